@@ -1,0 +1,1 @@
+"""Note templates, prompts and the demo project."""

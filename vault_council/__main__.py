@@ -1,0 +1,3 @@
+from vault_council._cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Drives coding agents and reads what they print."""

@@ -1,0 +1,1 @@
+"""Processes that outlive the daemon. This package imports only the standard library."""

@@ -1,0 +1,1 @@
+"""Git: workspaces, task branches and landing."""

@@ -1,0 +1,1 @@
+"""Pure rules: facts go in, actions come out."""

@@ -1,0 +1,81 @@
+"""Makes untrusted text safe to put in a note: it is shown, and does nothing.
+
+Most constructs are broken by a zero-width space, which works in prose and in code alike. So
+nothing depends on our parser agreeing with Obsidian's about where code ends.
+"""
+
+import re
+
+_GAP = "\u200b"
+_CONTROLS = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+
+# Each pattern matches the empty place where a gap goes.
+_ACTS_EVEN_IN_CODE = r"""
+    (?<=<)(?=%)                          # Templater
+  | (?<=:)(?=:)                          # Dataview's inline fields
+  | (?<=%)(?=%)                          # a comment, which would hide what follows
+"""
+_ACTS_IN_PROSE = r"""
+    (?<=<)(?=\S)                         # HTML
+  | (?<=&)(?=\#?\w+;)                    # entities, which can spell any of these
+  | (?<=[!\[])(?=\[)                     # images, embeds and wikilinks
+  | (?<=\[)(?=[!^]|.\])                  # callouts, footnotes and checkboxes
+  | (?<=\])(?=:|\((?!https?://))         # links, other than to the web
+  | (?<=\w)(?<!http)(?<!https)(?=://)    # bare obsidian:// and file:// addresses
+  | (?<=\#)(?=[^\s\#])                   # tags
+  | (?<=\$)(?=[$=])                      # maths blocks and Dataview's inline JavaScript
+"""
+_IN_CODE = re.compile(_ACTS_EVEN_IN_CODE, re.VERBOSE)
+_IN_PROSE = re.compile(f"{_ACTS_EVEN_IN_CODE}|{_ACTS_IN_PROSE}", re.VERBOSE)
+_INLINE_QUERY = re.compile(r"(^(?:[^\S\n]|[>*+\d.)-])*|`[^\S\n]*)(?==)", re.MULTILINE)
+_FENCE_INFO = re.compile(r"(`{3,}(?=[^`\n]*$)|~{3,})([^\n]*)", re.MULTILINE)
+# Plugins run the blocks of other languages: dataviewjs, tasks, query, mermaid and so on.
+_HIGHLIGHTED = re.compile(
+    r"(bash|c|cpp|cs|css|diff|go|html|java|javascript|js|json|jsx|kotlin|php|py|python|ruby|rust"
+    r"|sh|shell|sql|swift|text|toml|ts|tsx|typescript|xml|yaml)?\s*"
+)
+
+
+def printable(text: str) -> str:
+    """For notes and terminals: colours go, and other control characters are spelled out."""
+    text = _COLOURS.sub("", text.replace("\r\n", "\n"))
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def line(text: str) -> str:
+    """One line, for a property, a title or a list item."""
+    return _FENCE_INFO.sub(lambda found: _GAP.join(found[0]), _prose(" ".join(text.split())))
+
+
+def quote(text: str, callout: str | None = None) -> str:
+    """Rendered Markdown in a quote, which also ends any fence or list that the text leaves open."""
+    return _quoted(_FENCE_INFO.sub(_plain_fence, _prose(text.strip())), callout)
+
+
+def code(text: str, callout: str, language: str = "text") -> str:
+    """Verbatim text in a callout such as `[!note]- Title`."""
+    text = _IN_CODE.sub(_GAP, printable(text)).rstrip("\n")
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    guard = _GAP if text.lstrip().startswith(("=", "$=")) else ""
+    return _quoted(f"{fence}{language}\n{guard}{text}\n{fence}", callout)
+
+
+def restore(text: str) -> str:
+    """Inert text as it was written, for a reader other than Obsidian."""
+    return text.replace(_GAP, "")
+
+
+def _prose(text: str) -> str:
+    return _INLINE_QUERY.sub(rf"\1{_GAP}", _IN_PROSE.sub(_GAP, printable(text)))
+
+
+def _plain_fence(found: re.Match[str]) -> str:
+    return found[0] if _HIGHLIGHTED.fullmatch(found[2]) else f"{found[1]}{_GAP}{found[2]}"
+
+
+def _quoted(text: str, callout: str | None) -> str:
+    lines = ([callout] if callout else []) + text.split("\n")
+    return "\n".join(f"> {line}" if line else ">" for line in lines)

@@ -1,0 +1,89 @@
+"""Links between notes, and names that links can reach."""
+
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from vault_kit._properties import Value
+
+_LINK = re.compile(r"\[\[([^\[\]\n]+)\]\]|\[[^\[\]\n]*\]\((?!\w+:)<?([^()<>\n]+)>?\)")
+_UNFIT_FOR_NAMES = re.compile(r'[*"\\/<>:|?#^\[\]%`\x00-\x1f\x7f-\x9f]')
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_MAX_NAME_BYTES = 180
+
+
+def link_targets_in(text: str) -> list[str]:
+    """The notes that a text links, less headings and labels."""
+    return [_target(wiki or unquote(plain)) for wiki, plain in _LINK.findall(text)]
+
+
+def link_targets(value: Value) -> list[str]:
+    """The notes that a property names, whether its links are quoted, unquoted or bare names."""
+    match value:
+        case None:
+            return []
+        case str():
+            return link_targets_in(value) or ([value.strip()] if value.strip() else [])
+        case [[*words]] if all(isinstance(word, str) for word in words):
+            return [_target(", ".join(map(str, words)))]  # YAML's reading of an unquoted [[link]]
+        case list():
+            return [target for item in value for target in link_targets(item)]
+        case _:
+            return [f"{key}: {item}" for key, item in value.items()]
+
+
+def _target(link: str) -> str:
+    return re.split(r"\\?\||#", link, maxsplit=1)[0].strip()
+
+
+def title_of(path: str) -> str:
+    return posixpath.basename(path)[: -len(".md")]
+
+
+def wikilink(path: str, label: str | None = None) -> str:
+    return f"[[{path[: -len('.md')]}|{label or title_of(path)}]]"
+
+
+def file_name(title: str) -> str:
+    """A name that every platform accepts and that a wikilink can reach."""
+    name = " ".join(_UNFIT_FOR_NAMES.sub(" ", unicodedata.normalize("NFC", title)).split())
+    name = name.encode(errors="ignore")[:_MAX_NAME_BYTES].decode(errors="ignore").strip(". ")
+    return f"_{name}" if _WINDOWS_DEVICE.fullmatch(name) else name or "Untitled"
+
+
+def fold(name: str) -> str:
+    """Names compare without case, and macOS may spell accents decomposed."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+class LinkResolver:
+    def __init__(self, paths: Iterable[str] = ()) -> None:
+        self._by_name: defaultdict[str, set[str]] = defaultdict(set)
+        for path in paths:
+            self.add(path)
+
+    def add(self, path: str) -> None:
+        self._by_name[fold(posixpath.basename(path))].add(path)
+
+    def remove(self, path: str) -> None:
+        self._by_name[fold(posixpath.basename(path))].discard(path)
+
+    def resolve(self, target: str, source: str = "") -> str | None:
+        """As Obsidian does: the exact path, then the linking note's folder, then the shortest."""
+        if not target:
+            return source or None
+        wanted, folder = fold(target).removesuffix(".md") + ".md", fold(posixpath.dirname(source))
+        if wanted.startswith(("./", "../")):
+            wanted = "/" + posixpath.normpath(posixpath.join(folder, wanted))
+        named = {path: fold(path) for path in self._by_name.get(posixpath.basename(wanted), ())}
+        if wanted.startswith("/"):
+            return min((path for path in named if named[path] == wanted[1:]), default=None)
+
+        def rank(path: str) -> tuple[bool, bool, int, str]:
+            return named[path] != wanted, not named[path].startswith(f"{folder}/"), len(path), path
+
+        matches = (path for path in named if f"/{named[path]}".endswith(f"/{wanted}"))
+        return min(matches, key=rank, default=None)
