@@ -1,0 +1,74 @@
+"""Jobs and their results. Both can be serialised, and hold no local path and no secret."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Literal, Protocol
+
+Ending = Literal[
+    "exited",
+    "timeout",
+    "cancelled",
+    "unstartable",  # a program or the workspace is missing
+    "lost",  # its supervisor died, as it does when the machine restarts
+]
+
+
+@dataclass(frozen=True)
+class Step:
+    argv: list[str]
+    stdin: str = ""
+    env: list[str] | None = None  # beyond the allow-list: `NAME`, `NAME=value` or `NAME=${OTHER}`
+    soft_seconds: float = 3600  # it is asked to stop
+    hard_seconds: float = 3610  # it is killed
+
+
+@dataclass(frozen=True)
+class Job:
+    """Steps run in order in the workspace, until one fails."""
+
+    key: str
+    workspace: str  # the name of a lease
+    tree: str  # the commit or tree from which the workspace can be rebuilt
+    steps: list[Step]
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Job":
+        fields = json.loads(text)
+        return cls(**fields | {"steps": [Step(**step) for step in fields["steps"]]})
+
+
+@dataclass(frozen=True)
+class Result:
+    ending: Ending
+    exit_codes: list[int]  # of the steps that ran
+    seconds: float = 0
+    message: str = ""
+
+    @property
+    def succeeded(self) -> bool:
+        return self.ending == "exited" and not any(self.exit_codes)
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Result":
+        return cls(**json.loads(text))
+
+
+class Runner(Protocol):
+    def start(self, job: Job) -> None:
+        """Starting a key a second time does nothing."""
+
+    def poll(self, key: str) -> Result | Literal["running", "unknown"]: ...
+
+    def cancel(self, key: str) -> None:
+        """Asks the job to end, with every process that it started."""
+
+
+def shell_steps(commands: "tuple[str, ...]") -> list[Step]:
+    """Steps whose errors are interleaved with their output, as on a terminal."""
+    return [Step(["sh", "-c", f"exec 2>&1\n{command}"], env=["CI=true"]) for command in commands]

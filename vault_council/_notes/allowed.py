@@ -1,0 +1,54 @@
+"""Settings take effect only once they are allowed on this machine."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from vault_council._home import Store, VaultHome
+from vault_council._notes.kinds import Executor, Project, Settings
+
+Kind = TypeVar("Kind", bound=Settings)
+
+
+class Allowed(BaseModel):
+    repos: dict[str, Path] = {}  # by project key, like `projects`
+    projects: dict[str, Project] = {}
+    executors: dict[str, Executor] = {}
+
+
+@dataclass(frozen=True)
+class Change:
+    """A setting that waits for `council allow`. `before` is None for a new note."""
+
+    field: str
+    before: object
+    after: object
+
+
+def load_allowed(home: VaultHome) -> Allowed:
+    return Store(home.root, Allowed).get("allowed") or Allowed()
+
+
+def save_allowed(home: VaultHome, allowed: Allowed) -> None:
+    home.create()
+    Store(home.root, Allowed).put("allowed", allowed)
+
+
+def in_effect(written: Kind | None, allowed: Kind) -> Kind:
+    """Harmless fields come from the note. If it cannot be read, the last allowed values hold."""
+    if written is None:
+        return allowed
+    guarded = {name: getattr(allowed, name) for name in allowed.guarded_fields()}
+    return written.model_copy(update=guarded)
+
+
+def waiting(written: Kind, allowed: Kind | None) -> list[Change]:
+    changes = (
+        Change(name, getattr(allowed, name, None), getattr(written, name))
+        for name in written.guarded_fields()
+    )
+    if allowed is None:
+        return [change for change in changes if change.field in written.model_fields_set]
+    return [change for change in changes if change.before != change.after]

@@ -1,0 +1,155 @@
+"""Sorts the vault's notes into projects, executors, tasks, reports, questions and notices."""
+
+import posixpath
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from vault_council._notes import fields
+from vault_council._notes.allowed import Allowed, in_effect
+from vault_council._notes.kinds import Executor, Project, Properties, Question, Report, Task
+from vault_kit._index import Entry, Index
+from vault_kit._links import fold, link_targets, title_of
+from vault_kit._properties import Value
+
+ROOT = "Council"
+SHARED_FOLDERS = ("Executors", "Playbooks", "Chains", "Templates")
+_IMPLIED_KINDS = {"tasks": "task", "reports": "report", "inbox": "question"}
+
+Kind = TypeVar("Kind", bound=Properties, covariant=True)
+
+
+@dataclass(frozen=True)
+class Found(Generic[Kind]):
+    """A note of a known kind. `note` is None if it cannot be read; `problem` says why."""
+
+    entry: Entry
+    note: Kind | None
+    problem: str | None
+    project: str | None = None  # its key; None for a note outside every project's folders
+
+    @property
+    def path(self) -> str:
+        return self.entry.path
+
+
+@dataclass(frozen=True)
+class BoundProject:
+    key: str
+    path: str
+    settings: Project  # those in effect
+
+    @cached_property
+    def folder(self) -> str:
+        return posixpath.dirname(self.path)
+
+
+@dataclass
+class Catalog:
+    project_notes: dict[str, Found[Project]] = field(default_factory=dict)
+    executor_notes: dict[str, Found[Executor]] = field(default_factory=dict)
+    projects: dict[str, BoundProject] = field(default_factory=dict)
+    executors: dict[str, Executor] = field(default_factory=dict)  # settings in effect
+    tasks: list[Found[Task]] = field(default_factory=list)
+    reports: list[Found[Report]] = field(default_factory=list)
+    questions: list[Found[Question]] = field(default_factory=list)
+    notices: list[Entry] = field(default_factory=list)
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return fold(path).startswith(f"{fold(folder)}/")
+
+
+class Cataloguer:
+    """Remembers what it has parsed, so that a change to one note costs one note."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._properties: dict[str, dict[str, Value]] = {}  # of the notes that may be ours
+        self._parsed: dict[str, Found[Properties]] = {}
+        self.update(set(index.entries))
+
+    def update(self, paths: set[str]) -> bool:
+        """Takes in changed paths, and tells whether any of them may be ours."""
+        ours = False
+        for path in paths:
+            self._parsed.pop(path, None)
+            ours |= self._properties.pop(path, None) is not None
+            entry = self._index.entries.get(path)
+            if entry and (is_inside(path, ROOT) or '"council": ' in entry.properties_json):
+                self._properties[path] = entry.properties
+                ours = True
+        return ours
+
+    def catalog(self, allowed: Allowed) -> Catalog:
+        catalog = Catalog()
+        paths = sorted(self._properties, key=lambda path: (len(path), path))  # originals first
+        for path in paths:
+            self._add_settings(catalog, path)
+        for key, project in catalog.project_notes.items():
+            if key in allowed.projects:
+                settings = in_effect(_if_sound(project), allowed.projects[key])
+                catalog.projects[key] = BoundProject(key, project.path, settings)
+        for name, executor in catalog.executor_notes.items():
+            if name in allowed.executors:
+                catalog.executors[name] = in_effect(_if_sound(executor), allowed.executors[name])
+        for path in paths:
+            self._add_work(catalog, path)
+        return catalog
+
+    def _declared_kind(self, path: str) -> str | None:
+        kind = fields.word(self._properties[path].get("council"))
+        return kind if isinstance(kind, str) else None
+
+    def _add_settings(self, catalog: Catalog, path: str) -> None:
+        parts, kind = fold(path).split("/"), self._declared_kind(path)
+        if parts[0] != fold(ROOT) or len(parts) < 3 or parts[1] == "templates":
+            return
+        if kind == "executor" or (not kind and parts[1] == "executors"):
+            catalog.executor_notes.setdefault(title_of(path), self._found(path, Executor))
+        elif kind == "project" or (not kind and parts[2] == f"{parts[1]}.md"):
+            # `id` is the name given to `init`. It lets the note and its folder be renamed.
+            key = self._properties[path].get("id") or path.split("/")[-2]
+            catalog.project_notes.setdefault(str(key), self._found(path, Project))
+
+    def _add_work(self, catalog: Catalog, path: str) -> None:
+        project, implied = self._project_of(catalog, path)
+        kind = self._declared_kind(path) or implied
+        if kind == "task" and not is_inside(path, f"{ROOT}/Templates"):
+            catalog.tasks.append(self._found(path, Task, project))
+        elif kind == "report" and project:
+            catalog.reports.append(self._found(path, Report, project))
+        elif kind == "question" and project:
+            catalog.questions.append(self._found(path, Question, project))
+        elif kind == "notice" and project:
+            catalog.notices.append(self._index.entries[path])
+
+    def _project_of(self, catalog: Catalog, path: str) -> tuple[str | None, str | None]:
+        """The project that a note belongs to, and the kind that its folder implies."""
+        for key, found in catalog.project_notes.items():
+            folder = posixpath.dirname(found.path)
+            if is_inside(path, folder):
+                return key, _IMPLIED_KINDS.get(fold(path).split("/")[folder.count("/") + 1])
+        named = link_targets(self._properties[path].get("project"))
+        for project in catalog.projects.values():
+            listed = any(is_inside(path, folder) for folder in project.settings.folders)
+            if listed and any(self._names(project, name, path) for name in named):
+                return project.key, None
+        return None, None
+
+    def _names(self, project: BoundProject, name: str, source: str) -> bool:
+        # People often have a note of their own under the project's name, so the name is enough.
+        by_name = fold(name) in (fold(project.key), fold(title_of(project.path)))
+        return by_name or self._index.links.resolve(name, source) == project.path
+
+    def _found(self, path: str, kind: type[Kind], project: str | None = None) -> Found[Kind]:
+        entry, known = self._index.entries[path], self._parsed.get(path)
+        if known and known.project == project and isinstance(known.note, kind):
+            return Found(entry, known.note, known.problem, project)
+        note, problem = (None, entry.error) if entry.error else kind.read(self._properties[path])
+        self._parsed[path] = found = Found(entry, note, problem, project)
+        return found
+
+
+def _if_sound(found: Found[Kind]) -> Kind | None:
+    return None if found.problem else found.note

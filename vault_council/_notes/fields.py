@@ -1,0 +1,117 @@
+"""Property types that accept a value however people type it."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pathspec import GitIgnoreSpec
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
+
+from vault_kit._links import link_targets
+
+ID_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+Privacy = Literal["public", "internal", "local-only"]
+PRIVACY_ORDER: tuple[Privacy, ...] = ("public", "internal", "local-only")
+_PRIORITIES = {"urgent": 1, "highest": 1, "high": 2, "normal": 3, "medium": 3, "low": 4}
+
+
+class Harmless:
+    """Marks a setting that takes effect without `council allow`."""
+
+
+def one(value: Any) -> Any:
+    """One value is as good as a list of one."""
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
+
+
+def word(value: Any) -> Any:
+    value = one(value)
+    return re.sub(r"[\s_]+", "-", value.strip().casefold()) if isinstance(value, str) else value
+
+
+def _many(value: Any) -> Any:
+    items = value if isinstance(value, list | tuple) else [value]
+    if any(isinstance(item, dict) for item in items):
+        raise ValueError("an item that holds ': ' needs quotes around it")
+    return [item for item in items if item is not None]
+
+
+def _separated(value: Any) -> Any:
+    """`a, b` on one line is a list of two."""
+    if isinstance(value, str):
+        return [part.strip() for part in re.split(r",(?![^{\[]*[}\]])", value) if part.strip()]
+    return _many(value)
+
+
+def _as_typed(value: Any) -> Any:
+    """Free text, which YAML may have taken for a list or a link."""
+    if isinstance(value, dict):
+        return "\n".join(f"{key}: {_as_typed(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return "\n".join(
+            f"[[{', '.join(link_targets([item]))}]]" if isinstance(item, list) else _as_typed(item)
+            for item in value
+        )
+    return (value or "").strip()
+
+
+def _links(value: Any) -> list[str]:
+    if isinstance(value, str) and re.fullmatch(r"T-\d+([,;\s]+T-\d+)+", value, re.IGNORECASE):
+        return re.split(r"[,;\s]+", value)
+    return link_targets(list(value) if isinstance(value, tuple) else value)
+
+
+def _task_id(value: Any) -> Any:
+    value = one(value)
+    if not isinstance(value, str) or not ID_PATTERN.fullmatch(value.strip()):
+        raise ValueError("an id is letters, digits and dashes; clear it to be given one")
+    return re.sub(r"^t-(?=\d+$)", "T-", value.strip())
+
+
+def _privacy(value: Any) -> Any:
+    return word(value) if word(value) in PRIVACY_ORDER else "local-only"
+
+
+def _priority(value: Any) -> Any:
+    value = word(value)
+    if isinstance(value, str) and not re.fullmatch(r"p?-?\d+", value):
+        if value not in _PRIORITIES:
+            raise ValueError("use urgent, high, normal, low, or a number (1 goes first)")
+        return _PRIORITIES[value]
+    return value.removeprefix("p") if isinstance(value, str) else value
+
+
+def _glob(pattern: str) -> str:
+    pattern = re.sub(r"^(!?)\./", r"\1/", re.sub(r"\\(?=[\w*])", "/", pattern.strip()))
+    if ".." in pattern.split("/"):
+        raise ValueError(f"{pattern} leaves the repo; globs start at its root")
+    pattern = "**" if pattern in (".", "/") else pattern
+    GitIgnoreSpec.from_lines([pattern])  # raises ValueError for a bad pattern
+    return pattern
+
+
+def _folder(path: str) -> str:
+    return path.replace("\\", "/").strip("/ ")
+
+
+One = BeforeValidator(one)
+AsWord = BeforeValidator(word)
+
+Text = Annotated[str, One]
+FreeText = Annotated[str, BeforeValidator(_as_typed)]
+Word = Annotated[str, AsWord]
+Number = Annotated[int, One, Field(ge=0)]
+Count = Annotated[PositiveInt, One]
+Minutes = Annotated[PositiveFloat, One, Field(allow_inf_nan=False)]
+Switch = Annotated[bool, One]
+TaskId = Annotated[str, BeforeValidator(_task_id)]
+Priority = Annotated[int, BeforeValidator(_priority)]
+NotePrivacy = Annotated[Privacy, BeforeValidator(_privacy)]
+# These reach an executor's argv without `allow`, so they can never look like a flag.
+Name = Annotated[str, One, Field(pattern=r"^(\w[\w.:/@\[\]() -]*)?$")]
+
+Lines = Annotated[tuple[str, ...], BeforeValidator(_many)]
+Words = Annotated[tuple[Word, ...], BeforeValidator(_separated)]
+Globs = Annotated[tuple[Annotated[str, AfterValidator(_glob)], ...], BeforeValidator(_separated)]
+Folders = Annotated[tuple[Annotated[str, AfterValidator(_folder)], ...], BeforeValidator(_many)]
+Links = Annotated[tuple[str, ...], BeforeValidator(_links)]
+Link = Annotated[str, BeforeValidator(lambda value: next(iter(_links(value)), ""))]

@@ -1,0 +1,141 @@
+"""The properties of each kind of note. Those that are not named here are kept and ignored."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+
+from vault_council._notes import fields as f
+from vault_council._notes.fields import Harmless
+
+FORMAT = 1
+MAX_FAILURES = 3
+
+PERSON_STATUSES = ("draft", "ready", "approved", "rejected", "cancelled")
+PRODUCT_STATUSES = ("queued", "running", "blocked", "review", "merged", "failed")
+
+# Why an attempt started.
+Cause = Literal[
+    "ready",
+    "rejected",
+    "answer",
+    "correction",  # an answer was changed after it had been delivered
+    "retry",
+    "conflict",  # approved work did not fit the base as it is now
+    "hand",  # someone committed to the branch; only the gates run
+    "check",  # the person wants unfinished work reviewed as it is; only the gates run
+]
+Outcome = Literal[
+    "running",
+    "done",
+    "blocked",
+    "limit",
+    "failed",
+    "gates-failed",
+    "interrupted",
+    "error",  # the fault is in the set-up, so trying again would not help
+    "stopped",  # to make way for a new attempt
+    "cancelled",
+]
+# What became of an attempt afterwards.
+Verdict = Literal["merged", "rejected", "cancelled", "conflict"]
+
+
+class Properties(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    @classmethod
+    def read(cls, properties: Mapping[str, Any]) -> tuple[Self | None, str | None]:
+        """The note less any invalid property, and what was wrong. An empty one is left out."""
+        given = {key: value for key, value in properties.items() if value not in (None, "", [])}
+        try:
+            return cls.model_validate(given), None
+        except ValidationError as error:
+            faults = {str(fault["loc"][0]): fault["msg"] for fault in error.errors()}
+        name, message = next(iter(faults.items()))
+        message = message.removeprefix("Value error, ").replace("Input should", "it should")
+        problem = f"`{name}` is invalid: {message}" if name in given else f"`{name}` is missing"
+        try:
+            return cls.model_validate({k: v for k, v in given.items() if k not in faults}), problem
+        except ValidationError:
+            return None, problem
+
+
+class Settings(Properties):
+    """A note that configures the machine."""
+
+    @classmethod
+    def guarded_fields(cls) -> list[str]:
+        return [name for name, field in cls.model_fields.items() if Harmless not in field.metadata]
+
+
+class Project(Settings):
+    base: f.Text = ""
+    folders: f.Folders = ()
+    knowledge: f.Folders = ()
+    gates: f.Lines = ()
+    after_merge: f.Lines = ()
+    setup: f.Lines = ()
+    never_share: f.Globs = ()
+    merge: Annotated[Literal["manual", "auto", "pr"], f.AsWord] = "manual"
+    sandbox: Annotated[Literal["auto", "required", "off"], f.AsWord] = "auto"
+    max_parallel: Annotated[f.Number, Harmless] = 3
+    max_minutes: Annotated[f.Minutes, Harmless] = 20
+    max_turns: Annotated[f.Count, Harmless] = 30
+    format: Annotated[f.Count, Harmless] = FORMAT
+    host: Annotated[f.Text, Harmless] = ""
+
+
+class Executor(Settings):
+    adapter: f.Word
+    command: f.Lines = ()
+    args: f.Lines = ()
+    env: f.Lines = ()
+    privacy: Annotated[f.Privacy, f.AsWord] = "internal"
+    model: Annotated[f.Name, Harmless] = ""
+    effort: Annotated[f.Name, Harmless] = ""
+    roles: Annotated[f.Words, Harmless] = ()
+    enabled: Annotated[f.Switch, Harmless] = True
+
+
+def _one_spelling(status: str) -> str:
+    return "cancelled" if status == "canceled" else status
+
+
+class Task(Properties):
+    id: f.TaskId | None = None
+    status: Annotated[f.Word, AfterValidator(_one_spelling)] = "draft"
+    role: f.Word = "implement"
+    scope: f.Globs = ()
+    depends_on: f.Links = ()
+    assigned_to: f.Link = ""
+    privacy: f.NotePrivacy = "internal"
+    priority: f.Priority = 3
+    feedback: f.FreeText = ""
+    max_minutes: f.Minutes | None = None
+    max_turns: f.Count | None = None
+    attempt: f.Number = 0
+    commit: f.Text = ""
+    why: f.FreeText = ""
+
+
+class Report(Properties):
+    task_id: f.TaskId
+    attempt: f.Count
+    outcome: Annotated[Outcome, f.AsWord]
+    task: f.Link = ""
+    cause: Annotated[Cause, f.AsWord] = "ready"
+    executor: f.Text = ""
+    commit: f.Text = ""
+    why: f.FreeText = ""
+    verdict: Annotated[Verdict, f.AsWord] | None = None
+    privacy: f.NotePrivacy = "internal"
+    given: f.Lines = ()  # a receipt for each answer or feedback that this attempt was handed
+
+
+class Question(Properties):
+    task_id: f.TaskId
+    attempt: f.Count
+    task: f.Link = ""
+    status: f.Word = "open"
+    answer: f.FreeText = ""

@@ -1,0 +1,54 @@
+"""What a person has ticked and typed in a question or a report."""
+
+from dataclasses import dataclass
+
+from vault_kit import _inert as inert
+from vault_kit._body import Body
+
+APPROVE, REJECT, SEND = "Approve", "Reject", "Send"
+ANSWER, FEEDBACK, OPTIONS = "Answer", "Feedback", "Options"
+
+
+@dataclass(frozen=True)
+class Review:
+    approve: bool = False
+    reject: bool = False
+    feedback: str = ""
+
+
+@dataclass(frozen=True)
+class Answer:
+    options: tuple[str, ...] = ()  # those ticked
+    text: str = ""
+    send: bool = False
+
+
+def read_review(body: Body) -> Review:
+    typed = _typed_under(body, FEEDBACK, APPROVE, REJECT)
+    return Review(_ticked(body, APPROVE), _ticked(body, REJECT), typed)
+
+
+def read_answer(body: Body) -> Answer:
+    own_words = body.section(ANSWER) or range(0)
+    send = body.checkbox(SEND)
+    options = tuple(
+        inert.restore(box.label)
+        for box in body.checkboxes
+        if box.ticked and not box.quoted and box != send and box.line not in own_words
+    )
+    return Answer(options, _typed_under(body, ANSWER, SEND), _ticked(body, SEND))
+
+
+def _ticked(body: Body, label: str) -> bool:
+    box = body.checkbox(label)
+    return box is not None and box.ticked
+
+
+def _typed_under(body: Body, heading: str, *our_boxes: str) -> str:
+    """All that follows the heading, which is the last that we write, less comments and our boxes."""
+    section = body.section(heading)
+    if section is None:
+        return ""
+    ours = {box.line for label in our_boxes if (box := body.checkbox(label))}
+    typed = body.text_of([n for n in range(section.start, len(body.lines)) if n not in ours])
+    return Body(typed).without_comments().strip()

@@ -1,0 +1,130 @@
+"""What the rules can ask for. Every action is data, and is safe to repeat."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from vault_council._notes.kinds import Cause
+from vault_council._rules.facts import Page, Problem
+from vault_kit._edit import Changes
+
+Stop = Literal["cancelled", "stopped"]
+
+
+@dataclass(frozen=True)
+class Wish:
+    """A reason for a new attempt, and the person's words that go with it."""
+
+    cause: Cause
+    feedback: str = ""
+    answer: str = ""
+    receipts: tuple[str, ...] = ()
+
+    @property
+    def needs_executor(self) -> bool:
+        return self.cause not in ("hand", "check")
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Sets properties, provided that the note is still as it was read."""
+
+    page: Page
+    changes: Changes
+
+
+@dataclass(frozen=True)
+class Start:
+    """Claims an attempt's number, here and in a report, before anything runs."""
+
+    task_id: str
+    number: int
+    executor: str
+    wish: Wish
+
+
+@dataclass(frozen=True)
+class Advance:
+    """Takes an attempt to its next stage: export, setup, work, commit, gates."""
+
+    task_id: str
+    stop: Stop | None = None
+
+
+@dataclass(frozen=True)
+class Conclude:
+    """Writes a finished attempt's report, and its question if it has one."""
+
+    task_id: str
+
+
+@dataclass(frozen=True)
+class Recover:
+    """Takes over an attempt whose report says `running`, and of which the machine knows nothing."""
+
+    task_id: str
+
+
+@dataclass(frozen=True)
+class Land:
+    """Takes an approved commit one step on: builds and gates the merge, or moves the base."""
+
+    task_id: str
+    commit: str
+
+
+@dataclass(frozen=True)
+class AbandonLanding:
+    task_id: str
+
+
+@dataclass(frozen=True)
+class SendBack:
+    """Records in the report that approved work does not fit the base."""
+
+    task_id: str
+
+
+@dataclass(frozen=True)
+class RecordMerge:
+    task_id: str
+
+
+@dataclass(frozen=True)
+class Release:
+    task_id: str
+
+
+@dataclass(frozen=True)
+class Notify:
+    problem: Problem
+
+
+@dataclass(frozen=True)
+class Withdraw:
+    page: Page
+
+
+TaskAction = (
+    Start | Advance | Conclude | Recover | Land | AbandonLanding | SendBack | RecordMerge | Release
+)
+Action = TaskAction | Edit | Notify | Withdraw
+
+
+@dataclass(frozen=True)
+class View:
+    """How a task stands, whether or not its note says so yet."""
+
+    status: str
+    why: str
+
+
+@dataclass
+class Decision:
+    actions: list[Action] = field(default_factory=list)
+    views: dict[str, View] = field(default_factory=dict)
+    wake_at: float | None = None
+    settled: bool = True  # only a person can move things
+
+    def wake(self, at: float, *, unsettled: bool = True) -> None:
+        self.wake_at = at if self.wake_at is None else min(self.wake_at, at)
+        self.settled &= not unsettled

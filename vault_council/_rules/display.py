@@ -1,0 +1,71 @@
+"""The properties that a task's notes should show."""
+
+from collections.abc import Iterator
+
+from vault_council._rules import words
+from vault_council._rules.actions import Edit, View
+from vault_council._rules.facts import Asked, Attempt, Page, TaskFacts
+from vault_council._rules.lifecycle import is_running
+from vault_kit import _inert as inert
+from vault_kit._edit import NewValue, as_read
+from vault_kit._links import wikilink
+
+
+def branch_name(task_id: str) -> str:
+    return f"council/{task_id}"
+
+
+def edits(task: TaskFacts, view: View) -> Iterator[Edit]:
+    """Only those that change something."""
+    wanted: list[tuple[Page, dict[str, NewValue]]] = []
+    if task.note and not task.empty:
+        wanted.append((task.page, _task(task, view)))
+    wanted += [(each.page, _report(task, view, each)) for each in task.attempts]
+    wanted += [(each.page, _question(task, each)) for each in task.questions]
+    for page, values in wanted:
+        changes = {k: v for k, v in values.items() if (page.properties.get(k) or None) != as_read(v)}
+        if changes:
+            yield Edit(page, changes)
+
+
+def _task(task: TaskFacts, view: View) -> dict[str, NewValue]:
+    assert task.note
+    latest, note = task.latest, task.note
+    values: dict[str, NewValue] = {} if task.page.properties.get("council") else {"council": "task"}
+    if note.id != task.id:
+        values["id"] = task.id
+    if note.status != view.status:
+        values["status"] = view.status
+    if note.attempt < (words.feedback_used_in(task) or 0):
+        values["feedback"] = None
+    return values | {
+        "why": inert.line(view.why),
+        "attempt": task.started or None,
+        "executor": (latest and inert.line(latest.report.executor)) or None,
+        "branch": branch_name(task.id) if task.branch.tip else None,
+        "commit": (latest and latest.report.commit) or None,
+        "report": wikilink(latest.page.path) if latest else None,
+    }
+
+
+def _report(task: TaskFacts, view: View, attempt: Attempt) -> dict[str, NewValue]:
+    values, report = _link(task, attempt.linked), attempt.report
+    later = [each.report for each in task.attempts if each.report.attempt > report.attempt]
+    if report.verdict is None and later and later[0].cause == "rejected":
+        values["verdict"] = "rejected"
+    if report.verdict is None and not later and view.status == "cancelled" and not is_running(task):
+        values["verdict"] = "cancelled"
+    return values
+
+
+def _question(task: TaskFacts, asked: Asked) -> dict[str, NewValue]:
+    values = _link(task, asked.linked)
+    if words.last_receipt(task, asked) and asked.question.status != "answered":
+        values["status"] = "answered"
+    return values
+
+
+def _link(task: TaskFacts, linked: str | None) -> dict[str, NewValue]:
+    """Obsidian mends links when it renames a note; other programs do not."""
+    stale = task.missing_since is None and linked != task.page.path
+    return {"task": wikilink(task.page.path)} if stale else {}

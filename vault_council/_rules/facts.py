@@ -1,0 +1,157 @@
+"""All that the rules may know. Times are seconds since the epoch."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from vault_council._notes.kinds import Executor, Project, Question, Report, Task
+from vault_council._notes.replies import Answer, Review
+from vault_kit._properties import Value
+
+Stage = Literal["new", "setup", "work", "gates", "finished"]
+
+
+@dataclass(frozen=True)
+class Page:
+    """A note as it was last read."""
+
+    path: str
+    digest: str = ""
+    properties: Mapping[str, Value] = field(default_factory=dict)
+    typed_at: float = 0  # when a person last changed its words
+
+
+@dataclass(frozen=True)
+class Attempt:
+    page: Page
+    report: Report
+    linked: str | None = None  # the note that its `task` link reaches
+    review: Review = field(default_factory=Review)
+    reject_since: float = 0
+    feedback_since: float = 0
+
+
+@dataclass(frozen=True)
+class Asked:
+    page: Page
+    question: Question
+    linked: str | None = None
+    answer: Answer = field(default_factory=Answer)
+    property_since: float = 0
+    text_since: float = 0
+    send_since: float = 0
+
+
+@dataclass(frozen=True)
+class Run:
+    """An attempt that this machine has begun, and not yet written up."""
+
+    number: int
+    executor: str
+    scope: tuple[str, ...] = ()
+    stage: Stage = "new"
+    job_running: bool = False
+    stopping: bool = False
+
+
+@dataclass(frozen=True)
+class Branch:
+    """What git knows of a task."""
+
+    tip: str | None = None
+    last_attempt: int = 0
+    offered: Mapping[int, str] = field(default_factory=dict)  # commits that passed their gates
+    merged: frozenset[int] = frozenset()  # the attempts whose offer the base contains
+
+
+@dataclass(frozen=True)
+class Landing:
+    """A merge of this task that has been built, and whose gates run or have run."""
+
+    commit: str
+    job_running: bool = False
+    failure: str | None = None
+
+
+@dataclass(frozen=True)
+class Hold:
+    """The last action on a task could not be done."""
+
+    reason: str
+    retry_at: float
+
+
+@dataclass(frozen=True)
+class Dependency:
+    written: str
+    task_id: str | None  # None if the link reaches no task
+    note_exists: bool = True
+
+
+@dataclass(frozen=True)
+class TaskFacts:
+    id: str
+    project: str
+    page: Page
+    note: Task | None  # None if it is missing or cannot be read
+    problem: str | None = None  # something in or about the note that must be mended first
+    missing_since: float | None = None
+    empty: bool = False
+    feedback_since: float = 0
+    dependencies: tuple[Dependency, ...] = ()
+    attempts: tuple[Attempt, ...] = ()  # oldest first
+    questions: tuple[Asked, ...] = ()
+    run: Run | None = None
+    last_run: int = 0
+    branch: Branch = field(default_factory=Branch)
+    landing: Landing | None = None
+    leased: bool = False
+    hold: Hold | None = None
+    busy: bool = False  # a slow action on it is under way
+
+    @property
+    def started(self) -> int:
+        """The number of the last attempt that any record knows."""
+        reported = self.attempts[-1].report.attempt if self.attempts else 0
+        return max(reported, self.last_run, self.branch.last_attempt)
+
+    @property
+    def latest(self) -> Attempt | None:
+        """The last attempt, unless its report is gone."""
+        current = self.attempts and self.attempts[-1].report.attempt == self.started
+        return self.attempts[-1] if current else None
+
+
+@dataclass(frozen=True)
+class ProjectFacts:
+    key: str
+    settings: Project
+    problem: str | None = None  # no work starts or merges while this stands
+    memory_typed_at: float = 0
+
+
+@dataclass(frozen=True)
+class ExecutorFacts:
+    name: str
+    settings: Executor
+    problem: str | None = None  # why it cannot run on this machine
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something for the person to mend, told in an inbox note for as long as it stands."""
+
+    project: str
+    title: str
+    text: str
+    path: str | None = None  # the note concerned
+    typed_at: float = 0
+
+
+@dataclass(frozen=True)
+class Facts:
+    projects: Mapping[str, ProjectFacts]
+    executors: Mapping[str, ExecutorFacts]
+    tasks: Mapping[str, TaskFacts]
+    problems: tuple[Problem, ...] = ()
+    notices: tuple[Page, ...] = ()  # the open ones

@@ -1,0 +1,97 @@
+"""Which of the tasks that want an attempt may start now, and what the others wait for."""
+
+from collections import Counter, deque
+from collections.abc import Mapping
+
+from vault_council._rules import routing
+from vault_council._rules.actions import Start, Wish
+from vault_council._rules.facts import Facts, TaskFacts
+from vault_council._rules.identity import id_order
+from vault_council._rules.lifecycle import Standing, is_merged, is_running
+from vault_council._rules.scope import overlap
+
+_NEEDS_THE_PERSON = ("draft", "failed", "cancelled", "unreadable")
+
+
+def schedule(facts: Facts, standings: Mapping[str, Standing]) -> dict[str, Start | str]:
+    """For each task with a wish, its start or the reason that it waits."""
+    running = [task for task in facts.tasks.values() if is_running(task)]
+    load = Counter(task.run.executor for task in running if task.run)
+    wishes = [(facts.tasks[id_], each.wish) for id_, each in standings.items() if each.wish]
+    turns: dict[str, Start | str] = {}
+    for task, wish in sorted(wishes, key=lambda pair: _place_in_line(pair[0])):
+        turn = _obstacle(task, facts, standings) or _start(task, wish, facts, load)
+        if isinstance(turn, Start):
+            turn = _crowding(task, facts, running) or turn
+        if isinstance(turn, Start):
+            running.append(task)
+            load[turn.executor] += 1
+        turns[task.id] = turn
+    return turns
+
+
+def _place_in_line(task: TaskFacts) -> tuple[int, tuple[int, str]]:
+    assert task.note
+    return task.note.priority, id_order(task.id)
+
+
+def _start(task: TaskFacts, wish: Wish, facts: Facts, load: Counter[str]) -> Start | str:
+    assert task.note
+    try:
+        executor = routing.choose(task, facts.executors, load) if wish.needs_executor else ""
+    except routing.NoExecutor as reason:
+        return str(reason)
+    # A copied note may carry a higher number, which must not read as a fresh request afterwards.
+    return Start(task.id, max(task.started, task.note.attempt) + 1, executor, wish)
+
+
+def _obstacle(task: TaskFacts, facts: Facts, standings: Mapping[str, Standing]) -> str | None:
+    if problem := task.problem or facts.projects[task.project].problem:
+        return f"{problem}."
+    unmerged = []
+    for each in task.dependencies:
+        if each.task_id is None:
+            found = "is not a task" if each.note_exists else "does not exist"
+            return f"it depends on {each.written}, which {found}."
+        if not is_merged(facts.tasks[each.task_id]):
+            status = standings[each.task_id].status
+            unmerged.append(each.task_id + (f" ({status})" if status in _NEEDS_THE_PERSON else ""))
+    if unmerged and (cycle := _cycle(task, facts)):
+        return f"its dependencies form a cycle, {' → '.join(cycle)}."
+    return f"waiting for {' and '.join(unmerged)} to merge." if unmerged else None
+
+
+def _cycle(start: TaskFacts, facts: Facts) -> list[str] | None:
+    """The shortest way from a task back to itself, through tasks that have not merged."""
+    came_from: dict[str, str] = {}
+    queue = deque([start.id])
+    while queue and start.id not in came_from:
+        current = queue.popleft()
+        for each in facts.tasks[current].dependencies:
+            id_ = each.task_id
+            if id_ and id_ not in came_from and not is_merged(facts.tasks[id_]):
+                came_from[id_] = current
+                queue.append(id_)
+    if start.id not in came_from:
+        return None
+    way = [start.id, came_from[start.id]]
+    while way[-1] != start.id:
+        way.append(came_from[way[-1]])
+    return way[::-1]
+
+
+def _crowding(task: TaskFacts, facts: Facts, running: list[TaskFacts]) -> str | None:
+    neighbours = [other for other in running if other.project == task.project]
+    for other in neighbours:
+        if overlap(_scope(task), _scope(other)):
+            return f"waiting for {other.id}, whose scope overlaps."
+    limit = facts.projects[task.project].settings.max_parallel
+    if len(neighbours) >= limit:
+        return f"waiting for a free slot (max_parallel is {limit})."
+    return None
+
+
+def _scope(task: TaskFacts) -> tuple[str, ...]:
+    if task.run:
+        return task.run.scope
+    return task.note.scope if task.note else ()

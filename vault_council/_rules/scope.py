@@ -1,0 +1,75 @@
+"""Scopes: which changes a task may make, and which tasks could touch the same files."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+
+from pathspec import GitIgnoreSpec
+
+DEFAULT_NEVER_SHARE = (
+    *(".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc"),
+    *(".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*"),
+)
+_WILDCARD = re.compile(r"\*+|\?|\[[^\]]+\]")
+
+Matcher = Callable[[str], bool]
+
+
+def matcher(globs: Sequence[str]) -> Matcher:
+    return GitIgnoreSpec.from_lines(globs).match_file
+
+
+def in_scope(scope: Sequence[str]) -> Matcher:
+    """No scope means the whole repo, and one of only exclusions means all the rest."""
+    return matcher(scope if any(glob[:1] != "!" for glob in scope) else ["**", *scope])
+
+
+def withheld(never_share: Sequence[str]) -> Matcher:
+    """The project's globs add to the defaults. Case is ignored, as some file systems do."""
+    matches = matcher([glob.lower() for glob in (*DEFAULT_NEVER_SHARE, *never_share)])
+    return lambda path: matches(path.lower())
+
+
+@lru_cache(maxsize=4096)
+def overlap(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    """Whether two declared scopes could name one file. Exclusions are not counted on."""
+    pairs = ((a, b) for a in first for b in second if "!" not in (a[:1], b[:1]))
+    return any(
+        _meet(_segments(a), _segments(b), "**", _names_meet)
+        or matcher([a])(_example(b))
+        or matcher([b])(_example(a))
+        for a, b in pairs
+    )
+
+
+def _segments(glob: str) -> tuple[str, ...]:
+    """Git lets `docs` match at any depth, by which all scopes would overlap. People mean the top."""
+    segments = tuple(glob.strip("/").split("/"))
+    if "/" not in glob.rstrip("/") and _WILDCARD.search(glob):
+        segments = ("**", *segments)
+    is_file = re.search(r".\.[^.]+$", segments[-1]) and not glob.endswith("/")
+    return segments if is_file else (*segments, "**")
+
+
+def _example(glob: str) -> str:
+    return _WILDCARD.sub("x", "/".join(_segments(glob)))
+
+
+def _names_meet(first: str, second: str) -> bool:
+    a, b = (tuple(re.sub(r"\[[^\]]+\]", "?", name)) for name in (first, second))
+    return _meet(a, b, "*", lambda x, y: x == y or "?" in (x, y))
+
+
+def _meet(a: Sequence[str], b: Sequence[str], star: str, same: Callable[[str, str], bool]) -> bool:
+    """Whether some sequence fits both patterns, in which `star` stands for any run of items."""
+
+    @cache
+    def rest(i: int, j: int) -> bool:
+        if i == len(a) or j == len(b):
+            return all(item == star for item in (*a[i:], *b[j:]))
+        if star in (a[i], b[j]):
+            return rest(i + 1, j) or rest(i, j + 1)
+        return same(a[i], b[j]) and rest(i + 1, j + 1)
+
+    return rest(0, 0)
