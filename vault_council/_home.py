@@ -60,7 +60,7 @@ class Store(Generic[Model]):
 
 class Machine(BaseModel):
     name: str  # kept, since a laptop's host name changes with the network
-    vault: Path | None = None  # the one last given to `init`
+    vaults: list[Path] = []  # those given to `init`, the latest first
 
 
 def this_machine() -> Machine:
@@ -68,7 +68,9 @@ def this_machine() -> Machine:
 
 
 def remember_vault(vault: Path) -> None:
-    Store(council_home(), Machine).put("machine", Machine(name=this_machine().name, vault=vault))
+    machine = this_machine()
+    machine.vaults = list(dict.fromkeys([vault, *machine.vaults]))
+    Store(council_home(), Machine).put("machine", machine)
 
 
 class VaultHome:
@@ -80,6 +82,7 @@ class VaultHome:
         self.index = self.root / "index.sqlite"
         self.jobs = self.root / "jobs"
         self.workspaces = self.root / "workspaces"
+        self.shadows = self.root / "shadows"  # what git knows of each workspace
 
     def create(self) -> None:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -92,9 +95,18 @@ class VaultHome:
                 fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except OSError:
                 raise CouncilError(
-                    "A daemon is already running for this vault. Leave it to work, or stop it first."
+                    "A daemon is already running for this vault. Leave it to it, or stop it first."
                 ) from None
             yield
+
+    @contextmanager
+    def id_counter(self) -> Iterator[Path]:
+        """The file that holds the last id given out. Nobody else gives one out meanwhile."""
+        self.create()
+        with (self.root / "ids.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            (self.root / "last-id").touch()
+            yield self.root / "last-id"
 
     def daemon_is_running(self) -> bool:
         """Asked from another process. It takes no lock, so it never stops a daemon starting."""

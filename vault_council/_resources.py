@@ -9,23 +9,33 @@ from vault_kit import _inert as inert
 from vault_kit._links import wikilink
 
 if TYPE_CHECKING:
-    from jinja2 import Template
+    from jinja2 import Environment
 
 
 def resources(folder: Literal["adapters", "dataview", "templates"]) -> Traversable:
     return files(f"vault_council._{folder}")
 
 
+def render(name: str, /, **values: object) -> str:
+    return _environment().get_template(f"{name}.jinja").render(values)
+
+
+def compile_templates(*names: str) -> None:
+    """Ahead of time, so that the first task does not wait for it."""
+    for name in names:
+        _environment().get_template(f"{name}.jinja")
+
+
 @cache
-def template(name: str) -> "Template":
-    from jinja2 import Environment, StrictUndefined  # slow to import, and `status` needs none
+def _environment() -> "Environment":
+    from jinja2 import Environment, FunctionLoader, StrictUndefined  # `status` needs none of it
 
     environment = Environment(
-        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+        loader=FunctionLoader(lambda name: (resources("templates") / name).read_text("utf-8")),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
     environment.filters.update(line=inert.line, quote=inert.quote, code=inert.code, link=wikilink)
-    return environment.from_string((resources("templates") / f"{name}.jinja").read_text("utf-8"))
-
-
-def render(name: str, /, **values: object) -> str:
-    return template(name).render(values)
+    return environment

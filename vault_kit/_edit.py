@@ -88,6 +88,14 @@ def add_to_section(text: str, title: str, addition: str) -> str:
     return append(before, f"{gap}{addition}\n" + ("\n" if after else "")) + after
 
 
+def add_section_before(text: str, title: str, section: str) -> str:
+    """Inserts above the heading of that title; at the top if there is none."""
+    body = Body(parse(text).body)
+    lines = body.section(title)
+    body.lines.insert(lines.start - 1 if lines else 0, section.replace("\n", newline_of(text)))
+    return with_body(text, "".join(body.lines))
+
+
 def _set(text: str, name: str, value: NewValue) -> str:
     newline = newline_of(text)
     if not HEADER.match(text):

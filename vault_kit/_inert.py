@@ -50,9 +50,14 @@ def line(text: str) -> str:
     return _FENCE_INFO.sub(lambda found: _GAP.join(found[0]), _prose(" ".join(text.split())))
 
 
+def block(text: str) -> str:
+    """Rendered Markdown, for the body of a note in which nothing that we read follows."""
+    return _FENCE_INFO.sub(_plain_fence, _prose(text.strip()))
+
+
 def quote(text: str, callout: str | None = None) -> str:
     """Rendered Markdown in a quote, which also ends any fence or list that the text leaves open."""
-    return _quoted(_FENCE_INFO.sub(_plain_fence, _prose(text.strip())), callout)
+    return _quoted(block(text), callout)
 
 
 def code(text: str, callout: str, language: str = "text") -> str:
@@ -65,6 +70,12 @@ def code(text: str, callout: str, language: str = "text") -> str:
 
 def restore(text: str) -> str:
     """Inert text as it was written, for a reader other than Obsidian."""
+    if all(each.startswith(">") or not each.strip() for each in text.split("\n")):
+        text = re.sub(r"^> ?", "", text, flags=re.MULTILINE)
+    return without_gaps(text)
+
+
+def without_gaps(text: str) -> str:
     return text.replace(_GAP, "")
 
 

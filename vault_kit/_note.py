@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass
+from typing import cast
 
 import frontmatter
 from frontmatter.default_handlers import YAMLHandler
@@ -55,7 +56,7 @@ def parse(text: str) -> Note:
             raise NoteError("the properties are never closed; end them with a line of ---", 1)
         return Note({}, text.removeprefix(BOM))
     metadata, _ = frontmatter.parse(header[0], handler=_Yaml12Handler(header))
-    return Note(metadata, text[header.end() :])
+    return Note(cast(dict[str, Value], metadata), text[header.end() :])
 
 
 def first_block_line(header: re.Match[str]) -> int:

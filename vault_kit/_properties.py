@@ -104,7 +104,7 @@ class _Reader:
             yield event
 
     def _offset(self, mark: Any) -> int:
-        return self._line_starts[mark.line] + int(mark.column)
+        return int(self._line_starts[mark.line] + mark.column)
 
     def _error(self, reason: str, event: Any) -> NoteError:
         return NoteError(reason, self._first_line + event.start_mark.line)

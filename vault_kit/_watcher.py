@@ -13,7 +13,7 @@ from vault_kit._index import Index
 
 RESCAN_SECONDS = 60.0
 POLL_SECONDS = 2.0  # where the system gives no events
-_REPLACE_SECONDS = 0.1  # some editors save by removing the file and writing it anew
+_REPLACE_SECONDS = 0.1  # some editors save by removing or emptying the file, then writing it
 _WRITES: list[type[events.FileSystemEvent]] = [  # reading emits events too
     events.FileCreatedEvent,
     events.FileModifiedEvent,
@@ -82,7 +82,10 @@ class Watcher(events.FileSystemEventHandler):
                 self.hint(path)
 
     def _vanished(self, path: str) -> bool:
-        return path in self._index.entries and not os.path.exists(self._index.root / path)
+        try:
+            return path in self._index.entries and not os.path.getsize(self._index.root / path)
+        except OSError:
+            return True
 
     def _rescan(self) -> set[str]:
         inode = self._index.root.stat().st_ino

@@ -10,6 +10,7 @@ _ALLOWED = re.compile(
     |NVM_DIR|(ASDF|MISE)_DATA_DIR|DEVELOPER_DIR|SDKROOT""",
     re.VERBOSE,
 )
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.IGNORECASE)
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -24,3 +25,9 @@ def environment_for(settings: Iterable[str], inherited: Mapping[str, str]) -> di
         elif name in inherited:
             environment[name] = inherited[name]
     return environment
+
+
+def secrets_in(settings: Iterable[str], inherited: Mapping[str, str]) -> set[str]:
+    """The values among these settings that must never be shown."""
+    environment = environment_for(settings, inherited).items()
+    return {value for name, value in environment if _SECRET_NAME.search(name) and len(value) >= 8}

@@ -1,6 +1,7 @@
 """Jobs and their results. Both can be serialised, and hold no local path and no secret."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal, Protocol
 
@@ -69,6 +70,6 @@ class Runner(Protocol):
         """Asks the job to end, with every process that it started."""
 
 
-def shell_steps(commands: "tuple[str, ...]") -> list[Step]:
+def shell_steps(commands: Sequence[str]) -> list[Step]:
     """Steps whose errors are interleaved with their output, as on a terminal."""
     return [Step(["sh", "-c", f"exec 2>&1\n{command}"], env=["CI=true"]) for command in commands]

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -48,15 +49,22 @@ class LocalRunner:
                     start_new_session=True,
                 )
 
+    def is_running(self, key: str) -> bool:
+        try:
+            with (self._jobs / key / "alive").open() as alive:
+                fcntl.flock(alive, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except FileNotFoundError:
+            pass
+        return False
+
     def poll(self, key: str) -> Result | Literal["running", "unknown"]:
         folder = self._jobs / key
         if not (folder / "job.json").exists():
             return "unknown"
-        with (folder / "alive").open("a") as alive:
-            try:
-                fcntl.flock(alive, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return "running"
+        if self.is_running(key):
+            return "running"
         if child := self._children.pop(key, None):
             child.wait()
         with suppress(FileNotFoundError, ValueError):  # a power cut can leave it empty
@@ -67,6 +75,10 @@ class LocalRunner:
     def cancel(self, key: str) -> None:
         with suppress(FileNotFoundError):
             (self._jobs / key / "cancel").touch()
+
+    def forget(self, key: str) -> None:
+        """Of a job that has ended. Its key can then be started again."""
+        shutil.rmtree(self._jobs / key, ignore_errors=True)
 
     def log(self, key: str, step: int, stream: Literal["out", "err"] = "out") -> Path:
         return self._jobs / key / f"{step}.{stream}"

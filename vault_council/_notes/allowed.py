@@ -13,7 +13,8 @@ Kind = TypeVar("Kind", bound=Settings)
 
 
 class Allowed(BaseModel):
-    repos: dict[str, Path] = {}  # by project key, like `projects`
+    repos: dict[str, Path] = {}  # by project key, like the next two
+    bases: dict[str, str] = {}  # the branch that was checked out at `init`
     projects: dict[str, Project] = {}
     executors: dict[str, Executor] = {}
 

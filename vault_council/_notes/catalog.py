@@ -2,11 +2,10 @@
 
 import posixpath
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from vault_council._notes import fields
-from vault_council._notes.allowed import Allowed, in_effect
+from vault_council._notes.allowed import Allowed, Change, in_effect, waiting
 from vault_council._notes.kinds import Executor, Project, Properties, Question, Report, Task
 from vault_kit._index import Entry, Index
 from vault_kit._links import fold, link_targets, title_of
@@ -39,10 +38,6 @@ class BoundProject:
     path: str
     settings: Project  # those in effect
 
-    @cached_property
-    def folder(self) -> str:
-        return posixpath.dirname(self.path)
-
 
 @dataclass
 class Catalog:
@@ -53,7 +48,41 @@ class Catalog:
     tasks: list[Found[Task]] = field(default_factory=list)
     reports: list[Found[Report]] = field(default_factory=list)
     questions: list[Found[Question]] = field(default_factory=list)
-    notices: list[Entry] = field(default_factory=list)
+    notices: list[tuple[str, Entry]] = field(default_factory=list)  # each with its project
+
+    def folder_of(self, project: str) -> str:
+        return posixpath.dirname(self.project_notes[project].path)
+
+    def settings_of(self, project: str) -> Project:
+        """Those in effect. A project that is not bound here has only the harmless ones."""
+        if project in self.projects:
+            return self.projects[project].settings
+        return in_effect(self.project_notes[project].note, Project())
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A note with settings that wait for `council allow`."""
+
+    kind: Literal["project", "executor"]
+    name: str
+    path: str
+    changes: list[Change]
+
+
+def pending(catalog: Catalog, allowed: Allowed) -> list[Pending]:
+    found = [
+        Pending("project", key, each.path, waiting(note, allowed.projects.get(key)))
+        for key, each in catalog.project_notes.items()
+        if key in allowed.repos and (note := _if_sound(each))
+    ]
+    found += [
+        Pending("executor", name, each.path, waiting(executor, allowed.executors.get(name)))
+        for name, each in catalog.executor_notes.items()
+        if (executor := _if_sound(each))
+    ]
+    new_projects = allowed.repos.keys() - allowed.projects.keys()
+    return [each for each in found if each.changes or each.name in new_projects]
 
 
 def is_inside(path: str, folder: str) -> bool:
@@ -89,6 +118,7 @@ class Cataloguer:
         for key, project in catalog.project_notes.items():
             if key in allowed.projects:
                 settings = in_effect(_if_sound(project), allowed.projects[key])
+                settings = settings.model_copy(update={"base": settings.base or allowed.bases[key]})
                 catalog.projects[key] = BoundProject(key, project.path, settings)
         for name, executor in catalog.executor_notes.items():
             if name in allowed.executors:
@@ -122,7 +152,7 @@ class Cataloguer:
         elif kind == "question" and project:
             catalog.questions.append(self._found(path, Question, project))
         elif kind == "notice" and project:
-            catalog.notices.append(self._index.entries[path])
+            catalog.notices.append((project, self._index.entries[path]))
 
     def _project_of(self, catalog: Catalog, path: str) -> tuple[str | None, str | None]:
         """The project that a note belongs to, and the kind that its folder implies."""

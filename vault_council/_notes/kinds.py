@@ -61,6 +61,12 @@ class Properties(BaseModel):
             return None, problem
 
 
+class Classified(Properties):
+    """Any note may carry a privacy class."""
+
+    privacy: f.NotePrivacy = "internal"
+
+
 class Settings(Properties):
     """A note that configures the machine."""
 
@@ -102,14 +108,13 @@ def _one_spelling(status: str) -> str:
     return "cancelled" if status == "canceled" else status
 
 
-class Task(Properties):
+class Task(Classified):
     id: f.TaskId | None = None
     status: Annotated[f.Word, AfterValidator(_one_spelling)] = "draft"
     role: f.Word = "implement"
     scope: f.Globs = ()
     depends_on: f.Links = ()
     assigned_to: f.Link = ""
-    privacy: f.NotePrivacy = "internal"
     priority: f.Priority = 3
     feedback: f.FreeText = ""
     max_minutes: f.Minutes | None = None
@@ -119,7 +124,7 @@ class Task(Properties):
     why: f.FreeText = ""
 
 
-class Report(Properties):
+class Report(Classified):
     task_id: f.TaskId
     attempt: f.Count
     outcome: Annotated[Outcome, f.AsWord]
@@ -129,11 +134,10 @@ class Report(Properties):
     commit: f.Text = ""
     why: f.FreeText = ""
     verdict: Annotated[Verdict, f.AsWord] | None = None
-    privacy: f.NotePrivacy = "internal"
     given: f.Lines = ()  # a receipt for each answer or feedback that this attempt was handed
 
 
-class Question(Properties):
+class Question(Classified):
     task_id: f.TaskId
     attempt: f.Count
     task: f.Link = ""

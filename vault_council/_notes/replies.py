@@ -6,7 +6,7 @@ from vault_kit import _inert as inert
 from vault_kit._body import Body
 
 APPROVE, REJECT, SEND = "Approve", "Reject", "Send"
-ANSWER, FEEDBACK, OPTIONS = "Answer", "Feedback", "Options"
+ANSWER, FEEDBACK = "Answer", "Feedback"
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def read_answer(body: Body) -> Answer:
     own_words = body.section(ANSWER) or range(0)
     send = body.checkbox(SEND)
     options = tuple(
-        inert.restore(box.label)
+        inert.without_gaps(box.label)
         for box in body.checkboxes
         if box.ticked and not box.quoted and box != send and box.line not in own_words
     )
@@ -45,10 +45,10 @@ def _ticked(body: Body, label: str) -> bool:
 
 
 def _typed_under(body: Body, heading: str, *our_boxes: str) -> str:
-    """All that follows the heading, which is the last that we write, less comments and our boxes."""
+    """All that follows the heading, which is the last we write, less comments and our boxes."""
     section = body.section(heading)
     if section is None:
         return ""
     ours = {box.line for label in our_boxes if (box := body.checkbox(label))}
     typed = body.text_of([n for n in range(section.start, len(body.lines)) if n not in ours])
-    return Body(typed).without_comments().strip()
+    return inert.restore(Body(typed).without_comments().strip())

@@ -63,6 +63,8 @@ class _Plan:
         self, task: TaskFacts, standing: Standing, turn: do.Start | do.Land | str | None
     ) -> None:
         view = self.decision.views[task.id] = _view(task, standing, turn)
+        if task.frozen:
+            return
         if standing.wake_at:
             # A deleted note with nothing running is no reason for `council run` to stay.
             self.decision.wake(standing.wake_at, unsettled=bool(task.note) or is_running(task))
@@ -76,16 +78,18 @@ class _Plan:
         # An action is about to change how things stand, so their display waits for the next round.
         if task.hold or len(self.decision.actions) == before:
             for edit in display.edits(task, view):
-                self._add(edit, edit.page.typed_at)
+                if edit.page.path not in self._facts.unwritable:
+                    self._add(edit, edit.page.typed_at)
 
     def add_notices(self) -> None:
         problems = {notice_key(problem): problem for problem in self._facts.problems}
         told = {page.properties.get("about") for page in self._facts.notices}
         for key, problem in problems.items():
-            if key not in told:
+            if key not in told and key not in self._facts.unwritable:
                 self._add(do.Notify(problem), problem.typed_at)
         for page in self._facts.notices:
-            if page.properties.get("about") not in problems:
+            mended = page.properties.get("about") not in problems
+            if mended and page.path not in self._facts.unwritable:
                 self._add(do.Withdraw(page), page.typed_at)
 
     def _add_work(

@@ -23,7 +23,9 @@ def edits(task: TaskFacts, view: View) -> Iterator[Edit]:
     wanted += [(each.page, _report(task, view, each)) for each in task.attempts]
     wanted += [(each.page, _question(task, each)) for each in task.questions]
     for page, values in wanted:
-        changes = {k: v for k, v in values.items() if (page.properties.get(k) or None) != as_read(v)}
+        changes = {
+            k: v for k, v in values.items() if (page.properties.get(k) or None) != as_read(v)
+        }
         if changes:
             yield Edit(page, changes)
 

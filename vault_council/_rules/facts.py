@@ -95,6 +95,7 @@ class TaskFacts:
     page: Page
     note: Task | None  # None if it is missing or cannot be read
     problem: str | None = None  # something in or about the note that must be mended first
+    frozen: str | None = None  # why this machine must leave the task and its notes alone
     missing_since: float | None = None
     empty: bool = False
     feedback_since: float = 0
@@ -155,3 +156,4 @@ class Facts:
     tasks: Mapping[str, TaskFacts]
     problems: tuple[Problem, ...] = ()
     notices: tuple[Page, ...] = ()  # the open ones
+    unwritable: frozenset[str] = frozenset()  # paths and notice keys whose last write failed

@@ -1,10 +1,17 @@
 """What a reviewer should look at twice."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from vault_council._rules.scope import matcher
+from vault_council._rules.secrets import holds_secret
 
+DEPENDENCY_FILES = (
+    *("package.json", "package-lock.json", "pnpm-lock.yaml", "*.lock", "pyproject.toml"),
+    *("requirements*.txt", "setup.py", "setup.cfg", "Pipfile", "Cargo.toml", "go.mod"),
+    *("go.sum", "Gemfile", "pom.xml", "build.gradle*", "composer.json", "*.csproj"),
+    ".gitmodules",
+)
 _WATCHED = {
     "Tests changed": (
         *("test/", "tests/", "spec/", "__tests__/", "test_*", "conftest.py"),
@@ -15,42 +22,24 @@ _WATCHED = {
         *(".buildkite/", "Jenkinsfile", "azure-pipelines.yml", ".travis.yml", ".husky/"),
         ".pre-commit-config.yaml",
     ),
-    "Dependencies changed": (
-        *("package.json", "package-lock.json", "pnpm-lock.yaml", "*.lock", "pyproject.toml"),
-        *("requirements*.txt", "setup.py", "setup.cfg", "Pipfile", "Cargo.toml", "go.mod"),
-        *("go.sum", "Gemfile", "pom.xml", "build.gradle*", "composer.json", "*.csproj"),
-        ".gitmodules",
-    ),
+    "Dependencies changed": DEPENDENCY_FILES,
 }
-_SECRET = re.compile(
-    r"""-----BEGIN[ A-Z]{0,30}PRIVATE\ KEY[ A-Z]{0,10}-----(?:\n[-+ ][A-Za-z0-9+/=]{16,})*
-    |\b(?:AKIA|ASIA)[0-9A-Z]{16}\b
-    |\b(?:gh[pousr]_|github_pat_|glpat-|npm_|hf_|xai-|[sr]k_live_|sk-|AIza|xox[abprs]-)
-        (?=[\w-]{0,200}\d)[\w-]{24,}
-    |(?i:password|passwd|secret|token|api_?key)["']?[ ]?[:=][ ]?["']
-        (?=[^"'\s]{0,200}\d)(?=[^"'\s]{0,200}[A-Za-z])[\w+/=.!@#%^&*-]{16,}["']
-    """,
-    re.VERBOSE,
-)
+_OUR_MARKER = re.compile(r"(<{7}|>{7}) [0-9a-f]{40}")
 _NAMES_SHOWN = 5
 
 
-def flags(paths: Sequence[str], patch: str) -> list[str]:
+def flags(paths: Sequence[str], patch: str, known_secrets: Collection[str] = ()) -> list[str]:
     if not paths:
         return ["The diff is empty."]
     found = [(title, list(filter(matcher(globs), paths))) for title, globs in _WATCHED.items()]
-    secrets = [path for path, line in added_lines(patch) if _SECRET.search(line)]
+    secrets = [path for path, line in added_lines(patch) if holds_secret(line, known_secrets)]
     found.insert(0, ("A likely secret was added", list(dict.fromkeys(secrets))))
     return [f"{title}: {some_of(names)}." for title, names in found if names]
 
 
-def without_secrets(text: str) -> str:
-    """The vault may sync to other machines, so a report repeats no secret."""
-    return _SECRET.sub("[likely secret]", text)
-
-
 def with_conflict_markers(patch: str) -> list[str]:
-    marked = (path for path, line in added_lines(patch) if line.startswith(("<<<<<<< ", ">>>>>>> ")))
+    """Only those of our own merges, which are labelled with commit ids."""
+    marked = (path for path, line in added_lines(patch) if _OUR_MARKER.match(line))
     return list(dict.fromkeys(marked))
 
 

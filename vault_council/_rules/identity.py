@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,10 @@ def id_order(task_id: str) -> tuple[int, str]:
     return _number(task_id), task_id
 
 
+def next_id(taken: Iterable[str]) -> str:
+    return f"T-{max(map(_number, taken), default=0) + 1:03}"
+
+
 def identify(
     candidates: Sequence[Candidate],
     last_seen: Mapping[str, Sighting],
@@ -49,7 +52,7 @@ def identify(
     known = {**reported, **last_seen}
     holders, copies = _claims(candidates, known, reported)
     taken = {*known, *holders, *used_ids}
-    numbers = count(max(map(_number, taken), default=0) + 1)
+    fresh = next_id(taken)
     at_large = {id_: seen for id_, seen in known.items() if seen.missing_since is None}
     placed = {holder.path for holder in holders.values()} | copies.keys()
     nameless = [each for each in candidates if each.path not in placed]
@@ -59,7 +62,9 @@ def identify(
     by_body = {s.body_digest: i for i, s in at_large.items() if s.body_digest and i not in holders}
     for each in nameless:
         if each.path not in by_path and each.readable and each.project:
-            holders[by_body.pop(each.body_digest, None) or f"T-{next(numbers):03}"] = each
+            moved = by_body.pop(each.body_digest, None)
+            holders[moved or fresh] = each
+            fresh = fresh if moved else next_id([fresh])
 
     sightings = {id_: _gone(seen, now) for id_, seen in known.items()}
     for id_, holder in holders.items():
@@ -80,7 +85,8 @@ def _claims(
         claimed = each.claimed_id if each.readable else last_at.get(each.path)
         if claimed and (each.project or claimed in known):
             claims[claimed].append(each)
-    holders, copies = {}, {}
+    holders: dict[str, Candidate] = {}
+    copies: dict[str, str] = {}
     for id_, rivals in claims.items():
         favoured = [source[id_].path for source in (reported, known) if id_ in source]
         holder = next((e for path in favoured for e in rivals if e.path == path), rivals[0])

@@ -58,6 +58,8 @@ def request(task: TaskFacts) -> str | None:
 
 
 def assess(task: TaskFacts, now: float) -> Standing:
+    if task.frozen:
+        return Standing(task.note.status if task.note else "unreadable", task.frozen)
     standing = _wanted(task, now) if task.note else _without_note(task, now)
     return _while_running(task, standing) if is_running(task) else standing
 

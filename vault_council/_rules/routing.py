@@ -15,7 +15,9 @@ class NoExecutor(Exception):
 def privacy_of(task: TaskFacts) -> Privacy:
     """A brief tells the task's history, so it is as private as any earlier attempt was."""
     classes = [attempt.report.privacy for attempt in task.attempts]
-    return max([*classes, task.note.privacy if task.note else "local-only"], key=PRIVACY_ORDER.index)
+    classes += [asked.question.privacy for asked in task.questions]
+    classes.append(task.note.privacy if task.note else "local-only")
+    return max(classes, key=PRIVACY_ORDER.index)
 
 
 def choose(task: TaskFacts, executors: Mapping[str, ExecutorFacts], load: Counter[str]) -> str:

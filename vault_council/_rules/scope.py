@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 
 from pathspec import GitIgnoreSpec
 
+OUR_FOLDER = ".council"
 DEFAULT_NEVER_SHARE = (
     *(".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore"),
     *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc"),
@@ -25,9 +26,14 @@ def in_scope(scope: Sequence[str]) -> Matcher:
     return matcher(scope if any(glob[:1] != "!" for glob in scope) else ["**", *scope])
 
 
-def withheld(never_share: Sequence[str]) -> Matcher:
-    """The project's globs add to the defaults. Case is ignored, as some file systems do."""
-    matches = matcher([glob.lower() for glob in (*DEFAULT_NEVER_SHARE, *never_share)])
+def hidden_globs(never_share: Sequence[str]) -> tuple[str, ...]:
+    """What no executor is given. The project's globs add to the defaults."""
+    return (*DEFAULT_NEVER_SHARE, *never_share, f"/{OUR_FOLDER}")
+
+
+def caseless_matcher(globs: Sequence[str]) -> Matcher:
+    """For what is hidden, since some file systems ignore case."""
+    matches = matcher([glob.lower() for glob in globs])
     return lambda path: matches(path.lower())
 
 
@@ -44,7 +50,7 @@ def overlap(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
 
 
 def _segments(glob: str) -> tuple[str, ...]:
-    """Git lets `docs` match at any depth, by which all scopes would overlap. People mean the top."""
+    """To git, `docs` matches at any depth, so all scopes would overlap. People mean the top."""
     segments = tuple(glob.strip("/").split("/"))
     if "/" not in glob.rstrip("/") and _WILDCARD.search(glob):
         segments = ("**", *segments)

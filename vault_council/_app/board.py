@@ -1,0 +1,56 @@
+"""How every task stands."""
+
+from dataclasses import dataclass
+
+from vault_council._rules.actions import Decision
+from vault_council._rules.facts import Facts, TaskFacts
+from vault_kit._links import title_of
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str
+    title: str
+    status: str
+    path: str
+    project: str
+    why: str
+    attempt: int
+    executor: str | None
+    commit: str | None
+    report: str | None
+    question: str | None  # the path of the one that waits for an answer
+
+
+def rows(facts: Facts, decision: Decision) -> list[Row]:
+    """In id order. The status is the true one, even if the note does not show it yet."""
+    return [
+        _row(task, view.status, view.why)
+        for id_, view in decision.views.items()
+        if (task := facts.tasks[id_]).missing_since is None or task.run
+    ]
+
+
+def problems(facts: Facts) -> list[str]:
+    return [
+        each.text if not each.path or each.path in each.text else f"{each.path}: {each.text}"
+        for each in facts.problems
+    ]
+
+
+def _row(task: TaskFacts, status: str, why: str) -> Row:
+    latest = task.latest
+    asked = (each.page.path for each in task.questions if each.question.attempt == task.started)
+    return Row(
+        id=task.id,
+        title=title_of(task.page.path),
+        status=status,
+        path=task.page.path,
+        project=task.project,
+        why=why,
+        attempt=task.started,
+        executor=(latest and latest.report.executor) or None,
+        commit=(latest and latest.report.commit) or None,
+        report=latest.page.path if latest else None,
+        question=next(asked, None) if status == "blocked" else None,
+    )

@@ -1,0 +1,102 @@
+"""A sample vault and repo, taken through the real loop. We play the person."""
+
+import os
+import shlex
+import sys
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from vault_council._app import board, tasks
+from vault_council._app.initialise import initialise
+from vault_council._app.session import Session, open_session
+from vault_council._app.settings import allow
+from vault_council._daemon.loop import Observer, serve
+from vault_council._errors import CouncilError
+from vault_council._home import VaultHome
+from vault_council._notes.catalog import ROOT
+from vault_council._repo.git import Git
+from vault_council._resources import resources
+from vault_council._rules.decide import decide
+from vault_kit._edit import new_note, set_properties
+
+_NAME = "greeter"
+_MAX_ROUNDS = 10
+_SCRIPT = resources("templates") / "demo/demo.toml"
+
+
+def create(folder: Path, *, live: bool) -> VaultHome:
+    """From here on, this process keeps its state in that folder too."""
+    os.environ["COUNCIL_HOME"] = str(folder / "state")
+    (folder / "vault/.obsidian").mkdir(parents=True)
+    home, script = VaultHome(folder / "vault"), _script()
+    _make_repo(folder / _NAME, script["files"])
+    with open_session(home) as session:
+        done = initialise(session, folder / _NAME, _NAME, find_clis=live)
+        if live and not done.executors:
+            raise CouncilError("No coding agent was found. Install one, or leave out --live.")
+        if not live:
+            _add_scripted_executor(session)
+        gates = {"gates": [f"{shlex.quote(sys.executable)} -m unittest -q"]}
+        session.vault.update(f"{ROOT}/{_NAME}/{_NAME}.md", lambda t: set_properties(t, gates))
+        allow(home, session.survey())
+        for task in script["task"]:
+            tasks.new_task(session, tasks.Card(**task["card"], ready=True))
+    return home
+
+
+def play(home: VaultHome, observe: Observer, say: Callable[[str], None]) -> list[board.Row]:
+    """Answers, rejects once and approves, until nothing is left to do."""
+    person = _script()["person"]
+    for _ in range(_MAX_ROUNDS):
+        serve(home, observe, until_settled=True)
+        with open_session(home) as session:
+            facts = session.survey().facts
+            rows = board.rows(facts, decide(facts, float("inf")))
+            waiting = [row for row in rows if row.status in ("blocked", "review")]
+            for row in waiting:
+                if row.status == "blocked":
+                    say(f"You answer {tasks.answer(session, row.id, person['answer'])}.")
+                elif (row.id, row.attempt) == ("T-001", 1):
+                    say(f"You reject {tasks.reject(session, row.id, person['feedback'])}.")
+                else:
+                    say(f"You approve {tasks.approve(session, row.id)}.")
+        if not waiting:
+            break
+    return rows
+
+
+def add_draft(home: VaultHome) -> str:
+    """A task for the person to try. Returns its path."""
+    with open_session(home) as session:
+        return tasks.new_task(session, tasks.Card(**_script()["extra"]["card"]))[1]
+
+
+def _script() -> dict[str, Any]:
+    return tomllib.loads(_SCRIPT.read_text("utf-8"))
+
+
+def _make_repo(repo: Path, files: dict[str, str]) -> None:
+    repo.mkdir()
+    for name, text in files.items():
+        (repo / name).write_text(text, "utf-8")
+    git = Git(repo)
+    git("init", "--quiet", "--initial-branch=main")
+    settings = {"user.name": "demo", "user.email": "demo@localhost", "commit.gpgsign": "false"}
+    for name, value in settings.items():
+        git("config", name, value)
+    git("add", "--all")
+    git("commit", "--quiet", "--message=Start the greeter")
+
+
+def _add_scripted_executor(session: Session) -> None:
+    command = [
+        sys.executable,
+        "-I",
+        str(Path(__file__).with_name("demo_executor.py")),
+        str(_SCRIPT),
+    ]
+    properties = {"council": "executor", "adapter": "command", "command": command}
+    body = "A stand-in for the demo. It replays fixed edits, and calls no model.\n"
+    session.vault.create(f"{ROOT}/Executors", "scripted", new_note(properties, body))

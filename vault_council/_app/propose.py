@@ -1,0 +1,66 @@
+"""Guesses a repo's setup and gates from the files at its top."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+_NODE_INSTALLS = {
+    "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),
+    "yarn.lock": ("yarn", "yarn install --frozen-lockfile"),
+    "bun.lock": ("bun", "bun install --frozen-lockfile"),
+    "package-lock.json": ("npm", "npm ci"),
+}
+_PYTHON_INSTALLS = {
+    "uv.lock": ("uv run", "uv sync"),
+    "poetry.lock": ("poetry run", "poetry install"),
+}
+_TESTS_BY_FILE = {"Cargo.toml": "cargo test", "go.mod": "go test ./...", "pom.xml": "mvn -q test"}
+
+
+@dataclass
+class Proposal:
+    setup: list[str] = field(default_factory=list)
+    gates: list[str] = field(default_factory=list)
+
+
+def propose(repo: Path) -> Proposal:
+    proposal = Proposal()
+    _node(repo, proposal)
+    _python(repo, proposal)
+    proposal.gates += [gate for name, gate in _TESTS_BY_FILE.items() if (repo / name).exists()]
+    if not proposal.gates and re.search(r"^test:", _text(repo / "Makefile"), re.MULTILINE):
+        proposal.gates.append("make test")
+    return proposal
+
+
+def _node(repo: Path, proposal: Proposal) -> None:
+    with suppress(ValueError, AttributeError, TypeError):  # a guess is not worth an error
+        package = json.loads(_text(repo / "package.json"))
+        locked = (each for name, each in _NODE_INSTALLS.items() if (repo / name).exists())
+        tool, install = next(locked, ("npm", "npm install --no-package-lock"))
+        if package.keys() & {"dependencies", "devDependencies", "workspaces"}:
+            proposal.setup.append(install)
+        scripts = package.get("scripts", {})
+        proposal.gates += [
+            f"{tool} run {name}"
+            for name in ("lint", "typecheck", "test")
+            if name in scripts and "no test specified" not in scripts[name]
+        ]
+
+
+def _python(repo: Path, proposal: Proposal) -> None:
+    locked = (each for name, each in _PYTHON_INSTALLS.items() if (repo / name).exists())
+    run, install = next(locked, ("python3 -m", None))
+    if install:
+        proposal.setup.append(install)
+    project = _text(repo / "pyproject.toml")
+    if "[tool.ruff" in project:
+        proposal.gates.append(f"{run} ruff check")
+    if "pytest" in project or (repo / "pytest.ini").exists() or any(repo.glob("tests/test_*.py")):
+        proposal.gates.append(f"{run} pytest -q")
+
+
+def _text(file: Path) -> str:
+    return file.read_text("utf-8-sig", errors="replace") if file.is_file() else ""

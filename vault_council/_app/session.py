@@ -1,0 +1,60 @@
+"""A command's look at the vault. It works the same with or without a daemon."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from vault_council._daemon.gather import Gatherer, Survey
+from vault_council._daemon.records import Records
+from vault_council._daemon.vault import Vault
+from vault_council._errors import CouncilError
+from vault_council._home import VaultHome
+from vault_council._jobs.local import LocalRunner
+from vault_council._rules.facts import Facts, TaskFacts
+from vault_kit._links import fold, link_targets, title_of
+
+_HOLD_SECONDS = 0.2  # the daemon guards a replaced file for longer; here someone is waiting
+
+
+class Session:
+    def __init__(self, home: VaultHome) -> None:
+        self.home = home
+        self.vault = Vault(home, _HOLD_SECONDS)
+        self.runner = LocalRunner(home.jobs, home.workspaces)
+
+    def survey(self) -> Survey:
+        self.vault.take_in(self.vault.index.rescan())
+        records = Records(self.home)
+        held = dict.fromkeys(records.holds.all(), float("inf"))
+        gatherer = Gatherer(self.vault, records, self.runner, remember=False)
+        return gatherer.gather(time.time(), retry_at=held)
+
+
+@contextmanager
+def open_session(home: VaultHome) -> Iterator[Session]:
+    home.create()
+    session = Session(home)
+    try:
+        yield session
+    finally:
+        session.vault.writer.close()
+
+
+def find_task(facts: Facts, name: str) -> TaskFacts:
+    """By its id, or by its note's name or path."""
+    wanted = fold(next(iter(link_targets(name)), "")).removesuffix(".md")
+    tasks = list(facts.tasks.values())
+    found = [task for task in tasks if fold(task.id) == wanted] or [
+        task
+        for task in tasks
+        if f"/{fold(task.page.path)}".endswith(f"/{wanted}.md") and task.missing_since is None
+    ]
+    if len(found) > 1:
+        ids = ", ".join(task.id for task in found)
+        raise CouncilError(f"Several tasks are called {name}. Use one of the ids {ids}.")
+    if not found:
+        raise CouncilError(f"There is no task {name}. `council status` lists them.")
+    if found[0].note is None:
+        why = found[0].problem or "it is gone"
+        raise CouncilError(f"The note {title_of(found[0].page.path)} cannot be read: {why}.")
+    return found[0]

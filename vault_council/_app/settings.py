@@ -1,0 +1,22 @@
+"""Accepts changed settings on this machine."""
+
+from vault_council._daemon.gather import Survey
+from vault_council._home import VaultHome
+from vault_council._notes.allowed import save_allowed
+
+
+def allow(home: VaultHome, shown: Survey) -> None:
+    """Accepts the notes as they were when shown, whatever they say by now."""
+    allowed, catalog = shown.allowed, shown.catalog
+    for key, project in catalog.project_notes.items():
+        if key in allowed.repos and project.note and not project.problem:
+            allowed.projects[key] = project.note
+    for name, executor in catalog.executor_notes.items():
+        if executor.note and not executor.problem:
+            allowed.executors[name] = executor.note
+    save_allowed(home, allowed)
+
+
+def unreadable_settings(survey: Survey) -> list[str]:
+    notes = (*survey.catalog.project_notes.values(), *survey.catalog.executor_notes.values())
+    return [f"{found.path} cannot be used: {found.problem}." for found in notes if found.problem]

@@ -1,0 +1,146 @@
+"""What a person does to a task. Each is the note edit that they could make by hand."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from vault_council._app.locate import find_project
+from vault_council._app.session import Session, find_task
+from vault_council._errors import CouncilError
+from vault_council._knowledge.brief import brief
+from vault_council._notes.kinds import Task
+from vault_council._notes.replies import ANSWER, APPROVE, FEEDBACK, REJECT, SEND
+from vault_council._rules import routing
+from vault_council._rules.actions import Wish
+from vault_council._rules.facts import TaskFacts
+from vault_council._rules.identity import next_id
+from vault_council._rules.lifecycle import assess, is_merged, is_running
+from vault_kit import _inert as inert
+from vault_kit._edit import Changes, add_to_section, new_note, set_properties, tick
+from vault_kit._links import file_name, wikilink
+from vault_kit._note import parse
+from vault_kit._properties import NoteError
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    body: str = ""
+    criteria: Sequence[str] = ()
+    scope: Sequence[str] = ()
+    depends_on: Sequence[str] = ()
+    role: str | None = None
+    assigned_to: str | None = None
+    ready: bool = False
+
+
+def new_task(session: Session, card: Card, project: str | None = None) -> tuple[str, str]:
+    """Returns its id and its path."""
+    survey = session.survey()
+    folder = survey.catalog.folder_of(find_project(survey.catalog, survey.allowed, project))
+    links = [wikilink(find_task(survey.facts, name).page.path) for name in card.depends_on]
+    paragraphs = [
+        inert.block(card.body),
+        "\n".join(f"- [ ] {inert.line(c)}" for c in card.criteria),
+    ]
+    with session.home.id_counter() as counter:
+        task_id = next_id([counter.read_text(), *survey.facts.tasks])
+        properties: Changes = {
+            "council": "task",
+            "id": task_id,
+            "status": "ready" if card.ready else "draft",
+            "role": card.role and inert.line(card.role),
+            "scope": card.scope or None,
+            "depends_on": links or None,
+            "assigned_to": card.assigned_to and inert.line(card.assigned_to),
+        }
+        text = new_note(properties, "\n\n".join(filter(None, paragraphs)) + "\n")
+        if problem := Task.read(parse(text).properties)[1]:
+            raise CouncilError(f"The task was not made, since {problem}.")
+        counter.write_text(task_id)
+    return task_id, session.vault.create(f"{folder}/Tasks", file_name(card.title), text)
+
+
+def context(session: Session, name: str) -> str:
+    """The TASK.md that the task's next attempt would get."""
+    facts = session.survey().facts
+    task = find_task(facts, name)
+    clearance = routing.privacy_of(task)
+    with suppress(routing.NoExecutor):
+        clearance = facts.executors[
+            routing.choose(task, facts.executors, Counter())
+        ].settings.privacy
+    wish = assess(task, float("inf")).wish or Wish("ready")
+    project = facts.projects[task.project].settings
+    return brief(task, wish, project, clearance, session.vault.index.read).task
+
+
+def answer(session: Session, name: str, text: str) -> str:
+    task = find_task(session.survey().facts, name)
+    if not task.questions or is_merged(task):
+        raise CouncilError(f"{task.id} has no question. `council status` says what it waits for.")
+    if not text.strip():
+        raise CouncilError("The answer is empty. Give it after the task's id.")
+
+    def write(note: str) -> str:
+        return _ticked(add_to_section(note, ANSWER, inert.quote(text)), SEND)
+
+    session.vault.update(task.questions[-1].page.path, write)
+    return task.id
+
+
+def approve(session: Session, name: str) -> str:
+    task = find_task(session.survey().facts, name)
+    report = task.latest and task.latest.report
+    offered = report and report.outcome == "done" and report.verdict is None
+    if not (task.latest and report and offered and task.branch.tip in (None, report.commit)):
+        raise CouncilError(f"{task.id} has nothing to approve. {assess(task, time.time()).why}")
+    session.vault.update(task.latest.page.path, lambda text: _verdict(text, APPROVE, REJECT))
+    _take_back(session, task, "rejected")
+    return task.id
+
+
+def reject(session: Session, name: str, feedback: str) -> str:
+    task = find_task(session.survey().facts, name)
+    if task.latest is None or is_running(task) or is_merged(task):
+        raise CouncilError(f"{task.id} has nothing to reject. {assess(task, time.time()).why}")
+    if not feedback.strip():
+        raise CouncilError("The feedback is empty. Say what should change.")
+
+    def write(note: str) -> str:
+        return _verdict(add_to_section(note, FEEDBACK, inert.quote(feedback)), REJECT, APPROVE)
+
+    session.vault.update(task.latest.page.path, write)
+    _take_back(session, task, "approved")
+    return task.id
+
+
+def cancel(session: Session, name: str) -> str:
+    task = find_task(session.survey().facts, name)
+    if is_merged(task):
+        raise CouncilError(f"{task.id} has already merged. Revert its merge with git instead.")
+    session.vault.update(task.page.path, lambda text: set_properties(text, {"status": "cancelled"}))
+    return task.id
+
+
+def _take_back(session: Session, task: TaskFacts, status: str) -> None:
+    """The last word counts, so an opposite one in the task's own note has to go."""
+    if task.note and task.note.status == status:
+        session.vault.update(
+            task.page.path, lambda text: set_properties(text, {"status": "review"})
+        )
+
+
+def _verdict(text: str, chosen: str, other: str) -> str:
+    with suppress(NoteError):
+        text = tick(text, other, ticked=False)
+    return _ticked(text, chosen)
+
+
+def _ticked(text: str, label: str) -> str:
+    try:
+        return tick(text, label)
+    except NoteError:  # the person has deleted the box
+        return add_to_section(text, ANSWER if label == SEND else FEEDBACK, f"- [x] {label}")

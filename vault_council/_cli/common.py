@@ -1,0 +1,37 @@
+"""What the subcommands share."""
+
+import sys
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vault_kit._inert import printable
+
+if TYPE_CHECKING:
+    from vault_council._app.session import Session
+
+VaultOption = Annotated[
+    Path | None,
+    typer.Option(
+        help="The vault. Else $COUNCIL_OBSIDIAN_VAULT, this folder's, or the last set up."
+    ),
+]
+ProjectOption = Annotated[str | None, typer.Option(help="The project, if there are several.")]
+TaskArgument = Annotated[str, typer.Argument(help="A task's id, or its note's name.")]
+
+
+def session_in(vault: Path | None) -> AbstractContextManager["Session"]:
+    from vault_council._app.locate import find_vault
+    from vault_council._app.session import open_session
+
+    return open_session(find_vault(vault))
+
+
+def say(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()

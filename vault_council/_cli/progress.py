@@ -1,0 +1,101 @@
+"""Shows the board: as a table on a terminal, and as a line per change elsewhere."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from vault_council._app import board
+from vault_council._cli.common import say
+from vault_council._daemon.gather import Survey
+from vault_council._daemon.loop import Observer
+from vault_council._rules.actions import Decision
+from vault_kit._inert import printable, without_gaps
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_FINISHED = ("merged", "cancelled")
+_LIVE_ROWS = 20
+_COLOURS = {
+    "blocked": "yellow",
+    "review": "yellow",
+    "failed": "red",
+    "running": "cyan",
+    "merged": "green",
+}
+
+
+class Lines:
+    """Prints a task when its status changes, and again if it comes to rest for a new reason."""
+
+    def __init__(self, heading: str = "") -> None:
+        self._heading = heading
+        self._shown: dict[str, tuple[str, str]] = {}
+        self._problems: set[str] = set()
+
+    def __call__(self, survey: Survey, decision: Decision) -> None:
+        if self._heading:
+            say(self._heading)
+            self._heading = ""
+        acted_on = {getattr(action, "task_id", None) for action in decision.actions}
+        for row in board.rows(survey.facts, decision):
+            last = self._shown.get(row.id)
+            same_run = last is not None and last[0] == row.status == "running"
+            passing = same_run or (row.id in acted_on and row.status != "running")
+            if passing and not survey.facts.tasks[row.id].hold:
+                continue
+            self._shown[row.id] = row.status, row.why
+            if last != self._shown[row.id] and (last or row.status not in (*_FINISHED, "draft")):
+                say(f"{time.strftime('%X')} {_line(row)}")
+        problems = board.problems(survey.facts)
+        for problem in (each for each in problems if each not in self._problems):
+            say(f"{time.strftime('%X')} {problem}")
+        self._problems = set(problems)
+
+
+@contextmanager
+def live_table(heading: str) -> Iterator[Observer]:
+    from rich.live import Live
+
+    with Live(auto_refresh=False) as live:
+
+        def show(survey: Survey, decision: Decision) -> None:
+            rows = board.rows(survey.facts, decision)[::-1]
+            kept = sorted(rows, key=lambda row: row.status in (*_FINISHED, "draft"))[:_LIVE_ROWS]
+            notes = [*board.problems(survey.facts), heading]
+            live.update(_table([row for row in rows[::-1] if row in kept], notes), refresh=True)
+
+        yield show
+
+
+def print_board(rows: Sequence[board.Row], problems: Sequence[str]) -> None:
+    if not rows:
+        say("There is no task yet. Write a note in a Tasks folder, or use `council new`.")
+    if rows and sys.stdout.isatty():
+        from rich.console import Console
+
+        Console().print(_table(rows, problems))
+    else:
+        for line in (*map(_line, rows), *problems):
+            say(line)
+
+
+def _line(row: board.Row) -> str:
+    return without_gaps(" ".join(f"{row.id} {row.status}: {row.title}. {row.why}".split()))
+
+
+def _table(rows: Sequence[board.Row], notes: Sequence[str]) -> "RenderableType":
+    from rich.console import Group
+    from rich.table import Table
+    from rich.text import Text
+
+    def text(words: str | None, style: str = "") -> Text:  # a plain string would be markup
+        return Text(printable(without_gaps(words or "")), style)
+
+    table = Table("Id", "Task", "Status", "Executor", "Why", box=None, pad_edge=False)
+    for row in rows:
+        status = text(row.status, _COLOURS.get(row.status, ""))
+        table.add_row(text(row.id), text(row.title), status, text(row.executor), text(row.why))
+    return Group(table, *map(text, notes))

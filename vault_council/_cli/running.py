@@ -1,0 +1,75 @@
+"""run, watch and status."""
+
+import json
+import signal
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vault_council._cli.common import VaultOption, say, session_in
+
+if TYPE_CHECKING:
+    from vault_council._home import VaultHome
+
+app = typer.Typer()
+
+
+@app.command()
+def run(vault: VaultOption = None) -> None:
+    """Work until only you can move things, then exit."""
+    from vault_council._app.locate import find_vault
+    from vault_council._cli.progress import Lines
+    from vault_council._daemon.loop import serve
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    serve(find_vault(vault), Lines(), until_settled=True)
+
+
+@app.command()
+def watch(vault: VaultOption = None) -> None:
+    """Work until stopped. Executors go on meanwhile, and the next start takes them up."""
+    from vault_council._app.locate import find_vault
+
+    keep_watching(find_vault(vault))
+
+
+def keep_watching(home: "VaultHome") -> None:
+    from vault_council._cli.progress import Lines, live_table
+    from vault_council._daemon.loop import serve
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    heading = f"Watching {home.vault}. Stop with Ctrl-C."
+    with suppress(KeyboardInterrupt):
+        if sys.stdout.isatty():
+            with live_table(heading) as show:
+                serve(home, show, until_settled=False)
+        else:
+            serve(home, Lines(heading), until_settled=False)
+
+
+@app.command()
+def status(
+    vault: VaultOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every task as JSON.")] = False,
+) -> None:
+    """Show how every task stands."""
+    import time
+
+    from vault_council._app import board
+    from vault_council._rules.decide import decide
+
+    with session_in(vault) as session:
+        facts = session.survey().facts
+    rows, problems = board.rows(facts, decide(facts, time.time())), board.problems(facts)
+    daemon = session.home.daemon_is_running()
+    if as_json:
+        tasks = [vars(row) for row in rows]
+        print(json.dumps({"tasks": tasks, "problems": problems, "daemon": daemon}))
+        return
+    from vault_council._cli.progress import print_board
+
+    print_board(rows, problems)
+    if not daemon:
+        say("The daemon is not running. Start it with `council watch`.")

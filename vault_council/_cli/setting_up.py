@@ -1,0 +1,115 @@
+"""init, allow and demo."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vault_council._cli.common import VaultOption, is_interactive, say, session_in
+from vault_council._errors import CouncilError
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    vault: VaultOption = None,
+    repo: Annotated[Path, typer.Option(help="The git repo.")] = Path(),
+    name: Annotated[str | None, typer.Option(help="The project's name. Else the repo's.")] = None,
+) -> None:
+    """Bind a repo to a project in the vault. No note of yours is overwritten."""
+    from vault_council._app.initialise import initialise
+    from vault_council._app.locate import vaults_to_offer
+    from vault_council._notes.catalog import pending
+
+    with session_in(_one_of(vaults_to_offer(vault))) as session:
+        done = initialise(session, repo.expanduser(), name, find_clis=True)
+        survey = session.survey()
+    say(f"The project {done.name} in {session.home.vault} is bound to {done.repo}.")
+    if done.project:
+        for field in ("base", "setup", "gates"):
+            say(f"  {field}: {_shown(getattr(done.project, field))}")
+    if done.executors:
+        say(f"  executors: {', '.join(done.executors)}")
+    if not survey.catalog.executor_notes:
+        say("No coding agent was found. Install Codex or Claude Code, and run this again.")
+    if pending(survey.catalog, survey.allowed):
+        say("Some settings in the vault are not in effect yet. Run `council allow`.")
+    folder = survey.catalog.folder_of(done.name)
+    say(f"Next: run `council watch`, and write a note in {folder}/Tasks.")
+
+
+@app.command()
+def allow(
+    vault: VaultOption = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Accept without asking.")] = False,
+) -> None:
+    """Show the settings that have changed in the vault, and accept them on this machine."""
+    from vault_council._app import settings
+    from vault_council._notes.catalog import pending
+
+    with session_in(vault) as session:
+        survey = session.survey()
+    waiting = pending(survey.catalog, survey.allowed)
+    for note in waiting:
+        say(note.path)
+        for change in note.changes:
+            before = "" if change.before is None else f"  (was {_shown(change.before)})"
+            say(f"  {change.field}: {_shown(change.after)}{before}")
+    if waiting and not (yes or (is_interactive() and typer.confirm("Allow these?"))):
+        raise CouncilError("Nothing was allowed. Run `council allow --yes` to accept these.")
+    settings.allow(session.home, survey)
+    say("Allowed." if waiting else "No setting is waiting.")
+    if broken := settings.unreadable_settings(survey):
+        raise CouncilError("\n".join(broken))
+
+
+@app.command()
+def demo(
+    live: Annotated[bool, typer.Option("--live", help="Use a real, signed-in agent.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Stay up, for you to try.")] = False,
+) -> None:
+    """Take a sample vault and repo through the whole loop, in a temporary folder."""
+    import tempfile
+
+    from vault_council._app import demo as sample
+    from vault_council._cli.progress import Lines
+    from vault_council._cli.running import keep_watching
+    from vault_kit._obsidian import open_link
+
+    folder = Path(tempfile.mkdtemp(prefix="council-demo-")).resolve()
+    home = sample.create(folder, live=live)
+    say(f"A sample vault and repo are in {folder}.")
+    say("A real agent does the work." if live else "The executor is scripted: no model is called.")
+    rows = sample.play(home, Lines(), say)
+    say("")
+    for row in rows:
+        say(f"{row.id} {row.title}: {row.status}")
+    if any(row.status != "merged" for row in rows):
+        raise CouncilError(f"Not every task merged. The reports in {home.vault} say why.")
+    if watch:
+        draft = home.vault / sample.add_draft(home)
+        say(f"\nOpen {home.vault} as a vault in Obsidian, and set this task to ready:")
+        say(open_link(draft))
+        keep_watching(home)
+
+
+def _one_of(vaults: list[Path]) -> Path:
+    if len(vaults) == 1:
+        return vaults[0]
+    if not vaults:
+        raise CouncilError("No Obsidian vault was found. Name its folder with --vault.")
+    if not is_interactive():
+        choices = " or ".join(map(str, vaults))
+        raise CouncilError(f"Obsidian knows several vaults. Give --vault {choices}.")
+    for number, vault in enumerate(vaults, 1):
+        say(f"{number}. {vault}")
+    while not 1 <= (chosen := int(typer.prompt("Which vault?", default=1))) <= len(vaults):
+        say(f"Give a number from 1 to {len(vaults)}.")
+    return vaults[chosen - 1]
+
+
+def _shown(value: object) -> str:
+    """As JSON, so that a line break or a stray space in a command cannot hide."""
+    return json.dumps(value, ensure_ascii=False)

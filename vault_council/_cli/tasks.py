@@ -1,0 +1,98 @@
+"""The commands on one task."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vault_council._cli.common import ProjectOption, TaskArgument, VaultOption, say, session_in
+
+if TYPE_CHECKING:
+    from vault_council._app.session import Session
+
+app = typer.Typer()
+
+
+@app.command()
+def new(
+    title: str,
+    body: Annotated[str, typer.Option(help="What to do, and why.")] = "",
+    criterion: Annotated[list[str] | None, typer.Option(help="An acceptance criterion.")] = None,
+    scope: Annotated[list[str] | None, typer.Option(help="A glob that it may change.")] = None,
+    depends_on: Annotated[list[str] | None, typer.Option(help="A task to merge first.")] = None,
+    role: Annotated[str | None, typer.Option(help="The kind of work.")] = None,
+    assign: Annotated[str | None, typer.Option(help="The executor to do it.")] = None,
+    ready: Annotated[bool, typer.Option("--ready", help="Start it. Else it is a draft.")] = False,
+    project: ProjectOption = None,
+    vault: VaultOption = None,
+) -> None:
+    """Write a task note. The options that take lists can be repeated."""
+    from vault_council._app import tasks
+
+    lists = criterion or (), scope or (), depends_on or ()
+    with session_in(vault) as session:
+        card = tasks.Card(title, body, *lists, role, assign, ready)
+        say(" ".join(tasks.new_task(session, card, project)))
+
+
+@app.command()
+def context(task: TaskArgument, vault: VaultOption = None) -> None:
+    """Print the TASK.md that a task would get."""
+    from vault_council._app import tasks
+
+    with session_in(vault) as session:
+        say(tasks.context(session, task).removesuffix("\n"))
+
+
+@app.command()
+def answer(task: TaskArgument, text: str, vault: VaultOption = None) -> None:
+    """Answer a task's question."""
+    from vault_council._app import tasks
+
+    with session_in(vault) as session:
+        _confirm(session, f"Answered {tasks.answer(session, task, text)}.")
+
+
+@app.command()
+def approve(task: TaskArgument, vault: VaultOption = None) -> None:
+    """Approve the commit in a task's latest report."""
+    from vault_council._app import tasks
+
+    with session_in(vault) as session:
+        _confirm(session, f"Approved {tasks.approve(session, task)}.")
+
+
+@app.command()
+def reject(task: TaskArgument, feedback: str, vault: VaultOption = None) -> None:
+    """Send a task back to its executor, with feedback."""
+    from vault_council._app import tasks
+
+    with session_in(vault) as session:
+        _confirm(session, f"Rejected {tasks.reject(session, task, feedback)}.")
+
+
+@app.command()
+def cancel(task: TaskArgument, vault: VaultOption = None) -> None:
+    """Stop a task. Its branch is kept."""
+    from vault_council._app import tasks
+
+    with session_in(vault) as session:
+        _confirm(session, f"Cancelled {tasks.cancel(session, task)}.")
+
+
+@app.command()
+def logs(
+    task: TaskArgument,
+    attempt: Annotated[int | None, typer.Option(help="Else the latest.")] = None,
+    vault: VaultOption = None,
+) -> None:
+    """Print the raw output of a task's setup, executor and gates."""
+    from vault_council._app.logs import log_lines
+
+    with session_in(vault) as session:
+        for line in log_lines(session, task, attempt):
+            say(line)
+
+
+def _confirm(session: "Session", done: str) -> None:
+    idle = " It takes effect at the next `council run` or `council watch`."
+    say(done if session.home.daemon_is_running() else done + idle)

@@ -1,0 +1,192 @@
+"""Takes an attempt through its stages: export, setup, work, commit, gates. It touches no note."""
+
+import os
+
+from vault_council._daemon.bench import OUTPUT_BYTES, Bench, Waiting, repository
+from vault_council._daemon.findings import with_changes, with_claim
+from vault_council._daemon.records import Findings, Records, RunRecord
+from vault_council._executors import driver
+from vault_council._executors.claim import read_claim
+from vault_council._jobs.environment import secrets_in
+from vault_council._jobs.job import Job, Result
+from vault_council._notes.kinds import Outcome
+from vault_council._repo import branches
+from vault_council._repo.git import GitError
+from vault_council._repo.landing import commit_message
+from vault_council._repo.workspace import Collected, Workspace
+from vault_council._resources import render
+from vault_council._rules.actions import Stop
+from vault_council._rules.display import branch_name
+from vault_council._rules.scope import hidden_globs
+from vault_council._rules.sifting import Bounds
+from vault_council._rules.work import Transcript, Usage, judge
+from vault_kit._inert import printable
+
+_STOPPED = {"cancelled": "Cancelled.", "stopped": "Stopped, to make way for a new attempt."}
+
+
+def advance(bench: Bench, records: Records, task_id: str, stop: Stop | None) -> None:
+    """Goes on until the attempt has to wait for a job, or is finished."""
+    run = records.runs.get(task_id)
+    assert run
+    run = run.but(stop=run.stop or stop)
+    while run.stage != "finished":
+        try:
+            run = _Stages(bench, run).next()
+        except Waiting as waiting:
+            if run.stop:
+                bench.runner.cancel(waiting.job)
+            records.runs.put(task_id, run.but(job=waiting.job))
+            return
+        records.runs.put(task_id, run)
+
+
+class _Stages:
+    """Each stage is safe to repeat, and returns the record of the next."""
+
+    def __init__(self, bench: Bench, run: RunRecord) -> None:
+        self._bench = bench
+        self._run = run
+        self._repo = repository(run.repo)
+        self._workspace = Workspace(bench.home, run.task_id, self._repo)
+        self._branch = branch_name(run.task_id)
+        self._key = f"{run.task_id}-{run.number}"
+
+    def next(self) -> RunRecord:
+        if self._run.stage == "work":
+            return self._work()  # if git fails now, it is tried again: there is work to keep
+        if self._run.stage == "gates":
+            return self._gates()
+        try:
+            return self._choose_start() if self._run.stage == "new" else self._set_up()
+        except (GitError, OSError) as error:
+            return self._finish("error", printable(f"Its workspace could not be made: {error}"))
+
+    def _choose_start(self) -> RunRecord:
+        run, repo = self._run, self._repo
+        base, tip = repo.require_tip(run.project.base), repo.tip(self._branch)
+        if not run.wish.needs_executor:
+            findings = with_changes(Findings(commit=tip or base), repo, run.project.base)
+            return run.but(stage="gates", findings=findings)
+        run = run.but(stage="setup", tip=tip)
+        if tip is None or repo.contains(base, tip):
+            return run.but(parents=(base,), tree=base)
+        if run.wish.cause not in ("ready", "conflict") or repo.contains(tip, base):
+            return run.but(parents=(tip,), tree=tip)
+        merged = repo.merge(tip, base)
+        conflicts = tuple(map(printable, merged.conflicts))
+        return run.but(parents=(tip, base), tree=merged.tree, conflicts=conflicts)
+
+    def _set_up(self) -> RunRecord:
+        run = self._run
+        failed = self._bench.prepare(
+            self._key, self._workspace, run.tree, run.project, for_gates=False
+        )
+        if failed:
+            findings = Findings(log=failed[0].output)
+            return self._finish("error", f"Setup failed: {failed[0].command}.", findings)
+        answer = {"ANSWER.md": run.brief.answer} if run.brief.answer else {}
+        self._workspace.put({"TASK.md": self._with_conflicts(run.brief.task), **answer})
+        return run.but(stage="work")
+
+    def _work(self) -> RunRecord:
+        run = self._run
+        assert run.settings
+        if run.stop and not any(map(self._bench.has_started, self._work_keys())):
+            return self._finish(run.stop, "")
+        key, result, transcript = self._converse()
+        claim = read_claim(self._workspace.path)
+        bounds = Bounds(run.scope, hidden_globs(run.project.never_share), conflicts=run.conflicts)
+        collected = self._workspace.collect(bounds)
+        if collected is None:
+            return self._finish("interrupted", "Its workspace vanished, so nothing was committed.")
+
+        errors = self._bench.runner.tail(key, 0, "err", OUTPUT_BYTES)
+        outcome, why = judge(run.executor, result, transcript, claim, collected.changed)
+        secrets = secrets_in(run.settings.env, os.environ)
+        findings = Findings(outcome=outcome, why=why, seconds=result.seconds, log=errors)
+        findings = with_claim(findings, claim, transcript, secrets)
+        findings = findings.but(commit=self._commit(collected, outcome))
+        findings = with_changes(findings, self._repo, run.project.base, collected, secrets)
+
+        earlier = run.conversation.reported if run.conversation and "resume" in key else Usage()
+        findings = findings.but(usage=driver.own_share(run.settings, findings.usage, earlier))
+        self._run = run.but(conversation=self._conversation(transcript, earlier))
+        if findings.outcome == "done" and not run.stop:
+            return self._run.but(stage="gates", findings=findings)
+        return self._finish(findings.outcome, findings.why, findings)
+
+    def _work_keys(self) -> tuple[str, str]:
+        return f"{self._key}-resume", f"{self._key}-work"
+
+    def _converse(self) -> tuple[str, Result, Transcript]:
+        """In the same conversation if the CLI still has it, else in one told the history."""
+        run, (resumed, fresh) = self._run, self._work_keys()
+        if run.conversation:
+            result, transcript = self._call(resumed, run.brief.resume, run.conversation.session)
+            if transcript.began or result.ending != "exited":
+                return resumed, result, transcript
+        return fresh, *self._call(fresh, run.brief.task, "")
+
+    def _call(self, key: str, prompt: str, session: str) -> tuple[Result, Transcript]:
+        run = self._run
+        assert run.settings
+        assert run.limits
+        step = driver.work_step(run.settings, self._with_conflicts(prompt), run.limits, session)
+        result = self._bench.result_of(Job(key, self._workspace.name, run.tree, [step]))
+        return result, driver.transcript_of(run.settings, self._bench.runner.lines(key, 0))
+
+    def _with_conflicts(self, text: str) -> str:
+        return text + render("prompts/conflicts.md", conflicts=self._run.conflicts)
+
+    def _conversation(self, transcript: Transcript, earlier: Usage) -> driver.Conversation | None:
+        run = self._run
+        assert run.settings
+        if not transcript.session:
+            return None
+        reported = earlier if transcript.usage == Usage() else transcript.usage
+        return driver.Conversation(run.executor, run.settings.adapter, transcript.session, reported)
+
+    def _commit(self, collected: Collected, outcome: Outcome) -> str:
+        run, repo = self._run, self._repo
+        subject = f"{run.task_id}: {run.title}" + (f" ({run.number})" if run.number > 1 else "")
+        message = commit_message(subject, run.task_id, run.executor)
+        commit = run.parents[0]
+        # Finished work is always a commit of its own, so that ancestry can prove it merged.
+        if outcome == "done" or len(run.parents) > 1 or repo.changes(commit, collected.tree):
+            commit = repo.commit(collected.tree, run.parents, message, run.began)
+        snapshot = commit
+        if collected.snapshot != collected.tree:
+            snapshot = repo.commit(collected.snapshot, [commit], "Outside the scope\n", run.began)
+        repo.keep_snapshot(run.task_id, run.number, snapshot)
+        return self._publish(commit, message)
+
+    def _publish(self, commit: str, message: str) -> str:
+        """Puts the commit on the branch, together with any that the person made meanwhile."""
+        repo, tip = self._repo, self._repo.tip(self._branch)
+        if tip and repo.contains(tip, commit):
+            return tip
+        if tip and tip != self._run.tip and not repo.contains(commit, tip):
+            tree = repo.merge(commit, tip).tree
+            commit = repo.commit(tree, [commit, tip], message, self._run.began)
+        branches.move(repo, self._branch, tip, commit)
+        return commit
+
+    def _gates(self) -> RunRecord:
+        run, findings = self._run, self._run.findings
+        if run.stop and not self._bench.runner.is_running(run.job):
+            return self._finish(run.stop, "", findings)
+        key, gates = f"{self._key}-gates", run.project.gates
+        checks = self._bench.gate(key, run.task_id, self._repo, findings.commit, run.project, gates)
+        findings = findings.but(checks=tuple(checks))
+        if failed := [each.command for each in checks if not each.passed]:
+            return self._finish("gates-failed", f"A gate failed: {failed[0]}.", findings)
+        self._repo.offer(run.task_id, run.number, findings.commit)
+        why = "Done, and the gates passed." if checks else "Done. The project has no gates."
+        return self._finish("done", why, findings)
+
+    def _finish(self, outcome: Outcome, why: str, findings: Findings | None = None) -> RunRecord:
+        findings = findings or Findings()
+        if stop := self._run.stop:
+            outcome, why = stop, _STOPPED[stop]
+        return self._run.but(stage="finished", findings=findings.but(outcome=outcome, why=why))

@@ -1,0 +1,98 @@
+"""Sums up an attempt for its report, within a size that a phone can show."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from vault_council._daemon.records import Findings
+from vault_council._repo.repository import Repository
+from vault_council._repo.workspace import Collected
+from vault_council._rules.flags import flags, some_of, with_conflict_markers
+from vault_council._rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
+from vault_council._rules.secrets import without_secrets
+from vault_council._rules.sifting import IGNORED
+from vault_council._rules.work import Claim, Transcript, Usage
+from vault_kit._inert import printable
+
+MAX_DIFF_CHARACTERS = 60_000
+MAX_LISTED = 100
+_MAX_TEXT_CHARACTERS = 20_000
+
+
+def with_claim(
+    findings: Findings, claim: Claim | None, transcript: Transcript, secrets: Collection[str]
+) -> Findings:
+    def clean(text: str) -> str:
+        return without_secrets(printable(text), secrets)[:_MAX_TEXT_CHARACTERS]
+
+    said = claim or Claim("done")
+    summary = clean(said.summary or transcript.message)
+    findings = findings.but(
+        why=clean(findings.why),
+        summary=summary,
+        dissent=clean(said.dissent),
+        lesson=clean(said.lesson),
+        log=clean(findings.log) if findings.outcome == "failed" else "",
+        usage=said.usage if transcript.usage == Usage() else transcript.usage,
+    )
+    if findings.outcome == "limit":
+        question = f"{findings.why} Shall it go on?"
+        return findings.but(question=question, options=(CONTINUE, REVIEW_AS_IT_IS))
+    if findings.outcome == "blocked":
+        question = clean(said.question) or summary or "It is blocked, and did not say by what."
+        return findings.but(question=question, options=tuple(map(clean, said.options)))
+    if findings.outcome == "done" and claim is None:
+        return findings.but(flags=("It left no report; the summary is its last message.",))
+    return findings
+
+
+def with_changes(
+    findings: Findings,
+    repo: Repository,
+    base: str,
+    collected: Collected | None = None,
+    secrets: Collection[str] = (),
+) -> Findings:
+    """Adds all that approving the commit would merge, not only the last attempt's part."""
+    fork = repo.fork_point(base, findings.commit)
+    files = [replace(f, path=printable(f.path)) for f in repo.changes(fork, findings.commit)]
+    patch = repo.patch(fork, findings.commit)
+    raised = list(findings.flags)
+    if files or findings.outcome in ("done", "running"):
+        raised += flags([file.path for file in files], patch, secrets)
+    if collected:
+        if refused := [path for path, why in collected.left_out.items() if why != IGNORED]:
+            raised.append(f"Left out of the commit: {some_of(refused)}.")
+        if collected.errors:
+            raised.append(f"Some files could not be read: {collected.errors[:500]}")
+        lines = [printable(f"{path}: {why}") for path, why in collected.left_out.items()]
+        more = [f"and {len(lines) - MAX_LISTED} more"] * (len(lines) > MAX_LISTED)
+        findings = findings.but(left_out=(*lines[:MAX_LISTED], *more))
+    if findings.outcome == "done" and (marked := with_conflict_markers(patch)):
+        why = f"Conflict markers are left in {some_of(marked)}."
+        findings = findings.but(outcome="failed", why=why)
+    diffs, omitted = _diffs_that_fit(patch, secrets)
+    return findings.but(
+        fork=fork,
+        files=tuple(files),
+        flags=tuple(map(printable, raised)),
+        diffs=tuple(diffs),
+        diffs_omitted=omitted,
+    )
+
+
+def _diffs_that_fit(patch: str, secrets: Collection[str]) -> tuple[list[tuple[str, str]], bool]:
+    """A long one, such as a lock file's, does not keep out the short ones after it."""
+    diffs, room, omitted = list[tuple[str, str]](), MAX_DIFF_CHARACTERS, False
+    for section in re.split(r"^diff --git ", patch, flags=re.MULTILINE)[1:]:
+        names, _, rest = section.partition("\n")
+        header, found, hunks = rest.partition("\n@@ ")
+        notable = re.findall(r"^(?:\w+ mode|rename|deleted|Binary) .*\n?", header, re.MULTILINE)
+        text = "\n".join([*map(str.strip, notable), *([f"@@ {hunks}"] if found else [])])
+        if len(text) > room or len(diffs) >= MAX_LISTED:
+            omitted = True
+        elif text:
+            room -= len(text)
+            path = re.split(r' "?b/', names)[-1].removesuffix('"')
+            diffs.append((printable(path), without_secrets(printable(text), secrets)))
+    return diffs, omitted

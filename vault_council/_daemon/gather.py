@@ -1,0 +1,190 @@
+"""Gathers the facts: from the notes, from git, and from this machine's own records."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from vault_council._daemon.problems import problems, project_trouble
+from vault_council._daemon.records import Records, Sightings
+from vault_council._daemon.repos import RepoFacts, Repos
+from vault_council._daemon.task_facts import TaskReader
+from vault_council._daemon.vault import Vault
+from vault_council._executors.driver import unavailable
+from vault_council._home import this_machine
+from vault_council._jobs.local import LocalRunner
+from vault_council._notes.allowed import Allowed, load_allowed
+from vault_council._notes.catalog import Catalog, Found
+from vault_council._notes.kinds import Question, Report, Task
+from vault_council._repo.workspace import leases
+from vault_council._rules import facts as f
+from vault_council._rules.identity import Candidate, Identities, Sighting, id_order, identify
+
+Filed = TypeVar("Filed", Report, Question)
+
+
+@dataclass(frozen=True)
+class Survey:
+    facts: f.Facts
+    catalog: Catalog
+    allowed: Allowed
+
+
+class Gatherer:
+    """With `remember` off it writes nothing, and so can be used beside a running daemon."""
+
+    def __init__(
+        self, vault: Vault, records: Records, runner: LocalRunner, *, remember: bool
+    ) -> None:
+        self.repos = Repos()
+        self._vault = vault
+        self._records = records
+        self._runner = runner
+        self._remember = remember
+        self._machine = this_machine().name
+
+    def gather(
+        self, now: float, busy: Collection[str] = (), retry_at: Mapping[str, float] | None = None
+    ) -> Survey:
+        allowed = load_allowed(self._vault.home)
+        catalog = self._vault.cataloguer.catalog(allowed)
+        repos = {
+            key: self.repos.facts(allowed.repos[key], project.settings.base)
+            for key, project in catalog.projects.items()
+        }
+        troubles = {
+            key: project_trouble(key, catalog, repos.get(key), self._machine)
+            for key in catalog.project_notes
+        }
+        reports, questions = _by_attempt(catalog.reports), _by_attempt(catalog.questions)
+        identities = self._identify(catalog, reports, repos, now)
+        reader = TaskReader(self._vault, catalog, identities.sightings, now)
+        leased, tasks = leases(self._vault.home), {}
+        for id_, seen in reader.sightings.items():
+            branch = repos.get(seen.project, RepoFacts()).branches.get(id_, f.Branch())
+            task = reader.read(id_, reports.get(id_, []), questions.get(id_, []), branch)
+            tasks[id_] = replace(
+                self._with_records(task, retry_at or {}),
+                frozen=troubles[seen.project].freezes(task),
+                leased=id_ in leased,
+                busy=id_ in busy,
+            )
+        projects = {
+            key: f.ProjectFacts(
+                key,
+                catalog.settings_of(key),
+                trouble.problem,
+                self._memory_typed(catalog, key, now),
+            )
+            for key, trouble in troubles.items()
+        }
+        ours = [key for key, trouble in troubles.items() if not trouble.foreign]
+        notices = tuple(
+            self._vault.page(entry, now)
+            for project, entry in catalog.notices
+            if project in ours and entry.properties.get("status") == "open"
+        )
+        found = problems(self._vault, catalog, allowed, identities, troubles, now)
+        return Survey(
+            f.Facts(projects, _executors(catalog), tasks, found, notices), catalog, allowed
+        )
+
+    def vault_was_unreadable(self, now: float) -> None:
+        """A note counts as deleted only after it has been missing from a readable vault."""
+        sightings = {
+            id_: seen if seen.missing_since is None else replace(seen, missing_since=now)
+            for id_, seen in self._last_seen().items()
+        }
+        self._records.sightings.put("tasks", Sightings(tasks=sightings))
+
+    def _last_seen(self) -> dict[str, Sighting]:
+        return (self._records.sightings.get("tasks") or Sightings()).tasks
+
+    def _identify(
+        self,
+        catalog: Catalog,
+        reports: Mapping[str, list[Found[Report]]],
+        repos: Mapping[str, RepoFacts],
+        now: float,
+    ) -> Identities:
+        last_seen, runs = self._last_seen(), self._records.runs.all()
+        reported = {id_: self._linked_by(found[-1]) for id_, found in reports.items()}
+        have_run = {*reported, *runs, *(id_ for repo in repos.values() for id_ in repo.branches)}
+        with self._vault.home.id_counter() as counter:
+            given = counter.read_text()
+            candidates = list(map(_candidate, catalog.tasks))
+            identities = identify(candidates, last_seen, reported, [given, *have_run], now)
+            highest = max([given, *identities.sightings], key=id_order)
+            if self._remember and highest != given:
+                counter.write_text(highest)
+        # While a project's own note is away, as in an unmounted vault, nothing counts as deleted.
+        identities.sightings = {
+            id_: seen if seen.project in catalog.project_notes else last_seen.get(id_, seen)
+            for id_, seen in identities.sightings.items()
+            if seen.missing_since is None or id_ in have_run
+        }
+        if self._remember:
+            self._records.sightings.put("tasks", Sightings(tasks=identities.sightings))
+        return identities
+
+    def _linked_by(self, report: Found[Report]) -> Sighting:
+        assert report.note
+        assert report.project
+        path = self._vault.index.links.resolve(report.note.task, report.path)
+        return Sighting(report.project, path or f"{report.note.task}.md")
+
+    def _with_records(self, task: f.TaskFacts, retry_at: Mapping[str, float]) -> f.TaskFacts:
+        if (run := self._records.runs.get(task.id)) is not None:
+            running = self._is_running(run.job)
+            under_way = f.Run(
+                run.number, run.executor, run.scope, run.stage, running, bool(run.stop)
+            )
+            task = replace(task, last_run=run.number, run=None if run.closed else under_way)
+        if (merge := self._records.merges.get(task.id)) is not None:
+            landing = f.Landing(merge.commit, self._is_running(merge.job), merge.failure)
+            task = replace(task, landing=landing)
+        if (hold := self._records.holds.get(task.id)) is not None:
+            task = replace(task, hold=f.Hold(hold.reason, retry_at.get(task.id, 0)))
+        return task
+
+    def _is_running(self, job: str) -> bool:
+        return bool(job) and self._runner.is_running(job)
+
+    def _memory_typed(self, catalog: Catalog, key: str, now: float) -> float:
+        entry = self._vault.index.entries.get(f"{catalog.folder_of(key)}/Memory.md")
+        return self._vault.page(entry, now).typed_at if entry else 0
+
+
+def _candidate(found: Found[Task]) -> Candidate:
+    entry, note = found.entry, found.note
+    return Candidate(
+        entry.path, found.project, note.id if note else None, entry.body_digest, bool(note)
+    )
+
+
+def _by_attempt(notes: Iterable[Found[Filed]]) -> dict[str, list[Found[Filed]]]:
+    """One note for each attempt, oldest first. Of copies the original counts, unless stale."""
+    chosen: dict[tuple[str, int], Found[Filed]] = {}
+    for found in notes:
+        if found.note:
+            first = chosen.setdefault((found.note.task_id, found.note.attempt), found)
+            if _is_running(first) and not _is_running(found):
+                chosen[found.note.task_id, found.note.attempt] = found
+    by_task = defaultdict(list)
+    for (task_id, _), found in sorted(chosen.items(), key=lambda item: item[0]):
+        by_task[task_id].append(found)
+    return by_task
+
+
+def _is_running(found: Found[Report] | Found[Question]) -> bool:
+    return isinstance(found.note, Report) and found.note.outcome == "running"
+
+
+def _executors(catalog: Catalog) -> dict[str, f.ExecutorFacts]:
+    executors = {}
+    for name, found in catalog.executor_notes.items():
+        if settings := catalog.executors.get(name):
+            executors[name] = f.ExecutorFacts(name, settings, unavailable(settings))
+        elif found.note:
+            executors[name] = f.ExecutorFacts(name, found.note, "is waiting for `council allow`")
+    return executors

@@ -1,0 +1,162 @@
+"""The daemon: gather the facts, decide, act, and sleep until something may have changed."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+
+from vault_council._daemon import notices
+from vault_council._daemon.bench import Bench
+from vault_council._daemon.gather import Gatherer, Survey
+from vault_council._daemon.perform import Performer
+from vault_council._daemon.records import Records
+from vault_council._daemon.setbacks import Setbacks
+from vault_council._daemon.vault import Vault
+from vault_council._errors import CouncilError
+from vault_council._home import VaultHome
+from vault_council._resources import compile_templates
+from vault_council._rules import actions as do
+from vault_council._rules.decide import decide, notice_key
+from vault_kit._edit import set_properties
+from vault_kit._note import digest
+from vault_kit._watcher import Watcher
+
+HOLD_SECONDS = 1.0  # how long a replaced note is watched for an editor's late write
+_JOB_POLL_SECONDS = 0.025
+_IDLE_POLL_SECONDS = 1.0  # refs and allowed settings give no events
+_THREADS = 8
+
+Observer = Callable[[Survey, do.Decision], None]
+
+
+def serve(home: VaultHome, observe: Observer, *, until_settled: bool) -> None:
+    with home.daemon_lock():
+        logging.basicConfig(handlers=[logging.FileHandler(home.root / "daemon.log", delay=True)])
+        daemon = _Daemon(home)
+        try:
+            daemon.run(observe, until_settled)
+        finally:
+            daemon.close()
+
+
+class _Daemon:
+    def __init__(self, home: VaultHome) -> None:
+        self._home = home
+        self._woken = threading.Event()
+        self._vault = Vault(home, HOLD_SECONDS)
+        self._watcher = Watcher(self._vault.index, self._woken.set)
+        self._records = Records(home)
+        self._bench = Bench(home)
+        self._gatherer = Gatherer(self._vault, self._records, self._bench.runner, remember=True)
+        self._performer = Performer(self._vault, self._records, self._bench)
+        self._setbacks = Setbacks(self._records.holds)
+        self._threads = ThreadPoolExecutor(_THREADS)
+        self._busy: dict[str, Future[None]] = {}
+        compile_templates("prompts/task.md", "prompts/resume.md", "notes/running.md")
+
+    def run(self, observe: Observer, until_settled: bool) -> None:
+        while True:
+            self._woken.clear()
+            self._collect_finished()
+            if not self._catch_up(until_settled):
+                time.sleep(_IDLE_POLL_SECONDS)
+                continue
+            now, allowed = time.time(), self._allowed_stamp()
+            survey = self._gatherer.gather(now, self._busy, self._setbacks.retry_at)
+            survey = replace(survey, facts=self._setbacks.added_to(survey.facts, now))
+            decision = decide(survey.facts, now)
+            self._act(decision.actions, survey, now)
+            observe(survey, decision)
+            if self._setbacks.drop_outdated(decision.actions, self._busy, now) or decision.actions:
+                continue
+            if until_settled and decision.settled and not self._busy:
+                return
+            self._sleep(survey, decision.wake_at, allowed)
+
+    def close(self) -> None:
+        self._watcher.close()
+        self._threads.shutdown(cancel_futures=True)
+        self._vault.writer.close()
+
+    def _catch_up(self, must_succeed: bool) -> bool:
+        try:
+            self._home.vault.stat()
+            if self._vault.take_in(self._watcher.catch_up()):
+                self._setbacks.retry_now()  # the person may have mended what was wrong
+        except OSError as error:
+            if must_succeed:
+                raise CouncilError(f"The vault cannot be read ({error}). Is it mounted?") from None
+            self._gatherer.vault_was_unreadable(time.time())
+            self._watcher.hint(None)
+            return False
+        return True
+
+    def _collect_finished(self) -> None:
+        for task_id in [task_id for task_id, future in self._busy.items() if future.done()]:
+            self._setbacks.record(task_id, self._busy.pop(task_id).exception(), time.time())
+            self._gatherer.repos.forget()
+
+    def _act(self, actions: list[do.Action], survey: Survey, now: float) -> None:
+        failed: set[str] = set()
+        for action in actions:
+            if isinstance(action, do.Edit | do.Notify | do.Withdraw):
+                self._write(action, survey, now)
+            elif action.task_id not in failed:
+                try:
+                    slow_part = self._performer.perform(action, survey, now)
+                except Exception as error:  # one task's trouble must not stop the others
+                    failed.add(action.task_id)
+                    self._setbacks.record(action.task_id, error, now)
+                    continue
+                if slow_part:
+                    future = self._busy[action.task_id] = self._threads.submit(slow_part)
+                    future.add_done_callback(lambda _: self._woken.set())
+                else:
+                    self._setbacks.record(action.task_id, None, now)
+
+    def _write(self, action: do.Edit | do.Notify | do.Withdraw, survey: Survey, now: float) -> None:
+        name = notice_key(action.problem) if isinstance(action, do.Notify) else action.page.path
+        try:
+            match action:
+                case do.Notify(problem):
+                    notices.notify(self._vault, survey.catalog.folder_of(problem.project), problem)
+                case do.Withdraw(page):
+                    notices.withdraw(self._vault, page)
+                case do.Edit():
+                    self._edit(action)
+        except (OSError, ValueError) as error:
+            self._setbacks.cannot_write(name, error, now)
+
+    def _edit(self, edit: do.Edit) -> None:
+        def change(text: str) -> str:
+            return set_properties(text, edit.changes) if digest(text) == edit.page.digest else text
+
+        with suppress(FileNotFoundError):
+            self._vault.update(edit.page.path, change)
+        entry = self._vault.index.entries.get(edit.page.path)
+        if entry and entry.digest == edit.page.digest:  # trying again at once would never end
+            raise ValueError("the edit changed nothing")
+
+    def _sleep(self, survey: Survey, wake_at: float | None, allowed: object) -> None:
+        runner, runs, merges = self._bench.runner, self._records.runs, self._records.merges
+        jobs = [
+            record.job
+            for task in survey.facts.tasks.values()
+            for seen, record in ((task.run, runs.get(task.id)), (task.landing, merges.get(task.id)))
+            if seen and seen.job_running and record and not task.busy
+        ]
+        until = time.time() + self._watcher.seconds_to_rescan()
+        until = min(until, wake_at or until)
+        tick = _JOB_POLL_SECONDS if jobs else _IDLE_POLL_SECONDS
+        while (left := until - time.time()) > 0 and not self._woken.wait(min(left, tick)):
+            moved = self._gatherer.repos.have_moved() or self._allowed_stamp() != allowed
+            if moved or not all(map(runner.is_running, jobs)):
+                return
+
+    def _allowed_stamp(self) -> object:
+        with suppress(OSError):
+            return (self._home.root / "allowed.json").stat().st_mtime_ns
+        return None

@@ -1,0 +1,29 @@
+"""Inbox notes that tell of a problem for as long as it stands."""
+
+from vault_council._daemon.vault import Vault
+from vault_council._resources import render
+from vault_council._rules.decide import notice_key
+from vault_council._rules.facts import Page, Problem
+from vault_kit._edit import new_note, set_properties
+from vault_kit._links import file_name, title_of
+from vault_kit._note import digest
+
+_PROPERTIES = {"council", "status", "about", "written"}
+
+
+def notify(vault: Vault, folder: str, problem: Problem) -> None:
+    body = render("notes/notice.md", problem=problem)
+    values = {"council": "notice", "status": "open", "about": notice_key(problem)}
+    name = f"{problem.title} - {title_of(problem.path)}" if problem.path else problem.title
+    text = new_note(values | {"written": digest(body)}, body)
+    vault.create(f"{folder}/Inbox", file_name(name), text)
+
+
+def withdraw(vault: Vault, page: Page) -> None:
+    """Deletes the note, unless the person has written in it."""
+    note = vault.index.read(page.path)
+    if digest(note.body) == note.properties.get("written") and set(note.properties) <= _PROPERTIES:
+        (vault.home.vault / page.path).unlink()
+        vault.refresh(page.path)
+    else:
+        vault.update(page.path, lambda text: set_properties(text, {"status": "resolved"}))

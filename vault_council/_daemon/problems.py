@@ -1,0 +1,111 @@
+"""Finds what only the person can mend, to be told in the inbox."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from vault_council._daemon.repos import RepoFacts
+from vault_council._daemon.vault import Vault
+from vault_council._notes.allowed import Allowed
+from vault_council._notes.catalog import Catalog, Found, pending
+from vault_council._notes.kinds import FORMAT, Properties
+from vault_council._rules.facts import Problem, TaskFacts
+from vault_council._rules.identity import Identities
+from vault_kit._links import title_of
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """Why a project cannot work on this machine."""
+
+    problem: str | None = None
+    foreign: bool = False  # its notes are not ours to write
+    blind: bool = False  # its repo cannot be read, so nothing is known of work already done
+
+    def freezes(self, task: TaskFacts) -> str | None:
+        frozen = self.foreign or (self.blind and task.started)
+        return f"Left alone here, since {self.problem}." if frozen else None
+
+
+def project_trouble(key: str, catalog: Catalog, repo: RepoFacts | None, machine: str) -> Trouble:
+    settings = catalog.settings_of(key)
+    if settings.format > FORMAT:
+        return Trouble("the project's format is from a newer vault-council; upgrade", foreign=True)
+    if settings.host not in ("", machine):
+        return Trouble(f"the project's host is {settings.host}, not {machine}", foreign=True)
+    if repo is None:
+        mend = "run `council init` in its repo, then `council allow`"
+        return Trouble(f"the project is not set up on this machine; {mend}", blind=True)
+    if repo.error:
+        return Trouble(f"the repo cannot be read; {repo.error.rstrip('.')}", blind=True)
+    if not repo.base_exists:
+        return Trouble(f"the repo has no commit on the branch {settings.base}")
+    if settings.sandbox == "required":
+        return Trouble("the project requires a sandbox, and this version has none")
+    return Trouble()
+
+
+def problems(
+    vault: Vault,
+    catalog: Catalog,
+    allowed: Allowed,
+    identities: Identities,
+    troubles: Mapping[str, Trouble],
+    now: float,
+) -> tuple[Problem, ...]:
+    """One that belongs to no project goes to the first project's inbox."""
+    ours = sorted(key for key, trouble in troubles.items() if not trouble.foreign)
+    found = []
+    for problem in (*_of_notes(catalog, identities), *_of_settings(catalog, allowed, troubles)):
+        if problem.path:  # a half-typed property is not worth a notice
+            entry = vault.index.entries[problem.path]
+            edited = vault.since(entry, "all", entry.digest, now, body=False)
+            problem = replace(problem, typed_at=edited)
+        if problem.project in ours or (ours and not problem.project):
+            found.append(replace(problem, project=problem.project or ours[0]))
+    return tuple(found)
+
+
+def _of_notes(catalog: Catalog, identities: Identities) -> Iterator[Problem]:
+    known = {seen.path for seen in identities.sightings.values()}
+    for task in catalog.tasks:
+        if task.entry.error:
+            yield _unreadable(task, task.project)
+        elif task_id := identities.copies.get(task.path):
+            original = title_of(identities.sightings[task_id].path)
+            text = f"It has the id {task_id}, as {original} does, so it is not run."
+            mend = "Clear its id to make it a task of its own, or delete it."
+            yield _about(task, task.project, "Two notes with one id", f"{text} {mend}")
+        elif task.path not in known and task.note and task.note.status == "ready":
+            text = "It is in no project. Move it to a project's Tasks folder; or list its folder"
+            mend = "in the project's `folders`, and give it a `project` link."
+            yield _about(task, None, "A task without a project", f"{text} {mend}")
+    for ours in (*catalog.reports, *catalog.questions):
+        if ours.entry.error or (ours.problem and "task_id" in ours.entry.properties):
+            yield _unreadable(ours, ours.project)
+
+
+def _of_settings(
+    catalog: Catalog, allowed: Allowed, troubles: Mapping[str, Trouble]
+) -> Iterator[Problem]:
+    for key, project in catalog.project_notes.items():
+        if project.problem:
+            yield _unreadable(project, key)
+        if problem := troubles[key].problem:
+            yield Problem(key, "Work is held up", f"No work can start, since {problem}.")
+    for executor in catalog.executor_notes.values():
+        if executor.problem:
+            yield _unreadable(executor, None)
+    for waiting in pending(catalog, allowed):
+        names = ", ".join(f"`{change.field}`" for change in waiting.changes) or "this note"
+        text = f"Not yet in effect: {names}. Run `council allow` in a terminal to accept that."
+        key = waiting.name if waiting.kind == "project" else ""
+        yield Problem(key, "Settings to allow", text, waiting.path)
+
+
+def _unreadable(found: Found[Properties], project: str | None) -> Problem:
+    text = f"{found.path} cannot be used, and is left untouched: {found.problem}."
+    return _about(found, project, "Cannot be read", text)
+
+
+def _about(found: Found[Properties], project: str | None, title: str, text: str) -> Problem:
+    return Problem(project or "", title, text, found.path)

@@ -1,0 +1,132 @@
+"""What this machine remembers of work under way, so that a new daemon can take it up."""
+
+from pathlib import Path
+from typing import Any, Generic, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from vault_council._executors.driver import Conversation, Limits
+from vault_council._home import Model, Store, VaultHome
+from vault_council._knowledge.brief import Brief
+from vault_council._notes.fields import Privacy
+from vault_council._notes.kinds import Executor, Outcome, Project
+from vault_council._repo.repository import FileChange
+from vault_council._rules.actions import Stop, Wish
+from vault_council._rules.facts import Stage
+from vault_council._rules.identity import Sighting
+from vault_council._rules.work import Usage
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Check(Record):
+    command: str
+    passed: bool
+    output: str = ""
+
+
+class Findings(Record):
+    """All that goes into an attempt's report."""
+
+    outcome: Outcome = "running"
+    why: str = ""
+    summary: str = ""
+    dissent: str = ""
+    lesson: str = ""
+    question: str = ""
+    options: tuple[str, ...] = ()
+    log: str = ""
+    usage: Usage = Usage()
+    seconds: float = 0
+    commit: str = ""
+    fork: str = ""  # where the commit left the base
+    flags: tuple[str, ...] = ()
+    files: tuple[FileChange, ...] = ()
+    left_out: tuple[str, ...] = ()
+    diffs: tuple[tuple[str, str], ...] = ()
+    diffs_omitted: bool = False
+    checks: tuple[Check, ...] = ()
+
+
+class RunRecord(Record):
+    """A task's last attempt. It keeps the settings that were in effect when it began."""
+
+    task_id: str
+    number: int
+    title: str
+    wish: Wish
+    began: float
+    repo: Path
+    project: Project
+    privacy: Privacy
+    scope: tuple[str, ...] = ()
+    executor: str = ""
+    settings: Executor | None = None
+    limits: Limits | None = None
+    brief: Brief = Brief()
+    conversation: Conversation | None = None
+
+    stage: Stage = "new"
+    job: str = ""  # the one that it last waited for
+    stop: Stop | None = None
+    tip: str | None = None  # of its branch, when it began
+    parents: tuple[str, ...] = ()
+    tree: str = ""
+    conflicts: tuple[str, ...] = ()
+    findings: Findings = Findings()
+    closed: bool = False  # its report is written
+
+
+class MergeRecord(Record):
+    commit: str  # the approved one
+    base: str
+    commands: tuple[str, ...]
+    result: str = ""
+    job: str = ""
+    failure: str | None = None
+    checks: tuple[Check, ...] = ()
+
+
+class HoldRecord(Record):
+    reason: str
+
+
+class Sightings(Record):
+    tasks: dict[str, Sighting] = {}
+
+
+class Table(Generic[Model]):
+    """A store that is read once. Only the daemon writes, and one thread at a time per name."""
+
+    def __init__(self, folder: Path, model: type[Model]) -> None:
+        self._store = Store(folder, model)
+        self._records = self._store.all()
+
+    def get(self, name: str) -> Model | None:
+        return self._records.get(name)
+
+    def all(self) -> dict[str, Model]:
+        return self._records.copy()
+
+    def put(self, name: str, record: Model) -> None:
+        if self._records.get(name) != record:
+            self._store.put(name, record)
+            self._records[name] = record
+
+    def remove(self, name: str) -> None:
+        if name in self._records:
+            self._store.remove(name)
+            del self._records[name]
+
+
+class Records:
+    def __init__(self, home: VaultHome) -> None:
+        self.runs = Table(home.root / "runs", RunRecord)
+        self.merges = Table(home.root / "merges", MergeRecord)
+        self.holds = Table(home.root / "holds", HoldRecord)
+        self.sightings = Table(home.root / "sightings", Sightings)

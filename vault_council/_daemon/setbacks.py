@@ -1,0 +1,69 @@
+"""Remembers the actions that failed, so that each is explained and tried again without spinning."""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from vault_council._daemon.records import HoldRecord, Table
+from vault_council._errors import CouncilError
+from vault_council._repo.branches import InTheWay
+from vault_council._repo.landing import CannotSign
+from vault_council._rules.actions import Action
+from vault_council._rules.facts import Facts, Problem
+from vault_kit._inert import printable
+from vault_kit._properties import NoteError
+
+_RETRY_SECONDS: dict[type, float] = {InTheWay: 2, CannotSign: 600}
+_DEFAULT_RETRY_SECONDS = 30
+
+log = logging.getLogger(__name__)
+
+
+class Setbacks:
+    def __init__(self, holds: Table[HoldRecord]) -> None:
+        self.retry_at: dict[str, float] = {}
+        self._holds = holds
+        self._unwritable: dict[str, tuple[float, str]] = {}
+
+    def record(self, task_id: str, error: BaseException | None, now: float) -> None:
+        if error is None:
+            self._holds.remove(task_id)
+            return
+        if isinstance(error, CouncilError):
+            reason = str(error)
+        elif isinstance(error, OSError | NoteError):
+            reason = f"A file could not be read or written ({error})."
+        else:
+            log.error("%s met a fault in vault-council", task_id, exc_info=error)
+            reason = f"It met a fault in vault-council ({error!r}); daemon.log has the details."
+        self.retry_at[task_id] = now + _RETRY_SECONDS.get(type(error), _DEFAULT_RETRY_SECONDS)
+        self._holds.put(task_id, HoldRecord(reason=printable(reason)))
+
+    def cannot_write(self, name: str, error: Exception, now: float) -> None:
+        reason = getattr(error, "strerror", None) or str(error)
+        self._unwritable[name] = now + _DEFAULT_RETRY_SECONDS, reason
+
+    def retry_now(self) -> None:
+        self.retry_at.clear()
+
+    def added_to(self, facts: Facts, now: float) -> Facts:
+        self._unwritable = {name: each for name, each in self._unwritable.items() if each[0] > now}
+        if not self._unwritable:
+            return facts
+        told = [
+            Problem(task.project, "Cannot be written", f"It cannot be updated: {why}.", path)
+            for path, (_, why) in self._unwritable.items()
+            for task in facts.tasks.values()
+            if task.page.path == path
+        ]
+        problems = (*facts.problems, *told)
+        return replace(facts, problems=problems, unwritable=frozenset(self._unwritable))
+
+    def drop_outdated(self, actions: Sequence[Action], busy: Collection[str], now: float) -> bool:
+        """A hold ends when what it held up is no longer wanted. Tells whether any did."""
+        wanted = {getattr(action, "task_id", None) for action in actions} | set(busy)
+        due = [id_ for id_ in self._holds.all() if self.retry_at.get(id_, 0) <= now]
+        outdated = [id_ for id_ in due if id_ not in wanted]
+        for task_id in outdated:
+            self._holds.remove(task_id)
+        return bool(outdated)

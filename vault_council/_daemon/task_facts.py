@@ -1,0 +1,107 @@
+"""Reads one task out of its notes: the task, its reports and its questions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from vault_council._daemon.vault import Vault
+from vault_council._notes.catalog import Catalog, Found
+from vault_council._notes.kinds import Question, Report, Task
+from vault_council._notes.replies import read_answer, read_review
+from vault_council._rules import facts as f
+from vault_council._rules.identity import Sighting
+from vault_kit._links import fold, title_of
+from vault_kit._note import digest
+
+_EMPTY = digest("")
+
+
+class TaskReader:
+    def __init__(
+        self, vault: Vault, catalog: Catalog, sightings: Mapping[str, Sighting], now: float
+    ) -> None:
+        self.sightings = {i: s for i, s in sightings.items() if s.project in catalog.project_notes}
+        self._vault = vault
+        self._now = now
+        self._notes = {found.path: found for found in catalog.tasks}
+        self._ids = {fold(id_): id_ for id_ in self.sightings}
+        self._at_path = {s.path: i for i, s in self.sightings.items() if s.missing_since is None}
+        self._deleted = {
+            fold(title_of(seen.path)): id_
+            for id_, seen in self.sightings.items()
+            if seen.missing_since is not None
+        }
+
+    def read(
+        self,
+        task_id: str,
+        reports: Sequence[Found[Report]],
+        questions: Sequence[Found[Question]],
+        branch: f.Branch,
+    ) -> f.TaskFacts:
+        seen = self.sightings[task_id]
+        task = f.TaskFacts(
+            task_id,
+            seen.project,
+            f.Page(seen.path),
+            note=None,
+            missing_since=seen.missing_since,
+            attempts=tuple(self._attempt(each, each is reports[-1]) for each in reports),
+            questions=tuple(map(self._asked, questions)),
+            branch=branch,
+        )
+        found = self._notes.get(seen.path) if seen.missing_since is None else None
+        return self._with_note(task, found) if found else task
+
+    def _with_note(self, task: f.TaskFacts, found: Found[Task]) -> f.TaskFacts:
+        page, note = self._vault.page(found.entry, self._now), found.note
+        if note is None:
+            return replace(task, page=page, problem=found.problem)
+        since = self._vault.since(found.entry, "feedback", note.feedback, self._now, body=False)
+        stray = None if found.project else "its note is outside the project's folders"
+        return replace(
+            task,
+            page=replace(page, typed_at=max(page.typed_at, since)) if note.feedback else page,
+            note=note,
+            problem=found.problem or stray,
+            empty=found.entry.digest == _EMPTY,
+            feedback_since=since,
+            dependencies=tuple(self._dependency(link, found.path) for link in note.depends_on),
+        )
+
+    def _dependency(self, link: str, source: str) -> f.Dependency:
+        path = self._vault.index.links.resolve(link, source)
+        linked = self._at_path.get(path) if path else self._deleted.get(fold(link.split("/")[-1]))
+        return f.Dependency(link, linked or self._ids.get(fold(link)), path is not None)
+
+    def _attempt(self, found: Found[Report], is_latest: bool) -> f.Attempt:
+        assert found.note
+        vault, entry, now = self._vault, found.entry, self._now
+        attempt = f.Attempt(
+            vault.page(entry, now), found.note, self._linked(found.note, entry.path)
+        )
+        if not is_latest:
+            return attempt
+        review = vault.reading(entry, read_review)
+        return replace(
+            attempt,
+            review=review,
+            reject_since=vault.since(entry, "reject", review.reject, now, body=True),
+            feedback_since=vault.since(entry, "feedback", review.feedback, now, body=True),
+        )
+
+    def _asked(self, found: Found[Question]) -> f.Asked:
+        assert found.note
+        vault, entry, now = self._vault, found.entry, self._now
+        answer = vault.reading(entry, read_answer)
+        return f.Asked(
+            vault.page(entry, now),
+            found.note,
+            self._linked(found.note, entry.path),
+            answer,
+            property_since=vault.since(entry, "answer", found.note.answer, now, body=False),
+            text_since=vault.since(entry, "text", answer.text, now, body=True),
+            send_since=vault.since(entry, "send", answer.send, now, body=True),
+        )
+
+    def _linked(self, note: Report | Question, source: str) -> str | None:
+        return self._vault.index.links.resolve(note.task, source)

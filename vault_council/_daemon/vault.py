@@ -1,0 +1,82 @@
+"""The vault as the daemon sees it: catalogued notes, when each was typed in, and safe writes."""
+
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from typing import TypeVar
+
+from vault_council._home import VaultHome
+from vault_council._notes.catalog import Cataloguer
+from vault_council._rules.facts import Page
+from vault_kit._body import Body
+from vault_kit._index import Entry, Index
+from vault_kit._properties import NoteError
+from vault_kit._writer import Writer
+
+Reading = TypeVar("Reading")
+
+
+class Vault:
+    def __init__(self, home: VaultHome, hold_seconds: float) -> None:
+        self.home = home
+        self.index = Index(home.vault, home.index)
+        self.cataloguer = Cataloguer(self.index)
+        self.writer = Writer(home.vault, hold_seconds)
+        self._seen: dict[str, dict[str, tuple[Hashable, float]]] = {}
+        self._readings: dict[str, tuple[str, object]] = {}
+
+    def take_in(self, paths: set[str]) -> bool:
+        """Of paths that the index has read again. Tells whether any may be ours."""
+        for gone in (path for path in paths if path not in self.index.entries):
+            self._seen.pop(gone, None)
+            self._readings.pop(gone, None)
+        return self.cataloguer.update(paths)
+
+    def refresh(self, *paths: str) -> None:
+        self.take_in(self.index.refresh(paths))
+
+    def since(self, entry: Entry, part: str, value: Hashable, now: float, *, body: bool) -> float:
+        """Since when a part of a note has had this value.
+
+        A change that we witness dates from now, since sync keeps the other device's times.
+        """
+        seen = self._seen.setdefault(entry.path, {})
+        if part not in seen:
+            seen[part] = value, min(now, entry.body_modified if body else entry.modified)
+        elif seen[part][0] != value or seen[part][1] > now:  # or the clock was set back
+            seen[part] = value, now
+        return seen[part][1]
+
+    def page(self, entry: Entry, now: float) -> Page:
+        typed_at = self.since(entry, "body", entry.body_digest, now, body=True)
+        return Page(entry.path, entry.digest, entry.properties, typed_at)
+
+    def reading(self, entry: Entry, read: Callable[[Body], Reading]) -> Reading:
+        """What `read` makes of the body, which is parsed only when it has changed."""
+        known = self._readings.get(entry.path)
+        if known is None or known[0] != entry.body_digest:
+            body = ""
+            with suppress(OSError, NoteError):  # it has changed again, and the index will say so
+                body = self.index.read(entry.path).body
+            known = self._readings[entry.path] = entry.body_digest, read(Body(body))
+        return known[1]  # type: ignore[return-value]
+
+    def create(self, folder: str, name: str, text: str) -> str:
+        path = self.writer.create_unique(folder, name, text)
+        self._wrote(path, typed_at=0)
+        return path
+
+    def update(self, path: str, change: Callable[[str], str]) -> bool:
+        """False if that changed nothing."""
+        try:
+            written = self.writer.update(path, change) is not None
+        finally:
+            self.refresh(path)
+        if written:
+            self._wrote(path, self._seen.get(path, {}).get("body", (None, 0))[1])
+        return written
+
+    def _wrote(self, path: str, typed_at: float) -> None:
+        """Our own writes are nobody's typing."""
+        self.refresh(path)
+        if entry := self.index.entries.get(path):
+            self._seen.setdefault(path, {})["body"] = entry.body_digest, typed_at

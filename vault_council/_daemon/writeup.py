@@ -1,0 +1,130 @@
+"""Writes the notes of an attempt: its report, its question, and its line in Memory.md."""
+
+from datetime import datetime
+
+from vault_council._daemon.findings import MAX_LISTED
+from vault_council._daemon.records import MergeRecord, RunRecord
+from vault_council._daemon.vault import Vault
+from vault_council._notes.replies import FEEDBACK
+from vault_council._resources import render
+from vault_council._rules.facts import Attempt, TaskFacts
+from vault_kit import _inert as inert
+from vault_kit._body import Body
+from vault_kit._edit import (
+    Changes,
+    add_section_before,
+    append,
+    new_note,
+    newline_of,
+    set_properties,
+    with_body,
+)
+from vault_kit._links import file_name, title_of, wikilink
+from vault_kit._note import parse
+
+_TITLE_CHARACTERS = 60
+
+
+def open_report(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> str:
+    properties = {
+        **_filing("report", task, run),
+        "executor": inert.line(run.executor) or None,
+        "outcome": "running",
+        "cause": run.wish.cause,
+        "started": datetime.fromtimestamp(run.began).isoformat(timespec="seconds"),
+        "given": run.wish.receipts or None,
+    }
+    text = new_note(properties, f"{render('notes/running.md', run=run)}## {FEEDBACK}\n\n")
+    return vault.create(f"{folder}/Reports", f"{task.id} attempt {run.number}", text)
+
+
+def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None:
+    """What the person typed into the report meanwhile stays, below what we add."""
+    found, latest = run.findings, task.latest
+    if latest and latest.report.outcome != "running":
+        return
+    question = _ask(vault, folder, task, run) if found.question else None
+    values = {"figures": _figures(run), "question": question, "max_listed": MAX_LISTED}
+    report = render("notes/report.md", run=run, **values)
+    placeholder = render("notes/running.md", run=run)
+    properties: Changes = {
+        "outcome": found.outcome,
+        "why": inert.line(found.why),
+        "commit": found.commit or None,
+        "tokens_in": found.usage.tokens_in,
+        "tokens_out": found.usage.tokens_out,
+        "cost_usd": found.usage.cost_usd,
+        "seconds": round(found.seconds, 1),
+    }
+
+    def fill_in(text: str) -> str:
+        newline, body = newline_of(text), parse(text).body
+        typed = body.replace(placeholder.replace("\n", newline), "", 1)
+        return set_properties(with_body(text, report.replace("\n", newline) + typed), properties)
+
+    vault.update(latest.page.path if latest else open_report(vault, folder, task, run), fill_in)
+
+
+def send_back(vault: Vault, report: Attempt, merge: MergeRecord) -> None:
+    section = render("notes/sent-back.md", reason=merge.failure, checks=merge.checks)
+
+    def add(text: str) -> str:
+        body = Body(parse(text).body)
+        first = next((line for line in body.lines if line.startswith("## ")), "")
+        return set_properties(
+            add_section_before(text, first[3:].strip(), section), {"verdict": "conflict"}
+        )
+
+    vault.update(report.page.path, add)
+
+
+def record_merge(vault: Vault, folder: str, task: TaskFacts, now: float) -> None:
+    assert task.latest
+    report, memory = task.latest, f"{folder}/Memory.md"
+    commit = report.report.commit[:12]
+    by = f" by {inert.line(report.report.executor)}" if report.report.executor else ""
+    line = (
+        f"- {datetime.fromtimestamp(now):%Y-%m-%d} merged {task.id} {wikilink(task.page.path)}{by}"
+        f" ({wikilink(report.page.path, 'report')}, {commit})\n"
+    )
+    vault.writer.create(
+        memory, new_note({"council": "memory"}, "What has merged, oldest first.\n\n")
+    )
+    vault.update(memory, lambda text: text if commit in text else append(text, line))
+    vault.update(report.page.path, lambda text: set_properties(text, {"verdict": "merged"}))
+
+
+def _ask(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> str:
+    for asked in task.questions:
+        if asked.question.attempt == run.number:
+            return asked.page.path
+    properties = {**_filing("question", task, run), "status": "open"}
+    text = new_note(properties, render("notes/question.md", run=run, task=task.page.path))
+    name = f"{task.id} question on {title_of(task.page.path)[:_TITLE_CHARACTERS]}"
+    return vault.create(f"{folder}/Inbox", file_name(name), text)
+
+
+def _filing(kind: str, task: TaskFacts, run: RunRecord) -> Changes:
+    return {
+        "council": kind,
+        "task": wikilink(task.page.path),
+        "task_id": task.id,
+        "attempt": run.number,
+        "privacy": None if run.privacy == "internal" else run.privacy,
+    }
+
+
+def _figures(run: RunRecord) -> list[str]:
+    found, figures = run.findings, [run.executor or "no executor"]
+    if found.files:
+        added = sum(file.added or 0 for file in found.files)
+        removed = sum(file.removed or 0 for file in found.files)
+        files = f"{len(found.files)} file{'s' * (len(found.files) > 1)}"
+        figures.append(f"{files}, +{added} \N{MINUS SIGN}{removed}")
+    if run.executor:
+        figures.append(f"{found.seconds:.0f} s")
+    if found.usage.tokens_in is not None:
+        figures.append(f"{found.usage.tokens_in + (found.usage.tokens_out or 0):,} tokens")
+    if found.usage.cost_usd is not None:
+        figures.append(f"{found.usage.cost_usd:.2f} USD")
+    return figures

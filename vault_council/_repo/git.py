@@ -1,0 +1,81 @@
+"""Runs git. No hook runs, nothing prompts, and no inherited variable chooses the repository."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vault_council._errors import CouncilError
+
+_LOCATING = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_LITERAL_PATHSPECS"),
+)
+_SETTINGS = ("core.hooksPath=/dev/null", "core.quotePath=false", "gc.auto=0", "maintenance.auto=0")
+_QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+
+
+class GitError(CouncilError):
+    pass
+
+
+@dataclass(frozen=True)
+class Output:
+    status: int
+    data: bytes
+    errors: str
+
+    @property
+    def line(self) -> str:
+        return os.fsdecode(self.data).removesuffix("\n")
+
+    @property
+    def fields(self) -> list[str]:
+        """Of output made with `-z`."""
+        return os.fsdecode(self.data).split("\0")[:-1]
+
+
+class Git:
+    def __init__(self, folder: Path, env: Mapping[str, str] | None = None) -> None:
+        # Without the ceiling, a folder that has lost its .git would lead to the repo around it.
+        self._env = {**_QUIET, "GIT_CEILING_DIRECTORIES": str(folder.parent), **(env or {})}
+        self._folder = folder
+
+    def with_env(self, **env: str) -> "Git":
+        return Git(self._folder, self._env | env)
+
+    def __call__(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> Output:
+        settings = [part for setting in _SETTINGS for part in ("-c", setting)]
+        with tempfile.TemporaryFile() as file:
+            file.write(stdin)
+            file.seek(0)
+            # -C, since GitPython runs in the current folder when the one it is given is missing.
+            status, data, errors = _runner().execute(
+                ["git", "-C", str(self._folder), *settings, *args],
+                istream=file,
+                env=self._env,
+                with_extended_output=True,
+                with_exceptions=False,
+                stdout_as_string=False,
+                strip_newline_in_stdout=False,
+                start_new_session=True,  # Ctrl-C must not stop it halfway through a checkout
+            )
+        if status not in ok:
+            raise GitError(f"git says: {' '.join(errors.split())[:500].rstrip('.')}.")
+        return Output(status, data, errors)
+
+
+def nul_separated(fields: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(field) + b"\0" for field in fields)
+
+
+def _runner() -> Any:
+    for name in _LOCATING:
+        os.environ.pop(name, None)  # GitPython can only add to the environment
+    try:
+        import git  # slow to import
+    except ImportError:
+        raise GitError("git was not found. Install git 2.38 or newer.") from None
+    return git.Git()

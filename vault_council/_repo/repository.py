@@ -1,0 +1,160 @@
+"""The person's repository, handled through plumbing so that their checkout is left alone."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from vault_council._repo.git import Git, GitError
+from vault_council._rules.facts import Branch
+from vault_council._rules.scope import caseless_matcher
+
+_OUR_REF = re.compile(r"refs/(?:heads/council|council/(snapshots|offered))/([^/]+)(?:/(\d+))?")
+_NO_IDENTITY = {"NAME": "vault-council", "EMAIL": "vault-council@localhost"}
+_DIFF = ("-c", "core.bigFileThreshold=2m", "diff-tree", "-r", "--no-textconv", "--no-ext-diff")
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    added: int | None  # None for a binary file
+    removed: int | None
+
+
+@dataclass(frozen=True)
+class Merged:
+    tree: str  # with markers, where there are conflicts
+    conflicts: list[str]
+
+
+class Repository:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.git = Git(path)
+
+    @cached_property
+    def git_folder(self) -> Path:
+        """The one that all worktrees share."""
+        return Path(self.git("rev-parse", "--path-format=absolute", "--git-common-dir").line)
+
+    @cached_property
+    def object_format(self) -> str:
+        return self.git("rev-parse", "--show-object-format").line
+
+    @cached_property
+    def own_ignore_rules(self) -> bytes:
+        """Those of the person's that are not committed."""
+        config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+        chosen = self.git("config", "--type=path", "core.excludesFile", ok=(0, 1)).line
+        files = (self.path / (chosen or config / "git/ignore"), self.git_folder / "info/exclude")
+        return b"".join(file.read_bytes() + b"\n" for file in files if file.is_file())
+
+    def tip(self, branch: str) -> str | None:
+        found = self.git("show-ref", "--verify", "--hash", f"refs/heads/{branch}", ok=(0, 1, 128))
+        return found.line or None
+
+    def require_tip(self, branch: str) -> str:
+        if tip := self.tip(branch):
+            return tip
+        raise GitError(f"The repo has no commit on the branch {branch}.")
+
+    def has(self, commit: str) -> bool:
+        return not self.git("cat-file", "-e", commit, ok=(0, 1, 128)).status
+
+    def contains(self, commit: str, ancestor: str) -> bool:
+        return not self.git("merge-base", "--is-ancestor", ancestor, commit, ok=(0, 1)).status
+
+    def refs_stamp(self, base: str) -> list[tuple[int, int]]:
+        """Changes when the base or a task's branch moves. It costs no process."""
+        stamp = []
+        for name in (f"refs/heads/{base}", "refs/heads/council", "packed-refs", "reftable"):
+            with suppress(OSError):
+                stat = os.stat(self.git_folder / name)
+                stamp.append((stat.st_mtime_ns, stat.st_ino))
+        return stamp
+
+    def task_branches(self, base_tip: str | None) -> dict[str, Branch]:
+        tips: dict[str, str] = {}
+        last: dict[str, int] = {}
+        offered: defaultdict[str, dict[int, str]] = defaultdict(dict)
+        merged: defaultdict[str, set[int]] = defaultdict(set)
+        for kind, task_id, number, commit in self._our_refs("refs/heads/council", "refs/council"):
+            last[task_id] = max(number, last.get(task_id, 0))
+            if kind == "offered":
+                offered[task_id][number] = commit
+            elif kind is None:
+                tips[task_id] = commit
+        if base_tip and offered:
+            for _, task_id, number, _ in self._our_refs(
+                f"--merged={base_tip}", "refs/council/offered"
+            ):
+                merged[task_id].add(number)
+        return {
+            id_: Branch(tips.get(id_), number, offered[id_], frozenset(merged[id_]))
+            for id_, number in last.items()
+        }
+
+    def keep_snapshot(self, task_id: str, attempt: int, commit: str) -> None:
+        self.git("update-ref", f"refs/council/snapshots/{task_id}/{attempt}", commit)
+
+    def offer(self, task_id: str, attempt: int, commit: str) -> None:
+        """Records that a commit passed its gates. Nothing else can be merged."""
+        self.git("update-ref", f"refs/council/offered/{task_id}/{attempt}", commit)
+
+    def commit(
+        self, tree: str, parents: Sequence[str], message: str, at: float, *, sign: bool = False
+    ) -> str:
+        """Unsigned, the same arguments give the same commit, so a repeat makes no second one."""
+        date = f"{int(at)} +0000"
+        git = self._committer.with_env(GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date)
+        arguments = [part for parent in parents for part in ("-p", parent)]
+        signing = "--gpg-sign" if sign else "--no-gpg-sign"
+        return git("commit-tree", tree, signing, *arguments, stdin=message.encode()).line
+
+    def signs_commits(self) -> bool:
+        return self.git("config", "--type=bool", "commit.gpgsign", ok=(0, 1)).line == "true"
+
+    def merge(self, ours: str, theirs: str) -> Merged:
+        arguments = ("--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+        tree, *conflicts = self.git("merge-tree", *arguments, ok=(0, 1)).fields
+        return Merged(tree, conflicts)
+
+    def fork_point(self, base: str, commit: str) -> str:
+        return self.git("merge-base", self.require_tip(base), commit).line
+
+    def changes(self, before: str, after: str) -> list[FileChange]:
+        rows = self.git(*_DIFF, "--numstat", "-z", before, after).fields
+        return [
+            FileChange(path, *(None if count == "-" else int(count) for count in (added, removed)))
+            for added, removed, path in (row.split("\t", 2) for row in rows)
+        ]
+
+    def contents(self, commit: str, globs: Sequence[str]) -> Iterator[str]:
+        """The text of each file that the globs match."""
+        matches = caseless_matcher(globs)
+        for path in self.git("ls-tree", "-r", "--name-only", "-z", commit).fields:
+            if matches(path):
+                blob = self.git("cat-file", "blob", f"{commit}:{path}", ok=(0, 128))
+                yield blob.data.decode(errors="replace")
+
+    def patch(self, before: str, after: str) -> str:
+        return self.git(*_DIFF, "--patch", "-M", before, after).data.decode(errors="replace")
+
+    @cached_property
+    def _committer(self) -> Git:
+        if not self.git("var", "GIT_COMMITTER_IDENT", ok=(0, 128)).status:
+            return self.git
+        roles = ("AUTHOR", "COMMITTER")
+        return self.git.with_env(
+            **{f"GIT_{role}_{key}": value for role in roles for key, value in _NO_IDENTITY.items()}
+        )
+
+    def _our_refs(self, *arguments: str) -> Iterator[tuple[str | None, str, int, str]]:
+        listing = self.git("for-each-ref", "--format=%(objectname) %(refname)", *arguments)
+        for commit, _, ref in (row.partition(" ") for row in listing.line.split("\n")):
+            if ours := _OUR_REF.fullmatch(ref):
+                yield ours[1], ours[2], int(ours[3] or 0), commit

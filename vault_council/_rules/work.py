@@ -1,0 +1,69 @@
+"""What an executor's run left behind, and what that makes of the attempt."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from vault_council._jobs.job import Result
+from vault_council._notes.kinds import Outcome
+
+
+@dataclass(frozen=True)
+class Usage:
+    """None means unknown, never zero."""
+
+    tokens_in: int | None = None  # cached ones included
+    tokens_out: int | None = None
+    cost_usd: float | None = None
+
+
+@dataclass
+class Transcript:
+    """What a CLI's events say, in any dialect."""
+
+    session: str = ""
+    began: bool = False  # it got as far as a conversation
+    message: str = ""  # the last that the model wrote
+    error: str = ""
+    out_of_turns: bool = False
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The executor's REPORT.md."""
+
+    status: Literal["done", "blocked", "failed"]
+    summary: str = ""
+    question: str = ""
+    options: tuple[str, ...] = ()
+    dissent: str = ""
+    lesson: str = ""
+    usage: Usage = field(default_factory=Usage)
+
+
+def judge(
+    executor: str, result: Result, transcript: Transcript, claim: Claim | None, changed: bool
+) -> tuple[Outcome, str]:
+    """The outcome so far, and why. `done` has still to pass the gates."""
+    if result.ending == "unstartable":
+        return "error", f"{executor} could not be started ({result.message})."
+    if result.ending in ("lost", "cancelled"):
+        return "interrupted", f"{executor} was cut off; its edits are kept."
+    if result.ending == "timeout" or transcript.out_of_turns:
+        limit = "max_turns" if transcript.out_of_turns else "max_minutes"
+        return "limit", f"{executor} reached {limit}; its edits are kept."
+    if claim and claim.status == "blocked":
+        return "blocked", f"{executor} has a question."
+    if transcript.error or not result.succeeded:
+        said = _brief(transcript.error) or f"exit code {result.exit_codes[-1]}"
+        return "failed", f"{executor} failed ({said})."
+    if claim and claim.status == "failed":
+        return "failed", f"{executor} gave up ({_brief(claim.summary) or 'no reason given'})."
+    if not claim and not changed:
+        return "failed", f"{executor} changed nothing and left no report."
+    return "done", ""
+
+
+def _brief(text: str) -> str:
+    words = " ".join(text.split()).rstrip(".")
+    return words if len(words) <= 200 else f"{words[:200]}…"
