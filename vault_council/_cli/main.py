@@ -1,5 +1,6 @@
 """The `council` command. Each subcommand imports what it needs, so that starting is quick."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -37,6 +38,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a locale that is not UTF-8
     try:
         app(prog_name="council")
     except CouncilError as error:

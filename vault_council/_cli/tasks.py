@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from vault_council._app.session import Session
 
 app = typer.Typer()
+_FREE_TEXT = {"ignore_unknown_options": True}  # an answer may well begin with a dash
 
 
 @app.command()
@@ -43,7 +44,7 @@ def context(task: TaskArgument, vault: VaultOption = None) -> None:
         say(tasks.context(session, task).removesuffix("\n"))
 
 
-@app.command()
+@app.command(context_settings=_FREE_TEXT)
 def answer(task: TaskArgument, text: str, vault: VaultOption = None) -> None:
     """Answer a task's question."""
     from vault_council._app import tasks
@@ -61,7 +62,7 @@ def approve(task: TaskArgument, vault: VaultOption = None) -> None:
         _confirm(session, f"Approved {tasks.approve(session, task)}.")
 
 
-@app.command()
+@app.command(context_settings=_FREE_TEXT)
 def reject(task: TaskArgument, feedback: str, vault: VaultOption = None) -> None:
     """Send a task back to its executor, with feedback."""
     from vault_council._app import tasks

@@ -156,9 +156,10 @@ class Gatherer:
 
 
 def _candidate(found: Found[Task]) -> Candidate:
-    entry, note = found.entry, found.note
+    entry, claimed = found.entry, found.note.id if found.note else None
+    readable = found.note is not None
     return Candidate(
-        entry.path, found.project, note.id if note else None, entry.body_digest, bool(note)
+        entry.path, found.project, claimed, entry.body_digest, readable, entry.modified
     )
 
 

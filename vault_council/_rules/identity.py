@@ -15,6 +15,7 @@ class Candidate:
     claimed_id: str | None
     body_digest: str = ""
     readable: bool = True
+    modified: float = 0
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ def identify(
     fresh = next_id(taken)
     at_large = {id_: seen for id_, seen in known.items() if seen.missing_since is None}
     placed = {holder.path for holder in holders.values()} | copies.keys()
-    nameless = [each for each in candidates if each.path not in placed]
+    as_written = sorted(candidates, key=lambda each: (each.modified, each.path))
+    nameless = [each for each in as_written if each.path not in placed]
 
     by_path = {seen.path: id_ for id_, seen in at_large.items() if id_ not in holders}
     holders |= {by_path[each.path]: each for each in nameless if each.path in by_path}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 
 from pathspec import GitIgnoreSpec
@@ -63,8 +64,15 @@ def _example(glob: str) -> str:
 
 
 def _names_meet(first: str, second: str) -> bool:
-    a, b = (tuple(re.sub(r"\[[^\]]+\]", "?", name)) for name in (first, second))
-    return _meet(a, b, "*", lambda x, y: x == y or "?" in (x, y))
+    a, b = (re.findall(r"\[[^\]]+\]|.", name) for name in (first, second))
+    return _meet(a, b, "*", _characters_meet)
+
+
+def _characters_meet(first: str, second: str) -> bool:
+    narrow, wide = sorted((first, second), key=len)
+    if "?" in (first, second) or len(narrow) > 1:
+        return True
+    return fnmatchcase(narrow, wide.replace("[^", "[!"))
 
 
 def _meet(a: Sequence[str], b: Sequence[str], star: str, same: Callable[[str, str], bool]) -> bool:

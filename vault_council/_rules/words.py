@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from vault_council._rules.facts import Asked, TaskFacts
-from vault_kit._body import Body
 from vault_kit._note import digest
 
 QUIET_SECONDS = 3  # before we write to a note that someone typed in
@@ -67,6 +66,5 @@ def _counts_at(typed: float, ticked: float | None) -> float:
 def _joined(parts: list[tuple[str, float]], receipts: tuple[str, ...]) -> Words:
     if not parts:
         return Words()
-    texts = (Body(text).without_comments().strip() for text, _ in parts)
-    text = "\n\n".join(dict.fromkeys(filter(None, texts)))
+    text = "\n\n".join(dict.fromkeys(text for text, _ in parts))
     return Words(text, max(at for _, at in parts), receipts)

@@ -1,0 +1,56 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import npm  # noqa: F401  (it notes the real environment before we clear it)
+from tests.support.world import World
+from vault_council._daemon import loop
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+_KEPT = ("PATH", "LANG", "LC_ALL", "PYTEST_")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path_factory, monkeypatch):
+    """No test, and no program that it starts, sees the real home folder or any token."""
+    for name in [name for name in os.environ if not name.startswith(_KEPT)]:
+        monkeypatch.delenv(name)
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text("[user]\nname = test\nemail = test@localhost\n")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv(
+        "TMPDIR", str(tmp_path_factory.mktemp("tmp"))
+    )  # Codex's home may not be in it
+    monkeypatch.setenv("COUNCIL_HOME", str(home / "state"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setattr(loop, "HOLD_SECONDS", 0.01)  # only for daemons in this process
+
+
+@pytest.fixture
+def make_world(tmp_path):
+    """A world with no executor."""
+    made = []
+
+    def make(*args, **options):
+        made.append(World(tmp_path, *args, **options))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.stop_jobs()
+
+
+@pytest.fixture
+def world(make_world):
+    world = make_world()
+    world.executor()
+    return world

@@ -1,0 +1,47 @@
+"""What executors print and report."""
+
+import os
+
+import pytest
+
+from vault_council._executors.claim import parse_claim, read_claim
+from vault_council._executors.events import read_transcript
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "status: blocked\nquestion: Which: a or #2?\noptions:\n- Use: a\n- Use #2",
+        'Status: Blocked\nquestion: "Which: a or #2?"\noptions: ["Use: a", "Use #2"]',
+        "status: blocked\r\nquestion: >-\r\n  Which: a\r\n  or #2?\r\noptions:\r\n- 'Use: a'\r\n"
+        "- 'Use #2'",
+    ],
+)
+def test_a_report_is_understood_as_models_write_it(header):
+    claim = parse_claim(f"---\n{header}\ntokens_in: many\n---\nSummary")
+    assert (claim.status, claim.question, claim.summary) == (
+        "blocked",
+        "Which: a or #2?",
+        "Summary",
+    )
+    assert claim.options == ("Use: a", "Use #2")
+
+
+@pytest.mark.parametrize("kind", ["symlink", "fifo", "no status"])
+def test_a_report_that_is_no_report_is_not_read(tmp_path, kind):
+    (tmp_path / "outside").write_text("---\nstatus: done\n---\nprivate")
+    file = tmp_path / "work/.council/REPORT.md"
+    file.parent.mkdir(parents=True)
+    if kind == "symlink":
+        file.symlink_to(tmp_path / "outside")
+    elif kind == "fifo":
+        os.mkfifo(file)
+    else:
+        file.write_text("---\nstatus: approved\n---\n")
+    assert read_claim(tmp_path / "work") is None
+
+
+def test_a_session_id_cannot_be_a_flag_and_noise_is_skipped():
+    lines = ["Warning", "{broken", "[1]", '{"type": "thread.started", "thread_id": "--yolo"}']
+    transcript = read_transcript("codex", lines)
+    assert (transcript.began, transcript.session) == (True, "")

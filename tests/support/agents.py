@@ -1,0 +1,90 @@
+"""The real coding-agent CLIs, pointed at a scripted model on loopback."""
+
+import json
+import os
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support.npm import installed
+from tests.support.scripted_model import ScriptedModel
+
+PACKAGES = {
+    "codex": {"@openai/codex": "0.177.3"},
+    "claude": {"@anthropic-ai/claude-code": "2.1.358"},
+}
+
+_CODEX_CONFIG = """
+model_provider = "mock"
+check_for_update_on_startup = false
+[analytics]
+enabled = false
+[model_providers.mock]
+name = "mock"
+base_url = "{url}/v1"
+wire_api = "responses"
+env_key = "MOCK_KEY"
+"""
+
+
+class Model:
+    def __init__(self, folder):
+        folder.mkdir()
+        self._script, self._log = folder / "script.json", folder / "requests.jsonl"
+        self.play()
+        self.server = ScriptedModel(self._script, self._log)
+        self.url = self.server.url
+
+    def play(self, *steps):
+        self._script.write_text(json.dumps(steps))
+
+    def requests(self):
+        """The body of each request that reached the script, as JSON text."""
+        entries = map(json.loads, self._log.read_text().splitlines() if self._log.exists() else ())
+        return [json.dumps(each["body"]) for each in entries if each.get("side") is False]
+
+
+@contextmanager
+def scripted(folder):
+    model = Model(folder)
+    threading.Thread(target=model.server.serve_forever, args=(0.05,), daemon=True).start()
+    try:
+        yield model
+    finally:
+        model.server.shutdown()
+        model.server.server_close()
+
+
+def programs(name):
+    return installed({"dependencies": PACKAGES[name]}) / ".bin"
+
+
+def path_with(*names):
+    return os.pathsep.join([*(str(programs(name)) for name in names), os.environ["PATH"]])
+
+
+def connect(name, model):
+    """Writes the CLI's settings into the test's HOME, and returns its executor's properties."""
+    # The scripted model refuses to be a proxy, so any stray call fails on loopback.
+    env = [f"PATH={path_with(name)}", f"HTTPS_PROXY={model.url}", "NO_PROXY=127.0.0.1"]
+    if name == "codex":
+        _write(".codex/config.toml", _CODEX_CONFIG.format(url=model.url))
+        env += ["MOCK_KEY=dummy"]
+    elif name == "claude":
+        env += [f"ANTHROPIC_BASE_URL={model.url}", "ANTHROPIC_API_KEY=dummy"]
+        env += ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1"]
+    return {"adapter": name, "env": env}
+
+
+def shell(command):
+    return {"shell": command}
+
+
+def report(status, summary="", extra=""):
+    """A shell command that writes REPORT.md."""
+    return f"printf -- '---\\nstatus: {status}\\n{extra}---\\n{summary}\\n' > .council/REPORT.md"
+
+
+def _write(name, text):
+    (Path.home() / name).parent.mkdir(parents=True, exist_ok=True)
+    (Path.home() / name).write_text(text)
