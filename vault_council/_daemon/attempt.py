@@ -1,6 +1,7 @@
 """Takes an attempt through its stages: export, setup, work, commit, gates. It touches no note."""
 
 import os
+import time
 
 from vault_council._daemon.bench import OUTPUT_BYTES, Bench, Waiting, repository
 from vault_council._daemon.findings import with_changes, with_claim
@@ -132,9 +133,12 @@ class _Stages:
         run = self._run
         assert run.settings
         assert run.limits
-        step = driver.work_step(run.settings, self._with_conflicts(prompt), run.limits, session)
+        call = driver.Call(self._with_conflicts(prompt), run.limits, session, run.settings.effort)
+        step = driver.step(run.settings, call)
         result = self._bench.result_of(Job(key, self._workspace.name, run.tree, [step]))
-        return result, driver.transcript_of(run.settings, self._bench.runner.lines(key, 0))
+        runner = self._bench.runner
+        output = runner.lines(key, 0), runner.tail(key, 0, "err", OUTPUT_BYTES)
+        return result, driver.transcript_of(run.settings, *output, result, time.time())
 
     def _with_conflicts(self, text: str) -> str:
         return text + render("prompts/conflicts.md", conflicts=self._run.conflicts)

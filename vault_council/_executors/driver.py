@@ -2,13 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from vault_council._executors.events import read_transcript
 from vault_council._executors.manifest import fill, manifests
 from vault_council._jobs.environment import environment_for
-from vault_council._jobs.job import Step
+from vault_council._jobs.job import Result, Step
 from vault_council._notes.kinds import Executor
 from vault_council._rules.work import Transcript, Usage
 
@@ -29,11 +30,25 @@ class Limits:
     turns: int
 
 
+@dataclass(frozen=True)
+class Call:
+    prompt: str
+    limits: Limits
+    session: str = ""  # of the conversation to go on with
+    effort: str = ""
+    read_only: bool = False  # its final message is then the reply
+    web: bool = True
+    local_only: bool = False  # the prompt must not leave this machine
+    instructions: Mapping[str, str] = field(default_factory=dict)  # CLAUDE.md and AGENTS.md
+
+
 def unavailable(executor: Executor) -> str | None:
     """Why it cannot run on this machine, to follow its name."""
     manifest = manifests().get(executor.adapter)
     if manifest is None:
         return f"has the unknown adapter {executor.adapter}; use {', '.join(manifests())}"
+    if manifest.module and not executor.command:
+        return None
     program = manifest.program or next(iter(executor.command), None)
     if program is None:
         return "has no command"
@@ -46,15 +61,32 @@ def unavailable(executor: Executor) -> str | None:
     return f"needs {program}, which was not found{hint}"
 
 
-def work_step(executor: Executor, prompt: str, limits: Limits, session: str = "") -> Step:
+def step(executor: Executor, call: Call) -> Step:
     manifest = manifests()[executor.adapter]
-    values = executor.model_dump() | {"session": session, "max_turns": str(limits.turns)}
-    argv = [*filter(None, [manifest.program]), *fill(manifest.work, values)]
-    seconds = limits.minutes * 60
+    values = {
+        **{name: getattr(executor, name) for name in ("model", "args", "command", "endpoint")},
+        **{name: "yes" * getattr(call, name) for name in ("read_only", "web", "local_only")},
+        "no_web": "yes" * (not call.web),
+        "context": str(executor.context or ""),
+        "effort": call.effort,
+        "session": call.session,
+        "max_turns": str(call.limits.turns),
+    }
+    own = [sys.executable, "-P", "-m", manifest.module] if manifest.module else []
+    groups = (call.read_only and manifest.read_only) or manifest.work
+    argv = [*own, *filter(None, [manifest.program]), *fill(groups, values)]
+    unread = {name: text for name, text in call.instructions.items() if name not in manifest.reads}
+    prompt = call.prompt + "".join(
+        f"\n## The repository's {name}\n\n{text}\n" for name, text in unread.items()
+    )
+    seconds = call.limits.minutes * 60
     return Step(argv, prompt, [*manifest.env, *executor.env], seconds, seconds * HARD_LIMIT)
 
 
-def transcript_of(executor: Executor, lines: Iterable[str]) -> Transcript:
+def transcript_of(
+    executor: Executor, lines: Iterable[str], errors: str, result: Result, now: float
+) -> Transcript:
+    """From the lines of stdout and the end of stderr. `now` is when the job ended."""
     return read_transcript(manifests()[executor.adapter].events, lines)
 
 

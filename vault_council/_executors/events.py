@@ -7,10 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from vault_council._rules.work import Transcript, Usage
 
 Event = dict[str, Any]
 _TEXT_LINES = 200
+_TRANSCRIPT = TypeAdapter(Transcript)
 _SESSION = re.compile(r"\w[\w.-]{0,127}")  # it goes into argv, so it must not look like a flag
 
 
@@ -60,6 +63,14 @@ def _claude(event: Event, seen: Transcript) -> None:
                 seen.message = text
 
 
+def _own(event: Event, seen: Transcript) -> None:
+    """Our own drivers print `{"type": "transcript", …}` with the fields that they have learnt."""
+    if event.get("type") == "transcript":
+        with suppress(ValidationError):
+            learnt = _TRANSCRIPT.validate_python(event)
+            vars(seen).update({name: vars(learnt)[name] for name in event.keys() & vars(seen)})
+
+
 def _sum(counts: object, *names: str) -> int | None:
     found = [counts.get(name) for name in names] if isinstance(counts, dict) else []
     numbers = [number for number in found if isinstance(number, int)]
@@ -70,4 +81,8 @@ def _amount(value: object) -> float | None:
     return float(value) if isinstance(value, int | float) and 0 <= value < 1e9 else None
 
 
-DIALECTS: dict[str, Callable[[Event, Transcript], None]] = {"codex": _codex, "claude": _claude}
+DIALECTS: dict[str, Callable[[Event, Transcript], None]] = {
+    "codex": _codex,
+    "claude": _claude,
+    "own": _own,
+}

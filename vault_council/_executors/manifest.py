@@ -13,12 +13,31 @@ from vault_council._resources import resources
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
+class Files(BaseModel):
+    """Where a CLI keeps its own things. Paths may use `~` and `${NAME:-default}`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    state: list[str] = []  # folders; in the sandbox each task has private ones in their place
+    sign_in: list[str] = []  # files; shared with the sandbox, so that a token can be refreshed
+    settings: list[str] = []  # read-only in the sandbox, since a planted hook would outlive it
+    copied: list[str] = []  # files that mix settings and state; the sandbox gets a copy
+
+
 class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     program: str = ""
+    module: str = ""  # a driver of our own, run with our Python in the place of a program
+    vendor: str = ""
     events: str
     work: list[list[str]]
+    read_only: list[list[str]] | None = None  # if absent, `work` is used
+    efforts: list[str] = []
+    reads: list[str] = []  # which of CLAUDE.md and AGENTS.md it loads by itself
+    repo_hooks: list[str] = []  # globs of a repo's files that it would run; they are not exported
+    files: Files = Files()
+    defaults: dict[str, str | int | bool | list[str]] = {}  # for the note that `init` writes
     env: list[str] = []  # the CLI's own variables, passed on beyond the allow-list
     cumulative: list[Literal["tokens", "cost"]] = []  # what a resumed run counts from the start
 

@@ -97,10 +97,12 @@ class Executor(Settings):
     command: f.Lines = ()
     args: f.Lines = ()
     env: f.Lines = ()
+    endpoint: f.Text = ""
     privacy: Annotated[f.Privacy, f.AsWord] = "internal"
     model: Annotated[f.Name, Harmless] = ""
     effort: Annotated[f.Name, Harmless] = ""
     roles: Annotated[f.Words, Harmless] = ()
+    context: Annotated[f.Count | None, Harmless] = None  # the model's window, in tokens
     enabled: Annotated[f.Switch, Harmless] = True
 
 

@@ -14,6 +14,16 @@ class Usage:
     tokens_in: int | None = None  # cached ones included
     tokens_out: int | None = None
     cost_usd: float | None = None
+    tokens_cached: int | None = None
+
+
+@dataclass(frozen=True)
+class Outage:
+    """The executor cannot work just now, whatever the task."""
+
+    kind: Literal["quota", "signed-out", "outage", "silence"]
+    message: str = ""
+    resets_at: float | None = None
 
 
 @dataclass
@@ -25,6 +35,8 @@ class Transcript:
     message: str = ""  # the last that the model wrote
     error: str = ""
     out_of_turns: bool = False
+    outage: Outage | None = None
+    model: str = ""  # as the CLI names it
     usage: Usage = field(default_factory=Usage)
 
 
