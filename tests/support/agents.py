@@ -12,6 +12,10 @@ from tests.support.scripted_model import ScriptedModel
 PACKAGES = {
     "codex": {"@openai/codex": "0.177.3"},
     "claude": {"@anthropic-ai/claude-code": "2.1.358"},
+    "gemini": {"@google/gemini-cli": "0.72.0"},
+    "copilot": {"@github/copilot": "1.0.102"},
+    "opencode": {"opencode-ai": "1.19.5"},
+    "grok": {"@xai-official/grok": "1.0.41"},
 }
 
 _CODEX_CONFIG = """
@@ -25,6 +29,27 @@ base_url = "{url}/v1"
 wire_api = "responses"
 env_key = "MOCK_KEY"
 """
+_GEMINI_SETTINGS = {
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "privacy": {"usageStatisticsEnabled": False},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+}
+_GROK_CONFIG = """
+[features]
+telemetry = false
+[model.scripted]
+model = "scripted"
+base_url = "{url}/v1"
+env_key = "XAI_API_KEY"
+supports_reasoning_effort = true
+"""
+# These have no default that the scripted model can serve, or would first ask a router for one.
+_MODELS = {
+    "gemini": "gemini-2.5-pro",
+    "copilot": "scripted",
+    "opencode": "mock/scripted",
+    "grok": "scripted",
+}
 
 
 class Model:
@@ -38,10 +63,14 @@ class Model:
     def play(self, *steps):
         self._script.write_text(json.dumps(steps))
 
-    def requests(self):
-        """The body of each request that reached the script, as JSON text."""
+    def entries(self):
+        """Each request that reached the script: its `path`, `tools`, `body` and the `step` played."""
         entries = map(json.loads, self._log.read_text().splitlines() if self._log.exists() else ())
-        return [json.dumps(each["body"]) for each in entries if each.get("side") is False]
+        return [each for each in entries if each.get("side") is False]
+
+    def requests(self):
+        """Their bodies, as JSON text."""
+        return [json.dumps(each["body"]) for each in self.entries()]
 
 
 @contextmanager
@@ -73,7 +102,27 @@ def connect(name, model):
     elif name == "claude":
         env += [f"ANTHROPIC_BASE_URL={model.url}", "ANTHROPIC_API_KEY=dummy"]
         env += ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1"]
-    return {"adapter": name, "env": env}
+    elif name == "gemini":
+        _write(".gemini/settings.json", json.dumps(_GEMINI_SETTINGS))
+        env += [f"GOOGLE_GEMINI_BASE_URL={model.url}", "GEMINI_API_KEY=dummy"]
+    elif name == "copilot":
+        env += [f"COPILOT_PROVIDER_BASE_URL={model.url}/v1", "COPILOT_OFFLINE=true"]
+    elif name == "opencode":
+        _write(".config/opencode/opencode.json", json.dumps(_opencode_config(model.url)))
+        env += ["OPENCODE_DISABLE_MODELS_FETCH=1"]
+    elif name == "grok":
+        _write(".grok/config.toml", _GROK_CONFIG.format(url=model.url))
+        env += ["XAI_API_KEY=dummy", "GROK_TELEMETRY_ENABLED=0"]
+    return {"adapter": name, "env": env} | ({"model": _MODELS[name]} if name in _MODELS else {})
+
+
+def _opencode_config(url):
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1", "apiKey": "dummy"},
+        "models": {"scripted": {"variants": {"high": {"reasoningEffort": "high"}}}},
+    }
+    return {"share": "disabled", "provider": {"mock": provider}}
 
 
 def shell(command):

@@ -1,19 +1,23 @@
 """Turns an executor's settings into a job's step, and its output into a transcript."""
 
+import json
 import os
-import shutil
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from vault_council._executors.events import read_transcript
-from vault_council._executors.manifest import fill, manifests
+from vault_council._executors.events import read
+from vault_council._executors.manifest import Manifest, broken_manifests, fill, manifests
+from vault_council._executors.outages import outage_in
+from vault_council._executors.programs import find, path_setting
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Result, Step
 from vault_council._notes.kinds import Executor
 from vault_council._rules.work import Transcript, Usage
 
 HARD_LIMIT = 1.25  # of max_minutes
+# A manifest can be deleted or broken while an attempt runs, and that attempt must still end.
+_GONE = Manifest(events="text", work=[["sh", "-c", "echo 'Its manifest is gone.' >&2; exit 1"]])
 
 
 @dataclass(frozen=True)
@@ -44,25 +48,40 @@ class Call:
 
 def unavailable(executor: Executor) -> str | None:
     """Why it cannot run on this machine, to follow its name."""
-    manifest = manifests().get(executor.adapter)
+    if fault := broken_manifests().get(executor.adapter):
+        return f"has a broken manifest ({fault})"
+    known = manifests()
+    manifest = known.get(executor.adapter)
     if manifest is None:
-        return f"has the unknown adapter {executor.adapter}; use {', '.join(manifests())}"
+        return f"has the unknown adapter {executor.adapter}; use {', '.join(known)}"
     if manifest.module and not executor.command:
         return None
-    program = manifest.program or next(iter(executor.command), None)
-    if program is None:
+    program = _program(manifest, executor)
+    if not program:
         return "has no command"
     in_workspace = "/" in program and not os.path.isabs(program)
-    path = environment_for(executor.env, os.environ).get("PATH")
-    if in_workspace or shutil.which(program, path=path):
+    if in_workspace or find(program, environment_for(executor.env, os.environ)):
         return None
     as_one_line = " " in program and len(executor.command) == 1
     hint = "; command is a list, with one argument to an item" if as_one_line else ""
     return f"needs {program}, which was not found{hint}"
 
 
+def locate(executor: Executor) -> str | None:
+    """The absolute path of its program, on PATH or where installers put such things."""
+    program = _program(_manifest(executor), executor)
+    return find(program, environment_for(executor.env, os.environ))
+
+
+def env_settings(executor: Executor) -> list[str]:
+    """What its program gets beyond the allow-list, whatever the call."""
+    manifest = _manifest(executor)
+    environment = environment_for(executor.env, os.environ)
+    return [*manifest.env, *executor.env, *path_setting(_program(manifest, executor), environment)]
+
+
 def step(executor: Executor, call: Call) -> Step:
-    manifest = manifests()[executor.adapter]
+    manifest = _manifest(executor)
     values = {
         **{name: getattr(executor, name) for name in ("model", "args", "command", "endpoint")},
         **{name: "yes" * getattr(call, name) for name in ("read_only", "web", "local_only")},
@@ -72,30 +91,49 @@ def step(executor: Executor, call: Call) -> Step:
         "session": call.session,
         "max_turns": str(call.limits.turns),
     }
+    wrapper = ["sh", "-c", manifest.wrapper, "sh"] if manifest.wrapper else []
     own = [sys.executable, "-P", "-m", manifest.module] if manifest.module else []
     groups = (call.read_only and manifest.read_only) or manifest.work
-    argv = [*own, *filter(None, [manifest.program]), *fill(groups, values)]
-    unread = {name: text for name, text in call.instructions.items() if name not in manifest.reads}
-    prompt = call.prompt + "".join(
-        f"\n## The repository's {name}\n\n{text}\n" for name, text in unread.items()
-    )
+    argv = [*wrapper, *own, *filter(None, [manifest.program]), *fill(groups, values)]
+    env = [*env_settings(executor), *fill(manifest.call_env, values)]
     seconds = call.limits.minutes * 60
-    return Step(argv, prompt, [*manifest.env, *executor.env], seconds, seconds * HARD_LIMIT)
+    return Step(argv, _stdin(manifest, call), env, seconds, seconds * HARD_LIMIT)
 
 
 def transcript_of(
     executor: Executor, lines: Iterable[str], errors: str, result: Result, now: float
 ) -> Transcript:
     """From the lines of stdout and the end of stderr. `now` is when the job ended."""
-    return read_transcript(manifests()[executor.adapter].events, lines)
+    manifest = _manifest(executor)
+    seen = read(manifest.events, lines)
+    seen.outage = seen.outage or outage_in(manifest.outages, seen, errors, result, now)
+    return seen.transcript()
 
 
 def own_share(executor: Executor, usage: Usage, before: Usage) -> Usage:
     """What this run alone used, where the CLI counts from the start of the conversation."""
-    cumulative = manifests()[executor.adapter].cumulative
-    names = ("tokens_in", "tokens_out") * ("tokens" in cumulative)
+    cumulative = _manifest(executor).cumulative
+    names = ("tokens_in", "tokens_out", "tokens_cached") * ("tokens" in cumulative)
     for name in names + ("cost_usd",) * ("cost" in cumulative):
         total, earlier = getattr(usage, name), getattr(before, name)
         if total is not None and earlier is not None and total >= earlier:
             usage = replace(usage, **{name: total - earlier})
     return usage
+
+
+def _manifest(executor: Executor) -> Manifest:
+    return manifests().get(executor.adapter, _GONE)
+
+
+def _program(manifest: Manifest, executor: Executor) -> str:
+    return manifest.program or next(iter(executor.command), "")
+
+
+def _stdin(manifest: Manifest, call: Call) -> str:
+    unread = {name: text for name, text in call.instructions.items() if name not in manifest.reads}
+    prompt = call.prompt + "".join(
+        f"\n## The repository's {name}\n\n{text}\n" for name, text in unread.items()
+    )
+    if not manifest.stdin:
+        return prompt
+    return manifest.stdin.replace("{prompt}", json.dumps(prompt)) + "\n"

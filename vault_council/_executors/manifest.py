@@ -3,14 +3,24 @@
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
+from vault_council._executors.events import DIALECTS
+from vault_council._executors.outages import Signs
+from vault_council._home import council_home
 from vault_council._resources import resources
 
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_PLACEHOLDER = re.compile(r"\{(\w+)\??\}")
+_CONDITION = re.compile(r"\{\w+\?\}")
+_PLACEHOLDERS = {
+    *("model", "effort", "session", "max_turns", "args", "command", "endpoint", "context"),
+    *("read_only", "web", "no_web", "local_only"),
+}
 
 
 class Files(BaseModel):
@@ -22,6 +32,22 @@ class Files(BaseModel):
     sign_in: list[str] = []  # files; shared with the sandbox, so that a token can be refreshed
     settings: list[str] = []  # read-only in the sandbox, since a planted hook would outlive it
     copied: list[str] = []  # files that mix settings and state; the sandbox gets a copy
+
+
+class Questions(BaseModel):
+    """Arguments that make a CLI describe itself without calling a model, and how to read it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    version: list[str] = []
+    sign_in: list[str] = []
+    signed_in: re.Pattern[str] | None = None
+    signed_out: re.Pattern[str] | None = None
+    keys: list[str] = []  # variables that stand in for a sign-in
+    own_provider: re.Pattern[str] | None = None  # in its settings; a sign-in may then be needless
+    models: list[str] = []
+    model: re.Pattern[str] | None = None  # its group is a model's name
+    effort: re.Pattern[str] | None = None  # its group is an effort of the model named before it
 
 
 class Manifest(BaseModel):
@@ -40,10 +66,29 @@ class Manifest(BaseModel):
     defaults: dict[str, str | int | bool | list[str]] = {}  # for the note that `init` writes
     env: list[str] = []  # the CLI's own variables, passed on beyond the allow-list
     cumulative: list[Literal["tokens", "cost"]] = []  # what a resumed run counts from the start
+    call_env: list[list[str]] = []  # `NAME=value`, in groups like those of the argv
+    wrapper: str = ""  # a script for `sh -c`, in which `"$@"` is the CLI with its arguments
+    stdin: str = ""  # a line of JSON, if the CLI wants one; `{prompt}` is the prompt as a string
+    outages: Signs = Signs()
+    package: str = ""  # on npm
+    install: str = ""  # the command, for a CLI that is not on npm
+    login: str = ""
+    probe: Questions = Questions()
+
+
+def manifests() -> dict[str, Manifest]:
+    """The built-in ones, and over them those of the person's own that can be read."""
+    own = {name: found for name, found in _own().items() if isinstance(found, Manifest)}
+    return _built_in() | own
+
+
+def broken_manifests() -> dict[str, str]:
+    """By adapter, the file and what is wrong in it."""
+    return {name: found for name, found in _own().items() if isinstance(found, str)}
 
 
 @cache
-def manifests() -> dict[str, Manifest]:
+def _built_in() -> dict[str, Manifest]:
     files = (file for file in resources("adapters").iterdir() if file.name.endswith(".toml"))
     return {
         file.name.removesuffix(".toml"): Manifest(**tomllib.loads(file.read_text("utf-8")))
@@ -51,13 +96,51 @@ def manifests() -> dict[str, Manifest]:
     }
 
 
+def _own() -> dict[str, Manifest | str]:
+    found = {}
+    for file in sorted((council_home() / "adapters").glob("[!.]*.toml")):
+        with suppress(OSError):  # an editor is replacing it
+            stat = file.stat()
+            found[file.stem.lower()] = _load(file, (stat.st_ctime_ns, stat.st_size, stat.st_ino))
+    return found
+
+
+@lru_cache(maxsize=256)
+def _load(file: Path, version: object) -> Manifest | str:
+    """`version` is only part of the cache's key."""
+    try:
+        return _checked(Manifest.model_validate(tomllib.loads(file.read_text("utf-8"))))
+    except ValidationError as error:
+        first = error.errors()[0]
+        return f"{file}: {'.'.join(map(str, first['loc']))}: {first['msg']}"
+    except (OSError, ValueError) as error:
+        return f"{file}: {error}"
+
+
+def _checked(manifest: Manifest) -> Manifest:
+    if manifest.events not in ("text", *DIALECTS):
+        raise ValueError(f"events: use one of text, {', '.join(DIALECTS)}")
+    groups = (*manifest.work, *(manifest.read_only or ()), *manifest.call_env)
+    used = {name for group in groups for word in group for name in _PLACEHOLDER.findall(word)}
+    if unknown := sorted(used - _PLACEHOLDERS):
+        raise ValueError(f"there is no placeholder {{{unknown[0]}}}")
+    patterns = manifest.probe.model, manifest.probe.effort, manifest.outages.status
+    if any(pattern and pattern.groups != 1 for pattern in patterns):
+        raise ValueError("probe.model, probe.effort and outages.status each need one (group)")
+    return manifest
+
+
 def fill(groups: Sequence[Sequence[str]], values: Mapping[str, str | Sequence[str]]) -> list[str]:
-    """The argv. A group is left out when a placeholder in it has no value."""
+    """The argv. A group is left out when a placeholder in it has no value.
+
+    `{name?}` is such a condition and nothing more: it adds no argument.
+    """
     return [
         argument
         for group in groups
         if all(values.get(name) for word in group for name in _PLACEHOLDER.findall(word))
         for word in group
+        if not _CONDITION.fullmatch(word)
         for argument in _expand(word, values)
     ]
 

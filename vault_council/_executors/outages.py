@@ -1,0 +1,65 @@
+"""Tells an executor that cannot work from a task that failed, by the CLI's own errors alone."""
+
+import re
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from vault_council._executors.reading import Fault, Reading
+from vault_council._executors.resets import reset_time
+from vault_council._jobs.job import Result
+from vault_council._rules.work import Outage
+
+Kind = Literal["quota", "signed-out", "outage"]
+_BY_STATUS: dict[int, Kind] = {401: "signed-out", 402: "quota", 429: "quota"}
+_STALLED = ("silent", "timeout")
+_MAX_MESSAGE_CHARACTERS = 500
+
+
+class Signs(BaseModel):
+    """A manifest's `[outages]`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    wordings: dict[Kind, list[re.Pattern[str]]] = {}
+    exit_codes: dict[int, Kind] = {}
+    status: re.Pattern[str] | None = None  # its group is the HTTP status in an error's text
+    retry_line: re.Pattern[str] | None = None  # on stderr, for a CLI whose events show no retries
+
+
+def outage_in(
+    signs: Signs, seen: Reading, errors: str, result: Result, now: float
+) -> Outage | None:
+    code = result.exit_codes[-1] if result.ending == "exited" and result.exit_codes else 0
+    fault = seen.fault or _unreported(signs, seen, errors, result)
+    kind = signs.exit_codes.get(code) or (_kind(signs, fault) if fault else None)
+    if kind is None:
+        return None
+    text = (fault.text if fault else "") or f"exit code {code}"
+    message = " ".join(text.split())[:_MAX_MESSAGE_CHARACTERS]
+    if kind != "quota":
+        return Outage(kind, message)
+    stated = seen.resets_at if seen.resets_at and seen.resets_at > now else None
+    return Outage(kind, message, stated or reset_time(text, now) or reset_time(errors, now))
+
+
+def _unreported(signs: Signs, seen: Reading, errors: str, result: Result) -> Fault | None:
+    """For a run that ended with no error event."""
+    lines = errors.strip().splitlines()
+    if result.ending in _STALLED:
+        retries = [line for line in lines if signs.retry_line and signs.retry_line.search(line)]
+        return seen.retrying or (Fault(retries[-1]) if retries and not seen.busy else None)
+    if result.ending != "exited" or result.succeeded:
+        return None
+    # Once it has begun, stderr may quote its tools, and only the parting line is surely its own.
+    return Fault("\n".join(lines[-1:] if seen.began else lines))
+
+
+def _kind(signs: Signs, fault: Fault) -> Kind | None:
+    # Wordings come first: providers answer 400 to an empty balance or a bad key too.
+    for kind, wordings in signs.wordings.items():
+        if any(each.search(fault.text) or each.search(fault.code) for each in wordings):
+            return kind
+    found = signs.status.search(fault.text) if signs.status else None
+    status = fault.status or (int(found[1]) if found and (found[1] or "").isdecimal() else 0)
+    return "outage" if 500 <= status < 600 else _BY_STATUS.get(status)
