@@ -64,7 +64,7 @@ class Model:
         self._script.write_text(json.dumps(steps))
 
     def entries(self):
-        """Each request that reached the script: its `path`, `tools`, `body` and the `step` played."""
+        """Each request that reached the script: its `path`, `tools`, `body` and `step`."""
         entries = map(json.loads, self._log.read_text().splitlines() if self._log.exists() else ())
         return [each for each in entries if each.get("side") is False]
 

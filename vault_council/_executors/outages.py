@@ -30,29 +30,37 @@ class Signs(BaseModel):
 def outage_in(
     signs: Signs, seen: Reading, errors: str, result: Result, now: float
 ) -> Outage | None:
+    for fault in filter(None, _faults(signs, seen, errors.strip().splitlines(), result)):
+        if kind := _kind(signs, fault):
+            return _outage(kind, fault.text, seen, errors, now)
     code = result.exit_codes[-1] if result.ending == "exited" and result.exit_codes else 0
-    fault = seen.fault or _unreported(signs, seen, errors, result)
-    kind = signs.exit_codes.get(code) or (_kind(signs, fault) if fault else None)
-    if kind is None:
-        return None
-    text = (fault.text if fault else "") or f"exit code {code}"
+    if kind := signs.exit_codes.get(code):
+        text = seen.error or errors.strip().rpartition("\n")[2] or f"exit code {code}"
+        return _outage(kind, text, seen, errors, now)
+    return None
+
+
+def _faults(signs: Signs, seen: Reading, errors: list[str], result: Result) -> list[Fault | None]:
+    """What the CLI said of why it ended, or of what it was stuck on."""
+    retries = [line for line in errors if signs.retry_line and signs.retry_line.search(line)]
+    if result.ending in _STALLED:
+        logged = Fault(retries[-1]) if retries and not seen.busy else None
+        return [seen.fault, seen.retrying, logged]
+    if result.ending != "exited" or result.succeeded:
+        return [seen.fault]
+    if seen.fault:
+        stopped_retrying = retries and retries[-1] == errors[-1] and not seen.fault.status
+        return [seen.fault, Fault(retries[-1]) if stopped_retrying else None]
+    # Once it has begun, stderr may quote its tools, and only the parting line is surely its own.
+    return [Fault("\n".join(errors[-1:] if seen.began else errors))]
+
+
+def _outage(kind: Kind, text: str, seen: Reading, errors: str, now: float) -> Outage:
     message = " ".join(text.split())[:_MAX_MESSAGE_CHARACTERS]
     if kind != "quota":
         return Outage(kind, message)
     stated = seen.resets_at if seen.resets_at and seen.resets_at > now else None
     return Outage(kind, message, stated or reset_time(text, now) or reset_time(errors, now))
-
-
-def _unreported(signs: Signs, seen: Reading, errors: str, result: Result) -> Fault | None:
-    """For a run that ended with no error event."""
-    lines = errors.strip().splitlines()
-    if result.ending in _STALLED:
-        retries = [line for line in lines if signs.retry_line and signs.retry_line.search(line)]
-        return seen.retrying or (Fault(retries[-1]) if retries and not seen.busy else None)
-    if result.ending != "exited" or result.succeeded:
-        return None
-    # Once it has begun, stderr may quote its tools, and only the parting line is surely its own.
-    return Fault("\n".join(lines[-1:] if seen.began else lines))
 
 
 def _kind(signs: Signs, fault: Fault) -> Kind | None:

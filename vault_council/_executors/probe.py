@@ -57,7 +57,9 @@ def _mend(found: Probe, manifest: Manifest, executor: Executor) -> str:
     # A second account lives in a folder of its own, and the login must go to that one.
     homes = {name for path in manifest.files.state for name, _ in _VARIABLE.findall(path)}
     own = environment_for(executor.env, os.environ)
-    return "".join(f"{n}={shlex.quote(own[n])} " for n in sorted(homes & own.keys())) + manifest.login
+    return (
+        "".join(f"{n}={shlex.quote(own[n])} " for n in sorted(homes & own.keys())) + manifest.login
+    )
 
 
 def _question(found: Probe, manifest: Manifest, executor: Executor) -> Probe:

@@ -123,8 +123,8 @@ def opencode(event: Event, seen: Reading) -> None:
         case {"type": "error", "error": dict(error)}:
             status = _at(error, "data", "statusCode")
             seen.fail(_at(error, "data", "message"), status, error.get("name"))
-            if status and isinstance(session := event.get("sessionID"), str):
-                seen.session, seen.began = session, True
+            if status:  # a provider answered, so there is a conversation
+                seen.session, seen.began = str(event.get("sessionID", "")), True
 
 
 def antigravity(event: Event, seen: Reading) -> None:

@@ -5,7 +5,7 @@ from calendar import month_abbr
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-_LEAD = r"\b(?:try again|retry(?:ing)?|resets?|ends)\s+"
+_LEAD = r"\b(?:try\sagain|retry(?:ing)?|resets?|ends)\s+"
 _SPAN = r"(\d{1,9}(?:\.\d+)?)\s*(ms|d(?:ays?)?|h(?:ours?|rs?)?|m(?:in\w*)?|s(?:ec\w*)?)(?![a-z])"
 _AFTER = re.compile(rf"{_LEAD}(?:in|after)\s+(?P<spans>(?:{_SPAN}(?:,|\s|and)*)+)", re.IGNORECASE)
 _AT = re.compile(
@@ -46,7 +46,7 @@ def _moment(found: re.Match[str], now: float) -> datetime:
     # Seconds are not printed, so the limit may last until the end of that minute.
     moment = today.replace(hour=hour, minute=int(found["minute"] or 0), second=59, microsecond=0)
     if found["us_day"]:
-        return moment.replace(*map(int, found.group("us_year", "us_month", "us_day")))
+        return moment.replace(int(found["us_year"]), int(found["us_month"]), int(found["us_day"]))
     if not found["day"]:
         return moment + timedelta(days=moment < today - _JUST_PAST)
     month = _MONTHS.index(found["name"].lower())
