@@ -1,0 +1,96 @@
+"""Text as search sees it: what of a note counts, how it is spelt, and which passage is shown."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from vault_kit._body import _CODE_SPAN, _COMMENT, Body
+from vault_kit._links import link_targets_in, title_of
+from vault_kit._note import Note
+
+# Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and variation selectors.
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\ufe00-\ufe0f]")
+# SQLite takes emoji newer than its Unicode tables for letters, and cannot take a surrogate.
+_NO_LETTERS = re.compile("[\ud800-\udfff\U0001f000-\U0001faff]")
+_SYLLABIC = "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af"  # Han and Hangul
+# Thai, Lao, Burmese, Khmer and kana, less their punctuation.
+_ALPHABETIC = "\u0e01-\u0edf\u1000-\u1049\u1050-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc"
+_UNSPACED = re.compile(f"[{_SYLLABIC}{_ALPHABETIC}]+")
+_SYLLABLE = re.compile(f"[{_SYLLABIC}]")
+_FENCED = re.compile(r"^[ \t>]*(`{3,}(?!.*`)|~{3,})(?s:.*?)(?:^[ \t>]*\1|\Z)", re.MULTILINE)
+_PASSAGE = re.compile(r"\S.{0,199}(?!\S)|\S{1,200}")
+
+
+class Document(NamedTuple):
+    names: str
+    body: str
+    links: list[str]
+
+
+def document(path: str, note: Note) -> Document:
+    body = without_comments(note.body)
+    values = [note.properties.get(key) for key in ("title", "aliases", "alias")]
+    names = [name for value in values for name in (value if isinstance(value, list) else [value])]
+    said = (_COMMENT.sub("", name) for name in names if isinstance(name, str))
+    properties = _COMMENT.sub("", json.dumps(note.properties, ensure_ascii=False))
+    links = [link for link in _links(body) + link_targets_in(properties) if link]
+    return Document("\n".join(dict.fromkeys([title_of(path), *said])), body, sorted(set(links)))
+
+
+def without_comments(text: str) -> str:
+    """As `Body` does it, but parsing Markdown only where a `%%` could be in code."""
+    if "%%" not in text:
+        return text
+    marked = "\n".join(line for line in text.split("\n") if "%%" in line)
+    if "```" in text or "~~~" in text or any(sign in marked for sign in ("`", "\t", "    ")):
+        return Body(text).without_comments()
+    return _COMMENT.sub("", text)
+
+
+def _links(body: str) -> list[str]:
+    if "[" not in body:
+        return []
+    if "`" in body or "~~~" in body:
+        body = _CODE_SPAN.sub("", _FENCED.sub("", body))
+    return link_targets_in(body)
+
+
+def spelt(text: str) -> str:
+    """The text for FTS5 to split: without accents, and with spaces where a script has none."""
+    return text if text.isascii() else _UNSPACED.sub(_pairs, _plain(text))
+
+
+def _plain(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", _NO_LETTERS.sub(" ", bare))
+
+
+def _pairs(match: re.Match[str]) -> str:
+    """Overlapping pairs find any word with no dictionary. One syllable can be a word too."""
+    run = match[0]
+    pairs = [run[start : start + 2] for start in range(len(run) - 1)]
+    return f" {' '.join(pairs + _SYLLABLE.findall(run)) if pairs else run} "
+
+
+def excerpt(body: str, terms: Iterable[str]) -> str:
+    """The first passage with the first of these terms, or with the next too, and so on."""
+    passages = [(passage, _plain(passage)) for passage in _PASSAGE.findall(body)]
+    for term in terms:
+        if len(passages) < 2:
+            break
+        # A stem may end in a letter that its word lacks: "happi", "possibl".
+        starts = (term, term[:-1]) if term.isascii() and len(term) > 2 else (term,)
+        for start in starts:
+            if having := [p for p in passages if start in p[1] and _starts_word(start, p[1])]:
+                passages = having
+                break
+    return passages[0][0].strip() if passages else ""
+
+
+def _starts_word(start: str, text: str) -> bool:
+    before = (part[-1:] for part in text.split(start)[:-1])
+    return not start.isascii() or not all(c.isascii() and c.isalnum() for c in before)
