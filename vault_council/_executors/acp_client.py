@@ -1,4 +1,4 @@
-"""Our side of an ACP conversation: answers requests for permission, and follows the agent's turn."""
+"""Our side of an ACP conversation: grants or refuses permission, and follows the turn."""
 
 import asyncio
 from dataclasses import dataclass, replace

@@ -19,7 +19,7 @@ _WORDINGS = {
 
 def usage_of(counts: Mapping[str, Any]) -> Usage:
     """Some agents count cached tokens as input and some apart; their total shows which."""
-    numbers = {name: value for name, value in counts.items() if isinstance(value, int)}
+    numbers = _numbers(counts)
     tokens_in, tokens_out = numbers.get("inputTokens"), numbers.get("outputTokens")
     if tokens_in is None or tokens_out is None:
         return Usage()
@@ -35,14 +35,11 @@ def usage_of(counts: Mapping[str, Any]) -> Usage:
 def usage_of_call(notification: Mapping[str, Any]) -> Usage | None:
     """Grok tells of each model call as it ends, so even a killed run can be counted."""
     match notification.get("update"):
-        case {
-            "sessionUpdate": "response_completed",
-            "usage": {"input_tokens": int(fresh), "output_tokens": int(out), **rest},
-        }:
-            read, written = (
-                rest.get(f"cache_{each}_input_tokens") for each in ("read", "creation")
-            )
-            return Usage(fresh + (read or 0) + (written or 0), out, None, read)
+        case {"sessionUpdate": "response_completed", "usage": dict(counts)}:
+            numbers = _numbers(counts)
+            tokens_in = [count for name, count in numbers.items() if name.endswith("input_tokens")]
+            cached = numbers.get("cache_read_input_tokens")
+            return Usage(sum(tokens_in) or None, numbers.get("output_tokens"), None, cached)
     return None
 
 
@@ -53,3 +50,7 @@ def failure_of(code: int, message: str, data: object) -> Failure:
     stated = _STATUS.search(text)
     status = next(worded, int(stated[1]) if stated else 401 * (code == _AUTH_REQUIRED))
     return http_failure(status, text, {})
+
+
+def _numbers(counts: Mapping[str, Any]) -> dict[str, int]:
+    return {name: value for name, value in counts.items() if isinstance(value, int)}

@@ -97,7 +97,9 @@ class _Session:
         if self._client.stop.is_set():
             return "cancelled"
         self._client.refused = False
-        reply = await self._agent.prompt(self._id, [acp.text_block(text)])
+        reply = await self._agent.prompt(
+            self._id, [schema.TextContentBlock(type="text", text=text)]
+        )
         meta = (reply.field_meta or {}).get("usage")
         counts = reply.usage.model_dump(by_alias=True) if reply.usage else meta
         if isinstance(counts, dict) and (usage := usage_of(counts)) != Usage():

@@ -60,7 +60,7 @@ class Gateway(httpx2.AsyncBaseTransport):
     def _from_any(self, body: Json) -> Json:
         options = self._server.options
         if options.server == "openrouter":  # or it drops the middle of a long prompt
-            body = body | {"transforms": []}
+            body = body | {"plugins": [{"id": "context-compression", "enabled": False}]}
         return _decoded(b"\n".join(self._server.lines(f"{options.base}/chat/completions", body)))
 
     def _from_ollama(self, body: Json) -> Json:
