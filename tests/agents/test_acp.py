@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.agents import scripted
+from tests.support import own_drivers
 from tests.support.npm import installed
 from tests.support.own_drivers import Caller, Conformance
 from vault_council._executors.acp import probe_fields
@@ -23,11 +23,7 @@ base_url = "{url}/v1"
 env_key = "XAI_API_KEY"
 """
 
-
-@pytest.fixture
-def model(tmp_path):
-    with scripted(tmp_path / "model") as model:
-        yield model
+model, call = own_drivers.model, own_drivers.call  # fixtures
 
 
 @pytest.fixture
@@ -40,11 +36,6 @@ def properties(model):
     env += ["GROK_TELEMETRY_ENABLED=0", "GROK_TURN_SUMMARY=0", "GROK_TURN_TRANSIENT_RETRY=0"]
     command = ["grok", "--no-auto-update", "agent", "stdio"]
     return {"adapter": "acp", "command": command, "model": "scripted", "env": env}
-
-
-@pytest.fixture
-def call(tmp_path, properties):
-    return Caller(tmp_path, **properties)
 
 
 class TestAcp(Conformance):

@@ -8,8 +8,9 @@ import uuid
 
 import pytest
 
-from tests.support.agents import scripted, shell
-from tests.support.own_drivers import Caller, Conformance, error, tool
+from tests.support import own_drivers
+from tests.support.agents import shell
+from tests.support.own_drivers import Conformance, error, tool
 from tests.support.world import is_alive, wait_for
 from vault_council._executors.chat import probe_fields
 from vault_council._executors.chat_options import parse
@@ -19,21 +20,12 @@ from vault_council._executors.claim import read_claim
 from vault_council._notes.kinds import Executor
 from vault_council._rules.work import Usage
 
-
-@pytest.fixture
-def model(tmp_path):
-    with scripted(tmp_path / "model") as model:
-        yield model
+model, call = own_drivers.model, own_drivers.call  # fixtures
 
 
 @pytest.fixture
 def properties(model):
     return {"adapter": "openai", "endpoint": model.url}
-
-
-@pytest.fixture
-def call(tmp_path, properties):
-    return Caller(tmp_path, **properties)
 
 
 @pytest.fixture

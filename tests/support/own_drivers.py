@@ -3,7 +3,9 @@
 import time
 import uuid
 
-from tests.support.agents import report, shell
+import pytest
+
+from tests.support.agents import report, scripted, shell
 from tests.support.world import is_alive, wait_for
 from vault_council._executors import driver
 from vault_council._jobs.job import Job
@@ -34,6 +36,17 @@ class Caller:
         return {file.name: file.read_text() for file in self.workspace.iterdir() if file.is_file()}
 
 
+@pytest.fixture
+def model(tmp_path):
+    with scripted(tmp_path / "model") as model:
+        yield model
+
+
+@pytest.fixture
+def call(tmp_path, properties):
+    return Caller(tmp_path, **properties)
+
+
 def tool(name, **arguments):
     return {"tool": name, "input": arguments}
 
@@ -45,7 +58,7 @@ def error(status, message, **headers):
 
 
 class Conformance:
-    """Needs the fixtures `model`, `properties` and `call`."""
+    """Needs a fixture `properties`, for the executor's note."""
 
     def test_it_asks_then_edits_in_the_same_conversation(self, make_world, model, properties):
         world = make_world()

@@ -40,8 +40,8 @@ def ollama_version(server: Server) -> str:
     try:
         return str(server.ask(f"{server.options.root}/api/version").get("version") or "")
     except Failure as failure:
-        # A gateway may refuse every route that it does not know.
-        if server.options.server == "ollama" or failure.__cause__:
+        # A gateway may refuse routes that it does not know, but privacy cannot rest on a guess.
+        if server.options.server == "ollama" or server.options.local_only or failure.__cause__:
             raise
         return ""
 
