@@ -90,7 +90,6 @@ def test_real_ollama_calls_a_tool_and_refuses_a_prompt_that_does_not_fit(tmp_pat
         (call.workspace / "a.txt").write_text("pineapple")
         seen = call("Read a.txt", read_only=True, local_only=True)
         refused = call("word " * 6000, read_only=True)
-    print(picked, seen, refused, sep="\n")
     assert "pineapple" in seen.message
     assert seen.usage.tokens_in > seen.usage.tokens_out > 0
     assert "`context` is 2048" in refused.error

@@ -22,6 +22,7 @@ from vault_council._rules.work import Usage
 
 _GRACE_SECONDS = 1.0  # the supervisor allows two after a cancel
 _MAX_REFUSALS = 3
+_NO_REPLY = ("", "Info: Operation cancelled by user")  # the latter is Copilot's
 _TRANSPORT = {"stderr": None, "limit": 64 * 2**20, "shutdown_timeout": _GRACE_SECONDS / 2}
 
 
@@ -76,7 +77,7 @@ class _Session:
         reason = await self._prompt(prompt)
         # Some agents end their turn at a refusal, with no reply.
         for _ in range(_MAX_REFUSALS * self._wishes.read_only):
-            if self._client.refused and not self._client.message:
+            if self._client.refused and self._client.message.strip() in _NO_REPLY:
                 reason = await self._prompt(render("prompts/read-only-refusal.md"))
         if reason == "max_turn_requests":
             self._client.out_of_turns = True
@@ -96,7 +97,7 @@ class _Session:
     async def _prompt(self, text: str) -> str:
         if self._client.stop.is_set():
             return "cancelled"
-        self._client.refused = False
+        self._client.refused, self._client.message = False, ""
         reply = await self._agent.prompt(
             self._id, [schema.TextContentBlock(type="text", text=text)]
         )
