@@ -9,6 +9,7 @@ from tests.support import own_drivers
 from tests.support.npm import installed
 from tests.support.own_drivers import Caller, Conformance
 from vault_council._executors.acp import probe_fields
+from vault_council._executors.acp_agents import owner_of
 from vault_council._executors.acp_client import Wishes
 from vault_council._executors.acp_reading import failure_of, usage_of
 from vault_council._notes.kinds import Executor
@@ -88,3 +89,15 @@ def test_read_only_refuses_every_kind_that_is_not_known_to_read():
     wishes = Wishes(["agent"], "", "", "", 1, read_only=True, no_web=True)
     kinds = ("read", "search", "fetch", "edit", "delete", "move", "execute", "other", None)
     assert list(filter(wishes.allow, kinds)) == ["read", "search"]
+
+
+@pytest.mark.parametrize(
+    ("command", "program"),
+    [
+        (["/opt/bin/codex", "acp"], "codex"),
+        (["npx", "@agentclientprotocol/claude-agent-acp@0.49.0"], "claude"),
+        (["other", "--model", "claude"], ""),
+    ],
+)
+def test_the_cli_behind_a_command_is_recognised(command, program):
+    assert owner_of(Executor(adapter="acp", command=command)).program == program
