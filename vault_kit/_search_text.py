@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vault_kit._body import _CODE_SPAN, _COMMENT, Body
+from vault_kit._body import _CODE_SPAN, _COMMENT, LINE, Body
 from vault_kit._links import link_targets_in, title_of
 from vault_kit._note import Note
 
@@ -43,23 +43,29 @@ def without_comments(text: str) -> str:
     """As `Body` does it, but parsing Markdown only where a `%%` could be in code."""
     if "%%" not in text:
         return text
-    marked = "\n".join(line for line in text.split("\n") if "%%" in line)
-    if "```" in text or "~~~" in text or any(sign in marked for sign in ("`", "\t", "    ")):
+    above = text[: text.rindex("%%")]
+    marked = (line for line in LINE.findall(text) if "%%" in line)
+    if "```" in above or "~~~" in above or any(map(_may_be_code, marked)):
         return Body(text).without_comments()
     return _COMMENT.sub("", text)
 
 
+def _may_be_code(line: str) -> bool:
+    in_span = "`" in line and any("%%" in span[0] for span in _CODE_SPAN.finditer(line))
+    return in_span or any(sign in line for sign in ("\t", "    ", "```", "~~~"))
+
+
 def _links(body: str) -> list[str]:
-    if "[" not in body:
-        return []
-    if "`" in body or "~~~" in body:
-        body = _CODE_SPAN.sub("", _FENCED.sub("", body))
-    return link_targets_in(body)
+    """Nearly as `Body` does it, and much sooner. A link in indented code counts."""
+    prose = _FENCED.sub("", body) if "```" in body or "~~~" in body else body
+    lines = (line for line in prose.split("\n") if "[" in line)
+    return link_targets_in("\n".join(_CODE_SPAN.sub("", s) if "`" in s else s for s in lines))
 
 
 def spelt(text: str) -> str:
     """The text for FTS5 to split: without accents, and with spaces where a script has none."""
-    return text if text.isascii() else _UNSPACED.sub(_pairs, _plain(text))
+    lines = text.split("\n")
+    return "\n".join(s if s.isascii() else _UNSPACED.sub(_pairs, _plain(s)) for s in lines)
 
 
 def _plain(text: str) -> str:

@@ -4,6 +4,7 @@ uv run python -m tests.benchmarks.link_recovery VAULT [--half tuning|report] [--
 """
 
 import argparse
+import math
 import random
 import re
 import shutil
@@ -74,7 +75,7 @@ def plain_bm25(bodies):
 
 
 def trials(vault, half, seed, folder):
-    """For each question: the truth, BM25's paths, our hits, and our seconds."""
+    """For each question: the truth, BM25's paths, our hits, and our CPU seconds."""
     whole = indexed(vault, folder / "whole.sqlite")
     readable = sorted(path for path, entry in whole.entries.items() if not entry.error)
     bodies = {path: Body(whole.read(path).body).without_comments() for path in readable}
@@ -86,14 +87,15 @@ def trials(vault, half, seed, folder):
         search.find("", kept)
         for text, truth in held_out.values():
             if truth & kept.keys():
-                began = time.perf_counter()
+                began = time.process_time()
                 hits = search.find(text, kept, TOP)
-                seconds = time.perf_counter() - began
+                seconds = time.process_time() - began
                 yield truth, bm25(text), hits, seconds
 
 
 def ratio(pairs):
-    return sum(ours for _, ours in pairs) / max(1, sum(plain for plain, _ in pairs))
+    plain, ours = map(sum, zip(*pairs, strict=True))
+    return ours / plain if plain else math.inf
 
 
 def report(results, seed):
@@ -102,13 +104,30 @@ def report(results, seed):
         for truth, plain, hits, _ in results
     ]
     draw = random.Random(seed).choices
-    cuts = statistics.quantiles([ratio(draw(pairs, k=len(pairs))) for _ in range(2000)], n=40)
+    ratios = sorted(ratio(draw(pairs, k=len(pairs))) for _ in range(2000))
     plain, ours = map(statistics.mean, zip(*pairs, strict=True))
     print(f"{len(pairs)} queries; linked in the top {TOP}: BM25 {plain:.2f}, search {ours:.2f}")
-    print(f"ratio {ratio(pairs):.2f} (95% bootstrap interval {cuts[0]:.2f} to {cuts[-1]:.2f})")
+    if plain:
+        print(f"ratio {ratio(pairs):.2f} (95% bootstrap: {ratios[50]:.2f} to {ratios[-51]:.2f})")
     weak = [hit.path in truth for truth, _, hits, _ in results for hit in hits if hit.score < WEAK]
     print(f"{len(weak)} hits scored under {WEAK}, of which {sum(weak)} were linked")
-    print(f"median search: {statistics.median(result[-1] for result in results) * 1000:.1f} ms")
+    print(f"median search: {statistics.median(result[-1] for result in results) * 1000:.1f} ms CPU")
+
+
+def cpu_ms(work):
+    began = time.process_time()
+    work()
+    return (time.process_time() - began) * 1000
+
+
+def costs(vault, folder):
+    index = indexed(vault, folder / "whole.sqlite")
+    paths = [path for path, entry in index.entries.items() if not entry.error]
+    search = Search(index, folder / "costs.sqlite")
+    floor = cpu_ms(lambda: plain_bm25({path: index.read(path).body for path in paths}))
+    first, *later = (cpu_ms(lambda: search.find("", paths)) for _ in range(10))
+    print(f"first indexing: {first:.0f} ms CPU; reading and a bare insert in memory: {floor:.0f}")
+    print(f"finding that nothing changed: {statistics.median(later):.1f} ms CPU")
 
 
 def main():
@@ -119,6 +138,7 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         results = list(trials(options.vault, options.half, options.seed, Path(folder)))
+        costs(options.vault, Path(folder))
     if not results:
         parser.error("too few notes in this vault link one another")
     report(results, options.seed)
