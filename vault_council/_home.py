@@ -83,6 +83,8 @@ class VaultHome:
         self.jobs = self.root / "jobs"
         self.workspaces = self.root / "workspaces"
         self.shadows = self.root / "shadows"  # what git knows of each workspace
+        self.homes = self.root / "homes"  # the private home folders of sandboxed jobs
+        self.caches = self.root / "caches"
 
     def create(self) -> None:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)

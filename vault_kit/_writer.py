@@ -42,14 +42,14 @@ class Writer:
         self._lock = threading.RLock()
         self._timer: threading.Timer | None = None
 
-    def create(self, path: str, text: str) -> bool:
+    def create(self, path: str, content: str | bytes) -> bool:
         """False if the note exists, be it only as an iCloud stub."""
         file = self._root / path
         if file.exists() or file.with_name(f".{file.name}.icloud").exists():
             return False
         self._root.stat()  # an unmounted vault must not be made anew
         file.parent.mkdir(parents=True, exist_ok=True)
-        with _staged(file, text.encode()) as staged:
+        with _staged(file, content.encode() if isinstance(content, str) else content) as staged:
             try:
                 os.link(staged, file)  # unlike a rename, this fails if someone else got there
             except FileExistsError:

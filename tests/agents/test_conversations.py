@@ -17,7 +17,7 @@ def test_a_lost_conversation_is_replaced_by_one_told_the_history(make_world, tmp
         model.play(shell(f"echo x >> c; {report('done', 'First go.')}"), {"say": "Finished."})
         task = world.task("Write")
         world.run()
-        for place in (Path.home() / store, world.home.root / "agents"):
+        for place in (Path.home() / store, world.home.homes):
             shutil.rmtree(place, ignore_errors=True)
         connect(name, model)
         task.set(status="rejected", feedback="Once more")

@@ -84,7 +84,7 @@ class Model:
         assert self.run is None
         assert start.number not in self.starts
         self.starts.append(start.number)
-        self.run = f.Run(start.number, start.executor)
+        self.run = f.Run(start.number, start.route.executor)
         self.reports[start.number] = {
             "task_id": "T-001",
             "attempt": start.number,

@@ -47,7 +47,7 @@ def test_overlap(first, second, expected):
 def test_work_is_spread_over_the_executors_that_have_the_role():
     executors = {"a": {}, "b": {}, "docs": {"roles": "docs"}, "off": {"enabled": False}}
     starts = actions(Start, task(1), task(2), executors=executors)
-    assert [each.executor for each in starts] == ["a", "b"]
+    assert [each.route.executor for each in starts] == ["a", "b"]
 
 
 @pytest.mark.parametrize(

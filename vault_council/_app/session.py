@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from vault_council._daemon.bench import Bench
 from vault_council._daemon.gather import Gatherer, Survey
 from vault_council._daemon.records import Records
 from vault_council._daemon.vault import Vault
 from vault_council._errors import CouncilError
 from vault_council._home import VaultHome
-from vault_council._jobs.local import LocalRunner
 from vault_council._rules.facts import Facts, TaskFacts
 from vault_kit._links import fold, link_targets, title_of
 
@@ -20,13 +20,13 @@ class Session:
     def __init__(self, home: VaultHome) -> None:
         self.home = home
         self.vault = Vault(home, _HOLD_SECONDS)
-        self.runner = LocalRunner(home.jobs, home.workspaces)
+        self.bench = Bench(home)
 
     def survey(self) -> Survey:
         self.vault.take_in(self.vault.index.rescan())
         records = Records(self.home)
         held = dict.fromkeys(records.holds.all(), float("inf"))
-        gatherer = Gatherer(self.vault, records, self.runner, remember=False)
+        gatherer = Gatherer(self.vault, records, self.bench, remember=False)
         return gatherer.gather(time.time(), retry_at=held)
 
 

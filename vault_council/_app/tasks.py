@@ -1,23 +1,26 @@
 """What a person does to a task. Each is the note edit that they could make by hand."""
 
 import time
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from vault_council._app.locate import find_project
 from vault_council._app.session import Session, find_task
+from vault_council._daemon.records import Records
 from vault_council._errors import CouncilError
 from vault_council._knowledge.brief import brief
 from vault_council._notes.kinds import Task
 from vault_council._notes.replies import ANSWER, APPROVE, FEEDBACK, REJECT, SEND
 from vault_council._rules import routing
-from vault_council._rules.actions import Wish
-from vault_council._rules.facts import TaskFacts
+from vault_council._rules.actions import Route, Wish
+from vault_council._rules.decide import decide
+from vault_council._rules.facts import Facts, TaskFacts
 from vault_council._rules.identity import next_id
 from vault_council._rules.lifecycle import assess, is_merged, is_running
+from vault_council._rules.schedule import load_of
 from vault_kit import _inert as inert
+from vault_kit._body import Body
 from vault_kit._edit import Changes, add_to_section, new_note, set_properties, tick
 from vault_kit._links import file_name, wikilink
 from vault_kit._note import parse
@@ -67,14 +70,33 @@ def context(session: Session, name: str) -> str:
     """The TASK.md that the task's next attempt would get."""
     facts = session.survey().facts
     task = find_task(facts, name)
-    clearance = routing.privacy_of(task)
-    with suppress(routing.NoExecutor):
-        clearance = facts.executors[
-            routing.choose(task, facts.executors, Counter())
-        ].settings.privacy
     wish = assess(task, float("inf")).wish or Wish("ready")
+    chosen = facts.executors.get(_next_route(task, wish, facts).executor)
+    clearance = chosen.settings.privacy if chosen else routing.privacy_of(task)
     project = facts.projects[task.project].settings
     return brief(task, wish, project, clearance, session.vault.index.read).task
+
+
+def why(session: Session, name: str) -> list[str]:
+    """How the task stands, its score, and why each executor was or would be chosen or not."""
+    facts = session.survey().facts
+    task = find_task(facts, name)
+    view, wish = decide(facts, time.time()).views[task.id], assess(task, float("inf")).wish
+    lines = [f"{task.id} is {view.status}. {view.why}"]
+    if task.latest and not wish:
+        body = Body(session.vault.index.read(task.latest.page.path).body)
+        past = [
+            line[2:] for line in inert.restore(body.text_of(body.section("Routing"))).split("\n")
+        ]
+        run = Records(session.home).runs.get(task.id)
+        if reasons := past[1:] or (run and run.route.reasons):
+            return [*lines, f"Attempt {task.started}:", *(f"  {each}" for each in reasons)]
+    reasons = _next_route(task, wish or Wish("ready"), facts).reasons
+    return [*lines, "If it started now:", *(f"  {each}" for each in reasons)]
+
+
+def _next_route(task: TaskFacts, wish: Wish, facts: Facts) -> Route:
+    return routing.route(task, wish.cause, facts, load_of(facts), time.time())
 
 
 def answer(session: Session, name: str, text: str) -> str:

@@ -18,6 +18,7 @@ VaultOption = Annotated[
         help="The vault. Else $COUNCIL_OBSIDIAN_VAULT, this folder's, or the last set up."
     ),
 ]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ProjectOption = Annotated[str | None, typer.Option(help="The project, if there are several.")]
 TaskArgument = Annotated[str, typer.Argument(help="A task's id, or its note's name.")]
 

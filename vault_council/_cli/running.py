@@ -4,11 +4,11 @@ import json
 import signal
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from vault_council._cli.common import VaultOption, say, session_in
+from vault_council._cli.common import JsonOption, VaultOption, say, session_in
 
 if TYPE_CHECKING:
     from vault_council._home import VaultHome
@@ -52,7 +52,7 @@ def keep_watching(home: "VaultHome") -> None:
 @app.command()
 def status(
     vault: VaultOption = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print every task as JSON.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Show how every task stands."""
     import time

@@ -44,6 +44,15 @@ def context(task: TaskArgument, vault: VaultOption = None) -> None:
         say(tasks.context(session, task).removesuffix("\n"))
 
 
+@app.command()
+def why(task: TaskArgument, vault: VaultOption = None) -> None:
+    """Say how a task stands, and why each executor was or was not chosen."""
+    from vault_council._app import tasks
+
+    with session_in(vault) as session:
+        say("\n".join(tasks.why(session, task)))
+
+
 @app.command(context_settings=_FREE_TEXT)
 def answer(task: TaskArgument, text: str, vault: VaultOption = None) -> None:
     """Answer a task's question."""

@@ -1,26 +1,21 @@
 """Takes an attempt through its stages: export, setup, work, commit, gates. It touches no note."""
 
-import os
-import time
-
-from vault_council._daemon.bench import OUTPUT_BYTES, Bench, Waiting, repository
-from vault_council._daemon.findings import with_changes, with_claim
+from vault_council._daemon.bench import Bench, Waiting
+from vault_council._daemon.confinement import NoSandbox
+from vault_council._daemon.findings import with_changes, with_work
 from vault_council._daemon.records import Findings, Records, RunRecord
-from vault_council._executors import driver
+from vault_council._daemon.sitting import Sitting
 from vault_council._executors.claim import read_claim
-from vault_council._jobs.environment import secrets_in
-from vault_council._jobs.job import Job, Result
 from vault_council._notes.kinds import Outcome
 from vault_council._repo import branches
 from vault_council._repo.git import GitError
 from vault_council._repo.landing import commit_message
+from vault_council._repo.repository import repository
 from vault_council._repo.workspace import Collected, Workspace
-from vault_council._resources import render
 from vault_council._rules.actions import Stop
 from vault_council._rules.display import branch_name
-from vault_council._rules.scope import hidden_globs
 from vault_council._rules.sifting import Bounds
-from vault_council._rules.work import Transcript, Usage, judge
+from vault_council._rules.work import judge
 from vault_kit._inert import printable
 
 _STOPPED = {"cancelled": "Cancelled.", "stopped": "Stopped, to make way for a new attempt."}
@@ -48,7 +43,7 @@ class _Stages:
     def __init__(self, bench: Bench, run: RunRecord) -> None:
         self._bench = bench
         self._run = run
-        self._repo = repository(run.repo)
+        self._repo = repository(run.site.repo)
         self._workspace = Workspace(bench.home, run.task_id, self._repo)
         self._branch = branch_name(run.task_id)
         self._key = f"{run.task_id}-{run.number}"
@@ -60,16 +55,20 @@ class _Stages:
             return self._gates()
         try:
             return self._choose_start() if self._run.stage == "new" else self._set_up()
+        except NoSandbox as error:
+            return self._finish("error", printable(str(error)))
         except (GitError, OSError) as error:
             return self._finish("error", printable(f"Its workspace could not be made: {error}"))
 
     def _choose_start(self) -> RunRecord:
         run, repo = self._run, self._repo
-        base, tip = repo.require_tip(run.project.base), repo.tip(self._branch)
+        base, tip = repo.require_tip(run.site.project.base), repo.tip(self._branch)
+        confined = self._bench.confinement.of(run.site, run.executor, run.settings)
+        findings = Findings(caveat=printable(confined.caveat))
         if not run.wish.needs_executor:
-            findings = with_changes(Findings(commit=tip or base), repo, run.project.base)
+            findings = with_changes(findings.but(commit=tip or base), repo, run.site.project.base)
             return run.but(stage="gates", findings=findings)
-        run = run.but(stage="setup", tip=tip)
+        run = run.but(stage="setup", tip=tip, findings=findings, access=confined.access)
         if tip is None or repo.contains(base, tip):
             return run.but(parents=(base,), tree=base)
         if run.wish.cause not in ("ready", "conflict") or repo.contains(tip, base):
@@ -80,76 +79,34 @@ class _Stages:
 
     def _set_up(self) -> RunRecord:
         run = self._run
-        failed = self._bench.prepare(
-            self._key, self._workspace, run.tree, run.project, for_gates=False
-        )
-        if failed:
-            findings = Findings(log=failed[0].output)
+        sitting = Sitting(self._bench, run, self._workspace)
+        hide = sitting.hidden_globs
+        if failed := self._bench.prepare(self._key, self._workspace, run.tree, run.site, hide):
+            findings = run.findings.but(log=failed[0].output)
             return self._finish("error", f"Setup failed: {failed[0].command}.", findings)
-        answer = {"ANSWER.md": run.brief.answer} if run.brief.answer else {}
-        self._workspace.put({"TASK.md": self._with_conflicts(run.brief.task), **answer})
+        sitting.lay_out_brief()
         return run.but(stage="work")
 
     def _work(self) -> RunRecord:
-        run = self._run
-        assert run.settings
-        if run.stop and not any(map(self._bench.has_started, self._work_keys())):
+        run, base = self._run, self._run.site.project.base
+        sitting = Sitting(self._bench, run, self._workspace)
+        if run.stop and not sitting.has_started():
             return self._finish(run.stop, "")
-        key, result, transcript = self._converse()
+        ended = sitting.until_it_ends()
         claim = read_claim(self._workspace.path)
-        bounds = Bounds(run.scope, hidden_globs(run.project.never_share), conflicts=run.conflicts)
+        bounds = Bounds(run.scope, sitting.hidden_globs, conflicts=run.conflicts)
         collected = self._workspace.collect(bounds)
         if collected is None:
             return self._finish("interrupted", "Its workspace vanished, so nothing was committed.")
 
-        errors = self._bench.runner.tail(key, 0, "err", OUTPUT_BYTES)
-        outcome, why = judge(run.executor, result, transcript, claim, collected.changed)
-        secrets = secrets_in(run.settings.env, os.environ)
-        findings = Findings(outcome=outcome, why=why, seconds=result.seconds, log=errors)
-        findings = with_claim(findings, claim, transcript, secrets)
+        outcome, why = judge(run.executor, ended.result, ended.transcript, claim, collected.changed)
+        findings = with_work(run.findings.but(outcome=outcome, why=why), ended, claim)
         findings = findings.but(commit=self._commit(collected, outcome))
-        findings = with_changes(findings, self._repo, run.project.base, collected, secrets)
-
-        earlier = run.conversation.reported if run.conversation and "resume" in key else Usage()
-        findings = findings.but(usage=driver.own_share(run.settings, findings.usage, earlier))
-        self._run = run.but(conversation=self._conversation(transcript, earlier))
+        findings = with_changes(findings, self._repo, base, collected, ended.secrets)
+        self._run = run.but(conversation=ended.conversation)
         if findings.outcome == "done" and not run.stop:
             return self._run.but(stage="gates", findings=findings)
         return self._finish(findings.outcome, findings.why, findings)
-
-    def _work_keys(self) -> tuple[str, str]:
-        return f"{self._key}-resume", f"{self._key}-work"
-
-    def _converse(self) -> tuple[str, Result, Transcript]:
-        """In the same conversation if the CLI still has it, else in one told the history."""
-        run, (resumed, fresh) = self._run, self._work_keys()
-        if run.conversation:
-            result, transcript = self._call(resumed, run.brief.resume, run.conversation.session)
-            if transcript.began or result.ending != "exited":
-                return resumed, result, transcript
-        return fresh, *self._call(fresh, run.brief.task, "")
-
-    def _call(self, key: str, prompt: str, session: str) -> tuple[Result, Transcript]:
-        run = self._run
-        assert run.settings
-        assert run.limits
-        call = driver.Call(self._with_conflicts(prompt), run.limits, session, run.settings.effort)
-        step = driver.step(run.settings, call)
-        result = self._bench.result_of(Job(key, self._workspace.name, run.tree, [step]))
-        runner = self._bench.runner
-        output = runner.lines(key, 0), runner.tail(key, 0, "err", OUTPUT_BYTES)
-        return result, driver.transcript_of(run.settings, *output, result, time.time())
-
-    def _with_conflicts(self, text: str) -> str:
-        return text + render("prompts/conflicts.md", conflicts=self._run.conflicts)
-
-    def _conversation(self, transcript: Transcript, earlier: Usage) -> driver.Conversation | None:
-        run = self._run
-        assert run.settings
-        if not transcript.session:
-            return None
-        reported = earlier if transcript.usage == Usage() else transcript.usage
-        return driver.Conversation(run.executor, run.settings.adapter, transcript.session, reported)
 
     def _commit(self, collected: Collected, outcome: Outcome) -> str:
         run, repo = self._run, self._repo
@@ -180,8 +137,8 @@ class _Stages:
         run, findings = self._run, self._run.findings
         if run.stop and not self._bench.runner.is_running(run.job):
             return self._finish(run.stop, "", findings)
-        key, gates = f"{self._key}-gates", run.project.gates
-        checks = self._bench.gate(key, run.task_id, self._repo, findings.commit, run.project, gates)
+        key, gates = f"{self._key}-gates", run.site.project.gates
+        checks = self._bench.gate(key, run.task_id, findings.commit, run.site, gates)
         findings = findings.but(checks=tuple(checks))
         if failed := [each.command for each in checks if not each.passed]:
             return self._finish("gates-failed", f"A gate failed: {failed[0]}.", findings)
@@ -190,7 +147,7 @@ class _Stages:
         return self._finish("done", why, findings)
 
     def _finish(self, outcome: Outcome, why: str, findings: Findings | None = None) -> RunRecord:
-        findings = findings or Findings()
+        findings = findings or self._run.findings
         if stop := self._run.stop:
             outcome, why = stop, _STOPPED[stop]
         return self._run.but(stage="finished", findings=findings.but(outcome=outcome, why=why))

@@ -1,15 +1,13 @@
 """Runs jobs in workspaces. Callers are plain code that is run again from the top after a wait."""
 
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
 
-from vault_council._daemon.records import Check
+from vault_council._daemon.confinement import Confinement
+from vault_council._daemon.records import Check, Site
 from vault_council._home import VaultHome
 from vault_council._jobs.job import Job, Result, shell_steps
 from vault_council._jobs.local import LocalRunner
-from vault_council._notes.kinds import Project
-from vault_council._repo.repository import Repository
+from vault_council._repo.repository import repository
 from vault_council._repo.workspace import Workspace
 from vault_council._rules.scope import hidden_globs
 from vault_council._rules.secrets import values_in, without_secrets
@@ -22,11 +20,6 @@ class Waiting(Exception):
         self.job = job
 
 
-@cache
-def repository(path: Path) -> Repository:
-    return Repository(path)
-
-
 def gates_lease(task_id: str) -> str:
     return f"{task_id}.gates"
 
@@ -34,7 +27,8 @@ def gates_lease(task_id: str) -> str:
 class Bench:
     def __init__(self, home: VaultHome) -> None:
         self.home = home
-        self.runner = LocalRunner(home.jobs, home.workspaces)
+        self.confinement = Confinement(home)
+        self.runner = LocalRunner(home.jobs, home.workspaces, self.confinement.sandbox)
 
     def result_of(self, job: Job) -> Result:
         """Starts the job if it is new, and raises Waiting until it has ended."""
@@ -48,49 +42,53 @@ class Bench:
         return self.runner.poll(key) != "unknown"
 
     def prepare(
-        self, key: str, workspace: Workspace, tree: str, project: Project, *, for_gates: bool
+        self, key: str, workspace: Workspace, tree: str, site: Site, hide: Sequence[str] | None
     ) -> list[Check]:
-        """Checks out the tree, and runs setup if it is due. Returns the command that failed."""
+        """Checks out the tree, and runs setup if it is due. Returns the command that failed.
+
+        With `hide` as None it is for gates: the copy is whole, and keeps no ignored file.
+        """
+        setup = site.project.setup
         for job_key in _tries(f"{key}-setup"):
             if not self.has_started(job_key):
-                hide = () if for_gates else hidden_globs(project.never_share)
-                workspace.check_out(tree, hide, keep_ignored=not for_gates)
-                if not workspace.needs_setup(project.setup):
+                workspace.check_out(tree, hide or (), keep_ignored=hide is not None)
+                if not workspace.needs_setup(setup):
                     return []
-            result = self.result_of(Job(job_key, workspace.name, tree, shell_steps(project.setup)))
+            result = self._shell(job_key, workspace, tree, site, setup)
             if result.ending != "lost":
                 break
         if result.succeeded:
-            workspace.record_setup(project.setup)
-        return [each for each in self._checks(job_key, project.setup, result) if not each.passed]
+            workspace.record_setup(setup)
+        return [each for each in self._checks(job_key, setup, result) if not each.passed]
 
     def gate(
-        self,
-        key: str,
-        task_id: str,
-        repo: Repository,
-        commit: str,
-        project: Project,
-        commands: Sequence[str],
+        self, key: str, task_id: str, commit: str, site: Site, commands: Sequence[str]
     ) -> list[Check]:
         """Runs the commands on a clean copy of the commit, until one fails."""
         if not commands:
             return []
+        repo = repository(site.repo)
         workspace = Workspace(self.home, gates_lease(task_id), repo)
         for job_key in _tries(key):
             if not self.has_started(job_key) and (
-                checks := self.prepare(job_key, workspace, commit, project, for_gates=True)
+                checks := self.prepare(job_key, workspace, commit, site, hide=None)
             ):
                 break
-            result = self.result_of(Job(job_key, workspace.name, commit, shell_steps(commands)))
+            result = self._shell(job_key, workspace, commit, site, commands)
             checks = self._checks(job_key, commands, result)
             if result.ending != "lost":
                 break
         if all(each.passed for each in checks):
             return checks
         # Gates see the whole commit, and their output goes back to an executor, which may not.
-        hidden = values_in(repo.contents(commit, hidden_globs(project.never_share)))
+        hidden = values_in(repo.contents(commit, hidden_globs(site.project.never_share)))
         return [each.but(output=without_secrets(each.output, hidden)) for each in checks]
+
+    def _shell(
+        self, key: str, workspace: Workspace, tree: str, site: Site, commands: Sequence[str]
+    ) -> Result:
+        access = self.confinement.of(site).access
+        return self.result_of(Job(key, workspace.name, tree, shell_steps(commands), access))
 
     def _checks(self, key: str, commands: Sequence[str], result: Result) -> list[Check]:
         last = max(len(result.exit_codes) - 1, 0)

@@ -5,35 +5,44 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from vault_council._daemon.records import Findings
+from vault_council._daemon.sitting import Ended
+from vault_council._executors.prices import listed_price
 from vault_council._repo.repository import Repository
 from vault_council._repo.workspace import Collected
 from vault_council._rules.flags import flags, some_of, with_conflict_markers
 from vault_council._rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
 from vault_council._rules.secrets import without_secrets
 from vault_council._rules.sifting import IGNORED
-from vault_council._rules.work import Claim, Transcript, Usage
+from vault_council._rules.work import Claim, Usage, cooldown_end, outage_of
 from vault_kit._inert import printable
 
 MAX_DIFF_CHARACTERS = 60_000
 MAX_LISTED = 100
 _MAX_TEXT_CHARACTERS = 20_000
+_MAX_IMAGES = 12
+_IMAGE = re.compile(r"\.(png|jpe?g|gif|webp)$", re.IGNORECASE)  # not SVG, which can hold links
 
 
-def with_claim(
-    findings: Findings, claim: Claim | None, transcript: Transcript, secrets: Collection[str]
-) -> Findings:
+def with_work(findings: Findings, ended: Ended, claim: Claim | None) -> Findings:
     def clean(text: str) -> str:
-        return without_secrets(printable(text), secrets)[:_MAX_TEXT_CHARACTERS]
+        return without_secrets(printable(text), ended.secrets)[:_MAX_TEXT_CHARACTERS]
 
-    said = claim or Claim("done")
+    said, transcript = claim or Claim("done"), ended.transcript
     summary = clean(said.summary or transcript.message)
+    usage = said.usage if transcript.usage == Usage() else transcript.usage
+    listed = listed_price(usage, ended.model) if usage.cost_usd is None else None
+    outage = outage_of(ended.result, transcript)
     findings = findings.but(
         why=clean(findings.why),
         summary=summary,
         dissent=clean(said.dissent),
         lesson=clean(said.lesson),
-        log=clean(findings.log) if findings.outcome == "failed" else "",
-        usage=said.usage if transcript.usage == Usage() else transcript.usage,
+        log=clean(ended.errors) if findings.outcome == "failed" else "",
+        usage=usage if listed is None else replace(usage, cost_usd=listed),
+        priced=listed is not None,
+        model=clean(transcript.model),
+        seconds=ended.result.seconds,
+        cooldown_until=outage and cooldown_end(outage.resets_at, ended.at),
     )
     if findings.outcome == "limit":
         question = f"{findings.why} Shall it go on?"
@@ -75,6 +84,7 @@ def with_changes(
     return findings.but(
         fork=fork,
         files=tuple(files),
+        images=tuple(file.path for file in files if _IMAGE.search(file.path))[:_MAX_IMAGES],
         flags=tuple(map(printable, raised)),
         diffs=tuple(diffs),
         diffs_omitted=omitted,

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from vault_council._daemon.bench import Bench
+from vault_council._daemon.executors import executor_facts
 from vault_council._daemon.problems import problems, project_trouble
 from vault_council._daemon.records import Records, Sightings
 from vault_council._daemon.repos import RepoFacts, Repos
 from vault_council._daemon.task_facts import TaskReader
 from vault_council._daemon.vault import Vault
-from vault_council._executors.driver import unavailable
 from vault_council._home import this_machine
-from vault_council._jobs.local import LocalRunner
 from vault_council._notes.allowed import Allowed, load_allowed
 from vault_council._notes.catalog import Catalog, Found
 from vault_council._notes.kinds import Question, Report, Task
@@ -33,13 +33,11 @@ class Survey:
 class Gatherer:
     """With `remember` off it writes nothing, and so can be used beside a running daemon."""
 
-    def __init__(
-        self, vault: Vault, records: Records, runner: LocalRunner, *, remember: bool
-    ) -> None:
+    def __init__(self, vault: Vault, records: Records, bench: Bench, *, remember: bool) -> None:
         self.repos = Repos()
         self._vault = vault
         self._records = records
-        self._runner = runner
+        self._bench = bench
         self._remember = remember
         self._machine = this_machine().name
 
@@ -53,7 +51,9 @@ class Gatherer:
             for key, project in catalog.projects.items()
         }
         troubles = {
-            key: project_trouble(key, catalog, repos.get(key), self._machine)
+            key: project_trouble(
+                key, catalog, repos.get(key), self._machine, self._bench.confinement
+            )
             for key in catalog.project_notes
         }
         reports, questions = _by_attempt(catalog.reports), _by_attempt(catalog.questions)
@@ -84,10 +84,9 @@ class Gatherer:
             for project, entry in catalog.notices
             if project in ours and entry.properties.get("status") == "open"
         )
+        executors = executor_facts(self._vault, catalog, busy, now, editable=bool(ours))
         found = problems(self._vault, catalog, allowed, identities, troubles, now)
-        return Survey(
-            f.Facts(projects, _executors(catalog), tasks, found, notices), catalog, allowed
-        )
+        return Survey(f.Facts(projects, executors, tasks, found, notices), catalog, allowed)
 
     def vault_was_unreadable(self, now: float) -> None:
         """A note counts as deleted only after it has been missing from a readable vault."""
@@ -148,7 +147,7 @@ class Gatherer:
         return task
 
     def _is_running(self, job: str) -> bool:
-        return bool(job) and self._runner.is_running(job)
+        return bool(job) and self._bench.runner.is_running(job)
 
     def _memory_typed(self, catalog: Catalog, key: str, now: float) -> float:
         entry = self._vault.index.entries.get(f"{catalog.folder_of(key)}/Memory.md")
@@ -179,13 +178,3 @@ def _by_attempt(notes: Iterable[Found[Filed]]) -> dict[str, list[Found[Filed]]]:
 
 def _is_running(found: Found[Report] | Found[Question]) -> bool:
     return isinstance(found.note, Report) and found.note.outcome == "running"
-
-
-def _executors(catalog: Catalog) -> dict[str, f.ExecutorFacts]:
-    executors = {}
-    for name, found in catalog.executor_notes.items():
-        if settings := catalog.executors.get(name):
-            executors[name] = f.ExecutorFacts(name, settings, unavailable(settings))
-        elif found.note:
-            executors[name] = f.ExecutorFacts(name, found.note, "is waiting for `council allow`")
-    return executors

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
-from vault_council._daemon import notices
+from vault_council._daemon import executors, notices
 from vault_council._daemon.bench import Bench
 from vault_council._daemon.gather import Gatherer, Survey
 from vault_council._daemon.perform import Performer
@@ -50,11 +51,11 @@ class _Daemon:
         self._watcher = Watcher(self._vault.index, self._woken.set)
         self._records = Records(home)
         self._bench = Bench(home)
-        self._gatherer = Gatherer(self._vault, self._records, self._bench.runner, remember=True)
+        self._gatherer = Gatherer(self._vault, self._records, self._bench, remember=True)
         self._performer = Performer(self._vault, self._records, self._bench)
         self._setbacks = Setbacks(self._records.holds)
         self._threads = ThreadPoolExecutor(_THREADS)
-        self._busy: dict[str, Future[None]] = {}
+        self._busy: dict[str, Future[object]] = {}
         compile_templates("prompts/task.md", "prompts/resume.md", "notes/running.md")
 
     def run(self, observe: Observer, until_settled: bool) -> None:
@@ -104,6 +105,10 @@ class _Daemon:
         for action in actions:
             if isinstance(action, do.Edit | do.Notify | do.Withdraw):
                 self._write(action, survey, now)
+            elif isinstance(action, do.Probe):
+                settings = survey.facts.executors[action.executor].settings
+                slow = partial(executors.probe_anew, self._home, action.executor, settings)
+                self._off_thread(executors.busy_name(action.executor), slow)
             elif action.task_id not in failed:
                 try:
                     slow_part = self._performer.perform(action, survey, now)
@@ -112,10 +117,13 @@ class _Daemon:
                     self._setbacks.record(action.task_id, error, now)
                     continue
                 if slow_part:
-                    future = self._busy[action.task_id] = self._threads.submit(slow_part)
-                    future.add_done_callback(lambda _: self._woken.set())
+                    self._off_thread(action.task_id, slow_part)
                 else:
                     self._setbacks.record(action.task_id, None, now)
+
+    def _off_thread(self, name: str, work: Callable[[], object]) -> None:
+        self._busy[name] = self._threads.submit(work)
+        self._busy[name].add_done_callback(lambda _: self._woken.set())
 
     def _write(self, action: do.Edit | do.Notify | do.Withdraw, survey: Survey, now: float) -> None:
         name = notice_key(action.problem) if isinstance(action, do.Notify) else action.page.path

@@ -1,22 +1,21 @@
 """Lands approved work: builds the merge, gates it, and only then moves the base."""
 
 import time
-from pathlib import Path
 
-from vault_council._daemon.bench import Bench, Waiting, repository
-from vault_council._daemon.records import MergeRecord, Records
+from vault_council._daemon.bench import Bench, Waiting
+from vault_council._daemon.records import MergeRecord, Records, Site
 from vault_council._notes.kinds import Project
 from vault_council._repo import branches
 from vault_council._repo.landing import Approved, Conflict, build_merge
-from vault_council._repo.repository import Repository
+from vault_council._repo.repository import Repository, repository
 from vault_council._rules.flags import some_of
 from vault_kit._inert import printable
 
 _END_POLL_SECONDS = 0.02
 
 
-def land(bench: Bench, records: Records, path: Path, project: Project, work: Approved) -> None:
-    repo = repository(path)
+def land(bench: Bench, records: Records, site: Site, work: Approved) -> None:
+    repo, project = repository(site.repo), site.project
     base = repo.require_tip(project.base)
     if repo.contains(base, work.commit):
         records.merges.remove(work.task_id)
@@ -35,7 +34,7 @@ def land(bench: Bench, records: Records, path: Path, project: Project, work: App
     if not merge.job:
         branches.check_movable(repo, project.base, base, merge.result)  # before gates are spent
     try:
-        checks = bench.gate(key, work.task_id, repo, merge.result, project, merge.commands)
+        checks = bench.gate(key, work.task_id, merge.result, site, merge.commands)
     except Waiting as waiting:
         records.merges.put(work.task_id, merge.but(job=waiting.job))
         return

@@ -6,7 +6,7 @@ from functools import partial
 from vault_council._daemon import attempt, merge, writeup
 from vault_council._daemon.bench import Bench, gates_lease
 from vault_council._daemon.gather import Survey
-from vault_council._daemon.records import Findings, Records, RunRecord
+from vault_council._daemon.records import Findings, Records, RunRecord, Site
 from vault_council._daemon.vault import Vault
 from vault_council._executors.driver import Limits
 from vault_council._knowledge.brief import brief
@@ -40,6 +40,8 @@ class Performer:
                     writeup.open_report(self._vault, folder, task, run)  # a crash came between
                 return partial(attempt.advance, self._bench, records, task.id, stop)
             case do.Conclude() if run:
+                if executor := survey.facts.executors.get(run.executor):
+                    writeup.cool_down(self._vault, executor, run)
                 writeup.conclude(self._vault, folder, task, run)
                 records.runs.put(task.id, run.but(closed=True))
             case do.Recover():
@@ -59,9 +61,7 @@ class Performer:
                 authors = (each.report.executor for each in task.attempts[::-1])
                 author = next(filter(None, authors), "")
                 work = Approved(task.id, title_of(task.page.path), author, commit)
-                repo = survey.allowed.repos[task.project]
-                project = survey.facts.projects[task.project].settings
-                return partial(merge.land, self._bench, self._records, repo, project, work)
+                return partial(merge.land, self._bench, self._records, _site(task, survey), work)
             case do.AbandonLanding():
                 return partial(merge.abandon, self._bench, self._records, task.id)
             case do.SendBack() if task.latest and landing:
@@ -74,25 +74,27 @@ class Performer:
     def _begin(self, start: do.Start, task: TaskFacts, survey: Survey, now: float) -> RunRecord:
         assert task.note
         run = self._record(task, survey, start.number, start.wish, now)
-        settings = survey.facts.executors[start.executor].settings if start.executor else None
+        settings = (
+            survey.facts.executors[start.route.executor].settings if start.route.executor else None
+        )
         clearance = settings.privacy if settings else "local-only"
         last = self._records.runs.get(task.id)
         conversation = last.conversation if last and start.wish.cause != "ready" else None
         if conversation and settings:
             same = (conversation.executor, conversation.adapter) == (
-                start.executor,
+                start.route.executor,
                 settings.adapter,
             )
             conversation = conversation if same else None
         return run.but(
             scope=task.note.scope,
-            executor=start.executor,
+            route=start.route,
             settings=settings,
             limits=Limits(
-                task.note.max_minutes or run.project.max_minutes,
-                task.note.max_turns or run.project.max_turns,
+                task.note.max_minutes or run.site.project.max_minutes,
+                task.note.max_turns or run.site.project.max_turns,
             ),
-            brief=brief(task, start.wish, run.project, clearance, self._vault.index.read),
+            brief=brief(task, start.wish, run.site.project, clearance, self._vault.index.read),
             conversation=conversation,
         )
 
@@ -104,7 +106,7 @@ class Performer:
         why = "This machine has no record of how the attempt ended."
         findings = Findings(outcome="interrupted", why=why, commit=task.branch.tip or "")
         run = self._record(task, survey, report.attempt, do.Wish(report.cause), now)
-        return run.but(executor=report.executor, stage="finished", findings=findings)
+        return run.but(route=do.Route(report.executor), stage="finished", findings=findings)
 
     def _record(
         self, task: TaskFacts, survey: Survey, number: int, wish: do.Wish, now: float
@@ -115,12 +117,15 @@ class Performer:
             title=title_of(task.page.path),
             wish=wish,
             began=now,
-            repo=survey.allowed.repos[task.project],
-            project=survey.facts.projects[task.project].settings,
-            privacy=privacy_of(task),
+            site=_site(task, survey),
         )
 
     def _release(self, task_id: str) -> None:
         self._records.runs.remove(task_id)
         workspace.release(self._bench.home, gates_lease(task_id))
         workspace.release(self._bench.home, task_id)
+
+
+def _site(task: TaskFacts, survey: Survey) -> Site:
+    project = survey.facts.projects[task.project].settings
+    return Site(repo=survey.allowed.repos[task.project], project=project, privacy=privacy_of(task))

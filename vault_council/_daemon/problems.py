@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from vault_council._daemon.confinement import Confinement
 from vault_council._daemon.repos import RepoFacts
 from vault_council._daemon.vault import Vault
 from vault_council._notes.allowed import Allowed
@@ -26,7 +27,9 @@ class Trouble:
         return f"Left alone here, since {self.problem}." if frozen else None
 
 
-def project_trouble(key: str, catalog: Catalog, repo: RepoFacts | None, machine: str) -> Trouble:
+def project_trouble(
+    key: str, catalog: Catalog, repo: RepoFacts | None, machine: str, confinement: Confinement
+) -> Trouble:
     settings = catalog.settings_of(key)
     if settings.format > FORMAT:
         return Trouble("the project's format is from a newer vault-council; upgrade", foreign=True)
@@ -39,8 +42,8 @@ def project_trouble(key: str, catalog: Catalog, repo: RepoFacts | None, machine:
         return Trouble(f"the repo cannot be read; {repo.error.rstrip('.')}", blind=True)
     if not repo.base_exists:
         return Trouble(f"the repo has no commit on the branch {settings.base}")
-    if settings.sandbox == "required":
-        return Trouble("the project requires a sandbox, and this version has none")
+    if settings.sandbox == "required" and (failure := confinement.failure()):
+        return Trouble(f"the project requires the sandbox, and {failure}")
     return Trouble()
 
 

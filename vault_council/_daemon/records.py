@@ -7,11 +7,12 @@ from pydantic import BaseModel, ConfigDict
 
 from vault_council._executors.driver import Conversation, Limits
 from vault_council._home import Model, Store, VaultHome
+from vault_council._jobs.job import Access
 from vault_council._knowledge.brief import Brief
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Executor, Outcome, Project
 from vault_council._repo.repository import FileChange
-from vault_council._rules.actions import Stop, Wish
+from vault_council._rules.actions import Route, Stop, Wish
 from vault_council._rules.facts import Stage
 from vault_council._rules.identity import Sighting
 from vault_council._rules.work import Usage
@@ -22,6 +23,14 @@ class Record(BaseModel):
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
+
+
+class Site(Record):
+    """Where work is done, with the settings in effect."""
+
+    repo: Path
+    project: Project
+    privacy: Privacy
 
 
 class Check(Record):
@@ -42,7 +51,12 @@ class Findings(Record):
     options: tuple[str, ...] = ()
     log: str = ""
     usage: Usage = Usage()
+    model: str = ""
+    priced: bool = False  # the cost comes from a price list, not from the executor
     seconds: float = 0
+    cooldown_until: float | None = None
+    caveat: str = ""  # on the sandbox
+    images: tuple[str, ...] = ()
     commit: str = ""
     fork: str = ""  # where the commit left the base
     flags: tuple[str, ...] = ()
@@ -61,11 +75,9 @@ class RunRecord(Record):
     title: str
     wish: Wish
     began: float
-    repo: Path
-    project: Project
-    privacy: Privacy
+    site: Site
     scope: tuple[str, ...] = ()
-    executor: str = ""
+    route: Route = Route()
     settings: Executor | None = None
     limits: Limits | None = None
     brief: Brief = Brief()
@@ -77,9 +89,14 @@ class RunRecord(Record):
     tip: str | None = None  # of its branch, when it began
     parents: tuple[str, ...] = ()
     tree: str = ""
+    access: Access | None = None
     conflicts: tuple[str, ...] = ()
     findings: Findings = Findings()
     closed: bool = False  # its report is written
+
+    @property
+    def executor(self) -> str:
+        return self.route.executor
 
 
 class MergeRecord(Record):

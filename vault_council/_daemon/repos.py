@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vault_council._daemon.bench import repository
 from vault_council._repo.git import GitError
+from vault_council._repo.repository import repository
 from vault_council._rules.facts import Branch
 
 

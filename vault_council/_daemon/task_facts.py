@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from vault_council._daemon.vault import Vault
 from vault_council._notes.catalog import Catalog, Found
 from vault_council._notes.kinds import Question, Report, Task
 from vault_council._notes.replies import read_answer, read_review
 from vault_council._rules import facts as f
+from vault_council._rules.complexity import outline
 from vault_council._rules.identity import Sighting
+from vault_council._rules.lifecycle import is_merged
 from vault_kit._links import fold, title_of
 from vault_kit._note import digest
 
@@ -64,9 +67,16 @@ class TaskReader:
             note=note,
             problem=found.problem or stray,
             empty=found.entry.digest == _EMPTY,
+            outline=self._outline(task, found),
             feedback_since=since,
             dependencies=tuple(self._dependency(link, found.path) for link in note.depends_on),
         )
+
+    def _outline(self, task: f.TaskFacts, found: Found[Task]) -> f.Outline:
+        """Parsing a body is slow, so those of finished tasks are not."""
+        if found.note and found.note.status == "merged" and is_merged(task):
+            return f.Outline()
+        return self._vault.reading(found.entry, partial(outline, title_of(found.path)))
 
     def _dependency(self, link: str, source: str) -> f.Dependency:
         path = self._vault.index.links.resolve(link, source)

@@ -1,13 +1,17 @@
 """Writes the notes of an attempt: its report, its question, and its line in Memory.md."""
 
+import hashlib
+import math
+import posixpath
 from datetime import datetime
 
 from vault_council._daemon.findings import MAX_LISTED
 from vault_council._daemon.records import MergeRecord, RunRecord
 from vault_council._daemon.vault import Vault
 from vault_council._notes.replies import FEEDBACK
+from vault_council._repo.repository import repository
 from vault_council._resources import render
-from vault_council._rules.facts import Attempt, TaskFacts
+from vault_council._rules.facts import Attempt, ExecutorFacts, TaskFacts
 from vault_kit import _inert as inert
 from vault_kit._body import Body
 from vault_kit._edit import (
@@ -23,6 +27,7 @@ from vault_kit._links import file_name, title_of, wikilink
 from vault_kit._note import parse
 
 _TITLE_CHARACTERS = 60
+_MAX_IMAGE_BYTES = 5_000_000
 
 
 def open_report(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> str:
@@ -45,7 +50,7 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None
         return
     question = _ask(vault, folder, task, run) if found.question else None
     values = {"figures": _figures(run), "question": question, "max_listed": MAX_LISTED}
-    report = render("notes/report.md", run=run, **values)
+    report = render("notes/report.md", run=run, images=_attach(vault, folder, run), **values)
     placeholder = render("notes/running.md", run=run)
     properties: Changes = {
         "outcome": found.outcome,
@@ -54,6 +59,8 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None
         "tokens_in": found.usage.tokens_in,
         "tokens_out": found.usage.tokens_out,
         "cost_usd": found.usage.cost_usd,
+        "cost_from": "price list" if found.priced else None,
+        "model": inert.line(found.model) or None,
         "seconds": round(found.seconds, 1),
     }
 
@@ -63,6 +70,14 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None
         return set_properties(with_body(text, report.replace("\n", newline) + typed), properties)
 
     vault.update(latest.page.path if latest else open_report(vault, folder, task, run), fill_in)
+
+
+def cool_down(vault: Vault, executor: ExecutorFacts, run: RunRecord) -> None:
+    until = run.findings.cooldown_until
+    if executor.page and until and until > (executor.settings.cooldown_until or 0):
+        moment = datetime.fromtimestamp(math.ceil(until)).astimezone().isoformat()
+        changes = {"cooldown_until": moment, "cooldown_why": inert.line(run.findings.why)}
+        vault.update(executor.page.path, lambda text: set_properties(text, changes))
 
 
 def send_back(vault: Vault, report: Attempt, merge: MergeRecord) -> None:
@@ -104,13 +119,26 @@ def _ask(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> str:
     return vault.create(f"{folder}/Inbox", file_name(name), text)
 
 
+def _attach(vault: Vault, folder: str, run: RunRecord) -> list[str]:
+    """Copies the commit's new and changed images into the vault, and returns their paths."""
+    paths = []
+    for image in run.findings.images if run.findings.outcome == "done" else ():
+        data = repository(run.site.repo).blob(run.findings.commit, image, _MAX_IMAGE_BYTES)
+        if data:
+            stem, suffix = posixpath.splitext(posixpath.basename(image))
+            name = f"{run.task_id} {file_name(stem)} {hashlib.sha256(data).hexdigest()[:8]}"
+            paths.append(f"{folder}/Reports/Images/{name}{suffix.lower()}")
+            vault.writer.create(paths[-1], data)
+    return paths
+
+
 def _filing(kind: str, task: TaskFacts, run: RunRecord) -> Changes:
     return {
         "council": kind,
         "task": wikilink(task.page.path),
         "task_id": task.id,
         "attempt": run.number,
-        "privacy": None if run.privacy == "internal" else run.privacy,
+        "privacy": None if run.site.privacy == "internal" else run.site.privacy,
     }
 
 
@@ -126,5 +154,5 @@ def _figures(run: RunRecord) -> list[str]:
     if found.usage.tokens_in is not None:
         figures.append(f"{found.usage.tokens_in + (found.usage.tokens_out or 0):,} tokens")
     if found.usage.cost_usd is not None:
-        figures.append(f"{found.usage.cost_usd:.2f} USD")
+        figures.append(f"{'about ' * found.priced}{found.usage.cost_usd:.2f} USD")
     return figures

@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 Ending = Literal[
     "exited",
     "timeout",
+    "silent",
     "cancelled",
     "unstartable",  # a program or the workspace is missing
     "lost",  # its supervisor died, as it does when the machine restarts
@@ -21,6 +22,23 @@ class Step:
     env: list[str] | None = None  # beyond the allow-list: `NAME`, `NAME=value` or `NAME=${OTHER}`
     soft_seconds: float = 3600  # it is asked to stop
     hard_seconds: float = 3610  # it is killed
+    silent_seconds: float | None = None  # it is stopped after printing nothing for this long
+
+
+@dataclass(frozen=True)
+class Access:
+    """What a job may reach from inside the sandbox. Paths may use `~` and `${NAME:-default}`."""
+
+    cache: str  # the name of its package cache
+    user: str = "shell"  # the jobs of one user in one workspace share a private home folder
+    read_only: bool = False
+    read: Sequence[str] = ()
+    write: Sequence[str] = ()
+    state: Sequence[str] = ()  # these four are the CLI's own, as in its manifest
+    sign_in: Sequence[str] = ()
+    settings: Sequence[str] = ()
+    copied: Sequence[str] = ()
+    foreign: Sequence[str] = ()  # where any CLI keeps its things
 
 
 @dataclass(frozen=True)
@@ -31,6 +49,7 @@ class Job:
     workspace: str  # the name of a lease
     tree: str  # the commit or tree from which the workspace can be rebuilt
     steps: list[Step]
+    access: Access | None = None  # None runs it outside the sandbox
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -38,7 +57,8 @@ class Job:
     @classmethod
     def from_json(cls, text: str) -> "Job":
         fields = json.loads(text)
-        return cls(**fields | {"steps": [Step(**step) for step in fields["steps"]]})
+        steps, access = [Step(**step) for step in fields["steps"]], fields.get("access")
+        return cls(**fields | {"steps": steps, "access": access and Access(**access)})
 
 
 @dataclass(frozen=True)

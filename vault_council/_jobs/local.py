@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Literal
 
 from vault_council._jobs import processes
 from vault_council._jobs.job import Job, Result
+from vault_council._jobs.sandbox import Sandbox
 
 # Without `site`, the supervisor starts faster and can import nothing but the standard library.
 _SUPERVISOR = (
@@ -23,7 +25,8 @@ _PACKAGE_PARENT = str(Path(__file__).parents[2])
 
 
 class LocalRunner:
-    def __init__(self, jobs: Path, workspaces: Path) -> None:
+    def __init__(self, jobs: Path, workspaces: Path, sandbox: Sandbox | None = None) -> None:
+        self._sandbox = sandbox
         self._jobs = jobs
         self._workspaces = workspaces
         self._children: dict[str, subprocess.Popen[bytes]] = {}
@@ -35,6 +38,7 @@ class LocalRunner:
         with (folder / "alive").open("w") as alive:
             if (folder / "job.json").exists():
                 return
+            (folder / "wrappers.json").write_text(json.dumps(self._wrappers(job)))
             fcntl.flock(alive, fcntl.LOCK_EX)
             (folder / "job.json").write_text(job.to_json(), "utf-8")
             argv = [_PACKAGE_PARENT, str(folder), str(self._workspaces / job.workspace)]
@@ -76,6 +80,11 @@ class LocalRunner:
         with suppress(FileNotFoundError):
             (self._jobs / key / "cancel").touch()
 
+    def ended_at(self, key: str) -> float:
+        with suppress(FileNotFoundError):
+            return (self._jobs / key / "result.json").stat().st_mtime
+        return time.time()
+
     def forget(self, key: str) -> None:
         """Of a job that has ended. Its key can then be started again."""
         shutil.rmtree(self._jobs / key, ignore_errors=True)
@@ -96,6 +105,13 @@ class LocalRunner:
             text = file.read().decode(errors="replace").strip()
             return f"[{skipped} earlier bytes are in the log]\n{text}" if skipped else text
         return ""
+
+    def _wrappers(self, job: Job) -> list[list[str]]:
+        if job.access is None:
+            return []
+        assert self._sandbox
+        workspace = self._workspaces / job.workspace
+        return [self._sandbox.wrapper(job.access, step, workspace) for step in job.steps]
 
     def _end_orphans(self, folder: Path) -> None:
         with suppress(FileNotFoundError, ValueError):

@@ -14,7 +14,7 @@ from vault_council._jobs.job import Ending, Job, Result, Step
 
 _POLL_SECONDS = 0.05
 _CENSUS_SECONDS = 1.0
-_CANCEL_GRACE_SECONDS = 2.0
+_GRACE_SECONDS = 2.0
 
 
 class Supervisor:
@@ -22,6 +22,8 @@ class Supervisor:
         self._folder = folder
         self._workspace = workspace
         self._known: processes.Processes = {}
+        with open(f"{folder}/wrappers.json", encoding="utf-8") as file:
+            self._wrappers: list[list[str]] = json.load(file)
 
     def run(self) -> None:
         with open(f"{self._folder}/job.json", encoding="utf-8") as file:
@@ -35,7 +37,7 @@ class Supervisor:
             except (OSError, ValueError) as error:
                 ending, message = "unstartable", str(error)
                 break
-            ending = self._wait(child, step)
+            ending = self._wait(child, number, step)
             processes.kill_all(self._known, os.getpid())  # a server left running, for one
             codes.append(child.wait())
             if ending != "exited" or codes[-1]:
@@ -50,6 +52,7 @@ class Supervisor:
             "COUNCIL_EXECUTOR": "1",
             "GIT_CEILING_DIRECTORIES": os.path.dirname(self._workspace),
         }
+        wrapper = self._wrappers[number] if self._wrappers else []
         with open(f"{stem}.in", "w", encoding="utf-8") as prompt:
             prompt.write(step.stdin)
         with (
@@ -58,7 +61,7 @@ class Supervisor:
             open(f"{stem}.err", "wb") as stderr,
         ):
             return subprocess.Popen(
-                step.argv,
+                [*wrapper, *step.argv],
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
@@ -67,23 +70,35 @@ class Supervisor:
                 start_new_session=True,  # so that `kill 0` in a script spares the supervisor
             )
 
-    def _wait(self, child: "subprocess.Popen[bytes]", step: Step) -> Ending:
+    def _wait(self, child: "subprocess.Popen[bytes]", number: int, step: Step) -> Ending:
         began = time.monotonic()  # this clock stands still while the machine sleeps
         kill_at, census_at = began + step.hard_seconds, began
+        printed, printed_at = 0, began
         ending: Ending = "exited"
         while child.poll() is None and (now := time.monotonic()) < kill_at:
             if now >= census_at:
                 self._census()
                 census_at = now + _CENSUS_SECONDS
-            if ending != "cancelled" and os.path.exists(f"{self._folder}/cancel"):
-                ending, kill_at = "cancelled", min(kill_at, now + _CANCEL_GRACE_SECONDS)
-                processes.send(self._census(), signal.SIGTERM)
+            if (size := self._printed(number)) != printed:
+                printed, printed_at = size, now
+            before = ending
+            if os.path.exists(f"{self._folder}/cancel"):
+                ending = "cancelled"
             elif ending == "exited" and now >= began + step.soft_seconds:
                 ending = "timeout"
+            elif ending == "exited" and now - printed_at > (step.silent_seconds or float("inf")):
+                ending = "silent"
+            if ending != before:
                 processes.send(self._census(), signal.SIGTERM)
+                kill_at = kill_at if ending == "timeout" else min(kill_at, now + _GRACE_SECONDS)
             with suppress(subprocess.TimeoutExpired):
                 child.wait(_POLL_SECONDS)
         return "timeout" if ending == "exited" and child.returncode is None else ending
+
+    def _printed(self, number: int) -> int:
+        with suppress(OSError):
+            return sum(os.path.getsize(f"{self._folder}/{number}.{end}") for end in ("out", "err"))
+        return 0
 
     def _census(self) -> processes.Processes:
         """Records the tree, so that it can be ended even if this process is killed."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from vault_council._errors import CouncilError
 from vault_council._knowledge.privacy import release
+from vault_council._knowledge.tools import find_3d_tools
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Project
 from vault_council._resources import render
@@ -59,6 +60,7 @@ def brief(task: TaskFacts, wish: Wish, project: Project, clearance: Privacy, rea
         "body": inert.without_gaps(body.text).strip().replace("\r\n", "\n"),
         "scope": task.note.scope,
         "gates": project.gates,
+        "tools": find_3d_tools() if task.note.role in ("assets", "3d") else {},
         "wish": wish,
         "history": history,
         "failure": history[-1].failure if history else "",

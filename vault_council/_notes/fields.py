@@ -1,6 +1,7 @@
 """Property types that accept a value however people type it."""
 
 import re
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pathspec import GitIgnoreSpec
@@ -11,6 +12,8 @@ from vault_kit._links import link_targets
 ID_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 Privacy = Literal["public", "internal", "local-only"]
 PRIVACY_ORDER: tuple[Privacy, ...] = ("public", "internal", "local-only")
+TOP_TIER = 3
+_TIERS = {"cheap": 1, "low": 1, "standard": 2, "medium": 2, "strong": 3, "high": 3}
 _PRIORITIES = {"urgent": 1, "highest": 1, "high": 2, "normal": 3, "medium": 3, "low": 4}
 
 
@@ -80,6 +83,33 @@ def _priority(value: Any) -> Any:
     return value.removeprefix("p") if isinstance(value, str) else value
 
 
+def _tier(value: Any) -> Any:
+    value = str(word(value))
+    if value not in (*_TIERS, "1", "2", "3"):
+        raise ValueError("use 1, 2 or 3; or cheap, standard or strong")
+    return _TIERS.get(value, value)
+
+
+def _amount(value: Any) -> Any:
+    """`$2.50`, `200,000` and `200k`, as people type them."""
+    if not isinstance(value := one(value), str):
+        return value
+    typed = re.sub(r"^\$|(?<=\d)[,_ ](?=\d{3}\b)", "", value.strip().lower())
+    if short := re.fullmatch(r"(\d+(?:\.\d+)?) ?([km])", typed):
+        return round(float(short[1]) * {"k": 1e3, "m": 1e6}[short[2]])
+    return typed
+
+
+def _moment(value: Any) -> Any:
+    """Seconds since the epoch. A time with no zone is local, as it is in Obsidian."""
+    if not isinstance(value := one(value), str):
+        return value
+    try:
+        return datetime.fromisoformat(value.strip()).timestamp()
+    except (ValueError, OverflowError):
+        raise ValueError("write a time as 2026-01-31T17:30") from None
+
+
 def _glob(pattern: str) -> str:
     pattern = re.sub(r"^(!?)\./", r"\1/", re.sub(r"\\(?=[\w*])", "/", pattern.strip()))
     if ".." in pattern.split("/"):
@@ -102,6 +132,10 @@ Word = Annotated[str, AsWord]
 Number = Annotated[int, One, Field(ge=0)]
 Count = Annotated[PositiveInt, One]
 Minutes = Annotated[PositiveFloat, One, Field(allow_inf_nan=False)]
+Tokens = Annotated[int, BeforeValidator(_amount), Field(ge=0)]
+Dollars = Annotated[float, BeforeValidator(_amount), Field(ge=0, allow_inf_nan=False)]
+Moment = Annotated[float, BeforeValidator(_moment)]
+Tier = Annotated[int, BeforeValidator(_tier)]
 Switch = Annotated[bool, One]
 TaskId = Annotated[str, BeforeValidator(_task_id)]
 Priority = Annotated[int, BeforeValidator(_priority)]
@@ -114,4 +148,5 @@ Words = Annotated[tuple[Word, ...], BeforeValidator(_separated)]
 Globs = Annotated[tuple[Annotated[str, AfterValidator(_glob)], ...], BeforeValidator(_separated)]
 Folders = Annotated[tuple[Annotated[str, AfterValidator(_folder)], ...], BeforeValidator(_many)]
 Links = Annotated[tuple[str, ...], BeforeValidator(_links)]
+Names = Annotated[Links, BeforeValidator(lambda v: _separated(v) if "[[" not in str(v) else v)]
 Link = Annotated[str, BeforeValidator(lambda value: next(iter(_links(value)), ""))]

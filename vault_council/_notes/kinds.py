@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from vault_council._notes import fields as f
 from vault_council._notes.fields import Harmless
@@ -21,6 +21,7 @@ Cause = Literal[
     "answer",
     "correction",  # an answer was changed after it had been delivered
     "retry",
+    "fallback",  # the last executor could not work
     "conflict",  # approved work did not fit the base as it is now
     "hand",  # someone committed to the branch; only the gates run
     "check",  # the person wants unfinished work reviewed as it is; only the gates run
@@ -36,7 +37,13 @@ Outcome = Literal[
     "error",  # the fault is in the set-up, so trying again would not help
     "stopped",  # to make way for a new attempt
     "cancelled",
+    "quota",  # these four are the executor's trouble, not the task's
+    "signed-out",
+    "outage",
+    "silence",
 ]
+OUTAGES = ("quota", "signed-out", "outage", "silence")
+ROLES = ("implement", "docs", "assets", "3d", "review", "chores", "data")
 # What became of an attempt afterwards.
 Verdict = Literal["merged", "rejected", "cancelled", "conflict"]
 
@@ -75,6 +82,11 @@ class Settings(Properties):
         return [name for name, field in cls.model_fields.items() if Harmless not in field.metadata]
 
 
+def _false_is_off(value: Any) -> Any:
+    """A YAML 1.1 tool that has rewritten the note turns `off` into `false`."""
+    return "off" if f.word(value) == "false" else f.word(value)
+
+
 class Project(Settings):
     base: f.Text = ""
     folders: f.Folders = ()
@@ -84,8 +96,15 @@ class Project(Settings):
     setup: f.Lines = ()
     never_share: f.Globs = ()
     merge: Annotated[Literal["manual", "auto", "pr"], f.AsWord] = "manual"
-    sandbox: Annotated[Literal["auto", "required", "off"], f.AsWord] = "auto"
+    sandbox: Annotated[Literal["auto", "required", "off"], BeforeValidator(_false_is_off)] = "auto"
+    sandbox_read: f.Lines = ()
+    sandbox_write: f.Lines = ()
     max_parallel: Annotated[f.Number, Harmless] = 3
+    auto_effort: Annotated[f.Switch, Harmless] = True
+    max_tokens: Annotated[f.Tokens | None, Harmless] = None  # these two are for each task
+    max_usd: Annotated[f.Dollars | None, Harmless] = None
+    daily_tokens: Annotated[f.Tokens | None, Harmless] = None
+    daily_usd: Annotated[f.Dollars | None, Harmless] = None
     max_minutes: Annotated[f.Minutes, Harmless] = 20
     max_turns: Annotated[f.Count, Harmless] = 30
     format: Annotated[f.Count, Harmless] = FORMAT
@@ -102,7 +121,19 @@ class Executor(Settings):
     model: Annotated[f.Name, Harmless] = ""
     effort: Annotated[f.Name, Harmless] = ""
     roles: Annotated[f.Words, Harmless] = ()
-    context: Annotated[f.Count | None, Harmless] = None  # the model's window, in tokens
+    context: Annotated[f.Tokens | None, Harmless] = None  # the model's window
+    prefers: Annotated[f.Words, Harmless] = ()  # roles for which it goes before others
+    last_resort: Annotated[f.Switch, Harmless] = False
+    tier: Annotated[f.Tier, Harmless] = 2
+    auto_effort: Annotated[f.Switch, Harmless] = True
+    fallback: Annotated[f.Names, Harmless] = ()
+    max_parallel: Annotated[f.Number | None, Harmless] = None
+    silence_minutes: Annotated[f.Minutes | None, Harmless] = None
+    daily_tokens: Annotated[f.Tokens | None, Harmless] = None
+    daily_usd: Annotated[f.Dollars | None, Harmless] = None
+    price_in: Annotated[f.Dollars | None, Harmless] = None  # for a million tokens
+    price_out: Annotated[f.Dollars | None, Harmless] = None
+    cooldown_until: Annotated[f.Moment | None, Harmless] = None
     enabled: Annotated[f.Switch, Harmless] = True
 
 
@@ -121,6 +152,9 @@ class Task(Classified):
     feedback: f.FreeText = ""
     max_minutes: f.Minutes | None = None
     max_turns: f.Count | None = None
+    max_tokens: f.Tokens | None = None
+    max_usd: f.Dollars | None = None
+    auto_effort: f.Switch = True
     attempt: f.Number = 0
     commit: f.Text = ""
     why: f.FreeText = ""
@@ -136,6 +170,10 @@ class Report(Classified):
     commit: f.Text = ""
     why: f.FreeText = ""
     verdict: Annotated[Verdict, f.AsWord] | None = None
+    started: f.Moment | None = None
+    tokens_in: f.Tokens | None = None
+    tokens_out: f.Tokens | None = None
+    cost_usd: f.Dollars | None = None
     given: f.Lines = ()  # a receipt for each answer or feedback that this attempt was handed
 
 

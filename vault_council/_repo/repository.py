@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from vault_council._repo.git import Git, GitError
@@ -15,6 +15,7 @@ from vault_council._rules.scope import caseless_matcher
 
 _OUR_REF = re.compile(r"refs/(?:heads/council|council/(snapshots|offered))/([^/]+)(?:/(\d+))?")
 _NO_IDENTITY = {"NAME": "vault-council", "EMAIL": "vault-council@localhost"}
+_MAX_TEXT_BYTES = 1_000_000
 _DIFF = ("-c", "core.bigFileThreshold=2m", "diff-tree", "-r", "--no-textconv", "--no-ext-diff")
 
 
@@ -138,8 +139,13 @@ class Repository:
         matches = caseless_matcher(globs)
         for path in self.git("ls-tree", "-r", "--name-only", "-z", commit).fields:
             if matches(path):
-                blob = self.git("cat-file", "blob", f"{commit}:{path}", ok=(0, 128))
-                yield blob.data.decode(errors="replace")
+                yield self.blob(commit, path, _MAX_TEXT_BYTES).decode(errors="replace")
+
+    def blob(self, commit: str, path: str, max_bytes: int) -> bytes:
+        """Empty if the file is missing, or larger than that."""
+        size = self.git("cat-file", "-s", f"{commit}:{path}", ok=(0, 128)).line
+        fits = size and int(size) <= max_bytes
+        return self.git("cat-file", "blob", f"{commit}:{path}", ok=(0, 128)).data if fits else b""
 
     def patch(self, before: str, after: str) -> str:
         return self.git(*_DIFF, "--patch", "-M", before, after).data.decode(errors="replace")
@@ -158,3 +164,9 @@ class Repository:
         for commit, _, ref in (row.partition(" ") for row in listing.line.split("\n")):
             if ours := _OUR_REF.fullmatch(ref):
                 yield ours[1], ours[2], int(ours[3] or 0), commit
+
+
+@cache
+def repository(path: Path) -> Repository:
+    """Shared, so that what never changes is asked of git once."""
+    return Repository(path)

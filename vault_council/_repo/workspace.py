@@ -49,6 +49,7 @@ def leases(home: VaultHome) -> set[str]:
 
 def release(home: VaultHome, name: str) -> None:
     remove(home.workspaces / name)
+    remove(home.homes / name)
     remove(home.shadows / name)
 
 
@@ -100,6 +101,15 @@ class Workspace:
         (self.path / OUR_FOLDER).mkdir()
         for name, text in files.items():
             (self.path / OUR_FOLDER / name).write_text(text, "utf-8", errors="replace")
+
+    def instructions(self) -> dict[str, str]:
+        """The repo's notes for agents. One is often a link to the other."""
+        files = {(self.path / name).resolve(): name for name in ("CLAUDE.md", "AGENTS.md")}
+        return {
+            name: file.read_text("utf-8-sig", errors="replace")
+            for file, name in files.items()
+            if file.is_relative_to(self.path.resolve()) and file.is_file()
+        }
 
     def collect(self, bounds: Bounds) -> Collected | None:
         """What has changed since the checkout. None if the workspace has vanished."""

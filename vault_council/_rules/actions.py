@@ -25,6 +25,14 @@ class Wish:
 
 
 @dataclass(frozen=True)
+class Route:
+    executor: str = ""  # if none can take the task now, `waits` says why
+    effort: str = ""  # if the score chooses it
+    reasons: tuple[str, ...] = ()  # the score, then a sentence on each executor
+    waits: str = ""
+
+
+@dataclass(frozen=True)
 class Edit:
     """Sets properties, provided that the note is still as it was read."""
 
@@ -38,7 +46,7 @@ class Start:
 
     task_id: str
     number: int
-    executor: str
+    route: Route
     wish: Wish
 
 
@@ -95,6 +103,13 @@ class Release:
 
 
 @dataclass(frozen=True)
+class Probe:
+    """Looks again at an executor that was not ready. It calls no model."""
+
+    executor: str
+
+
+@dataclass(frozen=True)
 class Notify:
     problem: Problem
 
@@ -107,7 +122,7 @@ class Withdraw:
 TaskAction = (
     Start | Advance | Conclude | Recover | Land | AbandonLanding | SendBack | RecordMerge | Release
 )
-Action = TaskAction | Edit | Notify | Withdraw
+Action = TaskAction | Edit | Probe | Notify | Withdraw
 
 
 @dataclass(frozen=True)

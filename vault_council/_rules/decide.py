@@ -12,13 +12,16 @@ from vault_council._rules.schedule import schedule
 from vault_council._rules.words import QUIET_SECONDS
 from vault_kit._note import digest
 
+_PROBE_AGAIN_SECONDS = 60
+
 
 def decide(facts: Facts, now: float) -> Decision:
     standings = {id_: assess(facts.tasks[id_], now) for id_ in sorted(facts.tasks, key=id_order)}
-    turns = schedule(facts, standings) | _merge_queue(facts, standings, now)
+    turns = schedule(facts, standings, now) | _merge_queue(facts, standings, now)
     plan = _Plan(facts, now)
     for id_, standing in standings.items():
         plan.add_task(facts.tasks[id_], standing, turns.get(id_))
+    plan.add_executors(work_waits=any(isinstance(turn, str) for turn in turns.values()))
     plan.add_notices()
     return plan.decision
 
@@ -78,8 +81,21 @@ class _Plan:
         # An action is about to change how things stand, so their display waits for the next round.
         if task.hold or len(self.decision.actions) == before:
             for edit in display.edits(task, view):
-                if edit.page.path not in self._facts.unwritable:
-                    self._add(edit, edit.page.typed_at)
+                self._add_edit(edit)
+
+    def add_executors(self, work_waits: bool) -> None:
+        for executor in self._facts.executors.values():
+            if (until := executor.settings.cooldown_until or 0) > self._now:
+                self.decision.wake(until, unsettled=False)
+            if executor.busy:
+                self.decision.settled = False
+            elif executor.unready and work_waits:
+                if (due := executor.probed_at + _PROBE_AGAIN_SECONDS) > self._now:
+                    self.decision.wake(due, unsettled=False)
+                else:
+                    self._add(do.Probe(executor.name))
+            for edit in display.executor_edits(executor, self._now):
+                self._add_edit(edit)
 
     def add_notices(self) -> None:
         problems = {notice_key(problem): problem for problem in self._facts.problems}
@@ -121,6 +137,10 @@ class _Plan:
             self._add(do.Conclude(task.id), report_typed_at)
         elif not run.job_running or (standing.stop and not run.stopping):
             self._add(do.Advance(task.id, standing.stop))
+
+    def _add_edit(self, edit: do.Edit) -> None:
+        if edit.page.path not in self._facts.unwritable:
+            self._add(edit, edit.page.typed_at)
 
     def _add(self, action: Action, typed_at: float = 0) -> None:
         """An action that writes to a note waits until nobody has typed there for a while."""

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from vault_council._rules import words
 from vault_council._rules.actions import Edit, View
-from vault_council._rules.facts import Asked, Attempt, Page, TaskFacts
+from vault_council._rules.facts import Asked, Attempt, ExecutorFacts, Page, TaskFacts
 from vault_council._rules.lifecycle import is_running
 from vault_kit import _inert as inert
-from vault_kit._edit import NewValue, as_read
+from vault_kit._edit import Changes, NewValue, as_read
 from vault_kit._links import wikilink
 
 
@@ -23,11 +23,21 @@ def edits(task: TaskFacts, view: View) -> Iterator[Edit]:
     wanted += [(each.page, _report(task, view, each)) for each in task.attempts]
     wanted += [(each.page, _question(task, each)) for each in task.questions]
     for page, values in wanted:
-        changes = {
-            k: v for k, v in values.items() if (page.properties.get(k) or None) != as_read(v)
-        }
-        if changes:
-            yield Edit(page, changes)
+        yield from needed(page, values)
+
+
+def executor_edits(executor: ExecutorFacts, now: float) -> Iterator[Edit]:
+    if executor.page:
+        rested = (executor.settings.cooldown_until or 0) <= now
+        over: Changes = {"cooldown_until": None, "cooldown_why": None} if rested else {}
+        yield from needed(executor.page, {**executor.shown, **over})
+
+
+def needed(page: Page, values: Changes) -> Iterator[Edit]:
+    """The edit that gives a note these values, unless it has them."""
+    now_has = page.properties
+    if changes := {k: v for k, v in values.items() if (now_has.get(k) or None) != as_read(v)}:
+        yield Edit(page, changes)
 
 
 def _task(task: TaskFacts, view: View) -> dict[str, NewValue]:

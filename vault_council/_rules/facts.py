@@ -6,6 +6,7 @@ from typing import Literal
 
 from vault_council._notes.kinds import Executor, Project, Question, Report, Task
 from vault_council._notes.replies import Answer, Review
+from vault_kit._edit import Changes
 from vault_kit._properties import Value
 
 Stage = Literal["new", "setup", "work", "gates", "finished"]
@@ -89,6 +90,16 @@ class Dependency:
 
 
 @dataclass(frozen=True)
+class Outline:
+    """What a task's body says of its size."""
+
+    characters: int = 0
+    criteria: int = 0
+    hard_words: tuple[str, ...] = ()
+    easy_words: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class TaskFacts:
     id: str
     project: str
@@ -98,6 +109,7 @@ class TaskFacts:
     frozen: str | None = None  # why this machine must leave the task and its notes alone
     missing_since: float | None = None
     empty: bool = False
+    outline: Outline = field(default_factory=Outline)
     feedback_since: float = 0
     dependencies: tuple[Dependency, ...] = ()
     attempts: tuple[Attempt, ...] = ()  # oldest first
@@ -136,6 +148,11 @@ class ExecutorFacts:
     name: str
     settings: Executor
     problem: str | None = None  # why it cannot run on this machine
+    page: Page | None = None
+    unready: str | None = None  # what its last probe found wanting
+    probed_at: float = 0
+    shown: Changes = field(default_factory=dict)  # what its note should say of that probe
+    busy: bool = False  # it is being probed
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,13 @@
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
-from vault_council._notes.kinds import MAX_FAILURES, PERSON_STATUSES, PRODUCT_STATUSES, Report
+from vault_council._notes.kinds import (
+    MAX_FAILURES,
+    OUTAGES,
+    PERSON_STATUSES,
+    PRODUCT_STATUSES,
+    Report,
+)
 from vault_council._rules import words
 from vault_council._rules.actions import Stop, Wish
 from vault_council._rules.facts import Attempt, TaskFacts
@@ -43,6 +49,10 @@ def is_running(task: TaskFacts) -> bool:
 def is_merged(task: TaskFacts) -> bool:
     recorded = task.latest is not None and task.latest.report.verdict == "merged"
     return recorded or task.started in task.branch.merged
+
+
+def failures(task: TaskFacts) -> int:
+    return sum(each.outcome in _FAILURES for each in _since_last_asked(task))
 
 
 def request(task: TaskFacts) -> str | None:
@@ -110,6 +120,8 @@ def _recorded(task: TaskFacts, latest: Attempt | None, approved: bool, ticked: b
         return Standing("queued", "Back to its executor, to fit the new base: ", Wish("conflict"))
     if report.outcome in ("blocked", "limit"):
         return _blocked(task, report)
+    if report.outcome in OUTAGES:
+        return Standing("queued", f"{report.why} Moving on: ", Wish("fallback"))
     if report.outcome == "cancelled":
         return Standing("cancelled", "Cancelled. Set the status to ready to run it.")
     if report.commit and task.branch.tip not in (None, report.commit):
@@ -146,11 +158,10 @@ def _blocked(task: TaskFacts, report: Report) -> Standing:
 
 
 def _failed(task: TaskFacts, report: Report) -> Standing:
-    failures = sum(each.outcome in _FAILURES for each in _since_last_asked(task))
     if report.outcome == "error" or report.cause in ("hand", "check"):
         return Standing("failed", f"{report.why} Mend that, then set the status to ready.")
-    if failures >= MAX_FAILURES:
-        why = f"Gave up after {failures} failures. {report.why}"
+    if failures(task) >= MAX_FAILURES:
+        why = f"Gave up after {failures(task)} failures. {report.why}"
         return Standing("failed", f"{why} Set the status to ready, or reject it with feedback.")
     return Standing("queued", f"{report.why} Trying again: ", Wish("retry"))
 

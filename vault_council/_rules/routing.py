@@ -1,15 +1,21 @@
-"""Which executor takes a task."""
+"""Which executor takes a task, and why each of the others does not."""
 
 from collections import Counter
 from collections.abc import Mapping
+from datetime import datetime
 
 from vault_council._notes.fields import PRIVACY_ORDER, Privacy
-from vault_council._rules.facts import ExecutorFacts, TaskFacts
+from vault_council._notes.kinds import OUTAGES, Cause
+from vault_council._rules.actions import Route
+from vault_council._rules.complexity import EFFORTS, score
+from vault_council._rules.facts import ExecutorFacts, Facts, TaskFacts
+from vault_council._rules.spending import executor_cap_reached
 from vault_kit._links import fold
 
+_CHARACTERS_PER_TOKEN = 4
+_FIXED_TOKENS = 1000  # of a brief, beside the task's own text
 
-class NoExecutor(Exception):
-    """The message says why, to follow a colon in `why`."""
+Rank = dict[str, float]  # by what losing on it is called; the lowest wins, the first counts most
 
 
 def privacy_of(task: TaskFacts) -> Privacy:
@@ -20,33 +26,150 @@ def privacy_of(task: TaskFacts) -> Privacy:
     return max(classes, key=PRIVACY_ORDER.index)
 
 
-def choose(task: TaskFacts, executors: Mapping[str, ExecutorFacts], load: Counter[str]) -> str:
-    """The one that has the conversation if it can go on, else the least busy."""
-    assert task.note
-    candidates = list(executors.values())
-    if assigned := task.note.assigned_to.rpartition("/")[2]:
-        candidates = [each for each in candidates if fold(each.name) == fold(assigned)]
-    if not candidates:
-        missing = f"no executor named {assigned}" if assigned else "no executor"
-        raise NoExecutor(f"there is {missing} in Council/Executors.")
-    refusals = {each.name: _refusal(task, each) for each in candidates}
-    able = [name for name, refusal in refusals.items() if refusal is None]
-    if not able:
-        reasons = "; ".join(f"{name} {refusal}" for name, refusal in refusals.items())
-        raise NoExecutor(f"no executor can take it ({reasons}).")
-    previous = next((a.report.executor for a in task.attempts[::-1] if a.report.executor), None)
-    return min(able, key=lambda name: (name != previous, load[name], name))
+def is_cleared(executor: ExecutorFacts, privacy: Privacy) -> bool:
+    return PRIVACY_ORDER.index(executor.settings.privacy) >= PRIVACY_ORDER.index(privacy)
 
 
-def _refusal(task: TaskFacts, executor: ExecutorFacts) -> str | None:
-    assert task.note
-    settings, privacy = executor.settings, privacy_of(task)
-    if executor.problem:
-        return executor.problem
-    if not settings.enabled:
+def unfit(executor: ExecutorFacts, privacy: Privacy) -> str | None:
+    """Why it can take no work of this class, until the person changes something."""
+    if not executor.settings.enabled:
         return "is not enabled"
-    if PRIVACY_ORDER.index(settings.privacy) < PRIVACY_ORDER.index(privacy):
+    if not is_cleared(executor, privacy):
         return f"may not see {privacy} notes"
-    if settings.roles and task.note.role not in settings.roles and not task.note.assigned_to:
-        return f"does not have the role {task.note.role}"
-    return None
+    return executor.problem
+
+
+def resting(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
+    """Why it can take no work just now. That ends by itself."""
+    if (until := executor.settings.cooldown_until or 0) > now:
+        return f"is cooling down until {datetime.fromtimestamp(until):%Y-%m-%d %H:%M}"
+    return executor.unready or executor_cap_reached(executor, facts, now)
+
+
+def route(task: TaskFacts, cause: Cause, facts: Facts, load: Counter[str], now: float) -> Route:
+    return _Router(task, cause, facts, load, now).route()
+
+
+class _Router:
+    def __init__(
+        self, task: TaskFacts, cause: Cause, facts: Facts, load: Counter[str], now: float
+    ) -> None:
+        assert task.note
+        self._task, self._note, self._cause = task, task.note, cause
+        self._facts, self._load = facts, load
+        self._score = score(task, cause)
+        project = facts.projects[task.project].settings
+        self._automatic = project.auto_effort and self._note.auto_effort
+        self._resting = {name: resting(each, facts, now) for name, each in facts.executors.items()}
+        self._assigned = self._named(self._note.assigned_to)
+        reports = [each.report for each in task.attempts if each.report.executor]
+        self._previous = reports[-1].executor if reports and cause != "ready" else None
+        self._stopped = bool(reports) and reports[-1].outcome in OUTAGES
+        wanted = dict.fromkeys([self._assigned or "", *(each.executor for each in reports)])
+        self._chain = self._fallbacks([name for name in wanted if self._resting.get(name)])
+
+    def route(self) -> Route:
+        executors = self._facts.executors
+        if self._note.assigned_to and not self._assigned:
+            return self._none(f"there is no executor named {self._note.assigned_to}.", {})
+        if not executors:
+            return self._none("there is no executor in Council/Executors.", {})
+        refused = {name: why for name, each in executors.items() if (why := self._refusal(each))}
+        ranks = {name: self._rank(each) for name, each in executors.items() if name not in refused}
+        order = sorted(ranks, key=lambda name: (*ranks[name].values(), name))
+        if not order:
+            shown = [self._assigned] if self._is_pinned() and self._assigned else list(refused)
+            each_says = "; ".join(f"{name} {refused[name]}" for name in shown)
+            return self._none(f"no executor can take it ({each_says}).", refused)
+        chosen = next((name for name in order if self._can_stand_in(name, order[0])), None)
+        reasons = refused | {
+            name: self._full(name) or _lost_on(ranks[name], ranks[chosen or order[0]])
+            for name in order
+        }
+        if chosen is None:
+            return self._none(f"waiting for {order[0]}, which {reasons[order[0]]}.", reasons)
+        settings = executors[chosen].settings
+        automatic = EFFORTS[self._score.tier] if self._automatic and settings.auto_effort else ""
+        reasons = {chosen: ""} | reasons | {chosen: self._why_chosen(chosen)}
+        return Route(chosen, "" if settings.effort else automatic, self._lines(reasons))
+
+    def _none(self, waits: str, reasons: Mapping[str, str]) -> Route:
+        return Route(reasons=self._lines(reasons), waits=waits)
+
+    def _lines(self, reasons: Mapping[str, str]) -> tuple[str, ...]:
+        return str(self._score), *(f"{name} {why}." for name, why in reasons.items())
+
+    def _named(self, link: str) -> str | None:
+        wanted = fold(link.rpartition("/")[2])
+        return next((name for name in self._facts.executors if fold(name) == wanted), None)
+
+    def _fallbacks(self, start: list[str]) -> list[str]:
+        """Theirs first, then those of each of these in turn."""
+        chain = list(start)
+        for name in chain:
+            named = map(self._named, self._facts.executors[name].settings.fallback)
+            chain += [each for each in dict.fromkeys(named) if each and each not in chain]
+        return chain[len(start) :]
+
+    def _is_pinned(self) -> bool:
+        """An assigned executor is replaced only while it rests."""
+        if not self._assigned:
+            return False
+        has_moved_on = self._previous not in (None, self._assigned) and self._cause == "answer"
+        cannot = unfit(self._facts.executors[self._assigned], privacy_of(self._task))
+        return bool(cannot) or not (self._resting[self._assigned] or has_moved_on)
+
+    def _refusal(self, executor: ExecutorFacts) -> str | None:
+        name, settings = executor.name, executor.settings
+        if why := unfit(executor, privacy_of(self._task)) or self._resting[name]:
+            return why
+        if self._is_pinned() and name != self._assigned:
+            return f"is not {self._assigned}, to which the task is assigned"
+        asked_for = name in (self._assigned, self._previous, *self._chain)
+        if settings.roles and self._note.role not in settings.roles and not asked_for:
+            return f"does not have the role {self._note.role}"
+        size = self._task.outline.characters // _CHARACTERS_PER_TOKEN + _FIXED_TOKENS
+        if settings.context and settings.context < size:
+            return f"has a context of {settings.context} tokens, and the brief is about {size}"
+        return None
+
+    def _rank(self, executor: ExecutorFacts) -> Rank:
+        name, settings = executor.name, executor.settings
+        above = settings.tier - self._score.tier if self._automatic else 0
+        # A retry may move up a tier, and after an outage the order is worked out afresh.
+        goes_on = name == self._previous and self._cause != "retry" and not self._stopped
+        place = self._chain.index(name) if name in self._chain else len(self._chain)
+        return {
+            "does not have the conversation": not goes_on,
+            "comes later along the fallback": place,
+            "is a last resort": settings.last_resort,
+            "is of too low a tier": max(0, -above),
+            f"does not prefer the role {self._note.role}": self._note.role not in settings.prefers,
+            "is of a higher tier than is needed": max(0, above),
+            "did not make the last attempt": name != self._previous,
+            "is busier": self._load[name],
+        }
+
+    def _full(self, name: str) -> str | None:
+        limit = self._facts.executors[name].settings.max_parallel
+        full = limit is not None and self._load[name] >= limit
+        return f"is at its max_parallel of {limit}" if full else None
+
+    def _can_stand_in(self, name: str, best: str) -> bool:
+        """Being busy is no reason to give up a conversation, or to turn to a last resort."""
+        executors = self._facts.executors
+        worse = executors[name].settings.last_resort > executors[best].settings.last_resort
+        return not self._full(name) and (name == best or not (worse or best == self._previous))
+
+    def _why_chosen(self, name: str) -> str:
+        if name == self._assigned:
+            return "is chosen: the task is assigned to it"
+        if name in self._chain:
+            return "is chosen: it is next along the fallback"
+        if name == self._previous:
+            return "is chosen: it made the last attempt"
+        return "is chosen: it ranks first of those that are free"
+
+
+def _lost_on(loser: Rank, winner: Rank) -> str:
+    return next((why for why in loser if loser[why] > winner[why]), "ties, and comes later by name")

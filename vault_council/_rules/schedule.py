@@ -4,30 +4,35 @@ from collections import Counter, deque
 from collections.abc import Mapping
 
 from vault_council._rules import routing
-from vault_council._rules.actions import Start, Wish
+from vault_council._rules.actions import Route, Start, Wish
 from vault_council._rules.facts import Facts, TaskFacts
 from vault_council._rules.identity import id_order
 from vault_council._rules.lifecycle import Standing, is_merged, is_running
 from vault_council._rules.scope import overlap
+from vault_council._rules.spending import project_cap_reached
 
 _NEEDS_THE_PERSON = ("draft", "failed", "cancelled", "unreadable")
 
 
-def schedule(facts: Facts, standings: Mapping[str, Standing]) -> dict[str, Start | str]:
+def schedule(facts: Facts, standings: Mapping[str, Standing], now: float) -> dict[str, Start | str]:
     """For each task with a wish, its start or the reason that it waits."""
     running = [task for task in facts.tasks.values() if is_running(task)]
-    load = Counter(task.run.executor for task in running if task.run)
+    load = load_of(facts)
     wishes = [(facts.tasks[id_], each.wish) for id_, each in standings.items() if each.wish]
     turns: dict[str, Start | str] = {}
     for task, wish in sorted(wishes, key=lambda pair: _place_in_line(pair[0])):
-        turn = _obstacle(task, facts, standings) or _start(task, wish, facts, load)
+        turn = _obstacle(task, facts, standings) or _start(task, wish, facts, load, now)
         if isinstance(turn, Start):
             turn = _crowding(task, facts, running) or turn
         if isinstance(turn, Start):
             running.append(task)
-            load[turn.executor] += 1
+            load[turn.route.executor] += 1
         turns[task.id] = turn
     return turns
+
+
+def load_of(facts: Facts) -> Counter[str]:
+    return Counter(task.run.executor for task in facts.tasks.values() if task.run)
 
 
 def _place_in_line(task: TaskFacts) -> tuple[int, tuple[int, str]]:
@@ -35,14 +40,19 @@ def _place_in_line(task: TaskFacts) -> tuple[int, tuple[int, str]]:
     return task.note.priority, id_order(task.id)
 
 
-def _start(task: TaskFacts, wish: Wish, facts: Facts, load: Counter[str]) -> Start | str:
+def _start(
+    task: TaskFacts, wish: Wish, facts: Facts, load: Counter[str], now: float
+) -> Start | str:
     assert task.note
-    try:
-        executor = routing.choose(task, facts.executors, load) if wish.needs_executor else ""
-    except routing.NoExecutor as reason:
-        return str(reason)
+    route = Route()
+    if wish.needs_executor:
+        if reached := project_cap_reached(task, facts, now):
+            return f"{reached}."
+        route = routing.route(task, wish.cause, facts, load, now)
+    if route.waits:
+        return route.waits
     # A copied note may carry a higher number, which must not read as a fresh request afterwards.
-    return Start(task.id, max(task.started, task.note.attempt) + 1, executor, wish)
+    return Start(task.id, max(task.started, task.note.attempt) + 1, route, wish)
 
 
 def _obstacle(task: TaskFacts, facts: Facts, standings: Mapping[str, Standing]) -> str | None:

@@ -6,6 +6,14 @@ from typing import Literal
 from vault_council._jobs.job import Result
 from vault_council._notes.kinds import Outcome
 
+COOLDOWN_SECONDS = 3600
+OUTAGE_WORDS = {
+    "quota": "is out of quota",
+    "signed-out": "is not signed in",
+    "outage": "cannot reach its service",
+    "silence": "fell silent",
+}
+
 
 @dataclass(frozen=True)
 class Usage:
@@ -53,12 +61,26 @@ class Claim:
     usage: Usage = field(default_factory=Usage)
 
 
+def outage_of(result: Result, transcript: Transcript) -> Outage | None:
+    return transcript.outage or (Outage("silence") if result.ending == "silent" else None)
+
+
+def cooldown_end(resets_at: float | None, now: float) -> float:
+    """A reset time that has only just passed is a matter of rounding, or of clocks."""
+    if resets_at is None or resets_at < now - 120:
+        return now + COOLDOWN_SECONDS
+    return resets_at if resets_at > now else now + 30
+
+
 def judge(
     executor: str, result: Result, transcript: Transcript, claim: Claim | None, changed: bool
 ) -> tuple[Outcome, str]:
     """The outcome so far, and why. `done` has still to pass the gates."""
     if result.ending == "unstartable":
         return "error", f"{executor} could not be started ({result.message})."
+    if outage := outage_of(result, transcript):
+        said = f" ({_brief(outage.message)})" if outage.message else ""
+        return outage.kind, f"{executor} {OUTAGE_WORDS[outage.kind]}{said}."
     if result.ending in ("lost", "cancelled"):
         return "interrupted", f"{executor} was cut off; its edits are kept."
     if result.ending == "timeout" or transcript.out_of_turns:

@@ -1,0 +1,113 @@
+"""An executor's one sitting at an attempt: what it is handed, its job, and how that ended."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from vault_council._daemon.bench import OUTPUT_BYTES, Bench
+from vault_council._daemon.records import RunRecord
+from vault_council._executors import driver
+from vault_council._executors.manifest import manifests
+from vault_council._jobs.environment import secrets_in
+from vault_council._jobs.job import Job, Result, Step
+from vault_council._notes.kinds import Executor
+from vault_council._repo.workspace import Workspace
+from vault_council._resources import render
+from vault_council._rules.scope import hidden_globs
+from vault_council._rules.work import Transcript, Usage
+
+SILENCE_MINUTES = 10
+
+
+@dataclass(frozen=True)
+class Ended:
+    result: Result
+    transcript: Transcript  # its usage is this sitting's alone
+    errors: str
+    at: float
+    model: str  # to look up its price by; empty if it has none
+    secrets: Collection[str]
+    conversation: driver.Conversation | None = None
+
+
+def step_for(executor: Executor, call: driver.Call) -> Step:
+    """`call.effort` is the score's choice, which gives way to the note's and to the CLI's range."""
+    manifest = manifests()[executor.adapter]
+    plain = manifest.events == "text"  # it need print nothing while it works
+    effort = executor.effort or (call.effort if plain or call.effort in manifest.efforts else "")
+    minutes = executor.silence_minutes or (None if plain else SILENCE_MINUTES)
+    step = driver.step(executor, replace(call, effort=effort))
+    return replace(step, silent_seconds=minutes and minutes * 60)
+
+
+def ending_of(bench: Bench, job: Job, executor: Executor) -> Ended:
+    """Starts the job if it is new, and raises Waiting until it has ended."""
+    result, runner = bench.result_of(job), bench.runner
+    errors, at = runner.tail(job.key, 0, "err", OUTPUT_BYTES), runner.ended_at(job.key)
+    transcript = driver.transcript_of(executor, runner.lines(job.key, 0), errors, result, at)
+    own_price = executor.price_in is not None or executor.privacy == "local-only"
+    model = "" if own_price else transcript.model or executor.model
+    return Ended(
+        result, transcript, errors, at, model, secrets_in(job.steps[0].env or (), os.environ)
+    )
+
+
+class Sitting:
+    def __init__(self, bench: Bench, run: RunRecord, workspace: Workspace) -> None:
+        assert run.settings
+        self._bench = bench
+        self._run = run
+        self._settings = run.settings
+        self._workspace = workspace
+        self._resumed, self._fresh = (f"{run.task_id}-{run.number}-{k}" for k in ("resume", "work"))
+        hooks = manifests()[run.settings.adapter].repo_hooks
+        self.hidden_globs = (*hidden_globs(run.site.project.never_share), *hooks)
+
+    def lay_out_brief(self) -> None:
+        brief = self._run.brief
+        answer = {"ANSWER.md": brief.answer} if brief.answer else {}
+        self._workspace.put({"TASK.md": self._with_conflicts(brief.task), **answer})
+
+    def has_started(self) -> bool:
+        return self._bench.has_started(self._resumed) or self._bench.has_started(self._fresh)
+
+    def until_it_ends(self) -> Ended:
+        """In the same conversation if the CLI still has it, else in one told the history."""
+        brief, earlier = self._run.brief, self._run.conversation
+        if earlier:
+            ended = self._call(self._resumed, brief.resume, earlier.session)
+            seen = ended.transcript
+            if seen.began or seen.outage or ended.result.ending != "exited":
+                return self._after(ended, earlier)
+        return self._after(self._call(self._fresh, brief.task, ""), None)
+
+    def _call(self, key: str, prompt: str, session: str) -> Ended:
+        run = self._run
+        assert run.limits
+        call = driver.Call(
+            self._with_conflicts(prompt),
+            run.limits,
+            session,
+            run.route.effort,
+            web=run.site.privacy != "local-only",
+            local_only=run.site.privacy == "local-only",
+            instructions={} if session else self._workspace.instructions(),
+        )
+        job = Job(key, self._workspace.name, run.tree, [step_for(self._settings, call)], run.access)
+        return ending_of(self._bench, job, self._settings)
+
+    def _after(self, ended: Ended, earlier: driver.Conversation | None) -> Ended:
+        seen, before = ended.transcript, earlier.reported if earlier else Usage()
+        conversation = earlier
+        if seen.session and seen.outage and not (earlier or seen.usage.tokens_out):
+            conversation = None  # the model may never have seen the task
+        elif seen.session:
+            reported = seen.usage if seen.usage.tokens_in else before
+            conversation = driver.Conversation(
+                self._run.executor, self._settings.adapter, seen.session, reported
+            )
+        own = replace(seen, usage=driver.own_share(self._settings, seen.usage, before))
+        return replace(ended, transcript=own, conversation=conversation)
+
+    def _with_conflicts(self, text: str) -> str:
+        return text + render("prompts/conflicts.md", conflicts=self._run.conflicts)

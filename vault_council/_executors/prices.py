@@ -1,0 +1,20 @@
+"""What a run would cost at list prices, for executors that do not say."""
+
+from vault_council._rules.work import Usage
+
+
+def listed_price(usage: Usage, model: str) -> float | None:
+    """None if the model or the tokens are unknown. The list ships with the library."""
+    if not model or usage.tokens_in is None or usage.tokens_out is None:
+        return None
+    import genai_prices  # slow to import
+
+    used = genai_prices.Usage(
+        input_tokens=usage.tokens_in,
+        output_tokens=usage.tokens_out,
+        cache_read_tokens=min(usage.tokens_cached or 0, usage.tokens_in),
+    )
+    try:
+        return float(genai_prices.calc_price(used, model.rpartition("/")[2]).total_price)
+    except (LookupError, ValueError):
+        return None

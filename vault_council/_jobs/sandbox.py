@@ -1,0 +1,163 @@
+"""Wraps a job's steps in bubblewrap on Linux, or in Seatbelt on macOS."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from vault_council._jobs.environment import environment_for
+from vault_council._jobs.job import Access, Step
+from vault_council._jobs.layout import Mount, Places, expand, mounts
+
+_REGISTRY_SETTINGS = (
+    *(".npmrc", ".yarnrc", ".yarnrc.yml", ".condarc", ".cargo/config.toml", ".config/go/env"),
+    *(".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml"),
+)
+_CREDENTIAL = re.compile(
+    r"^[^=\n]*(?:auth|token|passw)[^=:\n]*[=:].*$|(?<=://)[^/@\s]+@", re.IGNORECASE | re.MULTILINE
+)
+_WOULD_BYPASS_CACHES = ("XDG_CACHE_HOME", "CARGO_HOME", "GOPATH")
+_SELF_TEST_SECONDS = 60
+
+
+class Sandbox:
+    def __init__(self, homes: Path, caches: Path, protected: Callable[[], Sequence[Path]]) -> None:
+        self._homes = homes
+        self._caches = caches
+        self._protected = protected
+
+    def wrapper(self, access: Access, step: Step, workspace: Path) -> list[str]:
+        """The arguments that go before the step's own."""
+        env = environment_for(step.env or (), os.environ)
+        env["HOME"] = os.path.realpath(env.get("HOME") or Path.home())
+        private_home = self._homes / workspace.name / access.user
+        cache = self._caches / access.cache / access.user
+        places = Places(workspace, private_home, cache, self._protected())
+        layout = mounts(access, step, places, env)
+        _furnish(private_home, layout, access, env)
+        if sys.platform == "darwin":
+            return _seatbelt(layout, Path(env["HOME"]), private_home)
+        return _bubblewrap(layout, workspace, env)
+
+    def self_test(self, access: Access, step: Step) -> str | None:
+        """Why this step does not succeed in the sandbox, if it does not."""
+        tool = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
+        if not shutil.which(tool):
+            return f"{tool} is not installed"
+        with tempfile.TemporaryDirectory(dir=self._homes.parent) as folder:
+            trial = Sandbox(Path(folder, "homes"), self._caches, self._protected)
+            workspace = Path(folder, "workspace")
+            workspace.mkdir()
+            try:
+                done = subprocess.run(
+                    [*trial.wrapper(access, step, workspace), *step.argv],
+                    stdin=subprocess.DEVNULL,
+                    capture_output=True,
+                    cwd=workspace,
+                    env=environment_for(step.env or (), os.environ),
+                    timeout=_SELF_TEST_SECONDS,
+                )
+            except (OSError, subprocess.TimeoutExpired) as error:
+                return f"{step.argv[0]} did not run in it ({type(error).__name__})"
+        said = " ".join(done.stderr.decode(errors="replace").split())[-200:]
+        return (
+            f"{step.argv[0]} fails in it ({said or 'with no message'})" if done.returncode else None
+        )
+
+
+def _furnish(private: Path, layout: list[Mount], access: Access, env: Mapping[str, str]) -> None:
+    """Makes the private folders, and puts in them what a job needs of the person's settings."""
+    home = Path(env["HOME"])
+
+    def put(path: Path, data: bytes) -> None:
+        if (file := _backing(path, layout)) and not file.is_dir():
+            file.unlink(missing_ok=True)
+            file.write_bytes(data)
+
+    for mount in layout:
+        if mount.source:
+            if mount.source.parent == private and mount.source.is_symlink():
+                mount.source.unlink()
+            mount.source.mkdir(parents=True, exist_ok=True)
+        _backing(mount.path, layout)
+    # Agents run commands in login shells, for which some systems reset PATH.
+    for name in (".profile", ".zprofile"):
+        put(home / name, os.fsencode(f"export PATH={shlex.quote(env.get('PATH', ''))}\n"))
+    for file in filter(Path.is_file, (home / name for name in _REGISTRY_SETTINGS)):
+        put(file, _CREDENTIAL.sub("", file.read_text("utf-8", errors="replace")).encode())
+    for file in filter(Path.is_file, (expand(name, env) for name in access.copied)):
+        put(file, file.read_bytes())
+    for folder in (expand(name, env) for name in access.state):
+        _backing(folder / "any", layout)
+
+
+def _backing(path: Path, layout: list[Mount]) -> Path | None:
+    """Where a path in a private folder really lies. Its parents are made.
+
+    An earlier job could write there, so any link on the way is removed rather than followed.
+    """
+    above = [mount for mount in layout if mount.path in path.parents]
+    if not above or (place := above[-1].source) is None:
+        return None
+    for part in path.relative_to(above[-1].path).parts:
+        if not place.is_dir():
+            place.unlink(missing_ok=True)
+            place.mkdir(exist_ok=True)
+        place /= part
+        if place.is_symlink():
+            place.unlink()
+    return place
+
+
+def _bubblewrap(layout: list[Mount], workspace: Path, env: Mapping[str, str]) -> list[str]:
+    argv = [shutil.which("bwrap") or "bwrap", "--ro-bind", "/", "/", "--dev", "/dev"]
+    argv += ["--proc", "/proc", "--unshare-user", "--unshare-pid", "--unshare-ipc"]
+    argv += ["--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    if os.geteuid() == 0:
+        argv += ["--cap-add", "CAP_SETFCAP"]  # root needs it to start a CLI's own sandbox in ours
+    for mount in layout:
+        path, source = str(mount.path), str(mount.source or mount.path)
+        if mount.kind != "hidden":
+            argv += ["--bind" if mount.kind == "write" else "--ro-bind", source, path]
+        else:
+            argv += ["--tmpfs", path] if mount.path.is_dir() else ["--ro-bind", os.devnull, path]
+    # Codex refuses a home that lies in the temporary folder.
+    temporary = "/var/tmp" if Path(env["HOME"]).is_relative_to("/tmp") else "/tmp"
+    argv += [part for name in _WOULD_BYPASS_CACHES for part in ("--unsetenv", name)]
+    return [*argv, "--setenv", "TMPDIR", temporary, "--chdir", str(workspace), "--"]
+
+
+def _seatbelt(layout: list[Mount], home: Path, private: Path) -> list[str]:
+    """Seatbelt mounts nothing, so HOME is the private folder, with links to what is shown."""
+    rules = ["(version 1)", "(allow default)", "(deny file-write*)"]
+    rules += [
+        '(allow file-write* (subpath "/dev"))',
+        "(deny network-outbound (remote unix-socket))",
+    ]
+    rules += ['(allow network-outbound (literal "/private/var/run/mDNSResponder"))']
+
+    def rule(verdict: str, path: Path) -> str:
+        return f"({verdict} (subpath {json.dumps(os.path.realpath(path), ensure_ascii=False)}))"
+
+    closed = [mount.path for mount in layout if mount.kind == "hidden" or mount.source]
+    opened = {m.source or m.path: m.kind for m in layout if m.kind != "hidden"}
+    for path in sorted({*closed, *opened}, key=lambda path: len(path.parts)):
+        rules.append(rule("deny file-read-data file-write*", path))
+        if path in opened:
+            writes = " file-write*" * (opened[path] == "write")
+            rules.append(rule(f"allow file-read-data{writes}", path))
+    for mount in layout:
+        if mount.kind != "hidden" and mount.path.is_relative_to(home):
+            with suppress(OSError):
+                (private / mount.path.relative_to(home)).symlink_to(mount.source or mount.path)
+    (private / ".tmp").mkdir(exist_ok=True)
+    unset = [part for name in _WOULD_BYPASS_CACHES for part in ("-u", name)]
+    moved = [f"HOME={private}", f"TMPDIR={private / '.tmp'}"]
+    return ["sandbox-exec", "-p", "\n".join(rules), "/usr/bin/env", *unset, *moved]

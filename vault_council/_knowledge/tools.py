@@ -1,0 +1,17 @@
+"""The 3D programs on this machine, which decide how an executor is told to deliver."""
+
+import os
+import shutil
+from pathlib import Path
+
+_MAC_BLENDER = "/Applications/Blender.app/Contents/MacOS/Blender"
+
+
+def find_3d_tools() -> dict[str, str | None]:
+    """The command for each, or None."""
+    root = os.environ.get("UE_ROOT")
+    editors = Path(root).glob("Engine/Binaries/*/UnrealEditor-Cmd*") if root else ()
+    return {
+        "Blender": shutil.which("blender") or shutil.which(_MAC_BLENDER),
+        "Unreal": next(filter(None, map(shutil.which, sorted(editors))), None),
+    }
