@@ -1,5 +1,7 @@
 """The files that ship with the package: adapters, templates and dashboards."""
 
+import re
+from datetime import datetime
 from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -37,5 +39,17 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(line=inert.line, quote=inert.quote, code=inert.code, link=wikilink)
+    environment.filters.update(
+        line=inert.line, block=inert.block, quote=inert.quote, code=inert.code, link=wikilink
+    )
+    environment.filters.update(moment=_moment, words=_words)
     return environment
+
+
+def _moment(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M}"
+
+
+def _words(text: str) -> str:
+    """For Mermaid, which reads quotes, brackets and entities in a label."""
+    return " ".join(re.findall(r"[\w.,-]+", text))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from vault_kit._links import link_targets_in
+from vault_kit._links import references_in
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -13,8 +13,10 @@ if TYPE_CHECKING:
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _CHECKBOX = re.compile(r"\[(.)\](?:\s+|\Z)(.*)")
-_COMMENT = re.compile(r"%%.*?(?:%%|\Z)", re.DOTALL)
-_CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)")
+COMMENT = re.compile(r"%%.*?(?:%%|\Z)", re.DOTALL)
+_TAG = re.compile(r"#(?<!\S#)([\w/-]+)")
+_NOT_PROSE = re.compile(r"(`{3,}|~{3,}|%%).*?(?:\1|\Z)|`[^`\n]*`", re.DOTALL)
+CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)")
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Checkbox:
     ticked: bool
     line: int
     quoted: bool  # inside a quote or a callout
+    end: int  # the line after its item, and all that is nested in it
 
 
 @cache
@@ -60,7 +63,7 @@ class Body:
             if token.markup.startswith("#")  # text typed above a rule is not meant as a heading
         ]
         for position, (rank, text, lines) in enumerate(headings):
-            if text.strip(" :").casefold() == title.casefold():
+            if _heading_key(text) == _heading_key(title):
                 ends = (later[0] for tag, _, later in headings[position + 1 :] if tag <= rank)
                 return range(lines[1], next(ends, len(self.lines)))
         return None
@@ -73,9 +76,12 @@ class Body:
         found, quotes = [], 0
         for position, token in enumerate(self._tokens):
             quotes += token.nesting if token.tag == "blockquote" else 0
-            in_item = position >= 2 and self._tokens[position - 2].type == "list_item_open"
-            if in_item and token.map and (box := _CHECKBOX.match(token.content)):
-                found.append(Checkbox(box[2].strip(), box[1] in "xX", token.map[0], quotes > 0))
+            item = self._tokens[max(0, position - 2)]
+            if item.type == "list_item_open" and (box := _CHECKBOX.match(token.content)):
+                assert token.map
+                assert item.map
+                label, ticked = box[2].strip(), box[1] in "xX"
+                found.append(Checkbox(label, ticked, token.map[0], quotes > 0, item.map[1]))
         return found
 
     def checkbox(self, label: str) -> Checkbox | None:
@@ -86,21 +92,74 @@ class Body:
 
     def links(self) -> list[str]:
         """The targets of the links and embeds outside code."""
-        prose = (_CODE_SPAN.sub("", t.content) for t in self._tokens if t.type == "inline")
-        return [target for text in prose for target in link_targets_in(text)]
+        return [target for target, _ in self.references()]
+
+    def references(self) -> list[tuple[str, str]]:
+        prose = (CODE_SPAN.sub("", t.content) for t in self._tokens if t.type == "inline")
+        return [reference for text in prose for reference in references_in(text)]
+
+    def part(self, subpath: str) -> str | None:
+        """What a link's `Heading#Subheading` or `^block` names."""
+        if subpath.startswith("^"):
+            return self._block(subpath)
+        body = self
+        for title in filter(None, subpath.split("#")):
+            if (lines := body.section(title)) is None:
+                return None
+            body = Body("".join(body.lines[lines.start - 1 : lines.stop]))
+        return body.text.strip()
+
+    def _block(self, marker: str) -> str | None:
+        ends = re.compile(rf"(^|\s){re.escape(marker)}\s*\Z", re.IGNORECASE)
+        for position, token in enumerate(self._tokens):
+            if token.type == "inline" and token.map and ends.search(token.content):
+                before = [t for t in self._tokens[: position - 1] if t.map]
+                if token.content.strip() == marker:  # alone, it names the block above
+                    above = [t.map for t in before if t.level == 0]
+                    return self.text_of(range(*above[-1])) if above and above[-1] else None
+                in_item = before and before[-1].type == "list_item_open" and before[-1].map
+                return self.text_of(range(*(in_item or token.map)))
+        return None
+
+    def around(self, excerpt: str, characters: int = 1200) -> str:
+        """The paragraph that shares most words with the excerpt, and those after it that fit."""
+        paragraphs, wanted = re.split(r"\n\s*\n", self.text), set(excerpt.split())
+        best = max(paragraphs, key=lambda each: len(wanted.intersection(each.split())))
+        if len(best) > characters:
+            return excerpt
+        rest = "\n\n".join(paragraphs[paragraphs.index(best) :])
+        return rest if len(rest) <= characters else rest[: characters + 2].rpartition("\n\n")[0]
+
+    def heading_above(self, line: int) -> str:
+        headings = (
+            self._tokens[position + 1].content
+            for position, token in enumerate(self._tokens)
+            if token.type == "heading_open" and token.map and token.map[0] < line
+        )
+        return next(reversed(list(headings)), "")
 
     def without_comments(self) -> str:
         """The text less its `%%comments%%`. In code, `%%` opens none."""
         if "%%" not in self.text:
             return self.text
         masked = "".join(
-            " " * len(line) if self.is_code(number) else _CODE_SPAN.sub(_blank, line)
+            " " * len(line) if self.is_code(number) else CODE_SPAN.sub(_blank, line)
             for number, line in enumerate(self.lines)
         )
         text = self.text
-        for comment in reversed(list(_COMMENT.finditer(masked))):
+        for comment in reversed(list(COMMENT.finditer(masked))):
             text = text[: comment.start()] + text[comment.end() :]
         return text
+
+
+def inline_tags(text: str) -> list[str]:
+    """Outside code and comments. It is asked of every note, so it does not parse."""
+    return _TAG.findall(_NOT_PROSE.sub(" ", text)) if _TAG.search(text) else []
+
+
+def _heading_key(title: str) -> str:
+    """Obsidian drops from a link what a link cannot hold."""
+    return " ".join(re.sub(r"[#|^:%\[\]\\]", " ", title).casefold().split())
 
 
 def _blank(match: re.Match[str]) -> str:

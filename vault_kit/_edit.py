@@ -47,6 +47,14 @@ def as_read(value: NewValue) -> Value:
     return None if value is None else _scalar(value)
 
 
+def comment_after(text: str, name: str) -> str:
+    """What YAML takes for a comment after that property's unquoted, one-line value."""
+    header = HEADER.match(text)
+    line = rf"^{re.escape(name)}:(?:[ \t]+[^\s\"'\[|>#].*?)?[ \t]+(#.*?)\s*$"
+    found = header and re.search(line, header["block"], re.IGNORECASE | re.MULTILINE)
+    return found[1] if found else ""
+
+
 def newline_of(text: str) -> str:
     found = re.search(r"\r\n|\r|\n", text)
     return found[0] if found else "\n"

@@ -9,13 +9,16 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from vault_kit._body import inline_tags
 from vault_kit._links import LinkResolver
 from vault_kit._note import Note, decode, digest, parse
 from vault_kit._properties import NoteError, Value
 
 MAX_NOTE_BYTES = 10_000_000
-_TABLE = "notes_1"  # a new layout takes a new name, and so starts empty
+_TABLE = "notes_2"  # a new layout takes a new name, and so starts empty
 _ICLOUD_STUB = re.compile(r"\.(.+\.md)\.icloud", re.IGNORECASE)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_EMPTY = digest("")
 _READ_AGAIN = ""  # a stamp that no file has
 
 
@@ -27,7 +30,18 @@ class Entry(NamedTuple):
     body_digest: str = ""
     body_modified: float = 0  # a change to the properties alone does not move this
     properties_json: str = "{}"
+    tags: str = ""  # lower case, space-separated
     error: str | None = None  # if set, the properties are the last that could be read
+
+    @property
+    def file_id(self) -> str:
+        """It outlasts a rename and a save in place, but a later file may be given it too."""
+        return self.stamp.rpartition(" ")[2]
+
+    @property
+    def is_empty(self) -> bool:
+        """As a new note is, or one that is halfway through being saved."""
+        return self.digest == _EMPTY
 
     @property
     def properties(self) -> dict[str, Value]:
@@ -45,7 +59,7 @@ class Index:
         self.links = LinkResolver(self.entries)
 
     def read(self, path: str) -> Note:
-        return parse(self._text(path))
+        return parse(self.text(path))
 
     def rescan(self) -> set[str]:
         """Looks at every note, and returns the paths that changed. Raises if the root is gone."""
@@ -98,6 +112,8 @@ class Index:
         return inside or any(folder.is_relative_to(target) for folder in above)
 
     def _entry(self, path: str) -> Entry | None:
+        if _SURROGATE.search(path):
+            return None  # the name is not UTF-8, so no link can reach it and no note can name it
         file = self.root / path
         last = self.entries.get(path) or Entry(path, _READ_AGAIN)
         try:
@@ -105,7 +121,7 @@ class Index:
             if not file.is_file() or self._is_other_spelling(path):
                 return None
             last = last._replace(stamp=_stamp(stat), modified=stat.st_mtime)
-            text = self._text(path)
+            text = self.text(path)
             note = parse(text)
         except NoteError as error:
             return last._replace(error=str(error))
@@ -118,7 +134,9 @@ class Index:
         body = digest(note.body)
         typed = last.body_modified if body == last.body_digest else stat.st_mtime
         properties = json.dumps(note.properties)
-        return Entry(path, last.stamp, stat.st_mtime, digest(text), body, typed, properties)
+        return Entry(
+            path, last.stamp, stat.st_mtime, digest(text), body, typed, properties, _tags(note)
+        )
 
     def _is_other_spelling(self, path: str) -> bool:
         """Where names ignore case, a note renamed from `a` to `A` still opens as `a`."""
@@ -126,7 +144,7 @@ class Index:
         twin = file.with_name(file.name.swapcase())
         return twin.exists() and file.name not in os.listdir(file.parent)
 
-    def _text(self, path: str) -> str:
+    def text(self, path: str) -> str:
         file = self.root / path
         if file.stat().st_size > MAX_NOTE_BYTES:
             raise NoteError(f"the note is larger than {MAX_NOTE_BYTES // 1_000_000} MB; split it")
@@ -160,6 +178,14 @@ class Index:
             connection.executemany(f"REPLACE INTO {_TABLE} VALUES ({slots})", rows)
 
 
+def _tags(note: Note) -> str:
+    named = note.properties.get("tags") or []
+    words = re.findall(
+        r"[\w/-]+", " ".join(map(str, named)) if isinstance(named, list) else str(named)
+    )
+    return " ".join(sorted({tag.lower() for tag in (*words, *inline_tags(note.body))}))
+
+
 def _stamp(stat: os.stat_result) -> str:
     # Sync tools restore modification times, but cannot restore the change time.
-    return f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size}"
+    return f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size} {stat.st_ino}"

@@ -50,9 +50,21 @@ def line(text: str) -> str:
     return _FENCE_INFO.sub(lambda found: _GAP.join(found[0]), _prose(" ".join(text.split())))
 
 
+def is_plain(text: str) -> bool:
+    """Whether it does nothing as it stands. For values that a gap would spoil, such as globs."""
+    return not re.search(r"[<`]|::|%%|!\[|\]\(", text) and printable(text) == text
+
+
 def block(text: str) -> str:
     """Rendered Markdown, for the body of a note in which nothing that we read follows."""
     return _FENCE_INFO.sub(_plain_fence, _prose(text.strip()))
+
+
+def with_links(text: str) -> str:
+    """As `block`, for what the person types at a terminal: its wikilinks and checkboxes work."""
+    made = re.sub(rf"\[{_GAP}\[[^\[\]\n]+\]\]", lambda link: without_gaps(link[0]), block(text))
+    made = re.sub(rf"^(\s*[-*+] )\[{_GAP}(?=.\] )", r"\1[", made, flags=re.MULTILINE)
+    return _IN_CODE.sub(_GAP, made)
 
 
 def quote(text: str, callout: str | None = None) -> str:

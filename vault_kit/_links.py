@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from vault_kit._properties import Value
 
@@ -17,7 +17,16 @@ _MAX_NAME_BYTES = 180
 
 def link_targets_in(text: str) -> list[str]:
     """The notes that a text links, less headings and labels."""
-    return [_target(wiki or unquote(plain)) for wiki, plain in _LINK.findall(text)]
+    return [note for note, _ in references_in(text)]
+
+
+def references_in(text: str) -> list[tuple[str, str]]:
+    """Each link's note, and what follows its `#`."""
+    found = []
+    for wiki, plain in _LINK.findall(text):
+        note, _, part = re.split(r"\\?\|", wiki or plain)[0].partition("#")
+        found.append((note.strip(), part.strip()) if wiki else (unquote(note), unquote(part)))
+    return found
 
 
 def link_targets(value: Value) -> list[str]:
@@ -44,6 +53,9 @@ def title_of(path: str) -> str:
 
 
 def wikilink(path: str, label: str | None = None) -> str:
+    """A name that a wikilink cannot hold gets a Markdown link."""
+    if re.search(r"[#^\[\]|<`]|%%|::", path):
+        return f"[{label or file_name(title_of(path))}]({quote(path)})"
     return f"[[{path[: -len('.md')]}|{label or title_of(path)}]]"
 
 
@@ -75,7 +87,11 @@ class LinkResolver:
         """As Obsidian does: the exact path, then the linking note's folder, then the shortest."""
         if not target:
             return source or None
-        wanted, folder = fold(target).removesuffix(".md") + ".md", fold(posixpath.dirname(source))
+        as_named = self._find(fold(target), source) if fold(target).endswith(".md") else None
+        return as_named or self._find(f"{fold(target)}.md", source)
+
+    def _find(self, wanted: str, source: str) -> str | None:
+        folder = fold(posixpath.dirname(source))
         if wanted.startswith(("./", "../")):
             wanted = "/" + posixpath.normpath(posixpath.join(folder, wanted))
         named = {path: fold(path) for path in self._by_name.get(posixpath.basename(wanted), ())}

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vault_kit._body import _CODE_SPAN, _COMMENT, LINE, Body
+from vault_kit._body import CODE_SPAN, COMMENT, LINE, Body
 from vault_kit._links import link_targets_in, title_of
 from vault_kit._note import Note
 
@@ -33,8 +33,8 @@ def document(path: str, note: Note) -> Document:
     body = without_comments(note.body)
     values = [note.properties.get(key) for key in ("title", "aliases", "alias")]
     names = [name for value in values for name in (value if isinstance(value, list) else [value])]
-    said = (_COMMENT.sub("", name) for name in names if isinstance(name, str))
-    properties = _COMMENT.sub("", json.dumps(note.properties, ensure_ascii=False))
+    said = (COMMENT.sub("", name) for name in names if isinstance(name, str))
+    properties = COMMENT.sub("", json.dumps(note.properties, ensure_ascii=False))
     links = [link for link in _links(body) + link_targets_in(properties) if link]
     return Document("\n".join(dict.fromkeys([title_of(path), *said])), body, sorted(set(links)))
 
@@ -47,11 +47,11 @@ def without_comments(text: str) -> str:
     marked = (line for line in LINE.findall(text) if "%%" in line)
     if "```" in above or "~~~" in above or any(map(_may_be_code, marked)):
         return Body(text).without_comments()
-    return _COMMENT.sub("", text)
+    return COMMENT.sub("", text)
 
 
 def _may_be_code(line: str) -> bool:
-    in_span = "`" in line and any("%%" in span[0] for span in _CODE_SPAN.finditer(line))
+    in_span = "`" in line and any("%%" in span[0] for span in CODE_SPAN.finditer(line))
     return in_span or any(sign in line for sign in ("\t", "    ", "```", "~~~"))
 
 
@@ -59,7 +59,7 @@ def _links(body: str) -> list[str]:
     """Nearly as `Body` does it, and much sooner. A link in indented code counts."""
     prose = _FENCED.sub("", body) if "```" in body or "~~~" in body else body
     lines = (line for line in prose.split("\n") if "[" in line)
-    return link_targets_in("\n".join(_CODE_SPAN.sub("", s) if "`" in s else s for s in lines))
+    return link_targets_in("\n".join(CODE_SPAN.sub("", s) if "`" in s else s for s in lines))
 
 
 def spelt(text: str) -> str:

@@ -25,7 +25,7 @@ def test_three_tasks_go_from_notes_to_the_base_branch(make_world, tmp_path):
     with scripted(tmp_path / "openai") as openai, scripted(tmp_path / "anthropic") as anthropic:
         world.note("Council/Executors/codex.md").set(**connect("codex", openai))
         world.note("Council/Executors/claude.md").set(**connect("claude", anthropic))
-        world.project.set(gates="test -f README.md")
+        world.project.set(gates="test -f README.md", second_opinion=False)
         world.council("allow", "--yes")
         question = "question: Which colour?\\noptions: [red, blue]\\n"
         openai.play(
@@ -47,9 +47,11 @@ def test_three_tasks_go_from_notes_to_the_base_branch(make_world, tmp_path):
     assert set((world.repo / "listing.txt").read_text().split()) >= {".council", "README.md"}
     assert not {".git", ".env"} & set((world.repo / "listing.txt").read_text().split())
     assert world.git("status", "--porcelain") == ""
-    assert world.git("log", "--merges", "--format=%(trailers:valueonly,separator=%x20)").split(
-        "\n"
-    ) == ["T-003 codex", "T-001 claude", "T-002 codex"]
+    assert world.git(
+        "log",
+        "--merges",
+        "--format=%(trailers:key=Council-Task,key=Council-Executor,valueonly,separator=%x20)",
+    ).split("\n") == ["T-003 codex", "T-001 claude", "T-002 codex"]
     assert world.note("Council/app/Memory.md").text.count("merged T-") == 3
     everything = query_results(world.vault, "Council/app/Dashboard.md")
     assert [len(table["rows"]) for table in everything[:2]] == [0, 0]

@@ -51,7 +51,7 @@ def test_a_workspace_that_cannot_be_made_means_no_run(world):
     task = world.task("Any", "touch c")
     world.run()
     assert (task["status"], task["branch"]) == ("failed", None)
-    assert "workspace could not be made" in task["why"]
+    assert "could not go on" in task["why"]
 
 
 def test_a_vanished_workspace_commits_no_deletion(world):
@@ -129,7 +129,7 @@ def test_a_repo_that_is_away_changes_no_status(world):
     shutil.move(world.repo, world.folder / "away")
     world.merge(task)
     assert task["status"] == "review"
-    assert "repo cannot be read" in world.inbox("notice")[0].text
+    assert "repo cannot be used" in world.inbox("notice")[0].text
     shutil.move(world.folder / "away", world.repo)
     world.run()
     assert task["status"] == "merged"

@@ -141,7 +141,7 @@ def test_what_is_typed_into_a_running_report_is_kept(world):
         world.note("Council/app/Reports/T-001 attempt 1.md").append("Remember the docs.\n")
         world.let_go("T-001")
         world.wait(task, status="review")
-    assert world.report(task).text.endswith("## Feedback\n\nRemember the docs.\n")
+    assert "## Feedback\n\nRemember the docs.\n" in world.report(task).text
     assert "Running" not in world.report(task).text
 
 

@@ -27,18 +27,34 @@ def test_a_report_is_understood_as_models_write_it(header):
     assert claim.options == ("Use: a", "Use #2")
 
 
-@pytest.mark.parametrize("kind", ["symlink", "fifo", "no status"])
+@pytest.mark.parametrize("kind", ["symlink", "fifo"])
 def test_a_report_that_is_no_report_is_not_read(tmp_path, kind):
     (tmp_path / "outside").write_text("---\nstatus: done\n---\nprivate")
     file = tmp_path / "work/.council/REPORT.md"
     file.parent.mkdir(parents=True)
     if kind == "symlink":
         file.symlink_to(tmp_path / "outside")
-    elif kind == "fifo":
-        os.mkfifo(file)
     else:
-        file.write_text("---\nstatus: approved\n---\n")
+        os.mkfifo(file)
     assert read_claim(tmp_path / "work") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        (
+            '---\nstatus: blocked\nquestion: "a" or "b"?\noptions:\n- "a" (simple)\n---\nSaid',
+            "blocked",
+        ),
+        ("---\nstatus: failed\nlesson: [WIP] needs a db\n---\nSaid", "failed"),
+        ("---\nstatus: failed (tests do not pass)\n---\nSaid", "failed"),
+        ("---\nstatus: partial\n---\nSaid", "failed"),
+        ("Status: blocked\nquestion: Which?\n\nSaid", "blocked"),
+        ("Said", "done"),
+    ],
+)
+def test_a_sloppy_report_keeps_its_status_and_its_words(text, status):
+    assert (parse_claim(text).status, parse_claim(text).summary) == (status, "Said")
 
 
 def test_a_session_id_cannot_be_a_flag_and_noise_is_skipped():

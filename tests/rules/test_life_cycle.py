@@ -119,6 +119,10 @@ class Model:
             self.merges.append(land.commit)
             self.branch = replace(self.branch, merged=self.branch.merged | {max(self.reports)})
 
+    def learn(self, learn):
+        report = self.reports[learn.attempt]
+        report["learnt"] = [*report.get("learnt", []), learn.kind]
+
     def abandonlanding(self, _):
         self.landing = None
 

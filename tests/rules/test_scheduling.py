@@ -72,6 +72,8 @@ def test_feedback_counts_after_five_seconds_or_with_a_tick():
 
     review = {"review": Review(reject=True, feedback="All"), "feedback_since": NOW}
     record["attempts"] = (attempt(review=review | {"reject_since": NOW}),)
+    assert started(task(status="review", attempt=1, facts=record)) == []
+    record["attempts"] = (attempt(review=review | {"reject_since": NOW + 0.1}),)
     assert started(task(status="review", attempt=1, facts=record)) == ["T-001"]
 
 

@@ -112,7 +112,7 @@ class World:
         self.vault.mkdir()
         self.home = VaultHome(self.vault)
         self.repo = make_repo(folder / "repo", files or {"a.txt": "a\n", "b.txt": "b\n"}, branch)
-        self.project = self.add_project("app", self.repo)
+        self.project = self.add_project("app", self.repo).set(second_opinion=False)
 
     def add_project(self, name, repo):
         with open_session(self.home) as session:

@@ -1,26 +1,26 @@
 """Binds a repo to a project in the vault. It writes no note that is already there."""
 
 import re
-import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from vault_council._app.installing import add_executors
+from vault_council._app.kit import kit_files
 from vault_council._app.propose import propose
 from vault_council._app.session import Session
 from vault_council._errors import CouncilError
-from vault_council._executors.manifest import manifests
 from vault_council._home import council_home, remember_vault, this_machine
 from vault_council._notes.allowed import Allowed, save_allowed
 from vault_council._notes.catalog import ROOT, SHARED_FOLDERS
-from vault_council._notes.kinds import FORMAT, Executor, Project
+from vault_council._notes.kinds import FORMAT, Project
 from vault_council._repo.git import Git, GitError
-from vault_council._resources import render, resources
+from vault_council._resources import render
 from vault_kit._edit import Changes, new_note
 from vault_kit._links import file_name, fold
 from vault_kit._note import parse
 
 _MIN_GIT = (2, 38)
-_PEOPLES_FOLDERS = ("Tasks", "Inbox")
+_PEOPLES_FOLDERS = ("Plans", "Decisions", "Tasks", "Inbox")
 
 
 @dataclass
@@ -47,16 +47,14 @@ def initialise(session: Session, repo: Path, name: str | None, *, find_clis: boo
     allowed.bases.setdefault(name, _current_branch(repo))
 
     notes = {} if name in catalog.project_notes else _project_note(done, allowed)
-    if find_clis:
-        in_use = {found.note.adapter for found in catalog.executor_notes.values() if found.note}
-        notes |= _executor_notes(done, allowed, in_use | set(catalog.executor_notes))
     save_allowed(session.home, allowed)
     remember_vault(session.home.vault)
     folder = catalog.folder_of(name) if name in catalog.project_notes else f"{ROOT}/{name}"
-    for path, text in (notes | _kit(folder)).items():
+    for path, text in (notes | kit_files([folder])).items():
         session.vault.writer.create(path, text)
     for path in (f"{ROOT}/Executors", *(f"{folder}/{each}" for each in _PEOPLES_FOLDERS)):
         (session.home.vault / path).mkdir(parents=True, exist_ok=True)
+    done.executors = add_executors(session) if find_clis else []
     return done
 
 
@@ -76,29 +74,6 @@ def _project_note(done: Initialised, allowed: Allowed) -> dict[str, str]:
     text = new_note(properties, render("vault/project.md"))
     done.project = allowed.projects[done.name] = Project.model_validate(parse(text).properties)
     return {f"{ROOT}/{done.name}/{done.name}.md": text}
-
-
-def _executor_notes(done: Initialised, allowed: Allowed, taken: set[str]) -> dict[str, str]:
-    notes = {}
-    for name, manifest in manifests().items():
-        if name not in taken and manifest.program and shutil.which(manifest.program):
-            properties: Changes = {"council": "executor", "adapter": name, "enabled": True}
-            notes[f"{ROOT}/Executors/{name}.md"] = new_note(properties, render("vault/executor.md"))
-            allowed.executors[name] = Executor(adapter=name)
-            done.executors.append(name)
-    return notes
-
-
-def _kit(folder: str) -> dict[str, str]:
-    templates = (resources("templates") / "obsidian").iterdir()
-    dashboard = (resources("dataview") / "Dashboard.md").read_text("utf-8")
-    return {
-        f"{ROOT}/Dashboard.md": dashboard,
-        f"{folder}/Dashboard.md": dashboard.replace(
-            "\nWHERE ", '\nWHERE startswith(file.path, this.file.folder + "/")\nWHERE '
-        ),
-        **{f"{ROOT}/Templates/{file.name}": file.read_text("utf-8") for file in templates},
-    }
 
 
 def _top_of(folder: Path) -> Path:

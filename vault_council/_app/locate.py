@@ -41,6 +41,13 @@ def find_project(catalog: Catalog, allowed: Allowed, name: str | None) -> str:
     raise CouncilError(f"It is not clear which project. Give --project {' or '.join(keys)}.")
 
 
+def projects_meant(catalog: Catalog, allowed: Allowed, name: str | None) -> list[str]:
+    """The one that is named, or whose repo this is; else all."""
+    if name or any(map(Path.cwd().is_relative_to, allowed.repos.values())):
+        return [find_project(catalog, allowed, name)]
+    return sorted(catalog.project_notes)
+
+
 def _chosen(given: Path | None) -> Path | None:
     chosen = given or os.environ.get(VAULT_VARIABLE)
     return Path(chosen).expanduser() if chosen else None

@@ -14,6 +14,9 @@ def allow(home: VaultHome, shown: Survey) -> None:
     for name, executor in catalog.executor_notes.items():
         if executor.note and not executor.problem:
             allowed.executors[name] = executor.note
+    for decision in catalog.decisions:
+        if decision.note and decision.note.check and not decision.problem:
+            allowed.checks[decision.path] = decision.note.check
     save_allowed(home, allowed)
 
 

@@ -8,21 +8,24 @@ from dataclasses import dataclass
 from vault_council._app.locate import find_project
 from vault_council._app.session import Session, find_task
 from vault_council._daemon.records import Records
+from vault_council._daemon.starting import shelf_of
+from vault_council._daemon.writeup import privacy_property
 from vault_council._errors import CouncilError
 from vault_council._knowledge.brief import brief
+from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Task
 from vault_council._notes.replies import ANSWER, APPROVE, FEEDBACK, REJECT, SEND
-from vault_council._rules import routing
+from vault_council._rules import routing, words
 from vault_council._rules.actions import Route, Wish
 from vault_council._rules.decide import decide
 from vault_council._rules.facts import Facts, TaskFacts
 from vault_council._rules.identity import next_id
-from vault_council._rules.lifecycle import assess, is_merged, is_running
+from vault_council._rules.lifecycle import assess, is_merged, is_running, request
 from vault_council._rules.schedule import load_of
 from vault_kit import _inert as inert
 from vault_kit._body import Body
 from vault_kit._edit import Changes, add_to_section, new_note, set_properties, tick
-from vault_kit._links import file_name, wikilink
+from vault_kit._links import file_name, title_of, wikilink
 from vault_kit._note import parse
 from vault_kit._properties import NoteError
 
@@ -37,6 +40,8 @@ class Card:
     role: str | None = None
     assigned_to: str | None = None
     ready: bool = False
+    reverts: str | None = None  # a link
+    privacy: Privacy | None = None
 
 
 def new_task(session: Session, card: Card, project: str | None = None) -> tuple[str, str]:
@@ -45,7 +50,7 @@ def new_task(session: Session, card: Card, project: str | None = None) -> tuple[
     folder = survey.catalog.folder_of(find_project(survey.catalog, survey.allowed, project))
     links = [wikilink(find_task(survey.facts, name).page.path) for name in card.depends_on]
     paragraphs = [
-        inert.block(card.body),
+        inert.with_links(card.body),
         "\n".join(f"- [ ] {inert.line(c)}" for c in card.criteria),
     ]
     with session.home.id_counter() as counter:
@@ -57,6 +62,8 @@ def new_task(session: Session, card: Card, project: str | None = None) -> tuple[
             "role": card.role and inert.line(card.role),
             "scope": card.scope or None,
             "depends_on": links or None,
+            "reverts": card.reverts,
+            "privacy": card.privacy,
             "assigned_to": card.assigned_to and inert.line(card.assigned_to),
         }
         text = new_note(properties, "\n\n".join(filter(None, paragraphs)) + "\n")
@@ -68,13 +75,13 @@ def new_task(session: Session, card: Card, project: str | None = None) -> tuple[
 
 def context(session: Session, name: str) -> str:
     """The TASK.md that the task's next attempt would get."""
-    facts = session.survey().facts
-    task = find_task(facts, name)
+    survey = session.survey()
+    facts, task = survey.facts, find_task(survey.facts, name)
     wish = assess(task, float("inf")).wish or Wish("ready")
     chosen = facts.executors.get(_next_route(task, wish, facts).executor)
     clearance = chosen.settings.privacy if chosen else routing.privacy_of(task)
-    project = facts.projects[task.project].settings
-    return brief(task, wish, project, clearance, session.vault.index.read).task
+    name = chosen.name if chosen else ""
+    return brief(shelf_of(session.vault, survey), task, wish, name, clearance).task
 
 
 def why(session: Session, name: str) -> list[str]:
@@ -101,7 +108,9 @@ def _next_route(task: TaskFacts, wish: Wish, facts: Facts) -> Route:
 
 def answer(session: Session, name: str, text: str) -> str:
     task = find_task(session.survey().facts, name)
-    if not task.questions or is_merged(task):
+    asked = task.questions[-1] if task.questions else None
+    counts = asked and (asked.question.attempt == task.started or words.last_receipt(task, asked))
+    if not counts or assess(task, time.time()).status in ("merged", "cancelled", "draft"):
         raise CouncilError(f"{task.id} has no question. `council status` says what it waits for.")
     if not text.strip():
         raise CouncilError("The answer is empty. Give it after the task's id.")
@@ -120,7 +129,7 @@ def approve(session: Session, name: str) -> str:
     if not (task.latest and report and offered and task.branch.tip in (None, report.commit)):
         raise CouncilError(f"{task.id} has nothing to approve. {assess(task, time.time()).why}")
     session.vault.update(task.latest.page.path, lambda text: _verdict(text, APPROVE, REJECT))
-    _take_back(session, task, "rejected")
+    _take_back(session, task, "rejected", "draft", "cancelled", "ready")
     return task.id
 
 
@@ -135,21 +144,55 @@ def reject(session: Session, name: str, feedback: str) -> str:
         return _verdict(add_to_section(note, FEEDBACK, inert.quote(feedback)), REJECT, APPROVE)
 
     session.vault.update(task.latest.page.path, write)
-    _take_back(session, task, "approved")
+    if task.latest.report.verdict == "cancelled" or request(task) == "cancelled":
+        again: Changes = {"status": "rejected", "attempt": task.started}
+        session.vault.update(task.page.path, lambda text: set_properties(text, again))
+    else:
+        _take_back(session, task, "approved", "draft")
     return task.id
 
 
 def cancel(session: Session, name: str) -> str:
     task = find_task(session.survey().facts, name)
     if is_merged(task):
-        raise CouncilError(f"{task.id} has already merged. Revert its merge with git instead.")
+        raise CouncilError(f"{task.id} has already merged. `council revert` undoes that.")
     session.vault.update(task.page.path, lambda text: set_properties(text, {"status": "cancelled"}))
     return task.id
 
 
-def _take_back(session: Session, task: TaskFacts, status: str) -> None:
+def defect(session: Session, name: str, text: str) -> str:
+    task = _merged(session, name)
+    assert task.note
+    defects = {"defect": [*task.note.defect, inert.line(text) or "yes"]}
+    session.vault.update(task.page.path, lambda note: set_properties(note, defects))
+    return task.id
+
+
+def revert(session: Session, name: str) -> str:
+    """Returns the id of the task that undoes it."""
+    task = _merged(session, name)
+    link = wikilink(task.page.path)
+    for other in session.survey().facts.tasks.values():
+        if other.reverts == task.id and other.note and other.note.status != "cancelled":
+            raise CouncilError(f"{other.id} reverts {task.id} already. `council status` shows it.")
+    title, privacy = (
+        f"Revert {title_of(task.page.path)}",
+        privacy_property(routing.privacy_of(task)),
+    )
+    card = Card(title, f"Undo the merge of {task.id}.", ready=True, reverts=link, privacy=privacy)
+    return new_task(session, card, task.project)[0]
+
+
+def _merged(session: Session, name: str) -> TaskFacts:
+    task = find_task(session.survey().facts, name)
+    if not is_merged(task):
+        raise CouncilError(f"{task.id} has not merged. Reject or cancel it instead.")
+    return task
+
+
+def _take_back(session: Session, task: TaskFacts, *statuses: str) -> None:
     """The last word counts, so an opposite one in the task's own note has to go."""
-    if task.note and task.note.status == status:
+    if task.note and task.note.status in statuses:
         session.vault.update(
             task.page.path, lambda text: set_properties(text, {"status": "review"})
         )

@@ -89,6 +89,28 @@ def cancel(task: TaskArgument, vault: VaultOption = None) -> None:
         _confirm(session, f"Cancelled {tasks.cancel(session, task)}.")
 
 
+@app.command(context_settings=_FREE_TEXT)
+def defect(
+    task: TaskArgument,
+    text: Annotated[str, typer.Argument(help="What is wrong.")] = "",
+    vault: VaultOption = None,
+) -> None:
+    """Report a defect in merged work. It demotes the executor and drafts a fix."""
+    from vault_council._app import tasks
+
+    with session_in(vault) as session:
+        _confirm(session, f"Noted a defect in {tasks.defect(session, task, text)}.")
+
+
+@app.command()
+def revert(task: TaskArgument, vault: VaultOption = None) -> None:
+    """Undo a task's merge, through the gates and the merge queue."""
+    from vault_council._app import tasks
+
+    with session_in(vault) as session:
+        _confirm(session, f"{tasks.revert(session, task)} will revert it.")
+
+
 @app.command()
 def logs(
     task: TaskArgument,

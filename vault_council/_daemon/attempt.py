@@ -2,16 +2,19 @@
 
 from vault_council._daemon.bench import Bench, Waiting
 from vault_council._daemon.confinement import NoSandbox
+from vault_council._daemon.consulting import consult
 from vault_council._daemon.findings import with_changes, with_work
-from vault_council._daemon.records import Findings, Records, RunRecord
+from vault_council._daemon.records import Findings, Records, Reply, RunRecord
 from vault_council._daemon.sitting import Sitting
+from vault_council._errors import CouncilError
 from vault_council._executors.claim import read_claim
 from vault_council._notes.kinds import Outcome
 from vault_council._repo import branches
 from vault_council._repo.git import GitError
-from vault_council._repo.landing import commit_message
+from vault_council._repo.landing import commit_message, undo_merge
 from vault_council._repo.repository import repository
 from vault_council._repo.workspace import Collected, Workspace
+from vault_council._resources import render
 from vault_council._rules.actions import Stop
 from vault_council._rules.display import branch_name
 from vault_council._rules.sifting import Bounds
@@ -26,7 +29,7 @@ def advance(bench: Bench, records: Records, task_id: str, stop: Stop | None) -> 
     run = records.runs.get(task_id)
     assert run
     run = run.but(stop=run.stop or stop)
-    while run.stage != "finished":
+    while run.stage != "finished" and (run.stage != "opinion" or run.reviewer or run.stop):
         try:
             run = _Stages(bench, run).next()
         except Waiting as waiting:
@@ -47,35 +50,61 @@ class _Stages:
         self._workspace = Workspace(bench.home, run.task_id, self._repo)
         self._branch = branch_name(run.task_id)
         self._key = f"{run.task_id}-{run.number}"
+        subject = f"{run.task_id}: {run.title}" + (f" ({run.number})" if run.number > 1 else "")
+        self._message = commit_message(subject, run.task_id, run.executor, run.role)
 
     def next(self) -> RunRecord:
-        if self._run.stage == "work":
-            return self._work()  # if git fails now, it is tried again: there is work to keep
-        if self._run.stage == "gates":
-            return self._gates()
+        stages = {"new": self._choose_start, "setup": self._set_up, "work": self._work}
+        stages |= {"gates": self._gates, "opinion": self._opinion}
         try:
-            return self._choose_start() if self._run.stage == "new" else self._set_up()
+            return stages[self._run.stage]()
         except NoSandbox as error:
             return self._finish("error", printable(str(error)))
         except (GitError, OSError) as error:
-            return self._finish("error", printable(f"Its workspace could not be made: {error}"))
+            # Once there is work to keep, it is tried again until the person stops it.
+            if self._run.stage not in ("new", "setup") and not self._run.stop:
+                raise
+            return self._finish("error", printable(f"It could not go on. {error}"))
 
     def _choose_start(self) -> RunRecord:
         run, repo = self._run, self._repo
         base, tip = repo.require_tip(run.site.project.base), repo.tip(self._branch)
+        fork = repo.fork(run.task_id)
         confined = self._bench.confinement.of(run.site, run.executor, run.settings)
         findings = Findings(caveat=printable(confined.caveat))
         if not run.wish.needs_executor:
-            findings = with_changes(findings.but(commit=tip or base), repo, run.site.project.base)
+            commit = self._as_it_stands(base, tip)
+            findings = findings.but(commit=commit)
+            findings = with_changes(findings, repo, self._settle_fork(commit, fork))
             return run.but(stage="gates", findings=findings)
-        run = run.but(stage="setup", tip=tip, findings=findings, access=confined.access)
+        run = run.but(stage="setup", tip=tip, fork=base, findings=findings, access=confined.access)
         if tip is None or repo.contains(base, tip):
             return run.but(parents=(base,), tree=base)
-        if run.wish.cause not in ("ready", "conflict") or repo.contains(tip, base):
-            return run.but(parents=(tip,), tree=tip)
-        merged = repo.merge(tip, base)
+        if fork and not repo.contains(base, fork) and repo.contains(tip, fork):
+            # The base was rewritten. Merging would bring back what the person took out of it.
+            parents, theirs = [base], repo.commit(f"{base}^{{tree}}", [fork], "Base\n", run.began)
+        elif run.wish.cause in ("ready", "conflict") and not repo.contains(tip, base):
+            parents, theirs = [tip, base], base
+        else:
+            return run.but(parents=(tip,), tree=tip, fork=fork)
+        merged = repo.merge(tip, theirs)
         conflicts = tuple(map(printable, merged.conflicts))
-        return run.but(parents=(tip, base), tree=merged.tree, conflicts=conflicts)
+        return run.but(parents=tuple(parents), tree=merged.tree, conflicts=conflicts)
+
+    def _as_it_stands(self, base: str, tip: str | None) -> str:
+        """The commit to gate when no executor works."""
+        run, repo = self._run, self._repo
+        self._run = run.but(tip=tip)
+        if run.wish.cause == "revert":
+            return self._publish(undo_merge(repo, base, run.reverts, self._message, run.began))
+        if tip and not repo.contains(base, tip):
+            return tip
+        # Offering a commit that the base has would count as merged, with nobody asked.
+        return self._publish(repo.commit(f"{base}^{{tree}}", [base], self._message, run.began))
+
+    def _settle_fork(self, commit: str, built_on: str | None) -> str:
+        run = self._run
+        return self._repo.settle_fork(run.task_id, run.site.project.base, commit, built_on)
 
     def _set_up(self) -> RunRecord:
         run = self._run
@@ -88,7 +117,7 @@ class _Stages:
         return run.but(stage="work")
 
     def _work(self) -> RunRecord:
-        run, base = self._run, self._run.site.project.base
+        run = self._run
         sitting = Sitting(self._bench, run, self._workspace)
         if run.stop and not sitting.has_started():
             return self._finish(run.stop, "")
@@ -102,7 +131,8 @@ class _Stages:
         outcome, why = judge(run.executor, ended.result, ended.transcript, claim, collected.changed)
         findings = with_work(run.findings.but(outcome=outcome, why=why), ended, claim)
         findings = findings.but(commit=self._commit(collected, outcome))
-        findings = with_changes(findings, self._repo, base, collected, ended.secrets)
+        fork = self._settle_fork(findings.commit, run.fork)
+        findings = with_changes(findings, self._repo, fork, collected, ended.secrets)
         self._run = run.but(conversation=ended.conversation)
         if findings.outcome == "done" and not run.stop:
             return self._run.but(stage="gates", findings=findings)
@@ -110,26 +140,24 @@ class _Stages:
 
     def _commit(self, collected: Collected, outcome: Outcome) -> str:
         run, repo = self._run, self._repo
-        subject = f"{run.task_id}: {run.title}" + (f" ({run.number})" if run.number > 1 else "")
-        message = commit_message(subject, run.task_id, run.executor)
         commit = run.parents[0]
         # Finished work is always a commit of its own, so that ancestry can prove it merged.
-        if outcome == "done" or len(run.parents) > 1 or repo.changes(commit, collected.tree):
-            commit = repo.commit(collected.tree, run.parents, message, run.began)
+        if outcome == "done" or run.tree != commit or repo.changes(commit, collected.tree):
+            commit = repo.commit(collected.tree, run.parents, self._message, run.began)
         snapshot = commit
         if collected.snapshot != collected.tree:
             snapshot = repo.commit(collected.snapshot, [commit], "Outside the scope\n", run.began)
         repo.keep_snapshot(run.task_id, run.number, snapshot)
-        return self._publish(commit, message)
+        return self._publish(commit)
 
-    def _publish(self, commit: str, message: str) -> str:
+    def _publish(self, commit: str) -> str:
         """Puts the commit on the branch, together with any that the person made meanwhile."""
         repo, tip = self._repo, self._repo.tip(self._branch)
         if tip and repo.contains(tip, commit):
             return tip
         if tip and tip != self._run.tip and not repo.contains(commit, tip):
             tree = repo.merge(commit, tip).tree
-            commit = repo.commit(tree, [commit, tip], message, self._run.began)
+            commit = repo.commit(tree, [commit, tip], self._message, self._run.began)
         branches.move(repo, self._branch, tip, commit)
         return commit
 
@@ -144,10 +172,24 @@ class _Stages:
             return self._finish("gates-failed", f"A gate failed: {failed[0]}.", findings)
         self._repo.offer(run.task_id, run.number, findings.commit)
         why = "Done, and the gates passed." if checks else "Done. The project has no gates."
-        return self._finish("done", why, findings)
+        done = self._finish("done", why, findings)
+        return done.but(stage="opinion") if run.wants_opinion and not run.stop else done
+
+    def _opinion(self) -> RunRecord:
+        run, found = self._run, self._run.findings
+        key, reply = f"{self._key}-opinion", None
+        if run.reviewer_settings and not (run.stop and not self._bench.has_started(key)):
+            prompt = run.brief.review + render("prompts/diff.md", findings=found)
+            asked = run.reviewer, run.reviewer_settings, prompt, run.brief.given
+            try:
+                reply = consult(self._bench, key, run.site, found.commit, *asked)
+            except (CouncilError, OSError) as error:  # the work is good without an opinion
+                reply = Reply(executor=run.reviewer, outcome="error", why=printable(str(error)))
+        return self._finish("done", found.why, found.but(opinion=reply))
 
     def _finish(self, outcome: Outcome, why: str, findings: Findings | None = None) -> RunRecord:
         findings = findings or self._run.findings
         if stop := self._run.stop:
-            outcome, why = stop, _STOPPED[stop]
+            why = _STOPPED[stop] + (f" {why}" if outcome == "error" else "")
+            outcome = stop
         return self._run.but(stage="finished", findings=findings.but(outcome=outcome, why=why))

@@ -1,12 +1,14 @@
 """Runs jobs in workspaces. Callers are plain code that is run again from the top after a wait."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from vault_council._daemon.confinement import Confinement
 from vault_council._daemon.records import Check, Site
 from vault_council._home import VaultHome
-from vault_council._jobs.job import Job, Result, shell_steps
+from vault_council._jobs.job import Job, Result, label_of, shell_steps
 from vault_council._jobs.local import LocalRunner
+from vault_council._knowledge.brief import Given
 from vault_council._repo.repository import repository
 from vault_council._repo.workspace import Workspace
 from vault_council._rules.scope import hidden_globs
@@ -37,6 +39,10 @@ class Bench:
         if isinstance(result, str):
             raise Waiting(job.key)
         return result
+
+    def knowledge_files(self, given: Given) -> dict[str, str | Path]:
+        attached = {name: self.home.vault / path for name, path in given.attachments.items()}
+        return {f"knowledge/{name}": each for name, each in (given.files | attached).items()}
 
     def has_started(self, key: str) -> bool:
         return self.runner.poll(key) != "unknown"
@@ -92,7 +98,7 @@ class Bench:
 
     def _checks(self, key: str, commands: Sequence[str], result: Result) -> list[Check]:
         last = max(len(result.exit_codes) - 1, 0)
-        checks = [Check(command=command, passed=True) for command in commands[: last + 1]]
+        checks = [Check(command=label_of(command), passed=True) for command in commands[: last + 1]]
         if checks and not result.succeeded:
             output = self.runner.tail(key, last, "out", OUTPUT_BYTES)
             ending = "" if result.ending == "exited" else f"\n[{result.ending}] {result.message}"

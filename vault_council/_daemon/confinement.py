@@ -11,6 +11,8 @@ from pathlib import Path
 
 from vault_council._daemon.records import Site
 from vault_council._errors import CouncilError
+from vault_council._executors import driver
+from vault_council._executors.acp_agents import owner_of
 from vault_council._executors.manifest import manifests
 from vault_council._home import VaultHome, council_home, this_machine
 from vault_council._jobs.environment import environment_for
@@ -41,7 +43,14 @@ class Confinement:
         self._tested: dict[str, tuple[float, str | None]] = {}
         self._lock = threading.Lock()
 
-    def of(self, site: Site, name: str = "", executor: Executor | None = None) -> Confined:
+    def of(
+        self,
+        site: Site,
+        name: str = "",
+        executor: Executor | None = None,
+        *,
+        read_only: bool = False,
+    ) -> Confined:
         """For that executor; or, given none, for setup and gates."""
         project = site.project
         if project.sandbox == "off":
@@ -51,6 +60,7 @@ class Confinement:
         access = replace(
             _access(name, executor),
             cache=cache,
+            read_only=read_only,
             read=project.sandbox_read,
             write=project.sandbox_write,
         )
@@ -81,16 +91,16 @@ def _access(name: str, executor: Executor | None) -> Access:
     ]
     if executor is None:
         return Access("trial", foreign=foreign)
-    own = manifests()[executor.adapter].files.model_dump()
+    own = owner_of(executor).files.model_dump()
     return Access("trial", f"executor-{digest(name)}", foreign=foreign, **own)
 
 
 def _trial(executor: Executor | None) -> Step:
     """A `command` cannot be tried without running it, so for that only the sandbox is."""
-    manifest = executor and manifests()[executor.adapter]
+    manifest = executor and driver.manifest_of(executor)
     if not (executor and manifest and manifest.program):
         return Step(["true"])
-    return Step([manifest.program, "--version"], env=[*manifest.env, *executor.env])
+    return Step([manifest.program, "--version"], env=driver.env_settings(executor))
 
 
 def _stamp(step: Step) -> str:

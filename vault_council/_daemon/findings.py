@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from vault_council._daemon.records import Findings
 from vault_council._daemon.sitting import Ended
-from vault_council._executors.prices import listed_price
 from vault_council._repo.repository import Repository
 from vault_council._repo.workspace import Collected
 from vault_council._rules.flags import flags, some_of, with_conflict_markers
@@ -30,7 +29,7 @@ def with_work(findings: Findings, ended: Ended, claim: Claim | None) -> Findings
     said, transcript = claim or Claim("done"), ended.transcript
     summary = clean(said.summary or transcript.message)
     usage = said.usage if transcript.usage == Usage() else transcript.usage
-    listed = listed_price(usage, ended.model) if usage.cost_usd is None else None
+    priced = ended.priced(usage)
     outage = outage_of(ended.result, transcript)
     findings = findings.but(
         why=clean(findings.why),
@@ -38,12 +37,14 @@ def with_work(findings: Findings, ended: Ended, claim: Claim | None) -> Findings
         dissent=clean(said.dissent),
         lesson=clean(said.lesson),
         log=clean(ended.errors) if findings.outcome == "failed" else "",
-        usage=usage if listed is None else replace(usage, cost_usd=listed),
-        priced=listed is not None,
+        usage=priced,
+        priced=priced != usage,
         model=clean(transcript.model),
         seconds=ended.result.seconds,
         cooldown_until=outage and cooldown_end(outage.resets_at, ended.at),
     )
+    if findings.dissent:
+        findings = findings.but(flags=("It disagrees with the task; see the inbox.",))
     if findings.outcome == "limit":
         question = f"{findings.why} Shall it go on?"
         return findings.but(question=question, options=(CONTINUE, REVIEW_AS_IT_IS))
@@ -51,19 +52,22 @@ def with_work(findings: Findings, ended: Ended, claim: Claim | None) -> Findings
         question = clean(said.question) or summary or "It is blocked, and did not say by what."
         return findings.but(question=question, options=tuple(map(clean, said.options)))
     if findings.outcome == "done" and claim is None:
-        return findings.but(flags=("It left no report; the summary is its last message.",))
+        return findings.but(
+            flags=(*findings.flags, "It left no report; the summary is its last message.")
+        )
+    if findings.outcome == "done" and not said.stated:
+        return findings.but(flags=(*findings.flags, "Its report gives no status."))
     return findings
 
 
 def with_changes(
     findings: Findings,
     repo: Repository,
-    base: str,
+    fork: str,
     collected: Collected | None = None,
     secrets: Collection[str] = (),
 ) -> Findings:
     """Adds all that approving the commit would merge, not only the last attempt's part."""
-    fork = repo.fork_point(base, findings.commit)
     files = [replace(f, path=printable(f.path)) for f in repo.changes(fork, findings.commit)]
     patch = repo.patch(fork, findings.commit)
     raised = list(findings.flags)

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from vault_council._daemon.bench import Bench
 from vault_council._daemon.executors import executor_facts
+from vault_council._daemon.knowledge_facts import read_decisions, read_lessons, read_plans, tied
 from vault_council._daemon.problems import problems, project_trouble
 from vault_council._daemon.records import Records, Sightings
 from vault_council._daemon.repos import RepoFacts, Repos
@@ -19,6 +20,7 @@ from vault_council._notes.kinds import Question, Report, Task
 from vault_council._repo.workspace import leases
 from vault_council._rules import facts as f
 from vault_council._rules.identity import Candidate, Identities, Sighting, id_order, identify
+from vault_council._rules.trust import with_trust
 
 Filed = TypeVar("Filed", Report, Question)
 
@@ -44,7 +46,8 @@ class Gatherer:
     def gather(
         self, now: float, busy: Collection[str] = (), retry_at: Mapping[str, float] | None = None
     ) -> Survey:
-        allowed = load_allowed(self._vault.home)
+        vault = self._vault
+        allowed = load_allowed(vault.home)
         catalog = self._vault.cataloguer.catalog(allowed)
         repos = {
             key: self.repos.facts(allowed.repos[key], project.settings.base)
@@ -59,22 +62,33 @@ class Gatherer:
         reports, questions = _by_attempt(catalog.reports), _by_attempt(catalog.questions)
         identities = self._identify(catalog, reports, repos, now)
         reader = TaskReader(self._vault, catalog, identities.sightings, now)
-        leased, tasks = leases(self._vault.home), {}
+        plans, plan_copies = read_plans(vault, catalog, reader, self._records.plans.all(), now)
+        decisions = read_decisions(vault, catalog, allowed, now)
+        superseded = {d.page.path: d.name for d in decisions if d.status == "superseded"}
+        leased, tasks, retry_at = leases(vault.home), {}, retry_at or {}
         for id_, seen in reader.sightings.items():
             branch = repos.get(seen.project, RepoFacts()).branches.get(id_, f.Branch())
             task = reader.read(id_, reports.get(id_, []), questions.get(id_, []), branch)
             tasks[id_] = replace(
-                self._with_records(task, retry_at or {}),
+                self._with_records(tied(task, vault, plans, superseded)),
                 frozen=troubles[seen.project].freezes(task),
                 leased=id_ in leased,
+                hold=self._hold(id_, retry_at),
                 busy=id_ in busy,
             )
+        plans = {
+            id_: replace(
+                each, run=self._planning(id_), hold=self._hold(id_, retry_at), busy=id_ in busy
+            )
+            for id_, each in plans.items()
+        }
         projects = {
             key: f.ProjectFacts(
                 key,
                 catalog.settings_of(key),
                 trouble.problem,
                 self._memory_typed(catalog, key, now),
+                trouble.foreign,
             )
             for key, trouble in troubles.items()
         }
@@ -85,8 +99,10 @@ class Gatherer:
             if project in ours and entry.properties.get("status") == "open"
         )
         executors = executor_facts(self._vault, catalog, busy, now, editable=bool(ours))
-        found = problems(self._vault, catalog, allowed, identities, troubles, now)
-        return Survey(f.Facts(projects, executors, tasks, found, notices), catalog, allowed)
+        found = problems(vault, catalog, allowed, identities, plan_copies, troubles, now)
+        lessons = read_lessons(vault, catalog, now)
+        facts = f.Facts(projects, executors, tasks, found, notices, plans, decisions, lessons)
+        return Survey(with_trust(facts), catalog, allowed)
 
     def vault_was_unreadable(self, now: float) -> None:
         """A note counts as deleted only after it has been missing from a readable vault."""
@@ -132,19 +148,33 @@ class Gatherer:
         path = self._vault.index.links.resolve(report.note.task, report.path)
         return Sighting(report.project, path or f"{report.note.task}.md")
 
-    def _with_records(self, task: f.TaskFacts, retry_at: Mapping[str, float]) -> f.TaskFacts:
+    def _with_records(self, task: f.TaskFacts) -> f.TaskFacts:
         if (run := self._records.runs.get(task.id)) is not None:
             running = self._is_running(run.job)
             under_way = f.Run(
-                run.number, run.executor, run.scope, run.stage, running, bool(run.stop)
+                run.number,
+                run.executor,
+                run.scope,
+                run.stage,
+                running,
+                bool(run.stop),
+                run.reviewer,
             )
             task = replace(task, last_run=run.number, run=None if run.closed else under_way)
         if (merge := self._records.merges.get(task.id)) is not None:
             landing = f.Landing(merge.commit, self._is_running(merge.job), merge.failure)
             task = replace(task, landing=landing)
-        if (hold := self._records.holds.get(task.id)) is not None:
-            task = replace(task, hold=f.Hold(hold.reason, retry_at.get(task.id, 0)))
         return task
+
+    def _planning(self, plan_id: str) -> f.Run | None:
+        if (run := self._records.plans.get(plan_id)) is None:
+            return None
+        stage: f.Stage = "work" if run.outcome == "running" else "finished"
+        return f.Run(run.number, run.executor, (), stage, self._is_running(run.job), run.stop)
+
+    def _hold(self, id_: str, retry_at: Mapping[str, float]) -> f.Hold | None:
+        hold = self._records.holds.get(id_)
+        return f.Hold(hold.reason, retry_at.get(id_, 0)) if hold else None
 
     def _is_running(self, job: str) -> bool:
         return bool(job) and self._bench.runner.is_running(job)
@@ -158,7 +188,13 @@ def _candidate(found: Found[Task]) -> Candidate:
     entry, claimed = found.entry, found.note.id if found.note else None
     readable = found.note is not None
     return Candidate(
-        entry.path, found.project, claimed, entry.body_digest, readable, entry.modified
+        entry.path,
+        found.project,
+        claimed,
+        entry.body_digest,
+        readable,
+        entry.modified,
+        entry.file_id,
     )
 
 

@@ -16,6 +16,7 @@ from vault_council._daemon.perform import Performer
 from vault_council._daemon.records import Records
 from vault_council._daemon.setbacks import Setbacks
 from vault_council._daemon.vault import Vault
+from vault_council._daemon.views import Views
 from vault_council._errors import CouncilError
 from vault_council._home import VaultHome
 from vault_council._resources import compile_templates
@@ -54,9 +55,18 @@ class _Daemon:
         self._gatherer = Gatherer(self._vault, self._records, self._bench, remember=True)
         self._performer = Performer(self._vault, self._records, self._bench)
         self._setbacks = Setbacks(self._records.holds)
+        self._views = Views(self._vault)
         self._threads = ThreadPoolExecutor(_THREADS)
         self._busy: dict[str, Future[object]] = {}
-        compile_templates("prompts/task.md", "prompts/resume.md", "notes/running.md")
+        compile_templates(
+            "prompts/task.md",
+            "prompts/resume.md",
+            "prompts/review.md",
+            "prompts/knowledge.md",
+            "prompts/conflicts.md",
+            "notes/given.md",
+            "notes/running.md",
+        )
 
     def run(self, observe: Observer, until_settled: bool) -> None:
         while True:
@@ -73,6 +83,7 @@ class _Daemon:
             observe(survey, decision)
             if self._setbacks.drop_outdated(decision.actions, self._busy, now) or decision.actions:
                 continue
+            self._views.refresh(survey, decision, now)
             if until_settled and decision.settled and not self._busy:
                 return
             self._sleep(survey, decision.wake_at, allowed)
@@ -149,13 +160,18 @@ class _Daemon:
             raise ValueError("the edit changed nothing")
 
     def _sleep(self, survey: Survey, wake_at: float | None, allowed: object) -> None:
-        runner, runs, merges = self._bench.runner, self._records.runs, self._records.merges
-        jobs = [
-            record.job
-            for task in survey.facts.tasks.values()
-            for seen, record in ((task.run, runs.get(task.id)), (task.landing, merges.get(task.id)))
-            if seen and seen.job_running and record and not task.busy
+        runner, records, facts = self._bench.runner, self._records, survey.facts
+        idle = [task for task in facts.tasks.values() if not task.busy]
+        waited_on = [
+            *(records.runs.get(t.id) for t in idle if t.run and t.run.job_running),
+            *(records.merges.get(t.id) for t in idle if t.landing and t.landing.job_running),
+            *(
+                records.plans.get(p.id)
+                for p in facts.plans.values()
+                if p.run and p.run.job_running and not p.busy
+            ),
         ]
+        jobs = [record.job for record in waited_on if record and record.job]
         until = time.time() + self._watcher.seconds_to_rescan()
         until = min(until, wake_at or until)
         tick = _JOB_POLL_SECONDS if jobs else _IDLE_POLL_SECONDS

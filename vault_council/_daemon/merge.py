@@ -57,6 +57,8 @@ def abandon(bench: Bench, records: Records, task_id: str) -> None:
 
 
 def _build(repo: Repository, merge: MergeRecord, project: Project, work: Approved) -> MergeRecord:
+    if (fork := repo.fork(work.task_id)) and not repo.contains(merge.base, fork):
+        return merge.but(failure=f"{project.base} no longer has the commits that it was built on.")
     try:
         return merge.but(result=build_merge(repo, merge.base, [work], time.time()))
     except Conflict as conflict:

@@ -1,6 +1,7 @@
 """Finds what only the person can mend, to be told in the inbox."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from vault_council._daemon.confinement import Confinement
@@ -11,7 +12,6 @@ from vault_council._notes.catalog import Catalog, Found, pending
 from vault_council._notes.kinds import FORMAT, Properties
 from vault_council._rules.facts import Problem, TaskFacts
 from vault_council._rules.identity import Identities
-from vault_kit._links import title_of
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def project_trouble(
         mend = "run `council init` in its repo, then `council allow`"
         return Trouble(f"the project is not set up on this machine; {mend}", blind=True)
     if repo.error:
-        return Trouble(f"the repo cannot be read; {repo.error.rstrip('.')}", blind=True)
+        return Trouble(f"the repo cannot be used; {repo.error.rstrip('.')}", blind=True)
     if not repo.base_exists:
         return Trouble(f"the repo has no commit on the branch {settings.base}")
     if settings.sandbox == "required" and (failure := confinement.failure()):
@@ -52,20 +52,34 @@ def problems(
     catalog: Catalog,
     allowed: Allowed,
     identities: Identities,
+    plan_copies: Sequence[Found[Properties]],
     troubles: Mapping[str, Trouble],
     now: float,
 ) -> tuple[Problem, ...]:
     """One that belongs to no project goes to the first project's inbox."""
     ours = sorted(key for key, trouble in troubles.items() if not trouble.foreign)
     found = []
-    for problem in (*_of_notes(catalog, identities), *_of_settings(catalog, allowed, troubles)):
+    text = "Another plan has its id, so it is left alone. Clear its id, or delete it."
+    copies = [_about(each, each.project, "Two notes with one id", text) for each in plan_copies]
+    for problem in (
+        *_of_notes(catalog, identities),
+        *copies,
+        *_of_settings(catalog, allowed, troubles),
+    ):
         if problem.path:  # a half-typed property is not worth a notice
             entry = vault.index.entries[problem.path]
             edited = vault.since(entry, "all", entry.digest, now, body=False)
             problem = replace(problem, typed_at=edited)
         if problem.project in ours or (ours and not problem.project):
             found.append(replace(problem, project=problem.project or ours[0]))
+    for key in sorted(allowed.repos.keys() - catalog.project_notes.keys()):
+        text = f"The note of the project {key} is gone, so its tasks are left alone. Restore it."
+        found += [Problem("", "A project is gone", text)] if _has_tasks(key, identities) else []
     return tuple(found)
+
+
+def _has_tasks(project: str, identities: Identities) -> bool:
+    return any(seen.project == project for seen in identities.sightings.values())
 
 
 def _of_notes(catalog: Catalog, identities: Identities) -> Iterator[Problem]:
@@ -74,14 +88,22 @@ def _of_notes(catalog: Catalog, identities: Identities) -> Iterator[Problem]:
         if task.entry.error:
             yield _unreadable(task, task.project)
         elif task_id := identities.copies.get(task.path):
-            original = title_of(identities.sightings[task_id].path)
-            text = f"It has the id {task_id}, as {original} does, so it is not run."
-            mend = "Clear its id to make it a task of its own, or delete it."
+            text = f"It is a copy of {task_id}, so it is not run. Delete it; or, to make it a task"
+            mend = "of its own, clear its id and give it a name of its own."
             yield _about(task, task.project, "Two notes with one id", f"{text} {mend}")
         elif task.path not in known and task.note and task.note.status == "ready":
             text = "It is in no project. Move it to a project's Tasks folder; or list its folder"
             mend = "in the project's `folders`, and give it a `project` link."
             yield _about(task, None, "A task without a project", f"{text} {mend}")
+    attempts = Counter((r.note.task_id, r.note.attempt) for r in catalog.reports if r.note)
+    for report in catalog.reports[::-1]:  # the original has the shortest path
+        if report.note and attempts[key := (report.note.task_id, report.note.attempt)] > 1:
+            attempts[key] -= 1
+            text = "It repeats another report, so what is ticked or typed in it does not count."
+            yield _about(report, report.project, "A copy of a report", f"{text} Delete one.")
+    for each in (*catalog.plans, *catalog.decisions, *catalog.lessons):
+        if each.problem:
+            yield _unreadable(each, each.project)
     for ours in (*catalog.reports, *catalog.questions):
         if ours.entry.error or (ours.problem and "task_id" in ours.entry.properties):
             yield _unreadable(ours, ours.project)
@@ -101,7 +123,7 @@ def _of_settings(
     for waiting in pending(catalog, allowed):
         names = ", ".join(f"`{change.field}`" for change in waiting.changes) or "this note"
         text = f"Not yet in effect: {names}. Run `council allow` in a terminal to accept that."
-        key = waiting.name if waiting.kind == "project" else ""
+        key = waiting.name if waiting.kind != "executor" else ""
         yield Problem(key, "Settings to allow", text, waiting.path)
 
 

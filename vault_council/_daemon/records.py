@@ -8,13 +8,14 @@ from pydantic import BaseModel, ConfigDict
 from vault_council._executors.driver import Conversation, Limits
 from vault_council._home import Model, Store, VaultHome
 from vault_council._jobs.job import Access
-from vault_council._knowledge.brief import Brief
+from vault_council._knowledge.brief import Brief, Given
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Executor, Outcome, Project
 from vault_council._repo.repository import FileChange
 from vault_council._rules.actions import Route, Stop, Wish
 from vault_council._rules.facts import Stage
 from vault_council._rules.identity import Sighting
+from vault_council._rules.splitting import Proposal
 from vault_council._rules.work import Usage
 
 
@@ -37,6 +38,18 @@ class Check(Record):
     command: str
     passed: bool
     output: str = ""
+
+
+class Reply(Record):
+    """Of a read-only call."""
+
+    executor: str
+    outcome: str  # `done`, or an attempt's outcome that says why there is no text
+    why: str = ""
+    text: str = ""
+    usage: Usage = Usage()
+    seconds: float = 0
+    cooldown_until: float | None = None
 
 
 class Findings(Record):
@@ -65,6 +78,7 @@ class Findings(Record):
     diffs: tuple[tuple[str, str], ...] = ()
     diffs_omitted: bool = False
     checks: tuple[Check, ...] = ()
+    opinion: Reply | None = None
 
 
 class RunRecord(Record):
@@ -77,6 +91,8 @@ class RunRecord(Record):
     began: float
     site: Site
     scope: tuple[str, ...] = ()
+    role: str = "implement"
+    reverts: str = ""  # the commit whose merge it undoes
     route: Route = Route()
     settings: Executor | None = None
     limits: Limits | None = None
@@ -87,16 +103,42 @@ class RunRecord(Record):
     job: str = ""  # the one that it last waited for
     stop: Stop | None = None
     tip: str | None = None  # of its branch, when it began
+    fork: str | None = None  # the commit of the base that it builds on
     parents: tuple[str, ...] = ()
     tree: str = ""
     access: Access | None = None
     conflicts: tuple[str, ...] = ()
+    wants_opinion: bool = False
+    reviewer: str = ""
+    reviewer_settings: Executor | None = None
     findings: Findings = Findings()
     closed: bool = False  # its report is written
 
     @property
     def executor(self) -> str:
         return self.route.executor
+
+
+class PlanRecord(Record):
+    """A round of planning that is under way."""
+
+    plan_id: str
+    number: int
+    began: float
+    site: Site
+    executor: str = ""
+    settings: Executor | None = None
+    prompt: str = ""
+    given: Given = Given()
+    overlap: bool = False
+    existing: tuple[str, ...] = ()  # the keys of its tasks
+
+    job: str = ""
+    stop: bool = False
+    outcome: str = "running"
+    why: str = ""
+    replies: tuple[Reply, ...] = ()
+    proposal: Proposal = Proposal()
 
 
 class MergeRecord(Record):
@@ -144,6 +186,7 @@ class Table(Generic[Model]):
 class Records:
     def __init__(self, home: VaultHome) -> None:
         self.runs = Table(home.root / "runs", RunRecord)
+        self.plans = Table(home.root / "plans", PlanRecord)
         self.merges = Table(home.root / "merges", MergeRecord)
         self.holds = Table(home.root / "holds", HoldRecord)
         self.sightings = Table(home.root / "sightings", Sightings)

@@ -45,7 +45,9 @@ def _stamp(path: Path, base: str) -> object:
 
 def _ask(path: Path, base: str) -> RepoFacts:
     try:
-        tip = repository(path).tip(base)
+        tip, in_the_way = repository(path).tip(base), repository(path).tip("council")
+        if in_the_way:
+            return RepoFacts(error="its branch called council leaves no room for ours; rename it")
         return RepoFacts(repository(path).task_branches(tip), tip is not None)
     except GitError as error:
         return RepoFacts(error=str(error))

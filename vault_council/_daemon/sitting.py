@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from vault_council._daemon.bench import OUTPUT_BYTES, Bench
 from vault_council._daemon.records import RunRecord
 from vault_council._executors import driver
-from vault_council._executors.manifest import manifests
+from vault_council._executors.acp_agents import owner_of
+from vault_council._executors.prices import listed_price
 from vault_council._jobs.environment import secrets_in
 from vault_council._jobs.job import Job, Result, Step
-from vault_council._notes.kinds import Executor
+from vault_council._notes.kinds import Executor, Project
 from vault_council._repo.workspace import Workspace
 from vault_council._resources import render
 from vault_council._rules.scope import hidden_globs
@@ -29,10 +30,18 @@ class Ended:
     secrets: Collection[str]
     conversation: driver.Conversation | None = None
 
+    def priced(self, usage: Usage) -> Usage:
+        known = usage.cost_usd is not None
+        return usage if known else replace(usage, cost_usd=listed_price(usage, self.model))
+
+
+def hidden_from(executor: Executor, project: Project) -> tuple[str, ...]:
+    return *hidden_globs(project.never_share), *owner_of(executor).repo_hooks
+
 
 def step_for(executor: Executor, call: driver.Call) -> Step:
     """`call.effort` is the score's choice, which gives way to the note's and to the CLI's range."""
-    manifest = manifests()[executor.adapter]
+    manifest = driver.manifest_of(executor)
     plain = manifest.events == "text"  # it need print nothing while it works
     effort = executor.effort or (call.effort if plain or call.effort in manifest.efforts else "")
     minutes = executor.silence_minutes or (None if plain else SILENCE_MINUTES)
@@ -60,13 +69,13 @@ class Sitting:
         self._settings = run.settings
         self._workspace = workspace
         self._resumed, self._fresh = (f"{run.task_id}-{run.number}-{k}" for k in ("resume", "work"))
-        hooks = manifests()[run.settings.adapter].repo_hooks
-        self.hidden_globs = (*hidden_globs(run.site.project.never_share), *hooks)
+        self.hidden_globs = hidden_from(run.settings, run.site.project)
 
     def lay_out_brief(self) -> None:
         brief = self._run.brief
         answer = {"ANSWER.md": brief.answer} if brief.answer else {}
-        self._workspace.put({"TASK.md": self._with_conflicts(brief.task), **answer})
+        knowledge = self._bench.knowledge_files(brief.given)
+        self._workspace.put({"TASK.md": self._with_conflicts(brief.task), **answer, **knowledge})
 
     def has_started(self) -> bool:
         return self._bench.has_started(self._resumed) or self._bench.has_started(self._fresh)

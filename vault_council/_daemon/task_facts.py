@@ -6,16 +6,13 @@ from functools import partial
 
 from vault_council._daemon.vault import Vault
 from vault_council._notes.catalog import Catalog, Found
-from vault_council._notes.kinds import Question, Report, Task
+from vault_council._notes.kinds import PERSON_STATUSES, PRODUCT_STATUSES, Question, Report, Task
 from vault_council._notes.replies import read_answer, read_review
 from vault_council._rules import facts as f
 from vault_council._rules.complexity import outline
 from vault_council._rules.identity import Sighting
 from vault_council._rules.lifecycle import is_merged
 from vault_kit._links import fold, title_of
-from vault_kit._note import digest
-
-_EMPTY = digest("")
 
 
 class TaskReader:
@@ -49,7 +46,7 @@ class TaskReader:
             note=None,
             missing_since=seen.missing_since,
             attempts=tuple(self._attempt(each, each is reports[-1]) for each in reports),
-            questions=tuple(map(self._asked, questions)),
+            questions=tuple(map(self.asked, questions)),
             branch=branch,
         )
         found = self._notes.get(seen.path) if seen.missing_since is None else None
@@ -60,15 +57,22 @@ class TaskReader:
         if note is None:
             return replace(task, page=page, problem=found.problem)
         since = self._vault.since(found.entry, "feedback", note.feedback, self._now, body=False)
+        status_since = self._vault.since(found.entry, "status", note.status, self._now, body=False)
+        half_typed = note.status not in (*PERSON_STATUSES, *PRODUCT_STATUSES)
+        typed_at = max(page.typed_at, since * bool(note.feedback), status_since * half_typed)
         stray = None if found.project else "its note is outside the project's folders"
         return replace(
             task,
-            page=replace(page, typed_at=max(page.typed_at, since)) if note.feedback else page,
+            page=replace(page, typed_at=typed_at),
             note=note,
             problem=found.problem or stray,
-            empty=found.entry.digest == _EMPTY,
+            empty=found.entry.is_empty,
             outline=self._outline(task, found),
             feedback_since=since,
+            defect_since=self._vault.since(
+                found.entry, "defect", note.defect, self._now, body=False
+            ),
+            reverts=self._dependency(note.reverts, found.path).task_id if note.reverts else None,
             dependencies=tuple(self._dependency(link, found.path) for link in note.depends_on),
         )
 
@@ -89,6 +93,11 @@ class TaskReader:
         attempt = f.Attempt(
             vault.page(entry, now), found.note, self._linked(found.note, entry.path)
         )
+        attempt = replace(
+            attempt,
+            decisions=vault.resolved(found.note.decisions, entry.path),
+            lessons=vault.resolved(found.note.lessons, entry.path),
+        )
         if not is_latest:
             return attempt
         review = vault.reading(entry, read_review)
@@ -99,7 +108,7 @@ class TaskReader:
             feedback_since=vault.since(entry, "feedback", review.feedback, now, body=True),
         )
 
-    def _asked(self, found: Found[Question]) -> f.Asked:
+    def asked(self, found: Found[Question]) -> f.Asked:
         assert found.note
         vault, entry, now = self._vault, found.entry, self._now
         answer = vault.reading(entry, read_answer)

@@ -1,15 +1,17 @@
 """The vault as the daemon sees it: catalogued notes, when each was typed in, and safe writes."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
 from vault_council._home import VaultHome
 from vault_council._notes.catalog import Cataloguer
 from vault_council._rules.facts import Page
+from vault_council._rules.words import QUIET_SECONDS
 from vault_kit._body import Body
 from vault_kit._index import Entry, Index
 from vault_kit._properties import NoteError
+from vault_kit._search import Search
 from vault_kit._writer import Writer
 
 Reading = TypeVar("Reading")
@@ -20,6 +22,7 @@ class Vault:
         self.home = home
         self.index = Index(home.vault, home.index)
         self.cataloguer = Cataloguer(self.index)
+        self.search = Search(self.index, home.root / "search.sqlite")
         self.writer = Writer(home.vault, hold_seconds)
         self._seen: dict[str, dict[str, tuple[Hashable, float]]] = {}
         self._readings: dict[str, tuple[str, object]] = {}
@@ -48,7 +51,18 @@ class Vault:
 
     def page(self, entry: Entry, now: float) -> Page:
         typed_at = self.since(entry, "body", entry.body_digest, now, body=True)
+        # One save of the properties is a choice. Another soon after it is typing.
+        seen = self._seen[entry.path]
+        saved, saved_at = seen.setdefault("save", (entry.digest, 0))
+        if saved != entry.digest:
+            seen["save"] = entry.digest, now
+            if 1 < now - saved_at < QUIET_SECONDS:
+                typed_at = now
+                seen["body"] = entry.body_digest, now
         return Page(entry.path, entry.digest, entry.properties, typed_at)
+
+    def resolved(self, links: Iterable[str], source: str) -> tuple[str, ...]:
+        return tuple(filter(None, (self.index.links.resolve(link, source) for link in links)))
 
     def reading(self, entry: Entry, read: Callable[[Body], Reading]) -> Reading:
         """What `read` makes of the body, which is parsed only when it has changed."""
@@ -62,7 +76,7 @@ class Vault:
 
     def create(self, folder: str, name: str, text: str) -> str:
         path = self.writer.create_unique(folder, name, text)
-        self._wrote(path, typed_at=0)
+        self.wrote(path, typed_at=0)
         return path
 
     def update(self, path: str, change: Callable[[str], str]) -> bool:
@@ -72,11 +86,12 @@ class Vault:
         finally:
             self.refresh(path)
         if written:
-            self._wrote(path, self._seen.get(path, {}).get("body", (None, 0))[1])
+            self.wrote(path, self._seen.get(path, {}).get("body", (None, 0))[1])
         return written
 
-    def _wrote(self, path: str, typed_at: float) -> None:
+    def wrote(self, path: str, typed_at: float) -> None:
         """Our own writes are nobody's typing."""
         self.refresh(path)
         if entry := self.index.entries.get(path):
             self._seen.setdefault(path, {})["body"] = entry.body_digest, typed_at
+            self._seen[path]["save"] = entry.digest, self._seen[path].get("save", (None, 0))[1]

@@ -6,12 +6,15 @@ import posixpath
 from datetime import datetime
 
 from vault_council._daemon.findings import MAX_LISTED
-from vault_council._daemon.records import MergeRecord, RunRecord
+from vault_council._daemon.records import MergeRecord, Reply, RunRecord
 from vault_council._daemon.vault import Vault
-from vault_council._notes.replies import FEEDBACK
+from vault_council._knowledge.brief import Given
+from vault_council._notes.fields import Privacy
+from vault_council._notes.replies import APPROVE, FEEDBACK, REJECT
 from vault_council._repo.repository import repository
 from vault_council._resources import render
 from vault_council._rules.facts import Attempt, ExecutorFacts, TaskFacts
+from vault_council._rules.work import Usage, opinion_in
 from vault_kit import _inert as inert
 from vault_kit._body import Body
 from vault_kit._edit import (
@@ -27,6 +30,7 @@ from vault_kit._links import file_name, title_of, wikilink
 from vault_kit._note import parse
 
 _TITLE_CHARACTERS = 60
+_LESSON_CHARACTERS = 300
 _MAX_IMAGE_BYTES = 5_000_000
 
 
@@ -36,8 +40,10 @@ def open_report(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> s
         "executor": inert.line(run.executor) or None,
         "outcome": "running",
         "cause": run.wish.cause,
-        "started": datetime.fromtimestamp(run.began).isoformat(timespec="seconds"),
+        "started": datetime.fromtimestamp(run.began).isoformat(timespec="milliseconds"),
         "given": run.wish.receipts or None,
+        "role": inert.line(run.role),
+        **links_to_given(run.brief.given),
     }
     text = new_note(properties, f"{render('notes/running.md', run=run)}## {FEEDBACK}\n\n")
     return vault.create(f"{folder}/Reports", f"{task.id} attempt {run.number}", text)
@@ -49,35 +55,66 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None
     if latest and latest.report.outcome != "running":
         return
     question = _ask(vault, folder, task, run) if found.question else None
-    values = {"figures": _figures(run), "question": question, "max_listed": MAX_LISTED}
+    values: dict[str, object] = {
+        "figures": _figures(run),
+        "question": question,
+        "max_listed": MAX_LISTED,
+    }
+    values |= {
+        "given": run.brief.given,
+        "opinion": found.opinion and opinion_in(found.opinion.text),
+    }
     report = render("notes/report.md", run=run, images=_attach(vault, folder, run), **values)
     placeholder = render("notes/running.md", run=run)
     properties: Changes = {
         "outcome": found.outcome,
         "why": inert.line(found.why),
         "commit": found.commit or None,
-        "tokens_in": found.usage.tokens_in,
-        "tokens_out": found.usage.tokens_out,
-        "cost_usd": found.usage.cost_usd,
+        **usage_properties(found.usage),
         "cost_from": "price list" if found.priced else None,
         "model": inert.line(found.model) or None,
         "seconds": round(found.seconds, 1),
+        "lines": sum((file.added or 0) + (file.removed or 0) for file in found.files),
+        "flagged": bool(found.flags),
+        "lesson": inert.line(found.lesson)[:_LESSON_CHARACTERS] or None,
+        **(_opinion_properties(found.opinion) if found.opinion else {}),
     }
+    if found.dissent:
+        _tell_dissent(vault, folder, task, run)
+
+    # Below the feedback, so that one types first and ticks last.
+    boxes = f"- [ ] {APPROVE}\n" * (found.outcome == "done") + f"- [ ] {REJECT}\n"
 
     def fill_in(text: str) -> str:
         newline, body = newline_of(text), parse(text).body
         typed = body.replace(placeholder.replace("\n", newline), "", 1)
-        return set_properties(with_body(text, report.replace("\n", newline) + typed), properties)
+        text = with_body(text, report.replace("\n", newline) + typed)
+        return set_properties(append(text, f"\n\n{boxes}"), properties)
 
     vault.update(latest.page.path if latest else open_report(vault, folder, task, run), fill_in)
 
 
-def cool_down(vault: Vault, executor: ExecutorFacts, run: RunRecord) -> None:
-    until = run.findings.cooldown_until
-    if executor.page and until and until > (executor.settings.cooldown_until or 0):
+def cool_down(vault: Vault, executor: ExecutorFacts, until: float, why: str) -> None:
+    if executor.page and until > (executor.settings.cooldown_until or 0):
         moment = datetime.fromtimestamp(math.ceil(until)).astimezone().isoformat()
-        changes = {"cooldown_until": moment, "cooldown_why": inert.line(run.findings.why)}
+        changes = {"cooldown_until": moment, "cooldown_why": inert.line(why)}
         vault.update(executor.page.path, lambda text: set_properties(text, changes))
+
+
+def privacy_property(privacy: Privacy) -> Privacy | None:
+    return None if privacy == "internal" else privacy
+
+
+def usage_properties(usage: Usage, prefix: str = "") -> Changes:
+    return {
+        f"{prefix}{name}": getattr(usage, name) for name in ("tokens_in", "tokens_out", "cost_usd")
+    }
+
+
+def links_to_given(given: Given) -> Changes:
+    """Those that rules count. The body links the rest."""
+    paths = {f"{kind}s": given.by_kind.get(kind, []) for kind in ("decision", "lesson")}
+    return {name: list(map(wikilink, each)) or None for name, each in paths.items()}
 
 
 def send_back(vault: Vault, report: Attempt, merge: MergeRecord) -> None:
@@ -105,8 +142,10 @@ def record_merge(vault: Vault, folder: str, task: TaskFacts, now: float) -> None
     vault.writer.create(
         memory, new_note({"council": "memory"}, "What has merged, oldest first.\n\n")
     )
+    decided = datetime.fromtimestamp(now).isoformat(timespec="milliseconds")
+    merged = {"verdict": "merged", "decided": decided}
     vault.update(memory, lambda text: text if commit in text else append(text, line))
-    vault.update(report.page.path, lambda text: set_properties(text, {"verdict": "merged"}))
+    vault.update(report.page.path, lambda text: set_properties(text, merged))
 
 
 def _ask(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> str:
@@ -114,9 +153,37 @@ def _ask(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> str:
         if asked.question.attempt == run.number:
             return asked.page.path
     properties = {**_filing("question", task, run), "status": "open"}
-    text = new_note(properties, render("notes/question.md", run=run, task=task.page.path))
+    found = run.findings
+    values = {"question": found.question, "options": found.options, "task": task.page.path}
+    body = render(
+        "notes/question.md",
+        executor=run.executor,
+        may_remember=found.outcome == "blocked",
+        **values,
+    )
+    text = new_note(properties, body)
     name = f"{task.id} question on {title_of(task.page.path)[:_TITLE_CHARACTERS]}"
     return vault.create(f"{folder}/Inbox", file_name(name), text)
+
+
+def _tell_dissent(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None:
+    """In a note of its own, since a report may be given to another model and this never is."""
+    text = new_note(
+        {**_filing("dissent", task, run), "status": "open"},
+        render("notes/dissent.md", run=run, task=task.page.path),
+    )
+    path = f"{folder}/Inbox/{task.id} dissent in attempt {run.number}.md"
+    vault.writer.create(path, text)
+    vault.refresh(path)
+
+
+def _opinion_properties(reply: Reply) -> Changes:
+    return {
+        "reviewer": inert.line(reply.executor),
+        "opinion": (opinion_in(reply.text) or "unclear") if reply.outcome == "done" else None,
+        **usage_properties(reply.usage, "review_"),
+        "review_seconds": round(reply.seconds, 1),
+    }
 
 
 def _attach(vault: Vault, folder: str, run: RunRecord) -> list[str]:
@@ -138,7 +205,7 @@ def _filing(kind: str, task: TaskFacts, run: RunRecord) -> Changes:
         "task": wikilink(task.page.path),
         "task_id": task.id,
         "attempt": run.number,
-        "privacy": None if run.site.privacy == "internal" else run.site.privacy,
+        "privacy": privacy_property(run.site.privacy),
     }
 
 

@@ -1,7 +1,7 @@
 """Reads the REPORT.md that an executor leaves. It is untrusted, and often not quite YAML."""
 
-import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -10,11 +10,12 @@ from vault_council._notes.kinds import Properties
 from vault_council._rules.scope import OUR_FOLDER
 from vault_council._rules.work import Claim, Usage
 from vault_kit._note import HEADER, Note, parse
-from vault_kit._properties import NoteError
+from vault_kit._properties import NoteError, Value
 
 MAX_REPORT_BYTES = 100_000
 _MAX_OPTIONS = 10
-_ONE_LINE_VALUE = re.compile(r"^(\w+: +| *- +)(?![\"'|>\[]|\s*$)(.*?)\r?$", re.MULTILINE)
+_UNFENCED = re.compile(r"\s*(?P<block>status:.*\n(?:(?:\w+:|[ \t-]).*\n)*)", re.IGNORECASE)
+_PROPERTY = re.compile(r"^(\w+):[ \t]*(.*)\n((?:(?:[ \t-].*)?\n)*)", re.MULTILINE)
 
 
 class _Header(Properties):
@@ -28,50 +29,48 @@ class _Header(Properties):
 
 
 def read_claim(workspace: Path) -> Claim | None:
-    """None unless the report is a plain file, really inside the workspace, with a known status."""
+    """None unless the report is a plain file, really inside the workspace."""
     file = workspace.resolve() / OUR_FOLDER / "REPORT.md"
     if not file.is_file() or file.resolve() != file:
         return None
     with file.open(encoding="utf-8-sig", errors="replace") as handle:
-        return parse_claim(handle.read(MAX_REPORT_BYTES))
+        return parse_claim(handle.read(MAX_REPORT_BYTES) + "\n")
 
 
-def parse_claim(text: str) -> Claim | None:
+def parse_claim(text: str) -> Claim:
     note = _parse(text)
-    header, _ = _Header.read(note.properties)
-    if header is None or (status := _status(header)) is None:
-        return None
+    header = _Header.read(note.properties)[0] or _Header()
     options = tuple(dict.fromkeys(filter(None, map(str.strip, header.options.split("\n")))))
     usage = Usage(header.tokens_in, header.tokens_out)
     words = header.question, options[:_MAX_OPTIONS], header.dissent, header.lesson
-    return Claim(status, note.body.strip(), *words, usage)
+    return Claim(_status(header), note.body.strip(), *words, usage, stated=bool(header.status))
 
 
-def _status(header: _Header) -> Literal["done", "blocked", "failed"] | None:
-    match header.status.partition("-#")[0]:
-        case "done" | "complete" | "completed" | "success":
-            return "done"
-        case "blocked":
-            return "blocked"
-        case "failed":
-            return "failed"
-    return None
+def _status(header: _Header) -> Literal["done", "blocked", "failed"]:
+    """One that we do not know, such as `partial`, is no success."""
+    word = next(iter(re.findall("[a-z]+", header.status)), "")
+    if word == "blocked" or (header.question and not word):
+        return "blocked"
+    return "done" if word in ("", "done", "complete", "completed", "success") else "failed"
 
 
 def _parse(text: str) -> Note:
-    """Models write `question: Which: a or b?` and `- Use #2`, so plain values are quoted first."""
-    header = HEADER.match(text)
+    """Models leave out the fences, and write `question: Which: a or #2?`, so each is read apart."""
+    header = HEADER.match(text) or _UNFENCED.match(text)
     if header is None:
         return Note({}, text)
-    quoted = _ONE_LINE_VALUE.sub(lambda line: line[1] + _quoted(line[2]), header["block"])
-    block_scalars = re.search(r": *[|>][-+]?\s*$", header["block"], re.MULTILINE)
-    for block in (header["block"], quoted) if block_scalars else (quoted, header["block"]):
-        try:
-            return Note(parse(f"---\n{block}---\n").properties, text[header.end() :])
-        except NoteError:
-            continue
-    return Note({}, text)
+    properties: dict[str, Value] = {}
+    for name, first, rest in _PROPERTY.findall(header["block"].replace("\r\n", "\n")):
+        lines = [line.strip() for line in rest.splitlines() if line.strip()]
+        if not first and all(line.startswith("- ") for line in lines):
+            properties[name.lower()] = [_value(line[2:].strip(), "") for line in lines]
+        else:
+            properties[name.lower()] = _value(first.strip(), rest)
+    return Note(properties, text[header.end() :])
 
 
-def _quoted(value: str) -> str:
-    return json.dumps(value.strip(), ensure_ascii=False)
+def _value(first: str, rest: str) -> Value:
+    if first.startswith(("'", '"', "[", "|", ">")):
+        with suppress(NoteError):
+            return parse(f"---\nvalue: {first}\n{rest}---\n").properties["value"]
+    return " ".join(f"{first} {rest}".split())

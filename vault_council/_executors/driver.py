@@ -69,19 +69,19 @@ def unavailable(executor: Executor) -> str | None:
 
 def locate(executor: Executor) -> str | None:
     """The absolute path of its program, on PATH or where installers put such things."""
-    program = _program(_manifest(executor), executor)
+    program = _program(manifest_of(executor), executor)
     return find(program, environment_for(executor.env, os.environ))
 
 
 def env_settings(executor: Executor) -> list[str]:
     """What its program gets beyond the allow-list, whatever the call."""
-    manifest = _manifest(executor)
+    manifest = manifest_of(executor)
     environment = environment_for(executor.env, os.environ)
     return [*manifest.env, *executor.env, *path_setting(_program(manifest, executor), environment)]
 
 
 def step(executor: Executor, call: Call) -> Step:
-    manifest = _manifest(executor)
+    manifest = manifest_of(executor)
     values = {
         **{name: getattr(executor, name) for name in ("model", "args", "command", "endpoint")},
         **{name: "yes" * getattr(call, name) for name in ("read_only", "web", "local_only")},
@@ -104,7 +104,7 @@ def transcript_of(
     executor: Executor, lines: Iterable[str], errors: str, result: Result, now: float
 ) -> Transcript:
     """From the lines of stdout and the end of stderr. `now` is when the job ended."""
-    manifest = _manifest(executor)
+    manifest = manifest_of(executor)
     seen = read(manifest.events, lines)
     seen.outage = seen.outage or outage_in(manifest.outages, seen, errors, result, now)
     return seen.transcript()
@@ -112,7 +112,7 @@ def transcript_of(
 
 def own_share(executor: Executor, usage: Usage, before: Usage) -> Usage:
     """What this run alone used, where the CLI counts from the start of the conversation."""
-    cumulative = _manifest(executor).cumulative
+    cumulative = manifest_of(executor).cumulative
     names = ("tokens_in", "tokens_out", "tokens_cached") * ("tokens" in cumulative)
     for name in names + ("cost_usd",) * ("cost" in cumulative):
         total, earlier = getattr(usage, name), getattr(before, name)
@@ -121,7 +121,7 @@ def own_share(executor: Executor, usage: Usage, before: Usage) -> Usage:
     return usage
 
 
-def _manifest(executor: Executor) -> Manifest:
+def manifest_of(executor: Executor) -> Manifest:
     return manifests().get(executor.adapter, _GONE)
 
 

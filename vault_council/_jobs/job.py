@@ -90,6 +90,11 @@ class Runner(Protocol):
         """Asks the job to end, with every process that it started."""
 
 
+def label_of(command: str) -> str:
+    """A command that opens with a comment is known by that."""
+    return command[2:].partition("\n")[0] if command.startswith("# ") else command
+
+
 def shell_steps(commands: Sequence[str]) -> list[Step]:
     """Steps whose errors are interleaved with their output, as on a terminal."""
     return [Step(["sh", "-c", f"exec 2>&1\n{command}"], env=["CI=true"]) for command in commands]

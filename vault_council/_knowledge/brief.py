@@ -1,27 +1,45 @@
-"""What an executor is told: TASK.md, ANSWER.md, and the message that resumes a conversation."""
+"""What an executor is told: TASK.md and the files beside it, and the prompts that go with it."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from vault_council._errors import CouncilError
-from vault_council._knowledge.privacy import release
+from vault_council._jobs.job import label_of
+from vault_council._knowledge.library import Knowledge, Library, Shelf
+from vault_council._knowledge.privacy import Gate
 from vault_council._knowledge.tools import find_3d_tools
 from vault_council._notes.fields import Privacy
-from vault_council._notes.kinds import Project
+from vault_council._notes.replies import read_review
 from vault_council._resources import render
 from vault_council._rules import words
 from vault_council._rules.actions import Wish
 from vault_council._rules.facts import Attempt, TaskFacts
+from vault_council._rules.knowledge import gates_of
+from vault_council._rules.routing import privacy_of
 from vault_kit import _inert as inert
-from vault_kit._body import Body
 from vault_kit._links import title_of
-from vault_kit._note import Note
-from vault_kit._properties import NoteError
 
 _SUMMARY_CHARACTERS = 1500
 
-Reader = Callable[[str], Note]
+
+@dataclass(frozen=True)
+class Given:
+    """What a brief held of the vault. Its record links these."""
+
+    privacy: Privacy = "public"  # of the strictest
+    by_kind: dict[str, list[str]] = field(default_factory=dict)  # paths
+    files: dict[str, str] = field(default_factory=dict)  # for .council/knowledge, by name
+    attachments: dict[str, str] = field(default_factory=dict)  # the same, as paths in the vault
+    withheld: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, knowledge: Knowledge, privacy: Privacy) -> "Given":
+        by_kind: dict[str, list[str]] = {}
+        for kind, path in dict.fromkeys((each.kind, each.path) for each in knowledge.given):
+            by_kind.setdefault(kind, []).append(path)
+        files = {name: f"{source.text}\n" for name, source in knowledge.aside.items()}
+        left_out = tuple(knowledge.withheld), tuple(knowledge.missing)
+        return cls(knowledge.privacy(privacy), by_kind, files, knowledge.attachments, *left_out)
 
 
 @dataclass(frozen=True)
@@ -29,7 +47,9 @@ class Brief:
     task: str = ""
     answer: str = ""
     resume: str = ""
+    review: str = ""  # for a second opinion; the diff follows it
     criteria: tuple[str, ...] = ()
+    given: Given = field(default_factory=Given)
 
 
 @dataclass(frozen=True)
@@ -40,27 +60,32 @@ class _Earlier:
     outcome: str
     why: str
     feedback: str
+    late_feedback: str  # typed in its report after the next attempt had begun
     summary: str
     failure: str
     question: str
     answer: str
 
 
-def brief(task: TaskFacts, wish: Wish, project: Project, clearance: Privacy, read: Reader) -> Brief:
+def brief(shelf: Shelf, task: TaskFacts, wish: Wish, executor: str, clearance: Privacy) -> Brief:
     assert task.note
-    body = release(read(task.page.path), clearance)
-    if body is None:
-        raise CouncilError(f"{task.id} is too private for this executor.")
+    gate = Gate(shelf.index, shelf.facts, clearance)
+    released = gate.release(task.page.path)
+    if released is None:
+        raise CouncilError(f"{task.id} cannot be read, or is too private for {executor}.")
+    body, privacy = released.body, privacy_of(task)
+    knowledge = Library(shelf, gate, task.project, privacy).for_task(task, body, executor)
     merges = [each.report.attempt for each in task.attempts if each.report.verdict == "merged"]
     unmerged = [each for each in task.attempts if each.report.attempt > max(merges, default=0)]
-    history = [_earlier(task, each, clearance, read) for each in unmerged]
+    history = [_earlier(task, each, gate) for each in unmerged]
     values = {
         "id": task.id,
         "title": title_of(task.page.path),
         "body": inert.without_gaps(body.text).strip().replace("\r\n", "\n"),
         "scope": task.note.scope,
-        "gates": project.gates,
+        "gates": list(map(label_of, gates_of(task, shelf.facts))),
         "tools": find_3d_tools() if task.note.role in ("assets", "3d") else {},
+        "knowledge": knowledge,
         "wish": wish,
         "history": history,
         "failure": history[-1].failure if history else "",
@@ -70,27 +95,31 @@ def brief(task: TaskFacts, wish: Wish, project: Project, clearance: Privacy, rea
         render("prompts/task.md", **values),
         render("prompts/answer.md", **values) if values["answered"] else "",
         render("prompts/resume.md", **values),
+        render("prompts/review.md", **values),
         tuple(inert.without_gaps(box.label) for box in body.checkboxes if box.label),
+        Given.of(knowledge, privacy),
     )
 
 
-def _earlier(task: TaskFacts, attempt: Attempt, clearance: Privacy, read: Reader) -> _Earlier:
-    def section(path: str, title: str) -> str:
-        with suppress(OSError, NoteError):
-            body = release(read(path), clearance) or Body("")
-            return inert.restore(body.text_of(body.section(title)))
-        return ""
-
+def _earlier(task: TaskFacts, attempt: Attempt, gate: Gate) -> _Earlier:
     report, path = attempt.report, attempt.page.path
     asked = next((each for each in task.questions if each.question.attempt == report.attempt), None)
-    gates = section(path, "Gates") if report.outcome == "gates-failed" else ""
+    gates = gate.section(path, "Gates") if report.outcome == "gates-failed" else ""
+    later = [
+        gate.section(a.page.path, "Your feedback")
+        for a in task.attempts
+        if a.report.attempt > report.attempt
+    ]
+    released = gate.release(path) if later and report.verdict == "rejected" else None
+    typed = read_review(released.body).feedback if released else ""
     return _Earlier(
+        late_feedback="" if any(typed in each for each in later) else typed,
         number=report.attempt,
         outcome=report.verdict or report.outcome,
         why=inert.without_gaps(report.why),
-        feedback=section(path, "Your feedback"),
-        summary=section(path, "Summary")[:_SUMMARY_CHARACTERS],
-        failure=section(path, "Sent back") or gates,
-        question=section(asked.page.path, "Question") if asked else "",
+        feedback=gate.section(path, "Your feedback"),
+        summary=gate.section(path, "Summary")[:_SUMMARY_CHARACTERS],
+        failure=gate.section(path, "Sent back") or gates,
+        question=gate.section(asked.page.path, "Question") if asked else "",
         answer=words.answer_to(asked).text if asked else "",
     )

@@ -1,14 +1,78 @@
 """The one gate that note text passes on its way to a model."""
 
-from vault_council._notes.fields import PRIVACY_ORDER, Privacy
+from dataclasses import dataclass
+from functools import cached_property
+
+from vault_council._notes import fields
+from vault_council._notes.fields import Privacy, may_see, strictest
 from vault_council._notes.kinds import Classified
+from vault_council._rules.facts import Facts
+from vault_council._rules.routing import privacy_of
 from vault_kit._body import Body
-from vault_kit._note import Note
+from vault_kit._index import Index
+from vault_kit._inert import restore
+from vault_kit._properties import NoteError, Value
+
+_ABOUT_EVERYTHING = ("view", "memory", "notice", "backfill")  # they name tasks of any class
 
 
-def release(note: Note, clearance: Privacy) -> Body | None:
-    """The body less its comments, or None if a model with this clearance may not see it."""
-    classified, _ = Classified.read(note.properties)
-    if not classified or PRIVACY_ORDER.index(classified.privacy) > PRIVACY_ORDER.index(clearance):
-        return None
-    return Body(Body(note.body).without_comments())
+@dataclass(frozen=True)
+class Released:
+    body: Body  # less its comments
+    privacy: Privacy
+
+
+class Gate:
+    def __init__(self, index: Index, facts: Facts, clearance: Privacy) -> None:
+        self.clearance = clearance
+        self._index = index
+        self._facts = facts
+
+    def release(self, path: str) -> Released | None:
+        """None if a model with this clearance may not see the note, or its class is not known."""
+        try:
+            note = self._index.read(path)
+        except (OSError, NoteError):
+            return None
+        privacy = self.class_of(path, note.properties)
+        is_dissent = (
+            fields.word(note.properties.get("council")) == "dissent"
+        )  # for the person alone
+        if is_dissent or not may_see(self.clearance, privacy):
+            return None
+        return Released(Body(Body(note.body).without_comments()), privacy)
+
+    def section(self, path: str, title: str) -> str:
+        """Of a note that we wrote, as it reads to anyone but Obsidian."""
+        released = self.release(path)
+        return restore(released.body.text_of(released.body.section(title))) if released else ""
+
+    def class_of(self, path: str, properties: dict[str, Value]) -> Privacy:
+        """A derived note is as private as its source is now, even if that has since changed."""
+        classified, _ = Classified.read(properties)
+        own = classified.privacy if classified else "local-only"
+        if fields.word(properties.get("council")) in _ABOUT_EVERYTHING:
+            return strictest(own, *self._derived.values())
+        return strictest(own, self._derived.get(path, "public"))
+
+    @cached_property
+    def _derived(self) -> dict[str, Privacy]:
+        classes: dict[str, Privacy] = {}
+        for task in self._facts.tasks.values():
+            # With its note gone, a task's class is what its reports recorded.
+            gone = task.missing_since is not None
+            recorded = strictest("public", *(each.report.privacy for each in task.attempts))
+            pages = (task.page, *(a.page for a in task.attempts), *(q.page for q in task.questions))
+            classes |= dict.fromkeys(
+                (p.path for p in pages), recorded if gone else privacy_of(task)
+            )
+        for plan in self._facts.plans.values():
+            pages = (*(page for page, _ in plan.splits), *(each.page for each in plan.questions))
+            classes |= dict.fromkeys((page.path for page in pages), plan.privacy)
+        for lesson in self._facts.lessons:
+            sources = (classes.get(source, "public") for source in lesson.sources)
+            classes[lesson.page.path] = strictest("public", *sources)
+        for decision in self._facts.decisions:
+            if decision.source:
+                classes[decision.page.path] = classes.get(decision.source, "public")
+        return classes

@@ -17,6 +17,13 @@ class Allowed(BaseModel):
     bases: dict[str, str] = {}  # the branch that was checked out at `init`
     projects: dict[str, Project] = {}
     executors: dict[str, Executor] = {}
+    checks: dict[str, tuple[str, ...]] = {}  # decisions' commands, by the note's path
+
+    def check_in_effect(self, path: str, written: tuple[str, ...]) -> tuple[str, ...]:
+        """A command that is allowed stays so when its note is renamed."""
+        return (
+            written if not written or written in self.checks.values() else self.checks.get(path, ())
+        )
 
 
 @dataclass(frozen=True)

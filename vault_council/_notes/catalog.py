@@ -1,19 +1,42 @@
-"""Sorts the vault's notes into projects, executors, tasks, reports, questions and notices."""
+"""Sorts the vault's notes by project and kind."""
 
 import posixpath
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
 from vault_council._notes import fields
 from vault_council._notes.allowed import Allowed, Change, in_effect, waiting
 from vault_council._notes.kinds import Executor, Project, Properties, Question, Report, Task
+from vault_council._notes.knowledge_kinds import Backfill, Decree, Lesson, Plan, Split
+from vault_kit._edit import comment_after
 from vault_kit._index import Entry, Index
 from vault_kit._links import fold, link_targets, title_of
 from vault_kit._properties import Value
 
 ROOT = "Council"
 SHARED_FOLDERS = ("Executors", "Playbooks", "Chains", "Templates")
-_IMPLIED_KINDS = {"tasks": "task", "reports": "report", "inbox": "question"}
+SPEC_TAG = "council/spec"
+_IMPLIED_KINDS = {
+    "tasks": "task",
+    "reports": "report",
+    "inbox": "question",
+    "lessons": "lesson",
+    "plans": "plan",
+    "plan.md": "plan",
+    "decisions": "decision",
+    "decisions.md": "decision",
+}
+
+_MODELS: dict[str | None, type[Properties]] = {
+    "report": Report,
+    "question": Question,
+    "plan": Plan,
+    "split": Split,
+    "decision": Decree,
+    "lesson": Lesson,
+    "backfill": Backfill,
+}
 
 Kind = TypeVar("Kind", bound=Properties, covariant=True)
 
@@ -49,9 +72,21 @@ class Catalog:
     reports: list[Found[Report]] = field(default_factory=list)
     questions: list[Found[Question]] = field(default_factory=list)
     notices: list[tuple[str, Entry]] = field(default_factory=list)  # each with its project
+    dissents: list[tuple[str, Entry]] = field(default_factory=list)
+    plans: list[Found[Plan]] = field(default_factory=list)
+    splits: list[Found[Split]] = field(default_factory=list)
+    decisions: list[Found[Decree]] = field(default_factory=list)
+    lessons: list[Found[Lesson]] = field(default_factory=list)
+    backfills: list[Found[Backfill]] = field(default_factory=list)
+    specs: dict[str, str | None] = field(default_factory=dict)  # path -> project; None for all
+    owners: dict[str, str] = field(default_factory=dict)  # path -> project
+    kinds: dict[str, str | None] = field(default_factory=dict)  # by path
 
     def folder_of(self, project: str) -> str:
         return posixpath.dirname(self.project_notes[project].path)
+
+    def kind_of(self, path: str) -> str | None:
+        return self.kinds.get(path)
 
     def settings_of(self, project: str) -> Project:
         """Those in effect. A project that is not bound here has only the harmless ones."""
@@ -64,7 +99,7 @@ class Catalog:
 class Pending:
     """A note with settings that wait for `council allow`."""
 
-    kind: Literal["project", "executor"]
+    kind: Literal["project", "executor", "decision"]
     name: str
     path: str
     changes: list[Change]
@@ -81,8 +116,17 @@ def pending(catalog: Catalog, allowed: Allowed) -> list[Pending]:
         for name, each in catalog.executor_notes.items()
         if (executor := _if_sound(each))
     ]
+    for each in catalog.decisions:
+        if (decree := _if_sound(each)) and each.project:
+            before = allowed.check_in_effect(each.path, decree.check)
+            changes = [Change("check", before or None, decree.check)] * (before != decree.check)
+            found.append(Pending("decision", each.project, each.path, changes))
     new_projects = allowed.repos.keys() - allowed.projects.keys()
-    return [each for each in found if each.changes or each.name in new_projects]
+    return [
+        each
+        for each in found
+        if each.changes or (each.kind == "project" and each.name in new_projects)
+    ]
 
 
 def is_inside(path: str, folder: str) -> bool:
@@ -105,7 +149,8 @@ class Cataloguer:
             self._parsed.pop(path, None)
             ours |= self._properties.pop(path, None) is not None
             entry = self._index.entries.get(path)
-            if entry and (is_inside(path, ROOT) or '"council": ' in entry.properties_json):
+            marked = entry and ('"council": ' in entry.properties_json or SPEC_TAG in entry.tags)
+            if entry and (marked or is_inside(path, ROOT)):
                 self._properties[path] = entry.properties
                 ours = True
         return ours
@@ -117,12 +162,14 @@ class Cataloguer:
             self._add_settings(catalog, path)
         for key, project in catalog.project_notes.items():
             if key in allowed.projects:
-                settings = in_effect(_if_sound(project), allowed.projects[key])
+                settings = in_effect(_last_read(project, Project), allowed.projects[key])
                 settings = settings.model_copy(update={"base": settings.base or allowed.bases[key]})
                 catalog.projects[key] = BoundProject(key, project.path, settings)
         for name, executor in catalog.executor_notes.items():
             if name in allowed.executors:
-                catalog.executors[name] = in_effect(_if_sound(executor), allowed.executors[name])
+                catalog.executors[name] = in_effect(
+                    _last_read(executor, Executor), allowed.executors[name]
+                )
         for path in paths:
             self._add_work(catalog, path)
         return catalog
@@ -143,16 +190,27 @@ class Cataloguer:
             catalog.project_notes.setdefault(str(key), self._found(path, Project))
 
     def _add_work(self, catalog: Catalog, path: str) -> None:
+        if is_inside(path, f"{ROOT}/Templates"):
+            return
         project, implied = self._project_of(catalog, path)
-        kind = self._declared_kind(path) or implied
-        if kind == "task" and not is_inside(path, f"{ROOT}/Templates"):
+        kind, entry = self._declared_kind(path) or implied, self._index.entries[path]
+        if SPEC_TAG in entry.tags.split():
+            named = link_targets(self._properties[path].get("project"))
+            owners = [
+                p.key for p in catalog.projects.values() for n in named if self._names(p, n, path)
+            ]
+            if project or owners or not named:
+                catalog.specs[path] = project or next(iter(owners), None)
+        catalog.kinds[path] = kind
+        if kind == "task":
             catalog.tasks.append(self._found(path, Task, project))
-        elif kind == "report" and project:
-            catalog.reports.append(self._found(path, Report, project))
-        elif kind == "question" and project:
-            catalog.questions.append(self._found(path, Question, project))
-        elif kind == "notice" and project:
-            catalog.notices.append((project, self._index.entries[path]))
+        if project is None:
+            return
+        catalog.owners[path] = project
+        if kind in _MODELS:
+            getattr(catalog, f"{kind}s").append(self._found(path, _MODELS[kind], project))
+        elif kind in ("notice", "dissent"):
+            getattr(catalog, f"{kind}s").append((project, entry))
 
     def _project_of(self, catalog: Catalog, path: str) -> tuple[str | None, str | None]:
         """The project that a note belongs to, and the kind that its folder implies."""
@@ -160,6 +218,11 @@ class Cataloguer:
             folder = posixpath.dirname(found.path)
             if is_inside(path, folder):
                 return key, _IMPLIED_KINDS.get(fold(path).split("/")[folder.count("/") + 1])
+        if self._declared_kind(path) in ("report", "question"):  # these follow their task
+            links = link_targets(self._properties[path].get("task"))
+            task = next((self._index.links.resolve(link, path) for link in links), None)
+            if task in self._properties and self._declared_kind(task or "") in ("task", "plan"):
+                return self._project_of(catalog, task or "")[0], None
         named = link_targets(self._properties[path].get("project"))
         for project in catalog.projects.values():
             listed = any(is_inside(path, folder) for folder in project.settings.folders)
@@ -172,13 +235,27 @@ class Cataloguer:
         by_name = fold(name) in (fold(project.key), fold(title_of(project.path)))
         return by_name or self._index.links.resolve(name, source) == project.path
 
+    def _as_typed(self, path: str) -> dict[str, Value]:
+        """To YAML, `answer: option #2` ends at the `#`. The person meant all of it."""
+        properties = self._properties[path]
+        for name in properties.keys() & {"answer", "feedback"}:
+            with suppress(OSError, ValueError):
+                if rest := comment_after(self._index.text(path), name):
+                    properties = properties | {name: f"{properties[name] or ''} {rest}".strip()}
+        return properties
+
     def _found(self, path: str, kind: type[Kind], project: str | None = None) -> Found[Kind]:
         entry, known = self._index.entries[path], self._parsed.get(path)
         if known and known.project == project and isinstance(known.note, kind):
             return Found(entry, known.note, known.problem, project)
-        note, problem = (None, entry.error) if entry.error else kind.read(self._properties[path])
+        note, problem = (None, entry.error) if entry.error else kind.read(self._as_typed(path))
         self._parsed[path] = found = Found(entry, note, problem, project)
         return found
+
+
+def _last_read(found: Found[Kind], kind: type[Kind]) -> Kind | None:
+    """A typo must not undo `enabled: false`, so a broken note counts as it was last readable."""
+    return found.note or (kind.read(found.entry.properties)[0] if found.entry.properties else None)
 
 
 def _if_sound(found: Found[Kind]) -> Kind | None:

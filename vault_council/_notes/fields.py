@@ -21,6 +21,14 @@ class Harmless:
     """Marks a setting that takes effect without `council allow`."""
 
 
+def strictest(*classes: Privacy) -> Privacy:
+    return max(classes, key=PRIVACY_ORDER.index)
+
+
+def may_see(clearance: Privacy, privacy: Privacy) -> bool:
+    return strictest(clearance, privacy) == clearance
+
+
 def one(value: Any) -> Any:
     """One value is as good as a list of one."""
     return value[0] if isinstance(value, list) and len(value) == 1 else value
@@ -29,6 +37,10 @@ def one(value: Any) -> Any:
 def word(value: Any) -> Any:
     value = one(value)
     return re.sub(r"[\s_]+", "-", value.strip().casefold()) if isinstance(value, str) else value
+
+
+def listed(value: Any) -> Any:
+    return [item for item in value if item] if isinstance(value, list | tuple) else [value]
 
 
 def _many(value: Any) -> Any:
@@ -133,7 +145,7 @@ Number = Annotated[int, One, Field(ge=0)]
 Count = Annotated[PositiveInt, One]
 Minutes = Annotated[PositiveFloat, One, Field(allow_inf_nan=False)]
 Tokens = Annotated[int, BeforeValidator(_amount), Field(ge=0)]
-Dollars = Annotated[float, BeforeValidator(_amount), Field(ge=0, allow_inf_nan=False)]
+Amount = Annotated[float, BeforeValidator(_amount), Field(ge=0, allow_inf_nan=False)]
 Moment = Annotated[float, BeforeValidator(_moment)]
 Tier = Annotated[int, BeforeValidator(_tier)]
 Switch = Annotated[bool, One]

@@ -24,6 +24,7 @@ Cause = Literal[
     "fallback",  # the last executor could not work
     "conflict",  # approved work did not fit the base as it is now
     "hand",  # someone committed to the branch; only the gates run
+    "revert",  # it undoes another task's merge; only the gates run
     "check",  # the person wants unfinished work reviewed as it is; only the gates run
 ]
 Outcome = Literal[
@@ -101,10 +102,12 @@ class Project(Settings):
     sandbox_write: f.Lines = ()
     max_parallel: Annotated[f.Number, Harmless] = 3
     auto_effort: Annotated[f.Switch, Harmless] = True
+    second_opinion: Annotated[f.Switch, Harmless] = True
+    budget: Annotated[f.Tokens, Harmless] = 4000  # of knowledge in a brief
     max_tokens: Annotated[f.Tokens | None, Harmless] = None  # these two are for each task
-    max_usd: Annotated[f.Dollars | None, Harmless] = None
+    max_usd: Annotated[f.Amount | None, Harmless] = None
     daily_tokens: Annotated[f.Tokens | None, Harmless] = None
-    daily_usd: Annotated[f.Dollars | None, Harmless] = None
+    daily_usd: Annotated[f.Amount | None, Harmless] = None
     max_minutes: Annotated[f.Minutes, Harmless] = 20
     max_turns: Annotated[f.Count, Harmless] = 30
     format: Annotated[f.Count, Harmless] = FORMAT
@@ -130,9 +133,9 @@ class Executor(Settings):
     max_parallel: Annotated[f.Number | None, Harmless] = None
     silence_minutes: Annotated[f.Minutes | None, Harmless] = None
     daily_tokens: Annotated[f.Tokens | None, Harmless] = None
-    daily_usd: Annotated[f.Dollars | None, Harmless] = None
-    price_in: Annotated[f.Dollars | None, Harmless] = None  # for a million tokens
-    price_out: Annotated[f.Dollars | None, Harmless] = None
+    daily_usd: Annotated[f.Amount | None, Harmless] = None
+    price_in: Annotated[f.Amount | None, Harmless] = None  # for a million tokens
+    price_out: Annotated[f.Amount | None, Harmless] = None
     cooldown_until: Annotated[f.Moment | None, Harmless] = None
     enabled: Annotated[f.Switch, Harmless] = True
 
@@ -141,9 +144,12 @@ def _one_spelling(status: str) -> str:
     return "cancelled" if status == "canceled" else status
 
 
+Status = Annotated[f.Word, AfterValidator(_one_spelling)]
+
+
 class Task(Classified):
     id: f.TaskId | None = None
-    status: Annotated[f.Word, AfterValidator(_one_spelling)] = "draft"
+    status: Status = "draft"
     role: f.Word = "implement"
     scope: f.Globs = ()
     depends_on: f.Links = ()
@@ -153,27 +159,53 @@ class Task(Classified):
     max_minutes: f.Minutes | None = None
     max_turns: f.Count | None = None
     max_tokens: f.Tokens | None = None
-    max_usd: f.Dollars | None = None
+    max_usd: f.Amount | None = None
     auto_effort: f.Switch = True
+    plan: f.Link = ""
+    step: f.Text = ""  # "plan id/key", if planning made it
+    planned: f.Text = ""  # a digest of what planning wrote, which shows whether it was edited
+    defect: Annotated[tuple[f.FreeText, ...], BeforeValidator(f.listed)] = ()
+    reverts: f.Link = ""
     attempt: f.Number = 0
     commit: f.Text = ""
     why: f.FreeText = ""
 
 
-class Report(Classified):
+class Metered(Classified):
+    """The record of a call to an executor."""
+
+    executor: f.Text = ""
+    started: f.Moment | None = None
+    tokens_in: f.Tokens | None = None
+    tokens_out: f.Tokens | None = None
+    cost_usd: f.Amount | None = None
+    seconds: f.Amount = 0
+
+
+class Report(Metered):
     task_id: f.TaskId
     attempt: f.Count
     outcome: Annotated[Outcome, f.AsWord]
     task: f.Link = ""
     cause: Annotated[Cause, f.AsWord] = "ready"
-    executor: f.Text = ""
     commit: f.Text = ""
     why: f.FreeText = ""
     verdict: Annotated[Verdict, f.AsWord] | None = None
-    started: f.Moment | None = None
-    tokens_in: f.Tokens | None = None
-    tokens_out: f.Tokens | None = None
-    cost_usd: f.Dollars | None = None
+    decided: f.Moment | None = None  # when it merged
+    role: f.Word = "implement"
+    lines: f.Number = 0  # added and removed
+    flagged: f.Switch = True
+    decisions: f.Links = ()  # these two are what its brief held
+    lessons: f.Links = ()
+    lesson: f.FreeText = ""  # one that the executor proposes
+    learnt: f.Words = ()  # the kinds of lesson already drawn from it
+    defects: Annotated[tuple[f.Moment, ...], BeforeValidator(f.listed)] = ()
+    reviewer: f.Text = ""
+    review_tokens_in: f.Tokens | None = None
+    review_tokens_out: f.Tokens | None = None
+    review_cost_usd: f.Amount | None = None
+    review_seconds: f.Amount = 0
+    opinion: f.Word = ""
     given: f.Lines = ()  # a receipt for each answer or feedback that this attempt was handed
 
 
@@ -183,3 +215,4 @@ class Question(Classified):
     task: f.Link = ""
     status: f.Word = "open"
     answer: f.FreeText = ""
+    decision: f.Link = ""  # made from its answer

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from vault_kit import _inert as inert
 from vault_kit._body import Body
 
-APPROVE, REJECT, SEND = "Approve", "Reject", "Send"
+APPROVE, REJECT, SEND, REMEMBER = "Approve", "Reject", "Send", "Remember this"
 ANSWER, FEEDBACK = "Answer", "Feedback"
 
 
@@ -21,6 +21,7 @@ class Answer:
     options: tuple[str, ...] = ()  # those ticked
     text: str = ""
     send: bool = False
+    remember: bool = False
 
 
 def read_review(body: Body) -> Review:
@@ -30,13 +31,14 @@ def read_review(body: Body) -> Review:
 
 def read_answer(body: Body) -> Answer:
     own_words = body.section(ANSWER) or range(0)
-    send = body.checkbox(SEND)
+    ours = body.checkbox(SEND), body.checkbox(REMEMBER)
     options = tuple(
         inert.without_gaps(box.label)
         for box in body.checkboxes
-        if box.ticked and not box.quoted and box != send and box.line not in own_words
+        if box.ticked and not box.quoted and box not in ours and box.line not in own_words
     )
-    return Answer(options, _typed_under(body, ANSWER, SEND), _ticked(body, SEND))
+    typed = _typed_under(body, ANSWER, SEND, REMEMBER)
+    return Answer(options, typed, _ticked(body, SEND), _ticked(body, REMEMBER))
 
 
 def _ticked(body: Body, label: str) -> bool:

@@ -13,6 +13,7 @@ class Approved:
     task_id: str
     title: str
     executor: str
+    role: str
     commit: str
 
 
@@ -33,7 +34,9 @@ def build_merge(repo: Repository, base: str, work: Sequence[Approved], now: floa
         merged = repo.merge(base, each.commit)
         if merged.conflicts:
             raise Conflict(each.task_id, merged.conflicts)
-        message = commit_message(f"Merge {each.task_id}: {each.title}", each.task_id, each.executor)
+        message = commit_message(
+            f"Merge {each.task_id}: {each.title}", each.task_id, each.executor, each.role
+        )
         try:
             base = repo.commit(merged.tree, [base, each.commit], message, now, sign=sign)
         except GitError as error:
@@ -41,7 +44,19 @@ def build_merge(repo: Repository, base: str, work: Sequence[Approved], now: floa
     return base
 
 
-def commit_message(subject: str, task_id: str, executor: str) -> str:
-    trailers = {"Council-Task": task_id, "Council-Executor": executor}
+def undo_merge(repo: Repository, base: str, commit: str, message: str, now: float) -> str:
+    """A commit on top of the merge that brought `commit` in, with the files as they were before.
+
+    Merging it is a revert, so it takes the same road as any other work, conflicts included.
+    """
+    for row in repo.git("rev-list", "--merges", "--parents", f"{commit}..{base}").line.split("\n"):
+        merge, *parents = row.split(" ")
+        if parents[1:] == [commit]:
+            return repo.commit(f"{parents[0]}^{{tree}}", [merge], message, now)
+    raise GitError("The base has no merge commit of that task. Revert its commits with git.")
+
+
+def commit_message(subject: str, task_id: str, executor: str, role: str) -> str:
+    trailers = {"Council-Task": task_id, "Council-Executor": executor, "Council-Role": role}
     lines = [f"{name}: {' '.join(value.split())}" for name, value in trailers.items() if value]
     return "\n".join([" ".join(subject.split()), "", *lines, ""])

@@ -124,8 +124,20 @@ class Repository:
         tree, *conflicts = self.git("merge-tree", *arguments, ok=(0, 1)).fields
         return Merged(tree, conflicts)
 
-    def fork_point(self, base: str, commit: str) -> str:
-        return self.git("merge-base", self.require_tip(base), commit).line
+    def fork(self, task_id: str) -> str | None:
+        """The commit of the base on which the task's branch was last seen to build."""
+        ref = f"refs/council/forks/{task_id}"
+        return self.git("show-ref", "--verify", "--hash", ref, ok=(0, 1, 128)).line or None
+
+    def settle_fork(self, task_id: str, base: str, commit: str, built_on: str | None) -> str:
+        """Records where the task's own work begins, even if the base has since been rewritten."""
+        tip = self.require_tip(base)
+        if built_on and not self.contains(tip, built_on) and self.contains(commit, built_on):
+            fork = built_on
+        elif not (fork := self.git("merge-base", tip, commit, ok=(0, 1)).line):
+            raise GitError(f"Its branch has no commit in common with {base}.")
+        self.git("update-ref", f"refs/council/forks/{task_id}", fork)
+        return fork
 
     def changes(self, before: str, after: str) -> list[FileChange]:
         rows = self.git(*_DIFF, "--numstat", "-z", before, after).fields

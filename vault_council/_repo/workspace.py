@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -18,6 +19,7 @@ from vault_kit._note import digest
 
 _SYMLINK_MODE = "120000"
 _MAX_LISTED_PRODUCTS = 500
+_FEW_FILES = 5
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class _State:
     withheld: list[str] = field(default_factory=list)
     submodules: list[str] = field(default_factory=list)
     setup: str = ""  # a digest of the last setup and what it read
-    products: list[str] = field(default_factory=list)  # the untracked paths that it made
+    products: list[str] = field(default_factory=list)  # the ignored paths that it made
+    made: list[str] = field(default_factory=list)  # its other files, which the executor may edit
 
     @property
     def not_work(self) -> tuple[str, ...]:
@@ -70,37 +73,57 @@ class Workspace:
             remove(self.path)
             remove(self._folder)
         self._shadow.create()
+        if state.made:  # out of the index, they outlast the checkout
+            self._git(
+                "update-index", "--force-remove", "-z", "--stdin", stdin=nul_separated(state.made)
+            )
         export = self._shadow.export(tree, hide)
         if used:
             remove(self.path / ".git")
             remove(self.path / OUR_FOLDER)
-            spared = [f"--exclude={_literal(path)}" for path in state.products]
+            spared = [f"--exclude={_literal(path)}" for path in (*state.products, *state.made)]
             self._git("clean", "-ffdq", *([] if keep_ignored else ["-x"]), *spared)
         self._shadow.export_submodules(export, hide)
         left_out = export.withheld, list(export.submodules)
-        self._save(_State(tree, export.tree, *left_out, state.setup, state.products))
+        baseline = self._with_files(state.made) if state.made else export.tree
+        self._save(_State(tree, baseline, *left_out, state.setup, state.products, state.made))
 
     def needs_setup(self, commands: Sequence[str]) -> bool:
         state = self._load()
-        intact = all(os.path.lexists(self.path / path) for path in state.products)
+        intact = all(os.path.lexists(self.path / path) for path in (*state.products, *state.made))
         return bool(commands) and not (intact and state.setup == self._setup_digest(commands))
 
     def record_setup(self, commands: Sequence[str]) -> None:
         """Nothing that setup did counts as the executor's work."""
         state, setup = self._load(), self._setup_digest(commands)
-        products = self._untracked_by_setup()
-        self._git("add", "--update")
-        baseline = self._git("write-tree").line
+        self._write_ignore_rules(state)
+        rows = self._git("status", "--porcelain", "-z", "--no-renames", "--ignored=matching").fields
+        products = [row[3:] for row in rows if row.startswith("!!") and row[3:] != f"{OUR_FOLDER}/"]
+        made = self._untracked()
+        if len(made) > _MAX_LISTED_PRODUCTS or any(path.endswith("/") for path in made):
+            products, made = products + self._untracked("--directory"), []  # a node_modules, say
         # The next checkout undoes what setup did to tracked files, so it will have to run again.
-        setup = setup if baseline == state.baseline else ""
-        self._save(replace(state, baseline=baseline, setup=setup, products=products))
+        if any(row[1] in "MD" and row[3:] not in state.made for row in rows):
+            setup = ""
+        self._git("add", "--update")
+        made = [*state.made, *made]
+        baseline = self._with_files(made)
+        self._save(replace(state, baseline=baseline, setup=setup, products=products, made=made))
 
-    def put(self, files: Mapping[str, str]) -> None:
+    def _with_files(self, paths: list[str]) -> str:
+        self._git("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_separated(paths))
+        return self._git("write-tree").line
+
+    def put(self, files: Mapping[str, str | Path]) -> None:
         """Replaces our folder, which the executor may have turned into anything."""
         remove(self.path / OUR_FOLDER)
-        (self.path / OUR_FOLDER).mkdir()
-        for name, text in files.items():
-            (self.path / OUR_FOLDER / name).write_text(text, "utf-8", errors="replace")
+        for name, content in files.items():
+            file = self.path / OUR_FOLDER / name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, Path):
+                shutil.copyfile(content, file)
+            else:
+                file.write_text(content, "utf-8", errors="replace")
 
     def instructions(self) -> dict[str, str]:
         """The repo's notes for agents. One is often a link to the other."""
@@ -135,8 +158,7 @@ class Workspace:
         return Collected(tree, snapshot, bool(changes), left_out, errors)
 
     def _changes(self, state: _State) -> tuple[list[Change], str]:
-        rules = self._repo.own_ignore_rules + os.fsencode("\n".join(map(_literal, state.not_work)))
-        (self._folder / "info/exclude").write_bytes(rules)
+        self._write_ignore_rules(state)
         # Git records a folder with its own .git as a link to a commit that nobody else has.
         while nested := [path for path in self._untracked() if path.endswith("/")]:
             for path in nested:
@@ -151,14 +173,12 @@ class Workspace:
         ]
         return changes, errors
 
+    def _write_ignore_rules(self, state: _State) -> None:
+        ours = os.fsencode("\n".join(map(_literal, state.not_work)))
+        (self._folder / "info/exclude").write_bytes(self._repo.own_ignore_rules + ours)
+
     def _untracked(self, *options: str) -> list[str]:
         return self._git("ls-files", "--others", "--exclude-standard", "-z", *options).fields
-
-    def _untracked_by_setup(self) -> list[str]:
-        """File by file where that is feasible, since the executor may add more beside them."""
-        files = self._untracked()
-        unignored = files if len(files) <= _MAX_LISTED_PRODUCTS else self._untracked("--directory")
-        return [*self._untracked("--ignored", "--directory"), *unignored]
 
     def _ignored(self, state: _State) -> list[str]:
         found = self._untracked("--ignored", "--directory", "--no-empty-directory")
@@ -168,8 +188,9 @@ class Workspace:
         """A cleaner or a stray `rm` takes our own file too. No task means to do that."""
         if (self.path / OUR_FOLDER / "TASK.md").exists():
             return False
-        left = len(self._git("ls-files", "-z").fields)
-        return sum(each.is_deletion for each in changes) > left
+        deleted = sum(each.is_deletion for each in changes)
+        most_are_gone = deleted > len(self._git("ls-files", "-z").fields)
+        return most_are_gone and (deleted == len(changes) or deleted > _FEW_FILES)
 
     def _points_out(self, path: str) -> bool:
         link, root = self.path / path, self.path.resolve()
@@ -193,7 +214,11 @@ class Workspace:
 
     def _setup_digest(self, commands: Sequence[str]) -> str:
         globs = (f":(glob)**/{name}" for name in DEPENDENCY_FILES)
-        return digest("\0".join(commands) + self._git("ls-files", "--stage", *globs).line)
+        rows = self._git("ls-files", "--stage", "-z", *globs).fields
+        made = set(self._load().made)
+        return digest(
+            "\0".join([*commands, *(r for r in rows if r.partition("\t")[2] not in made)])
+        )
 
     def _load(self) -> _State:
         file = self._folder / "state.json"

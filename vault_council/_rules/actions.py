@@ -7,6 +7,7 @@ from vault_council._notes.kinds import Cause
 from vault_council._rules.facts import Page, Problem
 from vault_kit._edit import Changes
 
+LessonKind = Literal["rejection", "gate", "executor"]
 Stop = Literal["cancelled", "stopped"]
 
 
@@ -21,7 +22,7 @@ class Wish:
 
     @property
     def needs_executor(self) -> bool:
-        return self.cause not in ("hand", "check")
+        return self.cause not in ("hand", "check", "revert")
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,12 @@ class Advance:
 
     task_id: str
     stop: Stop | None = None
+
+
+@dataclass(frozen=True)
+class AskOpinion:
+    task_id: str
+    reviewer: str  # empty if there is none to ask
 
 
 @dataclass(frozen=True)
@@ -103,6 +110,48 @@ class Release:
 
 
 @dataclass(frozen=True)
+class Learn:
+    """Draws a lesson from an attempt, and marks its report."""
+
+    task_id: str
+    attempt: int
+    kind: LessonKind
+
+
+@dataclass(frozen=True)
+class RecordDefect:
+    """Drafts a fix for the first of a task's defects that its report does not count yet."""
+
+    task_id: str
+
+
+@dataclass(frozen=True)
+class Remember:
+    """Makes a decision of an answer. The id may be a plan's, as may those below."""
+
+    task_id: str
+    question: str  # its path
+
+
+@dataclass(frozen=True)
+class StartPlan:
+    task_id: str
+    number: int
+    planner: str  # empty for a checklist
+
+
+@dataclass(frozen=True)
+class AdvancePlan:
+    task_id: str
+    stop: bool = False
+
+
+@dataclass(frozen=True)
+class ConcludePlan:
+    task_id: str
+
+
+@dataclass(frozen=True)
 class Probe:
     """Looks again at an executor that was not ready. It calls no model."""
 
@@ -120,9 +169,21 @@ class Withdraw:
 
 
 TaskAction = (
-    Start | Advance | Conclude | Recover | Land | AbandonLanding | SendBack | RecordMerge | Release
+    Start
+    | Advance
+    | AskOpinion
+    | Conclude
+    | Recover
+    | Land
+    | AbandonLanding
+    | SendBack
+    | RecordMerge
+    | Release
 )
-Action = TaskAction | Edit | Probe | Notify | Withdraw
+PlanAction = StartPlan | AdvancePlan | ConcludePlan
+KnowledgeAction = Learn | RecordDefect | Remember
+Work = TaskAction | PlanAction | KnowledgeAction
+Action = Work | Edit | Probe | Notify | Withdraw
 
 
 @dataclass(frozen=True)
@@ -137,6 +198,7 @@ class View:
 class Decision:
     actions: list[Action] = field(default_factory=list)
     views: dict[str, View] = field(default_factory=dict)
+    plans: dict[str, View] = field(default_factory=dict)
     wake_at: float | None = None
     settled: bool = True  # only a person can move things
 

@@ -3,85 +3,90 @@
 from collections.abc import Mapping
 
 from vault_council._rules import actions as do
-from vault_council._rules import display
+from vault_council._rules import display, knowledge, routing
 from vault_council._rules.actions import Action, Decision, View
-from vault_council._rules.facts import Facts, Problem, TaskFacts
+from vault_council._rules.facts import Facts, Page, PlanFacts, Problem, TaskFacts
 from vault_council._rules.identity import id_order
 from vault_council._rules.lifecycle import Standing, assess, is_merged, is_running
-from vault_council._rules.schedule import schedule
-from vault_council._rules.words import QUIET_SECONDS
+from vault_council._rules.merge_queue import merge_queue
+from vault_council._rules.plans import assess_plan, plan_edits
+from vault_council._rules.schedule import load_of, schedule
+from vault_council._rules.spending import project_cap_reached, task_cap_reached
+from vault_council._rules.trust import new_defect
+from vault_council._rules.words import QUIET_SECONDS, SETTLE_SECONDS
 from vault_kit._note import digest
 
 _PROBE_AGAIN_SECONDS = 60
 
+Turn = do.Start | do.Land | str | None  # a string says what the task waits for
+
 
 def decide(facts: Facts, now: float) -> Decision:
     standings = {id_: assess(facts.tasks[id_], now) for id_ in sorted(facts.tasks, key=id_order)}
-    turns = schedule(facts, standings, now) | _merge_queue(facts, standings, now)
-    plan = _Plan(facts, now)
+    turns = schedule(facts, standings, now) | merge_queue(facts, standings, now)
+    agenda = _Agenda(facts, turns, now)
     for id_, standing in standings.items():
-        plan.add_task(facts.tasks[id_], standing, turns.get(id_))
-    plan.add_executors(work_waits=any(isinstance(turn, str) for turn in turns.values()))
-    plan.add_notices()
-    return plan.decision
+        agenda.add_task(facts.tasks[id_], standing, turns.get(id_))
+    for plan in facts.plans.values():
+        agenda.add_plan(plan)
+    for edit in knowledge.knowledge_edits(facts):
+        agenda.add_edit(edit)
+    agenda.add_executors(work_waits=any(isinstance(turn, str) for turn in turns.values()))
+    agenda.add_notices()
+    return agenda.decision
 
 
 def notice_key(problem: Problem) -> str:
     return digest(f"{problem.project}\n{problem.path}\n{problem.title}\n{problem.text}")
 
 
-def _merge_queue(
-    facts: Facts, standings: Mapping[str, Standing], now: float
-) -> dict[str, do.Land | str]:
-    """One merge at a time in each project, in id order. A task that waits holds up no other."""
-    approved = [(facts.tasks[id_], each.merge) for id_, each in standings.items() if each.merge]
-    turns: dict[str, do.Land | str] = {}
-    heads: dict[str, str] = {}
-    for task, commit in sorted(approved, key=lambda pair: not _is_under_way(pair[0])):
-        project = facts.projects[task.project]
-        if problem := task.problem or project.problem:
-            turns[task.id] = f"{problem}."
-        elif project.settings.merge == "pr":
-            turns[task.id] = "this version opens no pull requests; set merge to manual."
-        elif task.hold and (task.hold.retry_at > now or task.project in heads):
-            turns[task.id] = task.hold.reason
-        elif heads.setdefault(task.project, task.id) == task.id:
-            turns[task.id] = do.Land(task.id, commit)
-        else:
-            turns[task.id] = "waiting for its turn to merge."
-    return turns
-
-
-def _is_under_way(task: TaskFacts) -> bool:
-    return task.busy or (task.landing is not None and task.hold is None)
-
-
-class _Plan:
-    def __init__(self, facts: Facts, now: float) -> None:
+class _Agenda:
+    def __init__(self, facts: Facts, turns: Mapping[str, Turn], now: float) -> None:
         self.decision = Decision()
         self._facts = facts
         self._now = now
+        self._load = load_of(facts)
+        self._load.update(t.route.executor for t in turns.values() if isinstance(t, do.Start))
+        self._learning = False
 
-    def add_task(
-        self, task: TaskFacts, standing: Standing, turn: do.Start | do.Land | str | None
-    ) -> None:
+    def add_task(self, task: TaskFacts, standing: Standing, turn: Turn) -> None:
         view = self.decision.views[task.id] = _view(task, standing, turn)
         if task.frozen:
             return
         if standing.wake_at:
             # A deleted note with nothing running is no reason for `council run` to stay.
             self.decision.wake(standing.wake_at, unsettled=bool(task.note) or is_running(task))
-        if task.busy or any(each and each.job_running for each in (task.run, task.landing)):
+        if task.landing and task.landing.job_running:
             self.decision.settled = False
         before = len(self.decision.actions)
-        if task.hold and task.hold.retry_at > self._now:
-            self.decision.wake(task.hold.retry_at, unsettled=False)
-        elif not task.busy:
+        if self._can_act(task):
             self._add_work(task, standing, turn)
+            if len(self.decision.actions) == before:
+                self._add_learning(task)
         # An action is about to change how things stand, so their display waits for the next round.
         if task.hold or len(self.decision.actions) == before:
             for edit in display.edits(task, view):
-                self._add_edit(edit)
+                self.add_edit(edit)
+
+    def add_plan(self, plan: PlanFacts) -> None:
+        standing = assess_plan(plan, self._facts, self._load, self._now)
+        why = f"{standing.why} {plan.hold.reason}" if plan.hold else standing.why
+        self.decision.plans[plan.id] = View(standing.status, why)
+        if self._facts.projects[plan.project].foreign:
+            return
+        if standing.wake_at:
+            self.decision.wake(standing.wake_at)
+        if self._can_act(plan):
+            for action in standing.actions:
+                if isinstance(action, do.Edit):
+                    self.add_edit(action)
+                else:
+                    self._add(action, plan.page.typed_at * isinstance(action, do.ConcludePlan))
+                    self._load.update([action.planner] if isinstance(action, do.StartPlan) else [])
+            self._add_remembering(plan)
+        if plan.hold or not standing.actions:
+            for edit in plan_edits(plan, self.decision.plans[plan.id], self._facts):
+                self.add_edit(edit)
 
     def add_executors(self, work_waits: bool) -> None:
         for executor in self._facts.executors.values():
@@ -95,22 +100,30 @@ class _Plan:
                 else:
                     self._add(do.Probe(executor.name))
             for edit in display.executor_edits(executor, self._now):
-                self._add_edit(edit)
+                self.add_edit(edit)
 
     def add_notices(self) -> None:
         problems = {notice_key(problem): problem for problem in self._facts.problems}
         told = {page.properties.get("about") for page in self._facts.notices}
         for key, problem in problems.items():
-            if key not in told and key not in self._facts.unwritable:
+            if problem.project and key not in told and key not in self._facts.unwritable:
                 self._add(do.Notify(problem), problem.typed_at)
         for page in self._facts.notices:
-            mended = page.properties.get("about") not in problems
-            if mended and page.path not in self._facts.unwritable:
-                self._add(do.Withdraw(page), page.typed_at)
+            if page.properties.get("about") not in problems:
+                self._add_on(page, do.Withdraw(page))
 
-    def _add_work(
-        self, task: TaskFacts, standing: Standing, turn: do.Start | do.Land | str | None
-    ) -> None:
+    def add_edit(self, edit: do.Edit) -> None:
+        self._add_on(edit.page, edit)
+
+    def _can_act(self, work: TaskFacts | PlanFacts) -> bool:
+        if work.busy or (work.run and work.run.job_running):
+            self.decision.settled = False
+        if work.hold and work.hold.retry_at > self._now:
+            self.decision.wake(work.hold.retry_at, unsettled=False)
+            return False
+        return not work.busy
+
+    def _add_work(self, task: TaskFacts, standing: Standing, turn: Turn) -> None:
         report_typed_at = task.latest.page.typed_at if task.latest else 0
         if is_running(task):
             self._add_running(task, standing, report_typed_at)
@@ -135,29 +148,65 @@ class _Plan:
             self._add(do.Recover(task.id))
         elif run.stage == "finished":
             self._add(do.Conclude(task.id), report_typed_at)
+        elif run.stage == "opinion" and not (run.reviewer or standing.stop):
+            self._add_opinion(task, run.executor)
         elif not run.job_running or (standing.stop and not run.stopping):
             self._add(do.Advance(task.id, standing.stop))
 
-    def _add_edit(self, edit: do.Edit) -> None:
-        if edit.page.path not in self._facts.unwritable:
-            self._add(edit, edit.page.typed_at)
+    def _add_opinion(self, task: TaskFacts, author: str) -> None:
+        """It waits for a reviewer that is busy, but not for one that rests."""
+        facts, now = self._facts, self._now
+        capped = project_cap_reached(task.project, facts, now) or (
+            task.note and task_cap_reached(task, facts)
+        )
+        able = [] if capped else routing.readers("review", routing.privacy_of(task), facts, now)
+        others = [each for each in able if each.name != author and each.settings.max_parallel != 0]
+        free = next((each.name for each in others if not routing.is_full(each, self._load)), "")
+        if free or not others:
+            self._load[free] += 1
+            self._add(do.AskOpinion(task.id, free))
+
+    def _add_learning(self, task: TaskFacts) -> None:
+        """One lesson a round, so that the next can be seen to repeat it."""
+        before = len(self.decision.actions)
+        if not self._learning and new_defect(task) and task.latest:
+            self._add_at(task.defect_since + SETTLE_SECONDS, do.RecordDefect(task.id))
+        elif not self._learning and (due := next(knowledge.lessons_due(task), None)):
+            self._add(due[1], due[0].page.typed_at)
+        self._learning |= len(self.decision.actions) > before
+        self._add_remembering(task)
+
+    def _add_remembering(self, work: TaskFacts | PlanFacts) -> None:
+        for counts_at, remember in knowledge.to_remember(work.id, work.questions):
+            self._add_at(counts_at, remember)
+
+    def _add_on(self, page: Page, action: Action) -> None:
+        if page.path not in self._facts.unwritable:
+            self._add(action, page.typed_at)
 
     def _add(self, action: Action, typed_at: float = 0) -> None:
         """An action that writes to a note waits until nobody has typed there for a while."""
-        if typed_at and self._now < typed_at + QUIET_SECONDS:
-            self.decision.wake(typed_at + QUIET_SECONDS)
+        self._add_at(typed_at and typed_at + QUIET_SECONDS, action)
+
+    def _add_at(self, moment: float, action: Action) -> None:
+        if self._now < moment:
+            self.decision.wake(moment)
         else:
             self.decision.actions.append(action)
             self.decision.settled = False
 
 
-def _view(task: TaskFacts, standing: Standing, turn: do.Start | do.Land | str | None) -> View:
+def _view(task: TaskFacts, standing: Standing, turn: Turn) -> View:
     if isinstance(turn, str):
-        return View(standing.status, standing.why + turn)
-    if task.hold:
-        return View(standing.status, f"{standing.why.rstrip()} {task.hold.reason}")
-    if turn:
-        doing = "about to start." if isinstance(turn, do.Start) else "gating the merged result."
-        return View(standing.status, standing.why + doing)
-    mend = f" Note that {task.problem}." if task.problem and task.note else ""
-    return View(standing.status, standing.why + mend)
+        why = standing.why + turn
+    elif task.hold:
+        why = f"{standing.why.rstrip()} {task.hold.reason}"
+    elif turn:
+        why = standing.why + (
+            "about to start." if isinstance(turn, do.Start) else "gating the merged result."
+        )
+    else:
+        why = standing.why + (f" Note that {task.problem}." if task.problem and task.note else "")
+    if task.outdated:
+        why += f" It was briefed with {', '.join(task.outdated)}, now superseded."
+    return View(standing.status, why)

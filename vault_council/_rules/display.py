@@ -28,9 +28,12 @@ def edits(task: TaskFacts, view: View) -> Iterator[Edit]:
 
 def executor_edits(executor: ExecutorFacts, now: float) -> Iterator[Edit]:
     if executor.page:
+        trust = "trusted" if executor.record.trusted else "probation"
         rested = (executor.settings.cooldown_until or 0) <= now
         over: Changes = {"cooldown_until": None, "cooldown_why": None} if rested else {}
-        yield from needed(executor.page, {**executor.shown, **over})
+        yield from needed(
+            executor.page, {**executor.shown, **over, "council": "executor", "trust": trust}
+        )
 
 
 def needed(page: Page, values: Changes) -> Iterator[Edit]:
@@ -50,8 +53,11 @@ def _task(task: TaskFacts, view: View) -> dict[str, NewValue]:
         values["status"] = view.status
     if note.attempt < (words.feedback_used_in(task) or 0):
         values["feedback"] = None
+    values["why"] = inert.line(view.why)
+    if task.started and latest is None:
+        return values | {"attempt": task.started}
     return values | {
-        "why": inert.line(view.why),
+        "superseded": [inert.line(name) for name in task.outdated] or None,
         "attempt": task.started or None,
         "executor": (latest and inert.line(latest.report.executor)) or None,
         "branch": branch_name(task.id) if task.branch.tip else None,

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Executor, Project, Question, Report, Task
+from vault_council._notes.knowledge_kinds import Decree, Lesson, Plan, Split
 from vault_council._notes.replies import Answer, Review
 from vault_kit._edit import Changes
+from vault_kit._links import title_of
 from vault_kit._properties import Value
 
-Stage = Literal["new", "setup", "work", "gates", "finished"]
+Stage = Literal["new", "setup", "work", "gates", "opinion", "finished"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Attempt:
     review: Review = field(default_factory=Review)
     reject_since: float = 0
     feedback_since: float = 0
+    decisions: tuple[str, ...] = ()  # the paths of those that its brief held
+    lessons: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,7 @@ class Run:
     stage: Stage = "new"
     job_running: bool = False
     stopping: bool = False
+    reviewer: str = ""
 
 
 @dataclass(frozen=True)
@@ -111,7 +117,13 @@ class TaskFacts:
     empty: bool = False
     outline: Outline = field(default_factory=Outline)
     feedback_since: float = 0
+    defect_since: float = 0
     dependencies: tuple[Dependency, ...] = ()
+    plan: str | None = None  # its path
+    inherited: Privacy = "public"  # from the plan that it was made from
+    reverts: str | None = None  # a task's id
+    outdated: tuple[str, ...] = ()  # decisions that it was briefed with, since superseded
+    merges_itself: bool = False
     attempts: tuple[Attempt, ...] = ()  # oldest first
     questions: tuple[Asked, ...] = ()
     run: Run | None = None
@@ -136,11 +148,64 @@ class TaskFacts:
 
 
 @dataclass(frozen=True)
+class PlanFacts:
+    id: str
+    project: str
+    page: Page
+    note: Plan
+    privacy: Privacy = "internal"  # its playbook's counts too
+    problem: str | None = None
+    is_checklist: bool = False
+    splits: tuple[tuple[Page, Split], ...] = ()  # oldest first
+    questions: tuple[Asked, ...] = ()
+    run: Run | None = None
+    hold: Hold | None = None
+    busy: bool = False
+
+    @property
+    def started(self) -> int:
+        return max([self.run.number if self.run else 0, *(s.attempt for _, s in self.splits)])
+
+
+@dataclass(frozen=True)
+class DecisionFacts:
+    id: str  # empty for DECISIONS.md, which holds many
+    project: str
+    page: Page
+    note: Decree
+    status: str  # as it counts, whatever the note says
+    check: tuple[str, ...] = ()  # as allowed
+    source: str | None = None  # the question from whose answer it was made
+
+    @property
+    def name(self) -> str:
+        return self.id or title_of(self.page.path)
+
+
+@dataclass(frozen=True)
+class LessonFacts:
+    project: str
+    page: Page
+    note: Lesson
+    sources: tuple[str, ...] = ()  # the paths of reports
+
+
+@dataclass(frozen=True)
 class ProjectFacts:
     key: str
     settings: Project
     problem: str | None = None  # no work starts or merges while this stands
     memory_typed_at: float = 0
+    foreign: bool = False  # its notes are not ours to write
+
+
+@dataclass(frozen=True)
+class Record:
+    """How an executor's work has been received."""
+
+    trusted: bool = False
+    good: Mapping[str, int] = field(default_factory=dict)  # first-pass approvals, by role
+    bad: Mapping[str, int] = field(default_factory=dict)  # rejections and defects
 
 
 @dataclass(frozen=True)
@@ -153,6 +218,7 @@ class ExecutorFacts:
     probed_at: float = 0
     shown: Changes = field(default_factory=dict)  # what its note should say of that probe
     busy: bool = False  # it is being probed
+    record: Record = field(default_factory=Record)
 
 
 @dataclass(frozen=True)
@@ -173,4 +239,7 @@ class Facts:
     tasks: Mapping[str, TaskFacts]
     problems: tuple[Problem, ...] = ()
     notices: tuple[Page, ...] = ()  # the open ones
+    plans: Mapping[str, PlanFacts] = field(default_factory=dict)
+    decisions: tuple[DecisionFacts, ...] = ()
+    lessons: tuple[LessonFacts, ...] = ()
     unwritable: frozenset[str] = frozenset()  # paths and notice keys whose last write failed

@@ -5,6 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+_CONFLICT_COPY = re.compile(
+    r"(\.sync-conflict-[\w-]+| \([^()]*conflict[^()]*\))(?=\.md$)", re.IGNORECASE
+)
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -16,6 +20,7 @@ class Candidate:
     body_digest: str = ""
     readable: bool = True
     modified: float = 0
+    file_id: str = ""
 
 
 @dataclass(frozen=True)
@@ -24,8 +29,10 @@ class Sighting:
 
     project: str
     path: str
-    body_digest: str = ""  # kept only until the note has its id
+    body_digest: str = ""
     missing_since: float | None = None
+    file_id: str = ""  # kept only until the note has its id
+    copies: tuple[str, ...] = ()  # the paths of other notes with its id
 
 
 @dataclass
@@ -61,20 +68,35 @@ def identify(
 
     by_path = {seen.path: id_ for id_, seen in at_large.items() if id_ not in holders}
     holders |= {by_path[each.path]: each for each in nameless if each.path in by_path}
-    by_body = {s.body_digest: i for i, s in at_large.items() if s.body_digest and i not in holders}
+    unplaced = {id_: seen for id_, seen in at_large.items() if id_ not in holders}
     for each in nameless:
-        if each.path not in by_path and each.readable and each.project:
-            moved = by_body.pop(each.body_digest, None)
-            holders[moved or fresh] = each
-            fresh = fresh if moved else next_id([fresh])
+        if each.path in by_path or not (each.readable and each.project):
+            continue
+        original = _CONFLICT_COPY.sub("", each.path)
+        if copied := next((i for i, h in holders.items() if h.path == original != each.path), None):
+            copies[each.path] = copied
+        elif moved := next((i for i, seen in unplaced.items() if _has_moved(seen, each)), None):
+            holders[moved] = each
+            del unplaced[moved]
+        else:
+            holders[fresh], fresh = each, next_id([fresh])
 
     sightings = {id_: _gone(seen, now) for id_, seen in known.items()}
     for id_, holder in holders.items():
         # A task that has run stays with its project, since its branch is in that repo.
         project = reported[id_].project if id_ in reported else holder.project or known[id_].project
-        body = "" if holder.claimed_id else holder.body_digest
-        sightings[id_] = Sighting(project, holder.path, body)
+        file_id = "" if holder.claimed_id else holder.file_id
+        sightings[id_] = Sighting(project, holder.path, holder.body_digest, None, file_id)
+    repeats = defaultdict(list)
+    for path, id_ in sorted(copies.items()):
+        repeats[id_].append(path)
+    for id_, paths in repeats.items():
+        sightings[id_] = replace(sightings[id_], copies=tuple(paths))
     return Identities(sightings, copies)
+
+
+def _has_moved(seen: Sighting, to: Candidate) -> bool:
+    return seen.body_digest == to.body_digest != "" or seen.file_id == to.file_id != ""
 
 
 def _claims(
@@ -90,11 +112,25 @@ def _claims(
     holders: dict[str, Candidate] = {}
     copies: dict[str, str] = {}
     for id_, rivals in claims.items():
-        favoured = [source[id_].path for source in (reported, known) if id_ in source]
-        holder = next((e for path in favoured for e in rivals if e.path == path), rivals[0])
-        holders[id_] = holder
+        if holder := _holder(rivals, known.get(id_), reported.get(id_)):
+            holders[id_] = holder
         copies |= {each.path: id_ for each in rivals if each is not holder}
     return holders, copies
+
+
+def _holder(
+    rivals: list[Candidate], seen: Sighting | None, reported: Sighting | None
+) -> Candidate | None:
+    """A known copy takes over only if it says the same, as when sync moves by copy and delete."""
+    if seen is None:
+        return rivals[0]
+    linked = [each for each in rivals if reported and each.path == reported.path]
+    in_place = [each for each in rivals if each.path == seen.path]
+    not_copies = [each for each in rivals if each.path not in seen.copies]
+    same = [each for each in (*not_copies, *rivals) if each.body_digest == seen.body_digest]
+    return next(
+        iter([*linked, *in_place, *(e for e in same if e in not_copies), *not_copies, *same]), None
+    )
 
 
 def _gone(seen: Sighting, now: float) -> Sighting:

@@ -19,6 +19,7 @@ MISSING_SECONDS = 60
 CONTINUE, REVIEW_AS_IT_IS = "Continue", "Review it as it is"
 # A status can be the person's request or our display of one. How `why` begins tells them apart.
 QUEUED, TICKED = "Queued: ", "Approved in the report: "
+BY_ITSELF = "Merging without review: "
 
 _FAILURES = ("failed", "gates-failed", "interrupted")
 _STAGES = {
@@ -26,6 +27,7 @@ _STAGES = {
     "setup": "setup is running",
     "work": "{executor} is working on it",
     "gates": "its gates are running",
+    "opinion": "a second opinion is being asked",
     "finished": "its report is being written",
 }
 
@@ -82,6 +84,8 @@ def _wanted(task: TaskFacts, now: float) -> Standing:
         nearest = get_close_matches(asked, PERSON_STATUSES, n=1)
         hint = f"did you mean {nearest[0]}?" if nearest else f"use {', '.join(PERSON_STATUSES)}."
         return Standing(asked, f"The status {asked} is unknown; {hint}")
+    if asked == "ready" and task.note and task.note.reverts and not task.branch.tip:
+        return Standing("queued", QUEUED, Wish("revert"))
     if asked == "ready":
         return _with_feedback(task, Standing("queued", QUEUED, Wish("ready")), now)
     if is_merged(task):
@@ -112,6 +116,8 @@ def _after_an_attempt(task: TaskFacts, asked: str | None, now: float) -> Standin
 def _recorded(task: TaskFacts, latest: Attempt | None, approved: bool, ticked: bool) -> Standing:
     if latest is None:
         why = f"The report of attempt {task.started} is missing or unreadable."
+        if approved:  # it may be only for a moment, and the approval must outlast that
+            return Standing("approved", f"{why} The merge waits for it.")
         return Standing("failed", f"{why} Restore it, or set the status to ready.")
     report = latest.report
     if report.outcome == "running":
@@ -141,6 +147,8 @@ def _in_review(task: TaskFacts, report: Report, approved: bool, ticked: bool) ->
         return Standing("approved", "Approved: ", merge=report.commit)
     if ticked:
         return Standing("approved", TICKED, merge=report.commit)
+    if report.cause == "revert" or (task.merges_itself and not report.flagged):
+        return Standing("review", BY_ITSELF, merge=report.commit)
     if unasked:
         return Standing("review", "Its commit has changed, so only the report's box approves it.")
     return Standing("review", "Waiting for you to approve or reject its report.")
@@ -158,7 +166,7 @@ def _blocked(task: TaskFacts, report: Report) -> Standing:
 
 
 def _failed(task: TaskFacts, report: Report) -> Standing:
-    if report.outcome == "error" or report.cause in ("hand", "check"):
+    if report.outcome == "error" or report.cause in ("hand", "check", "revert"):
         return Standing("failed", f"{report.why} Mend that, then set the status to ready.")
     if failures(task) >= MAX_FAILURES:
         why = f"Gave up after {failures(task)} failures. {report.why}"
@@ -227,7 +235,9 @@ def _while_running(task: TaskFacts, wanted: Standing) -> Standing:
         return Standing(wanted.status, why, stop="stopped")
     if request(task) in (None, "approved") and task.note:
         stage = _STAGES[task.run.stage if task.run else "finished"]
-        doing = stage.format(executor=task.run and task.run.executor)
+        doing = (
+            "it is held up" if task.hold else stage.format(executor=task.run and task.run.executor)
+        )
         return Standing("running", f"Attempt {task.started}: {doing}.", wake_at=wanted.wake_at)
     still = f"Attempt {task.started} is still running."
     return Standing(wanted.status, f"{wanted.why} {still}", wake_at=wanted.wake_at)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
 
-from vault_council._notes.fields import PRIVACY_ORDER, Privacy
+from vault_council._notes.fields import Privacy, may_see, strictest
 from vault_council._notes.kinds import OUTAGES, Cause
 from vault_council._rules.actions import Route
 from vault_council._rules.complexity import EFFORTS, score
@@ -22,12 +22,11 @@ def privacy_of(task: TaskFacts) -> Privacy:
     """A brief tells the task's history, so it is as private as any earlier attempt was."""
     classes = [attempt.report.privacy for attempt in task.attempts]
     classes += [asked.question.privacy for asked in task.questions]
-    classes.append(task.note.privacy if task.note else "local-only")
-    return max(classes, key=PRIVACY_ORDER.index)
+    return strictest(*classes, task.inherited, task.note.privacy if task.note else "local-only")
 
 
 def is_cleared(executor: ExecutorFacts, privacy: Privacy) -> bool:
-    return PRIVACY_ORDER.index(executor.settings.privacy) >= PRIVACY_ORDER.index(privacy)
+    return may_see(executor.settings.privacy, privacy)
 
 
 def unfit(executor: ExecutorFacts, privacy: Privacy) -> str | None:
@@ -48,6 +47,29 @@ def resting(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
 
 def route(task: TaskFacts, cause: Cause, facts: Facts, load: Counter[str], now: float) -> Route:
     return _Router(task, cause, facts, load, now).route()
+
+
+def readers(role: str, privacy: Privacy, facts: Facts, now: float) -> list[ExecutorFacts]:
+    """Who can be asked to plan or review, best first."""
+    fitting = {"plan": {"plan", "implement"}}.get(role, {role})
+
+    def rank(each: ExecutorFacts) -> tuple[object, ...]:
+        settings = each.settings
+        named = role in (*settings.prefers, *settings.roles)
+        return settings.last_resort, not named, -settings.tier, not each.record.trusted, each.name
+
+    able = (
+        each
+        for each in facts.executors.values()
+        if not (unfit(each, privacy) or resting(each, facts, now))
+        if not each.settings.roles or fitting & set(each.settings.roles)
+    )
+    return sorted(able, key=rank)
+
+
+def is_full(executor: ExecutorFacts, load: Counter[str]) -> bool:
+    limit = executor.settings.max_parallel
+    return limit is not None and load[executor.name] >= limit
 
 
 class _Router:
@@ -138,22 +160,28 @@ class _Router:
         above = settings.tier - self._score.tier if self._automatic else 0
         # A retry may move up a tier, and after an outage the order is worked out afresh.
         goes_on = name == self._previous and self._cause != "retry" and not self._stopped
+        record, role, small = executor.record, self._note.role, self._score.tier == 1
+        good, bad = record.good.get(role, 0), record.bad.get(role, 0)
         place = self._chain.index(name) if name in self._chain else len(self._chain)
         return {
             "does not have the conversation": not goes_on,
             "comes later along the fallback": place,
             "is a last resort": settings.last_resort,
             "is of too low a tier": max(0, -above),
-            f"does not prefer the role {self._note.role}": self._note.role not in settings.prefers,
+            "is on probation, and the task is not small": not (small or record.trusted),
+            f"does not prefer the role {role}": role not in settings.prefers,
             "is of a higher tier than is needed": max(0, above),
             "did not make the last attempt": name != self._previous,
+            f"has a worse record for {role}": bad / max(1, good + bad),
             "is busier": self._load[name],
+            "is trusted, and small tasks go to those on probation": small and record.trusted,
+            f"has fewer approvals for {role}": -good,
         }
 
     def _full(self, name: str) -> str | None:
-        limit = self._facts.executors[name].settings.max_parallel
-        full = limit is not None and self._load[name] >= limit
-        return f"is at its max_parallel of {limit}" if full else None
+        executor = self._facts.executors[name]
+        full = is_full(executor, self._load)
+        return f"is at its max_parallel of {executor.settings.max_parallel}" if full else None
 
     def _can_stand_in(self, name: str, best: str) -> bool:
         """Being busy is no reason to give up a conversation, or to turn to a last resort."""

@@ -9,7 +9,7 @@ from vault_council._rules.facts import Facts, TaskFacts
 from vault_council._rules.identity import id_order
 from vault_council._rules.lifecycle import Standing, is_merged, is_running
 from vault_council._rules.scope import overlap
-from vault_council._rules.spending import project_cap_reached
+from vault_council._rules.spending import project_cap_reached, task_cap_reached
 
 _NEEDS_THE_PERSON = ("draft", "failed", "cancelled", "unreadable")
 
@@ -32,7 +32,8 @@ def schedule(facts: Facts, standings: Mapping[str, Standing], now: float) -> dic
 
 
 def load_of(facts: Facts) -> Counter[str]:
-    return Counter(task.run.executor for task in facts.tasks.values() if task.run)
+    runs = [task.run for task in facts.tasks.values()] + [plan.run for plan in facts.plans.values()]
+    return Counter(r.reviewer if r.stage == "opinion" else r.executor for r in runs if r)
 
 
 def _place_in_line(task: TaskFacts) -> tuple[int, tuple[int, str]]:
@@ -46,7 +47,9 @@ def _start(
     assert task.note
     route = Route()
     if wish.needs_executor:
-        if reached := project_cap_reached(task, facts, now):
+        if reached := task_cap_reached(task, facts) or project_cap_reached(
+            task.project, facts, now
+        ):
             return f"{reached}."
         route = routing.route(task, wish.cause, facts, load, now)
     if route.waits:
@@ -58,6 +61,10 @@ def _start(
 def _obstacle(task: TaskFacts, facts: Facts, standings: Mapping[str, Standing]) -> str | None:
     if problem := task.problem or facts.projects[task.project].problem:
         return f"{problem}."
+    if task.note and task.note.reverts and not task.branch.tip:
+        undone = facts.tasks.get(task.reverts or "")
+        if not (undone and undone.project == task.project and undone.latest and is_merged(undone)):
+            return f"it reverts {task.note.reverts}, which is no merged task of this project."
     unmerged = []
     for each in task.dependencies:
         if each.task_id is None:

@@ -1,88 +1,59 @@
-"""Caps on tokens and dollars. They are checked before each start, against the reports."""
+"""Caps on tokens and dollars. They are checked before each start, against the ledger."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from statistics import fmean
 
-from vault_council._notes.kinds import OUTAGES, Report
+from vault_council._notes.kinds import OUTAGES
 from vault_council._rules.facts import ExecutorFacts, Facts, TaskFacts
+from vault_council._rules.ledger import Spend, spends, spends_on
 
 _CUT_OFF = ("limit", "interrupted", "stopped", "cancelled", "failed")  # a CLI reports use last
-_NEVER_CALLED = ("running", "error", *OUTAGES)
+_NOT_YET_OR_NEVER_CALLED = ("running", "error", *OUTAGES)
 _NO_PRICE = "its cost is unknown (set price_in and price_out in its note)"
 
 
-def tokens_of(report: Report) -> int | None:
-    if report.tokens_in is None and report.tokens_out is None:
-        return None
-    return (report.tokens_in or 0) + (report.tokens_out or 0)
-
-
-def cost_of(report: Report, executors: Mapping[str, ExecutorFacts]) -> float | None:
-    """As reported, else by the prices in the executor's note. None is unknown, never free."""
-    if report.cost_usd is not None or report.executor not in executors:
-        return report.cost_usd
-    settings = executors[report.executor].settings
-    if settings.price_in is None or settings.price_out is None:
-        return None
-    if tokens_of(report) is None and (settings.price_in or settings.price_out):
-        return None
-    used = (report.tokens_in or 0) * settings.price_in + (
-        report.tokens_out or 0
-    ) * settings.price_out
-    return used / 1e6
-
-
-def project_cap_reached(task: TaskFacts, facts: Facts, now: float) -> str | None:
+def task_cap_reached(task: TaskFacts, facts: Facts) -> str | None:
     assert task.note
-    project, own = facts.projects[task.project].settings, [a.report for a in task.attempts]
+    project = facts.projects[task.project].settings
     tokens = project.max_tokens if task.note.max_tokens is None else task.note.max_tokens
     usd = project.max_usd if task.note.max_usd is None else task.note.max_usd
-    if reached := _reached(own, "max", tokens, usd, facts):
-        return f"this task {reached}"
-    today = (report for each, report in _today(facts, now) if each.project == task.project)
-    reached = _reached(today, "daily", project.daily_tokens, project.daily_usd, facts)
+    reached = _reached(spends_on(task, facts.executors), "max", tokens, usd)
+    return reached and f"this task {reached}"
+
+
+def project_cap_reached(key: str, facts: Facts, now: float) -> str | None:
+    project = facts.projects[key].settings
+    today = (spend for spend in _today(facts, now) if spend.project == key)
+    reached = _reached(today, "daily", project.daily_tokens, project.daily_usd)
     return reached and f"today the project {reached}"
 
 
 def executor_cap_reached(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
-    today = (report for _, report in _today(facts, now) if report.executor == executor.name)
-    return _reached(
-        today, "daily", executor.settings.daily_tokens, executor.settings.daily_usd, facts
-    )
+    today = (spend for spend in _today(facts, now) if spend.executor == executor.name)
+    return _reached(today, "daily", executor.settings.daily_tokens, executor.settings.daily_usd)
 
 
-def _today(facts: Facts, now: float) -> Iterable[tuple[TaskFacts, Report]]:
-    today = datetime.fromtimestamp(now).date()
-    for task in facts.tasks.values():
-        for report in (attempt.report for attempt in task.attempts):
-            if report.started and datetime.fromtimestamp(report.started).date() == today:
-                yield task, report
+def _today(facts: Facts, now: float) -> Iterator[Spend]:
+    midnight = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
+    yield from (spend for spend in spends(facts) if spend.started >= midnight.timestamp())
 
 
 def _reached(
-    reports: Iterable[Report], prefix: str, tokens: int | None, usd: float | None, facts: Facts
+    spent_on: Iterable[Spend], prefix: str, tokens: int | None, usd: float | None
 ) -> str | None:
-    if tokens is None and usd is None:
-        return None
-    called = [each for each in reports if each.executor]
-    for cap, name, amounts, mend in (
-        (tokens, "tokens", [tokens_of(each) for each in called], "it gave no token count"),
-        (usd, "usd", [cost_of(each, facts.executors) for each in called], _NO_PRICE),
-    ):
+    calls = [] if tokens is None and usd is None else list(spent_on)
+    for cap, unit, mend in ((tokens, "tokens", "it gave no token count"), (usd, "usd", _NO_PRICE)):
         if cap is None:
             continue
-        known = [amount for amount in amounts if amount is not None]
-        unknown = [
-            report
-            for report, amount in zip(called, amounts, strict=True)
-            if amount is None and report.outcome not in _NEVER_CALLED
-        ]
+        known = [getattr(each, unit) for each in calls if getattr(each, unit) is not None]
+        called = (each for each in calls if each.outcome not in _NOT_YET_OR_NEVER_CALLED)
+        unknown = [each for each in called if getattr(each, unit) is None]
         if blind := [each.executor for each in unknown if each.outcome not in _CUT_OFF]:
-            return f"cannot be held to {prefix}_{name}, since {blind[0]} has worked and {mend}"
+            return f"cannot be held to {prefix}_{unit}, since {blind[0]} has worked and {mend}"
         spent = sum(known) + len(unknown) * fmean(known or [0])
         if spent >= cap:
-            return f"has used {_figure(spent)}, and {prefix}_{name} is {_figure(cap)}"
+            return f"has used {_figure(spent)}, and {prefix}_{unit} is {_figure(cap)}"
     return None
 
 

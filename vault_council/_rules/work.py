@@ -1,6 +1,8 @@
 """What an executor's run left behind, and what that makes of the attempt."""
 
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, field
 from typing import Literal
 
 from vault_council._jobs.job import Result
@@ -59,6 +61,7 @@ class Claim:
     dissent: str = ""
     lesson: str = ""
     usage: Usage = field(default_factory=Usage)
+    stated: bool = True  # whether it gave a status at all
 
 
 def outage_of(result: Result, transcript: Transcript) -> Outage | None:
@@ -93,7 +96,7 @@ def judge(
         return "failed", f"{executor} failed ({said})."
     if claim and claim.status == "failed":
         return "failed", f"{executor} gave up ({_brief(claim.summary) or 'no reason given'})."
-    if not claim and not changed:
+    if not (claim and claim.stated) and not changed:
         return "failed", f"{executor} changed nothing and left no report."
     return "done", ""
 
@@ -101,3 +104,16 @@ def judge(
 def _brief(text: str) -> str:
     words = " ".join(text.split()).rstrip(".")
     return words if len(words) <= 200 else f"{words[:200]}…"
+
+
+def total(usages: Iterable[Usage]) -> Usage:
+    """Of each figure, the sum of those that are known."""
+    columns = zip(*map(astuple, usages), strict=True)
+    known = ([figure for figure in column if figure is not None] for column in columns)
+    return Usage(*(sum(figures) if figures else None for figures in known))
+
+
+def opinion_in(reply: str) -> str:
+    """`approve`, `concerns`, or empty if the reply gives no verdict."""
+    verdicts = re.findall(r"verdict\W*(approve|concerns)", reply.lower())
+    return verdicts[-1] if verdicts else ""

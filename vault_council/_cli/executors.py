@@ -1,0 +1,133 @@
+"""doctor, setup, models, probe and accounts."""
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vault_council._cli.common import JsonOption, VaultOption, say, session_in
+from vault_council._errors import CouncilError
+
+if TYPE_CHECKING:
+    from vault_council._app.doctor import Finding
+
+app = typer.Typer()
+accounts_app = typer.Typer(help="Use further Claude accounts as fallbacks.", no_args_is_help=True)
+app.add_typer(accounts_app, name="accounts")
+
+RefreshOption = Annotated[
+    bool, typer.Option("--refresh", help="Ignore the last 24 hours' results.")
+]
+
+
+@app.command()
+def doctor(
+    vault: VaultOption = None, refresh: RefreshOption = False, as_json: JsonOption = False
+) -> None:
+    """Check the vault, the sandbox and every executor. Exits 1 if something stops work."""
+    from vault_council._app.doctor import examine
+
+    with session_in(vault) as session:
+        findings = examine(session, refresh=refresh)
+    if as_json:
+        print(json.dumps([asdict(each) for each in findings]))
+    else:
+        _show(findings)
+    if any(each.level == "problem" and each.subject in ("vault", "roles") for each in findings):
+        raise typer.Exit(1)
+
+
+@app.command()
+def setup(
+    names: Annotated[list[str] | None, typer.Argument(help="With --install: which CLIs.")] = None,
+    install: Annotated[bool, typer.Option("--install", help="Install CLIs with npm.")] = False,
+    vault: VaultOption = None,
+) -> None:
+    """Write a note for each agent that is installed and has none, then check everything."""
+    from vault_council._app import installing
+    from vault_council._app.doctor import examine
+
+    with session_in(vault) as session:
+        if install:
+            installing.install(names or [], say)
+        elif names:
+            raise CouncilError("Names are for installing. Add --install, or leave them out.")
+        for name in installing.add_executors(session):
+            say(f"Added the executor {name}.")
+        _show(examine(session, refresh=True))
+    for name, package in installing.missing().items():
+        say(f"Not installed: {name}. To add it: npm install --global {package}")
+
+
+@app.command()
+def models(
+    vault: VaultOption = None, refresh: RefreshOption = False, as_json: JsonOption = False
+) -> None:
+    """List each executor's models and effort values."""
+    from vault_council._app.doctor import probe_all
+
+    with session_in(vault) as session:
+        probes = probe_all(session, session.survey(), refresh=refresh)
+    if as_json:
+        print(json.dumps({name: asdict(each.found) for name, each in probes.items()}))
+        return
+    for name, each in sorted(probes.items()):
+        say(f"{name}: {each.gap or ', '.join(each.found.models) or 'it lists no models'}")
+        if each.found.efforts:
+            say(f"  effort: {', '.join(each.found.efforts)}")
+
+
+@app.command()
+def probe(vault: VaultOption = None) -> None:
+    """Ask each executor's CLI anew whether it is ready. No model is called."""
+    from vault_council._app.doctor import probe_all
+
+    with session_in(vault) as session:
+        probes = probe_all(session, session.survey(), refresh=True)
+    for name, each in sorted(probes.items()):
+        say(f"{name} {each.gap or 'is ready'}. {each.found.version or ''}".strip())
+
+
+@accounts_app.command("add")
+def add_account(name: str) -> None:
+    """Make a profile, and print the command that signs it in."""
+    from vault_council._app import accounts
+
+    account = accounts.add(name)
+    say(f"Sign in:  {account.command('auth login')}")
+    say(f"Then:     council accounts verify {name}")
+    say(accounts.NOTICE)
+
+
+@accounts_app.command("verify")
+def verify_account(name: str, vault: VaultOption = None) -> None:
+    """Check that a profile is signed in, and put it first in Claude's fallback."""
+    from vault_council._app import accounts
+
+    with session_in(vault) as session:
+        say(f"{name} is signed in. Its executors: {', '.join(accounts.verify(session, name))}.")
+    say(f"To chair from it, start Claude Code as: {accounts.Account(name).command()}")
+    say(f"Or type /login in a running one. {accounts.NOTICE}")
+
+
+@accounts_app.command("list")
+def list_accounts(vault: VaultOption = None) -> None:
+    """List the profiles and their executors."""
+    from vault_council._app import accounts
+
+    with session_in(vault) as session:
+        survey = session.survey()
+    for account in accounts.accounts():
+        say(
+            f"{account.name}: {', '.join(accounts.executors_of(account, survey)) or 'not verified'}"
+        )
+        say(f"  to chair from it: {account.command()}")
+    say(accounts.NOTICE if accounts.accounts() else "None yet. Run `council accounts add NAME`.")
+
+
+def _show(findings: list["Finding"]) -> None:
+    for each in findings:
+        say(f"{each.level:8}{each.subject}: {each.text}")
+        if each.mend:
+            say(f"{'':8}  → {each.mend}")

@@ -1,0 +1,96 @@
+"""search, trace, savings, stats, handoff and playbooks."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from vault_council._cli.common import JsonOption, ProjectOption, VaultOption, say, session_in
+
+app = typer.Typer()
+
+
+@app.command()
+def search(
+    text: str,
+    limit: Annotated[int, typer.Option(min=1, help="How many notes.")] = 10,
+    project: ProjectOption = None,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find the project's notes that best bear on a text."""
+    from vault_council._app import insight
+
+    with session_in(vault) as session:
+        hits = insight.search(session, text, project, limit)
+    if as_json:
+        print(json.dumps([hit._asdict() for hit in hits]))
+        return
+    for hit in hits:
+        say(f"{hit.path}\n    {' '.join(hit.excerpt.split())}")
+    if not hits:
+        say("Nothing was found. Only the project's folder, `knowledge` and specs are searched.")
+
+
+@app.command()
+def trace(
+    place: Annotated[str, typer.Argument(help="FILE, or FILE:LINE.")],
+    project: ProjectOption = None,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Go from code to the task, report, plan and decisions behind it."""
+    from vault_council._app import insight
+
+    with session_in(vault) as session:
+        origins = insight.trace(session, place, project)
+    if as_json:
+        print(json.dumps([asdict(each) for each in origins]))
+        return
+    for each in origins:
+        say(f"{each.commit[:10]} {each.subject}{'' if each.task_id else ' (no task made this)'}")
+        notes = [("task", each.task), ("report", each.report), ("plan", each.plan)]
+        for label, path in (*notes, *(("decision", path) for path in each.decisions)):
+            if path:
+                say(f"  {label}: {path}")
+
+
+@app.command("stats")
+@app.command()
+def savings(
+    backfill: Annotated[bool, typer.Option("--backfill", help="Also count git's merges.")] = False,
+    project: ProjectOption = None,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show tokens, cost, time and first-pass rate, and an estimate of Claude tokens spared."""
+    from vault_council._app import insight
+    from vault_council._resources import render
+
+    with session_in(vault) as session:
+        saved = insight.savings(session, project, backfill=backfill)
+    if as_json:
+        print(json.dumps(asdict(saved)))
+    else:
+        say(render("views/savings.txt", saved=saved).rstrip())
+
+
+@app.command()
+def handoff(project: ProjectOption = None, vault: VaultOption = None) -> None:
+    """Write Handoff.md: what is done, in flight, waiting and next."""
+    from vault_council._app import insight
+
+    with session_in(vault) as session:
+        for path in insight.handoff(session, project):
+            say(f"Wrote {path}.")
+
+
+@app.command()
+def playbooks(vault: VaultOption = None) -> None:
+    """List the playbooks that a plan can name."""
+    from vault_council._knowledge.playbooks import names
+
+    with session_in(vault) as session:
+        session.survey()
+        say("\n".join(names(session.vault.index)))

@@ -1,0 +1,109 @@
+"""Which decisions bind a task, which lessons it is given, and which lessons are due."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from vault_council._rules import words
+from vault_council._rules.actions import Edit, Learn, Remember
+from vault_council._rules.display import needed
+from vault_council._rules.facts import Asked, Attempt, DecisionFacts, Facts, LessonFacts, TaskFacts
+from vault_council._rules.scope import overlap
+
+MAX_LESSONS = 10
+
+
+def binding(project: str, scope: tuple[str, ...], facts: Facts) -> list[DecisionFacts]:
+    """A task with no scope may touch anything, so every decision binds it."""
+    anywhere = all(glob.startswith("!") for glob in scope)
+    return [
+        each
+        for each in facts.decisions
+        if each.project == project and each.status == "accepted"
+        if anywhere or not each.note.applies_to or overlap(scope, each.note.applies_to)
+    ]
+
+
+def gates_of(task: TaskFacts, facts: Facts) -> tuple[str, ...]:
+    """The project's, then its decisions' checks. A comment names a check that must not be shown."""
+    decisions = binding(task.project, task.note.scope if task.note else (), facts)
+    checks = (
+        f"# the check of {each.name}\n{command}" if each.note.privacy == "local-only" else command
+        for each in decisions
+        for command in each.check
+    )
+    return tuple(dict.fromkeys((*facts.projects[task.project].settings.gates, *checks)))
+
+
+def lessons_for(task: TaskFacts, executor: str, facts: Facts) -> list[LessonFacts]:
+    """The most fitting first. One that only this task taught is in its history already."""
+    assert task.note
+    scope, role = task.note.scope, task.note.role
+    own = {attempt.page.path for attempt in task.attempts}
+
+    def fit(lesson: LessonFacts) -> int:
+        note = lesson.note
+        if not (scope and note.scope):
+            place = 1
+        elif overlap(scope, note.scope):
+            place = 2
+        else:
+            return 2 * (executor in note.executor and role in note.role)
+        same_executor = not note.executor or executor in note.executor
+        return place + same_executor + (not note.role or role in note.role)
+
+    usable = [
+        each
+        for each in facts.lessons
+        if each.project == task.project and each.note.status == "active" and fit(each) >= 2
+        if not (each.sources and own.issuperset(each.sources))
+    ]
+    return sorted(usable, key=lambda each: (-fit(each), -len(each.sources), -each.page.typed_at))
+
+
+def lessons_due(task: TaskFacts) -> Iterator[tuple[Attempt, Learn]]:
+    for position, attempt in enumerate(task.attempts):
+        report, since = attempt.report, [each.report for each in task.attempts[position:]]
+        fixed = report.outcome == "gates-failed" and any(each.outcome == "done" for each in since)
+        merged = any(each.verdict == "merged" for each in since)
+        due = (
+            Learn(task.id, report.attempt, "rejection") if report.cause == "rejected" else None,
+            Learn(task.id, report.attempt, "gate") if fixed else None,
+            Learn(task.id, report.attempt, "executor") if report.lesson and merged else None,
+        )
+        if report.outcome != "running":
+            yield from ((attempt, each) for each in due if each and each.kind not in report.learnt)
+
+
+def to_remember(id_: str, questions: tuple[Asked, ...]) -> Iterator[tuple[float, Remember]]:
+    """Each with the time from which its answer counts."""
+    for asked in questions:
+        if asked.answer.remember and not asked.question.decision:
+            answer = words.answer_to(asked)
+            if answer.text:
+                at = max(answer.counts_at, asked.page.typed_at + words.QUIET_SECONDS)
+                yield at, Remember(id_, asked.page.path)
+
+
+def knowledge_edits(facts: Facts) -> Iterator[Edit]:
+    """Decisions' ids, and how the attempts that were given each lesson fared."""
+    for decision in facts.decisions:
+        if decision.id and not facts.projects[decision.project].foreign:
+            yield from needed(decision.page, {"council": "decision", "id": decision.id})
+    fared: Counter[tuple[str, str]] = Counter()
+    for task in facts.tasks.values():
+        for attempt in task.attempts:
+            fared.update((path, key) for path in attempt.lessons for key in _fate(attempt))
+    for lesson in facts.lessons:
+        if not facts.projects[lesson.project].foreign:
+            names = ("times_given", "then_merged", "then_failed")
+            counts = {name: fared[lesson.page.path, name] for name in names}
+            yield from needed(lesson.page, {"council": "lesson", **counts})
+
+
+def _fate(attempt: Attempt) -> Iterator[str]:
+    report = attempt.report
+    yield "times_given"
+    if report.verdict == "merged" and not report.defects:
+        yield "then_merged"
+    elif report.defects or report.verdict == "rejected" or report.outcome.endswith("failed"):
+        yield "then_failed"

@@ -1,0 +1,71 @@
+"""Every call that an executor was paid for, as the notes record it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from vault_council._notes.kinds import Metered
+from vault_council._rules.facts import ExecutorFacts, Facts, TaskFacts
+
+
+@dataclass(frozen=True)
+class Spend:
+    kind: Literal["attempt", "review", "plan"]
+    project: str
+    executor: str
+    outcome: str
+    started: float
+    seconds: float
+    tokens: int | None  # None is unknown, never zero
+    usd: float | None
+
+
+def spends(facts: Facts) -> Iterator[Spend]:
+    for task in facts.tasks.values():
+        yield from spends_on(task, facts.executors)
+    for plan in facts.plans.values():
+        for _, split in plan.splits:
+            if split.executor:
+                yield _spend("plan", plan.project, split, split.outcome, facts.executors)
+
+
+def spends_on(task: TaskFacts, executors: Mapping[str, ExecutorFacts]) -> Iterator[Spend]:
+    for report in (attempt.report for attempt in task.attempts):
+        if report.executor:
+            yield _spend("attempt", task.project, report, report.outcome, executors)
+        if report.reviewer:
+            review = Metered.model_construct(
+                executor=report.reviewer,
+                started=report.started,
+                tokens_in=report.review_tokens_in,
+                tokens_out=report.review_tokens_out,
+                cost_usd=report.review_cost_usd,
+                seconds=report.review_seconds,
+            )
+            yield _spend(
+                "review", task.project, review, "done" if report.opinion else "failed", executors
+            )
+
+
+def _spend(
+    kind: Literal["attempt", "review", "plan"],
+    project: str,
+    call: Metered,
+    outcome: str,
+    executors: Mapping[str, ExecutorFacts],
+) -> Spend:
+    counted = call.tokens_in is not None or call.tokens_out is not None
+    tokens = (call.tokens_in or 0) + (call.tokens_out or 0) if counted else None
+    usd = call.cost_usd
+    if usd is None and call.executor in executors:
+        settings = executors[call.executor].settings
+        price_in, price_out = settings.price_in, settings.price_out
+        if (
+            price_in is not None
+            and price_out is not None
+            and (counted or price_in == price_out == 0)
+        ):
+            usd = ((call.tokens_in or 0) * price_in + (call.tokens_out or 0) * price_out) / 1e6
+    return Spend(
+        kind, project, call.executor, outcome, call.started or 0, call.seconds, tokens, usd
+    )

@@ -1,0 +1,155 @@
+"""The life cycle of a plan: split into draft tasks, approved, and followed until they merge."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from vault_council._notes.kinds import OUTAGES
+from vault_council._rules import actions as do
+from vault_council._rules import routing, words
+from vault_council._rules.display import needed
+from vault_council._rules.facts import Facts, PlanFacts, TaskFacts
+from vault_council._rules.identity import id_order
+from vault_council._rules.lifecycle import is_merged
+from vault_council._rules.spending import project_cap_reached
+from vault_kit import _inert as inert
+from vault_kit._links import fold, wikilink
+
+_OURS = ("planning", "blocked", "review", "running", "done", "failed")
+
+
+@dataclass(frozen=True)
+class PlanStanding:
+    status: str
+    why: str
+    actions: Sequence[do.PlanAction | do.Edit] = ()
+    wake_at: float | None = None
+
+
+def tasks_of(plan: PlanFacts, facts: Facts) -> list[TaskFacts]:
+    return [task for task in facts.tasks.values() if task.plan == plan.page.path and task.note]
+
+
+def steps_of(plan: PlanFacts, facts: Facts) -> dict[str, TaskFacts]:
+    """The tasks that planning made, by key. Of copies, the one with the lowest id counts."""
+    tasks = sorted(tasks_of(plan, facts), key=lambda task: id_order(task.id), reverse=True)
+    return {t.note.step.partition("/")[2]: t for t in tasks if t.note and t.note.step}
+
+
+def assess_plan(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> PlanStanding:
+    note, tasks = plan.note, tasks_of(plan, facts)
+    # As for a task, a status beside an older `attempt` was brought back by sync.
+    current = note.attempt >= plan.started or note.status == "cancelled"
+    asked = note.status if current and note.status not in _OURS else None
+    if plan.run:
+        return _planning(plan, asked)
+    if asked == "ready" or (asked == "approved" and not (tasks or plan.splits)):
+        return _split(plan, "ready", facts, load, now)
+    if asked == "approved":
+        drafts = [do.Edit(each.page, {"status": "ready"}) for each in tasks if _is_draft(each)]
+        if drafts:
+            return PlanStanding("approved", "Its tasks are being set to ready.", drafts)
+    elif asked:
+        return PlanStanding(asked, "Set the status to ready to have it split into tasks.")
+    return _after_a_split(plan, tasks, facts, load, now)
+
+
+def plan_edits(plan: PlanFacts, view: do.View, facts: Facts) -> Iterator[do.Edit]:
+    yield from needed(
+        plan.page,
+        {
+            "council": "plan",
+            "id": plan.id,
+            "status": view.status,
+            "why": inert.line(view.why),
+            "attempt": plan.started or None,
+            "progress": progress(tasks_of(plan, facts)) or None,
+        },
+    )
+    for asked in plan.questions:
+        if asked.linked != plan.page.path:
+            yield from needed(asked.page, {"task": wikilink(plan.page.path)})
+        if asked.question.attempt < plan.started and words.answer_to(asked).text:
+            yield from needed(asked.page, {"status": "answered"})
+
+
+def progress(tasks: Sequence[TaskFacts]) -> str:
+    wanted = [task for task in tasks if _is_wanted(task)]
+    return f"{sum(map(is_merged, wanted))} of {len(wanted)} merged" if wanted else ""
+
+
+def _planning(plan: PlanFacts, asked: str | None) -> PlanStanding:
+    run = plan.run
+    assert run
+    actions: list[do.PlanAction] = []
+    if run.stage == "finished":
+        actions.append(do.ConcludePlan(plan.id))
+    elif not run.job_running or (asked == "cancelled" and not run.stopping):
+        actions.append(do.AdvancePlan(plan.id, stop=asked == "cancelled"))
+    why = f"{run.executor or 'Its checklist'} is splitting it into tasks."
+    return PlanStanding(asked or "planning", why, actions)
+
+
+def _split(
+    plan: PlanFacts, status: str, facts: Facts, load: Counter[str], now: float
+) -> PlanStanding:
+    def waits(why: str) -> PlanStanding:
+        return PlanStanding(status, f"Waiting: {why}.")
+
+    if problem := plan.problem or facts.projects[plan.project].problem:
+        return waits(problem)
+    # Its id has to be in the note first, and half-typed text is not worth splitting.
+    if plan.note.id != plan.id:
+        return waits("it is being given its id")
+    if now < (quiet_at := plan.page.typed_at + words.QUIET_SECONDS):
+        return PlanStanding(status, "Waiting: it is being typed in.", wake_at=quiet_at)
+    planner = ""
+    if not plan.is_checklist:
+        if reached := project_cap_reached(plan.project, facts, now):
+            return waits(reached)
+        able = routing.readers("plan", plan.privacy, facts, now)
+        if assigned := fold(plan.note.assigned_to.rpartition("/")[2]):
+            named = (each for each in facts.executors.values() if fold(each.name) == assigned)
+            able = [
+                e
+                for e in named
+                if not (routing.unfit(e, plan.privacy) or routing.resting(e, facts, now))
+            ]
+        planner = next((each.name for each in able if not routing.is_full(each, load)), "")
+        if not planner:
+            return waits(f"no free executor can plan it, and see {plan.privacy} notes")
+    start = do.StartPlan(plan.id, max(plan.started, plan.note.attempt) + 1, planner)
+    return PlanStanding(status, "It is about to be split.", [start])
+
+
+def _after_a_split(
+    plan: PlanFacts, tasks: list[TaskFacts], facts: Facts, load: Counter[str], now: float
+) -> PlanStanding:
+    last = plan.splits[-1][1] if plan.splits else None
+    if last and last.outcome in (*OUTAGES, "interrupted"):
+        return _split(plan, "planning", facts, load, now)
+    if last and last.outcome == "blocked":
+        asked = [each for each in plan.questions if each.question.attempt == last.attempt]
+        answers = list(map(words.answer_to, asked))
+        if open_ones := sum(not answer.text for answer in answers):
+            return PlanStanding("blocked", f"Waiting for your answer to {open_ones} in the inbox.")
+        if (counts_at := max((each.counts_at for each in answers), default=0)) > now:
+            return PlanStanding("blocked", "An answer is being typed.", wake_at=counts_at)
+        return _split(plan, "planning", facts, load, now)
+    if last and last.outcome != "done":
+        return PlanStanding("failed", f"{last.why} Set the status to ready to try again.")
+    if drafts := sum(map(_is_draft, tasks)):
+        return PlanStanding("review", f"Set the status to approved to start its {drafts} in draft.")
+    if left := [task.id for task in tasks if _is_wanted(task) and not is_merged(task)]:
+        return PlanStanding("running", f"Waiting for {', '.join(sorted(left)[:10])} to merge.")
+    if not tasks:
+        return PlanStanding("draft", "It has no tasks. Set the status to ready to have it split.")
+    return PlanStanding("done", "All its tasks have merged.")
+
+
+def _is_draft(task: TaskFacts) -> bool:
+    return bool(task.note and task.note.status == "draft" and not task.started)
+
+
+def _is_wanted(task: TaskFacts) -> bool:
+    return is_merged(task) or bool(task.note and task.note.status != "cancelled")

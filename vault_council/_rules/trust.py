@@ -1,0 +1,89 @@
+"""Trust, worked out from the reports each time. A question or an outage never counts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from vault_council._rules.facts import Facts, Record, TaskFacts
+
+APPROVALS_TO_PROMOTE = 3
+REJECTIONS_TO_DEMOTE = 2
+
+
+@dataclass(frozen=True, order=True)
+class Event:
+    at: float
+    kind: Literal["first-pass", "approved", "rejected", "defect"]
+    executor: str
+    role: str
+    project: str
+    is_first_review: bool = False
+
+
+def events_of(task: TaskFacts) -> Iterator[Event]:
+    reports = [attempt.report for attempt in task.attempts]
+    author, rejected_before = "", False
+    for report, following in zip(reports, [*reports[1:], None], strict=False):
+        author = report.executor or author  # a commit by hand leaves it the executor's work
+        about = author, report.role, task.project
+        if author and following and following.cause == "rejected" and report.outcome == "done":
+            yield Event(following.started or 0, "rejected", *about, not rejected_before)
+            rejected_before = True
+        elif author and report.verdict == "merged":
+            at = report.decided or report.started or 0
+            yield Event(
+                at, "approved" if rejected_before else "first-pass", *about, not rejected_before
+            )
+            yield from (Event(max(found, at + 0.001), "defect", *about) for found in report.defects)
+            author, rejected_before = "", False
+
+
+def record_of(events: Iterable[Event]) -> Record:
+    trusted, approvals, rejections = False, 0, 0
+    good, bad = Counter[str](), Counter[str]()
+    for event in sorted(events):
+        approvals += event.kind == "first-pass"
+        rejections = rejections + 1 if event.kind == "rejected" else 0
+        good[event.role] += event.kind == "first-pass"
+        bad[event.role] += event.kind in ("rejected", "defect")
+        if event.kind == "defect" or rejections >= REJECTIONS_TO_DEMOTE:
+            trusted, approvals = False, 0
+        trusted |= approvals >= APPROVALS_TO_PROMOTE
+    return Record(trusted, good, bad)
+
+
+def with_trust(facts: Facts) -> Facts:
+    """Adds each executor's record, and which tasks may merge without review."""
+    by_executor = defaultdict(list)
+    for task in facts.tasks.values():
+        for event in events_of(task):
+            by_executor[event.executor].append(event)
+    executors = {
+        name: replace(each, record=record_of(by_executor[name]))
+        for name, each in facts.executors.items()
+    }
+    # A defect that is not in the reports yet must not be outrun by a merge.
+    suspect = {e.executor for t in facts.tasks.values() if new_defect(t) for e in events_of(t)}
+    trusted = {name for name, each in executors.items() if each.record.trusted} - suspect
+    tasks = dict(facts.tasks)
+    for task in facts.tasks.values():
+        if facts.projects[task.project].settings.merge == "auto" and _all_by(task, trusted):
+            tasks[task.id] = replace(task, merges_itself=True)
+    return replace(facts, executors=executors, tasks=tasks)
+
+
+def new_defect(task: TaskFacts) -> str | None:
+    """The first entry in `defect` that the merged report does not count yet."""
+    merged = [each.report for each in task.attempts if each.report.verdict == "merged"]
+    if not (task.note and merged):
+        return None
+    defects = [each for each in task.note.defect if each.lower() not in ("false", "no")]
+    return next(iter(defects[sum(len(report.defects) for report in merged) :]), None)
+
+
+def _all_by(task: TaskFacts, trusted: set[str]) -> bool:
+    reports = [attempt.report for attempt in task.attempts]
+    by_hand = any(report.cause in ("hand", "check", "revert") for report in reports)
+    authors = {report.executor for report in reports if report.lines or report is reports[-1]}
+    return bool(authors) and authors <= trusted and not by_hand and not task.outdated
