@@ -70,7 +70,17 @@ def test_ten_lessons_at_most_and_the_fitting_ones(world):
 
 @pytest.mark.parametrize(
     ("history", "trusted"),
-    [("ff", False), ("fff", True), ("frfaf", True), ("aaa", False), ("fffrar", True), ("fffrr", False), ("fffrrff", False), ("fffd", False), ("fffdfff", True)],
+    [
+        ("ff", False),
+        ("fff", True),
+        ("frfaf", True),
+        ("aaa", False),
+        ("fffrar", True),
+        ("fffrr", False),
+        ("fffrrff", False),
+        ("fffd", False),
+        ("fffdfff", True),
+    ],
 )
 def test_promotion_and_demotion(history, trusted):
     kinds = {"f": "first-pass", "a": "approved", "r": "rejected", "d": "defect"}

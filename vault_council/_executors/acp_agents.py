@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from vault_council._executors.driver import manifest_of
 from vault_council._executors.manifest import Manifest, manifests
 from vault_council._notes.kinds import Executor
 
@@ -15,7 +16,7 @@ def owner_of(executor: Executor) -> Manifest:
         for manifest in known.values():
             if manifest.program and _runs(executor.command, manifest.program):
                 return manifest
-    return known[executor.adapter]
+    return manifest_of(executor)
 
 
 def _runs(command: Sequence[str], program: str) -> bool:
