@@ -36,7 +36,7 @@ def isolated(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def make_world(tmp_path):
+def make_world(tmp_path, isolated):
     """A world with no executor."""
     made = []
 

@@ -8,6 +8,7 @@ from vault_kit._note import digest
 _BLOCK = re.compile(
     r"%% Rewritten from here on \((\w+)\)\. %%\r?\n(.*?)%% Rewritten up to here\. %%", re.DOTALL
 )
+_KEPT = re.compile(r"^> \[!note\] Kept from your edit above\r?\n(?:>.*\n?)*", re.MULTILINE)
 
 
 def with_generated(note: str, text: str) -> str:
@@ -23,6 +24,11 @@ def with_generated(note: str, text: str) -> str:
     typed = [line for line in found[2].splitlines() if line.strip() not in ours]
     kept = "\n".join(f"> {line}" for line in typed)
     return append(edited, f"\n> [!note] Kept from your edit above\n{kept}\n") if typed else edited
+
+
+def without_generated(note: str) -> str:
+    """Also less what was kept from an edit inside the block, which may be old generated text."""
+    return _KEPT.sub("", _BLOCK.sub("", note))
 
 
 def _mark(text: str) -> str:

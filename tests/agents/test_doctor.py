@@ -70,3 +70,15 @@ def test_a_verified_account_heads_claudes_fallback(make_world, tmp_path):
         world.run()
     assert (task["status"], task["executor"]) == ("review", "claude-work")
     assert "work: claude-work" in world.council("accounts", "list")
+
+
+def test_a_claude_coder_takes_the_code_at_once_and_with_its_model(world, tmp_path):
+    assert "needs a Claude executor" in world.council("chair", "coder", "sonnet", ok=False)
+    with scripted(tmp_path / "model") as model:
+        world.executor("claude", **connect("claude", model), model="haiku", last_resort=True)
+        assert "same quota" in world.council("chair", "coder", "sonnet")
+        model.play({"shell": "touch c"}, {"say": "Done."})
+        code, docs = world.task("Code"), world.task("Docs", "touch d", role="docs")
+        world.run()
+    assert (code["executor"], docs["executor"]) == ("claude", "shell")
+    assert "sonnet" in json.loads(model.requests()[-1])["model"]

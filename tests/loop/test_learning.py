@@ -38,7 +38,7 @@ def test_a_rejection_is_a_lesson_that_merges_counts_and_retires(world):
     world.run()
     assert "NAME THINGS AFTER" in world.git("show", "council/T-003:c")
     world.merge(third)
-    assert (lesson["times_given"], lesson["then_merged"], lesson["then_failed"]) == ("1", "1", "0")
+    assert (lesson["times_given"], lesson["then_merged"], lesson["then_failed"]) == ("2", "1", "0")
 
     lesson.set(status="retired")
     world.task("d", status="draft")

@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from vault_council._app import daemon
 from vault_council._app.initialise import initialise
 from vault_council._app.session import open_session
 from vault_council._app.settings import allow
@@ -198,7 +199,7 @@ class World:
         """`council watch`, as a process of its own."""
         log = self.folder / "watch.log"
         with log.open("w") as output:
-            daemon = subprocess.Popen(
+            process = subprocess.Popen(
                 [sys.executable, "-m", "vault_council", "watch", "--vault", self.vault],
                 stdout=output,
                 stderr=output,
@@ -206,10 +207,10 @@ class World:
             )
         try:
             wait_for(lambda: "Watching" in log.read_text(), log.read_text)
-            yield daemon
+            yield process
         finally:
-            daemon.terminate()
-            daemon.wait()
+            process.terminate()
+            process.wait()
         assert "Traceback" not in log.read_text(), log.read_text()
 
     def wait(self, note, **expected):
@@ -219,6 +220,7 @@ class World:
         wait_for(reached, lambda: f"{expected} in\n{note.text}")
 
     def stop_jobs(self):
+        daemon.stop(self.home)
         for job in self.home.jobs.glob("*"):
             (job / "cancel").touch()
 

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from vault_council._app.locate import find_project, projects_meant
@@ -19,7 +20,7 @@ from vault_council._rules.decide import decide
 from vault_council._rules.overview import overview
 from vault_council._rules.savings import Savings
 from vault_kit import _inert as inert
-from vault_kit._edit import new_note, set_properties
+from vault_kit._edit import append, new_note, set_properties
 from vault_kit._search import Hit
 
 
@@ -62,7 +63,7 @@ def savings(session: Session, project: str | None, *, backfill: bool = False) ->
     return savings_of(survey, keys)
 
 
-def handoff(session: Session, project: str | None) -> list[str]:
+def handoff(session: Session, project: str | None, note: str = "") -> list[str]:
     """Writes Handoff.md, and returns the paths."""
     survey, now, paths = session.survey(), time.time(), []
     decision = decide(survey.facts, now)
@@ -70,6 +71,9 @@ def handoff(session: Session, project: str | None) -> list[str]:
         paths.append(f"{survey.catalog.folder_of(key)}/Handoff.md")
         seen = overview(survey.facts, decision, [key])
         publish(session.vault, paths[-1], render("views/handoff.md", seen=seen, now=now))
+        if note.strip():
+            added = render("views/handoff-note.md", note=note, now=now)
+            session.vault.update(paths[-1], partial(append, addition=added))
     return paths
 
 

@@ -11,7 +11,7 @@ from vault_council._daemon.vault import Vault
 from vault_council._errors import CouncilError
 from vault_council._home import VaultHome
 from vault_council._rules.facts import Facts, TaskFacts
-from vault_kit._links import fold, link_targets, title_of
+from vault_kit._links import fold, link_targets
 
 _HOLD_SECONDS = 0.2  # the daemon guards a replaced file for longer; here someone is waiting
 
@@ -56,5 +56,5 @@ def find_task(facts: Facts, name: str) -> TaskFacts:
         raise CouncilError(f"There is no task {name}. `council status` lists them.")
     if found[0].note is None:
         why = found[0].problem or "it is gone"
-        raise CouncilError(f"The note {title_of(found[0].page.path)} cannot be read: {why}.")
+        raise CouncilError(f"The note of {found[0].id} cannot be read: {why}.")
     return found[0]

@@ -12,9 +12,10 @@ from vault_council._daemon.starting import shelf_of
 from vault_council._daemon.writeup import privacy_property
 from vault_council._errors import CouncilError
 from vault_council._knowledge.brief import brief
-from vault_council._notes.fields import Privacy
+from vault_council._knowledge.privacy import Gate
+from vault_council._notes.fields import Privacy, may_see
 from vault_council._notes.kinds import Task
-from vault_council._notes.replies import ANSWER, APPROVE, FEEDBACK, REJECT, SEND
+from vault_council._notes.replies import ANSWER, APPROVE, FEEDBACK, REJECT, REMEMBER, SEND
 from vault_council._rules import routing, words
 from vault_council._rules.actions import Route, Wish
 from vault_council._rules.decide import decide
@@ -46,6 +47,7 @@ class Card:
 
 def new_task(session: Session, card: Card, project: str | None = None) -> tuple[str, str]:
     """Returns its id and its path."""
+    check_card(card)
     survey = session.survey()
     folder = survey.catalog.folder_of(find_project(survey.catalog, survey.allowed, project))
     links = [wikilink(find_task(survey.facts, name).page.path) for name in card.depends_on]
@@ -55,31 +57,42 @@ def new_task(session: Session, card: Card, project: str | None = None) -> tuple[
     ]
     with session.home.id_counter() as counter:
         task_id = next_id([counter.read_text(), *survey.facts.tasks])
-        properties: Changes = {
-            "council": "task",
-            "id": task_id,
-            "status": "ready" if card.ready else "draft",
-            "role": card.role and inert.line(card.role),
-            "scope": card.scope or None,
-            "depends_on": links or None,
-            "reverts": card.reverts,
-            "privacy": card.privacy,
-            "assigned_to": card.assigned_to and inert.line(card.assigned_to),
-        }
-        text = new_note(properties, "\n\n".join(filter(None, paragraphs)) + "\n")
-        if problem := Task.read(parse(text).properties)[1]:
-            raise CouncilError(f"The task was not made, since {problem}.")
         counter.write_text(task_id)
+    properties: Changes = {
+        "council": "task",
+        "id": task_id,
+        **_properties(card),
+        "depends_on": links or None,
+    }
+    text = new_note(properties, "\n\n".join(filter(None, paragraphs)) + "\n")
     return task_id, session.vault.create(f"{folder}/Tasks", file_name(card.title), text)
 
 
-def context(session: Session, name: str) -> str:
+def check_card(card: Card) -> None:
+    problem = Task.read(parse(new_note(_properties(card), "")).properties)[1]
+    if problem or not all(map(inert.is_plain, card.scope)):
+        raise CouncilError(f"No task was made, since {problem or 'its scope holds markup'}.")
+
+
+def _properties(card: Card) -> Changes:
+    return {
+        "status": "ready" if card.ready else "draft",
+        "role": card.role and inert.line(card.role),
+        "scope": card.scope or None,
+        "reverts": card.reverts,
+        "privacy": card.privacy,
+        "assigned_to": card.assigned_to and inert.line(card.assigned_to),
+    }
+
+
+def context(session: Session, name: str, reader: Privacy = "local-only") -> str:
     """The TASK.md that the task's next attempt would get."""
     survey = session.survey()
     facts, task = survey.facts, find_task(survey.facts, name)
     wish = assess(task, float("inf")).wish or Wish("ready")
     chosen = facts.executors.get(_next_route(task, wish, facts).executor)
     clearance = chosen.settings.privacy if chosen else routing.privacy_of(task)
+    clearance = clearance if may_see(reader, clearance) else reader
     name = chosen.name if chosen else ""
     return brief(shelf_of(session.vault, survey), task, wish, name, clearance).task
 
@@ -106,24 +119,40 @@ def _next_route(task: TaskFacts, wish: Wish, facts: Facts) -> Route:
     return routing.route(task, wish.cause, facts, load_of(facts), time.time())
 
 
-def answer(session: Session, name: str, text: str) -> str:
-    task = find_task(session.survey().facts, name)
-    asked = task.questions[-1] if task.questions else None
-    counts = asked and (asked.question.attempt == task.started or words.last_receipt(task, asked))
-    if not counts or assess(task, time.time()).status in ("merged", "cancelled", "draft"):
-        raise CouncilError(f"{task.id} has no question. `council status` says what it waits for.")
+def answer(
+    session: Session,
+    name: str,
+    text: str,
+    *,
+    remember: bool = False,
+    clearance: Privacy = "local-only",
+) -> str:
+    """Of a plan's several questions, the first that is open."""
+    facts = session.survey().facts
+    work = facts.plans.get(name.upper()) or find_task(facts, name)
+    current = [each for each in work.questions if each.question.attempt == work.started]
+    if isinstance(work, TaskFacts):
+        delivered = [each for each in work.questions[-1:] if words.last_receipt(work, each)]
+        over = assess(work, time.time()).status in ("merged", "cancelled", "draft")
+        current = [] if over else current or delivered
+    if not current:
+        raise CouncilError(f"{work.id} has no question. `council status` says what it waits for.")
+    path = next((each for each in current if not words.answer_to(each).text), current[-1]).page.path
+    if Gate(session.vault.index, facts, clearance).release(path) is None:
+        raise CouncilError(f"{work.id} is local-only. Ask the person to answer it in Obsidian.")
     if not text.strip():
         raise CouncilError("The answer is empty. Give it after the task's id.")
 
     def write(note: str) -> str:
-        return _ticked(add_to_section(note, ANSWER, inert.quote(text)), SEND)
+        note = _ticked(add_to_section(note, ANSWER, inert.quote(text)), SEND)
+        return _ticked(note, REMEMBER) if remember else note
 
-    session.vault.update(task.questions[-1].page.path, write)
-    return task.id
+    session.vault.update(path, write)
+    return work.id
 
 
-def approve(session: Session, name: str) -> str:
-    task = find_task(session.survey().facts, name)
+def approve(session: Session, name: str, commit: str | None = None) -> str:
+    task = _at_commit(session, name, commit)
     report = task.latest and task.latest.report
     offered = report and report.outcome == "done" and report.verdict is None
     if not (task.latest and report and offered and task.branch.tip in (None, report.commit)):
@@ -133,8 +162,8 @@ def approve(session: Session, name: str) -> str:
     return task.id
 
 
-def reject(session: Session, name: str, feedback: str) -> str:
-    task = find_task(session.survey().facts, name)
+def reject(session: Session, name: str, feedback: str, commit: str | None = None) -> str:
+    task = _at_commit(session, name, commit)
     if task.latest is None or is_running(task) or is_merged(task):
         raise CouncilError(f"{task.id} has nothing to reject. {assess(task, time.time()).why}")
     if not feedback.strip():
@@ -153,8 +182,9 @@ def reject(session: Session, name: str, feedback: str) -> str:
 
 
 def cancel(session: Session, name: str) -> str:
-    task = find_task(session.survey().facts, name)
-    if is_merged(task):
+    facts = session.survey().facts
+    task = facts.plans.get(name.upper()) or find_task(facts, name)
+    if isinstance(task, TaskFacts) and is_merged(task):
         raise CouncilError(f"{task.id} has already merged. `council revert` undoes that.")
     session.vault.update(task.page.path, lambda text: set_properties(text, {"status": "cancelled"}))
     return task.id
@@ -183,6 +213,15 @@ def revert(session: Session, name: str) -> str:
     return new_task(session, card, task.project)[0]
 
 
+def _at_commit(session: Session, name: str, commit: str | None) -> TaskFacts:
+    """A verdict is on the commit that was reviewed, or it is not given."""
+    task = find_task(session.survey().facts, name)
+    offered = task.latest.report.commit if task.latest else ""
+    if commit is not None and not (len(commit) >= 7 and offered.startswith(commit)):
+        raise CouncilError(f"That is not the commit that {task.id} offers now. Review it again.")
+    return task
+
+
 def _merged(session: Session, name: str) -> TaskFacts:
     task = find_task(session.survey().facts, name)
     if not is_merged(task):
@@ -208,4 +247,6 @@ def _ticked(text: str, label: str) -> str:
     try:
         return tick(text, label)
     except NoteError:  # the person has deleted the box
-        return add_to_section(text, ANSWER if label == SEND else FEEDBACK, f"- [x] {label}")
+        return add_to_section(
+            text, ANSWER if label in (SEND, REMEMBER) else FEEDBACK, f"- [x] {label}"
+        )

@@ -4,7 +4,7 @@ import json
 import signal
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,20 +19,29 @@ app = typer.Typer()
 @app.command()
 def run(vault: VaultOption = None) -> None:
     """Work until only you can move things, then exit."""
+    from vault_council._app.daemon import taking_over
     from vault_council._app.locate import find_vault
     from vault_council._cli.progress import Lines
     from vault_council._daemon.loop import serve
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    serve(find_vault(vault), Lines(), until_settled=True)
+    with taking_over(home := find_vault(vault)):
+        serve(home, Lines(), until_settled=True)
 
 
 @app.command()
-def watch(vault: VaultOption = None) -> None:
+def watch(
+    vault: VaultOption = None,
+    background: Annotated[bool, typer.Option("--background", hidden=True)] = False,
+) -> None:
     """Work until stopped. Executors go on meanwhile, and the next start takes them up."""
+    from vault_council._app import daemon
     from vault_council._app.locate import find_vault
 
-    keep_watching(find_vault(vault))
+    home = find_vault(vault)
+    if not background:
+        daemon.stop(home)
+    keep_watching(home)
 
 
 def keep_watching(home: "VaultHome") -> None:

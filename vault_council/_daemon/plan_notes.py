@@ -56,7 +56,7 @@ def conclude(vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord, facts:
 def _ask(vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord) -> None:
     already = sum(asked.question.attempt == run.number for asked in plan.questions)
     for each in run.proposal.questions[already:]:
-        properties = {
+        properties: Changes = {
             "council": "question",
             "task": wikilink(plan.page.path),
             "task_id": plan.id,

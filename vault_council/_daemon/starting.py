@@ -11,7 +11,7 @@ from vault_council._rules import actions as do
 from vault_council._rules.facts import PlanFacts, TaskFacts
 from vault_council._rules.knowledge import gates_of
 from vault_council._rules.plans import steps_of
-from vault_council._rules.routing import privacy_of
+from vault_council._rules.routing import claude_coder, privacy_of
 from vault_council._rules.splitting import MAX_STEPS, Proposal, steps_of_checklist
 from vault_kit._body import Body
 from vault_kit._links import title_of
@@ -45,12 +45,13 @@ def attempt(
         reverts = undone.latest.report.commit if undone and undone.latest else ""
         return run.but(brief=Brief(criteria=criteria), reverts=reverts)
     executor, project = survey.facts.executors[name], run.site.project
+    coder = executor.settings.adapter == "claude" and claude_coder(task, survey.facts)
     told = brief(shelf_of(vault, survey), task, start.wish, name, executor.settings.privacy)
     conversation = last.conversation if last and start.wish.cause != "ready" else None
     own = conversation and (conversation.executor, conversation.adapter)
     return run.but(
         site=run.site.but(privacy=told.given.privacy),
-        settings=executor.settings,
+        settings=executor.settings.model_copy(update={"model": coder} if coder else {}),
         limits=Limits(
             task.note.max_minutes or project.max_minutes, task.note.max_turns or project.max_turns
         ),

@@ -117,6 +117,17 @@ def links_to_given(given: Given) -> Changes:
     return {name: list(map(wikilink, each)) or None for name, each in paths.items()}
 
 
+def add_opinion(vault: Vault, report: str, reply: Reply) -> None:
+    section = render("notes/opinion.md", reply=reply, opinion=opinion_in(reply.text))
+
+    def add(text: str) -> str:
+        return set_properties(
+            add_section_before(text, "Routing", section), _opinion_properties(reply)
+        )
+
+    vault.update(report, add)
+
+
 def send_back(vault: Vault, report: Attempt, merge: MergeRecord) -> None:
     section = render("notes/sent-back.md", reason=merge.failure, checks=merge.checks)
 

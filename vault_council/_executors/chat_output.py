@@ -9,15 +9,13 @@ from dataclasses import asdict
 from email.utils import parsedate_to_datetime
 from typing import Literal
 
+from vault_council._executors.resets import reset_time
 from vault_council._rules.work import Outage, Usage
 
 Kind = Literal["quota", "signed-out", "outage"]
 _KINDS: dict[int, Kind] = {401: "signed-out", 403: "signed-out", 402: "quota", 429: "quota"}
 _MAX_CHARACTERS = 1000
 _EPOCH = re.compile(r"(?:resets_at|x-ratelimit-reset)\W+(\d{10})(?:\d{3})?\b", re.IGNORECASE)
-_DELAY = re.compile(r"(?:again|retry|resets?) (?:in|after) ((?:\d+(?:\.\d+)? ?[a-z]+ ?)+)", re.I)
-_SPAN = re.compile(r"(\d+(?:\.\d+)?) ?(ms|mil|[dhms])")
-_SECONDS = {"ms": 0.001, "mil": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 class Failure(Exception):
@@ -51,9 +49,7 @@ def resets_at(headers: Mapping[str, str], body: str, now: float) -> float | None
         return parsedate_to_datetime(after).timestamp()
     if epoch := _EPOCH.search(body):
         return float(epoch[1])
-    delay = _DELAY.search(body)
-    spans = _SPAN.findall(delay[1].lower()) if delay else []
-    return now + sum(float(count) * _SECONDS[unit] for count, unit in spans) if spans else None
+    return reset_time(body, now)
 
 
 def added(total: Usage, more: Usage) -> Usage:

@@ -23,6 +23,11 @@ def descendants(known: Processes, root: int | None = None) -> Processes:
     return found
 
 
+def identity(pid: int) -> Processes:
+    """Empty if no such process lives."""
+    return {each: started for each, _, started in _table() if each == pid}
+
+
 def send(processes: Processes, number: signal.Signals) -> None:
     for pid in processes:
         with suppress(ProcessLookupError, PermissionError):

@@ -9,8 +9,9 @@ from vault_council._notes.kinds import Classified
 from vault_council._rules.facts import Facts
 from vault_council._rules.routing import privacy_of
 from vault_kit._body import Body
+from vault_kit._generated import without_generated
 from vault_kit._index import Index
-from vault_kit._inert import restore
+from vault_kit._inert import restore, without_gaps
 from vault_kit._properties import NoteError, Value
 
 _ABOUT_EVERYTHING = ("view", "memory", "notice", "backfill")  # they name tasks of any class
@@ -46,6 +47,18 @@ class Gate:
         """Of a note that we wrote, as it reads to anyone but Obsidian."""
         released = self.release(path)
         return restore(released.body.text_of(released.body.section(title))) if released else ""
+
+    def own_words(self, path: str) -> str:
+        """Of a view, only what someone has written around its generated part."""
+        try:
+            note = self._index.read(path)
+        except (OSError, NoteError):
+            return ""
+        if not may_see(
+            self.clearance, self.class_of("", {"privacy": note.properties.get("privacy")})
+        ):
+            return ""
+        return without_gaps(Body(without_generated(note.body)).without_comments())
 
     def class_of(self, path: str, properties: dict[str, Value]) -> Privacy:
         """A derived note is as private as its source is now, even if that has since changed."""

@@ -102,6 +102,13 @@ class Project(Settings):
     sandbox_write: f.Lines = ()
     max_parallel: Annotated[f.Number, Harmless] = 3
     auto_effort: Annotated[f.Switch, Harmless] = True
+    delegation: Annotated[
+        Literal["auto", "ask", "off"], BeforeValidator(_false_is_off), Harmless
+    ] = "auto"
+    borderline: Annotated[Literal["ask", "delegate", "keep"], f.AsWord, Harmless] = "ask"
+    plan_assist: Annotated[f.Switch, Harmless] = True
+    review_assist: Annotated[f.Switch, Harmless] = False
+    coder: Annotated[f.Name, AfterValidator(str.lower), Harmless] = "executors"  # or a Claude model
     second_opinion: Annotated[f.Switch, Harmless] = True
     budget: Annotated[f.Tokens, Harmless] = 4000  # of knowledge in a brief
     max_tokens: Annotated[f.Tokens | None, Harmless] = None  # these two are for each task

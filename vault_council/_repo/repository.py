@@ -159,8 +159,11 @@ class Repository:
         fits = size and int(size) <= max_bytes
         return self.git("cat-file", "blob", f"{commit}:{path}", ok=(0, 128)).data if fits else b""
 
-    def patch(self, before: str, after: str) -> str:
-        return self.git(*_DIFF, "--patch", "-M", before, after).data.decode(errors="replace")
+    def patch(self, before: str, after: str, leave_out: Sequence[str] = ()) -> str:
+        paths = [f":(exclude,literal){path}" for path in leave_out]
+        return self.git(*_DIFF, "--patch", "-M", before, after, "--", *paths).data.decode(
+            errors="replace"
+        )
 
     @cached_property
     def _committer(self) -> Git:

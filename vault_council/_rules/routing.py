@@ -67,6 +67,13 @@ def readers(role: str, privacy: Privacy, facts: Facts, now: float) -> list[Execu
     return sorted(able, key=rank)
 
 
+def claude_coder(task: TaskFacts, facts: Facts) -> str | None:
+    """The Claude model that the chair has chosen to write this task's code, if it has."""
+    coder = facts.projects[task.project].settings.coder
+    codes = task.note and task.note.role == "implement" and not task.note.assigned_to
+    return coder if codes and coder != "executors" else None
+
+
 def is_full(executor: ExecutorFacts, load: Counter[str]) -> bool:
     limit = executor.settings.max_parallel
     return limit is not None and load[executor.name] >= limit
@@ -84,6 +91,10 @@ class _Router:
         self._automatic = project.auto_effort and self._note.auto_effort
         self._resting = {name: resting(each, facts, now) for name, each in facts.executors.items()}
         self._assigned = self._named(self._note.assigned_to)
+        if claude_coder(task, facts):
+            claudes = (n for n, e in facts.executors.items() if e.settings.adapter == "claude")
+            able = (n for n in claudes if not unfit(facts.executors[n], privacy_of(task)))
+            self._assigned = min(able, key=len, default=None)  # an account's copy has a longer name
         reports = [each.report for each in task.attempts if each.report.executor]
         self._previous = reports[-1].executor if reports and cause != "ready" else None
         self._stopped = bool(reports) and reports[-1].outcome in OUTAGES

@@ -24,17 +24,17 @@ def task_cap_reached(task: TaskFacts, facts: Facts) -> str | None:
 
 def project_cap_reached(key: str, facts: Facts, now: float) -> str | None:
     project = facts.projects[key].settings
-    today = (spend for spend in _today(facts, now) if spend.project == key)
+    today = (spend for spend in spent_today(facts, now) if spend.project == key)
     reached = _reached(today, "daily", project.daily_tokens, project.daily_usd)
     return reached and f"today the project {reached}"
 
 
 def executor_cap_reached(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
-    today = (spend for spend in _today(facts, now) if spend.executor == executor.name)
+    today = (spend for spend in spent_today(facts, now) if spend.executor == executor.name)
     return _reached(today, "daily", executor.settings.daily_tokens, executor.settings.daily_usd)
 
 
-def _today(facts: Facts, now: float) -> Iterator[Spend]:
+def spent_today(facts: Facts, now: float) -> Iterator[Spend]:
     midnight = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
     yield from (spend for spend in spends(facts) if spend.started >= midnight.timestamp())
 

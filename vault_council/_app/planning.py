@@ -1,0 +1,104 @@
+"""Makes plans, tasks and decisions from a front end, and sets them going."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from graphlib import CycleError, TopologicalSorter
+
+from vault_council._app.locate import find_project
+from vault_council._app.session import Session, find_task
+from vault_council._app.tasks import Card, check_card, new_task
+from vault_council._errors import CouncilError
+from vault_council._knowledge import playbooks
+from vault_council._notes.knowledge_kinds import Decree
+from vault_council._rules.facts import Facts
+from vault_council._rules.lifecycle import is_merged, is_running
+from vault_council._rules.splitting import MAX_STEPS
+from vault_kit import _inert as inert
+from vault_kit._edit import Changes, new_note, set_properties
+from vault_kit._links import file_name, fold, title_of
+
+
+def new_tasks(
+    session: Session, cards: Sequence[Card], project: str | None
+) -> list[tuple[str, str]]:
+    """Each card's id and path. A card may depend on another by its title. All are checked first."""
+    by_title, facts = {fold(card.title): card for card in cards}, session.survey().facts
+    if len(by_title) < len(cards) or len(cards) > MAX_STEPS:
+        raise CouncilError(
+            f"No task was made. Give at most {MAX_STEPS} cards, with distinct titles."
+        )
+    needs = {title: [fold(each) for each in card.depends_on] for title, card in by_title.items()}
+    for card in cards:
+        check_card(card)
+        for name in (each for each in card.depends_on if fold(each) not in by_title):
+            find_task(facts, name)
+    try:
+        order = [title for title in TopologicalSorter(needs).static_order() if title in by_title]
+    except CycleError as error:
+        cycle = " → ".join(error.args[1])
+        raise CouncilError(f"No task was made. Break the cycle {cycle}.") from None
+    made: dict[str, tuple[str, str]] = {}
+    for title in order:
+        after = [made[name][0] if name in made else name for name in needs[title]]
+        made[title] = new_task(session, replace(by_title[title], depends_on=after), project)
+    return [made[title] for title in by_title]
+
+
+def new_plan(session: Session, title: str, goal: str, playbook: str, project: str | None) -> str:
+    """For an executor to split. Returns its path."""
+    survey = session.survey()
+    key = find_project(survey.catalog, survey.allowed, project)
+    if not survey.catalog.settings_of(key).plan_assist:
+        raise CouncilError("plan-assist is off in this project. Write the cards yourself.")
+    if playbooks.find(session.vault.index, playbook) is None:
+        known = ", ".join(playbooks.names(session.vault.index))
+        raise CouncilError(f"There is no playbook {playbook}. Use {known}.")
+    properties = {"council": "plan", "status": "ready", "playbook": playbook, "split": "model"}
+    text = new_note(properties, f"{inert.with_links(goal)}\n")
+    folder = f"{survey.catalog.folder_of(key)}/Plans"
+    return session.vault.create(folder, file_name(title or goal[:60]), text)
+
+
+def dispatch(session: Session, names: Sequence[str]) -> list[str]:
+    """Sets tasks to ready, and plans to approved. One that is under way is left as it is."""
+    facts = session.survey().facts
+    edits = [_starting(facts, name) for name in names]
+    for _, path, changes in edits:
+        session.vault.update(path, partial(set_properties, changes=changes))
+    return [id_ for id_, _, changes in edits if changes]
+
+
+def decide(
+    session: Session,
+    title: str,
+    text: str,
+    applies_to: Sequence[str],
+    accepted: bool,
+    project: str | None,
+) -> str:
+    survey = session.survey()
+    folder = survey.catalog.folder_of(find_project(survey.catalog, survey.allowed, project))
+    status = "accepted" if accepted else "proposed"
+    properties: Changes = {
+        "council": "decision",
+        "status": status,
+        "applies_to": applies_to or None,
+    }
+    if Decree.read(properties)[1] or not all(map(inert.is_plain, applies_to)):
+        raise CouncilError("No decision was made. applies_to takes globs from the repo's root.")
+    note = new_note(properties, f"{inert.with_links(text)}\n")
+    return session.vault.create(f"{folder}/Decisions", file_name(title), note)
+
+
+def _starting(facts: Facts, name: str) -> tuple[str, str, Changes]:
+    for plan in facts.plans.values():
+        if fold(name) in (fold(plan.id), fold(title_of(plan.page.path))):
+            return plan.id, plan.page.path, {"status": "approved", "attempt": plan.started or None}
+    task = find_task(facts, name)
+    in_review = (
+        task.latest and task.latest.report.outcome == "done" and not task.latest.report.verdict
+    )
+    if is_running(task) or is_merged(task) or in_review:
+        return task.id, task.page.path, {}
+    return task.id, task.page.path, {"status": "ready", "attempt": task.started or None}

@@ -1,0 +1,1 @@
+"""The MCP server, through which Claude Code or Codex chairs."""

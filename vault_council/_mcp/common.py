@@ -1,0 +1,80 @@
+"""What the tools share: how one is declared, and the vault that a call works on."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from vault_council._errors import CouncilError
+
+if TYPE_CHECKING:
+    from vault_council._app.session import Session
+
+CLEARANCE: Literal["internal"] = "internal"  # a chair is a cloud model
+MAX_WAIT_SECONDS = 40
+_POLL_SECONDS = 0.3
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Effect = Literal["reads", "writes", "destroys"]
+
+
+@dataclass(frozen=True)
+class Tool:
+    function: Callable[..., Any]  # its first parameter is the session
+    effect: Effect
+    core: bool  # part of the daily loop
+
+    @property
+    def name(self) -> str:
+        return f"council_{self.function.__name__}"
+
+
+TOOLS: list[Tool] = []
+
+
+def tool(effect: Effect, *, core: bool = False) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        TOOLS.append(Tool(function, effect, core))
+        return function
+
+    return register
+
+
+@contextmanager
+def chairing(vault: Path | None, *, start_daemon: bool = True) -> Iterator["Session"]:
+    from vault_council._app import daemon
+    from vault_council._app.locate import find_vault
+    from vault_council._app.session import open_session
+    from vault_council._home import council_home
+
+    # An agent's own settings may list this server, and it must not approve its own work.
+    if os.environ.get("COUNCIL_EXECUTOR") or Path.cwd().is_relative_to(council_home() / "vaults"):
+        raise CouncilError("You are an executor, not the chair. Do the task in .council/TASK.md.")
+    with open_session(find_vault(vault)) as session:
+        if start_daemon and (session.home.root / "allowed.json").exists():
+            daemon.ensure_running(session.home)
+        yield session
+
+
+def shared(session: "Session", name: str) -> str:
+    """The id of a task that the chair may see."""
+    from vault_council._app.session import find_task
+    from vault_council._knowledge.privacy import Gate
+
+    facts = session.survey().facts
+    task = find_task(facts, name)
+    if Gate(session.vault.index, facts, CLEARANCE).release(task.page.path) is None:
+        raise CouncilError(f"{task.id} is local-only. Ask the person to handle it in Obsidian.")
+    return task.id
+
+
+def waiting(seconds: float) -> Iterator[None]:
+    """Yields at once, and then now and again until the time is up."""
+    deadline = time.monotonic() + min(seconds, MAX_WAIT_SECONDS)
+    yield
+    while time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+        yield

@@ -1,0 +1,119 @@
+"""The tools about this machine and the project's settings. None of them can allow a setting."""
+
+from typing import TYPE_CHECKING, Literal
+
+from vault_council import __version__
+from vault_council._mcp.common import CLEARANCE, tool
+
+if TYPE_CHECKING:
+    from vault_council._app.session import Session
+
+
+@tool("reads")
+def ping(session: "Session") -> object:
+    """The version, the vault, its projects, and whether the daemon runs."""
+    projects, home = sorted(session.survey().facts.projects), session.home
+    running = home.daemon_is_running()
+    return {
+        "version": __version__,
+        "vault": str(home.vault),
+        "projects": projects,
+        "daemon": running,
+    }
+
+
+@tool("reads")
+def doctor(session: "Session") -> object:
+    """Check the vault, sandbox and executors. Gives the command that mends each gap."""
+    return _examined(session, refresh=False)
+
+
+@tool("writes")
+def setup(session: "Session") -> object:
+    """Add an executor for each agent that is installed, and say how to install the others."""
+    from vault_council._app import installing
+
+    added = installing.add_executors(session)
+    missing = [f"npm install --global {package}" for package in installing.missing().values()]
+    return {"added": added, "not_installed": missing, "doctor": _examined(session, refresh=True)}
+
+
+@tool("reads")
+def models(session: "Session") -> object:
+    """Each executor's model, roles, and the models and efforts that its CLI lists."""
+    from vault_council._app.doctor import probe_all
+
+    survey = session.survey()
+    shown = {"model", "effort", "roles", "tier", "privacy", "enabled"}
+    return {
+        name: survey.catalog.executors[name].model_dump(include=shown)
+        | {"models": each.found.models[:30], "efforts": each.found.efforts}
+        for name, each in probe_all(session, survey, refresh=False).items()
+    }
+
+
+@tool("reads")
+def probe(session: "Session") -> object:
+    """Ask each executor's CLI anew whether it is installed and signed in. Calls no model."""
+    from vault_council._app.doctor import probe_all
+
+    probes = probe_all(session, session.survey(), refresh=True)
+    return {
+        name: each.gap or f"ready {each.found.version}".strip() for name, each in probes.items()
+    }
+
+
+@tool("reads")
+def budget(session: "Session", project: str = "") -> object:
+    """Today's spending, the caps, and which executors can work now."""
+    from vault_council._app import chair
+
+    return chair.budget(session, project or None)
+
+
+@tool("reads")
+def analyze(session: "Session", project: str = "") -> object:
+    """The repo's languages, layout, and likely gates."""
+    from vault_council._app import chair
+
+    return chair.analyze(session, project or None)
+
+
+@tool("writes")
+def chair(
+    session: "Session",
+    delegation: Literal["", "auto", "ask", "off"] = "",
+    borderline: Literal["", "ask", "delegate", "keep"] = "",
+    plan_assist: Literal["", "on", "off"] = "",
+    review_assist: Literal["", "on", "off"] = "",
+    coder: str = "",
+    project: str = "",
+) -> object:
+    """Show or set how work is shared. `coder`: "executors", or a Claude model, which spends your
+    own quota."""
+    from vault_council._app.chair import SAME_QUOTA, SETTINGS, settings
+
+    changes = zip(
+        SETTINGS, (delegation, borderline, plan_assist, review_assist, coder), strict=True
+    )
+    now = settings(session, project or None, dict(changes))
+    return now if now["coder"] == "executors" else now | {"note": SAME_QUOTA}
+
+
+def _examined(session: "Session", *, refresh: bool) -> list[str]:
+    """A problem names its note, so one about a note that the chair may not see is only counted."""
+    from vault_council._app import board
+    from vault_council._app.doctor import examine
+    from vault_council._knowledge.privacy import Gate
+
+    facts = session.survey().facts
+    gate, told = Gate(session.vault.index, facts, CLEARANCE), board.problems(facts)
+    private = {
+        t for t, p in zip(told, facts.problems, strict=True) if p.path and not gate.release(p.path)
+    }
+    return [
+        f"{each.level} {each.subject}: "
+        + ("a note needs the person; see the inbox" if each.text in private else each.text)
+        + (f" (mend: {each.mend})" if each.mend else "")
+        for each in examine(session, refresh=refresh)
+    ]
