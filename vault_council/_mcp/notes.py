@@ -60,7 +60,7 @@ def decide(
 
 @tool("writes")
 def handoff(session: "Session", note: str = "", project: str = "") -> object:
-    """Write Handoff.md: done, in flight, waiting, next. The next chair's status shows your `note`."""
+    """Write Handoff.md: done, in flight, waiting, next. Your `note` goes to the next chair."""
     from vault_council._app import insight
 
     return {"written": insight.handoff(session, project or None, note)}
