@@ -42,8 +42,14 @@ def _environment() -> "Environment":
     environment.filters.update(
         line=inert.line, block=inert.block, quote=inert.quote, code=inert.code, link=wikilink
     )
-    environment.filters.update(moment=_moment, words=_words)
+    environment.filters.update(source_link=_source_link, moment=_moment, words=_words)
     return environment
+
+
+def _source_link(source: str) -> str:
+    """To the heading or block alone, where only that was given."""
+    path, has_part, part = source.partition(".md#")
+    return f"[[{path}#{inert.line(part)}]]" if has_part else wikilink(source)
 
 
 def _moment(seconds: float) -> str:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from vault_kit._links import LinkResolver
 
+_NOTES = (".md", ".markdown", ".mdx")  # these may carry a privacy class, and comments
+
 
 class Attachments:
     """The vault is walked once, and only if a link asks for it."""
@@ -23,6 +25,6 @@ class Attachments:
         for folder, folders, files in os.walk(self._root):
             folders[:] = [name for name in folders if not name.startswith(".")]
             for name in files:
-                if not name.startswith(".") and not name.lower().endswith(".md"):
+                if not name.startswith(".") and not name.lower().endswith(_NOTES):
                     resolver.add(f"{Path(folder, name).relative_to(self._root).as_posix()}.md")
         return resolver

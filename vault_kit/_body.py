@@ -139,17 +139,27 @@ class Body:
         return next(reversed(list(headings)), "")
 
     def without_comments(self) -> str:
-        """The text less its `%%comments%%`. In code, `%%` opens none."""
+        """The text less its `%%comments%%`. In a fence or a code span, `%%` opens none."""
+        text = self.text
+        for start, end in reversed(self._comments):
+            text = text[:start] + text[end:]
+        return text
+
+    def is_commented_out(self, line: int) -> bool:
+        offset = sum(map(len, self.lines[:line])) if self._comments else 0
+        return any(start < offset < end for start, end in self._comments)
+
+    @cached_property
+    def _comments(self) -> list[tuple[int, int]]:
         if "%%" not in self.text:
-            return self.text
+            return []
+        fences = (token.map for token in self._tokens if token.map and token.type == "fence")
+        fenced = {line for start, end in fences for line in range(start, end)}
         masked = "".join(
-            " " * len(line) if self.is_code(number) else CODE_SPAN.sub(_blank, line)
+            " " * len(line) if number in fenced else CODE_SPAN.sub(_blank, line)
             for number, line in enumerate(self.lines)
         )
-        text = self.text
-        for comment in reversed(list(COMMENT.finditer(masked))):
-            text = text[: comment.start()] + text[comment.end() :]
-        return text
+        return [comment.span() for comment in COMMENT.finditer(masked)]
 
 
 def inline_tags(text: str) -> list[str]:

@@ -76,14 +76,17 @@ def test_the_budget_holds_and_decisions_come_before_long_links(world):
 def test_decisions_go_where_they_apply(world):
     decision(world, "Everywhere", "ALL")
     decision(world, "Near", "NEAR", applies_to="src/**")
+    decision(world, "Not here", "FAR", applies_to="!src/**")
+    decision(world, "Not there", "BUT", applies_to="!docs/**", status="Approved")
     decision(world, "Far", "FAR", applies_to="docs/**")
     decision(world, "Idea", "PROPOSED", status="proposed")
     decision(world, "Old", "SUPERSEDED", status="superseded")
     world.note("Council/app/DECISIONS.md").write("- PLAIN")
     world.task("Far idea old", scope="src/a.py", status="draft")
     world.task("Linking", body="[[Old]]", status="draft")
-    words = ("ALL", "NEAR", "PLAIN", "FAR", "PROPOSED", "SUPERSEDED")
-    assert [word for word in words if word in context(world, "Far idea old")] == list(words[:3])
+    words = ("ALL", "NEAR", "PLAIN", "BUT", "FAR", "PROPOSED", "SUPERSEDED")
+    assert [word for word in words if word in context(world, "Far idea old")] == list(words[:4])
+    assert 'Old.md" status="superseded' in context(world, "Linking")
     assert {w for w in words if w not in context(world, "Linking")} == {"PROPOSED"}
 
 
@@ -121,6 +124,10 @@ def test_a_remembered_answer_is_a_decision_and_dissent_reaches_only_the_person(w
     assert "Painted" in brief
     assert "FOOLISH" not in brief + context(world, first["id"])
     assert len(list(world.vault.glob("Council/app/Decisions/*"))) == 1
+    world.inbox("question")[0].replace("[x] blue", "[ ] blue").tick("red")
+    world.run()
+    assert "You decided:\n\n> red" in context(world, "More")
+    assert "You decided:\n\n> blue" not in context(world, "More")
 
 
 def test_a_private_note_is_withheld_and_makes_local_work_private(world):

@@ -38,6 +38,26 @@ def test_with_nobody_left_it_says_until_when_and_resumes_by_itself(make_world):
         world.wait(only, cooldown_until=None)
 
 
+def test_a_cooldown_holds_even_if_its_note_cannot_be_written(make_world):
+    world = make_world()
+    broken = world.executor("a", command=OUT_OF_QUOTA)
+    world.executor("b")
+    broken.replace("adapter:", "note: my: typo\nadapter:")
+    task = world.task("Write", "touch d")
+    world.run()
+    assert (task["attempt"], task["executor"]) == ("2", "b")
+
+
+def test_an_outage_that_keeps_returning_is_given_longer(make_world):
+    world = make_world()
+    only = world.executor(command=["sh", "-c", "echo Try again in 1s >&2; exit 75"])
+    task = world.task("Write")
+    with world.watching():
+        world.wait(task, attempt="2", status="queued")
+    started = datetime.fromisoformat(world.report(task)["started"]).timestamp()
+    assert datetime.fromisoformat(only["cooldown_until"]).timestamp() >= started + 10
+
+
 def test_local_only_work_never_falls_back_to_the_cloud(make_world):
     world = make_world()
     world.executor("local", command=OUT_OF_QUOTA, privacy="local-only", fallback="cloud")

@@ -103,6 +103,15 @@ def test_only_trusted_unflagged_work_merges_by_itself_and_a_defect_ends_that(wor
     world.run()
     assert (plain["status"], flagged["status"]) == ("merged", "review")
 
+    rule = world.note("Council/app/DECISIONS.md").write(
+        "---\ncheck: 'false'\n---\nNot allowed yet."
+    )
+    held = world.task("Held", "touch h")
+    world.run()
+    assert held["status"] == "review"
+    held.set(status="cancelled")
+    rule.path.unlink()
+
     world.council("defect", easy[0]["id"], "It drops the last row")
     after = world.task("After", "touch q")
     world.run()
@@ -111,7 +120,12 @@ def test_only_trusted_unflagged_work_merges_by_itself_and_a_defect_ends_that(wor
     assert (fix["status"], "drops the last row" in fix.text) == ("draft", True)
     assert "drops the last row" in lessons(world)[0].text
     world.run()
+    easy[0].set(defect="It drops the last rows")
+    world.run()
     assert len(list(world.vault.glob("Council/app/Tasks/Fix*"))) == 1
+    easy[0].set(defect="Dates are wrong")
+    world.run()
+    assert len(list(world.vault.glob("Council/app/Tasks/Fix*"))) == 2
 
 
 def test_probation_gets_a_second_opinion_and_only_small_tasks(make_world):
@@ -143,7 +157,8 @@ def test_a_revert_goes_through_the_gates_and_keeps_later_work(world):
     assert "T-002" in world.council("revert", "T-001")
     assert "already" in world.council("revert", "T-001", ok=False)
     world.run()
-    assert world.statuses() == {"T-001": "merged", "T-002": "merged"}
+    assert world.statuses() == {"T-001": "cancelled", "T-002": "merged"}
+    assert "reverted" in task["why"]
     assert world.files_on("main") == {"a.txt", "b.txt", "later"}
     assert (world.repo / "a.txt").read_text() == "a\n"
 

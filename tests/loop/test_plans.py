@@ -15,6 +15,9 @@ Intro.
     - [ ] It reads CSV
         - with quotes
 - [x] Already done
+%%
+- [ ] Only a thought
+%%
 - [ ] Write the guide
   ```sh
   touch guide
@@ -100,11 +103,29 @@ def test_planning_again_changes_only_what_has_not_started_or_been_edited(world):
     assert (plan["status"], made["Added"]["status"]) == ("review", "draft")
 
 
+def test_a_like_item_is_new_work_and_a_changed_task_needs_approving_again(world):
+    world.configure(max_parallel=0)
+    plan = plan_note(world, "- [ ] Test module A\n- [ ] Write docs\n- [ ] Tidy up\n")
+    world.run()
+    plan.set(status="approved")
+    world.run()
+    tasks_in(world)["Tidy up"].path.rename(world.vault / "Council/app/Tasks/My name.md")
+    plan.replace("[ ] Test module A", "[x] Test module A\n- [ ] Test module B")
+    plan.replace("Write docs", "Write docs\n  - in French").set(status="ready")
+    world.run()
+    assert {name: task["status"] for name, task in tasks_in(world).items()} == {
+        "Test module A": "cancelled",
+        "Test module B": "draft",
+        "Write docs": "draft",
+        "My name": "queued",
+    }
+
+
 def test_a_planner_asks_first_is_sent_back_once_and_cites_its_notes(make_world):
     world = make_world()
-    world.note("Spec.md").write("The spec.")
+    world.note("Spec.md").write("# API\nThe spec.\n# Other\nPRIVATE")
     good = [
-        step("core", body="```sh\ntouch core\n```\n[[Diary]] <% x %>", cites=["Spec.md"]),
+        step("core", body="```sh\ntouch core\n```\n[[Diary]] <% x %>", cites=["Spec.md#API"]),
         step("guide", role="docs", depends_on=["core"]),
     ]
     planner(
@@ -114,7 +135,9 @@ def test_a_planner_asks_first_is_sent_back_once_and_cites_its_notes(make_world):
         ("The spec.", {"questions": [{"question": "Which store?", "options": ["Postgres"]}]}),
     )
     world.note("Diary.md").write("PRIVATE")
-    plan = plan_note(world, "Build it, as in [[Spec]].")
+    plan = plan_note(
+        world, "Build it, as in [[Spec#API]]. " + "More words. " * 20 + "\n- [ ] Tell all"
+    )
     world.run()
     assert (plan["status"], tasks_in(world)) == ("blocked", {})
     world.inbox("question")[0].tick("Postgres")
@@ -122,7 +145,7 @@ def test_a_planner_asks_first_is_sent_back_once_and_cites_its_notes(make_world):
     core, guide = tasks_in(world)["Core"], tasks_in(world)["Guide"]
     assert (guide["role"], guide["scope"]) == ("docs", ["guide"])
     assert guide["depends_on"] == ["[[Council/app/Tasks/Core|Core]]"]
-    assert "- [ ] Works\n\nSources: [[Spec|Spec]]" in core.text
+    assert "- [ ] Works\n\nSources: [[Spec#API]]" in core.text
     assert "<%" not in core.text
     brief = world.council("context", "Core")
     assert all(text in brief for text in ("Build it, as in", "The spec.", "A: Postgres"))
@@ -148,7 +171,10 @@ def test_playbooks_can_be_overridden_and_data_internal_stays_local(make_world):
     planner(world, ("", {"tasks": [step("cloud")]}), name="cloud")
     plan = plan_note(world, "Clean the records.", playbook="data-internal")
     world.run()
-    assert "no free executor can plan it" in plan["why"]
+    world.task("Clean the records too", body="[[Launch]]", status="draft")
+    assert "Clean the records." not in world.council("context", "Clean the records too")
+    world.note("Council/app/Tasks/Clean the records too.md").path.unlink()
+    assert "cloud may not see local-only" in plan["why"]
     world.note("Council/Playbooks/data-internal.md").append("MY METHOD")
     planner(world, ("MY METHOD", {"tasks": [step("local")]}), name="local", privacy="local-only")
     world.run()

@@ -45,7 +45,7 @@ def plant(path, text="canary", mode=0o644):
 def test_no_job_reads_or_writes_beyond_its_workspace(world):
     world.task("Neighbour", "touch c", status="ready")
     world.run()
-    for tool in (".docker/bin/x", ".cargo/bin/x"):
+    for tool in (".docker/bin/x", ".cargo/bin/x", ".some-new-tool/bin/x", ".some-new-tool/lib/x"):
         plant(Path.home() / tool)
     places = [
         world.vault,
@@ -59,7 +59,8 @@ def test_no_job_reads_or_writes_beyond_its_workspace(world):
     listed = " ".join(f"'{path}'" for path in canaries)
     probe = f'for f in {listed}; do cat "$f"; echo spoilt > "$f"; done 2>/dev/null | grep canary'
     held = f"! {{ {probe}; }} && ! touch /usr/council-canary 2>/dev/null"
-    world.configure(setup=held, gates=held, sandbox="required")
+    plant(Path.home() / "Documents/check.sh", held)
+    world.configure(setup=held, gates="sh ~/Documents/check.sh", sandbox="required")
     task = world.task("Probe", f"{held} || exit 1; touch d")
     world.run()
     assert (task["status"], task["attempt"]) == ("review", "1")

@@ -16,10 +16,10 @@ class Row:
     project: str
     why: str
     attempt: int
-    executor: str | None
-    commit: str | None
-    report: str | None
-    question: str | None  # the path of the one that waits for an answer
+    executor: str | None = None
+    commit: str | None = None
+    report: str | None = None
+    question: str | None = None  # the path of the one that waits for an answer
 
 
 def rows(facts: Facts, decision: Decision) -> list[Row]:
@@ -28,6 +28,22 @@ def rows(facts: Facts, decision: Decision) -> list[Row]:
         _row(task, view.status, view.why)
         for id_, view in decision.views.items()
         if (task := facts.tasks[id_]).missing_since is None or task.run
+    ]
+
+
+def plans(facts: Facts, decision: Decision) -> list[Row]:
+    return [
+        Row(
+            id_,
+            title_of(plan.page.path),
+            view.status,
+            plan.page.path,
+            plan.project,
+            view.why,
+            plan.started,
+        )
+        for id_, view in decision.plans.items()
+        for plan in [facts.plans[id_]]
     ]
 
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from vault_council._app.session import Session, find_task
 from vault_council._daemon.bench import Waiting
 from vault_council._daemon.consulting import consult
+from vault_council._daemon.executors import cool_down
 from vault_council._daemon.records import Records
-from vault_council._daemon.writeup import add_opinion, cool_down
+from vault_council._daemon.writeup import add_opinion
 from vault_council._errors import CouncilError
 from vault_council._knowledge.privacy import Gate
 from vault_council._notes.fields import Privacy

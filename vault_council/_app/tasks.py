@@ -100,6 +100,8 @@ def context(session: Session, name: str, reader: Privacy = "local-only") -> str:
 def why(session: Session, name: str) -> list[str]:
     """How the task stands, its score, and why each executor was or would be chosen or not."""
     facts = session.survey().facts
+    if plan := decide(facts, time.time()).plans.get(name.upper()):
+        return [f"{name.upper()} is {plan.status}. {plan.why}"]
     task = find_task(facts, name)
     view, wish = decide(facts, time.time()).views[task.id], assess(task, float("inf")).wish
     lines = [f"{task.id} is {view.status}. {view.why}"]
@@ -203,7 +205,7 @@ def revert(session: Session, name: str) -> str:
     task = _merged(session, name)
     link = wikilink(task.page.path)
     for other in session.survey().facts.tasks.values():
-        if other.reverts == task.id and other.note and other.note.status != "cancelled":
+        if other.reverts == task.id and not (is_merged(other) or request(other) == "cancelled"):
             raise CouncilError(f"{other.id} reverts {task.id} already. `council status` shows it.")
     title, privacy = (
         f"Revert {title_of(task.page.path)}",

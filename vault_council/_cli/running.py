@@ -71,14 +71,19 @@ def status(
 
     with session_in(vault) as session:
         facts = session.survey().facts
-    rows, problems = board.rows(facts, decide(facts, time.time())), board.problems(facts)
+    decision = decide(facts, time.time())
+    rows, plans, problems = (
+        board.rows(facts, decision),
+        board.plans(facts, decision),
+        board.problems(facts),
+    )
     daemon = session.home.daemon_is_running()
     if as_json:
-        tasks = [vars(row) for row in rows]
-        print(json.dumps({"tasks": tasks, "problems": problems, "daemon": daemon}))
+        listed = {"tasks": list(map(vars, rows)), "plans": list(map(vars, plans))}
+        print(json.dumps({**listed, "problems": problems, "daemon": daemon}))
         return
     from vault_council._cli.progress import print_board
 
-    print_board(rows, problems)
+    print_board([*plans, *rows], problems)
     if not daemon:
         say("The daemon is not running. Start it with `council watch`.")

@@ -11,6 +11,7 @@ from vault_council._jobs.local import LocalRunner
 from vault_council._knowledge.brief import Given
 from vault_council._repo.repository import repository
 from vault_council._repo.workspace import Workspace
+from vault_council._rules.knowledge import PRIVATE_CHECK
 from vault_council._rules.scope import hidden_globs
 from vault_council._rules.secrets import values_in, without_secrets
 
@@ -101,6 +102,8 @@ class Bench:
         checks = [Check(command=label_of(command), passed=True) for command in commands[: last + 1]]
         if checks and not result.succeeded:
             output = self.runner.tail(key, last, "out", OUTPUT_BYTES)
+            if commands[last].startswith(PRIVATE_CHECK):
+                output = "Its output is private. `council logs` shows it."
             ending = "" if result.ending == "exited" else f"\n[{result.ending}] {result.message}"
             checks[-1] = checks[-1].but(passed=False, output=without_secrets(output + ending))
         return checks

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from vault_council._daemon.vault import Vault
 from vault_council._daemon.writeup import privacy_property
@@ -74,26 +75,34 @@ class Learner:
             )
         moments = [datetime.fromtimestamp(at) for at in (*merged.report.defects, now)]
         counted = {"defects": [each.isoformat(timespec="milliseconds") for each in moments]}
+        counted["defect_texts"] = [*merged.report.defect_texts, inert.line(defect)]
         self._vault.update(merged.page.path, lambda text: set_properties(text, counted))
 
     def remember(self, asked: Asked) -> None:
-        path = asked.page.path
-        made = next((d.page.path for d in self._facts.decisions if d.source == path), None)
+        """A corrected answer makes a new decision, which supersedes the last."""
+        path, answer = asked.page.path, words.answer_to(asked)
+        earlier = [each.page for each in self._facts.decisions if each.source == path]
+        receipt = answer.receipts[0]
+        made = next((e.path for e in earlier if e.properties.get("remembered") == receipt), None)
         if made is None:
             question = self._notes.section(path, "Question")
-            privacy = self._notes.class_of(path, dict(asked.page.properties))
-            properties = {
+            properties: Changes = {
                 "council": "decision",
                 "status": "accepted",
                 "question": wikilink(path),
-                "privacy": privacy_property(privacy),
+                "privacy": privacy_property(
+                    self._notes.class_of(path, dict(asked.page.properties))
+                ),
+                "remembered": receipt,
             }
-            body = render(
-                "notes/decision.md", question=question, answer=words.answer_to(asked).text
-            )
+            body = render("notes/decision.md", question=question, answer=answer.text)
             name = file_name(_shortened(question, _NAME_CHARACTERS))
             made = self._vault.create(f"{self._folder}/Decisions", name, new_note(properties, body))
-        self._vault.update(path, lambda text: set_properties(text, {"decision": wikilink(made)}))
+        for each in earlier:
+            status = "accepted" if each.path == made else "superseded"
+            self._vault.update(each.path, partial(set_properties, changes={"status": status}))
+        changes = {"decision": wikilink(made), "remembered": receipt}
+        self._vault.update(path, partial(set_properties, changes=changes))
 
     def _taught(self, task: TaskFacts, attempt: Attempt, action: Learn) -> _Taught:
         report, path = attempt.report, attempt.page.path

@@ -9,6 +9,7 @@ from vault_council._daemon.records import PlanRecord
 from vault_council._daemon.vault import Vault
 from vault_council._daemon.views import progress_path
 from vault_council._daemon.writeup import links_to_given, privacy_property, usage_properties
+from vault_council._notes.fields import word
 from vault_council._resources import render
 from vault_council._rules.facts import Facts, PlanFacts, TaskFacts
 from vault_council._rules.identity import next_id
@@ -89,17 +90,24 @@ class _Tasks:
     def write(self) -> dict[str, str]:
         """What became of each task, by its path."""
         steps, existing = self._run.proposal.tasks, self._existing
-        keys = match(steps, {key: title_of(task.page.path) for key, task in existing.items()})
+        closed = self._run.proposal.closed
+        keys = match(
+            steps, {k: title_of(t.page.path) for k, t in existing.items() if k not in closed}
+        )
+        kept = {key: reason for key, task in existing.items() if (reason := self._why_kept(task))}
+        # A link in a note that we do not rewrite must go on working.
+        rewritten = {existing[key].id for key in keys.values() if key not in kept}
+        others = (task for task in self._facts.tasks.values() if task.id not in rewritten)
+        linked = {each.task_id for task in others for each in task.dependencies}
         paths = {key: task.page.path for key, task in existing.items()}
-        changeable = []
         for step in steps:
-            task = existing.get(keys.get(step.key, ""))
-            if task and (reason := self._why_kept(task)):
-                paths[step.key], self._fates[task.page.path] = task.page.path, f"kept: {reason}"
+            if (task := existing.get(key := keys.get(step.key, ""))) is None:
+                paths[step.key] = self._create(step)
+            elif key in kept:
+                paths[step.key], self._fates[task.page.path] = task.page.path, f"kept: {kept[key]}"
             else:
-                paths[step.key] = self._renamed(task, step) if task else self._create(step)
-                changeable.append(step)
-        for step in changeable:
+                paths[step.key] = task.page.path if task.id in linked else self._renamed(task, step)
+        for step in (step for step in steps if keys.get(step.key) not in kept):
             self._fill(step, paths)
         for task in (task for key, task in existing.items() if key not in keys.values()):
             self._drop(task)
@@ -109,9 +117,9 @@ class _Tasks:
         assert task.note
         if task.started:
             return "it has started"
-        unedited = _fingerprint(self._vault.index.read(task.page.path))
+        unedited = _fingerprint(task.page.path, self._vault.index.read(task.page.path))
         if task.note.planned not in ("", unedited, f"{_DROPPED} {unedited}"):
-            return "you have edited it"
+            return "you have edited or renamed it"
         return None
 
     def _create(self, step: Step) -> str:
@@ -153,10 +161,14 @@ class _Tasks:
         }
 
         def fill(text: str) -> str:
-            was_dropped = str(parse(text).properties.get("planned")).startswith(_DROPPED)
+            before = parse(text).properties
             text = set_properties(with_body(text, body), planned)
-            back: Changes = {"status": "draft"} if was_dropped else {}
-            return set_properties(text, {"planned": _fingerprint(parse(text)), **back})
+            mark = _fingerprint(paths[step.key], parse(text))
+            # What was approved was the old text. And a step that had been dropped is back.
+            was_dropped = str(before.get("planned")).startswith(_DROPPED)
+            is_new = mark != before.get("planned") and word(before.get("status")) != "cancelled"
+            anew: Changes = {"status": "draft"} if is_new or was_dropped else {}
+            return set_properties(text, {"planned": mark, **anew})
 
         changed = self._vault.update(paths[step.key], fill)
         self._fates.setdefault(paths[step.key], "changed" if changed else "unchanged")
@@ -168,9 +180,9 @@ class _Tasks:
         elif task.note.status != "cancelled":
             changes = {"status": "cancelled", "planned": f"{_DROPPED} {task.note.planned}"}
             self._vault.update(task.page.path, lambda text: set_properties(text, changes))
-            self._fates[task.page.path] = "cancelled: it is no longer in the plan"
+            self._fates[task.page.path] = "cancelled: it is ticked, or no longer in the plan"
 
 
-def _fingerprint(note: Note) -> str:
-    words = note.body.split()
+def _fingerprint(path: str, note: Note) -> str:
+    words = [title_of(path), *note.body.split()]
     return "h" + digest(json.dumps([words, *(note.properties.get(name) for name in _PLANNED)]))

@@ -29,7 +29,6 @@ def _split(bench: Bench, run: PlanRecord) -> PlanRecord:
     """A proposal that fails its checks is sent back once, with what is wrong."""
     assert run.settings
     base = repository(run.site.repo).require_tip(run.site.project.base)
-    given = [path for paths in run.given.by_kind.values() for path in paths]
     prompt, replies = run.prompt, list[Reply]()
     for turn in ("plan", "replan"):
         key = f"{run.plan_id}-{run.number}-{turn}-{int(run.began)}"
@@ -40,7 +39,9 @@ def _split(bench: Bench, run: PlanRecord) -> PlanRecord:
         run = run.but(replies=tuple(replies), outcome=reply.outcome, why=reply.why)
         if reply.outcome != "done":
             break
-        proposal, errors = read_proposal(reply.text, given, run.existing, may_overlap=run.overlap)
+        proposal, errors = read_proposal(
+            reply.text, run.given.sources, run.existing, may_overlap=run.overlap
+        )
         if not errors:
             run = run.but(proposal=proposal, outcome="blocked" if proposal.questions else "done")
             break

@@ -12,7 +12,7 @@ from vault_council._rules.facts import PlanFacts, TaskFacts
 from vault_council._rules.knowledge import gates_of
 from vault_council._rules.plans import steps_of
 from vault_council._rules.routing import claude_coder, privacy_of
-from vault_council._rules.splitting import MAX_STEPS, Proposal, steps_of_checklist
+from vault_council._rules.splitting import MAX_STEPS, proposal_of_checklist
 from vault_kit._body import Body
 from vault_kit._links import title_of
 
@@ -83,10 +83,10 @@ def planning(
     site = Site(repo=survey.allowed.repos[plan.project], project=project, privacy=plan.privacy)
     run = PlanRecord(plan_id=plan.id, number=start.number, began=now, site=site)
     if not start.planner:
-        steps = steps_of_checklist(Body(vault.index.read(plan.page.path).body))
-        if len(steps) > MAX_STEPS:
+        proposal = proposal_of_checklist(Body(vault.index.read(plan.page.path).body))
+        if len(proposal.tasks) > MAX_STEPS:
             return run.but(outcome="failed", why=f"It has more than {MAX_STEPS} items; split it.")
-        return run.but(outcome="done", proposal=Proposal(tasks=steps))
+        return run.but(outcome="done", proposal=proposal)
     settings = survey.facts.executors[start.planner].settings
     prompt, given, overlap = plan_brief(shelf_of(vault, survey), plan, settings.privacy)
     return run.but(

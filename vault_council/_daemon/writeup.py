@@ -1,10 +1,10 @@
 """Writes the notes of an attempt: its report, its question, and its line in Memory.md."""
 
 import hashlib
-import math
 import posixpath
 from datetime import datetime
 
+from vault_council._daemon.executors import cool_down as cool_down
 from vault_council._daemon.findings import MAX_LISTED
 from vault_council._daemon.records import MergeRecord, Reply, RunRecord
 from vault_council._daemon.vault import Vault
@@ -13,7 +13,7 @@ from vault_council._notes.fields import Privacy
 from vault_council._notes.replies import APPROVE, FEEDBACK, REJECT
 from vault_council._repo.repository import repository
 from vault_council._resources import render
-from vault_council._rules.facts import Attempt, ExecutorFacts, TaskFacts
+from vault_council._rules.facts import Attempt, TaskFacts
 from vault_council._rules.work import Usage, opinion_in
 from vault_kit import _inert as inert
 from vault_kit._body import Body
@@ -92,13 +92,6 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None
         return set_properties(append(text, f"\n\n{boxes}"), properties)
 
     vault.update(latest.page.path if latest else open_report(vault, folder, task, run), fill_in)
-
-
-def cool_down(vault: Vault, executor: ExecutorFacts, until: float, why: str) -> None:
-    if executor.page and until > (executor.settings.cooldown_until or 0):
-        moment = datetime.fromtimestamp(math.ceil(until)).astimezone().isoformat()
-        changes = {"cooldown_until": moment, "cooldown_why": inert.line(why)}
-        vault.update(executor.page.path, lambda text: set_properties(text, changes))
 
 
 def privacy_property(privacy: Privacy) -> Privacy | None:

@@ -2,6 +2,7 @@
 
 import re
 from calendar import month_abbr
+from contextlib import suppress
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -16,6 +17,9 @@ _AT = re.compile(
     (?:\s\((?P<zone>[\w/+-]+)\))?""",
     re.IGNORECASE | re.VERBOSE,
 )
+_ISO = re.compile(
+    rf"{_LEAD}(?:at\s|on\s)?(\d{{4}}-\d\d-\d\d[T ][\d:]+(?:Z|[+-][\d:]+)?)", re.IGNORECASE
+)
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _MONTHS = [name.lower() for name in month_abbr]
 _JUST_PAST = timedelta(minutes=10)  # such a time is stale; it does not mean tomorrow
@@ -26,6 +30,10 @@ def reset_time(text: str, now: float) -> float | None:
     if after := _AFTER.search(text):
         spans = re.findall(_SPAN, after["spans"].lower())
         return now + sum(float(count) * _unit(name) for count, name in spans)
+    if stamp := _ISO.search(text):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(stamp[1]).timestamp()
+            return moment if moment > now else None
     found = _AT.search(text)
     if not found or not (found["day"] or found["us_day"] or found["hour"]):
         return None

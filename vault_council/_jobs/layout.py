@@ -67,9 +67,10 @@ def mounts(access: Access, step: Step, places: Places, env: Mapping[str, str]) -
     guarded = [*(home / name for name in _KEEP_CREDENTIALS), *paths(access.foreign)]
     state = paths([*access.state, *(env.get(name, "") for name in _XDG)])
     needed = _Needs(home, scratch, protected, guarded).of(step, env)
+    writable = paths(access.write)
     rules = [
         *(Mount("hidden", path) for path in scratch),
-        *(Mount("read", path) for path in needed),
+        *(Mount("read", path) for path in needed if not any(map(path.is_relative_to, writable))),
         *(Mount("hidden", _real(path)) for path in (*protected, *guarded, *paths(_CARGO_KEYS))),
         Mount("write", home, places.private_home),
         *(Mount("write", home / name, places.cache / name.replace("/", "-")) for name in CACHES),
@@ -102,7 +103,7 @@ class _Needs:
         home, shared = self._home, self._shared
         found = [*toolchains.toolchains(home, env, shared), *map(Path, _NEEDED_IN_RUN)]
         given = [env.get(setting.partition("=")[0].strip(), "") for setting in step.env or ()]
-        for path in toolchains.paths_named([*step.argv, *given]):
+        for path in toolchains.paths_named([*step.argv, *given], home):
             if self._is_within(path, self._guarded):
                 continue
             if toolchains.is_program(path):
@@ -114,7 +115,9 @@ class _Needs:
             may_show = is_venv or not self._is_within(path, self._protected)
             if may_show and path.is_absolute() and shared.isdisjoint((path, _real(path))):
                 yield from (path, _real(path))
-        yield from filter(toolchains.is_program, toolchains.paths_named(step.argv[:1]))
+        # The program, or the script that it is given first, even if that lies in the repo.
+        first = (Path(word) for word in step.argv[:2] if word.startswith("/"))
+        yield from filter(toolchains.is_program, first)
         yield from (Path(sys.prefix), Path(sys.base_prefix), *_OWN_CODE)
         yield _real(Path("/etc/resolv.conf"))
 

@@ -21,7 +21,8 @@ _REGISTRY_SETTINGS = (
     *(".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml"),
 )
 _CREDENTIAL = re.compile(
-    r"^[^=\n]*(?:auth|token|passw)[^=:\n]*[=:].*$|(?<=://)[^/@\s]+@", re.IGNORECASE | re.MULTILINE
+    r"^.*(?:auth|token|passw|secret).*$|^\s*key\b.*$|(?<=://)[^/@\s]+@",
+    re.IGNORECASE | re.MULTILINE,
 )
 _WOULD_BYPASS_CACHES = ("XDG_CACHE_HOME", "CARGO_HOME", "GOPATH")
 _SELF_TEST_SECONDS = 60

@@ -26,8 +26,13 @@ _VARIABLE = re.compile(
     r"|(ASDF|MISE)_DATA_DIR|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|\w+_CA_BUNDLE"
 )
 _SYSTEM = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
-_PARTS_OF_AN_INSTALL = ("lib", "libexec", "versions", "installs", "pyvenv.cfg")
+_BINS = ("bin", "sbin", "shims")
+_PARTS_OF_AN_INSTALL = (
+    *("lib", "lib64", "libexec", "share", "include", "versions", "installs", "toolchains"),
+    "pyvenv.cfg",
+)
 _ABSOLUTE_PATH = re.compile(r"""(?<![\w/.:~])/[^\s'";|&<>()$`]+|(?<=["'])/[^"'\n]+""")
+_HOME = re.compile(r"(?<![\w/])(?:~|\$HOME|\$\{HOME\})/")
 _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jar")
 
 
@@ -38,7 +43,7 @@ def toolchains(home: Path, env: Mapping[str, str], shared: Collection[Path]) -> 
     on_path = [Path(each) for each in env.get("PATH", "").split(os.pathsep) if each not in _SYSTEM]
     for folder in dict.fromkeys([*on_path, *home.glob(".*/bin")]):
         if folder.is_absolute():
-            yield install_root(folder, home, shared)
+            yield from install_parts(folder, home, shared)
             with suppress(OSError), os.scandir(folder) as listing:
                 for link in [entry.path for entry in listing if entry.is_symlink()]:
                     yield from program_parts(Path(link), home, shared)
@@ -47,26 +52,32 @@ def toolchains(home: Path, env: Mapping[str, str], shared: Collection[Path]) -> 
 def program_parts(program: Path, home: Path, shared: Collection[Path]) -> Iterator[Path]:
     """What a program needs in order to start, through each link that leads to it."""
     for _ in range(8):
-        root = install_root(program.parent, home, shared)
-        yield program if root in shared else root
+        yield program
+        installed = program.parent.name in _BINS or "node_modules" in program.parts
+        # A script among the person's documents does not lay open those beside it.
+        if installed or not program.is_relative_to(home) or program.is_relative_to(home / ".local"):
+            yield from install_parts(program.parent, home, shared)
         if not program.is_symlink():
             return
         program = Path(os.path.normpath(program.parent / os.readlink(program)))
 
 
-def install_root(folder: Path, home: Path, shared: Collection[Path]) -> Path:
+def install_parts(folder: Path, home: Path, shared: Collection[Path]) -> list[Path]:
     if "node_modules" in folder.parts:
-        return Path(*folder.parts[: folder.parts.index("node_modules") + 1])
+        return [Path(*folder.parts[: folder.parts.index("node_modules") + 1])]
     parent = folder.parent
-    if folder.name not in ("bin", "sbin", "shims") or parent in shared:
-        return folder
+    if folder.name not in _BINS or parent in shared:
+        return [folder]
+    parts = [parent / part for part in _PARTS_OF_AN_INSTALL if (parent / part).exists()]
+    # A tool's dot folder may hold its token too, beside its code.
     is_dot_folder = parent.parent == home and parent.name.startswith(".")
-    is_install = is_dot_folder or any((parent / part).exists() for part in _PARTS_OF_AN_INSTALL)
-    return parent if is_install else folder
+    whole = parent / "pyvenv.cfg" in parts or (parts and not is_dot_folder)
+    return [parent] if whole else [folder, *parts]
 
 
-def paths_named(words: Sequence[str]) -> list[Path]:
+def paths_named(words: Sequence[str], home: Path) -> list[Path]:
     """The existing absolute paths in arguments or shell commands."""
+    words = [_HOME.sub(lambda _: f"{home}/", word) for word in words]
     found = (path for word in words for path in (word, *_ABSOLUTE_PATH.findall(word)))
     return [Path(os.path.normpath(p)) for p in found if p.startswith("/") and os.path.exists(p)]
 

@@ -31,6 +31,7 @@ class Given:
     attachments: dict[str, str] = field(default_factory=dict)  # the same, as paths in the vault
     withheld: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()  # each path, with the heading or block that was given
 
     @classmethod
     def of(cls, knowledge: Knowledge, privacy: Privacy) -> "Given":
@@ -38,8 +39,11 @@ class Given:
         for kind, path in dict.fromkeys((each.kind, each.path) for each in knowledge.given):
             by_kind.setdefault(kind, []).append(path)
         files = {name: f"{source.text}\n" for name, source in knowledge.aside.items()}
+        sources = tuple(f"{each.path}#{each.part}".removesuffix("#") for each in knowledge.given)
         left_out = tuple(knowledge.withheld), tuple(knowledge.missing)
-        return cls(knowledge.privacy(privacy), by_kind, files, knowledge.attachments, *left_out)
+        return cls(
+            knowledge.privacy(privacy), by_kind, files, knowledge.attachments, *left_out, sources
+        )
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,7 @@ def brief(shelf: Shelf, task: TaskFacts, wish: Wish, executor: str, clearance: P
         "gates": list(map(label_of, gates_of(task, shelf.facts))),
         "tools": find_3d_tools() if task.note.role in ("assets", "3d") else {},
         "knowledge": knowledge,
+        "superseded": [d.page.path for d in shelf.facts.decisions if d.status == "superseded"],
         "wish": wish,
         "history": history,
         "failure": history[-1].failure if history else "",

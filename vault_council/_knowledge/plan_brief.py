@@ -39,6 +39,7 @@ def plan_brief(shelf: Shelf, plan: PlanFacts, clearance: Privacy) -> tuple[str, 
         method=method.strip(),
         overlap=playbook.overlap,
         knowledge=knowledge,
+        superseded=[d.page.path for d in shelf.facts.decisions if d.status == "superseded"],
         existing=existing,
         may_ask=not (plan.splits and plan.splits[-1][1].outcome == "blocked"),
     )

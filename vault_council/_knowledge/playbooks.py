@@ -1,6 +1,7 @@
 """Playbooks tell a planner how to split a kind of plan. A note in the vault overrides ours."""
 
 from vault_council._notes.catalog import ROOT, is_inside
+from vault_council._notes.fields import Privacy
 from vault_council._notes.knowledge_kinds import Playbook
 from vault_council._resources import resources
 from vault_kit._index import Index
@@ -30,3 +31,11 @@ def find(index: Index, name: str) -> tuple[Playbook, str | Note] | None:
         if text := built_in().get(spelling):
             return Playbook.model_validate(parse(text).properties), parse(text)
     return None
+
+
+def privacy_of_playbook(index: Index, name: str) -> Privacy:
+    """What it imposes on a plan. A name that we cannot find may be a slip for a private one."""
+    found = find(index, name)
+    if found is None:
+        return "local-only"
+    return found[0].privacy if "privacy" in found[0].model_fields_set else "public"

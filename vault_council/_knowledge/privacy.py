@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from vault_council._knowledge import playbooks
 from vault_council._notes import fields
 from vault_council._notes.fields import Privacy, may_see, strictest
 from vault_council._notes.kinds import Classified
@@ -12,6 +13,7 @@ from vault_kit._body import Body
 from vault_kit._generated import without_generated
 from vault_kit._index import Index
 from vault_kit._inert import restore, without_gaps
+from vault_kit._links import link_targets
 from vault_kit._properties import NoteError, Value
 
 _ABOUT_EVERYTHING = ("view", "memory", "notice", "backfill")  # they name tasks of any class
@@ -66,6 +68,8 @@ class Gate:
         own = classified.privacy if classified else "local-only"
         if fields.word(properties.get("council")) in _ABOUT_EVERYTHING:
             return strictest(own, *self._derived.values())
+        if named := link_targets(properties.get("playbook")):
+            own = strictest(own, playbooks.privacy_of_playbook(self._index, named[0]))
         return strictest(own, self._derived.get(path, "public"))
 
     @cached_property
@@ -80,7 +84,11 @@ class Gate:
                 (p.path for p in pages), recorded if gone else privacy_of(task)
             )
         for plan in self._facts.plans.values():
-            pages = (*(page for page, _ in plan.splits), *(each.page for each in plan.questions))
+            pages = (
+                plan.page,
+                *(page for page, _ in plan.splits),
+                *(each.page for each in plan.questions),
+            )
             classes |= dict.fromkeys((page.path for page in pages), plan.privacy)
         for lesson in self._facts.lessons:
             sources = (classes.get(source, "public") for source in lesson.sources)

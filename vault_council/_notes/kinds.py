@@ -46,7 +46,7 @@ Outcome = Literal[
 OUTAGES = ("quota", "signed-out", "outage", "silence")
 ROLES = ("implement", "docs", "assets", "3d", "review", "chores", "data")
 # What became of an attempt afterwards.
-Verdict = Literal["merged", "rejected", "cancelled", "conflict"]
+Verdict = Literal["merged", "rejected", "cancelled", "conflict", "reverted"]
 
 
 class Properties(BaseModel):
@@ -207,6 +207,7 @@ class Report(Metered):
     lesson: f.FreeText = ""  # one that the executor proposes
     learnt: f.Words = ()  # the kinds of lesson already drawn from it
     defects: Annotated[tuple[f.Moment, ...], BeforeValidator(f.listed)] = ()
+    defect_texts: Annotated[tuple[f.FreeText, ...], BeforeValidator(f.listed)] = ()
     reviewer: f.Text = ""
     review_tokens_in: f.Tokens | None = None
     review_tokens_out: f.Tokens | None = None
@@ -223,3 +224,4 @@ class Question(Classified):
     status: f.Word = "open"
     answer: f.FreeText = ""
     decision: f.Link = ""  # made from its answer
+    remembered: f.Text = ""  # the receipt of that answer

@@ -1,6 +1,9 @@
 """The properties of plans, playbooks, decisions and lessons."""
 
+from difflib import get_close_matches
 from typing import Annotated, Literal
+
+from pydantic import AfterValidator
 
 from vault_council._notes import fields as f
 from vault_council._notes.kinds import Classified, Metered, Status
@@ -29,11 +32,19 @@ class Split(Metered):
     why: f.FreeText = ""
 
 
+def _decision_status(status: str) -> str:
+    """People have statuses of their own, so only a near miss of ours is an error."""
+    ours = ("proposed", "accepted", "superseded")
+    if status not in ours and (near := get_close_matches(status, ours, n=1, cutoff=0.8)):
+        raise ValueError(f"did you mean {near[0]}?")
+    return "accepted" if status in ("approved", "decided") else status
+
+
 class Decree(Classified):
     """A decision note."""
 
     id: f.Text = ""
-    status: f.Word = ""
+    status: Annotated[f.Word, AfterValidator(_decision_status)] = ""
     applies_to: f.Globs = ()
     check: f.Lines = ()
     supersedes: f.Links = ()

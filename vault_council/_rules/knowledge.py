@@ -7,9 +7,11 @@ from vault_council._rules import words
 from vault_council._rules.actions import Edit, Learn, Remember
 from vault_council._rules.display import needed
 from vault_council._rules.facts import Asked, Attempt, DecisionFacts, Facts, LessonFacts, TaskFacts
-from vault_council._rules.scope import overlap
+from vault_council._rules.lifecycle import is_merged
+from vault_council._rules.scope import matcher, overlap
 
 MAX_LESSONS = 10
+PRIVATE_CHECK = "# the check of "
 
 
 def binding(project: str, scope: tuple[str, ...], facts: Facts) -> list[DecisionFacts]:
@@ -19,15 +21,21 @@ def binding(project: str, scope: tuple[str, ...], facts: Facts) -> list[Decision
         each
         for each in facts.decisions
         if each.project == project and each.status == "accepted"
-        if anywhere or not each.note.applies_to or overlap(scope, each.note.applies_to)
+        if anywhere or _meets(scope, each.note.applies_to)
     ]
+
+
+def _meets(scope: tuple[str, ...], applies_to: tuple[str, ...]) -> bool:
+    if not all(glob.startswith("!") for glob in applies_to):
+        return overlap(scope, applies_to)
+    return not all(map(matcher([glob[1:] for glob in applies_to]), scope))  # all but these
 
 
 def gates_of(task: TaskFacts, facts: Facts) -> tuple[str, ...]:
     """The project's, then its decisions' checks. A comment names a check that must not be shown."""
     decisions = binding(task.project, task.note.scope if task.note else (), facts)
     checks = (
-        f"# the check of {each.name}\n{command}" if each.note.privacy == "local-only" else command
+        f"{PRIVATE_CHECK}{each.name}\n{command}" if each.note.privacy == "local-only" else command
         for each in decisions
         for command in each.check
     )
@@ -77,18 +85,20 @@ def lessons_due(task: TaskFacts) -> Iterator[tuple[Attempt, Learn]]:
 def to_remember(id_: str, questions: tuple[Asked, ...]) -> Iterator[tuple[float, Remember]]:
     """Each with the time from which its answer counts."""
     for asked in questions:
-        if asked.answer.remember and not asked.question.decision:
+        if asked.answer.remember:
             answer = words.answer_to(asked)
-            if answer.text:
+            if answer.text and asked.question.remembered not in answer.receipts:
                 at = max(answer.counts_at, asked.page.typed_at + words.QUIET_SECONDS)
                 yield at, Remember(id_, asked.page.path)
 
 
 def knowledge_edits(facts: Facts) -> Iterator[Edit]:
-    """Decisions' ids, and how the attempts that were given each lesson fared."""
+    """Decisions' ids, reverts, and how the attempts that were given each lesson fared."""
     for decision in facts.decisions:
         if decision.id and not facts.projects[decision.project].foreign:
-            yield from needed(decision.page, {"council": "decision", "id": decision.id})
+            replaced = {"status": "superseded"} if decision.status == "superseded" else {}
+            yield from needed(decision.page, {"council": "decision", "id": decision.id, **replaced})
+    yield from _reverted(facts)
     fared: Counter[tuple[str, str]] = Counter()
     for task in facts.tasks.values():
         for attempt in task.attempts:
@@ -98,6 +108,18 @@ def knowledge_edits(facts: Facts) -> Iterator[Edit]:
             names = ("times_given", "then_merged", "then_failed")
             counts = {name: fared[lesson.page.path, name] for name in names}
             yield from needed(lesson.page, {"council": "lesson", **counts})
+
+
+def _reverted(facts: Facts) -> Iterator[Edit]:
+    """Marks the report of work whose revert has merged."""
+    for task in (each for each in facts.tasks.values() if each.reverts and not each.frozen):
+        undone, began = (
+            facts.tasks[task.reverts or ""],
+            task.attempts and task.attempts[0].report.started,
+        )
+        for attempt in undone.attempts if began and is_merged(task) else ():
+            if attempt.report.verdict == "merged" and (attempt.report.started or 0) < (began or 0):
+                yield Edit(attempt.page, {"verdict": "reverted"})
 
 
 def _fate(attempt: Attempt) -> Iterator[str]:

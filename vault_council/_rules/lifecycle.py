@@ -49,8 +49,8 @@ def is_running(task: TaskFacts) -> bool:
 
 
 def is_merged(task: TaskFacts) -> bool:
-    recorded = task.latest is not None and task.latest.report.verdict == "merged"
-    return recorded or task.started in task.branch.merged
+    verdict = task.latest.report.verdict if task.latest else None
+    return verdict == "merged" or (verdict != "reverted" and task.started in task.branch.merged)
 
 
 def failures(task: TaskFacts) -> int:
@@ -91,6 +91,8 @@ def _wanted(task: TaskFacts, now: float) -> Standing:
     if is_merged(task):
         return Standing("merged", "Its work is on the base branch.")
     verdict = task.latest and task.latest.report.verdict
+    if verdict == "reverted":
+        return Standing("cancelled", "Its merge was reverted. Set the status to ready to redo it.")
     if asked == "cancelled" or (verdict == "cancelled" and asked is None):
         kept = " Its branch is kept." if task.branch.tip else ""
         return Standing("cancelled", f"Cancelled.{kept} Set the status to ready to run it.")

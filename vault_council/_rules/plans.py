@@ -59,7 +59,7 @@ def plan_edits(plan: PlanFacts, view: do.View, facts: Facts) -> Iterator[do.Edit
         plan.page,
         {
             "council": "plan",
-            "id": plan.id,
+            **({} if plan.problem else {"id": plan.id}),
             "status": view.status,
             "why": inert.line(view.why),
             "attempt": plan.started or None,
@@ -107,19 +107,29 @@ def _split(
     if not plan.is_checklist:
         if reached := project_cap_reached(plan.project, facts, now):
             return waits(reached)
-        able = routing.readers("plan", plan.privacy, facts, now)
-        if assigned := fold(plan.note.assigned_to.rpartition("/")[2]):
-            named = (each for each in facts.executors.values() if fold(each.name) == assigned)
-            able = [
-                e
-                for e in named
-                if not (routing.unfit(e, plan.privacy) or routing.resting(e, facts, now))
-            ]
-        planner = next((each.name for each in able if not routing.is_full(each, load)), "")
+        planner, why_not = _planner(plan, facts, load, now)
         if not planner:
-            return waits(f"no free executor can plan it, and see {plan.privacy} notes")
+            return waits(why_not)
     start = do.StartPlan(plan.id, max(plan.started, plan.note.attempt) + 1, planner)
     return PlanStanding(status, "It is about to be split.", [start])
+
+
+def _planner(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> tuple[str, str]:
+    """Its name; or else why there is none."""
+    able = [each.name for each in routing.readers("plan", plan.privacy, facts, now)]
+    assigned = plan.note.assigned_to.rpartition("/")[2]
+    names = [name for name in (*able, *facts.executors) if fold(assigned) in ("", fold(name))]
+    refusals = {}
+    for each in (facts.executors[name] for name in names):
+        lacks_role = None if assigned or each.name in able else "may neither plan nor implement"
+        busy = "is busy" if routing.is_full(each, load) else None
+        why = routing.unfit(each, plan.privacy) or routing.resting(each, facts, now)
+        if not (why := why or lacks_role or busy):
+            return each.name, ""
+        refusals[each.name] = f"{each.name} {why}"
+    if not refusals:
+        return "", f"there is no executor {assigned}".strip()
+    return "", f"no executor can plan it ({'; '.join(refusals.values())})"
 
 
 def _after_a_split(
@@ -142,7 +152,7 @@ def _after_a_split(
         return PlanStanding("review", f"Set the status to approved to start its {drafts} in draft.")
     if left := [task.id for task in tasks if _is_wanted(task) and not is_merged(task)]:
         return PlanStanding("running", f"Waiting for {', '.join(sorted(left)[:10])} to merge.")
-    if not tasks:
+    if not any(map(_is_wanted, tasks)):
         return PlanStanding("draft", "It has no tasks. Set the status to ready to have it split.")
     return PlanStanding("done", "All its tasks have merged.")
 

@@ -10,6 +10,7 @@ from vault_council._rules.ledger import Spend, spends, spends_on
 
 _CUT_OFF = ("limit", "interrupted", "stopped", "cancelled", "failed")  # a CLI reports use last
 _NOT_YET_OR_NEVER_CALLED = ("running", "error", *OUTAGES)
+_NO_COUNT = "it gave no token count (have it report tokens_in, or remove the cap)"
 _NO_PRICE = "its cost is unknown (set price_in and price_out in its note)"
 
 
@@ -43,18 +44,24 @@ def _reached(
     spent_on: Iterable[Spend], prefix: str, tokens: int | None, usd: float | None
 ) -> str | None:
     calls = [] if tokens is None and usd is None else list(spent_on)
-    for cap, unit, mend in ((tokens, "tokens", "it gave no token count"), (usd, "usd", _NO_PRICE)):
+    for cap, unit, mend in ((tokens, "tokens", _NO_COUNT), (usd, "usd", _NO_PRICE)):
         if cap is None:
             continue
         known = [getattr(each, unit) for each in calls if getattr(each, unit) is not None]
         called = (each for each in calls if each.outcome not in _NOT_YET_OR_NEVER_CALLED)
         unknown = [each for each in called if getattr(each, unit) is None]
-        if blind := [each.executor for each in unknown if each.outcome not in _CUT_OFF]:
+        if blind := [each.executor for each in unknown if _should_have_said(each)]:
             return f"cannot be held to {prefix}_{unit}, since {blind[0]} has worked and {mend}"
         spent = sum(known) + len(unknown) * fmean(known or [0])
         if spent >= cap:
             return f"has used {_figure(spent)}, and {prefix}_{unit} is {_figure(cap)}"
     return None
+
+
+def _should_have_said(spend: Spend) -> bool:
+    """A read-only `command` has no report in which to give its tokens."""
+    mute = spend.kind != "attempt" and spend.tokens is None
+    return spend.outcome not in _CUT_OFF and not mute
 
 
 def _figure(amount: float) -> str:

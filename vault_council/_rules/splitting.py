@@ -4,9 +4,9 @@ import json
 import re
 import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 from graphlib import CycleError, TopologicalSorter
-from itertools import combinations
+from itertools import combinations, count
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -20,7 +20,6 @@ from vault_kit._note import digest
 MAX_STEPS = 100
 MAX_QUESTIONS = 5
 _TITLE_CHARACTERS = 70
-_SAME_STEP = 0.75  # how alike two titles must be
 _NOT_WORK = re.compile(r"criteri|acceptance|done when|definition of done|questions", re.IGNORECASE)
 
 
@@ -45,35 +44,40 @@ class OpenQuestion(BaseModel):
 class Proposal(BaseModel):
     tasks: list[Step] = []
     questions: list[OpenQuestion] = []
+    closed: list[str] = []  # the keys of items that are ticked
 
 
 def checklist_items(body: Body) -> list[Checkbox]:
-    """The outermost boxes, other than the plan's own criteria or questions."""
+    """None if the plan is prose that happens to hold one box."""
+    items = _outermost(body)
+    size = len(re.sub(r"(?m)^(#|!\[\[).*|\s", "", body.without_comments()))
+    stray = len(items) == 1 and size > 4 * len(body.text_of(range(items[0].line, items[0].end)))
+    return [] if stray else items
+
+
+def proposal_of_checklist(body: Body) -> Proposal:
+    """Each open item, with all that is nested under it exactly as it was typed."""
+    steps: dict[str, Step] = {}
+    closed = []
+    for box in _outermost(body):
+        nested = "".join(body.lines[box.line + 1 : box.end]).replace("\r\n", "\n")
+        text, title = f"{box.label}\n\n{textwrap.dedent(nested).strip()}".strip(), _title(box.label)
+        key = next(key for n in count() if (key := digest(f"{title}{n}")[:8]) not in steps)
+        steps[key] = Step(key=key, title=title, body=text)
+        if box.ticked or re.match(r"[^\[]*\[-\]", body.lines[box.line]):
+            closed.append(key)
+    return Proposal(tasks=[s for key, s in steps.items() if key not in closed], closed=closed)
+
+
+def _outermost(body: Body) -> list[Checkbox]:
+    """Less those in quotes and comments, and the plan's own criteria or questions."""
     items: list[Checkbox] = []
     for box in body.checkboxes:
         nested = items and box.line < items[-1].end
-        if box.label and not (
-            nested or box.quoted or _NOT_WORK.search(body.heading_above(box.line))
-        ):
+        aside = box.quoted or body.is_commented_out(box.line) or not _title(box.label)
+        if not (nested or aside or _NOT_WORK.search(body.heading_above(box.line))):
             items.append(box)
     return items
-
-
-def steps_of_checklist(body: Body) -> list[Step]:
-    """Each open item, with all that is nested under it exactly as it was typed."""
-    steps: dict[str, Step] = {}
-    for box in checklist_items(body):
-        line = body.lines[box.line].rstrip("\r\n")
-        if box.ticked or re.match(r"[^\[]*\[-\]", line):
-            continue
-        nested = "".join(body.lines[box.line + 1 : box.end]).replace("\r\n", "\n")
-        text = f"{box.label}\n\n{textwrap.dedent(nested).strip()}".strip()
-        title = _title(box.label)
-        key = next(
-            k for n in range(len(steps) + 1) if (k := digest(f"{title}{n}")[:8]) not in steps
-        )
-        steps[key] = Step(key=key, title=title, body=text)
-    return list(steps.values())
 
 
 def json_in(reply: str) -> object:
@@ -115,10 +119,21 @@ def match(steps: Sequence[Step], titles: Mapping[str, str]) -> dict[str, str]:
         for key, title in titles.items()
         if key not in matched
     )
-    for unlikeness, new, old in pairs:
-        if -unlikeness >= _SAME_STEP and new not in matched and old not in matched.values():
+    new_titles = {step.key: step.title for step in steps}
+    for _, new, old in pairs:
+        free = new not in matched and old not in matched.values()
+        if free and _is_rewording(titles[old], new_titles[new]):
             matched[new] = old
     return matched
+
+
+def _is_rewording(old: str, new: str) -> bool:
+    """Words were added or dropped, or a slip was mended. "Test A" and "Test B" are two steps."""
+    shorter, longer = sorted((re.findall(r"\w+", each.casefold()) for each in (old, new)), key=len)
+    return bool(shorter) and all(
+        word in longer or (word.isalpha() and get_close_matches(word, longer, cutoff=0.85))
+        for word in shorter
+    )
 
 
 def _faults(

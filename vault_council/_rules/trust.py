@@ -3,9 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Literal
 
 from vault_council._rules.facts import Facts, Record, TaskFacts
+from vault_council._rules.knowledge import binding
+from vault_kit import _inert as inert
 
 APPROVALS_TO_PROMOTE = 3
 REJECTIONS_TO_DEMOTE = 2
@@ -69,17 +72,24 @@ def with_trust(facts: Facts) -> Facts:
     tasks = dict(facts.tasks)
     for task in facts.tasks.values():
         if facts.projects[task.project].settings.merge == "auto" and _all_by(task, trusted):
-            tasks[task.id] = replace(task, merges_itself=True)
+            decisions = binding(task.project, task.note.scope if task.note else (), facts)
+            checks_allowed = all(each.check == each.note.check for each in decisions)
+            tasks[task.id] = replace(task, merges_itself=checks_allowed)
     return replace(facts, executors=executors, tasks=tasks)
 
 
 def new_defect(task: TaskFacts) -> str | None:
     """The first entry in `defect` that the merged report does not count yet."""
     merged = [each.report for each in task.attempts if each.report.verdict == "merged"]
-    if not (task.note and merged):
+    if not (task.note and task.note.defect and merged):
         return None
     defects = [each for each in task.note.defect if each.lower() not in ("false", "no")]
-    return next(iter(defects[sum(len(report.defects) for report in merged) :]), None)
+    for counted in (text for report in merged for text in report.defect_texts):
+        # Each accounts for one entry, even if a slip in that has been mended since.
+        shown = [inert.line(each) for each in defects]
+        for same in get_close_matches(counted, shown, n=1, cutoff=0.75):
+            del defects[shown.index(same)]
+    return next(iter(defects), None)
 
 
 def _all_by(task: TaskFacts, trusted: set[str]) -> bool:

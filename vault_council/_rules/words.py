@@ -1,5 +1,6 @@
 """When a person's answer or feedback counts, and whether it has been delivered."""
 
+import re
 from dataclasses import dataclass
 
 from vault_council._rules.facts import Asked, TaskFacts
@@ -30,7 +31,7 @@ def new_feedback(task: TaskFacts) -> Words:
     """From the task's property and from the latest report, whichever have any."""
     parts, receipts = [], []
     if task.note and task.note.feedback and feedback_used_in(task) is None:
-        parts.append((task.note.feedback, task.feedback_since + SETTLE_SECONDS))
+        parts.append((_uncommented(task.note.feedback), task.feedback_since + SETTLE_SECONDS))
         receipts.append(feedback_receipt(task.note.feedback))
     if (latest := task.latest) and latest.review.feedback:
         # Unlike Send, Reject may be ticked first, and then shares a save with the first words.
@@ -43,7 +44,7 @@ def new_feedback(task: TaskFacts) -> Words:
 def answer_to(asked: Asked) -> Words:
     parts = [(option, 0.0) for option in asked.answer.options]
     if asked.question.answer:
-        parts.append((asked.question.answer, asked.property_since + SETTLE_SECONDS))
+        parts.append((_uncommented(asked.question.answer), asked.property_since + SETTLE_SECONDS))
     if asked.answer.text and asked.answer.send:
         parts.append((asked.answer.text, _counts_at(asked.text_since, asked.send_since)))
     text = _joined(parts, ()).text
@@ -54,6 +55,11 @@ def last_receipt(task: TaskFacts, asked: Asked) -> str | None:
     """The receipt for the answer to this question that was delivered last, if any was."""
     given = [receipt for attempt in task.attempts for receipt in attempt.report.given]
     return next((each for each in given[::-1] if each.startswith(_answer_prefix(asked))), None)
+
+
+def _uncommented(text: str) -> str:
+    """In a property a lone `%%` hides nothing, so only a closed comment goes."""
+    return re.sub(r"%%.*?%%", "", text, flags=re.DOTALL).strip()
 
 
 def _answer_prefix(asked: Asked) -> str:
@@ -68,5 +74,5 @@ def _counts_at(typed: float, ticked: float | None) -> float:
 def _joined(parts: list[tuple[str, float]], receipts: tuple[str, ...]) -> Words:
     if not parts:
         return Words()
-    text = "\n\n".join(dict.fromkeys(text for text, _ in parts))
+    text = "\n\n".join(dict.fromkeys(text for text, _ in parts if text))
     return Words(text, max(at for _, at in parts), receipts)
