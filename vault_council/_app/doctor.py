@@ -1,6 +1,7 @@
 """Checks everything that work depends on, and names the command that mends each gap."""
 
 import json
+import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -9,10 +10,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from vault_council._app import board
+from vault_council._app import board, servers, service
+from vault_council._app.kit import SERVERS_FILE
+from vault_council._app.service_check import gaps_under
+from vault_council._app.service_managers import manager_for
 from vault_council._app.session import Session
+from vault_council._daemon import delivery
 from vault_council._daemon.executors import PROBE_SECONDS, Probed, last_probe, probe_anew
 from vault_council._daemon.gather import Survey
+from vault_council._errors import CouncilError
 from vault_council._executors.manifest import broken_manifests, manifests
 from vault_council._knowledge.tools import find_3d_tools
 from vault_council._notes.kinds import ROLES
@@ -53,7 +59,7 @@ def examine(session: Session, *, refresh: bool) -> list[Finding]:
     findings = [*_vault(session, survey), _sandbox(session, survey)]
     for name, executor in sorted(survey.facts.executors.items()):
         findings += _executor(session, survey, executor, probes.get(name))
-    findings += _roles(survey)
+    findings += [*_roles(survey), *_claudian(session), *_service(session, survey), *_notifying()]
     for name, command in find_3d_tools().items():
         missing = "not found, so its scripts are delivered with instructions"
         findings.append(Finding("ok" if command else "note", name, command or missing))
@@ -146,3 +152,40 @@ def _roles(survey: Survey) -> Iterator[Finding]:
     elif orphans := [r for r in ROLES if not any(not e.roles or r in e.roles for e in able)]:
         text = f"nobody takes {', '.join(orphans)}; add that to an executor's `roles`"
         yield Finding("warning", "roles", text)
+
+
+def _claudian(session: Session) -> Iterator[Finding]:
+    try:
+        server = servers.registered(session.home.vault / SERVERS_FILE)
+    except CouncilError as error:
+        yield Finding("warning", "Claudian", str(error), "council kit")
+        return
+    if server and servers.is_own(server) and not shutil.which(str(server.get("command"))):
+        text = f"the command of `{servers.NAME}` in {SERVERS_FILE} is not on this machine"
+        yield Finding("warning", "Claudian", text, "delete that entry, then council kit --restore")
+
+
+def _service(session: Session, survey: Survey) -> Iterator[Finding]:
+    if not (record := service.installed(session.home)):
+        yield Finding("note", "service", "not installed", "council service install")
+        return
+    gaps = gaps_under(record.env, session.home, survey.catalog)
+    if not service.is_active(manager_for(session.home, record.env)):
+        gaps.append("is not running")
+    for gap in gaps:
+        # Keys are not copied into the service's file, so installing again would not help there.
+        mend = "sign in with the CLI's own login" if "$" in gap else "council service install"
+        yield Finding("warning", "service", gap, mend)
+    if not gaps:
+        yield Finding("ok", "service", "running, and every executor is ready in its environment")
+
+
+def _notifying() -> Iterator[Finding]:
+    try:
+        wanted, failure = delivery.channels().any, delivery.last_failure()
+    except CouncilError as error:
+        wanted, failure = True, str(error)
+    if failure:
+        yield Finding("warning", "notifications", failure, "council notify test")
+    elif wanted:
+        yield Finding("ok", "notifications", "on")

@@ -1,13 +1,15 @@
-"""Binds a repo to a project in the vault. It writes no note that is already there."""
+"""Binds a repo to a project in the vault. It overwrites nothing that the person wrote."""
 
 import re
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from vault_council._app.installing import add_executors
-from vault_council._app.kit import kit_files
+from vault_council._app.kit import install_kit
 from vault_council._app.propose import propose
 from vault_council._app.session import Session
+from vault_council._daemon.views import leave_digest
 from vault_council._errors import CouncilError
 from vault_council._home import council_home, remember_vault, this_machine
 from vault_council._notes.allowed import Allowed, save_allowed
@@ -15,6 +17,7 @@ from vault_council._notes.catalog import ROOT, SHARED_FOLDERS
 from vault_council._notes.kinds import FORMAT, Project
 from vault_council._repo.git import Git, GitError
 from vault_council._resources import render
+from vault_council._rules.decide import decide
 from vault_kit._edit import Changes, new_note
 from vault_kit._links import file_name, fold
 from vault_kit._note import parse
@@ -29,6 +32,7 @@ class Initialised:
     repo: Path
     project: Project | None = None  # None if its note was already there
     executors: list[str] = field(default_factory=list)  # those given a note just now
+    faults: list[str] = field(default_factory=list)  # parts of the kit that were left out
 
 
 def initialise(session: Session, repo: Path, name: str | None, *, find_clis: bool) -> Initialised:
@@ -50,11 +54,14 @@ def initialise(session: Session, repo: Path, name: str | None, *, find_clis: boo
     save_allowed(session.home, allowed)
     remember_vault(session.home.vault)
     folder = catalog.folder_of(name) if name in catalog.project_notes else f"{ROOT}/{name}"
-    for path, text in (notes | kit_files([folder])).items():
+    for path, text in notes.items():
         session.vault.writer.create(path, text)
+    done.faults = install_kit(session, [folder], restore=False).faults
     for path in (f"{ROOT}/Executors", *(f"{folder}/{each}" for each in _PEOPLES_FOLDERS)):
         (session.home.vault / path).mkdir(parents=True, exist_ok=True)
     done.executors = add_executors(session) if find_clis else []
+    survey, now = session.survey(), time.time()
+    leave_digest(session.vault, survey, decide(survey.facts, now), now)
     return done
 
 

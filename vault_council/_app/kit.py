@@ -1,10 +1,85 @@
-"""The notes that we install in a vault for the person to use and change."""
+"""The files that we install in a vault for the person to use and change."""
 
 import json
+from dataclasses import dataclass, field
+from typing import Literal
 
+from pydantic import BaseModel
+
+from vault_council._app import servers
+from vault_council._app.session import Session
+from vault_council._errors import CouncilError
+from vault_council._home import Store
 from vault_council._knowledge import playbooks
 from vault_council._notes.catalog import ROOT
 from vault_council._resources import resources
+from vault_kit._note import digest
+
+SERVERS_FILE = ".mcp.json"
+_COMMANDS = ("status", "answer", "decide", "handoff", "plan", "task", "review", "ask")
+
+Outcome = Literal["added", "updated", "current", "edited", "deleted"]
+
+
+class _Installed(BaseModel):
+    digests: dict[str, str] = {}  # of each file as we last wrote it, by path in the vault
+
+
+@dataclass
+class KitReport:
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
+
+
+def install_kit(session: Session, project_folders: list[str], *, restore: bool) -> KitReport:
+    """Replaces only what is still as we wrote it. `restore` brings back what was deleted."""
+    store, report = Store(session.home.root, _Installed), KitReport()
+    installed = store.get("kit") or _Installed()
+    server = json.dumps(servers.own_server(session.home.vault), sort_keys=True)
+    for path, text in (kit_files(project_folders) | {SERVERS_FILE: server}).items():
+        try:
+            found = _read(session, path)
+            outcome = _outcome(found, text, installed.digests.get(path), restore)
+            if outcome in ("added", "updated"):
+                _write(session, path, found, text)
+        except CouncilError as error:
+            report.faults.append(str(error))
+            continue
+        report.outcomes[path] = outcome
+        if outcome not in ("edited", "deleted"):
+            installed.digests[path] = digest(text)
+    store.put("kit", installed)
+    return report
+
+
+def workflow(name: str) -> str:
+    return (resources("templates") / "workflows" / f"{name}.md").read_text("utf-8")
+
+
+def _outcome(found: str | None, wanted: str, written: str | None, restore: bool) -> Outcome:
+    if found is None:
+        return "deleted" if written and not restore else "added"
+    if found == wanted:
+        return "current"
+    return "updated" if digest(found) == written else "edited"
+
+
+def _read(session: Session, path: str) -> str | None:
+    """Of the servers' file, only our entry: the rest is the person's."""
+    file = session.home.vault / path
+    if path == SERVERS_FILE:
+        entry = servers.registered(file)
+        return None if entry is None else json.dumps(entry, sort_keys=True)
+    return file.read_bytes().decode(errors="replace") if file.exists() else None
+
+
+def _write(session: Session, path: str, found: str | None, text: str) -> None:
+    if path == SERVERS_FILE:
+        servers.register(session.home.vault / path, json.loads(text))
+    elif found is None:
+        session.vault.writer.create(path, text)
+    else:
+        session.vault.writer.update(path, lambda now: text if now == found else now)
 
 
 def kit_files(project_folders: list[str]) -> dict[str, str]:
@@ -16,6 +91,9 @@ def kit_files(project_folders: list[str]) -> dict[str, str]:
     files = {f"{ROOT}/Templates/{file.name}": file.read_text("utf-8") for file in templates}
     files |= {f"{playbooks.FOLDER}/{name}.md": text for name, text in playbooks.built_in().items()}
     files |= {f"{ROOT}/Dashboard.md": dashboard, f"{ROOT}/Dashboard.base": base}
+    files |= {f".claude/commands/council-{name}.md": workflow(name) for name in _COMMANDS}
+    rules = resources("templates") / "kit" / "rules.md"
+    files[".claude/rules/council.md"] = rules.read_text("utf-8")  # CLAUDE.md is the person's
     for folder in project_folders:
         files[f"{folder}/Dashboard.md"] = _narrowed_dashboard(dashboard)
         files[f"{folder}/Dashboard.base"] = _narrowed_base(base, folder)

@@ -2,8 +2,11 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import partial
 
+from vault_council._daemon import digests
 from vault_council._daemon.gather import Survey
+from vault_council._daemon.notifier import Notifier
 from vault_council._daemon.vault import Vault
 from vault_council._notes.catalog import ROOT, Catalog
 from vault_council._resources import render
@@ -36,12 +39,20 @@ def publish(vault: Vault, path: str, text: str, properties: Changes | None = Non
         vault.update(path, lambda old: with_generated(set_properties(old, properties), text))
 
 
+def leave_digest(vault: Vault, survey: Survey, decision: Decision, now: float) -> None:
+    with suppress(OSError):  # as for any view
+        digests.write(vault, survey, decision, now, partial(savings_of, survey))
+
+
 class Views:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
         self._published: dict[str, tuple[str, str]] = {}  # path -> text, the note's digest
+        self._notifier = Notifier(vault)
 
     def refresh(self, survey: Survey, decision: Decision, now: float) -> None:
+        leave_digest(self._vault, survey, decision, now)
+        self._notifier.tell(survey, decision)
         for path, text, properties in _views(survey, decision):
             entry = self._vault.index.entries.get(path)
             if entry and self._published.get(path) == (text, entry.digest):

@@ -1,0 +1,153 @@
+"""Registers the MCP server with the programs that can chair, and takes it out again."""
+
+import json
+import os
+import shlex
+import subprocess
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from platformdirs import user_config_path
+
+from vault_council._app import servers
+from vault_council._app.kit import workflow
+from vault_council._app.servers import NAME, Server
+from vault_council._errors import CouncilError
+from vault_council._executors.programs import find, path_setting
+from vault_council._home import council_home
+from vault_council._resources import render
+from vault_kit._note import digest, parse
+
+_SKILL_WORKFLOWS = ("status", "plan", "run", "answer", "review", "merge", "ask", "handoff")
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    do: Callable[[], None]
+
+
+def steps(host: str, vault: Path | None, *, undo: bool) -> list[Step]:
+    """What it would take. Nothing is changed until they are done."""
+    plan = {"claude": _claude, "codex": _codex, "claude-desktop": _claude_desktop}[host]
+    return plan(None if undo else servers.own_server(vault))
+
+
+def skill_updates() -> list[Step]:
+    return _skill(wanted=True) if _skill_file().exists() else []
+
+
+def _claude(wanted: Server | None) -> list[Step]:
+    file = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
+    found, user = _ours(servers.registered(file), file), ("--scope", "user")
+    if _is_as(found, wanted):
+        return []
+    # A running Claude Code rewrites that file, so only its own command may change it.
+    planned = [_command("claude", "mcp", "remove", *user, NAME)] if found else []
+    if wanted:
+        planned.append(_command("claude", "mcp", "add-json", *user, NAME, json.dumps(wanted)))
+    return planned
+
+
+def _claude_desktop(wanted: Server | None) -> list[Step]:
+    file = user_config_path("Claude", appauthor=False, roaming=True) / "claude_desktop_config.json"
+    if _is_as(_ours(servers.registered(file), file), wanted):
+        return []
+    text = f"set `{NAME}` to {json.dumps(wanted)} in" if wanted else f"remove `{NAME}` from"
+    return [Step(f"{text} {file}", partial(servers.register, file, wanted))]
+
+
+def _codex(wanted: Server | None) -> list[Step]:
+    file = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "config.toml"
+    planned = []
+    if not _is_as(_ours(_in_codex(file), file), wanted):
+        planned = (
+            _codex_adding(wanted, file) if wanted else [_command("codex", "mcp", "remove", NAME)]
+        )
+    return planned + _skill(wanted=wanted is not None)
+
+
+def _codex_adding(server: Server, file: Path) -> list[Step]:
+    env = [part for name, value in server["env"].items() for part in ("--env", f"{name}={value}")]
+    return [
+        _command("codex", "mcp", "add", NAME, *env, "--", server["command"], *server["args"]),
+        Step(f"pass COUNCIL_EXECUTOR on to it, in {file}", partial(_mark_executors, file)),
+    ]
+
+
+def _mark_executors(file: Path) -> None:
+    """Codex as an executor reads this file too, and gives a server only the variables it names."""
+    table = f"[mcp_servers.{NAME}]\n"
+    text = file.read_text("utf-8")
+    if table not in text:
+        raise CouncilError(f'{file} has no {table.strip()}. Add env_vars = ["COUNCIL_EXECUTOR"].')
+    servers.replace_file(file, text.replace(table, f'{table}env_vars = ["COUNCIL_EXECUTOR"]\n', 1))
+
+
+def _in_codex(file: Path) -> Server | None:
+    try:
+        found: Server | None = (
+            tomllib.loads(file.read_text("utf-8")).get("mcp_servers", {}).get(NAME)
+        )
+    except FileNotFoundError:
+        return None
+    except ValueError as error:
+        raise CouncilError(f"{file} is not valid TOML ({error}). Mend it first.") from None
+    return found
+
+
+def _skill(*, wanted: bool) -> list[Step]:
+    """One that the person has edited is theirs, and stays."""
+    file, record = _skill_file(), council_home() / "codex-skill"
+    bodies = {name: parse(workflow(name)).body.strip() for name in _SKILL_WORKFLOWS}
+    text = render("kit/codex-skill.md", workflows=bodies).replace("$ARGUMENTS", "(the request)")
+    found = file.read_text("utf-8", "replace") if file.exists() else None
+    if found == (text if wanted else None):
+        return []
+    written = record.read_text("utf-8") if record.exists() else None
+    if found not in (None, text) and digest(found or "") != written:
+        return [Step(f"keep {file}, which you have edited", lambda: None)]
+
+    def write() -> None:
+        servers.replace_file(file, text)
+        servers.replace_file(record, digest(text))
+
+    return [Step(f"write {file}", write) if wanted else Step(f"delete {file}", file.unlink)]
+
+
+def _skill_file() -> Path:
+    return Path.home() / ".agents/skills" / NAME / "SKILL.md"
+
+
+def _ours(found: Server | None, file: Path) -> Server | None:
+    if found is not None and not servers.is_own(found):
+        raise CouncilError(f"{file} has another server called `{NAME}`. Rename or remove that one.")
+    return found
+
+
+def _is_as(found: Server | None, wanted: Server | None) -> bool:
+    """The host, or the person, may have added settings of their own."""
+    return found is wanted if found is None or wanted is None else found | wanted == found
+
+
+def _command(program: str, *arguments: str) -> Step:
+    path = find(program, os.environ)
+    if path is None:
+        raise CouncilError(f"{program} was not found. Run `council setup --install {program}`.")
+    env = dict(os.environ)
+    for setting in path_setting(program, env):
+        env["PATH"] = setting.removeprefix("PATH=")
+    text = f"run {shlex.join([program, *arguments])}"
+    return Step(text, partial(run_checked, [path, *arguments], env))
+
+
+def run_checked(command: list[str], env: dict[str, str] | None = None) -> None:
+    done = subprocess.run(
+        command, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+    )
+    if done.returncode:
+        said = " ".join((done.stderr or done.stdout).split())[-300:]
+        raise CouncilError(f"{Path(command[0]).name} failed ({said}). Mend that, and try again.")

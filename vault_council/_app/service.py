@@ -1,0 +1,100 @@
+"""The daemon as a service that starts at login."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Callable
+from contextlib import suppress
+
+from pydantic import BaseModel
+
+from vault_council._app import daemon
+from vault_council._app.hosts import run_checked
+from vault_council._app.servers import replace_file
+from vault_council._app.service_managers import Manager, manager_for
+from vault_council._errors import CouncilError
+from vault_council._home import Store, VaultHome, council_home
+from vault_council._jobs.environment import environment_for
+
+Say = Callable[[str], None]
+
+
+class Installed(BaseModel):
+    env: dict[str, str]
+
+
+def installed(home: VaultHome) -> Installed | None:
+    return Store(home.root, Installed).get("service")
+
+
+def install(home: VaultHome, say: Say, env: dict[str, str] | None = None) -> None:
+    """Also restarts it. Unless `env` is given, it gets this shell's, less anything secret."""
+    env = env or _from_this_shell()
+    manager = manager_for(home, env)
+    if not shutil.which(program := manager.start[0][0]):
+        raise CouncilError(f"{program} was not found. Start `council watch` at login another way.")
+    home.create()
+    _stop(home, manager, say)
+    replace_file(manager.file, manager.text)
+    say(f"Wrote {manager.file}")
+    try:
+        for command in manager.start:
+            _run(command, say)
+    except CouncilError:
+        manager.file.unlink()
+        raise
+    Store(home.root, Installed).put("service", Installed(env=env))
+
+
+def uninstall(home: VaultHome, say: Say) -> None:
+    if not (record := installed(home)):
+        say("No service is installed for this vault.")
+        return
+    manager = manager_for(home, record.env)
+    _stop(home, manager, say)
+    manager.file.unlink(missing_ok=True)
+    say(f"Deleted {manager.file}")
+
+
+def is_active(manager: Manager) -> bool:
+    with suppress(OSError):
+        done = subprocess.run(manager.is_active, stdin=subprocess.DEVNULL, capture_output=True)
+        return manager.active_word.encode() in done.stdout
+    return False
+
+
+def status(home: VaultHome) -> str:
+    running = f"The daemon is {'running' if home.daemon_is_running() else 'not running'}."
+    if not (record := installed(home)):
+        return f"No service is installed for this vault. {running}"
+    manager = manager_for(home, record.env)
+    state = "running" if is_active(manager) else "not running"
+    return f"{manager.name} has the service {manager.file}, which is {state}. {running}"
+
+
+def _stop(home: VaultHome, manager: Manager, say: Say) -> None:
+    """Whoever started the daemon, since the service cannot start beside another."""
+    for command in manager.stop if installed(home) else ():
+        try:
+            _run(command, say)
+        except CouncilError:
+            if is_active(manager):  # else it was already stopped, or removed by hand
+                raise
+    Store(home.root, Installed).remove("service")
+    daemon.stop(home)
+
+
+def _run(command: list[str], say: Say) -> None:
+    run_checked(command)
+    say(f"Ran {shlex.join(command)}")
+
+
+def _from_this_shell() -> dict[str, str]:
+    """What a job may inherit, but not a proxy's address if that holds a password."""
+    kept = {
+        name: value
+        for name, value in sorted(environment_for((), os.environ).items())
+        if name != "TMPDIR" and not (name.lower().endswith("_proxy") and "@" in value)
+    }
+    return kept | {"COUNCIL_HOME": str(council_home())}

@@ -1,0 +1,179 @@
+"""kit, install, update, service and notify."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from vault_council._cli.common import VaultOption, is_interactive, say
+from vault_council._errors import CouncilError
+
+if TYPE_CHECKING:
+    from vault_council._app.kit import KitReport
+    from vault_council._home import VaultHome
+
+app = typer.Typer()
+service_app = typer.Typer(help="Start the daemon at login.", no_args_is_help=True)
+notify_app = typer.Typer(help="Be told when something needs you.", no_args_is_help=True)
+app.add_typer(service_app, name="service")
+app.add_typer(notify_app, name="notify")
+
+_KIT_WORDS = {
+    "added": "Added {}",
+    "updated": "Updated {}",
+    "edited": "Kept your version of {}",
+    "deleted": "Left out {}, which you deleted",
+}
+
+
+@app.command()
+def kit(
+    vault: VaultOption = None,
+    restore: Annotated[bool, typer.Option("--restore", help="Bring back deleted files.")] = False,
+) -> None:
+    """Install or update the Claudian commands, dashboards, templates and playbooks."""
+    from vault_council._app.update import refresh_kit
+
+    report = refresh_kit(_home(vault), restore=restore)
+    _show(report)
+    if report.faults:
+        raise CouncilError("\n".join(report.faults))
+
+
+@app.command()
+def install(
+    host: Annotated[Literal["claude", "codex", "claude-desktop"], typer.Argument()],
+    vault: Annotated[Path | None, typer.Option(help="Serve only this vault.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what it would do.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Take it out again.")] = False,
+) -> None:
+    """Register the MCP server with Claude Code, Codex or Claude Desktop."""
+    from vault_council._app import hosts
+
+    steps = hosts.steps(host, _home(vault).vault if vault else None, undo=undo)
+    for step in steps:
+        if not dry_run:
+            step.do()
+        say(f"{'Would' if dry_run else 'Did'} {step.text}")
+    if not steps:
+        say(f"It is {'not' if undo else 'already'} installed for {host}.")
+    elif not dry_run:
+        say(f"Restart {host} for this to take effect.")
+
+
+@app.command()
+def update(
+    vault: Annotated[Path | None, typer.Option(help="Else every vault that is set up.")] = None,
+) -> None:
+    """After an upgrade: refresh the kit and restart the daemon. It downloads nothing."""
+    from vault_council._app import hosts
+    from vault_council._app.update import refresh_kit, restart
+    from vault_council._home import this_machine
+
+    present = [each for each in this_machine().vaults if each.is_dir()]
+    faults = []
+    for home in map(_home, present if present and not vault else [vault]):
+        say(f"In {home.vault}:")
+        report = refresh_kit(home, restore=False)
+        _show(report)
+        faults += report.faults
+        restart(home, say)
+    for step in hosts.skill_updates():
+        step.do()
+        say(f"Did {step.text}")
+    if faults:
+        raise CouncilError("\n".join(faults))
+
+
+@service_app.callback()
+def _refuse_windows() -> None:
+    if sys.platform == "win32":
+        raise CouncilError(
+            "The daemon does not run on Windows yet. Install it in WSL and run this there,"
+            " which makes a Task Scheduler task."
+        )
+
+
+@service_app.command("install")
+def install_service(vault: VaultOption = None) -> None:
+    """Start the daemon now and at each login, with this shell's PATH."""
+    from vault_council._app import service
+
+    service.install(_home(vault), say)
+    say("Next: `council doctor` checks the executors under the service's environment.")
+
+
+@service_app.command("status")
+def service_status(vault: VaultOption = None) -> None:
+    """Say whether the service is installed and running."""
+    from vault_council._app import service
+
+    say(service.status(_home(vault)))
+
+
+@service_app.command("uninstall")
+def uninstall_service(vault: VaultOption = None) -> None:
+    """Stop the service and remove it."""
+    from vault_council._app import service
+
+    service.uninstall(_home(vault), say)
+
+
+@notify_app.command("desktop")
+def notify_desktop() -> None:
+    """Show notifications on this desktop."""
+    _set_channels(desktop=True)
+
+
+@notify_app.command("url")
+def notify_url() -> None:
+    """Send them to an Apprise URL. It is read from stdin, so that no history keeps it."""
+    url = typer.prompt("Apprise URL", hide_input=True) if is_interactive() else sys.stdin.readline()
+    if not url.strip():
+        raise CouncilError("No URL was given. Pipe it in, or run this in a terminal.")
+    _set_channels(url=url.strip())
+
+
+@notify_app.command("off")
+def notify_off() -> None:
+    """Send none, and forget the URL."""
+    from vault_council._daemon import delivery
+
+    delivery.set_channels(delivery.Channels())
+    say("Notifications are off.")
+
+
+@notify_app.command("test")
+def notify_test() -> None:
+    """Send one now."""
+    from vault_council._daemon import delivery
+
+    if not delivery.channels().any:
+        raise CouncilError("Notifications are off. `council notify --help` says how to set them.")
+    delivery.deliver([("This is a test", "obsidian://open")])
+    say("Sent.")
+
+
+def _set_channels(**changes: object) -> None:
+    from vault_council._daemon import delivery
+
+    delivery.set_channels(delivery.channels().model_copy(update=changes))
+    say("Saved on this machine. Try it with `council notify test`.")
+
+
+def _home(vault: Path | None) -> "VaultHome":
+    from vault_council._app.locate import find_vault
+
+    return find_vault(vault)
+
+
+def _show(report: "KitReport") -> None:
+    for path, outcome in report.outcomes.items():
+        if outcome in _KIT_WORDS:
+            say(_KIT_WORDS[outcome].format(path))
+    counts = Counter(report.outcomes.values())
+    say(f"{counts['current']} files were up to date.")
+    if counts["edited"] or counts["deleted"]:
+        say("To get ours back, delete yours and run `council kit --restore`.")
