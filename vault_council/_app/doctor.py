@@ -174,7 +174,7 @@ def _service(session: Session, survey: Survey) -> Iterator[Finding]:
         gaps.append("is not running")
     for gap in gaps:
         # Keys are not copied into the service's file, so installing again would not help there.
-        mend = "sign in with the CLI's own login" if "$" in gap else "council service install"
+        mend = "" if "$" in gap else "council service install"
         yield Finding("warning", "service", gap, mend)
     if not gaps:
         yield Finding("ok", "service", "running, and every executor is ready in its environment")

@@ -14,6 +14,7 @@ from vault_council._app.hosts import run_checked
 from vault_council._app.servers import replace_file
 from vault_council._app.service_managers import Manager, manager_for
 from vault_council._errors import CouncilError
+from vault_council._executors.manifest import manifests
 from vault_council._home import Store, VaultHome, council_home
 from vault_council._jobs.environment import environment_for
 
@@ -35,6 +36,9 @@ def install(home: VaultHome, say: Say, env: dict[str, str] | None = None) -> Non
     if not shutil.which(program := manager.start[0][0]):
         raise CouncilError(f"{program} was not found. Start `council watch` at login another way.")
     home.create()
+    daemon.stop(home)
+    if home.daemon_is_running() and not is_active(manager):
+        raise CouncilError("The daemon runs in a terminal. Stop it there, and run this again.")
     _stop(home, manager, say)
     replace_file(manager.file, manager.text)
     say(f"Wrote {manager.file}")
@@ -74,7 +78,6 @@ def status(home: VaultHome) -> str:
 
 
 def _stop(home: VaultHome, manager: Manager, say: Say) -> None:
-    """Whoever started the daemon, since the service cannot start beside another."""
     for command in manager.stop if installed(home) else ():
         try:
             _run(command, say)
@@ -82,7 +85,6 @@ def _stop(home: VaultHome, manager: Manager, say: Say) -> None:
             if is_active(manager):  # else it was already stopped, or removed by hand
                 raise
     Store(home.root, Installed).remove("service")
-    daemon.stop(home)
 
 
 def _run(command: list[str], say: Say) -> None:
@@ -91,10 +93,12 @@ def _run(command: list[str], say: Say) -> None:
 
 
 def _from_this_shell() -> dict[str, str]:
-    """What a job may inherit, but not a proxy's address if that holds a password."""
+    """What a job may inherit, and where the agents live. No key, and no address with a password."""
+    passed = (name for manifest in manifests().values() for name in manifest.env)
+    places = [name for name in passed if name.endswith(("_HOME", "_DIR", "_HOST"))]
     kept = {
         name: value
-        for name, value in sorted(environment_for((), os.environ).items())
-        if name != "TMPDIR" and not (name.lower().endswith("_proxy") and "@" in value)
+        for name, value in sorted(environment_for(places, os.environ).items())
+        if name != "TMPDIR" and not (name.lower().endswith(("_proxy", "_host")) and "@" in value)
     }
     return kept | {"COUNCIL_HOME": str(council_home())}

@@ -104,7 +104,10 @@ def task_scheduler(
         file,
         f"exec {shlex.join(words)} 2>>{shlex.quote(str(state / 'service.log'))}\n",
         start=[[*shell, register], [*shell, f"Start-ScheduledTask -TaskName {name}"]],
-        stop=[[*shell, f"Unregister-ScheduledTask -Confirm:$false -TaskName {name}"]],
+        stop=[
+            [*shell, f"Stop-ScheduledTask -TaskName {name}"],
+            [*shell, f"Unregister-ScheduledTask -Confirm:$false -TaskName {name}"],
+        ],
         is_active=[*shell, f"(Get-ScheduledTask -TaskName {name}).State"],
         active_word="Running",
     )

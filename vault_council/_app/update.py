@@ -18,9 +18,10 @@ def restart(home: VaultHome, say: Callable[[str], None]) -> None:
     """Running jobs go on, and the new daemon takes them up."""
     if record := service.installed(home):
         service.install(home, say, record.env)
-    elif home.daemon_is_running():
-        daemon.stop(home)
+    elif daemon.stop(home):
         daemon.ensure_running(home)
         say("Restarted the daemon.")
+    elif home.daemon_is_running():
+        say("The daemon runs in a terminal. Stop it there, and run `council watch` again.")
     else:
         say("The daemon is not running, so there is none to restart.")

@@ -30,7 +30,7 @@ def write(vault: Vault, survey: Survey, decision: Decision, now: float, saved: S
     for folder, keys in places.items():
         text = render(
             "views/digest.txt",
-            policies={key: getattr(projects[key].settings, "delegation", "auto") for key in keys},
+            policies={key: projects[key].settings.delegation for key in keys},
             ready=ready,
             needs=_counted(needs(vault, survey, decision, keys)),
             saved=saved(keys),
