@@ -11,10 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.agents import connect, scripted
+from tests.support.agents import connect, scripted, shell
 from tests.support.hosts import ROOT
 from tests.support.npm import REAL_ENVIRONMENT, needs
-from tests.support.world import PATIENCE, git
+from tests.support.scripted_model import blocks
+from tests.support.world import PATIENCE, git, make_repo
 from vault_council._mcp.server import TOOLS
 
 COLOUR = "[ -e .council/ANSWER.md ] || ask Which?; grep -o teal .council/ANSWER.md > colour.txt"
@@ -47,11 +48,11 @@ def chat(prompt, *options, env, cwd):
     streams = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
     said = run("claude", "-p", *streams, *options, env=env, cwd=cwd, given=f"{message}\n")
     events = list(map(json.loads, said.splitlines()))
-    blocks = [b for e in events if e["type"] == "user" for b in e["message"]["content"]]
-    results = [block for block in blocks if "tool_use_id" in block]
+    parts = [b for e in events if e["type"] == "user" for b in e["message"]["content"]]
+    results = [block for block in parts if "tool_use_id" in block]
     assert not any(block.get("is_error") for block in results), results
     start = next(event for event in events if event.get("subtype") == "init")
-    return start, [json.loads(block["content"][0]["text"]) for block in results]
+    return start, [json.loads(blocks(each["content"])[0]["text"]) for each in results]
 
 
 def call(server, tool, **arguments):
@@ -69,19 +70,27 @@ def offline_uv():
     return {"UV_CACHE_DIR": cache, "UV_OFFLINE": "1", "UV_PYTHON": os.path.realpath(sys.executable)}
 
 
+def install_plugin(clone, url, env):
+    """From a git URL, since Claude Code runs a copy of that, but reads a folder in place."""
+    names = git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard").splitlines()
+    make_repo(clone, {name: (ROOT / name).read_bytes() for name in names if (ROOT / name).exists()})
+    (clone / "vault_kit/plugin/bin/council").chmod(
+        (ROOT / "vault_kit/plugin/bin/council").stat().st_mode
+    )
+    git(clone, "commit", "--quiet", "--all", "--message", "Keep the mode")
+    git(clone, "config", "--global", f"url.{clone.as_uri()}.insteadOf", url)
+    for manifest in (clone / ".claude-plugin").iterdir():
+        run("claude", "plugin", "validate", "--strict", manifest, env=env)
+    run("claude", "plugin", "marketplace", "add", url, env=env)
+    run("claude", "plugin", "install", "council@vault-council", env=env)
+    shutil.rmtree(clone)
+
+
 def test_the_plugin_installs_and_chairs_a_task_from_plan_to_merge(world, model, tmp_path):
     env = environment("claude", model) | offline_uv()
-    env["PATH"] = f"{Path.home()}/.local/bin:{env['PATH']}"
-    clone = tmp_path / "clone"
-    for name in git(ROOT, "ls-files", "-co", "--exclude-standard").splitlines():
-        (clone / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / name, clone / name)
-    for manifest in ("marketplace.json", "plugin.json"):
-        run(
-            "claude", "plugin", "validate", "--strict", clone / ".claude-plugin" / manifest, env=env
-        )
-    run("claude", "plugin", "marketplace", "add", clone, env=env)
-    run("claude", "plugin", "install", "council@vault-council", env=env)
+    without_council = (p for p in env["PATH"].split(":") if not shutil.which("council", path=p))
+    env["PATH"] = ":".join([f"{Path.home()}/.local/bin", *without_council])
+    install_plugin(tmp_path / "clone", f"{model.url}/vault-council.git", env)
 
     card = {"title": "Colour", "body": f"```sh\n{COLOUR}\n```", "criteria": ["A colour is set"]}
     steps = [
@@ -94,9 +103,11 @@ def test_the_plugin_installs_and_chairs_a_task_from_plan_to_merge(world, model, 
         {"say": "Reviewed."},
     ]
     model.play(*steps)
-    allowed = ("--allowedTools", PLUGIN)
+    allowed = ("--allowedTools", f"{PLUGIN},Bash(council status:*)")
     start, results = chat("/council:plan a colour", *allowed, env=env, cwd=world.repo)
     assert {f"council:{name}" for name in COMMANDS.split()} <= set(start["slash_commands"])
+    release = Path.home() / ".local/share/vault-council/venv/release"
+    assert "/plugins/cache/" in release.read_text()
     assert "you chair app through the council_* tools" in model.requests()[0]
     assert "if nothing follows: a colour" in model.requests()[0]
     assert "Which?" in json.dumps(results[2])
@@ -104,11 +115,12 @@ def test_the_plugin_installs_and_chairs_a_task_from_plan_to_merge(world, model, 
 
     # A script cannot read a tool's result, so the verdict is given in a second turn.
     verdict = call(PLUGIN, "verdict", task="T-001", commit=results[5]["commit"], verdict="approve")
-    model.play(*steps, verdict, call(PLUGIN, "merge", tasks=["T-001"]), {"say": "Merged."})
+    merge, in_shell = call(PLUGIN, "merge", tasks=["T-001"]), shell("council status --json")
+    model.play(*steps, verdict, merge, in_shell, {"say": "Merged."})
     (window,) = Path.home().glob(".claude/plugins/data/*/window")
     window.write_text(f"{int(time.time() - 3.6 * 3600)}\n")
     _, results = chat("Go on.", "--continue", *allowed, env=env, cwd=world.repo)
-    assert results[-1]["tasks"][0]["status"] == "merged"
+    assert [each["tasks"][0]["status"] for each in results[-2:]] == ["merged", "merged"]
     assert world.git("show", "main:colour.txt") == "teal"
     assert model.requests()[-1].count("usage window may end soon") == 1
 
@@ -139,9 +151,9 @@ def test_install_claude_connects_and_is_undone(world, model):
     world.council("install", "claude", env=env)
     assert "already installed" in world.council("install", "claude", env=env)
     world.council("install", "claude", "--vault", world.vault, env=env)
-    listed = run("claude", "mcp", "list", env=env, cwd=world.folder)
-    assert f"--vault {world.vault}" in listed
-    assert "Connected" in listed
+    assert f"--vault {world.vault}" in run("claude", "mcp", "list", env=env, cwd=world.folder)
+    start, _ = chat("Hello.", env=env, cwd=world.folder)
+    assert [(s["name"], s["status"]) for s in start["mcp_servers"]] == [("council", "connected")]
     world.council("install", "claude", "--undo", env=env)
     assert "council" not in run("claude", "mcp", "list", env=env, cwd=world.folder)
 

@@ -3,13 +3,15 @@
 import re
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from vault_council._app.installing import add_executors
 from vault_council._app.kit import install_kit
 from vault_council._app.propose import propose
 from vault_council._app.session import Session
-from vault_council._daemon.views import leave_digest
+from vault_council._daemon import digests
+from vault_council._daemon.views import savings_of
 from vault_council._errors import CouncilError
 from vault_council._home import council_home, remember_vault, this_machine
 from vault_council._notes.allowed import Allowed, save_allowed
@@ -60,9 +62,15 @@ def initialise(session: Session, repo: Path, name: str | None, *, find_clis: boo
     for path in (f"{ROOT}/Executors", *(f"{folder}/{each}" for each in _PEOPLES_FOLDERS)):
         (session.home.vault / path).mkdir(parents=True, exist_ok=True)
     done.executors = add_executors(session) if find_clis else []
-    survey, now = session.survey(), time.time()
-    leave_digest(session.vault, survey, decide(survey.facts, now), now)
+    _leave_digest(session)
     return done
+
+
+def _leave_digest(session: Session) -> None:
+    """So that the plugin's hook knows of the project before any daemon has run."""
+    survey, now = session.survey(), time.time()
+    decision = decide(survey.facts, now)
+    digests.write(session.vault, survey, decision, now, partial(savings_of, survey))
 
 
 def _project_note(done: Initialised, allowed: Allowed) -> dict[str, str]:

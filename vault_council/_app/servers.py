@@ -15,7 +15,7 @@ Server = dict[str, Any]
 
 
 def own_command(*arguments: str) -> list[str]:
-    """Absolute, since desktop apps lack the shell's PATH. -P keeps the current folder's code out."""
+    """Absolute, since desktop apps lack the shell's PATH. -P keeps out the folder's own code."""
     return [sys.executable, "-P", "-m", "vault_council", *arguments]
 
 

@@ -56,7 +56,7 @@ def install(
     for step in steps:
         if not dry_run:
             step.do()
-        say(f"{'Would' if dry_run else 'Did'} {step.text}")
+        say(f"{'Would' if dry_run else 'Done:'} {step.text}")
     if not steps:
         say(f"It is {'not' if undo else 'already'} installed for {host}.")
     elif not dry_run:
@@ -82,7 +82,7 @@ def update(
         restart(home, say)
     for step in hosts.skill_updates():
         step.do()
-        say(f"Did {step.text}")
+        say(f"Done: {step.text}")
     if faults:
         raise CouncilError("\n".join(faults))
 

@@ -5,7 +5,6 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,8 +24,6 @@ _APPLESCRIPT = (
     f'display notification (item 1 of argv) with title "{_TITLE}"',
     "end run",
 )
-
-Sender = Callable[[str, str], None]
 
 
 class Channels(BaseModel):
@@ -57,7 +54,7 @@ def last_failure() -> str | None:
 def deliver(messages: list[tuple[str, str]], pauses: tuple[float, ...] = (0,)) -> None:
     """Each is a text and a link. What fails is tried again, and then kept for `doctor`."""
     wanted, failure = channels(), None
-    senders: list[Sender] = [_to_desktop] * wanted.desktop + [_to_url] * bool(wanted.url)
+    senders = [send for send, on in ((_to_desktop, wanted.desktop), (_to_url, wanted.url)) if on]
     left = [(send, text, link) for text, link in messages for send in senders]
     for pause in pauses:
         time.sleep(pause)

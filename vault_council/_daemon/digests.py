@@ -5,7 +5,7 @@ Each line of the file is a folder, a tab, and text for a session in that folder.
 
 import uuid
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 
 from vault_council._daemon.gather import Survey
 from vault_council._daemon.needs import Need, needs
@@ -16,7 +16,7 @@ from vault_council._rules.actions import Decision
 from vault_council._rules.facts import Facts
 from vault_council._rules.savings import Savings
 
-SavingsOf = Callable[[Collection[str]], Savings]
+SavingsOf = Callable[[frozenset[str]], Savings]
 
 
 def write(vault: Vault, survey: Survey, decision: Decision, now: float, saved: SavingsOf) -> None:
@@ -33,7 +33,7 @@ def write(vault: Vault, survey: Survey, decision: Decision, now: float, saved: S
             policies={key: projects[key].settings.delegation for key in keys},
             ready=ready,
             needs=_counted(needs(vault, survey, decision, keys)),
-            saved=saved(keys),
+            saved=saved(frozenset(keys)),
         )
         lines += [f"{folder}\t{line}\n" for line in text.splitlines()]
     file, content = vault.home.root / "digest.txt", "".join(lines).encode(errors="replace")

@@ -28,7 +28,8 @@ def needs(vault: Vault, survey: Survey, decision: Decision, of: Collection[str])
     facts, gate = survey.facts, Gate(vault.index, survey.facts, "internal")
     for item in overview(facts, decision, of).needs_you:
         plan = facts.plans.get(item.id)
-        work = plan or facts.tasks[item.id]
+        if not (work := plan or facts.tasks.get(item.id)):
+            continue
         privacy = plan.privacy if plan else gate.class_of(item.path, dict(work.page.properties))
         if may_see(gate.clearance, privacy):
             title = printable(" ".join(title_of(item.path).split()))[:_TITLE_LENGTH]

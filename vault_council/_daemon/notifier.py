@@ -33,7 +33,7 @@ class Notifier:
 
     def tell(self, survey: Survey, decision: Decision) -> None:
         self._senders = [each for each in self._senders if each.poll() is None]
-        with suppress(OSError, CouncilError):  # `doctor` reports it; the work must go on
+        with suppress(OSError, CouncilError):  # a notification is not worth stopping work for
             if delivery.channels().any:
                 self._tell(survey, decision)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 from vault_council._daemon import digests
 from vault_council._daemon.gather import Survey
@@ -39,11 +39,6 @@ def publish(vault: Vault, path: str, text: str, properties: Changes | None = Non
         vault.update(path, lambda old: with_generated(set_properties(old, properties), text))
 
 
-def leave_digest(vault: Vault, survey: Survey, decision: Decision, now: float) -> None:
-    with suppress(OSError):  # as for any view
-        digests.write(vault, survey, decision, now, partial(savings_of, survey))
-
-
 class Views:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
@@ -51,9 +46,11 @@ class Views:
         self._notifier = Notifier(vault)
 
     def refresh(self, survey: Survey, decision: Decision, now: float) -> None:
-        leave_digest(self._vault, survey, decision, now)
+        saved = cache(partial(savings_of, survey))
+        with suppress(OSError):
+            digests.write(self._vault, survey, decision, now, saved)
         self._notifier.tell(survey, decision)
-        for path, text, properties in _views(survey, decision):
+        for path, text, properties in _views(survey, decision, saved):
             entry = self._vault.index.entries.get(path)
             if entry and self._published.get(path) == (text, entry.digest):
                 continue
@@ -71,7 +68,9 @@ class Views:
         return True
 
 
-def _views(survey: Survey, decision: Decision) -> Iterator[tuple[str, str, Changes]]:
+def _views(
+    survey: Survey, decision: Decision, saved_in: digests.SavingsOf
+) -> Iterator[tuple[str, str, Changes]]:
     facts, catalog = survey.facts, survey.catalog
     ours = [
         key for key, each in facts.projects.items() if not each.foreign and key in catalog.projects
@@ -81,7 +80,7 @@ def _views(survey: Survey, decision: Decision) -> Iterator[tuple[str, str, Chang
     if ours and min(facts.projects) in ours:
         places[ROOT] = list(facts.projects)
     for folder, projects in places.items():
-        saved = savings_of(survey, projects)
+        saved = saved_in(frozenset(projects))
         inbox = [
             entry.path
             for project, entry in (*catalog.notices, *catalog.dissents)
