@@ -48,7 +48,8 @@ def _claude(wanted: Server | None) -> list[Step]:
     # A running Claude Code rewrites that file, so only its own command may change it.
     planned = [_command("claude", "mcp", "remove", *user, NAME)] if found else []
     if wanted:
-        planned.append(_command("claude", "mcp", "add-json", *user, NAME, json.dumps(wanted)))
+        entry = json.dumps(wanted | servers.ALWAYS_LOAD)
+        planned.append(_command("claude", "mcp", "add-json", *user, NAME, entry))
     return planned
 
 

@@ -35,7 +35,8 @@ def install_kit(session: Session, project_folders: list[str], *, restore: bool) 
     """Replaces only what is still as we wrote it. `restore` brings back what was deleted."""
     store, report = Store(session.home.root, _Installed), KitReport()
     installed = store.get("kit") or _Installed()
-    server = json.dumps(servers.own_server(session.home.vault), sort_keys=True)
+    entry = servers.own_server(session.home.vault) | servers.ALWAYS_LOAD
+    server = json.dumps(entry, sort_keys=True)
     for path, text in (kit_files(project_folders) | {SERVERS_FILE: server}).items():
         try:
             found = _read(session, path)

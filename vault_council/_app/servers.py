@@ -11,6 +11,8 @@ from vault_council._errors import CouncilError
 from vault_council._home import council_home
 
 NAME = "council"
+# Else Claude Code begins a turn before the server is up, and shows the model only the tools' names.
+ALWAYS_LOAD = {"alwaysLoad": True}
 Server = dict[str, Any]
 
 
