@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from vault_council import __version__
-from vault_council._cli import chair, executors, knowledge, running, setting_up, tasks
+from vault_council._cli import chair, executors, hosts, knowledge, running, setting_up, tasks
 from vault_council._errors import CouncilError
 from vault_kit._inert import printable
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (setting_up, running, tasks, knowledge, executors, chair):
+for group in (setting_up, running, tasks, knowledge, executors, chair, hosts):
     app.add_typer(group.app)
 
 
