@@ -108,7 +108,9 @@ def _sandbox(session: Session, survey: Survey) -> Finding:
     if not _sandbox_is_wanted(survey):
         return Finding("note", "sandbox", "off in every project")
     if failure := session.bench.confinement.failure():
-        text = f"{failure}, so setup and gates run bare, and executors with only their own"
+        modes = {project.settings.sandbox for project in survey.facts.projects.values()}
+        effect = "jobs run outside it" if "auto" in modes else "no work starts"
+        text = f"{failure}, so {effect}"
         mend = "sudo apt install bubblewrap" if sys.platform == "linux" else ""
         return Finding("warning", "sandbox", text, mend * ("not installed" in failure))
     return Finding("ok", "sandbox", "works")
