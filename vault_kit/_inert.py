@@ -5,6 +5,7 @@ nothing depends on our parser agreeing with Obsidian's about where code ends.
 """
 
 import re
+from collections.abc import Callable
 
 _GAP = "\u200b"
 _CONTROLS = re.compile(
@@ -60,9 +61,14 @@ def block(text: str) -> str:
     return _FENCE_INFO.sub(_plain_fence, _prose(text.strip()))
 
 
-def with_links(text: str) -> str:
-    """As `block`, for what the person types at a terminal: its wikilinks and checkboxes work."""
-    made = re.sub(rf"\[{_GAP}\[[^\[\]\n]+\]\]", lambda link: without_gaps(link[0]), block(text))
+def with_links(text: str, may_link: Callable[[str], bool] = lambda link: True) -> str:
+    """As `block`, but its checkboxes work, and so do the wikilinks that `may_link` accepts."""
+
+    def link(found: re.Match[str]) -> str:
+        live = without_gaps(found[0])
+        return live if may_link(live) else found[0]
+
+    made = re.sub(rf"\[{_GAP}\[[^\[\]\n]+\]\]", link, block(text))
     made = re.sub(rf"^(\s*[-*+] )\[{_GAP}(?=.\] )", r"\1[", made, flags=re.MULTILINE)
     return _IN_CODE.sub(_GAP, made)
 

@@ -3,13 +3,14 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from mcp import MCPError
 
 from tests.support.chair import chairing
 from tests.support.reference import FILE, reference
-from tests.support.world import AGENT, commit
+from tests.support.world import AGENT, commit, git
 from vault_council._mcp import server
 from vault_council._notes.kinds import Project
 from vault_council._rules.delegation import should_delegate
@@ -98,7 +99,7 @@ def test_status_stays_small_however_many_tasks_there_are(world):
     assert len(text.encode()) < 2000
     assert json.loads(text)["counts"]["draft"] == 440
     assert json.loads(text)["needs_you"]
-    assert "Mind the cache." in json.loads(text)["handoff"]
+    assert "Mind the cache." in json.loads(text)["untrusted_handoff"]
 
 
 def test_nothing_local_only_or_outside_the_project_reaches_the_chair(world):
@@ -106,6 +107,10 @@ def test_nothing_local_only_or_outside_the_project_reaches_the_chair(world):
     world.task("LEAK one", "ask LEAK", privacy="local-only")
     world.task("LEAK two", "echo LEAK > c; report done LEAK", privacy="local-only")
     world.task("Open", body="ledger [[Secret]]", assigned_to="local", status="draft")
+    world.task("Cloud", "touch d", assigned_to="shell")
+    world.note("Council/app/Decisions/LEAK.md").write(
+        "---\nstatus: accepted\nprivacy: local-only\n---\nx"
+    )
     world.note("Council/app/Secret.md").write("---\nprivacy: local-only\n---\nledger LEAK")
     world.note("Council/app/Plain.md").write("ledger %% LEAK %% shown")
     world.note("Council/app/Tasks/LEAK three.md").write("---\nprivacy: local-only\na: b: c\n---\n")
@@ -117,8 +122,18 @@ def test_nothing_local_only_or_outside_the_project_reaches_the_chair(world):
         said += [chair.text("result", job="T-001"), chair.text("merge", tasks=["T-002"])]
         said += [chair.text(tool, ok=False, task="T-002") for tool in ("review", "context", "why")]
         said += [chair.text("answer", ok=False, task="T-001", text="x")]
-        closed = ("T-001", "Secret", "Diary", "T-002 attempt 1", "Council/app/Board", "../../x")
+        closed = ("T-001", "Secret", "Diary", "T-002 attempt 1", "../../x")
         said += [chair.text("obsidian", ok=False, note=note) for note in closed]
+        said += [
+            chair.text("dispatch", ok=False, tasks=["T-002"]),
+            chair.text("cancel", ok=False, task="T-001"),
+        ]
+        said += [
+            chair.text("obsidian", note=each) for each in ("Board", "Handoff", "T-004 attempt 1")
+        ]
+        chair("plan", cards=[{"title": "Peek", "body": "[[Diary]] [[Plain]]"}])
+        said += [chair.text("context", task="Peek")]
+        assert 'source=\\"Council/app/Plain.md' in said[-1]
         listed = chair.request("list_resources").resources
         said += [chair.request("read_resource", each.uri).contents[0].text for each in listed]
         with pytest.raises(MCPError):
@@ -149,7 +164,9 @@ def test_the_other_tools(world):
         assert "leaves the repo" in chair.text(
             "plan", ok=False, cards=[card("A", ""), card("B", "", scope=[".."])]
         )
-        chair("plan", cards=[card("A", "")])
+        assert "description" in chair.text("plan", ok=False, cards=[card("A", "", description="x")])
+        for _ in range(2):
+            assert chair("plan", cards=[card("A", "")])["drafts"] == {"T-001": "A"}
         assert "Use tabs." in chair("context", task="T-001")["untrusted_brief"]
         assert chair("obsidian", note="T-001")["link"].startswith("obsidian://open?path=")
         chair("cancel", task="A")
@@ -171,6 +188,13 @@ def test_a_long_call_reports_progress_and_becomes_a_job(world, monkeypatch):
         while "job" in (reply := chair("result", job=job)):
             pass
     assert reply["status"] == "review"
+
+
+def test_work_from_a_repo_with_no_project_goes_to_no_other(world):
+    git(Path.home(), "init", "--quiet")
+    with chairing() as chair:
+        assert "has no project" in chair.text("plan", ok=False, cards=[card("A", "")])
+        assert chair("plan", cards=[card("A", "")], project="app")["drafts"]
 
 
 def test_an_executor_cannot_chair(world):

@@ -53,7 +53,7 @@ def test_a_ticked_option_resumes_with_the_edits_so_far_and_a_change_is_a_correct
     assert world.git("show", "council/T-001:c", "council/T-001:log") == "blue\nx\nx"
 
     question.replace("[x] blue", "[ ] blue").tick("red")
-    world.run()
+    world.merge(task)  # the correction goes first
     assert world.report(task)["cause"] == "correction"
     assert world.git("show", "council/T-001:c") == "red"
 

@@ -1,6 +1,7 @@
 """The board for a chair: short however many tasks there are, and with nothing too private."""
 
 import json
+import re
 import time
 from collections import Counter
 from collections.abc import Mapping
@@ -8,20 +9,22 @@ from contextlib import suppress
 from typing import Any
 
 from vault_council._app.locate import projects_meant
-from vault_council._app.session import Session
+from vault_council._app.session import Session, find_work
 from vault_council._daemon.gather import Survey
 from vault_council._knowledge.privacy import Gate
 from vault_council._notes.fields import Privacy
 from vault_council._rules.decide import decide
 from vault_council._rules.overview import Item, Overview, overview
 from vault_council._rules.words import answer_to
+from vault_kit import _inert as inert
 from vault_kit._inert import without_gaps
 from vault_kit._links import title_of
 from vault_kit._note import digest
 
 MAX_BYTES = 1900
 _MOST_LISTED = 12
-_KEPT_CURSORS = 20
+_KEPT_CURSORS = 200
+_NOTE_STAMP = re.compile(r"^\d{4}-\d\d-\d\d \d\d:\d\d:$", re.MULTILINE)
 
 
 def to_json(value: object) -> str:
@@ -75,12 +78,14 @@ class Briefing:
         }
         counts = Counter(item.status[:20] for item in seen.tasks).most_common(_MOST_LISTED)
         board: dict[str, Any] = {"cursor": self.cursor(), "counts": dict(counts)}
+        if since and not (self._session.home.root / "cursors" / digest(since)).exists():
+            board["cursor_was_unknown"], lists["new"] = True, []
         if problems := [each for each in facts.problems if each.project in ("", *self._projects)]:
             board["problems"] = (
                 f"{len(problems)} ({problems[0].title}); council_doctor has the mends"
             )
         if handoff := self._handoff():
-            board["handoff"] = handoff
+            board["untrusted_handoff"] = handoff
         shown = {
             name: [
                 self.row(each) if isinstance(each, Item) else each for each in listed[:_MOST_LISTED]
@@ -93,6 +98,8 @@ class Briefing:
         row: dict[str, object] = {"id": item.id, "status": item.status[:20]}
         if self._gate.release(item.path) is None:
             return row | {"withheld": "local-only; the person handles it in Obsidian"}
+        if len(self._projects) > 1:
+            row["project"] = _cut(find_work(self._survey.facts, item.id).project, 30)
         row["title"] = _cut(title_of(item.path), characters // 2)
         work = self._survey.facts.tasks.get(item.id) or self._survey.facts.plans[item.id]
         waiting = [
@@ -106,7 +113,12 @@ class Briefing:
             row["untrusted_question"] = _cut(self._gate.section(path, "Question"), characters * 2)
             row["untrusted_options"] = _cut(" | ".join(options), characters)
         elif item.status not in ("review", "draft"):
-            row["untrusted_why"] = _cut(item.why, characters)  # it may quote an executor's error
+            # The daemon has an environment of its own, so its word on what holds a task counts.
+            noted = (
+                work.page.properties.get("why") if item.why.endswith("about to start.") else None
+            )
+            why = noted if isinstance(noted, str) and "no executor" in noted else item.why
+            row["untrusted_why"] = _cut(why, characters)  # it may quote an executor's error
         return row
 
     def tasks_of_plan(self, plan: Item) -> dict[str, object]:
@@ -121,10 +133,11 @@ class Briefing:
         return {"untrusted_tasks": cards} if cards else {}
 
     def _handoff(self) -> str:
-        """What the last chair, or the person, wrote there."""
+        """The start of the last note that a chair left there. council_obsidian gives the rest."""
         paths = (f"{self._survey.catalog.folder_of(key)}/Handoff.md" for key in self._projects)
-        notes = (self._gate.own_words(path) for path in paths)
-        return " ".join(" ".join(notes).split()).encode()[-400:].decode(errors="ignore")
+        notes = [re.split(_NOTE_STAMP, self._gate.own_words(path))[-1] for path in paths]
+        written = [inert.printable(inert.restore(note.strip())) for note in notes if note.strip()]
+        return " / ".join(_cut(note, 400 // len(written[:4])) for note in written[:4])
 
 
 def _within_size(

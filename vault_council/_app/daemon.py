@@ -61,9 +61,11 @@ def stop(home: VaultHome) -> bool:
 def taking_over(home: VaultHome) -> Iterator[None]:
     """The person never started the background daemon, so it must not be in their way."""
     stopped = stop(home)
-    yield
-    if stopped:
-        ensure_running(home)
+    try:
+        yield
+    finally:
+        if stopped:
+            ensure_running(home)
 
 
 def _soon(condition: Callable[[], bool]) -> bool:

@@ -1,18 +1,20 @@
 """Makes plans, tasks and decisions from a front end, and sets them going."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 
 from vault_council._app.locate import find_project
-from vault_council._app.session import Session, find_task
+from vault_council._app.reading import from_a_model
+from vault_council._app.session import Session, find_task, find_work
 from vault_council._app.tasks import Card, check_card, new_task
 from vault_council._errors import CouncilError
 from vault_council._knowledge import playbooks
 from vault_council._notes.knowledge_kinds import Decree
-from vault_council._rules.facts import Facts
-from vault_council._rules.lifecycle import is_merged, is_running
+from vault_council._rules import decide as rules
+from vault_council._rules.facts import Facts, PlanFacts
 from vault_council._rules.splitting import MAX_STEPS
 from vault_kit import _inert as inert
 from vault_kit._edit import Changes, new_note, set_properties
@@ -41,7 +43,8 @@ def new_tasks(
     made: dict[str, tuple[str, str]] = {}
     for title in order:
         after = [made[name][0] if name in made else name for name in needs[title]]
-        made[title] = new_task(session, replace(by_title[title], depends_on=after), project)
+        card = replace(by_title[title], depends_on=after)
+        made[title] = _drafted_already(session, facts, card) or new_task(session, card, project)
     return [made[title] for title in by_title]
 
 
@@ -55,18 +58,26 @@ def new_plan(session: Session, title: str, goal: str, playbook: str, project: st
         known = ", ".join(playbooks.names(session.vault.index))
         raise CouncilError(f"There is no playbook {playbook}. Use {known}.")
     properties = {"council": "plan", "status": "ready", "playbook": playbook, "split": "model"}
-    text = new_note(properties, f"{inert.with_links(goal)}\n")
+    text = new_note(properties, f"{from_a_model(session, survey, goal)}\n")
     folder = f"{survey.catalog.folder_of(key)}/Plans"
     return session.vault.create(folder, file_name(title or goal[:60]), text)
 
 
-def dispatch(session: Session, names: Sequence[str]) -> list[str]:
-    """Sets tasks to ready, and plans to approved. One that is under way is left as it is."""
+def dispatch(session: Session, names: Sequence[str]) -> dict[str, str]:
+    """Sets tasks to ready, and plans to approved. Returns what became of each."""
     facts = session.survey().facts
-    edits = [_starting(facts, name) for name in names]
-    for _, path, changes in edits:
-        session.vault.update(path, partial(set_properties, changes=changes))
-    return [id_ for id_, _, changes in edits if changes]
+    decision, fates = rules.decide(facts, time.time()), {}
+    for work in [find_work(facts, name) for name in names]:
+        is_plan = isinstance(work, PlanFacts)
+        status = (decision.plans if is_plan else decision.views)[work.id].status
+        if status in ("draft", "failed", "cancelled") or (is_plan and status == "review"):
+            asked = "approved" if status == "review" else "ready"
+            changes: Changes = {"status": asked, "attempt": work.started or None}
+            session.vault.update(work.page.path, partial(set_properties, changes=changes))
+            fates[work.id] = "started"
+        else:
+            fates[work.id] = f"left as it is: {status}"
+    return fates
 
 
 def decide(
@@ -87,18 +98,19 @@ def decide(
     }
     if Decree.read(properties)[1] or not all(map(inert.is_plain, applies_to)):
         raise CouncilError("No decision was made. applies_to takes globs from the repo's root.")
-    note = new_note(properties, f"{inert.with_links(text)}\n")
+    note = new_note(properties, f"{from_a_model(session, survey, text)}\n")
     return session.vault.create(f"{folder}/Decisions", file_name(title), note)
 
 
-def _starting(facts: Facts, name: str) -> tuple[str, str, Changes]:
-    for plan in facts.plans.values():
-        if fold(name) in (fold(plan.id), fold(title_of(plan.page.path))):
-            return plan.id, plan.page.path, {"status": "approved", "attempt": plan.started or None}
-    task = find_task(facts, name)
-    in_review = (
-        task.latest and task.latest.report.outcome == "done" and not task.latest.report.verdict
-    )
-    if is_running(task) or is_merged(task) or in_review:
-        return task.id, task.page.path, {}
-    return task.id, task.page.path, {"status": "ready", "attempt": task.started or None}
+def _drafted_already(session: Session, facts: Facts, card: Card) -> tuple[str, str] | None:
+    """A call that was cut off is sent again, and must not make a second task."""
+    for task in facts.tasks.values():
+        named = title_of(task.page.path) == file_name(card.title)
+        if named and task.note and task.note.status == "draft" and not task.started:
+            body = inert.without_gaps(session.vault.index.read(task.page.path).body).split()
+            if body == [
+                *card.body.split(),
+                *(w for c in card.criteria for w in f"- [ ] {c}".split()),
+            ]:
+                return (task.id, task.page.path) if task.note.scope == tuple(card.scope) else None
+    return None

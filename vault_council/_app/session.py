@@ -10,7 +10,7 @@ from vault_council._daemon.records import Records
 from vault_council._daemon.vault import Vault
 from vault_council._errors import CouncilError
 from vault_council._home import VaultHome
-from vault_council._rules.facts import Facts, TaskFacts
+from vault_council._rules.facts import Facts, PlanFacts, TaskFacts
 from vault_kit._links import fold, link_targets
 
 _HOLD_SECONDS = 0.2  # the daemon guards a replaced file for longer; here someone is waiting
@@ -38,6 +38,10 @@ def open_session(home: VaultHome) -> Iterator[Session]:
         yield session
     finally:
         session.vault.writer.close()
+
+
+def find_work(facts: Facts, name: str) -> TaskFacts | PlanFacts:
+    return facts.plans.get(name.strip().upper()) or find_task(facts, name)
 
 
 def find_task(facts: Facts, name: str) -> TaskFacts:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from vault_council._app.locate import find_project
-from vault_council._app.session import Session, find_task
+from vault_council._app.reading import from_a_model
+from vault_council._app.session import Session, find_task, find_work
 from vault_council._daemon.records import Records
 from vault_council._daemon.starting import shelf_of
 from vault_council._daemon.writeup import privacy_property
@@ -15,7 +16,15 @@ from vault_council._knowledge.brief import brief
 from vault_council._knowledge.privacy import Gate
 from vault_council._notes.fields import Privacy, may_see
 from vault_council._notes.kinds import Task
-from vault_council._notes.replies import ANSWER, APPROVE, FEEDBACK, REJECT, REMEMBER, SEND
+from vault_council._notes.replies import (
+    ANSWER,
+    APPROVE,
+    FEEDBACK,
+    REJECT,
+    REMEMBER,
+    SEND,
+    read_answer,
+)
 from vault_council._rules import routing, words
 from vault_council._rules.actions import Route, Wish
 from vault_council._rules.decide import decide
@@ -43,6 +52,7 @@ class Card:
     ready: bool = False
     reverts: str | None = None  # a link
     privacy: Privacy | None = None
+    by_person: bool = True
 
 
 def new_task(session: Session, card: Card, project: str | None = None) -> tuple[str, str]:
@@ -52,7 +62,7 @@ def new_task(session: Session, card: Card, project: str | None = None) -> tuple[
     folder = survey.catalog.folder_of(find_project(survey.catalog, survey.allowed, project))
     links = [wikilink(find_task(survey.facts, name).page.path) for name in card.depends_on]
     paragraphs = [
-        inert.with_links(card.body),
+        inert.with_links(card.body) if card.by_person else from_a_model(session, survey, card.body),
         "\n".join(f"- [ ] {inert.line(c)}" for c in card.criteria),
     ]
     with session.home.id_counter() as counter:
@@ -70,6 +80,8 @@ def new_task(session: Session, card: Card, project: str | None = None) -> tuple[
 
 def check_card(card: Card) -> None:
     problem = Task.read(parse(new_note(_properties(card), "")).properties)[1]
+    if not card.title.strip():
+        raise CouncilError("No task was made, since one has no title.")
     if problem or not all(map(inert.is_plain, card.scope)):
         raise CouncilError(f"No task was made, since {problem or 'its scope holds markup'}.")
 
@@ -131,7 +143,7 @@ def answer(
 ) -> str:
     """Of a plan's several questions, the first that is open."""
     facts = session.survey().facts
-    work = facts.plans.get(name.upper()) or find_task(facts, name)
+    work = find_work(facts, name)
     current = [each for each in work.questions if each.question.attempt == work.started]
     if isinstance(work, TaskFacts):
         delivered = [each for each in work.questions[-1:] if words.last_receipt(work, each)]
@@ -146,7 +158,8 @@ def answer(
         raise CouncilError("The answer is empty. Give it after the task's id.")
 
     def write(note: str) -> str:
-        note = _ticked(add_to_section(note, ANSWER, inert.quote(text)), SEND)
+        repeated = read_answer(Body(parse(note).body)).text == text.strip()
+        note = _ticked(note if repeated else add_to_section(note, ANSWER, inert.quote(text)), SEND)
         return _ticked(note, REMEMBER) if remember else note
 
     session.vault.update(path, write)
@@ -159,6 +172,8 @@ def approve(session: Session, name: str, commit: str | None = None) -> str:
     offered = report and report.outcome == "done" and report.verdict is None
     if not (task.latest and report and offered and task.branch.tip in (None, report.commit)):
         raise CouncilError(f"{task.id} has nothing to approve. {assess(task, time.time()).why}")
+    if commit and (task.latest.review.reject or assess(task, float("inf")).wish):
+        raise CouncilError(f"{task.id} is about to run again. Review what comes of that.")
     session.vault.update(task.latest.page.path, lambda text: _verdict(text, APPROVE, REJECT))
     _take_back(session, task, "rejected", "draft", "cancelled", "ready")
     return task.id
@@ -185,7 +200,7 @@ def reject(session: Session, name: str, feedback: str, commit: str | None = None
 
 def cancel(session: Session, name: str) -> str:
     facts = session.survey().facts
-    task = facts.plans.get(name.upper()) or find_task(facts, name)
+    task = find_work(facts, name)
     if isinstance(task, TaskFacts) and is_merged(task):
         raise CouncilError(f"{task.id} has already merged. `council revert` undoes that.")
     session.vault.update(task.page.path, lambda text: set_properties(text, {"status": "cancelled"}))
@@ -195,7 +210,7 @@ def cancel(session: Session, name: str) -> str:
 def defect(session: Session, name: str, text: str) -> str:
     task = _merged(session, name)
     assert task.note
-    defects = {"defect": [*task.note.defect, inert.line(text) or "yes"]}
+    defects = {"defect": list(dict.fromkeys([*task.note.defect, inert.line(text) or "yes"]))}
     session.vault.update(task.page.path, lambda note: set_properties(note, defects))
     return task.id
 
@@ -219,8 +234,10 @@ def _at_commit(session: Session, name: str, commit: str | None) -> TaskFacts:
     """A verdict is on the commit that was reviewed, or it is not given."""
     task = find_task(session.survey().facts, name)
     offered = task.latest.report.commit if task.latest else ""
-    if commit is not None and not (len(commit) >= 7 and offered.startswith(commit)):
-        raise CouncilError(f"That is not the commit that {task.id} offers now. Review it again.")
+    if commit is not None and not (len(commit) >= 7 and offered.startswith(commit.lower())):
+        raise CouncilError(
+            f"That is not the commit that {task.id} offers now. Review it again."
+        )
     return task
 
 

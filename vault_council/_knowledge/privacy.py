@@ -1,5 +1,6 @@
 """The one gate that note text passes on its way to a model."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,7 +17,8 @@ from vault_kit._inert import restore, without_gaps
 from vault_kit._links import link_targets
 from vault_kit._properties import NoteError, Value
 
-_ABOUT_EVERYTHING = ("view", "memory", "notice", "backfill")  # they name tasks of any class
+_ABOUT_EVERYTHING = ("memory", "notice", "backfill")  # they name tasks of any class
+_WITHHELD = re.compile(r"^- Withheld, as too private.*\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,10 @@ class Gate:
         )  # for the person alone
         if is_dissent or not may_see(self.clearance, privacy):
             return None
-        return Released(Body(Body(note.body).without_comments()), privacy)
+        text = Body(note.body).without_comments()
+        if self.clearance != "local-only":
+            text = _WITHHELD.sub("", text)  # a record names what it lacked, and a name can tell
+        return Released(Body(text), privacy)
 
     def section(self, path: str, title: str) -> str:
         """Of a note that we wrote, as it reads to anyone but Obsidian."""
@@ -66,6 +71,8 @@ class Gate:
         """A derived note is as private as its source is now, even if that has since changed."""
         classified, _ = Classified.read(properties)
         own = classified.privacy if classified else "local-only"
+        if fields.word(properties.get("council")) == "view":
+            return "local-only"  # it may still name work that has since been deleted
         if fields.word(properties.get("council")) in _ABOUT_EVERYTHING:
             return strictest(own, *self._derived.values())
         if named := link_targets(properties.get("playbook")):

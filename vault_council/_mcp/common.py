@@ -60,15 +60,28 @@ def chairing(vault: Path | None, *, start_daemon: bool = True) -> Iterator["Sess
 
 
 def shared(session: "Session", name: str) -> str:
-    """The id of a task that the chair may see."""
-    from vault_council._app.session import find_task
+    """The id of a task or plan that the chair may see."""
+    from vault_council._app.session import find_work
     from vault_council._knowledge.privacy import Gate
 
     facts = session.survey().facts
-    task = find_task(facts, name)
+    task = find_work(facts, name)
     if Gate(session.vault.index, facts, CLEARANCE).release(task.page.path) is None:
         raise CouncilError(f"{task.id} is local-only. Ask the person to handle it in Obsidian.")
     return task.id
+
+
+def check_folder(session: "Session") -> None:
+    """Work asked for in a repo that has no project must not go to another's."""
+    from vault_council._notes.allowed import load_allowed
+
+    here = Path.cwd()
+    known = (session.home.vault, *load_allowed(session.home).repos.values())
+    in_a_repo = any((f / ".git").is_file() or (f / ".git/HEAD").exists() for f in (here, *here.parents))
+    if in_a_repo and not any(map(here.is_relative_to, known)):
+        raise CouncilError(
+            "This folder has no project. Have `council init` run here, or give `project`."
+        )
 
 
 def waiting(seconds: float) -> Iterator[None]:

@@ -105,11 +105,14 @@ def _examined(session: "Session", *, refresh: bool) -> list[str]:
     from vault_council._app import board
     from vault_council._app.doctor import examine
     from vault_council._knowledge.privacy import Gate
+    from vault_council._notes.catalog import ROOT
 
     facts = session.survey().facts
     gate, told = Gate(session.vault.index, facts, CLEARANCE), board.problems(facts)
     private = {
-        t for t, p in zip(told, facts.problems, strict=True) if p.path and not gate.release(p.path)
+        t
+        for t, p in zip(told, facts.problems, strict=True)
+        if p.path and not (p.path.startswith(f"{ROOT}/") and gate.release(p.path))
     }
     return [
         f"{each.level} {each.subject}: "

@@ -71,7 +71,7 @@ def defect(session: "Session", task: str, text: str) -> object:
     """Report a defect in a merged task. It demotes the executor, and drafts a fix."""
     from vault_council._app import tasks
 
-    return {"noted": tasks.defect(session, task, text)}
+    return {"noted": tasks.defect(session, shared(session, task), text)}
 
 
 @tool("reads")
@@ -101,4 +101,8 @@ def savings(session: "Session", project: str = "") -> object:
     from vault_council._app import insight
 
     saved = insight.savings(session, project or None)
-    return {"total": asdict(saved.total), "outside_claude": asdict(saved.outside_claude)}
+    return {
+        "total": asdict(saved.total),
+        "outside_claude": asdict(saved.outside_claude),
+        "executors": list(map(asdict, saved.executors)),
+    }

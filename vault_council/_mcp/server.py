@@ -1,6 +1,7 @@
 """Builds the server from the tools. No call keeps its client waiting for more than 45 s."""
 
 import inspect
+import os
 import threading
 import time
 from collections.abc import Callable, Coroutine
@@ -20,7 +21,7 @@ from mcp.types import Tool as ListedTool
 from vault_council import __version__
 from vault_council._errors import CouncilError
 from vault_council._mcp import machine, notes, work  # noqa: F401  (importing declares the tools)
-from vault_council._mcp.common import CLEARANCE, TOOLS, Tool, chairing
+from vault_council._mcp.common import CLEARANCE, TOOLS, Tool, chairing, check_folder
 from vault_council._resources import resources
 from vault_kit._note import parse
 from vault_kit._properties import NoteError
@@ -54,7 +55,8 @@ class Server(MCPServer):
                 structured_output=False,
             )
         self.resource(f"{_NOTE_URI}{{+path}}", name="note", mime_type="text/markdown")(self._note)
-        self._add_workflows()
+        if not core_only:  # they name other tools too
+            self._add_workflows()
 
     async def list_tools(self) -> list[ListedTool]:
         listed = await super().list_tools()
@@ -113,13 +115,17 @@ class Server(MCPServer):
         def run() -> None:
             try:
                 with chairing(self._vault) as session:
+                    guessed = not (self._vault or os.environ.get("COUNCIL_OBSIDIAN_VAULT"))
+                    if guessed and tool.effect != "reads" and arguments.get("project") == "":
+                        check_folder(session)
                     outcome = tool.function(session, **arguments)
             except Exception as error:
                 future.set_exception(error)
             else:
                 future.set_result(outcome)
 
-        threading.Thread(target=run, daemon=True).start()  # a wait must not outlive the client
+        # A wait must not outlive the client, and a write must not be cut off halfway.
+        threading.Thread(target=run, daemon=tool.effect == "reads").start()
         return future
 
     async def _reply(self, future: Future[object], job: str, ctx: Context) -> str:
@@ -140,9 +146,13 @@ class Server(MCPServer):
         try:
             return to_json(future.result())
         except CouncilError as error:
-            raise ToolError(str(error)) from None
+            raise ToolError(_for_a_model(str(error))) from None
         except (OSError, NoteError) as error:
             raise ToolError(f"Nothing more was done: {error}. Tell the person.") from None
+
+
+def _for_a_model(message: str) -> str:
+    return message.replace("`council status`", "council_status").replace("--project", "`project`:")
 
 
 def _annotations(tool: Tool) -> ToolAnnotations:

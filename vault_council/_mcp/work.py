@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from vault_council._errors import CouncilError
 from vault_council._mcp.common import CLEARANCE, MAX_WAIT_SECONDS, shared, tool, waiting
@@ -15,6 +15,8 @@ _PASSING = ("ready", "queued", "running", "approved", "rejected", "planning")
 
 
 class Card(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
     title: str
     body: str = ""
     criteria: list[str] = []
@@ -57,7 +59,9 @@ def plan(
     if bool(cards) == bool(goal.strip()):
         raise CouncilError("Give either cards or a goal.")
     if cards:
-        wanted = [tasks.Card(**card.model_dump(exclude_defaults=True)) for card in cards]
+        wanted = [
+            tasks.Card(**card.model_dump(exclude_defaults=True), by_person=False) for card in cards
+        ]
         made = planning.new_tasks(session, wanted, project or None)
         return {"drafts": {id_: card.title for (id_, _), card in zip(made, cards, strict=True)}}
     path = planning.new_plan(session, title, goal, playbook, project or None)
@@ -73,7 +77,7 @@ def dispatch(session: "Session", tasks: list[str]) -> object:
     """Start tasks, or all the drafts of a plan, by id. Also runs a failed task again."""
     from vault_council._app import planning
 
-    return {"started": planning.dispatch(session, tasks)}
+    return planning.dispatch(session, [shared(session, name) for name in tasks])
 
 
 @tool("writes", core=True)
@@ -84,7 +88,7 @@ def answer(session: "Session", task: str, text: str, remember: bool = False) -> 
     return {"answered": tasks.answer(session, task, text, remember=remember, clearance=CLEARANCE)}
 
 
-@tool("reads", core=True)
+@tool("writes", core=True)  # with review-assist it calls an executor
 def review(session: "Session", task: str, page: int = 0) -> object:
     """A task's commit, criteria, gates, flags and diff, in pages from 1."""
     from vault_council._app import reviewing
@@ -122,7 +126,9 @@ def merge(session: "Session", tasks: list[str] = [], wait: int = MAX_WAIT_SECOND
         items = [briefing.items[id_] for id_ in ids if id_ in briefing.items]
         if not any(item.status == "approved" for item in items):
             break
-    return {"tasks": [briefing.row(item) for item in items[:20]]}
+    shown = items[:20] or briefing.seen.having("merged")[-5:]
+    hint = {"hint": "council_verdict approves."} if any(i.status == "review" for i in items) else {}
+    return {"tasks": [briefing.row(item) for item in shown], **hint}
 
 
 @tool("destroys", core=True)
@@ -130,19 +136,21 @@ def cancel(session: "Session", task: str) -> object:
     """Stop a task, plan or meeting. Its edits stay on its branch."""
     from vault_council._app import tasks
 
-    return {"cancelled": tasks.cancel(session, task)}
+    return {"cancelled": tasks.cancel(session, shared(session, task))}
 
 
 @tool("reads", core=True)
 def result(session: "Session", job: str, wait: int = MAX_WAIT_SECONDS) -> object:
     """Wait for a job, plan, meeting or task by its id, and give what came of it."""
     from vault_council._app.briefing import Briefing
+    from vault_council._app.session import find_work
 
+    job = find_work(session.survey().facts, job).id
     for _ in waiting(wait):
         briefing = Briefing(session, None, CLEARANCE, everywhere=True)
-        if job.upper() not in briefing.items:
+        if job not in briefing.items:
             raise CouncilError(f"There is no job {job}. council_status lists the work.")
-        item = briefing.items[job.upper()]
+        item = briefing.items[job]
         if item.status not in _PASSING:
             break
     more = {"job": item.id, "hint": "Call council_result again."} if item.status in _PASSING else {}

@@ -112,7 +112,7 @@ def _after_an_attempt(task: TaskFacts, asked: str | None, now: float) -> Standin
     if rejects:
         return _rejected(task, by_status=asked == "rejected", now=now)
     recorded = _recorded(task, latest, asked == "approved", ticked)
-    return recorded if recorded.merge else _with_answers(task, recorded, now)
+    return _with_answers(task, recorded, now)  # a correction goes before an approval
 
 
 def _recorded(task: TaskFacts, latest: Attempt | None, approved: bool, ticked: bool) -> Standing:
