@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from vault_council._app import board, tasks
+from vault_council._app import board, meetings, tasks
 from vault_council._app.initialise import initialise
 from vault_council._app.session import Session, open_session
 from vault_council._app.settings import allow
@@ -19,31 +19,45 @@ from vault_council._notes.catalog import ROOT
 from vault_council._repo.git import Git
 from vault_council._resources import resources
 from vault_council._rules.decide import decide
-from vault_kit._edit import new_note, set_properties
+from vault_kit._edit import Changes, new_note, set_properties
 
 _NAME = "greeter"
 _MAX_ROUNDS = 10
 _SCRIPT = resources("templates") / "demo/demo.toml"
+_MEETING = resources("templates") / "demo/meeting.toml"
 
 
 def create(folder: Path, *, live: bool) -> VaultHome:
-    """From here on, this process keeps its state in that folder too."""
-    os.environ["COUNCIL_HOME"] = str(folder / "state")
-    (folder / "vault/.obsidian").mkdir(parents=True)
-    home, script = VaultHome(folder / "vault"), _script()
-    _make_repo(folder / _NAME, script["files"])
+    home, script = _empty(folder), _script()
     with open_session(home) as session:
         done = initialise(session, folder / _NAME, _NAME, find_clis=live)
         if live and not done.executors:
             raise CouncilError("No coding agent was found. Install one, or leave out --live.")
         if not live:
-            _add_scripted_executor(session)
+            _add_scripted(session, "scripted", "demo_executor.py", str(_SCRIPT))
         gates = {"gates": [f"{shlex.quote(sys.executable)} -m unittest -q"]}
         session.vault.update(f"{ROOT}/{_NAME}/{_NAME}.md", lambda t: set_properties(t, gates))
         allow(home, session.survey())
         for task in script["task"]:
             tasks.new_task(session, tasks.Card(**task["card"], ready=True))
     return home
+
+
+def hold_meeting(folder: Path) -> tuple[VaultHome, meetings.Result]:
+    """A debate between scripted seats, one of which never agrees."""
+    home, script = _empty(folder), tomllib.loads(_MEETING.read_text("utf-8"))
+    with open_session(home) as session:
+        initialise(session, folder / _NAME, _NAME, find_clis=False)
+        for name in script["seats"]:
+            _add_scripted(
+                session, name, "demo_seat.py", str(_MEETING), name, price_in=0, price_out=0
+            )
+        allow(home, session.survey())
+        terms: Changes = {"procedure": "debate", "seats": list(script["seats"]), "rounds": 2}
+        id_ = meetings.convene(session, script["question"], terms, title=script["title"])
+    serve(home, lambda survey, decision: None, until_settled=True)
+    with open_session(home) as session:
+        return home, meetings.result(session, id_, "local-only")
 
 
 def play(home: VaultHome, observe: Observer, say: Callable[[str], None]) -> list[board.Row]:
@@ -73,6 +87,14 @@ def add_draft(home: VaultHome) -> str:
         return tasks.new_task(session, tasks.Card(**_script()["extra"]["card"]))[1]
 
 
+def _empty(folder: Path) -> VaultHome:
+    """From here on, this process keeps its state in that folder too."""
+    os.environ["COUNCIL_HOME"] = str(folder / "state")
+    (folder / "vault/.obsidian").mkdir(parents=True)
+    _make_repo(folder / _NAME, _script()["files"])
+    return VaultHome(folder / "vault")
+
+
 def _script() -> dict[str, Any]:
     return tomllib.loads(_SCRIPT.read_text("utf-8"))
 
@@ -90,13 +112,8 @@ def _make_repo(repo: Path, files: dict[str, str]) -> None:
     git("commit", "--quiet", "--message=Start the greeter")
 
 
-def _add_scripted_executor(session: Session) -> None:
-    command = [
-        sys.executable,
-        "-I",
-        str(Path(__file__).with_name("demo_executor.py")),
-        str(_SCRIPT),
-    ]
-    properties = {"council": "executor", "adapter": "command", "command": command}
-    body = "A stand-in for the demo. It replays fixed edits, and calls no model.\n"
-    session.vault.create(f"{ROOT}/Executors", "scripted", new_note(properties, body))
+def _add_scripted(session: Session, name: str, program: str, *args: str, **prices: int) -> None:
+    command = [sys.executable, "-I", str(Path(__file__).with_name(program)), *args]
+    properties: Changes = {"council": "executor", "adapter": "command", "command": command}
+    body = "A stand-in for the demo. It replays a script, and calls no model.\n"
+    session.vault.create(f"{ROOT}/Executors", name, new_note({**properties, **prices}, body))

@@ -17,6 +17,8 @@ def allow(home: VaultHome, shown: Survey) -> None:
     for decision in catalog.decisions:
         if decision.note and decision.note.check and not decision.problem:
             allowed.checks[decision.path] = decision.note.check
+    sound = (each for each in catalog.meetings if not each.problem)
+    allowed.own_setup = [each.mark for each in sound if each.note and each.note.own_setup]
     save_allowed(home, allowed)
 
 

@@ -69,6 +69,7 @@ def allow(
 def demo(
     live: Annotated[bool, typer.Option("--live", help="Use a real, signed-in agent.")] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Stay up, for you to try.")] = False,
+    meeting: Annotated[bool, typer.Option("--meeting", help="Hold a scripted debate.")] = False,
 ) -> None:
     """Take a sample vault and repo through the whole loop, in a temporary folder."""
     import tempfile
@@ -78,7 +79,12 @@ def demo(
     from vault_council._cli.running import keep_watching
     from vault_kit._obsidian import open_link
 
+    if meeting and (live or watch):
+        raise CouncilError("--meeting goes alone. For a real one, run `council debate`.")
     folder = Path(tempfile.mkdtemp(prefix="council-demo-")).resolve()
+    if meeting:
+        _demo_meeting(folder)
+        return
     home = sample.create(folder, live=live)
     say(f"A sample vault and repo are in {folder}.")
     say("A real agent does the work." if live else "The executor is scripted: no model is called.")
@@ -93,6 +99,16 @@ def demo(
         say(f"\nOpen {home.vault} as a vault in Obsidian, and set this task to ready:")
         say(open_link(draft))
         keep_watching(home)
+
+
+def _demo_meeting(folder: Path) -> None:
+    from vault_council._app.demo import hold_meeting
+
+    say("The seats are scripted: no model is called, and no model wrote their words.\n")
+    home, held = hold_meeting(folder)
+    if held.status != "done":
+        raise CouncilError(f"The meeting in {home.vault} is {held.status}. {held.why}")
+    say(f"{held.minutes}\n\nThese minutes are in {home.vault / held.path}.")
 
 
 def _one_of(vaults: list[Path]) -> Path:

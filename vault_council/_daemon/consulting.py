@@ -2,7 +2,7 @@
 
 from vault_council._daemon.bench import Bench
 from vault_council._daemon.records import Reply, Site
-from vault_council._daemon.sitting import ending_of, hidden_from, step_for
+from vault_council._daemon.sitting import Ended, ending_of, hidden_from, step_for
 from vault_council._executors import driver
 from vault_council._jobs.job import Job
 from vault_council._knowledge.brief import Given
@@ -41,6 +41,10 @@ def consult(
     access = bench.confinement.of(site, name, settings, read_only=True).access
     ended = ending_of(bench, Job(key, key, commit, [step_for(settings, call)], access), settings)
     release(bench.home, key)
+    return reply_of(name, ended)
+
+
+def reply_of(name: str, ended: Ended) -> Reply:
     outcome, why = judge(name, ended.result, ended.transcript, Claim("done"), changed=False)
     outage = outage_of(ended.result, ended.transcript)
     return Reply(

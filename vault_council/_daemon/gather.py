@@ -8,6 +8,7 @@ from typing import TypeVar
 from vault_council._daemon.bench import Bench
 from vault_council._daemon.executors import executor_facts
 from vault_council._daemon.knowledge_facts import read_decisions, read_lessons, read_plans, tied
+from vault_council._daemon.meeting_facts import read_meetings, read_minutes, run_of
 from vault_council._daemon.problems import problems, project_trouble
 from vault_council._daemon.records import Records, Sightings
 from vault_council._daemon.repos import RepoFacts, Repos
@@ -82,6 +83,12 @@ class Gatherer:
             )
             for id_, each in plans.items()
         }
+        sittings = self._records.meetings.all()
+        meetings, meeting_copies = read_meetings(vault, catalog, allowed, reader, sittings, now)
+        for id_, each in meetings.items():
+            run, hold = run_of(sittings.get(id_), self._is_running), self._hold(id_, retry_at)
+            meetings[id_] = replace(each, run=run, hold=hold, busy=id_ in busy)
+        decisions = tuple(replace(each, hold=self._hold(each.id, retry_at)) for each in decisions)
         projects = {
             key: f.ProjectFacts(
                 key,
@@ -99,9 +106,11 @@ class Gatherer:
             if project in ours and entry.properties.get("status") == "open"
         )
         executors = executor_facts(self._vault, catalog, busy, now, editable=bool(ours))
-        found = problems(vault, catalog, allowed, identities, plan_copies, troubles, now)
+        copies = (*plan_copies, *meeting_copies)
+        found = problems(vault, catalog, allowed, identities, copies, troubles, now)
         lessons = read_lessons(vault, catalog, now)
         facts = f.Facts(projects, executors, tasks, found, notices, plans, decisions, lessons)
+        facts = replace(facts, meetings=meetings, minutes=read_minutes(catalog))
         return Survey(with_trust(facts), catalog, allowed)
 
     def vault_was_unreadable(self, now: float) -> None:

@@ -22,7 +22,7 @@ def read_decisions(
     vault: Vault, catalog: Catalog, allowed: Allowed, now: float
 ) -> tuple[f.DecisionFacts, ...]:
     notes = [found for found in catalog.decisions if found.project]
-    fresh = _fresh_ids("D", (found.note.id for found in notes if found.note))
+    fresh = fresh_ids("D", (found.note.id for found in notes if found.note))
     resolve, decisions = vault.index.links.resolve, []
     replaced = {
         resolve(link, found.path) or link
@@ -74,7 +74,7 @@ def read_plans(
         key=lambda found: found.note.attempt if found.note else 0,
     )
     ids = [found.note.id or "" for found in catalog.plans if found.note]
-    fresh = _fresh_ids(
+    fresh = fresh_ids(
         "P", [*ids, *used_ids, *(found.note.plan_id for found in splits if found.note)]
     )
     linked = {
@@ -136,6 +136,6 @@ def tied(
     return task
 
 
-def _fresh_ids(prefix: str, taken: Iterable[str]) -> Iterator[str]:
+def fresh_ids(prefix: str, taken: Iterable[str]) -> Iterator[str]:
     numbers = (int(found[1]) for id_ in taken if (found := re.fullmatch(rf"{prefix}-(\d+)", id_)))
     return (f"{prefix}-{number:03}" for number in count(max(numbers, default=0) + 1))

@@ -172,6 +172,9 @@ class _Daemon:
             ),
         ]
         jobs = [record.job for record in waited_on if record and record.job]
+        for id_, meeting in facts.meetings.items():
+            if meeting.run and meeting.run.job_running and not meeting.busy:
+                jobs += sitting.jobs if (sitting := records.meetings.get(id_)) else ()
         until = time.time() + self._watcher.seconds_to_rescan()
         until = min(until, wake_at or until)
         tick = _JOB_POLL_SECONDS if jobs else _IDLE_POLL_SECONDS

@@ -3,7 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 
-from vault_council._daemon import attempt, merge, plan_notes, planning, starting, writeup
+from vault_council._daemon import (
+    attempt,
+    convening,
+    meeting,
+    meeting_notes,
+    merge,
+    plan_notes,
+    planning,
+    starting,
+    writeup,
+)
 from vault_council._daemon.bench import Bench, gates_lease
 from vault_council._daemon.gather import Survey
 from vault_council._daemon.learning import Learner
@@ -12,7 +22,7 @@ from vault_council._daemon.vault import Vault
 from vault_council._repo import workspace
 from vault_council._repo.landing import Approved
 from vault_council._rules import actions as do
-from vault_council._rules.facts import PlanFacts, TaskFacts
+from vault_council._rules.facts import MeetingFacts, PlanFacts, TaskFacts
 from vault_kit._links import title_of
 
 SlowPart = Callable[[], None]
@@ -29,6 +39,13 @@ class Performer:
         facts = survey.facts
         if isinstance(action, do.PlanAction):
             return self._planning(action, facts.plans[action.task_id], survey, now)
+        if isinstance(action, do.MeetingAction):
+            return self._meeting(action, facts.meetings[action.task_id], survey, now)
+        if isinstance(action, do.AssessDecision):
+            decision = next(each for each in facts.decisions if each.page.path == action.path)
+            folder = survey.catalog.folder_of(decision.project)
+            meeting_notes.assess(self._vault, folder, decision, facts)
+            return None
         if isinstance(action, do.KnowledgeAction):
             self._learning(action, survey, now)
             return None
@@ -103,6 +120,26 @@ class Performer:
                     self._cool_down(survey, reply.executor, reply.cooldown_until, reply.why)
                 plan_notes.conclude(self._vault, folder, plan, run, survey.facts)
                 plans.remove(plan.id)
+        return None
+
+    def _meeting(
+        self, action: do.MeetingAction, held: MeetingFacts, survey: Survey, now: float
+    ) -> SlowPart | None:
+        runs, folder = self._records.meetings, survey.catalog.folder_of(held.project)
+        run = runs.get(held.id)
+        match action:
+            case do.Convene(number=number):
+                runs.put(held.id, convening.convene(self._vault, survey, held, number, run, now))
+            case do.Hear(answers=answers, stop=stop):
+                told = held.id, dict(answers), stop
+                return partial(meeting.advance, self._bench, self._records, *told)
+            case do.AskInInbox(keys=keys) if run:
+                meeting_notes.ask(self._vault, folder, held, run, keys)
+            case do.WriteMinutes() if run:
+                for call in run.calls.values():
+                    self._cool_down(survey, call.executor, call.cooldown_until, call.why)
+                meeting_notes.conclude(self._vault, folder, held, run)
+                runs.put(held.id, run.but(closed=True))
         return None
 
     def _learning(self, action: do.KnowledgeAction, survey: Survey, now: float) -> None:

@@ -52,15 +52,15 @@ def problems(
     catalog: Catalog,
     allowed: Allowed,
     identities: Identities,
-    plan_copies: Sequence[Found[Properties]],
+    repeated: Sequence[Found[Properties]],
     troubles: Mapping[str, Trouble],
     now: float,
 ) -> tuple[Problem, ...]:
     """One that belongs to no project goes to the first project's inbox."""
     ours = sorted(key for key, trouble in troubles.items() if not trouble.foreign)
     found = []
-    text = "Another plan has its id, so it is left alone. Clear its id, or delete it."
-    copies = [_about(each, each.project, "Two notes with one id", text) for each in plan_copies]
+    text = "Another note has its id, so it is left alone. Clear its id, or delete it."
+    copies = [_about(each, each.project, "Two notes with one id", text) for each in repeated]
     for problem in (
         *_of_notes(catalog, identities),
         *copies,
@@ -101,9 +101,10 @@ def _of_notes(catalog: Catalog, identities: Identities) -> Iterator[Problem]:
             attempts[key] -= 1
             text = "It repeats another report, so what is ticked or typed in it does not count."
             yield _about(report, report.project, "A copy of a report", f"{text} Delete one.")
-    for each in (*catalog.plans, *catalog.decisions, *catalog.lessons):
+    for each in (*catalog.plans, *catalog.decisions, *catalog.lessons, *catalog.minutes):
         if each.problem:
             yield _unreadable(each, each.project)
+    yield from (_unreadable(m, m.project) for m in catalog.meetings if m.entry.error)
     for ours in (*catalog.reports, *catalog.questions):
         if ours.entry.error or (ours.problem and "task_id" in ours.entry.properties):
             yield _unreadable(ours, ours.project)

@@ -9,6 +9,8 @@ from vault_council._executors.driver import Conversation, Limits
 from vault_council._home import Model, Store, VaultHome
 from vault_council._jobs.job import Access
 from vault_council._knowledge.brief import Brief, Given
+from vault_council._meetings.engine import Agenda, Call, Memory, Request
+from vault_council._meetings.evidence import Evidence, Subject
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Executor, Outcome, Project
 from vault_council._repo.repository import FileChange
@@ -141,6 +143,33 @@ class PlanRecord(Record):
     proposal: Proposal = Proposal()
 
 
+class MeetingRecord(Record):
+    """A meeting's last sitting. It is kept, so that the next can resume it or follow it up."""
+
+    meeting_id: str
+    number: int
+    began: float
+    site: Site
+    agenda: Agenda | None = None  # None if it could not be convened
+    given: Given = Given()
+    subject: Subject = Subject()
+    follow_up: str = ""
+    own_setup: bool = False
+    dry_run: bool = False
+    inherited: tuple[str, ...] = ()  # the keys of the calls that an earlier sitting paid for
+    before: dict[str, Memory] = {}  # by seat: as this follow-up found it, and as it was left
+    after: dict[str, Memory] = {}
+
+    evidence: Evidence = Evidence()
+    calls: dict[str, Call] = {}
+    jobs: dict[str, str] = {}  # the executor of each that runs
+    asking: tuple[Request, ...] = ()
+    stop: bool = False
+    outcome: str = "running"
+    why: str = ""
+    closed: bool = False  # its minutes are written
+
+
 class MergeRecord(Record):
     commit: str  # the approved one
     base: str
@@ -187,6 +216,7 @@ class Records:
     def __init__(self, home: VaultHome) -> None:
         self.runs = Table(home.root / "runs", RunRecord)
         self.plans = Table(home.root / "plans", PlanRecord)
+        self.meetings = Table(home.root / "meetings", MeetingRecord)
         self.merges = Table(home.root / "merges", MergeRecord)
         self.holds = Table(home.root / "holds", HoldRecord)
         self.sightings = Table(home.root / "sightings", Sightings)

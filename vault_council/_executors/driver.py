@@ -44,6 +44,8 @@ class Call:
     web: bool = True
     local_only: bool = False  # the prompt must not leave this machine
     instructions: Mapping[str, str] = field(default_factory=dict)  # CLAUDE.md and AGENTS.md
+    own_setup: bool = False  # it may use the person's skills and MCP servers
+    reply_tokens: int | None = None
 
 
 def unavailable(executor: Executor) -> str | None:
@@ -86,6 +88,9 @@ def step(executor: Executor, call: Call) -> Step:
         **{name: getattr(executor, name) for name in ("model", "args", "command", "endpoint")},
         **{name: "yes" * getattr(call, name) for name in ("read_only", "web", "local_only")},
         "no_web": "yes" * (not call.web),
+        "own_setup": "yes" * call.own_setup,
+        "no_own_setup": "yes" * (not call.own_setup),
+        "reply_tokens": str(call.reply_tokens or ""),
         "context": str(executor.context or ""),
         "effort": call.effort,
         "session": call.session,

@@ -19,7 +19,7 @@ _PLACEHOLDER = re.compile(r"\{(\w+)\??\}")
 _CONDITION = re.compile(r"\{\w+\?\}")
 _PLACEHOLDERS = {
     *("model", "effort", "session", "max_turns", "args", "command", "endpoint", "context"),
-    *("read_only", "web", "no_web", "local_only"),
+    *("read_only", "web", "no_web", "local_only", "own_setup", "no_own_setup", "reply_tokens"),
 }
 
 
@@ -63,6 +63,9 @@ class Manifest(BaseModel):
     reads: list[str] = []  # which of CLAUDE.md and AGENTS.md it loads by itself
     repo_hooks: list[str] = []  # globs of a repo's files that it would run; they are not exported
     files: Files = Files()
+    own_setup: list[str] = []  # the person's skills and the like, shown to a seat that may use them
+    repo_setup: list[str] = []  # globs of a repo's files that it would then run too; not exported
+    conversation: str = ""  # a glob of the file that holds the one called {session}
     defaults: dict[str, str | int | bool | list[str]] = {}  # for the note that `init` writes
     env: list[str] = []  # the CLI's own variables, passed on beyond the allow-list
     cumulative: list[Literal["tokens", "cost"]] = []  # what a resumed run counts from the start

@@ -94,6 +94,15 @@ class Library:
         self._add_answers(plan.questions)
         return self._finish(plan.page.path, body)
 
+    def for_meeting(self, path: str, body: Body, about: Iterable[str]) -> Knowledge:
+        """`about` are the task or decision before the meeting. What they link counts too."""
+        self._add_decisions(())
+        for subject in about:
+            if found := self._add("linked", subject):
+                self._add_links(subject, found, "linked", skip=path)
+        self._add_links(path, body, "linked")
+        return self._finish(path, body)
+
     def _finish(self, path: str, body: Body) -> Knowledge:
         self._add_matches(path, f"{title_of(path)}\n{body.text}")
         budget = self._facts.projects[self._project].settings.budget

@@ -18,6 +18,7 @@ class Allowed(BaseModel):
     projects: dict[str, Project] = {}
     executors: dict[str, Executor] = {}
     checks: dict[str, tuple[str, ...]] = {}  # decisions' commands, by the note's path
+    own_setup: list[str] = []  # the marks of meetings whose seats may use the person's own
 
     def check_in_effect(self, path: str, written: tuple[str, ...]) -> tuple[str, ...]:
         """A command that is allowed stays so when its note is renamed."""

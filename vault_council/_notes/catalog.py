@@ -9,6 +9,7 @@ from vault_council._notes import fields
 from vault_council._notes.allowed import Allowed, Change, in_effect, waiting
 from vault_council._notes.kinds import Executor, Project, Properties, Question, Report, Task
 from vault_council._notes.knowledge_kinds import Backfill, Decree, Lesson, Plan, Split
+from vault_council._notes.meeting_kinds import Meeting, Minutes
 from vault_kit._edit import comment_after
 from vault_kit._index import Entry, Index
 from vault_kit._links import fold, link_targets, title_of
@@ -26,6 +27,7 @@ _IMPLIED_KINDS = {
     "plan.md": "plan",
     "decisions": "decision",
     "decisions.md": "decision",
+    "meetings": "meeting",
 }
 
 _MODELS: dict[str | None, type[Properties]] = {
@@ -36,6 +38,8 @@ _MODELS: dict[str | None, type[Properties]] = {
     "decision": Decree,
     "lesson": Lesson,
     "backfill": Backfill,
+    "meeting": Meeting,
+    "minutes": Minutes,
 }
 
 Kind = TypeVar("Kind", bound=Properties, covariant=True)
@@ -53,6 +57,11 @@ class Found(Generic[Kind]):
     @property
     def path(self) -> str:
         return self.entry.path
+
+    @property
+    def mark(self) -> str:
+        """What is allowed for one question is not for the next that is written at its path."""
+        return f"{self.path} {self.entry.body_digest}"
 
 
 @dataclass(frozen=True)
@@ -78,6 +87,8 @@ class Catalog:
     decisions: list[Found[Decree]] = field(default_factory=list)
     lessons: list[Found[Lesson]] = field(default_factory=list)
     backfills: list[Found[Backfill]] = field(default_factory=list)
+    meetings: list[Found[Meeting]] = field(default_factory=list)
+    minutes: list[Found[Minutes]] = field(default_factory=list)
     specs: dict[str, str | None] = field(default_factory=dict)  # path -> project; None for all
     owners: dict[str, str] = field(default_factory=dict)  # path -> project
     kinds: dict[str, str | None] = field(default_factory=dict)  # by path
@@ -99,7 +110,7 @@ class Catalog:
 class Pending:
     """A note with settings that wait for `council allow`."""
 
-    kind: Literal["project", "executor", "decision"]
+    kind: Literal["project", "executor", "decision", "meeting"]
     name: str
     path: str
     changes: list[Change]
@@ -121,6 +132,12 @@ def pending(catalog: Catalog, allowed: Allowed) -> list[Pending]:
             before = allowed.check_in_effect(each.path, decree.check)
             changes = [Change("check", before or None, decree.check)] * (before != decree.check)
             found.append(Pending("decision", each.project, each.path, changes))
+    found += [
+        Pending("meeting", each.project, each.path, [Change("own_setup", None, True)])
+        for each in catalog.meetings
+        if (meeting := _if_sound(each)) and each.project
+        if meeting.own_setup and each.mark not in allowed.own_setup
+    ]
     new_projects = allowed.repos.keys() - allowed.projects.keys()
     return [
         each
@@ -208,7 +225,8 @@ class Cataloguer:
             return
         catalog.owners[path] = project
         if kind in _MODELS:
-            getattr(catalog, f"{kind}s").append(self._found(path, _MODELS[kind], project))
+            notes = getattr(catalog, f"{kind}".removesuffix("s") + "s")
+            notes.append(self._found(path, _MODELS[kind], project))
         elif kind in ("notice", "dissent"):
             getattr(catalog, f"{kind}s").append((project, entry))
 
@@ -221,7 +239,11 @@ class Cataloguer:
         if self._declared_kind(path) in ("report", "question"):  # these follow their task
             links = link_targets(self._properties[path].get("task"))
             task = next((self._index.links.resolve(link, path) for link in links), None)
-            if task in self._properties and self._declared_kind(task or "") in ("task", "plan"):
+            if task in self._properties and self._declared_kind(task or "") in (
+                "task",
+                "plan",
+                "meeting",
+            ):
                 return self._project_of(catalog, task or "")[0], None
         named = link_targets(self._properties[path].get("project"))
         for project in catalog.projects.values():
@@ -238,7 +260,7 @@ class Cataloguer:
     def _as_typed(self, path: str) -> dict[str, Value]:
         """To YAML, `answer: option #2` ends at the `#`. The person meant all of it."""
         properties = self._properties[path]
-        for name in properties.keys() & {"answer", "feedback"}:
+        for name in properties.keys() & {"answer", "feedback", "follow_up"}:
             with suppress(OSError, ValueError):
                 if rest := comment_after(self._index.text(path), name):
                     properties = properties | {name: f"{properties[name] or ''} {rest}".strip()}

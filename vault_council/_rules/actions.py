@@ -152,6 +152,42 @@ class ConcludePlan:
 
 
 @dataclass(frozen=True)
+class Convene:
+    """The id is a meeting's, as it is in the next three."""
+
+    task_id: str
+    number: int
+
+
+@dataclass(frozen=True)
+class Hear:
+    """Collects the calls that have ended, and starts those that are due."""
+
+    task_id: str
+    answers: tuple[tuple[str, str], ...] = ()  # from the inbox, each with its call's key
+    stop: bool = False
+
+
+@dataclass(frozen=True)
+class AskInInbox:
+    task_id: str
+    keys: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class WriteMinutes:
+    task_id: str
+
+
+@dataclass(frozen=True)
+class AssessDecision:
+    """Writes the meeting that weighs the decision with this id."""
+
+    task_id: str
+    path: str
+
+
+@dataclass(frozen=True)
 class Probe:
     """Looks again at an executor that was not ready. It calls no model."""
 
@@ -182,7 +218,8 @@ TaskAction = (
 )
 PlanAction = StartPlan | AdvancePlan | ConcludePlan
 KnowledgeAction = Learn | RecordDefect | Remember
-Work = TaskAction | PlanAction | KnowledgeAction
+MeetingAction = Convene | Hear | AskInInbox | WriteMinutes
+Work = TaskAction | PlanAction | KnowledgeAction | MeetingAction | AssessDecision
 Action = Work | Edit | Probe | Notify | Withdraw
 
 
@@ -199,6 +236,7 @@ class Decision:
     actions: list[Action] = field(default_factory=list)
     views: dict[str, View] = field(default_factory=dict)
     plans: dict[str, View] = field(default_factory=dict)
+    meetings: dict[str, View] = field(default_factory=dict)
     wake_at: float | None = None
     settled: bool = True  # only a person can move things
 

@@ -5,9 +5,18 @@ from collections.abc import Mapping
 from vault_council._rules import actions as do
 from vault_council._rules import display, knowledge, routing
 from vault_council._rules.actions import Action, Decision, View
-from vault_council._rules.facts import Facts, Page, PlanFacts, Problem, TaskFacts
+from vault_council._rules.facts import (
+    DecisionFacts,
+    Facts,
+    MeetingFacts,
+    Page,
+    PlanFacts,
+    Problem,
+    TaskFacts,
+)
 from vault_council._rules.identity import id_order
 from vault_council._rules.lifecycle import Standing, assess, is_merged, is_running
+from vault_council._rules.meetings import assess_meeting, meeting_edits
 from vault_council._rules.merge_queue import merge_queue
 from vault_council._rules.plans import assess_plan, plan_edits
 from vault_council._rules.schedule import load_of, schedule
@@ -29,6 +38,10 @@ def decide(facts: Facts, now: float) -> Decision:
         agenda.add_task(facts.tasks[id_], standing, turns.get(id_))
     for plan in facts.plans.values():
         agenda.add_plan(plan)
+    for meeting in facts.meetings.values():
+        agenda.add_meeting(meeting)
+    for decision in facts.decisions:
+        agenda.add_assessment(decision)
     for edit in knowledge.knowledge_edits(facts):
         agenda.add_edit(edit)
     agenda.add_executors(work_waits=any(isinstance(turn, str) for turn in turns.values()))
@@ -88,6 +101,29 @@ class _Agenda:
             for edit in plan_edits(plan, self.decision.plans[plan.id], self._facts):
                 self.add_edit(edit)
 
+    def add_meeting(self, meeting: MeetingFacts) -> None:
+        standing = assess_meeting(meeting, self._facts, self._now)
+        why = f"{standing.why} {meeting.hold.reason}" if meeting.hold else standing.why
+        view = self.decision.meetings[meeting.id] = View(standing.status, why)
+        if self._facts.projects[meeting.project].foreign:
+            return
+        if standing.wake_at:
+            self.decision.wake(standing.wake_at)
+        if self._can_act(meeting) and standing.action:
+            self._add(standing.action)
+        if meeting.hold or not standing.action:
+            for edit in meeting_edits(meeting, view):
+                self.add_edit(edit)
+
+    def add_assessment(self, decision: DecisionFacts) -> None:
+        wanted = decision.status == "assess" and decision.id and decision.id == decision.note.id
+        if not wanted or self._facts.projects[decision.project].foreign:
+            return
+        if decision.hold and decision.hold.retry_at > self._now:
+            self.decision.wake(decision.hold.retry_at, unsettled=False)
+        else:
+            self._add_on(decision.page, do.AssessDecision(decision.id, decision.page.path))
+
     def add_executors(self, work_waits: bool) -> None:
         for executor in self._facts.executors.values():
             if (until := executor.settings.cooldown_until or 0) > self._now:
@@ -115,7 +151,7 @@ class _Agenda:
     def add_edit(self, edit: do.Edit) -> None:
         self._add_on(edit.page, edit)
 
-    def _can_act(self, work: TaskFacts | PlanFacts) -> bool:
+    def _can_act(self, work: TaskFacts | PlanFacts | MeetingFacts) -> bool:
         if work.busy or (work.run and work.run.job_running):
             self.decision.settled = False
         if work.hold and work.hold.retry_at > self._now:

@@ -7,6 +7,7 @@ from typing import Literal
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Executor, Project, Question, Report, Task
 from vault_council._notes.knowledge_kinds import Decree, Lesson, Plan, Split
+from vault_council._notes.meeting_kinds import Meeting, Minutes
 from vault_council._notes.replies import Answer, Review
 from vault_kit._edit import Changes
 from vault_kit._links import title_of
@@ -168,6 +169,38 @@ class PlanFacts:
 
 
 @dataclass(frozen=True)
+class MeetingRun:
+    """A sitting that this machine has begun, and not yet written up."""
+
+    number: int
+    executors: tuple[str, ...] = ()  # one for each call that runs
+    asking: tuple[str, ...] = ()  # the keys of the calls that wait for an answer in the inbox
+    job_running: bool = False
+    due: bool = False  # it is new, or a call has ended
+    stopping: bool = False
+    finished: bool = False
+
+
+@dataclass(frozen=True)
+class MeetingFacts:
+    id: str
+    project: str
+    page: Page
+    note: Meeting
+    problem: str | None = None
+    minutes: tuple[tuple[Page, Minutes], ...] = ()  # oldest first
+    questions: tuple[Asked, ...] = ()
+    run: MeetingRun | None = None
+    last_run: int = 0
+    hold: Hold | None = None
+    busy: bool = False
+
+    @property
+    def started(self) -> int:
+        return max([self.last_run, *(each.attempt for _, each in self.minutes)])
+
+
+@dataclass(frozen=True)
 class DecisionFacts:
     id: str  # empty for DECISIONS.md, which holds many
     project: str
@@ -176,6 +209,7 @@ class DecisionFacts:
     status: str  # as it counts, whatever the note says
     check: tuple[str, ...] = ()  # as allowed
     source: str | None = None  # the question from whose answer it was made
+    hold: Hold | None = None
 
     @property
     def name(self) -> str:
@@ -243,3 +277,5 @@ class Facts:
     decisions: tuple[DecisionFacts, ...] = ()
     lessons: tuple[LessonFacts, ...] = ()
     unwritable: frozenset[str] = frozenset()  # paths and notice keys whose last write failed
+    meetings: Mapping[str, MeetingFacts] = field(default_factory=dict)
+    minutes: tuple[tuple[str, Minutes], ...] = ()  # by project; they outlast a meeting's note

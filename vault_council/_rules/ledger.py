@@ -7,10 +7,12 @@ from typing import Literal
 from vault_council._notes.kinds import Metered
 from vault_council._rules.facts import ExecutorFacts, Facts, TaskFacts
 
+Kind = Literal["attempt", "review", "plan", "meeting"]
+
 
 @dataclass(frozen=True)
 class Spend:
-    kind: Literal["attempt", "review", "plan"]
+    kind: Kind
     project: str
     executor: str
     outcome: str
@@ -27,6 +29,10 @@ def spends(facts: Facts) -> Iterator[Spend]:
         for _, split in plan.splits:
             if split.executor:
                 yield _spend("plan", plan.project, split, split.outcome, facts.executors)
+    for project, minutes in facts.minutes:
+        for call in minutes.calls:
+            dated = call.model_copy(update={"started": minutes.started})
+            yield _spend("meeting", project, dated, call.outcome, facts.executors)
 
 
 def spends_on(task: TaskFacts, executors: Mapping[str, ExecutorFacts]) -> Iterator[Spend]:
@@ -48,7 +54,7 @@ def spends_on(task: TaskFacts, executors: Mapping[str, ExecutorFacts]) -> Iterat
 
 
 def _spend(
-    kind: Literal["attempt", "review", "plan"],
+    kind: Kind,
     project: str,
     call: Metered,
     outcome: str,

@@ -29,7 +29,7 @@ class Merge:
 @dataclass(frozen=True)
 class Figures:
     name: str
-    calls: int  # failed attempts, reviews and plans included
+    calls: int  # failed attempts, reviews, plans and meetings included
     tokens: int
     uncounted: int  # calls that gave no token count
     usd: float

@@ -33,7 +33,8 @@ def schedule(facts: Facts, standings: Mapping[str, Standing], now: float) -> dic
 
 def load_of(facts: Facts) -> Counter[str]:
     runs = [task.run for task in facts.tasks.values()] + [plan.run for plan in facts.plans.values()]
-    return Counter(r.reviewer if r.stage == "opinion" else r.executor for r in runs if r)
+    seats = Counter(name for m in facts.meetings.values() if m.run for name in m.run.executors)
+    return seats + Counter(r.reviewer if r.stage == "opinion" else r.executor for r in runs if r)
 
 
 def _place_in_line(task: TaskFacts) -> tuple[int, tuple[int, str]]:

@@ -1,0 +1,137 @@
+"""A chain is a procedure, written as a note. One in the vault overrides ours."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+import yaml
+from pydantic import AfterValidator, ConfigDict
+
+from vault_council._errors import CouncilError
+from vault_council._knowledge.privacy import Gate
+from vault_council._meetings.replies import KINDS
+from vault_council._notes import fields as f
+from vault_council._notes.catalog import ROOT, is_inside
+from vault_council._notes.kinds import Properties
+from vault_council._notes.meeting_kinds import ChainNote, Meeting, Terms
+from vault_council._resources import resources
+from vault_kit._body import Body
+from vault_kit._index import Index
+from vault_kit._links import fold, title_of
+from vault_kit._note import parse
+
+FOLDER = f"{ROOT}/Chains"
+_SETTINGS = re.compile(r"\s*```ya?ml[ \t]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+def _known(reply: str) -> str:
+    if reply not in KINDS:
+        raise ValueError(f"use one of {', '.join(KINDS)}")
+    return reply
+
+
+class Stage(Properties):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str = ""
+    prompt: str = ""
+    who: Annotated[Literal["all", "chair", "others"], f.AsWord] = "all"
+    reply: Annotated[f.Word, AfterValidator(_known)] = "text"
+    sees: f.Words = ()  # stages
+    again: f.Word = ""  # the stage to go back to, unless all agree
+    makes: Annotated[Literal["", "result", "plan"], f.AsWord] = ""
+
+
+@dataclass(frozen=True)
+class Chain:
+    name: str
+    note: ChainNote
+    stages: tuple[Stage, ...]
+
+    def for_meeting(self, meeting: Meeting) -> "Chain":
+        given = meeting.model_fields_set & Terms.model_fields.keys()
+        changes = {name: getattr(meeting, name) for name in given}
+        changes["privacy"] = f.strictest(self.note.privacy, meeting.privacy)
+        return replace(self, note=self.note.model_copy(update=changes))
+
+
+def built_in() -> dict[str, str]:
+    files = (resources("templates") / "chains").iterdir()
+    return {title_of(file.name): file.read_text("utf-8") for file in sorted(files, key=str)}
+
+
+def names(index: Index) -> list[str]:
+    own = (fold(title_of(path)) for path in index.entries if is_inside(path, FOLDER))
+    return sorted({*built_in(), *own})
+
+
+def shipped(name: str) -> Chain:
+    note = parse(built_in()[name])
+    return _chain(name, note.properties, Body(note.body).without_comments())
+
+
+def find(index: Index, gate: Gate, name: str) -> Chain:
+    chain = _named(index, gate, name)
+    if chain.note.based_on and not chain.stages:
+        base = _named(index, gate, chain.note.based_on)
+        own = {field: getattr(chain.note, field) for field in chain.note.model_fields_set}
+        own["privacy"] = f.strictest(base.note.privacy, chain.note.privacy)
+        chain = Chain(chain.name, base.note.model_copy(update=own), base.stages)
+    if not chain.stages:
+        raise CouncilError(f"The chain {chain.name} has no stage. Each begins with a ## heading.")
+    return chain
+
+
+def _named(index: Index, gate: Gate, name: str) -> Chain:
+    for spelling in (name.rpartition("/")[2], "-".join(fold(name).split())):
+        if path := index.links.resolve(f"/{FOLDER}/{spelling}"):
+            if (released := gate.release(path)) is None:
+                raise CouncilError(f"The chain {path} cannot be read.")
+            return _chain(title_of(path), index.entries[path].properties, released.body.text)
+        if spelling in built_in():
+            return shipped(spelling)
+    raise CouncilError(f"There is no procedure {name}. Use one of {', '.join(names(index))}.")
+
+
+def _chain(name: str, properties: Mapping[str, object], text: str) -> Chain:
+    note, problem = ChainNote.read(properties)
+    try:
+        if problem or not note:
+            raise ValueError(problem)
+        stages = tuple(_stage(title, rest) for title, rest in _sections(Body(text)))
+        _check_order(stages)
+    except (ValueError, yaml.YAMLError) as error:
+        raise CouncilError(f"The chain {name} cannot be used: {error}.") from None
+    return Chain(name, note, stages)
+
+
+def _sections(body: Body) -> Iterator[tuple[str, str]]:
+    starts = [n for n, line in enumerate(body.lines) if line[:3] == "## " and not body.is_code(n)]
+    for start, end in zip(starts, [*starts[1:], len(body.lines)], strict=False):
+        yield f.word(body.lines[start][3:]), body.text_of(range(start + 1, end))
+
+
+def _stage(name: str, text: str) -> Stage:
+    block = _SETTINGS.match(text)
+    settings = (yaml.load(block[1], yaml.BaseLoader) if block else None) or {}
+    if not isinstance(settings, dict):
+        raise ValueError(f"in the stage {name}, write each setting as name: value")
+    prompt = text[block.end() if block else 0 :].strip()
+    stage, problem = Stage.read({**settings, "name": name, "prompt": prompt})
+    if problem or not stage:
+        raise ValueError(f"in the stage {name}, {problem}")
+    return stage
+
+
+def _check_order(stages: tuple[Stage, ...]) -> None:
+    known = [stage.name for stage in stages]
+    for position, stage in enumerate(stages):
+        if stage.name in known[:position]:
+            raise ValueError(f"two stages are called {stage.name}")
+        if unknown := [each for each in stage.sees if each not in known]:
+            raise ValueError(f"the stage {stage.name} sees {unknown[0]}, which is no stage")
+        if stage.again and stage.again not in known[: position + 1]:
+            raise ValueError(f"the stage {stage.name} cannot go back to {stage.again}")
+        if stage.again and stage.reply not in ("verdict", "grades", "review"):
+            raise ValueError(f"to go back, the stage {stage.name} needs a reply that is a vote")

@@ -1,0 +1,61 @@
+"""What a call, or a whole meeting, could cost. These are estimates, made before any call."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from vault_council._executors.prices import listed_price
+from vault_council._knowledge.budget import tokens_in
+from vault_council._meetings.chains import Stage
+from vault_council._meetings.engine import Agenda, speakers
+from vault_council._notes.kinds import Executor
+from vault_council._rules.work import Usage
+
+READING_TOKENS = 30_000  # allowed in each call for the CLI's own prompt and the files that it reads
+ASSUMED_PRICES = 5.0, 25.0  # for a million tokens in and out, of a model on no price list
+_STAGE_TOKENS = 200  # of our own wording around a stage's prompt
+
+
+def price(settings: Executor, usage: Usage) -> float:
+    prices = ASSUMED_PRICES
+    if settings.price_in is not None and settings.price_out is not None:
+        prices = settings.price_in, settings.price_out
+    elif settings.privacy == "local-only":
+        return 0
+    elif (listed := listed_price(usage, settings.model)) is not None:
+        return listed
+    return ((usage.tokens_in or 0) * prices[0] + (usage.tokens_out or 0) * prices[1]) / 1e6
+
+
+def worst_call(settings: Executor, prompt_tokens: int, reply_tokens: int) -> float:
+    return price(settings, Usage(prompt_tokens + READING_TOKENS, reply_tokens))
+
+
+def worst_case(agenda: Agenda) -> tuple[int, float]:
+    """Calls and dollars, if every round is held and every reply is full length and asked twice."""
+    seats = [seat for seat in agenda.seats if not seat.absent]
+    reply, brief = agenda.chain.note.reply_tokens, tokens_in("".join(agenda.brief))
+    told = Counter({name: tokens_in(each.transcript) for name, each in agenda.memories.items()})
+    spoken: Counter[str] = Counter()
+    read: dict[tuple[str, str], int] = {}
+    costs = []
+    for stage in _longest(agenda):
+        for seat in speakers(stage, seats):
+            for name in stage.sees:
+                told[seat.name] += (spoken[name] - read.get((seat.name, name), 0)) * reply
+                read[seat.name, name] = spoken[name]
+            for prompt in (tokens_in(stage.prompt), 0) if seat.settings else ():
+                assert seat.settings
+                told[seat.name] += prompt + _STAGE_TOKENS
+                costs.append(worst_call(seat.settings, brief + told[seat.name], reply))
+                told[seat.name] += reply
+        spoken[stage.name] += len(speakers(stage, seats))
+    return len(costs), sum(costs)
+
+
+def _longest(agenda: Agenda) -> Iterator[Stage]:
+    stages = agenda.chain.stages
+    names = [stage.name for stage in stages]
+    for end, stage in enumerate(stages, 1):
+        yield stage
+        if stage.again:
+            yield from stages[names.index(stage.again) : end] * (agenda.rounds - 1)

@@ -1,0 +1,206 @@
+"""Who sits in a meeting. A seat that cannot be taken is kept, with the reason."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import cycle
+
+from vault_council._errors import CouncilError
+from vault_council._executors.acp_agents import owner_of
+from vault_council._executors.driver import manifest_of
+from vault_council._meetings.chains import Chain
+from vault_council._notes.fields import Privacy, may_see
+from vault_council._notes.kinds import Executor
+from vault_council._notes.meeting_kinds import CALLER, PERSON, Meeting
+from vault_council._rules import routing
+from vault_council._rules.facts import Facts
+from vault_kit._links import fold
+
+DISSENT = "Dissent"
+MAX_SEATS = 12
+_MAKERS = {
+    "anthropic": "claude|opus|sonnet|haiku",
+    "openai": r"gpt|codex|\bo\d",
+    "google": "gemini|gemma",
+    "xai": "grok",
+}
+
+
+@dataclass(frozen=True)
+class Seat:
+    name: str
+    executor: str = ""  # or PERSON or CALLER, which have no settings
+    settings: Executor | None = None
+    lens: str = ""
+    continues: str = ""  # the id of one of the person's conversations
+    absent: str = ""  # why it is not convened, to follow its name
+    member: bool = True  # else it only chairs
+    chair: bool = False
+
+    @property
+    def vendor(self) -> str:
+        return vendor_of(self.settings) if self.settings else ""
+
+    @property
+    def clearance(self) -> Privacy:
+        if self.settings:
+            return self.settings.privacy
+        return "local-only" if self.executor == PERSON else "internal"
+
+
+def vendor_of(settings: Executor) -> str:
+    """The model's maker where its name tells, since one CLI can serve the models of several."""
+    model = settings.model.lower()
+    maker = next((name for name, pattern in _MAKERS.items() if re.search(pattern, model)), "")
+    family = re.split(r"[^a-z]", model.rpartition("/")[2])[0]
+    return maker or owner_of(settings).vendor or family or settings.adapter
+
+
+def pick_panel(vendors: Mapping[str, str], authors: Collection[str], size: int = 3) -> list[str]:
+    """The first executor of each vendor, given best first. It is short if vendors are few."""
+    first: dict[str, str] = {}
+    for name, vendor in vendors.items():
+        if name not in authors:
+            first.setdefault(vendor, name)
+    return list(first.values())[:size]
+
+
+def at_effort(settings: Executor, effort: str) -> Executor:
+    """Unchanged, if its CLI does not know that effort."""
+    manifest = manifest_of(settings)
+    known = effort and (manifest.events == "text" or effort in manifest.efforts)
+    return settings.model_copy(update={"effort": effort}) if known else settings
+
+
+def less_unready(seats: Sequence[Seat], gaps: Mapping[str, str | None]) -> tuple[Seat, ...]:
+    """`gaps` are what probes found wanting, by executor."""
+    return tuple(replace(s, absent=s.absent or gaps.get(s.executor) or "") for s in seats)
+
+
+def disclosures(seats: Sequence[Seat]) -> Iterator[str]:
+    """Seats that are alike are no independent voices."""
+    models = {s.name: s.settings.model or f"of {s.executor}" for s in seats if s.settings}
+    vendors = {seat.name: seat.vendor for seat in seats if seat.settings}
+    told = []
+    for what, values in (("model", models), ("vendor", vendors)):
+        for value in dict.fromkeys(values.values()):
+            alike = [name for name in values if values[name] == value]
+            if len(alike) > 1 and alike not in told:
+                told.append(alike)
+                yield f"{', '.join(alike[:-1])} and {alike[-1]} share the {what} {value}."
+
+
+@dataclass(frozen=True)
+class Seating:
+    chain: Chain  # with the meeting's terms
+    meeting: Meeting
+    privacy: Privacy
+    facts: Facts
+    now: float
+    authors: Collection[str] = ()  # of the work that is judged
+
+    def seats(self) -> tuple[Seat, ...]:
+        terms = self.chain.note
+        specs = list(terms.seats) or self._picked()
+        if not specs:
+            among = f" with the adapter {' or '.join(terms.adapters)}" if terms.adapters else ""
+            raise CouncilError(f"No executor{among} is ready and may see {self.privacy} notes.")
+        seats = list(map(self._seat, specs))
+        if terms.lenses:
+            seats = self._with_lenses(seats)
+        if any(stage.who != "all" for stage in self.chain.stages):
+            seats = self._with_chair(seats)
+        if len(seats) > MAX_SEATS:
+            raise CouncilError(f"A meeting has at most {MAX_SEATS} seats.")
+        return self._continuing(list(_numbered(seats)))
+
+    def _able(self) -> dict[str, str]:
+        """Those that review come first. Any other will do for a voice from another vendor."""
+        adapters = self.chain.note.adapters
+        return {
+            each.name: vendor_of(each.settings)
+            for role in ("review", "plan")
+            for each in routing.readers(role, self.privacy, self.facts, self.now)
+            if each.name not in self.authors and (not adapters or each.settings.adapter in adapters)
+        }
+
+    def _picked(self) -> list[str]:
+        able, terms = self._able(), self.chain.note
+        picked = pick_panel(able, self.authors, terms.panel)
+        alike = [name for name in able if name not in picked]
+        return picked + alike[: max(0, terms.quorum - len(picked))]
+
+    def _seat(self, spec: str) -> Seat:
+        name, _, model = spec.partition("=")
+        wanted, everyone = fold(name.rpartition("/")[2]), self.facts.executors.values()
+        found = [each for each in everyone if fold(each.name) == wanted]
+        if not found and wanted in (PERSON, CALLER):
+            seat = Seat(wanted, wanted)
+            cleared = may_see(seat.clearance, self.privacy)
+            return seat if cleared else replace(seat, absent=f"may not see {self.privacy} notes")
+        if not (found := found or [each for each in everyone if each.settings.adapter == wanted]):
+            return Seat(name, absent="is no executor in Council/Executors")
+        executor, settings = found[0], found[0].settings
+        settings = settings.model_copy(
+            update={"model": model or self.meeting.model or settings.model}
+        )
+        absent = routing.unfit(executor, self.privacy) or routing.resting(
+            replace(executor, unready=None),  # its sign-in is about to be checked afresh
+            self.facts,
+            self.now,
+        )
+        if settings.max_parallel == 0:
+            absent = "has a max_parallel of 0"
+        if executor.name in self.authors:
+            absent = "wrote this work, and may not judge it"
+        settings = at_effort(settings, self.chain.note.effort)
+        return Seat(executor.name, executor.name, settings, absent=absent or "")
+
+    def _with_lenses(self, seats: list[Seat]) -> list[Seat]:
+        lenses = [each[:1].upper() + each[1:] for each in self.chain.note.lenses]
+        lenses = [each for each in dict.fromkeys(lenses) if fold(each) != fold(DISSENT)]
+        if not lenses:
+            raise CouncilError(f"Name at least one lens besides {DISSENT}.")
+        if len(seats) > len(lenses) + 1:
+            raise CouncilError("There are more seats than lenses. Name fewer seats.")
+        return [
+            replace(seat, name=f"{lens} ({seat.name})", lens=lens)
+            for lens, seat in zip([*lenses, DISSENT], cycle(seats))
+        ]
+
+    def _with_chair(self, seats: list[Seat]) -> list[Seat]:
+        """Whoever weighs the lenses must hold none, so that is a seat of its own."""
+        named = self._seat(self.chain.note.chair) if self.chain.note.chair else None
+        present = [seat for seat in seats if not seat.absent] or seats
+        if self.chain.note.lenses and not named:
+            seated = {seat.executor for seat in seats}
+            free = [] if self.chain.note.seats else [n for n in self._able() if n not in seated]
+            named = self._seat(free[0]) if free else replace(present[0], lens="")
+        own = next((seat for seat in seats if seat == named), None) if named else present[0]
+        if own:
+            place = seats.index(own)
+            return [replace(seat, chair=at == place) for at, seat in enumerate(seats)]
+        assert named
+        name = f"Chair ({named.executor or named.name})"
+        return [*seats, replace(named, name=name, member=False, chair=True)]
+
+    def _continuing(self, seats: list[Seat]) -> tuple[Seat, ...]:
+        for name, _, session in (each.rpartition("=") for each in self.meeting.continues):
+            free = (at for at, seat in enumerate(seats) if seat.settings and not seat.continues)
+            at = next((at for at in free if fold(name) in ("", fold(seats[at].executor))), None)
+            if at is None:
+                raise CouncilError(f"`continues` names {name or 'an executor'}, which has no seat.")
+            settings = seats[at].settings
+            if settings and manifest_of(settings).events == "text":
+                raise CouncilError(f"{seats[at].name} keeps no conversations to continue.")
+            seats[at] = replace(seats[at], continues=session)
+        return tuple(seats)
+
+
+def _numbered(seats: Sequence[Seat]) -> Iterator[Seat]:
+    count: Counter[str] = Counter()
+    for seat in seats:
+        count[seat.name] += 1
+        number = count[seat.name]
+        yield replace(seat, name=f"{seat.name} {number}") if number > 1 else seat

@@ -1,0 +1,104 @@
+"""The properties of meetings, their chains and their minutes."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from vault_council._notes import fields as f
+from vault_council._notes.kinds import Classified, Metered, Status
+
+DEFAULT_CAP = 7.0
+PERSON, CALLER = "me", "caller"  # the seats that no executor takes
+
+
+def _seat(text: str) -> str:
+    """The model reaches an argv without `allow`, so it can never look like a flag."""
+    name, _, model = (part.strip() for part in text.partition("="))
+    if not name or not re.fullmatch(r"(\w[\w.:/@\[\]() -]*)?", model):
+        raise ValueError("write an executor's name, or name=model")
+    return f"{name}={model}" if model else name
+
+
+def _conversation(text: str) -> str:
+    name, _, session = (part.strip() for part in text.rpartition("="))
+    if not re.fullmatch(r"\w[\w-]{7,}", session):
+        raise ValueError("write seat=id, with the conversation's whole id")
+    return f"{name}={session}"
+
+
+Seats = Annotated[f.Names, AfterValidator(lambda seats: tuple(map(_seat, seats)))]
+Conversations = Annotated[f.Names, AfterValidator(lambda ids: tuple(map(_conversation, ids)))]
+
+
+class Terms(Classified):
+    """A chain gives defaults for these, and a meeting overrides them."""
+
+    seats: Seats = ()
+    chair: Annotated[f.Link, AfterValidator(lambda seat: seat and _seat(seat))] = ""
+    lenses: f.Names = ()
+    effort: f.Name = ""
+    web: f.Switch = True
+    skill: f.Name = ""
+    reply_tokens: Annotated[f.Tokens, Field(gt=0)] = 4000
+    rounds: f.Number = 3  # 0 is until agreement, or the cap
+    max_usd: f.Amount = DEFAULT_CAP
+
+
+class ChainNote(Terms):
+    based_on: f.Link = ""  # the chain whose stages it uses, if it has none
+    adapters: f.Words = ()  # seats that are not named are picked among these
+    panel: f.Count = 3  # how many are picked
+    quorum: f.Count = 1
+    reviews_code: f.Switch = False
+
+
+class Meeting(Terms):
+    id: f.TaskId | None = None
+    status: Status = "draft"
+    procedure: f.Link = "compare"
+    chain: f.Link = ""  # in the place of the procedure's own
+    model: f.Name = ""
+    continues: Conversations = ()
+    own_setup: f.Switch = False
+    dry_run: f.Switch = False
+    take_defaults: f.Switch = False
+    follow_up: f.FreeText = ""
+    branch: f.Name = ""
+    task: f.Link = ""
+    decision: f.Link = ""
+    uncommitted: f.Switch = False
+    files: f.Globs = ()
+    attempt: f.Number = 0
+
+
+class MeetingCall(Metered):
+    outcome: f.Word = "done"
+
+    def as_line(self) -> str:
+        values = (getattr(self, name) for name in _COLUMNS)
+        return " | ".join("?" if value is None else str(value) for value in values)
+
+
+_COLUMNS = ("executor", "outcome", "tokens_in", "tokens_out", "cost_usd", "seconds")
+
+
+def _call(line: Any) -> Any:
+    """Properties are flat, so each call is a line."""
+    cells = [cell.strip() for cell in str(line).rsplit("|", len(_COLUMNS) - 1)]
+    if len(cells) != len(_COLUMNS):
+        raise ValueError(f"a call is {' | '.join(_COLUMNS)}")
+    return {name: cell for name, cell in zip(_COLUMNS, cells, strict=True) if cell != "?"}
+
+
+class Minutes(Metered):
+    """The record of one sitting of a meeting."""
+
+    meeting_id: f.TaskId
+    attempt: f.Count
+    outcome: f.Word
+    meeting: f.Link = ""
+    why: f.FreeText = ""
+    calls: Annotated[
+        tuple[Annotated[MeetingCall, BeforeValidator(_call)], ...], BeforeValidator(f.listed)
+    ] = ()
