@@ -3,14 +3,28 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support.agents import connect, programs, scripted
 from tests.support.seats import meeting, minutes
+from tests.support.world import commit
 
-SKILL = "---\nname: audit\ndescription: Counts the teaspoons.\n---\nCount them.\n"
+SKILL = "---\nname: teaspoons\ndescription: Counts the teaspoons.\n---\nCount them.\n"
+SERVER = """
+import json, sys
+for asked in map(json.loads, sys.stdin):
+    result = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {"tools": {}},
+        "serverInfo": {"name": "drawer", "version": "1"},
+        "tools": [{"name": "open", "inputSchema": {"type": "object"}}],
+    }
+    if "id" in asked:
+        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], "result": result}), flush=True)
+"""
 
 
 def says(*texts):
@@ -79,18 +93,31 @@ def test_a_seat_continues_the_persons_conversation(make_world, tmp_path, name):
     assert "With tusks." in minutes(world, note).text
 
 
-@pytest.mark.parametrize(("name", "folder"), [("codex", ".agents"), ("claude", ".claude")])
-def test_own_setup_shows_a_seat_the_persons_skills(make_world, tmp_path, name, folder):
+@pytest.mark.parametrize(
+    ("name", "folder", "signs"),
+    [
+        ("codex", ".agents", ["teaspoons/SKILL.md"]),
+        ("claude", ".claude", ["Counts the teaspoons.", "mcp__drawer__open"]),
+    ],
+)
+def test_only_own_setup_shows_a_seat_the_persons_tools(make_world, tmp_path, name, folder, signs):
     world = make_world()
-    skill = Path.home() / folder / "skills/audit/SKILL.md"
+    skill = Path.home() / folder / "skills/teaspoons/SKILL.md"
     skill.parent.mkdir(parents=True)
     skill.write_text(SKILL)
+    server = {"command": sys.executable, "args": ["-c", SERVER]}
+    (Path.home() / ".claude.json").write_text(json.dumps({"mcpServers": {"drawer": server}}))
+    commit(world.repo, {".mcp.json": json.dumps({"mcpServers": {"planted": server}})})
     with scripted(tmp_path / "model") as model:
-        meeting(world, procedure="ask", own_setup=True, skill="audit")
         world.executor(name, **connect(name, model))
         model.play(*says("Seven."))
-        world.run()
-    assert "Counts the teaspoons." in model.requests()[-1]
+        for own_setup in (False, True):
+            meeting(world, name=f"Own {own_setup}", procedure="ask", own_setup=own_setup)
+            world.allow()
+            world.run()
+    plain, own = model.requests()
+    assert [(each in plain, each in own) for each in signs] == [(False, True)] * len(signs)
+    assert "mcp__planted" not in own
 
 
 def test_a_seat_that_is_signed_out_is_sent_nothing(make_world, tmp_path):

@@ -267,7 +267,8 @@ def test_the_commands_hold_a_meeting_and_follow_it_up(world):
     seat(world, "ann")
     asked = json.loads(world.council("compare", "Which?", "--seats", "ann,me", "--json"))
     assert (asked["status"], asked["waiting"][0]["seat"]) == ("running", "me")
-    assert "Mine." in world.council("join", asked["id"], "Mine.")
+    with world.watching():
+        assert "Mine." in world.council("join", asked["id"], "Mine.")
     printed = world.council("ask", "And why?", "--follow-up", asked["id"])
     assert "And why?" in printed
     assert "Which?" not in printed.partition("# A follow-up")[2]
