@@ -49,6 +49,7 @@ def test_codex_and_claude_debate_each_in_one_conversation(make_world, tmp_path):
         assert (last.count(theirs), last.count("Where do teacups go?")) == (1, 1)
         assert "your-reply" not in last
     assert two.entries()[0]["body"]["max_tokens"] == 3000
+    assert "WebSearch" in two.entries()[0]["tools"]
     written = minutes(world, note)
     assert (len(written["calls"]), written["tokens_out"]) == (8, "400")
 
@@ -112,12 +113,13 @@ def test_only_own_setup_shows_a_seat_the_persons_tools(make_world, tmp_path, nam
         world.executor(name, **connect(name, model))
         model.play(*says("Seven."))
         for own_setup in (False, True):
-            meeting(world, name=f"Own {own_setup}", procedure="ask", own_setup=own_setup)
+            meeting(world, name=f"Own {own_setup}", procedure="ask", own_setup=own_setup, web=False)
             world.allow()
             world.run()
     plain, own = model.requests()
     assert [(each in plain, each in own) for each in signs] == [(False, True)] * len(signs)
     assert "mcp__planted" not in own
+    assert not any("WebSearch" in each["tools"] for each in model.entries())
 
 
 def test_a_seat_that_is_signed_out_is_sent_nothing(make_world, tmp_path):
