@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from vault_council import __version__
-from vault_council._cli import executors, knowledge, running, setting_up, tasks
+from vault_council._cli import executors, knowledge, meetings, running, setting_up, tasks
 from vault_council._errors import CouncilError
 from vault_kit._inert import printable
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (setting_up, running, tasks, knowledge, executors):
+for group in (setting_up, running, tasks, knowledge, meetings, executors):
     app.add_typer(group.app)
 
 
