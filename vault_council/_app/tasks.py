@@ -235,9 +235,7 @@ def _at_commit(session: Session, name: str, commit: str | None) -> TaskFacts:
     task = find_task(session.survey().facts, name)
     offered = task.latest.report.commit if task.latest else ""
     if commit is not None and not (len(commit) >= 7 and offered.startswith(commit.lower())):
-        raise CouncilError(
-            f"That is not the commit that {task.id} offers now. Review it again."
-        )
+        raise CouncilError(f"That is not the commit that {task.id} offers now. Review it again.")
     return task
 
 

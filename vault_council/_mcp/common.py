@@ -77,7 +77,9 @@ def check_folder(session: "Session") -> None:
 
     here = Path.cwd()
     known = (session.home.vault, *load_allowed(session.home).repos.values())
-    in_a_repo = any((f / ".git").is_file() or (f / ".git/HEAD").exists() for f in (here, *here.parents))
+    in_a_repo = any(
+        (f / ".git").is_file() or (f / ".git/HEAD").exists() for f in (here, *here.parents)
+    )
     if in_a_repo and not any(map(here.is_relative_to, known)):
         raise CouncilError(
             "This folder has no project. Have `council init` run here, or give `project`."
