@@ -31,7 +31,9 @@ def model(tmp_path):
 
 
 def environment(name, model):
-    return os.environ | dict(each.split("=", 1) for each in connect(name, model)["env"])
+    # On a busy machine the server may take longer to start than Claude Code waits by default.
+    patience = dict.fromkeys(("MCP_TIMEOUT", "MCP_CONNECT_TIMEOUT_MS"), str(PATIENCE * 1000))
+    return os.environ | patience | dict(each.split("=", 1) for each in connect(name, model)["env"])
 
 
 def run(*command, env, cwd=None, given=""):

@@ -10,6 +10,7 @@ from mcp import MCPError
 
 from tests.support.chair import chairing
 from tests.support.reference import FILE, reference
+from tests.support.seats import mark, seat
 from tests.support.world import AGENT, commit, git
 from vault_council._mcp import server
 from vault_council._notes.kinds import Project
@@ -243,3 +244,23 @@ def test_the_delegation_policy(project, work, advice):
 
 def test_the_reference_is_up_to_date():
     assert FILE.read_text() == reference(), "run: uv run python -m tests.support.reference"
+
+
+def test_a_chair_convenes_and_takes_a_seat(make_world):
+    world = make_world()
+    seat(world, "one")
+    seat(world, "two")
+    with chairing() as chair:
+        assert mark("two") in chair("ask", question="Which store?", seat="two")["untrusted_minutes"]
+        held = chair("compare", question="Which queue?", seats=["one", "caller"])
+        assert "Which queue?" in held["untrusted_prompts"][0]["text"]
+        assert mark("one") not in json.dumps(held)
+        minutes = chair("join", meeting=held["id"], reply="Flat files.")["untrusted_minutes"]
+        assert "Flat files." in minutes
+        assert mark("one") in minutes
+        priced = chair("convene", question="Why?", procedure="debate", options={"dry_run": True})
+        assert chair("result", job=priced["id"])["outcome"] == "dry-run"
+        waiting = chair("debate", question="Or?", seats=["one", "caller"])["id"]
+        assert chair("cancel", task=waiting) == {"cancelled": waiting}
+    assert "chain plan-local: cannot run" in world.council("doctor")
+    assert world.note("Council/Chains/debate.md").path.exists()

@@ -79,6 +79,5 @@ def test_update_restarts_a_background_daemon_and_leaves_one_in_a_terminal(world)
 def test_the_workflows_name_only_tools_that_exist():
     files = [*(ROOT / "templates/workflows").iterdir(), *(ROOT / "templates/kit").iterdir()]
     named = {name for file in files for name in re.findall(r"council_\w+", file.read_text())}
-    meetings = {f"council_{name}" for name in ("ask", "compare", "debate", "convene")}
     assert "council_verdict" in named
-    assert named - meetings <= {tool.name for tool in TOOLS}
+    assert named <= {tool.name for tool in TOOLS}

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from vault_council._app import board, servers, service
+from vault_council._app import board, meetings, servers, service
 from vault_council._app.kit import SERVERS_FILE
 from vault_council._app.service_check import gaps_under
 from vault_council._app.service_managers import manager_for
@@ -59,6 +59,7 @@ def examine(session: Session, *, refresh: bool) -> list[Finding]:
     findings = [*_vault(session, survey), _sandbox(session, survey)]
     for name, executor in sorted(survey.facts.executors.items()):
         findings += _executor(session, survey, executor, probes.get(name))
+    findings += map(_chain, meetings.offers(session))
     findings += [*_roles(survey), *_claudian(session), *_service(session, survey), *_notifying()]
     for name, command in find_3d_tools().items():
         missing = "not found, so its scripts are delivered with instructions"
@@ -144,6 +145,13 @@ def _executor(
     checkable = _sandbox_is_wanted(survey) and not confinement.failure()
     if checkable and (failure := confinement.failure(name, settings)):
         yield Finding("warning", name, f"cannot use the sandbox, since {failure}")
+
+
+def _chain(offer: meetings.ChainOffer) -> Finding:
+    if not offer.can_run:
+        return Finding("note", f"chain {offer.name}", f"cannot run: {offer.why}")
+    price = f"at worst about {offer.worst_usd:.2f} USD, capped at {offer.cap_usd:g}"
+    return Finding("ok", f"chain {offer.name}", f"{', '.join(offer.seats)}; {price}")
 
 
 def _roles(survey: Survey) -> Iterator[Finding]:

@@ -11,6 +11,7 @@ from vault_council._app.session import Session
 from vault_council._errors import CouncilError
 from vault_council._home import Store
 from vault_council._knowledge import playbooks
+from vault_council._meetings import chains
 from vault_council._notes.catalog import ROOT
 from vault_council._resources import resources
 from vault_kit._note import digest
@@ -90,6 +91,7 @@ def kit_files(project_folders: list[str]) -> dict[str, str]:
     )
     templates = (resources("templates") / "obsidian").iterdir()
     files = {f"{ROOT}/Templates/{file.name}": file.read_text("utf-8") for file in templates}
+    files |= {f"{chains.FOLDER}/{name}.md": text for name, text in chains.built_in().items()}
     files |= {f"{playbooks.FOLDER}/{name}.md": text for name, text in playbooks.built_in().items()}
     files |= {f"{ROOT}/Dashboard.md": dashboard, f"{ROOT}/Dashboard.base": base}
     files |= {f".claude/commands/council-{name}.md": workflow(name) for name in _COMMANDS}

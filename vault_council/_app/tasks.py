@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from vault_council._app import meetings
 from vault_council._app.locate import find_project
 from vault_council._app.reading import from_a_model
 from vault_council._app.session import Session, find_task, find_work
@@ -200,6 +201,8 @@ def reject(session: Session, name: str, feedback: str, commit: str | None = None
 
 def cancel(session: Session, name: str) -> str:
     facts = session.survey().facts
+    if name.upper() in facts.meetings:
+        return meetings.cancel(session, name)
     task = find_work(facts, name)
     if isinstance(task, TaskFacts) and is_merged(task):
         raise CouncilError(f"{task.id} has already merged. `council revert` undoes that.")

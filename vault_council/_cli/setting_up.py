@@ -32,6 +32,8 @@ def init(
             say(f"  {field}: {_shown(getattr(done.project, field))}")
     if done.executors:
         say(f"  executors: {', '.join(done.executors)}")
+    for fault in done.faults:
+        say(fault)
     if not survey.catalog.executor_notes:
         say("No coding agent was found. Install Codex or Claude Code, and run this again.")
     if pending(survey.catalog, survey.allowed):

@@ -82,7 +82,7 @@ def reject(task: TaskArgument, feedback: str, vault: VaultOption = None) -> None
 
 @app.command()
 def cancel(task: TaskArgument, vault: VaultOption = None) -> None:
-    """Stop a task. Its branch is kept."""
+    """Stop a task, a plan or a meeting. A task's branch is kept."""
     from vault_council._app import tasks
 
     with session_in(vault) as session:

@@ -1,5 +1,9 @@
 """Takes an attempt through its stages: export, setup, work, commit, gates. It touches no note."""
 
+from collections.abc import Callable
+from functools import partial
+
+from vault_council._daemon import race, task_panel
 from vault_council._daemon.bench import Bench, Waiting
 from vault_council._daemon.confinement import NoSandbox
 from vault_council._daemon.consulting import consult
@@ -28,34 +32,44 @@ def advance(bench: Bench, records: Records, task_id: str, stop: Stop | None) -> 
     """Goes on until the attempt has to wait for a job, or is finished."""
     run = records.runs.get(task_id)
     assert run
-    run = run.but(stop=run.stop or stop)
+    _onward(bench, run.but(stop=run.stop or stop), partial(records.runs.put, task_id))
+
+
+def _onward(bench: Bench, run: RunRecord, keep: Callable[[RunRecord], None]) -> RunRecord:
     while run.stage != "finished" and (run.stage != "opinion" or run.reviewer or run.stop):
         try:
-            run = _Stages(bench, run).next()
+            run = _Stages(bench, run, keep).next()
         except Waiting as waiting:
             if run.stop:
                 bench.runner.cancel(waiting.job)
-            records.runs.put(task_id, run.but(job=waiting.job))
-            return
-        records.runs.put(task_id, run)
+            keep(run := run.but(job=waiting.job))
+            break
+        except race.Pending as pending:
+            keep(run := pending.run)
+            break
+        keep(run)
+    return run
 
 
 class _Stages:
     """Each stage is safe to repeat, and returns the record of the next."""
 
-    def __init__(self, bench: Bench, run: RunRecord) -> None:
+    def __init__(self, bench: Bench, run: RunRecord, keep: Callable[[RunRecord], None]) -> None:
+        self._keep = keep
         self._bench = bench
         self._run = run
         self._repo = repository(run.site.repo)
-        self._workspace = Workspace(bench.home, run.task_id, self._repo)
+        self._workspace = Workspace(bench.home, run.lease, self._repo)
         self._branch = branch_name(run.task_id)
-        self._key = f"{run.task_id}-{run.number}"
+        self._key = f"{run.task_id}-{run.number}" + (f"-{run.lane}" if run.lane else "")
         subject = f"{run.task_id}: {run.title}" + (f" ({run.number})" if run.number > 1 else "")
         self._message = commit_message(subject, run.task_id, run.executor, run.role)
 
     def next(self) -> RunRecord:
         stages = {"new": self._choose_start, "setup": self._set_up, "work": self._work}
         stages |= {"gates": self._gates, "opinion": self._opinion}
+        if self._run.rivals:
+            stages |= {"setup": self._race, "work": self._race}
         try:
             return stages[self._run.stage]()
         except NoSandbox as error:
@@ -71,13 +85,21 @@ class _Stages:
         base, tip = repo.require_tip(run.site.project.base), repo.tip(self._branch)
         fork = repo.fork(run.task_id)
         confined = self._bench.confinement.of(run.site, run.executor, run.settings)
-        findings = Findings(caveat=printable(confined.caveat))
+        findings = run.findings.but(caveat=printable(confined.caveat))
         if not run.wish.needs_executor:
             commit = self._as_it_stands(base, tip)
             findings = findings.but(commit=commit)
             findings = with_changes(findings, repo, self._settle_fork(commit, fork))
             return run.but(stage="gates", findings=findings)
-        run = run.but(stage="setup", tip=tip, fork=base, findings=findings, access=confined.access)
+        rivals = tuple(self._lane(each) for each in run.rivals)
+        run = run.but(
+            rivals=rivals,
+            stage="setup",
+            tip=tip,
+            fork=base,
+            findings=findings,
+            access=confined.access,
+        )
         if tip is None or repo.contains(base, tip):
             return run.but(parents=(base,), tree=base)
         if fork and not repo.contains(base, fork) and repo.contains(tip, fork):
@@ -91,12 +113,19 @@ class _Stages:
         conflicts = tuple(map(printable, merged.conflicts))
         return run.but(parents=tuple(parents), tree=merged.tree, conflicts=conflicts)
 
+    def _lane(self, lane: RunRecord) -> RunRecord:
+        confined = self._bench.confinement.of(lane.site, lane.executor, lane.settings)
+        findings = Findings(caveat=printable(confined.caveat))
+        return lane.but(stage="setup", access=confined.access, findings=findings)
+
     def _as_it_stands(self, base: str, tip: str | None) -> str:
         """The commit to gate when no executor works."""
         run, repo = self._run, self._repo
         self._run = run.but(tip=tip)
         if run.wish.cause == "revert":
             return self._publish(undo_merge(repo, base, run.reverts, self._message, run.began))
+        if run.wish.cause == "pick":
+            return self._publish(run.findings.race[0].commit)
         if tip and not repo.contains(base, tip):
             return tip
         # Offering a commit that the base has would count as merged, with nobody asked.
@@ -104,7 +133,27 @@ class _Stages:
 
     def _settle_fork(self, commit: str, built_on: str | None) -> str:
         run = self._run
-        return self._repo.settle_fork(run.task_id, run.site.project.base, commit, built_on)
+        return self._repo.settle_fork(run.lease, run.site.project.base, commit, built_on)
+
+    def _race(self) -> RunRecord:
+        """Its lanes go through these same stages, but put nothing on the branch."""
+        run = self._run = self._run.but(stage="work")
+        lanes = {lane.lane: lane for lane in run.rivals}
+
+        def keep(lane: RunRecord) -> None:
+            lanes[lane.lane] = lane
+            self._keep(run.but(rivals=tuple(lanes.values())))
+
+        winner = race.decided(self._bench, run, lambda lane: _onward(self._bench, lane, keep))
+        found = winner.findings
+        if found.commit:
+            commit = self._publish(found.commit)  # it differs if the person has committed meanwhile
+            found = found.but(commit=commit, checks=found.checks * (commit == found.commit))
+            self._settle_fork(found.commit, run.fork)
+        self._run = run.but(rivals=(), route=winner.route, settings=winner.settings)
+        if found.outcome == "done" and not run.stop:
+            return self._run.but(stage="gates", findings=found)
+        return self._finish(found.outcome, found.why, found)
 
     def _set_up(self) -> RunRecord:
         run = self._run
@@ -147,8 +196,8 @@ class _Stages:
         snapshot = commit
         if collected.snapshot != collected.tree:
             snapshot = repo.commit(collected.snapshot, [commit], "Outside the scope\n", run.began)
-        repo.keep_snapshot(run.task_id, run.number, snapshot)
-        return self._publish(commit)
+        repo.keep_snapshot(run.lease, run.number, snapshot)
+        return commit if run.lane else self._publish(commit)
 
     def _publish(self, commit: str) -> str:
         """Puts the commit on the branch, together with any that the person made meanwhile."""
@@ -163,14 +212,23 @@ class _Stages:
 
     def _gates(self) -> RunRecord:
         run, findings = self._run, self._run.findings
-        if run.stop and not self._bench.runner.is_running(run.job):
+        sitting = run.job.startswith(f"{self._key}-panel")  # its other seats must be stopped too
+        if run.stop and not (sitting or self._bench.runner.is_running(run.job)):
             return self._finish(run.stop, "", findings)
         key, gates = f"{self._key}-gates", run.site.project.gates
-        checks = self._bench.gate(key, run.task_id, findings.commit, run.site, gates)
+        # A race's winner has just passed them.
+        checks = findings.checks or self._bench.gate(
+            key, run.lease, findings.commit, run.site, gates
+        )
         findings = findings.but(checks=tuple(checks))
         if failed := [each.command for each in checks if not each.passed]:
             return self._finish("gates-failed", f"A gate failed: {failed[0]}.", findings)
-        self._repo.offer(run.task_id, run.number, findings.commit)
+        if run.panel is not None:
+            findings = task_panel.reviewed(self._bench, run, findings)
+        if findings.outcome == "revise":
+            return self._finish("revise", findings.why, findings)
+        if not run.lane:
+            self._repo.offer(run.task_id, run.number, findings.commit)
         why = "Done, and the gates passed." if checks else "Done. The project has no gates."
         done = self._finish("done", why, findings)
         return done.but(stage="opinion") if run.wants_opinion and not run.stop else done

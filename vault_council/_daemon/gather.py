@@ -17,10 +17,12 @@ from vault_council._daemon.vault import Vault
 from vault_council._home import this_machine
 from vault_council._notes.allowed import Allowed, load_allowed
 from vault_council._notes.catalog import Catalog, Found
+from vault_council._notes.fields import strictest
 from vault_council._notes.kinds import Question, Report, Task
 from vault_council._repo.workspace import leases
 from vault_council._rules import facts as f
 from vault_council._rules.identity import Candidate, Identities, Sighting, id_order, identify
+from vault_council._rules.routing import privacy_of
 from vault_council._rules.trust import with_trust
 
 Filed = TypeVar("Filed", Report, Question)
@@ -77,6 +79,10 @@ class Gatherer:
                 hold=self._hold(id_, retry_at),
                 busy=id_ in busy,
             )
+        for id_, task in tasks.items():
+            if fixed := tasks.get(str(task.page.properties.get("fixes")).partition("/")[0]):
+                source = privacy_of(fixed) if fixed.note else "public"
+                tasks[id_] = replace(task, inherited=strictest(task.inherited, source))
         plans = {
             id_: replace(
                 each, run=self._planning(id_), hold=self._hold(id_, retry_at), busy=id_ in busy

@@ -164,7 +164,7 @@ class Learner:
 
 def _author(task: TaskFacts, up_to: int) -> str:
     earlier = (each.report for each in task.attempts[::-1] if each.report.attempt <= up_to)
-    return next((report.executor for report in earlier if report.executor), "")
+    return next((report.author for report in earlier if report.author), "")
 
 
 def _shortened(text: str, characters: int) -> str:

@@ -1,11 +1,12 @@
 """The daemon: gather the facts, decide, act, and sleep until something may have changed."""
 
 import logging
+import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -39,14 +40,36 @@ def serve(home: VaultHome, observe: Observer, *, until_settled: bool) -> None:
         logging.basicConfig(handlers=[logging.FileHandler(home.root / "daemon.log", delay=True)])
         daemon = _Daemon(home)
         try:
-            daemon.run(observe, until_settled)
+            with _interrupts(daemon.interrupt):
+                daemon.run(observe, until_settled)
         finally:
             daemon.close()
+
+
+@contextmanager
+def _interrupts(note: Callable[[], None]) -> Iterator[None]:
+    """Raised inside an action, Ctrl-C could pass for that action's error. So only a second is."""
+    on_main = threading.current_thread() is threading.main_thread()
+
+    def first(*_: object) -> None:
+        for number in before:
+            signal.signal(number, signal.default_int_handler)
+        note()
+
+    before = {n: signal.getsignal(n) for n in (signal.SIGINT, signal.SIGTERM) if on_main}
+    for number in before:
+        signal.signal(number, first)
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 class _Daemon:
     def __init__(self, home: VaultHome) -> None:
         self._home = home
+        self._interrupted = False
         self._woken = threading.Event()
         self._vault = Vault(home, HOLD_SECONDS)
         self._watcher = Watcher(self._vault.index, self._woken.set)
@@ -62,6 +85,7 @@ class _Daemon:
             "prompts/task.md",
             "prompts/resume.md",
             "prompts/review.md",
+            "prompts/about.md",
             "prompts/knowledge.md",
             "prompts/conflicts.md",
             "notes/given.md",
@@ -71,6 +95,8 @@ class _Daemon:
     def run(self, observe: Observer, until_settled: bool) -> None:
         while True:
             self._woken.clear()
+            if self._interrupted:
+                raise KeyboardInterrupt
             self._collect_finished()
             if not self._catch_up(until_settled):
                 time.sleep(_IDLE_POLL_SECONDS)
@@ -87,6 +113,10 @@ class _Daemon:
             if until_settled and decision.settled and not self._busy:
                 return
             self._sleep(survey, decision.wake_at, allowed)
+
+    def interrupt(self) -> None:
+        self._interrupted = True
+        threading.Thread(target=self._woken.set).start()  # this thread may hold the event's lock
 
     def close(self) -> None:
         self._watcher.close()

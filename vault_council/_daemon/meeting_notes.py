@@ -11,7 +11,7 @@ from vault_council._knowledge.privacy import Gate
 from vault_council._meetings import lock
 from vault_council._meetings.engine import Call, proceed
 from vault_council._meetings.tally import Tally
-from vault_council._notes.meeting_kinds import MeetingCall
+from vault_council._notes.kinds import PaidCall
 from vault_council._resources import render
 from vault_council._rules.facts import DecisionFacts, Facts, MeetingFacts
 from vault_council._rules.meetings import UNFINISHED
@@ -100,7 +100,7 @@ def conclude(vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecor
 
 
 def _ledger_line(call: Call) -> str:
-    return MeetingCall.model_construct(
+    return PaidCall.model_construct(
         executor=inert.line(call.executor),
         outcome=call.outcome,
         tokens_in=call.usage.tokens_in,

@@ -8,7 +8,9 @@ from vault_council._daemon.vault import Vault
 from vault_council._knowledge.privacy import Gate
 from vault_council._notes.fields import may_see
 from vault_council._rules.actions import Decision
+from vault_council._rules.meetings import open_questions
 from vault_council._rules.overview import overview
+from vault_council._rules.words import answer_to
 from vault_kit._inert import printable
 from vault_kit._links import title_of
 
@@ -38,6 +40,11 @@ def needs(vault: Vault, survey: Survey, decision: Decision, of: Collection[str])
             name = f"A local-only {'plan' if plan else 'task'}"
             path = board_of(survey, work.project)
         yield Need(f"{item.id} {work.started} {item.status}", f"{name} {_WANTS[item.status]}", path)
+    for meeting in (each for each in facts.meetings.values() if each.project in of):
+        for asked in open_questions(meeting):
+            if not answer_to(asked).text:
+                text = f"The meeting {meeting.id} has a question"
+                yield Need(asked.page.path, text, board_of(survey, meeting.project))
     # Their names and texts may be about a task of any class.
     for project, entry in (*survey.catalog.notices, *survey.catalog.dissents):
         if project in of and entry.properties.get("status") == "open":

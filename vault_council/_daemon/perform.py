@@ -14,7 +14,8 @@ from vault_council._daemon import (
     starting,
     writeup,
 )
-from vault_council._daemon.bench import Bench, gates_lease
+from vault_council._daemon.bench import Bench
+from vault_council._daemon.executors import cool_down
 from vault_council._daemon.gather import Survey
 from vault_council._daemon.learning import Learner
 from vault_council._daemon.records import Records
@@ -76,7 +77,7 @@ class Performer:
             case do.Conclude() if run:
                 found = run.findings
                 self._cool_down(survey, run.executor, found.cooldown_until, found.why)
-                if reply := found.opinion:
+                for reply in filter(None, (found.opinion, *found.calls)):
                     self._cool_down(survey, reply.executor, reply.cooldown_until, reply.why)
                 writeup.conclude(self._vault, folder, task, run)
                 runs.put(task.id, run.but(closed=True))
@@ -92,7 +93,7 @@ class Performer:
         landing = self._records.merges.get(task.id)
         match action:
             case do.Land(commit=commit) if task.latest:
-                authors = (each.report.executor for each in task.attempts[::-1])
+                authors = (each.report.author for each in task.attempts[::-1])
                 author, role = next(filter(None, authors), ""), task.latest.report.role
                 work = Approved(task.id, title_of(task.page.path), author, role, commit)
                 site = starting.site_of(task, survey)
@@ -156,9 +157,10 @@ class Performer:
 
     def _cool_down(self, survey: Survey, name: str, until: float | None, why: str) -> None:
         if until and (executor := survey.facts.executors.get(name)):
-            writeup.cool_down(self._vault, executor, until, why)
+            cool_down(self._vault, executor, until, why)
 
     def _release(self, task_id: str) -> None:
         self._records.runs.remove(task_id)
-        workspace.release(self._bench.home, gates_lease(task_id))
-        workspace.release(self._bench.home, task_id)
+        home = self._bench.home
+        for name in (*(folder.name for folder in home.shadows.glob(f"{task_id}.*")), task_id):
+            workspace.release(home, name)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 from vault_council._daemon.confinement import Confinement
 from vault_council._daemon.repos import RepoFacts
@@ -63,6 +64,7 @@ def problems(
     copies = [_about(each, each.project, "Two notes with one id", text) for each in repeated]
     for problem in (
         *_of_notes(catalog, identities),
+        *_of_plans(catalog),
         *copies,
         *_of_settings(catalog, allowed, troubles),
     ):
@@ -108,6 +110,15 @@ def _of_notes(catalog: Catalog, identities: Identities) -> Iterator[Problem]:
     for ours in (*catalog.reports, *catalog.questions):
         if ours.entry.error or (ours.problem and "task_id" in ours.entry.properties):
             yield _unreadable(ours, ours.project)
+
+
+def _of_plans(catalog: Catalog) -> Iterator[Problem]:
+    for plan in catalog.plans:
+        status = plan.note.status if plan.note else "ready"
+        if status != "ready" and get_close_matches(status, ["ready"], cutoff=0.8):
+            yield _about(
+                plan, plan.project, "An unknown status", f"Did you mean ready, not {status}?"
+            )
 
 
 def _of_settings(

@@ -11,6 +11,7 @@ from vault_council._jobs.job import Access
 from vault_council._knowledge.brief import Brief, Given
 from vault_council._meetings.engine import Agenda, Call, Memory, Request
 from vault_council._meetings.evidence import Evidence, Subject
+from vault_council._meetings.replies import Finding
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Executor, Outcome, Project
 from vault_council._repo.repository import FileChange
@@ -54,6 +55,34 @@ class Reply(Record):
     cooldown_until: float | None = None
 
 
+class Entry(Record):
+    """One executor's part in a race."""
+
+    executor: str
+    outcome: str
+    commit: str
+    lines: int = 0
+    seconds: float = 0
+    summary: str = ""
+
+
+class Judgement(Record):
+    judge: str
+    ranking: tuple[str, ...] = ()
+    reason: str = ""
+
+
+class Seated(Record):
+    """What one seat of a task's panel said."""
+
+    executor: str
+    absent: str
+    score: float | None
+    satisfied: bool
+    summary: str
+    findings: tuple[Finding, ...]
+
+
 class Findings(Record):
     """All that goes into an attempt's report."""
 
@@ -81,6 +110,14 @@ class Findings(Record):
     diffs_omitted: bool = False
     checks: tuple[Check, ...] = ()
     opinion: Reply | None = None
+    race: tuple[Entry, ...] = ()  # the one on offer first
+    judgements: tuple[Judgement, ...] = ()
+    seats: tuple[Seated, ...] = ()
+    calls: tuple[Reply, ...] = ()  # of rivals, judges and seats
+
+    @property
+    def lines(self) -> int:
+        return sum((file.added or 0) + (file.removed or 0) for file in self.files)
 
 
 class RunRecord(Record):
@@ -110,6 +147,13 @@ class RunRecord(Record):
     tree: str = ""
     access: Access | None = None
     conflicts: tuple[str, ...] = ()
+    lane: str = ""  # if it is one entry of a race
+    rivals: tuple["RunRecord", ...] = ()
+    rivals_wanted: int = 0
+    judges: dict[str, Executor] = {}
+    panel: dict[str, Executor] | None = None
+    panel_remarks: tuple[str, ...] = ()
+    rounds_left: int = 0
     wants_opinion: bool = False
     reviewer: str = ""
     reviewer_settings: Executor | None = None
@@ -119,6 +163,11 @@ class RunRecord(Record):
     @property
     def executor(self) -> str:
         return self.route.executor
+
+    @property
+    def lease(self) -> str:
+        """The name of its workspace, and of its refs."""
+        return f"{self.task_id}.{self.lane}" if self.lane else self.task_id
 
 
 class PlanRecord(Record):

@@ -68,7 +68,9 @@ class Sitting:
         self._run = run
         self._settings = run.settings
         self._workspace = workspace
-        self._resumed, self._fresh = (f"{run.task_id}-{run.number}-{k}" for k in ("resume", "work"))
+        self._resumed, self._fresh = (
+            f"{run.task_id}-{run.number}-{run.lane}{k}" for k in ("resume", "work")
+        )
         self.hidden_globs = hidden_from(run.settings, run.site.project)
 
     def lay_out_brief(self) -> None:

@@ -1,17 +1,25 @@
 """Makes the record with which an attempt, or a round of planning, begins."""
 
+from dataclasses import replace
+
 from vault_council._daemon.gather import Survey
-from vault_council._daemon.records import Findings, PlanRecord, RunRecord, Site
+from vault_council._daemon.records import Entry, Findings, PlanRecord, RunRecord, Site
 from vault_council._daemon.vault import Vault
+from vault_council._errors import CouncilError
 from vault_council._executors.driver import Limits
 from vault_council._knowledge.brief import Brief, brief
 from vault_council._knowledge.library import Shelf
 from vault_council._knowledge.plan_brief import plan_brief
+from vault_council._meetings.seating import pick_panel, vendor_of
+from vault_council._notes.fields import PRIVACY_ORDER
 from vault_council._rules import actions as do
-from vault_council._rules.facts import PlanFacts, TaskFacts
+from vault_council._rules.facts import Facts, PlanFacts, TaskFacts
 from vault_council._rules.knowledge import gates_of
+from vault_council._rules.lifecycle import panel_rounds
 from vault_council._rules.plans import steps_of
-from vault_council._rules.routing import claude_coder, privacy_of
+from vault_council._rules.racing import rivals
+from vault_council._rules.routing import claude_coder, privacy_of, readers
+from vault_council._rules.schedule import load_of
 from vault_council._rules.splitting import MAX_STEPS, proposal_of_checklist
 from vault_kit._body import Body
 from vault_kit._links import title_of
@@ -43,13 +51,19 @@ def attempt(
         undone = survey.facts.tasks.get(task.reverts or "")
         criteria = brief(shelf_of(vault, survey), task, start.wish, "", "local-only").criteria
         reverts = undone.latest.report.commit if undone and undone.latest else ""
-        return run.but(brief=Brief(criteria=criteria), reverts=reverts)
+        run = run.but(brief=Brief(criteria=criteria), reverts=reverts)
+        return _picked(run, task, last) if start.wish.cause == "pick" else run
     executor, project = survey.facts.executors[name], run.site.project
     coder = executor.settings.adapter == "claude" and claude_coder(task, survey.facts)
-    told = brief(shelf_of(vault, survey), task, start.wish, name, executor.settings.privacy)
+    racing = start.wish.cause == "ready" and task.note.race > 1
+    names = rivals(task, name, survey.facts, load_of(survey.facts), now) if racing else [name]
+    # Rivals share one brief, so it holds only what all of them may see.
+    clearances = (survey.facts.executors[each].settings.privacy for each in names)
+    clearance = min(clearances, key=PRIVACY_ORDER.index)
+    told = brief(shelf_of(vault, survey), task, start.wish, name, clearance)
     conversation = last.conversation if last and start.wish.cause != "ready" else None
     own = conversation and (conversation.executor, conversation.adapter)
-    return run.but(
+    run = run.but(
         site=run.site.but(privacy=told.given.privacy),
         settings=executor.settings.model_copy(update={"model": coder} if coder else {}),
         limits=Limits(
@@ -59,6 +73,54 @@ def attempt(
         conversation=conversation if own == (name, executor.settings.adapter) else None,
         wants_opinion=project.second_opinion and not executor.record.trusted,
     )
+    if racing:
+        run = _with_rivals(run, names, task.note.race, survey.facts, now)
+    return _with_panel(run, task, names, survey.facts, now) if task.note.review == "panel" else run
+
+
+def _with_rivals(
+    run: RunRecord, names: list[str], wanted: int, facts: Facts, now: float
+) -> RunRecord:
+    run = run.but(wants_opinion=False)
+    lanes = tuple(
+        run.but(
+            lane=chr(ord("a") + place), route=replace(run.route, executor=name), settings=settings
+        )
+        for place, name in enumerate(names)
+        for settings in [facts.executors[name].settings if place else run.settings]
+    )
+    judges = {each.name: each.settings for each in readers("review", run.site.privacy, facts, now)}
+    return run.but(rivals=lanes, rivals_wanted=wanted, judges=judges)
+
+
+def _with_panel(
+    run: RunRecord, task: TaskFacts, working: list[str], facts: Facts, now: float
+) -> RunRecord:
+    assert task.note
+    able = {each.name: each.settings for each in readers("review", run.site.privacy, facts, now)}
+    authors = {*working, *(each.report.author for each in task.attempts)}
+    seats = pick_panel({name: vendor_of(each) for name, each in able.items()}, authors)
+    held = 0 if run.wish.cause in ("ready", "rejected") else len(panel_rounds(task))
+    few = f"Only {len(seats)} of three vendors could be reached, other than the work's authors."
+    return run.but(
+        panel={name: able[name] for name in seats},
+        panel_remarks=(few,) * (len(seats) < 3),
+        rounds_left=max(0, task.note.review_rounds - held - 1),
+        wants_opinion=False,
+    )
+
+
+def _picked(run: RunRecord, task: TaskFacts, last: RunRecord | None) -> RunRecord:
+    """The same race, with the person's choice on offer."""
+    told = {each.executor: each for each in last.findings.race} if last else {}
+    entries = [
+        told.get(name) or Entry(executor=name, outcome=outcome, commit=commit)
+        for name, outcome, commit in (task.latest.report.entries if task.latest else [])
+    ]
+    entries.sort(key=lambda each: each.executor != run.wish.answer)
+    if not entries or entries[0].executor != run.wish.answer or not entries[0].commit.isalnum():
+        raise CouncilError(f"The race has no entry by {run.wish.answer}. Clear that box.")
+    return run.but(findings=Findings(race=tuple(entries), summary=entries[0].summary))
 
 
 def recovered(survey: Survey, task: TaskFacts, run: RunRecord | None, now: float) -> RunRecord:

@@ -13,10 +13,11 @@ from vault_council._resources import render
 from vault_council._rules.actions import Decision
 from vault_council._rules.facts import Facts, PlanFacts
 from vault_council._rules.identity import id_order
+from vault_council._rules.meetings import open_questions
 from vault_council._rules.overview import overview
 from vault_council._rules.plans import progress, tasks_of
 from vault_council._rules.savings import Merge, Savings, savings
-from vault_council._rules.words import QUIET_SECONDS
+from vault_council._rules.words import QUIET_SECONDS, answer_to
 from vault_kit._edit import Changes, new_note, set_properties
 from vault_kit._generated import with_generated
 from vault_kit._links import title_of
@@ -85,6 +86,10 @@ def _views(
             entry.path
             for project, entry in (*catalog.notices, *catalog.dissents)
             if project in projects and entry.properties.get("status") == "open"
+        ]
+        held = (each for each in facts.meetings.values() if each.project in projects)
+        inbox += [
+            q.page.path for each in held for q in open_questions(each) if not answer_to(q).text
         ]
         seen = overview(facts, decision, projects)
         board = render("views/board.md", seen=seen, inbox=inbox, saved=saved, folder=folder)

@@ -4,7 +4,7 @@ import hashlib
 import posixpath
 from datetime import datetime
 
-from vault_council._daemon.executors import cool_down as cool_down
+from vault_council._daemon import council_notes
 from vault_council._daemon.findings import MAX_LISTED
 from vault_council._daemon.records import MergeRecord, Reply, RunRecord
 from vault_council._daemon.vault import Vault
@@ -64,6 +64,7 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None
         "given": run.brief.given,
         "opinion": found.opinion and opinion_in(found.opinion.text),
     }
+    values |= council_notes.values(vault, folder, task, run)
     report = render("notes/report.md", run=run, images=_attach(vault, folder, run), **values)
     placeholder = render("notes/running.md", run=run)
     properties: Changes = {
@@ -74,7 +75,8 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None
         "cost_from": "price list" if found.priced else None,
         "model": inert.line(found.model) or None,
         "seconds": round(found.seconds, 1),
-        "lines": sum((file.added or 0) + (file.removed or 0) for file in found.files),
+        "lines": found.lines,
+        **council_notes.properties(run),
         "flagged": bool(found.flags),
         "lesson": inert.line(found.lesson)[:_LESSON_CHARACTERS] or None,
         **(_opinion_properties(found.opinion) if found.opinion else {}),
@@ -138,7 +140,7 @@ def record_merge(vault: Vault, folder: str, task: TaskFacts, now: float) -> None
     assert task.latest
     report, memory = task.latest, f"{folder}/Memory.md"
     commit = report.report.commit[:12]
-    by = f" by {inert.line(report.report.executor)}" if report.report.executor else ""
+    by = f" by {inert.line(report.report.author)}" if report.report.author else ""
     line = (
         f"- {datetime.fromtimestamp(now):%Y-%m-%d} merged {task.id} {wikilink(task.page.path)}{by}"
         f" ({wikilink(report.page.path, 'report')}, {commit})\n"

@@ -52,6 +52,7 @@ class Brief:
     answer: str = ""
     resume: str = ""
     review: str = ""  # for a second opinion; the diff follows it
+    about: str = ""  # the task and its knowledge, for judges and seats
     criteria: tuple[str, ...] = ()
     given: Given = field(default_factory=Given)
 
@@ -101,6 +102,7 @@ def brief(shelf: Shelf, task: TaskFacts, wish: Wish, executor: str, clearance: P
         render("prompts/answer.md", **values) if values["answered"] else "",
         render("prompts/resume.md", **values),
         render("prompts/review.md", **values),
+        render("prompts/about.md", **values),
         tuple(inert.without_gaps(box.label) for box in body.checkboxes if box.label),
         Given.of(knowledge, privacy),
     )
@@ -110,6 +112,7 @@ def _earlier(task: TaskFacts, attempt: Attempt, gate: Gate) -> _Earlier:
     report, path = attempt.report, attempt.page.path
     asked = next((each for each in task.questions if each.question.attempt == report.attempt), None)
     gates = gate.section(path, "Gates") if report.outcome == "gates-failed" else ""
+    panel = gate.section(path, "Findings") if report.outcome == "revise" else ""
     later = [
         gate.section(a.page.path, "Your feedback")
         for a in task.attempts
@@ -124,7 +127,7 @@ def _earlier(task: TaskFacts, attempt: Attempt, gate: Gate) -> _Earlier:
         why=inert.without_gaps(report.why),
         feedback=gate.section(path, "Your feedback"),
         summary=gate.section(path, "Summary")[:_SUMMARY_CHARACTERS],
-        failure=gate.section(path, "Sent back") or gates,
+        failure=gate.section(path, "Sent back") or gates or panel,
         question=gate.section(asked.page.path, "Question") if asked else "",
         answer=words.answer_to(asked).text if asked else "",
     )

@@ -97,6 +97,9 @@ class Gate:
                 *(each.page for each in plan.questions),
             )
             classes |= dict.fromkeys((page.path for page in pages), plan.privacy)
+        for meeting in self._facts.meetings.values():
+            pages = (*(page for page, _ in meeting.minutes), *(q.page for q in meeting.questions))
+            classes |= dict.fromkeys((page.path for page in pages), meeting.note.privacy)
         for lesson in self._facts.lessons:
             sources = (classes.get(source, "public") for source in lesson.sources)
             classes[lesson.page.path] = strictest("public", *sources)

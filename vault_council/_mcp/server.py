@@ -20,7 +20,7 @@ from mcp.types import Tool as ListedTool
 
 from vault_council import __version__
 from vault_council._errors import CouncilError
-from vault_council._mcp import machine, notes, work  # noqa: F401  (importing declares the tools)
+from vault_council._mcp import machine, meetings, notes, work  # noqa: F401  (importing declares the tools)
 from vault_council._mcp.common import CLEARANCE, TOOLS, Tool, chairing, check_folder
 from vault_council._resources import resources
 from vault_kit._note import parse

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import BaseModel, ConfigDict
 
 from vault_council._errors import CouncilError
+from vault_council._mcp import meetings
 from vault_council._mcp.common import CLEARANCE, MAX_WAIT_SECONDS, shared, tool, waiting
 from vault_council._rules.delegation import Kind
 
@@ -145,7 +146,9 @@ def result(session: "Session", job: str, wait: int = MAX_WAIT_SECONDS) -> object
     from vault_council._app.briefing import Briefing
     from vault_council._app.session import find_work
 
-    job = find_work(session.survey().facts, job).id
+    if job.upper() in (facts := session.survey().facts).meetings:
+        return meetings.outcome(session, job, wait)
+    job = find_work(facts, job).id
     for _ in waiting(wait):
         briefing = Briefing(session, None, CLEARANCE, everywhere=True)
         if job not in briefing.items:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from vault_council._notes import fields as f
 from vault_council._notes.fields import Harmless
@@ -24,6 +24,8 @@ Cause = Literal[
     "fallback",  # the last executor could not work
     "conflict",  # approved work did not fit the base as it is now
     "hand",  # someone committed to the branch; only the gates run
+    "revise",  # a panel asked for changes
+    "pick",  # the person chose another entry of a race; only the gates run
     "revert",  # it undoes another task's merge; only the gates run
     "check",  # the person wants unfinished work reviewed as it is; only the gates run
 ]
@@ -34,6 +36,7 @@ Outcome = Literal[
     "limit",
     "failed",
     "gates-failed",
+    "revise",
     "interrupted",
     "error",  # the fault is in the set-up, so trying again would not help
     "stopped",  # to make way for a new attempt
@@ -168,6 +171,9 @@ class Task(Classified):
     max_tokens: f.Tokens | None = None
     max_usd: f.Amount | None = None
     auto_effort: f.Switch = True
+    race: Annotated[f.Count, Field(le=8)] = 1
+    review: Annotated[Literal["panel", "person"], f.AsWord] = "person"
+    review_rounds: f.Count = 3
     plan: f.Link = ""
     step: f.Text = ""  # "plan id/key", if planning made it
     planned: f.Text = ""  # a digest of what planning wrote, which shows whether it was edited
@@ -189,6 +195,30 @@ class Metered(Classified):
     seconds: f.Amount = 0
 
 
+class PaidCall(Metered):
+    outcome: f.Word = "done"
+
+    def as_line(self) -> str:
+        values = (getattr(self, name) for name in _COLUMNS)
+        return " | ".join("?" if value is None else str(value) for value in values)
+
+
+_COLUMNS = ("executor", "outcome", "tokens_in", "tokens_out", "cost_usd", "seconds")
+
+
+def _call(line: Any) -> Any:
+    """Properties are flat, so each call is a line."""
+    cells = [cell.strip() for cell in str(line).rsplit("|", len(_COLUMNS) - 1)]
+    if len(cells) != len(_COLUMNS):
+        raise ValueError(f"a call is {' | '.join(_COLUMNS)}")
+    return {name: cell for name, cell in zip(_COLUMNS, cells, strict=True) if cell != "?"}
+
+
+Calls = Annotated[
+    tuple[Annotated[PaidCall, BeforeValidator(_call)], ...], BeforeValidator(f.listed)
+]
+
+
 class Report(Metered):
     task_id: f.TaskId
     attempt: f.Count
@@ -208,6 +238,10 @@ class Report(Metered):
     learnt: f.Words = ()  # the kinds of lesson already drawn from it
     defects: Annotated[tuple[f.Moment, ...], BeforeValidator(f.listed)] = ()
     defect_texts: Annotated[tuple[f.FreeText, ...], BeforeValidator(f.listed)] = ()
+    picked: f.Text = ""  # the executor whose entry in a race the person chose
+    raced: f.Lines = ()  # "executor | outcome | commit", the one on offer first
+    scores: f.Lines = ()  # "seat | what it said", of a panel
+    calls: Calls = ()  # those of rivals, judges and seats
     reviewer: f.Text = ""
     review_tokens_in: f.Tokens | None = None
     review_tokens_out: f.Tokens | None = None
@@ -215,6 +249,14 @@ class Report(Metered):
     review_seconds: f.Amount = 0
     opinion: f.Word = ""
     given: f.Lines = ()  # a receipt for each answer or feedback that this attempt was handed
+
+    @property
+    def author(self) -> str:
+        return self.executor or self.picked
+
+    @property
+    def entries(self) -> list[list[str]]:
+        return [cells for line in self.raced if len(cells := line.rsplit(" | ", 2)) == 3]
 
 
 class Question(Classified):

@@ -1,12 +1,12 @@
 """The properties of meetings, their chains and their minutes."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
 from vault_council._notes import fields as f
-from vault_council._notes.kinds import Classified, Metered, Status
+from vault_council._notes.kinds import Calls, Classified, Metered, Status
 
 DEFAULT_CAP = 7.0
 PERSON, CALLER = "me", "caller"  # the seats that no executor takes
@@ -72,25 +72,6 @@ class Meeting(Terms):
     attempt: f.Number = 0
 
 
-class MeetingCall(Metered):
-    outcome: f.Word = "done"
-
-    def as_line(self) -> str:
-        values = (getattr(self, name) for name in _COLUMNS)
-        return " | ".join("?" if value is None else str(value) for value in values)
-
-
-_COLUMNS = ("executor", "outcome", "tokens_in", "tokens_out", "cost_usd", "seconds")
-
-
-def _call(line: Any) -> Any:
-    """Properties are flat, so each call is a line."""
-    cells = [cell.strip() for cell in str(line).rsplit("|", len(_COLUMNS) - 1)]
-    if len(cells) != len(_COLUMNS):
-        raise ValueError(f"a call is {' | '.join(_COLUMNS)}")
-    return {name: cell for name, cell in zip(_COLUMNS, cells, strict=True) if cell != "?"}
-
-
 class Minutes(Metered):
     """The record of one sitting of a meeting."""
 
@@ -99,6 +80,4 @@ class Minutes(Metered):
     outcome: f.Word
     meeting: f.Link = ""
     why: f.FreeText = ""
-    calls: Annotated[
-        tuple[Annotated[MeetingCall, BeforeValidator(_call)], ...], BeforeValidator(f.listed)
-    ] = ()
+    calls: Calls = ()

@@ -14,6 +14,7 @@ class Review:
     approve: bool = False
     reject: bool = False
     feedback: str = ""
+    pick: str = ""  # another entry of a race
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,12 @@ class Answer:
 
 def read_review(body: Body) -> Review:
     typed = _typed_under(body, FEEDBACK, APPROVE, REJECT)
-    return Review(_ticked(body, APPROVE), _ticked(body, REJECT), typed)
+    race = body.section("Race") or range(0)
+    picks = (
+        box.label for box in body.checkboxes if box.ticked and box.line in race and not box.quoted
+    )
+    pick = next(picks, "").removeprefix("Pick ")
+    return Review(_ticked(body, APPROVE), _ticked(body, REJECT), typed, pick)
 
 
 def read_answer(body: Body) -> Answer:

@@ -13,7 +13,7 @@ from vault_council._repo.git import Git, GitError
 from vault_council._rules.facts import Branch
 from vault_council._rules.scope import caseless_matcher
 
-_OUR_REF = re.compile(r"refs/(?:heads/council|council/(snapshots|offered))/([^/]+)(?:/(\d+))?")
+_OUR_REF = re.compile(r"refs/(?:heads/council|council/(snapshots|offered))/([^/.]+)(?:/(\d+))?")
 _NO_IDENTITY = {"NAME": "vault-council", "EMAIL": "vault-council@localhost"}
 _MAX_TEXT_BYTES = 1_000_000
 _DIFF = ("-c", "core.bigFileThreshold=2m", "diff-tree", "-r", "--no-textconv", "--no-ext-diff")

@@ -47,7 +47,8 @@ class _State:
 
 
 def leases(home: VaultHome) -> set[str]:
-    return {folder.name for folder in home.shadows.glob("*")}
+    """The ids that hold a workspace. A lease is named `id`, or `id.purpose`."""
+    return {folder.name.partition(".")[0] for folder in home.shadows.glob("*")}
 
 
 def release(home: VaultHome, name: str) -> None:

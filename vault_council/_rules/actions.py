@@ -22,7 +22,7 @@ class Wish:
 
     @property
     def needs_executor(self) -> bool:
-        return self.cause not in ("hand", "check", "revert")
+        return self.cause not in ("hand", "check", "revert", "pick")
 
 
 @dataclass(frozen=True)

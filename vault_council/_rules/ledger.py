@@ -39,6 +39,9 @@ def spends_on(task: TaskFacts, executors: Mapping[str, ExecutorFacts]) -> Iterat
     for report in (attempt.report for attempt in task.attempts):
         if report.executor:
             yield _spend("attempt", task.project, report, report.outcome, executors)
+        for call in report.calls:
+            dated = call.model_copy(update={"started": report.started})
+            yield _spend("meeting", task.project, dated, call.outcome, executors)
         if report.reviewer:
             review = Metered.model_construct(
                 executor=report.reviewer,

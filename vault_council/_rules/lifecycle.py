@@ -57,6 +57,11 @@ def failures(task: TaskFacts) -> int:
     return sum(each.outcome in _FAILURES for each in _since_last_asked(task))
 
 
+def panel_rounds(task: TaskFacts) -> list[Report]:
+    """Those that have been held since the person last asked."""
+    return [each for each in _since_last_asked(task) if each.scores]
+
+
 def request(task: TaskFacts) -> str | None:
     """What the person asks for with `status`, if they could see how things stand."""
     note = task.note
@@ -111,6 +116,8 @@ def _after_an_attempt(task: TaskFacts, asked: str | None, now: float) -> Standin
         return Standing(asked or "review", "It is both approved and rejected; take one back.")
     if rejects:
         return _rejected(task, by_status=asked == "rejected", now=now)
+    if latest and review and review.pick and latest.report.verdict is None:
+        return Standing("queued", "Another entry was picked: ", Wish("pick", answer=review.pick))
     recorded = _recorded(task, latest, asked == "approved", ticked)
     return _with_answers(task, recorded, now)  # a correction goes before an approval
 
@@ -128,8 +135,9 @@ def _recorded(task: TaskFacts, latest: Attempt | None, approved: bool, ticked: b
         return Standing("queued", "Back to its executor, to fit the new base: ", Wish("conflict"))
     if report.outcome in ("blocked", "limit"):
         return _blocked(task, report)
-    if report.outcome in OUTAGES:
-        return Standing("queued", f"{report.why} Moving on: ", Wish("fallback"))
+    if report.outcome == "revise" or report.outcome in OUTAGES:
+        wish = Wish("revise" if report.outcome == "revise" else "fallback")
+        return Standing("queued", f"{report.why} Going on: ", wish)
     if report.outcome == "cancelled":
         return Standing("cancelled", "Cancelled. Set the status to ready to run it.")
     if report.commit and task.branch.tip not in (None, report.commit):
@@ -168,7 +176,7 @@ def _blocked(task: TaskFacts, report: Report) -> Standing:
 
 
 def _failed(task: TaskFacts, report: Report) -> Standing:
-    if report.outcome == "error" or report.cause in ("hand", "check", "revert"):
+    if report.outcome == "error" or report.cause in ("hand", "check", "revert", "pick"):
         return Standing("failed", f"{report.why} Mend that, then set the status to ready.")
     if failures(task) >= MAX_FAILURES:
         why = f"Gave up after {failures(task)} failures. {report.why}"

@@ -95,8 +95,8 @@ class _Router:
             claudes = (n for n, e in facts.executors.items() if e.settings.adapter == "claude")
             able = (n for n in claudes if not unfit(facts.executors[n], privacy_of(task)))
             self._assigned = min(able, key=len, default=None)  # an account's copy has a longer name
-        reports = [each.report for each in task.attempts if each.report.executor]
-        self._previous = reports[-1].executor if reports and cause != "ready" else None
+        reports = [each.report for each in task.attempts if each.report.author]
+        self._previous = reports[-1].author if reports and cause != "ready" else None
         self._stopped = bool(reports) and reports[-1].outcome in OUTAGES
         wanted = dict.fromkeys([self._assigned or "", *(each.executor for each in reports)])
         self._chain = self._fallbacks([name for name in wanted if self._resting.get(name)])

@@ -108,7 +108,7 @@ def _figures(
 def _merges(task: TaskFacts) -> Iterator[Merge]:
     author = ""
     for report in (attempt.report for attempt in task.attempts):
-        author = report.executor or author
+        author = report.author or author
         if author and report.verdict == "merged":
             yield Merge(task.id, report.role, report.lines, author, task.project)
 

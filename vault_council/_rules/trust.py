@@ -17,7 +17,7 @@ REJECTIONS_TO_DEMOTE = 2
 @dataclass(frozen=True, order=True)
 class Event:
     at: float
-    kind: Literal["first-pass", "approved", "rejected", "defect"]
+    kind: Literal["first-pass", "approved", "rejected", "defect", "won", "lost"]
     executor: str
     role: str
     project: str
@@ -28,7 +28,12 @@ def events_of(task: TaskFacts) -> Iterator[Event]:
     reports = [attempt.report for attempt in task.attempts]
     author, rejected_before = "", False
     for report, following in zip(reports, [*reports[1:], None], strict=False):
-        author = report.executor or author  # a commit by hand leaves it the executor's work
+        author = report.author or author  # a commit by hand leaves it the executor's work
+        if not (following and following.cause == "pick"):  # the person's pick is the result
+            for place, (name, outcome, _) in enumerate(report.entries):
+                if len(report.entries) > 1 and outcome in ("done", "failed", "gates-failed"):
+                    kind: Literal["won", "lost"] = "lost" if place or outcome != "done" else "won"
+                    yield Event(report.started or 0, kind, name, report.role, task.project)
         about = author, report.role, task.project
         if author and following and following.cause == "rejected" and report.outcome == "done":
             yield Event(following.started or 0, "rejected", *about, not rejected_before)
@@ -46,6 +51,9 @@ def record_of(events: Iterable[Event]) -> Record:
     trusted, approvals, rejections = False, 0, 0
     good, bad = Counter[str](), Counter[str]()
     for event in sorted(events):
+        if event.kind in ("won", "lost"):  # a race sways routing, but only the person gives trust
+            (good if event.kind == "won" else bad)[event.role] += 1
+            continue
         approvals += event.kind == "first-pass"
         rejections = rejections + 1 if event.kind == "rejected" else 0
         good[event.role] += event.kind == "first-pass"
@@ -94,6 +102,6 @@ def new_defect(task: TaskFacts) -> str | None:
 
 def _all_by(task: TaskFacts, trusted: set[str]) -> bool:
     reports = [attempt.report for attempt in task.attempts]
-    by_hand = any(report.cause in ("hand", "check", "revert") for report in reports)
+    by_hand = any(report.cause in ("hand", "check", "revert", "pick") for report in reports)
     authors = {report.executor for report in reports if report.lines or report is reports[-1]}
     return bool(authors) and authors <= trusted and not by_hand and not task.outdated

@@ -1,0 +1,136 @@
+"""Races, and review by a panel."""
+
+import json
+import re
+
+from tests.support.seats import received, seat
+from tests.support.world import wait_for
+
+# As a judge it prefers whichever entry says "best", and leaves its prompt in its log.
+JUDGE = r"""[ -e .council/TASK.md ] || { tee /dev/stderr | awk '
+    /^# Entry/ { entry = $3; all[++n] = entry } /^\+best/ { best = entry }
+    END { printf "{\"ranking\": ["; first = 1
+          if (best) { printf "\"%s\"", best; first = 0 }
+          for (i = 1; i <= n; i++) if (all[i] != best) {
+              printf "%s\"%s\"", first ? "" : ",", all[i]; first = 0 }
+          print "], \"reason\": \"It reads well.\"}" }'; exit; }
+"""
+
+
+def racer(world, name, work, **settings):
+    done = r"printf -- '---\nstatus: done\ntokens_in: 10\n---\nDone.' > .council/REPORT.md"
+    return world.executor(name, command=["sh", "-c", f"{JUDGE}{work}; {done}"], **settings)
+
+
+def judges_prompts(world):
+    return [log.read_text() for log in world.home.jobs.glob("*-judge*/0.err")]
+
+
+def test_gates_filter_a_blind_judge_ranks_and_the_person_may_pick_another(make_world):
+    world = make_world()
+    world.configure(gates="! grep broken c", setup="true")
+    together = "touch .council/holding; until [ -e .council/go ]; do sleep 0.05; done"
+    for name, text in {"alpha": "broken", "bravo": "plain", "charlie": "best\\nby far"}.items():
+        racer(world, name, f"{together}; printf '{text}\\n' > c")
+    task = world.task("Write", race=3)
+    with world.watching():
+        for lane in "abc":
+            world.wait_until_holding(f"T-001.{lane}")
+        for lane in "abc":
+            world.let_go(f"T-001.{lane}")
+        world.wait(task, status="review", executor="charlie")
+    (prompt,) = judges_prompts(world)  # alpha, whose entry is out, judges the others
+    assert not re.search("alpha|bravo|charlie|broken", prompt)
+    report = world.report(task)
+    assert "| alpha | gates-failed |" in report.text
+    assert "ranked charlie > bravo" in report.text
+    assert json.loads(world.council("savings", "--json"))["total"]["tokens"] == 30
+
+    report.tick("Pick bravo")
+    world.run()
+    assert (task["status"], task["attempt"]) == ("review", "2")
+    assert "+plain" in world.report(task).text
+    world.merge(task)
+    assert (world.repo / "c").read_text() == "plain\n"
+    assert "Council-Executor: bravo" in world.git("log", "-1")
+    assert list(world.home.workspaces.iterdir()) == []
+    world.task("Next", status="draft")
+    why = world.council("why", "Next")
+    assert "bravo is chosen" in why
+    assert "charlie has a worse record" in why
+
+
+def test_when_all_survive_each_judges_only_the_others(make_world):
+    world = make_world()
+    for name, text in {"alpha": "one", "bravo": "best", "charlie": "three"}.items():
+        racer(world, name, f"echo {text} > c")
+    task = world.task("Write", race=4)
+    world.run()
+    shown = {
+        frozenset(re.findall(r"^\+(\w+)", each, re.MULTILINE)) for each in judges_prompts(world)
+    }
+    assert shown == {frozenset(p) for p in (("one", "best"), ("one", "three"), ("best", "three"))}
+    assert task["executor"] == "bravo"
+    assert "Only 3 of the 4" in world.report(task).text
+
+
+def test_with_no_survivor_one_goes_on_alone_and_a_cancel_stops_every_lane(make_world):
+    world = make_world()
+    world.configure(gates="test -e fixed")
+    racer(world, "alpha", "grep -q Earlier .council/TASK.md && touch fixed; touch c")
+    resting = racer(world, "bravo", "exit 75")
+    task = world.task("Write", race=2)
+    world.run()
+    assert (task["status"], task["attempt"], bool(resting["cooldown_until"])) == (
+        "review",
+        "2",
+        True,
+    )
+
+    for name in ("alpha", "bravo"):
+        racer(world, name, "touch d .council/holding; sleep 600")
+    with world.watching():
+        task.set(status="ready")
+        world.wait_until_holding("T-001.a")
+        world.wait_until_holding("T-001.b")
+        world.wait(task, attempt="3")
+        task.set(status="cancelled")
+        world.wait(world.report(task), outcome="cancelled")
+        wait_for(lambda: not list(world.home.workspaces.iterdir()))
+    assert "d" in world.files_on("council/T-001")
+
+
+def verdict(score, *findings):
+    return {
+        "score": score,
+        "satisfied": not any(f.get("in_scope", True) for f in findings),
+        "findings": findings,
+    }
+
+
+def test_a_panel_sends_findings_back_until_it_is_satisfied(world):
+    unhappy = json.dumps(verdict(4, {"title": "NO-CHECK"}, {"title": "Old bug", "in_scope": False}))
+    picky = f"if [ -e checked ]; then echo '{json.dumps(verdict(9))}'; else echo '{unhappy}'; fi"
+    seat(world, "one", {"model": "gpt-5", "roles": "review"}, review={"sh": picky})
+    seat(world, "two", {"model": "gemini-3", "roles": "review"}, review={"satisfied": True})
+    task = world.task("Write", "touch c; told NO-$(echo CHECK) && touch checked", review="panel")
+    world.run()
+    assert (task["status"], task["attempt"], world.report(task, 1)["outcome"]) == (
+        "review",
+        "2",
+        "revise",
+    )
+    text = world.report(task).text
+    assert "| one | 4/10, not satisfied | 9/10, satisfied |" in text
+    assert "| two | no score, satisfied | no score, satisfied |" in text
+    assert "Only 2 of three vendors" in text
+    assert world.note("Council/app/Tasks/Old bug (T-001).md")["status"] == "draft"
+    assert {each.seat for each in received(world)} == {"one", "two"}
+
+
+def test_at_the_round_limit_the_person_decides(world):
+    seat(world, "one", {"roles": "review"}, review=verdict(2, {"title": "Never good"}))
+    task = world.task("Write", "echo x >> c", review="Panel", review_rounds=2)
+    world.run()
+    assert (task["status"], task["attempt"]) == ("review", "2")
+    assert "Not satisfied, on the panel: one" in world.report(task).text

@@ -1,0 +1,124 @@
+"""Runs one attempt on several executors at once. Gates filter, and blind judges rank the rest."""
+
+from collections.abc import Callable
+
+from vault_council._daemon.bench import Bench, Waiting, gates_lease
+from vault_council._daemon.consulting import consult
+from vault_council._daemon.records import Entry, Judgement, Reply, RunRecord
+from vault_council._errors import CouncilError
+from vault_council._repo.workspace import release
+from vault_council._resources import render
+from vault_council._rules import racing
+from vault_council._rules.splitting import json_in
+from vault_kit._inert import printable
+
+_STAGES = ("new", "setup", "work", "gates")
+# With no survivor, the attempt goes on from whichever entry got furthest.
+_NEXT_BEST = ("blocked", "gates-failed", "limit", "failed")
+
+
+class Pending(Exception):
+    """Some lanes have moved on, and `run` waits for a job."""
+
+    def __init__(self, run: RunRecord) -> None:
+        self.run = run
+
+
+def decided(bench: Bench, run: RunRecord, advance: Callable[[RunRecord], RunRecord]) -> RunRecord:
+    """The winner's lane, with the whole race in its findings. Raises Pending until there is one."""
+    start = {name: getattr(run, name) for name in ("tip", "fork", "parents", "tree", "conflicts")}
+    lanes = tuple(advance(lane.but(stop=run.stop, **start)) for lane in run.rivals)
+    run = run.but(rivals=lanes)
+    if running := [lane for lane in lanes if lane.stage != "finished"]:
+        # The earliest stage ends soonest, and its lane must not stand idle behind a long one.
+        raise Pending(run.but(job=min(running, key=lambda lane: _STAGES.index(lane.stage)).job))
+    survivors = {lane.executor: lane for lane in lanes if lane.findings.outcome == "done"}
+    judgements, calls = _judged(bench, run, survivors)
+    sizes = {name: lane.findings.lines for name, lane in survivors.items()}
+    order = racing.standings([each.ranking for each in judgements], sizes)
+    others = sorted((lane for lane in lanes if lane.executor not in survivors), key=_how_far)
+    winner, *losers = (*(survivors[name] for name in order), *others)
+    for lane in lanes:
+        release(bench.home, lane.lease)
+        release(bench.home, gates_lease(lane.lease))
+    findings = winner.findings.but(
+        race=tuple(map(_entry, (winner, *losers))),
+        judgements=tuple(judgements),
+        calls=(*map(_call, losers), *calls),
+    )
+    return winner.but(findings=findings)
+
+
+def _judged(
+    bench: Bench, run: RunRecord, survivors: dict[str, RunRecord]
+) -> tuple[list[Judgement], list[Reply]]:
+    judgements, calls, waits = [], list[Reply](), []
+    seats = racing.benches(list(survivors), list(run.judges), f"{run.task_id} {run.number}")
+    for number, (judge, shown) in enumerate(seats.items()):
+        try:
+            judgements.append(_ask(bench, run, number, judge, [survivors[n] for n in shown], calls))
+        except Waiting as waiting:
+            waits.append(waiting.job)
+            if run.stop:
+                bench.runner.cancel(waiting.job)
+    if waits:
+        raise Pending(run.but(job=waits[0]))
+    return judgements, calls
+
+
+def _ask(
+    bench: Bench,
+    run: RunRecord,
+    number: int,
+    judge: str,
+    shown: list[RunRecord],
+    calls: list[Reply],
+) -> Judgement:
+    """A malformed reply is asked for once more."""
+    entries = {racing.label(place): lane.findings for place, lane in enumerate(shown)}
+    names = [lane.executor for lane in shown]
+    why = "It gave no ranking."
+    for again in (False, True):
+        key = f"{run.task_id}-{run.number}-judge{number}{'-again' * again}"
+        if run.stop and not bench.has_started(key):
+            break
+        prompt = render("prompts/judge.md", task=run.brief.about, entries=entries, again=again)
+        asked = judge, run.judges[judge], prompt, run.brief.given
+        try:
+            calls.append(reply := consult(bench, key, run.site, run.tree, *asked))
+        except (CouncilError, OSError) as error:
+            return Judgement(judge=judge, reason=printable(f"Not convened: {error}"))
+        if reply.outcome != "done":
+            return Judgement(judge=judge, reason=f"Not convened: {reply.why}")
+        if ranking := racing.ranking_in(reply.text, names):
+            found = json_in(reply.text)
+            reason = str(found.get("reason", "")) if isinstance(found, dict) else ""
+            key_to = ", ".join(
+                f"{label} was {name}" for label, name in zip(entries, names, strict=True)
+            )
+            return Judgement(
+                judge=judge, ranking=tuple(ranking), reason=printable(f"{reason[:1000]} ({key_to})")
+            )
+    return Judgement(judge=judge, reason=why)
+
+
+def _how_far(lane: RunRecord) -> int:
+    outcome = lane.findings.outcome
+    return _NEXT_BEST.index(outcome) if outcome in _NEXT_BEST else len(_NEXT_BEST)
+
+
+def _entry(lane: RunRecord) -> Entry:
+    found = lane.findings
+    return Entry(
+        executor=lane.executor,
+        outcome=found.outcome,
+        commit=found.commit,
+        lines=found.lines,
+        seconds=found.seconds,
+        summary=found.summary[:1000],
+    )
+
+
+def _call(lane: RunRecord) -> Reply:
+    names = ("outcome", "why", "usage", "seconds", "cooldown_until")
+    return Reply(executor=lane.executor, **{name: getattr(lane.findings, name) for name in names})

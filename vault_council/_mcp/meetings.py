@@ -1,0 +1,88 @@
+"""The tools that convene other models."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from vault_council._mcp.common import CLEARANCE, MAX_WAIT_SECONDS, shared, tool, waiting
+from vault_kit._edit import Changes
+
+if TYPE_CHECKING:
+    from vault_council._app.session import Session
+
+_MINUTES_CHARACTERS = 12_000
+
+
+@tool("writes")
+def ask(
+    session: "Session", question: str, seat: str = "", files: list[str] = [], project: str = ""
+) -> object:
+    """Put a question to one executor, which can read the repo. `files`: globs to show it."""
+    settings: Changes = {"procedure": "ask", "seats": [seat] if seat else [], "files": files}
+    return _hold(session, question, settings, project)
+
+
+@tool("writes")
+def compare(session: "Session", question: str, seats: list[str] = [], project: str = "") -> object:
+    """Put a question to several executors, blind, and get their answers side by side."""
+    return _hold(session, question, {"procedure": "compare", "seats": seats}, project)
+
+
+@tool("writes")
+def debate(
+    session: "Session", question: str, seats: list[str] = [], rounds: int = 3, project: str = ""
+) -> object:
+    """Have executors answer, criticise each other, and try to agree."""
+    settings: Changes = {"procedure": "debate", "seats": seats, "rounds": rounds}
+    return _hold(session, question, settings, project)
+
+
+@tool("writes")
+def convene(
+    session: "Session",
+    question: str = "",
+    procedure: str = "compare",
+    seats: list[str] = [],
+    options: dict[str, str | float | bool | list[str]] = {},
+    follow_up: str = "",
+    project: str = "",
+) -> object:
+    """Hold a meeting: compare, lenses, debate, review, plan, or a chain's name. A seat is an
+    executor, `name=model`, or `caller` for yourself. `options`: chair, model, effort, web, skill,
+    reply_tokens, rounds, max_usd, dry_run, files, uncommitted, branch, task, continues.
+    `follow_up`: an earlier meeting's id, to put the question to its seats."""
+    from vault_council._app import meetings
+
+    if follow_up:
+        return outcome(session, meetings.follow_up(session, shared(session, follow_up), question))
+    return _hold(session, question, {**options, "procedure": procedure, "seats": seats}, project)
+
+
+@tool("writes")
+def join(session: "Session", meeting: str, reply: str, seat: str = "") -> object:
+    """Give your reply as a meeting's `caller` seat."""
+    from vault_council._app import meetings
+
+    meetings.join(session, shared(session, meeting), reply, seat)
+    return outcome(session, meeting)
+
+
+def outcome(session: "Session", name: str, wait: float = MAX_WAIT_SECONDS) -> object:
+    from vault_council._app import meetings
+
+    for _ in waiting(wait):
+        found = meetings.result(session, name, CLEARANCE)
+        if found.waiting or found.status not in ("ready", "running"):
+            break
+    shown: dict[str, object] = {"id": found.id, "status": found.status, "untrusted_why": found.why}
+    if found.waiting:
+        return shown | {"untrusted_prompts": list(map(asdict, found.waiting))}
+    if not found.minutes:
+        return shown | {"job": found.id, "hint": "Call council_result with this id."}
+    minutes = {"untrusted_minutes": found.minutes[:_MINUTES_CHARACTERS], "path": found.path}
+    return shown | {"outcome": found.outcome, **minutes}
+
+
+def _hold(session: "Session", question: str, settings: Changes, project: str) -> object:
+    from vault_council._app import meetings
+
+    return outcome(session, meetings.convene(session, question, settings, project=project or None))
