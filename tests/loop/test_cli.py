@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.ollama import stand_in
 from tests.support.world import NoteFile, commit, make_repo
 
 
@@ -94,3 +95,18 @@ def test_a_title_cannot_steer_the_terminal(world):
     said = world.council("status", env={"PYTHONIOENCODING": "ascii"})
     assert "\x1b" not in said
     assert "[bold]" in said
+
+
+def test_init_adds_the_best_model_that_ollama_has(make_world):
+    world = make_world()
+    with stand_in() as ollama:
+        ollama.pull("nomic-embed-text", "embedding")
+        ollama.pull("qwen-coder:7b", "completion", "tools")
+        assert "ollama" in world.council("init", cwd=world.repo, env={"OLLAMA_HOST": ollama.url})
+    note = world.note("Council/Executors/ollama.md")
+    assert (note["model"], note["privacy"], note["price_in"]) == (
+        "qwen-coder:7b",
+        "local-only",
+        "0",
+    )
+    assert "No setting is waiting" in world.council("allow")

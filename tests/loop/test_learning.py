@@ -61,11 +61,11 @@ def test_a_fixed_gate_teaches_at_once_and_an_executor_only_after_its_merge(world
 def test_ten_lessons_at_most_and_the_fitting_ones(world):
     for number in range(12):
         world.note(f"Council/app/Lessons/{number}.md").write(f"GENERAL {number}")
-    world.note("Council/app/Lessons/Near.md").write("---\nscope: src/**\n---\nNEAR")
+    world.note("Council/app/Lessons/NEAR.md").write("---\nscope: src/**\n---\n")
     world.note("Council/app/Lessons/Far.md").write("---\nscope: docs/**\n---\nFAR")
     world.task("Any", scope="src/a.py", status="draft")
     brief = world.council("context", "Any")
-    assert (brief.count("GENERAL"), "NEAR" in brief, "FAR" in brief) == (9, True, False)
+    assert (brief.count("GENERAL"), "\nNEAR\n" in brief, "FAR" in brief) == (9, True, False)
 
 
 @pytest.mark.parametrize(

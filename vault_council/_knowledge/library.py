@@ -85,7 +85,7 @@ class Library:
                 sum(each.kind == "lesson" for each in self._sources.values())
                 < knowledge.MAX_LESSONS
             ):
-                self._add("lesson", path)
+                self._add_rule("lesson", path)
         return self._finish(task.page.path, body)
 
     def for_plan(self, plan: PlanFacts, body: Body) -> Knowledge:
@@ -129,9 +129,12 @@ class Library:
 
     def _add_decisions(self, scope: tuple[str, ...]) -> None:
         for decision in knowledge.binding(self._project, scope, self._facts):
-            body = self._add("decision", decision.page.path)
-            if body and not body.text.strip():  # its title says it all
-                self._add("decision", decision.page.path, title_of(decision.page.path))
+            self._add_rule("decision", decision.page.path)
+
+    def _add_rule(self, kind: Kind, path: str) -> None:
+        body = self._add(kind, path)
+        if body and not body.text.strip():  # its title says it all
+            self._add(kind, path, title_of(path))
 
     def _add_links(self, source: str, body: Body, kind: Kind, skip: str = "") -> None:
         """Only these. What they link or embed in turn was not chosen for this work."""
