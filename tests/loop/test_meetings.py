@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 
 import pytest
 
@@ -13,7 +12,6 @@ from vault_council._app.session import open_session
 from vault_council._errors import CouncilError
 from vault_council._rules.ledger import spends
 from vault_council._rules.savings import savings
-from vault_council._rules.spending import project_cap_reached
 
 AGREE = {"agree": True}
 ONE_DOLLAR = {"price_in": 0, "price_out": 250}  # for a reply of 4000 tokens
@@ -46,7 +44,6 @@ def test_answers_are_blind_inert_and_side_by_side_and_count_in_the_ledger(world)
     assert "ann and bob share the vendor openai." in text
     assert not re.search(r"!\[\[|<%|\[x\]", text)
 
-    world.project.set(daily_tokens=5)
     with open_session(world.home) as session:
         facts = session.survey().facts
     assert sorted((each.kind, each.executor) for each in spends(facts)) == [
@@ -54,7 +51,6 @@ def test_answers_are_blind_inert_and_side_by_side_and_count_in_the_ledger(world)
         ("meeting", "bob"),
     ]
     assert savings(facts, ["app"]).total.calls == 2
-    assert "daily_tokens" in project_cap_reached("app", facts, time.time())
 
     note.set(attempt=None, status="ready")  # as sync brings back an old version
     world.run()

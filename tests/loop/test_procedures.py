@@ -129,7 +129,7 @@ def test_a_branch_is_reviewed_from_its_fork_and_a_task_never_by_its_author(world
 def test_one_round_of_review_can_be_run_with_no_meeting(world):
     seat(world, "ann", review={"satisfied": False, "findings": FINDINGS})
     seat(world, "bob", review=PLEASED)
-    seat(world, "cat", review={"score": 11, "satisfied": True})
+    seat(world, "cat", review="Looks fine to me.")
     with open_session(world.home) as session:
         catalog = session.survey().catalog
         site = Site(repo=world.repo, project=catalog.settings_of("app"), privacy="internal")

@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.support.seats import received, seat
+from tests.support.seats import meeting, received, seat
 from tests.support.world import wait_for
 
 # As a judge it prefers whichever entry says "best", and leaves its prompt in its log.
@@ -134,3 +134,44 @@ def test_at_the_round_limit_the_person_decides(world):
     world.run()
     assert (task["status"], task["attempt"]) == ("review", "2")
     assert "Not satisfied, on the panel: one" in world.report(task).text
+
+
+def test_a_finished_entry_is_gated_at_once_and_outlasts_a_cancel(make_world):
+    world = make_world()
+    world.configure(gates="true")
+    racer(world, "alpha", "echo half > c; sleep 600")
+    racer(world, "bravo", "echo whole > c")
+    racer(world, "charlie", "true")
+    task = world.task("Write", race=3)
+    with world.watching():
+        wait_for(lambda: "alpha at work, in a race" in str(task["why"]) and task["attempt"])
+        task.set(status="cancelled")
+        world.wait(world.report(task), outcome="cancelled")
+    assert world.git("show", "council/T-001:c") == "whole"
+
+
+def test_a_sloppy_objection_counts_and_one_in_prose_is_shown(world):
+    sloppy = {"score": "3/10", "satisfied": False, "findings": ["It drops rows"]}
+    seat(world, "one", {"model": "gpt-5", "roles": "review"}, review=sloppy)
+    seat(world, "two", {"model": "gemini-3", "roles": "review"}, review="I OBJECT to this.")
+    task = world.task("Write", "touch c", review="panel", review_rounds=1)
+    world.run()
+    for shown in (
+        "3/10, not satisfied",
+        "It drops rows",
+        "I OBJECT",
+        "Not convened, on the panel: two",
+    ):
+        assert shown in world.report(task).text
+
+
+def test_a_meeting_that_failed_on_its_replies_asks_again(make_world):
+    world = make_world()
+    seat(world, "one", review="Prose.")
+    held = meeting(world, procedure="review", files="a.txt")
+    world.run()
+    assert held["status"] == "failed"
+    seat(world, "one", review=verdict(9))
+    held.set(status="ready")
+    world.run()
+    assert held["outcome"] == "satisfied"

@@ -25,7 +25,7 @@ from vault_kit._links import file_name, fold
 from vault_kit._note import parse
 
 _MIN_GIT = (2, 38)
-_PEOPLES_FOLDERS = ("Plans", "Decisions", "Tasks", "Inbox")
+_PEOPLES_FOLDERS = ("Plans", "Decisions", "Tasks", "Inbox", "Meetings")
 
 
 @dataclass

@@ -11,7 +11,7 @@ from vault_council._knowledge.brief import Given
 from vault_council._knowledge.library import Library
 from vault_council._knowledge.privacy import Gate
 from vault_council._meetings import chains
-from vault_council._meetings.engine import Agenda
+from vault_council._meetings.engine import Agenda, proceed
 from vault_council._meetings.evidence import Subject
 from vault_council._meetings.seating import Seating
 from vault_council._notes.fields import PRIVACY_ORDER, strictest
@@ -67,7 +67,7 @@ def _briefed(
             raise CouncilError(f"The note {each} is missing or cannot be read.")
         classes.append(released.privacy)
     privacy = strictest(*classes)
-    authors = {each.report.executor for each in task.attempts} if task else set()
+    authors = {each.report.author for each in task.attempts} if task else set()
     judged = authors if chain.note.reviews_code else set()
     seats = Seating(chain, note, privacy, facts, run.began, judged).seats()
     # All get one brief, so it holds only what the least cleared of them may see.
@@ -110,6 +110,9 @@ def _going_on(run: MeetingRecord, last: MeetingRecord) -> MeetingRecord:
         before = after
     resumes = last.outcome in (*UNFINISHED, "dry-run")
     kept = {key: call for key, call in last.calls.items() if resumes and call.outcome == "done"}
+    if last.outcome == "failed" and last.agenda:  # the same replies would fail it again
+        malformed = proceed(last.agenda, last.calls).malformed
+        kept = {key: call for key, call in kept.items() if key not in malformed}
     run = run.but(calls=kept, inherited=tuple(kept), before=before, after=after)
     if run.agenda and run.follow_up:
         return run.but(agenda=replace(run.agenda, memories=before))

@@ -165,7 +165,7 @@ class Gatherer:
 
     def _with_records(self, task: f.TaskFacts) -> f.TaskFacts:
         if (run := self._records.runs.get(task.id)) is not None:
-            running = self._is_running(run.job)
+            running = all(map(self._is_running, run.jobs))
             under_way = f.Run(
                 run.number,
                 run.executor,
@@ -175,6 +175,10 @@ class Gatherer:
                 bool(run.stop),
                 run.reviewer,
             )
+            racing = " and ".join(lane.executor for lane in run.rivals if lane.stage != "finished")
+            doing = f"{racing or 'the judge'} at work, in a race" if run.rivals else ""
+            sitting = run.stage == "gates" and "-panel" in run.job
+            under_way = replace(under_way, doing="the panel is reviewing it" if sitting else doing)
             task = replace(task, last_run=run.number, run=None if run.closed else under_way)
         if (merge := self._records.merges.get(task.id)) is not None:
             landing = f.Landing(merge.commit, self._is_running(merge.job), merge.failure)

@@ -193,7 +193,6 @@ class _Daemon:
         runner, records, facts = self._bench.runner, self._records, survey.facts
         idle = [task for task in facts.tasks.values() if not task.busy]
         waited_on = [
-            *(records.runs.get(t.id) for t in idle if t.run and t.run.job_running),
             *(records.merges.get(t.id) for t in idle if t.landing and t.landing.job_running),
             *(
                 records.plans.get(p.id)
@@ -202,6 +201,8 @@ class _Daemon:
             ),
         ]
         jobs = [record.job for record in waited_on if record and record.job]
+        for task in (each for each in idle if each.run and each.run.job_running):
+            jobs += run.jobs if (run := records.runs.get(task.id)) else ()
         for id_, meeting in facts.meetings.items():
             if meeting.run and meeting.run.job_running and not meeting.busy:
                 jobs += sitting.jobs if (sitting := records.meetings.get(id_)) else ()

@@ -12,7 +12,6 @@ from vault_council._rules import racing
 from vault_council._rules.splitting import json_in
 from vault_kit._inert import printable
 
-_STAGES = ("new", "setup", "work", "gates")
 # With no survivor, the attempt goes on from whichever entry got furthest.
 _NEXT_BEST = ("blocked", "gates-failed", "limit", "failed")
 
@@ -29,12 +28,13 @@ def decided(bench: Bench, run: RunRecord, advance: Callable[[RunRecord], RunReco
     start = {name: getattr(run, name) for name in ("tip", "fork", "parents", "tree", "conflicts")}
     lanes = tuple(advance(lane.but(stop=run.stop, **start)) for lane in run.rivals)
     run = run.but(rivals=lanes)
-    if running := [lane for lane in lanes if lane.stage != "finished"]:
-        # The earliest stage ends soonest, and its lane must not stand idle behind a long one.
-        raise Pending(run.but(job=min(running, key=lambda lane: _STAGES.index(lane.stage)).job))
+    if any(lane.stage != "finished" for lane in lanes):
+        raise Pending(run)
     survivors = {lane.executor: lane for lane in lanes if lane.findings.outcome == "done"}
     judgements, calls = _judged(bench, run, survivors)
-    sizes = {name: lane.findings.lines for name, lane in survivors.items()}
+    sizes = {
+        name: max(lane.findings.lines, len(lane.findings.files)) for name, lane in survivors.items()
+    }
     order = racing.standings([each.ranking for each in judgements], sizes)
     others = sorted((lane for lane in lanes if lane.executor not in survivors), key=_how_far)
     winner, *losers = (*(survivors[name] for name in order), *others)
@@ -44,6 +44,9 @@ def decided(bench: Bench, run: RunRecord, advance: Callable[[RunRecord], RunReco
     findings = winner.findings.but(
         race=tuple(map(_entry, (winner, *losers))),
         judgements=tuple(judgements),
+        dissent="\n\n".join(
+            f"{e.executor}: {e.findings.dissent}" for e in lanes if e.findings.dissent
+        ),
         calls=(*map(_call, losers), *calls),
     )
     return winner.but(findings=findings)
@@ -115,7 +118,7 @@ def _entry(lane: RunRecord) -> Entry:
         commit=found.commit,
         lines=found.lines,
         seconds=found.seconds,
-        summary=found.summary[:1000],
+        summary=(found.question or found.summary or found.why)[:1000],
     )
 
 

@@ -165,6 +165,11 @@ class RunRecord(Record):
         return self.route.executor
 
     @property
+    def jobs(self) -> list[str]:
+        """It has something to do as soon as any of these ends."""
+        return [lane.job for lane in self.rivals if lane.stage != "finished"] or [self.job]
+
+    @property
     def lease(self) -> str:
         """The name of its workspace, and of its refs."""
         return f"{self.task_id}.{self.lane}" if self.lane else self.task_id

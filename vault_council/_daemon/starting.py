@@ -55,7 +55,8 @@ def attempt(
         return _picked(run, task, last) if start.wish.cause == "pick" else run
     executor, project = survey.facts.executors[name], run.site.project
     coder = executor.settings.adapter == "claude" and claude_coder(task, survey.facts)
-    racing = start.wish.cause == "ready" and task.note.race > 1
+    rained_off = start.wish.cause == "fallback" and task.latest and task.latest.report.raced
+    racing = task.note.race > 1 and (start.wish.cause == "ready" or rained_off)
     names = rivals(task, name, survey.facts, load_of(survey.facts), now) if racing else [name]
     # Rivals share one brief, so it holds only what all of them may see.
     clearances = (survey.facts.executors[each].settings.privacy for each in names)
@@ -120,7 +121,9 @@ def _picked(run: RunRecord, task: TaskFacts, last: RunRecord | None) -> RunRecor
     entries.sort(key=lambda each: each.executor != run.wish.answer)
     if not entries or entries[0].executor != run.wish.answer or not entries[0].commit.isalnum():
         raise CouncilError(f"The race has no entry by {run.wish.answer}. Clear that box.")
-    return run.but(findings=Findings(race=tuple(entries), summary=entries[0].summary))
+    panel = task.note and task.note.review == "panel"
+    flags = ("The panel has not reviewed this entry.",) if panel else ()
+    return run.but(findings=Findings(race=tuple(entries), summary=entries[0].summary, flags=flags))
 
 
 def recovered(survey: Survey, task: TaskFacts, run: RunRecord | None, now: float) -> RunRecord:

@@ -40,6 +40,8 @@ def reviewed(bench: Bench, run: RunRecord, found: Findings) -> Findings:
         flags.append(
             f"Not satisfied, on the panel: {', '.join(seat.executor for seat in unhappy)}."
         )
-    if not heard:
+    if absent := [seat.executor for seat in seats if seat.absent and not run.stop]:
+        flags.append(f"Not convened, on the panel: {', '.join(absent)}. See the findings.")
+    if not seats:
         flags.append("No other executor could sit on the panel.")
     return found.but(flags=tuple(flags))

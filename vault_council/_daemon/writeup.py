@@ -216,7 +216,10 @@ def _filing(kind: str, task: TaskFacts, run: RunRecord) -> Changes:
 
 
 def _figures(run: RunRecord) -> list[str]:
-    found, figures = run.findings, [run.executor or "no executor"]
+    found, figures = (
+        run.findings,
+        [run.executor or (run.wish.cause == "pick" and run.wish.answer) or "no executor"],
+    )
     if found.files:
         added = sum(file.added or 0 for file in found.files)
         removed = sum(file.removed or 0 for file in found.files)

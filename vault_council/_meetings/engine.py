@@ -19,6 +19,8 @@ from vault_kit._note import digest
 MAX_ROUNDS = 30  # for `rounds: 0`, since seats that cost nothing never reach the cap
 FORGOTTEN = "forgotten"  # the outcome of a call whose CLI no longer has the conversation
 
+_UNCOUNTED_CHARACTERS = 800
+
 
 @dataclass(frozen=True)
 class Call:
@@ -87,6 +89,7 @@ class Progress:
     turns: list[Turn] = field(default_factory=list)
     wanted: list[Request] = field(default_factory=list)
     used: dict[str, str] = field(default_factory=dict)  # the seat of each call, by its key
+    malformed: set[str] = field(default_factory=set)  # the calls of a turn that was not counted
     failure: str = ""
 
 
@@ -161,6 +164,7 @@ class _Play:
             {self._now.letters[t.seat.name] for t in self._shown[seat.name] if t.seat != seat},
             len(criteria[-1].criteria) if criteria else 0,
         )
+        before = set(self._now.used)
         for _ in ("once", "once more"):
             if (call := self._ask(seat, prompt)) is None:
                 return None
@@ -169,8 +173,10 @@ class _Play:
                 break
             if not isinstance(reply := replies.read(stage.reply, call.text, expected), str):
                 return reply
-            fault = f"Its reply was malformed twice ({reply})."
+            said = " ".join(call.text.split())[:_UNCOUNTED_CHARACTERS]  # it may be an objection
+            fault = f"Its reply was malformed twice ({reply})." + (said and f" It said: {said}")
             prompt = render("prompts/meeting-again.md", fault=reply, form=form)
+        self._now.malformed |= self._now.used.keys() - before
         self._now.absent[seat.name] = f"{seat.name} dropped out at the stage {stage.name}: {fault}"
         return None
 

@@ -1,5 +1,6 @@
 """The kinds of reply that a stage can ask for, and how each is read."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -101,15 +102,25 @@ class Finding(Part):
     in_scope: bool = True
 
 
+def _score(value: Any) -> Any:
+    """`7/10` is 7. What cannot be read is no score, and does not cost the seat its say."""
+    found = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(?:(?:/|out of)\s*10)?", str(value).strip())
+    return float(found[1]) if found and float(found[1]) <= 10 else None
+
+
+def _findings(value: Any) -> Any:
+    return [{"title": each} if isinstance(each, str) else each for each in f.listed(value) if each]
+
+
 class Review(Typed):
     form = (
         '{"score": 0 to 10, "satisfied": true or false, "summary": "…", "findings": '
         '[{"title": "…", "detail": "…", "file": "path:line", "in_scope": true or false}]}'
     )
-    score: Annotated[float, Field(ge=0, le=10)] | None = None
+    score: Annotated[float | None, BeforeValidator(_score)] = None
     satisfied: bool
     summary: str = ""
-    findings: tuple[Finding, ...] = ()
+    findings: Annotated[tuple[Finding, ...], BeforeValidator(_findings)] = ()
 
     @property
     def agrees(self) -> bool:

@@ -60,6 +60,7 @@ class Run:
     job_running: bool = False
     stopping: bool = False
     reviewer: str = ""
+    doing: str = ""  # if its stage does not say
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from vault_council._notes.kinds import (
 )
 from vault_council._rules import words
 from vault_council._rules.actions import Stop, Wish
-from vault_council._rules.facts import Attempt, TaskFacts
+from vault_council._rules.facts import Attempt, Run, TaskFacts
 from vault_kit._links import title_of
 
 MISSING_SECONDS = 60
@@ -244,10 +244,9 @@ def _while_running(task: TaskFacts, wanted: Standing) -> Standing:
         why = f"{wanted.why}stopping attempt {task.started} first, and keeping its edits."
         return Standing(wanted.status, why, stop="stopped")
     if request(task) in (None, "approved") and task.note:
-        stage = _STAGES[task.run.stage if task.run else "finished"]
-        doing = (
-            "it is held up" if task.hold else stage.format(executor=task.run and task.run.executor)
-        )
+        run = task.run or Run(task.started, "", stage="finished")
+        doing = run.doing or _STAGES[run.stage].format(executor=run.executor)
+        doing = "it is held up" if task.hold else doing
         return Standing("running", f"Attempt {task.started}: {doing}.", wake_at=wanted.wake_at)
     still = f"Attempt {task.started} is still running."
     return Standing(wanted.status, f"{wanted.why} {still}", wake_at=wanted.wake_at)

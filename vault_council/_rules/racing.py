@@ -53,8 +53,8 @@ def ranking_in(reply: str, shown: Sequence[str]) -> list[str] | None:
 
 
 def standings(rankings: Sequence[Sequence[str]], sizes: Mapping[str, int]) -> list[str]:
-    """A point for each entry that one is ranked above. The smaller diff breaks a tie."""
+    """A point for each entry that one is ranked above. An empty diff is last, a small one first."""
     points: Counter[str] = Counter()
     for ranking in rankings:
         points.update({name: len(ranking) - 1 - place for place, name in enumerate(ranking)})
-    return sorted(sizes, key=lambda name: (-points[name], sizes[name], name))
+    return sorted(sizes, key=lambda name: (not sizes[name], -points[name], sizes[name], name))
