@@ -13,9 +13,13 @@ from vault_council._cli import (
     hosts,
     knowledge,
     meetings,
+    opening,
     running,
     setting_up,
+    sync,
     tasks,
+    upkeep,
+    workers,
 )
 from vault_council._errors import CouncilError
 from vault_kit._inert import printable
@@ -27,7 +31,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (setting_up, running, tasks, knowledge, meetings, executors, chair, hosts):
+for group in (
+    setting_up,
+    running,
+    tasks,
+    opening,
+    knowledge,
+    meetings,
+    executors,
+    chair,
+    hosts,
+    workers,
+    sync,
+    upkeep,
+):
     app.add_typer(group.app)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from vault_council._daemon import race, task_panel
+from vault_council._daemon import gating, race, task_panel
 from vault_council._daemon.bench import Bench, Waiting
 from vault_council._daemon.confinement import NoSandbox
 from vault_council._daemon.consulting import consult
@@ -59,7 +59,7 @@ class _Stages:
         self._bench = bench
         self._run = run
         self._repo = repository(run.site.repo)
-        self._workspace = Workspace(bench.home, run.lease, self._repo)
+        self._workspace = Workspace(bench.home, run.lease, self._repo, f"work {run.site.privacy}")
         self._branch = branch_name(run.task_id)
         self._key = f"{run.task_id}-{run.number}" + (f"-{run.lane}" if run.lane else "")
         subject = f"{run.task_id}: {run.title}" + (f" ({run.number})" if run.number > 1 else "")
@@ -159,7 +159,9 @@ class _Stages:
         run = self._run
         sitting = Sitting(self._bench, run, self._workspace)
         hide = sitting.hidden_globs
-        if failed := self._bench.prepare(self._key, self._workspace, run.tree, run.site, hide):
+        if failed := gating.prepare(
+            self._bench, self._key, self._workspace, run.tree, run.site, hide
+        ):
             findings = run.findings.but(log=failed[0].output)
             return self._finish("error", f"Setup failed: {failed[0].command}.", findings)
         sitting.lay_out_brief()
@@ -217,8 +219,8 @@ class _Stages:
             return self._finish(run.stop, "", findings)
         key, gates = f"{self._key}-gates", run.site.project.gates
         # A race's winner has just passed them.
-        checks = findings.checks or self._bench.gate(
-            key, run.lease, findings.commit, run.site, gates
+        checks = findings.checks or gating.gate(
+            self._bench, key, run.lease, findings.commit, run.site, gates
         )
         findings = findings.but(checks=tuple(checks))
         if failed := [each.command for each in checks if not each.passed]:

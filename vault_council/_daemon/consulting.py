@@ -25,7 +25,7 @@ def consult(
     given: Given,
 ) -> Reply:
     """Raises Waiting until the reply is there."""
-    workspace = Workspace(bench.home, key, repository(site.repo))
+    workspace = Workspace(bench.home, key, repository(site.repo), f"reading {site.privacy}")
     if not bench.has_started(key):
         workspace.check_out(commit, hidden_from(settings, site.project), keep_ignored=False)
         workspace.put(bench.knowledge_files(given))

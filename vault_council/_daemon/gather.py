@@ -10,6 +10,7 @@ from vault_council._daemon.executors import executor_facts
 from vault_council._daemon.knowledge_facts import read_decisions, read_lessons, read_plans, tied
 from vault_council._daemon.meeting_facts import read_meetings, read_minutes, run_of
 from vault_council._daemon.problems import problems, project_trouble
+from vault_council._daemon.record_facts import with_records
 from vault_council._daemon.records import Records, Sightings
 from vault_council._daemon.repos import RepoFacts, Repos
 from vault_council._daemon.task_facts import TaskReader
@@ -73,7 +74,7 @@ class Gatherer:
             branch = repos.get(seen.project, RepoFacts()).branches.get(id_, f.Branch())
             task = reader.read(id_, reports.get(id_, []), questions.get(id_, []), branch)
             tasks[id_] = replace(
-                self._with_records(tied(task, vault, plans, superseded)),
+                with_records(tied(task, vault, plans, superseded), self._records, self._is_running),
                 frozen=troubles[seen.project].freezes(task),
                 leased=id_ in leased,
                 hold=self._hold(id_, retry_at),
@@ -162,28 +163,6 @@ class Gatherer:
         assert report.project
         path = self._vault.index.links.resolve(report.note.task, report.path)
         return Sighting(report.project, path or f"{report.note.task}.md")
-
-    def _with_records(self, task: f.TaskFacts) -> f.TaskFacts:
-        if (run := self._records.runs.get(task.id)) is not None:
-            running = all(map(self._is_running, run.jobs))
-            under_way = f.Run(
-                run.number,
-                run.executor,
-                run.scope,
-                run.stage,
-                running,
-                bool(run.stop),
-                run.reviewer,
-            )
-            racing = " and ".join(lane.executor for lane in run.rivals if lane.stage != "finished")
-            doing = f"{racing or 'the judge'} at work, in a race" if run.rivals else ""
-            sitting = run.stage == "gates" and "-panel" in run.job
-            under_way = replace(under_way, doing="the panel is reviewing it" if sitting else doing)
-            task = replace(task, last_run=run.number, run=None if run.closed else under_way)
-        if (merge := self._records.merges.get(task.id)) is not None:
-            landing = f.Landing(merge.commit, self._is_running(merge.job), merge.failure)
-            task = replace(task, landing=landing)
-        return task
 
     def _planning(self, plan_id: str) -> f.Run | None:
         if (run := self._records.plans.get(plan_id)) is None:

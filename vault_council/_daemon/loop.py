@@ -14,6 +14,7 @@ from vault_council._daemon import executors, notices
 from vault_council._daemon.bench import Bench
 from vault_council._daemon.gather import Gatherer, Survey
 from vault_council._daemon.perform import Performer
+from vault_council._daemon.record_facts import awaited_jobs
 from vault_council._daemon.records import Records
 from vault_council._daemon.setbacks import Setbacks
 from vault_council._daemon.vault import Vault
@@ -190,22 +191,7 @@ class _Daemon:
             raise ValueError("the edit changed nothing")
 
     def _sleep(self, survey: Survey, wake_at: float | None, allowed: object) -> None:
-        runner, records, facts = self._bench.runner, self._records, survey.facts
-        idle = [task for task in facts.tasks.values() if not task.busy]
-        waited_on = [
-            *(records.merges.get(t.id) for t in idle if t.landing and t.landing.job_running),
-            *(
-                records.plans.get(p.id)
-                for p in facts.plans.values()
-                if p.run and p.run.job_running and not p.busy
-            ),
-        ]
-        jobs = [record.job for record in waited_on if record and record.job]
-        for task in (each for each in idle if each.run and each.run.job_running):
-            jobs += run.jobs if (run := records.runs.get(task.id)) else ()
-        for id_, meeting in facts.meetings.items():
-            if meeting.run and meeting.run.job_running and not meeting.busy:
-                jobs += sitting.jobs if (sitting := records.meetings.get(id_)) else ()
+        runner, jobs = self._bench.runner, awaited_jobs(survey.facts, self._records)
         until = time.time() + self._watcher.seconds_to_rescan()
         until = min(until, wake_at or until)
         tick = _JOB_POLL_SECONDS if jobs else _IDLE_POLL_SECONDS

@@ -3,6 +3,7 @@
 import time
 
 from vault_council._daemon.bench import Bench, Waiting
+from vault_council._daemon.gating import gate
 from vault_council._daemon.records import MergeRecord, Records, Site
 from vault_council._notes.kinds import Project
 from vault_council._repo import branches
@@ -34,7 +35,7 @@ def land(bench: Bench, records: Records, site: Site, work: Approved) -> None:
     if not merge.job:
         branches.check_movable(repo, project.base, base, merge.result)  # before gates are spent
     try:
-        checks = bench.gate(key, work.task_id, merge.result, site, merge.commands)
+        checks = gate(bench, key, work.task_id, merge.result, site, merge.commands)
     except Waiting as waiting:
         records.merges.put(work.task_id, merge.but(job=waiting.job))
         return

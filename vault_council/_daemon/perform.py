@@ -161,6 +161,4 @@ class Performer:
 
     def _release(self, task_id: str) -> None:
         self._records.runs.remove(task_id)
-        home = self._bench.home
-        for name in (*(folder.name for folder in home.shadows.glob(f"{task_id}.*")), task_id):
-            workspace.release(home, name)
+        workspace.release_all(self._bench.home, task_id)

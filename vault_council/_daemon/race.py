@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from vault_council._daemon.bench import Bench, Waiting, gates_lease
+from vault_council._daemon.bench import Bench, Waiting
 from vault_council._daemon.consulting import consult
+from vault_council._daemon.gating import gates_lease
 from vault_council._daemon.records import Entry, Judgement, Reply, RunRecord
 from vault_council._errors import CouncilError
 from vault_council._repo.workspace import release

@@ -50,6 +50,10 @@ class Job:
     tree: str  # the commit or tree from which the workspace can be rebuilt
     steps: list[Step]
     access: Access | None = None  # None runs it outside the sandbox
+    slot: int = 0  # of its workspace; no two in use have the same
+    queue: str = ""  # if a worker is to run it, in a fresh workspace and between these commands:
+    setup: Sequence[str] = ()
+    teardown: Sequence[str] = ()
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

@@ -98,6 +98,9 @@ class Project(Settings):
     gates: f.Lines = ()
     after_merge: f.Lines = ()
     setup: f.Lines = ()
+    teardown: f.Lines = ()
+    gate_files: f.Globs = ()
+    gates_queue: f.Name = ""
     never_share: f.Globs = ()
     merge: Annotated[Literal["manual", "auto", "pr"], f.AsWord] = "manual"
     sandbox: Annotated[Literal["auto", "required", "off"], BeforeValidator(_false_is_off)] = "auto"
@@ -130,6 +133,7 @@ class Executor(Settings):
     args: f.Lines = ()
     env: f.Lines = ()
     endpoint: f.Text = ""
+    queue: f.Name = ""
     privacy: Annotated[f.Privacy, f.AsWord] = "internal"
     model: Annotated[f.Name, Harmless] = ""
     effort: Annotated[f.Name, Harmless] = ""

@@ -57,9 +57,16 @@ def release(home: VaultHome, name: str) -> None:
     remove(home.shadows / name)
 
 
+def release_all(home: VaultHome, id_: str) -> None:
+    for name in (*(folder.name for folder in home.shadows.glob(f"{id_}.*")), id_):
+        release(home, name)
+
+
 class Workspace:
-    def __init__(self, home: VaultHome, name: str, repo: Repository) -> None:
+    def __init__(self, home: VaultHome, name: str, repo: Repository, audience: str = "") -> None:
+        """A folder is only ever reused within one repo and one `audience`."""
         self.name = name
+        self.slot = 0
         self.path = home.workspaces / name
         self._repo = repo
         self._folder = home.shadows / name

@@ -1,0 +1,5 @@
+"""Taking over a task."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Moving a project between machines."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Looking after the local state."""
+
+import typer
+
+app = typer.Typer()

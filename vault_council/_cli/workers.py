@@ -1,0 +1,5 @@
+"""Serving a queue."""
+
+import typer
+
+app = typer.Typer()
