@@ -39,7 +39,8 @@ def consult(
         instructions=workspace.instructions(),
     )
     access = bench.confinement.of(site, name, settings, read_only=True).access
-    ended = ending_of(bench, Job(key, key, commit, [step_for(settings, call)], access), settings)
+    job = Job(key, workspace.name, commit, [step_for(settings, call)], access, workspace.slot)
+    ended = ending_of(bench, job, settings)
     release(bench.home, key)
     return reply_of(name, ended)
 

@@ -152,9 +152,8 @@ class Hearing:
     def _job_for(self, request: Request, settings: Executor, prompt: str, session: str) -> Job:
         room, terms, key = self._room, self._agenda.chain.note, self._job(request)
         project, private = room.site.project, room.site.privacy == "local-only"
-        workspace = Workspace(
-            self._bench.home, room.lease(request.seat), repository(room.site.repo)
-        )
+        repo, audience = repository(room.site.repo), f"reading {room.site.privacy}"
+        workspace = Workspace(self._bench.home, room.lease(request.seat), repo, audience)
         if not self._bench.has_started(key):
             theirs = owner_of(settings).repo_setup if room.own_setup else ()
             hidden = (*hidden_from(settings, project), *theirs)
@@ -172,7 +171,8 @@ class Hearing:
             reply_tokens=terms.reply_tokens,
         )
         access = self._access(request.seat, settings)
-        return Job(key, workspace.name, room.commit, [step_for(settings, call)], access)
+        steps = [step_for(settings, call)]
+        return Job(key, workspace.name, room.commit, steps, access, workspace.slot)
 
     def _access(self, seat: Seat, settings: Executor) -> Access | None:
         """The sandbox hides the person's skills and conversations, but for those asked for."""

@@ -104,7 +104,8 @@ class Sitting:
             local_only=run.site.privacy == "local-only",
             instructions={} if session else self._workspace.instructions(),
         )
-        job = Job(key, self._workspace.name, run.tree, [step_for(self._settings, call)], run.access)
+        steps, workspace = [step_for(self._settings, call)], self._workspace
+        job = Job(key, workspace.name, run.tree, steps, run.access, workspace.slot)
         return ending_of(self._bench, job, self._settings)
 
     def _after(self, ended: Ended, earlier: driver.Conversation | None) -> Ended:
