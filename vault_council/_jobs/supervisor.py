@@ -8,7 +8,7 @@ import sys
 import time
 from contextlib import suppress
 
-from vault_council._jobs import processes
+from vault_council._jobs import ports, processes
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Ending, Job, Result, Step
 
@@ -29,6 +29,8 @@ class Supervisor:
         with open(f"{self._folder}/job.json", encoding="utf-8") as file:
             job = Job.from_json(file.read())
         processes.adopt_orphans()
+        port, self._reservation = ports.reserve(job.slot)
+        self._given = {"COUNCIL_SLOT": str(job.slot), "COUNCIL_PORT": str(port)}
         began, codes, message = time.monotonic(), list[int](), ""
         ending: Ending = "exited"
         for number, step in enumerate(job.steps):
@@ -48,6 +50,7 @@ class Supervisor:
     def _spawn(self, number: int, step: Step) -> "subprocess.Popen[bytes]":
         stem = f"{self._folder}/{number}"
         environment = environment_for(step.env or (), os.environ) | {
+            **self._given,
             "PWD": self._workspace,
             "COUNCIL_EXECUTOR": "1",
             "GIT_CEILING_DIRECTORIES": os.path.dirname(self._workspace),
