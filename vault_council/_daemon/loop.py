@@ -5,9 +5,9 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from vault_council._daemon import executors, notices
@@ -39,7 +39,7 @@ Observer = Callable[[Survey, do.Decision], None]
 def serve(home: VaultHome, observe: Observer, *, until_settled: bool) -> None:
     with home.daemon_lock():
         logging.basicConfig(handlers=[logging.FileHandler(home.root / "daemon.log", delay=True)])
-        daemon = _Daemon(home)
+        daemon = Daemon(home)
         try:
             with _interrupts(daemon.interrupt):
                 daemon.run(observe, until_settled)
@@ -67,20 +67,35 @@ def _interrupts(note: Callable[[], None]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-class _Daemon:
-    def __init__(self, home: VaultHome) -> None:
+@dataclass(frozen=True)
+class Round:
+    survey: Survey
+    decision: do.Decision
+    acted: bool  # so the next round is due at once
+
+
+class Daemon:
+    """`threads` does the slow part of each action."""
+
+    def __init__(
+        self,
+        home: VaultHome,
+        bench: Bench | None = None,
+        threads: Executor | None = None,
+        hold_seconds: float = HOLD_SECONDS,
+    ) -> None:
         self._home = home
         self._interrupted = False
         self._woken = threading.Event()
-        self._vault = Vault(home, HOLD_SECONDS)
-        self._watcher = Watcher(self._vault.index, self._woken.set)
+        self.vault = Vault(home, hold_seconds)
+        self._watcher = Watcher(self.vault.index, self._woken.set)
         self._records = Records(home)
-        self._bench = Bench(home)
-        self._gatherer = Gatherer(self._vault, self._records, self._bench, remember=True)
-        self._performer = Performer(self._vault, self._records, self._bench)
+        self._bench = bench or Bench(home)
+        self._gatherer = Gatherer(self.vault, self._records, self._bench, remember=True)
+        self._performer = Performer(self.vault, self._records, self._bench)
         self._setbacks = Setbacks(self._records.holds)
-        self._views = Views(self._vault)
-        self._threads = ThreadPoolExecutor(_THREADS)
+        self._views = Views(self.vault)
+        self._threads = threads or ThreadPoolExecutor(_THREADS)
         self._busy: dict[str, Future[object]] = {}
         compile_templates(
             "prompts/task.md",
@@ -98,22 +113,34 @@ class _Daemon:
             self._woken.clear()
             if self._interrupted:
                 raise KeyboardInterrupt
-            self._collect_finished()
-            if not self._catch_up(until_settled):
+            if (changed := self._catch_up(until_settled)) is None:
                 time.sleep(_IDLE_POLL_SECONDS)
                 continue
-            now, allowed = time.time(), self._allowed_stamp()
-            survey = self._gatherer.gather(now, self._busy, self._setbacks.retry_at)
-            survey = replace(survey, facts=self._setbacks.added_to(survey.facts, now))
-            decision = decide(survey.facts, now)
-            self._act(decision.actions, survey, now)
-            observe(survey, decision)
-            if self._setbacks.drop_outdated(decision.actions, self._busy, now) or decision.actions:
+            allowed = self._allowed_stamp()
+            done = self.step(time.time(), changed)
+            observe(done.survey, done.decision)
+            if done.acted:
                 continue
-            self._views.refresh(survey, decision, now)
-            if until_settled and decision.settled and not self._busy:
+            if until_settled and done.decision.settled and not self._busy:
                 return
-            self._sleep(survey, decision.wake_at, allowed)
+            self._sleep(done.survey, done.decision.wake_at, allowed)
+
+    def step(self, now: float, changed: set[str]) -> Round:
+        """One round, which never sleeps. `changed` is what the index has read again meanwhile."""
+        self._collect_finished(now)
+        if self.vault.take_in(changed):
+            self._setbacks.retry_now()  # the person may have mended what was wrong
+        survey = self._gatherer.gather(now, self._busy, self._setbacks.retry_at)
+        survey = replace(survey, facts=self._setbacks.added_to(survey.facts, now))
+        decision = decide(survey.facts, now)
+        self._act(decision.actions, survey, now)
+        dropped = self._setbacks.drop_outdated(decision.actions, self._busy, now)
+        if not (acted := dropped or bool(decision.actions)):
+            self._views.refresh(survey, decision, now)
+        return Round(survey, decision, acted)
+
+    def vault_was_unreadable(self, now: float) -> None:
+        self._gatherer.vault_was_unreadable(now)
 
     def interrupt(self) -> None:
         self._interrupted = True
@@ -122,24 +149,22 @@ class _Daemon:
     def close(self) -> None:
         self._watcher.close()
         self._threads.shutdown(cancel_futures=True)
-        self._vault.writer.close()
+        self.vault.writer.close()
 
-    def _catch_up(self, must_succeed: bool) -> bool:
+    def _catch_up(self, must_succeed: bool) -> set[str] | None:
         try:
             self._home.vault.stat()
-            if self._vault.take_in(self._watcher.catch_up()):
-                self._setbacks.retry_now()  # the person may have mended what was wrong
+            return self._watcher.catch_up()
         except OSError as error:
             if must_succeed:
                 raise CouncilError(f"The vault cannot be read ({error}). Is it mounted?") from None
-            self._gatherer.vault_was_unreadable(time.time())
+            self.vault_was_unreadable(time.time())
             self._watcher.hint(None)
-            return False
-        return True
+            return None
 
-    def _collect_finished(self) -> None:
+    def _collect_finished(self, now: float) -> None:
         for task_id in [task_id for task_id, future in self._busy.items() if future.done()]:
-            self._setbacks.record(task_id, self._busy.pop(task_id).exception(), time.time())
+            self._setbacks.record(task_id, self._busy.pop(task_id).exception(), now)
             self._gatherer.repos.forget()
 
     def _act(self, actions: list[do.Action], survey: Survey, now: float) -> None:
@@ -172,9 +197,9 @@ class _Daemon:
         try:
             match action:
                 case do.Notify(problem):
-                    notices.notify(self._vault, survey.catalog.folder_of(problem.project), problem)
+                    notices.notify(self.vault, survey.catalog.folder_of(problem.project), problem)
                 case do.Withdraw(page):
-                    notices.withdraw(self._vault, page)
+                    notices.withdraw(self.vault, page)
                 case do.Edit():
                     self._edit(action)
         except (OSError, ValueError) as error:
@@ -185,8 +210,8 @@ class _Daemon:
             return set_properties(text, edit.changes) if digest(text) == edit.page.digest else text
 
         with suppress(FileNotFoundError):
-            self._vault.update(edit.page.path, change)
-        entry = self._vault.index.entries.get(edit.page.path)
+            self.vault.update(edit.page.path, change)
+        entry = self.vault.index.entries.get(edit.page.path)
         if entry and entry.digest == edit.page.digest:  # trying again at once would never end
             raise ValueError("the edit changed nothing")
 
