@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from vault_council._errors import CouncilError
 from vault_council._repo.git import Git, nul_separated
 from vault_council._repo.repository import Repository
 from vault_council._rules.scope import caseless_matcher
@@ -120,3 +121,16 @@ def remove(path: Path) -> None:
         for child in path.iterdir():
             remove(child)
         path.rmdir()
+
+
+def make_way(root: Path, path: str) -> Path:
+    """`root / path`, with real folders above it. A link on the way is removed, not followed."""
+    parts = Path(path).parts
+    if not parts or Path(path).anchor or ".." in parts:
+        raise CouncilError(f"{path} is not a path inside the repo.")
+    for part in parts[:-1]:
+        root /= part
+        if root.is_symlink() or not root.is_dir():
+            remove(root)
+            root.mkdir()
+    return root / parts[-1]

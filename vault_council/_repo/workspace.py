@@ -11,7 +11,7 @@ from pathlib import Path
 from vault_council._home import VaultHome
 from vault_council._repo.git import nul_separated
 from vault_council._repo.repository import Repository
-from vault_council._repo.shadow import Shadow, remove
+from vault_council._repo.shadow import Shadow, make_way, remove
 from vault_council._rules.flags import DEPENDENCY_FILES
 from vault_council._rules.scope import OUR_FOLDER
 from vault_council._rules.sifting import IGNORED, OUTSIDE_SCOPE, Bounds, Change, refusals
@@ -40,10 +40,12 @@ class _State:
     setup: str = ""  # a digest of the last setup and what it read
     products: list[str] = field(default_factory=list)  # the ignored paths that it made
     made: list[str] = field(default_factory=list)  # its other files, which the executor may edit
+    lent: list[str] = field(default_factory=list)
 
     @property
     def not_work(self) -> tuple[str, ...]:
-        return (f"{OUR_FOLDER}/", *self.products, *(f"{path}/" for path in self.submodules))
+        submodules = (f"{path}/" for path in self.submodules)
+        return (f"{OUR_FOLDER}/", *self.products, *self.lent, *submodules)
 
 
 def leases(home: VaultHome) -> set[str]:
@@ -81,6 +83,8 @@ class Workspace:
             remove(self.path)
             remove(self._folder)
         self._shadow.create()
+        for path in state.lent:
+            remove(make_way(self.path, path))
         if state.made:  # out of the index, they outlast the checkout
             self._git(
                 "update-index", "--force-remove", "-z", "--stdin", stdin=nul_separated(state.made)
@@ -96,6 +100,14 @@ class Workspace:
         baseline = self._with_files(state.made) if state.made else export.tree
         self._save(_State(tree, baseline, *left_out, state.setup, state.products, state.made))
 
+    def lend(self, files: Mapping[str, Path]) -> None:
+        """Copies in files of the person's, until the next checkout or the release."""
+        state = self._load()
+        self._save(replace(state, lent=[*state.lent, *files]))
+        for path, source in files.items():
+            remove(target := make_way(self.path, path))
+            shutil.copy(source, target)
+
     def needs_setup(self, commands: Sequence[str]) -> bool:
         state = self._load()
         intact = all(os.path.lexists(self.path / path) for path in (*state.products, *state.made))
@@ -106,6 +118,7 @@ class Workspace:
         state, setup = self._load(), self._setup_digest(commands)
         self._write_ignore_rules(state)
         rows = self._git("status", "--porcelain", "-z", "--no-renames", "--ignored=matching").fields
+        rows = [row for row in rows if row[3:] not in state.lent]
         products = [row[3:] for row in rows if row.startswith("!!") and row[3:] != f"{OUR_FOLDER}/"]
         made = self._untracked()
         if len(made) > _MAX_LISTED_PRODUCTS or any(path.endswith("/") for path in made):
