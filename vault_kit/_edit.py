@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from vault_kit._body import Body
-from vault_kit._note import BOM, HEADER, first_block_line, parse
-from vault_kit._properties import NoteError, Property, Value, property_key, read_properties
+from vault_kit._note import BOM, HEADER, parse, properties_in
+from vault_kit._properties import NoteError, Property, Value, property_key
 
 NewValue: TypeAlias = str | int | float | bool | Sequence[str] | None
 Changes: TypeAlias = Mapping[str, NewValue]
@@ -112,7 +112,7 @@ def _set(text: str, name: str, value: NewValue) -> str:
     header = HEADER.match(text)
     assert header
     block = "" if header["block"].strip() == "{}" else header["block"]
-    found = read_properties(block, first_block_line(header))
+    found = properties_in(block, header)
     indent = block[_line_start(block, found[0]) : found[0].start] if found else ""
     same = [item for item in found if property_key(item.spelling) == property_key(name)]
     for item in reversed(same if value is None else same[1:]):

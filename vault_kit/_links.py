@@ -3,8 +3,7 @@
 import posixpath
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Collection
 from urllib.parse import quote, unquote
 
 from vault_kit._properties import Value
@@ -72,29 +71,61 @@ def fold(name: str) -> str:
 
 
 class LinkResolver:
-    def __init__(self, paths: Iterable[str] = ()) -> None:
-        self._by_name: defaultdict[str, set[str]] = defaultdict(set)
-        for path in paths:
-            self.add(path)
+    """Over paths that the caller keeps, and tells it of. `complete` lists the rest, if needed."""
+
+    def __init__(
+        self,
+        paths: Collection[str],
+        suffix: str = ".md",
+        complete: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._paths = paths
+        self._suffix = suffix
+        self._complete = complete
+        self._by_name: dict[str, str | set[str]] | None = (
+            None  # a set for each is four times larger
+        )
+
+    def prepare(self) -> dict[str, str | set[str]]:
+        if self._by_name is None:
+            self._complete()
+            self._by_name = {}
+            for path in self._paths:
+                self.add(path)
+        return self._by_name
 
     def add(self, path: str) -> None:
-        self._by_name[fold(posixpath.basename(path))].add(path)
+        if self._by_name is not None:
+            name = fold(path.rpartition("/")[2])
+            known = self._by_name.setdefault(name, path)
+            if isinstance(known, set):
+                known.add(path)
+            elif known != path:
+                self._by_name[name] = {known, path}
 
     def remove(self, path: str) -> None:
-        self._by_name[fold(posixpath.basename(path))].discard(path)
+        if self._by_name is not None:
+            name = fold(path.rpartition("/")[2])
+            if isinstance(known := self._by_name.get(name), set):
+                known.discard(path)
+            elif known == path:
+                del self._by_name[name]
 
     def resolve(self, target: str, source: str = "") -> str | None:
         """As Obsidian does: the exact path, then the linking note's folder, then the shortest."""
         if not target:
             return source or None
-        as_named = self._find(fold(target), source) if fold(target).endswith(".md") else None
-        return as_named or self._find(f"{fold(target)}.md", source)
+        as_named = self._find(target, source) if fold(target).endswith(self._suffix) else None
+        return as_named or self._find(target + self._suffix, source)
 
     def _find(self, wanted: str, source: str) -> str | None:
-        folder = fold(posixpath.dirname(source))
+        if (exact := wanted.removeprefix("/")) in self._paths:
+            return exact
+        wanted, folder = fold(wanted), fold(posixpath.dirname(source))
         if wanted.startswith(("./", "../")):
             wanted = "/" + posixpath.normpath(posixpath.join(folder, wanted))
-        named = {path: fold(path) for path in self._by_name.get(posixpath.basename(wanted), ())}
+        known = self.prepare().get(posixpath.basename(wanted), ())
+        named = {path: fold(path) for path in ([known] if isinstance(known, str) else known)}
         if wanted.startswith("/"):
             return min((path for path in named if named[path] == wanted[1:]), default=None)
 

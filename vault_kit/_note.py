@@ -3,14 +3,11 @@
 import hashlib
 import re
 from dataclasses import dataclass
-from typing import cast
-
-import frontmatter
-from frontmatter.default_handlers import YAMLHandler
 
 from vault_kit._body import LINE, Body
-from vault_kit._properties import NoteError, Value, property_key, read_properties
+from vault_kit._properties import NoteError, Property, Value, plain_properties
 
+MAX_NOTE_BYTES = 10_000_000
 BOM = "\ufeff"
 _BREAK = r"(?:\r\n|\r(?!\n)|\n)"
 _OPENING = rf"{BOM}?(?:[ \t]*{_BREAK})*---[ \t]*{_BREAK}"
@@ -24,19 +21,9 @@ class Note:
     body: str
 
 
-class _Yaml12Handler(YAMLHandler):
-    """The stock handler reads YAML 1.1, in which `no` is false and `1:30` is 90."""
-
-    def __init__(self, header: re.Match[str]) -> None:
-        super().__init__()
-        self._header = header
-
-    def split(self, text: str) -> tuple[str, str]:
-        return self._header["block"], ""
-
-    def load(self, fm: str, **kwargs: object) -> dict[str, Value]:
-        found = read_properties(fm, first_block_line(self._header))
-        return {property_key(item.spelling): item.value for item in found}
+def check_size(size: int) -> None:
+    if size > MAX_NOTE_BYTES:
+        raise NoteError(f"the note is larger than {MAX_NOTE_BYTES // 1_000_000} MB; split it")
 
 
 def decode(data: bytes) -> str:
@@ -55,11 +42,23 @@ def parse(text: str) -> Note:
         if _UNCLOSED.match(text):
             raise NoteError("the properties are never closed; end them with a line of ---", 1)
         return Note({}, text.removeprefix(BOM))
-    metadata, _ = frontmatter.parse(header[0], handler=_Yaml12Handler(header))
-    return Note(cast(dict[str, Value], metadata), text[header.end() :])
+    if (plain := plain_properties(header["block"])) is not None:
+        return Note({key: item.value for key, item in plain.items()}, text[header.end() :])
+    from vault_kit import _yaml
+
+    return Note(_yaml.values(header, _first_block_line(header)), text[header.end() :])
 
 
-def first_block_line(header: re.Match[str]) -> int:
+def properties_in(block: str, header: re.Match[str]) -> list[Property]:
+    """In order, with any that are set twice."""
+    if (plain := plain_properties(block)) is not None:
+        return [*plain.values()]
+    from vault_kit import _yaml
+
+    return _yaml.read_properties(block, _first_block_line(header))
+
+
+def _first_block_line(header: re.Match[str]) -> int:
     return len(LINE.findall(header.string, 0, header.start("block"))) + 1
 
 

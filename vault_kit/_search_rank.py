@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import TypeAlias
 
 Scores: TypeAlias = dict[str, float]
@@ -34,10 +34,13 @@ def _rarity(having: int, notes: int) -> float:
 
 
 def by_words(
-    worth: Mapping[str, float], counts: Mapping[str, Mapping[int, int]], lengths: Mapping[int, int]
+    worth: Mapping[str, float],
+    counts: Mapping[str, Mapping[int, int]],
+    lengths: Sequence[int],
+    usual_length: float,
 ) -> dict[int, float]:
     """BM25."""
-    per_character = _K1 * _B * len(lengths) / max(1, sum(lengths.values()))
+    per_character = _K1 * _B / usual_length
     scores: defaultdict[int, float] = defaultdict(float)
     for term, weight in worth.items():
         for note, count in counts[term].items():

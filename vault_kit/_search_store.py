@@ -5,92 +5,103 @@ deleting the cache would change them.
 """
 
 import json
+import os
 import sqlite3
 import threading
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
+from contextlib import closing
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from vault_kit._search_text import Document, spelt
 
 NAME_REPEATS = 3  # a word of a title or an alias counts this many times
-_LAYOUT = 1  # raise it when the tables or `spelt` change
+_LAYOUT = 2  # raise it when the tables or `spelt` change
 _TOKENIZE = "tokenize = \"porter unicode61 remove_diacritics 0 categories 'L* N* M*'\""
 _TABLES = (
-    "CREATE TABLE notes (id INTEGER PRIMARY KEY, path UNIQUE, digest, length)",
-    f"CREATE VIRTUAL TABLE texts USING fts5(words, body UNINDEXED, links UNINDEXED, {_TOKENIZE},"
-    " columnsize = 0)",
+    "CREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, path UNIQUE, stamp, length)",
+    f"CREATE VIRTUAL TABLE texts USING fts5(words, content = '', columnsize = 0, {_TOKENIZE})",
     "CREATE VIRTUAL TABLE uses USING fts5vocab(texts, instance)",
     f"PRAGMA user_version = {_LAYOUT}",
 )
-_USES = "FROM uses WHERE term = wanted.value AND doc IN (SELECT value FROM json_each(:ids))"
+_USES = "FROM uses WHERE term = wanted.value AND substr(:chosen, doc + 1, 1) = x'01'"
 _splitting = threading.Lock()
 
 
 class Row(NamedTuple):
     id: int
-    digest: str
+    stamp: int
     length: int
 
 
 class Store:
-    """One transaction, so that another process cannot change the notes under a search."""
+    """One transaction, so that another process cannot change the notes under a search.
 
-    def __init__(self, connection: sqlite3.Connection, *, writing: bool) -> None:
-        self._run = connection.execute
-        self._run("PRAGMA synchronous = OFF")
-        self._run("BEGIN IMMEDIATE" if writing else "BEGIN")
-        self.laid_out: bool = self._run("PRAGMA user_version").fetchone()[0] == _LAYOUT
-        if writing and not self.laid_out:
-            for statement in _TABLES:
-                self._run(statement)
-            self.laid_out = True
+    It keeps no text, and so cannot take a note's words out again. They stay, under an id that
+    nothing chooses, until the store is made anew.
+    """
 
-    def rows(self) -> dict[str, Row]:
-        found = self._run("SELECT path, id, digest, length FROM notes")
-        return {path.decode(errors="surrogatepass"): Row(*row) for path, *row in found}
-
-    def drop(self, ids: Iterable[int]) -> None:
-        for id_ in sorted(ids):  # FTS5 writes out its buffer whenever the ids fall
-            self._run("DELETE FROM notes WHERE id = ?", (id_,))
-            self._run("DELETE FROM texts WHERE rowid = ?", (id_,))
-
-    def add(self, path: str, digest: str, document: Document) -> Row:
-        words = f"{spelt(document.names)}\n" * NAME_REPEATS + spelt(document.body)
-        row = (path.encode(errors="surrogatepass"), digest, len(words))
-        id_ = self._run("INSERT INTO notes VALUES (NULL, ?, ?, ?)", row).lastrowid or 0
-        self._run(
-            "INSERT INTO texts (rowid, words, body, links) VALUES (?, ?, ?, ?)",
-            (id_, words, document.body, json.dumps(document.links)),
+    def __init__(self, database: Path | str, wait: float) -> None:
+        self._connection = sqlite3.connect(
+            database, wait, isolation_level=None, check_same_thread=False
         )
-        return Row(id_, digest, len(words))
+        self._run = self._connection.execute
+        try:
+            self._run("PRAGMA synchronous = OFF")
+            self._run("BEGIN IMMEDIATE")
+            if self._run("PRAGMA user_version").fetchone()[0] != _LAYOUT:
+                self.clear()
+        except sqlite3.Error:
+            self._connection.close()
+            raise
 
-    def spread(self, terms: Collection[str], ids: Collection[int], most: int) -> dict[str, int]:
-        """How many of these notes have each term, counting no further than `most`."""
+    @property
+    def generation(self) -> int:
+        """Ids mean the same for as long as this does not change."""
+        return int(self._run("PRAGMA application_id").fetchone()[0])
+
+    @property
+    def last_id(self) -> int:
+        return int(self._run("SELECT max(id) FROM notes").fetchone()[0] or 0)
+
+    def clear(self) -> None:
+        for table in ("uses", "texts", "notes"):
+            self._run(f"DROP TABLE IF EXISTS {table}")
+        for statement in _TABLES:
+            self._run(statement)
+        self._run(f"PRAGMA application_id = {int.from_bytes(os.urandom(4)) // 2}")
+
+    def close(self, *, commit: bool) -> None:
+        with closing(self._connection):
+            if commit:
+                self._connection.commit()
+
+    def row(self, path: str) -> Row | None:
+        found = self._run("SELECT id, stamp, length FROM notes WHERE path = ?", (path,)).fetchone()
+        return Row(*found) if found else None
+
+    def add(self, path: str, stamp: int, document: Document) -> Row:
+        words = f"{spelt(document.names)}\n" * NAME_REPEATS + spelt(document.body)
+        row = (path, stamp, len(words))
+        id_ = self._run("REPLACE INTO notes VALUES (NULL, ?, ?, ?)", row).lastrowid or 0
+        self._run("INSERT INTO texts (rowid, words) VALUES (?, ?)", (id_, words))
+        return Row(id_, stamp, len(words))
+
+    def spread(self, terms: Collection[str], chosen: bytearray, most: int) -> dict[str, int]:
+        """How many of the chosen notes have each term, counting no further than `most`."""
         count = f"SELECT count(*) FROM (SELECT DISTINCT doc {_USES} LIMIT {most})"
-        return dict(self._for_each(count, terms, ids))
+        return dict(self._for_each(count, terms, chosen))
 
-    def counts(self, terms: Collection[str], ids: Collection[int]) -> dict[str, Counter[int]]:
-        """How often each of these notes has each term."""
-        found = self._for_each(f"SELECT json_group_array(doc) {_USES}", terms, ids)
+    def counts(self, terms: Collection[str], chosen: bytearray) -> dict[str, Counter[int]]:
+        """How often each of the chosen notes has each term. `chosen` is 1 at their ids."""
+        found = self._for_each(f"SELECT json_group_array(doc) {_USES}", terms, chosen)
         return {term: Counter(json.loads(uses)) for term, uses in found}
 
-    def links(self, id_: int) -> list[str]:
-        links: list[str] = json.loads(self._cell("links", id_))
-        return links
-
-    def body(self, id_: int) -> str:
-        return self._cell("body", id_)
-
-    def _for_each(self, query: str, terms: Collection[str], ids: Collection[int]) -> sqlite3.Cursor:
-        lists = {"terms": json.dumps([*terms], ensure_ascii=False), "ids": json.dumps([*ids])}
-        return self._run(f"SELECT value, ({query}) FROM json_each(:terms) AS wanted", lists)
-
-    def _cell(self, column: str, id_: int) -> str:
-        for (value,) in self._run(f"SELECT {column} FROM texts WHERE rowid = ?", (id_,)):
-            return str(value)
-        raise sqlite3.DatabaseError("a note has lost its text")
+    def _for_each(self, query: str, terms: Collection[str], chosen: bytearray) -> sqlite3.Cursor:
+        values = {"terms": json.dumps([*terms], ensure_ascii=False), "chosen": chosen}
+        return self._run(f"SELECT value, ({query}) FROM json_each(:terms) AS wanted", values)
 
 
 def terms_of(text: str) -> dict[str, int]:

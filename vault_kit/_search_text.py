@@ -26,17 +26,18 @@ _PASSAGE = re.compile(r"\S.{0,199}(?!\S)|\S{1,200}")
 class Document(NamedTuple):
     names: str
     body: str
-    links: list[str]
 
 
 def document(path: str, note: Note) -> Document:
-    body = without_comments(note.body)
     values = [note.properties.get(key) for key in ("title", "aliases", "alias")]
     names = [name for value in values for name in (value if isinstance(value, list) else [value])]
     said = (COMMENT.sub("", name) for name in names if isinstance(name, str))
+    return Document("\n".join(dict.fromkeys([title_of(path), *said])), without_comments(note.body))
+
+
+def links_of(note: Note) -> set[str]:
     properties = COMMENT.sub("", json.dumps(note.properties, ensure_ascii=False))
-    links = [link for link in _links(body) + link_targets_in(properties) if link]
-    return Document("\n".join(dict.fromkeys([title_of(path), *said])), body, sorted(set(links)))
+    return {*_links(without_comments(note.body)), *link_targets_in(properties)} - {""}
 
 
 def without_comments(text: str) -> str:
@@ -64,6 +65,8 @@ def _links(body: str) -> list[str]:
 
 def spelt(text: str) -> str:
     """The text for FTS5 to split: without accents, and with spaces where a script has none."""
+    if text.isascii():
+        return text
     lines = text.split("\n")
     return "\n".join(s if s.isascii() else _UNSPACED.sub(_pairs, _plain(s)) for s in lines)
 

@@ -4,7 +4,6 @@ import errno
 import os
 import shutil
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -102,12 +101,12 @@ def test_the_index_reads_only_what_changed_even_if_the_time_is_restored(vault):
 
 
 def test_a_note_that_cannot_be_read_keeps_its_entry_and_is_tried_again(vault, monkeypatch):
-    def stall(path):  # what macOS does for a file that iCloud has evicted
+    def stall(*_):  # what macOS does for a file that iCloud has evicted
         raise OSError(errno.EDEADLK, "Resource deadlock avoided")
 
     index = index_of(vault)
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "read_bytes", stall)
+        patch.setattr(os, "read", stall)
         index.refresh(["Note.md"])
     assert "deadlock" in index.entries["Note.md"].error
     assert index.entries["Note.md"].properties == {"n": "0"}

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from vault_kit._edit import add_to_section, as_read, new_note, set_properties, tick
 from vault_kit._note import HEADER, decode, parse
-from vault_kit._properties import NoteError
+from vault_kit._properties import NoteError, plain_properties
+from vault_kit._yaml import read_properties
 
 CORPUS = Path(__file__).parents[3] / "shared/corpus/kepano"
 
@@ -71,6 +72,36 @@ def test_text_reads_back_unchanged_under_yaml_1_1_too(value):
     text = new_note({"why": value}, "")
     assert parse(text).properties == {"why": value}
     assert yaml.safe_load(HEADER.match(text)["block"]) == {"why": value}
+
+
+PIECES = [
+    "a",
+    "null",
+    "é 1",
+    "~",
+    ": ",
+    ":",
+    " ",
+    "#",
+    ", ",
+    "[",
+    "]",
+    '"',
+    "'",
+    "\\",
+    "\t",
+    "\xa0",
+]
+scalars = st.lists(st.sampled_from(PIECES), max_size=4).map("".join)
+leads = st.sampled_from(["a: ", "b c:", "d: ", "null: ", "- ", "  - ", " ", "e: x", "f: [x"])
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.tuples(leads, scalars), max_size=4), st.sampled_from(["\n", "\r\n"]))
+def test_the_quick_reader_agrees_with_yaml_or_leaves_the_block_to_it(lines, newline):
+    block = "".join(lead + scalar + newline for lead, scalar in lines)
+    if (plain := plain_properties(block)) is not None:
+        assert [*plain.values()] == read_properties(block, 1)
 
 
 NEIGHBOURS = [

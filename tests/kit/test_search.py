@@ -11,11 +11,12 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.benchmarks import link_recovery
-from vault_kit import _search
+from vault_kit import _search, _search_corpus
 from vault_kit._body import Body
 from vault_kit._index import Index
 from vault_kit._search import Search
 from vault_kit._search_rank import WEAK
+from vault_kit._search_store import Store
 from vault_kit._search_text import without_comments
 
 OTHERS = {f"Other {n}": f"Project notes about the weekly work, item{n}." for n in range(8)}
@@ -50,9 +51,9 @@ def vault(tmp_path):
 
 
 @pytest.fixture
-def reads(vault, monkeypatch):
-    paths, read = [], vault.index.read
-    monkeypatch.setattr(vault.index, "read", lambda path: paths.append(path) or read(path))
+def indexed(monkeypatch):
+    paths, add = [], Store.add
+    monkeypatch.setattr(Store, "add", lambda *args: paths.append(args[1]) or add(*args))
     return paths
 
 
@@ -141,15 +142,17 @@ def test_notes_already_linked_lead_to_their_own_links(vault):
     assert vault.names("weekly", linked=["Spec.md", "Gone.md"])[0] == "Schema"
 
 
-def test_a_link_follows_its_target_without_the_note_being_read_again(vault, reads):
+def test_a_link_follows_its_target_without_the_note_being_indexed_again(vault, indexed):
     vault.write({"A": "okapi [[Zoo]]"})
     assert vault.names("okapi") == ["A"]
     vault.write({"far/Zoo": "Open."})
     assert vault.names("okapi") == ["A", "far/Zoo"]
-    assert reads.count("A.md") == 1
+    assert indexed.count("A.md") == 1
 
 
-def test_a_note_out_of_bounds_is_not_read_and_sways_nothing(vault, reads):
+def test_a_note_out_of_bounds_is_not_read_and_sways_nothing(vault, monkeypatch):
+    reads, read = [], vault.index.as_known
+    monkeypatch.setattr(vault.index, "as_known", lambda path: reads.append(path) or read(path))
     vault.write({"Open": "okapi [[Secret]]", "Secret": "okapi okapi weekly [[Other 1]]"})
 
     def find():
@@ -163,16 +166,24 @@ def test_a_note_out_of_bounds_is_not_read_and_sways_nothing(vault, reads):
     assert vault.search.find("okapi", []) == vault.search.find("okapi", ["../Secret.md"]) == []
 
 
-def test_only_changed_notes_are_read_and_deleted_ones_are_dropped(vault, reads):
+def test_only_changed_notes_are_indexed_and_deleted_ones_are_dropped(vault, indexed):
     vault.find("weekly")
-    reads.clear()
+    indexed.clear()
     vault.find("weekly", without=["Other 3"])
     (vault.root / "Other 2.md").unlink()
     vault.write({"Other 1": "okapi"})
     assert vault.names("okapi item1 item2") == ["Other 1"]
-    assert reads == ["Other 1.md"]
+    assert indexed == ["Other 1.md"]
+
+
+def test_a_store_that_is_mostly_old_versions_is_made_anew(vault, monkeypatch):
+    monkeypatch.setattr(_search_corpus, "_SPARE_ROWS", 0)
+    for number in range(1, 4 * len(OTHERS)):
+        vault.write({"Other 1": f"okapi{number}"})
+        assert vault.names(f"okapi{number} okapi{number - 1}") == ["Other 1"]
+        assert vault.names(f"okapi{number - 1}") == []
     with closing(sqlite3.connect(vault.database)) as connection:
-        assert connection.execute("SELECT count(*) FROM texts").fetchone() == (len(OTHERS) - 1,)
+        assert connection.execute("SELECT max(id) FROM notes").fetchone()[0] <= 2 * len(OTHERS) + 1
 
 
 def test_notes_that_changed_since_the_index_looked(vault):
@@ -230,13 +241,13 @@ def drop_texts(file):
         drop_texts,
     ],
 )
-def test_a_damaged_database_is_rebuilt(vault, reads, damage):
+def test_a_damaged_database_is_rebuilt(vault, indexed, damage):
     before = vault.find("weekly item3")
     damage(vault.database)
     assert vault.find("weekly item3") == before
-    reads.clear()
+    indexed.clear()
     assert vault.find("weekly item3") == before
-    assert reads == []
+    assert indexed == []
 
 
 def test_a_database_that_cannot_be_made_is_done_without(vault):
@@ -277,7 +288,7 @@ def test_two_processes_share_the_database(vault):
         assert list(pool.map(rival, ["left", "right"])) == [["left.md"] * 40, ["right.md"] * 40]
 
 
-def test_threads_share_a_search(vault):
+def test_thindexed_share_a_search(vault):
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(vault.names, [f"item{n}" for n in range(8)]))
     assert found == [[name] for name in OTHERS]

@@ -10,7 +10,7 @@ from vault_council._app.session import Session
 from vault_council._daemon.gather import Survey
 from vault_council._daemon.views import publish, savings_of
 from vault_council._errors import CouncilError
-from vault_council._knowledge.domain import searchable
+from vault_council._knowledge.domain import entered, searchable
 from vault_council._knowledge.privacy import Gate
 from vault_council._notes.fields import Privacy, may_see
 from vault_council._repo import history
@@ -43,8 +43,13 @@ def search(
     within = {path for key in keys for path in searchable(index, survey.catalog, key)}
     if clearance != "local-only":
         gate = Gate(index, survey.facts, clearance)
-        within = {
-            p for p in within if may_see(clearance, gate.class_of(p, index.entries[p].properties))
+        marked = entered(index, within)
+        if not may_see(clearance, gate.class_of("", {})):
+            within = set(marked)
+        within -= {
+            p
+            for p in marked
+            if not may_see(clearance, gate.class_of(p, index.entries[p].properties))
         }
     return session.vault.search.find(text, within, limit)
 

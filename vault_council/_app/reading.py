@@ -16,11 +16,11 @@ _PROPERTIES = ("id", "status", "outcome", "verdict", "role", "scope", "applies_t
 
 def readable(session: Session, clearance: Privacy, most: int) -> list[str]:
     """The paths of those that changed last."""
-    survey, entries = session.survey(), session.vault.index.entries
-    gate = Gate(session.vault.index, survey.facts, clearance)
-    latest = sorted(_domain(session, survey), key=lambda path: -entries[path].modified)
-    sound = (path for path in latest[: most * 5] if not entries[path].error)
-    return [p for p in sound if may_see(clearance, gate.class_of(p, entries[p].properties))][:most]
+    survey, index = session.survey(), session.vault.index
+    gate = Gate(index, survey.facts, clearance)
+    latest = sorted(_domain(session, survey), key=index.modified, reverse=True)
+    sound = (each for each in map(index.entry, latest[: most * 5]) if each and not each.error)
+    return [e.path for e in sound if may_see(clearance, gate.class_of(e.path, e.properties))][:most]
 
 
 def read_note(session: Session, name: str, page: int, clearance: Privacy) -> dict[str, object]:
@@ -31,7 +31,8 @@ def read_note(session: Session, name: str, page: int, clearance: Privacy) -> dic
     if path and survey.catalog.kind_of(path) == "view":
         text = gate.own_words(path)  # the rest names work of every class; council_status tells it
     elif path in _domain(session, survey) and (released := gate.release(path or "")):
-        text, properties = without_gaps(released.body.text), index.entries[path or ""].properties
+        entry = index.entry(path or "")
+        text, properties = without_gaps(released.body.text), entry.properties if entry else {}
     else:
         raise CouncilError(f"No note {name} is open to you. council_search finds those that are.")
     assert path

@@ -63,7 +63,7 @@ def _briefed(
         about.append(vault.index.links.resolve(note.decision, path) or note.decision)
     classes = [run.site.privacy, chain.note.privacy]
     for each in (path, *about):
-        if each not in vault.index.entries or (released := own.release(each)) is None:
+        if each not in vault.index or (released := own.release(each)) is None:
             raise CouncilError(f"The note {each} is missing or cannot be read.")
         classes.append(released.privacy)
     privacy = strictest(*classes)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from vault_council._knowledge.budget import Kind, Source, fit
-from vault_council._knowledge.domain import searchable
+from vault_council._knowledge.domain import entered, searchable
 from vault_council._knowledge.privacy import Gate
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.fields import Privacy, may_see, strictest
@@ -14,7 +14,6 @@ from vault_council._rules import knowledge, words
 from vault_council._rules.facts import Asked, Facts, PlanFacts, TaskFacts
 from vault_council._rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
 from vault_council._rules.scope import overlap
-from vault_kit._attachments import Attachments
 from vault_kit._body import Body
 from vault_kit._index import Index
 from vault_kit._inert import without_gaps
@@ -64,7 +63,6 @@ class Library:
         self._facts = shelf.facts
         # What nobody asked for must not make work local-only, and so tie it to one executor.
         self._unasked_limit = strictest(privacy, "internal")
-        self._files = Attachments(shelf.index.root)
         self._sources: dict[tuple[str, str], Source] = {}
         self._found = Knowledge()
 
@@ -146,7 +144,7 @@ class Library:
                 self._add(kind, path, part=part)
 
     def _add_attachment(self, target: str, source: str) -> None:
-        path = self._files.resolve(target, source)
+        path = self._shelf.index.attachment(target, source)
         file = self._shelf.index.root / (path or "")
         if path and file.is_file() and file.stat().st_size <= MAX_ATTACHMENT_BYTES:
             if path not in self._found.attachments.values():
@@ -185,11 +183,12 @@ class Library:
     def _add_matches(self, own_path: str, text: str) -> None:
         """Only of notes that people wrote as knowledge. Decisions and lessons have their rules."""
         index, catalog = self._shelf.index, self._shelf.catalog
-        within = {
+        within = searchable(index, catalog, self._project)
+        within -= {own_path, catalog.project_notes[self._project].path}
+        within -= {
             path
-            for path in searchable(index, catalog, self._project)
-            if catalog.kind_of(path) in (None, "plan") and path != own_path
-            if path != catalog.project_notes[self._project].path and self._may_search(path)
+            for path in entered(index, within)
+            if catalog.kind_of(path) not in (None, "plan") or not self._may_search(path)
         }
         have = {path for path, _ in self._sources}
         hits = self._shelf.search.find(text, within, _MAX_MATCHES + len(have), have)

@@ -1,0 +1,128 @@
+"""Listing and reading a vault's files. It runs for every note, so it does without pathlib."""
+
+import errno
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from vault_kit._entry import UNREAD, stamp_of
+from vault_kit._links import fold
+from vault_kit._note import MAX_NOTE_BYTES
+
+_ICLOUD_STUB = re.compile(r"\.(.+\.md)\.icloud", re.IGNORECASE)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_BATCH = 500
+# Opening a FIFO would otherwise wait for a writer.
+_READING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+
+class Batch(NamedTuple):
+    folder: str  # empty, or ending in a slash
+    notes: dict[str, int]  # with their stamps
+    files: list[str]
+
+
+def is_note(path: str) -> bool:
+    return path[-3:].lower() == ".md"
+
+
+def is_nameable(path: str) -> bool:
+    """No link can reach a name that is not UTF-8."""
+    return path.isascii() or not _SURROGATE.search(path)
+
+
+def walk(root: Path, top: str = "", *, stamps: bool = True) -> Iterator[Batch]:
+    """A folder that cannot be listed is passed over, unless it is the root."""
+    folders = [top]
+    while folders:
+        folder = folders.pop()
+        try:
+            with os.scandir(f"{root}/{folder}") as listing:
+                children = list(listing)
+        except OSError:
+            if not folder:
+                raise
+            continue
+        for start in range(0, len(children), _BATCH):
+            batch = Batch(folder, {}, [])
+            for child in children[start : start + _BATCH]:
+                try:
+                    _sort(root, child, batch, folders, stamps)
+                except OSError:
+                    continue  # if it was known it is looked at alone, which tells gone from closed
+            yield batch
+
+
+def _sort(
+    root: Path, child: os.DirEntry[str], batch: Batch, folders: list[str], stamps: bool
+) -> None:
+    name = child.name
+    if not is_nameable(name):
+        return
+    if name[0] == ".":
+        if stub := _ICLOUD_STUB.fullmatch(name):
+            batch.notes.setdefault(batch.folder + stub[1], UNREAD)
+    elif child.is_dir():
+        if not (child.is_symlink() and _loops(root, child.path)):
+            folders.append(f"{batch.folder}{name}/")
+    elif is_note(name):
+        batch.notes[batch.folder + name] = stamp_of(child.stat()) if stamps else UNREAD
+    else:
+        batch.files.append(batch.folder + name)
+
+
+def _loops(root: Path, link: str) -> bool:
+    """Like Obsidian, we follow a linked folder only if it is apart from the vault."""
+    target = Path(link).resolve()
+    above = (parent.resolve() for parent in Path(link).parents)
+    inside = target.is_relative_to(root.resolve())
+    return inside or any(folder.is_relative_to(target) for folder in above)
+
+
+def spellings(root: Path, folder: str) -> list[str]:
+    """The visible folders of that name, whatever their case, each ending in a slash."""
+    found = [""]
+    for part in filter(None, folder.split("/")):
+        above, found = found, []
+        for each in above:
+            with suppress(OSError):
+                names = (name for name in os.listdir(f"{root}/{each}") if name[0] != ".")
+                found += [f"{each}{name}/" for name in names if fold(name) == fold(part)]
+    return found
+
+
+def has_link(root: Path, folder: str) -> bool:
+    """Whether the folder is reached by a symbolic link, or has one right inside it."""
+    with suppress(OSError), os.scandir(root / folder) as listing:
+        linked = (root / folder).resolve() != root.resolve() / folder
+        return linked or any(child.is_symlink() for child in listing)
+    return False
+
+
+def is_other_spelling(root: Path, path: str) -> bool:
+    """Where names ignore case, a note renamed from `a` to `A` still opens as `a`."""
+    folder, name = os.path.split(f"{root}/{path}")
+    with suppress(OSError):
+        return os.path.exists(f"{folder}/{name.swapcase()}") and name not in os.listdir(folder)
+    return False
+
+
+def read(root: Path, path: str) -> tuple[os.stat_result, bytes]:
+    """No bytes if the file is too large to be a note. The stat is from before the reading."""
+    handle = os.open(f"{root}/{path}", _READING)
+    try:
+        found = os.fstat(handle)
+        if not stat.S_ISREG(found.st_mode):
+            raise FileNotFoundError(errno.ENOENT, "it is not a plain file", path)
+        data = b""
+        while len(data) <= MAX_NOTE_BYTES >= found.st_size and (
+            more := os.read(handle, max(found.st_size, 4096))
+        ):
+            data += more
+        return found, data
+    finally:
+        os.close(handle)
