@@ -1,6 +1,5 @@
 """This machine's own state, which must not sync: paths, allowed settings, jobs, workspaces."""
 
-import fcntl
 import os
 import socket
 import uuid
@@ -12,6 +11,7 @@ from typing import Generic, TypeVar
 from platformdirs import user_state_path
 from pydantic import BaseModel, ValidationError
 
+from vault_council import _locks as locks
 from vault_council._errors import CouncilError
 from vault_kit._note import digest
 
@@ -48,14 +48,22 @@ class Store(Generic[Model]):
     def put(self, name: str, record: Model) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
         staged = self._folder / f"{uuid.uuid4().hex}.tmp"
-        with staged.open("x", encoding="utf-8") as file:
-            file.write(record.model_dump_json(indent=1))
-            file.flush()
-            os.fsync(file.fileno())
-        staged.replace(self._folder / f"{name}.json")
+        try:
+            with open(staged, "x", encoding="utf-8", opener=_private) as file:
+                file.write(record.model_dump_json(indent=1))
+                file.flush()
+                os.fsync(file.fileno())
+            staged.replace(self._folder / f"{name}.json")
+        except BaseException:
+            staged.unlink(missing_ok=True)
+            raise
 
     def remove(self, name: str) -> None:
         (self._folder / f"{name}.json").unlink(missing_ok=True)
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
 
 
 class Machine(BaseModel):
@@ -92,31 +100,20 @@ class VaultHome:
     @contextmanager
     def daemon_lock(self) -> Iterator[None]:
         self.create()
-        with (self.root / "daemon.lock").open("a+") as file:
-            try:
-                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except OSError:
-                raise CouncilError(
-                    "A daemon is already running for this vault. Leave it to it, or stop it first."
-                ) from None
+        if (lock := locks.try_lock(self.root / "daemon.lock")) is None:
+            raise CouncilError(
+                "A daemon is already running for this vault. Leave it to it, or stop it first."
+            )
+        with lock:
             yield
 
     @contextmanager
     def id_counter(self) -> Iterator[Path]:
         """The file that holds the last id given out. Nobody else gives one out meanwhile."""
         self.create()
-        with (self.root / "ids.lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locks.lock(self.root / "ids.lock"):
             (self.root / "last-id").touch()
             yield self.root / "last-id"
 
     def daemon_is_running(self) -> bool:
-        """Asked from another process. It takes no lock, so it never stops a daemon starting."""
-        try:
-            with (self.root / "daemon.lock").open("r+") as file:
-                os.lockf(file.fileno(), os.F_TEST, 0)
-        except FileNotFoundError:
-            return False
-        except OSError:
-            return True
-        return False
+        return locks.is_locked(self.root / "daemon.lock")

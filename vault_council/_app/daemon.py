@@ -1,7 +1,6 @@
 """A daemon in the background, for front ends that have no terminal to keep one in."""
 
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -11,6 +10,7 @@ from contextlib import contextmanager, suppress
 from vault_council._errors import CouncilError
 from vault_council._home import VaultHome, council_home
 from vault_council._jobs import processes
+from vault_council._jobs.launching import DETACHED
 
 _PATIENCE_SECONDS = 20
 
@@ -29,7 +29,7 @@ def ensure_running(home: VaultHome) -> None:
             cwd=home.root,
             env=os.environ
             | {"COUNCIL_OBSIDIAN_VAULT": str(home.vault), "COUNCIL_HOME": str(council_home())},
-            start_new_session=True,
+            **DETACHED,
         )
     (home.root / "background" / str(child.pid)).write_text(
         processes.identity(child.pid).get(child.pid, "")
@@ -51,7 +51,7 @@ def stop(home: VaultHome) -> bool:
             if (found := processes.identity(pid)).get(pid) == record.read_text():
                 alive |= found
             record.unlink()
-    processes.send(alive, signal.SIGTERM)
+    processes.send(alive, processes.TERM)
     if alive and not _soon(lambda: not home.daemon_is_running()):
         raise CouncilError("The daemon is still finishing a git command. Try again in a moment.")
     return bool(alive)

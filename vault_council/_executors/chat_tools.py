@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +14,7 @@ from typing import Literal
 from pathspec import GitIgnoreSpec
 
 from vault_council._executors.chat_options import KEY_NAMES
+from vault_council._jobs.launching import DETACHED, kill_group, runnable
 from vault_council._rules.scope import OUR_FOLDER
 
 MAX_CHARACTERS = 20_000
@@ -82,12 +82,12 @@ class Tools:
         # A file, since a pipe is held open by whatever the command leaves running.
         with tempfile.TemporaryFile() as output:
             child = subprocess.Popen(
-                ["sh", "-c", f"exec </dev/null 2>&1\n{command}"],
+                runnable(["sh", "-c", f"exec </dev/null 2>&1\n{command}"], os.environ),
                 stdout=output,
                 stderr=output,
                 cwd=self._root,
                 env=_without_keys(),
-                start_new_session=True,
+                **DETACHED,
             )
             ending = _wait(child, seconds)
             skipped = output.seek(max(0, output.seek(0, os.SEEK_END) - self._limit))
@@ -179,6 +179,5 @@ def _wait(child: "subprocess.Popen[bytes]", seconds: int) -> str:
     try:
         return f"exit code {child.wait(seconds)}"
     except subprocess.TimeoutExpired:
-        os.killpg(child.pid, signal.SIGKILL)
-        child.wait()
+        kill_group(child)
         return f"killed after {seconds} s"

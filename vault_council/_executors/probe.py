@@ -4,7 +4,6 @@ import importlib
 import os
 import re
 import shlex
-import signal
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -16,6 +15,7 @@ from pathlib import Path
 from vault_council._executors import driver
 from vault_council._executors.manifest import Manifest, Questions, manifests
 from vault_council._jobs.environment import environment_for
+from vault_council._jobs.launching import DETACHED, kill_group, runnable
 from vault_council._notes.kinds import Executor
 
 TIMEOUT_SECONDS = 30.0  # for each question
@@ -114,21 +114,20 @@ def _answer(argv: Sequence[str], environment: Mapping[str, str]) -> str:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
         try:
             child = subprocess.Popen(
-                argv,
+                runnable(argv, environment),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 cwd=folder,
                 env={**environment, "PWD": folder},
-                start_new_session=True,
+                **DETACHED,
             )
         except (OSError, ValueError):
             return ""
         try:
             child.wait(TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
-            os.killpg(child.pid, signal.SIGKILL)
-            child.wait()
+            kill_group(child)
             return ""
         output.seek(0)
         return _COLOUR.sub("", output.read(_MAX_ANSWER_BYTES).decode(errors="replace"))

@@ -12,6 +12,8 @@ _HOMES = {
     "NVM_DIR": "versions/node/*/bin",
     "ASDF_DATA_DIR": "shims",
     "MISE_DATA_DIR": "shims",
+    "APPDATA": "npm",
+    "USERPROFILE": ".local/bin",
     "XDG_DATA_HOME": "fnm/node-versions/*/installation/bin",
 }
 _UNDER_HOME = (
@@ -42,7 +44,7 @@ _SYSTEM = ("/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bi
 
 def find(program: str, environment: Mapping[str, str]) -> str | None:
     """None also for a relative path, which only means something in a workspace."""
-    if not program or ("/" in program and not os.path.isabs(program)):
+    if not program or (os.path.dirname(program) and not os.path.isabs(program)):
         return None
     return _on_path(program, environment) or _off_path(program, environment)
 

@@ -1,16 +1,28 @@
 """A job's environment comes from an allow-list, so that it inherits no token by accident."""
 
+import json
+import os
 import re
 from collections.abc import Iterable, Mapping
+from urllib.parse import quote
 
 _ALLOWED = re.compile(
     r"""PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|XDG_(CONFIG|DATA|CACHE|STATE)_HOME
     |(?i:(https?|all|no)_proxy)|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE
     |(JAVA|ANDROID|CARGO|RUSTUP|VOLTA|PNPM)_HOME|GO(PATH|ROOT)|(PYENV|RBENV|DOTNET)_ROOT
-    |NVM_DIR|(ASDF|MISE)_DATA_DIR|DEVELOPER_DIR|SDKROOT|UE_ROOT""",
+    |NVM_DIR|(ASDF|MISE)_DATA_DIR|DEVELOPER_DIR|SDKROOT|UE_ROOT
+    |SYSTEM(ROOT|DRIVE)|WINDIR|COMSPEC|PATHEXT|TE?MP|USER(PROFILE|NAME)|HOME(DRIVE|PATH)
+    |(LOCAL)?APPDATA|PROGRAM(DATA|FILES|FILES\(X86\)|W6432)|PROCESSOR_ARCHITECTURE""",
     re.VERBOSE,
 )
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH(?!OR_)", re.IGNORECASE)
+_PLAIN_NAME = re.compile(
+    r"(^|_)(HOME|DIR|PATH|ROOT|FILE|CONFIG|HOST|BASE_URL|ENDPOINT|MODEL|REGION|PROJECT|LOCATION"
+    r"|PROFILE|USER|NAME|EMAIL|ENV|MODE|LEVEL|VERSION|OPTIONS)$",
+    re.IGNORECASE,
+)
+_PASSWORD_IN_URL = re.compile(r"://(?:[^/@\s:]*:)?([^/@\s]+)@")
+_SHORTEST_SECRET = 8  # a shorter one would match ordinary words
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -28,6 +40,29 @@ def environment_for(settings: Iterable[str], inherited: Mapping[str, str]) -> di
 
 
 def secrets_in(settings: Iterable[str], inherited: Mapping[str, str]) -> set[str]:
-    """The values among these settings that must never be shown."""
-    environment = environment_for(settings, inherited).items()
-    return {value for name, value in environment if _SECRET_NAME.search(name) and len(value) >= 8}
+    """The texts that must never be shown. None spans two lines.
+
+    What is taken from the environment was kept out of the note, so it counts as a secret unless
+    its name says otherwise. What is written in the note counts if its name says so.
+    """
+    settings = list(settings)
+    given = environment_for(settings, inherited)
+    taken = {name for each in settings for name in (each.strip(), *_REFERENCE.findall(each))}
+    found = {value for name, value in given.items() if _SECRET_NAME.search(name)}
+    for name in taken & inherited.keys():
+        is_plain = _ALLOWED.fullmatch(name) or _PLAIN_NAME.search(name)
+        if _SECRET_NAME.search(name) or not (is_plain or _is_path(inherited[name])):
+            found.add(inherited[name])
+    found.update(each for value in given.values() for each in _PASSWORD_IN_URL.findall(value))
+    lines = {line.strip() for value in found for line in value.splitlines()}
+    return {form for line in lines if len(line) >= _SHORTEST_SECRET for form in _forms(line)}
+
+
+def _is_path(value: str) -> bool:
+    return os.path.isabs(value) and os.path.exists(value)
+
+
+def _forms(secret: str) -> set[str]:
+    """As a CLI's events, or a URL in an error, would spell it."""
+    in_json = {json.dumps(secret, ensure_ascii=ascii)[1:-1] for ascii in (True, False)}
+    return {secret, *in_json, quote(secret, safe="", errors="surrogateescape")}

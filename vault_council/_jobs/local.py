@@ -1,76 +1,100 @@
 """Runs jobs on this machine. Each has a folder, which is all that a later daemon needs."""
 
-import fcntl
 import json
+import marshal
 import os
 import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from math import inf
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
+from vault_council import _locks as locks
 from vault_council._jobs import processes
-from vault_council._jobs.job import Job, Result
+from vault_council._jobs.environment import environment_for, secrets_in
+from vault_council._jobs.job import Job, Result, Step
+from vault_council._jobs.launching import DETACHED
+from vault_council._jobs.log import MAX_LINE_BYTES
 from vault_council._jobs.sandbox import Sandbox
+
+if TYPE_CHECKING:
+    from vault_council._jobs.supervisor import PlannedStep
 
 # Without `site`, the supervisor starts faster and can import nothing but the standard library.
 _SUPERVISOR = (
-    "import sys; sys.path.append(sys.argv.pop(1));"
+    "import sys; sys.path.append(sys.argv[1]);"
     "from vault_council._jobs.supervisor import main; main()"
 )
 _PACKAGE_PARENT = str(Path(__file__).parents[2])
+LOCK = "supervisor.log"  # as its stderr, the supervisor holds this for exactly as long as it lives
 
 
 class LocalRunner:
-    def __init__(self, jobs: Path, workspaces: Path, sandbox: Sandbox | None = None) -> None:
+    """`secrets` are kept out of every job's logs, as well as those that the job is given."""
+
+    def __init__(
+        self,
+        jobs: Path,
+        workspaces: Path,
+        sandbox: Sandbox | None = None,
+        secrets: Callable[[], Collection[str]] = tuple,
+    ) -> None:
         self._sandbox = sandbox
         self._jobs = jobs
         self._workspaces = workspaces
+        self._secrets = secrets
         self._children: dict[str, subprocess.Popen[bytes]] = {}
 
     def start(self, job: Job) -> None:
+        """The supervisor itself marks the job as started, so a crash in here loses no attempt."""
         folder = self._jobs / job.key
+        if (folder / "job.json").exists():
+            return
         folder.mkdir(parents=True, exist_ok=True)
-        # The supervisor inherits this lock, and so holds it for exactly as long as it lives.
-        with (folder / "alive").open("w") as alive:
+        if (lock := locks.try_lock(folder / LOCK)) is None:
+            return
+        with lock:
             if (folder / "job.json").exists():
                 return
-            (folder / "wrappers.json").write_text(json.dumps(self._wrappers(job)))
-            fcntl.flock(alive, fcntl.LOCK_EX)
-            (folder / "job.json").write_text(job.to_json(), "utf-8")
-            argv = [_PACKAGE_PARENT, str(folder), str(self._workspaces / job.workspace)]
-            with (folder / "supervisor.log").open("w") as log:
-                self._children[job.key] = subprocess.Popen(
-                    [sys.executable, "-I", "-S", "-c", _SUPERVISOR, *argv],
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    cwd=folder,
-                    pass_fds=[alive.fileno()],
-                    start_new_session=True,
-                )
+            child = subprocess.Popen(  # first, so that Python starts while the plan is made
+                [sys.executable, "-I", "-S", "-c", _SUPERVISOR, _PACKAGE_PARENT, str(folder)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=lock,
+                cwd=self._jobs,
+                **DETACHED,
+            )
+        assert child.stdin
+        try:
+            with suppress(BrokenPipeError), child.stdin:
+                child.stdin.write(self._plan(job, folder))
+        except BaseException:
+            child.wait()
+            raise
+        self._children[job.key] = child
 
     def is_running(self, key: str) -> bool:
-        try:
-            with (self._jobs / key / "alive").open() as alive:
-                fcntl.flock(alive, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        except FileNotFoundError:
-            pass
-        return False
+        return locks.is_locked(self._jobs / key / LOCK)
+
+    def wait(self, key: str) -> None:
+        """Blocks until the job is no longer running."""
+        locks.is_locked(self._jobs / key / LOCK, wait=True)
 
     def poll(self, key: str) -> Result | Literal["running", "unknown"]:
         folder = self._jobs / key
-        if not (folder / "job.json").exists():
-            return "unknown"
         if self.is_running(key):
             return "running"
         if child := self._children.pop(key, None):
             child.wait()
+            with suppress(FileNotFoundError):  # one that cannot start is not started for ever
+                (folder / "job.staged").replace(folder / "job.json")
+        if not (folder / "job.json").exists():
+            return "unknown"
         with suppress(FileNotFoundError, ValueError):  # a power cut can leave it empty
             return Result.from_json((folder / "result.json").read_text("utf-8"))
         self._end_orphans(folder)
@@ -93,11 +117,16 @@ class LocalRunner:
         return self._jobs / key / f"{step}.{stream}"
 
     def lines(self, key: str, step: int) -> Iterator[str]:
+        """Only the start of a line that is over the limit."""
         with (
             suppress(FileNotFoundError),
             self.log(key, step).open(encoding="utf-8", errors="replace") as file,
         ):
-            yield from file
+            is_new = True
+            while line := file.readline(MAX_LINE_BYTES):
+                if is_new:
+                    yield line
+                is_new = line.endswith("\n")
 
     def tail(self, key: str, step: int, stream: Literal["out", "err"], size: int) -> str:
         with suppress(FileNotFoundError), self.log(key, step, stream).open("rb") as file:
@@ -106,12 +135,33 @@ class LocalRunner:
             return f"[{skipped} earlier bytes are in the log]\n{text}" if skipped else text
         return ""
 
-    def _wrappers(self, job: Job) -> list[list[str]]:
-        if job.access is None:
-            return []
-        assert self._sandbox
-        workspace = self._workspaces / job.workspace
-        return [self._sandbox.wrapper(job.access, step, workspace) for step in job.steps]
+    def _plan(self, job: Job, folder: Path) -> bytes:
+        """It holds the secrets, so it goes through a pipe, and to no file."""
+        inherited, workspace = dict(os.environ), self._workspaces / job.workspace
+        given = [setting for step in job.steps for setting in step.env or ()]
+        secrets = [os.fsencode(each) for each in {*self._secrets(), *secrets_in(given, inherited)}]
+        steps = [self._planned(job, step, workspace, inherited) for step in job.steps]
+        for number, step in enumerate(job.steps):
+            if step.stdin:
+                (folder / f"{number}.in").write_bytes(step.stdin.encode(errors="replace"))
+        described = replace(job, steps=[Step(step.argv[:1]) for step in job.steps])
+        (folder / "job.staged").write_text(described.to_json(), "utf-8")
+        return marshal.dumps((str(folder), str(workspace), secrets, job.slot, steps))
+
+    def _planned(
+        self, job: Job, step: Step, workspace: Path, inherited: dict[str, str]
+    ) -> "PlannedStep":
+        env = environment_for(step.env or (), inherited) | {
+            "PWD": str(workspace),
+            "COUNCIL_EXECUTOR": "1",
+            "COUNCIL_SLOT": str(job.slot),
+            "GIT_CEILING_DIRECTORIES": str(workspace.parent),
+        }
+        argv = step.argv
+        if job.access:
+            assert self._sandbox
+            argv = [*self._sandbox.wrapper(job.access, step, workspace), *argv]
+        return list(argv), env, (step.soft_seconds, step.hard_seconds, step.silent_seconds or inf)
 
     def _end_orphans(self, folder: Path) -> None:
         with suppress(FileNotFoundError, ValueError):

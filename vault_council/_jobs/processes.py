@@ -1,22 +1,24 @@
 """Finds and ends a process tree. A pid is only ever used together with its start time."""
 
+# ruff: noqa: SIM105 (the supervisor imports this, and cannot afford contextlib)
+
 import os
-import signal
-import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
 
 Processes = dict[int, str]  # pid -> start time
+Table = dict[int, tuple[int, str]]  # pid -> parent and start time
+
+TERM, KILL = 15, 9
+_STOP = 19 if sys.platform == "linux" else 17
 
 
-def descendants(known: Processes, root: int | None = None) -> Processes:
+def descendants(known: Processes, root: int | None = None, table: Table | None = None) -> Processes:
     """Those of `known` that still live, and all that descend from them or from `root`."""
-    table = list(_table())
-    found = {pid: started for pid, _, started in table if known.get(pid) == started}
+    rows = (read_table() if table is None else table).items()
+    found = {pid: started for pid, (_, started) in rows if known.get(pid) == started}
     while children := {
         pid: started
-        for pid, parent, started in table
+        for pid, (parent, started) in rows
         if pid not in found and (parent in found or parent == root)
     }:
         found |= children
@@ -25,45 +27,69 @@ def descendants(known: Processes, root: int | None = None) -> Processes:
 
 def identity(pid: int) -> Processes:
     """Empty if no such process lives."""
-    return {each: started for each, _, started in _table() if each == pid}
+    row = _row(pid)
+    return {pid: row[1]} if row else {}
 
 
-def send(processes: Processes, number: signal.Signals) -> None:
+def send(processes: Processes, number: int) -> None:
     for pid in processes:
-        with suppress(ProcessLookupError, PermissionError):
+        try:
             os.kill(pid, number)
+        except OSError:
+            pass
 
 
 def kill_all(known: Processes, root: int | None = None) -> None:
     """Freezes the tree first, so that nothing forks out of reach while it is being killed."""
     frozen: Processes = {}
     while (found := descendants(known | frozen, root)).keys() - frozen.keys():
-        send(found, signal.SIGSTOP)
+        send(found, _STOP)
         frozen |= found
-    send(found, signal.SIGKILL)
+    send(found, KILL)
 
 
-def adopt_orphans() -> None:
-    """On Linux, a descendant that detaches itself stays our descendant."""
-    if sys.platform == "linux":
-        import ctypes
+if sys.platform == "linux":
 
-        set_child_subreaper = 36
-        ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0)
+    def read_table(earlier: Table | None = None) -> Table:
+        """Every live process. Rows of an `earlier` table are not read again."""
+        pids, known = (int(name) for name in os.listdir("/proc") if name.isdigit()), earlier or {}
+        return {pid: row for pid in pids if (row := known.get(pid) or _row(pid))}
+
+    def _row(pid: int) -> tuple[int, str] | None:
+        try:
+            with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+                fields = file.read(4096).rpartition(b")")[2].split(None, 20)
+            return None if fields[0] == b"Z" else (int(fields[1]), fields[19].decode())
+        except (OSError, IndexError):
+            return None
+
+elif sys.platform == "win32":
+
+    def read_table(earlier: Table | None = None) -> Table:
+        return {}  # a job object ends the tree, even when its supervisor is killed
+
+    def _row(pid: int) -> tuple[int, str] | None:
+        from vault_council._jobs.windows import start_time
+
+        return (0, started) if (started := start_time(pid)) else None
+
+else:
+
+    def read_table(earlier: Table | None = None) -> Table:
+        return table_from_ps()
+
+    def _row(pid: int) -> tuple[int, str] | None:
+        return table_from_ps().get(pid)
 
 
-def _table() -> Iterator[tuple[int, int, str]]:
-    """The pid, parent and start time of every live process."""
-    if sys.platform == "linux":
-        for name in filter(str.isdigit, os.listdir("/proc")):
-            with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as file:
-                fields = file.read().rpartition(b")")[2].decode().split()
-                if fields[0] != "Z":
-                    yield int(name), int(fields[1]), fields[19]
-    else:
-        argv = ["/bin/ps", "-A", "-o", "pid=,ppid=,stat=,lstart="]
-        with subprocess.Popen(argv, stdout=subprocess.PIPE, text=True, env={}) as ps:
-            rows = [line.split(None, 3) for line in ps.communicate()[0].splitlines()]
-        for pid, parent, state, started in rows:
-            if not state.startswith("Z") and int(pid) != ps.pid:
-                yield int(pid), int(parent), started
+def table_from_ps() -> Table:
+    import subprocess
+
+    argv = ["/bin/ps", "-A", "-o", "pid=,ppid=,stat=,lstart="]
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, text=True, env={"TZ": "UTC"}) as ps:
+        rows = [line.split(None, 3) for line in ps.communicate()[0].splitlines()]
+    return {
+        int(pid): (int(parent), started.strip())
+        for pid, parent, state, started in rows
+        if not state.startswith("Z") and int(pid) != ps.pid
+    }

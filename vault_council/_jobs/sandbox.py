@@ -49,6 +49,8 @@ class Sandbox:
 
     def self_test(self, access: Access, step: Step) -> str | None:
         """Why this step does not succeed in the sandbox, if it does not."""
+        if sys.platform == "win32":
+            return "Windows has none"
         tool = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
         if not shutil.which(tool):
             return f"{tool} is not installed"
@@ -121,7 +123,7 @@ def _bubblewrap(layout: list[Mount], workspace: Path, env: Mapping[str, str]) ->
     argv = [shutil.which("bwrap") or "bwrap", "--ro-bind", "/", "/", "--dev", "/dev"]
     argv += ["--proc", "/proc", "--unshare-user", "--unshare-pid", "--unshare-ipc"]
     argv += ["--die-with-parent", "--new-session", "--cap-drop", "ALL"]
-    if os.geteuid() == 0:
+    if sys.platform != "win32" and os.geteuid() == 0:
         argv += ["--cap-add", "CAP_SETFCAP"]  # root needs it to start a CLI's own sandbox in ours
     for mount in layout:
         path, source = str(mount.path), str(mount.source or mount.path)

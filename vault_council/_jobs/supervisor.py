@@ -1,122 +1,156 @@
-"""Runs one job, detached from the daemon: owns its deadlines, and writes its result atomically."""
+"""Runs one job, detached from the daemon: owns its deadlines, and writes its result atomically.
 
-import json
+Every job waits for this module's imports. `json`, `re`, `subprocess` or `typing` would each take
+about as long as starting Python does, so it is handed a plan that needs none of them.
+"""
+
+import _thread
+import marshal
 import os
-import signal
-import subprocess
 import sys
 import time
-from contextlib import suppress
 
-from vault_council._jobs import ports, processes
-from vault_council._jobs.environment import environment_for
-from vault_council._jobs.job import Ending, Job, Result, Step
+from vault_council._jobs import ports
+from vault_council._jobs.log import RETRY_SECONDS, Log
 
-_POLL_SECONDS = 0.05
+if sys.platform == "win32":
+    from vault_council._jobs.windows import Tree
+else:
+    from vault_council._jobs.posix import Tree
+
+# The arguments and the environment; then the soft, hard and silent limits, in seconds.
+PlannedStep = tuple[list[str], dict[str, str], tuple[float, float, float]]
+
+_TICK_SECONDS = 0.2  # for limits and cancelling; a step's end is noticed at once
+_LONGEST_TICK_SECONDS = 2.0  # if one takes longer, the machine slept
 _CENSUS_SECONDS = 1.0
 _GRACE_SECONDS = 2.0
 
 
 class Supervisor:
-    def __init__(self, folder: str, workspace: str) -> None:
+    def __init__(self, folder: str, workspace: str, secrets: list[bytes]) -> None:
         self._folder = folder
         self._workspace = workspace
-        self._known: processes.Processes = {}
-        with open(f"{folder}/wrappers.json", encoding="utf-8") as file:
-            self._wrappers: list[list[str]] = json.load(file)
+        self._secrets = secrets
+        self._seconds = 0.0
 
-    def run(self) -> None:
-        with open(f"{self._folder}/job.json", encoding="utf-8") as file:
-            job = Job.from_json(file.read())
-        processes.adopt_orphans()
-        port, self._reservation = ports.reserve(job.slot)
-        self._given = {"COUNCIL_SLOT": str(job.slot), "COUNCIL_PORT": str(port)}
-        began, codes, message = time.monotonic(), list[int](), ""
-        ending: Ending = "exited"
-        for number, step in enumerate(job.steps):
-            try:
-                child = self._spawn(number, step)
-            except (OSError, ValueError) as error:
-                ending, message = "unstartable", str(error)
-                break
-            ending = self._wait(child, number, step)
-            processes.kill_all(self._known, os.getpid())  # a server left running, for one
-            codes.append(child.wait())
-            if ending != "exited" or codes[-1]:
-                break
-        result = Result(ending, codes, round(time.monotonic() - began, 2), message)
-        self._write("result.json", result.to_json())
+    def run(self, slot: int, steps: list[PlannedStep]) -> None:
+        os.replace(f"{self._folder}/job.staged", f"{self._folder}/job.json")  # it has now started
+        ending, codes, message = "exited", list[int](), '""'
+        try:
+            port, _reservation = ports.reserve(slot)
+            for number, (argv, env, limits) in enumerate(steps):
+                step = argv, env | {"COUNCIL_PORT": str(port)}, limits
+                ending, code = self._step(f"{self._folder}/{number}", step)
+                codes.append(code)
+                if ending != "exited" or code:
+                    break
+        except (OSError, ValueError) as error:
+            import json
 
-    def _spawn(self, number: int, step: Step) -> "subprocess.Popen[bytes]":
-        stem = f"{self._folder}/{number}"
-        environment = environment_for(step.env or (), os.environ) | {
-            **self._given,
-            "PWD": self._workspace,
-            "COUNCIL_EXECUTOR": "1",
-            "GIT_CEILING_DIRECTORIES": os.path.dirname(self._workspace),
-        }
-        wrapper = self._wrappers[number] if self._wrappers else []
-        with open(f"{stem}.in", "w", encoding="utf-8") as prompt:
-            prompt.write(step.stdin)
-        with (
-            open(f"{stem}.in", "rb") as stdin,
-            open(f"{stem}.out", "wb") as stdout,
-            open(f"{stem}.err", "wb") as stderr,
-        ):
-            return subprocess.Popen(
-                [*wrapper, *step.argv],
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                cwd=self._workspace,
-                env=environment,
-                start_new_session=True,  # so that `kill 0` in a script spares the supervisor
-            )
+            ending, message = "unstartable", json.dumps(str(error))
+        result = f'"ending": "{ending}", "exit_codes": {codes}, "seconds": {self._seconds:.2f}'
+        while not self._write("result.json", f'{{{result}, "message": {message}}}'):
+            if not self._is_wanted():
+                return
+            time.sleep(RETRY_SECONDS)
 
-    def _wait(self, child: "subprocess.Popen[bytes]", number: int, step: Step) -> Ending:
-        began = time.monotonic()  # this clock stands still while the machine sleeps
-        kill_at, census_at = began + step.hard_seconds, began
-        printed, printed_at = 0, began
-        ending: Ending = "exited"
-        while child.poll() is None and (now := time.monotonic()) < kill_at:
-            if now >= census_at:
-                self._census()
-                census_at = now + _CENSUS_SECONDS
-            if (size := self._printed(number)) != printed:
-                printed, printed_at = size, now
-            before = ending
-            if os.path.exists(f"{self._folder}/cancel"):
-                ending = "cancelled"
-            elif ending == "exited" and now >= began + step.soft_seconds:
-                ending = "timeout"
-            elif ending == "exited" and now - printed_at > (step.silent_seconds or float("inf")):
-                ending = "silent"
-            if ending != before:
-                processes.send(self._census(), signal.SIGTERM)
-                kill_at = kill_at if ending == "timeout" else min(kill_at, now + _GRACE_SECONDS)
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(_POLL_SECONDS)
-        return "timeout" if ending == "exited" and child.returncode is None else ending
+    def _step(self, stem: str, step: PlannedStep) -> tuple[str, int]:
+        argv, env, limits = step
+        logs = [Log(f"{stem}.{end}", self._secrets, self._is_wanted) for end in ("out", "err")]
+        has_prompt = os.path.exists(f"{stem}.in")
+        prompt = os.open(f"{stem}.in" if has_prompt else os.devnull, os.O_RDONLY)
+        streams = [prompt, *(log.inlet for log in logs)]
+        try:
+            tree = Tree(argv, env, self._workspace, streams)
+        finally:
+            for stream in streams:
+                os.close(stream)
+        codes, ended = list[int](), _thread.allocate_lock()
 
-    def _printed(self, number: int) -> int:
-        with suppress(OSError):
-            return sum(os.path.getsize(f"{self._folder}/{number}.{end}") for end in ("out", "err"))
-        return 0
+        def wait() -> None:
+            codes.append(tree.wait())
+            ended.release()
 
-    def _census(self) -> processes.Processes:
-        """Records the tree, so that it can be ended even if this process is killed."""
-        found = processes.descendants(self._known, os.getpid())
-        if found != self._known:
-            self._known = found
-            with suppress(OSError):  # a full disk must not leave the job unsupervised
-                self._write("processes.json", json.dumps(found))
-        return found
+        ended.acquire()
+        _thread.start_new_thread(wait, ())
+        ending = self._watch(tree, ended, logs, *limits)
+        tree.close()
+        for log in logs:
+            log.finish()
+        return ending, codes[0]
 
-    def _write(self, name: str, text: str) -> None:
-        with open(f"{self._folder}/{name}.tmp", "w", encoding="utf-8") as file:
-            file.write(text)
-        os.replace(file.name, f"{self._folder}/{name}")
+    def _watch(
+        self,
+        tree: Tree,
+        ended: _thread.LockType,
+        logs: list[Log],
+        soft: float,
+        hard: float,
+        silent: float,
+    ) -> str:
+        ending, ran, census_at, heard, heard_at = "exited", 0.0, _CENSUS_SECONDS, 0, 0.0
+        self._record(tree)
+        while True:
+            before = time.monotonic()
+            is_over = ended.acquire(timeout=_TICK_SECONDS)
+            passed = min(time.monotonic() - before, _LONGEST_TICK_SECONDS)
+            self._seconds += passed
+            if is_over:
+                return ending
+            if not any(log.is_stalled for log in logs):  # a full disk is not the step's doing
+                ran += passed
+            if (received := sum(log.received for log in logs)) != heard:
+                heard, heard_at = received, ran
+            if ran >= census_at:
+                self._take_census(tree, is_first=census_at == _CENSUS_SECONDS)
+                census_at = ran + _CENSUS_SECONDS
+            due = "timeout" if ran >= min(soft, hard) else "silent" * (ran - heard_at > silent)
+            due = due * (ending == "exited") if self._is_wanted() else "cancelled"
+            if due and due != ending:
+                ending = due
+                tree.ask_to_stop()
+                hard = hard if ending == "timeout" else min(hard, ran + _GRACE_SECONDS)
+            if ran >= hard:
+                tree.kill()
+
+    def _take_census(self, tree: Tree, is_first: bool) -> None:
+        if is_first:  # only now, so that a short job pays nothing for it
+            tree.keep_awake()
+        before = tree.known
+        tree.census()
+        if tree.known != before:
+            self._record(tree)
+
+    def _record(self, tree: Tree) -> None:
+        """So that the tree can be ended even if this process is killed."""
+        pairs = (f'"{pid}": "{started}"' for pid, started in tree.known.items())
+        self._write("processes.json", f"{{{', '.join(pairs)}}}")
+
+    def _is_wanted(self) -> bool:
+        return not (_is_forgotten() or os.path.exists(f"{self._folder}/cancel"))
+
+    def _write(self, name: str, text: str) -> bool:
+        if _is_forgotten():
+            return False
+        try:
+            with open(f"{self._folder}/{name}.tmp", "wb") as file:
+                file.write(text.encode())
+            os.replace(file.name, f"{self._folder}/{name}")
+        except OSError:
+            return False
+        return True
+
+
+def _is_forgotten() -> bool:
+    """Our folder was deleted, and with it the lock that is our stderr. Nobody could stop us."""
+    return os.fstat(2).st_nlink == 0
 
 
 def main() -> None:
-    Supervisor(*sys.argv[1:]).run()
+    try:
+        folder, workspace, secrets, slot, steps = marshal.loads(sys.stdin.buffer.read())
+    except EOFError:  # the daemon died first, and the next one starts the job anew
+        return
+    Supervisor(folder, workspace, secrets).run(slot, steps)
+    os._exit(0)  # the daemon is waiting for this, and there is nothing to tidy

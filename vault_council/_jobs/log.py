@@ -1,0 +1,105 @@
+"""Copies a step's output to its log: without secrets, within a size, and in constant memory."""
+
+import _thread
+import os
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from io import FileIO
+
+MAX_BYTES = 32 << 20  # past this the middle is cut out
+HEAD_BYTES = 2 << 20  # where a CLI names its conversation
+TAIL_BYTES = 8 << 20  # where it gives its result
+MAX_LINE_BYTES = 4 << 20
+CUT = b"\n[The log passed its limit of %d MB, and its middle was cut.]\n" % (MAX_BYTES >> 20)
+RETRY_SECONDS = 0.25
+_CHUNK_BYTES = 1 << 16
+
+
+class Log:
+    """While the disk is full the step waits, and loses nothing, for as long as it `is_wanted`."""
+
+    def __init__(self, path: str, secrets: list[bytes], is_wanted: "Callable[[], bool]") -> None:
+        self._file: FileIO = open(path, "w+b", buffering=0)  # noqa: SIM115
+        self._secrets = sorted(secrets, key=len, reverse=True)
+        self._is_wanted = is_wanted
+        self._size = 0
+        self.received = 0
+        self.is_stalled = False
+        self._done = _thread.allocate_lock()
+        self._done.acquire()
+        source, self.inlet = os.pipe()
+        _thread.start_new_thread(self._copy, (source,))
+
+    def finish(self) -> None:
+        """Waits for the last output, but not for a process that has escaped with the pipe."""
+        patience = 10
+        while not self._done.acquire(timeout=0.5) and patience:
+            patience -= not self.is_stalled
+
+    def _copy(self, source: int) -> None:
+        held = b""
+        try:
+            while chunk := os.read(source, _CHUNK_BYTES):
+                self.received += len(chunk)
+                ready, held = self._split(held + chunk)
+                self._append(ready)
+            self._append(self._masked(held))
+        finally:
+            os.close(source)
+            self._file.close()
+            self._done.release()
+
+    def _split(self, data: bytes) -> tuple[bytes, bytes]:
+        """What can be written, and what may hold the start of a secret. None spans two lines."""
+        if not self._secrets:
+            return data, b""
+        end = data.rfind(b"\n") + 1
+        if len(data) - end < _CHUNK_BYTES:
+            return self._masked(data[:end]), data[end:]
+        data, end = self._masked(data), -len(self._secrets[0])
+        return data[:end], data[end:]
+
+    def _masked(self, data: bytes) -> bytes:
+        for secret in self._secrets:
+            data = data.replace(secret, b"[secret]")
+        return data
+
+    def _append(self, data: bytes) -> None:
+        while True:
+            try:
+                if self._size + len(data) > MAX_BYTES:
+                    self._cut()
+                self._put(self._size, data)
+                self._size += len(data)
+                break
+            except OSError:
+                if not self._is_wanted():
+                    break
+                self.is_stalled = True
+                time.sleep(RETRY_SECONDS)
+        self.is_stalled = False
+
+    def _cut(self) -> None:
+        """In place, so that it needs no room. The tail begins with a whole line."""
+        at, to = self._size - TAIL_BYTES, HEAD_BYTES + len(CUT)
+        self._put(HEAD_BYTES, CUT)
+        self._file.seek(at)
+        whole = False
+        while chunk := self._file.read(_CHUNK_BYTES):
+            at += len(chunk)
+            if not whole and (whole := b"\n" in chunk):
+                chunk = chunk.partition(b"\n")[2]
+            if whole or self._size - at < TAIL_BYTES - MAX_LINE_BYTES:
+                whole = True
+                self._put(to, chunk)
+                to += len(chunk)
+            self._file.seek(at)
+        self._size = self._file.truncate(to)
+
+    def _put(self, at: int, data: bytes) -> None:
+        self._file.seek(at)
+        while data:
+            data = data[self._file.write(data) :]

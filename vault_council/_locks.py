@@ -1,0 +1,71 @@
+"""File locks that end with their holders, however those die, and that a child can inherit."""
+
+import os
+import sys
+import time
+from pathlib import Path
+from typing import BinaryIO
+
+_RETRY_SECONDS = 0.005
+
+if sys.platform == "win32":
+    import ctypes
+    import msvcrt
+    from ctypes import wintypes
+
+    # A byte-range lock is not inherited, but a handle that shares its file with no other is.
+    _READ, _WRITE, _SHARE_READ, _OPEN_EXISTING, _OPEN_ALWAYS = 0x80000000, 0x40000000, 1, 3, 4
+    _SHARING_VIOLATION = 32
+    _create_file = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+    _create_file.restype = ctypes.c_ssize_t
+
+    def _open(path: Path, exclusive: bool, wait: bool = False) -> BinaryIO | None:
+        how = (_WRITE, 0, _OPEN_ALWAYS) if exclusive else (_READ, _SHARE_READ, _OPEN_EXISTING)
+        access, share, creation = map(wintypes.DWORD, how)
+        while (handle := _create_file(str(path), access, share, None, creation, 0, None)) == -1:
+            if (error := ctypes.get_last_error()) != _SHARING_VIOLATION:
+                raise ctypes.WinError(error)
+            if not wait:
+                return None
+            time.sleep(10 * _RETRY_SECONDS)
+        descriptor = msvcrt.open_osfhandle(handle, os.O_NOINHERIT)
+        return open(descriptor, "ab") if exclusive else open(descriptor, "rb")
+
+else:
+    import fcntl
+
+    def _open(path: Path, exclusive: bool, wait: bool = False) -> BinaryIO | None:
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT if exclusive else os.O_RDONLY
+        file = open(os.open(path, flags, 0o600), "ab" if exclusive else "rb")  # noqa: SIM115
+        try:
+            kind = fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH
+            fcntl.flock(file, kind if wait else kind | fcntl.LOCK_NB)
+        except BlockingIOError:
+            file.close()
+            return None
+        return file
+
+
+def try_lock(path: Path) -> BinaryIO | None:
+    """The file, which is locked until it is closed; None if another holds it."""
+    while (file := _open(path, exclusive=True)) is None and not is_locked(path):
+        time.sleep(_RETRY_SECONDS)  # someone was only looking
+    return file
+
+
+def lock(path: Path) -> BinaryIO:
+    """Waits for its turn."""
+    file = _open(path, exclusive=True, wait=True)
+    assert file
+    return file
+
+
+def is_locked(path: Path, *, wait: bool = False) -> bool:
+    """With `wait`, it returns only once the answer is no."""
+    try:
+        file = _open(path, exclusive=False, wait=wait)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    if file:
+        file.close()
+    return file is None
