@@ -14,6 +14,8 @@ from vault_council._app.session import open_session
 from vault_council._app.settings import allow
 from vault_council._daemon.loop import serve
 from vault_council._home import VaultHome
+from vault_council._repo.repository import repository
+from vault_council._repo.workspace import Workspace, leases
 from vault_kit._edit import new_note, set_properties
 from vault_kit._note import parse
 
@@ -150,11 +152,19 @@ class World:
         notes = map(NoteFile, sorted(self.vault.glob("Council/*/Inbox/*.md")))
         return [note for note in notes if note["council"] == kind]
 
-    def workspace(self, task_id):
-        return self.home.workspaces / task_id
+    def workspace(self, lease):
+        """Where it is just now. Until there is such a lease, that is nowhere."""
+        return Workspace(self.home, lease, repository(self.repo)).path
+
+    def wait_for_file(self, lease, name):
+        wait_for(lambda: (self.workspace(lease) / name).exists(), f"{name} in {lease}")
+        return self.workspace(lease) / name
+
+    def leases(self):
+        return leases(self.home)
 
     def wait_until_holding(self, task_id):
-        wait_for((self.workspace(task_id) / ".council/holding").exists, f"{task_id} holds")
+        self.wait_for_file(task_id, ".council/holding")
 
     def let_go(self, task_id):
         self.wait_until_holding(task_id)

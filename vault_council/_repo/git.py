@@ -1,9 +1,12 @@
 """Runs git. No hook runs, nothing prompts, and no inherited variable chooses the repository."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,7 @@ _LOCATING = (
     *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_LITERAL_PATHSPECS"),
 )
 _SETTINGS = ("core.hooksPath=/dev/null", "core.quotePath=false", "gc.auto=0", "maintenance.auto=0")
+_OPTIONS = [part for setting in _SETTINGS for part in ("-c", setting)]
 _QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
 
 
@@ -47,13 +51,16 @@ class Git:
         return Git(self._folder, self._env | env)
 
     def __call__(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> Output:
-        settings = [part for setting in _SETTINGS for part in ("-c", setting)]
-        with tempfile.TemporaryFile() as file:
-            file.write(stdin)
-            file.seek(0)
+        for name in _LOCATING:
+            os.environ.pop(name, None)  # GitPython can only add to the environment
+        program, runner = _runner(os.environ.get("PATH"))
+        with tempfile.TemporaryFile() if stdin else nullcontext() as file:
+            if file:
+                file.write(stdin)
+                file.seek(0)
             # -C, since GitPython runs in the current folder when the one it is given is missing.
-            status, data, errors = _runner().execute(
-                ["git", "-C", str(self._folder), *settings, *args],
+            status, data, errors = runner.execute(
+                [program, "-C", str(self._folder), *_OPTIONS, *args],
                 istream=file,
                 env=self._env,
                 with_extended_output=True,
@@ -71,11 +78,11 @@ def nul_separated(fields: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(field) + b"\0" for field in fields)
 
 
-def _runner() -> Any:
-    for name in _LOCATING:
-        os.environ.pop(name, None)  # GitPython can only add to the environment
-    try:
+@cache
+def _runner(search_path: str | None) -> tuple[str, Any]:
+    with suppress(ImportError):
         import git  # slow to import
-    except ImportError:
-        raise GitError("git was not found. Install git 2.38 or newer.") from None
-    return git.Git()
+
+        if program := shutil.which("git", path=search_path):
+            return program, git.Git()
+    raise GitError("git was not found. Install git 2.38 or newer.")

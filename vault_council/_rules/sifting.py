@@ -1,5 +1,6 @@
 """Which of an executor's changes reach its branch."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,9 @@ from vault_council._rules.scope import caseless_matcher, in_scope
 
 OUTSIDE_SCOPE = "outside the scope"
 IGNORED = "ignored by git"
+IN_SUBMODULE = "in a submodule"
+MAX_FILE_BYTES = 100 * 2**20  # GitHub would refuse the branch
+TOO_LARGE = "larger than 100 MiB"
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class Change:
     mode: str  # "000000" for a deletion
     blob: str
     points_out: bool = False  # a symlink that leaves the repo
+    is_edit: bool = False  # the path holds the same kind of thing as before
 
     @property
     def is_deletion(self) -> bool:
@@ -30,6 +35,7 @@ class Bounds:
     withheld: Sequence[str] = ()  # tracked files that the executor was not given
     submodules: Sequence[str] = ()
     conflicts: Sequence[str] = ()  # these must be mended, whatever the scope
+    tracked: Sequence[str] = ()  # the files that it was given
 
 
 def refusals(changes: Sequence[Change], bounds: Bounds) -> dict[str, str]:
@@ -40,7 +46,7 @@ def refusals(changes: Sequence[Change], bounds: Bounds) -> dict[str, str]:
         if hidden(change.path):
             refused[change.path] = "never shared"
         elif any(name in bounds.submodules for name in (change.path, *_folders(change.path))):
-            refused[change.path] = "in a submodule"
+            refused[change.path] = IN_SUBMODULE
         elif change.points_out:
             refused[change.path] = "a symlink that points out of the repo"
         elif not scoped(change.path) and change.path not in bounds.conflicts:
@@ -52,7 +58,30 @@ def refusals(changes: Sequence[Change], bounds: Bounds) -> dict[str, str]:
     for change in changes:
         if change.path in taken or not stay.isdisjoint(_folders(change.path)):
             refused.setdefault(change.path, "in the place of a file that must stay")
-    return refused
+    kept = [each for each in changes if each.path not in refused]
+    return refused | dict.fromkeys(_twins(kept, bounds), "differs from another name only in case")
+
+
+def _twins(changes: Sequence[Change], bounds: Bounds) -> Iterator[str]:
+    """On macOS and Windows such a file would overwrite the other, or be written through a link."""
+    added = {each.path for each in changes if not (each.is_edit or each.is_deletion)}
+    if not (added := added and added.difference(bounds.tracked)):
+        return
+    others = {*bounds.tracked, *bounds.withheld, *bounds.submodules}
+    files = set(map(_folded, others - {each.path for each in changes if each.is_deletion}))
+    parents = {path.rpartition("/")[0] for path in files}
+    folders = parents.union(*map(_folders, parents))
+    for path in sorted(added):
+        above = set(_folders(name := _folded(path)))
+        if name in files or name in folders or not files.isdisjoint(above):
+            yield path
+        else:
+            files.add(name)
+            folders |= above
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).lower()
 
 
 def _folders(path: str) -> Iterator[str]:
