@@ -84,7 +84,7 @@ def test_it_asks_resumes_edits_counts_its_use_and_can_be_cancelled(name, model, 
         task.set(status="cancelled")
         world.wait(world.report(task, 3), outcome="cancelled")
     assert not is_alive(marker)
-    assert not working_in(world.workspace("T-001"))
+    assert not working_in(world.home.workspaces)
 
 
 def working_in(folder):

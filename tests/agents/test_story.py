@@ -1,6 +1,5 @@
 """From `init` and `watch` on, the person only edits notes. The CLIs are the real ones."""
 
-import os
 
 from tests.support.agents import connect, path_with, report, scripted, shell
 from tests.support.dashboards import query_results
@@ -56,7 +55,7 @@ def test_three_tasks_go_from_notes_to_the_base_branch(make_world, tmp_path):
     everything = query_results(world.vault, "Council/app/Dashboard.md")
     assert [len(table["rows"]) for table in everything[:6]] == [0] * 6
     assert [row[2] for row in everything[6]["rows"]] == ["merged"] * 3
-    assert os.listdir(world.home.workspaces) == []
+    assert not world.leases()
 
 
 def play(world, openai, anthropic):
@@ -98,4 +97,4 @@ def play(world, openai, anthropic):
     world.report(join).tick("Approve")
     world.wait(join, status="merged")
     wait_for(lambda: NoteFile(world.report(join).path)["verdict"] == "merged")
-    wait_for(lambda: not os.listdir(world.home.workspaces))
+    wait_for(lambda: not world.leases())

@@ -68,7 +68,7 @@ def test_a_commit_made_while_the_gates_run_is_kept_and_gated_too(world, reviewed
     world.configure(after_merge="test -e late || { touch waiting; sleep 600; }")
     with world.watching():
         world.report(reviewed).tick("Approve")
-        wait_for((world.workspace("T-001.gates") / "waiting").exists)
+        wait_for(lambda: list(world.home.workspaces.glob("*/waiting")))
         commit(world.repo, {"late": "late\n"})
         (job,) = world.home.jobs.glob("T-001-merge-*")
         (job / "cancel").touch()  # in the place of the gate ending by itself

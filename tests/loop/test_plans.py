@@ -163,7 +163,7 @@ def test_a_split_that_is_invalid_twice_fails_and_makes_no_task(make_world):
     assert (plan["status"], tasks_in(world)) == ("failed", {})
     assert "unknown key nothing" in plan["why"]
     assert len(list(world.home.jobs.glob("P-001-*"))) == 2
-    assert list(world.home.workspaces.glob("*")) == []
+    assert not world.leases()
 
 
 def test_playbooks_can_be_overridden_and_data_internal_stays_local(make_world):

@@ -146,7 +146,7 @@ def test_one_round_of_review_can_be_run_with_no_meeting(world):
     assert (ann.score, [each.in_scope for each in ann.findings]) == (None, [True, False])
     assert (bob.score, bob.satisfied, bob.absent) == (9, True, "")
     assert "malformed twice" in cat.absent
-    assert (len(received(world)), list(world.home.workspaces.glob("*"))) == (4, [])
+    assert (len(received(world)), world.leases()) == (4, set())
 
 
 def test_a_panel_has_one_seat_for_each_vendor_and_none_for_the_author():

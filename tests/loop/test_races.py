@@ -53,7 +53,7 @@ def test_gates_filter_a_blind_judge_ranks_and_the_person_may_pick_another(make_w
     world.merge(task)
     assert (world.repo / "c").read_text() == "plain\n"
     assert "Council-Executor: bravo" in world.git("log", "-1")
-    assert list(world.home.workspaces.iterdir()) == []
+    assert not world.leases()
     world.task("Next", status="draft")
     why = world.council("why", "Next")
     assert "bravo is chosen" in why
@@ -96,7 +96,7 @@ def test_with_no_survivor_one_goes_on_alone_and_a_cancel_stops_every_lane(make_w
         world.wait(task, attempt="3")
         task.set(status="cancelled")
         world.wait(world.report(task), outcome="cancelled")
-        wait_for(lambda: not list(world.home.workspaces.iterdir()))
+        wait_for(lambda: not world.leases())
     assert "d" in world.files_on("council/T-001")
 
 

@@ -26,6 +26,7 @@ class Conversation:
     adapter: str
     session: str
     reported: Usage = field(default_factory=Usage)  # as the CLI last gave it
+    workspace: str = ""  # the name of the folder of which it speaks
 
 
 @dataclass(frozen=True)
