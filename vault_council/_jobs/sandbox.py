@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from vault_council._jobs import paths
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Access, Step
 from vault_council._jobs.layout import Mount, Places, expand, mounts
@@ -77,45 +78,49 @@ class Sandbox:
 
 def _furnish(private: Path, layout: list[Mount], access: Access, env: Mapping[str, str]) -> None:
     """Makes the private folders, and puts in them what a job needs of the person's settings."""
-    home = Path(env["HOME"])
+    home, sources = env["HOME"], {mount.path: mount.source for mount in layout}
 
-    def put(path: Path, data: bytes) -> None:
-        if (file := _backing(path, layout)) and not file.is_dir():
-            file.unlink(missing_ok=True)
-            file.write_bytes(data)
+    def put(path: Path | str, data: bytes) -> None:
+        if (file := _backing(str(path), sources)) and not os.path.isdir(file):
+            Path(file).unlink(missing_ok=True)
+            Path(file).write_bytes(data)
 
     for mount in layout:
         if mount.source:
-            if mount.source.parent == private and mount.source.is_symlink():
-                mount.source.unlink()
-            mount.source.mkdir(parents=True, exist_ok=True)
-        _backing(mount.path, layout)
+            if paths.parent(mount.source) == str(private) and os.path.islink(mount.source):
+                os.unlink(mount.source)
+            if not os.path.isdir(mount.source):
+                os.makedirs(mount.source, exist_ok=True)
+        _backing(mount.path, sources)
     # Agents run commands in login shells, for which some systems reset PATH.
+    profile = os.fsencode(f"export PATH={shlex.quote(env.get('PATH', ''))}\n")
     for name in (".profile", ".zprofile"):
-        put(home / name, os.fsencode(f"export PATH={shlex.quote(env.get('PATH', ''))}\n"))
-    for file in filter(Path.is_file, (home / name for name in _REGISTRY_SETTINGS)):
-        put(file, _CREDENTIAL.sub("", file.read_text("utf-8", errors="replace")).encode())
+        put(paths.join(home, name), profile)
+    for name in filter(os.path.isfile, (paths.join(home, each) for each in _REGISTRY_SETTINGS)):
+        put(name, _CREDENTIAL.sub("", Path(name).read_text("utf-8", errors="replace")).encode())
     for file in filter(Path.is_file, (expand(name, env) for name in access.copied)):
         put(file, file.read_bytes())
     for folder in (expand(name, env) for name in access.state):
-        _backing(folder / "any", layout)
+        _backing(str(folder / "any"), sources)
 
 
-def _backing(path: Path, layout: list[Mount]) -> Path | None:
+def _backing(path: str, sources: Mapping[str, str | None]) -> str | None:
     """Where a path in a private folder really lies. Its parents are made.
 
     An earlier job could write there, so any link on the way is removed rather than followed.
     """
-    above = [mount for mount in layout if mount.path in path.parents]
-    if not above or (place := above[-1].source) is None:
+    above = next((parent for parent in paths.parents(path) if parent in sources), None)
+    if above is None or (place := sources[above]) is None:
         return None
-    for part in path.relative_to(above[-1].path).parts:
-        if not place.is_dir():
-            place.unlink(missing_ok=True)
-            place.mkdir(exist_ok=True)
-        place /= part
-        if place.is_symlink():
-            place.unlink()
+    for part in path.removeprefix(paths.join(above, "")).split("/"):
+        if not os.path.isdir(place):
+            with suppress(FileNotFoundError):
+                os.unlink(place)
+            with suppress(FileExistsError):
+                os.mkdir(place)
+        place = paths.join(place, part)
+        if os.path.islink(place):
+            os.unlink(place)
     return place
 
 
@@ -126,11 +131,11 @@ def _bubblewrap(layout: list[Mount], workspace: Path, env: Mapping[str, str]) ->
     if sys.platform != "win32" and os.geteuid() == 0:
         argv += ["--cap-add", "CAP_SETFCAP"]  # root needs it to start a CLI's own sandbox in ours
     for mount in layout:
-        path, source = str(mount.path), str(mount.source or mount.path)
+        path, source = mount.path, mount.source or mount.path
         if mount.kind != "hidden":
             argv += ["--bind" if mount.kind == "write" else "--ro-bind", source, path]
         else:
-            argv += ["--tmpfs", path] if mount.path.is_dir() else ["--ro-bind", os.devnull, path]
+            argv += ["--tmpfs", path] if os.path.isdir(path) else ["--ro-bind", os.devnull, path]
     # Codex refuses a home that lies in the temporary folder.
     temporary = "/var/tmp" if Path(env["HOME"]).is_relative_to("/tmp") else "/tmp"
     argv += [part for name in _WOULD_BYPASS_CACHES for part in ("--unsetenv", name)]
@@ -146,20 +151,20 @@ def _seatbelt(layout: list[Mount], home: Path, private: Path) -> list[str]:
     ]
     rules += ['(allow network-outbound (literal "/private/var/run/mDNSResponder"))']
 
-    def rule(verdict: str, path: Path) -> str:
+    def rule(verdict: str, path: str) -> str:
         return f"({verdict} (subpath {json.dumps(os.path.realpath(path), ensure_ascii=False)}))"
 
     closed = [mount.path for mount in layout if mount.kind == "hidden" or mount.source]
     opened = {m.source or m.path: m.kind for m in layout if m.kind != "hidden"}
-    for path in sorted({*closed, *opened}, key=lambda path: len(path.parts)):
+    for path in sorted({*closed, *opened}, key=lambda path: len(Path(path).parts)):
         rules.append(rule("deny file-read-data file-write*", path))
         if path in opened:
             writes = " file-write*" * (opened[path] == "write")
             rules.append(rule(f"allow file-read-data{writes}", path))
     for mount in layout:
-        if mount.kind != "hidden" and mount.path.is_relative_to(home):
+        if mount.kind != "hidden" and (shown := Path(mount.path)).is_relative_to(home):
             with suppress(OSError):
-                (private / mount.path.relative_to(home)).symlink_to(mount.source or mount.path)
+                (private / shown.relative_to(home)).symlink_to(mount.source or mount.path)
     (private / ".tmp").mkdir(exist_ok=True)
     unset = [part for name in _WOULD_BYPASS_CACHES for part in ("-u", name)]
     moved = [f"HOME={private}", f"TMPDIR={private / '.tmp'}"]

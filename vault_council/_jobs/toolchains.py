@@ -4,20 +4,12 @@ import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
+
+from vault_council._jobs.paths import is_within, join, name, normal, parent
 
 _IN_HOME = (
-    *(
-        ".nvm",
-        ".fnm",
-        ".volta",
-        ".pyenv",
-        ".rbenv",
-        ".rustup",
-        ".asdf",
-        ".sdkman",
-        ".tool-versions",
-    ),
+    *(".nvm", ".fnm", ".volta", ".pyenv", ".rbenv", ".rustup", ".asdf", ".sdkman"),
+    ".tool-versions",
     *(".local/bin", ".local/lib", ".local/pipx", ".local/share/pipx", ".local/share/fnm", "go/bin"),
     *(".local/share/uv/python", ".local/share/uv/tools", ".local/share/mise", ".config/mise"),
 )
@@ -36,51 +28,75 @@ _HOME = re.compile(r"(?<![\w/])(?:~|\$HOME|\$\{HOME\})/")
 _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jar")
 
 
-def toolchains(home: Path, env: Mapping[str, str], shared: Collection[Path]) -> Iterator[Path]:
+def toolchains(home: str, env: Mapping[str, str], shared: Collection[str]) -> Iterator[str]:
     """`shared` folders hold more than a toolchain, so only parts of them are given."""
-    yield from (home / name for name in _IN_HOME)
-    yield from (Path(value) for name, value in env.items() if _VARIABLE.fullmatch(name))
-    on_path = [Path(each) for each in env.get("PATH", "").split(os.pathsep) if each not in _SYSTEM]
-    for folder in dict.fromkeys([*on_path, *home.glob(".*/bin")]):
-        if folder.is_absolute():
-            yield from install_parts(folder, home, shared)
-            with suppress(OSError), os.scandir(folder) as listing:
-                for link in [entry.path for entry in listing if entry.is_symlink()]:
-                    yield from program_parts(Path(link), home, shared)
+    yield from (join(home, each) for each in _IN_HOME)
+    yield from (normal(value) for each, value in env.items() if _VARIABLE.fullmatch(each))
+    on_path = [normal(each) for each in env.get("PATH", "").split(":") if each not in _SYSTEM]
+    in_home = [join(e.path, "bin") for e in _listing(home) if e.name.startswith(".")]
+    folders = dict.fromkeys([*on_path, *filter(os.path.isdir, in_home)])
+    for folder in [each for each in folders if each.startswith("/")]:
+        for link in (entry.path for entry in _listing(folder) if entry.is_symlink()):
+            for program in _links_from(link):
+                yield program
+                if _is_installed(program, home):
+                    folders[parent(program)] = None
+    for folder in folders:
+        if folder.startswith("/"):
+            yield from _install_parts(folder, home, shared)
 
 
-def program_parts(program: Path, home: Path, shared: Collection[Path]) -> Iterator[Path]:
-    """What a program needs in order to start, through each link that leads to it."""
+def program_parts(program: str, home: str, shared: Collection[str]) -> Iterator[str]:
+    """What a program needs in order to start."""
+    for each in _links_from(program):
+        yield each
+        if _is_installed(each, home):
+            yield from _install_parts(parent(each), home, shared)
+
+
+def _links_from(program: str) -> Iterator[str]:
+    """The program itself, each link that follows, and the file."""
     for _ in range(8):
         yield program
-        installed = program.parent.name in _BINS or "node_modules" in program.parts
-        # A script among the person's documents does not lay open those beside it.
-        if installed or not program.is_relative_to(home) or program.is_relative_to(home / ".local"):
-            yield from install_parts(program.parent, home, shared)
-        if not program.is_symlink():
+        try:
+            program = normal(os.path.join(parent(program), os.readlink(program)))
+        except OSError:
             return
-        program = Path(os.path.normpath(program.parent / os.readlink(program)))
 
 
-def install_parts(folder: Path, home: Path, shared: Collection[Path]) -> list[Path]:
-    if "node_modules" in folder.parts:
-        return [Path(*folder.parts[: folder.parts.index("node_modules") + 1])]
-    parent = folder.parent
-    if folder.name not in _BINS or parent in shared:
+def _is_installed(program: str, home: str) -> bool:
+    """A script among the person's documents does not lay open those beside it."""
+    if name(parent(program)) in _BINS or "node_modules" in program.split("/"):
+        return True
+    return not is_within(program, [home]) or is_within(program, [join(home, ".local")])
+
+
+def _install_parts(folder: str, home: str, shared: Collection[str]) -> list[str]:
+    before, modules, _ = f"{folder}/".partition("/node_modules/")
+    if modules:
+        return [f"{before}/node_modules"]
+    top = parent(folder)
+    if name(folder) not in _BINS or top in shared:
         return [folder]
-    parts = [parent / part for part in _PARTS_OF_AN_INSTALL if (parent / part).exists()]
+    parts = [path for part in _PARTS_OF_AN_INSTALL if os.access(path := join(top, part), os.F_OK)]
     # A tool's dot folder may hold its token too, beside its code.
-    is_dot_folder = parent.parent == home and parent.name.startswith(".")
-    whole = parent / "pyvenv.cfg" in parts or (parts and not is_dot_folder)
-    return [parent] if whole else [folder, *parts]
+    is_dot_folder = parent(top) == home and name(top).startswith(".")
+    whole = join(top, "pyvenv.cfg") in parts or (parts and not is_dot_folder)
+    return [top] if whole else [folder, *parts]
 
 
-def paths_named(words: Sequence[str], home: Path) -> list[Path]:
+def paths_named(words: Sequence[str], home: str) -> list[str]:
     """The existing absolute paths in arguments or shell commands."""
     words = [_HOME.sub(lambda _: f"{home}/", word) for word in words]
     found = (path for word in words for path in (word, *_ABSOLUTE_PATH.findall(word)))
-    return [Path(os.path.normpath(p)) for p in found if p.startswith("/") and os.path.exists(p)]
+    return [normal(path) for path in found if path.startswith("/") and os.path.exists(path)]
 
 
-def is_program(path: Path) -> bool:
-    return path.is_file() and (path.suffix in _SCRIPTS or os.access(path, os.X_OK))
+def is_program(path: str) -> bool:
+    return os.path.isfile(path) and (path.endswith(_SCRIPTS) or os.access(path, os.X_OK))
+
+
+def _listing(folder: str) -> list[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(folder) as listing:
+        return list(listing)
+    return []
