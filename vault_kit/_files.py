@@ -5,7 +5,8 @@ import os
 import re
 import stat
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,38 +42,45 @@ def walk(root: Path, top: str = "", *, stamps: bool = True) -> Iterator[Batch]:
     while folders:
         folder = folders.pop()
         try:
-            with os.scandir(f"{root}/{folder}") as listing:
-                children = list(listing)
+            with _listing(f"{root}/{folder}") as listing:
+                while children := list(islice(listing, _BATCH)):
+                    yield _sorted(root, folder, children, folders, stamps)
         except OSError:
             if not folder:
                 raise
-            continue
-        for start in range(0, len(children), _BATCH):
-            batch = Batch(folder, {}, [])
-            for child in children[start : start + _BATCH]:
-                try:
-                    _sort(root, child, batch, folders, stamps)
-                except OSError:
-                    continue  # if it was known it is looked at alone, which tells gone from closed
-            yield batch
 
 
-def _sort(
-    root: Path, child: os.DirEntry[str], batch: Batch, folders: list[str], stamps: bool
-) -> None:
-    name = child.name
-    if not is_nameable(name):
-        return
-    if name[0] == ".":
-        if stub := _ICLOUD_STUB.fullmatch(name):
-            batch.notes.setdefault(batch.folder + stub[1], UNREAD)
-    elif child.is_dir():
-        if not (child.is_symlink() and _loops(root, child.path)):
-            folders.append(f"{batch.folder}{name}/")
-    elif is_note(name):
-        batch.notes[batch.folder + name] = stamp_of(child.stat()) if stamps else UNREAD
-    else:
-        batch.files.append(batch.folder + name)
+@contextmanager
+def _listing(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """From a descriptor where that is possible, which spares each `stat` the whole path."""
+    with ExitStack() as stack:
+        place: str | int = folder
+        if os.scandir in os.supports_fd:
+            place = os.open(folder, _READING)
+            stack.callback(os.close, place)
+        yield stack.enter_context(os.scandir(place))
+
+
+def _sorted(
+    root: Path, folder: str, children: list[os.DirEntry[str]], folders: list[str], stamps: bool
+) -> Batch:
+    _, notes, others = batch = Batch(folder, {}, [])
+    for child in children:
+        name = child.name
+        try:
+            if name[0] == "." or not (name.isascii() or is_nameable(name)):
+                if (stub := _ICLOUD_STUB.fullmatch(name)) and is_nameable(name):
+                    notes.setdefault(folder + stub[1], UNREAD)
+            elif child.is_dir():
+                if not (child.is_symlink() and _loops(root, f"{root}/{folder}{name}")):
+                    folders.append(f"{folder}{name}/")
+            elif name.endswith(".md") or is_note(name):
+                notes[folder + name] = stamp_of(child.stat()) if stamps else UNREAD
+            else:
+                others.append(folder + name)
+        except OSError:
+            continue  # if it was known it is looked at alone, which tells gone from closed
+    return batch
 
 
 def _loops(root: Path, link: str) -> bool:

@@ -18,6 +18,7 @@ from vault_kit._search_text import excerpt, links_of, without_comments
 MAX_TERMS = 64
 WIDESPREAD = 1000  # a term in this many notes is slow to score, and says little
 MAX_WIDESPREAD_TERMS = 4
+HUGE = 10_000  # among this many notes, one is scored only if there is no other term
 _EXCERPT_TERMS = 4
 _FILLER_COUNT = 0.0001
 _WAIT_SECONDS = 2.0
@@ -170,7 +171,8 @@ class _Query:
         rarest = sorted(filter(spread.get, terms), key=lambda t: (spread[t], -len(t), t))
         narrow = sum(spread[term] < WIDESPREAD for term in rarest)
         absent = [term for term in terms if not spread[term]]  # free, and they lower the scores
-        return rarest[: min(MAX_TERMS, narrow + MAX_WIDESPREAD_TERMS)] + absent
+        wide = MAX_WIDESPREAD_TERMS if len(self._corpus.chosen) < HUGE else int(not narrow)
+        return rarest[: min(MAX_TERMS, narrow + wide)] + absent
 
     def _links(self, sources: list[str]) -> dict[str, set[str]]:
         return {source: self._linked_from(source) for source in sources}

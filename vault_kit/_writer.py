@@ -9,26 +9,46 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from typing import BinaryIO
 
 from vault_kit._links import fold
-from vault_kit._note import decode
+from vault_kit._note import MAX_NOTE_BYTES, check_size, decode
 from vault_kit._properties import NoteError
+from vault_kit._rescue import loses_properties, with_lines
 
+STAGED = ".council-*.tmp"  # Obsidian and its sync ignore the name
+OPEN_FILES_STAY = os.name == "nt"  # Windows will not replace a file that is open
 _TRIES = 20
+_PAUSE_SECONDS = 0.005
+_ROUNDS = 10
 _MAX_HELD_FILES = 64
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Replaced:
-    """A file that we replaced, kept open because an editor may still be writing to it."""
+    """A file that we replaced, and hold on to because an editor may still be writing to it."""
 
     path: Path
-    handle: BinaryIO
-    content: bytes
+    old: BinaryIO | Path | None  # open, or under a second name
+    before: bytes
+    after: bytes
+    modified: float
     until: float
+    late: bytes = b""  # what was written to it, once we have let go
+    rounds: int = 0
+    rescued: bool = False
+
+    def let_go(self) -> None:
+        old, self.old = self.old, None
+        if old is not None:
+            with suppress(OSError), old.open("rb") if isinstance(old, Path) else old as handle:
+                handle.seek(0)
+                self.late = handle.read()
+        if isinstance(old, Path):
+            with suppress(OSError):
+                old.unlink()
 
 
 class Writer:
@@ -38,7 +58,6 @@ class Writer:
         self._root = root
         self._hold_seconds = hold_seconds
         self._held: deque[_Replaced] = deque()
-        self._written: dict[Path, bytes] = {}
         self._lock = threading.RLock()
         self._timer: threading.Timer | None = None
 
@@ -55,87 +74,182 @@ class Writer:
             except FileExistsError:
                 return False
             except OSError:  # a file system without hard links
+                if file.exists():
+                    return False
                 staged.rename(file)
         return True
 
     def create_unique(self, folder: str, name: str, text: str) -> str:
         """Creates `name.md`, or `name 2.md` and so on, and returns its path."""
-        taken = {fold(file.name) for file in (self._root / folder).glob("*")}
+        taken = ""
+        with suppress(FileNotFoundError):
+            taken = fold(f"/{'/'.join(os.listdir(self._root / folder))}/")
         names = (f"{name}.md" if number == 1 else f"{name} {number}.md" for number in count(1))
-        paths = (f"{folder}/{name}" for name in names if fold(name) not in taken)
+        paths = (f"{folder}/{name}" for name in names if f"/{fold(name)}/" not in taken)
         return next(path for path in paths if self.create(path, text))
 
     def update(self, path: str, change: Callable[[str], str]) -> str | None:
         """Applies `change` to the current text. Returns the new text, or None if it is the same."""
+
+        def changed(before: bytes) -> bytes:
+            check_size(len(before))
+            after = change(decode(before)).encode()
+            check_size(len(after))
+            return after
+
         file = (self._root / path).resolve()
         with self._lock:
-            for _ in range(_TRIES):
-                before = file.read_bytes()
-                after = change(decode(before))
-                if after.encode() == before:
-                    return None
-                if self._replace(file, before, after.encode()):
-                    return after
-        raise NoteError("the note keeps changing; try again when it is at rest")
+            self._make_room(file)
+            after = self._rewrite(file, changed)
+        return None if after is None else after.decode()
 
     def close(self) -> None:
         with self._lock:
+            while self._held:
+                self._wait_for(self._held[0])
             if self._timer:
                 self._timer.cancel()
-            while self._held:
-                time.sleep(max(0, self._held[0].until - time.monotonic()))
-                self._carry_over(self._held.popleft())
+                self._timer = None
+
+    def _rewrite(self, file: Path, change: Callable[[bytes], bytes]) -> bytes | None:
+        for left in reversed(range(_TRIES)):
+            with file.open("rb") as handle:
+                before = handle.read(min(os.fstat(handle.fileno()).st_size, MAX_NOTE_BYTES) + 1)
+            if not before and not self._stays_empty(file):
+                continue  # a save in place begins by emptying the file
+            if (after := change(before)) == before:
+                return None
+            try:
+                if self._replace(file, before, after):
+                    return after
+            except PermissionError:
+                if not (OPEN_FILES_STAY and left):
+                    raise
+                time.sleep(_PAUSE_SECONDS)
+        raise NoteError("the note keeps changing; try again when it is at rest")
+
+    def _stays_empty(self, file: Path) -> bool:
+        emptied = file.stat().st_mtime
+        until = min(emptied, time.time()) + self._hold_seconds
+        while not (stat := file.stat()).st_size and stat.st_mtime == emptied:
+            if time.time() >= until:
+                return True
+            time.sleep(_PAUSE_SECONDS)
+        return False
 
     def _replace(self, file: Path, before: bytes, after: bytes) -> bool:
         with _staged(file, after) as staged:
             shutil.copymode(file, staged)
             handle = file.open("rb", buffering=0)
-            if handle.read() != before or os.fstat(handle.fileno()).st_ino != file.stat().st_ino:
-                handle.close()
-                return False
-            staged.replace(file)
-        self._written[file] = after
-        self._held.append(_Replaced(file, handle, before, time.monotonic() + self._hold_seconds))
-        self._release()
-        return True
+            stat = os.fstat(handle.fileno())
+            held, swapped = _Replaced(file, handle, before, after, stat.st_mtime, 0), False
+            try:
+                if OPEN_FILES_STAY:
+                    held.old = _second_name(file)
+                if handle.read() == before:
+                    if OPEN_FILES_STAY:
+                        handle.close()
+                    if stat.st_ino == file.stat().st_ino:
+                        staged.replace(file)
+                        swapped = True
+            finally:
+                if not swapped:
+                    held.let_go()
+                    handle.close()
+        if swapped:
+            self._hold(held)
+        return swapped
+
+    def _hold(self, held: _Replaced) -> None:
+        held.until = time.monotonic() + self._hold_seconds
+        self._held.append(held)
+        if self._timer is None:
+            self._timer = threading.Timer(self._hold_seconds, self._release)
+            self._timer.start()
 
     def _release(self) -> None:
         with self._lock:
-            held = self._held
-            while held and (held[0].until <= time.monotonic() or len(held) > _MAX_HELD_FILES):
-                self._carry_over(held.popleft())
-            if self._timer:
-                self._timer.cancel()
-            if held:
-                self._timer = threading.Timer(held[0].until - time.monotonic(), self._release)
+            while self._held and self._held[0].until <= time.monotonic():
+                self._carry_over(self._held[0])
+            self._timer = None
+            if self._held:
+                self._timer = threading.Timer(self._held[0].until - time.monotonic(), self._release)
                 self._timer.start()
 
-    def _carry_over(self, old: _Replaced) -> None:
-        with old.handle:
-            old.handle.seek(0)
-            late = old.handle.read()
-        if late and late != old.content and not self._restore(old, late):
-            copy = old.path.parent / f"{old.path.stem} (conflict {uuid.uuid4().hex[:6]}).md"
-            copy.write_bytes(late)
-        if all(other.path != old.path for other in self._held):
-            self._written.pop(old.path, None)
+    def _make_room(self, file: Path) -> None:
+        """The note that was longest at rest goes early. One that is being fought over does not."""
+        while len(self._held) >= _MAX_HELD_FILES:
+            if others := [each for each in self._held if each.old and each.path != file]:
+                self._carry_over(min(others, key=lambda each: each.modified))
+            else:
+                self._wait_for(self._held[0])
 
-    def _restore(self, old: _Replaced, late: bytes) -> bool:
-        """Puts a late write into the note. False if the note has moved on as well."""
-        with suppress(FileNotFoundError):
-            if late.startswith(old.content):
-                with os.fdopen(os.open(old.path, os.O_WRONLY | os.O_APPEND), "wb") as file:
-                    file.write(late[len(old.content) :])
-                return True
-            # Their save wins over our edit, which is worked out again from what they wrote.
-            return self._replace(old.path, self._written[old.path], late)
-        return False
+    def _wait_for(self, held: _Replaced) -> None:
+        time.sleep(max(0, held.until - time.monotonic()))
+        self._carry_over(held)
+
+    def _carry_over(self, held: _Replaced) -> None:
+        """An editor's next save may undo a rescue, so it is looked at again until it has stood."""
+        place = next(number for number, each in enumerate(self._held) if each is held)
+        since = [each for each in [*self._held][place + 1 :] if each.path == held.path]
+        del self._held[place]
+        held.let_go()
+        if held.late in (b"", held.before):
+            return
+        try:
+            if self._rewrite(held.path, lambda now: _rescued(held, since, now)) is None:
+                return
+            held.rescued = True
+        except (FileNotFoundError, _ConflictError):
+            held.rounds = _ROUNDS
+        except (OSError, NoteError):
+            pass
+        held.rounds += 1
+        if held.rounds < _ROUNDS:
+            self._hold(held)
+        else:
+            copy = held.path.with_name(f"{held.path.stem} (conflict {uuid.uuid4().hex[:6]}).md")
+            with suppress(OSError):  # there is nowhere left to put it
+                copy.write_bytes(held.late)
+
+
+class _ConflictError(Exception):
+    """A property was typed late, and the note has moved on as well."""
+
+
+def _rescued(held: _Replaced, since: list[_Replaced], now: bytes) -> bytes:
+    ours = [held, *since]
+    untouched = now == ours[-1].after and all(a.after == b.before for a, b in pairwise(ours))
+    if untouched and not held.rescued:
+        if held.before and held.late.startswith(held.before):
+            return now + held.late[len(held.before) :]
+        return held.late  # their save wins over our edit, which is worked out again from it
+    before, late, text = map(_text, (held.before, held.late, now))
+    versions = [text, *(_text(each.before) for each in since)]
+    if not held.rescued and loses_properties(before, late, versions):
+        raise _ConflictError
+    return with_lines(text, before, late).encode(errors="surrogateescape")
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+def _beside(file: Path) -> Path:
+    return file.with_name(STAGED.replace("*", uuid.uuid4().hex))
+
+
+def _second_name(file: Path) -> Path | None:
+    with suppress(OSError):  # a file system without hard links
+        os.link(file, name := _beside(file))
+        return name
+    return None
 
 
 @contextmanager
 def _staged(file: Path, data: bytes) -> Iterator[Path]:
-    """A complete copy beside `file`, under a name that Obsidian and its sync ignore."""
-    staged = file.with_name(f".council-{uuid.uuid4().hex}.tmp")
+    """A complete copy beside `file`."""
+    staged = _beside(file)
     try:
         with staged.open("xb") as handle:
             handle.write(data)

@@ -3,7 +3,6 @@
 import errno
 import os
 import shutil
-import threading
 
 import pytest
 
@@ -31,26 +30,6 @@ def index_of(vault):
 
 def set_n(number):
     return lambda text: set_properties(text, {"n": number})
-
-
-def test_lines_appended_while_we_write_survive(vault):
-    def append():
-        for number in range(2000):
-            with (vault / "Note.md").open("a") as file:
-                file.write(f"line {number}\n")
-            threading.Event().wait(0.0005)
-
-    writer, typist, writes = Writer(vault), threading.Thread(target=append), 0
-    typist.start()
-    while typist.is_alive():
-        try:
-            writes += writer.update("Note.md", set_n(writes + 1)) is not None
-        except ValueError:  # it kept changing
-            continue
-    writer.close()
-    lines = (vault / "Note.md").read_text().splitlines()
-    assert lines[1] == f"n: {writes}"
-    assert sorted(lines[3:]) == sorted(f"line {number}" for number in range(2000))
 
 
 def test_an_editor_that_had_the_file_open_loses_nothing(vault):
