@@ -1,6 +1,7 @@
 """Checks everything that work depends on, and names the command that mends each gap."""
 
 import json
+import shlex
 import shutil
 import sys
 import time
@@ -22,10 +23,17 @@ from vault_council._errors import CouncilError
 from vault_council._executors.manifest import broken_manifests, manifests
 from vault_council._knowledge.tools import find_3d_tools
 from vault_council._notes.kinds import ROLES
+from vault_council._remote.line import gap_now
 from vault_council._rules import routing
 from vault_council._rules.facts import ExecutorFacts
 from vault_council._rules.work import OUTAGE_WORDS
 from vault_kit._edit import Changes, set_properties
+
+_OVERNIGHT = (
+    "idle sleep is held off while work runs, but a closed lid still sleeps the machine;"
+    " Obsidian Sync moves notes only while the app is open, so leave it open here to steer"
+    " from a phone"
+)
 
 
 @dataclass(frozen=True)
@@ -59,8 +67,10 @@ def examine(session: Session, *, refresh: bool) -> list[Finding]:
     findings = [*_vault(session, survey), _sandbox(session, survey)]
     for name, executor in sorted(survey.facts.executors.items()):
         findings += _executor(session, survey, executor, probes.get(name))
+    findings += _gates_queues(survey)
     findings += map(_chain, meetings.offers(session))
     findings += [*_roles(survey), *_claudian(session), *_service(session, survey), *_notifying()]
+    findings.append(Finding("note", "overnight", _OVERNIGHT))
     for name, command in find_3d_tools().items():
         missing = "not found, so its scripts are delivered with instructions"
         findings.append(Finding("ok" if command else "note", name, command or missing))
@@ -128,6 +138,11 @@ def _executor(
     if not settings.enabled:
         yield Finding("note", name, "is not enabled")
         return
+    if settings.queue and probed and not executor.problem:
+        yield _queue(name, settings.queue, probed.delay)
+        if not executor.unready and (rests := routing.resting(executor, survey.facts, time.time())):
+            yield Finding("warning", name, rests)
+        return
     if probed is None or executor.problem or probed.gap:
         text = executor.problem or "is not signed in"
         yield Finding("problem", name, text, probed.found.mend if probed else "")
@@ -145,6 +160,19 @@ def _executor(
     checkable = _sandbox_is_wanted(survey) and not confinement.failure()
     if checkable and (failure := confinement.failure(name, settings)):
         yield Finding("warning", name, f"cannot use the sandbox, since {failure}")
+
+
+def _gates_queues(survey: Survey) -> Iterator[Finding]:
+    for key, project in sorted(survey.facts.projects.items()):
+        if queue := project.settings.gates_queue:
+            yield _queue(f"gates of {key}", queue, gap_now(queue))
+
+
+def _queue(subject: str, queue: str, gap: str | None) -> Finding:
+    if not gap:
+        return Finding("ok", subject, f"a worker serves the queue {queue}")
+    mend = f"council worker --queue {shlex.quote(queue)}" * gap.endswith("has no worker")
+    return Finding("problem", subject, f"cannot work, since {gap}", mend)
 
 
 def _chain(offer: meetings.ChainOffer) -> Finding:

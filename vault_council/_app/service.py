@@ -96,9 +96,12 @@ def _from_this_shell() -> dict[str, str]:
     """What a job may inherit, and where the agents live. No key, and no address with a password."""
     passed = (name for manifest in manifests().values() for name in manifest.env)
     places = [name for name in passed if name.endswith(("_HOME", "_DIR", "_HOST"))]
+    places += ["COUNCIL_STORE", "TEMPORAL_ADDRESS", "TEMPORAL_NAMESPACE", "TEMPORAL_CONFIG_FILE"]
+    places += ["TEMPORAL_PROFILE", "AWS_PROFILE", "AWS_DEFAULT_REGION", "AWS_ENDPOINT_URL"]
     kept = {
         name: value
         for name, value in sorted(environment_for(places, os.environ).items())
-        if name != "TMPDIR" and not (name.lower().endswith(("_proxy", "_host")) and "@" in value)
+        if name != "TMPDIR"
+        and not (name.lower().endswith(("_proxy", "_host", "_store", "_url")) and "@" in value)
     }
     return kept | {"COUNCIL_HOME": str(council_home())}

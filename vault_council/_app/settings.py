@@ -1,8 +1,14 @@
 """Accepts changed settings on this machine."""
 
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from vault_council._app.locate import VAULT_VARIABLE
 from vault_council._daemon.gather import Survey
-from vault_council._home import VaultHome
+from vault_council._home import VaultHome, council_home, this_machine
 from vault_council._notes.allowed import save_allowed
+from vault_council._remote import permits
 
 
 def allow(home: VaultHome, shown: Survey) -> None:
@@ -20,6 +26,19 @@ def allow(home: VaultHome, shown: Survey) -> None:
     sound = (each for each in catalog.meetings if not each.problem)
     allowed.own_setup = [each.mark for each in sound if each.note and each.note.own_setup]
     save_allowed(home, allowed)
+
+
+def is_only_a_worker(vault: Path | None) -> bool:
+    has_vault = vault or os.environ.get(VAULT_VARIABLE) or this_machine().vaults
+    return not has_vault and (council_home() / "worker").exists()
+
+
+def declined_by_workers() -> list[str]:
+    return permits.declined()
+
+
+def allow_for_workers(shown: Iterable[str]) -> None:
+    permits.grant(shown)
 
 
 def unreadable_settings(survey: Survey) -> list[str]:

@@ -47,23 +47,31 @@ def allow(
     vault: VaultOption = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Accept without asking.")] = False,
 ) -> None:
-    """Show the settings that have changed in the vault, and accept them on this machine."""
+    """Show the settings that have changed, or that a worker declined, and accept them here."""
     from vault_council._app import settings
     from vault_council._notes.catalog import pending
 
-    with session_in(vault) as session:
-        survey = session.survey()
-    waiting = pending(survey.catalog, survey.allowed)
+    survey, declined = None, settings.declined_by_workers()
+    if not settings.is_only_a_worker(vault):
+        with session_in(vault) as session:
+            survey = session.survey()
+    waiting = pending(survey.catalog, survey.allowed) if survey else []
     for note in waiting:
         say(note.path)
         for change in note.changes:
             before = "" if change.before is None else f"  (was {_shown(change.before)})"
             say(f"  {change.field}: {_shown(change.after)}{before}")
-    if waiting and not (yes or (is_interactive() and typer.confirm("Allow these?"))):
+    if declined:
+        say("A worker on this machine was asked to use")
+        for permit in declined:
+            say(f"  {permit}")
+    if (waiting or declined) and not (yes or (is_interactive() and typer.confirm("Allow these?"))):
         raise CouncilError("Nothing was allowed. Run `council allow --yes` to accept these.")
-    settings.allow(session.home, survey)
-    say("Allowed." if waiting else "No setting is waiting.")
-    if broken := settings.unreadable_settings(survey):
+    if survey:
+        settings.allow(session.home, survey)
+    settings.allow_for_workers(declined)
+    say("Allowed." if waiting or declined else "No setting is waiting.")
+    if survey and (broken := settings.unreadable_settings(survey)):
         raise CouncilError("\n".join(broken))
 
 

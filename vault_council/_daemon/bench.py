@@ -1,12 +1,22 @@
 """Runs jobs in workspaces. Callers are plain code that is run again from the top after a wait."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from vault_council._daemon.confinement import Confinement
-from vault_council._home import VaultHome
+from vault_council._daemon.records import Site
+from vault_council._daemon.runners import Runners
+from vault_council._executors.driver import Call
+from vault_council._home import VaultHome, this_machine
 from vault_council._jobs.job import Job, Result
 from vault_council._jobs.local import LocalRunner
 from vault_council._knowledge.brief import Given
+from vault_council._notes.kinds import Executor
+from vault_council._remote import luggage
+from vault_council._remote.order import Order
+from vault_council._remote.runner import RemoteRunner
+from vault_kit._note import digest
 
 OUTPUT_BYTES = 8000
 
@@ -20,7 +30,8 @@ class Bench:
     def __init__(self, home: VaultHome) -> None:
         self.home = home
         self.confinement = Confinement(home)
-        self.runner = LocalRunner(home.jobs, home.workspaces, self.confinement.sandbox)
+        local = LocalRunner(home.jobs, home.workspaces, self.confinement.sandbox)
+        self.runner = Runners(local, RemoteRunner(home))
 
     def result_of(self, job: Job) -> Result:
         """Starts the job if it is new, and raises Waiting until it has ended."""
@@ -29,6 +40,38 @@ class Bench:
         if isinstance(result, str):
             raise Waiting(job.key)
         return result
+
+    def on_queue(
+        self,
+        job: Job,
+        site: Site,
+        hide: Sequence[str],
+        *,
+        commands: Sequence[str] = (),
+        name: str = "",
+        executor: Executor | None = None,
+        call: Call | None = None,
+        lease: str = "",
+    ) -> Job:
+        """The same job for a worker, if there is a queue for that executor or for gates."""
+        project, queue = site.project, executor.queue if executor else site.project.gates_queue
+        if not queue or self.has_started(job.key):
+            return job
+        origin, reads = f"{this_machine().name} {site.repo} {site.privacy}", call and call.read_only
+        order = Order(
+            lease=digest(f"{origin} {self.home.vault} {lease or job.key}"),
+            cache=digest(origin),
+            private=site.privacy == "local-only",
+            **project.model_dump(include={"sandbox", "sandbox_read", "sandbox_write"}),
+            setup=() if reads else project.setup,
+            teardown=() if reads else project.teardown,
+            commands=tuple(commands),
+            name=name,
+            executor=executor,
+            call=call,
+        )
+        files = luggage.exported(site.repo, job.tree, self.home.workspaces / job.workspace, hide)
+        return replace(job, queue=queue, order=order.model_dump_json(), files=files)
 
     def knowledge_files(self, given: Given) -> dict[str, str | Path]:
         attached = {name: self.home.vault / path for name, path in given.attachments.items()}

@@ -20,6 +20,8 @@ from vault_council._jobs.job import Access, Step
 from vault_council._jobs.sandbox import Sandbox
 from vault_council._notes.allowed import load_allowed
 from vault_council._notes.kinds import Executor
+from vault_council._remote.store import store_folder
+from vault_council._remote.yard import Yard
 from vault_council._repo.repository import repository
 from vault_kit._note import digest
 from vault_kit._obsidian import known_vaults
@@ -38,7 +40,7 @@ class Confined:
 
 
 class Confinement:
-    def __init__(self, home: VaultHome) -> None:
+    def __init__(self, home: VaultHome | Yard) -> None:
         self.sandbox = Sandbox(home.homes, home.caches, lambda: _protected(home))
         self._tested: dict[str, tuple[float, str | None]] = {}
         self._lock = threading.Lock()
@@ -50,18 +52,20 @@ class Confinement:
         executor: Executor | None = None,
         *,
         read_only: bool = False,
+        own_setup: bool = False,
     ) -> Confined:
         """For that executor; or, given none, for setup and gates."""
         project = site.project
-        if project.sandbox == "off":
+        if project.sandbox == "off" or (executor and executor.queue):  # a worker has its own
             return Confined(None)
         # Local-only work gets a cache of its own, which no cloud executor reads.
         cache = digest(f"{site.repo} {site.privacy == 'local-only'}")
+        own = owner_of(executor).own_setup if executor and own_setup else ()
         access = replace(
             _access(name, executor),
             cache=cache,
             read_only=read_only,
-            read=project.sandbox_read,
+            read=(*project.sandbox_read, *own),
             write=project.sandbox_write,
         )
         if (failure := self.failure(name, executor)) is None:
@@ -110,10 +114,11 @@ def _stamp(step: Step) -> str:
     return ""
 
 
-def _protected(home: VaultHome) -> Sequence[Path]:
-    vaults = list(dict.fromkeys([home.vault, *this_machine().vaults]))
+def _protected(home: VaultHome | Yard) -> Sequence[Path]:
+    vaults = list(dict.fromkeys(filter(None, [home.vault, *this_machine().vaults])))
     repos = [repo for vault in vaults for repo in load_allowed(VaultHome(vault)).repos.values()]
-    return [council_home(), *vaults, *known_vaults(), *(p for r in repos for p in _parts_of(r))]
+    ours = filter(None, [council_home(), store_folder()])
+    return [*ours, *vaults, *known_vaults(), *(p for r in repos for p in _parts_of(r))]
 
 
 def _parts_of(repo: Path) -> list[Path]:

@@ -26,8 +26,9 @@ def consult(
 ) -> Reply:
     """Raises Waiting until the reply is there."""
     workspace = Workspace(bench.home, key, repository(site.repo), f"reading {site.privacy}")
+    hidden = hidden_from(settings, site.project)
     if not bench.has_started(key):
-        workspace.check_out(commit, hidden_from(settings, site.project), keep_ignored=False)
+        workspace.check_out(commit, hidden, keep_ignored=False)
         workspace.put(bench.knowledge_files(given))
     private = site.privacy == "local-only"
     call = driver.Call(
@@ -40,6 +41,7 @@ def consult(
     )
     access = bench.confinement.of(site, name, settings, read_only=True).access
     job = Job(key, workspace.name, commit, [step_for(settings, call)], access, workspace.slot)
+    job = bench.on_queue(job, site, hidden, name=name, executor=settings, call=call)
     ended = ending_of(bench, job, settings)
     release(bench.home, key)
     return reply_of(name, ended)

@@ -4,16 +4,19 @@ import math
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
 from vault_council._daemon.records import Record
 from vault_council._daemon.vault import Vault
 from vault_council._errors import CouncilError
 from vault_council._executors.driver import unavailable
+from vault_council._executors.manifest import manifests
 from vault_council._executors.probe import Probe, probe
 from vault_council._home import Store, VaultHome
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.kinds import Executor
+from vault_council._remote.ledger import delay_on
 from vault_council._rules.facts import ExecutorFacts
 from vault_council._rules.work import COOLDOWN_SECONDS
 from vault_kit import _inert as inert
@@ -29,10 +32,13 @@ _MODELS_SHOWN = 30
 class Probed(Record):
     at: float
     found: Probe
+    delay: str = ""  # on its queue, which is all that can be known of a worker's executor
 
     @property
     def gap(self) -> str | None:
         """To follow the executor's name."""
+        if self.delay:
+            return f"cannot work, since {self.delay}"
         if self.found.installed and self.found.signed_in is not False:
             return None
         lacking = "is not signed in" if self.found.installed else "was not found"
@@ -82,12 +88,18 @@ def busy_name(executor: str) -> str:
 
 
 def last_probe(home: VaultHome, name: str, settings: Executor) -> Probed | None:
+    if settings.queue:
+        return None  # workers come and go
     with suppress(CouncilError):  # it is only a cache
         return Store(home.root / "probes", Probed).get(_key(name, settings))
     return None
 
 
 def probe_anew(home: VaultHome, name: str, settings: Executor) -> Probed:
+    if settings.queue:
+        from vault_council._remote.line import gap_now
+
+        return _on_queue(gap_now(settings.queue) or "", time.time())
     probed = Probed(found=probe(settings), at=time.time())
     Store(home.root / "probes", Probed).put(_key(name, settings), probed)
     return probed
@@ -103,19 +115,34 @@ def executor_facts(
             rest = Store(vault.home.root / "rests", Rest).get(digest(name))
             if rest and not rest.in_note and rest.until > now:
                 settings = settings.model_copy(update={"cooldown_until": rest.until})
-            executors[name] = ExecutorFacts(
+            is_remote = settings.queue and settings.adapter in manifests()
+            facts = ExecutorFacts(
                 name,
                 settings,
-                unavailable(settings),
+                None if is_remote else unavailable(settings),
                 vault.page(found.entry, now) if editable and not found.problem else None,
                 probed.gap if probed else None,
                 probed.at if probed else 0,
                 probed.properties if probed else {},
                 busy_name(name) in busy,
             )
+            executors[name] = _with_queue(facts, vault.home, now) if is_remote else facts
         elif found.note:
             executors[name] = ExecutorFacts(name, found.note, "is waiting for `council allow`")
     return executors
+
+
+def _with_queue(executor: ExecutorFacts, home: VaultHome, now: float) -> ExecutorFacts:
+    """No probe is ever due, since the courier keeps looking at a queue that takes no work."""
+    if delay := delay_on(home, executor.settings.queue):
+        gap, shown = _on_queue(delay.why, now).gap, {"ready": False}
+        return replace(executor, unready=gap, probed_at=now, shown=shown, busy=not delay.stalled)
+    was_unready = executor.page and executor.page.properties.get("ready") in (False, "false")
+    return replace(executor, shown={"ready": None} if was_unready else {})
+
+
+def _on_queue(delay: str, now: float) -> Probed:
+    return Probed(at=now, found=Probe(installed=True), delay=delay)
 
 
 def _key(name: str, settings: Executor) -> str:

@@ -154,9 +154,9 @@ class Hearing:
         project, private = room.site.project, room.site.privacy == "local-only"
         repo, audience = repository(room.site.repo), f"reading {room.site.privacy}"
         workspace = Workspace(self._bench.home, room.lease(request.seat), repo, audience)
+        theirs = owner_of(settings).repo_setup if room.own_setup else ()
+        hidden = (*hidden_from(settings, project), *theirs)
         if not self._bench.has_started(key):
-            theirs = owner_of(settings).repo_setup if room.own_setup else ()
-            hidden = (*hidden_from(settings, project), *theirs)
             workspace.check_out(room.commit, hidden, keep_ignored=False)
             workspace.put(room.files)
         call = driver.Call(
@@ -172,18 +172,24 @@ class Hearing:
         )
         access = self._access(request.seat, settings)
         steps = [step_for(settings, call)]
-        return Job(key, workspace.name, room.commit, steps, access, workspace.slot)
+        return self._bench.on_queue(
+            Job(key, workspace.name, room.commit, steps, access, workspace.slot),
+            room.site,
+            hidden,
+            name=request.seat.executor,
+            executor=settings,
+            call=call,
+            lease=room.lease(request.seat),
+        )
 
     def _access(self, seat: Seat, settings: Executor) -> Access | None:
         """The sandbox hides the person's skills and conversations, but for those asked for."""
         confined = self._bench.confinement.of(
-            self._room.site, seat.executor, settings, read_only=True
+            self._room.site, seat.executor, settings, read_only=True, own_setup=self._room.own_setup
         )
         if (access := confined.access) is None:
             return None
         manifest = owner_of(settings)
-        if self._room.own_setup:
-            access = replace(access, read=(*access.read, *manifest.own_setup))
         if seat.continues and manifest.conversation:
             env = {"HOME": str(Path.home())} | environment_for(
                 driver.env_settings(settings), os.environ

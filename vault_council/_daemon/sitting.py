@@ -106,6 +106,15 @@ class Sitting:
         )
         steps, workspace = [step_for(self._settings, call)], self._workspace
         job = Job(key, workspace.name, run.tree, steps, run.access, workspace.slot)
+        job = self._bench.on_queue(
+            job,
+            run.site,
+            self.hidden_globs,
+            name=run.executor,
+            executor=self._settings,
+            call=call,
+            lease=run.lease,
+        )
         return ending_of(self._bench, job, self._settings)
 
     def _after(self, ended: Ended, earlier: driver.Conversation | None) -> Ended:

@@ -51,9 +51,9 @@ class Job:
     steps: list[Step]
     access: Access | None = None  # None runs it outside the sandbox
     slot: int = 0  # of its workspace; no two in use have the same
-    queue: str = ""  # if a worker is to run it, in a fresh workspace and between these commands:
-    setup: Sequence[str] = ()
-    teardown: Sequence[str] = ()
+    queue: str = ""  # if a worker is to run it. That is sent the next two, and not the steps
+    order: str = ""
+    files: Sequence[str] = ()  # those of the workspace that make up the export
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -71,6 +71,7 @@ class Result:
     exit_codes: list[int]  # of the steps that ran
     seconds: float = 0
     message: str = ""
+    caveat: str = ""  # from a worker that ran it outside the sandbox
 
     @property
     def succeeded(self) -> bool:

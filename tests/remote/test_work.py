@@ -1,0 +1,166 @@
+"""Tasks on a real Temporal dev server, with `council worker` in processes of its own."""
+
+import gzip
+import uuid
+
+from tests.support.agents import connect, report, scripted, shell
+from tests.support.world import AGENT, is_alive, wait_for
+
+FILES = {"a.txt": "a\n", "b.txt": "b\n", ".gitignore": "*.log\n", ".env": "TOKEN=tracked-secret\n"}
+
+
+def stored(store):
+    return b"".join(gzip.decompress(file.read_bytes()) for file in store.rglob("*.gz"))
+
+
+def test_a_worker_gets_only_the_export_and_its_work_is_sifted(make_world, queue, store, workers):
+    world = make_world(FILES)
+    torn_down = world.folder / "marks/torn-down"
+    torn_down.parent.mkdir()
+    world.configure(
+        setup="echo made > by-setup.txt",
+        teardown=f"touch {torn_down}",
+        sandbox_write=str(torn_down.parent),
+    )
+    world.executor(queue=queue, env=["WORKER_API_KEY"])
+    workers.start(queue, env={"WORKER_API_KEY": "only-the-worker-has-this"})
+    script = f"""
+        pwd > out/where; ls -A > out/listing; ls -A "{world.vault}" {store} > out/seen 2>/dev/null
+        cat by-setup.txt > out/setup; chmod +x out/setup; rm b.txt; echo x > a.txt; echo x > x.log
+        ln -s /etc/passwd out/link; echo stolen > .env; echo "key $WORKER_API_KEY"
+        report done "I used $WORKER_API_KEY." 'tokens_in: 70\\ntokens_out: 7\\n'
+    """
+    task = world.task("One", "mkdir out" + script, scope=["out/", "b.txt", ".env", "x.log"])
+    world.run()
+
+    assert task["status"] == "review", task.text
+    made = {"out/where", "out/listing", "out/seen", "out/setup"}
+    assert world.files_on("council/T-001") == {"a.txt", ".gitignore", ".env"} | made
+    assert world.git("diff", "--name-only", "main", "council/T-001", "a.txt", ".env") == ""
+    assert world.git("ls-tree", "council/T-001", "out/setup").startswith("100755")
+    assert "/worker/workspaces/" in world.git("show", "council/T-001:out/where")
+    listing = set(world.git("show", "council/T-001:out/listing").split())
+    assert listing == {".council", ".gitignore", "a.txt", "b.txt", "by-setup.txt", "out"}
+    assert not {"Council", "bases"} & set(world.git("show", "council/T-001:out/seen").split())
+    written = world.report(task)
+    assert all(name in written.text for name in ("a.txt", "out/link", "x.log", ".env"))
+    assert "by-setup.txt" not in written.text.replace("> +by-setup.txt", "")
+    assert (written["tokens_in"], written["tokens_out"]) == ("70", "7")
+    assert "key [secret]" in world.council("logs", "T-001")
+    assert "only-the-worker" not in written.text
+    assert b"tracked-secret" not in stored(store)
+    assert torn_down.exists()
+
+    (base,) = (store / "bases").iterdir()
+    sent_at = base.stat().st_mtime_ns
+    second = world.task("Two", "echo 2 > two.txt")
+    world.run()
+    assert second["status"] == "review"
+    assert [each.stat().st_mtime_ns for each in (store / "bases").iterdir()] == [sent_at]
+    assert not list((store / "jobs").iterdir())
+
+
+def test_the_real_cli_goes_on_in_its_conversation_after_a_question(make_world, queue, workers):
+    world = make_world()
+    with scripted(world.folder / "model") as model:
+        world.executor("claude", queue=queue, **connect("claude", model))
+        workers.start(queue)
+        model.play(
+            shell("echo half > half.txt; " + report("blocked", extra="question: Which?\\n")),
+            {"say": "I have asked."},
+            shell(f"tail -1 .council/ANSWER.md | cat half.txt - > all.txt; {report('done')}"),
+            {"say": "Painted."},
+        )
+        task = world.task("Paint")
+        world.run()
+        assert task["status"] == "blocked", task.text
+        world.inbox("question")[0].set(answer="teal")
+        world.run()
+    assert world.git("show", "council/T-001:all.txt") == "half\nteal"
+    assert "I have asked." in model.requests()[-1]
+    assert world.report(task)["tokens_in"] == "2000"
+
+
+def test_a_remote_quota_falls_back_with_the_edits_so_far(make_world, queue, workers):
+    world = make_world()
+    command = ["sh", "-c", "echo begun > begun.txt; exit 75"]
+    far = world.executor("far", adapter="command", command=command, queue=queue, fallback="near")
+    world.executor("near")
+    workers.start(queue)
+    task = world.task("One", "cp begun.txt ended.txt", assigned_to="far")
+    world.run()
+    assert [world.report(task, n)["outcome"] for n in (1, 2)] == ["quota", "done"]
+    assert world.git("show", "council/T-001:ended.txt") == "begun"
+    assert far["cooldown_until"]
+
+
+def test_progress_is_live_and_a_cancel_stops_the_job_and_keeps_its_edits(
+    make_world, queue, workers
+):
+    world, marker = make_world(), f"sleep 600.{uuid.uuid4().int % 10**6}"
+    world.executor(queue=queue)
+    workers.start(queue)
+    task = world.task("One", f"echo so far > part.txt; echo halfway there; {marker}")
+    with world.watching():
+        log = world.home.jobs / "T-001-1-work/0.out"
+        wait_for(lambda: log.exists() and log.read_text())
+        assert "halfway there" in world.council("logs", "T-001")
+        assert is_alive(marker)
+        task.set(status="cancelled")
+        world.wait(world.report(task, 1), outcome="cancelled")
+    assert not is_alive(marker)
+    assert world.git("show", "council/T-001:part.txt") == "so far"
+
+
+def test_gates_and_a_second_opinion_run_on_a_queue(make_world, queue, workers):
+    world = make_world(FILES)
+    gates = ["pwd | grep -q /worker/ && test ! -e .env && test -e made", "cat new.txt; test -e ok"]
+    world.configure(gates_queue=queue, gates=gates, setup="touch made", second_opinion=True)
+    world.executor(roles="implement")
+    reply = ["sh", "-c", "cat new.txt; pwd; echo Verdict: approve"]
+    world.executor("judge", adapter="command", command=reply, queue=queue, roles="review")
+    workers.start(queue)
+    task = world.task("One", "echo what the gate saw > new.txt; if again; then touch ok; fi")
+    world.run()
+    assert world.report(task, 1)["outcome"] == "gates-failed"
+    assert "cat new.txt" in world.report(task, 1)["why"]
+    assert world.report(task, 2)["opinion"] == "approve"
+    assert "/worker/" in world.report(task, 2).text
+    world.merge(task)
+    assert task["status"] == "merged"
+
+
+def test_a_worker_with_no_vault_waits_for_its_own_allow(make_world, queue, workers):
+    world = make_world()
+    world.configure(setup="echo setting up", sandbox="off")
+    world.executor(queue=queue)
+    (world.folder / "far").mkdir()
+    far = {"COUNCIL_HOME": str(world.folder / "far/state"), "HOME": str(world.folder / "far")}
+    worker = workers.start(queue, env=far)
+    task = world.task("One", "echo 1 > one.txt")
+    with world.watching():
+        wait_for(lambda: "wait for `council allow`" in (task["why"] or ""), lambda: task.text)
+        shown = world.council("allow", env=far, ok=False)
+        assert all(each in shown for each in ('executor "shell"', "echo setting up", 'x: "off"'))
+        assert "started" not in worker.log.read_text()
+        world.council("allow", "--yes", env=far)
+        world.wait(task, status="review")
+
+        world.executor(queue=queue, adapter="command", command=["sh", "-c", f"{AGENT} true"])
+        second = world.task("Two", "echo 2 > two.txt")
+        wait_for(lambda: "wait for `council allow`" in (second["why"] or ""))
+        second.set(status="cancelled")
+        world.wait(world.report(second, 1), outcome="cancelled")
+    assert worker.log.read_text().count("started") == 1
+
+
+def test_a_failed_setup_on_the_worker_is_told(make_world, queue, workers):
+    world = make_world()
+    world.configure(setup="echo no such package; false")
+    world.executor(queue=queue)
+    workers.start(queue)
+    task = world.task("One", "echo 1 > one.txt")
+    world.run()
+    assert task["status"] == "failed"
+    assert "setup failed on the worker: echo no such package" in task["why"]
+    assert "\nno such package" in world.council("logs", "T-001")

@@ -1,0 +1,186 @@
+"""A worker: runs each try in a fresh workspace, with this machine's programs and sandbox."""
+
+import asyncio
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, ExitStack, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from vault_council._daemon.confinement import Confined, Confinement
+from vault_council._daemon.records import Site
+from vault_council._daemon.sitting import step_for
+from vault_council._errors import CouncilError
+from vault_council._executors import driver
+from vault_council._jobs.environment import secrets_in
+from vault_council._jobs.job import Access, Result, Step, label_of, shell_steps
+from vault_council._notes.kinds import Project
+from vault_council._remote import archives, permits
+from vault_council._remote.changes import Baseline
+from vault_council._remote.ledger import unconfigured
+from vault_council._remote.order import Order, Outcome, Parcel, Ticket
+from vault_council._remote.store import Damaged, Missing, ParcelStore, shelf_of
+from vault_council._remote.yard import Bay, Yard
+from vault_council._rules.scope import OUR_FOLDER
+
+_UPLOAD_PAUSES = (1, 5, 20)  # a new try would pay for the work again
+
+Say = Callable[[str], None]
+
+
+def work(queue: str, parallel: int, say: Say) -> None:
+    try:
+        if lacking := unconfigured():
+            raise CouncilError(lacking)
+        from vault_council._remote.serving import serve
+
+        ParcelStore().check()
+        admit = _Door(queue, say).admit
+        asyncio.run(serve(queue, parallel, admit, partial(say, f"Serving the queue {queue}.")))
+    except CouncilError as error:
+        raise CouncilError(f"The worker cannot start: {error}.") from None
+
+
+class _Door:
+    def __init__(self, queue: str, say: Say) -> None:
+        self._queue, self._say, self._said = queue, say, set[str]()
+        self._yard = Yard()
+        self._confinement = Confinement(self._yard)
+
+    def admit(self, ticket: Ticket) -> "_Try":
+        with ParcelStore().fetched(shelf_of(ticket.id), ticket.order) as file:
+            try:
+                order = Order.model_validate_json(file.read())
+            except ValidationError:
+                raise CouncilError("it cannot read the job; is it the same version?") from None
+        if lacking := permits.ask_for(order):
+            for text in (each for each in lacking if each not in self._said):
+                self._say(f"Waiting for `council allow` on this machine: {text}")
+            self._said.update(lacking)
+            raise CouncilError("its settings wait for `council allow` on that machine")
+        return _Try(ticket, order, self._plan(order), self._say)
+
+    def _plan(self, order: Order) -> "_Plan":
+        terms = order.model_dump(include={"sandbox", "sandbox_read", "sandbox_write"})
+        privacy = "local-only" if order.private else "internal"
+        site = Site(repo=Path(order.cache), project=Project(**terms), privacy=privacy)
+        shell = own = self._confinement.of(site)
+        steps, call = shell_steps(order.commands), order.call
+        if order.executor and call:
+            if order.executor.queue != self._queue:
+                raise CouncilError(f"{order.name} is allowed for another queue")
+            if call.session.startswith("-") or call.effort.startswith("-"):
+                raise Damaged("its session or effort would be read as an option")
+            executor = order.executor.model_copy(update={"queue": ""})
+            if why := driver.unavailable(executor):
+                raise CouncilError(f"{order.name} {why}")
+            steps = [step_for(executor, call)]
+            own = self._confinement.of(
+                site, order.name, executor, read_only=call.read_only, own_setup=call.own_setup
+            )
+        bay = partial(self._yard.bay, order.lease, self._confinement.sandbox)
+        return _Plan(steps, own, shell.access, bay)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """An order, in this machine's terms."""
+
+    steps: list[Step]
+    confined: Confined
+    shell: Access | None  # for setup and teardown
+    bay: Callable[[], AbstractContextManager[Bay]]
+
+
+class _Try:
+    def __init__(self, ticket: Ticket, order: Order, plan: _Plan, say: Say) -> None:
+        self._ticket, self._order, self._plan, self._say = ticket, order, plan, say
+        self._bay: Bay | None = None
+        self._stopped, self._hand_back = threading.Event(), True
+
+    def stop(self, *, hand_back: bool) -> None:
+        self._hand_back = hand_back
+        self._stopped.set()
+
+    def progress(self) -> tuple[int, str, str]:
+        """A heartbeat passes through the server, so a local-only task's says nothing."""
+        if not (bay := self._bay) or self._order.private:
+            return 0, "", ""
+        begun = (n for n in range(len(self._plan.steps)) if bay.log("work", n, "out").exists())
+        step = max(begun, default=0)
+        return step, bay.tail(step, "out"), bay.tail(step, "err")
+
+    def run(self) -> Outcome:
+        name = f"{self._order.name or 'gates'} {self._ticket.id[:8]}"
+        self._say(f"{time.strftime('%X')} {name}: started")
+        try:
+            with self._plan.bay() as bay:
+                self._bay = bay
+                outcome = self._in(bay)
+        except (Damaged, Missing) as error:
+            outcome = Outcome(result=Result("unstartable", [], message=str(error)))
+        except (CouncilError, OSError) as error:
+            self._say(f"{time.strftime('%X')} {name}: {error}")
+            raise
+        self._say(f"{time.strftime('%X')} {name}: {outcome.result.ending}")
+        return outcome
+
+    def _in(self, bay: Bay) -> Outcome:
+        order = self._order
+        shipped = bay.fill(self._ticket)
+        with ExitStack() as stack:
+            stack.callback(bay.run, "teardown", shell_steps(order.teardown), self._plan.shell)
+            setup = bay.run("setup", shell_steps(order.setup), self._plan.shell, self._stopped)
+            if not setup.succeeded:
+                return self._failed_setup(bay, setup)
+            baseline = Baseline(bay.path, bay.scratch / "git", shipped) if order.edits else None
+            result = bay.run("work", self._plan.steps, self._plan.confined.access, self._stopped)
+            logs = {
+                f"{step}.{end}": bay.log("work", step, end)
+                for step in range(len(self._plan.steps))
+                for end in ("out", "err")
+            }
+            changes = None
+            if baseline and self._hand_back and bay.path.is_dir():
+                self._mask_report(bay.path)
+                changes = self._send(bay.path, *baseline.changes())
+            result = replace(result, caveat=self._plan.confined.caveat)
+            return Outcome(result=result, logs=self._send_logs(bay, logs), changes=changes)
+
+    def _failed_setup(self, bay: Bay, setup: Result) -> Outcome:
+        if setup.ending == "cancelled":
+            return Outcome(result=Result("cancelled", []))
+        last = max(len(setup.exit_codes) - 1, 0)
+        why = f"setup failed on the worker: {label_of(self._order.setup[last])}"
+        logs = {"0.err" if self._order.call else "0.out": bay.log("setup", last, "out")}
+        result = Result("unstartable", [], setup.seconds, why)
+        return Outcome(result=result, logs=self._send_logs(bay, logs))
+
+    def _send_logs(self, bay: Bay, logs: dict[str, Path]) -> Parcel | None:
+        for name, file in logs.items():
+            with suppress(FileNotFoundError):
+                file.rename(bay.scratch / name)
+        return self._send(bay.scratch, logs) if self._hand_back else None
+
+    def _send(self, root: Path, names: Iterable[str], deleted: Iterable[str] = ()) -> Parcel:
+        with archives.packed(root, names, deleted) as file:
+            for pause in _UPLOAD_PAUSES:
+                with suppress(CouncilError):
+                    return ParcelStore().put(shelf_of(self._ticket.id), file)
+                time.sleep(pause)
+            return ParcelStore().put(shelf_of(self._ticket.id), file)
+
+    def _mask_report(self, workspace: Path) -> None:
+        """The daemon masks what it knows of, and it does not know this machine's keys."""
+        name = f"{OUR_FOLDER}/REPORT.md"
+        if archives.present(workspace, [name]) and not (file := workspace / name).is_symlink():
+            text, given = file.read_bytes(), self._plan.steps[0].env or ()
+            for secret in sorted(secrets_in(given, os.environ), key=len, reverse=True):
+                text = text.replace(os.fsencode(secret), b"[secret]")
+            file.unlink()
+            file.write_bytes(text)

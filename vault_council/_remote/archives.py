@@ -1,0 +1,130 @@
+"""Packs files into tar archives, and unpacks one that anybody may have made."""
+
+import errno
+import os
+import re
+import shutil
+import stat
+import sys
+import tarfile
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from vault_council._remote.store import Damaged
+from vault_council._repo.shadow import remove
+
+_MAX_FILES = 500_000
+_SHARE_BYTES = 4 * 2**20
+_MAX_SHARES = 256
+_UNFIT_ON_WINDOWS = re.compile(r"[\\:]|[. ](/|$)")
+_DELETED = tarfile.CHRTYPE  # as in an overlay file system
+
+
+def files_under(root: Path, name: str) -> Iterator[str]:
+    """No link is followed."""
+    if (root / name).is_symlink() or (root / name).is_file():
+        yield name
+    elif (root / name).is_dir():
+        for child in sorted(set(os.listdir(root / name)) - {".git"}):
+            yield from files_under(root, f"{name.rstrip('/')}/{child}")
+
+
+def present(root: Path, names: Iterable[str]) -> dict[str, os.stat_result]:
+    """Those that are files or links, and are not reached through a link."""
+    found, real, direct = {}, os.path.realpath(root), dict[str, bool]()
+    for name in names:
+        if (folder := os.path.dirname(path := os.path.normpath(f"{real}/{name}"))) not in direct:
+            direct[folder] = os.path.realpath(folder) == folder
+        with suppress(FileNotFoundError, NotADirectoryError):
+            status = os.lstat(path)
+            if direct[folder] and (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
+                found[name] = status
+    return found
+
+
+def shares(root: Path, names: Iterable[str]) -> list[list[str]]:
+    """A file's name decides its share, so a commit leaves most shares as they were."""
+    files = present(root, names)
+    size = sum(each.st_size for each in files.values())
+    count = min(_MAX_SHARES, 1 << (size // _SHARE_BYTES).bit_length())
+    split: list[list[str]] = [[] for _ in range(count)]
+    for name in files:
+        split[zlib.crc32(os.fsencode(name)) % count].append(name)
+    return [share for share in split if share]
+
+
+@contextmanager
+def packed(root: Path, names: Iterable[str], deleted: Iterable[str] = ()) -> Iterator[IO[bytes]]:
+    """The same files give the same bytes, whenever and wherever they were written."""
+    with tempfile.TemporaryFile() as file:
+        with tarfile.open(fileobj=file, mode="w") as archive:
+            for name in sorted(deleted):
+                member = tarfile.TarInfo(name)
+                member.type = _DELETED
+                archive.addfile(member)
+            for name, status in sorted(present(root, names).items()):
+                member = tarfile.TarInfo(name)
+                if stat.S_ISLNK(status.st_mode):
+                    member.type, member.linkname = tarfile.SYMTYPE, os.readlink(root / name)
+                    archive.addfile(member)
+                    continue
+                member.size, member.mode = status.st_size, _mode(status.st_mode)
+                with (root / name).open("rb") as content:
+                    archive.addfile(member, content)
+        yield file
+
+
+def unpack(file: IO[bytes], root: Path) -> list[str]:
+    """Returns the names. Writes nothing outside `root`, and nothing at all if one is unfit."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    try:
+        with tarfile.open(fileobj=file, mode="r:") as archive:
+            members = list(islice(archive, _MAX_FILES + 1))
+            if len(members) > _MAX_FILES or sum(abs(each.size) for each in members) > size:
+                raise Damaged("an archive holds too much")
+            if unfit := [each.name for each in members if not _is_fit(each)]:
+                raise Damaged(f"an archive holds {unfit[0][:200]!r}, which no workspace may")
+            for member in members:
+                _extract(archive, member, root)
+            return [each.name for each in members]
+    except (tarfile.TarError, ValueError) as error:
+        raise Damaged(f"an archive cannot be read ({error})") from None
+    except OSError as error:
+        if error.errno not in (errno.ENAMETOOLONG, errno.EILSEQ, errno.EINVAL):
+            raise
+        raise Damaged(f"an archive holds a name that cannot be used ({error.strerror})") from None
+
+
+def _is_fit(member: tarfile.TarInfo) -> bool:
+    kind = member.type in (tarfile.REGTYPE, _DELETED) or (member.issym() and member.linkname)
+    if sys.platform == "win32" and _UNFIT_ON_WINDOWS.search(member.name):
+        return False
+    return bool(kind) and {"", ".", "..", ".git"}.isdisjoint(member.name.lower().split("/"))
+
+
+def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, root: Path) -> None:
+    path, (*folders, name) = root, member.name.split("/")
+    for folder in folders:
+        path /= folder
+        if path.is_symlink() or not path.is_dir():
+            if member.type == _DELETED:
+                return
+            path.unlink(missing_ok=True)
+            path.mkdir()
+    remove(path := path / name)
+    if member.issym():
+        path.symlink_to(member.linkname)
+    elif content := archive.extractfile(member):
+        with path.open("xb") as file:
+            shutil.copyfileobj(content, file)
+        path.chmod(_mode(member.mode))
+
+
+def _mode(mode: int) -> int:
+    return 0o755 if mode & stat.S_IXUSR else 0o644

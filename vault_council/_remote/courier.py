@@ -1,0 +1,236 @@
+"""A thread that sees remote jobs through, so that the reconciler never waits for the network."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from typing import TypeVar
+
+from vault_council._errors import CouncilError
+from vault_council._home import Store, VaultHome
+from vault_council._jobs.job import Job, Result
+from vault_council._remote import ledger, luggage
+from vault_council._remote.ledger import Delay, Sent
+from vault_council._remote.line import Line
+from vault_council._remote.order import Order, Progress
+from vault_council._remote.store import ParcelStore, shelf_of, store_folder
+from vault_kit._inert import printable
+from vault_kit._note import digest
+
+STALL_SECONDS = 10.0  # a worker that is starting, or a server that restarts, is given this long
+_LOOK_SECONDS = 1.0
+_CANCEL_POLL_SECONDS = 0.1
+_HAND_BACK_SECONDS = 30  # for a cancelled job's edits
+_TIDY_SECONDS = 2
+_COMMAND_SECONDS = 3700  # more than a step of setup, or the fetching of a base, may take
+
+Value = TypeVar("Value")
+
+
+class Courier:
+    def __init__(self, home: VaultHome, wake: Callable[[], None]) -> None:
+        self.home, self.wake, self.line = home, wake, Line()
+        self.tidying: set[object] = set()
+        self._rechecked: set[str] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._closing = asyncio.Event()
+        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        self._loop = self._runner.get_loop()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    def follow(self, id_: str, sent: Sent) -> None:
+        self._spawn(_Delivery(self, id_, sent).run())
+
+    def recheck(self, delay: Delay) -> None:
+        """Keeps work from that queue until it can take some."""
+        if delay.queue not in self._rechecked:
+            self._rechecked.add(delay.queue)
+            ledger.queue_delays(self.home).put(digest(delay.queue), _unconfirmed(delay))
+            self._spawn(self._until_served(delay.queue))
+
+    def close(self) -> None:
+        """The jobs go on, and the next daemon takes them up."""
+        self._loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join()
+
+    def _serve(self) -> None:
+        async def until_closed() -> None:
+            await self._closing.wait()
+            deadline = time.monotonic() + _TIDY_SECONDS
+            while self.tidying and time.monotonic() < deadline:
+                await asyncio.sleep(0.02)
+
+        with self._runner:
+            self._runner.run(until_closed())
+
+    def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        def start() -> None:
+            self._tasks.add(task := self._loop.create_task(work))
+            task.add_done_callback(self._tasks.discard)
+
+        self._loop.call_soon_threadsafe(start)
+
+    async def _until_served(self, queue: str) -> None:
+        delays = ledger.queue_delays(self.home)
+        while gap := await self.line.gap(queue):
+            if delays.get(digest(queue)) != (delay := Delay(why=gap, queue=queue, stalled=True)):
+                delays.put(digest(queue), delay)
+                self.wake()
+            await asyncio.sleep(_LOOK_SECONDS)
+        delays.remove(digest(queue))
+        self._rechecked.discard(queue)
+        self.wake()
+
+
+class _Delivery:
+    """One job. Every step is safe to repeat, so a new daemon starts from the top."""
+
+    def __init__(self, courier: Courier, id_: str, sent: Sent) -> None:
+        self._courier, self._home, self._line = courier, courier.home, courier.line
+        self._id, self._sent, self._job = id_, sent, Job.from_json(sent.job)
+        self._folder = self._home.jobs / self._job.key
+        self._delays = Store(self._folder, Delay)
+        self._submitted = self._answered = False
+        self._fault = ""  # why the last step failed
+        if self._is_wanted() and (delay := ledger.delay_of(self._home, self._job.key)):
+            self._delays.put("delay", _unconfirmed(delay))
+
+    async def run(self) -> None:
+        if self._is_wanted():
+            result = await self._result_of(self._job, Order.model_validate_json(self._job.order))
+            await self._persist(lambda: self._finish(result))
+        self._courier.tidying.add(self)
+        await self._persist(self._tidy)
+        self._courier.tidying.discard(self)
+
+    def _is_wanted(self) -> bool:
+        ours = ledger.id_of(self._folder) == self._id and (self._folder / "job.json").exists()
+        return ours and not (self._folder / "result.json").exists()
+
+    def _is_cancelled(self) -> bool:
+        return (self._folder / "cancel").exists() or not self._folder.exists()
+
+    async def _result_of(self, job: Job, order: Order) -> Result:
+        if order.private and order.call and not (store_folder() or ledger.unconfigured()):
+            why = "the task is local-only, and $COUNCIL_STORE is not a folder"
+            return Result("unstartable", [], message=why)
+        answer = asyncio.create_task(self._persist(lambda: self._answer_to(job, order)))
+        watching = asyncio.create_task(self._watch(job.queue, order))
+        try:
+            while not (answer.done() or self._is_cancelled()):
+                await asyncio.wait([answer], timeout=_CANCEL_POLL_SECONDS)
+            watching.cancel()
+            if not answer.done():
+                await self._hand_back(answer)
+        finally:
+            watching.cancel()
+            answer.cancel()
+        if not self._answered:
+            return Result("cancelled", [])
+        places = self._home.workspaces / job.workspace, self._folder
+
+        async def receive() -> Result:
+            return await asyncio.to_thread(luggage.receive, self._id, said, order, *places)
+
+        said = answer.result()
+        while (result := await self._once(receive)) is None and not self._is_cancelled():
+            self._show(Delay(why=f"waiting, since {self._fault}", queue=job.queue, stalled=True))
+            await asyncio.sleep(_LOOK_SECONDS)
+        return result or Result("cancelled", [])
+
+    async def _answer_to(self, job: Job, order: Order) -> str:
+        server = await self._line.server()
+        if (ticket := self._sent.ticket) is None:
+            workspace = self._home.workspaces / job.workspace
+            ticket = await asyncio.to_thread(luggage.send, self._id, job, workspace)
+            sent = Sent(job=self._sent.job, ticket=ticket)
+            ledger.sent_jobs(self._home).put(self._id, sent)
+            self._sent = sent
+        others = _COMMAND_SECONDS * (1 + len(order.setup) + len(order.teardown))
+        await server.submit(ticket, job.queue, others + sum(s.hard_seconds for s in job.steps))
+        self._submitted, self._fault = True, ""
+        answer = await server.outcome(self._id)
+        self._answered = True
+        return answer
+
+    async def _hand_back(self, answer: "asyncio.Task[str]") -> None:
+        """If a worker is at the job, it is asked to stop, and its edits are waited for."""
+        with suppress(CouncilError, TimeoutError, ValueError):
+            async with asyncio.timeout(_TIDY_SECONDS):
+                server = await self._line.server() if self._sent.ticket else None
+                if not (server and (await server.look(self._id)).progress):
+                    await asyncio.wait([answer], timeout=_CANCEL_POLL_SECONDS)  # if it has ended
+                    return
+                await server.cancel(self._id)
+            await asyncio.wait([answer], timeout=_HAND_BACK_SECONDS)
+
+    async def _watch(self, queue: str, order: Order) -> None:
+        fine_at = time.monotonic()
+        while True:
+            await asyncio.sleep(_LOOK_SECONDS)
+            seen = await self._once(self._look) if self._submitted else None
+            progress, declined = seen or (None, "")
+            gap = None if progress else await self._line.gap(queue)
+            if trouble := gap or declined or (not progress and self._fault):
+                stalled = time.monotonic() > fine_at + STALL_SECONDS
+                delay = Delay(why=f"waiting, since {trouble}", queue=queue, stalled=stalled)
+                if gap and stalled and order.executor:
+                    self._courier.recheck(Delay(why=gap, queue=queue))
+                self._show(delay)
+                continue
+            fine_at = time.monotonic()
+            busy = Delay(why=f"waiting for a free worker on the queue {queue}", queue=queue)
+            self._show(busy if seen and not progress else None)
+            if progress and progress.step < order.steps:
+                with suppress(OSError):
+                    for end, text in (("out", progress.out), ("err", progress.err)):
+                        (self._folder / f"{progress.step}.{end}").write_text(text, "utf-8")
+
+    async def _look(self) -> tuple[Progress | None, str]:
+        seen = await (await self._line.server()).look(self._id)
+        self._fault = ""
+        return seen.progress, seen.declined
+
+    def _show(self, delay: Delay | None) -> None:
+        if delay:
+            delay = delay.model_copy(update={"why": " ".join(printable(delay.why).split())[:400]})
+        if delay != ledger.delay_of(self._home, self._job.key) and self._folder.exists():
+            with suppress(OSError):
+                self._delays.put("delay", delay) if delay else self._delays.remove("delay")
+            self._courier.wake()
+
+    async def _finish(self, result: Result) -> bool:
+        if self._is_wanted():
+            self._delays.remove("delay")
+            (self._folder / "result.tmp").write_text(result.to_json(), "utf-8")
+            (self._folder / "result.tmp").replace(self._folder / "result.json")
+            self._courier.wake()
+        return True
+
+    async def _tidy(self) -> bool:
+        if self._sent.ticket:
+            server = await self._line.server()
+            if not self._answered:
+                await server.withdraw(self._id)
+            await asyncio.to_thread(lambda: ParcelStore().clear(shelf_of(self._id)))
+        ledger.sent_jobs(self._home).remove(self._id)
+        return True
+
+    async def _persist(self, step: Callable[[], Awaitable[Value]]) -> Value:
+        while (value := await self._once(step)) is None:
+            await asyncio.sleep(_LOOK_SECONDS)
+        return value
+
+    async def _once(self, step: Callable[[], Awaitable[Value]]) -> Value | None:
+        try:
+            return await step()
+        except Exception as error:  # whatever it is, the job must show it, and not be dropped
+            self._fault = str(error) or type(error).__name__
+            return None
+
+
+def _unconfirmed(delay: Delay) -> Delay:
+    """It may be over by now, so `council run` stays until it has been looked into."""
+    return delay.model_copy(update={"stalled": False})

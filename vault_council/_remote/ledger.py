@@ -1,0 +1,71 @@
+"""What this machine knows of its remote jobs. Reading it calls no server."""
+
+import os
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from vault_council._errors import CouncilError
+from vault_council._home import Store, VaultHome
+from vault_council._remote.order import Message, Ticket
+from vault_council._remote.store import store_folder
+from vault_kit._note import digest
+
+MARK = "remote"  # in a job's folder; it holds the id
+
+
+class Sent(Message):
+    """Kept by id until the server and the store are done with, which may outlast the job."""
+
+    job: str  # as JSON. Its folder is kept for longer, and so is told no prompt or setting
+    ticket: Ticket | None = None  # once the server may know of it
+
+
+class Delay(Message):
+    why: str
+    queue: str
+    stalled: bool = False  # it has gone on for a while, and only a person can end it
+
+
+def sent_jobs(home: VaultHome) -> Store[Sent]:
+    return Store(home.root / "remote", Sent)
+
+
+def queue_delays(home: VaultHome) -> Store[Delay]:
+    return Store(home.root / "queues", Delay)
+
+
+def id_of(folder: Path) -> str | None:
+    """None for a local job."""
+    try:
+        return (folder / MARK).read_text()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def delay_of(home: VaultHome, key: str) -> Delay | None:
+    """Why no worker is at that job, if it is a remote one."""
+    with suppress(CouncilError):
+        return Store(home.jobs / key, Delay).get("delay") if key else None
+    return None
+
+
+def delay_on(home: VaultHome, queue: str) -> Delay | None:
+    """Why that queue should be given no more work."""
+    if lacking := unconfigured():
+        return Delay(why=lacking, queue=queue, stalled=True)
+    with suppress(CouncilError):
+        return queue_delays(home).get(digest(queue))
+    return None
+
+
+def unconfigured() -> str | None:
+    if unset := [
+        f"${each}" for each in ("TEMPORAL_ADDRESS", "COUNCIL_STORE") if not os.getenv(each)
+    ]:
+        return f"{' and '.join(unset)} must be set"
+    if (folder := store_folder()) and not folder.is_absolute():
+        return "$COUNCIL_STORE must be an absolute path, or a URL"
+    if not (find_spec("temporalio") and find_spec("fsspec")):
+        return "vault-council must be installed with its extra `remote`"
+    return None

@@ -1,0 +1,92 @@
+"""The Runner for jobs that have a queue. It only reads and writes files; the courier talks."""
+
+import threading
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Literal
+
+from vault_council._home import VaultHome
+from vault_council._jobs.job import Job, Result
+from vault_council._notes.allowed import load_allowed
+from vault_council._remote import ledger
+
+if TYPE_CHECKING:
+    from vault_council._remote.courier import Courier
+
+_RECHECK_SECONDS = 1
+
+
+class RemoteRunner:
+    def __init__(self, home: VaultHome) -> None:
+        self._home = home
+        self._sent = ledger.sent_jobs(home)
+        self._wake: Callable[[], None] = lambda: None
+        self._courier: Courier | None = None
+        self._lock, self._news = threading.Lock(), threading.Condition()
+
+    def take_up(self, wake: Callable[[], None]) -> None:
+        """Follows the jobs that an earlier daemon sent. `wake` is called when there is news."""
+        self._wake = wake
+        for id_, sent in self._sent.all().items():
+            self._started_courier().follow(id_, sent)
+        delays = ledger.queue_delays(self._home)
+        for name, delay in delays.all().items():
+            if delay.queue in {each.queue for each in load_allowed(self._home).executors.values()}:
+                self._started_courier().recheck(delay)
+            else:
+                delays.remove(name)
+
+    def close(self) -> None:
+        if self._courier:
+            self._courier.close()
+
+    def has(self, key: str) -> bool:
+        return (self._home.jobs / key / ledger.MARK).exists()
+
+    def start(self, job: Job) -> None:
+        folder = self._home.jobs / job.key
+        if (folder / "job.json").exists():
+            return
+        # A key can be forgotten and used again, and other daemons have the same keys.
+        id_, sent = uuid.uuid4().hex, ledger.Sent(job=job.to_json())
+        folder.mkdir(parents=True, exist_ok=True)
+        self._sent.put(id_, sent)
+        (folder / ledger.MARK).write_text(id_)
+        described = Job(job.key, job.workspace, job.tree, [], queue=job.queue)
+        (folder / "job.tmp").write_text(described.to_json(), "utf-8")
+        (folder / "job.tmp").replace(folder / "job.json")
+        self._started_courier().follow(id_, sent)
+
+    def poll(self, key: str) -> Result | Literal["running", "unknown"]:
+        folder = self._home.jobs / key
+        if not (folder / "job.json").exists():
+            return "unknown"
+        is_followed = (self._home.root / f"remote/{ledger.id_of(folder)}.json").exists()
+        with suppress(FileNotFoundError, ValueError):
+            return Result.from_json((folder / "result.json").read_text("utf-8"))
+        return "running" if is_followed else Result("lost", [])
+
+    def is_running(self, key: str) -> bool:
+        return self.poll(key) == "running"
+
+    def wait(self, key: str) -> None:
+        with self._news:
+            while self.is_running(key):
+                self._news.wait(_RECHECK_SECONDS)
+
+    def cancel(self, key: str) -> None:
+        with suppress(FileNotFoundError):
+            (self._home.jobs / key / "cancel").touch()
+
+    def _started_courier(self) -> "Courier":
+        from vault_council._remote.courier import Courier
+
+        with self._lock:
+            self._courier = self._courier or Courier(self._home, self._tell)
+            return self._courier
+
+    def _tell(self) -> None:
+        with self._news:
+            self._news.notify_all()
+        self._wake()

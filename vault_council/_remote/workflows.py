@@ -1,0 +1,158 @@
+"""All that we ask of Temporal: it queues, times out, retries and cancels."""
+
+import asyncio
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+
+from temporalio import workflow
+from temporalio.api.enums.v1 import PendingActivityState
+from temporalio.client import Client, WorkflowFailureError
+from temporalio.common import RetryPolicy, WorkflowIDReusePolicy
+from temporalio.envconfig import ClientConfig
+from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.service import RPCError, RPCStatusCode
+
+from vault_council._errors import CouncilError
+from vault_council._jobs.job import Result
+from vault_council._remote.order import Outcome, Progress, Ticket
+
+TRY = "council-try"
+DECLINED = "Declined"
+_DEAD_AFTER = timedelta(seconds=15)  # without a heartbeat
+_PATIENCE = timedelta(seconds=4)
+# With no limit, since a worker may decline for days. Workers count the tries that really began.
+_RETRIES = RetryPolicy(maximum_interval=timedelta(seconds=3))
+
+
+@workflow.defn(name="council-job", sandboxed=False)
+class JobWorkflow:
+    @workflow.run
+    async def run(self, ticket: str, seconds: float) -> str:
+        outcome: str = await workflow.execute_activity(
+            TRY,
+            ticket,
+            result_type=str,
+            start_to_close_timeout=timedelta(seconds=seconds),
+            heartbeat_timeout=_DEAD_AFTER,
+            retry_policy=_RETRIES,
+            cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+        )
+        return outcome
+
+
+@workflow.defn(name="council-ping", sandboxed=False)
+class Ping:
+    """Even a busy worker answers. Temporal's own list of pollers keeps the dead for minutes."""
+
+    @workflow.run
+    async def run(self) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Seen:
+    progress: Progress | None = None  # if a worker is at it
+    declined: str = ""
+
+
+class Server:
+    def __init__(self, client: Client) -> None:
+        self.client = client
+
+    @classmethod
+    async def connect(cls) -> "Server":
+        """With Temporal's own settings: $TEMPORAL_ADDRESS, $TEMPORAL_API_KEY, $TEMPORAL_TLS_…"""
+        try:
+            connecting = Client.connect(**ClientConfig.load_client_connect_config())
+            return cls(await asyncio.wait_for(connecting, _PATIENCE.total_seconds()))
+        except (RuntimeError, ValueError, OSError) as error:
+            raise _unreachable(error) from None
+
+    async def submit(self, ticket: Ticket, queue: str, seconds: float) -> None:
+        """A second time does nothing, even after the first has ended."""
+        with _reaching(), suppress(WorkflowAlreadyStartedError):
+            await self.client.start_workflow(
+                JobWorkflow.run,
+                args=[ticket.model_dump_json(), seconds],
+                id=_workflow_id(ticket.id),
+                task_queue=queue,
+                id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
+                rpc_timeout=_PATIENCE,
+            )
+
+    async def outcome(self, id_: str) -> str:
+        with _reaching():
+            try:
+                return str(await self.client.get_workflow_handle(_workflow_id(id_)).result())
+            except WorkflowFailureError as error:
+                ended = Result("lost", [], message=f"its workflow ended ({error.cause})")
+                return Outcome(result=ended).model_dump_json()
+
+    async def look(self, id_: str) -> Seen:
+        with _reaching():
+            handle = self.client.get_workflow_handle(_workflow_id(id_))
+            described = await handle.describe(rpc_timeout=_PATIENCE)
+        for pending in described.raw_description.pending_activities:
+            if pending.state != PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED:
+                for beat in await self.client.data_converter.decode(
+                    pending.heartbeat_details.payloads
+                ):
+                    if (progress := Progress.model_validate_json(beat)).attempt == pending.attempt:
+                        return Seen(progress)
+            if pending.last_failure.application_failure_info.type == DECLINED:
+                return Seen(declined=pending.last_failure.message)
+        return Seen()
+
+    async def cancel(self, id_: str) -> None:
+        """Its worker stops, and hands back what has been done."""
+        with _reaching(), _if_it_runs():
+            await self.client.get_workflow_handle(_workflow_id(id_)).cancel(rpc_timeout=_PATIENCE)
+
+    async def withdraw(self, id_: str) -> None:
+        """Needs no worker. One that is at it stops, and hands back nothing."""
+        with _reaching(), _if_it_runs():
+            handle = self.client.get_workflow_handle(_workflow_id(id_))
+            await handle.terminate(rpc_timeout=_PATIENCE)
+
+    async def is_served(self, queue: str) -> bool:
+        with _reaching(), suppress(WorkflowFailureError):
+            await self.client.execute_workflow(
+                Ping.run,
+                id=f"council-ping-{uuid.uuid4().hex}",
+                task_queue=queue,
+                execution_timeout=_PATIENCE,
+                rpc_timeout=_PATIENCE * 2,
+            )
+            return True
+        return False
+
+
+def _workflow_id(id_: str) -> str:
+    return f"council-{id_}"
+
+
+@contextmanager
+def _if_it_runs() -> Iterator[None]:
+    try:
+        yield
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND:
+            raise
+
+
+@contextmanager
+def _reaching() -> Iterator[None]:
+    try:
+        yield
+    except RPCError as error:
+        raise _unreachable(error) from None
+
+
+def _unreachable(error: Exception) -> CouncilError:
+    said = "it refuses connections" if "refused" in str(error) else str(error) or "no answer"
+    address = os.environ.get("TEMPORAL_ADDRESS")
+    return CouncilError(f"the Temporal server at {address} is unreachable ({said[:200]})")
