@@ -1,6 +1,5 @@
 """From `init` and `watch` on, the person only edits notes. The CLIs are the real ones."""
 
-
 from tests.support.agents import connect, path_with, report, scripted, shell
 from tests.support.dashboards import query_results
 from tests.support.world import NoteFile, wait_for

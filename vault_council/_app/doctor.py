@@ -91,7 +91,7 @@ def _write_down(session: Session, executor: ExecutorFacts, result: Probed) -> No
 def _vault(session: Session, survey: Survey) -> Iterator[Finding]:
     vault, projects = session.home.vault, sorted(survey.facts.projects)
     if projects:
-        notes = f"{len(session.vault.index.entries):,} notes"
+        notes = f"{len(session.vault.index):,} notes"
         yield Finding("ok", "vault", f"{vault}: {notes}; projects: {', '.join(projects)}")
     else:
         yield Finding("problem", "vault", f"{vault} has no project", "council init")

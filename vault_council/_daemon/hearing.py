@@ -152,7 +152,9 @@ class Hearing:
     def _job_for(self, request: Request, settings: Executor, prompt: str, session: str) -> Job:
         room, terms, key = self._room, self._agenda.chain.note, self._job(request)
         project, private = room.site.project, room.site.privacy == "local-only"
-        repo, audience = repository(room.site.repo), f"reading {room.site.privacy}"
+        # A meeting's seat keeps a path of its own, for a follow-up. A panel sits only once.
+        audience = f"reading {room.site.privacy}" if room.key == room.name else ""
+        repo = repository(room.site.repo)
         workspace = Workspace(self._bench.home, room.lease(request.seat), repo, audience)
         theirs = owner_of(settings).repo_setup if room.own_setup else ()
         hidden = (*hidden_from(settings, project), *theirs)

@@ -13,7 +13,7 @@ from vault_council._meetings.engine import proceed
 from vault_council._meetings.seating import Seat, less_unready
 from vault_council._meetings.tally import Tally
 from vault_council._repo.repository import repository
-from vault_council._repo.shadow import remove
+from vault_council._repo.workspace import release
 from vault_kit._inert import printable
 
 
@@ -73,8 +73,7 @@ def _heard(bench: Bench, run: MeetingRecord, answers: Mapping[str, str]) -> Meet
     if heard.jobs or heard.asking:
         return run
     for lease in map(room.lease, seats):  # their private homes stay, for a follow-up
-        remove(bench.home.workspaces / lease)
-        remove(bench.home.shadows / lease)
+        release(bench.home, lease, keep_home=True)
     outcome, why = _ending(run, heard)
     return run.but(outcome=outcome, why=printable(why), after=heard.progress.memories)
 

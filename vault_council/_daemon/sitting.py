@@ -85,7 +85,7 @@ class Sitting:
     def until_it_ends(self) -> Ended:
         """In the same conversation if the CLI still has it, else in one told the history."""
         brief, earlier = self._run.brief, self._run.conversation
-        if earlier:
+        if earlier and earlier.workspace == self._place():  # it speaks of that path
             ended = self._call(self._resumed, brief.resume, earlier.session)
             seen = ended.transcript
             if seen.began or seen.outage or ended.result.ending != "exited":
@@ -125,10 +125,15 @@ class Sitting:
         elif seen.session:
             reported = seen.usage if seen.usage.tokens_in else before
             conversation = driver.Conversation(
-                self._run.executor, self._settings.adapter, seen.session, reported
+                self._run.executor, self._settings.adapter, seen.session, reported, self._place()
             )
         own = replace(seen, usage=driver.own_share(self._settings, seen.usage, before))
         return replace(ended, transcript=own, conversation=conversation)
+
+    def _place(self) -> str:
+        """A worker gives a task the same path each time, whichever folder it has here."""
+        queue = self._settings.queue
+        return f"queue {queue}" if queue else self._workspace.name
 
     def _with_conflicts(self, text: str) -> str:
         return text + render("prompts/conflicts.md", conflicts=self._run.conflicts)

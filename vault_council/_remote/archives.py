@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO
 
 from vault_council._remote.store import Damaged
-from vault_council._repo.shadow import remove
+from vault_council._repo.files import remove
 
 _MAX_FILES = 500_000
 _SHARE_BYTES = 4 * 2**20

@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from vault_council._remote.archives import files_under, present
+from vault_council._repo.files import remove
 from vault_council._repo.git import Git
-from vault_council._repo.shadow import remove
 from vault_council._rules.scope import OUR_FOLDER
 
 _FEW_FILES = 100

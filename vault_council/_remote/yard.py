@@ -15,15 +15,15 @@ from pathlib import Path
 from typing import Literal
 
 from vault_council import _locks as locks
-from vault_council._jobs.launching import DETACHED
 from vault_council._home import council_home
 from vault_council._jobs.job import Access, Job, Result, Step
+from vault_council._jobs.launching import DETACHED
 from vault_council._jobs.local import LocalRunner
 from vault_council._jobs.sandbox import Sandbox
 from vault_council._remote import archives
 from vault_council._remote.order import Parcel, Ticket
 from vault_council._remote.store import BASES, ParcelStore, shelf_of
-from vault_council._repo.shadow import remove
+from vault_council._repo.files import remove
 from vault_kit._note import digest
 
 _KEEP_SECONDS = 7 * 24 * 3600  # a conversation or a base that is not used
