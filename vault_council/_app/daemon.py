@@ -20,7 +20,7 @@ def ensure_running(home: VaultHome) -> None:
         return
     home.create()
     (home.root / "background").mkdir(exist_ok=True)
-    with (home.root / "watch.log").open("w") as log:
+    with (home.root / "watch.log").open("a") as log:
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", "vault_council", "watch", "--background"],
             stdin=subprocess.DEVNULL,

@@ -44,6 +44,8 @@ class Sandbox:
         places = Places(workspace, private_home, cache, self._protected())
         layout = mounts(access, step, places, env)
         _furnish(private_home, layout, access, env)
+        for used in (cache, private_home.parent):  # `council gc` goes by these
+            os.utime(used)
         if sys.platform == "darwin":
             return _seatbelt(layout, Path(env["HOME"]), private_home)
         return _bubblewrap(layout, workspace, env)
@@ -55,7 +57,7 @@ class Sandbox:
         tool = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
         if not shutil.which(tool):
             return f"{tool} is not installed"
-        with tempfile.TemporaryDirectory(dir=self._homes.parent) as folder:
+        with tempfile.TemporaryDirectory(".trial", dir=self._homes.parent) as folder:
             trial = Sandbox(Path(folder, "homes"), self._caches, self._protected)
             workspace = Path(folder, "workspace")
             workspace.mkdir()
