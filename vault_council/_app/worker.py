@@ -5,9 +5,10 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, ExitStack, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -131,26 +132,32 @@ class _Try:
         return outcome
 
     def _in(self, bay: Bay) -> Outcome:
-        order = self._order
         shipped = bay.fill(self._ticket)
-        with ExitStack() as stack:
-            stack.callback(bay.run, "teardown", shell_steps(order.teardown), self._plan.shell)
-            setup = bay.run("setup", shell_steps(order.setup), self._plan.shell, self._stopped)
-            if not setup.succeeded:
-                return self._failed_setup(bay, setup)
-            baseline = Baseline(bay.path, bay.scratch / "git", shipped) if order.edits else None
-            result = bay.run("work", self._plan.steps, self._plan.confined.access, self._stopped)
-            logs = {
-                f"{step}.{end}": bay.log("work", step, end)
-                for step in range(len(self._plan.steps))
-                for end in ("out", "err")
-            }
-            changes = None
-            if baseline and self._hand_back and bay.path.is_dir():
-                self._mask_report(bay.path)
-                changes = self._send(bay.path, *baseline.changes())
-            result = replace(result, caveat=self._plan.confined.caveat)
-            return Outcome(result=result, logs=self._send_logs(bay, logs), changes=changes)
+        try:
+            outcome = self._set_up_and_work(bay, shipped)
+        finally:
+            failed = [
+                f"Teardown failed on the worker: {label_of(command)}."
+                for command in self._order.teardown
+                if not bay.run("teardown", shell_steps([command]), self._plan.shell).succeeded
+            ]
+        caveat = " ".join(filter(None, [self._plan.confined.caveat, *failed]))
+        return outcome.model_copy(update={"result": replace(outcome.result, caveat=caveat)})
+
+    def _set_up_and_work(self, bay: Bay, shipped: list[str]) -> Outcome:
+        order, plan = self._order, self._plan
+        setup = bay.run("setup", shell_steps(order.setup), plan.shell, self._stopped)
+        if not setup.succeeded:
+            return self._failed_setup(bay, setup)
+        baseline = Baseline(bay.path, bay.scratch / "git", shipped) if order.edits else None
+        result = bay.run("work", plan.steps, plan.confined.access, self._stopped)
+        changes = None
+        if baseline and self._hand_back and bay.path.is_dir():
+            self._mask_report(bay.path)
+            changes = self._send(bay.path, *baseline.changes())
+        streams = product(range(order.steps), ("out", "err"))
+        logs = {f"{step}.{end}": bay.log("work", step, end) for step, end in streams}
+        return Outcome(result=result, logs=self._send_logs(bay, logs), changes=changes)
 
     def _failed_setup(self, bay: Bay, setup: Result) -> Outcome:
         if setup.ending == "cancelled":

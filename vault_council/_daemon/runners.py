@@ -10,7 +10,7 @@ from vault_council._remote.runner import RemoteRunner
 class Runners:
     def __init__(self, local: LocalRunner, remote: RemoteRunner) -> None:
         self.local, self.remote = local, remote
-        self.lines, self.tail = local.lines, local.tail
+        self.log, self.lines, self.tail = local.log, local.lines, local.tail
         self.ended_at, self.forget = local.ended_at, local.forget
 
     def start(self, job: Job) -> None:

@@ -71,7 +71,7 @@ class Result:
     exit_codes: list[int]  # of the steps that ran
     seconds: float = 0
     message: str = ""
-    caveat: str = ""  # from a worker that ran it outside the sandbox
+    caveat: str = ""  # from a worker, on its sandbox or its teardown
 
     @property
     def succeeded(self) -> bool:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO
 
 from vault_council._remote.store import Damaged
-from vault_council._repo.files import remove
+from vault_council._repo.files import make_way, remove, remove_within
 
 _MAX_FILES = 500_000
 _SHARE_BYTES = 4 * 2**20
@@ -109,15 +109,10 @@ def _is_fit(member: tarfile.TarInfo) -> bool:
 
 
 def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, root: Path) -> None:
-    path, (*folders, name) = root, member.name.split("/")
-    for folder in folders:
-        path /= folder
-        if path.is_symlink() or not path.is_dir():
-            if member.type == _DELETED:
-                return
-            path.unlink(missing_ok=True)
-            path.mkdir()
-    remove(path := path / name)
+    if member.type == _DELETED:
+        remove_within(root, member.name)
+        return
+    remove(path := make_way(root, member.name))
     if member.issym():
         path.symlink_to(member.linkname)
     elif content := archive.extractfile(member):

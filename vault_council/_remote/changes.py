@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from vault_council._remote.archives import files_under, present
-from vault_council._repo.files import remove
+from vault_council._repo.files import remove, remove_special_files
 from vault_council._repo.git import Git
 from vault_council._rules.scope import OUR_FOLDER
 
@@ -29,6 +29,7 @@ class Baseline:
 
     def changes(self) -> tuple[list[str], list[str]]:
         """The files that were written, and those that were deleted."""
+        remove_special_files(self._root)
         after = self._stamps([*self._before, *self._kept(), *self._newly_ignored()])
         written = [name for name, stamp in after.items() if self._before.get(name) != stamp]
         return written, [name for name in self._before if name not in after]

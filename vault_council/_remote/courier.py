@@ -13,7 +13,7 @@ from vault_council._jobs.job import Job, Result
 from vault_council._remote import ledger, luggage
 from vault_council._remote.ledger import Delay, Sent
 from vault_council._remote.line import Line
-from vault_council._remote.order import Order, Progress
+from vault_council._remote.order import Order, Progress, Ticket
 from vault_council._remote.store import ParcelStore, shelf_of, store_folder
 from vault_kit._inert import printable
 from vault_kit._note import digest
@@ -93,6 +93,7 @@ class _Delivery:
         self._folder = self._home.jobs / self._job.key
         self._delays = Store(self._folder, Delay)
         self._submitted = self._answered = False
+        self._sending: asyncio.Task[Ticket] | None = None
         self._fault = ""  # why the last step failed
         if self._is_wanted() and (delay := ledger.delay_of(self._home, self._job.key)):
             self._delays.put("delay", _unconfirmed(delay))
@@ -144,7 +145,9 @@ class _Delivery:
         server = await self._line.server()
         if (ticket := self._sent.ticket) is None:
             workspace = self._home.workspaces / job.workspace
-            ticket = await asyncio.to_thread(luggage.send, self._id, job, workspace)
+            packing = asyncio.to_thread(luggage.send, self._id, job, workspace)
+            self._sending = asyncio.create_task(packing)
+            ticket = await asyncio.shield(self._sending)
             sent = Sent(job=self._sent.job, ticket=ticket)
             ledger.sent_jobs(self._home).put(self._id, sent)
             self._sent = sent
@@ -210,10 +213,11 @@ class _Delivery:
         return True
 
     async def _tidy(self) -> bool:
-        if self._sent.ticket:
-            server = await self._line.server()
-            if not self._answered:
-                await server.withdraw(self._id)
+        if self._sending:  # a thread cannot be cancelled
+            await asyncio.gather(self._sending, return_exceptions=True)
+        if self._sent.ticket and not self._answered:
+            await (await self._line.server()).withdraw(self._id)
+        if self._sent.ticket or self._sending:
             await asyncio.to_thread(lambda: ParcelStore().clear(shelf_of(self._id)))
         ledger.sent_jobs(self._home).remove(self._id)
         return True

@@ -112,6 +112,7 @@ class Bay:
             return Result("cancelled", [])
         if not steps:
             return Result("exited", [])
+        self._runner.forget(key)
         with _cancelled_if_we_die(self._yard.jobs / key / "cancel"):
             self._runner.start(Job(key, self._name, "", steps, access, self._slot))
             while isinstance(result := self._runner.poll(key), str):
