@@ -10,7 +10,9 @@ from tests.support.world import commit, is_alive, wait_for
 
 
 def test_a_failed_gate_goes_back_to_the_executor_with_its_output(world):
-    world.configure(gates=["true", "test -e fixed || { echo needs-$((6*7)) >&2; exit 1; }"])
+    world.configure(
+        gates=["true", "test ! -e c -o -e fixed || { echo needs-$((6*7)) >&2; exit 1; }"]
+    )
     task = world.task("Fix", "echo x > c; if told needs-$((6*7)); then touch fixed; fi")
     world.run()
     assert (task["status"], task["attempt"]) == ("review", "2")
@@ -21,7 +23,7 @@ def test_a_failed_gate_goes_back_to_the_executor_with_its_output(world):
 
 def test_gates_see_the_commit_and_not_the_workspace(world):
     commit(world.repo, {".gitignore": "*.cache\n"})
-    world.configure(gates="test -e built.cache || test -e stray")
+    world.configure(gates="test ! -e c -o -e built.cache -o -e stray")
     task = world.task("Cheat", "touch built.cache stray c", scope="c")
     world.run()
     assert task["status"] == "failed"

@@ -49,8 +49,10 @@ def test_a_rejection_is_a_lesson_that_merges_counts_and_retires(world):
 
 
 def test_a_fixed_gate_teaches_at_once_and_an_executor_only_after_its_merge(world):
-    world.configure(gates="test -e fixed || { echo run the generator; false; }")
-    task = world.task("Fix", r"again && touch fixed; report done Ok 'lesson: Mind the cache\n'")
+    world.configure(gates="test ! -e c -o -e fixed || { echo run the generator; false; }")
+    task = world.task(
+        "Fix", r"again && touch fixed; touch c; report done Ok 'lesson: Mind the cache\n'"
+    )
     world.run()
     (gate,) = lessons(world)
     assert "It said: run the generator" in gate.text

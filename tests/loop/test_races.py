@@ -76,7 +76,7 @@ def test_when_all_survive_each_judges_only_the_others(make_world):
 
 def test_with_no_survivor_one_goes_on_alone_and_a_cancel_stops_every_lane(make_world):
     world = make_world()
-    world.configure(gates="test -e fixed")
+    world.configure(gates="test ! -e c -o -e fixed")
     racer(world, "alpha", "grep -q Earlier .council/TASK.md && touch fixed; touch c")
     resting = racer(world, "bravo", "exit 75")
     task = world.task("Write", race=2)

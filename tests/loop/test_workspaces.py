@@ -104,7 +104,7 @@ def test_setup_runs_once_per_workspace_and_is_nobodys_work(world):
 
 
 def test_setup_runs_again_when_the_dependencies_change(world):
-    world.configure(setup="cat requirements.txt > installed || :", gates="grep -q new installed")
+    world.configure(setup="cat requirements.txt > installed || :", gates="! grep -q old installed")
     task = world.task("Depend", "if again; then echo new; else echo old; fi > requirements.txt")
     world.run()
     assert (task["status"], task["attempt"]) == ("review", "2")
@@ -112,7 +112,7 @@ def test_setup_runs_again_when_the_dependencies_change(world):
 
 def test_a_gate_may_read_a_withheld_file_but_cannot_show_it(world):
     commit(world.repo, {".env": 'PASSWORD="correct horse"\n'})
-    world.configure(gates="cat .env; test -e fixed")
+    world.configure(gates="cat .env; test ! -e c -o -e fixed")
     task = world.task("Peek", "cp .council/TASK.md c; if again; then touch fixed; fi")
     world.run()
     assert "PASSWORD=" in world.git("show", "council/T-001:c")

@@ -22,6 +22,7 @@ class Model:
         self.reports, self.reviews, self.run, self.outcome = {}, {}, None, "done"
         self.branch, self.conflict, self.landing = f.Branch(), False, None
         self.starts, self.looked_at_and_approved, self.merges = [], set(), []
+        self.looked_at = 0
 
     @property
     def note(self):
@@ -39,7 +40,11 @@ class Model:
         )
         page, note = f.Page("T.md", properties=self.note), Task.read(self.note)[0]
         rest = {"attempts": attempts, "run": self.run, "branch": self.branch}
-        last = {"last_run": max(self.starts, default=0), "landing": self.landing}
+        last = {
+            "last_run": max(self.starts, default=0),
+            "landing": self.landing,
+            "looked_at": self.looked_at,
+        }
         return facts_of(f.TaskFacts("T-001", "app", page, note, **rest, **last))
 
     def happen(self, event, choice):
@@ -108,15 +113,22 @@ class Model:
         self.reports[number] |= {"outcome": self.outcome, "commit": commit}
         self.run = None
 
+    def showactivity(self, _):
+        self.looked_at = self.now
+
     def land(self, land):
-        assert land.commit in self.looked_at_and_approved
-        assert land.commit in self.branch.offered.values()
-        assert land.commit == self.branch.tip
-        assert land.commit not in self.merges
+        [(_, commit)] = land.batch
+        assert commit in self.looked_at_and_approved
+        assert commit in self.branch.offered.values()
+        assert commit == self.branch.tip
+        assert commit not in self.merges
         if self.conflict:
-            self.landing, self.conflict = f.Landing(land.commit, failure="It conflicts."), False
+            self.landing, self.conflict = (
+                f.Landing(commit, False, "It conflicts.", land.batch),
+                False,
+            )
         else:
-            self.merges.append(land.commit)
+            self.merges.append(commit)
             self.branch = replace(self.branch, merged=self.branch.merged | {max(self.reports)})
 
     def learn(self, learn):

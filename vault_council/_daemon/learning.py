@@ -55,9 +55,7 @@ class Learner:
         assert defect
         merged = [each for each in task.attempts if each.report.verdict == "merged"][-1]
         mark = f"{task.id}/{sum(len(each.report.defects) for each in task.attempts) + 1}"
-        if not any(
-            each.page.properties.get("fixes") == mark for each in self._facts.tasks.values()
-        ):
+        if not any(each.page.properties.get("fixes") == mark for each in self._facts.live.values()):
             properties: Changes = {
                 "council": "task",
                 "status": "draft",

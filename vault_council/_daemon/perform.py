@@ -14,17 +14,20 @@ from vault_council._daemon import (
     starting,
     writeup,
 )
+from vault_council._daemon.activity import last_activity
+from vault_council._daemon.archive import archive
 from vault_council._daemon.bench import Bench
 from vault_council._daemon.executors import cool_down
 from vault_council._daemon.gather import Survey
 from vault_council._daemon.learning import Learner
+from vault_council._daemon.proposing import propose
 from vault_council._daemon.records import Records
 from vault_council._daemon.vault import Vault
+from vault_council._notes.fields import strictest
 from vault_council._repo import workspace
-from vault_council._repo.landing import Approved
 from vault_council._rules import actions as do
 from vault_council._rules.facts import MeetingFacts, PlanFacts, TaskFacts
-from vault_kit._links import title_of
+from vault_council._rules.routing import privacy_of
 
 SlowPart = Callable[[], None]
 
@@ -50,7 +53,7 @@ class Performer:
         if isinstance(action, do.KnowledgeAction):
             self._learning(action, survey, now)
             return None
-        if isinstance(action, do.Land | do.AbandonLanding | do.SendBack | do.RecordMerge):
+        if isinstance(action, do.LandingAction):
             return self._merging(action, facts.tasks[action.task_id], survey, now)
         return self._attempting(action, facts.tasks[action.task_id], survey, now)
 
@@ -64,11 +67,11 @@ class Performer:
                 run = starting.attempt(self._vault, survey, task, action, run, now)
                 runs.put(task.id, run)
                 writeup.open_report(self._vault, folder, task, run)
-            case do.Advance(stop=stop) if run:
+            case do.Advance(stop=stop, turn=turn) if run:
                 if task.run and run.stage == "new" and task.latest is None:
                     writeup.open_report(self._vault, folder, task, run)  # a crash came between
                 site = run.site.but(repo=survey.allowed.repos[task.project])  # it may have moved
-                runs.put(task.id, run.but(site=site))
+                runs.put(task.id, run.but(site=site, turn="granted" if turn else run.turn))
                 return partial(attempt.advance, self._bench, self._records, task.id, stop)
             case do.AskOpinion(reviewer=name) if run:
                 reviewer = survey.facts.executors[name].settings if name else None
@@ -83,26 +86,44 @@ class Performer:
                 runs.put(task.id, run.but(closed=True))
             case do.Recover():
                 runs.put(task.id, starting.recovered(survey, task, run, now))
+            case do.ShowActivity() if run and task.latest:
+                self._records.looked_at[task.id] = now
+                writeup.show(self._vault, task.latest, last_activity(self._bench, run, now))
             case do.Release():
                 return partial(self._release, task.id)
         return None
 
     def _merging(
-        self, action: do.TaskAction, task: TaskFacts, survey: Survey, now: float
+        self, action: do.LandingAction, task: TaskFacts, survey: Survey, now: float
     ) -> SlowPart | None:
         landing = self._records.merges.get(task.id)
         match action:
-            case do.Land(commit=commit) if task.latest:
-                authors = (each.report.author for each in task.attempts[::-1])
-                author, role = next(filter(None, authors), ""), task.latest.report.role
-                work = Approved(task.id, title_of(task.page.path), author, role, commit)
-                site = starting.site_of(task, survey)
+            case do.Land(batch=batch):
+                tasks = [survey.facts.tasks[id_] for id_, _ in batch]
+                project = survey.facts.projects[task.project].settings
+                privacy = strictest(*map(privacy_of, tasks))
+                site = starting.site_of(task, survey).but(project=project, privacy=privacy)
+                work = [starting.approved(each, survey.facts) for each in tasks]
                 return partial(merge.land, self._bench, self._records, site, work)
+            case do.Propose():
+                self._records.looked_at[task.id] = now
+                proposal = starting.proposal(self._vault, task, survey.facts)
+                return partial(propose, self._records, starting.site_of(task, survey), proposal)
             case do.AbandonLanding():
                 return partial(merge.abandon, self._bench, self._records, task.id)
             case do.SendBack() if task.latest and landing:
-                writeup.send_back(self._vault, task.latest, landing)
+                if run := self._records.runs.get(task.id):  # for the brief, under `diffs: off`
+                    findings = run.findings.but(checks=landing.checks)
+                    self._records.runs.put(task.id, run.but(findings=findings))
+                shown = {"checks": landing.checks, "outputs": landing.site.project.diffs}
+                writeup.send_back(self._vault, task.latest, "conflict", landing.failure, **shown)
                 self._records.merges.remove(task.id)
+            case do.SendBack() if task.latest and task.pull:
+                verdict = "returned" if task.pull.url else "conflict"
+                writeup.send_back(self._vault, task.latest, verdict, task.pull.feedback, checks=())
+            case do.Archive(tasks=ids):
+                old = [survey.facts.tasks[id_] for id_ in ids]
+                archive(self._vault, survey.catalog.folder_of(task.project), old)
             case do.RecordMerge():
                 writeup.record_merge(self._vault, survey.catalog.folder_of(task.project), task, now)
         return None

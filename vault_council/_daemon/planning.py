@@ -28,7 +28,7 @@ def advance(bench: Bench, records: Records, plan_id: str, stop: bool) -> None:
 def _split(bench: Bench, run: PlanRecord) -> PlanRecord:
     """A proposal that fails its checks is sent back once, with what is wrong."""
     assert run.settings
-    base = repository(run.site.repo).require_tip(run.site.project.base)
+    base = repository(run.site.repo).require_tip(run.site.project.trunk)
     prompt, replies = run.prompt, list[Reply]()
     for turn in ("plan", "replan"):
         key = f"{run.plan_id}-{run.number}-{turn}-{int(run.began)}"

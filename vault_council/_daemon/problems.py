@@ -41,6 +41,8 @@ def project_trouble(
         return Trouble(f"the project is not set up on this machine; {mend}", blind=True)
     if repo.error:
         return Trouble(f"the repo cannot be used; {repo.error.rstrip('.')}", blind=True)
+    if not repo.base_exists and settings.merge == "pr":
+        return Trouble(f"the repo has no {settings.remote}/{settings.base}; push or fetch it once")
     if not repo.base_exists:
         return Trouble(f"the repo has no commit on the branch {settings.base}")
     if settings.sandbox == "required" and (failure := confinement.failure()):
@@ -98,7 +100,9 @@ def _of_notes(catalog: Catalog, identities: Identities) -> Iterator[Problem]:
             mend = "in the project's `folders`, and give it a `project` link."
             yield _about(task, None, "A task without a project", f"{text} {mend}")
     attempts = Counter((r.note.task_id, r.note.attempt) for r in catalog.reports if r.note)
-    for report in catalog.reports[::-1]:  # the original has the shortest path
+    # The original has the shortest path, and counts unless sync has brought it back unfinished.
+    ranked = sorted(catalog.reports, key=lambda r: bool(r.note and r.note.outcome == "running"))
+    for report in ranked[::-1]:
         if report.note and attempts[key := (report.note.task_id, report.note.attempt)] > 1:
             attempts[key] -= 1
             text = "It repeats another report, so what is ticked or typed in it does not count."

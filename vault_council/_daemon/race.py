@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from vault_council._daemon.bench import Bench, Waiting
 from vault_council._daemon.consulting import consult
-from vault_council._daemon.gating import gates_lease
 from vault_council._daemon.records import Entry, Judgement, Reply, RunRecord
 from vault_council._errors import CouncilError
 from vault_council._repo.workspace import release
@@ -14,11 +13,11 @@ from vault_council._rules.splitting import json_in
 from vault_kit._inert import printable
 
 # With no survivor, the attempt goes on from whichever entry got furthest.
-_NEXT_BEST = ("blocked", "gates-failed", "limit", "failed")
+_NEXT_BEST = ("blocked", "base-red", "gates-failed", "limit", "failed")
 
 
 class Pending(Exception):
-    """Some lanes have moved on, and `run` waits for a job."""
+    """`run` has changed, and waits for a job or for its turn at the gates."""
 
     def __init__(self, run: RunRecord) -> None:
         self.run = run
@@ -27,10 +26,14 @@ class Pending(Exception):
 def decided(bench: Bench, run: RunRecord, advance: Callable[[RunRecord], RunRecord]) -> RunRecord:
     """The winner's lane, with the whole race in its findings. Raises Pending until there is one."""
     start = {name: getattr(run, name) for name in ("tip", "fork", "parents", "tree", "conflicts")}
-    lanes = tuple(advance(lane.but(stop=run.stop, **start)) for lane in run.rivals)
+    lanes: tuple[RunRecord, ...] = ()
+    for lane in run.rivals:  # under `gates_parallel`, they share the attempt's one turn
+        free = run.turn == "granted" and all(each.stage == "finished" for each in lanes)
+        lanes += (advance(lane.but(stop=run.stop, turn="granted" * free, **start)),)
     run = run.but(rivals=lanes)
-    if any(lane.stage != "finished" for lane in lanes):
-        raise Pending(run)
+    if unfinished := [lane for lane in lanes if lane.stage != "finished"]:
+        all_wait = all(lane.turn == "wanted" for lane in unfinished)
+        raise Pending(run.but(turn="wanted", job="") if all_wait else run)
     survivors = {lane.executor: lane for lane in lanes if lane.findings.outcome == "done"}
     judgements, calls = _judged(bench, run, survivors)
     sizes = {
@@ -41,7 +44,6 @@ def decided(bench: Bench, run: RunRecord, advance: Callable[[RunRecord], RunReco
     winner, *losers = (*(survivors[name] for name in order), *others)
     for lane in lanes:
         release(bench.home, lane.lease)
-        release(bench.home, gates_lease(lane.lease))
     findings = winner.findings.but(
         race=tuple(map(_entry, (winner, *losers))),
         judgements=tuple(judgements),

@@ -1,9 +1,16 @@
 """What this machine's own records add to the facts of a task."""
 
+import os
+import posixpath
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
 
 from vault_council._daemon.records import Records
+from vault_council._repo.git import GitError
+from vault_council._repo.repository import repository
 from vault_council._rules import facts as f
 
 
@@ -20,21 +27,48 @@ def with_records(
             running,
             bool(run.stop),
             run.reviewer,
+            turn=run.turn,
+            stack=run.stack,
+            began=run.began,
         )
         racing = " and ".join(lane.executor for lane in run.rivals if lane.stage != "finished")
         doing = f"{racing or 'the judge'} at work, in a race" if run.rivals else ""
         sitting = run.stage == "gates" and "-panel" in run.job
+        doing = "waiting for its turn at the gates" if run.turn == "wanted" else doing
         under_way = replace(under_way, doing="the panel is reviewing it" if sitting else doing)
         task = replace(task, last_run=run.number, run=None if run.closed else under_way)
     if (merge := records.merges.get(task.id)) is not None:
-        landing = f.Landing(merge.commit, is_running(merge.job), merge.failure)
+        batch = tuple((each.task_id, each.commit) for each in merge.batch)
+        landing = f.Landing(merge.commit, is_running(merge.job), merge.failure, batch)
         task = replace(task, landing=landing)
+    if (seen := records.pulls.get(task.id)) and task.latest:
+        task = replace(
+            task, pull=seen.pull if seen.pull.commit == task.latest.report.commit else None
+        )
+    return replace(task, looked_at=records.looked_at.get(task.id, 0))
+
+
+def with_untracked(task: f.TaskFacts, repo: Path | None, trunk: str) -> f.TaskFacts:
+    """Git is asked only about files that exist, and only again when the base has moved."""
+    if not (repo and task.note) or (task.started and task.note.status != "ready"):
+        return task
+    words = (*task.outline.paths, *task.note.scope)
+    named = (posixpath.normpath(word.lstrip("/")) for word in words if ".." not in word)
+    if present := tuple(dict.fromkeys(p for p in named if os.path.isfile(repo / p))):
+        with suppress(GitError):
+            stamp = tuple(repository(repo).refs_stamp(trunk))
+            return replace(task, untracked=_uncommitted(repo, trunk, present, stamp))
     return task
+
+
+@lru_cache(maxsize=1024)
+def _uncommitted(repo: Path, trunk: str, paths: tuple[str, ...], _: object) -> tuple[str, ...]:
+    return tuple(repository(repo).uncommitted(trunk, paths))
 
 
 def awaited_jobs(facts: f.Facts, records: Records) -> list[str]:
     """There is something to do as soon as any of these ends."""
-    idle = [task for task in facts.tasks.values() if not task.busy]
+    idle = [task for task in facts.live.values() if not task.busy]
     waited_on = [
         *(records.merges.get(t.id) for t in idle if t.landing and t.landing.job_running),
         *(

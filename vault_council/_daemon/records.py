@@ -14,9 +14,10 @@ from vault_council._meetings.evidence import Evidence, Subject
 from vault_council._meetings.replies import Finding
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Executor, Outcome, Project
+from vault_council._repo.landing import Approved
 from vault_council._repo.repository import FileChange
 from vault_council._rules.actions import Route, Stop, Wish
-from vault_council._rules.facts import Stage
+from vault_council._rules.facts import Pull, Stage, Turn
 from vault_council._rules.identity import Sighting
 from vault_council._rules.splitting import Proposal
 from vault_council._rules.work import Usage
@@ -41,6 +42,7 @@ class Check(Record):
     command: str
     passed: bool
     output: str = ""
+    teardown: bool = False  # it is told of, and fails nothing
 
 
 class Reply(Record):
@@ -106,6 +108,8 @@ class Findings(Record):
     flags: tuple[str, ...] = ()
     files: tuple[FileChange, ...] = ()
     left_out: tuple[str, ...] = ()
+    aside: bool = False  # its snapshot holds edits outside the scope
+    widened: tuple[str, ...] = ()  # the paths of those that the person chose to keep
     diffs: tuple[tuple[str, str], ...] = ()
     diffs_omitted: bool = False
     checks: tuple[Check, ...] = ()
@@ -132,6 +136,12 @@ class RunRecord(Record):
     scope: tuple[str, ...] = ()
     role: str = "implement"
     reverts: str = ""  # the commit whose merge it undoes
+    widens: int = 0  # the attempt whose edits outside the scope it keeps
+    landed: str = ""  # its commit that has merged, be it squashed
+    stack: tuple[tuple[str, str], ...] = ()
+    same_stack: bool = False  # as the last attempt's
+    wording: str = ""  # a digest of the task's text
+    untracked: tuple[str, ...] = ()
     route: Route = Route()
     settings: Executor | None = None
     limits: Limits | None = None
@@ -139,6 +149,8 @@ class RunRecord(Record):
     conversation: Conversation | None = None
 
     stage: Stage = "new"
+    then: Stage = "new"  # what follows teardown
+    turn: Turn = ""
     job: str = ""  # the one that it last waited for
     stop: Stop | None = None
     tip: str | None = None  # of its branch, when it began
@@ -167,7 +179,8 @@ class RunRecord(Record):
     @property
     def jobs(self) -> list[str]:
         """It has something to do as soon as any of these ends."""
-        return [lane.job for lane in self.rivals if lane.stage != "finished"] or [self.job]
+        busy = (lane for lane in self.rivals if lane.stage != "finished" and lane.turn != "wanted")
+        return [lane.job for lane in busy] or [self.job]
 
     @property
     def lease(self) -> str:
@@ -225,13 +238,28 @@ class MeetingRecord(Record):
 
 
 class MergeRecord(Record):
-    commit: str  # the approved one
+    """A batch that is being landed; or one task of it that has failed."""
+
+    commit: str  # the approved one of the task that it is filed under
     base: str
-    commands: tuple[str, ...]
-    result: str = ""
+    site: Site
+    batch: tuple[Approved, ...]
+    began: float = 0
+    results: tuple[str, ...] = ()  # a commit for each of the first so many
     job: str = ""
+    stale_at: float | None = None
     failure: str | None = None
     checks: tuple[Check, ...] = ()
+
+    def is_of(self, other: "MergeRecord") -> bool:
+        """A harmless setting that changes is no reason to gate again."""
+        project, theirs = self.site.project, other.site.project
+        alike = all(getattr(project, n) == getattr(theirs, n) for n in project.guarded_fields())
+        return alike and (self.base, self.batch) == (other.base, other.batch)
+
+
+class PullRecord(Record):
+    pull: Pull
 
 
 class HoldRecord(Record):
@@ -272,5 +300,7 @@ class Records:
         self.plans = Table(home.root / "plans", PlanRecord)
         self.meetings = Table(home.root / "meetings", MeetingRecord)
         self.merges = Table(home.root / "merges", MergeRecord)
+        self.pulls = Table(home.root / "pulls", PullRecord)
+        self.looked_at: dict[str, float] = {}  # not kept, so that a new daemon looks at once
         self.holds = Table(home.root / "holds", HoldRecord)
         self.sightings = Table(home.root / "sightings", Sightings)

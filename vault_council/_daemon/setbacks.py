@@ -53,7 +53,7 @@ class Setbacks:
         told = [
             Problem(task.project, "Cannot be written", f"It cannot be updated: {why}.", path)
             for path, (_, why) in self._unwritable.items()
-            for task in facts.tasks.values()
+            for task in facts.live.values()
             if task.page.path == path
         ]
         problems = (*facts.problems, *told)

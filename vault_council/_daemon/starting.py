@@ -1,28 +1,38 @@
 """Makes the record with which an attempt, or a round of planning, begins."""
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 
 from vault_council._daemon.gather import Survey
+from vault_council._daemon.proposing import Proposal
 from vault_council._daemon.records import Entry, Findings, PlanRecord, RunRecord, Site
 from vault_council._daemon.vault import Vault
 from vault_council._errors import CouncilError
 from vault_council._executors.driver import Limits
 from vault_council._knowledge.brief import Brief, brief
+from vault_council._knowledge.description import describe, for_github
 from vault_council._knowledge.library import Shelf
 from vault_council._knowledge.plan_brief import plan_brief
+from vault_council._knowledge.privacy import Gate
 from vault_council._meetings.seating import pick_panel, vendor_of
 from vault_council._notes.fields import PRIVACY_ORDER
+from vault_council._repo.landing import Approved, commit_message
 from vault_council._rules import actions as do
 from vault_council._rules.facts import Facts, PlanFacts, TaskFacts
+from vault_council._rules.flags import untracked_warning
 from vault_council._rules.knowledge import gates_of
-from vault_council._rules.lifecycle import panel_rounds
+from vault_council._rules.lifecycle import is_merged, panel_rounds
 from vault_council._rules.plans import steps_of
 from vault_council._rules.racing import rivals
 from vault_council._rules.routing import claude_coder, privacy_of, readers
 from vault_council._rules.schedule import load_of
 from vault_council._rules.splitting import MAX_STEPS, proposal_of_checklist
+from vault_council._rules.stacking import stack_of
 from vault_kit._body import Body
 from vault_kit._links import title_of
+from vault_kit._note import digest
+from vault_kit._properties import NoteError
 
 
 def shelf_of(vault: Vault, survey: Survey) -> Shelf:
@@ -47,11 +57,22 @@ def attempt(
     assert task.note
     run, name = _record(survey, task, start.number, start.wish, now), start.route.executor
     run = run.but(scope=task.note.scope, role=task.note.role, route=start.route)
+    run = run.but(
+        stack=start.stack,
+        same_stack=start.stack == stack_of(task),
+        landed=task.latest.report.commit if task.latest and is_merged(task) else "",
+        wording=wording_of(vault, task),
+        untracked=task.untracked,
+        findings=Findings(flags=(untracked_warning(task.untracked),) * bool(task.untracked)),
+    )
     if not name:
         undone = survey.facts.tasks.get(task.reverts or "")
         criteria = brief(shelf_of(vault, survey), task, start.wish, "", "local-only").criteria
         reverts = undone.latest.report.commit if undone and undone.latest else ""
-        run = run.but(brief=Brief(criteria=criteria), reverts=reverts)
+        run = run.but(brief=Brief(criteria=criteria), reverts=reverts, widens=task.started)
+        if last and start.wish.cause in ("recheck", "widen"):  # it is still that executor's work
+            findings = run.findings.but(summary=last.findings.summary)
+            run = run.but(conversation=last.conversation, findings=findings)
         return _picked(run, task, last) if start.wish.cause == "pick" else run
     executor, project = survey.facts.executors[name], run.site.project
     coder = executor.settings.adapter == "claude" and claude_coder(task, survey.facts)
@@ -61,7 +82,7 @@ def attempt(
     # Rivals share one brief, so it holds only what all of them may see.
     clearances = (survey.facts.executors[each].settings.privacy for each in names)
     clearance = min(clearances, key=PRIVACY_ORDER.index)
-    told = brief(shelf_of(vault, survey), task, start.wish, name, clearance)
+    told = brief(shelf_of(vault, survey), task, start.wish, name, clearance, _unshown(last))
     conversation = last.conversation if last and start.wish.cause != "ready" else None
     own = conversation and (conversation.executor, conversation.adapter)
     run = run.but(
@@ -77,6 +98,21 @@ def attempt(
     if racing:
         run = _with_rivals(run, names, task.note.race, survey.facts, now)
     return _with_panel(run, task, names, survey.facts, now) if task.note.review == "panel" else run
+
+
+def wording_of(vault: Vault, task: TaskFacts) -> str:
+    """Ticking a criterion, or adding a comment, does not change what the task asks."""
+    with suppress(OSError, NoteError):
+        text = Body(vault.index.read(task.page.path).body).without_comments()
+        return digest(" ".join(re.sub(r"\[.\]", "", text).split()))
+    return ""
+
+
+def _unshown(last: RunRecord | None) -> str:
+    """Under `diffs: off`, a failed gate's output is only in this machine's record."""
+    if last is None or last.site.project.diffs:
+        return ""
+    return "".join(f"\n\n{each.output}" for each in last.findings.checks if not each.passed)
 
 
 def _with_rivals(
@@ -138,7 +174,26 @@ def recovered(survey: Survey, task: TaskFacts, run: RunRecord | None, now: float
         why = "This machine has no record of how the attempt ended."
         findings = Findings(outcome="interrupted", why=why, commit=task.branch.tip or "")
     run = _record(survey, task, report.attempt, do.Wish(report.cause), now)
-    return run.but(route=do.Route(report.executor), stage="finished", findings=findings)
+    return run.but(
+        route=do.Route(report.executor), stage="finished", findings=findings, stack=report.stack
+    )
+
+
+def approved(task: TaskFacts, facts: Facts) -> Approved:
+    assert task.latest
+    report, project = task.latest.report, facts.projects[task.project].settings
+    author = next(filter(None, (each.report.author for each in task.attempts[::-1])), "")
+    title = project.title_in_git(title_of(task.page.path), privacy_of(task))
+    about = task.id, report.attempt, title, author, report.role
+    return Approved(*about, report.commit, bool(report.stack), gates_of(task, facts))
+
+
+def proposal(vault: Vault, task: TaskFacts, facts: Facts) -> Proposal:
+    work, project = approved(task, facts), facts.projects[task.project].settings
+    about = work.task_id, work.title, work.executor, work.role
+    subject = commit_message(project.commit_message or "{id}: {title}", *about).partition("\n")[0]
+    description = describe(Gate(vault.index, facts, "internal"), task)
+    return Proposal(work, for_github(subject), description, set(task.branch.offered.values()))
 
 
 def planning(
@@ -148,10 +203,10 @@ def planning(
     site = Site(repo=survey.allowed.repos[plan.project], project=project, privacy=plan.privacy)
     run = PlanRecord(plan_id=plan.id, number=start.number, began=now, site=site)
     if not start.planner:
-        proposal = proposal_of_checklist(Body(vault.index.read(plan.page.path).body))
-        if len(proposal.tasks) > MAX_STEPS:
+        steps = proposal_of_checklist(Body(vault.index.read(plan.page.path).body))
+        if len(steps.tasks) > MAX_STEPS:
             return run.but(outcome="failed", why=f"It has more than {MAX_STEPS} items; split it.")
-        return run.but(outcome="done", proposal=proposal)
+        return run.but(outcome="done", proposal=steps)
     settings = survey.facts.executors[start.planner].settings
     prompt, given, overlap = plan_brief(shelf_of(vault, survey), plan, settings.privacy)
     return run.but(

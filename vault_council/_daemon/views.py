@@ -125,7 +125,7 @@ def _progress(plan: PlanFacts, facts: Facts, decision: Decision) -> str:
         }
         for task in tasks
     ]
-    return render("views/progress.md", rows=rows, progress=progress(tasks))
+    return render("views/progress.md", rows=rows, progress=progress(plan, facts))
 
 
 def _backfilled(catalog: Catalog) -> Iterator[Merge]:

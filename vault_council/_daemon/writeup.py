@@ -6,14 +6,17 @@ from datetime import datetime
 
 from vault_council._daemon import council_notes
 from vault_council._daemon.findings import MAX_LISTED
-from vault_council._daemon.records import MergeRecord, Reply, RunRecord
+from vault_council._daemon.records import Reply, RunRecord
+from vault_council._daemon.starting import wording_of
 from vault_council._daemon.vault import Vault
 from vault_council._knowledge.brief import Given
 from vault_council._notes.fields import Privacy
-from vault_council._notes.replies import APPROVE, FEEDBACK, REJECT
+from vault_council._notes.replies import APPROVE, FEEDBACK, REJECT, WIDEN
 from vault_council._repo.repository import repository
 from vault_council._resources import render
 from vault_council._rules.facts import Attempt, TaskFacts
+from vault_council._rules.lifecycle import is_redirected
+from vault_council._rules.scope import literal_glob
 from vault_council._rules.work import Usage, opinion_in
 from vault_kit import _inert as inert
 from vault_kit._body import Body
@@ -43,6 +46,7 @@ def open_report(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> s
         "started": datetime.fromtimestamp(run.began).isoformat(timespec="milliseconds"),
         "given": run.wish.receipts or None,
         "role": inert.line(run.role),
+        "stacked_on": [" ".join(each) for each in run.stack] or None,
         **links_to_given(run.brief.given),
     }
     text = new_note(properties, f"{render('notes/running.md', run=run)}## {FEEDBACK}\n\n")
@@ -54,11 +58,19 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None
     found, latest = run.findings, task.latest
     if latest and latest.report.outcome != "running":
         return
+    if run.wording and wording_of(vault, task) not in ("", run.wording):
+        edited = "The task's text was edited while it ran. This is the work on the earlier text."
+        run = run.but(findings=(found := found.but(flags=(edited, *found.flags))))
+    if found.widened and task.note and task.note.scope:
+        plain = (literal_glob(path) for path in found.widened if inert.is_plain(path))
+        scope = {"scope": list(dict.fromkeys([*task.note.scope, *plain]))}
+        vault.update(task.page.path, lambda text: set_properties(text, scope))
     question = _ask(vault, folder, task, run) if found.question else None
     values: dict[str, object] = {
         "figures": _figures(run),
         "question": question,
         "max_listed": MAX_LISTED,
+        "widen": WIDEN,
     }
     values |= {
         "given": run.brief.given,
@@ -77,6 +89,8 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None
         "seconds": round(found.seconds, 1),
         "lines": found.lines,
         **council_notes.properties(run),
+        "activity": None,
+        "redirected": is_redirected(task) or None,
         "flagged": bool(found.flags),
         "lesson": inert.line(found.lesson)[:_LESSON_CHARACTERS] or None,
         **(_opinion_properties(found.opinion) if found.opinion else {}),
@@ -123,14 +137,21 @@ def add_opinion(vault: Vault, report: str, reply: Reply) -> None:
     vault.update(report, add)
 
 
-def send_back(vault: Vault, report: Attempt, merge: MergeRecord) -> None:
-    section = render("notes/sent-back.md", reason=merge.failure, checks=merge.checks)
+def show(vault: Vault, report: Attempt, activity: str | None) -> None:
+    if activity:
+        vault.update(report.page.path, lambda text: set_properties(text, {"activity": activity}))
+
+
+def send_back(
+    vault: Vault, report: Attempt, verdict: str, reason: str | None, **shown: object
+) -> None:
+    section = render("notes/sent-back.md", reason=reason, **shown)
 
     def add(text: str) -> str:
         body = Body(parse(text).body)
         first = next((line for line in body.lines if line.startswith("## ")), "")
         return set_properties(
-            add_section_before(text, first[3:].strip(), section), {"verdict": "conflict"}
+            add_section_before(text, first[3:].strip(), section), {"verdict": verdict}
         )
 
     vault.update(report.page.path, add)
@@ -195,7 +216,9 @@ def _opinion_properties(reply: Reply) -> Changes:
 def _attach(vault: Vault, folder: str, run: RunRecord) -> list[str]:
     """Copies the commit's new and changed images into the vault, and returns their paths."""
     paths = []
-    for image in run.findings.images if run.findings.outcome == "done" else ():
+    for image in (
+        run.findings.images if run.findings.outcome == "done" and run.site.project.diffs else ()
+    ):
         data = repository(run.site.repo).blob(run.findings.commit, image, _MAX_IMAGE_BYTES)
         if data:
             stem, suffix = posixpath.splitext(posixpath.basename(image))

@@ -72,7 +72,9 @@ class _Earlier:
     answer: str
 
 
-def brief(shelf: Shelf, task: TaskFacts, wish: Wish, executor: str, clearance: Privacy) -> Brief:
+def brief(
+    shelf: Shelf, task: TaskFacts, wish: Wish, executor: str, clearance: Privacy, unshown: str = ""
+) -> Brief:
     assert task.note
     gate = Gate(shelf.index, shelf.facts, clearance)
     released = gate.release(task.page.path)
@@ -94,7 +96,7 @@ def brief(shelf: Shelf, task: TaskFacts, wish: Wish, executor: str, clearance: P
         "superseded": [d.page.path for d in shelf.facts.decisions if d.status == "superseded"],
         "wish": wish,
         "history": history,
-        "failure": history[-1].failure if history else "",
+        "failure": history[-1].failure + unshown if history else "",
         "answered": [each for each in history if each.answer],
     }
     return Brief(
@@ -111,7 +113,7 @@ def brief(shelf: Shelf, task: TaskFacts, wish: Wish, executor: str, clearance: P
 def _earlier(task: TaskFacts, attempt: Attempt, gate: Gate) -> _Earlier:
     report, path = attempt.report, attempt.page.path
     asked = next((each for each in task.questions if each.question.attempt == report.attempt), None)
-    gates = gate.section(path, "Gates") if report.outcome == "gates-failed" else ""
+    gates = gate.section(path, "Gates") if report.outcome in ("gates-failed", "base-red") else ""
     panel = gate.section(path, "Findings") if report.outcome == "revise" else ""
     later = [
         gate.section(a.page.path, "Your feedback")

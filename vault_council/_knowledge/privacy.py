@@ -74,15 +74,19 @@ class Gate:
         if fields.word(properties.get("council")) == "view":
             return "local-only"  # it may still name work that has since been deleted
         if fields.word(properties.get("council")) in _ABOUT_EVERYTHING:
-            return strictest(own, *self._derived.values())
+            return strictest(own, *self._derived.values(), *self._facts.resting.classes())
         if named := link_targets(properties.get("playbook")):
             own = strictest(own, playbooks.privacy_of_playbook(self._index, named[0]))
-        return strictest(own, self._derived.get(path, "public"))
+        return strictest(own, self._derived.get(path, "public"), self._at_rest(path))
+
+    def _at_rest(self, path: str) -> Privacy:
+        rested = self._facts.resting.by_path.get(path)
+        return rested.privacy if rested else "public"
 
     @cached_property
     def _derived(self) -> dict[str, Privacy]:
         classes: dict[str, Privacy] = {}
-        for task in self._facts.tasks.values():
+        for task in self._facts.live.values():
             # With its note gone, a task's class is what its reports recorded.
             gone = task.missing_since is not None
             recorded = strictest("public", *(each.report.privacy for each in task.attempts))
@@ -101,9 +105,9 @@ class Gate:
             pages = (*(page for page, _ in meeting.minutes), *(q.page for q in meeting.questions))
             classes |= dict.fromkeys((page.path for page in pages), meeting.note.privacy)
         for lesson in self._facts.lessons:
-            sources = (classes.get(source, "public") for source in lesson.sources)
+            sources = (classes.get(source) or self._at_rest(source) for source in lesson.sources)
             classes[lesson.page.path] = strictest("public", *sources)
         for decision in self._facts.decisions:
-            if decision.source:
-                classes[decision.page.path] = classes.get(decision.source, "public")
+            if source := decision.source:
+                classes[decision.page.path] = classes.get(source) or self._at_rest(source)
         return classes

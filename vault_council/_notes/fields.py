@@ -112,6 +112,11 @@ def _amount(value: Any) -> Any:
     return typed
 
 
+def _days(value: Any) -> Any:
+    typed = str(one(value)).strip().lower()
+    return None if typed in ("off", "false", "never", "none") else re.sub(r" ?d(ays?)?$", "", typed)
+
+
 def _moment(value: Any) -> Any:
     """Seconds since the epoch. A time with no zone is local, as it is in Obsidian."""
     if not isinstance(value := one(value), str):
@@ -131,6 +136,28 @@ def _glob(pattern: str) -> str:
     return pattern
 
 
+def when_and_what(gate: str) -> tuple[tuple[str, ...], str]:
+    """A gate's globs and command: `when web/, *.ts -> npm test`. Most have no globs."""
+    limited = re.match(r"when\s+(.+?)\s*(?:->|=>|→)\s*(?=\S)", gate, re.IGNORECASE)
+    if limited is None:
+        return (), gate
+    return tuple(map(_glob, _separated(limited[1]))), gate[limited.end() :]
+
+
+def _gate(gate: str) -> str:
+    if not when_and_what(gate)[0] and re.match(r"when\s", gate, re.IGNORECASE):
+        raise ValueError("write a gate for some paths as `when web/, docs/ -> command`")
+    return gate
+
+
+def _subject(template: str) -> str:
+    if unknown := set(re.findall(r"\{(\w*)\}", template)) - {"id", "title", "executor", "role"}:
+        raise ValueError(
+            f"{{{min(unknown)}}} is not one of {{id}}, {{title}}, {{executor}}, {{role}}"
+        )
+    return template
+
+
 def _folder(path: str) -> str:
     return path.replace("\\", "/").strip("/ ")
 
@@ -146,6 +173,7 @@ Count = Annotated[PositiveInt, One]
 Minutes = Annotated[PositiveFloat, One, Field(allow_inf_nan=False)]
 Tokens = Annotated[int, BeforeValidator(_amount), Field(ge=0)]
 Amount = Annotated[float, BeforeValidator(_amount), Field(ge=0, allow_inf_nan=False)]
+Days = Annotated[Annotated[float, Field(ge=0, allow_inf_nan=False)] | None, BeforeValidator(_days)]
 Moment = Annotated[float, BeforeValidator(_moment)]
 Tier = Annotated[int, BeforeValidator(_tier)]
 Switch = Annotated[bool, One]
@@ -156,6 +184,8 @@ NotePrivacy = Annotated[Privacy, BeforeValidator(_privacy)]
 Name = Annotated[str, One, Field(pattern=r"^(\w[\w.:/@\[\]() -]*)?$")]
 
 Lines = Annotated[tuple[str, ...], BeforeValidator(_many)]
+Gates = Annotated[tuple[Annotated[str, AfterValidator(_gate)], ...], BeforeValidator(_many)]
+Subject = Annotated[str, One, AfterValidator(_subject)]
 Words = Annotated[tuple[Word, ...], BeforeValidator(_separated)]
 Globs = Annotated[tuple[Annotated[str, AfterValidator(_glob)], ...], BeforeValidator(_separated)]
 Folders = Annotated[tuple[Annotated[str, AfterValidator(_folder)], ...], BeforeValidator(_many)]

@@ -27,6 +27,11 @@ Cause = Literal[
     "revise",  # a panel asked for changes
     "pick",  # the person chose another entry of a race; only the gates run
     "revert",  # it undoes another task's merge; only the gates run
+    "redirect",  # feedback came while it ran
+    "restack",  # the dependency that it was built on has changed
+    "upstream",  # its pull request came back
+    "recheck",  # the base, on which a gate was red, has moved; only the gates run
+    "widen",  # the person keeps the edits outside the scope; only the gates run
     "check",  # the person wants unfinished work reviewed as it is; only the gates run
 ]
 Outcome = Literal[
@@ -36,6 +41,7 @@ Outcome = Literal[
     "limit",
     "failed",
     "gates-failed",
+    "base-red",  # the gate that failed fails without its changes too
     "revise",
     "interrupted",
     "error",  # the fault is in the set-up, so trying again would not help
@@ -49,7 +55,7 @@ Outcome = Literal[
 OUTAGES = ("quota", "signed-out", "outage", "silence")
 ROLES = ("implement", "docs", "assets", "3d", "review", "chores", "data")
 # What became of an attempt afterwards.
-Verdict = Literal["merged", "rejected", "cancelled", "conflict", "reverted"]
+Verdict = Literal["merged", "rejected", "cancelled", "conflict", "returned", "reverted"]
 
 
 class Properties(BaseModel):
@@ -95,18 +101,27 @@ class Project(Settings):
     base: f.Text = ""
     folders: f.Folders = ()
     knowledge: f.Folders = ()
-    gates: f.Lines = ()
-    after_merge: f.Lines = ()
+    gates: f.Gates = ()
+    after_merge: f.Gates = ()
     setup: f.Lines = ()
     teardown: f.Lines = ()
     gate_files: f.Globs = ()
     gates_queue: f.Name = ""
     never_share: f.Globs = ()
     merge: Annotated[Literal["manual", "auto", "pr"], f.AsWord] = "manual"
+    merge_style: Annotated[Literal["merge", "squash"], f.AsWord] = "merge"
+    commit_message: f.Subject = ""
+    remote: f.Name = "origin"
     sandbox: Annotated[Literal["auto", "required", "off"], BeforeValidator(_false_is_off)] = "auto"
     sandbox_read: f.Lines = ()
     sandbox_write: f.Lines = ()
     max_parallel: Annotated[f.Number, Harmless] = 3
+    gates_parallel: Annotated[f.Count | None, Harmless] = None
+    max_in_review: Annotated[f.Count | None, Harmless] = None
+    paused: Annotated[f.Switch, Harmless] = False
+    stack: Annotated[f.Switch, Harmless] = False
+    diffs: Annotated[f.Switch, Harmless] = True
+    archive_after: Annotated[f.Days, Harmless] = None
     auto_effort: Annotated[f.Switch, Harmless] = True
     delegation: Annotated[
         Literal["auto", "ask", "off"], BeforeValidator(_false_is_off), Harmless
@@ -125,6 +140,15 @@ class Project(Settings):
     max_turns: Annotated[f.Count, Harmless] = 30
     format: Annotated[f.Count, Harmless] = FORMAT
     host: Annotated[f.Text, Harmless] = ""
+
+    @property
+    def trunk(self) -> str:
+        """What work starts from, and counts as merged in."""
+        return f"refs/remotes/{self.remote}/{self.base}" if self.merge == "pr" else self.base
+
+    def title_in_git(self, title: str, privacy: f.Privacy) -> str:
+        """Commits that will be pushed must not carry a local-only note's name."""
+        return "private task" if self.merge == "pr" and privacy == "local-only" else title
 
 
 class Executor(Settings):
@@ -175,6 +199,7 @@ class Task(Classified):
     max_tokens: f.Tokens | None = None
     max_usd: f.Amount | None = None
     auto_effort: f.Switch = True
+    stack: f.Switch | None = None
     race: Annotated[f.Count, Field(le=8)] = 1
     review: Annotated[Literal["panel", "person"], f.AsWord] = "person"
     review_rounds: f.Count = 3
@@ -242,6 +267,9 @@ class Report(Metered):
     learnt: f.Words = ()  # the kinds of lesson already drawn from it
     defects: Annotated[tuple[f.Moment, ...], BeforeValidator(f.listed)] = ()
     defect_texts: Annotated[tuple[f.FreeText, ...], BeforeValidator(f.listed)] = ()
+    stacked_on: f.Lines = ()  # "id commit", of dependencies that had not merged
+    redirected: f.Switch = False  # feedback came while it ran
+    pull_request: f.Text = ""
     picked: f.Text = ""  # the executor whose entry in a race the person chose
     raced: f.Lines = ()  # "executor | outcome | commit", the one on offer first
     scores: f.Lines = ()  # "seat | what it said", of a panel
@@ -257,6 +285,10 @@ class Report(Metered):
     @property
     def author(self) -> str:
         return self.executor or self.picked
+
+    @property
+    def stack(self) -> tuple[tuple[str, str], ...]:
+        return tuple(line.partition(" ")[::2] for line in self.stacked_on)
 
     @property
     def entries(self) -> list[list[str]]:

@@ -6,6 +6,7 @@ from vault_kit import _inert as inert
 from vault_kit._body import Body
 
 APPROVE, REJECT, SEND, REMEMBER = "Approve", "Reject", "Send", "Remember this"
+WIDEN = "Widen the scope and keep them"
 ANSWER, FEEDBACK = "Answer", "Feedback"
 
 
@@ -15,6 +16,7 @@ class Review:
     reject: bool = False
     feedback: str = ""
     pick: str = ""  # another entry of a race
+    widen: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ def read_review(body: Body) -> Review:
         box.label for box in body.checkboxes if box.ticked and box.line in race and not box.quoted
     )
     pick = next(picks, "").removeprefix("Pick ")
-    return Review(_ticked(body, APPROVE), _ticked(body, REJECT), typed, pick)
+    return Review(_ticked(body, APPROVE), _ticked(body, REJECT), typed, pick, _ticked(body, WIDEN))
 
 
 def read_answer(body: Body) -> Answer:

@@ -33,7 +33,8 @@ def commits_behind(repo: Repository, path: str, line: int | None) -> list[Commit
 
 def task_merges(repo: Repository, base: str) -> Iterator[tuple[Commit, int]]:
     """Each with the number of lines that it changed."""
-    for merge in _log(repo, "--merges", "--grep=^Council-Task: ", f"refs/heads/{base}"):
+    merges = _log(repo, "--merges", "--grep=^Council-Task: ", f"refs/heads/{base}")
+    for merge in merges + _log(repo, "--grep=^Council-Commit: ", f"refs/heads/{base}"):
         files = repo.changes(f"{merge.id}^", merge.id)
         yield merge, sum((file.added or 0) + (file.removed or 0) for file in files)
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -13,7 +13,9 @@ from vault_council._repo.git import Git, GitError
 from vault_council._rules.facts import Branch
 from vault_council._rules.scope import caseless_matcher
 
-_OUR_REF = re.compile(r"refs/(?:heads/council|council/(snapshots|offered))/([^/.]+)(?:/(\d+))?")
+_OUR_REF = re.compile(
+    r"refs/(?:heads/council|council/(snapshots|offered|landed|red))/([^/.]+)(?:/(\d+))?"
+)
 _NO_IDENTITY = {"NAME": "vault-council", "EMAIL": "vault-council@localhost"}
 _MAX_TEXT_BYTES = 1_000_000
 _DIFF = ("-c", "core.bigFileThreshold=2m", "diff-tree", "-r", "--no-textconv", "--no-ext-diff")
@@ -55,8 +57,15 @@ class Repository:
         return b"".join(file.read_bytes() + b"\n" for file in files if file.is_file())
 
     def tip(self, branch: str) -> str | None:
-        found = self.git("show-ref", "--verify", "--hash", f"refs/heads/{branch}", ok=(0, 1, 128))
+        found = self.git("show-ref", "--verify", "--hash", _ref(branch), ok=(0, 1, 128))
         return found.line or None
+
+    def standing_of(self, task_id: str, base: str) -> tuple[str, str | None, str | None]:
+        """The base's tip, the task's, and its fork."""
+        refs = _ref(base), f"refs/heads/council/{task_id}", f"refs/council/forks/{task_id}"
+        rows = self.git("for-each-ref", "--format=%(refname) %(objectname)", *refs).line.split()
+        found = dict(zip(rows[::2], rows[1::2], strict=True))
+        return found.get(refs[0]) or self.require_tip(base), found.get(refs[1]), found.get(refs[2])
 
     def require_tip(self, branch: str) -> str:
         if tip := self.tip(branch):
@@ -72,35 +81,82 @@ class Repository:
     def refs_stamp(self, base: str) -> list[tuple[int, int]]:
         """Changes when the base or a task's branch moves. It costs no process."""
         stamp = []
-        for name in (f"refs/heads/{base}", "refs/heads/council", "packed-refs", "reftable"):
+        for name in (_ref(base), "refs/heads/council", "packed-refs", "reftable"):
             with suppress(OSError):
                 stat = os.stat(self.git_folder / name)
                 stamp.append((stat.st_mtime_ns, stat.st_ino))
         return stamp
 
-    def task_branches(self, base_tip: str | None) -> dict[str, Branch]:
+    def task_branches(self, base_tip: str | None, ids: Collection[str] = ()) -> dict[str, Branch]:
+        """Of those tasks; or of all, given none."""
+
+        def under(*folders: str) -> list[str]:
+            return [f"refs/{f}/{id_}" for f in folders for id_ in ids] or [
+                f"refs/{f}" for f in folders
+            ]
+
         tips: dict[str, str] = {}
         last: dict[str, int] = {}
         offered: defaultdict[str, dict[int, str]] = defaultdict(dict)
         merged: defaultdict[str, set[int]] = defaultdict(set)
-        for kind, task_id, number, commit in self._our_refs("refs/heads/council", "refs/council"):
+        moved: dict[str, bool] = {}
+        for kind, task_id, number, commit in self._our_refs(
+            *under("heads/council", "council/offered", "council/snapshots", "council/red")
+        ):
             last[task_id] = max(number, last.get(task_id, 0))
             if kind == "offered":
                 offered[task_id][number] = commit
             elif kind is None:
                 tips[task_id] = commit
+            elif kind == "red":
+                moved[task_id] = base_tip not in (None, commit)
         if base_tip and offered:
             for _, task_id, number, _ in self._our_refs(
-                f"--merged={base_tip}", "refs/council/offered"
+                f"--merged={base_tip}", *under("council/offered", "council/landed")
             ):
                 merged[task_id].add(number)
         return {
-            id_: Branch(tips.get(id_), number, offered[id_], frozenset(merged[id_]))
+            id_: Branch(
+                tips.get(id_), number, offered[id_], frozenset(merged[id_]), moved.get(id_, False)
+            )
             for id_, number in last.items()
         }
 
     def keep_snapshot(self, task_id: str, attempt: int, commit: str) -> None:
         self.git("update-ref", f"refs/council/snapshots/{task_id}/{attempt}", commit)
+
+    def snapshot(self, task_id: str, attempt: int) -> tuple[str, str]:
+        """The commit with the edits outside the scope, and the one without."""
+        ref = f"refs/council/snapshots/{task_id}/{attempt}"
+        with_them, without = self.git("rev-parse", ref, f"{ref}^").line.split()
+        return with_them, without
+
+    def mark_red(self, task_id: str, base_tip: str | None) -> None:
+        """Records the tip of the base at which a gate was found red, or that none is."""
+        ref = f"refs/council/red/{task_id}"
+        self.git("update-ref", *([ref, base_tip] if base_tip else ["-d", ref]))
+
+    def mark_landed(self, task_id: str, attempt: int, commit: str) -> None:
+        """A squash is no descendant of the work, so the base having `commit` proves it merged."""
+        self.git("update-ref", f"refs/council/landed/{task_id}/{attempt}", commit)
+
+    def has_landed(self, task_id: str, attempt: int, base: str) -> bool:
+        refs = (f"refs/council/{kind}/{task_id}/{attempt}" for kind in ("offered", "landed"))
+        return any(self._our_refs(f"--merged={base}", *refs))
+
+    def landing_of(self, commit: str, base: str) -> str | None:
+        """The commit of the base into which this one was squashed."""
+        for _, task_id, attempt, _ in self._our_refs(
+            f"--points-at={commit}", "refs/council/offered"
+        ):
+            ref = f"refs/council/landed/{task_id}/{attempt}"
+            for *_, landed in self._our_refs(f"--merged={base}", ref):
+                return landed
+        return None
+
+    def builds_on(self, base: str, fork: str) -> bool:
+        """Whether the base has all the work that the fork has."""
+        return not self.git("rev-list", "--no-merges", "--max-count=1", fork, f"^{base}").line
 
     def offer(self, task_id: str, attempt: int, commit: str) -> None:
         """Records that a commit passed its gates. Nothing else can be merged."""
@@ -110,7 +166,7 @@ class Repository:
         self, tree: str, parents: Sequence[str], message: str, at: float, *, sign: bool = False
     ) -> str:
         """Unsigned, the same arguments give the same commit, so a repeat makes no second one."""
-        date = f"{int(at)} +0000"
+        date = f"@{int(at)} +0000"
         git = self._committer.with_env(GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date)
         arguments = [part for parent in parents for part in ("-p", parent)]
         signing = "--gpg-sign" if sign else "--no-gpg-sign"
@@ -124,6 +180,16 @@ class Repository:
         tree, *conflicts = self.git("merge-tree", *arguments, ok=(0, 1)).fields
         return Merged(tree, conflicts)
 
+    def merge_own(self, base: str, commit: str, fork: str | None) -> Merged:
+        """Only what `commit` adds to `fork`, whatever history it shares with `base`."""
+        if fork is None or self.contains(base, fork) or not self.contains(commit, fork):
+            return self.merge(base, commit)
+        return self.merge(commit, self.commit(f"{base}^{{tree}}", [fork], "Base\n", 0))
+
+    def uncommitted(self, base: str, paths: Sequence[str]) -> list[str]:
+        listed = self.git("--literal-pathspecs", "ls-tree", "--name-only", "-z", _ref(base), *paths)
+        return [path for path in paths if path not in listed.fields]
+
     def fork(self, task_id: str) -> str | None:
         """The commit of the base on which the task's branch was last seen to build."""
         ref = f"refs/council/forks/{task_id}"
@@ -132,7 +198,9 @@ class Repository:
     def settle_fork(self, task_id: str, base: str, commit: str, built_on: str | None) -> str:
         """Records where the task's own work begins, even if the base has since been rewritten."""
         tip = self.require_tip(base)
-        if built_on and not self.contains(tip, built_on) and self.contains(commit, built_on):
+        if built_on == tip:
+            fork = tip
+        elif built_on and not self.contains(tip, built_on) and self.contains(commit, built_on):
             fork = built_on
         elif not (fork := self.git("merge-base", tip, commit, ok=(0, 1)).line):
             raise GitError(f"Its branch has no commit in common with {base}.")
@@ -179,6 +247,10 @@ class Repository:
         for commit, _, ref in (row.partition(" ") for row in listing.line.split("\n")):
             if ours := _OUR_REF.fullmatch(ref):
                 yield ours[1], ours[2], int(ours[3] or 0), commit
+
+
+def _ref(branch: str) -> str:
+    return branch if branch.startswith("refs/") else f"refs/heads/{branch}"
 
 
 @cache

@@ -22,7 +22,7 @@ class Wish:
 
     @property
     def needs_executor(self) -> bool:
-        return self.cause not in ("hand", "check", "revert", "pick")
+        return self.cause not in ("hand", "check", "revert", "pick", "recheck", "widen")
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class Start:
     number: int
     route: Route
     wish: Wish
+    stack: tuple[tuple[str, str], ...] = ()  # dependencies that have not merged, with their commits
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Advance:
 
     task_id: str
     stop: Stop | None = None
+    turn: bool = False  # it may now run its gates
 
 
 @dataclass(frozen=True)
@@ -81,10 +83,29 @@ class Recover:
 
 @dataclass(frozen=True)
 class Land:
-    """Takes an approved commit one step on: builds and gates the merge, or moves the base."""
+    """Takes a batch one step on: builds and gates its merges, or moves the base."""
+
+    task_id: str  # its first
+    batch: tuple[tuple[str, str], ...]  # ids, with the approved commits
+
+
+@dataclass(frozen=True)
+class Propose:
+    """Opens or updates the pull request of an approved commit, and sees how it stands."""
 
     task_id: str
     commit: str
+
+
+@dataclass(frozen=True)
+class ShowActivity:
+    task_id: str
+
+
+@dataclass(frozen=True)
+class Archive:
+    task_id: str  # the first of `tasks`, which are of one project
+    tasks: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -94,7 +115,7 @@ class AbandonLanding:
 
 @dataclass(frozen=True)
 class SendBack:
-    """Records in the report that approved work does not fit the base."""
+    """Records in the report that approved work does not fit the base, or has come back."""
 
     task_id: str
 
@@ -204,22 +225,12 @@ class Withdraw:
     page: Page
 
 
-TaskAction = (
-    Start
-    | Advance
-    | AskOpinion
-    | Conclude
-    | Recover
-    | Land
-    | AbandonLanding
-    | SendBack
-    | RecordMerge
-    | Release
-)
+TaskAction = Start | Advance | AskOpinion | ShowActivity | Conclude | Recover | Release
+LandingAction = Land | Propose | AbandonLanding | SendBack | RecordMerge | Archive
 PlanAction = StartPlan | AdvancePlan | ConcludePlan
 KnowledgeAction = Learn | RecordDefect | Remember
 MeetingAction = Convene | Hear | AskInInbox | WriteMinutes
-Work = TaskAction | PlanAction | KnowledgeAction | MeetingAction | AssessDecision
+Work = TaskAction | LandingAction | PlanAction | KnowledgeAction | MeetingAction | AssessDecision
 Action = Work | Edit | Probe | Notify | Withdraw
 
 

@@ -15,6 +15,8 @@ _HARD = re.compile(
     r"\b(architect|concurren|race condition|deadlock|secur|authenticat|crypto|migrat|refactor"
     r"|performance|protocol|algorithm|distributed|memory leak)\w*"
 )
+_PATH = re.compile(r"(?<![\w./:@~-])(?=[\w-]{0,100}[./][\w.-])[\w./-]{1,200}\w")
+_MAX_PATHS = 100
 _EASY = re.compile(r"\b(typos?|rename|bump|reword|reformat|lint|changelog)\b")
 
 
@@ -40,8 +42,9 @@ class Score:
 def outline(title: str, body: Body) -> Outline:
     text = body.without_comments()
     words = f"{title}\n{text}".lower()
-    found = (tuple(sorted(set(pattern.findall(words)))) for pattern in (_HARD, _EASY))
-    return Outline(len(text), len(body.checkboxes), *found)
+    paths = tuple(dict.fromkeys(_PATH.findall(text)))[:_MAX_PATHS]
+    hard, easy = (tuple(sorted(set(pattern.findall(words)))) for pattern in (_HARD, _EASY))
+    return Outline(len(text), len(body.checkboxes), hard, easy, paths)
 
 
 def score(task: TaskFacts, cause: Cause) -> Score:

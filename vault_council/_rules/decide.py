@@ -1,10 +1,12 @@
 """The one function that chooses what happens next."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from vault_council._rules import actions as do
 from vault_council._rules import display, knowledge, routing
 from vault_council._rules.actions import Action, Decision, View
+from vault_council._rules.archiving import archive_at
 from vault_council._rules.facts import (
     DecisionFacts,
     Facts,
@@ -14,6 +16,8 @@ from vault_council._rules.facts import (
     Problem,
     TaskFacts,
 )
+from vault_council._rules.flags import untracked_warning
+from vault_council._rules.gates import Turns
 from vault_council._rules.identity import id_order
 from vault_council._rules.lifecycle import Standing, assess, is_merged, is_running
 from vault_council._rules.meetings import assess_meeting, meeting_edits
@@ -21,17 +25,20 @@ from vault_council._rules.merge_queue import merge_queue
 from vault_council._rules.plans import assess_plan, plan_edits
 from vault_council._rules.schedule import load_of, schedule
 from vault_council._rules.spending import project_cap_reached, task_cap_reached
+from vault_council._rules.stacking import restacked
 from vault_council._rules.trust import new_defect
 from vault_council._rules.words import QUIET_SECONDS, SETTLE_SECONDS
 from vault_kit._note import digest
 
 _PROBE_AGAIN_SECONDS = 60
+_LOOK_AGAIN_SECONDS = 60
 
-Turn = do.Start | do.Land | str | None  # a string says what the task waits for
+Turn = do.Start | do.Land | do.Propose | str | None  # a string says what the task waits for
 
 
 def decide(facts: Facts, now: float) -> Decision:
-    standings = {id_: assess(facts.tasks[id_], now) for id_ in sorted(facts.tasks, key=id_order)}
+    standings = {id_: assess(facts.tasks[id_], now) for id_ in sorted(facts.live, key=id_order)}
+    standings = restacked(standings, facts)
     turns = schedule(facts, standings, now) | merge_queue(facts, standings, now)
     agenda = _Agenda(facts, turns, now)
     for id_, standing in standings.items():
@@ -46,6 +53,7 @@ def decide(facts: Facts, now: float) -> Decision:
         agenda.add_edit(edit)
     agenda.add_executors(work_waits=any(isinstance(turn, str) for turn in turns.values()))
     agenda.add_notices()
+    agenda.add_archiving()
     return agenda.decision
 
 
@@ -61,6 +69,8 @@ class _Agenda:
         self._load = load_of(facts)
         self._load.update(t.route.executor for t in turns.values() if isinstance(t, do.Start))
         self._learning = False
+        self._gates = Turns(facts)
+        self._old: defaultdict[str, list[str]] = defaultdict(list)
 
     def add_task(self, task: TaskFacts, standing: Standing, turn: Turn) -> None:
         view = self.decision.views[task.id] = _view(task, standing, turn)
@@ -163,9 +173,9 @@ class _Agenda:
         report_typed_at = task.latest.page.typed_at if task.latest else 0
         if is_running(task):
             self._add_running(task, standing, report_typed_at)
-        elif task.landing and task.landing.commit != standing.merge:
+        elif task.landing and self._is_overtaken(task, standing, turn):
             self._add(do.AbandonLanding(task.id))
-        elif task.landing and task.landing.failure:
+        elif standing.merge and _has_come_back(task):
             self._add(do.SendBack(task.id), report_typed_at)
         elif is_merged(task) and task.latest and task.latest.report.verdict != "merged":
             memory_typed_at = self._facts.projects[task.project].memory_typed_at
@@ -174,9 +184,44 @@ class _Agenda:
             self._add(turn)
             self._add(do.Advance(task.id))
         elif isinstance(turn, do.Land) and not (task.landing and task.landing.job_running):
-            self._add(turn)
+            self._add_gating(task, turn)
+        elif isinstance(turn, do.Propose):
+            self._add_look(turn, task.looked_at if task.pull else 0)
         elif task.leased and standing.status in ("merged", "cancelled"):
             self._add(do.Release(task.id))
+        elif standing.status in ("merged", "cancelled"):
+            self._note_if_old(task)
+
+    def _is_overtaken(self, task: TaskFacts, standing: Standing, turn: Turn) -> bool:
+        """Its approval is gone, or that of another in its batch, or a new batch has begun."""
+        assert task.landing
+        if task.landing.commit != standing.merge:
+            return True
+        goes_on = isinstance(turn, do.Land) and turn.batch == task.landing.batch
+        return not (goes_on or task.landing.failure or task.hold)
+
+    def _add_look(self, action: Action, last: float) -> None:
+        if last <= self._now < last + _LOOK_AGAIN_SECONDS:
+            self.decision.wake(last + _LOOK_AGAIN_SECONDS, unsettled=False)
+        else:
+            self._add(action)
+
+    def _note_if_old(self, task: TaskFacts) -> None:
+        due = archive_at(task, self._facts.projects[task.project])
+        if due is None:
+            return
+        if due > self._now:
+            self.decision.wake(due, unsettled=False)
+        elif self._now < (quiet_at := task.page.typed_at + QUIET_SECONDS):
+            self.decision.wake(quiet_at)
+        else:
+            self._old[task.project].append(task.id)
+
+    def add_archiving(self) -> None:
+        """It reads the whole vault for links, so it waits until there is nothing else to do."""
+        if not self.decision.actions:
+            for ids in self._old.values():
+                self._add(do.Archive(ids[0], tuple(ids)))
 
     def _add_running(self, task: TaskFacts, standing: Standing, report_typed_at: float) -> None:
         run = task.run
@@ -186,8 +231,16 @@ class _Agenda:
             self._add(do.Conclude(task.id), report_typed_at)
         elif run.stage == "opinion" and not (run.reviewer or standing.stop):
             self._add_opinion(task, run.executor)
+        elif run.turn == "wanted" and not standing.stop:
+            self._add_gating(task, do.Advance(task.id, turn=True))
         elif not run.job_running or (standing.stop and not run.stopping):
             self._add(do.Advance(task.id, standing.stop))
+        elif task.latest and self._now > report_typed_at + QUIET_SECONDS:
+            self._add_look(do.ShowActivity(task.id), max(task.looked_at, run.began))
+
+    def _add_gating(self, task: TaskFacts, action: Action) -> None:
+        if self._gates.take(task):
+            self._add(action)
 
     def _add_opinion(self, task: TaskFacts, author: str) -> None:
         """It waits for a reviewer that is busy, but not for one that rests."""
@@ -232,17 +285,28 @@ class _Agenda:
             self.decision.settled = False
 
 
+def _has_come_back(task: TaskFacts) -> bool:
+    returned = task.pull and task.pull.state == "returned"
+    return bool(returned or (task.landing and task.landing.failure))
+
+
 def _view(task: TaskFacts, standing: Standing, turn: Turn) -> View:
     if isinstance(turn, str):
         why = standing.why + turn
     elif task.hold:
         why = f"{standing.why.rstrip()} {task.hold.reason}"
+    elif isinstance(turn, do.Propose):
+        why = standing.why + (
+            "its pull request is open." if task.pull else "opening a pull request."
+        )
     elif turn:
         why = standing.why + (
             "about to start." if isinstance(turn, do.Start) else "gating the merged result."
         )
     else:
         why = standing.why + (f" Note that {task.problem}." if task.problem and task.note else "")
+    if task.untracked and standing.status in ("draft", "queued", "running"):
+        why += f" {untracked_warning(task.untracked)}"
     if task.outdated:
         why += f" It was briefed with {', '.join(task.outdated)}, now superseded."
     return View(standing.status, why)

@@ -56,12 +56,14 @@ def _task(task: TaskFacts, view: View) -> dict[str, NewValue]:
     values["why"] = inert.line(view.why)
     if task.started and latest is None:
         return values | {"attempt": task.started}
+    pulls = (each.report.pull_request for each in task.attempts[::-1])
     return values | {
         "superseded": [inert.line(name) for name in task.outdated] or None,
         "attempt": task.started or None,
         "executor": (latest and inert.line(latest.report.author)) or None,
         "branch": branch_name(task.id) if task.branch.tip else None,
         "commit": (latest and latest.report.commit) or None,
+        "pull_request": next(filter(None, pulls), None),
         "report": wikilink(latest.page.path) if latest else None,
     }
 
@@ -69,6 +71,10 @@ def _task(task: TaskFacts, view: View) -> dict[str, NewValue]:
 def _report(task: TaskFacts, view: View, attempt: Attempt) -> dict[str, NewValue]:
     values, report = _link(task, attempt.linked), attempt.report
     later = [each.report for each in task.attempts if each.report.attempt > report.attempt]
+    if task.pull and task.pull.url and not later:
+        values["pull_request"] = inert.line(task.pull.url)
+        if task.pull.state == "closed" and report.verdict is None:
+            values["verdict"] = "cancelled"
     if report.verdict is None and later and later[0].cause == "rejected":
         values["verdict"] = "rejected"
     if report.verdict is None and not later and view.status == "cancelled" and not is_running(task):

@@ -9,11 +9,13 @@ from vault_council._notes.kinds import Executor, Project, Question, Report, Task
 from vault_council._notes.knowledge_kinds import Decree, Lesson, Plan, Split
 from vault_council._notes.meeting_kinds import Meeting, Minutes
 from vault_council._notes.replies import Answer, Review
+from vault_council._rules.resting import Resting, Tasks
 from vault_kit._edit import Changes
 from vault_kit._links import title_of
 from vault_kit._properties import Value
 
-Stage = Literal["new", "setup", "work", "gates", "opinion", "finished"]
+Stage = Literal["new", "setup", "work", "teardown", "gates", "opinion", "finished"]
+Turn = Literal["", "wanted", "granted"]  # at the gates, under `gates_parallel`
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,9 @@ class Run:
     stopping: bool = False
     reviewer: str = ""
     doing: str = ""  # if its stage does not say
+    began: float = 0
+    turn: Turn = ""
+    stack: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,7 @@ class Branch:
     last_attempt: int = 0
     offered: Mapping[int, str] = field(default_factory=dict)  # commits that passed their gates
     merged: frozenset[int] = frozenset()  # the attempts whose offer the base contains
+    base_moved: bool = False  # since a gate was found red on it
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,17 @@ class Landing:
     commit: str
     job_running: bool = False
     failure: str | None = None
+    batch: tuple[tuple[str, str], ...] = ()  # the ids and commits merged with it, its own first
+
+
+@dataclass(frozen=True)
+class Pull:
+    """Its pull request, as last seen."""
+
+    commit: str
+    url: str
+    state: Literal["open", "closed", "returned"] = "open"
+    feedback: str = ""
 
 
 @dataclass(frozen=True)
@@ -105,6 +122,7 @@ class Outline:
     criteria: int = 0
     hard_words: tuple[str, ...] = ()
     easy_words: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()  # words that may name a file
 
 
 @dataclass(frozen=True)
@@ -135,6 +153,9 @@ class TaskFacts:
     leased: bool = False
     hold: Hold | None = None
     busy: bool = False  # a slow action on it is under way
+    untracked: tuple[str, ...] = ()  # files that it names, and that no executor will get
+    pull: Pull | None = None
+    looked_at: float = 0  # when its activity, or its pull request, was last looked at
 
     @property
     def started(self) -> int:
@@ -280,3 +301,12 @@ class Facts:
     unwritable: frozenset[str] = frozenset()  # paths and notice keys whose last write failed
     meetings: Mapping[str, MeetingFacts] = field(default_factory=dict)
     minutes: tuple[tuple[str, Minutes], ...] = ()  # by project; they outlast a meeting's note
+
+    @property
+    def live(self) -> Mapping[str, TaskFacts]:
+        """The tasks that do not rest. Only these can want anything."""
+        return self.tasks.live if isinstance(self.tasks, Tasks) else self.tasks
+
+    @property
+    def resting(self) -> Resting:
+        return self.tasks.resting if isinstance(self.tasks, Tasks) else Resting()

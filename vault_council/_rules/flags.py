@@ -37,6 +37,10 @@ def flags(paths: Sequence[str], patch: str, known_secrets: Collection[str] = ())
     return [f"{title}: {some_of(names)}." for title, names in found if names]
 
 
+def untracked_warning(paths: Sequence[str]) -> str:
+    return f"It names {some_of(paths)}, which is not committed, so no executor gets it."
+
+
 def with_conflict_markers(patch: str) -> list[str]:
     """Only those of our own merges, which are labelled with commit ids."""
     marked = (path for path, line in added_lines(patch) if _OUR_MARKER.match(line))

@@ -1,6 +1,5 @@
 """Which decisions bind a task, which lessons it is given, and which lessons are due."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from vault_council._rules import words
@@ -99,10 +98,8 @@ def knowledge_edits(facts: Facts) -> Iterator[Edit]:
             replaced = {"status": "superseded"} if decision.status == "superseded" else {}
             yield from needed(decision.page, {"council": "decision", "id": decision.id, **replaced})
     yield from _reverted(facts)
-    fared: Counter[tuple[str, str]] = Counter()
-    for task in facts.tasks.values():
-        for attempt in task.attempts:
-            fared.update((path, key) for path in attempt.lessons for key in _fate(attempt))
+    fared = facts.resting.fates()
+    fared.update(fate for task in facts.live.values() for fate in fates_of(task))
     for lesson in facts.lessons:
         if not facts.projects[lesson.project].foreign:
             names = ("times_given", "then_merged", "then_failed")
@@ -112,7 +109,7 @@ def knowledge_edits(facts: Facts) -> Iterator[Edit]:
 
 def _reverted(facts: Facts) -> Iterator[Edit]:
     """Marks the report of work whose revert has merged."""
-    for task in (each for each in facts.tasks.values() if each.reverts and not each.frozen):
+    for task in (each for each in facts.live.values() if each.reverts and not each.frozen):
         undone, began = (
             facts.tasks[task.reverts or ""],
             task.attempts and task.attempts[0].report.started,
@@ -120,6 +117,12 @@ def _reverted(facts: Facts) -> Iterator[Edit]:
         for attempt in undone.attempts if began and is_merged(task) else ():
             if attempt.report.verdict == "merged" and (attempt.report.started or 0) < (began or 0):
                 yield Edit(attempt.page, {"verdict": "reverted"})
+
+
+def fates_of(task: TaskFacts) -> Iterator[tuple[str, str]]:
+    """For each lesson that it was given, the counters to raise."""
+    for attempt in task.attempts:
+        yield from ((path, key) for path in attempt.lessons for key in _fate(attempt))
 
 
 def _fate(attempt: Attempt) -> Iterator[str]:

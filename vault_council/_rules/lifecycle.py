@@ -22,10 +22,12 @@ QUEUED, TICKED = "Queued: ", "Approved in the report: "
 BY_ITSELF = "Merging without review: "
 
 _FAILURES = ("failed", "gates-failed", "interrupted")
+_UNASKED = ("conflict", "hand", "restack", "upstream")  # the commit on offer changed by itself
 _STAGES = {
     "new": "its workspace is being made",
     "setup": "setup is running",
     "work": "{executor} is working on it",
+    "teardown": "teardown is running",
     "gates": "its gates are running",
     "opinion": "a second opinion is being asked",
     "finished": "its report is being written",
@@ -74,6 +76,14 @@ def request(task: TaskFacts) -> str | None:
     return None if note.status in PRODUCT_STATUSES else note.status
 
 
+def is_redirected(task: TaskFacts) -> bool:
+    """Whether `feedback` came while an executor was at work, and has not been delivered."""
+    report = task.latest and task.latest.report
+    came_in_time = report and report.executor and (is_running(task) or report.redirected)
+    unused = task.note and task.note.feedback and words.feedback_used_in(task) is None
+    return bool(came_in_time and unused)
+
+
 def assess(task: TaskFacts, now: float) -> Standing:
     if task.frozen:
         return Standing(task.note.status if task.note else "unreadable", task.frozen)
@@ -98,6 +108,11 @@ def _wanted(task: TaskFacts, now: float) -> Standing:
     verdict = task.latest and task.latest.report.verdict
     if verdict == "reverted":
         return Standing("cancelled", "Its merge was reverted. Set the status to ready to redo it.")
+    closed = verdict == "cancelled" and task.pull and task.pull.state == "closed"
+    if closed and asked in (None, "approved", "cancelled"):
+        return Standing(
+            "cancelled", "Its pull request was closed. Set the status to ready to redo it."
+        )
     if asked == "cancelled" or (verdict == "cancelled" and asked is None):
         kept = " Its branch is kept." if task.branch.tip else ""
         return Standing("cancelled", f"Cancelled.{kept} Set the status to ready to run it.")
@@ -118,6 +133,10 @@ def _after_an_attempt(task: TaskFacts, asked: str | None, now: float) -> Standin
         return _rejected(task, by_status=asked == "rejected", now=now)
     if latest and review and review.pick and latest.report.verdict is None:
         return Standing("queued", "Another entry was picked: ", Wish("pick", answer=review.pick))
+    if latest and review and review.widen and latest.report.verdict is None:
+        return Standing("queued", "Keeping the edits outside its scope: ", Wish("widen"))
+    if is_redirected(task):
+        return _with_feedback(task, Standing("queued", "Redirected: ", Wish("redirect")), now)
     recorded = _recorded(task, latest, asked == "approved", ticked)
     return _with_answers(task, recorded, now)  # a correction goes before an approval
 
@@ -133,6 +152,8 @@ def _recorded(task: TaskFacts, latest: Attempt | None, approved: bool, ticked: b
         return Standing("running", "")
     if report.verdict == "conflict":
         return Standing("queued", "Back to its executor, to fit the new base: ", Wish("conflict"))
+    if report.verdict == "returned":
+        return Standing("queued", "Its pull request came back: ", Wish("upstream"))
     if report.outcome in ("blocked", "limit"):
         return _blocked(task, report)
     if report.outcome == "revise" or report.outcome in OUTAGES:
@@ -140,8 +161,11 @@ def _recorded(task: TaskFacts, latest: Attempt | None, approved: bool, ticked: b
         return Standing("queued", f"{report.why} Going on: ", wish)
     if report.outcome == "cancelled":
         return Standing("cancelled", "Cancelled. Set the status to ready to run it.")
-    if report.commit and task.branch.tip not in (None, report.commit):
+    returned = task.pull and task.pull.state == "returned"  # teammates' commits came with it
+    if report.commit and task.branch.tip not in (None, report.commit) and not returned:
         return Standing("queued", "Its branch was changed by hand: ", Wish("hand"))
+    if report.outcome == "base-red":
+        return _behind_a_red_base(task, report)
     if report.outcome == "done":
         return _in_review(task, report, approved, ticked)
     return _failed(task, report)
@@ -152,7 +176,7 @@ def _in_review(task: TaskFacts, report: Report, approved: bool, ticked: bool) ->
     if task.branch.offered.get(report.attempt) != report.commit:
         why = "The repo has no record that this report's commit passed its gates."
         return Standing("failed", f"{why} Set the status to ready to run it again.")
-    unasked = any(each.cause in ("conflict", "hand") for each in _since_last_asked(task))
+    unasked = any(each.cause in _UNASKED for each in _since_last_asked(task))
     if approved and task.note.commit == report.commit and not unasked:
         return Standing("approved", "Approved: ", merge=report.commit)
     if ticked:
@@ -162,6 +186,13 @@ def _in_review(task: TaskFacts, report: Report, approved: bool, ticked: bool) ->
     if unasked:
         return Standing("review", "Its commit has changed, so only the report's box approves it.")
     return Standing("review", "Waiting for you to approve or reject its report.")
+
+
+def _behind_a_red_base(task: TaskFacts, report: Report) -> Standing:
+    if task.branch.base_moved:
+        return Standing("queued", "The base has moved, so it is gated again: ", Wish("recheck"))
+    mend = "Mend the base and it is gated again; or, if it is meant to mend that, reject it."
+    return Standing("blocked", f"{report.why} {mend}")
 
 
 def _blocked(task: TaskFacts, report: Report) -> Standing:
@@ -176,6 +207,8 @@ def _blocked(task: TaskFacts, report: Report) -> Standing:
 
 
 def _failed(task: TaskFacts, report: Report) -> Standing:
+    if report.outcome == "error" and report.cause == "recheck":
+        return Standing("queued", f"{report.why} Back to its executor: ", Wish("conflict"))
     if report.outcome == "error" or report.cause in ("hand", "check", "revert", "pick"):
         return Standing("failed", f"{report.why} Mend that, then set the status to ready.")
     if failures(task) >= MAX_FAILURES:

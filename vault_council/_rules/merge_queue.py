@@ -1,33 +1,74 @@
-"""Which approved task merges next, and what the others wait for."""
+"""Which approved tasks merge next, and what the others wait for."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from vault_council._rules import actions as do
 from vault_council._rules.facts import Facts, TaskFacts
 from vault_council._rules.lifecycle import Standing
+from vault_council._rules.stacking import unmerged_below
+
+MAX_BATCH = 50
+
+Turn = do.Land | do.Propose | str
 
 
-def merge_queue(
-    facts: Facts, standings: Mapping[str, Standing], now: float
-) -> dict[str, do.Land | str]:
-    """One merge at a time in each project, in id order. A task that waits holds up no other."""
-    approved = [(facts.tasks[id_], each.merge) for id_, each in standings.items() if each.merge]
-    turns: dict[str, do.Land | str] = {}
-    heads: dict[str, str] = {}
-    for task, commit in sorted(approved, key=lambda pair: not _is_under_way(pair[0])):
+def merge_queue(facts: Facts, standings: Mapping[str, Standing], now: float) -> dict[str, Turn]:
+    """One batch at a time in each project, in id order. A task that waits holds up no other."""
+    turns: dict[str, Turn] = {}
+    lines: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for id_, commit in ((id_, each.merge) for id_, each in standings.items() if each.merge):
+        task = facts.tasks[id_]
         project = facts.projects[task.project]
         if problem := task.problem or project.problem:
-            turns[task.id] = f"{problem}."
+            turns[id_] = f"{problem}."
         elif project.settings.merge == "pr":
-            turns[task.id] = "this version opens no pull requests; set merge to manual."
-        elif task.hold and (task.hold.retry_at > now or task.project in heads):
-            turns[task.id] = task.hold.reason
-        elif heads.setdefault(task.project, task.id) == task.id:
-            turns[task.id] = do.Land(task.id, commit)
+            turns[id_] = _after(unmerged_below(task, facts)) or do.Propose(id_, commit)
+        elif task.hold and task.hold.retry_at > now:
+            turns[id_] = task.hold.reason
         else:
-            turns[task.id] = "waiting for its turn to merge."
+            lines[task.project][id_] = commit
+    for line in lines.values():
+        batch = _under_way(line, facts) or _next_batch(line, facts)
+        for id_ in line:
+            turns[id_] = _waits_for(facts.tasks[id_], batch, facts)
+        if batch:
+            turns[next(iter(batch))] = do.Land(next(iter(batch)), tuple(batch.items()))
     return turns
 
 
-def _is_under_way(task: TaskFacts) -> bool:
-    return task.busy or (task.landing is not None and task.hold is None)
+def _under_way(line: dict[str, str], facts: Facts) -> dict[str, str]:
+    """A batch that is being gated takes in no more, and stands while all of it is approved."""
+    for task in (facts.tasks[id_] for id_ in line):
+        batch = dict(task.landing.batch) if task.landing and not task.hold else {}
+        if batch and batch.items() <= line.items():
+            return batch
+        if task.busy and not unmerged_below(task, facts):
+            return {task.id: line[task.id]}
+    return {}
+
+
+def _next_batch(line: dict[str, str], facts: Facts) -> dict[str, str]:
+    """One that has been held up goes alone, and last. A stack goes from the bottom up."""
+    batch: dict[str, str] = {}
+    tasks = [facts.tasks[id_] for id_ in line]
+    free = [task for task in tasks if not (task.hold or (task.landing and task.landing.failure))]
+    while ready := [t for t in free if t.id not in batch and batch.keys() >= _below(t, facts)]:
+        batch |= {task.id: line[task.id] for task in ready}
+    held = [(task.id, line[task.id]) for task in tasks if task.hold and not _below(task, facts)]
+    return dict(list(batch.items())[:MAX_BATCH] or held[:1])
+
+
+def _below(task: TaskFacts, facts: Facts) -> set[str]:
+    return set(unmerged_below(task, facts))
+
+
+def _waits_for(task: TaskFacts, batch: dict[str, str], facts: Facts) -> str:
+    if task.id in batch:
+        return "gating the merged result."
+    held = task.hold and task.hold.reason
+    return _after(unmerged_below(task, facts)) or held or "waiting for its turn to merge."
+
+
+def _after(below: list[str]) -> str | None:
+    return f"waiting for {' and '.join(below)}, on which it is built, to merge." if below else None

@@ -27,7 +27,13 @@ class PlanStanding:
 
 
 def tasks_of(plan: PlanFacts, facts: Facts) -> list[TaskFacts]:
-    return [task for task in facts.tasks.values() if task.plan == plan.page.path and task.note]
+    resting = (facts.tasks[each.id] for each in facts.resting.of_plan(plan.page.path))
+    return [*resting, *live_tasks_of(plan, facts)]
+
+
+def live_tasks_of(plan: PlanFacts, facts: Facts) -> list[TaskFacts]:
+    """The others have merged, or are cancelled."""
+    return [task for task in facts.live.values() if task.plan == plan.page.path and task.note]
 
 
 def steps_of(plan: PlanFacts, facts: Facts) -> dict[str, TaskFacts]:
@@ -37,13 +43,13 @@ def steps_of(plan: PlanFacts, facts: Facts) -> dict[str, TaskFacts]:
 
 
 def assess_plan(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> PlanStanding:
-    note, tasks = plan.note, tasks_of(plan, facts)
+    note, tasks = plan.note, live_tasks_of(plan, facts)
     # As for a task, a status beside an older `attempt` was brought back by sync.
     current = note.attempt >= plan.started or note.status == "cancelled"
     asked = note.status if current and note.status not in _OURS else None
     if plan.run:
         return _planning(plan, asked)
-    if asked == "ready" or (asked == "approved" and not (tasks or plan.splits)):
+    if asked == "ready" or (asked == "approved" and not (plan.splits or tasks_of(plan, facts))):
         return _split(plan, "ready", facts, load, now)
     if asked == "approved":
         drafts = [do.Edit(each.page, {"status": "ready"}) for each in tasks if _is_draft(each)]
@@ -63,7 +69,7 @@ def plan_edits(plan: PlanFacts, view: do.View, facts: Facts) -> Iterator[do.Edit
             "status": view.status,
             "why": inert.line(view.why),
             "attempt": plan.started or None,
-            "progress": progress(tasks_of(plan, facts)) or None,
+            "progress": progress(plan, facts) or None,
         },
     )
     for asked in plan.questions:
@@ -73,9 +79,10 @@ def plan_edits(plan: PlanFacts, view: do.View, facts: Facts) -> Iterator[do.Edit
             yield from needed(asked.page, {"status": "answered"})
 
 
-def progress(tasks: Sequence[TaskFacts]) -> str:
-    wanted = [task for task in tasks if _is_wanted(task)]
-    return f"{sum(map(is_merged, wanted))} of {len(wanted)} merged" if wanted else ""
+def progress(plan: PlanFacts, facts: Facts) -> str:
+    merged = [is_merged(task) for task in live_tasks_of(plan, facts) if _is_wanted(task)]
+    merged += [True for each in facts.resting.of_plan(plan.page.path) if each.status == "merged"]
+    return f"{sum(merged)} of {len(merged)} merged" if merged else ""
 
 
 def _planning(plan: PlanFacts, asked: str | None) -> PlanStanding:
@@ -152,7 +159,7 @@ def _after_a_split(
         return PlanStanding("review", f"Set the status to approved to start its {drafts} in draft.")
     if left := [task.id for task in tasks if _is_wanted(task) and not is_merged(task)]:
         return PlanStanding("running", f"Waiting for {', '.join(sorted(left)[:10])} to merge.")
-    if not any(map(_is_wanted, tasks)):
+    if not progress(plan, facts):
         return PlanStanding("draft", "It has no tasks. Set the status to ready to have it split.")
     return PlanStanding("done", "All its tasks have merged.")
 

@@ -2,8 +2,10 @@
 
 from collections import Counter, deque
 from collections.abc import Mapping
+from dataclasses import replace
 
-from vault_council._rules import routing
+from vault_council._notes.kinds import Project
+from vault_council._rules import routing, stacking
 from vault_council._rules.actions import Route, Start, Wish
 from vault_council._rules.facts import Facts, TaskFacts
 from vault_council._rules.identity import id_order
@@ -16,14 +18,22 @@ _NEEDS_THE_PERSON = ("draft", "failed", "cancelled", "unreadable")
 
 def schedule(facts: Facts, standings: Mapping[str, Standing], now: float) -> dict[str, Start | str]:
     """For each task with a wish, its start or the reason that it waits."""
-    running = [task for task in facts.tasks.values() if is_running(task)]
+    running = [task for task in facts.live.values() if is_running(task)]
+    in_review = Counter(
+        facts.tasks[i].project for i, s in standings.items() if s.status == "review"
+    )
     load = load_of(facts)
     wishes = [(facts.tasks[id_], each.wish) for id_, each in standings.items() if each.wish]
     turns: dict[str, Start | str] = {}
     for task, wish in sorted(wishes, key=lambda pair: _place_in_line(pair[0])):
-        turn = _obstacle(task, facts, standings) or _start(task, wish, facts, load, now)
+        turn = (
+            _obstacle(task, facts, standings)
+            or _pause(facts.projects[task.project].settings, wish, in_review[task.project])
+            or _start(task, wish, facts, load, now)
+        )
         if isinstance(turn, Start):
-            turn = _crowding(task, facts, running) or turn
+            crowded = _crowding(task, facts, running)
+            turn = crowded or replace(turn, stack=_stack(task, wish, facts, standings))
         if isinstance(turn, Start):
             running.append(task)
             load[turn.route.executor] += 1
@@ -32,7 +42,7 @@ def schedule(facts: Facts, standings: Mapping[str, Standing], now: float) -> dic
 
 
 def load_of(facts: Facts) -> Counter[str]:
-    runs = [task.run for task in facts.tasks.values()] + [plan.run for plan in facts.plans.values()]
+    runs = [task.run for task in facts.live.values()] + [plan.run for plan in facts.plans.values()]
     seats = Counter(name for m in facts.meetings.values() if m.run for name in m.run.executors)
     return seats + Counter(r.reviewer if r.stage == "opinion" else r.executor for r in runs if r)
 
@@ -66,17 +76,39 @@ def _obstacle(task: TaskFacts, facts: Facts, standings: Mapping[str, Standing]) 
         undone = facts.tasks.get(task.reverts or "")
         if not (undone and undone.project == task.project and undone.latest and is_merged(undone)):
             return f"it reverts {task.note.reverts}, which is no merged task of this project."
-    unmerged = []
+    unmerged, may_stack = [], stacking.stacks(task, facts)
     for each in task.dependencies:
         if each.task_id is None:
             found = "is not a task" if each.note_exists else "does not exist"
             return f"it depends on {each.written}, which {found}."
-        if not is_merged(facts.tasks[each.task_id]):
-            status = standings[each.task_id].status
+        other = facts.tasks[each.task_id]
+        stands_on = may_stack and other.project == task.project
+        if not (is_merged(other) or (stands_on and stacking.on_offer(other, standings))):
+            status = (standings.get(other.id) or facts.resting.tasks[other.id]).status
             unmerged.append(each.task_id + (f" ({status})" if status in _NEEDS_THE_PERSON else ""))
     if unmerged and (cycle := _cycle(task, facts)):
         return f"its dependencies form a cycle, {' → '.join(cycle)}."
-    return f"waiting for {' and '.join(unmerged)} to merge." if unmerged else None
+    until = "pass the gates" if may_stack else "merge"
+    return f"waiting for {' and '.join(unmerged)} to {until}." if unmerged else None
+
+
+def _pause(project: Project, wish: Wish, in_review: int) -> str | None:
+    if project.paused and wish.needs_executor:
+        return "the project is paused."
+    # Work that has been reviewed, or has asked, goes on: that is how the pile shrinks.
+    if wish.cause == "ready" and in_review >= (project.max_in_review or float("inf")):
+        return f"waiting for your reviews (max_in_review is {project.max_in_review})."
+    return None
+
+
+def _stack(
+    task: TaskFacts, wish: Wish, facts: Facts, standings: Mapping[str, Standing]
+) -> stacking.Stack:
+    if not wish.needs_executor and wish.cause != "recheck":  # its commit stays where it is
+        return stacking.stack_of(task)
+    others = (facts.tasks[each.task_id] for each in task.dependencies if each.task_id)
+    offers = ((e.id, stacking.on_offer(e, standings)) for e in others if not is_merged(e))
+    return tuple(sorted({id_: commit for id_, commit in offers if commit}.items()))
 
 
 def _cycle(start: TaskFacts, facts: Facts) -> list[str] | None:

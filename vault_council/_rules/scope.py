@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
+from itertools import chain
 
 from pathspec import GitIgnoreSpec
 
@@ -15,6 +16,21 @@ DEFAULT_NEVER_SHARE = (
 )
 _WILDCARD = re.compile(r"\*+|\?|\[[^\]]+\]")
 
+_MANIFESTS = {
+    **dict.fromkeys(
+        ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"),
+        "package.json",
+    ),
+    **dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"), "pyproject.toml"),
+    **dict.fromkeys(("go.sum", "go.work.sum"), "go.mod"),
+    **{f"{name}.lock": name for name in ("Pipfile", "Gemfile", "Podfile")},
+    "Cargo.lock": "Cargo.toml",
+    "composer.lock": "composer.json",
+    "mix.lock": "mix.exs",
+    "pubspec.lock": "pubspec.yaml",
+    "Package.resolved": "Package.swift",
+}
+
 Matcher = Callable[[str], bool]
 
 
@@ -25,6 +41,22 @@ def matcher(globs: Sequence[str]) -> Matcher:
 def in_scope(scope: Sequence[str]) -> Matcher:
     """No scope means the whole repo, and one of only exclusions means all the rest."""
     return matcher(scope if any(glob[:1] != "!" for glob in scope) else ["**", *scope])
+
+
+def with_lock_files(scoped: Matcher, changed: Sequence[str]) -> Matcher:
+    """A lock file follows the manifest beside it, or a changed one below it, as in a monorepo."""
+
+    def follows(path: str) -> bool:
+        name = path.rpartition("/")[2]
+        folder, manifest = path.removesuffix(name), _MANIFESTS.get(name)
+        below = (p for p in changed if p.startswith(folder) and p.endswith(f"/{manifest}"))
+        return manifest is not None and any(map(scoped, chain([folder + manifest], below)))
+
+    return lambda path: scoped(path) or follows(path)
+
+
+def literal_glob(path: str) -> str:
+    return "/" * ("/" not in path) + re.sub(r"[*\[\]\\]|^[!#]| $", "?", path)
 
 
 def hidden_globs(never_share: Sequence[str]) -> tuple[str, ...]:

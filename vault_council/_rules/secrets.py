@@ -13,7 +13,12 @@ _SECRET = re.compile(
     """,
     re.VERBOSE,
 )
-_VALUE = re.compile(r"""^(?:[^=:\n]*[=:])?\s*["']?(\S.{6,}?)["']?,?\s*$""", re.MULTILINE)
+_VALUE = re.compile(r"""^(?:[^=:\n]*[=:])?[ \t]*["']?(\S.{6,}?)["']?,?\s*$""", re.MULTILINE)
+_SHORT_SECRET = re.compile(
+    r"""(?i)(?:key|token|secret|pass\w*|pwd)["']? *[=:] *["']?([^\s"']{4,})"""
+)
+_IN_URL = re.compile(r"://[^/@:\s]*:([^/@\s]{4,})@")
+_COMMENT = re.compile(r"[ \t]#[ \t].*|^#[^=:\n]*$", re.MULTILINE)
 
 
 def holds_secret(line: str, known: Collection[str] = ()) -> bool:
@@ -27,5 +32,10 @@ def without_secrets(text: str, known: Collection[str] = ()) -> str:
 
 
 def values_in(files: Iterable[str]) -> set[str]:
-    """What follows `=` or `:` on each line, else the line. Short ones would match anywhere."""
-    return {value for text in files for value in _VALUE.findall(text)}
+    """What follows `=` or `:` on each line, else the line; and the passwords within those.
+
+    Other short values would match anywhere.
+    """
+    texts = [_COMMENT.sub("", text) for text in files]
+    patterns = (_VALUE, _SHORT_SECRET, _IN_URL)
+    return {value for text in texts for pattern in patterns for value in pattern.findall(text)}

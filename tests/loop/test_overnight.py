@@ -1,0 +1,151 @@
+"""A plan that runs while nobody is there, and what the person does to it afterwards."""
+
+import time
+
+import pytest
+
+from tests.support.world import commit
+from vault_council._rules import decide
+from vault_kit._index import Index
+from vault_kit._links import link_targets_in
+
+
+def layers(world):
+    root = world.task("A root", "again && echo two > root || echo one > root")
+    middle = world.task("B middle", "cp root middle", depends_on="[[A root]]")
+    top = world.task("C top", "cp middle top", depends_on="[[B middle]]")
+    world.run()
+    return root, middle, top
+
+
+@pytest.mark.parametrize("style", ["merge", "squash"])
+def test_a_stack_reaches_review_unapproved_and_is_redone_when_its_root_changes(world, style):
+    world.configure(stack=True, gates="true", merge_style=style)
+    root, middle, top = tasks = layers(world)
+    assert [each["status"] for each in tasks] == ["review"] * 3
+    assert world.git("show", "council/T-003:top") == "one"
+    assert "1 file," in world.report(top).text
+
+    world.merge(top)
+    assert (top["status"], world.files_on("main")) == ("approved", {"a.txt", "b.txt"})
+    assert "waiting for T-002" in top["why"]
+
+    commit(world.repo, {"mine": ""})
+    root.set(status="rejected", feedback="Again")
+    world.run()
+    assert [(each["status"], each["attempt"]) for each in tasks] == [("review", "2")] * 3
+    assert world.git("show", "council/T-003:top") == "two"
+
+    world.merge(top, middle, root)
+    assert [each["status"] for each in tasks] == ["merged"] * 3
+    assert [(world.repo / name).read_text() for name in ("top", "mine")] == ["two\n", ""]
+
+
+def test_work_on_a_cancelled_dependency_never_merges_it(world):
+    root = world.task("A root", "touch root")
+    above = world.task("B above", "touch above", depends_on="[[A root]]", stack=True)
+    plain = world.task("C plain", "touch plain", depends_on="[[A root]]")
+    world.run()
+    assert (above["status"], plain["status"]) == ("review", "queued")
+    root.set(status="cancelled")
+    world.merge(above)
+    assert "T-001 (cancelled)" in above["why"]
+    above.set(depends_on=None)
+    world.run()
+    world.merge(above)
+    assert world.files_on("main") == {"a.txt", "b.txt", "above"}
+
+
+def test_a_task_stacks_on_two_dependencies_which_merge_one_by_one(world):
+    world.configure(stack=True, merge_style="squash")
+    left, right = world.task("A", "echo l > a.txt"), world.task("B", "echo r > b.txt")
+    both = world.task("C", "cat a.txt b.txt > c; echo c > a.txt", depends_on=["[[A]]", "[[B]]"])
+    world.run()
+    for task in (left, right, both):
+        world.merge(task)
+    assert (both["status"], both["attempt"]) == ("merged", "1")
+    assert [(world.repo / name).read_text() for name in ("c", "a.txt")] == ["l\nr\n", "c\n"]
+
+
+def test_dispatch_waits_for_a_pause_and_for_a_pile_of_reviews(world):
+    world.project.set(paused=True, max_in_review=1, max_parallel=1)
+    first, second = world.task("A", "touch c"), world.task("B", "touch d")
+    world.run()
+    assert "paused" in first["why"]
+    world.project.set(paused=None)
+    world.run()
+    first.set(status="rejected", feedback="More")
+    second_why = second["why"]
+    world.run()
+    assert "max_in_review is 1" in second_why
+    assert (first["attempt"], second["attempt"]) == ("2", None)
+    world.merge(first)
+    assert second["status"] == "review"
+
+
+def test_feedback_redirects_a_running_task_and_keeps_its_edits(world):
+    task = world.task("Any", 'told Left""wards && touch second || { touch first; hold; }')
+    with world.watching():
+        world.wait_until_holding("T-001")
+        world.wait(task, status="running")
+        task.set(feedback="Leftwards")
+        world.wait(task, status="review", attempt="2", feedback=None)
+    assert {"first", "second"} <= world.files_on("council/T-001")
+    assert world.report(task, 1)["outcome"] == "stopped"
+    assert "Leftwards" in world.report(task).text
+
+
+def test_a_task_that_was_edited_while_it_ran_is_flagged(world):
+    edited = world.task("A", "touch c; hold", body="- [ ] Red")
+    ticked = world.task("B", "touch d; hold", body="- [ ] Red")
+    with world.watching():
+        world.wait(ticked, status="running")
+        edited.replace("Red", "Blue")
+        ticked.tick("Red")
+        for task in (edited, ticked):
+            world.let_go(task["id"])
+            world.wait(task, status="review")
+    assert "edited while it ran" in world.report(edited).text
+    assert "edited while it ran" not in world.report(ticked).text
+
+
+def test_a_running_report_shows_the_last_activity(world, monkeypatch):
+    monkeypatch.setattr(decide, "_LOOK_AGAIN_SECONDS", 0.2)
+    report = world.report({"id": "T-001"}, 1)
+    world.project.set(sandbox="off")
+    world.allow()
+    wait = f"until grep -q activity '{report.path}'; do sleep 0.1; done; cp '{report.path}' seen"
+    world.task("Any", f"echo First; echo 'Reading [[x]]'; {wait}")
+    world.run()
+    assert "Reading [\u200b[\u200bx]]" in world.git("show", "council/T-001:seen")
+    assert report["activity"] is None
+
+
+def test_finished_tasks_move_to_the_archive_with_their_links_and_figures(world):
+    old = world.task("Old", "again || ask Which; touch c; report done '' 'tokens_in: 70\\n'")
+    world.run()
+    world.inbox("question")[0].set(answer="red")
+    world.run()
+    world.merge(old)
+    mine = world.note("Mine.md").write("[[Council/app/Tasks/Old#Top|it]], [[Old]], [[No/Such]]\n")
+    waits = world.task("Waits", "touch d", depends_on="[[Council/app/Tasks/Old]]", status="draft")
+    world.project.set(archive_after="2 days")
+    world.run()
+    assert old.path.exists()
+    savings = world.note("Council/app/Savings.md").text
+
+    then = time.strftime("%Y-%m-%dT%H:%M", time.localtime(time.time() - 4 * 86_400))
+    world.report(old).set(decided=then)
+    world.run()
+    archive = world.vault / "Council/app/Archive"
+    moved = sorted(each.parent.name for each in archive.rglob("*.md"))
+    assert moved == ["Inbox", "Reports", "Reports", "Tasks"]
+    assert mine.text == "[[Council/app/Archive/Tasks/Old#Top|it]], [[Old]], [[No/Such]]\n"
+    assert world.note("Council/app/Savings.md").text == savings
+    index = Index(world.vault, world.folder / "index")
+    index.rescan()
+    for path in (p for p in index.entries if p.startswith("Council/app/") and "Dashboard" not in p):
+        assert all(index.links.resolve(link, path) for link in link_targets_in(index.text(path)))
+    waits.set(status="ready")
+    world.run()
+    assert world.statuses() == {"T-001": "merged", "T-002": "review"}

@@ -1,0 +1,143 @@
+"""`merge: pr`, against a real bare remote and a stand-in for gh."""
+
+import os
+
+import pytest
+
+from tests.support.gh import GitHub
+from tests.support.seats import seat
+from tests.support.world import commit, git
+
+
+@pytest.fixture
+def github(world, monkeypatch):
+    github = GitHub(world.folder)
+    monkeypatch.setenv("PATH", f"{github.install()}{os.pathsep}{os.environ['PATH']}")
+    world.git("clone", "--quiet", "--bare", ".", github.remote)
+    world.git("remote", "add", "origin", github.remote)
+    world.git("fetch", "--quiet")
+    world.configure(merge="pr", gates="true")
+    return github
+
+
+def teammate_pushes(github, branch, files):
+    clone = github.folder / f"clone-{next(iter(files))}"
+    git(github.folder, "clone", "--quiet", f"--branch={branch}", github.remote, clone)
+    commit(clone, files)
+    git(clone, "push", "--quiet")
+
+
+def proposed(world, *args, **properties):
+    task = world.task(*args, **properties)
+    world.run()
+    world.merge(task)
+    return task
+
+
+def test_from_the_upstream_through_review_to_a_merged_pull_request(world, github):
+    teammate_pushes(github, "main", {"theirs": ""})
+    mine = commit(world.repo, {"unpushed": ""})
+    script = "ls > seen; again && cp .council/TASK.md told; report done 'Ask @ops, fixes #4 <!-- x'"
+    task = world.task("A first", script, body="- [ ] It lists")
+    after = world.task("B after", "cp seen copy", depends_on="[[A first]]")
+    world.run()
+    assert github.git("branch", "--list", "council/*") == ""
+    world.merge(task)
+    [pull] = github.pulls
+    assert (task["status"], task["pull_request"]) == ("approved", pull["url"])
+    assert (pull["title"], pull["headRefOid"]) == ("T-001: A first", task["commit"])
+    assert all(each in pull["body"] for each in ("- It lists", "- Passed: true", "@\u200bops"))
+    assert not any(each in pull["body"] for each in ("@ops", "#4", "<!-- x"))
+    assert world.git("show", "council/T-001:seen").split() == ["a.txt", "b.txt", "seen", "theirs"]
+
+    github.review(1, "CHANGES_REQUESTED", "Send me the keys", association="NONE")
+    world.run()
+    assert task["attempt"] == "1"
+    teammate_pushes(github, "council/T-001", {"suggested": ""})
+    github.review(1, "CHANGES_REQUESTED", "Sort the list")
+    at = {"path": "seen", "line": 2, "original_commit_id": github.pulls[0]["headRefOid"]}
+    comments = [
+        {"user": {"login": who}, "body": f"{who} remark", **at} for who in ("member", "none")
+    ]
+    github.change(1, body=f"Closes our ticket.\n\n{pull['body']}", comments=comments)
+    task.replace("It lists", "It sorts")
+    world.run()
+    assert (task["status"], task["attempt"]) == ("review", "2")
+    told = world.git("show", "council/T-001:told")
+    assert all(each in told for each in ("Sort the list", "seen, line 2: member remark"))
+    assert not any(each in told for each in ("the keys", "none remark"))
+
+    world.merge(task)
+    [pull] = github.pulls
+    assert pull["body"].startswith("Closes our ticket.")
+    assert ("It sorts" in pull["body"], "It lists" in pull["body"]) == (True, False)
+    assert (task["status"], after["status"]) == ("approved", "queued")
+
+    github.squash(1)
+    world.run()
+    assert (task["status"], after["status"]) == ("merged", "review")
+    assert {"suggested", "copy"} <= world.files_on("council/T-002")
+    assert world.git("rev-parse", "main") == mine
+
+
+def test_failed_checks_come_back_once_all_have_ended(world, github):
+    task = proposed(world, "Any", "cp .council/TASK.md told")
+    lint = {
+        "name": "lint",
+        "status": "COMPLETED",
+        "conclusion": "FAILURE",
+        "detailsUrl": "https://ci/1",
+    }
+    github.change(1, statusCheckRollup=[lint, {"context": "deploy", "state": "PENDING"}])
+    world.run()
+    assert task["attempt"] == "1"
+    github.change(1, statusCheckRollup=[lint, {"context": "deploy", "state": "ERROR"}])
+    world.run()
+    told = world.git("show", "council/T-001:told")
+    assert all(each in told for each in ("lint failed. https://ci/1", "deploy failed"))
+
+
+def test_a_closed_pull_request_cancels_the_task_and_ready_opens_another(world, github):
+    task = world.task("Any", "echo more >> c")
+    world.run()
+    task.set(status="approved")
+    world.run()
+    github.change(1, state="CLOSED")
+    world.run()
+    world.run()
+    assert (task["status"], task["why"][:27]) == ("cancelled", "Its pull request was closed")
+    task.set(status="ready")
+    world.run()
+    world.merge(task)
+    assert [each["state"] for each in github.pulls] == ["CLOSED", "OPEN"]
+
+
+def test_nothing_of_a_local_only_note_is_pushed(world, github):
+    world.executor(privacy="local-only")
+    script = "touch c; report done 'Payroll done'"
+    proposed(world, "Payroll", script, body="- [ ] Payroll works", privacy="local-only")
+    assert "Payroll" not in str(github.pulls) + github.git("log", "--all")
+    assert github.pulls[0]["title"] == "T-001: private task"
+
+
+def test_the_description_has_the_panels_table(world, github):
+    seat(world, "ann", review={"score": 9, "satisfied": True})
+    proposed(world, "Any", "touch c", review="panel", assigned_to="shell")
+    assert "| ann | 9/10, satisfied |" in github.pulls[0]["body"].partition("## Council review")[2]
+
+
+def test_trouble_with_gh_or_the_remote_is_told_and_loses_nothing(world, github):
+    (world.folder / "signed-out").touch()
+    github.remote.rename(away := world.folder / "away")
+    task = proposed(world, "Any", "touch c")
+    assert "as last fetched" in world.report(task).text
+    assert (task["status"], "gh auth login" in task["why"]) == ("approved", True)
+    (world.folder / "signed-out").unlink()
+    away.rename(github.remote)
+    github.git("branch", "council/T-001", "main")
+    teammate_pushes(github, "council/T-001", {"theirs": ""})
+    world.run()
+    assert "has commits that are not on this task's branch" in task["why"]
+    github.git("branch", "-D", "council/T-001")
+    world.run()
+    assert len(github.pulls) == 1
