@@ -43,20 +43,22 @@ def fingerprint(path: str | os.PathLike[str]) -> str:
     if stat.S_ISLNK(found.st_mode):
         return f"link {os.readlink(path)}"
     if stat.S_ISDIR(found.st_mode):
-        return "folder"
+        return f"folder {found.st_mode}"
     if stat.S_ISREG(found.st_mode) and found.st_size <= _MAX_HASHED_BYTES:
         with suppress(PermissionError), open(path, "rb") as file:
             return f"{found.st_mode} {hashlib.file_digest(file, 'sha256').hexdigest()}"
     return f"{found.st_mode} {found.st_ino} {found.st_ctime_ns}"
 
 
-def inventory(root: Path, less: Collection[str] = ()) -> Inventory:
-    known = {*less, *folders_of(less)}
-    return {
-        path: (entry.stat(follow_symlinks=False).st_ctime_ns, fingerprint(entry))
-        for path, entry in walk(root)
-        if path not in known
-    }
+def inventory(root: Path, earlier: Inventory, less: Collection[str] = ()) -> Inventory:
+    """`earlier` saves reading the files that have not changed."""
+    known, found = {*less, *folders_of(less)}, {}
+    for path, entry in walk(root):
+        if path not in known:
+            changed = entry.stat(follow_symlinks=False).st_ctime_ns
+            then, was = earlier.get(path, (None, ""))
+            found[path] = changed, was if changed == then else fingerprint(entry)
+    return found
 
 
 def sweep(
@@ -81,6 +83,8 @@ def sweep(
             found += keep
         else:
             keep = path in folders and entry.is_dir(follow_symlinks=False)
+            if keep and changed > since:
+                shutil.copymode(root.parent, entry)  # as any new folder is
         if not keep:
             discard(Path(entry))
     return found == len(listed)

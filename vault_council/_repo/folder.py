@@ -139,6 +139,7 @@ class Folder:
         state, shadow = self.load(), self.shadow(repo)
         if not state.repo:
             return
+        here, at_home = self._listed() or ({}, {})
         self._inventories.unlink(missing_ok=True)
         files.remove_special_files(self.path)
         shadow.clear_locks()
@@ -149,21 +150,27 @@ class Folder:
         if len(made) > _MAX_LISTED_PRODUCTS or any(path.endswith("/") for path in made):
             products, made = products + status_of(shadow, "normal").new, []  # a node_modules, say
         # The next checkout undoes what setup did to tracked files, so it will have to run again.
-        edited = [path for path in status.edited if path not in state.lent]
+        edited = sorted({*status.edited} - {*state.lent, *files.folders_of(state.lent)})
         setup = "" if edited else self._setup_digest(shadow, commands)
         baseline = _tree_with(shadow, [*edited, *made])
         self.save(replace(state, baseline=baseline, setup=setup, products=products, made=made))
         # Setup runs the repo's code. What it made of unmerged work is not for the next executor.
         if setup and not state.worked_in and (not state.for_work or _is_merged(repo, export.tree)):
-            listed = files.inventory(self.path, [*shadow.files(), *state.lent])
-            self._inventories.write_text(json.dumps([listed, files.inventory(self.private_home)]))
+            here = files.inventory(self.path, here, [*shadow.files(), *state.lent])
+            at_home = files.inventory(self.private_home, at_home)
+            self._inventories.write_text(json.dumps([here, at_home]))
+
+    def _listed(self) -> list[files.Inventory]:
+        """What setup made here and in the private home, if the next task may have it."""
+        with suppress(FileNotFoundError, ValueError):
+            return list(json.loads(self._inventories.read_bytes()))
+        return []
 
     def _sweep_to_products(self, tracked: set[str], since: int, keep_home: bool) -> bool:
-        """Whether they are all there, as setup left them. It may install into the home, too."""
-        try:
-            here, at_home = json.loads(self._inventories.read_bytes())
-        except (FileNotFoundError, ValueError):
+        """Whether they are all there, as setup left them."""
+        if not (listed := self._listed()):
             return False
+        here, at_home = listed
         return files.sweep(self.path, self._pool.discard, here, tracked, since) and (
             keep_home or files.sweep(self.private_home, self._pool.discard, at_home)
         )
