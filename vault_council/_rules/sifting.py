@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from vault_council._rules.scope import caseless_matcher, in_scope
+from vault_council._rules.scope import caseless_matcher, in_scope, with_lock_files
 
 OUTSIDE_SCOPE = "outside the scope"
 IGNORED = "ignored by git"
@@ -40,7 +40,8 @@ class Bounds:
 
 def refusals(changes: Sequence[Change], bounds: Bounds) -> dict[str, str]:
     """The reason for each change that is left out, by path."""
-    hidden, scoped = caseless_matcher(bounds.hidden_globs), in_scope(bounds.scope)
+    hidden = caseless_matcher(bounds.hidden_globs)
+    scoped = with_lock_files(in_scope(bounds.scope), [each.path for each in changes])
     refused = {}
     for change in changes:
         if hidden(change.path):
