@@ -42,7 +42,7 @@ def _opened(bench: Bench, run: MeetingRecord) -> MeetingRecord:
     project, (brief, follow_up) = run.site.project, run.agenda.brief
     try:
         repo = repository(run.site.repo)
-        found = evidence.gather(repo, project.base, project.never_share, run.subject)
+        found = evidence.gather(repo, project.trunk, project.never_share, run.subject)
     except CouncilError as error:
         return run.but(outcome="failed", why=printable(str(error)))
     agenda = replace(run.agenda, brief=(brief, found.prompt, follow_up), tree=found.tree)

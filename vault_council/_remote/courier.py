@@ -187,9 +187,14 @@ class _Delivery:
             busy = Delay(why=f"waiting for a free worker on the queue {queue}", queue=queue)
             self._show(busy if seen and not progress else None)
             if progress and progress.step < order.steps:
-                with suppress(OSError):
-                    for end, text in (("out", progress.out), ("err", progress.err)):
-                        (self._folder / f"{progress.step}.{end}").write_text(text, "utf-8")
+                self._log(f"{progress.step}.out", progress.out.encode())
+                self._log(f"{progress.step}.err", progress.err.encode())
+
+    def _log(self, name: str, tail: bytes) -> None:
+        """Until the whole log comes. Its time says when the job last printed."""
+        with suppress(OSError):
+            if not (file := self._folder / name).exists() or file.read_bytes() != tail:
+                file.write_bytes(tail)
 
     async def _look(self) -> tuple[Progress | None, str]:
         seen = await (await self._line.server()).look(self._id)
