@@ -138,7 +138,7 @@ def _executor(
     if not settings.enabled:
         yield Finding("note", name, "is not enabled")
         return
-    if settings.queue and probed and not executor.problem:
+    if settings.queue and probed:
         yield _queue(name, settings.queue, probed.delay)
         if not executor.unready and (rests := routing.resting(executor, survey.facts, time.time())):
             yield Finding("warning", name, rests)

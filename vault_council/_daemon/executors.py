@@ -136,6 +136,8 @@ def _with_queue(executor: ExecutorFacts, home: VaultHome, now: float) -> Executo
     """No probe is ever due, since the courier keeps looking at a queue that takes no work."""
     if delay := delay_on(home, executor.settings.queue):
         gap, shown = _on_queue(delay.why, now).gap, {"ready": False}
+        # Any executor stands in for one that rests, but a task may need that very machine.
+        executor = replace(executor, problem=None if executor.settings.fallback else gap)
         return replace(executor, unready=gap, probed_at=now, shown=shown, busy=not delay.stalled)
     was_unready = executor.page and executor.page.properties.get("ready") in (False, "false")
     return replace(executor, shown={"ready": None} if was_unready else {})

@@ -8,7 +8,7 @@ import stat
 import sys
 import tarfile
 import tempfile
-import zlib
+import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -54,7 +54,7 @@ def shares(root: Path, names: Iterable[str]) -> list[list[str]]:
     count = min(_MAX_SHARES, 1 << (size // _SHARE_BYTES).bit_length())
     split: list[list[str]] = [[] for _ in range(count)]
     for name in files:
-        split[zlib.crc32(os.fsencode(name)) % count].append(name)
+        split[hashlib.sha256(os.fsencode(name)).digest()[0] % count].append(name)
     return [share for share in split if share]
 
 
