@@ -1,6 +1,7 @@
 """Packs files into tar archives, and unpacks one that anybody may have made."""
 
 import errno
+import hashlib
 import os
 import re
 import shutil
@@ -8,7 +9,6 @@ import stat
 import sys
 import tarfile
 import tempfile
-import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
