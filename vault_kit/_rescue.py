@@ -17,6 +17,8 @@ def with_lines(now: str, before: str, late: str) -> str:
     if not lacking:
         return now
     newline, places = newline_of(now), {line: number for number, line in enumerate(present, 1)}
+    if before.endswith("\n") and late.startswith(before):
+        places = {}  # what was added at the end goes at the end
     after: defaultdict[int, list[str]] = defaultdict(list)
     place, previous = len(lines), "-"
     for line in wanted:

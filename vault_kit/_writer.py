@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
 from typing import BinaryIO
@@ -20,6 +21,7 @@ from vault_kit._rescue import loses_properties, with_lines
 
 STAGED = ".council-*.tmp"  # Obsidian and its sync ignore the name
 OPEN_FILES_STAY = os.name == "nt"  # Windows will not replace a file that is open
+_APPENDING = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
 _TRIES = 20
 _PAUSE_SECONDS = 0.005
 _ROUNDS = 10
@@ -111,7 +113,9 @@ class Writer:
                 self._timer.cancel()
                 self._timer = None
 
-    def _rewrite(self, file: Path, change: Callable[[bytes], bytes]) -> bytes | None:
+    def _rewrite(
+        self, file: Path, change: Callable[[bytes], bytes], *, may_append: bool = False
+    ) -> bytes | None:
         for left in reversed(range(_TRIES)):
             with file.open("rb") as handle:
                 before = handle.read(min(os.fstat(handle.fileno()).st_size, MAX_NOTE_BYTES) + 1)
@@ -119,6 +123,10 @@ class Writer:
                 continue  # a save in place begins by emptying the file
             if (after := change(before)) == before:
                 return None
+            if may_append and after.startswith(before):  # a replacement could need a rescue too
+                with os.fdopen(os.open(file, _APPENDING), "wb") as end:
+                    end.write(after[len(before) :])
+                return after
             try:
                 if self._replace(file, before, after):
                     return after
@@ -197,7 +205,7 @@ class Writer:
         if held.late in (b"", held.before):
             return
         try:
-            if self._rewrite(held.path, lambda now: _rescued(held, since, now)) is None:
+            if self._rewrite(held.path, partial(_rescued, held, since), may_append=True) is None:
                 return
             held.rescued = True
         except (FileNotFoundError, _ConflictError):

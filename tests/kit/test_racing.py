@@ -96,7 +96,8 @@ def test_a_burst_of_other_writes_does_not_cut_the_hold_short(note, monkeypatch):
     ("now", "late", "expected"),
     [
         ("a\nb\nc\n", "a\nb\nc\n", "a\nb\nc\n"),
-        ("a\nb\nc", "a\nb\n\nx\n", "a\nb\n\nx\nc"),
+        ("a\nb\nc", "a\nb\n\nx\n", "a\nb\nc\n\nx\n"),
+        ("a\nb\nc", "a\nx\nb\n", "a\nx\nb\nc"),
         ("a\r\nb", "a\nb\nb\n", "a\r\nb\r\nb\r\n"),
         ("z\n", "x\na\nb\n", "z\nx\n"),
         ("b\n", "a\nb\nx", "b\nx\n"),
