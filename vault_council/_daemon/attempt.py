@@ -120,7 +120,7 @@ class _Stages:
 
         winner = race.decided(self._bench, run, lambda lane: _onward(self._bench, lane, keep))
         found = winner.findings
-        if found.commit:
+        if found.commit and not run.overtaken:
             # It differs if the person has committed meanwhile.
             commit = origin.publish(self._repo, run, found.commit)
             found = found.but(commit=commit, checks=found.checks * (commit == found.commit))
@@ -174,6 +174,8 @@ class _Stages:
             commit=self._commit(collected, outcome),
             aside=collected.snapshot != collected.tree and not run.lane,
         )
+        if run.overtaken:
+            return self._finish("stopped", "", findings)
         fork = self._settle_fork(findings.commit, run.fork)
         findings = with_changes(findings, self._repo, fork, collected, ended.secrets)
         self._run = run.but(conversation=ended.conversation)
@@ -191,7 +193,7 @@ class _Stages:
         if collected.snapshot != collected.tree:
             snapshot = repo.commit(collected.snapshot, [commit], "Outside the scope\n", run.began)
         repo.keep_snapshot(run.lease, run.number, snapshot)
-        return commit if run.lane else origin.publish(repo, run, commit)
+        return commit if run.lane or run.overtaken else origin.publish(repo, run, commit)
 
     def _gates(self) -> RunRecord:
         run, findings = self._run, self._run.findings
@@ -212,7 +214,10 @@ class _Stages:
             return self._finish("revise", findings.why, findings)
         if not run.lane:
             self._repo.offer(run.task_id, run.number, findings.commit)
-        why = "Done, and the gates passed." if checks else "Done. The project has no gates."
+        ungated = (
+            "No gate covers what changed" if run.site.project.gates else "The project has no gates"
+        )
+        why = "Done, and the gates passed." if checks else f"Done. {ungated}."
         done = self._finish("done", why, findings)
         return done.but(stage="opinion") if run.wants_opinion and not run.stop else done
 

@@ -34,6 +34,7 @@ def with_work(findings: Findings, ended: Ended, claim: Claim | None) -> Findings
     findings = findings.but(
         why=clean(findings.why),
         summary=summary,
+        caveat=findings.caveat or clean(ended.result.caveat),
         dissent=clean(said.dissent),
         lesson=clean(said.lesson),
         log=clean(ended.errors) if findings.outcome == "failed" else "",

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -47,7 +46,7 @@ class Shell:
                 workspace.check_out(self._tree, hide, keep_ignored=keep_ignored)
                 self._furnish()
                 # Teardown may have undone whatever setup did outside the workspace.
-                if not (setup and (self._project.teardown or workspace.needs_setup(setup))):
+                if not (workspace.needs_setup(setup) or (setup and self._project.teardown)):
                     return []
             result = self._run(key, setup)
             if result.ending != "lost":
@@ -140,9 +139,7 @@ class Gates(Shell):
 
     @cached_property
     def _lent(self) -> Mapping[str, Path]:
-        root = self._site.repo
-        found = (file for glob in self._project.gate_files for file in _matching(root, glob))
-        return {file.relative_to(root).as_posix(): file for file in found}
+        return {} if self._queue else lent_files(self._site)
 
     def _missing(self) -> list[str]:
         return [glob for glob in self._project.gate_files if not _matching(self._site.repo, glob)]
@@ -159,10 +156,16 @@ class Gates(Shell):
         return values_in([*lent, *repository(self._site.repo).contents(self._tree, hidden)])
 
     def _job(self, key: str, commands: Sequence[str]) -> Job:
-        job, project = super()._job(key, commands), self._site.project
         if not self._queue:
-            return job
-        return replace(job, queue=self._queue, setup=project.setup, teardown=project.teardown)
+            return super()._job(key, commands)
+        job = Job(key, self._workspace.name, self._tree, shell_steps(commands))
+        hide = hidden_globs(self._project.never_share)
+        return self._bench.on_queue(job, self._site, hide, commands=commands)
+
+
+def lent_files(site: Site) -> dict[str, Path]:
+    found = (file for glob in site.project.gate_files for file in _matching(site.repo, glob))
+    return {file.relative_to(site.repo).as_posix(): file for file in found}
 
 
 def failure_in(checks: Sequence[Check]) -> Check | None:

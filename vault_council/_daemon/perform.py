@@ -71,7 +71,14 @@ class Performer:
                 if task.run and run.stage == "new" and task.latest is None:
                     writeup.open_report(self._vault, folder, task, run)  # a crash came between
                 site = run.site.but(repo=survey.allowed.repos[task.project])  # it may have moved
-                runs.put(task.id, run.but(site=site, turn="granted" if turn else run.turn))
+                runs.put(
+                    task.id,
+                    run.but(
+                        site=site,
+                        overtaken=run.number < task.started,
+                        turn="granted" if turn else run.turn,
+                    ),
+                )
                 return partial(attempt.advance, self._bench, self._records, task.id, stop)
             case do.AskOpinion(reviewer=name) if run:
                 reviewer = survey.facts.executors[name].settings if name else None

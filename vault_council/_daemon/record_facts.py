@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from vault_council._daemon.records import Records
+from vault_council._remote.ledger import delay_of
 from vault_council._repo.git import GitError
 from vault_council._repo.repository import repository
 from vault_council._rules import facts as f
@@ -45,6 +46,12 @@ def with_records(
         task = replace(
             task, pull=seen.pull if seen.pull.commit == task.latest.report.commit else None
         )
+    jobs = [*(run.jobs if run and task.run else ()), *([merge.job] if merge else ())]
+    delays = [delay_of(records.home, job) for job in jobs]
+    if delay := next(filter(None, delays), None):
+        stalled = all(each and each.stalled for each in delays)
+        delayed = task.run and replace(task.run, doing=delay.why, stalled=stalled)
+        task = replace(task, run=delayed, delay=delay.why, stalled=stalled)
     return replace(task, looked_at=records.looked_at.get(task.id, 0))
 
 

@@ -170,6 +170,7 @@ class RunRecord(Record):
     reviewer: str = ""
     reviewer_settings: Executor | None = None
     findings: Findings = Findings()
+    overtaken: bool = False  # another host has made a later attempt
     closed: bool = False  # its report is written
 
     @property
@@ -296,6 +297,7 @@ class Table(Generic[Model]):
 
 class Records:
     def __init__(self, home: VaultHome) -> None:
+        self.home = home
         self.runs = Table(home.root / "runs", RunRecord)
         self.plans = Table(home.root / "plans", PlanRecord)
         self.meetings = Table(home.root / "meetings", MeetingRecord)

@@ -79,7 +79,7 @@ class _Agenda:
         if standing.wake_at:
             # A deleted note with nothing running is no reason for `council run` to stay.
             self.decision.wake(standing.wake_at, unsettled=bool(task.note) or is_running(task))
-        if task.landing and task.landing.job_running:
+        if task.landing and task.landing.job_running and not task.stalled:
             self.decision.settled = False
         before = len(self.decision.actions)
         if self._can_act(task):
@@ -162,7 +162,8 @@ class _Agenda:
         self._add_on(edit.page, edit)
 
     def _can_act(self, work: TaskFacts | PlanFacts | MeetingFacts) -> bool:
-        if work.busy or (work.run and work.run.job_running):
+        run = work.run
+        if work.busy or (run and run.job_running and (run.stopping or not run.stalled)):
             self.decision.settled = False
         if work.hold and work.hold.retry_at > self._now:
             self.decision.wake(work.hold.retry_at, unsettled=False)
@@ -229,6 +230,8 @@ class _Agenda:
             self._add(do.Recover(task.id))
         elif run.stage == "finished":
             self._add(do.Conclude(task.id), report_typed_at)
+        elif run.number < task.started and not (run.stopping and run.job_running):
+            self._add(do.Advance(task.id, "stopped"))
         elif run.stage == "opinion" and not (run.reviewer or standing.stop):
             self._add_opinion(task, run.executor)
         elif run.turn == "wanted" and not standing.stop:
@@ -301,7 +304,9 @@ def _view(task: TaskFacts, standing: Standing, turn: Turn) -> View:
         )
     elif turn:
         why = standing.why + (
-            "about to start." if isinstance(turn, do.Start) else "gating the merged result."
+            "about to start."
+            if isinstance(turn, do.Start)
+            else f"{task.delay or 'gating the merged result'}."
         )
     else:
         why = standing.why + (f" Note that {task.problem}." if task.problem and task.note else "")

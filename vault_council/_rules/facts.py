@@ -63,6 +63,7 @@ class Run:
     stopping: bool = False
     reviewer: str = ""
     doing: str = ""  # if its stage does not say
+    stalled: bool = False
     began: float = 0
     turn: Turn = ""
     stack: tuple[tuple[str, str], ...] = ()
@@ -154,6 +155,8 @@ class TaskFacts:
     hold: Hold | None = None
     busy: bool = False  # a slow action on it is under way
     untracked: tuple[str, ...] = ()  # files that it names, and that no executor will get
+    delay: str = ""  # why no worker is at its remote job
+    stalled: bool = False  # and only a person can change that
     pull: Pull | None = None
     looked_at: float = 0  # when its activity, or its pull request, was last looked at
 
@@ -201,6 +204,7 @@ class MeetingRun:
     due: bool = False  # it is new, or a call has ended
     stopping: bool = False
     finished: bool = False
+    stalled: bool = False
 
 
 @dataclass(frozen=True)

@@ -136,7 +136,7 @@ def _crowding(task: TaskFacts, facts: Facts, running: list[TaskFacts]) -> str | 
         if overlap(_scope(task), _scope(other)):
             return f"waiting for {other.id}, whose scope overlaps."
     limit = facts.projects[task.project].settings.max_parallel
-    if len(neighbours) >= limit:
+    if sum(not each.stalled for each in neighbours) >= limit:
         return f"waiting for a free slot (max_parallel is {limit})."
     return None
 
