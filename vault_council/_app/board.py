@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from vault_council._rules.actions import Decision
 from vault_council._rules.facts import Facts, TaskFacts
+from vault_council._rules.identity import id_order
 from vault_kit._links import title_of
 
 
-@dataclass(frozen=True)
+@dataclass
 class Row:
     id: str
     title: str
@@ -24,6 +25,25 @@ class Row:
 
 def rows(facts: Facts, decision: Decision) -> list[Row]:
     """In id order. The status is the true one, even if the note does not show it yet."""
+    resting = (
+        Row(
+            t.id,
+            title_of(t.path),
+            t.status,
+            t.path,
+            t.project,
+            t.why,
+            t.attempt,
+            t.executor,
+            t.commit,
+            t.report,
+        )
+        for t in facts.resting.tasks.values()
+    )
+    return sorted([*resting, *live_rows(facts, decision)], key=lambda row: id_order(row.id))
+
+
+def live_rows(facts: Facts, decision: Decision) -> list[Row]:
     return [
         _row(task, view.status, view.why)
         for id_, view in decision.views.items()

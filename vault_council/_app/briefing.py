@@ -15,6 +15,7 @@ from vault_council._knowledge.privacy import Gate
 from vault_council._notes.fields import Privacy
 from vault_council._rules.decide import decide
 from vault_council._rules.overview import Item, Overview, overview
+from vault_council._rules.plans import tasks_of
 from vault_council._rules.words import answer_to
 from vault_kit import _inert as inert
 from vault_kit._inert import without_gaps
@@ -47,7 +48,8 @@ class Briefing:
         self._gate = Gate(session.vault.index, facts, clearance)
         self.seen: Overview = overview(facts, decide(facts, time.time()), self._projects)
         self.items = {item.id: item for item in (*self.seen.plans, *self.seen.tasks)}
-        attempts = {id_: task.started for id_, task in facts.tasks.items()}
+        attempts = {id_: task.started for id_, task in facts.live.items()}
+        attempts |= {id_: task.attempt for id_, task in facts.resting.tasks.items()}
         self._states = {i: f"{item.status} {attempts.get(i, 0)}" for i, item in self.items.items()}
 
     def changed_since(self, cursor: str) -> list[str]:
@@ -123,7 +125,7 @@ class Briefing:
 
     def tasks_of_plan(self, plan: Item) -> dict[str, object]:
         """Enough of each to judge the split by."""
-        tasks = [each for each in self._survey.facts.tasks.values() if each.plan == plan.path]
+        tasks = tasks_of(self._survey.facts.plans[plan.id], self._survey.facts)
         cards = [
             self.row(self.items[task.id])
             | {"scope": task.note.scope, "depends_on": [each.task_id for each in task.dependencies]}

@@ -15,6 +15,7 @@ from vault_council._knowledge import playbooks
 from vault_council._notes.knowledge_kinds import Decree
 from vault_council._rules import decide as rules
 from vault_council._rules.facts import Facts, PlanFacts
+from vault_council._rules.overview import view_of
 from vault_council._rules.splitting import MAX_STEPS
 from vault_kit import _inert as inert
 from vault_kit._edit import Changes, new_note, set_properties
@@ -69,7 +70,7 @@ def dispatch(session: Session, names: Sequence[str]) -> dict[str, str]:
     decision, fates = rules.decide(facts, time.time()), {}
     for work in [find_work(facts, name) for name in names]:
         is_plan = isinstance(work, PlanFacts)
-        status = (decision.plans if is_plan else decision.views)[work.id].status
+        status = (decision.plans[work.id] if is_plan else view_of(work.id, facts, decision)).status
         if status in ("draft", "failed", "cancelled") or (is_plan and status == "review"):
             asked = "approved" if status == "review" else "ready"
             changes: Changes = {"status": asked, "attempt": work.started or None}
@@ -104,8 +105,10 @@ def decide(
 
 def _drafted_already(session: Session, facts: Facts, card: Card) -> tuple[str, str] | None:
     """A call that was cut off is sent again, and must not make a second task."""
-    for task in facts.tasks.values():
-        named = title_of(task.page.path) == file_name(card.title)
+    name = file_name(card.title)
+    resting = [id_ for id_, each in facts.resting.tasks.items() if title_of(each.path) == name]
+    for task in (facts.tasks[id_] for id_ in (*resting, *facts.live)):
+        named = title_of(task.page.path) == name
         if named and task.note and task.note.status == "draft" and not task.started:
             body = inert.without_gaps(session.vault.index.read(task.page.path).body).split()
             if body == [

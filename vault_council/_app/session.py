@@ -27,7 +27,11 @@ class Session:
         records = Records(self.home)
         held = dict.fromkeys(records.holds.all(), float("inf"))
         gatherer = Gatherer(self.vault, records, self.bench, remember=False)
-        return gatherer.gather(time.time(), retry_at=held)
+        resting = self.vault.dormitory.resting
+        survey = gatherer.gather(time.time(), retry_at=held)
+        if survey.facts.resting is resting:
+            gatherer.audit.save()  # so that the next command need not list every ref
+        return survey
 
 
 @contextmanager
@@ -47,12 +51,12 @@ def find_work(facts: Facts, name: str) -> TaskFacts | PlanFacts:
 def find_task(facts: Facts, name: str) -> TaskFacts:
     """By its id, or by its note's name or path."""
     wanted = fold(next(iter(link_targets(name)), "")).removesuffix(".md")
-    tasks = list(facts.tasks.values())
-    found = [task for task in tasks if fold(task.id) == wanted] or [
-        task
-        for task in tasks
-        if f"/{fold(task.page.path)}".endswith(f"/{wanted}.md") and task.missing_since is None
+    paths = {id_: task.path for id_, task in facts.resting.tasks.items()}
+    paths |= {id_: t.page.path for id_, t in facts.live.items() if t.missing_since is None}
+    named = [id_ for id_ in facts.tasks if fold(id_) == wanted] or [
+        id_ for id_, path in paths.items() if f"/{fold(path)}".endswith(f"/{wanted}.md")
     ]
+    found = [facts.tasks[id_] for id_ in named]
     if len(found) > 1:
         ids = ", ".join(task.id for task in found)
         raise CouncilError(f"Several tasks are called {name}. Use one of the ids {ids}.")

@@ -32,6 +32,7 @@ from vault_council._rules.decide import decide
 from vault_council._rules.facts import Facts, TaskFacts
 from vault_council._rules.identity import next_id
 from vault_council._rules.lifecycle import assess, is_merged, is_running, request
+from vault_council._rules.overview import view_of
 from vault_council._rules.schedule import load_of
 from vault_kit import _inert as inert
 from vault_kit._body import Body
@@ -67,7 +68,7 @@ def new_task(session: Session, card: Card, project: str | None = None) -> tuple[
         "\n".join(f"- [ ] {inert.line(c)}" for c in card.criteria),
     ]
     with session.home.id_counter() as counter:
-        task_id = next_id([counter.read_text(), *survey.facts.tasks])
+        task_id = next_id([counter.read_text(), survey.facts.resting.highest, *survey.facts.live])
         counter.write_text(task_id)
     properties: Changes = {
         "council": "task",
@@ -116,7 +117,10 @@ def why(session: Session, name: str) -> list[str]:
     if plan := decide(facts, time.time()).plans.get(name.upper()):
         return [f"{name.upper()} is {plan.status}. {plan.why}"]
     task = find_task(facts, name)
-    view, wish = decide(facts, time.time()).views[task.id], assess(task, float("inf")).wish
+    view, wish = (
+        view_of(task.id, facts, decide(facts, time.time())),
+        assess(task, float("inf")).wish,
+    )
     lines = [f"{task.id} is {view.status}. {view.why}"]
     if task.latest and not wish:
         body = Body(session.vault.index.read(task.latest.page.path).body)
@@ -222,7 +226,7 @@ def revert(session: Session, name: str) -> str:
     """Returns the id of the task that undoes it."""
     task = _merged(session, name)
     link = wikilink(task.page.path)
-    for other in session.survey().facts.tasks.values():
+    for other in session.survey().facts.live.values():
         if other.reverts == task.id and not (is_merged(other) or request(other) == "cancelled"):
             raise CouncilError(f"{other.id} reverts {task.id} already. `council status` shows it.")
     title, privacy = (

@@ -40,7 +40,7 @@ class Lines:
             say(self._heading)
             self._heading = ""
         acted_on = {getattr(action, "task_id", None) for action in decision.actions}
-        for row in board.rows(survey.facts, decision):
+        for row in board.live_rows(survey.facts, decision):
             last = self._shown.get(row.id)
             same_run = last is not None and last[0] == row.status == "running"
             passing = same_run or (row.id in acted_on and row.status != "running")

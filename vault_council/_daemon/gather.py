@@ -3,16 +3,20 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TypeVar
 
+from vault_council._daemon.audit import Audit
+from vault_council._daemon.bedtime import Premises, claims
 from vault_council._daemon.bench import Bench
 from vault_council._daemon.executors import executor_facts
 from vault_council._daemon.knowledge_facts import read_decisions, read_lessons, read_plans, tied
 from vault_council._daemon.meeting_facts import read_meetings, read_minutes, run_of
 from vault_council._daemon.problems import problems, project_trouble
 from vault_council._daemon.record_facts import with_records
-from vault_council._daemon.records import Records, Sightings
+from vault_council._daemon.records import Records
 from vault_council._daemon.repos import RepoFacts, Repos
+from vault_council._daemon.sightings import LastSeen
 from vault_council._daemon.task_facts import TaskReader
 from vault_council._daemon.vault import Vault
 from vault_council._home import this_machine
@@ -22,9 +26,12 @@ from vault_council._notes.fields import strictest
 from vault_council._notes.kinds import Question, Report, Task
 from vault_council._repo.workspace import leases
 from vault_council._rules import facts as f
-from vault_council._rules.identity import Candidate, Identities, Sighting, id_order, identify
+from vault_council._rules.identity import Candidate, Identities, Sighting, highest_id, identify
+from vault_council._rules.resting import Tasks
 from vault_council._rules.routing import privacy_of
 from vault_council._rules.trust import with_trust
+
+FEW_AT_REST = 100
 
 Filed = TypeVar("Filed", Report, Question)
 
@@ -46,44 +53,84 @@ class Gatherer:
         self._bench = bench
         self._remember = remember
         self._machine = this_machine().name
+        self._last_seen = LastSeen(records.sightings)
+        self._has_gathered = False
+        self.audit = Audit(vault.dormitory)
 
     def gather(
         self, now: float, busy: Collection[str] = (), retry_at: Mapping[str, float] | None = None
     ) -> Survey:
-        vault = self._vault
-        allowed = load_allowed(vault.home)
-        catalog = self._vault.cataloguer.catalog(allowed)
-        repos = {
-            key: self.repos.facts(allowed.repos[key], project.settings.base)
-            for key, project in catalog.projects.items()
-        }
+        allowed, leased = load_allowed(self._vault.home), leases(self._vault.home)
+        self._wake_the_named(allowed, {*busy, *leased})
+        while True:
+            survey = self._survey(allowed, leased, busy, retry_at or {}, now)
+            premises = Premises(self._vault, survey.catalog, survey.facts)
+            if not self._vault.dormitory.wake_unless(premises.holds):
+                self._vault.has_looked = True
+                return survey
+
+    def _wake_the_named(self, allowed: Allowed, at_work: set[str]) -> None:
+        """Wakes each resting task that a note, a record or a ref says something new about."""
+        dormitory, records = self._vault.dormitory, self._records
+        resting, catalog = dormitory.resting, self._vault.cataloguer.catalog(allowed)
+        named = claims(catalog, lambda path: getattr(resting.by_path.get(path), "id", None))
+        runs = (
+            id_
+            for id_, run in records.runs.all().items()
+            if id_ in resting.tasks
+            and not (run.closed and run.number == resting.tasks[id_].last_run)
+        )
+        dormitory.wake([*named, *runs, *at_work, *records.merges.all(), *records.holds.all()])
+        places = repos_of(catalog, allowed)
+        # While few rest, git is asked about all. Later it is left to the daemon's spare time.
+        few = len(dormitory.resting.tasks) <= FEW_AT_REST
+        if few or not self._has_gathered:
+            for key in places if few else self.audit.due(places):
+                self.audit.compare(key, self.repos.facts(*places[key]))
+        self._has_gathered = True
+
+    def _survey(
+        self,
+        allowed: Allowed,
+        leased: Collection[str],
+        busy: Collection[str],
+        retry_at: Mapping[str, float],
+        now: float,
+    ) -> Survey:
+        vault, resting = self._vault, self._vault.dormitory.resting
+        catalog = replace(vault.cataloguer.catalog(allowed), at_rest=resting.by_path)
+        reports, questions = _by_attempt(catalog.reports), _by_attempt(catalog.questions)
+        identities, repos = self._identify(catalog, allowed, reports, now)
         troubles = {
             key: project_trouble(
                 key, catalog, repos.get(key), self._machine, self._bench.confinement
             )
             for key in catalog.project_notes
         }
-        reports, questions = _by_attempt(catalog.reports), _by_attempt(catalog.questions)
-        identities = self._identify(catalog, reports, repos, now)
         reader = TaskReader(self._vault, catalog, identities.sightings, now)
         plans, plan_copies = read_plans(vault, catalog, reader, self._records.plans.all(), now)
         decisions = read_decisions(vault, catalog, allowed, now)
         superseded = {d.page.path: d.name for d in decisions if d.status == "superseded"}
-        leased, tasks, retry_at = leases(vault.home), {}, retry_at or {}
+
+        def completed(task: f.TaskFacts) -> f.TaskFacts:
+            return replace(
+                with_records(tied(task, vault, plans, superseded), self._records, self._is_running),
+                frozen=troubles[task.project].freezes(task),
+                leased=task.id in leased,
+                hold=self._hold(task.id, retry_at),
+                busy=task.id in busy,
+            )
+
+        live: dict[str, f.TaskFacts] = {}
+        tasks = Tasks(live, resting, lambda rested: completed(reader.read_resting(rested)))
         for id_, seen in reader.sightings.items():
             branch = repos.get(seen.project, RepoFacts()).branches.get(id_, f.Branch())
             task = reader.read(id_, reports.get(id_, []), questions.get(id_, []), branch)
-            tasks[id_] = replace(
-                with_records(tied(task, vault, plans, superseded), self._records, self._is_running),
-                frozen=troubles[seen.project].freezes(task),
-                leased=id_ in leased,
-                hold=self._hold(id_, retry_at),
-                busy=id_ in busy,
-            )
-        for id_, task in tasks.items():
+            live[id_] = completed(task)
+        for id_, task in live.items():
             if fixed := tasks.get(str(task.page.properties.get("fixes")).partition("/")[0]):
                 source = privacy_of(fixed) if fixed.note else "public"
-                tasks[id_] = replace(task, inherited=strictest(task.inherited, source))
+                live[id_] = replace(task, inherited=strictest(task.inherited, source))
         plans = {
             id_: replace(
                 each, run=self._planning(id_), hold=self._hold(id_, retry_at), busy=id_ in busy
@@ -122,41 +169,50 @@ class Gatherer:
 
     def vault_was_unreadable(self, now: float) -> None:
         """A note counts as deleted only after it has been missing from a readable vault."""
-        sightings = {
-            id_: seen if seen.missing_since is None else replace(seen, missing_since=now)
-            for id_, seen in self._last_seen().items()
-        }
-        self._records.sightings.put("tasks", Sightings(tasks=sightings))
-
-    def _last_seen(self) -> dict[str, Sighting]:
-        return (self._records.sightings.get("tasks") or Sightings()).tasks
+        before = self._last_seen.but_for(())
+        missing = {id_: seen for id_, seen in before.items() if seen.missing_since is not None}
+        self._last_seen.update(
+            missing, {id_: replace(seen, missing_since=now) for id_, seen in missing.items()}
+        )
 
     def _identify(
         self,
         catalog: Catalog,
+        allowed: Allowed,
         reports: Mapping[str, list[Found[Report]]],
-        repos: Mapping[str, RepoFacts],
         now: float,
-    ) -> Identities:
-        last_seen, runs = self._last_seen(), self._records.runs.all()
+    ) -> tuple[Identities, dict[str, RepoFacts]]:
+        resting = self._vault.dormitory.resting
+        last_seen, runs = self._last_seen.but_for(resting.tasks), self._records.runs.all()
         reported = {id_: self._linked_by(found[-1]) for id_, found in reports.items()}
-        have_run = {*reported, *runs, *(id_ for repo in repos.values() for id_ in repo.branches)}
         with self._vault.home.id_counter() as counter:
             given = counter.read_text()
-            candidates = list(map(_candidate, catalog.tasks))
-            identities = identify(candidates, last_seen, reported, [given, *have_run], now)
-            highest = max([given, *identities.sightings], key=id_order)
+            used = [given, resting.highest, *self.audit.highest_ids, *runs]
+            identities = identify(
+                list(map(_candidate, catalog.tasks)), last_seen, reported, used, now
+            )
+            highest = highest_id([given, *identities.sightings])
             if self._remember and highest != given:
                 counter.write_text(highest)
+        repos = {
+            key: self.repos.facts(
+                *place, [i for i, s in identities.sightings.items() if s.project == key]
+            )
+            for key, place in repos_of(catalog, allowed).items()
+        }
+
+        def has_run(id_: str) -> bool:
+            return id_ in reported or id_ in runs or any(id_ in r.branches for r in repos.values())
+
         # While a project's own note is away, as in an unmounted vault, nothing counts as deleted.
         identities.sightings = {
             id_: seen if seen.project in catalog.project_notes else last_seen.get(id_, seen)
             for id_, seen in identities.sightings.items()
-            if seen.missing_since is None or id_ in have_run
+            if seen.missing_since is None or has_run(id_)
         }
         if self._remember:
-            self._records.sightings.put("tasks", Sightings(tasks=identities.sightings))
-        return identities
+            self._last_seen.update(last_seen, identities.sightings)
+        return identities, repos
 
     def _linked_by(self, report: Found[Report]) -> Sighting:
         assert report.note
@@ -180,6 +236,11 @@ class Gatherer:
     def _memory_typed(self, catalog: Catalog, key: str, now: float) -> float:
         entry = self._vault.index.entries.get(f"{catalog.folder_of(key)}/Memory.md")
         return self._vault.page(entry, now).typed_at if entry else 0
+
+
+def repos_of(catalog: Catalog, allowed: Allowed) -> dict[str, tuple[Path, str]]:
+    """Each project's, with its base."""
+    return {key: (allowed.repos[key], each.settings.base) for key, each in catalog.projects.items()}
 
 
 def _candidate(found: Found[Task]) -> Candidate:

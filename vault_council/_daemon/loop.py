@@ -9,13 +9,16 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from math import inf
 
 from vault_council._daemon import executors, notices
+from vault_council._daemon.bedtime import ready_to_rest
 from vault_council._daemon.bench import Bench
-from vault_council._daemon.gather import Gatherer, Survey
+from vault_council._daemon.gather import Gatherer, Survey, repos_of
 from vault_council._daemon.perform import Performer
 from vault_council._daemon.record_facts import awaited_jobs
 from vault_council._daemon.records import Records
+from vault_council._daemon.repos import RepoFacts, ask
 from vault_council._daemon.setbacks import Setbacks
 from vault_council._daemon.vault import Vault
 from vault_council._daemon.views import Views
@@ -31,6 +34,8 @@ from vault_kit._watcher import Watcher
 HOLD_SECONDS = 1.0  # how long a replaced note is watched for an editor's late write
 _JOB_POLL_SECONDS = 0.025
 _IDLE_POLL_SECONDS = 1.0  # refs and allowed settings give no events
+_TIDY_SECONDS = 1.0
+_AUDITED_A_SECOND = 300  # resting tasks, whose refs may have been changed by hand
 _THREADS = 8
 
 Observer = Callable[[Survey, do.Decision], None]
@@ -97,6 +102,9 @@ class Daemon:
         self._views = Views(self.vault)
         self._threads = threads or ThreadPoolExecutor(_THREADS)
         self._busy: dict[str, Future[object]] = {}
+        self._audits: dict[str, Future[RepoFacts]] = {}
+        self._audited_at = 0.0
+        self._tidy_at: float | None = None
         compile_templates(
             "prompts/task.md",
             "prompts/resume.md",
@@ -136,8 +144,33 @@ class Daemon:
         self._act(decision.actions, survey, now)
         dropped = self._setbacks.drop_outdated(decision.actions, self._busy, now)
         if not (acted := dropped or bool(decision.actions)):
-            self._views.refresh(survey, decision, now)
+            self._tidy(survey, decision, now)
         return Round(survey, decision, acted)
+
+    def _tidy(self, survey: Survey, decision: do.Decision, now: float) -> None:
+        """Nobody waits for this, so while work is under way it is done only now and then."""
+        self._tidy_at = min(self._tidy_at or inf, now + _TIDY_SECONDS)
+        if now < self._tidy_at and not (decision.settled and not self._busy):
+            return decision.wake(self._tidy_at, unsettled=False)
+        self._tidy_at = None
+        self._views.refresh(survey, decision, now)
+        if tired := list(ready_to_rest(self.vault, survey.catalog, survey.facts, decision)):
+            self.vault.put_to_rest(tired, now)
+        self.vault.dormitory.save()
+        self._gatherer.audit.save()
+        return self._begin_audits(survey, decision, now)
+
+    def _begin_audits(self, survey: Survey, decision: do.Decision, now: float) -> None:
+        places = repos_of(survey.catalog, survey.allowed)
+        due = [key for key in self._gatherer.audit.due(places) if key not in self._audits]
+        pause = len(self.vault.dormitory.resting.tasks) / _AUDITED_A_SECOND
+        if due and self._audited_at <= now < self._audited_at + pause:
+            return decision.wake(self._audited_at + pause, unsettled=False)
+        for key in due:
+            self._audited_at = now
+            self._audits[key] = self._threads.submit(ask, *places[key])
+            self._audits[key].add_done_callback(lambda _: self._woken.set())
+        return None
 
     def vault_was_unreadable(self, now: float) -> None:
         self._gatherer.vault_was_unreadable(now)
@@ -166,6 +199,8 @@ class Daemon:
         for task_id in [task_id for task_id, future in self._busy.items() if future.done()]:
             self._setbacks.record(task_id, self._busy.pop(task_id).exception(), now)
             self._gatherer.repos.forget()
+        for key in [key for key, future in self._audits.items() if future.done()]:
+            self._gatherer.audit.compare(key, self._audits.pop(key).result())
 
     def _act(self, actions: list[do.Action], survey: Survey, now: float) -> None:
         failed: set[str] = set()
@@ -217,10 +252,14 @@ class Daemon:
 
     def _sleep(self, survey: Survey, wake_at: float | None, allowed: object) -> None:
         runner, jobs = self._bench.runner, awaited_jobs(survey.facts, self._records)
-        until = time.time() + self._watcher.seconds_to_rescan()
-        until = min(until, wake_at or until)
+        seconds = self._watcher.seconds_to_rescan()
+        seconds = min(seconds, wake_at - time.time()) if wake_at else seconds
+        # The wall clock can be set back, and the steady one stands still while a laptop sleeps.
+        wall, steady = time.time() + seconds, time.monotonic() + seconds
         tick = _JOB_POLL_SECONDS if jobs else _IDLE_POLL_SECONDS
-        while (left := until - time.time()) > 0 and not self._woken.wait(min(left, tick)):
+        while (left := min(wall - time.time(), steady - time.monotonic())) > 0:
+            if self._woken.wait(min(left, tick)):
+                return
             moved = self._gatherer.repos.have_moved() or self._allowed_stamp() != allowed
             if moved or not all(map(runner.is_running, jobs)):
                 return

@@ -42,7 +42,7 @@ class Notifier:
         waiting = list(needs(self._vault, survey, decision, ours))
         told = (self._store.get("told") or _Told()).keys
         # A task may leave a status and come back to it, as when sync removes its note for a moment.
-        work = {*survey.facts.tasks, *survey.facts.plans}
+        work = {*survey.facts.live, *survey.facts.plans}
         keys = {need.key for need in waiting} | {k for k in told if k.partition(" ")[0] in work}
         if keys != told:
             self._store.put("told", _Told(keys=keys))

@@ -12,6 +12,7 @@ from vault_council._rules import facts as f
 from vault_council._rules.complexity import outline
 from vault_council._rules.identity import Sighting
 from vault_council._rules.lifecycle import is_merged
+from vault_council._rules.resting import Rested
 from vault_kit._links import fold, title_of
 
 
@@ -22,6 +23,7 @@ class TaskReader:
         self.sightings = {i: s for i, s in sightings.items() if s.project in catalog.project_notes}
         self._vault = vault
         self._now = now
+        self._resting = vault.dormitory.resting
         self._notes = {found.path: found for found in catalog.tasks}
         self._ids = {fold(id_): id_ for id_ in self.sightings}
         self._at_path = {s.path: i for i, s in self.sightings.items() if s.missing_since is None}
@@ -39,6 +41,27 @@ class TaskReader:
         branch: f.Branch,
     ) -> f.TaskFacts:
         seen = self.sightings[task_id]
+        found = self._notes.get(seen.path) if seen.missing_since is None else None
+        return self._read(task_id, seen, found, reports, questions, branch)
+
+    def read_resting(self, task: Rested) -> f.TaskFacts:
+        read = self._vault.cataloguer.read_aside
+        found = next(iter(read([task.path], Task, task.project)), None)
+        reports = read(task.reports, Report, task.project)
+        questions = read(task.questions, Question, task.project)
+        seen, branch = Sighting(task.project, task.path), f.Branch(*task.branch)
+        facts = self._read(task.id, seen, found, reports, questions, branch)
+        return replace(facts, last_run=task.last_run)
+
+    def _read(
+        self,
+        task_id: str,
+        seen: Sighting,
+        found: Found[Task] | None,
+        reports: Sequence[Found[Report]],
+        questions: Sequence[Found[Question]],
+        branch: f.Branch,
+    ) -> f.TaskFacts:
         task = f.TaskFacts(
             task_id,
             seen.project,
@@ -49,7 +72,6 @@ class TaskReader:
             questions=tuple(map(self.asked, questions)),
             branch=branch,
         )
-        found = self._notes.get(seen.path) if seen.missing_since is None else None
         return self._with_note(task, found) if found else task
 
     def _with_note(self, task: f.TaskFacts, found: Found[Task]) -> f.TaskFacts:
@@ -85,7 +107,17 @@ class TaskReader:
     def _dependency(self, link: str, source: str) -> f.Dependency:
         path = self._vault.index.links.resolve(link, source)
         linked = self._at_path.get(path) if path else self._deleted.get(fold(link.split("/")[-1]))
-        return f.Dependency(link, linked or self._ids.get(fold(link)), path is not None)
+        if (rested := self._resting.by_path.get(path or "")) and rested.path == path:
+            linked = rested.id
+        return f.Dependency(link, linked or self._by_id(link), path is not None)
+
+    def _by_id(self, link: str) -> str | None:
+        if link.upper() in self._resting.tasks:
+            return link.upper()
+        wanted = fold(link)
+        return self._ids.get(wanted) or next(
+            (id_ for id_ in self._resting.tasks if id_.lower() == wanted), None
+        )
 
     def _attempt(self, found: Found[Report], is_latest: bool) -> f.Attempt:
         assert found.note

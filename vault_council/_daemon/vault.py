@@ -1,13 +1,15 @@
 """The vault as the daemon sees it: catalogued notes, when each was typed in, and safe writes."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
+from vault_council._daemon.dormitory import Dormitory
 from vault_council._home import VaultHome
 from vault_council._notes.catalog import Cataloguer
 from vault_council._rules.facts import Page
-from vault_council._rules.words import QUIET_SECONDS
+from vault_council._rules.resting import Rested
+from vault_council._rules.words import QUIET_SECONDS, SETTLE_SECONDS
 from vault_kit._body import Body
 from vault_kit._index import Entry, Index
 from vault_kit._properties import NoteError
@@ -26,13 +28,40 @@ class Vault:
         self.writer = Writer(home.vault, hold_seconds)
         self._seen: dict[str, dict[str, tuple[Hashable, float]]] = {}
         self._readings: dict[str, tuple[str, object]] = {}
+        self.dormitory = Dormitory(home.root / "resting", self.index, self.cataloguer.update)
+        self.cataloguer.update(self.index.entries.keys() - self.dormitory.resting.by_path.keys())
+        self.has_looked = False  # from then on, a change to a note is one that we witness
+        self._stirred: set[str] = set()  # resting notes that we saw change
 
     def take_in(self, paths: set[str]) -> bool:
         """Of paths that the index has read again. Tells whether any may be ours."""
         for gone in (path for path in paths if path not in self.index.entries):
             self._seen.pop(gone, None)
             self._readings.pop(gone, None)
-        return self.cataloguer.update(paths)
+        rested = self.dormitory.resting.by_path
+        self.dormitory.wake_edited(paths)
+        awake = {path for path in paths if path not in self.dormitory.resting.by_path}
+        for path in awake if self.has_looked else ():
+            if path in rested and path in self.index.entries and path not in self._seen:
+                self._witness(path, rested[path])
+        return self.cataloguer.update(awake)
+
+    def put_to_rest(self, tasks: Collection[Rested], now: float) -> None:
+        self.dormitory.put(tasks)
+        for path in (path for each in tasks for path in each.notes):
+            self.cataloguer.set_aside([path])
+            self._readings.pop(path, None)
+            self._stirred.discard(path)
+            moments = [at for _, at in self._seen.get(path, {}).values()]
+            if max([self.index.entries[path].modified, *moments]) < now - SETTLE_SECONDS:
+                self._seen.pop(path, None)
+
+    def _witness(self, path: str, task: Rested) -> None:
+        """What its parts were is forgotten, so each may have changed just now."""
+        place = task.notes.index(path)
+        if self.index.entries[path].digest != task.digests[place]:
+            self._seen[path] = {"body": (task.bodies[place], 0), "save": (task.digests[place], 0)}
+            self._stirred.add(path)
 
     def refresh(self, *paths: str) -> None:
         self.take_in(self.index.refresh(paths))
@@ -43,7 +72,9 @@ class Vault:
         A change that we witness dates from now, since sync keeps the other device's times.
         """
         seen = self._seen.setdefault(entry.path, {})
-        if part not in seen:
+        if part not in seen and entry.path in self._stirred:
+            seen[part] = value, now
+        elif part not in seen:
             seen[part] = value, min(now, entry.body_modified if body else entry.modified)
         elif seen[part][0] != value or seen[part][1] > now:  # or the clock was set back
             seen[part] = value, now

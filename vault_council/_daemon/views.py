@@ -14,8 +14,8 @@ from vault_council._rules.actions import Decision
 from vault_council._rules.facts import Facts, PlanFacts
 from vault_council._rules.identity import id_order
 from vault_council._rules.meetings import open_questions
-from vault_council._rules.overview import overview
-from vault_council._rules.plans import progress, tasks_of
+from vault_council._rules.overview import overview, view_of
+from vault_council._rules.plans import live_tasks_of, progress, tasks_of
 from vault_council._rules.savings import Merge, Savings, savings
 from vault_council._rules.words import QUIET_SECONDS, answer_to
 from vault_kit._edit import Changes, new_note, set_properties
@@ -51,7 +51,7 @@ class Views:
         with suppress(OSError):
             digests.write(self._vault, survey, decision, now, saved)
         self._notifier.tell(survey, decision)
-        for path, text, properties in _views(survey, decision, saved):
+        for path, text, properties in _views(self._vault, survey, decision, saved):
             entry = self._vault.index.entries.get(path)
             if entry and self._published.get(path) == (text, entry.digest):
                 continue
@@ -70,7 +70,7 @@ class Views:
 
 
 def _views(
-    survey: Survey, decision: Decision, saved_in: digests.SavingsOf
+    vault: Vault, survey: Survey, decision: Decision, saved_in: digests.SavingsOf
 ) -> Iterator[tuple[str, str, Changes]]:
     facts, catalog = survey.facts, survey.catalog
     ours = [
@@ -98,7 +98,14 @@ def _views(
     for plan in facts.plans.values():
         if plan.project in ours and any(split.outcome == "done" for _, split in plan.splits):
             path = progress_path(catalog.folder_of(plan.project), plan.id)
-            yield path, _progress(plan, facts, decision), {}
+            entry, so_far = vault.index.entries.get(path), progress(plan, facts)
+            # A task rests only once the views show how it ended.
+            if (
+                live_tasks_of(plan, facts)
+                or not entry
+                or entry.properties.get("progress") != so_far
+            ):
+                yield path, _progress(plan, facts, decision), {"progress": so_far}
 
 
 def _headline(saved: Savings) -> Changes:
@@ -120,7 +127,7 @@ def _progress(plan: PlanFacts, facts: Facts, decision: Decision) -> str:
             "node": node[task.id],
             "path": task.page.path,
             "label": f"{task.id} {title_of(task.page.path)}"[:50],
-            "status": decision.views[task.id].status,
+            "status": view_of(task.id, facts, decision).status,
             "after": [node[each.task_id] for each in task.dependencies if each.task_id in node],
         }
         for task in tasks

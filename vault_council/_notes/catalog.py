@@ -1,6 +1,7 @@
 """Sorts the vault's notes by project and kind."""
 
 import posixpath
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
@@ -92,12 +93,13 @@ class Catalog:
     specs: dict[str, str | None] = field(default_factory=dict)  # path -> project; None for all
     owners: dict[str, str] = field(default_factory=dict)  # path -> project
     kinds: dict[str, str | None] = field(default_factory=dict)  # by path
+    at_rest: Container[str] = ()  # the notes of resting tasks, which are in none of the above
 
     def folder_of(self, project: str) -> str:
         return posixpath.dirname(self.project_notes[project].path)
 
     def kind_of(self, path: str) -> str | None:
-        return self.kinds.get(path)
+        return "resting" if path in self.at_rest else self.kinds.get(path)
 
     def settings_of(self, project: str) -> Project:
         """Those in effect. A project that is not bound here has only the harmless ones."""
@@ -157,7 +159,7 @@ class Cataloguer:
         self._index = index
         self._properties: dict[str, dict[str, Value]] = {}  # of the notes that may be ours
         self._parsed: dict[str, Found[Properties]] = {}
-        self.update(set(index.entries))
+        self._last: tuple[Allowed, Catalog] | None = None
 
     def update(self, paths: set[str]) -> bool:
         """Takes in changed paths, and tells whether any of them may be ours."""
@@ -170,9 +172,27 @@ class Cataloguer:
             if entry and (marked or is_inside(path, ROOT)):
                 self._properties[path] = entry.properties
                 ours = True
+        self._last = None if paths else self._last  # a link may reach another note now
         return ours
 
+    def set_aside(self, paths: Iterable[str]) -> None:
+        """Until they are updated."""
+        for path in paths:
+            self._parsed.pop(path, None)
+            self._properties.pop(path, None)
+            self._last = None
+
+    def read_aside(self, paths: Iterable[str], kind: type[Kind], project: str) -> list[Found[Kind]]:
+        entries = filter(None, map(self._index.entries.get, paths))
+        found = [self._parse(entry, entry.properties, kind, project) for entry in entries]
+        return [each for each in found if each.note]
+
     def catalog(self, allowed: Allowed) -> Catalog:
+        if self._last is None or self._last[0] != allowed:
+            self._last = allowed, self._sort(allowed)
+        return self._last[1]
+
+    def _sort(self, allowed: Allowed) -> Catalog:
         catalog = Catalog()
         paths = sorted(self._properties, key=lambda path: (len(path), path))  # originals first
         for path in paths:
@@ -257,9 +277,8 @@ class Cataloguer:
         by_name = fold(name) in (fold(project.key), fold(title_of(project.path)))
         return by_name or self._index.links.resolve(name, source) == project.path
 
-    def _as_typed(self, path: str) -> dict[str, Value]:
+    def _as_typed(self, path: str, properties: dict[str, Value]) -> dict[str, Value]:
         """To YAML, `answer: option #2` ends at the `#`. The person meant all of it."""
-        properties = self._properties[path]
         for name in properties.keys() & {"answer", "feedback", "follow_up"}:
             with suppress(OSError, ValueError):
                 if rest := comment_after(self._index.text(path), name):
@@ -268,11 +287,22 @@ class Cataloguer:
 
     def _found(self, path: str, kind: type[Kind], project: str | None = None) -> Found[Kind]:
         entry, known = self._index.entries[path], self._parsed.get(path)
-        if known and known.project == project and isinstance(known.note, kind):
-            return Found(entry, known.note, known.problem, project)
-        note, problem = (None, entry.error) if entry.error else kind.read(self._as_typed(path))
-        self._parsed[path] = found = Found(entry, note, problem, project)
+        if (
+            known
+            and known.entry is entry
+            and known.project == project
+            and isinstance(known.note, kind)
+        ):
+            return known  # type: ignore[return-value]
+        self._parsed[path] = found = self._parse(entry, self._properties[path], kind, project)
         return found
+
+    def _parse(
+        self, entry: Entry, properties: dict[str, Value], kind: type[Kind], project: str | None
+    ) -> Found[Kind]:
+        if entry.error:
+            return Found(entry, None, entry.error, project)
+        return Found(entry, *kind.read(self._as_typed(entry.path, properties)), project)
 
 
 def _last_read(found: Found[Kind], kind: type[Kind]) -> Kind | None:

@@ -49,6 +49,20 @@ def next_id(taken: Iterable[str]) -> str:
     return f"T-{max(map(_number, taken), default=0) + 1:03}"
 
 
+def highest_id(ids: Iterable[str]) -> str:
+    return max(ids, key=id_order, default="")
+
+
+def shard_of(task_id: str) -> str:
+    """The name of a hundred neighbouring ids."""
+    return task_id[2:-2] if task_id[2:].isdigit() and len(task_id) > 4 else "other"
+
+
+def original_of(path: str) -> str:
+    """The note of which this may be a sync conflict's copy."""
+    return _CONFLICT_COPY.sub("", path)
+
+
 def identify(
     candidates: Sequence[Candidate],
     last_seen: Mapping[str, Sighting],
@@ -72,8 +86,9 @@ def identify(
     for each in nameless:
         if each.path in by_path or not (each.readable and each.project):
             continue
-        original = _CONFLICT_COPY.sub("", each.path)
-        if copied := next((i for i, h in holders.items() if h.path == original != each.path), None):
+        original = original_of(each.path)
+        rivals = holders.items() if original != each.path else ()
+        if copied := next((i for i, holder in rivals if holder.path == original), None):
             copies[each.path] = copied
         elif moved := next((i for i, seen in unplaced.items() if _has_moved(seen, each)), None):
             holders[moved] = each
@@ -138,5 +153,4 @@ def _gone(seen: Sighting, now: float) -> Sighting:
 
 
 def _number(task_id: str) -> int:
-    found = re.fullmatch(r"T-(\d+)", task_id)
-    return int(found[1]) if found else 0
+    return int(task_id[2:]) if task_id.startswith("T-") and task_id[2:].isdecimal() else 0

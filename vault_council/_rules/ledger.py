@@ -1,17 +1,16 @@
 """Every call that an executor was paid for, as the notes record it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from vault_council._notes.kinds import Metered
 from vault_council._rules.facts import ExecutorFacts, Facts, TaskFacts
+from vault_council._rules.resting import Rested
 
 Kind = Literal["attempt", "review", "plan", "meeting"]
 
 
-@dataclass(frozen=True)
-class Spend:
+class Spend(NamedTuple):
     kind: Kind
     project: str
     executor: str
@@ -22,8 +21,18 @@ class Spend:
     usd: float | None
 
 
-def spends(facts: Facts) -> Iterator[Spend]:
-    for task in facts.tasks.values():
+def spends_since(facts: Facts, moment: float) -> Iterator[Spend]:
+    def since(resting: list[Rested]) -> list[Spend]:
+        calls = (Spend._make(each) for task in resting for each in task.spends)
+        return [call for call in calls if call.started >= moment]
+
+    yield from facts.resting.total(("spends", moment), since)
+    yield from (call for call in live_spends(facts) if call.started >= moment)
+
+
+def live_spends(facts: Facts) -> Iterator[Spend]:
+    """All but those of resting tasks."""
+    for task in facts.live.values():
         yield from spends_on(task, facts.executors)
     for plan in facts.plans.values():
         for _, split in plan.splits:

@@ -3,10 +3,14 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
 
-from vault_council._rules.actions import Decision
+from vault_council._rules.actions import Decision, View
 from vault_council._rules.facts import ExecutorFacts, Facts, LessonFacts
+from vault_council._rules.identity import id_order
 from vault_council._rules.lifecycle import BY_ITSELF
+from vault_council._rules.resting import RESTING_STATUSES, Rested
 
 
 @dataclass(frozen=True)
@@ -22,17 +26,39 @@ class Item:
 
 @dataclass(frozen=True)
 class Overview:
-    tasks: list[Item]  # in id order
+    live: list[Item]  # in id order
+    resting: list[Rested]
     plans: list[Item]
     needs_you: list[Item]
     executors: list[tuple[ExecutorFacts, Counter[str]]]  # with its tasks' statuses
     lessons: list[LessonFacts]
 
+    @cached_property
+    def tasks(self) -> list[Item]:
+        return self.latest(self.count)
+
+    @property
+    def count(self) -> int:
+        return len(self.live) + len(self.resting)
+
+    def latest(self, most: int) -> list[Item]:
+        """In id order."""
+        resting = sorted(self.resting, key=lambda each: id_order(each.id))[-most:]
+        items = [Item(t.id, t.path, t.status, t.why, t.executor or "", t.report) for t in resting]
+        return sorted([*items, *self.live], key=lambda each: id_order(each.id))[-most:]
+
     def having(self, *statuses: str) -> list[Item]:
-        return [item for item in self.tasks if item.status in statuses]
+        among = self.live if set(statuses).isdisjoint(RESTING_STATUSES) else self.tasks
+        return [item for item in among if item.status in statuses]
+
+
+def view_of(task_id: str, facts: Facts, decision: Decision) -> View:
+    rested = facts.resting.tasks.get(task_id)
+    return View(rested.status, rested.why) if rested else decision.views[task_id]
 
 
 def overview(facts: Facts, decision: Decision, projects: Collection[str]) -> Overview:
+    resting = [each for each in facts.resting.tasks.values() if each.project in projects]
     tasks = []
     for id_, view in decision.views.items():
         task = facts.tasks[id_]
@@ -42,6 +68,7 @@ def overview(facts: Facts, decision: Decision, projects: Collection[str]) -> Ove
             act_in = asked[0] if asked and view.status == "blocked" else report
             executor = task.latest.report.author if task.latest else ""
             tasks.append(Item(id_, task.page.path, view.status, view.why, executor, act_in))
+    counts = Counter(map(attrgetter("executor", "status"), [*tasks, *resting]))
     plans = [
         Item(
             id_,
@@ -56,10 +83,11 @@ def overview(facts: Facts, decision: Decision, projects: Collection[str]) -> Ove
     waiting = ("blocked", "review", "failed")
     return Overview(
         tasks,
+        resting,
         plans,
         [i for i in (*plans, *tasks) if i.status in waiting and not i.why.startswith(BY_ITSELF)],
         [
-            (executor, Counter(item.status for item in tasks if item.executor == name))
+            (executor, Counter({status: n for (by, status), n in counts.items() if by == name}))
             for name, executor in sorted(facts.executors.items())
         ],
         [

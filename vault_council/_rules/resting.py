@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from vault_council._notes.fields import Privacy
+from vault_council._rules.identity import highest_id
 
 if TYPE_CHECKING:
     from vault_council._rules.facts import TaskFacts
@@ -30,7 +31,8 @@ class Rested(NamedTuple):
     attempt: int
     executor: str | None
     commit: str | None
-    reports: tuple[str, ...]  # paths, like the next
+    report: str | None  # the path of the latest
+    reports: tuple[str, ...]
     questions: tuple[str, ...]
     privacy: Privacy
     plan: str | None
@@ -40,6 +42,7 @@ class Rested(NamedTuple):
     spends: tuple[Plain, ...]
     merges: tuple[Plain, ...]
     fates: tuple[tuple[str, str], ...]  # a lesson's path, and what to count for it
+    bodies: tuple[str, ...]  # the digest of each note's
     # It rests for as long as these four hold.
     digests: tuple[str, ...]  # of its notes
     branch: Plain
@@ -57,12 +60,14 @@ class Resting:
     def __init__(self) -> None:
         self.tasks: dict[str, Rested] = {}
         self.by_path: dict[str, Rested] = {}  # of each of its notes
+        self.highest = ""  # of the ids that have rested
         self._totals: dict[Hashable, Any] = {}
 
     def changed(self, add: Collection[Rested] = (), remove: Collection[Rested] = ()) -> "Resting":
         new = Resting()
         new.tasks = self.tasks | {each.id: each for each in add}
         new.by_path = self.by_path | {path: each for each in add for path in each.notes}
+        new.highest = highest_id([self.highest, *(each.id for each in add)])
         for each in remove:
             del new.tasks[each.id]
             for path in each.notes:
@@ -72,7 +77,7 @@ class Resting:
         return new
 
     def total(self, key: Hashable, add_up: Callable[[list[Rested]], Total]) -> Total:
-        """Over those that are not drafts."""
+        """Over all but the drafts, which rest only if they have no history and no plan."""
         if key not in self._totals:
             self._totals[key] = add_up([t for t in self.tasks.values() if t.status != "draft"])
         total: Total = self._totals[key]

@@ -1,10 +1,13 @@
 """What the executors used, as measured; and what that spared Claude, as an estimate."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from vault_council._rules.facts import Facts, TaskFacts
-from vault_council._rules.ledger import Spend, spends
+from vault_council._rules.ledger import Spend, live_spends
+from vault_council._rules.resting import Rested
 from vault_council._rules.trust import Event, events_of
 
 # Claude tokens that a merged task would have taken: a fixed part, and a part per changed line.
@@ -17,8 +20,7 @@ _BY_ROLE = {
 _BY_CALL = {"plan": 3000, "review": 800}
 
 
-@dataclass(frozen=True)
-class Merge:
+class Merge(NamedTuple):
     task_id: str
     role: str
     lines: int
@@ -49,25 +51,37 @@ class Savings:
     projects: list[Figures]
 
 
+Sums = dict[tuple[str, str], defaultdict[str, float]]  # by executor and project
+
+
 def savings(facts: Facts, projects: Collection[str], backfilled: Iterable[Merge] = ()) -> Savings:
-    tasks = [task for task in facts.tasks.values() if task.project in projects]
-    calls = [
-        s for s in spends(facts) if s.project in projects and s.outcome not in ("running", "error")
-    ]
-    events = [event for task in tasks for event in events_of(task)]
-    merges = [merge for task in tasks for merge in _merges(task)]
+    merges = [merge for task in facts.live.values() for merge in merges_of(task)]
     recorded = {merge.task_id for merge in merges}
-    merges += [m for m in backfilled if m.project in projects and m.task_id not in recorded]
-    names = sorted({*(call.executor for call in calls), *(merge.executor for merge in merges)})
+    for merge in backfilled:
+        rested = facts.resting.tasks.get(merge.task_id)
+        if merge.task_id not in recorded and not (rested and rested.merges):
+            merges.append(merge)
+    events = (event for task in facts.live.values() for event in events_of(task))
+    parts = [
+        (executor, project, sums)
+        for part in (_sums(live_spends(facts), events, merges), facts.resting.total("sums", _of))
+        for (executor, project), sums in part.items()
+        if project in projects
+    ]
+    names = sorted({name for name, _, sums in parts if sums["calls"] or sums["merged"]})
     outside = [name for name in names if not _is_claude(name, facts)]
 
     def figures(name: str, of: Collection[str], within: Collection[str]) -> Figures:
-        return _figures(
-            name,
-            [each for each in calls if each.executor in of and each.project in within],
-            [each for each in events if each.executor in of and each.project in within],
-            [each for each in merges if each.executor in of and each.project in within],
-            outside,
+        def total(key: str, among: Collection[str] = of) -> float:
+            return sum(s[key] for e, p, s in parts if e in of and e in among and p in within)
+
+        counts = ("calls", "tokens", "uncounted", "unpriced", "merged", "reviewed", "first_pass")
+        return Figures(
+            name=name,
+            usd=round(total("usd"), 6),
+            seconds=round(total("seconds"), 1),
+            estimated_tokens_spared=int(total("spared", outside)),
+            **{key: int(total(key)) for key in counts},
         )
 
     return Savings(
@@ -78,34 +92,38 @@ def savings(facts: Facts, projects: Collection[str], backfilled: Iterable[Merge]
     )
 
 
-def _figures(
-    name: str,
-    calls: Sequence[Spend],
-    events: Sequence[Event],
-    merges: Sequence[Merge],
-    outside: Collection[str],
-) -> Figures:
-    answered = (c for c in calls if c.outcome == "done" and c.executor in outside)
-    spared = sum(_BY_CALL.get(call.kind, 0) for call in answered)
-    for merge in (each for each in merges if each.executor in outside):
-        fixed, per_line = _BY_ROLE.get(merge.role, _BY_ROLE["implement"])
-        spared += fixed + per_line * merge.lines
-    return Figures(
-        name=name,
-        calls=len(calls),
-        tokens=sum(call.tokens or 0 for call in calls),
-        uncounted=sum(call.tokens is None for call in calls),
-        usd=round(sum(call.usd or 0 for call in calls), 6),
-        unpriced=sum(call.usd is None for call in calls),
-        seconds=round(sum(call.seconds for call in calls), 1),
-        merged=len(merges),
-        reviewed=sum(event.is_first_review for event in events),
-        first_pass=sum(event.kind == "first-pass" for event in events),
-        estimated_tokens_spared=spared,
+def _of(resting: list[Rested]) -> Sums:
+    return _sums(
+        (Spend._make(each) for task in resting for each in task.spends),
+        (Event._make(each) for task in resting for each in task.events),
+        (Merge._make(each) for task in resting for each in task.merges),
     )
 
 
-def _merges(task: TaskFacts) -> Iterator[Merge]:
+def _sums(calls: Iterable[Spend], events: Iterable[Event], merges: Iterable[Merge]) -> Sums:
+    found: Sums = defaultdict(lambda: defaultdict(int))
+    for call in (each for each in calls if each.outcome not in ("running", "error")):
+        sums = found[call.executor, call.project]
+        sums["calls"] += 1
+        sums["tokens"] += call.tokens or 0
+        sums["uncounted"] += call.tokens is None
+        sums["usd"] += call.usd or 0
+        sums["unpriced"] += call.usd is None
+        sums["seconds"] += call.seconds
+        sums["spared"] += _BY_CALL.get(call.kind, 0) * (call.outcome == "done")
+    for event in events:
+        sums = found[event.executor, event.project]
+        sums["reviewed"] += event.is_first_review
+        sums["first_pass"] += event.kind == "first-pass"
+    for merge in merges:
+        fixed, per_line = _BY_ROLE.get(merge.role, _BY_ROLE["implement"])
+        sums = found[merge.executor, merge.project]
+        sums["merged"] += 1
+        sums["spared"] += fixed + per_line * merge.lines
+    return found
+
+
+def merges_of(task: TaskFacts) -> Iterator[Merge]:
     author = ""
     for report in (attempt.report for attempt in task.attempts):
         author = report.author or author

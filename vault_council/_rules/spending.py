@@ -6,7 +6,7 @@ from statistics import fmean
 
 from vault_council._notes.kinds import OUTAGES
 from vault_council._rules.facts import ExecutorFacts, Facts, TaskFacts
-from vault_council._rules.ledger import Spend, spends, spends_on
+from vault_council._rules.ledger import Spend, spends_on, spends_since
 
 _CUT_OFF = ("limit", "interrupted", "stopped", "cancelled", "failed")  # a CLI reports use last
 _NOT_YET_OR_NEVER_CALLED = ("running", "error", *OUTAGES)
@@ -37,7 +37,7 @@ def executor_cap_reached(executor: ExecutorFacts, facts: Facts, now: float) -> s
 
 def spent_today(facts: Facts, now: float) -> Iterator[Spend]:
     midnight = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
-    yield from (spend for spend in spends(facts) if spend.started >= midnight.timestamp())
+    yield from spends_since(facts, midnight.timestamp())
 
 
 def _reached(

@@ -2,20 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import get_close_matches
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from vault_council._rules.facts import Facts, Record, TaskFacts
 from vault_council._rules.knowledge import binding
+from vault_council._rules.resting import Plain, Rested, Tasks
 from vault_kit import _inert as inert
 
 APPROVALS_TO_PROMOTE = 3
 REJECTIONS_TO_DEMOTE = 2
 
 
-@dataclass(frozen=True, order=True)
-class Event:
+class Event(NamedTuple):
     at: float
     kind: Literal["first-pass", "approved", "rejected", "defect", "won", "lost"]
     executor: str
@@ -47,18 +47,18 @@ def events_of(task: TaskFacts) -> Iterator[Event]:
             author, rejected_before = "", False
 
 
-def record_of(events: Iterable[Event]) -> Record:
+def record_of(events: Iterable[Plain]) -> Record:
     trusted, approvals, rejections = False, 0, 0
     good, bad = Counter[str](), Counter[str]()
-    for event in sorted(events):
-        if event.kind in ("won", "lost"):  # a race sways routing, but only the person gives trust
-            (good if event.kind == "won" else bad)[event.role] += 1
+    for _, kind, _, role, _, _ in sorted(events):
+        if kind in ("won", "lost"):  # a race sways routing, but only the person gives trust
+            (good if kind == "won" else bad)[role] += 1
             continue
-        approvals += event.kind == "first-pass"
-        rejections = rejections + 1 if event.kind == "rejected" else 0
-        good[event.role] += event.kind == "first-pass"
-        bad[event.role] += event.kind in ("rejected", "defect")
-        if event.kind == "defect" or rejections >= REJECTIONS_TO_DEMOTE:
+        approvals += kind == "first-pass"
+        rejections = rejections + 1 if kind == "rejected" else 0
+        good[role] += kind == "first-pass"
+        bad[role] += kind in ("rejected", "defect")
+        if kind == "defect" or rejections >= REJECTIONS_TO_DEMOTE:
             trusted, approvals = False, 0
         trusted |= approvals >= APPROVALS_TO_PROMOTE
     return Record(trusted, good, bad)
@@ -67,22 +67,30 @@ def record_of(events: Iterable[Event]) -> Record:
 def with_trust(facts: Facts) -> Facts:
     """Adds each executor's record, and which tasks may merge without review."""
     by_executor = defaultdict(list)
-    for task in facts.tasks.values():
-        for event in events_of(task):
+    for task in facts.live.values():
+        for event in events_of(task) if task.attempts else ():
             by_executor[event.executor].append(event)
-    executors = {
-        name: replace(each, record=record_of(by_executor[name]))
-        for name, each in facts.executors.items()
-    }
+
+    def record(name: str) -> Record:
+        def add_up(resting: list[Rested]) -> Record:
+            earlier = (event for task in resting for event in task.events if event[2] == name)
+            return record_of([*earlier, *by_executor[name]])
+
+        return facts.resting.total(("record", name, *by_executor[name]), add_up)
+
+    executors = {name: replace(each, record=record(name)) for name, each in facts.executors.items()}
     # A defect that is not in the reports yet must not be outrun by a merge.
-    suspect = {e.executor for t in facts.tasks.values() if new_defect(t) for e in events_of(t)}
+    suspect = {e.executor for t in facts.live.values() if new_defect(t) for e in events_of(t)}
     trusted = {name for name, each in executors.items() if each.record.trusted} - suspect
-    tasks = dict(facts.tasks)
-    for task in facts.tasks.values():
-        if facts.projects[task.project].settings.merge == "auto" and _all_by(task, trusted):
+    live = dict(facts.live)
+    for task in facts.live.values():
+        on_offer = task.latest and task.latest.report.verdict not in ("merged", "cancelled")
+        automatic = facts.projects[task.project].settings.merge == "auto"
+        if on_offer and automatic and _all_by(task, trusted):
             decisions = binding(task.project, task.note.scope if task.note else (), facts)
             checks_allowed = all(each.check == each.note.check for each in decisions)
-            tasks[task.id] = replace(task, merges_itself=checks_allowed)
+            live[task.id] = replace(task, merges_itself=checks_allowed)
+    tasks = facts.tasks.with_live(live) if isinstance(facts.tasks, Tasks) else live
     return replace(facts, executors=executors, tasks=tasks)
 
 
