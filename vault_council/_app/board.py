@@ -23,7 +23,7 @@ class Row:
     question: str | None = None  # the path of the one that waits for an answer
 
 
-def rows(facts: Facts, decision: Decision) -> list[Row]:
+def rows(facts: Facts, decision: Decision, most_resting: int | None = None) -> list[Row]:
     """In id order. The status is the true one, even if the note does not show it yet."""
     resting = (
         Row(
@@ -38,7 +38,9 @@ def rows(facts: Facts, decision: Decision) -> list[Row]:
             t.commit,
             t.report,
         )
-        for t in facts.resting.tasks.values()
+        for t in map(
+            facts.resting.tasks.__getitem__, facts.resting.in_order[-(most_resting or 0) :]
+        )
     )
     return sorted([*resting, *live_rows(facts, decision)], key=lambda row: id_order(row.id))
 

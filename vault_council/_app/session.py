@@ -23,7 +23,16 @@ class Session:
         self.bench = Bench(home)
 
     def survey(self) -> Survey:
-        self.vault.take_in(self.vault.index.rescan())
+        return self._survey(self.vault.index.rescan())
+
+    def glance(self) -> Survey:
+        """Enough to say how every task stands. It spares the walk through the person's notes."""
+        survey = self._survey(self.vault.index.rescan_kept())
+        live = survey.facts.live.values()
+        return self.survey() if any(task.missing_since for task in live) else survey
+
+    def _survey(self, changed: set[str]) -> Survey:
+        self.vault.take_in(changed)
         records = Records(self.home)
         held = dict.fromkeys(records.holds.all(), float("inf"))
         gatherer = Gatherer(self.vault, records, self.bench, remember=False)

@@ -60,7 +60,7 @@ class Card:
 def new_task(session: Session, card: Card, project: str | None = None) -> tuple[str, str]:
     """Returns its id and its path."""
     check_card(card)
-    survey = session.survey()
+    survey = session.glance() if card.by_person else session.survey()
     folder = survey.catalog.folder_of(find_project(survey.catalog, survey.allowed, project))
     links = [wikilink(find_task(survey.facts, name).page.path) for name in card.depends_on]
     paragraphs = [
@@ -113,7 +113,7 @@ def context(session: Session, name: str, reader: Privacy = "local-only") -> str:
 
 def why(session: Session, name: str) -> list[str]:
     """How the task stands, its score, and why each executor was or would be chosen or not."""
-    facts = session.survey().facts
+    facts = session.glance().facts
     if plan := decide(facts, time.time()).plans.get(name.upper()):
         return [f"{name.upper()} is {plan.status}. {plan.why}"]
     task = find_task(facts, name)
@@ -147,7 +147,7 @@ def answer(
     clearance: Privacy = "local-only",
 ) -> str:
     """Of a plan's several questions, the first that is open."""
-    facts = session.survey().facts
+    facts = session.glance().facts
     work = find_work(facts, name)
     current = [each for each in work.questions if each.question.attempt == work.started]
     if isinstance(work, TaskFacts):
@@ -204,7 +204,7 @@ def reject(session: Session, name: str, feedback: str, commit: str | None = None
 
 
 def cancel(session: Session, name: str) -> str:
-    facts = session.survey().facts
+    facts = session.glance().facts
     if name.upper() in facts.meetings:
         return meetings.cancel(session, name)
     task = find_work(facts, name)
@@ -239,7 +239,7 @@ def revert(session: Session, name: str) -> str:
 
 def _at_commit(session: Session, name: str, commit: str | None) -> TaskFacts:
     """A verdict is on the commit that was reviewed, or it is not given."""
-    task = find_task(session.survey().facts, name)
+    task = find_task(session.glance().facts, name)
     offered = task.latest.report.commit if task.latest else ""
     if commit is not None and not (len(commit) >= 7 and offered.startswith(commit.lower())):
         raise CouncilError(f"That is not the commit that {task.id} offers now. Review it again.")
@@ -247,7 +247,7 @@ def _at_commit(session: Session, name: str, commit: str | None) -> TaskFacts:
 
 
 def _merged(session: Session, name: str) -> TaskFacts:
-    task = find_task(session.survey().facts, name)
+    task = find_task(session.glance().facts, name)
     if not is_merged(task):
         raise CouncilError(f"{task.id} has not merged. Reject or cancel it instead.")
     return task

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING
 from vault_council._app import board
 from vault_council._cli.common import say
 from vault_council._daemon.gather import Survey
-from vault_council._daemon.loop import Observer
 from vault_council._rules.actions import Decision
 from vault_kit._inert import printable, without_gaps
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+    from rich.live import Live
 
 _FINISHED = ("merged", "cancelled")
 _LIVE_ROWS = 20
+_WORTH_TELLING = 1000  # notes to index
 _COLOURS = {
     "blocked": "yellow",
     "review": "yellow",
@@ -34,6 +35,17 @@ class Lines:
         self._heading = heading
         self._shown: dict[str, tuple[str, str]] = {}
         self._problems: set[str] = set()
+        self._to_index = 0
+
+    def indexing(self, progress: tuple[int, int] | None) -> None:
+        if progress is None:
+            if self._to_index:
+                say(f"{time.strftime('%X')} Indexed {self._to_index:,} notes.")
+            self._to_index = 0
+        elif progress[1] >= _WORTH_TELLING:
+            if not self._to_index:
+                say(f"{time.strftime('%X')} Indexing {progress[1]:,} notes. Tasks run meanwhile.")
+            self._to_index = progress[1]
 
     def __call__(self, survey: Survey, decision: Decision) -> None:
         if self._heading:
@@ -55,19 +67,46 @@ class Lines:
         self._problems = set(problems)
 
 
+class LiveTable:
+    """The latest tasks, and a bar while the vault is being indexed."""
+
+    def __init__(self, heading: str, live: "Live") -> None:
+        self._heading, self._live = heading, live
+        self._table: RenderableType = ""
+        self._percent: int | None = None
+
+    def __call__(self, survey: Survey, decision: Decision) -> None:
+        rows = board.rows(survey.facts, decision, most_resting=_LIVE_ROWS)[::-1]
+        kept = sorted(rows, key=lambda row: row.status in (*_FINISHED, "draft"))[:_LIVE_ROWS]
+        notes = [*board.problems(survey.facts), self._heading]
+        self._table = _table([row for row in rows[::-1] if row in kept], notes)
+        self._draw()
+
+    def indexing(self, progress: tuple[int, int] | None) -> None:
+        done, total = progress or (0, 0)
+        percent = 100 * done // total if total >= _WORTH_TELLING else None
+        if percent != self._percent:
+            self._percent = percent
+            self._draw()
+
+    def _draw(self) -> None:
+        from rich.columns import Columns
+        from rich.console import Group
+        from rich.progress_bar import ProgressBar
+
+        parts = [self._table]
+        if self._percent is not None:
+            bar = ProgressBar(completed=self._percent, width=30)
+            parts.append(Columns(["Indexing the vault", bar, f"{self._percent}%"]))
+        self._live.update(Group(*parts), refresh=True)
+
+
 @contextmanager
-def live_table(heading: str) -> Iterator[Observer]:
+def live_table(heading: str) -> Iterator[LiveTable]:
     from rich.live import Live
 
     with Live(auto_refresh=False) as live:
-
-        def show(survey: Survey, decision: Decision) -> None:
-            rows = board.rows(survey.facts, decision)[::-1]
-            kept = sorted(rows, key=lambda row: row.status in (*_FINISHED, "draft"))[:_LIVE_ROWS]
-            notes = [*board.problems(survey.facts), heading]
-            live.update(_table([row for row in rows[::-1] if row in kept], notes), refresh=True)
-
-        yield show
+        yield LiveTable(heading, live)
 
 
 def print_board(rows: Sequence[board.Row], problems: Sequence[str]) -> None:

@@ -26,7 +26,8 @@ def run(vault: VaultOption = None) -> None:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with taking_over(home := find_vault(vault)):
-        serve(home, Lines(), until_settled=True)
+        lines = Lines()
+        serve(home, lines, until_settled=True, indexing=lines.indexing)
 
 
 @app.command()
@@ -53,9 +54,10 @@ def keep_watching(home: "VaultHome") -> None:
     with suppress(KeyboardInterrupt):
         if sys.stdout.isatty():
             with live_table(heading) as show:
-                serve(home, show, until_settled=False)
+                serve(home, show, until_settled=False, indexing=show.indexing)
         else:
-            serve(home, Lines(heading), until_settled=False)
+            lines = Lines(heading)
+            serve(home, lines, until_settled=False, indexing=lines.indexing)
 
 
 @app.command()
@@ -70,7 +72,7 @@ def status(
     from vault_council._rules.decide import decide
 
     with session_in(vault) as session:
-        facts = session.survey().facts
+        facts = session.glance().facts
     decision = decide(facts, time.time())
     rows, plans, problems = (
         board.rows(facts, decision),

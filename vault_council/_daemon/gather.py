@@ -72,7 +72,8 @@ class Gatherer:
     def _wake_the_named(self, allowed: Allowed, at_work: set[str]) -> None:
         """Wakes each resting task that a note, a record or a ref says something new about."""
         dormitory, records = self._vault.dormitory, self._records
-        resting, catalog = dormitory.resting, self._vault.cataloguer.catalog(allowed)
+        catalog = self._vault.catalog(allowed)
+        resting = dormitory.resting
         named = claims(catalog, lambda path: getattr(resting.by_path.get(path), "id", None))
         runs = (
             id_
@@ -98,7 +99,7 @@ class Gatherer:
         now: float,
     ) -> Survey:
         vault, resting = self._vault, self._vault.dormitory.resting
-        catalog = replace(vault.cataloguer.catalog(allowed), at_rest=resting.by_path)
+        catalog = vault.catalog(allowed)
         reports, questions = _by_attempt(catalog.reports), _by_attempt(catalog.questions)
         identities, repos = self._identify(catalog, allowed, reports, now)
         troubles = {

@@ -12,18 +12,18 @@ from functools import partial
 from math import inf
 
 from vault_council._daemon import executors, notices
-from vault_council._daemon.bedtime import ready_to_rest
 from vault_council._daemon.bench import Bench
-from vault_council._daemon.gather import Gatherer, Survey, repos_of
+from vault_council._daemon.chores import Chores
+from vault_council._daemon.gather import Gatherer, Survey
 from vault_council._daemon.perform import Performer
 from vault_council._daemon.record_facts import awaited_jobs
 from vault_council._daemon.records import Records
-from vault_council._daemon.repos import RepoFacts, ask
+from vault_council._daemon.sentry import Sentry
 from vault_council._daemon.setbacks import Setbacks
 from vault_council._daemon.vault import Vault
-from vault_council._daemon.views import Views
 from vault_council._errors import CouncilError
 from vault_council._home import VaultHome
+from vault_council._repo.janitor import tending
 from vault_council._resources import compile_templates
 from vault_council._rules import actions as do
 from vault_council._rules.decide import decide, notice_key
@@ -32,22 +32,23 @@ from vault_kit._note import digest
 from vault_kit._watcher import Watcher
 
 HOLD_SECONDS = 1.0  # how long a replaced note is watched for an editor's late write
-_JOB_POLL_SECONDS = 0.025
-_IDLE_POLL_SECONDS = 1.0  # refs and allowed settings give no events
-_TIDY_SECONDS = 1.0
-_AUDITED_A_SECOND = 300  # resting tasks, whose refs may have been changed by hand
+_POLL_SECONDS = 1.0  # refs and allowed settings give no events
+_LONGEST_SLEEP_SECONDS = 60.0  # nor does a new day, or a program that has been installed
 _THREADS = 8
 
 Observer = Callable[[Survey, do.Decision], None]
+Indexing = Callable[[tuple[int, int] | None], None]  # told the notes read, and how many there are
 
 
-def serve(home: VaultHome, observe: Observer, *, until_settled: bool) -> None:
+def serve(
+    home: VaultHome, observe: Observer, *, until_settled: bool, indexing: Indexing | None = None
+) -> None:
     with home.daemon_lock():
         logging.basicConfig(handlers=[logging.FileHandler(home.root / "daemon.log", delay=True)])
         daemon = Daemon(home)
         try:
-            with _interrupts(daemon.interrupt):
-                daemon.run(observe, until_settled)
+            with tending(home), _interrupts(daemon.interrupt):
+                daemon.run(observe, until_settled, indexing)
         finally:
             daemon.close()
 
@@ -93,18 +94,16 @@ class Daemon:
         self._interrupted = False
         self._woken = threading.Event()
         self.vault = Vault(home, hold_seconds)
-        self._watcher = Watcher(self.vault.index, self._woken.set)
+        self._watcher = Watcher(self.vault.index, self._woken.set, self.vault.search)
         self._records = Records(home)
         self._bench = bench or Bench(home)
         self._gatherer = Gatherer(self.vault, self._records, self._bench, remember=True)
         self._performer = Performer(self.vault, self._records, self._bench)
         self._setbacks = Setbacks(self._records.holds)
-        self._views = Views(self.vault)
         self._threads = threads or ThreadPoolExecutor(_THREADS)
         self._busy: dict[str, Future[object]] = {}
-        self._audits: dict[str, Future[RepoFacts]] = {}
-        self._audited_at = 0.0
-        self._tidy_at: float | None = None
+        self._chores = Chores(self.vault, self._gatherer.audit, self._threads, self._woken.set)
+        self._sentry = Sentry(self._bench.runner.wait, self._woken.set)
         compile_templates(
             "prompts/task.md",
             "prompts/resume.md",
@@ -116,61 +115,39 @@ class Daemon:
             "notes/running.md",
         )
 
-    def run(self, observe: Observer, until_settled: bool) -> None:
+    def run(self, observe: Observer, until_settled: bool, indexing: Indexing | None = None) -> None:
         while True:
             self._woken.clear()
             if self._interrupted:
                 raise KeyboardInterrupt
             if (changed := self._catch_up(until_settled)) is None:
-                time.sleep(_IDLE_POLL_SECONDS)
+                time.sleep(_POLL_SECONDS)
                 continue
             allowed = self._allowed_stamp()
             done = self.step(time.time(), changed)
             observe(done.survey, done.decision)
             if done.acted:
                 continue
-            if until_settled and done.decision.settled and not self._busy:
+            over = done.decision.settled and not (self._busy or self.vault.index.unread)
+            if until_settled and over:
                 return
-            self._sleep(done.survey, done.decision.wake_at, allowed)
+            self._sleep(done, allowed, indexing or (lambda _: None))
 
     def step(self, now: float, changed: set[str]) -> Round:
         """One round, which never sleeps. `changed` is what the index has read again meanwhile."""
         self._collect_finished(now)
         if self.vault.take_in(changed):
             self._setbacks.retry_now()  # the person may have mended what was wrong
+        if self.vault.index.unread:  # a note that is missed may be among them
+            self.vault_was_unreadable(now)
         survey = self._gatherer.gather(now, self._busy, self._setbacks.retry_at)
         survey = replace(survey, facts=self._setbacks.added_to(survey.facts, now))
         decision = decide(survey.facts, now)
         self._act(decision.actions, survey, now)
         dropped = self._setbacks.drop_outdated(decision.actions, self._busy, now)
         if not (acted := dropped or bool(decision.actions)):
-            self._tidy(survey, decision, now)
+            self._chores.do(survey, decision, now, at_once=decision.settled and not self._busy)
         return Round(survey, decision, acted)
-
-    def _tidy(self, survey: Survey, decision: do.Decision, now: float) -> None:
-        """Nobody waits for this, so while work is under way it is done only now and then."""
-        self._tidy_at = min(self._tidy_at or inf, now + _TIDY_SECONDS)
-        if now < self._tidy_at and not (decision.settled and not self._busy):
-            return decision.wake(self._tidy_at, unsettled=False)
-        self._tidy_at = None
-        self._views.refresh(survey, decision, now)
-        if tired := list(ready_to_rest(self.vault, survey.catalog, survey.facts, decision)):
-            self.vault.put_to_rest(tired, now)
-        self.vault.dormitory.save()
-        self._gatherer.audit.save()
-        return self._begin_audits(survey, decision, now)
-
-    def _begin_audits(self, survey: Survey, decision: do.Decision, now: float) -> None:
-        places = repos_of(survey.catalog, survey.allowed)
-        due = [key for key in self._gatherer.audit.due(places) if key not in self._audits]
-        pause = len(self.vault.dormitory.resting.tasks) / _AUDITED_A_SECOND
-        if due and self._audited_at <= now < self._audited_at + pause:
-            return decision.wake(self._audited_at + pause, unsettled=False)
-        for key in due:
-            self._audited_at = now
-            self._audits[key] = self._threads.submit(ask, *places[key])
-            self._audits[key].add_done_callback(lambda _: self._woken.set())
-        return None
 
     def vault_was_unreadable(self, now: float) -> None:
         self._gatherer.vault_was_unreadable(now)
@@ -199,8 +176,7 @@ class Daemon:
         for task_id in [task_id for task_id, future in self._busy.items() if future.done()]:
             self._setbacks.record(task_id, self._busy.pop(task_id).exception(), now)
             self._gatherer.repos.forget()
-        for key in [key for key, future in self._audits.items() if future.done()]:
-            self._gatherer.audit.compare(key, self._audits.pop(key).result())
+        self._chores.collect()
 
     def _act(self, actions: list[do.Action], survey: Survey, now: float) -> None:
         failed: set[str] = set()
@@ -250,19 +226,27 @@ class Daemon:
         if entry and entry.digest == edit.page.digest:  # trying again at once would never end
             raise ValueError("the edit changed nothing")
 
-    def _sleep(self, survey: Survey, wake_at: float | None, allowed: object) -> None:
-        runner, jobs = self._bench.runner, awaited_jobs(survey.facts, self._records)
-        seconds = self._watcher.seconds_to_rescan()
-        seconds = min(seconds, wake_at - time.time()) if wake_at else seconds
+    def _sleep(self, last: Round, allowed: object, indexing: Indexing) -> None:
+        """Until something may have changed. Meanwhile the index does its own work."""
+        watcher, wake_at = self._watcher, last.decision.wake_at
+        jobs = awaited_jobs(last.survey.facts, self._records)
+        self._sentry.watch(jobs)
+        seconds = min(_LONGEST_SLEEP_SECONDS, wake_at - time.time() if wake_at else inf)
         # The wall clock can be set back, and the steady one stands still while a laptop sleeps.
         wall, steady = time.time() + seconds, time.monotonic() + seconds
-        tick = _JOB_POLL_SECONDS if jobs else _IDLE_POLL_SECONDS
+        poll_at = time.monotonic() + _POLL_SECONDS
         while (left := min(wall - time.time(), steady - time.monotonic())) > 0:
-            if self._woken.wait(min(left, tick)):
+            # The index would take turns with the threads, and so slow a start.
+            pause = _POLL_SECONDS if self._busy else watcher.seconds_to_rescan()
+            if self._woken.wait(max(0, min(left, pause, poll_at - time.monotonic()))):
                 return
-            moved = self._gatherer.repos.have_moved() or self._allowed_stamp() != allowed
-            if moved or not all(map(runner.is_running, jobs)):
-                return
+            watcher.step()
+            indexing(watcher.progress)
+            if time.monotonic() >= poll_at:
+                poll_at = time.monotonic() + _POLL_SECONDS
+                moved = self._gatherer.repos.have_moved() or self._allowed_stamp() != allowed
+                if moved or not all(map(self._bench.runner.is_running, jobs)):
+                    return
 
     def _allowed_stamp(self) -> object:
         with suppress(OSError):

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from vault_council._daemon.dormitory import Dormitory
 from vault_council._home import VaultHome
-from vault_council._notes.catalog import Cataloguer
+from vault_council._notes.allowed import Allowed
+from vault_council._notes.catalog import ROOT, Catalog, Cataloguer
 from vault_council._rules.facts import Page
 from vault_council._rules.resting import Rested
 from vault_council._rules.words import QUIET_SECONDS, SETTLE_SECONDS
@@ -16,13 +18,15 @@ from vault_kit._properties import NoteError
 from vault_kit._search import Search
 from vault_kit._writer import Writer
 
+_WORDS = ("council", "privacy", "playbook")  # a note elsewhere with none of these is not parsed
+
 Reading = TypeVar("Reading")
 
 
 class Vault:
     def __init__(self, home: VaultHome, hold_seconds: float) -> None:
         self.home = home
-        self.index = Index(home.vault, home.index)
+        self.index = Index(home.vault, home.index, [ROOT], _WORDS)
         self.cataloguer = Cataloguer(self.index)
         self.search = Search(self.index, home.root / "search.sqlite")
         self.writer = Writer(home.vault, hold_seconds)
@@ -32,6 +36,11 @@ class Vault:
         self.cataloguer.update(self.index.entries.keys() - self.dormitory.resting.by_path.keys())
         self.has_looked = False  # from then on, a change to a note is one that we witness
         self._stirred: set[str] = set()  # resting notes that we saw change
+
+    def catalog(self, allowed: Allowed) -> Catalog:
+        projects = self.cataloguer.catalog(allowed).projects.values()
+        self.take_in(self.index.keep(f for each in projects for f in each.settings.folders))
+        return replace(self.cataloguer.catalog(allowed), at_rest=self.dormitory.resting.by_path)
 
     def take_in(self, paths: set[str]) -> bool:
         """Of paths that the index has read again. Tells whether any may be ours."""

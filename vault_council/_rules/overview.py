@@ -26,7 +26,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Overview:
-    live: list[Item]  # in id order
+    live: list[Item]  # in id order, like the next
     resting: list[Rested]
     plans: list[Item]
     needs_you: list[Item]
@@ -43,7 +43,7 @@ class Overview:
 
     def latest(self, most: int) -> list[Item]:
         """In id order."""
-        resting = sorted(self.resting, key=lambda each: id_order(each.id))[-most:]
+        resting = self.resting[-most:]
         items = [Item(t.id, t.path, t.status, t.why, t.executor or "", t.report) for t in resting]
         return sorted([*items, *self.live], key=lambda each: id_order(each.id))[-most:]
 
@@ -58,7 +58,11 @@ def view_of(task_id: str, facts: Facts, decision: Decision) -> View:
 
 
 def overview(facts: Facts, decision: Decision, projects: Collection[str]) -> Overview:
-    resting = [each for each in facts.resting.tasks.values() if each.project in projects]
+    resting = [
+        t
+        for t in map(facts.resting.tasks.__getitem__, facts.resting.in_order)
+        if t.project in projects
+    ]
     tasks = []
     for id_, view in decision.views.items():
         task = facts.tasks[id_]

@@ -6,10 +6,11 @@ code that goes through every task is still right, and only slow.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from vault_council._notes.fields import Privacy
-from vault_council._rules.identity import highest_id
+from vault_council._rules.identity import highest_id, id_order
 
 if TYPE_CHECKING:
     from vault_council._rules.facts import TaskFacts
@@ -75,6 +76,10 @@ class Resting:
         if all(each.status == "draft" for each in (*add, *remove)):
             new._totals = self._totals
         return new
+
+    @cached_property
+    def in_order(self) -> list[str]:
+        return sorted(self.tasks, key=id_order)
 
     def total(self, key: Hashable, add_up: Callable[[list[Rested]], Total]) -> Total:
         """Over all but the drafts, which rest only if they have no history and no plan."""

@@ -1,0 +1,61 @@
+"""What the daemon does when it has nothing to act on. Nobody waits for any of it."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from math import inf
+
+from vault_council._daemon.audit import Audit
+from vault_council._daemon.bedtime import ready_to_rest
+from vault_council._daemon.gather import Survey, repos_of
+from vault_council._daemon.repos import RepoFacts, ask
+from vault_council._daemon.vault import Vault
+from vault_council._daemon.views import Views
+from vault_council._rules.actions import Decision
+
+_PUT_OFF_SECONDS = 1.0  # while work is under way
+_AUDITED_A_SECOND = 300  # resting tasks, whose refs may have been changed by hand
+
+
+class Chores:
+    def __init__(
+        self, vault: Vault, audit: Audit, threads: Executor, wake: Callable[[], None]
+    ) -> None:
+        self.views = Views(vault)
+        self._vault, self._audit, self._threads, self._wake = vault, audit, threads, wake
+        self._due_at = inf
+        self._audits: dict[str, Future[RepoFacts]] = {}
+        self._audited_at = 0.0
+
+    def do(self, survey: Survey, decision: Decision, now: float, *, at_once: bool) -> None:
+        self._due_at = min(self._due_at, now + _PUT_OFF_SECONDS)
+        if now < self._due_at and not at_once:
+            decision.wake(self._due_at, unsettled=False)
+            return
+        self._due_at, vault = inf, self._vault
+        vault.search.prepare(
+            folder
+            for each in survey.catalog.projects.values()
+            for folder in each.settings.knowledge
+        )
+        self.views.refresh(survey, decision, now)
+        if tired := list(ready_to_rest(vault, survey.catalog, survey.facts, decision)):
+            vault.put_to_rest(tired, now)
+        vault.dormitory.save()
+        self._audit.save()
+        self._begin_audits(survey, decision, now)
+
+    def collect(self) -> None:
+        for key in [key for key, future in self._audits.items() if future.done()]:
+            self._audit.compare(key, self._audits.pop(key).result())
+
+    def _begin_audits(self, survey: Survey, decision: Decision, now: float) -> None:
+        places = repos_of(survey.catalog, survey.allowed)
+        due = [key for key in self._audit.due(places) if key not in self._audits]
+        pause = len(self._vault.dormitory.resting.tasks) / _AUDITED_A_SECOND
+        if due and self._audited_at <= now < self._audited_at + pause:
+            decision.wake(self._audited_at + pause, unsettled=False)
+            return
+        for key in due:
+            self._audited_at = now
+            self._audits[key] = self._threads.submit(ask, *places[key])
+            self._audits[key].add_done_callback(lambda _: self._wake())
