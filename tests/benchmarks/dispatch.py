@@ -1,88 +1,161 @@
-"""How long from saving `ready` until the executor runs, beside the least that it could take.
+"""How long from a save until the executor's first command runs, on the real daemon."""
 
-uv run python -m tests.benchmarks.dispatch [NOTES]
-"""
-
-import os
-import statistics
-import subprocess
-import sys
-import tempfile
 import threading
 import time
+from dataclasses import replace
+from functools import cache
+from itertools import count
 from pathlib import Path
+from statistics import median
 
 from watchdog.events import FileSystemEventHandler
 from watchdog.observers import Observer
 
-from tests.support.world import World, git, wait_for
+from tests.benchmarks.harness import Row, megabytes
+from tests.benchmarks.vault_size import cpu_at_rest, fill
+from tests.support.world import AGENT, git, wait_for
+from vault_council._daemon.bench import Bench
+from vault_council._jobs.job import Job
 
-ROUNDS = 15
-STAMP = "date +%s.%N > .stamp; mv .stamp started"
-
-
-def fill(vault, notes):
-    for number in range(notes):
-        folder = vault / f"Notes/{number // 100}"
-        folder.mkdir(parents=True, exist_ok=True)
-        text = f"---\ntags: [a, b]\nrank: {number}\n---\nSee [[Note {number // 2}]].\n"
-        (folder / f"Note {number}.md").write_text(text + "Some words. " * 80)
+ROUNDS = 9
+NOISE = "while :; do yes " + "x" * 99 + " | head -c 1000000; sleep 1; done"
+_numbers = count()
 
 
-def delay(save, stamp):
-    time.sleep(0.5)  # so that each round begins with an idle daemon
-    began = time.time()
+def _prepare(world, **settings):
+    world.executor(command=["sh", "-c", f"date +%s.%N >&2\n{AGENT}"])
+    world.configure(sandbox="required", **settings)
+
+
+def _delay(world, save):
+    """Also returns the job's folder."""
+    time.sleep(1.2)  # so that the daemon is idle
+    before, began = set(world.home.jobs.glob("*")), time.time()
     save()
-    wait_for(stamp.exists)
-    return float(stamp.read_text()) - began
+    time.sleep(0.3)  # looking for the result would compete with it
+
+    def stamped():
+        logs = (job / "0.err" for job in set(world.home.jobs.glob("*")) - before)
+        return next((log for log in logs if log.exists() and log.stat().st_size), None)
+
+    log = wait_for(stamped)
+    return float(log.read_text()) - began, log.parent
 
 
-def product(world):
-    world.executor(adapter="command", command=["sh", "-c", STAMP])
-    tasks = [world.task(f"Task {number:02}", status="draft") for number in range(ROUNDS)]
-    with world.watching():
-        world.wait(tasks[-1], id=f"T-{ROUNDS:03}")
-        for task in tasks:
-            stamp = world.workspace(task["id"]) / "started"
-            yield delay(lambda task=task: task.set(status="ready"), stamp)
-            world.wait(task, status="review")
+def _drafts(world, script):
+    names = [f"Timed {next(_numbers)}" for _ in range(ROUNDS + 1)]
+    return [
+        world.task(name, f"{script}\necho 1 > '{name}.txt'", status="draft", scope=f"{name}.txt")
+        for name in names
+    ]
 
 
-def floor(world):
-    """A bare watchdog observer, a checkout that is reused, and the same command."""
-    checkout, saved = world.folder / "checkout", threading.Event()
+def _dispatch(world, tasks):
+    """Each task is merged before the next starts. The first only warms up."""
+    delays = []
+    for task in tasks:
+        delays.append(_delay(world, lambda task=task: task.set(status="ready"))[0])
+        world.wait(task, status="review")
+        task.set(status="approved")
+        wait_for(lambda task=task: f"{task.path.stem}.txt" in world.files_on("main"))
+    return median(delays[1:])
+
+
+def _resume(world, tasks):
+    delays = []
+    for task in tasks:
+        task.set(status="ready")
+    for task in tasks:
+        world.wait(task, status="blocked")
+    for question in world.inbox("question"):
+        delay, job = _delay(world, lambda question=question: question.tick("red"))
+        delays.append(delay)
+    return median(delays[1:]), job
+
+
+def _floor(world, like):
+    """A bare observer and a checkout that is reused; then that very job, in the same sandbox."""
+    job, runner = Job.from_json((like / "job.json").read_text()), Bench(world.home).runner
+    checkout, saved = world.home.workspaces / "floor", threading.Event()
     git(world.repo, "worktree", "add", "--detach", checkout)
     handler, observer = FileSystemEventHandler(), Observer()
     handler.on_moved = lambda event: saved.set()
     observer.schedule(handler, str(world.vault), recursive=True)
     observer.start()
 
-    def dispatch():
+    def dispatch(number):
         saved.wait()
-        git(checkout, "read-tree", "--reset", "-u", "main")
+        git(checkout, "read-tree", "--reset", "-u", f"main~{number % 2}")
         git(checkout, "clean", "-ffdxq")
-        subprocess.run(["sh", "-c", STAMP], cwd=checkout, check=True)
+        runner.start(replace(job, key=f"floor-{number}", workspace="floor"))
 
-    for _ in range(ROUNDS):
+    delays = []
+    for number in range(ROUNDS + 1):
         saved.clear()
-        (checkout / "started").unlink(missing_ok=True)
-        threading.Thread(target=dispatch).start()
-        yield delay(lambda: world.note("Floor.md").write("ready"), checkout / "started")
+        threading.Thread(target=dispatch, args=[number], daemon=True).start()
+        delays.append(_delay(world, lambda: world.note("Floor.md").write("ready"))[0])
     observer.stop()
+    return median(delays[1:])
 
 
-def main(notes=10_000):
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ |= {"COUNCIL_HOME": f"{folder}/state", "HOME": folder}
-        Path(folder, ".gitconfig").write_text("[user]\nname = test\nemail = test@localhost\n")
-        world = World(Path(folder), {f"src/{n}.py": f"n = {n}\n" for n in range(100)})
-        fill(world.vault, notes)
-        ours, least = list(product(world)), list(floor(world))
-    for name, seconds in (("vault-council", ours), ("floor", least)):
-        median, worst = statistics.median(seconds) * 1000, max(seconds) * 1000
-        print(f"{name}: median {median:.0f} ms, worst {worst:.0f} ms of {ROUNDS}")
-    print(f"ratio at {notes} notes: {statistics.median(ours) / statistics.median(least):.1f}")
+@cache
+def _at_100_notes(stage):
+    world = stage.world("dispatch")
+    fill(world.vault, 100)
+    _prepare(world)
+    tasks = _drafts(world, "")
+    with world.watching():
+        world.wait(tasks[-1], council="task")
+        return world, _dispatch(world, tasks)
 
 
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+def small(stage):
+    world, started = _at_100_notes(stage)
+    tasks = _drafts(world, "[ -e .council/ANSWER.md ] || ask Which")
+    with world.watching():
+        world.wait(tasks[-1], council="task")
+        resumed, job = _resume(world, tasks)
+    floor = _floor(world, job)
+    yield Row("Save `ready` → executor running, sandbox on", started, floor, "s", "≤ 3×")
+    yield Row("Tick an answer → executor resumed", resumed, floor, "s", "≤ 3×")
+
+
+def large(stage):
+    world = stage.large
+    _prepare(world)
+    tasks = _drafts(world, "")
+    with world.watching() as daemon:
+        cpu_at_rest(daemon)
+        ours = _dispatch(world, tasks)
+    work = f"Save `ready` at {stage.notes:,} notes and {stage.tasks:,} finished tasks"
+    yield Row(work, ours, _at_100_notes(stage)[1], "s", "≤ 1.3×")
+
+
+def noise(stage):
+    world, executors = stage.world("noise"), stage.size(64)
+    _prepare(world, max_parallel=executors + 3)
+    world.executor("noisy", command=["sh", "-c", NOISE], roles=["data"])
+    world.note("Council/Executors/shell.md").set(roles=["implement"])
+    tasks = _drafts(world, "")
+    with world.watching() as daemon:
+        for number in range(executors):
+            world.task(f"Noise {number}", role="data")
+        wait_for(lambda: len(list(world.home.jobs.glob("*/0.out"))) == executors)
+        time.sleep(5)
+        before = _memory(daemon)
+        ours = _dispatch(world, tasks)
+        after = _memory(daemon)
+        assert list(world.statuses().values()).count("running") == executors
+    world.stop_jobs()
+    wait_for(lambda: len(list(world.home.jobs.glob("*/result.json"))) >= executors + len(tasks))
+    work = f"{executors} executors printing 1 MB/s each"
+    yield Row(f"Save `ready` beside {work}", ours, _at_100_notes(stage)[1], "s", "≤ 2×")
+    yield Row("Memory at the end of that, beside its start", after, before, "MB", "flat")
+
+
+def _memory(daemon):
+    """With its children, which are the supervisors."""
+    threads = Path(f"/proc/{daemon.pid}/task").iterdir()
+    children = [pid for each in threads for pid in (each / "children").read_text().split()]
+    alive = (pid for pid in children if "VmRSS" in Path(f"/proc/{pid}/status").read_text())
+    return sum(map(megabytes, [daemon.pid, *alive]))
