@@ -1,4 +1,4 @@
-"""Measures each row of docs/performance.md beside its baseline, and prints the table. Linux only."""
+"""Measures each row of docs/performance.md beside its baseline. Linux only."""
 
 import argparse
 import compileall
@@ -43,7 +43,8 @@ def isolate(folder):
 def machine():
     model = Path("/proc/cpuinfo").read_text().partition("model name")[2].split("\n")[0]
     versions = f"Python {platform.python_version()}, {run('git', '--version').strip()}"
-    return f"{os.cpu_count()} cores of {model.partition(':')[2].strip() or platform.machine()}, {versions}"
+    processor = model.partition(":")[2].strip() or platform.machine()
+    return f"{os.cpu_count()} cores of {processor}, {versions}"
 
 
 def give_up(*_):

@@ -26,8 +26,8 @@ def start(stage):
         session_start,
         partial(run, sys.executable, "-c", "import typer"),
     )
-    yield Row("`council --version`", version, typer, "s", "≤ 1.5×")
-    yield Row("The SessionStart hook", hooked, typer, "s", "≤ 1.5×")
+    yield Row("`council --version`", version, typer, "s", "≤ 1.5x")
+    yield Row("The SessionStart hook", hooked, typer, "s", "≤ 1.5x")
 
 
 def mcp(stage):
@@ -54,7 +54,7 @@ def mcp(stage):
     times = medians(9, ours, partial(list_tools, sys.executable, "-c", EMPTY_SERVER))
     for server in servers:
         server.communicate()
-    yield Row("MCP start → tool list", *times, "s", "≤ 1.25×")
+    yield Row("MCP start → tool list", *times, "s", "≤ 1.25x")
 
 
 def _backlog(stage):
@@ -66,7 +66,9 @@ def _backlog(stage):
     run("git", "init", "--quiet", folder)
     backlog("init", "app", "--defaults", "--integration-mode", "none")
     backlog("config", "set", "remoteOperations", "false")
-    backlog("task", "create", "Finished 1", "-d", "Some words. " * 25, "--ac", "Works", "-s", "Done")
+    backlog(
+        "task", "create", "Finished 1", "-d", "Some words. " * 25, "--ac", "Works", "-s", "Done"
+    )
     first = next((folder / "backlog/tasks").iterdir())
     text = first.read_text()
     for number in range(2, stage.tasks + 1):
@@ -88,11 +90,11 @@ def beside_backlog(stage):
     assert [each["status"] for each in json.loads(outputs[-2])["tasks"]] == ["merged"] * stage.tasks
     assert outputs[-1].count("TASK-") == stage.tasks
     work = f"`council status --json`, {stage.tasks:,} tasks, daemon off"
-    yield Row(work, *times, "s", "≥ 10× faster")
+    yield Row(work, *times, "s", "≥ 10x faster")
 
     times = medians(
         3,
         lambda: council("new", f"New {next(numbers)}"),
         lambda: backlog("task", "create", f"New {next(numbers)}"),
     )
-    yield Row(f"`council new`, {stage.tasks:,} tasks", *times, "s", "≥ 20× faster")
+    yield Row(f"`council new`, {stage.tasks:,} tasks", *times, "s", "≥ 20x faster")

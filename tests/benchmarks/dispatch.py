@@ -116,8 +116,8 @@ def small(stage):
         world.wait(tasks[-1], council="task")
         resumed, job = _resume(world, tasks)
     floor = _floor(world, job)
-    yield Row("Save `ready` → executor running, sandbox on", started, floor, "s", "≤ 3×")
-    yield Row("Tick an answer → executor resumed", resumed, floor, "s", "≤ 3×")
+    yield Row("Save `ready` → executor running, sandbox on", started, floor, "s", "≤ 3x")
+    yield Row("Tick an answer → executor resumed", resumed, floor, "s", "≤ 3x")
 
 
 def large(stage):
@@ -128,7 +128,7 @@ def large(stage):
         cpu_at_rest(daemon)
         ours = _dispatch(world, tasks)
     work = f"Save `ready` at {stage.notes:,} notes and {stage.tasks:,} finished tasks"
-    yield Row(work, ours, _at_100_notes(stage)[1], "s", "≤ 1.3×")
+    yield Row(work, ours, _at_100_notes(stage)[1], "s", "≤ 1.3x")
 
 
 def noise(stage):
@@ -149,7 +149,7 @@ def noise(stage):
     world.stop_jobs()
     wait_for(lambda: len(list(world.home.jobs.glob("*/result.json"))) >= executors + len(tasks))
     work = f"{executors} executors printing 1 MB/s each"
-    yield Row(f"Save `ready` beside {work}", ours, _at_100_notes(stage)[1], "s", "≤ 2×")
+    yield Row(f"Save `ready` beside {work}", ours, _at_100_notes(stage)[1], "s", "≤ 2x")
     yield Row("Memory at the end of that, beside its start", after, before, "MB", "flat")
 
 

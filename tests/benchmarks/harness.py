@@ -29,9 +29,9 @@ class Row(NamedTuple):
                 return f"{value * 1000:.0f} ms" if value < 1 else f"{value:.2f} s"
             return f"{value:.3g} {self.unit}"
 
-        ratio = f"{self.ours / self.baseline:.2f}×" if self.baseline else ""
+        ratio = f"{self.ours / self.baseline:.2f}x" if self.baseline else ""
         if "faster" in self.target:
-            ratio = f"{self.baseline / self.ours:.1f}× faster"
+            ratio = f"{self.baseline / self.ours:.1f}x faster"
         return self.work, figure(self.ours), figure(self.baseline), ratio, self.target
 
 

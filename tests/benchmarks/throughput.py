@@ -29,7 +29,7 @@ def trivial_tasks(stage):
     ours = seconds(run, COUNCIL, "run", "--vault", world.vault)
     theirs = seconds(run, "sh", "-c", BY_HAND, "-", str(count), cwd=plain.repo)
     assert world.files_on("main") == plain.files_on("main") | {"done.txt"}, world.statuses()
-    yield Row(f"{count} trivial tasks, ready → merged", ours, theirs, "s", "≤ 2×")
+    yield Row(f"{count} trivial tasks, ready → merged", ours, theirs, "s", "≤ 2x")
 
 
 def queue(stage):

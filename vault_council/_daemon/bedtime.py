@@ -120,7 +120,7 @@ def _pages(task: f.TaskFacts) -> list[f.Page]:
 
 def _stands_alone(task: f.TaskFacts, view: View) -> bool:
     """Nothing is under way for it, and it has no bearing on others that its summary lacks."""
-    if task.note is None or task.empty or task.problem:
+    if task.note is None or task.empty or task.problem or task.untracked:
         return False
     under_way = task.run or task.landing or task.leased or task.hold or task.busy
     about_another = task.note.reverts or task.page.properties.get("fixes")

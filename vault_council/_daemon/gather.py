@@ -13,7 +13,7 @@ from vault_council._daemon.executors import executor_facts
 from vault_council._daemon.knowledge_facts import read_decisions, read_lessons, read_plans, tied
 from vault_council._daemon.meeting_facts import read_meetings, read_minutes, run_of
 from vault_council._daemon.problems import problems, project_trouble
-from vault_council._daemon.record_facts import with_records
+from vault_council._daemon.record_facts import with_records, with_untracked
 from vault_council._daemon.records import Records
 from vault_council._daemon.repos import RepoFacts, Repos
 from vault_council._daemon.sightings import LastSeen
@@ -114,6 +114,8 @@ class Gatherer:
         superseded = {d.page.path: d.name for d in decisions if d.status == "superseded"}
 
         def completed(task: f.TaskFacts) -> f.TaskFacts:
+            trunk = catalog.settings_of(task.project).trunk
+            task = with_untracked(task, allowed.repos.get(task.project), trunk)
             return replace(
                 with_records(tied(task, vault, plans, superseded), self._records, self._is_running),
                 frozen=troubles[task.project].freezes(task),
@@ -241,7 +243,9 @@ class Gatherer:
 
 def repos_of(catalog: Catalog, allowed: Allowed) -> dict[str, tuple[Path, str]]:
     """Each project's, with its base."""
-    return {key: (allowed.repos[key], each.settings.base) for key, each in catalog.projects.items()}
+    return {
+        key: (allowed.repos[key], each.settings.trunk) for key, each in catalog.projects.items()
+    }
 
 
 def _candidate(found: Found[Task]) -> Candidate:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
-from vault_council._daemon import executors, notices
+from vault_council._daemon import executors, notices, upkeep
 from vault_council._daemon.bench import Bench
 from vault_council._daemon.chores import Chores
 from vault_council._daemon.gather import Gatherer, Survey
@@ -47,7 +47,7 @@ def serve(
         logging.basicConfig(handlers=[logging.FileHandler(home.root / "daemon.log", delay=True)])
         daemon = Daemon(home)
         try:
-            with tending(home), _interrupts(daemon.interrupt):
+            with _interrupts(daemon.interrupt), tending(home), upkeep.collecting(home):
                 daemon.run(observe, until_settled, indexing)
         finally:
             daemon.close()
@@ -116,6 +116,7 @@ class Daemon:
         )
 
     def run(self, observe: Observer, until_settled: bool, indexing: Indexing | None = None) -> None:
+        self._bench.runner.remote.take_up(self._woken.set)
         while True:
             self._woken.clear()
             if self._interrupted:
@@ -159,6 +160,7 @@ class Daemon:
     def close(self) -> None:
         self._watcher.close()
         self._threads.shutdown(cancel_futures=True)
+        self._bench.runner.remote.close()
         self.vault.writer.close()
 
     def _catch_up(self, must_succeed: bool) -> set[str] | None:

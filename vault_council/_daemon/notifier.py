@@ -15,6 +15,7 @@ from vault_council._daemon.needs import Need, board_of, needs
 from vault_council._daemon.vault import Vault
 from vault_council._errors import CouncilError
 from vault_council._home import Store
+from vault_council._jobs.launching import DETACHED
 from vault_council._notes.catalog import ROOT
 from vault_council._rules.actions import Decision
 
@@ -61,7 +62,7 @@ class Notifier:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            **DETACHED,
         )
         self._senders.append(sender)
 
