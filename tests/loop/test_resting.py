@@ -66,6 +66,7 @@ def settle(daemon):
         changed = daemon.vault.index.rescan()
         done = daemon.step(time.time() + 60 * ahead, changed)
         if not (done.acted or changed) and done.decision.settled and ahead > 2:
+            daemon.vault.index.save()
             return done.survey
     raise AssertionError(done.decision)
 
@@ -116,7 +117,8 @@ def changes(world):
 
 
 @pytest.mark.parametrize("few", [0, 100], ids=["git asked about the live", "git asked about all"])
-def test_a_cached_survey_equals_a_fresh_one(world, monkeypatch, few):
+def test_a_cached_survey_equals_a_fresh_one(make_world, monkeypatch, few):
+    world, reused = make_world(), []
     monkeypatch.setattr(gather, "FEW_AT_REST", few)
     add_finished_tasks(world, 14)
     daemon = Daemon(world.home, threads=AtOnce(), hold_seconds=0)
@@ -128,9 +130,10 @@ def test_a_cached_survey_equals_a_fresh_one(world, monkeypatch, few):
             survey = settle(daemon)
             assert all_that_follows(survey, daemon.vault) == fresh_look(world)
             assert "T-014" in survey.facts.resting.tasks
-            assert "T-014" in resting or survey.facts.projects["app"].foreign
+            reused.append("T-014" in resting)
     finally:
         daemon.close()
+    assert reused.count(False) == 2  # the prices and the host bear on every task
 
 
 def test_a_resting_task_runs_again_and_a_damaged_cache_loses_nothing(world):
