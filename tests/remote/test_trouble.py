@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import uuid
@@ -64,6 +65,28 @@ def test_forty_tasks_merge_once_though_a_worker_dies_and_the_daemon_restarts(
     assert set(by) == {"a\n", "b\n"}
     assert by[15 - 1].strip() in crew
     assert sorted(map(int, (shared / "runs").read_text().split())) == sorted([*range(1, 41), 15])
+
+
+@pytest.mark.parametrize("mishap", [signal.SIGSTOP, signal.SIGTERM])
+def test_only_the_last_try_counts_when_a_worker_freezes_or_is_stopped(
+    make_world, queue, workers, mishap
+):
+    world, marker = make_world(), f"sleep 600.{uuid.uuid4().int % 10**6}"
+    world.executor(queue=queue, env=["LINGER"])
+    first = workers.start(queue, env={"LINGER": marker})
+    task = world.task("One", 'echo "try ${LINGER:+one}" >> tries.txt; $LINGER')
+    with world.watching():
+        wait_for(lambda: is_alive(marker))
+        first.send_signal(mishap)
+        try:
+            workers.start(queue)
+            world.wait(task, status="review")
+        finally:
+            first.send_signal(signal.SIGCONT)
+        wait_for(lambda: "cancelled" in first.log.read_text())
+    assert not is_alive(marker)
+    assert (task["attempt"], world.git("show", "council/T-001:tries.txt")) == ("1", "try")
+    assert not list((world.folder / "store/jobs").iterdir())
 
 
 def test_a_queue_with_no_worker_is_told_and_holds_up_no_local_work(

@@ -45,7 +45,9 @@ def _variables(catalog: Catalog, env: dict[str, str]) -> Iterator[str]:
 
 
 def _enabled(catalog: Catalog) -> list[tuple[str, Executor]]:
-    return [(name, each) for name, each in sorted(catalog.executors.items()) if each.enabled]
+    """Those that run on this machine."""
+    executors = sorted(catalog.executors.items())
+    return [(name, each) for name, each in executors if each.enabled and not each.queue]
 
 
 def _unready(home: VaultHome) -> Iterator[str]:

@@ -13,7 +13,6 @@ from vault_council._jobs.job import Job, Result
 from vault_council._jobs.local import LocalRunner
 from vault_council._knowledge.brief import Given
 from vault_council._notes.kinds import Executor
-from vault_council._remote import luggage
 from vault_council._remote.order import Order
 from vault_council._remote.runner import RemoteRunner
 from vault_kit._note import digest
@@ -56,7 +55,9 @@ class Bench:
         """The same job for a worker, if there is a queue for that executor or for gates."""
         project, queue = site.project, executor.queue if executor else site.project.gates_queue
         if not queue or self.has_started(job.key):
-            return job
+            return replace(job, queue=queue)
+        from vault_council._remote import luggage
+
         origin, reads = f"{this_machine().name} {site.repo} {site.privacy}", call and call.read_only
         order = Order(
             lease=digest(f"{origin} {self.home.vault} {lease or job.key}"),

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vault_council._daemon.records import Site
 from vault_council._errors import CouncilError
@@ -21,10 +22,12 @@ from vault_council._jobs.sandbox import Sandbox
 from vault_council._notes.allowed import load_allowed
 from vault_council._notes.kinds import Executor
 from vault_council._remote.store import store_folder
-from vault_council._remote.yard import Yard
 from vault_council._repo.repository import repository
 from vault_kit._note import digest
 from vault_kit._obsidian import known_vaults
+
+if TYPE_CHECKING:
+    from vault_council._remote.yard import Yard
 
 _RETEST_SECONDS = 300  # after a failure
 
@@ -40,7 +43,7 @@ class Confined:
 
 
 class Confinement:
-    def __init__(self, home: VaultHome | Yard) -> None:
+    def __init__(self, home: "VaultHome | Yard") -> None:
         self.sandbox = Sandbox(home.homes, home.caches, lambda: _protected(home))
         self._tested: dict[str, tuple[float, str | None]] = {}
         self._lock = threading.Lock()
@@ -114,7 +117,7 @@ def _stamp(step: Step) -> str:
     return ""
 
 
-def _protected(home: VaultHome | Yard) -> Sequence[Path]:
+def _protected(home: "VaultHome | Yard") -> Sequence[Path]:
     vaults = list(dict.fromkeys(filter(None, [home.vault, *this_machine().vaults])))
     repos = [repo for vault in vaults for repo in load_allowed(VaultHome(vault)).repos.values()]
     ours = filter(None, [council_home(), store_folder()])

@@ -160,14 +160,14 @@ class _Delivery:
 
     async def _hand_back(self, answer: "asyncio.Task[str]") -> None:
         """If a worker is at the job, it is asked to stop, and its edits are waited for."""
-        with suppress(CouncilError, TimeoutError, ValueError):
-            async with asyncio.timeout(_TIDY_SECONDS):
-                server = await self._line.server() if self._sent.ticket else None
-                if not (server and (await server.look(self._id)).progress):
-                    await asyncio.wait([answer], timeout=_CANCEL_POLL_SECONDS)  # if it has ended
-                    return
+        delay = ledger.delay_of(self._home, self._job.key)
+        if not self._sent.ticket or (delay and delay.stalled):
+            return
+        with suppress(CouncilError, ValueError):
+            server = await self._line.server()
+            if (seen := await server.look(self._id)).progress or seen.ended:
                 await server.cancel(self._id)
-            await asyncio.wait([answer], timeout=_HAND_BACK_SECONDS)
+                await asyncio.wait([answer], timeout=_HAND_BACK_SECONDS)
 
     async def _watch(self, queue: str, order: Order) -> None:
         fine_at = time.monotonic()

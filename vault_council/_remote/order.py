@@ -10,7 +10,7 @@ from vault_council._notes.kinds import Executor
 
 
 class Message(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class Order(Message):

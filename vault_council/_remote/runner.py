@@ -46,7 +46,7 @@ class RemoteRunner:
 
     def start(self, job: Job) -> None:
         folder = self._home.jobs / job.key
-        if (folder / "job.json").exists():
+        if (folder / "job.json").exists() or not job.order:
             return
         # A key can be forgotten and used again, and other daemons have the same keys.
         id_, sent = uuid.uuid4().hex, ledger.Sent(job=job.to_json())

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import signal
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
 from typing import Protocol
@@ -40,6 +41,7 @@ async def serve(queue: str, parallel: int, admit: Admit, ready: Callable[[], Non
     logging.getLogger("temporalio").setLevel(logging.ERROR)
     server, stopping = await Server.connect(), asyncio.Event()
     loop = asyncio.get_running_loop()
+    loop.set_default_executor(ThreadPoolExecutor(parallel))
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
 

@@ -57,6 +57,7 @@ class Ping:
 class Seen:
     progress: Progress | None = None  # if a worker is at it
     declined: str = ""
+    ended: bool = False
 
 
 class Server:
@@ -105,7 +106,7 @@ class Server:
                         return Seen(progress)
             if pending.last_failure.application_failure_info.type == DECLINED:
                 return Seen(declined=pending.last_failure.message)
-        return Seen()
+        return Seen(ended=described.close_time is not None)
 
     async def cancel(self, id_: str) -> None:
         """Its worker stops, and hands back what has been done."""
