@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import BinaryIO, Generic, TypeVar
 
 from platformdirs import user_state_path
 from pydantic import BaseModel, ValidationError
@@ -93,6 +93,7 @@ class VaultHome:
         self.shadows = self.root / "shadows"  # what git knows of each workspace
         self.homes = self.root / "homes"  # the private home folders of sandboxed jobs
         self.caches = self.root / "caches"
+        self._lock: BinaryIO | None = None
 
     def create(self) -> None:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -105,7 +106,19 @@ class VaultHome:
                 "A daemon is already running for this vault. Leave it to it, or stop it first."
             )
         with lock:
-            yield
+            self._lock = lock
+            try:
+                yield
+            finally:
+                self._lock = None
+
+    def check_daemon_lock(self) -> None:
+        """Once its file is deleted the lock keeps no second daemon out, so this one must end."""
+        if self._lock and not os.fstat(self._lock.fileno()).st_nlink:
+            raise CouncilError(
+                f"The local state in {self.root} was deleted. No note or commit is lost. "
+                "Run `council init` and `council allow` again."
+            )
 
     @contextmanager
     def id_counter(self) -> Iterator[Path]:

@@ -2,7 +2,8 @@
 
 uv run python -m tests.crashes.storm [KILLS [TASKS [SEED]]]
 
-The seed fixes the tasks and the delays, but not what the daemon is doing when a delay ends.
+Each daemon lives for a random number of changes to its files, and a random moment more, so the
+kills fall in the midst of work on a machine of any speed. The seed fixes those numbers.
 """
 
 import json
@@ -20,6 +21,7 @@ from tests.support.world import World, wait_for
 from vault_council._jobs.local import LocalRunner
 
 BACKLOG = 5  # tasks under way; the daemon's lives are made longer or shorter to keep about so many
+IDLE_SECONDS = 8
 
 
 class Storm:
@@ -33,13 +35,13 @@ class Storm:
         world.configure(setup="true", gates=gates, max_parallel=4, sandbox_write=str(self.starts))
 
     def rage(self, kills, tasks):
-        life = 1.0
+        life = 16.0
         for kill in range(kills):
             while len(self.tasks) < min(tasks, 2 + (kill + 1) * (tasks - 2) / kills):
                 self._add_task()
             backlog = self._approve()
-            life = min(8, max(0.1, life * (1.25 if backlog > BACKLOG else 0.85)))
-            self._kill_after(self.random.uniform(0, life))
+            life = min(60, max(2, life * (1.15 if backlog > BACKLOG else 0.9)))
+            self._kill_after(int(self.random.uniform(0, life)), self.random.expovariate(50))
         for _ in range(3):
             self.world.run()
             self._approve()
@@ -78,13 +80,14 @@ class Storm:
                 self.world.report(task).tick("Approve")
         return sum(task["status"] != "merged" for task in self.tasks)
 
-    def _kill_after(self, seconds):
+    def _kill_after(self, changes, seconds):
         home, log = self.world.home, self.world.folder / "storm.log"
         argv = [sys.executable, "-m", "vault_council", "watch", "--vault", home.vault]
         with log.open("a") as errors:
             daemon = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=errors)
         try:
             wait_for(lambda: daemon.poll() is not None or home.daemon_is_running())
+            self._wait_for_changes(changes)
             time.sleep(seconds)
             assert daemon.poll() is None, log.read_text()
         finally:
@@ -98,6 +101,18 @@ class Storm:
         if any(home.root.glob("merges/*.json")):
             under_way.add("a landing")
         self.seen.update(under_way or ["none of these"])
+
+    def _wait_for_changes(self, count):
+        world = self.world
+        folders = [world.home.root / name for name in ("runs", "merges", "jobs", "pool")]
+        folders += [world.vault / "Council/app" / name for name in ("", "Tasks", "Reports")]
+        folders += [world.repo / ".git", world.repo / ".git/refs/heads/council"]
+        seen, deadline = None, time.monotonic() + IDLE_SECONDS
+        while count >= 0 and time.monotonic() < deadline:
+            stamps = [folder.exists() and folder.stat().st_mtime_ns for folder in folders]
+            if stamps != seen:
+                seen, count, deadline = stamps, count - 1, time.monotonic() + IDLE_SECONDS
+            time.sleep(0.003)
 
 
 def main(kills=200, tasks=50, seed=1):
