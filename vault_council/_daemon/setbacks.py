@@ -23,6 +23,7 @@ class Setbacks:
     def __init__(self, holds: Table[HoldRecord]) -> None:
         self.retry_at: dict[str, float] = {}
         self._holds = holds
+        self._last_round = 0.0
         self._unwritable: dict[str, tuple[float, str]] = {}
 
     def record(self, task_id: str, error: BaseException | None, now: float) -> None:
@@ -61,6 +62,11 @@ class Setbacks:
 
     def drop_outdated(self, actions: Sequence[Action], busy: Collection[str], now: float) -> bool:
         """A hold ends when what it held up is no longer wanted. Tells whether any did."""
+        set_back, self._last_round = now < self._last_round, now
+        if set_back:  # every retry would be late by as much as the clock was moved
+            self.retry_at.clear()
+            self._unwritable.clear()
+            return True
         wanted = {getattr(action, "task_id", None) for action in actions} | set(busy)
         due = [id_ for id_ in self._holds.all() if self.retry_at.get(id_, 0) <= now]
         outdated = [id_ for id_ in due if id_ not in wanted]

@@ -239,7 +239,8 @@ class _Agenda:
         elif not run.job_running or (standing.stop and not run.stopping):
             self._add(do.Advance(task.id, standing.stop))
         elif task.latest and self._now > report_typed_at + QUIET_SECONDS:
-            self._add_look(do.ShowActivity(task.id), max(task.looked_at, run.began))
+            began = run.began if run.began <= self._now else 0  # or the clock was set back
+            self._add_look(do.ShowActivity(task.id), max(task.looked_at, began))
 
     def _add_gating(self, task: TaskFacts, action: Action) -> None:
         if self._gates.take(task):
