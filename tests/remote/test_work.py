@@ -1,9 +1,11 @@
 """Tasks on a real Temporal dev server, with `council worker` in processes of its own."""
 
 import gzip
+import os
 import uuid
 
 from tests.support.agents import connect, report, scripted, shell
+from tests.support.seats import meeting, minutes, seat, sh
 from tests.support.world import AGENT, is_alive, wait_for
 
 FILES = {"a.txt": "a\n", "b.txt": "b\n", ".gitignore": "*.log\n", ".env": "TOKEN=tracked-secret\n"}
@@ -164,3 +166,31 @@ def test_a_failed_setup_on_the_worker_is_told(make_world, queue, workers):
     assert task["status"] == "failed"
     assert "setup failed on the worker: echo no such package" in task["why"]
     assert "\nno such package" in world.council("logs", "T-001")
+
+
+def test_a_meeting_seats_a_remote_executor(make_world, queue, workers):
+    world = make_world()
+    seat(world, "far", {"queue": queue}, answer=sh("cat a.txt; pwd"))
+    seat(world, "near")
+    workers.start(queue)
+    note = meeting(world, seats="far, near", procedure="compare")
+    world.run()
+    assert note["status"] == "done", note.text
+    assert "/worker/workspaces/" in minutes(world, note).text
+
+
+def test_the_report_tells_of_the_workers_sandbox_and_teardown(make_world, queue, workers):
+    world = make_world()
+    (broken := world.folder / "bin").mkdir()
+    for name in ("bwrap", "sandbox-exec"):
+        (broken / name).write_text("#!/bin/sh\necho not on this kernel >&2; exit 1\n")
+        (broken / name).chmod(0o755)
+    world.configure(teardown=["exit 3", f"touch {world.folder}/torn-down"])
+    world.executor(queue=queue)
+    workers.start(queue, env={"PATH": f"{broken}:{os.environ['PATH']}"})
+    task = world.task("One", "echo 1 > one.txt")
+    world.run()
+    assert task["status"] == "review"
+    assert "not on this kernel" in world.report(task).text
+    assert "Teardown failed on the worker: exit 3." in world.report(task).text
+    assert (world.folder / "torn-down").exists()

@@ -1,0 +1,51 @@
+"""A worker that shares the daemon's $COUNCIL_HOME runs what the vault's settings allow, no more."""
+
+import pytest
+
+from vault_council._executors.driver import Call, Limits
+from vault_council._notes.kinds import Executor
+from vault_council._remote import permits
+from vault_council._remote.order import Order
+from vault_council._rules.knowledge import PRIVATE_CHECK
+
+SETTINGS = {"adapter": "command", "command": ["true"], "queue": "gpu"}
+
+
+def order(executor=None, **terms):
+    settings = Executor(**SETTINGS | (executor or {}))
+    return Order(lease="a", cache="a", name="far", executor=settings, **terms)
+
+
+@pytest.fixture
+def world(make_world):
+    world = make_world()
+    world.configure(gates="make test", setup="make", sandbox_read="/opt")
+    world.executor("far", **SETTINGS)
+    return world
+
+
+def test_each_setting_that_could_run_something_needs_a_permit(world):
+    commands = ("make test", f"{PRIVATE_CHECK}D-1\nmake")
+    assert not permits.ask_for(order({"model": "any"}, commands=commands, sandbox_read=("/opt",)))
+    others = [
+        *(order({name: ["x"]}) for name in ("command", "args", "env")),
+        *(order({name: "x"}) for name in ("adapter", "endpoint", "queue")),
+        order({"privacy": "local-only"}),
+        *(order(**{name: (f"make; {name}",)}) for name in ("setup", "teardown", "commands")),
+        order(commands=(f"{PRIVATE_CHECK}D-1\nmake\nmore",)),
+        order(sandbox="off"),
+        order(sandbox_read=("/",)),
+        order(sandbox_write=("/opt",)),
+        order(call=Call("", Limits(1, 1), own_setup=True)),
+    ]
+    assert [len(permits.ask_for(each)) for each in others] == [1] * len(others)
+
+
+def test_allow_accepts_what_was_declined_and_a_vaults_permit_ends_with_its_setting(world):
+    (lacking,) = permits.ask_for(order(commands=("make other",)))
+    assert lacking in world.council("allow", ok=False)
+    assert permits.ask_for(order(commands=("make other",)))
+    world.council("allow", "--yes")
+    assert not permits.ask_for(order(commands=("make other",)))
+    world.configure(gates="make check")
+    assert permits.ask_for(order(commands=("make test",)))
