@@ -116,7 +116,10 @@ def test_progress_is_live_and_a_cancel_stops_the_job_and_keeps_its_edits(
 
 def test_gates_and_a_second_opinion_run_on_a_queue(make_world, queue, workers):
     world = make_world(FILES)
-    gates = ["pwd | grep -q /worker/ && test ! -e .env && test -e made", "cat new.txt; test -e ok"]
+    gates = [
+        "pwd | grep -q /worker/ && test ! -e .env && test -e made",
+        "! cat new.txt || test -e ok",
+    ]
     world.configure(gates_queue=queue, gates=gates, setup="touch made", second_opinion=True)
     world.executor(roles="implement")
     reply = ["sh", "-c", "cat new.txt; pwd; echo Verdict: approve"]
