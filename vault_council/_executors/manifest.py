@@ -59,6 +59,7 @@ class Manifest(BaseModel):
     events: str
     work: list[list[str]]
     read_only: list[list[str]] | None = None  # if absent, `work` is used
+    chat: list[list[str]] = []  # for the person to go on from {session}, in another folder
     efforts: list[str] = []
     reads: list[str] = []  # which of CLAUDE.md and AGENTS.md it loads by itself
     repo_hooks: list[str] = []  # globs of a repo's files that it would run; they are not exported
@@ -123,7 +124,7 @@ def _load(file: Path, version: object) -> Manifest | str:
 def _checked(manifest: Manifest) -> Manifest:
     if manifest.events not in ("text", *DIALECTS):
         raise ValueError(f"events: use one of text, {', '.join(DIALECTS)}")
-    groups = (*manifest.work, *(manifest.read_only or ()), *manifest.call_env)
+    groups = (*manifest.work, *(manifest.read_only or ()), *manifest.chat, *manifest.call_env)
     used = {name for group in groups for word in group for name in _PLACEHOLDER.findall(word)}
     if unknown := sorted(used - _PLACEHOLDERS):
         raise ValueError(f"there is no placeholder {{{unknown[0]}}}")

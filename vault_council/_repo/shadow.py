@@ -33,13 +33,13 @@ protectHFS = true
 [extensions]
 objectFormat = {object_format}
 """
-_SUBMODULE_MODE = "160000"
+SUBMODULE_MODE = "160000"
 _READ_BY_SETUP = (
     *DEPENDENCY_FILES,
     *("Makefile", "justfile", "pnpm-workspace.yaml", ".npmrc", ".pnpmfile.cjs", ".yarnrc*"),
     *("uv.toml", ".python-version", ".nvmrc", ".tool-versions", "*.patch"),
 )
-_is_read_by_setup = re.compile("|".join(map(fnmatch.translate, _READ_BY_SETUP))).match
+is_read_by_setup = re.compile("|".join(map(fnmatch.translate, _READ_BY_SETUP))).match
 
 
 @dataclass
@@ -162,7 +162,7 @@ class Shadow:
         submodules, dependencies, shown = dict(old.submodules), dict(old.dependencies), []
         for each in changes:
             # With a submodule in the index, git would obey any .git that an executor put there.
-            is_link = each.mode == _SUBMODULE_MODE
+            is_link = each.mode == SUBMODULE_MODE
             gone = each.is_deletion or is_link or each.path in withheld
             shown.append(Change(each.path, "0", each.blob) if gone else each)
             if is_link:
@@ -171,7 +171,7 @@ class Shadow:
                 remove_within(self.root, each.path)
             if each.is_deletion:
                 dependencies.pop(each.path, None)
-            elif is_link or _is_read_by_setup(each.path.rpartition("/")[2]):
+            elif is_link or is_read_by_setup(each.path.rpartition("/")[2]):
                 dependencies[each.path] = each.blob
         _apply(self.git, shown)
         return Export(tree, sorted(withheld), submodules, dependencies)

@@ -1,0 +1,91 @@
+"""`council open --chat`, with the real CLIs in a terminal."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.support.agents import connect, report, scripted, shell
+from tests.support.npm import needs
+from tests.support.world import commit, wait_for
+from vault_council._repo import janitor
+
+
+@contextmanager
+def terminal(folder, *argv):
+    if not shutil.which("tmux"):
+        needs("tmux")
+
+    def tmux(*args):
+        command = ["tmux", "-u", "-S", "tmux", *args]
+        return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+
+    tmux("new-session", "-d", "-x", "200", "-y", "60", "sh", "-c", '"$@"; cat', "sh", *argv)
+    try:
+        yield lambda: tmux("capture-pane", "-p"), lambda keys: tmux("send-keys", keys)
+    finally:
+        tmux("kill-server")
+
+
+def as_if_used_before(world, name):
+    """The person has been through the CLI's welcome, and trusts their repo."""
+    if name == "codex":
+        with (Path.home() / ".codex/config.toml").open("a") as file:
+            file.write(f'[projects."{world.repo}"]\ntrust_level = "trusted"\n')
+    else:
+        trusted = {"hasTrustDialogAccepted": True}
+        state = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": ["dummy"]},
+            "projects": {str(world.repo): trusted, str(world.home.root / "open/T-001"): trusted},
+        }
+        (Path.home() / ".claude.json").write_text(json.dumps(state))
+
+
+@pytest.mark.parametrize(("name", "loses_lease"), [("codex", True), ("claude", False)])
+def test_the_person_goes_on_from_the_conversation(
+    make_world, tmp_path, monkeypatch, name, loses_lease
+):
+    world = make_world()
+    if loses_lease:
+        monkeypatch.setattr(janitor, "MAX_PARKED", 0)
+    with scripted(tmp_path / "model") as model:
+        world.executor(name, **connect(name, model))
+        world.configure(sandbox="required")
+        first = shell(f"touch c ~/.{name}/planted; {report('done')}"), {"say": "Finished."}
+        model.play(*first)
+        world.task("Write", body="Mind the pelican.")
+        world.run()
+        janitor.tend(world.home)
+        assert world.workspace("T-001").exists() != loses_lease
+        assert "needs a terminal" in world.council("open", "T-001", "--chat", ok=False)
+
+        as_if_used_before(world, name)
+        model.play(*first, {"say": "Here I am."})
+        command = sys.executable, "-m", "vault_council", "open", "T-001", "--chat"
+        with terminal(tmp_path, *command) as (screen, press):
+            wait_for(lambda: "Finished." in screen(), screen)
+            press("Are you there")
+            wait_for(lambda: "Are you there" in screen(), screen)
+            wait_for(lambda: press("Enter") or "Here I am." in screen(), screen)
+        said = next(each for each in model.requests() if "Are you there" in each)
+        assert all(text in said for text in ("pelican", "Finished.", "open/T-001"))
+    assert not os.path.exists(Path.home() / f".{name}/planted")
+
+    commit(world.home.root / "open/T-001", {f".{name}/settings.json": "{}"})
+    assert "would obey" in world.council("open", "T-001", "--chat", ok=False)
+
+
+def test_a_cli_that_would_work_in_the_old_folder_is_refused(make_world, tmp_path):
+    world = make_world()
+    with scripted(tmp_path / "model") as model:
+        world.executor("grok", **connect("grok", model))
+        model.play(shell(f"touch c; {report('done')}"), {"say": "Finished."})
+        world.task("Write")
+        world.run()
+    assert "claude and codex can" in world.council("open", "T-001", "--chat", ok=False)
