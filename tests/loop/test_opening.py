@@ -42,12 +42,17 @@ def test_a_task_is_taken_over_and_merged(world):
     with open_session(world.home) as session:
         assert close_merged(session, print) == 0
     world.run()
-    assert (task["status"], task["attempt"], mine.startswith(task["commit"])) == ("review", "2", True)
+    assert (task["status"], task["attempt"], mine.startswith(task["commit"])) == (
+        "review",
+        "2",
+        True,
+    )
     world.merge(task)
     assert (world.repo / "c").read_text() == "whole\n"
     with open_session(world.home) as session:
         assert close_merged(session, print) == 1
-    assert "open" not in world.git("worktree", "list") and not path.exists()
+    assert "open" not in world.git("worktree", "list")
+    assert not path.exists()
     with pytest.raises(CouncilError, match="is merged"):
         opening(world)
 
@@ -82,7 +87,8 @@ def test_setup_runs_the_executors_code_in_the_sandbox(world):
     assert not (world.repo / "out").exists()
     (path / "in").unlink()
     assert "Teardown failed" in opening(world, close_task)[1]
-    assert not path.exists() and world.git("rev-parse", "council/T-001")
+    assert not path.exists()
+    assert world.git("rev-parse", "council/T-001")
 
 
 def test_a_failed_setup_a_deleted_worktree_and_the_persons_own(world):
@@ -92,7 +98,8 @@ def test_a_failed_setup_a_deleted_worktree_and_the_persons_own(world):
     world.configure(setup="false")
     for _ in range(2):
         path, told = opening(world)
-        assert "Setup failed: false" in told and (path / "c").exists()
+        assert "Setup failed: false" in told
+        assert (path / "c").exists()
         shutil.rmtree(path)
     world.git("worktree", "prune")
     world.git("switch", "council/T-001")

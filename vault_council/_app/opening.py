@@ -90,7 +90,9 @@ def close_merged(session: Session, tell: Tell) -> int:
     return closed
 
 
-def _run(session: Session, site: Site, worktree: Worktree, commands: tuple[str, ...], tell: Tell) -> str:
+def _run(
+    session: Session, site: Site, worktree: Worktree, commands: tuple[str, ...], tell: Tell
+) -> str:
     """Returns the command that failed. They run the executor's code, so in the sandbox."""
     if not commands:
         return ""
