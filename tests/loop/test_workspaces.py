@@ -45,12 +45,23 @@ def test_a_submodule_is_there_at_its_pinned_commit_and_never_changes(world):
     world.git("commit", "--quiet", "--message", "Add the library")
     commit(world.repo / "vendor/lib", {"lib.txt": "newer\n"})
     world.configure(gates="grep pinned vendor/lib/lib.txt")
-    script = "cat vendor/lib/* vendor/lib/.env > c; git init -q vendor/lib; echo x > vendor/lib/new"
-    task = world.task("Use it", script)
+    script = "cat vendor/lib/* vendor/lib/.env > c; git init -q vendor/lib"
+    task = world.task("Use it", f"{script}; echo x | tee vendor/lib/new vendor/lib/lib.txt")
     world.run()
     assert task["status"] == "review"
     assert changed(world) == {"A\tc"}
     assert world.git("show", "council/T-001:c") == "pinned"
+    for name in ("new", "lib.txt"):
+        assert f"vendor/lib/{name}: in a submodule" in world.report(task).text
+
+    world.merge(task)
+    commit(world.repo / "vendor/lib", {"more.txt": "more\n"})
+    world.git("commit", "--quiet", "--all", "--message", "Pin a newer one")
+    world.configure(gates=None)
+    task = world.task("Use it again", "cat vendor/lib/* > c")
+    world.run()
+    assert world.git("show", "council/T-002:c") == "newer\nmore"
+    assert "in a submodule" not in world.report(task).text
 
 
 @pytest.mark.parametrize(

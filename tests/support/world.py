@@ -109,12 +109,13 @@ class NoteFile:
 
 
 class World:
-    def __init__(self, folder, files=None, branch="main"):
-        self.folder = folder
-        self.vault = folder / "my vault"
-        self.vault.mkdir()
+    def __init__(self, folder, files=None, branch="main", vault="my vault", repo="repo"):
+        """`repo` is made, unless it is there already."""
+        self.folder, self.vault, self.repo = folder, folder / vault, folder / repo
+        if not self.repo.exists():
+            make_repo(self.repo, files or {"a.txt": "a\n", "b.txt": "b\n"}, branch)
+        self.vault.mkdir(parents=True, exist_ok=True)
         self.home = VaultHome(self.vault)
-        self.repo = make_repo(folder / "repo", files or {"a.txt": "a\n", "b.txt": "b\n"}, branch)
         self.project = self.add_project("app", self.repo).set(second_opinion=False)
 
     def add_project(self, name, repo):

@@ -12,6 +12,7 @@ from vault_council._repo import collecting
 from vault_council._repo.collecting import Collected as Collected
 from vault_council._repo.files import is_folder, make_way, remove
 from vault_council._repo.folder import Folder, State
+from vault_council._repo.notes_inside import private_notes
 from vault_council._repo.pool import Place, names_in, pool_of
 from vault_council._repo.repository import Repository
 from vault_council._rules.scope import OUR_FOLDER
@@ -98,6 +99,7 @@ class Workspace:
         `keep_ignored` is for an executor, who finds the ignored files of its last attempt.
         """
         repo = str(self._repo.path)
+        hide = (*hide, *private_notes(self._repo, self._pool.home.vault, tree))
         kind = self._audience and digest(ascii([repo, self._audience, *hide]))
         if (held := self._pool.find(self._lease)) and held.kind != kind:
             release(self._pool.home, self._lease)
@@ -146,4 +148,5 @@ class Workspace:
         state, shadow = self._folder.load(), self._folder.shadow(self._repo)
         if state.lease != self._lease or not (is_folder(self.path) and shadow.exported().tree):
             return None
+        bounds = replace(bounds, hidden_globs=(*bounds.hidden_globs, *state.hide))
         return collecting.collect(shadow, state.baseline, state.not_work, bounds)
