@@ -1,7 +1,9 @@
 """Repositories, and places for them, that are not the usual ones."""
 
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -49,7 +51,7 @@ def test_a_vault_and_a_repo_that_overlap(make_world, vault, notes, holds_council
 
 def test_spaces_and_other_alphabets_in_every_path(make_world, tmp_path, monkeypatch):
     odd = "é 日本: 'a' $b,#"
-    (home := tmp_path / f"home {odd}").mkdir()
+    home = shutil.copytree(Path.home(), tmp_path / f"home {odd}")
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("COUNCIL_HOME", str(home / f"state {odd}"))
     files = {"dossier ü/日 本.txt": "a\n"}

@@ -51,7 +51,7 @@ def test_a_task_is_taken_over_and_merged(world):
     assert (world.repo / "c").read_text() == "whole\n"
     with open_session(world.home) as session:
         assert close_merged(session, print) == 1
-    assert "open" not in world.git("worktree", "list")
+    assert "T-001" not in world.git("worktree", "list")
     assert not path.exists()
     with pytest.raises(CouncilError, match="is merged"):
         opening(world)

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from vault_council._repo.files import make_folder, make_way, remove_within
 from vault_council._repo.files import remove as remove
-from vault_council._repo.git import Git, Output, nul_separated
+from vault_council._repo.git import Git, GitError, Output, nul_separated
 from vault_council._repo.repository import Repository, repository
 from vault_council._rules.flags import DEPENDENCY_FILES
 from vault_council._rules.sifting import Change
@@ -84,7 +84,11 @@ class Shadow:
             (self._state / "export.json").unlink(missing_ok=True)
             export = self._move(export, tree, hide)
             (self._state / "export.json").write_text(json.dumps(vars(export)))
-        self.restore()
+        try:
+            self.restore()
+        except GitError:  # a partial clone fetches what it lacks, but only under its own settings
+            self._repo.git("diff-tree", "-r", "--shortstat", self._empty_tree, tree)
+            self.restore()
         for path, commit in export.submodules.items():
             if path not in export.withheld:
                 self._export_submodule(path, commit, hide)
@@ -141,6 +145,10 @@ class Shadow:
         _apply(scratch, changes)
         return scratch("write-tree").line
 
+    @property
+    def _empty_tree(self) -> str:
+        return hashlib.new(self._repo.object_format, b"tree 0\0").hexdigest()
+
     def _create(self) -> None:
         remove(self._state / "index")
         for name in ("refs", "info"):
@@ -152,7 +160,7 @@ class Shadow:
         (self._state / "config").write_text(config)
 
     def _move(self, old: Export, tree: str, hide: Sequence[str]) -> Export:
-        before = old.tree or hashlib.new(self._repo.object_format, b"tree 0\0").hexdigest()
+        before = old.tree or self._empty_tree
         listing = self.git("diff-tree", "-r", "-z", "--ignore-submodules=none", before, tree)
         changes = changes_in(listing)
         withheld = set(old.withheld) - {each.path for each in changes if not each.is_edit}
