@@ -58,9 +58,7 @@ class Supervisor:
     def _step(self, stem: str, step: PlannedStep) -> tuple[str, int]:
         argv, env, limits = step
         logs = [Log(f"{stem}.{end}", self._secrets, self._is_wanted) for end in ("out", "err")]
-        has_prompt = os.path.exists(f"{stem}.in")
-        prompt = os.open(f"{stem}.in" if has_prompt else os.devnull, os.O_RDONLY)
-        streams = [prompt, *(log.inlet for log in logs)]
+        streams = [_take_prompt(f"{stem}.in"), *(log.inlet for log in logs)]
         try:
             tree = Tree(argv, env, self._workspace, streams)
         finally:
@@ -140,6 +138,17 @@ class Supervisor:
         except OSError:
             return False
         return True
+
+
+def _take_prompt(path: str) -> int:
+    """It is not masked, so it is not kept."""
+    if not os.path.exists(path):
+        return os.open(os.devnull, os.O_RDONLY)
+    if sys.platform == "win32":
+        return os.open(path, os.O_RDONLY | os.O_TEMPORARY)
+    prompt = os.open(path, os.O_RDONLY)
+    os.unlink(path)
+    return prompt
 
 
 def _is_forgotten() -> bool:

@@ -1,0 +1,46 @@
+"""One executor's secret can reach any job through the code, so all of them are masked everywhere."""
+
+import os
+from collections.abc import Collection
+from functools import cache
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from vault_council._executors.manifest import manifests
+from vault_council._home import VaultHome
+from vault_council._jobs.environment import secrets_in
+from vault_council._notes.allowed import load_allowed
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def known_secrets(home: VaultHome) -> frozenset[str]:
+    """Those that `env` gives to any executor of this vault."""
+    known, inherited = manifests(), tuple(os.environ.items())
+    settings = {
+        (*(known[each.adapter].env if each.adapter in known else ()), *each.env)
+        for each in load_allowed(home).executors.values()
+    }
+    return frozenset(secret for each in settings if each for secret in _secrets(each, inherited))
+
+
+def masked(record: Model, secrets: Collection[str]) -> Model:
+    """With the secrets taken out of every text in it."""
+
+    def clean(value: object) -> object:
+        if isinstance(value, str):
+            for secret in sorted(secrets, key=len, reverse=True):
+                value = value.replace(secret, "[secret]")
+        elif isinstance(value, dict):
+            return {name: clean(each) for name, each in value.items()}
+        elif isinstance(value, list | tuple):
+            return [*map(clean, value)]
+        return value
+
+    return record.model_validate(clean(record.model_dump())) if secrets else record
+
+
+@cache
+def _secrets(settings: tuple[str, ...], inherited: tuple[tuple[str, str], ...]) -> set[str]:
+    return secrets_in(settings, dict(inherited))
