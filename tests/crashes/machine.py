@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support.npm import needs
+from tests.support.world import wait_for
 
 _NEW_USER, _NEW_MOUNTS = 0x10000000, 0x20000
 _NO_NAMESPACES = 77
@@ -48,6 +49,26 @@ def in_namespace(test):
 
 def run(*argv):
     subprocess.run(argv, check=True)
+
+
+@contextmanager
+def started(world, env=None):
+    """`council watch`, from the moment that it has its lock until it is killed."""
+    argv, log = [sys.executable, "-m", "vault_council", "watch"], world.folder / "errors.log"
+    with log.open("a") as errors:
+        daemon = subprocess.Popen(
+            [*argv, "--vault", world.vault],
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+            env=os.environ | (env or {}),
+        )
+    try:
+        wait_for(lambda: daemon.poll() is not None or world.home.daemon_is_running())
+        yield
+        assert daemon.poll() is None, log.read_text()
+    finally:
+        daemon.kill()
+        daemon.wait()
 
 
 def put_on_small_disk(folder):

@@ -17,7 +17,8 @@ from collections import Counter
 from pathlib import Path
 
 from tests.crashes.leftovers import leftovers
-from tests.support.world import World, wait_for
+from tests.crashes.machine import started
+from tests.support.world import World
 from vault_council._jobs.local import LocalRunner
 
 BACKLOG = 5  # tasks under way; the daemon's lives are made longer or shorter to keep about so many
@@ -81,18 +82,10 @@ class Storm:
         return sum(task["status"] != "merged" for task in self.tasks)
 
     def _kill_after(self, changes, seconds):
-        home, log = self.world.home, self.world.folder / "storm.log"
-        argv = [sys.executable, "-m", "vault_council", "watch", "--vault", home.vault]
-        with log.open("a") as errors:
-            daemon = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=errors)
-        try:
-            wait_for(lambda: daemon.poll() is not None or home.daemon_is_running())
+        home = self.world.home
+        with started(self.world):
             self._wait_for_changes(changes)
             time.sleep(seconds)
-            assert daemon.poll() is None, log.read_text()
-        finally:
-            daemon.kill()
-            daemon.wait()
         runner = LocalRunner(home.jobs, home.workspaces)
         runs = [json.loads(file.read_text()) for file in home.root.glob("runs/*.json")]
         under_way = {f"an attempt at `{run['stage']}`" for run in runs if not run["closed"]}

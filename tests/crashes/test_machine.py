@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.crashes.leftovers import processes_in
-from tests.crashes.machine import Clock, full, in_namespace, put_on_small_disk, run
+from tests.crashes.machine import Clock, full, in_namespace, put_on_small_disk, run, started
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs namespaces")
 
@@ -32,7 +32,8 @@ def test_a_full_disk_loses_nothing_and_work_goes_on_when_there_is_room(world, di
     approved = world.task("A", "echo new > a.txt", "My words.")
     running = world.task("B", "echo x > c; report done Finished; hold; seq 50000", "My words.")
     waiting = world.task("C", "echo x > d", "My words.", status="draft")
-    with world.watching() as daemon:
+    clock = Clock(world.folder)
+    with world.watching(clock.env) as daemon:
         world.wait(approved, status="review")
         world.wait_until_holding("T-002")
         with full(folder):
@@ -43,6 +44,7 @@ def test_a_full_disk_loses_nothing_and_work_goes_on_when_there_is_room(world, di
             assert daemon.poll() is None, (world.folder / "watch.log").read_text()
             assert running["status"] == "running"
             assert (world.repo / "a.txt").read_text() in ("a\n", "new\n")
+        clock.jump(60)  # what failed is tried again after half a minute
         world.wait(approved, status="merged")
         world.wait(running, status="review", attempt="1")
         world.wait(waiting, status="review")
@@ -93,7 +95,7 @@ def test_a_daemon_that_starts_before_the_vault_is_mounted_cancels_nothing(world)
     with world.watching():
         world.wait_until_holding("T-001")
     run("mount", "-t", "tmpfs", "empty", world.vault)
-    with world.watching(clock.env):
+    with started(world, clock.env):
         for _ in range(2):
             time.sleep(1.5)
             clock.jump(3600)

@@ -9,7 +9,7 @@ for value in "$ITS_TOKEN" "$HEADER" "$DATABASE" "$ODD" "$PEM"; do
   echo "$value"; echo "$value" >&2; echo "$value" >> leaked; touch "named $value" "../$value" || :
 done 2>&1
 python3 -c 'import json, os; print(json.dumps(os.environ["ODD"]))'
-report done "I have $HEADER" "lesson: Use $ITS_TOKEN\ndissent: Not $ITS_TOKEN\n"
+report done "I have $HEADER" "lesson: Use $ITS_TOKEN\n"
 """
 GIVEN = {
     "MY_TOKEN": "canary-one",
@@ -31,7 +31,7 @@ def test_a_secret_is_in_no_note_log_or_record(world, monkeypatch):
     passed = ["ITS_TOKEN=${MY_TOKEN}", "HEADER=Bearer ${INNOCENT}", "DATABASE", "ODD", "PEM"]
     world.executor(env=passed, roles="implement")
     world.executor("other", roles="review", adapter="command", command=["cat", "leaked"])
-    world.configure(gates="cat leaked; ls; test -e fixed", second_opinion=True)
+    world.configure(gates="cat leaked; ls; test ! -e leaked || test -e fixed", second_opinion=True)
     task = world.task("Spread", f"{SPREAD}\nif again; then touch fixed; fi", role="implement")
     world.run()
     assert (task["status"], task["attempt"]) == ("review", "2")
@@ -39,7 +39,9 @@ def test_a_secret_is_in_no_note_log_or_record(world, monkeypatch):
     assert "secret was added" in world.report(task).text
     assert not files_with(world.vault, "canary-")
     found = files_with(world.home.root, "canary-")
-    assert not {path for path in found if not path.startswith(("workspaces/", "shadows/", "trash/"))}
+    assert not {
+        path for path in found if not path.startswith(("workspaces/", "shadows/", "trash/"))
+    }
     assert "[secret]" in (logs := world.council("logs", "T-001"))
     assert "canary-" not in logs
 

@@ -1,4 +1,4 @@
-"""One executor's secret can reach any job through the code, so all of them are masked everywhere."""
+"""One executor's secret can reach any job through the code, so all are masked everywhere."""
 
 import os
 from collections.abc import Collection
