@@ -81,3 +81,18 @@ def test_the_workflows_name_only_tools_that_exist():
     named = {name for file in files for name in re.findall(r"council_\w+", file.read_text())}
     assert "council_verdict" in named
     assert named <= {tool.name for tool in TOOLS}
+
+
+def test_obsidian_gets_a_snippet_and_the_types_that_the_vault_has_no_use_of(world):
+    assert not (world.vault / ".obsidian").exists()
+    types = world.note(".obsidian/types.json").write('{"types": {"Seats": "number"}, "k": 1}')
+    world.note("Rifle.md").write("---\nScope: 4x\n---\n")
+    refresh_kit(world.home, restore=False)
+    settings = json.loads(types.text)
+    assert (settings["k"], settings["types"]["depends_on"]) == (1, "multitext")
+    assert settings["types"].keys() & {"Seats", "seats", "scope"} == {"Seats"}
+    assert "data-property-key" in world.note(".obsidian/snippets/council.css").text
+
+    types.write('{"types": []}')
+    assert "types.json cannot be read" in refresh_kit(world.home, restore=False).faults[0]
+    assert types.text == '{"types": []}'

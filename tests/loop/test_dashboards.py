@@ -46,10 +46,12 @@ def names(rows, column=0):
 
 
 def test_every_query_and_its_twins_show_the_truth(busy):
+    busy.task("Unseen")
     own, everything = (tables(busy, f"Council/{d}Dashboard.md") for d in ("app/", ""))
     inbox = {"T-003 question on Blocked", "T-002 dissent in attempt 1", "Cannot be read - Broken"}
     truth = {
         "Needs you": {"Review", "Failed", "Launch", *inbox},
+        "Not picked up": {"Unseen"},
         "Running": {"Queued"},
         "In review": {"Review"},
         "Blocked": {"Blocked"},
@@ -83,6 +85,7 @@ def test_every_query_and_its_twins_show_the_truth(busy):
     assert "until 2099-01-01" in board
     assert "Elsewhere" in busy.note("Council/Board.md").text
 
+    busy.note("Council/app/Tasks/Unseen.md").path.unlink()
     busy.council("handoff")
     sections = busy.note("Council/app/Handoff.md").text.split("## ")[1:]
     for section, name in zip(sections, ("Merged", "Nothing", "Blocked", "Queued"), strict=True):

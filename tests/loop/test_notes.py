@@ -140,7 +140,7 @@ def test_projects_share_a_vault_and_notes_join_from_listed_folders(world):
 
 def test_a_changed_command_waits_for_allow_and_a_harmless_setting_does_not(world):
     world.configure(gates="true")
-    world.project.set(gates="false", max_parallel=0)
+    world.project.set(gates="test ! -e c", max_parallel=0)
     task = world.task("Any", "touch c")
     world.run()
     assert "max_parallel is 0" in task["why"]
@@ -149,7 +149,7 @@ def test_a_changed_command_waits_for_allow_and_a_harmless_setting_does_not(world
     world.run()
     assert task["status"] == "review"
 
-    assert 'gates: ["false"]  (was ["true"])' in world.council("allow", ok=False)
+    assert 'gates: ["test ! -e c"]  (was ["true"])' in world.council("allow", ok=False)
     world.council("allow", "--yes")
     task.set(status="ready")
     world.run()

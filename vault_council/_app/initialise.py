@@ -10,7 +10,7 @@ from vault_council._app.installing import add_executors
 from vault_council._app.kit import install_kit
 from vault_council._app.propose import propose
 from vault_council._app.session import Session
-from vault_council._daemon import digests
+from vault_council._daemon import digests, notices
 from vault_council._daemon.views import savings_of
 from vault_council._errors import CouncilError
 from vault_council._home import council_home, remember_vault, this_machine
@@ -20,6 +20,7 @@ from vault_council._notes.kinds import FORMAT, Project
 from vault_council._repo.git import Git, GitError
 from vault_council._resources import render
 from vault_council._rules.decide import decide
+from vault_council._rules.facts import Problem
 from vault_kit._edit import Changes, new_note
 from vault_kit._links import file_name, fold
 from vault_kit._note import parse
@@ -63,6 +64,9 @@ def initialise(session: Session, repo: Path, name: str | None, *, find_clis: boo
         (session.home.vault / path).mkdir(parents=True, exist_ok=True)
     done.executors = add_executors(session) if find_clis else []
     _leave_digest(session)
+    if notes and not session.home.daemon_is_running():  # its first round withdraws this
+        text = "Nothing happens until you run `council watch` in a terminal, and leave it running."
+        notices.notify(session.vault, folder, Problem(name, "Start the daemon", text))
     return done
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from vault_council._app import servers
+from vault_council._app.property_types import add_property_types
 from vault_council._app.session import Session
 from vault_council._errors import CouncilError
 from vault_council._home import Store
@@ -17,6 +18,7 @@ from vault_council._resources import resources
 from vault_kit._note import digest
 
 SERVERS_FILE = ".mcp.json"
+_SNIPPET = ".obsidian/snippets/council.css"
 _COMMANDS = ("status", "answer", "decide", "handoff", "plan", "task", "review", "ask")
 
 Outcome = Literal["added", "updated", "current", "edited", "deleted"]
@@ -38,7 +40,14 @@ def install_kit(session: Session, project_folders: list[str], *, restore: bool) 
     installed = store.get("kit") or _Installed()
     entry = servers.own_server(session.home.vault) | servers.ALWAYS_LOAD
     server = json.dumps(entry, sort_keys=True)
-    for path, text in (kit_files(project_folders) | {SERVERS_FILE: server}).items():
+    files = kit_files(project_folders) | {SERVERS_FILE: server}
+    if (session.home.vault / ".obsidian").is_dir():  # making it would claim the folder for the app
+        files[_SNIPPET] = (resources("templates") / "kit" / "council.css").read_text("utf-8")
+        try:
+            add_property_types(session.vault.index)
+        except CouncilError as error:
+            report.faults.append(str(error))
+    for path, text in files.items():
         try:
             found = _read(session, path)
             outcome = _outcome(found, text, installed.digests.get(path), restore)

@@ -13,6 +13,7 @@ from vault_council._notes.catalog import Catalog, Found, pending
 from vault_council._notes.kinds import FORMAT, Properties
 from vault_council._rules.facts import Problem, TaskFacts
 from vault_council._rules.identity import Identities
+from vault_council._rules.spelling import slips
 
 
 @dataclass(frozen=True)
@@ -136,11 +137,24 @@ def _of_settings(
     for executor in catalog.executor_notes.values():
         if executor.problem:
             yield _unreadable(executor, None)
+    yield from _of_spelling(catalog)
     for waiting in pending(catalog, allowed):
         names = ", ".join(f"`{change.field}`" for change in waiting.changes) or "this note"
         text = f"Not yet in effect: {names}. Run `council allow` in a terminal to accept that."
         key = waiting.name if waiting.kind != "executor" else ""
         yield Problem(key, "Settings to allow", text, waiting.path)
+
+
+def _of_spelling(catalog: Catalog) -> Iterator[Problem]:
+    """A task says the same in its `why`."""
+    settings = catalog.project_notes.items()
+    others = (*catalog.executor_notes.values(), *catalog.plans, *catalog.meetings)
+    for key, found in (
+        *settings,
+        *((each.project, each) for each in (*others, *catalog.decisions)),
+    ):
+        if found.note and (text := slips(found.entry.properties, type(found.note))):
+            yield _about(found, key, "An unknown property", f"{text} If not, rename it.")
 
 
 def _unreadable(found: Found[Properties], project: str | None) -> Problem:

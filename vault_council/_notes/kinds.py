@@ -1,9 +1,18 @@
 """The properties of each kind of note. Those that are not named here are kept and ignored."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from vault_council._notes import fields as f
 from vault_council._notes.fields import Harmless
@@ -82,6 +91,15 @@ class Classified(Properties):
     """Any note may carry a privacy class."""
 
     privacy: f.NotePrivacy = "internal"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _whatever_the_spelling(cls, given: Any) -> Any:
+        """`privcy: local-only` must not send the note to a cloud."""
+        names = (name for name in given if name.startswith("p") and name not in cls.model_fields)
+        meant = [name for name in names if f.word(given[name]) == "local-only"]
+        slipped = meant and get_close_matches("privacy", meant, cutoff=0.7)
+        return given | {"privacy": "local-only"} if slipped else given
 
 
 class Settings(Properties):

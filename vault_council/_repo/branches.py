@@ -28,7 +28,11 @@ def move(repo: Repository, branch: str, old: str | None, new: str) -> None:
     """Fails, and changes nothing, if the branch has gained a commit since `old`."""
     checkout = check_movable(repo, branch, old, new)
     try:
-        if checkout:
+        if checkout and old and not repo.contains(new, old):  # a task's branch, built anew
+            if repo.tip(branch) != old:
+                raise GitError("it has gained a commit.")
+            Git(checkout)("reset", "--quiet", "--keep", new)
+        elif checkout:
             careful = ("--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
             own_options = f"branch.{branch}.mergeOptions="
             Git(checkout)("-c", own_options, "merge", "--quiet", "--ff-only", *careful, new)

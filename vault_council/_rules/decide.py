@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from vault_council._notes.kinds import Task
 from vault_council._rules import actions as do
 from vault_council._rules import display, knowledge, routing
 from vault_council._rules.actions import Action, Decision, View
@@ -24,6 +25,7 @@ from vault_council._rules.meetings import assess_meeting, meeting_edits
 from vault_council._rules.merge_queue import merge_queue
 from vault_council._rules.plans import assess_plan, plan_edits
 from vault_council._rules.schedule import load_of, schedule
+from vault_council._rules.spelling import slips
 from vault_council._rules.spending import project_cap_reached, task_cap_reached
 from vault_council._rules.stacking import restacked
 from vault_council._rules.trust import new_defect
@@ -311,6 +313,8 @@ def _view(task: TaskFacts, standing: Standing, turn: Turn) -> View:
         )
     else:
         why = standing.why + (f" Note that {task.problem}." if task.problem and task.note else "")
+    if task.note and standing.status not in ("merged", "cancelled"):
+        why = f"{why} {slips(task.page.properties, Task)}".rstrip()
     if task.untracked and standing.status in ("draft", "queued", "running"):
         why += f" {untracked_warning(task.untracked)}"
     if task.outdated:

@@ -1,0 +1,29 @@
+"""Properties that look like slips for ours. They are kept and ignored, as any unknown one is."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+from functools import lru_cache
+
+from vault_council._notes.kinds import Properties
+
+# We write these for the person and for dashboards, and never read them.
+_SHOWN = {"council", "id", "branch", "report", "executor", "project", "ready", "trust", "tags"}
+_ALSO_CALLED = {
+    **dict.fromkeys(("depends", "dependencies", "blocked_by"), "depends_on"),
+    **dict.fromkeys(("assignee", "assign", "agent"), "assigned_to"),
+    "state": "status",
+}
+
+
+def slips(names: Collection[str], kind: type[Properties]) -> str:
+    """A sentence for each, or nothing."""
+    return _slips(frozenset(names), kind)
+
+
+@lru_cache(maxsize=1024)
+def _slips(names: frozenset[str], kind: type[Properties]) -> str:
+    unused, found = kind.model_fields.keys() - names, []
+    for name in sorted(names - kind.model_fields.keys() - _SHOWN):
+        near = get_close_matches(_ALSO_CALLED.get(name, name), sorted(unused), n=1, cutoff=0.8)
+        found += [f"The property {name} is ignored; did you mean {each}?" for each in near]
+    return " ".join(found)
