@@ -40,7 +40,8 @@ def _node(repo: Path, proposal: Proposal) -> None:
         package = json.loads(_text(repo / "package.json"))
         locked = (each for name, each in _NODE_INSTALLS.items() if (repo / name).exists())
         tool, install = next(locked, ("npm", "npm install --no-package-lock"))
-        if package.keys() & {"dependencies", "devDependencies", "workspaces"}:
+        is_monorepo = "workspaces" in package or (repo / "pnpm-workspace.yaml").exists()
+        if is_monorepo or package.keys() & {"dependencies", "devDependencies"}:
             proposal.setup.append(install)
         scripts = package.get("scripts", {})
         proposal.gates += [
