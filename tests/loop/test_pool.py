@@ -99,6 +99,15 @@ def test_the_next_task_finds_what_the_first_did(site, script, setups, audience):
     assert (site.seen_from(second), site.setups) == (found, setups)
 
 
+def test_a_folder_that_has_had_setup_is_taken_first(site):
+    whole, spoilt = (site.lease(name, setup=SETUP) for name in ("T-001", "T-002"))
+    site.shell(spoilt, "rm made")
+    for name in ("T-001", "T-002"):
+        release(site.home, name)
+        janitor.tend(site.home)
+    assert site.lease("T-003", setup=SETUP).path == whole.path
+
+
 def test_other_dependencies_do_not_show_through(site):
     setup = ['mkdir -p deps; touch "deps/$(cat requirements.txt)"; sh install.sh']
     commit(site.repo, {"install.sh": ""})

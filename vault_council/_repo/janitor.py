@@ -128,6 +128,8 @@ def _make_spare(pool: Pool, like: Place) -> None:
 def _then_idle(pool: Pool, place: Place) -> Iterator[None]:
     try:
         yield
+        if not Folder(pool, place.name).load().setup:
+            pool.put_last(place)
     except (CouncilError, OSError):
         pool.drop(place)
     else:

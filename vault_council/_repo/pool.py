@@ -85,9 +85,10 @@ class Pool:
             self._table.mkdir(parents=True, exist_ok=True)
             self.clear(place.name, keep_home=not kind)
             (self._table / place.row).touch()
-            if status != "leased":
-                os.utime(self._table / place.row, (0, 0))  # a spare has had no setup
         return place
+
+    def put_last(self, place: Place) -> None:
+        os.utime(self._table / place.row, (0, 0))
 
     def move(self, place: Place, status: Status, lease: str = "") -> Place | None:
         """None if another has changed it first."""
