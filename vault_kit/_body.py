@@ -1,8 +1,10 @@
 """The structure of a note's body: sections, checkboxes and links."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 from vault_kit._links import references_in
@@ -15,8 +17,10 @@ LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _CHECKBOX = re.compile(r"\[(.)\](?:\s+|\Z)(.*)")
 COMMENT = re.compile(r"%%.*?(?:%%|\Z)", re.DOTALL)
 _TAG = re.compile(r"#(?<!\S#)([\w/-]+)")
-_NOT_PROSE = re.compile(r"(`{3,}|~{3,}|%%).*?(?:\1|\Z)|`[^`\n]*`", re.DOTALL)
-CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)")
+_NOT_PROSE = re.compile(r"(`{3,16}|~{3,16}|%%).*?(?:\1|\Z)|`[^`\n]*`", re.DOTALL)
+# Each length of run that is never closed costs a pass over the line, so there are only a few.
+CODE_SPAN = re.compile(r"(?<!`)(`{1,16})(?!`).+?(?<!`)\1(?!`)")
+_HEADING_RANKS = 6
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,7 @@ class Body:
         if subpath.startswith("^"):
             return self._block(subpath)
         body = self
-        for title in filter(None, subpath.split("#")):
+        for title in [*filter(None, subpath.split("#"))][:_HEADING_RANKS]:
             if (lines := body.section(title)) is None:
                 return None
             body = Body("".join(body.lines[lines.start - 1 : lines.stop]))
@@ -131,23 +135,28 @@ class Body:
         return rest if len(rest) <= characters else rest[: characters + 2].rpartition("\n\n")[0]
 
     def heading_above(self, line: int) -> str:
-        headings = (
-            self._tokens[position + 1].content
-            for position, token in enumerate(self._tokens)
-            if token.type == "heading_open" and token.map and token.map[0] < line
-        )
-        return next(reversed(list(headings)), "")
+        above = bisect_left(self._headings, (line, ""))
+        return self._headings[above - 1][1] if above else ""
+
+    @cached_property
+    def _headings(self) -> list[tuple[int, str]]:
+        opened = (pair for pair in pairwise(self._tokens) if pair[0].type == "heading_open")
+        return [(token.map[0], text.content) for token, text in opened if token.map]
 
     def without_comments(self) -> str:
         """The text less its `%%comments%%`. In a fence or a code span, `%%` opens none."""
-        text = self.text
-        for start, end in reversed(self._comments):
-            text = text[:start] + text[end:]
-        return text
+        spans = pairwise([(0, 0), *self._comments, (len(self.text), 0)])
+        return "".join(self.text[start:end] for (_, start), (end, _) in spans)
 
     def is_commented_out(self, line: int) -> bool:
-        offset = sum(map(len, self.lines[:line])) if self._comments else 0
-        return any(start < offset < end for start, end in self._comments)
+        if not self._comments:
+            return False
+        begun = bisect_left(self._comments, (self._offsets[line], 0))
+        return begun > 0 and self._offsets[line] < self._comments[begun - 1][1]
+
+    @cached_property
+    def _offsets(self) -> list[int]:
+        return [0, *accumulate(map(len, self.lines))]
 
     @cached_property
     def _comments(self) -> list[tuple[int, int]]:

@@ -13,6 +13,7 @@ NewValue: TypeAlias = str | int | float | bool | Sequence[str] | None
 Changes: TypeAlias = Mapping[str, NewValue]
 
 _PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9 _./,;()'-]*(?<! )")
+_LINE_END = re.compile(r"[ \t]*(?:(?P<comment>#)|\r\n|\r|\n)?")
 _YAML_WORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 _EXPONENT = re.compile(r"[eE][-+]?\d+")  # some YAML 1.1 readers take `e3` for a number
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -50,9 +51,9 @@ def as_read(value: NewValue) -> Value:
 def comment_after(text: str, name: str) -> str:
     """What YAML takes for a comment after that property's unquoted, one-line value."""
     header = HEADER.match(text)
-    line = rf"^{re.escape(name)}:(?:[ \t]+[^\s\"'\[|>#].*?)?[ \t]+(#.*?)\s*$"
+    line = rf"^{re.escape(name)}:(?:[ \t]++[^\s\"'\[|>#].*?|[ \t]++)(?<=[ \t])(#.*)"
     found = header and re.search(line, header["block"], re.IGNORECASE | re.MULTILINE)
-    return found[1] if found else ""
+    return found[1].rstrip() if found else ""
 
 
 def newline_of(text: str) -> str:
@@ -115,8 +116,7 @@ def _set(text: str, name: str, value: NewValue) -> str:
     found = properties_in(block, header)
     indent = block[_line_start(block, found[0]) : found[0].start] if found else ""
     same = [item for item in found if property_key(item.spelling) == property_key(name)]
-    for item in reversed(same if value is None else same[1:]):
-        block = _without(block, item)
+    block = _without(block, same if value is None else same[1:])
     if value is not None and same:
         line = _render(same[0].spelling, value, newline + indent)
         block = block[: same[0].start] + line + block[same[0].end :]
@@ -126,15 +126,21 @@ def _set(text: str, name: str, value: NewValue) -> str:
 
 
 def _line_start(block: str, item: Property) -> int:
-    return len(block[: item.start].rstrip(" "))
+    start = item.start
+    while block[start - 1 : start] == " ":
+        start -= 1
+    return start
 
 
-def _without(block: str, item: Property) -> str:
-    """A comment on the property's line stays."""
-    rest = block[item.end :].lstrip(" \t")
-    if rest.startswith("#"):
-        return block[: item.start] + rest
-    return block[: _line_start(block, item)] + rest.removeprefix(newline_of(rest))
+def _without(block: str, items: list[Property]) -> str:
+    """A comment on a property's line stays."""
+    kept, at = [], 0
+    for item in items:
+        rest = _LINE_END.match(block, item.end)
+        assert rest
+        kept.append(block[at : item.start if rest["comment"] else _line_start(block, item)])
+        at = rest.start("comment") if rest["comment"] else rest.end()
+    return "".join(kept) + block[at:]
 
 
 def _render(name: str, value: NewValue, next_line: str) -> str:

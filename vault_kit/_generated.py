@@ -6,7 +6,8 @@ from vault_kit._edit import append, newline_of
 from vault_kit._note import digest
 
 _BLOCK = re.compile(
-    r"%% Rewritten from here on \((\w+)\)\. %%\r?\n(.*?)%% Rewritten up to here\. %%", re.DOTALL
+    r"%% Rewritten from here on \((\w+)\)\. %%\r?\n((?>(?:[^%]++|%(?!% Rewritten ))*))"
+    r"%% Rewritten up to here\. %%"
 )
 _KEPT = re.compile(r"^> \[!note\] Kept from your edit above\r?\n(?:>.*\n?)*", re.MULTILINE)
 

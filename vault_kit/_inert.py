@@ -32,7 +32,7 @@ _ACTS_IN_PROSE = r"""
 _IN_CODE = re.compile(_ACTS_EVEN_IN_CODE, re.VERBOSE)
 _IN_PROSE = re.compile(f"{_ACTS_EVEN_IN_CODE}|{_ACTS_IN_PROSE}", re.VERBOSE)
 _INLINE_QUERY = re.compile(r"(^(?:[^\S\n]|[>*+\d.)-])*|`[^\S\n]*)(?==)", re.MULTILINE)
-_FENCE_INFO = re.compile(r"(`{3,}(?=[^`\n]*$)|~{3,})([^\n]*)", re.MULTILINE)
+_FENCE_INFO = re.compile(r"((?<!`)`{3,}+(?=[^`\n]*+$)|~{3,})([^\n]*)", re.MULTILINE)
 # Plugins run the blocks of other languages: dataviewjs, tasks, query, mermaid and so on.
 _HIGHLIGHTED = re.compile(
     r"(bash|c|cpp|cs|css|diff|go|html|java|javascript|js|json|jsx|kotlin|php|py|python|ruby|rust"
@@ -69,7 +69,7 @@ def with_links(text: str, may_link: Callable[[str], bool] = lambda link: True) -
         return live if may_link(live) else found[0]
 
     made = re.sub(rf"\[{_GAP}\[[^\[\]\n]+\]\]", link, block(text))
-    made = re.sub(rf"^(\s*[-*+] )\[{_GAP}(?=.\] )", r"\1[", made, flags=re.MULTILINE)
+    made = re.sub(rf"^([^\S\n]*[-*+] )\[{_GAP}(?=.\] )", r"\1[", made, flags=re.MULTILINE)
     return _IN_CODE.sub(_GAP, made)
 
 

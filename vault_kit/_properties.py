@@ -12,13 +12,13 @@ Value: TypeAlias = "str | list[Value] | dict[str, Value] | None"
 
 NULLS = {"", "~", "null", "Null", "NULL"}
 _QUOTED = r'"[^"\\\r\n]*+"'
-_SCALAR = rf"{_QUOTED}|\w(?:[^ :\r\n]++|:(?![ \r\n])|[ ](?![ #\r\n]))*+"
-_WORDS = r"\w[\w./-]*+(?:[ ][\w./-]++)*+"
+_SCALAR = rf"{_QUOTED}|\w(?>(?:[^ :\r\n]++|:(?![ \r\n])|[ ](?![ #\r\n]))*)"
+_WORDS = r"\w[\w./-]*+(?:[ ][\w./-]++)*"
 _PLAIN = re.compile(
     rf"""(?P<name>\w[\w -]{{0,99}})(?<![ ]):
     (?: [ ](?P<scalar>{_SCALAR})
-      | [ ]\[(?P<flow>(?:{_WORDS}(?:,[ ]{_WORDS})*+)?)\]
-      | (?P<items>\r?\n(?P<dash>[ ]*+-[ ])(?:{_SCALAR})(?:\r?\n(?P=dash)(?:{_SCALAR}))*+)?
+      | [ ]\[(?P<flow>(?:{_WORDS}(?:,[ ]{_WORDS})*)?)\]
+      | (?P<items>\r?\n(?P<dash>[ ]*+-[ ])(?:{_SCALAR})(?:\r?\n(?P=dash)(?:{_SCALAR}))*)?
     )(?P<end>)\r?\n""",
     re.VERBOSE,
 )

@@ -19,7 +19,7 @@ _SYLLABIC = "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af"  # Han and Hangul
 _ALPHABETIC = "\u0e01-\u0edf\u1000-\u1049\u1050-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc"
 _UNSPACED = re.compile(f"[{_SYLLABIC}{_ALPHABETIC}]+")
 _SYLLABLE = re.compile(f"[{_SYLLABIC}]")
-_FENCED = re.compile(r"^[ \t>]*(`{3,}(?!.*`)|~{3,})(?s:.*?)(?:^[ \t>]*\1|\Z)", re.MULTILINE)
+_FENCED = re.compile(r"^[ \t>]*+(`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?:^[ \t>]*\1|\Z)", re.MULTILINE)
 _PASSAGE = re.compile(r"\S.{0,199}(?!\S)|\S{1,200}")
 
 

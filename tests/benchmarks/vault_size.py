@@ -72,7 +72,7 @@ def _megabytes(process):
     return int(status.partition("VmRSS:")[2].split()[0]) / 1024
 
 
-def _cpu_at_rest(process):
+def cpu_at_rest(process):
     """All that it has used, once it has used next to nothing for two seconds."""
     before = -1
     while (now := _cpu(process)) - before > 0.025:
@@ -89,7 +89,7 @@ def _first_index(world, task=None):
             task.set(status="ready")
             wait_for(lambda: task["status"] not in ("ready", "queued"))
             meanwhile = _cpu(daemon)
-        total = _cpu_at_rest(daemon)
+        total = cpu_at_rest(daemon)
     return total, meanwhile if task else None
 
 
@@ -98,7 +98,7 @@ def rows(world, idle_seconds=IDLE_SECONDS):
     floor = _index_floor(world)
     yield "First index, searching the project", _first_index(world)[0], floor, "s", "≤ 2x"
     with world.watching() as daemon:
-        ours = _cpu_at_rest(daemon)
+        ours = cpu_at_rest(daemon)
     yield "Restart", ours, min(_walk_floor(world.vault) for _ in range(3)), "s", "≤ 3x"
 
     world.configure(knowledge=["/"])
@@ -106,13 +106,13 @@ def rows(world, idle_seconds=IDLE_SECONDS):
     yield "First index, searching the whole vault", total, floor, "s", "≤ 2x"
     yield "Until a task saved meanwhile runs, beside all of that", meanwhile, total, "s", "< 1x"
     with world.watching() as daemon:
-        ours = _cpu_at_rest(daemon)
+        ours = cpu_at_rest(daemon)
         yield "Restart, searching the whole vault", ours, _walk_floor(world.vault), "s", "≤ 3x"
         yield "Idle memory, searching the whole vault", _megabytes(daemon), 150, "MB", "< 1x"
     world.configure(knowledge=None)
 
     with world.watching() as daemon:
-        _cpu_at_rest(daemon)
+        cpu_at_rest(daemon)
         before, began = mtimes(world.vault / "Council") | mtimes(world.home.root), _cpu(daemon)
         time.sleep(idle_seconds)
         share = (_cpu(daemon) - began) / idle_seconds * 100

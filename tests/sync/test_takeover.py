@@ -93,3 +93,10 @@ def test_a_forced_takeover_runs_it_again_and_the_old_host_keeps_its_edits(world,
     world.let_go("T-001")
     assert_leaves_the_vault_alone(world)
     assert (world.workspace("T-001") / "a.txt").read_text() == "old\n"
+
+    fetch(world, laptop)
+    world.council("takeover")
+    world.run()
+    assert (task["status"], task["attempt"]) == ("review", "2")
+    world.merge(task)
+    assert (world.repo / "a.txt").read_text() == "new\n"

@@ -40,7 +40,11 @@ def search(
 ) -> list[Hit]:
     survey, index = session.survey(), session.vault.index
     keys = projects_meant(survey.catalog, survey.allowed, project)
-    within = {path for key in keys for path in searchable(index, survey.catalog, key)}
+    within = {
+        path
+        for key in keys
+        for path in searchable(index, survey.catalog, key, survey.facts.resting)
+    }
     if clearance != "local-only":
         gate = Gate(index, survey.facts, clearance)
         marked = entered(index, within)

@@ -54,4 +54,8 @@ def from_a_model(session: Session, survey: Survey, text: str) -> str:
 
 def _domain(session: Session, survey: Survey) -> set[str]:
     index, catalog = session.vault.index, survey.catalog
-    return {path for key in catalog.project_notes for path in searchable(index, catalog, key)}
+    return {
+        path
+        for key in catalog.project_notes
+        for path in searchable(index, catalog, key, survey.facts.resting)
+    }

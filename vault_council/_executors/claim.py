@@ -2,6 +2,8 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Literal
 
@@ -33,8 +35,11 @@ def read_claim(workspace: Path) -> Claim | None:
     file = workspace.resolve() / OUR_FOLDER / "REPORT.md"
     if not file.is_file() or file.resolve() != file:
         return None
-    with file.open(encoding="utf-8-sig", errors="replace") as handle:
-        return parse_claim(handle.read(MAX_REPORT_BYTES) + "\n")
+    with file.open("rb") as handle:
+        data, more = handle.read(MAX_REPORT_BYTES), handle.read(1)
+    claim = parse_claim(TextIOWrapper(BytesIO(data), "utf-8-sig", "replace").read() + "\n")
+    cut = f"REPORT.md is over the limit of {MAX_REPORT_BYTES // 1000} kB; the rest was not read."
+    return replace(claim, summary=f"{cut}\n\n{claim.summary}") if more else claim
 
 
 def parse_claim(text: str) -> Claim:

@@ -67,7 +67,9 @@ def gemini(event: Event, seen: Reading) -> None:
             seen.session, seen.began = session, True
             seen.model = str(event.get("model") or "")
         case {"type": "message", "role": "assistant", "content": str(text)}:
-            seen.message, seen.busy = seen.message + text, True
+            message, seen.message = seen.message, ""  # with one reference, it grows in place
+            message += text
+            seen.message, seen.busy = message, True
         case {"type": "tool_use"}:
             seen.busy = True
         case {"type": "tool_result"}:

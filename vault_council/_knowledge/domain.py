@@ -1,16 +1,22 @@
 """A vault is private: these are the only notes that are searched for a project."""
 
 from vault_council._notes.catalog import Catalog
+from vault_council._rules.resting import Resting
 from vault_kit._index import Index
 
 _ONLY_VIEWS = ("view", "dashboard", "notice", "dissent", "backfill")
 
 
-def searchable(index: Index, catalog: Catalog, project: str) -> set[str]:
-    """Those in its folder, in its `knowledge` folders, and its spec notes."""
+def searchable(index: Index, catalog: Catalog, project: str, resting: Resting | None) -> set[str]:
+    """Those in its folder, in its `knowledge` folders, and its spec notes.
+
+    A brief does without the notes of `resting` tasks, which may be thousands.
+    """
     folders = catalog.settings_of(project).knowledge
     paths = {path for path, owner in catalog.owners.items() if owner == project}
     paths |= {path for path, owner in catalog.specs.items() if owner in (None, project)}
+    if resting:
+        paths |= resting.paths_in(project)
     paths.update(*map(index.under, folders))
     paths -= {path for path in entered(index, paths) if catalog.kind_of(path) in _ONLY_VIEWS}
     return paths

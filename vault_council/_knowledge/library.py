@@ -4,6 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
 
 from vault_council._knowledge.budget import Kind, Source, fit
 from vault_council._knowledge.domain import entered, searchable
@@ -13,6 +15,7 @@ from vault_council._notes.fields import Privacy, may_see, strictest
 from vault_council._rules import knowledge, words
 from vault_council._rules.facts import Asked, Facts, PlanFacts, TaskFacts
 from vault_council._rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
+from vault_council._rules.resting import Rested
 from vault_council._rules.scope import overlap
 from vault_kit._body import Body
 from vault_kit._index import Index
@@ -61,6 +64,7 @@ class Library:
     def __init__(self, shelf: Shelf, gate: Gate, project: str, privacy: Privacy) -> None:
         self._shelf, self._gate, self._project = shelf, gate, project
         self._facts = shelf.facts
+        self._release = cache(gate.release)  # a note may be linked part by part
         # What nobody asked for must not make work local-only, and so tie it to one executor.
         self._unasked_limit = strictest(privacy, "internal")
         self._sources: dict[tuple[str, str], Source] = {}
@@ -112,7 +116,7 @@ class Library:
 
     def _add(self, kind: Kind, path: str, text: str | None = None, part: str = "") -> Body | None:
         """`text`, if given, was itself read through the gate from that note."""
-        released = self._gate.release(path)
+        released = self._release(path)
         unasked = kind in ("answer", "dependency", "lesson", "match")
         if released is None or (unasked and not may_see(self._unasked_limit, released.privacy)):
             if path not in self._found.withheld:
@@ -157,15 +161,16 @@ class Library:
         assert task.note
         scope, needs = task.note.scope, {each.task_id for each in task.dependencies}
 
-        def is_related(other: TaskFacts) -> bool:
-            theirs = other.note.scope if other.note else ()
-            same_plan = task.plan is not None and other.plan == task.plan
-            return (
-                same_plan or other.id in needs or not (scope and theirs) or overlap(scope, theirs)
-            )
+        def relates(other: TaskFacts | Rested, theirs: tuple[str, ...]) -> bool:
+            near = other.id in needs or (task.plan is not None and other.plan == task.plan)
+            ours = other.project == task.project and other.id != task.id
+            return ours and (near or not (scope and theirs) or overlap(scope, theirs))
 
-        tasks = (t for t in self._facts.tasks.values() if t.questions and t.project == task.project)
-        others = [q for t in tasks if t.id != task.id and is_related(t) for q in t.questions]
+        live = (t for t in self._facts.live.values() if t.questions)
+        tasks = [t for t in live if relates(t, t.note.scope if t.note else ())]
+        rested = (each for each in self._facts.resting.answered() if relates(each, each.scope))
+        tasks += [self._facts.tasks[each.id] for each in islice(rested, _MAX_ANSWERS)]
+        others = [asked for each in tasks for asked in each.questions]
         others.sort(key=lambda asked: asked.page.typed_at, reverse=True)
         plans = (plan for plan in self._facts.plans.values() if plan.page.path == task.plan)
         return [*(asked for plan in plans for asked in plan.questions), *others]
@@ -183,7 +188,7 @@ class Library:
     def _add_matches(self, own_path: str, text: str) -> None:
         """Only of notes that people wrote as knowledge. Decisions and lessons have their rules."""
         index, catalog = self._shelf.index, self._shelf.catalog
-        within = searchable(index, catalog, self._project)
+        within = searchable(index, catalog, self._project, resting=None)
         within -= {own_path, catalog.project_notes[self._project].path}
         within -= {
             path
@@ -194,7 +199,7 @@ class Library:
         hits = self._shelf.search.find(text, within, _MAX_MATCHES + len(have), have)
         for hit in [hit for hit in hits if hit.path not in have][:_MAX_MATCHES]:
             is_spec = hit.path in catalog.specs or fold(posixpath.basename(hit.path)) == "plan.md"
-            released = self._gate.release(hit.path)
+            released = self._release(hit.path)
             # Among a few notes on one subject no word is rare, so the score says too little.
             alike = released and len(within) < _FEW_NOTES and _share_words(text, released.body.text)
             if released and (is_spec or alike or hit.score >= WEAK):

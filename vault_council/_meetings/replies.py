@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
-import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from vault_council._notes import fields as f
 from vault_council._rules.splitting import MAX_QUESTIONS, json_in
+from vault_kit._properties import NoteError
+from vault_kit._yaml import read_properties
 
 Said = Annotated[str, Field(min_length=1)]
 
@@ -215,8 +216,13 @@ def read(kind: str, text: str, expected: Expected) -> Typed | str:
 def _object_in(text: str) -> object:
     """A person may type `name: value` lines instead."""
     if (found := json_in(text)) is None:
-        with suppress(yaml.YAMLError, RecursionError):
-            found = yaml.load(text, yaml.BaseLoader)
+        with suppress(NoteError):
+            found = {
+                each.spelling: each.value
+                for each in read_properties(text, 1)
+                if each.value is not None
+            }
+            found = found or None
     return found if isinstance(found, dict) else None
 
 

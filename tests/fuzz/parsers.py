@@ -1,0 +1,157 @@
+"""Each parser that we wrote, what must hold of it for any text, and the pieces it looks for."""
+
+import json
+import re
+from contextlib import suppress
+
+from vault_council._executors import events
+from vault_council._executors.claim import parse_claim
+from vault_council._executors.resets import reset_time
+from vault_council._meetings import replies
+from vault_council._notes import kinds
+from vault_council._notes.replies import read_answer, read_review
+from vault_council._rules import splitting
+from vault_kit import _edit, _generated, _links, _rescue, _search_text, _yaml
+from vault_kit import _inert as inert
+from vault_kit._body import Body, inline_tags
+from vault_kit._note import parse
+from vault_kit._properties import NoteError, plain_properties
+
+PARSERS = {}
+YAML = ["a", "status: ", "scope: ", "\n", "\r\n", " ", "- ", ": ", "#", ",", *"[]{}\"'|&*"]
+MARKDOWN = [
+    "a",
+    "\n",
+    "\r",
+    " ",
+    "    ",
+    "# ",
+    "- [ ] a\n",
+    "- ",
+    "> ",
+    "`",
+    "```",
+    "%%",
+    "[[",
+    "]]",
+]
+JSON = ["{", "}", "[", "]", '"', '"a":', "1,", " ", "\n", "\\", "a: ", "&a ", "*a ", "- "]
+
+
+def parser(pieces, *frames):
+    """In a frame, `…` is where text goes to get past the parser's first checks."""
+
+    def register(check):
+        PARSERS[check.__name__] = check, pieces, frames or ("…",)
+        return check
+
+    return register
+
+
+@parser([*YAML, "---\n"], "---\n…\n---\n", "---\nanswer: …\n---\n", "---\nscope: a…\n---\n", "…")
+def properties(text):
+    if (plain := plain_properties(text)) is not None:
+        assert [*plain.values()] == _yaml.read_properties(text, 1)
+    with suppress(NoteError):
+        found = parse(text).properties
+        _edit.comment_after(text, "answer")
+        for kind in (kinds.Task, kinds.Project, kinds.Executor, kinds.Report, kinds.Question):
+            note, problem = kind.read(found)
+            assert note or problem
+
+
+@parser([*YAML, "status: a\n"], "---\n…\n---\nBody", "…")
+def edits(text):
+    assert parse(_edit.new_note({"why": text}, "")).properties == {"why": _edit.as_read(text)}
+    for value in ("done", None, ["a", "b"]):
+        with suppress(NoteError):
+            before, edited = parse(text), _edit.set_properties(text, {"status": value})
+            after = parse(edited)
+            assert after.body == before.body
+            assert {"status": None} | after.properties == before.properties | {"status": value}
+
+
+@parser([*MARKDOWN, "%% Rewritten from here on (a). %%\n", "^a", "[a]: "], "…", "## Answer\n…x`")
+def body(text):
+    found = Body(text)
+    assert "".join(found.lines) == text
+    assert _search_text.without_comments(text) == found.without_comments()
+    for box in found.checkboxes:
+        assert box.line < box.end <= len(found.lines)
+    read_answer(found), read_review(found), found.links(), found.part("^a"), found.part("a#a")
+    inline_tags(text), _generated.without_generated(text), _search_text.excerpt(text, ["a"])
+    with suppress(NoteError):
+        _search_text.links_of(parse(text))
+    assert "typed" in _rescue.with_lines(text, "", "typed\n")
+
+
+@parser(["a", "[[", "]]", "[", "](", ")", *"|#/.% \\<\n"])
+def links(text):
+    name = _links.file_name(text)
+    assert 0 < len(name.encode()) <= 200
+    assert not re.search(r'[*"\\/<>:|?\0]|^\.|[. ]$', name)
+    resolver = _links.LinkResolver({path := f"In/{name}.md"})
+    assert [resolver.resolve(t) for t in _links.link_targets(_links.wikilink(path))] == [path]
+    for target in _links.link_targets(text):
+        resolver.resolve(target, path)
+
+
+@parser([*MARKDOWN, "<%", "::", "=", "$", "!", "&a", "~~~", "\x1b[", "dataviewjs", "\u200b"], "…x`")
+def inert_text(text):
+    prose = inert.line(text), inert.block(text), inert.quote(text)
+    for made in (*prose, inert.with_links(text), inert.code(text, "[!note]")):
+        assert not re.search(r"<%|::|%%|[\0-\x08\x0b-\x1f]", made)
+    for made in prose:
+        assert not re.search(r"\[\[|!\[|<[a-z]", made)
+        shown = Body(made)
+        assert not shown.checkboxes
+        assert not any(token.info.strip().startswith("dataview") for token in shown._tokens)
+    assert "\n" not in prose[0]
+
+
+@parser([*YAML, "options:", "---\n"], "---\n…\n---\n", "status: blocked\nquestion: …\n", "…")
+def report(text):
+    claim = parse_claim(text)
+    assert claim.status in ("done", "blocked", "failed")
+    assert len(claim.options) <= 10
+
+
+_EVENTS = [
+    '{"type":"message","role":"assistant","content":"a"}\n',
+    '{"type":"result","usage":{"input_tokens":1},"stats":{"models":{"a":{}}},"is_error":true}\n',
+    '{"type":"step_finish","part":{"tokens":{"input":1,"cache":{}},"cost":1}}\n',
+    '{"type":"transcript","usage":{"tokens_in":1},"session":"a"}\n',
+    '{"event":"result","result":{"usage":{}},"type":"error","error":{"data":{}}}\n',
+]
+
+
+@parser([*JSON[:9], *_EVENTS, "try again in ", "resets ", "1min", "at 1:00 pm (UTC)"])
+def event_readers(text):
+    for dialect in events.DIALECTS:
+        seen = events.read_transcript(dialect, text.splitlines())
+        assert all(isinstance(each, str) for each in (seen.message, seen.error, seen.session))
+        assert not seen.session.startswith("-")
+    assert (reset_time(text, 1e9) or 1e9) >= 1e9
+
+
+_REPLY = {"satisfied": True, "agree": True, "score": "7/10", "findings": [{"title": "…"}]}
+
+
+@parser(JSON, "…", json.dumps(_REPLY, ensure_ascii=False), "positions:\n- member: …")
+def meeting_replies(text):
+    for kind in replies.KINDS:
+        reply = replies.read(kind, text, replies.Expected("AB", 2))
+        assert isinstance(reply if isinstance(reply, str) else reply.words, str)
+
+
+_STEP = {"key": "a", "title": "A", "scope": "…", "criteria": ["c"], "depends_on": ["b"]}
+_SPLIT = json.dumps({"tasks": [_STEP, _STEP | {"key": "b", "scope": "b", "depends_on": []}]})
+
+
+@parser([*MARKDOWN, "{", '"a":', ",", "*"], "…", "- [ ] …", _SPLIT.replace("\\u2026", "…"))
+def plan_splits(text):
+    splitting.checklist_items(Body(text))
+    steps = splitting.proposal_of_checklist(Body(text)).tasks
+    assert len({step.key for step in steps}) == len(steps)
+    proposal, faults = splitting.read_proposal(text, (), (), may_overlap=False)
+    assert faults or proposal.questions or 0 < len(proposal.tasks) <= splitting.MAX_STEPS
