@@ -171,6 +171,9 @@ class Watcher(events.FileSystemEventHandler):
         unread, began = len(self._index.unread), time.thread_time()
         if "" in folders:
             self._watch()
+        elif folders and self._poll_at == float("inf") and not _can_watch(self._index.root):
+            self._stop()  # a new folder has been left unwatched, and nothing says so
+            self._watch()
         for folder in folders:
             for changed in self._index.look(folder):
                 self._changed |= changed
@@ -227,6 +230,18 @@ class Watcher(events.FileSystemEventHandler):
             self._observer.stop()
             self._observer.join()
             self._observer = None
+
+
+def _can_watch(folder: Path) -> bool:
+    """Whether the system has a watch to spare."""
+    observer = Observer()
+    try:
+        observer.schedule(events.FileSystemEventHandler(), str(folder))
+        observer.start()
+    except OSError:
+        return False
+    observer.stop()
+    return True
 
 
 def _is_remote(root: Path) -> bool:

@@ -58,6 +58,7 @@ class Writer:
 
     def __init__(self, root: Path, hold_seconds: float = 1.0) -> None:
         self._root = root
+        self._began_empty = root.is_dir() and _is_empty(root)
         self._hold_seconds = hold_seconds
         self._held: deque[_Replaced] = deque()
         self._lock = threading.RLock()
@@ -68,7 +69,9 @@ class Writer:
         file = self._root / path
         if file.exists() or file.with_name(f".{file.name}.icloud").exists():
             return False
-        self._root.stat()  # an unmounted vault must not be made anew
+        # An unmounted vault must not be made anew, nor its empty mount point filled.
+        if _is_empty(self._root) and not self._began_empty:
+            raise FileNotFoundError(f"{self._root} is empty, as if it were not mounted")
         file.parent.mkdir(parents=True, exist_ok=True)
         with _staged(file, content.encode() if isinstance(content, str) else content) as staged:
             try:
@@ -252,6 +255,11 @@ def _second_name(file: Path) -> Path | None:
         os.link(file, name := _beside(file))
         return name
     return None
+
+
+def _is_empty(folder: Path) -> bool:
+    with os.scandir(folder) as entries:
+        return next(entries, None) is None
 
 
 @contextmanager
