@@ -12,7 +12,8 @@ from watchdog.events import FileSystemEventHandler
 from watchdog.observers import Observer
 
 from tests.benchmarks.harness import Row, megabytes
-from tests.benchmarks.vault_size import cpu_at_rest, fill
+from tests.benchmarks.vault_size import _cpu_at_rest as cpu_at_rest
+from tests.benchmarks.vault_size import fill
 from tests.support.world import AGENT, git, wait_for
 from vault_council._daemon.bench import Bench
 from vault_council._jobs.job import Job

@@ -1,5 +1,7 @@
 """The `council` command. Each subcommand imports what it needs, so that starting is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -24,37 +26,20 @@ from vault_council._cli import (
 from vault_council._errors import CouncilError
 from vault_kit._inert import printable
 
-app = typer.Typer(
-    help="Turns task notes in an Obsidian vault into merged code.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+_GROUPS = (
+    *(setting_up, running, tasks, opening, knowledge, meetings),
+    *(executors, chair, hosts, workers, sync, upkeep),
 )
-for group in (
-    setting_up,
-    running,
-    tasks,
-    opening,
-    knowledge,
-    meetings,
-    executors,
-    chair,
-    hosts,
-    workers,
-    sync,
-    upkeep,
-):
-    app.add_typer(group.app)
+_VERSION = f"council {__version__}"
+_YOUNG_OBJECTS = 100_000  # with Python's 700, collecting takes a third of a large vault's `status`
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"council {__version__}")
+        print(_VERSION)
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
@@ -63,11 +48,42 @@ def _options(
     pass
 
 
+def _root() -> typer.Typer:
+    return typer.Typer(
+        help="Turns task notes in an Obsidian vault into merged code.",
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+
+app = _root()
+for group in _GROUPS:
+    app.add_typer(group.app)
+
+
+def _app_for(arguments: list[str]) -> typer.Typer:
+    """Typer builds a parser for every command that it is given, so it is given only this one."""
+    for command in (each for group in _GROUPS for each in group.app.registered_commands):
+        if arguments[:1] == [command.name or getattr(command.callback, "__name__", "")]:
+            alone = _root()
+            alone.registered_commands.append(command)
+            return alone
+    return app
+
+
 def main() -> None:
+    if sys.argv[1:] == ["--version"]:
+        print(_VERSION)
+        return
+    gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # nothing is worth collecting by then
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a locale that is not UTF-8
     try:
-        app(prog_name="council")
+        _app_for(sys.argv[1:])(prog_name="council")
     except CouncilError as error:
         sys.exit(printable(str(error)))
     except OSError as error:

@@ -53,7 +53,7 @@ class Gatherer:
         self._bench = bench
         self._remember = remember
         self._machine = this_machine().name
-        self._last_seen = LastSeen(records.sightings)
+        self._last_seen = LastSeen(vault.home.root / "seen", vault.dormitory.resting.tasks)
         self._has_gathered = False
         self.audit = Audit(vault.dormitory)
 
@@ -172,7 +172,7 @@ class Gatherer:
 
     def vault_was_unreadable(self, now: float) -> None:
         """A note counts as deleted only after it has been missing from a readable vault."""
-        before = self._last_seen.but_for(())
+        before = self._last_seen.but_for(self._vault.dormitory.resting.tasks)
         missing = {id_: seen for id_, seen in before.items() if seen.missing_since is not None}
         self._last_seen.update(
             missing, {id_: replace(seen, missing_since=now) for id_, seen in missing.items()}

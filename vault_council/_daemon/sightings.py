@@ -2,29 +2,48 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from pathlib import Path
 
-from vault_council._daemon.records import Sightings, Table
+from pydantic import BaseModel
+
+from vault_council._home import Store
 from vault_council._rules.identity import Sighting, shard_of
+
+_ENDINGS = [f"{number:02}" for number in range(100)]
+
+
+class Sightings(BaseModel):
+    tasks: dict[str, Sighting] = {}
 
 
 class LastSeen:
-    def __init__(self, table: Table[Sightings]) -> None:
-        self._table = table
-        self._all = {i: s for shard in table.all().values() for i, s in shard.tasks.items()}
+    def __init__(self, folder: Path, resting: Collection[str]) -> None:
+        self._store = Store(folder, Sightings)
+        self._ids: set[str] = set()
+        self._shards: dict[str, dict[str, Sighting]] = {}
+        for name in (file.stem for file in folder.glob("*.json")):
+            hundred = [f"T-{name}{ending}" for ending in _ENDINGS]
+            unneeded = all(map(resting.__contains__, hundred))  # until one of them wakes
+            self._ids.update(hundred if unneeded else self._shard(name))
 
     def but_for(self, ids: Collection[str]) -> dict[str, Sighting]:
-        return {id_: self._all[id_] for id_ in self._all if id_ not in ids}
+        wanted = sorted(self._ids.difference(ids))
+        return {id_: seen for id_ in wanted if (seen := self._shard(shard_of(id_)).get(id_))}
 
     def update(self, before: Mapping[str, Sighting], after: Mapping[str, Sighting]) -> None:
-        changed = defaultdict(list)
+        changed = defaultdict(set)
         for id_ in before.keys() | after.keys():
             if before.get(id_) != after.get(id_):
-                changed[shard_of(id_)].append(id_)
-        for name, ids in changed.items():
-            kept = (self._table.get(name) or Sightings()).tasks
-            shard = {id_: seen for id_, seen in kept.items() if id_ not in ids}
-            shard |= {id_: after[id_] for id_ in ids if id_ in after}
-            self._table.put(name, Sightings(tasks=shard))
-            for id_ in ids:
-                self._all.pop(id_, None)
-            self._all |= shard
+                changed[shard_of(id_)].add(id_)
+        for name, ids in sorted(changed.items()):
+            shard = {id_: seen for id_, seen in self._shard(name).items() if id_ not in ids}
+            shard |= {id_: after[id_] for id_ in sorted(ids) if id_ in after}
+            self._store.put(name, Sightings(tasks=shard))
+            self._shards[name] = shard
+            self._ids -= ids
+            self._ids |= shard.keys()
+
+    def _shard(self, name: str) -> dict[str, Sighting]:
+        if name not in self._shards:
+            self._shards[name] = (self._store.get(name) or Sightings()).tasks
+        return self._shards[name]

@@ -55,7 +55,7 @@ def highest_id(ids: Iterable[str]) -> str:
 
 def shard_of(task_id: str) -> str:
     """The name of a hundred neighbouring ids."""
-    return task_id[2:-2] if task_id[2:].isdigit() and len(task_id) > 4 else "other"
+    return task_id[2:-2] if _number(task_id) and len(task_id) > 4 else "other"
 
 
 def original_of(path: str) -> str:
