@@ -16,15 +16,16 @@ from tests.benchmarks.vault_size import _cpu_at_rest as cpu_at_rest
 from tests.benchmarks.vault_size import fill
 from tests.support.world import AGENT, git, wait_for
 from vault_council._daemon.bench import Bench
-from vault_council._jobs.job import Job
+from vault_council._jobs.job import Job, Step
 
 ROUNDS = 9
 NOISE = "while :; do yes " + "x" * 99 + " | head -c 1000000; sleep 1; done"
+STAMPED = ["sh", "-c", f"date +%s.%N >&2\n{AGENT}"]
 _numbers = count()
 
 
 def _prepare(world, **settings):
-    world.executor(command=["sh", "-c", f"date +%s.%N >&2\n{AGENT}"])
+    world.executor(command=STAMPED)
     world.configure(sandbox="required", **settings)
 
 
@@ -40,7 +41,7 @@ def _delay(world, save):
         return next((log for log in logs if log.exists() and log.stat().st_size), None)
 
     log = wait_for(stamped)
-    return float(log.read_text()) - began, log.parent
+    return float(log.read_text().split()[0]) - began, log.parent
 
 
 def _drafts(world, script):
@@ -88,7 +89,7 @@ def _floor(world, like):
         saved.wait()
         git(checkout, "read-tree", "--reset", "-u", f"main~{number % 2}")
         git(checkout, "clean", "-ffdxq")
-        runner.start(replace(job, key=f"floor-{number}", workspace="floor"))
+        runner.start(replace(job, key=f"floor-{number}", workspace="floor", steps=[Step(STAMPED)]))
 
     delays = []
     for number in range(ROUNDS + 1):

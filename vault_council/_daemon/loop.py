@@ -1,5 +1,6 @@
 """The daemon: gather the facts, decide, act, and sleep until something may have changed."""
 
+import errno
 import logging
 import signal
 import threading
@@ -17,12 +18,13 @@ from vault_council._daemon.chores import Chores
 from vault_council._daemon.gather import Gatherer, Survey
 from vault_council._daemon.perform import Performer
 from vault_council._daemon.record_facts import awaited_jobs
-from vault_council._daemon.records import Records
+from vault_council._daemon.records import Record, Records
 from vault_council._daemon.sentry import Sentry
 from vault_council._daemon.setbacks import Setbacks
 from vault_council._daemon.vault import Vault
 from vault_council._errors import CouncilError
 from vault_council._home import VaultHome
+from vault_council._notes.catalog import ROOT
 from vault_council._repo.janitor import tending
 from vault_council._resources import compile_templates
 from vault_council._rules import actions as do
@@ -92,6 +94,7 @@ class Daemon:
     ) -> None:
         self._home = home
         self._interrupted = False
+        self._mounted = self._mount()
         self._woken = threading.Event()
         self.vault = Vault(home, hold_seconds)
         self._watcher = Watcher(self.vault.index, self._woken.set, self.vault.search)
@@ -104,6 +107,8 @@ class Daemon:
         self._busy: dict[str, Future[object]] = {}
         self._chores = Chores(self.vault, self._gatherer.audit, self._threads, self._woken.set)
         self._sentry = Sentry(self._bench.runner.wait, self._woken.set)
+        for record in Record.__subclasses__():  # a command builds only those that it needs
+            record.model_rebuild()
         compile_templates(
             "prompts/task.md",
             "prompts/resume.md",
@@ -121,18 +126,32 @@ class Daemon:
             self._woken.clear()
             if self._interrupted:
                 raise KeyboardInterrupt
+            self._home.check_daemon_lock()
             if (changed := self._catch_up(until_settled)) is None:
                 time.sleep(_POLL_SECONDS)
                 continue
             allowed = self._allowed_stamp()
-            done = self.step(time.time(), changed)
+            try:
+                done = self.step(time.time(), changed)
+            except OSError as error:
+                if until_settled or error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                    raise
+                time.sleep(_POLL_SECONDS)  # until there is room for our own records
+                continue
             observe(done.survey, done.decision)
             if done.acted:
                 continue
             over = done.decision.settled and not (self._busy or self.vault.index.unread)
             if until_settled and over:
                 return
+            before = time.time()
             self._sleep(done, allowed, indexing or (lambda _: None))
+            if (
+                time.time()
+                > min(before + _LONGEST_SLEEP_SECONDS, done.decision.wake_at or inf) + 10
+            ):
+                with suppress(OSError):  # the machine slept, and sync has yet to catch up
+                    self.vault_was_unreadable(time.time())
 
     def step(self, now: float, changed: set[str]) -> Round:
         """One round, which never sleeps. `changed` is what the index has read again meanwhile."""
@@ -165,12 +184,17 @@ class Daemon:
 
     def _catch_up(self, must_succeed: bool) -> set[str] | None:
         try:
-            self._home.vault.stat()
+            if (mount := self._mount()) != self._mounted:  # our watches are on the old one
+                self._mounted = mount
+                self._watcher.hint(None)
+            if mount is None:
+                raise OSError(f"it has no folder {ROOT}")
             return self._watcher.catch_up()
         except OSError as error:
             if must_succeed:
                 raise CouncilError(f"The vault cannot be read ({error}). Is it mounted?") from None
-            self.vault_was_unreadable(time.time())
+            with suppress(OSError):
+                self.vault_was_unreadable(time.time())
             self._watcher.hint(None)
             return None
 
@@ -247,8 +271,16 @@ class Daemon:
             if time.monotonic() >= poll_at:
                 poll_at = time.monotonic() + _POLL_SECONDS
                 moved = self._gatherer.repos.have_moved() or self._allowed_stamp() != allowed
+                moved |= self._mount() != self._mounted
                 if moved or not all(map(self._bench.runner.is_running, jobs)):
                     return
+
+    def _mount(self) -> tuple[int, int] | None:
+        """None if the vault is away, which may leave an empty mount point."""
+        with suppress(OSError):
+            if (self._home.vault / ROOT).exists() or not self._allowed_stamp():
+                return (found := self._home.vault.stat()).st_dev, found.st_ino
+        return None
 
     def _allowed_stamp(self) -> object:
         with suppress(OSError):
