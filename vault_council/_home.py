@@ -2,9 +2,10 @@
 
 import os
 import socket
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Generic, TypeVar
 
@@ -53,13 +54,21 @@ class Store(Generic[Model]):
                 file.write(record.model_dump_json(indent=1))
                 file.flush()
                 os.fsync(file.fileno())
-            staged.replace(self._folder / f"{name}.json")
+            _replace(staged, self._folder / f"{name}.json")
         except BaseException:
             staged.unlink(missing_ok=True)
             raise
 
     def remove(self, name: str) -> None:
         (self._folder / f"{name}.json").unlink(missing_ok=True)
+
+
+def _replace(staged: Path, file: Path) -> None:
+    for _ in range(100 * (os.name == "nt")):  # Windows refuses while another process reads it
+        with suppress(PermissionError):
+            return os.replace(staged, file)
+        time.sleep(0.01)
+    return os.replace(staged, file)
 
 
 def _private(path: str, flags: int) -> int:

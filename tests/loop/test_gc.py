@@ -76,20 +76,27 @@ def test_beyond_the_budget_the_least_lately_used_go_first(world, monkeypatch):
     assert {job.name for job in world.home.jobs.iterdir()} == {"T-000-1-work", "T-002-1-work"}
 
 
-def test_the_command_clears_up_after_a_crash_and_follows_no_link(world):
+def test_the_run_after_a_crash_removes_the_files_that_it_left(world):
+    world.run()
+    with world.watching() as daemon:
+        daemon.kill()
     precious = world.note("Mine/draft.tmp").write("mine").path
-    stale = [world.note("Mine/.council-1.tmp").write("").path, world.home.root / "2.tmp"]
-    fresh = world.note("Mine/.council-3.tmp").write("", just_now=True).path
+    left = [world.note("Mine/.council-1.tmp").write("").path, world.home.root / "2.tmp"]
+    left[1].touch()
+    assert not collect(world.home, time.time())  # someone may be writing them
+    world.run()
+    assert [path for path in (*left, precious) if path.exists()] == [precious]
+
+
+def test_the_command_frees_the_disk_and_follows_no_link(world):
+    precious = world.note("Mine/Diary.md").write("mine").path
     (cache := world.home.caches / "old/shell").mkdir(parents=True)
     (cache / "link").symlink_to(precious.parent)
+    os.utime(cache, (1, 1))
     (log := world.home.root / "watch.log").write_bytes(bytes(upkeep.OWN_LOG_BYTES) + b"end")
-    stale[1].touch()
-    for path in (*stale, cache, precious):
-        os.utime(path, (1, 1))
-    said = world.council("gc")
-    assert "temporary files: 2" in said
-    assert [path for path in (*stale, cache, fresh, precious) if path.exists()] == [fresh, precious]
-    assert not list(world.home.root.glob("trash/*"))
+    assert "package caches: 1" in world.council("gc")
+    assert precious.exists()
+    assert not [*world.home.root.glob("trash/*"), *world.home.caches.glob("*/*")]
     assert log.stat().st_size < upkeep.OWN_LOG_BYTES / 2
     assert log.read_bytes().endswith(b"end")
     assert "Nothing to remove" in world.council("gc")

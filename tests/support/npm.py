@@ -1,6 +1,5 @@
 """Installs pinned npm packages into a cache that outlives the test run."""
 
-import fcntl
 import hashlib
 import json
 import os
@@ -10,6 +9,8 @@ from pathlib import Path
 
 import pytest
 from platformdirs import user_cache_path
+
+from vault_council._locks import lock
 
 CACHE = Path(os.environ.get("COUNCIL_TEST_CACHE") or user_cache_path("vault-council-tests"))
 REAL_ENVIRONMENT = dict(os.environ)  # npm needs its own settings, which the tests' HOME lacks
@@ -27,8 +28,7 @@ def installed(package_json: dict) -> Path:
     text = json.dumps(package_json, sort_keys=True)
     folder = CACHE / hashlib.sha256(text.encode()).hexdigest()[:12]
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with lock(folder / "lock"):
         if not (folder / "done").exists():
             (folder / "package.json").write_text(text)
             # An installer may write to the home folder, so it gets one of its own.

@@ -62,7 +62,10 @@ def systemd(name: str, command: list[str], env: Mapping[str, str]) -> Manager:
 
 
 def launchd(name: str, command: list[str], env: Mapping[str, str], state: Path) -> Manager:
-    file, domain = Path.home() / "Library/LaunchAgents" / f"{name}.plist", f"gui/{os.getuid()}"
+    file = Path.home() / "Library/LaunchAgents" / f"{name}.plist"
+    domain = "gui"
+    if sys.platform != "win32":
+        domain += f"/{os.getuid()}"
     agent = {
         "Label": name,
         "ProgramArguments": command,

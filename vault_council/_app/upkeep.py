@@ -3,15 +3,23 @@
 import time
 from collections import Counter
 
+from vault_council._app.opening import close_merged
+from vault_council._app.session import open_session
 from vault_council._daemon.upkeep import collect
 from vault_council._home import VaultHome
 from vault_council._repo import janitor
 from vault_council._repo.pool import pool_of
+from vault_council._repo.worktrees import opened
 
 
 def collect_now(home: VaultHome) -> Counter[str]:
-    """What the daemon removes by itself; and the idle workspaces, which only save time."""
+    """What the daemon removes by itself; idle workspaces; and worktrees of merged tasks."""
+    closed = 0
+    if opened(home):
+        with open_session(home) as session:
+            closed = close_merged(session, lambda text: None)
     removed, pool = collect(home, time.time()), pool_of(home)
+    removed["worktrees of merged tasks"] = closed
     removed["idle workspaces"] = len(pool.having("idle")) + len(pool.having("used"))
     janitor.drain(home)
     return +removed

@@ -16,11 +16,11 @@ from vault_council._home import VaultHome
 from vault_council._jobs.job import Job
 from vault_council._jobs.local import LocalRunner
 from vault_council._notes.allowed import load_allowed
-from vault_council._repo.files import remove
 from vault_council._repo.git import GitError
 from vault_council._repo.pool import pool_of
 from vault_council._repo.pruning import prune_merged
 from vault_council._repo.repository import repository
+from vault_kit._writer import STAGED
 
 DAY = 24 * 3600
 LOG_DAYS, LOG_BYTES = 14, 1 << 30
@@ -30,7 +30,6 @@ BRANCH_DAYS = 30
 MEETING_DAYS = 90
 OWN_LOG_BYTES = 10 << 20
 _IN_USE_SECONDS = 3600  # what was touched this lately may belong to work that no record names yet
-_STAGED_SECONDS = 60
 _FIRST_SECONDS, _EVERY_SECONDS = 30, 6 * 3600
 _BLOCK_BYTES = 4096
 
@@ -96,7 +95,7 @@ def collect(home: VaultHome, now: float, staged_before: float = 0) -> Counter[st
         "private homes": sweep(homes, HOME_DAYS),
         "records of meetings": sweep(meetings, MEETING_DAYS),
         "probes": sweep(_in(home.root / "probes"), CACHE_DAYS),
-        "temporary files": _remove_staged(home, max(staged_before, now - _STAGED_SECONDS))
+        "temporary files": _remove_staged(home, max(staged_before, now - _IN_USE_SECONDS))
         + sweep(home.root.glob("*.trial"), 0),
         "refs of merged work": sum(_prune(home, unmerged, now - BRANCH_DAYS * DAY)),
         "old log texts": sum(map(_shorten, home.root.glob("*.log"))),
@@ -135,11 +134,14 @@ def _remove_staged(home: VaultHome, before: float) -> int:
     for folder, folders, names in os.walk(home.vault):
         folders[:] = [name for name in folders if name not in (".git", "node_modules")]
         dotted = (name for name in names if name.startswith("."))
-        files += (Path(folder, name) for name in dotted if fnmatch(name, ".council-*.tmp"))
-    stale = [file for file in files if 0 < _modified(file) < before]
-    for file in stale:
-        remove(file)
-    return len(stale)
+        files += (Path(folder, name) for name in dotted if fnmatch(name, STAGED))
+    count = 0
+    for file in files:
+        with suppress(OSError):  # a second name for a note has the note's modification time
+            if max((found := file.lstat()).st_ctime, found.st_mtime) < before:
+                file.unlink()
+                count += 1
+    return count
 
 
 def _prune(home: VaultHome, spared: set[str], before: float) -> Iterator[int]:

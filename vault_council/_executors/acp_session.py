@@ -17,6 +17,7 @@ from vault_council._executors.acp_client import Client, Wishes
 from vault_council._executors.acp_reading import failure_of, usage_of
 from vault_council._executors.acp_settings import Opened, configure
 from vault_council._executors.chat_output import Failure, added, tell
+from vault_council._jobs.launching import runnable
 from vault_council._resources import render
 from vault_council._rules.work import Usage
 
@@ -31,10 +32,12 @@ async def converse(wishes: Wishes, prompt: str) -> None:
     logging.getLogger("acp").addHandler(logging.NullHandler())
     logging.getLogger("acp").propagate = False
     client = Client(wishes)
-    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, client.stop.set)
+    with suppress(NotImplementedError):  # Windows has no signals
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, client.stop.set)
+    command = runnable(wishes.command, os.environ)
     try:
         async with acp.spawn_agent_process(
-            cast(acp.Client, client), *wishes.command, env=os.environ, transport_kwargs=_TRANSPORT
+            cast(acp.Client, client), *command, env=os.environ, transport_kwargs=_TRANSPORT
         ) as (agent, _):
             await _Session(agent, client, wishes).run(prompt)
     except acp.RequestError as error:
