@@ -1,11 +1,10 @@
 """An attempt's raw output, which stays on this machine."""
 
-import os
 from collections.abc import Iterator
 
 from vault_council._app.session import Session, find_task
 from vault_council._errors import CouncilError
-from vault_council._jobs.environment import secrets_in
+from vault_council._daemon.masking import known_secrets
 from vault_council._rules.secrets import without_secrets
 
 
@@ -16,8 +15,7 @@ def log_lines(session: Session, name: str, attempt: int | None) -> Iterator[str]
     jobs = [job for pattern in patterns for job in session.home.jobs.glob(f"{pattern}/job.json")]
     if not jobs:
         raise CouncilError(f"This machine has no log of {task.id}. Has that attempt run here?")
-    settings = [setting for each in facts.executors.values() for setting in each.settings.env]
-    secrets = secrets_in(settings, os.environ)
+    secrets = known_secrets(session.home)
     for job in sorted(jobs, key=lambda job: job.stat().st_mtime):
         streams = (*job.parent.glob("*.out"), *job.parent.glob("*.err"))
         for file in sorted(streams, key=lambda file: (int(file.stem), file.suffix != ".out")):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -23,12 +24,13 @@ from vault_council._jobs.job import Access, Result, Step, label_of, shell_steps
 from vault_council._notes.kinds import Project
 from vault_council._remote import archives, permits
 from vault_council._remote.changes import Baseline
-from vault_council._remote.ledger import unconfigured
+from vault_council._remote.ledger import LEAKED, unconfigured
 from vault_council._remote.order import Order, Outcome, Parcel, Ticket
 from vault_council._remote.store import Damaged, Missing, ParcelStore, shelf_of
 from vault_council._remote.yard import Bay, Yard
 from vault_council._rules.scope import OUR_FOLDER
 
+_MAX_TEXT_BYTES = 50_000_000
 _UPLOAD_PAUSES = (1, 5, 20)  # a new try would pay for the work again
 
 Say = Callable[[str], None]
@@ -153,8 +155,7 @@ class _Try:
         result = bay.run("work", plan.steps, plan.confined.access, self._stopped)
         changes = None
         if baseline and self._hand_back and bay.path.is_dir():
-            self._mask_report(bay.path)
-            changes = self._send(bay.path, *baseline.changes())
+            changes = self._send_changes(bay, baseline)
         streams = product(range(order.steps), ("out", "err"))
         logs = {f"{step}.{end}": bay.log("work", step, end) for step, end in streams}
         return Outcome(result=result, logs=self._send_logs(bay, logs), changes=changes)
@@ -172,7 +173,7 @@ class _Try:
         for name, file in logs.items():
             with suppress(FileNotFoundError):
                 file.rename(bay.scratch / name)
-        return self._send(bay.scratch, logs) if self._hand_back else None
+        return self._send(bay.scratch, [*logs, LEAKED]) if self._hand_back else None
 
     def _send(self, root: Path, names: Iterable[str], deleted: Iterable[str] = ()) -> Parcel:
         with archives.packed(root, names, deleted) as file:
@@ -182,12 +183,20 @@ class _Try:
                 time.sleep(pause)
             return ParcelStore().put(shelf_of(self._ticket.id), file)
 
-    def _mask_report(self, workspace: Path) -> None:
-        """The daemon masks what it knows of, and it does not know this machine's keys."""
-        name = f"{OUR_FOLDER}/REPORT.md"
-        if archives.present(workspace, [name]) and not (file := workspace / name).is_symlink():
-            text, given = file.read_bytes(), self._plan.steps[0].env or ()
-            for secret in sorted(secrets_in(given, os.environ), key=len, reverse=True):
-                text = text.replace(os.fsencode(secret), b"[secret]")
-            file.unlink()
-            file.write_bytes(text)
+    def _send_changes(self, bay: Bay, baseline: Baseline) -> Parcel:
+        """The daemon does not know this machine's keys. It is told those that the code holds."""
+        written, deleted = baseline.changes()
+        keys = [*map(os.fsencode, secrets_in(self._plan.steps[0].env or (), os.environ))]
+        found = set[bytes]()
+        for name, status in archives.present(bay.path, written if keys else ()).items():
+            if not (file := bay.path / name).is_symlink() and status.st_size <= _MAX_TEXT_BYTES:
+                text = file.read_bytes()
+                held = sorted((key for key in keys if key in text), key=len, reverse=True)
+                if held and name.startswith(f"{OUR_FOLDER}/"):
+                    file.unlink()
+                    file.write_bytes(re.sub(b"|".join(map(re.escape, held)), b"[secret]", text))
+                else:
+                    found.update(held)
+        if found:
+            (bay.scratch / LEAKED).write_bytes(b"\n".join(found))
+        return self._send(bay.path, written, deleted)

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from vault_council._daemon.confinement import Confinement
+from vault_council._daemon.masking import known_secrets
 from vault_council._daemon.records import Site
 from vault_council._daemon.runners import Runners
 from vault_council._executors.driver import Call
@@ -29,7 +31,8 @@ class Bench:
     def __init__(self, home: VaultHome) -> None:
         self.home = home
         self.confinement = Confinement(home)
-        local = LocalRunner(home.jobs, home.workspaces, self.confinement.sandbox)
+        self.secrets = partial(known_secrets, home)
+        local = LocalRunner(home.jobs, home.workspaces, self.confinement.sandbox, self.secrets)
         self.runner = Runners(local, RemoteRunner(home))
 
     def result_of(self, job: Job) -> Result:

@@ -12,6 +12,7 @@ from vault_council._meetings import evidence, pricing
 from vault_council._meetings.engine import proceed
 from vault_council._meetings.seating import Seat, less_unready
 from vault_council._meetings.tally import Tally
+from vault_council._repo.notes_inside import private_notes
 from vault_council._repo.repository import repository
 from vault_council._repo.workspace import release
 from vault_kit._inert import printable
@@ -42,7 +43,8 @@ def _opened(bench: Bench, run: MeetingRecord) -> MeetingRecord:
     project, (brief, follow_up) = run.site.project, run.agenda.brief
     try:
         repo = repository(run.site.repo)
-        found = evidence.gather(repo, project.trunk, project.never_share, run.subject)
+        notes = private_notes(repo, bench.home.vault, repo.require_tip(project.trunk))
+        found = evidence.gather(repo, project.trunk, (*project.never_share, *notes), run.subject)
     except CouncilError as error:
         return run.but(outcome="failed", why=printable(str(error)))
     agenda = replace(run.agenda, brief=(brief, found.prompt, follow_up), tree=found.tree)

@@ -12,6 +12,7 @@ from vault_council._executors.prices import listed_price
 from vault_council._jobs.environment import secrets_in
 from vault_council._jobs.job import Job, Result, Step
 from vault_council._notes.kinds import Executor, Project
+from vault_council._remote.ledger import leaked_in
 from vault_council._repo.workspace import Workspace
 from vault_council._resources import render
 from vault_council._rules.scope import hidden_globs
@@ -56,9 +57,8 @@ def ending_of(bench: Bench, job: Job, executor: Executor) -> Ended:
     transcript = driver.transcript_of(executor, runner.lines(job.key, 0), errors, result, at)
     own_price = executor.price_in is not None or executor.privacy == "local-only"
     model = "" if own_price else transcript.model or executor.model
-    return Ended(
-        result, transcript, errors, at, model, secrets_in(job.steps[0].env or (), os.environ)
-    )
+    secrets = {*bench.secrets(), *secrets_in(job.steps[0].env or (), os.environ)}
+    return Ended(result, transcript, errors, at, model, secrets)
 
 
 class Sitting:
@@ -115,7 +115,9 @@ class Sitting:
             call=call,
             lease=run.lease,
         )
-        return ending_of(self._bench, job, self._settings)
+        ended = ending_of(self._bench, job, self._settings)
+        leaked = leaked_in(self._bench.home, run.task_id) if job.queue else ()
+        return replace(ended, secrets={*ended.secrets, *leaked})
 
     def _after(self, ended: Ended, earlier: driver.Conversation | None) -> Ended:
         seen, before = ended.transcript, earlier.reported if earlier else Usage()

@@ -12,6 +12,8 @@ from vault_council._remote.store import store_folder
 from vault_kit._note import digest
 
 MARK = "remote"  # in a job's folder; it holds the id
+LEAKED = "leaked"  # there too: the worker's keys that the executor wrote into the code
+_MAX_LEAKED_BYTES = 100_000
 
 
 class Sent(Message):
@@ -41,6 +43,15 @@ def id_of(folder: Path) -> str | None:
         return (folder / MARK).read_text()
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def leaked_in(home: VaultHome, task_id: str) -> set[str]:
+    """By any attempt, since a diff shows them all. A short one would mask ordinary words."""
+    lines = list[str]()
+    for path in home.jobs.glob(f"{task_id}-*/{LEAKED}"):
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            lines += file.read(_MAX_LEAKED_BYTES).decode(errors="replace").splitlines()
+    return {line for line in lines if len(line) >= 8}
 
 
 def delay_of(home: VaultHome, key: str) -> Delay | None:

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from vault_council._jobs.job import Job, Result
 from vault_council._remote import archives
+from vault_council._remote.ledger import LEAKED
 from vault_council._remote.order import Order, Outcome, Ticket
 from vault_council._remote.store import BASES, Damaged, Missing, ParcelStore, shelf_of
 from vault_council._repo.git import Git
@@ -72,7 +73,8 @@ def _fetch(
             tempfile.TemporaryDirectory(dir=logs) as to,
         ):
             archives.unpack(file, Path(to))
-            for name in (f"{step}.{end}" for step in range(order.steps) for end in ("out", "err")):
+            streams = (f"{step}.{end}" for step in range(order.steps) for end in ("out", "err"))
+            for name in (*streams, LEAKED):
                 if not os.path.islink(f"{to}/{name}") and os.path.isfile(f"{to}/{name}"):
                     os.replace(f"{to}/{name}", logs / name)
     if outcome.changes and order.edits and workspace.is_dir():
