@@ -13,6 +13,7 @@ from tests.support.world import commit, git, make_repo
 from vault_council._errors import CouncilError
 from vault_council._home import VaultHome
 from vault_council._repo import janitor
+from vault_council._repo.pool import pool_of
 from vault_council._repo.repository import repository
 from vault_council._repo.workspace import Workspace, leases, park, release
 from vault_council._rules.scope import hidden_globs
@@ -247,6 +248,28 @@ def test_a_day_of_tasks_in_review_always_finds_a_folder(site):
     assert site.setups == janitor.MAX_PARKED + 1 == len(before) - 1
     assert leases(site.home) == {"blocked", "T-8", "T-9", "T-10", "T-11"}
     assert (site.lease("blocked").path / "thinking.log").exists()
+
+
+def test_a_spare_that_cannot_be_made_is_not_tried_for_ever(site):
+    site.lease("T-001")
+    park(site.home, "T-001")
+    shutil.rmtree(site.repo)
+    pool_of(site.home).changed.clear()
+    janitor.tend(site.home)
+    assert os.listdir(site.home.workspaces) == ["1"]
+    assert not pool_of(site.home).changed.is_set()
+
+
+def test_a_task_that_lost_its_folder_goes_on_from_its_branch(world, monkeypatch):
+    monkeypatch.setattr(janitor, "MAX_PARKED", 0)
+    task = world.task("Add", "echo x >> c")
+    world.run()
+    assert not world.workspace("T-001").exists()
+    task.set(status="rejected", feedback="More")
+    world.run()
+    world.merge(task)
+    assert (world.repo / "c").read_text() == "x\nx\n"
+    assert not world.leases()
 
 
 def test_the_daemon_runs_setup_once_for_tasks_in_a_row(world):

@@ -116,7 +116,8 @@ class Pool:
             with suppress(OSError):
                 self.trash.mkdir(exist_ok=True)
                 path.rename(self.trash / uuid.uuid4().hex)
-                self.changed.set()
+                if not self.tending.locked():  # else a chore that fails would wake itself
+                    self.changed.set()
         remove(path)
 
     def _reuse(self, lease: str, kind: str) -> Place | None:
