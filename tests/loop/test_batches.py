@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.world import commit
+from vault_council._daemon import setbacks
 
 
 def approved_together(world, scripts):
@@ -66,3 +67,30 @@ def test_a_squash_follows_the_template_and_can_be_redone_and_reverted(world):
     world.project.set(commit_message="{name}")
     world.run()
     assert "{name} is not one of" in world.inbox("notice")[0].text
+
+
+def test_a_gate_that_only_one_task_sets_off_is_not_its_fault_if_the_base_fails_it(world):
+    world.configure(after_merge="when web -> false")
+    tasks = [world.task("A", "touch c"), world.task("B", "touch web")]
+    world.run()
+    world.merge(*tasks)
+    assert [(e["status"], e["attempt"]) for e in tasks] == [("merged", "1"), ("approved", "1")]
+
+
+def test_the_task_that_mends_a_red_base_gets_past_one_that_waits_for_it(world, monkeypatch):
+    monkeypatch.setattr(setbacks, "_DEFAULT_RETRY_SECONDS", 0.3)
+    world.configure(after_merge="test -e mended && sleep 2")
+    waits, mends = world.task("A", "touch c"), world.task("B", "touch mended")
+    world.run()
+    world.merge(waits)
+    world.merge(mends)
+    world.run()
+    assert (waits["status"], mends["status"]) == ("merged", "merged")
+
+
+def test_a_secret_that_a_later_attempt_took_out_is_still_flagged(world):
+    task = world.task("Any", "touch c; again && rm key || echo AKIA''ABCDEFGHIJKLMNOP > key")
+    world.run()
+    task.set(status="rejected", feedback="No keys")
+    world.run()
+    assert "An earlier attempt committed a likely secret, in key" in world.report(task).text

@@ -165,3 +165,30 @@ def test_with_diffs_off_no_code_enters_the_vault(world):
     ]
     assert "git diff" in world.report(task).text
     assert "@@" not in world.report(task).text
+
+
+def test_an_executors_teardown_waits_while_gates_use_the_database(world, shared):
+    gate = f"touch {shared}/gating; sleep 1; test -e {shared}/db"
+    world.configure(
+        gates_parallel=1, setup=f"touch {shared}/db", teardown=f"rm -f {shared}/db", gates=gate
+    )
+    tasks = [
+        world.task("A", "touch c"),
+        world.task("B", f"until [ -e {shared}/gating ]; do sleep 0.05; done; touch d"),
+    ]
+    world.run()
+    assert [(each["status"], each["attempt"]) for each in tasks] == [("review", "1")] * 2
+
+
+def test_gates_that_a_restart_cut_off_are_torn_down_before_they_run_again(world, shared):
+    gate = f"test -e {shared}/once || {{ touch {shared}/once; sleep 600; }}"
+    world.configure(setup=f"mkdir {shared}/db", teardown=f"rmdir {shared}/db", gates=gate)
+    task = world.task("Any", "touch c")
+    with world.watching():
+        wait_for((shared / "once").exists)
+    job = world.home.jobs / "T-001-1-gates"
+    (job / "cancel").touch()
+    wait_for((job / "result.json").exists)
+    (job / "result.json").unlink()
+    world.run()
+    assert (task["status"], task["attempt"]) == ("review", "1")

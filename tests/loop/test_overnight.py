@@ -149,3 +149,17 @@ def test_finished_tasks_move_to_the_archive_with_their_links_and_figures(world):
     waits.set(status="ready")
     world.run()
     assert world.statuses() == {"T-001": "merged", "T-002": "review"}
+
+
+def test_a_stacked_task_does_not_bring_back_a_commit_that_was_dropped(world):
+    start = world.git("rev-parse", "HEAD")
+    dropped = commit(world.repo, {"secret": ""})
+    root = world.task("A", "touch root")
+    above = world.task("B", "touch above", depends_on="[[A]]", stack=True)
+    world.run()
+    world.merge(root)
+    world.git("rebase", "--quiet", "--onto", start, dropped)
+    world.merge(above)
+    world.merge(above)
+    assert above["status"] == "merged"
+    assert dropped not in world.git("rev-list", "main")

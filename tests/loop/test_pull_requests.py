@@ -45,7 +45,8 @@ def test_from_the_upstream_through_review_to_a_merged_pull_request(world, github
     world.merge(task)
     [pull] = github.pulls
     assert (task["status"], task["pull_request"]) == ("approved", pull["url"])
-    assert (pull["title"], pull["headRefOid"]) == ("T-001: A first", task["commit"])
+    assert pull["title"] == "T-001: A first"
+    assert world.git("diff", pull["headRefOid"], task["commit"]) == ""
     assert all(each in pull["body"] for each in ("- It lists", "- Passed: true", "@\u200bops"))
     assert not any(each in pull["body"] for each in ("@ops", "#4", "<!-- x"))
     assert world.git("show", "council/T-001:seen").split() == ["a.txt", "b.txt", "seen", "theirs"]
@@ -112,10 +113,49 @@ def test_a_closed_pull_request_cancels_the_task_and_ready_opens_another(world, g
     assert [each["state"] for each in github.pulls] == ["CLOSED", "OPEN"]
 
 
+def test_a_rejected_attempt_is_never_pushed(world, github):
+    task = world.task("Any", "again && rm -f leak || echo mistake > leak; echo more >> c")
+    world.run()
+    for _ in range(2):
+        task.set(status="rejected", feedback=f"Not {task['attempt']}")
+        world.run()
+        world.merge(task)
+    assert "leak" not in github.git("log", "--all", "--name-only")
+    assert github.git("rev-list", "--count", "main..council/T-001") == "2"
+    assert len(github.pulls) == 1
+
+
+@pytest.mark.parametrize("meanwhile", ["rebased", "returned"])
+def test_a_merge_counts_whatever_became_of_the_pull_request_before(world, github, meanwhile):
+    task = proposed(world, "Any", "echo more >> c")
+    if meanwhile == "rebased":
+        teammate_pushes(github, "main", {"theirs": ""})
+        git(clone := world.folder / "clone-theirs", "rebase", "main", "origin/council/T-001")
+        git(clone, "push", "--force", "origin", "HEAD:council/T-001")
+    else:
+        github.change(1, statusCheckRollup=[{"context": "flaky", "state": "FAILURE"}])
+    world.run()
+    assert task["status"] == {"rebased": "approved", "returned": "review"}[meanwhile]
+    github.squash(1)
+    world.run()
+    assert (task["status"], len(github.pulls)) == ("merged", 1)
+
+
+def test_a_red_base_that_is_mended_upstream_is_noticed(world, github):
+    world.configure(gates="test -e mended")
+    task = world.task("Any", "touch c")
+    world.run()
+    teammate_pushes(github, "main", {"mended": ""})
+    world.run()
+    assert task["status"] == "review"
+
+
 def test_nothing_of_a_local_only_note_is_pushed(world, github):
     world.executor(privacy="local-only")
     script = "touch c; report done 'Payroll done'"
-    proposed(world, "Payroll", script, body="- [ ] Payroll works", privacy="local-only")
+    task = world.task("Payroll", script, body="- [ ] Payroll works")
+    world.run()
+    world.merge(task.set(privacy="local-only"))
     assert "Payroll" not in str(github.pulls) + github.git("log", "--all")
     assert github.pulls[0]["title"] == "T-001: private task"
 

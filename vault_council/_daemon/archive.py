@@ -9,16 +9,18 @@ from itertools import count
 from urllib.parse import quote, unquote
 
 from vault_council._daemon.vault import Vault
+from vault_council._errors import CouncilError
 from vault_council._rules.archiving import ARCHIVE
 from vault_council._rules.facts import TaskFacts
-from vault_kit._links import fold
+from vault_council._rules.words import QUIET_SECONDS
+from vault_kit._links import fold, title_of
 from vault_kit._properties import NoteError
 
 # Only links that name a folder, since a bare name finds its note anywhere.
 _LINK = re.compile(r"(?<=\[\[)[^\[\]|#\n]*/[^\[\]|#\\\n]+|(?<=\]\()(?!\w+:)[^()<>#\s]+\.md")
 
 
-def archive(vault: Vault, folder: str, tasks: Sequence[TaskFacts]) -> None:
+def archive(vault: Vault, folder: str, tasks: Sequence[TaskFacts], now: float) -> None:
     """Links go first and the task's own note last, so that a repeat finishes the job."""
     root, moves = vault.home.vault, dict[str, str]()
     for task in tasks:
@@ -30,10 +32,18 @@ def archive(vault: Vault, folder: str, tasks: Sequence[TaskFacts]) -> None:
             for page in (p for p in pages if not p.path.startswith(f"{folder}/{ARCHIVE}/")):
                 wanted = f"{folder}/{ARCHIVE}/{kind}/{posixpath.basename(page.path)}"
                 moves[page.path] = _free(vault, wanted, moves)
-    for path in list(vault.index.entries):
+    linking = []
+    for path in list(vault.index.under("")):
         with suppress(OSError, NoteError):  # a note that cannot be read is left untouched
             if _relinked(vault, path, text := vault.index.text(path), moves) != text:
-                vault.update(path, partial(_relinked, vault, path, moves=moves))
+                linking.append(path)
+    for path in linking:
+        if (entry := vault.index.entry(path)) and now < vault.page(
+            entry, now
+        ).typed_at + QUIET_SECONDS:
+            raise CouncilError(f"It is archived once you have stopped typing in {title_of(path)}.")
+    for path in linking:
+        vault.update(path, partial(_relinked, vault, path, moves=moves))
     for old, new in moves.items():
         (root / new).parent.mkdir(parents=True, exist_ok=True)
         (root / old).rename(root / new)

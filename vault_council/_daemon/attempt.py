@@ -18,6 +18,7 @@ from vault_council._repo.repository import repository
 from vault_council._repo.workspace import Collected, Workspace, park
 from vault_council._resources import render
 from vault_council._rules.actions import Stop
+from vault_council._rules.flags import buried_secrets
 from vault_council._rules.gates import due
 from vault_council._rules.sifting import Bounds
 from vault_council._rules.work import judge
@@ -69,11 +70,26 @@ class _Stages:
         if self._run.rivals:
             stages |= {"setup": self._race, "work": self._race}
         before = self._run
+        project = self._site_here().project
+        # They may drop the database under another task's gates.
+        disturbs = before.stage == "teardown" or (before.stage == "setup" and project.setup)
+        if (
+            takes_turn := disturbs
+            and project.gates_parallel
+            and project.teardown
+            and not before.rivals
+        ):
+            self._await_turn()
         after = self._or_error(stages[before.stage])
+        after = after.but(turn="") if takes_turn else after
         leaves = before.stage in _IN_THE_WORKSPACE and after.stage not in _IN_THE_WORKSPACE
-        if leaves and self._site_here().project.teardown and not before.rivals:
+        if leaves and project.teardown and not before.rivals:
             return after.but(stage="teardown", then=after.stage)
         return after
+
+    def _await_turn(self) -> None:
+        if self._run.turn != "granted":
+            raise race.Pending(self._run.but(turn="wanted", job=""))
 
     def _or_error(self, stage: Callable[[], RunRecord]) -> RunRecord:
         try:
@@ -178,6 +194,10 @@ class _Stages:
             return self._finish("stopped", "", findings)
         fork = self._settle_fork(findings.commit, run.fork)
         findings = with_changes(findings, self._repo, fork, collected, ended.secrets)
+        project = run.site.project
+        if run.number > 1 and project.merge_style == "merge" and project.merge != "pr":
+            buried = buried_secrets(self._repo.history(fork, run.parents[0]), ended.secrets)
+            findings = findings.but(flags=(*buried, *findings.flags))
         self._run = run.but(conversation=ended.conversation)
         if findings.outcome == "done" and not run.stop:
             return self._run.but(stage="gates", findings=findings)
@@ -204,8 +224,8 @@ class _Stages:
             return self._finish(run.stop, "", findings)
         # A race's winner has just passed them.
         if not findings.checks and (commands := self._gates_due()):
-            if run.site.project.gates_parallel and run.turn != "granted":
-                raise race.Pending(run.but(turn="wanted", job=""))
+            if run.site.project.gates_parallel:
+                self._await_turn()
             return self._gated(commands)
         checks = findings.checks
         if run.panel is not None:

@@ -51,16 +51,17 @@ class Shell:
             result = self._run(key, setup)
             if result.ending != "lost":
                 break
+            self.tear_down(after=key)
         if result.succeeded:
             workspace.record_setup(setup)
         return [each for each in self._checks(key, setup, result) if not each.passed]
 
-    def tear_down(self) -> list[Check]:
+    def tear_down(self, after: str = "") -> list[Check]:
         """Returns the commands that failed. One that fails does not keep the next from running."""
-        failed = []
+        failed, stem = [], f"{after}-lost" if after else self._key
         for number, command in enumerate(self._project.teardown):
             for again in ("", "-again"):
-                result = self._run(key := f"{self._key}-{number}{again}{_TEARDOWN}", [command])
+                result = self._run(key := f"{stem}-{number}{again}{_TEARDOWN}", [command])
                 if result.ending != "lost":
                     break
             failed += [each for each in self._checks(key, [command], result) if not each.passed]
@@ -123,6 +124,7 @@ class Gates(Shell):
             checks = self._checks(key, commands, result)
             if result.ending != "lost":
                 break
+            self.tear_down(after=key)
         if not checks[-1].passed and (missing := self._missing()):
             told = f"gate_files names {', '.join(missing)}, which your checkout does not have.\n"
             checks[-1] = checks[-1].but(output=told + checks[-1].output)

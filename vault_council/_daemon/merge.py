@@ -9,6 +9,7 @@ from vault_council._daemon import gating
 from vault_council._daemon.bench import Bench, Waiting
 from vault_council._daemon.records import Check, MergeRecord, Records, Site
 from vault_council._errors import CouncilError
+from vault_council._jobs.job import label_of
 from vault_council._repo import branches
 from vault_council._repo.landing import Approved, DoesNotFit, build_merge
 from vault_council._repo.repository import repository
@@ -99,6 +100,9 @@ class _Landing:
         if culprit == 1:
             self._raise_if_base_fails(failed)
         elif not self._move_to(culprit - 1):
+            return
+        elif failed.command not in map(label_of, self._commands(culprit - 1)):
+            self._records.merges.remove(self._head)  # it may fail without the culprit too
             return
         work, base = merge.batch[culprit - 1], merge.site.project.base
         failure = f"Merged with {base} as it is now, it fails a gate."

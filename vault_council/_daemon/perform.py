@@ -112,9 +112,9 @@ class Performer:
                 site = starting.site_of(task, survey).but(project=project, privacy=privacy)
                 work = [starting.approved(each, survey.facts) for each in tasks]
                 return partial(merge.land, self._bench, self._records, site, work)
-            case do.Propose():
+            case do.Propose(commit=commit):
                 self._records.looked_at[task.id] = now
-                proposal = starting.proposal(self._vault, task, survey.facts)
+                proposal = starting.proposal(self._vault, task, survey.facts, bool(commit))
                 return partial(propose, self._records, starting.site_of(task, survey), proposal)
             case do.AbandonLanding():
                 return partial(merge.abandon, self._bench, self._records, task.id)
@@ -130,7 +130,7 @@ class Performer:
                 writeup.send_back(self._vault, task.latest, verdict, task.pull.feedback, checks=())
             case do.Archive(tasks=ids):
                 old = [survey.facts.tasks[id_] for id_ in ids]
-                archive(self._vault, survey.catalog.folder_of(task.project), old)
+                archive(self._vault, survey.catalog.folder_of(task.project), old, now)
             case do.RecordMerge():
                 writeup.record_merge(self._vault, survey.catalog.folder_of(task.project), task, now)
         return None

@@ -1,14 +1,19 @@
-"""`merge: pr`: keeps one pull request in step with a task's approved commit, and hears its fate."""
+"""`merge: pr`: keeps one pull request in step with a task's approved commit, and hears its fate.
 
-from collections.abc import Collection
+What is pushed is one commit with the approved files. The task's branch stays here, since it holds
+the attempts that were rejected.
+"""
+
+import time
 from dataclasses import dataclass
 
 from vault_council._daemon.records import PullRecord, Records, Site
+from vault_council._errors import CouncilError
 from vault_council._knowledge.description import in_place
 from vault_council._repo import branches, upstream
 from vault_council._repo.github import GitHub, PullRequest
-from vault_council._repo.landing import Approved
-from vault_council._repo.repository import Repository, repository
+from vault_council._repo.landing import Approved, signed_commit
+from vault_council._repo.repository import repository
 from vault_council._resources import render
 from vault_council._rules.display import branch_name
 from vault_council._rules.facts import Pull
@@ -20,71 +25,104 @@ _MAX_FEEDBACK_CHARACTERS = 20_000
 
 @dataclass(frozen=True)
 class Proposal:
-    work: Approved
+    work: Approved  # the latest attempt's, which may be pushed only if `approved`
+    approved: bool
+    message: str
     title: str
     description: str
-    earlier: Collection[str]  # the task's commits that may have been pushed before
+    answers: str  # the address of the pull request that this attempt was made for
 
 
 def propose(records: Records, site: Site, proposal: Proposal) -> None:
-    pull = _in_step(repository(site.repo), GitHub(site.repo), site, proposal)
-    records.pulls.put(proposal.work.task_id, PullRecord(pull=pull))
+    if pull := _Proposing(site, proposal).in_step():
+        records.pulls.put(proposal.work.task_id, PullRecord(pull=pull))
 
 
-def _in_step(repo: Repository, github: GitHub, site: Site, proposal: Proposal) -> Pull:
-    project, work, branch = site.project, proposal.work, branch_name(proposal.work.task_id)
-    found = github.latest(branch)
-    if found and _holds(repo, project.remote, found, work.commit):
-        if found.state != "OPEN":
-            return _ended(repo, site, work, found)
-        if feedback := _feedback(github, found):
-            _take_in(repo, work, found)
-            return Pull(work.commit, found.url, "returned", feedback)
-    else:
-        base = upstream.fetch(repo, project.remote, project.base)
-        if (fork := repo.fork(work.task_id)) and not repo.builds_on(base, fork):
-            why = f"{project.base} does not have the commits that it was built on, as they were."
-            return Pull(work.commit, "", "returned", why)
-        upstream.push(repo, project.remote, branch, work.commit, proposal.earlier)
-    if found is None or found.state != "OPEN":
-        body = in_place("", proposal.description)
-        return Pull(work.commit, github.create(branch, project.base, proposal.title, body))
-    if (body := in_place(found.body, proposal.description)).split() != found.body.split():
-        github.describe(found.number, body)
-    return Pull(work.commit, found.url)
+class _Proposing:
+    def __init__(self, site: Site, proposal: Proposal) -> None:
+        self._repo, self._github = repository(site.repo), GitHub(site.repo)
+        self._project, self._remote = site.project, site.project.remote
+        self._proposal, self._work = proposal, proposal.work
+        self._branch = branch_name(proposal.work.task_id)
 
+    def in_step(self) -> Pull | None:
+        proposal, commit = self._proposal, self._work.commit
+        found = self._github.latest(self._branch) if proposal.approved or proposal.answers else None
+        base = upstream.fetch(self._repo, self._remote, self._project.base)
+        pushed = found is not None and self._holds(self._head_of(found))
+        if found and found.state != "OPEN" and (pushed or found.url == proposal.answers):
+            return self._ended(found, base)
+        if not proposal.approved:
+            return None
+        if found and pushed and (feedback := self._feedback(found)):
+            # The next attempt builds on whatever teammates have pushed.
+            if self._repo.tip(self._branch) == commit:
+                branches.move(self._repo, self._branch, commit, found.head_ref_oid)
+            return Pull(commit, found.url, "returned", feedback)
+        if not pushed and not self._push(base):
+            why = f"{self._project.base} lacks the commits that it was built on, as they were."
+            return Pull(commit, "", "returned", why)
+        return Pull(commit, self._described(found))
 
-def _holds(repo: Repository, remote: str, found: PullRequest, commit: str) -> bool:
-    """Teammates may have added commits of their own."""
-    if not repo.has(found.head_ref_oid):
-        upstream.fetch_pull(repo, remote, found.number)
-    return repo.contains(found.head_ref_oid, commit)
+    def _head_of(self, found: PullRequest) -> str:
+        if not self._repo.has(found.head_ref_oid):
+            upstream.fetch_pull(self._repo, self._remote, found.number)
+        return found.head_ref_oid
 
+    def _holds(self, head: str) -> bool:
+        """Teammates may have added to it, or rebased it."""
+        grep, since = f"--grep=^Council-Commit: {self._work.commit}", f"^{self._work.commit}"
+        return bool(self._repo.git("rev-list", "--max-count=1", grep, head, since).line)
 
-def _ended(repo: Repository, site: Site, work: Approved, found: PullRequest) -> Pull:
-    if found.state != "MERGED":
-        return Pull(work.commit, found.url, "closed")
-    base = upstream.fetch(repo, site.project.remote, site.project.base)
-    merge = found.merge_commit.oid if found.merge_commit else ""
-    if merge and repo.has(merge) and repo.contains(base, merge):
-        repo.mark_landed(work.task_id, work.attempt, merge)
-    return Pull(work.commit, found.url)
+    def _push(self, base: str) -> bool:
+        repo, work = self._repo, self._work
+        fork, theirs = (
+            repo.fork(work.task_id) or base,
+            upstream.tip(repo, self._remote, self._branch),
+        )
+        if not repo.builds_on(base, fork):
+            return False
+        if theirs and self._holds(theirs):  # a crash came before the pull request was opened
+            return True
+        if theirs and not (repo.contains(work.commit, theirs) or repo.is_our_squash(theirs)):
+            raise CouncilError(
+                f"{self._remote}/{self._branch} has commits that are not on this task's branch."
+                " Merge them into it, or delete that branch on the remote."
+            )
+        parents = (
+            [theirs] if theirs and repo.contains(theirs, fork) else [*filter(None, [theirs]), fork]
+        )
+        message = f"{self._proposal.message}Council-Commit: {work.commit}\n"
+        tree, sign = f"{work.commit}^{{tree}}", repo.signs_commits()
+        commit = signed_commit(repo, tree, parents, message, time.time(), sign)
+        upstream.push(repo, self._remote, self._branch, commit)
+        return True
 
+    def _described(self, found: PullRequest | None) -> str:
+        proposal = self._proposal
+        if found is None or found.state != "OPEN":
+            body = in_place("", proposal.description)
+            return self._github.create(self._branch, self._project.base, proposal.title, body)
+        if (body := in_place(found.body, proposal.description)).split() != found.body.split():
+            self._github.describe(found.number, body)
+        return found.url
 
-def _take_in(repo: Repository, work: Approved, found: PullRequest) -> None:
-    """The next attempt builds on whatever teammates have pushed."""
-    branch = branch_name(work.task_id)
-    if found.head_ref_oid != work.commit == repo.tip(branch):
-        branches.move(repo, branch, work.commit, found.head_ref_oid)
+    def _ended(self, found: PullRequest, base: str) -> Pull:
+        repo, work = self._repo, self._work
+        if found.state != "MERGED":
+            return Pull(work.commit, found.url, "closed")
+        merge = found.merge_commit.oid if found.merge_commit else ""
+        if merge and repo.has(merge) and repo.contains(base, merge):
+            repo.mark_landed(work.task_id, work.attempt, merge)
+        return Pull(work.commit, found.url)
 
-
-def _feedback(github: GitHub, found: PullRequest) -> str:
-    reviews, checks = found.changes_requested(), found.failed_checks()
-    comments = [
-        each
-        for each in (github.comments(found.number) if reviews else ())
-        if each.user and each.user.login in (review.login for review in reviews)
-        if each.original_commit_id == found.head_ref_oid
-    ]
-    text = render("notes/returned.md", reviews=reviews, comments=comments, checks=checks)
-    return without_secrets(printable(text)).strip()[:_MAX_FEEDBACK_CHARACTERS]
+    def _feedback(self, found: PullRequest) -> str:
+        reviews, checks = found.changes_requested(), found.failed_checks()
+        comments = [
+            each
+            for each in (self._github.comments(found.number) if reviews else ())
+            if each.user and each.user.login in (review.login for review in reviews)
+            if each.original_commit_id == found.head_ref_oid
+        ]
+        text = render("notes/returned.md", reviews=reviews, comments=comments, checks=checks)
+        return without_secrets(printable(text)).strip()[:_MAX_FEEDBACK_CHARACTERS]

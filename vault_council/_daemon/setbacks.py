@@ -24,6 +24,7 @@ class Setbacks:
         self.retry_at: dict[str, float] = {}
         self._holds = holds
         self._last_round = 0.0
+        self._landing: set[str] = set()  # these may only be waiting for their turn
         self._unwritable: dict[str, tuple[float, str]] = {}
 
     def record(self, task_id: str, error: BaseException | None, now: float) -> None:
@@ -48,6 +49,7 @@ class Setbacks:
         self.retry_at.clear()
 
     def added_to(self, facts: Facts, now: float) -> Facts:
+        self._landing = {task.id for task in facts.live.values() if task.landing}
         self._unwritable = {name: each for name, each in self._unwritable.items() if each[0] > now}
         if not self._unwritable:
             return facts
@@ -67,7 +69,7 @@ class Setbacks:
             self.retry_at.clear()
             self._unwritable.clear()
             return True
-        wanted = {getattr(action, "task_id", None) for action in actions} | set(busy)
+        wanted = {getattr(action, "task_id", None) for action in actions} | {*busy, *self._landing}
         due = [id_ for id_ in self._holds.all() if self.retry_at.get(id_, 0) <= now]
         outdated = [id_ for id_ in due if id_ not in wanted]
         for task_id in outdated:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from vault_council._daemon.gather import Survey
+from vault_council._daemon.masking import known_secrets
 from vault_council._daemon.proposing import Proposal
 from vault_council._daemon.records import Entry, Findings, PlanRecord, RunRecord, Site
 from vault_council._daemon.vault import Vault
@@ -23,10 +24,12 @@ from vault_council._rules.facts import Facts, PlanFacts, TaskFacts
 from vault_council._rules.flags import untracked_warning
 from vault_council._rules.knowledge import gates_of
 from vault_council._rules.lifecycle import is_merged, panel_rounds
+from vault_council._rules.merge_queue import pull_answered
 from vault_council._rules.plans import steps_of
 from vault_council._rules.racing import rivals
 from vault_council._rules.routing import claude_coder, privacy_of, readers
 from vault_council._rules.schedule import load_of
+from vault_council._rules.secrets import without_secrets
 from vault_council._rules.splitting import MAX_STEPS, proposal_of_checklist
 from vault_council._rules.stacking import stack_of
 from vault_kit._body import Body
@@ -71,8 +74,11 @@ def attempt(
         reverts = undone.latest.report.commit if undone and undone.latest else ""
         run = run.but(brief=Brief(criteria=criteria), reverts=reverts, widens=task.started)
         if last and start.wish.cause in ("recheck", "widen"):  # it is still that executor's work
-            findings = run.findings.but(summary=last.findings.summary)
-            run = run.but(conversation=last.conversation, findings=findings)
+            unreviewed = ("The panel has not reviewed this commit.",) * (
+                task.note.review == "panel"
+            )
+            findings = Findings(summary=last.findings.summary, flags=unreviewed)
+            run = run.but(conversation=last.conversation, findings=findings, wording=last.wording)
         return _picked(run, task, last) if start.wish.cause == "pick" else run
     executor, project = survey.facts.executors[name], run.site.project
     coder = executor.settings.adapter == "claude" and claude_coder(task, survey.facts)
@@ -188,12 +194,16 @@ def approved(task: TaskFacts, facts: Facts) -> Approved:
     return Approved(*about, report.commit, bool(report.stack), gates_of(task, facts))
 
 
-def proposal(vault: Vault, task: TaskFacts, facts: Facts) -> Proposal:
+def proposal(vault: Vault, task: TaskFacts, facts: Facts, is_approved: bool) -> Proposal:
     work, project = approved(task, facts), facts.projects[task.project].settings
     about = work.task_id, work.title, work.executor, work.role
-    subject = commit_message(project.commit_message or "{id}: {title}", *about).partition("\n")[0]
-    description = describe(Gate(vault.index, facts, "internal"), task)
-    return Proposal(work, for_github(subject), description, set(task.branch.offered.values()))
+    message = commit_message(project.commit_message or "{id}: {title}", *about)
+    description = describe(Gate(vault.index, facts, "internal"), task) if is_approved else ""
+    texts = (
+        for_github(message.partition("\n")[0]),
+        without_secrets(description, known_secrets(vault.home)),
+    )
+    return Proposal(work, is_approved, message, *texts, pull_answered(task))
 
 
 def planning(

@@ -35,9 +35,9 @@ def build_merge(
 ) -> str:
     """One commit on top of `base`."""
     fork, squash = repo.fork(work.task_id), project.merge_style == "squash"
-    if work.stacked:
+    if work.stacked and squash:  # none of its history comes along
         merged = repo.merge_own(base, work.commit, fork)
-    elif fork in (None, base) or repo.contains(base, fork or ""):
+    elif fork is None or fork == base or repo.builds_on(base, fork):
         merged = repo.merge(base, work.commit)
     else:
         raise DoesNotFit(f"{project.base} no longer has the commits that it was built on.")
@@ -47,8 +47,14 @@ def build_merge(
     message = commit_message(template, work.task_id, work.title, work.executor, work.role)
     message += f"Council-Commit: {work.commit}\n" * squash
     parents = [base] if squash else [base, work.commit]
+    return signed_commit(repo, merged.tree, parents, message, now, sign)
+
+
+def signed_commit(
+    repo: Repository, tree: str, parents: list[str], message: str, now: float, sign: bool
+) -> str:
     try:
-        return repo.commit(merged.tree, parents, message, now, sign=sign)
+        return repo.commit(tree, parents, message, now, sign=sign)
     except GitError as error:
         raise CannotSign(f"The merge could not be signed; {error}") if sign else error from None
 

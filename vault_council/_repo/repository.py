@@ -154,6 +154,20 @@ class Repository:
                 return landed
         return None
 
+    def is_our_squash(self, commit: str) -> bool:
+        """Whether it has exactly the files of the commit that its trailer names."""
+        shown = "--format=%T %(trailers:key=Council-Commit,valueonly,separator=%x20)"
+        tree, *named = self.git("log", "--no-show-signature", "-1", shown, commit).line.split()
+        trees = (
+            self.git("rev-parse", f"{c}^{{tree}}", ok=(0, 128)).line for c in named if c.isalnum()
+        )
+        return tree in trees
+
+    def history(self, before: str, after: str) -> str:
+        """The patch of every commit between them."""
+        shown = ("--patch", "--format=", "--no-textconv", "--no-ext-diff", "--no-show-signature")
+        return self.git("log", *shown, f"{before}..{after}").data.decode(errors="replace")
+
     def builds_on(self, base: str, fork: str) -> bool:
         """Whether the base has all the work that the fork has."""
         return not self.git("rev-list", "--no-merges", "--max-count=1", fork, f"^{base}").line

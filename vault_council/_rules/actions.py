@@ -94,7 +94,7 @@ class Propose:
     """Opens or updates the pull request of an approved commit, and sees how it stands."""
 
     task_id: str
-    commit: str
+    commit: str = ""  # with none, it only looks at the remote
 
 
 @dataclass(frozen=True)

@@ -75,6 +75,8 @@ class _Agenda:
         self._old: defaultdict[str, list[str]] = defaultdict(list)
 
     def add_task(self, task: TaskFacts, standing: Standing, turn: Turn) -> None:
+        if isinstance(turn, do.Land) and not self._gates.take(task):
+            turn = "waiting for its turn at the gates."
         view = self.decision.views[task.id] = _view(task, standing, turn)
         if task.frozen:
             return
@@ -187,9 +189,9 @@ class _Agenda:
             self._add(turn)
             self._add(do.Advance(task.id))
         elif isinstance(turn, do.Land) and not (task.landing and task.landing.job_running):
-            self._add_gating(task, turn)
+            self._add(turn)
         elif isinstance(turn, do.Propose):
-            self._add_look(turn, task.looked_at if task.pull else 0)
+            self._add_look(turn, 0 if turn.commit and not task.pull else task.looked_at)
         elif task.leased and standing.status in ("merged", "cancelled"):
             self._add(do.Release(task.id))
         elif standing.status in ("merged", "cancelled"):
@@ -232,12 +234,12 @@ class _Agenda:
             self._add(do.Recover(task.id))
         elif run.stage == "finished":
             self._add(do.Conclude(task.id), report_typed_at)
+        elif run.turn == "wanted" and (run.stopping or not standing.stop):
+            self._add_gating(task, do.Advance(task.id, turn=True))
         elif run.number < task.started and not (run.stopping and run.job_running):
             self._add(do.Advance(task.id, "stopped"))
         elif run.stage == "opinion" and not (run.reviewer or standing.stop):
             self._add_opinion(task, run.executor)
-        elif run.turn == "wanted" and not standing.stop:
-            self._add_gating(task, do.Advance(task.id, turn=True))
         elif not run.job_running or (standing.stop and not run.stopping):
             self._add(do.Advance(task.id, standing.stop))
         elif task.latest and self._now > report_typed_at + QUIET_SECONDS:
@@ -301,11 +303,11 @@ def _view(task: TaskFacts, standing: Standing, turn: Turn) -> View:
         why = standing.why + turn
     elif task.hold:
         why = f"{standing.why.rstrip()} {task.hold.reason}"
-    elif isinstance(turn, do.Propose):
+    elif isinstance(turn, do.Propose) and turn.commit:
         why = standing.why + (
             "its pull request is open." if task.pull else "opening a pull request."
         )
-    elif turn:
+    elif turn and not isinstance(turn, do.Propose):
         why = standing.why + (
             "about to start."
             if isinstance(turn, do.Start)

@@ -37,6 +37,13 @@ def flags(paths: Sequence[str], patch: str, known_secrets: Collection[str] = ())
     return [f"{title}: {some_of(names)}." for title, names in found if names]
 
 
+def buried_secrets(history: str, known: Collection[str]) -> list[str]:
+    """Taking a secret out again leaves it in the commits that a merge brings along."""
+    paths = {path: None for path, line in added_lines(history) if holds_secret(line, known)}
+    told = f"An earlier attempt committed a likely secret, in {some_of(list(paths))}."
+    return [f"{told} `merge_style: squash` keeps those commits off the base."] * bool(paths)
+
+
 def untracked_warning(paths: Sequence[str]) -> str:
     return f"It names {some_of(paths)}, which is not committed, so no executor gets it."
 

@@ -28,6 +28,9 @@ def merge_queue(facts: Facts, standings: Mapping[str, Standing], now: float) -> 
             turns[id_] = task.hold.reason
         else:
             lines[task.project][id_] = commit
+    for id_, standing in standings.items():
+        if _waits_on_the_remote(facts.tasks[id_], standing, facts):
+            turns[id_] = do.Propose(id_)
     for line in lines.values():
         batch = _under_way(line, facts) or _next_batch(line, facts)
         for id_ in line:
@@ -35,6 +38,23 @@ def merge_queue(facts: Facts, standings: Mapping[str, Standing], now: float) -> 
         if batch:
             turns[next(iter(batch))] = do.Land(next(iter(batch)), tuple(batch.items()))
     return turns
+
+
+def pull_answered(task: TaskFacts) -> str:
+    """The pull request whose return led to the latest attempt, unless the person has since asked."""
+    for report in (each.report for each in task.attempts[::-1]):
+        if report.pull_request or report.cause in ("ready", "rejected"):
+            return report.pull_request
+    return ""
+
+
+def _waits_on_the_remote(task: TaskFacts, standing: Standing, facts: Facts) -> bool:
+    """Its pull request may merge all the same, or a red base be mended there."""
+    project = facts.projects[task.project]
+    if project.settings.merge != "pr" or project.problem or standing.merge or not task.latest:
+        return False
+    wanted = pull_answered(task) or task.latest.report.outcome == "base-red"
+    return bool(wanted) and standing.status in ("review", "blocked", "failed")
 
 
 def _under_way(line: dict[str, str], facts: Facts) -> dict[str, str]:
