@@ -28,7 +28,8 @@ def test_a_worker_gets_only_the_export_and_its_work_is_sifted(make_world, queue,
     workers.start(queue, env={"WORKER_API_KEY": "only-the-worker-has-this"})
     script = f"""
         pwd > out/where; ls -A > out/listing; ls -A "{world.vault}" {store} > out/seen 2>/dev/null
-        echo $WORKER_API_KEY > out/setup; chmod +x out/setup; rm b.txt; echo x > a.txt; echo x > x.log
+        echo $WORKER_API_KEY > out/setup; chmod +x out/setup
+        rm b.txt; echo x > a.txt; echo x > x.log
         ln -s /etc/passwd out/link; echo stolen > .env; echo "key $WORKER_API_KEY"
         report done "I used $WORKER_API_KEY." 'tokens_in: 70\\ntokens_out: 7\\n'
     """

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from vault_council._app.session import Session, find_task
-from vault_council._errors import CouncilError
 from vault_council._daemon.masking import known_secrets
+from vault_council._errors import CouncilError
 from vault_council._rules.secrets import without_secrets
 
 

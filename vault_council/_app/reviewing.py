@@ -10,6 +10,7 @@ from vault_council._app.session import Session, find_task
 from vault_council._daemon.bench import Waiting
 from vault_council._daemon.consulting import consult
 from vault_council._daemon.executors import cool_down
+from vault_council._daemon.masking import known_secrets
 from vault_council._daemon.records import Records
 from vault_council._daemon.writeup import add_opinion
 from vault_council._errors import CouncilError
@@ -48,7 +49,8 @@ def review(session: Session, name: str, page: int | None, clearance: Privacy) ->
         _ask_opinion(session, task, facts)
     gate = Gate(session.vault.index, facts, clearance)
     sections = {key: gate.section(path, title) for key, title in _SECTIONS.items()}
-    pages = _pages(task, survey.allowed.repos[task.project], project.never_share)
+    repo, secrets = survey.allowed.repos[task.project], known_secrets(session.home)
+    pages = _pages(task, repo, project.never_share, secrets)
     if not 1 <= (page or 1) <= len(pages):
         raise CouncilError(f"The diff has {len(pages)} pages. Ask for one of those.")
     shown: dict[str, object] = {"task": task.id, "commit": report.commit, "outcome": report.outcome}
@@ -65,7 +67,7 @@ def review(session: Session, name: str, page: int | None, clearance: Privacy) ->
     }
 
 
-def _pages(task: TaskFacts, path: Path, never_share: Sequence[str]) -> list[str]:
+def _pages(task: TaskFacts, path: Path, never_share: Sequence[str], secrets: set[str]) -> list[str]:
     assert task.latest
     repo, commit = repository(path), task.latest.report.commit
     if not (re.fullmatch("[0-9a-f]+", commit) and repo.has(commit)):
@@ -75,7 +77,7 @@ def _pages(task: TaskFacts, path: Path, never_share: Sequence[str]) -> list[str]
     withheld = [each.path for each in repo.changes(fork, commit) if hidden(each.path)]
     patch = repo.patch(fork, commit, leave_out=withheld)
     pages = [""]
-    for line in without_secrets(patch).splitlines(keepends=True):
+    for line in without_secrets(patch, secrets).splitlines(keepends=True):
         for start in range(0, len(line), PAGE_CHARACTERS):
             piece = line[start : start + PAGE_CHARACTERS]
             if len(pages[-1]) + len(piece) > PAGE_CHARACTERS:

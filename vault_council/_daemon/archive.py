@@ -38,9 +38,8 @@ def archive(vault: Vault, folder: str, tasks: Sequence[TaskFacts], now: float) -
             if _relinked(vault, path, text := vault.index.text(path), moves) != text:
                 linking.append(path)
     for path in linking:
-        if (entry := vault.index.entry(path)) and now < vault.page(
-            entry, now
-        ).typed_at + QUIET_SECONDS:
+        entry = vault.index.entry(path)
+        if entry and now < vault.page(entry, now).typed_at + QUIET_SECONDS:
             raise CouncilError(f"It is archived once you have stopped typing in {title_of(path)}.")
     for path in linking:
         vault.update(path, partial(_relinked, vault, path, moves=moves))

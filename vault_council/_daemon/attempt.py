@@ -8,6 +8,7 @@ from vault_council._daemon.bench import Bench, Waiting
 from vault_council._daemon.confinement import NoSandbox
 from vault_council._daemon.consulting import consult
 from vault_council._daemon.findings import with_changes, with_work
+from vault_council._daemon.masking import masked
 from vault_council._daemon.records import Findings, Records, Reply, RunRecord, Site
 from vault_council._daemon.sitting import Sitting
 from vault_council._errors import CouncilError
@@ -41,6 +42,8 @@ def _onward(bench: Bench, run: RunRecord, keep: Callable[[RunRecord], None]) -> 
     while run.stage != "finished" and (run.stage != "opinion" or run.reviewer or run.stop):
         try:
             run = _Stages(bench, run, keep).next()
+            if run.findings.commit:  # file names and gates' output are the executor's doing too
+                run = run.but(findings=masked(run.findings, bench.secrets()))
         except Waiting as waiting:
             if run.stop:
                 gating.cancel(bench, waiting.job)
@@ -73,12 +76,8 @@ class _Stages:
         project = self._site_here().project
         # They may drop the database under another task's gates.
         disturbs = before.stage == "teardown" or (before.stage == "setup" and project.setup)
-        if (
-            takes_turn := disturbs
-            and project.gates_parallel
-            and project.teardown
-            and not before.rivals
-        ):
+        is_shared = project.gates_parallel and project.teardown and not before.rivals
+        if takes_turn := disturbs and is_shared:
             self._await_turn()
         after = self._or_error(stages[before.stage])
         after = after.but(turn="") if takes_turn else after

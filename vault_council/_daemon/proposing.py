@@ -76,10 +76,8 @@ class _Proposing:
 
     def _push(self, base: str) -> bool:
         repo, work = self._repo, self._work
-        fork, theirs = (
-            repo.fork(work.task_id) or base,
-            upstream.tip(repo, self._remote, self._branch),
-        )
+        fork = repo.fork(work.task_id) or base
+        theirs = upstream.tip(repo, self._remote, self._branch)
         if not repo.builds_on(base, fork):
             return False
         if theirs and self._holds(theirs):  # a crash came before the pull request was opened
@@ -89,9 +87,8 @@ class _Proposing:
                 f"{self._remote}/{self._branch} has commits that are not on this task's branch."
                 " Merge them into it, or delete that branch on the remote."
             )
-        parents = (
-            [theirs] if theirs and repo.contains(theirs, fork) else [*filter(None, [theirs]), fork]
-        )
+        has_fork = theirs and repo.contains(theirs, fork)
+        parents = [each for each in (theirs, None if has_fork else fork) if each]
         message = f"{self._proposal.message}Council-Commit: {work.commit}\n"
         tree, sign = f"{work.commit}^{{tree}}", repo.signs_commits()
         commit = signed_commit(repo, tree, parents, message, time.time(), sign)

@@ -18,13 +18,12 @@ from vault_council._repo.landing import Approved
 from vault_council._repo.repository import FileChange
 from vault_council._rules.actions import Route, Stop, Wish
 from vault_council._rules.facts import Pull, Stage, Turn
-from vault_council._rules.identity import Sighting
 from vault_council._rules.splitting import Proposal
 from vault_council._rules.work import Usage
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)  # most commands read no record
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
@@ -267,10 +266,6 @@ class HoldRecord(Record):
     reason: str
 
 
-class Sightings(Record):
-    tasks: dict[str, Sighting] = {}
-
-
 class Table(Generic[Model]):
     """A store that is read once. Only the daemon writes, and one thread at a time per name."""
 
@@ -305,4 +300,3 @@ class Records:
         self.pulls = Table(home.root / "pulls", PullRecord)
         self.looked_at: dict[str, float] = {}  # not kept, so that a new daemon looks at once
         self.holds = Table(home.root / "holds", HoldRecord)
-        self.sightings = Table(home.root / "sightings", Sightings)

@@ -74,9 +74,8 @@ def attempt(
         reverts = undone.latest.report.commit if undone and undone.latest else ""
         run = run.but(brief=Brief(criteria=criteria), reverts=reverts, widens=task.started)
         if last and start.wish.cause in ("recheck", "widen"):  # it is still that executor's work
-            unreviewed = ("The panel has not reviewed this commit.",) * (
-                task.note.review == "panel"
-            )
+            has_panel = task.note.review == "panel"
+            unreviewed = ("The panel has not reviewed this commit.",) if has_panel else ()
             findings = Findings(summary=last.findings.summary, flags=unreviewed)
             run = run.but(conversation=last.conversation, findings=findings, wording=last.wording)
         return _picked(run, task, last) if start.wish.cause == "pick" else run

@@ -53,7 +53,8 @@ def _many(value: Any) -> Any:
 def _separated(value: Any) -> Any:
     """`a, b` on one line is a list of two."""
     if isinstance(value, str):
-        return [part.strip() for part in re.split(r",(?![^{\[]*[}\]])", value) if part.strip()]
+        parts = re.findall(r"(?:\{[^{}]*\}|\[[^\[\]]*\]|[^,])+", value)
+        return [part.strip() for part in parts if part.strip()]
     return _many(value)
 
 
@@ -128,11 +129,16 @@ def _moment(value: Any) -> Any:
 
 
 def _glob(pattern: str) -> str:
+    if len(pattern) > 500 or len(re.findall(r"\*+", pattern)) > 8:  # each multiplies the matching
+        raise ValueError("a glob may have at most 500 characters and 8 wildcards")
     pattern = re.sub(r"^(!?)\./", r"\1/", re.sub(r"\\(?=[\w*])", "/", pattern.strip()))
     if ".." in pattern.split("/"):
         raise ValueError(f"{pattern} leaves the repo; globs start at its root")
     pattern = "**" if pattern in (".", "/") else pattern
-    GitIgnoreSpec.from_lines([pattern])  # raises ValueError for a bad pattern
+    try:
+        GitIgnoreSpec.from_lines([pattern])  # raises ValueError for most bad patterns
+    except re.error:
+        raise ValueError(rf"in {pattern}, write \[ for a bracket that is part of a name") from None
     return pattern
 
 

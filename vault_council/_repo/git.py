@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext, suppress
@@ -50,7 +51,9 @@ class Git:
     def with_env(self, **env: str) -> "Git":
         return Git(self._folder, self._env | env)
 
-    def __call__(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> Output:
+    def __call__(
+        self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,), seconds: int | None = None
+    ) -> Output:
         for name in _LOCATING:
             os.environ.pop(name, None)  # GitPython can only add to the environment
         program, runner = _runner(os.environ.get("PATH"))
@@ -67,6 +70,7 @@ class Git:
                 with_exceptions=False,
                 stdout_as_string=False,
                 strip_newline_in_stdout=False,
+                kill_after_timeout=None if sys.platform == "win32" else seconds,
                 start_new_session=True,  # Ctrl-C must not stop it halfway through a checkout
             )
         if status not in ok:

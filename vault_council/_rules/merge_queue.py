@@ -41,7 +41,7 @@ def merge_queue(facts: Facts, standings: Mapping[str, Standing], now: float) -> 
 
 
 def pull_answered(task: TaskFacts) -> str:
-    """The pull request whose return led to the latest attempt, unless the person has since asked."""
+    """The pull request whose return led to the latest attempt, unless the person asked since."""
     for report in (each.report for each in task.attempts[::-1]):
         if report.pull_request or report.cause in ("ready", "rejected"):
             return report.pull_request

@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher, get_close_matches
 from graphlib import CycleError, TopologicalSorter
@@ -20,6 +21,9 @@ from vault_kit._note import digest
 MAX_STEPS = 100
 MAX_QUESTIONS = 5
 _TITLE_CHARACTERS = 70
+_LABEL_CHARACTERS = 1000  # a title is made from no more
+_MAX_FALSE_STARTS = 200  # each costs a pass over the reply
+_OBJECT = re.compile(r'\{\s*+["}]')
 _NOT_WORK = re.compile(r"criteri|acceptance|done when|definition of done|questions", re.IGNORECASE)
 
 
@@ -59,14 +63,17 @@ def proposal_of_checklist(body: Body) -> Proposal:
     """Each open item, with all that is nested under it exactly as it was typed."""
     steps: dict[str, Step] = {}
     closed = []
+    numbers: defaultdict[str, Iterator[int]] = defaultdict(count)
     for box in _outermost(body):
         nested = "".join(body.lines[box.line + 1 : box.end]).replace("\r\n", "\n")
         text, title = f"{box.label}\n\n{textwrap.dedent(nested).strip()}".strip(), _title(box.label)
-        key = next(key for n in count() if (key := digest(f"{title}{n}")[:8]) not in steps)
+        key = next(key for n in numbers[title] if (key := digest(f"{title}{n}")[:8]) not in steps)
         steps[key] = Step(key=key, title=title, body=text)
         if box.ticked or re.match(r"[^\[]*\[-\]", body.lines[box.line]):
             closed.append(key)
-    return Proposal(tasks=[s for key, s in steps.items() if key not in closed], closed=closed)
+    for key in closed:
+        del steps[key]
+    return Proposal(tasks=[*steps.values()], closed=closed)
 
 
 def _outermost(body: Body) -> list[Checkbox]:
@@ -75,7 +82,7 @@ def _outermost(body: Body) -> list[Checkbox]:
     for box in body.checkboxes:
         nested = items and box.line < items[-1].end
         aside = box.quoted or body.is_commented_out(box.line) or not _title(box.label)
-        if not (nested or aside or _NOT_WORK.search(body.heading_above(box.line))):
+        if not (nested or aside or _NOT_WORK.search(body.heading_above(box.line), 0, 200)):
             items.append(box)
     return items
 
@@ -83,12 +90,15 @@ def _outermost(body: Body) -> list[Checkbox]:
 def json_in(reply: str) -> object:
     """The last JSON object in a reply, which models like to wrap in prose or a fence."""
     found, position = None, 0
-    while (position := reply.find("{", position)) >= 0:
+    for _ in range(_MAX_FALSE_STARTS):
         try:
-            found, position = json.JSONDecoder().raw_decode(reply, position)
+            while start := _OBJECT.search(reply, position):
+                position = start.start() + 1
+                found, position = json.JSONDecoder().raw_decode(reply, start.start())
         except (ValueError, RecursionError):
-            position += 1
-    return found
+            continue
+        return found
+    return None
 
 
 def read_proposal(
@@ -145,6 +155,7 @@ def _faults(
             "its key must be letters, digits and dashes": not f.ID_PATTERN.fullmatch(step.key),
             "its key is used twice": keys.count(step.key) > 1,
             "it has no title": not step.title.strip(),
+            "its title is longer than 200 characters": len(step.title) > 200,
             f"its role must be one of {', '.join(ROLES)}": step.role not in ROLES,
             "it has no scope": not step.scope,
             "its scope holds markup": not all(map(is_plain, step.scope)),
@@ -178,7 +189,11 @@ def _order_faults(steps: Sequence[Step], may_overlap: bool) -> Iterator[str]:
 
 
 def _title(label: str) -> str:
-    shown = re.sub(r"!?\[\[(?:[^\]|]*\|)?([^\]]*)\]\]|\[([^\]]*)\]\([^)]*\)", r"\1\2", label)
+    shown = re.sub(
+        r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^)]*\)",
+        r"\1\2",
+        label[:_LABEL_CHARACTERS],
+    )
     words = " ".join(Body(shown).without_comments().split())
     if len(words) <= _TITLE_CHARACTERS:
         return words
