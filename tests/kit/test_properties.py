@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,23 @@ def test_text_reads_back_unchanged_under_yaml_1_1_too(value):
     text = new_note({"why": value}, "")
     assert parse(text).properties == {"why": value}
     assert yaml.safe_load(HEADER.match(text)["block"]) == {"why": value}
+
+
+# What the core schema of YAML 1.2 takes for something other than text, if it is not quoted.
+TYPED_IN_1_2 = re.compile(
+    r"~|null|true|false|0o[0-7]+|0x[\da-f]+|[-+]?((\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?|\.inf)|\.nan",
+    re.IGNORECASE,
+)
+
+
+@given(st.from_regex(TYPED_IN_1_2, fullmatch=True))
+def test_text_that_yaml_1_2_would_retype_is_quoted(value):
+    assert new_note({"commit": value}, "").startswith('---\ncommit: "')
+
+
+def test_a_property_set_twice_on_a_bare_note_makes_one_block_and_one_key():
+    once = set_properties("hello", {"status": "ready"})
+    assert set_properties(once, {"Status": "done"}) == "---\nstatus: done\n---\nhello"
 
 
 PIECES = [

@@ -1,0 +1,28 @@
+"""What fuzzing and the growth benchmark have found. It also keeps their checks in working order."""
+
+import pytest
+
+from tests.fuzz.parsers import PARSERS
+from vault_council._meetings import replies
+from vault_council._notes.kinds import Task
+
+pytestmark = pytest.mark.filterwarnings("ignore:Possible nested set")
+
+
+@pytest.mark.parametrize("name", PARSERS)
+def test_every_seed_passes(name):
+    check, pieces, frames = PARSERS[name]
+    for frame in frames:
+        for piece in pieces:
+            check(frame.replace("…", piece * 2))
+
+
+def test_a_glob_with_a_backward_range_is_a_problem_and_no_crash():
+    assert "write \\[ for a bracket" in Task.read({"scope": "app/[user-id]/page.tsx"})[1]
+    assert Task.read({"scope": r"app/\[user-id]/page.tsx"})[1] is None
+
+
+def test_aliases_in_a_reply_are_not_expanded():
+    bomb = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(8))
+    reply = replies.read("review", f"{bomb}satisfied: true\nscore: *a8", replies.Expected())
+    assert reply == "it holds no JSON object"
