@@ -1,0 +1,78 @@
+"""The vault: real files, with the virtual clock's times, and every version of each note."""
+
+import os
+import re
+from collections import defaultdict
+
+
+def property_of(text, name):
+    found = re.search(rf'^{name}: "?(.*?)"?$', text.partition("\n---\n")[0], re.MULTILINE)
+    return found[1] if found else ""
+
+
+def with_property(text, name, value):
+    """As a person edits, without the product's help."""
+    header, fence, body = text.partition("\n---\n")
+    line = f"\n{name}: {value}" if value else ""
+    header, found = re.subn(rf"\n{name}:.*", line, header, count=1)
+    return header + line * (not found) + fence + body
+
+
+class Disk:
+    def __init__(self, world, root):
+        self._world, self._root = world, str(root)
+        self.notes = {}
+        self.versions = defaultdict(list)
+        self.writes = 0  # the daemon's
+        self.hint = lambda path: None
+
+    def write(self, path, text, modified=None):
+        file = f"{self._root}/{path}"
+        os.makedirs(os.path.dirname(file), exist_ok=True)
+        with open(file, "w", encoding="utf-8") as handle:
+            handle.write(text)
+        os.utime(file, (modified or self._world.clock.tick(),) * 2)
+        self._changed(path, text)
+
+    def remove(self, path):
+        os.remove(f"{self._root}/{path}")
+        self._changed(path, None)
+
+    def rename(self, path, to):
+        os.renames(f"{self._root}/{path}", f"{self._root}/{to}")
+        self._changed(to, self.notes[path])
+        self._changed(path, None)
+
+    def touched_by_daemon(self, file):
+        path = str(file).removeprefix(f"{self._root}/")
+        if path.startswith("/") or not path.endswith(".md"):
+            return
+        before, after = self.notes.get(path), self._read(path)
+        if before != after:
+            self.writes += 1
+            self._changed(path, after)
+            shown = (property_of(after or "", n) for n in ("status", "outcome", "verdict", "why"))
+            verb = "deletes" if after is None else "writes"
+            self._world.log(f"daemon {verb}", path, *filter(None, shown))
+            self._world.invariants.note_written(path, before, after)
+
+    def unseen_writes(self):
+        files = (os.path.join(top, name) for top, _, names in os.walk(self._root) for name in names)
+        paths = {file.removeprefix(f"{self._root}/") for file in files if file.endswith(".md")}
+        return sorted(p for p in paths | set(self.notes) if self._read(p) != self.notes.get(p))
+
+    def _read(self, path):
+        try:
+            with open(f"{self._root}/{path}", "rb") as handle:
+                return handle.read().decode()
+        except FileNotFoundError:
+            return None
+
+    def _changed(self, path, text):
+        if text is None:
+            del self.notes[path]
+        else:
+            self.notes[path] = text
+            self.versions[path].append(text)
+        if not self._world.chance("missed event", 0.05):
+            self.hint(path)

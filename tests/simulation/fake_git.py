@@ -1,0 +1,207 @@
+"""A commit graph in memory, which answers the git commands that the product runs.
+
+Files only ever change at their ends here, so two different changes to one file conflict.
+"""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from difflib import unified_diff
+
+from vault_council._repo.git import GitError, Output
+
+
+class Unsimulated(BaseException):
+    """The product asks for something that the simulation has yet to learn."""
+
+
+@dataclass(frozen=True)
+class Commit:
+    tree: str
+    parents: tuple[str, ...]
+    message: str
+    history: frozenset[str]  # itself included
+
+
+class FakeGit:
+    def __init__(self, folder):
+        self.folder = folder / ".git"
+        self.trees, self.commits, self.refs = {}, {}, {}
+        self.before_change = lambda: None
+        self.on_move = lambda ref, old, new: None
+        self._moves = 0
+
+    def add_tree(self, files):
+        id_ = _id(sorted(files.items()))
+        self.trees[id_] = dict(files)
+        return id_
+
+    def add_commit(self, tree, parents, message, date=""):
+        id_ = _id((tree, tuple(parents), message, date))
+        history = frozenset([id_]).union(*(self.commits[each].history for each in parents))
+        self.commits[id_] = Commit(tree, tuple(parents), message, history)
+        return id_
+
+    def move(self, ref, commit):
+        """The product tells that a ref has moved by its file, and by the folder around that."""
+        file = f"{self.folder}/{ref}"
+        self._moves += 1
+        if commit is None:
+            if self.refs.pop(ref, None):
+                os.remove(file)
+            return
+        if ref not in self.refs:
+            os.makedirs(os.path.dirname(file), exist_ok=True)
+        self.refs[ref] = commit
+        with open(file, "w") as handle:
+            handle.write(f"{commit}\n")
+        for path in (file, os.path.dirname(file)):
+            os.utime(path, (self._moves, self._moves))
+
+    def tree_of(self, name):
+        id_ = self._resolve(name)
+        return self.commits[id_].tree if id_ in self.commits else id_
+
+    def files(self, name):
+        return self.trees[self.tree_of(name)]
+
+    def run(self, args, stdin=b"", env=None):
+        args = list(args)
+        while args[0] == "-c":
+            del args[:2]
+        command = getattr(self, f"_git_{args[0].replace('-', '_')}", None)
+        self._stdin, self._env = stdin.decode(), env or {}
+        answer = command(*args[1:]) if command else None
+        if answer is None:
+            raise Unsimulated(f"git {' '.join(args)}")
+        status, text = answer if isinstance(answer, tuple) else (0, answer)
+        return Output(status, text.encode(), "")
+
+    def _resolve(self, name):
+        if name.endswith("^{tree}"):
+            return self.tree_of(name.removesuffix("^{tree}"))
+        if name.endswith("^"):
+            return self.commits[self._resolve(name[:-1])].parents[0]
+        id_ = self.refs.get(name, name)
+        if id_ not in self.commits and id_ not in self.trees:
+            raise GitError(f"git says: not a valid object name {name}.")
+        return id_
+
+    def _history(self, name):
+        return self.commits[self._resolve(name)].history
+
+    def _bases(self, ours, theirs):
+        common = self._history(ours) & self._history(theirs)
+        older = {parent for each in common for parent in self.commits[each].parents}
+        return [each for each in reversed(self.commits) if each in common - older]
+
+    def _merge(self, ours, theirs):
+        base, *more = self._bases(ours, theirs)
+        for other in more:
+            base = self.add_commit(self._merge(base, other)[0], [base, other], "Virtual")
+        old, left, right = map(self.files, (base, ours, theirs))
+        files, conflicts = {}, []
+        for path in sorted({*old, *left, *right}):
+            was, one, other = (each.get(path) for each in (old, left, right))
+            if was not in (one, other) and one != other:
+                conflicts.append(path)
+                one, other = (one or "").splitlines(True), (other or "").splitlines(True)
+                shared = os.path.commonprefix([one, other])
+                one, other = ("".join(each[len(shared) :]) for each in (one, other))
+                marked = f"<<<<<<< {ours}\n{one}=======\n{other}>>>>>>> {theirs}\n"
+                files[path] = "".join(shared) + marked
+            elif (text := other if one == was else one) is not None:
+                files[path] = text
+        return self.add_tree(files), conflicts
+
+    def _git_rev_parse(self, *args):
+        known = {"--git-common-dir": str(self.folder), "--show-object-format": "sha1"}
+        return known.get(args[-1]) or self._resolve(args[-1])
+
+    def _git_config(self, *args):
+        return 1, ""
+
+    def _git_var(self, name):
+        return "someone"
+
+    def _git_worktree(self, *args):
+        return "" if args[0] == "list" else None
+
+    def _git_show_ref(self, *args):
+        return f"{self.refs[args[-1]]}\n" if args[-1] in self.refs else (128, "")
+
+    def _git_for_each_ref(self, *args):
+        options, prefixes = _split(args)
+        if options.keys() - {"format", "merged"}:
+            return None
+        within = self._history(options["merged"]) if "merged" in options else self.commits
+        return "".join(
+            options["format"].replace("%(objectname)", commit).replace("%(refname)", ref) + "\n"
+            for ref, commit in sorted(self.refs.items())
+            if commit in within and any(f"{ref}/".startswith(f"{p.rstrip('/')}/") for p in prefixes)
+        )
+
+    def _git_update_ref(self, *args):
+        args = args[2:] if args[0] == "-m" else args
+        ref, new, *old = (args[1], None, *args[2:]) if args[0] == "-d" else args
+        if ref.startswith("-"):
+            return None
+        self.before_change()
+        was = self.refs.get(ref)
+        if old and (was or "") != old[0]:
+            return 128, ""
+        self.move(ref, new := new and self._resolve(new))
+        self.on_move(ref, was, new)
+        return ""
+
+    def _git_commit_tree(self, tree, *args):
+        parents = [self._resolve(args[n + 1]) for n, each in enumerate(args) if each == "-p"]
+        date = self._env.get("GIT_COMMITTER_DATE")
+        return self.add_commit(self.tree_of(tree), list(dict.fromkeys(parents)), self._stdin, date)
+
+    def _git_merge_base(self, *args):
+        if args[0] == "--is-ancestor":
+            return int(self._resolve(args[1]) not in self._history(args[2])), ""
+        bases = self._bases(*args)
+        return f"{bases[0]}\n" if bases else (1, "")
+
+    def _git_merge_tree(self, *args):
+        tree, conflicts = self._merge(*args[-2:])
+        return int(bool(conflicts)), "".join(f"{each}\0" for each in (tree, *conflicts))
+
+    def _git_ls_tree(self, *args):
+        return "".join(f"{p}\0" for p in sorted(self.files(args[-1]))) if "-z" in args else None
+
+    def _git_cat_file(self, option, name):
+        if option == "-e":
+            return int(name not in self.commits), ""
+        commit, _, path = name.partition(":")
+        if (text := self.files(commit).get(path)) is None:
+            return 128, ""
+        return {"-s": str(len(text)), "blob": text}.get(option)
+
+    def _git_diff_tree(self, *args):
+        options, (before, after, *_) = _split(args)
+        old, new, rows = self.files(before), self.files(after), []
+        for path in sorted(p for p in {*old, *new} if old.get(p) != new.get(p)):
+            sides = (each.get(path, "").splitlines(True) for each in (old, new))
+            diff = list(unified_diff(*sides, f"a/{path}", f"b/{path}"))
+            if "numstat" in options:
+                added, removed = (sum(line[0] == sign for line in diff[2:]) for sign in "+-")
+                rows.append(f"{added}\t{removed}\t{path}\0")
+            elif "patch" in options:
+                rows += [f"diff --git a/{path} b/{path}\n", *diff]
+            elif "name-only" in options:
+                rows.append(f"{path}\0")
+            else:
+                return None
+        return "".join(rows)
+
+
+def _split(args):
+    options = (each[2:].partition("=") for each in args if each.startswith("--"))
+    return {name: value for name, _, value in options}, [a for a in args if a[:1] != "-"]
+
+
+def _id(content):
+    return hashlib.sha1(repr(content).encode()).hexdigest()

@@ -1,0 +1,144 @@
+"""A runner whose jobs take virtual time, and the executors and gates that they stand for."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+
+from tests.simulation.fake_workspace import Folder
+from tests.simulation.words import ENV_VALUE, secrets_in
+from vault_council._jobs.job import Job, Result
+
+_OUTCOMES = {
+    **{"done": 6, "blocked": 3, "bug": 2, "clash": 3, "failed": 1},
+    **{"quota": 1, "lost": 1, "timeout": 0.5, "mute": 0.5},
+}
+_MENDED = re.compile(r"^(?:<<<<<<< .*|=======|>>>>>>> .*|bug|clash)\n", re.MULTILINE)
+
+
+@dataclass
+class Running:
+    job: Job
+    folder: Folder
+    files: dict  # as it found them
+    result: Result | None = None
+    output: str = ""
+    ended_at: float = 0
+
+    @property
+    def executor(self):
+        program = self.job.steps[0].argv[0]
+        return program[2:] if program.startswith("./") else None
+
+    @property
+    def told(self):
+        return "\n".join([self.job.steps[0].stdin, *self.folder.ours.values()])
+
+
+class FakeRunner:
+    """It outlives the daemon."""
+
+    def __init__(self, world):
+        self._world, self._clock, self._random = world, world.clock, world.random
+        self.jobs = {}
+
+    @property
+    def running(self):
+        return [each for each in self.jobs.values() if each.result is None]
+
+    def start(self, job):
+        if job.key in self.jobs:
+            return
+        self._clock.pause()
+        self._clock.effect()
+        folder = self._world.workspaces.folders.get(job.workspace, Folder())
+        run = Running(job, folder, dict(folder.files))
+        self._world.log("job starts", job.key, run.executor)
+        self._world.invariants.job_starts(run)
+        self.jobs[job.key] = run
+        seconds = self._random.choice((0.01, 0.3, 2, 8) if run.executor else (0.01, 0.3, 2))
+        if run.executor and "TASK.md" in folder.ours:
+            self._clock.after(seconds / 2, partial(self._edit, run))
+        self._clock.after(seconds, partial(self._finish, run))
+
+    def is_running(self, key):
+        return key in self.jobs and self.jobs[key].result is None
+
+    def poll(self, key):
+        self._clock.pause()
+        return self.jobs[key].result or "running" if key in self.jobs else "unknown"
+
+    def cancel(self, key):
+        self._clock.effect()
+        if self.is_running(key):
+            self._clock.after(0.05, partial(self._end, self.jobs[key], "cancelled"))
+
+    def forget(self, key):
+        self._clock.effect()
+        self.jobs.pop(key, None)
+
+    def ended_at(self, key):
+        return self.jobs[key].ended_at
+
+    def lines(self, key, step):
+        return iter(self.jobs[key].output.splitlines(True))
+
+    def tail(self, key, step, stream, size):
+        return self.jobs[key].output if stream == "out" else ""
+
+    def lose_all(self):
+        for run in self.running:
+            self._end(run, "lost")
+
+    def _end(self, run, ending, *codes, said=""):
+        if run.result is None:
+            run.result, run.ended_at = Result(ending, list(codes), 1), self._clock.time()
+            self._world.log(f"job ends {said or ending}", run.job.key)
+
+    def _finish(self, run):
+        if run.result:
+            return
+        if not run.executor:
+            self._run_commands(run)
+        elif "TASK.md" in run.folder.ours:
+            self._report(run)
+        else:
+            run.output = f"Verdict: approve. {' '.join(secrets_in(run.told))}\n"
+            self._end(run, "exited", 0, said="with an opinion")
+
+    def _run_commands(self, run):
+        """`bug` fails a gate. `clash` fails it only if two files have it, as after a merge."""
+        commands = [step.argv[-1].rpartition("\n")[2] for step in run.job.steps]
+        lines = "".join(run.files.values()).split()
+        if self._world.chance("lost gate", 0.1):
+            self._end(run, "lost")
+        elif "gate" in commands[0] and ("bug" in lines or lines.count("clash") > 1):
+            run.output = f"It broke, with {ENV_VALUE}\n"
+            self._end(run, "exited", 1, said="red")
+        else:
+            self._world.invariants.commands_passed(run, commands)
+            self._end(run, "exited", *[0] * len(commands), said="green")
+
+    def _edit(self, run):
+        if run.result:
+            return
+        files, task_id = run.folder.files, run.job.workspace.partition(".")[0]
+        files.update({path: _MENDED.sub("", text) for path, text in files.items()})
+        path = "src/shared.txt" if self._world.chance("shared file", 0.6) else f"src/{task_id}.txt"
+        for each in [path] + ["docs/stray.txt"] * self._world.chance("stray edit", 0.2):
+            files[each] = files.get(each, "") + f"{self._world.words.work(task_id)}\n"
+
+    def _report(self, run):
+        outcome = self._world.pick(_OUTCOMES, calm="done")
+        if outcome in ("bug", "clash"):
+            path = f"src/{run.job.workspace}.txt"
+            run.folder.files[path] = run.folder.files.get(path, "") + f"{outcome}\n"
+        if outcome in ("lost", "timeout"):
+            return self._end(run, outcome)
+        if outcome not in ("quota", "mute"):
+            # A model repeats what it was told, so whatever is made of its words must be private too.
+            said = " ".join(["Did it.", *secrets_in(run.told)])
+            status = outcome if outcome in ("blocked", "failed") else "done"
+            more = f"question: Which? {said}\noptions: [red, blue]\n" * (outcome == "blocked")
+            more += f"lesson: {said}\n" * self._world.chance("lesson", 0.3)
+            run.folder.ours["REPORT.md"] = f"---\nstatus: {status}\n{more}---\n{said}\n"
+        return self._end(run, "exited", 75 * (outcome == "quota"), said=outcome)

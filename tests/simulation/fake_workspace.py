@@ -1,0 +1,102 @@
+"""Workspaces as dictionaries, behind the interface of the real ones."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from vault_council._executors.claim import parse_claim
+from vault_council._repo.workspace import Collected
+from vault_council._rules.scope import caseless_matcher
+from vault_council._rules.sifting import OUTSIDE_SCOPE, Change, refusals
+
+
+@dataclass
+class Folder:
+    tree: str = ""
+    baseline: dict = field(default_factory=dict)
+    files: dict = field(default_factory=dict)
+    ours: dict = field(default_factory=dict)  # .council/
+    setup: tuple = ()
+
+
+class Workspaces:
+    """They outlive the daemon."""
+
+    def __init__(self, world):
+        self.world = world
+        self.folders = {}
+
+    def open(self, home, name, repo, audience=""):
+        return Workspace(self, name)
+
+    def leases(self, home):
+        return {name.partition(".")[0] for name in self.folders}
+
+    def release(self, home, name):
+        if name in self.folders:
+            self.clear(name)
+            del self.folders[name]
+
+    def release_all(self, home, id_):
+        for name in [each for each in self.folders if each.partition(".")[0] == id_]:
+            self.release(home, name)
+
+    def read_claim(self, path):
+        report = self.folders.get(path.name, Folder()).ours.get("REPORT.md")
+        return report and parse_claim(report)
+
+    def clear(self, name):
+        self.world.clock.pause()
+        self.world.clock.effect()
+        folder = self.folders.setdefault(name, Folder())
+        self.world.invariants.workspace_is_cleared(name, folder)
+        folder.tree, folder.baseline, folder.files, folder.ours = "", {}, {}, {}
+        return folder
+
+
+class Workspace:
+    def __init__(self, workspaces, name):
+        self.name, self.path, self.slot = name, Path(name), 0
+        self._all = workspaces
+        self._clock, self._git = workspaces.world.clock, workspaces.world.git
+
+    @property
+    def _folder(self):
+        return self._all.folders.get(self.name, Folder())
+
+    def check_out(self, tree, hide, *, keep_ignored):
+        folder, hide = self._all.clear(self.name), tuple(hide)
+        self._clock.effect()
+        files = {p: text for p, text in self._git.files(tree).items() if not _is_hidden(hide, p)}
+        folder.tree, folder.baseline, folder.files = tree, files, dict(files)
+
+    def needs_setup(self, commands):
+        return bool(commands) and self._folder.setup != tuple(commands)
+
+    def record_setup(self, commands):
+        self._clock.effect()
+        self._folder.setup = tuple(commands)
+
+    def put(self, files):
+        self._clock.effect()
+        self._folder.ours = dict(files)
+
+    def instructions(self):
+        return {}
+
+    def collect(self, bounds):
+        self._clock.pause()
+        folder = self._folder
+        if not folder.tree:
+            return None
+        edits = {p: text for p, text in folder.files.items() if folder.baseline.get(p) != text}
+        left_out = refusals([Change(path, "100644", "") for path in edits], bounds)
+        kept = self._git.files(folder.tree) | {p: edits[p] for p in edits if p not in left_out}
+        aside = {p: edits[p] for p, why in left_out.items() if why == OUTSIDE_SCOPE}
+        trees = map(self._git.add_tree, (kept, kept | aside))
+        return Collected(*trees, bool(edits), left_out)
+
+
+@cache
+def _is_hidden(globs, path):
+    return caseless_matcher(globs)(path)

@@ -1,0 +1,192 @@
+"""The invariants, numbered as in docs/simulation.md.
+
+They judge by what happens to the notes, the refs and the jobs, not by what the product believes.
+"""
+
+import re
+from collections import Counter, defaultdict
+
+from tests.simulation.disk import property_of
+from tests.simulation.words import ENV_VALUE, origin_of, secrets_in, typed_in, work_in
+
+NAMES = {
+    1: "No typed text is lost",
+    2: "No attempt starts twice",
+    3: "Only an approved, gated commit merges, and once",
+    4: "Finished work is never discarded",
+    5: "Privacy holds",
+    6: "Everything settles when the faults stop",
+    7: "Caches change nothing",
+}
+_ASKED_WITH = {"ready": "ready", "rejected": "rejected", "answer": "answer", "correction": "answer"}
+_WAITS_FOR_THE_PERSON = re.compile(
+    r"waiting for T-\d+.* to merge|which does not exist|which is not a task|form a cycle"
+    r"|is missing or unreadable|both approved and rejected"
+)
+
+
+class Violation(BaseException):
+    """Not an Exception, which the daemon would take for an action's error."""
+
+    def __init__(self, number, detail):
+        super().__init__(f"Invariant {number} ({NAMES[number]}): {detail}")
+        self.number = number
+
+
+def require(holds, number, detail):
+    if not holds:
+        raise Violation(number, detail)
+
+
+class Invariants:
+    def __init__(self, world):
+        self._world, self._git = world, world.git
+        self.asks = Counter()  # by what was asked, and origin
+        self.origins = {}  # by task id
+        self._forgiven = set()
+        self._causes = {}  # by task id and attempt
+        self._started = set()
+        self._granted = Counter()
+        self._approved = set()
+        self._passed = defaultdict(set)  # commands, by tree
+        self._landed = set()
+
+    def person_destroys(self, text, keeping=""):
+        """The daemon may have been counting on that copy."""
+        self._forgiven |= set(typed_in(text)) - set(typed_in(keeping))
+
+    def approves(self, text):
+        task_id = property_of(text, "task_id") or property_of(text, "id")
+        self._approved.add((task_id, property_of(text, "commit")))
+
+    def lines_merged(self, seen, merged):
+        """Someone who both approves and asks for a new attempt has approved that, once merged."""
+        task_id, shown = property_of(merged, "id"), int(property_of(seen, "attempt") or 0)
+        since = (cause for (i, n), cause in self._causes.items() if i == task_id and n > shown)
+        if property_of(merged, "status") == "approved" and _ASKED_WITH.keys() & set(since):
+            self.approves(merged)
+
+    def note_written(self, path, before, after):
+        gone = set(typed_in(before or "")) - set(typed_in(after or "")) - self._forgiven
+        if gone:
+            gone -= set(typed_in("\n".join(self._world.disk.notes.values())))
+        require(not gone, 1, f"{sorted(gone)} went from {path}")
+        require(ENV_VALUE not in (after or ""), 5, f"a value from .env is in {path}")
+        if after and property_of(after, "id") and origin_of(after):
+            self.origins[property_of(after, "id")] = origin_of(after)
+        if before is None and property_of(after, "council") == "report":
+            attempt = property_of(after, "task_id"), int(property_of(after, "attempt"))
+            self._causes[attempt] = property_of(after, "cause")
+
+    def job_starts(self, run):
+        job = run.job
+        for other in self._world.runner.running:
+            shared = other.job.workspace == job.workspace
+            require(not shared, 2, f"{job.key} starts in the workspace of {other.job.key}")
+        if not run.executor:
+            return
+        seen = run.told + "".join(run.files.values())
+        leaked = [s for s in secrets_in(seen) if run.executor != "local" or s == ENV_VALUE]
+        require(not leaked, 5, f"{run.executor} is given {leaked} in {job.key}")
+        if found := re.fullmatch(r"(T-\d+)-(\d+)-([a-h]?)(?:work|resume)", job.key):
+            self._attempt_starts(found[1], int(found[2]), found[3], origin_of(run.told))
+
+    def _attempt_starts(self, task_id, number, lane, origin):
+        name, cause = f"attempt {number} of {task_id}", self._causes.get((task_id, number))
+        self.origins[task_id] = origin
+        require((task_id, number, lane) not in self._started, 2, f"{name} starts again")
+        require(cause, 2, f"{name} starts before it has a report")
+        is_new = not any(each[:2] == (task_id, number) for each in self._started)
+        self._started.add((task_id, number, lane))
+        self._world.log(f"attempt for {cause}", name)
+        if is_new and (ask := _ASKED_WITH.get(cause)):
+            self._granted[ask, task_id] += 1
+            asked = self.asks[ask, origin]
+            wanted = ask != "ready" or self._granted[ask, task_id] <= asked
+            require(asked and wanted, 2, f"{name} is for a `{cause}` that was already acted on")
+
+    def commands_passed(self, run, commands):
+        if run.files == run.folder.files:
+            self._passed[self._git.add_tree(run.files)] |= set(commands)
+
+    def ref_moved(self, ref, old, new):
+        self._world.log("daemon moves", ref, (new or "away")[:7])
+        if ref == "refs/heads/main":
+            self._base_moved(old, new)
+        elif old and ref.startswith("refs/heads/"):
+            self._require_kept(work_in(self._git.files(old)), f"when {ref} moves")
+
+    def _base_moved(self, old, new):
+        settings, commits = self._world.settings, self._git.commits
+        require(old in commits[new].history, 3, "the base loses commits")
+        gates = {*settings.get("gates", ()), *settings.get("after_merge", ())}
+        require(gates <= self._passed[commits[new].tree], 3, f"{new[:7]} has not passed its gates")
+        self._world.log("batch merges" if commits[new].parents[0] != old else "one merges")
+        while new != old:
+            require(old in commits[new].history, 3, "the base's own line is broken")
+            self._lands(commits[new])
+            new = commits[new].parents[0]
+
+    def _lands(self, merge):
+        git, gates = self._git, set(self._world.settings.get("gates", ()))
+        task_id = "".join(re.findall(r"^Council-Task: (.*)$", merge.message, re.MULTILINE))
+        before, after = work_in(git.files(merge.parents[0])), work_in(git.trees[merge.tree])
+        require(before <= after, 3, f"merging {task_id} undoes {sorted(before - after)}")
+        foreign = sorted(w for w in after - before if self._world.words.owners[w] != task_id)
+        require(not foreign, 3, f"merging {task_id} brings in {foreign}, which is not its work")
+        # A squash names no commit, so it is known by what it adds.
+        fitting = [
+            commit
+            for id_, commit in sorted(self._approved)
+            if id_ == task_id and commit in git.commits and merge.parents[1:] in ((), (commit,))
+            if self._own_work(task_id, commit) - before == after - before
+        ]
+        require(fitting, 3, f"{task_id} merges with a commit that nobody approved")
+        gated = [each for each in fitting if gates <= self._passed[git.tree_of(each)]]
+        require(gated, 3, f"{task_id} merges with a commit that has not passed its gates")
+        fresh = [each for each in gated if each not in self._landed]
+        require(fresh, 3, f"{task_id} merges a second time")
+        self._landed.add(fresh[0])
+        self._world.log("merge commit" if merge.parents[1:] else "squash commit", task_id)
+
+    def _own_work(self, task_id, commit):
+        owners = self._world.words.owners
+        return {word for word in work_in(self._git.files(commit)) if owners[word] == task_id}
+
+    def workspace_is_cleared(self, name, folder):
+        users = [run.job.key for run in self._world.runner.running if run.job.workspace == name]
+        require(not users, 4, f"{name} is cleared under the feet of {users}")
+        self._require_kept(work_in(folder.files) - work_in(folder.baseline), f"with {name}")
+
+    def state_is_deleted(self):
+        """An attempt that neither the vault nor git knows of can then only be begun afresh."""
+        notes = self._world.disk.notes.values()
+        filed = {(property_of(n, "task_id"), property_of(n, "attempt")) for n in notes}
+        for task_id, number, lane in sorted(self._started):
+            if (task_id, str(number)) not in filed:
+                self._started.remove((task_id, number, lane))
+                self._granted["ready", task_id] -= 1
+
+    def _require_kept(self, work, how):
+        if work := {word for word in work if self._world.words.owners[word]}:
+            commits = self._git.commits
+            for commit in set().union(*(commits[tip].history for tip in self._git.refs.values())):
+                work -= work_in(self._git.files(commit))
+        require(not work, 4, f"{sorted(work)} goes {how}, and no ref has it")
+
+    def at_rest(self, tasks):
+        """`tasks` gives the path of each task's note."""
+        for name, folder in self._world.workspaces.folders.items():
+            self._require_kept(work_in(folder.files) - work_in(folder.baseline), f"stale in {name}")
+        leased = self._world.workspaces.leases(None)
+        for task_id, path in tasks.items():
+            text = self._world.disk.notes[path]
+            status, why = property_of(text, "status"), property_of(text, "why")
+            stuck = status in ("ready", "running", "queued", "approved")
+            stuck = stuck and not _WAITS_FOR_THE_PERSON.search(why)
+            require(why and not stuck, 6, f"{task_id} stays {status}: {why}")
+            over = status in ("merged", "cancelled")
+            require(not (over and task_id in leased), 6, f"{task_id} keeps its workspace")
+            if status == "merged" and (commit := property_of(text, "commit")):
+                missing = self._own_work(task_id, commit) - self._own_work(task_id, "refs/heads/main")
+                require(not missing, 4, f"{task_id} says merged, but the base lacks {missing}")

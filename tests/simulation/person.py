@@ -1,0 +1,221 @@
+"""Someone who works in the vault, at the desk and on a phone, and sometimes in the repo."""
+
+import posixpath
+import re
+import shutil
+from functools import partial
+
+from tests.simulation.disk import property_of, with_property
+from tests.simulation.words import origin_of
+
+PROJECT = "Council/app"
+PRIVATE_NOTE = "Private"
+BASE = "refs/heads/main"
+_ACTS = {
+    **{"respond": 14, "create": 2, "type": 3, "set_status": 3, "change_answer": 1},
+    **{"rename": 2, "delete": 1, "copy": 0.5, "break_yaml": 0.5, "restore_old": 2},
+    **{"commit_to_base": 1.5, "drop_commit": 0.5, "commit_to_branch": 1, "rebase": 0.5},
+}
+
+
+class Person:
+    def __init__(self, world):
+        self._world, self._random, self._disk = world, world.random, world.disk
+        self._invariants, self._git = world.invariants, world.git
+        self._private = set()
+        self._titles = []
+        self._names = 0
+
+    def act(self):
+        getattr(self, self._world.pick(_ACTS, calm="respond"))()
+
+    def create(self):
+        chance, origin = self._world.chance, f"origin{len(self._titles) + 1}"
+        title, lines = f"Task {len(self._titles) + 1}", ["status: ready"]
+        if chance("private task", 0.5):
+            self._private.add(origin)
+            lines.append("privacy: local-only")
+        if self._titles and chance("dependency", 0.6):
+            lines.append(f'depends_on: "[[{self._random.choice(self._titles)}]]"')
+        lines += [f"scope: {self._random.choice(['src/', 'src/shared.txt'])}"] * chance("scope", 0.5)
+        lines += ["race: 2"] * chance("race", 0.2)
+        link = f" See [[{PRIVATE_NOTE}]]." * chance("private link", 0.5)
+        body = f"Do {origin}, {self._word(origin)}.{link}"
+        self._titles.append(title)
+        self._invariants.asks["ready", origin] += 1
+        self._world.log("person creates", title, *lines)
+        self._disk.write(f"{PROJECT}/Tasks/{title}.md", "\n".join(["---", *lines, "---", body, ""]))
+
+    def respond(self):
+        """As the notes ask."""
+        waiting = [
+            path
+            for path in self._notes("task")
+            if property_of(self._disk.notes[path], "status") in ("review", "blocked", "failed")
+        ]
+        if not waiting:
+            return
+        text = self._disk.notes[path := self._random.choice(waiting)]
+        status, report = property_of(text, "status"), self.filed("report", text)
+        if status == "blocked" and (question := self.filed("question", text)):
+            self._edit(question, self.answer)
+        elif status != "review" or not report:
+            self._edit(path, partial(self._with_status, "ready"))
+        elif self._world.chance("rejection", 0.3):
+            self._edit(*self._random.choice([(report, self._reject), (path, self._reject)]))
+        elif self._random.random() < 0.5:
+            self._edit(report, self.approve)
+        else:
+            self._edit(path, partial(self._with_status, "approved"))
+
+    def type(self):
+        path = self._any("task", "report", "question", "other")
+        self._edit(path, lambda text: f"{text}{self._word(self._origin(text))}\n")
+
+    def set_status(self):
+        statuses = ("ready", "approved", "cancelled", "cancelled", "draft", "merged", "rejected")
+        status = self._random.choice(statuses)
+        change = self._reject if status == "rejected" else partial(self._with_status, status)
+        self._edit(self._any("task"), change)
+
+    def change_answer(self):
+        self._edit(self._any("question"), self.answer)
+
+    def rename(self):
+        if path := self._any("task", "task", "report", "question"):
+            self._names += 1
+            folder = "/".join(path.split("/")[:3]) + self._random.choice(["", "/Later"])
+            name = self._random.choice([posixpath.basename(path), f"Renamed {self._names}.md"])
+            if (to := f"{folder}/{name}") not in self._disk.versions:
+                on_phone = self._world.chance("phone", 0.4)
+                self._world.log("person moves", path, to, "on the phone" * on_phone)
+                (self._world.sync.move if on_phone else self._disk.rename)(path, to)
+
+    def delete(self):
+        if path := self._any("task", "report", "question", "other"):
+            self._world.log("person deletes", path)
+            self._invariants.person_destroys(self._disk.notes[path])
+            self._disk.remove(path)
+
+    def copy(self):
+        if (path := self._any("task")) and (to := f"{path[:-3]} 1.md") not in self._disk.versions:
+            self._world.log("person copies", path)
+            self._disk.write(to, self._disk.notes[path])
+
+    def break_yaml(self):
+        if path := self._any("task", "report", "question"):
+            self._world.log("person breaks", path)
+            self._disk.write(path, with_property(self._disk.notes[path], "oops", "[half"))
+            self._world.clock.after(self._random.choice((1, 6)), self.mend)
+
+    def restore_old(self):
+        if path := self._any("task", "task", "report", "question"):
+            self._world.sync.bring_back(path)
+
+    def commit_to_base(self):
+        self._commit(BASE, None, self._random.choice(["src/shared.txt", "mine.txt"]))
+
+    def commit_to_branch(self):
+        if branches := [ref for ref in self._git.refs if ref.startswith("refs/heads/council/")]:
+            ref = self._random.choice(branches)
+            self._commit(ref, task_id := posixpath.basename(ref), f"src/{task_id}.txt")
+
+    def drop_commit(self):
+        if (tip := self._git.commits[self._git.refs[BASE]]).message == "By hand":
+            self._world.log("person drops a commit")
+            self._git.move(BASE, tip.parents[0])
+
+    def rebase(self):
+        self._world.log("person begins a rebase")
+        (self._git.folder / "rebase-merge").mkdir(exist_ok=True)
+        (self._git.folder / "rebase-merge/head-name").write_text(BASE)
+        self._world.clock.after(5, self.mend)
+
+    def mend(self):
+        shutil.rmtree(self._git.folder / "rebase-merge", ignore_errors=True)
+        for path, text in list(self._disk.notes.items()):
+            if property_of(text, "oops"):
+                self._world.log("person mends", path)
+                self._disk.write(path, with_property(text, "oops", None))
+
+    def filed(self, kind, task):
+        """The report or question of the attempt that the task's note shows."""
+        wanted = [property_of(task, "id"), property_of(task, "attempt")]
+        found = (
+            path
+            for path in self._notes(kind)
+            if [property_of(self._disk.notes[path], n) for n in ("task_id", "attempt")] == wanted
+        )
+        return min(found, key=lambda path: (len(path), path), default=None)
+
+    def approve(self, report):
+        if "- [ ] Approve" in report:
+            self._invariants.approves(report)
+        return report.replace("- [ ] Approve", "- [x] Approve").replace("[x] Reject", "[ ] Reject")
+
+    def answer(self, question):
+        origin = self._origin(question)
+        self._invariants.asks["answer", origin] += 1
+        way = self._random.choice(["property", "text", "option"])
+        if way == "option" and "- [ ] red" in question:
+            question = question.replace("- [ ] red", "- [x] red")
+            return question.replace("[ ] Remember", "[x] Remember")
+        if way == "text" and "- [ ] Send" in question:
+            return question.replace("- [ ] Send", f"{self._word(origin)}\n- [x] Send")
+        return with_property(question, "answer", self._word(origin))
+
+    def _reject(self, text):
+        word = self._word(origin := self._origin(text))
+        self._invariants.asks["rejected", origin] += 1
+        if "task_id" in text:
+            return text.replace("- [ ] Reject", f"{word}\n- [x] Reject")
+        return with_property(with_property(text, "status", "rejected"), "feedback", word)
+
+    def _with_status(self, status, text):
+        if status == "approved":
+            self._invariants.approves(text)
+        self._invariants.asks[status, origin_of(text)] += 1
+        return with_property(text, "status", status)
+
+    def _edit(self, path, change):
+        if path is None:
+            return
+        on_phone = self._world.chance("phone", 0.4)
+        seen = self._world.sync.version_on_phone(path) if on_phone else self._disk.notes[path]
+        text = change(seen)
+        new = [line for line in text.splitlines() if line not in seen.splitlines()]
+        self._world.log("person edits" + " on the phone" * on_phone, path, *new)
+        if on_phone:
+            self._world.sync.send(path, seen, text)
+        else:
+            self._invariants.person_destroys(seen, keeping=text)
+            self._disk.write(path, text)
+
+    def _commit(self, ref, task_id, path):
+        tip, word = self._git.refs[ref], self._world.words.work(task_id)
+        files = self._git.files(tip)
+        tree = self._git.add_tree(files | {path: f"{files.get(path, '')}{word}\n"})
+        self._git.move(ref, commit := self._git.add_commit(tree, [tip], "By hand"))
+        self._world.log(f"person commits to {'a branch' if task_id else 'the base'}", ref, commit[:7])
+
+    def _origin(self, text):
+        return self._invariants.origins.get(property_of(text, "task_id")) or origin_of(text)
+
+    def _word(self, origin):
+        return self._world.words.typed(origin in self._private)
+
+    def _notes(self, kind):
+        folder = {"task": "Tasks/", "report": "Reports/", "question": "Inbox/"}.get(kind, "")
+        return [
+            path
+            for path, text in self._disk.notes.items()
+            if path.startswith(f"{PROJECT}/{folder}")
+            if kind == "task" or re.fullmatch(_KINDS[kind], property_of(text, "council"))
+        ]
+
+    def _any(self, *kinds):
+        paths = [path for kind in kinds for path in self._notes(kind)]
+        return self._random.choice(paths) if paths else None
+
+
+_KINDS = {"report": "report", "question": "question", "other": "memory|notice|view|lesson"}

@@ -1,0 +1,109 @@
+"""Puts the fakes in the place of the real clock, threads, git, workspaces and runner."""
+
+import importlib
+import logging
+import os
+import sys
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from types import SimpleNamespace
+from unittest.mock import patch
+
+from tests.simulation.invariants import Violation
+from tests.simulation.scheduler import Event
+from vault_council._executors.claim import read_claim
+from vault_council._jobs.local import LocalRunner
+from vault_council._repo import workspace
+from vault_council._repo.git import Git, GitError
+from vault_council._rules.scope import matcher
+from vault_kit._watcher import Watcher
+
+now = SimpleNamespace(world=None)
+
+
+@contextmanager
+def installed():
+    importlib.import_module("vault_council._daemon.loop")
+    with ExitStack() as stack:
+        for real, fake in _fakes():
+            stack.enter_context(replaced(real, fake))
+        for name in ("replace", "rename", "link", "unlink"):
+            stack.enter_context(patch.object(os, name, _as_effect(getattr(os, name))))
+        stack.enter_context(patch.object(os, "fsync", _fsync))
+        stack.enter_context(patch.object(Git, "__call__", _git))
+        stack.enter_context(patch.object(Watcher, "_observe", _observe))
+        stack.enter_context(patch.object(logging.Logger, "handle", _fault))
+        stack.enter_context(patch.dict(os.environ))
+        yield
+
+
+@contextmanager
+def replaced(real, fake):
+    """Under every name by which the product has imported it."""
+    modules = [each for name, each in sys.modules.items() if name.startswith("vault_")]
+    places = [(m, name) for m in modules for name, value in vars(m).items() if value is real]
+    assert places, f"the product no longer uses {real}"
+    with ExitStack() as stack:
+        for module, name in places:
+            stack.enter_context(patch.object(module, name, fake))
+        yield
+
+
+def _fakes():
+    def of_workspaces(name):
+        return lambda *args, **options: getattr(now.world.workspaces, name)(*args, **options)
+
+    virtual = {
+        "time": lambda: now.world.clock.time(),
+        "monotonic": lambda: now.world.clock.elapsed,
+        "sleep": lambda seconds: now.world.clock.sleep(seconds),
+    }
+    yield time, SimpleNamespace(**vars(time) | virtual)
+    yield threading, SimpleNamespace(**vars(threading) | {"Event": lambda: Event(now.world.clock)})
+    yield LocalRunner, lambda *args, **options: now.world.runner
+    yield workspace.Workspace, of_workspaces("open")
+    for real in (workspace.leases, workspace.release, workspace.release_all, read_claim):
+        yield real, of_workspaces(real.__name__)
+    remembered = lru_cache(matcher)  # only for speed
+    yield matcher, lambda globs: remembered(tuple(globs))
+
+
+def _as_effect(real):
+    def change(*paths, **options):
+        world = now.world
+        if not (world and world.clock.in_daemon):
+            return real(*paths, **options)
+        world.clock.effect()
+        real(*paths, **options)
+        for path in reversed(paths):
+            world.disk.touched_by_daemon(path)
+        return None
+
+    return change
+
+
+def _fsync(descriptor):
+    os.utime(descriptor, (now.world.clock.tick(),) * 2)
+    if now.world.clock.in_daemon:
+        now.world.clock.pause()
+
+
+def _git(self, *args, stdin=b"", ok=(0,)):
+    now.world.clock.pause()
+    output = now.world.git.run(args, stdin, self._env)
+    if output.status not in ok:
+        raise GitError(f"git says: {args[0]} failed.")
+    return output
+
+
+def _observe(watcher):
+    now.world.disk.hint = watcher.hint
+    return SimpleNamespace(emitters=(), stop=lambda: None, join=lambda: None)
+
+
+def _fault(logger, record):
+    if record.levelno >= logging.ERROR:
+        cause = record.exc_info and record.exc_info[1]
+        raise Violation(6, f"{record.getMessage()}: {cause!r}") from cause

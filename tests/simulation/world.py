@@ -1,0 +1,257 @@
+"""One seed's world: a storm of edits and faults, then calm, in which everything must settle."""
+
+import os
+import shutil
+import tempfile
+import traceback
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from tests.simulation import ports
+from tests.simulation.disk import Disk, property_of
+from tests.simulation.fake_git import FakeGit, Unsimulated
+from tests.simulation.fake_jobs import FakeRunner
+from tests.simulation.fake_workspace import Workspaces
+from tests.simulation.invariants import Invariants, Violation, require
+from tests.simulation.person import BASE, PRIVATE_NOTE, PROJECT, Person
+from tests.simulation.scheduler import Pool, Scheduler
+from tests.simulation.sync import Sync
+from tests.simulation.words import ENV_VALUE, Words
+from vault_council._daemon.loop import Daemon
+from vault_council._home import VaultHome
+from vault_council._notes.allowed import Allowed, save_allowed
+from vault_council._notes.kinds import Executor, Project
+from vault_council._repo.repository import repository
+from vault_kit._edit import new_note
+
+MAX_ROUNDS = 1500
+PATIENCE_SECONDS = 300  # of calm, cooldowns apart
+_EXECUTORS = {"cloud": "internal", "local": "local-only"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seed: int
+    trace: list[str]
+    happened: Counter
+    invariant: int | None = None
+    failure: str = ""
+
+    def __str__(self):
+        replay = f"Replay it: uv run python -m tests.simulation --seed {self.seed}"
+        verdict = f"Seed {self.seed}: {self.failure or 'every invariant holds.'}"
+        return "\n".join([*self.trace, "", verdict, replay])
+
+
+def simulate(seed):
+    """The ports must be installed."""
+    memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    with tempfile.TemporaryDirectory(dir=memory) as folder:
+        world = ports.now.world = World(seed, Path(folder).resolve())
+        found = None, ""
+        try:
+            world.run()
+        except Violation as violation:
+            cause = violation.__cause__
+            found = violation.number, "".join([f"{violation}\n", *_lines_of(cause)]).strip()
+        finally:
+            world.clock.kill()
+            ports.now.world = None
+        return Outcome(seed, world.trace, world.happened, *found)
+
+
+def _lines_of(error):
+    return traceback.format_exception(error) if error else []
+
+
+class World:
+    def __init__(self, seed, folder):
+        self.random = Random(seed)
+        self.trace, self.happened = [], Counter()
+        self.stormy = True
+        self._enabled = {}
+        self._repo = folder / "repo"
+        os.environ["COUNCIL_HOME"] = str(folder / "state")
+        self.home = VaultHome(folder / "vault")
+        self.clock, self.words, self.git = Scheduler(self.random), Words(), FakeGit(self._repo)
+        self.disk, self.invariants = Disk(self, self.home.vault), Invariants(self)
+        self.workspaces, self.runner = Workspaces(self), FakeRunner(self)
+        self.sync, self.person = Sync(self), Person(self)
+        self.clock.on_effect, self.clock.on_pause = self._maybe_crash, self._maybe_stall
+        self.clock.wake_at = lambda: self._decision and self._decision.wake_at
+        self.git.before_change, self.git.on_move = self.clock.effect, self.invariants.ref_moved
+        self._daemon = self._survey = self._decision = None
+        self._rounds = self._acts_left = 0
+
+    def log(self, what, *details):
+        self.happened[what] += 1
+        said = " | ".join(each.removeprefix(f"{PROJECT}/") for each in details if each)
+        self.trace.append(f"{self.clock.elapsed:9.3f}  {what}{': ' * bool(said)}{said}")
+
+    def has(self, feature, share=0.5):
+        """Each seed leaves out some features, so that the others get further."""
+        if feature not in self._enabled:
+            self._enabled[feature] = self.random.random() < share
+        return self._enabled[feature]
+
+    def chance(self, feature, probability):
+        return self.stormy and self.has(feature) and self.random.random() < probability
+
+    def weighted(self, weights):
+        return self.random.choices(list(weights), list(weights.values()))[0]
+
+    def pick(self, weights, calm):
+        chosen = self.weighted(weights)
+        return chosen if self.stormy and self.has(chosen, 0.7) else calm
+
+    def run(self):
+        self._set_up()
+        self._acts_left = self.random.randint(4, 16)
+        self._start_daemon()
+        self._keep_acting()
+        self.clock.run(until=lambda: not (self._acts_left or self.sync.under_way))
+        self.stormy = False
+        self.log("the faults stop")
+        self.person.mend()
+        self._settle()
+        self._finish_the_work()
+        if unseen := self.disk.unseen_writes():
+            raise Unsimulated(f"the daemon wrote {unseen} in a way that is not watched")
+
+    def _set_up(self):
+        files = {".env": f"KEY={ENV_VALUE}\n", "src/shared.txt": "start\n"}
+        self.git.move(BASE, self.git.add_commit(self.git.add_tree(files), [], "Start"))
+        self.settings = {"base": "main", "sandbox": "off"}
+        self.settings["max_parallel"] = self.random.choice((1, 3, 3))
+        self.settings["second_opinion"] = self.has("second opinion", 0.15)
+        optional = {"gates": (["gate"], 0.8), "after_merge": (["last gate"], 0.3)}
+        optional |= {"setup": (["setup"], 0.15)}
+        self.settings |= {name: v for name, (v, share) in optional.items() if self.has(name, share)}
+        self.log("the project has", *(f"{name} {v}" for name, v in self.settings.items()))
+        self.disk.write(f"{PROJECT}/app.md", new_note(self.settings, ""))
+        secret = new_note({"privacy": "local-only"}, self.words.typed(private=True))
+        self.disk.write(f"{PRIVATE_NOTE}.md", secret)
+        self._allowed = Allowed(repos={"app": self._repo}, bases={"app": "main"})
+        self._allowed.projects["app"] = Project.model_validate(self.settings)
+        for name, privacy in _EXECUTORS.items():
+            settings = {"adapter": "command", "command": [f"./{name}"], "privacy": privacy}
+            shown = {"council": "executor", "trust": "probation"}
+            self.disk.write(f"Council/Executors/{name}.md", new_note(settings | shown, ""))
+            self._allowed.executors[name] = Executor.model_validate(settings)
+        save_allowed(self.home, self._allowed)
+        for _ in range(self.random.choice((1, 1, 2, 2, 3))):
+            self.person.create()
+        self.clock.elapsed += self.random.choice((0, 10))
+
+    def _keep_acting(self):
+        self.clock.after(self.random.choice((0.05, 1, 3.5, 6, 12)), self._keep_acting)
+        self._act()
+
+    def _act(self):
+        if not self._acts_left:
+            return
+        self._acts_left -= 1
+        if self.chance("clock jump", 0.1):
+            self.clock.offset += (jump := self.random.choice((-3600, -30, 30, 8 * 3600)))
+            self.log(f"the clock jumps {'back' if jump < 0 else 'on'}", f"{abs(jump)} s")
+        elif self.chance("kill", 0.05) and self._daemon:
+            self.clock.kill()
+            self._crash()
+        else:
+            self.person.act()
+
+    def _maybe_stall(self):
+        if self.chance("stall", 0.03):
+            self.clock.after(0, self._act if self.random.random() < 0.3 else lambda: None)
+            self.clock.sleep(self.random.choice((0.001, 0.001, 0.5, 4)))
+
+    def _maybe_crash(self):
+        if self.chance("crash", 0.025):
+            self.clock.dead = True
+            self._crash()
+
+    def _crash(self):
+        self._daemon = self._decision = None
+        self.disk.hint = lambda path: None
+        kind = self.weighted({"daemon": 6, "machine": 2, "state": 1})
+        self.log("the daemon is killed" if kind == "daemon" else "the machine dies")
+        if kind != "daemon":
+            self.runner.lose_all()
+        self.clock.after(self.random.choice((0.1, 0.1, 5)), lambda: self._restart(kind == "state"))
+
+    def _restart(self, without_state):
+        if without_state:
+            self.log("the local state is deleted")
+            self.invariants.state_is_deleted()
+            self.runner.jobs.clear()
+            self.workspaces.folders.clear()
+            shutil.rmtree(self.home.root)
+            save_allowed(self.home, self._allowed)
+        self._start_daemon()
+
+    def _start_daemon(self):
+        def serve():
+            try:
+                self._daemon = Daemon(self.home, threads=Pool(self.clock), hold_seconds=0)
+                if not self.has("views", 0.1):  # they are slow to draw
+                    self._daemon._views.refresh = lambda *args: None
+                self._daemon.run(self._observe, until_settled=False)
+            except Exception as error:
+                raise Violation(6, f"the daemon dies of {error!r}") from error
+
+        self.log("the daemon starts")
+        repository.cache_clear()
+        self.clock.spawn(serve)
+
+    def _observe(self, survey, decision):
+        self._survey, self._decision, self._decided_at = survey, decision, self.clock.elapsed
+        self._rounds += 1
+        self.happened["round"] += 1
+        require(self._rounds < MAX_ROUNDS, 6, f"it is still at {decision.actions}")
+        self.clock.tick()
+        self.clock.pause()
+
+    def _is_idle(self):
+        decision, (main, *others) = self._decision, self.clock.threads or [None]
+        if not decision or others or self.runner.running or main.event is None:
+            return False
+        return decision.settled and not decision.actions and not main.event.is_set()
+
+    def _settle(self, seconds=61):
+        """A minute lets the daemon find what it had no event for, and is then skipped."""
+        deadline, since = self.clock.elapsed + PATIENCE_SECONDS, self.clock.elapsed + seconds
+        for _ in range(20):
+            self.clock.run(
+                until=lambda since=since, deadline=deadline: (
+                    self.clock.elapsed > deadline or (self._is_idle() and self._decided_at >= since)
+                )
+            )
+            require(self.clock.elapsed <= deadline, 6, f"it is not done: {self._decision}")
+            if self._decision.wake_at is None:
+                return self.invariants.at_rest(self._tasks())
+            self.clock.elapsed = since = self._decision.wake_at - self.clock.offset
+            deadline = since + PATIENCE_SECONDS
+        raise Violation(6, f"it keeps trying: {self._decision}")
+
+    def _tasks(self):
+        return {id_: task.page.path for id_, task in self._survey.facts.tasks.items() if task.note}
+
+    def _finish_the_work(self):
+        """In the calm, every approval and every answer must take effect."""
+        responded = {}
+        for task_id, path in self._tasks().items():
+            text = self.disk.notes[path]
+            kind = {"review": "report", "blocked": "question"}.get(property_of(text, "status"))
+            if filed := kind and self.person.filed(kind, text):
+                respond = self.person.approve if kind == "report" else self.person.answer
+                self.log("person responds", filed)
+                self.disk.write(filed, respond(self.disk.notes[filed]))
+                responded[task_id] = path, text
+        if responded:
+            self._settle(seconds=0)
+        for task_id, (path, before) in responded.items():
+            after = self.disk.notes[path]
+            moved = any(property_of(before, n) != property_of(after, n) for n in ("status", "attempt"))
+            require(moved, 6, f"{task_id} takes no notice: {property_of(after, 'why')}")
