@@ -1,6 +1,7 @@
 """Runs seeds: `python -m tests.simulation [--seeds N] [--first N]`, or `--seed N` for a trace."""
 
 import argparse
+import gc
 import sys
 import time
 from collections import Counter
@@ -16,6 +17,8 @@ def main():
     parser.add_argument("--seed", type=int, help="replay this one, and print its trace")
     options = parser.parse_args()
     with ports.installed():
+        gc.freeze()
+        gc.set_threshold(50_000)
         if options.seed is None:
             return run_many(range(options.first, options.first + options.seeds))
         print(outcome := simulate(options.seed))

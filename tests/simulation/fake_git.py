@@ -10,6 +10,8 @@ from difflib import unified_diff
 
 from vault_council._repo.git import GitError, Output
 
+BASE = "refs/heads/main"
+
 
 class Unsimulated(BaseException):
     """The product asks for something that the simulation has yet to learn."""

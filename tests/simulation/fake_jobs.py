@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from tests.simulation.fake_workspace import Folder
-from tests.simulation.words import ENV_VALUE, secrets_in
+from tests.simulation.words import ENV_VALUE, secrets_in, work_in
+from tests.simulation.fake_git import BASE
 from vault_council._jobs.job import Job, Result
 
 _OUTCOMES = {
@@ -122,10 +123,17 @@ class FakeRunner:
         if run.result:
             return
         files, task_id = run.folder.files, run.job.workspace.partition(".")[0]
-        files.update({path: _MENDED.sub("", text) for path, text in files.items()})
+        files.update({path: self._mended(text) for path, text in files.items()})
         path = "src/shared.txt" if self._world.chance("shared file", 0.6) else f"src/{task_id}.txt"
         for each in [path] + ["docs/stray.txt"] * self._world.chance("stray edit", 0.2):
             files[each] = files.get(each, "") + f"{self._world.words.work(task_id)}\n"
+
+    def _mended(self, text):
+        """Of a conflict it keeps both sides, less what the person has taken off the base."""
+        if "<<<<<<<" in text:
+            for word in work_in({"": text}) - work_in(self._world.git.files(BASE)):
+                text = text if self._world.words.owners[word] else text.replace(f"{word}\n", "")
+        return _MENDED.sub("", text)
 
     def _report(self, run):
         outcome = self._world.pick(_OUTCOMES, calm="done")

@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 
 from tests.simulation.disk import property_of
+from tests.simulation.fake_git import BASE
 from tests.simulation.words import ENV_VALUE, origin_of, secrets_in, typed_in, work_in
 
 NAMES = {
@@ -60,10 +61,11 @@ class Invariants:
         self._approved.add((task_id, property_of(text, "commit")))
 
     def lines_merged(self, seen, merged):
-        """Someone who both approves and asks for a new attempt has approved that, once merged."""
+        """The note then reads just as a true approval would, so docs/simulation.md excuses two."""
         task_id, shown = property_of(merged, "id"), int(property_of(seen, "attempt") or 0)
         since = (cause for (i, n), cause in self._causes.items() if i == task_id and n > shown)
-        if property_of(merged, "status") == "approved" and _ASKED_WITH.keys() & set(since):
+        blind = property_of(seen, "status") not in ("review", "approved")
+        if property_of(merged, "status") == "approved" and (blind or _ASKED_WITH.keys() & {*since}):
             self.approves(merged)
 
     def note_written(self, path, before, after):
@@ -111,7 +113,7 @@ class Invariants:
 
     def ref_moved(self, ref, old, new):
         self._world.log("daemon moves", ref, (new or "away")[:7])
-        if ref == "refs/heads/main":
+        if ref == BASE:
             self._base_moved(old, new)
         elif old and ref.startswith("refs/heads/"):
             self._require_kept(work_in(self._git.files(old)), f"when {ref} moves")
@@ -188,5 +190,5 @@ class Invariants:
             over = status in ("merged", "cancelled")
             require(not (over and task_id in leased), 6, f"{task_id} keeps its workspace")
             if status == "merged" and (commit := property_of(text, "commit")):
-                missing = self._own_work(task_id, commit) - self._own_work(task_id, "refs/heads/main")
+                missing = self._own_work(task_id, commit) - self._own_work(task_id, BASE)
                 require(not missing, 4, f"{task_id} says merged, but the base lacks {missing}")

@@ -6,11 +6,11 @@ import shutil
 from functools import partial
 
 from tests.simulation.disk import property_of, with_property
+from tests.simulation.fake_git import BASE
 from tests.simulation.words import origin_of
 
 PROJECT = "Council/app"
 PRIVATE_NOTE = "Private"
-BASE = "refs/heads/main"
 _ACTS = {
     **{"respond": 14, "create": 2, "type": 3, "set_status": 3, "change_answer": 1},
     **{"rename": 2, "delete": 1, "copy": 0.5, "break_yaml": 0.5, "restore_old": 2},
@@ -146,7 +146,8 @@ class Person:
             for path in self._notes(kind)
             if [property_of(self._disk.notes[path], n) for n in ("task_id", "attempt")] == wanted
         )
-        return min(found, key=lambda path: (len(path), path), default=None)
+        linked = property_of(task, "report").strip("[]").partition("|")[0] + ".md"
+        return min(found, key=lambda path: (path != linked, len(path), path), default=None)
 
     def approve(self, report):
         if "- [ ] Approve" in report:

@@ -18,6 +18,10 @@ from vault_council._jobs.local import LocalRunner
 from vault_council._repo import workspace
 from vault_council._repo.git import Git, GitError
 from vault_council._rules.scope import matcher
+from vault_council._home import council_home
+from vault_council._executors.manifest import broken_manifests, manifests
+from vault_kit._note import Note, parse
+from vault_kit._properties import read_properties
 from vault_kit._watcher import Watcher
 
 now = SimpleNamespace(world=None)
@@ -27,7 +31,7 @@ now = SimpleNamespace(world=None)
 def installed():
     importlib.import_module("vault_council._daemon.loop")
     with ExitStack() as stack:
-        for real, fake in _fakes():
+        for real, fake in (*_fakes(), *_shortcuts()):
             stack.enter_context(replaced(real, fake))
         for name in ("replace", "rename", "link", "unlink"):
             stack.enter_context(patch.object(os, name, _as_effect(getattr(os, name))))
@@ -66,8 +70,21 @@ def _fakes():
     yield workspace.Workspace, of_workspaces("open")
     for real in (workspace.leases, workspace.release, workspace.release_all, read_claim):
         yield real, of_workspaces(real.__name__)
-    remembered = lru_cache(matcher)  # only for speed
-    yield matcher, lambda globs: remembered(tuple(globs))
+
+
+def _shortcuts():
+    """Pure functions, which give the same again from memory."""
+    matchers, properties, homes = lru_cache(matcher), lru_cache(4096)(parse), lru_cache(_home_of)
+    yield matcher, lambda globs: matchers(tuple(globs))
+    yield parse, lambda text: Note(dict((note := properties(text)).properties), note.body)
+    yield read_properties, lru_cache(4096)(read_properties)
+    yield council_home, lambda: homes(os.environ["COUNCIL_HOME"])
+    for real in (manifests, broken_manifests):
+        yield real, lru_cache(real)
+
+
+def _home_of(chosen):
+    return council_home()
 
 
 def _as_effect(real):

@@ -11,11 +11,11 @@ from random import Random
 
 from tests.simulation import ports
 from tests.simulation.disk import Disk, property_of
-from tests.simulation.fake_git import FakeGit, Unsimulated
+from tests.simulation.fake_git import BASE, FakeGit, Unsimulated
 from tests.simulation.fake_jobs import FakeRunner
 from tests.simulation.fake_workspace import Workspaces
 from tests.simulation.invariants import Invariants, Violation, require
-from tests.simulation.person import BASE, PRIVATE_NOTE, PROJECT, Person
+from tests.simulation.person import PRIVATE_NOTE, PROJECT, Person
 from tests.simulation.scheduler import Pool, Scheduler
 from tests.simulation.sync import Sync
 from tests.simulation.words import ENV_VALUE, Words
@@ -45,14 +45,14 @@ class Outcome:
         return "\n".join([*self.trace, "", verdict, replay])
 
 
-def simulate(seed):
-    """The ports must be installed."""
+def simulate(seed, features=None, story=None):
+    """The ports must be installed. `features` are forced on or off; `story` replaces the storm."""
     memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     with tempfile.TemporaryDirectory(dir=memory) as folder:
-        world = ports.now.world = World(seed, Path(folder).resolve())
+        world = ports.now.world = World(seed, Path(folder).resolve(), features or {})
         found = None, ""
         try:
-            world.run()
+            world.run(story or World.storm)
         except Violation as violation:
             cause = violation.__cause__
             found = violation.number, "".join([f"{violation}\n", *_lines_of(cause)]).strip()
@@ -67,11 +67,11 @@ def _lines_of(error):
 
 
 class World:
-    def __init__(self, seed, folder):
+    def __init__(self, seed, folder, features):
         self.random = Random(seed)
         self.trace, self.happened = [], Counter()
         self.stormy = True
-        self._enabled = {}
+        self._enabled = dict(features)
         self._repo = folder / "repo"
         os.environ["COUNCIL_HOME"] = str(folder / "state")
         self.home = VaultHome(folder / "vault")
@@ -106,17 +106,26 @@ class World:
         chosen = self.weighted(weights)
         return chosen if self.stormy and self.has(chosen, 0.7) else calm
 
-    def run(self):
-        self._set_up()
-        self._acts_left = self.random.randint(4, 16)
-        self._start_daemon()
+    def storm(self):
+        for _ in range(self.random.choice((1, 1, 1, 2, 2, 3))):
+            self.person.create()
+        self.clock.elapsed += self.random.choice((0, 10))
+        self._acts_left = self.random.randint(3, 12)
         self._keep_acting()
         self.clock.run(until=lambda: not (self._acts_left or self.sync.under_way))
+
+    def run(self, story):
+        self._set_up()
+        self._start_daemon()
+        story(self)
         self.stormy = False
         self.log("the faults stop")
         self.person.mend()
         self._settle()
-        self._finish_the_work()
+        if self.has("last word", 0.4):
+            self._finish_the_work()
+        if self.has("last restart", 0.3):
+            self._restart_afresh()
         if unseen := self.disk.unseen_writes():
             raise Unsimulated(f"the daemon wrote {unseen} in a way that is not watched")
 
@@ -141,13 +150,14 @@ class World:
             self.disk.write(f"Council/Executors/{name}.md", new_note(settings | shown, ""))
             self._allowed.executors[name] = Executor.model_validate(settings)
         save_allowed(self.home, self._allowed)
-        for _ in range(self.random.choice((1, 1, 2, 2, 3))):
-            self.person.create()
-        self.clock.elapsed += self.random.choice((0, 10))
 
     def _keep_acting(self):
-        self.clock.after(self.random.choice((0.05, 1, 3.5, 6, 12)), self._keep_acting)
+        if self._acts_left:
+            self.clock.after(self.random.choice((0.05, 1, 3.5, 6, 12)), self._next_act)
+
+    def _next_act(self):
         self._act()
+        self._keep_acting()
 
     def _act(self):
         if not self._acts_left:
@@ -234,6 +244,18 @@ class World:
             self.clock.elapsed = since = self._decision.wake_at - self.clock.offset
             deadline = since + PATIENCE_SECONDS
         raise Violation(6, f"it keeps trying: {self._decision}")
+
+    def _restart_afresh(self):
+        """A daemon without any cache must find nothing to do."""
+        writes, refs, jobs = self.disk.writes, dict(self.git.refs), len(self.runner.jobs)
+        self.clock.kill()
+        for cache in self.home.root.glob("*.sqlite*"):
+            cache.unlink()
+        self._decision = None
+        self._start_daemon()
+        self._settle(seconds=0)
+        same = (writes, refs, jobs) == (self.disk.writes, self.git.refs, len(self.runner.jobs))
+        require(same, 7, "a fresh daemon finds work that the last one had missed")
 
     def _tasks(self):
         return {id_: task.page.path for id_, task in self._survey.facts.tasks.items() if task.note}

@@ -1,0 +1,111 @@
+"""Each bug is planted in the real code, and the simulation must name the invariant it breaks."""
+
+from dataclasses import replace
+from unittest.mock import patch
+
+import pytest
+
+from tests.simulation import ports
+from tests.simulation.world import simulate
+from vault_council._daemon import gating, repos, sitting, writeup
+from vault_council._knowledge import privacy
+from vault_council._notes.replies import read_review
+from vault_council._repo.repository import Repository
+from vault_council._rules import display, lifecycle, words
+from vault_council._rules.merge_queue import merge_queue
+from vault_council._rules.secrets import without_secrets
+from vault_kit._note import Note
+
+SEEDS = 300
+BUGS = []
+
+
+def bug(invariant, *features):
+    """`features` are switched on in every seed, which only shortens the search."""
+
+    def register(plant):
+        switched = dict.fromkeys(features, True)
+        BUGS.append(pytest.param(plant, invariant, switched, id=plant.__name__))
+
+    return register
+
+
+@bug(1, "set_status", "rejection")
+def feedback_is_cleared_before_it_is_delivered():
+    return ports.replaced(words.feedback_used_in, lambda task: task.started + 1)
+
+
+@bug(1, "type")
+def a_report_is_filled_in_over_what_was_typed():
+    return patch.object(writeup, "parse", lambda text: Note({}, ""))
+
+
+@bug(2)
+def a_ready_counts_whatever_attempt_it_saw():
+    def request(task, real=lifecycle.request):
+        stale = task.note and task.note.status == "ready" and task.started < 3
+        return "ready" if stale and not lifecycle.is_running(task) else real(task)
+
+    return ports.replaced(lifecycle.request, request)
+
+
+@bug(3, "after_merge", "last word")
+def the_merged_result_is_not_gated():
+    return ports.replaced(gating.gate, lambda *args, **options: [])
+
+
+@bug(3)
+def an_empty_box_reads_as_ticked():
+    return ports.replaced(read_review, lambda body: replace(read_review(body), approve=True))
+
+
+@bug(4, "scope", "stray edit")
+def edits_outside_the_scope_are_not_kept():
+    return patch.object(Repository, "keep_snapshot", lambda *args: None)
+
+
+@bug(4, "set_status")
+def a_stopped_attempt_is_not_collected():
+    return patch.object(sitting.Sitting, "has_started", lambda self: False)
+
+
+@bug(5, "private link")
+def the_gate_lets_every_note_through():
+    return patch.object(privacy, "may_see", lambda clearance, class_: True)
+
+
+@bug(5, "gates", "bug")
+def a_gates_output_is_not_redacted():
+    return ports.replaced(without_secrets, lambda text, known=(): text)
+
+
+@bug(6, "last word")
+def the_merge_queue_has_no_head():
+    def stalled(*args):
+        return dict.fromkeys(merge_queue(*args), "waiting for its turn.")
+
+    return ports.replaced(merge_queue, stalled)
+
+
+@bug(6)
+def a_task_that_ran_keeps_showing_running():
+    def edits(task, view, real=display.edits):
+        return () if task.note and task.note.status == "running" else real(task, view)
+
+    return ports.replaced(display.edits, edits)
+
+
+@bug(7, "commit_to_branch", "last restart")
+def a_moved_branch_goes_unnoticed():
+    return patch.object(repos, "_stamp", lambda *args: None)
+
+
+@pytest.mark.parametrize(("plant", "invariant", "features"), BUGS)
+def test_it_is_caught(plant, invariant, features):
+    with ports.installed():
+        with plant():
+            outcomes = (simulate(seed, features) for seed in range(SEEDS))
+            caught = next((each for each in outcomes if each.failure), None)
+        assert caught, "no seed noticed"
+        assert caught.invariant == invariant, caught
+        assert not (sound := simulate(caught.seed, features)).failure, sound
