@@ -64,6 +64,10 @@ class FakeRunner:
     def is_running(self, key):
         return key in self.jobs and self.jobs[key].result is None
 
+    def wait(self, key):
+        while self.is_running(key):
+            self._clock.sleep(0.05)
+
     def poll(self, key):
         self._clock.pause()
         return self.jobs[key].result or "running" if key in self.jobs else "unknown"

@@ -32,7 +32,11 @@ class Workspaces:
     def leases(self, home):
         return {name.partition(".")[0] for name in self.folders}
 
-    def release(self, home, name):
+    def park(self, home, name):
+        if self.world.chance("pool is full", 0.5):
+            self.release(home, name)
+
+    def release(self, home, name, keep_home=False):
         if name in self.folders:
             self.clear(name)
             del self.folders[name]
@@ -69,6 +73,9 @@ class Workspace:
         self._clock.effect()
         files = {p: text for p, text in self._git.files(tree).items() if not _is_hidden(hide, p)}
         folder.tree, folder.baseline, folder.files = tree, files, dict(files)
+
+    def lend(self, files):
+        self._clock.effect()
 
     def needs_setup(self, commands):
         return bool(commands) and self._folder.setup != tuple(commands)

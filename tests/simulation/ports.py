@@ -22,7 +22,10 @@ from vault_council._home import council_home
 from vault_council._executors.manifest import broken_manifests, manifests
 from vault_kit._note import Note, parse
 from vault_kit._properties import read_properties
+from vault_kit import _watcher
 from vault_kit._watcher import Watcher
+
+_LEASING = workspace.leases, workspace.park, workspace.release, workspace.release_all
 
 now = SimpleNamespace(world=None)
 
@@ -62,13 +65,15 @@ def _fakes():
     virtual = {
         "time": lambda: now.world.clock.time(),
         "monotonic": lambda: now.world.clock.elapsed,
+        "thread_time": lambda: 0.0,
         "sleep": lambda seconds: now.world.clock.sleep(seconds),
     }
     yield time, SimpleNamespace(**vars(time) | virtual)
     yield threading, SimpleNamespace(**vars(threading) | {"Event": lambda: Event(now.world.clock)})
+    yield _watcher._is_remote, lambda root: False
     yield LocalRunner, lambda *args, **options: now.world.runner
     yield workspace.Workspace, of_workspaces("open")
-    for real in (workspace.leases, workspace.release, workspace.release_all, read_claim):
+    for real in (*_LEASING, read_claim):
         yield real, of_workspaces(real.__name__)
 
 

@@ -216,7 +216,7 @@ class World:
         self.clock.spawn(serve)
 
     def _observe(self, survey, decision):
-        self._survey, self._decision, self._decided_at = survey, decision, self.clock.elapsed
+        self._survey, self._decision = survey, decision
         self._rounds += 1
         self.happened["round"] += 1
         require(self._rounds < MAX_ROUNDS, 6, f"it is still at {decision.actions}")
@@ -227,15 +227,15 @@ class World:
         decision, (main, *others) = self._decision, self.clock.threads or [None]
         if not decision or others or self.runner.running or main.event is None:
             return False
-        return decision.settled and not decision.actions and not main.event.is_set()
+        return decision.settled and not (decision.actions or main.is_ready(self.clock.elapsed))
 
-    def _settle(self, seconds=61):
-        """A minute lets the daemon find what it had no event for, and is then skipped."""
+    def _settle(self, seconds=90):
+        """The daemon needs a minute to find what it had no event for. Cooldowns are skipped."""
         deadline, since = self.clock.elapsed + PATIENCE_SECONDS, self.clock.elapsed + seconds
         for _ in range(20):
             self.clock.run(
                 until=lambda since=since, deadline=deadline: (
-                    self.clock.elapsed > deadline or (self._is_idle() and self._decided_at >= since)
+                    self.clock.elapsed > deadline or (self.clock.elapsed >= since and self._is_idle())
                 )
             )
             require(self.clock.elapsed <= deadline, 6, f"it is not done: {self._decision}")
