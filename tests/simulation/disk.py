@@ -4,10 +4,16 @@ import os
 import re
 from collections import defaultdict
 
+_RESCAN_SECONDS = 90
+
 
 def property_of(text, name):
     found = re.search(rf'^{name}: "?(.*?)"?$', text.partition("\n---\n")[0], re.MULTILINE)
     return found[1] if found else ""
+
+
+def task_id_of(text):
+    return property_of(text, "task_id") or property_of(text, "id")
 
 
 def with_property(text, name, value):
@@ -23,6 +29,7 @@ class Disk:
         self._world, self._root = world, str(root)
         self.notes = {}
         self.versions = defaultdict(list)
+        self.seen_by = defaultdict(float)  # when the daemon must know of a task's last edit
         self.writes = 0  # the daemon's
         self.hint = lambda path: None
 
@@ -69,10 +76,15 @@ class Disk:
             return None
 
     def _changed(self, path, text):
+        missed = self._world.chance("missed event", 0.05)
+        for each in filter(None, (self.notes.get(path), text)):
+            if not self._world.clock.in_daemon:
+                seen_by = self._world.clock.elapsed + _RESCAN_SECONDS * missed
+                self.seen_by[task_id_of(each)] = max(self.seen_by[task_id_of(each)], seen_by)
         if text is None:
             del self.notes[path]
         else:
             self.notes[path] = text
             self.versions[path].append(text)
-        if not self._world.chance("missed event", 0.05):
+        if not missed:
             self.hint(path)

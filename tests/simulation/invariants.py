@@ -6,7 +6,7 @@ They judge by what happens to the notes, the refs and the jobs, not by what the 
 import re
 from collections import Counter, defaultdict
 
-from tests.simulation.disk import property_of
+from tests.simulation.disk import property_of, task_id_of
 from tests.simulation.fake_git import BASE
 from tests.simulation.words import ENV_VALUE, origin_of, secrets_in, typed_in, work_in
 
@@ -57,8 +57,7 @@ class Invariants:
         self._forgiven |= set(typed_in(text)) - set(typed_in(keeping))
 
     def approves(self, text):
-        task_id = property_of(text, "task_id") or property_of(text, "id")
-        self._approved.add((task_id, property_of(text, "commit")))
+        self._approved.add((task_id_of(text), property_of(text, "commit")))
 
     def lines_merged(self, seen, merged):
         """The note then reads just as a true approval would, so docs/simulation.md excuses two."""
@@ -149,7 +148,16 @@ class Invariants:
         fresh = [each for each in gated if each not in self._landed]
         require(fresh, 3, f"{task_id} merges a second time")
         self._landed.add(fresh[0])
+        require(not self._is_withdrawn(task_id), 3, f"{task_id} merges, though it is not wanted now")
         self._world.log("merge commit" if merge.parents[1:] else "squash commit", task_id)
+
+    def _is_withdrawn(self, task_id):
+        disk = self._world.disk
+        notes = [text for text in disk.notes.values() if task_id_of(text) == task_id]
+        statuses = {property_of(text, "status") for text in notes if property_of(text, "id")}
+        stands = "approved" in statuses or any("- [x] Approve" in text for text in notes)
+        known = disk.seen_by[task_id] < self._world.clock.decided
+        return known and (statuses == {"cancelled"} or not stands)
 
     def _own_work(self, task_id, commit):
         owners = self._world.words.owners

@@ -12,7 +12,7 @@ from tests.simulation.words import origin_of
 PROJECT = "Council/app"
 PRIVATE_NOTE = "Private"
 _ACTS = {
-    **{"respond": 14, "create": 2, "type": 3, "set_status": 3, "change_answer": 1},
+    **{"respond": 12, "approve_all": 3, "create": 2, "type": 3, "set_status": 3, "change_answer": 1},
     **{"rename": 2, "delete": 1, "copy": 0.5, "break_yaml": 0.5, "restore_old": 2},
     **{"commit_to_base": 1.5, "drop_commit": 0.5, "commit_to_branch": 1, "rebase": 0.5},
 }
@@ -67,6 +67,21 @@ class Person:
             self._edit(report, self.approve)
         else:
             self._edit(path, partial(self._with_status, "approved"))
+
+    def approve_all(self):
+        for text in [self._disk.notes[path] for path in self._notes("task")]:
+            if property_of(text, "status") == "review":
+                self._edit(self.filed("report", text), self.approve)
+        if self._world.chance("second thoughts", 0.5):
+            self._world.clock.after(0.2, self.take_back)
+
+    def take_back(self):
+        for path in self._notes("task"):
+            if property_of(text := self._disk.notes[path], "status") == "approved":
+                untick = self.filed("report", text), lambda text: text.replace("[x] App", "[ ] App")
+                cancel = path, partial(self._with_status, "cancelled")
+                return self._edit(*self._random.choice([untick, cancel]))
+        return None
 
     def type(self):
         path = self._any("task", "report", "question", "other")

@@ -1,5 +1,6 @@
 """Puts the fakes in the place of the real clock, threads, git, workspaces and runner."""
 
+import errno
 import importlib
 import logging
 import os
@@ -20,8 +21,6 @@ from vault_council._repo.git import Git, GitError
 from vault_council._rules.scope import matcher
 from vault_council._home import council_home
 from vault_council._executors.manifest import broken_manifests, manifests
-from vault_kit._note import Note, parse
-from vault_kit._properties import read_properties
 from vault_kit import _watcher
 from vault_kit._watcher import Watcher
 
@@ -79,10 +78,8 @@ def _fakes():
 
 def _shortcuts():
     """Pure functions, which give the same again from memory."""
-    matchers, properties, homes = lru_cache(matcher), lru_cache(4096)(parse), lru_cache(_home_of)
+    matchers, homes = lru_cache(matcher), lru_cache(_home_of)
     yield matcher, lambda globs: matchers(tuple(globs))
-    yield parse, lambda text: Note(dict((note := properties(text)).properties), note.body)
-    yield read_properties, lru_cache(4096)(read_properties)
     yield council_home, lambda: homes(os.environ["COUNCIL_HOME"])
     for real in (manifests, broken_manifests):
         yield real, lru_cache(real)
@@ -110,10 +107,16 @@ def _fsync(descriptor):
     os.utime(descriptor, (now.world.clock.tick(),) * 2)
     if now.world.clock.in_daemon:
         now.world.clock.pause()
+        if now.world.chance("full disk", 0.01):
+            now.world.log("the disk is full")
+            raise OSError(errno.ENOSPC, "No space left on device")
 
 
 def _git(self, *args, stdin=b"", ok=(0,)):
     now.world.clock.pause()
+    if now.world.chance("git fails", 0.005):
+        now.world.log("git fails", " ".join(args))
+        raise GitError("git says: fatal: Out of memory.")
     output = now.world.git.run(args, stdin, self._env)
     if output.status not in ok:
         raise GitError(f"git says: {args[0]} failed.")

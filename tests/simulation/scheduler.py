@@ -18,6 +18,7 @@ class Crash(BaseException):
 class Thread(greenlet):
     until = 0.0
     event = None
+    decided = 0.0  # its work was chosen from facts no older than this
 
     def is_ready(self, elapsed):
         return self.until <= elapsed or (self.event and self.event.is_set())
@@ -29,6 +30,7 @@ class Scheduler:
         self.elapsed = 0.0
         self.offset = EPOCH  # of the wall clock, which can jump
         self.threads = []
+        self.round_began = 0.0
         self.dead = False
         self.on_effect = self.on_pause = lambda: None
         self.wake_at = lambda: None
@@ -47,7 +49,12 @@ class Scheduler:
         heapq.heappush(self._events, (self.elapsed + seconds, next(self._order), event))
 
     def spawn(self, work):
-        self.threads.append(Thread(work, self._hub))
+        self.threads.append(thread := Thread(work, self._hub))
+        thread.decided = self.round_began
+
+    @property
+    def decided(self):
+        return getcurrent().decided
 
     @property
     def in_daemon(self):
@@ -93,6 +100,12 @@ class Scheduler:
             else:
                 waits = [each.until for each in self.threads]
                 self.elapsed = min(waits + [each[0] for each in self._events[:1]])
+
+    def run_threads_alone(self, seconds):
+        postponed, self._events, until = self._events, [], self.elapsed + seconds
+        self.after(seconds, lambda: None)
+        self.run(lambda: self.elapsed >= until)
+        self._events = sorted(self._events + postponed)
 
     def kill(self):
         self.dead = True

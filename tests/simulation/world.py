@@ -166,11 +166,24 @@ class World:
         if self.chance("clock jump", 0.1):
             self.clock.offset += (jump := self.random.choice((-3600, -30, 30, 8 * 3600)))
             self.log(f"the clock jumps {'back' if jump < 0 else 'on'}", f"{abs(jump)} s")
+        elif self.chance("unmount", 0.04):
+            self._unmount()
         elif self.chance("kill", 0.05) and self._daemon:
             self.clock.kill()
             self._crash()
         else:
             self.person.act()
+
+    def _unmount(self):
+        """Only the daemon runs meanwhile, since nobody else can reach the vault either."""
+        away, self._acts_left, acts = self.home.vault.with_name("away"), 0, self._acts_left
+        self.log("the vault is unmounted")
+        self.home.vault.rename(away)
+        self.disk.hint(None)
+        self.clock.run_threads_alone(self.random.choice((2, 70)))
+        away.rename(self.home.vault)
+        self.log("the vault is back")
+        self._acts_left = acts
 
     def _maybe_stall(self):
         if self.chance("stall", 0.03):
@@ -218,6 +231,7 @@ class World:
     def _observe(self, survey, decision):
         self._survey, self._decision = survey, decision
         self._rounds += 1
+        self.clock.round_began = self.clock.elapsed
         self.happened["round"] += 1
         require(self._rounds < MAX_ROUNDS, 6, f"it is still at {decision.actions}")
         self.clock.tick()
