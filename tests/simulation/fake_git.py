@@ -69,8 +69,8 @@ class FakeGit:
 
     def run(self, args, stdin=b"", env=None):
         args = list(args)
-        while args[0] == "-c":
-            del args[:2]
+        while args[0].startswith("-"):
+            del args[: 2 if args[0] == "-c" else 1]
         command = getattr(self, f"_git_{args[0].replace('-', '_')}", None)
         self._stdin, self._env = stdin.decode(), env or {}
         answer = command(*args[1:]) if command else None
@@ -118,7 +118,20 @@ class FakeGit:
 
     def _git_rev_parse(self, *args):
         known = {"--git-common-dir": str(self.folder), "--show-object-format": "sha1"}
-        return known.get(args[-1]) or self._resolve(args[-1])
+        return known.get(args[-1]) or "\n".join(map(self._resolve, args))
+
+    def _git_rev_list(self, *args):
+        options, names = _split(args)
+        old, _, new = names[0].rpartition("..")
+        found = self._history(new)
+        for each in filter(None, [old, *(name[1:] for name in names[1:])]):
+            found -= self._history(each)
+        rows = [
+            " ".join([id_, *commit.parents * ("parents" in options)]) + "\n"
+            for id_, commit in reversed(self.commits.items())
+            if id_ in found and ("no-merges" if commit.parents[1:] else "merges") not in options
+        ]
+        return "".join(rows[: int(options.get("max-count", len(rows)))])
 
     def _git_config(self, *args):
         return 1, ""
@@ -134,9 +147,10 @@ class FakeGit:
 
     def _git_for_each_ref(self, *args):
         options, prefixes = _split(args)
-        if options.keys() - {"format", "merged"}:
+        if options.keys() - {"format", "merged", "points-at"}:
             return None
         within = self._history(options["merged"]) if "merged" in options else self.commits
+        within = [options["points-at"]] if "points-at" in options else within
         return "".join(
             options["format"].replace("%(objectname)", commit).replace("%(refname)", ref) + "\n"
             for ref, commit in sorted(self.refs.items())
@@ -172,7 +186,8 @@ class FakeGit:
         return int(bool(conflicts)), "".join(f"{each}\0" for each in (tree, *conflicts))
 
     def _git_ls_tree(self, *args):
-        return "".join(f"{p}\0" for p in sorted(self.files(args[-1]))) if "-z" in args else None
+        tree, *paths = _split(args)[1]
+        return "".join(f"{p}\0" for p in sorted(self.files(tree)) if p in paths or not paths)
 
     def _git_cat_file(self, option, name):
         if option == "-e":

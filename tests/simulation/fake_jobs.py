@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 from functools import partial
+from math import inf
+from types import SimpleNamespace
 
 from tests.simulation.fake_workspace import Folder
 from tests.simulation.words import ENV_VALUE, secrets_in, work_in
@@ -65,8 +67,10 @@ class FakeRunner:
         return key in self.jobs and self.jobs[key].result is None
 
     def wait(self, key):
-        while self.is_running(key):
-            self._clock.sleep(0.05)
+        self._clock.sleep(inf, SimpleNamespace(is_set=lambda: not self.is_running(key)))
+
+    def log(self, key, step, stream="out"):
+        return self._world.home.jobs / f"{key}.{step}.{stream}"
 
     def poll(self, key):
         self._clock.pause()
@@ -88,7 +92,7 @@ class FakeRunner:
         return iter(self.jobs[key].output.splitlines(True))
 
     def tail(self, key, step, stream, size):
-        return self.jobs[key].output if stream == "out" else ""
+        return log.read_text() if (log := self.log(key, step, stream)).exists() else ""
 
     def lose_all(self):
         for run in self.running:
@@ -117,7 +121,8 @@ class FakeRunner:
         if self._world.chance("lost gate", 0.1):
             self._end(run, "lost")
         elif "gate" in commands[0] and ("bug" in lines or lines.count("clash") > 1):
-            run.output = f"It broke, with {ENV_VALUE}\n"
+            self._world.home.jobs.mkdir(exist_ok=True)
+            self.log(run.job.key, 0).write_text(f"It broke, with {ENV_VALUE}\n")
             self._end(run, "exited", 1, said="red")
         else:
             self._world.invariants.commands_passed(run, commands)

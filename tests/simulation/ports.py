@@ -15,7 +15,8 @@ from unittest.mock import patch
 from tests.simulation.invariants import Violation
 from tests.simulation.scheduler import Event
 from vault_council._executors.claim import read_claim
-from vault_council._jobs.local import LocalRunner
+from vault_council._daemon.runners import Runners
+from vault_council._daemon.views import Views
 from vault_council._repo import workspace
 from vault_council._repo.git import Git, GitError
 from vault_council._rules.scope import matcher
@@ -41,6 +42,7 @@ def installed():
         stack.enter_context(patch.object(Git, "__call__", _git))
         stack.enter_context(patch.object(Watcher, "_observe", _observe))
         stack.enter_context(patch.object(logging.Logger, "handle", _fault))
+        stack.enter_context(patch.object(Views, "refresh", _in_some_seeds(Views.refresh)))
         stack.enter_context(patch.dict(os.environ))
         yield
 
@@ -68,9 +70,17 @@ def _fakes():
         "sleep": lambda seconds: now.world.clock.sleep(seconds),
     }
     yield time, SimpleNamespace(**vars(time) | virtual)
-    yield threading, SimpleNamespace(**vars(threading) | {"Event": lambda: Event(now.world.clock)})
+    greenlets = {
+        "Event": lambda: Event(now.world.clock),
+        "Thread": lambda target, args=(), daemon=False: SimpleNamespace(
+            start=lambda: now.world.clock.spawn(lambda: target(*args))
+        ),
+        # No save is made in place during a write, so a replaced note never needs a second look.
+        "Timer": lambda *args: SimpleNamespace(start=lambda: None, cancel=lambda: None),
+    }
+    yield threading, SimpleNamespace(**vars(threading) | greenlets)
     yield _watcher._is_remote, lambda root: False
-    yield LocalRunner, lambda *args, **options: now.world.runner
+    yield Runners, lambda *args, **options: now.world.runner
     yield workspace.Workspace, of_workspaces("open")
     for real in (*_LEASING, read_claim):
         yield real, of_workspaces(real.__name__)
@@ -101,6 +111,11 @@ def _as_effect(real):
         return None
 
     return change
+
+
+def _in_some_seeds(refresh):
+    """Views are slow to draw."""
+    return lambda *args: refresh(*args) if now.world.has("views", 0.1) else None
 
 
 def _fsync(descriptor):

@@ -84,11 +84,15 @@ class Scheduler:
 
     def doze(self, seconds, event):
         """Polls that could find nothing new are skipped."""
-        others = [each.until for each in self.threads if each is not getcurrent()]
+        others = [
+            self.elapsed if each.is_ready(self.elapsed) else each.until
+            for each in self.threads
+            if each is not getcurrent()
+        ]
         due = [each[0] for each in self._events[:1]]
         wake = [at - self.offset for at in [self.wake_at()] if at]
         until = min([self.elapsed + _LONGEST_DOZE, *others, *due, *wake])
-        self.sleep(max(seconds, until - self.elapsed), event)
+        self.sleep(seconds and max(seconds, until - self.elapsed), event)
 
     def run(self, until):
         while not until():

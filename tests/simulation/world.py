@@ -218,8 +218,6 @@ class World:
         def serve():
             try:
                 self._daemon = Daemon(self.home, threads=Pool(self.clock), hold_seconds=0)
-                if not self.has("views", 0.1):  # they are slow to draw
-                    self._daemon._views.refresh = lambda *args: None
                 self._daemon.run(self._observe, until_settled=False)
             except Exception as error:
                 raise Violation(6, f"the daemon dies of {error!r}") from error
