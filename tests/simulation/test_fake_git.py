@@ -1,0 +1,58 @@
+"""The simulation is worth only as much as its git, so that is compared with the real one."""
+
+from random import Random
+
+import pytest
+
+from tests.simulation.fake_git import FakeGit
+from tests.support.world import commit, git, make_repo
+from vault_council._repo.git import Git
+
+COMMITS = 14
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_it_answers_as_git_does_about_a_random_history(tmp_path, seed):
+    random, files = Random(seed), {"a.txt": "start\n", "b.txt": "start\n"}
+    repo, fake = make_repo(tmp_path / "repo", files), FakeGit(tmp_path / "fake")
+    real_of = {fake.add_commit(fake.add_tree(files), [], "Start"): git(repo, "rev-parse", "HEAD")}
+
+    def agreed(*args):
+        real = Git(repo)(*(_renamed(each, real_of) for each in args), ok=(0, 1, 128))
+        ours = fake.run(args)
+        assert (ours.status, _renamed(ours.line, real_of)) == (real.status, real.line), args
+
+    merges = conflicts = 0
+    for number in range(COMMITS):
+        one, other = random.choices(list(real_of)[-4:], k=2)
+        agreed("merge-base", "--is-ancestor", one, other)
+        agreed("merge-base", one, other)
+        agreed("diff-tree", "-r", "--numstat", "-z", one, other)
+        merge = "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"
+        tree, *paths = fake.run([*merge, one, other]).fields
+        real_tree, *real_paths = Git(repo)(*merge, real_of[one], real_of[other], ok=(0, 1)).fields
+        assert paths == real_paths
+        conflicts += bool(paths)
+        if not paths and tree not in (fake.tree_of(one), fake.tree_of(other)):
+            merges += 1
+            made = fake.add_commit(tree, [one, other], "Merge")
+            parents = "-p", real_of[one], "-p", real_of[other]
+            real_of[made] = git(repo, "commit-tree", real_tree, *parents, "-m", "Merge")
+        else:
+            path, files = random.choice(["a.txt", "b.txt", "c.txt"]), fake.files(one)
+            change = {path: f"{files.get(path, '')}line {number}\n"}
+            git(repo, "checkout", "--quiet", "--detach", real_of[one])
+            made = fake.add_commit(fake.add_tree(files | change), [one], "Change")
+            real_of[made] = commit(repo, change)
+        agreed("cat-file", "blob", f"{made}:a.txt")
+        agreed("ls-tree", "-r", "--name-only", "-z", made)
+        agreed("update-ref", f"refs/council/offered/T-00{number % 3}/1", made, random.choice(["", one]))
+        agreed("for-each-ref", "--format=%(objectname) %(refname)", f"--merged={made}", "refs/council")
+    assert merges
+    assert conflicts
+
+
+def _renamed(text, real_of):
+    for fake, real in real_of.items():
+        text = text.replace(fake, real)
+    return text
