@@ -132,7 +132,7 @@ class FakeRunner:
         if run.result:
             return
         files, task_id = run.folder.files, run.job.workspace.partition(".")[0]
-        files.update({path: self._mended(text) for path, text in files.items()})
+        files.update({path: self._mended(text) for path, text in files.items() if path != "mine.bug"})
         path = "src/shared.txt" if self._world.chance("shared file", 0.6) else f"src/{task_id}.txt"
         for each in [path] + ["docs/stray.txt"] * self._world.chance("stray edit", 0.2):
             files[each] = files.get(each, "") + f"{self._world.words.work(task_id)}\n"

@@ -20,8 +20,9 @@ NAMES = {
     7: "Caches change nothing",
 }
 _ASKED_WITH = {"ready": "ready", "rejected": "rejected", "answer": "answer", "correction": "answer"}
+_ASKED_FOR = {*_ASKED_WITH, "redirect", "widen"}
 _WAITS_FOR_THE_PERSON = re.compile(
-    r"waiting for T-\d+.* to merge|which does not exist|which is not a task|form a cycle"
+    r"waiting for T-\d+.* to (merge|pass the gates)|which does not exist|which is not a task|form a cycle"
     r"|is missing or unreadable|both approved and rejected"
 )
 
@@ -64,7 +65,7 @@ class Invariants:
         task_id, shown = property_of(merged, "id"), int(property_of(seen, "attempt") or 0)
         since = (cause for (i, n), cause in self._causes.items() if i == task_id and n > shown)
         blind = property_of(seen, "status") not in ("review", "approved")
-        if property_of(merged, "status") == "approved" and (blind or _ASKED_WITH.keys() & {*since}):
+        if property_of(merged, "status") == "approved" and (blind or _ASKED_FOR & {*since}):
             self.approves(merged)
 
     def note_written(self, path, before, after):
@@ -77,6 +78,9 @@ class Invariants:
             self.origins[property_of(after, "id")] = origin_of(after)
         if before is None and property_of(after, "council") == "report":
             attempt = property_of(after, "task_id"), int(property_of(after, "attempt"))
+            if attempt not in self._causes:
+                stacked = "\nstacked_on:" in after
+                self._world.log(f"attempt for {property_of(after, 'cause')}" + ", stacked" * stacked)
             self._causes[attempt] = property_of(after, "cause")
 
     def job_starts(self, run):
@@ -99,7 +103,6 @@ class Invariants:
         require(cause, 2, f"{name} starts before it has a report")
         is_new = not any(each[:2] == (task_id, number) for each in self._started)
         self._started.add((task_id, number, lane))
-        self._world.log(f"attempt for {cause}", name)
         if is_new and (ask := _ASKED_WITH.get(cause)):
             self._granted[ask, task_id] += 1
             asked = self.asks[ask, origin]
@@ -122,7 +125,8 @@ class Invariants:
         require(old in commits[new].history, 3, "the base loses commits")
         gates = {*settings.get("gates", ()), *settings.get("after_merge", ())}
         require(gates <= self._passed[commits[new].tree], 3, f"{new[:7]} has not passed its gates")
-        self._world.log("batch merges" if commits[new].parents[0] != old else "one merges")
+        if commits[new].parents[0] != old:
+            self._world.log("a batch merges")
         while new != old:
             require(old in commits[new].history, 3, "the base's own line is broken")
             self._lands(commits[new])

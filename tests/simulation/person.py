@@ -14,6 +14,7 @@ PRIVATE_NOTE = "Private"
 _ACTS = {
     **{"respond": 12, "approve_all": 3, "create": 2, "type": 3, "set_status": 3, "change_answer": 1},
     **{"rename": 2, "delete": 1, "copy": 0.5, "break_yaml": 0.5, "restore_old": 2},
+    **{"redirect": 1.5, "widen": 2, "break_base": 0.7},
     **{"commit_to_base": 1.5, "drop_commit": 0.5, "commit_to_branch": 1, "rebase": 0.5},
 }
 
@@ -93,13 +94,25 @@ class Person:
         change = self._reject if status == "rejected" else partial(self._with_status, status)
         self._edit(self._any("task"), change)
 
+    def redirect(self):
+        def with_feedback(text):
+            return with_property(text, "feedback", self._word(self._origin(text)))
+
+        self._edit(self._any("task"), with_feedback)
+
+    def widen(self):
+        for path in self._notes("report")[::-1]:
+            if "- [ ] Widen" in self._disk.notes[path]:
+                return self._edit(path, lambda text: text.replace("[ ] Widen", "[x] Widen"))
+        return self.respond()
+
     def change_answer(self):
         self._edit(self._any("question"), self.answer)
 
     def rename(self):
         if path := self._any("task", "task", "report", "question"):
             self._names += 1
-            folder = "/".join(path.split("/")[:3]) + self._random.choice(["", "/Later"])
+            folder = "/".join(path.replace("/Archive", "").split("/")[:3]) + self._random.choice(["", "/Later"])
             name = self._random.choice([posixpath.basename(path), f"Renamed {self._names}.md"])
             if (to := f"{folder}/{name}") not in self._disk.versions:
                 on_phone = self._world.chance("phone", 0.4)
@@ -130,6 +143,10 @@ class Person:
     def commit_to_base(self):
         self._commit(BASE, None, self._random.choice(["src/shared.txt", "mine.txt"]))
 
+    def break_base(self):
+        self._commit_files(BASE, {"mine.bug": "bug\n"})
+        self._world.clock.after(12, self.mend)
+
     def commit_to_branch(self):
         if branches := [ref for ref in self._git.refs if ref.startswith("refs/heads/council/")]:
             ref = self._random.choice(branches)
@@ -148,6 +165,8 @@ class Person:
 
     def mend(self):
         shutil.rmtree(self._git.folder / "rebase-merge", ignore_errors=True)
+        if self._git.files(BASE).get("mine.bug"):
+            self._commit_files(BASE, {"mine.bug": ""})
         for path, text in list(self._disk.notes.items()):
             if property_of(text, "oops"):
                 self._world.log("person mends", path)
@@ -208,11 +227,14 @@ class Person:
             self._disk.write(path, text)
 
     def _commit(self, ref, task_id, path):
-        tip, word = self._git.refs[ref], self._world.words.work(task_id)
-        files = self._git.files(tip)
-        tree = self._git.add_tree(files | {path: f"{files.get(path, '')}{word}\n"})
-        self._git.move(ref, commit := self._git.add_commit(tree, [tip], "By hand"))
-        self._world.log(f"person commits to {'a branch' if task_id else 'the base'}", ref, commit[:7])
+        text = self._git.files(ref).get(path, "")
+        self._commit_files(ref, {path: f"{text}{self._world.words.work(task_id)}\n"})
+
+    def _commit_files(self, ref, files):
+        tree = self._git.add_tree(self._git.files(ref) | files)
+        self._git.move(ref, commit := self._git.add_commit(tree, [self._git.refs[ref]], "By hand"))
+        place = "the base" if ref == BASE else "a branch"
+        self._world.log(f"person commits to {place}", ref, commit[:7], repr(files))
 
     def _origin(self, text):
         return self._invariants.origins.get(property_of(text, "task_id")) or origin_of(text)
@@ -225,7 +247,7 @@ class Person:
         return [
             path
             for path, text in self._disk.notes.items()
-            if path.startswith(f"{PROJECT}/{folder}")
+            if path.replace("/Archive", "").startswith(f"{PROJECT}/{folder}")
             if kind == "task" or re.fullmatch(_KINDS[kind], property_of(text, "council"))
         ]
 

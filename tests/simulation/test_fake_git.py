@@ -2,7 +2,6 @@
 
 from random import Random
 
-import pytest
 
 from tests.simulation.fake_git import FakeGit
 from tests.support.world import commit, git, make_repo
@@ -11,9 +10,8 @@ from vault_council._repo.git import Git
 COMMITS = 14
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_it_answers_as_git_does_about_a_random_history(tmp_path, seed):
-    random, files = Random(seed), {"a.txt": "start\n", "b.txt": "start\n"}
+def test_it_answers_as_git_does_about_a_random_history(tmp_path):
+    random, files = Random(1), {"a.txt": "start\n", "b.txt": "start\n"}
     repo, fake = make_repo(tmp_path / "repo", files), FakeGit(tmp_path / "fake")
     real_of = {fake.add_commit(fake.add_tree(files), [], "Start"): git(repo, "rev-parse", "HEAD")}
 

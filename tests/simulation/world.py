@@ -136,7 +136,9 @@ class World:
         self.settings["max_parallel"] = self.random.choice((1, 3, 3))
         self.settings["second_opinion"] = self.has("second opinion", 0.15)
         optional = {"gates": (["gate"], 0.8), "after_merge": (["last gate"], 0.3)}
-        optional |= {"setup": (["setup"], 0.15)}
+        optional |= {"setup": (["setup"], 0.1), "teardown": (["teardown"], 0.1)}
+        optional |= {"stack": (True, 0.5), "merge_style": ("squash", 0.4)}
+        optional |= {"gates_parallel": (1, 0.15), "archive_after": (0, 0.1)}
         self.settings |= {name: v for name, (v, share) in optional.items() if self.has(name, share)}
         self.log("the project has", *(f"{name} {v}" for name, v in self.settings.items()))
         self.disk.write(f"{PROJECT}/app.md", new_note(self.settings, ""))
