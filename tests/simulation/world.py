@@ -56,6 +56,8 @@ def simulate(seed, features=None, story=None):
         except Violation as violation:
             cause = violation.__cause__
             found = violation.number, "".join([f"{violation}\n", *_lines_of(cause)]).strip()
+        except (Exception, Unsimulated) as error:
+            found = None, "".join([f"the simulation broke: {error!r}\n", *_lines_of(error)])
         finally:
             world.clock.kill()
             ports.now.world = None
@@ -284,10 +286,10 @@ class World:
                 respond = self.person.approve if kind == "report" else self.person.answer
                 self.log("person responds", filed)
                 self.disk.write(filed, respond(self.disk.notes[filed]))
-                responded[task_id] = path, text
+                responded[task_id] = text
         if responded:
             self._settle(seconds=0)
-        for task_id, (path, before) in responded.items():
-            after = self.disk.notes[path]
+        for task_id, before in responded.items():
+            after = self.disk.notes[self._tasks()[task_id]]
             moved = any(property_of(before, n) != property_of(after, n) for n in ("status", "attempt"))
             require(moved, 6, f"{task_id} takes no notice: {property_of(after, 'why')}")
