@@ -257,6 +257,9 @@ class World:
             require(self.clock.elapsed <= deadline, 6, f"it is not done: {self._decision}")
             if self._decision.wake_at is None:
                 return self.invariants.at_rest(self._tasks())
+            held = [id_ for id_, task in self._survey.facts.tasks.items() if task.hold]
+            soon = self._decision.wake_at < self.clock.time() + PATIENCE_SECONDS
+            require(soon or not held, 6, f"{held} will not be tried again for a long time")
             self.clock.elapsed = since = self._decision.wake_at - self.clock.offset
             deadline = since + PATIENCE_SECONDS
         raise Violation(6, f"it keeps trying: {self._decision}")
