@@ -17,6 +17,7 @@ from tests.simulation.scheduler import Event
 from vault_council._executors.claim import read_claim
 from vault_council._daemon.runners import Runners
 from vault_council._daemon.views import Views
+from vault_council._notes.allowed import load_allowed
 from vault_council._repo import workspace
 from vault_council._repo.git import Git, GitError
 from vault_council._rules.scope import matcher
@@ -87,10 +88,11 @@ def _fakes():
 
 
 def _shortcuts():
-    """Pure functions, which give the same again from memory."""
+    """Only for speed: these give the same answer throughout a seed."""
     matchers, homes = lru_cache(matcher), lru_cache(_home_of)
     yield matcher, lambda globs: matchers(tuple(globs))
     yield council_home, lambda: homes(os.environ["COUNCIL_HOME"])
+    yield load_allowed, lambda home: now.world.allowed
     for real in (manifests, broken_manifests):
         yield real, lru_cache(real)
 

@@ -14,6 +14,7 @@ from tests.simulation.disk import Disk, property_of
 from tests.simulation.fake_git import BASE, FakeGit, Unsimulated
 from tests.simulation.fake_jobs import FakeRunner
 from tests.simulation.fake_workspace import Workspaces
+from tests.simulation.freshness import compare_with_a_fresh_survey
 from tests.simulation.invariants import Invariants, Violation, require
 from tests.simulation.person import PRIVATE_NOTE, PROJECT, Person
 from tests.simulation.scheduler import Pool, Scheduler
@@ -112,7 +113,7 @@ class World:
         for _ in range(self.random.choice((1, 1, 1, 2, 2, 3))):
             self.person.create()
         self.clock.elapsed += self.random.choice((0, 10))
-        self._acts_left = self.random.randint(3, 12)
+        self._acts_left = self.random.choice((2, 3, 4, 5, 6, 8, 10, 16))
         self._keep_acting()
         self.clock.run(until=lambda: not (self._acts_left or self.sync.under_way))
 
@@ -146,14 +147,14 @@ class World:
         self.disk.write(f"{PROJECT}/app.md", new_note(self.settings, ""))
         secret = new_note({"privacy": "local-only"}, self.words.typed(private=True))
         self.disk.write(f"{PRIVATE_NOTE}.md", secret)
-        self._allowed = Allowed(repos={"app": self._repo}, bases={"app": "main"})
-        self._allowed.projects["app"] = Project.model_validate(self.settings)
+        self.allowed = Allowed(repos={"app": self._repo}, bases={"app": "main"})
+        self.allowed.projects["app"] = Project.model_validate(self.settings)
         for name, privacy in _EXECUTORS.items():
             settings = {"adapter": "command", "command": [f"./{name}"], "privacy": privacy}
             shown = {"council": "executor", "trust": "probation"}
             self.disk.write(f"Council/Executors/{name}.md", new_note(settings | shown, ""))
-            self._allowed.executors[name] = Executor.model_validate(settings)
-        save_allowed(self.home, self._allowed)
+            self.allowed.executors[name] = Executor.model_validate(settings)
+        save_allowed(self.home, self.allowed)
 
     def _keep_acting(self):
         if self._acts_left:
@@ -215,7 +216,7 @@ class World:
             self.runner.jobs.clear()
             self.workspaces.folders.clear()
             shutil.rmtree(self.home.root)
-            save_allowed(self.home, self._allowed)
+            save_allowed(self.home, self.allowed)
         self._start_daemon()
 
     def _start_daemon(self):
@@ -236,7 +237,11 @@ class World:
         self.clock.round_began = self.clock.elapsed
         self.happened["round"] += 1
         require(self._rounds < MAX_ROUNDS, 6, f"it is still at {decision.actions}")
+        if not decision.actions and self.chance("second survey", 0.1):
+            compare_with_a_fresh_survey(self, survey)
         self.clock.tick()
+        if self.has("quick threads", 0.75):  # they end before the next round, unless they stall
+            self.clock.sleep(0)
         self.clock.pause()
 
     def _is_idle(self):
@@ -270,6 +275,7 @@ class World:
         self.clock.kill()
         for cache in self.home.root.glob("*.sqlite*"):
             cache.unlink()
+        shutil.rmtree(self.home.root / "resting", ignore_errors=True)
         self._decision = None
         self._start_daemon()
         self._settle(seconds=0)

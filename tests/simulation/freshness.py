@@ -1,0 +1,47 @@
+"""Invariant 7, in the middle of a storm: the daemon's survey against one made with no cache."""
+
+import copy
+import shutil
+import tempfile
+from pathlib import Path
+
+from tests.simulation.invariants import require
+from vault_council._daemon.bench import Bench
+from vault_council._daemon.gather import Gatherer
+from vault_council._daemon.records import Records
+from vault_council._daemon.vault import Vault
+
+
+def compare_with_a_fresh_survey(world, survey):
+    # In these seeds the world moves during a round, or without the daemon's being told.
+    if world.has("stall") or world.has("missed event") or not world.home.vault.exists():
+        return
+    if any(task.busy or task.frozen for task in survey.facts.live.values()):
+        return
+    world.stormy = False
+    with tempfile.TemporaryDirectory(dir=world.home.vault.parent) as folder:
+        home = copy.copy(world.home)
+        home.root, home.index = Path(folder), Path(folder, "index.sqlite")
+        shutil.copy(world.home.root / "last-id", folder)
+        vault = Vault(home, 0)
+        vault.take_in(vault.index.rescan())
+        gatherer = Gatherer(vault, Records(world.home), Bench(home), remember=False)
+        cached, fresh = map(_timeless, (survey, gatherer.gather(world.clock.time())))
+    world.stormy = True
+    world.log("a fresh survey is compared")
+    for task_id in sorted({*cached, *fresh}):
+        ours, theirs = cached.get(task_id, {}), fresh.get(task_id, {})
+        differ = {n: (ours.get(n), theirs.get(n)) for n in ours | theirs if ours.get(n) != theirs.get(n)}
+        require(not differ, 7, f"{task_id}, cached and fresh: {differ}")
+
+
+def _timeless(survey):
+    """Only a daemon that was there knows when each thing was typed."""
+    return {
+        task.id: {
+            "notes": [(e.page.path, e.page.digest) for e in (task, *task.attempts, *task.questions)],
+            "reports": [each.report for each in task.attempts],
+            **{name: getattr(task, name) for name in ("note", "branch", "dependencies", "started")},
+        }
+        for task in survey.facts.tasks.values()
+    }
