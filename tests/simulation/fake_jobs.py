@@ -60,6 +60,7 @@ class FakeRunner:
         self._world.invariants.job_starts(run)
         self.jobs[job.key] = run
         seconds = self._random.choice((0.01, 0.3, 2, 8) if run.executor else (0.01, 0.3, 2))
+        seconds = 8 if run.executor and self._world.chance("slow executor", 0) else seconds
         if run.executor and "TASK.md" in folder.ours:
             self._clock.after(seconds / 2, partial(self._edit, run))
         self._clock.after(seconds, partial(self._finish, run))

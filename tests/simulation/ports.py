@@ -1,7 +1,6 @@
 """Puts the fakes in the place of the real clock, threads, git, workspaces and runner."""
 
 import errno
-import importlib
 import logging
 import os
 import sys
@@ -15,6 +14,7 @@ from unittest.mock import patch
 from tests.simulation.invariants import Violation
 from tests.simulation.scheduler import Event
 from vault_council._executors.claim import read_claim
+from vault_council._daemon import gather, loop  # noqa: F401  (so that all it uses is loaded)
 from vault_council._daemon.runners import Runners
 from vault_council._daemon.views import Views
 from vault_council._notes.allowed import load_allowed
@@ -33,7 +33,6 @@ now = SimpleNamespace(world=None)
 
 @contextmanager
 def installed():
-    importlib.import_module("vault_council._daemon.loop")
     with ExitStack() as stack:
         for real, fake in (*_fakes(), *_shortcuts()):
             stack.enter_context(replaced(real, fake))
@@ -44,6 +43,7 @@ def installed():
         stack.enter_context(patch.object(Watcher, "_observe", _observe))
         stack.enter_context(patch.object(logging.Logger, "handle", _fault))
         stack.enter_context(patch.object(Views, "refresh", _in_some_seeds(Views.refresh)))
+        stack.enter_context(patch.object(gather, "FEW_AT_REST", gather.FEW_AT_REST))
         stack.enter_context(patch.dict(os.environ))
         yield
 

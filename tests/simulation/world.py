@@ -20,6 +20,7 @@ from tests.simulation.person import PRIVATE_NOTE, PROJECT, Person
 from tests.simulation.scheduler import Pool, Scheduler
 from tests.simulation.sync import Sync
 from tests.simulation.words import ENV_VALUE, Words
+from vault_council._daemon import gather
 from vault_council._daemon.loop import Daemon
 from vault_council._home import VaultHome
 from vault_council._notes.allowed import Allowed, save_allowed
@@ -29,6 +30,7 @@ from vault_kit._edit import new_note
 
 MAX_ROUNDS = 1500
 PATIENCE_SECONDS = 300  # of calm, cooldowns apart
+_FEW_AT_REST = gather.FEW_AT_REST
 _EXECUTORS = {"cloud": "internal", "local": "local-only"}
 
 
@@ -47,13 +49,15 @@ class Outcome:
 
 
 def simulate(seed, features=None, story=None):
-    """The ports must be installed. `features` are forced on or off; `story` replaces the storm."""
+    """The ports must be installed. `features` are forced on or off; `story` replaces the storm,
+    and then no other feature is on.
+    """
     memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     with tempfile.TemporaryDirectory(dir=memory) as folder:
         world = ports.now.world = World(seed, Path(folder).resolve(), features or {})
         found = None, ""
         try:
-            world.run(story or World.storm)
+            world.run(story)
         except Violation as violation:
             cause = violation.__cause__
             found = violation.number, "".join([f"{violation}\n", *_lines_of(cause)]).strip()
@@ -74,6 +78,7 @@ class World:
         self.random = Random(seed)
         self.trace, self.happened = [], Counter()
         self.stormy = True
+        self.next_time = set()  # faults that a story has called for
         self._enabled = dict(features)
         self._repo = folder / "repo"
         os.environ["COUNCIL_HOME"] = str(folder / "state")
@@ -96,10 +101,13 @@ class World:
     def has(self, feature, share=0.5):
         """Each seed leaves out some features, so that the others get further."""
         if feature not in self._enabled:
-            self._enabled[feature] = self.random.random() < share
+            self._enabled[feature] = self.random.random() < share and not self._scripted
         return self._enabled[feature]
 
     def chance(self, feature, probability):
+        if feature in self.next_time:
+            self.next_time.remove(feature)
+            return True
         return self.stormy and self.has(feature) and self.random.random() < probability
 
     def weighted(self, weights):
@@ -117,10 +125,16 @@ class World:
         self._keep_acting()
         self.clock.run(until=lambda: not (self._acts_left or self.sync.under_way))
 
+    def wait(self, seconds):
+        until = self.clock.elapsed + seconds
+        self.clock.after(seconds, lambda: None)
+        self.clock.run(lambda: self.clock.elapsed >= until)
+
     def run(self, story):
+        self._scripted = bool(story)
         self._set_up()
         self._start_daemon()
-        story(self)
+        (story or World.storm)(self)
         self.stormy = False
         self.log("the faults stop")
         self.person.mend()
@@ -229,6 +243,7 @@ class World:
 
         self.log("the daemon starts")
         repository.cache_clear()
+        gather.FEW_AT_REST = 0 if self.has("many at rest", 0.3) else _FEW_AT_REST
         self.clock.spawn(serve)
 
     def _observe(self, survey, decision):

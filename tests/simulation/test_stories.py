@@ -1,0 +1,68 @@
+"""Faults that seeds have found, each cut down to a story that does not depend on a seed."""
+
+import pytest
+
+from tests.simulation import ports
+from tests.simulation.world import simulate
+
+HOUR = 3600
+
+
+def in_review(world):
+    world.person.create()
+    world.wait(20)
+
+
+def the_clock_is_set_back_while_the_daemon_sleeps(world):
+    in_review(world)
+    world.clock.offset -= HOUR
+    world.next_time.add("missed event")
+    world.person.approve_all()
+
+
+def the_clock_is_set_back_while_an_executor_works(world):
+    world.next_time.add("slow executor")
+    world.person.create()
+    world.wait(1)
+    world.clock.offset -= HOUR
+    world.wait(10)
+    world.person.approve_all()
+
+
+def the_clock_is_set_back_while_a_merge_waits(world):
+    in_review(world)
+    world.person.rebase()
+    world.person.approve_all()
+    world.wait(4.5)
+    world.clock.offset -= HOUR
+
+
+def git_fails_once_while_facts_are_gathered(world):
+    in_review(world)
+    world.next_time.add("git fails")
+    world.person.commit_to_base()
+    world.person.approve_all()
+
+
+def the_disk_is_full_when_a_task_is_first_seen(world):
+    world.wait(1)
+    world.next_time.add("full disk")
+    in_review(world)
+    world.person.approve_all()
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        the_clock_is_set_back_while_the_daemon_sleeps,
+        the_clock_is_set_back_while_an_executor_works,
+        the_clock_is_set_back_while_a_merge_waits,
+        git_fails_once_while_facts_are_gathered,
+        the_disk_is_full_when_a_task_is_first_seen,
+    ],
+)
+def test_the_task_merges_although(story):
+    with ports.installed():
+        outcome = simulate(0, story=story)
+    assert not outcome.failure, outcome
+    assert outcome.happened["merge commit"] == 1, outcome
