@@ -7,6 +7,7 @@ import hashlib
 import os
 from dataclasses import dataclass
 from difflib import unified_diff
+from itertools import takewhile
 
 from vault_council._repo.git import GitError, Output
 
@@ -108,7 +109,9 @@ class FakeGit:
             if was not in (one, other) and one != other:
                 conflicts.append(path)
                 one, other = (one or "").splitlines(True), (other or "").splitlines(True)
-                shared = os.path.commonprefix([one, other])
+                shared = [
+                    a for a, _ in takewhile(lambda p: p[0] == p[1], zip(one, other, strict=False))
+                ]
                 one, other = ("".join(each[len(shared) :]) for each in (one, other))
                 marked = f"<<<<<<< {ours}\n{one}=======\n{other}>>>>>>> {theirs}\n"
                 files[path] = "".join(shared) + marked

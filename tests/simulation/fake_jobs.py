@@ -6,14 +6,21 @@ from functools import partial
 from math import inf
 from types import SimpleNamespace
 
+from tests.simulation.fake_git import BASE
 from tests.simulation.fake_workspace import Folder
 from tests.simulation.words import ENV_VALUE, secrets_in, work_in
-from tests.simulation.fake_git import BASE
 from vault_council._jobs.job import Job, Result
 
 _OUTCOMES = {
-    **{"done": 6, "blocked": 3, "bug": 2, "clash": 3, "failed": 1},
-    **{"quota": 1, "lost": 1, "timeout": 0.5, "mute": 0.5},
+    "done": 6,
+    "blocked": 3,
+    "bug": 2,
+    "clash": 3,
+    "failed": 1,
+    "quota": 1,
+    "lost": 1,
+    "timeout": 0.5,
+    "mute": 0.5,
 }
 _MENDED = re.compile(r"^(?:<<<<<<< .*|=======|>>>>>>> .*|bug|clash)\n", re.MULTILINE)
 
@@ -134,7 +141,9 @@ class FakeRunner:
         if run.result:
             return
         files, task_id = run.folder.files, run.job.workspace.partition(".")[0]
-        files.update({path: self._mended(text) for path, text in files.items() if path != "mine.bug"})
+        files.update(
+            {path: self._mended(text) for path, text in files.items() if path != "mine.bug"}
+        )
         path = "src/shared.txt" if self._world.chance("shared file", 0.6) else f"src/{task_id}.txt"
         for each in [path] + ["docs/stray.txt"] * self._world.chance("stray edit", 0.2):
             files[each] = files.get(each, "") + f"{self._world.words.work(task_id)}\n"
@@ -154,7 +163,7 @@ class FakeRunner:
         if outcome in ("lost", "timeout"):
             return self._end(run, outcome)
         if outcome not in ("quota", "mute"):
-            # A model repeats what it was told, so whatever is made of its words must be private too.
+            # A model repeats what it was told, so all that is made of its words must be private too.
             said = " ".join(["Did it.", *secrets_in(run.told)])
             status = outcome if outcome in ("blocked", "failed") else "done"
             more = f"question: Which? {said}\noptions: [red, blue]\n" * (outcome == "blocked")

@@ -31,7 +31,9 @@ def compare_with_a_fresh_survey(world, survey):
     world.log("a fresh survey is compared")
     for task_id in sorted({*cached, *fresh}):
         ours, theirs = cached.get(task_id, {}), fresh.get(task_id, {})
-        differ = {n: (ours.get(n), theirs.get(n)) for n in ours | theirs if ours.get(n) != theirs.get(n)}
+        differ = {
+            n: (ours.get(n), theirs.get(n)) for n in ours | theirs if ours.get(n) != theirs.get(n)
+        }
         require(not differ, 7, f"{task_id}, cached and fresh: {differ}")
 
 
@@ -39,7 +41,9 @@ def _timeless(survey):
     """Only a daemon that was there knows when each thing was typed."""
     return {
         task.id: {
-            "notes": [(e.page.path, e.page.digest) for e in (task, *task.attempts, *task.questions)],
+            "notes": [
+                (e.page.path, e.page.digest) for e in (task, *task.attempts, *task.questions)
+            ],
             "reports": [each.report for each in task.attempts],
             **{name: getattr(task, name) for name in ("note", "branch", "dependencies", "started")},
         }

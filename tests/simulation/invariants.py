@@ -22,7 +22,8 @@ NAMES = {
 _ASKED_WITH = {"ready": "ready", "rejected": "rejected", "answer": "answer", "correction": "answer"}
 _ASKED_FOR = {*_ASKED_WITH, "redirect", "widen"}
 _WAITS_FOR_THE_PERSON = re.compile(
-    r"waiting for T-\d+.* to (merge|pass the gates)|which does not exist|which is not a task|form a cycle"
+    r"waiting for T-\d+.* to (merge|pass the gates)|which does not exist|which is not a task"
+    r"|form a cycle"
     r"|is missing or unreadable|both approved and rejected"
 )
 
@@ -80,7 +81,9 @@ class Invariants:
             attempt = property_of(after, "task_id"), int(property_of(after, "attempt"))
             if attempt not in self._causes:
                 stacked = "\nstacked_on:" in after
-                self._world.log(f"attempt for {property_of(after, 'cause')}" + ", stacked" * stacked)
+                self._world.log(
+                    f"attempt for {property_of(after, 'cause')}" + ", stacked" * stacked
+                )
             self._causes[attempt] = property_of(after, "cause")
 
     def job_starts(self, run):
@@ -152,7 +155,9 @@ class Invariants:
         fresh = [each for each in gated if each not in self._landed]
         require(fresh, 3, f"{task_id} merges a second time")
         self._landed.add(fresh[0])
-        require(not self._is_withdrawn(task_id), 3, f"{task_id} merges, though it is not wanted now")
+        require(
+            not self._is_withdrawn(task_id), 3, f"{task_id} merges, though it is not wanted now"
+        )
         self._world.log("merge commit" if merge.parents[1:] else "squash commit", task_id)
 
     def _is_withdrawn(self, task_id):

@@ -12,10 +12,24 @@ from tests.simulation.words import origin_of
 PROJECT = "Council/app"
 PRIVATE_NOTE = "Private"
 _ACTS = {
-    **{"respond": 12, "approve_all": 3, "create": 2, "type": 3, "set_status": 3, "change_answer": 1},
-    **{"rename": 2, "delete": 1, "copy": 0.5, "break_yaml": 0.5, "restore_old": 2},
-    **{"redirect": 1.5, "widen": 2, "break_base": 0.7},
-    **{"commit_to_base": 1.5, "drop_commit": 0.5, "commit_to_branch": 1, "rebase": 0.5},
+    "respond": 12,
+    "approve_all": 3,
+    "create": 2,
+    "type": 3,
+    "set_status": 3,
+    "change_answer": 1,
+    "rename": 2,
+    "delete": 1,
+    "copy": 0.5,
+    "break_yaml": 0.5,
+    "restore_old": 2,
+    "redirect": 1.5,
+    "widen": 2,
+    "break_base": 0.7,
+    "commit_to_base": 1.5,
+    "drop_commit": 0.5,
+    "commit_to_branch": 1,
+    "rebase": 0.5,
 }
 
 
@@ -38,7 +52,9 @@ class Person:
             lines.append("privacy: local-only")
         if self._titles and chance("dependency", 0.6):
             lines.append(f'depends_on: "[[{self._random.choice(self._titles)}]]"')
-        lines += [f"scope: {self._random.choice(['src/', 'src/shared.txt'])}"] * chance("scope", 0.5)
+        lines += [f"scope: {self._random.choice(['src/', 'src/shared.txt'])}"] * chance(
+            "scope", 0.5
+        )
         lines += ["race: 2"] * chance("race", 0.2)
         link = f" See [[{PRIVATE_NOTE}]]." * chance("private link", 0.5)
         body = f"Do {origin}, {self._word(origin)}.{link}"
@@ -112,7 +128,9 @@ class Person:
     def rename(self):
         if path := self._any("task", "task", "report", "question"):
             self._names += 1
-            folder = "/".join(path.replace("/Archive", "").split("/")[:3]) + self._random.choice(["", "/Later"])
+            folder = "/".join(path.replace("/Archive", "").split("/")[:3]) + self._random.choice(
+                ["", "/Later"]
+            )
             name = self._random.choice([posixpath.basename(path), f"Renamed {self._names}.md"])
             if (to := f"{folder}/{name}") not in self._disk.versions:
                 on_phone = self._world.chance("phone", 0.4)

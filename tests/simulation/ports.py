@@ -13,16 +13,16 @@ from unittest.mock import patch
 
 from tests.simulation.invariants import Violation
 from tests.simulation.scheduler import Event
-from vault_council._executors.claim import read_claim
 from vault_council._daemon import gather, loop  # noqa: F401  (so that all it uses is loaded)
 from vault_council._daemon.runners import Runners
 from vault_council._daemon.views import Views
+from vault_council._executors.claim import read_claim
+from vault_council._executors.manifest import broken_manifests, manifests
+from vault_council._home import council_home
 from vault_council._notes.allowed import load_allowed
 from vault_council._repo import workspace
 from vault_council._repo.git import Git, GitError
 from vault_council._rules.scope import matcher
-from vault_council._home import council_home
-from vault_council._executors.manifest import broken_manifests, manifests
 from vault_kit import _watcher
 from vault_kit._watcher import Watcher
 

@@ -2,7 +2,6 @@
 
 from random import Random
 
-
 from tests.simulation.fake_git import FakeGit
 from tests.support.world import commit, git, make_repo
 from vault_council._repo.git import Git
@@ -44,8 +43,12 @@ def test_it_answers_as_git_does_about_a_random_history(tmp_path):
             real_of[made] = commit(repo, change)
         agreed("cat-file", "blob", f"{made}:a.txt")
         agreed("ls-tree", "-r", "--name-only", "-z", made)
-        agreed("update-ref", f"refs/council/offered/T-00{number % 3}/1", made, random.choice(["", one]))
-        agreed("for-each-ref", "--format=%(objectname) %(refname)", f"--merged={made}", "refs/council")
+        agreed(
+            "update-ref", f"refs/council/offered/T-00{number % 3}/1", made, random.choice(["", one])
+        )
+        agreed(
+            "for-each-ref", "--format=%(objectname) %(refname)", f"--merged={made}", "refs/council"
+        )
     assert merges
     assert conflicts
 

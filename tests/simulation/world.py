@@ -271,7 +271,8 @@ class World:
         for _ in range(20):
             self.clock.run(
                 until=lambda since=since, deadline=deadline: (
-                    self.clock.elapsed > deadline or (self.clock.elapsed >= since and self._is_idle())
+                    self.clock.elapsed > deadline
+                    or (self.clock.elapsed >= since and self._is_idle())
                 )
             )
             require(self.clock.elapsed <= deadline, 6, f"it is not done: {self._decision}")
@@ -315,5 +316,7 @@ class World:
             self._settle(seconds=0)
         for task_id, before in responded.items():
             after = self.disk.notes[self._tasks()[task_id]]
-            moved = any(property_of(before, n) != property_of(after, n) for n in ("status", "attempt"))
+            moved = any(
+                property_of(before, n) != property_of(after, n) for n in ("status", "attempt")
+            )
             require(moved, 6, f"{task_id} takes no notice: {property_of(after, 'why')}")
