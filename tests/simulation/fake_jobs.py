@@ -163,7 +163,7 @@ class FakeRunner:
         if outcome in ("lost", "timeout"):
             return self._end(run, outcome)
         if outcome not in ("quota", "mute"):
-            # A model repeats what it was told, so all that is made of its words must be private too.
+            # A model repeats what it was told, so whatever is made of its words is private too.
             said = " ".join(["Did it.", *secrets_in(run.told)])
             status = outcome if outcome in ("blocked", "failed") else "done"
             more = f"question: Which? {said}\noptions: [red, blue]\n" * (outcome == "blocked")

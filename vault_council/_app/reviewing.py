@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -67,7 +67,9 @@ def review(session: Session, name: str, page: int | None, clearance: Privacy) ->
     }
 
 
-def _pages(task: TaskFacts, path: Path, never_share: Sequence[str], secrets: set[str]) -> list[str]:
+def _pages(
+    task: TaskFacts, path: Path, never_share: Sequence[str], secrets: Collection[str]
+) -> list[str]:
     assert task.latest
     repo, commit = repository(path), task.latest.report.commit
     if not (re.fullmatch("[0-9a-f]+", commit) and repo.has(commit)):
