@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -68,8 +69,8 @@ def examine(session: Session, *, refresh: bool) -> list[Finding]:
     for name, executor in sorted(survey.facts.executors.items()):
         findings += _executor(session, survey, executor, probes.get(name))
     findings += _gates_queues(survey)
-    findings += map(_chain, meetings.offers(session))
     findings += [*_roles(survey), *_claudian(session), *_service(session, survey), *_notifying()]
+    findings += _chains(meetings.offers(session))
     findings.append(Finding("note", "overnight", _OVERNIGHT))
     for name, command in find_3d_tools().items():
         missing = "not found, so its scripts are delivered with instructions"
@@ -175,11 +176,16 @@ def _queue(subject: str, queue: str, gap: str | None) -> Finding:
     return Finding("problem", subject, f"cannot work, since {gap}", mend)
 
 
-def _chain(offer: meetings.ChainOffer) -> Finding:
-    if not offer.can_run:
-        return Finding("note", f"chain {offer.name}", f"cannot run: {offer.why}")
-    price = f"at worst about {offer.worst_usd:.2f} USD, capped at {offer.cap_usd:g}"
-    return Finding("ok", f"chain {offer.name}", f"{', '.join(offer.seats)}; {price}")
+def _chains(offers: list[meetings.ChainOffer]) -> Iterator[Finding]:
+    unable = defaultdict[str, list[str]](list)
+    for offer in offers:
+        if offer.can_run:
+            price = f"at worst about {offer.worst_usd:.2f} USD, capped at {offer.cap_usd:g}"
+            yield Finding("ok", f"chain {offer.name}", f"{', '.join(offer.seats)}; {price}")
+        else:
+            unable[offer.why].append(offer.name)
+    for why, names in unable.items():
+        yield Finding("note", f"chain {', '.join(names)}", f"cannot run: {why}")
 
 
 def _roles(survey: Survey) -> Iterator[Finding]:

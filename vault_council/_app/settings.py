@@ -8,6 +8,8 @@ from vault_council._app.locate import VAULT_VARIABLE
 from vault_council._daemon.gather import Survey
 from vault_council._home import VaultHome, council_home, this_machine
 from vault_council._notes.allowed import save_allowed
+from vault_council._notes.knowledge_kinds import Decree
+from vault_council._notes.meeting_kinds import Meeting
 from vault_council._remote import permits
 
 
@@ -20,10 +22,10 @@ def allow(home: VaultHome, shown: Survey) -> None:
     for name, executor in catalog.executor_notes.items():
         if executor.note and not executor.problem:
             allowed.executors[name] = executor.note
-    for decision in catalog.decisions:
+    for decision in catalog.of(Decree):
         if decision.note and decision.note.check and not decision.problem:
             allowed.checks[decision.path] = decision.note.check
-    sound = (each for each in catalog.meetings if not each.problem)
+    sound = (each for each in catalog.of(Meeting) if not each.problem)
     allowed.own_setup = [each.mark for each in sound if each.note and each.note.own_setup]
     save_allowed(home, allowed)
 

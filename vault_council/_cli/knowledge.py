@@ -56,7 +56,7 @@ def trace(
                 say(f"  {label}: {path}")
 
 
-@app.command("stats")
+@app.command("stats", help="The same as `savings`.")
 @app.command()
 def savings(
     backfill: Annotated[bool, typer.Option("--backfill", help="Also count git's merges.")] = False,
@@ -64,7 +64,7 @@ def savings(
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show tokens, cost, time and first-pass rate, and an estimate of Claude tokens spared."""
+    """Show tokens, cost, time and first-pass rate. It also estimates Claude tokens spared."""
     from vault_council._app import insight
     from vault_council._resources import render
 

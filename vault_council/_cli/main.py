@@ -4,9 +4,11 @@ import atexit
 import gc
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
+from typer.main import get_group
 
 from vault_council import __version__
 from vault_council._cli import (
@@ -14,24 +16,38 @@ from vault_council._cli import (
     executors,
     hosts,
     knowledge,
+    machines,
     meetings,
     opening,
     running,
     setting_up,
-    sync,
     tasks,
-    upkeep,
-    workers,
 )
 from vault_council._errors import CouncilError
 from vault_kit._inert import printable
 
-_GROUPS = (
-    *(setting_up, running, tasks, opening, knowledge, meetings),
-    *(executors, chair, hosts, workers, sync, upkeep),
-)
+_SECTIONS = {
+    "Start here": (setting_up, running),
+    "Tasks": (tasks, opening),
+    "Knowledge": (knowledge,),
+    "Meetings": (meetings,),
+    "Executors": (executors,),
+    "Other programs and machines": (chair, hosts, machines),
+}
+_GROUPS = [group for groups in _SECTIONS.values() for group in groups]
 _VERSION = f"council {__version__}"
 _YOUNG_OBJECTS = 100_000  # with Python's 700, collecting takes a third of a large vault's `status`
+
+
+class _Sectioned(TyperGroup):
+    """Lists the commands by subject, each with its whole first sentence."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, groups in _SECTIONS.items():
+            names = (name for group in groups for name in get_group(group.app).commands)
+            rows = [(n.ljust(10), self.commands[n].get_short_help_str(limit=200)) for n in names]
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
 
 def _print_version(wanted: bool) -> None:
@@ -51,6 +67,7 @@ def _options(
 def _root() -> typer.Typer:
     return typer.Typer(
         help="Turns task notes in an Obsidian vault into merged code.",
+        cls=_Sectioned,
         callback=_options,
         no_args_is_help=True,
         add_completion=False,

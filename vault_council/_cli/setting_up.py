@@ -47,7 +47,7 @@ def allow(
     vault: VaultOption = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Accept without asking.")] = False,
 ) -> None:
-    """Show the settings that have changed, or that a worker declined, and accept them here."""
+    """Show changed settings, and accept them here. On a worker, also what it declined."""
     from vault_council._app import settings
     from vault_council._notes.catalog import pending
 
@@ -81,7 +81,7 @@ def demo(
     watch: Annotated[bool, typer.Option("--watch", help="Stay up, for you to try.")] = False,
     meeting: Annotated[bool, typer.Option("--meeting", help="Hold a scripted debate.")] = False,
 ) -> None:
-    """Take a sample vault and repo through the whole loop, in a temporary folder."""
+    """Take a sample vault and repo through the whole loop. They are in a temporary folder."""
     import tempfile
 
     from vault_council._app import demo as sample

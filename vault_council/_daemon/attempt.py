@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from vault_council._daemon import gating, origin, race, task_panel
-from vault_council._daemon.bench import Bench, Waiting
+from vault_council._daemon.bench import Bench, Pending, Waiting
 from vault_council._daemon.confinement import NoSandbox
 from vault_council._daemon.consulting import consult
 from vault_council._daemon.findings import with_changes, with_work
@@ -49,7 +49,7 @@ def _onward(bench: Bench, run: RunRecord, keep: Callable[[RunRecord], None]) -> 
                 gating.cancel(bench, waiting.job)
             keep(run := run.but(job=waiting.job, turn="granted" * (run.turn == "granted")))
             break
-        except race.Pending as pending:
+        except Pending as pending:
             keep(run := pending.run)
             break
         keep(run)
@@ -88,7 +88,7 @@ class _Stages:
 
     def _await_turn(self) -> None:
         if self._run.turn != "granted":
-            raise race.Pending(self._run.but(turn="wanted", job=""))
+            raise Pending(self._run.but(turn="wanted", job=""))
 
     def _or_error(self, stage: Callable[[], RunRecord]) -> RunRecord:
         try:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vault_council._daemon.confinement import Confinement
 from vault_council._daemon.masking import known_secrets
-from vault_council._daemon.records import Site
+from vault_council._daemon.records import RunRecord, Site
 from vault_council._daemon.runners import Runners
 from vault_council._executors.driver import Call
 from vault_council._home import VaultHome, this_machine
@@ -25,6 +25,13 @@ OUTPUT_BYTES = 8000
 class Waiting(Exception):
     def __init__(self, job: str) -> None:
         self.job = job
+
+
+class Pending(Exception):
+    """`run` has changed, and waits for a job or for its turn at the gates."""
+
+    def __init__(self, run: RunRecord) -> None:
+        self.run = run
 
 
 class Bench:

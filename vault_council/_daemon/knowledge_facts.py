@@ -11,7 +11,7 @@ from vault_council._knowledge import playbooks
 from vault_council._notes.allowed import Allowed
 from vault_council._notes.catalog import Catalog, Found
 from vault_council._notes.fields import strictest
-from vault_council._notes.knowledge_kinds import Decree, Plan
+from vault_council._notes.knowledge_kinds import Decree, Lesson, Plan, Split
 from vault_council._rules import facts as f
 from vault_council._rules.lifecycle import is_merged
 from vault_council._rules.splitting import checklist_items
@@ -21,7 +21,7 @@ from vault_kit._links import fold
 def read_decisions(
     vault: Vault, catalog: Catalog, allowed: Allowed, now: float
 ) -> tuple[f.DecisionFacts, ...]:
-    notes = [found for found in catalog.decisions if found.project]
+    notes = [found for found in catalog.of(Decree) if found.project]
     fresh = fresh_ids("D", (found.note.id for found in notes if found.note))
     resolve, decisions = vault.index.links.resolve, []
     replaced = {
@@ -60,7 +60,7 @@ def read_lessons(vault: Vault, catalog: Catalog, now: float) -> tuple[f.LessonFa
             found.note,
             vault.resolved(found.note.sources, found.path),
         )
-        for found in catalog.lessons
+        for found in catalog.of(Lesson)
         if found.note and found.project and not found.problem and not found.entry.is_empty
     )
 
@@ -70,10 +70,10 @@ def read_plans(
 ) -> tuple[dict[str, f.PlanFacts], list[Found[Plan]]]:
     """A plan that has never been asked for is left alone. Also returns those that repeat an id."""
     splits = sorted(
-        (found for found in catalog.splits if found.note),
+        (found for found in catalog.of(Split) if found.note),
         key=lambda found: found.note.attempt if found.note else 0,
     )
-    ids = [found.note.id or "" for found in catalog.plans if found.note]
+    ids = [found.note.id or "" for found in catalog.of(Plan) if found.note]
     fresh = fresh_ids(
         "P", [*ids, *used_ids, *(found.note.plan_id for found in splits if found.note)]
     )
@@ -82,7 +82,7 @@ def read_plans(
     }
     plans: dict[str, f.PlanFacts] = {}
     copies = []
-    for found in sorted(catalog.plans, key=lambda each: each.path not in linked.values()):
+    for found in sorted(catalog.of(Plan), key=lambda each: each.path not in linked.values()):
         note = found.note
         if not (note and found.project and (note.id or note.status in ("ready", "approved"))):
             continue

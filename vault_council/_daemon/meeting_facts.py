@@ -14,8 +14,8 @@ from vault_council._rules import facts as f
 
 def next_meeting_id(catalog: Catalog, records: Mapping[str, MeetingRecord], *more: str) -> str:
     taken = [
-        *(found.note.id or "" for found in catalog.meetings if found.note),
-        *(found.note.meeting_id for found in catalog.minutes if found.note),
+        *(found.note.id or "" for found in catalog.of(Meeting) if found.note),
+        *(found.note.meeting_id for found in catalog.of(Minutes) if found.note),
     ]
     return next(fresh_ids("M", [*taken, *records, *more]))
 
@@ -29,12 +29,14 @@ def read_meetings(
     now: float,
 ) -> tuple[dict[str, f.MeetingFacts], list[Found[Meeting]]]:
     """One that has never been asked for is left alone. Also returns those that repeat an id."""
-    minutes = [(vault.page(each.entry, now), each.note) for each in catalog.minutes if each.note]
+    minutes = [
+        (vault.page(each.entry, now), each.note) for each in catalog.of(Minutes) if each.note
+    ]
     minutes.sort(key=lambda each: each[1].attempt)
     linked = {vault.index.links.resolve(note.meeting, page.path) for page, note in minutes}
     meetings: dict[str, f.MeetingFacts] = {}
     copies = []
-    for found in sorted(catalog.meetings, key=lambda each: each.path not in linked):
+    for found in sorted(catalog.of(Meeting), key=lambda each: each.path not in linked):
         note = found.note
         if not (note and found.project and (note.id or note.status == "ready")):
             continue
@@ -59,7 +61,7 @@ def read_minutes(catalog: Catalog) -> tuple[tuple[str, Minutes], ...]:
     """Each with its project. A copy is no second sitting."""
     once = {
         (found.note.meeting_id, found.note.attempt): (found.project, found.note)
-        for found in catalog.minutes
+        for found in catalog.of(Minutes)
         if found.note and found.project
     }
     return tuple(once.values())

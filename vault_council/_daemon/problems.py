@@ -10,7 +10,9 @@ from vault_council._daemon.repos import RepoFacts
 from vault_council._daemon.vault import Vault
 from vault_council._notes.allowed import Allowed
 from vault_council._notes.catalog import Catalog, Found, pending
-from vault_council._notes.kinds import FORMAT, Properties
+from vault_council._notes.kinds import FORMAT, Properties, Question, Report, Task
+from vault_council._notes.knowledge_kinds import Decree, Plan
+from vault_council._notes.meeting_kinds import Meeting
 from vault_council._rules.facts import Problem, TaskFacts
 from vault_council._rules.identity import Identities
 from vault_council._rules.spelling import slips
@@ -108,17 +110,17 @@ def _of_notes(catalog: Catalog, identities: Identities) -> Iterator[Problem]:
             attempts[key] -= 1
             text = "It repeats another report, so what is ticked or typed in it does not count."
             yield _about(report, report.project, "A copy of a report", f"{text} Delete one.")
-    for each in (*catalog.plans, *catalog.decisions, *catalog.lessons, *catalog.minutes):
-        if each.problem:
-            yield _unreadable(each, each.project)
-    yield from (_unreadable(m, m.project) for m in catalog.meetings if m.entry.error)
+    for kind, notes in catalog.filed.items():
+        if kind not in (Task, Meeting, Report, Question):  # the first two have a `why` to say it in
+            yield from (_unreadable(each, each.project) for each in notes if each.problem)
+    yield from (_unreadable(m, m.project) for m in catalog.of(Meeting) if m.entry.error)
     for ours in (*catalog.reports, *catalog.questions):
         if ours.entry.error or (ours.problem and "task_id" in ours.entry.properties):
             yield _unreadable(ours, ours.project)
 
 
 def _of_plans(catalog: Catalog) -> Iterator[Problem]:
-    for plan in catalog.plans:
+    for plan in catalog.of(Plan):
         status = plan.note.status if plan.note else "ready"
         if status != "ready" and get_close_matches(status, ["ready"], cutoff=0.8):
             yield _about(
@@ -147,12 +149,9 @@ def _of_settings(
 
 def _of_spelling(catalog: Catalog) -> Iterator[Problem]:
     """A task says the same in its `why`."""
-    settings = catalog.project_notes.items()
-    others = (*catalog.executor_notes.values(), *catalog.plans, *catalog.meetings)
-    for key, found in (
-        *settings,
-        *((each.project, each) for each in (*others, *catalog.decisions)),
-    ):
+    others: list[Found[Properties]] = [*catalog.executor_notes.values()]
+    others += [*catalog.of(Plan), *catalog.of(Meeting), *catalog.of(Decree)]
+    for key, found in (*catalog.project_notes.items(), *((each.project, each) for each in others)):
         if found.note and (text := slips(found.entry.properties, type(found.note))):
             yield _about(found, key, "An unknown property", f"{text} If not, rename it.")
 

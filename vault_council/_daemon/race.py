@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from vault_council._daemon.bench import Bench, Waiting
+from vault_council._daemon.bench import Bench, Pending, Waiting
 from vault_council._daemon.consulting import consult
 from vault_council._daemon.records import Entry, Judgement, Reply, RunRecord
 from vault_council._errors import CouncilError
@@ -14,13 +14,6 @@ from vault_kit._inert import printable
 
 # With no survivor, the attempt goes on from whichever entry got furthest.
 _NEXT_BEST = ("blocked", "base-red", "gates-failed", "limit", "failed")
-
-
-class Pending(Exception):
-    """`run` has changed, and waits for a job or for its turn at the gates."""
-
-    def __init__(self, run: RunRecord) -> None:
-        self.run = run
 
 
 def decided(bench: Bench, run: RunRecord, advance: Callable[[RunRecord], RunRecord]) -> RunRecord:

@@ -9,6 +9,7 @@ from vault_council._daemon.gather import Survey
 from vault_council._daemon.notifier import Notifier
 from vault_council._daemon.vault import Vault
 from vault_council._notes.catalog import ROOT, Catalog
+from vault_council._notes.knowledge_kinds import Backfill
 from vault_council._resources import render
 from vault_council._rules.actions import Decision
 from vault_council._rules.facts import Facts, PlanFacts
@@ -136,7 +137,7 @@ def _progress(plan: PlanFacts, facts: Facts, decision: Decision) -> str:
 
 
 def _backfilled(catalog: Catalog) -> Iterator[Merge]:
-    for found in catalog.backfills:
+    for found in catalog.of(Backfill):
         for line in found.note.merges if found.note and found.project else ():
             with suppress(ValueError):
                 task_id, role, lines, executor = line.split(" | ", 3)

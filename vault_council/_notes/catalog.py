@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from vault_council._notes import fields
 from vault_council._notes.allowed import Allowed, Change, in_effect, waiting
@@ -19,29 +19,20 @@ from vault_kit._properties import Value
 ROOT = "Council"
 SHARED_FOLDERS = ("Executors", "Playbooks", "Chains", "Templates")
 SPEC_TAG = "council/spec"
-_IMPLIED_KINDS = {
-    "tasks": "task",
-    "reports": "report",
-    "inbox": "question",
-    "lessons": "lesson",
-    "plans": "plan",
-    "plan.md": "plan",
-    "decisions": "decision",
-    "decisions.md": "decision",
-    "meetings": "meeting",
+# The value of `council`: its properties, and the names in a project's folder that imply it.
+_KINDS: dict[str | None, tuple[type[Properties], tuple[str, ...]]] = {
+    "task": (Task, ("tasks",)),
+    "report": (Report, ("reports",)),
+    "question": (Question, ("inbox",)),
+    "plan": (Plan, ("plans", "plan.md")),
+    "split": (Split, ()),
+    "decision": (Decree, ("decisions", "decisions.md")),
+    "lesson": (Lesson, ("lessons",)),
+    "backfill": (Backfill, ()),
+    "meeting": (Meeting, ("meetings",)),
+    "minutes": (Minutes, ()),
 }
-
-_MODELS: dict[str | None, type[Properties]] = {
-    "report": Report,
-    "question": Question,
-    "plan": Plan,
-    "split": Split,
-    "decision": Decree,
-    "lesson": Lesson,
-    "backfill": Backfill,
-    "meeting": Meeting,
-    "minutes": Minutes,
-}
+_IMPLIED_KINDS = {name: kind for kind, (_, names) in _KINDS.items() for name in names}
 
 Kind = TypeVar("Kind", bound=Properties, covariant=True)
 
@@ -78,22 +69,28 @@ class Catalog:
     executor_notes: dict[str, Found[Executor]] = field(default_factory=dict)
     projects: dict[str, BoundProject] = field(default_factory=dict)
     executors: dict[str, Executor] = field(default_factory=dict)  # settings in effect
-    tasks: list[Found[Task]] = field(default_factory=list)
-    reports: list[Found[Report]] = field(default_factory=list)
-    questions: list[Found[Question]] = field(default_factory=list)
+    filed: dict[type[Properties], list[Found[Any]]] = field(default_factory=dict)
     notices: list[tuple[str, Entry]] = field(default_factory=list)  # each with its project
     dissents: list[tuple[str, Entry]] = field(default_factory=list)
-    plans: list[Found[Plan]] = field(default_factory=list)
-    splits: list[Found[Split]] = field(default_factory=list)
-    decisions: list[Found[Decree]] = field(default_factory=list)
-    lessons: list[Found[Lesson]] = field(default_factory=list)
-    backfills: list[Found[Backfill]] = field(default_factory=list)
-    meetings: list[Found[Meeting]] = field(default_factory=list)
-    minutes: list[Found[Minutes]] = field(default_factory=list)
     specs: dict[str, str | None] = field(default_factory=dict)  # path -> project; None for all
     owners: dict[str, str] = field(default_factory=dict)  # path -> project
     kinds: dict[str, str | None] = field(default_factory=dict)  # by path
     at_rest: Container[str] = ()  # the notes of resting tasks, which are in none of the above
+
+    def of(self, kind: type[Kind]) -> list[Found[Kind]]:
+        return self.filed.get(kind, [])
+
+    @property
+    def tasks(self) -> list[Found[Task]]:
+        return self.of(Task)
+
+    @property
+    def reports(self) -> list[Found[Report]]:
+        return self.of(Report)
+
+    @property
+    def questions(self) -> list[Found[Question]]:
+        return self.of(Question)
 
     def folder_of(self, project: str) -> str:
         return posixpath.dirname(self.project_notes[project].path)
@@ -129,14 +126,14 @@ def pending(catalog: Catalog, allowed: Allowed) -> list[Pending]:
         for name, each in catalog.executor_notes.items()
         if (executor := _if_sound(each))
     ]
-    for each in catalog.decisions:
+    for each in catalog.of(Decree):
         if (decree := _if_sound(each)) and each.project:
             before = allowed.check_in_effect(each.path, decree.check)
             changes = [Change("check", before or None, decree.check)] * (before != decree.check)
             found.append(Pending("decision", each.project, each.path, changes))
     found += [
         Pending("meeting", each.project, each.path, [Change("own_setup", None, True)])
-        for each in catalog.meetings
+        for each in catalog.of(Meeting)
         if (meeting := _if_sound(each)) and each.project
         if meeting.own_setup and each.mark not in allowed.own_setup
     ]
@@ -239,16 +236,14 @@ class Cataloguer:
             if project or owners or not named:
                 catalog.specs[path] = project or next(iter(owners), None)
         catalog.kinds[path] = kind
-        if kind == "task":
-            catalog.tasks.append(self._found(path, Task, project))
+        if kind in _KINDS and (project is not None or kind == "task"):
+            model = _KINDS[kind][0]
+            catalog.filed.setdefault(model, []).append(self._found(path, model, project))
         if project is None:
             return
         catalog.owners[path] = project
-        if kind in _MODELS:
-            notes = getattr(catalog, f"{kind}".removesuffix("s") + "s")
-            notes.append(self._found(path, _MODELS[kind], project))
-        elif kind in ("notice", "dissent"):
-            getattr(catalog, f"{kind}s").append((project, entry))
+        if kind in ("notice", "dissent"):
+            (catalog.notices if kind == "notice" else catalog.dissents).append((project, entry))
 
     def _project_of(self, catalog: Catalog, path: str) -> tuple[str | None, str | None]:
         """The project that a note belongs to, and the kind that its folder implies."""
