@@ -66,12 +66,7 @@ class Tree:
         _childless(within=2)
 
     def keep_awake(self) -> None:
-        """Through a helper that reads our pipe, and so ends even if we are killed."""
-        if sys.platform == "darwin":
-            argv = ["caffeinate", "-i", "cat"]
-        elif "DBUS_SYSTEM_BUS_ADDRESS" in os.environ or os.path.exists(_SYSTEM_BUS):
-            argv = ["sh", "-c", _INHIBIT]
-        else:
+        if not (argv := awake_helper()):
             return
         (theirs, self._awake), null = os.pipe(), os.open(os.devnull, os.O_WRONLY)
         # The workspace is our current folder, so no relative entry may find a program.
@@ -82,6 +77,14 @@ class Tree:
             pass
         os.close(theirs)
         os.close(null)
+
+
+def awake_helper() -> list[str]:
+    """Holds off idle sleep until its stdin closes, and so ends even if we are killed."""
+    if sys.platform == "darwin":
+        return ["caffeinate", "-i", "cat"]
+    has_bus = "DBUS_SYSTEM_BUS_ADDRESS" in os.environ or os.path.exists(_SYSTEM_BUS)
+    return ["sh", "-c", _INHIBIT] if has_bus else []
 
 
 def _spawn(argv: list[str], env: dict[str, str], streams: list[int]) -> int:

@@ -84,8 +84,12 @@ class Tree:
         _kernel.CloseHandle(self._job)
 
     def keep_awake(self) -> None:
-        """For as long as this thread lives."""
-        _kernel.SetThreadExecutionState(ctypes.c_uint32(_CONTINUOUS | _SYSTEM_REQUIRED))
+        set_awake(True)
+
+
+def set_awake(on: bool) -> None:
+    """For as long as this thread lives."""
+    _kernel.SetThreadExecutionState(ctypes.c_uint32(_CONTINUOUS | _SYSTEM_REQUIRED * on))
 
 
 def start_time(pid: int) -> str:
