@@ -55,6 +55,7 @@ def test_three_tasks_go_from_notes_to_the_base_branch(make_world, tmp_path):
     assert [len(table["rows"]) for table in everything[:6]] == [0] * 6
     assert [row[2] for row in everything[6]["rows"]] == ["merged"] * 3
     assert not world.leases()
+    assert world.inbox("notice") == []
 
 
 def play(world, openai, anthropic):

@@ -1,5 +1,11 @@
 """The usual mistakes of a first hour. At each, the vault says what to do next."""
 
+import time
+
+from vault_council._app.session import open_session
+from vault_council._rules.actions import Probe
+from vault_council._rules.decide import decide
+
 
 def test_before_the_daemon_has_run_the_inbox_says_so(world):
     assert "council watch" in world.inbox("notice")[0].text
@@ -20,3 +26,23 @@ def test_a_misspelt_privacy_still_keeps_the_note_from_the_cloud(world):
     task = world.task("Payroll", "touch c", privcy="Local only")
     world.run()
     assert "may not see local-only" in task["why"]
+
+
+def test_with_no_executor_ready_the_inbox_says_how_to_get_one(make_world):
+    world = make_world()
+    world.note("Council/app/Plans/Goal.md").write("---\nstatus: ready\n---\nMake it so.")
+    world.run()
+    assert "run `council setup`" in world.inbox("notice")[0].text
+
+    world.executor("grok", adapter="grok")
+    world.council("probe")
+    world.run()
+    [notice] = world.inbox("notice")
+    assert "npm install" in notice.text
+    assert notice.path.stem in world.note("Council/Board.md").text
+    with open_session(world.home) as session:
+        assert Probe("grok") in decide(session.survey().facts, time.time() + 61).actions
+
+    world.executor()
+    world.run()
+    assert world.inbox("notice") == []

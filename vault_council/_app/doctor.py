@@ -5,7 +5,6 @@ import shlex
 import shutil
 import sys
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -23,6 +22,7 @@ from vault_council._daemon.gather import Survey
 from vault_council._errors import CouncilError
 from vault_council._executors.manifest import broken_manifests, manifests
 from vault_council._knowledge.tools import find_3d_tools
+from vault_council._meetings.chains import FOLDER
 from vault_council._notes.kinds import ROLES
 from vault_council._remote.line import gap_now
 from vault_council._rules import routing
@@ -177,22 +177,19 @@ def _queue(subject: str, queue: str, gap: str | None) -> Finding:
 
 
 def _chains(offers: list[meetings.ChainOffer]) -> Iterator[Finding]:
-    unable = defaultdict[str, list[str]](list)
-    for offer in offers:
-        if offer.can_run:
-            price = f"at worst about {offer.worst_usd:.2f} USD, capped at {offer.cap_usd:g}"
-            yield Finding("ok", f"chain {offer.name}", f"{', '.join(offer.seats)}; {price}")
-        else:
-            unable[offer.why].append(offer.name)
-    for why, names in unable.items():
-        yield Finding("note", f"chain {', '.join(names)}", f"cannot run: {why}")
+    for offer in (each for each in offers if each.can_run):
+        price = f"at worst about {offer.worst_usd:.2f} USD, capped at {offer.cap_usd:g}"
+        yield Finding("ok", f"chain {offer.name}", f"{', '.join(offer.seats)}; {price}")
+    if unable := ", ".join(each.name for each in offers if not each.can_run):
+        yield Finding("note", "chains that cannot run", f"{unable}; see their seats in {FOLDER}")
 
 
 def _roles(survey: Survey) -> Iterator[Finding]:
     executors = survey.facts.executors.values()
     able = [e.settings for e in executors if not (routing.unfit(e, "internal") or e.unready)]
     if not able:
-        yield Finding("problem", "roles", "no executor can work", "council setup --install codex")
+        mend = "" if executors else "council setup --install codex"  # else each has its own
+        yield Finding("problem", "roles", "no executor can work", mend)
     elif orphans := [r for r in ROLES if not any(not e.roles or r in e.roles for e in able)]:
         text = f"nobody takes {', '.join(orphans)}; add that to an executor's `roles`"
         yield Finding("warning", "roles", text)

@@ -165,7 +165,8 @@ def _show(home: "VaultHome", meeting_id: str, wait: bool, as_json: bool) -> None
         prompts = [
             f"For {each.seat or 'you'}, in {each.path}:\n{each.text}" for each in found.waiting
         ]
-        parts = (f"{found.id} is {found.status}. {found.why}", found.minutes, *prompts)
+        why = "" if found.minutes else f" {found.why}"  # the minutes begin with it
+        parts = (f"{found.id} is {found.status}.{why}", found.minutes, *prompts)
         say("\n\n".join(filter(None, parts)))
     if wait and found.status not in ("done", "running"):
         raise typer.Exit(1)

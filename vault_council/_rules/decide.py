@@ -53,7 +53,7 @@ def decide(facts: Facts, now: float) -> Decision:
         agenda.add_assessment(decision)
     for edit in knowledge.knowledge_edits(facts):
         agenda.add_edit(edit)
-    agenda.add_executors(work_waits=any(isinstance(turn, str) for turn in turns.values()))
+    agenda.add_executors()
     agenda.add_notices()
     agenda.add_archiving()
     return agenda.decision
@@ -71,6 +71,7 @@ class _Agenda:
         self._load = load_of(facts)
         self._load.update(t.route.executor for t in turns.values() if isinstance(t, do.Start))
         self._learning = False
+        self._waiting: set[str] = set()  # the projects with work that wants an executor
         self._gates = Turns(facts)
         self._old: defaultdict[str, list[str]] = defaultdict(list)
 
@@ -80,6 +81,8 @@ class _Agenda:
         view = self.decision.views[task.id] = _view(task, standing, turn)
         if task.frozen:
             return
+        if isinstance(turn, str) and standing.wish and standing.wish.needs_executor:
+            self._waiting.add(task.project)
         if standing.wake_at:
             # A deleted note with nothing running is no reason for `council run` to stay.
             self.decision.wake(standing.wake_at, unsettled=bool(task.note) or is_running(task))
@@ -103,6 +106,8 @@ class _Agenda:
             return
         if standing.wake_at:
             self.decision.wake(standing.wake_at)
+        if standing.lacks_planner:
+            self._waiting.add(plan.project)
         if self._can_act(plan):
             for action in standing.actions:
                 if isinstance(action, do.Edit):
@@ -138,13 +143,13 @@ class _Agenda:
         else:
             self._add_on(decision.page, do.AssessDecision(decision.id, decision.page.path))
 
-    def add_executors(self, work_waits: bool) -> None:
+    def add_executors(self) -> None:
         for executor in self._facts.executors.values():
             if (until := executor.settings.cooldown_until or 0) > self._now:
                 self.decision.wake(until, unsettled=False)
             if executor.busy:
                 self.decision.settled = False
-            elif executor.unready and work_waits:
+            elif executor.unready and self._waiting:
                 if (due := executor.probed_at + _PROBE_AGAIN_SECONDS) > self._now:
                     self.decision.wake(due, unsettled=False)
                 else:
@@ -153,7 +158,10 @@ class _Agenda:
                 self.add_edit(edit)
 
     def add_notices(self) -> None:
-        problems = {notice_key(problem): problem for problem in self._facts.problems}
+        found = list(self._facts.problems)
+        if self._waiting and (why := routing.why_none_is_ready(self._facts)):
+            found += [Problem(key, "No executor can work", why) for key in sorted(self._waiting)]
+        problems = {notice_key(problem): problem for problem in found}
         told = {page.properties.get("about") for page in self._facts.notices}
         for key, problem in problems.items():
             if problem.project and key not in told and key not in self._facts.unwritable:

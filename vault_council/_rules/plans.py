@@ -24,6 +24,7 @@ class PlanStanding:
     why: str
     actions: Sequence[do.PlanAction | do.Edit] = ()
     wake_at: float | None = None
+    lacks_planner: bool = False
 
 
 def tasks_of(plan: PlanFacts, facts: Facts) -> list[TaskFacts]:
@@ -116,7 +117,7 @@ def _split(
             return waits(reached)
         planner, why_not = _planner(plan, facts, load, now)
         if not planner:
-            return waits(why_not)
+            return PlanStanding(status, f"Waiting: {why_not}.", lacks_planner=True)
     start = do.StartPlan(plan.id, max(plan.started, plan.note.attempt) + 1, planner)
     return PlanStanding(status, "It is about to be split.", [start])
 

@@ -45,6 +45,17 @@ def resting(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
     return executor.unready or executor_cap_reached(executor, facts, now)
 
 
+def why_none_is_ready(facts: Facts) -> str | None:
+    """Unlike a cooldown, this does not end by itself."""
+    enabled = [each for each in facts.executors.values() if each.settings.enabled]
+    if not enabled:
+        return "There is none. Install Codex or Claude Code, and run `council setup`."
+    if not all(each.unready for each in enabled):
+        return None
+    gaps = " ".join(f"{each.name} {each.unready}." for each in enabled)
+    return f"{gaps} Work starts within a minute of your mending that."
+
+
 def route(task: TaskFacts, cause: Cause, facts: Facts, load: Counter[str], now: float) -> Route:
     return _Router(task, cause, facts, load, now).route()
 

@@ -7,7 +7,11 @@ from functools import lru_cache
 from vault_council._notes.kinds import Properties
 
 # We write these for the person and for dashboards, and never read them.
-_SHOWN = {"council", "id", "branch", "report", "executor", "project", "ready", "trust", "tags"}
+_SHOWN = {
+    *("council", "id", "project", "tags", "branch", "report", "executor", "pull_request"),
+    *("superseded", "progress", "minutes", "outcome", "why"),
+    *("ready", "trust", "version", "models", "efforts", "cooldown_why"),
+}
 _ALSO_CALLED = {
     **dict.fromkeys(("depends", "dependencies", "blocked_by"), "depends_on"),
     **dict.fromkeys(("assignee", "assign", "agent"), "assigned_to"),
