@@ -130,6 +130,20 @@ def test_a_gate_that_is_red_on_the_base_spends_no_attempt(world):
     assert {"c", "mended"} <= world.files_on("council/T-001")
 
 
+def test_mending_a_wrong_gate_frees_the_tasks_that_it_blocked(world):
+    world.configure(gates="no-such-linter")
+    task = world.task("Any", "touch c")
+    world.run()
+    world.project.set(gates="test -e c")
+    world.run()
+    assert (task["status"], task["attempt"]) == ("blocked", "1")
+    world.allow()
+    world.run()
+    assert (task["status"], world.report(task)["executor"]) == ("review", None)
+    world.merge(task)
+    assert "c" in world.files_on("main")
+
+
 def test_approved_work_waits_for_a_red_base_and_is_not_sent_back(world):
     world.configure(gates="test ! -e bad")
     task = world.task("Any", "touch c")

@@ -15,6 +15,7 @@ from vault_council._notes.replies import APPROVE, FEEDBACK, REJECT, WIDEN
 from vault_council._repo.repository import repository
 from vault_council._resources import render
 from vault_council._rules.facts import Attempt, TaskFacts
+from vault_council._rules.gates import gating_digest
 from vault_council._rules.lifecycle import is_redirected
 from vault_council._rules.scope import literal_glob
 from vault_council._rules.work import Usage, opinion_in
@@ -55,7 +56,7 @@ def open_report(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> s
 
 def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None:
     """What the person typed into the report meanwhile stays, below what we add."""
-    found, latest = run.findings, task.latest
+    found, latest, project = run.findings, task.latest, run.site.project
     if latest and latest.report.outcome != "running":
         return
     if run.wording and wording_of(vault, task) not in ("", run.wording):
@@ -89,6 +90,7 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None
         "seconds": round(found.seconds, 1),
         "lines": found.lines,
         **council_notes.properties(run),
+        "gated_by": gating_digest(project, project.gates) if found.outcome == "base-red" else None,
         "activity": None,
         "redirected": is_redirected(task) or None,
         "flagged": bool(found.flags),

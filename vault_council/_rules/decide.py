@@ -18,7 +18,7 @@ from vault_council._rules.facts import (
     TaskFacts,
 )
 from vault_council._rules.flags import untracked_warning
-from vault_council._rules.gates import Turns
+from vault_council._rules.gates import Turns, regated
 from vault_council._rules.identity import id_order
 from vault_council._rules.lifecycle import Standing, assess, is_merged, is_running
 from vault_council._rules.meetings import assess_meeting, meeting_edits
@@ -40,7 +40,7 @@ Turn = do.Start | do.Land | do.Propose | str | None  # a string says what the ta
 
 def decide(facts: Facts, now: float) -> Decision:
     standings = {id_: assess(facts.tasks[id_], now) for id_ in sorted(facts.live, key=id_order)}
-    standings = restacked(standings, facts)
+    standings = restacked(regated(standings, facts), facts)
     turns = schedule(facts, standings, now) | merge_queue(facts, standings, now)
     agenda = _Agenda(facts, turns, now)
     for id_, standing in standings.items():

@@ -1,10 +1,16 @@
 """Which gates a change must pass, and whose turn it is where they share something."""
 
+import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from vault_council._notes.fields import when_and_what
+from vault_council._notes.kinds import Project
+from vault_council._rules.actions import Wish
 from vault_council._rules.facts import Facts, TaskFacts
+from vault_council._rules.knowledge import gates_of
+from vault_council._rules.lifecycle import Standing
+from vault_kit._note import digest
 from vault_council._rules.scope import in_scope
 
 
@@ -14,6 +20,24 @@ def due(gates: Sequence[str], changed: Callable[[], Sequence[str]]) -> list[str]
     paths = changed() if any(globs for globs, _ in parsed) else ()
     wanted = (what for globs, what in parsed if not globs or any(map(in_scope(globs), paths)))
     return list(dict.fromkeys(wanted))
+
+
+def gating_digest(project: Project, gates: Sequence[str]) -> str:
+    """Of the settings that a person may change to mend a gate."""
+    reach = project.gate_files, project.sandbox, project.sandbox_read, project.sandbox_write
+    return digest(json.dumps([gates, project.setup, project.gates_queue, *reach]))
+
+
+def regated(standings: Mapping[str, Standing], facts: Facts) -> dict[str, Standing]:
+    """A gate that is red on the base is often the wrong gate, so a change to it tries again."""
+    result = dict(standings)
+    for task in (facts.tasks[id_] for id_, each in standings.items() if each.status == "blocked"):
+        before = task.latest and task.latest.report.gated_by
+        project = facts.projects[task.project].settings
+        if before and not task.frozen and before != gating_digest(project, gates_of(task, facts)):
+            why = "The gates have changed, so they run again: "
+            result[task.id] = Standing("queued", why, Wish("recheck"))
+    return result
 
 
 class Turns:

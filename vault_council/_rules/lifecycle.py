@@ -191,7 +191,7 @@ def _in_review(task: TaskFacts, report: Report, approved: bool, ticked: bool) ->
 def _behind_a_red_base(task: TaskFacts, report: Report) -> Standing:
     if task.branch.base_moved:
         return Standing("queued", "The base has moved, so it is gated again: ", Wish("recheck"))
-    mend = "Mend the base and it is gated again; or, if it is meant to mend that, reject it."
+    mend = "Mend the base or the gate, and it runs again. If this task is to mend it, reject it."
     return Standing("blocked", f"{report.why} {mend}")
 
 

@@ -150,14 +150,16 @@ def _after_a_split(
         asked = [each for each in plan.questions if each.question.attempt == last.attempt]
         answers = list(map(words.answer_to, asked))
         if open_ones := sum(not answer.text for answer in answers):
-            return PlanStanding("blocked", f"Waiting for your answer to {open_ones} in the inbox.")
+            which = "a question" if open_ones == 1 else f"{open_ones} questions"
+            return PlanStanding("blocked", f"Waiting for you to answer {which} in the inbox.")
         if (counts_at := max((each.counts_at for each in answers), default=0)) > now:
             return PlanStanding("blocked", "An answer is being typed.", wake_at=counts_at)
         return _split(plan, "planning", facts, load, now)
     if last and last.outcome != "done":
         return PlanStanding("failed", f"{last.why} Set the status to ready to try again.")
     if drafts := sum(map(_is_draft, tasks)):
-        return PlanStanding("review", f"Set the status to approved to start its {drafts} in draft.")
+        which = "its draft task" if drafts == 1 else f"its {drafts} draft tasks"
+        return PlanStanding("review", f"Read {which}, then set the status to approved.")
     if left := [task.id for task in tasks if _is_wanted(task) and not is_merged(task)]:
         return PlanStanding("running", f"Waiting for {', '.join(sorted(left)[:10])} to merge.")
     if not progress(plan, facts):
