@@ -132,7 +132,7 @@ def test_a_gate_that_is_red_on_the_base_spends_no_attempt(world):
 
 def test_mending_a_wrong_gate_frees_the_tasks_that_it_blocked(world):
     world.configure(gates="no-such-linter")
-    task = world.task("Any", "touch c")
+    task = world.task("Any", "touch c stray", scope="c")
     world.run()
     world.project.set(gates="test -e c")
     world.run()
@@ -140,8 +140,11 @@ def test_mending_a_wrong_gate_frees_the_tasks_that_it_blocked(world):
     world.allow()
     world.run()
     assert (task["status"], world.report(task)["executor"]) == ("review", None)
+    assert (task["executor"], world.report(task)["flagged"]) == ("shell", "true")
+    assert "Left out of the commit: stray" in world.report(task).text
     world.merge(task)
     assert "c" in world.files_on("main")
+    assert "by shell" in world.note("Council/app/Memory.md").text
 
 
 def test_approved_work_waits_for_a_red_base_and_is_not_sent_back(world):

@@ -87,7 +87,7 @@ def _row(task: TaskFacts, status: str, why: str) -> Row:
         project=task.project,
         why=why,
         attempt=task.started,
-        executor=(latest and latest.report.author) or None,
+        executor=task.author or None,
         commit=(latest and latest.report.commit) or None,
         report=latest.page.path if latest else None,
         question=next(asked, None) if status == "blocked" else None,

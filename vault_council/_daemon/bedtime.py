@@ -153,7 +153,7 @@ def _summary(
         status=view.status,
         why=view.why,
         attempt=task.started,
-        executor=(latest and latest.report.author) or None,
+        executor=task.author or None,
         commit=(latest and latest.report.commit) or None,
         report=latest.page.path if latest else None,
         reports=tuple(each.page.path for each in task.attempts),

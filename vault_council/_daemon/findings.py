@@ -90,7 +90,7 @@ def with_changes(
         fork=fork,
         files=tuple(files),
         images=tuple(file.path for file in files if _IMAGE.search(file.path))[:_MAX_IMAGES],
-        flags=tuple(map(printable, raised)),
+        flags=tuple(dict.fromkeys(map(printable, raised))),
         diffs=tuple(diffs),
         diffs_omitted=omitted,
     )

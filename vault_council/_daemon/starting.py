@@ -77,6 +77,9 @@ def attempt(
             has_panel = task.note.review == "panel"
             unreviewed = ("The panel has not reviewed this commit.",) if has_panel else ()
             findings = Findings(summary=last.findings.summary, flags=unreviewed)
+            if start.wish.cause == "recheck":  # what was left out still is
+                flags = (*last.findings.flags, *unreviewed)
+                findings = findings.but(flags=flags, left_out=last.findings.left_out)
             run = run.but(conversation=last.conversation, findings=findings, wording=last.wording)
         return _picked(run, task, last) if start.wish.cause == "pick" else run
     executor, project = survey.facts.executors[name], run.site.project
@@ -187,9 +190,8 @@ def recovered(survey: Survey, task: TaskFacts, run: RunRecord | None, now: float
 def approved(task: TaskFacts, facts: Facts) -> Approved:
     assert task.latest
     report, project = task.latest.report, facts.projects[task.project].settings
-    author = next(filter(None, (each.report.author for each in task.attempts[::-1])), "")
     title = project.title_in_git(title_of(task.page.path), privacy_of(task))
-    about = task.id, report.attempt, title, author, report.role
+    about = task.id, report.attempt, title, task.author, report.role
     return Approved(*about, report.commit, bool(report.stack), gates_of(task, facts))
 
 

@@ -163,7 +163,7 @@ def record_merge(vault: Vault, folder: str, task: TaskFacts, now: float) -> None
     assert task.latest
     report, memory = task.latest, f"{folder}/Memory.md"
     commit = report.report.commit[:12]
-    by = f" by {inert.line(report.report.author)}" if report.report.author else ""
+    by = f" by {inert.line(task.author)}" if task.author else ""
     line = (
         f"- {datetime.fromtimestamp(now):%Y-%m-%d} merged {task.id} {wikilink(task.page.path)}{by}"
         f" ({wikilink(report.page.path, 'report')}, {commit})\n"
@@ -241,10 +241,8 @@ def _filing(kind: str, task: TaskFacts, run: RunRecord) -> Changes:
 
 
 def _figures(run: RunRecord) -> list[str]:
-    found, figures = (
-        run.findings,
-        [run.executor or (run.wish.cause == "pick" and run.wish.answer) or "no executor"],
-    )
+    found, picked = run.findings, run.wish.cause == "pick" and run.wish.answer
+    figures = [run.executor or picked or "only the gates ran"]
     if found.files:
         added = sum(file.added or 0 for file in found.files)
         removed = sum(file.removed or 0 for file in found.files)

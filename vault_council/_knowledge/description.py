@@ -18,11 +18,11 @@ def describe(gate: Gate, task: TaskFacts) -> str:
         return f"The notes of {task.id} are private, and are not shown here."
     # Work that was only gated again has its summary in an earlier report.
     summaries = (gate.section(each.page.path, "Summary") for each in task.attempts[::-1])
-    passed = re.findall(r"\[!success\] (Passed: .*)", gate.section(report, "Gates"))
+    passed = re.findall(r"^- Passed: .*", gate.section(report, "Gates"), re.MULTILINE)
     sections = {
         "Summary": next(filter(None, summaries), ""),
         "Criteria": gate.section(report, "Criteria"),
-        "Gates": "\n".join(f"- {each}" for each in passed),
+        "Gates": "\n".join(passed),
         "Council review": gate.section(report, "Council review"),
     }
     return "\n\n".join(

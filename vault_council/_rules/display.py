@@ -60,7 +60,7 @@ def _task(task: TaskFacts, view: View) -> dict[str, NewValue]:
     return values | {
         "superseded": [inert.line(name) for name in task.outdated] or None,
         "attempt": task.started or None,
-        "executor": (latest and inert.line(latest.report.author)) or None,
+        "executor": inert.line(task.author) or None,
         "branch": branch_name(task.id) if task.branch.tip else None,
         "commit": (latest and latest.report.commit) or None,
         "pull_request": next(filter(None, pulls), None),

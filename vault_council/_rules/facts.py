@@ -167,6 +167,11 @@ class TaskFacts:
         return max(reported, self.last_run, self.branch.last_attempt)
 
     @property
+    def author(self) -> str:
+        """Work that was only gated again is still that of its last executor."""
+        return next(filter(None, (each.report.author for each in self.attempts[::-1])), "")
+
+    @property
     def latest(self) -> Attempt | None:
         """The last attempt, unless its report is gone."""
         current = self.attempts and self.attempts[-1].report.attempt == self.started

@@ -10,8 +10,8 @@ from vault_council._rules.actions import Wish
 from vault_council._rules.facts import Facts, TaskFacts
 from vault_council._rules.knowledge import gates_of
 from vault_council._rules.lifecycle import Standing
-from vault_kit._note import digest
 from vault_council._rules.scope import in_scope
+from vault_kit._note import digest
 
 
 def due(gates: Sequence[str], changed: Callable[[], Sequence[str]]) -> list[str]:

@@ -70,7 +70,7 @@ def overview(facts: Facts, decision: Decision, projects: Collection[str]) -> Ove
             asked = [q.page.path for q in task.questions if q.question.attempt == task.started]
             report = task.latest.page.path if task.latest else None
             act_in = asked[0] if asked and view.status == "blocked" else report
-            executor = task.latest.report.author if task.latest else ""
+            executor = task.author
             tasks.append(Item(id_, task.page.path, view.status, view.why, executor, act_in))
     counts = Counter(map(attrgetter("executor", "status"), [*tasks, *resting]))
     plans = [
