@@ -105,7 +105,7 @@ class Learner:
     def _taught(self, task: TaskFacts, attempt: Attempt, action: Learn) -> _Taught:
         report, path = attempt.report, attempt.page.path
         if action.kind == "rejection":
-            feedback = self._notes.section(path, "Your feedback")
+            feedback = self._notes.section(path, "What you asked for")
             return _Taught("rejection", feedback, _author(task, report.attempt - 1))
         if action.kind == "executor":
             return _Taught("executor", inert.without_gaps(report.lesson), report.executor)

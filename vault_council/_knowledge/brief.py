@@ -116,7 +116,7 @@ def _earlier(task: TaskFacts, attempt: Attempt, gate: Gate) -> _Earlier:
     gates = gate.section(path, "Gates") if report.outcome in ("gates-failed", "base-red") else ""
     panel = gate.section(path, "Findings") if report.outcome == "revise" else ""
     later = [
-        gate.section(a.page.path, "Your feedback")
+        gate.section(a.page.path, "What you asked for")
         for a in task.attempts
         if a.report.attempt > report.attempt
     ]
@@ -127,7 +127,7 @@ def _earlier(task: TaskFacts, attempt: Attempt, gate: Gate) -> _Earlier:
         number=report.attempt,
         outcome=report.verdict or report.outcome,
         why=inert.without_gaps(report.why),
-        feedback=gate.section(path, "Your feedback"),
+        feedback=gate.section(path, "What you asked for"),
         summary=gate.section(path, "Summary")[:_SUMMARY_CHARACTERS],
         failure=gate.section(path, "Sent back") or gates or panel,
         question=gate.section(asked.page.path, "Question") if asked else "",
