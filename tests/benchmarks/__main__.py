@@ -12,9 +12,9 @@ import traceback
 from pathlib import Path
 
 from tests.benchmarks import commands, dispatch, throughput, vault_size, workspaces
-from tests.benchmarks.harness import Row, Stage, run
+from tests.benchmarks.harness import Stage, run
 
-PATIENCE = 420  # seconds, for one group of rows
+PATIENCE = 900  # seconds, for one group of rows
 GROUPS = {  # `status` comes before the rows that fill its vault with other notes
     "start": commands.start,
     "mcp": commands.mcp,
@@ -23,9 +23,10 @@ GROUPS = {  # `status` comes before the rows that fill its vault with other note
     "queue": throughput.queue,
     "tasks": throughput.trivial_tasks,
     "status": commands.beside_backlog,
-    "index": lambda stage: vault_size.rows(stage.large, stage.size(60, least=5)),
+    "index": vault_size.index,
     "large": dispatch.large,
-    "workspace": lambda stage: workspaces.rows(stage.scratch("pool"), stage.size(50_000, 100)),
+    "idle": vault_size.idle,
+    "workspace": workspaces.next_task,
 }
 
 
@@ -56,7 +57,7 @@ def measure(name, stage):
     signal.alarm(PATIENCE)
     try:
         for row in GROUPS[name](stage):
-            print(f"| {' | '.join(Row(*row).cells())} |", flush=True)
+            print(f"| {' | '.join(row.cells())} |", flush=True)
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # pytest's `skip`, for want of npm, is no Exception

@@ -2,157 +2,154 @@
 
 import threading
 import time
-from dataclasses import replace
-from functools import cache
+from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
-from statistics import median
 
 from watchdog.events import FileSystemEventHandler
 from watchdog.observers import Observer
 
-from tests.benchmarks.harness import Row, megabytes
-from tests.benchmarks.vault_size import _cpu_at_rest as cpu_at_rest
-from tests.benchmarks.vault_size import fill
-from tests.support.world import AGENT, git, wait_for
+from tests.benchmarks.harness import Row, cpu_at_rest, medians_of, megabytes
+from tests.benchmarks.notes import fill
+from tests.support.world import AGENT, commit, git, wait_for
 from vault_council._daemon.bench import Bench
 from vault_council._jobs.job import Job, Step
 
 ROUNDS = 9
 NOISE = "while :; do yes " + "x" * 99 + " | head -c 1000000; sleep 1; done"
 STAMPED = ["sh", "-c", f"date +%s.%N >&2\n{AGENT}"]
+ASKS = "[ -e .council/ANSWER.md ] || ask Which"
 _numbers = count()
 
 
-def _prepare(world, **settings):
-    world.executor(command=STAMPED)
-    world.configure(sandbox="required", **settings)
-
-
 def _delay(world, save):
-    """Also returns the job's folder."""
     time.sleep(1.2)  # so that the daemon is idle
     before, began = set(world.home.jobs.glob("*")), time.time()
     save()
     time.sleep(0.3)  # looking for the result would compete with it
 
-    def stamped():
+    def stamp():
         logs = (job / "0.err" for job in set(world.home.jobs.glob("*")) - before)
-        return next((log for log in logs if log.exists() and log.stat().st_size), None)
+        return next((text for log in logs if log.exists() and (text := log.read_text())), None)
 
-    log = wait_for(stamped)
-    return float(log.read_text().split()[0]) - began, log.parent
-
-
-def _drafts(world, script):
-    names = [f"Timed {next(_numbers)}" for _ in range(ROUNDS + 1)]
-    return [
-        world.task(name, f"{script}\necho 1 > '{name}.txt'", status="draft", scope=f"{name}.txt")
-        for name in names
-    ]
+    return float(wait_for(stamp).split()[0]) - began
 
 
-def _dispatch(world, tasks):
-    """Each task is merged before the next starts. The first only warms up."""
-    delays = []
-    for task in tasks:
-        delays.append(_delay(world, lambda task=task: task.set(status="ready"))[0])
+class _Person:
+    """Takes one task at a time to merged, so each starts from another commit than the last."""
+
+    def __init__(self, world, tasks, script=""):
+        self._world = world
+        names = [f"Timed {next(_numbers)}" for _ in range(tasks)]
+        self._drafts = [
+            world.task(n, f"{script}\necho 1 > '{n}.txt'", status="draft", scope=f"{n}.txt")
+            for n in names
+        ]
+
+    def start(self):
+        self._task = self._drafts.pop()
+        return _delay(self._world, partial(self._task.set, status="ready"))
+
+    def start_and_merge(self):
+        return self._merged(self.start())
+
+    def answer_and_merge(self):
+        self._world.wait(self._task, status="blocked")
+        (question,) = (q for q in self._world.inbox("question") if "[x]" not in q.text)
+        return self._merged(_delay(self._world, partial(question.tick, "red")))
+
+    def _merged(self, delay):
+        world, task = self._world, self._task
         world.wait(task, status="review")
         task.set(status="approved")
-        wait_for(lambda task=task: f"{task.path.stem}.txt" in world.files_on("main"))
-    return median(delays[1:])
+        wait_for(lambda: (world.repo / f"{task.path.stem}.txt").exists())
+        return delay
 
 
-def _resume(world, tasks):
-    delays = []
-    for task in tasks:
-        task.set(status="ready")
-    for task in tasks:
-        world.wait(task, status="blocked")
-    for question in world.inbox("question"):
-        delay, job = _delay(world, lambda question=question: question.tick("red"))
-        delays.append(delay)
-    return median(delays[1:]), job
+@contextmanager
+def _at_work(world, tasks=ROUNDS + 1, script="", **settings):
+    world.executor(command=STAMPED, roles=["implement"])
+    world.configure(sandbox="required", **settings)
+    person = _Person(world, tasks, script)
+    with world.watching() as daemon:
+        cpu_at_rest(daemon)
+        yield person, daemon
 
 
+def _small(stage, name):
+    fill((world := stage.world(name)).vault, 100)
+    return world
+
+
+@contextmanager
 def _floor(world, like):
-    """A bare observer and a checkout that is reused; then that very job, in the same sandbox."""
-    job, runner = Job.from_json((like / "job.json").read_text()), Bench(world.home).runner
-    checkout, saved = world.home.workspaces / "floor", threading.Event()
+    """A bare observer and a checkout that is reused; then the job that ran in `like`."""
+    runner, checkout = Bench(world.home).runner, world.home.workspaces / "floor"
+    commit(world.repo, {"next.txt": "1\n"})
     git(world.repo, "worktree", "add", "--detach", checkout)
-    handler, observer = FileSystemEventHandler(), Observer()
+    handler, observer, saved = FileSystemEventHandler(), Observer(), threading.Event()
     handler.on_moved = lambda event: saved.set()
     observer.schedule(handler, str(world.vault), recursive=True)
     observer.start()
+    turns = count()
 
-    def dispatch(number):
+    def dispatch(number, access):
         saved.wait()
         git(checkout, "read-tree", "--reset", "-u", f"main~{number % 2}")
         git(checkout, "clean", "-ffdxq")
-        runner.start(replace(job, key=f"floor-{number}", workspace="floor", steps=[Step(STAMPED)]))
+        runner.start(Job(f"floor-{number}", "floor", "", [Step(STAMPED)], access))
 
-    delays = []
-    for number in range(ROUNDS + 1):
+    def measure():
+        access = Job.from_json(next(like.home.jobs.glob("*/job.json")).read_text()).access
+        assert access
         saved.clear()
-        threading.Thread(target=dispatch, args=[number], daemon=True).start()
-        delays.append(_delay(world, lambda: world.note("Floor.md").write("ready"))[0])
-    observer.stop()
-    return median(delays[1:])
+        threading.Thread(target=dispatch, args=[next(turns), access], daemon=True).start()
+        return _delay(world, partial(world.note("Floor.md").write, "ready"))
 
-
-@cache
-def _at_100_notes(stage):
-    world = stage.world("dispatch")
-    fill(world.vault, 100)
-    _prepare(world)
-    tasks = _drafts(world, "")
-    with world.watching():
-        world.wait(tasks[-1], council="task")
-        return world, _dispatch(world, tasks)
+    try:
+        yield measure
+    finally:
+        observer.stop()
 
 
 def small(stage):
-    world, started = _at_100_notes(stage)
-    tasks = _drafts(world, "[ -e .council/ANSWER.md ] || ask Which")
-    with world.watching():
-        world.wait(tasks[-1], council="task")
-        resumed, job = _resume(world, tasks)
-    floor = _floor(world, job)
-    yield Row("Save `ready` → executor running, sandbox on", started, floor, "s", "≤ 3x")
-    yield Row("Tick an answer → executor resumed", resumed, floor, "s", "≤ 3x")
+    world, bare = _small(stage, "dispatch"), _small(stage, "floor")
+    with _at_work(world, script=ASKS) as (person, _), _floor(bare, like=world) as floor:
+        started, resumed, least = medians_of(ROUNDS, person.start, person.answer_and_merge, floor)
+    yield Row("Save `ready` → executor running, sandbox on", started, least, "s", "≤ 3x")
+    yield Row("Tick an answer → executor resumed", resumed, least, "s", "≤ 3x")
 
 
 def large(stage):
-    world = stage.large
-    _prepare(world)
-    tasks = _drafts(world, "")
-    with world.watching() as daemon:
-        cpu_at_rest(daemon)
-        ours = _dispatch(world, tasks)
+    with _at_work(stage.large) as (ours, _), _at_work(_small(stage, "small")) as (theirs, _):
+        times = medians_of(ROUNDS, ours.start_and_merge, theirs.start_and_merge)
     work = f"Save `ready` at {stage.notes:,} notes and {stage.tasks:,} finished tasks"
-    yield Row(work, ours, _at_100_notes(stage)[1], "s", "≤ 1.3x")
+    yield Row(work, *times, "s", "≤ 1.3x")
 
 
 def noise(stage):
-    world, executors = stage.world("noise"), stage.size(64)
-    _prepare(world, max_parallel=executors + 3)
+    world, executors = _small(stage, "noise"), stage.size(64)
     world.executor("noisy", command=["sh", "-c", NOISE], roles=["data"])
-    world.note("Council/Executors/shell.md").set(roles=["implement"])
-    tasks = _drafts(world, "")
-    with world.watching() as daemon:
+    with _at_work(world, 2 * ROUNDS + 2, max_parallel=executors + 3) as (person, daemon):
+        (quiet,) = medians_of(ROUNDS, person.start_and_merge)
         for number in range(executors):
             world.task(f"Noise {number}", role="data")
-        wait_for(lambda: len(list(world.home.jobs.glob("*/0.out"))) == executors)
+        wait_for(lambda: sum(map(_is_loud, world.home.jobs.glob("*/0.out"))) == executors)
         time.sleep(5)
         before = _memory(daemon)
-        ours = _dispatch(world, tasks)
+        (loud,) = medians_of(ROUNDS, person.start_and_merge)
         after = _memory(daemon)
         assert list(world.statuses().values()).count("running") == executors
     world.stop_jobs()
-    wait_for(lambda: len(list(world.home.jobs.glob("*/result.json"))) >= executors + len(tasks))
+    wait_for(lambda: all((job / "result.json").exists() for job in world.home.jobs.glob("*")))
     work = f"{executors} executors printing 1 MB/s each"
-    yield Row(f"Save `ready` beside {work}", ours, _at_100_notes(stage)[1], "s", "≤ 2x")
+    yield Row(f"Save `ready` beside {work}", loud, quiet, "s", "≤ 2x")
     yield Row("Memory at the end of that, beside its start", after, before, "MB", "flat")
+
+
+def _is_loud(log):
+    return log.stat().st_size > 100_000
 
 
 def _memory(daemon):

@@ -5,11 +5,11 @@ import statistics
 import subprocess
 import sys
 import time
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.benchmarks.vault_size import fill
+from tests.benchmarks.notes import fill
 from tests.support.history import add_finished_tasks
 from tests.support.world import World
 
@@ -19,15 +19,17 @@ COUNCIL = Path(sys.executable).with_name("council")
 class Row(NamedTuple):
     work: str
     ours: float
-    baseline: float
+    baseline: float | None
     unit: str
     target: str
 
     def cells(self):
         def figure(value):
+            if value is None:
+                return ""
             if self.unit == "s":
                 return f"{value * 1000:.0f} ms" if value < 1 else f"{value:.2f} s"
-            return f"{value:.3g} {self.unit}"
+            return f"{round(value, 2 if value < 10 else 0):g} {self.unit}".strip()
 
         ratio = f"{self.ours / self.baseline:.2f}x" if self.baseline else ""
         if "faster" in self.target:
@@ -89,9 +91,27 @@ def run(*argv, **options):
 
 
 def medians(rounds, *works):
+    return medians_of(rounds, *(partial(seconds, work) for work in works))
+
+
+def medians_of(rounds, *measures):
     """They take turns, so that a busy moment slows all of them. A first round warms up."""
-    times = [[seconds(work) for work in works] for _ in range(rounds + 1)][1:]
-    return [statistics.median(each) for each in zip(*times, strict=True)]
+    figures = [[measure() for measure in measures] for _ in range(rounds + 1)][1:]
+    return [statistics.median(each) for each in zip(*figures, strict=True)]
+
+
+def cpu(process):
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")  # its own, and its children's
+
+
+def cpu_at_rest(process):
+    """All that it has used, once it has used next to nothing for two seconds."""
+    before = -1
+    while (now := cpu(process)) - before > 0.025:
+        before = now
+        time.sleep(2)
+    return now
 
 
 def megabytes(pid):

@@ -1,16 +1,9 @@
-"""A workspace for the next task in a large repo, beside `git worktree add`.
+"""A workspace for the next task in a large repo, beside `git worktree add`."""
 
-uv run python -m tests.benchmarks.workspaces [FILES]
-"""
-
-import os
 import statistics
 import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
 
+from tests.benchmarks.harness import Row, seconds
 from tests.support.world import git
 from vault_council._home import VaultHome
 from vault_council._repo.janitor import tend
@@ -45,13 +38,8 @@ def history(repo, files):
     return git(repo, "rev-list", "--reverse", "main").split()
 
 
-def seconds(work, *args):
-    began = time.perf_counter()
-    work(*args)
-    return time.perf_counter() - began
-
-
-def rows(folder, files=50_000):
+def next_task(stage):
+    folder, files = stage.scratch("pool"), stage.size(50_000, least=100)
     repo, home = folder / "repo", VaultHome(folder / "vault")
     first, *later = history(repo, files)
 
@@ -61,27 +49,20 @@ def rows(folder, files=50_000):
         workspace.needs_setup(["true"])
         workspace.put({"TASK.md": "Do it."})
 
-    ours, theirs, lease = [], [], "first"
+    ours, scrubs, theirs, lease = [], [], [], "first"
     prepare(lease, first)
     for commit in later:
         # The baseline also stands for the time that a task takes.
         theirs.append(seconds(git, repo, "worktree", "add", "--detach", folder / commit, commit))
         release(home, lease)
-        tend(home)
+        scrubs.append(seconds(tend, home))
         ours.append(seconds(prepare, lease := commit, commit))
     path = Workspace(home, lease, repository(repo)).path
     differences = subprocess.run(["diff", "-rq", path, folder / lease], capture_output=True).stdout
     assert {row.split()[-1] for row in differences.splitlines()} == {b".council", b".env", b".git"}
     work = f"Workspace for the next task in a {files:,}-file repo"
-    yield work, statistics.median(ours), statistics.median(theirs), "s", "≥ 8x faster"
-
-
-def main(files=50_000):
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ |= {"COUNCIL_HOME": f"{folder}/state", "HOME": folder}
-        for work, ours, theirs, _, target in rows(Path(folder), files):
-            print(f"{work}: {ours:.3f} s against {theirs:.3f} s, {theirs / ours:.1f}x ({target})")
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    floor, both = statistics.median(theirs), map(sum, zip(ours, scrubs, strict=True))
+    yield Row(work, statistics.median(ours), floor, "s", "≥ 8x faster")
+    yield Row(
+        "The same, if it has to wait for the scrub", statistics.median(both), floor, "s", "faster"
+    )
