@@ -129,7 +129,7 @@ def _fsync(descriptor):
             raise OSError(errno.ENOSPC, "No space left on device")
 
 
-def _git(self, *args, stdin=b"", ok=(0,)):
+def _git(self, *args, stdin=b"", ok=(0,), seconds=None):
     now.world.clock.pause()
     if now.world.chance("git fails", 0.005):
         now.world.log("git fails", " ".join(args))
