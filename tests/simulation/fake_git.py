@@ -136,6 +136,12 @@ class FakeGit:
         ]
         return "".join(rows[: int(options.get("max-count", len(rows)))])
 
+    def _git_log(self, *args):
+        if "--patch" not in args or "--format=" not in args:
+            return None
+        commits = self._git_rev_list("--no-merges", args[-1]).split()
+        return "".join(self._git_diff_tree("--patch", f"{each}^", each) for each in commits)
+
     def _git_config(self, *args):
         return 1, ""
 
