@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import uuid
 
 import pytest
 
-from tests.support.cluster import free_ports, s3, temporal
+from tests.support.cluster import free_ports, held_on_a_worker, let_go, s3, temporal
 from tests.support.world import is_alive, wait_for
 from vault_council._remote import courier
 
@@ -112,7 +113,7 @@ def test_a_queue_with_no_worker_is_told_and_holds_up_no_local_work(
     assert doctor_on(world, "far")["level"] == "ok"
 
 
-def test_an_unreachable_server_is_told_and_work_goes_on_when_it_is_back(
+def test_an_unreachable_server_is_told_and_one_that_forgets_a_job_loses_no_work(
     make_world, store, workers, impatient, monkeypatch
 ):
     (port,), world = free_ports(1), make_world()
@@ -120,7 +121,7 @@ def test_an_unreachable_server_is_told_and_work_goes_on_when_it_is_back(
     world.executor("far", queue="gpu")
     world.executor("near")
     sent, dropped, local = (
-        world.task(f"Task {n}", f"echo {n} > {n}.txt", assigned_to=name)
+        world.task(f"Task {n}", f"echo {n} > {n}.txt" + "; hold" * (n == 0), assigned_to=name)
         for n, name in enumerate(("far", "far", "near"))
     )
     world.run()
@@ -133,11 +134,42 @@ def test_an_unreachable_server_is_told_and_work_goes_on_when_it_is_back(
     world.run()
     assert world.report(dropped)["outcome"] == "cancelled"
 
-    with temporal(world.folder / "temporal", port):
+    with temporal(world.folder / "temporal", port), world.watching():
         worker = workers.start("gpu")
-        world.run()
+        holding = held_on_a_worker()
+    let_go(holding)
+    wait_for(lambda: "exited" in worker.log.read_text())
+    with temporal(world.folder / "temporal", port):  # which remembers nothing
+        with world.watching():
+            world.wait(sent, status="review")
         workers.stop()
-    assert sent["status"] == "review"
+    assert world.git("show", "council/T-001:0.txt") == "0"
+    assert worker.log.read_text().count("started") == 1
+
+
+def test_finished_work_waits_for_the_store_and_the_machine_stays_awake_for_it(
+    make_world, queue, store, workers
+):
+    world = make_world()
+    (stand_in := world.folder / "bin/systemd-inhibit").parent.mkdir()
+    stand_in.write_text('#!/bin/sh\nshift 3; "$@"; :\n')
+    stand_in.chmod(0o755)
+    desktop = {"PATH": f"{stand_in.parent}:{os.environ['PATH']}"}
+    desktop["DBUS_SYSTEM_BUS_ADDRESS"] = f"unix:path={world.folder}/no-bus"
+    world.executor(queue=queue)
+    worker, task = workers.start(queue), world.task("One", "echo 1 > one.txt; hold")
+    with world.watching(env=desktop):
+        holding = held_on_a_worker()
+        assert sys.platform != "linux" or is_alive(str(stand_in))
+        away = store.rename(store.with_name("away"))
+        store.touch()
+        let_go(holding)
+        wait_for(lambda: re.search("on the worker .*STORE cannot be used", task["why"] or ""))
+        store.unlink()
+        away.rename(store)
+        world.wait(task, status="review")
+        wait_for(lambda: not is_alive(str(stand_in)))
+    assert world.git("show", "council/T-001:one.txt") == "1"
     assert worker.log.read_text().count("started") == 1
 
 

@@ -5,6 +5,7 @@ import os
 import uuid
 
 from tests.support.agents import connect, report, scripted, shell
+from tests.support.cluster import held_on_a_worker, let_go
 from tests.support.seats import meeting, minutes, seat, sh
 from tests.support.world import AGENT, is_alive, wait_for
 
@@ -63,14 +64,17 @@ def test_a_worker_gets_only_the_export_and_its_work_is_sifted(make_world, queue,
     assert not list((store / "jobs").iterdir())
 
 
-def test_the_real_cli_goes_on_in_its_conversation_after_a_question(make_world, queue, workers):
+def test_the_real_cli_goes_on_in_its_conversation_after_a_question_and_a_lost_try(
+    make_world, queue, workers
+):
     world = make_world()
     with scripted(world.folder / "model") as model:
         world.executor("claude", queue=queue, **connect("claude", model))
-        workers.start(queue)
+        first, marker = workers.start(queue), f"sleep 600.{uuid.uuid4().int % 10**6}"
         model.play(
             shell("echo half > half.txt; " + report("blocked", extra="question: Which?\\n")),
             {"say": "I have asked."},
+            shell(marker),
             shell(f"tail -1 .council/ANSWER.md | cat half.txt - > all.txt; {report('done')}"),
             {"say": "Painted."},
         )
@@ -78,7 +82,13 @@ def test_the_real_cli_goes_on_in_its_conversation_after_a_question(make_world, q
         world.run()
         assert task["status"] == "blocked", task.text
         world.inbox("question")[0].set(answer="teal")
-        world.run()
+        with world.watching():
+            wait_for(lambda: is_alive(marker))
+            assert "those edits are lost" not in model.requests()[-1]
+            first.terminate()
+            workers.start(queue)
+            world.wait(task, status="review")
+    assert "those edits are lost" in model.requests()[-1]
     assert world.git("show", "council/T-001:all.txt") == "half\nteal"
     assert "I have asked." in model.requests()[-1]
     assert world.report(task)["tokens_in"] == "2000"
@@ -143,20 +153,27 @@ def test_a_worker_with_no_vault_waits_for_its_own_allow(make_world, queue, worke
     (world.folder / "far").mkdir()
     far = {"COUNCIL_HOME": str(world.folder / "far/state"), "HOME": str(world.folder / "far")}
     worker = workers.start(queue, env=far)
-    task = world.task("One", "echo 1 > one.txt")
+    tasks = [world.task(name, "echo 1 > one.txt; hold") for name in ("One", "Two")]
+
+    def say(text):
+        return sum(text in (task["why"] or "") for task in tasks)
+
     with world.watching():
-        wait_for(lambda: "wait for `council allow`" in (task["why"] or ""), lambda: task.text)
+        wait_for(lambda: say("wait for `council allow`") == 2)
         shown = world.council("allow", env=far, ok=False)
         assert all(each in shown for each in ('executor "shell"', "echo setting up", 'x: "off"'))
         assert "started" not in worker.log.read_text()
         world.council("allow", "--yes", env=far)
-        world.wait(task, status="review")
-
-        world.executor(queue=queue, adapter="command", command=["sh", "-c", f"{AGENT} true"])
-        second = world.task("Two", "echo 2 > two.txt")
-        wait_for(lambda: "wait for `council allow`" in (second["why"] or ""))
+        wait_for(lambda: (say("council allow"), say("a free worker")) == (0, 1))
+        first, second = sorted(tasks, key=lambda task: "a free worker" in (task["why"] or ""))
         second.set(status="cancelled")
         world.wait(world.report(second, 1), outcome="cancelled")
+        let_go(held_on_a_worker(world.folder / "far/state"))
+        world.wait(first, status="review")
+
+        world.executor(queue=queue, adapter="command", command=["sh", "-c", f"{AGENT} true"])
+        tasks.append(world.task("Three", "echo 3 > three.txt"))
+        wait_for(lambda: say("wait for `council allow`"))
     assert worker.log.read_text().count("started") == 1
 
 
@@ -170,6 +187,12 @@ def test_a_failed_setup_on_the_worker_is_told(make_world, queue, workers):
     assert task["status"] == "failed"
     assert "setup failed on the worker: echo no such package" in task["why"]
     assert "\nno such package" in world.council("logs", "T-001")
+
+    world.configure(setup="pwd | grep -v /worker/", gates="true", gates_queue=queue)
+    world.executor("near")
+    gated = world.task("Two", "echo 2 > two.txt", assigned_to="near")
+    world.run()
+    assert "setup failed on the worker: pwd" in gated["why"]
 
 
 def test_a_meeting_seats_a_remote_executor(make_world, queue, workers):

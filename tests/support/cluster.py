@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from tests.support.conda import program
 from tests.support.world import wait_for
+from vault_council._home import council_home
 
 
 def free_ports(count):
@@ -26,7 +27,7 @@ def _listens(port):
 @contextmanager
 def _server(argv, folder, port):
     folder.mkdir(parents=True, exist_ok=True)
-    env = {"HOME": str(folder), "TMPDIR": str(folder)}
+    env = {"HOME": str(folder), "TMPDIR": str(folder), "TEMPORAL_VERSION_CHECK_DISABLED": "1"}
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(
             list(map(str, argv)), stdout=log, stderr=log, env=env, cwd=folder
@@ -73,6 +74,17 @@ def s3(folder):
             "AWS_DEFAULT_REGION": "us-east-1",
             "AWS_EC2_METADATA_DISABLED": "true",
         }
+
+
+def held_on_a_worker(home=None):
+    """The mark of the one job that has called `hold`."""
+    workspaces = (home or council_home()) / "worker/workspaces"
+    (holding,) = wait_for(lambda: list(workspaces.glob("*/.council/holding")))
+    return holding
+
+
+def let_go(holding):
+    holding.with_name("go").touch()
 
 
 class Workers:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -19,21 +20,24 @@ from vault_council._daemon.records import Site
 from vault_council._daemon.sitting import step_for
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
+from vault_council._home import this_machine
 from vault_council._jobs.environment import secrets_in
 from vault_council._jobs.job import Access, Result, Step, label_of, shell_steps
 from vault_council._notes.kinds import Project
 from vault_council._remote import archives, permits
 from vault_council._remote.changes import Baseline
 from vault_council._remote.ledger import LEAKED, unconfigured
-from vault_council._remote.order import Order, Outcome, Parcel, Ticket
+from vault_council._remote.order import Order, Outcome, Parcel, Progress, Ticket
 from vault_council._remote.store import Damaged, Missing, ParcelStore, shelf_of
 from vault_council._remote.yard import Bay, Yard
 from vault_council._rules.scope import OUR_FOLDER
 
 _MAX_TEXT_BYTES = 50_000_000
-_UPLOAD_PAUSES = (1, 5, 20)  # a new try would pay for the work again
+_RETRY_SECONDS = 1
+_EDITS_LOST = "\nIf you have already begun on this, you were cut off, and those edits are lost.\n"
 
 Say = Callable[[str], None]
+Value = TypeVar("Value")
 
 
 def work(queue: str, parallel: int, say: Say) -> None:
@@ -55,7 +59,7 @@ class _Door:
         self._yard = Yard()
         self._confinement = Confinement(self._yard)
 
-    def admit(self, ticket: Ticket) -> "_Try":
+    def admit(self, ticket: Ticket, again: bool) -> "_Try":
         with ParcelStore().fetched(shelf_of(ticket.id), ticket.order) as file:
             try:
                 order = Order.model_validate_json(file.read())
@@ -66,9 +70,9 @@ class _Door:
                 self._say(f"Waiting for `council allow` on this machine: {text}")
             self._said.update(lacking)
             raise CouncilError("its settings wait for `council allow` on that machine")
-        return _Try(ticket, order, self._plan(order), self._say)
+        return _Try(ticket, order, self._plan(order, again), self._say)
 
-    def _plan(self, order: Order) -> "_Plan":
+    def _plan(self, order: Order, again: bool) -> "_Plan":
         terms = order.model_dump(include={"sandbox", "sandbox_read", "sandbox_write"})
         privacy = "local-only" if order.private else "internal"
         site = Site(repo=Path(order.cache), project=Project(**terms), privacy=privacy)
@@ -82,6 +86,8 @@ class _Door:
             executor = order.executor.model_copy(update={"queue": ""})
             if why := driver.unavailable(executor):
                 raise CouncilError(f"{order.name} {why}")
+            if again and call.session:  # the conversation remembers the last try; the files do not
+                call = replace(call, prompt=call.prompt + _EDITS_LOST)
             steps = [step_for(executor, call)]
             own = self._confinement.of(
                 site, order.name, executor, read_only=call.read_only, own_setup=call.own_setup
@@ -105,18 +111,20 @@ class _Try:
         self._ticket, self._order, self._plan, self._say = ticket, order, plan, say
         self._bay: Bay | None = None
         self._stopped, self._hand_back = threading.Event(), True
+        self._stuck = ""
 
     def stop(self, *, hand_back: bool) -> None:
         self._hand_back = hand_back
         self._stopped.set()
 
-    def progress(self) -> tuple[int, str, str]:
+    def progress(self) -> Progress:
         """A heartbeat passes through the server, so a local-only task's says nothing."""
         if not (bay := self._bay) or self._order.private:
-            return 0, "", ""
+            return Progress(stuck=self._stuck)
         begun = (n for n in range(len(self._plan.steps)) if bay.log("work", n, "out").exists())
         step = max(begun, default=0)
-        return step, bay.tail(step, "out"), bay.tail(step, "err")
+        out, err = bay.tail(step, "out"), bay.tail(step, "err")
+        return Progress(step=step, out=out, err=err, stuck=self._stuck)
 
     def run(self) -> Outcome:
         name = f"{self._order.name or 'gates'} {self._ticket.id[:8]}"
@@ -125,16 +133,18 @@ class _Try:
             with self._plan.bay() as bay:
                 self._bay = bay
                 outcome = self._in(bay)
-        except (Damaged, Missing) as error:
-            outcome = Outcome(result=Result("unstartable", [], message=str(error)))
-        except (CouncilError, OSError) as error:
-            self._say(f"{time.strftime('%X')} {name}: {error}")
-            raise
-        self._say(f"{time.strftime('%X')} {name}: {outcome.result.ending}")
+        except (CouncilError, OSError) as error:  # another try would pay, and fail, again
+            outcome = Outcome(result=Result("unstartable", [], message=_here(error)))
+        if outcome.logs:  # they are sent last, and only if the rest was
+            with suppress(CouncilError):
+                ParcelStore().keep(shelf_of(self._ticket.id), outcome)
+        self._say(
+            f"{time.strftime('%X')} {name}: {outcome.result.message or outcome.result.ending}"
+        )
         return outcome
 
     def _in(self, bay: Bay) -> Outcome:
-        shipped = bay.fill(self._ticket)
+        shipped = self._with_store(partial(bay.fill, self._ticket))
         try:
             outcome = self._set_up_and_work(bay, shipped)
         finally:
@@ -177,11 +187,18 @@ class _Try:
 
     def _send(self, root: Path, names: Iterable[str], deleted: Iterable[str] = ()) -> Parcel:
         with archives.packed(root, names, deleted) as file:
-            for pause in _UPLOAD_PAUSES:
-                with suppress(CouncilError):
-                    return ParcelStore().put(shelf_of(self._ticket.id), file)
-                time.sleep(pause)
-            return ParcelStore().put(shelf_of(self._ticket.id), file)
+            return self._with_store(lambda: ParcelStore().put(shelf_of(self._ticket.id), file))
+
+    def _with_store(self, step: Callable[[], Value]) -> Value:
+        """Waits for a store that is away, since giving up would lose the work."""
+        while True:
+            try:
+                value, self._stuck = step(), ""
+                return value
+            except CouncilError as error:
+                self._stuck = _here(error)
+                if isinstance(error, Damaged | Missing) or self._stopped.wait(_RETRY_SECONDS):
+                    raise
 
     def _send_changes(self, bay: Bay, baseline: Baseline) -> Parcel:
         """The daemon does not know this machine's keys. It is told those that the code holds."""
@@ -200,3 +217,7 @@ class _Try:
         if found:
             (bay.scratch / LEAKED).write_bytes(b"\n".join(found))
         return self._send(bay.path, written, deleted)
+
+
+def _here(error: Exception) -> str:
+    return f"on the worker {this_machine().name}, {error}"

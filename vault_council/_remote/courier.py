@@ -15,11 +15,13 @@ from vault_council._remote.ledger import Delay, Sent
 from vault_council._remote.line import Line
 from vault_council._remote.order import Order, Progress, Ticket
 from vault_council._remote.store import ParcelStore, shelf_of, store_folder
+from vault_council._remote.vigil import Vigil
 from vault_kit._inert import printable
 from vault_kit._note import digest
 
 STALL_SECONDS = 10.0  # a worker that is starting, or a server that restarts, is given this long
 _LOOK_SECONDS = 1.0
+_DECLINE_SECONDS = 6  # a worker that still declines a job does so more often than this
 _CANCEL_POLL_SECONDS = 0.1
 _HAND_BACK_SECONDS = 30  # for a cancelled job's edits
 _TIDY_SECONDS = 2
@@ -31,6 +33,7 @@ Value = TypeVar("Value")
 class Courier:
     def __init__(self, home: VaultHome, wake: Callable[[], None]) -> None:
         self.home, self.wake, self.line = home, wake, Line()
+        self.vigil = Vigil()
         self.tidying: set[object] = set()
         self._rechecked: set[str] = set()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -95,6 +98,7 @@ class _Delivery:
         self._submitted = self._answered = False
         self._sending: asyncio.Task[Ticket] | None = None
         self._fault = ""  # why the last step failed
+        self._offers, self._offered_at = 0, 0.0
         if self._is_wanted() and (delay := ledger.delay_of(self._home, self._job.key)):
             self._delays.put("delay", _unconfirmed(delay))
 
@@ -120,6 +124,7 @@ class _Delivery:
         answer = asyncio.create_task(self._persist(lambda: self._answer_to(job, order)))
         watching = asyncio.create_task(self._watch(job.queue, order))
         try:
+            self._courier.vigil.keep(self, True)
             while not (answer.done() or self._is_cancelled()):
                 await asyncio.wait([answer], timeout=_CANCEL_POLL_SECONDS)
             watching.cancel()
@@ -128,6 +133,7 @@ class _Delivery:
         finally:
             watching.cancel()
             answer.cancel()
+            self._courier.vigil.keep(self, False)
         if not self._answered:
             return Result("cancelled", [])
         places = self._home.workspaces / job.workspace, self._folder
@@ -174,10 +180,12 @@ class _Delivery:
         while True:
             await asyncio.sleep(_LOOK_SECONDS)
             seen = await self._once(self._look) if self._submitted else None
-            progress, declined = seen or (None, "")
+            progress, hitch = seen or (None, "")
             gap = None if progress else await self._line.gap(queue)
-            if trouble := gap or declined or (not progress and self._fault):
-                stalled = time.monotonic() > fine_at + STALL_SECONDS
+            trouble = gap or hitch or (not progress and self._fault)
+            stalled = bool(trouble) and time.monotonic() > fine_at + STALL_SECONDS
+            self._courier.vigil.keep(self, not stalled)
+            if trouble:
                 delay = Delay(why=f"waiting, since {trouble}", queue=queue, stalled=stalled)
                 if gap and stalled and order.executor:
                     self._courier.recheck(Delay(why=gap, queue=queue))
@@ -199,7 +207,11 @@ class _Delivery:
     async def _look(self) -> tuple[Progress | None, str]:
         seen = await (await self._line.server()).look(self._id)
         self._fault = ""
-        return seen.progress, seen.declined
+        if seen.progress:
+            return seen.progress, seen.progress.stuck
+        if seen.attempt != self._offers:
+            self._offers, self._offered_at = seen.attempt, time.monotonic()
+        return None, seen.declined * (time.monotonic() < self._offered_at + _DECLINE_SECONDS)
 
     def _show(self, delay: Delay | None) -> None:
         if delay:

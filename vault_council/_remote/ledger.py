@@ -75,8 +75,9 @@ def unconfigured() -> str | None:
         f"${each}" for each in ("TEMPORAL_ADDRESS", "COUNCIL_STORE") if not os.getenv(each)
     ]:
         return f"{' and '.join(unset)} must be set"
-    if (folder := store_folder()) and not folder.is_absolute():
-        return "$COUNCIL_STORE must be an absolute path, or a URL"
+    folder = store_folder()
+    if not (folder.is_absolute() if folder else os.environ["COUNCIL_STORE"].startswith("s3://")):
+        return "$COUNCIL_STORE must be an absolute path, or start with s3://"
     if not (find_spec("temporalio") and find_spec("fsspec")):
         return "vault-council must be installed with its extra `remote`"
     return None

@@ -57,11 +57,12 @@ class Ticket(Message):
 class Progress(Message):
     """A heartbeat."""
 
-    attempt: int  # as Temporal counts, with those that a worker declined
-    tries: int
+    attempt: int = 0  # as Temporal counts, with those that a worker declined
+    tries: int = 0
     step: Annotated[int, Field(ge=0)] = 0
     out: str = ""  # the ends of its logs
     err: str = ""
+    stuck: str = ""  # why it cannot reach the store
 
 
 class Outcome(Message):

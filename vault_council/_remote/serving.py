@@ -11,13 +11,12 @@ from typing import Protocol
 
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
-from temporalio.worker import Worker
+from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
 
-from vault_council._errors import CouncilError
 from vault_council._home import this_machine
 from vault_council._jobs.job import Result
 from vault_council._remote.order import Outcome, Progress, Ticket
-from vault_council._remote.store import Damaged, Missing
+from vault_council._remote.store import Damaged, Missing, ParcelStore, shelf_of
 from vault_council._remote.workflows import DECLINED, TRY, JobWorkflow, Ping, Server
 
 MAX_TRIES = 3
@@ -27,13 +26,13 @@ _BEAT = timedelta(seconds=0.5)  # a cancel arrives as the answer to a heartbeat
 class Try(Protocol):
     def run(self) -> Outcome: ...
 
-    def progress(self) -> tuple[int, str, str]:
-        """The step, and the ends of its stdout and stderr."""
+    def progress(self) -> Progress: ...
 
     def stop(self, *, hand_back: bool) -> None: ...
 
 
-Admit = Callable[[Ticket], Try]  # raises CouncilError to leave the job for later, or for another
+# Told whether an earlier try began. It raises to leave the job for later, or for another worker.
+Admit = Callable[[Ticket, bool], Try]
 
 
 async def serve(queue: str, parallel: int, admit: Admit, ready: Callable[[], None]) -> None:
@@ -42,12 +41,17 @@ async def serve(queue: str, parallel: int, admit: Admit, ready: Callable[[], Non
     server, stopping = await Server.connect(), asyncio.Event()
     loop = asyncio.get_running_loop()
     loop.set_default_executor(ThreadPoolExecutor(parallel))
+
+    def stop(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)  # so that a second does not wait for teardown
+        loop.call_soon_threadsafe(stopping.set)
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
+        signal.signal(number, stop)
 
     @activity.defn(name=TRY)
     async def one_try(ticket: str) -> str:
-        return (await _try(admit, Ticket.model_validate_json(ticket))).model_dump_json()
+        return (await _try(admit, ticket)).model_dump_json()
 
     async with Worker(
         server.client,
@@ -56,20 +60,27 @@ async def serve(queue: str, parallel: int, admit: Admit, ready: Callable[[], Non
         activities=[one_try],
         max_concurrent_activities=parallel,
         max_cached_workflows=0,  # or a workflow would first wait for the worker that has died
+        # If this machine goes silent, each poll that it left open swallows a task for a while.
+        workflow_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
+        activity_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
         max_heartbeat_throttle_interval=_BEAT,
     ):
         ready()
         await stopping.wait()
 
 
-async def _try(admit: Admit, ticket: Ticket) -> Outcome:
+async def _try(admit: Admit, text: str) -> Outcome:
     info = activity.info()
     tries = 1 + sum(Progress.model_validate_json(beat).tries for beat in info.heartbeat_details)
-    if tries > MAX_TRIES:
-        return Outcome(result=Result("lost", [], message=f"{MAX_TRIES} workers failed at it"))
     try:
-        work = await asyncio.to_thread(admit, ticket)
-    except CouncilError as error:
+        ticket = Ticket.model_validate_json(text)
+        if done := await asyncio.to_thread(lambda: ParcelStore().kept(shelf_of(ticket.id))):
+            return done
+        if tries > MAX_TRIES:
+            why = f"its worker was lost {MAX_TRIES} times"
+            return Outcome(result=Result("lost", [], message=why))
+        work = await asyncio.to_thread(admit, ticket, tries > 1)
+    except Exception as error:  # whatever it is, it is tried for ever, and so must be shown
         # A shared folder can lag, so what is missing is looked for again.
         if isinstance(error, Damaged) or (isinstance(error, Missing) and info.attempt > MAX_TRIES):
             why = f"{error}; do both machines have the same $COUNCIL_STORE?"
@@ -78,8 +89,7 @@ async def _try(admit: Admit, ticket: Ticket) -> Outcome:
         raise ApplicationError(why, type=DECLINED) from None
     running, is_wanted = asyncio.create_task(asyncio.to_thread(work.run)), True
     while not running.done():
-        step, out, err = work.progress()
-        beat = Progress(attempt=info.attempt, tries=tries, step=step, out=out, err=err)
+        beat = work.progress().model_copy(update={"attempt": info.attempt, "tries": tries})
         activity.heartbeat(beat.model_dump_json())
         try:
             await asyncio.wait([running], timeout=_BEAT.total_seconds() / 2)

@@ -1,4 +1,4 @@
-"""$COUNCIL_STORE: a shared folder or a bucket, in which everything is named by its checksum."""
+"""$COUNCIL_STORE: a shared folder or a bucket, in which a parcel is named by its checksum."""
 
 import gzip
 import hashlib
@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import IO
 
 from vault_council._errors import CouncilError
-from vault_council._remote.order import Parcel
+from vault_council._remote.order import Outcome, Parcel
 
 BASES = "bases"
 _CHUNK_BYTES = 2**20
+_OUTCOME = "outcome.json"
 _S3_PATIENCE = {"connect_timeout": 5, "retries": {"max_attempts": 1}}
 
 
@@ -45,7 +46,7 @@ class ParcelStore:
 
         self._is_folder = bool(store_folder())
         url = str(store_folder() or os.environ["COUNCIL_STORE"])
-        options = {"config_kwargs": _S3_PATIENCE} if url.startswith("s3://") else {}
+        options = {} if self._is_folder else {"config_kwargs": _S3_PATIENCE}
         with _reaching():
             self._files, self._root = fsspec.url_to_fs(url, use_listings_cache=False, **options)
 
@@ -84,6 +85,17 @@ class ParcelStore:
                 raise Damaged(f"{shelf}/{parcel.sha256[:12]} in the store fails its checksum")
             copy.seek(0)
             yield copy
+
+    def keep(self, shelf: str, outcome: Outcome) -> None:
+        """The server may be away when a job ends, or have forgotten it when the daemon asks."""
+        with _reaching(), self._creating(f"{self._root}/{shelf}/{_OUTCOME}") as file:
+            file.write(outcome.model_dump_json().encode())
+
+    def kept(self, shelf: str) -> Outcome | None:
+        path = f"{self._root}/{shelf}/{_OUTCOME}"
+        with _reaching(), suppress(Missing, ValueError), self._reading(path) as file:
+            return Outcome.model_validate_json(file.read(_CHUNK_BYTES))
+        return None
 
     def clear(self, shelf: str) -> None:
         with _reaching(), suppress(FileNotFoundError):

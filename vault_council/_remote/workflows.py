@@ -22,7 +22,9 @@ from vault_council._remote.order import Outcome, Progress, Ticket
 
 TRY = "council-try"
 DECLINED = "Declined"
-_DEAD_AFTER = timedelta(seconds=15)  # without a heartbeat
+# Without a heartbeat. A machine that has gone silent may be handed the next try too, and it is
+# twice this that must stay under half a minute.
+_DEAD_AFTER = timedelta(seconds=12)
 _PATIENCE = timedelta(seconds=4)
 # With no limit, since a worker may decline for days. Workers count the tries that really began.
 _RETRIES = RetryPolicy(maximum_interval=timedelta(seconds=3))
@@ -56,7 +58,8 @@ class Ping:
 @dataclass(frozen=True)
 class Seen:
     progress: Progress | None = None  # if a worker is at it
-    declined: str = ""
+    declined: str = ""  # by the last worker that was offered it, however long ago
+    attempt: int = 0
     ended: bool = False
 
 
@@ -105,7 +108,7 @@ class Server:
                     if (progress := Progress.model_validate_json(beat)).attempt == pending.attempt:
                         return Seen(progress)
             if pending.last_failure.application_failure_info.type == DECLINED:
-                return Seen(declined=pending.last_failure.message)
+                return Seen(declined=pending.last_failure.message, attempt=pending.attempt)
         return Seen(ended=described.close_time is not None)
 
     async def cancel(self, id_: str) -> None:

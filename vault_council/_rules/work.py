@@ -84,6 +84,8 @@ def judge(
     if outage := outage_of(result, transcript):
         said = f" ({_brief(outage.message)})" if outage.message else ""
         return outage.kind, f"{executor} {OUTAGE_WORDS[outage.kind]}{said}."
+    if result.ending == "lost" and result.message:  # from a worker, which handed back nothing
+        return "interrupted", f"{executor} was cut off ({result.message})."
     if result.ending in ("lost", "cancelled"):
         return "interrupted", f"{executor} was cut off; its edits are kept."
     if result.ending == "timeout" or transcript.out_of_turns:

@@ -1,0 +1,38 @@
+"""Keeps the daemon's machine from idle sleep, or no result would be collected before morning."""
+
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+from vault_council._jobs.launching import DETACHED
+
+
+class Vigil:
+    """For the use of one thread."""
+
+    def __init__(self) -> None:
+        self._reasons: set[object] = set()
+        self._helper: subprocess.Popen[bytes] | None = None
+
+    def keep(self, reason: object, holds: bool) -> None:
+        was_kept = bool(self._reasons)
+        self._reasons.add(reason) if holds else self._reasons.discard(reason)
+        if bool(self._reasons) != was_kept:
+            self._switch(on=not was_kept)
+
+    def _switch(self, on: bool) -> None:
+        if sys.platform == "win32":
+            from vault_council._jobs.windows import set_awake
+
+            set_awake(on)
+        else:
+            from vault_council._jobs.posix import awake_helper
+
+            if self._helper:
+                threading.Thread(target=self._helper.communicate, daemon=True).start()
+                self._helper = None
+            if on and (argv := awake_helper()):
+                with suppress(OSError):
+                    pipe, null = subprocess.PIPE, subprocess.DEVNULL
+                    self._helper = subprocess.Popen(argv, stdin=pipe, stderr=null, **DETACHED)
