@@ -52,8 +52,8 @@ def test_three_tasks_go_from_notes_to_the_base_branch(make_world, tmp_path):
     ).split("\n") == ["T-003 codex", "T-001 claude", "T-002 codex"]
     assert world.note("Council/app/Memory.md").text.count("merged T-") == 3
     everything = query_results(world.vault, "Council/app/Dashboard.md")
-    assert [len(table["rows"]) for table in everything[:6]] == [0] * 6
-    assert [row[2] for row in everything[6]["rows"]] == ["merged"] * 3
+    assert [len(table["rows"]) for table in everything[:7]] == [0] * 7
+    assert [row[2] for row in everything[7]["rows"]] == ["merged"] * 3
     assert not world.leases()
     assert world.inbox("notice") == []
 

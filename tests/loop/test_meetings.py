@@ -10,7 +10,7 @@ from tests.support.world import commit, wait_for
 from vault_council._app import meetings
 from vault_council._app.session import open_session
 from vault_council._errors import CouncilError
-from vault_council._rules.ledger import spends
+from vault_council._rules.ledger import live_spends
 from vault_council._rules.savings import savings
 
 AGREE = {"agree": True}
@@ -46,7 +46,7 @@ def test_answers_are_blind_inert_and_side_by_side_and_count_in_the_ledger(world)
 
     with open_session(world.home) as session:
         facts = session.survey().facts
-    assert sorted((each.kind, each.executor) for each in spends(facts)) == [
+    assert sorted((each.kind, each.executor) for each in live_spends(facts)) == [
         ("meeting", "ann"),
         ("meeting", "bob"),
     ]

@@ -54,7 +54,7 @@ def test_a_conflict_copy_from_before_the_id_does_not_run(world):
 
 def test_an_executor_may_edit_what_setup_made(world):
     commit(world.repo, {".gitignore": "*.log\n"})
-    world.configure(setup="echo 1 > lock; echo 1 > marker; mkdir -p gen; echo run >> gen/x.log")
+    world.configure(setup="echo 1 > lock; echo 1 > marker; mkdir -p gen; echo run > gen/x.log")
     task = world.task("Edit", "again || echo 2 > lock; test -e marker && cp gen/x.log gen/new")
     world.run()
     task.set(status="rejected", feedback="Again")

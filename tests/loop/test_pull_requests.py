@@ -117,6 +117,8 @@ def test_a_rejected_attempt_is_never_pushed(world, github):
     task = world.task("Any", "again && rm -f leak || echo mistake > leak; echo more >> c")
     world.run()
     for _ in range(2):
+        report = world.report(task)
+        report.write(report.text.replace("- [x] Approve", "- [ ] Approve"))
         task.set(status="rejected", feedback=f"Not {task['attempt']}")
         world.run()
         world.merge(task)

@@ -124,8 +124,9 @@ class Briefing:
         return row
 
     def tasks_of_plan(self, plan: Item) -> dict[str, object]:
-        """Enough of each to judge the split by."""
-        tasks = tasks_of(self._survey.facts.plans[plan.id], self._survey.facts)
+        """Enough of each to judge the split by. A task has none."""
+        found = self._survey.facts.plans.get(plan.id)
+        tasks = tasks_of(found, self._survey.facts) if found else []
         cards = [
             self.row(self.items[task.id])
             | {"scope": task.note.scope, "depends_on": [each.task_id for each in task.dependencies]}

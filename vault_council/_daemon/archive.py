@@ -39,7 +39,8 @@ def archive(vault: Vault, folder: str, tasks: Sequence[TaskFacts], now: float) -
                 linking.append(path)
     for path in linking:
         entry = vault.index.entry(path)
-        if entry and now < vault.page(entry, now).typed_at + QUIET_SECONDS:
+        is_theirs = entry and entry.properties.get("council") not in ("view", "memory")
+        if entry and is_theirs and now < vault.page(entry, now).typed_at + QUIET_SECONDS:
             raise CouncilError(f"It is archived once you have stopped typing in {title_of(path)}.")
     for path in linking:
         vault.update(path, partial(_relinked, vault, path, moves=moves))

@@ -91,6 +91,8 @@ class Vault:
 
     def page(self, entry: Entry, now: float) -> Page:
         typed_at = self.since(entry, "body", entry.body_digest, now, body=True)
+        if entry.properties.get("written") == entry.body_digest:  # a notice, as we left it
+            typed_at = 0
         # One save of the properties is a choice. Another soon after it is typing.
         seen = self._seen[entry.path]
         saved, saved_at = seen.setdefault("save", (entry.digest, 0))
