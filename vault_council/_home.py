@@ -34,7 +34,8 @@ class Store(Generic[Model]):
     def get(self, name: str) -> Model | None:
         file = self._folder / f"{name}.json"
         try:
-            return self._model.model_validate_json(file.read_bytes())
+            # A field that was ignored would be gone after the next `put`.
+            return self._model.model_validate_json(file.read_bytes(), extra="forbid")
         except FileNotFoundError:
             return None
         except ValidationError:

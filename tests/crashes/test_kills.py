@@ -45,7 +45,7 @@ def test_the_daemon_and_every_job_die_together(world, sandbox, cut_off):
 
 @pytest.mark.parametrize("damage", ["deleted", "garbage", "cut short", "zeroed inside"])
 def test_a_damaged_index_loses_nothing(world, damage):
-    world.note("Notes/Pelicans.md").write("Pelicans fish in groups. " * 2000)
+    world.note("Council/app/Pelicans.md").write("Pelicans fish in groups. " * 2000)
     done, waiting = world.task("Done", "touch c"), world.task("Waiting", "touch d")
     world.run()
     world.merge(done)

@@ -9,7 +9,7 @@ from pathlib import Path
 from vault_council._app.installing import add_executors
 from vault_council._app.kit import install_kit
 from vault_council._app.propose import propose
-from vault_council._app.session import Session
+from vault_council._app.session import Session, refuse_newer
 from vault_council._daemon import digests, notices
 from vault_council._daemon.views import savings_of
 from vault_council._errors import CouncilError
@@ -49,6 +49,8 @@ def initialise(session: Session, repo: Path, name: str | None, *, find_clis: boo
     survey = session.survey()
     allowed, catalog = survey.allowed, survey.catalog
     name = next((key for key in catalog.project_notes if fold(key) == fold(name)), name)
+    if name in catalog.project_notes:
+        refuse_newer(catalog, name)
     done = Initialised(name, repo)
     allowed.repos[name] = repo
     allowed.bases.setdefault(name, _current_branch(repo))

@@ -1,7 +1,7 @@
 """A command's look at the vault. It works the same with or without a daemon."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from vault_council._daemon.bench import Bench
@@ -10,16 +10,44 @@ from vault_council._daemon.records import Records
 from vault_council._daemon.vault import Vault
 from vault_council._errors import CouncilError
 from vault_council._home import VaultHome
+from vault_council._notes.allowed import load_allowed
+from vault_council._notes.catalog import Catalog, is_inside
+from vault_council._notes.kinds import FORMAT
 from vault_council._rules.facts import Facts, PlanFacts, TaskFacts
 from vault_kit._links import fold, link_targets
 
 _HOLD_SECONDS = 0.2  # the daemon guards a replaced file for longer; here someone is waiting
 
 
+def refuse_newer(catalog: Catalog, project: str) -> None:
+    if (format_ := catalog.settings_of(project).format) > FORMAT:
+        raise CouncilError(
+            f"{project} has format {format_}, from a newer vault-council. Upgrade first."
+        )
+
+
+class _GuardedVault(Vault):
+    """An edit that we know how to make may mean something else in a newer format."""
+
+    def create(self, folder: str, name: str, text: str) -> str:
+        self._guard(f"{folder}/{name}")
+        return super().create(folder, name, text)
+
+    def update(self, path: str, change: Callable[[str], str]) -> bool:
+        self._guard(path)
+        return super().update(path, change)
+
+    def _guard(self, path: str) -> None:
+        catalog = self.catalog(load_allowed(self.home))
+        for key in catalog.project_notes:
+            if catalog.owners.get(path) == key or is_inside(path, catalog.folder_of(key)):
+                refuse_newer(catalog, key)
+
+
 class Session:
     def __init__(self, home: VaultHome) -> None:
         self.home = home
-        self.vault = Vault(home, _HOLD_SECONDS)
+        self.vault: Vault = _GuardedVault(home, _HOLD_SECONDS)
         self.bench = Bench(home)
 
     def survey(self) -> Survey:

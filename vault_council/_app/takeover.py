@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vault_council._app.locate import find_project
-from vault_council._app.session import Session
+from vault_council._app.session import Session, refuse_newer
 from vault_council._daemon.repos import Repos
 from vault_council._errors import CouncilError
 from vault_council._home import this_machine
-from vault_council._notes.kinds import FORMAT
 from vault_council._repo.repository import Repository, repository
 from vault_council._rules.facts import Facts, TaskFacts
 from vault_council._rules.flags import some_of
@@ -51,8 +50,7 @@ def take_over(session: Session, project: str | None, *, force: bool) -> Takeover
     survey, machine = session.survey(), this_machine().name
     key = find_project(survey.catalog, survey.allowed, project)
     note, settings = survey.catalog.project_notes[key], survey.catalog.settings_of(key)
-    if settings.format > FORMAT:
-        raise CouncilError(f"{key} is from a newer vault-council. Upgrade first.")
+    refuse_newer(survey.catalog, key)
     if note.problem:
         raise CouncilError(f"{note.path} cannot be used: {note.problem}.")
     if settings.host == machine:
