@@ -217,15 +217,15 @@ files:
   state/vaults/<DIGEST 1>/ids.lock: ''
   state/vaults/<DIGEST 1>/jobs/T-012-1-setup/0.err: ''
   state/vaults/<DIGEST 1>/jobs/T-012-1-setup/0.out: ''
-  state/vaults/<DIGEST 1>/jobs/T-012-1-setup/job.json: '{"key": "T-012-1-setup", "workspace": "2", "tree": "d6f80cc745a57f1a064670be08a2cf6cd98537d0", "steps": [{"argv": ["sh"], "stdin": "", "env": null, "soft_seconds": 3600, "hard_seconds": 3610, "silent_seconds": null}], "access": {"cache": "<DIGEST 0>", "user": "shell", "read_only": false, "read": [], "write": [], "state": [], "sign_in": [], "settings": [], "copied": [], "foreign": ["~/.gemini", "~/.gemini/antigravity-cli/antigravity-oauth-token", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${CLAUDE_CONFIG_DIR:-~/.claude}", "${CLAUDE_CONFIG_DIR:-~/.claude}/.credentials.json", "${CLAUDE_CONFIG_DIR:-~}/.claude.json", "${CODEX_HOME:-~/.codex}", "${CODEX_HOME:-~/.codex}/auth.json", "${COPILOT_HOME:-~/.copilot}", "${COPILOT_HOME:-~/.copilot}/config.json", "~/.cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor/auth.json", "~/.cursor/cli-config.json", "${XDG_CONFIG_HOME:-~/.config}/cursor/cli-config.json",
-    "${GEMINI_CLI_HOME:-~}/.gemini", "${GEMINI_CLI_HOME:-~}/.gemini/oauth_creds.json", "${GEMINI_CLI_HOME:-~}/.gemini/gemini-credentials.json", "${GEMINI_CLI_HOME:-~}/.gemini/google_accounts.json", "${GROK_HOME:-~/.grok}", "${GROK_HOME:-~/.grok}/auth.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_DATA_HOME:-~/.local/share}/opencode", "${XDG_STATE_HOME:-~/.local/state}/opencode", "${XDG_CONFIG_HOME:-~/.config}/opencode", "${XDG_DATA_HOME:-~/.local/share}/opencode/auth.json", "${XDG_STATE_HOME:-~/.local/state}/opencode/model.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat"]}, "slot": 2, "queue": "", "order": "", "files": []}'
-  state/vaults/<DIGEST 1>/jobs/T-012-1-setup/result.json: '{"ending": "exited", "exit_codes": [0], "seconds": 0.05, "message": ""}'
+  state/vaults/<DIGEST 1>/jobs/T-012-1-setup/job.json: '{"key": "T-012-1-setup", "workspace": "1", "tree": "65f4805da5c1428b845349eb88f1df6386eea269", "steps": [{"argv": ["sh"], "stdin": "", "env": null, "soft_seconds": 3600, "hard_seconds": 3610, "silent_seconds": null}], "access": {"cache": "<DIGEST 0>", "user": "shell", "read_only": false, "read": [], "write": [], "state": [], "sign_in": [], "settings": [], "copied": [], "foreign": ["~/.gemini", "~/.gemini/antigravity-cli/antigravity-oauth-token", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${CLAUDE_CONFIG_DIR:-~/.claude}", "${CLAUDE_CONFIG_DIR:-~/.claude}/.credentials.json", "${CLAUDE_CONFIG_DIR:-~}/.claude.json", "${CODEX_HOME:-~/.codex}", "${CODEX_HOME:-~/.codex}/auth.json", "${COPILOT_HOME:-~/.copilot}", "${COPILOT_HOME:-~/.copilot}/config.json", "~/.cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor/auth.json", "~/.cursor/cli-config.json", "${XDG_CONFIG_HOME:-~/.config}/cursor/cli-config.json",
+    "${GEMINI_CLI_HOME:-~}/.gemini", "${GEMINI_CLI_HOME:-~}/.gemini/oauth_creds.json", "${GEMINI_CLI_HOME:-~}/.gemini/gemini-credentials.json", "${GEMINI_CLI_HOME:-~}/.gemini/google_accounts.json", "${GROK_HOME:-~/.grok}", "${GROK_HOME:-~/.grok}/auth.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_DATA_HOME:-~/.local/share}/opencode", "${XDG_STATE_HOME:-~/.local/state}/opencode", "${XDG_CONFIG_HOME:-~/.config}/opencode", "${XDG_DATA_HOME:-~/.local/share}/opencode/auth.json", "${XDG_STATE_HOME:-~/.local/state}/opencode/model.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat"]}, "slot": 1, "queue": "", "order": "", "files": []}'
+  state/vaults/<DIGEST 1>/jobs/T-012-1-setup/result.json: '{"ending": "exited", "exit_codes": [0], "seconds": 0.09, "message": ""}'
   state/vaults/<DIGEST 1>/jobs/T-012-1-setup/supervisor.log: ''
   state/vaults/<DIGEST 1>/jobs/T-012-1-work/0.err: ''
   state/vaults/<DIGEST 1>/jobs/T-012-1-work/0.out: ''
-  state/vaults/<DIGEST 1>/jobs/T-012-1-work/job.json: '{"key": "T-012-1-work", "workspace": "2", "tree": "d6f80cc745a57f1a064670be08a2cf6cd98537d0", "steps": [{"argv": ["sh"], "stdin": "", "env": null, "soft_seconds": 3600, "hard_seconds": 3610, "silent_seconds": null}], "access": {"cache": "<DIGEST 0>", "user": "executor-8d3adf6abf23f3a5", "read_only": false, "read": [], "write": [], "state": [], "sign_in": [], "settings": [], "copied": [], "foreign": ["~/.gemini", "~/.gemini/antigravity-cli/antigravity-oauth-token", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${CLAUDE_CONFIG_DIR:-~/.claude}", "${CLAUDE_CONFIG_DIR:-~/.claude}/.credentials.json", "${CLAUDE_CONFIG_DIR:-~}/.claude.json", "${CODEX_HOME:-~/.codex}", "${CODEX_HOME:-~/.codex}/auth.json", "${COPILOT_HOME:-~/.copilot}", "${COPILOT_HOME:-~/.copilot}/config.json", "~/.cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor/auth.json", "~/.cursor/cli-config.json", "${XDG_CONFIG_HOME:-~/.config}/cursor/cli-config.json",
-    "${GEMINI_CLI_HOME:-~}/.gemini", "${GEMINI_CLI_HOME:-~}/.gemini/oauth_creds.json", "${GEMINI_CLI_HOME:-~}/.gemini/gemini-credentials.json", "${GEMINI_CLI_HOME:-~}/.gemini/google_accounts.json", "${GROK_HOME:-~/.grok}", "${GROK_HOME:-~/.grok}/auth.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_DATA_HOME:-~/.local/share}/opencode", "${XDG_STATE_HOME:-~/.local/state}/opencode", "${XDG_CONFIG_HOME:-~/.config}/opencode", "${XDG_DATA_HOME:-~/.local/share}/opencode/auth.json", "${XDG_STATE_HOME:-~/.local/state}/opencode/model.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat"]}, "slot": 2, "queue": "", "order": "", "files": []}'
-  state/vaults/<DIGEST 1>/jobs/T-012-1-work/result.json: '{"ending": "exited", "exit_codes": [0], "seconds": 1.16, "message": ""}'
+  state/vaults/<DIGEST 1>/jobs/T-012-1-work/job.json: '{"key": "T-012-1-work", "workspace": "1", "tree": "65f4805da5c1428b845349eb88f1df6386eea269", "steps": [{"argv": ["sh"], "stdin": "", "env": null, "soft_seconds": 3600, "hard_seconds": 3610, "silent_seconds": null}], "access": {"cache": "<DIGEST 0>", "user": "executor-8d3adf6abf23f3a5", "read_only": false, "read": [], "write": [], "state": [], "sign_in": [], "settings": [], "copied": [], "foreign": ["~/.gemini", "~/.gemini/antigravity-cli/antigravity-oauth-token", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${CLAUDE_CONFIG_DIR:-~/.claude}", "${CLAUDE_CONFIG_DIR:-~/.claude}/.credentials.json", "${CLAUDE_CONFIG_DIR:-~}/.claude.json", "${CODEX_HOME:-~/.codex}", "${CODEX_HOME:-~/.codex}/auth.json", "${COPILOT_HOME:-~/.copilot}", "${COPILOT_HOME:-~/.copilot}/config.json", "~/.cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor/auth.json", "~/.cursor/cli-config.json", "${XDG_CONFIG_HOME:-~/.config}/cursor/cli-config.json",
+    "${GEMINI_CLI_HOME:-~}/.gemini", "${GEMINI_CLI_HOME:-~}/.gemini/oauth_creds.json", "${GEMINI_CLI_HOME:-~}/.gemini/gemini-credentials.json", "${GEMINI_CLI_HOME:-~}/.gemini/google_accounts.json", "${GROK_HOME:-~/.grok}", "${GROK_HOME:-~/.grok}/auth.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_DATA_HOME:-~/.local/share}/opencode", "${XDG_STATE_HOME:-~/.local/state}/opencode", "${XDG_CONFIG_HOME:-~/.config}/opencode", "${XDG_DATA_HOME:-~/.local/share}/opencode/auth.json", "${XDG_STATE_HOME:-~/.local/state}/opencode/model.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat"]}, "slot": 1, "queue": "", "order": "", "files": []}'
+  state/vaults/<DIGEST 1>/jobs/T-012-1-work/result.json: '{"ending": "exited", "exit_codes": [0], "seconds": 1.13, "message": ""}'
   state/vaults/<DIGEST 1>/jobs/T-012-1-work/supervisor.log: ''
   state/vaults/<DIGEST 1>/kit.json: |-
     {
@@ -270,7 +270,7 @@ files:
     {
      "meeting_id": "M-001",
      "number": 1,
-     "began": 1798233942.038624,
+     "began": 1798234048.9010522,
      "site": {
       "repo": "<ROOT>/repo",
       "project": {
@@ -488,11 +488,11 @@ files:
       }
      },
      "evidence": {
-      "commit": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
+      "commit": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
       "tree": "e8f32ada946e20d572e194ce5bf2b17bd62b7f46",
       "prompt": "\n## The code\n\nIts recent commits are in `.council/log.txt`.\n",
       "files": {
-       "log.txt": "75d53f2 2026-12-25 test: Start\n"
+       "log.txt": "994802b 2026-12-25 test: Start\n"
       }
      },
      "calls": {
@@ -507,7 +507,7 @@ files:
         "cost_usd": null,
         "tokens_cached": null
        },
-       "seconds": 0.06,
+       "seconds": 0.07,
        "charged": 0.250805,
        "conversation": null,
        "cooldown_until": null
@@ -523,7 +523,7 @@ files:
         "cost_usd": null,
         "tokens_cached": null
        },
-       "seconds": 0.07,
+       "seconds": 0.04,
        "charged": 0.250805,
        "conversation": null,
        "cooldown_until": null
@@ -538,15 +538,15 @@ files:
     }
   state/vaults/<DIGEST 1>/merges/: ''
   state/vaults/<DIGEST 1>/plans/: ''
-  state/vaults/<DIGEST 1>/pool/1,<DIGEST 2>,leased,T-007: ''
-  state/vaults/<DIGEST 1>/pool/2,<DIGEST 2>,leased,T-012: ''
+  state/vaults/<DIGEST 1>/pool/1,<DIGEST 2>,leased,T-012: ''
+  state/vaults/<DIGEST 1>/pool/2,<DIGEST 2>,leased,T-007: ''
   state/vaults/<DIGEST 1>/pool/3,<DIGEST 2>,idle,: ''
   state/vaults/<DIGEST 1>/pool/4,<DIGEST 2>,parked,T-004: ''
   state/vaults/<DIGEST 1>/pool/5,<DIGEST 2>,parked,T-002: ''
   state/vaults/<DIGEST 1>/pool/9,<DIGEST 2>,parked,T-006: ''
   state/vaults/<DIGEST 1>/probes/330fc67901968905.json: |-
     {
-     "at": 1798233942.6241155,
+     "at": 1798234049.8923917,
      "found": {
       "installed": true,
       "path": "/bin/sh",
@@ -560,7 +560,7 @@ files:
     }
   state/vaults/<DIGEST 1>/probes/9965463203808603.json: |-
     {
-     "at": 1798233942.6055074,
+     "at": 1798234049.8584256,
      "found": {
       "installed": true,
       "path": "/bin/sh",
@@ -585,7 +585,7 @@ files:
        "feedback-460d1fada7a43c03"
       ]
      },
-     "began": 1798233948.9100494,
+     "began": 1798234058.2869112,
      "site": {
       "repo": "<ROOT>/repo",
       "project": {
@@ -726,12 +726,12 @@ files:
      "turn": "",
      "job": "T-002-2-gates",
      "stop": null,
-     "tip": "3413d3e4b59f8de5ec9272499ce3937b16870852",
-     "fork": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
+     "tip": "80d5299baacf93c8907513de7e28d3c87a44e7d2",
+     "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
      "parents": [
-      "3413d3e4b59f8de5ec9272499ce3937b16870852"
+      "80d5299baacf93c8907513de7e28d3c87a44e7d2"
      ],
-     "tree": "3413d3e4b59f8de5ec9272499ce3937b16870852",
+     "tree": "80d5299baacf93c8907513de7e28d3c87a44e7d2",
      "access": {
       "cache": "<DIGEST 0>",
       "user": "executor-8d3adf6abf23f3a5",
@@ -807,8 +807,8 @@ files:
       "cooldown_until": null,
       "caveat": "",
       "images": [],
-      "commit": "8e66bdecf807ee468b66facba0ce1ad2e53b5fb3",
-      "fork": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
+      "commit": "5547b82e6723c0f63abca305b16b4874847e87cf",
+      "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
       "flags": [],
       "files": [
        {
@@ -861,7 +861,7 @@ files:
       "answer": "",
       "receipts": []
      },
-     "began": 1798233941.6352906,
+     "began": 1798234048.0843446,
      "site": {
       "repo": "<ROOT>/repo",
       "project": {
@@ -1003,11 +1003,11 @@ files:
      "job": "T-003-1-gates",
      "stop": null,
      "tip": null,
-     "fork": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
+     "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
      "parents": [
-      "75d53f2d7ca872915534e69dc81366c9cd20f3e5"
+      "994802b21e0deaf70dd08c06d7978e4fafcff31b"
      ],
-     "tree": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
+     "tree": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
      "access": {
       "cache": "<DIGEST 0>",
       "user": "executor-8d3adf6abf23f3a5",
@@ -1079,12 +1079,12 @@ files:
       },
       "model": "",
       "priced": false,
-      "seconds": 0.08,
+      "seconds": 0.11,
       "cooldown_until": null,
       "caveat": "",
       "images": [],
-      "commit": "55d92917b1162b53bc3636f2838b7975ad82f2f5",
-      "fork": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
+      "commit": "3978a54d27a8374766b4136ed472104d79e8eb98",
+      "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
       "flags": [],
       "files": [
        {
@@ -1137,7 +1137,7 @@ files:
       "answer": "",
       "receipts": []
      },
-     "began": 1798233944.7219734,
+     "began": 1798234052.088457,
      "site": {
       "repo": "<ROOT>/repo",
       "project": {
@@ -1279,11 +1279,11 @@ files:
      "job": "T-004-1-gates",
      "stop": null,
      "tip": null,
-     "fork": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
+     "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
      "parents": [
-      "75d53f2d7ca872915534e69dc81366c9cd20f3e5"
+      "994802b21e0deaf70dd08c06d7978e4fafcff31b"
      ],
-     "tree": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
+     "tree": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
      "access": {
       "cache": "<DIGEST 0>",
       "user": "executor-8d3adf6abf23f3a5",
@@ -1355,12 +1355,12 @@ files:
       },
       "model": "",
       "priced": false,
-      "seconds": 0.04,
+      "seconds": 0.08,
       "cooldown_until": null,
       "caveat": "",
       "images": [],
-      "commit": "116fe8853922a8e2ae34a56855dcb1aad8e3dd9a",
-      "fork": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
+      "commit": "77bcd533f6ea225f65868cd317c785badc0f3825",
+      "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
       "flags": [],
       "files": [
        {
@@ -1413,7 +1413,7 @@ files:
       "answer": "",
       "receipts": []
      },
-     "began": 1798233947.1364322,
+     "began": 1798234056.1153626,
      "site": {
       "repo": "<ROOT>/repo",
       "project": {
@@ -1554,12 +1554,12 @@ files:
      "turn": "",
      "job": "T-006-3-work",
      "stop": null,
-     "tip": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
-     "fork": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
+     "tip": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+     "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
      "parents": [
-      "75d53f2d7ca872915534e69dc81366c9cd20f3e5"
+      "994802b21e0deaf70dd08c06d7978e4fafcff31b"
      ],
-     "tree": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
+     "tree": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
      "access": {
       "cache": "<DIGEST 0>",
       "user": "executor-8d3adf6abf23f3a5",
@@ -1631,12 +1631,12 @@ files:
       },
       "model": "",
       "priced": false,
-      "seconds": 0.03,
+      "seconds": 0.05,
       "cooldown_until": null,
       "caveat": "",
       "images": [],
-      "commit": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
-      "fork": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
+      "commit": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+      "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
       "flags": [],
       "files": [],
       "left_out": [],
@@ -1665,7 +1665,7 @@ files:
       "answer": "",
       "receipts": []
      },
-     "began": 1798233946.3369544,
+     "began": 1798234054.7048583,
      "site": {
       "repo": "<ROOT>/repo",
       "project": {
@@ -1807,11 +1807,11 @@ files:
      "job": "T-007-1-work",
      "stop": null,
      "tip": null,
-     "fork": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
+     "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
      "parents": [
-      "75d53f2d7ca872915534e69dc81366c9cd20f3e5"
+      "994802b21e0deaf70dd08c06d7978e4fafcff31b"
      ],
-     "tree": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
+     "tree": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
      "access": {
       "cache": "<DIGEST 0>",
       "user": "executor-8d3adf6abf23f3a5",
@@ -1886,12 +1886,12 @@ files:
       },
       "model": "",
       "priced": false,
-      "seconds": 0.07,
+      "seconds": 0.08,
       "cooldown_until": null,
       "caveat": "",
       "images": [],
-      "commit": "d8d78f7092010c20e9cde97ea93f5a7259135b28",
-      "fork": "75d53f2d7ca872915534e69dc81366c9cd20f3e5",
+      "commit": "cdbe73c644b10e9cd44cc9756f5fe5f89c9d8c36",
+      "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
       "flags": [],
       "files": [
        {
@@ -1933,7 +1933,7 @@ files:
       "answer": "",
       "receipts": []
      },
-     "began": 1798233955.4347904,
+     "began": 1798234066.8270485,
      "site": {
       "repo": "<ROOT>/repo",
       "project": {
@@ -2079,11 +2079,11 @@ files:
      "job": "T-012-1-work",
      "stop": null,
      "tip": null,
-     "fork": "d6f80cc745a57f1a064670be08a2cf6cd98537d0",
+     "fork": "65f4805da5c1428b845349eb88f1df6386eea269",
      "parents": [
-      "d6f80cc745a57f1a064670be08a2cf6cd98537d0"
+      "65f4805da5c1428b845349eb88f1df6386eea269"
      ],
-     "tree": "d6f80cc745a57f1a064670be08a2cf6cd98537d0",
+     "tree": "65f4805da5c1428b845349eb88f1df6386eea269",
      "access": {
       "cache": "<DIGEST 0>",
       "user": "executor-8d3adf6abf23f3a5",
@@ -2290,9 +2290,8 @@ files:
     protectHFS = true
     [extensions]
     objectFormat = sha1
-  state/vaults/<DIGEST 1>/shadows/1/draft: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 d0fe82252177cb2caf3563f8190643a292c2caa1 0\tearly\n"
-  state/vaults/<DIGEST 1>/shadows/1/export.json: '{"tree": "75d53f2d7ca872915534e69dc81366c9cd20f3e5", "withheld": [], "submodules": {}, "dependencies": {}}'
-  state/vaults/<DIGEST 1>/shadows/1/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
+  state/vaults/<DIGEST 1>/shadows/1/export.json: '{"tree": "65f4805da5c1428b845349eb88f1df6386eea269", "withheld": [], "submodules": {}, "dependencies": {}}'
+  state/vaults/<DIGEST 1>/shadows/1/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 0\tmerged\n"
   state/vaults/<DIGEST 1>/shadows/1/info/attributes: |
     * -text -filter -ident -working-tree-encoding
   state/vaults/<DIGEST 1>/shadows/1/info/exclude: |-
@@ -2304,12 +2303,11 @@ files:
     # *~
 
     /.council/
-    /setup.tmp
-  state/vaults/<DIGEST 1>/shadows/1/products.json: '[{"setup.tmp": [1798233942254809836, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798233942229094419, "folder 16877"], "shell/.m2": [1798233942229736490, "folder 16877"], "shell/.cache": [1798233942228423234, "folder 16877"], "shell/go": [1798233942229736490, "folder 16877"], "shell/.zprofile": [1798233942208702951, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798233942229736490, "folder 16877"], "shell/.nuget": [1798233942229736490, "folder 16877"], "shell/.profile": [1798233942203051203, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798233942228885769, "folder 16877"], "shell/.npm": [1798233942228423234, "folder 16877"], "shell/.bun": [1798233942202777116, "folder 16877"], "shell/.local": [1798233942202861712, "folder 16877"], "shell/.yarn": [1798233942229094419, "folder 16877"], "shell/.yarn/berry":
-    [1798233942229094419, "folder 16877"], "shell/.local/share": [1798233942202861712, "folder 16877"], "shell/.local/share/pnpm": [1798233942229736490, "folder 16877"], "shell/.local/share/pnpm/store": [1798233942229736490, "folder 16877"], "shell/.bun/install": [1798233942229736490, "folder 16877"], "shell/.bun/install/cache": [1798233942229736490, "folder 16877"], "shell/.nuget/packages": [1798233942229736490, "folder 16877"], "shell/.cargo/git": [1798233942229094419, "folder 16877"], "shell/.cargo/registry": [1798233942229094419, "folder 16877"], "shell/go/pkg": [1798233942229736490, "folder 16877"], "shell/.m2/repository": [1798233942229736490, "folder 16877"]}]'
+  state/vaults/<DIGEST 1>/shadows/1/products.json: '[{"setup.tmp": [1798234067618805863, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798234067570805864, "folder 16877"], "shell/.m2": [1798234067572438041, "folder 16877"], "shell/.cache": [1798234067546133338, "folder 16877"], "shell/go": [1798234067572438041, "folder 16877"], "shell/.zprofile": [1798234067514662130, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798234067572438041, "folder 16877"], "shell/.nuget": [1798234067572438041, "folder 16877"], "shell/.profile": [1798234067514498798, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798234067570805864, "folder 16877"], "shell/.npm": [1798234067546133338, "folder 16877"], "shell/.bun": [1798234067514101560, "folder 16877"], "shell/.local": [1798234067514219134, "folder 16877"], "shell/.yarn": [1798234067570805864, "folder 16877"], "shell/.yarn/berry":
+    [1798234067570805864, "folder 16877"], "shell/.local/share": [1798234067514219134, "folder 16877"], "shell/.local/share/pnpm": [1798234067572438041, "folder 16877"], "shell/.local/share/pnpm/store": [1798234067572438041, "folder 16877"], "shell/.bun/install": [1798234067572438041, "folder 16877"], "shell/.bun/install/cache": [1798234067572438041, "folder 16877"], "shell/.nuget/packages": [1798234067572438041, "folder 16877"], "shell/.cargo/git": [1798234067570805864, "folder 16877"], "shell/.cargo/registry": [1798234067570805864, "folder 16877"], "shell/go/pkg": [1798234067572438041, "folder 16877"], "shell/.m2/repository": [1798234067572438041, "folder 16877"]}]'
   state/vaults/<DIGEST 1>/shadows/1/refs/: ''
-  state/vaults/<DIGEST 1>/shadows/1/scratch: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
-  state/vaults/<DIGEST 1>/shadows/1/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-007", "for_work": true, "worked_in": false, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
+  state/vaults/<DIGEST 1>/shadows/1/scratch: "100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 0\tmerged\n"
+  state/vaults/<DIGEST 1>/shadows/1/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-012", "for_work": true, "worked_in": false, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
   state/vaults/<DIGEST 1>/shadows/2/HEAD: |
     ref: refs/heads/none
   state/vaults/<DIGEST 1>/shadows/2/checked-out: ''
@@ -2321,8 +2319,9 @@ files:
     protectHFS = true
     [extensions]
     objectFormat = sha1
-  state/vaults/<DIGEST 1>/shadows/2/export.json: '{"tree": "d6f80cc745a57f1a064670be08a2cf6cd98537d0", "withheld": [], "submodules": {}, "dependencies": {}}'
-  state/vaults/<DIGEST 1>/shadows/2/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 0\tmerged\n"
+  state/vaults/<DIGEST 1>/shadows/2/draft: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 d0fe82252177cb2caf3563f8190643a292c2caa1 0\tearly\n"
+  state/vaults/<DIGEST 1>/shadows/2/export.json: '{"tree": "994802b21e0deaf70dd08c06d7978e4fafcff31b", "withheld": [], "submodules": {}, "dependencies": {}}'
+  state/vaults/<DIGEST 1>/shadows/2/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
   state/vaults/<DIGEST 1>/shadows/2/info/attributes: |
     * -text -filter -ident -working-tree-encoding
   state/vaults/<DIGEST 1>/shadows/2/info/exclude: |-
@@ -2334,11 +2333,12 @@ files:
     # *~
 
     /.council/
-  state/vaults/<DIGEST 1>/shadows/2/products.json: '[{"setup.tmp": [1798233956026809400, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798233956008050319, "folder 16877"], "shell/.m2": [1798233956008808433, "folder 16877"], "shell/.cache": [1798233956001655740, "folder 16877"], "shell/go": [1798233956008808433, "folder 16877"], "shell/.zprofile": [1798233955955028482, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798233956008808433, "folder 16877"], "shell/.nuget": [1798233956008808433, "folder 16877"], "shell/.profile": [1798233955954942174, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798233956006809400, "folder 16877"], "shell/.npm": [1798233956006809400, "folder 16877"], "shell/.bun": [1798233955954741977, "folder 16877"], "shell/.local": [1798233955954807224, "folder 16877"], "shell/.yarn": [1798233956008050319, "folder 16877"], "shell/.yarn/berry":
-    [1798233956008050319, "folder 16877"], "shell/.local/share": [1798233955954807224, "folder 16877"], "shell/.local/share/pnpm": [1798233956010809400, "folder 16877"], "shell/.local/share/pnpm/store": [1798233956010809400, "folder 16877"], "shell/.bun/install": [1798233956010809400, "folder 16877"], "shell/.bun/install/cache": [1798233956010809400, "folder 16877"], "shell/.nuget/packages": [1798233956008808433, "folder 16877"], "shell/.cargo/git": [1798233956008050319, "folder 16877"], "shell/.cargo/registry": [1798233956008050319, "folder 16877"], "shell/go/pkg": [1798233956008808433, "folder 16877"], "shell/.m2/repository": [1798233956008808433, "folder 16877"]}]'
+    /setup.tmp
+  state/vaults/<DIGEST 1>/shadows/2/products.json: '[{"setup.tmp": [1798234049050806451, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798234048992901563, "folder 16877"], "shell/.m2": [1798234049010806452, "folder 16877"], "shell/.cache": [1798234048990806453, "folder 16877"], "shell/go": [1798234049010806452, "folder 16877"], "shell/.zprofile": [1798234048917378279, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798234049010806452, "folder 16877"], "shell/.nuget": [1798234049010806452, "folder 16877"], "shell/.profile": [1798234048917213234, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798234048992633766, "folder 16877"], "shell/.npm": [1798234048990806453, "folder 16877"], "shell/.bun": [1798234048874849516, "folder 16877"], "shell/.local": [1798234048874992057, "folder 16877"], "shell/.yarn": [1798234048992901563, "folder 16877"], "shell/.yarn/berry":
+    [1798234048992901563, "folder 16877"], "shell/.local/share": [1798234048914806455, "folder 16877"], "shell/.local/share/pnpm": [1798234049010806452, "folder 16877"], "shell/.local/share/pnpm/store": [1798234049010806452, "folder 16877"], "shell/.bun/install": [1798234049010806452, "folder 16877"], "shell/.bun/install/cache": [1798234049010806452, "folder 16877"], "shell/.nuget/packages": [1798234049010806452, "folder 16877"], "shell/.cargo/git": [1798234049010806452, "folder 16877"], "shell/.cargo/registry": [1798234048992901563, "folder 16877"], "shell/go/pkg": [1798234049010806452, "folder 16877"], "shell/.m2/repository": [1798234049010806452, "folder 16877"]}]'
   state/vaults/<DIGEST 1>/shadows/2/refs/: ''
-  state/vaults/<DIGEST 1>/shadows/2/scratch: "100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 0\tmerged\n"
-  state/vaults/<DIGEST 1>/shadows/2/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-012", "for_work": true, "worked_in": false, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
+  state/vaults/<DIGEST 1>/shadows/2/scratch: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
+  state/vaults/<DIGEST 1>/shadows/2/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-007", "for_work": true, "worked_in": false, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
   state/vaults/<DIGEST 1>/shadows/3/HEAD: |
     ref: refs/heads/none
   state/vaults/<DIGEST 1>/shadows/3/checked-out: ''
@@ -2350,7 +2350,7 @@ files:
     protectHFS = true
     [extensions]
     objectFormat = sha1
-  state/vaults/<DIGEST 1>/shadows/3/export.json: '{"tree": "3413d3e4b59f8de5ec9272499ce3937b16870852", "withheld": [], "submodules": {}, "dependencies": {}}'
+  state/vaults/<DIGEST 1>/shadows/3/export.json: '{"tree": "80d5299baacf93c8907513de7e28d3c87a44e7d2", "withheld": [], "submodules": {}, "dependencies": {}}'
   state/vaults/<DIGEST 1>/shadows/3/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 b8f99f5be53f536f79ef622abaa77b9942a9e142 0\treviewed\n"
   state/vaults/<DIGEST 1>/shadows/3/info/attributes: |
     * -text -filter -ident -working-tree-encoding
@@ -2369,7 +2369,7 @@ files:
     [extensions]
     objectFormat = sha1
   state/vaults/<DIGEST 1>/shadows/4/draft: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 b8f99f5be53f536f79ef622abaa77b9942a9e142 0\trejected\n"
-  state/vaults/<DIGEST 1>/shadows/4/export.json: '{"tree": "75d53f2d7ca872915534e69dc81366c9cd20f3e5", "withheld": [], "submodules": {}, "dependencies": {}}'
+  state/vaults/<DIGEST 1>/shadows/4/export.json: '{"tree": "994802b21e0deaf70dd08c06d7978e4fafcff31b", "withheld": [], "submodules": {}, "dependencies": {}}'
   state/vaults/<DIGEST 1>/shadows/4/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
   state/vaults/<DIGEST 1>/shadows/4/info/attributes: |
     * -text -filter -ident -working-tree-encoding
@@ -2383,8 +2383,8 @@ files:
 
     /.council/
     /setup.tmp
-  state/vaults/<DIGEST 1>/shadows/4/products.json: '[{"setup.tmp": [1798233945022809748, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798233944999944920, "folder 16877"], "shell/.m2": [1798233945000767710, "folder 16877"], "shell/.cache": [1798233944998809749, "folder 16877"], "shell/go": [1798233945000767710, "folder 16877"], "shell/.zprofile": [1798233944945821409, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798233945000767710, "folder 16877"], "shell/.nuget": [1798233945000767710, "folder 16877"], "shell/.profile": [1798233944945709543, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798233944999651595, "folder 16877"], "shell/.npm": [1798233944998809749, "folder 16877"], "shell/.bun": [1798233944944860585, "folder 16877"], "shell/.local": [1798233944944860585, "folder 16877"], "shell/.yarn": [1798233944999944920, "folder 16877"], "shell/.yarn/berry":
-    [1798233944999944920, "folder 16877"], "shell/.local/share": [1798233944944860585, "folder 16877"], "shell/.local/share/pnpm": [1798233945000767710, "folder 16877"], "shell/.local/share/pnpm/store": [1798233945000767710, "folder 16877"], "shell/.bun/install": [1798233945000767710, "folder 16877"], "shell/.bun/install/cache": [1798233945000767710, "folder 16877"], "shell/.nuget/packages": [1798233945000767710, "folder 16877"], "shell/.cargo/git": [1798233944999944920, "folder 16877"], "shell/.cargo/registry": [1798233944999944920, "folder 16877"], "shell/go/pkg": [1798233945000767710, "folder 16877"], "shell/.m2/repository": [1798233945000767710, "folder 16877"]}]'
+  state/vaults/<DIGEST 1>/shadows/4/products.json: '[{"setup.tmp": [1798234052610509484, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798234052555802758, "folder 16877"], "shell/.m2": [1798234052556549355, "folder 16877"], "shell/.cache": [1798234052534873744, "folder 16877"], "shell/go": [1798234052556549355, "folder 16877"], "shell/.zprofile": [1798234052476973404, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798234052556549355, "folder 16877"], "shell/.nuget": [1798234052556549355, "folder 16877"], "shell/.profile": [1798234052476821749, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798234052555576383, "folder 16877"], "shell/.npm": [1798234052554806340, "folder 16877"], "shell/.bun": [1798234052462198382, "folder 16877"], "shell/.local": [1798234052462303878, "folder 16877"], "shell/.yarn": [1798234052555802758, "folder 16877"], "shell/.yarn/berry":
+    [1798234052555802758, "folder 16877"], "shell/.local/share": [1798234052462303878, "folder 16877"], "shell/.local/share/pnpm": [1798234052556549355, "folder 16877"], "shell/.local/share/pnpm/store": [1798234052556549355, "folder 16877"], "shell/.bun/install": [1798234052556549355, "folder 16877"], "shell/.bun/install/cache": [1798234052556549355, "folder 16877"], "shell/.nuget/packages": [1798234052556549355, "folder 16877"], "shell/.cargo/git": [1798234052555802758, "folder 16877"], "shell/.cargo/registry": [1798234052555802758, "folder 16877"], "shell/go/pkg": [1798234052556549355, "folder 16877"], "shell/.m2/repository": [1798234052556549355, "folder 16877"]}]'
   state/vaults/<DIGEST 1>/shadows/4/refs/: ''
   state/vaults/<DIGEST 1>/shadows/4/scratch: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
   state/vaults/<DIGEST 1>/shadows/4/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-004", "for_work": true, "worked_in": false, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
@@ -2400,7 +2400,7 @@ files:
     [extensions]
     objectFormat = sha1
   state/vaults/<DIGEST 1>/shadows/5/draft: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 304aad790d0b3531907a58639ebf26021e3f9abb 0\treviewed\n"
-  state/vaults/<DIGEST 1>/shadows/5/export.json: '{"tree": "3413d3e4b59f8de5ec9272499ce3937b16870852", "withheld": [], "submodules": {}, "dependencies": {}}'
+  state/vaults/<DIGEST 1>/shadows/5/export.json: '{"tree": "80d5299baacf93c8907513de7e28d3c87a44e7d2", "withheld": [], "submodules": {}, "dependencies": {}}'
   state/vaults/<DIGEST 1>/shadows/5/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 b8f99f5be53f536f79ef622abaa77b9942a9e142 0\treviewed\n"
   state/vaults/<DIGEST 1>/shadows/5/info/attributes: |
     * -text -filter -ident -working-tree-encoding
@@ -2414,8 +2414,8 @@ files:
 
     /.council/
     /setup.tmp
-  state/vaults/<DIGEST 1>/shadows/5/products.json: '[{"setup.tmp": [1798233945146809744, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798233945127913497, "folder 16877"], "shell/.m2": [1798233945133436585, "folder 16877"], "shell/.cache": [1798233945126977910, "folder 16877"], "shell/go": [1798233945133436585, "folder 16877"], "shell/.zprofile": [1798233945102385485, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798233945133436585, "folder 16877"], "shell/.nuget": [1798233945133436585, "folder 16877"], "shell/.profile": [1798233945102287790, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798233945127653452, "folder 16877"], "shell/.npm": [1798233945126977910, "folder 16877"], "shell/.bun": [1798233945102045732, "folder 16877"], "shell/.local": [1798233945102131409, "folder 16877"], "shell/.yarn": [1798233945127913497, "folder 16877"], "shell/.yarn/berry":
-    [1798233945127913497, "folder 16877"], "shell/.local/share": [1798233945102131409, "folder 16877"], "shell/.local/share/pnpm": [1798233945138809745, "folder 16877"], "shell/.local/share/pnpm/store": [1798233945134809745, "folder 16877"], "shell/.bun/install": [1798233945133436585, "folder 16877"], "shell/.bun/install/cache": [1798233945133436585, "folder 16877"], "shell/.nuget/packages": [1798233945133436585, "folder 16877"], "shell/.cargo/git": [1798233945130809745, "folder 16877"], "shell/.cargo/registry": [1798233945130809745, "folder 16877"], "shell/go/pkg": [1798233945133436585, "folder 16877"], "shell/.m2/repository": [1798233945133436585, "folder 16877"]}]'
+  state/vaults/<DIGEST 1>/shadows/5/products.json: '[{"setup.tmp": [1798234052702806335, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798234052686986401, "folder 16877"], "shell/.m2": [1798234052688822313, "folder 16877"], "shell/.cache": [1798234052682429947, "folder 16877"], "shell/go": [1798234052688822313, "folder 16877"], "shell/.zprofile": [1798234052649223112, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798234052688822313, "folder 16877"], "shell/.nuget": [1798234052688822313, "folder 16877"], "shell/.profile": [1798234052649093450, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798234052682961285, "folder 16877"], "shell/.npm": [1798234052682429947, "folder 16877"], "shell/.bun": [1798234052648746145, "folder 16877"], "shell/.local": [1798234052648861536, "folder 16877"], "shell/.yarn": [1798234052686986401, "folder 16877"], "shell/.yarn/berry":
+    [1798234052686986401, "folder 16877"], "shell/.local/share": [1798234052648861536, "folder 16877"], "shell/.local/share/pnpm": [1798234052688822313, "folder 16877"], "shell/.local/share/pnpm/store": [1798234052688822313, "folder 16877"], "shell/.bun/install": [1798234052688822313, "folder 16877"], "shell/.bun/install/cache": [1798234052688822313, "folder 16877"], "shell/.nuget/packages": [1798234052688822313, "folder 16877"], "shell/.cargo/git": [1798234052686986401, "folder 16877"], "shell/.cargo/registry": [1798234052686986401, "folder 16877"], "shell/go/pkg": [1798234052688822313, "folder 16877"], "shell/.m2/repository": [1798234052688822313, "folder 16877"]}]'
   state/vaults/<DIGEST 1>/shadows/5/refs/: ''
   state/vaults/<DIGEST 1>/shadows/5/scratch: "100644 b8f99f5be53f536f79ef622abaa77b9942a9e142 0\treviewed\n"
   state/vaults/<DIGEST 1>/shadows/5/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-002", "for_work": true, "worked_in": false, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
@@ -2431,7 +2431,7 @@ files:
     [extensions]
     objectFormat = sha1
   state/vaults/<DIGEST 1>/shadows/9/draft: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
-  state/vaults/<DIGEST 1>/shadows/9/export.json: '{"tree": "75d53f2d7ca872915534e69dc81366c9cd20f3e5", "withheld": [], "submodules": {}, "dependencies": {}}'
+  state/vaults/<DIGEST 1>/shadows/9/export.json: '{"tree": "994802b21e0deaf70dd08c06d7978e4fafcff31b", "withheld": [], "submodules": {}, "dependencies": {}}'
   state/vaults/<DIGEST 1>/shadows/9/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
   state/vaults/<DIGEST 1>/shadows/9/info/attributes: |
     * -text -filter -ident -working-tree-encoding
@@ -2445,93 +2445,18 @@ files:
 
     /.council/
     /setup.tmp
-  state/vaults/<DIGEST 1>/shadows/9/products.json: '[{"setup.tmp": [1798233945322809739, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798233945294857160, "folder 16877"], "shell/.m2": [1798233945297452337, "folder 16877"], "shell/.cache": [1798233945293337277, "folder 16877"], "shell/go": [1798233945297452337, "folder 16877"], "shell/.zprofile": [1798233945257342109, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798233945297452337, "folder 16877"], "shell/.nuget": [1798233945297452337, "folder 16877"], "shell/.profile": [1798233945257257203, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798233945293849046, "folder 16877"], "shell/.npm": [1798233945293337277, "folder 16877"], "shell/.bun": [1798233945250809741, "folder 16877"], "shell/.local": [1798233945254809741, "folder 16877"], "shell/.yarn": [1798233945294857160, "folder 16877"], "shell/.yarn/berry":
-    [1798233945294857160, "folder 16877"], "shell/.local/share": [1798233945254809741, "folder 16877"], "shell/.local/share/pnpm": [1798233945298630784, "folder 16877"], "shell/.local/share/pnpm/store": [1798233945298630784, "folder 16877"], "shell/.bun/install": [1798233945297452337, "folder 16877"], "shell/.bun/install/cache": [1798233945297452337, "folder 16877"], "shell/.nuget/packages": [1798233945297452337, "folder 16877"], "shell/.cargo/git": [1798233945294857160, "folder 16877"], "shell/.cargo/registry": [1798233945294857160, "folder 16877"], "shell/go/pkg": [1798233945297452337, "folder 16877"], "shell/.m2/repository": [1798233945297452337, "folder 16877"]}]'
+  state/vaults/<DIGEST 1>/shadows/9/products.json: '[{"setup.tmp": [1798234052858806330, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798234052830634361, "folder 16877"], "shell/.m2": [1798234052838806331, "folder 16877"], "shell/.cache": [1798234052830022624, "folder 16877"], "shell/go": [1798234052834806331, "folder 16877"], "shell/.zprofile": [1798234052800937870, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798234052834806331, "folder 16877"], "shell/.nuget": [1798234052838806331, "folder 16877"], "shell/.profile": [1798234052800771804, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798234052830451880, "folder 16877"], "shell/.npm": [1798234052830022624, "folder 16877"], "shell/.bun": [1798234052797944512, "folder 16877"], "shell/.local": [1798234052798806332, "folder 16877"], "shell/.yarn": [1798234052830634361, "folder 16877"], "shell/.yarn/berry":
+    [1798234052830634361, "folder 16877"], "shell/.local/share": [1798234052798806332, "folder 16877"], "shell/.local/share/pnpm": [1798234052838806331, "folder 16877"], "shell/.local/share/pnpm/store": [1798234052838806331, "folder 16877"], "shell/.bun/install": [1798234052838806331, "folder 16877"], "shell/.bun/install/cache": [1798234052838806331, "folder 16877"], "shell/.nuget/packages": [1798234052838806331, "folder 16877"], "shell/.cargo/git": [1798234052834806331, "folder 16877"], "shell/.cargo/registry": [1798234052830634361, "folder 16877"], "shell/go/pkg": [1798234052834806331, "folder 16877"], "shell/.m2/repository": [1798234052838806331, "folder 16877"]}]'
   state/vaults/<DIGEST 1>/shadows/9/refs/: ''
   state/vaults/<DIGEST 1>/shadows/9/scratch: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
   state/vaults/<DIGEST 1>/shadows/9/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-006", "for_work": true, "worked_in": true, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
   state/vaults/<DIGEST 1>/trash/: ''
-  state/vaults/<DIGEST 1>/workspaces/1/.council/REPORT.md: |+
-    ---
-    status: blocked
-    question: Which colour
-    options:
-      - red
-      - blue
-    ---
-
-  state/vaults/<DIGEST 1>/workspaces/1/.council/TASK.md: |
-    # T-007: Blocked
-
-    ```sh
-    if [ -e .council/ANSWER.md ]; then cat early kept.tmp .council/ANSWER.md > colour
-    else echo committed > early; echo ignored > kept.tmp; ask 'Which colour'; fi
-    ```
-
-    ## Scope
-
-    The whole repository.
-
-    ## Decisions, which bind this work
-
-    <note source="Council/app/Decisions/Keep b.md">
-    Keep b.txt.
-    </note>
-
-    ## Other notes that may help
-
-    <note source="Council/app/Plans/Launch.md">
-    - [ ] one
-      ```sh
-      touch one
-      ```
-    - [ ] two
-      ```sh
-      touch two
-      ```
-
-    ![[Council/app/Reports/P-001 progress]]
-    </note>
-
-    ## How to work and report
-
-    This folder is a copy of the repository without `.git`. Edit the files; they are committed for you.
-    Each checkbox in the task is an acceptance criterion.
-    These commands must pass afterwards. Do not weaken a test to get there.
-
-    - `test -e a.txt`
-    - `test -e b.txt`
-
-    When you stop, write `.council/REPORT.md`:
-
-    ```markdown
-    ---
-    status: done
-    ---
-    A few sentences for the reviewer: what you changed, how you checked it, and what is left.
-    ```
-
-    `status` is `done`, `blocked` or `failed`. If you need a decision, do not guess: asking is never
-    held against you. Report `blocked` with `question: "…"` and, if you can, a list of `options`, then
-    stop. You will be resumed with the answer. You may add `dissent: "…"` if you disagree with the
-    task, and `lesson: "…"` with one line that would help whoever works here next.
-  state/vaults/<DIGEST 1>/workspaces/1/.gitignore: |
-    *.tmp
-  state/vaults/<DIGEST 1>/workspaces/1/a.txt: |
-    a
-  state/vaults/<DIGEST 1>/workspaces/1/b.txt: |
-    b
-  state/vaults/<DIGEST 1>/workspaces/1/early: |
-    committed
-  state/vaults/<DIGEST 1>/workspaces/1/kept.tmp: |
-    ignored
-  state/vaults/<DIGEST 1>/workspaces/1/setup.tmp: ''
-  state/vaults/<DIGEST 1>/workspaces/2/.council/REPORT.md: |
+  state/vaults/<DIGEST 1>/workspaces/1/.council/REPORT.md: |
     ---
     status: done
     ---
     Did it.
-  state/vaults/<DIGEST 1>/workspaces/2/.council/TASK.md: |
+  state/vaults/<DIGEST 1>/workspaces/1/.council/TASK.md: |
     # T-012: Unseen
 
     ```sh
@@ -2591,18 +2516,93 @@ files:
     held against you. Report `blocked` with `question: "…"` and, if you can, a list of `options`, then
     stop. You will be resumed with the answer. You may add `dissent: "…"` if you disagree with the
     task, and `lesson: "…"` with one line that would help whoever works here next.
-  state/vaults/<DIGEST 1>/workspaces/2/.council/go: ''
-  state/vaults/<DIGEST 1>/workspaces/2/.council/holding: ''
+  state/vaults/<DIGEST 1>/workspaces/1/.council/go: ''
+  state/vaults/<DIGEST 1>/workspaces/1/.council/holding: ''
+  state/vaults/<DIGEST 1>/workspaces/1/.gitignore: |
+    *.tmp
+  state/vaults/<DIGEST 1>/workspaces/1/a.txt: |
+    a
+  state/vaults/<DIGEST 1>/workspaces/1/b.txt: |
+    b
+  state/vaults/<DIGEST 1>/workspaces/1/merged: ''
+  state/vaults/<DIGEST 1>/workspaces/1/setup.tmp: ''
+  state/vaults/<DIGEST 1>/workspaces/1/unseen: |
+    work
+  state/vaults/<DIGEST 1>/workspaces/2/.council/REPORT.md: |+
+    ---
+    status: blocked
+    question: Which colour
+    options:
+      - red
+      - blue
+    ---
+
+  state/vaults/<DIGEST 1>/workspaces/2/.council/TASK.md: |
+    # T-007: Blocked
+
+    ```sh
+    if [ -e .council/ANSWER.md ]; then cat early kept.tmp .council/ANSWER.md > colour
+    else echo committed > early; echo ignored > kept.tmp; ask 'Which colour'; fi
+    ```
+
+    ## Scope
+
+    The whole repository.
+
+    ## Decisions, which bind this work
+
+    <note source="Council/app/Decisions/Keep b.md">
+    Keep b.txt.
+    </note>
+
+    ## Other notes that may help
+
+    <note source="Council/app/Plans/Launch.md">
+    - [ ] one
+      ```sh
+      touch one
+      ```
+    - [ ] two
+      ```sh
+      touch two
+      ```
+
+    ![[Council/app/Reports/P-001 progress]]
+    </note>
+
+    ## How to work and report
+
+    This folder is a copy of the repository without `.git`. Edit the files; they are committed for you.
+    Each checkbox in the task is an acceptance criterion.
+    These commands must pass afterwards. Do not weaken a test to get there.
+
+    - `test -e a.txt`
+    - `test -e b.txt`
+
+    When you stop, write `.council/REPORT.md`:
+
+    ```markdown
+    ---
+    status: done
+    ---
+    A few sentences for the reviewer: what you changed, how you checked it, and what is left.
+    ```
+
+    `status` is `done`, `blocked` or `failed`. If you need a decision, do not guess: asking is never
+    held against you. Report `blocked` with `question: "…"` and, if you can, a list of `options`, then
+    stop. You will be resumed with the answer. You may add `dissent: "…"` if you disagree with the
+    task, and `lesson: "…"` with one line that would help whoever works here next.
   state/vaults/<DIGEST 1>/workspaces/2/.gitignore: |
     *.tmp
   state/vaults/<DIGEST 1>/workspaces/2/a.txt: |
     a
   state/vaults/<DIGEST 1>/workspaces/2/b.txt: |
     b
-  state/vaults/<DIGEST 1>/workspaces/2/merged: ''
+  state/vaults/<DIGEST 1>/workspaces/2/early: |
+    committed
+  state/vaults/<DIGEST 1>/workspaces/2/kept.tmp: |
+    ignored
   state/vaults/<DIGEST 1>/workspaces/2/setup.tmp: ''
-  state/vaults/<DIGEST 1>/workspaces/2/unseen: |
-    work
   state/vaults/<DIGEST 1>/workspaces/3/.gitignore: |
     *.tmp
   state/vaults/<DIGEST 1>/workspaces/3/a.txt: |
@@ -2991,18 +2991,18 @@ files:
     ---
     council: view
     ---
-    %% Rewritten from here on (7645a9dd). %%
+    %% Rewritten from here on (ce05c4a8). %%
 
     ## Needs you
 
-    - P-001 [[Council/app/Plans/Launch|Launch]]: Set the status to approved to start its 2 in draft. 0 of 2 merged.
+    - P-001 [[Council/app/Plans/Launch|Launch]]: Read its 2 draft tasks, then set the status to approved. 0 of 2 merged.
     - T-002 [[Council/app/Tasks/Review|Review]]: Waiting for you to approve or reject its report. [[Council/app/Reports/T-002 attempt 2|T-002 attempt 2]]
     - T-006 [[Council/app/Tasks/Failed|Failed]]: Gave up after 3 failures. ann gave up (It cannot be done). Set the status to ready, or reject it with feedback. [[Council/app/Reports/T-006 attempt 3|T-006 attempt 3]]
     - T-007 [[Council/app/Tasks/Blocked|Blocked]]: Waiting for your answer in T-007 question on Blocked. [[Council/app/Inbox/T-007 question on Blocked|T-007 question on Blocked]]
 
     ## Queued
 
-    - T-008 [[Council/app/Tasks/Queued|Queued]]: Queued: waiting for T-002 to merge.
+    - T-008 [[Council/app/Tasks/Queued|Queued]]: waiting for T-002 to merge.
 
     ## In review
 
@@ -3018,7 +3018,7 @@ files:
 
     ## Plans
 
-    - P-001 [[Council/app/Plans/Launch|Launch]]: Set the status to approved to start its 2 in draft. 0 of 2 merged.
+    - P-001 [[Council/app/Plans/Launch|Launch]]: Read its 2 draft tasks, then set the status to approved. 0 of 2 merged.
 
     ## All tasks
 
@@ -3551,13 +3551,11 @@ files:
     | All | 12 | unknown | unknown | 0.0 | 1 | 1 of 2 |
     | Outside Claude | 12 | unknown | unknown | 0.0 | 1 | 1 of 2 |
 
-    Calls include failed attempts, second opinions and plans. Cost is as the executor reported it, else
-    at list prices; on a subscription it is not what you pay.
+    Calls include failed attempts, second opinions and plans. Cost is as the executor reported it, else at list prices; on a subscription it is not what you pay.
 
     ## Estimate
 
-    About **1,500** Claude tokens were spared. This is an estimate, not a measurement: a
-    fixed amount for each merged task and changed line, plan and review done outside Claude.
+    About **1,500** Claude tokens were spared. This is an estimate, not a measurement: a fixed amount for each merged task and changed line, plan and review done outside Claude.
 
     - ann: 1,500
 
@@ -3599,18 +3597,18 @@ files:
     ---
     council: view
     ---
-    %% Rewritten from here on (9fe9afb6). %%
+    %% Rewritten from here on (47221974). %%
 
     ## Needs you
 
-    - P-001 [[Council/app/Plans/Launch|Launch]]: Set the status to approved to start its 2 in draft. 0 of 2 merged.
+    - P-001 [[Council/app/Plans/Launch|Launch]]: Read its 2 draft tasks, then set the status to approved. 0 of 2 merged.
     - T-002 [[Council/app/Tasks/Review|Review]]: Waiting for you to approve or reject its report. [[Council/app/Reports/T-002 attempt 2|T-002 attempt 2]]
     - T-006 [[Council/app/Tasks/Failed|Failed]]: Gave up after 3 failures. ann gave up (It cannot be done). Set the status to ready, or reject it with feedback. [[Council/app/Reports/T-006 attempt 3|T-006 attempt 3]]
     - T-007 [[Council/app/Tasks/Blocked|Blocked]]: Waiting for your answer in T-007 question on Blocked. [[Council/app/Inbox/T-007 question on Blocked|T-007 question on Blocked]]
 
     ## Queued
 
-    - T-008 [[Council/app/Tasks/Queued|Queued]]: Queued: waiting for T-002 to merge.
+    - T-008 [[Council/app/Tasks/Queued|Queued]]: waiting for T-002 to merge.
 
     ## In review
 
@@ -3626,7 +3624,7 @@ files:
 
     ## Plans
 
-    - P-001 [[Council/app/Plans/Launch|Launch]]: Set the status to approved to start its 2 in draft. 0 of 2 merged.
+    - P-001 [[Council/app/Plans/Launch|Launch]]: Read its 2 draft tasks, then set the status to approved. 0 of 2 merged.
 
     ## All tasks
 
@@ -3920,20 +3918,20 @@ files:
     ---
     What has merged, oldest first.
 
-    - 2026-12-25 merged T-001 [[Council/app/Tasks/Merged|Merged]] by ann ([[Council/app/Reports/T-001 attempt 1|report]], be669c4693cc)
+    - 2026-12-25 merged T-001 [[Council/app/Tasks/Merged|Merged]] by ann ([[Council/app/Reports/T-001 attempt 1|report]], 31c6efca81e2)
   vault/Council/app/Minutes/M-001 minutes 1.md: |+
     ---
     council: minutes
     meeting: "[[Council/app/Meetings/Store|Store]]"
     meeting_id: M-001
     attempt: 1
-    started: "2026-12-25T21:25:42"
+    started: "2026-12-25T21:27:28"
     outcome: answered
     why: "2 of 2 seats answered."
     seconds: 0.1
     calls:
       - "ann | done | ? | ? | ? | 0.1"
-      - "bob | done | ? | ? | ? | 0.1"
+      - "bob | done | ? | ? | ? | 0.0"
     ---
     > [!summary] 2 of 2 seats answered.
 
@@ -3966,7 +3964,7 @@ files:
     status: review
     council: plan
     id: P-001
-    why: Set the status to approved to start its 2 in draft.
+    why: Read its 2 draft tasks, then set the status to approved.
     attempt: 1
     progress: "0 of 2 merged"
     ---
@@ -4007,7 +4005,7 @@ files:
     plan: "[[Council/app/Plans/Launch|Launch]]"
     plan_id: P-001
     attempt: 1
-    started: "2026-12-25T21:25:42"
+    started: "2026-12-25T21:27:28"
     outcome: done
     seconds: 0
     ---
@@ -4025,17 +4023,17 @@ files:
     executor: ann
     outcome: done
     cause: ready
-    started: "2026-12-25T21:25:41.635"
+    started: "2026-12-25T21:27:28.084"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: Done, and the gates passed.
-    commit: be669c4693cce2f3c9b8d8ca71c5dcd53aa6f232
+    commit: "31c6efca81e28311925ecfaa47f490ae27695d55"
     seconds: 0.1
     lines: 0
     flagged: false
     verdict: merged
-    decided: "2026-12-25T21:25:49.884"
+    decided: "2026-12-25T21:27:39.484"
     ---
     > [!success] Done, and the gates passed.
     > ann · 1 file, +0 −0 · 0 s
@@ -4046,9 +4044,8 @@ files:
 
     ## Gates
 
-    > [!success] Passed: test -e a.txt
-
-    > [!success] Passed: test -e b.txt
+    - Passed: test -e a.txt
+    - Passed: test -e b.txt
 
     ## Changes
 
@@ -4081,12 +4078,12 @@ files:
     executor: ann
     outcome: done
     cause: ready
-    started: "2026-12-25T21:25:41.635"
+    started: "2026-12-25T21:27:28.084"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: Done, and the gates passed.
-    commit: "3413d3e4b59f8de5ec9272499ce3937b16870852"
+    commit: "80d5299baacf93c8907513de7e28d3c87a44e7d2"
     seconds: 0.1
     lines: 1
     flagged: false
@@ -4101,15 +4098,12 @@ files:
 
     ## Gates
 
-    > [!success] Passed: test -e a.txt
-
-    > [!success] Passed: test -e b.txt
+    - Passed: test -e a.txt
+    - Passed: test -e b.txt
 
     ## Changes
 
-    - reviewed (+1 −0)
-
-    > [!note]- reviewed
+    > [!note]- reviewed (+1 −0)
     > ```diff
     > @@ -0,0 +1 @@
     > +work
@@ -4142,14 +4136,14 @@ files:
     executor: ann
     outcome: done
     cause: rejected
-    started: "2026-12-25T21:25:48.910"
+    started: "2026-12-25T21:27:38.286"
     given:
       - feedback-460d1fada7a43c03
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: Done, and the gates passed.
-    commit: "8e66bdecf807ee468b66facba0ce1ad2e53b5fb3"
+    commit: "5547b82e6723c0f63abca305b16b4874847e87cf"
     seconds: 0.1
     lines: 2
     flagged: false
@@ -4165,15 +4159,12 @@ files:
 
     ## Gates
 
-    > [!success] Passed: test -e a.txt
-
-    > [!success] Passed: test -e b.txt
+    - Passed: test -e a.txt
+    - Passed: test -e b.txt
 
     ## Changes
 
-    - reviewed (+2 −0)
-
-    > [!note]- reviewed
+    > [!note]- reviewed (+2 −0)
     > ```diff
     > @@ -0,0 +1,2 @@
     > +work
@@ -4192,7 +4183,7 @@ files:
     > - ann is chosen: it made the last attempt.
     > - bob does not have the role implement.
 
-    ## Your feedback
+    ## What you asked for
 
     > Name things well.
 
@@ -4211,12 +4202,12 @@ files:
     executor: ann
     outcome: done
     cause: ready
-    started: "2026-12-25T21:25:41.635"
+    started: "2026-12-25T21:27:28.084"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: Done, and the gates passed.
-    commit: "55d92917b1162b53bc3636f2838b7975ad82f2f5"
+    commit: "3978a54d27a8374766b4136ed472104d79e8eb98"
     seconds: 0.1
     lines: 2
     flagged: false
@@ -4230,15 +4221,12 @@ files:
 
     ## Gates
 
-    > [!success] Passed: test -e a.txt
-
-    > [!success] Passed: test -e b.txt
+    - Passed: test -e a.txt
+    - Passed: test -e b.txt
 
     ## Changes
 
-    - b.txt (+1 −1)
-
-    > [!note]- b.txt
+    > [!note]- b.txt (+1 −1)
     > ```diff
     > @@ -1 +1 @@
     > -b
@@ -4272,13 +4260,13 @@ files:
     executor: ann
     outcome: done
     cause: ready
-    started: "2026-12-25T21:25:44.721"
+    started: "2026-12-25T21:27:32.088"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: Done, and the gates passed.
-    commit: "116fe8853922a8e2ae34a56855dcb1aad8e3dd9a"
-    seconds: 0
+    commit: "77bcd533f6ea225f65868cd317c785badc0f3825"
+    seconds: 0.1
     lines: 1
     flagged: false
     ---
@@ -4291,15 +4279,12 @@ files:
 
     ## Gates
 
-    > [!success] Passed: test -e a.txt
-
-    > [!success] Passed: test -e b.txt
+    - Passed: test -e a.txt
+    - Passed: test -e b.txt
 
     ## Changes
 
-    - rejected (+1 −0)
-
-    > [!note]- rejected
+    > [!note]- rejected (+1 −0)
     > ```diff
     > @@ -0,0 +1 @@
     > +work
@@ -4332,12 +4317,12 @@ files:
     executor: ann
     outcome: done
     cause: ready
-    started: "2026-12-25T21:25:44.721"
+    started: "2026-12-25T21:27:32.313"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: Done, and the gates passed.
-    commit: "6975948f6cc3d5a446b5965b046a9de4b4eb2321"
+    commit: "246bd697a95277528678b867e969c19de16db257"
     seconds: 0.1
     lines: 0
     flagged: false
@@ -4352,9 +4337,8 @@ files:
 
     ## Gates
 
-    > [!success] Passed: test -e a.txt
-
-    > [!success] Passed: test -e b.txt
+    - Passed: test -e a.txt
+    - Passed: test -e b.txt
 
     ## Changes
 
@@ -4387,12 +4371,12 @@ files:
     executor: ann
     outcome: failed
     cause: ready
-    started: "2026-12-25T21:25:44.721"
+    started: "2026-12-25T21:27:32.313"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: ann gave up (It cannot be done).
-    commit: "75d53f2d7ca872915534e69dc81366c9cd20f3e5"
+    commit: "994802b21e0deaf70dd08c06d7978e4fafcff31b"
     seconds: 0.1
     lines: 0
     flagged: false
@@ -4432,12 +4416,12 @@ files:
     executor: ann
     outcome: failed
     cause: retry
-    started: "2026-12-25T21:25:46.160"
+    started: "2026-12-25T21:27:34.471"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: ann gave up (It cannot be done).
-    commit: "75d53f2d7ca872915534e69dc81366c9cd20f3e5"
+    commit: "994802b21e0deaf70dd08c06d7978e4fafcff31b"
     seconds: 0.1
     lines: 0
     flagged: false
@@ -4477,13 +4461,13 @@ files:
     executor: ann
     outcome: failed
     cause: retry
-    started: "2026-12-25T21:25:47.136"
+    started: "2026-12-25T21:27:36.115"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: ann gave up (It cannot be done).
-    commit: "75d53f2d7ca872915534e69dc81366c9cd20f3e5"
-    seconds: 0
+    commit: "994802b21e0deaf70dd08c06d7978e4fafcff31b"
+    seconds: 0.1
     lines: 0
     flagged: false
     ---
@@ -4522,12 +4506,12 @@ files:
     executor: ann
     outcome: blocked
     cause: ready
-    started: "2026-12-25T21:25:46.336"
+    started: "2026-12-25T21:27:34.704"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: ann has a question.
-    commit: d8d78f7092010c20e9cde97ea93f5a7259135b28
+    commit: cdbe73c644b10e9cd44cc9756f5fe5f89c9d8c36
     seconds: 0.1
     lines: 1
     flagged: false
@@ -4538,17 +4522,15 @@ files:
 
     ## Changes
 
-    - early (+1 −0)
+    > [!note]- early (+1 −0)
+    > ```diff
+    > @@ -0,0 +1 @@
+    > +committed
+    > ```
 
     > [!warning]- Left out of the commit
     > ```text
     > kept.tmp: ignored by git
-    > ```
-
-    > [!note]- early
-    > ```diff
-    > @@ -0,0 +1 @@
-    > +committed
     > ```
 
     ## Knowledge
@@ -4577,7 +4559,7 @@ files:
     executor: ann
     outcome: running
     cause: ready
-    started: "2026-12-25T21:25:55.434"
+    started: "2026-12-25T21:27:46.827"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
@@ -4609,13 +4591,11 @@ files:
     | All | 12 | unknown | unknown | 0.0 | 1 | 1 of 2 |
     | Outside Claude | 12 | unknown | unknown | 0.0 | 1 | 1 of 2 |
 
-    Calls include failed attempts, second opinions and plans. Cost is as the executor reported it, else
-    at list prices; on a subscription it is not what you pay.
+    Calls include failed attempts, second opinions and plans. Cost is as the executor reported it, else at list prices; on a subscription it is not what you pay.
 
     ## Estimate
 
-    About **1,500** Claude tokens were spared. This is an estimate, not a measurement: a
-    fixed amount for each merged task and changed line, plan and review done outside Claude.
+    About **1,500** Claude tokens were spared. This is an estimate, not a measurement: a fixed amount for each merged task and changed line, plan and review done outside Claude.
 
     - ann: 1,500
 
@@ -4630,7 +4610,7 @@ files:
     executor: ann
     report: "[[Council/app/Reports/T-003 attempt 1|T-003 attempt 1]]"
     branch: council/T-003
-    commit: "55d92917b1162b53bc3636f2838b7975ad82f2f5"
+    commit: "3978a54d27a8374766b4136ed472104d79e8eb98"
     ---
 
 
@@ -4647,7 +4627,7 @@ files:
     executor: ann
     report: "[[Council/app/Reports/T-007 attempt 1|T-007 attempt 1]]"
     branch: council/T-007
-    commit: d8d78f7092010c20e9cde97ea93f5a7259135b28
+    commit: cdbe73c644b10e9cd44cc9756f5fe5f89c9d8c36
     ---
 
 
@@ -4665,7 +4645,7 @@ files:
     executor: ann
     report: "[[Council/app/Reports/T-005 attempt 1|T-005 attempt 1]]"
     branch: council/T-005
-    commit: "6975948f6cc3d5a446b5965b046a9de4b4eb2321"
+    commit: "246bd697a95277528678b867e969c19de16db257"
     ---
 
 
@@ -4694,7 +4674,7 @@ files:
     executor: ann
     report: "[[Council/app/Reports/T-006 attempt 3|T-006 attempt 3]]"
     branch: council/T-006
-    commit: "75d53f2d7ca872915534e69dc81366c9cd20f3e5"
+    commit: "994802b21e0deaf70dd08c06d7978e4fafcff31b"
     ---
 
 
@@ -4711,7 +4691,7 @@ files:
     executor: ann
     report: "[[Council/app/Reports/T-001 attempt 1|T-001 attempt 1]]"
     branch: council/T-001
-    commit: be669c4693cce2f3c9b8d8ca71c5dcd53aa6f232
+    commit: "31c6efca81e28311925ecfaa47f490ae27695d55"
     ---
 
 
@@ -4741,7 +4721,7 @@ files:
     executor: ann
     report: "[[Council/app/Reports/T-004 attempt 1|T-004 attempt 1]]"
     branch: council/T-004
-    commit: "116fe8853922a8e2ae34a56855dcb1aad8e3dd9a"
+    commit: "77bcd533f6ea225f65868cd317c785badc0f3825"
     ---
 
 
@@ -4758,7 +4738,7 @@ files:
     executor: ann
     report: "[[Council/app/Reports/T-002 attempt 2|T-002 attempt 2]]"
     branch: council/T-002
-    commit: "8e66bdecf807ee468b66facba0ce1ad2e53b5fb3"
+    commit: "5547b82e6723c0f63abca305b16b4874847e87cf"
     ---
 
 
@@ -4824,8 +4804,7 @@ files:
     second_opinion: false
     never_share: private/
     ---
-    This note's properties are the project's settings. A change to a command, the base or a folder
-    takes effect after `council allow`.
+    This note's properties are the project's settings. A change to a command, the base or a folder takes effect after `council allow`.
 
     | Property | Meaning |
     |---|---|
@@ -4836,8 +4815,7 @@ files:
     | `never_share` | Globs of files that no executor gets, beyond `.env` files and keys |
     | `max_parallel` | How many tasks run at once |
 
-    Write tasks in the Tasks folder beside this note, and follow them on the [[Dashboard]]. A task
-    that stays `ready` has not been seen: start `council watch`.
+    Write tasks in the Tasks folder beside this note, and follow them on the [[Dashboard]]. A task that stays `ready` has not been seen: start `council watch`.
 git: |+
   blob
   mark :1
@@ -4857,8 +4835,8 @@ git: |+
   reset refs/council/forks/T-001
   commit refs/council/forks/T-001
   mark :4
-  author test <test@localhost> 1798233940 +0000
-  committer test <test@localhost> 1798233940 +0000
+  author test <test@localhost> 1798234046 +0000
+  committer test <test@localhost> 1798234046 +0000
   data 6
   Start
   M 100644 :1 .gitignore
@@ -4872,8 +4850,8 @@ git: |+
 
   commit refs/council/offered/T-003/1
   mark :6
-  author test <test@localhost> 1798233941 +0000
-  committer test <test@localhost> 1798233941 +0000
+  author test <test@localhost> 1798234048 +0000
+  committer test <test@localhost> 1798234048 +0000
   data 83
   T-003: Approved
 
@@ -4889,8 +4867,8 @@ git: |+
 
   commit refs/council/offered/T-005/1
   mark :8
-  author test <test@localhost> 1798233944 +0000
-  committer test <test@localhost> 1798233944 +0000
+  author test <test@localhost> 1798234052 +0000
+  committer test <test@localhost> 1798234052 +0000
   data 84
   T-005: Cancelled
 
@@ -4907,8 +4885,8 @@ git: |+
 
   commit refs/council/offered/T-004/1
   mark :10
-  author test <test@localhost> 1798233944 +0000
-  committer test <test@localhost> 1798233944 +0000
+  author test <test@localhost> 1798234052 +0000
+  committer test <test@localhost> 1798234052 +0000
   data 83
   T-004: Rejected
 
@@ -4925,8 +4903,8 @@ git: |+
 
   commit refs/council/snapshots/T-007/1
   mark :12
-  author test <test@localhost> 1798233946 +0000
-  committer test <test@localhost> 1798233946 +0000
+  author test <test@localhost> 1798234054 +0000
+  committer test <test@localhost> 1798234054 +0000
   data 82
   T-007: Blocked
 
@@ -4936,42 +4914,10 @@ git: |+
   from :4
   M 100644 :11 early
 
-  commit refs/council/offered/T-002/1
-  mark :13
-  author test <test@localhost> 1798233941 +0000
-  committer test <test@localhost> 1798233941 +0000
-  data 81
-  T-002: Review
-
-  Council-Task: T-002
-  Council-Executor: ann
-  Council-Role: implement
-  from :4
-  M 100644 :9 reviewed
-
-  blob
-  mark :14
-  data 10
-  work
-  work
-
-  commit refs/council/offered/T-002/2
-  mark :15
-  author test <test@localhost> 1798233948 +0000
-  committer test <test@localhost> 1798233948 +0000
-  data 85
-  T-002: Review (2)
-
-  Council-Task: T-002
-  Council-Executor: ann
-  Council-Role: implement
-  from :13
-  M 100644 :14 reviewed
-
   commit refs/council/offered/T-001/1
-  mark :16
-  author test <test@localhost> 1798233941 +0000
-  committer test <test@localhost> 1798233941 +0000
+  mark :13
+  author test <test@localhost> 1798234048 +0000
+  committer test <test@localhost> 1798234048 +0000
   data 81
   T-001: Merged
 
@@ -4982,9 +4928,9 @@ git: |+
   M 100644 :7 merged
 
   commit refs/heads/main
-  mark :17
-  author test <test@localhost> 1798233949 +0000
-  committer test <test@localhost> 1798233949 +0000
+  mark :14
+  author test <test@localhost> 1798234058 +0000
+  committer test <test@localhost> 1798234058 +0000
   data 87
   Merge T-001: Merged
 
@@ -4992,8 +4938,40 @@ git: |+
   Council-Executor: ann
   Council-Role: implement
   from :4
-  merge :16
+  merge :13
   M 100644 :7 merged
+
+  commit refs/council/offered/T-002/1
+  mark :15
+  author test <test@localhost> 1798234048 +0000
+  committer test <test@localhost> 1798234048 +0000
+  data 81
+  T-002: Review
+
+  Council-Task: T-002
+  Council-Executor: ann
+  Council-Role: implement
+  from :4
+  M 100644 :9 reviewed
+
+  blob
+  mark :16
+  data 10
+  work
+  work
+
+  commit refs/council/offered/T-002/2
+  mark :17
+  author test <test@localhost> 1798234058 +0000
+  committer test <test@localhost> 1798234058 +0000
+  data 85
+  T-002: Review (2)
+
+  Council-Task: T-002
+  Council-Executor: ann
+  Council-Role: implement
+  from :15
+  M 100644 :16 reviewed
 
   reset refs/heads/council/T-007
   from :12
@@ -5011,10 +4989,10 @@ git: |+
   from :6
 
   reset refs/heads/council/T-002
-  from :15
+  from :17
 
   reset refs/heads/council/T-001
-  from :16
+  from :13
 
   reset refs/council/snapshots/T-006/3
   from :4
@@ -5035,13 +5013,13 @@ git: |+
   from :6
 
   reset refs/council/snapshots/T-002/2
-  from :15
+  from :17
 
   reset refs/council/snapshots/T-002/1
-  from :13
+  from :15
 
   reset refs/council/snapshots/T-001/1
-  from :16
+  from :13
 
   reset refs/council/forks/T-007
   from :4

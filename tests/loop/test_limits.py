@@ -2,7 +2,9 @@
 
 import pytest
 
+from vault_council._errors import CouncilError
 from vault_council._executors.claim import MAX_REPORT_BYTES
+from vault_council._meetings import chains
 from vault_council._rules.splitting import MAX_STEPS
 from vault_kit._note import MAX_NOTE_BYTES
 from vault_kit._properties import NoteError
@@ -34,6 +36,14 @@ def test_each_note_that_is_past_a_limit_is_named_and_left_alone(world):
     assert (plan["status"], globs["attempt"]) == ("failed", None)
     assert f"more than {MAX_STEPS} items" in plan["why"]
     assert "8 wildcards" in globs["why"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "limit"), [(BOMB, "aliases are not read"), (f"a: {'[' * 900}\n", "20 deep")]
+)
+def test_the_settings_of_a_chains_stage_have_the_limits_of_properties(settings, limit):
+    with pytest.raises(CouncilError, match=f"stage ask, .*{limit}"):
+        chains._chain("mine", {}, f"## Ask\n```yaml\n{settings}```\n")
 
 
 def test_a_report_or_a_diff_past_its_limit_is_cut_and_the_work_is_kept(world):

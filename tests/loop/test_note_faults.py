@@ -28,7 +28,8 @@ def test_conflict_markers_in_a_running_task_do_not_cancel_it(world):
         world.wait(task, status="running")
         sound = task.text
         task.write(broken := sound + "<<<<<<< HEAD\nmine\n=======\ntheirs\n>>>>>>> origin\n")
-        (notice,) = wait_for(lambda: world.inbox("notice"))
+        notice = world.note("Council/app/Inbox/Cannot be read - Slow.md")
+        wait_for(notice.path.exists)
         assert f"line {sound.count(chr(10)) + 1}" in notice.text
         world.let_go("T-001")
         world.wait(world.report({"id": "T-001"}, 1), outcome="done")
@@ -39,7 +40,7 @@ def test_conflict_markers_in_a_running_task_do_not_cancel_it(world):
 
 def test_notes_that_cannot_be_fetched_get_one_warning_each_and_are_tried_again(world, monkeypatch):
     def stalling(root, path, read=_files.read):
-        if path.endswith("Stalled.md"):
+        if path.endswith("Stalled.md"):  # and so does the notice about it
             raise OSError(errno.EDEADLK, "Resource deadlock avoided")
         return read(root, path)
 

@@ -7,6 +7,7 @@ from vault_council._rules.facts import Page, Problem
 from vault_kit._edit import new_note, set_properties
 from vault_kit._links import file_name, title_of
 from vault_kit._note import digest
+from vault_kit._properties import NoteError
 
 _PROPERTIES = {"council", "status", "about", "written"}
 
@@ -16,6 +17,9 @@ def notify(vault: Vault, folder: str, problem: Problem) -> None:
     values = {"council": "notice", "status": "open", "about": notice_key(problem)}
     name = f"{problem.title} - {title_of(problem.path)}" if problem.path else problem.title
     text = new_note(values | {"written": digest(body)}, body)
+    there = vault.index.entries.get(f"{folder}/Inbox/{file_name(name)}.md")
+    if there and there.error:  # it may say just this, and another might be no easier to read
+        raise NoteError(there.error)
     vault.create(f"{folder}/Inbox", file_name(name), text)
 
 

@@ -16,6 +16,9 @@ from vault_council._notes.meeting_kinds import Meeting
 from vault_council._rules.facts import Problem, TaskFacts
 from vault_council._rules.identity import Identities
 from vault_council._rules.spelling import slips
+from vault_kit._links import title_of
+
+_UNREADABLE = "Cannot be read"
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,8 @@ def _of_notes(catalog: Catalog, identities: Identities) -> Iterator[Problem]:
             yield from (_unreadable(each, each.project) for each in notes if each.problem)
     yield from (_unreadable(m, m.project) for m in catalog.of(Meeting) if m.entry.error)
     for ours in (*catalog.reports, *catalog.questions):
+        if title_of(ours.path).startswith(_UNREADABLE):
+            continue  # a notice about a notice could go on for ever
         if ours.entry.error or (ours.problem and "task_id" in ours.entry.properties):
             yield _unreadable(ours, ours.project)
 
@@ -158,7 +163,7 @@ def _of_spelling(catalog: Catalog) -> Iterator[Problem]:
 
 def _unreadable(found: Found[Properties], project: str | None) -> Problem:
     text = f"{found.path} cannot be used, and is left untouched: {found.problem}."
-    return _about(found, project, "Cannot be read", text)
+    return _about(found, project, _UNREADABLE, text)
 
 
 def _about(found: Found[Properties], project: str | None, title: str, text: str) -> Problem:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
-import yaml
 from pydantic import AfterValidator, ConfigDict
 
 from vault_council._errors import CouncilError
@@ -20,6 +19,7 @@ from vault_kit._body import Body
 from vault_kit._index import Index
 from vault_kit._links import fold, title_of
 from vault_kit._note import parse
+from vault_kit._properties import NoteError
 
 FOLDER = f"{ROOT}/Chains"
 _SETTINGS = re.compile(r"\s*```ya?ml[ \t]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -101,7 +101,7 @@ def _chain(name: str, properties: Mapping[str, object], text: str) -> Chain:
             raise ValueError(problem)
         stages = tuple(_stage(title, rest) for title, rest in _sections(Body(text)))
         _check_order(stages)
-    except (ValueError, yaml.YAMLError) as error:
+    except ValueError as error:
         raise CouncilError(f"The chain {name} cannot be used: {error}.") from None
     return Chain(name, note, stages)
 
@@ -114,9 +114,10 @@ def _sections(body: Body) -> Iterator[tuple[str, str]]:
 
 def _stage(name: str, text: str) -> Stage:
     block = _SETTINGS.match(text)
-    settings = (yaml.load(block[1], yaml.BaseLoader) if block else None) or {}
-    if not isinstance(settings, dict):
-        raise ValueError(f"in the stage {name}, write each setting as name: value")
+    try:
+        settings = parse(f"---\n{block[1]}---\n").properties if block else {}
+    except NoteError as error:
+        raise ValueError(f"in the yaml block of the stage {name}, {error}") from None
     prompt = text[block.end() if block else 0 :].strip()
     stage, problem = Stage.read({**settings, "name": name, "prompt": prompt})
     if problem or not stage:
