@@ -3,10 +3,12 @@
 import os
 import re
 from collections import defaultdict
+from functools import lru_cache
 
 _RESCAN_SECONDS = 90
 
 
+@lru_cache(4096)
 def property_of(text, name):
     found = re.search(rf'^{name}: "?(.*?)"?$', text.partition("\n---\n")[0], re.MULTILINE)
     return found[1] if found else ""

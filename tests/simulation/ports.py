@@ -8,6 +8,7 @@ import threading
 import time
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
+from pathlib import PurePath
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -23,10 +24,14 @@ from vault_council._notes.allowed import load_allowed
 from vault_council._repo import workspace
 from vault_council._repo.git import Git, GitError
 from vault_council._rules.scope import matcher
-from vault_kit import _watcher
+from vault_kit import _body, _inert, _watcher
+from vault_kit._note import digest
+from vault_kit._properties import plain_properties
 from vault_kit._watcher import Watcher
 
 _LEASING = workspace.leases, workspace.park, workspace.release, workspace.release_all
+_MEMORY = 4096
+_joined = lru_cache(_MEMORY)(PurePath.__truediv__)
 
 now = SimpleNamespace(world=None)
 
@@ -44,6 +49,7 @@ def installed():
         stack.enter_context(patch.object(logging.Logger, "handle", _fault))
         stack.enter_context(patch.object(Views, "refresh", _in_some_seeds(Views.refresh)))
         stack.enter_context(patch.object(gather, "FEW_AT_REST", gather.FEW_AT_REST))
+        stack.enter_context(patch.object(PurePath, "__truediv__", _joined))
         stack.enter_context(patch.dict(os.environ))
         yield
 
@@ -93,8 +99,11 @@ def _shortcuts():
     yield matcher, lambda globs: matchers(tuple(globs))
     yield council_home, lambda: homes(os.environ["COUNCIL_HOME"])
     yield load_allowed, lambda home: now.world.allowed
-    for real in (manifests, broken_manifests):
-        yield real, lru_cache(real)
+    parser = SimpleNamespace(parse=lru_cache(_MEMORY)(_body._parser().parse))
+    yield _body._parser, lambda: parser
+    pure = plain_properties, _inert.line, _inert.block, digest
+    for real in (manifests, broken_manifests, *pure):
+        yield real, lru_cache(_MEMORY)(real)
 
 
 def _home_of(chosen):

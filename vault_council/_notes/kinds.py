@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -106,8 +107,9 @@ class Settings(Properties):
     """A note that configures the machine."""
 
     @classmethod
-    def guarded_fields(cls) -> list[str]:
-        return [name for name, field in cls.model_fields.items() if Harmless not in field.metadata]
+    @cache
+    def guarded_fields(cls) -> tuple[str, ...]:
+        return tuple(n for n, field in cls.model_fields.items() if Harmless not in field.metadata)
 
 
 def _false_is_off(value: Any) -> Any:

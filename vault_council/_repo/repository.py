@@ -83,7 +83,7 @@ class Repository:
         stamp = []
         for name in (_ref(base), "refs/heads/council", "packed-refs", "reftable"):
             with suppress(OSError):
-                stat = os.stat(self.git_folder / name)
+                stat = os.stat(f"{self.git_folder}/{name}")
                 stamp.append((stat.st_mtime_ns, stat.st_ino))
         return stamp
 
