@@ -34,6 +34,16 @@ class Disk:
         self.seen_by = defaultdict(float)  # when the daemon must know of a task's last edit
         self.writes = 0  # the daemon's
         self.hint = lambda path: None
+        self._full_until = 0.0
+
+    def fill(self, seconds):
+        self._world.log("the disk is full", f"for {seconds} s")
+        self._full_until = self._world.clock.elapsed + seconds
+
+    def is_full(self):
+        if self._world.chance("full disk", 0.01):
+            self.fill(self._world.random.choice((0, 0, 0.5, 5, 40)))
+        return self._world.stormy and self._world.clock.elapsed <= self._full_until
 
     def write(self, path, text, modified=None):
         file = f"{self._root}/{path}"

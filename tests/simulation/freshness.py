@@ -22,7 +22,10 @@ def compare_with_a_fresh_survey(world, survey):
     with tempfile.TemporaryDirectory(dir=world.home.vault.parent) as folder:
         home = copy.copy(world.home)
         home.root, home.index = Path(folder), Path(folder, "index.sqlite")
+        # These are no caches: they alone know an id that is not yet in its note.
         shutil.copy(world.home.root / "last-id", folder)
+        if (seen := world.home.root / "seen").exists():
+            shutil.copytree(seen, home.root / "seen")
         vault = Vault(home, 0)
         vault.take_in(vault.index.rescan())
         gatherer = Gatherer(vault, Records(world.home), Bench(home), remember=False)

@@ -133,8 +133,7 @@ def _fsync(descriptor):
     os.utime(descriptor, (now.world.clock.tick(),) * 2)
     if now.world.clock.in_daemon:
         now.world.clock.pause()
-        if now.world.chance("full disk", 0.01):
-            now.world.log("the disk is full")
+        if now.world.disk.is_full():
             raise OSError(errno.ENOSPC, "No space left on device")
 
 
