@@ -95,7 +95,7 @@ class Shell:
                 output = "Its output is private. `council logs` shows it."
             ending = "" if result.ending == "exited" else f"\n[{result.ending}] {result.message}"
             checks[-1] = checks[-1].but(passed=False, output=without_secrets(output + ending))
-            if runner.remote.has(key) and result.message and not result.exit_codes:
+            if result.message and not result.exit_codes and runner.remote.has(key):
                 checks[-1] = checks[-1].but(command=result.message)  # no gate has run
         return checks
 
