@@ -62,6 +62,9 @@ class Disk:
         self._changed(to, self.notes[path])
         self._changed(path, None)
 
+    def changes_task(self, task_id, seen_within=0):
+        self.seen_by[task_id] = max(self.seen_by[task_id], self._world.clock.elapsed + seen_within)
+
     def touched_by_daemon(self, file):
         path = str(file).removeprefix(f"{self._root}/")
         if path.startswith("/") or not path.endswith(".md"):
@@ -91,8 +94,7 @@ class Disk:
         missed = self._world.chance("missed event", 0.05)
         for each in filter(None, (self.notes.get(path), text)):
             if not self._world.clock.in_daemon:
-                seen_by = self._world.clock.elapsed + _RESCAN_SECONDS * missed
-                self.seen_by[task_id_of(each)] = max(self.seen_by[task_id_of(each)], seen_by)
+                self.changes_task(task_id_of(each), seen_within=_RESCAN_SECONDS * missed)
         if text is None:
             del self.notes[path]
         else:

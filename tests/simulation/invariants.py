@@ -197,6 +197,11 @@ class Invariants:
         """`tasks` gives the path of each task's note."""
         for name, folder in self._world.workspaces.folders.items():
             self._require_kept(work_in(folder.files) - work_in(folder.baseline), f"stale in {name}")
+        notes = self._world.disk.notes
+        notices = "".join(t for t in notes.values() if property_of(t, "council") == "notice")
+        for path in sorted(notes.keys() - tasks.values()):
+            is_told = f"[[{path.removesuffix('.md')}" in notices
+            require("/Tasks/" not in path or is_told, 6, f"{path} is no task, and nothing says why")
         leased = self._world.workspaces.leases(None)
         for task_id, path in tasks.items():
             text = self._world.disk.notes[path]

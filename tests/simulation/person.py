@@ -169,6 +169,7 @@ class Person:
         if branches := [ref for ref in self._git.refs if ref.startswith("refs/heads/council/")]:
             ref = self._random.choice(branches)
             self._commit(ref, task_id := posixpath.basename(ref), f"src/{task_id}.txt")
+            self._disk.changes_task(task_id)  # it voids an approval, as an edit may
 
     def drop_commit(self):
         if (tip := self._git.commits[self._git.refs[BASE]]).message == "By hand":
