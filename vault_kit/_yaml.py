@@ -12,6 +12,7 @@ from frontmatter.default_handlers import YAMLHandler
 from vault_kit._properties import NULLS, NoteError, Property, Value, property_key
 
 MAX_DEPTH = 20
+_TOO_DEEP = f"properties are nested more than {MAX_DEPTH} deep"
 _YAML_LINE = re.compile("[^\r\n\x85\u2028\u2029]*(?:\r\n|[\r\n\x85\u2028\u2029])?")
 _QUOTE_HINT = "a value that starts with * @ or [[, or holds ': ', needs double quotes"
 
@@ -46,6 +47,8 @@ def read_properties(block: str, first_line: int) -> list[Property]:
         unclosed = error.context and "block" not in error.context
         mark = error.context_mark if unclosed else error.problem_mark
         line = first_line + (mark.line if mark else 0)
+        if "nesting depth" in str(error.problem):  # libyaml looks ahead, and met its own limit
+            raise NoteError(_TOO_DEEP, line) from None
         raise NoteError(f"invalid YAML ({error.problem}); {_QUOTE_HINT}", line) from None
     except (yaml.YAMLError, UnicodeError):
         raise NoteError("the properties hold a control character", first_line) from None
@@ -84,7 +87,7 @@ class _Reader:
         if isinstance(event, yaml.AliasEvent):
             raise self._error(f"YAML aliases are not read; {_QUOTE_HINT}", event)
         if depth > MAX_DEPTH:
-            raise self._error(f"properties are nested more than {MAX_DEPTH} deep", event)
+            raise self._error(_TOO_DEEP, event)
         if isinstance(event, yaml.ScalarEvent):
             self._end = self._offset(event.end_mark)
             return None if not event.style and event.value in NULLS else event.value
