@@ -155,8 +155,9 @@ class Daemon:
 
     def step(self, now: float, changed: set[str]) -> Round:
         """One round, which never sleeps. `changed` is what the index has read again meanwhile."""
+        ours = self.vault.take_in(changed)  # first: a full disk may end the round at any write
         self._collect_finished(now)
-        if self.vault.take_in(changed):
+        if ours:
             self._setbacks.retry_now()  # the person may have mended what was wrong
         if self.vault.index.unread:  # a note that is missed may be among them
             self.vault_was_unreadable(now)
@@ -200,8 +201,8 @@ class Daemon:
 
     def _collect_finished(self, now: float) -> None:
         for task_id in [task_id for task_id, future in self._busy.items() if future.done()]:
-            self._setbacks.record(task_id, self._busy.pop(task_id).exception(), now)
             self._gatherer.repos.forget()
+            self._setbacks.record(task_id, self._busy.pop(task_id).exception(), now)
         self._chores.collect()
 
     def _act(self, actions: list[do.Action], survey: Survey, now: float) -> None:
