@@ -41,12 +41,11 @@ def compare_with_a_fresh_survey(world, survey):
 
 
 def _timeless(survey):
-    """Only a daemon that was there knows when each thing was typed."""
+    """Only a daemon that was there knows when each thing was typed, and what a broken note was."""
     return {
         task.id: {
-            "notes": [
-                (e.page.path, e.page.digest) for e in (task, *task.attempts, *task.questions)
-            ],
+            "page": (task.page.path, task.note and task.page.digest),
+            "filed": [(e.page.path, e.page.digest) for e in (*task.attempts, *task.questions)],
             "reports": [each.report for each in task.attempts],
             **{name: getattr(task, name) for name in ("note", "branch", "dependencies", "started")},
         }
