@@ -4,6 +4,7 @@ uv run python -m tests.benchmarks.workers [SECONDS OF SLEEP] [TASKS FOR EACH WOR
 """
 
 import os
+import signal
 import sys
 import tempfile
 import time
@@ -18,7 +19,7 @@ COUNTS = (1, 2, 4, 8)
 
 
 @contextmanager
-def served(count):
+def served(count, *options):
     """A world with its daemon, and that many workers that share its $COUNCIL_HOME."""
     with tempfile.TemporaryDirectory() as name:
         folder, queue = Path(name), uuid.uuid4().hex
@@ -30,7 +31,9 @@ def served(count):
         world.executor(queue=queue, env=["WORKER_NAME"])
         workers = Workers(folder)
         try:
-            crew = [workers.start(queue, env={"WORKER_NAME": str(n)}) for n in range(count)]
+            crew = [
+                workers.start(queue, *options, env={"WORKER_NAME": str(n)}) for n in range(count)
+            ]
             with world.watching():
                 yield world, crew
         finally:
@@ -55,8 +58,8 @@ def seconds_until(condition):
     return time.monotonic() - began
 
 
-def cancels_and_a_takeover():
-    with served(2) as (world, crew):
+def cancels_and_takeovers():
+    with served(3, "--parallel", "2") as (world, crew):
         marks, cancels = world.folder / "marks", []
         for number in range(5):
             task = world.task(f"Cancelled {number}", f"touch {marks}/{number}; sleep 600")
@@ -66,11 +69,20 @@ def cancels_and_a_takeover():
             report = world.report(task)
             cancels.append(seconds_until(lambda report=report: report["outcome"] == "cancelled"))
         print(f"cancel, from the note to the report: {min(cancels):.1f} to {max(cancels):.1f} s")
-        world.task("Moved", f"touch {marks}/worker-$WORKER_NAME; sleep 600")
-        (first,) = wait_for(lambda: list(marks.glob("worker-*")))
-        crew[int(first.name[-1])].kill()
-        moved = seconds_until(lambda: len(list(marks.glob("worker-*"))) == 2)
-        print(f"a killed worker's job runs on another after {moved:.1f} s")
+        world.task("Moved", f"echo $WORKER_NAME >> {marks}/workers; sleep 600")
+        (marks / "workers").touch()
+
+        def tried_by():
+            return (marks / "workers").read_text().split()
+
+        wait_for(tried_by)
+        # A frozen worker keeps its connections open, as one does whose machine has lost power.
+        for tries, fate in enumerate((signal.SIGKILL, signal.SIGSTOP), 1):
+            time.sleep(2)
+            (victim := crew[int(tried_by()[-1])]).send_signal(fate)
+            moved = seconds_until(lambda tries=tries: len(tried_by()) > tries)
+            victim.kill()
+            print(f"after {fate.name}, a worker's job runs on another in {moved:.1f} s")
 
 
 def main(sleep=10, each=4):
@@ -83,7 +95,7 @@ def main(sleep=10, each=4):
             rates[count] = tasks_an_hour(count, sleep, each)
             share = rates[count] / (count * rates[1])
             print(f"{count} workers: {rates[count]:.0f} tasks an hour, {share:.0%} of linear")
-        cancels_and_a_takeover()
+        cancels_and_takeovers()
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ import pytest
 
 from tests.support.cluster import free_ports, held_on_a_worker, let_go, s3, temporal
 from tests.support.world import is_alive, wait_for
+from vault_council._app.worker import work
+from vault_council._errors import CouncilError
 from vault_council._remote import courier
 
 
@@ -68,17 +70,14 @@ def test_forty_tasks_merge_once_though_a_worker_dies_and_the_daemon_restarts(
     assert sorted(map(int, (shared / "runs").read_text().split())) == sorted([*range(1, 41), 15])
 
 
-@pytest.mark.parametrize("mishap", [signal.SIGSTOP, signal.SIGTERM])
-def test_only_the_last_try_counts_when_a_worker_freezes_or_is_stopped(
-    make_world, queue, workers, mishap
-):
+def test_only_the_last_try_counts_when_a_worker_freezes(make_world, queue, workers):
     world, marker = make_world(), f"sleep 600.{uuid.uuid4().int % 10**6}"
     world.executor(queue=queue, env=["LINGER"])
     first = workers.start(queue, env={"LINGER": marker})
     task = world.task("One", 'echo "try ${LINGER:+one}" >> tries.txt; $LINGER')
     with world.watching():
         wait_for(lambda: is_alive(marker))
-        first.send_signal(mishap)
+        first.send_signal(signal.SIGSTOP)
         try:
             workers.start(queue)
             world.wait(task, status="review")
@@ -129,7 +128,8 @@ def test_an_unreachable_server_is_told_and_one_that_forgets_a_job_loses_no_work(
     assert local["status"] == "review"
     assert unreachable in sent["why"]
     assert unreachable in doctor_on(world, "far")["text"]
-    assert unreachable in world.council("worker", "--queue", "gpu", ok=False)
+    with pytest.raises(CouncilError, match=unreachable):
+        work("gpu", 1, pytest.fail)
     dropped.set(status="cancelled")
     world.run()
     assert world.report(dropped)["outcome"] == "cancelled"
@@ -145,6 +145,7 @@ def test_an_unreachable_server_is_told_and_one_that_forgets_a_job_loses_no_work(
         workers.stop()
     assert world.git("show", "council/T-001:0.txt") == "0"
     assert worker.log.read_text().count("started") == 1
+    assert "gRPC" not in worker.log.read_text()
 
 
 def test_finished_work_waits_for_the_store_and_the_machine_stays_awake_for_it(
@@ -181,7 +182,22 @@ def test_without_its_settings_a_queue_says_what_is_missing_and_nothing_is_import
     assert "$TEMPORAL_ADDRESS and $COUNCIL_STORE must be set" in far["why"]
     assert "vault_council._remote.runner" in said
     assert not {"temporalio", "fsspec"} & set(said.split())
-    assert "must be set" in world.council("worker", "--queue", "gpu", ok=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "why"),
+    [
+        ("TEMPORAL_ADDRESS", "", "$TEMPORAL_ADDRESS must be set"),
+        ("TEMPORAL_NAMESPACE", "nope", "cannot be used (Namespace nope is not found)"),
+        ("COUNCIL_STORE", "store", "must be an absolute path"),
+        ("COUNCIL_STORE", "memory://store", "start with s3://"),
+        ("PATH", "", "git is not on PATH"),
+    ],
+)
+def test_a_worker_that_could_do_no_job_does_not_start(queue, monkeypatch, name, value, why):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(CouncilError, match=re.escape(why)):
+        work(queue, 1, pytest.fail)
 
 
 def test_a_bucket_serves_as_the_store_but_not_for_local_only_work(

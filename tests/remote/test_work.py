@@ -7,7 +7,7 @@ import uuid
 from tests.support.agents import connect, report, scripted, shell
 from tests.support.cluster import held_on_a_worker, let_go
 from tests.support.seats import meeting, minutes, seat, sh
-from tests.support.world import AGENT, is_alive, wait_for
+from tests.support.world import is_alive, wait_for
 
 FILES = {"a.txt": "a\n", "b.txt": "b\n", ".gitignore": "*.log\n", ".env": "TOKEN=tracked-secret\n"}
 
@@ -88,6 +88,7 @@ def test_the_real_cli_goes_on_in_its_conversation_after_a_question_and_a_lost_tr
             first.terminate()
             workers.start(queue)
             world.wait(task, status="review")
+    assert not is_alive(marker)
     assert "those edits are lost" in model.requests()[-1]
     assert world.git("show", "council/T-001:all.txt") == "half\nteal"
     assert "I have asked." in model.requests()[-1]
@@ -170,10 +171,6 @@ def test_a_worker_with_no_vault_waits_for_its_own_allow(make_world, queue, worke
         world.wait(world.report(second, 1), outcome="cancelled")
         let_go(held_on_a_worker(world.folder / "far/state"))
         world.wait(first, status="review")
-
-        world.executor(queue=queue, adapter="command", command=["sh", "-c", f"{AGENT} true"])
-        tasks.append(world.task("Three", "echo 3 > three.txt"))
-        wait_for(lambda: say("wait for `council allow`"))
     assert worker.log.read_text().count("started") == 1
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import shutil
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -44,6 +45,8 @@ def work(queue: str, parallel: int, say: Say) -> None:
     try:
         if lacking := unconfigured():
             raise CouncilError(lacking)
+        if not shutil.which("git"):
+            raise CouncilError("git is not on PATH")
         from vault_council._remote.serving import serve
 
         ParcelStore().check()

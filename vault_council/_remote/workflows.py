@@ -7,13 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cache
 
 from temporalio import workflow
 from temporalio.api.enums.v1 import PendingActivityState
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client, WorkflowFailureError
 from temporalio.common import RetryPolicy, WorkflowIDReusePolicy
 from temporalio.envconfig import ClientConfig
 from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.runtime import Runtime, TelemetryConfig
 from temporalio.service import RPCError, RPCStatusCode
 
 from vault_council._errors import CouncilError
@@ -26,6 +29,7 @@ DECLINED = "Declined"
 # twice this that must stay under half a minute.
 _DEAD_AFTER = timedelta(seconds=12)
 _PATIENCE = timedelta(seconds=4)
+_AWAY = (RPCStatusCode.UNAVAILABLE, RPCStatusCode.DEADLINE_EXCEEDED, RPCStatusCode.CANCELLED)
 # With no limit, since a worker may decline for days. Workers count the tries that really began.
 _RETRIES = RetryPolicy(maximum_interval=timedelta(seconds=3))
 
@@ -71,10 +75,14 @@ class Server:
     async def connect(cls) -> "Server":
         """With Temporal's own settings: $TEMPORAL_ADDRESS, $TEMPORAL_API_KEY, $TEMPORAL_TLS_…"""
         try:
-            connecting = Client.connect(**ClientConfig.load_client_connect_config())
-            return cls(await asyncio.wait_for(connecting, _PATIENCE.total_seconds()))
-        except (RuntimeError, ValueError, OSError) as error:
-            raise _unreachable(error) from None
+            settings = ClientConfig.load_client_connect_config()
+            connecting = Client.connect(**settings, runtime=_quiet_runtime())
+            client = await asyncio.wait_for(connecting, _PATIENCE.total_seconds())
+            namespace = DescribeNamespaceRequest(namespace=client.namespace)
+            await client.workflow_service.describe_namespace(namespace, timeout=_PATIENCE)
+        except (RuntimeError, ValueError, OSError, RPCError) as error:
+            raise _failure(error) from None
+        return cls(client)
 
     async def submit(self, ticket: Ticket, queue: str, seconds: float) -> None:
         """A second time does nothing, even after the first has ended."""
@@ -135,6 +143,12 @@ class Server:
         return False
 
 
+@cache
+def _quiet_runtime() -> Runtime:
+    """While the server is away, the usual one fills the terminal with its retries."""
+    return Runtime(telemetry=TelemetryConfig(logging=None))
+
+
 def _workflow_id(id_: str) -> str:
     return f"council-{id_}"
 
@@ -153,10 +167,17 @@ def _reaching() -> Iterator[None]:
     try:
         yield
     except RPCError as error:
-        raise _unreachable(error) from None
+        raise _failure(error) from None
 
 
-def _unreachable(error: Exception) -> CouncilError:
+def _failure(error: Exception) -> CouncilError:
     said = "it refuses connections" if "refused" in str(error) else str(error) or "no answer"
-    address = os.environ.get("TEMPORAL_ADDRESS")
-    return CouncilError(f"the Temporal server at {address} is unreachable ({said[:200]})")
+    if isinstance(error, RPCError):
+        is_away = error.status in _AWAY
+    else:
+        is_away = isinstance(error, RuntimeError | TimeoutError)
+    address, state = (
+        os.getenv("TEMPORAL_ADDRESS"),
+        "is unreachable" if is_away else "cannot be used",
+    )
+    return CouncilError(f"the Temporal server at {address} {state} ({said[:200].rstrip('.')})")
