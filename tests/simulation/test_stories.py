@@ -51,6 +51,16 @@ def the_disk_is_full_when_a_task_is_first_seen(world):
     world.person.approve_all()
 
 
+def a_note_changes_just_as_a_failure_cannot_be_recorded(world):
+    in_review(world)
+    world.disk.fill(5)
+    world.person.approve_all()
+    world.clock.run(until=lambda: len(world.clock.threads) == 2)
+    world.clock.run(until=lambda: len(world.clock.threads) == 1)
+    world.person.create()
+    world.wait(10)
+
+
 @pytest.mark.parametrize(
     "story",
     [
@@ -59,6 +69,7 @@ def the_disk_is_full_when_a_task_is_first_seen(world):
         the_clock_is_set_back_while_a_merge_waits,
         git_fails_once_while_facts_are_gathered,
         the_disk_is_full_when_a_task_is_first_seen,
+        a_note_changes_just_as_a_failure_cannot_be_recorded,
     ],
 )
 def test_the_task_merges_although(story):
