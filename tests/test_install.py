@@ -21,20 +21,31 @@ def uv(*arguments):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_demo_runs_from_an_install(tmp_path, source):
-    clone = tmp_path / "clone"
-    shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".*", "*.egg-info", "__pycache__"))
-    if source == "wheel":
-        uv("build", "--wheel", "--out-dir", tmp_path, clone)
-        (package,) = tmp_path.glob("*.whl")
-        tops = {name.split("/")[0] for name in zipfile.ZipFile(package).namelist()}
-        assert {top for top in tops if "dist-info" not in top} == {"vault_council", "vault_kit"}
-    else:
-        git(clone, "init", "--quiet")
-        git(clone, "add", "--all")
-        git(clone, "commit", "--quiet", "--message", "All")
-        package = f"git+{clone.as_uri()}"
+@pytest.fixture
+def clone(tmp_path):
+    ignored = shutil.ignore_patterns(".*", "*.egg-info", "__pycache__")
+    return shutil.copytree(ROOT, tmp_path / "clone", ignore=ignored)
+
+
+def test_the_wheel_has_two_packages_and_every_file_that_they_read(clone, tmp_path):
+    wanted = {f"vault_council/_{each.relative_to(clone)}" for each in shipped(clone)}
+    uv("build", "--wheel", "--out-dir", tmp_path, clone)
+    names = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
+    tops = {name.split("/")[0] for name in names}
+    assert {top for top in tops if "dist-info" not in top} == {"vault_council", "vault_kit"}
+    assert wanted <= names
+
+
+def shipped(clone):
+    folders = (clone / name for name in ("adapters", "templates", "dataview"))
+    return [file for folder in folders for file in folder.rglob("*") if file.is_file()]
+
+
+def test_the_demo_runs_when_installed_from_a_git_url(clone, tmp_path):
+    git(clone, "init", "--quiet")
+    git(clone, "add", "--all")
+    git(clone, "commit", "--quiet", "--message", "All")
+    package = f"git+{clone.as_uri()}"
     uv("venv", tmp_path / "venv")
     uv("pip", "install", "--python", tmp_path / "venv", package)
     shutil.rmtree(clone)
