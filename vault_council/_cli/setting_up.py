@@ -39,7 +39,8 @@ def init(
     if pending(survey.catalog, survey.allowed):
         say("Some settings in the vault are not in effect yet. Run `council allow`.")
     folder = survey.catalog.folder_of(done.name)
-    say(f"Next: run `council watch`, and write a note in {folder}/Tasks.")
+    start = "" if session.home.daemon_is_running() else "run `council watch`, and "
+    say(f"Next: {start}write a note in {folder}/Tasks, and set its status to ready.")
 
 
 @app.command()
