@@ -128,7 +128,7 @@ _EVENTS = [
 @parser([*JSON[:9], *_EVENTS, "try again in ", "resets ", "1min", "at 1:00 pm (UTC)"])
 def event_readers(text):
     for dialect in events.DIALECTS:
-        seen = events.read_transcript(dialect, text.splitlines())
+        seen = events.read(dialect, text.splitlines()).transcript()
         assert all(isinstance(each, str) for each in (seen.message, seen.error, seen.session))
         assert not seen.session.startswith("-")
     assert (reset_time(text, 1e9) or 1e9) >= 1e9

@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.world import is_alive, wait_for
-from vault_council._executors.events import read_transcript
+from vault_council._executors.events import read
 from vault_council._jobs import local, log, processes
 from vault_council._jobs.job import Job, Step
 from vault_council._jobs.local import LocalRunner
@@ -97,7 +97,7 @@ def test_a_huge_log_keeps_its_first_and_last_events(jobs):
     noise = f"yes '{json.dumps({'type': 'noise', 'text': 'x' * 900})}' | head -n 80000"
     assert jobs.sh(f"echo '{first}'; {noise}; echo '{last}'").result().succeeded
     assert log.TAIL_BYTES < jobs.log("job", 0).stat().st_size <= log.MAX_BYTES
-    seen = read_transcript("codex", jobs.lines("job", 0))
+    seen = read("codex", jobs.lines("job", 0)).transcript()
     assert (seen.session, seen.message) == ("abc", "end")
     _, after = jobs.out().split(log.CUT.decode())
     assert all(json.loads(line) for line in after.splitlines())

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from vault_council._executors.claim import parse_claim, read_claim
-from vault_council._executors.events import read_transcript
+from vault_council._executors.events import read
 
 
 @pytest.mark.parametrize(
@@ -59,5 +59,5 @@ def test_a_sloppy_report_keeps_its_status_and_its_words(text, status):
 
 def test_a_session_id_cannot_be_a_flag_and_noise_is_skipped():
     lines = ["Warning", "{broken", "[1]", '{"type": "thread.started", "thread_id": "--yolo"}']
-    transcript = read_transcript("codex", lines)
+    transcript = read("codex", lines).transcript()
     assert (transcript.began, transcript.session) == (True, "")

@@ -57,7 +57,7 @@ def review(session: Session, name: str, page: int | None, clearance: Privacy) ->
     if (page or 1) == 1:
         shown |= {key: text[:_SECTION_CHARACTERS] for key, text in sections.items() if text}
         decisions = (each for each in task.latest.decisions if gate.release(each))
-        shown |= {"executor": report.executor, "decisions": list(decisions)}
+        shown |= {"executor": task.author, "decisions": list(decisions)}
     if assisted and gate.section(path, "Second opinion").startswith("[!"):
         return shown | {"pages": len(pages), "hint": "For the diff itself, give page=1."}
     return shown | {

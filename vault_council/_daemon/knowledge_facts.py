@@ -94,27 +94,38 @@ def read_plans(
             (vault.page(s.entry, now), s.note) for s in splits if s.note and s.note.plan_id == id_
         ]
         asked = [reader.asked(q) for q in catalog.questions if q.note and q.note.task_id == id_]
-        playbook = playbooks.find(vault.index, note.playbook)
-        unknown = None if playbook else f"the playbook {note.playbook} is missing or unreadable"
-        has_items = vault.reading(found.entry, lambda body: bool(checklist_items(body)))
-        plans[id_] = f.PlanFacts(
-            id_,
-            found.project,
-            vault.page(found.entry, now),
-            note,
-            strictest(
-                note.privacy,
-                playbook[0].privacy
-                if playbook and "privacy" in playbook[0].model_fields_set
-                else "public",
-                *(split.privacy for _, split in own_splits),
-            ),
-            found.problem or unknown,
-            note.split == "checklist" or (has_items and note.split is None),
-            tuple(own_splits),
-            tuple(asked),
-        )
+        plans[id_] = _plan(vault, id_, found, own_splits, asked, now)
     return plans, copies
+
+
+def _plan(
+    vault: Vault,
+    id_: str,
+    found: Found[Plan],
+    splits: list[tuple[f.Page, Split]],
+    asked: list[f.Asked],
+    now: float,
+) -> f.PlanFacts:
+    note = found.note
+    assert note
+    assert found.project
+    playbook = playbooks.find(vault.index, note.playbook)
+    unknown = None if playbook else f"the playbook {note.playbook} is missing or unreadable"
+    classes = [note.privacy, *(split.privacy for _, split in splits)]
+    if playbook and "privacy" in playbook[0].model_fields_set:
+        classes.append(playbook[0].privacy)
+    has_items = vault.reading(found.entry, lambda body: bool(checklist_items(body)))
+    return f.PlanFacts(
+        id_,
+        found.project,
+        vault.page(found.entry, now),
+        note,
+        strictest(*classes),
+        found.problem or unknown,
+        note.split == "checklist" or (has_items and note.split is None),
+        tuple(splits),
+        tuple(asked),
+    )
 
 
 def tied(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from vault_council._daemon import (
+    approval,
     attempt,
     convening,
     meeting,
@@ -110,11 +111,11 @@ class Performer:
                 project = survey.facts.projects[task.project].settings
                 privacy = strictest(*map(privacy_of, tasks))
                 site = starting.site_of(task, survey).but(project=project, privacy=privacy)
-                work = [starting.approved(each, survey.facts) for each in tasks]
+                work = [approval.approved(each, survey.facts) for each in tasks]
                 return partial(merge.land, self._bench, self._records, site, work)
             case do.Propose(commit=commit):
                 self._records.looked_at[task.id] = now
-                proposal = starting.proposal(self._vault, task, survey.facts, bool(commit))
+                proposal = approval.proposal(self._vault, task, survey.facts, bool(commit))
                 return partial(propose, self._records, starting.site_of(task, survey), proposal)
             case do.AbandonLanding():
                 return partial(merge.abandon, self._bench, self._records, task.id)

@@ -5,31 +5,24 @@ from contextlib import suppress
 from dataclasses import replace
 
 from vault_council._daemon.gather import Survey
-from vault_council._daemon.masking import known_secrets
-from vault_council._daemon.proposing import Proposal
 from vault_council._daemon.records import Entry, Findings, PlanRecord, RunRecord, Site
 from vault_council._daemon.vault import Vault
 from vault_council._errors import CouncilError
 from vault_council._executors.driver import Limits
 from vault_council._knowledge.brief import Brief, brief
-from vault_council._knowledge.description import describe, for_github
 from vault_council._knowledge.library import Shelf
 from vault_council._knowledge.plan_brief import plan_brief
-from vault_council._knowledge.privacy import Gate
 from vault_council._meetings.seating import pick_panel, vendor_of
 from vault_council._notes.fields import PRIVACY_ORDER
-from vault_council._repo.landing import Approved, commit_message
 from vault_council._rules import actions as do
 from vault_council._rules.facts import Facts, PlanFacts, TaskFacts
 from vault_council._rules.flags import untracked_warning
 from vault_council._rules.knowledge import gates_of
 from vault_council._rules.lifecycle import is_merged, panel_rounds
-from vault_council._rules.merge_queue import pull_answered
 from vault_council._rules.plans import steps_of
 from vault_council._rules.racing import rivals
 from vault_council._rules.routing import claude_coder, privacy_of, readers
 from vault_council._rules.schedule import load_of
-from vault_council._rules.secrets import without_secrets
 from vault_council._rules.splitting import MAX_STEPS, proposal_of_checklist
 from vault_council._rules.stacking import stack_of
 from vault_kit._body import Body
@@ -68,30 +61,42 @@ def attempt(
         untracked=task.untracked,
         findings=Findings(flags=(untracked_warning(task.untracked),) * bool(task.untracked)),
     )
-    if not name:
-        undone = survey.facts.tasks.get(task.reverts or "")
-        criteria = brief(shelf_of(vault, survey), task, start.wish, "", "local-only").criteria
-        reverts = undone.latest.report.commit if undone and undone.latest else ""
-        run = run.but(brief=Brief(criteria=criteria), reverts=reverts, widens=task.started)
-        if last and start.wish.cause in ("recheck", "widen"):  # it is still that executor's work
-            has_panel = task.note.review == "panel"
-            unreviewed = ("The panel has not reviewed this commit.",) if has_panel else ()
-            findings = Findings(summary=last.findings.summary, flags=unreviewed)
-            if start.wish.cause == "recheck":  # what was left out still is
-                flags = (*last.findings.flags, *unreviewed)
-                findings = findings.but(flags=flags, left_out=last.findings.left_out)
-            run = run.but(conversation=last.conversation, findings=findings, wording=last.wording)
-        return _picked(run, task, last) if start.wish.cause == "pick" else run
+    if name:
+        return _for_an_executor(vault, survey, task, run, last)
+    undone = survey.facts.tasks.get(task.reverts or "")
+    criteria = brief(shelf_of(vault, survey), task, start.wish, "", "local-only").criteria
+    reverts = undone.latest.report.commit if undone and undone.latest else ""
+    run = run.but(brief=Brief(criteria=criteria), reverts=reverts, widens=task.started)
+    if last and start.wish.cause in ("recheck", "widen"):
+        return _gated_again(run, last, has_panel=task.note.review == "panel")
+    return _picked(run, task, last) if start.wish.cause == "pick" else run
+
+
+def _gated_again(run: RunRecord, last: RunRecord, *, has_panel: bool) -> RunRecord:
+    """It is still the last executor's work."""
+    flags = ("The panel has not reviewed this commit.",) if has_panel else ()
+    findings = Findings(summary=last.findings.summary, flags=flags)
+    if run.wish.cause == "recheck":  # what was left out still is
+        found = last.findings
+        findings = findings.but(flags=(*found.flags, *flags), left_out=found.left_out)
+    return run.but(conversation=last.conversation, findings=findings, wording=last.wording)
+
+
+def _for_an_executor(
+    vault: Vault, survey: Survey, task: TaskFacts, run: RunRecord, last: RunRecord | None
+) -> RunRecord:
+    assert task.note
+    name, now = run.executor, run.began
     executor, project = survey.facts.executors[name], run.site.project
     coder = executor.settings.adapter == "claude" and claude_coder(task, survey.facts)
-    rained_off = start.wish.cause == "fallback" and task.latest and task.latest.report.raced
-    racing = task.note.race > 1 and (start.wish.cause == "ready" or rained_off)
+    rained_off = run.wish.cause == "fallback" and task.latest and task.latest.report.raced
+    racing = task.note.race > 1 and (run.wish.cause == "ready" or rained_off)
     names = rivals(task, name, survey.facts, load_of(survey.facts), now) if racing else [name]
     # Rivals share one brief, so it holds only what all of them may see.
     clearances = (survey.facts.executors[each].settings.privacy for each in names)
     clearance = min(clearances, key=PRIVACY_ORDER.index)
-    told = brief(shelf_of(vault, survey), task, start.wish, name, clearance, _unshown(last))
-    conversation = last.conversation if last and start.wish.cause != "ready" else None
+    told = brief(shelf_of(vault, survey), task, run.wish, name, clearance, _unshown(last))
+    conversation = last.conversation if last and run.wish.cause != "ready" else None
     own = conversation and (conversation.executor, conversation.adapter)
     run = run.but(
         site=run.site.but(privacy=told.given.privacy),
@@ -185,26 +190,6 @@ def recovered(survey: Survey, task: TaskFacts, run: RunRecord | None, now: float
     return run.but(
         route=do.Route(report.executor), stage="finished", findings=findings, stack=report.stack
     )
-
-
-def approved(task: TaskFacts, facts: Facts) -> Approved:
-    assert task.latest
-    report, project = task.latest.report, facts.projects[task.project].settings
-    title = project.title_in_git(title_of(task.page.path), privacy_of(task))
-    about = task.id, report.attempt, title, task.author, report.role
-    return Approved(*about, report.commit, bool(report.stack), gates_of(task, facts))
-
-
-def proposal(vault: Vault, task: TaskFacts, facts: Facts, is_approved: bool) -> Proposal:
-    work, project = approved(task, facts), facts.projects[task.project].settings
-    about = work.task_id, work.title, work.executor, work.role
-    message = commit_message(project.commit_message or "{id}: {title}", *about)
-    description = describe(Gate(vault.index, facts, "internal"), task) if is_approved else ""
-    texts = (
-        for_github(message.partition("\n")[0]),
-        without_secrets(description, known_secrets(vault.home)),
-    )
-    return Proposal(work, is_approved, message, *texts, pull_answered(task))
 
 
 def planning(

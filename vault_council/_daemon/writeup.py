@@ -56,7 +56,7 @@ def open_report(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> s
 
 def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None:
     """What the person typed into the report meanwhile stays, below what we add."""
-    found, latest, project = run.findings, task.latest, run.site.project
+    found, latest = run.findings, task.latest
     if latest and latest.report.outcome != "running":
         return
     if run.wording and wording_of(vault, task) not in ("", run.wording):
@@ -66,21 +66,44 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None
         plain = (literal_glob(path) for path in found.widened if inert.is_plain(path))
         scope = {"scope": list(dict.fromkeys([*task.note.scope, *plain]))}
         vault.update(task.page.path, lambda text: set_properties(text, scope))
-    question = _ask(vault, folder, task, run) if found.question else None
-    values: dict[str, object] = {
-        "figures": _figures(run),
-        "question": question,
-        "max_listed": MAX_LISTED,
-        "widen": WIDEN,
-    }
-    values |= {
-        "given": run.brief.given,
-        "opinion": found.opinion and opinion_in(found.opinion.text),
-    }
-    values |= council_notes.values(vault, folder, task, run)
-    report = render("notes/report.md", run=run, images=_attach(vault, folder, run), **values)
+    report = _body(vault, folder, task, run)
     placeholder = render("notes/running.md", run=run)
-    properties: Changes = {
+    properties = _outcome_properties(task, run)
+    if found.dissent:
+        _tell_dissent(vault, folder, task, run)
+
+    # Below the feedback, so that one types first and ticks last.
+    boxes = f"- [ ] {APPROVE}\n" * (found.outcome == "done") + f"- [ ] {REJECT}\n"
+
+    def fill_in(text: str) -> str:
+        newline, body = newline_of(text), parse(text).body
+        typed = body.replace(placeholder.replace("\n", newline), "", 1)
+        text = with_body(text, report.replace("\n", newline) + typed)
+        return set_properties(append(text, f"\n\n{boxes}"), properties)
+
+    vault.update(latest.page.path if latest else open_report(vault, folder, task, run), fill_in)
+
+
+def _body(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> str:
+    """The question and the images that it links are written on the way."""
+    found = run.findings
+    return render(
+        "notes/report.md",
+        run=run,
+        figures=_figures(run),
+        question=_ask(vault, folder, task, run) if found.question else None,
+        max_listed=MAX_LISTED,
+        widen=WIDEN,
+        given=run.brief.given,
+        opinion=found.opinion and opinion_in(found.opinion.text),
+        **council_notes.values(vault, folder, task, run),
+        images=_attach(vault, folder, run),
+    )
+
+
+def _outcome_properties(task: TaskFacts, run: RunRecord) -> Changes:
+    found, project = run.findings, run.site.project
+    return {
         "outcome": found.outcome,
         "why": inert.line(found.why),
         "commit": found.commit or None,
@@ -97,19 +120,6 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None
         "lesson": inert.line(found.lesson)[:_LESSON_CHARACTERS] or None,
         **(_opinion_properties(found.opinion) if found.opinion else {}),
     }
-    if found.dissent:
-        _tell_dissent(vault, folder, task, run)
-
-    # Below the feedback, so that one types first and ticks last.
-    boxes = f"- [ ] {APPROVE}\n" * (found.outcome == "done") + f"- [ ] {REJECT}\n"
-
-    def fill_in(text: str) -> str:
-        newline, body = newline_of(text), parse(text).body
-        typed = body.replace(placeholder.replace("\n", newline), "", 1)
-        text = with_body(text, report.replace("\n", newline) + typed)
-        return set_properties(append(text, f"\n\n{boxes}"), properties)
-
-    vault.update(latest.page.path if latest else open_report(vault, folder, task, run), fill_in)
 
 
 def privacy_property(privacy: Privacy) -> Privacy | None:

@@ -17,10 +17,6 @@ _TRANSCRIPT = TypeAdapter(Transcript)
 _SESSION = re.compile(r"\w[\w.-]{0,127}")  # it goes into argv, so it must not look like a flag
 
 
-def read_transcript(dialect: str, lines: Iterable[str]) -> Transcript:
-    return read(dialect, lines).transcript()
-
-
 def read(dialect: str, lines: Iterable[str]) -> Reading:
     if dialect == "text":
         return Reading(began=True, message="".join(deque(lines, _TEXT_LINES)).strip())
