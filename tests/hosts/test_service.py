@@ -103,7 +103,7 @@ def test_in_wsl_task_scheduler_is_given_a_script_that_starts_the_daemon(world, m
 def test_windows_itself_is_told_that_the_daemon_does_not_run_there(monkeypatch):
     monkeypatch.setattr("sys.platform", "win32")
     result = CliRunner().invoke(app, ["service", "install"])
-    assert "does not run on Windows yet" in str(result.exception)
+    assert "no login service on Windows" in str(result.exception)
 
 
 def test_doctor_finds_what_only_the_shell_has(world, monkeypatch, linux):

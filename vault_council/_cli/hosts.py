@@ -91,7 +91,7 @@ def update(
 def _refuse_windows() -> None:
     if sys.platform == "win32":
         raise CouncilError(
-            "The daemon does not run on Windows yet. Install it in WSL and run this there,"
+            "There is no login service on Windows. Install this in WSL and run it there,"
             " which makes a Task Scheduler task."
         )
 
