@@ -1,10 +1,8 @@
 """Workers die, daemons restart and servers are away. No task is lost, or done twice."""
 
-import json
 import os
 import re
 import signal
-import subprocess
 import sys
 import uuid
 
@@ -12,6 +10,8 @@ import pytest
 
 from tests.support.cluster import free_ports, held_on_a_worker, let_go, s3, temporal
 from tests.support.world import is_alive, wait_for
+from vault_council._app.doctor import examine
+from vault_council._app.session import open_session
 from vault_council._app.worker import work
 from vault_council._errors import CouncilError
 from vault_council._remote import courier
@@ -23,12 +23,8 @@ def impatient(monkeypatch):
 
 
 def doctor_on(world, subject):
-    done = subprocess.run(
-        [sys.executable, "-m", "vault_council", "doctor", "--json"],
-        capture_output=True,
-        cwd=world.vault,
-    )
-    return next(each for each in json.loads(done.stdout) if each["subject"] == subject)
+    with open_session(world.home) as session:
+        return next(each for each in examine(session, refresh=False) if each.subject == subject)
 
 
 def test_forty_tasks_merge_once_though_a_worker_dies_and_the_daemon_restarts(
@@ -104,12 +100,12 @@ def test_a_queue_with_no_worker_is_told_and_holds_up_no_local_work(
     assert (sent["status"], kept["status"], local["status"]) == ("running", "queued", "review")
     assert all(f"the queue {queue} has no worker" in each["why"] for each in (sent, kept))
     row = doctor_on(world, "far")
-    assert (row["level"], row["mend"]) == ("problem", f"council worker --queue {queue}")
+    assert (row.level, row.mend) == ("problem", f"council worker --queue {queue}")
 
     workers.start(queue)
     world.run()
     assert [(each["status"], each["attempt"]) for each in (sent, kept)] == [("review", "1")] * 2
-    assert doctor_on(world, "far")["level"] == "ok"
+    assert doctor_on(world, "far").level == "ok"
 
 
 def test_an_unreachable_server_is_told_and_one_that_forgets_a_job_loses_no_work(
@@ -127,7 +123,7 @@ def test_an_unreachable_server_is_told_and_one_that_forgets_a_job_loses_no_work(
     unreachable = f"the Temporal server at 127.0.0.1:{port} is unreachable"
     assert local["status"] == "review"
     assert unreachable in sent["why"]
-    assert unreachable in doctor_on(world, "far")["text"]
+    assert unreachable in doctor_on(world, "far").text
     with pytest.raises(CouncilError, match=unreachable):
         work("gpu", 1, pytest.fail)
     dropped.set(status="cancelled")
