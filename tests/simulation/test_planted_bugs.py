@@ -7,7 +7,7 @@ import pytest
 
 from tests.simulation import ports
 from tests.simulation.world import simulate
-from vault_council._daemon import gating, repos, sitting, writeup
+from vault_council._daemon import merge, repos, sitting, writeup
 from vault_council._knowledge import privacy
 from vault_council._notes.replies import read_review
 from vault_council._repo.repository import Repository
@@ -51,7 +51,7 @@ def a_ready_counts_whatever_attempt_it_saw():
 
 @bug(3, "after_merge", "last word")
 def the_merged_result_is_not_gated():
-    return ports.replaced(gating.gate, lambda *args, **options: [])
+    return patch.object(merge._Landing, "_failed", lambda self, step: None)
 
 
 @bug(3)
@@ -97,7 +97,7 @@ def a_task_that_ran_keeps_showing_running():
 
 @bug(7, "commit_to_branch", "last restart")
 def a_moved_branch_goes_unnoticed():
-    return patch.object(repos, "_stamp", lambda *args: None)
+    return ports.replaced(repos.stamp_of, lambda *args: None)
 
 
 @pytest.mark.parametrize(("plant", "invariant", "features"), BUGS)

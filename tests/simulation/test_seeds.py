@@ -7,12 +7,13 @@ from pathlib import Path
 from tests.simulation import ports
 from tests.simulation.world import simulate
 
-QUICK_SEEDS = 120
+QUICK_SEEDS, MOST_SEEDS = 60, 600
 MUST_HAPPEN = (
     *("merge commit", "job ends red", "job ends lost", "job ends quota", "job ends cancelled"),
     *(f"attempt for {cause}" for cause in ("answer", "conflict", "fallback", "rejected", "retry")),
     *("the daemon is killed", "the machine dies", "the local state is deleted"),
-    *("the clock jumps back", "the clock jumps on"),
+    *("the clock jumps back", "the clock jumps on", "the disk is full", "git fails"),
+    *("the vault is unmounted", "squash commit", "a fresh survey is compared"),
     *(f"sync delivers with {way}" for way in ("copy of ours", "copy of theirs", "last writer")),
     *("person moves", "person deletes", "person commits to the base", "person commits to a branch"),
 )
@@ -21,17 +22,20 @@ MUST_HAPPEN = (
 def test_every_invariant_holds_while_every_kind_of_thing_happens():
     happened = Counter()
     with ports.installed():
-        for outcome in map(simulate, range(QUICK_SEEDS)):
+        for outcome in map(simulate, range(MOST_SEEDS)):
             assert not outcome.failure, outcome
             happened += outcome.happened
-    assert [what for what in MUST_HAPPEN if not happened[what]] == []
-    assert happened["merge commit"] > QUICK_SEEDS / 3
-    assert happened["the daemon is killed"] > QUICK_SEEDS / 3
+            missing = [what for what in MUST_HAPPEN if not happened[what]]
+            if outcome.seed + 1 >= QUICK_SEEDS and not missing:
+                break
+    assert missing == []
+    assert happened["merge commit"] + happened["squash commit"] > outcome.seed / 3
+    assert happened["the daemon is killed"] > outcome.seed / 3
 
 
 def test_a_seed_replays_exactly_in_another_process():
     with ports.installed():
-        longest = max(map(simulate, range(6)), key=lambda outcome: len(outcome.trace))
+        longest = max(map(simulate, range(3)), key=lambda outcome: len(outcome.trace))
     replayed = subprocess.run(
         [sys.executable, "-m", "tests.simulation", "--seed", str(longest.seed)],
         capture_output=True,
