@@ -209,12 +209,15 @@ def test_the_report_tells_of_the_workers_sandbox_and_teardown(make_world, queue,
     for name in ("bwrap", "sandbox-exec"):
         (broken / name).write_text("#!/bin/sh\necho not on this kernel >&2; exit 1\n")
         (broken / name).chmod(0o755)
-    world.configure(teardown=["exit 3", f"touch {world.folder}/torn-down"])
+    teardown = ["exit 3", f"touch {world.folder}/torn-down"]
+    world.configure(teardown=teardown, gates="true", gates_queue=queue)
     world.executor(queue=queue)
     workers.start(queue, env={"PATH": f"{broken}:{os.environ['PATH']}"})
     task = world.task("One", "echo 1 > one.txt")
     world.run()
     assert task["status"] == "review"
-    assert "not on this kernel" in world.report(task).text
-    assert "Teardown failed on the worker: exit 3." in world.report(task).text
+    for part in world.report(task).text.split("## Gates"):
+        assert "not on this kernel" in part
+        assert "Teardown failed on the worker: exit 3." in part
+    assert "- Passed: true" in world.report(task).text
     assert (world.folder / "torn-down").exists()

@@ -97,6 +97,8 @@ class Shell:
             checks[-1] = checks[-1].but(passed=False, output=without_secrets(output + ending))
             if result.message and not result.exit_codes and runner.remote.has(key):
                 checks[-1] = checks[-1].but(command=result.message)  # no gate has run
+        if checks and result.caveat:
+            checks[-1] = checks[-1].but(caveat=result.caveat)
         return checks
 
 

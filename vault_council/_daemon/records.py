@@ -42,6 +42,7 @@ class Check(Record):
     passed: bool
     output: str = ""
     teardown: bool = False  # it is told of, and fails nothing
+    caveat: str = ""  # from a worker, about its sandbox or its teardown
 
 
 class Reply(Record):
