@@ -1,11 +1,18 @@
 """Past a limit of docs/limits.md, the refusal names it and other work goes on."""
 
+from pathlib import Path
+
 import pytest
 
+from vault_council._daemon import bench, findings, upkeep, writeup
 from vault_council._errors import CouncilError
 from vault_council._executors.claim import MAX_REPORT_BYTES
-from vault_council._meetings import chains
-from vault_council._rules.splitting import MAX_STEPS
+from vault_council._jobs import log
+from vault_council._knowledge import library
+from vault_council._meetings import chains, engine, seating
+from vault_council._rules import sifting
+from vault_council._rules.splitting import MAX_QUESTIONS, MAX_STEPS
+from vault_kit import _links, _yaml
 from vault_kit._note import MAX_NOTE_BYTES
 from vault_kit._properties import NoteError
 from vault_kit._writer import Writer
@@ -71,3 +78,34 @@ def test_we_never_write_a_note_that_we_could_not_read(tmp_path):
     with pytest.raises(NoteError, match="larger than 10 MB"):
         Writer(tmp_path).update("Note.md", lambda text: text + "x" * MAX_NOTE_BYTES)
     assert (tmp_path / "Note.md").read_text() == "x"
+
+
+def test_the_manual_states_the_limits_that_the_code_has():
+    docs = Path(__file__).parents[2] / "docs"
+    text = "".join((docs / name).read_text("utf-8") for name in ("limits.md", "reliability.md"))
+    rows = [
+        f"A note | {MAX_NOTE_BYTES // 10**6} MB |",
+        f"Nesting in properties | {_yaml.MAX_DEPTH} deep |",
+        f"An attachment in a brief | {library.MAX_ATTACHMENT_BYTES // 10**6} MB |",
+        f"A file name that we make | {_links._MAX_NAME_BYTES} bytes |",
+        f"Tasks in a plan | {MAX_STEPS} |",
+        f"A planner's questions | {MAX_QUESTIONS} |",
+        f"Seats in a meeting | {seating.MAX_SEATS} |",
+        f"Rounds of a meeting | {engine.MAX_ROUNDS} |",
+        f"`REPORT.md` | {MAX_REPORT_BYTES // 1000} kB |",
+        f"question or lesson | {findings._MAX_TEXT_CHARACTERS:,} characters |",
+        f"A changed file | {sifting.MAX_FILE_BYTES >> 20} MiB |",
+        f"{findings.MAX_DIFF_CHARACTERS:,} characters and {findings.MAX_LISTED} files |",
+        f"{findings._MAX_IMAGES}, of {writeup._MAX_IMAGE_BYTES // 10**6} MB each |",
+        f"A step's log | {log.MAX_BYTES >> 20} MiB | The first {log.HEAD_BYTES >> 20} MiB",
+        f"and the last {log.TAIL_BYTES >> 20} MiB",
+        f"events | {log.MAX_LINE_BYTES >> 20} MiB |",
+        f"in a report | {bench.OUTPUT_BYTES:,} bytes |",
+        f"Job logs | {upkeep.LOG_DAYS} days, or beyond {upkeep.LOG_BYTES >> 30} GiB",
+        f"caches | {upkeep.CACHE_DAYS} days, or beyond {upkeep.CACHE_BYTES >> 30} GiB",
+        f"merged tasks | {upkeep.BRANCH_DAYS} days",
+        f"finished tasks | {upkeep.HOME_DAYS} days",
+        f"follow up a meeting | {upkeep.MEETING_DAYS} days",
+        f"own logs | {upkeep.OWN_LOG_BYTES >> 20} MiB",
+    ]
+    assert not [row for row in rows if row not in text]
