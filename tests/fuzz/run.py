@@ -1,6 +1,6 @@
 """Fuzzes each parser with atheris, at low priority. What it finds belongs in test_findings.py.
 
-uv run --group fuzz python -m tests.fuzz.run [SECONDS [PARSER…]]
+uv run --with atheris python -m tests.fuzz.run [SECONDS [PARSER…]]
 """
 
 import os
