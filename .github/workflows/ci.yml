@@ -33,6 +33,8 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      - uses: mamba-org/setup-micromamba@v2 # the tests' servers come from conda-forge
+        if: runner.os == 'Linux'
 
       - name: Everything
         if: runner.os == 'Linux'

@@ -122,4 +122,7 @@ def test_a_process_that_has_taken_a_recorded_pid_is_not_signalled():
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as theirs:
         processes.kill_all({theirs.pid: "another start time"})
         theirs.communicate(b"\n")
-    assert theirs.returncode == 0
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as ours:
+        processes.kill_all(processes.identity(ours.pid))
+        ours.communicate(b"\n")
+    assert (theirs.returncode, ours.returncode) == (0, -9)
