@@ -16,6 +16,7 @@ from vault_council._rules.scope import caseless_matcher
 _OUR_REF = re.compile(
     r"refs/(?:heads/council|council/(snapshots|offered|landed|red))/([^/.]+)(?:/(\d+))?"
 )
+_LOOSE_REF = re.compile(r"([0-9a-f]{40}|[0-9a-f]{64})\n")
 _NO_IDENTITY = {"NAME": "vault-council", "EMAIL": "vault-council@localhost"}
 _MAX_TEXT_BYTES = 1_000_000
 _DIFF = ("-c", "core.bigFileThreshold=2m", "diff-tree", "-r", "--no-textconv", "--no-ext-diff")
@@ -57,8 +58,12 @@ class Repository:
         return b"".join(file.read_bytes() + b"\n" for file in files if file.is_file())
 
     def tip(self, branch: str) -> str | None:
-        found = self.git("show-ref", "--verify", "--hash", _ref(branch), ok=(0, 1, 128))
-        return found.line or None
+        """A ref that moved lately has a file of its own, which spares the process."""
+        ref = _ref(branch)
+        with suppress(OSError, ValueError), open(f"{self.git_folder}/{ref}") as file:
+            if ".." not in ref and (found := _LOOSE_REF.fullmatch(file.read(100))):
+                return found[1]
+        return self.git("show-ref", "--verify", "--hash", ref, ok=(0, 1, 128)).line or None
 
     def standing_of(self, task_id: str, base: str) -> tuple[str, str | None, str | None]:
         """The base's tip, the task's, and its fork."""
@@ -206,17 +211,15 @@ class Repository:
 
     def fork(self, task_id: str) -> str | None:
         """The commit of the base on which the task's branch was last seen to build."""
-        ref = f"refs/council/forks/{task_id}"
-        return self.git("show-ref", "--verify", "--hash", ref, ok=(0, 1, 128)).line or None
+        return self.tip(f"refs/council/forks/{task_id}")
 
     def settle_fork(self, task_id: str, base: str, commit: str, built_on: str | None) -> str:
         """Records where the task's own work begins, even if the base has since been rewritten."""
         tip = self.require_tip(base)
-        if built_on == tip:
-            fork = tip
-        elif built_on and not self.contains(tip, built_on) and self.contains(commit, built_on):
-            fork = built_on
-        elif not (fork := self.git("merge-base", tip, commit, ok=(0, 1)).line):
+        fork = tip if built_on == tip else self.git("merge-base", tip, commit, ok=(0, 1)).line
+        if built_on and built_on != fork and not self.contains(tip, built_on):
+            fork = built_on if self.contains(commit, built_on) else fork
+        if not fork:
             raise GitError(f"Its branch has no commit in common with {base}.")
         self.git("update-ref", f"refs/council/forks/{task_id}", fork)
         return fork
