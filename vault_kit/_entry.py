@@ -6,6 +6,7 @@ import re
 import sqlite3
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import closing, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,8 +38,7 @@ class Entry(NamedTuple):
 
     @property
     def properties(self) -> dict[str, Value]:
-        properties: dict[str, Value] = json.loads(self.properties_json)
-        return properties
+        return _loads(self.properties_json).copy()
 
     def of_file(self, stat: os.stat_result) -> "Entry":
         return self._replace(stamp=stamp_of(stat), modified=stat.st_mtime, file_id=str(stat.st_ino))
@@ -111,6 +111,12 @@ class Cache:
             with suppress(OSError):
                 self._database.unlink()
             return []
+
+
+@lru_cache(maxsize=1024)
+def _loads(text: str) -> dict[str, Value]:
+    properties: dict[str, Value] = json.loads(text)
+    return properties
 
 
 def _tags(note: Note) -> str:

@@ -6,6 +6,7 @@ nothing depends on our parser agreeing with Obsidian's about where code ends.
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 _GAP = "\u200b"
 _CONTROLS = re.compile(
@@ -46,6 +47,7 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+@lru_cache(maxsize=256)  # the same few are shown in every round
 def line(text: str) -> str:
     """One line, for a property, a title or a list item."""
     return _FENCE_INFO.sub(lambda found: _GAP.join(found[0]), _prose(" ".join(text.split())))

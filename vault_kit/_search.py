@@ -22,7 +22,7 @@ HUGE = 10_000  # among this many notes, one is scored only if there is no other 
 _EXCERPT_TERMS = 4
 _FILLER_COUNT = 0.0001
 _WAIT_SECONDS = 2.0
-PATIENCE = 500  # how many notes a search indexes itself, if `step` is there to do the rest
+PATIENCE = 5000  # how many notes a search indexes itself, if `step` is there to do the rest
 _IN_A_STEP = 50
 _FILL_SECONDS = 0.5
 # Among a handful of notes, counting cannot tell these from rare words.
@@ -43,6 +43,7 @@ class Search:
     """Any thread may search, and the database may go at any time."""
 
     def __init__(self, index: Index, database: Path) -> None:
+        self.waits = False  # for every note to be indexed, however long the backlog
         self._index = index
         self._database = database
         self._corpus = Corpus(index)
@@ -62,7 +63,7 @@ class Search:
         def search(store: Store) -> list[Hit]:
             corpus.attach(store)
             lacking = corpus.lacking(wanted)
-            if self._folders is not None and len(lacking) > PATIENCE:
+            if not self.waits and self._folders is not None and len(lacking) > PATIENCE:
                 first = [*(lacking & self._index.entries.keys()), *lacking][:PATIENCE]
                 self._backlog = self._backlog or [*lacking]
                 lacking = set(first)

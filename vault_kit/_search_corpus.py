@@ -37,6 +37,10 @@ class Corpus:
         if (generation := store.generation) != self._generation:
             self.forget()
             self._generation = generation
+            self._make_room(store.last_id)
+            for path, id_, stamp, length in store.rows():
+                if stamp == self._index.stamp(path):
+                    self.ids[path], self.paths[id_], self.lengths[id_] = id_, path, length
         while self._changed:
             path = self._changed.pop()
             self._unfit.discard(path)
@@ -53,10 +57,7 @@ class Corpus:
             if path in self.ids or path not in self._index:
                 continue
             if row := self._row(store, path):
-                room = row.id + 1 - len(self.paths)
-                self.paths += [""] * room
-                self.lengths.extend([0] * room)
-                self.mask += b"\0" * room
+                self._make_room(row.id)
                 self.ids[path], self.paths[row.id], self.lengths[row.id] = row.id, path, row.length
                 self._set_chosen(path, 1)  # the next search most likely wants it
             else:
@@ -68,6 +69,12 @@ class Corpus:
         if len(self.chosen) < len(paths):
             for path in self.ids.keys() & (paths - self.chosen):
                 self._set_chosen(path, 1)
+
+    def _make_room(self, id_: int) -> None:
+        room = id_ + 1 - len(self.paths)
+        self.paths += [""] * room
+        self.lengths.extend([0] * room)
+        self.mask += b"\0" * room
 
     def _note_change(self, path: str) -> None:
         if path in self.ids or path in self._unfit:

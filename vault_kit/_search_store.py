@@ -9,7 +9,7 @@ import os
 import sqlite3
 import threading
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -81,6 +81,10 @@ class Store:
     def row(self, path: str) -> Row | None:
         found = self._run("SELECT id, stamp, length FROM notes WHERE path = ?", (path,)).fetchone()
         return Row(*found) if found else None
+
+    def rows(self) -> Iterator[tuple[str, int, int, int]]:
+        """Each path, with its `Row`."""
+        return self._run("SELECT path, id, stamp, length FROM notes")
 
     def add(self, path: str, stamp: int, document: Document) -> Row:
         words = f"{spelt(document.names)}\n" * NAME_REPEATS + spelt(document.body)

@@ -24,7 +24,8 @@ from vault_council._rules.savings import merges_of
 from vault_council._rules.trust import events_of
 from vault_kit._note import digest
 
-_NO_BEARING = {"max_parallel", "paused"}  # they are often changed, and only say what may start
+# They are often changed, and only say what may start, and what it is told.
+_NO_BEARING = {"max_parallel", "paused", "knowledge", "budget"}
 
 
 class Premises:

@@ -1,4 +1,4 @@
-"""What the daemon does when it has nothing to act on. Nobody waits for any of it."""
+"""What the daemon does when it has nothing to act on, or has put it off for long enough."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
@@ -14,6 +14,7 @@ from vault_council._rules.actions import Decision
 
 _PUT_OFF_SECONDS = 1.0  # while work is under way
 _AUDITED_A_SECOND = 300  # resting tasks, whose refs may have been changed by hand
+_MANY_WOKEN = 1000  # as when the cache is new; each round is slow until they rest
 
 
 class Chores:
@@ -25,18 +26,18 @@ class Chores:
         self._due_at = inf
         self._audits: dict[str, Future[RepoFacts]] = {}
         self._audited_at = 0.0
+        self._awake = 0  # tasks, in the last round
 
     def do(self, survey: Survey, decision: Decision, now: float, *, at_once: bool) -> None:
+        vault, projects = self._vault, survey.catalog.projects.values()
+        vault.search.prepare(folder for each in projects for folder in each.settings.knowledge)
+        at_once |= len(survey.facts.live) > self._awake + _MANY_WOKEN
+        self._awake = len(survey.facts.live)
         self._due_at = min(self._due_at, now + _PUT_OFF_SECONDS)
         if now < self._due_at and not at_once:
             decision.wake(self._due_at, unsettled=False)
             return
-        self._due_at, vault = inf, self._vault
-        vault.search.prepare(
-            folder
-            for each in survey.catalog.projects.values()
-            for folder in each.settings.knowledge
-        )
+        self._due_at = inf
         self.views.refresh(survey, decision, now)
         if tired := list(ready_to_rest(vault, survey.catalog, survey.facts, decision)):
             vault.put_to_rest(tired, now)

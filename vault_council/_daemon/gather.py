@@ -116,8 +116,8 @@ class Gatherer:
         def completed(task: f.TaskFacts) -> f.TaskFacts:
             trunk = catalog.settings_of(task.project).trunk
             task = with_untracked(task, allowed.repos.get(task.project), trunk)
-            return replace(
-                with_records(tied(task, vault, plans, superseded), self._records, self._is_running),
+            task = tied(task, vault, plans, superseded)
+            return with_records(task, self._records, self._is_running).but(
                 frozen=troubles[task.project].freezes(task),
                 leased=task.id in leased,
                 hold=self._hold(task.id, retry_at),
@@ -133,7 +133,7 @@ class Gatherer:
         for id_, task in live.items():
             if fixed := tasks.get(str(task.page.properties.get("fixes")).partition("/")[0]):
                 source = privacy_of(fixed) if fixed.note else "public"
-                live[id_] = replace(task, inherited=strictest(task.inherited, source))
+                live[id_] = task.but(inherited=strictest(task.inherited, source))
         plans = {
             id_: replace(
                 each, run=self._planning(id_), hold=self._hold(id_, retry_at), busy=id_ in busy

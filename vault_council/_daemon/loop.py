@@ -121,6 +121,7 @@ class Daemon:
         )
 
     def run(self, observe: Observer, until_settled: bool, indexing: Indexing | None = None) -> None:
+        self.vault.search.waits = until_settled  # it may end before the backlog does
         self._bench.runner.remote.take_up(self._woken.set)
         while True:
             self._woken.clear()
@@ -164,11 +165,10 @@ class Daemon:
         survey = self._gatherer.gather(now, self._busy, self._setbacks.retry_at)
         survey = replace(survey, facts=self._setbacks.added_to(survey.facts, now))
         decision = decide(survey.facts, now)
+        self._chores.do(survey, decision, now, at_once=decision.settled and not self._busy)
         self._act(decision.actions, survey, now)
         dropped = self._setbacks.drop_outdated(decision.actions, self._busy, now)
-        if not (acted := dropped or bool(decision.actions)):
-            self._chores.do(survey, decision, now, at_once=decision.settled and not self._busy)
-        return Round(survey, decision, acted)
+        return Round(survey, decision, dropped or bool(decision.actions))
 
     def vault_was_unreadable(self, now: float) -> None:
         self._gatherer.vault_was_unreadable(now)

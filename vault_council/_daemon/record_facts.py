@@ -37,22 +37,20 @@ def with_records(
         sitting = run.stage == "gates" and "-panel" in run.job
         doing = "waiting for its turn at the gates" if run.turn == "wanted" else doing
         under_way = replace(under_way, doing="the panel is reviewing it" if sitting else doing)
-        task = replace(task, last_run=run.number, run=None if run.closed else under_way)
+        task = task.but(last_run=run.number, run=None if run.closed else under_way)
     if (merge := records.merges.get(task.id)) is not None:
         batch = tuple((each.task_id, each.commit) for each in merge.batch)
         landing = f.Landing(merge.commit, is_running(merge.job), merge.failure, batch)
-        task = replace(task, landing=landing)
+        task = task.but(landing=landing)
     if (seen := records.pulls.get(task.id)) and task.latest:
-        task = replace(
-            task, pull=seen.pull if seen.pull.commit == task.latest.report.commit else None
-        )
+        task = task.but(pull=seen.pull if seen.pull.commit == task.latest.report.commit else None)
     jobs = [*(run.jobs if run and task.run else ()), *([merge.job] if merge else ())]
     delays = [delay_of(records.home, job) for job in jobs]
     if delay := next(filter(None, delays), None):
         stalled = all(each and each.stalled for each in delays)
         delayed = task.run and replace(task.run, doing=delay.why, stalled=stalled)
-        task = replace(task, run=delayed, delay=delay.why, stalled=stalled)
-    return replace(task, looked_at=records.looked_at.get(task.id, 0))
+        task = task.but(run=delayed, delay=delay.why, stalled=stalled)
+    return task.but(looked_at=records.looked_at.get(task.id, 0))
 
 
 def with_untracked(task: f.TaskFacts, repo: Path | None, trunk: str) -> f.TaskFacts:
@@ -61,10 +59,10 @@ def with_untracked(task: f.TaskFacts, repo: Path | None, trunk: str) -> f.TaskFa
         return task
     words = (*task.outline.paths, *task.note.scope)
     named = (posixpath.normpath(word.lstrip("/")) for word in words if ".." not in word)
-    if present := tuple(dict.fromkeys(p for p in named if os.path.isfile(repo / p))):
+    if present := tuple(dict.fromkeys(p for p in named if os.path.isfile(f"{repo}/{p}"))):
         with suppress(GitError):
             stamp = tuple(repository(repo).refs_stamp(trunk))
-            return replace(task, untracked=_uncommitted(repo, trunk, present, stamp))
+            return task.but(untracked=_uncommitted(repo, trunk, present, stamp))
     return task
 
 

@@ -21,13 +21,17 @@ class LastSeen:
         self._store = Store(folder, Sightings)
         self._ids: set[str] = set()
         self._shards: dict[str, dict[str, Sighting]] = {}
+        self._others: tuple[Collection[str], list[str]] | None = None
         for name in (file.stem for file in folder.glob("*.json")):
             hundred = [f"T-{name}{ending}" for ending in _ENDINGS]
             unneeded = all(map(resting.__contains__, hundred))  # until one of them wakes
             self._ids.update(hundred if unneeded else self._shard(name))
 
     def but_for(self, ids: Collection[str]) -> dict[str, Sighting]:
-        wanted = sorted(self._ids.difference(ids))
+        """`ids` must never change, since what they leave is worked out only once."""
+        if self._others is None or self._others[0] is not ids:
+            self._others = ids, sorted(self._ids.difference(ids))
+        wanted = self._others[1]
         return {id_: seen for id_ in wanted if (seen := self._shard(shard_of(id_)).get(id_))}
 
     def update(self, before: Mapping[str, Sighting], after: Mapping[str, Sighting]) -> None:
@@ -40,6 +44,7 @@ class LastSeen:
             shard |= {id_: after[id_] for id_ in sorted(ids) if id_ in after}
             self._store.put(name, Sightings(tasks=shard))
             self._shards[name] = shard
+            self._others = None
             self._ids -= ids
             self._ids |= shard.keys()
 

@@ -51,7 +51,7 @@ class TaskReader:
         questions = read(task.questions, Question, task.project)
         seen, branch = Sighting(task.project, task.path), f.Branch(*task.branch)
         facts = self._read(task.id, seen, found, reports, questions, branch)
-        return replace(facts, last_run=task.last_run)
+        return facts.but(last_run=task.last_run)
 
     def _read(
         self,
@@ -62,13 +62,17 @@ class TaskReader:
         questions: Sequence[Found[Question]],
         branch: f.Branch,
     ) -> f.TaskFacts:
+        # Parsing a body is slow. What is typed in a merged report counts once its task is reopened.
+        last = reports[-1].note if reports else None
+        is_over = found and found.note and found.note.status == "merged"
+        to_read = reports[-1] if last and not (is_over and last.verdict == "merged") else None
         task = f.TaskFacts(
             task_id,
             seen.project,
             f.Page(seen.path),
             note=None,
             missing_since=seen.missing_since,
-            attempts=tuple(self._attempt(each, each is reports[-1]) for each in reports),
+            attempts=tuple(self._attempt(each, each is to_read) for each in reports),
             questions=tuple(map(self.asked, questions)),
             branch=branch,
         )
@@ -77,14 +81,13 @@ class TaskReader:
     def _with_note(self, task: f.TaskFacts, found: Found[Task]) -> f.TaskFacts:
         page, note = self._vault.page(found.entry, self._now), found.note
         if note is None:
-            return replace(task, page=page, problem=found.problem)
+            return task.but(page=page, problem=found.problem)
         since = self._vault.since(found.entry, "feedback", note.feedback, self._now, body=False)
         status_since = self._vault.since(found.entry, "status", note.status, self._now, body=False)
         half_typed = note.status not in (*PERSON_STATUSES, *PRODUCT_STATUSES)
         typed_at = max(page.typed_at, since * bool(note.feedback), status_since * half_typed)
         stray = None if found.project else "its note is outside the project's folders"
-        return replace(
-            task,
+        return task.but(
             page=replace(page, typed_at=typed_at),
             note=note,
             problem=found.problem or stray,
@@ -119,7 +122,7 @@ class TaskReader:
             (id_ for id_ in self._resting.tasks if id_.lower() == wanted), None
         )
 
-    def _attempt(self, found: Found[Report], is_latest: bool) -> f.Attempt:
+    def _attempt(self, found: Found[Report], with_body: bool) -> f.Attempt:
         assert found.note
         vault, entry, now = self._vault, found.entry, self._now
         attempt = f.Attempt(
@@ -130,7 +133,7 @@ class TaskReader:
             decisions=vault.resolved(found.note.decisions, entry.path),
             lessons=vault.resolved(found.note.lessons, entry.path),
         )
-        if not is_latest:
+        if not with_body:
             return attempt
         review = vault.reading(entry, read_review)
         return replace(

@@ -51,7 +51,8 @@ class Views:
         saved = cache(partial(savings_of, survey))
         with suppress(OSError):
             digests.write(self._vault, survey, decision, now, saved)
-        self._notifier.tell(survey, decision)
+        if not decision.actions:  # or what needs the person may be about to mend itself
+            self._notifier.tell(survey, decision)
         for path, text, properties in _views(self._vault, survey, decision, saved):
             entry = self._vault.index.entries.get(path)
             if entry and self._published.get(path) == (text, entry.digest):

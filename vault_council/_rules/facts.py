@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, Self
 
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Executor, Project, Question, Report, Task
@@ -159,6 +159,12 @@ class TaskFacts:
     stalled: bool = False  # and only a person can change that
     pull: Pull | None = None
     looked_at: float = 0  # when its activity, or its pull request, was last looked at
+
+    def but(self, **changes: Any) -> Self:
+        """`replace` takes ten times as long, and a round does this often for each task."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), **changes)
+        return copy
 
     @property
     def started(self) -> int:

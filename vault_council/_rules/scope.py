@@ -35,6 +35,11 @@ Matcher = Callable[[str], bool]
 
 
 def matcher(globs: Sequence[str]) -> Matcher:
+    return _matcher(tuple(globs))
+
+
+@lru_cache(maxsize=1024)
+def _matcher(globs: tuple[str, ...]) -> Matcher:
     return GitIgnoreSpec.from_lines(globs).match_file
 
 

@@ -1,0 +1,43 @@
+"""The short cuts that keep the daemon quick give the same answers as the long way."""
+
+import time
+from contextlib import closing
+
+from tests.support.history import add_finished_tasks
+from tests.support.world import commit
+from vault_council._daemon import chores
+from vault_council._daemon.loop import Daemon
+from vault_council._repo.repository import repository
+from vault_kit import _search
+
+
+def test_a_tip_is_what_git_says_however_the_ref_is_kept(world):
+    repo, first = repository(world.repo), world.git("rev-parse", "main")
+    world.git("branch", "packed")
+    world.git("pack-refs", "--all")
+    second = commit(world.repo, {"a.txt": "new\n"})
+    world.git("symbolic-ref", "refs/heads/alias", "refs/heads/main")
+    world.git("branch", "folder/inner")
+    world.git("update-ref", "ORIG_HEAD", first)
+    tips = {"main": second, "packed": first, "alias": second}
+    tips |= dict.fromkeys(["folder", "missing", "../../ORIG_HEAD"])
+    assert {name: repo.tip(name) for name in tips} == tips
+
+
+def test_many_finished_tasks_rest_in_the_first_round_though_it_has_work(world, monkeypatch):
+    monkeypatch.setattr(chores, "_MANY_WOKEN", 3)
+    add_finished_tasks(world, 6)
+    world.task("Needs an id", status="draft")
+    with closing(Daemon(world.home)) as daemon:
+        assert daemon.step(time.time(), daemon.vault.index.rescan()).decision.actions
+        assert len(daemon.vault.dormitory.resting.tasks) == 6
+
+
+def test_run_briefs_from_every_note_however_many_are_not_indexed(world, monkeypatch):
+    monkeypatch.setattr(_search, "PATIENCE", 0)
+    world.note("Notes/Pelicans.md").write("Pelicans dive for anchovies at dawn.")
+    world.configure(knowledge=["Notes"])
+    world.executor()
+    task = world.task("Pelicans dive", "grep -q 'at daw[n]' .council/TASK.md && touch told.txt")
+    world.run()
+    assert "told.txt" in world.files_on(task["branch"])
