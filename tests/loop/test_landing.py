@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.world import commit, git, wait_for
+from vault_council._repo import repository
 
 
 @pytest.fixture
@@ -138,6 +139,17 @@ def test_hooks_do_not_run_and_a_failed_signature_keeps_the_work(world):
     world.git("config", "commit.gpgsign", "false")
     world.run()
     assert task["status"] == "merged"
+
+
+def test_a_signer_that_waits_for_a_passphrase_is_given_up_on(world, reviewed, monkeypatch):
+    monkeypatch.setattr(repository, "SIGNING_SECONDS", 1)
+    (signer := world.folder / "signer").write_text("#!/bin/sh\nexec sleep 60\n")
+    signer.chmod(0o755)
+    world.git("config", "commit.gpgsign", "true")
+    world.git("config", "gpg.program", signer)
+    world.merge(reviewed)
+    assert reviewed["status"] == "approved"
+    assert "could not be signed; the signer did not answer" in reviewed["why"]
 
 
 def test_a_merge_by_hand_is_noticed(world, reviewed):

@@ -56,7 +56,8 @@ def signed_commit(
     try:
         return repo.commit(tree, parents, message, now, sign=sign)
     except GitError as error:
-        raise CannotSign(f"The merge could not be signed; {error}") if sign else error from None
+        why = "the signer did not answer in time." if "Timeout: " in str(error) else error
+        raise CannotSign(f"The merge could not be signed; {why}") if sign else error from None
 
 
 def undo_merge(repo: Repository, base: str, commit: str, message: str, now: float) -> str:

@@ -18,6 +18,7 @@ _OUR_REF = re.compile(
 )
 _LOOSE_REF = re.compile(r"([0-9a-f]{40}|[0-9a-f]{64})\n")
 _NO_IDENTITY = {"NAME": "vault-council", "EMAIL": "vault-council@localhost"}
+SIGNING_SECONDS = 120  # a passphrase dialog that nobody answers would hold up every merge
 _MAX_TEXT_BYTES = 1_000_000
 _DIFF = ("-c", "core.bigFileThreshold=2m", "diff-tree", "-r", "--no-textconv", "--no-ext-diff")
 
@@ -188,8 +189,9 @@ class Repository:
         date = f"@{int(at)} +0000"
         git = self._committer.with_env(GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date)
         arguments = [part for parent in parents for part in ("-p", parent)]
-        signing = "--gpg-sign" if sign else "--no-gpg-sign"
-        return git("commit-tree", tree, signing, *arguments, stdin=message.encode()).line
+        arguments.append("--gpg-sign" if sign else "--no-gpg-sign")
+        seconds = SIGNING_SECONDS if sign else None
+        return git("commit-tree", tree, *arguments, stdin=message.encode(), seconds=seconds).line
 
     def signs_commits(self) -> bool:
         return self.git("config", "--type=bool", "commit.gpgsign", ok=(0, 1)).line == "true"
