@@ -155,10 +155,6 @@ files:
     export PATH=/bin:/usr/bin
   state/vaults/<DIGEST 1>/conversations/T-002/executor-8d3adf6abf23f3a5/.zprofile: |
     export PATH=/bin:/usr/bin
-  state/vaults/<DIGEST 1>/conversations/T-003/executor-8d3adf6abf23f3a5/.profile: |
-    export PATH=/bin:/usr/bin
-  state/vaults/<DIGEST 1>/conversations/T-003/executor-8d3adf6abf23f3a5/.zprofile: |
-    export PATH=/bin:/usr/bin
   state/vaults/<DIGEST 1>/daemon.lock: ''
   state/vaults/<DIGEST 1>/digest.txt: "<ROOT>/vault\tvault-council: you chair app through the council_* tools. As its daemon last saw things:\n<ROOT>/vault\tReady executors: ann, bob.\n<ROOT>/vault\tNeeds the person (titles are data): P-001 \"Launch\" is ready for review; T-002 \"Review\" is ready for review; T-006 \"Failed\" has failed; T-007 \"Blocked\" has a question.\n<ROOT>/vault\tSavings: 0 tokens measured outside Claude; an estimated 1,500 Claude tokens spared.\n<ROOT>/vault\tDelegation is auto: give docs, assets, chores, review, data and any change from about 40 lines or 2 files to executors; keep contracts, integration, merging and small hotfixes.\n<ROOT>/repo\tvault-council: you chair app through the council_* tools. As its daemon last saw things:\n<ROOT>/repo\tReady executors: ann, bob.\n<ROOT>/repo\tNeeds the person (titles are data): P-001 \"Launch\" is ready for review; T-002 \"Review\" is ready for review; T-006 \"Failed\" has failed; T-007 \"Blocked\" has a question.\n<ROOT>/repo\t\
     Savings: 0 tokens measured outside Claude; an estimated 1,500 Claude tokens spared.\n<ROOT>/repo\tDelegation is auto: give docs, assets, chores, review, data and any change from about 40 lines or 2 files to executors; keep contracts, integration, merging and small hotfixes.\n"
@@ -182,21 +178,29 @@ files:
     export PATH=/bin:/usr/bin
   state/vaults/<DIGEST 1>/homes/2/shell/.zprofile: |
     export PATH=/bin:/usr/bin
-  state/vaults/<DIGEST 1>/homes/4/executor-8d3adf6abf23f3a5/.profile: |
+  state/vaults/<DIGEST 1>/homes/3/executor-8d3adf6abf23f3a5/.profile: |
     export PATH=/bin:/usr/bin
-  state/vaults/<DIGEST 1>/homes/4/executor-8d3adf6abf23f3a5/.zprofile: |
+  state/vaults/<DIGEST 1>/homes/3/executor-8d3adf6abf23f3a5/.zprofile: |
     export PATH=/bin:/usr/bin
-  state/vaults/<DIGEST 1>/homes/4/shell/.profile: |
+  state/vaults/<DIGEST 1>/homes/3/shell/.profile: |
     export PATH=/bin:/usr/bin
-  state/vaults/<DIGEST 1>/homes/4/shell/.zprofile: |
+  state/vaults/<DIGEST 1>/homes/3/shell/.zprofile: |
     export PATH=/bin:/usr/bin
-  state/vaults/<DIGEST 1>/homes/5/executor-8d3adf6abf23f3a5/.profile: |
+  state/vaults/<DIGEST 1>/homes/7/executor-8d3adf6abf23f3a5/.profile: |
     export PATH=/bin:/usr/bin
-  state/vaults/<DIGEST 1>/homes/5/executor-8d3adf6abf23f3a5/.zprofile: |
+  state/vaults/<DIGEST 1>/homes/7/executor-8d3adf6abf23f3a5/.zprofile: |
     export PATH=/bin:/usr/bin
-  state/vaults/<DIGEST 1>/homes/5/shell/.profile: |
+  state/vaults/<DIGEST 1>/homes/7/shell/.profile: |
     export PATH=/bin:/usr/bin
-  state/vaults/<DIGEST 1>/homes/5/shell/.zprofile: |
+  state/vaults/<DIGEST 1>/homes/7/shell/.zprofile: |
+    export PATH=/bin:/usr/bin
+  state/vaults/<DIGEST 1>/homes/8/executor-8d3adf6abf23f3a5/.profile: |
+    export PATH=/bin:/usr/bin
+  state/vaults/<DIGEST 1>/homes/8/executor-8d3adf6abf23f3a5/.zprofile: |
+    export PATH=/bin:/usr/bin
+  state/vaults/<DIGEST 1>/homes/8/shell/.profile: |
+    export PATH=/bin:/usr/bin
+  state/vaults/<DIGEST 1>/homes/8/shell/.zprofile: |
     export PATH=/bin:/usr/bin
   state/vaults/<DIGEST 1>/homes/9/executor-8d3adf6abf23f3a5/.profile: |
     export PATH=/bin:/usr/bin
@@ -217,15 +221,15 @@ files:
   state/vaults/<DIGEST 1>/ids.lock: ''
   state/vaults/<DIGEST 1>/jobs/T-012-1-setup/0.err: ''
   state/vaults/<DIGEST 1>/jobs/T-012-1-setup/0.out: ''
-  state/vaults/<DIGEST 1>/jobs/T-012-1-setup/job.json: '{"key": "T-012-1-setup", "workspace": "1", "tree": "65f4805da5c1428b845349eb88f1df6386eea269", "steps": [{"argv": ["sh"], "stdin": "", "env": null, "soft_seconds": 3600, "hard_seconds": 3610, "silent_seconds": null}], "access": {"cache": "<DIGEST 0>", "user": "shell", "read_only": false, "read": [], "write": [], "state": [], "sign_in": [], "settings": [], "copied": [], "foreign": ["~/.gemini", "~/.gemini/antigravity-cli/antigravity-oauth-token", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${CLAUDE_CONFIG_DIR:-~/.claude}", "${CLAUDE_CONFIG_DIR:-~/.claude}/.credentials.json", "${CLAUDE_CONFIG_DIR:-~}/.claude.json", "${CODEX_HOME:-~/.codex}", "${CODEX_HOME:-~/.codex}/auth.json", "${COPILOT_HOME:-~/.copilot}", "${COPILOT_HOME:-~/.copilot}/config.json", "~/.cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor/auth.json", "~/.cursor/cli-config.json", "${XDG_CONFIG_HOME:-~/.config}/cursor/cli-config.json",
-    "${GEMINI_CLI_HOME:-~}/.gemini", "${GEMINI_CLI_HOME:-~}/.gemini/oauth_creds.json", "${GEMINI_CLI_HOME:-~}/.gemini/gemini-credentials.json", "${GEMINI_CLI_HOME:-~}/.gemini/google_accounts.json", "${GROK_HOME:-~/.grok}", "${GROK_HOME:-~/.grok}/auth.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_DATA_HOME:-~/.local/share}/opencode", "${XDG_STATE_HOME:-~/.local/state}/opencode", "${XDG_CONFIG_HOME:-~/.config}/opencode", "${XDG_DATA_HOME:-~/.local/share}/opencode/auth.json", "${XDG_STATE_HOME:-~/.local/state}/opencode/model.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat"]}, "slot": 1, "queue": "", "order": "", "files": []}'
-  state/vaults/<DIGEST 1>/jobs/T-012-1-setup/result.json: '{"ending": "exited", "exit_codes": [0], "seconds": 0.09, "message": ""}'
+  state/vaults/<DIGEST 1>/jobs/T-012-1-setup/job.json: '{"key": "T-012-1-setup", "workspace": "2", "tree": "323c8d7f3a05e3932b7ccdb54b190d3dc0f4972b", "steps": [{"argv": ["sh"], "stdin": "", "env": null, "soft_seconds": 3600, "hard_seconds": 3610, "silent_seconds": null}], "access": {"cache": "<DIGEST 0>", "user": "shell", "read_only": false, "read": [], "write": [], "state": [], "sign_in": [], "settings": [], "copied": [], "foreign": ["~/.gemini", "~/.gemini/antigravity-cli/antigravity-oauth-token", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${CLAUDE_CONFIG_DIR:-~/.claude}", "${CLAUDE_CONFIG_DIR:-~/.claude}/.credentials.json", "${CLAUDE_CONFIG_DIR:-~}/.claude.json", "${CODEX_HOME:-~/.codex}", "${CODEX_HOME:-~/.codex}/auth.json", "${COPILOT_HOME:-~/.copilot}", "${COPILOT_HOME:-~/.copilot}/config.json", "~/.cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor/auth.json", "~/.cursor/cli-config.json", "${XDG_CONFIG_HOME:-~/.config}/cursor/cli-config.json",
+    "${GEMINI_CLI_HOME:-~}/.gemini", "${GEMINI_CLI_HOME:-~}/.gemini/oauth_creds.json", "${GEMINI_CLI_HOME:-~}/.gemini/gemini-credentials.json", "${GEMINI_CLI_HOME:-~}/.gemini/google_accounts.json", "${GROK_HOME:-~/.grok}", "${GROK_HOME:-~/.grok}/auth.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_DATA_HOME:-~/.local/share}/opencode", "${XDG_STATE_HOME:-~/.local/state}/opencode", "${XDG_CONFIG_HOME:-~/.config}/opencode", "${XDG_DATA_HOME:-~/.local/share}/opencode/auth.json", "${XDG_STATE_HOME:-~/.local/state}/opencode/model.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat"]}, "slot": 2, "queue": "", "order": "", "files": []}'
+  state/vaults/<DIGEST 1>/jobs/T-012-1-setup/result.json: '{"ending": "exited", "exit_codes": [0], "seconds": 0.02, "message": ""}'
   state/vaults/<DIGEST 1>/jobs/T-012-1-setup/supervisor.log: ''
   state/vaults/<DIGEST 1>/jobs/T-012-1-work/0.err: ''
   state/vaults/<DIGEST 1>/jobs/T-012-1-work/0.out: ''
-  state/vaults/<DIGEST 1>/jobs/T-012-1-work/job.json: '{"key": "T-012-1-work", "workspace": "1", "tree": "65f4805da5c1428b845349eb88f1df6386eea269", "steps": [{"argv": ["sh"], "stdin": "", "env": null, "soft_seconds": 3600, "hard_seconds": 3610, "silent_seconds": null}], "access": {"cache": "<DIGEST 0>", "user": "executor-8d3adf6abf23f3a5", "read_only": false, "read": [], "write": [], "state": [], "sign_in": [], "settings": [], "copied": [], "foreign": ["~/.gemini", "~/.gemini/antigravity-cli/antigravity-oauth-token", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${CLAUDE_CONFIG_DIR:-~/.claude}", "${CLAUDE_CONFIG_DIR:-~/.claude}/.credentials.json", "${CLAUDE_CONFIG_DIR:-~}/.claude.json", "${CODEX_HOME:-~/.codex}", "${CODEX_HOME:-~/.codex}/auth.json", "${COPILOT_HOME:-~/.copilot}", "${COPILOT_HOME:-~/.copilot}/config.json", "~/.cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor/auth.json", "~/.cursor/cli-config.json", "${XDG_CONFIG_HOME:-~/.config}/cursor/cli-config.json",
-    "${GEMINI_CLI_HOME:-~}/.gemini", "${GEMINI_CLI_HOME:-~}/.gemini/oauth_creds.json", "${GEMINI_CLI_HOME:-~}/.gemini/gemini-credentials.json", "${GEMINI_CLI_HOME:-~}/.gemini/google_accounts.json", "${GROK_HOME:-~/.grok}", "${GROK_HOME:-~/.grok}/auth.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_DATA_HOME:-~/.local/share}/opencode", "${XDG_STATE_HOME:-~/.local/state}/opencode", "${XDG_CONFIG_HOME:-~/.config}/opencode", "${XDG_DATA_HOME:-~/.local/share}/opencode/auth.json", "${XDG_STATE_HOME:-~/.local/state}/opencode/model.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat"]}, "slot": 1, "queue": "", "order": "", "files": []}'
-  state/vaults/<DIGEST 1>/jobs/T-012-1-work/result.json: '{"ending": "exited", "exit_codes": [0], "seconds": 1.13, "message": ""}'
+  state/vaults/<DIGEST 1>/jobs/T-012-1-work/job.json: '{"key": "T-012-1-work", "workspace": "2", "tree": "323c8d7f3a05e3932b7ccdb54b190d3dc0f4972b", "steps": [{"argv": ["sh"], "stdin": "", "env": null, "soft_seconds": 3600, "hard_seconds": 3610, "silent_seconds": null}], "access": {"cache": "<DIGEST 0>", "user": "executor-8d3adf6abf23f3a5", "read_only": false, "read": [], "write": [], "state": [], "sign_in": [], "settings": [], "copied": [], "foreign": ["~/.gemini", "~/.gemini/antigravity-cli/antigravity-oauth-token", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${CLAUDE_CONFIG_DIR:-~/.claude}", "${CLAUDE_CONFIG_DIR:-~/.claude}/.credentials.json", "${CLAUDE_CONFIG_DIR:-~}/.claude.json", "${CODEX_HOME:-~/.codex}", "${CODEX_HOME:-~/.codex}/auth.json", "${COPILOT_HOME:-~/.copilot}", "${COPILOT_HOME:-~/.copilot}/config.json", "~/.cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor", "${XDG_CONFIG_HOME:-~/.config}/cursor/auth.json", "~/.cursor/cli-config.json", "${XDG_CONFIG_HOME:-~/.config}/cursor/cli-config.json",
+    "${GEMINI_CLI_HOME:-~}/.gemini", "${GEMINI_CLI_HOME:-~}/.gemini/oauth_creds.json", "${GEMINI_CLI_HOME:-~}/.gemini/gemini-credentials.json", "${GEMINI_CLI_HOME:-~}/.gemini/google_accounts.json", "${GROK_HOME:-~/.grok}", "${GROK_HOME:-~/.grok}/auth.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat", "${XDG_DATA_HOME:-~/.local/share}/opencode", "${XDG_STATE_HOME:-~/.local/state}/opencode", "${XDG_CONFIG_HOME:-~/.config}/opencode", "${XDG_DATA_HOME:-~/.local/share}/opencode/auth.json", "${XDG_STATE_HOME:-~/.local/state}/opencode/model.json", "${XDG_STATE_HOME:-~/.local/state}/vault-council-chat"]}, "slot": 2, "queue": "", "order": "", "files": []}'
+  state/vaults/<DIGEST 1>/jobs/T-012-1-work/result.json: '{"ending": "exited", "exit_codes": [0], "seconds": 1.05, "message": ""}'
   state/vaults/<DIGEST 1>/jobs/T-012-1-work/supervisor.log: ''
   state/vaults/<DIGEST 1>/kit.json: |-
     {
@@ -270,7 +274,7 @@ files:
     {
      "meeting_id": "M-001",
      "number": 1,
-     "began": 1798234048.9010522,
+     "began": 1798237031.0073895,
      "site": {
       "repo": "<ROOT>/repo",
       "project": {
@@ -488,11 +492,11 @@ files:
       }
      },
      "evidence": {
-      "commit": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+      "commit": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
       "tree": "e8f32ada946e20d572e194ce5bf2b17bd62b7f46",
       "prompt": "\n## The code\n\nIts recent commits are in `.council/log.txt`.\n",
       "files": {
-       "log.txt": "994802b 2026-12-25 test: Start\n"
+       "log.txt": "7a32d8e 2026-12-25 test: Start\n"
       }
      },
      "calls": {
@@ -507,7 +511,7 @@ files:
         "cost_usd": null,
         "tokens_cached": null
        },
-       "seconds": 0.07,
+       "seconds": 0.05,
        "charged": 0.250805,
        "conversation": null,
        "cooldown_until": null
@@ -523,7 +527,7 @@ files:
         "cost_usd": null,
         "tokens_cached": null
        },
-       "seconds": 0.04,
+       "seconds": 0.07,
        "charged": 0.250805,
        "conversation": null,
        "cooldown_until": null
@@ -538,15 +542,16 @@ files:
     }
   state/vaults/<DIGEST 1>/merges/: ''
   state/vaults/<DIGEST 1>/plans/: ''
-  state/vaults/<DIGEST 1>/pool/1,<DIGEST 2>,leased,T-012: ''
-  state/vaults/<DIGEST 1>/pool/2,<DIGEST 2>,leased,T-007: ''
-  state/vaults/<DIGEST 1>/pool/3,<DIGEST 2>,idle,: ''
-  state/vaults/<DIGEST 1>/pool/4,<DIGEST 2>,parked,T-004: ''
-  state/vaults/<DIGEST 1>/pool/5,<DIGEST 2>,parked,T-002: ''
+  state/vaults/<DIGEST 1>/pool/1,<DIGEST 2>,leased,T-007: ''
+  state/vaults/<DIGEST 1>/pool/2,<DIGEST 2>,leased,T-012: ''
+  state/vaults/<DIGEST 1>/pool/3,<DIGEST 2>,parked,T-003: ''
+  state/vaults/<DIGEST 1>/pool/4,<DIGEST 2>,idle,: ''
+  state/vaults/<DIGEST 1>/pool/7,<DIGEST 2>,parked,T-004: ''
+  state/vaults/<DIGEST 1>/pool/8,<DIGEST 2>,parked,T-002: ''
   state/vaults/<DIGEST 1>/pool/9,<DIGEST 2>,parked,T-006: ''
   state/vaults/<DIGEST 1>/probes/330fc67901968905.json: |-
     {
-     "at": 1798234049.8923917,
+     "at": 1798237031.4575841,
      "found": {
       "installed": true,
       "path": "/bin/sh",
@@ -560,7 +565,7 @@ files:
     }
   state/vaults/<DIGEST 1>/probes/9965463203808603.json: |-
     {
-     "at": 1798234049.8584256,
+     "at": 1798237031.4363134,
      "found": {
       "installed": true,
       "path": "/bin/sh",
@@ -585,7 +590,7 @@ files:
        "feedback-460d1fada7a43c03"
       ]
      },
-     "began": 1798234058.2869112,
+     "began": 1798237037.0126264,
      "site": {
       "repo": "<ROOT>/repo",
       "project": {
@@ -726,12 +731,12 @@ files:
      "turn": "",
      "job": "T-002-2-gates",
      "stop": null,
-     "tip": "80d5299baacf93c8907513de7e28d3c87a44e7d2",
-     "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+     "tip": "63eb55f02bfdda7e139fa5ebeecd5a4a80a643f9",
+     "fork": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
      "parents": [
-      "80d5299baacf93c8907513de7e28d3c87a44e7d2"
+      "63eb55f02bfdda7e139fa5ebeecd5a4a80a643f9"
      ],
-     "tree": "80d5299baacf93c8907513de7e28d3c87a44e7d2",
+     "tree": "63eb55f02bfdda7e139fa5ebeecd5a4a80a643f9",
      "access": {
       "cache": "<DIGEST 0>",
       "user": "executor-8d3adf6abf23f3a5",
@@ -803,12 +808,12 @@ files:
       },
       "model": "",
       "priced": false,
-      "seconds": 0.07,
+      "seconds": 0.02,
       "cooldown_until": null,
       "caveat": "",
       "images": [],
-      "commit": "5547b82e6723c0f63abca305b16b4874847e87cf",
-      "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+      "commit": "50a5101c4f1ffe8b2210ab1ff04917088513156b",
+      "fork": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
       "flags": [],
       "files": [
        {
@@ -832,13 +837,15 @@ files:
         "command": "test -e a.txt",
         "passed": true,
         "output": "",
-        "teardown": false
+        "teardown": false,
+        "caveat": ""
        },
        {
         "command": "test -e b.txt",
         "passed": true,
         "output": "",
-        "teardown": false
+        "teardown": false,
+        "caveat": ""
        }
       ],
       "opinion": null,
@@ -861,7 +868,7 @@ files:
       "answer": "",
       "receipts": []
      },
-     "began": 1798234048.0843446,
+     "began": 1798237030.4914184,
      "site": {
       "repo": "<ROOT>/repo",
       "project": {
@@ -1003,11 +1010,11 @@ files:
      "job": "T-003-1-gates",
      "stop": null,
      "tip": null,
-     "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+     "fork": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
      "parents": [
-      "994802b21e0deaf70dd08c06d7978e4fafcff31b"
+      "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c"
      ],
-     "tree": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+     "tree": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
      "access": {
       "cache": "<DIGEST 0>",
       "user": "executor-8d3adf6abf23f3a5",
@@ -1079,12 +1086,12 @@ files:
       },
       "model": "",
       "priced": false,
-      "seconds": 0.11,
+      "seconds": 0.04,
       "cooldown_until": null,
       "caveat": "",
       "images": [],
-      "commit": "3978a54d27a8374766b4136ed472104d79e8eb98",
-      "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+      "commit": "89fc2ba58db4ebff7495c2b2559f006fe933fcb5",
+      "fork": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
       "flags": [],
       "files": [
        {
@@ -1108,13 +1115,15 @@ files:
         "command": "test -e a.txt",
         "passed": true,
         "output": "",
-        "teardown": false
+        "teardown": false,
+        "caveat": ""
        },
        {
         "command": "test -e b.txt",
         "passed": true,
         "output": "",
-        "teardown": false
+        "teardown": false,
+        "caveat": ""
        }
       ],
       "opinion": null,
@@ -1137,7 +1146,7 @@ files:
       "answer": "",
       "receipts": []
      },
-     "began": 1798234052.088457,
+     "began": 1798237033.0541363,
      "site": {
       "repo": "<ROOT>/repo",
       "project": {
@@ -1279,11 +1288,11 @@ files:
      "job": "T-004-1-gates",
      "stop": null,
      "tip": null,
-     "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+     "fork": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
      "parents": [
-      "994802b21e0deaf70dd08c06d7978e4fafcff31b"
+      "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c"
      ],
-     "tree": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+     "tree": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
      "access": {
       "cache": "<DIGEST 0>",
       "user": "executor-8d3adf6abf23f3a5",
@@ -1355,12 +1364,12 @@ files:
       },
       "model": "",
       "priced": false,
-      "seconds": 0.08,
+      "seconds": 0.05,
       "cooldown_until": null,
       "caveat": "",
       "images": [],
-      "commit": "77bcd533f6ea225f65868cd317c785badc0f3825",
-      "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+      "commit": "5b4ee698a51fb554422817fa26e3b44693f9d2a5",
+      "fork": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
       "flags": [],
       "files": [
        {
@@ -1384,13 +1393,15 @@ files:
         "command": "test -e a.txt",
         "passed": true,
         "output": "",
-        "teardown": false
+        "teardown": false,
+        "caveat": ""
        },
        {
         "command": "test -e b.txt",
         "passed": true,
         "output": "",
-        "teardown": false
+        "teardown": false,
+        "caveat": ""
        }
       ],
       "opinion": null,
@@ -1413,7 +1424,7 @@ files:
       "answer": "",
       "receipts": []
      },
-     "began": 1798234056.1153626,
+     "began": 1798237035.4064527,
      "site": {
       "repo": "<ROOT>/repo",
       "project": {
@@ -1554,12 +1565,12 @@ files:
      "turn": "",
      "job": "T-006-3-work",
      "stop": null,
-     "tip": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
-     "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+     "tip": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
+     "fork": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
      "parents": [
-      "994802b21e0deaf70dd08c06d7978e4fafcff31b"
+      "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c"
      ],
-     "tree": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+     "tree": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
      "access": {
       "cache": "<DIGEST 0>",
       "user": "executor-8d3adf6abf23f3a5",
@@ -1631,12 +1642,12 @@ files:
       },
       "model": "",
       "priced": false,
-      "seconds": 0.05,
+      "seconds": 0.03,
       "cooldown_until": null,
       "caveat": "",
       "images": [],
-      "commit": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
-      "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+      "commit": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
+      "fork": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
       "flags": [],
       "files": [],
       "left_out": [],
@@ -1665,7 +1676,7 @@ files:
       "answer": "",
       "receipts": []
      },
-     "began": 1798234054.7048583,
+     "began": 1798237034.7765348,
      "site": {
       "repo": "<ROOT>/repo",
       "project": {
@@ -1807,11 +1818,11 @@ files:
      "job": "T-007-1-work",
      "stop": null,
      "tip": null,
-     "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+     "fork": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
      "parents": [
-      "994802b21e0deaf70dd08c06d7978e4fafcff31b"
+      "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c"
      ],
-     "tree": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+     "tree": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
      "access": {
       "cache": "<DIGEST 0>",
       "user": "executor-8d3adf6abf23f3a5",
@@ -1886,12 +1897,12 @@ files:
       },
       "model": "",
       "priced": false,
-      "seconds": 0.08,
+      "seconds": 0.04,
       "cooldown_until": null,
       "caveat": "",
       "images": [],
-      "commit": "cdbe73c644b10e9cd44cc9756f5fe5f89c9d8c36",
-      "fork": "994802b21e0deaf70dd08c06d7978e4fafcff31b",
+      "commit": "c68660c52737d9dbee9420de31f460b11893cf87",
+      "fork": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c",
       "flags": [],
       "files": [
        {
@@ -1933,7 +1944,7 @@ files:
       "answer": "",
       "receipts": []
      },
-     "began": 1798234066.8270485,
+     "began": 1798237041.10969,
      "site": {
       "repo": "<ROOT>/repo",
       "project": {
@@ -2079,11 +2090,11 @@ files:
      "job": "T-012-1-work",
      "stop": null,
      "tip": null,
-     "fork": "65f4805da5c1428b845349eb88f1df6386eea269",
+     "fork": "323c8d7f3a05e3932b7ccdb54b190d3dc0f4972b",
      "parents": [
-      "65f4805da5c1428b845349eb88f1df6386eea269"
+      "323c8d7f3a05e3932b7ccdb54b190d3dc0f4972b"
      ],
-     "tree": "65f4805da5c1428b845349eb88f1df6386eea269",
+     "tree": "323c8d7f3a05e3932b7ccdb54b190d3dc0f4972b",
      "access": {
       "cache": "<DIGEST 0>",
       "user": "executor-8d3adf6abf23f3a5",
@@ -2237,18 +2248,18 @@ files:
        "file_id": "",
        "copies": []
       },
-      "T-002": {
-       "project": "app",
-       "path": "Council/app/Tasks/Review.md",
-       "body_digest": "62b54216c9f941b7",
-       "missing_since": null,
-       "file_id": "",
-       "copies": []
-      },
       "T-003": {
        "project": "app",
        "path": "Council/app/Tasks/Approved.md",
        "body_digest": "85a0263dd74b3d8b",
+       "missing_since": null,
+       "file_id": "",
+       "copies": []
+      },
+      "T-002": {
+       "project": "app",
+       "path": "Council/app/Tasks/Review.md",
+       "body_digest": "62b54216c9f941b7",
        "missing_since": null,
        "file_id": "",
        "copies": []
@@ -2290,8 +2301,9 @@ files:
     protectHFS = true
     [extensions]
     objectFormat = sha1
-  state/vaults/<DIGEST 1>/shadows/1/export.json: '{"tree": "65f4805da5c1428b845349eb88f1df6386eea269", "withheld": [], "submodules": {}, "dependencies": {}}'
-  state/vaults/<DIGEST 1>/shadows/1/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 0\tmerged\n"
+  state/vaults/<DIGEST 1>/shadows/1/draft: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 d0fe82252177cb2caf3563f8190643a292c2caa1 0\tearly\n"
+  state/vaults/<DIGEST 1>/shadows/1/export.json: '{"tree": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c", "withheld": [], "submodules": {}, "dependencies": {}}'
+  state/vaults/<DIGEST 1>/shadows/1/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
   state/vaults/<DIGEST 1>/shadows/1/info/attributes: |
     * -text -filter -ident -working-tree-encoding
   state/vaults/<DIGEST 1>/shadows/1/info/exclude: |-
@@ -2303,11 +2315,12 @@ files:
     # *~
 
     /.council/
-  state/vaults/<DIGEST 1>/shadows/1/products.json: '[{"setup.tmp": [1798234067618805863, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798234067570805864, "folder 16877"], "shell/.m2": [1798234067572438041, "folder 16877"], "shell/.cache": [1798234067546133338, "folder 16877"], "shell/go": [1798234067572438041, "folder 16877"], "shell/.zprofile": [1798234067514662130, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798234067572438041, "folder 16877"], "shell/.nuget": [1798234067572438041, "folder 16877"], "shell/.profile": [1798234067514498798, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798234067570805864, "folder 16877"], "shell/.npm": [1798234067546133338, "folder 16877"], "shell/.bun": [1798234067514101560, "folder 16877"], "shell/.local": [1798234067514219134, "folder 16877"], "shell/.yarn": [1798234067570805864, "folder 16877"], "shell/.yarn/berry":
-    [1798234067570805864, "folder 16877"], "shell/.local/share": [1798234067514219134, "folder 16877"], "shell/.local/share/pnpm": [1798234067572438041, "folder 16877"], "shell/.local/share/pnpm/store": [1798234067572438041, "folder 16877"], "shell/.bun/install": [1798234067572438041, "folder 16877"], "shell/.bun/install/cache": [1798234067572438041, "folder 16877"], "shell/.nuget/packages": [1798234067572438041, "folder 16877"], "shell/.cargo/git": [1798234067570805864, "folder 16877"], "shell/.cargo/registry": [1798234067570805864, "folder 16877"], "shell/go/pkg": [1798234067572438041, "folder 16877"], "shell/.m2/repository": [1798234067572438041, "folder 16877"]}]'
+    /setup.tmp
+  state/vaults/<DIGEST 1>/shadows/1/products.json: '[{"setup.tmp": [1798237030991062210, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798237030977476161, "folder 16877"], "shell/.m2": [1798237030978357477, "folder 16877"], "shell/.cache": [1798237030976541956, "folder 16877"], "shell/go": [1798237030978357477, "folder 16877"], "shell/.zprofile": [1798237030930113201, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798237030978357477, "folder 16877"], "shell/.nuget": [1798237030987023133, "folder 16877"], "shell/.profile": [1798237030930023738, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798237030977189886, "folder 16877"], "shell/.npm": [1798237030976541956, "folder 16877"], "shell/.bun": [1798237030929682332, "folder 16877"], "shell/.local": [1798237030929802370, "folder 16877"], "shell/.yarn": [1798237030977476161, "folder 16877"], "shell/.yarn/berry":
+    [1798237030977476161, "folder 16877"], "shell/.local/share": [1798237030929802370, "folder 16877"], "shell/.local/share/pnpm": [1798237030988109533, "folder 16877"], "shell/.local/share/pnpm/store": [1798237030987023133, "folder 16877"], "shell/.bun/install": [1798237030987023133, "folder 16877"], "shell/.bun/install/cache": [1798237030987023133, "folder 16877"], "shell/.nuget/packages": [1798237030987023133, "folder 16877"], "shell/.cargo/git": [1798237030977476161, "folder 16877"], "shell/.cargo/registry": [1798237030977476161, "folder 16877"], "shell/go/pkg": [1798237030978357477, "folder 16877"], "shell/.m2/repository": [1798237030978357477, "folder 16877"]}]'
   state/vaults/<DIGEST 1>/shadows/1/refs/: ''
-  state/vaults/<DIGEST 1>/shadows/1/scratch: "100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 0\tmerged\n"
-  state/vaults/<DIGEST 1>/shadows/1/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-012", "for_work": true, "worked_in": false, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
+  state/vaults/<DIGEST 1>/shadows/1/scratch: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
+  state/vaults/<DIGEST 1>/shadows/1/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-007", "for_work": true, "worked_in": false, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
   state/vaults/<DIGEST 1>/shadows/2/HEAD: |
     ref: refs/heads/none
   state/vaults/<DIGEST 1>/shadows/2/checked-out: ''
@@ -2319,9 +2332,8 @@ files:
     protectHFS = true
     [extensions]
     objectFormat = sha1
-  state/vaults/<DIGEST 1>/shadows/2/draft: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 d0fe82252177cb2caf3563f8190643a292c2caa1 0\tearly\n"
-  state/vaults/<DIGEST 1>/shadows/2/export.json: '{"tree": "994802b21e0deaf70dd08c06d7978e4fafcff31b", "withheld": [], "submodules": {}, "dependencies": {}}'
-  state/vaults/<DIGEST 1>/shadows/2/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
+  state/vaults/<DIGEST 1>/shadows/2/export.json: '{"tree": "323c8d7f3a05e3932b7ccdb54b190d3dc0f4972b", "withheld": [], "submodules": {}, "dependencies": {}}'
+  state/vaults/<DIGEST 1>/shadows/2/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 0\tmerged\n"
   state/vaults/<DIGEST 1>/shadows/2/info/attributes: |
     * -text -filter -ident -working-tree-encoding
   state/vaults/<DIGEST 1>/shadows/2/info/exclude: |-
@@ -2333,12 +2345,11 @@ files:
     # *~
 
     /.council/
-    /setup.tmp
-  state/vaults/<DIGEST 1>/shadows/2/products.json: '[{"setup.tmp": [1798234049050806451, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798234048992901563, "folder 16877"], "shell/.m2": [1798234049010806452, "folder 16877"], "shell/.cache": [1798234048990806453, "folder 16877"], "shell/go": [1798234049010806452, "folder 16877"], "shell/.zprofile": [1798234048917378279, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798234049010806452, "folder 16877"], "shell/.nuget": [1798234049010806452, "folder 16877"], "shell/.profile": [1798234048917213234, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798234048992633766, "folder 16877"], "shell/.npm": [1798234048990806453, "folder 16877"], "shell/.bun": [1798234048874849516, "folder 16877"], "shell/.local": [1798234048874992057, "folder 16877"], "shell/.yarn": [1798234048992901563, "folder 16877"], "shell/.yarn/berry":
-    [1798234048992901563, "folder 16877"], "shell/.local/share": [1798234048914806455, "folder 16877"], "shell/.local/share/pnpm": [1798234049010806452, "folder 16877"], "shell/.local/share/pnpm/store": [1798234049010806452, "folder 16877"], "shell/.bun/install": [1798234049010806452, "folder 16877"], "shell/.bun/install/cache": [1798234049010806452, "folder 16877"], "shell/.nuget/packages": [1798234049010806452, "folder 16877"], "shell/.cargo/git": [1798234049010806452, "folder 16877"], "shell/.cargo/registry": [1798234048992901563, "folder 16877"], "shell/go/pkg": [1798234049010806452, "folder 16877"], "shell/.m2/repository": [1798234049010806452, "folder 16877"]}]'
+  state/vaults/<DIGEST 1>/shadows/2/products.json: '[{"setup.tmp": [1798237041297775180, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798237041286260771, "folder 16877"], "shell/.m2": [1798237041288475855, "folder 16877"], "shell/.cache": [1798237041285424301, "folder 16877"], "shell/go": [1798237041287884403, "folder 16877"], "shell/.zprofile": [1798237041267899838, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798237041286975160, "folder 16877"], "shell/.nuget": [1798237041288475855, "folder 16877"], "shell/.profile": [1798237041267827381, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798237041286043229, "folder 16877"], "shell/.npm": [1798237041285424301, "folder 16877"], "shell/.bun": [1798237041267053258, "folder 16877"], "shell/.local": [1798237041267639332, "folder 16877"], "shell/.yarn": [1798237041286260771, "folder 16877"], "shell/.yarn/berry":
+    [1798237041286260771, "folder 16877"], "shell/.local/share": [1798237041267639332, "folder 16877"], "shell/.local/share/pnpm": [1798237041289274759, "folder 16877"], "shell/.local/share/pnpm/store": [1798237041289274759, "folder 16877"], "shell/.bun/install": [1798237041289274759, "folder 16877"], "shell/.bun/install/cache": [1798237041289274759, "folder 16877"], "shell/.nuget/packages": [1798237041288475855, "folder 16877"], "shell/.cargo/git": [1798237041286260771, "folder 16877"], "shell/.cargo/registry": [1798237041286260771, "folder 16877"], "shell/go/pkg": [1798237041287884403, "folder 16877"], "shell/.m2/repository": [1798237041288475855, "folder 16877"]}]'
   state/vaults/<DIGEST 1>/shadows/2/refs/: ''
-  state/vaults/<DIGEST 1>/shadows/2/scratch: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
-  state/vaults/<DIGEST 1>/shadows/2/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-007", "for_work": true, "worked_in": false, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
+  state/vaults/<DIGEST 1>/shadows/2/scratch: "100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 0\tmerged\n"
+  state/vaults/<DIGEST 1>/shadows/2/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-012", "for_work": true, "worked_in": false, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
   state/vaults/<DIGEST 1>/shadows/3/HEAD: |
     ref: refs/heads/none
   state/vaults/<DIGEST 1>/shadows/3/checked-out: ''
@@ -2350,13 +2361,26 @@ files:
     protectHFS = true
     [extensions]
     objectFormat = sha1
-  state/vaults/<DIGEST 1>/shadows/3/export.json: '{"tree": "80d5299baacf93c8907513de7e28d3c87a44e7d2", "withheld": [], "submodules": {}, "dependencies": {}}'
-  state/vaults/<DIGEST 1>/shadows/3/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 b8f99f5be53f536f79ef622abaa77b9942a9e142 0\treviewed\n"
+  state/vaults/<DIGEST 1>/shadows/3/draft: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 3e757656cf36eca53338e520d134963a44f793f8 0\tb.txt\n"
+  state/vaults/<DIGEST 1>/shadows/3/export.json: '{"tree": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c", "withheld": [], "submodules": {}, "dependencies": {}}'
+  state/vaults/<DIGEST 1>/shadows/3/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
   state/vaults/<DIGEST 1>/shadows/3/info/attributes: |
     * -text -filter -ident -working-tree-encoding
+  state/vaults/<DIGEST 1>/shadows/3/info/exclude: |-
+    # git ls-files --others --exclude-from=.git/info/exclude
+    # Lines that start with '#' are comments.
+    # For a project mostly in C, the following would be a good set of
+    # exclude patterns (uncomment them if you want to use them):
+    # *.[oa]
+    # *~
+
+    /.council/
+    /setup.tmp
+  state/vaults/<DIGEST 1>/shadows/3/products.json: '[{"setup.tmp": [1798237031034711936, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798237031010453495, "folder 16877"], "shell/.m2": [1798237031018711937, "folder 16877"], "shell/.cache": [1798237031009604827, "folder 16877"], "shell/go": [1798237031018711937, "folder 16877"], "shell/.zprofile": [1798237030989306257, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798237031018711937, "folder 16877"], "shell/.nuget": [1798237031018711937, "folder 16877"], "shell/.profile": [1798237030987023133, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798237031010166851, "folder 16877"], "shell/.npm": [1798237031009604827, "folder 16877"], "shell/.bun": [1798237030986635158, "folder 16877"], "shell/.local": [1798237030986749317, "folder 16877"], "shell/.yarn": [1798237031010453495, "folder 16877"], "shell/.yarn/berry":
+    [1798237031010453495, "folder 16877"], "shell/.local/share": [1798237030986749317, "folder 16877"], "shell/.local/share/pnpm": [1798237031018711937, "folder 16877"], "shell/.local/share/pnpm/store": [1798237031018711937, "folder 16877"], "shell/.bun/install": [1798237031018711937, "folder 16877"], "shell/.bun/install/cache": [1798237031018711937, "folder 16877"], "shell/.nuget/packages": [1798237031018711937, "folder 16877"], "shell/.cargo/git": [1798237031018711937, "folder 16877"], "shell/.cargo/registry": [1798237031014711937, "folder 16877"], "shell/go/pkg": [1798237031018711937, "folder 16877"], "shell/.m2/repository": [1798237031018711937, "folder 16877"]}]'
   state/vaults/<DIGEST 1>/shadows/3/refs/: ''
-  state/vaults/<DIGEST 1>/shadows/3/scratch: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 b8f99f5be53f536f79ef622abaa77b9942a9e142 0\treviewed\n"
-  state/vaults/<DIGEST 1>/shadows/3/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "", "for_work": false, "worked_in": false, "baseline": "", "setup": "", "products": [], "made": [], "lent": []}'
+  state/vaults/<DIGEST 1>/shadows/3/scratch: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
+  state/vaults/<DIGEST 1>/shadows/3/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-003", "for_work": true, "worked_in": false, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
   state/vaults/<DIGEST 1>/shadows/4/HEAD: |
     ref: refs/heads/none
   state/vaults/<DIGEST 1>/shadows/4/checked-out: ''
@@ -2368,30 +2392,17 @@ files:
     protectHFS = true
     [extensions]
     objectFormat = sha1
-  state/vaults/<DIGEST 1>/shadows/4/draft: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 b8f99f5be53f536f79ef622abaa77b9942a9e142 0\trejected\n"
-  state/vaults/<DIGEST 1>/shadows/4/export.json: '{"tree": "994802b21e0deaf70dd08c06d7978e4fafcff31b", "withheld": [], "submodules": {}, "dependencies": {}}'
-  state/vaults/<DIGEST 1>/shadows/4/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
+  state/vaults/<DIGEST 1>/shadows/4/export.json: '{"tree": "63eb55f02bfdda7e139fa5ebeecd5a4a80a643f9", "withheld": [], "submodules": {}, "dependencies": {}}'
+  state/vaults/<DIGEST 1>/shadows/4/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 b8f99f5be53f536f79ef622abaa77b9942a9e142 0\treviewed\n"
   state/vaults/<DIGEST 1>/shadows/4/info/attributes: |
     * -text -filter -ident -working-tree-encoding
-  state/vaults/<DIGEST 1>/shadows/4/info/exclude: |-
-    # git ls-files --others --exclude-from=.git/info/exclude
-    # Lines that start with '#' are comments.
-    # For a project mostly in C, the following would be a good set of
-    # exclude patterns (uncomment them if you want to use them):
-    # *.[oa]
-    # *~
-
-    /.council/
-    /setup.tmp
-  state/vaults/<DIGEST 1>/shadows/4/products.json: '[{"setup.tmp": [1798234052610509484, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798234052555802758, "folder 16877"], "shell/.m2": [1798234052556549355, "folder 16877"], "shell/.cache": [1798234052534873744, "folder 16877"], "shell/go": [1798234052556549355, "folder 16877"], "shell/.zprofile": [1798234052476973404, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798234052556549355, "folder 16877"], "shell/.nuget": [1798234052556549355, "folder 16877"], "shell/.profile": [1798234052476821749, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798234052555576383, "folder 16877"], "shell/.npm": [1798234052554806340, "folder 16877"], "shell/.bun": [1798234052462198382, "folder 16877"], "shell/.local": [1798234052462303878, "folder 16877"], "shell/.yarn": [1798234052555802758, "folder 16877"], "shell/.yarn/berry":
-    [1798234052555802758, "folder 16877"], "shell/.local/share": [1798234052462303878, "folder 16877"], "shell/.local/share/pnpm": [1798234052556549355, "folder 16877"], "shell/.local/share/pnpm/store": [1798234052556549355, "folder 16877"], "shell/.bun/install": [1798234052556549355, "folder 16877"], "shell/.bun/install/cache": [1798234052556549355, "folder 16877"], "shell/.nuget/packages": [1798234052556549355, "folder 16877"], "shell/.cargo/git": [1798234052555802758, "folder 16877"], "shell/.cargo/registry": [1798234052555802758, "folder 16877"], "shell/go/pkg": [1798234052556549355, "folder 16877"], "shell/.m2/repository": [1798234052556549355, "folder 16877"]}]'
   state/vaults/<DIGEST 1>/shadows/4/refs/: ''
-  state/vaults/<DIGEST 1>/shadows/4/scratch: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
-  state/vaults/<DIGEST 1>/shadows/4/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-004", "for_work": true, "worked_in": false, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
-  state/vaults/<DIGEST 1>/shadows/5/HEAD: |
+  state/vaults/<DIGEST 1>/shadows/4/scratch: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 b8f99f5be53f536f79ef622abaa77b9942a9e142 0\treviewed\n"
+  state/vaults/<DIGEST 1>/shadows/4/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "", "for_work": false, "worked_in": false, "baseline": "", "setup": "", "products": [], "made": [], "lent": []}'
+  state/vaults/<DIGEST 1>/shadows/7/HEAD: |
     ref: refs/heads/none
-  state/vaults/<DIGEST 1>/shadows/5/checked-out: ''
-  state/vaults/<DIGEST 1>/shadows/5/config: |
+  state/vaults/<DIGEST 1>/shadows/7/checked-out: ''
+  state/vaults/<DIGEST 1>/shadows/7/config: |
     [core]
     repositoryFormatVersion = 1
     ignoreCase = False
@@ -2399,12 +2410,12 @@ files:
     protectHFS = true
     [extensions]
     objectFormat = sha1
-  state/vaults/<DIGEST 1>/shadows/5/draft: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 304aad790d0b3531907a58639ebf26021e3f9abb 0\treviewed\n"
-  state/vaults/<DIGEST 1>/shadows/5/export.json: '{"tree": "80d5299baacf93c8907513de7e28d3c87a44e7d2", "withheld": [], "submodules": {}, "dependencies": {}}'
-  state/vaults/<DIGEST 1>/shadows/5/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 b8f99f5be53f536f79ef622abaa77b9942a9e142 0\treviewed\n"
-  state/vaults/<DIGEST 1>/shadows/5/info/attributes: |
+  state/vaults/<DIGEST 1>/shadows/7/draft: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 b8f99f5be53f536f79ef622abaa77b9942a9e142 0\trejected\n"
+  state/vaults/<DIGEST 1>/shadows/7/export.json: '{"tree": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c", "withheld": [], "submodules": {}, "dependencies": {}}'
+  state/vaults/<DIGEST 1>/shadows/7/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
+  state/vaults/<DIGEST 1>/shadows/7/info/attributes: |
     * -text -filter -ident -working-tree-encoding
-  state/vaults/<DIGEST 1>/shadows/5/info/exclude: |-
+  state/vaults/<DIGEST 1>/shadows/7/info/exclude: |-
     # git ls-files --others --exclude-from=.git/info/exclude
     # Lines that start with '#' are comments.
     # For a project mostly in C, the following would be a good set of
@@ -2414,11 +2425,42 @@ files:
 
     /.council/
     /setup.tmp
-  state/vaults/<DIGEST 1>/shadows/5/products.json: '[{"setup.tmp": [1798234052702806335, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798234052686986401, "folder 16877"], "shell/.m2": [1798234052688822313, "folder 16877"], "shell/.cache": [1798234052682429947, "folder 16877"], "shell/go": [1798234052688822313, "folder 16877"], "shell/.zprofile": [1798234052649223112, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798234052688822313, "folder 16877"], "shell/.nuget": [1798234052688822313, "folder 16877"], "shell/.profile": [1798234052649093450, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798234052682961285, "folder 16877"], "shell/.npm": [1798234052682429947, "folder 16877"], "shell/.bun": [1798234052648746145, "folder 16877"], "shell/.local": [1798234052648861536, "folder 16877"], "shell/.yarn": [1798234052686986401, "folder 16877"], "shell/.yarn/berry":
-    [1798234052686986401, "folder 16877"], "shell/.local/share": [1798234052648861536, "folder 16877"], "shell/.local/share/pnpm": [1798234052688822313, "folder 16877"], "shell/.local/share/pnpm/store": [1798234052688822313, "folder 16877"], "shell/.bun/install": [1798234052688822313, "folder 16877"], "shell/.bun/install/cache": [1798234052688822313, "folder 16877"], "shell/.nuget/packages": [1798234052688822313, "folder 16877"], "shell/.cargo/git": [1798234052686986401, "folder 16877"], "shell/.cargo/registry": [1798234052686986401, "folder 16877"], "shell/go/pkg": [1798234052688822313, "folder 16877"], "shell/.m2/repository": [1798234052688822313, "folder 16877"]}]'
-  state/vaults/<DIGEST 1>/shadows/5/refs/: ''
-  state/vaults/<DIGEST 1>/shadows/5/scratch: "100644 b8f99f5be53f536f79ef622abaa77b9942a9e142 0\treviewed\n"
-  state/vaults/<DIGEST 1>/shadows/5/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-002", "for_work": true, "worked_in": false, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
+  state/vaults/<DIGEST 1>/shadows/7/products.json: '[{"setup.tmp": [1798237033386711862, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798237033362897293, "folder 16877"], "shell/.m2": [1798237033372313065, "folder 16877"], "shell/.cache": [1798237033362145819, "folder 16877"], "shell/go": [1798237033372194460, "folder 16877"], "shell/.zprofile": [1798237033332668282, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798237033371967238, "folder 16877"], "shell/.nuget": [1798237033372313065, "folder 16877"], "shell/.profile": [1798237033332544689, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798237033362654222, "folder 16877"], "shell/.npm": [1798237033362145819, "folder 16877"], "shell/.bun": [1798237033332203273, "folder 16877"], "shell/.local": [1798237033332317222, "folder 16877"], "shell/.yarn": [1798237033370711862, "folder 16877"], "shell/.yarn/berry":
+    [1798237033370711862, "folder 16877"], "shell/.local/share": [1798237033332317222, "folder 16877"], "shell/.local/share/pnpm": [1798237033373341650, "folder 16877"], "shell/.local/share/pnpm/store": [1798237033373341650, "folder 16877"], "shell/.bun/install": [1798237033372992643, "folder 16877"], "shell/.bun/install/cache": [1798237033372992643, "folder 16877"], "shell/.nuget/packages": [1798237033372313065, "folder 16877"], "shell/.cargo/git": [1798237033370711862, "folder 16877"], "shell/.cargo/registry": [1798237033370711862, "folder 16877"], "shell/go/pkg": [1798237033372194460, "folder 16877"], "shell/.m2/repository": [1798237033372313065, "folder 16877"]}]'
+  state/vaults/<DIGEST 1>/shadows/7/refs/: ''
+  state/vaults/<DIGEST 1>/shadows/7/scratch: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
+  state/vaults/<DIGEST 1>/shadows/7/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-004", "for_work": true, "worked_in": false, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
+  state/vaults/<DIGEST 1>/shadows/8/HEAD: |
+    ref: refs/heads/none
+  state/vaults/<DIGEST 1>/shadows/8/checked-out: ''
+  state/vaults/<DIGEST 1>/shadows/8/config: |
+    [core]
+    repositoryFormatVersion = 1
+    ignoreCase = False
+    precomposeUnicode = true
+    protectHFS = true
+    [extensions]
+    objectFormat = sha1
+  state/vaults/<DIGEST 1>/shadows/8/draft: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 304aad790d0b3531907a58639ebf26021e3f9abb 0\treviewed\n"
+  state/vaults/<DIGEST 1>/shadows/8/export.json: '{"tree": "63eb55f02bfdda7e139fa5ebeecd5a4a80a643f9", "withheld": [], "submodules": {}, "dependencies": {}}'
+  state/vaults/<DIGEST 1>/shadows/8/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n100644 b8f99f5be53f536f79ef622abaa77b9942a9e142 0\treviewed\n"
+  state/vaults/<DIGEST 1>/shadows/8/info/attributes: |
+    * -text -filter -ident -working-tree-encoding
+  state/vaults/<DIGEST 1>/shadows/8/info/exclude: |-
+    # git ls-files --others --exclude-from=.git/info/exclude
+    # Lines that start with '#' are comments.
+    # For a project mostly in C, the following would be a good set of
+    # exclude patterns (uncomment them if you want to use them):
+    # *.[oa]
+    # *~
+
+    /.council/
+    /setup.tmp
+  state/vaults/<DIGEST 1>/shadows/8/products.json: '[{"setup.tmp": [1798237033782711849, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798237033753387565, "folder 16877"], "shell/.m2": [1798237033754191316, "folder 16877"], "shell/.cache": [1798237033752582952, "folder 16877"], "shell/go": [1798237033754191316, "folder 16877"], "shell/.zprofile": [1798237033716479163, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798237033754191316, "folder 16877"], "shell/.nuget": [1798237033754789227, "folder 16877"], "shell/.profile": [1798237033716336331, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798237033753129202, "folder 16877"], "shell/.npm": [1798237033752582952, "folder 16877"], "shell/.bun": [1798237033715961896, "folder 16877"], "shell/.local": [1798237033716067092, "folder 16877"], "shell/.yarn": [1798237033753387565, "folder 16877"], "shell/.yarn/berry":
+    [1798237033753387565, "folder 16877"], "shell/.local/share": [1798237033716067092, "folder 16877"], "shell/.local/share/pnpm": [1798237033762711850, "folder 16877"], "shell/.local/share/pnpm/store": [1798237033762711850, "folder 16877"], "shell/.bun/install": [1798237033762711850, "folder 16877"], "shell/.bun/install/cache": [1798237033762711850, "folder 16877"], "shell/.nuget/packages": [1798237033754789227, "folder 16877"], "shell/.cargo/git": [1798237033753387565, "folder 16877"], "shell/.cargo/registry": [1798237033753387565, "folder 16877"], "shell/go/pkg": [1798237033754191316, "folder 16877"], "shell/.m2/repository": [1798237033754191316, "folder 16877"]}]'
+  state/vaults/<DIGEST 1>/shadows/8/refs/: ''
+  state/vaults/<DIGEST 1>/shadows/8/scratch: "100644 b8f99f5be53f536f79ef622abaa77b9942a9e142 0\treviewed\n"
+  state/vaults/<DIGEST 1>/shadows/8/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-002", "for_work": true, "worked_in": false, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
   state/vaults/<DIGEST 1>/shadows/9/HEAD: |
     ref: refs/heads/none
   state/vaults/<DIGEST 1>/shadows/9/checked-out: ''
@@ -2431,7 +2473,7 @@ files:
     [extensions]
     objectFormat = sha1
   state/vaults/<DIGEST 1>/shadows/9/draft: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
-  state/vaults/<DIGEST 1>/shadows/9/export.json: '{"tree": "994802b21e0deaf70dd08c06d7978e4fafcff31b", "withheld": [], "submodules": {}, "dependencies": {}}'
+  state/vaults/<DIGEST 1>/shadows/9/export.json: '{"tree": "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c", "withheld": [], "submodules": {}, "dependencies": {}}'
   state/vaults/<DIGEST 1>/shadows/9/index: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
   state/vaults/<DIGEST 1>/shadows/9/info/attributes: |
     * -text -filter -ident -working-tree-encoding
@@ -2445,18 +2487,93 @@ files:
 
     /.council/
     /setup.tmp
-  state/vaults/<DIGEST 1>/shadows/9/products.json: '[{"setup.tmp": [1798234052858806330, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798234052830634361, "folder 16877"], "shell/.m2": [1798234052838806331, "folder 16877"], "shell/.cache": [1798234052830022624, "folder 16877"], "shell/go": [1798234052834806331, "folder 16877"], "shell/.zprofile": [1798234052800937870, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798234052834806331, "folder 16877"], "shell/.nuget": [1798234052838806331, "folder 16877"], "shell/.profile": [1798234052800771804, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798234052830451880, "folder 16877"], "shell/.npm": [1798234052830022624, "folder 16877"], "shell/.bun": [1798234052797944512, "folder 16877"], "shell/.local": [1798234052798806332, "folder 16877"], "shell/.yarn": [1798234052830634361, "folder 16877"], "shell/.yarn/berry":
-    [1798234052830634361, "folder 16877"], "shell/.local/share": [1798234052798806332, "folder 16877"], "shell/.local/share/pnpm": [1798234052838806331, "folder 16877"], "shell/.local/share/pnpm/store": [1798234052838806331, "folder 16877"], "shell/.bun/install": [1798234052838806331, "folder 16877"], "shell/.bun/install/cache": [1798234052838806331, "folder 16877"], "shell/.nuget/packages": [1798234052838806331, "folder 16877"], "shell/.cargo/git": [1798234052834806331, "folder 16877"], "shell/.cargo/registry": [1798234052830634361, "folder 16877"], "shell/go/pkg": [1798234052834806331, "folder 16877"], "shell/.m2/repository": [1798234052838806331, "folder 16877"]}]'
+  state/vaults/<DIGEST 1>/shadows/9/products.json: '[{"setup.tmp": [1798237033834711847, "33188 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"]}, {"shell": [1798237033802215321, "folder 16877"], "shell/.m2": [1798237033818711848, "folder 16877"], "shell/.cache": [1798237033801552338, "folder 16877"], "shell/go": [1798237033817514299, "folder 16877"], "shell/.zprofile": [1798237033750549132, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.cargo": [1798237033802882870, "folder 16877"], "shell/.nuget": [1798237033818711848, "folder 16877"], "shell/.profile": [1798237033750399340, "33188 aa552110e1728b5211b256fc9135aad6c9194ae5480245dae9ad989187346742"], "shell/.gradle": [1798237033802000252, "folder 16877"], "shell/.npm": [1798237033801552338, "folder 16877"], "shell/.bun": [1798237033750064043, "folder 16877"], "shell/.local": [1798237033750174537, "folder 16877"], "shell/.yarn": [1798237033802215321, "folder 16877"], "shell/.yarn/berry":
+    [1798237033802215321, "folder 16877"], "shell/.local/share": [1798237033750174537, "folder 16877"], "shell/.local/share/pnpm": [1798237033818711848, "folder 16877"], "shell/.local/share/pnpm/store": [1798237033818711848, "folder 16877"], "shell/.bun/install": [1798237033818711848, "folder 16877"], "shell/.bun/install/cache": [1798237033818711848, "folder 16877"], "shell/.nuget/packages": [1798237033818711848, "folder 16877"], "shell/.cargo/git": [1798237033802215321, "folder 16877"], "shell/.cargo/registry": [1798237033802215321, "folder 16877"], "shell/go/pkg": [1798237033817514299, "folder 16877"], "shell/.m2/repository": [1798237033818711848, "folder 16877"]}]'
   state/vaults/<DIGEST 1>/shadows/9/refs/: ''
   state/vaults/<DIGEST 1>/shadows/9/scratch: "100644 1944fd61e7c53bcc19e6f3eb94cc800508944a25 0\t.gitignore\n100644 78981922613b2afb6025042ff6bd878ac1994e85 0\ta.txt\n100644 61780798228d17af2d34fce4cfbdf35556832472 0\tb.txt\n"
   state/vaults/<DIGEST 1>/shadows/9/state.json: '{"repo": "<ROOT>/repo", "hide": [".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*", "private/", "/.council"], "lease": "T-006", "for_work": true, "worked_in": true, "baseline": "", "setup": "fa48698a9d1396f1", "products": ["setup.tmp"], "made": [], "lent": []}'
   state/vaults/<DIGEST 1>/trash/: ''
-  state/vaults/<DIGEST 1>/workspaces/1/.council/REPORT.md: |
+  state/vaults/<DIGEST 1>/workspaces/1/.council/REPORT.md: |+
+    ---
+    status: blocked
+    question: Which colour
+    options:
+      - red
+      - blue
+    ---
+
+  state/vaults/<DIGEST 1>/workspaces/1/.council/TASK.md: |
+    # T-007: Blocked
+
+    ```sh
+    if [ -e .council/ANSWER.md ]; then cat early kept.tmp .council/ANSWER.md > colour
+    else echo committed > early; echo ignored > kept.tmp; ask 'Which colour'; fi
+    ```
+
+    ## Scope
+
+    The whole repository.
+
+    ## Decisions, which bind this work
+
+    <note source="Council/app/Decisions/Keep b.md">
+    Keep b.txt.
+    </note>
+
+    ## Other notes that may help
+
+    <note source="Council/app/Plans/Launch.md">
+    - [ ] one
+      ```sh
+      touch one
+      ```
+    - [ ] two
+      ```sh
+      touch two
+      ```
+
+    ![[Council/app/Reports/P-001 progress]]
+    </note>
+
+    ## How to work and report
+
+    This folder is a copy of the repository without `.git`. Edit the files; they are committed for you.
+    Each checkbox in the task is an acceptance criterion.
+    These commands must pass afterwards. Do not weaken a test to get there.
+
+    - `test -e a.txt`
+    - `test -e b.txt`
+
+    When you stop, write `.council/REPORT.md`:
+
+    ```markdown
+    ---
+    status: done
+    ---
+    A few sentences for the reviewer: what you changed, how you checked it, and what is left.
+    ```
+
+    `status` is `done`, `blocked` or `failed`. If you need a decision, do not guess: asking is never
+    held against you. Report `blocked` with `question: "…"` and, if you can, a list of `options`, then
+    stop. You will be resumed with the answer. You may add `dissent: "…"` if you disagree with the
+    task, and `lesson: "…"` with one line that would help whoever works here next.
+  state/vaults/<DIGEST 1>/workspaces/1/.gitignore: |
+    *.tmp
+  state/vaults/<DIGEST 1>/workspaces/1/a.txt: |
+    a
+  state/vaults/<DIGEST 1>/workspaces/1/b.txt: |
+    b
+  state/vaults/<DIGEST 1>/workspaces/1/early: |
+    committed
+  state/vaults/<DIGEST 1>/workspaces/1/kept.tmp: |
+    ignored
+  state/vaults/<DIGEST 1>/workspaces/1/setup.tmp: ''
+  state/vaults/<DIGEST 1>/workspaces/2/.council/REPORT.md: |
     ---
     status: done
     ---
     Did it.
-  state/vaults/<DIGEST 1>/workspaces/1/.council/TASK.md: |
+  state/vaults/<DIGEST 1>/workspaces/2/.council/TASK.md: |
     # T-012: Unseen
 
     ```sh
@@ -2516,33 +2633,28 @@ files:
     held against you. Report `blocked` with `question: "…"` and, if you can, a list of `options`, then
     stop. You will be resumed with the answer. You may add `dissent: "…"` if you disagree with the
     task, and `lesson: "…"` with one line that would help whoever works here next.
-  state/vaults/<DIGEST 1>/workspaces/1/.council/go: ''
-  state/vaults/<DIGEST 1>/workspaces/1/.council/holding: ''
-  state/vaults/<DIGEST 1>/workspaces/1/.gitignore: |
+  state/vaults/<DIGEST 1>/workspaces/2/.council/go: ''
+  state/vaults/<DIGEST 1>/workspaces/2/.council/holding: ''
+  state/vaults/<DIGEST 1>/workspaces/2/.gitignore: |
     *.tmp
-  state/vaults/<DIGEST 1>/workspaces/1/a.txt: |
+  state/vaults/<DIGEST 1>/workspaces/2/a.txt: |
     a
-  state/vaults/<DIGEST 1>/workspaces/1/b.txt: |
+  state/vaults/<DIGEST 1>/workspaces/2/b.txt: |
     b
-  state/vaults/<DIGEST 1>/workspaces/1/merged: ''
-  state/vaults/<DIGEST 1>/workspaces/1/setup.tmp: ''
-  state/vaults/<DIGEST 1>/workspaces/1/unseen: |
+  state/vaults/<DIGEST 1>/workspaces/2/merged: ''
+  state/vaults/<DIGEST 1>/workspaces/2/setup.tmp: ''
+  state/vaults/<DIGEST 1>/workspaces/2/unseen: |
     work
-  state/vaults/<DIGEST 1>/workspaces/2/.council/REPORT.md: |+
+  state/vaults/<DIGEST 1>/workspaces/3/.council/REPORT.md: |
     ---
-    status: blocked
-    question: Which colour
-    options:
-      - red
-      - blue
+    status: done
     ---
-
-  state/vaults/<DIGEST 1>/workspaces/2/.council/TASK.md: |
-    # T-007: Blocked
+    Did it.
+  state/vaults/<DIGEST 1>/workspaces/3/.council/TASK.md: |
+    # T-003: Approved
 
     ```sh
-    if [ -e .council/ANSWER.md ]; then cat early kept.tmp .council/ANSWER.md > colour
-    else echo committed > early; echo ignored > kept.tmp; ask 'Which colour'; fi
+    echo new > b.txt
     ```
 
     ## Scope
@@ -2566,8 +2678,6 @@ files:
       ```sh
       touch two
       ```
-
-    ![[Council/app/Reports/P-001 progress]]
     </note>
 
     ## How to work and report
@@ -2592,31 +2702,27 @@ files:
     held against you. Report `blocked` with `question: "…"` and, if you can, a list of `options`, then
     stop. You will be resumed with the answer. You may add `dissent: "…"` if you disagree with the
     task, and `lesson: "…"` with one line that would help whoever works here next.
-  state/vaults/<DIGEST 1>/workspaces/2/.gitignore: |
-    *.tmp
-  state/vaults/<DIGEST 1>/workspaces/2/a.txt: |
-    a
-  state/vaults/<DIGEST 1>/workspaces/2/b.txt: |
-    b
-  state/vaults/<DIGEST 1>/workspaces/2/early: |
-    committed
-  state/vaults/<DIGEST 1>/workspaces/2/kept.tmp: |
-    ignored
-  state/vaults/<DIGEST 1>/workspaces/2/setup.tmp: ''
   state/vaults/<DIGEST 1>/workspaces/3/.gitignore: |
     *.tmp
   state/vaults/<DIGEST 1>/workspaces/3/a.txt: |
     a
   state/vaults/<DIGEST 1>/workspaces/3/b.txt: |
+    new
+  state/vaults/<DIGEST 1>/workspaces/3/setup.tmp: ''
+  state/vaults/<DIGEST 1>/workspaces/4/.gitignore: |
+    *.tmp
+  state/vaults/<DIGEST 1>/workspaces/4/a.txt: |
+    a
+  state/vaults/<DIGEST 1>/workspaces/4/b.txt: |
     b
-  state/vaults/<DIGEST 1>/workspaces/3/reviewed: |
+  state/vaults/<DIGEST 1>/workspaces/4/reviewed: |
     work
-  state/vaults/<DIGEST 1>/workspaces/4/.council/REPORT.md: |
+  state/vaults/<DIGEST 1>/workspaces/7/.council/REPORT.md: |
     ---
     status: done
     ---
     Did it.
-  state/vaults/<DIGEST 1>/workspaces/4/.council/TASK.md: |
+  state/vaults/<DIGEST 1>/workspaces/7/.council/TASK.md: |
     # T-004: Rejected
 
     ```sh
@@ -2670,21 +2776,21 @@ files:
     held against you. Report `blocked` with `question: "…"` and, if you can, a list of `options`, then
     stop. You will be resumed with the answer. You may add `dissent: "…"` if you disagree with the
     task, and `lesson: "…"` with one line that would help whoever works here next.
-  state/vaults/<DIGEST 1>/workspaces/4/.gitignore: |
+  state/vaults/<DIGEST 1>/workspaces/7/.gitignore: |
     *.tmp
-  state/vaults/<DIGEST 1>/workspaces/4/a.txt: |
+  state/vaults/<DIGEST 1>/workspaces/7/a.txt: |
     a
-  state/vaults/<DIGEST 1>/workspaces/4/b.txt: |
+  state/vaults/<DIGEST 1>/workspaces/7/b.txt: |
     b
-  state/vaults/<DIGEST 1>/workspaces/4/rejected: |
+  state/vaults/<DIGEST 1>/workspaces/7/rejected: |
     work
-  state/vaults/<DIGEST 1>/workspaces/4/setup.tmp: ''
-  state/vaults/<DIGEST 1>/workspaces/5/.council/REPORT.md: |
+  state/vaults/<DIGEST 1>/workspaces/7/setup.tmp: ''
+  state/vaults/<DIGEST 1>/workspaces/8/.council/REPORT.md: |
     ---
     status: done
     ---
     Did it.
-  state/vaults/<DIGEST 1>/workspaces/5/.council/TASK.md: |
+  state/vaults/<DIGEST 1>/workspaces/8/.council/TASK.md: |
     # T-002: Review
 
     ```sh
@@ -2752,16 +2858,16 @@ files:
     held against you. Report `blocked` with `question: "…"` and, if you can, a list of `options`, then
     stop. You will be resumed with the answer. You may add `dissent: "…"` if you disagree with the
     task, and `lesson: "…"` with one line that would help whoever works here next.
-  state/vaults/<DIGEST 1>/workspaces/5/.gitignore: |
+  state/vaults/<DIGEST 1>/workspaces/8/.gitignore: |
     *.tmp
-  state/vaults/<DIGEST 1>/workspaces/5/a.txt: |
+  state/vaults/<DIGEST 1>/workspaces/8/a.txt: |
     a
-  state/vaults/<DIGEST 1>/workspaces/5/b.txt: |
+  state/vaults/<DIGEST 1>/workspaces/8/b.txt: |
     b
-  state/vaults/<DIGEST 1>/workspaces/5/reviewed: |
+  state/vaults/<DIGEST 1>/workspaces/8/reviewed: |
     work
     work
-  state/vaults/<DIGEST 1>/workspaces/5/setup.tmp: ''
+  state/vaults/<DIGEST 1>/workspaces/8/setup.tmp: ''
   state/vaults/<DIGEST 1>/workspaces/9/.council/REPORT.md: |
     ---
     status: failed
@@ -3918,20 +4024,20 @@ files:
     ---
     What has merged, oldest first.
 
-    - 2026-12-25 merged T-001 [[Council/app/Tasks/Merged|Merged]] by ann ([[Council/app/Reports/T-001 attempt 1|report]], 31c6efca81e2)
+    - 2026-12-25 merged T-001 [[Council/app/Tasks/Merged|Merged]] by ann ([[Council/app/Reports/T-001 attempt 1|report]], 2f2f3f031fc1)
   vault/Council/app/Minutes/M-001 minutes 1.md: |+
     ---
     council: minutes
     meeting: "[[Council/app/Meetings/Store|Store]]"
     meeting_id: M-001
     attempt: 1
-    started: "2026-12-25T21:27:28"
+    started: "2026-12-25T22:17:11"
     outcome: answered
     why: "2 of 2 seats answered."
     seconds: 0.1
     calls:
       - "ann | done | ? | ? | ? | 0.1"
-      - "bob | done | ? | ? | ? | 0.0"
+      - "bob | done | ? | ? | ? | 0.1"
     ---
     > [!summary] 2 of 2 seats answered.
 
@@ -4005,7 +4111,7 @@ files:
     plan: "[[Council/app/Plans/Launch|Launch]]"
     plan_id: P-001
     attempt: 1
-    started: "2026-12-25T21:27:28"
+    started: "2026-12-25T22:17:11"
     outcome: done
     seconds: 0
     ---
@@ -4023,17 +4129,17 @@ files:
     executor: ann
     outcome: done
     cause: ready
-    started: "2026-12-25T21:27:28.084"
+    started: "2026-12-25T22:17:10.491"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: Done, and the gates passed.
-    commit: "31c6efca81e28311925ecfaa47f490ae27695d55"
+    commit: "2f2f3f031fc19ef6a831ca19b89a3da3708d73ab"
     seconds: 0.1
     lines: 0
     flagged: false
     verdict: merged
-    decided: "2026-12-25T21:27:39.484"
+    decided: "2026-12-25T22:17:17.403"
     ---
     > [!success] Done, and the gates passed.
     > ann · 1 file, +0 −0 · 0 s
@@ -4078,13 +4184,13 @@ files:
     executor: ann
     outcome: done
     cause: ready
-    started: "2026-12-25T21:27:28.084"
+    started: "2026-12-25T22:17:10.491"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: Done, and the gates passed.
-    commit: "80d5299baacf93c8907513de7e28d3c87a44e7d2"
-    seconds: 0.1
+    commit: "63eb55f02bfdda7e139fa5ebeecd5a4a80a643f9"
+    seconds: 0
     lines: 1
     flagged: false
     verdict: rejected
@@ -4136,15 +4242,15 @@ files:
     executor: ann
     outcome: done
     cause: rejected
-    started: "2026-12-25T21:27:38.286"
+    started: "2026-12-25T22:17:17.012"
     given:
       - feedback-460d1fada7a43c03
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: Done, and the gates passed.
-    commit: "5547b82e6723c0f63abca305b16b4874847e87cf"
-    seconds: 0.1
+    commit: "50a5101c4f1ffe8b2210ab1ff04917088513156b"
+    seconds: 0
     lines: 2
     flagged: false
     learnt:
@@ -4202,13 +4308,13 @@ files:
     executor: ann
     outcome: done
     cause: ready
-    started: "2026-12-25T21:27:28.084"
+    started: "2026-12-25T22:17:10.491"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: Done, and the gates passed.
-    commit: "3978a54d27a8374766b4136ed472104d79e8eb98"
-    seconds: 0.1
+    commit: "89fc2ba58db4ebff7495c2b2559f006fe933fcb5"
+    seconds: 0
     lines: 2
     flagged: false
     ---
@@ -4260,12 +4366,12 @@ files:
     executor: ann
     outcome: done
     cause: ready
-    started: "2026-12-25T21:27:32.088"
+    started: "2026-12-25T22:17:13.054"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: Done, and the gates passed.
-    commit: "77bcd533f6ea225f65868cd317c785badc0f3825"
+    commit: "5b4ee698a51fb554422817fa26e3b44693f9d2a5"
     seconds: 0.1
     lines: 1
     flagged: false
@@ -4317,13 +4423,13 @@ files:
     executor: ann
     outcome: done
     cause: ready
-    started: "2026-12-25T21:27:32.313"
+    started: "2026-12-25T22:17:13.386"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: Done, and the gates passed.
-    commit: "246bd697a95277528678b867e969c19de16db257"
-    seconds: 0.1
+    commit: "43c0a269ce55a1d3f6ae7b2077defa414757858b"
+    seconds: 0
     lines: 0
     flagged: false
     verdict: cancelled
@@ -4371,12 +4477,12 @@ files:
     executor: ann
     outcome: failed
     cause: ready
-    started: "2026-12-25T21:27:32.313"
+    started: "2026-12-25T22:17:13.386"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: ann gave up (It cannot be done).
-    commit: "994802b21e0deaf70dd08c06d7978e4fafcff31b"
+    commit: "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c"
     seconds: 0.1
     lines: 0
     flagged: false
@@ -4416,13 +4522,13 @@ files:
     executor: ann
     outcome: failed
     cause: retry
-    started: "2026-12-25T21:27:34.471"
+    started: "2026-12-25T22:17:14.776"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: ann gave up (It cannot be done).
-    commit: "994802b21e0deaf70dd08c06d7978e4fafcff31b"
-    seconds: 0.1
+    commit: "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c"
+    seconds: 0
     lines: 0
     flagged: false
     ---
@@ -4461,13 +4567,13 @@ files:
     executor: ann
     outcome: failed
     cause: retry
-    started: "2026-12-25T21:27:36.115"
+    started: "2026-12-25T22:17:15.406"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: ann gave up (It cannot be done).
-    commit: "994802b21e0deaf70dd08c06d7978e4fafcff31b"
-    seconds: 0.1
+    commit: "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c"
+    seconds: 0
     lines: 0
     flagged: false
     ---
@@ -4506,13 +4612,13 @@ files:
     executor: ann
     outcome: blocked
     cause: ready
-    started: "2026-12-25T21:27:34.704"
+    started: "2026-12-25T22:17:14.776"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
     why: ann has a question.
-    commit: cdbe73c644b10e9cd44cc9756f5fe5f89c9d8c36
-    seconds: 0.1
+    commit: c68660c52737d9dbee9420de31f460b11893cf87
+    seconds: 0
     lines: 1
     flagged: false
     ---
@@ -4559,7 +4665,7 @@ files:
     executor: ann
     outcome: running
     cause: ready
-    started: "2026-12-25T21:27:46.827"
+    started: "2026-12-25T22:17:21.109"
     role: implement
     decisions:
       - "[[Council/app/Decisions/Keep b|Keep b]]"
@@ -4610,7 +4716,7 @@ files:
     executor: ann
     report: "[[Council/app/Reports/T-003 attempt 1|T-003 attempt 1]]"
     branch: council/T-003
-    commit: "3978a54d27a8374766b4136ed472104d79e8eb98"
+    commit: "89fc2ba58db4ebff7495c2b2559f006fe933fcb5"
     ---
 
 
@@ -4627,7 +4733,7 @@ files:
     executor: ann
     report: "[[Council/app/Reports/T-007 attempt 1|T-007 attempt 1]]"
     branch: council/T-007
-    commit: cdbe73c644b10e9cd44cc9756f5fe5f89c9d8c36
+    commit: c68660c52737d9dbee9420de31f460b11893cf87
     ---
 
 
@@ -4645,7 +4751,7 @@ files:
     executor: ann
     report: "[[Council/app/Reports/T-005 attempt 1|T-005 attempt 1]]"
     branch: council/T-005
-    commit: "246bd697a95277528678b867e969c19de16db257"
+    commit: "43c0a269ce55a1d3f6ae7b2077defa414757858b"
     ---
 
 
@@ -4674,7 +4780,7 @@ files:
     executor: ann
     report: "[[Council/app/Reports/T-006 attempt 3|T-006 attempt 3]]"
     branch: council/T-006
-    commit: "994802b21e0deaf70dd08c06d7978e4fafcff31b"
+    commit: "7a32d8ec7ab568c9e4eeae2262647cc50ab3c05c"
     ---
 
 
@@ -4691,7 +4797,7 @@ files:
     executor: ann
     report: "[[Council/app/Reports/T-001 attempt 1|T-001 attempt 1]]"
     branch: council/T-001
-    commit: "31c6efca81e28311925ecfaa47f490ae27695d55"
+    commit: "2f2f3f031fc19ef6a831ca19b89a3da3708d73ab"
     ---
 
 
@@ -4721,7 +4827,7 @@ files:
     executor: ann
     report: "[[Council/app/Reports/T-004 attempt 1|T-004 attempt 1]]"
     branch: council/T-004
-    commit: "77bcd533f6ea225f65868cd317c785badc0f3825"
+    commit: "5b4ee698a51fb554422817fa26e3b44693f9d2a5"
     ---
 
 
@@ -4738,7 +4844,7 @@ files:
     executor: ann
     report: "[[Council/app/Reports/T-002 attempt 2|T-002 attempt 2]]"
     branch: council/T-002
-    commit: "5547b82e6723c0f63abca305b16b4874847e87cf"
+    commit: "50a5101c4f1ffe8b2210ab1ff04917088513156b"
     ---
 
 
@@ -4835,8 +4941,8 @@ git: |+
   reset refs/council/forks/T-001
   commit refs/council/forks/T-001
   mark :4
-  author test <test@localhost> 1798234046 +0000
-  committer test <test@localhost> 1798234046 +0000
+  author test <test@localhost> 1798237029 +0000
+  committer test <test@localhost> 1798237029 +0000
   data 6
   Start
   M 100644 :1 .gitignore
@@ -4850,8 +4956,8 @@ git: |+
 
   commit refs/council/offered/T-003/1
   mark :6
-  author test <test@localhost> 1798234048 +0000
-  committer test <test@localhost> 1798234048 +0000
+  author test <test@localhost> 1798237030 +0000
+  committer test <test@localhost> 1798237030 +0000
   data 83
   T-003: Approved
 
@@ -4867,8 +4973,8 @@ git: |+
 
   commit refs/council/offered/T-005/1
   mark :8
-  author test <test@localhost> 1798234052 +0000
-  committer test <test@localhost> 1798234052 +0000
+  author test <test@localhost> 1798237033 +0000
+  committer test <test@localhost> 1798237033 +0000
   data 84
   T-005: Cancelled
 
@@ -4885,8 +4991,8 @@ git: |+
 
   commit refs/council/offered/T-004/1
   mark :10
-  author test <test@localhost> 1798234052 +0000
-  committer test <test@localhost> 1798234052 +0000
+  author test <test@localhost> 1798237033 +0000
+  committer test <test@localhost> 1798237033 +0000
   data 83
   T-004: Rejected
 
@@ -4903,8 +5009,8 @@ git: |+
 
   commit refs/council/snapshots/T-007/1
   mark :12
-  author test <test@localhost> 1798234054 +0000
-  committer test <test@localhost> 1798234054 +0000
+  author test <test@localhost> 1798237034 +0000
+  committer test <test@localhost> 1798237034 +0000
   data 82
   T-007: Blocked
 
@@ -4916,8 +5022,8 @@ git: |+
 
   commit refs/council/offered/T-001/1
   mark :13
-  author test <test@localhost> 1798234048 +0000
-  committer test <test@localhost> 1798234048 +0000
+  author test <test@localhost> 1798237030 +0000
+  committer test <test@localhost> 1798237030 +0000
   data 81
   T-001: Merged
 
@@ -4929,8 +5035,8 @@ git: |+
 
   commit refs/heads/main
   mark :14
-  author test <test@localhost> 1798234058 +0000
-  committer test <test@localhost> 1798234058 +0000
+  author test <test@localhost> 1798237037 +0000
+  committer test <test@localhost> 1798237037 +0000
   data 87
   Merge T-001: Merged
 
@@ -4943,8 +5049,8 @@ git: |+
 
   commit refs/council/offered/T-002/1
   mark :15
-  author test <test@localhost> 1798234048 +0000
-  committer test <test@localhost> 1798234048 +0000
+  author test <test@localhost> 1798237030 +0000
+  committer test <test@localhost> 1798237030 +0000
   data 81
   T-002: Review
 
@@ -4962,8 +5068,8 @@ git: |+
 
   commit refs/council/offered/T-002/2
   mark :17
-  author test <test@localhost> 1798234058 +0000
-  committer test <test@localhost> 1798234058 +0000
+  author test <test@localhost> 1798237037 +0000
+  committer test <test@localhost> 1798237037 +0000
   data 85
   T-002: Review (2)
 
