@@ -42,7 +42,7 @@ def _index_floor(world):
 
 
 def _first_index(world, name):
-    """All of it, and the part that went by before a task ran."""
+    """All of it, the part that went by before a task ran, and the memory that it leaves."""
     task = world.task(name, status="draft")
     shutil.rmtree(world.home.root / "resting")
     for cache in world.home.root.glob("*.sqlite*"):
@@ -52,7 +52,7 @@ def _first_index(world, name):
         task.set(status="ready")
         wait_for(lambda: set(world.home.jobs.glob("*/job.json")) - jobs)
         meanwhile = cpu(daemon)
-        return cpu_at_rest(daemon), meanwhile
+        return cpu_at_rest(daemon), meanwhile, megabytes(daemon.pid)
 
 
 def _restart(world):
@@ -65,10 +65,11 @@ def index(stage):
     floor = _index_floor(world)
     for which, folders in (("searching all of them", ["/"]), ("searching the project", None)):
         world.configure(knowledge=folders)
-        total, meanwhile = _first_index(world, f"Meanwhile, {which}")
+        total, meanwhile, memory = _first_index(world, f"Meanwhile, {which}")
         yield Row(f"First index of {stage.notes:,} notes, {which}", total, floor, "s", "≤ 2x")
         if folders:
             yield Row("Until a task runs, beside all of that", meanwhile, total, "s", "< 1x")
+            yield Row("Memory after that, until a restart", memory, None, "MB", "< 150 MB")
         times = medians_of(3, lambda: _restart(world), lambda: _walk_floor(world))
         yield Row(f"Restart, {which}", *times, "s", "≤ 3x")
 

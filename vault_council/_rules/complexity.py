@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from vault_council._notes.fields import TOP_TIER
 from vault_council._notes.kinds import Cause
@@ -25,11 +26,11 @@ class Score:
     parts: tuple[tuple[str, int], ...]
     retries: int
 
-    @property
+    @cached_property
     def points(self) -> int:
         return sum(points for _, points in self.parts)
 
-    @property
+    @cached_property
     def tier(self) -> int:
         return min(TOP_TIER, 1 + (self.points > 2) + (self.points > 5) + self.retries)
 
