@@ -1,4 +1,4 @@
-"""Has this version write a vault, a state folder and a repo, and keeps them as <version>.yaml.
+"""Has this version write a vault, a state folder and a repo, and adds them as a fixture.
 
 uv run python -m tests.formats.make
 """
@@ -10,13 +10,13 @@ import re
 import socket
 import sys
 import tempfile
+from itertools import count
 from pathlib import Path
 from unittest import mock
 
 from tests.formats.archive import pack
 from tests.support.seats import meeting, seat
 from tests.support.world import World, wait_for
-from vault_council import __version__
 from vault_council._home import Machine, Store
 from vault_council._jobs.local import LocalRunner
 from vault_kit._edit import new_note
@@ -87,7 +87,8 @@ def main():
     for name in map(str, [*ours, root.name]):
         found = re.search(rf".*(?<![\w<]){re.escape(name)}\b.*", text)
         assert not found, f"it names this machine: {found[0]}"
-    (file := Path(__file__).with_name(f"{__version__}.yaml")).write_text(text, "utf-8")
+    files = (Path(__file__).with_name(f"{number}.yaml") for number in count(1))
+    (file := next(each for each in files if not each.exists())).write_text(text, "utf-8")
     print(f"Wrote {file.name}, {len(text) // 1000} kB.")
 
 

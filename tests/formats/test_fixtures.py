@@ -1,6 +1,6 @@
 """What each version wrote, every later one opens. If that takes a migration, write it.
 
-Only the fixture of a version that is not yet released may be made again, with make.py.
+A fixture is never changed. When a format changes, make.py adds the next.
 """
 
 import re
