@@ -1,6 +1,7 @@
 """A plan that runs while nobody is there, and what the person does to it afterwards."""
 
 import time
+from urllib.parse import quote
 
 import pytest
 
@@ -149,6 +150,28 @@ def test_finished_tasks_move_to_the_archive_with_their_links_and_figures(world):
     waits.set(status="ready")
     world.run()
     assert world.statuses() == {"T-001": "merged", "T-002": "review"}
+
+
+def test_every_kind_of_link_reaches_the_same_note_after_archiving(world):
+    world.note("Council/app/Archive/Tasks/Bob's chore.md").write("---\ncouncil: none\n---\n")
+    for path in ("Council/app/Tasks/shot.png", "Council/app/Near.md", "Near.md"):
+        world.note(path).write("x")
+    task = world.task("Bob's chore", "touch c", body="![](./shot.png) ![[shot.png]] [[../Near]]")
+    world.run()
+    links = "[[Bob's chore]] [[bob's chore\\|a]] [b](<{0}>) [c]({1}#Top) [d](https://x.test/{1})"
+    full = "Council/app/Tasks/Bob's chore.md"
+    mine = world.note("Council/app/Tasks/Mine.md").write(
+        "---\ncouncil: none\n---\n" + links.format(full, quote(full))
+    )
+    world.project.set(archive_after=0)
+    world.merge(task)
+    moved = "Council/app/Archive/Tasks/Bob's chore 2.md"
+    index = Index(world.vault, world.folder / "index")
+    index.rescan()
+    assert [index.links.resolve(link) for link in link_targets_in(mine.text)] == [moved] * 4
+    assert mine.text.endswith(f"(https://x.test/{quote(full)})")
+    own = "![](Council/app/Tasks/shot.png) ![[shot.png]] [[Council/app/Near]]"
+    assert own in world.note(moved).text
 
 
 def test_a_stacked_task_does_not_bring_back_a_commit_that_was_dropped(world):
