@@ -5,8 +5,10 @@ import shlex
 import pytest
 
 from tests.support.machines import on, second_machine
-from tests.support.world import mtimes
-from vault_council._app.takeover import FETCH
+from tests.support.world import commit, mtimes
+from vault_council._app.session import open_session
+from vault_council._app.takeover import FETCH, take_over
+from vault_council._errors import CouncilError
 
 
 @pytest.fixture
@@ -100,3 +102,22 @@ def test_a_forced_takeover_runs_it_again_and_the_old_host_keeps_its_edits(world,
     assert (task["status"], task["attempt"]) == ("review", "2")
     world.merge(task)
     assert (world.repo / "a.txt").read_text() == "new\n"
+
+
+def test_a_task_that_merged_once_and_went_on_is_waited_for_until_fetched(world, laptop):
+    world.configure(gates="test ! -e bad")
+    task = world.task("Work", "echo more >> a.txt")
+    world.run()
+    world.merge(task)
+    laptop.git("pull", "--quiet", "--ff-only")
+    task.set(status="ready")
+    world.run()
+    world.git("switch", "--quiet", "council/T-001")
+    commit(world.repo, {"bad": ""})
+    world.run()
+    assert task["status"] == "failed"
+    with on(laptop), open_session(laptop.home) as session:
+        with pytest.raises(CouncilError, match="does not have: T-001"):
+            take_over(session, None, force=False)
+        fetch(laptop, world)
+        assert not take_over(session, None, force=False).risks

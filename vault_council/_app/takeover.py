@@ -63,7 +63,7 @@ def take_over(session: Session, project: str | None, *, force: bool) -> Takeover
     path = survey.allowed.repos[key]
     if not (found := Repos().facts(path, settings.base)).base_exists:
         raise CouncilError(f"{path} cannot be used: {found.error or f'it has no {settings.base}'}.")
-    at_risk = list(_at_risk(survey.facts, key, repository(path), settings.base))
+    at_risk = list(_at_risk(survey.facts, key, repository(path)))
     names = {"host": settings.host or "another machine", "base": settings.base, "fetch": FETCH}
     risks = [
         text.format(ids=some_of(ids), **names)
@@ -77,14 +77,18 @@ def take_over(session: Session, project: str | None, *, force: bool) -> Takeover
     return Takeover(key, settings.host, machine, risks)
 
 
-def _at_risk(facts: Facts, key: str, repo: Repository, base: str) -> Iterator[tuple[str, str]]:
-    trailers = "--format=%(trailers:key=Council-Task,valueonly)"
-    landed = set(
-        repo.git("log", "--no-show-signature", trailers, f"refs/heads/{base}").line.split()
-    )
-    for task in facts.tasks.values():
-        if task.project == key and task.id not in landed and (risk := _risk(task, repo, base)):
+def _at_risk(facts: Facts, key: str, repo: Repository) -> Iterator[tuple[str, str]]:
+    project = facts.projects[key].settings
+    base, trailers = f"refs/heads/{project.base}", "--format=%(trailers:key=Council-Task,valueonly)"
+    landed = set(repo.git("log", "--no-show-signature", trailers, base).line.split())
+    for task in (each for each in facts.tasks.values() if each.project == key):
+        if risk := _risk(task):
             yield risk, task.id
+        # Under `merge: pr`, each attempt fetches the base.
+        elif is_merged(task) and task.id not in landed and project.merge != "pr":
+            commit = task.latest.report.commit if task.latest else ""
+            if commit.isalnum() and not (repo.has(commit) and repo.contains(base, commit)):
+                yield "unpulled", task.id
     for plan in facts.plans.values():
         if plan.project == key and not plan.run and plan.note.status == "planning":
             yield "running", plan.id
@@ -93,18 +97,17 @@ def _at_risk(facts: Facts, key: str, repo: Repository, base: str) -> Iterator[tu
             yield "running", meeting.id
 
 
-def _risk(task: TaskFacts, repo: Repository, base: str) -> str | None:
+def _risk(task: TaskFacts) -> str | None:
     status, latest = task.note.status if task.note else None, task.latest
     # A task's note may sync before its report does.
     if not task.run and (status == "running" or (latest and latest.report.outcome == "running")):
         return "running"
-    if not (latest and (commit := latest.report.commit)) or latest.report.verdict == "reverted":
+    if not (latest and latest.report.commit) or latest.report.verdict == "reverted":
         return None
-    if is_merged(task):
-        here = commit.isalnum() and repo.has(commit) and repo.contains(f"refs/heads/{base}", commit)
-        return None if here else "unpulled"
-    if status == "cancelled":
+    if is_merged(task) or status == "cancelled":
         return None
-    if task.branch.tip is None or task.branch.last_attempt < task.started:
+    # A commit by hand that failed its gates has no ref but the branch.
+    by_hand = latest.report.outcome != "done" and task.branch.tip == latest.report.commit
+    if task.branch.tip is None or (task.branch.last_attempt < task.started and not by_hand):
         return "unfetched"
     return "merging" if status == "approved" or latest.review.approve else None
