@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.world import commit, git, wait_for
+from tests.support.world import commit, git, make_repo, wait_for
 from vault_council._app.opening import close_merged, close_task, open_task, task_at
 from vault_council._app.session import open_session
 from vault_council._errors import CouncilError
+from vault_council._repo.repository import repository
+from vault_council._repo.worktrees import Worktree
 
 
 def opening(world, act=open_task):
@@ -104,3 +106,26 @@ def test_a_failed_setup_a_deleted_worktree_and_the_persons_own(world):
     world.git("worktree", "prune")
     world.git("switch", "council/T-001")
     assert opening(world)[0] == world.repo
+
+
+def test_closing_loses_no_file_that_git_is_told_to_hide_and_no_commit_of_a_submodule(world):
+    library = make_repo(world.folder / "library", {"code": ""})
+    local = ("-c", "protocol.file.allow=always", "submodule")
+    world.git(*local, "add", library, "lib")
+    world.git("commit", "--message", "Add a library")
+    world.git("config", "status.showUntrackedFiles", "no")
+    world.git("config", "submodule.lib.ignore", "all")
+    world.git("branch", "council/T-001")
+    (worktree := Worktree(world.home, "T-001")).add(repository(world.repo))
+    git(worktree.path, *local, "update", "--init")
+    for file in (worktree.path / "new", worktree.path / "lib/new"):
+        worktree.check_saved()
+        file.touch()
+        with pytest.raises(CouncilError, match="uncommitted"):
+            worktree.check_saved()
+        file.unlink()
+    commit(worktree.path / "lib", {"code": "mine"})
+    git(worktree.path, "update-index", "lib")
+    git(worktree.path, "commit", "--allow-empty", "--message", "Use it")
+    with pytest.raises(CouncilError, match="nowhere else"):
+        worktree.check_saved()

@@ -69,8 +69,10 @@ def _check_hooks(task: TaskFacts, run: RunRecord, manifest: Manifest) -> None:
     """The CLI may trust the worktree because the person trusts the repo."""
     repo = repository(run.site.repo)
     is_run = caseless_matcher([*manifest.repo_hooks, *manifest.repo_setup])
-    fork = repo.fork(task.id) or repo.require_tip(run.site.project.trunk)
-    paths = (each.path for each in repo.changes(fork, task.branch.tip or fork))
+    base = repo.require_tip(run.site.project.trunk)
+    tip = task.branch.tip or base
+    # Not its fork, which in a stack holds other unreviewed work.
+    paths = (each.path for each in repo.changes(repo.git("merge-base", base, tip).line, tip))
     if found := [path for path in paths if is_run(path) or is_run(f"{path}/")]:
         raise CouncilError(
             f"{task.id} changes {some_of(found)}, which {manifest.program} would obey outside the"

@@ -26,10 +26,14 @@ class Worktree:
         repo.git("worktree", "add", "--force", str(self.path), self._branch)
 
     def check_saved(self) -> None:
-        if self._git("status", "--porcelain").data:
+        if self._git("status", "--porcelain", "-unormal", "--ignore-submodules=none").data:
             raise GitError(f"{self.path} has uncommitted changes. Commit or discard them first.")
         if self._git("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).status:
             raise GitError(f"{self.path} is on no branch, so its commits could be lost.")
+        only_here = ("rev-list", "-1", "HEAD", "--branches", "--not", "--remotes", "--tags")
+        for inner in self._submodules():  # their repos are removed with the worktree
+            if (inner / ".git").exists() and Git(inner)(*only_here).data:
+                raise GitError(f"{inner} has commits that are nowhere else. Push them first.")
 
     def remove(self) -> None:
         """With all that is in it."""
@@ -43,13 +47,15 @@ class Worktree:
 
     def obeyed(self) -> list[Path]:
         """Whoever can write these chooses what git runs for the person."""
-        rows = self._git("ls-files", "--stage", "-z").fields
-        submodules = (row.partition("\t")[2] for row in rows if row.startswith(SUBMODULE_MODE))
-        return [self.path / name for name in (".git", *submodules)]
+        return [self.path / ".git", *self._submodules()]
 
     def own_file(self, name: str) -> Path:
         """One that git keeps apart, and removes with the worktree."""
         return Path(self._git("rev-parse", "--absolute-git-dir").line) / name
+
+    def _submodules(self) -> list[Path]:
+        rows = self._git("ls-files", "--stage", "-z").fields
+        return [self.path / r.partition("\t")[2] for r in rows if r.startswith(SUBMODULE_MODE)]
 
 
 def opened(home: VaultHome) -> list[str]:
