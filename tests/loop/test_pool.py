@@ -5,11 +5,14 @@ import random
 import shutil
 import stat
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
 from tests.support.world import commit, git, make_repo
+from vault_council._daemon.records import Records
+from vault_council._daemon.upkeep import DAY, collect
 from vault_council._errors import CouncilError
 from vault_council._home import VaultHome
 from vault_council._repo import janitor
@@ -262,6 +265,7 @@ def test_a_spare_that_cannot_be_made_is_not_tried_for_ever(site):
 
 def test_a_task_that_lost_its_folder_goes_on_from_its_branch(world, monkeypatch):
     monkeypatch.setattr(janitor, "MAX_PARKED", 0)
+    world.configure(sandbox="off")  # so it keeps no conversation either
     task = world.task("Add", "echo x >> c")
     world.run()
     assert not world.workspace("T-001").exists()
@@ -270,6 +274,7 @@ def test_a_task_that_lost_its_folder_goes_on_from_its_branch(world, monkeypatch)
     world.merge(task)
     assert (world.repo / "c").read_text() == "x\nx\n"
     assert not world.leases()
+    assert not Records(world.home).runs.all()
 
 
 def test_the_daemon_runs_setup_once_for_tasks_in_a_row(world):
@@ -283,3 +288,39 @@ def test_the_daemon_runs_setup_once_for_tasks_in_a_row(world):
         world.merge(task)
     assert (world.repo / "c").read_text() == (world.repo / "d").read_text()
     assert not world.leases()
+
+
+@pytest.mark.parametrize(("audience", "harm"), [("work", 'rm -r "$PWD"'), ("gates", "rm made")])
+def test_what_a_job_left_at_home_never_counts_as_setups(site, audience, harm):
+    first = site.lease("T-001", audience, setup=SETUP)
+    found = site.seen_from(first)
+    site.shell(first, f'mkdir "$HOME/../executor"; touch "$HOME/../executor/talk"; {harm}')
+    assert (site.home.homes / site.lease("T-001", audience, setup=SETUP).name / "executor").exists()
+    release(site.home, "T-001")
+    assert site.seen_from(site.lease("T-002", audience, setup=SETUP)) == found
+
+
+def test_setup_runs_again_when_what_it_installed_is_out_of_reach(world):
+    venv = "~/.cache/venv-$COUNCIL_SLOT"  # Poetry keeps one for each folder
+    world.configure(setup=f"mkdir -p {venv}", gates=f"test -e {venv}")
+
+    def passes(name):
+        task = world.task(name, f"touch {name}")
+        world.run()
+        return task["status"] == "review"
+
+    assert passes("first")
+    assert collect(world.home, time.time() + 100 * DAY)["package caches"]
+    assert passes("collected")
+    world.configure(sandbox="off")
+    assert passes("bare")
+
+
+def test_a_reviewer_that_cannot_be_briefed_keeps_no_folder(world):
+    world.executor("other")
+    world.configure(second_opinion=True, sandbox="off")
+    shot = world.note("shot.png").write("x").path
+    task = world.task("Look", f'touch c; rm "{shot}"', body="![[shot.png]]")
+    world.run()
+    assert "shot.png" in Records(world.home).runs.get("T-001").findings.opinion.why
+    assert (task["status"], world.leases()) == ("review", {"T-001"})

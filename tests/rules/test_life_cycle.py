@@ -22,7 +22,7 @@ class Model:
         self.reports, self.reviews, self.run, self.outcome = {}, {}, None, "done"
         self.branch, self.conflict, self.landing = f.Branch(), False, None
         self.starts, self.looked_at_and_approved, self.merges = [], set(), []
-        self.looked_at = 0
+        self.looked_at = self.last_run = 0
 
     @property
     def note(self):
@@ -41,7 +41,7 @@ class Model:
         page, note = f.Page("T.md", properties=self.note), Task.read(self.note)[0]
         rest = {"attempts": attempts, "run": self.run, "branch": self.branch}
         last = {
-            "last_run": max(self.starts, default=0),
+            "last_run": self.last_run,
             "landing": self.landing,
             "looked_at": self.looked_at,
         }
@@ -89,6 +89,7 @@ class Model:
         assert self.run is None
         assert start.number not in self.starts
         self.starts.append(start.number)
+        self.last_run = start.number
         self.run = f.Run(start.number, start.route.executor)
         self.reports[start.number] = {
             "task_id": "T-001",
@@ -112,6 +113,9 @@ class Model:
         self.branch = replace(self.branch, tip=commit, last_attempt=number, offered=offered)
         self.reports[number] |= {"outcome": self.outcome, "commit": commit}
         self.run = None
+
+    def release(self, _):
+        self.last_run = 0
 
     def showactivity(self, _):
         self.looked_at = self.now

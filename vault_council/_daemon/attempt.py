@@ -64,7 +64,7 @@ class _Stages:
         self._bench = bench
         self._run = run
         self._repo = repository(run.site.repo)
-        self._workspace = Workspace(bench.home, run.lease, self._repo, f"work {run.site.privacy}")
+        self._workspace = Workspace(bench.home, run.lease, self._repo, run.site.audience("work"))
         self._key = f"{run.task_id}-{run.number}" + (f"-{run.lane}" if run.lane else "")
 
     def next(self) -> RunRecord:

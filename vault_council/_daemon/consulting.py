@@ -3,6 +3,7 @@
 from vault_council._daemon.bench import Bench
 from vault_council._daemon.records import Reply, Site
 from vault_council._daemon.sitting import Ended, ending_of, hidden_from, step_for
+from vault_council._errors import CouncilError
 from vault_council._executors import driver
 from vault_council._jobs.job import Job
 from vault_council._knowledge.brief import Given
@@ -27,9 +28,14 @@ def consult(
     """Raises Waiting until the reply is there."""
     workspace = Workspace(bench.home, key, repository(site.repo), f"reading {site.privacy}")
     hidden = hidden_from(settings, site.project)
+    access = bench.confinement.of(site, name, settings, read_only=True).access
     if not bench.has_started(key):
-        workspace.check_out(commit, hidden, keep_ignored=False)
-        workspace.put(bench.knowledge_files(given))
+        try:
+            workspace.check_out(commit, hidden, keep_ignored=False)
+            workspace.put(bench.knowledge_files(given))
+        except (CouncilError, OSError):  # nothing else would ever release this lease
+            release(bench.home, key)
+            raise
     private = site.privacy == "local-only"
     call = driver.Call(
         prompt,
@@ -39,7 +45,6 @@ def consult(
         local_only=private,
         instructions=workspace.instructions(),
     )
-    access = bench.confinement.of(site, name, settings, read_only=True).access
     job = Job(key, workspace.name, commit, [step_for(settings, call)], access, workspace.slot)
     job = bench.on_queue(job, site, hidden, name=name, executor=settings, call=call)
     ended = ending_of(bench, job, settings)

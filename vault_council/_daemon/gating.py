@@ -108,7 +108,7 @@ class Gates(Shell):
     def __init__(self, bench: Bench, key: str, task_id: str, commit: str, site: Site) -> None:
         self._lease = f"{task_id}.{digest(key)[:6]}"
         workspace = Workspace(
-            bench.home, self._lease, repository(site.repo), f"gates {site.privacy}"
+            bench.home, self._lease, repository(site.repo), site.audience("gates")
         )
         super().__init__(bench, key, workspace, commit, site)
         self._queue = site.project.gates_queue

@@ -36,6 +36,10 @@ class Site(Record):
     project: Project
     privacy: Privacy
 
+    def audience(self, use: str) -> str:
+        """Who may have a workspace next. Outside the sandbox, setup installs into another home."""
+        return f"{use} {self.privacy}" + " bare" * (self.project.sandbox == "off")
+
 
 class Check(Record):
     command: str

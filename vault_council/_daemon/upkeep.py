@@ -16,6 +16,7 @@ from vault_council._home import VaultHome
 from vault_council._jobs.job import Job
 from vault_council._jobs.local import LocalRunner
 from vault_council._notes.allowed import load_allowed
+from vault_council._repo.folder import CACHES_CLEARED
 from vault_council._repo.git import GitError
 from vault_council._repo.pool import pool_of
 from vault_council._repo.pruning import prune_merged
@@ -100,6 +101,8 @@ def collect(home: VaultHome, now: float, staged_before: float = 0) -> Counter[st
         "refs of merged work": sum(_prune(home, unmerged, now - BRANCH_DAYS * DAY)),
         "old log texts": sum(map(_shorten, home.root.glob("*.log"))),
     }
+    if removed["package caches"]:
+        (home.root / CACHES_CLEARED).touch()
     return +Counter(removed)
 
 

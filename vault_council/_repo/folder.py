@@ -18,6 +18,7 @@ from vault_council._rules.scope import OUR_FOLDER
 from vault_kit._note import digest
 
 MANY_FILES = 1000
+CACHES_CLEARED = "caches-cleared"  # Poetry and Playwright install into a cache
 _MAX_LISTED_PRODUCTS = 500
 _GONE = "?"  # no lease has this name
 
@@ -28,7 +29,7 @@ class State:
     hide: Sequence[str] = ()
     lease: str = ""  # the one that has had it since it was clean
     for_work: bool = False  # an executor may edit it
-    worked_in: bool = False  # it holds ignored files from an earlier attempt
+    worked_in: bool = False  # it, or its home, holds what an earlier job of that lease left
     baseline: str = ""  # the files as the executor found them, if setup has changed any
     setup: str = ""  # a digest of the last setup and what it read
     products: Sequence[str] = ()  # the ignored paths that it made
@@ -72,10 +73,11 @@ class Folder:
                 self._refill(repo, tree, state, wanted)
                 return
         # A folder that is named after its lease was never another's.
-        self._pool.clear(self._name, keep_home=wanted.lease in (state.lease, self._name))
+        is_own = wanted.lease in (state.lease, self._name)
+        self._pool.clear(self._name, keep_home=is_own)
         self.shadow(repo).export(tree, wanted.hide)
         self._checked_out.touch()
-        self.save(wanted)
+        self.save(replace(wanted, worked_in=is_own))
 
     def _refill(self, repo: Repository, tree: str, state: State, wanted: State) -> None:
         shadow, is_own = self.shadow(repo), state.lease == wanted.lease
@@ -89,7 +91,7 @@ class Folder:
         elif state.lease:
             state = self.scrub(keep_home=is_own)
         state = replace(
-            state, lease=wanted.lease, for_work=wanted.for_work, worked_in=goes_on, lent=[]
+            state, lease=wanted.lease, for_work=wanted.for_work, worked_in=is_own, lent=[]
         )
         shadow.export(tree, wanted.hide)
         if goes_on:
@@ -188,9 +190,11 @@ class Folder:
 
     def _setup_digest(self, shadow: Shadow, commands: Sequence[str]) -> str:
         """Of the commands, the files that they name, and the dependency files."""
+        cleared = self._pool.home.root / CACHES_CLEARED
         words = sorted(set(re.findall(r"(?<![\w./-])\w[\w./-]*|\.[\w./-]+", " ".join(commands))))
         named = [files.fingerprint(self.path / word) for word in words if lexists(self.path / word)]
-        return digest(json.dumps([commands, named, sorted(shadow.exported().dependencies.items())]))
+        read = named, sorted(shadow.exported().dependencies.items())
+        return digest(json.dumps([commands, *read, cleared.exists() and cleared.stat().st_mtime]))
 
 
 def _tree_with(shadow: Shadow, paths: Sequence[str]) -> str:

@@ -200,7 +200,7 @@ class _Agenda:
             self._add(turn)
         elif isinstance(turn, do.Propose):
             self._add_look(turn, 0 if turn.commit and not task.pull else task.looked_at)
-        elif task.leased and standing.status in ("merged", "cancelled"):
+        elif (task.leased or task.last_run) and standing.status in ("merged", "cancelled"):
             self._add(do.Release(task.id))
         elif standing.status in ("merged", "cancelled"):
             self._note_if_old(task)
