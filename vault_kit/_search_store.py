@@ -23,6 +23,7 @@ _TOKENIZE = "tokenize = \"porter unicode61 remove_diacritics 0 categories 'L* N*
 _TABLES = (
     "CREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, path UNIQUE, stamp, length)",
     f"CREATE VIRTUAL TABLE texts USING fts5(words, content = '', columnsize = 0, {_TOKENIZE})",
+    "INSERT INTO texts (texts, rank) VALUES ('hashsize', 8000000)",  # so that it merges less often
     "CREATE VIRTUAL TABLE uses USING fts5vocab(texts, instance)",
     f"PRAGMA user_version = {_LAYOUT}",
 )

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -154,7 +154,11 @@ def _is_loud(log):
 
 def _memory(daemon):
     """With its children, which are the supervisors."""
+    time.sleep(2)  # until git has finished with the last merge
     threads = Path(f"/proc/{daemon.pid}/task").iterdir()
     children = [pid for each in threads for pid in (each / "children").read_text().split()]
-    alive = (pid for pid in children if "VmRSS" in Path(f"/proc/{pid}/status").read_text())
-    return sum(map(megabytes, [daemon.pid, *alive]))
+    total = megabytes(daemon.pid)
+    for pid in children:
+        with suppress(OSError, IndexError):  # it has ended
+            total += megabytes(pid)
+    return total

@@ -1,5 +1,6 @@
 """run, watch and status."""
 
+import gc
 import json
 import signal
 import sys
@@ -66,6 +67,7 @@ def status(
     as_json: JsonOption = False,
 ) -> None:
     """Show how every task stands."""
+    gc.disable()  # it ends at once, and in a large vault this would take a tenth of its time
     import time
 
     from vault_council._app import board

@@ -1,5 +1,6 @@
 """The commands on one task."""
 
+import gc
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -27,6 +28,7 @@ def new(
     vault: VaultOption = None,
 ) -> None:
     """Write a task note. The options that take lists can be repeated."""
+    gc.disable()  # as in `status`
     from vault_council._app import tasks
 
     lists = criterion or (), scope or (), depends_on or ()
