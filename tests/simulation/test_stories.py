@@ -61,6 +61,17 @@ def a_note_changes_just_as_a_failure_cannot_be_recorded(world):
     world.wait(10)
 
 
+def git_fails_once_while_a_stopped_attempt_is_collected(world):
+    world.next_time.add("slow executor")
+    world.person.create()
+    world.wait(1)
+    world.person.redirect()
+    world.clock.run(until=lambda: not world.runner.running)
+    world.next_time.add("git fails")
+    world.wait(60)
+    world.person.approve_all()
+
+
 @pytest.mark.parametrize(
     "story",
     [
@@ -70,6 +81,7 @@ def a_note_changes_just_as_a_failure_cannot_be_recorded(world):
         git_fails_once_while_facts_are_gathered,
         the_disk_is_full_when_a_task_is_first_seen,
         a_note_changes_just_as_a_failure_cannot_be_recorded,
+        git_fails_once_while_a_stopped_attempt_is_collected,
     ],
 )
 def test_the_task_merges_although(story):

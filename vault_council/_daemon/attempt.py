@@ -66,6 +66,7 @@ class _Stages:
         self._repo = repository(run.site.repo)
         self._workspace = Workspace(bench.home, run.lease, self._repo, run.site.audience("work"))
         self._key = f"{run.task_id}-{run.number}" + (f"-{run.lane}" if run.lane else "")
+        self._unsaved = run.stage == "work" and not run.rivals  # no ref has its edits yet
 
     def next(self) -> RunRecord:
         stages = {"new": self._choose_start, "setup": self._set_up, "work": self._work}
@@ -99,6 +100,9 @@ class _Stages:
             # Once there is work to keep, it is tried again until the person stops it.
             if self._run.stage not in ("new", "setup") and not self._run.stop:
                 raise
+            if self._unsaved:  # the next attempt would clear them away
+                way_out = f"To give up its edits, delete {self._workspace.path}."
+                raise CouncilError(f"{str(error).rstrip('.')}. {way_out}") from error
             return self._finish("error", printable(f"It could not go on. {error}"))
 
     def _choose_start(self) -> RunRecord:
@@ -212,6 +216,7 @@ class _Stages:
         if collected.snapshot != collected.tree:
             snapshot = repo.commit(collected.snapshot, [commit], "Outside the scope\n", run.began)
         repo.keep_snapshot(run.lease, run.number, snapshot)
+        self._unsaved = False
         return commit if run.lane or run.overtaken else origin.publish(repo, run, commit)
 
     def _gates(self) -> RunRecord:
