@@ -95,9 +95,9 @@ def a_task_that_ran_keeps_showing_running():
     return ports.replaced(display.edits, edits)
 
 
-@bug(7, "commit_to_branch", "last restart")
-def a_moved_branch_goes_unnoticed():
-    return ports.replaced(repos.stamp_of, lambda *args: None)
+@bug(7, "gates", "last restart")
+def git_is_not_asked_again_after_our_own_work():
+    return patch.object(repos.Repos, "forget", lambda self: None)
 
 
 @pytest.mark.parametrize(("plant", "invariant", "features"), BUGS)
