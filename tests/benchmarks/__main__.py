@@ -22,11 +22,11 @@ GROUPS = {  # `status` comes before the rows that fill its vault with other note
     "noise": dispatch.noise,
     "queue": throughput.queue,
     "tasks": throughput.trivial_tasks,
+    "workspace": workspaces.next_task,
     "status": commands.beside_backlog,
     "index": vault_size.index,
     "large": dispatch.large,
     "idle": vault_size.idle,
-    "workspace": workspaces.next_task,
 }
 
 
