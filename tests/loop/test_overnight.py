@@ -29,7 +29,7 @@ def test_a_stack_reaches_review_unapproved_and_is_redone_when_its_root_changes(w
 
     world.merge(top)
     assert (top["status"], world.files_on("main")) == ("approved", {"a.txt", "b.txt"})
-    assert "waiting for T-002" in top["why"]
+    assert "waiting for T-001 and T-002" in top["why"]
 
     commit(world.repo, {"mine": ""})
     root.set(status="rejected", feedback="Again")
@@ -40,6 +40,21 @@ def test_a_stack_reaches_review_unapproved_and_is_redone_when_its_root_changes(w
     world.merge(top, middle, root)
     assert [each["status"] for each in tasks] == ["merged"] * 3
     assert [(world.repo / name).read_text() for name in ("top", "mine")] == ["two\n", ""]
+
+
+@pytest.mark.parametrize("style", ["merge", "squash"])
+def test_a_layer_begun_after_the_base_has_moved_has_all_those_below_it(world, style):
+    world.configure(stack=True, merge_style=style)
+    root = world.task("A root", "echo one > root")
+    middle = world.task("B middle", "cp root middle", depends_on="[[A root]]")
+    world.run()
+    commit(world.repo, {"mine": ""})
+    top = world.task("C top", "touch top", depends_on="[[B middle]]")
+    world.run()
+    everything = {"a.txt", "b.txt", "mine", "root", "middle", "top"}
+    assert world.files_on("council/T-003") == everything
+    world.merge(root, middle, top)
+    assert world.files_on("main") == everything
 
 
 def test_work_on_a_cancelled_dependency_never_merges_it(world):

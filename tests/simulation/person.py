@@ -104,9 +104,9 @@ class Person:
         path = self._any("task", "report", "question", "other")
         self._edit(path, lambda text: f"{text}{self._word(self._origin(text))}\n")
 
-    def set_status(self):
+    def set_status(self, status=None):
         statuses = ("ready", "approved", "cancelled", "cancelled", "draft", "merged", "rejected")
-        status = self._random.choice(statuses)
+        status = status or self._random.choice(statuses)
         change = self._reject if status == "rejected" else partial(self._with_status, status)
         self._edit(self._any("task"), change)
 

@@ -72,6 +72,19 @@ def git_fails_once_while_a_stopped_attempt_is_collected(world):
     world.person.approve_all()
 
 
+def the_disk_is_full_as_a_race_is_cancelled(world):
+    world.next_time |= {"race", "slow executor"}
+    world.person.create()
+    world.wait(1)
+    world.person.set_status("cancelled")
+    world.clock.run(until=lambda: len(world.clock.threads) == 2)
+    world.next_time.add("full disk")
+    world.wait(120)
+    world.person.set_status("ready")
+    world.wait(60)
+    world.person.approve_all()
+
+
 @pytest.mark.parametrize(
     "story",
     [
@@ -82,6 +95,7 @@ def git_fails_once_while_a_stopped_attempt_is_collected(world):
         the_disk_is_full_when_a_task_is_first_seen,
         a_note_changes_just_as_a_failure_cannot_be_recorded,
         git_fails_once_while_a_stopped_attempt_is_collected,
+        the_disk_is_full_as_a_race_is_cancelled,
     ],
 )
 def test_the_task_merges_although(story):

@@ -287,6 +287,9 @@ class World:
 
     def _restart_afresh(self):
         """A daemon without any cache must find nothing to do."""
+        dates = (note.stat().st_mtime for note in self.home.vault.rglob("*.md"))
+        if max(dates) > self.clock.time() + 1:  # the clock was set back; it would look just typed
+            return
         writes, refs, jobs = self.disk.writes, dict(self.git.refs), len(self.runner.jobs)
         self.clock.kill()
         for cache in self.home.root.glob("*.sqlite*"):

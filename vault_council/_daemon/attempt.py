@@ -100,6 +100,8 @@ class _Stages:
             # Once there is work to keep, it is tried again until the person stops it.
             if self._run.stage not in ("new", "setup") and not self._run.stop:
                 raise
+            if any(lane.stage == "work" for lane in self._run.rivals):  # each ends by itself
+                raise
             if self._unsaved:  # the next attempt would clear them away
                 way_out = f"To give up its edits, delete {self._workspace.path}."
                 raise CouncilError(f"{str(error).rstrip('.')}. {way_out}") from error

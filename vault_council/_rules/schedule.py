@@ -106,9 +106,15 @@ def _stack(
 ) -> stacking.Stack:
     if not wish.needs_executor and wish.cause != "recheck":  # its commit stays where it is
         return stacking.stack_of(task)
-    others = (facts.tasks[each.task_id] for each in task.dependencies if each.task_id)
-    offers = ((e.id, stacking.on_offer(e, standings)) for e in others if not is_merged(e))
-    return tuple(sorted({id_: commit for id_, commit in offers if commit}.items()))
+    layers: dict[str, str] = {}
+    for id_ in sorted({each.task_id for each in task.dependencies if each.task_id}):
+        other = facts.tasks[id_]
+        if not is_merged(other) and (commit := stacking.on_offer(other, standings)):
+            # Each layer brings only its own changes, so those below it must come first.
+            below = stacking.unmerged_below(other, facts)
+            layers |= {each: at for each, at in stacking.stack_of(other) if each in below}
+            layers[id_] = commit
+    return tuple(layers.items())
 
 
 def _cycle(start: TaskFacts, facts: Facts) -> list[str] | None:
