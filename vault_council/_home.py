@@ -135,7 +135,7 @@ class VaultHome:
         """The file that holds the last id given out. Nobody else gives one out meanwhile."""
         self.create()
         with locks.lock(self.root / "ids.lock"):
-            (self.root / "last-id").touch()
+            (self.root / "last-id").open("a").close()  # `touch` would be a write in every round
             yield self.root / "last-id"
 
     def daemon_is_running(self) -> bool:

@@ -4,7 +4,7 @@ import time
 from contextlib import closing
 
 from tests.support.history import add_finished_tasks
-from tests.support.world import commit
+from tests.support.world import commit, mtimes
 from vault_council._daemon import chores
 from vault_council._daemon.loop import Daemon
 from vault_council._repo.repository import repository
@@ -31,6 +31,16 @@ def test_many_finished_tasks_rest_in_the_first_round_though_it_has_work(world, m
     with closing(Daemon(world.home)) as daemon:
         assert daemon.step(time.time(), daemon.vault.index.rescan()).decision.actions
         assert len(daemon.vault.dormitory.resting.tasks) == 6
+
+
+def test_an_idle_round_writes_nothing(world):
+    world.run()
+    with closing(Daemon(world.home)) as daemon:
+        daemon.step(time.time(), daemon.vault.index.rescan())
+        before = mtimes(world.vault) | mtimes(world.home.root)
+        time.sleep(0.02)  # longer than a tick of the file system's clock
+        daemon.step(time.time() + 60, set())
+        assert mtimes(world.vault) | mtimes(world.home.root) == before
 
 
 def test_run_briefs_from_every_note_however_many_are_not_indexed(world, monkeypatch):
