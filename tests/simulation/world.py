@@ -281,7 +281,8 @@ class World:
             held = [id_ for id_, task in self._survey.facts.tasks.items() if task.hold]
             soon = self._decision.wake_at < self.clock.time() + PATIENCE_SECONDS
             require(soon or not held, 6, f"{held} will not be tried again for a long time")
-            self.clock.elapsed = since = self._decision.wake_at - self.clock.offset
+            # The daemon's own deadline may be an instant later than the one that it asked for.
+            self.clock.elapsed = since = self._decision.wake_at - self.clock.offset + 0.01
             deadline = since + PATIENCE_SECONDS
         raise Violation(6, f"it keeps trying: {self._decision}")
 
