@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -81,17 +82,26 @@ def put_on_small_disk(folder):
 
 @contextmanager
 def full(folder):
+    """The daemon gives room back for a while: it holds on to the notes that it has replaced."""
     filler = os.open(folder, os.O_TMPFILE | os.O_WRONLY)
     try:
-        while os.write(filler, bytes(4096)):
+        while _fill(filler):
+            time.sleep(2)
+        yield
+    finally:
+        os.close(filler)
+
+
+def _fill(file):
+    """Tells whether there was any room."""
+    before = os.fstat(file).st_size
+    try:
+        while os.write(file, bytes(4096)):
             pass
     except OSError as error:
         if error.errno != errno.ENOSPC:
             raise
-    try:
-        yield
-    finally:
-        os.close(filler)
+    return os.fstat(file).st_size > before
 
 
 class Clock:
