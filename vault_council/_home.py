@@ -43,8 +43,11 @@ class Store(Generic[Model]):
                 f"{file} is damaged, or from a newer version. Upgrade, or delete that file."
             ) from None
 
+    def names(self) -> list[str]:
+        return [file.stem for file in self._folder.glob("*.json")]
+
     def all(self) -> dict[str, Model]:
-        records = ((file.stem, self.get(file.stem)) for file in self._folder.glob("*.json"))
+        records = ((name, self.get(name)) for name in self.names())
         return {name: record for name, record in records if record}
 
     def put(self, name: str, record: Model) -> None:

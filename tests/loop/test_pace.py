@@ -33,6 +33,20 @@ def test_many_finished_tasks_rest_in_the_first_round_though_it_has_work(world, m
         assert len(daemon.vault.dormitory.resting.tasks) == 6
 
 
+def test_a_waiting_task_follows_a_link_that_resolves_only_later(world):
+    world.task("Second", status="draft", depends_on=["[[First]]"])
+    world.run()
+    with closing(Daemon(world.home)) as daemon:
+
+        def needs():
+            done = daemon.step(time.time(), daemon.vault.index.rescan())
+            return [each.task_id for each in done.survey.facts.tasks["T-001"].dependencies]
+
+        assert needs() == needs() == [None]
+        world.task("First", status="draft")
+        assert needs() == ["T-002"]
+
+
 def test_an_idle_round_writes_nothing(world):
     world.run()
     with closing(Daemon(world.home)) as daemon:

@@ -20,6 +20,13 @@ def test_priority_then_id_fills_the_slots():
     assert sorted(started(*tasks, max_parallel=2)) == ["T-001", "T-003"]
 
 
+def test_a_full_queue_still_names_what_is_wrong_with_a_task_deep_in_it():
+    tasks = task(1), task(2), task(3), task(4, assigned_to="nobody"), task(5)
+    views = decide(facts_of(*tasks, max_parallel=1), NOW).views
+    assert ["free slot" in views[each.id].why for each in tasks] == [0, 1, 1, 0, 1]
+    assert "no executor named nobody" in views["T-004"].why
+
+
 def test_overlapping_scopes_take_turns_and_no_scope_holds_up_nobody():
     tasks = task(2, scope="src/a.py"), task(1, scope="src/**"), task(3), task(4, scope="docs")
     assert started(*tasks, max_parallel=9) == ["T-001", "T-003", "T-004"]

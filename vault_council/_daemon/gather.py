@@ -1,8 +1,10 @@
 """Gathers the facts: from the notes, from git, and from this machine's own records."""
 
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,17 +15,18 @@ from vault_council._daemon.executors import executor_facts
 from vault_council._daemon.knowledge_facts import read_decisions, read_lessons, read_plans, tied
 from vault_council._daemon.meeting_facts import read_meetings, read_minutes, run_of
 from vault_council._daemon.problems import problems, project_trouble
-from vault_council._daemon.record_facts import with_records, with_untracked
+from vault_council._daemon.record_facts import with_delay, with_records, with_untracked
 from vault_council._daemon.records import Records
 from vault_council._daemon.repos import RepoFacts, Repos
 from vault_council._daemon.sightings import LastSeen
-from vault_council._daemon.task_facts import TaskReader
+from vault_council._daemon.task_facts import TaskReader, Unstarted
 from vault_council._daemon.vault import Vault
 from vault_council._home import this_machine
 from vault_council._notes.allowed import Allowed, load_allowed
 from vault_council._notes.catalog import Catalog, Found
 from vault_council._notes.fields import strictest
 from vault_council._notes.kinds import Question, Report, Task
+from vault_council._remote.ledger import sent_jobs
 from vault_council._repo.workspace import leases
 from vault_council._rules import facts as f
 from vault_council._rules.identity import Candidate, Identities, Sighting, highest_id, identify
@@ -32,6 +35,7 @@ from vault_council._rules.routing import privacy_of
 from vault_council._rules.trust import with_trust
 
 FEW_AT_REST = 100
+_NO_REPO, _NO_BRANCH = RepoFacts(), f.Branch()
 
 Filed = TypeVar("Filed", Report, Question)
 
@@ -55,11 +59,19 @@ class Gatherer:
         self._machine = this_machine().name
         self._last_seen = LastSeen(vault.home.root / "seen", vault.dormitory.resting.tasks)
         self._has_gathered = False
+        self._unstarted: Unstarted = {}
+        self._is_file = cache(os.path.isfile)
+        self._last_round = 0.0
         self.audit = Audit(vault.dormitory)
 
     def gather(
         self, now: float, busy: Collection[str] = (), retry_at: Mapping[str, float] | None = None
     ) -> Survey:
+        if now < self._last_round:  # the clock was set back, and they hold times
+            self._unstarted = {}
+        if int(now) != int(self._last_round):
+            self._is_file.cache_clear()
+        self._last_round = now
         allowed, leased = load_allowed(self._vault.home), leases(self._vault.home)
         self._wake_the_named(allowed, {*busy, *leased})
         while True:
@@ -108,16 +120,19 @@ class Gatherer:
             )
             for key in catalog.project_notes
         }
-        reader = TaskReader(self._vault, catalog, identities.sightings, now)
+        reader = TaskReader(self._vault, catalog, identities.sightings, now, self._unstarted)
+        self._unstarted = reader.unstarted
         plans, plan_copies = read_plans(vault, catalog, reader, self._records.plans.all(), now)
         decisions = read_decisions(vault, catalog, allowed, now)
         superseded = {d.page.path: d.name for d in decisions if d.status == "superseded"}
+        any_remote = bool(sent_jobs(vault.home).names())
 
         def completed(task: f.TaskFacts) -> f.TaskFacts:
             trunk = catalog.settings_of(task.project).trunk
-            task = with_untracked(task, allowed.repos.get(task.project), trunk)
+            task = with_untracked(task, allowed.repos.get(task.project), trunk, self._is_file)
             task = tied(task, vault, plans, superseded)
-            return with_records(task, self._records, self._is_running).but(
+            task = with_records(task, self._records, self._is_running)
+            return (with_delay(task, self._records) if any_remote else task).but(
                 frozen=troubles[task.project].freezes(task),
                 leased=task.id in leased,
                 hold=self._hold(task.id, retry_at),
@@ -127,7 +142,7 @@ class Gatherer:
         live: dict[str, f.TaskFacts] = {}
         tasks = Tasks(live, resting, lambda rested: completed(reader.read_resting(rested)))
         for id_, seen in reader.sightings.items():
-            branch = repos.get(seen.project, RepoFacts()).branches.get(id_, f.Branch())
+            branch = repos.get(seen.project, _NO_REPO).branches.get(id_, _NO_BRANCH)
             task = reader.read(id_, reports.get(id_, []), questions.get(id_, []), branch)
             live[id_] = completed(task)
         for id_, task in live.items():

@@ -1,6 +1,5 @@
 """What this machine's own records add to the facts of a task."""
 
-import os
 import posixpath
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,24 +18,23 @@ def with_records(
     task: f.TaskFacts, records: Records, is_running: Callable[[str], bool]
 ) -> f.TaskFacts:
     if (run := records.runs.get(task.id)) is not None:
-        running = all(map(is_running, run.jobs))
+        racing = " and ".join(lane.executor for lane in run.rivals if lane.stage != "finished")
+        doing = f"{racing or 'the judge'} at work, in a race" if run.rivals else ""
+        doing = "waiting for its turn at the gates" if run.turn == "wanted" else doing
+        sitting = run.stage == "gates" and "-panel" in run.job
         under_way = f.Run(
             run.number,
             run.executor,
             run.scope,
             run.stage,
-            running,
+            not run.closed and all(map(is_running, run.jobs)),
             bool(run.stop),
             run.reviewer,
+            doing="the panel is reviewing it" if sitting else doing,
             turn=run.turn,
             stack=run.stack,
             began=run.began,
         )
-        racing = " and ".join(lane.executor for lane in run.rivals if lane.stage != "finished")
-        doing = f"{racing or 'the judge'} at work, in a race" if run.rivals else ""
-        sitting = run.stage == "gates" and "-panel" in run.job
-        doing = "waiting for its turn at the gates" if run.turn == "wanted" else doing
-        under_way = replace(under_way, doing="the panel is reviewing it" if sitting else doing)
         task = task.but(last_run=run.number, run=None if run.closed else under_way)
     if (merge := records.merges.get(task.id)) is not None:
         batch = tuple((each.task_id, each.commit) for each in merge.batch)
@@ -44,22 +42,30 @@ def with_records(
         task = task.but(landing=landing)
     if (seen := records.pulls.get(task.id)) and task.latest:
         task = task.but(pull=seen.pull if seen.pull.commit == task.latest.report.commit else None)
+    return task.but(looked_at=records.looked_at[task.id]) if task.id in records.looked_at else task
+
+
+def with_delay(task: f.TaskFacts, records: Records) -> f.TaskFacts:
+    """Why no worker is at its remote job."""
+    run, merge = records.runs.get(task.id), records.merges.get(task.id)
     jobs = [*(run.jobs if run and task.run else ()), *([merge.job] if merge else ())]
     delays = [delay_of(records.home, job) for job in jobs]
-    if delay := next(filter(None, delays), None):
-        stalled = all(each and each.stalled for each in delays)
-        delayed = task.run and replace(task.run, doing=delay.why, stalled=stalled)
-        task = task.but(run=delayed, delay=delay.why, stalled=stalled)
-    return task.but(looked_at=records.looked_at.get(task.id, 0))
+    if not (delay := next(filter(None, delays), None)):
+        return task
+    stalled = all(each and each.stalled for each in delays)
+    delayed = task.run and replace(task.run, doing=delay.why, stalled=stalled)
+    return task.but(run=delayed, delay=delay.why, stalled=stalled)
 
 
-def with_untracked(task: f.TaskFacts, repo: Path | None, trunk: str) -> f.TaskFacts:
+def with_untracked(
+    task: f.TaskFacts, repo: Path | None, trunk: str, is_file: Callable[[str], bool]
+) -> f.TaskFacts:
     """Git is asked only about files that exist, and only again when the base has moved."""
     if not (repo and task.note) or (task.started and task.note.status != "ready"):
         return task
     words = (*task.outline.paths, *task.note.scope)
     named = (posixpath.normpath(word.lstrip("/")) for word in words if ".." not in word)
-    if present := tuple(dict.fromkeys(p for p in named if os.path.isfile(f"{repo}/{p}"))):
+    if present := tuple(dict.fromkeys(p for p in named if is_file(f"{repo}/{p}"))):
         with suppress(GitError):
             stamp = tuple(repository(repo).refs_stamp(trunk))
             return task.but(untracked=_uncommitted(repo, trunk, present, stamp))

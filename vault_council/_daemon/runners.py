@@ -21,7 +21,7 @@ class Runners:
         return self._of(key).poll(key)
 
     def is_running(self, key: str) -> bool:
-        return self._of(key).is_running(key)
+        return self.local.is_running(key) or (self.remote.has(key) and self.remote.is_running(key))
 
     def wait(self, key: str) -> None:
         self._of(key).wait(key)

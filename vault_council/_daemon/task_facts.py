@@ -15,11 +15,22 @@ from vault_council._rules.lifecycle import is_merged
 from vault_council._rules.resting import Rested
 from vault_kit._links import fold, title_of
 
+Unstarted = dict[str, tuple[object, f.TaskFacts]]  # by id, each with what it was read from
+
 
 class TaskReader:
+    """`before` is the last reader's `unstarted`, which spares each round most of a long queue."""
+
     def __init__(
-        self, vault: Vault, catalog: Catalog, sightings: Mapping[str, Sighting], now: float
+        self,
+        vault: Vault,
+        catalog: Catalog,
+        sightings: Mapping[str, Sighting],
+        now: float,
+        before: Unstarted,
     ) -> None:
+        self.unstarted: Unstarted = {}
+        self._before = before
         self.sightings = {i: s for i, s in sightings.items() if s.project in catalog.project_notes}
         self._vault = vault
         self._now = now
@@ -42,7 +53,13 @@ class TaskReader:
     ) -> f.TaskFacts:
         seen = self.sightings[task_id]
         found = self._notes.get(seen.path) if seen.missing_since is None else None
-        return self._read(task_id, seen, found, reports, questions, branch)
+        if reports or questions or not found:
+            return self._with_links(self._read(task_id, seen, found, reports, questions, branch))
+        source, known = (found, seen.project, branch), self._before.get(task_id)
+        if known is None or known[0] != source:
+            known = source, self._read(task_id, seen, found, (), (), branch)
+        self.unstarted[task_id] = known
+        return self._with_links(known[1])
 
     def read_resting(self, task: Rested) -> f.TaskFacts:
         read = self._vault.cataloguer.read_aside
@@ -51,7 +68,7 @@ class TaskReader:
         questions = read(task.questions, Question, task.project)
         seen, branch = Sighting(task.project, task.path), f.Branch(*task.branch)
         facts = self._read(task.id, seen, found, reports, questions, branch)
-        return facts.but(last_run=task.last_run)
+        return self._with_links(facts).but(last_run=task.last_run)
 
     def _read(
         self,
@@ -97,8 +114,16 @@ class TaskReader:
             defect_since=self._vault.since(
                 found.entry, "defect", note.defect, self._now, body=False
             ),
-            reverts=self._dependency(note.reverts, found.path).task_id if note.reverts else None,
-            dependencies=tuple(self._dependency(link, found.path) for link in note.depends_on),
+        )
+
+    def _with_links(self, task: f.TaskFacts) -> f.TaskFacts:
+        """What they reach can change while the note stays the same."""
+        note, path = task.note, task.page.path
+        if not (note and (note.reverts or note.depends_on)):
+            return task
+        return task.but(
+            reverts=self._dependency(note.reverts, path).task_id if note.reverts else None,
+            dependencies=tuple(self._dependency(link, path) for link in note.depends_on),
         )
 
     def _outline(self, task: f.TaskFacts, found: Found[Task]) -> f.Outline:

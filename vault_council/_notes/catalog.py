@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Generic, Literal, TypeVar
 
 from vault_council._notes import fields
@@ -145,6 +146,7 @@ def pending(catalog: Catalog, allowed: Allowed) -> list[Pending]:
     ]
 
 
+@lru_cache(maxsize=4096)
 def is_inside(path: str, folder: str) -> bool:
     return fold(path).startswith(f"{fold(folder)}/")
 

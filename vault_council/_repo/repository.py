@@ -96,10 +96,9 @@ class Repository:
     def task_branches(self, base_tip: str | None, ids: Collection[str] = ()) -> dict[str, Branch]:
         """Of those tasks; or of all, given none."""
 
-        def under(*folders: str) -> list[str]:
-            return [f"refs/{f}/{id_}" for f in folders for id_ in ids] or [
-                f"refs/{f}" for f in folders
-            ]
+        def under(*folders: str, of: Collection[str] = ids) -> list[str]:
+            ends = [f"/{id_}" for id_ in of] if ids else [""]
+            return [f"refs/{folder}{end}" for folder in folders for end in ends]
 
         tips: dict[str, str] = {}
         last: dict[str, int] = {}
@@ -118,7 +117,7 @@ class Repository:
                 moved[task_id] = base_tip not in (None, commit)
         if base_tip and offered:
             for _, task_id, number, _ in self._our_refs(
-                f"--merged={base_tip}", *under("council/offered", "council/landed")
+                f"--merged={base_tip}", *under("council/offered", "council/landed", of=offered)
             ):
                 merged[task_id].add(number)
         return {

@@ -1,7 +1,7 @@
 """Which of the tasks that want an attempt may start now, and what the others wait for."""
 
 from collections import Counter, deque
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 
 from vault_council._notes.kinds import Project
@@ -25,14 +25,19 @@ def schedule(facts: Facts, standings: Mapping[str, Standing], now: float) -> dic
     load = load_of(facts)
     wishes = [(facts.tasks[id_], each.wish) for id_, each in standings.items() if each.wish]
     turns: dict[str, Start | str] = {}
+    routable: set[Hashable] = set()
     for task, wish in sorted(wishes, key=lambda pair: _place_in_line(pair[0])):
+        crowded = _crowding(task, facts, running)
         turn = (
             _obstacle(task, facts, standings)
             or _pause(facts.projects[task.project].settings, wish, in_review[task.project])
+            or _cap(task, wish, facts, now)
+            # Routing is slow, and of one that must wait anyway it could only find a second reason.
+            or (_needs(task) in routable and crowded)
             or _start(task, wish, facts, load, now)
         )
         if isinstance(turn, Start):
-            crowded = _crowding(task, facts, running)
+            routable.update([_needs(task)] * wish.needs_executor)
             turn = crowded or replace(turn, stack=_stack(task, wish, facts, standings))
         if isinstance(turn, Start):
             running.append(task)
@@ -52,17 +57,23 @@ def _place_in_line(task: TaskFacts) -> tuple[int, tuple[int, str]]:
     return task.note.priority, id_order(task.id)
 
 
+def _needs(task: TaskFacts) -> Hashable:
+    assert task.note
+    return task.project, task.note.role, task.note.assigned_to, routing.privacy_of(task)
+
+
+def _cap(task: TaskFacts, wish: Wish, facts: Facts, now: float) -> str | None:
+    if not wish.needs_executor:
+        return None
+    reached = task_cap_reached(task, facts) or project_cap_reached(task.project, facts, now)
+    return reached and f"{reached}."
+
+
 def _start(
     task: TaskFacts, wish: Wish, facts: Facts, load: Counter[str], now: float
 ) -> Start | str:
     assert task.note
-    route = Route()
-    if wish.needs_executor:
-        if reached := task_cap_reached(task, facts) or project_cap_reached(
-            task.project, facts, now
-        ):
-            return f"{reached}."
-        route = routing.route(task, wish.cause, facts, load, now)
+    route = routing.route(task, wish.cause, facts, load, now) if wish.needs_executor else Route()
     if route.waits:
         return route.waits
     # A copied note may carry a higher number, which must not read as a fresh request afterwards.
@@ -138,12 +149,12 @@ def _cycle(start: TaskFacts, facts: Facts) -> list[str] | None:
 
 def _crowding(task: TaskFacts, facts: Facts, running: list[TaskFacts]) -> str | None:
     neighbours = [other for other in running if other.project == task.project]
-    for other in neighbours:
-        if overlap(_scope(task), _scope(other)):
-            return f"waiting for {other.id}, whose scope overlaps."
     limit = facts.projects[task.project].settings.max_parallel
     if sum(not each.stalled for each in neighbours) >= limit:
         return f"waiting for a free slot (max_parallel is {limit})."
+    for other in neighbours:
+        if overlap(_scope(task), _scope(other)):
+            return f"waiting for {other.id}, whose scope overlaps."
     return None
 
 
