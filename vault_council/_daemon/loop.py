@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -37,6 +37,7 @@ HOLD_SECONDS = 1.0  # how long a replaced note is watched for an editor's late w
 _POLL_SECONDS = 1.0  # refs and allowed settings give no events
 _LONGEST_SLEEP_SECONDS = 60.0  # nor does a new day, or a program that has been installed
 _THREADS = 8
+_GIVE_WAY_ROUNDS, _GIVE_WAY_SECONDS = 3, 0.1
 
 Observer = Callable[[Survey, do.Decision], None]
 Indexing = Callable[[tuple[int, int] | None], None]  # told the notes read, and how many there are
@@ -131,7 +132,7 @@ class Daemon:
             if (changed := self._catch_up(until_settled)) is None:
                 time.sleep(_POLL_SECONDS)
                 continue
-            allowed = self._allowed_stamp()
+            allowed, began = self._allowed_stamp(), time.thread_time()
             try:
                 done = self.step(time.time(), changed)
             except OSError as error:
@@ -140,6 +141,7 @@ class Daemon:
                 time.sleep(_POLL_SECONDS)  # until there is room for our own records
                 continue
             observe(done.survey, done.decision)
+            self._give_way(time.thread_time() - began)
             if done.acted:
                 continue
             over = done.decision.settled and not (self._busy or self.vault.index.unread)
@@ -198,6 +200,10 @@ class Daemon:
                 self.vault_was_unreadable(time.time())
             self._watcher.hint(None)
             return None
+
+    def _give_way(self, round_seconds: float) -> None:
+        """The threads share Python's lock with us, and long rounds in a row would starve them."""
+        wait(self._busy.values(), min(_GIVE_WAY_ROUNDS * round_seconds, _GIVE_WAY_SECONDS))
 
     def _collect_finished(self, now: float) -> None:
         for task_id in [task_id for task_id, future in self._busy.items() if future.done()]:
