@@ -51,6 +51,18 @@ def test_a_broken_note_is_named_and_untouched_while_others_go_on(world, broken, 
     assert world.inbox("notice") == []
 
 
+@pytest.mark.parametrize(
+    ("name", "gap"), [("scope", ""), ("scope", "\u00a0"), ("depends_on", "\u00a0")]
+)
+def test_a_list_whose_dashes_lack_their_space_is_named_and_starts_nothing(world, name, gap):
+    world.executor()
+    header = f"council: task\nstatus: ready\n{name}:\n  -{gap}a.txt\n  -{gap}b.txt"
+    task = world.note("Council/app/Tasks/Pasted.md").write(f"---\n{header}\n---\nDo it.\n")
+    world.run()
+    assert f"`{name}` is invalid: in a list, each dash needs an ordinary space" in task["why"]
+    assert not world.git("branch", "--list", "council/*")
+
+
 def test_breaking_or_renaming_a_note_does_not_cancel_its_work(world):
     task = world.task("Slow", "hold; touch c")
     with world.watching():

@@ -43,7 +43,14 @@ def listed(value: Any) -> Any:
     return [item for item in value if item] if isinstance(value, list | tuple) else [value]
 
 
+def _refuse_a_broken_list(value: Any, bullet: str = "-") -> None:
+    """Without a plain space after each dash, YAML runs the items together into one text."""
+    if isinstance(value, str) and re.match(bullet, value):
+        raise ValueError("in a list, each dash needs an ordinary space after it")
+
+
 def _many(value: Any) -> Any:
+    _refuse_a_broken_list(value, r"-[^\S ]")  # a command's argument may begin with a dash
     items = value if isinstance(value, list | tuple) else [value]
     if any(isinstance(item, dict) for item in items):
         raise ValueError("an item that holds ': ' needs quotes around it")
@@ -52,6 +59,7 @@ def _many(value: Any) -> Any:
 
 def _separated(value: Any) -> Any:
     """`a, b` on one line is a list of two."""
+    _refuse_a_broken_list(value)
     if isinstance(value, str):
         parts = re.findall(r"(?:\{[^{}]*\}|\[[^\[\]]*\]|[^,])+", value)
         return [part.strip() for part in parts if part.strip()]
@@ -71,6 +79,7 @@ def _as_typed(value: Any) -> Any:
 
 
 def _links(value: Any) -> list[str]:
+    _refuse_a_broken_list(value)
     if isinstance(value, str) and re.fullmatch(r"T-\d+([,;\s]+T-\d+)+", value, re.IGNORECASE):
         return re.split(r"[,;\s]+", value)
     return link_targets(list(value) if isinstance(value, tuple) else value)
