@@ -64,6 +64,16 @@ def test_a_worker_gets_only_the_export_and_its_work_is_sifted(make_world, queue,
     assert not list((store / "jobs").iterdir())
 
 
+def test_a_workers_key_in_the_code_is_masked_where_a_gate_prints_it(world, queue, workers):
+    world.configure(gates="! grep -s only- config")
+    world.executor(queue=queue, env=["WORKER_API_KEY"])
+    workers.start(queue, env={"WORKER_API_KEY": "only-the-worker-has-this"})
+    task = world.task("Leak", 'again || echo "found $WORKER_API_KEY" > config; echo x >> more')
+    world.run()
+    assert world.report(task)["outcome"] == "gates-failed"
+    assert not any("only-the-worker" in each.read_text() for each in world.vault.rglob("*.md"))
+
+
 def test_the_real_cli_goes_on_in_its_conversation_after_a_question_and_a_lost_try(
     make_world, queue, workers
 ):

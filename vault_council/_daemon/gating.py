@@ -8,6 +8,7 @@ from pathlib import Path
 from vault_council._daemon.bench import OUTPUT_BYTES, Bench
 from vault_council._daemon.records import Check, Site
 from vault_council._jobs.job import Job, Result, label_of, shell_steps
+from vault_council._remote.ledger import leaked_in
 from vault_council._repo.repository import repository
 from vault_council._repo.workspace import Workspace, release
 from vault_council._rules.knowledge import PRIVATE_CHECK
@@ -159,7 +160,8 @@ class Gates(Shell):
         small = (f for f in self._lent.values() if f.stat().st_size <= _MAX_SECRET_FILE_BYTES)
         lent = [file.read_text("utf-8-sig", errors="replace") for file in small]
         hidden = hidden_globs(self._project.never_share)
-        return values_in([*lent, *repository(self._site.repo).contents(self._tree, hidden)])
+        values = values_in([*lent, *repository(self._site.repo).contents(self._tree, hidden)])
+        return {*values, *leaked_in(self._bench.home)}  # any task's work may be in this commit
 
     def _job(self, key: str, commands: Sequence[str]) -> Job:
         if not self._queue:

@@ -45,7 +45,7 @@ def id_of(folder: Path) -> str | None:
         return None
 
 
-def leaked_in(home: VaultHome, task_id: str) -> set[str]:
+def leaked_in(home: VaultHome, task_id: str = "*") -> set[str]:
     """By any attempt, since a diff shows them all. A short one would mask ordinary words."""
     lines = list[str]()
     for path in home.jobs.glob(f"{task_id}-*/{LEAKED}"):
