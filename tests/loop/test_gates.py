@@ -115,6 +115,23 @@ def test_the_scope_can_be_widened_to_keep_what_was_set_aside(world):
     assert (world.repo / "b.txt").read_text() == "new\n"
 
 
+@pytest.mark.parametrize("clash", [{}, {"b.txt": "theirs\n"}])
+def test_edits_set_aside_are_offered_after_a_recheck_if_they_still_fit(world, clash):
+    world.configure(gates="test -e mended")
+    task = world.task("Both", "echo new | tee a.txt b.txt", scope="a.txt")
+    world.run()
+    commit(world.repo, {"mended": "", **clash})
+    world.run()
+    assert (task["status"], task["attempt"]) == ("review", "2")
+    assert ("Widen" in world.report(task).text) == (not clash)
+    if not clash:
+        world.report(task).tick("Widen the scope and keep them")
+        world.run()
+    world.merge(task)
+    assert {"a.txt", "mended"} <= world.files_on("main")
+    assert (world.repo / "b.txt").read_text() == clash.get("b.txt", "new\n")
+
+
 def test_a_gate_that_is_red_on_the_base_spends_no_attempt(world):
     world.configure(gates="test -e mended")
     task = world.task("Any", "touch c")

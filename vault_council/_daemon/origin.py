@@ -37,7 +37,18 @@ def begun(run: RunRecord) -> RunRecord:
     if run.conflicts:
         raise CannotStart(f"It conflicts with {project.base} in {some_of(run.conflicts)}.")
     commit = repo.commit(f"{run.tree}^{{tree}}", run.parents, message_of(run), run.began)
-    return run.but(findings=run.findings.but(commit=publish(repo, run, commit)))
+    commit = publish(repo, run, commit)
+    aside = run.findings.aside and _carry_aside(repo, run, commit)
+    return run.but(findings=run.findings.but(commit=commit, aside=aside))
+
+
+def _carry_aside(repo: Repository, run: RunRecord, commit: str) -> bool:
+    """Whether the last attempt's edits outside the scope still fit, and can be offered again."""
+    merged = repo.merge_own(commit, *repo.snapshot(run.task_id, run.widens))
+    if not merged.conflicts:
+        snapshot = repo.commit(merged.tree, [commit], "Outside the scope\n", run.began)
+        repo.keep_snapshot(run.task_id, run.number, snapshot)
+    return not merged.conflicts
 
 
 def message_of(run: RunRecord) -> str:

@@ -77,8 +77,8 @@ def _gated_again(run: RunRecord, last: RunRecord, *, has_panel: bool) -> RunReco
     flags = ("The panel has not reviewed this commit.",) if has_panel else ()
     findings = Findings(summary=last.findings.summary, flags=flags)
     if run.wish.cause == "recheck":  # what was left out still is
-        found = last.findings
-        findings = findings.but(flags=(*found.flags, *flags), left_out=found.left_out)
+        found, aside = last.findings, last.findings.aside and last.number == run.widens
+        findings = findings.but(flags=(*found.flags, *flags), left_out=found.left_out, aside=aside)
     return run.but(conversation=last.conversation, findings=findings, wording=last.wording)
 
 
