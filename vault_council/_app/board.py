@@ -25,6 +25,7 @@ class Row:
 
 def rows(facts: Facts, decision: Decision, most_resting: int | None = None) -> list[Row]:
     """In id order. The status is the true one, even if the note does not show it yet."""
+    ids = facts.resting.in_order[-most_resting:] if most_resting else facts.resting.tasks
     resting = (
         Row(
             t.id,
@@ -38,9 +39,7 @@ def rows(facts: Facts, decision: Decision, most_resting: int | None = None) -> l
             t.commit,
             t.report,
         )
-        for t in map(
-            facts.resting.tasks.__getitem__, facts.resting.in_order[-(most_resting or 0) :]
-        )
+        for t in map(facts.resting.tasks.__getitem__, ids)
     )
     return sorted([*resting, *live_rows(facts, decision)], key=lambda row: id_order(row.id))
 

@@ -11,7 +11,6 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from vault_council._notes import fields as f
 from vault_council._rules.splitting import MAX_QUESTIONS, json_in
 from vault_kit._properties import NoteError
-from vault_kit._yaml import read_properties
 
 Said = Annotated[str, Field(min_length=1)]
 
@@ -216,6 +215,8 @@ def read(kind: str, text: str, expected: Expected) -> Typed | str:
 def _object_in(text: str) -> object:
     """A person may type `name: value` lines instead."""
     if (found := json_in(text)) is None:
+        from vault_kit._yaml import read_properties  # slow to import
+
         with suppress(NoteError):
             found = {
                 each.spelling: each.value
