@@ -105,7 +105,7 @@ class LiveTable:
 def live_table(heading: str) -> Iterator[LiveTable]:
     from rich.live import Live
 
-    with Live(auto_refresh=False) as live:
+    with Live("Reading the vault.", auto_refresh=False) as live:  # a first look takes a while
         yield LiveTable(heading, live)
 
 
