@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -30,6 +31,11 @@ def terminal(folder, *argv):
         yield lambda: tmux("capture-pane", "-p"), lambda keys: tmux("send-keys", keys)
     finally:
         tmux("kill-server")
+
+
+def enter(press):
+    press("Enter")
+    time.sleep(0.5)  # Codex takes keys under 120 ms apart for a paste, in which Enter sends nothing
 
 
 def as_if_used_before(world, name):
@@ -72,7 +78,7 @@ def test_the_person_goes_on_from_the_conversation(
             wait_for(lambda: "Finished." in screen(), screen)
             press("Are you there")
             wait_for(lambda: "Are you there" in screen(), screen)
-            wait_for(lambda: press("Enter") or "Here I am." in screen(), screen)
+            wait_for(lambda: enter(press) or "Here I am." in screen(), screen)
         said = next(each for each in model.requests() if "Are you there" in each)
         assert all(text in said for text in ("pelican", "Finished.", "open/T-001"))
     assert not os.path.exists(Path.home() / f".{name}/planted")
