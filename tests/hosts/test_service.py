@@ -100,7 +100,7 @@ def test_in_wsl_task_scheduler_is_given_a_script_that_starts_the_daemon(world, m
     assert starts_the_daemon(world, ["/bin/sh", script], {})
 
 
-def test_windows_itself_is_told_that_the_daemon_does_not_run_there(monkeypatch):
+def test_windows_itself_is_told_that_it_has_no_login_service(monkeypatch):
     monkeypatch.setattr("sys.platform", "win32")
     result = CliRunner().invoke(app, ["service", "install"])
     assert "no login service on Windows" in str(result.exception)
