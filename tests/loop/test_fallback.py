@@ -1,5 +1,6 @@
 """A queue finishes on whichever executors can work."""
 
+import os
 import time
 from datetime import datetime
 
@@ -101,6 +102,14 @@ def test_a_dollar_cap_holds_and_an_unknown_price_is_not_free(world):
     assert "has used 4, and daily_usd is 3" in tasks[2]["why"]
 
 
+def test_a_known_model_is_priced_from_the_list(world):
+    world.executor(model="gpt-4o")
+    script = "touch c; report done Done 'tokens_in: 1000000\\ntokens_out: 0\\n'"
+    task = world.task("Priced", script)
+    world.run()
+    assert float(world.report(task)["cost_usd"]) == 2.5
+
+
 def test_every_executor_is_given_the_repos_instructions(world):
     commit(world.repo, {"CLAUDE.md": "Use tabs.", "AGENTS.md": "No globals."})
     world.task("Any", "cat > c")
@@ -128,3 +137,12 @@ def test_the_brief_says_to_run_headless_where_unreal_is_found(world):
     world.task("Model", role="3d", status="draft")
     brief = world.council("context", "Model", env={"UE_ROOT": str(world.folder / "UE")})
     assert f"headless and keep what they make: `{editor}" in brief
+
+
+def test_the_brief_says_to_run_headless_where_blender_is_found(world):
+    blender = world.note("../bin/blender").write("").path
+    blender.chmod(0o755)
+    world.task("Model", role="3d", status="draft")
+    path = f"{blender.parent.resolve()}{os.pathsep}{os.environ['PATH']}"
+    brief = world.council("context", "Model", env={"PATH": path})
+    assert f"`{blender.resolve()} --background --python SCRIPT`" in brief
