@@ -20,6 +20,8 @@ CACHES = (
     *(".cache", ".npm", ".yarn/berry", ".bun/install/cache", ".local/share/pnpm/store"),
     *(".cargo/registry", ".cargo/git", "go/pkg", ".m2/repository", ".gradle", ".nuget/packages"),
 )
+# Left set, these would lead a tool past the caches above to a folder that is hidden.
+CACHE_VARIABLES = ("XDG_CACHE_HOME", "CARGO_HOME", "GOPATH")
 _SCRATCH = ("/tmp", "/var/tmp", "/run")  # /run holds sockets, which a read-only mount leaves open
 _NEEDED_IN_RUN = ("/run/current-system", "/run/wrappers")
 _KEEP_CREDENTIALS = (
