@@ -24,6 +24,11 @@ def council_home() -> Path:
     return (Path(chosen).expanduser() if chosen else user_state_path("vault-council")).resolve()
 
 
+def sign_ins_folder() -> Path:
+    """Returns the folder of the sign-in copies that jobs are lent, for all vaults and workers."""
+    return council_home() / "sign-ins"
+
+
 class Store(Generic[Model]):
     """A folder of JSON records, each replaced atomically."""
 

@@ -60,6 +60,12 @@ def lock(path: Path) -> BinaryIO:
     return file
 
 
+def unlock(file: BinaryIO) -> None:
+    """Releases the lock even if a process that inherited it is still alive."""
+    if sys.platform != "win32":
+        fcntl.flock(file, fcntl.LOCK_UN)
+
+
 def is_locked(path: Path, *, wait: bool = False) -> bool:
     """With `wait`, it returns only once the answer is no."""
     try:

@@ -14,8 +14,8 @@ import pytest
 from tests.support.agents import connect, scripted, shell
 from tests.support.hosts import ROOT
 from tests.support.npm import REAL_ENVIRONMENT, needs
-from tests.support.scripted_model import blocks
 from tests.support.world import PATIENCE, git, make_repo
+from vault_council._executors.scripted_model.server import blocks
 from vault_council._mcp.server import TOOLS
 
 COLOUR = "[ -e .council/ANSWER.md ] || ask Which?; grep -o teal .council/ANSWER.md > colour.txt"

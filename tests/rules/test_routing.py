@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from tests.support.facts import NOW, actions, attempt, facts_of, task, view
 from vault_council._rules.actions import Start
 from vault_council._rules.complexity import outline, score
+from vault_council._rules.cooldowns import earliest_retry
 from vault_council._rules.decide import decide
 from vault_council._rules.routing import route
-from vault_council._rules.work import cooldown_end
+from vault_council._rules.work import Outage
 from vault_kit._body import Body
 
 COOLING = {"cooldown_until": NOW + 60}
@@ -66,7 +67,11 @@ def test_the_score_picks_tier_and_effort(title, body, note, tier):
 def test_a_cooldown_wakes_the_daemon_but_does_not_keep_run_waiting():
     waiting = facts_of(task(status="queued", why="Queued: "), executors={"a": COOLING})
     assert decide(waiting, NOW).wake_at == NOW + 60
-    assert [cooldown_end(at, NOW) - NOW for at in (None, 1, NOW + 5)] == [3600, 3600, 5]
+    assert [earliest_retry(Outage("quota", "", at), NOW) - NOW for at in (None, 1, NOW + 5)] == [
+        3600,
+        3600,
+        5,
+    ]
 
 
 @pytest.mark.parametrize(

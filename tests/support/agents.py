@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support.npm import installed
-from tests.support.scripted_model import ScriptedModel
+from tests.support.subscription import Subscription
+from vault_council._executors.scripted_model.server import ScriptedModel
 
 PACKAGES = {
     "codex": {"@openai/codex": "0.177.3"},
@@ -53,11 +54,11 @@ _MODELS = {
 
 
 class Model:
-    def __init__(self, folder):
+    def __init__(self, folder, make_server=ScriptedModel):
         folder.mkdir()
         self._script, self._log = folder / "script.json", folder / "requests.jsonl"
         self.play()
-        self.server = ScriptedModel(self._script, self._log)
+        self.server = make_server(self._script, self._log)
         self.url = self.server.url
 
     def play(self, *steps):
@@ -76,12 +77,32 @@ class Model:
 @contextmanager
 def scripted(folder):
     model = Model(folder)
+    with _serving(model):
+        yield model
+
+
+@contextmanager
+def _serving(model):
     threading.Thread(target=model.server.serve_forever, args=(0.05,), daemon=True).start()
     try:
-        yield model
+        yield
     finally:
         model.server.shutdown()
         model.server.server_close()
+
+
+@contextmanager
+def subscribed(folder):
+    """A scripted model behind a subscription's sign-in. Its `server` is the `Subscription`."""
+    model = Model(folder, lambda script, log: Subscription(script, folder / "tls", log))
+    with _serving(model):
+        yield model
+
+
+def by_subscription(name, model):
+    """The properties of an executor that reaches `model` as it would reach its vendor."""
+    proxy = [f"{variable}={value}" for variable, value in model.server.env.items()]
+    return {"adapter": name, "env": [f"PATH={path_with(name)}", *proxy]}
 
 
 def programs(name):

@@ -12,7 +12,8 @@ from pathlib import Path
 from vault_council._daemon.records import Records, RunRecord
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
-from vault_council._executors.manifest import Manifest, fill, manifests
+from vault_council._executors.account import account_of
+from vault_council._executors.manifest import Manifest, fill, manifest_of, manifests
 from vault_council._home import VaultHome
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.layout import expand
@@ -22,6 +23,8 @@ from vault_council._rules.facts import TaskFacts
 from vault_council._rules.flags import some_of
 from vault_council._rules.lifecycle import is_running
 from vault_council._rules.scope import caseless_matcher
+from vault_council._sign_ins.lending import SignIn
+from vault_council._sign_ins.renewer import lending_to_a_command
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,16 @@ class Chat:
     argv: list[str]
     env: Mapping[str, str]
     copies: Mapping[Path, Path]  # from the job's private home to where the CLI looks
+    sign_in: SignIn | None = None
 
     def hold(self, folder: Path) -> int:
         for source, target in self.copies.items():
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(source, target)
-        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the CLI
-        return subprocess.call(self.argv, cwd=folder, env={**self.env, "PWD": str(folder)})
+        with lending_to_a_command(self.sign_in, self.env) as moved:
+            signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the CLI
+            env = {**self.env, **moved, "PWD": str(folder)}
+            return subprocess.call(self.argv, cwd=folder, env=env)
 
 
 def chat_of(home: VaultHome, task: TaskFacts) -> Chat:
@@ -46,7 +52,7 @@ def chat_of(home: VaultHome, task: TaskFacts) -> Chat:
     if not (run and run.settings and run.conversation):
         raise CouncilError(f"This machine has no conversation of {task.id}. Leave out --chat.")
     settings, session = run.settings, run.conversation.session
-    manifest = driver.manifest_of(settings)
+    manifest = manifest_of(settings)
     if not manifest.chat:
         able = " and ".join(name for name, each in manifests().items() if each.chat)
         raise CouncilError(
@@ -58,11 +64,17 @@ def chat_of(home: VaultHome, task: TaskFacts) -> Chat:
     if not (program := driver.locate(settings)):
         raise CouncilError(f"{run.executor} {driver.unavailable(settings)}.")
     _check_hooks(task, run, manifest)
-    env = os.environ | environment_for(driver.env_settings(settings), os.environ)
+    account = account_of(settings)
+    inherited = {name: value for name, value in os.environ.items() if name not in account.withheld}
+    if account.withheld:  # an endpoint that came with a withheld key goes with it
+        for name in set(manifest.sign_in.endpoints) - set(account.variables):
+            inherited.pop(name, None)
+    env = inherited | environment_for(driver.env_settings(settings, account), os.environ)
     values: dict[str, str | tuple[str, ...]]
     values = {"session": session, "model": settings.model, "args": settings.args}
     copies = _transcripts(home, run, manifest, session, env) if manifest.conversation else {}
-    return Chat([program, *fill(manifest.chat, values)], env, copies)
+    argv = [program, *driver.command_start(settings, account)[1:], *fill(manifest.chat, values)]
+    return Chat(argv, env, copies, account.sign_in)
 
 
 def _check_hooks(task: TaskFacts, run: RunRecord, manifest: Manifest) -> None:

@@ -157,10 +157,6 @@ def _executor(
         value = getattr(settings, field)
         if value and listed and not {value, f"{value}:latest"} & set(listed):
             yield Finding("warning", name, f"the {field} {value} is not listed", "council models")
-    confinement = session.bench.confinement
-    checkable = _sandbox_is_wanted(survey) and not confinement.failure()
-    if checkable and (failure := confinement.failure(name, settings)):
-        yield Finding("warning", name, f"cannot use the sandbox, since {failure}")
 
 
 def _gates_queues(survey: Survey) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from vault_council._app.session import Session, find_task
 from vault_council._daemon.bench import Waiting
 from vault_council._daemon.consulting import consult
-from vault_council._daemon.executors import cool_down
+from vault_council._daemon.cooling import cool_down
 from vault_council._daemon.masking import known_secrets
 from vault_council._daemon.records import Records
 from vault_council._daemon.writeup import add_opinion
@@ -107,5 +107,5 @@ def _ask_opinion(session: Session, task: TaskFacts, facts: Facts) -> None:
             break
         time.sleep(0.1)
     if reply.cooldown_until:
-        cool_down(session.vault, reviewer, reply.cooldown_until, reply.why)
+        cool_down(session.vault, reviewer, reply.cooldown_until, reply.why, reply.outage)
     add_opinion(session.vault, task.latest.page.path, reply)

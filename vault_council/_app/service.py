@@ -94,7 +94,7 @@ def _run(command: list[str], say: Say) -> None:
 
 def _from_this_shell() -> dict[str, str]:
     """What a job may inherit, and where the agents live. No key, and no address with a password."""
-    passed = (name for manifest in manifests().values() for name in manifest.env)
+    passed = (name for manifest in manifests().values() for name in manifest.variables)
     places = [name for name in passed if name.endswith(("_HOME", "_DIR", "_HOST"))]
     places += ["COUNCIL_STORE", "TEMPORAL_ADDRESS", "TEMPORAL_NAMESPACE", "TEMPORAL_CONFIG_FILE"]
     places += ["TEMPORAL_PROFILE", "AWS_PROFILE", "AWS_DEFAULT_REGION", "AWS_ENDPOINT_URL"]

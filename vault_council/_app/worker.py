@@ -21,7 +21,7 @@ from vault_council._daemon.records import Site
 from vault_council._daemon.sitting import step_for
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
-from vault_council._home import this_machine
+from vault_council._home import sign_ins_folder, this_machine
 from vault_council._jobs.environment import secrets_in
 from vault_council._jobs.job import Access, Result, Step, label_of, shell_steps
 from vault_council._notes.kinds import Project
@@ -32,6 +32,7 @@ from vault_council._remote.order import Order, Outcome, Parcel, Progress, Ticket
 from vault_council._remote.store import Damaged, Missing, ParcelStore, shelf_of
 from vault_council._remote.yard import Bay, Yard
 from vault_council._rules.scope import OUR_FOLDER
+from vault_council._sign_ins.lending import lent_tokens
 
 _MAX_TEXT_BYTES = 50_000_000
 _RETRY_SECONDS = 1
@@ -91,10 +92,10 @@ class _Door:
                 raise CouncilError(f"{order.name} {why}")
             if again and call.session:  # the conversation remembers the last try; the files do not
                 call = replace(call, prompt=call.prompt + _EDITS_LOST)
-            steps = [step_for(executor, call)]
             own = self._confinement.of(
                 site, order.name, executor, read_only=call.read_only, own_setup=call.own_setup
             )
+            steps = [step_for(executor, call, own.access)]
         bay = partial(self._yard.bay, order.lease, self._confinement.sandbox)
         return _Plan(steps, own, shell.access, bay)
 
@@ -157,7 +158,8 @@ class _Try:
                 if not bay.run("teardown", shell_steps([command]), self._plan.shell).succeeded
             ]
         caveat = " ".join(filter(None, [self._plan.confined.caveat, *failed]))
-        return outcome.model_copy(update={"result": replace(outcome.result, caveat=caveat)})
+        result = replace(outcome.result, caveat=caveat, protection=self._plan.confined.protection)
+        return outcome.model_copy(update={"result": result})
 
     def _set_up_and_work(self, bay: Bay, shipped: list[str]) -> Outcome:
         order, plan = self._order, self._plan
@@ -206,7 +208,8 @@ class _Try:
     def _send_changes(self, bay: Bay, baseline: Baseline) -> Parcel:
         """The daemon does not know this machine's keys. It is told those that the code holds."""
         written, deleted = baseline.changes()
-        keys = [*map(os.fsencode, secrets_in(self._plan.steps[0].env or (), os.environ))]
+        given = secrets_in(self._plan.steps[0].env or (), os.environ)
+        keys = [os.fsencode(key) for key in (*given, *lent_tokens(sign_ins_folder()))]
         found = set[bytes]()
         for name, status in archives.present(bay.path, written if keys else ()).items():
             if not (file := bay.path / name).is_symlink() and status.st_size <= _MAX_TEXT_BYTES:

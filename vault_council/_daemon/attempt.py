@@ -65,7 +65,7 @@ class _Stages:
         self._run = run
         self._repo = repository(run.site.repo)
         self._workspace = Workspace(bench.home, run.lease, self._repo, run.site.audience("work"))
-        self._key = f"{run.task_id}-{run.number}" + (f"-{run.lane}" if run.lane else "")
+        self._key = run.key + (f"-{run.lane}" if run.lane else "")
         self._unsaved = run.stage == "work" and not run.rivals  # no ref has its edits yet
 
     def next(self) -> RunRecord:
@@ -112,6 +112,7 @@ class _Stages:
         confined = self._bench.confinement.of(run.site, run.executor, run.settings)
         findings = run.findings.but(caveat=printable(confined.caveat))
         if run.wish.needs_executor:
+            findings = findings.but(protection=confined.protection)
             rivals = tuple(self._lane(each) for each in run.rivals)
             return run.but(rivals=rivals, stage="setup", findings=findings, access=confined.access)
         if run.wish.cause == "widen":
@@ -123,7 +124,7 @@ class _Stages:
 
     def _lane(self, lane: RunRecord) -> RunRecord:
         confined = self._bench.confinement.of(lane.site, lane.executor, lane.settings)
-        findings = Findings(caveat=printable(confined.caveat))
+        findings = Findings(caveat=printable(confined.caveat), protection=confined.protection)
         return lane.but(stage="setup", access=confined.access, findings=findings)
 
     def _settle_fork(self, commit: str, built_on: str | None) -> str:
@@ -189,8 +190,11 @@ class _Stages:
         if collected is None:
             return self._finish("interrupted", "Its workspace vanished, so nothing was committed.")
 
-        outcome, why = judge(run.executor, ended.result, ended.transcript, claim, collected.changed)
-        findings = with_work(run.findings.but(outcome=outcome, why=why), ended, claim)
+        outage = ended.outage(has_worked=collected.changed or claim is not None)
+        outcome, why = judge(
+            run.executor, ended.result, ended.transcript, outage, claim, collected.changed
+        )
+        findings = with_work(run.findings.but(outcome=outcome, why=why), ended, claim, outage)
         findings = findings.but(
             commit=self._commit(collected, outcome),
             aside=collected.snapshot != collected.tree and not run.lane,
@@ -203,7 +207,12 @@ class _Stages:
         if run.number > 1 and project.merge_style == "merge" and project.merge != "pr":
             buried = buried_secrets(self._repo.history(fork, run.parents[0]), ended.secrets)
             findings = findings.but(flags=(*buried, *findings.flags))
-        self._run = run.but(conversation=ended.conversation)
+        conversation = ended.conversation
+        if outage and outage.unexplained:
+            self._bench.confinement.forget_trial(run.site, run.executor, run.settings)
+            if run.retries:  # the conversation itself may be what the CLI cannot take
+                conversation = None
+        self._run = run.but(conversation=conversation)
         if findings.outcome == "done" and not run.stop:
             return self._run.but(stage="gates", findings=findings)
         return self._finish(findings.outcome, findings.why, findings)

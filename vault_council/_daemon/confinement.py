@@ -1,9 +1,5 @@
 """Decides whether a job runs in the sandbox, and what it may reach there."""
 
-import os
-import shutil
-import threading
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,25 +7,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vault_council._daemon.records import Site
+from vault_council._daemon.trials import Trials, Verdict
 from vault_council._errors import CouncilError
-from vault_council._executors import driver
 from vault_council._executors.acp_agents import owner_of
-from vault_council._executors.manifest import manifests
+from vault_council._executors.manifest import manifest_of, manifests
 from vault_council._home import VaultHome, council_home, this_machine
-from vault_council._jobs.environment import environment_for
-from vault_council._jobs.job import Access, Step
+from vault_council._jobs.job import Access
 from vault_council._jobs.sandbox import Sandbox
 from vault_council._notes.allowed import load_allowed
-from vault_council._notes.kinds import Executor
+from vault_council._notes.kinds import Executor, Project
 from vault_council._remote.store import store_folder
 from vault_council._repo.repository import repository
+from vault_council._rules.protection import PROTECTION_WORDS, Protection
 from vault_kit._note import digest
 from vault_kit._obsidian import known_vaults
 
 if TYPE_CHECKING:
     from vault_council._remote.yard import Yard
-
-_RETEST_SECONDS = 300  # after a failure
 
 
 class NoSandbox(CouncilError):
@@ -40,13 +34,13 @@ class NoSandbox(CouncilError):
 class Confined:
     access: Access | None
     caveat: str = ""  # for the report, if it should have been in the sandbox and is not
+    protection: str = ""  # for the report, to follow "It ran"
 
 
 class Confinement:
     def __init__(self, home: "VaultHome | Yard") -> None:
         self.sandbox = Sandbox(home.homes, home.caches, lambda: _protected(home))
-        self._tested: dict[str, tuple[float, str | None]] = {}
-        self._lock = threading.Lock()
+        self.trials = Trials(self.sandbox, home.root)
 
     def of(
         self,
@@ -57,64 +51,68 @@ class Confinement:
         read_only: bool = False,
         own_setup: bool = False,
     ) -> Confined:
-        """For that executor; or, given none, for setup and gates."""
+        """Decides for that executor; or, given none, for setup and gates."""
         project = site.project
-        if project.sandbox == "off" or (executor and executor.queue):  # a worker has its own
+        if executor and executor.queue:  # a worker decides for itself
             return Confined(None)
+        if project.sandbox == "off":
+            return Confined(None, protection="outside our sandbox, which the project turns off")
+        verdict = self.verdict(project, name, executor)
+        if verdict.protection is Protection.OWN:
+            if project.sandbox == "required":
+                raise NoSandbox(f"The project requires the sandbox, and {verdict.reason}.")
+            who = f"{name} ran with only its own protection" if executor else "Setup and gates ran"
+            caveat = f"{who}, outside the sandbox, since {verdict.reason}."
+            return Confined(None, caveat, PROTECTION_WORDS[verdict.protection])
+        access = _access(project, name, executor)
+        own_sandbox_off = verdict.protection is Protection.OURS
         # Local-only work gets a cache of its own, which no cloud executor reads.
-        cache = digest(f"{site.repo} {site.privacy == 'local-only'}")
+        cache = f"{site.repo} {site.privacy == 'local-only'}"
+        if read_only:
+            access = replace(access, read=(*access.read, *access.write), write=())
+        if read_only and own_sandbox_off:  # its commands could write what a later task builds on
+            cache += " read-only"
         own = owner_of(executor).own_setup if executor and own_setup else ()
         access = replace(
-            _access(name, executor),
-            cache=cache,
+            access,
+            cache=digest(cache),
             read_only=read_only,
-            read=(*project.sandbox_read, *own),
-            write=project.sandbox_write,
+            read=(*access.read, *own),
+            own_sandbox_off=own_sandbox_off,
         )
-        if (failure := self.failure(name, executor)) is None:
-            return Confined(access)
-        if project.sandbox == "required":
-            raise NoSandbox(f"The project requires the sandbox, and {failure}.")
-        who = f"{name} ran with only its own protection" if executor else "Setup and gates run bare"
-        return Confined(None, f"{who}, outside the sandbox, since {failure}.")
+        return Confined(access, protection=PROTECTION_WORDS[verdict.protection])
 
-    def failure(self, name: str = "", executor: Executor | None = None) -> str | None:
-        """Why the sandbox does not work here, or that executor's CLI does not start in it."""
-        step = _trial(executor)
-        key = repr(step) + _stamp(step)
-        with self._lock:
-            tested_at, failure = self._tested.get(key, (0, None))
-            if not tested_at or (failure and time.time() > tested_at + _RETEST_SECONDS):
-                access = _access(name, executor) if len(step.argv) > 1 else _access("", None)
-                failure = self.sandbox.self_test(access, step)
-                self._tested[key] = time.time(), failure
-            return failure
+    def failure(self) -> str | None:
+        """Returns why gates cannot use the sandbox on this machine, if they cannot."""
+        return self.trials.sandbox_failure()
+
+    def verdict(
+        self, project: Project, name: str, executor: Executor | None, *, anew: bool = False
+    ) -> Verdict:
+        """Returns the strongest protection that works. Only an adapter's own CLI is ever tried."""
+        if failure := self.failure():
+            return Verdict(protection=Protection.OWN, reason=failure)
+        if executor is None or not manifest_of(executor).program:
+            return Verdict(protection=Protection.BOTH)
+        return self.trials.verdict(executor, _access(project, name, executor), anew=anew)
+
+    def forget_trial(self, site: Site, name: str, executor: Executor | None) -> None:
+        """Has the CLI tried again before its next job, since the machine may have changed."""
+        if executor and manifest_of(executor).program:
+            self.trials.forget(executor, _access(site.project, name, executor))
 
 
-def _access(name: str, executor: Executor | None) -> Access:
+def _access(project: Project, name: str, executor: Executor | None) -> Access:
     everyones = [each.files for each in manifests().values()]
     foreign = [
         path for files in everyones for path in (*files.state, *files.sign_in, *files.copied)
     ]
+    access = Access(
+        "trial", read=project.sandbox_read, write=project.sandbox_write, foreign=foreign
+    )
     if executor is None:
-        return Access("trial", foreign=foreign)
-    own = owner_of(executor).files.model_dump()
-    return Access("trial", f"executor-{digest(name)}", foreign=foreign, **own)
-
-
-def _trial(executor: Executor | None) -> Step:
-    """A `command` cannot be tried without running it, so for that only the sandbox is."""
-    manifest = executor and driver.manifest_of(executor)
-    if not (executor and manifest and manifest.program):
-        return Step(["true"])
-    return Step([manifest.program, "--version"], env=driver.env_settings(executor))
-
-
-def _stamp(step: Step) -> str:
-    path = environment_for(step.env or (), os.environ).get("PATH")
-    with suppress(OSError):
-        return str(os.stat(shutil.which(step.argv[0], path=path) or "").st_ctime_ns)
-    return ""
+        return access
+    return replace(access, user=f"executor-{digest(name)}", **owner_of(executor).files.model_dump())
 
 
 def _protected(home: "VaultHome | Yard") -> Sequence[Path]:

@@ -2,7 +2,7 @@
 
 from vault_council._daemon.bench import Bench
 from vault_council._daemon.records import Reply, Site
-from vault_council._daemon.sitting import Ended, ending_of, hidden_from, step_for
+from vault_council._daemon.sitting import Ended, call_executor, hidden_from, step_for
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
 from vault_council._jobs.job import Job
@@ -10,8 +10,9 @@ from vault_council._knowledge.brief import Given
 from vault_council._notes.kinds import Executor
 from vault_council._repo.repository import repository
 from vault_council._repo.workspace import Workspace, release
+from vault_council._rules.cooldowns import earliest_retry
 from vault_council._rules.secrets import without_secrets
-from vault_council._rules.work import Claim, cooldown_end, judge, outage_of
+from vault_council._rules.work import Claim, judge
 from vault_kit._inert import printable
 
 
@@ -45,16 +46,21 @@ def consult(
         local_only=private,
         instructions=workspace.instructions(),
     )
-    job = Job(key, workspace.name, commit, [step_for(settings, call)], access, workspace.slot)
-    job = bench.on_queue(job, site, hidden, name=name, executor=settings, call=call)
-    ended = ending_of(bench, job, settings)
+
+    def job_for(job_key: str, call: driver.Call) -> Job:
+        steps = [step_for(settings, call, access)]
+        job = Job(job_key, workspace.name, commit, steps, access, workspace.slot)
+        return bench.on_queue(job, site, hidden, name=name, executor=settings, call=call, lease=key)
+
+    ended = call_executor(bench, key, settings, call, job_for)
     release(bench.home, key)
     return reply_of(name, ended)
 
 
 def reply_of(name: str, ended: Ended) -> Reply:
-    outcome, why = judge(name, ended.result, ended.transcript, Claim("done"), changed=False)
-    outage = outage_of(ended.result, ended.transcript)
+    seen = ended.transcript
+    outage = ended.outage(has_worked=bool(seen.usage.tokens_out))
+    outcome, why = judge(name, ended.result, seen, outage, Claim("done"), changed=False)
     return Reply(
         executor=name,
         outcome=outcome,
@@ -62,5 +68,6 @@ def reply_of(name: str, ended: Ended) -> Reply:
         text=without_secrets(printable(ended.transcript.message), ended.secrets),
         usage=ended.priced(ended.transcript.usage),
         seconds=ended.result.seconds,
-        cooldown_until=outage and cooldown_end(outage.resets_at, ended.at),
+        cooldown_until=outage and earliest_retry(outage, ended.at),
+        outage=outage,
     )

@@ -1,12 +1,11 @@
 """How each executor stands on this machine: its settings, and what its last probe found."""
 
-import math
 import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 
+from vault_council._daemon.cooling import with_cooldown
 from vault_council._daemon.records import Record
 from vault_council._daemon.vault import Vault
 from vault_council._errors import CouncilError
@@ -18,14 +17,11 @@ from vault_council._notes.catalog import Catalog
 from vault_council._notes.kinds import Executor
 from vault_council._remote.ledger import delay_on
 from vault_council._rules.facts import ExecutorFacts
-from vault_council._rules.work import COOLDOWN_SECONDS
 from vault_kit import _inert as inert
-from vault_kit._edit import Changes, set_properties
+from vault_kit._edit import Changes
 from vault_kit._note import digest
-from vault_kit._properties import NoteError
 
 PROBE_SECONDS = 24 * 3600
-_RETURN_SECONDS = 120
 _MODELS_SHOWN = 30
 
 
@@ -53,34 +49,6 @@ class Probed(Record):
             "models": [inert.line(model) for model in found.models[:_MODELS_SHOWN]] or None,
             "efforts": [inert.line(effort) for effort in found.efforts] or None,
         }
-
-
-class Rest(Record):
-    """An executor's last cooldown."""
-
-    asked: float  # the end that its error gave
-    until: float
-    repeats: int = 0
-    in_note: bool = False  # if so, the note counts, since the person may end it there
-
-
-def cool_down(vault: Vault, executor: ExecutorFacts, asked: float, why: str) -> None:
-    """An outage that returns as soon as its cooldown ends is given twice as long each time."""
-    rests, now = Store(vault.home.root / "rests", Rest), time.time()
-    last = rests.get(digest(executor.name))
-    if (last and last.asked == asked) or asked <= (executor.settings.cooldown_until or 0):
-        return
-    returned = last and last.until <= now < last.until + _RETURN_SECONDS
-    repeats = last.repeats + 1 if last and returned else 0
-    until = math.ceil(max(asked, now + min(COOLDOWN_SECONDS, 5 * 2**repeats) * bool(repeats)))
-    rest = Rest(asked=asked, until=until, repeats=repeats)
-    if executor.page:
-        moment = datetime.fromtimestamp(until).astimezone().isoformat()
-        changes = {"cooldown_until": moment, "cooldown_why": inert.line(why)}
-        with suppress(OSError, NoteError):
-            vault.update(executor.page.path, lambda text: set_properties(text, changes))
-            rest = rest.but(in_note=True)
-    rests.put(digest(executor.name), rest)
 
 
 def busy_name(executor: str) -> str:
@@ -112,9 +80,6 @@ def executor_facts(
     for name, found in catalog.executor_notes.items():
         if settings := catalog.executors.get(name):
             probed = last_probe(vault.home, name, settings)
-            rest = Store(vault.home.root / "rests", Rest).get(digest(name))
-            if rest and not rest.in_note and rest.until > now:
-                settings = settings.model_copy(update={"cooldown_until": rest.until})
             is_remote = settings.queue and settings.adapter in manifests()
             facts = ExecutorFacts(
                 name,
@@ -126,6 +91,7 @@ def executor_facts(
                 probed.properties if probed else {},
                 busy_name(name) in busy,
             )
+            facts = with_cooldown(facts, vault.home, now)
             executors[name] = _with_queue(facts, vault.home, now) if is_remote else facts
         elif found.note:
             executors[name] = ExecutorFacts(name, found.note, "is waiting for `council allow`")

@@ -8,11 +8,12 @@ from vault_council._daemon.records import Findings
 from vault_council._daemon.sitting import Ended
 from vault_council._repo.repository import Repository
 from vault_council._repo.workspace import Collected
+from vault_council._rules.cooldowns import earliest_retry
 from vault_council._rules.flags import flags, some_of, with_conflict_markers
 from vault_council._rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
 from vault_council._rules.secrets import without_secrets
 from vault_council._rules.sifting import IGNORED
-from vault_council._rules.work import Claim, Usage, cooldown_end, outage_of
+from vault_council._rules.work import Claim, Outage, Usage, total
 from vault_kit._inert import printable
 
 MAX_DIFF_CHARACTERS = 60_000
@@ -22,7 +23,11 @@ _MAX_IMAGES = 12
 _IMAGE = re.compile(r"\.(png|jpe?g|gif|webp)$", re.IGNORECASE)  # not SVG, which can hold links
 
 
-def with_work(findings: Findings, ended: Ended, claim: Claim | None) -> Findings:
+def with_work(
+    findings: Findings, ended: Ended, claim: Claim | None, outage: Outage | None
+) -> Findings:
+    """Adds what the executor said and used. `findings` may hold what an earlier try used."""
+
     def clean(text: str) -> str:
         return without_secrets(printable(text), ended.secrets)[:_MAX_TEXT_CHARACTERS]
 
@@ -30,7 +35,6 @@ def with_work(findings: Findings, ended: Ended, claim: Claim | None) -> Findings
     summary = clean(said.summary or transcript.message)
     usage = said.usage if transcript.usage == Usage() else transcript.usage
     priced = ended.priced(usage)
-    outage = outage_of(ended.result, transcript)
     findings = findings.but(
         why=clean(findings.why),
         summary=summary,
@@ -38,11 +42,14 @@ def with_work(findings: Findings, ended: Ended, claim: Claim | None) -> Findings
         dissent=clean(said.dissent),
         lesson=clean(said.lesson),
         log=clean(ended.errors) if findings.outcome == "failed" else "",
-        usage=priced,
-        priced=priced != usage,
+        usage=total([findings.usage, priced]),
+        priced=findings.priced or priced != usage,
+        paid_by=ended.paid_by,
+        protection=clean(ended.result.protection) or findings.protection,
         model=clean(transcript.model),
-        seconds=ended.result.seconds,
-        cooldown_until=outage and cooldown_end(outage.resets_at, ended.at),
+        seconds=findings.seconds + ended.result.seconds,
+        cooldown_until=outage and earliest_retry(outage, ended.at),
+        outage=outage,
     )
     if findings.dissent:
         findings = findings.but(flags=("It disagrees with the task; see the inbox.",))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vault_council._daemon.bench import OUTPUT_BYTES, Bench
 from vault_council._daemon.records import Check, Site
-from vault_council._jobs.job import Job, Result, label_of, shell_steps
+from vault_council._jobs.job import Job, NotStarted, Result, label_of, shell_steps
 from vault_council._remote.ledger import leaked_in
 from vault_council._repo.repository import repository
 from vault_council._repo.workspace import Workspace, release
@@ -80,9 +80,14 @@ class Shell:
 
     def _run(self, key: str, commands: Sequence[str]) -> Result:
         runner = self._bench.runner
-        if isinstance(result := runner.poll(key), Result):
-            return result
-        return self._bench.result_of(self._job(key, commands))
+        if not isinstance(result := runner.poll(key), Result):
+            result = self._bench.result_of(self._job(key, commands))
+        # If not even the shell started, that says nothing about the command or the code.
+        never_ran = result.ending == "unstartable" and not result.exit_codes
+        if never_ran and not (key.endswith(_TEARDOWN) or runner.remote.has(key)):
+            runner.forget(key)
+            raise NotStarted(result.message)
+        return result
 
     def _checks(self, key: str, commands: Sequence[str], result: Result) -> list[Check]:
         last, runner = max(len(result.exit_codes) - 1, 0), self._bench.runner

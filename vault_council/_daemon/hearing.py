@@ -10,7 +10,7 @@ from pathlib import Path
 from vault_council._daemon.bench import Bench, Waiting
 from vault_council._daemon.consulting import reply_of
 from vault_council._daemon.records import Site
-from vault_council._daemon.sitting import ending_of, hidden_from, step_for
+from vault_council._daemon.sitting import Ended, call_executor, hidden_from, step_for
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
 from vault_council._executors.acp_agents import owner_of
@@ -48,6 +48,7 @@ class Room:
 class Heard:
     progress: Progress
     jobs: dict[str, str] = field(default_factory=dict)  # the executor of each that runs
+    running: set[str] = field(default_factory=set)  # the keys of the requests that they serve
     asking: list[Request] = field(default_factory=list)
     over_cap: float | None = None  # what the call that did not fit could cost
 
@@ -86,7 +87,7 @@ class Hearing:
             limit, progress = request.seat.settings.max_parallel, heard.progress
             if limit and Counter(heard.jobs.values())[request.seat.executor] >= limit:
                 continue
-            running = (each for each in progress.wanted if self._job(each) in heard.jobs)
+            running = (each for each in progress.wanted if each.key in heard.running)
             held = sum(self._worst(each, progress) for each in running)
             worst = self._worst(request, progress)
             if charged(progress, self._calls) + held + worst > self._agenda.chain.note.max_usd:
@@ -112,6 +113,7 @@ class Hearing:
             call = self._call(request, seat.settings)
         except Waiting as waiting:
             heard.jobs[waiting.job] = seat.executor
+            heard.running.add(request.key)
             return
         except CouncilError as error:
             call = Call(seat.executor, "error", why=printable(str(error)))
@@ -127,7 +129,7 @@ class Hearing:
             earlier = None
         session = earlier.session if earlier else seat.continues
         prompt = request.unseen if earlier else request.whole
-        ended = ending_of(self._bench, self._job_for(request, settings, prompt, session), settings)
+        ended = self._ended(request, settings, prompt, session)
         seen, before = ended.transcript, earlier.reported if earlier else Usage()
         own = replace(seen, usage=driver.own_share(settings, seen.usage, before))
         reply = reply_of(seat.executor, replace(ended, transcript=own))
@@ -135,6 +137,7 @@ class Hearing:
         if session and not (seen.began or seen.outage) and ended.result.ending == "exited":
             outcome = FORGOTTEN if earlier else "error"
             why = f"{seat.executor} cannot continue the conversation {session}."
+            reply = reply.but(cooldown_until=None, outage=None)  # the executor itself is well
         conversation = driver.Conversation(
             seat.executor, settings.adapter, seen.session, seen.usage
         )
@@ -147,9 +150,10 @@ class Hearing:
             reply.seconds,
             conversation=conversation if seen.session else None,
             cooldown_until=reply.cooldown_until,
+            outage=reply.outage,
         )
 
-    def _job_for(self, request: Request, settings: Executor, prompt: str, session: str) -> Job:
+    def _ended(self, request: Request, settings: Executor, prompt: str, session: str) -> Ended:
         room, terms, key = self._room, self._agenda.chain.note, self._job(request)
         project, private = room.site.project, room.site.privacy == "local-only"
         # A meeting's seat keeps a path of its own, for a follow-up. A panel sits only once.
@@ -173,16 +177,20 @@ class Hearing:
             reply_tokens=terms.reply_tokens,
         )
         access = self._access(request.seat, settings)
-        steps = [step_for(settings, call)]
-        return self._bench.on_queue(
-            Job(key, workspace.name, room.commit, steps, access, workspace.slot),
-            room.site,
-            hidden,
-            name=request.seat.executor,
-            executor=settings,
-            call=call,
-            lease=room.lease(request.seat),
-        )
+
+        def job_for(job_key: str, call: driver.Call) -> Job:
+            steps = [step_for(settings, call, access)]
+            return self._bench.on_queue(
+                Job(job_key, workspace.name, room.commit, steps, access, workspace.slot),
+                room.site,
+                hidden,
+                name=request.seat.executor,
+                executor=settings,
+                call=call,
+                lease=room.lease(request.seat),
+            )
+
+        return call_executor(self._bench, key, settings, call, job_for)
 
     def _access(self, seat: Seat, settings: Executor) -> Access | None:
         """The sandbox hides the person's skills and conversations, but for those asked for."""

@@ -8,21 +8,23 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from vault_council._executors.manifest import manifests
-from vault_council._home import VaultHome
+from vault_council._home import VaultHome, sign_ins_folder
 from vault_council._jobs.environment import secrets_in
 from vault_council._notes.allowed import load_allowed
+from vault_council._sign_ins.lending import lent_tokens
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
 def known_secrets(home: VaultHome) -> frozenset[str]:
-    """Those that `env` gives to any executor of this vault."""
+    """Returns the keys that any executor of this vault may be given, and the lent tokens."""
     known, inherited = manifests(), tuple(os.environ.items())
     settings = {
-        (*(known[each.adapter].env if each.adapter in known else ()), *each.env)
+        (*(known[each.adapter].variables if each.adapter in known else ()), *each.env)
         for each in load_allowed(home).executors.values()
     }
-    return frozenset(secret for each in settings if each for secret in _secrets(each, inherited))
+    keys = (secret for each in settings if each for secret in _secrets(each, inherited))
+    return frozenset([*keys, *lent_tokens(sign_ins_folder())])
 
 
 def masked(record: Model, secrets: Collection[str]) -> Model:

@@ -14,7 +14,7 @@ from vault_council._meetings.seating import Seat, at_effort
 from vault_council._notes.fields import may_see
 from vault_council._notes.kinds import Executor
 from vault_council._repo.workspace import release
-from vault_council._rules.work import Usage, total
+from vault_council._rules.work import Outage, Usage, total
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class SeatReview:
     usage: Usage
     seconds: float
     cooldown_until: float | None
+    outage: Outage | None
 
 
 def review_round(
@@ -68,6 +69,7 @@ def review_round(
                 total(call.usage for call in own),
                 sum(call.seconds for call in own),
                 own[-1].cooldown_until if own else None,
+                own[-1].outage if own else None,
             )
         )
     return reviews

@@ -18,12 +18,13 @@ from vault_council._daemon import (
 from vault_council._daemon.activity import last_activity
 from vault_council._daemon.archive import archive
 from vault_council._daemon.bench import Bench
-from vault_council._daemon.executors import cool_down
+from vault_council._daemon.cooling import cool_down, note_success
 from vault_council._daemon.gather import Survey
 from vault_council._daemon.learning import Learner
 from vault_council._daemon.proposing import propose
-from vault_council._daemon.records import Records
+from vault_council._daemon.records import Findings, Records, Reply
 from vault_council._daemon.vault import Vault
+from vault_council._meetings.engine import Call
 from vault_council._notes.fields import strictest
 from vault_council._repo import workspace
 from vault_council._rules import actions as do
@@ -64,6 +65,10 @@ class Performer:
         runs, folder = self._records.runs, survey.catalog.folder_of(task.project)
         run = runs.get(task.id)
         match action:
+            case do.Start(number=number) if run and task.latest and number == task.started:
+                run = starting.repeated(self._vault, survey, task, action, run, now)
+                runs.put(task.id, run)
+                writeup.reopen_report(self._vault, task.latest, run)
             case do.Start():
                 run = starting.attempt(self._vault, survey, task, action, run, now)
                 runs.put(task.id, run)
@@ -87,10 +92,10 @@ class Performer:
                 runs.put(task.id, run.but(reviewer=name, reviewer_settings=reviewer, stage=stage))
             case do.Conclude() if run:
                 found = run.findings
-                self._cool_down(survey, run.executor, found.cooldown_until, found.why)
+                self._note_health(survey, run.executor, found)
                 for reply in filter(None, (found.opinion, *found.calls)):
-                    self._cool_down(survey, reply.executor, reply.cooldown_until, reply.why)
-                writeup.conclude(self._vault, folder, task, run)
+                    self._note_health(survey, reply.executor, reply)
+                run = writeup.conclude(self._vault, folder, task, run)
                 runs.put(task.id, run.but(closed=True))
             case do.Recover():
                 runs.put(task.id, starting.recovered(survey, task, run, now))
@@ -147,7 +152,7 @@ class Performer:
                 return partial(planning.advance, self._bench, self._records, plan.id, stop)
             case do.ConcludePlan() if run := plans.get(plan.id):
                 for reply in run.replies:
-                    self._cool_down(survey, reply.executor, reply.cooldown_until, reply.why)
+                    self._note_health(survey, reply.executor, reply)
                 plan_notes.conclude(self._vault, folder, plan, run, survey.facts)
                 plans.remove(plan.id)
         return None
@@ -167,7 +172,7 @@ class Performer:
                 meeting_notes.ask(self._vault, folder, held, run, keys)
             case do.WriteMinutes() if run:
                 for call in run.calls.values():
-                    self._cool_down(survey, call.executor, call.cooldown_until, call.why)
+                    self._note_health(survey, call.executor, call)
                 meeting_notes.conclude(self._vault, folder, held, run)
                 runs.put(held.id, run.but(closed=True))
         return None
@@ -184,9 +189,14 @@ class Performer:
             case do.Remember(question=path):
                 learner.remember(next(each for each in work.questions if each.page.path == path))
 
-    def _cool_down(self, survey: Survey, name: str, until: float | None, why: str) -> None:
-        if until and (executor := survey.facts.executors.get(name)):
-            cool_down(self._vault, executor, until, why)
+    def _note_health(self, survey: Survey, name: str, ended: Findings | Reply | Call) -> None:
+        """Starts the executor's cooldown after an outage, or ends its run of outages."""
+        if (executor := survey.facts.executors.get(name)) is None:
+            return
+        if ended.cooldown_until:
+            cool_down(self._vault, executor, ended.cooldown_until, ended.why, ended.outage)
+        elif ended.outcome not in ("error", "interrupted", "stopped", "cancelled"):
+            note_success(self._bench.home, name)
 
     def _release(self, task_id: str) -> None:
         self._records.runs.remove(task_id)

@@ -119,5 +119,5 @@ def _entry(lane: RunRecord) -> Entry:
 
 
 def _call(lane: RunRecord) -> Reply:
-    names = ("outcome", "why", "usage", "seconds", "cooldown_until")
+    names = ("outcome", "why", "usage", "seconds", "cooldown_until", "outage")
     return Reply(executor=lane.executor, **{name: getattr(lane.findings, name) for name in names})

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from vault_council._daemon.records import Records
+from vault_council._daemon.records import Records, RunRecord
 from vault_council._remote.ledger import delay_of
 from vault_council._repo.git import GitError
 from vault_council._repo.repository import repository
@@ -36,6 +36,7 @@ def with_records(
             began=run.began,
         )
         task = task.but(last_run=run.number, run=None if run.closed else under_way)
+        task = _with_retries(task, run)
     if (merge := records.merges.get(task.id)) is not None:
         batch = tuple((each.task_id, each.commit) for each in merge.batch)
         landing = f.Landing(merge.commit, is_running(merge.job), merge.failure, batch)
@@ -43,6 +44,17 @@ def with_records(
     if (seen := records.pulls.get(task.id)) and task.latest:
         task = task.but(pull=seen.pull if seen.pull.commit == task.latest.report.commit else None)
     return task.but(looked_at=records.looked_at[task.id]) if task.id in records.looked_at else task
+
+
+def _with_retries(task: f.TaskFacts, run: RunRecord) -> f.TaskFacts:
+    latest = task.latest
+    if latest is None or latest.report.attempt != run.number:
+        return task
+    if latest.report.retries < run.retries:
+        # A crash, or sync, has left the report of an earlier try. It has still to be written.
+        running = latest.report.model_copy(update={"outcome": "running"})
+        return task.but(attempts=(*task.attempts[:-1], replace(latest, report=running)))
+    return task.but(can_repeat=True) if run.closed and run.outage_report else task
 
 
 def with_delay(task: f.TaskFacts, records: Records) -> f.TaskFacts:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from vault_council._executors.driver import Conversation, Limits
 from vault_council._home import Model, Store, VaultHome
-from vault_council._jobs.job import Access
+from vault_council._jobs.job import Access, Payer
 from vault_council._knowledge.brief import Brief, Given
 from vault_council._meetings.engine import Agenda, Call, Memory, Request
 from vault_council._meetings.evidence import Evidence, Subject
@@ -19,7 +19,7 @@ from vault_council._repo.repository import FileChange
 from vault_council._rules.actions import Route, Stop, Wish
 from vault_council._rules.facts import Pull, Stage, Turn
 from vault_council._rules.splitting import Proposal
-from vault_council._rules.work import Usage
+from vault_council._rules.work import Outage, Usage
 
 
 class Record(BaseModel):
@@ -59,6 +59,7 @@ class Reply(Record):
     usage: Usage = Usage()
     seconds: float = 0
     cooldown_until: float | None = None
+    outage: Outage | None = None
 
 
 class Entry(Record):
@@ -105,7 +106,10 @@ class Findings(Record):
     priced: bool = False  # the cost comes from a price list, not from the executor
     seconds: float = 0
     cooldown_until: float | None = None
+    outage: Outage | None = None
     caveat: str = ""  # on the sandbox
+    protection: str = ""  # which sandbox the executor ran in
+    paid_by: Payer = ""
     images: tuple[str, ...] = ()
     commit: str = ""
     fork: str = ""  # where the commit left the base
@@ -176,6 +180,14 @@ class RunRecord(Record):
     findings: Findings = Findings()
     overtaken: bool = False  # another host has made a later attempt
     closed: bool = False  # its report is written
+    retries: int = 0  # how often it was taken up again after an outage
+    outage_report: str = ""  # what we wrote in its report about that, to be replaced
+
+    @property
+    def key(self) -> str:
+        """The start of its jobs' keys."""
+        retry = f"-retry{self.retries}" if self.retries else ""
+        return f"{self.task_id}-{self.number}{retry}"
 
     @property
     def executor(self) -> str:

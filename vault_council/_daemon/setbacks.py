@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from vault_council._daemon.records import HoldRecord, Table
 from vault_council._errors import CouncilError
+from vault_council._jobs.job import NotStarted
 from vault_council._repo.branches import InTheWay
 from vault_council._repo.landing import CannotSign
 from vault_council._rules.actions import Action
@@ -13,7 +14,7 @@ from vault_council._rules.facts import Facts, Problem
 from vault_kit._inert import printable
 from vault_kit._properties import NoteError
 
-_RETRY_SECONDS: dict[type, float] = {InTheWay: 2, CannotSign: 600}
+_RETRY_SECONDS: dict[type, float] = {InTheWay: 2, NotStarted: 2, CannotSign: 600}
 _DEFAULT_RETRY_SECONDS = 30
 
 log = logging.getLogger(__name__)
@@ -33,6 +34,8 @@ class Setbacks:
             return
         if isinstance(error, CouncilError):
             reason = str(error)
+        elif isinstance(error, NotStarted):
+            reason = f"A job could not be started ({error}). It is tried again."
         elif isinstance(error, OSError | NoteError):
             reason = f"A file could not be read or written ({error})."
         else:

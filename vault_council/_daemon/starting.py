@@ -72,6 +72,22 @@ def attempt(
     return _picked(run, task, last) if start.wish.cause == "pick" else run
 
 
+def repeated(
+    vault: Vault, survey: Survey, task: TaskFacts, start: do.Start, last: RunRecord, now: float
+) -> RunRecord:
+    """Takes up the attempt that met an outage, with the task and the settings as they are now."""
+    as_it_began = task.but(attempts=task.attempts[:-1], inherited=privacy_of(task))
+    run = attempt(vault, survey, as_it_began, replace(start, wish=last.wish), last, now)
+    so_far = last.findings
+    return run.but(
+        retries=last.retries + 1,
+        outage_report=last.outage_report,
+        landed=last.landed,
+        same_stack=start.stack == last.stack,
+        findings=run.findings.but(usage=so_far.usage, priced=so_far.priced, seconds=so_far.seconds),
+    )
+
+
 def _gated_again(run: RunRecord, last: RunRecord, *, has_panel: bool) -> RunRecord:
     """It is still the last executor's work."""
     flags = ("The panel has not reviewed this commit.",) if has_panel else ()
@@ -90,13 +106,15 @@ def _for_an_executor(
     executor, project = survey.facts.executors[name], run.site.project
     coder = executor.settings.adapter == "claude" and claude_coder(task, survey.facts)
     rained_off = run.wish.cause == "fallback" and task.latest and task.latest.report.raced
-    racing = task.note.race > 1 and (run.wish.cause == "ready" or rained_off)
+    is_retry = last is not None and last.number == run.number
+    racing = task.note.race > 1 and (run.wish.cause == "ready" or rained_off) and not is_retry
     names = rivals(task, name, survey.facts, load_of(survey.facts), now) if racing else [name]
     # Rivals share one brief, so it holds only what all of them may see.
     clearances = (survey.facts.executors[each].settings.privacy for each in names)
     clearance = min(clearances, key=PRIVACY_ORDER.index)
-    told = brief(shelf_of(vault, survey), task, run.wish, name, clearance, _unshown(last))
-    conversation = last.conversation if last and run.wish.cause != "ready" else None
+    shelf = shelf_of(vault, survey)
+    told = brief(shelf, task, run.wish, name, clearance, _unshown(last), is_retry=is_retry)
+    conversation = last.conversation if last and (is_retry or run.wish.cause != "ready") else None
     own = conversation and (conversation.executor, conversation.adapter)
     run = run.but(
         site=run.site.but(privacy=told.given.privacy),

@@ -9,7 +9,7 @@ from vault_council._resources import render
 def reviewed(bench: Bench, run: RunRecord, found: Findings) -> Findings:
     """Raises Waiting until every seat has spoken. The outcome is `revise` if it goes back."""
     brief = run.brief.about + render("prompts/diff.md", findings=found)
-    key, asked = f"{run.task_id}-{run.number}-panel", (run.panel or {}, brief, run.brief.given)
+    key, asked = f"{run.key}-panel", (run.panel or {}, brief, run.brief.given)
     reviews = (
         review_round(bench, key, run.site, found.commit, *asked, stop=bool(run.stop))
         if run.panel
@@ -23,6 +23,7 @@ def reviewed(bench: Bench, run: RunRecord, found: Findings) -> Findings:
             usage=each.usage,
             seconds=each.seconds,
             cooldown_until=each.cooldown_until,
+            outage=each.outage,
         )
         for each in reviews
     )

@@ -2,6 +2,7 @@
 
 import hashlib
 import posixpath
+import re
 from datetime import datetime
 
 from vault_council._daemon import council_notes
@@ -11,6 +12,7 @@ from vault_council._daemon.starting import wording_of
 from vault_council._daemon.vault import Vault
 from vault_council._knowledge.brief import Given
 from vault_council._notes.fields import Privacy
+from vault_council._notes.kinds import OUTAGES
 from vault_council._notes.replies import APPROVE, FEEDBACK, REJECT, WIDEN
 from vault_council._repo.repository import repository
 from vault_council._resources import render
@@ -18,7 +20,7 @@ from vault_council._rules.facts import Attempt, TaskFacts
 from vault_council._rules.gates import gating_digest
 from vault_council._rules.lifecycle import is_redirected
 from vault_council._rules.scope import literal_glob
-from vault_council._rules.work import Usage, opinion_in
+from vault_council._rules.work import PAYER_WORDS, Usage, opinion_in
 from vault_kit import _inert as inert
 from vault_kit._body import Body
 from vault_kit._edit import (
@@ -39,8 +41,36 @@ _MAX_IMAGE_BYTES = 5_000_000
 
 
 def open_report(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> str:
-    properties = {
-        **_filing("report", task, run),
+    properties = {**_filing("report", task, run), **_opening_properties(run)}
+    text = new_note(properties, f"{render('notes/running.md', run=run)}## {FEEDBACK}\n\n")
+    return vault.create(f"{folder}/Reports", f"{task.id} attempt {run.number}", text)
+
+
+def reopen_report(vault: Vault, report: Attempt, run: RunRecord) -> None:
+    """Shows that an attempt runs again after an outage. What the person typed there stays."""
+    placeholder = render("notes/running.md", run=run)
+    changes = {**_opening_properties(run), "why": None}
+
+    def reopen(text: str) -> str:
+        return set_properties(_with_our_text(text, placeholder, run), changes)
+
+    vault.update(report.page.path, reopen)
+
+
+def _with_our_text(text: str, new: str, run: RunRecord) -> str:
+    """Puts `new` first in the report, in place of what we wrote there before."""
+    newline, typed = newline_of(text), parse(text).body
+    for ours in (render("notes/running.md", run=run), run.outage_report):
+        typed = typed.replace(ours.replace("\n", newline), "", 1)
+    if run.retries:
+        typed = re.sub(rf"(\r?\n)- \[ \] {REJECT}\s*$", "", typed, count=1, flags=re.MULTILINE)
+    return with_body(text, new.replace("\n", newline) + typed)
+
+
+def _opening_properties(run: RunRecord) -> Changes:
+    return {
+        "privacy": privacy_property(run.site.privacy),
+        "retries": run.retries or None,
         "executor": inert.line(run.executor) or None,
         "outcome": "running",
         "cause": run.wish.cause,
@@ -50,15 +80,13 @@ def open_report(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> s
         "stacked_on": [" ".join(each) for each in run.stack] or None,
         **links_to_given(run.brief.given),
     }
-    text = new_note(properties, f"{render('notes/running.md', run=run)}## {FEEDBACK}\n\n")
-    return vault.create(f"{folder}/Reports", f"{task.id} attempt {run.number}", text)
 
 
-def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None:
-    """What the person typed into the report meanwhile stays, below what we add."""
-    found, latest = run.findings, task.latest
+def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> RunRecord:
+    """Writes the report, above what the person typed there. Returns the record to keep."""
+    found, latest, as_given = run.findings, task.latest, run
     if latest and latest.report.outcome != "running":
-        return
+        return run.but(outage_report="")
     if run.wording and wording_of(vault, task) not in ("", run.wording):
         edited = "The task's text was edited while it ran. This is the work on the earlier text."
         run = run.but(findings=(found := found.but(flags=(edited, *found.flags))))
@@ -67,7 +95,6 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None
         scope = {"scope": list(dict.fromkeys([*task.note.scope, *plain]))}
         vault.update(task.page.path, lambda text: set_properties(text, scope))
     report = _body(vault, folder, task, run)
-    placeholder = render("notes/running.md", run=run)
     properties = _outcome_properties(task, run)
     if found.dissent:
         _tell_dissent(vault, folder, task, run)
@@ -76,12 +103,13 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None
     boxes = f"- [ ] {APPROVE}\n" * (found.outcome == "done") + f"- [ ] {REJECT}\n"
 
     def fill_in(text: str) -> str:
-        newline, body = newline_of(text), parse(text).body
-        typed = body.replace(placeholder.replace("\n", newline), "", 1)
-        text = with_body(text, report.replace("\n", newline) + typed)
+        text = _with_our_text(text, report, run)
         return set_properties(append(text, f"\n\n{boxes}"), properties)
 
     vault.update(latest.page.path if latest else open_report(vault, folder, task, run), fill_in)
+    # A race's entries, and edits that were set aside, are kept under the attempt's number.
+    can_repeat = found.outcome in OUTAGES and not (found.race or found.aside or found.dissent)
+    return as_given.but(outage_report=report if can_repeat else "")
 
 
 def _body(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> str:
@@ -109,6 +137,8 @@ def _outcome_properties(task: TaskFacts, run: RunRecord) -> Changes:
         "commit": found.commit or None,
         **usage_properties(found.usage),
         "cost_from": "price list" if found.priced else None,
+        "paid_by": found.paid_by or None,
+        "retries": run.retries or None,
         "model": inert.line(found.model) or None,
         "seconds": round(found.seconds, 1),
         "lines": found.lines,
@@ -264,4 +294,6 @@ def _figures(run: RunRecord) -> list[str]:
         figures.append(f"{found.usage.tokens_in + (found.usage.tokens_out or 0):,} tokens")
     if found.usage.cost_usd is not None:
         figures.append(f"{'about ' * found.priced}{found.usage.cost_usd:.2f} USD")
+    if found.paid_by:
+        figures.append(PAYER_WORDS[found.paid_by])
     return figures

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from vault_council._executors.driver import manifest_of
-from vault_council._executors.manifest import Manifest, manifests
+from vault_council._executors.manifest import Manifest, manifest_of, manifests
 from vault_council._notes.kinds import Executor
 
 

@@ -67,6 +67,7 @@ class Client:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
                 self.message += text
             case schema.ToolCallStart() | schema.ToolCallProgress():
+                tell(used_tools=True)
                 self._follow(update)
             case schema.UsageUpdate(cost=schema.Cost(currency="USD", amount=amount)):
                 self.count(cost_usd=amount)

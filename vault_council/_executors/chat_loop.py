@@ -85,7 +85,7 @@ def _agent(options: Options, target: Target, gateway: Gateway) -> Agent[None, st
 def _tool(function: Callable[..., str]) -> Tool[None]:
     @wraps(function)
     def answering(*arguments: object, **named: object) -> str:
-        tell()
+        tell(used_tools=True)
         try:
             answer = function(*arguments, **named)
         except (ValueError, OSError) as error:

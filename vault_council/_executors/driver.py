@@ -6,18 +6,23 @@ import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
+from vault_council._executors.account import Account, account_of
 from vault_council._executors.events import read
-from vault_council._executors.manifest import Manifest, broken_manifests, fill, manifests
+from vault_council._executors.manifest import (
+    Manifest,
+    broken_manifests,
+    fill,
+    manifest_of,
+    manifests,
+)
 from vault_council._executors.outages import outage_in
 from vault_council._executors.programs import find, path_setting
 from vault_council._jobs.environment import environment_for
-from vault_council._jobs.job import Result, Step
+from vault_council._jobs.job import Access, Result, Step
 from vault_council._notes.kinds import Executor
 from vault_council._rules.work import Transcript, Usage
 
 HARD_LIMIT = 1.25  # of max_minutes
-# A manifest can be deleted or broken while an attempt runs, and that attempt must still end.
-_GONE = Manifest(events="text", work=[["sh", "-c", "echo 'Its manifest is gone.' >&2; exit 1"]])
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class Call:
     instructions: Mapping[str, str] = field(default_factory=dict)  # CLAUDE.md and AGENTS.md
     own_setup: bool = False  # it may use the person's skills and MCP servers
     reply_tokens: int | None = None
+    token_was_rejected: bool = False  # in the call before, so the sign-in is refreshed first
 
 
 def unavailable(executor: Executor) -> str | None:
@@ -76,21 +82,45 @@ def locate(executor: Executor) -> str | None:
     return find(program, environment_for(executor.env, os.environ))
 
 
-def env_settings(executor: Executor) -> list[str]:
-    """What its program gets beyond the allow-list, whatever the call."""
-    manifest = manifest_of(executor)
+def env_settings(executor: Executor, account: Account | None = None) -> list[str]:
+    """Returns the variables that its program gets beyond the allow-list, whatever the call."""
+    manifest, account = manifest_of(executor), account or account_of(executor)
     environment = environment_for(executor.env, os.environ)
-    return [*manifest.env, *executor.env, *path_setting(_program(manifest, executor), environment)]
+    path = path_setting(_program(manifest, executor), environment)
+    return [*manifest.env, *account.variables, *executor.env, *path]
 
 
-def step(executor: Executor, call: Call) -> Step:
+def command_start(executor: Executor, account: Account) -> list[str]:
+    """Returns its CLI's name, with the arguments that go before any others."""
     manifest = manifest_of(executor)
+    if not manifest.program:
+        return []
+    return [manifest.program, *manifest.sign_in.use_file] if account.is_lent else [manifest.program]
+
+
+def step(executor: Executor, call: Call, access: Access | None = None, trial_url: str = "") -> Step:
+    """Builds the command for a call. `access` is what it may reach, if it runs in our sandbox.
+
+    With `trial_url`, the CLI talks to the scripted model at that address, and not to its own.
+    """
+    manifest, account = manifest_of(executor), account_of(executor)
+    # Only `access` can ask for this, so the CLI's sandbox is never off outside ours.
+    own_sandbox_off = access is not None and access.own_sandbox_off
+    switches = {
+        "read_only": call.read_only,
+        "web": call.web,
+        "no_web": not call.web,
+        "local_only": call.local_only,
+        "own_setup": call.own_setup,
+        "no_own_setup": not call.own_setup,
+        "own_sandbox": not own_sandbox_off,
+        "no_own_sandbox": own_sandbox_off,
+        "trial": bool(trial_url),
+    }
     values = {
         **{name: getattr(executor, name) for name in ("model", "args", "command", "endpoint")},
-        **{name: "yes" * getattr(call, name) for name in ("read_only", "web", "local_only")},
-        "no_web": "yes" * (not call.web),
-        "own_setup": "yes" * call.own_setup,
-        "no_own_setup": "yes" * (not call.own_setup),
+        **{name: "yes" for name, is_on in switches.items() if is_on},
+        "trial_url": trial_url,
         "reply_tokens": str(call.reply_tokens or ""),
         "context": str(executor.context or ""),
         "effort": call.effort,
@@ -100,10 +130,19 @@ def step(executor: Executor, call: Call) -> Step:
     wrapper = ["sh", "-c", manifest.wrapper, "sh"] if manifest.wrapper else []
     own = [sys.executable, "-P", "-m", manifest.module] if manifest.module else []
     groups = (call.read_only and manifest.read_only) or manifest.work
-    argv = [*wrapper, *own, *filter(None, [manifest.program]), *fill(groups, values)]
-    env = [*env_settings(executor), *fill(manifest.call_env, values)]
+    argv = [*wrapper, *own, *command_start(executor, account), *fill(groups, values)]
+    env = [*env_settings(executor, account), *fill(manifest.call_env, values)]
     seconds = call.limits.minutes * 60
-    return Step(argv, _stdin(manifest, call), env, seconds, seconds * HARD_LIMIT)
+    sign_in = account.sign_in and replace(account.sign_in, was_rejected=call.token_was_rejected)
+    return Step(
+        argv,
+        _stdin(manifest, call),
+        env,
+        seconds,
+        seconds * HARD_LIMIT,
+        sign_in=sign_in,
+        paid_by=account.paid_by,
+    )
 
 
 def transcript_of(
@@ -112,6 +151,9 @@ def transcript_of(
     """From the lines of stdout and the end of stderr. `now` is when the job ended."""
     manifest = manifest_of(executor)
     seen = read(manifest.events, lines)
+    if manifest.module and seen.used_tools is None:  # our own drivers report each tool call
+        seen.used_tools = False
+    seen.last_error_line = errors.strip().rpartition("\n")[2]
     seen.outage = seen.outage or outage_in(manifest.outages, seen, errors, result, now)
     return seen.transcript()
 
@@ -125,10 +167,6 @@ def own_share(executor: Executor, usage: Usage, before: Usage) -> Usage:
         if total is not None and earlier is not None and total >= earlier:
             usage = replace(usage, **{name: total - earlier})
     return usage
-
-
-def manifest_of(executor: Executor) -> Manifest:
-    return manifests().get(executor.adapter, _GONE)
 
 
 def _program(manifest: Manifest, executor: Executor) -> str:

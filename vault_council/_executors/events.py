@@ -13,6 +13,7 @@ from vault_council._executors.reading import Event, Reading
 from vault_council._rules.work import Transcript
 
 _TEXT_LINES = 200
+_SHOW_TOOL_CALLS = ("claude", "codex", "copilot", "cursor", "gemini", "grok", "opencode")
 _TRANSCRIPT = TypeAdapter(Transcript)
 _SESSION = re.compile(r"\w[\w.-]{0,127}")  # it goes into argv, so it must not look like a flag
 
@@ -20,7 +21,7 @@ _SESSION = re.compile(r"\w[\w.-]{0,127}")  # it goes into argv, so it must not l
 def read(dialect: str, lines: Iterable[str]) -> Reading:
     if dialect == "text":
         return Reading(began=True, message="".join(deque(lines, _TEXT_LINES)).strip())
-    seen = Reading()
+    seen = Reading(used_tools=False if dialect in _SHOW_TOOL_CALLS else None)
     for event in _events(lines):
         DIALECTS[dialect](event, seen)
     if not _SESSION.fullmatch(seen.session):

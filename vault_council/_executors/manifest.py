@@ -13,13 +13,16 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from vault_council._executors.events import DIALECTS
 from vault_council._executors.outages import Signs
 from vault_council._home import council_home
+from vault_council._notes.kinds import Executor
 from vault_council._resources import resources
+from vault_council._sign_ins.formats import FORMATS
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\??\}")
 _CONDITION = re.compile(r"\{\w+\?\}")
 _PLACEHOLDERS = {
     *("model", "effort", "session", "max_turns", "args", "command", "endpoint", "context"),
     *("read_only", "web", "no_web", "local_only", "own_setup", "no_own_setup", "reply_tokens"),
+    *("own_sandbox", "no_own_sandbox", "trial", "trial_url"),
 }
 
 
@@ -29,9 +32,51 @@ class Files(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     state: list[str] = []  # folders; in the sandbox each task has private ones in their place
-    sign_in: list[str] = []  # files; shared with the sandbox, so that a token can be refreshed
+    sign_in: list[str] = []  # files that jobs may write, which can lose a login; see `[sign_in]`
     settings: list[str] = []  # read-only in the sandbox, since a planted hook would outlive it
     copied: list[str] = []  # files that mix settings and state; the sandbox gets a copy
+
+
+class Keyring(BaseModel):
+    """How to tell that a CLI keeps its sign-in in the system's keyring, and how to change that."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    file: str
+    pattern: re.Pattern[str]
+    fix: str
+
+
+class SignInRules(BaseModel):
+    """A manifest's `[sign_in]`: where the CLI keeps its login, and what else can pay for a call."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    file: str = ""
+    format: str = "json"
+    use_file: list[str] = []  # first arguments that make the CLI read it, and not the keyring
+    refresh: list[str] = []  # arguments that make the CLI refresh it, and call no model
+    refresh_seconds: float = 280  # they do so once less than this is left
+    api_keys: list[str] = []  # variables that are passed on only if there is no sign-in
+    endpoints: list[str] = []  # variables that are withheld whenever such a key is
+    tokens: list[str] = []  # variables for long-lived tokens, which a note's `env` must name
+    keyring: Keyring | None = None
+
+
+class ToolCall(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    tool: str
+    input: dict[str, str]  # `{file}` is the path of the file to write
+
+
+class Trial(BaseModel):
+    """A manifest's `[trial]`. Its argument and variable groups lead the CLI to `{trial_url}`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    model: str = ""  # in place of the executor's
+    edit: ToolCall | str  # the CLI's tool for writing a file, or a shell command with `{file}`
 
 
 class Questions(BaseModel):
@@ -64,6 +109,8 @@ class Manifest(BaseModel):
     reads: list[str] = []  # which of CLAUDE.md and AGENTS.md it loads by itself
     repo_hooks: list[str] = []  # globs of a repo's files that it would run; they are not exported
     files: Files = Files()
+    sign_in: SignInRules = SignInRules()
+    trial: Trial | None = None
     own_setup: list[str] = []  # the person's skills and the like, shown to a seat that may use them
     repo_setup: list[str] = []  # globs of a repo's files that it would then run too; not exported
     conversation: str = ""  # a glob of the file that holds the one called {session}
@@ -78,6 +125,23 @@ class Manifest(BaseModel):
     install: str = ""  # the command, for a CLI that is not on npm
     login: str = ""
     probe: Questions = Questions()
+
+    @property
+    def variables(self) -> list[str]:
+        """Returns every `env` setting that it may give a job, whichever account pays."""
+        rules = self.sign_in
+        return [*self.env, *rules.api_keys, *rules.endpoints, *rules.tokens]
+
+    def uses(self, placeholder: str) -> bool:
+        return placeholder in _placeholders_in(self)
+
+
+# A manifest can be deleted or broken while an attempt runs, and that attempt must still end.
+_GONE = Manifest(events="text", work=[["sh", "-c", "echo 'Its manifest is gone.' >&2; exit 1"]])
+
+
+def manifest_of(executor: Executor) -> Manifest:
+    return manifests().get(executor.adapter, _GONE)
 
 
 def manifests() -> dict[str, Manifest]:
@@ -124,14 +188,21 @@ def _load(file: Path, version: object) -> Manifest | str:
 def _checked(manifest: Manifest) -> Manifest:
     if manifest.events not in ("text", *DIALECTS):
         raise ValueError(f"events: use one of text, {', '.join(DIALECTS)}")
-    groups = (*manifest.work, *(manifest.read_only or ()), *manifest.chat, *manifest.call_env)
-    used = {name for group in groups for word in group for name in _PLACEHOLDER.findall(word)}
-    if unknown := sorted(used - _PLACEHOLDERS):
+    if manifest.sign_in.format not in FORMATS:
+        raise ValueError(f"sign_in.format: use one of {', '.join(FORMATS)}")
+    if manifest.trial and not manifest.uses("trial_url"):
+        raise ValueError("with [trial], an argument or a variable must use {trial_url}")
+    if unknown := sorted(_placeholders_in(manifest) - _PLACEHOLDERS):
         raise ValueError(f"there is no placeholder {{{unknown[0]}}}")
     patterns = manifest.probe.model, manifest.probe.effort, manifest.outages.status
     if any(pattern and pattern.groups != 1 for pattern in patterns):
         raise ValueError("probe.model, probe.effort and outages.status each need one (group)")
     return manifest
+
+
+def _placeholders_in(manifest: Manifest) -> set[str]:
+    groups = (*manifest.work, *(manifest.read_only or ()), *manifest.chat, *manifest.call_env)
+    return {name for group in groups for word in group for name in _PLACEHOLDER.findall(word)}
 
 
 def fill(groups: Sequence[Sequence[str]], values: Mapping[str, str | Sequence[str]]) -> list[str]:

@@ -11,7 +11,7 @@ from vault_council._jobs.job import Result
 from vault_council._rules.work import Outage
 
 Kind = Literal["quota", "signed-out", "outage"]
-_BY_STATUS: dict[int, Kind] = {401: "signed-out", 402: "quota", 429: "quota"}
+_BY_STATUS: dict[int, Kind] = {401: "signed-out", 402: "quota", 408: "outage", 429: "quota"}
 _STALLED = ("silent", "timeout")
 _MAX_MESSAGE_CHARACTERS = 500
 
@@ -21,6 +21,7 @@ class Signs(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    codes: dict[str, Kind] = {}  # by the name that an event gives the error
     wordings: dict[Kind, list[re.Pattern[str]]] = {}
     exit_codes: dict[int, Kind] = {}
     status: re.Pattern[str] | None = None  # its group is the HTTP status in an error's text
@@ -64,9 +65,16 @@ def _outage(kind: Kind, text: str, seen: Reading, errors: str, now: float) -> Ou
 
 
 def _kind(signs: Signs, fault: Fault) -> Kind | None:
-    # Wordings come first: providers answer 400 to an empty balance or a bad key too.
+    """Trusts the fields of an event first, and its wording second."""
+    if kind := next(filter(None, map(signs.codes.get, fault.codes)), None):
+        return kind
+    if fault.status == 401:
+        return "signed-out"
+    # Other statuses wait for the wording: a 400 may be an empty balance, a 429 a busy server,
+    # and a 503 a spent quota.
+    texts = (fault.text, " ".join(reversed(fault.codes)) + " ")
     for kind, wordings in signs.wordings.items():
-        if any(each.search(fault.text) or each.search(fault.code) for each in wordings):
+        if any(wording.search(text) for wording in wordings for text in texts):
             return kind
     found = signs.status.search(fault.text) if signs.status else None
     status = fault.status or (int(found[1]) if found and (found[1] or "").isdecimal() else 0)

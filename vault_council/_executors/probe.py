@@ -6,17 +6,20 @@ import re
 import shlex
 import subprocess
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 
 from vault_council._executors import driver
-from vault_council._executors.manifest import Manifest, Questions, manifests
+from vault_council._executors.account import account_of, has_own_provider
+from vault_council._executors.manifest import Manifest, Questions, manifest_of, manifests
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.launching import DETACHED, kill_group, runnable
 from vault_council._notes.kinds import Executor
+from vault_council._sign_ins.lending import update_copy
+from vault_council._sign_ins.mirror import mirrored_env
+from vault_council._sign_ins.refresh import refresh_if_due
 
 TIMEOUT_SECONDS = 30.0  # for each question
 _MAX_ANSWER_BYTES = 10_000_000
@@ -54,31 +57,56 @@ def _mend(found: Probe, manifest: Manifest, executor: Executor) -> str:
         return f"npm install -g {manifest.package}" if manifest.package else manifest.install
     if found.signed_in is not False or not manifest.login:
         return ""
-    # A second account lives in a folder of its own, and the login must go to that one.
-    homes = {name for path in manifest.files.state for name, _ in _VARIABLE.findall(path)}
+    return for_its_account(manifest.login, executor)
+
+
+def for_its_account(command: str, executor: Executor) -> str:
+    """Sets the folder of a second account before a command, so that a login goes to that one."""
+    state = manifest_of(executor).files.state
+    homes = {name for path in state for name, _ in _VARIABLE.findall(path)}
     own = environment_for(executor.env, os.environ)
-    return (
-        "".join(f"{n}={shlex.quote(own[n])} " for n in sorted(homes & own.keys())) + manifest.login
-    )
+    settings = [f"{name}={shlex.quote(own[name])}" for name in sorted(homes & own.keys())]
+    return " ".join([*settings, command])
 
 
 def _question(found: Probe, manifest: Manifest, executor: Executor) -> Probe:
-    questions = manifest.probe
-    environment = environment_for(driver.env_settings(executor), os.environ)
+    questions, account = manifest.probe, account_of(executor)
+    environment = environment_for(driver.env_settings(executor, account), os.environ)
+    command = [found.path, *driver.command_start(executor, account)[1:]]
+    expired = False
+    if account.sign_in:
+        # A question may start a refresh and not wait for it. So the CLI is asked only after a
+        # refresh that has run to its end, and with the copy, which it cannot refresh at all.
+        if account.paid_by == "api-key":
+            update_copy(account.sign_in)
+        elif lent := refresh_if_due(account.sign_in, environment):
+            expired = lent.expires_at is not None and lent.expires_at < time.time()
+        environment |= mirrored_env(account.sign_in)
 
     @cache
     def ask(*arguments: str) -> str:
-        return _answer([found.path, *arguments], environment) if arguments else ""
+        return _answer([*command, *arguments], environment) if arguments else ""
 
     version = _VERSION.search(ask(*questions.version))
     models = _models(questions, ask(*questions.models))
+    signed_in = _signed_in(manifest, ask(*questions.sign_in), environment)
+    if signed_in is None and account.stored:
+        signed_in = True
+    if expired and signed_in and not account.paying_variable:
+        signed_in = None  # the network may be down, or the sign-in may have ended
     return replace(
         found,
         version=version[0] if version else "",
-        signed_in=_signed_in(manifest, ask(*questions.sign_in), environment),
+        signed_in=signed_in,
         models=tuple(models),
         efforts=models.get(executor.model) or found.efforts,
     )
+
+
+def says_signed_out(executor: Executor, answer: str) -> bool:
+    """Reads the CLI's answer to its manifest's `probe.sign_in`."""
+    environment = environment_for(driver.env_settings(executor), os.environ)
+    return _signed_in(manifest_of(executor), _COLOUR.sub("", answer), environment) is False
 
 
 def _signed_in(manifest: Manifest, answer: str, environment: Mapping[str, str]) -> bool | None:
@@ -86,18 +114,8 @@ def _signed_in(manifest: Manifest, answer: str, environment: Mapping[str, str]) 
     if any(map(environment.get, questions.keys)):
         return True
     if questions.signed_out and questions.signed_out.search(answer):
-        return None if _has_own_provider(manifest, environment) else False
+        return None if has_own_provider(manifest, environment) else False
     return True if questions.signed_in and questions.signed_in.search(answer) else None
-
-
-def _has_own_provider(manifest: Manifest, environment: Mapping[str, str]) -> bool:
-    pattern = manifest.probe.own_provider
-    for setting in manifest.files.settings:
-        name = _VARIABLE.sub(lambda found: environment.get(found[1]) or found[2], setting)
-        with suppress(OSError, ValueError):
-            if pattern and pattern.search(Path(name).expanduser().read_text("utf-8")):
-                return True
-    return False
 
 
 def _models(questions: Questions, answer: str) -> dict[str, tuple[str, ...]]:

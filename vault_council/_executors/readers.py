@@ -5,6 +5,8 @@ from dataclasses import replace
 from vault_council._executors.reading import Event, Fault, Reading, added, amount, total, whole
 from vault_council._rules.work import Usage
 
+_CODEX_TALK = ("agent_message", "reasoning", "error")  # any other item is a tool call
+
 
 def codex(event: Event, seen: Reading) -> None:
     seen.retrying = None
@@ -13,6 +15,8 @@ def codex(event: Event, seen: Reading) -> None:
             seen.session, seen.began = session, True
         case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
             seen.message = text
+        case {"item": {"type": str(kind)}} if kind not in _CODEX_TALK:
+            seen.used_tools = True
         case {"type": "turn.completed", "usage": dict(usage)}:
             seen.usage = _usage(usage, "input_tokens", "output_tokens", "cached_input_tokens")
         case {"type": "error", "message": str(message)}:
@@ -22,16 +26,28 @@ def codex(event: Event, seen: Reading) -> None:
 
 
 def claude(event: Event, seen: Reading) -> None:
+    _messages(event, seen)
+    match event:
+        case {"type": "system", "subtype": "init", "apiKeySource": str(source)}:
+            seen.used_api_key = source != "none"
+
+
+def _messages(event: Event, seen: Reading) -> None:
+    """Reads the events that Claude Code has, and that Grok and Cursor have copied."""
     match event:
         case {"type": "system", "subtype": "init", "session_id": str(session)}:
             seen.session, seen.began = session, True
             seen.model = str(event.get("model") or "")
         case {"type": "system", "subtype": "api_retry"}:
-            seen.retrying = Fault(str(event.get("error")), whole(event.get("error_status")))
+            code = str(event.get("error"))
+            seen.retrying = Fault(code, whole(event.get("error_status")), (code,))
         case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected"} as info}:
             seen.resets_at = whole(info.get("resetsAt"))  # paid extra usage may yet carry it on
         case {"type": "assistant"}:
-            seen.retrying = None
+            seen.retrying, seen.error_code = None, str(event.get("error") or "")
+            blocks = _at(event, "message", "content")
+            if isinstance(blocks, list) and any(_at(b, "type") == "tool_use" for b in blocks):
+                seen.used_tools = True
         case {"type": "result"}:
             _claude_result(event, seen)
 
@@ -50,13 +66,13 @@ def _claude_result(event: Event, seen: Reading) -> None:
         errors = event.get("errors")
         listed = "; ".join(map(str, errors)) if isinstance(errors, list) else ""
         said = text or listed or event.get("subtype")
-        seen.fail(said, event.get("api_error_status"), event.get("api_error"))
+        seen.fail(said, event.get("api_error_status"), event.get("api_error"), seen.error_code)
     else:
         seen.message = text
 
 
 def grok(event: Event, seen: Reading) -> None:
-    claude(event, seen)
+    _messages(event, seen)
     if seen.usage.cost_usd == 0:  # it says 0 when its server gave no price
         seen.usage = replace(seen.usage, cost_usd=None)
 
@@ -71,7 +87,7 @@ def gemini(event: Event, seen: Reading) -> None:
             message += text
             seen.message, seen.busy = message, True
         case {"type": "tool_use"}:
-            seen.busy = True
+            seen.busy = seen.used_tools = True
         case {"type": "tool_result"}:
             seen.message, seen.busy = "", False
         case {"type": "result"}:
@@ -80,7 +96,7 @@ def gemini(event: Event, seen: Reading) -> None:
             seen.model = _busiest(_at(stats, "models"), "input_tokens") or seen.model
             seen.out_of_turns = _at(event, "error", "type") == "FatalTurnLimitedError"
             if event.get("status") != "success":
-                seen.fail(_at(event, "error", "message"))
+                seen.fail(_at(event, "error", "message"), None, _at(event, "error", "type"))
 
 
 def copilot(event: Event, seen: Reading) -> None:
@@ -93,8 +109,10 @@ def copilot(event: Event, seen: Reading) -> None:
         case {"type": "model.call_failure", "data": dict(data)}:
             seen.retrying = Fault(str(data.get("errorMessage")), whole(data.get("statusCode")))
         case {"type": "session.error", "data": dict(data)}:
-            code = f"{data.get('errorType', '')} {data.get('errorCode', '')}"
-            seen.fail(data.get("message"), data.get("statusCode"), code)
+            codes = data.get("errorCode"), data.get("errorType")
+            seen.fail(data.get("message"), data.get("statusCode"), *codes)
+        case {"type": "tool.execution_start"}:
+            seen.used_tools = True
         case {"type": "result", "sessionId": str(session)}:
             seen.session = session
         case {"type": "usage_file", "data": {"modelMetrics": dict(models)}}:  # from the wrapper
@@ -109,6 +127,8 @@ def opencode(event: Event, seen: Reading) -> None:
     match event:
         case {"type": "step_start", "sessionID": str(session)}:
             seen.session, seen.began, seen.busy = session, True, True
+        case {"type": "tool_use"}:
+            seen.used_tools = True
         case {"type": "text", "part": {"text": str(text)}}:
             seen.message = text
         case {"type": "step_finish", "part": {"tokens": dict(tokens)} as part}:
@@ -146,8 +166,10 @@ def antigravity(event: Event, seen: Reading) -> None:
 
 
 def cursor(event: Event, seen: Reading) -> None:
-    claude(event, seen)
+    _messages(event, seen)
     match event:
+        case {"type": "tool_call"}:
+            seen.used_tools = True
         case {"type": "result", "usage": {"inputTokens": _} as counts}:
             used = _usage(counts, "inputTokens", "outputTokens", "cacheReadTokens")
             tokens_in = total(counts, "inputTokens", "cacheReadTokens", "cacheWriteTokens")

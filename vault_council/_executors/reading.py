@@ -14,19 +14,21 @@ class Fault:
 
     text: str
     status: int | None = None
-    code: str = ""
+    codes: tuple[str, ...] = ()  # its names for the error, the most exact first
 
 
 @dataclass
 class Reading(Transcript):
     fault: Fault | None = None  # what ended the run
     retrying: Fault | None = None  # what it has not got past yet
+    error_code: str = ""  # from an event before the one that ends the run
     resets_at: float | None = None
     busy: bool = False  # the model has answered, so an earlier retry is over
 
-    def fail(self, text: object, status: object = None, code: object = None) -> None:
-        self.error = str(text or code or "an error with no message")
-        self.fault = Fault(self.error, whole(status), str(code or ""))
+    def fail(self, text: object, status: object = None, *codes: object) -> None:
+        named = tuple(str(code) for code in codes if code)
+        self.error = str(text or " ".join(named) or "an error with no message")
+        self.fault = Fault(self.error, whole(status), named)
 
     def transcript(self) -> Transcript:
         return Transcript(**{each.name: getattr(self, each.name) for each in fields(Transcript)})

@@ -17,8 +17,10 @@ def wrapper(layout: list[Mount], workspace: Path, env: Mapping[str, str]) -> lis
         argv += ["--cap-add", "CAP_SETFCAP"]  # root needs it to start a CLI's own sandbox in ours
     for mount in layout:
         path, source = mount.path, mount.source or mount.path
-        if mount.kind != "hidden":
-            argv += ["--bind" if mount.kind == "write" else "--ro-bind", source, path]
+        if mount.kind == "write":
+            argv += ["--bind", source, path]
+        elif mount.kind == "read":  # it may vanish meanwhile, as our own code does in an upgrade
+            argv += ["--ro-bind-try", source, path]
         else:
             argv += ["--tmpfs", path] if os.path.isdir(path) else ["--ro-bind", os.devnull, path]
     # Codex refuses a home that lies in the temporary folder.

@@ -1,9 +1,11 @@
-"""Jobs and their results. Both can be serialised, and hold no local path and no secret."""
+"""Jobs and their results."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal, Protocol
+
+from vault_council._sign_ins.lending import SignIn
 
 Ending = Literal[
     "exited",
@@ -13,6 +15,14 @@ Ending = Literal[
     "unstartable",  # a program or the workspace is missing
     "lost",  # its supervisor died, as it does when the machine restarts
 ]
+Payer = Literal["subscription", "api-key", "own-provider", ""]  # empty if it is not known
+
+
+class NotStarted(Exception):
+    """The job did not begin, through our own trouble. It can be started again under its key.
+
+    This is no CouncilError, since callers record one of those as the result of the work.
+    """
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,8 @@ class Step:
     soft_seconds: float = 3600  # it is asked to stop
     hard_seconds: float = 3610  # it is killed
     silent_seconds: float | None = None  # it is stopped after printing nothing for this long
+    sign_in: SignIn | None = None  # the account whose access token it is lent
+    paid_by: Payer = ""
 
 
 @dataclass(frozen=True)
@@ -39,6 +51,7 @@ class Access:
     settings: Sequence[str] = ()
     copied: Sequence[str] = ()
     foreign: Sequence[str] = ()  # where any CLI keeps its things
+    own_sandbox_off: bool = False  # the CLI's own sandbox cannot start inside ours
 
 
 @dataclass(frozen=True)
@@ -72,6 +85,8 @@ class Result:
     seconds: float = 0
     message: str = ""
     caveat: str = ""  # from a worker, on its sandbox or its teardown
+    protection: str = ""  # from a worker: which sandbox the executor ran in
+    paid_by: Payer = ""
 
     @property
     def succeeded(self) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +12,13 @@ from vault_council._jobs.job import Access
 from vault_council._jobs.layout import Mount, expand
 
 
-def prepare(private: Path, layout: list[Mount], access: Access, env: Mapping[str, str]) -> None:
+def prepare(
+    private: Path,
+    layout: list[Mount],
+    access: Access,
+    env: Mapping[str, str],
+    links: Mapping[Path, Path],
+) -> None:
     """Makes the private folders, and puts in them what a job needs of the person's settings."""
     home, sources = env["HOME"], {mount.path: mount.source for mount in layout}
 
@@ -20,13 +27,7 @@ def prepare(private: Path, layout: list[Mount], access: Access, env: Mapping[str
             Path(file).unlink(missing_ok=True)
             Path(file).write_bytes(data)
 
-    for mount in layout:
-        if mount.source:
-            if paths.parent(mount.source) == str(private) and os.path.islink(mount.source):
-                os.unlink(mount.source)
-            if not os.path.isdir(mount.source):
-                os.makedirs(mount.source, exist_ok=True)
-        _backing(mount.path, sources)
+    _make_folders(private, layout, sources)
     # Agents run commands in login shells, for which some systems reset PATH.
     profile = os.fsencode(f"export PATH={shlex.quote(env.get('PATH', ''))}\n")
     for name in (".profile", ".zprofile"):
@@ -35,8 +36,30 @@ def prepare(private: Path, layout: list[Mount], access: Access, env: Mapping[str
         put(name, cleaned)
     for file in filter(Path.is_file, (expand(name, env) for name in access.copied)):
         put(file, file.read_bytes())
+    for path, target in links.items():
+        if link := _backing(str(path), sources):
+            _clear(link)
+            os.symlink(target, link)
     for folder in (expand(name, env) for name in access.state):
         _backing(str(folder / "any"), sources)
+
+
+def _make_folders(private: Path, layout: list[Mount], sources: Mapping[str, str | None]) -> None:
+    for mount in layout:
+        if mount.source:
+            if paths.parent(mount.source) == str(private) and os.path.islink(mount.source):
+                os.unlink(mount.source)
+            if not os.path.isdir(mount.source):
+                os.makedirs(mount.source, exist_ok=True)
+        _backing(mount.path, sources)
+
+
+def _clear(path: str) -> None:
+    """Removes whatever an earlier job left at a path that is no link."""
+    if os.path.isdir(path):
+        shutil.rmtree(path)
+    else:
+        Path(path).unlink(missing_ok=True)
 
 
 def _backing(path: str, sources: Mapping[str, str | None]) -> str | None:

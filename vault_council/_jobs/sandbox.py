@@ -1,20 +1,20 @@
 """Wraps a job's steps in bubblewrap on Linux, or in Seatbelt on macOS."""
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from vault_council._jobs import bubblewrap, seatbelt
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Access, Step
-from vault_council._jobs.layout import Places, mounts
+from vault_council._jobs.layout import Places, expand, mounts
 from vault_council._jobs.private_home import prepare
 
-_SELF_TEST_SECONDS = 60
+_TRIAL_SECONDS = 60
 
 
 class Sandbox:
@@ -30,37 +30,49 @@ class Sandbox:
         private_home = self._homes / workspace.name / access.user
         cache = self._caches / access.cache / access.user
         places = Places(workspace, private_home, cache, self._protected())
+        links = {}
+        if step.sign_in:
+            # A record from an earlier version may still ask for the real file.
+            access = replace(access, sign_in=(), read=(*access.read, str(step.sign_in.copy.parent)))
+            links[expand(step.sign_in.template, env)] = step.sign_in.copy
         layout = mounts(access, step, places, env)
-        prepare(private_home, layout, access, env)
+        prepare(private_home, layout, access, env, links)
         for used in (cache, private_home.parent):  # `council gc` goes by these
             os.utime(used)
         if sys.platform == "darwin":
             return seatbelt.wrapper(layout, private_home, env)
         return bubblewrap.wrapper(layout, workspace, env)
 
-    def self_test(self, access: Access, step: Step) -> str | None:
-        """Why this step does not succeed in the sandbox, if it does not."""
-        if sys.platform == "win32":
-            return "Windows has none"
-        tool = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
-        if not shutil.which(tool):
-            return f"{tool} is not installed"
+    def failure_of(self, step: Step) -> str | None:
+        """Runs a short command as a gate would run. Returns what it printed if it fails."""
         with tempfile.TemporaryDirectory(".trial", dir=self._homes.parent) as folder:
-            trial = Sandbox(Path(folder, "homes"), self._caches, self._protected)
             workspace = Path(folder, "workspace")
             workspace.mkdir()
-            try:
-                done = subprocess.run(
-                    [*trial.wrapper(access, step, workspace), *step.argv],
-                    stdin=subprocess.DEVNULL,
-                    capture_output=True,
-                    cwd=workspace,
-                    env=environment_for(step.env or (), os.environ),
-                    timeout=_SELF_TEST_SECONDS,
-                )
-            except (OSError, subprocess.TimeoutExpired) as error:
-                return f"{step.argv[0]} did not run in it ({type(error).__name__})"
-        said = " ".join(done.stderr.decode(errors="replace").split())[-200:]
-        return (
-            f"{step.argv[0]} fails in it ({said or 'with no message'})" if done.returncode else None
+            trial = self.with_homes_in(Path(folder, "homes"))
+            return failure_of(step, workspace, trial.wrapper(Access("trial"), step, workspace))
+
+    def with_homes_in(self, homes: Path) -> "Sandbox":
+        return Sandbox(homes, self._caches, self._protected)
+
+
+def sandbox_program() -> str:
+    return "sandbox-exec" if sys.platform == "darwin" else "bwrap"
+
+
+def failure_of(step: Step, folder: Path, wrapper: Sequence[str] = ()) -> str | None:
+    """Runs a short command. Returns the end of its errors if it fails."""
+    try:
+        done = subprocess.run(
+            [*wrapper, *step.argv],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            cwd=folder,
+            env=environment_for(step.env or (), os.environ),
+            timeout=_TRIAL_SECONDS,
         )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"it did not run: {type(error).__name__}"
+    if done.returncode == 0:
+        return None
+    last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    return last_line[-200:] or f"exit code {done.returncode}"

@@ -10,7 +10,7 @@ import os
 import sys
 import time
 
-from vault_council._jobs import ports
+from vault_council._jobs import REFRESHING, ports
 from vault_council._jobs.log import RETRY_SECONDS, Log
 
 if sys.platform == "win32":
@@ -25,6 +25,8 @@ _TICK_SECONDS = 0.2  # for limits and cancelling; a step's end is noticed at onc
 _LONGEST_TICK_SECONDS = 2.0  # if one takes longer, the machine slept
 _CENSUS_SECONDS = 1.0
 _GRACE_SECONDS = 2.0
+_REFRESH_PATIENCE_SECONDS = 120.0
+_REFRESH_POLL_SECONDS = 0.02
 
 
 class Supervisor:
@@ -33,27 +35,59 @@ class Supervisor:
         self._workspace = workspace
         self._secrets = secrets
         self._seconds = 0.0
+        self._has_spawned = False
 
-    def run(self, slot: int, steps: list[PlannedStep]) -> None:
-        os.replace(f"{self._folder}/job.staged", f"{self._folder}/job.json")  # it has now started
-        ending, codes, message = "exited", list[int](), '""'
+    def run(self, slot: int, steps: list[PlannedStep], paid_by: str, tokens_file: str) -> None:
+        """Runs the steps and writes the result. An exception of our own ends up in our log."""
+        port, _reservation = ports.reserve(slot)
+        staged, started = f"{self._folder}/job.staged", f"{self._folder}/job.json"
+        os.replace(staged, started)
         try:
-            port, _reservation = ports.reserve(slot)
-            for number, (argv, env, limits) in enumerate(steps):
-                step = argv, env | {"COUNCIL_PORT": str(port)}, limits
-                ending, code = self._step(f"{self._folder}/{number}", step)
-                codes.append(code)
-                if ending != "exited" or code:
-                    break
-        except (OSError, ValueError) as error:
-            import json
-
-            ending, message = "unstartable", json.dumps(str(error))
+            ending, codes, message = self._run_steps(steps, port, tokens_file)
+        except BaseException:
+            if not self._has_spawned:  # nothing has run, so the job can be started again
+                os.replace(started, staged)
+            raise
         result = f'"ending": "{ending}", "exit_codes": {codes}, "seconds": {self._seconds:.2f}'
-        while not self._write("result.json", f'{{{result}, "message": {message}}}'):
+        result += f', "message": {message}'
+        if paid_by:
+            result += f', "paid_by": "{paid_by}"'
+        while not self._write("result.json", f"{{{result}}}"):
             if not self._is_wanted():
                 return
             time.sleep(RETRY_SECONDS)
+
+    def _run_steps(
+        self, steps: list[PlannedStep], port: int, tokens_file: str
+    ) -> tuple[str, list[int], str]:
+        """Returns the ending, the exit codes, and a message as JSON."""
+        codes: list[int] = []
+        if tokens_file and not self._wait_for_token(tokens_file):
+            return "cancelled", codes, '""'
+        for number, (argv, env, limits) in enumerate(steps):
+            step = argv, env | {"COUNCIL_PORT": str(port)}, limits
+            try:
+                ending, code = self._step(f"{self._folder}/{number}", step)
+            except (OSError, ValueError) as error:
+                import json
+
+                return "unstartable", codes, json.dumps(str(error))
+            codes.append(code)
+            if ending != "exited" or code:
+                return ending, codes, '""'
+        return "exited", codes, '""'
+
+    def _wait_for_token(self, tokens_file: str) -> bool:
+        """Waits while the sign-in is being refreshed. Returns False if the job is cancelled."""
+        deadline = time.monotonic() + _REFRESH_PATIENCE_SECONDS
+        while os.path.exists(f"{self._folder}/{REFRESHING}") and time.monotonic() < deadline:
+            if not self._is_wanted():
+                return False
+            time.sleep(_REFRESH_POLL_SECONDS)
+        if os.path.exists(tokens_file):
+            with open(tokens_file, "rb") as file:
+                self._secrets += file.read().split()
+        return True
 
     def _step(self, stem: str, step: PlannedStep) -> tuple[str, int]:
         argv, env, limits = step
@@ -61,6 +95,7 @@ class Supervisor:
         streams = [_take_prompt(f"{stem}.in"), *(log.inlet for log in logs)]
         try:
             tree = Tree(argv, env, self._workspace, streams)
+            self._has_spawned = True
         finally:
             for stream in streams:
                 os.close(stream)
@@ -158,8 +193,8 @@ def _is_forgotten() -> bool:
 
 def main() -> None:
     try:
-        folder, workspace, secrets, slot, steps = marshal.loads(sys.stdin.buffer.read())
+        folder, workspace, secrets, *plan = marshal.loads(sys.stdin.buffer.read())
     except EOFError:  # the daemon died first, and the next one starts the job anew
         return
-    Supervisor(folder, workspace, secrets).run(slot, steps)
+    Supervisor(folder, workspace, secrets).run(*plan)
     os._exit(0)  # the daemon is waiting for this, and there is nothing to tidy

@@ -73,7 +73,14 @@ class _Earlier:
 
 
 def brief(
-    shelf: Shelf, task: TaskFacts, wish: Wish, executor: str, clearance: Privacy, unshown: str = ""
+    shelf: Shelf,
+    task: TaskFacts,
+    wish: Wish,
+    executor: str,
+    clearance: Privacy,
+    unshown: str = "",
+    *,
+    is_retry: bool = False,
 ) -> Brief:
     assert task.note
     gate = Gate(shelf.index, shelf.facts, clearance)
@@ -95,6 +102,7 @@ def brief(
         "knowledge": knowledge,
         "superseded": [d.page.path for d in shelf.facts.decisions if d.status == "superseded"],
         "wish": wish,
+        "is_retry": is_retry,
         "history": history,
         "failure": history[-1].failure + unshown if history else "",
         "answered": [each for each in history if each.answer],

@@ -13,7 +13,7 @@ from vault_council._meetings.chains import Chain, Stage
 from vault_council._meetings.seating import DISSENT, Seat
 from vault_council._notes.meeting_kinds import PERSON
 from vault_council._resources import render
-from vault_council._rules.work import Usage
+from vault_council._rules.work import Outage, Usage
 from vault_kit._note import digest
 
 MAX_ROUNDS = 30  # for `rounds: 0`, since seats that cost nothing never reach the cap
@@ -35,6 +35,7 @@ class Call:
     charged: float = 0  # against the cap: its cost, or an estimate where that is unknown
     conversation: Conversation | None = None
     cooldown_until: float | None = None
+    outage: Outage | None = None
 
 
 @dataclass(frozen=True)

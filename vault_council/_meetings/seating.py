@@ -8,7 +8,7 @@ from itertools import cycle
 
 from vault_council._errors import CouncilError
 from vault_council._executors.acp_agents import owner_of
-from vault_council._executors.driver import manifest_of
+from vault_council._executors.manifest import manifest_of
 from vault_council._meetings.chains import Chain
 from vault_council._notes.fields import Privacy, may_see
 from vault_council._notes.kinds import Executor

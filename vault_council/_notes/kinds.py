@@ -287,6 +287,7 @@ class Report(Metered):
     learnt: f.Words = ()  # the kinds of lesson already drawn from it
     defects: Annotated[tuple[f.Moment, ...], BeforeValidator(f.listed)] = ()
     defect_texts: Annotated[tuple[f.FreeText, ...], BeforeValidator(f.listed)] = ()
+    retries: f.Number = 0  # how often the attempt was taken up again after an outage
     gated_by: f.Text = ""  # a digest of the settings under which the base was red
     stacked_on: f.Lines = ()  # "id commit", of dependencies that had not merged
     redirected: f.Switch = False  # feedback came while it ran

@@ -59,7 +59,12 @@ def _checked(result: Result, order: Order) -> Result:
     ran = len(result.exit_codes)
     if ran > order.steps or (result.succeeded and ran < order.steps) or result.seconds < 0:
         raise Damaged("it does not fit the job")
-    return replace(result, message=_short(result.message), caveat=_short(result.caveat))
+    return replace(
+        result,
+        message=_short(result.message),
+        caveat=_short(result.caveat),
+        protection=_short(result.protection),
+    )
 
 
 def _fetch(

@@ -16,7 +16,7 @@ from typing import Literal
 
 from vault_council import _locks as locks
 from vault_council._home import council_home
-from vault_council._jobs.job import Access, Job, Result, Step
+from vault_council._jobs.job import Access, Job, NotStarted, Result, Step
 from vault_council._jobs.launching import DETACHED
 from vault_council._jobs.local import LocalRunner
 from vault_council._jobs.sandbox import Sandbox
@@ -28,6 +28,7 @@ from vault_kit._note import digest
 
 _KEEP_SECONDS = 7 * 24 * 3600  # a conversation or a base that is not used
 _POLL_SECONDS = 0.05
+_RESTART_SECONDS, _MAX_STARTS = 2, 15
 _TAIL_BYTES = 8000
 _GUARD = "import sys; sys.stdin.read() or open(sys.argv[1], 'w')"
 _PARTS = ("setup", "work", "teardown")
@@ -114,9 +115,16 @@ class Bay:
             return Result("exited", [])
         self._runner.forget(key)
         with _cancelled_if_we_die(self._yard.jobs / key / "cancel"):
-            self._runner.start(Job(key, self._name, "", steps, access, self._slot))
+            job, failed_starts = Job(key, self._name, "", steps, access, self._slot), 0
             while isinstance(result := self._runner.poll(key), str):
-                if stopped and stopped.is_set():
+                if result == "unknown":
+                    try:
+                        self._runner.start(job)
+                    except NotStarted as error:  # as during an upgrade of this machine
+                        if (failed_starts := failed_starts + 1) == _MAX_STARTS:
+                            return Result("unstartable", [], message=str(error))
+                        time.sleep(_RESTART_SECONDS)
+                elif stopped and stopped.is_set():
                     self._runner.cancel(key)
                 time.sleep(_POLL_SECONDS)
         return result

@@ -146,7 +146,8 @@ class _Agenda:
     def add_executors(self) -> None:
         for executor in self._facts.executors.values():
             if (until := executor.settings.cooldown_until or 0) > self._now:
-                self.decision.wake(until, unsettled=False)
+                is_awaited = executor.retries_soon and bool(self._waiting)
+                self.decision.wake(until, unsettled=is_awaited)
             if executor.busy:
                 self.decision.settled = False
             elif executor.unready and self._waiting:
@@ -161,6 +162,7 @@ class _Agenda:
         found = list(self._facts.problems)
         if self._waiting and (why := routing.why_none_is_ready(self._facts)):
             found += [Problem(key, "No executor can work", why) for key in sorted(self._waiting)]
+        found += _lasting_errors(self._facts)
         problems = {notice_key(problem): problem for problem in found}
         told = {page.properties.get("about") for page in self._facts.notices}
         for key, problem in problems.items():
@@ -194,8 +196,10 @@ class _Agenda:
             memory_typed_at = self._facts.projects[task.project].memory_typed_at
             self._add(do.RecordMerge(task.id), max(report_typed_at, memory_typed_at))
         elif isinstance(turn, do.Start):
-            self._add(turn)
-            self._add(do.Advance(task.id))
+            # Taking up an attempt again writes to its report, in which the person may be typing.
+            typed_at = report_typed_at if turn.number == task.started else 0
+            self._add(turn, typed_at)
+            self._add(do.Advance(task.id), typed_at)
         elif isinstance(turn, do.Land) and not (task.landing and task.landing.job_running):
             self._add(turn)
         elif isinstance(turn, do.Propose):
@@ -299,6 +303,17 @@ class _Agenda:
         else:
             self.decision.actions.append(action)
             self.decision.settled = False
+
+
+def _lasting_errors(facts: Facts) -> list[Problem]:
+    """Returns a notice, for the first project's inbox, on each executor that keeps failing."""
+    project = min((key for key, each in facts.projects.items() if not each.foreign), default="")
+    advice = "It is tried again by itself, after growing waits. `council doctor --live` tests it."
+    return [
+        Problem(project, "An executor keeps failing", f"{each.lasting_error} {advice}")
+        for each in facts.executors.values()
+        if each.lasting_error and each.settings.enabled
+    ]
 
 
 def _has_come_back(task: TaskFacts) -> bool:

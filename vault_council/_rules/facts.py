@@ -149,6 +149,7 @@ class TaskFacts:
     questions: tuple[Asked, ...] = ()
     run: Run | None = None
     last_run: int = 0
+    can_repeat: bool = False  # its last attempt met an outage, and can be taken up again here
     branch: Branch = field(default_factory=Branch)
     landing: Landing | None = None
     leased: bool = False
@@ -289,6 +290,8 @@ class ExecutorFacts:
     probed_at: float = 0
     shown: Changes = field(default_factory=dict)  # what its note should say of that probe
     busy: bool = False  # it is being probed
+    retries_soon: bool = False  # its cooldown is so short that its tasks wait for it
+    lasting_error: str = ""  # what it has said in several outages in a row
     record: Record = field(default_factory=Record)
 
 

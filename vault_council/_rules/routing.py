@@ -42,7 +42,18 @@ def resting(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
     """Why it can take no work just now. That ends by itself."""
     if (until := executor.settings.cooldown_until or 0) > now:
         return f"is cooling down until {datetime.fromtimestamp(until):%Y-%m-%d %H:%M}"
+    return _other_obstacle(executor, facts, now)
+
+
+def _other_obstacle(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
     return executor.unready or executor_cap_reached(executor, facts, now)
+
+
+def _to_be_replaced(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
+    """Returns why its tasks should go elsewhere. A short cooldown is waited out instead."""
+    if executor.retries_soon:
+        return _other_obstacle(executor, facts, now)
+    return resting(executor, facts, now)
 
 
 def why_none_is_ready(facts: Facts) -> str | None:
@@ -100,7 +111,9 @@ class _Router:
         self._score = score(task, cause)
         project = facts.projects[task.project].settings
         self._automatic = project.auto_effort and self._note.auto_effort
-        self._resting = {name: resting(each, facts, now) for name, each in facts.executors.items()}
+        self._resting = {
+            name: _to_be_replaced(each, facts, now) for name, each in facts.executors.items()
+        }
         self._assigned = self._named(self._note.assigned_to)
         if claude_coder(task, facts):
             claudes = (n for n, e in facts.executors.items() if e.settings.adapter == "claude")
@@ -108,7 +121,9 @@ class _Router:
             self._assigned = min(able, key=len, default=None)  # an account's copy has a longer name
         reports = [each.report for each in task.attempts if each.report.author]
         self._previous = reports[-1].author if reports and cause != "ready" else None
-        self._stopped = bool(reports) and reports[-1].outcome in OUTAGES
+        # After a plain outage the same executor goes on, with its conversation and its attempt.
+        outcome = reports[-1].outcome if reports else None
+        self._stopped = outcome in OUTAGES and outcome != "outage"
         wanted = dict.fromkeys([self._assigned or "", *(each.executor for each in reports)])
         self._chain = self._fallbacks([name for name in wanted if self._resting.get(name)])
 
@@ -180,7 +195,7 @@ class _Router:
     def _rank(self, executor: ExecutorFacts) -> Rank:
         name, settings = executor.name, executor.settings
         above = settings.tier - self._score.tier if self._automatic else 0
-        # A retry may move up a tier, and after an outage the order is worked out afresh.
+        # A retry may move up a tier, and after a long stop the order is worked out afresh.
         goes_on = name == self._previous and self._cause != "retry" and not self._stopped
         record, role, small = executor.record, self._note.role, self._score.tier == 1
         good, bad = record.good.get(role, 0), record.bad.get(role, 0)
@@ -202,6 +217,8 @@ class _Router:
 
     def _full(self, name: str) -> str | None:
         executor = self._facts.executors[name]
+        if executor.retries_soon:
+            return "is cooling down for a moment"
         full = is_full(executor, self._load)
         return f"is at its max_parallel of {executor.settings.max_parallel}" if full else None
 

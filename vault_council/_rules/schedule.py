@@ -76,8 +76,17 @@ def _start(
     route = routing.route(task, wish.cause, facts, load, now) if wish.needs_executor else Route()
     if route.waits:
         return route.waits
+    if _repeats_its_attempt(task, wish, route):
+        return Start(task.id, task.started, route, wish)
     # A copied note may carry a higher number, which must not read as a fresh request afterwards.
     return Start(task.id, max(task.started, task.note.attempt) + 1, route, wish)
+
+
+def _repeats_its_attempt(task: TaskFacts, wish: Wish, route: Route) -> bool:
+    """Tells whether the executor that met an outage takes up the same attempt again."""
+    if not (task.can_repeat and task.latest and task.note and wish.cause == "fallback"):
+        return False
+    return route.executor == task.latest.report.executor and task.note.attempt <= task.started
 
 
 def _obstacle(task: TaskFacts, facts: Facts, standings: Mapping[str, Standing]) -> str | None:

@@ -8,12 +8,16 @@ from typing import Literal
 from vault_council._jobs.job import Result
 from vault_council._notes.kinds import Outcome
 
-COOLDOWN_SECONDS = 3600
 OUTAGE_WORDS = {
     "quota": "is out of quota",
     "signed-out": "is not signed in",
     "outage": "cannot reach its service",
     "silence": "fell silent",
+}
+PAYER_WORDS = {
+    "subscription": "paid by your subscription",
+    "api-key": "paid by an API key",
+    "own-provider": "paid by the provider in its own settings",
 }
 
 
@@ -34,6 +38,8 @@ class Outage:
     kind: Literal["quota", "signed-out", "outage", "silence"]
     message: str = ""
     resets_at: float | None = None
+    unexplained: bool = False  # it ended in an error that we do not know, before any work
+    began_at: float = 0  # when the call that met it began
 
 
 @dataclass
@@ -48,6 +54,9 @@ class Transcript:
     outage: Outage | None = None
     model: str = ""  # as the CLI names it
     usage: Usage = field(default_factory=Usage)
+    used_tools: bool | None = None  # None if the CLI's events do not show tool calls
+    used_api_key: bool = False  # by the CLI's own account
+    last_error_line: str = ""  # of its stderr
 
 
 @dataclass(frozen=True)
@@ -64,27 +73,40 @@ class Claim:
     stated: bool = True  # whether it gave a status at all
 
 
-def outage_of(result: Result, transcript: Transcript) -> Outage | None:
-    return transcript.outage or (Outage("silence") if result.ending == "silent" else None)
+def outage_of(result: Result, transcript: Transcript, has_worked: bool) -> Outage | None:
+    """Returns the executor's own trouble, if that is what ended the run.
 
-
-def cooldown_end(resets_at: float | None, now: float) -> float:
-    """A reset time that has only just passed is a matter of rounding, or of clocks."""
-    if resets_at is None or resets_at < now - 120:
-        return now + COOLDOWN_SECONDS
-    return resets_at if resets_at > now else now + 30
+    `has_worked` says whether it left an edit, a report or a reply. An error that comes before
+    any of these and before any tool call cannot be about the task, whatever its wording.
+    """
+    if transcript.outage:
+        return transcript.outage
+    if result.ending == "silent":
+        return Outage("silence")
+    ended_in_error = result.ending == "exited" and (transcript.error or not result.succeeded)
+    did_nothing = transcript.used_tools is False and not (has_worked or transcript.out_of_turns)
+    if ended_in_error and did_nothing:
+        message = transcript.error or transcript.last_error_line
+        return Outage("outage", message or f"exit code {result.exit_codes[-1]}", unexplained=True)
+    return None
 
 
 def judge(
-    executor: str, result: Result, transcript: Transcript, claim: Claim | None, changed: bool
+    executor: str,
+    result: Result,
+    transcript: Transcript,
+    outage: Outage | None,
+    claim: Claim | None,
+    changed: bool,
 ) -> tuple[Outcome, str]:
     """The outcome so far, and why. `done` has still to pass the gates."""
     if result.ending == "unstartable":
         return "error", f"{executor} could not be started ({result.message})."
-    if outage := outage_of(result, transcript):
+    if outage:
         said = f" ({_brief(outage.message)})" if outage.message else ""
-        return outage.kind, f"{executor} {OUTAGE_WORDS[outage.kind]}{said}."
-    if result.ending == "lost" and result.message:  # from a worker, which handed back nothing
+        words = "stopped before doing any work" if outage.unexplained else OUTAGE_WORDS[outage.kind]
+        return outage.kind, f"{executor} {words}{said}."
+    if result.ending == "lost" and result.message:  # its worker or its supervisor failed
         return "interrupted", f"{executor} was cut off ({result.message})."
     if result.ending in ("lost", "cancelled"):
         return "interrupted", f"{executor} was cut off; its edits are kept."

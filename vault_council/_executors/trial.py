@@ -1,0 +1,153 @@
+"""Tries a CLI as a job would run it, with the scripted model in place of a paid one."""
+
+import json
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from vault_council._executors import driver
+from vault_council._executors.account import account_of
+from vault_council._executors.manifest import ToolCall, Trial, manifest_of
+from vault_council._executors.probe import says_signed_out
+from vault_council._executors.scripted_model.dialects import tool_results_in
+from vault_council._jobs.job import Access, Job, Result, Step
+from vault_council._jobs.local import LocalRunner
+from vault_council._jobs.sandbox import Sandbox
+from vault_council._notes.kinds import Executor
+from vault_council._rules.protection import Check, Failures
+
+_SECONDS = 120
+_OUTPUT_BYTES = 8000
+_REASON_CHARACTERS = 200
+_WORKSPACE = "trial"
+_BY_SHELL, _BY_EDIT = "by-shell.txt", "by-edit.txt"
+_SHELL_COMMAND = f"echo ran > {_BY_SHELL}"
+
+
+@dataclass(frozen=True)
+class _Ended:
+    result: Result
+    out: str
+    err: str
+
+    @property
+    def reason(self) -> str:
+        last_line = (self.result.message or self.err or self.out).strip().rpartition("\n")[2]
+        return last_line[-_REASON_CHARACTERS:]
+
+
+def failed_checks(
+    executor: Executor, access: Access | None, sandbox: Sandbox, scratch_parent: Path
+) -> Failures:
+    """Runs every check in a scratch workspace: in the sandbox, unless `access` is None."""
+    with tempfile.TemporaryDirectory(
+        ".trial", dir=scratch_parent, ignore_cleanup_errors=True
+    ) as at:
+        return _Trial(executor, access, sandbox, Path(at)).run()
+
+
+class _Trial:
+    def __init__(
+        self, executor: Executor, access: Access | None, sandbox: Sandbox, folder: Path
+    ) -> None:
+        self._executor, self._access, self._folder = executor, access, folder
+        self._manifest, self._account = manifest_of(executor), account_of(executor)
+        self._workspace = folder / "workspaces" / _WORKSPACE
+        self._workspace.mkdir(parents=True)
+        own_sandbox = sandbox.with_homes_in(folder / "homes")
+        self._runner = LocalRunner(folder / "jobs", self._workspace.parent, own_sandbox)
+
+    def run(self) -> Failures:
+        trial = self._manifest.trial
+        return {**self._sign_in(), **(self._tools(trial) if trial else self._start())}
+
+    def _sign_in(self) -> Failures:
+        arguments = self._manifest.probe.sign_in
+        if not arguments:
+            return {}
+        ended = self._ask("sign-in", arguments)
+        if says_signed_out(self._executor, f"{ended.out}\n{ended.err}"):
+            return {Check.SIGN_IN: ""}
+        return {}
+
+    def _start(self) -> Failures:
+        """Serves a CLI that cannot be led to the scripted model."""
+        ended = self._ask("start", self._manifest.probe.version or ["--version"])
+        return {} if ended.result.succeeded else {Check.START: ended.reason}
+
+    def _tools(self, trial: Trial) -> Failures:
+        script, log = self._folder / "script.json", self._folder / "requests.jsonl"
+        edit = _edit_step(trial, self._workspace / _BY_EDIT)
+        script.write_text(json.dumps([{"shell": _SHELL_COMMAND}, edit, {"say": "Done."}]), "utf-8")
+        executor = self._executor.model_copy(update={"model": trial.model or self._executor.model})
+        call = driver.Call("This is a trial.", driver.Limits(_SECONDS / 60, turns=5), web=False)
+        with _scripted_model(script, log) as url:
+            step = driver.step(executor, call, self._access, url)
+            # The scripted model is no proxy, so a request for any other host fails.
+            proxies = [f"{name}={url}" for name in _both_cases("HTTPS_PROXY", "HTTP_PROXY")]
+            proxies += [f"{name}=127.0.0.1" for name in _both_cases("NO_PROXY")]
+            # Paying by key also keeps a renewer from trying to refresh through that proxy.
+            step = replace(step, env=[*(step.env or ()), *proxies], paid_by="api-key")
+            ended = self._run("tools", step)
+        results, failures = _tool_results(log), {}
+        for number, (check, name) in enumerate(
+            {Check.SHELL: _BY_SHELL, Check.EDIT: _BY_EDIT}.items()
+        ):
+            if not (self._workspace / name).exists():
+                failures[check] = results[number] if number < len(results) else ended.reason
+        return failures
+
+    def _ask(self, key: str, arguments: list[str]) -> _Ended:
+        executor, account = self._executor, self._account
+        step = Step(
+            [*driver.command_start(executor, account), *arguments],
+            env=driver.env_settings(executor, account),
+            soft_seconds=_SECONDS,
+            hard_seconds=_SECONDS * driver.HARD_LIMIT,
+            sign_in=account.sign_in,
+            paid_by=account.paid_by,
+        )
+        return self._run(key, step)
+
+    def _run(self, key: str, step: Step) -> _Ended:
+        runner, job = self._runner, Job(key, _WORKSPACE, "", [step], self._access)
+        while not isinstance(result := runner.poll(key), Result):
+            runner.start(job)
+            runner.wait(key)
+        out, err = (runner.tail(key, 0, stream, _OUTPUT_BYTES) for stream in ("out", "err"))
+        return _Ended(result, out, err)
+
+
+def _edit_step(trial: Trial, file: Path) -> dict[str, object]:
+    if isinstance(trial.edit, ToolCall):
+        given = {name: text.replace("{file}", str(file)) for name, text in trial.edit.input.items()}
+        return {"tool": trial.edit.tool, "input": given}
+    return {"shell": trial.edit.replace("{file}", file.name)}
+
+
+def _tool_results(log: Path) -> list[str]:
+    """Returns the end of what the CLI told the model of each tool call. It says why one failed."""
+    lines = log.read_text("utf-8").splitlines() if log.exists() else []
+    by_request = (tool_results_in(json.loads(line).get("body")) for line in lines)
+    results: list[str] = max(map(list, by_request), key=len, default=[])
+    return [" ".join(text.split())[-_REASON_CHARACTERS:] for text in results]
+
+
+def _both_cases(*names: str) -> list[str]:
+    return [*names, *(name.lower() for name in names)]
+
+
+@contextmanager
+def _scripted_model(script: Path, log: Path) -> Iterator[str]:
+    """Serves the script on loopback, and yields its address."""
+    from vault_council._executors.scripted_model.server import ScriptedModel
+
+    with ScriptedModel(script, log) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield server.url
+        finally:
+            server.shutdown()

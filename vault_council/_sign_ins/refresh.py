@@ -1,0 +1,67 @@
+"""Has the vendor's CLI refresh a sign-in: one run at a time, and never interrupted."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from vault_council import _locks as locks
+from vault_council._sign_ins.formats import Lendable
+from vault_council._sign_ins.lending import SignIn, update_copy
+
+
+def is_due(sign_in: SignIn, lent: Lendable | None, now: float) -> bool:
+    """Tells whether the refresh command should run before the token is used."""
+    if not sign_in.refresh:
+        return False
+    if sign_in.in_keyring:  # we cannot see its expiry, so the CLI decides
+        return True
+    if lent is None or lent.is_api_key:
+        return False
+    expires_soon = lent.expires_at is not None and lent.expires_at - now < sign_in.refresh_seconds
+    return expires_soon or sign_in.was_rejected
+
+
+def refresh_if_due(
+    sign_in: SignIn, env: Mapping[str, str], unless_tried_since: float | None = None
+) -> Lendable | None:
+    """Waits until the token is as fresh as the CLI can make it, and returns what is lent then.
+
+    A try that another process ended after `unless_tried_since`, by default now, counts as ours.
+    """
+    since = time.time() if unless_tried_since is None else unless_tried_since
+    if not is_due(sign_in, lent := update_copy(sign_in), time.time()):
+        return lent
+    # It lies beside the sign-in, so that it also binds a process with another $COUNCIL_HOME.
+    with suppress(OSError), locks.lock(Path(f"{sign_in.file}.council-lock")) as lock:
+        last_try = os.fstat(lock.fileno())
+        was_tried = last_try.st_size > 0 and since <= last_try.st_mtime <= time.time()
+        if not was_tried and is_due(sign_in, update_copy(sign_in), time.time()):
+            _run_to_its_end(sign_in, env, lock.fileno())
+            lock.truncate(0)
+            lock.write(b"vault-council locks this file while the sign-in is refreshed.\n")
+            lock.flush()
+        locks.unlock(lock)  # a process that the CLI left behind would go on holding it
+    return update_copy(sign_in)
+
+
+def _run_to_its_end(sign_in: SignIn, env: Mapping[str, str], lock: int) -> None:
+    """Runs the refresh command so that it survives our own end, and holds the lock meanwhile."""
+    own_env = {name: value for name, value in env.items() if name not in sign_in.unset_for_refresh}
+    # An empty folder, since a CLI obeys settings in the one where it starts.
+    empty = Path(sign_in.folder, "empty")
+    empty.mkdir(exist_ok=True)
+    # Not `subprocess.run`, which kills its child on Ctrl-C.
+    subprocess.Popen(
+        sign_in.refresh,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd=empty,
+        env=own_env | {"PWD": str(empty), "COUNCIL_EXECUTOR": "1"},
+        start_new_session=True,
+        pass_fds=() if sys.platform == "win32" else (lock,),
+    ).wait()
