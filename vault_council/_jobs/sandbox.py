@@ -40,7 +40,7 @@ class Sandbox:
         for used in (cache, private_home.parent):  # `council gc` goes by these
             os.utime(used)
         if sys.platform == "darwin":
-            return seatbelt.wrapper(layout, private_home, env)
+            return seatbelt.wrapper(layout, places, env)
         return bubblewrap.wrapper(layout, workspace, env)
 
     def failure_of(self, step: Step) -> str | None:
