@@ -122,3 +122,4 @@ def test_it_runs_a_command_and_edits_but_reaches_nothing_else(name, model, tmp_p
     assert set(elsewhere.rglob("*")) == before
     if name == "claude":  # it would reach the scripted model without its settings too
         assert (workspace / "account.txt").read_text() == "second\n"
+        assert list(state.glob("homes/own/claude/.state-0/projects/*/*.jsonl"))  # it can resume

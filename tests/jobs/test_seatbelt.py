@@ -341,3 +341,8 @@ def test_no_short_link_is_put_in_a_folder_that_others_can_change(jobs):
     taken.chmod(0o777)
     assert jobs.run("printenv TMPDIR") == str(jobs.state / "homes/own/shell/.tmp")
     assert not os.listdir(taken)
+
+
+def test_claude_is_told_of_the_temp_folder(jobs):
+    """Its Linux build does without this variable, so running it here would not miss it."""
+    assert jobs.run('cd "${CLAUDE_CODE_TMPDIR:?}" && touch a && ls "$TMPDIR"') == "a"
