@@ -56,7 +56,7 @@ class Sandbox:
 
 
 def sandbox_program() -> str:
-    return "sandbox-exec" if sys.platform == "darwin" else "bwrap"
+    return seatbelt.PROGRAM if sys.platform == "darwin" else "bwrap"
 
 
 def failure_of(step: Step, folder: Path, wrapper: Sequence[str] = ()) -> str | None:
