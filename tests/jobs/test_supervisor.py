@@ -207,3 +207,8 @@ def test_ps_gives_the_same_tree_as_proc():
         assert (
             processes.descendants({}, child.pid, processes.table_from_ps()).keys() == found.keys()
         )
+
+
+def test_a_step_that_signals_its_whole_group_spares_the_supervisor(jobs):
+    result = jobs.sh("kill 0; sleep 600").result()
+    assert (result.ending, result.exit_codes) == ("exited", [-signal.SIGTERM])

@@ -88,7 +88,11 @@ def awake_helper() -> list[str]:
 
 
 def _spawn(argv: list[str], env: dict[str, str], streams: list[int]) -> int:
-    """In a session of its own, so that `kill 0` in a script spares the supervisor."""
+    """Starts a program in a new process group, so that its `kill 0` spares the supervisor.
+
+    A new session is not needed, since the supervisor's own has no terminal. Nor could we ask for
+    one: a Python built for an old C library, as conda's are, lacks the `setsid` option.
+    """
     program = argv[0]
     if "/" not in program:
         found = (os.path.join(folder, program) for folder in env.get("PATH", os.defpath).split(":"))
@@ -97,7 +101,7 @@ def _spawn(argv: list[str], env: dict[str, str], streams: list[int]) -> int:
         raise FileNotFoundError(2, os.strerror(2), argv[0])
     moves = [(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)]
     return os.posix_spawn(
-        program, argv, env, file_actions=moves, setsid=True, setsigdef=_IGNORED_BY_PYTHON
+        program, argv, env, file_actions=moves, setpgroup=0, setsigdef=_IGNORED_BY_PYTHON
     )
 
 
