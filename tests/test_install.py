@@ -19,6 +19,7 @@ def uv(*arguments):
         needs("uv")
     done = subprocess.run(["uv", *arguments], env=REAL_ENVIRONMENT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 @pytest.fixture
@@ -58,3 +59,24 @@ def test_the_demo_runs_when_installed_from_a_git_url(clone, tmp_path):
     )
     assert "scripted" in said
     assert [line.rpartition(": ")[2] for line in said.splitlines()[-3:]] == ["merged"] * 3
+
+
+def packages_for(platform, python, *options):
+    """Returns what `uv tool install` would choose there, with every extra."""
+    target = ("--python-platform", platform, "--python-version", python)
+    plain = ("--no-header", "--no-annotate")
+    return uv("pip", "compile", ROOT / "pyproject.toml", "--all-extras", *plain, *target, *options)
+
+
+@pytest.mark.parametrize("python", ["3.11", "3.15"])
+@pytest.mark.parametrize("platform", ["x86_64-apple-darwin", "aarch64-apple-darwin"])
+def test_a_mac_needs_no_compiler_to_install(platform, python):
+    chosen = packages_for(platform, python)
+    assert "cryptography==" in chosen
+    assert chosen == packages_for(platform, python, "--only-binary", ":all:")
+
+
+def test_the_plugins_locked_packages_need_no_compiler_on_an_intel_mac():
+    wanted = ("--frozen", "--no-dev", "--extra", "notify", "--no-install-project")
+    target = ("--python-platform", "x86_64-apple-darwin", "--no-build")
+    uv("sync", "--project", ROOT, "--dry-run", *wanted, *target)
