@@ -6,13 +6,15 @@ import shlex
 import subprocess
 import tomllib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import tomlkit
 from platformdirs import user_config_path
 
-from vault_council._app import servers
+from vault_council._app import servers, variables
 from vault_council._app.kit import workflow
 from vault_council._app.servers import NAME, Server
 from vault_council._errors import CouncilError
@@ -37,7 +39,14 @@ def steps(host: str, vault: Path | None, *, undo: bool) -> list[Step]:
 
 
 def skill_updates() -> list[Step]:
-    return _skill(wanted=True) if _skill_file().exists() else []
+    """Returns what would bring Codex up to date: its skill, and the variables that it passes on."""
+    planned = _skill(wanted=True) if _skill_file().exists() else []
+    file = _codex_file()
+    with suppress(CouncilError):  # Codex's settings are broken, and may not even name us
+        found = _in_codex(file)
+        if found and servers.is_own(found):
+            planned += _codex_passing(found, file, is_added_anew=False)
+    return planned
 
 
 def _claude(wanted: Server | None) -> list[Step]:
@@ -62,30 +71,48 @@ def _claude_desktop(wanted: Server | None) -> list[Step]:
 
 
 def _codex(wanted: Server | None) -> list[Step]:
-    file = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "config.toml"
+    file = _codex_file()
+    found = _ours(_in_codex(file), file)
     planned = []
-    if not _is_as(_ours(_in_codex(file), file), wanted):
-        planned = (
-            _codex_adding(wanted, file) if wanted else [_command("codex", "mcp", "remove", NAME)]
-        )
+    if wanted:
+        is_added_anew = not _is_as(found, wanted)
+        if is_added_anew:
+            planned.append(_codex_adding(wanted))
+        planned += _codex_passing(found or {}, file, is_added_anew=is_added_anew)
+    elif found:
+        planned.append(_command("codex", "mcp", "remove", NAME))
     return planned + _skill(wanted=wanted is not None)
 
 
-def _codex_adding(server: Server, file: Path) -> list[Step]:
+def _codex_file() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "config.toml"
+
+
+def _codex_adding(server: Server) -> Step:
     env = [part for name, value in server["env"].items() for part in ("--env", f"{name}={value}")]
-    return [
-        _command("codex", "mcp", "add", NAME, *env, "--", server["command"], *server["args"]),
-        Step(f"pass COUNCIL_EXECUTOR on to it, in {file}", partial(_mark_executors, file)),
-    ]
+    return _command("codex", "mcp", "add", NAME, *env, "--", server["command"], *server["args"])
 
 
-def _mark_executors(file: Path) -> None:
-    """Codex as an executor reads this file too, and gives a server only the variables it names."""
-    table = f"[mcp_servers.{NAME}]\n"
-    text = file.read_text("utf-8")
-    if table not in text:
-        raise CouncilError(f'{file} has no {table.strip()}. Add env_vars = ["COUNCIL_EXECUTOR"].')
-    servers.replace_file(file, text.replace(table, f'{table}env_vars = ["COUNCIL_EXECUTOR"]\n', 1))
+def _codex_passing(found: Server, file: Path, *, is_added_anew: bool) -> list[Step]:
+    """Plans to list the daemon's variables in `env_vars`, since Codex gives a server few others.
+
+    What is listed already stays. `codex mcp add` has no option for the list, and empties it.
+    """
+    listed = found.get("env_vars", [])
+    missing = [name for name in sorted(variables.needed_by_daemon()) if name not in listed]
+    if not missing and not is_added_anew:
+        return []
+    names = [*listed, *missing]
+
+    def write() -> None:
+        settings = tomlkit.parse(file.read_bytes())
+        server = settings.get("mcp_servers", {}).get(NAME)
+        if server is None:
+            raise CouncilError(f"{file} has no server `{NAME}`. Run `council install codex`.")
+        server["env_vars"] = names
+        servers.replace_file(file, tomlkit.dumps(settings))
+
+    return [Step(f"name the {len(names)} variables that Codex passes on to it, in {file}", write)]
 
 
 def _in_codex(file: Path) -> Server | None:
