@@ -5,13 +5,15 @@ import plistlib
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from tests.support.hosts import stand_in
-from tests.support.world import wait_for
+from tests.support.npm import needs
+from tests.support.world import make_repo, wait_for
 from vault_council._app import daemon, service
 from vault_council._app.service_managers import systemd
 from vault_council._cli.hosts import app
@@ -81,15 +83,66 @@ def starts_the_daemon(world, command, env):
             process.terminate()
 
 
-def test_the_launchd_agent_holds_all_that_the_daemon_needs(world, monkeypatch):
-    calls = stand_in(monkeypatch, "launchctl")
+def install_with_launchd(world, monkeypatch):
+    """Returns the agent's file."""
     with monkeypatch.context() as patch:
         patch.setattr("sys.platform", "darwin")
         service.install(world.home, print)
     (file,) = Path.home().glob("Library/LaunchAgents/*.plist")
+    return file
+
+
+def test_the_launchd_agent_holds_all_that_the_daemon_needs(world, monkeypatch):
+    calls = stand_in(monkeypatch, "launchctl")
+    file = install_with_launchd(world, monkeypatch)
     assert calls.read_text() == f"bootstrap gui/{os.getuid()} {file}\n"
     agent = plistlib.loads(file.read_bytes())
+    assert agent["MaterializeDatalessFiles"] is True
     assert starts_the_daemon(world, agent["ProgramArguments"], agent["EnvironmentVariables"])
+
+
+@contextmanager
+def agent_running(file, refused=None):
+    """Runs the agent's command. As on macOS, it alone may be refused a folder that we can read."""
+    agent = plistlib.loads(file.read_bytes())
+    command = agent["ProgramArguments"]
+    if refused:
+        bwrap = [shutil.which("bwrap") or needs("bubblewrap"), "--dev-bind", "/", "/"]
+        bwrap += ["--unshare-user", "--cap-drop", "ALL", "--die-with-parent"]
+        command = [*bwrap, "--perms", "000", "--tmpfs", refused, *command]
+    with subprocess.Popen(command, env=agent["EnvironmentVariables"]) as process:
+        try:
+            yield
+        finally:
+            process.terminate()
+
+
+@pytest.mark.parametrize("which", ["vault", "repo"])
+def test_a_folder_that_only_the_agent_is_refused_is_named_with_the_fix(
+    world, monkeypatch, linux, which
+):
+    stand_in(monkeypatch, "launchctl")
+    file, folder = install_with_launchd(world, monkeypatch), getattr(world, which)
+    with agent_running(file, refused=folder):
+        wait_for(lambda: "not allowed" in service.status(world.home))
+    for command in (["service", "status"], ["doctor"]):
+        said = " ".join(world.council(*command).split())
+        assert f"is not allowed to read {folder}. In System Settings" in said
+        assert f"Full Disk Access to {os.path.realpath(sys.executable)}," in said
+
+    wait_for(lambda: not world.home.daemon_is_running())
+    with agent_running(file):
+        wait_for(lambda: "not allowed" not in service.status(world.home))
+
+
+def test_the_agent_also_checks_a_repo_that_is_added_while_it_runs(world, monkeypatch, linux):
+    stand_in(monkeypatch, "launchctl")
+    later = make_repo(world.folder / "later", {"a.txt": "a\n"})
+    with agent_running(install_with_launchd(world, monkeypatch), refused=later):
+        wait_for(world.home.daemon_is_running)
+        assert "not allowed" not in service.status(world.home)
+        world.add_project("later", later)
+        wait_for(lambda: f"is not allowed to read {later}." in service.status(world.home))
 
 
 def test_in_wsl_task_scheduler_is_given_a_script_that_starts_the_daemon(world, monkeypatch, linux):

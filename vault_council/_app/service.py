@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from pydantic import BaseModel
 
-from vault_council._app import daemon
+from vault_council._app import daemon, service_access
 from vault_council._app.hosts import run_checked
 from vault_council._app.servers import replace_file
 from vault_council._app.service_managers import Manager, manager_for
@@ -74,7 +74,9 @@ def status(home: VaultHome) -> str:
         return f"No service is installed for this vault. {running}"
     manager = manager_for(home, record.env)
     state = "running" if is_active(manager) else "not running"
-    return f"{manager.name} has the service {manager.file}, which is {state}. {running}"
+    lines = [f"{manager.name} has the service {manager.file}, which is {state}. {running}"]
+    lines += [f"The service {gap}." for gap in service_access.gaps(home)]
+    return "\n".join(lines)
 
 
 def _stop(home: VaultHome, manager: Manager, say: Say) -> None:
@@ -85,6 +87,7 @@ def _stop(home: VaultHome, manager: Manager, say: Say) -> None:
             if is_active(manager):  # else it was already stopped, or removed by hand
                 raise
     Store(home.root, Installed).remove("service")
+    service_access.forget(home)
 
 
 def _run(command: list[str], say: Say) -> None:

@@ -5,13 +5,13 @@ It runs itself as a program under that environment, and prints the gaps as JSON.
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from vault_council._app import service_access, variables
 from vault_council._app.session import open_session
 from vault_council._daemon.executors import Probed
 from vault_council._executors.probe import probe
@@ -21,11 +21,12 @@ from vault_council._notes.kinds import Executor
 
 
 def gaps_under(env: dict[str, str], home: VaultHome, catalog: Catalog) -> list[str]:
+    refused = service_access.gaps(home)  # the program below has our access, not the service's
     command = [sys.executable, "-P", "-m", __name__, str(home.vault)]
     done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
-        return [f"cannot start: {done.stderr.decode(errors='replace').strip()[-200:]}"]
-    return [*_programs(catalog, env), *_variables(catalog, env), *json.loads(done.stdout)]
+        return [*refused, f"cannot start: {done.stderr.decode(errors='replace').strip()[-200:]}"]
+    return [*refused, *_programs(catalog, env), *_variables(catalog, env), *json.loads(done.stdout)]
 
 
 def _programs(catalog: Catalog, env: dict[str, str]) -> Iterator[str]:
@@ -38,8 +39,7 @@ def _programs(catalog: Catalog, env: dict[str, str]) -> Iterator[str]:
 
 def _variables(catalog: Catalog, env: dict[str, str]) -> Iterator[str]:
     for name, executor in _enabled(catalog):
-        passed = {each.strip() for each in executor.env if "=" not in each}
-        used = passed | set(re.findall(r"\$\{(\w+)\}", " ".join(executor.env)))
+        used = variables.read_by(executor.env)
         for variable in sorted(used & os.environ.keys() - env.keys()):
             yield f"is not given ${variable}, which {name} uses"
 

@@ -29,12 +29,11 @@ class Manager:
 
 
 def manager_for(home: VaultHome, env: Mapping[str, str]) -> Manager:
-    name, command = (
-        f"vault-council-{home.root.name}",
-        own_command("watch", "--vault", str(home.vault)),
-    )
+    name = f"vault-council-{home.root.name}"
     if sys.platform == "darwin":
-        return launchd(name, command, env, home.root)
+        agent = [sys.executable, "-P", "-m", "vault_council._cli.launchd_agent", str(home.vault)]
+        return launchd(name, agent, env, home.root)
+    command = own_command("watch", "--vault", str(home.vault))
     if distribution := os.environ.get("WSL_DISTRO_NAME"):  # only Windows can start WSL at login
         return task_scheduler(name, command, env, home.root, distribution)
     return systemd(name, command, env)
@@ -74,6 +73,7 @@ def launchd(name: str, command: list[str], env: Mapping[str, str], state: Path) 
         "KeepAlive": {"SuccessfulExit": False},
         "ThrottleInterval": _RESTART_SECONDS,
         "AbandonProcessGroup": True,  # jobs outlive the daemon
+        "MaterializeDatalessFiles": True,  # or a note that is only in iCloud cannot be read
         "StandardErrorPath": str(state / "service.log"),
     }
     return Manager(
