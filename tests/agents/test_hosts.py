@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,11 +15,12 @@ import pytest
 from tests.support.agents import connect, scripted, shell
 from tests.support.hosts import ROOT
 from tests.support.npm import REAL_ENVIRONMENT, needs
-from tests.support.world import PATIENCE, git, make_repo
-from vault_council._executors.scripted_model.server import blocks
+from tests.support.world import PATIENCE, commit, git, make_repo
+from vault_council._executors.scripted_model.dialects import blocks
 from vault_council._mcp.server import TOOLS
 
 COLOUR = "[ -e .council/ANSWER.md ] || ask Which?; grep -o teal .council/ANSWER.md > colour.txt"
+LAUNCHER = "vault_kit/plugin/bin/council"
 PLUGIN = "mcp__plugin_council_council"
 COMMANDS = "plan run status answer review merge ask compare offload chair accounts savings defect"
 COMMANDS += " setup doctor debate convene"
@@ -72,20 +74,56 @@ def offline_uv():
     return {"UV_CACHE_DIR": cache, "UV_OFFLINE": "1", "UV_PYTHON": os.path.realpath(sys.executable)}
 
 
-def install_plugin(clone, url, env):
-    """From a git URL, since Claude Code runs a copy of that, but reads a folder in place."""
+def publish(clone, url):
+    """Makes a repo of this checkout, which git finds at that URL."""
     names = git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard").splitlines()
     make_repo(clone, {name: (ROOT / name).read_bytes() for name in names if (ROOT / name).exists()})
-    (clone / "vault_kit/plugin/bin/council").chmod(
-        (ROOT / "vault_kit/plugin/bin/council").stat().st_mode
-    )
+    (clone / LAUNCHER).chmod((ROOT / LAUNCHER).stat().st_mode)
     git(clone, "commit", "--quiet", "--all", "--message", "Keep the mode")
     git(clone, "config", "--global", f"url.{clone.as_uri()}.insteadOf", url)
+
+
+def install_plugin(clone, url, env):
+    """From a git URL, since Claude Code runs a copy of that, but reads a folder in place."""
+    publish(clone, url)
     for manifest in (clone / ".claude-plugin").iterdir():
-        run("claude", "plugin", "validate", "--strict", manifest, env=env)
+        said = run("claude", "plugin", "validate", manifest, env=env)
+        # We leave the version out, so that each commit counts as an update.
+        assert "Found 1 warning:" in said
+        assert "No version specified" in said
     run("claude", "plugin", "marketplace", "add", url, env=env)
     run("claude", "plugin", "install", "council@vault-council", env=env)
     shutil.rmtree(clone)
+
+
+def test_each_commit_updates_the_plugin_and_its_launcher_runs_the_new_code(model, tmp_path):
+    env = environment("claude", model) | offline_uv()
+    env["PATH"] = f"{Path.home()}/.local/bin:{env['PATH']}"
+    clone, url = tmp_path / "clone", f"{model.url}/vault-council.git"
+    publish(clone, url)
+    manifest, module = ".claude-plugin/plugin.json", "vault_council/__init__.py"
+    released = json.loads((ROOT / manifest).read_text()) | {"version": "0.1.0"}
+    commit(clone, {manifest: json.dumps(released)})
+    run("claude", "plugin", "marketplace", "add", url, env=env)
+    run("claude", "plugin", "install", "council@vault-council", env=env)
+
+    for version in ("7.1", "7.2"):
+        code = f'__version__ = "{version}"\n'
+        commit(clone, {manifest: (ROOT / manifest).read_text(), module: code})
+        run("claude", "plugin", "marketplace", "update", "vault-council", env=env)
+        run("claude", "plugin", "update", "council@vault-council", env=env)
+        plugins = json.loads(run("claude", "plugin", "list", "--json", env=env))
+        (plugin,) = [each for each in plugins if each["id"] == "council@vault-council"]
+        folder = Path(plugin["installPath"])
+        assert run("sh", folder / LAUNCHER, "--version", env=env).split()[-1] == version
+
+    # A plugin that was added by its path changes in place, at each `git pull`.
+    (folder / module).write_text('__version__ = "7.3"\n')
+    assert run("sh", folder / LAUNCHER, "--version", env=env).split()[-1] == "7.3"
+    record = Path.home() / ".local/share/vault-council/venv/release"
+    installed_at = record.stat().st_mtime_ns
+    run("sh", folder / LAUNCHER, "--version", env=env)
+    assert record.stat().st_mtime_ns == installed_at
 
 
 def test_the_plugin_installs_and_chairs_a_task_from_plan_to_merge(world, model, tmp_path):
@@ -181,7 +219,7 @@ def test_codex_lists_the_tools_and_expands_the_skill(world, model):
     (server,) = ask_codex("mcpServerStatus/list", env, world.repo)["data"]
     assert set(server["tools"]) == {tool.name for tool in TOOLS}
     listed = json.loads(run("codex", "mcp", "get", "council", "--json", env=env))
-    assert listed["transport"]["env_vars"] == ["COUNCIL_EXECUTOR"]
+    assert "COUNCIL_EXECUTOR" in listed["transport"]["env_vars"]
 
     model.play({"say": "Nothing waits."})
     run("codex", "exec", "-", env=env, cwd=world.repo, given="$council status")
@@ -197,3 +235,45 @@ def test_codex_lists_the_tools_and_expands_the_skill(world, model):
     (Path.home() / ".agents/skills/council/SKILL.md").write_text("Mine.")
     assert "which you have edited" in world.council("install", "codex", "--undo", env=env)
     assert (Path.home() / ".agents/skills/council/SKILL.md").read_text() == "Mine."
+
+
+def have_codex_call(tool, env, cwd):
+    """Codex starts the server for a conversation, as it would for its model, and calls the tool."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["codex", "app-server"], env=env, cwd=cwd, text=True, **pipes) as codex:
+
+        def ask(method, **params):
+            message = {"id": method, "method": method, "params": params}
+            print(json.dumps(message), file=codex.stdin, flush=True)
+            reply = next(each for each in map(json.loads, codex.stdout) if each.get("id") == method)
+            assert "result" in reply, reply
+            return reply["result"]
+
+        ask("initialize", clientInfo={"name": "test", "version": "0"})
+        thread = ask("thread/start")["thread"]["id"]
+        return ask("mcpServer/tool/call", threadId=thread, server="council", tool=tool)
+
+
+def test_a_daemon_that_codex_starts_has_the_shells_variables(world, model):
+    env, config = environment("codex", model), Path.home() / ".codex/config.toml"
+    world.council("install", "codex", env=env)
+    # The first release named one variable. The other is the person's own.
+    released = 'env_vars = ["COUNCIL_EXECUTOR", "MY_OWN"]\nstartup_timeout_sec = 90'
+    config.write_text(re.sub(r"env_vars = \[[^]]*\]", released, config.read_text()))
+
+    # The executor asks for these only after the install, so it is not why Codex passes them on.
+    seen = ("OPENROUTER_API_KEY", "OLLAMA_HOST", "SSH_AUTH_SOCK", "TEMPORAL_ADDRESS", "MY_OWN")
+    shell_has = {name: f"hush-{name}" for name in (*seen, "JAVA_HOME", "MY_KEY", "UNRELATED")}
+    world.executor(env=["MY_KEY"])
+    assert "variables that Codex" in world.council("install", "codex", env=env | shell_has)
+    assert "hush" not in config.read_text()
+    world.executor(env=["MY_KEY", *seen, "UNRELATED"])
+
+    task = world.task("Look", "env | sed -n 's/=hush-.*//p' > names.txt")
+    have_codex_call("council_status", env | shell_has, world.repo)
+    world.wait(task, status="review")
+    names = world.git("show", "council/T-001:names.txt").split()
+    assert set(names) == {*seen, "JAVA_HOME", "MY_KEY"}
+
+    world.council("install", "codex", "--vault", world.vault, env=env)
+    assert "MY_OWN" in tomllib.loads(config.read_text())["mcp_servers"]["council"]["env_vars"]

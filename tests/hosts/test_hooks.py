@@ -10,7 +10,6 @@ import pytest
 
 from tests.support.hosts import ROOT, hook
 from tests.support.world import World, make_repo
-from vault_council import __version__
 
 
 def test_a_session_is_told_how_its_own_project_stands(world):
@@ -96,8 +95,3 @@ def test_an_executor_is_told_nothing(world):
     began(4)
     for event in ("SessionStart", "UserPromptSubmit", "PostToolUse"):
         assert hook(event, world.repo, COUNCIL_EXECUTOR="1") == ""
-
-
-def test_the_plugin_has_the_version_of_the_code():
-    """Claude Code fetches a new copy only when this changes."""
-    assert json.loads((ROOT / ".claude-plugin/plugin.json").read_text())["version"] == __version__
