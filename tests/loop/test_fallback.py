@@ -54,7 +54,8 @@ def test_an_outage_that_keeps_returning_is_given_longer(make_world):
     only = world.executor(command=["sh", "-c", "echo Try again in 1s >&2; exit 75"])
     task = world.task("Write")
     with world.watching():
-        world.wait(task, attempt="2", status="queued")
+        world.wait(task, attempt="1")
+        world.wait(world.report(task), retries="1", outcome="quota")
     started = datetime.fromisoformat(world.report(task)["started"]).timestamp()
     assert datetime.fromisoformat(only["cooldown_until"]).timestamp() >= started + 10
 

@@ -64,7 +64,7 @@ def make_repo(folder, files, branch="main"):
 
 def is_alive(marker):
     """Whether any process has this text in its command line."""
-    listing = subprocess.run(["ps", "-Ao", "stat=,args="], capture_output=True, text=True).stdout
+    listing = subprocess.run(["ps", "-wwAo", "stat=,args="], capture_output=True, text=True).stdout
     return any(marker in row and not row.startswith("Z") for row in listing.splitlines())
 
 

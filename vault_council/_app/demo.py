@@ -91,7 +91,7 @@ def _empty(folder: Path) -> VaultHome:
     """From here on, this process keeps its state in that folder too."""
     os.environ["COUNCIL_HOME"] = str(folder / "state")
     (folder / "vault/.obsidian").mkdir(parents=True)
-    _make_repo(folder / _NAME, _script()["files"])
+    make_repo(folder / _NAME, _script()["files"])
     return VaultHome(folder / "vault")
 
 
@@ -99,7 +99,7 @@ def _script() -> dict[str, Any]:
     return tomllib.loads(_SCRIPT.read_text("utf-8"))
 
 
-def _make_repo(repo: Path, files: dict[str, str]) -> None:
+def make_repo(repo: Path, files: dict[str, str]) -> None:
     repo.mkdir()
     for name, text in files.items():
         (repo / name).write_text(text, "utf-8")

@@ -18,9 +18,12 @@ from vault_council._app import servers, variables
 from vault_council._app.kit import workflow
 from vault_council._app.servers import NAME, Server
 from vault_council._errors import CouncilError
+from vault_council._executors.account import account_of
 from vault_council._executors.programs import find, path_setting
 from vault_council._home import council_home
+from vault_council._notes.kinds import Executor
 from vault_council._resources import render
+from vault_council._sign_ins.refresh import refresh_if_due
 from vault_kit._note import digest, parse
 
 _SKILL_WORKFLOWS = ("status", "plan", "run", "answer", "review", "merge", "ask", "handoff")
@@ -30,6 +33,7 @@ _SKILL_WORKFLOWS = ("status", "plan", "run", "answer", "review", "merge", "ask",
 class Step:
     text: str
     do: Callable[[], None]
+    changes_something: bool = True
 
 
 def steps(host: str, vault: Path | None, *, undo: bool) -> list[Step]:
@@ -38,7 +42,7 @@ def steps(host: str, vault: Path | None, *, undo: bool) -> list[Step]:
     return plan(None if undo else servers.own_server(vault))
 
 
-def skill_updates() -> list[Step]:
+def codex_updates() -> list[Step]:
     """Returns what would bring Codex up to date: its skill, and the variables that it passes on."""
     planned = _skill(wanted=True) if _skill_file().exists() else []
     file = _codex_file()
@@ -137,7 +141,7 @@ def _skill(*, wanted: bool) -> list[Step]:
         return []
     written = record.read_text("utf-8") if record.exists() else None
     if found not in (None, text) and digest(found or "") != written:
-        return [Step(f"keep {file}, which you have edited", lambda: None)]
+        return [Step(f"keep {file}, which you have edited", lambda: None, changes_something=False)]
 
     def write() -> None:
         servers.replace_file(file, text)
@@ -169,7 +173,14 @@ def _command(program: str, *arguments: str) -> Step:
     for setting in path_setting(program, env):
         env["PATH"] = setting.removeprefix("PATH=")
     text = f"run {shlex.join([program, *arguments])}"
-    return Step(text, partial(run_checked, [path, *arguments], env))
+
+    def run() -> None:
+        # Any command of a CLI may start a refresh, and lose the login by ending before it does.
+        if sign_in := account_of(Executor(adapter=program)).sign_in:
+            refresh_if_due(sign_in, env)
+        run_checked([path, *arguments], env)
+
+    return Step(text, run)
 
 
 def run_checked(command: list[str], env: dict[str, str] | None = None) -> None:

@@ -66,7 +66,7 @@ def needed_by_daemon() -> set[str]:
 
 def passed_by(manifest: Manifest) -> set[str]:
     """Returns the name of each variable that this adapter may take from the daemon."""
-    return read_by(manifest.env)
+    return read_by(manifest.variables)
 
 
 def read_by(settings: Iterable[str]) -> set[str]:

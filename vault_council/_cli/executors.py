@@ -10,7 +10,7 @@ from vault_council._cli.common import JsonOption, VaultOption, say, session_in
 from vault_council._errors import CouncilError
 
 if TYPE_CHECKING:
-    from vault_council._app.doctor import Finding
+    from vault_council._app.doctor.finding import Finding
 
 app = typer.Typer()
 accounts_app = typer.Typer(help="Use further Claude accounts as fallbacks.", no_args_is_help=True)
@@ -23,18 +23,29 @@ RefreshOption = Annotated[
 
 @app.command()
 def doctor(
-    vault: VaultOption = None, refresh: RefreshOption = False, as_json: JsonOption = False
+    vault: VaultOption = None,
+    refresh: RefreshOption = False,
+    live: Annotated[
+        bool, typer.Option("--live", help="Also take one tiny real task through each executor.")
+    ] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print JSON for a bug report: no secret or note text.")
+    ] = False,
 ) -> None:
     """Check the vault, the sandbox and every executor. Exits 1 if something stops work."""
-    from vault_council._app.doctor import examine
+    from vault_council._app.doctor.examine import as_bug_report, examine, examine_live
 
     with session_in(vault) as session:
-        findings = examine(session, refresh=refresh)
-    if as_json:
-        print(json.dumps([asdict(each) for each in findings]))
-    else:
-        _show(findings)
-    if any(each.level == "problem" and each.subject in ("vault", "roles") for each in findings):
+        findings = examine(session, refresh=refresh or live)
+        if not as_json:
+            _show(findings)
+        for finding in examine_live(session) if live else ():
+            findings.append(finding)
+            if not as_json:
+                _show([finding])
+        if as_json:
+            print(json.dumps(as_bug_report(session, findings)))
+    if any(each.stops_work for each in findings):
         raise typer.Exit(1)
 
 
@@ -46,7 +57,7 @@ def setup(
 ) -> None:
     """Write a note for each agent that is installed and has none, then check everything."""
     from vault_council._app import installing
-    from vault_council._app.doctor import examine
+    from vault_council._app.doctor.examine import examine
 
     with session_in(vault) as session:
         if install:
@@ -65,7 +76,7 @@ def models(
     vault: VaultOption = None, refresh: RefreshOption = False, as_json: JsonOption = False
 ) -> None:
     """List each executor's models and effort values."""
-    from vault_council._app.doctor import probe_all
+    from vault_council._app.doctor.examine import probe_all
 
     with session_in(vault) as session:
         probes = probe_all(session, session.survey(), refresh=refresh)
@@ -81,7 +92,7 @@ def models(
 @app.command()
 def probe(vault: VaultOption = None) -> None:
     """Ask each executor's CLI anew whether it is ready. No model is called."""
-    from vault_council._app.doctor import probe_all
+    from vault_council._app.doctor.examine import probe_all
 
     with session_in(vault) as session:
         probes = probe_all(session, session.survey(), refresh=True)

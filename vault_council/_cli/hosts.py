@@ -80,7 +80,7 @@ def update(
         _show(report)
         faults += report.faults
         restart(home, say)
-    for step in hosts.skill_updates():
+    for step in hosts.codex_updates():
         step.do()
         say(f"Done: {step.text}")
     if faults:

@@ -41,6 +41,7 @@ def init(
     folder = survey.catalog.folder_of(done.name)
     start = "" if session.home.daemon_is_running() else "run `council watch`, and "
     say(f"Next: {start}write a note in {folder}/Tasks, and set its status to ready.")
+    say("To see first that each agent works here, run `council doctor --live`.")
 
 
 @app.command()

@@ -13,7 +13,7 @@ from vault_council._rules.cooldowns import cooldown_after, is_forgotten
 from vault_council._rules.facts import ExecutorFacts
 from vault_council._rules.work import Outage
 from vault_kit import _inert as inert
-from vault_kit._edit import set_properties
+from vault_kit._edit import Changes, set_properties
 from vault_kit._note import digest
 from vault_kit._properties import NoteError
 
@@ -70,6 +70,14 @@ def note_success(home: VaultHome, name: str) -> None:
     # A cooldown that the note could not take is known only from this record.
     if last and (last.in_note or last.until <= time.time()):
         _rests(home).remove(digest(name))
+
+
+def end_cooldown(vault: Vault, executor: ExecutorFacts) -> None:
+    """Lets an executor that has just been seen to work take tasks again."""
+    _rests(vault.home).remove(digest(executor.name))
+    if executor.page and executor.settings.cooldown_until:
+        over: Changes = {"cooldown_until": None, "cooldown_why": None}
+        vault.update(executor.page.path, lambda text: set_properties(text, over))
 
 
 def with_cooldown(executor: ExecutorFacts, home: VaultHome, now: float) -> ExecutorFacts:

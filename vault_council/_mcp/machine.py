@@ -41,7 +41,7 @@ def setup(session: "Session") -> object:
 @tool("reads")
 def models(session: "Session") -> object:
     """Each executor's model, roles, and the models and efforts that its CLI lists."""
-    from vault_council._app.doctor import probe_all
+    from vault_council._app.doctor.examine import probe_all
 
     survey = session.survey()
     shown = {"model", "effort", "roles", "tier", "privacy", "enabled"}
@@ -55,7 +55,7 @@ def models(session: "Session") -> object:
 @tool("reads")
 def probe(session: "Session") -> object:
     """Ask each executor's CLI anew whether it is installed and signed in. Calls no model."""
-    from vault_council._app.doctor import probe_all
+    from vault_council._app.doctor.examine import probe_all
 
     probes = probe_all(session, session.survey(), refresh=True)
     return {
@@ -103,7 +103,7 @@ def chair(
 def _examined(session: "Session", *, refresh: bool) -> list[str]:
     """A problem names its note, so one about a note that the chair may not see is only counted."""
     from vault_council._app import board
-    from vault_council._app.doctor import examine
+    from vault_council._app.doctor.examine import examine
     from vault_council._knowledge.privacy import Gate
     from vault_council._notes.catalog import ROOT
 

@@ -1,29 +1,34 @@
-"""Checks everything that work depends on, and names the command that mends each gap."""
+"""Runs every check of `doctor`, in the order in which they are shown."""
 
 import json
+import os
 import shlex
 import shutil
-import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
 
-from vault_council._app import board, meetings, servers, service
+from vault_council._app import board, hosts, meetings, servers, service
+from vault_council._app.doctor import executors, live, machine
+from vault_council._app.doctor.finding import Finding, for_a_bug_report
 from vault_council._app.kit import SERVERS_FILE
 from vault_council._app.service_check import gaps_under
 from vault_council._app.service_managers import manager_for
 from vault_council._app.session import Session
 from vault_council._daemon import delivery
+from vault_council._daemon.cooling import end_cooldown
 from vault_council._daemon.executors import PROBE_SECONDS, Probed, last_probe, probe_anew
 from vault_council._daemon.gather import Survey
+from vault_council._daemon.masking import known_secrets
+from vault_council._daemon.trials import Verdict
 from vault_council._errors import CouncilError
 from vault_council._executors.manifest import broken_manifests, manifests
 from vault_council._knowledge.tools import find_3d_tools
 from vault_council._meetings.chains import FOLDER
-from vault_council._notes.kinds import ROLES
+from vault_council._notes.allowed import load_allowed
+from vault_council._notes.kinds import ROLES, Project
 from vault_council._remote.line import gap_now
 from vault_council._rules import routing
 from vault_council._rules.facts import ExecutorFacts
@@ -35,14 +40,6 @@ _OVERNIGHT = (
     " Obsidian Sync moves notes only while the app is open, so leave it open here to steer"
     " from a phone"
 )
-
-
-@dataclass(frozen=True)
-class Finding:
-    level: Literal["ok", "note", "warning", "problem"]
-    subject: str
-    text: str
-    mend: str = ""
 
 
 def probe_all(session: Session, survey: Survey, *, refresh: bool) -> dict[str, Probed]:
@@ -65,17 +62,50 @@ def probe_all(session: Session, survey: Survey, *, refresh: bool) -> dict[str, P
 def examine(session: Session, *, refresh: bool) -> list[Finding]:
     probes = probe_all(session, session.survey(), refresh=refresh)
     survey = session.survey()
-    findings = [*_vault(session, survey), _sandbox(session, survey)]
+    projects = [each.settings for each in survey.facts.projects.values()]
+    findings = [*_vault(session, survey), *machine.sandbox(session.bench.confinement, projects)]
+    verdicts = _verdicts(session, survey, probes, refresh=refresh)
     for name, executor in sorted(survey.facts.executors.items()):
-        findings += _executor(session, survey, executor, probes.get(name))
+        findings += _executor(survey, executor, probes.get(name), verdicts.get(name))
     findings += _gates_queues(survey)
-    findings += [*_roles(survey), *_claudian(session), *_service(session, survey), *_notifying()]
+    findings += [
+        *_roles(survey),
+        *_claudian(session),
+        *_codex(),
+        *_service(session, survey),
+        *_notifying(),
+    ]
     findings += _chains(meetings.offers(session))
     findings.append(Finding("note", "overnight", _OVERNIGHT))
     for name, command in find_3d_tools().items():
         missing = "not found, so its scripts are delivered with instructions"
         findings.append(Finding("ok" if command else "note", name, command or missing))
-    return findings
+    return [*findings, *machine.versions()]
+
+
+def examine_live(session: Session) -> Iterator[Finding]:
+    """Takes a task through each enabled executor that could work. Each calls its model."""
+    survey = session.survey()
+    project = _sandboxed_project(survey) or Project(sandbox="off")
+    for name, executor in sorted(survey.facts.executors.items()):
+        if not executor.settings.enabled:
+            continue
+        if why := executor.problem or executor.unready:
+            yield Finding("problem", f"{name} live", f"not tried, since it {why}", stops_work=True)
+            continue
+        worked = True
+        for finding in live.try_executor(session.home, name, executor.settings, project):
+            worked = worked and not finding.stops_work
+            yield finding
+        if worked:
+            end_cooldown(session.vault, executor)
+
+
+def as_bug_report(session: Session, findings: list[Finding]) -> list[dict[str, str]]:
+    repos = dict.fromkeys(map(str, load_allowed(session.home).repos.values()), "<repo>")
+    folders = {str(Path.home()): "~", **repos, str(session.home.vault): "<vault>"}
+    secrets = known_secrets(session.home)
+    return [for_a_bug_report(each, secrets, folders) for each in findings]
 
 
 def _write_down(session: Session, executor: ExecutorFacts, result: Probed) -> None:
@@ -93,11 +123,15 @@ def _vault(session: Session, survey: Survey) -> Iterator[Finding]:
     vault, projects = session.home.vault, sorted(survey.facts.projects)
     if projects:
         notes = f"{len(session.vault.index):,} notes"
-        yield Finding("ok", "vault", f"{vault}: {notes}; projects: {', '.join(projects)}")
+        text = f"{vault}: {notes}; projects: {', '.join(projects)}"
+        yield Finding("ok", "vault", text, public_text=f"{notes}; projects: {len(projects)}")
     else:
-        yield Finding("problem", "vault", f"{vault} has no project", "council init")
+        yield Finding(
+            "problem", "vault", f"{vault} has no project", "council init", stops_work=True
+        )
     for problem in board.problems(survey.facts):
-        yield Finding("problem", "vault", problem)
+        public = "a note needs attention; `council doctor` without --json names it"
+        yield Finding("problem", "vault", problem, public_text=public, stops_work=True)
     for fault in broken_manifests().values():
         yield Finding("warning", "manifest", fault)
     enabled = False
@@ -116,24 +150,40 @@ def _vault(session: Session, survey: Survey) -> Iterator[Finding]:
         yield Finding("warning", "daemon", "not running", "council watch")
 
 
-def _sandbox(session: Session, survey: Survey) -> Finding:
-    if not _sandbox_is_wanted(survey):
-        return Finding("note", "sandbox", "off in every project")
-    if failure := session.bench.confinement.failure():
-        modes = {project.settings.sandbox for project in survey.facts.projects.values()}
-        effect = "jobs run outside it" if "auto" in modes else "no work starts"
-        text = f"{failure}, so {effect}"
-        mend = "sudo apt install bubblewrap" if sys.platform == "linux" else ""
-        return Finding("warning", "sandbox", text, mend * ("not installed" in failure))
-    return Finding("ok", "sandbox", "works")
+def _sandboxed_project(survey: Survey) -> Project | None:
+    """Returns the project with the strictest sandbox, unless every one turns it off."""
+    projects = [each.settings for _, each in sorted(survey.facts.projects.items())]
+    wanting = (project for project in projects if project.sandbox != "off")
+    return min(wanting, key=lambda project: project.sandbox != "required", default=None)
 
 
-def _sandbox_is_wanted(survey: Survey) -> bool:
-    return any(project.settings.sandbox != "off" for project in survey.facts.projects.values())
+def _verdicts(
+    session: Session, survey: Survey, probes: dict[str, Probed], *, refresh: bool
+) -> dict[str, Verdict]:
+    """Tries each CLI that could work in the sandbox, side by side."""
+    confinement, project = session.bench.confinement, _sandboxed_project(survey)
+    if project is None or confinement.failure():
+        return {}
+    able = {
+        name: each.settings
+        for name, each in survey.facts.executors.items()
+        if _could_work(each, probes.get(name)) and not each.settings.queue
+    }
+
+    def verdict(name: str) -> Verdict:
+        return confinement.verdict(project, name, able[name], anew=refresh)
+
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        return dict(zip(able, threads.map(verdict, able), strict=True))
+
+
+def _could_work(executor: ExecutorFacts, probed: Probed | None) -> bool:
+    is_ready = probed is not None and not (probed.gap or executor.problem)
+    return executor.settings.enabled and is_ready
 
 
 def _executor(
-    session: Session, survey: Survey, executor: ExecutorFacts, probed: Probed | None
+    survey: Survey, executor: ExecutorFacts, probed: Probed | None, verdict: Verdict | None
 ) -> Iterator[Finding]:
     name, settings = executor.name, executor.settings
     if not settings.enabled:
@@ -141,22 +191,21 @@ def _executor(
         return
     if settings.queue and probed:
         yield _queue(name, settings.queue, probed.delay)
-        if not executor.unready and (rests := routing.resting(executor, survey.facts, time.time())):
-            yield Finding("warning", name, rests)
-        return
-    if probed is None or executor.problem or probed.gap:
+    elif probed is None or executor.problem or probed.gap:
         text = executor.problem or "is not signed in"
         yield Finding("problem", name, text, probed.found.mend if probed else "")
-        return
-    found = probed.found
-    signed_in = "signed in" if found.signed_in else "sign-in is not known until it runs"
-    yield Finding("ok", name, ", ".join(filter(None, [found.version or "installed", signed_in])))
-    if rests := routing.resting(executor, survey.facts, time.time()):
-        yield Finding("warning", name, rests)
-    for field, listed in (("model", found.models), ("effort", found.efforts)):
-        value = getattr(settings, field)
-        if value and listed and not {value, f"{value}:latest"} & set(listed):
-            yield Finding("warning", name, f"the {field} {value} is not listed", "council models")
+    else:
+        yield from executors.readiness(name, settings, probed)
+    if probed and not settings.queue:
+        yield from executors.withheld_variables(name, settings)
+    if verdict and (project := _sandboxed_project(survey)):
+        yield from executors.protection(name, project, verdict)
+    if _could_work(executor, probed):
+        if rests := routing.resting(executor, survey.facts, time.time()):
+            yield Finding("warning", name, rests)
+        if executor.lasting_error:
+            public = "has had several outages in a row"
+            yield Finding("warning", name, executor.lasting_error, "council doctor --live", public)
 
 
 def _gates_queues(survey: Survey) -> Iterator[Finding]:
@@ -181,11 +230,11 @@ def _chains(offers: list[meetings.ChainOffer]) -> Iterator[Finding]:
 
 
 def _roles(survey: Survey) -> Iterator[Finding]:
-    executors = survey.facts.executors.values()
-    able = [e.settings for e in executors if not (routing.unfit(e, "internal") or e.unready)]
+    known = survey.facts.executors.values()
+    able = [e.settings for e in known if not (routing.unfit(e, "internal") or e.unready)]
     if not able:
-        mend = "" if executors else "council setup --install codex"  # else each has its own
-        yield Finding("problem", "roles", "no executor can work", mend)
+        mend = "" if known else "council setup --install codex"  # else each has its own
+        yield Finding("problem", "roles", "no executor can work", mend, stops_work=True)
     elif orphans := [r for r in ROLES if not any(not e.roles or r in e.roles for e in able)]:
         text = f"nobody takes {', '.join(orphans)}; add that to an executor's `roles`"
         yield Finding("warning", "roles", text)
@@ -200,6 +249,11 @@ def _claudian(session: Session) -> Iterator[Finding]:
     if server and servers.is_own(server) and not shutil.which(str(server.get("command"))):
         text = f"the command of `{servers.NAME}` in {SERVERS_FILE} is not on this machine"
         yield Finding("warning", "Claudian", text, "delete that entry, then council kit --restore")
+
+
+def _codex() -> Iterator[Finding]:
+    if any(step.changes_something for step in hosts.codex_updates()):
+        yield Finding("warning", "Codex", "its set-up as a chair is out of date", "council update")
 
 
 def _service(session: Session, survey: Survey) -> Iterator[Finding]:
@@ -223,6 +277,7 @@ def _notifying() -> Iterator[Finding]:
     except CouncilError as error:
         wanted, failure = True, str(error)
     if failure:
-        yield Finding("warning", "notifications", failure, "council notify test")
+        public = "the last one could not be sent"  # its address may hold a token
+        yield Finding("warning", "notifications", failure, "council notify test", public)
     elif wanted:
         yield Finding("ok", "notifications", "on")
