@@ -127,12 +127,15 @@ class VaultHome:
             self._lock = lock
             try:
                 yield
+            except Exception:
+                self.check_daemon_lock()  # losing the state can make anything fail first
+                raise
             finally:
                 self._lock = None
 
     def check_daemon_lock(self) -> None:
-        """Once its file is deleted the lock keeps no second daemon out, so this one must end."""
-        if self._lock and not os.fstat(self._lock.fileno()).st_nlink:
+        """Raises if the lock's file was deleted or moved, and so keeps no second daemon out."""
+        if self._lock and not _is_at(self._lock, self.root / "daemon.lock"):
             raise CouncilError(
                 f"The local state in {self.root} was deleted. No note or commit is lost. "
                 "Run `council init` and `council allow` again."
@@ -148,3 +151,10 @@ class VaultHome:
 
     def daemon_is_running(self) -> bool:
         return locks.is_locked(self.root / "daemon.lock")
+
+
+def _is_at(file: BinaryIO, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(file.fileno()), path.stat())
+    except (FileNotFoundError, NotADirectoryError):
+        return False

@@ -47,13 +47,21 @@ def serve(
     home: VaultHome, observe: Observer, *, until_settled: bool, indexing: Indexing | None = None
 ) -> None:
     with home.daemon_lock():
-        logging.basicConfig(handlers=[logging.FileHandler(home.root / "daemon.log", delay=True)])
+        logging.basicConfig(handlers=[_FaultLog(home.root / "daemon.log", delay=True)])
         daemon = Daemon(home)
         try:
             with _interrupts(daemon.interrupt), tending(home), upkeep.collecting(home):
                 daemon.run(observe, until_settled, indexing)
         finally:
             daemon.close()
+
+
+class _FaultLog(logging.FileHandler):
+    """Drops a record when the log cannot be opened, as after the local state is deleted."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):
+            super().emit(record)
 
 
 @contextmanager
@@ -146,6 +154,7 @@ class Daemon:
                 continue
             over = done.decision.settled and not (self._busy or self.vault.index.unread)
             if until_settled and over:
+                self._home.check_daemon_lock()
                 return
             before = time.time()
             self._sleep(done, allowed, indexing or (lambda _: None))
@@ -165,6 +174,7 @@ class Daemon:
         if self.vault.index.unread:  # a note that is missed may be among them
             self.vault_was_unreadable(now)
         survey = self._gatherer.gather(now, self._busy, self._setbacks.retry_at)
+        self._home.check_daemon_lock()  # facts read from deleted records must not reach the notes
         survey = replace(survey, facts=self._setbacks.added_to(survey.facts, now))
         decision = decide(survey.facts, now)
         self._chores.do(survey, decision, now, at_once=decision.settled and not self._busy)
@@ -277,6 +287,7 @@ class Daemon:
             indexing(watcher.progress)
             if time.monotonic() >= poll_at:
                 poll_at = time.monotonic() + _POLL_SECONDS
+                self._home.check_daemon_lock()
                 moved = self._gatherer.repos.have_moved() or self._allowed_stamp() != allowed
                 moved |= self._mount() != self._mounted
                 if moved or not all(map(self._bench.runner.is_running, jobs)):

@@ -13,6 +13,10 @@ from vault_kit._links import wikilink
 
 UNFINISHED = ("failed", "capped", "cancelled")  # outcomes after which `ready` resumes
 _OURS = ("running", "done", "failed")
+_CUT_OFF = (
+    "It was in session, but this machine has no record of that, as when its local state was"
+    " deleted. Set the status to ready to convene it again."
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ def assess_meeting(meeting: MeetingFacts, facts: Facts, now: float) -> MeetingSt
         return _sitting(meeting, meeting.run, asked, now)
     if asked == "ready":
         return _convening(meeting, facts, now)
+    if note.status in ("running", "failed") and note.attempt > meeting.started:
+        return MeetingStanding("failed", _CUT_OFF)
     if asked or not meeting.minutes:
         return MeetingStanding(asked or "draft", "Set the status to ready to convene it.")
     last = meeting.minutes[-1][1]

@@ -16,6 +16,10 @@ from vault_kit import _inert as inert
 from vault_kit._links import fold, wikilink
 
 _OURS = ("planning", "blocked", "review", "running", "done", "failed")
+_CUT_OFF = (
+    "It was being split, but this machine has no record of that, as when its local state was"
+    " deleted. Set the status to ready to try again."
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ def assess_plan(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -
     asked = note.status if current and note.status not in _OURS else None
     if plan.run:
         return _planning(plan, asked)
+    if _was_cut_off(plan):
+        return PlanStanding("failed", _CUT_OFF)
     if asked == "ready" or (asked == "approved" and not (plan.splits or tasks_of(plan, facts))):
         return _split(plan, "ready", facts, load, now)
     if asked == "approved":
@@ -62,6 +68,8 @@ def assess_plan(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -
 
 
 def plan_edits(plan: PlanFacts, view: do.View, facts: Facts) -> Iterator[do.Edit]:
+    # The note's `attempt` is the only trace of a split that was cut off.
+    attempt = plan.note.attempt if _was_cut_off(plan) else plan.started
     yield from needed(
         plan.page,
         {
@@ -69,7 +77,7 @@ def plan_edits(plan: PlanFacts, view: do.View, facts: Facts) -> Iterator[do.Edit
             **({} if plan.problem else {"id": plan.id}),
             "status": view.status,
             "why": inert.line(view.why),
-            "attempt": plan.started or None,
+            "attempt": attempt or None,
             "progress": progress(plan, facts) or None,
         },
     )
@@ -84,6 +92,11 @@ def progress(plan: PlanFacts, facts: Facts) -> str:
     merged = [is_merged(task) for task in live_tasks_of(plan, facts) if _is_wanted(task)]
     merged += [True for each in facts.resting.of_plan(plan.page.path) if each.status == "merged"]
     return f"{sum(merged)} of {len(merged)} merged" if merged else ""
+
+
+def _was_cut_off(plan: PlanFacts) -> bool:
+    """Returns whether the note tells of a split that has left neither a record nor a result."""
+    return plan.note.status in ("planning", "failed") and plan.note.attempt > plan.started
 
 
 def _planning(plan: PlanFacts, asked: str | None) -> PlanStanding:
