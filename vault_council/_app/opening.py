@@ -16,13 +16,14 @@ from vault_council._daemon.starting import site_of
 from vault_council._errors import CouncilError
 from vault_council._jobs import ports
 from vault_council._jobs.environment import environment_for
-from vault_council._jobs.job import label_of, shell_steps
+from vault_council._jobs.job import Access, label_of, shell_steps
 from vault_council._repo import branches
 from vault_council._repo.files import make_way
 from vault_council._repo.repository import repository
 from vault_council._repo.worktrees import Worktree, opened
 from vault_council._rules.display import branch_name
 from vault_council._rules.facts import TaskFacts
+from vault_council._rules.flags import some_of
 from vault_council._rules.lifecycle import is_merged, is_running
 
 _SLOT = 0  # no workspace has it
@@ -65,6 +66,7 @@ def open_task(session: Session, task: TaskFacts, site: Site, tell: Tell) -> Path
             tell(f"Setup failed: {failed}. Mend that, and open {task.id} again.")
         else:
             done.write_text(wanted)
+        _warn_of_git(worktree, tell)
     return worktree.path
 
 
@@ -90,23 +92,49 @@ def close_merged(session: Session, tell: Tell) -> int:
     return closed
 
 
+def _warn_of_git(worktree: Worktree, tell: Tell) -> None:
+    """Says how the person's own git could run a job's code here, outside the sandbox."""
+    if settings := worktree.settings_that_run_its_code():
+        tell(
+            f"Your git has {', '.join(settings)}, which may run files that the executor or setup"
+            " wrote here, outside the sandbox. Council ran none of that. Read those files before"
+            " you use git here."
+        )
+    if repos := worktree.other_repos():
+        tell(
+            f"There is another git repo in {some_of(repos)}. A job may have written its settings,"
+            " and git obeys them if you, your prompt or your editor run it there."
+        )
+
+
 def _run(
     session: Session, site: Site, worktree: Worktree, commands: tuple[str, ...], tell: Tell
 ) -> str:
     """Returns the command that failed. They run the executor's code, so in the sandbox."""
     if not commands:
         return ""
+    with worktree.disabling_new_submodules() as renamed:
+        failed = _run_confined(session, site, worktree, commands, tell)
+    for path in renamed:
+        tell(f"A job put a repo of its own in a submodule's place. It is disabled, as {path}.")
+    return failed
+
+
+def _run_confined(
+    session: Session, site: Site, worktree: Worktree, commands: tuple[str, ...], tell: Tell
+) -> str:
     confinement, folder = session.bench.confinement, worktree.path
     if (confined := confinement.of(site)).caveat:
         tell(confined.caveat)
-    if access := confined.access:
-        access = replace(access, read=(*access.read, *map(str, worktree.obeyed())))
     port, reservation = ports.reserve(_SLOT)
     given = {"COUNCIL_SLOT": str(_SLOT), "COUNCIL_PORT": str(port)}
     with closing(reservation):
         for command, step in zip(commands, shell_steps(commands), strict=True):
             tell(f"$ {label_of(command)}")
-            wrapper = confinement.sandbox.wrapper(access, step, folder) if access else []
+            wrapper = []
+            if confined.access:
+                access = _guarding_git(confined.access, worktree)
+                wrapper = confinement.sandbox.wrapper(access, step, folder)
             if subprocess.call(
                 [*wrapper, *step.argv],
                 cwd=folder,
@@ -116,3 +144,15 @@ def _run(
             ):
                 return label_of(command)
     return ""
+
+
+def _guarding_git(access: Access, worktree: Worktree) -> Access:
+    """Returns the access for one command, since the one before it may have made links.
+
+    A folder that is named as writable is mounted, and so can be written in but not moved.
+    """
+    return replace(
+        access,
+        read=(*access.read, *map(str, worktree.obeyed())),
+        write=(*access.write, *map(str, worktree.around_submodules())),
+    )

@@ -3,7 +3,9 @@
 import os
 from pathlib import Path
 
-from vault_council._repo.git import Git, GitError
+from vault_council._home import council_home
+from vault_council._repo.git import NOT_INTO_SUBMODULES, Git, GitError
+from vault_council._repo.git_settings import without_unsafe_filters
 from vault_council._repo.repository import Repository
 from vault_council._rules.flags import some_of
 
@@ -31,15 +33,22 @@ def move(repo: Repository, branch: str, old: str | None, new: str) -> None:
         if checkout and old and not repo.contains(new, old):  # a task's branch, built anew
             if repo.tip(branch) != old:
                 raise GitError("it has gained a commit.")
-            Git(checkout)("reset", "--quiet", "--keep", new)
+            _git_in(checkout)("reset", "--quiet", "--keep", new)
         elif checkout:
             careful = ("--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
             own_options = f"branch.{branch}.mergeOptions="
-            Git(checkout)("-c", own_options, "merge", "--quiet", "--ff-only", *careful, new)
+            _git_in(checkout)("-c", own_options, "merge", "--quiet", "--ff-only", *careful, new)
         else:
             repo.git("update-ref", "-m", "vault-council", f"refs/heads/{branch}", new, old or "")
     except GitError as error:
         raise InTheWay(f"{branch} cannot move; {error}") from None
+
+
+def _git_in(checkout: Path) -> Git:
+    """Returns the git for a checkout. Jobs write in those that `council open` made."""
+    if checkout.resolve().is_relative_to(council_home()):
+        return without_unsafe_filters(Git(checkout))
+    return Git(checkout)
 
 
 def _checkout_of(repo: Repository, ref: str) -> Path | None:
@@ -53,9 +62,10 @@ def _checkout_of(repo: Repository, ref: str) -> Path | None:
 
 
 def _unsaved_files(checkout: Path, old: str, new: str) -> list[str]:
-    git = Git(checkout)
+    git = _git_in(checkout)
     fields = git("diff-tree", "-r", "-z", "--name-status", old, new).fields
-    edited = set(git("diff", "--name-only", "--no-renames", "--no-relative", "-z", "HEAD").fields)
+    options = ("--name-only", "--no-renames", "--no-relative", "-z", NOT_INTO_SUBMODULES)
+    edited = set(git("diff", *options, "HEAD", "--").fields)
     deleted = [path for kind, path in zip(fields[::2], fields[1::2], strict=True) if kind == "D"]
 
     def untracked_in_the_way(path: str) -> bool:

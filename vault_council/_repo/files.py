@@ -4,8 +4,10 @@ import hashlib
 import os
 import shutil
 import stat
+import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from vault_council._errors import CouncilError
@@ -13,29 +15,49 @@ from vault_council._errors import CouncilError
 Inventory = Mapping[str, tuple[int, str]]  # path -> its change time, and its fingerprint
 
 _MAX_HASHED_BYTES = 64_000_000
+_PATH_MAX = {"darwin": 1024, "win32": 32_767}.get(sys.platform, 4096)
 
 
-def walk(root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Parents come first, and may be taken away meanwhile. Closed folders are opened."""
+def walk(
+    root: Path, *, open_closed: bool = True, not_into: Collection[str] = ()
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Yields all that is under `root`. Parents come first, and may be taken away meanwhile.
+
+    `open_closed` gives the owner full access to each folder. A folder is listed but not entered
+    if its name is among `not_into`, or if its path is too long for the system.
+    """
     folders = [""]
     while folders:
         folder, entries = folders.pop(), []
+        full = os.path.join(root, folder).rstrip("/")  # with the slash, a link would be followed
         with suppress(OSError):
-            if stat.S_ISDIR(mode := os.lstat(full := root / folder).st_mode):
-                if mode & 0o700 != 0o700:
-                    full.chmod(mode | 0o700)
+            if stat.S_ISDIR(mode := os.lstat(full).st_mode):
+                if open_closed and mode & stat.S_IRWXU != stat.S_IRWXU:
+                    os.chmod(full, mode | stat.S_IRWXU)
                 entries = list(os.scandir(full))
         for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
+            if entry.is_dir(follow_symlinks=False) and entry.name not in not_into:
                 folders.append(f"{folder}{entry.name}/")
             yield folder + entry.name, entry
 
 
 def remove_special_files(root: Path) -> None:
-    """Git would wait for ever on a FIFO named `.gitignore`."""
+    """Removes what git cannot read: special files, and folders that hold too long a path.
+
+    Git would wait for ever on a FIFO named `.gitignore`.
+    """
+    too_deep = set()
     for _, entry in walk(root):
-        if not (entry.is_symlink() or entry.is_file() or entry.is_dir()):
+        if _is_too_deep(entry):
+            too_deep.add(Path(entry).parent)
+        elif not (entry.is_symlink() or entry.is_file() or entry.is_dir()):
             os.unlink(entry)
+    for folder in too_deep:
+        remove(folder)
+
+
+def _is_too_deep(entry: os.DirEntry[str]) -> bool:
+    return len(os.fsencode(entry.path)) >= _PATH_MAX
 
 
 def fingerprint(path: str | os.PathLike[str]) -> str:
@@ -54,7 +76,7 @@ def inventory(root: Path, earlier: Inventory, less: Collection[str] = ()) -> Inv
     """`earlier` saves reading the files that have not changed."""
     known, found = {*less, *folders_of(less)}, {}
     for path, entry in walk(root):
-        if path not in known:
+        if path not in known and not _is_too_deep(entry):
             changed = entry.stat(follow_symlinks=False).st_ctime_ns
             then, was = earlier.get(path, (None, ""))
             found[path] = changed, was if changed == then else fingerprint(entry)
@@ -72,8 +94,11 @@ def sweep(
 
     Returns whether all that is listed is there.
     """
-    folders, found = folders_of([*spared, *listed]), 0
+    folders, found, too_deep = folders_of([*spared, *listed]), 0, set()
     for path, entry in walk(root):
+        if _is_too_deep(entry):  # nobody can tell whether it has changed
+            too_deep.add(Path(entry).parent)
+            continue
         changed = entry.stat(follow_symlinks=False).st_ctime_ns
         if path in spared:
             keep = changed <= since and not entry.is_dir(follow_symlinks=False)
@@ -87,7 +112,9 @@ def sweep(
                 shutil.copymode(root.parent, entry)  # as any new folder is
         if not keep:
             discard(Path(entry))
-    return found == len(listed)
+    for folder in too_deep:
+        discard(folder)
+    return found == len(listed) and not too_deep
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:
@@ -103,17 +130,84 @@ def is_folder(path: Path) -> bool:
 
 
 def remove(path: Path) -> None:
-    """Whatever is there. Some tools leave read-only folders."""
-    if not is_folder(path):
+    """Removes whatever is there, however deep it goes. Some tools leave read-only folders."""
+    if is_folder(path):
+        _remove_folder(path)
+    else:
         path.unlink(missing_ok=True)
-        return
-    try:
-        shutil.rmtree(path)
-    except PermissionError:
-        path.chmod(0o700)
-        for child in path.iterdir():
-            remove(child)
+
+
+if sys.platform == "win32":
+
+    def _remove_folder(path: Path) -> None:
+        for _, entry in reversed(list(walk(path))):
+            if entry.is_dir(follow_symlinks=False):
+                os.rmdir(entry)
+            else:
+                if not entry.is_symlink():
+                    os.chmod(entry, stat.S_IWRITE)  # Windows deletes no read-only file
+                os.unlink(entry)
         path.rmdir()
+
+else:
+
+    @dataclass(frozen=True)
+    class _Level:
+        """A folder on the way down, and the folders in it that have yet to be removed."""
+
+        identity: os.stat_result
+        left: list[str]
+
+    def _remove_folder(path: Path) -> None:
+        """Removes a folder with one descriptor open, no recursion, and no long path.
+
+        `shutil.rmtree` needs a descriptor and a call for each level. Another process may be
+        removing the same folder.
+        """
+        here = os.open(path.parent, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            levels = [_Level(os.fstat(here), [path.name])]
+            while levels[0].left:
+                if levels[-1].left:
+                    try:
+                        here = _enter(levels[-1].left[-1], here)
+                    except FileNotFoundError:
+                        levels[-1].left.pop()
+                    else:
+                        levels.append(_Level(os.fstat(here), _remove_files_in(here)))
+                    continue
+                levels.pop()
+                here = _enter("..", here)
+                if not os.path.samestat(os.fstat(here), levels[-1].identity):
+                    raise OSError(f"A folder in {path} was moved while it was being removed")
+                with suppress(FileNotFoundError):
+                    os.rmdir(levels[-1].left.pop(), dir_fd=here)
+        finally:
+            os.close(here)
+
+    def _enter(name: str, folder: int) -> int:
+        """Returns a descriptor for that name in `folder`, which it then closes."""
+        flags = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+        try:
+            entered = os.open(name, flags, dir_fd=folder)
+        except PermissionError:
+            os.chmod(name, stat.S_IRWXU, dir_fd=folder)
+            entered = os.open(name, flags, dir_fd=folder)
+        os.close(folder)
+        return entered
+
+    def _remove_files_in(folder: int) -> list[str]:
+        """Removes all but the folders, and returns their names."""
+        if os.fstat(folder).st_mode & stat.S_IRWXU != stat.S_IRWXU:
+            os.fchmod(folder, stat.S_IRWXU)
+        folders = []
+        for entry in list(os.scandir(folder)):
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(entry.name)
+            else:
+                with suppress(FileNotFoundError):
+                    os.unlink(entry.name, dir_fd=folder)
+        return folders
 
 
 def remove_within(root: Path, path: str) -> None:

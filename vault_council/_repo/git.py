@@ -1,4 +1,8 @@
-"""Runs git. No hook runs, nothing prompts, and no inherited variable chooses the repository."""
+"""Runs git. No hook runs, nothing prompts, and no inherited variable chooses the repository.
+
+Git obeys the settings of each submodule that it enters, and a job may have put one there. So a
+`status` or `diff` of a real checkout must be given `NOT_INTO_SUBMODULES`.
+"""
 
 import os
 import shutil
@@ -17,7 +21,12 @@ _LOCATING = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE"),
     *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_LITERAL_PATHSPECS"),
 )
-_SETTINGS = ("core.hooksPath=/dev/null", "core.quotePath=false", "gc.auto=0", "maintenance.auto=0")
+_SETTINGS = (
+    *("core.hooksPath=/dev/null", "core.fsmonitor=false", "submodule.recurse=false"),
+    *("core.quotePath=false", "gc.auto=0", "maintenance.auto=0"),
+)
+# It still compares a submodule's commit. As a setting, it would give way to `.gitmodules`.
+NOT_INTO_SUBMODULES = "--ignore-submodules=dirty"
 _OPTIONS = [part for setting in _SETTINGS for part in ("-c", setting)]
 _QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
 
@@ -50,6 +59,14 @@ class Git:
 
     def with_env(self, **env: str) -> "Git":
         return Git(self._folder, self._env | env)
+
+    def with_settings(self, settings: Mapping[str, str]) -> "Git":
+        """Returns a git in which these override every settings file."""
+        first = int((os.environ | self._env).get("GIT_CONFIG_COUNT") or 0)
+        env = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+        for number, (key, value) in enumerate(settings.items(), first):
+            env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return self.with_env(**env)
 
     def __call__(
         self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,), seconds: int | None = None
