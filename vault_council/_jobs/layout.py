@@ -1,7 +1,8 @@
 """What a sandboxed job sees.
 
 The system is read-only. The home folder is replaced by a private one that shows only toolchains,
-so a kind of credential that we never heard of is hidden too. The rule for the deepest path wins.
+so a kind of credential that we never heard of is hidden too. The settings inside those toolchains
+are hidden again. The rule for the deepest path wins.
 """
 
 import os
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Literal
 
 from vault_council._jobs import toolchains
+from vault_council._jobs.install_settings import InstallSettings
 from vault_council._jobs.job import Access, Step
 from vault_council._jobs.paths import is_within, join, normal, parents, resolver
 
@@ -76,11 +78,11 @@ def mounts(access: Access, step: Step, places: Places, env: Mapping[str, str]) -
     protected = [os.path.realpath(path) for path in places.protected]
     guarded = [*(join(home, name) for name in _KEEP_CREDENTIALS), *paths(access.foreign)]
     state = paths([*access.state, *(env.get(name, "") for name in _XDG)])
-    needed = _Needs(home, scratch, protected, guarded, real).of(step, env)
+    needed = dict.fromkeys(_Needs(home, scratch, protected, guarded, real).of(step, env))
     writable = paths(access.write)
     rules = [
         *(Mount("hidden", path) for path in scratch),
-        *(Mount("read", path) for path in dict.fromkeys(needed) if not is_within(path, writable)),
+        *(Mount("read", path) for path in needed if not is_within(path, writable)),
         *(Mount("hidden", real(path)) for path in (*protected, *guarded, *paths(_CARGO_KEYS))),
         Mount("write", home, private_home),
         *(Mount("write", join(home, n), f"{places.cache}/{n.replace('/', '-')}") for n in CACHES),
@@ -93,7 +95,37 @@ def mounts(access: Access, step: Step, places: Places, env: Mapping[str, str]) -
         *(Mount("write", path) for path in paths([*access.sign_in, *access.write])),
         Mount("read" if access.read_only else "write", str(places.workspace)),
     ]
-    return _pruned(rules)
+    layout = _pruned(rules)
+    # What the project or the CLI asks for by name is shown whole.
+    asked_for = [*paths([*access.settings, *access.read]), *writable, *_OWN_CODE]
+    asked_for.append(str(places.workspace))
+    shown = [each.path for each in layout if each.kind == "read" and each.path in needed]
+    if hiding := _hiding_settings(shown, needed, asked_for, real):
+        return _pruned([*hiding, *rules])
+    return layout
+
+
+def _hiding_settings(
+    shown: list[str], needed: Iterable[str], asked_for: list[str], real: Callable[[str], str]
+) -> list[Mount]:
+    """Returns the rules that hide the settings in the toolchains that are `shown`.
+
+    A toolchain behind a link is mounted under two names, and each needs its own rules.
+    """
+    tops = {real(path) for path in shown if not is_within(path, asked_for)}
+    installs = (path for path in map(real, needed) if not tops.isdisjoint((path, *parents(path))))
+    settings = InstallSettings(dict.fromkeys(installs))
+    found = [Mount("hidden", path) for path in settings.hidden]
+    found += [Mount("read", path) for path in settings.shown]
+    rules = []
+    for top in shown:
+        inside = join(real(top), "")
+        rules += [
+            Mount(rule.kind, join(top, rule.path.removeprefix(inside)))
+            for rule in found
+            if rule.path.startswith(inside)
+        ]
+    return [rule for rule in rules if not is_within(rule.path, asked_for)]
 
 
 @dataclass(frozen=True)

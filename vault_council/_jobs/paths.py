@@ -28,7 +28,7 @@ def parents(path: str) -> Iterator[str]:
 
 
 def is_within(path: str, folders: Iterable[str]) -> bool:
-    return any(path == each or path.startswith(join(each, "")) for each in folders)
+    return f"{path}/".startswith(tuple([f"{each.rstrip('/')}/" for each in folders]))
 
 
 def resolver() -> Callable[[str], str]:

@@ -8,10 +8,10 @@ from contextlib import suppress
 from vault_council._jobs.paths import is_within, join, name, normal, parent
 
 _IN_HOME = (
-    *(".nvm", ".fnm", ".volta", ".pyenv", ".rbenv", ".rustup", ".asdf", ".sdkman"),
-    ".tool-versions",
+    *(".nvm", ".fnm", ".volta", ".pyenv", ".rbenv", ".asdf", ".sdkman", ".tool-versions"),
+    *(".rustup/toolchains", ".rustup/update-hashes"),
     *(".local/bin", ".local/lib", ".local/pipx", ".local/share/pipx", ".local/share/fnm", "go/bin"),
-    *(".local/share/uv/python", ".local/share/uv/tools", ".local/share/mise", ".config/mise"),
+    *(".local/share/uv/python", ".local/share/uv/tools", ".local/share/mise"),
 )
 _VARIABLE = re.compile(
     r"(JAVA|ANDROID|RUSTUP|VOLTA)_HOME|(PYENV|RBENV|DOTNET|UE)_ROOT|GOROOT|NVM_DIR"
@@ -33,10 +33,10 @@ def toolchains(home: str, env: Mapping[str, str], shared: Collection[str]) -> It
     yield from (join(home, each) for each in _IN_HOME)
     yield from (normal(value) for each, value in env.items() if _VARIABLE.fullmatch(each))
     on_path = [normal(each) for each in env.get("PATH", "").split(":") if each not in _SYSTEM]
-    in_home = [join(e.path, "bin") for e in _listing(home) if e.name.startswith(".")]
+    in_home = [join(e.path, "bin") for e in listing(home) if e.name.startswith(".")]
     folders = dict.fromkeys([*on_path, *filter(os.path.isdir, in_home)])
     for folder in [each for each in folders if each.startswith("/")]:
-        for link in (entry.path for entry in _listing(folder) if entry.is_symlink()):
+        for link in (entry.path for entry in listing(folder) if entry.is_symlink()):
             for program in _links_from(link):
                 yield program
                 if _is_installed(program, home):
@@ -96,7 +96,8 @@ def is_program(path: str) -> bool:
     return os.path.isfile(path) and (path.endswith(_SCRIPTS) or os.access(path, os.X_OK))
 
 
-def _listing(folder: str) -> list[os.DirEntry[str]]:
-    with suppress(OSError), os.scandir(folder) as listing:
-        return list(listing)
+def listing(folder: str) -> list[os.DirEntry[str]]:
+    """Returns what is in a folder, or nothing if it cannot be listed."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        return list(entries)
     return []
