@@ -6,6 +6,7 @@ from collections import Counter
 from vault_council._app.opening import close_merged
 from vault_council._app.session import open_session
 from vault_council._daemon.upkeep import collect
+from vault_council._errors import CouncilError
 from vault_council._home import VaultHome
 from vault_council._repo import janitor
 from vault_council._repo.pool import pool_of
@@ -13,7 +14,10 @@ from vault_council._repo.worktrees import opened
 
 
 def collect_now(home: VaultHome) -> Counter[str]:
-    """What the daemon removes by itself; idle workspaces; and worktrees of merged tasks."""
+    """Removes what the daemon would, idle workspaces, and the worktrees of merged tasks.
+
+    Returns how many there were of each kind. Raises if any of them is still on the disk.
+    """
     closed = 0
     if opened(home):
         with open_session(home) as session:
@@ -21,5 +25,10 @@ def collect_now(home: VaultHome) -> Counter[str]:
     removed, pool = collect(home, time.time()), pool_of(home)
     removed["worktrees of merged tasks"] = closed
     removed["idle workspaces"] = len(pool.having("idle")) + len(pool.having("used"))
-    janitor.drain(home)
+    if failures := janitor.drain(home):
+        lines = (f"{path}: {error.strerror or error}" for path, error in failures.items())
+        raise CouncilError(
+            f"These could not be removed: {'; '.join(lines)}. The rest was."
+            " Check that nothing uses them and that they are yours, and run `council gc` again."
+        )
     return +removed

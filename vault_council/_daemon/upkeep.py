@@ -16,6 +16,7 @@ from vault_council._home import VaultHome
 from vault_council._jobs.job import Job
 from vault_council._jobs.local import LocalRunner
 from vault_council._notes.allowed import load_allowed
+from vault_council._repo.files import walk
 from vault_council._repo.folder import CACHES_CLEARED
 from vault_council._repo.git import GitError
 from vault_council._repo.pool import pool_of
@@ -134,10 +135,9 @@ def _caches_of(jobs: Iterable[Path]) -> Iterator[tuple[str, str]]:
 def _remove_staged(home: VaultHome, before: float) -> int:
     """What a crash left between writing a file and putting it in its place."""
     files = [*home.root.glob("*.tmp"), *home.root.glob("*/*.tmp")]
-    for folder, folders, names in os.walk(home.vault):
-        folders[:] = [name for name in folders if name not in (".git", "node_modules")]
-        dotted = (name for name in names if name.startswith("."))
-        files += (Path(folder, name) for name in dotted if fnmatch(name, STAGED))
+    for _, entry in walk(home.vault, open_closed=False, not_into=(".git", "node_modules")):
+        if entry.name.startswith(".") and fnmatch(entry.name, STAGED):
+            files.append(Path(entry))
     count = 0
     for file in files:
         with suppress(OSError):  # a second name for a note has the note's modification time
@@ -170,10 +170,9 @@ def _shorten(log: Path) -> bool:
 
 def _size(folder: Path) -> int:
     size = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(OSError):
-                size += max(os.lstat(os.path.join(parent, name)).st_size, _BLOCK_BYTES)
+    for _, entry in walk(folder, open_closed=False):
+        with suppress(OSError):
+            size += max(entry.stat(follow_symlinks=False).st_size, _BLOCK_BYTES)
     return size
 
 

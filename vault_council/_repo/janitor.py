@@ -57,13 +57,21 @@ def tend(home: VaultHome, ending: Callable[[], bool] = bool, *, spares: bool = T
         chore()
 
 
-def drain(home: VaultHome) -> None:
-    """Deletes the folders that no lease holds. The daemon may be running meanwhile."""
+def drain(home: VaultHome) -> dict[Path, OSError]:
+    """Deletes the folders that no lease holds, and returns those that stay, with the reason.
+
+    The daemon may be running meanwhile.
+    """
     pool = pool_of(home)
     for place in (*pool.having("idle"), *pool.having("used")):
         _drop(pool, place)
-    for name in names_in(pool.trash):
-        _delete(pool.trash / name)
+    failures = {}
+    for path in (pool.trash / name for name in names_in(pool.trash)):
+        try:
+            remove(path)
+        except OSError as error:
+            failures[path] = error
+    return {path: error for path, error in failures.items() if path.exists()}
 
 
 def _chores(pool: Pool, spares: bool) -> Iterator[Callable[[], None]]:
@@ -142,5 +150,5 @@ def _drop(pool: Pool, free: Place) -> None:
 
 
 def _delete(path: Path) -> None:
-    with suppress(OSError, RecursionError):  # it is tried again next time
+    with suppress(OSError):  # it is tried again next time
         remove(path)
