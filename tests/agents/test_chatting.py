@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.agents import connect, report, scripted, shell
+from tests.support.agents import by_subscription, connect, report, scripted, shell, subscribed
 from tests.support.npm import needs
 from tests.support.world import commit, wait_for
 from vault_council._repo import janitor
@@ -85,6 +85,34 @@ def test_the_person_goes_on_from_the_conversation(
 
     commit(world.home.root / "open/T-001", {f".{name}/settings.json": "{}"})
     assert "would obey" in world.council("open", "T-001", "--chat", ok=False)
+
+
+@pytest.mark.parametrize("name", ["codex", "claude"])
+def test_the_chat_is_lent_a_renewed_token(make_world, tmp_path, name):
+    world = make_world()
+    with subscribed(tmp_path / "model") as model:
+        sign_in = getattr(model.server, f"sign_in_{name}")
+        file = sign_in(Path.home())
+        world.executor(name, **by_subscription(name, model))
+        first = shell(f"touch c; {report('done')}"), {"say": "Finished."}
+        model.play(*first, {"say": "Here I am."})
+        world.task("Write")
+        world.run()
+
+        model.server.expire()
+        sign_in(Path.home(), seconds_left=-60)
+        as_if_used_before(world, name)
+        command = sys.executable, "-m", "vault_council", "open", "T-001", "--chat"
+        with terminal(tmp_path, *command) as (screen, press):
+            wait_for(lambda: "Finished." in screen(), screen)
+            press("Are you there")
+            wait_for(lambda: "Are you there" in screen(), screen)
+            wait_for(lambda: enter(press) or "Here I am." in screen(), screen)
+    assert (model.server.refreshes, model.server.refresh_token in file.read_text()) == (1, True)
+    (seen,) = Path(os.environ["COUNCIL_HOME"]).glob(f"sign-ins/*/mirror/{file.name}")
+    assert "refresh-" not in seen.read_text()
+    # The person finds the new conversation among their own.
+    assert any("Are you there" in each.read_text() for each in file.parent.rglob("*/*.jsonl"))
 
 
 def test_a_cli_that_would_work_in_the_old_folder_is_refused(make_world, tmp_path):

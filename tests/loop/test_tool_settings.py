@@ -206,7 +206,7 @@ def test_the_project_can_ask_for_settings(toolchains, inside, path):
 )
 def test_an_address_keeps_all_but_its_credentials(given, kept):
     plant({".npmrc": f"registry={given}\n"})
-    (copy,) = cleaned_copies(str(Path.home())).values()
+    (copy,) = cleaned_copies(str(Path.home()), os.environ).values()
     assert copy.decode() == f"registry={kept or given}\n"
 
 
@@ -259,4 +259,4 @@ def test_an_address_keeps_all_but_its_credentials(given, kept):
 def test_only_known_settings_are_copied(name, text, kept):
     plant({name: text.replace("TOKEN", TOKEN)})
     home = str(Path.home())
-    assert cleaned_copies(home)[f"{home}/{name}"].decode().strip() == kept
+    assert cleaned_copies(home, os.environ)[f"{home}/{name}"].decode().strip() == kept

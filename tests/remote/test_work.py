@@ -3,8 +3,9 @@
 import gzip
 import os
 import uuid
+from pathlib import Path
 
-from tests.support.agents import connect, report, scripted, shell
+from tests.support.agents import by_subscription, connect, report, scripted, shell, subscribed
 from tests.support.cluster import held_on_a_worker, let_go
 from tests.support.seats import meeting, minutes, seat, sh
 from tests.support.world import is_alive, wait_for
@@ -216,9 +217,8 @@ def test_a_meeting_seats_a_remote_executor(make_world, queue, workers):
 def test_the_report_tells_of_the_workers_sandbox_and_teardown(make_world, queue, workers):
     world = make_world()
     (broken := world.folder / "bin").mkdir()
-    for name in ("bwrap", "sandbox-exec"):
-        (broken / name).write_text("#!/bin/sh\necho not on this kernel >&2; exit 1\n")
-        (broken / name).chmod(0o755)
+    (broken / "bwrap").write_text("#!/bin/sh\necho not on this kernel >&2; exit 1\n")
+    (broken / "bwrap").chmod(0o755)
     teardown = ["exit 3", f"touch {world.folder}/torn-down"]
     world.configure(teardown=teardown, gates="true", gates_queue=queue)
     world.executor(queue=queue)
@@ -231,3 +231,33 @@ def test_the_report_tells_of_the_workers_sandbox_and_teardown(make_world, queue,
         assert "Teardown failed on the worker: exit 3." in part
     assert "- Passed: true" in world.report(task).text
     assert (world.folder / "torn-down").exists()
+
+
+def test_a_worker_lends_its_own_sign_in_and_goes_on_after_a_refusal(
+    make_world, queue, workers, tmp_path
+):
+    world = make_world()
+    refusal = {"type": "error", "error": {"type": "authentication_error", "message": "Expired."}}
+
+    def refuse_the_first_job(request):
+        is_model_call = request.route.endswith("/v1/messages")
+        is_refused = model.requests() and not any(world.home.jobs.glob("*-renewed"))
+        return (401, refusal) if is_model_call and is_refused else None
+
+    with subscribed(tmp_path / "model") as model:
+        file = model.server.sign_in_claude(Path.home(), seconds_left=-60)
+        model.server.reply = refuse_the_first_job
+        model.play(
+            shell("grep -c refresh- ~/.claude/.credentials.json > first"),
+            shell(f"cp first second; {report('done')}"),
+            {"say": "Done."},
+        )
+        world.executor("claude", **by_subscription("claude", model), queue=queue)
+        workers.start(queue)
+        task = world.task("One")
+        world.run()
+    assert (task["status"], task["attempt"]) == ("review", "1"), task["why"]
+    assert world.git("show", "council/T-001:second") == "0"
+    assert world.report(task)["paid_by"] == "subscription"
+    assert "It ran in our sandbox" in world.report(task).text
+    assert model.server.refresh_token in file.read_text()

@@ -18,6 +18,7 @@ from vault_council._repo.workspace import Workspace
 from vault_council._resources import render
 from vault_council._rules.scope import hidden_globs
 from vault_council._rules.secrets import without_secrets
+from vault_council._rules.sifting import Bounds
 from vault_council._rules.work import Outage, Transcript, Usage, outage_of, total
 from vault_kit._inert import printable
 
@@ -167,8 +168,13 @@ class Sitting:
     def _job_for(self, key: str, call: driver.Call) -> Job:
         run, workspace = self._run, self._workspace
         steps = [step_for(self._settings, call, run.access)]
+        tree = run.tree
+        if call.token_was_rejected and self._settings.queue and not self._bench.has_started(key):
+            # A worker is sent the files of a tree, which must now hold the first run's new ones.
+            so_far = workspace.collect(Bounds((), self.hidden_globs))
+            tree = so_far.snapshot if so_far else tree
         return self._bench.on_queue(
-            Job(key, workspace.name, run.tree, steps, run.access, workspace.slot),
+            Job(key, workspace.name, tree, steps, run.access, workspace.slot),
             run.site,
             self.hidden_globs,
             name=run.executor,

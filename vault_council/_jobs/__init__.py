@@ -1,3 +1,3 @@
-"""Processes that outlive the daemon. This package imports only the standard library."""
+"""Processes that outlive the daemon. What the supervisor imports needs no library."""
 
 REFRESHING = "refreshing"  # while this file is in a job's folder, its supervisor waits

@@ -32,8 +32,9 @@ def prepare(
     profile = os.fsencode(f"export PATH={shlex.quote(env.get('PATH', ''))}\n")
     for name in (".profile", ".zprofile"):
         put(paths.join(home, name), profile)
-    for name, cleaned in tool_settings.cleaned_copies(home).items():
-        put(name, cleaned)
+    for name, cleaned in tool_settings.cleaned_copies(home, env).items():
+        if name not in sources:  # or the project lets the real file in
+            put(name, cleaned)
     for file in filter(Path.is_file, (expand(name, env) for name in access.copied)):
         put(file, file.read_bytes())
     for path, target in links.items():

@@ -53,7 +53,7 @@ _IN_INSTALL = (
 )
 
 
-def cleaned_copies(home: str, env: Mapping[str, str] = os.environ) -> dict[str, bytes]:
+def cleaned_copies(home: str, env: Mapping[str, str]) -> dict[str, bytes]:
     """Returns the content to give a job, by the path at which the tool looks for it."""
     # For each copy, its tool and the files that it is made of. The later file wins.
     sources = {name: (tool, [join(home, name)]) for name, tool in _IN_HOME.items()}

@@ -26,12 +26,15 @@ _DELETED = tarfile.CHRTYPE  # as in an overlay file system
 
 
 def files_under(root: Path, name: str) -> Iterator[str]:
-    """No link is followed."""
-    if (root / name).is_symlink() or (root / name).is_file():
-        yield name
-    elif (root / name).is_dir():
-        for child in sorted(set(os.listdir(root / name)) - {".git"}):
-            yield from files_under(root, f"{name.rstrip('/')}/{child}")
+    """No link is followed. It does not recurse, since a job may nest folders very deeply."""
+    waiting = [name]
+    while waiting:
+        path = root / (name := waiting.pop())
+        if os.path.islink(path) or os.path.isfile(path):
+            yield name
+        elif os.path.isdir(path):
+            children = sorted(set(os.listdir(path)) - {".git"}, reverse=True)
+            waiting += [f"{name.rstrip('/')}/{child}" for child in children]
 
 
 def present(root: Path, names: Iterable[str]) -> dict[str, os.stat_result]:

@@ -21,6 +21,7 @@ from vault_council._remote.workflows import DECLINED, TRY, JobWorkflow, Ping, Se
 
 MAX_TRIES = 3
 _BEAT = timedelta(seconds=0.5)  # a cancel arrives as the answer to a heartbeat
+_SLOW_ADMISSION_SECONDS = 2
 
 
 class Try(Protocol):
@@ -69,6 +70,15 @@ async def serve(queue: str, parallel: int, admit: Admit, ready: Callable[[], Non
         await stopping.wait()
 
 
+async def _admitted(admit: Admit, ticket: Ticket, tries: int) -> Try:
+    """Sends heartbeats while it waits, since the first trial of a CLI can take a while."""
+    admitting = asyncio.create_task(asyncio.to_thread(admit, ticket, tries > 1))
+    beat = Progress(attempt=activity.info().attempt, tries=tries - 1)
+    while not (await asyncio.wait([admitting], timeout=_SLOW_ADMISSION_SECONDS))[0]:
+        activity.heartbeat(beat.model_dump_json())
+    return admitting.result()
+
+
 async def _try(admit: Admit, text: str) -> Outcome:
     info = activity.info()
     tries = 1 + sum(Progress.model_validate_json(beat).tries for beat in info.heartbeat_details)
@@ -79,7 +89,7 @@ async def _try(admit: Admit, text: str) -> Outcome:
         if tries > MAX_TRIES:
             why = f"its worker was lost {MAX_TRIES} times"
             return Outcome(result=Result("lost", [], message=why))
-        work = await asyncio.to_thread(admit, ticket, tries > 1)
+        work = await _admitted(admit, ticket, tries)
     except Exception as error:  # whatever it is, it is tried for ever, and so must be shown
         # A shared folder can lag, so what is missing is looked for again.
         if isinstance(error, Damaged) or (isinstance(error, Missing) and info.attempt > MAX_TRIES):
