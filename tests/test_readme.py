@@ -63,7 +63,7 @@ def test_its_commands_take_its_task_to_its_report_and_to_a_merge(tmp_path):
     known = json.dumps({"vaults": {"0": {"path": str(vault)}}})
     NoteFile(Path.home() / ".config/obsidian/obsidian.json").write(known)
     repo = make_repo(tmp_path / "shop", {"Makefile": "test:\n\ttrue\n"})
-    init, watch = start.splitlines()
+    init, doctor, watch = start.splitlines()
     with scripted(tmp_path / "model") as model:
         codex = connect("codex", model)
         run(init, repo, env | {"HTTPS_PROXY": model.url, "NO_PROXY": "127.0.0.1"})
@@ -71,6 +71,8 @@ def test_its_commands_take_its_task_to_its_report_and_to_a_merge(tmp_path):
         # Only this is not in the README: it points Codex at the scripted model.
         NoteFile(vault / "Council/Executors/codex.md").set(**codex)
         run("council allow --yes", repo, env)
+        model.play(shell(f"echo hello > hello.txt; {report('done')}"), {"say": "Done."})
+        assert "codex live: merge: merged" in run(doctor, repo, env)
         work = "mkdir auth; printf 'def locked(tries):\\n    return tries > 5\\n' > auth/lock.py"
         done = report("done", "The sixth try is now refused.")
         model.play(shell(f"{work}; {done}"), {"say": "Done."})

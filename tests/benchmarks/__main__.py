@@ -19,6 +19,7 @@ GROUPS = {  # `status` comes before the rows that fill its vault with other note
     "start": commands.start,
     "mcp": commands.mcp,
     "dispatch": dispatch.small,
+    "signed-in": dispatch.signed_in,
     "noise": dispatch.noise,
     "queue": throughput.queue,
     "tasks": throughput.trivial_tasks,

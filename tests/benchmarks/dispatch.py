@@ -1,5 +1,6 @@
 """How long from a save until the executor's first command runs, on the real daemon."""
 
+import json
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -12,8 +13,9 @@ from watchdog.observers import Observer
 
 from tests.benchmarks.harness import Row, cpu_at_rest, medians_of, megabytes
 from tests.benchmarks.notes import fill
-from tests.support.world import AGENT, commit, git, wait_for
+from tests.support.world import AGENT, NoteFile, commit, git, wait_for
 from vault_council._daemon.bench import Bench
+from vault_council._home import council_home
 from vault_council._jobs.job import Job, Step
 
 ROUNDS = 9
@@ -68,8 +70,8 @@ class _Person:
 
 
 @contextmanager
-def _at_work(world, tasks=ROUNDS + 1, script="", **settings):
-    world.executor(command=STAMPED, roles=["implement"])
+def _at_work(world, tasks=ROUNDS + 1, script="", executor=None, **settings):
+    world.executor(**executor or {"command": STAMPED}, roles=["implement"])
     world.configure(sandbox="required", **settings)
     person = _Person(world, tasks, script)
     with world.watching() as daemon:
@@ -119,6 +121,30 @@ def small(stage):
         started, resumed, least = medians_of(ROUNDS, person.start, person.answer_and_merge, floor)
     yield Row("Save `ready` → executor running, sandbox on", started, least, "s", "≤ 3x")
     yield Row("Tick an answer → executor resumed", resumed, least, "s", "≤ 3x")
+
+
+def signed_in(stage):
+    """The executor is a CLI with a subscription, so it is tried in the sandbox and lent a token."""
+    world, bare = _small(stage, "signed-in"), _small(stage, "signed-in-floor")
+    login = {"accessToken": "dummy-token", "refreshToken": "dummy", "expiresAt": 4e12}
+    NoteFile(world.folder / "cli/auth.json").write(json.dumps({"claudeAiOauth": login}))
+    manifest = f"""
+        program = "sh"
+        events = "text"
+        work = [{json.dumps(STAMPED[1:])}]
+        probe.version = ["-c", "true"]
+        files.state = ["{world.folder}/cli"]
+        sign_in.file = "{world.folder}/cli/auth.json"
+        sign_in.format = "claude"
+        sign_in.refresh = ["-c", "true"]
+    """
+    NoteFile(council_home() / "adapters/signed-in.toml").write(manifest)
+    with (
+        _at_work(world, executor={"adapter": "signed-in"}) as (person, _),
+        _floor(bare, like=world) as floor,
+    ):
+        started, least = medians_of(ROUNDS, person.start_and_merge, floor)
+    yield Row("Save `ready` → executor running, with a fresh token", started, least, "s", "≤ 3x")
 
 
 def large(stage):

@@ -37,8 +37,13 @@ class Supervisor:
         self._seconds = 0.0
         self._has_spawned = False
 
-    def run(self, slot: int, steps: list[PlannedStep], paid_by: str, tokens_file: str) -> None:
-        """Runs the steps and writes the result. An exception of our own ends up in our log."""
+    def run(
+        self, slot: int, steps: list[PlannedStep], paid_by: str = "", tokens_file: str = ""
+    ) -> None:
+        """Runs the steps and writes the result. An exception of our own ends up in our log.
+
+        A daemon of an earlier version, still running after an upgrade, gives only two arguments.
+        """
         port, _reservation = ports.reserve(slot)
         staged, started = f"{self._folder}/job.staged", f"{self._folder}/job.json"
         os.replace(staged, started)
