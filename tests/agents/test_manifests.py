@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -71,6 +72,22 @@ def test_a_broken_manifest_stops_only_its_own_executors(text, reason):
     assert str(file) in said
     assert reason in said
     assert driver.unavailable(Executor(adapter="command", command=["sh"])) is None
+
+
+def test_only_a_persons_own_manifest_lets_jobs_write_a_sign_in():
+    assert not any(each.files.sign_in for each in manifests().values())
+    manifest("mine", MINE + '[files]\nsign_in = ["~/.mine/auth.json"]')
+    assert manifests()["mine"].files.sign_in == ["~/.mine/auth.json"]
+
+
+@pytest.mark.parametrize("adapter", ["gemini", "copilot"])
+def test_a_wrapper_keeps_to_tmpdir_with_a_mktemp_that_ignores_it(adapter, tmp_path, monkeypatch):
+    """That of macOS does, unless it is given a template."""
+    mktemp = f'#!/bin/sh\nunset TMPDIR; exec {shutil.which("mktemp")} "$@"'
+    write(tmp_path / "bin/mktemp", mktemp)
+    write(tmp_path / f"bin/{adapter}", '#!/bin/sh\necho "$@"')
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+    assert f" {os.environ['TMPDIR']}/" in output_of(Executor(adapter=adapter), read_only=True)
 
 
 def test_a_condition_adds_no_argument():

@@ -93,6 +93,11 @@ def test_a_reset_time_is_read_from_the_error(text, expected):
         ("gemini", "You have exhausted your daily quota on this model.", "quota"),
         ("gemini", '{"error":{"code":400,"message":"API key not valid."}}', "signed-out"),
         ("gemini", '{"error":{"code":400,"message":"Bad schema"}}', None),
+        ("gemini", "This client is no longer supported for Gemini Code Assist", "signed-out"),
+        ("gemini", "[API Error: No refresh token is set.]", "signed-out"),
+        ("opencode", "Token refresh failed: 400", "signed-out"),
+        ("opencode", "xAI token refresh failed (400): invalid_grant", "signed-out"),
+        ("opencode", "Token refresh failed: 503", "outage"),
         ("copilot", "Wait for your limit to reset on April 20, 2027 at 2:00 AM", "quota"),
         ("opencode", "Free usage limit reached", "quota"),
         ("grok", "You've hit the rate limit for your plan.", "quota"),
@@ -114,6 +119,8 @@ def test_an_error_is_classified_even_with_exit_0(adapter, text, kind):
     ("data", "kind"),
     [
         ({"errorType": "quota"}, "quota"),
+        ({"errorType": "rate_limit", "statusCode": 503}, "quota"),
+        ({"errorType": "authentication"}, "signed-out"),
         ({"errorType": "query", "errorCode": "user_weekly_rate_limited"}, "quota"),
         ({"statusCode": 401}, "signed-out"),
         ({"statusCode": 503}, "outage"),
@@ -123,6 +130,26 @@ def test_an_error_is_classified_even_with_exit_0(adapter, text, kind):
 def test_a_code_or_a_status_is_enough(data, kind):
     outage = read("copilot", {"type": "session.error", "data": data | {"message": "No."}}).outage
     assert (outage and outage.kind) == kind
+
+
+def test_opencode_names_a_missing_sign_in():
+    error = {"name": "ProviderAuthError", "data": {"message": "No."}}
+    assert read("opencode", {"type": "error", "error": error}).outage.kind == "signed-out"
+
+
+@pytest.mark.parametrize(
+    ("detail", "kind"),
+    [
+        ("Failed to fetch PAT user login (401)", "signed-out"),
+        ("Failed to validate SDK token (401)", "signed-out"),
+        ("Saved sign-in could not be read from credential storage.", "signed-out"),
+        ("Classic Personal Access Tokens (ghp_) are not supported by Copilot.", "signed-out"),
+        ("connect ECONNREFUSED", "outage"),
+    ],
+)
+def test_copilots_second_line_says_why_a_token_was_not_validated(detail, kind):
+    errors = f"Error: Authentication token found but could not be validated.\n{detail}"
+    assert read("copilot", errors=errors).outage.kind == kind
 
 
 def test_stderr_tells_of_a_run_that_never_began():

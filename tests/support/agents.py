@@ -38,8 +38,8 @@ _GEMINI_SETTINGS = {
 _GROK_CONFIG = """
 [features]
 telemetry = false
-[model.scripted]
-model = "scripted"
+[model.mock]
+model = "mock"
 base_url = "{url}/v1"
 env_key = "XAI_API_KEY"
 supports_reasoning_effort = true
@@ -49,7 +49,7 @@ _MODELS = {
     "gemini": "gemini-2.5-pro",
     "copilot": "scripted",
     "opencode": "mock/scripted",
-    "grok": "scripted",
+    "grok": "mock",
 }
 
 
@@ -77,12 +77,12 @@ class Model:
 @contextmanager
 def scripted(folder):
     model = Model(folder)
-    with _serving(model):
+    with serving(model):
         yield model
 
 
 @contextmanager
-def _serving(model):
+def serving(model):
     threading.Thread(target=model.server.serve_forever, args=(0.05,), daemon=True).start()
     try:
         yield
@@ -95,7 +95,7 @@ def _serving(model):
 def subscribed(folder):
     """A scripted model behind a subscription's sign-in. Its `server` is the `Subscription`."""
     model = Model(folder, lambda script, log: Subscription(script, folder / "tls", log))
-    with _serving(model):
+    with serving(model):
         yield model
 
 

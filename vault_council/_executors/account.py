@@ -5,11 +5,11 @@ import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vault_council._executors.acp_agents import owner_of
-from vault_council._executors.manifest import Manifest, manifest_of
+from vault_council._executors.manifest import FileMatch, Keyring, Manifest, manifest_of
 from vault_council._executors.programs import find
 from vault_council._home import sign_ins_folder
 from vault_council._jobs.environment import environment_for
@@ -17,9 +17,11 @@ from vault_council._jobs.job import Payer
 from vault_council._jobs.layout import expand
 from vault_council._notes.kinds import Executor
 from vault_council._sign_ins import lending
-from vault_council._sign_ins.formats import Lendable
+from vault_council._sign_ins.formats import BY_PROVIDER, Lendable, Needs
 from vault_council._sign_ins.lending import SignIn
 from vault_kit._note import digest
+
+LEND_VARIABLE = "COUNCIL_LEND"  # in a note's `env`, it names more entries of the file to lend
 
 _MOVABLE_FOLDER = re.compile(r"\$\{(\w+):-[^}]*\}")
 
@@ -33,6 +35,8 @@ class Account:
     sign_in: SignIn | None = None
     stored: Lendable | None = None  # what its sign-in file holds
     unreadable: str = ""  # why that file cannot be understood
+    settings: tuple[str, ...] = ()  # `NAME=value`, which make the CLI use this account
+    kept_back: tuple[str, ...] = ()  # its only sign-ins, which are long-lived and were not named
 
     @property
     def in_keyring(self) -> bool:
@@ -51,47 +55,88 @@ def account_of(executor: Executor) -> Account:
         return Account()
     own_env = manifest_of(executor).env
     named = environment_for([*own_env, *executor.env], os.environ)
-    stored, unreadable = _stored(manifest, named)
-    has_file = bool(stored or unreadable)
-    has_token = any(map(named.get, rules.tokens))
-    in_keyring = not (has_file or has_token) and _is_in_keyring(manifest, named)
-    own_provider = has_own_provider(manifest, named)
+    needs = _needs(manifest, executor.model, named)
+    found, unreadable = _stored(manifest, named, needs)
+    stored = found if found and found.holds_login else None
+    has_login = bool(stored or unreadable or any(map(named.get, rules.tokens)))
+    keyring = rules.keyring if not has_login and _holds(rules.keyring, named) else None
+    has_subscription = has_login or (keyring is not None and keyring.holds == "subscription")
+    own_provider = has_own_provider(manifest, named, executor.model)
 
     variables: tuple[str, ...] = ()
     if manifest == manifest_of(executor):  # an ACP agent gets only what its note names
         variables = (*rules.api_keys, *rules.endpoints)
-    if (has_file or has_token or in_keyring) and not own_provider:
+    if has_subscription and not own_provider:
         variables = _without_keys(manifest, variables, named)
+    elif keyring:  # its settings choose a key, which a variable in the shell must not overrule
+        variables = tuple(name for name in variables if name not in rules.providers)
     given = environment_for([*own_env, *variables, *executor.env], os.environ)
 
-    key = next((n for n in rules.api_keys if given.get(n) and n in manifest.probe.keys), "")
-    token = next(filter(given.get, rules.tokens), "")
-    paid_by: Payer = ""
-    if own_provider:
-        paid_by = "own-provider"
-    elif key or (stored and stored.is_api_key and not token):
-        paid_by = "api-key"
-    elif token or stored or in_keyring:
-        paid_by = "subscription"
+    payer = _Payer("own-provider") if own_provider else _payer(manifest, given, stored, keyring)
+    if payer.variable and rules.outranks_keys:
+        needs = replace(needs, nothing=True)
+    has_copy = found or unreadable or payer.in_keyring
     secrets = (*rules.api_keys, *rules.tokens)
-    uses_keyring = in_keyring and paid_by == "subscription"
     return Account(
-        paid_by,
-        "" if own_provider else key or token,
+        payer.kind,
+        "" if payer.kind == "own-provider" else payer.variable,
         variables,
         tuple(name for name in secrets if os.environ.get(name) and name not in given),
-        _sign_in(manifest, given, uses_keyring) if has_file or uses_keyring else None,
+        _sign_in(manifest, given, payer.in_keyring, needs) if has_copy else None,
         stored,
         unreadable,
+        tuple(rules.env.get(payer.variable or ("file" if stored and not own_provider else ""), ())),
+        found.kept_back if found and not stored else (),
     )
 
 
-def has_own_provider(manifest: Manifest, env: Mapping[str, str]) -> bool:
+def has_own_provider(manifest: Manifest, env: Mapping[str, str], model: str = "") -> bool:
     """Tells whether the CLI's own settings name a provider or a key, which needs no sign-in."""
-    pattern = manifest.probe.own_provider
-    return pattern is not None and any(
-        _matches(pattern, setting, env) for setting in manifest.files.settings
-    )
+    questions = manifest.probe
+    if questions.own_provider is None:
+        return False
+    texts = [_text_of(setting, env) for setting in manifest.files.settings]
+    if not model and questions.default_model:
+        model = next(iter(questions.default_model.findall("\n".join(texts))), "")
+    pattern = questions.own_provider.pattern.replace("{model}", re.escape(model))
+    return any(re.search(pattern, text) for text in texts if text)
+
+
+@dataclass(frozen=True)
+class _Payer:
+    kind: Payer = ""
+    variable: str = ""
+    in_keyring: bool = False
+
+
+def _payer(
+    manifest: Manifest, given: Mapping[str, str], stored: Lendable | None, keyring: Keyring | None
+) -> _Payer:
+    """Returns the first of the ways to pay that a job with these variables has."""
+    rules = manifest.sign_in
+    for name in rules.providers:
+        if given.get(name, "").lower() not in ("", "0", "false"):
+            return _Payer("own-provider", name)
+    for name in rules.api_keys:
+        if given.get(name) and name in manifest.probe.keys:
+            return _Payer("api-key", name)
+    for name in rules.tokens:
+        if given.get(name):
+            return _Payer("subscription", name)
+    if stored and stored.is_mixed:
+        return _Payer()
+    if stored:
+        return _Payer("api-key" if stored.is_api_key else "subscription")
+    if _holds(rules.key_in_settings, given):
+        return _Payer("api-key")
+    return _Payer(keyring.holds, in_keyring=True) if keyring else _Payer()
+
+
+def _needs(manifest: Manifest, model: str, env: Mapping[str, str]) -> Needs:
+    if manifest.sign_in.format not in BY_PROVIDER:
+        return Needs()
+    provider = model.partition("/")[0] if "/" in model else ""
+    return Needs(provider, tuple(env.get(LEND_VARIABLE, "").split()))
 
 
 def _without_keys(
@@ -103,29 +148,32 @@ def _without_keys(
     return () if is_key_withheld else tuple(name for name in variables if name not in keys)
 
 
-def _stored(manifest: Manifest, env: Mapping[str, str]) -> tuple[Lendable | None, str]:
+def _stored(
+    manifest: Manifest, env: Mapping[str, str], needs: Needs
+) -> tuple[Lendable | None, str]:
     """Returns what the sign-in file holds, or else why it cannot be understood."""
     rules = manifest.sign_in
+    if not rules.file or _holds(rules.unused_if, env):
+        return None, ""
     try:
-        return (
-            lending.read(str(expand(rules.file, env)), rules.format) if rules.file else None
-        ), ""
+        return lending.read(str(expand(rules.file, env)), rules.format, needs), ""
     except ValueError as error:
         return None, str(error)
 
 
-def _is_in_keyring(manifest: Manifest, env: Mapping[str, str]) -> bool:
-    keyring = manifest.sign_in.keyring
-    return keyring is not None and _matches(keyring.pattern, keyring.file, env)
+def _holds(condition: FileMatch | None, env: Mapping[str, str]) -> bool:
+    return condition is not None and bool(condition.pattern.search(_text_of(condition.file, env)))
 
 
-def _matches(pattern: re.Pattern[str], file: str, env: Mapping[str, str]) -> bool:
+def _text_of(file: str, env: Mapping[str, str]) -> str:
     with suppress(OSError, ValueError):
-        return bool(pattern.search(expand(file, env).read_text("utf-8")))
-    return False
+        return expand(file, env).read_text("utf-8")
+    return ""
 
 
-def _sign_in(manifest: Manifest, env: Mapping[str, str], in_keyring: bool) -> SignIn | None:
+def _sign_in(
+    manifest: Manifest, env: Mapping[str, str], in_keyring: bool, needs: Needs
+) -> SignIn | None:
     rules = manifest.sign_in
     if sys.platform == "win32":  # lending needs symbolic links, which Windows keeps from users
         return None
@@ -139,15 +187,21 @@ def _sign_in(manifest: Manifest, env: Mapping[str, str], in_keyring: bool) -> Si
 
     arguments = rules.refresh if in_keyring else [*rules.use_file, *rules.refresh]
     conversation = in_mirror(manifest.conversation)
+    # Executors that need different parts of one file each get a copy of their own.
+    identity = str(file) if needs == Needs() else f"{file} {needs}"
     return SignIn(
         file=str(file),
         template=rules.file,
         format=rules.format,
-        folder=str(sign_ins_folder() / digest(str(file))),
+        folder=str(sign_ins_folder() / digest(identity)),
         refresh=[program, *arguments] if program and rules.refresh else [],
         refresh_seconds=rules.refresh_seconds,
         unset_for_refresh=[*rules.api_keys, *rules.tokens],
+        refresh_env=rules.refresh_env,
         in_keyring=in_keyring,
+        provider=needs.provider,
+        named=needs.named,
+        lends_nothing=needs.nothing,
         variable=variable,
         root=str(root),
         copied={
@@ -156,4 +210,5 @@ def _sign_in(manifest: Manifest, env: Mapping[str, str], in_keyring: bool) -> Si
             if (inner := in_mirror(template))
         },
         conversations=conversation.parts[0] if conversation else "",
+        left_out=rules.left_out,
     )

@@ -87,7 +87,7 @@ def env_settings(executor: Executor, account: Account | None = None) -> list[str
     manifest, account = manifest_of(executor), account or account_of(executor)
     environment = environment_for(executor.env, os.environ)
     path = path_setting(_program(manifest, executor), environment)
-    return [*manifest.env, *account.variables, *executor.env, *path]
+    return [*manifest.env, *account.variables, *account.settings, *executor.env, *path]
 
 
 def command_start(executor: Executor, account: Account) -> list[str]:
@@ -121,6 +121,7 @@ def step(executor: Executor, call: Call, access: Access | None = None, trial_url
         **{name: getattr(executor, name) for name in ("model", "args", "command", "endpoint")},
         **{name: "yes" for name, is_on in switches.items() if is_on},
         "trial_url": trial_url,
+        "token_variable": _token_variable(manifest, account),
         "reply_tokens": str(call.reply_tokens or ""),
         "context": str(executor.context or ""),
         "effort": call.effort,
@@ -171,6 +172,12 @@ def own_share(executor: Executor, usage: Usage, before: Usage) -> Usage:
 
 def _program(manifest: Manifest, executor: Executor) -> str:
     return manifest.program or next(iter(executor.command), "")
+
+
+def _token_variable(manifest: Manifest, account: Account) -> str:
+    """Names a variable even if none holds a token, so that the CLI is told to look nowhere else."""
+    tokens = manifest.sign_in.tokens
+    return account.paying_variable if account.paying_variable in tokens else next(iter(tokens), "")
 
 
 def _stdin(manifest: Manifest, call: Call) -> str:

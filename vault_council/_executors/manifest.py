@@ -22,7 +22,7 @@ _CONDITION = re.compile(r"\{\w+\?\}")
 _PLACEHOLDERS = {
     *("model", "effort", "session", "max_turns", "args", "command", "endpoint", "context"),
     *("read_only", "web", "no_web", "local_only", "own_setup", "no_own_setup", "reply_tokens"),
-    *("own_sandbox", "no_own_sandbox", "trial", "trial_url"),
+    *("own_sandbox", "no_own_sandbox", "trial", "trial_url", "token_variable"),
 }
 
 
@@ -37,14 +37,20 @@ class Files(BaseModel):
     copied: list[str] = []  # files that mix settings and state; the sandbox gets a copy
 
 
-class Keyring(BaseModel):
-    """How to tell that a CLI keeps its sign-in in the system's keyring, and how to change that."""
+class FileMatch(BaseModel):
+    """A condition that holds when the pattern is found in the file."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     file: str
     pattern: re.Pattern[str]
+
+
+class Keyring(FileMatch):
+    """How to tell that a CLI keeps its sign-in in the system's keyring, and how to change that."""
+
     fix: str
+    holds: Literal["subscription", "api-key"] = "subscription"
 
 
 class SignInRules(BaseModel):
@@ -57,9 +63,17 @@ class SignInRules(BaseModel):
     use_file: list[str] = []  # first arguments that make the CLI read it, and not the keyring
     refresh: list[str] = []  # arguments that make the CLI refresh it, and call no model
     refresh_seconds: float = 280  # they do so once less than this is left
+    refresh_env: dict[str, str] = {}  # variables that are set for that run alone
+    left_out: list[str] = []  # globs of the names beside the file that hold other secrets
+    unused_if: FileMatch | None = None  # the person has chosen another way to pay
+    outranks_keys: bool = False  # so a job that a key pays for is lent an empty file
     api_keys: list[str] = []  # variables that are passed on only if there is no sign-in
     endpoints: list[str] = []  # variables that are withheld whenever such a key is
     tokens: list[str] = []  # variables for long-lived tokens, which a note's `env` must name
+    providers: list[str] = []  # variables that lead the CLI to a provider of the person's own
+    env: dict[str, list[str]] = {}  # `NAME=value`, by what pays: "file", or a variable's name
+    needs_token: str = ""  # how to get a token, if only that or a provider can pay
+    key_in_settings: FileMatch | None = None  # it pays if there is no sign-in
     keyring: Keyring | None = None
 
 
@@ -90,6 +104,7 @@ class Questions(BaseModel):
     signed_out: re.Pattern[str] | None = None
     keys: list[str] = []  # variables that stand in for a sign-in
     own_provider: re.Pattern[str] | None = None  # in its settings; a sign-in may then be needless
+    default_model: re.Pattern[str] | None = None  # its group serves for `{model}` in that pattern
     models: list[str] = []
     model: re.Pattern[str] | None = None  # its group is a model's name
     effort: re.Pattern[str] | None = None  # its group is an effort of the model named before it
@@ -194,6 +209,8 @@ def _checked(manifest: Manifest) -> Manifest:
         raise ValueError("with [trial], an argument or a variable must use {trial_url}")
     if unknown := sorted(_placeholders_in(manifest) - _PLACEHOLDERS):
         raise ValueError(f"there is no placeholder {{{unknown[0]}}}")
+    if manifest.probe.default_model and manifest.probe.default_model.groups != 1:
+        raise ValueError("probe.default_model needs one (group)")
     patterns = manifest.probe.model, manifest.probe.effort, manifest.outages.status
     if any(pattern and pattern.groups != 1 for pattern in patterns):
         raise ValueError("probe.model, probe.effort and outages.status each need one (group)")

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from vault_council._executors import driver
-from vault_council._executors.account import account_of, has_own_provider
+from vault_council._executors.account import LEND_VARIABLE, Account, account_of, has_own_provider
 from vault_council._executors.manifest import Manifest, Questions, manifest_of, manifests
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.launching import DETACHED, kill_group, runnable
@@ -89,13 +89,16 @@ def _question(found: Probe, manifest: Manifest, executor: Executor) -> Probe:
 
     version = _VERSION.search(ask(*questions.version))
     models = _models(questions, ask(*questions.models))
-    signed_in = _signed_in(manifest, ask(*questions.sign_in), environment)
+    signed_in = _signed_in(manifest, ask(*questions.sign_in), environment, executor.model)
     if signed_in is None and account.stored:
         signed_in = True
     if expired and signed_in and not account.paying_variable:
         signed_in = None  # the network may be down, or the sign-in may have ended
+    if mend := _token_to_name(manifest, account):
+        signed_in = False
     return replace(
         found,
+        mend=mend,
         version=version[0] if version else "",
         signed_in=signed_in,
         models=tuple(models),
@@ -103,18 +106,33 @@ def _question(found: Probe, manifest: Manifest, executor: Executor) -> Probe:
     )
 
 
+def _token_to_name(manifest: Manifest, account: Account) -> str:
+    """Returns what to do if only a long-lived token could pay, and the note names none."""
+    rules = manifest.sign_in
+    if account.kept_back:
+        return f"add {LEND_VARIABLE}={account.kept_back[0]} to the executor's env"
+    if account.paid_by or not (rules.needs_token and rules.tokens):
+        return ""
+    name = rules.tokens[0]
+    naming = f"add {name} to the executor's env"
+    return naming if name in account.withheld else f"{rules.needs_token}, then {naming}"
+
+
 def says_signed_out(executor: Executor, answer: str) -> bool:
     """Reads the CLI's answer to its manifest's `probe.sign_in`."""
     environment = environment_for(driver.env_settings(executor), os.environ)
-    return _signed_in(manifest_of(executor), _COLOUR.sub("", answer), environment) is False
+    plain = _COLOUR.sub("", answer)
+    return _signed_in(manifest_of(executor), plain, environment, executor.model) is False
 
 
-def _signed_in(manifest: Manifest, answer: str, environment: Mapping[str, str]) -> bool | None:
+def _signed_in(
+    manifest: Manifest, answer: str, environment: Mapping[str, str], model: str
+) -> bool | None:
     questions = manifest.probe
     if any(map(environment.get, questions.keys)):
         return True
     if questions.signed_out and questions.signed_out.search(answer):
-        return None if has_own_provider(manifest, environment) else False
+        return None if has_own_provider(manifest, environment, model) else False
     return True if questions.signed_in and questions.signed_in.search(answer) else None
 
 

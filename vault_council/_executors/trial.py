@@ -23,6 +23,7 @@ _SECONDS = 120
 _OUTPUT_BYTES = 8000
 _REASON_CHARACTERS = 200
 _WORKSPACE = "trial"
+_MODEL_FLAGS = ("-m", "--model")
 _BY_SHELL, _BY_EDIT = "by-shell.txt", "by-edit.txt"
 _SHELL_COMMAND = f"echo ran > {_BY_SHELL}"
 
@@ -66,7 +67,7 @@ class _Trial:
 
     def _sign_in(self) -> Failures:
         arguments = self._manifest.probe.sign_in
-        if not arguments:
+        if not (arguments and self._manifest.probe.signed_out):
             return {}
         ended = self._ask("sign-in", arguments)
         if says_signed_out(self._executor, f"{ended.out}\n{ended.err}"):
@@ -82,7 +83,7 @@ class _Trial:
         script, log = self._folder / "script.json", self._folder / "requests.jsonl"
         edit = _edit_step(trial, self._workspace / _BY_EDIT)
         script.write_text(json.dumps([{"shell": _SHELL_COMMAND}, edit, {"say": "Done."}]), "utf-8")
-        executor = self._executor.model_copy(update={"model": trial.model or self._executor.model})
+        executor = _with_model(self._executor, trial.model)
         call = driver.Call("This is a trial.", driver.Limits(_SECONDS / 60, turns=5), web=False)
         with _scripted_model(script, log) as url:
             step = driver.step(executor, call, self._access, url)
@@ -119,6 +120,19 @@ class _Trial:
             runner.wait(key)
         out, err = (runner.tail(key, 0, stream, _OUTPUT_BYTES) for stream in ("out", "err"))
         return _Ended(result, out, err)
+
+
+def _with_model(executor: Executor, model: str) -> Executor:
+    """Also drops a model that its `args` name, which could lead the CLI to another provider."""
+    if not model:
+        return executor
+    kept, words = [], iter(executor.args)
+    for word in words:
+        if word in _MODEL_FLAGS:
+            next(words, None)
+        elif word.partition("=")[0] not in _MODEL_FLAGS:
+            kept.append(word)
+    return executor.model_copy(update={"model": model, "args": tuple(kept)})
 
 
 def _edit_step(trial: Trial, file: Path) -> dict[str, object]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vault_council import _locks as locks
-from vault_council._sign_ins.formats import Lendable, lendable
+from vault_council._sign_ins.formats import Lendable, Needs, lendable
 
 _TOKENS = "tokens"
 _TOKENS_KEPT = 20  # an earlier one may still be in a log or a workspace
@@ -25,14 +25,25 @@ class SignIn:
     refresh: Sequence[str] = ()  # the command that makes the CLI refresh `file`
     refresh_seconds: float = 0  # that command acts once less than this is left
     unset_for_refresh: Sequence[str] = ()  # variables that the CLI would use instead of `file`
+    refresh_env: Mapping[str, str] = field(default_factory=dict)  # set for that command alone
     in_keyring: bool = False  # `file` is not there, so nothing can be lent
     was_rejected: bool = False  # the service refused the token, whatever its expiry says
+
+    # The fields of `Needs`. They are listed here since this class is sent as flat JSON.
+    provider: str = ""
+    named: Sequence[str] = ()
+    lends_nothing: bool = False
 
     # For a job outside the sandbox: the variable that moves the CLI's folder, and that folder.
     variable: str = ""
     root: str = ""
     copied: Mapping[str, str] = field(default_factory=dict)  # real path -> path in the mirror
     conversations: str = ""  # the folder in `root` that holds them
+    left_out: Sequence[str] = ()  # globs of the names beside `file` that hold other secrets
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(self.provider, tuple(self.named), self.lends_nothing)
 
     @property
     def copy(self) -> Path:
@@ -45,10 +56,10 @@ class SignIn:
         return Path(self.folder, _TOKENS)
 
 
-def read(file: str, format_name: str) -> Lendable | None:
+def read(file: str, format_name: str, needs: Needs | None = None) -> Lendable | None:
     """Returns None if there is no sign-in. Raises ValueError if the file cannot be understood."""
     try:
-        return lendable(format_name, Path(file).read_bytes())
+        return lendable(format_name, Path(file).read_bytes(), needs)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
@@ -62,9 +73,9 @@ def update_copy(sign_in: SignIn) -> Lendable | None:
     # Without the lock, a process that read the file earlier could write its copy later.
     with locks.lock(Path(sign_in.folder, "copy.lock")):
         try:
-            found = read(sign_in.file, sign_in.format)
+            found = read(sign_in.file, sign_in.format, sign_in.needs)
         except ValueError:  # the CLI may be halfway through writing it
-            return read(str(sign_in.copy), sign_in.format)
+            return read(str(sign_in.copy), sign_in.format, sign_in.needs)
         if found is None:
             sign_in.copy.unlink(missing_ok=True)
             return None

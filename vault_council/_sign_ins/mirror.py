@@ -22,9 +22,11 @@ def mirrored_env(sign_in: SignIn) -> dict[str, str]:
     with locks.lock(Path(sign_in.folder, "copy.lock")):
         if sign_in.conversations:  # or the CLI would make it in the mirror alone
             (real / sign_in.conversations).mkdir(mode=0o700, parents=True, exist_ok=True)
-        place = mirror
-        for name in Path(sign_in.file).relative_to(real).parts:
-            _link_entries(real, place, {place / name, *copies})
+        place, file = mirror, Path(sign_in.file)
+        secrets = {each for glob in sign_in.left_out for each in file.parent.glob(glob)}
+        excepted = {*copies, *(mirror / each.relative_to(real) for each in secrets)}
+        for name in file.relative_to(real).parts:
+            _link_entries(real, place, {place / name, *excepted})
             real, place = real / name, place / name
         _link(place, sign_in.copy)
         for target, source in copies.items():

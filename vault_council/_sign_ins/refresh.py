@@ -1,6 +1,5 @@
 """Has the vendor's CLI refresh a sign-in: one run at a time, and never interrupted."""
 
-import os
 import subprocess
 import sys
 import time
@@ -15,14 +14,23 @@ from vault_council._sign_ins.lending import SignIn, update_copy
 
 def is_due(sign_in: SignIn, lent: Lendable | None, now: float) -> bool:
     """Tells whether the refresh command should run before the token is used."""
+    return bool(due_providers(sign_in, lent, now))
+
+
+def due_providers(sign_in: SignIn, lent: Lendable | None, now: float) -> list[str]:
+    """Returns whose tokens to refresh. The only one in a file with one account is called ""."""
     if not sign_in.refresh:
-        return False
+        return []
     if sign_in.in_keyring:  # we cannot see its expiry, so the CLI decides
-        return True
-    if lent is None or lent.is_api_key:
-        return False
+        return [""]
+    if lent is None:
+        return []
+    if lent.refresh_from is not None:  # any earlier run changes nothing, even after a refusal
+        return [provider for provider, start in lent.refresh_from.items() if start < now]
+    if lent.is_api_key or not lent.holds_login:
+        return []
     expires_soon = lent.expires_at is not None and lent.expires_at - now < sign_in.refresh_seconds
-    return expires_soon or sign_in.was_rejected
+    return [""] if expires_soon or sign_in.was_rejected else []
 
 
 def refresh_if_due(
@@ -37,10 +45,13 @@ def refresh_if_due(
         return lent
     # It lies beside the sign-in, so that it also binds a process with another $COUNCIL_HOME.
     with suppress(OSError), locks.lock(Path(f"{sign_in.file}.council-lock")) as lock:
-        last_try = os.fstat(lock.fileno())
-        was_tried = last_try.st_size > 0 and since <= last_try.st_mtime <= time.time()
-        if not was_tried and is_due(sign_in, update_copy(sign_in), time.time()):
-            _run_to_its_end(sign_in, env, lock.fileno())
+        # Each copy has its own record, since a try for one provider does nothing for another.
+        last_try = Path(sign_in.folder, "last-try")
+        was_tried = last_try.exists() and since <= last_try.stat().st_mtime <= time.time()
+        if not was_tried and (due := due_providers(sign_in, update_copy(sign_in), time.time())):
+            for provider in due:
+                _run_to_its_end(sign_in, provider, env, lock.fileno())
+            last_try.touch()
             lock.truncate(0)
             lock.write(b"vault-council locks this file while the sign-in is refreshed.\n")
             lock.flush()
@@ -48,15 +59,17 @@ def refresh_if_due(
     return update_copy(sign_in)
 
 
-def _run_to_its_end(sign_in: SignIn, env: Mapping[str, str], lock: int) -> None:
+def _run_to_its_end(sign_in: SignIn, provider: str, env: Mapping[str, str], lock: int) -> None:
     """Runs the refresh command so that it survives our own end, and holds the lock meanwhile."""
     own_env = {name: value for name, value in env.items() if name not in sign_in.unset_for_refresh}
+    for name, value in sign_in.refresh_env.items():
+        own_env[name] = value.replace("{provider}", provider)
     # An empty folder, since a CLI obeys settings in the one where it starts.
     empty = Path(sign_in.folder, "empty")
     empty.mkdir(exist_ok=True)
     # Not `subprocess.run`, which kills its child on Ctrl-C.
     subprocess.Popen(
-        sign_in.refresh,
+        [word.replace("{provider}", provider) for word in sign_in.refresh],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
