@@ -32,7 +32,7 @@ def test_doctor_names_each_gap_and_its_mend(make_world, tmp_path):
     assert codex["models"] == listed["codex"]["models"] != []
     task = world.task("Any", assigned_to="claude", role="3d")
     world.run()
-    assert "claude is not signed in (run: claude auth login)" in task["why"]
+    assert "claude is not signed in (fix: claude auth login)" in task["why"]
 
 
 def test_setup_installs_with_npm_and_finds_what_is_off_the_path(make_world):

@@ -130,5 +130,5 @@ def test_a_seat_that_is_signed_out_is_sent_nothing(make_world, tmp_path):
         world.executor("claude", **settings)
         note = meeting(world, seats="claude")
         world.run()
-    assert "claude is not signed in (run: claude auth login)" in note["why"]
+    assert "claude is not signed in (fix: claude auth login)" in note["why"]
     assert list(world.home.jobs.glob("*")) == []

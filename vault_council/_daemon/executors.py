@@ -38,7 +38,7 @@ class Probed(Record):
         if self.found.installed and self.found.signed_in is not False:
             return None
         lacking = "is not signed in" if self.found.installed else "was not found"
-        return f"{lacking} (run: {self.found.mend})" if self.found.mend else lacking
+        return f"{lacking} (fix: {self.found.mend})" if self.found.mend else lacking
 
     @property
     def properties(self) -> Changes:
