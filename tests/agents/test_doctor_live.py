@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from tests.support.agents import by_subscription, report, shell, subscribed
+from tests.support.agents import by_subscription, report, scripted, shell, subscribed
 
 
 def test_live_takes_a_task_through_each_executor_and_names_each_fix(world, tmp_path):
@@ -37,6 +37,17 @@ def test_live_takes_a_task_through_each_executor_and_names_each_fix(world, tmp_p
     assert set(world.home.root.parent.iterdir()) == states
     assert world.git("branch", "--format=%(refname:short)") == "main"
     assert not list(Path(os.environ["TMPDIR"]).glob("council-live-*"))
+
+
+def test_json_leaves_out_the_password_of_an_endpoint(make_world, tmp_path):
+    world = make_world()
+    with scripted(tmp_path / "model") as model:
+        model.play({"error": {"status": 401}})
+        endpoint = model.url.replace("://", "://dev:pelican-password@") + "/v1"
+        world.executor("chat", adapter="chat", endpoint=endpoint, model="scripted")
+        printed = world.council("doctor", "--live", "--json", ok=False)
+    assert "HTTP 401" in printed
+    assert "pelican-password" not in printed
 
 
 def test_json_has_versions_and_no_secret_or_note_text(world):

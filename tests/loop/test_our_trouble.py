@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import time
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -115,6 +117,33 @@ def test_an_unknown_error_before_any_work_reaches_the_inbox_after_three(world, s
     world.note("Council/Executors/cli.md").set(cooldown_until=None)
     world.run()
     assert (task["status"], task["attempt"], world.inbox("notice")) == ("review", "1", [])
+
+
+def test_a_task_that_alone_keeps_failing_waits_longer_than_its_executor(world, scripts):
+    fail(scripts, f"! grep -q Poison .council/TASK.md || {UNKNOWN}")
+    bad, executor = world.task("Poison"), world.note("Council/Executors/cli.md")
+    world.run()
+    executor.set(cooldown_until=None)
+    world.run()
+    assert datetime.fromisoformat(executor["cooldown_until"]).timestamp() <= time.time() + 61
+
+    executor.set(cooldown_until=None)
+    healthy = world.task("Healthy", "touch c")
+    world.run()
+    assert (healthy["status"], bad["status"]) == ("review", "queued")
+    assert "it keeps failing so" in bad["why"]
+    assert world.report(bad)["retries"] == "3"
+
+
+def test_ending_a_cooldown_before_the_quota_is_back_costs_one_call(world, scripts):
+    spent = """fail '"result":"Try again at 2099-01-01T00:00:00Z","api_error_status":429'"""
+    fail(scripts, spent, times=5)
+    task = world.task("Write", "touch c")
+    world.run()
+    executor = world.note("Council/Executors/cli.md").set(cooldown_until=None)
+    world.run()
+    assert (task["status"], world.report(task)["retries"]) == ("queued", "1")
+    assert executor["cooldown_until"].startswith("2099-01-01")
 
 
 def test_a_lasting_error_moves_the_task_on(world, scripts):

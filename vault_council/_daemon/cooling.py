@@ -9,13 +9,15 @@ from datetime import datetime
 from vault_council._daemon.records import Record
 from vault_council._daemon.vault import Vault
 from vault_council._home import Store, VaultHome
-from vault_council._rules.cooldowns import cooldown_after, is_forgotten
+from vault_council._rules.cooldowns import REPEATS_FOR_ONE_TASK, cooldown_after, is_forgotten
 from vault_council._rules.facts import ExecutorFacts
 from vault_council._rules.work import Outage
 from vault_kit import _inert as inert
 from vault_kit._edit import Changes, set_properties
 from vault_kit._note import digest
 from vault_kit._properties import NoteError
+
+_ALIKE_SECONDS = 10
 
 
 class Rest(Record):
@@ -27,22 +29,30 @@ class Rest(Record):
     in_note: bool = False  # if so, the note counts, since the person may end it there
     set_at: float = 0
     is_short: bool = False
+    task_id: str = ""  # whose attempt met the outage
     notice: str = ""  # for the inbox, once the trouble has lasted
 
 
 def cool_down(
-    vault: Vault, executor: ExecutorFacts, earliest: float, why: str, outage: Outage | None
+    vault: Vault,
+    executor: ExecutorFacts,
+    earliest: float,
+    why: str,
+    outage: Outage | None,
+    task_id: str = "",
 ) -> None:
     """Starts a cooldown. `outage` is None only in the records of an earlier version."""
     now, last = time.time(), _rests(vault.home).get(digest(executor.name))
-    outage = outage or Outage("quota", began_at=now)
+    outage = outage or Outage("quota")
     repeats = 0
     if last and not is_forgotten(last.until, now):
         # Calls that ran side by side have met the same outage, and count as one.
         is_the_same = outage.began_at < last.set_at <= now
-        if last.asked == earliest or (is_the_same and earliest <= max(last.until, now + 10)):
+        if is_the_same and earliest <= max(last.until, now + _ALIKE_SECONDS):
             return
         repeats = last.repeats if is_the_same else last.repeats + 1
+    if outage.unexplained and last and task_id and last.task_id == task_id:
+        repeats = min(repeats, REPEATS_FOR_ONE_TASK)
     cooldown = cooldown_after(outage, earliest, repeats, now)
     until = math.ceil(cooldown.until)
     if until <= (executor.settings.cooldown_until or 0):
@@ -52,6 +62,7 @@ def cool_down(
         until=until,
         repeats=repeats,
         set_at=now,
+        task_id=task_id,
         is_short=cooldown.is_short,
         notice=why if cooldown.needs_the_person else "",
     )

@@ -92,7 +92,7 @@ class Performer:
                 runs.put(task.id, run.but(reviewer=name, reviewer_settings=reviewer, stage=stage))
             case do.Conclude() if run:
                 found = run.findings
-                self._note_health(survey, run.executor, found)
+                self._note_health(survey, run.executor, found, task.id)
                 for reply in filter(None, (found.opinion, *found.calls)):
                     self._note_health(survey, reply.executor, reply)
                 run = writeup.conclude(self._vault, folder, task, run)
@@ -189,12 +189,14 @@ class Performer:
             case do.Remember(question=path):
                 learner.remember(next(each for each in work.questions if each.page.path == path))
 
-    def _note_health(self, survey: Survey, name: str, ended: Findings | Reply | Call) -> None:
+    def _note_health(
+        self, survey: Survey, name: str, ended: Findings | Reply | Call, task_id: str = ""
+    ) -> None:
         """Starts the executor's cooldown after an outage, or ends its run of outages."""
         if (executor := survey.facts.executors.get(name)) is None:
             return
         if ended.cooldown_until:
-            cool_down(self._vault, executor, ended.cooldown_until, ended.why, ended.outage)
+            cool_down(self._vault, executor, ended.cooldown_until, ended.why, ended.outage, task_id)
         elif ended.outcome not in ("error", "interrupted", "stopped", "cancelled"):
             note_success(self._bench.home, name)
 

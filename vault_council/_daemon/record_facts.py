@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 from vault_council._daemon.records import Records, RunRecord
@@ -12,6 +13,7 @@ from vault_council._remote.ledger import delay_of
 from vault_council._repo.git import GitError
 from vault_council._repo.repository import repository
 from vault_council._rules import facts as f
+from vault_council._rules.cooldowns import task_waits_until
 
 
 def with_records(
@@ -54,7 +56,12 @@ def _with_retries(task: f.TaskFacts, run: RunRecord) -> f.TaskFacts:
         # A crash, or sync, has left the report of an earlier try. It has still to be written.
         running = latest.report.model_copy(update={"outcome": "running"})
         return task.but(attempts=(*task.attempts[:-1], replace(latest, report=running)))
-    return task.but(can_repeat=True) if run.closed and run.outage_report else task
+    if not (run.closed and run.findings.outage):
+        return task
+    reports = (each.report for each in reversed(task.attempts))
+    tries = sum(1 + each.retries for each in takewhile(lambda r: r.outcome == "outage", reports))
+    waits_until = task_waits_until(run.findings.outage, tries)
+    return task.but(can_repeat=bool(run.outage_report), waits_until=waits_until)
 
 
 def with_delay(task: f.TaskFacts, records: Records) -> f.TaskFacts:

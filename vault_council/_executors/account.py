@@ -59,9 +59,9 @@ def account_of(executor: Executor) -> Account:
     found, unreadable = _stored(manifest, named, needs)
     stored = found if found and found.holds_login else None
     has_login = bool(stored or unreadable or any(map(named.get, rules.tokens)))
-    keyring = rules.keyring if not has_login and _holds(rules.keyring, named) else None
+    keyring = None if has_login else _keyring_in_use(manifest, named)
     has_subscription = has_login or (keyring is not None and keyring.holds == "subscription")
-    own_provider = has_own_provider(manifest, named, executor.model)
+    own_provider = _uses_own_provider(manifest, named, executor.model)
 
     variables: tuple[str, ...] = ()
     if manifest == manifest_of(executor):  # an ACP agent gets only what its note names
@@ -143,7 +143,10 @@ def _without_keys(
     manifest: Manifest, variables: tuple[str, ...], named: Mapping[str, str]
 ) -> tuple[str, ...]:
     """An endpoint that came with a key goes too, or it would be sent the subscription's token."""
-    keys = manifest.sign_in.api_keys
+    rules = manifest.sign_in
+    keys = rules.api_keys
+    if any(map(named.get, rules.endpoints)):  # the note asks for a gateway, and so for its key
+        return tuple(name for name in variables if name in rules.endpoint_keys)
     is_key_withheld = any(os.environ.get(key) for key in keys) and not any(map(named.get, keys))
     return () if is_key_withheld else tuple(name for name in variables if name not in keys)
 
@@ -159,6 +162,18 @@ def _stored(
         return lending.read(str(expand(rules.file, env)), rules.format, needs), ""
     except ValueError as error:
         return None, str(error)
+
+
+def _keyring_in_use(manifest: Manifest, env: Mapping[str, str]) -> Keyring | None:
+    keyring = manifest.sign_in.keyring
+    is_used_here = keyring is not None and keyring.only_on in ("", sys.platform)
+    return keyring if is_used_here and _holds(keyring, env) else None
+
+
+def _uses_own_provider(manifest: Manifest, env: Mapping[str, str], model: str) -> bool:
+    if (pattern := manifest.sign_in.own_provider) is None:
+        return has_own_provider(manifest, env, model)
+    return any(pattern.search(_text_of(setting, env)) for setting in manifest.files.settings)
 
 
 def _holds(condition: FileMatch | None, env: Mapping[str, str]) -> bool:

@@ -2,6 +2,7 @@
 
 import argparse
 import ipaddress
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NoReturn
@@ -30,6 +31,11 @@ class Options:
     def root(self) -> str:
         """Where a server's own API lies."""
         return self.base.removesuffix("/v1")
+
+    @property
+    def shown_root(self) -> str:
+        """The same address without any name and password, for messages."""
+        return re.sub(r"(?<=://)[^/@]+@", "", self.root)
 
     @property
     def key_name(self) -> str:

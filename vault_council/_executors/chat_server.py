@@ -60,12 +60,12 @@ class Server:
             ) as response:
                 yield response
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            raise Failure(f"{options.root} did not answer: {error!r}", "outage") from error
+            raise Failure(f"{options.shown_root} did not answer: {error!r}", "outage") from error
 
     def _check(self, response: httpx2.Response) -> None:
         if not response.is_success:
             response.read()
-            text = f"HTTP {response.status_code} from {self.options.root}: {response.text}"
+            text = f"HTTP {response.status_code} from {self.options.shown_root}: {response.text}"
             raise http_failure(response.status_code, text, response.headers)
 
 

@@ -51,6 +51,7 @@ class Keyring(FileMatch):
 
     fix: str
     holds: Literal["subscription", "api-key"] = "subscription"
+    only_on: str = ""  # a value of `sys.platform`, if the CLI uses a keyring on that system alone
 
 
 class SignInRules(BaseModel):
@@ -69,10 +70,12 @@ class SignInRules(BaseModel):
     outranks_keys: bool = False  # so a job that a key pays for is lent an empty file
     api_keys: list[str] = []  # variables that are passed on only if there is no sign-in
     endpoints: list[str] = []  # variables that are withheld whenever such a key is
+    endpoint_keys: list[str] = []  # those of `api_keys` that go with an endpoint that a note sets
     tokens: list[str] = []  # variables for long-lived tokens, which a note's `env` must name
     providers: list[str] = []  # variables that lead the CLI to a provider of the person's own
     env: dict[str, list[str]] = {}  # `NAME=value`, by what pays: "file", or a variable's name
     needs_token: str = ""  # how to get a token, if only that or a provider can pay
+    own_provider: re.Pattern[str] | None = None  # stricter than `probe.own_provider`: it is in use
     key_in_settings: FileMatch | None = None  # it pays if there is no sign-in
     keyring: Keyring | None = None
 

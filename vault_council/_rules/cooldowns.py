@@ -7,6 +7,9 @@ from vault_council._rules.work import Outage
 _HOUR = 3600
 _JUST_PASSED_SECONDS = 120  # a reset time this recent is a matter of rounding, or of clocks
 _NOTICE_AFTER = 3  # outages in a row
+# An error that one task alone meets may come from that task. The executor's wait stops growing
+# here, so that other tasks are not held up, and the task's own wait grows instead.
+REPEATS_FOR_ONE_TASK = 2
 _FORGOTTEN_AFTER_SECONDS = 24 * _HOUR
 
 
@@ -50,6 +53,13 @@ def cooldown_after(outage: Outage, earliest: float, repeats: int, now: float) ->
     return Cooldown(
         max(earliest, now + wait), repeats, is_short, has_lasted and schedule.needs_the_person
     )
+
+
+def task_waits_until(outage: Outage | None, tries: int) -> float:
+    """Returns when a task may go on whose last `tries` tries all ended in an outage."""
+    if outage is None or not outage.unexplained or tries - 1 <= REPEATS_FOR_ONE_TASK:
+        return 0
+    return cooldown_after(outage, 0, tries - 1, outage.began_at).until
 
 
 def is_forgotten(until: float, now: float) -> bool:

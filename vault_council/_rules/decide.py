@@ -86,6 +86,8 @@ class _Agenda:
         if standing.wake_at:
             # A deleted note with nothing running is no reason for `council run` to stay.
             self.decision.wake(standing.wake_at, unsettled=bool(task.note) or is_running(task))
+        if task.waits_until > self._now:
+            self.decision.wake(task.waits_until, unsettled=False)
         if task.landing and task.landing.job_running and not task.stalled:
             self.decision.settled = False
         before = len(self.decision.actions)

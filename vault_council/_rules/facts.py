@@ -149,6 +149,7 @@ class TaskFacts:
     questions: tuple[Asked, ...] = ()
     run: Run | None = None
     last_run: int = 0
+    waits_until: float = 0  # after many unknown errors in a row
     can_repeat: bool = False  # its last attempt met an outage, and can be taken up again here
     branch: Branch = field(default_factory=Branch)
     landing: Landing | None = None

@@ -3,6 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from datetime import datetime
 
 from vault_council._notes.kinds import Project
 from vault_council._rules import routing, stacking
@@ -73,6 +74,9 @@ def _start(
     task: TaskFacts, wish: Wish, facts: Facts, load: Counter[str], now: float
 ) -> Start | str:
     assert task.note
+    if wish.cause == "fallback" and task.waits_until > now:
+        moment = f"{datetime.fromtimestamp(task.waits_until):%H:%M}"
+        return f"it keeps failing so, and waits until {moment}. Set it to ready to try sooner."
     route = routing.route(task, wish.cause, facts, load, now) if wish.needs_executor else Route()
     if route.waits:
         return route.waits

@@ -6,10 +6,14 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from vault_council import _locks as locks
 from vault_council._sign_ins.formats import Lendable
 from vault_council._sign_ins.lending import SignIn, update_copy
+
+_PATIENCE_SECONDS = 120  # after that we go on with the old token, and leave the refresh running
+_LOCK_POLL_SECONDS = 0.05
 
 
 def is_due(sign_in: SignIn, lent: Lendable | None, now: float) -> bool:
@@ -43,8 +47,7 @@ def refresh_if_due(
     since = time.time() if unless_tried_since is None else unless_tried_since
     if not is_due(sign_in, lent := update_copy(sign_in), time.time()):
         return lent
-    # It lies beside the sign-in, so that it also binds a process with another $COUNCIL_HOME.
-    with suppress(OSError), locks.lock(Path(f"{sign_in.file}.council-lock")) as lock:
+    with suppress(OSError, subprocess.TimeoutExpired), _lock_in_time(sign_in) as lock:
         # Each copy has its own record, since a try for one provider does nothing for another.
         last_try = Path(sign_in.folder, "last-try")
         was_tried = last_try.exists() and since <= last_try.stat().st_mtime <= time.time()
@@ -57,6 +60,26 @@ def refresh_if_due(
             lock.flush()
         locks.unlock(lock)  # a process that the CLI left behind would go on holding it
     return update_copy(sign_in)
+
+
+def _lock_in_time(sign_in: SignIn) -> BinaryIO:
+    """Raises TimeoutError if another refresh hangs. The copy is kept up to date meanwhile."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while (lock := locks.try_lock(_lock_file(sign_in))) is None:
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        update_copy(sign_in)
+        time.sleep(_LOCK_POLL_SECONDS)
+    return lock
+
+
+def is_being_refreshed(sign_in: SignIn) -> bool:
+    return locks.is_locked(_lock_file(sign_in))
+
+
+def _lock_file(sign_in: SignIn) -> Path:
+    """It lies beside the sign-in, so that it also binds a process with another $COUNCIL_HOME."""
+    return Path(f"{sign_in.file}.council-lock")
 
 
 def _run_to_its_end(sign_in: SignIn, provider: str, env: Mapping[str, str], lock: int) -> None:
@@ -77,4 +100,4 @@ def _run_to_its_end(sign_in: SignIn, provider: str, env: Mapping[str, str], lock
         env=own_env | {"PWD": str(empty), "COUNCIL_EXECUTOR": "1"},
         start_new_session=True,
         pass_fds=() if sys.platform == "win32" else (lock,),
-    ).wait()
+    ).wait(_PATIENCE_SECONDS)

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from vault_council._app import board, hosts, meetings, servers, service
@@ -211,7 +212,8 @@ def _executor(
 def _gates_queues(survey: Survey) -> Iterator[Finding]:
     for key, project in sorted(survey.facts.projects.items()):
         if queue := project.settings.gates_queue:
-            yield _queue(f"gates of {key}", queue, gap_now(queue))
+            found = _queue(f"gates of {key}", queue, gap_now(queue))
+            yield replace(found, public_subject="gates of a project")
 
 
 def _queue(subject: str, queue: str, gap: str | None) -> Finding:

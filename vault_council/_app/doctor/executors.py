@@ -1,5 +1,6 @@
 """What `doctor` says of one executor: its sign-in, who pays, and the protection that it gets."""
 
+import shlex
 import time
 from collections.abc import Iterator
 
@@ -13,6 +14,7 @@ from vault_council._jobs.environment import environment_for
 from vault_council._notes.kinds import Executor, Project
 from vault_council._rules.protection import PROTECTION_WORDS, Check, Protection, in_words
 from vault_council._rules.work import PAYER_WORDS
+from vault_council._sign_ins.refresh import is_being_refreshed
 
 _TOKENS_THAT_CAN_PUSH = ("GH_TOKEN", "GITHUB_TOKEN")
 
@@ -64,13 +66,21 @@ def _sign_in(name: str, settings: Executor, account: Account) -> Iterator[Findin
     manifest = owner_of(settings)
     login = for_its_account(manifest.login, settings)
     expires_at = account.stored.expires_at if account.stored else None
+    is_expired = expires_at and expires_at < time.time() and not account.paying_variable
     if account.in_keyring and manifest.sign_in.keyring:
-        text = "keeps its sign-in in the system's keyring, which a sandboxed job cannot reach"
+        text = (
+            "keeps its sign-in in the system's keyring, which a sandboxed job cannot reach;"
+            " outside the sandbox, a job that is stopped during a refresh can lose the login"
+        )
         yield Finding("warning", name, text, keyring_fix(settings))
     elif account.unreadable:
         text = f"has a sign-in file that cannot be understood ({account.unreadable})"
         yield Finding("problem", name, text, login)
-    elif expires_at and expires_at < time.time() and not account.paying_variable:
+    elif is_expired and account.sign_in and is_being_refreshed(account.sign_in):
+        command = shlex.join(account.sign_in.refresh)
+        text = f"has a token that has expired, and its refresh has not ended: {command}"
+        yield Finding("warning", name, text, "check the network; if that command hangs, end it")
+    elif is_expired:
         text = "has a token that has expired; if the network is up, its sign-in has ended"
         yield Finding("warning", name, text, login)
     if manifest.files.sign_in:

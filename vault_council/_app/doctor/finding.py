@@ -1,10 +1,13 @@
 """One line of what `doctor` reports, and its form for a bug report."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from vault_council._rules.secrets import without_secrets
+
+_LOGIN_IN_URL = re.compile(r"(?<=://)[^/@\s]+@")
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,7 @@ class Finding:
     text: str
     mend: str = ""
     public_text: str = ""  # in place of a `text` that names or quotes something of the person's
+    public_subject: str = ""
     stops_work: bool = False
 
 
@@ -25,11 +29,11 @@ def for_a_bug_report(
     def clean(text: str) -> str:
         for folder in sorted(folders, key=len, reverse=True):
             text = text.replace(folder, folders[folder])
-        return without_secrets(text, secrets)
+        return without_secrets(_LOGIN_IN_URL.sub("", text), secrets)
 
     return {
         "level": finding.level,
-        "subject": finding.subject,
+        "subject": finding.public_subject or finding.subject,
         "text": clean(finding.public_text or finding.text),
         "mend": clean(finding.mend),
     }
