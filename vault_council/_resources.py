@@ -7,8 +7,8 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import TYPE_CHECKING, Literal
 
-from vault_kit import _inert as inert
-from vault_kit._links import wikilink
+from vault_kit import inert
+from vault_kit.links import wikilink
 
 if TYPE_CHECKING:
     from jinja2 import Environment

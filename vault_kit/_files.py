@@ -10,9 +10,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from vault_kit._entry import UNREAD, stamp_of
-from vault_kit._links import fold
-from vault_kit._note import MAX_NOTE_BYTES
+from vault_kit.entry import UNREAD, stamp_of
+from vault_kit.links import fold
+from vault_kit.note import MAX_NOTE_BYTES
 
 _ICLOUD_STUB = re.compile(r"\.(.+\.md)\.icloud", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")

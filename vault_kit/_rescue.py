@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from vault_kit._body import LINE
-from vault_kit._edit import newline_of
-from vault_kit._note import HEADER
+from vault_kit.body import LINE
+from vault_kit.edit import newline_of
+from vault_kit.note import HEADER
 
 
 def with_lines(now: str, before: str, late: str) -> str:

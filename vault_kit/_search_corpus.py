@@ -3,9 +3,9 @@
 from array import array
 from collections.abc import Iterable
 
-from vault_kit._index import Index
 from vault_kit._search_store import Row, Store
 from vault_kit._search_text import document
+from vault_kit.index import Index
 
 _SPARE_ROWS = 1000
 

@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vault_kit._body import CODE_SPAN, COMMENT, LINE, Body
-from vault_kit._links import link_targets_in, title_of
-from vault_kit._note import Note
+from vault_kit.body import CODE_SPAN, COMMENT, LINE, Body
+from vault_kit.links import link_targets_in, title_of
+from vault_kit.note import Note
 
 # Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and variation selectors.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\ufe00-\ufe0f]")

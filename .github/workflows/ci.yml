@@ -50,7 +50,7 @@ jobs:
           python -m pip install uv
           uv sync --locked
           uv run mypy --strict
-          uv run pytest tests/rules tests/jobs/test_portable.py tests/jobs/test_windows.py
+          uv run pytest tests/*/rules tests/jobs/test_portable.py tests/jobs/test_windows.py
           uv run council demo
 
   # Real CLIs, signed in by subscription to a stand-in, under the system's own restrictions. The job
@@ -89,4 +89,4 @@ jobs:
         run: |
           python -m pip install uv
           uv sync --locked
-          uv run pytest -n0 tests/agents/test_subscription_story.py
+          uv run pytest -n0 tests/end_to_end/test_subscription_story.py

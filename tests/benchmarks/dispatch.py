@@ -14,9 +14,9 @@ from watchdog.observers import Observer
 from tests.benchmarks.harness import Row, cpu_at_rest, medians_of, megabytes
 from tests.benchmarks.notes import fill
 from tests.support.world import AGENT, NoteFile, commit, git, wait_for
-from vault_council._daemon.bench import Bench
-from vault_council._home import council_home
+from vault_council._calls.job_runner import Bench
 from vault_council._jobs.job import Job, Step
+from vault_council._state.home import council_home
 
 ROUNDS = 9
 NOISE = "while :; do yes " + "x" * 99 + " | head -c 1000000; sleep 1; done"

@@ -14,11 +14,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from vault_kit._body import Body
-from vault_kit._index import Index
-from vault_kit._links import link_targets_in, title_of
-from vault_kit._search import Search
 from vault_kit._search_rank import WEAK
+from vault_kit.body import Body
+from vault_kit.index import Index
+from vault_kit.links import link_targets_in, title_of
+from vault_kit.search import Search
 
 TOP = 5
 QUERY_CHARACTERS = 1500

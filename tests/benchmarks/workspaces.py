@@ -5,11 +5,11 @@ import subprocess
 
 from tests.benchmarks.harness import Row, seconds
 from tests.support.world import git
-from vault_council._home import VaultHome
-from vault_council._repo.janitor import tend
-from vault_council._repo.repository import repository
-from vault_council._repo.workspace import Workspace, release
-from vault_council._rules.scope import hidden_globs
+from vault_council._git.repository import repository
+from vault_council._git.rules.scope import hidden_globs
+from vault_council._git.workspaces.pool_maintenance import tend
+from vault_council._git.workspaces.workspace import Workspace, release
+from vault_council._state.home import VaultHome
 
 ROUNDS = 5
 

@@ -4,8 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from vault_council._locks import is_locked
-from vault_council._repo.janitor import MAX_IDLE_IN_ALL
+from vault_council._git.workspaces.pool_maintenance import MAX_IDLE_IN_ALL
+from vault_council._state.locks import is_locked
 
 
 def leftovers(world):

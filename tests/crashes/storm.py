@@ -19,7 +19,7 @@ from pathlib import Path
 from tests.crashes.leftovers import leftovers
 from tests.crashes.machine import started
 from tests.support.world import World
-from vault_council._jobs.local import LocalRunner
+from vault_council._jobs.local_runner import LocalRunner
 
 BACKLOG = 5  # tasks under way; the daemon's lives are made longer or shorter to keep about so many
 IDLE_SECONDS = 8

@@ -10,9 +10,9 @@ import pytest
 from tests.support.seats import meeting, seat, sh
 from tests.support.world import mtimes
 from vault_council._daemon import loop
-from vault_council._daemon.gather import Gatherer
 from vault_council._errors import CouncilError
-from vault_kit._edit import new_note
+from vault_council._snapshot.build import Gatherer
+from vault_kit.edit import new_note
 
 MESSAGE = "The local state in .* was deleted"
 
@@ -69,7 +69,7 @@ import logging, shutil, sys
 from pathlib import Path
 from vault_council._daemon.loop import serve
 from vault_council._errors import CouncilError
-from vault_council._home import VaultHome
+from vault_council._state.home import VaultHome
 
 home = VaultHome(Path(sys.argv[1]))
 

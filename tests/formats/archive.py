@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 
 from tests.support.world import World
-from vault_council._home import VaultHome
+from vault_council._state.home import VaultHome
 
 # Caches, which are made anew; this machine's process ids; and the sandbox's empty mount points.
 LEFT_OUT = re.compile(

@@ -17,9 +17,9 @@ from unittest import mock
 from tests.formats.archive import pack
 from tests.support.seats import meeting, seat
 from tests.support.world import World, wait_for
-from vault_council._home import Machine, Store
-from vault_council._jobs.local import LocalRunner
-from vault_kit._edit import new_note
+from vault_council._jobs.local_runner import LocalRunner
+from vault_council._state.home import Machine, Store
+from vault_kit.edit import new_note
 
 ASKS = """if [ -e .council/ANSWER.md ]; then cat early kept.tmp .council/ANSWER.md > colour
 else echo committed > early; echo ignored > kept.tmp; ask 'Which colour'; fi"""

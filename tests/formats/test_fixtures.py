@@ -10,9 +10,9 @@ import pytest
 
 from tests.formats.archive import Unpacked
 from tests.support.world import NoteFile, mtimes
-from vault_council._app.session import open_session
 from vault_council._errors import CouncilError
 from vault_council._notes.catalog import pending
+from vault_council._snapshot.session import open_session
 
 FIXTURES = sorted(Path(__file__).parent.glob("*.yaml"))
 KEPT = ("id", "status", "attempt", "commit", "outcome", "verdict", "progress")

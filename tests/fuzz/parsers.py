@@ -4,18 +4,18 @@ import json
 import re
 from contextlib import suppress
 
-from vault_council._executors import events
-from vault_council._executors.claim import parse_claim
-from vault_council._executors.resets import reset_time
-from vault_council._meetings import replies
+from vault_council._executors.events import parse as events_parse
+from vault_council._executors.events.reset_times import reset_time
+from vault_council._executors.report_file import parse_claim
+from vault_council._meetings.rules import replies
 from vault_council._notes import kinds
 from vault_council._notes.replies import read_answer, read_review
-from vault_council._rules import splitting
-from vault_kit import _edit, _generated, _links, _rescue, _search_text, _yaml
-from vault_kit import _inert as inert
-from vault_kit._body import Body, inline_tags
-from vault_kit._note import parse
-from vault_kit._properties import NoteError, plain_properties
+from vault_council._plans.rules import parse as plan_parse
+from vault_kit import _rescue, _search_text, edit, generated, inert, yaml_properties
+from vault_kit import links as vault_links
+from vault_kit.body import Body, inline_tags
+from vault_kit.note import parse
+from vault_kit.properties import NoteError, plain_properties
 
 PARSERS = {}
 YAML = ["a", "status: ", "scope: ", "\n", "\r\n", " ", "- ", ": ", "#", ",", *"[]{}\"'|&*"]
@@ -51,10 +51,10 @@ def parser(pieces, *frames):
 @parser([*YAML, "---\n"], "---\n…\n---\n", "---\nanswer: …\n---\n", "---\nscope: a…\n---\n", "…")
 def properties(text):
     if (plain := plain_properties(text)) is not None:
-        assert [*plain.values()] == _yaml.read_properties(text, 1)
+        assert [*plain.values()] == yaml_properties.read_properties(text, 1)
     with suppress(NoteError):
         found = parse(text).properties
-        _edit.comment_after(text, "answer")
+        edit.comment_after(text, "answer")
         for kind in (kinds.Task, kinds.Project, kinds.Executor, kinds.Report, kinds.Question):
             note, problem = kind.read(found)
             assert note or problem
@@ -62,10 +62,10 @@ def properties(text):
 
 @parser([*YAML, "status: a\n"], "---\n…\n---\nBody", "…")
 def edits(text):
-    assert parse(_edit.new_note({"why": text}, "")).properties == {"why": _edit.as_read(text)}
+    assert parse(edit.new_note({"why": text}, "")).properties == {"why": edit.as_read(text)}
     for value in ("done", None, ["a", "b"]):
         with suppress(NoteError):
-            before, edited = parse(text), _edit.set_properties(text, {"status": value})
+            before, edited = parse(text), edit.set_properties(text, {"status": value})
             after = parse(edited)
             assert after.body == before.body
             assert {"status": None} | after.properties == before.properties | {"status": value}
@@ -79,7 +79,7 @@ def body(text):
     for box in found.checkboxes:
         assert box.line < box.end <= len(found.lines)
     read_answer(found), read_review(found), found.links(), found.part("^a"), found.part("a#a")
-    inline_tags(text), _generated.without_generated(text), _search_text.excerpt(text, ["a"])
+    inline_tags(text), generated.without_generated(text), _search_text.excerpt(text, ["a"])
     with suppress(NoteError):
         _search_text.links_of(parse(text))
     assert "typed" in _rescue.with_lines(text, "", "typed\n")
@@ -87,12 +87,14 @@ def body(text):
 
 @parser(["a", "[[", "]]", "[", "](", ")", *"|#/.% \\<\n"])
 def links(text):
-    name = _links.file_name(text)
+    name = vault_links.file_name(text)
     assert 0 < len(name.encode()) <= 200
     assert not re.search(r'[*"\\/<>:|?\0]|^\.|[. ]$', name)
-    resolver = _links.LinkResolver({path := f"In/{name}.md"})
-    assert [resolver.resolve(t) for t in _links.link_targets(_links.wikilink(path))] == [path]
-    for target in _links.link_targets(text):
+    resolver = vault_links.LinkResolver({path := f"In/{name}.md"})
+    assert [resolver.resolve(t) for t in vault_links.link_targets(vault_links.wikilink(path))] == [
+        path
+    ]
+    for target in vault_links.link_targets(text):
         resolver.resolve(target, path)
 
 
@@ -127,8 +129,8 @@ _EVENTS = [
 
 @parser([*JSON[:9], *_EVENTS, "try again in ", "resets ", "1min", "at 1:00 pm (UTC)"])
 def event_readers(text):
-    for dialect in events.DIALECTS:
-        seen = events.read(dialect, text.splitlines()).transcript()
+    for dialect in events_parse.DIALECTS:
+        seen = events_parse.read(dialect, text.splitlines()).transcript()
         assert all(isinstance(each, str) for each in (seen.message, seen.error, seen.session))
         assert not seen.session.startswith("-")
     assert (reset_time(text, 1e9) or 1e9) >= 1e9
@@ -150,8 +152,8 @@ _SPLIT = json.dumps({"tasks": [_STEP, _STEP | {"key": "b", "scope": "b", "depend
 
 @parser([*MARKDOWN, "{", '"a":', ",", "*"], "…", "- [ ] …", _SPLIT.replace("\\u2026", "…"))
 def plan_splits(text):
-    splitting.checklist_items(Body(text))
-    steps = splitting.proposal_of_checklist(Body(text)).tasks
+    plan_parse.checklist_items(Body(text))
+    steps = plan_parse.proposal_of_checklist(Body(text)).tasks
     assert len({step.key for step in steps}) == len(steps)
-    proposal, faults = splitting.read_proposal(text, (), (), may_overlap=False)
-    assert faults or proposal.questions or 0 < len(proposal.tasks) <= splitting.MAX_STEPS
+    proposal, faults = plan_parse.read_proposal(text, (), (), may_overlap=False)
+    assert faults or proposal.questions or 0 < len(proposal.tasks) <= plan_parse.MAX_STEPS

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fuzz.parsers import PARSERS
-from vault_council._meetings import replies
+from vault_council._meetings.rules import replies
 from vault_council._notes.kinds import Task
 
 pytestmark = pytest.mark.filterwarnings("ignore:Possible nested set")

@@ -6,10 +6,10 @@ import time
 
 import pytest
 
-from vault_council import _locks as locks
 from vault_council._jobs import processes
 from vault_council._jobs.job import Job, Step
-from vault_council._jobs.local import LocalRunner
+from vault_council._jobs.local_runner import LocalRunner
+from vault_council._state import locks
 
 SPAWN = """import os, subprocess, sys, time
 sleep = [sys.executable, "-c", "import time; time.sleep(600)"]

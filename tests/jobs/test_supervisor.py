@@ -15,10 +15,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.world import is_alive, wait_for
-from vault_council._executors.events import read
-from vault_council._jobs import local, log, processes
+from vault_council._executors.events.parse import read
+from vault_council._jobs import local_runner, log, processes
 from vault_council._jobs.job import Job, Step
-from vault_council._jobs.local import LocalRunner
+from vault_council._jobs.local_runner import LocalRunner
 
 HOLD = "echo $PPID > supervisor; until [ -e go ]; do sleep 0.05; done"
 
@@ -170,7 +170,7 @@ def test_a_job_whose_folder_is_deleted_ends_and_spares_its_successor(jobs, marke
 
 def test_a_start_that_is_cut_short_is_no_start(jobs, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(local.marshal, "dumps", lambda plan: 1 / 0)
+        patch.setattr(local_runner.marshal, "dumps", lambda plan: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             jobs.sh("echo run >> runs")
     assert jobs.poll("job") == "unknown"

@@ -9,9 +9,9 @@ import pytest
 
 from vault_council._executors.driver import Call, Limits
 from vault_council._jobs.job import Job, Result
-from vault_council._remote import archives, luggage
-from vault_council._remote.order import Order, Outcome
-from vault_council._remote.store import ParcelStore, shelf_of
+from vault_council._remote import archives, transfer
+from vault_council._remote.blob_store import ParcelStore, shelf_of
+from vault_council._remote.messages import Order, Outcome
 
 ID = "0" * 32
 WORK = Order(lease="a", cache="a", call=Call("", Limits(1, 1)))
@@ -40,7 +40,7 @@ def receive(tmp_path, store):
 
     def receive(order=WORK, result=DONE, **parcels):
         answer = Outcome(result=result, **parcels).model_dump_json()
-        result = luggage.receive(ID, answer, order, tmp_path / "workspace", tmp_path / "logs")
+        result = transfer.receive(ID, answer, order, tmp_path / "workspace", tmp_path / "logs")
         assert {f.name: f.read_text() for f in (tmp_path / "outside").iterdir()} == {"kept": "kept"}
         return result
 
@@ -95,14 +95,14 @@ def test_a_parcel_that_is_not_what_was_promised_is_refused(receive, store, conte
 
 
 def test_a_result_that_is_too_large_or_does_not_fit_is_refused(receive, tmp_path):
-    huge = archive(file("new")).model_copy(update={"size": luggage.MAX_RETURNED_BYTES + 1})
+    huge = archive(file("new")).model_copy(update={"size": transfer.MAX_RETURNED_BYTES + 1})
     assert "larger than" in receive(changes=huge).message
     assert "cannot be used" in receive(changes=archive(file("n" * 300))).message
     gates = Order(lease="a", cache="a", commands=("true", "false"))
     for codes in ([], [0], [0, 0, 0]):
         assert "does not fit" in receive(gates, Result("exited", codes)).message
     for answer in ("", '{"result": {"ending": "exited", "exit_codes": [0], "seconds": NaN}}'):
-        assert "cannot be read" in luggage.receive(ID, answer, WORK, tmp_path, tmp_path).message
+        assert "cannot be read" in transfer.receive(ID, answer, WORK, tmp_path, tmp_path).message
 
 
 def test_a_commit_resends_only_a_share_of_a_large_base(tmp_path, store):
@@ -110,9 +110,9 @@ def test_a_commit_resends_only_a_share_of_a_large_base(tmp_path, store):
     for name in names:
         (tmp_path / name).write_bytes(os.fsencode(name) * 50_000)
     job = Job("key", "workspace", "tree", [], files=names)
-    before = luggage.send(ID, job, tmp_path).base
+    before = transfer.send(ID, job, tmp_path).base
     (tmp_path / "7.bin").write_text("changed")
     os.utime(tmp_path / "8.bin", (0, 0))
-    after = luggage.send(ID, job, tmp_path).base
+    after = transfer.send(ID, job, tmp_path).base
     assert (len(before), len(set(after) - set(before))) == (8, 1)
     assert len(list((store / "bases").iterdir())) == 9

@@ -3,10 +3,10 @@
 import pytest
 
 from vault_council._executors.driver import Call, Limits
+from vault_council._knowledge.rules.decisions_and_lessons import PRIVATE_CHECK
 from vault_council._notes.kinds import Executor
-from vault_council._remote import permits
-from vault_council._remote.order import Order
-from vault_council._rules.knowledge import PRIVATE_CHECK
+from vault_council._remote import allowlist
+from vault_council._remote.messages import Order
 
 SETTINGS = {"adapter": "command", "command": ["true"], "queue": "gpu"}
 
@@ -26,7 +26,7 @@ def world(make_world):
 
 def test_each_setting_that_could_run_something_needs_a_permit(world):
     commands = ("make test", f"{PRIVATE_CHECK}D-1\nmake")
-    assert not permits.ask_for(order({"model": "any"}, commands=commands, sandbox_read=("/opt",)))
+    assert not allowlist.ask_for(order({"model": "any"}, commands=commands, sandbox_read=("/opt",)))
     others = [
         *(order({name: ["x"]}) for name in ("command", "args", "env")),
         *(order({name: "x"}) for name in ("adapter", "endpoint", "queue")),
@@ -38,14 +38,14 @@ def test_each_setting_that_could_run_something_needs_a_permit(world):
         order(sandbox_write=("/opt",)),
         order(call=Call("", Limits(1, 1), own_setup=True)),
     ]
-    assert [len(permits.ask_for(each)) for each in others] == [1] * len(others)
+    assert [len(allowlist.ask_for(each)) for each in others] == [1] * len(others)
 
 
 def test_allow_accepts_what_was_declined_and_a_vaults_permit_ends_with_its_setting(world):
-    (lacking,) = permits.ask_for(order(commands=("make other",)))
+    (lacking,) = allowlist.ask_for(order(commands=("make other",)))
     assert lacking in world.council("allow", ok=False)
-    assert permits.ask_for(order(commands=("make other",)))
+    assert allowlist.ask_for(order(commands=("make other",)))
     world.council("allow", "--yes")
-    assert not permits.ask_for(order(commands=("make other",)))
+    assert not allowlist.ask_for(order(commands=("make other",)))
     world.configure(gates="make check")
-    assert permits.ask_for(order(commands=("make test",)))
+    assert allowlist.ask_for(order(commands=("make test",)))

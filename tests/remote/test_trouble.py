@@ -10,16 +10,16 @@ import pytest
 
 from tests.support.cluster import free_ports, held_on_a_worker, let_go, s3, temporal
 from tests.support.world import is_alive, wait_for
-from vault_council._app.doctor import examine
-from vault_council._app.session import open_session
-from vault_council._app.worker import work
 from vault_council._errors import CouncilError
-from vault_council._remote import courier
+from vault_council._install.doctor import examine
+from vault_council._remote import poller
+from vault_council._snapshot.session import open_session
+from vault_council._worker.run_job import work
 
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(courier, "STALL_SECONDS", 0)
+    monkeypatch.setattr(poller, "STALL_SECONDS", 0)
 
 
 def doctor_on(world, subject):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from difflib import unified_diff
 from itertools import takewhile
 
-from vault_council._repo.git import GitError, Output
+from vault_council._git.command import GitError, Output
 
 BASE = "refs/heads/main"
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from vault_council._executors.claim import parse_claim
-from vault_council._repo.workspace import Collected
-from vault_council._rules.scope import caseless_matcher
-from vault_council._rules.sifting import OUTSIDE_SCOPE, Change, refusals
+from vault_council._executors.report_file import parse_claim
+from vault_council._git.rules.change_filter import OUTSIDE_SCOPE, Change, refusals
+from vault_council._git.rules.scope import caseless_matcher
+from vault_council._git.workspaces.workspace import Collected
 
 
 @dataclass

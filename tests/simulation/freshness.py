@@ -6,11 +6,11 @@ import tempfile
 from pathlib import Path
 
 from tests.simulation.invariants import require
-from vault_council._daemon import gather
-from vault_council._daemon.bench import Bench
-from vault_council._daemon.gather import Gatherer
-from vault_council._daemon.records import Records
-from vault_council._daemon.vault import Vault
+from vault_council._calls.job_runner import Bench
+from vault_council._snapshot import build
+from vault_council._snapshot.build import Gatherer
+from vault_council._snapshot.records import Records
+from vault_council._snapshot.vault import Vault
 
 
 def compare_with_a_fresh_survey(world, survey):
@@ -38,7 +38,7 @@ def compare_with_a_fresh_survey(world, survey):
         differ = {
             n: (ours.get(n), theirs.get(n)) for n in ours | theirs if ours.get(n) != theirs.get(n)
         }
-        if not gather.FEW_AT_REST and task_id in survey.facts.resting.tasks:
+        if not build.FEW_AT_REST and task_id in survey.facts.resting.tasks:
             differ.pop("branch", None)  # its refs are audited a moment later, in spare time
         require(not differ, 7, f"{task_id}, cached and fresh: {differ}")
 

@@ -14,20 +14,22 @@ from unittest.mock import patch
 
 from tests.simulation.invariants import Violation
 from tests.simulation.scheduler import Event
-from vault_council._daemon import gather, loop  # noqa: F401  (so that all it uses is loaded)
-from vault_council._daemon.runners import Runners
-from vault_council._daemon.views import Views
-from vault_council._executors.claim import read_claim
+from vault_council._calls.local_or_remote import Runners
+from vault_council._daemon import loop  # noqa: F401  (so that all it uses is loaded)
 from vault_council._executors.manifest import broken_manifests, manifests
-from vault_council._home import council_home
+from vault_council._executors.report_file import read_claim
+from vault_council._git.command import Git, GitError
+from vault_council._git.rules.scope import matcher
+from vault_council._git.workspaces import workspace
 from vault_council._notes.allowed import load_allowed
-from vault_council._repo import workspace
-from vault_council._repo.git import Git, GitError
-from vault_council._rules.scope import matcher
-from vault_kit import _body, _inert, _watcher
-from vault_kit._note import digest
-from vault_kit._properties import plain_properties
-from vault_kit._watcher import Watcher
+from vault_council._reporting.generated_notes import Views
+from vault_council._snapshot import build
+from vault_council._state.home import council_home
+from vault_kit import body, inert
+from vault_kit import watcher as vault_watcher
+from vault_kit.note import digest
+from vault_kit.properties import plain_properties
+from vault_kit.watcher import Watcher
 
 _LEASING = workspace.leases, workspace.park, workspace.release, workspace.release_all
 _MEMORY = 4096
@@ -48,7 +50,7 @@ def installed():
         stack.enter_context(patch.object(Watcher, "_observe", _observe))
         stack.enter_context(patch.object(logging.Logger, "handle", _fault))
         stack.enter_context(patch.object(Views, "refresh", _in_some_seeds(Views.refresh)))
-        stack.enter_context(patch.object(gather, "FEW_AT_REST", gather.FEW_AT_REST))
+        stack.enter_context(patch.object(build, "FEW_AT_REST", build.FEW_AT_REST))
         stack.enter_context(patch.object(PurePath, "__truediv__", _joined))
         stack.enter_context(patch.dict(os.environ))
         yield
@@ -86,7 +88,7 @@ def _fakes():
         "Timer": lambda *args: SimpleNamespace(start=lambda: None, cancel=lambda: None),
     }
     yield threading, SimpleNamespace(**vars(threading) | greenlets)
-    yield _watcher._is_remote, lambda root: False
+    yield vault_watcher._is_remote, lambda root: False
     yield Runners, lambda *args, **options: now.world.runner
     yield workspace.Workspace, of_workspaces("open")
     for real in (*_LEASING, read_claim):
@@ -99,9 +101,9 @@ def _shortcuts():
     yield matcher, lambda globs: matchers(tuple(globs))
     yield council_home, lambda: homes(os.environ["COUNCIL_HOME"])
     yield load_allowed, lambda home: now.world.allowed
-    parser = SimpleNamespace(parse=lru_cache(_MEMORY)(_body._parser().parse))
-    yield _body._parser, lambda: parser
-    pure = plain_properties, _inert.line, _inert.block, digest
+    parser = SimpleNamespace(parse=lru_cache(_MEMORY)(body._parser().parse))
+    yield body._parser, lambda: parser
+    pure = plain_properties, inert.line, inert.block, digest
     for real in (manifests, broken_manifests, *pure):
         yield real, lru_cache(_MEMORY)(real)
 

@@ -4,7 +4,7 @@ from random import Random
 
 from tests.simulation.fake_git import FakeGit
 from tests.support.world import commit, git, make_repo
-from vault_council._repo.git import Git
+from vault_council._git.command import Git
 
 COMMITS = 14
 

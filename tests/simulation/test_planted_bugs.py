@@ -7,14 +7,18 @@ import pytest
 
 from tests.simulation import ports
 from tests.simulation.world import simulate
-from vault_council._daemon import merge, repos, sitting, writeup
+from vault_council._core import user_input
+from vault_council._core.secrets import without_secrets
+from vault_council._git.repository import Repository
 from vault_council._knowledge import privacy
+from vault_council._merging import land
+from vault_council._merging.rules.queue import merge_queue
 from vault_council._notes.replies import read_review
-from vault_council._repo.repository import Repository
-from vault_council._rules import display, lifecycle, words
-from vault_council._rules.merge_queue import merge_queue
-from vault_council._rules.secrets import without_secrets
-from vault_kit._note import Note
+from vault_council._snapshot import git_facts
+from vault_council._tasks import executor_run
+from vault_council._tasks import report as task_report
+from vault_council._tasks.rules import lifecycle, note_properties
+from vault_kit.note import Note
 
 SEEDS = 300
 BUGS = []
@@ -32,12 +36,12 @@ def bug(invariant, *features):
 
 @bug(1, "set_status", "rejection")
 def feedback_is_cleared_before_it_is_delivered():
-    return ports.replaced(words.feedback_used_in, lambda task: task.started + 1)
+    return ports.replaced(user_input.feedback_used_in, lambda task: task.started + 1)
 
 
 @bug(1, "type")
 def a_report_is_filled_in_over_what_was_typed():
-    return patch.object(writeup, "parse", lambda text: Note({}, ""))
+    return patch.object(task_report, "parse", lambda text: Note({}, ""))
 
 
 @bug(2)
@@ -51,7 +55,7 @@ def a_ready_counts_whatever_attempt_it_saw():
 
 @bug(3, "after_merge", "last word")
 def the_merged_result_is_not_gated():
-    return patch.object(merge._Landing, "_failed", lambda self, step: None)
+    return patch.object(land._Landing, "_failed", lambda self, step: None)
 
 
 @bug(3)
@@ -66,7 +70,7 @@ def edits_outside_the_scope_are_not_kept():
 
 @bug(4, "set_status")
 def a_stopped_attempt_is_not_collected():
-    return patch.object(sitting.Sitting, "has_started", lambda self: False)
+    return patch.object(executor_run.Sitting, "has_started", lambda self: False)
 
 
 @bug(5, "private link")
@@ -89,15 +93,15 @@ def the_merge_queue_has_no_head():
 
 @bug(6)
 def a_task_that_ran_keeps_showing_running():
-    def edits(task, view, real=display.edits):
+    def edits(task, view, real=note_properties.edits):
         return () if task.note and task.note.status == "running" else real(task, view)
 
-    return ports.replaced(display.edits, edits)
+    return ports.replaced(note_properties.edits, edits)
 
 
 @bug(7, "gates", "last restart")
 def git_is_not_asked_again_after_our_own_work():
-    return patch.object(repos.Repos, "forget", lambda self: None)
+    return patch.object(git_facts.Repos, "forget", lambda self: None)
 
 
 @pytest.mark.parametrize(("plant", "invariant", "features"), BUGS)

@@ -20,17 +20,17 @@ from tests.simulation.person import PRIVATE_NOTE, PROJECT, Person
 from tests.simulation.scheduler import Pool, Scheduler
 from tests.simulation.sync import Sync
 from tests.simulation.words import ENV_VALUE, Words
-from vault_council._daemon import gather
 from vault_council._daemon.loop import Daemon
-from vault_council._home import VaultHome
+from vault_council._git.repository import repository
 from vault_council._notes.allowed import Allowed, save_allowed
 from vault_council._notes.kinds import Executor, Project
-from vault_council._repo.repository import repository
-from vault_kit._edit import new_note
+from vault_council._snapshot import build
+from vault_council._state.home import VaultHome
+from vault_kit.edit import new_note
 
 MAX_ROUNDS = 1500
 PATIENCE_SECONDS = 300  # of calm, cooldowns apart
-_FEW_AT_REST = gather.FEW_AT_REST
+_FEW_AT_REST = build.FEW_AT_REST
 _EXECUTORS = {"cloud": "internal", "local": "local-only"}
 
 
@@ -243,7 +243,7 @@ class World:
 
         self.log("the daemon starts")
         repository.cache_clear()
-        gather.FEW_AT_REST = 0 if self.has("many at rest", 0.3) else _FEW_AT_REST
+        build.FEW_AT_REST = 0 if self.has("many at rest", 0.3) else _FEW_AT_REST
         self.clock.spawn(serve)
 
     def _observe(self, survey, decision):

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from tests.support.conda import program
 from tests.support.world import wait_for
-from vault_council._home import council_home
+from vault_council._state.home import council_home
 
 
 def free_ports(count):

@@ -1,8 +1,8 @@
 """Builds facts for the pure rules."""
 
+from vault_council._core import facts as f
+from vault_council._daemon.decide import decide
 from vault_council._notes.kinds import Executor, Project, Report, Task
-from vault_council._rules import facts as f
-from vault_council._rules.decide import decide
 
 NOW = 1000.0
 

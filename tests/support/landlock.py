@@ -129,7 +129,7 @@ def seatbelt_in_use(monkeypatch):
     """Makes `Sandbox` use Seatbelt: the real one on macOS, and this script on Linux."""
     # Run as a script, this file can import only the standard library.
     from tests.support.npm import needs
-    from vault_council._jobs import sandbox, seatbelt, seatbelt_home
+    from vault_council._jobs.sandbox import seatbelt, seatbelt_home, wrap
 
     if sys.platform not in ("darwin", "linux") or not enforces(_OLDEST_ABI):
         needs(f"macOS, or Linux with Landlock ABI {_OLDEST_ABI}")
@@ -141,7 +141,7 @@ def seatbelt_in_use(monkeypatch):
             program.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
             program.chmod(0o755)
             monkeypatch.setattr(seatbelt, "PROGRAM", str(program))
-            monkeypatch.setattr(sandbox, "sys", types.SimpleNamespace(platform="darwin"))
+            monkeypatch.setattr(wrap, "sys", types.SimpleNamespace(platform="darwin"))
         yield
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from unittest import mock
 
 from tests.support.world import git
-from vault_council._home import Machine, Store, VaultHome
+from vault_council._state.home import Machine, Store, VaultHome
 
 
 @contextmanager

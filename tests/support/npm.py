@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from platformdirs import user_cache_path
 
-from vault_council._locks import lock
+from vault_council._state.locks import lock
 
 CACHE = Path(os.environ.get("COUNCIL_TEST_CACHE") or user_cache_path("vault-council-tests"))
 REAL_ENVIRONMENT = dict(os.environ)  # npm needs its own settings, which the tests' HOME lacks

@@ -21,7 +21,7 @@ from tests.support import conda
 from tests.support.agents import programs
 from tests.support.npm import CACHE, REAL_ENVIRONMENT, needs
 from tests.support.world import git
-from vault_council._locks import lock
+from vault_council._state.locks import lock
 
 ROOT = Path(__file__).parents[2]
 # These name packages of conda-forge.

@@ -9,7 +9,7 @@ from tests.support.agents import report, scripted, shell
 from tests.support.world import is_alive, wait_for
 from vault_council._executors import driver
 from vault_council._jobs.job import Job
-from vault_council._jobs.local import LocalRunner
+from vault_council._jobs.local_runner import LocalRunner
 from vault_council._notes.kinds import Executor
 
 

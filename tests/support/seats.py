@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from tests.support.world import AGENT, NoteFile
-from vault_kit._edit import new_note
+from vault_kit.edit import new_note
 
 _STAGE = r"^# Stage: (.+), round (\d+)$"
 # It copies its prompt to stderr, which the job's folder keeps.

@@ -8,16 +8,16 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from vault_council._app import daemon
-from vault_council._app.initialise import initialise
-from vault_council._app.session import open_session
-from vault_council._app.settings import allow
+from vault_council._daemon import background
 from vault_council._daemon.loop import serve
-from vault_council._home import VaultHome
-from vault_council._repo.repository import repository
-from vault_council._repo.workspace import Workspace, leases
-from vault_kit._edit import new_note, set_properties
-from vault_kit._note import parse
+from vault_council._git.repository import repository
+from vault_council._git.workspaces.workspace import Workspace, leases
+from vault_council._install.allow import allow
+from vault_council._install.init import initialise
+from vault_council._snapshot.session import open_session
+from vault_council._state.home import VaultHome
+from vault_kit.edit import new_note, set_properties
+from vault_kit.note import parse
 
 # The executor runs the first `sh` block of its task, with these helpers.
 AGENT = r"""
@@ -231,7 +231,7 @@ class World:
         wait_for(reached, lambda: f"{expected} in\n{note.text}")
 
     def stop_jobs(self):
-        daemon.stop(self.home)
+        background.stop(self.home)
         for job in self.home.jobs.glob("*"):
             (job / "cancel").touch()
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vault_kit._inert import printable
+from vault_kit.inert import printable
 
 if TYPE_CHECKING:
-    from vault_council._app.session import Session
+    from vault_council._snapshot.session import Session
 
 VaultOption = Annotated[
     Path | None,
@@ -24,8 +24,8 @@ TaskArgument = Annotated[str, typer.Argument(help="A task's id, or its note's na
 
 
 def session_in(vault: Path | None) -> AbstractContextManager["Session"]:
-    from vault_council._app.locate import find_vault
-    from vault_council._app.session import open_session
+    from vault_council._snapshot.find_vault import find_vault
+    from vault_council._snapshot.session import open_session
 
     return open_session(find_vault(vault))
 

@@ -10,7 +10,7 @@ from vault_council._cli.common import JsonOption, VaultOption, say, session_in
 from vault_council._errors import CouncilError
 
 if TYPE_CHECKING:
-    from vault_council._app.doctor.finding import Finding
+    from vault_council._install.doctor.finding import Finding
 
 app = typer.Typer()
 accounts_app = typer.Typer(help="Use further Claude accounts as fallbacks.", no_args_is_help=True)
@@ -33,7 +33,7 @@ def doctor(
     ] = False,
 ) -> None:
     """Check the vault, the sandbox and every executor. Exits 1 if something stops work."""
-    from vault_council._app.doctor.examine import as_bug_report, examine, examine_live
+    from vault_council._install.doctor.examine import as_bug_report, examine, examine_live
 
     with session_in(vault) as session:
         findings = examine(session, refresh=refresh or live)
@@ -56,18 +56,18 @@ def setup(
     vault: VaultOption = None,
 ) -> None:
     """Write a note for each agent that is installed and has none, then check everything."""
-    from vault_council._app import installing
-    from vault_council._app.doctor.examine import examine
+    from vault_council._install import agents
+    from vault_council._install.doctor.examine import examine
 
     with session_in(vault) as session:
         if install:
-            installing.install(names or [], say)
+            agents.install(names or [], say)
         elif names:
             raise CouncilError("Names are for installing. Add --install, or leave them out.")
-        for name in installing.add_executors(session):
+        for name in agents.add_executors(session):
             say(f"Added the executor {name}.")
         _show(examine(session, refresh=True))
-    for name, package in installing.missing().items():
+    for name, package in agents.missing().items():
         say(f"Not installed: {name}. To add it: npm install --global {package}")
 
 
@@ -76,7 +76,7 @@ def models(
     vault: VaultOption = None, refresh: RefreshOption = False, as_json: JsonOption = False
 ) -> None:
     """List each executor's models and effort values."""
-    from vault_council._app.doctor.examine import probe_all
+    from vault_council._install.doctor.examine import probe_all
 
     with session_in(vault) as session:
         probes = probe_all(session, session.survey(), refresh=refresh)
@@ -92,7 +92,7 @@ def models(
 @app.command()
 def probe(vault: VaultOption = None) -> None:
     """Ask each executor's CLI anew whether it is ready. No model is called."""
-    from vault_council._app.doctor.examine import probe_all
+    from vault_council._install.doctor.examine import probe_all
 
     with session_in(vault) as session:
         probes = probe_all(session, session.survey(), refresh=True)
@@ -103,7 +103,7 @@ def probe(vault: VaultOption = None) -> None:
 @accounts_app.command("add")
 def add_account(name: str) -> None:
     """Make a profile, and print the command that signs it in."""
-    from vault_council._app import accounts
+    from vault_council._install import accounts
 
     account = accounts.add(name)
     say(f"Sign in:  {account.command('auth login')}")
@@ -114,7 +114,7 @@ def add_account(name: str) -> None:
 @accounts_app.command("verify")
 def verify_account(name: str, vault: VaultOption = None) -> None:
     """Check that a profile is signed in, and put it first in Claude's fallback."""
-    from vault_council._app import accounts
+    from vault_council._install import accounts
 
     with session_in(vault) as session:
         say(f"{name} is signed in. Its executors: {', '.join(accounts.verify(session, name))}.")
@@ -125,7 +125,7 @@ def verify_account(name: str, vault: VaultOption = None) -> None:
 @accounts_app.command("list")
 def list_accounts(vault: VaultOption = None) -> None:
     """List the profiles and their executors."""
-    from vault_council._app import accounts
+    from vault_council._install import accounts
 
     with session_in(vault) as session:
         survey = session.survey()

@@ -11,8 +11,8 @@ from vault_council._cli.common import VaultOption, is_interactive, say
 from vault_council._errors import CouncilError
 
 if TYPE_CHECKING:
-    from vault_council._app.kit import KitReport
-    from vault_council._home import VaultHome
+    from vault_council._install.vault_files import KitReport
+    from vault_council._state.home import VaultHome
 
 app = typer.Typer()
 service_app = typer.Typer(help="Start the daemon at login.", no_args_is_help=True)
@@ -34,7 +34,7 @@ def kit(
     restore: Annotated[bool, typer.Option("--restore", help="Bring back deleted files.")] = False,
 ) -> None:
     """Install or update the Claudian commands, dashboards, templates and playbooks."""
-    from vault_council._app.update import refresh_kit
+    from vault_council._install.update import refresh_kit
 
     report = refresh_kit(_home(vault), restore=restore)
     _show(report)
@@ -50,9 +50,9 @@ def install(
     undo: Annotated[bool, typer.Option("--undo", help="Take it out again.")] = False,
 ) -> None:
     """Register the MCP server with Claude Code, Codex or Claude Desktop."""
-    from vault_council._app import hosts
+    from vault_council._install import mcp_hosts
 
-    steps = hosts.steps(host, _home(vault).vault if vault else None, undo=undo)
+    steps = mcp_hosts.steps(host, _home(vault).vault if vault else None, undo=undo)
     for step in steps:
         if not dry_run:
             step.do()
@@ -68,9 +68,9 @@ def update(
     vault: Annotated[Path | None, typer.Option(help="Else every vault that is set up.")] = None,
 ) -> None:
     """After an upgrade: refresh the kit and restart the daemon. It downloads nothing."""
-    from vault_council._app import hosts
-    from vault_council._app.update import refresh_kit, restart
-    from vault_council._home import this_machine
+    from vault_council._install import mcp_hosts
+    from vault_council._install.update import refresh_kit, restart
+    from vault_council._state.home import this_machine
 
     present = [each for each in this_machine().vaults if each.is_dir()]
     faults = []
@@ -80,7 +80,7 @@ def update(
         _show(report)
         faults += report.faults
         restart(home, say)
-    for step in hosts.codex_updates():
+    for step in mcp_hosts.codex_updates():
         step.do()
         say(f"Done: {step.text}")
     if faults:
@@ -99,26 +99,26 @@ def _refuse_windows() -> None:
 @service_app.command("install")
 def install_service(vault: VaultOption = None) -> None:
     """Start the daemon now and at each login, with this shell's PATH."""
-    from vault_council._app import service
+    from vault_council._install.service import commands as service_commands
 
-    service.install(_home(vault), say)
+    service_commands.install(_home(vault), say)
     say("Next: `council doctor` checks the executors under the service's environment.")
 
 
 @service_app.command("status")
 def service_status(vault: VaultOption = None) -> None:
     """Say whether the service is installed and running."""
-    from vault_council._app import service
+    from vault_council._install.service import commands as service_commands
 
-    say(service.status(_home(vault)))
+    say(service_commands.status(_home(vault)))
 
 
 @service_app.command("uninstall")
 def uninstall_service(vault: VaultOption = None) -> None:
     """Stop the service and remove it."""
-    from vault_council._app import service
+    from vault_council._install.service import commands as service_commands
 
-    service.uninstall(_home(vault), say)
+    service_commands.uninstall(_home(vault), say)
 
 
 @notify_app.command("desktop")
@@ -139,32 +139,32 @@ def notify_url() -> None:
 @notify_app.command("off")
 def notify_off() -> None:
     """Send none, and forget the URL."""
-    from vault_council._daemon import delivery
+    from vault_council._reporting import send_notification
 
-    delivery.set_channels(delivery.Channels())
+    send_notification.set_channels(send_notification.Channels())
     say("Notifications are off.")
 
 
 @notify_app.command("test")
 def notify_test() -> None:
     """Send one now."""
-    from vault_council._daemon import delivery
+    from vault_council._reporting import send_notification
 
-    if not delivery.channels().any:
+    if not send_notification.channels().any:
         raise CouncilError("Notifications are off. `council notify --help` says how to set them.")
-    delivery.deliver([("This is a test", "obsidian://open")])
+    send_notification.deliver([("This is a test", "obsidian://open")])
     say("Sent.")
 
 
 def _set_channels(**changes: object) -> None:
-    from vault_council._daemon import delivery
+    from vault_council._reporting import send_notification
 
-    delivery.set_channels(delivery.channels().model_copy(update=changes))
+    send_notification.set_channels(send_notification.channels().model_copy(update=changes))
     say("Saved on this machine. Try it with `council notify test`.")
 
 
 def _home(vault: Path | None) -> "VaultHome":
-    from vault_council._app.locate import find_vault
+    from vault_council._snapshot.find_vault import find_vault
 
     return find_vault(vault)
 

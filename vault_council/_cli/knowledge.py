@@ -20,10 +20,10 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Find the project's notes that best bear on a text."""
-    from vault_council._app import insight
+    from vault_council._reporting import queries
 
     with session_in(vault) as session:
-        hits = insight.search(session, text, project, limit)
+        hits = queries.search(session, text, project, limit)
     if as_json:
         print(json.dumps([hit._asdict() for hit in hits]))
         return
@@ -41,10 +41,10 @@ def trace(
     as_json: JsonOption = False,
 ) -> None:
     """Go from code to the task, report, plan and decisions behind it."""
-    from vault_council._app import insight
+    from vault_council._reporting import queries
 
     with session_in(vault) as session:
-        origins = insight.trace(session, place, project)
+        origins = queries.trace(session, place, project)
     if as_json:
         print(json.dumps([asdict(each) for each in origins]))
         return
@@ -65,11 +65,11 @@ def savings(
     as_json: JsonOption = False,
 ) -> None:
     """Show tokens, cost, time and first-pass rate. It also estimates Claude tokens spared."""
-    from vault_council._app import insight
+    from vault_council._reporting import queries
     from vault_council._resources import render
 
     with session_in(vault) as session:
-        saved = insight.savings(session, project, backfill=backfill)
+        saved = queries.savings(session, project, backfill=backfill)
     if as_json:
         print(json.dumps(asdict(saved)))
     else:
@@ -79,17 +79,17 @@ def savings(
 @app.command()
 def handoff(project: ProjectOption = None, vault: VaultOption = None) -> None:
     """Write Handoff.md: what is done, in flight, waiting and next."""
-    from vault_council._app import insight
+    from vault_council._reporting import queries
 
     with session_in(vault) as session:
-        for path in insight.handoff(session, project):
+        for path in queries.handoff(session, project):
             say(f"Wrote {path}.")
 
 
 @app.command()
 def playbooks(vault: VaultOption = None) -> None:
     """List the playbooks that a plan can name."""
-    from vault_council._knowledge.playbooks import names
+    from vault_council._plans.playbooks import names
 
     with session_in(vault) as session:
         session.survey()

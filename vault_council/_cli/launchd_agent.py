@@ -6,12 +6,12 @@ Installed agents name this module, so it must keep its name and its one argument
 import sys
 from pathlib import Path
 
-from vault_council._app import service_access
 from vault_council._cli.main import main
-from vault_council._home import VaultHome
+from vault_council._install.service import folder_access
+from vault_council._state.home import VaultHome
 
 if __name__ == "__main__":
     vault = sys.argv[1]
-    service_access.keep_checking(VaultHome(Path(vault)))
+    folder_access.keep_checking(VaultHome(Path(vault)))
     sys.argv[1:] = ["watch", "--vault", vault]
     main()

@@ -16,7 +16,7 @@ def worker(
     parallel: Annotated[int, typer.Option(min=1, max=32, help="How many jobs at once.")] = 1,
 ) -> None:
     """Run a queue's jobs on this machine. Needs $TEMPORAL_ADDRESS and $COUNCIL_STORE."""
-    from vault_council._app.worker import work
+    from vault_council._worker.run_job import work
 
     if not queue.strip():
         raise CouncilError("Give the queue's name, as in --queue gpu.")
@@ -32,7 +32,7 @@ def takeover(
     vault: VaultOption = None,
 ) -> None:
     """Make this machine the one that runs a project's tasks."""
-    from vault_council._app.takeover import take_over
+    from vault_council._install.takeover import take_over
 
     with session_in(vault) as session:
         done = take_over(session, project, force=force)
@@ -49,8 +49,8 @@ def takeover(
 @app.command()
 def gc(vault: VaultOption = None) -> None:
     """Free disk space: old logs, caches, idle workspaces, merged branches. Unmerged work stays."""
-    from vault_council._app.locate import find_vault
-    from vault_council._app.upkeep import collect_now
+    from vault_council._daemon.gc_command import collect_now
+    from vault_council._snapshot.find_vault import find_vault
 
     removed = collect_now(find_vault(vault))
     for kind, count in removed.items():

@@ -13,22 +13,22 @@ from typer.main import get_group
 from vault_council import __version__
 from vault_council._cli import (
     chair,
+    daemon,
     executors,
     hosts,
+    init,
     knowledge,
     machines,
     meetings,
-    opening,
-    running,
-    setting_up,
+    open_task,
     tasks,
 )
 from vault_council._errors import CouncilError
-from vault_kit._inert import printable
+from vault_kit.inert import printable
 
 _SECTIONS = {
-    "Start here": (setting_up, running),
-    "Tasks": (tasks, opening),
+    "Start here": (init, daemon),
+    "Tasks": (tasks, open_task),
     "Knowledge": (knowledge,),
     "Meetings": (meetings,),
     "Executors": (executors,),
@@ -106,7 +106,7 @@ def main() -> None:
     except OSError as error:
         sys.exit(printable(f"{error}. Check that it exists, and that you may write there."))
     except ValueError as error:
-        from vault_kit._properties import NoteError
+        from vault_kit.properties import NoteError
 
         if not isinstance(error, NoteError):
             raise

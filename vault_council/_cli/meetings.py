@@ -11,7 +11,7 @@ from vault_council._cli.common import JsonOption, ProjectOption, VaultOption, sa
 from vault_council._errors import CouncilError
 
 if TYPE_CHECKING:
-    from vault_council._home import VaultHome
+    from vault_council._state.home import VaultHome
 
 app = typer.Typer()
 
@@ -57,8 +57,8 @@ def convene(
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    from vault_council._app import meetings
-    from vault_kit._edit import Changes
+    from vault_council._meetings import commands as meeting_commands
+    from vault_kit.edit import Changes
 
     command = context.info_name if context.info_name != "convene" else "compare"
     settings: Changes = {
@@ -86,9 +86,9 @@ def convene(
         raise CouncilError(f"A follow-up keeps its meeting's settings. Set `{given[0]}` there.")
     with session_in(vault) as session:
         if follow_up:
-            id_ = meetings.follow_up(session, follow_up, _text(question))
+            id_ = meeting_commands.follow_up(session, follow_up, _text(question))
         else:
-            id_ = meetings.convene(
+            id_ = meeting_commands.convene(
                 session, _text(question), settings, project=project, by_person=True
             )
     _show(session.home, id_, wait, as_json)
@@ -113,11 +113,11 @@ def join(
     as_json: JsonOption = False,
 ) -> None:
     """Give the reply that a meeting waits for."""
-    from vault_council._app import meetings
+    from vault_council._meetings import commands as meeting_commands
 
     with session_in(vault) as session:
-        meetings.join(session, meeting, _text(reply), seat, by_person=True)
-        id_ = meetings.find(session.survey().facts, meeting).id
+        meeting_commands.join(session, meeting, _text(reply), seat, by_person=True)
+        id_ = meeting_commands.find(session.survey().facts, meeting).id
     _show(session.home, id_, wait, as_json)
 
 
@@ -129,10 +129,10 @@ def result(
     as_json: JsonOption = False,
 ) -> None:
     """Print a meeting's minutes, or what it waits for."""
-    from vault_council._app import meetings
+    from vault_council._meetings import commands as meeting_commands
 
     with session_in(vault) as session:
-        id_ = meetings.find(session.survey().facts, meeting).id
+        id_ = meeting_commands.find(session.survey().facts, meeting).id
     _show(session.home, id_, wait, as_json)
 
 
@@ -142,23 +142,23 @@ def check_lock(
     fingerprint: Annotated[str, typer.Option(help="The one that it must have.")] = "",
 ) -> None:
     """Check that a handoff's criteria are still those that were agreed."""
-    from vault_council._meetings import lock
+    from vault_council._meetings.rules import criteria_lock
 
-    found = lock.check(file.read_text("utf-8", errors="replace"), fingerprint)
+    found = criteria_lock.check(file.read_text("utf-8", errors="replace"), fingerprint)
     say(f"The criteria are unchanged: {found}")
 
 
 def _show(home: "VaultHome", meeting_id: str, wait: bool, as_json: bool) -> None:
     from dataclasses import asdict
 
-    from vault_council._app import meetings
-    from vault_council._app.attending import attend
-    from vault_council._app.session import open_session
+    from vault_council._meetings import commands as meeting_commands
+    from vault_council._meetings.wait import attend
+    from vault_council._snapshot.session import open_session
 
     if wait:
         attend(home, meeting_id)
     with open_session(home) as session:
-        found = meetings.result(session, meeting_id, "local-only")
+        found = meeting_commands.result(session, meeting_id, "local-only")
     if as_json:
         print(json.dumps(asdict(found)))
     else:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from vault_council._app import board
 from vault_council._cli.common import say
-from vault_council._daemon.gather import Survey
-from vault_council._rules.actions import Decision
-from vault_kit._inert import printable, without_gaps
+from vault_council._core.actions import Decision
+from vault_council._reporting import board
+from vault_council._snapshot.build import Survey
+from vault_kit.inert import printable, without_gaps
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

@@ -8,7 +8,7 @@ import typer
 from vault_council._cli.common import ProjectOption, TaskArgument, VaultOption, say, session_in
 
 if TYPE_CHECKING:
-    from vault_council._app.session import Session
+    from vault_council._snapshot.session import Session
 
 app = typer.Typer()
 _FREE_TEXT = {"ignore_unknown_options": True}  # an answer may well begin with a dash
@@ -29,66 +29,66 @@ def new(
 ) -> None:
     """Write a task note. The options that take lists can be repeated."""
     gc.disable()  # as in `status`
-    from vault_council._app import tasks
+    from vault_council._tasks import commands as task_commands
 
     lists = criterion or (), scope or (), depends_on or ()
     with session_in(vault) as session:
-        card = tasks.Card(title, body, *lists, role, assign, ready)
-        say(" ".join(tasks.new_task(session, card, project)))
+        card = task_commands.Card(title, body, *lists, role, assign, ready)
+        say(" ".join(task_commands.new_task(session, card, project)))
 
 
 @app.command()
 def context(task: TaskArgument, vault: VaultOption = None) -> None:
     """Print the TASK.md that a task would get."""
-    from vault_council._app import tasks
+    from vault_council._tasks import commands as task_commands
 
     with session_in(vault) as session:
-        say(tasks.context(session, task).removesuffix("\n"))
+        say(task_commands.context(session, task).removesuffix("\n"))
 
 
 @app.command()
 def why(task: TaskArgument, vault: VaultOption = None) -> None:
     """Say how a task stands, and why each executor was or was not chosen."""
-    from vault_council._app import tasks
+    from vault_council._tasks import commands as task_commands
 
     with session_in(vault) as session:
-        say("\n".join(tasks.why(session, task)))
+        say("\n".join(task_commands.why(session, task)))
 
 
 @app.command(context_settings=_FREE_TEXT)
 def answer(task: TaskArgument, text: str, vault: VaultOption = None) -> None:
     """Answer a task's question."""
-    from vault_council._app import tasks
+    from vault_council._tasks import commands as task_commands
 
     with session_in(vault) as session:
-        _confirm(session, f"Answered {tasks.answer(session, task, text)}.")
+        _confirm(session, f"Answered {task_commands.answer(session, task, text)}.")
 
 
 @app.command()
 def approve(task: TaskArgument, vault: VaultOption = None) -> None:
     """Approve the commit in a task's latest report."""
-    from vault_council._app import tasks
+    from vault_council._tasks import commands as task_commands
 
     with session_in(vault) as session:
-        _confirm(session, f"Approved {tasks.approve(session, task)}.")
+        _confirm(session, f"Approved {task_commands.approve(session, task)}.")
 
 
 @app.command(context_settings=_FREE_TEXT)
 def reject(task: TaskArgument, feedback: str, vault: VaultOption = None) -> None:
     """Send a task back to its executor, with feedback."""
-    from vault_council._app import tasks
+    from vault_council._tasks import commands as task_commands
 
     with session_in(vault) as session:
-        _confirm(session, f"Rejected {tasks.reject(session, task, feedback)}.")
+        _confirm(session, f"Rejected {task_commands.reject(session, task, feedback)}.")
 
 
 @app.command()
 def cancel(task: TaskArgument, vault: VaultOption = None) -> None:
     """Stop a task, a plan or a meeting. A task's branch is kept."""
-    from vault_council._app import tasks
+    from vault_council._tasks import commands as task_commands
 
     with session_in(vault) as session:
-        _confirm(session, f"Cancelled {tasks.cancel(session, task)}.")
+        _confirm(session, f"Cancelled {task_commands.cancel(session, task)}.")
 
 
 @app.command(context_settings=_FREE_TEXT)
@@ -98,19 +98,19 @@ def defect(
     vault: VaultOption = None,
 ) -> None:
     """Report a defect in merged work. It demotes the executor and drafts a fix."""
-    from vault_council._app import tasks
+    from vault_council._tasks import commands as task_commands
 
     with session_in(vault) as session:
-        _confirm(session, f"Noted a defect in {tasks.defect(session, task, text)}.")
+        _confirm(session, f"Noted a defect in {task_commands.defect(session, task, text)}.")
 
 
 @app.command()
 def revert(task: TaskArgument, vault: VaultOption = None) -> None:
     """Undo a task's merge, through the gates and the merge queue."""
-    from vault_council._app import tasks
+    from vault_council._tasks import commands as task_commands
 
     with session_in(vault) as session:
-        _confirm(session, f"{tasks.revert(session, task)} will revert it.")
+        _confirm(session, f"{task_commands.revert(session, task)} will revert it.")
 
 
 @app.command()
@@ -120,7 +120,7 @@ def logs(
     vault: VaultOption = None,
 ) -> None:
     """Print the raw output of a task's setup, executor and gates."""
-    from vault_council._app.logs import log_lines
+    from vault_council._tasks.logs import log_lines
 
     with session_in(vault) as session:
         for line in log_lines(session, task, attempt):

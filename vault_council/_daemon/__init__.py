@@ -1,1 +1,1 @@
-"""The loop: gather facts, decide, act."""
+"""The loop that takes a snapshot, decides what to do, and does it."""

@@ -12,26 +12,30 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
-from vault_council._daemon import executors, notices, upkeep
-from vault_council._daemon.bench import Bench
-from vault_council._daemon.chores import Chores
-from vault_council._daemon.gather import Gatherer, Survey
-from vault_council._daemon.perform import Performer
-from vault_council._daemon.record_facts import awaited_jobs
-from vault_council._daemon.records import Record, Records
-from vault_council._daemon.sentry import Sentry
-from vault_council._daemon.setbacks import Setbacks
-from vault_council._daemon.vault import Vault
+from vault_council._calls.job_runner import Bench
+from vault_council._core import actions as do
+from vault_council._daemon import gc
+from vault_council._daemon.decide import decide
+from vault_council._daemon.dispatch import Performer
+from vault_council._daemon.idle_work import Chores
+from vault_council._daemon.job_watcher import Sentry
+from vault_council._daemon.retries import Setbacks
 from vault_council._errors import CouncilError
-from vault_council._home import VaultHome
+from vault_council._executors import health
+from vault_council._git.workspaces.pool_maintenance import tending
 from vault_council._notes.catalog import ROOT
-from vault_council._repo.janitor import tending
+from vault_council._reporting import inbox_notices
+from vault_council._reporting.rules.notice_keys import notice_key
 from vault_council._resources import compile_templates
-from vault_council._rules import actions as do
-from vault_council._rules.decide import decide, notice_key
-from vault_kit._edit import set_properties
-from vault_kit._note import digest
-from vault_kit._watcher import Watcher
+from vault_council._snapshot.build import Gatherer, Survey
+from vault_council._snapshot.record_facts import awaited_jobs
+from vault_council._snapshot.records import Records
+from vault_council._snapshot.vault import Vault
+from vault_council._state.home import VaultHome
+from vault_council._state.record import Record
+from vault_kit.edit import set_properties
+from vault_kit.note import digest
+from vault_kit.watcher import Watcher
 
 HOLD_SECONDS = 1.0  # how long a replaced note is watched for an editor's late write
 _POLL_SECONDS = 1.0  # refs and allowed settings give no events
@@ -50,7 +54,7 @@ def serve(
         logging.basicConfig(handlers=[_FaultLog(home.root / "daemon.log", delay=True)])
         daemon = Daemon(home)
         try:
-            with _interrupts(daemon.interrupt), tending(home), upkeep.collecting(home):
+            with _interrupts(daemon.interrupt), tending(home), gc.collecting(home):
                 daemon.run(observe, until_settled, indexing)
         finally:
             daemon.close()
@@ -228,8 +232,8 @@ class Daemon:
                 self._write(action, survey, now)
             elif isinstance(action, do.Probe):
                 settings = survey.facts.executors[action.executor].settings
-                slow = partial(executors.probe_anew, self._home, action.executor, settings)
-                self._off_thread(executors.busy_name(action.executor), slow)
+                slow = partial(health.probe_anew, self._home, action.executor, settings)
+                self._off_thread(health.busy_name(action.executor), slow)
             elif action.task_id not in failed:
                 try:
                     slow_part = self._performer.perform(action, survey, now)
@@ -251,9 +255,11 @@ class Daemon:
         try:
             match action:
                 case do.Notify(problem):
-                    notices.notify(self.vault, survey.catalog.folder_of(problem.project), problem)
+                    inbox_notices.notify(
+                        self.vault, survey.catalog.folder_of(problem.project), problem
+                    )
                 case do.Withdraw(page):
-                    notices.withdraw(self.vault, page)
+                    inbox_notices.withdraw(self.vault, page)
                 case do.Edit():
                     self._edit(action)
         except (OSError, ValueError) as error:

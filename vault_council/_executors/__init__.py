@@ -1,1 +1,1 @@
-"""Drives coding agents and reads what they print."""
+"""Knows each kind of executor: how to call it, read its output, and choose among them."""

@@ -8,18 +8,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from vault_council._executors.acp_agents import owner_of
+from vault_council._executors.acp_owner import owner_of
+from vault_council._executors.find_program import find
 from vault_council._executors.manifest import FileMatch, Keyring, Manifest, manifest_of
-from vault_council._executors.programs import find
-from vault_council._home import sign_ins_folder
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Payer
-from vault_council._jobs.layout import expand
+from vault_council._jobs.sandbox.layout import expand
 from vault_council._notes.kinds import Executor
 from vault_council._sign_ins import lending
 from vault_council._sign_ins.formats import BY_PROVIDER, Lendable, Needs
 from vault_council._sign_ins.lending import SignIn
-from vault_kit._note import digest
+from vault_council._state.home import sign_ins_folder
+from vault_kit.note import digest
 
 LEND_VARIABLE = "COUNCIL_LEND"  # in a note's `env`, it names more entries of the file to lend
 

@@ -6,8 +6,11 @@ import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
+from vault_council._core.call_outcome import Transcript, Usage
 from vault_council._executors.account import Account, account_of
-from vault_council._executors.events import read
+from vault_council._executors.events.outages import outage_in
+from vault_council._executors.events.parse import read
+from vault_council._executors.find_program import find, path_setting
 from vault_council._executors.manifest import (
     Manifest,
     broken_manifests,
@@ -15,12 +18,9 @@ from vault_council._executors.manifest import (
     manifest_of,
     manifests,
 )
-from vault_council._executors.outages import outage_in
-from vault_council._executors.programs import find, path_setting
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Access, Result, Step
 from vault_council._notes.kinds import Executor
-from vault_council._rules.work import Transcript, Usage
 
 HARD_LIMIT = 1.25  # of max_minutes
 

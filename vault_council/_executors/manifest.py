@@ -10,12 +10,12 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from vault_council._executors.events import DIALECTS
-from vault_council._executors.outages import Signs
-from vault_council._home import council_home
+from vault_council._executors.events.outages import Signs
+from vault_council._executors.events.parse import DIALECTS
 from vault_council._notes.kinds import Executor
 from vault_council._resources import resources
 from vault_council._sign_ins.formats import FORMATS
+from vault_council._state.home import council_home
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\??\}")
 _CONDITION = re.compile(r"\{\w+\?\}")

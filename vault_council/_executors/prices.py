@@ -1,6 +1,6 @@
 """What a run would cost at list prices, for executors that do not say."""
 
-from vault_council._rules.work import Usage
+from vault_council._core.call_outcome import Usage
 
 
 def listed_price(usage: Usage, model: str) -> float | None:

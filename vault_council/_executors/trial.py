@@ -12,12 +12,12 @@ from vault_council._executors import driver
 from vault_council._executors.account import account_of
 from vault_council._executors.manifest import ToolCall, Trial, manifest_of
 from vault_council._executors.probe import says_signed_out
+from vault_council._executors.rules.protection import Check, Failures
 from vault_council._executors.scripted_model.dialects import tool_results_in
 from vault_council._jobs.job import Access, Job, Result, Step
-from vault_council._jobs.local import LocalRunner
-from vault_council._jobs.sandbox import Sandbox
+from vault_council._jobs.local_runner import LocalRunner
+from vault_council._jobs.sandbox.wrap import Sandbox
 from vault_council._notes.kinds import Executor
-from vault_council._rules.protection import Check, Failures
 
 _SECONDS = 120
 _OUTPUT_BYTES = 8000

@@ -2,21 +2,21 @@
 
 from dataclasses import dataclass, field
 
+from vault_council._core import user_input
+from vault_council._core.actions import Wish
+from vault_council._core.facts import Attempt, TaskFacts
 from vault_council._errors import CouncilError
+from vault_council._executors.rules.routing import privacy_of
 from vault_council._jobs.job import label_of
-from vault_council._knowledge.library import Knowledge, Library, Shelf
+from vault_council._knowledge.collect import Knowledge, Library, Shelf
 from vault_council._knowledge.privacy import Gate
-from vault_council._knowledge.tools import find_3d_tools
+from vault_council._knowledge.rules.decisions_and_lessons import gates_of
+from vault_council._knowledge.tools_3d import find_3d_tools
 from vault_council._notes.fields import Privacy
 from vault_council._notes.replies import read_review
 from vault_council._resources import render
-from vault_council._rules import words
-from vault_council._rules.actions import Wish
-from vault_council._rules.facts import Attempt, TaskFacts
-from vault_council._rules.knowledge import gates_of
-from vault_council._rules.routing import privacy_of
-from vault_kit import _inert as inert
-from vault_kit._links import title_of
+from vault_kit import inert
+from vault_kit.links import title_of
 
 _SUMMARY_CHARACTERS = 1500
 
@@ -139,5 +139,5 @@ def _earlier(task: TaskFacts, attempt: Attempt, gate: Gate) -> _Earlier:
         summary=gate.section(path, "Summary")[:_SUMMARY_CHARACTERS],
         failure=gate.section(path, "Sent back") or gates or panel,
         question=gate.section(asked.page.path, "Question") if asked else "",
-        answer=words.answer_to(asked).text if asked else "",
+        answer=user_input.answer_to(asked).text if asked else "",
     )

@@ -4,18 +4,18 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from vault_council._knowledge import playbooks
+from vault_council._core.facts import Facts
+from vault_council._executors.rules.routing import privacy_of
 from vault_council._notes import fields
 from vault_council._notes.fields import Privacy, may_see, strictest
 from vault_council._notes.kinds import Classified
-from vault_council._rules.facts import Facts
-from vault_council._rules.routing import privacy_of
-from vault_kit._body import Body
-from vault_kit._generated import without_generated
-from vault_kit._index import Index
-from vault_kit._inert import restore, without_gaps
-from vault_kit._links import link_targets
-from vault_kit._properties import NoteError, Value
+from vault_council._plans import playbooks
+from vault_kit.body import Body
+from vault_kit.generated import without_generated
+from vault_kit.index import Index
+from vault_kit.inert import restore, without_gaps
+from vault_kit.links import link_targets
+from vault_kit.properties import NoteError, Value
 
 _ABOUT_EVERYTHING = ("memory", "notice", "backfill")  # they name tasks of any class
 _WITHHELD = re.compile(r"^- Withheld, as too private.*\n?", re.MULTILINE)

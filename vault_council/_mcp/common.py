@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from vault_council._errors import CouncilError
 
 if TYPE_CHECKING:
-    from vault_council._app.session import Session
+    from vault_council._snapshot.session import Session
 
 CLEARANCE: Literal["internal"] = "internal"  # a chair is a cloud model
 MAX_WAIT_SECONDS = 40
@@ -45,24 +45,24 @@ def tool(effect: Effect, *, core: bool = False) -> Callable[[Function], Function
 
 @contextmanager
 def chairing(vault: Path | None, *, start_daemon: bool = True) -> Iterator["Session"]:
-    from vault_council._app import daemon
-    from vault_council._app.locate import find_vault
-    from vault_council._app.session import open_session
-    from vault_council._home import council_home
+    from vault_council._daemon import background
+    from vault_council._snapshot.find_vault import find_vault
+    from vault_council._snapshot.session import open_session
+    from vault_council._state.home import council_home
 
     # An agent's own settings may list this server, and it must not approve its own work.
     if os.environ.get("COUNCIL_EXECUTOR") or Path.cwd().is_relative_to(council_home() / "vaults"):
         raise CouncilError("You are an executor, not the chair. Do the task in .council/TASK.md.")
     with open_session(find_vault(vault)) as session:
         if start_daemon and (session.home.root / "allowed.json").exists():
-            daemon.ensure_running(session.home)
+            background.ensure_running(session.home)
         yield session
 
 
 def shared(session: "Session", name: str) -> str:
     """The id of a task, plan or meeting that the chair may see."""
-    from vault_council._app.session import find_work
     from vault_council._knowledge.privacy import Gate
+    from vault_council._snapshot.session import find_work
 
     facts = session.survey().facts
     task = facts.meetings.get(name.strip().upper()) or find_work(facts, name)

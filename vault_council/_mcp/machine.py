@@ -6,7 +6,7 @@ from vault_council import __version__
 from vault_council._mcp.common import CLEARANCE, tool
 
 if TYPE_CHECKING:
-    from vault_council._app.session import Session
+    from vault_council._snapshot.session import Session
 
 
 @tool("reads")
@@ -31,17 +31,17 @@ def doctor(session: "Session") -> object:
 @tool("writes")
 def setup(session: "Session") -> object:
     """Add an executor for each agent that is installed, and say how to install the others."""
-    from vault_council._app import installing
+    from vault_council._install import agents
 
-    added = installing.add_executors(session)
-    missing = [f"npm install --global {package}" for package in installing.missing().values()]
+    added = agents.add_executors(session)
+    missing = [f"npm install --global {package}" for package in agents.missing().values()]
     return {"added": added, "not_installed": missing, "doctor": _examined(session, refresh=True)}
 
 
 @tool("reads")
 def models(session: "Session") -> object:
     """Each executor's model, roles, and the models and efforts that its CLI lists."""
-    from vault_council._app.doctor.examine import probe_all
+    from vault_council._install.doctor.examine import probe_all
 
     survey = session.survey()
     shown = {"model", "effort", "roles", "tier", "privacy", "enabled"}
@@ -55,7 +55,7 @@ def models(session: "Session") -> object:
 @tool("reads")
 def probe(session: "Session") -> object:
     """Ask each executor's CLI anew whether it is installed and signed in. Calls no model."""
-    from vault_council._app.doctor.examine import probe_all
+    from vault_council._install.doctor.examine import probe_all
 
     probes = probe_all(session, session.survey(), refresh=True)
     return {
@@ -66,17 +66,17 @@ def probe(session: "Session") -> object:
 @tool("reads")
 def budget(session: "Session", project: str = "") -> object:
     """Today's spending, the caps, and which executors can work now."""
-    from vault_council._app import chair
+    from vault_council._chair import settings as chair_settings
 
-    return chair.budget(session, project or None)
+    return chair_settings.budget(session, project or None)
 
 
 @tool("reads")
 def analyze(session: "Session", project: str = "") -> object:
     """The repo's languages, layout, and likely gates."""
-    from vault_council._app import chair
+    from vault_council._chair import settings as chair_settings
 
-    return chair.analyze(session, project or None)
+    return chair_settings.analyze(session, project or None)
 
 
 @tool("writes")
@@ -91,7 +91,7 @@ def chair(
 ) -> object:
     """Show or set how work is shared. `coder`: "executors", or a Claude model, which spends your
     own quota."""
-    from vault_council._app.chair import SAME_QUOTA, SETTINGS, settings
+    from vault_council._chair.settings import SAME_QUOTA, SETTINGS, settings
 
     changes = zip(
         SETTINGS, (delegation, borderline, plan_assist, review_assist, coder), strict=True
@@ -102,10 +102,10 @@ def chair(
 
 def _examined(session: "Session", *, refresh: bool) -> list[str]:
     """A problem names its note, so one about a note that the chair may not see is only counted."""
-    from vault_council._app import board
-    from vault_council._app.doctor.examine import examine
+    from vault_council._install.doctor.examine import examine
     from vault_council._knowledge.privacy import Gate
     from vault_council._notes.catalog import ROOT
+    from vault_council._reporting import board
 
     facts = session.survey().facts
     gate, told = Gate(session.vault.index, facts, CLEARANCE), board.problems(facts)

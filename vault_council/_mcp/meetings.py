@@ -4,10 +4,10 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from vault_council._mcp.common import CLEARANCE, MAX_WAIT_SECONDS, shared, tool, waiting
-from vault_kit._edit import Changes
+from vault_kit.edit import Changes
 
 if TYPE_CHECKING:
-    from vault_council._app.session import Session
+    from vault_council._snapshot.session import Session
 
 _MINUTES_CHARACTERS = 12_000
 
@@ -50,27 +50,29 @@ def convene(
     executor, `name=model`, or `caller` for yourself. `options`: chair, model, effort, web, skill,
     reply_tokens, rounds, max_usd, dry_run, files, uncommitted, branch, task, continues.
     `follow_up`: an earlier meeting's id, to put the question to its seats."""
-    from vault_council._app import meetings
+    from vault_council._meetings import commands as meeting_commands
 
     if follow_up:
-        return outcome(session, meetings.follow_up(session, shared(session, follow_up), question))
+        return outcome(
+            session, meeting_commands.follow_up(session, shared(session, follow_up), question)
+        )
     return _hold(session, question, {**options, "procedure": procedure, "seats": seats}, project)
 
 
 @tool("writes")
 def join(session: "Session", meeting: str, reply: str, seat: str = "") -> object:
     """Give your reply as a meeting's `caller` seat."""
-    from vault_council._app import meetings
+    from vault_council._meetings import commands as meeting_commands
 
-    meetings.join(session, shared(session, meeting), reply, seat)
+    meeting_commands.join(session, shared(session, meeting), reply, seat)
     return outcome(session, meeting)
 
 
 def outcome(session: "Session", name: str, wait: float = MAX_WAIT_SECONDS) -> object:
-    from vault_council._app import meetings
+    from vault_council._meetings import commands as meeting_commands
 
     for _ in waiting(wait):
-        found = meetings.result(session, name, CLEARANCE)
+        found = meeting_commands.result(session, name, CLEARANCE)
         if found.waiting or found.status not in ("ready", "running"):
             break
     shown: dict[str, object] = {"id": found.id, "status": found.status, "untrusted_why": found.why}
@@ -83,6 +85,8 @@ def outcome(session: "Session", name: str, wait: float = MAX_WAIT_SECONDS) -> ob
 
 
 def _hold(session: "Session", question: str, settings: Changes, project: str) -> object:
-    from vault_council._app import meetings
+    from vault_council._meetings import commands as meeting_commands
 
-    return outcome(session, meetings.convene(session, question, settings, project=project or None))
+    return outcome(
+        session, meeting_commands.convene(session, question, settings, project=project or None)
+    )

@@ -6,40 +6,40 @@ from typing import TYPE_CHECKING
 from vault_council._mcp.common import CLEARANCE, shared, tool
 
 if TYPE_CHECKING:
-    from vault_council._app.session import Session
+    from vault_council._snapshot.session import Session
 
 
 @tool("reads")
 def context(session: "Session", task: str) -> object:
     """The brief that a task's executor would get."""
-    from vault_council._app import tasks
+    from vault_council._tasks import commands as task_commands
 
-    return {"untrusted_brief": tasks.context(session, shared(session, task), CLEARANCE)}
+    return {"untrusted_brief": task_commands.context(session, shared(session, task), CLEARANCE)}
 
 
 @tool("reads")
 def why(session: "Session", task: str) -> object:
     """What a task waits for, its complexity score, and why each executor was or was not chosen."""
-    from vault_council._app import tasks
+    from vault_council._tasks import commands as task_commands
 
-    return {"untrusted_why": tasks.why(session, shared(session, task))}
+    return {"untrusted_why": task_commands.why(session, shared(session, task))}
 
 
 @tool("reads")
 def search(session: "Session", text: str, limit: int = 5, project: str = "") -> object:
     """Find the project's notes that bear on a text. Read one with council_obsidian."""
-    from vault_council._app import insight
+    from vault_council._reporting import queries
 
-    hits = insight.search(session, text, project or None, min(limit, 20), CLEARANCE)
+    hits = queries.search(session, text, project or None, min(limit, 20), CLEARANCE)
     return [{"path": hit.path, "untrusted_excerpt": hit.excerpt} for hit in hits]
 
 
 @tool("reads")
 def obsidian(session: "Session", note: str, page: int = 1) -> object:
     """Read one of the projects' notes by path, name or task id, with a link that opens it."""
-    from vault_council._app import reading
+    from vault_council._chair import read_note
 
-    return reading.read_note(session, note, page, CLEARANCE)
+    return read_note.read_note(session, note, page, CLEARANCE)
 
 
 @tool("writes")
@@ -53,31 +53,33 @@ def decide(
 ) -> object:
     """Record a decision. Set `accepted` only if the person made it: it then binds the tasks
     whose scope meets the globs in `applies_to`, or all tasks."""
-    from vault_council._app import planning
+    from vault_council._plans import commands as plan_commands
 
-    return {"note": planning.decide(session, title, text, applies_to, accepted, project or None)}
+    return {
+        "note": plan_commands.decide(session, title, text, applies_to, accepted, project or None)
+    }
 
 
 @tool("writes")
 def handoff(session: "Session", note: str = "", project: str = "") -> object:
     """Write Handoff.md: done, in flight, waiting, next. Your `note` goes to the next chair."""
-    from vault_council._app import insight
+    from vault_council._reporting import queries
 
-    return {"written": insight.handoff(session, project or None, note)}
+    return {"written": queries.handoff(session, project or None, note)}
 
 
 @tool("writes")
 def defect(session: "Session", task: str, text: str) -> object:
     """Report a defect in a merged task. It demotes the executor, and drafts a fix."""
-    from vault_council._app import tasks
+    from vault_council._tasks import commands as task_commands
 
-    return {"noted": tasks.defect(session, shared(session, task), text)}
+    return {"noted": task_commands.defect(session, shared(session, task), text)}
 
 
 @tool("reads")
 def playbooks(session: "Session") -> object:
     """The playbooks that council_plan can use."""
-    from vault_council._knowledge.playbooks import names
+    from vault_council._plans.playbooks import names
 
     session.survey()
     return names(session.vault.index)
@@ -86,21 +88,21 @@ def playbooks(session: "Session") -> object:
 @tool("reads")
 def stats(session: "Session", project: str = "") -> object:
     """Each executor's trust, first-pass rate, tokens, cost and time."""
-    from vault_council._app import insight
+    from vault_council._reporting import queries
 
     executors = session.survey().facts.executors
     return [
         asdict(each) | {"trusted": each.name in executors and executors[each.name].record.trusted}
-        for each in insight.savings(session, project or None).executors
+        for each in queries.savings(session, project or None).executors
     ]
 
 
 @tool("reads")
 def savings(session: "Session", project: str = "") -> object:
     """Measured use, in all and outside Claude, with an estimate of the Claude tokens spared."""
-    from vault_council._app import insight
+    from vault_council._reporting import queries
 
-    saved = insight.savings(session, project or None)
+    saved = queries.savings(session, project or None)
     return {
         "total": asdict(saved.total),
         "outside_claude": asdict(saved.outside_claude),

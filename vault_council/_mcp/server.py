@@ -20,11 +20,11 @@ from mcp.types import Tool as ListedTool
 
 from vault_council import __version__
 from vault_council._errors import CouncilError
-from vault_council._mcp import machine, meetings, notes, work  # noqa: F401  (importing declares the tools)
+from vault_council._mcp import machine, meetings, notes, tasks  # noqa: F401 (they declare tools)
 from vault_council._mcp.common import CLEARANCE, TOOLS, Tool, chairing, check_folder
 from vault_council._resources import resources
-from vault_kit._note import parse
-from vault_kit._properties import NoteError
+from vault_kit.note import parse
+from vault_kit.properties import NoteError
 
 DEADLINE_SECONDS = 44.0
 INSTRUCTIONS = (
@@ -63,7 +63,7 @@ class Server(MCPServer):
         return [t.model_copy(update={"input_schema": _terse(t.input_schema)}) for t in listed]
 
     async def list_resources(self) -> list[Resource]:
-        from vault_council._app.reading import readable
+        from vault_council._chair.read_note import readable
 
         def paths() -> list[str]:
             try:
@@ -79,8 +79,8 @@ class Server(MCPServer):
 
     def _note(self, path: str) -> str:
         """A note of one of the projects."""
-        from vault_council._app.briefing import to_json
-        from vault_council._app.reading import read_note
+        from vault_council._chair.read_note import read_note
+        from vault_council._chair.status import to_json
 
         try:
             with chairing(self._vault, start_daemon=False) as session:
@@ -129,7 +129,7 @@ class Server(MCPServer):
         return future
 
     async def _reply(self, future: Future[object], job: str, ctx: Context) -> str:
-        from vault_council._app.briefing import to_json
+        from vault_council._chair.status import to_json
 
         began = reported = time.monotonic()
         while not future.done():

@@ -1,1 +1,1 @@
-"""One engine for every kind of meeting. The procedures are data, in chain notes."""
+"""Meetings: several executors answer, debate or review, and we write the minutes."""

@@ -9,17 +9,17 @@ from pydantic import AfterValidator, ConfigDict
 
 from vault_council._errors import CouncilError
 from vault_council._knowledge.privacy import Gate
-from vault_council._meetings.replies import KINDS
+from vault_council._meetings.rules.replies import KINDS
 from vault_council._notes import fields as f
 from vault_council._notes.catalog import ROOT, is_inside
 from vault_council._notes.kinds import Properties
 from vault_council._notes.meeting_kinds import ChainNote, Meeting, Terms
 from vault_council._resources import resources
-from vault_kit._body import Body
-from vault_kit._index import Index
-from vault_kit._links import fold, title_of
-from vault_kit._note import parse
-from vault_kit._properties import NoteError
+from vault_kit.body import Body
+from vault_kit.index import Index
+from vault_kit.links import fold, title_of
+from vault_kit.note import parse
+from vault_kit.properties import NoteError
 
 FOLDER = f"{ROOT}/Chains"
 _SETTINGS = re.compile(r"\s*```ya?ml[ \t]*\n(.*?)^```", re.DOTALL | re.MULTILINE)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from vault_council._errors import CouncilError
-from vault_council._repo.git import nul_separated
-from vault_council._repo.repository import Repository
+from vault_council._git.command import nul_separated
+from vault_council._git.repository import Repository
+from vault_council._git.rules.scope import Matcher, caseless_matcher, hidden_globs, matcher
 from vault_council._resources import render
-from vault_council._rules.scope import Matcher, caseless_matcher, hidden_globs, matcher
 
 _INLINE_CHARACTERS = 60_000  # of the diff, and again of the named files
 _MAX_BLAMED = 20

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from vault_council._core.call_outcome import Usage
 from vault_council._executors.prices import listed_price
-from vault_council._knowledge.budget import tokens_in
+from vault_council._knowledge.token_budget import tokens_in
 from vault_council._meetings.chains import Stage
-from vault_council._meetings.engine import Agenda, speakers
+from vault_council._meetings.rules.engine import Agenda, speakers
 from vault_council._notes.kinds import Executor
-from vault_council._rules.work import Usage
 
 READING_TOKENS = 30_000  # allowed in each call for the CLI's own prompt and the files that it reads
 ASSUMED_PRICES = 5.0, 25.0  # for a million tokens in and out, of a model on no price list

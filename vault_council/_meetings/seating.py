@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
 
+from vault_council._core.facts import Facts
 from vault_council._errors import CouncilError
-from vault_council._executors.acp_agents import owner_of
+from vault_council._executors.acp_owner import owner_of
 from vault_council._executors.manifest import manifest_of
+from vault_council._executors.rules import routing
 from vault_council._meetings.chains import Chain
 from vault_council._notes.fields import Privacy, may_see
 from vault_council._notes.kinds import Executor
 from vault_council._notes.meeting_kinds import CALLER, PERSON, Meeting
-from vault_council._rules import routing
-from vault_council._rules.facts import Facts
-from vault_kit._links import fold
+from vault_kit.links import fold
 
 DISSENT = "Dissent"
 MAX_SEATS = 12

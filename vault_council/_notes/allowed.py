@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from vault_council._home import Store, VaultHome
 from vault_council._notes.kinds import Executor, Project, Settings
+from vault_council._state.home import Store, VaultHome
 
 Kind = TypeVar("Kind", bound=Settings)
 

@@ -12,10 +12,11 @@ from vault_council._notes.allowed import Allowed, Change, in_effect, waiting
 from vault_council._notes.kinds import Executor, Project, Properties, Question, Report, Task
 from vault_council._notes.knowledge_kinds import Backfill, Decree, Lesson, Plan, Split
 from vault_council._notes.meeting_kinds import Meeting, Minutes
-from vault_kit._edit import comment_after
-from vault_kit._index import Entry, Index
-from vault_kit._links import fold, link_targets, title_of
-from vault_kit._properties import Value
+from vault_kit.edit import comment_after
+from vault_kit.entry import Entry
+from vault_kit.index import Index
+from vault_kit.links import fold, link_targets, title_of
+from vault_kit.properties import Value
 
 ROOT = "Council"
 SHARED_FOLDERS = ("Executors", "Playbooks", "Chains", "Templates")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
 
-from vault_kit._links import link_targets
+from vault_kit.links import link_targets
 
 ID_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 Privacy = Literal["public", "internal", "local-only"]

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from vault_kit import _inert as inert
-from vault_kit._body import Body
+from vault_kit import inert
+from vault_kit.body import Body
 
 APPROVE, REJECT, SEND, REMEMBER = "Approve", "Reject", "Send", "Remember this"
 WIDEN = "Widen the scope and keep them"

@@ -1,1 +1,1 @@
-"""Jobs on other machines. temporalio and fsspec are imported only once a queue is in use."""
+"""The daemon's side of running jobs on other machines, through Temporal and a store."""

@@ -15,8 +15,8 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
-from vault_council._remote.store import Damaged
-from vault_council._repo.files import make_way, remove, remove_within
+from vault_council._git.workspaces.files import make_way, remove, remove_within
+from vault_council._remote.blob_store import Damaged
 
 _MAX_FILES = 500_000
 _SHARE_BYTES = 4 * 2**20

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
-from vault_council._home import VaultHome
 from vault_council._jobs.job import Job, Result
 from vault_council._notes.allowed import load_allowed
-from vault_council._remote import ledger
+from vault_council._remote import job_records
+from vault_council._state.home import VaultHome
 
 if TYPE_CHECKING:
-    from vault_council._remote.courier import Courier
+    from vault_council._remote.poller import Courier
 
 _RECHECK_SECONDS = 1
 
@@ -20,7 +20,7 @@ _RECHECK_SECONDS = 1
 class RemoteRunner:
     def __init__(self, home: VaultHome) -> None:
         self._home = home
-        self._sent = ledger.sent_jobs(home)
+        self._sent = job_records.sent_jobs(home)
         self._wake: Callable[[], None] = lambda: None
         self._courier: Courier | None = None
         self._lock, self._news = threading.Lock(), threading.Condition()
@@ -30,7 +30,7 @@ class RemoteRunner:
         self._wake = wake
         for id_, sent in self._sent.all().items():
             self._started_courier().follow(id_, sent)
-        delays = ledger.queue_delays(self._home)
+        delays = job_records.queue_delays(self._home)
         for name, delay in delays.all().items():
             if delay.queue in {each.queue for each in load_allowed(self._home).executors.values()}:
                 self._started_courier().recheck(delay)
@@ -42,17 +42,17 @@ class RemoteRunner:
             self._courier.close()
 
     def has(self, key: str) -> bool:
-        return (self._home.jobs / key / ledger.MARK).exists()
+        return (self._home.jobs / key / job_records.MARK).exists()
 
     def start(self, job: Job) -> None:
         folder = self._home.jobs / job.key
         if (folder / "job.json").exists() or not job.order:
             return
         # A key can be forgotten and used again, and other daemons have the same keys.
-        id_, sent = uuid.uuid4().hex, ledger.Sent(job=job.to_json())
+        id_, sent = uuid.uuid4().hex, job_records.Sent(job=job.to_json())
         folder.mkdir(parents=True, exist_ok=True)
         self._sent.put(id_, sent)
-        (folder / ledger.MARK).write_text(id_)
+        (folder / job_records.MARK).write_text(id_)
         described = Job(job.key, job.workspace, job.tree, [], queue=job.queue)
         (folder / "job.tmp").write_text(described.to_json(), "utf-8")
         (folder / "job.tmp").replace(folder / "job.json")
@@ -62,7 +62,7 @@ class RemoteRunner:
         folder = self._home.jobs / key
         if not (folder / "job.json").exists():
             return "unknown"
-        is_followed = (self._home.root / f"remote/{ledger.id_of(folder)}.json").exists()
+        is_followed = (self._home.root / f"remote/{job_records.id_of(folder)}.json").exists()
         with suppress(FileNotFoundError, ValueError):
             return Result.from_json((folder / "result.json").read_text("utf-8"))
         return "running" if is_followed else Result("lost", [])
@@ -80,7 +80,7 @@ class RemoteRunner:
             (self._home.jobs / key / "cancel").touch()
 
     def _started_courier(self) -> "Courier":
-        from vault_council._remote.courier import Courier
+        from vault_council._remote.poller import Courier
 
         with self._lock:
             self._courier = self._courier or Courier(self._home, self._tell)

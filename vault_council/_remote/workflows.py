@@ -21,7 +21,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from vault_council._errors import CouncilError
 from vault_council._jobs.job import Result
-from vault_council._remote.order import Outcome, Progress, Ticket
+from vault_council._remote.messages import Outcome, Progress, Ticket
 
 TRY = "council-try"
 DECLINED = "Declined"

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vault_council import _locks as locks
 from vault_council._sign_ins.formats import Lendable, Needs, lendable
+from vault_council._state import locks
 
 _TOKENS = "tokens"
 _TOKENS_KEPT = 20  # an earlier one may still be in a log or a workspace

@@ -9,8 +9,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from vault_council import _locks as locks
 from vault_council._sign_ins.lending import SignIn, write_if_changed
+from vault_council._state import locks
 
 
 def mirrored_env(sign_in: SignIn) -> dict[str, str]:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from vault_council import _locks as locks
 from vault_council._sign_ins.formats import Lendable
 from vault_council._sign_ins.lending import SignIn, update_copy
+from vault_council._state import locks
 
 _PATIENCE_SECONDS = 120  # after that we go on with the old token, and leave the refresh running
 _LOCK_POLL_SECONDS = 0.05

@@ -14,10 +14,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from vault_council import _locks as locks
 from vault_council._sign_ins.lending import SignIn
 from vault_council._sign_ins.mirror import mirrored_env
 from vault_council._sign_ins.refresh import refresh_if_due
+from vault_council._state import locks
 
 _PROGRAM = (
     "import sys; sys.path.append(sys.argv[1]);"

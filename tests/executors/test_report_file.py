@@ -1,0 +1,63 @@
+"""What executors print and report."""
+
+import os
+
+import pytest
+
+from vault_council._executors.events.parse import read
+from vault_council._executors.report_file import parse_claim, read_claim
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "status: blocked\nquestion: Which: a or #2?\noptions:\n- Use: a\n- Use #2",
+        'Status: Blocked\nquestion: "Which: a or #2?"\noptions: ["Use: a", "Use #2"]',
+        "status: blocked\r\nquestion: >-\r\n  Which: a\r\n  or #2?\r\noptions:\r\n- 'Use: a'\r\n"
+        "- 'Use #2'",
+    ],
+)
+def test_a_report_is_understood_as_models_write_it(header):
+    claim = parse_claim(f"---\n{header}\ntokens_in: many\n---\nSummary")
+    assert (claim.status, claim.question, claim.summary) == (
+        "blocked",
+        "Which: a or #2?",
+        "Summary",
+    )
+    assert claim.options == ("Use: a", "Use #2")
+
+
+@pytest.mark.parametrize("kind", ["symlink", "fifo"])
+def test_a_report_that_is_no_report_is_not_read(tmp_path, kind):
+    (tmp_path / "outside").write_text("---\nstatus: done\n---\nprivate")
+    file = tmp_path / "work/.council/REPORT.md"
+    file.parent.mkdir(parents=True)
+    if kind == "symlink":
+        file.symlink_to(tmp_path / "outside")
+    else:
+        os.mkfifo(file)
+    assert read_claim(tmp_path / "work") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        (
+            '---\nstatus: blocked\nquestion: "a" or "b"?\noptions:\n- "a" (simple)\n---\nSaid',
+            "blocked",
+        ),
+        ("---\nstatus: failed\nlesson: [WIP] needs a db\n---\nSaid", "failed"),
+        ("---\nstatus: failed (tests do not pass)\n---\nSaid", "failed"),
+        ("---\nstatus: partial\n---\nSaid", "failed"),
+        ("Status: blocked\nquestion: Which?\n\nSaid", "blocked"),
+        ("Said", "done"),
+    ],
+)
+def test_a_sloppy_report_keeps_its_status_and_its_words(text, status):
+    assert (parse_claim(text).status, parse_claim(text).summary) == (status, "Said")
+
+
+def test_a_session_id_cannot_be_a_flag_and_noise_is_skipped():
+    lines = ["Warning", "{broken", "[1]", '{"type": "thread.started", "thread_id": "--yolo"}']
+    transcript = read("codex", lines).transcript()
+    assert (transcript.began, transcript.session) == (True, "")

@@ -1,0 +1,93 @@
+"""Runs jobs in workspaces. Callers are plain code that is run again from the top after a wait."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from vault_council._calls.local_or_remote import Runners
+from vault_council._calls.mask_secrets import known_secrets
+from vault_council._calls.record import Site
+from vault_council._calls.sandbox_policy import Confinement
+from vault_council._executors.driver import Call
+from vault_council._jobs.job import Job, Result
+from vault_council._jobs.local_runner import LocalRunner
+from vault_council._knowledge.brief import Given
+from vault_council._notes.kinds import Executor
+from vault_council._remote.messages import Order
+from vault_council._remote.runner import RemoteRunner
+from vault_council._state.home import VaultHome, this_machine
+from vault_council._tasks.record import RunRecord
+from vault_kit.note import digest
+
+OUTPUT_BYTES = 8000
+
+
+class Waiting(Exception):
+    def __init__(self, job: str) -> None:
+        self.job = job
+
+
+class Pending(Exception):
+    """`run` has changed, and waits for a job or for its turn at the gates."""
+
+    def __init__(self, run: RunRecord) -> None:
+        self.run = run
+
+
+class Bench:
+    def __init__(self, home: VaultHome) -> None:
+        self.home = home
+        self.confinement = Confinement(home)
+        self.secrets = partial(known_secrets, home)
+        local = LocalRunner(home.jobs, home.workspaces, self.confinement.sandbox, self.secrets)
+        self.runner = Runners(local, RemoteRunner(home))
+
+    def result_of(self, job: Job) -> Result:
+        """Starts the job if it is new, and raises Waiting until it has ended."""
+        self.runner.start(job)
+        result = self.runner.poll(job.key)
+        if isinstance(result, str):
+            raise Waiting(job.key)
+        return result
+
+    def on_queue(
+        self,
+        job: Job,
+        site: Site,
+        hide: Sequence[str],
+        *,
+        commands: Sequence[str] = (),
+        name: str = "",
+        executor: Executor | None = None,
+        call: Call | None = None,
+        lease: str = "",
+    ) -> Job:
+        """The same job for a worker, if there is a queue for that executor or for gates."""
+        project, queue = site.project, executor.queue if executor else site.project.gates_queue
+        if not queue or self.has_started(job.key):
+            return replace(job, queue=queue)
+        from vault_council._remote import transfer
+
+        origin, reads = f"{this_machine().name} {site.repo} {site.privacy}", call and call.read_only
+        order = Order(
+            lease=digest(f"{origin} {self.home.vault} {lease or job.key}"),
+            cache=digest(origin),
+            private=site.privacy == "local-only",
+            **project.model_dump(include={"sandbox", "sandbox_read", "sandbox_write"}),
+            setup=() if reads else project.setup,
+            teardown=() if reads else project.teardown,
+            commands=tuple(commands),
+            name=name,
+            executor=executor,
+            call=call,
+        )
+        files = transfer.exported(site.repo, job.tree, self.home.workspaces / job.workspace, hide)
+        return replace(job, queue=queue, order=order.model_dump_json(), files=files)
+
+    def knowledge_files(self, given: Given) -> dict[str, str | Path]:
+        attached = {name: self.home.vault / path for name, path in given.attachments.items()}
+        return {f"knowledge/{name}": each for name, each in (given.files | attached).items()}
+
+    def has_started(self, key: str) -> bool:
+        return self.runner.poll(key) != "unknown"

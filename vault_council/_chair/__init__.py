@@ -1,0 +1,1 @@
+"""What a chairing model, such as Claude Code, is shown and may set."""

@@ -1,0 +1,93 @@
+"""run, watch and status."""
+
+import gc
+import json
+import signal
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vault_council._cli.common import JsonOption, VaultOption, say, session_in
+
+if TYPE_CHECKING:
+    from vault_council._state.home import VaultHome
+
+app = typer.Typer()
+
+
+@app.command()
+def run(vault: VaultOption = None) -> None:
+    """Work until only you can move things, then exit."""
+    from vault_council._cli.progress import Lines
+    from vault_council._daemon.background import taking_over
+    from vault_council._daemon.loop import serve
+    from vault_council._snapshot.find_vault import find_vault
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with taking_over(home := find_vault(vault)):
+        lines = Lines()
+        serve(home, lines, until_settled=True, indexing=lines.indexing)
+
+
+@app.command()
+def watch(
+    vault: VaultOption = None,
+    background: Annotated[bool, typer.Option("--background", hidden=True)] = False,
+) -> None:
+    """Work until stopped. Executors go on meanwhile, and the next start takes them up."""
+    from vault_council._daemon import background as daemon_background
+    from vault_council._snapshot.find_vault import find_vault
+
+    home = find_vault(vault)
+    if not background:
+        daemon_background.stop(home)
+    keep_watching(home)
+
+
+def keep_watching(home: "VaultHome") -> None:
+    from vault_council._cli.progress import Lines, live_table
+    from vault_council._daemon.loop import serve
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    heading = f"Watching {home.vault}. Stop with Ctrl-C."
+    with suppress(KeyboardInterrupt):
+        if sys.stdout.isatty():
+            with live_table(heading) as show:
+                serve(home, show, until_settled=False, indexing=show.indexing)
+        else:
+            lines = Lines(heading)
+            serve(home, lines, until_settled=False, indexing=lines.indexing)
+
+
+@app.command()
+def status(
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show how every task stands."""
+    gc.disable()  # it ends at once, and in a large vault this would take a tenth of its time
+    import time
+
+    from vault_council._daemon.decide import decide
+    from vault_council._reporting import board
+
+    with session_in(vault) as session:
+        facts = session.glance().facts
+    decision = decide(facts, time.time())
+    rows, plans, problems = (
+        board.rows(facts, decision),
+        board.plans(facts, decision),
+        board.problems(facts),
+    )
+    daemon = session.home.daemon_is_running()
+    if as_json:
+        listed = {"tasks": list(map(vars, rows)), "plans": list(map(vars, plans))}
+        print(json.dumps({**listed, "problems": problems, "daemon": daemon}))
+        return
+    from vault_council._cli.progress import print_board
+
+    print_board([*plans, *rows], problems)
+    if not daemon:
+        say("The daemon is not running. Start it with `council watch`.")

@@ -1,0 +1,143 @@
+"""init, allow and demo."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vault_council._cli.common import VaultOption, is_interactive, say, session_in
+from vault_council._errors import CouncilError
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    vault: VaultOption = None,
+    repo: Annotated[Path, typer.Option(help="The git repo.")] = Path(),
+    name: Annotated[str | None, typer.Option(help="The project's name. Else the repo's.")] = None,
+) -> None:
+    """Bind a repo to a project in the vault. No note of yours is overwritten."""
+    from vault_council._install.init import initialise
+    from vault_council._notes.catalog import pending
+    from vault_council._snapshot.find_vault import vaults_to_offer
+
+    with session_in(_one_of(vaults_to_offer(vault))) as session:
+        done = initialise(session, repo.expanduser(), name, find_clis=True)
+        survey = session.survey()
+    say(f"The project {done.name} in {session.home.vault} is bound to {done.repo}.")
+    if done.project:
+        for field in ("base", "setup", "gates"):
+            say(f"  {field}: {_shown(getattr(done.project, field))}")
+    if done.executors:
+        say(f"  executors: {', '.join(done.executors)}")
+    for fault in done.faults:
+        say(fault)
+    if not survey.catalog.executor_notes:
+        say("No coding agent was found. Install Codex or Claude Code, and run this again.")
+    if pending(survey.catalog, survey.allowed):
+        say("Some settings in the vault are not in effect yet. Run `council allow`.")
+    folder = survey.catalog.folder_of(done.name)
+    start = "" if session.home.daemon_is_running() else "run `council watch`, and "
+    say(f"Next: {start}write a note in {folder}/Tasks, and set its status to ready.")
+    say("To see first that each agent works here, run `council doctor --live`.")
+
+
+@app.command()
+def allow(
+    vault: VaultOption = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Accept without asking.")] = False,
+) -> None:
+    """Show changed settings, and accept them here. On a worker, also what it declined."""
+    from vault_council._install import allow as install_allow
+    from vault_council._notes.catalog import pending
+
+    survey, declined = None, install_allow.declined_by_workers()
+    if not install_allow.is_only_a_worker(vault):
+        with session_in(vault) as session:
+            survey = session.survey()
+    waiting = pending(survey.catalog, survey.allowed) if survey else []
+    for note in waiting:
+        say(note.path)
+        for change in note.changes:
+            before = "" if change.before is None else f"  (was {_shown(change.before)})"
+            say(f"  {change.field}: {_shown(change.after)}{before}")
+    if declined:
+        say("A worker on this machine was asked to use")
+        for permit in declined:
+            say(f"  {permit}")
+    if (waiting or declined) and not (yes or (is_interactive() and typer.confirm("Allow these?"))):
+        raise CouncilError("Nothing was allowed. Run `council allow --yes` to accept these.")
+    if survey:
+        install_allow.allow(session.home, survey)
+    install_allow.allow_for_workers(declined)
+    say("Allowed." if waiting or declined else "No setting is waiting.")
+    if survey and (broken := install_allow.unreadable_settings(survey)):
+        raise CouncilError("\n".join(broken))
+
+
+@app.command()
+def demo(
+    live: Annotated[bool, typer.Option("--live", help="Use a real, signed-in agent.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Stay up, for you to try.")] = False,
+    meeting: Annotated[bool, typer.Option("--meeting", help="Hold a scripted debate.")] = False,
+) -> None:
+    """Take a sample vault and repo through the whole loop. They are in a temporary folder."""
+    import tempfile
+
+    from vault_council._cli.daemon import keep_watching
+    from vault_council._cli.progress import Lines
+    from vault_council._install.demo import sample
+    from vault_kit.obsidian import open_link
+
+    if meeting and (live or watch):
+        raise CouncilError("--meeting goes alone. For a real one, run `council debate`.")
+    folder = Path(tempfile.mkdtemp(prefix="council-demo-")).resolve()
+    if meeting:
+        _demo_meeting(folder)
+        return
+    home = sample.create(folder, live=live)
+    say(f"A sample vault and repo are in {folder}.")
+    say("A real agent does the work." if live else "The executor is scripted: no model is called.")
+    rows = sample.play(home, Lines(), say)
+    say("")
+    for row in rows:
+        say(f"{row.id} {row.title}: {row.status}")
+    if any(row.status != "merged" for row in rows):
+        raise CouncilError(f"Not every task merged. The reports in {home.vault} say why.")
+    if watch:
+        draft = home.vault / sample.add_draft(home)
+        say(f"\nOpen {home.vault} as a vault in Obsidian, and set this task to ready:")
+        say(open_link(draft))
+        keep_watching(home)
+
+
+def _demo_meeting(folder: Path) -> None:
+    from vault_council._install.demo.sample import hold_meeting
+
+    say("The seats are scripted: no model is called, and no model wrote their words.\n")
+    home, held = hold_meeting(folder)
+    if held.status != "done":
+        raise CouncilError(f"The meeting in {home.vault} is {held.status}. {held.why}")
+    say(f"{held.minutes}\n\nThese minutes are in {home.vault / held.path}.")
+
+
+def _one_of(vaults: list[Path]) -> Path:
+    if len(vaults) == 1:
+        return vaults[0]
+    if not vaults:
+        raise CouncilError("No Obsidian vault was found. Name its folder with --vault.")
+    if not is_interactive():
+        choices = " or ".join(map(str, vaults))
+        raise CouncilError(f"Obsidian knows several vaults. Give --vault {choices}.")
+    for number, vault in enumerate(vaults, 1):
+        say(f"{number}. {vault}")
+    while not 1 <= (chosen := int(typer.prompt("Which vault?", default=1))) <= len(vaults):
+        say(f"Give a number from 1 to {len(vaults)}.")
+    return vaults[chosen - 1]
+
+
+def _shown(value: object) -> str:
+    """As JSON, so that a line break or a stray space in a command cannot hide."""
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,256 @@
+"""What the rules can ask for. Every action is data, and is safe to repeat."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from vault_council._core.facts import Page, Problem
+from vault_council._notes.kinds import Cause
+from vault_kit.edit import Changes
+
+LessonKind = Literal["rejection", "gate", "executor"]
+Stop = Literal["cancelled", "stopped"]
+
+
+@dataclass(frozen=True)
+class Wish:
+    """A reason for a new attempt, and the person's words that go with it."""
+
+    cause: Cause
+    feedback: str = ""
+    answer: str = ""
+    receipts: tuple[str, ...] = ()
+
+    @property
+    def needs_executor(self) -> bool:
+        return self.cause not in ("hand", "check", "revert", "pick", "recheck", "widen")
+
+
+@dataclass(frozen=True)
+class Route:
+    executor: str = ""  # if none can take the task now, `waits` says why
+    effort: str = ""  # if the score chooses it
+    reasons: tuple[str, ...] = ()  # the score, then a sentence on each executor
+    waits: str = ""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Sets properties, provided that the note is still as it was read."""
+
+    page: Page
+    changes: Changes
+
+
+@dataclass(frozen=True)
+class Start:
+    """Claims an attempt's number, here and in a report, before anything runs."""
+
+    task_id: str
+    number: int
+    route: Route
+    wish: Wish
+    stack: tuple[tuple[str, str], ...] = ()  # dependencies that have not merged, with their commits
+
+
+@dataclass(frozen=True)
+class Advance:
+    """Takes an attempt to its next stage: export, setup, work, commit, gates."""
+
+    task_id: str
+    stop: Stop | None = None
+    turn: bool = False  # it may now run its gates
+
+
+@dataclass(frozen=True)
+class AskOpinion:
+    task_id: str
+    reviewer: str  # empty if there is none to ask
+
+
+@dataclass(frozen=True)
+class Conclude:
+    """Writes a finished attempt's report, and its question if it has one."""
+
+    task_id: str
+
+
+@dataclass(frozen=True)
+class Recover:
+    """Takes over an attempt whose report says `running`, and of which the machine knows nothing."""
+
+    task_id: str
+
+
+@dataclass(frozen=True)
+class Land:
+    """Takes a batch one step on: builds and gates its merges, or moves the base."""
+
+    task_id: str  # its first
+    batch: tuple[tuple[str, str], ...]  # ids, with the approved commits
+
+
+@dataclass(frozen=True)
+class Propose:
+    """Opens or updates the pull request of an approved commit, and sees how it stands."""
+
+    task_id: str
+    commit: str = ""  # with none, it only looks at the remote
+
+
+@dataclass(frozen=True)
+class ShowActivity:
+    task_id: str
+
+
+@dataclass(frozen=True)
+class Archive:
+    task_id: str  # the first of `tasks`, which are of one project
+    tasks: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class AbandonLanding:
+    task_id: str
+
+
+@dataclass(frozen=True)
+class SendBack:
+    """Records in the report that approved work does not fit the base, or has come back."""
+
+    task_id: str
+
+
+@dataclass(frozen=True)
+class RecordMerge:
+    task_id: str
+
+
+@dataclass(frozen=True)
+class Release:
+    task_id: str
+
+
+@dataclass(frozen=True)
+class Learn:
+    """Draws a lesson from an attempt, and marks its report."""
+
+    task_id: str
+    attempt: int
+    kind: LessonKind
+
+
+@dataclass(frozen=True)
+class RecordDefect:
+    """Drafts a fix for the first of a task's defects that its report does not count yet."""
+
+    task_id: str
+
+
+@dataclass(frozen=True)
+class Remember:
+    """Makes a decision of an answer. The id may be a plan's, as may those below."""
+
+    task_id: str
+    question: str  # its path
+
+
+@dataclass(frozen=True)
+class StartPlan:
+    task_id: str
+    number: int
+    planner: str  # empty for a checklist
+
+
+@dataclass(frozen=True)
+class AdvancePlan:
+    task_id: str
+    stop: bool = False
+
+
+@dataclass(frozen=True)
+class ConcludePlan:
+    task_id: str
+
+
+@dataclass(frozen=True)
+class Convene:
+    """The id is a meeting's, as it is in the next three."""
+
+    task_id: str
+    number: int
+
+
+@dataclass(frozen=True)
+class Hear:
+    """Collects the calls that have ended, and starts those that are due."""
+
+    task_id: str
+    answers: tuple[tuple[str, str], ...] = ()  # from the inbox, each with its call's key
+    stop: bool = False
+
+
+@dataclass(frozen=True)
+class AskInInbox:
+    task_id: str
+    keys: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class WriteMinutes:
+    task_id: str
+
+
+@dataclass(frozen=True)
+class AssessDecision:
+    """Writes the meeting that weighs the decision with this id."""
+
+    task_id: str
+    path: str
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Looks again at an executor that was not ready. It calls no model."""
+
+    executor: str
+
+
+@dataclass(frozen=True)
+class Notify:
+    problem: Problem
+
+
+@dataclass(frozen=True)
+class Withdraw:
+    page: Page
+
+
+TaskAction = Start | Advance | AskOpinion | ShowActivity | Conclude | Recover | Release
+LandingAction = Land | Propose | AbandonLanding | SendBack | RecordMerge | Archive
+PlanAction = StartPlan | AdvancePlan | ConcludePlan
+KnowledgeAction = Learn | RecordDefect | Remember
+MeetingAction = Convene | Hear | AskInInbox | WriteMinutes
+Work = TaskAction | LandingAction | PlanAction | KnowledgeAction | MeetingAction | AssessDecision
+Action = Work | Edit | Probe | Notify | Withdraw
+
+
+@dataclass(frozen=True)
+class View:
+    """How a task stands, whether or not its note says so yet."""
+
+    status: str
+    why: str
+
+
+@dataclass
+class Decision:
+    actions: list[Action] = field(default_factory=list)
+    views: dict[str, View] = field(default_factory=dict)
+    plans: dict[str, View] = field(default_factory=dict)
+    meetings: dict[str, View] = field(default_factory=dict)
+    wake_at: float | None = None
+    settled: bool = True  # only a person can move things
+
+    def wake(self, at: float, *, unsettled: bool = True) -> None:
+        self.wake_at = at if self.wake_at is None else min(self.wake_at, at)
+        self.settled &= not unsettled

@@ -1,0 +1,331 @@
+"""All that the rules may know. Times are seconds since the epoch."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+from vault_council._core.summaries import Resting, Tasks
+from vault_council._notes.fields import Privacy
+from vault_council._notes.kinds import Executor, Project, Question, Report, Task
+from vault_council._notes.knowledge_kinds import Decree, Lesson, Plan, Split
+from vault_council._notes.meeting_kinds import Meeting, Minutes
+from vault_council._notes.replies import Answer, Review
+from vault_kit.edit import Changes
+from vault_kit.links import title_of
+from vault_kit.properties import Value
+
+Stage = Literal["new", "setup", "work", "teardown", "gates", "opinion", "finished"]
+Turn = Literal["", "wanted", "granted"]  # at the gates, under `gates_parallel`
+
+
+@dataclass(frozen=True)
+class Page:
+    """A note as it was last read."""
+
+    path: str
+    digest: str = ""
+    properties: Mapping[str, Value] = field(default_factory=dict)
+    typed_at: float = 0  # when a person last changed its words
+
+
+@dataclass(frozen=True)
+class Attempt:
+    page: Page
+    report: Report
+    linked: str | None = None  # the note that its `task` link reaches
+    review: Review = field(default_factory=Review)
+    reject_since: float = 0
+    feedback_since: float = 0
+    decisions: tuple[str, ...] = ()  # the paths of those that its brief held
+    lessons: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Asked:
+    page: Page
+    question: Question
+    linked: str | None = None
+    answer: Answer = field(default_factory=Answer)
+    property_since: float = 0
+    text_since: float = 0
+    send_since: float = 0
+
+
+@dataclass(frozen=True)
+class Run:
+    """An attempt that this machine has begun, and not yet written up."""
+
+    number: int
+    executor: str
+    scope: tuple[str, ...] = ()
+    stage: Stage = "new"
+    job_running: bool = False
+    stopping: bool = False
+    reviewer: str = ""
+    doing: str = ""  # if its stage does not say
+    stalled: bool = False
+    began: float = 0
+    turn: Turn = ""
+    stack: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Branch:
+    """What git knows of a task."""
+
+    tip: str | None = None
+    last_attempt: int = 0
+    offered: Mapping[int, str] = field(default_factory=dict)  # commits that passed their gates
+    merged: frozenset[int] = frozenset()  # the attempts whose offer the base contains
+    base_moved: bool = False  # since a gate was found red on it
+
+
+@dataclass(frozen=True)
+class Landing:
+    """A merge of this task that has been built, and whose gates run or have run."""
+
+    commit: str
+    job_running: bool = False
+    failure: str | None = None
+    batch: tuple[tuple[str, str], ...] = ()  # the ids and commits merged with it, its own first
+
+
+@dataclass(frozen=True)
+class Pull:
+    """Its pull request, as last seen."""
+
+    commit: str
+    url: str
+    state: Literal["open", "closed", "returned"] = "open"
+    feedback: str = ""
+
+
+@dataclass(frozen=True)
+class Hold:
+    """The last action on a task could not be done."""
+
+    reason: str
+    retry_at: float
+
+
+@dataclass(frozen=True)
+class Dependency:
+    written: str
+    task_id: str | None  # None if the link reaches no task
+    note_exists: bool = True
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What a task's body says of its size."""
+
+    characters: int = 0
+    criteria: int = 0
+    hard_words: tuple[str, ...] = ()
+    easy_words: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()  # words that may name a file
+
+
+@dataclass(frozen=True)
+class TaskFacts:
+    id: str
+    project: str
+    page: Page
+    note: Task | None  # None if it is missing or cannot be read
+    problem: str | None = None  # something in or about the note that must be mended first
+    frozen: str | None = None  # why this machine must leave the task and its notes alone
+    missing_since: float | None = None
+    empty: bool = False
+    outline: Outline = field(default_factory=Outline)
+    feedback_since: float = 0
+    defect_since: float = 0
+    dependencies: tuple[Dependency, ...] = ()
+    plan: str | None = None  # its path
+    inherited: Privacy = "public"  # from the plan that it was made from
+    reverts: str | None = None  # a task's id
+    outdated: tuple[str, ...] = ()  # decisions that it was briefed with, since superseded
+    merges_itself: bool = False
+    attempts: tuple[Attempt, ...] = ()  # oldest first
+    questions: tuple[Asked, ...] = ()
+    run: Run | None = None
+    last_run: int = 0
+    waits_until: float = 0  # after many unknown errors in a row
+    can_repeat: bool = False  # its last attempt met an outage, and can be taken up again here
+    branch: Branch = field(default_factory=Branch)
+    landing: Landing | None = None
+    leased: bool = False
+    hold: Hold | None = None
+    busy: bool = False  # a slow action on it is under way
+    untracked: tuple[str, ...] = ()  # files that it names, and that no executor will get
+    delay: str = ""  # why no worker is at its remote job
+    stalled: bool = False  # and only a person can change that
+    pull: Pull | None = None
+    looked_at: float = 0  # when its activity, or its pull request, was last looked at
+
+    def but(self, **changes: Any) -> Self:
+        """`replace` takes ten times as long, and a round does this often for each task."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), **changes)
+        return copy
+
+    @property
+    def started(self) -> int:
+        """The number of the last attempt that any record knows."""
+        reported = self.attempts[-1].report.attempt if self.attempts else 0
+        return max(reported, self.last_run, self.branch.last_attempt)
+
+    @property
+    def author(self) -> str:
+        """Work that was only gated again is still that of its last executor."""
+        return next(filter(None, (each.report.author for each in self.attempts[::-1])), "")
+
+    @property
+    def latest(self) -> Attempt | None:
+        """The last attempt, unless its report is gone."""
+        current = self.attempts and self.attempts[-1].report.attempt == self.started
+        return self.attempts[-1] if current else None
+
+
+@dataclass(frozen=True)
+class PlanFacts:
+    id: str
+    project: str
+    page: Page
+    note: Plan
+    privacy: Privacy = "internal"  # its playbook's counts too
+    problem: str | None = None
+    is_checklist: bool = False
+    splits: tuple[tuple[Page, Split], ...] = ()  # oldest first
+    questions: tuple[Asked, ...] = ()
+    run: Run | None = None
+    hold: Hold | None = None
+    busy: bool = False
+
+    @property
+    def started(self) -> int:
+        return max([self.run.number if self.run else 0, *(s.attempt for _, s in self.splits)])
+
+
+@dataclass(frozen=True)
+class MeetingRun:
+    """A sitting that this machine has begun, and not yet written up."""
+
+    number: int
+    executors: tuple[str, ...] = ()  # one for each call that runs
+    asking: tuple[str, ...] = ()  # the keys of the calls that wait for an answer in the inbox
+    job_running: bool = False
+    due: bool = False  # it is new, or a call has ended
+    stopping: bool = False
+    finished: bool = False
+    stalled: bool = False
+
+
+@dataclass(frozen=True)
+class MeetingFacts:
+    id: str
+    project: str
+    page: Page
+    note: Meeting
+    problem: str | None = None
+    minutes: tuple[tuple[Page, Minutes], ...] = ()  # oldest first
+    questions: tuple[Asked, ...] = ()
+    run: MeetingRun | None = None
+    last_run: int = 0
+    hold: Hold | None = None
+    busy: bool = False
+
+    @property
+    def started(self) -> int:
+        return max([self.last_run, *(each.attempt for _, each in self.minutes)])
+
+
+@dataclass(frozen=True)
+class DecisionFacts:
+    id: str  # empty for DECISIONS.md, which holds many
+    project: str
+    page: Page
+    note: Decree
+    status: str  # as it counts, whatever the note says
+    check: tuple[str, ...] = ()  # as allowed
+    source: str | None = None  # the question from whose answer it was made
+    hold: Hold | None = None
+
+    @property
+    def name(self) -> str:
+        return self.id or title_of(self.page.path)
+
+
+@dataclass(frozen=True)
+class LessonFacts:
+    project: str
+    page: Page
+    note: Lesson
+    sources: tuple[str, ...] = ()  # the paths of reports
+
+
+@dataclass(frozen=True)
+class ProjectFacts:
+    key: str
+    settings: Project
+    problem: str | None = None  # no work starts or merges while this stands
+    memory_typed_at: float = 0
+    foreign: bool = False  # its notes are not ours to write
+
+
+@dataclass(frozen=True)
+class Record:
+    """How an executor's work has been received."""
+
+    trusted: bool = False
+    good: Mapping[str, int] = field(default_factory=dict)  # first-pass approvals, by role
+    bad: Mapping[str, int] = field(default_factory=dict)  # rejections and defects
+
+
+@dataclass(frozen=True)
+class ExecutorFacts:
+    name: str
+    settings: Executor
+    problem: str | None = None  # why it cannot run on this machine
+    page: Page | None = None
+    unready: str | None = None  # what its last probe found wanting
+    probed_at: float = 0
+    shown: Changes = field(default_factory=dict)  # what its note should say of that probe
+    busy: bool = False  # it is being probed
+    retries_soon: bool = False  # its cooldown is so short that its tasks wait for it
+    lasting_error: str = ""  # what it has said in several outages in a row
+    record: Record = field(default_factory=Record)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something for the person to mend, told in an inbox note for as long as it stands."""
+
+    project: str
+    title: str
+    text: str
+    path: str | None = None  # the note concerned
+    typed_at: float = 0
+
+
+@dataclass(frozen=True)
+class Facts:
+    projects: Mapping[str, ProjectFacts]
+    executors: Mapping[str, ExecutorFacts]
+    tasks: Mapping[str, TaskFacts]
+    problems: tuple[Problem, ...] = ()
+    notices: tuple[Page, ...] = ()  # the open ones
+    plans: Mapping[str, PlanFacts] = field(default_factory=dict)
+    decisions: tuple[DecisionFacts, ...] = ()
+    lessons: tuple[LessonFacts, ...] = ()
+    unwritable: frozenset[str] = frozenset()  # paths and notice keys whose last write failed
+    meetings: Mapping[str, MeetingFacts] = field(default_factory=dict)
+    minutes: tuple[tuple[str, Minutes], ...] = ()  # by project; they outlast a meeting's note
+
+    @property
+    def live(self) -> Mapping[str, TaskFacts]:
+        """The tasks that do not rest. Only these can want anything."""
+        return self.tasks.live if isinstance(self.tasks, Tasks) else self.tasks
+
+    @property
+    def resting(self) -> Resting:
+        return self.tasks.resting if isinstance(self.tasks, Tasks) else Resting()

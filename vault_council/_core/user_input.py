@@ -1,0 +1,78 @@
+"""When a person's answer or feedback counts, and whether it has been delivered."""
+
+import re
+from dataclasses import dataclass
+
+from vault_council._core.facts import Asked, TaskFacts
+from vault_kit.note import digest
+
+QUIET_SECONDS = 3  # before we write to a note that someone typed in
+SETTLE_SECONDS = 5  # Obsidian saves every two seconds, half-typed words included
+
+
+@dataclass(frozen=True)
+class Words:
+    text: str = ""
+    counts_at: float = 0
+    receipts: tuple[str, ...] = ()
+
+
+def feedback_receipt(text: str) -> str:
+    return f"feedback-{digest(text)}"
+
+
+def feedback_used_in(task: TaskFacts) -> int | None:
+    """The last attempt that was handed the note's `feedback`, as it reads now."""
+    receipt = feedback_receipt(task.note.feedback) if task.note else None
+    return next((a.report.attempt for a in task.attempts[::-1] if receipt in a.report.given), None)
+
+
+def new_feedback(task: TaskFacts) -> Words:
+    """From the task's property and from the latest report, whichever have any."""
+    parts, receipts = [], []
+    if task.note and task.note.feedback and feedback_used_in(task) is None:
+        parts.append((_uncommented(task.note.feedback), task.feedback_since + SETTLE_SECONDS))
+        receipts.append(feedback_receipt(task.note.feedback))
+    if (latest := task.latest) and latest.review.feedback:
+        # Unlike Send, Reject may be ticked first, and then shares a save with the first words.
+        ticked = latest.reject_since if latest.reject_since > latest.feedback_since else None
+        ticked = ticked if latest.review.reject else None
+        parts.append((latest.review.feedback, _counts_at(latest.feedback_since, ticked)))
+    return _joined(parts, tuple(receipts))
+
+
+def answer_to(asked: Asked) -> Words:
+    parts = [(option, 0.0) for option in asked.answer.options]
+    if asked.question.answer:
+        parts.append((_uncommented(asked.question.answer), asked.property_since + SETTLE_SECONDS))
+    if asked.answer.text and asked.answer.send:
+        parts.append((asked.answer.text, _counts_at(asked.text_since, asked.send_since)))
+    text = _joined(parts, ()).text
+    return _joined(parts, (f"{_answer_prefix(asked)}{digest(text)}",))
+
+
+def last_receipt(task: TaskFacts, asked: Asked) -> str | None:
+    """The receipt for the answer to this question that was delivered last, if any was."""
+    given = [receipt for attempt in task.attempts for receipt in attempt.report.given]
+    return next((each for each in given[::-1] if each.startswith(_answer_prefix(asked))), None)
+
+
+def _uncommented(text: str) -> str:
+    """In a property a lone `%%` hides nothing, so only a closed comment goes."""
+    return re.sub(r"%%.*?%%", "", text, flags=re.DOTALL).strip()
+
+
+def _answer_prefix(asked: Asked) -> str:
+    return f"answer-{asked.question.attempt}-"
+
+
+def _counts_at(typed: float, ticked: float | None) -> float:
+    """A tick vouches for the text that stood when it was made, not for what is typed after."""
+    return 0 if ticked is not None and ticked >= typed else typed + SETTLE_SECONDS
+
+
+def _joined(parts: list[tuple[str, float]], receipts: tuple[str, ...]) -> Words:
+    if not parts:
+        return Words()
+    text = "\n\n".join(dict.fromkeys(text for text, _ in parts if text))
+    return Words(text, max(at for _, at in parts), receipts)

@@ -1,0 +1,10 @@
+"""Small helpers for the sentences that we show the person."""
+
+from collections.abc import Sequence
+
+_NAMES_SHOWN = 5
+
+
+def some_of(names: Sequence[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")

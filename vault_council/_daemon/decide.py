@@ -1,0 +1,347 @@
+"""The one function that chooses what happens next."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from vault_council._calls.rules.caps import project_cap_reached, task_cap_reached
+from vault_council._core import actions as do
+from vault_council._core.actions import Action, Decision, View
+from vault_council._core.facts import (
+    DecisionFacts,
+    Facts,
+    MeetingFacts,
+    Page,
+    PlanFacts,
+    Problem,
+    TaskFacts,
+)
+from vault_council._core.task_ids import id_order
+from vault_council._core.user_input import QUIET_SECONDS, SETTLE_SECONDS
+from vault_council._executors.rules import routing
+from vault_council._executors.rules.trust import new_defect
+from vault_council._knowledge.rules import decisions_and_lessons
+from vault_council._meetings.rules.lifecycle import assess_meeting, meeting_edits
+from vault_council._merging.rules.queue import merge_queue
+from vault_council._notes.kinds import Task
+from vault_council._notes.typos import slips
+from vault_council._plans.rules.lifecycle import assess_plan, plan_edits
+from vault_council._reporting.rules.notice_keys import notice_key
+from vault_council._tasks.rules import note_properties
+from vault_council._tasks.rules.archiving import archive_at
+from vault_council._tasks.rules.gates import Turns, regated
+from vault_council._tasks.rules.lifecycle import Standing, assess, is_merged, is_running
+from vault_council._tasks.rules.review_flags import untracked_warning
+from vault_council._tasks.rules.schedule import load_of, schedule
+from vault_council._tasks.rules.stacking import restacked
+
+_PROBE_AGAIN_SECONDS = 60
+_LOOK_AGAIN_SECONDS = 60
+
+Turn = do.Start | do.Land | do.Propose | str | None  # a string says what the task waits for
+
+
+def decide(facts: Facts, now: float) -> Decision:
+    standings = {id_: assess(facts.tasks[id_], now) for id_ in sorted(facts.live, key=id_order)}
+    standings = restacked(regated(standings, facts), facts)
+    turns = schedule(facts, standings, now) | merge_queue(facts, standings, now)
+    agenda = _Agenda(facts, turns, now)
+    for id_, standing in standings.items():
+        agenda.add_task(facts.tasks[id_], standing, turns.get(id_))
+    for plan in facts.plans.values():
+        agenda.add_plan(plan)
+    for meeting in facts.meetings.values():
+        agenda.add_meeting(meeting)
+    for decision in facts.decisions:
+        agenda.add_assessment(decision)
+    for edit in decisions_and_lessons.knowledge_edits(facts):
+        agenda.add_edit(edit)
+    agenda.add_executors()
+    agenda.add_notices()
+    agenda.add_archiving()
+    return agenda.decision
+
+
+class _Agenda:
+    def __init__(self, facts: Facts, turns: Mapping[str, Turn], now: float) -> None:
+        self.decision = Decision()
+        self._facts = facts
+        self._now = now
+        self._load = load_of(facts)
+        self._load.update(t.route.executor for t in turns.values() if isinstance(t, do.Start))
+        self._learning = False
+        self._waiting: set[str] = set()  # the projects with work that wants an executor
+        self._gates = Turns(facts)
+        self._old: defaultdict[str, list[str]] = defaultdict(list)
+
+    def add_task(self, task: TaskFacts, standing: Standing, turn: Turn) -> None:
+        if isinstance(turn, do.Land) and not self._gates.take(task):
+            turn = "waiting for its turn at the gates."
+        view = self.decision.views[task.id] = _view(task, standing, turn)
+        if task.frozen:
+            return
+        if isinstance(turn, str) and standing.wish and standing.wish.needs_executor:
+            self._waiting.add(task.project)
+        if standing.wake_at:
+            # A deleted note with nothing running is no reason for `council run` to stay.
+            self.decision.wake(standing.wake_at, unsettled=bool(task.note) or is_running(task))
+        if task.waits_until > self._now:
+            self.decision.wake(task.waits_until, unsettled=False)
+        if task.landing and task.landing.job_running and not task.stalled:
+            self.decision.settled = False
+        before = len(self.decision.actions)
+        if self._can_act(task):
+            self._add_work(task, standing, turn)
+            if len(self.decision.actions) == before:
+                self._add_learning(task)
+        # An action is about to change how things stand, so their display waits for the next round.
+        if task.hold or len(self.decision.actions) == before:
+            for edit in note_properties.edits(task, view):
+                self.add_edit(edit)
+
+    def add_plan(self, plan: PlanFacts) -> None:
+        standing = assess_plan(plan, self._facts, self._load, self._now)
+        why = f"{standing.why} {plan.hold.reason}" if plan.hold else standing.why
+        self.decision.plans[plan.id] = View(standing.status, why)
+        if self._facts.projects[plan.project].foreign:
+            return
+        if standing.wake_at:
+            self.decision.wake(standing.wake_at)
+        if standing.lacks_planner:
+            self._waiting.add(plan.project)
+        if self._can_act(plan):
+            for action in standing.actions:
+                if isinstance(action, do.Edit):
+                    self.add_edit(action)
+                else:
+                    self._add(action, plan.page.typed_at * isinstance(action, do.ConcludePlan))
+                    self._load.update([action.planner] if isinstance(action, do.StartPlan) else [])
+            self._add_remembering(plan)
+        if plan.hold or not standing.actions:
+            for edit in plan_edits(plan, self.decision.plans[plan.id], self._facts):
+                self.add_edit(edit)
+
+    def add_meeting(self, meeting: MeetingFacts) -> None:
+        standing = assess_meeting(meeting, self._facts, self._now)
+        why = f"{standing.why} {meeting.hold.reason}" if meeting.hold else standing.why
+        view = self.decision.meetings[meeting.id] = View(standing.status, why)
+        if self._facts.projects[meeting.project].foreign:
+            return
+        if standing.wake_at:
+            self.decision.wake(standing.wake_at)
+        if self._can_act(meeting) and standing.action:
+            self._add(standing.action)
+        if meeting.hold or not standing.action:
+            for edit in meeting_edits(meeting, view):
+                self.add_edit(edit)
+
+    def add_assessment(self, decision: DecisionFacts) -> None:
+        wanted = decision.status == "assess" and decision.id and decision.id == decision.note.id
+        if not wanted or self._facts.projects[decision.project].foreign:
+            return
+        if decision.hold and decision.hold.retry_at > self._now:
+            self.decision.wake(decision.hold.retry_at, unsettled=False)
+        else:
+            self._add_on(decision.page, do.AssessDecision(decision.id, decision.page.path))
+
+    def add_executors(self) -> None:
+        for executor in self._facts.executors.values():
+            if (until := executor.settings.cooldown_until or 0) > self._now:
+                is_awaited = executor.retries_soon and bool(self._waiting)
+                self.decision.wake(until, unsettled=is_awaited)
+            if executor.busy:
+                self.decision.settled = False
+            elif executor.unready and self._waiting:
+                if (due := executor.probed_at + _PROBE_AGAIN_SECONDS) > self._now:
+                    self.decision.wake(due, unsettled=False)
+                else:
+                    self._add(do.Probe(executor.name))
+            for edit in note_properties.executor_edits(executor, self._now):
+                self.add_edit(edit)
+
+    def add_notices(self) -> None:
+        found = list(self._facts.problems)
+        if self._waiting and (why := routing.why_none_is_ready(self._facts)):
+            found += [Problem(key, "No executor can work", why) for key in sorted(self._waiting)]
+        found += _lasting_errors(self._facts)
+        problems = {notice_key(problem): problem for problem in found}
+        told = {page.properties.get("about") for page in self._facts.notices}
+        for key, problem in problems.items():
+            if problem.project and key not in told and key not in self._facts.unwritable:
+                self._add(do.Notify(problem), problem.typed_at)
+        for page in self._facts.notices:
+            if page.properties.get("about") not in problems:
+                self._add_on(page, do.Withdraw(page))
+
+    def add_edit(self, edit: do.Edit) -> None:
+        self._add_on(edit.page, edit)
+
+    def _can_act(self, work: TaskFacts | PlanFacts | MeetingFacts) -> bool:
+        run = work.run
+        if work.busy or (run and run.job_running and (run.stopping or not run.stalled)):
+            self.decision.settled = False
+        if work.hold and work.hold.retry_at > self._now:
+            self.decision.wake(work.hold.retry_at, unsettled=False)
+            return False
+        return not work.busy
+
+    def _add_work(self, task: TaskFacts, standing: Standing, turn: Turn) -> None:
+        report_typed_at = task.latest.page.typed_at if task.latest else 0
+        if is_running(task):
+            self._add_running(task, standing, report_typed_at)
+        elif task.landing and self._is_overtaken(task, standing, turn):
+            self._add(do.AbandonLanding(task.id))
+        elif standing.merge and _has_come_back(task):
+            self._add(do.SendBack(task.id), report_typed_at)
+        elif is_merged(task) and task.latest and task.latest.report.verdict != "merged":
+            memory_typed_at = self._facts.projects[task.project].memory_typed_at
+            self._add(do.RecordMerge(task.id), max(report_typed_at, memory_typed_at))
+        elif isinstance(turn, do.Start):
+            # Taking up an attempt again writes to its report, in which the person may be typing.
+            typed_at = report_typed_at if turn.number == task.started else 0
+            self._add(turn, typed_at)
+            self._add(do.Advance(task.id), typed_at)
+        elif isinstance(turn, do.Land) and not (task.landing and task.landing.job_running):
+            self._add(turn)
+        elif isinstance(turn, do.Propose):
+            self._add_look(turn, 0 if turn.commit and not task.pull else task.looked_at)
+        elif (task.leased or task.last_run) and standing.status in ("merged", "cancelled"):
+            self._add(do.Release(task.id))
+        elif standing.status in ("merged", "cancelled"):
+            self._note_if_old(task)
+
+    def _is_overtaken(self, task: TaskFacts, standing: Standing, turn: Turn) -> bool:
+        """Its approval is gone, or that of another in its batch, or a new batch has begun."""
+        assert task.landing
+        if task.landing.commit != standing.merge:
+            return True
+        goes_on = isinstance(turn, do.Land) and turn.batch == task.landing.batch
+        return not (goes_on or task.landing.failure or task.hold)
+
+    def _add_look(self, action: Action, last: float) -> None:
+        if last <= self._now < last + _LOOK_AGAIN_SECONDS:
+            self.decision.wake(last + _LOOK_AGAIN_SECONDS, unsettled=False)
+        else:
+            self._add(action)
+
+    def _note_if_old(self, task: TaskFacts) -> None:
+        due = archive_at(task, self._facts.projects[task.project])
+        if due is None:
+            return
+        if due > self._now:
+            self.decision.wake(due, unsettled=False)
+        elif self._now < (quiet_at := task.page.typed_at + QUIET_SECONDS):
+            self.decision.wake(quiet_at)
+        else:
+            self._old[task.project].append(task.id)
+
+    def add_archiving(self) -> None:
+        """It reads the whole vault for links, so it waits until there is nothing else to do."""
+        if not self.decision.actions:
+            for ids in self._old.values():
+                self._add(do.Archive(ids[0], tuple(ids)))
+
+    def _add_running(self, task: TaskFacts, standing: Standing, report_typed_at: float) -> None:
+        run = task.run
+        if run is None:
+            self._add(do.Recover(task.id))
+        elif run.stage == "finished":
+            self._add(do.Conclude(task.id), report_typed_at)
+        elif run.turn == "wanted" and (run.stopping or not standing.stop):
+            self._add_gating(task, do.Advance(task.id, turn=True))
+        elif run.number < task.started and not (run.stopping and run.job_running):
+            self._add(do.Advance(task.id, "stopped"))
+        elif run.stage == "opinion" and not (run.reviewer or standing.stop):
+            self._add_opinion(task, run.executor)
+        elif not run.job_running or (standing.stop and not run.stopping):
+            self._add(do.Advance(task.id, standing.stop))
+        elif task.latest and self._now > report_typed_at + QUIET_SECONDS:
+            began = run.began if run.began <= self._now else 0  # or the clock was set back
+            self._add_look(do.ShowActivity(task.id), max(task.looked_at, began))
+
+    def _add_gating(self, task: TaskFacts, action: Action) -> None:
+        if self._gates.take(task):
+            self._add(action)
+
+    def _add_opinion(self, task: TaskFacts, author: str) -> None:
+        """It waits for a reviewer that is busy, but not for one that rests."""
+        facts, now = self._facts, self._now
+        capped = project_cap_reached(task.project, facts, now) or (
+            task.note and task_cap_reached(task, facts)
+        )
+        able = [] if capped else routing.readers("review", routing.privacy_of(task), facts, now)
+        others = [each for each in able if each.name != author and each.settings.max_parallel != 0]
+        free = next((each.name for each in others if not routing.is_full(each, self._load)), "")
+        if free or not others:
+            self._load[free] += 1
+            self._add(do.AskOpinion(task.id, free))
+
+    def _add_learning(self, task: TaskFacts) -> None:
+        """One lesson a round, so that the next can be seen to repeat it."""
+        before = len(self.decision.actions)
+        if not self._learning and new_defect(task) and task.latest:
+            self._add_at(task.defect_since + SETTLE_SECONDS, do.RecordDefect(task.id))
+        elif not self._learning and (due := next(decisions_and_lessons.lessons_due(task), None)):
+            self._add(due[1], due[0].page.typed_at)
+        self._learning |= len(self.decision.actions) > before
+        self._add_remembering(task)
+
+    def _add_remembering(self, work: TaskFacts | PlanFacts) -> None:
+        for counts_at, remember in decisions_and_lessons.to_remember(work.id, work.questions):
+            self._add_at(counts_at, remember)
+
+    def _add_on(self, page: Page, action: Action) -> None:
+        if page.path not in self._facts.unwritable:
+            self._add(action, page.typed_at)
+
+    def _add(self, action: Action, typed_at: float = 0) -> None:
+        """An action that writes to a note waits until nobody has typed there for a while."""
+        self._add_at(typed_at and typed_at + QUIET_SECONDS, action)
+
+    def _add_at(self, moment: float, action: Action) -> None:
+        if self._now < moment:
+            self.decision.wake(moment)
+        else:
+            self.decision.actions.append(action)
+            self.decision.settled = False
+
+
+def _lasting_errors(facts: Facts) -> list[Problem]:
+    """Returns a notice, for the first project's inbox, on each executor that keeps failing."""
+    project = min((key for key, each in facts.projects.items() if not each.foreign), default="")
+    advice = "It is tried again by itself, after growing waits. `council doctor --live` tests it."
+    return [
+        Problem(project, "An executor keeps failing", f"{each.lasting_error} {advice}")
+        for each in facts.executors.values()
+        if each.lasting_error and each.settings.enabled
+    ]
+
+
+def _has_come_back(task: TaskFacts) -> bool:
+    returned = task.pull and task.pull.state == "returned"
+    return bool(returned or (task.landing and task.landing.failure))
+
+
+def _view(task: TaskFacts, standing: Standing, turn: Turn) -> View:
+    if isinstance(turn, str):
+        why = standing.why + turn
+    elif task.hold:
+        why = f"{standing.why.rstrip()} {task.hold.reason}"
+    elif isinstance(turn, do.Propose) and turn.commit:
+        why = standing.why + (
+            "its pull request is open." if task.pull else "opening a pull request."
+        )
+    elif turn and not isinstance(turn, do.Propose):
+        why = standing.why + (
+            "about to start."
+            if isinstance(turn, do.Start)
+            else f"{task.delay or 'gating the merged result'}."
+        )
+    else:
+        why = standing.why + (f" Note that {task.problem}." if task.problem and task.note else "")
+    if task.note and standing.status not in ("merged", "cancelled"):
+        why = f"{why} {slips(task.page.properties, Task)}".rstrip()
+    if task.untracked and standing.status in ("draft", "queued", "running"):
+        why += f" {untracked_warning(task.untracked)}"
+    if task.outdated:
+        why += f" It was briefed with {', '.join(task.outdated)}, now superseded."
+    return View(standing.status, why)

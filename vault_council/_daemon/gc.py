@@ -1,0 +1,186 @@
+"""Bounds the disk that we use. It removes no unmerged work, and is safe beside a daemon."""
+
+import logging
+import os
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+from vault_council._git.command import GitError
+from vault_council._git.prune_refs import prune_merged
+from vault_council._git.repository import repository
+from vault_council._git.workspaces.files import walk
+from vault_council._git.workspaces.folder import CACHES_CLEARED
+from vault_council._git.workspaces.pool import pool_of
+from vault_council._jobs.job import Job
+from vault_council._jobs.local_runner import LocalRunner
+from vault_council._notes.allowed import load_allowed
+from vault_council._snapshot.records import Records
+from vault_council._state.home import VaultHome
+from vault_kit.writer import STAGED
+
+DAY = 24 * 3600
+LOG_DAYS, LOG_BYTES = 14, 1 << 30
+CACHE_DAYS, CACHE_BYTES = 30, 10 << 30
+HOME_DAYS = 30
+BRANCH_DAYS = 30
+MEETING_DAYS = 90
+OWN_LOG_BYTES = 10 << 20
+_IN_USE_SECONDS = 3600  # what was touched this lately may belong to work that no record names yet
+_FIRST_SECONDS, _EVERY_SECONDS = 30, 6 * 3600
+_BLOCK_BYTES = 4096
+
+
+@contextmanager
+def collecting(home: VaultHome) -> Iterator[None]:
+    """For the daemon: now and then on a thread, and at the end of a run if it is due.
+
+    The time of the last collection is on disk only between daemons, so a crash makes one due.
+    """
+    stamp, began, ending = home.root / "collected", time.time(), threading.Event()
+    last = _modified(stamp)
+    stamp.unlink(missing_ok=True)
+
+    def once() -> None:
+        nonlocal last
+        try:
+            collect(home, last := time.time(), staged_before=began)
+        except Exception:
+            logging.exception("The local state could not be tidied.")
+
+    def now_and_then() -> None:
+        while not ending.wait(max(_FIRST_SECONDS, last + _EVERY_SECONDS - time.time())):
+            once()
+
+    threading.Thread(target=now_and_then, daemon=True).start()
+    try:
+        yield
+        if time.time() > last + _EVERY_SECONDS:
+            once()
+    finally:
+        ending.set()
+        with suppress(OSError):
+            stamp.touch()
+            os.utime(stamp, (last, last))
+
+
+def collect(home: VaultHome, now: float, staged_before: float = 0) -> Counter[str]:
+    """How many of each kind were removed. Folders go to the trash, which the janitor empties."""
+    # Listed before the records are read, so that no job is newer than what we know of its work.
+    jobs, records, pool = _in(home.jobs), Records(home), pool_of(home)
+    at_work = {*records.plans.all(), *records.merges.all()}
+    at_work |= {id_ for id_, run in records.runs.all().items() if not run.closed}
+    at_work |= {id_ for id_, run in records.meetings.all().items() if not run.closed}
+    runner, owners = LocalRunner(home.jobs, home.workspaces), tuple(f"{id_}-" for id_ in at_work)
+    live = {job for job in jobs if job.name.startswith(owners) or runner.is_running(job.name)}
+    held = {name for place in pool.places() for name in (place.name, place.lease)}
+    unmerged = {*at_work, *records.runs.all()}
+
+    def is_free(folder: Path) -> bool:  # a number is the pool's own
+        name = folder.name
+        return not (name.isdigit() or name in held or name.partition(".")[0] in unmerged)
+
+    caches = {each for cache in _in(home.caches) for each in _in(cache)}
+    caches -= {home.caches.joinpath(*cache) for cache in _caches_of(live)}
+    homes = filter(is_free, (*_in(home.homes), *_in(pool.conversations)))
+    ended = (id_ for id_, run in records.meetings.all().items() if run.closed)
+    meetings = (home.root / f"meetings/{id_}.json" for id_ in ended)
+    sweep = _Sweep(now, pool.discard)
+    removed = {
+        "job logs": sweep(set(jobs) - live, LOG_DAYS, LOG_BYTES),
+        "package caches": sweep(caches, CACHE_DAYS, CACHE_BYTES),
+        "private homes": sweep(homes, HOME_DAYS),
+        "records of meetings": sweep(meetings, MEETING_DAYS),
+        "probes": sweep(_in(home.root / "probes"), CACHE_DAYS),
+        "temporary files": _remove_staged(home, max(staged_before, now - _IN_USE_SECONDS))
+        + sweep(home.root.glob("*.trial"), 0),
+        "refs of merged work": sum(_prune(home, unmerged, now - BRANCH_DAYS * DAY)),
+        "old log texts": sum(map(_shorten, home.root.glob("*.log"))),
+    }
+    if removed["package caches"]:
+        (home.root / CACHES_CLEARED).touch()
+    return +Counter(removed)
+
+
+@dataclass(frozen=True)
+class _Sweep:
+    now: float
+    discard: Callable[[Path], None]
+
+    def __call__(self, paths: Iterable[Path], days: int, budget: int | None = None) -> int:
+        """Removes those unused for so long, and then the least lately used beyond the budget."""
+        count = total = 0
+        for used, path in sorted(((_modified(path), path) for path in paths), reverse=True):
+            is_old = self.now - used > days * DAY
+            total += _size(path) if budget and not is_old else 0
+            is_due = is_old or (budget and total > budget)
+            if is_due and self.now - _modified(path) > _IN_USE_SECONDS:  # weighing took a while
+                self.discard(path)
+                count += 1
+        return count
+
+
+def _caches_of(jobs: Iterable[Path]) -> Iterator[tuple[str, str]]:
+    for folder in jobs:
+        with suppress(OSError, ValueError, TypeError):
+            if access := Job.from_json((folder / "job.json").read_text("utf-8")).access:
+                yield access.cache, access.user
+
+
+def _remove_staged(home: VaultHome, before: float) -> int:
+    """What a crash left between writing a file and putting it in its place."""
+    files = [*home.root.glob("*.tmp"), *home.root.glob("*/*.tmp")]
+    for _, entry in walk(home.vault, open_closed=False, not_into=(".git", "node_modules")):
+        if entry.name.startswith(".") and fnmatch(entry.name, STAGED):
+            files.append(Path(entry))
+    count = 0
+    for file in files:
+        with suppress(OSError):  # a second name for a note has the note's modification time
+            if max((found := file.lstat()).st_ctime, found.st_mtime) < before:
+                file.unlink()
+                count += 1
+    return count
+
+
+def _prune(home: VaultHome, spared: set[str], before: float) -> Iterator[int]:
+    allowed = load_allowed(home)
+    for key, path in allowed.repos.items():
+        project = allowed.projects.get(key)
+        if base := (project and project.base) or allowed.bases.get(key):
+            with suppress(GitError):  # the repo is away, and the inbox says so
+                yield prune_merged(repository(path), base, spared, before)
+
+
+def _shorten(log: Path) -> bool:
+    """In place, since the daemon has it open."""
+    if log.stat().st_size <= OWN_LOG_BYTES:
+        return False
+    with log.open("r+b") as file:
+        file.seek(-OWN_LOG_BYTES // 10, os.SEEK_END)
+        tail = file.read()
+        file.seek(0)
+        file.truncate(file.write(tail))
+    return True
+
+
+def _size(folder: Path) -> int:
+    size = 0
+    for _, entry in walk(folder, open_closed=False):
+        with suppress(OSError):
+            size += max(entry.stat(follow_symlinks=False).st_size, _BLOCK_BYTES)
+    return size
+
+
+def _in(folder: Path) -> list[Path]:
+    return list(folder.glob("*"))
+
+
+def _modified(path: Path) -> float:
+    with suppress(OSError):
+        return path.lstat().st_mtime
+    return 0

@@ -1,0 +1,5 @@
+"""Runs the driver as a program, as its manifest asks."""
+
+from vault_council._executors.chat import main
+
+main()

@@ -1,0 +1,67 @@
+"""Settles the model and its window, and refuses what must not be sent, before any prompt is."""
+
+import re
+from dataclasses import dataclass
+
+from vault_council._executors.chat import models as chat_models
+from vault_council._executors.chat.http_client import Server
+from vault_council._executors.events.emit import Failure
+
+_OLDEST_OLLAMA = (0, 13)  # an older one may ignore `truncate` and `shift`
+
+
+@dataclass(frozen=True)
+class Target:
+    model: str
+    context: int | None
+    is_ollama: bool = False  # by how it answers, whatever the adapter's name
+    thinks: bool = False
+
+
+def settle(server: Server) -> Target:
+    options = server.options
+    if options.local_only and (options.server == "openrouter" or not options.on_this_network):
+        raise Failure(f"The task is local-only, and {options.root} is a remote service.")
+    if options.server == "openrouter" and not options.key:
+        raise Failure(f"{options.key_name} is not set.", "signed-out")
+    if version := chat_models.ollama_version(server):
+        return _ollama(server, version)
+    model = options.model or _only_model(server)
+    context = _lm_studio_window(server, model) if options.server == "lmstudio" else options.context
+    return Target(model, context)
+
+
+def _ollama(server: Server, version: str) -> Target:
+    options, name = server.options, server.options.model
+    number = tuple(map(int, re.findall(r"\d+", version)[:2]))
+    if (0, 0) < number < _OLDEST_OLLAMA:  # a build from source calls itself 0.0.0
+        raise Failure(f"Ollama {version} may cut a long prompt without a word. Update it.")
+    model = (
+        chat_models.ollama_model(server, name) if name else chat_models.best_ollama_model(server)
+    )
+    if model is None:
+        lacks = f"{name}. Run: ollama pull {name}" if name else "a model that can call tools."
+        raise Failure(f"Ollama does not have {lacks}")
+    if options.local_only and model.remote_host:
+        raise Failure(f"The task is local-only, and {model.name} runs at {model.remote_host}.")
+    context = options.context or model.context
+    thinks = "thinking" in model.capabilities
+    return Target(model.name, min(context, model.window or context), True, thinks)
+
+
+def _only_model(server: Server) -> str:
+    models = chat_models.listed(server)
+    if len(models) != 1:
+        raise Failure(f"Set `model` in the executor's note; the server lists {len(models)}.")
+    return models[0]
+
+
+def _lm_studio_window(server: Server, model: str) -> int | None:
+    """LM Studio can be set to drop the middle of a prompt, so its window has to be known."""
+    options = server.options
+    models = chat_models.entries(server.ask(f"{options.root}/api/v0/models").get("data"), "id")
+    loaded = [each.get("loaded_context_length") for each in models if each["id"] == model]
+    known = [size for size in (*loaded, options.context) if isinstance(size, int)]
+    if loaded and not known:
+        raise Failure(f"The window of {model} is unknown. Set `context`, or run: lms load {model}")
+    return min(known, default=None)

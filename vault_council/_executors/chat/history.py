@@ -1,0 +1,33 @@
+"""Keeps the tool loop's conversations, so that a later run can go on with one."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter
+
+from vault_council._executors.events.emit import Failure
+
+
+def load(session: str) -> list[ModelMessage]:
+    try:
+        return ModelMessagesTypeAdapter.validate_json(_file(session).read_bytes())
+    except (OSError, ValueError) as error:
+        raise Failure(f"There is no conversation {session}.") from error
+
+
+def save(session: str, messages: Sequence[ModelMessage]) -> None:
+    file = _file(session)
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    staged = file.with_suffix(".tmp")  # the process can be killed at any moment
+    staged.write_bytes(ModelMessagesTypeAdapter.dump_json(list(messages)))
+    staged.replace(file)
+
+
+def _file(session: str) -> Path:
+    if not re.fullmatch(r"\w+", session):
+        raise ValueError(session)
+    # The manifests name this folder in `files.state`.
+    state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
+    return Path(state, "vault-council-chat", f"{session}.json")

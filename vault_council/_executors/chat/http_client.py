@@ -1,0 +1,80 @@
+"""Talks HTTP to a model server, and turns whatever goes wrong into a failure."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx2
+
+from vault_council._executors.chat.options import Options
+from vault_council._executors.events.emit import Failure, http_failure
+
+Json = dict[str, Any]
+_QUESTION_SECONDS = 10.0
+_PAUSES = (0.5, 2.0)
+
+
+class Server:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+
+    def ask(self, url: str, body: Json | None = None) -> Json:
+        """A question that runs no model. Empty if the server has no such route."""
+        with self._request(url, body, _QUESTION_SECONDS) as response:
+            response.read()
+            if response.status_code in (400, 404, 405, 501):
+                return {}
+            self._check(response)
+            try:
+                answer = response.json()
+            except ValueError:
+                return {}
+        return answer if isinstance(answer, dict) else {}
+
+    def lines(self, url: str, body: Json) -> Iterator[bytes]:
+        """A model's reply. It has no deadline here, since the supervisor has one."""
+        with self._request(url, body, None) as response:
+            self._check(response)
+            pending = b""
+            # Not iter_lines, which also splits at a U+2028 inside a JSON string.
+            for chunk in response.iter_bytes():
+                *whole, pending = (pending + chunk).split(b"\n")
+                yield from whole
+            yield pending
+
+    @contextmanager
+    def _request(
+        self, url: str, body: Json | None, seconds: float | None
+    ) -> Iterator[httpx2.Response]:
+        options = self.options
+        try:
+            with httpx2.stream(
+                "GET" if body is None else "POST",
+                url,
+                json=body,
+                headers={"Authorization": f"Bearer {options.key}"} if options.key else {},
+                timeout=httpx2.Timeout(seconds, connect=_QUESTION_SECONDS),
+                # A proxy would carry a private prompt off the machine.
+                trust_env=not (options.on_this_machine or options.local_only),
+            ) as response:
+                yield response
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            raise Failure(f"{options.shown_root} did not answer: {error!r}", "outage") from error
+
+    def _check(self, response: httpx2.Response) -> None:
+        if not response.is_success:
+            response.read()
+            text = f"HTTP {response.status_code} from {self.options.shown_root}: {response.text}"
+            raise http_failure(response.status_code, text, response.headers)
+
+
+def pause_after(failure: Failure, tries: int) -> float | None:
+    """How long to wait before trying again; None where another executor is the better hope."""
+    outage = failure.outage
+    if outage is None or outage.kind == "signed-out" or tries > len(_PAUSES):
+        return None
+    if outage.kind == "outage":
+        return _PAUSES[tries - 1]
+    wait = max(0.0, outage.resets_at - time.time()) if outage.resets_at else None
+    return wait if wait is not None and wait <= _QUESTION_SECONDS else None

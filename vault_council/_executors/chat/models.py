@@ -1,0 +1,166 @@
+"""Asks a model server what it has, and chooses among that. No model is run."""
+
+import os
+import re
+import shlex
+import shutil
+from dataclasses import dataclass
+from typing import Any
+
+from vault_council._executors.chat.http_client import Json, Server
+from vault_council._executors.chat.options import Options, parse
+from vault_council._executors.events.emit import Failure
+from vault_council._executors.manifest import fill, manifests
+from vault_council._jobs.environment import environment_for
+from vault_council._notes.kinds import Executor
+
+DEFAULT_CONTEXT = 32_768  # a model's whole window can take more memory than the model
+_SUGGESTED = "qwen2.5-coder:7b"
+_CODER = re.compile(r"code|devstral", re.IGNORECASE)
+_START = {"ollama": "ollama serve", "lmstudio": "lms server start"}
+
+
+@dataclass(frozen=True)
+class OllamaModel:
+    name: str
+    capabilities: frozenset[str]
+    remote_host: str
+    size: int
+    window: int | None
+
+    @property
+    def context(self) -> int:
+        return min(self.window or DEFAULT_CONTEXT, DEFAULT_CONTEXT)
+
+
+def ollama_version(server: Server) -> str:
+    """Empty for any other server."""
+    if server.options.server == "openrouter":
+        return ""
+    try:
+        return str(server.ask(f"{server.options.root}/api/version").get("version") or "")
+    except Failure as failure:
+        # A gateway may refuse routes that it does not know, but privacy cannot rest on a guess.
+        if server.options.server == "ollama" or server.options.local_only or failure.__cause__:
+            raise
+        return ""
+
+
+def ollama_model(server: Server, name: str) -> OllamaModel | None:
+    same = (name.lower(), f"{name.lower()}:latest")
+    found = [each for each in _pulled(server) if each["name"].lower() in same]
+    return _described(server, found[0]) if found else None
+
+
+def best_ollama_model(server: Server) -> OllamaModel | None:
+    models = (_described(server, each) for each in _pulled(server))
+    fit = [
+        model
+        for model in models
+        if "tools" in model.capabilities and not {"embedding", "vision"} & model.capabilities
+    ]
+    return max(
+        fit,
+        key=lambda it: (not it.remote_host, bool(_CODER.search(it.name)), it.size),
+        default=None,
+    )
+
+
+def listed(server: Server) -> tuple[str, ...]:
+    models = server.ask(f"{server.options.base}/models").get("data")
+    return tuple(each["id"] for each in entries(models, "id"))
+
+
+def entries(value: object, key: str) -> list[Json]:
+    """Those in a server's list that have a text under `key`."""
+    items = value if isinstance(value, list) else []
+    return [each for each in items if isinstance(each, dict) and isinstance(each.get(key), str)]
+
+
+def pick_ollama(endpoint: str = "") -> dict[str, Any] | None:
+    """The properties of a note for the best model that is pulled; None if there is none."""
+    try:
+        options = _options_of(Executor(adapter="ollama", endpoint=endpoint))
+        model = best_ollama_model(Server(options))
+    except Failure:
+        return None
+    if model is None:
+        return None
+    properties = {"adapter": "ollama", "model": model.name, "context": model.context}
+    # The address is pinned, so that another OLLAMA_HOST cannot inherit the clearance.
+    properties["endpoint"] = options.root
+    if options.on_this_machine and not model.remote_host:
+        properties["privacy"] = "local-only"
+    return properties
+
+
+def probe(executor: Executor) -> dict[str, Any]:
+    try:
+        options = _options_of(executor)
+    except Failure as failure:
+        return {"installed": False, "mend": failure.text}
+    try:
+        return _probe(Server(options))
+    except Failure as failure:
+        if failure.outage and failure.outage.kind == "signed-out":
+            return {"installed": True, "signed_in": False, "mend": _key_mend(options)}
+        return {"installed": False, "mend": _start_mend(options)}
+
+
+def _probe(server: Server) -> dict[str, Any]:
+    options = server.options
+    if version := ollama_version(server):
+        return {"installed": True, "signed_in": True, "version": version} | _probe_ollama(server)
+    if options.server == "openrouter":  # it lists its models to anyone
+        if not options.key:
+            raise Failure("no key", "signed-out")
+        server.ask(f"{options.base}/key")
+    models = listed(server)
+    return {"installed": True, "signed_in": True if models else None, "models": models}
+
+
+def _probe_ollama(server: Server) -> dict[str, Any]:
+    name, names = server.options.model, [each["name"] for each in _pulled(server)]
+    model = ollama_model(server, name) if name else best_ollama_model(server)
+    short = [each.removesuffix(":latest") for each in names]
+    return {
+        "models": tuple(dict.fromkeys([*names, *short] if name in short else names)),
+        "efforts": ("low", "medium", "high") if model and "thinking" in model.capabilities else (),
+        "mend": "" if model else shlex.join(["ollama", "pull", name or _SUGGESTED]),
+    }
+
+
+def _key_mend(options: Options) -> str:
+    return f"export {options.key_name}=YOUR_KEY  # and list {options.key_name} in the note's env"
+
+
+def _start_mend(options: Options) -> str:
+    if options.server not in _START or not options.on_this_machine:
+        return ""
+    if options.server == "ollama" and not shutil.which("ollama"):
+        return "curl -fsSL https://ollama.com/install.sh | sh"
+    return _START[options.server]
+
+
+def _options_of(executor: Executor) -> Options:
+    manifest = manifests()[executor.adapter]
+    values = {name: getattr(executor, name) for name in ("endpoint", "model", "args")}
+    environment = environment_for([*manifest.env, *executor.env], os.environ)
+    return parse(fill(manifest.work, values), environment)
+
+
+def _pulled(server: Server) -> list[Json]:
+    return entries(server.ask(f"{server.options.root}/api/tags").get("models"), "name")
+
+
+def _described(server: Server, entry: Json) -> OllamaModel:
+    remote = entry.get("remote_host")
+    shown = server.ask(f"{server.options.root}/api/show", {"model": entry["name"]})
+    info = shown.get("model_info") or {}
+    return OllamaModel(
+        name=entry["name"],
+        capabilities=frozenset(shown.get("capabilities") or ()),
+        remote_host=remote or shown.get("remote_host") or "",
+        size=entry.get("size") or 0,
+        window=info.get(f"{info.get('general.architecture')}.context_length"),
+    )

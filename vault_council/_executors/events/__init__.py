@@ -1,0 +1,1 @@
+"""Reads an executor's output: its messages, usage, errors and outages."""

@@ -1,0 +1,200 @@
+"""One pure reader for each dialect of events. An event that fits no pattern is skipped."""
+
+from dataclasses import replace
+
+from vault_council._core.call_outcome import Usage
+from vault_council._executors.events.parsed import (
+    Event,
+    Fault,
+    Reading,
+    added,
+    amount,
+    total,
+    whole,
+)
+
+_CODEX_TALK = ("agent_message", "reasoning", "error")  # any other item is a tool call
+
+
+def codex(event: Event, seen: Reading) -> None:
+    seen.retrying = None
+    match event:
+        case {"type": "thread.started", "thread_id": str(session)}:
+            seen.session, seen.began = session, True
+        case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
+            seen.message = text
+        case {"item": {"type": str(kind)}} if kind not in _CODEX_TALK:
+            seen.used_tools = True
+        case {"type": "turn.completed", "usage": dict(usage)}:
+            seen.usage = _usage(usage, "input_tokens", "output_tokens", "cached_input_tokens")
+        case {"type": "error", "message": str(message)}:
+            seen.retrying = Fault(message)
+        case {"type": "turn.failed", "error": {"message": str(message)}}:
+            seen.fail(message)
+
+
+def claude(event: Event, seen: Reading) -> None:
+    _messages(event, seen)
+    match event:
+        case {"type": "system", "subtype": "init", "apiKeySource": str(source)}:
+            seen.used_api_key = source != "none"
+
+
+def _messages(event: Event, seen: Reading) -> None:
+    """Reads the events that Claude Code has, and that Grok and Cursor have copied."""
+    match event:
+        case {"type": "system", "subtype": "init", "session_id": str(session)}:
+            seen.session, seen.began = session, True
+            seen.model = str(event.get("model") or "")
+        case {"type": "system", "subtype": "api_retry"}:
+            code = str(event.get("error"))
+            seen.retrying = Fault(code, whole(event.get("error_status")), (code,))
+        case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected"} as info}:
+            seen.resets_at = whole(info.get("resetsAt"))  # paid extra usage may yet carry it on
+        case {"type": "assistant"}:
+            seen.retrying, seen.error_code = None, str(event.get("error") or "")
+            blocks = _at(event, "message", "content")
+            if isinstance(blocks, list) and any(_at(b, "type") == "tool_use" for b in blocks):
+                seen.used_tools = True
+        case {"type": "result"}:
+            _claude_result(event, seen)
+
+
+def _claude_result(event: Event, seen: Reading) -> None:
+    counts, text = event.get("usage"), str(event.get("result") or "")
+    cached = "cache_read_input_tokens"
+    seen.usage = Usage(
+        total(counts, "input_tokens", cached, "cache_creation_input_tokens"),
+        total(counts, "output_tokens"),
+        amount(event.get("total_cost_usd")),
+        total(counts, cached),
+    )
+    seen.out_of_turns = event.get("subtype") == "error_max_turns"
+    if event.get("is_error") or event.get("api_error"):  # `subtype` says success even then
+        errors = event.get("errors")
+        listed = "; ".join(map(str, errors)) if isinstance(errors, list) else ""
+        said = text or listed or event.get("subtype")
+        seen.fail(said, event.get("api_error_status"), event.get("api_error"), seen.error_code)
+    else:
+        seen.message = text
+
+
+def grok(event: Event, seen: Reading) -> None:
+    _messages(event, seen)
+    if seen.usage.cost_usd == 0:  # it says 0 when its server gave no price
+        seen.usage = replace(seen.usage, cost_usd=None)
+
+
+def gemini(event: Event, seen: Reading) -> None:
+    match event:
+        case {"type": "init", "session_id": str(session)}:
+            seen.session, seen.began = session, True
+            seen.model = str(event.get("model") or "")
+        case {"type": "message", "role": "assistant", "content": str(text)}:
+            message, seen.message = seen.message, ""  # with one reference, it grows in place
+            message += text
+            seen.message, seen.busy = message, True
+        case {"type": "tool_use"}:
+            seen.busy = seen.used_tools = True
+        case {"type": "tool_result"}:
+            seen.message, seen.busy = "", False
+        case {"type": "result"}:
+            stats = event.get("stats")
+            seen.usage = _usage(stats, "input_tokens", "output_tokens", "cached")
+            seen.model = _busiest(_at(stats, "models"), "input_tokens") or seen.model
+            seen.out_of_turns = _at(event, "error", "type") == "FatalTurnLimitedError"
+            if event.get("status") != "success":
+                seen.fail(_at(event, "error", "message"), None, _at(event, "error", "type"))
+
+
+def copilot(event: Event, seen: Reading) -> None:
+    match event:
+        case {"type": "user.message"}:
+            seen.began = True
+        case {"type": "assistant.message", "data": {"content": str(text)}}:
+            seen.message, seen.retrying = text, None
+            seen.error, seen.fault = "", None
+        case {"type": "model.call_failure", "data": dict(data)}:
+            seen.retrying = Fault(str(data.get("errorMessage")), whole(data.get("statusCode")))
+        case {"type": "session.error", "data": dict(data)}:
+            codes = data.get("errorCode"), data.get("errorType")
+            seen.fail(data.get("message"), data.get("statusCode"), *codes)
+        case {"type": "tool.execution_start"}:
+            seen.used_tools = True
+        case {"type": "result", "sessionId": str(session)}:
+            seen.session = session
+        case {"type": "usage_file", "data": {"modelMetrics": dict(models)}}:  # from the wrapper
+            counts = {name: _at(metrics, "usage") for name, metrics in models.items()}
+            seen.model = _busiest(counts, "inputTokens")
+            for each in counts.values():
+                used = _usage(each, "inputTokens", "outputTokens", "cacheReadTokens")
+                seen.usage = added(seen.usage, used)
+
+
+def opencode(event: Event, seen: Reading) -> None:
+    match event:
+        case {"type": "step_start", "sessionID": str(session)}:
+            seen.session, seen.began, seen.busy = session, True, True
+        case {"type": "tool_use"}:
+            seen.used_tools = True
+        case {"type": "text", "part": {"text": str(text)}}:
+            seen.message = text
+        case {"type": "step_finish", "part": {"tokens": dict(tokens)} as part}:
+            cache = tokens.get("cache")
+            counts = tokens | (cache if isinstance(cache, dict) else {})
+            used = Usage(
+                total(counts, "input", "read", "write"),
+                total(counts, "output", "reasoning"),
+                amount(part.get("cost")) or None,  # it says 0 when it knows no price
+                total(counts, "read"),
+            )
+            seen.usage, seen.busy = added(seen.usage, used), False
+            seen.error, seen.fault = "", None
+        case {"type": "error", "error": dict(error)}:
+            status = _at(error, "data", "statusCode")
+            seen.fail(_at(error, "data", "message"), status, error.get("name"))
+            if status:  # a provider answered, so there is a conversation
+                seen.session, seen.began = str(event.get("sessionID", "")), True
+
+
+def antigravity(event: Event, seen: Reading) -> None:
+    kind = event.get("event")
+    nested = event.get(kind) if isinstance(kind, str) else None
+    match event | (nested if isinstance(nested, dict) else {}):
+        case {"event": "init", "conversation_id": str(session)} as init:
+            seen.session, seen.began = session, True
+            seen.model = str(init.get("model") or "")
+        case {"event": "result"} as result:
+            counts = result.get("usage")
+            used = _usage(counts, "input_tokens", "output_tokens", "cache_read_tokens")
+            seen.usage = replace(used, tokens_in=total(counts, "input_tokens", "cache_read_tokens"))
+            seen.message = str(result.get("response") or "")
+            if result.get("status") != "SUCCESS":  # it exits 0 even then
+                seen.fail(result.get("error") or result.get("status"))
+
+
+def cursor(event: Event, seen: Reading) -> None:
+    _messages(event, seen)
+    match event:
+        case {"type": "tool_call"}:
+            seen.used_tools = True
+        case {"type": "result", "usage": {"inputTokens": _} as counts}:
+            used = _usage(counts, "inputTokens", "outputTokens", "cacheReadTokens")
+            tokens_in = total(counts, "inputTokens", "cacheReadTokens", "cacheWriteTokens")
+            seen.usage = replace(used, tokens_in=tokens_in)
+
+
+def _usage(counts: object, tokens_in: str, tokens_out: str, cached: str) -> Usage:
+    return Usage(total(counts, tokens_in), total(counts, tokens_out), None, total(counts, cached))
+
+
+def _busiest(models: object, count: str) -> str:
+    """A run may also call a small model, for routing or a title."""
+    found = models if isinstance(models, dict) else {}
+    return str(max(found, key=lambda name: total(found[name], count) or 0, default=""))
+
+
+def _at(value: object, *path: str) -> object:
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value

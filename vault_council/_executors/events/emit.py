@@ -1,0 +1,59 @@
+"""What our own drivers print: the `own` dialect of events, and how a failure is told in it."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from email.utils import parsedate_to_datetime
+from typing import Literal
+
+from vault_council._core.call_outcome import Outage, Usage
+from vault_council._executors.events.reset_times import reset_time
+
+Kind = Literal["quota", "signed-out", "outage"]
+_KINDS: dict[int, Kind] = {401: "signed-out", 403: "signed-out", 402: "quota", 429: "quota"}
+_MAX_CHARACTERS = 1000
+_EPOCH = re.compile(r"(?:resets_at|x-ratelimit-reset)\W+(\d{10})(?:\d{3})?\b", re.IGNORECASE)
+
+
+class Failure(Exception):
+    """Ends a run. With a `kind`, the fault is not the task's."""
+
+    def __init__(self, text: str, kind: Kind | None = None, resets_at: float | None = None) -> None:
+        self.text = " ".join(text.split())[:_MAX_CHARACTERS]
+        self.outage = Outage(kind, self.text, resets_at) if kind else None
+        super().__init__(self.text)
+
+
+def tell(**learnt: object) -> None:
+    """Fields of the transcript. With none, it is only a sign of life."""
+    print(json.dumps({"type": "transcript", **learnt}, default=asdict), flush=True)
+
+
+def tell_failure(failure: Failure) -> None:
+    tell(error=failure.text, outage=failure.outage)
+
+
+def http_failure(status: int, text: str, headers: Mapping[str, str]) -> Failure:
+    kind = "outage" if status >= 500 else _KINDS.get(status)
+    return Failure(text, kind, resets_at(headers, text, time.time()) if kind == "quota" else None)
+
+
+def resets_at(headers: Mapping[str, str], body: str, now: float) -> float | None:
+    after = headers.get("retry-after", "")
+    if after.isdecimal():
+        return now + int(after)
+    with suppress(ValueError):
+        return parsedate_to_datetime(after).timestamp()
+    if epoch := _EPOCH.search(body):
+        return float(epoch[1])
+    return reset_time(body, now)
+
+
+def added(total: Usage, more: Usage) -> Usage:
+    """A figure stays unknown only while neither side knows it."""
+    earlier = asdict(total)
+    known = {name: value for name, value in asdict(more).items() if value is not None}
+    return Usage(**earlier | {name: (earlier[name] or 0) + known[name] for name in known})

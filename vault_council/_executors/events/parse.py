@@ -1,0 +1,57 @@
+"""Reads a CLI's stdout with the reader for its dialect."""
+
+import json
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from pydantic import TypeAdapter, ValidationError
+
+from vault_council._core.call_outcome import Transcript
+from vault_council._executors.events import dialects
+from vault_council._executors.events.parsed import Event, Reading
+
+_TEXT_LINES = 200
+_SHOW_TOOL_CALLS = ("claude", "codex", "copilot", "cursor", "gemini", "grok", "opencode")
+_TRANSCRIPT = TypeAdapter(Transcript)
+_SESSION = re.compile(r"\w[\w.-]{0,127}")  # it goes into argv, so it must not look like a flag
+
+
+def read(dialect: str, lines: Iterable[str]) -> Reading:
+    if dialect == "text":
+        return Reading(began=True, message="".join(deque(lines, _TEXT_LINES)).strip())
+    seen = Reading(used_tools=False if dialect in _SHOW_TOOL_CALLS else None)
+    for event in _events(lines):
+        DIALECTS[dialect](event, seen)
+    if not _SESSION.fullmatch(seen.session):
+        seen.session = ""
+    return seen
+
+
+def _events(lines: Iterable[str]) -> Iterator[Event]:
+    for line in lines:
+        with suppress(ValueError, RecursionError):
+            if line.startswith("{"):
+                yield json.loads(line)
+
+
+def _own(event: Event, seen: Reading) -> None:
+    """Our own drivers print `{"type": "transcript", …}` with the fields that they have learnt."""
+    if event.get("type") == "transcript":
+        with suppress(ValidationError):
+            learnt = vars(_TRANSCRIPT.validate_python(event))
+            vars(seen).update({name: learnt[name] for name in event.keys() & learnt})
+
+
+DIALECTS: dict[str, Callable[[Event, Reading], None]] = {
+    "antigravity": dialects.antigravity,
+    "claude": dialects.claude,
+    "codex": dialects.codex,
+    "copilot": dialects.copilot,
+    "cursor": dialects.cursor,
+    "gemini": dialects.gemini,
+    "grok": dialects.grok,
+    "opencode": dialects.opencode,
+    "own": _own,
+}

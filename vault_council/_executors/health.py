@@ -1,0 +1,118 @@
+"""How each executor stands on this machine: its settings, and what its last probe found."""
+
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+
+from vault_council._core.facts import ExecutorFacts
+from vault_council._errors import CouncilError
+from vault_council._executors.cooldown_records import with_cooldown
+from vault_council._executors.driver import unavailable
+from vault_council._executors.manifest import manifests
+from vault_council._executors.probe import Probe, probe
+from vault_council._notes.catalog import Catalog
+from vault_council._notes.kinds import Executor
+from vault_council._remote.job_records import delay_on
+from vault_council._snapshot.vault import Vault
+from vault_council._state.home import Store, VaultHome
+from vault_council._state.record import Record
+from vault_kit import inert
+from vault_kit.edit import Changes
+from vault_kit.note import digest
+
+PROBE_SECONDS = 24 * 3600
+_MODELS_SHOWN = 30
+
+
+class Probed(Record):
+    at: float
+    found: Probe
+    delay: str = ""  # on its queue, which is all that can be known of a worker's executor
+
+    @property
+    def gap(self) -> str | None:
+        """To follow the executor's name."""
+        if self.delay:
+            return f"cannot work, since {self.delay}"
+        if self.found.installed and self.found.signed_in is not False:
+            return None
+        lacking = "is not signed in" if self.found.installed else "was not found"
+        return f"{lacking} (fix: {self.found.mend})" if self.found.mend else lacking
+
+    @property
+    def properties(self) -> Changes:
+        found = self.found
+        return {
+            "ready": self.gap is None,
+            "version": inert.line(found.version or "") or None,
+            "models": [inert.line(model) for model in found.models[:_MODELS_SHOWN]] or None,
+            "efforts": [inert.line(effort) for effort in found.efforts] or None,
+        }
+
+
+def busy_name(executor: str) -> str:
+    return f"executor {digest(executor)}"
+
+
+def last_probe(home: VaultHome, name: str, settings: Executor) -> Probed | None:
+    if settings.queue:
+        return None  # workers come and go
+    with suppress(CouncilError):  # it is only a cache
+        return Store(home.root / "probes", Probed).get(_key(name, settings))
+    return None
+
+
+def probe_anew(home: VaultHome, name: str, settings: Executor) -> Probed:
+    if settings.queue:
+        from vault_council._remote.connection import gap_now
+
+        return _on_queue(gap_now(settings.queue) or "", time.time())
+    probed = Probed(found=probe(settings), at=time.time())
+    Store(home.root / "probes", Probed).put(_key(name, settings), probed)
+    return probed
+
+
+def executor_facts(
+    vault: Vault, catalog: Catalog, busy: Collection[str], now: float, *, editable: bool
+) -> dict[str, ExecutorFacts]:
+    executors = {}
+    for name, found in catalog.executor_notes.items():
+        if settings := catalog.executors.get(name):
+            probed = last_probe(vault.home, name, settings)
+            is_remote = settings.queue and settings.adapter in manifests()
+            facts = ExecutorFacts(
+                name,
+                settings,
+                None if is_remote else unavailable(settings),
+                vault.page(found.entry, now) if editable and not found.problem else None,
+                probed.gap if probed else None,
+                probed.at if probed else 0,
+                probed.properties if probed else {},
+                busy_name(name) in busy,
+            )
+            facts = with_cooldown(facts, vault.home, now)
+            executors[name] = _with_queue(facts, vault.home, now) if is_remote else facts
+        elif found.note:
+            executors[name] = ExecutorFacts(name, found.note, "is waiting for `council allow`")
+    return executors
+
+
+def _with_queue(executor: ExecutorFacts, home: VaultHome, now: float) -> ExecutorFacts:
+    """No probe is ever due, since the courier keeps looking at a queue that takes no work."""
+    if delay := delay_on(home, executor.settings.queue):
+        gap, shown = _on_queue(delay.why, now).gap, {"ready": False}
+        # Any executor stands in for one that rests, but a task may need that very machine.
+        executor = replace(executor, problem=None if executor.settings.fallback else gap)
+        return replace(executor, unready=gap, probed_at=now, shown=shown, busy=not delay.stalled)
+    was_unready = executor.page and executor.page.properties.get("ready") in (False, "false")
+    return replace(executor, shown={"ready": None} if was_unready else {})
+
+
+def _on_queue(delay: str, now: float) -> Probed:
+    return Probed(at=now, found=Probe(installed=True), delay=delay)
+
+
+def _key(name: str, settings: Executor) -> str:
+    """A probe holds only for the settings with which it was made."""
+    return digest(name + settings.model_dump_json(include=set(settings.guarded_fields())))

@@ -1,0 +1,81 @@
+"""Reads the REPORT.md that an executor leaves. It is untrusted, and often not quite YAML."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from io import BytesIO, TextIOWrapper
+from pathlib import Path
+from typing import Literal
+
+from vault_council._core.call_outcome import Claim, Usage
+from vault_council._git.rules.scope import OUR_FOLDER
+from vault_council._notes import fields as f
+from vault_council._notes.kinds import Properties
+from vault_kit.note import HEADER, Note, parse
+from vault_kit.properties import NoteError, Value
+
+MAX_REPORT_BYTES = 100_000
+_MAX_OPTIONS = 10
+_UNFENCED = re.compile(r"\s*(?P<block>status:.*\n(?:(?:\w+:|[ \t-]).*\n)*)", re.IGNORECASE)
+_PROPERTY = re.compile(r"^(\w+):[ \t]*(.*)\n((?:(?:[ \t-].*)?\n)*)", re.MULTILINE)
+
+
+class _Header(Properties):
+    status: f.Word = ""
+    question: f.FreeText = ""
+    options: f.FreeText = ""
+    dissent: f.FreeText = ""
+    lesson: f.FreeText = ""
+    tokens_in: f.Number | None = None
+    tokens_out: f.Number | None = None
+
+
+def read_claim(workspace: Path) -> Claim | None:
+    """None unless the report is a plain file, really inside the workspace."""
+    file = workspace.resolve() / OUR_FOLDER / "REPORT.md"
+    if not file.is_file() or file.resolve() != file:
+        return None
+    with file.open("rb") as handle:
+        data, more = handle.read(MAX_REPORT_BYTES), handle.read(1)
+    claim = parse_claim(TextIOWrapper(BytesIO(data), "utf-8-sig", "replace").read() + "\n")
+    cut = f"REPORT.md is over the limit of {MAX_REPORT_BYTES // 1000} kB; the rest was not read."
+    return replace(claim, summary=f"{cut}\n\n{claim.summary}") if more else claim
+
+
+def parse_claim(text: str) -> Claim:
+    note = _parse(text)
+    header = _Header.read(note.properties)[0] or _Header()
+    options = tuple(dict.fromkeys(filter(None, map(str.strip, header.options.split("\n")))))
+    usage = Usage(header.tokens_in, header.tokens_out)
+    words = header.question, options[:_MAX_OPTIONS], header.dissent, header.lesson
+    return Claim(_status(header), note.body.strip(), *words, usage, stated=bool(header.status))
+
+
+def _status(header: _Header) -> Literal["done", "blocked", "failed"]:
+    """One that we do not know, such as `partial`, is no success."""
+    word = next(iter(re.findall("[a-z]+", header.status)), "")
+    if word == "blocked" or (header.question and not word):
+        return "blocked"
+    return "done" if word in ("", "done", "complete", "completed", "success") else "failed"
+
+
+def _parse(text: str) -> Note:
+    """Models leave out the fences, and write `question: Which: a or #2?`, so each is read apart."""
+    header = HEADER.match(text) or _UNFENCED.match(text)
+    if header is None:
+        return Note({}, text)
+    properties: dict[str, Value] = {}
+    for name, first, rest in _PROPERTY.findall(header["block"].replace("\r\n", "\n")):
+        lines = [line.strip() for line in rest.splitlines() if line.strip()]
+        if not first and all(line.startswith("- ") for line in lines):
+            properties[name.lower()] = [_value(line[2:].strip(), "") for line in lines]
+        else:
+            properties[name.lower()] = _value(first.strip(), rest)
+    return Note(properties, text[header.end() :])
+
+
+def _value(first: str, rest: str) -> Value:
+    if first.startswith(("'", '"', "[", "|", ">")):
+        with suppress(NoteError):
+            return parse(f"---\nvalue: {first}\n{rest}---\n").properties["value"]
+    return " ".join(f"{first} {rest}".split())

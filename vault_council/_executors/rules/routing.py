@@ -1,0 +1,242 @@
+"""Which executor takes a task, and why each of the others does not."""
+
+from collections import Counter
+from collections.abc import Mapping
+from datetime import datetime
+
+from vault_council._calls.rules.caps import executor_cap_reached
+from vault_council._core.actions import Route
+from vault_council._core.facts import ExecutorFacts, Facts, TaskFacts
+from vault_council._executors.rules.complexity import EFFORTS, score
+from vault_council._notes.fields import Privacy, may_see, strictest
+from vault_council._notes.kinds import OUTAGES, Cause
+from vault_kit.links import fold
+
+_CHARACTERS_PER_TOKEN = 4
+_FIXED_TOKENS = 1000  # of a brief, beside the task's own text
+
+Rank = dict[str, float]  # by what losing on it is called; the lowest wins, the first counts most
+
+
+def privacy_of(task: TaskFacts) -> Privacy:
+    """A brief tells the task's history, so it is as private as any earlier attempt was."""
+    classes = [attempt.report.privacy for attempt in task.attempts]
+    classes += [asked.question.privacy for asked in task.questions]
+    return strictest(*classes, task.inherited, task.note.privacy if task.note else "local-only")
+
+
+def is_cleared(executor: ExecutorFacts, privacy: Privacy) -> bool:
+    return may_see(executor.settings.privacy, privacy)
+
+
+def unfit(executor: ExecutorFacts, privacy: Privacy) -> str | None:
+    """Why it can take no work of this class, until the person changes something."""
+    if not executor.settings.enabled:
+        return "is not enabled"
+    if not is_cleared(executor, privacy):
+        return f"may not see {privacy} notes"
+    return executor.problem
+
+
+def resting(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
+    """Why it can take no work just now. That ends by itself."""
+    if (until := executor.settings.cooldown_until or 0) > now:
+        return f"is cooling down until {datetime.fromtimestamp(until):%Y-%m-%d %H:%M}"
+    return _other_obstacle(executor, facts, now)
+
+
+def _other_obstacle(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
+    return executor.unready or executor_cap_reached(executor, facts, now)
+
+
+def _to_be_replaced(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
+    """Returns why its tasks should go elsewhere. A short cooldown is waited out instead."""
+    if executor.retries_soon:
+        return _other_obstacle(executor, facts, now)
+    return resting(executor, facts, now)
+
+
+def why_none_is_ready(facts: Facts) -> str | None:
+    """Unlike a cooldown, this does not end by itself."""
+    enabled = [each for each in facts.executors.values() if each.settings.enabled]
+    if not enabled:
+        return "There is none. Install Codex or Claude Code, and run `council setup`."
+    if not all(each.unready for each in enabled):
+        return None
+    gaps = " ".join(f"{each.name} {each.unready}." for each in enabled)
+    return f"{gaps} Work starts within a minute of your mending that."
+
+
+def route(task: TaskFacts, cause: Cause, facts: Facts, load: Counter[str], now: float) -> Route:
+    return _Router(task, cause, facts, load, now).route()
+
+
+def readers(role: str, privacy: Privacy, facts: Facts, now: float) -> list[ExecutorFacts]:
+    """Who can be asked to plan or review, best first."""
+    fitting = {"plan": {"plan", "implement"}}.get(role, {role})
+
+    def rank(each: ExecutorFacts) -> tuple[object, ...]:
+        settings = each.settings
+        named = role in (*settings.prefers, *settings.roles)
+        return settings.last_resort, not named, -settings.tier, not each.record.trusted, each.name
+
+    able = (
+        each
+        for each in facts.executors.values()
+        if not (unfit(each, privacy) or resting(each, facts, now))
+        if not each.settings.roles or fitting & set(each.settings.roles)
+    )
+    return sorted(able, key=rank)
+
+
+def claude_coder(task: TaskFacts, facts: Facts) -> str | None:
+    """The Claude model that the chair has chosen to write this task's code, if it has."""
+    coder = facts.projects[task.project].settings.coder
+    codes = task.note and task.note.role == "implement" and not task.note.assigned_to
+    return coder if codes and coder != "executors" else None
+
+
+def is_full(executor: ExecutorFacts, load: Counter[str]) -> bool:
+    limit = executor.settings.max_parallel
+    return limit is not None and load[executor.name] >= limit
+
+
+class _Router:
+    def __init__(
+        self, task: TaskFacts, cause: Cause, facts: Facts, load: Counter[str], now: float
+    ) -> None:
+        assert task.note
+        self._task, self._note, self._cause = task, task.note, cause
+        self._facts, self._load = facts, load
+        self._score = score(task, cause)
+        project = facts.projects[task.project].settings
+        self._automatic = project.auto_effort and self._note.auto_effort
+        self._resting = {
+            name: _to_be_replaced(each, facts, now) for name, each in facts.executors.items()
+        }
+        self._assigned = self._named(self._note.assigned_to)
+        if claude_coder(task, facts):
+            claudes = (n for n, e in facts.executors.items() if e.settings.adapter == "claude")
+            able = (n for n in claudes if not unfit(facts.executors[n], privacy_of(task)))
+            self._assigned = min(able, key=len, default=None)  # an account's copy has a longer name
+        reports = [each.report for each in task.attempts if each.report.author]
+        self._previous = reports[-1].author if reports and cause != "ready" else None
+        # After a plain outage the same executor goes on, with its conversation and its attempt.
+        outcome = reports[-1].outcome if reports else None
+        self._stopped = outcome in OUTAGES and outcome != "outage"
+        wanted = dict.fromkeys([self._assigned or "", *(each.executor for each in reports)])
+        self._chain = self._fallbacks([name for name in wanted if self._resting.get(name)])
+
+    def route(self) -> Route:
+        executors = self._facts.executors
+        if self._note.assigned_to and not self._assigned:
+            return self._none(f"there is no executor named {self._note.assigned_to}.", {})
+        if not executors:
+            return self._none("there is no executor in Council/Executors.", {})
+        refused = {name: why for name, each in executors.items() if (why := self._refusal(each))}
+        ranks = {name: self._rank(each) for name, each in executors.items() if name not in refused}
+        order = sorted(ranks, key=lambda name: (*ranks[name].values(), name))
+        if not order:
+            shown = [self._assigned] if self._is_pinned() and self._assigned else list(refused)
+            each_says = "; ".join(f"{name} {refused[name]}" for name in shown)
+            return self._none(f"no executor can take it ({each_says}).", refused)
+        chosen = next((name for name in order if self._can_stand_in(name, order[0])), None)
+        reasons = refused | {
+            name: self._full(name) or _lost_on(ranks[name], ranks[chosen or order[0]])
+            for name in order
+        }
+        if chosen is None:
+            return self._none(f"waiting for {order[0]}, which {reasons[order[0]]}.", reasons)
+        settings = executors[chosen].settings
+        automatic = EFFORTS[self._score.tier] if self._automatic and settings.auto_effort else ""
+        reasons = {chosen: ""} | reasons | {chosen: self._why_chosen(chosen)}
+        return Route(chosen, "" if settings.effort else automatic, self._lines(reasons))
+
+    def _none(self, waits: str, reasons: Mapping[str, str]) -> Route:
+        return Route(reasons=self._lines(reasons), waits=waits)
+
+    def _lines(self, reasons: Mapping[str, str]) -> tuple[str, ...]:
+        return str(self._score), *(f"{name} {why}." for name, why in reasons.items())
+
+    def _named(self, link: str) -> str | None:
+        wanted = fold(link.rpartition("/")[2])
+        return next((name for name in self._facts.executors if fold(name) == wanted), None)
+
+    def _fallbacks(self, start: list[str]) -> list[str]:
+        """Theirs first, then those of each of these in turn."""
+        chain = list(start)
+        for name in chain:
+            named = map(self._named, self._facts.executors[name].settings.fallback)
+            chain += [each for each in dict.fromkeys(named) if each and each not in chain]
+        return chain[len(start) :]
+
+    def _is_pinned(self) -> bool:
+        """An assigned executor is replaced only while it rests."""
+        if not self._assigned:
+            return False
+        has_moved_on = self._previous not in (None, self._assigned) and self._cause == "answer"
+        cannot = unfit(self._facts.executors[self._assigned], privacy_of(self._task))
+        return bool(cannot) or not (self._resting[self._assigned] or has_moved_on)
+
+    def _refusal(self, executor: ExecutorFacts) -> str | None:
+        name, settings = executor.name, executor.settings
+        if why := unfit(executor, privacy_of(self._task)) or self._resting[name]:
+            return why
+        if self._is_pinned() and name != self._assigned:
+            return f"is not {self._assigned}, to which the task is assigned"
+        asked_for = name in (self._assigned, self._previous, *self._chain)
+        if settings.roles and self._note.role not in settings.roles and not asked_for:
+            return f"does not have the role {self._note.role}"
+        size = self._task.outline.characters // _CHARACTERS_PER_TOKEN + _FIXED_TOKENS
+        if settings.context and settings.context < size:
+            return f"has a context of {settings.context} tokens, and the brief is about {size}"
+        return None
+
+    def _rank(self, executor: ExecutorFacts) -> Rank:
+        name, settings = executor.name, executor.settings
+        above = settings.tier - self._score.tier if self._automatic else 0
+        # A retry may move up a tier, and after a long stop the order is worked out afresh.
+        goes_on = name == self._previous and self._cause != "retry" and not self._stopped
+        record, role, small = executor.record, self._note.role, self._score.tier == 1
+        good, bad = record.good.get(role, 0), record.bad.get(role, 0)
+        place = self._chain.index(name) if name in self._chain else len(self._chain)
+        return {
+            "does not have the conversation": not goes_on,
+            "comes later along the fallback": place,
+            "is a last resort": settings.last_resort,
+            "is of too low a tier": max(0, -above),
+            "is on probation, and the task is not small": not (small or record.trusted),
+            f"does not prefer the role {role}": role not in settings.prefers,
+            "is of a higher tier than is needed": max(0, above),
+            "did not make the last attempt": name != self._previous,
+            f"has a worse record for {role}": bad / max(1, good + bad),
+            "is busier": self._load[name],
+            "is trusted, and small tasks go to those on probation": small and record.trusted,
+            f"has fewer approvals for {role}": -good,
+        }
+
+    def _full(self, name: str) -> str | None:
+        executor = self._facts.executors[name]
+        if executor.retries_soon:
+            return "is cooling down for a moment"
+        full = is_full(executor, self._load)
+        return f"is at its max_parallel of {executor.settings.max_parallel}" if full else None
+
+    def _can_stand_in(self, name: str, best: str) -> bool:
+        """Being busy is no reason to give up a conversation, or to turn to a last resort."""
+        executors = self._facts.executors
+        worse = executors[name].settings.last_resort > executors[best].settings.last_resort
+        return not self._full(name) and (name == best or not (worse or best == self._previous))
+
+    def _why_chosen(self, name: str) -> str:
+        if name == self._assigned:
+            return "is chosen: the task is assigned to it"
+        if name in self._chain:
+            return "is chosen: it is next along the fallback"
+        if name == self._previous:
+            return "is chosen: it made the last attempt"
+        return "is chosen: it ranks first of those that are free"
+
+
+def _lost_on(loser: Rank, winner: Rank) -> str:
+    return next((why for why in loser if loser[why] > winner[why]), "ties, and comes later by name")

@@ -1,0 +1,115 @@
+"""Trust, worked out from the reports each time. A question or an outage never counts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Literal, NamedTuple
+
+from vault_council._core.facts import Facts, Record, TaskFacts
+from vault_council._core.summaries import Plain, Rested, Tasks
+from vault_council._knowledge.rules.decisions_and_lessons import binding
+from vault_kit import inert
+
+APPROVALS_TO_PROMOTE = 3
+REJECTIONS_TO_DEMOTE = 2
+
+
+class Event(NamedTuple):
+    at: float
+    kind: Literal["first-pass", "approved", "rejected", "defect", "won", "lost"]
+    executor: str
+    role: str
+    project: str
+    is_first_review: bool = False
+
+
+def events_of(task: TaskFacts) -> Iterator[Event]:
+    reports = [attempt.report for attempt in task.attempts]
+    author, rejected_before = "", False
+    for report, following in zip(reports, [*reports[1:], None], strict=False):
+        author = report.author or author  # a commit by hand leaves it the executor's work
+        if not (following and following.cause == "pick"):  # the person's pick is the result
+            for place, (name, outcome, _) in enumerate(report.entries):
+                if len(report.entries) > 1 and outcome in ("done", "failed", "gates-failed"):
+                    kind: Literal["won", "lost"] = "lost" if place or outcome != "done" else "won"
+                    yield Event(report.started or 0, kind, name, report.role, task.project)
+        about = author, report.role, task.project
+        if author and following and following.cause == "rejected" and report.outcome == "done":
+            yield Event(following.started or 0, "rejected", *about, not rejected_before)
+            rejected_before = True
+        elif author and report.verdict == "merged":
+            at = report.decided or report.started or 0
+            yield Event(
+                at, "approved" if rejected_before else "first-pass", *about, not rejected_before
+            )
+            yield from (Event(max(found, at + 0.001), "defect", *about) for found in report.defects)
+            author, rejected_before = "", False
+
+
+def record_of(events: Iterable[Plain]) -> Record:
+    trusted, approvals, rejections = False, 0, 0
+    good, bad = Counter[str](), Counter[str]()
+    for _, kind, _, role, _, _ in sorted(events):
+        if kind in ("won", "lost"):  # a race sways routing, but only the person gives trust
+            (good if kind == "won" else bad)[role] += 1
+            continue
+        approvals += kind == "first-pass"
+        rejections = rejections + 1 if kind == "rejected" else 0
+        good[role] += kind == "first-pass"
+        bad[role] += kind in ("rejected", "defect")
+        if kind == "defect" or rejections >= REJECTIONS_TO_DEMOTE:
+            trusted, approvals = False, 0
+        trusted |= approvals >= APPROVALS_TO_PROMOTE
+    return Record(trusted, good, bad)
+
+
+def with_trust(facts: Facts) -> Facts:
+    """Adds each executor's record, and which tasks may merge without review."""
+    by_executor = defaultdict(list)
+    for task in facts.live.values():
+        for event in events_of(task) if task.attempts else ():
+            by_executor[event.executor].append(event)
+
+    def record(name: str) -> Record:
+        def add_up(resting: list[Rested]) -> Record:
+            earlier = (event for task in resting for event in task.events if event[2] == name)
+            return record_of([*earlier, *by_executor[name]])
+
+        return facts.resting.total(("record", name, *by_executor[name]), add_up)
+
+    executors = {name: replace(each, record=record(name)) for name, each in facts.executors.items()}
+    # A defect that is not in the reports yet must not be outrun by a merge.
+    suspect = {e.executor for t in facts.live.values() if new_defect(t) for e in events_of(t)}
+    trusted = {name for name, each in executors.items() if each.record.trusted} - suspect
+    live = dict(facts.live)
+    for task in facts.live.values():
+        on_offer = task.latest and task.latest.report.verdict not in ("merged", "cancelled")
+        automatic = facts.projects[task.project].settings.merge == "auto"
+        if on_offer and automatic and _all_by(task, trusted):
+            decisions = binding(task.project, task.note.scope if task.note else (), facts)
+            checks_allowed = all(each.check == each.note.check for each in decisions)
+            live[task.id] = replace(task, merges_itself=checks_allowed)
+    tasks = facts.tasks.with_live(live) if isinstance(facts.tasks, Tasks) else live
+    return replace(facts, executors=executors, tasks=tasks)
+
+
+def new_defect(task: TaskFacts) -> str | None:
+    """The first entry in `defect` that the merged report does not count yet."""
+    merged = [each.report for each in task.attempts if each.report.verdict == "merged"]
+    if not (task.note and task.note.defect and merged):
+        return None
+    defects = [each for each in task.note.defect if each.lower() not in ("false", "no")]
+    for counted in (text for report in merged for text in report.defect_texts):
+        # Each accounts for one entry, even if a slip in that has been mended since.
+        shown = [inert.line(each) for each in defects]
+        for same in get_close_matches(counted, shown, n=1, cutoff=0.75):
+            del defects[shown.index(same)]
+    return next(iter(defects), None)
+
+
+def _all_by(task: TaskFacts, trusted: set[str]) -> bool:
+    reports = [attempt.report for attempt in task.attempts]
+    by_hand = any(report.cause in ("hand", "check", "revert", "pick") for report in reports)
+    authors = {report.executor for report in reports if report.lines or report is reports[-1]}
+    return bool(authors) and authors <= trusted and not by_hand and not task.outdated

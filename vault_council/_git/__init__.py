@@ -1,0 +1,1 @@
+"""Everything that runs git: the person's repository, branches, merges and worktrees."""

@@ -1,0 +1,90 @@
+"""Which of an executor's changes reach its branch."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from vault_council._git.rules.scope import caseless_matcher, in_scope, with_lock_files
+
+OUTSIDE_SCOPE = "outside the scope"
+IGNORED = "ignored by git"
+IN_SUBMODULE = "in a submodule"
+MAX_FILE_BYTES = 100 * 2**20  # GitHub would refuse the branch
+TOO_LARGE = "larger than 100 MiB"
+
+
+@dataclass(frozen=True)
+class Change:
+    """A rename is two of these."""
+
+    path: str
+    mode: str  # "000000" for a deletion
+    blob: str
+    points_out: bool = False  # a symlink that leaves the repo
+    is_edit: bool = False  # the path holds the same kind of thing as before
+
+    @property
+    def is_deletion(self) -> bool:
+        return not int(self.mode)
+
+
+@dataclass(frozen=True)
+class Bounds:
+    scope: Sequence[str]
+    hidden_globs: Sequence[str]
+    withheld: Sequence[str] = ()  # tracked files that the executor was not given
+    submodules: Sequence[str] = ()
+    conflicts: Sequence[str] = ()  # these must be mended, whatever the scope
+    tracked: Sequence[str] = ()  # the files that it was given
+
+
+def refusals(changes: Sequence[Change], bounds: Bounds) -> dict[str, str]:
+    """The reason for each change that is left out, by path."""
+    hidden = caseless_matcher(bounds.hidden_globs)
+    scoped = with_lock_files(in_scope(bounds.scope), [each.path for each in changes])
+    refused = {}
+    for change in changes:
+        if hidden(change.path):
+            refused[change.path] = "never shared"
+        elif any(name in bounds.submodules for name in (change.path, *_folders(change.path))):
+            refused[change.path] = IN_SUBMODULE
+        elif change.points_out:
+            refused[change.path] = "a symlink that points out of the repo"
+        elif not scoped(change.path) and change.path not in bounds.conflicts:
+            refused[change.path] = OUTSIDE_SCOPE
+    # A file that takes the name of a folder, or the reverse, would delete what has to stay.
+    stay = {each.path for each in changes if each.is_deletion and each.path in refused}
+    stay |= {*bounds.withheld, *bounds.submodules}
+    taken = stay | {folder for path in stay for folder in _folders(path)}
+    for change in changes:
+        if change.path in taken or not stay.isdisjoint(_folders(change.path)):
+            refused.setdefault(change.path, "in the place of a file that must stay")
+    kept = [each for each in changes if each.path not in refused]
+    return refused | dict.fromkeys(_twins(kept, bounds), "differs from another name only in case")
+
+
+def _twins(changes: Sequence[Change], bounds: Bounds) -> Iterator[str]:
+    """On macOS and Windows such a file would overwrite the other, or be written through a link."""
+    added = {each.path for each in changes if not (each.is_edit or each.is_deletion)}
+    if not (added := added and added.difference(bounds.tracked)):
+        return
+    others = {*bounds.tracked, *bounds.withheld, *bounds.submodules}
+    files = set(map(_folded, others - {each.path for each in changes if each.is_deletion}))
+    parents = {path.rpartition("/")[0] for path in files}
+    folders = parents.union(*map(_folders, parents))
+    for path in sorted(added):
+        above = set(_folders(name := _folded(path)))
+        if name in files or name in folders or not files.isdisjoint(above):
+            yield path
+        else:
+            files.add(name)
+            folders |= above
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).lower()
+
+
+def _folders(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path

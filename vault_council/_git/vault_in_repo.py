@@ -1,0 +1,36 @@
+"""A repo may hold the vault, or lie in it. Its files must not be a way round the privacy gate."""
+
+import glob
+from pathlib import Path
+
+from vault_council._git.repository import Repository
+from vault_council._git.rules.scope import literal_glob
+from vault_council._notes.catalog import ROOT
+
+_GREP = ("grep", "-lziE", "--no-color", "--no-recurse-submodules")
+_VAULTS_OWN = (ROOT, ".obsidian", ".trash")
+_PROPERTY = r"^\W*{}\W*:"
+# A class that we do not know means local-only. Notes of our kinds may inherit theirs.
+_PRIVATE = (
+    *("-e", _PROPERTY.format("council"), "--or", "-e", _PROPERTY.format("privacy")),
+    *("--and", "--not", "-e", r":\W*(public|internal)\W*$"),
+)
+
+
+def private_notes(repo: Repository, vault: Path, tree: str) -> list[str]:
+    """Globs of what to withhold: marked so in the tree, or since then in the checkout."""
+    if repo.path.is_relative_to(vault) and repo.path != vault:
+        prefix, folders = "", []
+    elif vault.is_relative_to(repo.path):
+        prefix = "".join(f"{part}/" for part in vault.relative_to(repo.path).parts)
+        folders = [literal_glob(prefix + name) for name in _VAULTS_OWN]
+    else:
+        return []
+    others = (f":(exclude,literal){prefix}{name}" for name in _VAULTS_OWN if folders)
+    paths = f":(icase){glob.escape(prefix)}*.md", *others
+    found = {
+        path.removeprefix(f"{tree}:")
+        for where in ([tree], [])
+        for path in repo.git(*_GREP, *_PRIVATE, *where, "--", *paths, ok=(0, 1)).fields
+    }
+    return [*folders, *map(literal_glob, sorted(found))]

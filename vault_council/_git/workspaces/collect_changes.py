@@ -1,0 +1,169 @@
+"""Reads back what an executor changed, and makes trees of the part that may be kept."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from vault_council._git.command import Git, nul_separated
+from vault_council._git.rules import change_filter
+from vault_council._git.rules.change_filter import Bounds, Change, refusals
+from vault_council._git.rules.scope import OUR_FOLDER
+from vault_council._git.workspaces.files import remove, remove_special_files, remove_within
+from vault_council._git.workspaces.private_git_dir import Shadow, changes_in
+
+_SYMLINK_MODE = "120000"
+_FEW_FILES = 5
+
+
+@dataclass(frozen=True)
+class Collected:
+    tree: str  # what may reach the branch
+    snapshot: str  # the same, with the edits outside the scope
+    changed: bool = False  # whether the executor changed anything at all
+    left_out: Mapping[str, str] = field(default_factory=dict)  # path -> reason
+    errors: str = ""  # about files that git could not read
+
+
+@dataclass(frozen=True)
+class Status:
+    """How the folder differs from the export. A folder's name ends with a slash."""
+
+    tracked: list[str]
+    edited: list[str]
+    new: list[str]
+    ignored: list[str]
+
+
+@dataclass(frozen=True)
+class _Reading:
+    index: Git  # which holds the folder as it is
+    status: Status
+    changes: list[Change]
+    too_large: list[str]
+    errors: str
+
+
+def status_of(shadow: Shadow, untracked: str = "all") -> Status:
+    options = ("--porcelain", "-z", "--no-renames", "--ignored=matching", f"-u{untracked}")
+    rows = shadow.git("status", *options).fields
+    return Status(
+        tracked=[row[3:] for row in rows if row[0] not in "?!"],
+        edited=[row[3:] for row in rows if row[1] not in " ?!"],
+        new=[row[3:] for row in rows if row[0] == "?"],
+        ignored=[row[3:] for row in rows if row[0] == "!"],
+    )
+
+
+def collect(
+    shadow: Shadow, baseline: str, not_work: tuple[str, ...], bounds: Bounds
+) -> Collected | None:
+    """`baseline` is the tree that the executor found, if that is more than the export."""
+    export = shadow.exported()
+    shadow.clear_locks()
+    shadow.ignore(not_work)
+    remove_special_files(shadow.root)
+    if not baseline:
+        is_whole = not (export.withheld or export.submodules)
+        baseline = export.tree if is_whole else shadow.draft()("write-tree").line
+    read = _read(shadow, baseline)
+    if _was_wiped(shadow.root, read):
+        return None
+    submodules = list(export.submodules)
+    bounds = replace(
+        bounds, withheld=export.withheld, submodules=submodules, tracked=read.status.tracked
+    )
+    left_out = refusals(read.changes, bounds)
+    if rules := [path for path in left_out if os.path.basename(path) == ".gitignore"]:
+        # An edit to the ignore rules that is left out must not decide what else is kept.
+        _undo(shadow, rules, baseline)
+        read = _read(shadow, baseline)
+        left_out = {path: left_out[path] for path in rules} | refusals(read.changes, bounds)
+    kept = [each for each in read.changes if each.path not in left_out]
+    aside = [
+        each for each in read.changes if left_out.get(each.path) == change_filter.OUTSIDE_SCOPE
+    ]
+    if baseline == export.tree and kept == read.changes:
+        tree = read.index("write-tree").line
+    else:
+        tree = shadow.with_changes(export.tree, kept)
+    snapshot = shadow.with_changes(tree, aside) if aside else tree
+    expected = (*not_work, *(f"{path}/" for path in submodules))
+    left_out |= dict.fromkeys(read.too_large, change_filter.TOO_LARGE)
+    left_out |= dict.fromkeys(_in_submodules(shadow), change_filter.IN_SUBMODULE)
+    left_out |= {
+        p: change_filter.IGNORED for p in read.status.ignored if not p.startswith(expected)
+    }
+    return Collected(tree, snapshot, bool(read.changes), left_out, read.errors)
+
+
+def _read(shadow: Shadow, baseline: str) -> _Reading:
+    root, status = shadow.root, status_of(shadow)
+    # Git records a folder with its own .git as a link to a commit that nobody else has.
+    while nested := [path for path in (*status.new, *status.edited) if _is_repo(root, path)]:
+        for path in nested:
+            remove(root / path / ".git")
+        status = status_of(shadow)
+    too_large = [path for path in (*status.edited, *status.new) if _is_too_large(root / path)]
+    paths = nul_separated(f":(exclude,literal){path}" for path in too_large)
+    options = ("--all", "--ignore-errors", "--pathspec-from-file=-", "--pathspec-file-nul")
+    index = shadow.draft()
+    errors = index("add", *options, stdin=paths, ok=(0, 1)).errors
+    changes = [
+        replace(each, points_out=each.mode == _SYMLINK_MODE and _points_out(root, each.path))
+        for each in changes_in(index("diff-index", "--cached", "--raw", "-z", baseline))
+        if each.path not in too_large
+    ]
+    return _Reading(index, status, changes, too_large, errors)
+
+
+def _is_repo(root: Path, path: str) -> bool:
+    folder = root / path
+    return (
+        os.path.lexists(folder / ".git") and Path(os.path.realpath(folder)) == root.resolve() / path
+    )
+
+
+def _is_too_large(file: Path) -> bool:
+    return os.path.lexists(file) and file.lstat().st_size > change_filter.MAX_FILE_BYTES
+
+
+def _in_submodules(shadow: Shadow) -> Iterator[str]:
+    fetched = dict(shadow.submodules())
+    for path in shadow.exported().submodules:
+        folder = shadow.root.resolve() / path
+        if not (
+            folder.is_dir() and Path(os.path.realpath(folder)) == folder and any(folder.iterdir())
+        ):
+            continue
+        if inner := fetched.get(path):
+            inner.ignore(())
+            status = status_of(inner, "normal")
+            names = (*status.edited, *status.new, *_in_submodules(inner))
+            yield from (f"{path}/{name}" for name in names)
+        else:
+            yield f"{path}/"
+
+
+def _was_wiped(root: Path, read: _Reading) -> bool:
+    """A cleaner or a stray `rm` takes our own file too. No task means to do that."""
+    if (root / OUR_FOLDER / "TASK.md").exists():
+        return False
+    deleted = sum(each.is_deletion for each in read.changes)
+    most_are_gone = deleted > len(read.index("ls-files", "-z").fields)
+    return most_are_gone and (deleted == len(read.changes) or deleted > _FEW_FILES)
+
+
+def _points_out(root: Path, path: str) -> bool:
+    target = os.readlink(link := root / path)
+    as_written = os.path.normpath(os.path.join(os.path.dirname(path), target)).split(os.sep)
+    leaves = as_written[0] in ("", "..") or ".git" in map(str.lower, as_written)
+    return leaves or not Path(os.path.realpath(link)).is_relative_to(root.resolve())
+
+
+def _undo(shadow: Shadow, paths: Sequence[str], baseline: str) -> None:
+    (index := shadow.draft())("read-tree", baseline)
+    for path in paths:
+        remove_within(shadow.root, path)
+    # Exit 1 is for the files that were new.
+    index("checkout-index", "-qfz", "--stdin", stdin=nul_separated(paths), ok=(0, 1))

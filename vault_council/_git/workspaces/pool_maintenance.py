@@ -1,0 +1,154 @@
+"""Keeps the pool warm and small, on a thread of its own, so that no task waits for it."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from vault_council._errors import CouncilError
+from vault_council._git.repository import repository
+from vault_council._git.workspaces.files import remove
+from vault_council._git.workspaces.folder import MANY_FILES, Folder, State
+from vault_council._git.workspaces.pool import Place, Pool, names_in, pool_of
+from vault_council._jobs.job import Access
+from vault_council._state.home import VaultHome
+
+MAX_PARKED = 4  # of one kind
+MAX_IDLE = 4  # of one kind
+MAX_IDLE_IN_ALL = 12
+
+
+@contextmanager
+def tending(home: VaultHome) -> Iterator[None]:
+    """For the daemon. Without it nothing leaks, but tasks do the scrubbing and the trash stays."""
+    pool, ending = pool_of(home), threading.Event()
+    for place in pool.having("busy"):  # a crash left it so
+        pool.move(place, "used")
+
+    def work() -> None:
+        while not ending.is_set():
+            pool.changed.clear()
+            try:
+                tend(home, ending.is_set)
+            except Exception:
+                logging.exception("The workspaces could not be tended.")
+            if not ending.is_set():
+                pool.changed.wait()
+
+    (thread := threading.Thread(target=work, daemon=True)).start()
+    try:
+        yield
+    finally:
+        ending.set()
+        pool.changed.set()
+        thread.join()
+    tend(home, spares=False)
+
+
+def tend(home: VaultHome, ending: Callable[[], bool] = bool, *, spares: bool = True) -> None:
+    pool = pool_of(home)
+    for chore in _chores(pool, spares):
+        if ending():
+            return
+        chore()
+
+
+def drain(home: VaultHome) -> dict[Path, OSError]:
+    """Deletes the folders that no lease holds, and returns those that stay, with the reason.
+
+    The daemon may be running meanwhile.
+    """
+    pool = pool_of(home)
+    for place in (*pool.having("idle"), *pool.having("used")):
+        _drop(pool, place)
+    failures = {}
+    for path in (pool.trash / name for name in names_in(pool.trash)):
+        try:
+            remove(path)
+        except OSError as error:
+            failures[path] = error
+    return {path: error for path, error in failures.items() if path.exists()}
+
+
+def _chores(pool: Pool, spares: bool) -> Iterator[Callable[[], None]]:
+    for place in _beyond(MAX_PARKED, pool.having("parked")):
+        yield partial(_evict, pool, place)
+    for place in pool.having("used"):
+        yield partial(_scrub, pool, place)
+    idle = pool.having("idle")
+    surplus = _beyond(MAX_IDLE, idle)
+    for place in (*surplus, *[each for each in idle if each not in surplus][MAX_IDLE_IN_ALL:]):
+        yield partial(_drop, pool, place)
+    for place in pool.having("parked") if spares else ():
+        yield partial(_make_spare, pool, place)
+    for name in names_in(pool.trash):
+        yield partial(_delete, pool.trash / name)
+
+
+def _beyond(limit: int, places: list[Place]) -> list[Place]:
+    seen, late = Counter[str](), []
+    for place in places:
+        seen[place.kind] += 1
+        late += [place] * (seen[place.kind] > limit)
+    return late
+
+
+def _evict(pool: Pool, parked: Place) -> None:
+    """Its conversations are kept, for `council open --chat`."""
+    with pool.tending:
+        if place := pool.move(parked, "busy"):
+            folder, kept = Folder(pool, place.name), pool.conversations / parked.lease
+            folder.give_up()
+            for user in set(names_in(folder.private_home)) - {Access.user}:
+                pool.discard(kept / user)
+                kept.mkdir(parents=True, exist_ok=True)
+                (folder.private_home / user).rename(kept / user)
+            pool.move(place, "used")
+
+
+def _scrub(pool: Pool, used: Place) -> None:
+    with pool.tending:
+        if place := pool.move(used, "busy"):
+            with _then_idle(pool, place):
+                Folder(pool, place.name).scrub(settle=True)
+
+
+def _make_spare(pool: Pool, like: Place) -> None:
+    """So that the next task finds a folder, though those before it wait in review with theirs."""
+    free, model = [each for each in pool.places() if not each.lease], Folder(pool, like.name)
+    if len(free) >= MAX_IDLE_IN_ALL or any(each.kind == like.kind for each in free):
+        return
+    if pool.find(like.lease) != like or not (state := model.load()).repo:
+        return
+    with pool.tending, _then_idle(pool, place := pool.add(like.kind, "busy")):
+        repo, folder = repository(Path(state.repo)), Folder(pool, place.name)
+        folder.fill(repo, model.shadow(repo).exported().tree, State(state.repo, state.hide))
+        if len((shadow := folder.shadow(repo)).files()) > MANY_FILES:
+            time.sleep(1 - time.time() % 1)
+            shadow.settle()
+
+
+@contextmanager
+def _then_idle(pool: Pool, place: Place) -> Iterator[None]:
+    try:
+        yield
+        if not Folder(pool, place.name).load().setup:
+            pool.put_last(place)
+    except (CouncilError, OSError):
+        pool.drop(place)
+    else:
+        pool.move(place, "idle")
+
+
+def _drop(pool: Pool, free: Place) -> None:
+    if place := pool.move(free, "busy"):
+        pool.drop(place)
+
+
+def _delete(path: Path) -> None:
+    with suppress(OSError):  # it is tried again next time
+        remove(path)

@@ -1,0 +1,235 @@
+"""A private git folder through which a plain folder is filled from a repo, and read back.
+
+It shares the repo's objects and nothing else. So no setting, hook or filter of the person's or
+the executor's applies, and files pass byte for byte. Its index only ever holds the export, so
+the next export costs what differs between the two.
+"""
+
+import fnmatch
+import hashlib
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vault_council._git.command import Git, GitError, Output, nul_separated
+from vault_council._git.repository import Repository, repository
+from vault_council._git.rules.change_filter import Change
+from vault_council._git.rules.dependency_files import DEPENDENCY_FILES
+from vault_council._git.workspaces.files import make_folder, make_way, remove, remove_within
+from vault_kit.note import digest
+
+_VERBATIM = "* -text -filter -ident -working-tree-encoding\n"
+_CONFIG = """\
+[core]
+repositoryFormatVersion = 1
+ignoreCase = {ignore_case}
+precomposeUnicode = true
+protectHFS = true
+[extensions]
+objectFormat = {object_format}
+"""
+SUBMODULE_MODE = "160000"
+_READ_BY_SETUP = (
+    *DEPENDENCY_FILES,
+    *("Makefile", "justfile", "pnpm-workspace.yaml", ".npmrc", ".pnpmfile.cjs", ".yarnrc*"),
+    *("uv.toml", ".python-version", ".nvmrc", ".tool-versions", "*.patch"),
+)
+is_read_by_setup = re.compile("|".join(map(fnmatch.translate, _READ_BY_SETUP))).match
+
+
+@dataclass
+class Export:
+    tree: str = ""
+    withheld: list[str] = field(default_factory=list)
+    submodules: dict[str, str] = field(default_factory=dict)  # path -> pinned commit
+    dependencies: dict[str, str] = field(default_factory=dict)  # path -> blob
+
+
+class Shadow:
+    def __init__(self, repo: Repository, state: Path, files: Path, prefix: str = "") -> None:
+        self._repo = repo
+        self._state = state
+        self._prefix = prefix  # of a submodule, in the outermost repo
+        self.root = files
+        self.git = Git(
+            files,
+            {
+                "GIT_DIR": str(state),
+                "GIT_WORK_TREE": str(files),
+                "GIT_OBJECT_DIRECTORY": str(repo.git_folder / "objects"),
+                "GIT_CONFIG_GLOBAL": os.devnull,
+                "GIT_CONFIG_NOSYSTEM": "1",
+            },
+        )
+
+    def exported(self) -> Export:
+        """Empty if there was none, or it was cut short."""
+        try:
+            return Export(**json.loads((self._state / "export.json").read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return Export()
+
+    def export(self, tree: str, hide: Sequence[str]) -> Export:
+        """Makes the tracked files match `tree`, less what the globs match, which never vary."""
+        make_folder(self.root)
+        if not (export := self.exported()).tree:
+            self._create()
+        self.clear_locks()
+        if export.tree != tree:
+            (self._state / "export.json").unlink(missing_ok=True)
+            export = self._move(export, tree, hide)
+            (self._state / "export.json").write_text(json.dumps(vars(export)))
+        try:
+            self.restore()
+        except GitError:  # a partial clone fetches what it lacks, but only under its own settings
+            self._repo.git("diff-tree", "-r", "--shortstat", self._empty_tree, tree)
+            self.restore()
+        for path, commit in export.submodules.items():
+            if path not in export.withheld:
+                self._export_submodule(path, commit, hide)
+        return export
+
+    def restore(self) -> None:
+        """Writes the tracked files that are missing, or have been touched."""
+        if stale := self.git("diff-files", "--name-only", "-z").data:
+            self.git("checkout-index", "--force", "--index", "-z", "--stdin", stdin=stale)
+
+    def settle(self) -> None:
+        """Git reads again and again the files that are no older than its index, to the second."""
+        self.restore()
+        self.git("update-index", "--force-write-index")
+
+    def files(self) -> list[str]:
+        inner = (f"{path}/{name}" for path, each in self.submodules() for name in each.files())
+        return [*self.git("ls-files", "-z").fields, *inner]
+
+    def submodules(self) -> Iterator[tuple[str, "Shadow"]]:
+        """Those that are there."""
+        for path in self.exported().submodules:
+            if (self._inner_state(path) / "export.json").exists():
+                yield path, self._inner(path)
+
+    def ignore(self, paths: Iterable[str]) -> None:
+        """These, the submodules, and what the person has git ignore."""
+        folders = (f"{path}/" for path in self.exported().submodules)
+        ours = os.fsencode("\n".join(map(_literal, (*paths, *folders))))
+        (self._state / "info/exclude").write_bytes(self._repo.own_ignore_rules + ours)
+
+    def clean(self, spared: Iterable[str] = ()) -> None:
+        """Removes what is neither tracked nor ignored."""
+        remove(self.root / ".git")
+        self.ignore(spared)
+        self.git("clean", "-ffdq")
+        for _, inner in self.submodules():
+            inner.clean()
+
+    def clear_locks(self) -> None:
+        """One action at a time uses a workspace, so a lock is one that a crash left."""
+        for name in ("index", "scratch", "draft"):
+            (self._state / f"{name}.lock").unlink(missing_ok=True)
+
+    def draft(self) -> Git:
+        """Git, with a copy of the index to add to."""
+        (file := self._state / "draft").unlink(missing_ok=True)
+        if (self._state / "index").exists():
+            shutil.copy2(self._state / "index", file)  # its time tells git which files to reread
+        return self.git.with_env(GIT_INDEX_FILE=str(file))
+
+    def with_changes(self, tree: str, changes: Sequence[Change]) -> str:
+        (scratch := self._scratch())("read-tree", tree)
+        _apply(scratch, changes)
+        return scratch("write-tree").line
+
+    @property
+    def _empty_tree(self) -> str:
+        return hashlib.new(self._repo.object_format, b"tree 0\0").hexdigest()
+
+    def _create(self) -> None:
+        remove(self._state / "index")
+        for name in ("refs", "info"):
+            (self._state / name).mkdir(parents=True, exist_ok=True)
+        (self._state / "HEAD").write_text("ref: refs/heads/none\n")
+        (self._state / "info/attributes").write_text(_VERBATIM)
+        ignore_case = (self._state / "head").exists()
+        config = _CONFIG.format(ignore_case=ignore_case, object_format=self._repo.object_format)
+        (self._state / "config").write_text(config)
+
+    def _move(self, old: Export, tree: str, hide: Sequence[str]) -> Export:
+        before = old.tree or self._empty_tree
+        listing = self.git("diff-tree", "-r", "-z", "--ignore-submodules=none", before, tree)
+        changes = changes_in(listing)
+        withheld = set(old.withheld) - {each.path for each in changes if not each.is_edit}
+        withheld |= self._matching(
+            [each for each in changes if not (each.is_edit or each.is_deletion)], hide
+        )
+        submodules, dependencies, shown = dict(old.submodules), dict(old.dependencies), []
+        for each in changes:
+            # With a submodule in the index, git would obey any .git that an executor put there.
+            is_link = each.mode == SUBMODULE_MODE
+            gone = each.is_deletion or is_link or each.path in withheld
+            shown.append(Change(each.path, "0", each.blob) if gone else each)
+            if is_link:
+                submodules[each.path] = each.blob
+            elif submodules.pop(each.path, None) or each.is_deletion:
+                remove_within(self.root, each.path)
+            if each.is_deletion:
+                dependencies.pop(each.path, None)
+            elif is_link or is_read_by_setup(each.path.rpartition("/")[2]):
+                dependencies[each.path] = each.blob
+        _apply(self.git, shown)
+        return Export(tree, sorted(withheld), submodules, dependencies)
+
+    def _matching(self, added: list[Change], globs: Sequence[str]) -> set[str]:
+        if not (added and globs):
+            return set()
+        _apply(scratch := self._scratch(), added, self._prefix)
+        matching = ("-c", "core.ignoreCase=true", "ls-files", "--cached", "--ignored", "-z")
+        found = scratch(*matching, *(f"--exclude={glob}" for glob in globs)).fields
+        return {path.removeprefix(self._prefix) for path in found}
+
+    def _export_submodule(self, path: str, commit: str, hide: Sequence[str]) -> None:
+        """One that the person has not fetched is an empty folder."""
+        folder, source = make_way(self.root, path), repository(self._repo.path / path)
+        if (source.path / ".git").exists() and source.has(commit):
+            self._inner(path).export(commit, hide)
+        else:
+            remove(self._inner_state(path))
+            remove(folder)
+            folder.mkdir()
+
+    def _inner(self, path: str) -> "Shadow":
+        source = repository(self._repo.path / path)
+        return Shadow(source, self._inner_state(path), self.root / path, f"{self._prefix}{path}/")
+
+    def _inner_state(self, path: str) -> Path:
+        return self._state / "modules" / digest(ascii(path))
+
+    def _scratch(self) -> Git:
+        """Git, with an empty index."""
+        (self._state / "scratch").unlink(missing_ok=True)
+        return self.git.with_env(GIT_INDEX_FILE=str(self._state / "scratch"))
+
+
+def changes_in(raw_diff: Output) -> list[Change]:
+    rows = raw_diff.fields
+    return [
+        Change(path, mode, blob, is_edit=status == "M")
+        for (_, mode, _, blob, status), path in zip(
+            map(str.split, rows[::2]), rows[1::2], strict=True
+        )
+    ]
+
+
+def _apply(git: Git, changes: Sequence[Change], prefix: str = "") -> None:
+    deletions_first = sorted(changes, key=lambda each: not each.is_deletion)
+    rows = (f"{each.mode} {each.blob}\t{prefix}{each.path}" for each in deletions_first)
+    git("update-index", "-z", "--index-info", stdin=nul_separated(rows))
+
+
+def _literal(path: str) -> str:
+    """A gitignore line that matches this path alone."""
+    return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", path).replace("\n", "?")

@@ -1,0 +1,152 @@
+"""A leased folder at a fixed path, which can be rebuilt from a commit. It holds no `.git`."""
+
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from vault_council._git.repository import Repository
+from vault_council._git.rules.change_filter import Bounds
+from vault_council._git.rules.scope import OUR_FOLDER
+from vault_council._git.vault_in_repo import private_notes
+from vault_council._git.workspaces import collect_changes
+from vault_council._git.workspaces.collect_changes import Collected
+from vault_council._git.workspaces.files import is_folder, make_way, remove
+from vault_council._git.workspaces.folder import Folder, State
+from vault_council._git.workspaces.pool import Place, names_in, pool_of
+from vault_council._state.home import VaultHome
+from vault_kit.note import digest
+
+
+def leases(home: VaultHome) -> set[str]:
+    """The ids that have something to release. A lease is named `id`, or `id.purpose`."""
+    return {lease.partition(".")[0] for lease in _held(home)}
+
+
+def park(home: VaultHome, lease: str) -> None:
+    """Its work has been collected, so the folder may go to another task if many are waiting."""
+    pool = pool_of(home)
+    if (place := pool.find(lease)) and place.kind and pool.move(place, "parked", lease):
+        pool.changed.set()
+
+
+def release(home: VaultHome, lease: str, *, keep_home: bool = False) -> None:
+    """Its jobs must have ended. Only a lease with no audience can keep its private home."""
+    pool = pool_of(home)
+    if (place := pool.find(lease)) and place.kind:
+        # Leased, it cannot be taken away meanwhile.
+        if held := pool.move(place, "leased", lease):
+            Folder(pool, place.name).give_up()
+            pool.move(held, "used")
+    elif place:
+        pool.drop(place, keep_home=keep_home)
+    elif not keep_home:
+        pool.discard(home.homes / lease)
+    pool.discard(pool.conversations / lease)
+    pool.changed.set()
+
+
+def release_all(home: VaultHome, id_: str) -> None:
+    for lease in _held(home):
+        if lease.partition(".")[0] == id_:
+            release(home, lease)
+
+
+def _held(home: VaultHome) -> set[str]:
+    pool = pool_of(home)
+    return {each.lease for each in pool.places() if each.lease} | {*names_in(pool.conversations)}
+
+
+class Workspace:
+    """Until it is first checked out, and once it is released, it names no folder that exists."""
+
+    def __init__(self, home: VaultHome, lease: str, repo: Repository, audience: str = "") -> None:
+        """A folder is only ever reused within one repo and one `audience`.
+
+        With no audience it is never reused, and the lease always gets the same path.
+        """
+        self._pool = pool_of(home)
+        self._lease = lease
+        self._repo = repo
+        self._audience = audience
+
+    @cached_property
+    def _place(self) -> Place | None:
+        return self._pool.find(self._lease)
+
+    @property
+    def name(self) -> str:
+        return self._place.name if self._place else self._lease
+
+    @property
+    def slot(self) -> int:
+        """From 1. No two leases have the same."""
+        return self._place.slot if self._place else 0
+
+    @property
+    def path(self) -> Path:
+        return self._pool.home.workspaces / self.name
+
+    @property
+    def _folder(self) -> Folder:
+        return Folder(self._pool, self.name)
+
+    def check_out(self, tree: str, hide: Sequence[str], *, keep_ignored: bool) -> None:
+        """`tree` is the id of a tree or commit. Edits are discarded, and what setup made is kept.
+
+        `keep_ignored` is for an executor, who finds the ignored files of its last attempt.
+        """
+        repo = str(self._repo.path)
+        hide = (*hide, *private_notes(self._repo, self._pool.home.vault, tree))
+        kind = self._audience and digest(ascii([repo, self._audience, *hide]))
+        if (held := self._pool.find(self._lease)) and held.kind != kind:
+            release(self._pool.home, self._lease)
+        self._place = self._pool.take(self._lease, kind)
+        self._folder.fill(self._repo, tree, State(repo, hide, self._lease, for_work=keep_ignored))
+
+    def lend(self, files: Mapping[str, Path]) -> None:
+        """Copies in files of the person's, until the next checkout or the release."""
+        state = self._folder.load()
+        self._folder.save(replace(state, lent=[*state.lent, *(Path(p).as_posix() for p in files)]))
+        for path, source in files.items():
+            remove(target := make_way(self.path, path))
+            shutil.copy(source, target)
+
+    def needs_setup(self, commands: Sequence[str]) -> bool:
+        """If so, what an earlier setup made for another task is cleared away."""
+        return self._folder.needs_setup(self._repo, commands)
+
+    def record_setup(self, commands: Sequence[str]) -> None:
+        """Nothing that setup did counts as the executor's work."""
+        self._folder.record_setup(self._repo, commands)
+
+    def put(self, files: Mapping[str, str | Path]) -> None:
+        """Replaces our folder, which the executor may have turned into anything."""
+        remove(self.path / OUR_FOLDER)
+        for name, content in files.items():
+            file = self.path / OUR_FOLDER / name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, Path):
+                shutil.copyfile(content, file)
+            else:
+                file.write_text(content, "utf-8", errors="replace")
+
+    def instructions(self) -> dict[str, str]:
+        """The repo's notes for agents. One is often a link to the other."""
+        names = ("CLAUDE.md", "AGENTS.md")
+        files = {Path(os.path.realpath(self.path / name)): name for name in names}
+        return {
+            name: file.read_text("utf-8-sig", errors="replace")
+            for file, name in files.items()
+            if file.is_relative_to(self.path.resolve()) and file.is_file()
+        }
+
+    def collect(self, bounds: Bounds) -> Collected | None:
+        """What has changed since the checkout. None if the workspace has vanished."""
+        state, shadow = self._folder.load(), self._folder.shadow(self._repo)
+        if state.lease != self._lease or not (is_folder(self.path) and shadow.exported().tree):
+            return None
+        bounds = replace(bounds, hidden_globs=(*bounds.hidden_globs, *state.hide))
+        return collect_changes.collect(shadow, state.baseline, state.not_work, bounds)

@@ -1,0 +1,97 @@
+"""Further Claude profiles. Each is a config folder; what Claude Code keeps there we never read."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from vault_council._errors import CouncilError
+from vault_council._executors.probe import probe
+from vault_council._notes.allowed import save_allowed
+from vault_council._notes.catalog import ROOT
+from vault_council._notes.kinds import Executor
+from vault_council._snapshot.build import Survey
+from vault_council._snapshot.session import Session
+from vault_council._state.home import council_home
+from vault_kit.edit import new_note, set_properties
+
+NOTICE = "Using several accounts to get around usage limits may break the provider's terms."
+_VARIABLE = "CLAUDE_CONFIG_DIR"
+_OTHER_SIGN_INS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+
+    @property
+    def folder(self) -> Path:
+        return council_home() / "accounts" / self.name
+
+    @property
+    def setting(self) -> str:
+        return f"{_VARIABLE}={self.folder}"
+
+    def command(self, arguments: str = "") -> str:
+        return f"{_VARIABLE}={shlex.quote(str(self.folder))} claude {arguments}".strip()
+
+
+def accounts() -> list[Account]:
+    return [Account(folder.name) for folder in sorted((council_home() / "accounts").glob("*"))]
+
+
+def add(name: str) -> Account:
+    if not re.fullmatch(r"\w[\w-]{0,39}", name):
+        raise CouncilError("An account's name is letters, digits and dashes. Choose another.")
+    Account(name).folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return Account(name)
+
+
+def executors_of(account: Account, survey: Survey) -> list[str]:
+    return [name for name, each in survey.catalog.executors.items() if account.setting in each.env]
+
+
+def verify(session: Session, name: str) -> list[str]:
+    """Once it is signed in, copies each Claude executor for it. Returns the copies' names."""
+    account, survey = Account(name), session.survey()
+    if account not in accounts():
+        raise CouncilError(f"There is no account {name}. Run `council accounts add {name}`.")
+    copies = {copy for each in accounts() for copy in executors_of(each, survey)}
+    originals = {
+        original: settings
+        for original, settings in survey.catalog.executors.items()
+        if settings.adapter == "claude" and original not in copies
+    }
+    if not originals:
+        raise CouncilError("There is no Claude executor to copy. Run `council setup` first.")
+    if not probe(_for_account(next(iter(originals.values())), account)).signed_in:
+        raise CouncilError(f"{name} is not signed in. Run: {account.command('auth login')}")
+    return [_copy(session, survey, each, account) for each in originals]
+
+
+def _for_account(original: Executor, account: Account) -> Executor:
+    """A key in the environment would be used in place of the account, so each is blanked."""
+    replaced = (_VARIABLE, *_OTHER_SIGN_INS)
+    kept = [each for each in original.env if each.partition("=")[0].strip() not in replaced]
+    env = (*kept, account.setting, *(f"{name}=" for name in _OTHER_SIGN_INS))
+    # As a last resort it takes only what comes along the fallback, or what nobody else can.
+    changes = {"env": env, "enabled": True, "last_resort": True, "cooldown_until": None}
+    return original.model_copy(update=changes)
+
+
+def _copy(session: Session, survey: Survey, original: str, account: Account) -> str:
+    name, settings = f"{original}-{account.name}", survey.catalog.executors[original]
+    if name not in survey.catalog.executor_notes:
+        copy = survey.allowed.executors[name] = _for_account(settings, account)
+        save_allowed(session.home, survey.allowed)
+        properties = {
+            "council": "executor",
+            **copy.model_dump(exclude_defaults=True),
+            "enabled": True,
+        }
+        body = f"The executor {original}, on the Claude account {account.name}.\n"
+        session.vault.create(f"{ROOT}/Executors", name, new_note(properties, body))
+    chain = {"fallback": list(dict.fromkeys([name, *settings.fallback]))}
+    path = survey.catalog.executor_notes[original].path
+    session.vault.update(path, lambda text: set_properties(text, chain))
+    return name

@@ -1,0 +1,48 @@
+"""Accepts changed settings on this machine."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from vault_council._notes.allowed import save_allowed
+from vault_council._notes.knowledge_kinds import Decree
+from vault_council._notes.meeting_kinds import Meeting
+from vault_council._remote import allowlist
+from vault_council._snapshot.build import Survey
+from vault_council._snapshot.find_vault import VAULT_VARIABLE
+from vault_council._state.home import VaultHome, council_home, this_machine
+
+
+def allow(home: VaultHome, shown: Survey) -> None:
+    """Accepts the notes as they were when shown, whatever they say by now."""
+    allowed, catalog = shown.allowed, shown.catalog
+    for key, project in catalog.project_notes.items():
+        if key in allowed.repos and project.note and not project.problem:
+            allowed.projects[key] = project.note
+    for name, executor in catalog.executor_notes.items():
+        if executor.note and not executor.problem:
+            allowed.executors[name] = executor.note
+    for decision in catalog.of(Decree):
+        if decision.note and decision.note.check and not decision.problem:
+            allowed.checks[decision.path] = decision.note.check
+    sound = (each for each in catalog.of(Meeting) if not each.problem)
+    allowed.own_setup = [each.mark for each in sound if each.note and each.note.own_setup]
+    save_allowed(home, allowed)
+
+
+def is_only_a_worker(vault: Path | None) -> bool:
+    has_vault = vault or os.environ.get(VAULT_VARIABLE) or this_machine().vaults
+    return not has_vault and (council_home() / "worker").exists()
+
+
+def declined_by_workers() -> list[str]:
+    return allowlist.declined()
+
+
+def allow_for_workers(shown: Iterable[str]) -> None:
+    allowlist.grant(shown)
+
+
+def unreadable_settings(survey: Survey) -> list[str]:
+    notes = (*survey.catalog.project_notes.values(), *survey.catalog.executor_notes.values())
+    return [f"{found.path} cannot be used: {found.problem}." for found in notes if found.problem]

@@ -1,0 +1,1 @@
+"""`council demo`: a sample vault and repo, with scripted executors."""

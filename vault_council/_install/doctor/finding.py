@@ -1,0 +1,39 @@
+"""One line of what `doctor` reports, and its form for a bug report."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from vault_council._core.secrets import without_secrets
+
+_LOGIN_IN_URL = re.compile(r"(?<=://)[^/@\s]+@")
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "note", "warning", "problem"]
+    subject: str
+    text: str
+    mend: str = ""
+    public_text: str = ""  # in place of a `text` that names or quotes something of the person's
+    public_subject: str = ""
+    stops_work: bool = False
+
+
+def for_a_bug_report(
+    finding: Finding, secrets: Collection[str], folders: Mapping[str, str]
+) -> dict[str, str]:
+    """Returns the finding with no secret and no note text. `folders` maps paths to their labels."""
+
+    def clean(text: str) -> str:
+        for folder in sorted(folders, key=len, reverse=True):
+            text = text.replace(folder, folders[folder])
+        return without_secrets(_LOGIN_IN_URL.sub("", text), secrets)
+
+    return {
+        "level": finding.level,
+        "subject": finding.public_subject or finding.subject,
+        "text": clean(finding.public_text or finding.text),
+        "mend": clean(finding.mend),
+    }

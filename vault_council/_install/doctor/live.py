@@ -1,0 +1,171 @@
+"""`council doctor --live`: takes one tiny real task through an executor, in a scratch repo."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from vault_council._core import actions
+from vault_council._core.call_outcome import PAYER_WORDS
+from vault_council._daemon.decide import decide
+from vault_council._daemon.loop import serve
+from vault_council._executors.account import account_of
+from vault_council._executors.manifest import manifest_of
+from vault_council._executors.probe import for_its_account
+from vault_council._git.workspaces.files import remove
+from vault_council._install.demo.sample import make_repo
+from vault_council._install.doctor.executors import keyring_fix
+from vault_council._install.doctor.finding import Finding
+from vault_council._notes.allowed import Allowed, save_allowed
+from vault_council._notes.catalog import ROOT
+from vault_council._notes.kinds import OUTAGES, Executor, Project
+from vault_council._snapshot.build import Survey
+from vault_council._snapshot.records import Records
+from vault_council._snapshot.session import open_session
+from vault_council._state.home import VaultHome
+from vault_council._tasks import commands as task_commands
+from vault_council._tasks.record import Findings
+from vault_kit.edit import new_note
+
+_PROJECT, _TASK_ID, _FILE = "trial", "T-001", "hello.txt"
+_TASK = f"""Run this command, and change nothing else.
+
+```sh
+echo hello > {_FILE}
+```
+"""
+_MINUTES = 5
+# These could hold the task back, or hand it to another executor.
+_LEFT_OUT = {"cooldown_until", "fallback", "max_parallel", "daily_tokens", "daily_usd"}
+
+
+class _FirstAttemptEnded(Exception):
+    """Ends the scratch daemon before it pays for a second attempt."""
+
+
+def try_executor(
+    home: VaultHome, name: str, settings: Executor, project: Project
+) -> Iterator[Finding]:
+    """Yields a finding for each step, up to the first that fails. `project` gives the sandbox."""
+    subject = f"{name} live"
+    with _scratch_vault(home, name, settings, project) as scratch:
+        with suppress(_FirstAttemptEnded):
+            serve(scratch, _stop_after_one_attempt, until_settled=True)
+        run = Records(scratch).runs.get(_TASK_ID)
+        if run is None or not run.closed:
+            yield _failed(subject, f"start: {_why(scratch)}", "council doctor --refresh")
+            return
+        found = run.findings
+        if found.outcome == "error":
+            yield _failed(subject, f"start: {found.why}", "council doctor --refresh")
+            return
+        yield Finding("ok", subject, f"start: it ran {found.protection or 'on a worker'}")
+        if found.outcome in OUTAGES:
+            yield _failed(subject, f"model: {found.why}", _fix_for_outage(found, settings))
+            return
+        yield Finding("ok", subject, f"model: {_call_in_words(found)}")
+        if found.outcome != "done":
+            said = " ".join(f"{found.why} {found.question or found.summary}".split())[:400]
+            yield _failed(subject, f"edit: {said}", _fix_for_work(found))
+            return
+        yield Finding("ok", subject, f"edit: it wrote {_FILE}")
+        yield Finding("ok", subject, "gate: passed")
+        yield _merge(subject, scratch)
+
+
+def _merge(subject: str, scratch: VaultHome) -> Finding:
+    with open_session(scratch) as session:
+        task_commands.approve(session, _TASK_ID)
+    serve(scratch, lambda survey, decision: None, until_settled=True)
+    if (scratch.vault.with_name("repo") / _FILE).exists():
+        return Finding("ok", subject, "merge: merged")
+    return _failed(subject, f"merge: {_why(scratch)}", "report this, with `council doctor --json`")
+
+
+def _stop_after_one_attempt(survey: Survey, decision: actions.Decision) -> None:
+    if any(isinstance(action, actions.Conclude) for action in decision.actions):
+        raise _FirstAttemptEnded
+
+
+def _why(scratch: VaultHome) -> str:
+    with open_session(scratch) as session:
+        return decide(session.survey().facts, float("inf")).views[_TASK_ID].why
+
+
+def _failed(subject: str, text: str, fix: str) -> Finding:
+    return Finding("problem", subject, text, fix, stops_work=True)
+
+
+def _call_in_words(found: Findings) -> str:
+    parts = [f"{found.model or 'it'} answered in {found.seconds:.0f} s"]
+    if found.usage.tokens_in is not None:
+        parts.append(f"{found.usage.tokens_in + (found.usage.tokens_out or 0):,} tokens")
+    if found.paid_by:
+        parts.append(PAYER_WORDS[found.paid_by])
+    return ", ".join(parts)
+
+
+def _fix_for_outage(found: Findings, settings: Executor) -> str:
+    if found.outcome == "signed-out":
+        account = account_of(settings)
+        if account.paying_variable:
+            return f"put a valid key or token in {account.paying_variable}"
+        if account.in_keyring:
+            return keyring_fix(settings)
+        login = manifest_of(settings).login
+        return for_its_account(login, settings) if login else "check the key that its `env` names"
+    if found.outcome == "quota":
+        return "wait until its quota is back, or give it a `fallback`"
+    if found.outage and found.outage.unexplained:
+        return "check its `model`, `args` and `env` against that message"
+    return "check the network, and the proxy settings in this shell"
+
+
+def _fix_for_work(found: Findings) -> str:
+    if found.outcome == "limit":
+        return f"it took over {_MINUTES} minutes or too many turns; try another `model`"
+    return "if it missed a file of yours, name that in `sandbox_read`; else try another `model`"
+
+
+@contextmanager
+def _scratch_vault(
+    home: VaultHome, name: str, settings: Executor, project: Project
+) -> Iterator[VaultHome]:
+    """Makes a vault with that one executor and one ready task, and removes every trace of it."""
+    with tempfile.TemporaryDirectory(prefix="council-live-") as temporary:
+        folder = Path(temporary).resolve()
+        scratch = VaultHome(folder / "vault")
+        make_repo(folder / "repo", {"README.md": "A scratch repo for one tiny task.\n"})
+        executor = settings.model_dump(exclude=_LEFT_OUT, exclude_defaults=True)
+        trial = {
+            **project.model_dump(include={"sandbox", "sandbox_read", "sandbox_write"}),
+            "base": "main",
+            "gates": [f"grep -qi hello {_FILE}"],
+            "second_opinion": False,
+            "max_minutes": _MINUTES,
+        }
+        task = {"id": _TASK_ID, "status": "ready", "scope": _FILE, "privacy": "public"}
+        notes = {
+            f"Executors/{name}": new_note({"council": "executor", **executor}, ""),
+            f"{_PROJECT}/{_PROJECT}": new_note({"council": "project", **trial}, ""),
+            f"{_PROJECT}/Tasks/Say hello": new_note({**task, "assigned_to": name}, _TASK),
+        }
+        for path, text in notes.items():
+            file = scratch.vault / ROOT / f"{path}.md"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text, "utf-8")
+        allowed = Allowed(
+            repos={_PROJECT: folder / "repo"},
+            projects={_PROJECT: Project.model_validate(trial)},
+            executors={name: Executor.model_validate(executor)},
+        )
+        try:
+            save_allowed(scratch, allowed)
+            with suppress(FileNotFoundError):  # the trials that `doctor` has just made
+                shutil.copytree(home.root / "probes", scratch.root / "probes")
+            yield scratch
+        finally:
+            for job in scratch.jobs.glob("*"):  # after Ctrl-C
+                (job / "cancel").touch()
+            remove(scratch.root)

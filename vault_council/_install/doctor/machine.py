@@ -1,0 +1,82 @@
+"""What `doctor` says of this machine: its versions, and its sandbox."""
+
+import platform
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from vault_council import __version__
+from vault_council._calls.sandbox_policy import Confinement
+from vault_council._install.doctor.finding import Finding
+from vault_council._notes.kinds import Project
+
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_FIX = (
+    "sudo apt-get install apparmor-profiles"
+    " && sudo install -m 0644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict"
+    " /etc/apparmor.d/ && sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"
+)
+
+
+def versions() -> Iterator[Finding]:
+    python = f"Python {platform.python_version()} at {sys.base_prefix}"
+    programs = filter(None, map(_version_of, ("git", "bwrap", "node")))
+    yield Finding("ok", "versions", ", ".join([f"vault-council {__version__}", python, *programs]))
+    yield Finding("ok", "platform", f"{_system()}, {platform.machine()}")
+
+
+def sandbox(confinement: Confinement, projects: list[Project]) -> Iterator[Finding]:
+    modes = {project.sandbox for project in projects}
+    if modes <= {"off"}:
+        yield Finding("note", "sandbox", "off in every project")
+    elif failure := confinement.failure():
+        effect = "jobs run outside it" if "auto" in modes else "no work starts"
+        yield Finding("warning", "sandbox", f"{failure}, so {effect}", _fix_for(failure))
+    else:
+        yield Finding("ok", "sandbox", "works")
+        for need, error in confinement.trials.gate_limits().items():
+            text = f"a gate cannot {need} in it ({error}); gates stay in it all the same"
+            yield Finding("warning", "sandbox", text, "if a gate needs that, set `sandbox: off`")
+
+
+def _fix_for(failure: str) -> str:
+    if sys.platform != "linux":
+        return ""
+    if "not installed" in failure:
+        return "sudo apt install bubblewrap"
+    if "uid map: Permission denied" in failure or _apparmor_restricts_namespaces():
+        return _APPARMOR_FIX
+    if "namespace" in failure:
+        return "allow user namespaces: sudo sysctl user.max_user_namespaces=15000"
+    return ""
+
+
+def _apparmor_restricts_namespaces() -> bool:
+    with suppress(OSError):
+        return _APPARMOR_SWITCH.read_text().strip() == "1"
+    return False
+
+
+def _system() -> str:
+    if release := platform.mac_ver()[0]:
+        return f"macOS {release}"
+    kernel = f"{platform.system()} {platform.release()}"
+    with suppress(OSError):
+        return f"{platform.freedesktop_os_release()['PRETTY_NAME']}, {kernel}"
+    return kernel
+
+
+def _version_of(program: str) -> str:
+    with suppress(OSError, subprocess.SubprocessError):
+        printed = subprocess.check_output(
+            [program, "--version"],
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            text=True,
+            timeout=10,
+        )
+        number = next((word for word in printed.split() if "." in word), "")
+        return f"{program} {number.removeprefix('v')}".strip()
+    return ""

@@ -1,0 +1,118 @@
+"""Binds a repo to a project in the vault. It overwrites nothing that the person wrote."""
+
+import re
+import time
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from vault_council._core.facts import Problem
+from vault_council._daemon.decide import decide
+from vault_council._errors import CouncilError
+from vault_council._git.command import Git, GitError
+from vault_council._git.detect_commands import propose
+from vault_council._install.agents import add_executors
+from vault_council._install.vault_files import install_kit
+from vault_council._notes.allowed import Allowed, save_allowed
+from vault_council._notes.catalog import ROOT, SHARED_FOLDERS
+from vault_council._notes.kinds import FORMAT, Project
+from vault_council._reporting import inbox_notices, session_digest
+from vault_council._reporting.generated_notes import savings_of
+from vault_council._resources import render
+from vault_council._snapshot.session import Session, refuse_newer
+from vault_council._state.home import council_home, remember_vault, this_machine
+from vault_kit.edit import Changes, new_note
+from vault_kit.links import file_name, fold
+from vault_kit.note import parse
+
+_MIN_GIT = (2, 38)
+_PEOPLES_FOLDERS = ("Plans", "Decisions", "Tasks", "Inbox", "Meetings")
+
+
+@dataclass
+class Initialised:
+    name: str
+    repo: Path
+    project: Project | None = None  # None if its note was already there
+    executors: list[str] = field(default_factory=list)  # those given a note just now
+    faults: list[str] = field(default_factory=list)  # parts of the kit that were left out
+
+
+def initialise(session: Session, repo: Path, name: str | None, *, find_clis: bool) -> Initialised:
+    repo = _top_of(repo)
+    for place in (repo, session.home.vault):
+        if council_home().is_relative_to(place):
+            raise CouncilError(f"Workspaces cannot lie inside {place}. Set COUNCIL_HOME elsewhere.")
+    name = file_name(name or repo.name)
+    if fold(name) in map(fold, SHARED_FOLDERS):
+        raise CouncilError(f"{name} is the name of a shared folder. Choose another with --name.")
+    survey = session.survey()
+    allowed, catalog = survey.allowed, survey.catalog
+    name = next((key for key in catalog.project_notes if fold(key) == fold(name)), name)
+    if name in catalog.project_notes:
+        refuse_newer(catalog, name)
+    done = Initialised(name, repo)
+    allowed.repos[name] = repo
+    allowed.bases.setdefault(name, _current_branch(repo))
+
+    notes = {} if name in catalog.project_notes else _project_note(done, allowed)
+    save_allowed(session.home, allowed)
+    remember_vault(session.home.vault)
+    folder = catalog.folder_of(name) if name in catalog.project_notes else f"{ROOT}/{name}"
+    for path, text in notes.items():
+        session.vault.writer.create(path, text)
+    done.faults = install_kit(session, [folder], restore=False).faults
+    for path in (f"{ROOT}/Executors", *(f"{folder}/{each}" for each in _PEOPLES_FOLDERS)):
+        (session.home.vault / path).mkdir(parents=True, exist_ok=True)
+    done.executors = add_executors(session) if find_clis else []
+    _leave_digest(session)
+    if notes and not session.home.daemon_is_running():  # its first round withdraws this
+        text = "Nothing happens until you run `council watch` in a terminal, and leave it running."
+        inbox_notices.notify(session.vault, folder, Problem(name, "Start the daemon", text))
+    return done
+
+
+def _leave_digest(session: Session) -> None:
+    """So that the plugin's hook knows of the project before any daemon has run."""
+    survey, now = session.survey(), time.time()
+    decision = decide(survey.facts, now)
+    session_digest.write(session.vault, survey, decision, now, partial(savings_of, survey))
+
+
+def _project_note(done: Initialised, allowed: Allowed) -> dict[str, str]:
+    proposal = propose(done.repo)
+    properties: Changes = {
+        "council": "project",
+        "id": done.name,
+        "base": allowed.bases[done.name],
+        "setup": proposal.setup,
+        "gates": proposal.gates,
+        "merge": "manual",
+        "max_parallel": Project().max_parallel,
+        "format": FORMAT,
+        "host": this_machine().name,
+    }
+    text = new_note(properties, render("vault/project.md"))
+    done.project = allowed.projects[done.name] = Project.model_validate(parse(text).properties)
+    return {f"{ROOT}/{done.name}/{done.name}.md": text}
+
+
+def _top_of(folder: Path) -> Path:
+    version = re.findall(r"\d+", Git(Path.cwd())("--version").line)
+    if tuple(map(int, version[:2])) < _MIN_GIT:
+        raise CouncilError(f"git {'.'.join(version[:2])} is too old. Install 2.38 or newer.")
+    try:
+        anywhere = Git(folder.resolve(), {"GIT_CEILING_DIRECTORIES": ""})
+        return Path(anywhere("rev-parse", "--show-toplevel").line).resolve()
+    except GitError:
+        raise CouncilError(f"{folder} is not in a git repo. Name one with --repo.") from None
+
+
+def _current_branch(repo: Path) -> str:
+    """With a detached HEAD, the branch that holds it, a usual main one first."""
+    git = Git(repo)
+    if branch := git("branch", "--show-current").line:
+        return branch
+    listing = ("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+    branches = git(*listing, "--contains=HEAD").line.split() or git(*listing).line.split()
+    return min(branches, key=lambda name: name not in ("main", "master", "trunk"), default="main")

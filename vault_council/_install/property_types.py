@@ -1,0 +1,36 @@
+"""Tells Obsidian which of our properties are lists, numbers and checkboxes."""
+
+import json
+from contextlib import suppress
+
+from vault_council._errors import CouncilError
+from vault_council._install.mcp_server_entry import replace_file
+from vault_council._notes.catalog import ROOT
+from vault_kit.index import Index
+from vault_kit.properties import NoteError
+
+_TYPES = {
+    "multitext": "scope depends_on applies_to seats roles fallback gates setup teardown gate_files"
+    " after_merge never_share",
+    "number": "attempt max_parallel max_in_review tokens_in tokens_out cost_usd",
+    "checkbox": "paused stack enabled second_opinion",
+}
+
+
+def add_property_types(index: Index) -> None:
+    """A name has one type in the whole vault, so any that the person uses is left to them."""
+    file = index.root / ".obsidian/types.json"
+    try:
+        settings = json.loads(file.read_text("utf-8-sig")) if file.exists() else {}
+        types = settings.setdefault("types", {})
+        theirs = {name.lower() for name in types.keys()}  # noqa: SIM118  (a list must raise)
+    except (ValueError, AttributeError):
+        raise CouncilError(f"{file} cannot be read, so no property types were added.") from None
+    new = {n: kind for kind, names in _TYPES.items() for n in names.split() if n not in theirs}
+    for path in index.under("") - index.under(ROOT) if new else ():
+        with suppress(OSError, NoteError):
+            used = index.read(path).properties
+            new = new if "council" in used else {n: new[n] for n in new if n not in used}
+    if new:
+        types |= new
+        replace_file(file, json.dumps(settings, indent=2, ensure_ascii=False))

@@ -1,0 +1,1 @@
+"""Runs the daemon as a service that starts at login."""

@@ -1,0 +1,63 @@
+"""Finds what works in a shell but would not in the service, whose environment is smaller.
+
+It runs itself as a program under that environment, and prints the gaps as JSON.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from vault_council._executors.health import Probed
+from vault_council._executors.probe import probe
+from vault_council._install import daemon_variables
+from vault_council._install.service import folder_access
+from vault_council._notes.catalog import Catalog
+from vault_council._notes.kinds import Executor
+from vault_council._snapshot.session import open_session
+from vault_council._state.home import VaultHome
+
+
+def gaps_under(env: dict[str, str], home: VaultHome, catalog: Catalog) -> list[str]:
+    refused = folder_access.gaps(home)  # the program below has our access, not the service's
+    command = [sys.executable, "-P", "-m", __name__, str(home.vault)]
+    done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode:
+        return [*refused, f"cannot start: {done.stderr.decode(errors='replace').strip()[-200:]}"]
+    return [*refused, *_programs(catalog, env), *_variables(catalog, env), *json.loads(done.stdout)]
+
+
+def _programs(catalog: Catalog, env: dict[str, str]) -> Iterator[str]:
+    settings = [project.settings for project in catalog.projects.values()]
+    lines = [line for each in settings for line in (*each.setup, *each.gates, *each.after_merge)]
+    for program in sorted({"git", "bwrap", *(word for line in lines for word in line.split()[:1])}):
+        if shutil.which(program) and not shutil.which(program, path=env.get("PATH", os.defpath)):
+            yield f"does not find {program} on its PATH"
+
+
+def _variables(catalog: Catalog, env: dict[str, str]) -> Iterator[str]:
+    for name, executor in _enabled(catalog):
+        used = daemon_variables.read_by(executor.env)
+        for variable in sorted(used & os.environ.keys() - env.keys()):
+            yield f"is not given ${variable}, which {name} uses"
+
+
+def _enabled(catalog: Catalog) -> list[tuple[str, Executor]]:
+    """Those that run on this machine."""
+    executors = sorted(catalog.executors.items())
+    return [(name, each) for name, each in executors if each.enabled and not each.queue]
+
+
+def _unready(home: VaultHome) -> Iterator[str]:
+    with open_session(home) as session:
+        executors = _enabled(session.survey().catalog)
+    for name, executor in executors:
+        if gap := Probed(at=0, found=probe(executor)).gap:
+            yield f"finds that {name} {gap}"
+
+
+if __name__ == "__main__":
+    print(json.dumps(list(_unready(VaultHome(Path(sys.argv[1]))))))

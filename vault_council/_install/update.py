@@ -1,0 +1,28 @@
+"""Brings what is installed, and what is running, up to this version."""
+
+from collections.abc import Callable
+
+from vault_council._daemon import background
+from vault_council._install.service import commands as service_commands
+from vault_council._install.vault_files import KitReport, install_kit
+from vault_council._snapshot.session import open_session
+from vault_council._state.home import VaultHome
+
+
+def refresh_kit(home: VaultHome, *, restore: bool) -> KitReport:
+    with open_session(home) as session:
+        catalog = session.survey().catalog
+        return install_kit(session, list(map(catalog.folder_of, catalog.projects)), restore=restore)
+
+
+def restart(home: VaultHome, say: Callable[[str], None]) -> None:
+    """Running jobs go on, and the new daemon takes them up."""
+    if record := service_commands.installed(home):
+        service_commands.install(home, say, record.env)
+    elif background.stop(home):
+        background.ensure_running(home)
+        say("Restarted the daemon.")
+    elif home.daemon_is_running():
+        say("The daemon runs in a terminal. Stop it there, and run `council watch` again.")
+    else:
+        say("The daemon is not running, so there is none to restart.")

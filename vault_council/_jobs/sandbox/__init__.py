@@ -1,0 +1,1 @@
+"""Decides what a job may see, and wraps it in bubblewrap or Seatbelt."""

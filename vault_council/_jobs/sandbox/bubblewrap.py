@@ -1,0 +1,29 @@
+"""Turns a layout into a command line for bubblewrap, the sandbox on Linux."""
+
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from vault_council._jobs.sandbox.layout import CACHE_VARIABLES, Mount
+
+
+def wrapper(layout: list[Mount], workspace: Path, env: Mapping[str, str]) -> list[str]:
+    argv = [shutil.which("bwrap") or "bwrap", "--ro-bind", "/", "/", "--dev", "/dev"]
+    argv += ["--proc", "/proc", "--unshare-user", "--unshare-pid", "--unshare-ipc"]
+    argv += ["--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    if sys.platform != "win32" and os.geteuid() == 0:
+        argv += ["--cap-add", "CAP_SETFCAP"]  # root needs it to start a CLI's own sandbox in ours
+    for mount in layout:
+        path, source = mount.path, mount.source or mount.path
+        if mount.kind == "write":
+            argv += ["--bind", source, path]
+        elif mount.kind == "read":  # it may vanish meanwhile, as our own code does in an upgrade
+            argv += ["--ro-bind-try", source, path]
+        else:
+            argv += ["--tmpfs", path] if os.path.isdir(path) else ["--ro-bind", os.devnull, path]
+    # Codex refuses a home that lies in the temporary folder.
+    temporary = "/var/tmp" if Path(env["HOME"]).is_relative_to("/tmp") else "/tmp"
+    argv += [part for name in CACHE_VARIABLES for part in ("--unsetenv", name)]
+    return [*argv, "--setenv", "TMPDIR", temporary, "--chdir", str(workspace), "--"]

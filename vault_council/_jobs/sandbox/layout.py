@@ -1,0 +1,181 @@
+"""What a sandboxed job sees.
+
+The system is read-only. The home folder is replaced by a private one that shows only toolchains,
+so a kind of credential that we never heard of is hidden too. The settings inside those toolchains
+are hidden again. The rule for the deepest path wins.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from vault_council._jobs.job import Access, Step
+from vault_council._jobs.sandbox import toolchains
+from vault_council._jobs.sandbox.install_settings import InstallSettings
+from vault_council._jobs.sandbox.paths import is_within, join, normal, parents, resolver
+
+CACHES = (
+    *(".cache", ".npm", ".yarn/berry", ".bun/install/cache", ".local/share/pnpm/store"),
+    *(".cargo/registry", ".cargo/git", "go/pkg", ".m2/repository", ".gradle", ".nuget/packages"),
+)
+# Left set, these would lead a tool past the caches above to a folder that is hidden.
+CACHE_VARIABLES = ("XDG_CACHE_HOME", "CARGO_HOME", "GOPATH")
+_SCRATCH = ("/tmp", "/var/tmp", "/run")  # /run holds sockets, which a read-only mount leaves open
+_NEEDED_IN_RUN = ("/run/current-system", "/run/wrappers")
+_KEEP_CREDENTIALS = (
+    *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".gem", ".pulumi", ".fly", ".deno"),
+    *(".config", ".local/state", "Library"),
+)
+_CARGO_KEYS = ("${CARGO_HOME}/credentials.toml", "${CARGO_HOME}/credentials")
+_XDG = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+_REFERENCE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_PACKAGE = Path(__file__).parents[2]
+# In a checkout these lie beside the package. An installed one has them all inside its prefix.
+_OWN_CODE = [
+    str(_PACKAGE.with_name(name)) for name in (_PACKAGE.name, "vault_kit", "adapters", "templates")
+]
+
+
+@dataclass(frozen=True)
+class Mount:
+    kind: Literal["hidden", "read", "write"]
+    path: str
+    source: str | None = None  # if it is not what lies at `path`
+
+
+@dataclass(frozen=True)
+class Places:
+    """This machine's paths for one job."""
+
+    workspace: Path
+    private_home: Path
+    cache: Path
+    protected: Sequence[Path]  # vaults, repos and our own state
+
+
+def expand(path: str, env: Mapping[str, str]) -> Path:
+    return Path(_expanded(path, env))
+
+
+def _expanded(path: str, env: Mapping[str, str]) -> str:
+    path = _REFERENCE.sub(lambda found: env.get(found[1]) or found[2] or "", path)
+    is_in_home = path.partition("/")[0] == "~"
+    return normal((env.get("HOME") or str(Path.home())) + path[1:] if is_in_home else path)
+
+
+def mounts(access: Access, step: Step, places: Places, env: Mapping[str, str]) -> list[Mount]:
+    """Parents come first. HOME in `env` is a real path."""
+    home, private_home, real = env["HOME"], str(places.private_home), resolver()
+
+    def paths(names: Iterable[str]) -> list[str]:
+        return [path for name in names if (path := _expanded(name, env)).startswith("/")]
+
+    scratch = [real(p) for p in paths([*_SCRATCH, env.get("TMPDIR", "")]) if os.path.isdir(p)]
+    protected = [os.path.realpath(path) for path in places.protected]
+    guarded = [*(join(home, name) for name in _KEEP_CREDENTIALS), *paths(access.foreign)]
+    state = paths([*access.state, *(env.get(name, "") for name in _XDG)])
+    needed = dict.fromkeys(_Needs(home, scratch, protected, guarded, real).of(step, env))
+    writable = paths(access.write)
+    rules = [
+        *(Mount("hidden", path) for path in scratch),
+        *(Mount("read", path) for path in needed if not is_within(path, writable)),
+        *(Mount("hidden", real(path)) for path in (*protected, *guarded, *paths(_CARGO_KEYS))),
+        Mount("write", home, private_home),
+        *(Mount("write", join(home, n), f"{places.cache}/{n.replace('/', '-')}") for n in CACHES),
+        *(
+            Mount("write", path, f"{private_home}/.state-{number}")
+            for number, path in enumerate(state)
+            if not is_within(path, [home])
+        ),
+        *(Mount("read", path) for path in paths([*access.settings, *access.read])),
+        *(Mount("write", path) for path in paths([*access.sign_in, *access.write])),
+        Mount("read" if access.read_only else "write", str(places.workspace)),
+    ]
+    layout = _pruned(rules)
+    # What the project or the CLI asks for by name is shown whole.
+    asked_for = [*paths([*access.settings, *access.read]), *writable, *_OWN_CODE]
+    asked_for.append(str(places.workspace))
+    shown = [each.path for each in layout if each.kind == "read" and each.path in needed]
+    if hiding := _hiding_settings(shown, needed, asked_for, real):
+        return _pruned([*hiding, *rules])
+    return layout
+
+
+def _hiding_settings(
+    shown: list[str], needed: Iterable[str], asked_for: list[str], real: Callable[[str], str]
+) -> list[Mount]:
+    """Returns the rules that hide the settings in the toolchains that are `shown`.
+
+    A toolchain behind a link is mounted under two names, and each needs its own rules.
+    """
+    tops = {real(path) for path in shown if not is_within(path, asked_for)}
+    installs = (path for path in map(real, needed) if not tops.isdisjoint((path, *parents(path))))
+    settings = InstallSettings(dict.fromkeys(installs))
+    found = [Mount("hidden", path) for path in settings.hidden]
+    found += [Mount("read", path) for path in settings.shown]
+    rules = []
+    for top in shown:
+        inside = join(real(top), "")
+        rules += [
+            Mount(rule.kind, join(top, rule.path.removeprefix(inside)))
+            for rule in found
+            if rule.path.startswith(inside)
+        ]
+    return [rule for rule in rules if not is_within(rule.path, asked_for)]
+
+
+@dataclass(frozen=True)
+class _Needs:
+    """The paths to show read-only. None of them lays open a place that is protected."""
+
+    home: str
+    scratch: list[str]
+    protected: list[str]
+    guarded: list[str]
+    real: Callable[[str], str]
+
+    def of(self, step: Step, env: Mapping[str, str]) -> Iterator[str]:
+        home, real = self.home, self.real
+        caches = (join(home, name) for name in CACHES)
+        closed = (home, *self.scratch, *self.protected, *self.guarded, *caches)
+        shared = {each for path in closed for each in (path, *parents(path))}
+        found = [*toolchains.toolchains(home, env, shared), *_NEEDED_IN_RUN]
+        given = [env.get(setting.partition("=")[0].strip(), "") for setting in step.env or ()]
+        for path in toolchains.paths_named([*step.argv, *given], home):
+            if is_within(real(path), self.guarded):
+                continue
+            if toolchains.is_program(path):
+                found += toolchains.program_parts(path, home, shared)
+            elif not is_within(path, [home]) and is_within(real(path), self.scratch):
+                found.append(path)
+        for path in dict.fromkeys(found):
+            if not path.startswith("/") or not shared.isdisjoint((path, real(path))):
+                continue
+            # People activate the virtual environment in their repo.
+            if not is_within(real(path), self.protected) or os.path.exists(f"{path}/pyvenv.cfg"):
+                yield from (path, real(path))
+        # The program, or the script that it is given first, even if that lies in the repo.
+        first = (normal(word) for word in step.argv[:2] if word.startswith("/"))
+        yield from filter(toolchains.is_program, first)
+        yield from (normal(sys.prefix), normal(sys.base_prefix), *_OWN_CODE)
+        yield real("/etc/resolv.conf")
+
+
+def _pruned(rules: Sequence[Mount]) -> list[Mount]:
+    """Less those that would change nothing. Of two for one path, the later counts."""
+    kept: dict[str, Mount] = {}
+    by_path = {rule.path: rule for rule in rules if rule.source or os.access(rule.path, os.F_OK)}
+    for path, rule in sorted(by_path.items(), key=lambda item: item[0].rstrip("/").count("/")):
+        above = next((kept[parent] for parent in parents(path) if parent in kept), None)
+        shows = above is None or (above.kind != "hidden" and above.source is None)
+        if rule.kind == "hidden":
+            changes = shows or path in _SCRATCH
+        else:
+            changes = rule.kind == "write" or not shows or bool(above and above.kind == "write")
+        if changes:
+            kept[path] = rule
+    return list(kept.values())

@@ -1,0 +1,121 @@
+"""Makes the copies of tools' settings that a sandboxed job finds in its private home folder."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+
+from vault_council._jobs.sandbox import harmless
+from vault_council._jobs.sandbox.harmless import Tool
+from vault_council._jobs.sandbox.paths import is_within, join, normal, parent, resolver
+from vault_council._jobs.sandbox.settings_formats import Settings
+from vault_council._jobs.sandbox.toolchains import listing
+
+_MAX_BYTES = 1_000_000
+_IN_HOME = {
+    ".npmrc": harmless.NPM,
+    ".yarnrc": harmless.YARN,
+    ".yarnrc.yml": harmless.YARN_BERRY,
+    ".condarc": harmless.CONDA,
+    ".cargo/config.toml": harmless.CARGO,
+    ".rustup/settings.toml": harmless.RUSTUP,
+    ".config/go/env": harmless.GO,
+    ".pip/pip.conf": harmless.PIP,
+    ".config/pip/pip.conf": harmless.PIP,
+    ".config/uv/uv.toml": harmless.UV,
+    ".config/mise/config.toml": harmless.MISE,
+    ".config/mise/config.local.toml": harmless.MISE,
+    ".config/mise/mise.toml": harmless.MISE,
+}
+_MAVEN_COPY = ".m2/global-settings.xml"
+# Maven stops at a global settings file that it may not read, so it is pointed at the copy.
+_MAVENRC = f'set -- --global-settings "$HOME/{_MAVEN_COPY}" "$@"\n'
+
+
+@dataclass(frozen=True)
+class _InInstall:
+    """A settings file in a toolchain, whose harmless part joins a file in the private home."""
+
+    tool: Tool
+    path: str  # a folder of such files if it ends with a slash
+    joins: str
+    overrides: bool = False  # whether the tool prefers it to the person's own file
+
+
+_IN_INSTALL = (
+    _InInstall(harmless.NPM, "etc/npmrc", ".npmrc"),
+    _InInstall(harmless.CONDA, "condarc.d/", ".condarc"),
+    _InInstall(harmless.CONDA, "condarc", ".condarc"),
+    _InInstall(harmless.CONDA, ".condarc", ".condarc"),
+    _InInstall(harmless.PIP, "pip.conf", ".config/pip/pip.conf", overrides=True),
+    _InInstall(harmless.MAVEN, "conf/settings.xml", _MAVEN_COPY),
+)
+
+
+def cleaned_copies(home: str, env: Mapping[str, str]) -> dict[str, bytes]:
+    """Returns the content to give a job, by the path at which the tool looks for it."""
+    # For each copy, its tool and the files that it is made of. The later file wins.
+    sources = {name: (tool, [join(home, name)]) for name, tool in _IN_HOME.items()}
+    for file in _files_at(join(home, ".config/mise/conf.d/")):
+        sources[os.path.relpath(file, home)] = harmless.MISE, [file]
+    installs = list(_installs_on_path(home, env))
+    for each in _IN_INSTALL:
+        found = (_files_at(join(install, each.path)) for install in installs)
+        in_use = next(filter(None, found), [])
+        tool, own = sources.get(each.joins, (each.tool, []))
+        sources[each.joins] = tool, [*own, *in_use] if each.overrides else [*in_use, *own]
+    copies = {}
+    for name, (tool, files) in sources.items():
+        if texts := tuple(text for text in map(text_of, files) if text is not None):
+            copies[join(home, name)] = _cleaned(tool, texts)
+    if join(home, _MAVEN_COPY) in copies:
+        copies[join(home, ".mavenrc")] = _MAVENRC.encode()
+    return copies
+
+
+def text_of(file: str) -> str | None:
+    """Returns None if that is no readable file, or is too large to be settings."""
+    with suppress(OSError):
+        if os.path.isfile(file) and os.path.getsize(file) <= _MAX_BYTES:
+            with open(file, encoding="utf-8-sig", errors="replace") as opened:
+                return opened.read()
+    return None
+
+
+def _installs_on_path(home: str, env: Mapping[str, str]) -> Iterator[str]:
+    """Yields those that the sandbox shows without their settings. The first is the one in use."""
+    real = resolver()
+    for folder in dict.fromkeys(env.get("PATH", "").split(":")):
+        if not folder.startswith("/") or (install := real(parent(normal(folder)))) == home:
+            continue
+        if is_within(install, [home]) or os.path.exists(join(install, "pyvenv.cfg")):
+            yield install
+
+
+def _files_at(path: str) -> list[str]:
+    if path.endswith("/"):
+        entries = listing(path)
+        return sorted(
+            each.path for each in entries if each.name.endswith((".toml", ".yml", ".yaml"))
+        )
+    return [path] if os.access(path, os.F_OK) else []
+
+
+@lru_cache(maxsize=64)  # parsing takes longer than all the rest of laying out a sandbox
+def _cleaned(tool: Tool, texts: tuple[str, ...]) -> bytes:
+    settings: Settings = {}
+    for text in texts:
+        settings = _merged(settings, tool.read(text))
+    return tool.format.write(settings).encode(errors="replace")
+
+
+def _merged(earlier: Settings, later: Settings) -> Settings:
+    """Returns the later settings over the earlier. Lists are joined, as conda joins channels."""
+    merged = earlier | later
+    for key in earlier.keys() & later.keys():
+        if isinstance(earlier[key], dict) and isinstance(later[key], dict):
+            merged[key] = _merged(earlier[key], later[key])
+        elif isinstance(earlier[key], list) and isinstance(later[key], list):
+            merged[key] = [*later[key], *(each for each in earlier[key] if each not in later[key])]
+    return merged

@@ -1,0 +1,78 @@
+"""Wraps a job's steps in bubblewrap on Linux, or in Seatbelt on macOS."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from vault_council._jobs.environment import environment_for
+from vault_council._jobs.job import Access, Step
+from vault_council._jobs.sandbox import bubblewrap, seatbelt
+from vault_council._jobs.sandbox.layout import Places, expand, mounts
+from vault_council._jobs.sandbox.private_home import prepare
+
+_TRIAL_SECONDS = 60
+
+
+class Sandbox:
+    def __init__(self, homes: Path, caches: Path, protected: Callable[[], Sequence[Path]]) -> None:
+        self._homes = homes
+        self._caches = caches
+        self._protected = protected
+
+    def wrapper(self, access: Access, step: Step, workspace: Path) -> list[str]:
+        """The arguments that go before the step's own."""
+        env = environment_for(step.env or (), os.environ)
+        env["HOME"] = os.path.realpath(env.get("HOME") or Path.home())
+        private_home = self._homes / workspace.name / access.user
+        cache = self._caches / access.cache / access.user
+        places = Places(workspace, private_home, cache, self._protected())
+        links = {}
+        if step.sign_in:
+            # A record from an earlier version may still ask for the real file.
+            access = replace(access, sign_in=(), read=(*access.read, str(step.sign_in.copy.parent)))
+            links[expand(step.sign_in.template, env)] = step.sign_in.copy
+        layout = mounts(access, step, places, env)
+        prepare(private_home, layout, access, env, links)
+        for used in (cache, private_home.parent):  # `council gc` goes by these
+            os.utime(used)
+        if sys.platform == "darwin":
+            return seatbelt.wrapper(layout, places, env)
+        return bubblewrap.wrapper(layout, workspace, env)
+
+    def failure_of(self, step: Step) -> str | None:
+        """Runs a short command as a gate would run. Returns what it printed if it fails."""
+        with tempfile.TemporaryDirectory(".trial", dir=self._homes.parent) as folder:
+            workspace = Path(folder, "workspace")
+            workspace.mkdir()
+            trial = self.with_homes_in(Path(folder, "homes"))
+            return failure_of(step, workspace, trial.wrapper(Access("trial"), step, workspace))
+
+    def with_homes_in(self, homes: Path) -> "Sandbox":
+        return Sandbox(homes, self._caches, self._protected)
+
+
+def sandbox_program() -> str:
+    return seatbelt.PROGRAM if sys.platform == "darwin" else "bwrap"
+
+
+def failure_of(step: Step, folder: Path, wrapper: Sequence[str] = ()) -> str | None:
+    """Runs a short command. Returns the end of its errors if it fails."""
+    try:
+        done = subprocess.run(
+            [*wrapper, *step.argv],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            cwd=folder,
+            env=environment_for(step.env or (), os.environ),
+            timeout=_TRIAL_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"it did not run: {type(error).__name__}"
+    if done.returncode == 0:
+        return None
+    last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    return last_line[-200:] or f"exit code {done.returncode}"

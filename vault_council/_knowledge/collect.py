@@ -1,0 +1,225 @@
+"""Collects what the vault knows that bears on a task or a plan."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+
+from vault_council._core import user_input
+from vault_council._core.facts import Asked, Facts, PlanFacts, TaskFacts
+from vault_council._core.summaries import Rested
+from vault_council._git.rules.scope import overlap
+from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.rules import decisions_and_lessons
+from vault_council._knowledge.search_scope import entered, searchable
+from vault_council._knowledge.token_budget import Kind, Source, fit
+from vault_council._notes.catalog import Catalog
+from vault_council._notes.fields import Privacy, may_see, strictest
+from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
+from vault_kit.body import Body
+from vault_kit.index import Index
+from vault_kit.inert import without_gaps
+from vault_kit.links import fold, title_of
+from vault_kit.search import WEAK, Search
+
+MAX_ATTACHMENT_BYTES = 20_000_000
+_MAX_MATCHES = 5
+_FEW_NOTES = 20
+_MAX_ANSWERS = 8
+_WHOLE_MATCH_CHARACTERS = 2000  # of a longer note, only the passage that matches is given
+_SUMMARY_CHARACTERS = 1500
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """The vault, as one reconcile sees it."""
+
+    index: Index
+    search: Search
+    catalog: Catalog
+    facts: Facts
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    inline: list[Source] = field(default_factory=list)
+    aside: dict[str, Source] = field(default_factory=dict)  # by file name, like the next
+    attachments: dict[str, str] = field(default_factory=dict)  # -> path in the vault
+    withheld: list[str] = field(default_factory=list)  # paths
+    missing: list[str] = field(default_factory=list)  # links, as written
+
+    @property
+    def given(self) -> list[Source]:
+        return [*self.inline, *self.aside.values()]
+
+    def privacy(self, of_the_work: Privacy) -> Privacy:
+        return strictest(of_the_work, *(source.privacy for source in self.given))
+
+
+class Library:
+    """For one brief."""
+
+    def __init__(self, shelf: Shelf, gate: Gate, project: str, privacy: Privacy) -> None:
+        self._shelf, self._gate, self._project = shelf, gate, project
+        self._facts = shelf.facts
+        self._release = cache(gate.release)  # a note may be linked part by part
+        # What nobody asked for must not make work local-only, and so tie it to one executor.
+        self._unasked_limit = strictest(privacy, "internal")
+        self._sources: dict[tuple[str, str], Source] = {}
+        self._found = Knowledge()
+
+    def for_task(self, task: TaskFacts, body: Body, executor: str) -> Knowledge:
+        assert task.note
+        self._add_decisions(task.note.scope)
+        self._add_links(task.page.path, body, "linked")
+        if task.plan and (plan := self._add("plan", task.plan)):
+            self._add_links(task.plan, plan, "plan", skip=task.page.path)
+        self._add_answers(self._earlier_answers(task))
+        for each in task.dependencies:
+            if each.task_id and (latest := self._facts.tasks[each.task_id].latest):
+                summary = self._gate.section(latest.page.path, "Summary")[:_SUMMARY_CHARACTERS]
+                self._add("dependency", latest.page.path, summary)
+        lessons = (
+            each.page.path
+            for each in decisions_and_lessons.lessons_for(task, executor, self._facts)
+        )
+        for path in lessons:
+            if (
+                sum(each.kind == "lesson" for each in self._sources.values())
+                < decisions_and_lessons.MAX_LESSONS
+            ):
+                self._add_rule("lesson", path)
+        return self._finish(task.page.path, body)
+
+    def for_plan(self, plan: PlanFacts, body: Body) -> Knowledge:
+        self._add_decisions(())
+        self._add_links(plan.page.path, body, "linked")
+        self._add_answers(plan.questions)
+        return self._finish(plan.page.path, body)
+
+    def for_meeting(self, path: str, body: Body, about: Iterable[str]) -> Knowledge:
+        """`about` are the task or decision before the meeting. What they link counts too."""
+        self._add_decisions(())
+        for subject in about:
+            if found := self._add("linked", subject):
+                self._add_links(subject, found, "linked", skip=path)
+        self._add_links(path, body, "linked")
+        return self._finish(path, body)
+
+    def _finish(self, path: str, body: Body) -> Knowledge:
+        self._add_matches(path, f"{title_of(path)}\n{body.text}")
+        budget = self._facts.projects[self._project].settings.budget
+        inline, aside = fit(list(self._sources.values()), budget)
+        self._found.inline.extend(inline)
+        for source in aside:
+            self._found.aside[self._file_name(source.path)] = source
+        return self._found
+
+    def _add(self, kind: Kind, path: str, text: str | None = None, part: str = "") -> Body | None:
+        """`text`, if given, was itself read through the gate from that note."""
+        released = self._release(path)
+        unasked = kind in ("answer", "dependency", "lesson", "match")
+        if released is None or (unasked and not may_see(self._unasked_limit, released.privacy)):
+            if path not in self._found.withheld:
+                self._found.withheld.append(path)
+            return None
+        if text is None and (text := released.body.part(part)) is None:
+            self._found.missing.append(f"{title_of(path)}#{part}")
+        elif text and (path, "") not in self._sources:
+            tidy = without_gaps(text).replace("\r\n", "\n")
+            self._sources[path, part] = Source(kind, path, tidy, released.privacy, part)
+        return released.body
+
+    def _add_decisions(self, scope: tuple[str, ...]) -> None:
+        for decision in decisions_and_lessons.binding(self._project, scope, self._facts):
+            self._add_rule("decision", decision.page.path)
+
+    def _add_rule(self, kind: Kind, path: str) -> None:
+        body = self._add(kind, path)
+        if body and not body.text.strip():  # its title says it all
+            self._add(kind, path, title_of(path))
+
+    def _add_links(self, source: str, body: Body, kind: Kind, skip: str = "") -> None:
+        """Only these. What they link or embed in turn was not chosen for this work."""
+        for target, part in dict.fromkeys(body.references()):
+            path = self._shelf.index.links.resolve(target, source)
+            if path is None:
+                self._add_attachment(target, source)
+            elif path not in (source, skip) and self._shelf.catalog.kind_of(path) != "view":
+                self._add(kind, path, part=part)
+
+    def _add_attachment(self, target: str, source: str) -> None:
+        path = self._shelf.index.attachment(target, source)
+        file = self._shelf.index.root / (path or "")
+        if path and file.is_file() and file.stat().st_size <= MAX_ATTACHMENT_BYTES:
+            if path not in self._found.attachments.values():
+                self._found.attachments[self._file_name(path)] = path
+        else:
+            self._found.missing.append(target)
+
+    def _earlier_answers(self, task: TaskFacts) -> list[Asked]:
+        """Its plan's, and the latest of related tasks. Its own are in its history."""
+        assert task.note
+        scope, needs = task.note.scope, {each.task_id for each in task.dependencies}
+
+        def relates(other: TaskFacts | Rested, theirs: tuple[str, ...]) -> bool:
+            near = other.id in needs or (task.plan is not None and other.plan == task.plan)
+            ours = other.project == task.project and other.id != task.id
+            return ours and (near or not (scope and theirs) or overlap(scope, theirs))
+
+        live = (t for t in self._facts.live.values() if t.questions)
+        tasks = [t for t in live if relates(t, t.note.scope if t.note else ())]
+        rested = (each for each in self._facts.resting.answered() if relates(each, each.scope))
+        tasks += [self._facts.tasks[each.id] for each in islice(rested, _MAX_ANSWERS)]
+        others = [asked for each in tasks for asked in each.questions]
+        others.sort(key=lambda asked: asked.page.typed_at, reverse=True)
+        plans = (plan for plan in self._facts.plans.values() if plan.page.path == task.plan)
+        return [*(asked for plan in plans for asked in plan.questions), *others]
+
+    def _add_answers(self, questions: Iterable[Asked]) -> None:
+        answered = [
+            (asked.page.path, text)
+            for asked in questions
+            if (text := user_input.answer_to(asked).text) not in ("", CONTINUE, REVIEW_AS_IT_IS)
+            if not asked.question.decision  # that speaks for it now, and may have been superseded
+        ]
+        for path, text in answered[:_MAX_ANSWERS]:
+            self._add("answer", path, f"Q: {self._gate.section(path, 'Question')}\nA: {text}")
+
+    def _add_matches(self, own_path: str, text: str) -> None:
+        """Only of notes that people wrote as knowledge. Decisions and lessons have their rules."""
+        index, catalog = self._shelf.index, self._shelf.catalog
+        within = searchable(index, catalog, self._project, resting=None)
+        within -= {own_path, catalog.project_notes[self._project].path}
+        within -= {
+            path
+            for path in entered(index, within)
+            if catalog.kind_of(path) not in (None, "plan") or not self._may_search(path)
+        }
+        have = {path for path, _ in self._sources}
+        hits = self._shelf.search.find(text, within, _MAX_MATCHES + len(have), have)
+        for hit in [hit for hit in hits if hit.path not in have][:_MAX_MATCHES]:
+            is_spec = hit.path in catalog.specs or fold(posixpath.basename(hit.path)) == "plan.md"
+            released = self._release(hit.path)
+            # Among a few notes on one subject no word is rare, so the score says too little.
+            alike = released and len(within) < _FEW_NOTES and _share_words(text, released.body.text)
+            if released and (is_spec or alike or hit.score >= WEAK):
+                short = len(released.body.text) <= _WHOLE_MATCH_CHARACTERS
+                self._add("match", hit.path, None if short else released.body.around(hit.excerpt))
+
+    def _may_search(self, path: str) -> bool:
+        entry = self._shelf.index.entries[path]
+        marked = '"privacy"' in entry.properties_json
+        privacy = self._gate.class_of(path, entry.properties) if marked else "internal"
+        return may_see(self._gate.clearance, privacy) and may_see(self._unasked_limit, privacy)
+
+    def _file_name(self, path: str) -> str:
+        name, taken = posixpath.basename(path), {*self._found.aside, *self._found.attachments}
+        return name if fold(name) not in map(fold, taken) else f"{len(taken)} {name}"
+
+
+def _share_words(first: str, second: str) -> bool:
+    ours, theirs = (set(re.findall(r"\w{5,}", fold(text))) for text in (first, second))
+    return len(ours & theirs) >= 2

@@ -1,0 +1,134 @@
+"""Which decisions bind a task, which lessons it is given, and which lessons are due."""
+
+from collections.abc import Iterator
+
+from vault_council._core import user_input
+from vault_council._core.actions import Edit, Learn, Remember
+from vault_council._core.facts import Asked, Attempt, DecisionFacts, Facts, LessonFacts, TaskFacts
+from vault_council._core.note_edits import needed
+from vault_council._git.rules.scope import matcher, overlap
+from vault_council._tasks.rules.lifecycle import is_merged
+
+MAX_LESSONS = 10
+PRIVATE_CHECK = "# the check of "
+
+
+def binding(project: str, scope: tuple[str, ...], facts: Facts) -> list[DecisionFacts]:
+    """A task with no scope may touch anything, so every decision binds it."""
+    anywhere = all(glob.startswith("!") for glob in scope)
+    return [
+        each
+        for each in facts.decisions
+        if each.project == project and each.status == "accepted"
+        if anywhere or _meets(scope, each.note.applies_to)
+    ]
+
+
+def _meets(scope: tuple[str, ...], applies_to: tuple[str, ...]) -> bool:
+    if not all(glob.startswith("!") for glob in applies_to):
+        return overlap(scope, applies_to)
+    return not all(map(matcher([glob[1:] for glob in applies_to]), scope))  # all but these
+
+
+def gates_of(task: TaskFacts, facts: Facts) -> tuple[str, ...]:
+    """The project's, then its decisions' checks. A comment names a check that must not be shown."""
+    decisions = binding(task.project, task.note.scope if task.note else (), facts)
+    checks = (
+        f"{PRIVATE_CHECK}{each.name}\n{command}" if each.note.privacy == "local-only" else command
+        for each in decisions
+        for command in each.check
+    )
+    return tuple(dict.fromkeys((*facts.projects[task.project].settings.gates, *checks)))
+
+
+def lessons_for(task: TaskFacts, executor: str, facts: Facts) -> list[LessonFacts]:
+    """The most fitting first. One that only this task taught is in its history already."""
+    assert task.note
+    scope, role = task.note.scope, task.note.role
+    own = {attempt.page.path for attempt in task.attempts}
+
+    def fit(lesson: LessonFacts) -> int:
+        note = lesson.note
+        if not (scope and note.scope):
+            place = 1
+        elif overlap(scope, note.scope):
+            place = 2
+        else:
+            return 2 * (executor in note.executor and role in note.role)
+        same_executor = not note.executor or executor in note.executor
+        return place + same_executor + (not note.role or role in note.role)
+
+    usable = [
+        each
+        for each in facts.lessons
+        if each.project == task.project and each.note.status == "active" and fit(each) >= 2
+        if not (each.sources and own.issuperset(each.sources))
+    ]
+    return sorted(usable, key=lambda each: (-fit(each), -len(each.sources), -each.page.typed_at))
+
+
+def lessons_due(task: TaskFacts) -> Iterator[tuple[Attempt, Learn]]:
+    for position, attempt in enumerate(task.attempts):
+        report, since = attempt.report, [each.report for each in task.attempts[position:]]
+        fixed = report.outcome == "gates-failed" and any(each.outcome == "done" for each in since)
+        merged = any(each.verdict == "merged" for each in since)
+        due = (
+            Learn(task.id, report.attempt, "rejection") if report.cause == "rejected" else None,
+            Learn(task.id, report.attempt, "gate") if fixed else None,
+            Learn(task.id, report.attempt, "executor") if report.lesson and merged else None,
+        )
+        if report.outcome != "running":
+            yield from ((attempt, each) for each in due if each and each.kind not in report.learnt)
+
+
+def to_remember(id_: str, questions: tuple[Asked, ...]) -> Iterator[tuple[float, Remember]]:
+    """Each with the time from which its answer counts."""
+    for asked in questions:
+        if asked.answer.remember:
+            answer = user_input.answer_to(asked)
+            if answer.text and asked.question.remembered not in answer.receipts:
+                at = max(answer.counts_at, asked.page.typed_at + user_input.QUIET_SECONDS)
+                yield at, Remember(id_, asked.page.path)
+
+
+def knowledge_edits(facts: Facts) -> Iterator[Edit]:
+    """Decisions' ids, reverts, and how the attempts that were given each lesson fared."""
+    for decision in facts.decisions:
+        if decision.id and not facts.projects[decision.project].foreign:
+            replaced = {"status": "superseded"} if decision.status == "superseded" else {}
+            yield from needed(decision.page, {"council": "decision", "id": decision.id, **replaced})
+    yield from _reverted(facts)
+    fared = facts.resting.fates()
+    fared.update(fate for task in facts.live.values() for fate in fates_of(task))
+    for lesson in facts.lessons:
+        if not facts.projects[lesson.project].foreign:
+            names = ("times_given", "then_merged", "then_failed")
+            counts = {name: fared[lesson.page.path, name] for name in names}
+            yield from needed(lesson.page, {"council": "lesson", **counts})
+
+
+def _reverted(facts: Facts) -> Iterator[Edit]:
+    """Marks the report of work whose revert has merged."""
+    for task in (each for each in facts.live.values() if each.reverts and not each.frozen):
+        undone, began = (
+            facts.tasks[task.reverts or ""],
+            task.attempts and task.attempts[0].report.started,
+        )
+        for attempt in undone.attempts if began and is_merged(task) else ():
+            if attempt.report.verdict == "merged" and (attempt.report.started or 0) < (began or 0):
+                yield Edit(attempt.page, {"verdict": "reverted"})
+
+
+def fates_of(task: TaskFacts) -> Iterator[tuple[str, str]]:
+    """For each lesson that it was given, the counters to raise."""
+    for attempt in task.attempts:
+        yield from ((path, key) for path in attempt.lessons for key in _fate(attempt))
+
+
+def _fate(attempt: Attempt) -> Iterator[str]:
+    report = attempt.report
+    yield "times_given"
+    if report.verdict == "merged" and not report.defects:
+        yield "then_merged"
+    elif report.defects or report.verdict == "rejected" or report.outcome.endswith("failed"):
+        yield "then_failed"

@@ -1,0 +1,170 @@
+"""Writes what the work has taught: lessons, decisions from answers, and fixes for defects."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from vault_council._core import user_input
+from vault_council._core.actions import Learn
+from vault_council._core.facts import Asked, Attempt, Facts, TaskFacts
+from vault_council._executors.rules.routing import privacy_of
+from vault_council._executors.rules.trust import new_defect
+from vault_council._knowledge.privacy import Gate
+from vault_council._notes.fields import Privacy
+from vault_council._resources import render
+from vault_council._snapshot.vault import Vault
+from vault_council._tasks.report import privacy_property
+from vault_kit import inert
+from vault_kit.edit import Changes, new_note, set_properties
+from vault_kit.links import file_name, title_of, wikilink
+from vault_kit.note import digest
+
+_LINE_CHARACTERS = 300
+_NAME_CHARACTERS = 60
+_FAILED_GATE = re.compile(r"Failed: (.*)\n(?:> )?`{3,}\w*\n((?s:.*?))\n(?:> )?`{3,}")
+
+
+@dataclass(frozen=True)
+class _Taught:
+    kind: str
+    text: str
+    author: str
+    same_as: str = ""  # what makes two of these one lesson, if not their text
+
+
+class Learner:
+    def __init__(self, vault: Vault, folder: str, facts: Facts) -> None:
+        self._vault = vault
+        self._folder = folder
+        self._facts = facts
+        self._notes = Gate(vault.index, facts, "local-only")  # what is read here stays in the vault
+
+    def learn(self, action: Learn) -> None:
+        task = self._facts.tasks[action.task_id]
+        attempt = next(each for each in task.attempts if each.report.attempt == action.attempt)
+        taught = self._taught(task, attempt, action)
+        if taught.text:
+            self._add_lesson(task, attempt, taught)
+        learnt = {"learnt": [*attempt.report.learnt, action.kind]}
+        self._vault.update(attempt.page.path, lambda text: set_properties(text, learnt))
+
+    def record_defect(self, task: TaskFacts, now: float) -> None:
+        defect = new_defect(task)
+        assert task.note
+        assert defect
+        merged = [each for each in task.attempts if each.report.verdict == "merged"][-1]
+        mark = f"{task.id}/{sum(len(each.report.defects) for each in task.attempts) + 1}"
+        if not any(each.page.properties.get("fixes") == mark for each in self._facts.live.values()):
+            properties: Changes = {
+                "council": "task",
+                "status": "draft",
+                "fixes": mark,
+                "role": task.note.role,
+                "scope": task.note.scope or None,
+                "privacy": privacy_property(privacy_of(task)),
+            }
+            body = render("notes/fix.md", task=task.page.path, defect=defect)
+            name = file_name(f"Fix a defect in {title_of(task.page.path)}")
+            self._vault.create(f"{self._folder}/Tasks", name, new_note(properties, body))
+        if defect.lower() not in ("true", "yes"):
+            self._add_lesson(
+                task, merged, _Taught("defect", defect, _author(task, merged.report.attempt))
+            )
+        moments = [datetime.fromtimestamp(at) for at in (*merged.report.defects, now)]
+        counted = {"defects": [each.isoformat(timespec="milliseconds") for each in moments]}
+        counted["defect_texts"] = [*merged.report.defect_texts, inert.line(defect)]
+        self._vault.update(merged.page.path, lambda text: set_properties(text, counted))
+
+    def remember(self, asked: Asked) -> None:
+        """A corrected answer makes a new decision, which supersedes the last."""
+        path, answer = asked.page.path, user_input.answer_to(asked)
+        earlier = [each.page for each in self._facts.decisions if each.source == path]
+        receipt = answer.receipts[0]
+        made = next((e.path for e in earlier if e.properties.get("remembered") == receipt), None)
+        if made is None:
+            question = self._notes.section(path, "Question")
+            properties: Changes = {
+                "council": "decision",
+                "status": "accepted",
+                "question": wikilink(path),
+                "privacy": privacy_property(
+                    self._notes.class_of(path, dict(asked.page.properties))
+                ),
+                "remembered": receipt,
+            }
+            body = render("notes/decision.md", question=question, answer=answer.text)
+            name = file_name(_shortened(question, _NAME_CHARACTERS))
+            made = self._vault.create(f"{self._folder}/Decisions", name, new_note(properties, body))
+        for each in earlier:
+            status = "accepted" if each.path == made else "superseded"
+            self._vault.update(each.path, partial(set_properties, changes={"status": status}))
+        changes = {"decision": wikilink(made), "remembered": receipt}
+        self._vault.update(path, partial(set_properties, changes=changes))
+
+    def _taught(self, task: TaskFacts, attempt: Attempt, action: Learn) -> _Taught:
+        report, path = attempt.report, attempt.page.path
+        if action.kind == "rejection":
+            feedback = self._notes.section(path, "What you asked for")
+            return _Taught("rejection", feedback, _author(task, report.attempt - 1))
+        if action.kind == "executor":
+            return _Taught("executor", inert.without_gaps(report.lesson), report.executor)
+        failed = _FAILED_GATE.search(self._notes.section(path, "Gates"))
+        if failed is None:
+            return _Taught("gate", "", report.executor)
+        last_line = failed[2].strip().rpartition("\n")[2].removeprefix("> ")
+        text = (
+            f"Before you finish, make sure that this gate passes: {failed[1]}. It said: {last_line}"
+        )
+        return _Taught("gate", text, report.executor, same_as=failed[1])
+
+    def _add_lesson(self, task: TaskFacts, source: Attempt, taught: _Taught) -> None:
+        """A repeat joins the lesson that is there, even one that was edited or retired."""
+        note, privacy = task.note, privacy_of(task) if task.note else source.report.privacy
+        key = "k" + digest(" ".join(re.findall(r"\w+", (taught.same_as or taught.text).casefold())))
+        same = (
+            each
+            for each in self._facts.lessons
+            if (each.project, each.note.key, each.note.privacy) == (task.project, key, privacy)
+        )
+        known, scope = next(same, None), note.scope if note else ()
+        about = {
+            "executor": [inert.line(taught.author)] if taught.author else [],
+            "role": [source.report.role],
+            "scope": list(scope),
+            "sources": [wikilink(source.page.path)],
+        }
+        if known is None:
+            self._create_lesson(taught, key, privacy, about)
+        elif source.page.path not in known.sources:
+            had = {name: getattr(known.note, name) for name in ("executor", "role", "scope")}
+            # An empty list means any, which a repeat must not narrow.
+            wider = {n: [*had[n], *about[n]] if had[n] and about[n] else [] for n in had}
+            wider["sources"] = [*map(wikilink, known.sources), *about["sources"]]
+            changes = {name: list(dict.fromkeys(values)) or None for name, values in wider.items()}
+            self._vault.update(known.page.path, lambda text: set_properties(text, changes))
+
+    def _create_lesson(
+        self, taught: _Taught, key: str, privacy: Privacy, about: dict[str, list[str]]
+    ) -> None:
+        properties = {
+            "council": "lesson",
+            "status": "active",
+            "taught_by": taught.kind,
+            **{name: values or None for name, values in about.items()},
+            "privacy": privacy_property(privacy),
+            "key": key,
+        }
+        line = inert.line(_shortened(taught.text, _LINE_CHARACTERS))
+        name = file_name(_shortened(taught.same_as or taught.text, _NAME_CHARACTERS))
+        self._vault.create(f"{self._folder}/Lessons", name, new_note(properties, f"{line}\n"))
+
+
+def _author(task: TaskFacts, up_to: int) -> str:
+    earlier = (each.report for each in task.attempts[::-1] if each.report.attempt <= up_to)
+    return next((report.author for report in earlier if report.author), "")
+
+
+def _shortened(text: str, characters: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= characters else f"{line[:characters].rsplit(' ', 1)[0]}…"

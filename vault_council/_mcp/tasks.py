@@ -1,0 +1,176 @@
+"""The tools of the daily loop. A docstring is sent to the model, so each word costs tokens."""
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from vault_council._chair.rules.delegation import Kind
+from vault_council._errors import CouncilError
+from vault_council._mcp import meetings
+from vault_council._mcp.common import CLEARANCE, MAX_WAIT_SECONDS, shared, tool, waiting
+
+if TYPE_CHECKING:
+    from vault_council._snapshot.session import Session
+
+_PASSING = ("ready", "queued", "running", "approved", "rejected", "planning")
+
+
+class Card(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    title: str
+    body: str = ""
+    criteria: list[str] = []
+    scope: list[str] = []
+    role: str = ""
+    depends_on: list[str] = []
+    assigned_to: str = ""
+
+
+@tool("reads", core=True)
+def status(session: "Session", since: str = "", wait: int = 0, project: str = "") -> object:
+    """The board, questions and handoff. `since`: the last cursor, to see what is new.
+    `wait`: seconds (40 at most) to wait for a task to merge or need you."""
+    from vault_council._chair.status import Briefing
+
+    for _ in waiting(wait):
+        briefing = Briefing(session, project or None, CLEARANCE)
+        if briefing.seen.needs_you and not since:
+            break
+        since = since or (briefing.cursor() if wait else "")
+        changed = (briefing.items[id_] for id_ in briefing.changed_since(since))
+        if any(item.status not in _PASSING for item in changed):
+            break
+    return briefing.board(since)
+
+
+@tool("writes", core=True)
+def plan(
+    session: "Session",
+    cards: list[Card] = [],
+    goal: str = "",
+    title: str = "",
+    playbook: str = "feature",
+    project: str = "",
+) -> object:
+    """Make draft tasks from your `cards` (scope: globs it may change; depends_on: titles or ids),
+    or have an executor draft them from a `goal`. Start them with council_dispatch."""
+    from vault_council._plans import commands as plan_commands
+    from vault_council._tasks import commands as task_commands
+
+    if bool(cards) == bool(goal.strip()):
+        raise CouncilError("Give either cards or a goal.")
+    if cards:
+        wanted = [
+            task_commands.Card(**card.model_dump(exclude_defaults=True), by_person=False)
+            for card in cards
+        ]
+        made = plan_commands.new_tasks(session, wanted, project or None)
+        return {"drafts": {id_: card.title for (id_, _), card in zip(made, cards, strict=True)}}
+    path = plan_commands.new_plan(session, title, goal, playbook, project or None)
+    for _ in waiting(MAX_WAIT_SECONDS / 4):
+        plans = session.survey().facts.plans.values()
+        if id_ := next((p.note.id for p in plans if p.page.path == path), None):
+            return result(session, id_, MAX_WAIT_SECONDS * 3 // 4)
+    raise CouncilError(f"{path} is written, but not taken up. council_doctor may say why.")
+
+
+@tool("writes", core=True)
+def dispatch(session: "Session", tasks: list[str]) -> object:
+    """Start tasks, or all the drafts of a plan, by id. Also runs a failed task again."""
+    from vault_council._plans import commands as plan_commands
+
+    return plan_commands.dispatch(session, [shared(session, name) for name in tasks])
+
+
+@tool("writes", core=True)
+def answer(session: "Session", task: str, text: str, remember: bool = False) -> object:
+    """Answer the question of a task or plan. `remember` makes the answer a binding decision."""
+    from vault_council._tasks import commands as task_commands
+
+    return {
+        "answered": task_commands.answer(
+            session, task, text, remember=remember, clearance=CLEARANCE
+        )
+    }
+
+
+@tool("writes", core=True)  # with review-assist it calls an executor
+def review(session: "Session", task: str, page: int = 0) -> object:
+    """A task's commit, criteria, gates, flags and diff, in pages from 1."""
+    from vault_council._chair import review as chair_review
+
+    return chair_review.review(session, shared(session, task), page or None, CLEARANCE)
+
+
+@tool("destroys", core=True)
+def verdict(
+    session: "Session",
+    task: str,
+    commit: str,
+    verdict: Literal["approve", "reject"],
+    feedback: str = "",
+) -> object:
+    """Approve the commit that you reviewed, which merges it; or reject it with feedback."""
+    from vault_council._tasks import commands as task_commands
+
+    if verdict == "approve":
+        return {"approved": task_commands.approve(session, shared(session, task), commit)}
+    return {"rejected": task_commands.reject(session, shared(session, task), feedback, commit)}
+
+
+@tool("reads", core=True)
+def merge(session: "Session", tasks: list[str] = [], wait: int = MAX_WAIT_SECONDS) -> object:
+    """Wait for approved tasks to pass their gates and land. It approves nothing."""
+    from vault_council._chair.status import Briefing
+    from vault_council._snapshot.session import find_task
+
+    facts = session.survey().facts
+    ids = [find_task(facts, name).id for name in tasks]
+    for _ in waiting(wait):
+        briefing = Briefing(session, None, CLEARANCE, everywhere=bool(tasks))
+        ids = ids or [item.id for item in briefing.seen.having("approved")]
+        items = [briefing.items[id_] for id_ in ids if id_ in briefing.items]
+        if not any(item.status == "approved" for item in items):
+            break
+    shown = items[:20] or briefing.seen.having("merged")[-5:]
+    hint = {"hint": "council_verdict approves."} if any(i.status == "review" for i in items) else {}
+    return {"tasks": [briefing.row(item) for item in shown], **hint}
+
+
+@tool("destroys", core=True)
+def cancel(session: "Session", task: str) -> object:
+    """Stop a task, plan or meeting. Its edits stay on its branch."""
+    from vault_council._tasks import commands as task_commands
+
+    return {"cancelled": task_commands.cancel(session, shared(session, task))}
+
+
+@tool("reads", core=True)
+def result(session: "Session", job: str, wait: int = MAX_WAIT_SECONDS) -> object:
+    """Wait for a job, plan, meeting or task by its id, and give what came of it."""
+    from vault_council._chair.status import Briefing
+    from vault_council._snapshot.session import find_work
+
+    if job.upper() in (facts := session.survey().facts).meetings:
+        return meetings.outcome(session, job, wait)
+    job = find_work(facts, job).id
+    for _ in waiting(wait):
+        briefing = Briefing(session, None, CLEARANCE, everywhere=True)
+        if job not in briefing.items:
+            raise CouncilError(f"There is no job {job}. council_status lists the work.")
+        item = briefing.items[job]
+        if item.status not in _PASSING:
+            break
+    more = {"job": item.id, "hint": "Call council_result again."} if item.status in _PASSING else {}
+    return briefing.row(item, characters=1000) | briefing.tasks_of_plan(item) | more
+
+
+@tool("reads", core=True)
+def should_delegate(
+    session: "Session", kind: Kind, lines: int = 0, files: int = 1, project: str = ""
+) -> object:
+    """Whether to hand work of this kind and size to an executor, by the project's policy."""
+    from vault_council._chair import settings
+
+    return settings.should_delegate(session, project or None, kind, lines, files)

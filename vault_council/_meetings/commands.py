@@ -1,0 +1,220 @@
+"""What a person, or a conversation, does with meetings. Each is a note edit, or a look."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from vault_council._core import user_input
+from vault_council._core.facts import Asked, Facts, MeetingFacts
+from vault_council._errors import CouncilError
+from vault_council._knowledge.privacy import Gate
+from vault_council._meetings import chains, pricing
+from vault_council._meetings.read import next_meeting_id
+from vault_council._meetings.rules.engine import Agenda, proceed
+from vault_council._meetings.rules.lifecycle import assess_meeting, open_questions
+from vault_council._meetings.seating import Seating, less_unready
+from vault_council._notes.fields import Privacy
+from vault_council._notes.meeting_kinds import CALLER, Meeting
+from vault_council._notes.replies import ANSWER, SEND
+from vault_council._snapshot.find_vault import find_project
+from vault_council._snapshot.records import Records
+from vault_council._snapshot.session import Session
+from vault_kit import inert
+from vault_kit.edit import Changes, NewValue, add_to_section, new_note, set_properties, tick
+from vault_kit.links import file_name, fold, link_targets, title_of
+from vault_kit.note import parse
+
+_TITLE_WORDS = 8
+_OURS = {"id", "status", "attempt"}
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """What a meeting waits on from an external seat, or from the person."""
+
+    seat: str  # empty for a question to the person
+    taken_by: str  # `me` or `caller`
+    text: str
+    path: str
+
+
+@dataclass(frozen=True)
+class Result:
+    id: str
+    status: str
+    why: str
+    outcome: str = ""
+    path: str = ""  # of the minutes
+    minutes: str = ""
+    waiting: list[Prompt] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ChainOffer:
+    name: str
+    can_run: bool
+    why: str  # what is lacking, even if it can run without
+    seats: tuple[str, ...] = ()
+    calls: int = 0
+    worst_usd: float = 0  # an estimate, for a short question
+    cap_usd: float = 0
+
+
+def convene(
+    session: Session,
+    question: str,
+    settings: Changes,
+    *,
+    title: str = "",
+    project: str | None = None,
+    by_person: bool = False,
+) -> str:
+    """Returns the id. `settings` are the note's properties. Only a person's links are kept live."""
+    survey = session.survey()
+    folder = survey.catalog.folder_of(find_project(survey.catalog, survey.allowed, project))
+    given = _checked(settings)
+    body = (inert.with_links if by_person else inert.block)(question) + "\n"
+    note = _readable(new_note(given, body))
+    gate = Gate(session.vault.index, survey.facts, "local-only")
+    chain = chains.find(session.vault.index, gate, note.chain or note.procedure)
+    if not (question.strip() or chain.note.reviews_code):
+        raise CouncilError("The question is empty.")
+    name = inert.line(title or " ".join(question.split()[:_TITLE_WORDS]) or chain.name.capitalize())
+    with session.home.id_counter():  # two callers must not be given one id
+        session.vault.take_in(session.vault.index.rescan())
+        catalog = session.vault.cataloguer.catalog(survey.allowed)
+        id_ = next_meeting_id(catalog, Records(session.home).meetings.all())
+        text = new_note({"council": "meeting", "id": id_, "status": "ready", **given}, body)
+        session.vault.create(f"{folder}/Meetings", file_name(inert.without_gaps(name)), text)
+    return id_
+
+
+def follow_up(session: Session, name: str, question: str) -> str:
+    """Puts a further question to the same seats, in the same conversations."""
+    meeting = find(session.survey().facts, name)
+    if meeting.run or not meeting.minutes:
+        raise CouncilError(f"{meeting.id} has not ended. `council result {meeting.id}` says more.")
+    if not question.strip():
+        raise CouncilError("The question is empty.")
+    changes: Changes = {
+        "follow_up": inert.line(question),
+        "status": "ready",
+        "attempt": meeting.started,
+    }
+    session.vault.update(meeting.page.path, lambda text: set_properties(text, changes))
+    return meeting.id
+
+
+def result(session: Session, name: str, clearance: Privacy) -> Result:
+    facts = session.survey().facts
+    meeting, gate = find(facts, name), Gate(session.vault.index, facts, clearance)
+    standing = assess_meeting(meeting, facts, time.time())
+    withheld = Result(meeting.id, standing.status, "The meeting is too private to be shown here.")
+    if gate.release(meeting.page.path) is None:
+        return withheld
+    why = f"{standing.why} {meeting.hold.reason}" if meeting.hold else standing.why
+    if meeting.run or standing.status == "ready" or not meeting.minutes:
+        waiting = [
+            Prompt(_seat_of(asked), str(asked.page.properties.get("taken_by")), text, path)
+            for asked in _unanswered(meeting)
+            if (text := gate.section(path := asked.page.path, "Question"))
+        ]
+        return Result(meeting.id, standing.status, why, waiting=waiting)
+    page, minutes = meeting.minutes[-1]
+    if (released := gate.release(page.path)) is None:
+        return withheld
+    text = inert.without_gaps(released.body.text).strip()
+    return Result(meeting.id, standing.status, why, minutes.outcome, page.path, text)
+
+
+def join(
+    session: Session, name: str, reply: str, seat: str = "", *, by_person: bool = False
+) -> str:
+    """Gives an external seat's reply, and returns the seat. A model answers only as `caller`."""
+    meeting = find(session.survey().facts, name)
+    found = [
+        asked
+        for asked in _unanswered(meeting)
+        if by_person or asked.page.properties.get("taken_by") == CALLER
+        if not seat or fold(seat) == fold(_seat_of(asked))
+    ]
+    if not found:
+        raise CouncilError(f"{meeting.id} waits for no reply from {seat or 'you'}.")
+    if len(seats := dict.fromkeys(map(_seat_of, found))) > 1:
+        raise CouncilError(f"Several seats wait: {', '.join(seats)}. Name one.")
+    if not reply.strip():
+        raise CouncilError("The reply is empty.")
+    session.vault.update(
+        found[0].page.path,
+        lambda text: tick(add_to_section(text, ANSWER, inert.quote(reply)), SEND),
+    )
+    return _seat_of(found[0])
+
+
+def cancel(session: Session, name: str) -> str:
+    meeting = find(session.survey().facts, name)
+    if not meeting.run and meeting.note.status != "ready":
+        raise CouncilError(f"{meeting.id} is not under way.")
+    session.vault.update(meeting.page.path, lambda t: set_properties(t, {"status": "cancelled"}))
+    return meeting.id
+
+
+def offers(session: Session) -> list[ChainOffer]:
+    """Each chain, as it would be seated now. Sign-in is as the last probe found it."""
+    facts, index = session.survey().facts, session.vault.index
+    gate, found = Gate(index, facts, "local-only"), []
+    for name in chains.names(index):
+        try:
+            found.append(_offer(chains.find(index, gate, name).for_meeting(Meeting()), facts))
+        except CouncilError as error:
+            found.append(ChainOffer(name, False, str(error)))
+    return found
+
+
+def find(facts: Facts, name: str) -> MeetingFacts:
+    """By its id, or by its note's name."""
+    wanted = fold(next(iter(link_targets(name)), "")).removesuffix(".md").rpartition("/")[2]
+    for meeting in facts.meetings.values():
+        if wanted in (fold(meeting.id), fold(title_of(meeting.page.path))):
+            return meeting
+    raise CouncilError(f"There is no meeting {name}.")
+
+
+def _offer(chain: chains.Chain, facts: Facts) -> ChainOffer:
+    seats = Seating(chain, Meeting(), chain.note.privacy, facts, time.time()).seats()
+    gaps = {name: each.unready for name, each in facts.executors.items()}
+    agenda = Agenda(chain.name, chain, less_unready(seats, gaps), ())
+    progress = proceed(agenda, {})
+    return ChainOffer(
+        chain.name,
+        not progress.failure,
+        progress.failure or " ".join(progress.absent.values()),
+        tuple(seat.name for seat in seats if seat.name not in progress.absent),
+        *pricing.worst_case(agenda),
+        chain.note.max_usd,
+    )
+
+
+def _checked(settings: Mapping[str, NewValue]) -> dict[str, NewValue]:
+    if unknown := sorted(settings.keys() - (Meeting.model_fields.keys() - _OURS)):
+        raise CouncilError(f"A meeting has no setting `{unknown[0]}`.")
+    for name, value in settings.items():
+        for each in map(str, value if isinstance(value, list | tuple) else [value]):
+            if not inert.is_plain(each) or "\n" in each:
+                raise CouncilError(f"`{name}` holds something that could act in a note.")
+    return {name: value for name, value in settings.items() if value not in (None, "", [], ())}
+
+
+def _readable(text: str) -> Meeting:
+    note, problem = Meeting.read(parse(text).properties)
+    if problem or not note:
+        raise CouncilError(f"The meeting was not convened, since {problem}.")
+    return note
+
+
+def _unanswered(meeting: MeetingFacts) -> list[Asked]:
+    return [asked for asked in open_questions(meeting) if not user_input.answer_to(asked).text]
+
+
+def _seat_of(asked: Asked) -> str:
+    return inert.without_gaps(str(asked.page.properties.get("seat") or ""))

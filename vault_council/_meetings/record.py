@@ -1,0 +1,34 @@
+"""What this machine stores about a meeting's last run."""
+
+from vault_council._calls.record import Site
+from vault_council._knowledge.brief import Given
+from vault_council._meetings.evidence import Evidence, Subject
+from vault_council._meetings.rules.engine import Agenda, Call, Memory, Request
+from vault_council._state.record import Record
+
+
+class MeetingRecord(Record):
+    """A meeting's last sitting. It is kept, so that the next can resume it or follow it up."""
+
+    meeting_id: str
+    number: int
+    began: float
+    site: Site
+    agenda: Agenda | None = None  # None if it could not be convened
+    given: Given = Given()
+    subject: Subject = Subject()
+    follow_up: str = ""
+    own_setup: bool = False
+    dry_run: bool = False
+    inherited: tuple[str, ...] = ()  # the keys of the calls that an earlier sitting paid for
+    before: dict[str, Memory] = {}  # by seat: as this follow-up found it, and as it was left
+    after: dict[str, Memory] = {}
+
+    evidence: Evidence = Evidence()
+    calls: dict[str, Call] = {}
+    jobs: dict[str, str] = {}  # the executor of each that runs
+    asking: tuple[Request, ...] = ()
+    stop: bool = False
+    outcome: str = "running"
+    why: str = ""
+    closed: bool = False  # its minutes are written

@@ -1,0 +1,31 @@
+"""The criteria that end a handoff, and the fingerprint which shows that they are unchanged."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+
+from vault_council._errors import CouncilError
+from vault_kit import inert
+
+_LOCK = re.compile(r"^## Criteria\s*$(.*?)^Fingerprint: `?(sha256:\w+)`?\s*\Z", re.M | re.S)
+
+
+def numbered(criteria: Sequence[str]) -> str:
+    return "\n".join(f"{number}. {inert.line(each)}" for number, each in enumerate(criteria, 1))
+
+
+def fingerprint(listing: str) -> str:
+    """Line endings and wrapping do not count."""
+    words = " ".join(inert.without_gaps(listing).split())
+    return f"sha256:{hashlib.sha256(words.encode()).hexdigest()}"
+
+
+def check(text: str, expected: str = "") -> str:
+    """Returns the fingerprint. `expected` is one kept elsewhere, since a file can be made anew."""
+    if (found := _LOCK.search(text)) is None:
+        raise CouncilError("It does not end in a Criteria heading, criteria and a fingerprint.")
+    if fingerprint(found[1]) != found[2]:
+        raise CouncilError("The criteria have changed since their fingerprint was made.")
+    if expected and expected.removeprefix("sha256:") != found[2].removeprefix("sha256:"):
+        raise CouncilError(f"Its fingerprint is {found[2]}, and not the one expected.")
+    return found[2]

@@ -1,0 +1,92 @@
+"""What a meeting came to. Code counts and quotes; no model does."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from vault_council._meetings.rules import replies
+from vault_council._meetings.rules.engine import Agenda, Progress, Turn
+from vault_council._meetings.seating import DISSENT, Seat, disclosures
+
+
+@dataclass(frozen=True)
+class Tally:
+    agenda: Agenda
+    progress: Progress
+
+    def of(self, kind: str) -> list[Turn]:
+        return [turn for turn in self.progress.turns if turn.stage.reply == kind]
+
+    @property
+    def stages(self) -> list[list[Turn]]:
+        held = groupby(self.progress.turns, lambda turn: (turn.stage.name, turn.round))
+        return [list(turns) for _, turns in held]
+
+    @property
+    def present(self) -> list[Seat]:
+        return [seat for seat in self.agenda.seats if seat.name not in self.progress.absent]
+
+    @property
+    def votes(self) -> list[Turn]:
+        return [turn for turn in self.progress.turns if turn.reply.agrees is not None]
+
+    @property
+    def last_votes(self) -> list[Turn]:
+        votes = (turns for turns in self.stages[::-1] if turns[0].reply.agrees is not None)
+        return next(votes, [])
+
+    @property
+    def result(self) -> Turn | None:
+        return next((turn for turn in self.progress.turns[::-1] if turn.stage.makes), None)
+
+    @property
+    def criteria(self) -> tuple[str, ...]:
+        found = (t.reply for t in self.progress.turns[::-1])
+        return next((each.criteria for each in found if isinstance(each, replies.Criteria)), ())
+
+    @property
+    def dissent(self) -> list[Turn]:
+        lenses = [
+            turn
+            for turn in self.progress.turns
+            if isinstance(turn.reply, replies.Lens)
+            if turn.seat.lens == DISSENT or not turn.reply.position.startswith("support")
+        ]
+        return lenses + [turn for turn in self.last_votes if not turn.reply.agrees]
+
+    @property
+    def beyond_scope(self) -> dict[str, list[tuple[str, replies.Finding]]]:
+        """By title, each with the seat that found it."""
+        found: dict[str, list[tuple[str, replies.Finding]]] = {}
+        for turn in self.last_votes:
+            for each in turn.reply.findings if isinstance(turn.reply, replies.Review) else ():
+                if not each.in_scope:
+                    found.setdefault(each.title, []).append((turn.seat.name, each))
+        return found
+
+    @property
+    def caveats(self) -> list[str]:
+        terms, found = self.agenda.chain.note, list(disclosures(self.present))
+        vendors = len({seat.vendor for seat in self.present if seat.vendor})
+        if terms.reviews_code and vendors < terms.panel:
+            found.append(f"Only {vendors} of the {terms.panel} vendors wanted could be reached.")
+        return found
+
+    def ending(self) -> tuple[str, str]:
+        """The outcome of a meeting that has run to its end, and a sentence on it."""
+        last, votes = self.progress.turns[-1].reply, self.last_votes
+        ayes = sum(bool(turn.reply.agrees) for turn in votes)
+        outcome: str
+        if isinstance(last, replies.Synthesis):
+            outcome, why = last.recommendation, f"The council recommends: {last.recommendation}."
+        elif votes and votes[0].stage.reply == "review":
+            outcome = "satisfied" if ayes == len(votes) else "changes-wanted"
+            why = f"{ayes} of {len(votes)} reviewers are satisfied."
+        elif votes:
+            outcome = "agreed" if ayes == len(votes) else "no-agreement"
+            said = "Agreed" if ayes == len(votes) else "No agreement"
+            why = f"{said}: {ayes} of {len(votes)} reviewers accept round {votes[0].round}."
+        else:
+            count = sum(seat.member for seat in self.present)
+            outcome, why = "answered", f"{count} of {len(self.agenda.seats)} seats answered."
+        absent = ", ".join(self.progress.absent)
+        return outcome, why + (f" Not convened: {absent}." if absent else "")

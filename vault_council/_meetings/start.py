@@ -1,0 +1,120 @@
+"""Makes the record with which a meeting begins: its chain, its seats and its brief."""
+
+from dataclasses import replace
+
+from vault_council._calls.record import Site
+from vault_council._core.facts import Facts, MeetingFacts, TaskFacts
+from vault_council._errors import CouncilError
+from vault_council._git.rules.branch_names import branch_name
+from vault_council._knowledge.brief import Given
+from vault_council._knowledge.collect import Library
+from vault_council._knowledge.privacy import Gate
+from vault_council._meetings import chains
+from vault_council._meetings.evidence import Subject
+from vault_council._meetings.record import MeetingRecord
+from vault_council._meetings.rules.engine import Agenda, proceed
+from vault_council._meetings.rules.lifecycle import UNFINISHED
+from vault_council._meetings.seating import Seating
+from vault_council._notes.fields import PRIVACY_ORDER, strictest
+from vault_council._resources import render
+from vault_council._snapshot.build import Survey
+from vault_council._snapshot.vault import Vault
+from vault_council._tasks.start import shelf_of
+from vault_kit.inert import printable, without_gaps
+from vault_kit.links import fold, title_of
+
+
+def convene(
+    vault: Vault,
+    survey: Survey,
+    meeting: MeetingFacts,
+    number: int,
+    last: MeetingRecord | None,
+    now: float,
+) -> MeetingRecord:
+    note, project = meeting.note, survey.facts.projects[meeting.project].settings
+    earlier = [each.privacy for _, each in meeting.minutes] if note.follow_up else []
+    privacy = strictest(note.privacy, *earlier, *[last.site.privacy] if last and earlier else [])
+    site = Site(repo=survey.allowed.repos[meeting.project], project=project, privacy=privacy)
+    run = MeetingRecord(
+        meeting_id=meeting.id,
+        number=number,
+        began=now,
+        site=site,
+        follow_up=note.follow_up,
+        own_setup=note.own_setup,
+        dry_run=note.dry_run,
+    )
+    try:
+        run = _briefed(vault, survey, meeting, run)
+    except CouncilError as error:
+        run = run.but(outcome="failed", why=printable(str(error)))
+    return _going_on(run, last) if last else run
+
+
+def _briefed(
+    vault: Vault, survey: Survey, meeting: MeetingFacts, run: MeetingRecord
+) -> MeetingRecord:
+    note, facts, path = meeting.note, survey.facts, meeting.page.path
+    own = Gate(vault.index, facts, "local-only")  # to learn classes; what it releases raises ours
+    chain = chains.find(vault.index, own, note.chain or note.procedure).for_meeting(note)
+    task = _task(vault, facts, meeting)
+    about = [task.page.path] if task else []
+    if note.decision:
+        about.append(vault.index.links.resolve(note.decision, path) or note.decision)
+    classes = [run.site.privacy, chain.note.privacy]
+    for each in (path, *about):
+        if each not in vault.index or (released := own.release(each)) is None:
+            raise CouncilError(f"The note {each} is missing or cannot be read.")
+        classes.append(released.privacy)
+    privacy = strictest(*classes)
+    authors = {each.report.author for each in task.attempts} if task else set()
+    judged = authors if chain.note.reviews_code else set()
+    seats = Seating(chain, note, privacy, facts, run.began, judged).seats()
+    # All get one brief, so it holds only what the least cleared of them may see.
+    cleared = (seat.clearance for seat in seats if not seat.absent)
+    gate = Gate(vault.index, facts, min(cleared, key=PRIVACY_ORDER.index, default=privacy))
+    if (question := gate.release(path)) is None:
+        raise CouncilError(f"The note {path} cannot be read.")
+    library = Library(shelf_of(vault, survey), gate, meeting.project, privacy)
+    knowledge = library.for_meeting(path, question.body, about)
+    given, text = Given.of(knowledge, privacy), without_gaps(question.body.text).strip()
+    brief = render(
+        "prompts/meeting.md", title=title_of(path), body=text, terms=chain.note, knowledge=knowledge
+    )
+    follow_up = note.follow_up and f"\n# A follow-up question\n\n{without_gaps(note.follow_up)}\n"
+    branch = note.branch or (branch_name(task.id) if task and chain.note.reviews_code else "")
+    unnamed = chain.note.reviews_code and not (branch or note.files)
+    return run.but(
+        site=run.site.but(privacy=given.privacy),
+        given=given,
+        subject=Subject(branch, note.uncommitted or unnamed, note.files),
+        agenda=Agenda(meeting.id, chain, seats, (brief, follow_up), "", note.take_defaults),
+    )
+
+
+def _task(vault: Vault, facts: Facts, meeting: MeetingFacts) -> TaskFacts | None:
+    if not (name := meeting.note.task):
+        return None
+    path = vault.index.links.resolve(name, meeting.page.path)
+    for task in facts.tasks.values():
+        named = task.page.path == path or fold(task.id) == fold(name)
+        if named and task.project == meeting.project:
+            return task
+    raise CouncilError(f"There is no task {name} in this project.")
+
+
+def _going_on(run: MeetingRecord, last: MeetingRecord) -> MeetingRecord:
+    """A follow-up keeps the conversations, and an unfinished meeting the calls it paid for."""
+    before, after = last.before, last.after
+    if run.follow_up != last.follow_up:
+        before = after
+    resumes = last.outcome in (*UNFINISHED, "dry-run")
+    kept = {key: call for key, call in last.calls.items() if resumes and call.outcome == "done"}
+    if last.outcome == "failed" and last.agenda:  # the same replies would fail it again
+        malformed = proceed(last.agenda, last.calls).malformed
+        kept = {key: call for key, call in kept.items() if key not in malformed}
+    run = run.but(calls=kept, inherited=tuple(kept), before=before, after=after)
+    if run.agenda and run.follow_up:
+        return run.but(agenda=replace(run.agenda, memories=before))
+    return run

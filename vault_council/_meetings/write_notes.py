@@ -1,0 +1,156 @@
+"""Writes a meeting's notes: what it asks in the inbox, its minutes, and what comes out of it."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from vault_council._core.call_outcome import total
+from vault_council._core.facts import DecisionFacts, Facts, MeetingFacts
+from vault_council._knowledge.privacy import Gate
+from vault_council._meetings.record import MeetingRecord
+from vault_council._meetings.rules import criteria_lock
+from vault_council._meetings.rules.engine import Call, proceed
+from vault_council._meetings.rules.lifecycle import UNFINISHED
+from vault_council._meetings.rules.tally import Tally
+from vault_council._meetings.seat_calls import charged
+from vault_council._notes.kinds import PaidCall
+from vault_council._resources import render
+from vault_council._snapshot.vault import Vault
+from vault_council._tasks.report import privacy_property, usage_properties
+from vault_kit import inert
+from vault_kit.edit import Changes, new_note, set_properties
+from vault_kit.links import file_name, title_of, wikilink
+
+
+def assess(vault: Vault, folder: str, decision: DecisionFacts, facts: Facts) -> None:
+    """The decision goes back to `proposed`: only the person accepts it."""
+    path = decision.page.path
+    under_way = (
+        each.page.path
+        for each in facts.meetings.values()
+        if each.note.status in ("ready", "running")
+        if path in vault.resolved([each.note.decision], each.page.path)
+    )
+    if (meeting := next(under_way, None)) is None:
+        privacy = Gate(vault.index, facts, "local-only").class_of(
+            path, dict(decision.page.properties)
+        )
+        properties = {
+            "council": "meeting",
+            "status": "ready",
+            "procedure": "lenses",
+            "decision": wikilink(path),
+            "privacy": privacy_property(privacy),
+        }
+        text = new_note(properties, f"Should we take the decision {wikilink(path)}?\n")
+        meeting = vault.create(f"{folder}/Meetings", file_name(f"Assess {title_of(path)}"), text)
+    changes = {"status": "proposed", "assessment": wikilink(meeting)}
+    vault.update(path, lambda text: set_properties(text, changes))
+
+
+def ask(
+    vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecord, keys: Collection[str]
+) -> None:
+    for request in (each for each in run.asking if each.key in keys):
+        properties: Changes = {
+            "council": "question",
+            "task": wikilink(meeting.page.path),
+            "task_id": meeting.id,
+            "attempt": run.number,
+            "seat": None if request.options else inert.line(request.seat.name),
+            "taken_by": request.seat.executor,
+            "call": request.key,
+            "privacy": privacy_property(run.site.privacy),
+            "status": "open",
+        }
+        values = {"question": request.unseen, "options": request.options, "may_remember": False}
+        body = render("notes/question.md", executor="The council", task=meeting.page.path, **values)
+        name = f"{meeting.id} {'question' if request.options else f'seat for {request.seat.name}'}"
+        vault.create(f"{folder}/Inbox", file_name(name), new_note(properties, body))
+
+
+def conclude(vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecord) -> None:
+    """The minutes come last, so once they exist all the rest does."""
+    if any(minutes.attempt == run.number for _, minutes in meeting.minutes):
+        return
+    calls = {} if run.dry_run else run.calls
+    tally = run.agenda and Tally(run.agenda, proceed(run.agenda, calls))
+    finished = tally and run.outcome not in (*UNFINISHED, "dry-run")
+    made = _Products(vault, folder, meeting, run).write(tally) if tally and finished else []
+    paid = [call for key, call in calls.items() if call.executor and key not in run.inherited]
+    locked = (
+        criteria_lock.fingerprint(criteria_lock.numbered(tally.criteria))
+        if tally and tally.criteria
+        else None
+    )
+    properties: Changes = {
+        "council": "minutes",
+        "meeting": wikilink(meeting.page.path),
+        "meeting_id": meeting.id,
+        "attempt": run.number,
+        "privacy": privacy_property(run.site.privacy),
+        "started": datetime.fromtimestamp(run.began).isoformat(timespec="seconds"),
+        "outcome": run.outcome,
+        "why": inert.line(run.why),
+        "fingerprint": locked,
+        **usage_properties(total(call.usage for call in paid)),
+        "seconds": round(sum(call.seconds for call in paid), 1),
+        "calls": list(map(_ledger_line, paid)) or None,
+    }
+    spent = charged(tally.progress, calls) if tally else 0
+    values = {"tally": tally, "made": made, "paid": len(paid), "spent": spent}
+    body = render("notes/minutes.md", run=run, given=run.given, meeting=meeting, **values)
+    name = f"{meeting.id} minutes {run.number}"
+    vault.create(f"{folder}/Minutes", name, new_note(properties, body))
+
+
+def _ledger_line(call: Call) -> str:
+    return PaidCall.model_construct(
+        executor=inert.line(call.executor),
+        outcome=call.outcome,
+        tokens_in=call.usage.tokens_in,
+        tokens_out=call.usage.tokens_out,
+        cost_usd=call.usage.cost_usd and round(call.usage.cost_usd, 6),
+        seconds=round(call.seconds, 1),
+    ).as_line()
+
+
+class _Products:
+    """Each has a fixed name, so that writing them again makes no second one."""
+
+    def __init__(self, vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecord):
+        self._vault, self._folder, self._meeting, self._run = vault, folder, meeting, run
+
+    def write(self, tally: Tally) -> list[str]:
+        id_, number, paths = self._meeting.id, self._run.number, []
+        values = {"meeting": self._meeting.page.path, "why": self._run.why}
+        for title, found in tally.beyond_scope.items():
+            body = render("notes/finding.md", found=found, **values)
+            task = {"council": "task", "status": "draft"}
+            paths.append(self._create("Tasks", f"{title[:70]} ({id_})", task, body))
+        if (result := tally.result) and result.stage.makes == "plan":
+            criteria = criteria_lock.numbered(tally.criteria)
+            values |= {"text": result.reply.words, "criteria": criteria}
+            name = f"{title_of(self._meeting.page.path)[:60]} ({id_} plan {number})"
+            plan = {"council": "plan", "status": "draft", "split": "model"}
+            paths.append(
+                self._create("Plans", name, plan, render("notes/agreed-plan.md", **values))
+            )
+            body = render(
+                "notes/plan-handoff.md",
+                **values,
+                tally=tally,
+                fingerprint=criteria_lock.fingerprint(criteria),
+            )
+            name = f"{id_} handoff {number}"
+            paths.append(self._create("Minutes", name, {"council": "handoff"}, body))
+        return paths
+
+    def _create(self, folder: str, name: str, properties: Changes, body: str) -> str:
+        path = f"{self._folder}/{folder}/{file_name(name)}.md"
+        ours = {
+            "meeting": wikilink(self._meeting.page.path),
+            "privacy": privacy_property(self._run.site.privacy),
+        }
+        if self._vault.writer.create(path, new_note({**properties, **ours}, body)):
+            self._vault.wrote(path, typed_at=0)
+        return path

@@ -1,0 +1,34 @@
+"""Describes approved work: for the merge queue, or for a pull request."""
+
+from vault_council._calls.mask_secrets import known_secrets
+from vault_council._core.facts import Facts, TaskFacts
+from vault_council._core.secrets import without_secrets
+from vault_council._executors.rules.routing import privacy_of
+from vault_council._git.merge_commits import Approved, commit_message
+from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.rules.decisions_and_lessons import gates_of
+from vault_council._merging.pull_request_text import describe, for_github
+from vault_council._merging.pull_requests import Proposal
+from vault_council._merging.rules.queue import pull_answered
+from vault_council._snapshot.vault import Vault
+from vault_kit.links import title_of
+
+
+def approved(task: TaskFacts, facts: Facts) -> Approved:
+    assert task.latest
+    report, project = task.latest.report, facts.projects[task.project].settings
+    title = project.title_in_git(title_of(task.page.path), privacy_of(task))
+    about = task.id, report.attempt, title, task.author, report.role
+    return Approved(*about, report.commit, bool(report.stack), gates_of(task, facts))
+
+
+def proposal(vault: Vault, task: TaskFacts, facts: Facts, is_approved: bool) -> Proposal:
+    work, project = approved(task, facts), facts.projects[task.project].settings
+    about = work.task_id, work.title, work.executor, work.role
+    message = commit_message(project.commit_message or "{id}: {title}", *about)
+    description = describe(Gate(vault.index, facts, "internal"), task) if is_approved else ""
+    texts = (
+        for_github(message.partition("\n")[0]),
+        without_secrets(description, known_secrets(vault.home)),
+    )
+    return Proposal(work, is_approved, message, *texts, pull_answered(task))

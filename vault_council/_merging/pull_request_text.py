@@ -1,0 +1,45 @@
+"""A pull request's description. It leaves the machine, so it passes the privacy gate."""
+
+import re
+
+from vault_council._core.facts import TaskFacts
+from vault_council._knowledge.privacy import Gate
+from vault_kit import inert
+
+_BEGIN, _END = "<!-- vault-council: begin -->", "<!-- vault-council: end -->"
+_OURS = re.compile(f"{_BEGIN}.*?{_END}", re.DOTALL)
+_MAX_SECTION_CHARACTERS = 12_000  # GitHub takes 65,536 in all
+
+
+def describe(gate: Gate, task: TaskFacts) -> str:
+    assert task.latest
+    report = task.latest.page.path
+    if not (gate.release(report) and gate.release(task.page.path)):
+        return f"The notes of {task.id} are private, and are not shown here."
+    # Work that was only gated again has its summary in an earlier report.
+    summaries = (gate.section(each.page.path, "Summary") for each in task.attempts[::-1])
+    passed = re.findall(r"^- Passed: .*", gate.section(report, "Gates"), re.MULTILINE)
+    sections = {
+        "Summary": next(filter(None, summaries), ""),
+        "Criteria": gate.section(report, "Criteria"),
+        "Gates": "\n".join(passed),
+        "Council review": gate.section(report, "Council review"),
+    }
+    return "\n\n".join(
+        f"## {title}\n\n{for_github(text[:_MAX_SECTION_CHARACTERS])}"
+        for title, text in sections.items()
+        if text.strip()
+    )
+
+
+def for_github(text: str) -> str:
+    """It notifies nobody, closes no issue and loads no image."""
+    mentions = r"(?<=@)(?=\S)|(?<=\bGH-)(?=\d)|(?<=/issues/)(?=\d)"
+    return re.sub(mentions, "\u200b", inert.block(text), flags=re.IGNORECASE)
+
+
+def in_place(body: str, description: str) -> str:
+    """What people have written around our part stays."""
+    ours = f"{_BEGIN}\n{description}\n{_END}"
+    edited, found = _OURS.subn(lambda _: ours, body, count=1)
+    return edited if found else f"{body}\n\n{ours}".lstrip()

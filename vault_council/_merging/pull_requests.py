@@ -1,0 +1,127 @@
+"""`merge: pr`: keeps one pull request in step with a task's approved commit, and hears its fate.
+
+What is pushed is one commit with the approved files. The task's branch stays here, since it holds
+the attempts that were rejected.
+"""
+
+import time
+from dataclasses import dataclass
+
+from vault_council._calls.record import Site
+from vault_council._core.facts import Pull
+from vault_council._core.secrets import without_secrets
+from vault_council._errors import CouncilError
+from vault_council._git import branches, upstream
+from vault_council._git.merge_commits import Approved, signed_commit
+from vault_council._git.repository import repository
+from vault_council._git.rules.branch_names import branch_name
+from vault_council._merging.github import GitHub, PullRequest
+from vault_council._merging.pull_request_text import in_place
+from vault_council._merging.record import PullRecord
+from vault_council._resources import render
+from vault_council._snapshot.records import Records
+from vault_kit.inert import printable
+
+_MAX_FEEDBACK_CHARACTERS = 20_000
+
+
+@dataclass(frozen=True)
+class Proposal:
+    work: Approved  # the latest attempt's, which may be pushed only if `approved`
+    approved: bool
+    message: str
+    title: str
+    description: str
+    answers: str  # the address of the pull request that this attempt was made for
+
+
+def propose(records: Records, site: Site, proposal: Proposal) -> None:
+    if pull := _Proposing(site, proposal).in_step():
+        records.pulls.put(proposal.work.task_id, PullRecord(pull=pull))
+
+
+class _Proposing:
+    def __init__(self, site: Site, proposal: Proposal) -> None:
+        self._repo, self._github = repository(site.repo), GitHub(site.repo)
+        self._project, self._remote = site.project, site.project.remote
+        self._proposal, self._work = proposal, proposal.work
+        self._branch = branch_name(proposal.work.task_id)
+
+    def in_step(self) -> Pull | None:
+        proposal, commit = self._proposal, self._work.commit
+        found = self._github.latest(self._branch) if proposal.approved or proposal.answers else None
+        base = upstream.fetch(self._repo, self._remote, self._project.base)
+        pushed = found is not None and self._holds(self._head_of(found))
+        if found and found.state != "OPEN" and (pushed or found.url == proposal.answers):
+            return self._ended(found, base)
+        if not proposal.approved:
+            return None
+        if found and pushed and (feedback := self._feedback(found)):
+            # The next attempt builds on whatever teammates have pushed.
+            if self._repo.tip(self._branch) == commit:
+                branches.move(self._repo, self._branch, commit, found.head_ref_oid)
+            return Pull(commit, found.url, "returned", feedback)
+        if not pushed and not self._push(base):
+            why = f"{self._project.base} lacks the commits that it was built on, as they were."
+            return Pull(commit, "", "returned", why)
+        return Pull(commit, self._described(found))
+
+    def _head_of(self, found: PullRequest) -> str:
+        if not self._repo.has(found.head_ref_oid):
+            upstream.fetch_pull(self._repo, self._remote, found.number)
+        return found.head_ref_oid
+
+    def _holds(self, head: str) -> bool:
+        """Teammates may have added to it, or rebased it."""
+        grep, since = f"--grep=^Council-Commit: {self._work.commit}", f"^{self._work.commit}"
+        return bool(self._repo.git("rev-list", "--max-count=1", grep, head, since).line)
+
+    def _push(self, base: str) -> bool:
+        repo, work = self._repo, self._work
+        fork = repo.fork(work.task_id) or base
+        theirs = upstream.tip(repo, self._remote, self._branch)
+        if not repo.builds_on(base, fork):
+            return False
+        if theirs and self._holds(theirs):  # a crash came before the pull request was opened
+            return True
+        if theirs and not (repo.contains(work.commit, theirs) or repo.is_our_squash(theirs)):
+            raise CouncilError(
+                f"{self._remote}/{self._branch} has commits that are not on this task's branch."
+                " Merge them into it, or delete that branch on the remote."
+            )
+        has_fork = theirs and repo.contains(theirs, fork)
+        parents = [each for each in (theirs, None if has_fork else fork) if each]
+        message = f"{self._proposal.message}Council-Commit: {work.commit}\n"
+        tree, sign = f"{work.commit}^{{tree}}", repo.signs_commits()
+        commit = signed_commit(repo, tree, parents, message, time.time(), sign)
+        upstream.push(repo, self._remote, self._branch, commit)
+        return True
+
+    def _described(self, found: PullRequest | None) -> str:
+        proposal = self._proposal
+        if found is None or found.state != "OPEN":
+            body = in_place("", proposal.description)
+            return self._github.create(self._branch, self._project.base, proposal.title, body)
+        if (body := in_place(found.body, proposal.description)).split() != found.body.split():
+            self._github.describe(found.number, body)
+        return found.url
+
+    def _ended(self, found: PullRequest, base: str) -> Pull:
+        repo, work = self._repo, self._work
+        if found.state != "MERGED":
+            return Pull(work.commit, found.url, "closed")
+        merge = found.merge_commit.oid if found.merge_commit else ""
+        if merge and repo.has(merge) and repo.contains(base, merge):
+            repo.mark_landed(work.task_id, work.attempt, merge)
+        return Pull(work.commit, found.url)
+
+    def _feedback(self, found: PullRequest) -> str:
+        reviews, checks = found.changes_requested(), found.failed_checks()
+        comments = [
+            each
+            for each in (self._github.comments(found.number) if reviews else ())
+            if each.user and each.user.login in (review.login for review in reviews)
+            if each.original_commit_id == found.head_ref_oid
+        ]
+        text = render("notes/returned.md", reviews=reviews, comments=comments, checks=checks)
+        return without_secrets(printable(text)).strip()[:_MAX_FEEDBACK_CHARACTERS]

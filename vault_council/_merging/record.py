@@ -1,0 +1,32 @@
+"""What this machine stores about a merge in progress, and about a pull request."""
+
+from vault_council._calls.record import Site
+from vault_council._core.facts import Pull
+from vault_council._git.merge_commits import Approved
+from vault_council._state.record import Record
+from vault_council._tasks.record import Check
+
+
+class MergeRecord(Record):
+    """A batch that is being landed; or one task of it that has failed."""
+
+    commit: str  # the approved one of the task that it is filed under
+    base: str
+    site: Site
+    batch: tuple[Approved, ...]
+    began: float = 0
+    results: tuple[str, ...] = ()  # a commit for each of the first so many
+    job: str = ""
+    stale_at: float | None = None
+    failure: str | None = None
+    checks: tuple[Check, ...] = ()
+
+    def is_of(self, other: "MergeRecord") -> bool:
+        """A harmless setting that changes is no reason to gate again."""
+        project, theirs = self.site.project, other.site.project
+        alike = all(getattr(project, n) == getattr(theirs, n) for n in project.guarded_fields())
+        return alike and (self.base, self.batch) == (other.base, other.batch)
+
+
+class PullRecord(Record):
+    pull: Pull

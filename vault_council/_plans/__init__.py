@@ -1,0 +1,1 @@
+"""Plans: splitting one into tasks, and following those until they merge."""

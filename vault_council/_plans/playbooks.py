@@ -1,0 +1,41 @@
+"""Playbooks tell a planner how to split a kind of plan. A note in the vault overrides ours."""
+
+from vault_council._notes.catalog import ROOT, is_inside
+from vault_council._notes.fields import Privacy
+from vault_council._notes.knowledge_kinds import Playbook
+from vault_council._resources import resources
+from vault_kit.index import Index
+from vault_kit.links import fold, title_of
+from vault_kit.note import Note, parse
+
+FOLDER = f"{ROOT}/Playbooks"
+
+
+def built_in() -> dict[str, str]:
+    files = (resources("templates") / "playbooks").iterdir()
+    return {title_of(file.name): file.read_text("utf-8") for file in sorted(files, key=str)}
+
+
+def names(index: Index) -> list[str]:
+    own = (fold(title_of(path)) for path in index.entries if is_inside(path, FOLDER))
+    return sorted({*built_in(), *own})
+
+
+def find(index: Index, name: str) -> tuple[Playbook, str | Note] | None:
+    """Its properties; and the path of its note, or ours if the vault has none."""
+    for spelling in (name.rpartition("/")[2], "-".join(fold(name).split())):
+        if path := index.links.resolve(f"/{FOLDER}/{spelling}"):
+            entry = index.entries[path]
+            playbook, problem = Playbook.read(entry.properties)
+            return None if entry.error or problem or not playbook else (playbook, path)
+        if text := built_in().get(spelling):
+            return Playbook.model_validate(parse(text).properties), parse(text)
+    return None
+
+
+def privacy_of_playbook(index: Index, name: str) -> Privacy:
+    """What it imposes on a plan. A name that we cannot find may be a slip for a private one."""
+    found = find(index, name)
+    if found is None:
+        return "local-only"
+    return found[0].privacy if "privacy" in found[0].model_fields_set else "public"

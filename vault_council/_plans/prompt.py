@@ -1,0 +1,46 @@
+"""What a planner is told."""
+
+from vault_council._core.facts import PlanFacts
+from vault_council._errors import CouncilError
+from vault_council._knowledge.brief import Given
+from vault_council._knowledge.collect import Library, Shelf
+from vault_council._knowledge.privacy import Gate
+from vault_council._notes.fields import Privacy
+from vault_council._notes.kinds import ROLES
+from vault_council._plans import playbooks
+from vault_council._plans.rules.lifecycle import steps_of
+from vault_council._resources import render
+from vault_kit.body import Body
+from vault_kit.links import title_of
+
+
+def plan_brief(shelf: Shelf, plan: PlanFacts, clearance: Privacy) -> tuple[str, Given, bool]:
+    """The prompt, what it holds of the vault, and whether the tasks' scopes may overlap."""
+    gate = Gate(shelf.index, shelf.facts, clearance)
+    released, found = gate.release(plan.page.path), playbooks.find(shelf.index, plan.note.playbook)
+    if not (released and found):
+        raise CouncilError(f"{plan.id} or its playbook cannot be read.")
+    playbook, source = found
+    if isinstance(source, str):
+        own = gate.release(source)
+        method = own.body.text if own else ""
+    else:
+        method = Body(source.body).without_comments()
+    knowledge = Library(shelf, gate, plan.project, plan.privacy).for_plan(plan, released.body)
+    existing = [
+        (key, title_of(task.page.path), task)
+        for key, task in steps_of(plan, shelf.facts).items()
+        if gate.release(task.page.path)
+    ]
+    values = {"title": title_of(plan.page.path), "body": released.body.text.strip(), "roles": ROLES}
+    prompt = render(
+        "prompts/plan.md",
+        **values,
+        method=method.strip(),
+        overlap=playbook.overlap,
+        knowledge=knowledge,
+        superseded=[d.page.path for d in shelf.facts.decisions if d.status == "superseded"],
+        existing=existing,
+        may_ask=not (plan.splits and plan.splits[-1][1].outcome == "blocked"),
+    )
+    return prompt, Given.of(knowledge, plan.privacy), playbook.overlap

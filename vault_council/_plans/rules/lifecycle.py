@@ -1,0 +1,189 @@
+"""The life cycle of a plan: split into draft tasks, approved, and followed until they merge."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from vault_council._calls.rules.caps import project_cap_reached
+from vault_council._core import actions as do
+from vault_council._core import user_input
+from vault_council._core.facts import Facts, PlanFacts, TaskFacts
+from vault_council._core.note_edits import needed
+from vault_council._core.task_ids import id_order
+from vault_council._executors.rules import routing
+from vault_council._notes.kinds import OUTAGES
+from vault_council._tasks.rules.lifecycle import is_merged
+from vault_kit import inert
+from vault_kit.links import fold, wikilink
+
+_OURS = ("planning", "blocked", "review", "running", "done", "failed")
+_CUT_OFF = (
+    "It was being split, but this machine has no record of that, as when its local state was"
+    " deleted. Set the status to ready to try again."
+)
+
+
+@dataclass(frozen=True)
+class PlanStanding:
+    status: str
+    why: str
+    actions: Sequence[do.PlanAction | do.Edit] = ()
+    wake_at: float | None = None
+    lacks_planner: bool = False
+
+
+def tasks_of(plan: PlanFacts, facts: Facts) -> list[TaskFacts]:
+    resting = (facts.tasks[each.id] for each in facts.resting.of_plan(plan.page.path))
+    return [*resting, *live_tasks_of(plan, facts)]
+
+
+def live_tasks_of(plan: PlanFacts, facts: Facts) -> list[TaskFacts]:
+    """The others have merged, or are cancelled."""
+    return [task for task in facts.live.values() if task.plan == plan.page.path and task.note]
+
+
+def steps_of(plan: PlanFacts, facts: Facts) -> dict[str, TaskFacts]:
+    """The tasks that planning made, by key. Of copies, the one with the lowest id counts."""
+    tasks = sorted(tasks_of(plan, facts), key=lambda task: id_order(task.id), reverse=True)
+    return {t.note.step.partition("/")[2]: t for t in tasks if t.note and t.note.step}
+
+
+def assess_plan(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> PlanStanding:
+    note, tasks = plan.note, live_tasks_of(plan, facts)
+    # As for a task, a status beside an older `attempt` was brought back by sync.
+    current = note.attempt >= plan.started or note.status == "cancelled"
+    asked = note.status if current and note.status not in _OURS else None
+    if plan.run:
+        return _planning(plan, asked)
+    if _was_cut_off(plan):
+        return PlanStanding("failed", _CUT_OFF)
+    if asked == "ready" or (asked == "approved" and not (plan.splits or tasks_of(plan, facts))):
+        return _split(plan, "ready", facts, load, now)
+    if asked == "approved":
+        drafts = [do.Edit(each.page, {"status": "ready"}) for each in tasks if _is_draft(each)]
+        if drafts:
+            return PlanStanding("approved", "Its tasks are being set to ready.", drafts)
+    elif asked:
+        return PlanStanding(asked, "Set the status to ready to have it split into tasks.")
+    return _after_a_split(plan, tasks, facts, load, now)
+
+
+def plan_edits(plan: PlanFacts, view: do.View, facts: Facts) -> Iterator[do.Edit]:
+    # The note's `attempt` is the only trace of a split that was cut off.
+    attempt = plan.note.attempt if _was_cut_off(plan) else plan.started
+    yield from needed(
+        plan.page,
+        {
+            "council": "plan",
+            **({} if plan.problem else {"id": plan.id}),
+            "status": view.status,
+            "why": inert.line(view.why),
+            "attempt": attempt or None,
+            "progress": progress(plan, facts) or None,
+        },
+    )
+    for asked in plan.questions:
+        if asked.linked != plan.page.path:
+            yield from needed(asked.page, {"task": wikilink(plan.page.path)})
+        if asked.question.attempt < plan.started and user_input.answer_to(asked).text:
+            yield from needed(asked.page, {"status": "answered"})
+
+
+def progress(plan: PlanFacts, facts: Facts) -> str:
+    merged = [is_merged(task) for task in live_tasks_of(plan, facts) if _is_wanted(task)]
+    merged += [True for each in facts.resting.of_plan(plan.page.path) if each.status == "merged"]
+    return f"{sum(merged)} of {len(merged)} merged" if merged else ""
+
+
+def _was_cut_off(plan: PlanFacts) -> bool:
+    """Returns whether the note tells of a split that has left neither a record nor a result."""
+    return plan.note.status in ("planning", "failed") and plan.note.attempt > plan.started
+
+
+def _planning(plan: PlanFacts, asked: str | None) -> PlanStanding:
+    run = plan.run
+    assert run
+    actions: list[do.PlanAction] = []
+    if run.stage == "finished":
+        actions.append(do.ConcludePlan(plan.id))
+    elif not run.job_running or (asked == "cancelled" and not run.stopping):
+        actions.append(do.AdvancePlan(plan.id, stop=asked == "cancelled"))
+    why = f"{run.executor or 'Its checklist'} is splitting it into tasks."
+    return PlanStanding(asked or "planning", why, actions)
+
+
+def _split(
+    plan: PlanFacts, status: str, facts: Facts, load: Counter[str], now: float
+) -> PlanStanding:
+    def waits(why: str) -> PlanStanding:
+        return PlanStanding(status, f"Waiting: {why}.")
+
+    if problem := plan.problem or facts.projects[plan.project].problem:
+        return waits(problem)
+    # Its id has to be in the note first, and half-typed text is not worth splitting.
+    if plan.note.id != plan.id:
+        return waits("it is being given its id")
+    if now < (quiet_at := plan.page.typed_at + user_input.QUIET_SECONDS):
+        return PlanStanding(status, "Waiting: it is being typed in.", wake_at=quiet_at)
+    planner = ""
+    if not plan.is_checklist:
+        if reached := project_cap_reached(plan.project, facts, now):
+            return waits(reached)
+        planner, why_not = _planner(plan, facts, load, now)
+        if not planner:
+            return PlanStanding(status, f"Waiting: {why_not}.", lacks_planner=True)
+    start = do.StartPlan(plan.id, max(plan.started, plan.note.attempt) + 1, planner)
+    return PlanStanding(status, "It is about to be split.", [start])
+
+
+def _planner(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> tuple[str, str]:
+    """Its name; or else why there is none."""
+    able = [each.name for each in routing.readers("plan", plan.privacy, facts, now)]
+    assigned = plan.note.assigned_to.rpartition("/")[2]
+    names = [name for name in (*able, *facts.executors) if fold(assigned) in ("", fold(name))]
+    refusals = {}
+    for each in (facts.executors[name] for name in names):
+        lacks_role = None if assigned or each.name in able else "may neither plan nor implement"
+        busy = "is busy" if routing.is_full(each, load) else None
+        why = routing.unfit(each, plan.privacy) or routing.resting(each, facts, now)
+        if not (why := why or lacks_role or busy):
+            return each.name, ""
+        refusals[each.name] = f"{each.name} {why}"
+    if not refusals:
+        return "", f"there is no executor {assigned}".strip()
+    return "", f"no executor can plan it ({'; '.join(refusals.values())})"
+
+
+def _after_a_split(
+    plan: PlanFacts, tasks: list[TaskFacts], facts: Facts, load: Counter[str], now: float
+) -> PlanStanding:
+    last = plan.splits[-1][1] if plan.splits else None
+    if last and last.outcome in (*OUTAGES, "interrupted"):
+        return _split(plan, "planning", facts, load, now)
+    if last and last.outcome == "blocked":
+        asked = [each for each in plan.questions if each.question.attempt == last.attempt]
+        answers = list(map(user_input.answer_to, asked))
+        if open_ones := sum(not answer.text for answer in answers):
+            which = "a question" if open_ones == 1 else f"{open_ones} questions"
+            return PlanStanding("blocked", f"Waiting for you to answer {which} in the inbox.")
+        if (counts_at := max((each.counts_at for each in answers), default=0)) > now:
+            return PlanStanding("blocked", "An answer is being typed.", wake_at=counts_at)
+        return _split(plan, "planning", facts, load, now)
+    if last and last.outcome != "done":
+        return PlanStanding("failed", f"{last.why} Set the status to ready to try again.")
+    if drafts := sum(map(_is_draft, tasks)):
+        which = "its draft task" if drafts == 1 else f"its {drafts} draft tasks"
+        return PlanStanding("review", f"Read {which}, then set the status to approved.")
+    if left := [task.id for task in tasks if _is_wanted(task) and not is_merged(task)]:
+        return PlanStanding("running", f"Waiting for {', '.join(sorted(left)[:10])} to merge.")
+    if not progress(plan, facts):
+        return PlanStanding("draft", "It has no tasks. Set the status to ready to have it split.")
+    return PlanStanding("done", "All its tasks have merged.")
+
+
+def _is_draft(task: TaskFacts) -> bool:
+    return bool(task.note and task.note.status == "draft" and not task.started)
+
+
+def _is_wanted(task: TaskFacts) -> bool:
+    return is_merged(task) or bool(task.note and task.note.status != "cancelled")

@@ -1,0 +1,200 @@
+"""Turns a checklist or a planner's reply into steps, and matches steps with existing tasks."""
+
+import json
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from difflib import SequenceMatcher, get_close_matches
+from graphlib import CycleError, TopologicalSorter
+from itertools import combinations, count
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from vault_council._git.rules.scope import overlap
+from vault_council._notes import fields as f
+from vault_council._notes.kinds import ROLES
+from vault_kit.body import Body, Checkbox
+from vault_kit.inert import is_plain
+from vault_kit.note import digest
+
+MAX_STEPS = 100
+MAX_QUESTIONS = 5
+_TITLE_CHARACTERS = 70
+_LABEL_CHARACTERS = 1000  # a title is made from no more
+_MAX_FALSE_STARTS = 200  # each costs a pass over the reply
+_OBJECT = re.compile(r'\{\s*+["}]')
+_NOT_WORK = re.compile(r"criteri|acceptance|done when|definition of done|questions", re.IGNORECASE)
+
+
+class Step(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    key: str
+    title: str
+    body: str = ""
+    role: f.Word = "implement"
+    scope: f.Globs = ()
+    criteria: f.Lines = ()
+    depends_on: f.Lines = ()  # keys
+    cites: f.Lines = ()  # paths of notes
+
+
+class OpenQuestion(BaseModel):
+    question: str
+    options: f.Lines = ()
+
+
+class Proposal(BaseModel):
+    tasks: list[Step] = []
+    questions: list[OpenQuestion] = []
+    closed: list[str] = []  # the keys of items that are ticked
+
+
+def checklist_items(body: Body) -> list[Checkbox]:
+    """None if the plan is prose that happens to hold one box."""
+    items = _outermost(body)
+    size = len(re.sub(r"(?m)^(#|!\[\[).*|\s", "", body.without_comments()))
+    stray = len(items) == 1 and size > 4 * len(body.text_of(range(items[0].line, items[0].end)))
+    return [] if stray else items
+
+
+def proposal_of_checklist(body: Body) -> Proposal:
+    """Each open item, with all that is nested under it exactly as it was typed."""
+    steps: dict[str, Step] = {}
+    closed = []
+    numbers: defaultdict[str, Iterator[int]] = defaultdict(count)
+    for box in _outermost(body):
+        nested = "".join(body.lines[box.line + 1 : box.end]).replace("\r\n", "\n")
+        text, title = f"{box.label}\n\n{textwrap.dedent(nested).strip()}".strip(), _title(box.label)
+        key = next(key for n in numbers[title] if (key := digest(f"{title}{n}")[:8]) not in steps)
+        steps[key] = Step(key=key, title=title, body=text)
+        if box.ticked or re.match(r"[^\[]*\[-\]", body.lines[box.line]):
+            closed.append(key)
+    for key in closed:
+        del steps[key]
+    return Proposal(tasks=[*steps.values()], closed=closed)
+
+
+def _outermost(body: Body) -> list[Checkbox]:
+    """Less those in quotes and comments, and the plan's own criteria or questions."""
+    items: list[Checkbox] = []
+    for box in body.checkboxes:
+        nested = items and box.line < items[-1].end
+        aside = box.quoted or body.is_commented_out(box.line) or not _title(box.label)
+        if not (nested or aside or _NOT_WORK.search(body.heading_above(box.line), 0, 200)):
+            items.append(box)
+    return items
+
+
+def json_in(reply: str) -> object:
+    """The last JSON object in a reply, which models like to wrap in prose or a fence."""
+    found, position = None, 0
+    for _ in range(_MAX_FALSE_STARTS):
+        try:
+            while start := _OBJECT.search(reply, position):
+                position = start.start() + 1
+                found, position = json.JSONDecoder().raw_decode(reply, start.start())
+        except (ValueError, RecursionError):
+            continue
+        return found
+    return None
+
+
+def read_proposal(
+    reply: str, given: Collection[str], existing: Collection[str], *, may_overlap: bool
+) -> tuple[Proposal, list[str]]:
+    """The proposal, and all that is wrong with it. `existing` are keys that it may depend on."""
+    if (found := json_in(reply)) is None:
+        return Proposal(), ["The reply holds no JSON object."]
+    try:
+        proposal = Proposal.model_validate(found)
+    except ValidationError as error:
+        return Proposal(), [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
+    if proposal.questions:
+        return Proposal(questions=proposal.questions[:MAX_QUESTIONS]), []
+    if not 0 < len(proposal.tasks) <= MAX_STEPS:
+        return proposal, [f"There must be from 1 to {MAX_STEPS} tasks, or some questions."]
+    errors = list(_faults(proposal.tasks, given, existing))
+    return proposal, errors or list(_order_faults(proposal.tasks, may_overlap))
+
+
+def match(steps: Sequence[Step], titles: Mapping[str, str]) -> dict[str, str]:
+    """For each step that is an existing one, that one's key. `titles` are theirs, by key."""
+    matched = {step.key: step.key for step in steps if step.key in titles}
+    pairs = sorted(
+        (-SequenceMatcher(None, step.title.casefold(), title.casefold()).ratio(), step.key, key)
+        for step in steps
+        if step.key not in matched
+        for key, title in titles.items()
+        if key not in matched
+    )
+    new_titles = {step.key: step.title for step in steps}
+    for _, new, old in pairs:
+        free = new not in matched and old not in matched.values()
+        if free and _is_rewording(titles[old], new_titles[new]):
+            matched[new] = old
+    return matched
+
+
+def _is_rewording(old: str, new: str) -> bool:
+    """Words were added or dropped, or a slip was mended. "Test A" and "Test B" are two steps."""
+    shorter, longer = sorted((re.findall(r"\w+", each.casefold()) for each in (old, new)), key=len)
+    return bool(shorter) and all(
+        word in longer or (word.isalpha() and get_close_matches(word, longer, cutoff=0.85))
+        for word in shorter
+    )
+
+
+def _faults(
+    steps: Sequence[Step], given: Collection[str], existing: Collection[str]
+) -> Iterator[str]:
+    keys = [step.key for step in steps]
+    for step in steps:
+        faults = {
+            "its key must be letters, digits and dashes": not f.ID_PATTERN.fullmatch(step.key),
+            "its key is used twice": keys.count(step.key) > 1,
+            "it has no title": not step.title.strip(),
+            "its title is longer than 200 characters": len(step.title) > 200,
+            f"its role must be one of {', '.join(ROLES)}": step.role not in ROLES,
+            "it has no scope": not step.scope,
+            "its scope holds markup": not all(map(is_plain, step.scope)),
+            "it has no criteria": not step.criteria,
+        }
+        faults |= {
+            f"it depends on the unknown key {key}": key not in (*keys, *existing)
+            for key in step.depends_on
+        }
+        faults |= {
+            f"it cites {path}, which was not given": path not in given for path in step.cites
+        }
+        yield from (f"Task {step.key}: {fault}." for fault, holds in faults.items() if holds)
+
+
+def _order_faults(steps: Sequence[Step], may_overlap: bool) -> Iterator[str]:
+    needs = {step.key: set(step.depends_on) for step in steps}
+    try:
+        for key in TopologicalSorter(needs).static_order():
+            needs[key] = {
+                *needs.get(key, ()),
+                *(k for each in needs.get(key, ()) for k in needs[each]),
+            }
+    except CycleError as error:
+        yield f"The dependencies form a cycle: {' → '.join(error.args[1])}."
+        return
+    for first, second in () if may_overlap else combinations(steps, 2):
+        ordered = first.key in needs[second.key] or second.key in needs[first.key]
+        if not ordered and overlap(first.scope, second.scope):
+            yield f"The scopes of {first.key} and {second.key} overlap, with no dependency."
+
+
+def _title(label: str) -> str:
+    shown = re.sub(
+        r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^)]*\)",
+        r"\1\2",
+        label[:_LABEL_CHARACTERS],
+    )
+    words = " ".join(Body(shown).without_comments().split())
+    if len(words) <= _TITLE_CHARACTERS:
+        return words
+    return words[:_TITLE_CHARACTERS].rsplit(" ", 1)[0]

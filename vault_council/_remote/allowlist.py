@@ -1,0 +1,87 @@
+"""A worker runs only what `council allow` has accepted in its own $COUNCIL_HOME.
+
+A permit is a line for the person to read. Those of this machine's vaults count, and so do those
+that were accepted after a worker had declined them.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from pydantic import BaseModel
+
+from vault_council._knowledge.rules.decisions_and_lessons import PRIVATE_CHECK
+from vault_council._notes.allowed import load_allowed
+from vault_council._notes.kinds import Executor, Project
+from vault_council._remote.messages import Order
+from vault_council._state.home import Store, VaultHome, council_home, this_machine
+from vault_kit.note import digest
+
+
+class Permit(BaseModel):
+    text: str
+
+
+def ask_for(order: Order) -> list[str]:
+    """The permits that it lacks. They are noted for `council allow`."""
+    needed = dict.fromkeys(_needed(order))
+    granted = {*_of_vaults(), *(each.text for each in _store("allowed").all().values())}
+    lacking = [text for text in needed if text not in granted]
+    for text in lacking:
+        if not _store("declined").get(digest(text)):
+            _store("declined").put(digest(text), Permit(text=text))
+    return lacking
+
+
+def declined() -> list[str]:
+    return sorted({each.text for each in _store("declined").all().values()} - set(_of_vaults()))
+
+
+def grant(shown: Iterable[str]) -> None:
+    """What a vault allows is not kept twice, so that it ends when the note changes."""
+    of_vaults = set(_of_vaults())
+    for text in (*shown, *of_vaults):
+        if text not in of_vaults:
+            _store("allowed").put(digest(text), Permit(text=text))
+        _store("declined").remove(digest(text))
+
+
+def _store(name: str) -> Store[Permit]:
+    return Store(council_home() / "worker" / name, Permit)
+
+
+def _needed(order: Order) -> Iterator[str]:
+    if order.executor:
+        yield _executor(order.name, order.executor)
+    if order.call and order.call.own_setup:
+        yield _line("own_setup, for a meeting's seat", order.name)
+    yield from _sandbox(order)
+    for command in (*order.setup, *order.commands, *order.teardown):
+        named = command.startswith(PRIVATE_CHECK)  # by a comment, in its first line
+        yield _line("command", command.partition("\n")[2] if named else command)
+
+
+def _of_vaults() -> Iterator[str]:
+    for allowed in (load_allowed(VaultHome(vault)) for vault in this_machine().vaults):
+        yield from (_executor(name, each) for name, each in allowed.executors.items())
+        commands = [command for check in allowed.checks.values() for command in check]
+        for project in allowed.projects.values():
+            yield from _sandbox(project)
+            commands += (*project.setup, *project.gates, *project.after_merge, *project.teardown)
+        yield from (_line("command", command) for command in commands)
+
+
+def _executor(name: str, executor: Executor) -> str:
+    settings = executor.model_dump(include=set(executor.guarded_fields()), exclude_defaults=True)
+    return _line(f"executor {json.dumps(name)}", settings)
+
+
+def _sandbox(terms: Order | Project) -> Iterator[str]:
+    if terms.sandbox == "off":
+        yield _line("sandbox", "off")
+    yield from (_line("sandbox_read", path) for path in terms.sandbox_read)
+    yield from (_line("sandbox_write", path) for path in terms.sandbox_write)
+
+
+def _line(what: str, value: object) -> str:
+    """As JSON, so that a line break or an unseen character cannot hide."""
+    return f"{what}: {json.dumps(value)}"

@@ -1,0 +1,141 @@
+"""$COUNCIL_STORE: a shared folder or a bucket, in which a parcel is named by its checksum."""
+
+import gzip
+import hashlib
+import os
+import shutil
+import tempfile
+import uuid
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from vault_council._errors import CouncilError
+from vault_council._remote.messages import Outcome, Parcel
+
+BASES = "bases"
+_CHUNK_BYTES = 2**20
+_OUTCOME = "outcome.json"
+_S3_PATIENCE = {"connect_timeout": 5, "retries": {"max_attempts": 1}}
+
+
+class Damaged(CouncilError):
+    """Fetching it again would not help."""
+
+
+class Missing(CouncilError):
+    pass
+
+
+def shelf_of(ticket_id: str) -> str:
+    """What lies there goes when that job has ended."""
+    return f"jobs/{ticket_id}"
+
+
+def store_folder() -> Path | None:
+    """None if the store is not a folder."""
+    place = os.environ.get("COUNCIL_STORE", "").removeprefix("file://")
+    return Path(place).expanduser() if place and "://" not in place else None
+
+
+class ParcelStore:
+    def __init__(self) -> None:
+        import fsspec
+
+        self._is_folder = bool(store_folder())
+        url = str(store_folder() or os.environ["COUNCIL_STORE"])
+        options = {} if self._is_folder else {"config_kwargs": _S3_PATIENCE}
+        with _reaching():
+            self._files, self._root = fsspec.url_to_fs(url, use_listings_cache=False, **options)
+
+    def put(self, shelf: str, file: IO[bytes]) -> Parcel:
+        """Sends it, unless it is there."""
+        file.seek(0)
+        sha256 = hashlib.sha256()
+        while chunk := file.read(_CHUNK_BYTES):
+            sha256.update(chunk)
+        parcel = Parcel(sha256=sha256.hexdigest(), size=file.tell())
+        path = self._path(shelf, parcel)
+        with _reaching():
+            if not self._files.exists(path):
+                file.seek(0)
+                with self._creating(path) as raw, gzip.open(raw, "wb", 1) as packed:
+                    shutil.copyfileobj(file, packed, _CHUNK_BYTES)
+        return parcel
+
+    @contextmanager
+    def fetched(self, shelf: str, parcel: Parcel) -> Iterator[IO[bytes]]:
+        """A copy that has been checked. No more is unpacked than the size that was promised."""
+        path, sha256 = self._path(shelf, parcel), hashlib.sha256()
+        with tempfile.TemporaryFile() as copy:
+            with (
+                _reaching(),
+                suppress(gzip.BadGzipFile, EOFError, zlib.error),
+                self._reading(path) as raw,
+                gzip.open(raw) as packed,
+            ):
+                while copy.tell() <= parcel.size and (chunk := packed.read(_CHUNK_BYTES)):
+                    sha256.update(chunk)
+                    copy.write(chunk)
+            if (sha256.hexdigest(), copy.tell()) != (parcel.sha256, parcel.size):
+                with _reaching(), suppress(FileNotFoundError):
+                    self._files.rm_file(path)  # or a damaged base would never be sent again
+                raise Damaged(f"{shelf}/{parcel.sha256[:12]} in the store fails its checksum")
+            copy.seek(0)
+            yield copy
+
+    def keep(self, shelf: str, outcome: Outcome) -> None:
+        """The server may be away when a job ends, or have forgotten it when the daemon asks."""
+        with _reaching(), self._creating(f"{self._root}/{shelf}/{_OUTCOME}") as file:
+            file.write(outcome.model_dump_json().encode())
+
+    def kept(self, shelf: str) -> Outcome | None:
+        path = f"{self._root}/{shelf}/{_OUTCOME}"
+        with _reaching(), suppress(Missing, ValueError), self._reading(path) as file:
+            return Outcome.model_validate_json(file.read(_CHUNK_BYTES))
+        return None
+
+    def clear(self, shelf: str) -> None:
+        with _reaching(), suppress(FileNotFoundError):
+            self._files.rm(f"{self._root}/{shelf}", recursive=True)
+
+    def check(self) -> None:
+        shelf = shelf_of(uuid.uuid4().hex)
+        with tempfile.TemporaryFile() as empty:
+            self.put(shelf, empty)
+        self.clear(shelf)
+
+    def _path(self, shelf: str, parcel: Parcel) -> str:
+        return f"{self._root}/{shelf}/{parcel.sha256}.gz"
+
+    def _reading(self, path: str) -> IO[bytes]:
+        try:
+            file: IO[bytes] = self._files.open(path, "rb")
+        except FileNotFoundError:
+            raise Missing(f"{path} is not in the store") from None
+        return file
+
+    @contextmanager
+    def _creating(self, path: str) -> Iterator[IO[bytes]]:
+        """Nobody sees it half written."""
+        with tempfile.TemporaryDirectory() as folder:
+            staged = Path(f"{path}.{uuid.uuid4().hex}" if self._is_folder else f"{folder}/parcel")
+            staged.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with staged.open("wb") as file:
+                    yield file
+                (os.replace if self._is_folder else self._files.put_file)(str(staged), path)
+            finally:
+                staged.unlink(missing_ok=True)
+
+
+@contextmanager
+def _reaching() -> Iterator[None]:
+    try:
+        yield
+    except CouncilError:
+        raise
+    except Exception as error:  # each of fsspec's back ends has errors of its own
+        raise CouncilError(f"$COUNCIL_STORE cannot be used ({error})") from error

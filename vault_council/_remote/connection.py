@@ -1,0 +1,51 @@
+"""One connection to the server, and the question of whether a queue can take work."""
+
+import asyncio
+import time
+from typing import TYPE_CHECKING
+
+from vault_council._errors import CouncilError
+from vault_council._remote.blob_store import ParcelStore
+from vault_council._remote.job_records import unconfigured
+
+if TYPE_CHECKING:
+    from vault_council._remote.workflows import Server
+
+_FRESH_SECONDS = 3
+
+
+class Line:
+    def __init__(self) -> None:
+        self._server: Server | None = None
+        self._connecting = asyncio.Lock()
+        self._checks: dict[str, tuple[float, asyncio.Task[str | None]]] = {}
+
+    async def server(self) -> "Server":
+        if lacking := unconfigured():
+            raise CouncilError(lacking)
+        from vault_council._remote.workflows import Server
+
+        async with self._connecting:
+            self._server = self._server or await Server.connect()
+            return self._server
+
+    async def gap(self, queue: str) -> str | None:
+        """Why that queue can take no work. All who ask at about one time share a check."""
+        began, check = self._checks.get(queue, (0, None))
+        if not check or (check.done() and time.monotonic() > began + _FRESH_SECONDS):
+            check = asyncio.create_task(self._check(queue))
+            self._checks[queue] = time.monotonic(), check
+        return await asyncio.shield(check)
+
+    async def _check(self, queue: str) -> str | None:
+        try:
+            server = await self.server()
+            await asyncio.to_thread(lambda: ParcelStore().check())
+            return None if await server.is_served(queue) else f"the queue {queue} has no worker"
+        except CouncilError as error:
+            return str(error)
+
+
+def gap_now(queue: str) -> str | None:
+    """For `doctor` and the like. It can take a few seconds."""
+    return asyncio.run(Line().gap(queue))

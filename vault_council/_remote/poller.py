@@ -1,0 +1,257 @@
+"""A thread that sees remote jobs through, so that the reconciler never waits for the network."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from typing import TypeVar
+
+from vault_council._errors import CouncilError
+from vault_council._jobs.job import Job, Result
+from vault_council._remote import job_records, transfer
+from vault_council._remote.blob_store import ParcelStore, shelf_of, store_folder
+from vault_council._remote.connection import Line
+from vault_council._remote.job_records import Delay, Sent
+from vault_council._remote.keep_awake import Vigil
+from vault_council._remote.messages import Order, Progress, Ticket
+from vault_council._state.home import Store, VaultHome
+from vault_kit.inert import printable
+from vault_kit.note import digest
+
+STALL_SECONDS = 10.0  # a worker that is starting, or a server that restarts, is given this long
+_LOOK_SECONDS = 1.0
+_DECLINE_SECONDS = 6  # a worker that still declines a job does so more often than this
+_CANCEL_POLL_SECONDS = 0.1
+_HAND_BACK_SECONDS = 30  # for a cancelled job's edits
+_TIDY_SECONDS = 2
+_COMMAND_SECONDS = 3700  # more than a step of setup, or the fetching of a base, may take
+
+Value = TypeVar("Value")
+
+
+class Courier:
+    def __init__(self, home: VaultHome, wake: Callable[[], None]) -> None:
+        self.home, self.wake, self.line = home, wake, Line()
+        self.vigil = Vigil()
+        self.tidying: set[object] = set()
+        self._rechecked: set[str] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._closing = asyncio.Event()
+        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        self._loop = self._runner.get_loop()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    def follow(self, id_: str, sent: Sent) -> None:
+        self._spawn(_Delivery(self, id_, sent).run())
+
+    def recheck(self, delay: Delay) -> None:
+        """Keeps work from that queue until it can take some."""
+        if delay.queue not in self._rechecked:
+            self._rechecked.add(delay.queue)
+            job_records.queue_delays(self.home).put(digest(delay.queue), _unconfirmed(delay))
+            self._spawn(self._until_served(delay.queue))
+
+    def close(self) -> None:
+        """The jobs go on, and the next daemon takes them up."""
+        self._loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join()
+
+    def _serve(self) -> None:
+        async def until_closed() -> None:
+            await self._closing.wait()
+            deadline = time.monotonic() + _TIDY_SECONDS
+            while self.tidying and time.monotonic() < deadline:
+                await asyncio.sleep(0.02)
+
+        with self._runner:
+            self._runner.run(until_closed())
+
+    def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        def start() -> None:
+            self._tasks.add(task := self._loop.create_task(work))
+            task.add_done_callback(self._tasks.discard)
+
+        self._loop.call_soon_threadsafe(start)
+
+    async def _until_served(self, queue: str) -> None:
+        delays = job_records.queue_delays(self.home)
+        while gap := await self.line.gap(queue):
+            if delays.get(digest(queue)) != (delay := Delay(why=gap, queue=queue, stalled=True)):
+                delays.put(digest(queue), delay)
+                self.wake()
+            await asyncio.sleep(_LOOK_SECONDS)
+        delays.remove(digest(queue))
+        self._rechecked.discard(queue)
+        self.wake()
+
+
+class _Delivery:
+    """One job. Every step is safe to repeat, so a new daemon starts from the top."""
+
+    def __init__(self, courier: Courier, id_: str, sent: Sent) -> None:
+        self._courier, self._home, self._line = courier, courier.home, courier.line
+        self._id, self._sent, self._job = id_, sent, Job.from_json(sent.job)
+        self._folder = self._home.jobs / self._job.key
+        self._delays = Store(self._folder, Delay)
+        self._submitted = self._answered = False
+        self._sending: asyncio.Task[Ticket] | None = None
+        self._fault = ""  # why the last step failed
+        self._offers, self._offered_at = 0, 0.0
+        if self._is_wanted() and (delay := job_records.delay_of(self._home, self._job.key)):
+            self._delays.put("delay", _unconfirmed(delay))
+
+    async def run(self) -> None:
+        if self._is_wanted():
+            result = await self._result_of(self._job, Order.model_validate_json(self._job.order))
+            await self._persist(lambda: self._finish(result))
+        self._courier.tidying.add(self)
+        await self._persist(self._tidy)
+        self._courier.tidying.discard(self)
+
+    def _is_wanted(self) -> bool:
+        ours = job_records.id_of(self._folder) == self._id and (self._folder / "job.json").exists()
+        return ours and not (self._folder / "result.json").exists()
+
+    def _is_cancelled(self) -> bool:
+        return (self._folder / "cancel").exists() or not self._folder.exists()
+
+    async def _result_of(self, job: Job, order: Order) -> Result:
+        if order.private and order.call and not (store_folder() or job_records.unconfigured()):
+            why = "the task is local-only, and $COUNCIL_STORE is not a folder"
+            return Result("unstartable", [], message=why)
+        answer = asyncio.create_task(self._persist(lambda: self._answer_to(job, order)))
+        watching = asyncio.create_task(self._watch(job.queue, order))
+        try:
+            self._courier.vigil.keep(self, True)
+            while not (answer.done() or self._is_cancelled()):
+                await asyncio.wait([answer], timeout=_CANCEL_POLL_SECONDS)
+            watching.cancel()
+            if not answer.done():
+                await self._hand_back(answer)
+        finally:
+            watching.cancel()
+            answer.cancel()
+            self._courier.vigil.keep(self, False)
+        if not self._answered:
+            return Result("cancelled", [])
+        places = self._home.workspaces / job.workspace, self._folder
+
+        async def receive() -> Result:
+            return await asyncio.to_thread(transfer.receive, self._id, said, order, *places)
+
+        said = answer.result()
+        while (result := await self._once(receive)) is None and not self._is_cancelled():
+            self._show(Delay(why=f"waiting, since {self._fault}", queue=job.queue, stalled=True))
+            await asyncio.sleep(_LOOK_SECONDS)
+        return result or Result("cancelled", [])
+
+    async def _answer_to(self, job: Job, order: Order) -> str:
+        server = await self._line.server()
+        if (ticket := self._sent.ticket) is None:
+            workspace = self._home.workspaces / job.workspace
+            packing = asyncio.to_thread(transfer.send, self._id, job, workspace)
+            self._sending = asyncio.create_task(packing)
+            ticket = await asyncio.shield(self._sending)
+            sent = Sent(job=self._sent.job, ticket=ticket)
+            job_records.sent_jobs(self._home).put(self._id, sent)
+            self._sent = sent
+        others = _COMMAND_SECONDS * (1 + len(order.setup) + len(order.teardown))
+        await server.submit(ticket, job.queue, others + sum(s.hard_seconds for s in job.steps))
+        self._submitted, self._fault = True, ""
+        answer = await server.outcome(self._id)
+        self._answered = True
+        return answer
+
+    async def _hand_back(self, answer: "asyncio.Task[str]") -> None:
+        """If a worker is at the job, it is asked to stop, and its edits are waited for."""
+        delay = job_records.delay_of(self._home, self._job.key)
+        if not self._sent.ticket or (delay and delay.stalled):
+            return
+        with suppress(CouncilError, ValueError):
+            server = await self._line.server()
+            if (seen := await server.look(self._id)).progress or seen.ended:
+                await server.cancel(self._id)
+                await asyncio.wait([answer], timeout=_HAND_BACK_SECONDS)
+
+    async def _watch(self, queue: str, order: Order) -> None:
+        fine_at = time.monotonic()
+        while True:
+            await asyncio.sleep(_LOOK_SECONDS)
+            seen = await self._once(self._look) if self._submitted else None
+            progress, hitch = seen or (None, "")
+            gap = None if progress else await self._line.gap(queue)
+            trouble = gap or hitch or (not progress and self._fault)
+            stalled = bool(trouble) and time.monotonic() > fine_at + STALL_SECONDS
+            self._courier.vigil.keep(self, not stalled)
+            if trouble:
+                delay = Delay(why=f"waiting, since {trouble}", queue=queue, stalled=stalled)
+                if gap and stalled and order.executor:
+                    self._courier.recheck(Delay(why=gap, queue=queue))
+                self._show(delay)
+                continue
+            fine_at = time.monotonic()
+            busy = Delay(why=f"waiting for a free worker on the queue {queue}", queue=queue)
+            self._show(busy if seen and not progress else None)
+            if progress and progress.step < order.steps:
+                self._log(f"{progress.step}.out", progress.out.encode())
+                self._log(f"{progress.step}.err", progress.err.encode())
+
+    def _log(self, name: str, tail: bytes) -> None:
+        """Until the whole log comes. Its time says when the job last printed."""
+        with suppress(OSError):
+            if not (file := self._folder / name).exists() or file.read_bytes() != tail:
+                file.write_bytes(tail)
+
+    async def _look(self) -> tuple[Progress | None, str]:
+        seen = await (await self._line.server()).look(self._id)
+        self._fault = ""
+        if seen.progress:
+            return seen.progress, seen.progress.stuck
+        if seen.attempt != self._offers:
+            self._offers, self._offered_at = seen.attempt, time.monotonic()
+        return None, seen.declined * (time.monotonic() < self._offered_at + _DECLINE_SECONDS)
+
+    def _show(self, delay: Delay | None) -> None:
+        if delay:
+            delay = delay.model_copy(update={"why": " ".join(printable(delay.why).split())[:400]})
+        if delay != job_records.delay_of(self._home, self._job.key) and self._folder.exists():
+            with suppress(OSError):
+                self._delays.put("delay", delay) if delay else self._delays.remove("delay")
+            self._courier.wake()
+
+    async def _finish(self, result: Result) -> bool:
+        if self._is_wanted():
+            self._delays.remove("delay")
+            (self._folder / "result.tmp").write_text(result.to_json(), "utf-8")
+            (self._folder / "result.tmp").replace(self._folder / "result.json")
+            self._courier.wake()
+        return True
+
+    async def _tidy(self) -> bool:
+        if self._sending:  # a thread cannot be cancelled
+            await asyncio.gather(self._sending, return_exceptions=True)
+        if self._sent.ticket and not self._answered:
+            await (await self._line.server()).withdraw(self._id)
+        if self._sent.ticket or self._sending:
+            await asyncio.to_thread(lambda: ParcelStore().clear(shelf_of(self._id)))
+        job_records.sent_jobs(self._home).remove(self._id)
+        return True
+
+    async def _persist(self, step: Callable[[], Awaitable[Value]]) -> Value:
+        while (value := await self._once(step)) is None:
+            await asyncio.sleep(_LOOK_SECONDS)
+        return value
+
+    async def _once(self, step: Callable[[], Awaitable[Value]]) -> Value | None:
+        try:
+            return await step()
+        except Exception as error:  # whatever it is, the job must show it, and not be dropped
+            self._fault = str(error) or type(error).__name__
+            return None
+
+
+def _unconfirmed(delay: Delay) -> Delay:
+    """It may be over by now, so `council run` stays until it has been looked into."""
+    return delay.model_copy(update={"stalled": False})

@@ -1,0 +1,91 @@
+"""Sends a laid-out workspace to the store, and puts what comes back where a local job leaves it."""
+
+import io
+import os
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from vault_council._git.command import Git
+from vault_council._git.rules.scope import OUR_FOLDER, caseless_matcher
+from vault_council._jobs.job import Job, Result
+from vault_council._remote import archives
+from vault_council._remote.blob_store import BASES, Damaged, Missing, ParcelStore, shelf_of
+from vault_council._remote.job_records import LEAKED
+from vault_council._remote.messages import Order, Outcome, Ticket
+from vault_kit.inert import printable
+
+MAX_RETURNED_BYTES = 2**31  # of the changes, and again of the logs
+_MAX_MESSAGE_CHARACTERS = 500
+
+
+def exported(repo: Path, tree: str, workspace: Path, hide: Sequence[str]) -> list[str]:
+    """By the tree, since a reused workspace also holds what setup once made here."""
+    rows = (row.split("\t", 1) for row in Git(repo)("ls-tree", "-rz", "--full-tree", tree).fields)
+    is_hidden, names = caseless_matcher(hide), list[str]()
+    for entry, name in rows:
+        is_submodule = entry.startswith("160000")
+        names += archives.files_under(workspace, name) if is_submodule else [name]
+    return [name for name in names if not is_hidden(name)]
+
+
+def send(id_: str, job: Job, workspace: Path) -> Ticket:
+    store, base = ParcelStore(), []
+    for share in archives.shares(workspace, job.files):
+        with archives.packed(workspace, share) as file:
+            base.append(store.put(BASES, file))
+    with archives.packed(workspace, archives.files_under(workspace, OUR_FOLDER)) as file:
+        brief = store.put(shelf_of(id_), file)
+    order = store.put(shelf_of(id_), io.BytesIO(job.order.encode()))
+    return Ticket(id=id_, order=order, base=tuple(base), brief=brief)
+
+
+def receive(id_: str, answer: str, order: Order, workspace: Path, logs: Path) -> Result:
+    """Safe to repeat. What is unfit is refused, and the result then says so."""
+    try:
+        outcome = Outcome.model_validate_json(answer)
+        result = _checked(outcome.result, order)
+        _fetch(ParcelStore(), shelf_of(id_), outcome, order, workspace, logs)
+    except (Damaged, Missing, ValidationError) as error:
+        why = "it cannot be read" if isinstance(error, ValidationError) else _short(str(error))
+        return Result("unstartable", [], message=f"the worker's result was refused: {why}")
+    return result
+
+
+def _checked(result: Result, order: Order) -> Result:
+    ran = len(result.exit_codes)
+    if ran > order.steps or (result.succeeded and ran < order.steps) or result.seconds < 0:
+        raise Damaged("it does not fit the job")
+    return replace(
+        result,
+        message=_short(result.message),
+        caveat=_short(result.caveat),
+        protection=_short(result.protection),
+    )
+
+
+def _fetch(
+    store: ParcelStore, shelf: str, outcome: Outcome, order: Order, workspace: Path, logs: Path
+) -> None:
+    if any(each and each.size > MAX_RETURNED_BYTES for each in (outcome.logs, outcome.changes)):
+        raise Damaged(f"it is larger than {MAX_RETURNED_BYTES:,} bytes")
+    if outcome.logs:
+        with (
+            store.fetched(shelf, outcome.logs) as file,
+            tempfile.TemporaryDirectory(dir=logs) as to,
+        ):
+            archives.unpack(file, Path(to))
+            streams = (f"{step}.{end}" for step in range(order.steps) for end in ("out", "err"))
+            for name in (*streams, LEAKED):
+                if not os.path.islink(f"{to}/{name}") and os.path.isfile(f"{to}/{name}"):
+                    os.replace(f"{to}/{name}", logs / name)
+    if outcome.changes and order.edits and workspace.is_dir():
+        with store.fetched(shelf, outcome.changes) as file:
+            archives.unpack(file, workspace)
+
+
+def _short(text: str) -> str:
+    return " ".join(printable(text).split())[:_MAX_MESSAGE_CHARACTERS]

@@ -1,1 +1,0 @@
-"""Git: workspaces, task branches and landing."""

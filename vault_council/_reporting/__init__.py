@@ -1,0 +1,1 @@
+"""What we tell the person: the board, savings, inbox notices and notifications."""

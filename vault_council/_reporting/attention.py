@@ -1,0 +1,55 @@
+"""What waits for the person, in words that may leave this machine."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from vault_council._core.actions import Decision
+from vault_council._core.user_input import answer_to
+from vault_council._knowledge.privacy import Gate
+from vault_council._meetings.rules.lifecycle import open_questions
+from vault_council._notes.fields import may_see
+from vault_council._reporting.rules.overview import overview
+from vault_council._snapshot.build import Survey
+from vault_council._snapshot.vault import Vault
+from vault_kit.inert import printable
+from vault_kit.links import title_of
+
+_WANTS = {"blocked": "has a question", "review": "is ready for review", "failed": "has failed"}
+_TITLE_LENGTH = 60
+
+
+@dataclass(frozen=True)
+class Need:
+    key: str  # the same for as long as it is the same need
+    text: str
+    path: str  # the note to open
+
+
+def needs(vault: Vault, survey: Survey, decision: Decision, of: Collection[str]) -> Iterator[Need]:
+    """In those projects. A local-only one has neither its name nor its path here."""
+    facts, gate = survey.facts, Gate(vault.index, survey.facts, "internal")
+    for item in overview(facts, decision, of).needs_you:
+        plan = facts.plans.get(item.id)
+        if not (work := plan or facts.tasks.get(item.id)):
+            continue
+        privacy = plan.privacy if plan else gate.class_of(item.path, dict(work.page.properties))
+        if may_see(gate.clearance, privacy):
+            title = printable(" ".join(title_of(item.path).split()))[:_TITLE_LENGTH]
+            name, path = f'{item.id} "{title}"', item.act_in or item.path
+        else:
+            name = f"A local-only {'plan' if plan else 'task'}"
+            path = board_of(survey, work.project)
+        yield Need(f"{item.id} {work.started} {item.status}", f"{name} {_WANTS[item.status]}", path)
+    for meeting in (each for each in facts.meetings.values() if each.project in of):
+        for asked in open_questions(meeting):
+            if not answer_to(asked).text:
+                text = f"The meeting {meeting.id} has a question"
+                yield Need(asked.page.path, text, board_of(survey, meeting.project))
+    # Their names and texts may be about a task of any class.
+    for project, entry in (*survey.catalog.notices, *survey.catalog.dissents):
+        if project in of and entry.properties.get("status") == "open":
+            yield Need(entry.path, "A note waits in the inbox", board_of(survey, project))
+
+
+def board_of(survey: Survey, project: str) -> str:
+    return f"{survey.catalog.folder_of(project)}/Board.md"

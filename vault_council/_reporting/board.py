@@ -1,0 +1,93 @@
+"""How every task stands."""
+
+from dataclasses import dataclass
+
+from vault_council._core.actions import Decision
+from vault_council._core.facts import Facts, TaskFacts
+from vault_council._core.task_ids import id_order
+from vault_kit.links import title_of
+
+
+@dataclass
+class Row:
+    id: str
+    title: str
+    status: str
+    path: str
+    project: str
+    why: str
+    attempt: int
+    executor: str | None = None
+    commit: str | None = None
+    report: str | None = None
+    question: str | None = None  # the path of the one that waits for an answer
+
+
+def rows(facts: Facts, decision: Decision, most_resting: int | None = None) -> list[Row]:
+    """In id order. The status is the true one, even if the note does not show it yet."""
+    ids = facts.resting.in_order[-most_resting:] if most_resting else facts.resting.tasks
+    resting = (
+        Row(
+            t.id,
+            title_of(t.path),
+            t.status,
+            t.path,
+            t.project,
+            t.why,
+            t.attempt,
+            t.executor,
+            t.commit,
+            t.report,
+        )
+        for t in map(facts.resting.tasks.__getitem__, ids)
+    )
+    return sorted([*resting, *live_rows(facts, decision)], key=lambda row: id_order(row.id))
+
+
+def live_rows(facts: Facts, decision: Decision) -> list[Row]:
+    return [
+        _row(task, view.status, view.why)
+        for id_, view in decision.views.items()
+        if (task := facts.tasks[id_]).missing_since is None or task.run
+    ]
+
+
+def plans(facts: Facts, decision: Decision) -> list[Row]:
+    return [
+        Row(
+            id_,
+            title_of(plan.page.path),
+            view.status,
+            plan.page.path,
+            plan.project,
+            view.why,
+            plan.started,
+        )
+        for id_, view in decision.plans.items()
+        for plan in [facts.plans[id_]]
+    ]
+
+
+def problems(facts: Facts) -> list[str]:
+    return [
+        each.text if not each.path or each.path in each.text else f"{each.path}: {each.text}"
+        for each in facts.problems
+    ]
+
+
+def _row(task: TaskFacts, status: str, why: str) -> Row:
+    latest = task.latest
+    asked = (each.page.path for each in task.questions if each.question.attempt == task.started)
+    return Row(
+        id=task.id,
+        title=title_of(task.page.path),
+        status=status,
+        path=task.page.path,
+        project=task.project,
+        why=why,
+        attempt=task.started,
+        executor=task.author or None,
+        commit=(latest and latest.report.commit) or None,
+        report=latest.page.path if latest else None,
+        question=next(asked, None) if status == "blocked" else None,
+    )

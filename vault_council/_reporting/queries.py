@@ -1,0 +1,136 @@
+"""Questions put to the vault: search, savings, the handoff, and where code came from."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from vault_council._daemon.decide import decide
+from vault_council._errors import CouncilError
+from vault_council._git import history
+from vault_council._git.repository import repository
+from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.search_scope import entered, searchable
+from vault_council._notes.fields import Privacy, may_see
+from vault_council._reporting.generated_notes import publish, savings_of
+from vault_council._reporting.rules.overview import overview
+from vault_council._reporting.rules.savings import Savings
+from vault_council._resources import render
+from vault_council._snapshot.build import Survey
+from vault_council._snapshot.find_vault import find_project, projects_meant
+from vault_council._snapshot.session import Session
+from vault_kit import inert
+from vault_kit.edit import append, new_note, set_properties
+from vault_kit.search import Hit
+
+
+@dataclass(frozen=True)
+class Origin:
+    commit: str
+    subject: str
+    task_id: str = ""
+    task: str | None = None  # these are paths in the vault
+    report: str | None = None
+    plan: str | None = None
+    decisions: tuple[str, ...] = ()
+
+
+def search(
+    session: Session, text: str, project: str | None, limit: int, clearance: Privacy = "local-only"
+) -> list[Hit]:
+    survey, index = session.survey(), session.vault.index
+    keys = projects_meant(survey.catalog, survey.allowed, project)
+    within = {
+        path
+        for key in keys
+        for path in searchable(index, survey.catalog, key, survey.facts.resting)
+    }
+    if clearance != "local-only":
+        gate = Gate(index, survey.facts, clearance)
+        marked = entered(index, within)
+        if not may_see(clearance, gate.class_of("", {})):
+            within = set(marked)
+        within -= {
+            p
+            for p in marked
+            if not may_see(clearance, gate.class_of(p, index.entries[p].properties))
+        }
+    return session.vault.search.find(text, within, limit)
+
+
+def savings(session: Session, project: str | None, *, backfill: bool = False) -> Savings:
+    survey = session.survey()
+    keys = (
+        [find_project(survey.catalog, survey.allowed, project)]
+        if project
+        else [*survey.facts.projects]
+    )
+    if backfill:
+        for key in (key for key in keys if key in survey.catalog.projects):
+            _backfill(session, survey, key)
+        survey = session.survey()
+    return savings_of(survey, keys)
+
+
+def handoff(session: Session, project: str | None, note: str = "") -> list[str]:
+    """Writes Handoff.md, and returns the paths."""
+    survey, now, paths = session.survey(), time.time(), []
+    decision = decide(survey.facts, now)
+    for key in projects_meant(survey.catalog, survey.allowed, project):
+        paths.append(f"{survey.catalog.folder_of(key)}/Handoff.md")
+        seen = overview(survey.facts, decision, [key])
+        publish(session.vault, paths[-1], render("views/handoff.md", seen=seen, now=now))
+        if note.strip():
+            added = render("views/handoff-note.md", note=note, now=now)
+            session.vault.update(paths[-1], partial(append, addition=added))
+    return paths
+
+
+def trace(session: Session, place: str, project: str | None) -> list[Origin]:
+    """Of a line, the commit that last changed it. Of a file, each task that did, latest first."""
+    name, colon, line = place.rpartition(":")
+    name, number = (name, int(line)) if colon and line.isdigit() else (place, None)
+    survey, file = session.survey(), Path(name).resolve()
+    holding = [key for key, repo in survey.allowed.repos.items() if file.is_relative_to(repo)]
+    if holding and file.exists():
+        repo = survey.allowed.repos[holding[0]]
+        name = file.relative_to(repo).as_posix()
+    else:
+        key = find_project(survey.catalog, survey.allowed, project)
+        if key not in survey.allowed.repos:
+            raise CouncilError(
+                f"{key} is not set up on this machine. Run `council init` in its repo."
+            )
+        repo = survey.allowed.repos[key]
+    commits = history.commits_behind(repository(repo), name, number)
+    if not commits:
+        raise CouncilError(f"No commit has changed {place}. Check the path.")
+    by_task = {each.task_id: each for each in commits[::-1] if each.task_id}
+    chosen = [each for each in commits if by_task.get(each.task_id) is each] or commits[:1]
+    return [_origin(each, survey) for each in chosen]
+
+
+def _origin(commit: history.Commit, survey: Survey) -> Origin:
+    task = survey.facts.tasks.get(commit.task_id)
+    if task is None or not task.attempts:
+        return Origin(commit.id, commit.subject, commit.task_id)
+    own = (each for each in task.attempts if each.report.commit == commit.id)
+    attempt = next(own, task.attempts[-1])
+    note = task.page.path if task.missing_since is None else None
+    return Origin(
+        commit.id, commit.subject, task.id, note, attempt.page.path, task.plan, attempt.decisions
+    )
+
+
+def _backfill(session: Session, survey: Survey, key: str) -> None:
+    """Keeps what git says in a note, so that the figures still come from the vault alone."""
+    repo, base = repository(survey.allowed.repos[key]), survey.facts.projects[key].settings.base
+    merges = [
+        inert.line(f"{each.task_id} | {each.role or 'implement'} | {lines} | {each.executor}")
+        for each, lines in history.task_merges(repo, base)
+        if each.executor
+    ]
+    path = f"{survey.catalog.folder_of(key)}/Reports/Backfill.md"
+    body = "Merges found in git by `council savings --backfill`. Those with no report count too.\n"
+    session.vault.writer.create(path, new_note({"council": "backfill"}, body))
+    session.vault.update(path, lambda text: set_properties(text, {"merges": merges}))

@@ -1,0 +1,102 @@
+"""A project, or the whole vault, at a glance: what the board and the handoff show."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+
+from vault_council._core.actions import Decision, View
+from vault_council._core.facts import ExecutorFacts, Facts, LessonFacts
+from vault_council._core.summaries import RESTING_STATUSES, Rested
+from vault_council._core.task_ids import id_order
+from vault_council._tasks.rules.lifecycle import BY_ITSELF
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    path: str
+    status: str
+    why: str
+    executor: str = ""
+    act_in: str | None = None  # the report or question in which the person acts on it
+    progress: str = ""
+
+
+@dataclass(frozen=True)
+class Overview:
+    live: list[Item]  # in id order, like the next
+    resting: list[Rested]
+    plans: list[Item]
+    needs_you: list[Item]
+    executors: list[tuple[ExecutorFacts, Counter[str]]]  # with its tasks' statuses
+    lessons: list[LessonFacts]
+
+    @cached_property
+    def tasks(self) -> list[Item]:
+        return self.latest(self.count)
+
+    @property
+    def count(self) -> int:
+        return len(self.live) + len(self.resting)
+
+    def latest(self, most: int) -> list[Item]:
+        """In id order."""
+        resting = self.resting[-most:]
+        items = [Item(t.id, t.path, t.status, t.why, t.executor or "", t.report) for t in resting]
+        return sorted([*items, *self.live], key=lambda each: id_order(each.id))[-most:]
+
+    def having(self, *statuses: str) -> list[Item]:
+        among = self.live if set(statuses).isdisjoint(RESTING_STATUSES) else self.tasks
+        return [item for item in among if item.status in statuses]
+
+
+def view_of(task_id: str, facts: Facts, decision: Decision) -> View:
+    rested = facts.resting.tasks.get(task_id)
+    return View(rested.status, rested.why) if rested else decision.views[task_id]
+
+
+def overview(facts: Facts, decision: Decision, projects: Collection[str]) -> Overview:
+    resting = [
+        t
+        for t in map(facts.resting.tasks.__getitem__, facts.resting.in_order)
+        if t.project in projects
+    ]
+    tasks = []
+    for id_, view in decision.views.items():
+        task = facts.tasks[id_]
+        if task.project in projects and task.missing_since is None:
+            asked = [q.page.path for q in task.questions if q.question.attempt == task.started]
+            report = task.latest.page.path if task.latest else None
+            act_in = asked[0] if asked and view.status == "blocked" else report
+            executor = task.author
+            tasks.append(Item(id_, task.page.path, view.status, view.why, executor, act_in))
+    counts = Counter(map(attrgetter("executor", "status"), [*tasks, *resting]))
+    plans = [
+        Item(
+            id_,
+            plan.page.path,
+            view.status,
+            view.why,
+            progress=str(plan.page.properties.get("progress") or ""),
+        )
+        for id_, view in decision.plans.items()
+        if (plan := facts.plans[id_]).project in projects
+    ]
+    waiting = ("blocked", "review", "failed")
+    return Overview(
+        tasks,
+        resting,
+        plans,
+        [i for i in (*plans, *tasks) if i.status in waiting and not i.why.startswith(BY_ITSELF)],
+        [
+            (executor, Counter({status: n for (by, status), n in counts.items() if by == name}))
+            for name, executor in sorted(facts.executors.items())
+        ],
+        [
+            each
+            for each in facts.lessons
+            if each.project in projects and each.note.status == "active"
+        ],
+    )

@@ -1,0 +1,137 @@
+"""What the executors used, as measured; and what that spared Claude, as an estimate."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from vault_council._calls.rules.usage import Spend, live_spends
+from vault_council._core.facts import Facts, TaskFacts
+from vault_council._core.summaries import Rested
+from vault_council._executors.rules.trust import Event, events_of
+
+# Claude tokens that a merged task would have taken: a fixed part, and a part per changed line.
+_BY_ROLE = {
+    "implement": (1500, 60),
+    "docs": (800, 40),
+    **dict.fromkeys(("assets", "3d"), (2500, 20)),
+    **dict.fromkeys(("review", "chores", "data"), (600, 20)),
+}
+_BY_CALL = {"plan": 3000, "review": 800}
+
+
+class Merge(NamedTuple):
+    task_id: str
+    role: str
+    lines: int
+    executor: str
+    project: str
+
+
+@dataclass(frozen=True)
+class Figures:
+    name: str
+    calls: int  # failed attempts, reviews, plans and meetings included
+    tokens: int
+    uncounted: int  # calls that gave no token count
+    usd: float
+    unpriced: int  # calls whose cost is not known
+    seconds: float
+    merged: int
+    reviewed: int  # pieces of work that had a first review
+    first_pass: int
+    estimated_tokens_spared: int
+
+
+@dataclass(frozen=True)
+class Savings:
+    total: Figures
+    outside_claude: Figures
+    executors: list[Figures]
+    projects: list[Figures]
+
+
+Sums = dict[tuple[str, str], defaultdict[str, float]]  # by executor and project
+
+
+def savings(facts: Facts, projects: Collection[str], backfilled: Iterable[Merge] = ()) -> Savings:
+    merges = [merge for task in facts.live.values() for merge in merges_of(task)]
+    recorded = {merge.task_id for merge in merges}
+    for merge in backfilled:
+        rested = facts.resting.tasks.get(merge.task_id)
+        if merge.task_id not in recorded and not (rested and rested.merges):
+            merges.append(merge)
+    events = (event for task in facts.live.values() for event in events_of(task))
+    parts = [
+        (executor, project, sums)
+        for part in (_sums(live_spends(facts), events, merges), facts.resting.total("sums", _of))
+        for (executor, project), sums in part.items()
+        if project in projects
+    ]
+    names = sorted({name for name, _, sums in parts if sums["calls"] or sums["merged"]})
+    outside = [name for name in names if not _is_claude(name, facts)]
+
+    def figures(name: str, of: Collection[str], within: Collection[str]) -> Figures:
+        def total(key: str, among: Collection[str] = of) -> float:
+            return sum(s[key] for e, p, s in parts if e in of and e in among and p in within)
+
+        counts = ("calls", "tokens", "uncounted", "unpriced", "merged", "reviewed", "first_pass")
+        return Figures(
+            name=name,
+            usd=round(total("usd"), 6),
+            seconds=round(total("seconds"), 1),
+            estimated_tokens_spared=int(total("spared", outside)),
+            **{key: int(total(key)) for key in counts},
+        )
+
+    return Savings(
+        figures("All", names, projects),
+        figures("Outside Claude", outside, projects),
+        [figures(name, [name], projects) for name in names],
+        [figures(project, names, [project]) for project in sorted(projects)],
+    )
+
+
+def _of(resting: list[Rested]) -> Sums:
+    return _sums(
+        (Spend._make(each) for task in resting for each in task.spends),
+        (Event._make(each) for task in resting for each in task.events),
+        (Merge._make(each) for task in resting for each in task.merges),
+    )
+
+
+def _sums(calls: Iterable[Spend], events: Iterable[Event], merges: Iterable[Merge]) -> Sums:
+    found: Sums = defaultdict(lambda: defaultdict(int))
+    for call in (each for each in calls if each.outcome not in ("running", "error")):
+        sums = found[call.executor, call.project]
+        sums["calls"] += 1
+        sums["tokens"] += call.tokens or 0
+        sums["uncounted"] += call.tokens is None
+        sums["usd"] += call.usd or 0
+        sums["unpriced"] += call.usd is None
+        sums["seconds"] += call.seconds
+        sums["spared"] += _BY_CALL.get(call.kind, 0) * (call.outcome == "done")
+    for event in events:
+        sums = found[event.executor, event.project]
+        sums["reviewed"] += event.is_first_review
+        sums["first_pass"] += event.kind == "first-pass"
+    for merge in merges:
+        fixed, per_line = _BY_ROLE.get(merge.role, _BY_ROLE["implement"])
+        sums = found[merge.executor, merge.project]
+        sums["merged"] += 1
+        sums["spared"] += fixed + per_line * merge.lines
+    return found
+
+
+def merges_of(task: TaskFacts) -> Iterator[Merge]:
+    author = ""
+    for report in (attempt.report for attempt in task.attempts):
+        author = report.author or author
+        if author and report.verdict == "merged":
+            yield Merge(task.id, report.role, report.lines, author, task.project)
+
+
+def _is_claude(name: str, facts: Facts) -> bool:
+    """It spends the quota that the estimate is about. If its note is gone, the name tells."""
+    executor = facts.executors.get(name)
+    return executor.settings.adapter == "claude" if executor else name.lower().startswith("claude")

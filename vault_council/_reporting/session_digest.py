@@ -1,0 +1,54 @@
+"""The few lines that a chair is given when a session starts, kept ready for the plugin's hook.
+
+Each line of the file is a folder, a tab, and text for a session in that folder.
+"""
+
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from vault_council._core.actions import Decision
+from vault_council._core.facts import Facts
+from vault_council._executors.rules import routing
+from vault_council._reporting.attention import Need, needs
+from vault_council._reporting.rules.savings import Savings
+from vault_council._resources import render
+from vault_council._snapshot.build import Survey
+from vault_council._snapshot.vault import Vault
+
+SavingsOf = Callable[[frozenset[str]], Savings]
+
+
+def write(vault: Vault, survey: Survey, decision: Decision, now: float, saved: SavingsOf) -> None:
+    """Unless it would change nothing."""
+    projects, ready = survey.catalog.projects, list(_ready(survey.facts, now))
+    places: dict[str, list[str]] = {str(vault.home.vault): sorted(projects)} if projects else {}
+    for key in sorted(projects):
+        if (repo := survey.allowed.repos[key]) != vault.home.vault:
+            places.setdefault(str(repo), []).append(key)
+    lines = []
+    for folder, keys in places.items():
+        text = render(
+            "views/digest.txt",
+            policies={key: projects[key].settings.delegation for key in keys},
+            ready=ready,
+            needs=_counted(needs(vault, survey, decision, keys)),
+            saved=saved(frozenset(keys)),
+        )
+        lines += [f"{folder}\t{line}\n" for line in text.splitlines()]
+    file, content = vault.home.root / "digest.txt", "".join(lines).encode(errors="replace")
+    if not file.exists() or file.read_bytes() != content:
+        staged = file.with_name(f"{uuid.uuid4().hex}.tmp")
+        staged.write_bytes(content)
+        staged.replace(file)
+
+
+def _ready(facts: Facts, now: float) -> Iterator[str]:
+    for name, each in sorted(facts.executors.items()):
+        if not (routing.unfit(each, "public") or routing.resting(each, facts, now)):
+            yield name
+
+
+def _counted(found: Iterator[Need]) -> list[str]:
+    counts = Counter(need.text for need in found)
+    return [text if count == 1 else f"{text} ({count} such)" for text, count in counts.items()]

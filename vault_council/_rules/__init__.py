@@ -1,1 +1,0 @@
-"""Pure rules: facts go in, actions come out."""

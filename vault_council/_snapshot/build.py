@@ -1,0 +1,295 @@
+"""Gathers the facts: from the notes, from git, and from this machine's own records."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from vault_council._calls.job_runner import Bench
+from vault_council._core import facts as f
+from vault_council._core.summaries import Tasks
+from vault_council._core.task_ids import Candidate, Identities, Sighting, highest_id, identify
+from vault_council._executors.health import executor_facts
+from vault_council._executors.rules.routing import privacy_of
+from vault_council._executors.rules.trust import with_trust
+from vault_council._git.workspaces.workspace import leases
+from vault_council._knowledge.read import read_decisions, read_lessons, read_plans, tied
+from vault_council._meetings.read import read_meetings, read_minutes, run_of
+from vault_council._notes.allowed import Allowed, load_allowed
+from vault_council._notes.catalog import Catalog, Found
+from vault_council._notes.fields import strictest
+from vault_council._notes.kinds import Question, Report, Task
+from vault_council._remote.job_records import sent_jobs
+from vault_council._snapshot.git_facts import RepoFacts, Repos
+from vault_council._snapshot.problems import problems, project_trouble
+from vault_council._snapshot.record_facts import with_delay, with_records, with_untracked
+from vault_council._snapshot.records import Records
+from vault_council._snapshot.summaries.cacheable import Premises, claims
+from vault_council._snapshot.summaries.check_refs import Audit
+from vault_council._snapshot.task_locations import LastSeen
+from vault_council._snapshot.vault import Vault
+from vault_council._state.home import this_machine
+from vault_council._tasks.read import TaskReader, Unstarted
+
+FEW_AT_REST = 100
+_NO_REPO, _NO_BRANCH = RepoFacts(), f.Branch()
+
+Filed = TypeVar("Filed", Report, Question)
+
+
+@dataclass(frozen=True)
+class Survey:
+    facts: f.Facts
+    catalog: Catalog
+    allowed: Allowed
+
+
+class Gatherer:
+    """With `remember` off it writes nothing, and so can be used beside a running daemon."""
+
+    def __init__(self, vault: Vault, records: Records, bench: Bench, *, remember: bool) -> None:
+        self.repos = Repos()
+        self._vault = vault
+        self._records = records
+        self._bench = bench
+        self._remember = remember
+        self._machine = this_machine().name
+        self._last_seen = LastSeen(vault.home.root / "seen", vault.dormitory.resting.tasks)
+        self._has_gathered = False
+        self._unstarted: Unstarted = {}
+        self._is_file = cache(os.path.isfile)
+        self._last_round = 0.0
+        self.audit = Audit(vault.dormitory)
+
+    def gather(
+        self, now: float, busy: Collection[str] = (), retry_at: Mapping[str, float] | None = None
+    ) -> Survey:
+        if now < self._last_round:  # the clock was set back, and they hold times
+            self._unstarted = {}
+        if int(now) != int(self._last_round):
+            self._is_file.cache_clear()
+        self._last_round = now
+        allowed, leased = load_allowed(self._vault.home), leases(self._vault.home)
+        self._wake_the_named(allowed, {*busy, *leased})
+        while True:
+            survey = self._survey(allowed, leased, busy, retry_at or {}, now)
+            premises = Premises(self._vault, survey.catalog, survey.facts)
+            if not self._vault.dormitory.wake_unless(premises.holds):
+                self._vault.has_looked = True
+                return survey
+
+    def _wake_the_named(self, allowed: Allowed, at_work: set[str]) -> None:
+        """Wakes each resting task that a note, a record or a ref says something new about."""
+        dormitory, records = self._vault.dormitory, self._records
+        catalog = self._vault.catalog(allowed)
+        resting = dormitory.resting
+        named = claims(catalog, lambda path: getattr(resting.by_path.get(path), "id", None))
+        runs = (
+            id_
+            for id_, run in records.runs.all().items()
+            if id_ in resting.tasks
+            and not (run.closed and run.number == resting.tasks[id_].last_run)
+        )
+        dormitory.wake([*named, *runs, *at_work, *records.merges.all(), *records.holds.all()])
+        places = repos_of(catalog, allowed)
+        # While few rest, git is asked about all. Later it is left to the daemon's spare time.
+        few = len(dormitory.resting.tasks) <= FEW_AT_REST
+        if few or not self._has_gathered:
+            for key in places if few else self.audit.due(places):
+                self.audit.compare(key, self.repos.facts(*places[key]))
+        self._has_gathered = True
+
+    def _survey(
+        self,
+        allowed: Allowed,
+        leased: Collection[str],
+        busy: Collection[str],
+        retry_at: Mapping[str, float],
+        now: float,
+    ) -> Survey:
+        vault, resting = self._vault, self._vault.dormitory.resting
+        catalog = vault.catalog(allowed)
+        reports, questions = _by_attempt(catalog.reports), _by_attempt(catalog.questions)
+        identities, repos = self._identify(catalog, allowed, reports, now)
+        troubles = {
+            key: project_trouble(
+                key, catalog, repos.get(key), self._machine, self._bench.confinement
+            )
+            for key in catalog.project_notes
+        }
+        reader = TaskReader(self._vault, catalog, identities.sightings, now, self._unstarted)
+        self._unstarted = reader.unstarted
+        plans, plan_copies = read_plans(vault, catalog, reader, self._records.plans.all(), now)
+        decisions = read_decisions(vault, catalog, allowed, now)
+        superseded = {d.page.path: d.name for d in decisions if d.status == "superseded"}
+        any_remote = bool(sent_jobs(vault.home).names())
+
+        def completed(task: f.TaskFacts) -> f.TaskFacts:
+            trunk = catalog.settings_of(task.project).trunk
+            task = with_untracked(task, allowed.repos.get(task.project), trunk, self._is_file)
+            task = tied(task, vault, plans, superseded)
+            task = with_records(task, self._records, self._is_running)
+            return (with_delay(task, self._records) if any_remote else task).but(
+                frozen=troubles[task.project].freezes(task),
+                leased=task.id in leased,
+                hold=self._hold(task.id, retry_at),
+                busy=task.id in busy,
+            )
+
+        live: dict[str, f.TaskFacts] = {}
+        tasks = Tasks(live, resting, lambda rested: completed(reader.read_resting(rested)))
+        for id_, seen in reader.sightings.items():
+            branch = repos.get(seen.project, _NO_REPO).branches.get(id_, _NO_BRANCH)
+            task = reader.read(id_, reports.get(id_, []), questions.get(id_, []), branch)
+            live[id_] = completed(task)
+        for id_, task in live.items():
+            if fixed := tasks.get(str(task.page.properties.get("fixes")).partition("/")[0]):
+                source = privacy_of(fixed) if fixed.note else "public"
+                live[id_] = task.but(inherited=strictest(task.inherited, source))
+        plans = {
+            id_: replace(
+                each, run=self._planning(id_), hold=self._hold(id_, retry_at), busy=id_ in busy
+            )
+            for id_, each in plans.items()
+        }
+        sittings = self._records.meetings.all()
+        meetings, meeting_copies = read_meetings(vault, catalog, allowed, reader, sittings, now)
+        for id_, each in meetings.items():
+            run, hold = run_of(sittings.get(id_), self._is_running), self._hold(id_, retry_at)
+            meetings[id_] = replace(each, run=run, hold=hold, busy=id_ in busy)
+        decisions = tuple(replace(each, hold=self._hold(each.id, retry_at)) for each in decisions)
+        projects = {
+            key: f.ProjectFacts(
+                key,
+                catalog.settings_of(key),
+                trouble.problem,
+                self._memory_typed(catalog, key, now),
+                trouble.foreign,
+            )
+            for key, trouble in troubles.items()
+        }
+        ours = [key for key, trouble in troubles.items() if not trouble.foreign]
+        notices = tuple(
+            self._vault.page(entry, now)
+            for project, entry in catalog.notices
+            if project in ours and entry.properties.get("status") == "open"
+        )
+        executors = executor_facts(self._vault, catalog, busy, now, editable=bool(ours))
+        copies = (*plan_copies, *meeting_copies)
+        found = problems(vault, catalog, allowed, identities, copies, troubles, now)
+        lessons = read_lessons(vault, catalog, now)
+        facts = f.Facts(projects, executors, tasks, found, notices, plans, decisions, lessons)
+        facts = replace(facts, meetings=meetings, minutes=read_minutes(catalog))
+        return Survey(with_trust(facts), catalog, allowed)
+
+    def vault_was_unreadable(self, now: float) -> None:
+        """A note counts as deleted only after it has been missing from a readable vault."""
+        before = self._last_seen.but_for(self._vault.dormitory.resting.tasks)
+        missing = {id_: seen for id_, seen in before.items() if seen.missing_since is not None}
+        self._last_seen.update(
+            missing, {id_: replace(seen, missing_since=now) for id_, seen in missing.items()}
+        )
+
+    def _identify(
+        self,
+        catalog: Catalog,
+        allowed: Allowed,
+        reports: Mapping[str, list[Found[Report]]],
+        now: float,
+    ) -> tuple[Identities, dict[str, RepoFacts]]:
+        resting = self._vault.dormitory.resting
+        last_seen, runs = self._last_seen.but_for(resting.tasks), self._records.runs.all()
+        reported = {id_: self._linked_by(found[-1]) for id_, found in reports.items()}
+        with self._vault.home.id_counter() as counter:
+            given = counter.read_text()
+            used = [given, resting.highest, *self.audit.highest_ids, *runs]
+            identities = identify(
+                list(map(_candidate, catalog.tasks)), last_seen, reported, used, now
+            )
+            highest = highest_id([given, *identities.sightings])
+            if self._remember and highest != given:
+                counter.write_text(highest)
+        repos = {
+            key: self.repos.facts(
+                *place, [i for i, s in identities.sightings.items() if s.project == key]
+            )
+            for key, place in repos_of(catalog, allowed).items()
+        }
+
+        def has_run(id_: str) -> bool:
+            return id_ in reported or id_ in runs or any(id_ in r.branches for r in repos.values())
+
+        # While a project's own note is away, as in an unmounted vault, nothing counts as deleted.
+        identities.sightings = {
+            id_: seen if seen.project in catalog.project_notes else last_seen.get(id_, seen)
+            for id_, seen in identities.sightings.items()
+            if seen.missing_since is None or has_run(id_)
+        }
+        if self._remember:
+            self._last_seen.update(last_seen, identities.sightings)
+        return identities, repos
+
+    def _linked_by(self, report: Found[Report]) -> Sighting:
+        assert report.note
+        assert report.project
+        path = self._vault.index.links.resolve(report.note.task, report.path)
+        return Sighting(report.project, path or f"{report.note.task}.md")
+
+    def _planning(self, plan_id: str) -> f.Run | None:
+        if (run := self._records.plans.get(plan_id)) is None:
+            return None
+        stage: f.Stage = "work" if run.outcome == "running" else "finished"
+        return f.Run(run.number, run.executor, (), stage, self._is_running(run.job), run.stop)
+
+    def _hold(self, id_: str, retry_at: Mapping[str, float]) -> f.Hold | None:
+        hold = self._records.holds.get(id_)
+        return f.Hold(hold.reason, retry_at.get(id_, 0)) if hold else None
+
+    def _is_running(self, job: str) -> bool:
+        return bool(job) and self._bench.runner.is_running(job)
+
+    def _memory_typed(self, catalog: Catalog, key: str, now: float) -> float:
+        entry = self._vault.index.entries.get(f"{catalog.folder_of(key)}/Memory.md")
+        return self._vault.page(entry, now).typed_at if entry else 0
+
+
+def repos_of(catalog: Catalog, allowed: Allowed) -> dict[str, tuple[Path, str]]:
+    """Each project's, with its base."""
+    return {
+        key: (allowed.repos[key], each.settings.trunk) for key, each in catalog.projects.items()
+    }
+
+
+def _candidate(found: Found[Task]) -> Candidate:
+    entry, claimed = found.entry, found.note.id if found.note else None
+    readable = found.note is not None
+    return Candidate(
+        entry.path,
+        found.project,
+        claimed,
+        entry.body_digest,
+        readable,
+        entry.modified,
+        entry.file_id,
+    )
+
+
+def _by_attempt(notes: Iterable[Found[Filed]]) -> dict[str, list[Found[Filed]]]:
+    """One note for each attempt, oldest first. Of copies the original counts, unless stale."""
+    chosen: dict[tuple[str, int], Found[Filed]] = {}
+    for found in notes:
+        if found.note:
+            first = chosen.setdefault((found.note.task_id, found.note.attempt), found)
+            if _is_running(first) and not _is_running(found):
+                chosen[found.note.task_id, found.note.attempt] = found
+    by_task = defaultdict(list)
+    for (task_id, _), found in sorted(chosen.items(), key=lambda item: item[0]):
+        by_task[task_id].append(found)
+    return by_task
+
+
+def _is_running(found: Found[Report] | Found[Question]) -> bool:
+    return isinstance(found.note, Report) and found.note.outcome == "running"

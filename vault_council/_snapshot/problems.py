@@ -1,0 +1,170 @@
+"""Finds what only the person can mend, to be told in the inbox."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+from vault_council._calls.sandbox_policy import Confinement
+from vault_council._core.facts import Problem, TaskFacts
+from vault_council._core.task_ids import Identities
+from vault_council._notes.allowed import Allowed
+from vault_council._notes.catalog import Catalog, Found, pending
+from vault_council._notes.kinds import FORMAT, Properties, Question, Report, Task
+from vault_council._notes.knowledge_kinds import Decree, Plan
+from vault_council._notes.meeting_kinds import Meeting
+from vault_council._notes.typos import slips
+from vault_council._snapshot.git_facts import RepoFacts
+from vault_council._snapshot.vault import Vault
+from vault_kit.links import title_of
+
+_UNREADABLE = "Cannot be read"
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """Why a project cannot work on this machine."""
+
+    problem: str | None = None
+    foreign: bool = False  # its notes are not ours to write
+    blind: bool = False  # its repo cannot be read, so nothing is known of work already done
+
+    def freezes(self, task: TaskFacts) -> str | None:
+        frozen = self.foreign or (self.blind and task.started)
+        return f"Left alone here, since {self.problem}." if frozen else None
+
+
+def project_trouble(
+    key: str, catalog: Catalog, repo: RepoFacts | None, machine: str, confinement: Confinement
+) -> Trouble:
+    settings = catalog.settings_of(key)
+    if settings.format > FORMAT:
+        return Trouble("the project's format is from a newer vault-council; upgrade", foreign=True)
+    if settings.host not in ("", machine):
+        return Trouble(f"the project's host is {settings.host}, not {machine}", foreign=True)
+    if repo is None:
+        mend = "run `council init` in its repo, then `council allow`"
+        return Trouble(f"the project is not set up on this machine; {mend}", blind=True)
+    if repo.error:
+        return Trouble(f"the repo cannot be used; {repo.error.rstrip('.')}", blind=True)
+    if not repo.base_exists and settings.merge == "pr":
+        return Trouble(f"the repo has no {settings.remote}/{settings.base}; push or fetch it once")
+    if not repo.base_exists:
+        return Trouble(f"the repo has no commit on the branch {settings.base}")
+    if settings.sandbox == "required" and (failure := confinement.failure()):
+        return Trouble(f"the project requires the sandbox, and {failure}")
+    return Trouble()
+
+
+def problems(
+    vault: Vault,
+    catalog: Catalog,
+    allowed: Allowed,
+    identities: Identities,
+    repeated: Sequence[Found[Properties]],
+    troubles: Mapping[str, Trouble],
+    now: float,
+) -> tuple[Problem, ...]:
+    """One that belongs to no project goes to the first project's inbox."""
+    ours = sorted(key for key, trouble in troubles.items() if not trouble.foreign)
+    found = []
+    text = "Another note has its id, so it is left alone. Clear its id, or delete it."
+    copies = [_about(each, each.project, "Two notes with one id", text) for each in repeated]
+    for problem in (
+        *_of_notes(catalog, identities),
+        *_of_plans(catalog),
+        *copies,
+        *_of_settings(catalog, allowed, troubles),
+    ):
+        if problem.path:  # a half-typed property is not worth a notice
+            entry = vault.index.entries[problem.path]
+            edited = vault.since(entry, "all", entry.digest, now, body=False)
+            problem = replace(problem, typed_at=edited)
+        if problem.project in ours or (ours and not problem.project):
+            found.append(replace(problem, project=problem.project or ours[0]))
+    for key in sorted(allowed.repos.keys() - catalog.project_notes.keys()):
+        text = f"The note of the project {key} is gone, so its tasks are left alone. Restore it."
+        found += [Problem("", "A project is gone", text)] if _has_tasks(key, identities) else []
+    return tuple(found)
+
+
+def _has_tasks(project: str, identities: Identities) -> bool:
+    return any(seen.project == project for seen in identities.sightings.values())
+
+
+def _of_notes(catalog: Catalog, identities: Identities) -> Iterator[Problem]:
+    known = {seen.path for seen in identities.sightings.values()}
+    for task in catalog.tasks:
+        if task.entry.error:
+            yield _unreadable(task, task.project)
+        elif task_id := identities.copies.get(task.path):
+            text = f"It is a copy of {task_id}, so it is not run. Delete it; or, to make it a task"
+            mend = "of its own, clear its id and give it a name of its own."
+            yield _about(task, task.project, "Two notes with one id", f"{text} {mend}")
+        elif task.path not in known and task.note and task.note.status == "ready":
+            text = "It is in no project. Move it to a project's Tasks folder; or list its folder"
+            mend = "in the project's `folders`, and give it a `project` link."
+            yield _about(task, None, "A task without a project", f"{text} {mend}")
+    attempts = Counter((r.note.task_id, r.note.attempt) for r in catalog.reports if r.note)
+    # The original has the shortest path, and counts unless sync has brought it back unfinished.
+    ranked = sorted(catalog.reports, key=lambda r: bool(r.note and r.note.outcome == "running"))
+    for report in ranked[::-1]:
+        if report.note and attempts[key := (report.note.task_id, report.note.attempt)] > 1:
+            attempts[key] -= 1
+            text = "It repeats another report, so what is ticked or typed in it does not count."
+            yield _about(report, report.project, "A copy of a report", f"{text} Delete one.")
+    for kind, notes in catalog.filed.items():
+        if kind not in (Task, Meeting, Report, Question):  # the first two have a `why` to say it in
+            yield from (_unreadable(each, each.project) for each in notes if each.problem)
+    yield from (_unreadable(m, m.project) for m in catalog.of(Meeting) if m.entry.error)
+    for ours in (*catalog.reports, *catalog.questions):
+        if title_of(ours.path).startswith(_UNREADABLE):
+            continue  # a notice about a notice could go on for ever
+        if ours.entry.error or (ours.problem and "task_id" in ours.entry.properties):
+            yield _unreadable(ours, ours.project)
+
+
+def _of_plans(catalog: Catalog) -> Iterator[Problem]:
+    for plan in catalog.of(Plan):
+        status = plan.note.status if plan.note else "ready"
+        if status != "ready" and get_close_matches(status, ["ready"], cutoff=0.8):
+            yield _about(
+                plan, plan.project, "An unknown status", f"Did you mean ready, not {status}?"
+            )
+
+
+def _of_settings(
+    catalog: Catalog, allowed: Allowed, troubles: Mapping[str, Trouble]
+) -> Iterator[Problem]:
+    for key, project in catalog.project_notes.items():
+        if project.problem:
+            yield _unreadable(project, key)
+        if problem := troubles[key].problem:
+            yield Problem(key, "Work is held up", f"No work can start, since {problem}.")
+    for executor in catalog.executor_notes.values():
+        if executor.problem:
+            yield _unreadable(executor, None)
+    yield from _of_spelling(catalog)
+    for waiting in pending(catalog, allowed):
+        names = ", ".join(f"`{change.field}`" for change in waiting.changes) or "this note"
+        text = f"Not yet in effect: {names}. Run `council allow` in a terminal to accept that."
+        key = waiting.name if waiting.kind != "executor" else ""
+        yield Problem(key, "Settings to allow", text, waiting.path)
+
+
+def _of_spelling(catalog: Catalog) -> Iterator[Problem]:
+    """A task says the same in its `why`."""
+    others: list[Found[Properties]] = [*catalog.executor_notes.values()]
+    others += [*catalog.of(Plan), *catalog.of(Meeting), *catalog.of(Decree)]
+    for key, found in (*catalog.project_notes.items(), *((each.project, each) for each in others)):
+        if found.note and (text := slips(found.entry.properties, type(found.note))):
+            yield _about(found, key, "An unknown property", f"{text} If not, rename it.")
+
+
+def _unreadable(found: Found[Properties], project: str | None) -> Problem:
+    text = f"{found.path} cannot be used, and is left untouched: {found.problem}."
+    return _about(found, project, _UNREADABLE, text)
+
+
+def _about(found: Found[Properties], project: str | None, title: str, text: str) -> Problem:
+    return Problem(project or "", title, text, found.path)

@@ -1,0 +1,117 @@
+"""What this machine's own records add to the facts of a task."""
+
+import posixpath
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from itertools import takewhile
+from pathlib import Path
+
+from vault_council._core import facts as f
+from vault_council._executors.rules.cooldowns import task_waits_until
+from vault_council._git.command import GitError
+from vault_council._git.repository import repository
+from vault_council._remote.job_records import delay_of
+from vault_council._snapshot.records import Records
+from vault_council._tasks.record import RunRecord
+
+
+def with_records(
+    task: f.TaskFacts, records: Records, is_running: Callable[[str], bool]
+) -> f.TaskFacts:
+    if (run := records.runs.get(task.id)) is not None:
+        racing = " and ".join(lane.executor for lane in run.rivals if lane.stage != "finished")
+        doing = f"{racing or 'the judge'} at work, in a race" if run.rivals else ""
+        doing = "waiting for its turn at the gates" if run.turn == "wanted" else doing
+        sitting = run.stage == "gates" and "-panel" in run.job
+        under_way = f.Run(
+            run.number,
+            run.executor,
+            run.scope,
+            run.stage,
+            not run.closed and all(map(is_running, run.jobs)),
+            bool(run.stop),
+            run.reviewer,
+            doing="the panel is reviewing it" if sitting else doing,
+            turn=run.turn,
+            stack=run.stack,
+            began=run.began,
+        )
+        task = task.but(last_run=run.number, run=None if run.closed else under_way)
+        task = _with_retries(task, run)
+    if (merge := records.merges.get(task.id)) is not None:
+        batch = tuple((each.task_id, each.commit) for each in merge.batch)
+        landing = f.Landing(merge.commit, is_running(merge.job), merge.failure, batch)
+        task = task.but(landing=landing)
+    if (seen := records.pulls.get(task.id)) and task.latest:
+        task = task.but(pull=seen.pull if seen.pull.commit == task.latest.report.commit else None)
+    return task.but(looked_at=records.looked_at[task.id]) if task.id in records.looked_at else task
+
+
+def _with_retries(task: f.TaskFacts, run: RunRecord) -> f.TaskFacts:
+    latest = task.latest
+    if latest is None or latest.report.attempt != run.number:
+        return task
+    if latest.report.retries < run.retries:
+        # A crash, or sync, has left the report of an earlier try. It has still to be written.
+        running = latest.report.model_copy(update={"outcome": "running"})
+        return task.but(attempts=(*task.attempts[:-1], replace(latest, report=running)))
+    if not (run.closed and run.findings.outage):
+        return task
+    reports = (each.report for each in reversed(task.attempts))
+    tries = sum(1 + each.retries for each in takewhile(lambda r: r.outcome == "outage", reports))
+    waits_until = task_waits_until(run.findings.outage, tries)
+    return task.but(can_repeat=bool(run.outage_report), waits_until=waits_until)
+
+
+def with_delay(task: f.TaskFacts, records: Records) -> f.TaskFacts:
+    """Why no worker is at its remote job."""
+    run, merge = records.runs.get(task.id), records.merges.get(task.id)
+    jobs = [*(run.jobs if run and task.run else ()), *([merge.job] if merge else ())]
+    delays = [delay_of(records.home, job) for job in jobs]
+    if not (delay := next(filter(None, delays), None)):
+        return task
+    stalled = all(each and each.stalled for each in delays)
+    delayed = task.run and replace(task.run, doing=delay.why, stalled=stalled)
+    return task.but(run=delayed, delay=delay.why, stalled=stalled)
+
+
+def with_untracked(
+    task: f.TaskFacts, repo: Path | None, trunk: str, is_file: Callable[[str], bool]
+) -> f.TaskFacts:
+    """Git is asked only about files that exist, and only again when the base has moved."""
+    if not (repo and task.note) or (task.started and task.note.status != "ready"):
+        return task
+    words = (*task.outline.paths, *task.note.scope)
+    named = (posixpath.normpath(word.lstrip("/")) for word in words if ".." not in word)
+    if present := tuple(dict.fromkeys(p for p in named if is_file(f"{repo}/{p}"))):
+        with suppress(GitError):
+            stamp = tuple(repository(repo).refs_stamp(trunk))
+            return task.but(untracked=_uncommitted(repo, trunk, present, stamp))
+    return task
+
+
+@lru_cache(maxsize=1024)
+def _uncommitted(repo: Path, trunk: str, paths: tuple[str, ...], _: object) -> tuple[str, ...]:
+    return tuple(repository(repo).uncommitted(trunk, paths))
+
+
+def awaited_jobs(facts: f.Facts, records: Records) -> list[str]:
+    """There is something to do as soon as any of these ends."""
+    idle = [task for task in facts.live.values() if not task.busy]
+    waited_on = [
+        *(records.merges.get(t.id) for t in idle if t.landing and t.landing.job_running),
+        *(
+            records.plans.get(p.id)
+            for p in facts.plans.values()
+            if p.run and p.run.job_running and not p.busy
+        ),
+    ]
+    jobs = [record.job for record in waited_on if record and record.job]
+    for task in (each for each in idle if each.run and each.run.job_running):
+        jobs += run.jobs if (run := records.runs.get(task.id)) else ()
+    for id_, meeting in facts.meetings.items():
+        if meeting.run and meeting.run.job_running and not meeting.busy:
+            jobs += sitting.jobs if (sitting := records.meetings.get(id_)) else ()
+    return jobs

@@ -1,0 +1,51 @@
+"""What this machine remembers of work under way, so that a new daemon can take it up."""
+
+from pathlib import Path
+from typing import Generic
+
+from vault_council._meetings.record import MeetingRecord
+from vault_council._merging.record import MergeRecord, PullRecord
+from vault_council._plans.record import PlanRecord
+from vault_council._state.home import Model, Store, VaultHome
+from vault_council._state.record import Record
+from vault_council._tasks.record import RunRecord
+
+
+class HoldRecord(Record):
+    reason: str
+
+
+class Table(Generic[Model]):
+    """A store that is read once. Only the daemon writes, and one thread at a time per name."""
+
+    def __init__(self, folder: Path, model: type[Model]) -> None:
+        self._store = Store(folder, model)
+        self._records = self._store.all()
+
+    def get(self, name: str) -> Model | None:
+        return self._records.get(name)
+
+    def all(self) -> dict[str, Model]:
+        return self._records.copy()
+
+    def put(self, name: str, record: Model) -> None:
+        if self._records.get(name) != record:
+            self._store.put(name, record)
+            self._records[name] = record
+
+    def remove(self, name: str) -> None:
+        if name in self._records:
+            self._store.remove(name)
+            del self._records[name]
+
+
+class Records:
+    def __init__(self, home: VaultHome) -> None:
+        self.home = home
+        self.runs = Table(home.root / "runs", RunRecord)
+        self.plans = Table(home.root / "plans", PlanRecord)
+        self.meetings = Table(home.root / "meetings", MeetingRecord)
+        self.merges = Table(home.root / "merges", MergeRecord)
+        self.pulls = Table(home.root / "pulls", PullRecord)
+        self.looked_at: dict[str, float] = {}  # not kept, so that a new daemon looks at once
+        self.holds = Table(home.root / "holds", HoldRecord)

@@ -1,0 +1,105 @@
+"""A command's look at the vault. It works the same with or without a daemon."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from vault_council._calls.job_runner import Bench
+from vault_council._core.facts import Facts, PlanFacts, TaskFacts
+from vault_council._errors import CouncilError
+from vault_council._notes.allowed import load_allowed
+from vault_council._notes.catalog import Catalog, is_inside
+from vault_council._notes.kinds import FORMAT
+from vault_council._snapshot.build import Gatherer, Survey
+from vault_council._snapshot.records import Records
+from vault_council._snapshot.vault import Vault
+from vault_council._state.home import VaultHome
+from vault_kit.links import fold, link_targets
+
+_HOLD_SECONDS = 0.2  # the daemon guards a replaced file for longer; here someone is waiting
+
+
+def refuse_newer(catalog: Catalog, project: str) -> None:
+    if (format_ := catalog.settings_of(project).format) > FORMAT:
+        raise CouncilError(
+            f"{project} has format {format_}, from a newer vault-council. Upgrade first."
+        )
+
+
+class _GuardedVault(Vault):
+    """An edit that we know how to make may mean something else in a newer format."""
+
+    def create(self, folder: str, name: str, text: str) -> str:
+        self._guard(f"{folder}/{name}")
+        return super().create(folder, name, text)
+
+    def update(self, path: str, change: Callable[[str], str]) -> bool:
+        self._guard(path)
+        return super().update(path, change)
+
+    def _guard(self, path: str) -> None:
+        catalog = self.catalog(load_allowed(self.home))
+        for key in catalog.project_notes:
+            if catalog.owners.get(path) == key or is_inside(path, catalog.folder_of(key)):
+                refuse_newer(catalog, key)
+
+
+class Session:
+    def __init__(self, home: VaultHome) -> None:
+        self.home = home
+        self.vault: Vault = _GuardedVault(home, _HOLD_SECONDS)
+        self.bench = Bench(home)
+
+    def survey(self) -> Survey:
+        return self._survey(self.vault.index.rescan())
+
+    def glance(self) -> Survey:
+        """Enough to say how every task stands. It spares the walk through the person's notes."""
+        survey = self._survey(self.vault.index.rescan_kept())
+        live = survey.facts.live.values()
+        return self.survey() if any(task.missing_since for task in live) else survey
+
+    def _survey(self, changed: set[str]) -> Survey:
+        self.vault.take_in(changed)
+        records = Records(self.home)
+        held = dict.fromkeys(records.holds.all(), float("inf"))
+        gatherer = Gatherer(self.vault, records, self.bench, remember=False)
+        resting = self.vault.dormitory.resting
+        survey = gatherer.gather(time.time(), retry_at=held)
+        if survey.facts.resting is resting:
+            gatherer.audit.save()  # so that the next command need not list every ref
+        return survey
+
+
+@contextmanager
+def open_session(home: VaultHome) -> Iterator[Session]:
+    home.create()
+    session = Session(home)
+    try:
+        yield session
+    finally:
+        session.vault.writer.close()
+
+
+def find_work(facts: Facts, name: str) -> TaskFacts | PlanFacts:
+    return facts.plans.get(name.strip().upper()) or find_task(facts, name)
+
+
+def find_task(facts: Facts, name: str) -> TaskFacts:
+    """By its id, or by its note's name or path."""
+    wanted = fold(next(iter(link_targets(name)), "")).removesuffix(".md")
+    paths = {id_: task.path for id_, task in facts.resting.tasks.items()}
+    paths |= {id_: t.page.path for id_, t in facts.live.items() if t.missing_since is None}
+    named = [id_ for id_ in facts.tasks if fold(id_) == wanted] or [
+        id_ for id_, path in paths.items() if f"/{fold(path)}".endswith(f"/{wanted}.md")
+    ]
+    found = [facts.tasks[id_] for id_ in named]
+    if len(found) > 1:
+        ids = ", ".join(task.id for task in found)
+        raise CouncilError(f"Several tasks are called {name}. Use one of the ids {ids}.")
+    if not found:
+        raise CouncilError(f"There is no task {name}. `council status` lists them.")
+    if found[0].note is None:
+        why = found[0].problem or "it is gone"
+        raise CouncilError(f"The note of {found[0].id} cannot be read: {why}.")
+    return found[0]

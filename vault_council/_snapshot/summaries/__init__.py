@@ -1,0 +1,1 @@
+"""A cache of summaries of finished tasks, so that a round need not read their notes."""

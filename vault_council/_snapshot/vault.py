@@ -1,0 +1,140 @@
+"""The vault as the daemon sees it: catalogued notes, when each was typed in, and safe writes."""
+
+from collections.abc import Callable, Collection, Hashable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from vault_council._core.facts import Page
+from vault_council._core.summaries import Rested
+from vault_council._core.user_input import QUIET_SECONDS, SETTLE_SECONDS
+from vault_council._notes.allowed import Allowed
+from vault_council._notes.catalog import ROOT, Catalog, Cataloguer
+from vault_council._snapshot.summaries.cache import Dormitory
+from vault_council._state.home import VaultHome
+from vault_kit.body import Body
+from vault_kit.entry import Entry
+from vault_kit.index import Index
+from vault_kit.properties import NoteError
+from vault_kit.search import Search
+from vault_kit.writer import Writer
+
+_WORDS = ("council", "privacy", "playbook")  # a note elsewhere with none of these is not parsed
+
+Reading = TypeVar("Reading")
+
+
+class Vault:
+    def __init__(self, home: VaultHome, hold_seconds: float) -> None:
+        self.home = home
+        self.index = Index(home.vault, home.index, [ROOT], _WORDS)
+        self.cataloguer = Cataloguer(self.index)
+        self.search = Search(self.index, home.root / "search.sqlite")
+        self.writer = Writer(home.vault, hold_seconds)
+        self._seen: dict[str, dict[str, tuple[Hashable, float]]] = {}
+        self._readings: dict[str, tuple[str, object]] = {}
+        self.dormitory = Dormitory(home.root / "resting", self.index, self.cataloguer.update)
+        self.cataloguer.update(self.index.entries.keys() - self.dormitory.resting.by_path.keys())
+        self.has_looked = False  # from then on, a change to a note is one that we witness
+        self._stirred: set[str] = set()  # resting notes that we saw change
+
+    def catalog(self, allowed: Allowed) -> Catalog:
+        projects = self.cataloguer.catalog(allowed).projects.values()
+        self.take_in(self.index.keep(f for each in projects for f in each.settings.folders))
+        return replace(self.cataloguer.catalog(allowed), at_rest=self.dormitory.resting.by_path)
+
+    def take_in(self, paths: set[str]) -> bool:
+        """Of paths that the index has read again. Tells whether any may be ours."""
+        for gone in (path for path in paths if path not in self.index.entries):
+            self._seen.pop(gone, None)
+            self._readings.pop(gone, None)
+        rested = self.dormitory.resting.by_path
+        self.dormitory.wake_edited(paths)
+        awake = {path for path in paths if path not in self.dormitory.resting.by_path}
+        for path in awake if self.has_looked else ():
+            if path in rested and path in self.index.entries and path not in self._seen:
+                self._witness(path, rested[path])
+        return self.cataloguer.update(awake)
+
+    def put_to_rest(self, tasks: Collection[Rested], now: float) -> None:
+        self.dormitory.put(tasks)
+        for path in (path for each in tasks for path in each.notes):
+            self.cataloguer.set_aside([path])
+            self._readings.pop(path, None)
+            self._stirred.discard(path)
+            moments = [at for _, at in self._seen.get(path, {}).values()]
+            if max([self.index.entries[path].modified, *moments]) < now - SETTLE_SECONDS:
+                self._seen.pop(path, None)
+
+    def _witness(self, path: str, task: Rested) -> None:
+        """What its parts were is forgotten, so each may have changed just now."""
+        place = task.notes.index(path)
+        if self.index.entries[path].digest != task.digests[place]:
+            self._seen[path] = {"body": (task.bodies[place], 0), "save": (task.digests[place], 0)}
+            self._stirred.add(path)
+
+    def refresh(self, *paths: str) -> None:
+        self.take_in(self.index.refresh(paths))
+
+    def since(self, entry: Entry, part: str, value: Hashable, now: float, *, body: bool) -> float:
+        """Since when a part of a note has had this value.
+
+        A change that we witness dates from now, since sync keeps the other device's times.
+        """
+        seen = self._seen.setdefault(entry.path, {})
+        if part not in seen and entry.path in self._stirred:
+            seen[part] = value, now
+        elif part not in seen:
+            seen[part] = value, min(now, entry.body_modified if body else entry.modified)
+        elif seen[part][0] != value or seen[part][1] > now:  # or the clock was set back
+            seen[part] = value, now
+        return seen[part][1]
+
+    def page(self, entry: Entry, now: float) -> Page:
+        typed_at = self.since(entry, "body", entry.body_digest, now, body=True)
+        if entry.properties.get("written") == entry.body_digest:  # a notice, as we left it
+            typed_at = 0
+        # One save of the properties is a choice. Another soon after it is typing.
+        seen = self._seen[entry.path]
+        saved, saved_at = seen.setdefault("save", (entry.digest, 0))
+        if saved != entry.digest:
+            seen["save"] = entry.digest, now
+            if 1 < now - saved_at < QUIET_SECONDS:
+                typed_at = now
+                seen["body"] = entry.body_digest, now
+        return Page(entry.path, entry.digest, entry.properties, typed_at)
+
+    def resolved(self, links: Iterable[str], source: str) -> tuple[str, ...]:
+        return tuple(filter(None, (self.index.links.resolve(link, source) for link in links)))
+
+    def reading(self, entry: Entry, read: Callable[[Body], Reading]) -> Reading:
+        """What `read` makes of the body, which is parsed only when it has changed."""
+        known = self._readings.get(entry.path)
+        if known is None or known[0] != entry.body_digest:
+            body = ""
+            with suppress(OSError, NoteError):  # it has changed again, and the index will say so
+                body = self.index.read(entry.path).body
+            known = self._readings[entry.path] = entry.body_digest, read(Body(body))
+        return known[1]  # type: ignore[return-value]
+
+    def create(self, folder: str, name: str, text: str) -> str:
+        path = self.writer.create_unique(folder, name, text)
+        self.wrote(path, typed_at=0)
+        return path
+
+    def update(self, path: str, change: Callable[[str], str]) -> bool:
+        """False if that changed nothing."""
+        try:
+            written = self.writer.update(path, change) is not None
+        finally:
+            self.refresh(path)
+        if written:
+            self.wrote(path, self._seen.get(path, {}).get("body", (None, 0))[1])
+        return written
+
+    def wrote(self, path: str, typed_at: float) -> None:
+        """Our own writes are nobody's typing."""
+        self.refresh(path)
+        if entry := self.index.entries.get(path):
+            self._seen.setdefault(path, {})["body"] = entry.body_digest, typed_at
+            self._seen[path]["save"] = entry.digest, self._seen[path].get("save", (None, 0))[1]

@@ -1,0 +1,12 @@
+"""The base class of what this machine stores about work under way."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)  # most commands read no record
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)

@@ -1,0 +1,1 @@
+"""Tasks: reading them, running attempts and gates, and writing reports."""

@@ -1,0 +1,305 @@
+"""Takes an attempt through its stages: export, setup, work, commit, gates. It touches no note."""
+
+from collections.abc import Callable
+from functools import partial
+
+from vault_council._calls.job_runner import Bench, Pending, Waiting
+from vault_council._calls.mask_secrets import masked
+from vault_council._calls.read_only import consult
+from vault_council._calls.record import Reply, Site
+from vault_council._calls.sandbox_policy import NoSandbox
+from vault_council._core.actions import Stop
+from vault_council._core.call_outcome import judge
+from vault_council._errors import CouncilError
+from vault_council._executors.report_file import read_claim
+from vault_council._git.command import GitError
+from vault_council._git.repository import repository
+from vault_council._git.rules.change_filter import Bounds
+from vault_council._git.workspaces.collect_changes import Collected
+from vault_council._git.workspaces.workspace import Workspace, park
+from vault_council._notes.kinds import Outcome
+from vault_council._resources import render
+from vault_council._snapshot.records import Records
+from vault_council._tasks import branch, gates, race, review_panel
+from vault_council._tasks.attempt_result import with_changes, with_work
+from vault_council._tasks.executor_run import Sitting
+from vault_council._tasks.record import Findings, RunRecord
+from vault_council._tasks.rules.gates import due
+from vault_council._tasks.rules.review_flags import buried_secrets
+from vault_kit.inert import printable
+
+_IN_THE_WORKSPACE = ("setup", "work")
+_STOPPED = {"cancelled": "Cancelled.", "stopped": "Stopped, to make way for a new attempt."}
+
+
+def advance(bench: Bench, records: Records, task_id: str, stop: Stop | None) -> None:
+    """Goes on until the attempt has to wait for a job, or is finished."""
+    run = records.runs.get(task_id)
+    assert run
+    run = _onward(bench, run.but(stop=run.stop or stop), partial(records.runs.put, task_id))
+    if run.stage == "finished" and run.findings.commit and run.findings.outcome != "blocked":
+        park(bench.home, run.lease)
+
+
+def _onward(bench: Bench, run: RunRecord, keep: Callable[[RunRecord], None]) -> RunRecord:
+    while run.stage != "finished" and (run.stage != "opinion" or run.reviewer or run.stop):
+        try:
+            run = _Stages(bench, run, keep).next()
+            if run.findings.commit:  # file names and gates' output are the executor's doing too
+                run = run.but(findings=masked(run.findings, bench.secrets()))
+        except Waiting as waiting:
+            if run.stop:
+                gates.cancel(bench, waiting.job)
+            keep(run := run.but(job=waiting.job, turn="granted" * (run.turn == "granted")))
+            break
+        except Pending as pending:
+            keep(run := pending.run)
+            break
+        keep(run)
+    return run
+
+
+class _Stages:
+    """Each stage is safe to repeat, and returns the record of the next."""
+
+    def __init__(self, bench: Bench, run: RunRecord, keep: Callable[[RunRecord], None]) -> None:
+        self._keep = keep
+        self._bench = bench
+        self._run = run
+        self._repo = repository(run.site.repo)
+        self._workspace = Workspace(bench.home, run.lease, self._repo, run.site.audience("work"))
+        self._key = run.key + (f"-{run.lane}" if run.lane else "")
+        self._unsaved = run.stage == "work" and not run.rivals  # no ref has its edits yet
+
+    def next(self) -> RunRecord:
+        stages = {"new": self._choose_start, "setup": self._set_up, "work": self._work}
+        stages |= {"teardown": self._tear_down, "gates": self._gates, "opinion": self._opinion}
+        if self._run.rivals:
+            stages |= {"setup": self._race, "work": self._race}
+        before = self._run
+        project = self._site_here().project
+        # They may drop the database under another task's gates.
+        disturbs = before.stage == "teardown" or (before.stage == "setup" and project.setup)
+        is_shared = project.gates_parallel and project.teardown and not before.rivals
+        if takes_turn := disturbs and is_shared:
+            self._await_turn()
+        after = self._or_error(stages[before.stage])
+        after = after.but(turn="") if takes_turn else after
+        leaves = before.stage in _IN_THE_WORKSPACE and after.stage not in _IN_THE_WORKSPACE
+        if leaves and project.teardown and not before.rivals:
+            return after.but(stage="teardown", then=after.stage)
+        return after
+
+    def _await_turn(self) -> None:
+        if self._run.turn != "granted":
+            raise Pending(self._run.but(turn="wanted", job=""))
+
+    def _or_error(self, stage: Callable[[], RunRecord]) -> RunRecord:
+        try:
+            return stage()
+        except (NoSandbox, branch.CannotStart) as error:
+            return self._finish("error", printable(str(error)))
+        except (GitError, OSError) as error:
+            # Once there is work to keep, it is tried again until the person stops it.
+            if self._run.stage not in ("new", "setup") and not self._run.stop:
+                raise
+            if any(lane.stage == "work" for lane in self._run.rivals):  # each ends by itself
+                raise
+            if self._unsaved:  # the next attempt would clear them away
+                way_out = f"To give up its edits, delete {self._workspace.path}."
+                raise CouncilError(f"{str(error).rstrip('.')}. {way_out}") from error
+            return self._finish("error", printable(f"It could not go on. {error}"))
+
+    def _choose_start(self) -> RunRecord:
+        run = branch.begun(self._run)
+        confined = self._bench.confinement.of(run.site, run.executor, run.settings)
+        findings = run.findings.but(caveat=printable(confined.caveat))
+        if run.wish.needs_executor:
+            findings = findings.but(protection=confined.protection)
+            rivals = tuple(self._lane(each) for each in run.rivals)
+            return run.but(rivals=rivals, stage="setup", findings=findings, access=confined.access)
+        if run.wish.cause == "widen":
+            with_them, without = self._repo.snapshot(run.task_id, run.widens)
+            kept = self._repo.changes(without, with_them)
+            findings = findings.but(widened=tuple(each.path for each in kept))
+        fork = self._settle_fork(findings.commit, run.fork)
+        return run.but(stage="gates", findings=with_changes(findings, self._repo, fork))
+
+    def _lane(self, lane: RunRecord) -> RunRecord:
+        confined = self._bench.confinement.of(lane.site, lane.executor, lane.settings)
+        findings = Findings(caveat=printable(confined.caveat), protection=confined.protection)
+        return lane.but(stage="setup", access=confined.access, findings=findings)
+
+    def _settle_fork(self, commit: str, built_on: str | None) -> str:
+        run = self._run
+        return self._repo.settle_fork(run.lease, run.site.project.trunk, commit, built_on)
+
+    def _race(self) -> RunRecord:
+        """Its lanes go through these same stages, but put nothing on the branch."""
+        run = self._run = self._run.but(stage="work")
+        lanes = {lane.lane: lane for lane in run.rivals}
+
+        def keep(lane: RunRecord) -> None:
+            lanes[lane.lane] = lane
+            self._keep(run.but(rivals=tuple(lanes.values())))
+
+        winner = race.decided(self._bench, run, lambda lane: _onward(self._bench, lane, keep))
+        found = winner.findings
+        if found.commit and not run.overtaken:
+            # It differs if the person has committed meanwhile.
+            commit = branch.publish(self._repo, run, found.commit)
+            found = found.but(commit=commit, checks=found.checks * (commit == found.commit))
+            self._settle_fork(found.commit, run.fork)
+        self._run = run.but(rivals=(), turn="", route=winner.route, settings=winner.settings)
+        if found.outcome == "done" and not run.stop:
+            return self._run.but(stage="gates", findings=found)
+        return self._finish(found.outcome, found.why, found)
+
+    def _set_up(self) -> RunRecord:
+        run = self._run
+        sitting = Sitting(self._bench, run, self._workspace)
+        if failed := self._shell().set_up(sitting.hidden_globs):
+            findings = run.findings.but(log=failed[0].output)
+            return self._finish("error", f"Setup failed: {failed[0].command}.", findings)
+        sitting.lay_out_brief()
+        return run.but(stage="work")
+
+    def _tear_down(self) -> RunRecord:
+        run, found = self._run, self._run.findings
+        flags = tuple(f"Teardown failed: {each.command}." for each in self._shell().tear_down())
+        if run.stop and run.then != "finished":
+            return self._finish(run.stop, "", found.but(flags=found.flags + flags))
+        return run.but(stage=run.then, findings=found.but(flags=found.flags + flags))
+
+    def _shell(self) -> gates.Shell:
+        run = self._run
+        return gates.Shell(self._bench, self._key, self._workspace, run.tree, self._site_here())
+
+    def _site_here(self) -> Site:
+        """On a queue, it is the worker that runs setup and teardown."""
+        site, settings = self._run.site, self._run.settings
+        bare = site.project.model_copy(update={"setup": (), "teardown": ()})
+        return site.but(project=bare) if settings and settings.queue else site
+
+    def _work(self) -> RunRecord:
+        run = self._run
+        sitting = Sitting(self._bench, run, self._workspace)
+        if run.stop and not sitting.has_started():
+            return self._finish(run.stop, "")
+        ended = sitting.until_it_ends()
+        claim = read_claim(self._workspace.path)
+        bounds = Bounds(run.scope, sitting.hidden_globs, conflicts=run.conflicts)
+        collected = self._workspace.collect(bounds)
+        if collected is None:
+            return self._finish("interrupted", "Its workspace vanished, so nothing was committed.")
+
+        outage = ended.outage(has_worked=collected.changed or claim is not None)
+        outcome, why = judge(
+            run.executor, ended.result, ended.transcript, outage, claim, collected.changed
+        )
+        findings = with_work(run.findings.but(outcome=outcome, why=why), ended, claim, outage)
+        findings = findings.but(
+            commit=self._commit(collected, outcome),
+            aside=collected.snapshot != collected.tree and not run.lane,
+        )
+        if run.overtaken:
+            return self._finish("stopped", "", findings)
+        fork = self._settle_fork(findings.commit, run.fork)
+        findings = with_changes(findings, self._repo, fork, collected, ended.secrets)
+        project = run.site.project
+        if run.number > 1 and project.merge_style == "merge" and project.merge != "pr":
+            buried = buried_secrets(self._repo.history(fork, run.parents[0]), ended.secrets)
+            findings = findings.but(flags=(*buried, *findings.flags))
+        conversation = ended.conversation
+        if outage and outage.unexplained:
+            self._bench.confinement.forget_trial(run.site, run.executor, run.settings)
+            if run.retries:  # the conversation itself may be what the CLI cannot take
+                conversation = None
+        self._run = run.but(conversation=conversation)
+        if findings.outcome == "done" and not run.stop:
+            return self._run.but(stage="gates", findings=findings)
+        return self._finish(findings.outcome, findings.why, findings)
+
+    def _commit(self, collected: Collected, outcome: Outcome) -> str:
+        run, repo = self._run, self._repo
+        commit = run.parents[0]
+        # Finished work is always a commit of its own, so that ancestry can prove it merged.
+        if outcome == "done" or run.tree != commit or repo.changes(commit, collected.tree):
+            commit = repo.commit(collected.tree, run.parents, branch.message_of(run), run.began)
+        snapshot = commit
+        if collected.snapshot != collected.tree:
+            snapshot = repo.commit(collected.snapshot, [commit], "Outside the scope\n", run.began)
+        repo.keep_snapshot(run.lease, run.number, snapshot)
+        self._unsaved = False
+        return commit if run.lane or run.overtaken else branch.publish(repo, run, commit)
+
+    def _gates(self) -> RunRecord:
+        run, findings = self._run, self._run.findings
+        sitting = run.job.startswith(f"{self._key}-panel")  # its other seats must be stopped too
+        if run.stop and not (sitting or self._bench.runner.is_running(run.job)):
+            for key in ("gates", "base"):
+                self._gates_on(key, findings.commit).wind_up()
+            return self._finish(run.stop, "", findings)
+        # A race's winner has just passed them.
+        if not findings.checks and (commands := self._gates_due()):
+            if run.site.project.gates_parallel:
+                self._await_turn()
+            return self._gated(commands)
+        checks = findings.checks
+        if run.panel is not None:
+            findings = review_panel.reviewed(self._bench, run, findings)
+        if findings.outcome == "revise":
+            return self._finish("revise", findings.why, findings)
+        if not run.lane:
+            self._repo.offer(run.task_id, run.number, findings.commit)
+        ungated = (
+            "No gate covers what changed" if run.site.project.gates else "The project has no gates"
+        )
+        why = "Done, and the gates passed." if checks else f"Done. {ungated}."
+        done = self._finish("done", why, findings)
+        return done.but(stage="opinion") if run.wants_opinion and not run.stop else done
+
+    def _gates_due(self) -> list[str]:
+        found = self._run.findings
+        return due(self._run.site.project.gates, lambda: [each.path for each in found.files])
+
+    def _gates_on(self, key: str, commit: str) -> gates.Gates:
+        run = self._run
+        return gates.Gates(self._bench, f"{self._key}-{key}", run.lease, commit, run.site)
+
+    def _gated(self, commands: list[str]) -> RunRecord:
+        run, found = self._run, self._run.findings
+        checks = self._gates_on("gates", found.commit).run(commands)
+        found = found.but(checks=tuple(checks))
+        if (failed := gates.failure_in(checks)) is None:
+            return run.but(turn="", findings=found)
+        base = self._gates_on("base", found.fork)
+        if run.stop and not base.has_begun():
+            return self._finish(run.stop, "", found)
+        on_base = gates.failure_in(base.run(commands[: checks.index(failed) + 1]))
+        if not on_base or on_base.command != failed.command:
+            return self._finish("gates-failed", f"A gate failed: {failed.command}.", found)
+        project = run.site.project
+        # A stacked task's fork is no commit of the base, and would always read as moved.
+        self._repo.mark_red(run.task_id, self._repo.tip(project.trunk) if run.stack else found.fork)
+        why = f"A gate already fails on {project.base}, without these changes: {failed.command}."
+        return self._finish("base-red", why, found)
+
+    def _opinion(self) -> RunRecord:
+        run, found = self._run, self._run.findings
+        key, reply = f"{self._key}-opinion", None
+        if run.reviewer_settings and not (run.stop and not self._bench.has_started(key)):
+            prompt = run.brief.review + render("prompts/diff.md", findings=found)
+            asked = run.reviewer, run.reviewer_settings, prompt, run.brief.given
+            try:
+                reply = consult(self._bench, key, run.site, found.commit, *asked)
+            except (CouncilError, OSError) as error:  # the work is good without an opinion
+                reply = Reply(executor=run.reviewer, outcome="error", why=printable(str(error)))
+        return self._finish("done", found.why, found.but(opinion=reply))
+
+    def _finish(self, outcome: Outcome, why: str, findings: Findings | None = None) -> RunRecord:
+        findings = findings or self._run.findings
+        if stop := self._run.stop:
+            why = _STOPPED[stop] + (f" {why}" if outcome == "error" else "")
+            outcome = stop
+        return self._run.but(stage="finished", findings=findings.but(outcome=outcome, why=why))

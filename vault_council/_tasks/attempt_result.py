@@ -1,0 +1,121 @@
+"""Sums up an attempt for its report, within a size that a phone can show."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from vault_council._calls.call import Ended
+from vault_council._core.call_outcome import Claim, Outage, Usage, total
+from vault_council._core.secrets import without_secrets
+from vault_council._core.wording import some_of
+from vault_council._executors.rules.cooldowns import earliest_retry
+from vault_council._git.repository import Repository
+from vault_council._git.rules.change_filter import IGNORED
+from vault_council._git.workspaces.collect_changes import Collected
+from vault_council._tasks.record import Findings
+from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
+from vault_council._tasks.rules.review_flags import flags, with_conflict_markers
+from vault_kit.inert import printable
+
+MAX_DIFF_CHARACTERS = 60_000
+MAX_LISTED = 100
+_MAX_TEXT_CHARACTERS = 20_000
+_MAX_IMAGES = 12
+_IMAGE = re.compile(r"\.(png|jpe?g|gif|webp)$", re.IGNORECASE)  # not SVG, which can hold links
+
+
+def with_work(
+    findings: Findings, ended: Ended, claim: Claim | None, outage: Outage | None
+) -> Findings:
+    """Adds what the executor said and used. `findings` may hold what an earlier try used."""
+
+    def clean(text: str) -> str:
+        return without_secrets(printable(text), ended.secrets)[:_MAX_TEXT_CHARACTERS]
+
+    said, transcript = claim or Claim("done"), ended.transcript
+    summary = clean(said.summary or transcript.message)
+    usage = said.usage if transcript.usage == Usage() else transcript.usage
+    priced = ended.priced(usage)
+    findings = findings.but(
+        why=clean(findings.why),
+        summary=summary,
+        caveat=findings.caveat or clean(ended.result.caveat),
+        dissent=clean(said.dissent),
+        lesson=clean(said.lesson),
+        log=clean(ended.errors) if findings.outcome == "failed" else "",
+        usage=total([findings.usage, priced]),
+        priced=findings.priced or priced != usage,
+        paid_by=ended.paid_by,
+        protection=clean(ended.result.protection) or findings.protection,
+        model=clean(transcript.model),
+        seconds=findings.seconds + ended.result.seconds,
+        cooldown_until=outage and earliest_retry(outage, ended.at),
+        outage=outage,
+    )
+    if findings.dissent:
+        findings = findings.but(flags=("It disagrees with the task; see the inbox.",))
+    if findings.outcome == "limit":
+        question = f"{findings.why} Shall it go on?"
+        return findings.but(question=question, options=(CONTINUE, REVIEW_AS_IT_IS))
+    if findings.outcome == "blocked":
+        question = clean(said.question) or summary or "It is blocked, and did not say by what."
+        return findings.but(question=question, options=tuple(map(clean, said.options)))
+    if findings.outcome == "done" and claim is None:
+        return findings.but(
+            flags=(*findings.flags, "It left no report; the summary is its last message.")
+        )
+    if findings.outcome == "done" and not said.stated:
+        return findings.but(flags=(*findings.flags, "Its report gives no status."))
+    return findings
+
+
+def with_changes(
+    findings: Findings,
+    repo: Repository,
+    fork: str,
+    collected: Collected | None = None,
+    secrets: Collection[str] = (),
+) -> Findings:
+    """Adds all that approving the commit would merge, not only the last attempt's part."""
+    files = [replace(f, path=printable(f.path)) for f in repo.changes(fork, findings.commit)]
+    patch = repo.patch(fork, findings.commit)
+    raised = list(findings.flags)
+    if files or findings.outcome in ("done", "running"):
+        raised += flags([file.path for file in files], patch, secrets)
+    if collected:
+        if refused := [path for path, why in collected.left_out.items() if why != IGNORED]:
+            raised.append(f"Left out of the commit: {some_of(refused)}.")
+        if collected.errors:
+            raised.append(f"Some files could not be read: {collected.errors[:500]}")
+        lines = [printable(f"{path}: {why}") for path, why in collected.left_out.items()]
+        more = [f"and {len(lines) - MAX_LISTED} more"] * (len(lines) > MAX_LISTED)
+        findings = findings.but(left_out=(*lines[:MAX_LISTED], *more))
+    if findings.outcome == "done" and (marked := with_conflict_markers(patch)):
+        why = f"Conflict markers are left in {some_of(marked)}."
+        findings = findings.but(outcome="failed", why=why)
+    diffs, omitted = _diffs_that_fit(patch, secrets)
+    return findings.but(
+        fork=fork,
+        files=tuple(files),
+        images=tuple(file.path for file in files if _IMAGE.search(file.path))[:_MAX_IMAGES],
+        flags=tuple(dict.fromkeys(map(printable, raised))),
+        diffs=tuple(diffs),
+        diffs_omitted=omitted,
+    )
+
+
+def _diffs_that_fit(patch: str, secrets: Collection[str]) -> tuple[list[tuple[str, str]], bool]:
+    """A long one, such as a lock file's, does not keep out the short ones after it."""
+    diffs, room, omitted = list[tuple[str, str]](), MAX_DIFF_CHARACTERS, False
+    for section in re.split(r"^diff --git ", patch, flags=re.MULTILINE)[1:]:
+        names, _, rest = section.partition("\n")
+        header, found, hunks = rest.partition("\n@@ ")
+        notable = re.findall(r"^(?:\w+ mode|rename|deleted|Binary) .*\n?", header, re.MULTILINE)
+        text = "\n".join([*map(str.strip, notable), *([f"@@ {hunks}"] if found else [])])
+        if len(text) > room or len(diffs) >= MAX_LISTED:
+            omitted = True
+        elif text:
+            room -= len(text)
+            path = re.split(r' "?b/', names)[-1].removesuffix('"')
+            diffs.append((printable(path), without_secrets(printable(text), secrets)))
+    return diffs, omitted

@@ -1,0 +1,279 @@
+"""What a person does to a task. Each is the note edit that they could make by hand."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from vault_council._chair.read_note import from_a_model
+from vault_council._core import user_input
+from vault_council._core.actions import Route, Wish
+from vault_council._core.facts import Facts, TaskFacts
+from vault_council._core.task_ids import next_id
+from vault_council._daemon.decide import decide
+from vault_council._errors import CouncilError
+from vault_council._executors.rules import routing
+from vault_council._knowledge.brief import brief
+from vault_council._knowledge.privacy import Gate
+from vault_council._meetings import commands as meeting_commands
+from vault_council._notes.fields import Privacy, may_see
+from vault_council._notes.kinds import Task
+from vault_council._notes.replies import (
+    ANSWER,
+    APPROVE,
+    FEEDBACK,
+    REJECT,
+    REMEMBER,
+    SEND,
+    read_answer,
+)
+from vault_council._reporting.rules.overview import view_of
+from vault_council._snapshot.find_vault import find_project
+from vault_council._snapshot.records import Records
+from vault_council._snapshot.session import Session, find_task, find_work
+from vault_council._tasks.report import privacy_property
+from vault_council._tasks.rules.lifecycle import assess, is_merged, is_running, request
+from vault_council._tasks.rules.schedule import load_of
+from vault_council._tasks.start import shelf_of
+from vault_kit import inert
+from vault_kit.body import Body
+from vault_kit.edit import Changes, add_to_section, new_note, set_properties, tick
+from vault_kit.links import file_name, title_of, wikilink
+from vault_kit.note import parse
+from vault_kit.properties import NoteError
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    body: str = ""
+    criteria: Sequence[str] = ()
+    scope: Sequence[str] = ()
+    depends_on: Sequence[str] = ()
+    role: str | None = None
+    assigned_to: str | None = None
+    ready: bool = False
+    reverts: str | None = None  # a link
+    privacy: Privacy | None = None
+    by_person: bool = True
+
+
+def new_task(session: Session, card: Card, project: str | None = None) -> tuple[str, str]:
+    """Returns its id and its path."""
+    check_card(card)
+    survey = session.glance() if card.by_person else session.survey()
+    folder = survey.catalog.folder_of(find_project(survey.catalog, survey.allowed, project))
+    links = [wikilink(find_task(survey.facts, name).page.path) for name in card.depends_on]
+    paragraphs = [
+        inert.with_links(card.body) if card.by_person else from_a_model(session, survey, card.body),
+        "\n".join(f"- [ ] {inert.line(c)}" for c in card.criteria),
+    ]
+    with session.home.id_counter() as counter:
+        task_id = next_id([counter.read_text(), survey.facts.resting.highest, *survey.facts.live])
+        counter.write_text(task_id)
+    properties: Changes = {
+        "council": "task",
+        "id": task_id,
+        **_properties(card),
+        "depends_on": links or None,
+    }
+    text = new_note(properties, "\n\n".join(filter(None, paragraphs)) + "\n")
+    return task_id, session.vault.create(f"{folder}/Tasks", file_name(card.title), text)
+
+
+def check_card(card: Card) -> None:
+    problem = Task.read(parse(new_note(_properties(card), "")).properties)[1]
+    if not card.title.strip():
+        raise CouncilError("No task was made, since one has no title.")
+    if problem or not all(map(inert.is_plain, card.scope)):
+        raise CouncilError(f"No task was made, since {problem or 'its scope holds markup'}.")
+
+
+def _properties(card: Card) -> Changes:
+    return {
+        "status": "ready" if card.ready else "draft",
+        "role": card.role and inert.line(card.role),
+        "scope": card.scope or None,
+        "reverts": card.reverts,
+        "privacy": card.privacy,
+        "assigned_to": card.assigned_to and inert.line(card.assigned_to),
+    }
+
+
+def context(session: Session, name: str, reader: Privacy = "local-only") -> str:
+    """The TASK.md that the task's next attempt would get."""
+    survey = session.survey()
+    facts, task = survey.facts, find_task(survey.facts, name)
+    wish = assess(task, float("inf")).wish or Wish("ready")
+    chosen = facts.executors.get(_next_route(task, wish, facts).executor)
+    clearance = chosen.settings.privacy if chosen else routing.privacy_of(task)
+    clearance = clearance if may_see(reader, clearance) else reader
+    name = chosen.name if chosen else ""
+    return brief(shelf_of(session.vault, survey), task, wish, name, clearance).task
+
+
+def why(session: Session, name: str) -> list[str]:
+    """How the task stands, its score, and why each executor was or would be chosen or not."""
+    facts = session.glance().facts
+    if plan := decide(facts, time.time()).plans.get(name.upper()):
+        return [f"{name.upper()} is {plan.status}. {plan.why}"]
+    task = find_task(facts, name)
+    view, wish = (
+        view_of(task.id, facts, decide(facts, time.time())),
+        assess(task, float("inf")).wish,
+    )
+    lines = [f"{task.id} is {view.status}. {view.why}"]
+    if task.latest and not wish:
+        body = Body(session.vault.index.read(task.latest.page.path).body)
+        past = [
+            line[2:] for line in inert.restore(body.text_of(body.section("Routing"))).split("\n")
+        ]
+        run = Records(session.home).runs.get(task.id)
+        if reasons := past[1:] or (run and run.route.reasons):
+            return [*lines, f"Attempt {task.started}:", *(f"  {each}" for each in reasons)]
+    reasons = _next_route(task, wish or Wish("ready"), facts).reasons
+    return [*lines, "If it started now:", *(f"  {each}" for each in reasons)]
+
+
+def _next_route(task: TaskFacts, wish: Wish, facts: Facts) -> Route:
+    return routing.route(task, wish.cause, facts, load_of(facts), time.time())
+
+
+def answer(
+    session: Session,
+    name: str,
+    text: str,
+    *,
+    remember: bool = False,
+    clearance: Privacy = "local-only",
+) -> str:
+    """Of a plan's several questions, the first that is open."""
+    facts = session.glance().facts
+    work = find_work(facts, name)
+    current = [each for each in work.questions if each.question.attempt == work.started]
+    if isinstance(work, TaskFacts):
+        delivered = [each for each in work.questions[-1:] if user_input.last_receipt(work, each)]
+        over = assess(work, time.time()).status in ("merged", "cancelled", "draft")
+        current = [] if over else current or delivered
+    if not current:
+        raise CouncilError(f"{work.id} has no question. `council status` says what it waits for.")
+    path = next(
+        (each for each in current if not user_input.answer_to(each).text), current[-1]
+    ).page.path
+    if Gate(session.vault.index, facts, clearance).release(path) is None:
+        raise CouncilError(f"{work.id} is local-only. Ask the person to answer it in Obsidian.")
+    if not text.strip():
+        raise CouncilError("The answer is empty. Give it after the task's id.")
+
+    def write(note: str) -> str:
+        repeated = read_answer(Body(parse(note).body)).text == text.strip()
+        note = _ticked(note if repeated else add_to_section(note, ANSWER, inert.quote(text)), SEND)
+        return _ticked(note, REMEMBER) if remember else note
+
+    session.vault.update(path, write)
+    return work.id
+
+
+def approve(session: Session, name: str, commit: str | None = None) -> str:
+    task = _at_commit(session, name, commit)
+    report = task.latest and task.latest.report
+    offered = report and report.outcome == "done" and report.verdict is None
+    if not (task.latest and report and offered and task.branch.tip in (None, report.commit)):
+        raise CouncilError(f"{task.id} has nothing to approve. {assess(task, time.time()).why}")
+    if commit and (task.latest.review.reject or assess(task, float("inf")).wish):
+        raise CouncilError(f"{task.id} is about to run again. Review what comes of that.")
+    session.vault.update(task.latest.page.path, lambda text: _verdict(text, APPROVE, REJECT))
+    _take_back(session, task, "rejected", "draft", "cancelled", "ready")
+    return task.id
+
+
+def reject(session: Session, name: str, feedback: str, commit: str | None = None) -> str:
+    task = _at_commit(session, name, commit)
+    if task.latest is None or is_running(task) or is_merged(task):
+        raise CouncilError(f"{task.id} has nothing to reject. {assess(task, time.time()).why}")
+    if not feedback.strip():
+        raise CouncilError("The feedback is empty. Say what should change.")
+
+    def write(note: str) -> str:
+        return _verdict(add_to_section(note, FEEDBACK, inert.quote(feedback)), REJECT, APPROVE)
+
+    session.vault.update(task.latest.page.path, write)
+    if task.latest.report.verdict == "cancelled" or request(task) == "cancelled":
+        again: Changes = {"status": "rejected", "attempt": task.started}
+        session.vault.update(task.page.path, lambda text: set_properties(text, again))
+    else:
+        _take_back(session, task, "approved", "draft")
+    return task.id
+
+
+def cancel(session: Session, name: str) -> str:
+    facts = session.glance().facts
+    if name.upper() in facts.meetings:
+        return meeting_commands.cancel(session, name)
+    task = find_work(facts, name)
+    if isinstance(task, TaskFacts) and is_merged(task):
+        raise CouncilError(f"{task.id} has already merged. `council revert` undoes that.")
+    session.vault.update(task.page.path, lambda text: set_properties(text, {"status": "cancelled"}))
+    return task.id
+
+
+def defect(session: Session, name: str, text: str) -> str:
+    task = _merged(session, name)
+    assert task.note
+    defects = {"defect": list(dict.fromkeys([*task.note.defect, inert.line(text) or "yes"]))}
+    session.vault.update(task.page.path, lambda note: set_properties(note, defects))
+    return task.id
+
+
+def revert(session: Session, name: str) -> str:
+    """Returns the id of the task that undoes it."""
+    task = _merged(session, name)
+    link = wikilink(task.page.path)
+    for other in session.survey().facts.live.values():
+        if other.reverts == task.id and not (is_merged(other) or request(other) == "cancelled"):
+            raise CouncilError(f"{other.id} reverts {task.id} already. `council status` shows it.")
+    title, privacy = (
+        f"Revert {title_of(task.page.path)}",
+        privacy_property(routing.privacy_of(task)),
+    )
+    card = Card(title, f"Undo the merge of {task.id}.", ready=True, reverts=link, privacy=privacy)
+    return new_task(session, card, task.project)[0]
+
+
+def _at_commit(session: Session, name: str, commit: str | None) -> TaskFacts:
+    """A verdict is on the commit that was reviewed, or it is not given."""
+    task = find_task(session.glance().facts, name)
+    offered = task.latest.report.commit if task.latest else ""
+    if commit is not None and not (len(commit) >= 7 and offered.startswith(commit.lower())):
+        raise CouncilError(f"That is not the commit that {task.id} offers now. Review it again.")
+    return task
+
+
+def _merged(session: Session, name: str) -> TaskFacts:
+    task = find_task(session.glance().facts, name)
+    if not is_merged(task):
+        raise CouncilError(f"{task.id} has not merged. Reject or cancel it instead.")
+    return task
+
+
+def _take_back(session: Session, task: TaskFacts, *statuses: str) -> None:
+    """The last word counts, so an opposite one in the task's own note has to go."""
+    if task.note and task.note.status in statuses:
+        session.vault.update(
+            task.page.path, lambda text: set_properties(text, {"status": "review"})
+        )
+
+
+def _verdict(text: str, chosen: str, other: str) -> str:
+    with suppress(NoteError):
+        text = tick(text, other, ticked=False)
+    return _ticked(text, chosen)
+
+
+def _ticked(text: str, label: str) -> str:
+    try:
+        return tick(text, label)
+    except NoteError:  # the person has deleted the box
+        return add_to_section(
+            text, ANSWER if label in (SEND, REMEMBER) else FEEDBACK, f"- [x] {label}"
+        )

@@ -1,0 +1,25 @@
+"""An attempt's raw output, which stays on this machine."""
+
+from collections.abc import Iterator
+
+from vault_council._calls.mask_secrets import known_secrets
+from vault_council._core.secrets import without_secrets
+from vault_council._errors import CouncilError
+from vault_council._snapshot.session import Session, find_task
+
+
+def log_lines(session: Session, name: str, attempt: int | None) -> Iterator[str]:
+    facts = session.survey().facts
+    task = find_task(facts, name)
+    patterns = [f"{task.id}-{attempt or task.started}-*"] + [f"{task.id}-merge-*"] * (not attempt)
+    jobs = [job for pattern in patterns for job in session.home.jobs.glob(f"{pattern}/job.json")]
+    if not jobs:
+        raise CouncilError(f"This machine has no log of {task.id}. Has that attempt run here?")
+    secrets = known_secrets(session.home)
+    for job in sorted(jobs, key=lambda job: job.stat().st_mtime):
+        streams = (*job.parent.glob("*.out"), *job.parent.glob("*.err"))
+        for file in sorted(streams, key=lambda file: (int(file.stem), file.suffix != ".out")):
+            if file.stat().st_size:
+                yield f"== {job.parent.name}, step {int(file.stem) + 1}, std{file.suffix[1:]}"
+                with file.open(encoding="utf-8", errors="replace") as lines:
+                    yield from (without_secrets(line.rstrip("\n"), secrets) for line in lines)

@@ -1,0 +1,158 @@
+"""Hands a task over to the person: a worktree of its branch, ready to work in."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from vault_council._calls.record import Site
+from vault_council._core.facts import TaskFacts
+from vault_council._core.wording import some_of
+from vault_council._errors import CouncilError
+from vault_council._git import branches
+from vault_council._git.repository import repository
+from vault_council._git.rules.branch_names import branch_name
+from vault_council._git.workspaces.files import make_way
+from vault_council._git.worktrees import Worktree, opened
+from vault_council._jobs import ports
+from vault_council._jobs.environment import environment_for
+from vault_council._jobs.job import Access, label_of, shell_steps
+from vault_council._snapshot.session import Session, find_task
+from vault_council._tasks.gates import lent_files
+from vault_council._tasks.rules.lifecycle import is_merged, is_running
+from vault_council._tasks.start import site_of
+
+_SLOT = 0  # no workspace has it
+
+Tell = Callable[[str], None]
+
+
+def task_at(session: Session, name: str) -> tuple[TaskFacts, Site]:
+    survey = session.survey()
+    task = find_task(survey.facts, name)
+    if task.project not in survey.allowed.repos or task.project not in survey.facts.projects:
+        raise CouncilError(f"The repo of {task.id} is not on this machine. See `council init`.")
+    return task, site_of(task, survey)
+
+
+def open_task(session: Session, task: TaskFacts, site: Site, tell: Tell) -> Path:
+    """Safe to repeat: it overwrites nothing, and runs setup only when that is due."""
+    worktree, repo, branch = Worktree(session.home, task.id), repository(site.repo), task.branch
+    if is_running(task) and branch.tip:
+        tell(
+            f"{task.id} is running, and this is its branch as it was before. The executor's work"
+            " will be merged with what you commit here."
+        )
+    if not worktree.exists():
+        if is_merged(task):
+            raise CouncilError(f"{task.id} is merged, so its work is in {site.project.base}.")
+        if not branch.tip:
+            hint = " `council cancel` stops it and keeps its edits." * is_running(task)
+            raise CouncilError(f"{task.id} has no branch until its first attempt ends.{hint}")
+        if own := branches.check_movable(repo, branch_name(task.id), None, branch.tip):
+            tell(f"You have {branch_name(task.id)} checked out already, so nothing was set up.")
+            return own
+        worktree.add(repo)
+    for path, source in lent_files(site).items():
+        if not os.path.lexists(worktree.path / path):
+            shutil.copy(source, make_way(worktree.path, path))
+    done, wanted = worktree.own_file("council-setup"), worktree.setup_digest(site.project.setup)
+    if not (done.exists() and done.read_text() == wanted):
+        if failed := _run(session, site, worktree, site.project.setup, tell):
+            tell(f"Setup failed: {failed}. Mend that, and open {task.id} again.")
+        else:
+            done.write_text(wanted)
+        _warn_of_git(worktree, tell)
+    return worktree.path
+
+
+def close_task(session: Session, task: TaskFacts, site: Site, tell: Tell) -> None:
+    if not (worktree := Worktree(session.home, task.id)).exists():
+        raise CouncilError(f"{task.id} is not open.")
+    worktree.check_saved()
+    for command in site.project.teardown:
+        if failed := _run(session, site, worktree, (command,), tell):
+            tell(f"Teardown failed: {failed}.")
+    worktree.remove()
+
+
+def close_merged(session: Session, tell: Tell) -> int:
+    """Returns how many it closed. One with uncommitted changes stays."""
+    closed = 0
+    for task_id in opened(session.home):
+        with suppress(CouncilError):
+            task, site = task_at(session, task_id)
+            if is_merged(task):
+                close_task(session, task, site, tell)
+                closed += 1
+    return closed
+
+
+def _warn_of_git(worktree: Worktree, tell: Tell) -> None:
+    """Says how the person's own git could run a job's code here, outside the sandbox."""
+    if settings := worktree.settings_that_run_its_code():
+        tell(
+            f"Your git has {', '.join(settings)}, which may run files that the executor or setup"
+            " wrote here, outside the sandbox. Council ran none of that. Read those files before"
+            " you use git here."
+        )
+    if repos := worktree.other_repos():
+        tell(
+            f"There is another git repo in {some_of(repos)}. A job may have written its settings,"
+            " and git obeys them if you, your prompt or your editor run it there."
+        )
+
+
+def _run(
+    session: Session, site: Site, worktree: Worktree, commands: tuple[str, ...], tell: Tell
+) -> str:
+    """Returns the command that failed. They run the executor's code, so in the sandbox."""
+    if not commands:
+        return ""
+    with worktree.disabling_new_submodules() as renamed:
+        failed = _run_confined(session, site, worktree, commands, tell)
+    for path in renamed:
+        tell(f"A job put a repo of its own in a submodule's place. It is disabled, as {path}.")
+    return failed
+
+
+def _run_confined(
+    session: Session, site: Site, worktree: Worktree, commands: tuple[str, ...], tell: Tell
+) -> str:
+    confinement, folder = session.bench.confinement, worktree.path
+    if (confined := confinement.of(site)).caveat:
+        tell(confined.caveat)
+    port, reservation = ports.reserve(_SLOT)
+    given = {"COUNCIL_SLOT": str(_SLOT), "COUNCIL_PORT": str(port)}
+    with closing(reservation):
+        for command, step in zip(commands, shell_steps(commands), strict=True):
+            tell(f"$ {label_of(command)}")
+            wrapper = []
+            if confined.access:
+                access = _guarding_git(confined.access, worktree)
+                wrapper = confinement.sandbox.wrapper(access, step, folder)
+            if subprocess.call(
+                [*wrapper, *step.argv],
+                cwd=folder,
+                env=environment_for(step.env or (), os.environ) | given,
+                stdin=subprocess.DEVNULL,
+                stdout=sys.stderr,
+            ):
+                return label_of(command)
+    return ""
+
+
+def _guarding_git(access: Access, worktree: Worktree) -> Access:
+    """Returns the access for one command, since the one before it may have made links.
+
+    A folder that is named as writable is mounted, and so can be written in but not moved.
+    """
+    return replace(
+        access,
+        read=(*access.read, *map(str, worktree.obeyed())),
+        write=(*access.write, *map(str, worktree.around_submodules())),
+    )

@@ -1,0 +1,186 @@
+"""Reads one task out of its notes: the task, its reports and its questions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from vault_council._core import facts as f
+from vault_council._core.summaries import Rested
+from vault_council._core.task_ids import Sighting
+from vault_council._executors.rules.complexity import outline
+from vault_council._notes.catalog import Catalog, Found
+from vault_council._notes.kinds import PERSON_STATUSES, PRODUCT_STATUSES, Question, Report, Task
+from vault_council._notes.replies import read_answer, read_review
+from vault_council._snapshot.vault import Vault
+from vault_council._tasks.rules.lifecycle import is_merged
+from vault_kit.links import fold, title_of
+
+Unstarted = dict[str, tuple[object, f.TaskFacts]]  # by id, each with what it was read from
+
+
+class TaskReader:
+    """`before` is the last reader's `unstarted`, which spares each round most of a long queue."""
+
+    def __init__(
+        self,
+        vault: Vault,
+        catalog: Catalog,
+        sightings: Mapping[str, Sighting],
+        now: float,
+        before: Unstarted,
+    ) -> None:
+        self.unstarted: Unstarted = {}
+        self._before = before
+        self.sightings = {i: s for i, s in sightings.items() if s.project in catalog.project_notes}
+        self._vault = vault
+        self._now = now
+        self._resting = vault.dormitory.resting
+        self._notes = {found.path: found for found in catalog.tasks}
+        self._ids = {fold(id_): id_ for id_ in self.sightings}
+        self._at_path = {s.path: i for i, s in self.sightings.items() if s.missing_since is None}
+        self._deleted = {
+            fold(title_of(seen.path)): id_
+            for id_, seen in self.sightings.items()
+            if seen.missing_since is not None
+        }
+
+    def read(
+        self,
+        task_id: str,
+        reports: Sequence[Found[Report]],
+        questions: Sequence[Found[Question]],
+        branch: f.Branch,
+    ) -> f.TaskFacts:
+        seen = self.sightings[task_id]
+        found = self._notes.get(seen.path) if seen.missing_since is None else None
+        if reports or questions or not found:
+            return self._with_links(self._read(task_id, seen, found, reports, questions, branch))
+        source, known = (found, seen.project, branch), self._before.get(task_id)
+        if known is None or known[0] != source:
+            known = source, self._read(task_id, seen, found, (), (), branch)
+        self.unstarted[task_id] = known
+        return self._with_links(known[1])
+
+    def read_resting(self, task: Rested) -> f.TaskFacts:
+        read = self._vault.cataloguer.read_aside
+        found = next(iter(read([task.path], Task, task.project)), None)
+        reports = read(task.reports, Report, task.project)
+        questions = read(task.questions, Question, task.project)
+        seen, branch = Sighting(task.project, task.path), f.Branch(*task.branch)
+        facts = self._read(task.id, seen, found, reports, questions, branch)
+        return self._with_links(facts).but(last_run=task.last_run)
+
+    def _read(
+        self,
+        task_id: str,
+        seen: Sighting,
+        found: Found[Task] | None,
+        reports: Sequence[Found[Report]],
+        questions: Sequence[Found[Question]],
+        branch: f.Branch,
+    ) -> f.TaskFacts:
+        # Parsing a body is slow. What is typed in a merged report counts once its task is reopened.
+        last = reports[-1].note if reports else None
+        is_over = found and found.note and found.note.status == "merged"
+        to_read = reports[-1] if last and not (is_over and last.verdict == "merged") else None
+        task = f.TaskFacts(
+            task_id,
+            seen.project,
+            f.Page(seen.path),
+            note=None,
+            missing_since=seen.missing_since,
+            attempts=tuple(self._attempt(each, each is to_read) for each in reports),
+            questions=tuple(map(self.asked, questions)),
+            branch=branch,
+        )
+        return self._with_note(task, found) if found else task
+
+    def _with_note(self, task: f.TaskFacts, found: Found[Task]) -> f.TaskFacts:
+        page, note = self._vault.page(found.entry, self._now), found.note
+        if note is None:
+            return task.but(page=page, problem=found.problem)
+        since = self._vault.since(found.entry, "feedback", note.feedback, self._now, body=False)
+        status_since = self._vault.since(found.entry, "status", note.status, self._now, body=False)
+        half_typed = note.status not in (*PERSON_STATUSES, *PRODUCT_STATUSES)
+        typed_at = max(page.typed_at, since * bool(note.feedback), status_since * half_typed)
+        stray = None if found.project else "its note is outside the project's folders"
+        return task.but(
+            page=replace(page, typed_at=typed_at),
+            note=note,
+            problem=found.problem or stray,
+            empty=found.entry.is_empty,
+            outline=self._outline(task, found),
+            feedback_since=since,
+            defect_since=self._vault.since(
+                found.entry, "defect", note.defect, self._now, body=False
+            ),
+        )
+
+    def _with_links(self, task: f.TaskFacts) -> f.TaskFacts:
+        """What they reach can change while the note stays the same."""
+        note, path = task.note, task.page.path
+        if not (note and (note.reverts or note.depends_on)):
+            return task
+        return task.but(
+            reverts=self._dependency(note.reverts, path).task_id if note.reverts else None,
+            dependencies=tuple(self._dependency(link, path) for link in note.depends_on),
+        )
+
+    def _outline(self, task: f.TaskFacts, found: Found[Task]) -> f.Outline:
+        """Parsing a body is slow, so those of finished tasks are not."""
+        if found.note and found.note.status == "merged" and is_merged(task):
+            return f.Outline()
+        return self._vault.reading(found.entry, partial(outline, title_of(found.path)))
+
+    def _dependency(self, link: str, source: str) -> f.Dependency:
+        path = self._vault.index.links.resolve(link, source)
+        linked = self._at_path.get(path) if path else self._deleted.get(fold(link.split("/")[-1]))
+        if (rested := self._resting.by_path.get(path or "")) and rested.path == path:
+            linked = rested.id
+        return f.Dependency(link, linked or self._by_id(link), path is not None)
+
+    def _by_id(self, link: str) -> str | None:
+        if link.upper() in self._resting.tasks:
+            return link.upper()
+        wanted = fold(link)
+        return self._ids.get(wanted) or next(
+            (id_ for id_ in self._resting.tasks if id_.lower() == wanted), None
+        )
+
+    def _attempt(self, found: Found[Report], with_body: bool) -> f.Attempt:
+        assert found.note
+        vault, entry, now = self._vault, found.entry, self._now
+        attempt = f.Attempt(
+            vault.page(entry, now), found.note, self._linked(found.note, entry.path)
+        )
+        attempt = replace(
+            attempt,
+            decisions=vault.resolved(found.note.decisions, entry.path),
+            lessons=vault.resolved(found.note.lessons, entry.path),
+        )
+        if not with_body:
+            return attempt
+        review = vault.reading(entry, read_review)
+        return replace(
+            attempt,
+            review=review,
+            reject_since=vault.since(entry, "reject", review.reject, now, body=True),
+            feedback_since=vault.since(entry, "feedback", review.feedback, now, body=True),
+        )
+
+    def asked(self, found: Found[Question]) -> f.Asked:
+        assert found.note
+        vault, entry, now = self._vault, found.entry, self._now
+        answer = vault.reading(entry, read_answer)
+        return f.Asked(
+            vault.page(entry, now),
+            found.note,
+            self._linked(found.note, entry.path),
+            answer,
+            property_since=vault.since(entry, "answer", found.note.answer, now, body=False),
+            text_since=vault.since(entry, "text", answer.text, now, body=True),
+            send_since=vault.since(entry, "send", answer.send, now, body=True),
+        )
+
+    def _linked(self, note: Report | Question, source: str) -> str | None:
+        return self._vault.index.links.resolve(note.task, source)

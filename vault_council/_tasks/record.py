@@ -1,0 +1,164 @@
+"""What this machine stores about a task's last attempt, so that a new daemon can go on with it."""
+
+from vault_council._calls.record import Reply, Site
+from vault_council._core.actions import Route, Stop, Wish
+from vault_council._core.call_outcome import Outage, Usage
+from vault_council._core.facts import Stage, Turn
+from vault_council._executors.driver import Conversation, Limits
+from vault_council._git.repository import FileChange
+from vault_council._jobs.job import Access, Payer
+from vault_council._knowledge.brief import Brief
+from vault_council._meetings.rules.replies import Finding
+from vault_council._notes.kinds import Executor, Outcome
+from vault_council._state.record import Record
+
+
+class Check(Record):
+    command: str
+    passed: bool
+    output: str = ""
+    teardown: bool = False  # it is told of, and fails nothing
+    caveat: str = ""  # from a worker, about its sandbox or its teardown
+
+
+class Entry(Record):
+    """One executor's part in a race."""
+
+    executor: str
+    outcome: str
+    commit: str
+    lines: int = 0
+    seconds: float = 0
+    summary: str = ""
+
+
+class Judgement(Record):
+    judge: str
+    ranking: tuple[str, ...] = ()
+    reason: str = ""
+
+
+class Seated(Record):
+    """What one seat of a task's panel said."""
+
+    executor: str
+    absent: str
+    score: float | None
+    satisfied: bool
+    summary: str
+    findings: tuple[Finding, ...]
+
+
+class Findings(Record):
+    """All that goes into an attempt's report."""
+
+    outcome: Outcome = "running"
+    why: str = ""
+    summary: str = ""
+    dissent: str = ""
+    lesson: str = ""
+    question: str = ""
+    options: tuple[str, ...] = ()
+    log: str = ""
+    usage: Usage = Usage()
+    model: str = ""
+    priced: bool = False  # the cost comes from a price list, not from the executor
+    seconds: float = 0
+    cooldown_until: float | None = None
+    outage: Outage | None = None
+    caveat: str = ""  # on the sandbox
+    protection: str = ""  # which sandbox the executor ran in
+    paid_by: Payer = ""
+    images: tuple[str, ...] = ()
+    commit: str = ""
+    fork: str = ""  # where the commit left the base
+    flags: tuple[str, ...] = ()
+    files: tuple[FileChange, ...] = ()
+    left_out: tuple[str, ...] = ()
+    aside: bool = False  # its snapshot holds edits outside the scope
+    widened: tuple[str, ...] = ()  # the paths of those that the person chose to keep
+    diffs: tuple[tuple[str, str], ...] = ()
+    diffs_omitted: bool = False
+    checks: tuple[Check, ...] = ()
+    opinion: Reply | None = None
+    race: tuple[Entry, ...] = ()  # the one on offer first
+    judgements: tuple[Judgement, ...] = ()
+    seats: tuple[Seated, ...] = ()
+    calls: tuple[Reply, ...] = ()  # of rivals, judges and seats
+
+    @property
+    def lines(self) -> int:
+        return sum((file.added or 0) + (file.removed or 0) for file in self.files)
+
+
+class RunRecord(Record):
+    """A task's last attempt. It keeps the settings that were in effect when it began."""
+
+    task_id: str
+    number: int
+    title: str
+    wish: Wish
+    began: float
+    site: Site
+    scope: tuple[str, ...] = ()
+    role: str = "implement"
+    reverts: str = ""  # the commit whose merge it undoes
+    widens: int = 0  # the attempt whose edits outside the scope it keeps
+    landed: str = ""  # its commit that has merged, be it squashed
+    stack: tuple[tuple[str, str], ...] = ()
+    same_stack: bool = False  # as the last attempt's
+    wording: str = ""  # a digest of the task's text
+    untracked: tuple[str, ...] = ()
+    route: Route = Route()
+    settings: Executor | None = None
+    limits: Limits | None = None
+    brief: Brief = Brief()
+    conversation: Conversation | None = None
+
+    stage: Stage = "new"
+    then: Stage = "new"  # what follows teardown
+    turn: Turn = ""
+    job: str = ""  # the one that it last waited for
+    stop: Stop | None = None
+    tip: str | None = None  # of its branch, when it began
+    fork: str | None = None  # the commit of the base that it builds on
+    parents: tuple[str, ...] = ()
+    tree: str = ""
+    access: Access | None = None
+    conflicts: tuple[str, ...] = ()
+    lane: str = ""  # if it is one entry of a race
+    rivals: tuple["RunRecord", ...] = ()
+    rivals_wanted: int = 0
+    judges: dict[str, Executor] = {}
+    panel: dict[str, Executor] | None = None
+    panel_remarks: tuple[str, ...] = ()
+    rounds_left: int = 0
+    wants_opinion: bool = False
+    reviewer: str = ""
+    reviewer_settings: Executor | None = None
+    findings: Findings = Findings()
+    overtaken: bool = False  # another host has made a later attempt
+    closed: bool = False  # its report is written
+    retries: int = 0  # how often it was taken up again after an outage
+    outage_report: str = ""  # what we wrote in its report about that, to be replaced
+
+    @property
+    def key(self) -> str:
+        """The start of its jobs' keys."""
+        retry = f"-retry{self.retries}" if self.retries else ""
+        return f"{self.task_id}-{self.number}{retry}"
+
+    @property
+    def executor(self) -> str:
+        return self.route.executor
+
+    @property
+    def jobs(self) -> list[str]:
+        """It has something to do as soon as any of these ends."""
+        busy = (lane for lane in self.rivals if lane.stage != "finished" and lane.turn != "wanted")
+        return [lane.job for lane in busy] or [self.job]
+
+    @property
+    def lease(self) -> str:
+        """The name of its workspace, and of its refs."""
+        return f"{self.task_id}.{self.lane}" if self.lane else self.task_id

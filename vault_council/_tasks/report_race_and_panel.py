@@ -1,0 +1,59 @@
+"""What a race or a panel adds to an attempt's report."""
+
+from vault_council._calls.record import Reply
+from vault_council._core.facts import TaskFacts
+from vault_council._notes.kinds import PaidCall
+from vault_council._resources import render
+from vault_council._snapshot.vault import Vault
+from vault_council._tasks.record import RunRecord, Seated
+from vault_council._tasks.rules.lifecycle import panel_rounds
+from vault_kit import inert
+from vault_kit.edit import Changes, new_note
+from vault_kit.links import file_name
+
+
+def properties(run: RunRecord) -> Changes:
+    found = run.findings
+    raced = [inert.line(f"{e.executor} | {e.outcome} | {e.commit or '-'}") for e in found.race]
+    return {
+        "executor": inert.line(run.executor) or None,  # a race's winner
+        "picked": inert.line(run.wish.answer) if run.wish.cause == "pick" else None,
+        "raced": raced or None,
+        "scores": [inert.line(f"{seat.executor} | {_said(seat)}") for seat in found.seats] or None,
+        "calls": list(map(_ledger_line, found.calls)) or None,
+    }
+
+
+def values(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> dict[str, object]:
+    """For the report's template. Findings beyond the scope become drafts on the way."""
+    seats = run.findings.seats
+    earlier = [each.scores for each in panel_rounds(task)] if seats else []
+    rounds = [dict(line.rpartition(" | ")[::2] for line in scores) for scores in earlier]
+    rounds += [{seat.executor: _said(seat) for seat in seats}] if seats else []
+    follow_ups: dict[str, None] = {}
+    for seat in seats:
+        for finding in (each for each in seat.findings if not each.in_scope):
+            path = f"{folder}/Tasks/{file_name(f'{finding.title[:70]} ({task.id})')}.md"
+            body = render(
+                "notes/finding.md", meeting=task.page.path, found=[(seat.executor, finding)]
+            )
+            privacy = None if run.site.privacy == "internal" else run.site.privacy
+            draft = new_note({"council": "task", "status": "draft", "privacy": privacy}, body)
+            if vault.writer.create(path, draft):
+                vault.wrote(path, typed_at=0)
+            follow_ups[path] = None
+    names = dict.fromkeys(name for each in rounds for name in each)
+    return {"rounds": rounds, "seat_names": list(names), "follow_ups": list(follow_ups)}
+
+
+def _said(seat: Seated) -> str:
+    if seat.absent:
+        return "not convened"
+    score = "no score" if seat.score is None else f"{seat.score:g}/10"
+    return f"{score}, {'satisfied' if seat.satisfied else 'not satisfied'}"
+
+
+def _ledger_line(reply: Reply) -> str:
+    usage = {name: getattr(reply.usage, name) for name in ("tokens_in", "tokens_out", "cost_usd")}
+    call = PaidCall(executor=reply.executor, outcome=reply.outcome, seconds=reply.seconds, **usage)
+    return inert.line(call.as_line())

@@ -1,0 +1,22 @@
+"""Which finished tasks are due to move to their project's archive."""
+
+from datetime import datetime, timedelta
+
+from vault_council._core.facts import ProjectFacts, TaskFacts
+from vault_kit.links import fold
+
+ARCHIVE = "Archive"
+
+
+def archive_at(task: TaskFacts, project: ProjectFacts) -> float | None:
+    """Always a midnight, so that a day's tasks move together. None if it never will."""
+    days, latest = project.settings.archive_after, task.latest
+    if days is None or not (task.note and latest) or f"/{fold(ARCHIVE)}/" in fold(task.page.path):
+        return None
+    if task.note.status not in ("merged", "cancelled") or latest.report.verdict is None:
+        return None
+    ended = latest.report.decided or latest.report.started or 0
+    if not days:
+        return ended
+    day = datetime.fromtimestamp(ended + min(days, 100_000) * 86_400) + timedelta(days=1)
+    return day.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()

@@ -1,0 +1,64 @@
+"""Which gates a change must pass, and whose turn it is where they share something."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+
+from vault_council._core.actions import Wish
+from vault_council._core.facts import Facts, TaskFacts
+from vault_council._git.rules.scope import in_scope
+from vault_council._knowledge.rules.decisions_and_lessons import gates_of
+from vault_council._notes.fields import when_and_what
+from vault_council._notes.kinds import Project
+from vault_council._tasks.rules.lifecycle import Standing
+from vault_kit.note import digest
+
+
+def due(gates: Sequence[str], changed: Callable[[], Sequence[str]]) -> list[str]:
+    """The commands, less those that are limited to paths which did not change."""
+    parsed = list(map(when_and_what, gates))
+    paths = changed() if any(globs for globs, _ in parsed) else ()
+    wanted = (what for globs, what in parsed if not globs or any(map(in_scope(globs), paths)))
+    return list(dict.fromkeys(wanted))
+
+
+def gating_digest(project: Project, gates: Sequence[str]) -> str:
+    """Of the settings that a person may change to mend a gate."""
+    reach = project.gate_files, project.sandbox, project.sandbox_read, project.sandbox_write
+    return digest(json.dumps([gates, project.setup, project.gates_queue, *reach]))
+
+
+def regated(standings: Mapping[str, Standing], facts: Facts) -> dict[str, Standing]:
+    """A gate that is red on the base is often the wrong gate, so a change to it tries again."""
+    result = dict(standings)
+    for task in (facts.tasks[id_] for id_, each in standings.items() if each.status == "blocked"):
+        before = task.latest and task.latest.report.gated_by
+        project = facts.projects[task.project].settings
+        if before and not task.frozen and before != gating_digest(project, gates_of(task, facts)):
+            why = "The gates have changed, so they run again: "
+            result[task.id] = Standing("queued", why, Wish("recheck"))
+    return result
+
+
+class Turns:
+    """Counts `gates_parallel` down, over one round of decisions."""
+
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._taken = Counter(task.project for task in facts.live.values() if _has_turn(task))
+
+    def take(self, task: TaskFacts) -> bool:
+        limit = self._facts.projects[task.project].settings.gates_parallel
+        if _has_turn(task) or limit is None:
+            return True
+        if free := self._taken[task.project] < limit:
+            self._taken[task.project] += 1
+        return free
+
+
+def _has_turn(task: TaskFacts) -> bool:
+    if task.run:
+        return task.run.turn == "granted" and task.run.stage != "finished"
+    # A landing's record is written by its slow part, so being busy must count too.
+    landing = task.landing and (task.landing.job_running or not task.hold)
+    return bool(landing or (task.busy and task.latest and task.latest.report.verdict is None))

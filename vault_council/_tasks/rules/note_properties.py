@@ -1,0 +1,86 @@
+"""The properties that a task's notes should show."""
+
+from collections.abc import Iterator
+
+from vault_council._core import user_input
+from vault_council._core.actions import Edit, View
+from vault_council._core.facts import Asked, Attempt, ExecutorFacts, Page, TaskFacts
+from vault_council._core.note_edits import needed
+from vault_council._git.rules.branch_names import branch_name
+from vault_council._tasks.rules.lifecycle import is_running
+from vault_kit import inert
+from vault_kit.edit import Changes, NewValue
+from vault_kit.links import wikilink
+
+
+def edits(task: TaskFacts, view: View) -> Iterator[Edit]:
+    """Only those that change something."""
+    wanted: list[tuple[Page, dict[str, NewValue]]] = []
+    if task.note and not task.empty:
+        wanted.append((task.page, _task(task, view)))
+    wanted += [(each.page, _report(task, view, each)) for each in task.attempts]
+    wanted += [(each.page, _question(task, each)) for each in task.questions]
+    for page, values in wanted:
+        yield from needed(page, values)
+
+
+def executor_edits(executor: ExecutorFacts, now: float) -> Iterator[Edit]:
+    if executor.page:
+        trust = "trusted" if executor.record.trusted else "probation"
+        rested = (executor.settings.cooldown_until or 0) <= now
+        over: Changes = {"cooldown_until": None, "cooldown_why": None} if rested else {}
+        yield from needed(
+            executor.page, {**executor.shown, **over, "council": "executor", "trust": trust}
+        )
+
+
+def _task(task: TaskFacts, view: View) -> dict[str, NewValue]:
+    assert task.note
+    latest, note = task.latest, task.note
+    values: dict[str, NewValue] = {} if task.page.properties.get("council") else {"council": "task"}
+    if note.id != task.id:
+        values["id"] = task.id
+    if note.status != view.status:
+        values["status"] = view.status
+    if note.attempt < (user_input.feedback_used_in(task) or 0):
+        values["feedback"] = None
+    values["why"] = inert.line(view.why)
+    if task.started and latest is None:
+        return values | {"attempt": task.started}
+    pulls = (each.report.pull_request for each in task.attempts[::-1])
+    return values | {
+        "superseded": [inert.line(name) for name in task.outdated] or None,
+        "attempt": task.started or None,
+        "executor": inert.line(task.author) or None,
+        "branch": branch_name(task.id) if task.branch.tip else None,
+        "commit": (latest and latest.report.commit) or None,
+        "pull_request": next(filter(None, pulls), None),
+        "report": wikilink(latest.page.path) if latest else None,
+    }
+
+
+def _report(task: TaskFacts, view: View, attempt: Attempt) -> dict[str, NewValue]:
+    values, report = _link(task, attempt.linked), attempt.report
+    later = [each.report for each in task.attempts if each.report.attempt > report.attempt]
+    if task.pull and task.pull.url and not later:
+        values["pull_request"] = inert.line(task.pull.url)
+        if task.pull.state == "closed" and report.verdict is None:
+            values["verdict"] = "cancelled"
+    if report.verdict is None and later and later[0].cause == "rejected":
+        values["verdict"] = "rejected"
+    if report.verdict is None and not later and view.status == "cancelled" and not is_running(task):
+        values["verdict"] = "cancelled"
+    return values
+
+
+def _question(task: TaskFacts, asked: Asked) -> dict[str, NewValue]:
+    values = _link(task, asked.linked)
+    if user_input.last_receipt(task, asked) and asked.question.status != "answered":
+        values["status"] = "answered"
+    return values
+
+
+def _link(task: TaskFacts, linked: str | None) -> dict[str, NewValue]:
+    """Obsidian mends links when it renames a note; other programs do not."""
+    stale = task.missing_since is None and linked != task.page.path
+    return {"task": wikilink(task.page.path)} if stale else {}

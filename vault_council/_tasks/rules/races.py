@@ -1,0 +1,60 @@
+"""Races: who runs, who judges, and who wins."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from vault_council._core.facts import Facts, TaskFacts
+from vault_council._executors.rules import routing
+from vault_council._plans.rules.parse import json_in
+from vault_kit.note import digest
+
+
+def rivals(task: TaskFacts, first: str, facts: Facts, load: Counter[str], now: float) -> list[str]:
+    """`first`, then each that routing would choose if those before it were not there."""
+    assert task.note
+    unassigned = replace(task, note=task.note.model_copy(update={"assigned_to": ""}))
+    chosen = [first]
+    while len(chosen) < task.note.race:
+        rest = {name: each for name, each in facts.executors.items() if name not in chosen}
+        route = routing.route(unassigned, "ready", replace(facts, executors=rest), load, now)
+        if not route.executor:
+            break
+        chosen.append(route.executor)
+    return chosen
+
+
+def benches(survivors: Sequence[str], judges: Sequence[str], seed: str) -> dict[str, list[str]]:
+    """Whose work each judge ranks, in an order of its own. Nobody is shown their own."""
+    outsiders = [name for name in judges if name not in survivors]
+    sitting = outsiders[:1] or [name for name in judges if len(survivors) > 2]
+    return {
+        judge: sorted(
+            (name for name in survivors if name != judge),
+            key=lambda name: digest(f"{seed} {judge} {name}"),
+        )
+        for judge in sitting
+        if len(survivors) > 1
+    }
+
+
+def label(place: int) -> str:
+    return chr(ord("A") + place)
+
+
+def ranking_in(reply: str, shown: Sequence[str]) -> list[str] | None:
+    """The names, best first. None unless every entry is ranked once."""
+    found = json_in(reply)
+    ranking = found.get("ranking") if isinstance(found, dict) else None
+    names = {label(place): name for place, name in enumerate(shown)}
+    if not isinstance(ranking, list) or sorted(map(str, ranking)) != sorted(names):
+        return None
+    return [names[each] for each in ranking]
+
+
+def standings(rankings: Sequence[Sequence[str]], sizes: Mapping[str, int]) -> list[str]:
+    """A point for each entry that one is ranked above. An empty diff is last, a small one first."""
+    points: Counter[str] = Counter()
+    for ranking in rankings:
+        points.update({name: len(ranking) - 1 - place for place, name in enumerate(ranking)})
+    return sorted(sizes, key=lambda name: (not sizes[name], -points[name], sizes[name], name))

@@ -1,0 +1,178 @@
+"""Which of the tasks that want an attempt may start now, and what the others wait for."""
+
+from collections import Counter, deque
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from datetime import datetime
+
+from vault_council._calls.rules.caps import project_cap_reached, task_cap_reached
+from vault_council._core.actions import Route, Start, Wish
+from vault_council._core.facts import Facts, TaskFacts
+from vault_council._core.task_ids import id_order
+from vault_council._executors.rules import routing
+from vault_council._git.rules.scope import overlap
+from vault_council._notes.kinds import Project
+from vault_council._tasks.rules import stacking
+from vault_council._tasks.rules.lifecycle import Standing, is_merged, is_running
+
+_NEEDS_THE_PERSON = ("draft", "failed", "cancelled", "unreadable")
+
+
+def schedule(facts: Facts, standings: Mapping[str, Standing], now: float) -> dict[str, Start | str]:
+    """For each task with a wish, its start or the reason that it waits."""
+    running = [task for task in facts.live.values() if is_running(task)]
+    in_review = Counter(
+        facts.tasks[i].project for i, s in standings.items() if s.status == "review"
+    )
+    load = load_of(facts)
+    wishes = [(facts.tasks[id_], each.wish) for id_, each in standings.items() if each.wish]
+    turns: dict[str, Start | str] = {}
+    routable: set[Hashable] = set()
+    for task, wish in sorted(wishes, key=lambda pair: _place_in_line(pair[0])):
+        crowded = _crowding(task, facts, running)
+        turn = (
+            _obstacle(task, facts, standings)
+            or _pause(facts.projects[task.project].settings, wish, in_review[task.project])
+            or _cap(task, wish, facts, now)
+            # Routing is slow, and of one that must wait anyway it could only find a second reason.
+            or (_needs(task) in routable and crowded)
+            or _start(task, wish, facts, load, now)
+        )
+        if isinstance(turn, Start):
+            routable.update([_needs(task)] * wish.needs_executor)
+            turn = crowded or replace(turn, stack=_stack(task, wish, facts, standings))
+        if isinstance(turn, Start):
+            running.append(task)
+            load[turn.route.executor] += 1
+        turns[task.id] = turn
+    return turns
+
+
+def load_of(facts: Facts) -> Counter[str]:
+    runs = [task.run for task in facts.live.values()] + [plan.run for plan in facts.plans.values()]
+    seats = Counter(name for m in facts.meetings.values() if m.run for name in m.run.executors)
+    return seats + Counter(r.reviewer if r.stage == "opinion" else r.executor for r in runs if r)
+
+
+def _place_in_line(task: TaskFacts) -> tuple[int, tuple[int, str]]:
+    assert task.note
+    return task.note.priority, id_order(task.id)
+
+
+def _needs(task: TaskFacts) -> Hashable:
+    assert task.note
+    return task.project, task.note.role, task.note.assigned_to, routing.privacy_of(task)
+
+
+def _cap(task: TaskFacts, wish: Wish, facts: Facts, now: float) -> str | None:
+    if not wish.needs_executor:
+        return None
+    reached = task_cap_reached(task, facts) or project_cap_reached(task.project, facts, now)
+    return reached and f"{reached}."
+
+
+def _start(
+    task: TaskFacts, wish: Wish, facts: Facts, load: Counter[str], now: float
+) -> Start | str:
+    assert task.note
+    if wish.cause == "fallback" and task.waits_until > now:
+        moment = f"{datetime.fromtimestamp(task.waits_until):%H:%M}"
+        return f"it keeps failing so, and waits until {moment}. Set it to ready to try sooner."
+    route = routing.route(task, wish.cause, facts, load, now) if wish.needs_executor else Route()
+    if route.waits:
+        return route.waits
+    if _repeats_its_attempt(task, wish, route):
+        return Start(task.id, task.started, route, wish)
+    # A copied note may carry a higher number, which must not read as a fresh request afterwards.
+    return Start(task.id, max(task.started, task.note.attempt) + 1, route, wish)
+
+
+def _repeats_its_attempt(task: TaskFacts, wish: Wish, route: Route) -> bool:
+    """Tells whether the executor that met an outage takes up the same attempt again."""
+    if not (task.can_repeat and task.latest and task.note and wish.cause == "fallback"):
+        return False
+    return route.executor == task.latest.report.executor and task.note.attempt <= task.started
+
+
+def _obstacle(task: TaskFacts, facts: Facts, standings: Mapping[str, Standing]) -> str | None:
+    if problem := task.problem or facts.projects[task.project].problem:
+        return f"{problem}."
+    if task.note and task.note.reverts and not task.branch.tip:
+        undone = facts.tasks.get(task.reverts or "")
+        if not (undone and undone.project == task.project and undone.latest and is_merged(undone)):
+            return f"it reverts {task.note.reverts}, which is no merged task of this project."
+    unmerged, may_stack = [], stacking.stacks(task, facts)
+    for each in task.dependencies:
+        if each.task_id is None:
+            found = "is not a task" if each.note_exists else "does not exist"
+            return f"it depends on {each.written}, which {found}."
+        other = facts.tasks[each.task_id]
+        stands_on = may_stack and other.project == task.project
+        if not (is_merged(other) or (stands_on and stacking.on_offer(other, standings))):
+            status = (standings.get(other.id) or facts.resting.tasks[other.id]).status
+            unmerged.append(each.task_id + (f" ({status})" if status in _NEEDS_THE_PERSON else ""))
+    if unmerged and (cycle := _cycle(task, facts)):
+        return f"its dependencies form a cycle, {' → '.join(cycle)}."
+    until = "pass the gates" if may_stack else "merge"
+    return f"waiting for {' and '.join(unmerged)} to {until}." if unmerged else None
+
+
+def _pause(project: Project, wish: Wish, in_review: int) -> str | None:
+    if project.paused and wish.needs_executor:
+        return "the project is paused."
+    # Work that has been reviewed, or has asked, goes on: that is how the pile shrinks.
+    if wish.cause == "ready" and in_review >= (project.max_in_review or float("inf")):
+        return f"waiting for your reviews (max_in_review is {project.max_in_review})."
+    return None
+
+
+def _stack(
+    task: TaskFacts, wish: Wish, facts: Facts, standings: Mapping[str, Standing]
+) -> stacking.Stack:
+    if not wish.needs_executor and wish.cause != "recheck":  # its commit stays where it is
+        return stacking.stack_of(task)
+    layers: dict[str, str] = {}
+    for id_ in sorted({each.task_id for each in task.dependencies if each.task_id}):
+        other = facts.tasks[id_]
+        if not is_merged(other) and (commit := stacking.on_offer(other, standings)):
+            # Each layer brings only its own changes, so those below it must come first.
+            below = stacking.unmerged_below(other, facts)
+            layers |= {each: at for each, at in stacking.stack_of(other) if each in below}
+            layers[id_] = commit
+    return tuple(layers.items())
+
+
+def _cycle(start: TaskFacts, facts: Facts) -> list[str] | None:
+    """The shortest way from a task back to itself, through tasks that have not merged."""
+    came_from: dict[str, str] = {}
+    queue = deque([start.id])
+    while queue and start.id not in came_from:
+        current = queue.popleft()
+        for each in facts.tasks[current].dependencies:
+            id_ = each.task_id
+            if id_ and id_ not in came_from and not is_merged(facts.tasks[id_]):
+                came_from[id_] = current
+                queue.append(id_)
+    if start.id not in came_from:
+        return None
+    way = [start.id, came_from[start.id]]
+    while way[-1] != start.id:
+        way.append(came_from[way[-1]])
+    return way[::-1]
+
+
+def _crowding(task: TaskFacts, facts: Facts, running: list[TaskFacts]) -> str | None:
+    neighbours = [other for other in running if other.project == task.project]
+    limit = facts.projects[task.project].settings.max_parallel
+    if sum(not each.stalled for each in neighbours) >= limit:
+        return f"waiting for a free slot (max_parallel is {limit})."
+    for other in neighbours:
+        if overlap(_scope(task), _scope(other)):
+            return f"waiting for {other.id}, whose scope overlaps."
+    return None
+
+
+def _scope(task: TaskFacts) -> tuple[str, ...]:
+    if task.run:
+        return task.run.scope
+    return task.note.scope if task.note else ()

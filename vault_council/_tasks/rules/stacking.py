@@ -1,0 +1,73 @@
+"""Tasks that start on their dependencies' gated commits, before those have merged."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
+
+from vault_council._core.actions import Wish
+from vault_council._core.facts import Facts, TaskFacts
+from vault_council._tasks.rules.lifecycle import Standing, is_merged, is_running, request
+
+Stack = tuple[tuple[str, str], ...]  # ids, each with a commit
+
+
+def stacks(task: TaskFacts, facts: Facts) -> bool:
+    own = task.note.stack if task.note else None
+    return facts.projects[task.project].settings.stack if own is None else own
+
+
+def stack_of(task: TaskFacts) -> Stack:
+    """What its last attempt was built on."""
+    if task.run:
+        return task.run.stack
+    return task.latest.report.stack if task.latest else ()
+
+
+def on_offer(task: TaskFacts, standings: Mapping[str, Standing]) -> str | None:
+    """Its gated commit, unless that is about to be replaced."""
+    standing, latest = standings.get(task.id), task.latest
+    if standing and latest and standing.status in ("review", "approved") and not standing.wish:
+        stands = not (latest.review.reject or is_running(task))
+        return task.branch.offered.get(latest.report.attempt) if stands else None
+    return None
+
+
+def unmerged_below(task: TaskFacts, facts: Facts) -> list[str]:
+    below = (id_ for id_, _ in stack_of(task))
+    return [id_ for id_ in below if id_ in facts.tasks and not is_merged(facts.tasks[id_])]
+
+
+def restacked(standings: Mapping[str, Standing], facts: Facts) -> dict[str, Standing]:
+    """The standings, in which work on a commit that has been replaced is to be redone."""
+    result = dict(standings)
+    below = {i: [b for b, _ in stack] for i in result if (stack := stack_of(facts.tasks[i]))}
+    try:
+        order = [id_ for id_ in TopologicalSorter(below).static_order() if id_ in below]
+    except CycleError:
+        order = list(below)
+    for id_ in order:
+        task, standing = facts.tasks[id_], result[id_]
+        left_alone = standing.status in ("merged", "cancelled", "draft") or request(task) == "draft"
+        if left_alone or standing.wish or standing.stop or task.frozen or not task.note:
+            continue
+        if changed := [b for b, commit in stack_of(task) if _is_replaced(b, commit, facts, result)]:
+            again = Standing("queued", f"Built on {' and '.join(changed)}, which changed: ")
+            if is_running(task):
+                why = f"{again.why}stopping attempt {task.started} first, and keeping its edits."
+                result[id_] = replace(again, why=why, stop="stopped")
+            elif standing.status != "blocked":  # the answer is still wanted, and restacks it
+                result[id_] = replace(again, wish=Wish("restack"))
+    return result
+
+
+def _is_replaced(id_: str, commit: str, facts: Facts, standings: Mapping[str, Standing]) -> bool:
+    task = facts.tasks.get(id_)
+    if task is None:
+        return True
+    if any((e.report.commit, e.report.verdict) == (commit, "merged") for e in task.attempts):
+        return False
+    report, standing = task.latest and task.latest.report, standings.get(id_)
+    if report and (report.commit != commit or report.verdict):
+        return True
+    # A note that cannot be read for a moment is no reason to throw work away.
+    return bool(standing and (standing.wish or standing.status in ("running", "cancelled")))

@@ -1,0 +1,175 @@
+"""A worker's folder under $COUNCIL_HOME. Several workers may share it, so each part is locked."""
+
+import io
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from vault_council._git.workspaces.files import remove
+from vault_council._jobs.job import Access, Job, NotStarted, Result, Step
+from vault_council._jobs.launching import DETACHED
+from vault_council._jobs.local_runner import LocalRunner
+from vault_council._jobs.sandbox.wrap import Sandbox
+from vault_council._remote import archives
+from vault_council._remote.blob_store import BASES, ParcelStore, shelf_of
+from vault_council._remote.messages import Parcel, Ticket
+from vault_council._state import locks
+from vault_council._state.home import council_home
+from vault_kit.note import digest
+
+_KEEP_SECONDS = 7 * 24 * 3600  # a conversation or a base that is not used
+_POLL_SECONDS = 0.05
+_RESTART_SECONDS, _MAX_STARTS = 2, 15
+_TAIL_BYTES = 8000
+_GUARD = "import sys; sys.stdin.read() or open(sys.argv[1], 'w')"
+_PARTS = ("setup", "work", "teardown")
+_FIRST_SLOT = 100  # above those of a daemon on the same machine
+
+
+class Yard:
+    vault = None
+
+    def __init__(self) -> None:
+        self.root = council_home() / "worker"
+        self.homes, self.caches = self.root / "homes", self.root / "caches"
+        self.workspaces, self.jobs = self.root / "workspaces", self.root / "jobs"
+        self.bases, self.locks = self.root / "bases", self.root / "locks"
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.root.chmod(0o700)
+        for folder in (self.homes, self.workspaces, self.jobs, self.bases, self.locks):
+            folder.mkdir(exist_ok=True)
+
+    @contextmanager
+    def bay(self, lease: str, sandbox: Sandbox) -> Iterator["Bay"]:
+        """A lease gets the same path each time, since a CLI finds its conversations by that."""
+        runner = LocalRunner(self.jobs, self.workspaces, sandbox)
+        with ExitStack() as stack:
+            names = (f"{digest(lease)}-{number}" for number in itertools.count())
+            name = stack.enter_context(self._first_free(names))
+            slot = stack.enter_context(self._first_free(map(str, itertools.count(_FIRST_SLOT))))
+            bay = Bay(self, runner, name, int(slot))
+            bay.clear()
+            stack.callback(bay.clear)
+            self._sweep(runner)
+            for folder in (bay.path, bay.scratch, self.homes / name):
+                folder.mkdir(exist_ok=True)
+                os.utime(folder)
+            yield bay
+
+    def _sweep(self, runner: LocalRunner) -> None:
+        """Removes what dead workers left, and what has not been used for a week."""
+        stale = [file for file in (*self.homes.iterdir(), *self.bases.iterdir()) if _is_old(file)]
+        for name in {file.name for file in (*self.workspaces.iterdir(), *stale)}:
+            with self._first_free([name]) as free:
+                if free:
+                    Bay(self, runner, name, 0).clear()
+                    for file in filter(_is_old, (self.homes / name, self.bases / name)):
+                        remove(file)
+
+    @contextmanager
+    def _first_free(self, names: Iterable[str]) -> Iterator[str]:
+        for name in names:
+            if lock := locks.try_lock(self.locks / name):
+                with lock:
+                    yield name
+                return
+        yield ""
+
+
+class Bay:
+    """One try's workspace, and its local jobs."""
+
+    def __init__(self, yard: Yard, runner: LocalRunner, name: str, slot: int) -> None:
+        self._yard, self._runner, self._name, self._slot = yard, runner, name, slot
+        self.path, self.scratch = yard.workspaces / name, yard.jobs / name
+
+    def fill(self, ticket: Ticket) -> list[str]:
+        """Returns the names of the files."""
+        store, names = ParcelStore(), list[str]()
+        for parcel in ticket.base:
+            with self._base(store, parcel) as file:
+                names += archives.unpack(file, self.path)
+        with store.fetched(shelf_of(ticket.id), ticket.brief) as brief:
+            return names + archives.unpack(brief, self.path)
+
+    def run(
+        self,
+        part: str,
+        steps: list[Step],
+        access: Access | None,
+        stopped: threading.Event | None = None,
+    ) -> Result:
+        key = f"{self._name}-{part}"
+        if stopped and stopped.is_set():
+            return Result("cancelled", [])
+        if not steps:
+            return Result("exited", [])
+        self._runner.forget(key)
+        with _cancelled_if_we_die(self._yard.jobs / key / "cancel"):
+            job, failed_starts = Job(key, self._name, "", steps, access, self._slot), 0
+            while isinstance(result := self._runner.poll(key), str):
+                if result == "unknown":
+                    try:
+                        self._runner.start(job)
+                    except NotStarted as error:  # as during an upgrade of this machine
+                        if (failed_starts := failed_starts + 1) == _MAX_STARTS:
+                            return Result("unstartable", [], message=str(error))
+                        time.sleep(_RESTART_SECONDS)
+                elif stopped and stopped.is_set():
+                    self._runner.cancel(key)
+                time.sleep(_POLL_SECONDS)
+        return result
+
+    def log(self, part: str, step: int, end: str) -> Path:
+        return self._yard.jobs / f"{self._name}-{part}/{step}.{end}"
+
+    def tail(self, step: int, end: Literal["out", "err"]) -> str:
+        text = self._runner.tail(f"{self._name}-work", step, end, _TAIL_BYTES)
+        return text and f"{text}\n"
+
+    def clear(self) -> None:
+        for key in (f"{self._name}-{part}" for part in _PARTS):
+            self._runner.cancel(key)
+            self._runner.wait(key)
+            self._runner.poll(key)  # which ends what a dead supervisor left
+            self._runner.forget(key)
+        remove(self.scratch)
+        remove(self.path)
+
+    def _base(self, store: ParcelStore, parcel: Parcel) -> io.BufferedReader:
+        kept = self._yard.bases / parcel.sha256
+        with suppress(FileNotFoundError):
+            os.utime(kept)
+            return kept.open("rb")
+        staged = self.scratch / uuid.uuid4().hex
+        with store.fetched(BASES, parcel) as file, staged.open("wb") as copy:
+            shutil.copyfileobj(file, copy)
+            copy.flush()
+            os.fsync(copy.fileno())
+        return staged.replace(kept).open("rb")
+
+
+@contextmanager
+def _cancelled_if_we_die(flag: Path) -> Iterator[None]:
+    """A job outlives whoever starts it. This one must not, since another worker would rerun it."""
+    argv = [sys.executable, "-I", "-S", "-c", _GUARD, str(flag)]
+    with subprocess.Popen(
+        argv, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, **DETACHED
+    ) as guard:
+        yield
+        guard.communicate(b"\n")
+
+
+def _is_old(file: Path) -> bool:
+    with suppress(FileNotFoundError):
+        return file.stat().st_mtime < time.time() - _KEEP_SECONDS
+    return False

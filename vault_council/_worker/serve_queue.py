@@ -1,0 +1,114 @@
+"""Takes tries from a queue, and tells Temporal that they live."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import timedelta
+from typing import Protocol
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
+
+from vault_council._jobs.job import Result
+from vault_council._remote.blob_store import Damaged, Missing, ParcelStore, shelf_of
+from vault_council._remote.messages import Outcome, Progress, Ticket
+from vault_council._remote.workflows import DECLINED, TRY, JobWorkflow, Ping, Server
+from vault_council._state.home import this_machine
+
+MAX_TRIES = 3
+_BEAT = timedelta(seconds=0.5)  # a cancel arrives as the answer to a heartbeat
+_SLOW_ADMISSION_SECONDS = 2
+
+
+class Try(Protocol):
+    def run(self) -> Outcome: ...
+
+    def progress(self) -> Progress: ...
+
+    def stop(self, *, hand_back: bool) -> None: ...
+
+
+# Told whether an earlier try began. It raises to leave the job for later, or for another worker.
+Admit = Callable[[Ticket, bool], Try]
+
+
+async def serve(queue: str, parallel: int, admit: Admit, ready: Callable[[], None]) -> None:
+    """Until SIGINT or SIGTERM. The tries that then run go back to the queue."""
+    logging.getLogger("temporalio").setLevel(logging.ERROR)
+    server, stopping = await Server.connect(), asyncio.Event()
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(ThreadPoolExecutor(parallel))
+
+    def stop(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)  # so that a second does not wait for teardown
+        loop.call_soon_threadsafe(stopping.set)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+
+    @activity.defn(name=TRY)
+    async def one_try(ticket: str) -> str:
+        return (await _try(admit, ticket)).model_dump_json()
+
+    async with Worker(
+        server.client,
+        task_queue=queue,
+        workflows=[JobWorkflow, Ping],
+        activities=[one_try],
+        max_concurrent_activities=parallel,
+        max_cached_workflows=0,  # or a workflow would first wait for the worker that has died
+        # If this machine goes silent, each poll that it left open swallows a task for a while.
+        workflow_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
+        activity_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
+        max_heartbeat_throttle_interval=_BEAT,
+    ):
+        ready()
+        await stopping.wait()
+
+
+async def _admitted(admit: Admit, ticket: Ticket, tries: int) -> Try:
+    """Sends heartbeats while it waits, since the first trial of a CLI can take a while."""
+    admitting = asyncio.create_task(asyncio.to_thread(admit, ticket, tries > 1))
+    beat = Progress(attempt=activity.info().attempt, tries=tries - 1)
+    while not (await asyncio.wait([admitting], timeout=_SLOW_ADMISSION_SECONDS))[0]:
+        activity.heartbeat(beat.model_dump_json())
+    return admitting.result()
+
+
+async def _try(admit: Admit, text: str) -> Outcome:
+    info = activity.info()
+    tries = 1 + sum(Progress.model_validate_json(beat).tries for beat in info.heartbeat_details)
+    try:
+        ticket = Ticket.model_validate_json(text)
+        if done := await asyncio.to_thread(lambda: ParcelStore().kept(shelf_of(ticket.id))):
+            return done
+        if tries > MAX_TRIES:
+            why = f"its worker was lost {MAX_TRIES} times"
+            return Outcome(result=Result("lost", [], message=why))
+        work = await _admitted(admit, ticket, tries)
+    except Exception as error:  # whatever it is, it is tried for ever, and so must be shown
+        # A shared folder can lag, so what is missing is looked for again.
+        if isinstance(error, Damaged) or (isinstance(error, Missing) and info.attempt > MAX_TRIES):
+            why = f"{error}; do both machines have the same $COUNCIL_STORE?"
+            return Outcome(result=Result("unstartable", [], message=why))
+        why = f"the worker on {this_machine().name} declines it: {error}"
+        raise ApplicationError(why, type=DECLINED) from None
+    running, is_wanted = asyncio.create_task(asyncio.to_thread(work.run)), True
+    while not running.done():
+        beat = work.progress().model_copy(update={"attempt": info.attempt, "tries": tries})
+        activity.heartbeat(beat.model_dump_json())
+        try:
+            await asyncio.wait([running], timeout=_BEAT.total_seconds() / 2)
+        except asyncio.CancelledError:
+            cause = activity.cancellation_details()
+            is_wanted = bool(cause and cause.cancel_requested)
+            work.stop(hand_back=is_wanted)
+    if not is_wanted:
+        with suppress(Exception):
+            running.result()
+        raise ApplicationError("The worker was stopped, or had been given up for dead.")
+    return running.result()

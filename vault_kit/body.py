@@ -1,0 +1,185 @@
+"""The structure of a note's body: sections, checkboxes and links."""
+
+import re
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
+
+from vault_kit.links import references_in
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_CHECKBOX = re.compile(r"\[(.)\](?:\s+|\Z)(.*)")
+COMMENT = re.compile(r"%%.*?(?:%%|\Z)", re.DOTALL)
+_TAG = re.compile(r"#(?<!\S#)([\w/-]+)")
+_NOT_PROSE = re.compile(r"(`{3,16}|~{3,16}|%%).*?(?:\1|\Z)|`[^`\n]*`", re.DOTALL)
+# Each length of run that is never closed costs a pass over the line, so there are only a few.
+CODE_SPAN = re.compile(r"(?<!`)(`{1,16})(?!`).+?(?<!`)\1(?!`)")
+_HEADING_RANKS = 6
+
+
+@dataclass(frozen=True)
+class Checkbox:
+    label: str
+    ticked: bool
+    line: int
+    quoted: bool  # inside a quote or a callout
+    end: int  # the line after its item, and all that is nested in it
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # slow to import, and most commands read no body
+
+    return MarkdownIt("commonmark").disable("inline")
+
+
+class Body:
+    """Lines are numbered from 0, and keep their endings."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.lines: list[str] = LINE.findall(text)
+
+    @cached_property
+    def _tokens(self) -> list["Token"]:
+        return _parser().parse(self.text)
+
+    @cached_property
+    def _code_lines(self) -> set[int]:
+        blocks = (t.map for t in self._tokens if t.map and t.type in ("fence", "code_block"))
+        return {line for start, end in blocks for line in range(start, end)}
+
+    def is_code(self, line: int) -> bool:
+        return line in self._code_lines
+
+    def section(self, title: str) -> range | None:
+        """The lines below the first heading of that title, up to the next of its rank."""
+        headings = [
+            (token.tag, self._tokens[position + 1].content, token.map)
+            for position, token in enumerate(self._tokens)
+            if token.type == "heading_open" and token.level == 0 and token.map
+            if token.markup.startswith("#")  # text typed above a rule is not meant as a heading
+        ]
+        for position, (rank, text, lines) in enumerate(headings):
+            if _heading_key(text) == _heading_key(title):
+                ends = (later[0] for tag, _, later in headings[position + 1 :] if tag <= rank)
+                return range(lines[1], next(ends, len(self.lines)))
+        return None
+
+    def text_of(self, lines: range | list[int] | None) -> str:
+        return "\n".join(self.lines[line].rstrip("\r\n") for line in lines or ()).strip()
+
+    @cached_property
+    def checkboxes(self) -> list[Checkbox]:
+        found, quotes = [], 0
+        for position, token in enumerate(self._tokens):
+            quotes += token.nesting if token.tag == "blockquote" else 0
+            item = self._tokens[max(0, position - 2)]
+            if item.type == "list_item_open" and (box := _CHECKBOX.match(token.content)):
+                assert token.map
+                assert item.map
+                label, ticked = box[2].strip(), box[1] in "xX"
+                found.append(Checkbox(label, ticked, token.map[0], quotes > 0, item.map[1]))
+        return found
+
+    def checkbox(self, label: str) -> Checkbox | None:
+        """The first unquoted box of that label. Plugins may add a date after it."""
+        wanted = re.compile(rf"{re.escape(label)}(?: ✅.*)?", re.IGNORECASE)
+        boxes = (box for box in self.checkboxes if not box.quoted)
+        return next((box for box in boxes if wanted.fullmatch(box.label)), None)
+
+    def links(self) -> list[str]:
+        """The targets of the links and embeds outside code."""
+        return [target for target, _ in self.references()]
+
+    def references(self) -> list[tuple[str, str]]:
+        prose = (CODE_SPAN.sub("", t.content) for t in self._tokens if t.type == "inline")
+        return [reference for text in prose for reference in references_in(text)]
+
+    def part(self, subpath: str) -> str | None:
+        """What a link's `Heading#Subheading` or `^block` names."""
+        if subpath.startswith("^"):
+            return self._block(subpath)
+        body = self
+        for title in [*filter(None, subpath.split("#"))][:_HEADING_RANKS]:
+            if (lines := body.section(title)) is None:
+                return None
+            body = Body("".join(body.lines[lines.start - 1 : lines.stop]))
+        return body.text.strip()
+
+    def _block(self, marker: str) -> str | None:
+        ends = re.compile(rf"(^|\s){re.escape(marker)}\s*\Z", re.IGNORECASE)
+        for position, token in enumerate(self._tokens):
+            if token.type == "inline" and token.map and ends.search(token.content):
+                before = [t for t in self._tokens[: position - 1] if t.map]
+                if token.content.strip() == marker:  # alone, it names the block above
+                    above = [t.map for t in before if t.level == 0]
+                    return self.text_of(range(*above[-1])) if above and above[-1] else None
+                in_item = before and before[-1].type == "list_item_open" and before[-1].map
+                return self.text_of(range(*(in_item or token.map)))
+        return None
+
+    def around(self, excerpt: str, characters: int = 1200) -> str:
+        """The paragraph that shares most words with the excerpt, and those after it that fit."""
+        paragraphs, wanted = re.split(r"\n\s*\n", self.text), set(excerpt.split())
+        best = max(paragraphs, key=lambda each: len(wanted.intersection(each.split())))
+        if len(best) > characters:
+            return excerpt
+        rest = "\n\n".join(paragraphs[paragraphs.index(best) :])
+        return rest if len(rest) <= characters else rest[: characters + 2].rpartition("\n\n")[0]
+
+    def heading_above(self, line: int) -> str:
+        above = bisect_left(self._headings, (line, ""))
+        return self._headings[above - 1][1] if above else ""
+
+    @cached_property
+    def _headings(self) -> list[tuple[int, str]]:
+        opened = (pair for pair in pairwise(self._tokens) if pair[0].type == "heading_open")
+        return [(token.map[0], text.content) for token, text in opened if token.map]
+
+    def without_comments(self) -> str:
+        """The text less its `%%comments%%`. In a fence or a code span, `%%` opens none."""
+        spans = pairwise([(0, 0), *self._comments, (len(self.text), 0)])
+        return "".join(self.text[start:end] for (_, start), (end, _) in spans)
+
+    def is_commented_out(self, line: int) -> bool:
+        if not self._comments:
+            return False
+        begun = bisect_left(self._comments, (self._offsets[line], 0))
+        return begun > 0 and self._offsets[line] < self._comments[begun - 1][1]
+
+    @cached_property
+    def _offsets(self) -> list[int]:
+        return [0, *accumulate(map(len, self.lines))]
+
+    @cached_property
+    def _comments(self) -> list[tuple[int, int]]:
+        if "%%" not in self.text:
+            return []
+        fences = (token.map for token in self._tokens if token.map and token.type == "fence")
+        fenced = {line for start, end in fences for line in range(start, end)}
+        masked = "".join(
+            " " * len(line) if number in fenced else CODE_SPAN.sub(_blank, line)
+            for number, line in enumerate(self.lines)
+        )
+        return [comment.span() for comment in COMMENT.finditer(masked)]
+
+
+def inline_tags(text: str) -> list[str]:
+    """Outside code and comments. It is asked of every note, so it does not parse."""
+    return _TAG.findall(_NOT_PROSE.sub(" ", text)) if _TAG.search(text) else []
+
+
+def _heading_key(title: str) -> str:
+    """Obsidian drops from a link what a link cannot hold."""
+    return " ".join(re.sub(r"[#|^:%\[\]\\]", " ", title).casefold().split())
+
+
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])

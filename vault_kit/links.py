@@ -1,0 +1,136 @@
+"""Links between notes, and names that links can reach."""
+
+import posixpath
+import re
+import unicodedata
+from collections.abc import Callable, Collection
+from urllib.parse import quote, unquote
+
+from vault_kit.properties import Value
+
+_LINK = re.compile(r"\[\[([^\[\]\n]+)\]\]|\[[^\[\]\n]*\]\((?!\w+:)<?([^()<>\n]+)>?\)")
+_UNFIT_FOR_NAMES = re.compile(r'[*"\\/<>:|?#^\[\]%`\x00-\x1f\x7f-\x9f]')
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_MAX_NAME_BYTES = 180
+
+
+def link_targets_in(text: str) -> list[str]:
+    """The notes that a text links, less headings and labels."""
+    return [note for note, _ in references_in(text)]
+
+
+def references_in(text: str) -> list[tuple[str, str]]:
+    """Each link's note, and what follows its `#`."""
+    found = []
+    for wiki, plain in _LINK.findall(text):
+        note, _, part = re.split(r"\\?\|", wiki or plain)[0].partition("#")
+        found.append((note.strip(), part.strip()) if wiki else (unquote(note), unquote(part)))
+    return found
+
+
+def link_targets(value: Value) -> list[str]:
+    """The notes that a property names, whether its links are quoted, unquoted or bare names."""
+    match value:
+        case None:
+            return []
+        case str():
+            return link_targets_in(value) or ([value.strip()] if value.strip() else [])
+        case [[*words]] if all(isinstance(word, str) for word in words):
+            return [_target(", ".join(map(str, words)))]  # YAML's reading of an unquoted [[link]]
+        case list():
+            return [target for item in value for target in link_targets(item)]
+        case _:
+            return [f"{key}: {item}" for key, item in value.items()]
+
+
+def _target(link: str) -> str:
+    return re.split(r"\\?\||#", link, maxsplit=1)[0].strip()
+
+
+def title_of(path: str) -> str:
+    return posixpath.basename(path)[: -len(".md")]
+
+
+def wikilink(path: str, label: str | None = None) -> str:
+    """A name that a wikilink cannot hold gets a Markdown link."""
+    if re.search(r"[#^\[\]|<`]|%%|::", path):
+        return f"[{label or file_name(title_of(path))}]({quote(path)})"
+    return f"[[{path[: -len('.md')]}|{label or title_of(path)}]]"
+
+
+def file_name(title: str) -> str:
+    """A name that every platform accepts and that a wikilink can reach."""
+    name = " ".join(_UNFIT_FOR_NAMES.sub(" ", unicodedata.normalize("NFC", title)).split())
+    name = name.encode(errors="ignore")[:_MAX_NAME_BYTES].decode(errors="ignore").strip(". ")
+    return f"_{name}" if _WINDOWS_DEVICE.fullmatch(name) else name or "Untitled"
+
+
+def fold(name: str) -> str:
+    """Names compare without case, and macOS may spell accents decomposed."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+class LinkResolver:
+    """Over paths that the caller keeps, and tells it of. `complete` lists the rest, if needed."""
+
+    def __init__(
+        self,
+        paths: Collection[str],
+        suffix: str = ".md",
+        complete: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._paths = paths
+        self._suffix = suffix
+        self._complete = complete
+        self._by_name: dict[str, str | set[str]] | None = (
+            None  # a set for each is four times larger
+        )
+
+    def prepare(self) -> dict[str, str | set[str]]:
+        if self._by_name is None:
+            self._complete()
+            self._by_name = {}
+            for path in self._paths:
+                self.add(path)
+        return self._by_name
+
+    def add(self, path: str) -> None:
+        if self._by_name is not None:
+            name = fold(path.rpartition("/")[2])
+            known = self._by_name.setdefault(name, path)
+            if isinstance(known, set):
+                known.add(path)
+            elif known != path:
+                self._by_name[name] = {known, path}
+
+    def remove(self, path: str) -> None:
+        if self._by_name is not None:
+            name = fold(path.rpartition("/")[2])
+            if isinstance(known := self._by_name.get(name), set):
+                known.discard(path)
+            elif known == path:
+                del self._by_name[name]
+
+    def resolve(self, target: str, source: str = "") -> str | None:
+        """As Obsidian does: the exact path, then the linking note's folder, then the shortest."""
+        if not target:
+            return source or None
+        as_named = self._find(target, source) if fold(target).endswith(self._suffix) else None
+        return as_named or self._find(target + self._suffix, source)
+
+    def _find(self, wanted: str, source: str) -> str | None:
+        if (exact := wanted.removeprefix("/")) in self._paths:
+            return exact
+        wanted, folder = fold(wanted), fold(posixpath.dirname(source))
+        if wanted.startswith(("./", "../")):
+            wanted = "/" + posixpath.normpath(posixpath.join(folder, wanted))
+        known = self.prepare().get(posixpath.basename(wanted), ())
+        named = {path: fold(path) for path in ([known] if isinstance(known, str) else known)}
+        if wanted.startswith("/"):
+            return min((path for path in named if named[path] == wanted[1:]), default=None)
+
+        def rank(path: str) -> tuple[bool, bool, int, str]:
+            return named[path] != wanted, not named[path].startswith(f"{folder}/"), len(path), path
+
+        matches = (path for path in named if f"/{named[path]}".endswith(f"/{wanted}"))
+        return min(matches, key=rank, default=None)

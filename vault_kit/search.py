@@ -1,0 +1,197 @@
+"""Finds the notes that bear on a text, by their words and their links."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from vault_kit import _search_rank as rank
+from vault_kit._search_corpus import Corpus
+from vault_kit._search_rank import WEAK as WEAK
+from vault_kit._search_store import Store, terms_of
+from vault_kit._search_text import excerpt, links_of, without_comments
+from vault_kit.index import Index
+
+MAX_TERMS = 64
+WIDESPREAD = 1000  # a term in this many notes is slow to score, and says little
+MAX_WIDESPREAD_TERMS = 4
+HUGE = 10_000  # among this many notes, one is scored only if there is no other term
+_EXCERPT_TERMS = 4
+_FILLER_COUNT = 0.0001
+_WAIT_SECONDS = 2.0
+PATIENCE = 5000  # how many notes a search indexes itself, if `step` is there to do the rest
+_IN_A_STEP = 50
+_FILL_SECONDS = 0.5
+# Among a handful of notes, counting cannot tell these from rare words.
+_FILLERS = """a about after all also an and any are as at be because been before but by can could
+did do does each for from had has have he her his how i if in into is it its just may me more must
+my no not of on only or other our s she should so some such t than that the their them then there
+these they this those to too up very was we were what when where which while who why will with
+would you your"""
+
+
+class Hit(NamedTuple):
+    path: str
+    score: float  # comparable between queries; under `rank.WEAK`, the match is weak
+    excerpt: str
+
+
+class Search:
+    """Any thread may search, and the database may go at any time."""
+
+    def __init__(self, index: Index, database: Path) -> None:
+        self.waits = False  # for every note to be indexed, however long the backlog
+        self._index = index
+        self._database = database
+        self._corpus = Corpus(index)
+        self._lock = threading.RLock()
+        self._folders: set[str] | None = None
+        self._backlog: list[str] = []
+        self._filling: tuple[Store, float] | None = None  # and since when
+
+    def find(
+        self, text: str, within: Collection[str], limit: int = 10, linked: Collection[str] = ()
+    ) -> list[Hit]:
+        """The best notes first. One outside `within` is not read, and sways no score."""
+        if not within or limit < 1:
+            return []
+        wanted, corpus = within if isinstance(within, set) else set(within), self._corpus
+
+        def search(store: Store) -> list[Hit]:
+            corpus.attach(store)
+            lacking = corpus.lacking(wanted)
+            if not self.waits and self._folders is not None and len(lacking) > PATIENCE:
+                first = [*(lacking & self._index.entries.keys()), *lacking][:PATIENCE]
+                self._backlog = self._backlog or [*lacking]
+                lacking = set(first)
+            corpus.learn(store, lacking)
+            corpus.choose(wanted)
+            return _Query(self._index, store, corpus).hits(text, limit, linked)
+
+        with self._lock:
+            self.rest()
+            return self._on_a_sound_database(search)
+
+    def prepare(self, folders: Iterable[str]) -> None:
+        """Has `step` index these folders. From now on, `find` does not wait for a long backlog."""
+        if (wanted := set(folders)) != self._folders:
+            self._folders = wanted
+            self._backlog = [path for folder in wanted for path in self._index.under(folder)]
+
+    @property
+    def backlog(self) -> int:
+        return len(self._backlog)
+
+    def step(self) -> None:
+        """FTS5 is slow to commit, so the transaction is left open until `rest`, or for a moment."""
+        with self._lock:
+            try:
+                if self._filling is None:
+                    self._filling = Store(self._database, 0), time.monotonic()
+                    self._corpus.attach(self._filling[0])
+                store, since = self._filling
+                self._corpus.learn(store, self._backlog[-_IN_A_STEP:])
+                del self._backlog[-_IN_A_STEP:]
+            except sqlite3.Error:
+                self._backlog.clear()  # the next search mends the database, and asks again
+                self.rest(commit=False)
+                return
+            if not self._backlog or time.monotonic() > since + _FILL_SECONDS:
+                self.rest()
+
+    def rest(self, *, commit: bool = True) -> None:
+        with self._lock:
+            if self._filling:
+                store, self._filling = self._filling[0], None
+                with suppress(sqlite3.Error):
+                    store.close(commit=commit)
+                    if commit:
+                        return
+                self._corpus.forget()
+
+    def _on_a_sound_database(self, search: Callable[[Store], list[Hit]]) -> list[Hit]:
+        with suppress(OSError):
+            self._database.parent.mkdir(parents=True, exist_ok=True)
+            for _ in range(2):
+                try:
+                    return self._on(self._database, search)
+                except (sqlite3.DatabaseError, ValueError) as error:
+                    if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                        break
+                    self._database.unlink(missing_ok=True)
+        return self._on(":memory:", search)  # costs time, nothing more
+
+    def _on(self, database: Path | str, search: Callable[[Store], list[Hit]]) -> list[Hit]:
+        store = Store(database, _WAIT_SECONDS)
+        try:
+            hits = search(store)
+            store.close(commit=True)
+        except BaseException:
+            self._corpus.forget()
+            store.close(commit=False)
+            raise
+        return hits
+
+
+class _Query:
+    def __init__(self, index: Index, store: Store, corpus: Corpus) -> None:
+        self._resolve = index.links.resolve
+        self._read = cache(index.as_known)  # None for a note that may have been made private since
+        self._store = store
+        self._corpus = corpus
+
+    def hits(self, text: str, limit: int, linked: Collection[str]) -> list[Hit]:
+        corpus, asked = self._corpus, _asked(text)
+        if not corpus.chosen:
+            return []
+        counts = self._store.counts(self._affordable(asked), corpus.mask)
+        worth = rank.weights(asked, {t: len(counts[t]) for t in counts}, len(corpus.chosen))
+        by_id = rank.by_words(worth, counts, corpus.lengths, corpus.usual_length)
+        words = {corpus.paths[id_]: score for id_, score in by_id.items()}
+        voters = rank.best(words, rank.VOTERS)
+        exact = [path for path in voters if all(corpus.ids[path] in c for c in counts.values())]
+        scores = rank.with_votes(words, self._links(voters), exact)
+        if seeds := sorted(corpus.chosen.intersection(linked)):
+            scores = rank.with_seeds(scores, self._links(seeds))
+        hits = []
+        for path in rank.best(scores, limit):
+            if known := self._read(path):
+                terms = [term for term in worth if corpus.ids[path] in counts[term]]
+                shown = excerpt(without_comments(known[1].body), terms[:_EXCERPT_TERMS])
+                hits.append(Hit(path, scores[path], shown))
+        return hits
+
+    def _affordable(self, terms: Collection[str]) -> Collection[str]:
+        """The rarest terms, where scoring them all would be slow."""
+        if len(self._corpus.chosen) < WIDESPREAD or len(terms) <= MAX_WIDESPREAD_TERMS:
+            return terms
+        spread = self._store.spread(terms, self._corpus.mask, WIDESPREAD)
+        rarest = sorted(filter(spread.get, terms), key=lambda t: (spread[t], -len(t), t))
+        narrow = sum(spread[term] < WIDESPREAD for term in rarest)
+        absent = [term for term in terms if not spread[term]]  # free, and they lower the scores
+        wide = MAX_WIDESPREAD_TERMS if len(self._corpus.chosen) < HUGE else int(not narrow)
+        return rarest[: min(MAX_TERMS, narrow + wide)] + absent
+
+    def _links(self, sources: list[str]) -> dict[str, set[str]]:
+        return {source: self._linked_from(source) for source in sources}
+
+    def _linked_from(self, source: str) -> set[str]:
+        known = self._read(source)
+        paths = (self._resolve(target, source) for target in (links_of(known[1]) if known else ()))
+        return {path for path in paths if path and path in self._corpus.chosen and path != source}
+
+
+def _asked(text: str) -> Mapping[str, float]:
+    """The query's terms, counted. Fillers are searched only when there is nothing else."""
+    terms = terms_of(text)
+    telling = {term: count for term, count in terms.items() if term not in _fillers()}
+    return telling or dict.fromkeys(terms, _FILLER_COUNT)
+
+
+@cache
+def _fillers() -> frozenset[str]:
+    return frozenset(terms_of(_FILLERS))
