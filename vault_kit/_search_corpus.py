@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterable
 
-from vault_kit._search_store import Row, Store
+from vault_kit._search_store import SearchRow, SearchStore
 from vault_kit._search_text import document
 from vault_kit.index import Index
 
@@ -31,7 +31,7 @@ class Corpus:
     def usual_length(self) -> float:
         return max(1, self._total_length) / len(self.chosen)
 
-    def attach(self, store: Store) -> None:
+    def attach(self, store: SearchStore) -> None:
         if store.last_id > _SPARE_ROWS and store.last_id > 2 * len(self._index) + _SPARE_ROWS:
             store.clear()  # most of it is notes as they once were
         if (generation := store.generation) != self._generation:
@@ -52,7 +52,7 @@ class Corpus:
         unchosen = paths - self.chosen - self._unfit
         return {path for path in unchosen if path not in self.ids}
 
-    def learn(self, store: Store, paths: Iterable[str]) -> None:
+    def learn(self, store: SearchStore, paths: Iterable[str]) -> None:
         for path in paths:
             if path in self.ids or path not in self._index:
                 continue
@@ -80,7 +80,7 @@ class Corpus:
         if path in self.ids or path in self._unfit:
             self._changed.add(path)
 
-    def _row(self, store: Store, path: str) -> Row | None:
+    def _row(self, store: SearchStore, path: str) -> SearchRow | None:
         row, stamp = store.row(path), self._index.stamp(path)
         if row and row.stamp == stamp:
             return row

@@ -31,13 +31,13 @@ _USES = "FROM uses WHERE term = wanted.value AND substr(:chosen, doc + 1, 1) = x
 _splitting = threading.Lock()
 
 
-class Row(NamedTuple):
+class SearchRow(NamedTuple):
     id: int
     stamp: int
     length: int
 
 
-class Store:
+class SearchStore:
     """One transaction, so that another process cannot change the notes under a search.
 
     It keeps no text, and so cannot take a note's words out again. They stay, under an id that
@@ -79,20 +79,20 @@ class Store:
             if commit:
                 self._connection.commit()
 
-    def row(self, path: str) -> Row | None:
+    def row(self, path: str) -> SearchRow | None:
         found = self._run("SELECT id, stamp, length FROM notes WHERE path = ?", (path,)).fetchone()
-        return Row(*found) if found else None
+        return SearchRow(*found) if found else None
 
     def rows(self) -> Iterator[tuple[str, int, int, int]]:
         """Each path, with its `Row`."""
         return self._run("SELECT path, id, stamp, length FROM notes")
 
-    def add(self, path: str, stamp: int, document: Document) -> Row:
+    def add(self, path: str, stamp: int, document: Document) -> SearchRow:
         words = f"{spelt(document.names)}\n" * NAME_REPEATS + spelt(document.body)
         row = (path, stamp, len(words))
         id_ = self._run("REPLACE INTO notes VALUES (NULL, ?, ?, ?)", row).lastrowid or 0
         self._run("INSERT INTO texts (rowid, words) VALUES (?, ?)", (id_, words))
-        return Row(id_, stamp, len(words))
+        return SearchRow(id_, stamp, len(words))
 
     def spread(self, terms: Collection[str], chosen: bytearray, most: int) -> dict[str, int]:
         """How many of the chosen notes have each term, counting no further than `most`."""

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 from vault_kit.links import references_in
 
+__all__ = ["Body", "Checkbox"]
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token

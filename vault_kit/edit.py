@@ -9,6 +9,21 @@ from vault_kit.body import Body
 from vault_kit.note import BOM, HEADER, parse, properties_in
 from vault_kit.properties import NoteError, Property, Value, property_key
 
+__all__ = [
+    "Changes",
+    "NewValue",
+    "add_section_before",
+    "add_to_section",
+    "append",
+    "as_read",
+    "comment_after",
+    "new_note",
+    "newline_of",
+    "set_properties",
+    "tick",
+    "with_body",
+]
+
 NewValue: TypeAlias = str | int | float | bool | Sequence[str] | None
 Changes: TypeAlias = Mapping[str, NewValue]
 

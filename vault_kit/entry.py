@@ -14,6 +14,8 @@ from vault_kit.body import inline_tags
 from vault_kit.note import Note, digest, parse
 from vault_kit.properties import Value
 
+__all__ = ["Entry"]
+
 UNREAD = 0  # a stamp that no file has
 _TABLE = "notes_3"  # a new layout takes a new name, and so starts empty
 _EMPTY = digest("")

@@ -5,6 +5,8 @@ import re
 from vault_kit.edit import append, newline_of
 from vault_kit.note import digest
 
+__all__ = ["with_generated", "without_generated"]
+
 _BLOCK = re.compile(
     r"%% Rewritten from here on \((\w+)\)\. %%\r?\n((?>(?:[^%]++|%(?!% Rewritten ))*))"
     r"%% Rewritten up to here\. %%"

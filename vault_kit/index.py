@@ -15,6 +15,8 @@ from vault_kit.links import LinkResolver, fold
 from vault_kit.note import Note, check_size, decode, parse
 from vault_kit.properties import NoteError
 
+__all__ = ["Index"]
+
 _NEVER_ATTACHED = (".markdown", ".mdx")  # these may carry a privacy class, and comments
 _WORTH_SAVING = 200  # fewer other notes are sooner read again than all their stamps written
 

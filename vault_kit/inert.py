@@ -8,6 +8,18 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+__all__ = [
+    "block",
+    "code",
+    "is_plain",
+    "line",
+    "printable",
+    "quote",
+    "restore",
+    "with_links",
+    "without_gaps",
+]
+
 _GAP = "\u200b"
 _CONTROLS = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"

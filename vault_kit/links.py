@@ -8,6 +8,8 @@ from urllib.parse import quote, unquote
 
 from vault_kit.properties import Value
 
+__all__ = ["LinkResolver", "file_name", "fold", "link_targets", "title_of", "wikilink"]
+
 _LINK = re.compile(r"\[\[([^\[\]\n]+)\]\]|\[[^\[\]\n]*\]\((?!\w+:)<?([^()<>\n]+)>?\)")
 _UNFIT_FOR_NAMES = re.compile(r'[*"\\/<>:|?#^\[\]%`\x00-\x1f\x7f-\x9f]')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)

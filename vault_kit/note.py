@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from vault_kit.body import LINE, Body
 from vault_kit.properties import NoteError, Property, Value, plain_properties
 
+__all__ = ["HEADER", "Note", "digest", "parse"]
+
 MAX_NOTE_BYTES = 10_000_000
 BOM = "\ufeff"
 _BREAK = r"(?:\r\n|\r(?!\n)|\n)"

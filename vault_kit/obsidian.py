@@ -10,6 +10,8 @@ from urllib.parse import quote
 
 from platformdirs import user_config_path
 
+__all__ = ["known_vaults", "open_link", "vault_around"]
+
 _WSL_SETTINGS = Path("/etc/wsl.conf")
 _WSL_HOSTS = ("wsl$", "wsl.localhost")  # as in \\wsl.localhost\Ubuntu\home
 

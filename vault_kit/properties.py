@@ -8,6 +8,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
+__all__ = ["NoteError", "Value"]
+
 Value: TypeAlias = "str | list[Value] | dict[str, Value] | None"
 
 NULLS = {"", "~", "null", "Null", "NULL"}

@@ -11,10 +11,12 @@ from typing import NamedTuple
 
 from vault_kit import _search_rank as rank
 from vault_kit._search_corpus import Corpus
-from vault_kit._search_rank import WEAK as WEAK
-from vault_kit._search_store import Store, terms_of
+from vault_kit._search_rank import WEAK
+from vault_kit._search_store import SearchStore, terms_of
 from vault_kit._search_text import excerpt, links_of, without_comments
 from vault_kit.index import Index
+
+__all__ = ["WEAK", "Hit", "Search"]
 
 MAX_TERMS = 64
 WIDESPREAD = 1000  # a term in this many notes is slow to score, and says little
@@ -51,7 +53,7 @@ class Search:
         self._lock = threading.RLock()
         self._folders: set[str] | None = None
         self._backlog: list[str] = []
-        self._filling: tuple[Store, float] | None = None  # and since when
+        self._filling: tuple[SearchStore, float] | None = None  # and since when
 
     def find(
         self, text: str, within: Collection[str], limit: int = 10, linked: Collection[str] = ()
@@ -61,7 +63,7 @@ class Search:
             return []
         wanted, corpus = within if isinstance(within, set) else set(within), self._corpus
 
-        def search(store: Store) -> list[Hit]:
+        def search(store: SearchStore) -> list[Hit]:
             corpus.attach(store)
             lacking = corpus.lacking(wanted)
             if not self.waits and self._folders is not None and len(lacking) > PATIENCE:
@@ -91,7 +93,7 @@ class Search:
         with self._lock:
             try:
                 if self._filling is None:
-                    self._filling = Store(self._database, 0), time.monotonic()
+                    self._filling = SearchStore(self._database, 0), time.monotonic()
                     self._corpus.attach(self._filling[0])
                 store, since = self._filling
                 self._corpus.learn(store, self._backlog[-_IN_A_STEP:])
@@ -113,7 +115,7 @@ class Search:
                         return
                 self._corpus.forget()
 
-    def _on_a_sound_database(self, search: Callable[[Store], list[Hit]]) -> list[Hit]:
+    def _on_a_sound_database(self, search: Callable[[SearchStore], list[Hit]]) -> list[Hit]:
         with suppress(OSError):
             self._database.parent.mkdir(parents=True, exist_ok=True)
             for _ in range(2):
@@ -125,8 +127,8 @@ class Search:
                     self._database.unlink(missing_ok=True)
         return self._on(":memory:", search)  # costs time, nothing more
 
-    def _on(self, database: Path | str, search: Callable[[Store], list[Hit]]) -> list[Hit]:
-        store = Store(database, _WAIT_SECONDS)
+    def _on(self, database: Path | str, search: Callable[[SearchStore], list[Hit]]) -> list[Hit]:
+        store = SearchStore(database, _WAIT_SECONDS)
         try:
             hits = search(store)
             store.close(commit=True)
@@ -138,7 +140,7 @@ class Search:
 
 
 class _Query:
-    def __init__(self, index: Index, store: Store, corpus: Corpus) -> None:
+    def __init__(self, index: Index, store: SearchStore, corpus: Corpus) -> None:
         self._resolve = index.links.resolve
         self._read = cache(index.as_known)  # None for a note that may have been made private since
         self._store = store

@@ -18,6 +18,8 @@ from vault_kit._files import is_note
 from vault_kit.index import Index
 from vault_kit.search import Search
 
+__all__ = ["Watcher"]
+
 RESCAN_SECONDS = 60.0
 POLL_SECONDS = 2.0  # where the system gives no events
 _RESCAN_SHARE, _POLL_SHARE = 0.002, 0.02  # of a core; in a large vault they come less often

@@ -19,6 +19,8 @@ from vault_kit.links import fold
 from vault_kit.note import MAX_NOTE_BYTES, check_size, decode
 from vault_kit.properties import NoteError
 
+__all__ = ["STAGED", "Writer"]
+
 STAGED = ".council-*.tmp"  # Obsidian and its sync ignore the name
 OPEN_FILES_STAY = os.name == "nt"  # Windows will not replace a file that is open
 _APPENDING = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)

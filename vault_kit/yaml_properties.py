@@ -11,6 +11,8 @@ from frontmatter.default_handlers import YAMLHandler
 
 from vault_kit.properties import NULLS, NoteError, Property, Value, property_key
 
+__all__ = ["read_properties"]
+
 MAX_DEPTH = 20
 _TOO_DEEP = f"properties are nested more than {MAX_DEPTH} deep"
 _YAML_LINE = re.compile("[^\r\n\x85\u2028\u2029]*(?:\r\n|[\r\n\x85\u2028\u2029])?")

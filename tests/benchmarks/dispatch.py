@@ -14,7 +14,7 @@ from watchdog.observers import Observer
 from tests.benchmarks.harness import Row, cpu_at_rest, medians_of, megabytes
 from tests.benchmarks.notes import fill
 from tests.support.world import AGENT, NoteFile, commit, git, wait_for
-from vault_council._calls.job_runner import Bench
+from vault_council._calls.job_runner import JobRunner
 from vault_council._jobs.job import Job, Step
 from vault_council._state.home import council_home
 
@@ -87,7 +87,7 @@ def _small(stage, name):
 @contextmanager
 def _floor(world, like):
     """A bare observer and a checkout that is reused; then the job that ran in `like`."""
-    runner, checkout = Bench(world.home).runner, world.home.workspaces / "floor"
+    runner, checkout = JobRunner(world.home).runner, world.home.workspaces / "floor"
     commit(world.repo, {"next.txt": "1\n"})
     git(world.repo, "worktree", "add", "--detach", checkout)
     handler, observer, saved = FileSystemEventHandler(), Observer(), threading.Event()

@@ -11,7 +11,7 @@ from tests.support.seats import meeting, seat, sh
 from tests.support.world import mtimes
 from vault_council._daemon import loop
 from vault_council._errors import CouncilError
-from vault_council._snapshot.build import Gatherer
+from vault_council._snapshot.build import SnapshotBuilder
 from vault_kit.edit import new_note
 
 MESSAGE = "The local state in .* was deleted"
@@ -49,7 +49,7 @@ def test_a_sleeping_daemon_stops_when_its_lock_is_the_last_file_to_go(world, mon
 @pytest.mark.parametrize("round_fails", [False, True])
 def test_a_round_that_loses_its_state_writes_no_note(world, monkeypatch, round_fails):
     world.task("Any", "touch c")
-    before, gather = mtimes(world.vault), Gatherer.gather
+    before, gather = mtimes(world.vault), SnapshotBuilder.gather
 
     def gather_without_state(*arguments):
         shutil.rmtree(world.home.root)
@@ -57,7 +57,7 @@ def test_a_round_that_loses_its_state_writes_no_note(world, monkeypatch, round_f
             (world.home.root / "allowed.json").read_text()
         return gather(*arguments)
 
-    monkeypatch.setattr(Gatherer, "gather", gather_without_state)
+    monkeypatch.setattr(SnapshotBuilder, "gather", gather_without_state)
     with pytest.raises(CouncilError, match=MESSAGE):
         world.run()
     assert mtimes(world.vault) == before

@@ -30,7 +30,7 @@ def test_many_finished_tasks_rest_in_the_first_round_though_it_has_work(world, m
     world.task("Needs an id", status="draft")
     with closing(Daemon(world.home)) as daemon:
         assert daemon.step(time.time(), daemon.vault.index.rescan()).decision.actions
-        assert len(daemon.vault.dormitory.resting.tasks) == 6
+        assert len(daemon.vault.summary_cache.resting.tasks) == 6
 
 
 def test_a_waiting_task_follows_a_link_that_resolves_only_later(world):
@@ -40,7 +40,7 @@ def test_a_waiting_task_follows_a_link_that_resolves_only_later(world):
 
         def needs():
             done = daemon.step(time.time(), daemon.vault.index.rescan())
-            return [each.task_id for each in done.survey.facts.tasks["T-001"].dependencies]
+            return [each.task_id for each in done.snapshot.facts.tasks["T-001"].dependencies]
 
         assert needs() == needs() == [None]
         world.task("First", status="draft")

@@ -47,8 +47,8 @@ def test_it_opens_whole_runs_nothing_again_and_all_that_waits_can_go_on(old):
     assert not others_than_unseen({*old.git("show-ref").split("\n")} ^ {*refs.split("\n")})
     assert (task["Unseen"]["status"], task["Unseen"]["attempt"]) == ("review", "1")
     with open_session(old.home) as session:
-        survey = session.survey()
-    assert not [*survey.facts.problems, *pending(survey.catalog, survey.allowed)]
+        snapshot = session.snapshot()
+    assert not [*snapshot.facts.problems, *pending(snapshot.catalog, snapshot.allowed)]
     brief = old.council("context", "Draft")
     assert all(words in brief for words in ("Keep b.txt.", "Name things well.", "test -e b.txt"))
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.facts import attempt, task
 from tests.support.world import AGENT, NoteFile, commit
-from vault_council._executors.rules.trust import Event, events_of, record_of
+from vault_council._executors.rules.trust import TrustEvent, events_of, record_of
 
 REVIEWER = "[ -e .council/TASK.md ] || {{ {}; exit; }}\n" + AGENT.replace("{", "{{").replace(
     "}", "}}"
@@ -86,7 +86,9 @@ def test_ten_lessons_at_most_and_the_fitting_ones(world):
 )
 def test_promotion_and_demotion(history, trusted):
     kinds = {"f": "first-pass", "a": "approved", "r": "rejected", "d": "defect"}
-    events = [Event(at, kinds[letter], "x", "docs", "app") for at, letter in enumerate(history)]
+    events = [
+        TrustEvent(at, kinds[letter], "x", "docs", "app") for at, letter in enumerate(history)
+    ]
     assert record_of(events).trusted == trusted
 
 

@@ -45,7 +45,7 @@ def test_answers_are_blind_inert_and_side_by_side_and_count_in_the_ledger(world)
     assert not re.search(r"!\[\[|<%|\[x\]", text)
 
     with open_session(world.home) as session:
-        facts = session.survey().facts
+        facts = session.snapshot().facts
     assert sorted((each.kind, each.executor) for each in live_spends(facts)) == [
         ("meeting", "ann"),
         ("meeting", "bob"),

@@ -7,9 +7,9 @@ import pytest
 from tests.support.seats import mark, meeting, minutes, received, seat, sh
 from tests.support.world import NoteFile, commit, wait_for
 from vault_council._calls.job_runner import Waiting
-from vault_council._calls.record import Site
+from vault_council._calls.record import ProjectContext
 from vault_council._errors import CouncilError
-from vault_council._knowledge.brief import Given
+from vault_council._knowledge.brief import BriefSources
 from vault_council._meetings.review_round import review_round
 from vault_council._meetings.rules import criteria_lock
 from vault_council._meetings.seating import pick_panel, vendor_of
@@ -131,13 +131,21 @@ def test_one_round_of_review_can_be_run_with_no_meeting(world):
     seat(world, "bob", review=PLEASED)
     seat(world, "cat", review="Looks fine to me.")
     with open_session(world.home) as session:
-        catalog = session.survey().catalog
-        site = Site(repo=world.repo, project=catalog.settings_of("app"), privacy="internal")
-        asked = site, world.git("rev-parse", "HEAD"), catalog.executors, "The brief.", Given()
+        catalog = session.snapshot().catalog
+        site = ProjectContext(
+            repo=world.repo, project=catalog.settings_of("app"), privacy="internal"
+        )
+        asked = (
+            site,
+            world.git("rev-parse", "HEAD"),
+            catalog.executors,
+            "The brief.",
+            BriefSources(),
+        )
 
         def reviews():
             try:
-                return review_round(session.bench, "T-001-1-panel", *asked)
+                return review_round(session.job_runner, "T-001-1-panel", *asked)
             except Waiting:
                 return None
 

@@ -10,11 +10,11 @@ import pytest
 from vault_council._executors.driver import Call, Limits
 from vault_council._jobs.job import Job, Result
 from vault_council._remote import archives, transfer
-from vault_council._remote.blob_store import ParcelStore, shelf_of
-from vault_council._remote.messages import Order, Outcome
+from vault_council._remote.blob_store import BlobStore, job_prefix
+from vault_council._remote.messages import JobSpec, RemoteResult
 
 ID = "0" * 32
-WORK = Order(lease="a", cache="a", call=Call("", Limits(1, 1)))
+WORK = JobSpec(lease="a", cache="a", call=Call("", Limits(1, 1)))
 DONE = Result("exited", [0])
 
 
@@ -25,7 +25,7 @@ def archive(*members):
             member, is_file = tarfile.TarInfo(name), kind == tarfile.REGTYPE
             member.type, member.size, member.linkname = kind, len(text) * is_file, text
             tar.addfile(member, io.BytesIO(text.encode()) if is_file else None)
-    return ParcelStore().put(shelf_of(ID), file)
+    return BlobStore().put(job_prefix(ID), file)
 
 
 def file(name, text="text"):
@@ -39,7 +39,7 @@ def receive(tmp_path, store):
     (tmp_path / "outside/kept").write_text("kept")
 
     def receive(order=WORK, result=DONE, **parcels):
-        answer = Outcome(result=result, **parcels).model_dump_json()
+        answer = RemoteResult(result=result, **parcels).model_dump_json()
         result = transfer.receive(ID, answer, order, tmp_path / "workspace", tmp_path / "logs")
         assert {f.name: f.read_text() for f in (tmp_path / "outside").iterdir()} == {"kept": "kept"}
         return result
@@ -98,7 +98,7 @@ def test_a_result_that_is_too_large_or_does_not_fit_is_refused(receive, tmp_path
     huge = archive(file("new")).model_copy(update={"size": transfer.MAX_RETURNED_BYTES + 1})
     assert "larger than" in receive(changes=huge).message
     assert "cannot be used" in receive(changes=archive(file("n" * 300))).message
-    gates = Order(lease="a", cache="a", commands=("true", "false"))
+    gates = JobSpec(lease="a", cache="a", commands=("true", "false"))
     for codes in ([], [0], [0, 0, 0]):
         assert "does not fit" in receive(gates, Result("exited", codes)).message
     for answer in ("", '{"result": {"ending": "exited", "exit_codes": [0], "seconds": NaN}}'):

@@ -6,14 +6,14 @@ from vault_council._executors.driver import Call, Limits
 from vault_council._knowledge.rules.decisions_and_lessons import PRIVATE_CHECK
 from vault_council._notes.kinds import Executor
 from vault_council._remote import allowlist
-from vault_council._remote.messages import Order
+from vault_council._remote.messages import JobSpec
 
 SETTINGS = {"adapter": "command", "command": ["true"], "queue": "gpu"}
 
 
 def order(executor=None, **terms):
     settings = Executor(**SETTINGS | (executor or {}))
-    return Order(lease="a", cache="a", name="far", executor=settings, **terms)
+    return JobSpec(lease="a", cache="a", name="far", executor=settings, **terms)
 
 
 @pytest.fixture

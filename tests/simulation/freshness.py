@@ -6,18 +6,18 @@ import tempfile
 from pathlib import Path
 
 from tests.simulation.invariants import require
-from vault_council._calls.job_runner import Bench
+from vault_council._calls.job_runner import JobRunner
 from vault_council._snapshot import build
-from vault_council._snapshot.build import Gatherer
+from vault_council._snapshot.build import SnapshotBuilder
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.vault import Vault
 
 
-def compare_with_a_fresh_survey(world, survey):
+def compare_with_a_fresh_survey(world, snapshot):
     # In these seeds the world moves during a round, or without the daemon's being told.
     if world.has("stall") or world.has("missed event") or not world.home.vault.exists():
         return
-    if any(task.busy or task.frozen for task in survey.facts.live.values()):
+    if any(task.busy or task.frozen for task in snapshot.facts.live.values()):
         return
     world.stormy = False
     with tempfile.TemporaryDirectory(dir=world.home.vault.parent) as folder:
@@ -29,8 +29,8 @@ def compare_with_a_fresh_survey(world, survey):
             shutil.copytree(seen, home.root / "seen")
         vault = Vault(home, 0)
         vault.take_in(vault.index.rescan())
-        gatherer = Gatherer(vault, Records(world.home), Bench(home), remember=False)
-        cached, fresh = map(_timeless, (survey, gatherer.gather(world.clock.time())))
+        gatherer = SnapshotBuilder(vault, Records(world.home), JobRunner(home), remember=False)
+        cached, fresh = map(_timeless, (snapshot, gatherer.gather(world.clock.time())))
     world.stormy = True
     world.log("a fresh survey is compared")
     for task_id in sorted({*cached, *fresh}):
@@ -38,12 +38,12 @@ def compare_with_a_fresh_survey(world, survey):
         differ = {
             n: (ours.get(n), theirs.get(n)) for n in ours | theirs if ours.get(n) != theirs.get(n)
         }
-        if not build.FEW_AT_REST and task_id in survey.facts.resting.tasks:
+        if not build.FEW_AT_REST and task_id in snapshot.facts.resting.tasks:
             differ.pop("branch", None)  # its refs are audited a moment later, in spare time
         require(not differ, 7, f"{task_id}, cached and fresh: {differ}")
 
 
-def _timeless(survey):
+def _timeless(snapshot):
     """Only a daemon that was there knows when each thing was typed, and what a broken note was."""
     return {
         task.id: {
@@ -52,5 +52,5 @@ def _timeless(survey):
             "reports": [each.report for each in task.attempts],
             **{name: getattr(task, name) for name in ("note", "branch", "dependencies", "started")},
         }
-        for task in survey.facts.tasks.values()
+        for task in snapshot.facts.tasks.values()
     }

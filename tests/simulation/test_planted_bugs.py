@@ -55,7 +55,7 @@ def a_ready_counts_whatever_attempt_it_saw():
 
 @bug(3, "after_merge", "last word")
 def the_merged_result_is_not_gated():
-    return patch.object(land._Landing, "_failed", lambda self, step: None)
+    return patch.object(land._BatchMerge, "_failed", lambda self, step: None)
 
 
 @bug(3)
@@ -70,7 +70,7 @@ def edits_outside_the_scope_are_not_kept():
 
 @bug(4, "set_status")
 def a_stopped_attempt_is_not_collected():
-    return patch.object(executor_run.Sitting, "has_started", lambda self: False)
+    return patch.object(executor_run.ExecutorRun, "has_started", lambda self: False)
 
 
 @bug(5, "private link")

@@ -90,7 +90,7 @@ class World:
         self.clock.on_effect, self.clock.on_pause = self._maybe_crash, self._maybe_stall
         self.clock.wake_at = lambda: self._decision and self._decision.wake_at
         self.git.before_change, self.git.on_move = self.clock.effect, self.invariants.ref_moved
-        self._daemon = self._survey = self._decision = None
+        self._daemon = self._snapshot = self._decision = None
         self._rounds = self._acts_left = 0
 
     def log(self, what, *details):
@@ -246,14 +246,14 @@ class World:
         build.FEW_AT_REST = 0 if self.has("many at rest", 0.3) else _FEW_AT_REST
         self.clock.spawn(serve)
 
-    def _observe(self, survey, decision):
-        self._survey, self._decision = survey, decision
+    def _observe(self, snapshot, decision):
+        self._snapshot, self._decision = snapshot, decision
         self._rounds += 1
         self.clock.round_began = self.clock.elapsed
         self.happened["round"] += 1
         require(self._rounds < MAX_ROUNDS, 6, f"it is still at {decision.actions}")
         if not decision.actions and self.chance("second survey", 0.1):
-            compare_with_a_fresh_survey(self, survey)
+            compare_with_a_fresh_survey(self, snapshot)
         self.clock.tick()
         if self.has("quick threads", 0.75):  # they end before the next round, unless they stall
             self.clock.sleep(0)
@@ -278,7 +278,7 @@ class World:
             require(self.clock.elapsed <= deadline, 6, f"it is not done: {self._decision}")
             if self._decision.wake_at is None:
                 return self.invariants.at_rest(self._tasks())
-            held = [id_ for id_, task in self._survey.facts.tasks.items() if task.hold]
+            held = [id_ for id_, task in self._snapshot.facts.tasks.items() if task.hold]
             soon = self._decision.wake_at < self.clock.time() + PATIENCE_SECONDS
             require(soon or not held, 6, f"{held} will not be tried again for a long time")
             # The daemon's own deadline may be an instant later than the one that it asked for.
@@ -303,7 +303,9 @@ class World:
         require(same, 7, "a fresh daemon finds work that the last one had missed")
 
     def _tasks(self):
-        return {id_: task.page.path for id_, task in self._survey.facts.tasks.items() if task.note}
+        return {
+            id_: task.page.path for id_, task in self._snapshot.facts.tasks.items() if task.note
+        }
 
     def _finish_the_work(self):
         """In the calm, every approval and every answer must take effect."""

@@ -12,17 +12,17 @@ from tests.support.world import commit
 from vault_council._calls.rules.caps import spent_today
 from vault_council._daemon.decide import decide
 from vault_council._daemon.loop import Daemon
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._reporting import board
 from vault_council._reporting.generated_notes import savings_of
 from vault_council._snapshot import build
 from vault_council._snapshot.session import open_session
 
 
-def all_that_follows(survey, vault):
+def all_that_follows(snapshot, vault):
     """Less the moments at which each look first saw a note."""
-    facts, later = survey.facts, time.time() + 3600
-    decision, gate = decide(facts, later), Gate(vault.index, facts, "public")
+    facts, later = snapshot.facts, time.time() + 3600
+    decision, gate = decide(facts, later), PrivacyFilter(vault.index, facts, "public")
     return {
         "rows": board.rows(facts, decision),
         "plans": decision.plans,
@@ -36,7 +36,7 @@ def all_that_follows(survey, vault):
         },
         "problems": {replace(each, typed_at=0) for each in facts.problems},
         "trust": {name: each.record for name, each in facts.executors.items()},
-        "savings": savings_of(survey, facts.projects),
+        "savings": savings_of(snapshot, facts.projects),
         "today": sorted(map(repr, spent_today(facts, time.time()))),
         "privacy": {p: gate.class_of(p, e.properties) for p, e in vault.index.entries.items()},
     }
@@ -44,8 +44,8 @@ def all_that_follows(survey, vault):
 
 def look(world):
     with open_session(world.home) as session:
-        survey = session.survey()
-        return all_that_follows(survey, session.vault), set(survey.facts.resting.tasks)
+        snapshot = session.snapshot()
+        return all_that_follows(snapshot, session.vault), set(snapshot.facts.resting.tasks)
 
 
 def fresh_look(world):
@@ -67,7 +67,7 @@ def settle(daemon):
         done = daemon.step(time.time() + 60 * ahead, changed)
         if not (done.acted or changed) and done.decision.settled and ahead > 2:
             daemon.vault.index.save()
-            return done.survey
+            return done.snapshot
     raise AssertionError(done.decision)
 
 
@@ -127,9 +127,9 @@ def test_a_cached_survey_equals_a_fresh_one(make_world, monkeypatch, few):
         for _ in changes(world):
             with_the_daemon_behind, resting = look(world)
             assert with_the_daemon_behind == fresh_look(world)
-            survey = settle(daemon)
-            assert all_that_follows(survey, daemon.vault) == fresh_look(world)
-            assert "T-014" in survey.facts.resting.tasks
+            snapshot = settle(daemon)
+            assert all_that_follows(snapshot, daemon.vault) == fresh_look(world)
+            assert "T-014" in snapshot.facts.resting.tasks
             reused.append("T-014" in resting)
     finally:
         daemon.close()

@@ -10,13 +10,13 @@ NOW = 1000.0
 def task(number=1, *, facts=None, **note):
     id_ = f"T-{number:03}"
     note = Task.model_validate({"id": id_, "status": "ready"} | note)
-    return f.TaskFacts(id_, "app", f.Page(f"{id_}.md"), **{"note": note} | (facts or {}))
+    return f.TaskFacts(id_, "app", f.NoteVersion(f"{id_}.md"), **{"note": note} | (facts or {}))
 
 
 def attempt(number=1, review=None, **report):
     values = {"task_id": "T-001", "attempt": number, "outcome": "done", "commit": f"c{number}"}
-    page = f.Page(f"report {number}.md")
-    return f.Attempt(page, Report.model_validate(values | report), **(review or {}))
+    page = f.NoteVersion(f"report {number}.md")
+    return f.AttemptFacts(page, Report.model_validate(values | report), **(review or {}))
 
 
 def facts_of(*tasks, executors=None, **project):

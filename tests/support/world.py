@@ -128,7 +128,7 @@ class World:
 
     def allow(self):
         with open_session(self.home) as session:
-            allow(self.home, session.survey())
+            allow(self.home, session.snapshot())
 
     def configure(self, **settings):
         self.project.set(**settings)
@@ -179,7 +179,7 @@ class World:
 
     def run(self):
         """`council run`, in this process."""
-        serve(self.home, lambda survey, decision: None, until_settled=True)
+        serve(self.home, lambda snapshot, decision: None, until_settled=True)
         faults = self.home.root / "daemon.log"
         assert not faults.exists(), faults.read_text()
 

@@ -2,7 +2,7 @@
 
 import time
 
-from vault_council._core.actions import Probe
+from vault_council._core.actions import ProbeExecutor
 from vault_council._daemon.decide import decide
 from vault_council._snapshot.session import open_session
 
@@ -41,7 +41,7 @@ def test_with_no_executor_ready_the_inbox_says_how_to_get_one(make_world):
     assert "npm install" in notice.text
     assert notice.path.stem in world.note("Council/Board.md").text
     with open_session(world.home) as session:
-        assert Probe("grok") in decide(session.survey().facts, time.time() + 61).actions
+        assert ProbeExecutor("grok") in decide(session.snapshot().facts, time.time() + 61).actions
 
     world.executor()
     world.run()

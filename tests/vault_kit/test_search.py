@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tests.benchmarks import link_recovery
 from vault_kit import _search_corpus, search
 from vault_kit._search_rank import WEAK
-from vault_kit._search_store import Store
+from vault_kit._search_store import SearchStore
 from vault_kit._search_text import without_comments
 from vault_kit.body import Body
 from vault_kit.index import Index
@@ -52,8 +52,8 @@ def vault(tmp_path):
 
 @pytest.fixture
 def indexed(monkeypatch):
-    paths, add = [], Store.add
-    monkeypatch.setattr(Store, "add", lambda *args: paths.append(args[1]) or add(*args))
+    paths, add = [], SearchStore.add
+    monkeypatch.setattr(SearchStore, "add", lambda *args: paths.append(args[1]) or add(*args))
     return paths
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
-from vault_council._calls.job_runner import OUTPUT_BYTES, Bench
+from vault_council._calls.job_runner import OUTPUT_BYTES, JobRunner
 from vault_council._core.call_outcome import Outage, Transcript, Usage, outage_of, total
 from vault_council._core.secrets import without_secrets
 from vault_council._executors import driver
@@ -22,7 +22,7 @@ SILENCE_MINUTES = 10
 
 
 @dataclass(frozen=True)
-class Ended:
+class CallResult:
     result: Result
     transcript: Transcript  # its usage is this sitting's alone
     errors: str
@@ -65,18 +65,18 @@ def step_for(executor: Executor, call: driver.Call, access: Access | None) -> St
 
 
 def call_executor(
-    bench: Bench,
+    job_runner: JobRunner,
     key: str,
     executor: Executor,
     call: driver.Call,
     job_for: Callable[[str, driver.Call], Job],
-) -> Ended:
+) -> CallResult:
     """Starts the call if it is new, and raises Waiting until it has ended.
 
     A refresh by the person's own CLI can revoke the token that a job holds. So when a
     subscription's token is refused, the call goes on once more, with a renewed one.
     """
-    first = _ending_of(bench, job_for(key, call), executor)
+    first = _ending_of(job_runner, job_for(key, call), executor)
     seen = first.transcript
     was_rejected = seen.outage and seen.outage.kind == "signed-out"
     if not (was_rejected and first.paid_by == "subscription" and first.result.ending == "exited"):
@@ -85,11 +85,11 @@ def call_executor(
     if seen.session and seen.used_tools:
         prompt = render("prompts/go-on.md")
         again = replace(again, session=seen.session, prompt=prompt, instructions={})
-    second = _ending_of(bench, job_for(f"{key}-renewed", again), executor)
+    second = _ending_of(job_runner, job_for(f"{key}-renewed", again), executor)
     return _joined(executor, first, second)
 
 
-def _joined(executor: Executor, first: Ended, second: Ended) -> Ended:
+def _joined(executor: Executor, first: CallResult, second: CallResult) -> CallResult:
     """Returns two runs of one call as if the CLI had reported them as one."""
     before, after = first.transcript, second.transcript
     usage = after.usage
@@ -106,11 +106,11 @@ def _joined(executor: Executor, first: Ended, second: Ended) -> Ended:
     return replace(second, result=result, transcript=transcript)
 
 
-def _ending_of(bench: Bench, job: Job, executor: Executor) -> Ended:
-    result, runner = bench.result_of(job), bench.runner
+def _ending_of(job_runner: JobRunner, job: Job, executor: Executor) -> CallResult:
+    result, runner = job_runner.result_of(job), job_runner.runner
     errors, at = runner.tail(job.key, 0, "err", OUTPUT_BYTES), runner.ended_at(job.key)
     transcript = driver.transcript_of(executor, runner.lines(job.key, 0), errors, result, at)
     own_price = executor.price_in is not None or executor.privacy == "local-only"
     model = "" if own_price else transcript.model or executor.model
-    secrets = {*bench.secrets(), *secrets_in(job.steps[0].env or (), os.environ)}
-    return Ended(result, transcript, errors, at, model, secrets)
+    secrets = {*job_runner.secrets(), *secrets_in(job.steps[0].env or (), os.environ)}
+    return CallResult(result, transcript, errors, at, model, secrets)

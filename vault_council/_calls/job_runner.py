@@ -7,17 +7,17 @@ from pathlib import Path
 
 from vault_council._calls.local_or_remote import Runners
 from vault_council._calls.mask_secrets import known_secrets
-from vault_council._calls.record import Site
-from vault_council._calls.sandbox_policy import Confinement
+from vault_council._calls.record import ProjectContext
+from vault_council._calls.sandbox_policy import SandboxPolicy
 from vault_council._executors.driver import Call
 from vault_council._jobs.job import Job, Result
 from vault_council._jobs.local_runner import LocalRunner
-from vault_council._knowledge.brief import Given
+from vault_council._knowledge.brief import BriefSources
 from vault_council._notes.kinds import Executor
-from vault_council._remote.messages import Order
+from vault_council._remote.messages import JobSpec
 from vault_council._remote.runner import RemoteRunner
 from vault_council._state.home import VaultHome, this_machine
-from vault_council._tasks.record import RunRecord
+from vault_council._tasks.record import AttemptRecord
 from vault_kit.note import digest
 
 OUTPUT_BYTES = 8000
@@ -31,16 +31,16 @@ class Waiting(Exception):
 class Pending(Exception):
     """`run` has changed, and waits for a job or for its turn at the gates."""
 
-    def __init__(self, run: RunRecord) -> None:
+    def __init__(self, run: AttemptRecord) -> None:
         self.run = run
 
 
-class Bench:
+class JobRunner:
     def __init__(self, home: VaultHome) -> None:
         self.home = home
-        self.confinement = Confinement(home)
+        self.sandbox_policy = SandboxPolicy(home)
         self.secrets = partial(known_secrets, home)
-        local = LocalRunner(home.jobs, home.workspaces, self.confinement.sandbox, self.secrets)
+        local = LocalRunner(home.jobs, home.workspaces, self.sandbox_policy.sandbox, self.secrets)
         self.runner = Runners(local, RemoteRunner(home))
 
     def result_of(self, job: Job) -> Result:
@@ -54,7 +54,7 @@ class Bench:
     def on_queue(
         self,
         job: Job,
-        site: Site,
+        site: ProjectContext,
         hide: Sequence[str],
         *,
         commands: Sequence[str] = (),
@@ -70,7 +70,7 @@ class Bench:
         from vault_council._remote import transfer
 
         origin, reads = f"{this_machine().name} {site.repo} {site.privacy}", call and call.read_only
-        order = Order(
+        order = JobSpec(
             lease=digest(f"{origin} {self.home.vault} {lease or job.key}"),
             cache=digest(origin),
             private=site.privacy == "local-only",
@@ -85,7 +85,7 @@ class Bench:
         files = transfer.exported(site.repo, job.tree, self.home.workspaces / job.workspace, hide)
         return replace(job, queue=queue, order=order.model_dump_json(), files=files)
 
-    def knowledge_files(self, given: Given) -> dict[str, str | Path]:
+    def knowledge_files(self, given: BriefSources) -> dict[str, str | Path]:
         attached = {name: self.home.vault / path for name, path in given.attachments.items()}
         return {f"knowledge/{name}": each for name, each in (given.files | attached).items()}
 

@@ -1,9 +1,9 @@
 """A read-only call: a throwaway export, a prompt on stdin, and the final message as the reply."""
 
-from vault_council._calls.call import Ended, call_executor, hidden_from, step_for
-from vault_council._calls.job_runner import Bench
-from vault_council._calls.record import Reply, Site
-from vault_council._core.call_outcome import Claim, judge
+from vault_council._calls.call import CallResult, call_executor, hidden_from, step_for
+from vault_council._calls.job_runner import JobRunner
+from vault_council._calls.record import ProjectContext, Reply
+from vault_council._core.call_outcome import ExecutorReport, outcome_of
 from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
@@ -11,31 +11,31 @@ from vault_council._executors.rules.cooldowns import earliest_retry
 from vault_council._git.repository import repository
 from vault_council._git.workspaces.workspace import Workspace, release
 from vault_council._jobs.job import Job
-from vault_council._knowledge.brief import Given
+from vault_council._knowledge.brief import BriefSources
 from vault_council._notes.kinds import Executor
 from vault_kit.inert import printable
 
 
 def consult(
-    bench: Bench,
+    job_runner: JobRunner,
     key: str,
-    site: Site,
+    site: ProjectContext,
     commit: str,
     name: str,
     settings: Executor,
     prompt: str,
-    given: Given,
+    given: BriefSources,
 ) -> Reply:
     """Raises Waiting until the reply is there."""
-    workspace = Workspace(bench.home, key, repository(site.repo), f"reading {site.privacy}")
+    workspace = Workspace(job_runner.home, key, repository(site.repo), f"reading {site.privacy}")
     hidden = hidden_from(settings, site.project)
-    access = bench.confinement.of(site, name, settings, read_only=True).access
-    if not bench.has_started(key):
+    access = job_runner.sandbox_policy.of(site, name, settings, read_only=True).access
+    if not job_runner.has_started(key):
         try:
             workspace.check_out(commit, hidden, keep_ignored=False)
-            workspace.put(bench.knowledge_files(given))
+            workspace.put(job_runner.knowledge_files(given))
         except (CouncilError, OSError):  # nothing else would ever release this lease
-            release(bench.home, key)
+            release(job_runner.home, key)
             raise
     private = site.privacy == "local-only"
     call = driver.Call(
@@ -50,17 +50,21 @@ def consult(
     def job_for(job_key: str, call: driver.Call) -> Job:
         steps = [step_for(settings, call, access)]
         job = Job(job_key, workspace.name, commit, steps, access, workspace.slot)
-        return bench.on_queue(job, site, hidden, name=name, executor=settings, call=call, lease=key)
+        return job_runner.on_queue(
+            job, site, hidden, name=name, executor=settings, call=call, lease=key
+        )
 
-    ended = call_executor(bench, key, settings, call, job_for)
-    release(bench.home, key)
+    ended = call_executor(job_runner, key, settings, call, job_for)
+    release(job_runner.home, key)
     return reply_of(name, ended)
 
 
-def reply_of(name: str, ended: Ended) -> Reply:
+def reply_of(name: str, ended: CallResult) -> Reply:
     seen = ended.transcript
     outage = ended.outage(has_worked=bool(seen.usage.tokens_out))
-    outcome, why = judge(name, ended.result, seen, outage, Claim("done"), changed=False)
+    outcome, why = outcome_of(
+        name, ended.result, seen, outage, ExecutorReport("done"), changed=False
+    )
     return Reply(
         executor=name,
         outcome=outcome,

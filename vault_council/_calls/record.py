@@ -8,7 +8,7 @@ from vault_council._notes.kinds import Project
 from vault_council._state.record import Record
 
 
-class Site(Record):
+class ProjectContext(Record):
     """Where work is done, with the settings in effect."""
 
     repo: Path

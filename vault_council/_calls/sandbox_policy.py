@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
-from vault_council._calls.record import Site
-from vault_council._calls.sandbox_trials import Trials, Verdict
+from vault_council._calls.record import ProjectContext
+from vault_council._calls.sandbox_trials import TrialResult, Trials
 from vault_council._errors import CouncilError
 from vault_council._executors.acp_owner import owner_of
 from vault_council._executors.manifest import manifest_of, manifests
@@ -39,39 +39,41 @@ class NoSandbox(CouncilError):
 
 
 @dataclass(frozen=True)
-class Confined:
+class SandboxChoice:
     access: Access | None
     caveat: str = ""  # for the report, if it should have been in the sandbox and is not
     protection: str = ""  # for the report, to follow "It ran"
 
 
-class Confinement:
+class SandboxPolicy:
     def __init__(self, home: JobFolders) -> None:
         self.sandbox = Sandbox(home.homes, home.caches, lambda: _protected(home))
         self.trials = Trials(self.sandbox, home.root)
 
     def of(
         self,
-        site: Site,
+        site: ProjectContext,
         name: str = "",
         executor: Executor | None = None,
         *,
         read_only: bool = False,
         own_setup: bool = False,
-    ) -> Confined:
+    ) -> SandboxChoice:
         """Decides for that executor; or, given none, for setup and gates."""
         project = site.project
         if executor and executor.queue:  # a worker decides for itself
-            return Confined(None)
+            return SandboxChoice(None)
         if project.sandbox == "off":
-            return Confined(None, protection="outside our sandbox, which the project turns off")
+            return SandboxChoice(
+                None, protection="outside our sandbox, which the project turns off"
+            )
         verdict = self.verdict(project, name, executor)
         if verdict.protection is Protection.OWN:
             if project.sandbox == "required":
                 raise NoSandbox(f"The project requires the sandbox, and {verdict.reason}.")
             who = f"{name} ran with only its own protection" if executor else "Setup and gates ran"
             caveat = f"{who}, outside the sandbox, since {verdict.reason}."
-            return Confined(None, caveat, PROTECTION_WORDS[verdict.protection])
+            return SandboxChoice(None, caveat, PROTECTION_WORDS[verdict.protection])
         access = _access(project, name, executor)
         own_sandbox_off = verdict.protection is Protection.OURS
         # Local-only work gets a cache of its own, which no cloud executor reads.
@@ -88,7 +90,7 @@ class Confinement:
             read=(*access.read, *own),
             own_sandbox_off=own_sandbox_off,
         )
-        return Confined(access, protection=PROTECTION_WORDS[verdict.protection])
+        return SandboxChoice(access, protection=PROTECTION_WORDS[verdict.protection])
 
     def failure(self) -> str | None:
         """Returns why gates cannot use the sandbox on this machine, if they cannot."""
@@ -96,15 +98,15 @@ class Confinement:
 
     def verdict(
         self, project: Project, name: str, executor: Executor | None, *, anew: bool = False
-    ) -> Verdict:
+    ) -> TrialResult:
         """Returns the strongest protection that works. Only an adapter's own CLI is ever tried."""
         if failure := self.failure():
-            return Verdict(protection=Protection.OWN, reason=failure)
+            return TrialResult(protection=Protection.OWN, reason=failure)
         if executor is None or not manifest_of(executor).program:
-            return Verdict(protection=Protection.BOTH)
+            return TrialResult(protection=Protection.BOTH)
         return self.trials.verdict(executor, _access(project, name, executor), anew=anew)
 
-    def forget_trial(self, site: Site, name: str, executor: Executor | None) -> None:
+    def forget_trial(self, site: ProjectContext, name: str, executor: Executor | None) -> None:
         """Has the CLI tried again before its next job, since the machine may have changed."""
         if executor and manifest_of(executor).program:
             self.trials.forget(executor, _access(site.project, name, executor))

@@ -49,7 +49,7 @@ _PTY = "import os; ours, theirs = os.openpty(); os.write(theirs, b'x'); os.read(
 _GATE_EXTRAS = {"use a Unix socket": _SOCKET, "open a pty": _PTY}
 
 
-class Verdict(Record):
+class TrialResult(Record):
     protection: Protection
     reason: str = ""  # why our sandbox is not used, to follow "since"
     failures: dict[Check, str] = Field(default_factory=dict)  # under that protection too
@@ -65,7 +65,7 @@ class Trials:
 
     def __init__(self, sandbox: Sandbox, root: Path) -> None:
         self._sandbox, self._root = sandbox, root
-        self._verdicts = Store(root / "probes", Verdict)
+        self._verdicts = Store(root / "probes", TrialResult)
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._sandbox_lock = threading.Lock()
         self._sandbox_tried_at = 0.0
@@ -102,7 +102,7 @@ class Trials:
         failures = {need: self._sandbox.failure_of(step) for need, step in steps.items()}
         return {need: failure for need, failure in failures.items() if failure}
 
-    def verdict(self, executor: Executor, access: Access, *, anew: bool = False) -> Verdict:
+    def verdict(self, executor: Executor, access: Access, *, anew: bool = False) -> TrialResult:
         key = _key(executor, access)
         with self._locks[key]:
             known = None
@@ -119,7 +119,7 @@ class Trials:
         with self._sandbox_lock:
             self._sandbox_tried_at = 0
 
-    def _try(self, executor: Executor, access: Access) -> Verdict:
+    def _try(self, executor: Executor, access: Access) -> TrialResult:
         levels: dict[Protection, Access | None] = {Protection.BOTH: access}
         if manifest_of(executor).uses("no_own_sandbox"):
             levels[Protection.OURS] = replace(access, own_sandbox_off=True)
@@ -142,7 +142,7 @@ class Trials:
                 c: why for c, why in tried[weakest_inside].items() if c not in tried[chosen]
             }
             reason = f"inside it {manifest_of(executor).program} {in_words(only_inside)}"
-        return Verdict(
+        return TrialResult(
             protection=chosen, reason=reason, failures=dict(tried[chosen]), at=time.time()
         )
 

@@ -1,10 +1,10 @@
 """Gives a model the projects' own notes. The rest of the vault stays closed to it."""
 
 from vault_council._errors import CouncilError
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.search_scope import searchable
 from vault_council._notes.fields import Privacy, may_see
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.session import Session
 from vault_kit.inert import with_links, without_gaps
 from vault_kit.links import link_targets
@@ -16,21 +16,21 @@ _PROPERTIES = ("id", "status", "outcome", "verdict", "role", "scope", "applies_t
 
 def readable(session: Session, clearance: Privacy, most: int) -> list[str]:
     """The paths of those that changed last."""
-    survey, index = session.survey(), session.vault.index
-    gate = Gate(index, survey.facts, clearance)
-    latest = sorted(_domain(session, survey), key=index.modified, reverse=True)
+    snapshot, index = session.snapshot(), session.vault.index
+    gate = PrivacyFilter(index, snapshot.facts, clearance)
+    latest = sorted(_domain(session, snapshot), key=index.modified, reverse=True)
     sound = (each for each in map(index.entry, latest[: most * 5]) if each and not each.error)
     return [e.path for e in sound if may_see(clearance, gate.class_of(e.path, e.properties))][:most]
 
 
 def read_note(session: Session, name: str, page: int, clearance: Privacy) -> dict[str, object]:
-    survey, index = session.survey(), session.vault.index
-    work = survey.facts.tasks.get(name.upper()) or survey.facts.plans.get(name.upper())
+    snapshot, index = session.snapshot(), session.vault.index
+    work = snapshot.facts.tasks.get(name.upper()) or snapshot.facts.plans.get(name.upper())
     path = work.page.path if work else index.links.resolve(next(iter(link_targets(name)), ""))
-    gate, properties = Gate(index, survey.facts, clearance), {}
-    if path and survey.catalog.kind_of(path) == "view":
+    gate, properties = PrivacyFilter(index, snapshot.facts, clearance), {}
+    if path and snapshot.catalog.kind_of(path) == "view":
         text = gate.own_words(path)  # the rest names work of every class; council_status tells it
-    elif path in _domain(session, survey) and (released := gate.release(path or "")):
+    elif path in _domain(session, snapshot) and (released := gate.release(path or "")):
         entry = index.entry(path or "")
         text, properties = without_gaps(released.body.text), entry.properties if entry else {}
     else:
@@ -46,16 +46,16 @@ def read_note(session: Session, name: str, page: int, clearance: Privacy) -> dic
     }
 
 
-def from_a_model(session: Session, survey: Survey, text: str) -> str:
+def from_a_model(session: Session, snapshot: Snapshot, text: str) -> str:
     """A link sends its note to executors, so a model may link only the projects' own notes."""
-    domain, resolve = _domain(session, survey), session.vault.index.links.resolve
+    domain, resolve = _domain(session, snapshot), session.vault.index.links.resolve
     return with_links(text, lambda link: resolve(link_targets(link)[0]) in domain)
 
 
-def _domain(session: Session, survey: Survey) -> set[str]:
-    index, catalog = session.vault.index, survey.catalog
+def _domain(session: Session, snapshot: Snapshot) -> set[str]:
+    index, catalog = session.vault.index, snapshot.catalog
     return {
         path
         for key in catalog.project_notes
-        for path in searchable(index, catalog, key, survey.facts.resting)
+        for path in searchable(index, catalog, key, snapshot.facts.resting)
     }

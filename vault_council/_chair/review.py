@@ -17,7 +17,7 @@ from vault_council._executors.cooldown_records import cool_down
 from vault_council._executors.rules import routing
 from vault_council._git.repository import repository
 from vault_council._git.rules.scope import caseless_matcher, hidden_globs
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes.fields import Privacy
 from vault_council._resources import render
 from vault_council._snapshot.records import Records
@@ -38,8 +38,8 @@ _SECTIONS = {
 
 def review(session: Session, name: str, page: int | None, clearance: Privacy) -> dict[str, object]:
     """With review-assist, the first call gives an executor's summary in the place of the diff."""
-    survey = session.survey()
-    task, facts = find_task(survey.facts, name), survey.facts
+    snapshot = session.snapshot()
+    task, facts = find_task(snapshot.facts, name), snapshot.facts
     if task.latest is None or is_running(task) or not task.latest.report.commit:
         raise CouncilError(f"{task.id} has nothing to review yet. Wait with council_status.")
     report, path = task.latest.report, task.latest.page.path
@@ -47,9 +47,9 @@ def review(session: Session, name: str, page: int | None, clearance: Privacy) ->
     assisted = project.review_assist and page is None and report.outcome == "done"
     if assisted and not report.reviewer:
         _ask_opinion(session, task, facts)
-    gate = Gate(session.vault.index, facts, clearance)
+    gate = PrivacyFilter(session.vault.index, facts, clearance)
     sections = {key: gate.section(path, title) for key, title in _SECTIONS.items()}
-    repo, secrets = survey.allowed.repos[task.project], known_secrets(session.home)
+    repo, secrets = snapshot.allowed.repos[task.project], known_secrets(session.home)
     pages = _pages(task, repo, project.never_share, secrets)
     if not 1 <= (page or 1) <= len(pages):
         raise CouncilError(f"The diff has {len(pages)} pages. Ask for one of those.")
@@ -103,7 +103,7 @@ def _ask_opinion(session: Session, task: TaskFacts, facts: Facts) -> None:
     asked = reviewer.name, reviewer.settings, prompt, run.brief.given
     while True:
         with suppress(Waiting):
-            reply = consult(session.bench, key, run.site, run.findings.commit, *asked)
+            reply = consult(session.job_runner, key, run.site, run.findings.commit, *asked)
             break
         time.sleep(0.1)
     if reply.cooldown_until:

@@ -9,7 +9,7 @@ from vault_council._calls.rules.caps import project_cap_reached, spent_today
 from vault_council._chair.rules import delegation
 from vault_council._errors import CouncilError
 from vault_council._executors.rules import routing
-from vault_council._git.detect_commands import propose
+from vault_council._git.detect_commands import detect_commands
 from vault_council._git.repository import repository
 from vault_council._git.rules.scope import caseless_matcher, hidden_globs
 from vault_council._notes.kinds import Project
@@ -52,8 +52,8 @@ def settings(
     session: Session, project: str | None, changes: Mapping[str, str]
 ) -> dict[str, object]:
     """Sets those that are given, and returns them all. The daemon sees them at once."""
-    survey = session.survey()
-    key = find_project(survey.catalog, survey.allowed, project)
+    snapshot = session.snapshot()
+    key = find_project(snapshot.catalog, snapshot.allowed, project)
     wanted = {name.replace("-", "_"): value for name, value in changes.items() if value}
     if unknown := wanted.keys() - set(SETTINGS):
         names = ", ".join(SETTINGS).replace("_", "-")
@@ -61,27 +61,27 @@ def settings(
     read, problem = Project.read(wanted)
     if problem or read is None:
         raise CouncilError(f"Nothing was changed, since {problem}.")
-    has_claude = any(each.adapter == "claude" for each in survey.catalog.executors.values())
+    has_claude = any(each.adapter == "claude" for each in snapshot.catalog.executors.values())
     if read.coder != "executors" and not has_claude:
         raise CouncilError("A Claude coder needs a Claude executor. Run `council setup` first.")
     values = {name: getattr(read, name) for name in wanted}
-    path = survey.catalog.project_notes[key].path
+    path = snapshot.catalog.project_notes[key].path
     session.vault.update(path, lambda text: set_properties(text, values))
-    return {name: getattr(survey.catalog.settings_of(key), name) for name in SETTINGS} | values
+    return {name: getattr(snapshot.catalog.settings_of(key), name) for name in SETTINGS} | values
 
 
 def should_delegate(
-    session: Session, project: str | None, kind: delegation.Kind, lines: int, files: int
+    session: Session, project: str | None, kind: delegation.WorkKind, lines: int, files: int
 ) -> dict[str, str]:
-    survey = session.survey()
-    key = find_project(survey.catalog, survey.allowed, project)
-    advice, why = delegation.should_delegate(survey.catalog.settings_of(key), kind, lines, files)
+    snapshot = session.snapshot()
+    key = find_project(snapshot.catalog, snapshot.allowed, project)
+    advice, why = delegation.should_delegate(snapshot.catalog.settings_of(key), kind, lines, files)
     return {"advice": advice, "why": why}
 
 
 def budget(session: Session, project: str | None) -> dict[str, object]:
-    survey, now = session.survey(), time.time()
-    facts, key = survey.facts, find_project(survey.catalog, survey.allowed, project)
+    snapshot, now = session.snapshot(), time.time()
+    facts, key = snapshot.facts, find_project(snapshot.catalog, snapshot.allowed, project)
     today = [spend for spend in spent_today(facts, now) if spend.project == key]
     caps = {"max_tokens", "max_usd", "daily_tokens", "daily_usd"}
     return {
@@ -93,7 +93,9 @@ def budget(session: Session, project: str | None) -> dict[str, object]:
         "caps": facts.projects[key].settings.model_dump(include=caps, exclude_none=True),
         "held": project_cap_reached(key, facts, now),
         "executors": {
-            name: routing.unfit(each, "public") or routing.resting(each, facts, now) or "can work"
+            name: routing.ineligible_reason(each, "public")
+            or routing.unavailable_reason(each, facts, now)
+            or "can work"
             for name, each in facts.executors.items()
         },
     }
@@ -101,17 +103,17 @@ def budget(session: Session, project: str | None) -> dict[str, object]:
 
 def analyze(session: Session, project: str | None) -> dict[str, object]:
     """Of the base branch, less what is never shared."""
-    survey = session.survey()
-    key = find_project(survey.catalog, survey.allowed, project)
-    if key not in survey.catalog.projects:
+    snapshot = session.snapshot()
+    key = find_project(snapshot.catalog, snapshot.allowed, project)
+    if key not in snapshot.catalog.projects:
         raise CouncilError(f"{key} is not set up on this machine. Run `council init` in its repo.")
-    repo, settings = repository(survey.allowed.repos[key]), survey.catalog.settings_of(key)
+    repo, settings = repository(snapshot.allowed.repos[key]), snapshot.catalog.settings_of(key)
     hidden = caseless_matcher(hidden_globs(settings.never_share))
     listing = repo.git("ls-tree", "-r", "--name-only", "-z", repo.require_tip(settings.base))
     paths = [path for path in listing.fields if not hidden(path)]
     languages = Counter(filter(None, (_LANGUAGES.get(splitext(path)[1]) for path in paths)))
     layout = Counter("".join(path.partition("/")[:2]) for path in paths)
-    guessed = propose(repo.path)
+    guessed = detect_commands(repo.path)
     return {
         "base": settings.base,
         "files_by_language": dict(languages.most_common(10)),

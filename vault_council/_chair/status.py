@@ -10,11 +10,11 @@ from typing import Any
 
 from vault_council._core.user_input import answer_to
 from vault_council._daemon.decide import decide
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes.fields import Privacy
 from vault_council._plans.rules.lifecycle import tasks_of
 from vault_council._reporting.rules.overview import Item, Overview, overview
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.find_vault import projects_meant
 from vault_council._snapshot.session import Session, find_work
 from vault_kit import inert
@@ -41,11 +41,11 @@ class Briefing:
         self, session: Session, project: str | None, clearance: Privacy, *, everywhere: bool = False
     ) -> None:
         self._session = session
-        self._survey: Survey = session.survey()
-        facts = self._survey.facts
-        self._projects = projects_meant(self._survey.catalog, self._survey.allowed, project)
+        self._snapshot: Snapshot = session.snapshot()
+        facts = self._snapshot.facts
+        self._projects = projects_meant(self._snapshot.catalog, self._snapshot.allowed, project)
         self._projects = list(facts.projects) if everywhere else self._projects
-        self._gate = Gate(session.vault.index, facts, clearance)
+        self._gate = PrivacyFilter(session.vault.index, facts, clearance)
         self.seen: Overview = overview(facts, decide(facts, time.time()), self._projects)
         self.items = {item.id: item for item in (*self.seen.plans, *self.seen.tasks)}
         attempts = {id_: task.started for id_, task in facts.live.items()}
@@ -69,7 +69,7 @@ class Briefing:
         return digest(text)
 
     def board(self, since: str) -> dict[str, Any]:
-        seen, facts = self.seen, self._survey.facts
+        seen, facts = self.seen, self._snapshot.facts
         new = [f"{id_} {self.items[id_].status[:20]}" for id_ in self.changed_since(since)]
         lists: dict[str, list[Any]] = {
             "needs_you": seen.needs_you,
@@ -101,9 +101,9 @@ class Briefing:
         if self._gate.release(item.path) is None:
             return row | {"withheld": "local-only; the person handles it in Obsidian"}
         if len(self._projects) > 1:
-            row["project"] = _cut(find_work(self._survey.facts, item.id).project, 30)
+            row["project"] = _cut(find_work(self._snapshot.facts, item.id).project, 30)
         row["title"] = _cut(title_of(item.path), characters // 2)
-        work = self._survey.facts.tasks.get(item.id) or self._survey.facts.plans[item.id]
+        work = self._snapshot.facts.tasks.get(item.id) or self._snapshot.facts.plans[item.id]
         waiting = [
             q
             for q in work.questions
@@ -125,8 +125,8 @@ class Briefing:
 
     def tasks_of_plan(self, plan: Item) -> dict[str, object]:
         """Enough of each to judge the split by. A task has none."""
-        found = self._survey.facts.plans.get(plan.id)
-        tasks = tasks_of(found, self._survey.facts) if found else []
+        found = self._snapshot.facts.plans.get(plan.id)
+        tasks = tasks_of(found, self._snapshot.facts) if found else []
         cards = [
             self.row(self.items[task.id])
             | {"scope": task.note.scope, "depends_on": [each.task_id for each in task.dependencies]}
@@ -137,7 +137,7 @@ class Briefing:
 
     def _handoff(self) -> str:
         """The start of the last note that a chair left there. council_obsidian gives the rest."""
-        paths = (f"{self._survey.catalog.folder_of(key)}/Handoff.md" for key in self._projects)
+        paths = (f"{self._snapshot.catalog.folder_of(key)}/Handoff.md" for key in self._projects)
         notes = [re.split(_NOTE_STAMP, self._gate.own_words(path))[-1] for path in paths]
         written = [inert.printable(inert.restore(note.strip())) for note in notes if note.strip()]
         return " / ".join(_cut(note, 400 // len(written[:4])) for note in written[:4])

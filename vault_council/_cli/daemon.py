@@ -20,14 +20,14 @@ app = typer.Typer()
 @app.command()
 def run(vault: VaultOption = None) -> None:
     """Work until only you can move things, then exit."""
-    from vault_council._cli.progress import Lines
+    from vault_council._cli.progress import ChangeLines
     from vault_council._daemon.background import taking_over
     from vault_council._daemon.loop import serve
     from vault_council._snapshot.find_vault import find_vault
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with taking_over(home := find_vault(vault)):
-        lines = Lines()
+        lines = ChangeLines()
         serve(home, lines, until_settled=True, indexing=lines.indexing)
 
 
@@ -47,7 +47,7 @@ def watch(
 
 
 def keep_watching(home: "VaultHome") -> None:
-    from vault_council._cli.progress import Lines, live_table
+    from vault_council._cli.progress import ChangeLines, live_table
     from vault_council._daemon.loop import serve
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -57,7 +57,7 @@ def keep_watching(home: "VaultHome") -> None:
             with live_table(heading) as show:
                 serve(home, show, until_settled=False, indexing=show.indexing)
         else:
-            lines = Lines(heading)
+            lines = ChangeLines(heading)
             serve(home, lines, until_settled=False, indexing=lines.indexing)
 
 

@@ -10,7 +10,7 @@ from vault_council._cli.common import JsonOption, VaultOption, say, session_in
 from vault_council._errors import CouncilError
 
 if TYPE_CHECKING:
-    from vault_council._install.doctor.finding import Finding
+    from vault_council._install.doctor.finding import DoctorFinding
 
 app = typer.Typer()
 accounts_app = typer.Typer(help="Use further Claude accounts as fallbacks.", no_args_is_help=True)
@@ -79,7 +79,7 @@ def models(
     from vault_council._install.doctor.examine import probe_all
 
     with session_in(vault) as session:
-        probes = probe_all(session, session.survey(), refresh=refresh)
+        probes = probe_all(session, session.snapshot(), refresh=refresh)
     if as_json:
         print(json.dumps({name: asdict(each.found) for name, each in probes.items()}))
         return
@@ -95,7 +95,7 @@ def probe(vault: VaultOption = None) -> None:
     from vault_council._install.doctor.examine import probe_all
 
     with session_in(vault) as session:
-        probes = probe_all(session, session.survey(), refresh=True)
+        probes = probe_all(session, session.snapshot(), refresh=True)
     for name, each in sorted(probes.items()):
         say(f"{name} {each.gap or 'is ready'}. {each.found.version or ''}".strip())
 
@@ -118,7 +118,7 @@ def verify_account(name: str, vault: VaultOption = None) -> None:
 
     with session_in(vault) as session:
         say(f"{name} is signed in. Its executors: {', '.join(accounts.verify(session, name))}.")
-    say(f"To chair from it, start Claude Code as: {accounts.Account(name).command()}")
+    say(f"To chair from it, start Claude Code as: {accounts.ClaudeProfile(name).command()}")
     say(f"Or type /login in a running one. {accounts.NOTICE}")
 
 
@@ -128,16 +128,15 @@ def list_accounts(vault: VaultOption = None) -> None:
     from vault_council._install import accounts
 
     with session_in(vault) as session:
-        survey = session.survey()
+        snapshot = session.snapshot()
     for account in accounts.accounts():
-        say(
-            f"{account.name}: {', '.join(accounts.executors_of(account, survey)) or 'not verified'}"
-        )
+        executors = ", ".join(accounts.executors_of(account, snapshot))
+        say(f"{account.name}: {executors or 'not verified'}")
         say(f"  to chair from it: {account.command()}")
     say(accounts.NOTICE if accounts.accounts() else "None yet. Run `council accounts add NAME`.")
 
 
-def _show(findings: list["Finding"]) -> None:
+def _show(findings: list["DoctorFinding"]) -> None:
     for each in findings:
         say(f"{each.level:8}{each.subject}: {each.text}")
         if each.mend:

@@ -25,7 +25,7 @@ def init(
 
     with session_in(_one_of(vaults_to_offer(vault))) as session:
         done = initialise(session, repo.expanduser(), name, find_clis=True)
-        survey = session.survey()
+        snapshot = session.snapshot()
     say(f"The project {done.name} in {session.home.vault} is bound to {done.repo}.")
     if done.project:
         for field in ("base", "setup", "gates"):
@@ -34,11 +34,11 @@ def init(
         say(f"  executors: {', '.join(done.executors)}")
     for fault in done.faults:
         say(fault)
-    if not survey.catalog.executor_notes:
+    if not snapshot.catalog.executor_notes:
         say("No coding agent was found. Install Codex or Claude Code, and run this again.")
-    if pending(survey.catalog, survey.allowed):
+    if pending(snapshot.catalog, snapshot.allowed):
         say("Some settings in the vault are not in effect yet. Run `council allow`.")
-    folder = survey.catalog.folder_of(done.name)
+    folder = snapshot.catalog.folder_of(done.name)
     start = "" if session.home.daemon_is_running() else "run `council watch`, and "
     say(f"Next: {start}write a note in {folder}/Tasks, and set its status to ready.")
     say("To see first that each agent works here, run `council doctor --live`.")
@@ -53,11 +53,11 @@ def allow(
     from vault_council._install import allow as install_allow
     from vault_council._notes.catalog import pending
 
-    survey, declined = None, install_allow.declined_by_workers()
+    snapshot, declined = None, install_allow.declined_by_workers()
     if not install_allow.is_only_a_worker(vault):
         with session_in(vault) as session:
-            survey = session.survey()
-    waiting = pending(survey.catalog, survey.allowed) if survey else []
+            snapshot = session.snapshot()
+    waiting = pending(snapshot.catalog, snapshot.allowed) if snapshot else []
     for note in waiting:
         say(note.path)
         for change in note.changes:
@@ -69,11 +69,11 @@ def allow(
             say(f"  {permit}")
     if (waiting or declined) and not (yes or (is_interactive() and typer.confirm("Allow these?"))):
         raise CouncilError("Nothing was allowed. Run `council allow --yes` to accept these.")
-    if survey:
-        install_allow.allow(session.home, survey)
+    if snapshot:
+        install_allow.allow(session.home, snapshot)
     install_allow.allow_for_workers(declined)
     say("Allowed." if waiting or declined else "No setting is waiting.")
-    if survey and (broken := install_allow.unreadable_settings(survey)):
+    if snapshot and (broken := install_allow.unreadable_settings(snapshot)):
         raise CouncilError("\n".join(broken))
 
 
@@ -87,7 +87,7 @@ def demo(
     import tempfile
 
     from vault_council._cli.daemon import keep_watching
-    from vault_council._cli.progress import Lines
+    from vault_council._cli.progress import ChangeLines
     from vault_council._install.demo import sample
     from vault_kit.obsidian import open_link
 
@@ -100,7 +100,7 @@ def demo(
     home = sample.create(folder, live=live)
     say(f"A sample vault and repo are in {folder}.")
     say("A real agent does the work." if live else "The executor is scripted: no model is called.")
-    rows = sample.play(home, Lines(), say)
+    rows = sample.play(home, ChangeLines(), say)
     say("")
     for row in rows:
         say(f"{row.id} {row.title}: {row.status}")

@@ -92,5 +92,5 @@ def playbooks(vault: VaultOption = None) -> None:
     from vault_council._plans.playbooks import names
 
     with session_in(vault) as session:
-        session.survey()
+        session.snapshot()
         say("\n".join(names(session.vault.index)))

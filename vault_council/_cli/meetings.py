@@ -117,7 +117,7 @@ def join(
 
     with session_in(vault) as session:
         meeting_commands.join(session, meeting, _text(reply), seat, by_person=True)
-        id_ = meeting_commands.find(session.survey().facts, meeting).id
+        id_ = meeting_commands.find(session.snapshot().facts, meeting).id
     _show(session.home, id_, wait, as_json)
 
 
@@ -132,7 +132,7 @@ def result(
     from vault_council._meetings import commands as meeting_commands
 
     with session_in(vault) as session:
-        id_ = meeting_commands.find(session.survey().facts, meeting).id
+        id_ = meeting_commands.find(session.snapshot().facts, meeting).id
     _show(session.home, id_, wait, as_json)
 
 

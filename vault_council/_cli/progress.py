@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from vault_council._cli.common import say
-from vault_council._core.actions import Decision
+from vault_council._core.actions import RoundPlan
 from vault_council._reporting import board
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_kit.inert import printable, without_gaps
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _COLOURS = {
 }
 
 
-class Lines:
+class ChangeLines:
     """Prints a task when its status changes, and again if it comes to rest for a new reason."""
 
     def __init__(self, heading: str = "") -> None:
@@ -47,21 +47,21 @@ class Lines:
                 say(f"{time.strftime('%X')} Indexing {progress[1]:,} notes. Tasks run meanwhile.")
             self._to_index = progress[1]
 
-    def __call__(self, survey: Survey, decision: Decision) -> None:
+    def __call__(self, snapshot: Snapshot, decision: RoundPlan) -> None:
         if self._heading:
             say(self._heading)
             self._heading = ""
         acted_on = {getattr(action, "task_id", None) for action in decision.actions}
-        for row in board.live_rows(survey.facts, decision):
+        for row in board.live_rows(snapshot.facts, decision):
             last = self._shown.get(row.id)
             same_run = last is not None and last[0] == row.status == "running"
             passing = same_run or (row.id in acted_on and row.status != "running")
-            if passing and not survey.facts.tasks[row.id].hold:
+            if passing and not snapshot.facts.tasks[row.id].hold:
                 continue
             self._shown[row.id] = row.status, row.why
             if last != self._shown[row.id] and (last or row.status not in (*_FINISHED, "draft")):
                 say(f"{time.strftime('%X')} {_line(row)}")
-        problems = board.problems(survey.facts)
+        problems = board.problems(snapshot.facts)
         for problem in (each for each in problems if each not in self._problems):
             say(f"{time.strftime('%X')} {problem}")
         self._problems = set(problems)
@@ -75,10 +75,10 @@ class LiveTable:
         self._table: RenderableType = ""
         self._percent: int | None = None
 
-    def __call__(self, survey: Survey, decision: Decision) -> None:
-        rows = board.rows(survey.facts, decision, most_resting=_LIVE_ROWS)[::-1]
+    def __call__(self, snapshot: Snapshot, decision: RoundPlan) -> None:
+        rows = board.rows(snapshot.facts, decision, most_resting=_LIVE_ROWS)[::-1]
         kept = sorted(rows, key=lambda row: row.status in (*_FINISHED, "draft"))[:_LIVE_ROWS]
-        notes = [*board.problems(survey.facts), self._heading]
+        notes = [*board.problems(snapshot.facts), self._heading]
         self._table = _table([row for row in rows[::-1] if row in kept], notes)
         self._draw()
 

@@ -33,7 +33,7 @@ def new(
 
     lists = criterion or (), scope or (), depends_on or ()
     with session_in(vault) as session:
-        card = task_commands.Card(title, body, *lists, role, assign, ready)
+        card = task_commands.NewTask(title, body, *lists, role, assign, ready)
         say(" ".join(task_commands.new_task(session, card, project)))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from vault_council._core.facts import Page, Problem
+from vault_council._core.facts import NoteVersion, Problem
 from vault_council._notes.kinds import Cause
 from vault_kit.edit import Changes
 
@@ -12,7 +12,7 @@ Stop = Literal["cancelled", "stopped"]
 
 
 @dataclass(frozen=True)
-class Wish:
+class AttemptRequest:
     """A reason for a new attempt, and the person's words that go with it."""
 
     cause: Cause
@@ -37,7 +37,7 @@ class Route:
 class Edit:
     """Sets properties, provided that the note is still as it was read."""
 
-    page: Page
+    page: NoteVersion
     changes: Changes
 
 
@@ -48,7 +48,7 @@ class Start:
     task_id: str
     number: int
     route: Route
-    wish: Wish
+    wish: AttemptRequest
     stack: tuple[tuple[str, str], ...] = ()  # dependencies that have not merged, with their commits
 
 
@@ -68,7 +68,7 @@ class AskOpinion:
 
 
 @dataclass(frozen=True)
-class Conclude:
+class WriteReport:
     """Writes a finished attempt's report, and its question if it has one."""
 
     task_id: str
@@ -90,7 +90,7 @@ class Land:
 
 
 @dataclass(frozen=True)
-class Propose:
+class UpdatePullRequest:
     """Opens or updates the pull request of an approved commit, and sees how it stands."""
 
     task_id: str
@@ -131,7 +131,7 @@ class Release:
 
 
 @dataclass(frozen=True)
-class Learn:
+class WriteLesson:
     """Draws a lesson from an attempt, and marks its report."""
 
     task_id: str
@@ -147,7 +147,7 @@ class RecordDefect:
 
 
 @dataclass(frozen=True)
-class Remember:
+class WriteDecision:
     """Makes a decision of an answer. The id may be a plan's, as may those below."""
 
     task_id: str
@@ -173,7 +173,7 @@ class ConcludePlan:
 
 
 @dataclass(frozen=True)
-class Convene:
+class StartMeeting:
     """The id is a meeting's, as it is in the next three."""
 
     task_id: str
@@ -181,7 +181,7 @@ class Convene:
 
 
 @dataclass(frozen=True)
-class Hear:
+class AdvanceMeeting:
     """Collects the calls that have ended, and starts those that are due."""
 
     task_id: str
@@ -209,33 +209,33 @@ class AssessDecision:
 
 
 @dataclass(frozen=True)
-class Probe:
+class ProbeExecutor:
     """Looks again at an executor that was not ready. It calls no model."""
 
     executor: str
 
 
 @dataclass(frozen=True)
-class Notify:
+class WriteNotice:
     problem: Problem
 
 
 @dataclass(frozen=True)
-class Withdraw:
-    page: Page
+class RemoveNotice:
+    page: NoteVersion
 
 
-TaskAction = Start | Advance | AskOpinion | ShowActivity | Conclude | Recover | Release
-LandingAction = Land | Propose | AbandonLanding | SendBack | RecordMerge | Archive
+TaskAction = Start | Advance | AskOpinion | ShowActivity | WriteReport | Recover | Release
+LandingAction = Land | UpdatePullRequest | AbandonLanding | SendBack | RecordMerge | Archive
 PlanAction = StartPlan | AdvancePlan | ConcludePlan
-KnowledgeAction = Learn | RecordDefect | Remember
-MeetingAction = Convene | Hear | AskInInbox | WriteMinutes
+KnowledgeAction = WriteLesson | RecordDefect | WriteDecision
+MeetingAction = StartMeeting | AdvanceMeeting | AskInInbox | WriteMinutes
 Work = TaskAction | LandingAction | PlanAction | KnowledgeAction | MeetingAction | AssessDecision
-Action = Work | Edit | Probe | Notify | Withdraw
+Action = Work | Edit | ProbeExecutor | WriteNotice | RemoveNotice
 
 
 @dataclass(frozen=True)
-class View:
+class ShownStatus:
     """How a task stands, whether or not its note says so yet."""
 
     status: str
@@ -243,11 +243,11 @@ class View:
 
 
 @dataclass
-class Decision:
+class RoundPlan:
     actions: list[Action] = field(default_factory=list)
-    views: dict[str, View] = field(default_factory=dict)
-    plans: dict[str, View] = field(default_factory=dict)
-    meetings: dict[str, View] = field(default_factory=dict)
+    views: dict[str, ShownStatus] = field(default_factory=dict)
+    plans: dict[str, ShownStatus] = field(default_factory=dict)
+    meetings: dict[str, ShownStatus] = field(default_factory=dict)
     wake_at: float | None = None
     settled: bool = True  # only a person can move things
 

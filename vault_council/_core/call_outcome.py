@@ -60,7 +60,7 @@ class Transcript:
 
 
 @dataclass(frozen=True)
-class Claim:
+class ExecutorReport:
     """The executor's REPORT.md."""
 
     status: Literal["done", "blocked", "failed"]
@@ -91,12 +91,12 @@ def outage_of(result: Result, transcript: Transcript, has_worked: bool) -> Outag
     return None
 
 
-def judge(
+def outcome_of(
     executor: str,
     result: Result,
     transcript: Transcript,
     outage: Outage | None,
-    claim: Claim | None,
+    claim: ExecutorReport | None,
     changed: bool,
 ) -> tuple[Outcome, str]:
     """The outcome so far, and why. `done` has still to pass the gates."""

@@ -4,22 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-from vault_council._core.summaries import Resting, Tasks
+from vault_council._core.summaries import Tasks, TaskSummaries
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Executor, Project, Question, Report, Task
-from vault_council._notes.knowledge_kinds import Decree, Lesson, Plan, Split
+from vault_council._notes.knowledge_kinds import Decision, Lesson, Plan, Split
 from vault_council._notes.meeting_kinds import Meeting, Minutes
 from vault_council._notes.replies import Answer, Review
 from vault_kit.edit import Changes
 from vault_kit.links import title_of
 from vault_kit.properties import Value
 
-Stage = Literal["new", "setup", "work", "teardown", "gates", "opinion", "finished"]
-Turn = Literal["", "wanted", "granted"]  # at the gates, under `gates_parallel`
+AttemptStage = Literal["new", "setup", "work", "teardown", "gates", "opinion", "finished"]
+GateTurn = Literal["", "wanted", "granted"]  # at the gates, under `gates_parallel`
 
 
 @dataclass(frozen=True)
-class Page:
+class NoteVersion:
     """A note as it was last read."""
 
     path: str
@@ -29,8 +29,8 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Attempt:
-    page: Page
+class AttemptFacts:
+    page: NoteVersion
     report: Report
     linked: str | None = None  # the note that its `task` link reaches
     review: Review = field(default_factory=Review)
@@ -41,8 +41,8 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Asked:
-    page: Page
+class QuestionFacts:
+    page: NoteVersion
     question: Question
     linked: str | None = None
     answer: Answer = field(default_factory=Answer)
@@ -58,14 +58,14 @@ class Run:
     number: int
     executor: str
     scope: tuple[str, ...] = ()
-    stage: Stage = "new"
+    stage: AttemptStage = "new"
     job_running: bool = False
     stopping: bool = False
     reviewer: str = ""
     doing: str = ""  # if its stage does not say
     stalled: bool = False
     began: float = 0
-    turn: Turn = ""
+    turn: GateTurn = ""
     stack: tuple[tuple[str, str], ...] = ()
 
 
@@ -130,7 +130,7 @@ class Outline:
 class TaskFacts:
     id: str
     project: str
-    page: Page
+    page: NoteVersion
     note: Task | None  # None if it is missing or cannot be read
     problem: str | None = None  # something in or about the note that must be mended first
     frozen: str | None = None  # why this machine must leave the task and its notes alone
@@ -145,8 +145,8 @@ class TaskFacts:
     reverts: str | None = None  # a task's id
     outdated: tuple[str, ...] = ()  # decisions that it was briefed with, since superseded
     merges_itself: bool = False
-    attempts: tuple[Attempt, ...] = ()  # oldest first
-    questions: tuple[Asked, ...] = ()
+    attempts: tuple[AttemptFacts, ...] = ()  # oldest first
+    questions: tuple[QuestionFacts, ...] = ()
     run: Run | None = None
     last_run: int = 0
     waits_until: float = 0  # after many unknown errors in a row
@@ -162,7 +162,7 @@ class TaskFacts:
     pull: Pull | None = None
     looked_at: float = 0  # when its activity, or its pull request, was last looked at
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         """`replace` takes ten times as long, and a round does this often for each task."""
         copy = object.__new__(type(self))
         vars(copy).update(vars(self), **changes)
@@ -180,7 +180,7 @@ class TaskFacts:
         return next(filter(None, (each.report.author for each in self.attempts[::-1])), "")
 
     @property
-    def latest(self) -> Attempt | None:
+    def latest(self) -> AttemptFacts | None:
         """The last attempt, unless its report is gone."""
         current = self.attempts and self.attempts[-1].report.attempt == self.started
         return self.attempts[-1] if current else None
@@ -190,13 +190,13 @@ class TaskFacts:
 class PlanFacts:
     id: str
     project: str
-    page: Page
+    page: NoteVersion
     note: Plan
     privacy: Privacy = "internal"  # its playbook's counts too
     problem: str | None = None
     is_checklist: bool = False
-    splits: tuple[tuple[Page, Split], ...] = ()  # oldest first
-    questions: tuple[Asked, ...] = ()
+    splits: tuple[tuple[NoteVersion, Split], ...] = ()  # oldest first
+    questions: tuple[QuestionFacts, ...] = ()
     run: Run | None = None
     hold: Hold | None = None
     busy: bool = False
@@ -224,11 +224,11 @@ class MeetingRun:
 class MeetingFacts:
     id: str
     project: str
-    page: Page
+    page: NoteVersion
     note: Meeting
     problem: str | None = None
-    minutes: tuple[tuple[Page, Minutes], ...] = ()  # oldest first
-    questions: tuple[Asked, ...] = ()
+    minutes: tuple[tuple[NoteVersion, Minutes], ...] = ()  # oldest first
+    questions: tuple[QuestionFacts, ...] = ()
     run: MeetingRun | None = None
     last_run: int = 0
     hold: Hold | None = None
@@ -243,8 +243,8 @@ class MeetingFacts:
 class DecisionFacts:
     id: str  # empty for DECISIONS.md, which holds many
     project: str
-    page: Page
-    note: Decree
+    page: NoteVersion
+    note: Decision
     status: str  # as it counts, whatever the note says
     check: tuple[str, ...] = ()  # as allowed
     source: str | None = None  # the question from whose answer it was made
@@ -258,7 +258,7 @@ class DecisionFacts:
 @dataclass(frozen=True)
 class LessonFacts:
     project: str
-    page: Page
+    page: NoteVersion
     note: Lesson
     sources: tuple[str, ...] = ()  # the paths of reports
 
@@ -273,7 +273,7 @@ class ProjectFacts:
 
 
 @dataclass(frozen=True)
-class Record:
+class TrackRecord:
     """How an executor's work has been received."""
 
     trusted: bool = False
@@ -286,14 +286,14 @@ class ExecutorFacts:
     name: str
     settings: Executor
     problem: str | None = None  # why it cannot run on this machine
-    page: Page | None = None
+    page: NoteVersion | None = None
     unready: str | None = None  # what its last probe found wanting
     probed_at: float = 0
     shown: Changes = field(default_factory=dict)  # what its note should say of that probe
     busy: bool = False  # it is being probed
     retries_soon: bool = False  # its cooldown is so short that its tasks wait for it
     lasting_error: str = ""  # what it has said in several outages in a row
-    record: Record = field(default_factory=Record)
+    record: TrackRecord = field(default_factory=TrackRecord)
 
 
 @dataclass(frozen=True)
@@ -313,7 +313,7 @@ class Facts:
     executors: Mapping[str, ExecutorFacts]
     tasks: Mapping[str, TaskFacts]
     problems: tuple[Problem, ...] = ()
-    notices: tuple[Page, ...] = ()  # the open ones
+    notices: tuple[NoteVersion, ...] = ()  # the open ones
     plans: Mapping[str, PlanFacts] = field(default_factory=dict)
     decisions: tuple[DecisionFacts, ...] = ()
     lessons: tuple[LessonFacts, ...] = ()
@@ -327,5 +327,5 @@ class Facts:
         return self.tasks.live if isinstance(self.tasks, Tasks) else self.tasks
 
     @property
-    def resting(self) -> Resting:
-        return self.tasks.resting if isinstance(self.tasks, Tasks) else Resting()
+    def resting(self) -> TaskSummaries:
+        return self.tasks.resting if isinstance(self.tasks, Tasks) else TaskSummaries()

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from vault_council._core.actions import Edit
-from vault_council._core.facts import Page
+from vault_council._core.facts import NoteVersion
 from vault_kit.edit import Changes, as_read
 
 
-def needed(page: Page, values: Changes) -> Iterator[Edit]:
+def needed(page: NoteVersion, values: Changes) -> Iterator[Edit]:
     """The edit that gives a note these values, unless it has them."""
     now_has = page.properties
     if changes := {k: v for k, v in values.items() if (now_has.get(k) or None) != as_read(v)}:

@@ -21,7 +21,7 @@ Total = TypeVar("Total")
 Plain = tuple[Any, ...]
 
 
-class Rested(NamedTuple):
+class TaskSummary(NamedTuple):
     """Of plain values, so that ten thousand load at once."""
 
     id: str
@@ -55,17 +55,19 @@ class Rested(NamedTuple):
         return self.path, *self.reports, *self.questions
 
 
-class Resting:
+class TaskSummaries:
     """It never changes, so what is added up from it is added up once."""
 
     def __init__(self) -> None:
-        self.tasks: dict[str, Rested] = {}
-        self.by_path: dict[str, Rested] = {}  # of each of its notes
+        self.tasks: dict[str, TaskSummary] = {}
+        self.by_path: dict[str, TaskSummary] = {}  # of each of its notes
         self.highest = ""  # of the ids that have rested
         self._totals: dict[Hashable, Any] = {}
 
-    def changed(self, add: Collection[Rested] = (), remove: Collection[Rested] = ()) -> "Resting":
-        new = Resting()
+    def changed(
+        self, add: Collection[TaskSummary] = (), remove: Collection[TaskSummary] = ()
+    ) -> "TaskSummaries":
+        new = TaskSummaries()
         new.tasks = self.tasks | {each.id: each for each in add}
         new.by_path = self.by_path | {path: each for each in add for path in each.notes}
         new.highest = highest_id([self.highest, *(each.id for each in add)])
@@ -81,7 +83,7 @@ class Resting:
     def in_order(self) -> list[str]:
         return sorted(self.tasks, key=id_order)
 
-    def total(self, key: Hashable, add_up: Callable[[list[Rested]], Total]) -> Total:
+    def total(self, key: Hashable, add_up: Callable[[list[TaskSummary]], Total]) -> Total:
         """Over all but the drafts, which rest only if they have no history and no plan."""
         if key not in self._totals:
             self._totals[key] = add_up([t for t in self.tasks.values() if t.status != "draft"])
@@ -97,17 +99,17 @@ class Resting:
     def fates(self) -> Counter[tuple[str, str]]:
         return self.total("fates", lambda tasks: Counter(f for t in tasks for f in t.fates)).copy()
 
-    def answered(self) -> list[Rested]:
+    def answered(self) -> list[TaskSummary]:
         """The latest first."""
 
-        def by_time(tasks: list[Rested]) -> list[Rested]:
+        def by_time(tasks: list[TaskSummary]) -> list[TaskSummary]:
             answered = [each for each in tasks if each.answered_at is not None]
             return sorted(answered, key=lambda each: each.answered_at or 0, reverse=True)
 
         return self.total("answered", by_time)
 
-    def of_plan(self, path: str) -> list[Rested]:
-        def by_plan(tasks: list[Rested]) -> dict[str | None, list[Rested]]:
+    def of_plan(self, path: str) -> list[TaskSummary]:
+        def by_plan(tasks: list[TaskSummary]) -> dict[str | None, list[TaskSummary]]:
             found = defaultdict(list)
             for each in tasks:
                 found[each.plan].append(each)
@@ -122,8 +124,8 @@ class Tasks(Mapping[str, "TaskFacts"]):
     def __init__(
         self,
         live: Mapping[str, "TaskFacts"],
-        resting: Resting,
-        read: Callable[[Rested], "TaskFacts"],
+        resting: TaskSummaries,
+        read: Callable[[TaskSummary], "TaskFacts"],
     ) -> None:
         self.live = live
         self.resting = resting

@@ -24,7 +24,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class TaskLocation:
     """Where a task was last seen."""
 
     project: str
@@ -37,7 +37,7 @@ class Sighting:
 
 @dataclass
 class Identities:
-    sightings: dict[str, Sighting] = field(default_factory=dict)
+    sightings: dict[str, TaskLocation] = field(default_factory=dict)
     copies: dict[str, str] = field(default_factory=dict)  # path -> the id that it repeats
 
 
@@ -65,8 +65,8 @@ def original_of(path: str) -> str:
 
 def identify(
     candidates: Sequence[Candidate],
-    last_seen: Mapping[str, Sighting],
-    reported: Mapping[str, Sighting],
+    last_seen: Mapping[str, TaskLocation],
+    reported: Mapping[str, TaskLocation],
     used_ids: Iterable[str],
     now: float,
 ) -> Identities:
@@ -101,7 +101,7 @@ def identify(
         # A task that has run stays with its project, since its branch is in that repo.
         project = reported[id_].project if id_ in reported else holder.project or known[id_].project
         file_id = "" if holder.claimed_id else holder.file_id
-        sightings[id_] = Sighting(project, holder.path, holder.body_digest, None, file_id)
+        sightings[id_] = TaskLocation(project, holder.path, holder.body_digest, None, file_id)
     repeats = defaultdict(list)
     for path, id_ in sorted(copies.items()):
         repeats[id_].append(path)
@@ -110,12 +110,14 @@ def identify(
     return Identities(sightings, copies)
 
 
-def _has_moved(seen: Sighting, to: Candidate) -> bool:
+def _has_moved(seen: TaskLocation, to: Candidate) -> bool:
     return seen.body_digest == to.body_digest != "" or seen.file_id == to.file_id != ""
 
 
 def _claims(
-    candidates: Sequence[Candidate], known: Mapping[str, Sighting], reported: Mapping[str, Sighting]
+    candidates: Sequence[Candidate],
+    known: Mapping[str, TaskLocation],
+    reported: Mapping[str, TaskLocation],
 ) -> tuple[dict[str, Candidate], dict[str, str]]:
     """The holder of each id that a note claims, and the notes that only repeat one."""
     last_at = {seen.path: id_ for id_, seen in known.items() if seen.missing_since is None}
@@ -134,7 +136,7 @@ def _claims(
 
 
 def _holder(
-    rivals: list[Candidate], seen: Sighting | None, reported: Sighting | None
+    rivals: list[Candidate], seen: TaskLocation | None, reported: TaskLocation | None
 ) -> Candidate | None:
     """A known copy takes over only if it says the same, as when sync moves by copy and delete."""
     if seen is None:
@@ -148,7 +150,7 @@ def _holder(
     )
 
 
-def _gone(seen: Sighting, now: float) -> Sighting:
+def _gone(seen: TaskLocation, now: float) -> TaskLocation:
     return replace(seen, missing_since=now) if seen.missing_since is None else seen
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from vault_council._core.facts import Asked, TaskFacts
+from vault_council._core.facts import QuestionFacts, TaskFacts
 from vault_kit.note import digest
 
 QUIET_SECONDS = 3  # before we write to a note that someone typed in
@@ -11,7 +11,7 @@ SETTLE_SECONDS = 5  # Obsidian saves every two seconds, half-typed words include
 
 
 @dataclass(frozen=True)
-class Words:
+class TypedText:
     text: str = ""
     counts_at: float = 0
     receipts: tuple[str, ...] = ()
@@ -27,7 +27,7 @@ def feedback_used_in(task: TaskFacts) -> int | None:
     return next((a.report.attempt for a in task.attempts[::-1] if receipt in a.report.given), None)
 
 
-def new_feedback(task: TaskFacts) -> Words:
+def new_feedback(task: TaskFacts) -> TypedText:
     """From the task's property and from the latest report, whichever have any."""
     parts, receipts = [], []
     if task.note and task.note.feedback and feedback_used_in(task) is None:
@@ -41,7 +41,7 @@ def new_feedback(task: TaskFacts) -> Words:
     return _joined(parts, tuple(receipts))
 
 
-def answer_to(asked: Asked) -> Words:
+def answer_to(asked: QuestionFacts) -> TypedText:
     parts = [(option, 0.0) for option in asked.answer.options]
     if asked.question.answer:
         parts.append((_uncommented(asked.question.answer), asked.property_since + SETTLE_SECONDS))
@@ -51,7 +51,7 @@ def answer_to(asked: Asked) -> Words:
     return _joined(parts, (f"{_answer_prefix(asked)}{digest(text)}",))
 
 
-def last_receipt(task: TaskFacts, asked: Asked) -> str | None:
+def last_receipt(task: TaskFacts, asked: QuestionFacts) -> str | None:
     """The receipt for the answer to this question that was delivered last, if any was."""
     given = [receipt for attempt in task.attempts for receipt in attempt.report.given]
     return next((each for each in given[::-1] if each.startswith(_answer_prefix(asked))), None)
@@ -62,7 +62,7 @@ def _uncommented(text: str) -> str:
     return re.sub(r"%%.*?%%", "", text, flags=re.DOTALL).strip()
 
 
-def _answer_prefix(asked: Asked) -> str:
+def _answer_prefix(asked: QuestionFacts) -> str:
     return f"answer-{asked.question.attempt}-"
 
 
@@ -71,8 +71,8 @@ def _counts_at(typed: float, ticked: float | None) -> float:
     return 0 if ticked is not None and ticked >= typed else typed + SETTLE_SECONDS
 
 
-def _joined(parts: list[tuple[str, float]], receipts: tuple[str, ...]) -> Words:
+def _joined(parts: list[tuple[str, float]], receipts: tuple[str, ...]) -> TypedText:
     if not parts:
-        return Words()
+        return TypedText()
     text = "\n\n".join(dict.fromkeys(text for text, _ in parts if text))
-    return Words(text, max(at for _, at in parts), receipts)
+    return TypedText(text, max(at for _, at in parts), receipts)

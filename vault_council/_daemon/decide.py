@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 from vault_council._calls.rules.caps import project_cap_reached, task_cap_reached
 from vault_council._core import actions as do
-from vault_council._core.actions import Action, Decision, View
+from vault_council._core.actions import Action, RoundPlan, ShownStatus
 from vault_council._core.facts import (
     DecisionFacts,
     Facts,
     MeetingFacts,
-    Page,
+    NoteVersion,
     PlanFacts,
     Problem,
     TaskFacts,
@@ -23,13 +23,13 @@ from vault_council._knowledge.rules import decisions_and_lessons
 from vault_council._meetings.rules.lifecycle import assess_meeting, meeting_edits
 from vault_council._merging.rules.queue import merge_queue
 from vault_council._notes.kinds import Task
-from vault_council._notes.typos import slips
+from vault_council._notes.typos import likely_typos
 from vault_council._plans.rules.lifecycle import assess_plan, plan_edits
 from vault_council._reporting.rules.notice_keys import notice_key
 from vault_council._tasks.rules import note_properties
 from vault_council._tasks.rules.archiving import archive_at
 from vault_council._tasks.rules.gates import Turns, regated
-from vault_council._tasks.rules.lifecycle import Standing, assess, is_merged, is_running
+from vault_council._tasks.rules.lifecycle import TaskState, assess, is_merged, is_running
 from vault_council._tasks.rules.review_flags import untracked_warning
 from vault_council._tasks.rules.schedule import load_of, schedule
 from vault_council._tasks.rules.stacking import restacked
@@ -37,16 +37,18 @@ from vault_council._tasks.rules.stacking import restacked
 _PROBE_AGAIN_SECONDS = 60
 _LOOK_AGAIN_SECONDS = 60
 
-Turn = do.Start | do.Land | do.Propose | str | None  # a string says what the task waits for
+NextStep = (
+    do.Start | do.Land | do.UpdatePullRequest | str | None
+)  # a string says what the task waits for
 
 
-def decide(facts: Facts, now: float) -> Decision:
-    standings = {id_: assess(facts.tasks[id_], now) for id_ in sorted(facts.live, key=id_order)}
-    standings = restacked(regated(standings, facts), facts)
-    turns = schedule(facts, standings, now) | merge_queue(facts, standings, now)
-    agenda = _Agenda(facts, turns, now)
-    for id_, standing in standings.items():
-        agenda.add_task(facts.tasks[id_], standing, turns.get(id_))
+def decide(facts: Facts, now: float) -> RoundPlan:
+    states = {id_: assess(facts.tasks[id_], now) for id_ in sorted(facts.live, key=id_order)}
+    states = restacked(regated(states, facts), facts)
+    turns = schedule(facts, states, now) | merge_queue(facts, states, now)
+    agenda = _RoundPlanner(facts, turns, now)
+    for id_, state in states.items():
+        agenda.add_task(facts.tasks[id_], state, turns.get(id_))
     for plan in facts.plans.values():
         agenda.add_plan(plan)
     for meeting in facts.meetings.values():
@@ -61,9 +63,9 @@ def decide(facts: Facts, now: float) -> Decision:
     return agenda.decision
 
 
-class _Agenda:
-    def __init__(self, facts: Facts, turns: Mapping[str, Turn], now: float) -> None:
-        self.decision = Decision()
+class _RoundPlanner:
+    def __init__(self, facts: Facts, turns: Mapping[str, NextStep], now: float) -> None:
+        self.decision = RoundPlan()
         self._facts = facts
         self._now = now
         self._load = load_of(facts)
@@ -73,24 +75,24 @@ class _Agenda:
         self._gates = Turns(facts)
         self._old: defaultdict[str, list[str]] = defaultdict(list)
 
-    def add_task(self, task: TaskFacts, standing: Standing, turn: Turn) -> None:
+    def add_task(self, task: TaskFacts, state: TaskState, turn: NextStep) -> None:
         if isinstance(turn, do.Land) and not self._gates.take(task):
             turn = "waiting for its turn at the gates."
-        view = self.decision.views[task.id] = _view(task, standing, turn)
+        view = self.decision.views[task.id] = _view(task, state, turn)
         if task.frozen:
             return
-        if isinstance(turn, str) and standing.wish and standing.wish.needs_executor:
+        if isinstance(turn, str) and state.wish and state.wish.needs_executor:
             self._waiting.add(task.project)
-        if standing.wake_at:
+        if state.wake_at:
             # A deleted note with nothing running is no reason for `council run` to stay.
-            self.decision.wake(standing.wake_at, unsettled=bool(task.note) or is_running(task))
+            self.decision.wake(state.wake_at, unsettled=bool(task.note) or is_running(task))
         if task.waits_until > self._now:
             self.decision.wake(task.waits_until, unsettled=False)
         if task.landing and task.landing.job_running and not task.stalled:
             self.decision.settled = False
         before = len(self.decision.actions)
         if self._can_act(task):
-            self._add_work(task, standing, turn)
+            self._add_work(task, state, turn)
             if len(self.decision.actions) == before:
                 self._add_learning(task)
         # An action is about to change how things stand, so their display waits for the next round.
@@ -99,38 +101,38 @@ class _Agenda:
                 self.add_edit(edit)
 
     def add_plan(self, plan: PlanFacts) -> None:
-        standing = assess_plan(plan, self._facts, self._load, self._now)
-        why = f"{standing.why} {plan.hold.reason}" if plan.hold else standing.why
-        self.decision.plans[plan.id] = View(standing.status, why)
+        state = assess_plan(plan, self._facts, self._load, self._now)
+        why = f"{state.why} {plan.hold.reason}" if plan.hold else state.why
+        self.decision.plans[plan.id] = ShownStatus(state.status, why)
         if self._facts.projects[plan.project].foreign:
             return
-        if standing.wake_at:
-            self.decision.wake(standing.wake_at)
-        if standing.lacks_planner:
+        if state.wake_at:
+            self.decision.wake(state.wake_at)
+        if state.lacks_planner:
             self._waiting.add(plan.project)
         if self._can_act(plan):
-            for action in standing.actions:
+            for action in state.actions:
                 if isinstance(action, do.Edit):
                     self.add_edit(action)
                 else:
                     self._add(action, plan.page.typed_at * isinstance(action, do.ConcludePlan))
                     self._load.update([action.planner] if isinstance(action, do.StartPlan) else [])
             self._add_remembering(plan)
-        if plan.hold or not standing.actions:
+        if plan.hold or not state.actions:
             for edit in plan_edits(plan, self.decision.plans[plan.id], self._facts):
                 self.add_edit(edit)
 
     def add_meeting(self, meeting: MeetingFacts) -> None:
-        standing = assess_meeting(meeting, self._facts, self._now)
-        why = f"{standing.why} {meeting.hold.reason}" if meeting.hold else standing.why
-        view = self.decision.meetings[meeting.id] = View(standing.status, why)
+        state = assess_meeting(meeting, self._facts, self._now)
+        why = f"{state.why} {meeting.hold.reason}" if meeting.hold else state.why
+        view = self.decision.meetings[meeting.id] = ShownStatus(state.status, why)
         if self._facts.projects[meeting.project].foreign:
             return
-        if standing.wake_at:
-            self.decision.wake(standing.wake_at)
-        if self._can_act(meeting) and standing.action:
-            self._add(standing.action)
-        if meeting.hold or not standing.action:
+        if state.wake_at:
+            self.decision.wake(state.wake_at)
+        if self._can_act(meeting) and state.action:
+            self._add(state.action)
+        if meeting.hold or not state.action:
             for edit in meeting_edits(meeting, view):
                 self.add_edit(edit)
 
@@ -154,7 +156,7 @@ class _Agenda:
                 if (due := executor.probed_at + _PROBE_AGAIN_SECONDS) > self._now:
                     self.decision.wake(due, unsettled=False)
                 else:
-                    self._add(do.Probe(executor.name))
+                    self._add(do.ProbeExecutor(executor.name))
             for edit in note_properties.executor_edits(executor, self._now):
                 self.add_edit(edit)
 
@@ -167,10 +169,10 @@ class _Agenda:
         told = {page.properties.get("about") for page in self._facts.notices}
         for key, problem in problems.items():
             if problem.project and key not in told and key not in self._facts.unwritable:
-                self._add(do.Notify(problem), problem.typed_at)
+                self._add(do.WriteNotice(problem), problem.typed_at)
         for page in self._facts.notices:
             if page.properties.get("about") not in problems:
-                self._add_on(page, do.Withdraw(page))
+                self._add_on(page, do.RemoveNotice(page))
 
     def add_edit(self, edit: do.Edit) -> None:
         self._add_on(edit.page, edit)
@@ -184,13 +186,13 @@ class _Agenda:
             return False
         return not work.busy
 
-    def _add_work(self, task: TaskFacts, standing: Standing, turn: Turn) -> None:
+    def _add_work(self, task: TaskFacts, state: TaskState, turn: NextStep) -> None:
         report_typed_at = task.latest.page.typed_at if task.latest else 0
         if is_running(task):
-            self._add_running(task, standing, report_typed_at)
-        elif task.landing and self._is_overtaken(task, standing, turn):
+            self._add_running(task, state, report_typed_at)
+        elif task.landing and self._is_overtaken(task, state, turn):
             self._add(do.AbandonLanding(task.id))
-        elif standing.merge and _has_come_back(task):
+        elif state.merge and _has_come_back(task):
             self._add(do.SendBack(task.id), report_typed_at)
         elif is_merged(task) and task.latest and task.latest.report.verdict != "merged":
             memory_typed_at = self._facts.projects[task.project].memory_typed_at
@@ -202,17 +204,17 @@ class _Agenda:
             self._add(do.Advance(task.id), typed_at)
         elif isinstance(turn, do.Land) and not (task.landing and task.landing.job_running):
             self._add(turn)
-        elif isinstance(turn, do.Propose):
+        elif isinstance(turn, do.UpdatePullRequest):
             self._add_look(turn, 0 if turn.commit and not task.pull else task.looked_at)
-        elif (task.leased or task.last_run) and standing.status in ("merged", "cancelled"):
+        elif (task.leased or task.last_run) and state.status in ("merged", "cancelled"):
             self._add(do.Release(task.id))
-        elif standing.status in ("merged", "cancelled"):
+        elif state.status in ("merged", "cancelled"):
             self._note_if_old(task)
 
-    def _is_overtaken(self, task: TaskFacts, standing: Standing, turn: Turn) -> bool:
+    def _is_overtaken(self, task: TaskFacts, state: TaskState, turn: NextStep) -> bool:
         """Its approval is gone, or that of another in its batch, or a new batch has begun."""
         assert task.landing
-        if task.landing.commit != standing.merge:
+        if task.landing.commit != state.merge:
             return True
         goes_on = isinstance(turn, do.Land) and turn.batch == task.landing.batch
         return not (goes_on or task.landing.failure or task.hold)
@@ -240,20 +242,20 @@ class _Agenda:
             for ids in self._old.values():
                 self._add(do.Archive(ids[0], tuple(ids)))
 
-    def _add_running(self, task: TaskFacts, standing: Standing, report_typed_at: float) -> None:
+    def _add_running(self, task: TaskFacts, state: TaskState, report_typed_at: float) -> None:
         run = task.run
         if run is None:
             self._add(do.Recover(task.id))
         elif run.stage == "finished":
-            self._add(do.Conclude(task.id), report_typed_at)
-        elif run.turn == "wanted" and (run.stopping or not standing.stop):
+            self._add(do.WriteReport(task.id), report_typed_at)
+        elif run.turn == "wanted" and (run.stopping or not state.stop):
             self._add_gating(task, do.Advance(task.id, turn=True))
         elif run.number < task.started and not (run.stopping and run.job_running):
             self._add(do.Advance(task.id, "stopped"))
-        elif run.stage == "opinion" and not (run.reviewer or standing.stop):
+        elif run.stage == "opinion" and not (run.reviewer or state.stop):
             self._add_opinion(task, run.executor)
-        elif not run.job_running or (standing.stop and not run.stopping):
-            self._add(do.Advance(task.id, standing.stop))
+        elif not run.job_running or (state.stop and not run.stopping):
+            self._add(do.Advance(task.id, state.stop))
         elif task.latest and self._now > report_typed_at + QUIET_SECONDS:
             began = run.began if run.began <= self._now else 0  # or the clock was set back
             self._add_look(do.ShowActivity(task.id), max(task.looked_at, began))
@@ -289,7 +291,7 @@ class _Agenda:
         for counts_at, remember in decisions_and_lessons.to_remember(work.id, work.questions):
             self._add_at(counts_at, remember)
 
-    def _add_on(self, page: Page, action: Action) -> None:
+    def _add_on(self, page: NoteVersion, action: Action) -> None:
         if page.path not in self._facts.unwritable:
             self._add(action, page.typed_at)
 
@@ -321,27 +323,25 @@ def _has_come_back(task: TaskFacts) -> bool:
     return bool(returned or (task.landing and task.landing.failure))
 
 
-def _view(task: TaskFacts, standing: Standing, turn: Turn) -> View:
+def _view(task: TaskFacts, state: TaskState, turn: NextStep) -> ShownStatus:
     if isinstance(turn, str):
-        why = standing.why + turn
+        why = state.why + turn
     elif task.hold:
-        why = f"{standing.why.rstrip()} {task.hold.reason}"
-    elif isinstance(turn, do.Propose) and turn.commit:
-        why = standing.why + (
-            "its pull request is open." if task.pull else "opening a pull request."
-        )
-    elif turn and not isinstance(turn, do.Propose):
-        why = standing.why + (
+        why = f"{state.why.rstrip()} {task.hold.reason}"
+    elif isinstance(turn, do.UpdatePullRequest) and turn.commit:
+        why = state.why + ("its pull request is open." if task.pull else "opening a pull request.")
+    elif turn and not isinstance(turn, do.UpdatePullRequest):
+        why = state.why + (
             "about to start."
             if isinstance(turn, do.Start)
             else f"{task.delay or 'gating the merged result'}."
         )
     else:
-        why = standing.why + (f" Note that {task.problem}." if task.problem and task.note else "")
-    if task.note and standing.status not in ("merged", "cancelled"):
-        why = f"{why} {slips(task.page.properties, Task)}".rstrip()
-    if task.untracked and standing.status in ("draft", "queued", "running"):
+        why = state.why + (f" Note that {task.problem}." if task.problem and task.note else "")
+    if task.note and state.status not in ("merged", "cancelled"):
+        why = f"{why} {likely_typos(task.page.properties, Task)}".rstrip()
+    if task.untracked and state.status in ("draft", "queued", "running"):
         why += f" {untracked_warning(task.untracked)}"
     if task.outdated:
         why += f" It was briefed with {', '.join(task.outdated)}, now superseded."
-    return View(standing.status, why)
+    return ShownStatus(state.status, why)

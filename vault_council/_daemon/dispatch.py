@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from vault_council._calls.job_runner import Bench
+from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.record import Reply
 from vault_council._core import actions as do
 from vault_council._core.facts import MeetingFacts, PlanFacts, TaskFacts
@@ -14,119 +14,127 @@ from vault_council._knowledge.write_lessons import Learner
 from vault_council._meetings import run as meeting_run
 from vault_council._meetings import start as meeting_start
 from vault_council._meetings import write_notes as meeting_write_notes
-from vault_council._meetings.rules.engine import Call
+from vault_council._meetings.rules.engine import SeatCall
 from vault_council._merging import approved_work, land
 from vault_council._merging.pull_requests import propose
 from vault_council._notes.fields import strictest
 from vault_council._plans import run as plan_run
 from vault_council._plans import start as plan_start
 from vault_council._plans import write_notes as plan_write_notes
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks import attempt, report
 from vault_council._tasks import start as task_start
 from vault_council._tasks.activity import last_activity
 from vault_council._tasks.archive import archive
-from vault_council._tasks.record import Findings
+from vault_council._tasks.record import AttemptResult
 
 SlowPart = Callable[[], None]
 
 
-class Performer:
-    def __init__(self, vault: Vault, records: Records, bench: Bench) -> None:
+class Dispatcher:
+    def __init__(self, vault: Vault, records: Records, job_runner: JobRunner) -> None:
         self._vault = vault
         self._records = records
-        self._bench = bench
+        self._job_runner = job_runner
 
-    def perform(self, action: do.Work, survey: Survey, now: float) -> SlowPart | None:
+    def perform(self, action: do.Work, snapshot: Snapshot, now: float) -> SlowPart | None:
         """Returns what is left to do off the main thread. That part touches no note."""
-        facts = survey.facts
+        facts = snapshot.facts
         if isinstance(action, do.PlanAction):
-            return self._planning(action, facts.plans[action.task_id], survey, now)
+            return self._planning(action, facts.plans[action.task_id], snapshot, now)
         if isinstance(action, do.MeetingAction):
-            return self._meeting(action, facts.meetings[action.task_id], survey, now)
+            return self._meeting(action, facts.meetings[action.task_id], snapshot, now)
         if isinstance(action, do.AssessDecision):
             decision = next(each for each in facts.decisions if each.page.path == action.path)
-            folder = survey.catalog.folder_of(decision.project)
+            folder = snapshot.catalog.folder_of(decision.project)
             meeting_write_notes.assess(self._vault, folder, decision, facts)
             return None
         if isinstance(action, do.KnowledgeAction):
-            self._learning(action, survey, now)
+            self._learning(action, snapshot, now)
             return None
         if isinstance(action, do.LandingAction):
-            return self._merging(action, facts.tasks[action.task_id], survey, now)
-        return self._attempting(action, facts.tasks[action.task_id], survey, now)
+            return self._merging(action, facts.tasks[action.task_id], snapshot, now)
+        return self._attempting(action, facts.tasks[action.task_id], snapshot, now)
 
     def _attempting(
-        self, action: do.TaskAction, task: TaskFacts, survey: Survey, now: float
+        self, action: do.TaskAction, task: TaskFacts, snapshot: Snapshot, now: float
     ) -> SlowPart | None:
-        runs, folder = self._records.runs, survey.catalog.folder_of(task.project)
+        runs, folder = self._records.runs, snapshot.catalog.folder_of(task.project)
         run = runs.get(task.id)
         match action:
             case do.Start(number=number) if run and task.latest and number == task.started:
-                run = task_start.repeated(self._vault, survey, task, action, run, now)
+                run = task_start.repeated(self._vault, snapshot, task, action, run, now)
                 runs.put(task.id, run)
                 report.reopen_report(self._vault, task.latest, run)
             case do.Start():
-                run = task_start.attempt(self._vault, survey, task, action, run, now)
+                run = task_start.attempt(self._vault, snapshot, task, action, run, now)
                 runs.put(task.id, run)
                 report.open_report(self._vault, folder, task, run)
             case do.Advance(stop=stop, turn=turn) if run:
                 if task.run and run.stage == "new" and task.latest is None:
                     report.open_report(self._vault, folder, task, run)  # a crash came between
-                site = run.site.but(repo=survey.allowed.repos[task.project])  # it may have moved
+                site = run.site.replace(
+                    repo=snapshot.allowed.repos[task.project]
+                )  # it may have moved
                 runs.put(
                     task.id,
-                    run.but(
+                    run.replace(
                         site=site,
                         overtaken=run.number < task.started,
                         turn="granted" if turn else run.turn,
                     ),
                 )
-                return partial(attempt.advance, self._bench, self._records, task.id, stop)
+                return partial(attempt.advance, self._job_runner, self._records, task.id, stop)
             case do.AskOpinion(reviewer=name) if run:
-                reviewer = survey.facts.executors[name].settings if name else None
+                reviewer = snapshot.facts.executors[name].settings if name else None
                 stage = "opinion" if name else "finished"
-                runs.put(task.id, run.but(reviewer=name, reviewer_settings=reviewer, stage=stage))
-            case do.Conclude() if run:
+                runs.put(
+                    task.id, run.replace(reviewer=name, reviewer_settings=reviewer, stage=stage)
+                )
+            case do.WriteReport() if run:
                 found = run.findings
-                self._note_health(survey, run.executor, found, task.id)
+                self._note_health(snapshot, run.executor, found, task.id)
                 for reply in filter(None, (found.opinion, *found.calls)):
-                    self._note_health(survey, reply.executor, reply)
+                    self._note_health(snapshot, reply.executor, reply)
                 run = report.conclude(self._vault, folder, task, run)
-                runs.put(task.id, run.but(closed=True))
+                runs.put(task.id, run.replace(closed=True))
             case do.Recover():
-                runs.put(task.id, task_start.recovered(survey, task, run, now))
+                runs.put(task.id, task_start.recovered(snapshot, task, run, now))
             case do.ShowActivity() if run and task.latest:
                 self._records.looked_at[task.id] = now
-                report.show(self._vault, task.latest, last_activity(self._bench, run, now))
+                report.show(self._vault, task.latest, last_activity(self._job_runner, run, now))
             case do.Release():
                 return partial(self._release, task.id)
         return None
 
     def _merging(
-        self, action: do.LandingAction, task: TaskFacts, survey: Survey, now: float
+        self, action: do.LandingAction, task: TaskFacts, snapshot: Snapshot, now: float
     ) -> SlowPart | None:
         landing = self._records.merges.get(task.id)
         match action:
             case do.Land(batch=batch):
-                tasks = [survey.facts.tasks[id_] for id_, _ in batch]
-                project = survey.facts.projects[task.project].settings
+                tasks = [snapshot.facts.tasks[id_] for id_, _ in batch]
+                project = snapshot.facts.projects[task.project].settings
                 privacy = strictest(*map(privacy_of, tasks))
-                site = task_start.site_of(task, survey).but(project=project, privacy=privacy)
-                work = [approved_work.approved(each, survey.facts) for each in tasks]
-                return partial(land.land, self._bench, self._records, site, work)
-            case do.Propose(commit=commit):
+                site = task_start.project_context(task, snapshot).replace(
+                    project=project, privacy=privacy
+                )
+                work = [approved_work.approved(each, snapshot.facts) for each in tasks]
+                return partial(land.land, self._job_runner, self._records, site, work)
+            case do.UpdatePullRequest(commit=commit):
                 self._records.looked_at[task.id] = now
-                proposal = approved_work.proposal(self._vault, task, survey.facts, bool(commit))
-                return partial(propose, self._records, task_start.site_of(task, survey), proposal)
+                proposal = approved_work.proposal(self._vault, task, snapshot.facts, bool(commit))
+                return partial(
+                    propose, self._records, task_start.project_context(task, snapshot), proposal
+                )
             case do.AbandonLanding():
-                return partial(land.abandon, self._bench, self._records, task.id)
+                return partial(land.abandon, self._job_runner, self._records, task.id)
             case do.SendBack() if task.latest and landing:
                 if run := self._records.runs.get(task.id):  # for the brief, under `diffs: off`
-                    findings = run.findings.but(checks=landing.checks)
-                    self._records.runs.put(task.id, run.but(findings=findings))
+                    findings = run.findings.replace(checks=landing.checks)
+                    self._records.runs.put(task.id, run.replace(findings=findings))
                 shown = {"checks": landing.checks, "outputs": landing.site.project.diffs}
                 report.send_back(self._vault, task.latest, "conflict", landing.failure, **shown)
                 self._records.merges.remove(task.id)
@@ -134,73 +142,79 @@ class Performer:
                 verdict = "returned" if task.pull.url else "conflict"
                 report.send_back(self._vault, task.latest, verdict, task.pull.feedback, checks=())
             case do.Archive(tasks=ids):
-                old = [survey.facts.tasks[id_] for id_ in ids]
-                archive(self._vault, survey.catalog.folder_of(task.project), old, now)
+                old = [snapshot.facts.tasks[id_] for id_ in ids]
+                archive(self._vault, snapshot.catalog.folder_of(task.project), old, now)
             case do.RecordMerge():
-                report.record_merge(self._vault, survey.catalog.folder_of(task.project), task, now)
+                report.record_merge(
+                    self._vault, snapshot.catalog.folder_of(task.project), task, now
+                )
         return None
 
     def _planning(
-        self, action: do.PlanAction, plan: PlanFacts, survey: Survey, now: float
+        self, action: do.PlanAction, plan: PlanFacts, snapshot: Snapshot, now: float
     ) -> SlowPart | None:
-        plans, folder = self._records.plans, survey.catalog.folder_of(plan.project)
+        plans, folder = self._records.plans, snapshot.catalog.folder_of(plan.project)
         match action:
             case do.StartPlan():
-                plans.put(plan.id, plan_start.planning(self._vault, survey, plan, action, now))
+                plans.put(plan.id, plan_start.planning(self._vault, snapshot, plan, action, now))
             case do.AdvancePlan(stop=stop):
-                return partial(plan_run.advance, self._bench, self._records, plan.id, stop)
+                return partial(plan_run.advance, self._job_runner, self._records, plan.id, stop)
             case do.ConcludePlan() if run := plans.get(plan.id):
                 for reply in run.replies:
-                    self._note_health(survey, reply.executor, reply)
-                plan_write_notes.conclude(self._vault, folder, plan, run, survey.facts)
+                    self._note_health(snapshot, reply.executor, reply)
+                plan_write_notes.conclude(self._vault, folder, plan, run, snapshot.facts)
                 plans.remove(plan.id)
         return None
 
     def _meeting(
-        self, action: do.MeetingAction, held: MeetingFacts, survey: Survey, now: float
+        self, action: do.MeetingAction, held: MeetingFacts, snapshot: Snapshot, now: float
     ) -> SlowPart | None:
-        runs, folder = self._records.meetings, survey.catalog.folder_of(held.project)
+        runs, folder = self._records.meetings, snapshot.catalog.folder_of(held.project)
         run = runs.get(held.id)
         match action:
-            case do.Convene(number=number):
+            case do.StartMeeting(number=number):
                 runs.put(
-                    held.id, meeting_start.convene(self._vault, survey, held, number, run, now)
+                    held.id, meeting_start.convene(self._vault, snapshot, held, number, run, now)
                 )
-            case do.Hear(answers=answers, stop=stop):
+            case do.AdvanceMeeting(answers=answers, stop=stop):
                 told = held.id, dict(answers), stop
-                return partial(meeting_run.advance, self._bench, self._records, *told)
+                return partial(meeting_run.advance, self._job_runner, self._records, *told)
             case do.AskInInbox(keys=keys) if run:
                 meeting_write_notes.ask(self._vault, folder, held, run, keys)
             case do.WriteMinutes() if run:
                 for call in run.calls.values():
-                    self._note_health(survey, call.executor, call)
+                    self._note_health(snapshot, call.executor, call)
                 meeting_write_notes.conclude(self._vault, folder, held, run)
-                runs.put(held.id, run.but(closed=True))
+                runs.put(held.id, run.replace(closed=True))
         return None
 
-    def _learning(self, action: do.KnowledgeAction, survey: Survey, now: float) -> None:
-        facts = survey.facts
+    def _learning(self, action: do.KnowledgeAction, snapshot: Snapshot, now: float) -> None:
+        facts = snapshot.facts
         work = facts.tasks.get(action.task_id) or facts.plans[action.task_id]
-        learner = Learner(self._vault, survey.catalog.folder_of(work.project), facts)
+        learner = Learner(self._vault, snapshot.catalog.folder_of(work.project), facts)
         match action:
-            case do.Learn():
+            case do.WriteLesson():
                 learner.learn(action)
             case do.RecordDefect():
                 learner.record_defect(facts.tasks[action.task_id], now)
-            case do.Remember(question=path):
+            case do.WriteDecision(question=path):
                 learner.remember(next(each for each in work.questions if each.page.path == path))
 
     def _note_health(
-        self, survey: Survey, name: str, ended: Findings | Reply | Call, task_id: str = ""
+        self,
+        snapshot: Snapshot,
+        name: str,
+        ended: AttemptResult | Reply | SeatCall,
+        task_id: str = "",
     ) -> None:
         """Starts the executor's cooldown after an outage, or ends its run of outages."""
-        if (executor := survey.facts.executors.get(name)) is None:
+        if (executor := snapshot.facts.executors.get(name)) is None:
             return
         if ended.cooldown_until:
             cool_down(self._vault, executor, ended.cooldown_until, ended.why, ended.outage, task_id)
         elif ended.outcome not in ("error", "interrupted", "stopped", "cancelled"):
-            note_success(self._bench.home, name)
+            note_success(self._job_runner.home, name)
 
     def _release(self, task_id: str) -> None:
         self._records.runs.remove(task_id)
-        workspace.release_all(self._bench.home, task_id)
+        workspace.release_all(self._job_runner.home, task_id)

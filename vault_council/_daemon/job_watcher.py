@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterable
 
 
-class Sentry:
+class JobWatcher:
     def __init__(self, wait: Callable[[str], None], wake: Callable[[], None]) -> None:
         self._wait, self._wake = wait, wake
         self._watched: set[str] = set()

@@ -12,14 +12,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
-from vault_council._calls.job_runner import Bench
+from vault_council._calls.job_runner import JobRunner
 from vault_council._core import actions as do
 from vault_council._daemon import gc
 from vault_council._daemon.decide import decide
-from vault_council._daemon.dispatch import Performer
-from vault_council._daemon.idle_work import Chores
-from vault_council._daemon.job_watcher import Sentry
-from vault_council._daemon.retries import Setbacks
+from vault_council._daemon.dispatch import Dispatcher
+from vault_council._daemon.idle_work import IdleWork
+from vault_council._daemon.job_watcher import JobWatcher
+from vault_council._daemon.retries import Retries
 from vault_council._errors import CouncilError
 from vault_council._executors import health
 from vault_council._git.workspaces.pool_maintenance import tending
@@ -27,7 +27,7 @@ from vault_council._notes.catalog import ROOT
 from vault_council._reporting import inbox_notices
 from vault_council._reporting.rules.notice_keys import notice_key
 from vault_council._resources import compile_templates
-from vault_council._snapshot.build import Gatherer, Survey
+from vault_council._snapshot.build import Snapshot, SnapshotBuilder
 from vault_council._snapshot.record_facts import awaited_jobs
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.vault import Vault
@@ -43,7 +43,7 @@ _LONGEST_SLEEP_SECONDS = 60.0  # nor does a new day, or a program that has been 
 _THREADS = 8
 _GIVE_WAY_ROUNDS, _GIVE_WAY_SECONDS = 3, 0.1
 
-Observer = Callable[[Survey, do.Decision], None]
+Observer = Callable[[Snapshot, do.RoundPlan], None]
 Indexing = Callable[[tuple[int, int] | None], None]  # told the notes read, and how many there are
 
 
@@ -90,8 +90,8 @@ def _interrupts(note: Callable[[], None]) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Round:
-    survey: Survey
-    decision: do.Decision
+    snapshot: Snapshot
+    decision: do.RoundPlan
     acted: bool  # so the next round is due at once
 
 
@@ -101,7 +101,7 @@ class Daemon:
     def __init__(
         self,
         home: VaultHome,
-        bench: Bench | None = None,
+        job_runner: JobRunner | None = None,
         threads: Executor | None = None,
         hold_seconds: float = HOLD_SECONDS,
     ) -> None:
@@ -112,14 +112,18 @@ class Daemon:
         self.vault = Vault(home, hold_seconds)
         self._watcher = Watcher(self.vault.index, self._woken.set, self.vault.search)
         self._records = Records(home)
-        self._bench = bench or Bench(home)
-        self._gatherer = Gatherer(self.vault, self._records, self._bench, remember=True)
-        self._performer = Performer(self.vault, self._records, self._bench)
-        self._setbacks = Setbacks(self._records.holds)
+        self._job_runner = job_runner or JobRunner(home)
+        self._snapshot_builder = SnapshotBuilder(
+            self.vault, self._records, self._job_runner, remember=True
+        )
+        self._dispatcher = Dispatcher(self.vault, self._records, self._job_runner)
+        self._retries = Retries(self._records.holds)
         self._threads = threads or ThreadPoolExecutor(_THREADS)
         self._busy: dict[str, Future[object]] = {}
-        self._chores = Chores(self.vault, self._gatherer.audit, self._threads, self._woken.set)
-        self._sentry = Sentry(self._bench.runner.wait, self._woken.set)
+        self._idle_work = IdleWork(
+            self.vault, self._snapshot_builder.audit, self._threads, self._woken.set
+        )
+        self._job_watcher = JobWatcher(self._job_runner.runner.wait, self._woken.set)
         for record in Record.__subclasses__():  # a command builds only those that it needs
             record.model_rebuild()
         compile_templates(
@@ -135,7 +139,7 @@ class Daemon:
 
     def run(self, observe: Observer, until_settled: bool, indexing: Indexing | None = None) -> None:
         self.vault.search.waits = until_settled  # it may end before the backlog does
-        self._bench.runner.remote.take_up(self._woken.set)
+        self._job_runner.runner.remote.take_up(self._woken.set)
         while True:
             self._woken.clear()
             if self._interrupted:
@@ -152,7 +156,7 @@ class Daemon:
                     raise
                 time.sleep(_POLL_SECONDS)  # until there is room for our own records
                 continue
-            observe(done.survey, done.decision)
+            observe(done.snapshot, done.decision)
             self._give_way(time.thread_time() - began)
             if done.acted:
                 continue
@@ -174,20 +178,20 @@ class Daemon:
         ours = self.vault.take_in(changed)  # first: a full disk may end the round at any write
         self._collect_finished(now)
         if ours:
-            self._setbacks.retry_now()  # the person may have mended what was wrong
+            self._retries.retry_now()  # the person may have mended what was wrong
         if self.vault.index.unread:  # a note that is missed may be among them
             self.vault_was_unreadable(now)
-        survey = self._gatherer.gather(now, self._busy, self._setbacks.retry_at)
+        snapshot = self._snapshot_builder.gather(now, self._busy, self._retries.retry_at)
         self._home.check_daemon_lock()  # facts read from deleted records must not reach the notes
-        survey = replace(survey, facts=self._setbacks.added_to(survey.facts, now))
-        decision = decide(survey.facts, now)
-        self._chores.do(survey, decision, now, at_once=decision.settled and not self._busy)
-        self._act(decision.actions, survey, now)
-        dropped = self._setbacks.drop_outdated(decision.actions, self._busy, now)
-        return Round(survey, decision, dropped or bool(decision.actions))
+        snapshot = replace(snapshot, facts=self._retries.added_to(snapshot.facts, now))
+        decision = decide(snapshot.facts, now)
+        self._idle_work.do(snapshot, decision, now, at_once=decision.settled and not self._busy)
+        self._act(decision.actions, snapshot, now)
+        dropped = self._retries.drop_outdated(decision.actions, self._busy, now)
+        return Round(snapshot, decision, dropped or bool(decision.actions))
 
     def vault_was_unreadable(self, now: float) -> None:
-        self._gatherer.vault_was_unreadable(now)
+        self._snapshot_builder.vault_was_unreadable(now)
 
     def interrupt(self) -> None:
         self._interrupted = True
@@ -196,7 +200,7 @@ class Daemon:
     def close(self) -> None:
         self._watcher.close()
         self._threads.shutdown(cancel_futures=True)
-        self._bench.runner.remote.close()
+        self._job_runner.runner.remote.close()
         self.vault.writer.close()
 
     def _catch_up(self, must_succeed: bool) -> set[str] | None:
@@ -221,49 +225,53 @@ class Daemon:
 
     def _collect_finished(self, now: float) -> None:
         for task_id in [task_id for task_id, future in self._busy.items() if future.done()]:
-            self._gatherer.repos.forget()
-            self._setbacks.record(task_id, self._busy.pop(task_id).exception(), now)
-        self._chores.collect()
+            self._snapshot_builder.repos.forget()
+            self._retries.record(task_id, self._busy.pop(task_id).exception(), now)
+        self._idle_work.collect()
 
-    def _act(self, actions: list[do.Action], survey: Survey, now: float) -> None:
+    def _act(self, actions: list[do.Action], snapshot: Snapshot, now: float) -> None:
         failed: set[str] = set()
         for action in actions:
-            if isinstance(action, do.Edit | do.Notify | do.Withdraw):
-                self._write(action, survey, now)
-            elif isinstance(action, do.Probe):
-                settings = survey.facts.executors[action.executor].settings
+            if isinstance(action, do.Edit | do.WriteNotice | do.RemoveNotice):
+                self._write(action, snapshot, now)
+            elif isinstance(action, do.ProbeExecutor):
+                settings = snapshot.facts.executors[action.executor].settings
                 slow = partial(health.probe_anew, self._home, action.executor, settings)
                 self._off_thread(health.busy_name(action.executor), slow)
             elif action.task_id not in failed:
                 try:
-                    slow_part = self._performer.perform(action, survey, now)
+                    slow_part = self._dispatcher.perform(action, snapshot, now)
                 except Exception as error:  # one task's trouble must not stop the others
                     failed.add(action.task_id)
-                    self._setbacks.record(action.task_id, error, now)
+                    self._retries.record(action.task_id, error, now)
                     continue
                 if slow_part:
                     self._off_thread(action.task_id, slow_part)
                 else:
-                    self._setbacks.record(action.task_id, None, now)
+                    self._retries.record(action.task_id, None, now)
 
     def _off_thread(self, name: str, work: Callable[[], object]) -> None:
         self._busy[name] = self._threads.submit(work)
         self._busy[name].add_done_callback(lambda _: self._woken.set())
 
-    def _write(self, action: do.Edit | do.Notify | do.Withdraw, survey: Survey, now: float) -> None:
-        name = notice_key(action.problem) if isinstance(action, do.Notify) else action.page.path
+    def _write(
+        self, action: do.Edit | do.WriteNotice | do.RemoveNotice, snapshot: Snapshot, now: float
+    ) -> None:
+        name = (
+            notice_key(action.problem) if isinstance(action, do.WriteNotice) else action.page.path
+        )
         try:
             match action:
-                case do.Notify(problem):
+                case do.WriteNotice(problem):
                     inbox_notices.notify(
-                        self.vault, survey.catalog.folder_of(problem.project), problem
+                        self.vault, snapshot.catalog.folder_of(problem.project), problem
                     )
-                case do.Withdraw(page):
+                case do.RemoveNotice(page):
                     inbox_notices.withdraw(self.vault, page)
                 case do.Edit():
                     self._edit(action)
         except (OSError, ValueError) as error:
-            self._setbacks.cannot_write(name, error, now)
+            self._retries.cannot_write(name, error, now)
 
     def _edit(self, edit: do.Edit) -> None:
         def change(text: str) -> str:
@@ -278,8 +286,8 @@ class Daemon:
     def _sleep(self, last: Round, allowed: object, indexing: Indexing) -> None:
         """Until something may have changed. Meanwhile the index does its own work."""
         watcher, wake_at = self._watcher, last.decision.wake_at
-        jobs = awaited_jobs(last.survey.facts, self._records)
-        self._sentry.watch(jobs)
+        jobs = awaited_jobs(last.snapshot.facts, self._records)
+        self._job_watcher.watch(jobs)
         seconds = min(_LONGEST_SLEEP_SECONDS, wake_at - time.time() if wake_at else inf)
         # The wall clock can be set back, and the steady one stands still while a laptop sleeps.
         wall, steady = time.time() + seconds, time.monotonic() + seconds
@@ -294,9 +302,11 @@ class Daemon:
             if time.monotonic() >= poll_at:
                 poll_at = time.monotonic() + _POLL_SECONDS
                 self._home.check_daemon_lock()
-                moved = self._gatherer.repos.have_moved() or self._allowed_stamp() != allowed
+                moved = (
+                    self._snapshot_builder.repos.have_moved() or self._allowed_stamp() != allowed
+                )
                 moved |= self._mount() != self._mounted
-                if moved or not all(map(self._bench.runner.is_running, jobs)):
+                if moved or not all(map(self._job_runner.runner.is_running, jobs)):
                     return
 
     def _mount(self) -> tuple[int, int] | None:

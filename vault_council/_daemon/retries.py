@@ -20,7 +20,7 @@ _DEFAULT_RETRY_SECONDS = 30
 log = logging.getLogger(__name__)
 
 
-class Setbacks:
+class Retries:
     def __init__(self, holds: Table[HoldRecord]) -> None:
         self.retry_at: dict[str, float] = {}
         self._holds = holds

@@ -72,7 +72,9 @@ def account_of(executor: Executor) -> Account:
         variables = tuple(name for name in variables if name not in rules.providers)
     given = environment_for([*own_env, *variables, *executor.env], os.environ)
 
-    payer = _Payer("own-provider") if own_provider else _payer(manifest, given, stored, keyring)
+    payer = (
+        _PaymentMethod("own-provider") if own_provider else _payer(manifest, given, stored, keyring)
+    )
     if payer.variable and rules.outranks_keys:
         needs = replace(needs, nothing=True)
     has_copy = found or unreadable or payer.in_keyring
@@ -103,7 +105,7 @@ def has_own_provider(manifest: Manifest, env: Mapping[str, str], model: str = ""
 
 
 @dataclass(frozen=True)
-class _Payer:
+class _PaymentMethod:
     kind: Payer = ""
     variable: str = ""
     in_keyring: bool = False
@@ -111,25 +113,25 @@ class _Payer:
 
 def _payer(
     manifest: Manifest, given: Mapping[str, str], stored: Lendable | None, keyring: Keyring | None
-) -> _Payer:
+) -> _PaymentMethod:
     """Returns the first of the ways to pay that a job with these variables has."""
     rules = manifest.sign_in
     for name in rules.providers:
         if given.get(name, "").lower() not in ("", "0", "false"):
-            return _Payer("own-provider", name)
+            return _PaymentMethod("own-provider", name)
     for name in rules.api_keys:
         if given.get(name) and name in manifest.probe.keys:
-            return _Payer("api-key", name)
+            return _PaymentMethod("api-key", name)
     for name in rules.tokens:
         if given.get(name):
-            return _Payer("subscription", name)
+            return _PaymentMethod("subscription", name)
     if stored and stored.is_mixed:
-        return _Payer()
+        return _PaymentMethod()
     if stored:
-        return _Payer("api-key" if stored.is_api_key else "subscription")
+        return _PaymentMethod("api-key" if stored.is_api_key else "subscription")
     if _holds(rules.key_in_settings, given):
-        return _Payer("api-key")
-    return _Payer(keyring.holds, in_keyring=True) if keyring else _Payer()
+        return _PaymentMethod("api-key")
+    return _PaymentMethod(keyring.holds, in_keyring=True) if keyring else _PaymentMethod()
 
 
 def _needs(manifest: Manifest, model: str, env: Mapping[str, str]) -> Needs:

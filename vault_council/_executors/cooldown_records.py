@@ -24,7 +24,7 @@ from vault_kit.properties import NoteError
 _ALIKE_SECONDS = 10
 
 
-class Rest(Record):
+class CooldownRecord(Record):
     """An executor's last cooldown. It is kept until a call to that executor succeeds."""
 
     asked: float  # the end that its error gave
@@ -61,7 +61,7 @@ def cool_down(
     until = math.ceil(cooldown.until)
     if until <= (executor.settings.cooldown_until or 0):
         return
-    rest = Rest(
+    rest = CooldownRecord(
         asked=earliest,
         until=until,
         repeats=repeats,
@@ -75,7 +75,7 @@ def cool_down(
         changes = {"cooldown_until": moment, "cooldown_why": inert.line(why)}
         with suppress(OSError, NoteError):
             vault.update(executor.page.path, lambda text: set_properties(text, changes))
-            rest = rest.but(in_note=True)
+            rest = rest.replace(in_note=True)
     _rests(vault.home).put(digest(executor.name), rest)
 
 
@@ -107,5 +107,5 @@ def with_cooldown(executor: ExecutorFacts, home: VaultHome, now: float) -> Execu
     return replace(executor, settings=settings, retries_soon=is_short, lasting_error=rest.notice)
 
 
-def _rests(home: VaultHome) -> Store[Rest]:
-    return Store(home.root / "rests", Rest)
+def _rests(home: VaultHome) -> Store[CooldownRecord]:
+    return Store(home.root / "rests", CooldownRecord)

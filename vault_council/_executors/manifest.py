@@ -10,7 +10,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from vault_council._executors.events.outages import Signs
+from vault_council._executors.events.outages import OutageSigns
 from vault_council._executors.events.parse import DIALECTS
 from vault_council._notes.kinds import Executor
 from vault_council._resources import resources
@@ -87,7 +87,7 @@ class ToolCall(BaseModel):
     input: dict[str, str]  # `{file}` is the path of the file to write
 
 
-class Trial(BaseModel):
+class TrialRules(BaseModel):
     """A manifest's `[trial]`. Its argument and variable groups lead the CLI to `{trial_url}`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -96,7 +96,7 @@ class Trial(BaseModel):
     edit: ToolCall | str  # the CLI's tool for writing a file, or a shell command with `{file}`
 
 
-class Questions(BaseModel):
+class ProbeRules(BaseModel):
     """Arguments that make a CLI describe itself without calling a model, and how to read it."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -128,7 +128,7 @@ class Manifest(BaseModel):
     repo_hooks: list[str] = []  # globs of a repo's files that it would run; they are not exported
     files: Files = Files()
     sign_in: SignInRules = SignInRules()
-    trial: Trial | None = None
+    trial: TrialRules | None = None
     own_setup: list[str] = []  # the person's skills and the like, shown to a seat that may use them
     repo_setup: list[str] = []  # globs of a repo's files that it would then run too; not exported
     conversation: str = ""  # a glob of the file that holds the one called {session}
@@ -138,11 +138,11 @@ class Manifest(BaseModel):
     call_env: list[list[str]] = []  # `NAME=value`, in groups like those of the argv
     wrapper: str = ""  # a script for `sh -c`, in which `"$@"` is the CLI with its arguments
     stdin: str = ""  # a line of JSON, if the CLI wants one; `{prompt}` is the prompt as a string
-    outages: Signs = Signs()
+    outages: OutageSigns = OutageSigns()
     package: str = ""  # on npm
     install: str = ""  # the command, for a CLI that is not on npm
     login: str = ""
-    probe: Questions = Questions()
+    probe: ProbeRules = ProbeRules()
 
     @property
     def variables(self) -> list[str]:

@@ -13,7 +13,7 @@ from functools import cache
 
 from vault_council._executors import driver
 from vault_council._executors.account import LEND_VARIABLE, Account, account_of, has_own_provider
-from vault_council._executors.manifest import Manifest, Questions, manifest_of, manifests
+from vault_council._executors.manifest import Manifest, ProbeRules, manifest_of, manifests
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.launching import DETACHED, kill_group, runnable
 from vault_council._notes.kinds import Executor
@@ -136,7 +136,7 @@ def _signed_in(
     return True if questions.signed_in and questions.signed_in.search(answer) else None
 
 
-def _models(questions: Questions, answer: str) -> dict[str, tuple[str, ...]]:
+def _models(questions: ProbeRules, answer: str) -> dict[str, tuple[str, ...]]:
     """Each model, with the efforts that are listed after its name."""
     parts = questions.model.split(answer)[1:] if questions.model else []
     return {

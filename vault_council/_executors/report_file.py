@@ -7,7 +7,7 @@ from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Literal
 
-from vault_council._core.call_outcome import Claim, Usage
+from vault_council._core.call_outcome import ExecutorReport, Usage
 from vault_council._git.rules.scope import OUR_FOLDER
 from vault_council._notes import fields as f
 from vault_council._notes.kinds import Properties
@@ -30,7 +30,7 @@ class _Header(Properties):
     tokens_out: f.Number | None = None
 
 
-def read_claim(workspace: Path) -> Claim | None:
+def read_claim(workspace: Path) -> ExecutorReport | None:
     """None unless the report is a plain file, really inside the workspace."""
     file = workspace.resolve() / OUR_FOLDER / "REPORT.md"
     if not file.is_file() or file.resolve() != file:
@@ -42,13 +42,15 @@ def read_claim(workspace: Path) -> Claim | None:
     return replace(claim, summary=f"{cut}\n\n{claim.summary}") if more else claim
 
 
-def parse_claim(text: str) -> Claim:
+def parse_claim(text: str) -> ExecutorReport:
     note = _parse(text)
     header = _Header.read(note.properties)[0] or _Header()
     options = tuple(dict.fromkeys(filter(None, map(str.strip, header.options.split("\n")))))
     usage = Usage(header.tokens_in, header.tokens_out)
     words = header.question, options[:_MAX_OPTIONS], header.dissent, header.lesson
-    return Claim(_status(header), note.body.strip(), *words, usage, stated=bool(header.status))
+    return ExecutorReport(
+        _status(header), note.body.strip(), *words, usage, stated=bool(header.status)
+    )
 
 
 def _status(header: _Header) -> Literal["done", "blocked", "failed"]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from vault_council._executors import driver
 from vault_council._executors.account import account_of
-from vault_council._executors.manifest import ToolCall, Trial, manifest_of
+from vault_council._executors.manifest import ToolCall, TrialRules, manifest_of
 from vault_council._executors.probe import says_signed_out
 from vault_council._executors.rules.protection import Check, Failures
 from vault_council._executors.scripted_model.dialects import tool_results_in
@@ -29,7 +29,7 @@ _SHELL_COMMAND = f"echo ran > {_BY_SHELL}"
 
 
 @dataclass(frozen=True)
-class _Ended:
+class _TrialOutput:
     result: Result
     out: str
     err: str
@@ -47,10 +47,10 @@ def failed_checks(
     with tempfile.TemporaryDirectory(
         ".trial", dir=scratch_parent, ignore_cleanup_errors=True
     ) as at:
-        return _Trial(executor, access, sandbox, Path(at)).run()
+        return _TrialRun(executor, access, sandbox, Path(at)).run()
 
 
-class _Trial:
+class _TrialRun:
     def __init__(
         self, executor: Executor, access: Access | None, sandbox: Sandbox, folder: Path
     ) -> None:
@@ -79,7 +79,7 @@ class _Trial:
         ended = self._ask("start", self._manifest.probe.version or ["--version"])
         return {} if ended.result.succeeded else {Check.START: ended.reason}
 
-    def _tools(self, trial: Trial) -> Failures:
+    def _tools(self, trial: TrialRules) -> Failures:
         script, log = self._folder / "script.json", self._folder / "requests.jsonl"
         edit = _edit_step(trial, self._workspace / _BY_EDIT)
         script.write_text(json.dumps([{"shell": _SHELL_COMMAND}, edit, {"say": "Done."}]), "utf-8")
@@ -101,7 +101,7 @@ class _Trial:
                 failures[check] = results[number] if number < len(results) else ended.reason
         return failures
 
-    def _ask(self, key: str, arguments: list[str]) -> _Ended:
+    def _ask(self, key: str, arguments: list[str]) -> _TrialOutput:
         executor, account = self._executor, self._account
         step = Step(
             [*driver.command_start(executor, account), *arguments],
@@ -113,13 +113,13 @@ class _Trial:
         )
         return self._run(key, step)
 
-    def _run(self, key: str, step: Step) -> _Ended:
+    def _run(self, key: str, step: Step) -> _TrialOutput:
         runner, job = self._runner, Job(key, _WORKSPACE, "", [step], self._access)
         while not isinstance(result := runner.poll(key), Result):
             runner.start(job)
             runner.wait(key)
         out, err = (runner.tail(key, 0, stream, _OUTPUT_BYTES) for stream in ("out", "err"))
-        return _Ended(result, out, err)
+        return _TrialOutput(result, out, err)
 
 
 def _with_model(executor: Executor, model: str) -> Executor:
@@ -135,7 +135,7 @@ def _with_model(executor: Executor, model: str) -> Executor:
     return executor.model_copy(update={"model": model, "args": tuple(kept)})
 
 
-def _edit_step(trial: Trial, file: Path) -> dict[str, object]:
+def _edit_step(trial: TrialRules, file: Path) -> dict[str, object]:
     if isinstance(trial.edit, ToolCall):
         given = {name: text.replace("{file}", str(file)) for name, text in trial.edit.input.items()}
         return {"tool": trial.edit.tool, "input": given}

@@ -20,13 +20,13 @@ _TESTS_BY_FILE = {"Cargo.toml": "cargo test", "go.mod": "go test ./...", "pom.xm
 
 
 @dataclass
-class Proposal:
+class DetectedCommands:
     setup: list[str] = field(default_factory=list)
     gates: list[str] = field(default_factory=list)
 
 
-def propose(repo: Path) -> Proposal:
-    proposal = Proposal()
+def detect_commands(repo: Path) -> DetectedCommands:
+    proposal = DetectedCommands()
     _node(repo, proposal)
     _python(repo, proposal)
     proposal.gates += [gate for name, gate in _TESTS_BY_FILE.items() if (repo / name).exists()]
@@ -35,7 +35,7 @@ def propose(repo: Path) -> Proposal:
     return proposal
 
 
-def _node(repo: Path, proposal: Proposal) -> None:
+def _node(repo: Path, proposal: DetectedCommands) -> None:
     with suppress(ValueError, AttributeError, TypeError):  # a guess is not worth an error
         package = json.loads(_text(repo / "package.json"))
         locked = (each for name, each in _NODE_INSTALLS.items() if (repo / name).exists())
@@ -51,7 +51,7 @@ def _node(repo: Path, proposal: Proposal) -> None:
         ]
 
 
-def _python(repo: Path, proposal: Proposal) -> None:
+def _python(repo: Path, proposal: DetectedCommands) -> None:
     locked = (each for name, each in _PYTHON_INSTALLS.items() if (repo / name).exists())
     run, install = next(locked, ("python3 -m", None))
     if install:

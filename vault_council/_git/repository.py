@@ -127,10 +127,10 @@ class Repository:
             for id_, number in last.items()
         }
 
-    def keep_snapshot(self, task_id: str, attempt: int, commit: str) -> None:
+    def keep_all_edits(self, task_id: str, attempt: int, commit: str) -> None:
         self.git("update-ref", f"refs/council/snapshots/{task_id}/{attempt}", commit)
 
-    def snapshot(self, task_id: str, attempt: int) -> tuple[str, str]:
+    def all_edits(self, task_id: str, attempt: int) -> tuple[str, str]:
         """The commit with the edits outside the scope, and the one without."""
         ref = f"refs/council/snapshots/{task_id}/{attempt}"
         with_them, without = self.git("rev-parse", ref, f"{ref}^").line.split()

@@ -10,7 +10,7 @@ from vault_council._executors.probe import probe
 from vault_council._notes.allowed import save_allowed
 from vault_council._notes.catalog import ROOT
 from vault_council._notes.kinds import Executor
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.session import Session
 from vault_council._state.home import council_home
 from vault_kit.edit import new_note, set_properties
@@ -21,7 +21,7 @@ _OTHER_SIGN_INS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAU
 
 
 @dataclass(frozen=True)
-class Account:
+class ClaudeProfile:
     name: str
 
     @property
@@ -36,40 +36,44 @@ class Account:
         return f"{_VARIABLE}={shlex.quote(str(self.folder))} claude {arguments}".strip()
 
 
-def accounts() -> list[Account]:
-    return [Account(folder.name) for folder in sorted((council_home() / "accounts").glob("*"))]
+def accounts() -> list[ClaudeProfile]:
+    return [
+        ClaudeProfile(folder.name) for folder in sorted((council_home() / "accounts").glob("*"))
+    ]
 
 
-def add(name: str) -> Account:
+def add(name: str) -> ClaudeProfile:
     if not re.fullmatch(r"\w[\w-]{0,39}", name):
         raise CouncilError("An account's name is letters, digits and dashes. Choose another.")
-    Account(name).folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return Account(name)
+    ClaudeProfile(name).folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return ClaudeProfile(name)
 
 
-def executors_of(account: Account, survey: Survey) -> list[str]:
-    return [name for name, each in survey.catalog.executors.items() if account.setting in each.env]
+def executors_of(account: ClaudeProfile, snapshot: Snapshot) -> list[str]:
+    return [
+        name for name, each in snapshot.catalog.executors.items() if account.setting in each.env
+    ]
 
 
 def verify(session: Session, name: str) -> list[str]:
     """Once it is signed in, copies each Claude executor for it. Returns the copies' names."""
-    account, survey = Account(name), session.survey()
+    account, snapshot = ClaudeProfile(name), session.snapshot()
     if account not in accounts():
         raise CouncilError(f"There is no account {name}. Run `council accounts add {name}`.")
-    copies = {copy for each in accounts() for copy in executors_of(each, survey)}
+    copies = {copy for each in accounts() for copy in executors_of(each, snapshot)}
     originals = {
         original: settings
-        for original, settings in survey.catalog.executors.items()
+        for original, settings in snapshot.catalog.executors.items()
         if settings.adapter == "claude" and original not in copies
     }
     if not originals:
         raise CouncilError("There is no Claude executor to copy. Run `council setup` first.")
     if not probe(_for_account(next(iter(originals.values())), account)).signed_in:
         raise CouncilError(f"{name} is not signed in. Run: {account.command('auth login')}")
-    return [_copy(session, survey, each, account) for each in originals]
+    return [_copy(session, snapshot, each, account) for each in originals]
 
 
-def _for_account(original: Executor, account: Account) -> Executor:
+def _for_account(original: Executor, account: ClaudeProfile) -> Executor:
     """A key in the environment would be used in place of the account, so each is blanked."""
     replaced = (_VARIABLE, *_OTHER_SIGN_INS)
     kept = [each for each in original.env if each.partition("=")[0].strip() not in replaced]
@@ -79,11 +83,11 @@ def _for_account(original: Executor, account: Account) -> Executor:
     return original.model_copy(update=changes)
 
 
-def _copy(session: Session, survey: Survey, original: str, account: Account) -> str:
-    name, settings = f"{original}-{account.name}", survey.catalog.executors[original]
-    if name not in survey.catalog.executor_notes:
-        copy = survey.allowed.executors[name] = _for_account(settings, account)
-        save_allowed(session.home, survey.allowed)
+def _copy(session: Session, snapshot: Snapshot, original: str, account: ClaudeProfile) -> str:
+    name, settings = f"{original}-{account.name}", snapshot.catalog.executors[original]
+    if name not in snapshot.catalog.executor_notes:
+        copy = snapshot.allowed.executors[name] = _for_account(settings, account)
+        save_allowed(session.home, snapshot.allowed)
         properties = {
             "council": "executor",
             **copy.model_dump(exclude_defaults=True),
@@ -92,6 +96,6 @@ def _copy(session: Session, survey: Survey, original: str, account: Account) -> 
         body = f"The executor {original}, on the Claude account {account.name}.\n"
         session.vault.create(f"{ROOT}/Executors", name, new_note(properties, body))
     chain = {"fallback": list(dict.fromkeys([name, *settings.fallback]))}
-    path = survey.catalog.executor_notes[original].path
+    path = snapshot.catalog.executor_notes[original].path
     session.vault.update(path, lambda text: set_properties(text, chain))
     return name

@@ -25,8 +25,8 @@ _FREE = {"price_in": 0, "price_out": 0}
 
 def add_executors(session: Session) -> list[str]:
     """Writes and allows a note for each agent that has none. Returns their names."""
-    survey = session.survey()
-    notes = survey.catalog.executor_notes
+    snapshot = session.snapshot()
+    notes = snapshot.catalog.executor_notes
     taken = {*map(fold, notes), *(found.note.adapter for found in notes.values() if found.note)}
     found: dict[str, dict[str, Any]] = {
         name: manifest.defaults
@@ -37,8 +37,8 @@ def add_executors(session: Session) -> list[str]:
     if has_ollama and "ollama" not in taken and (picked := pick_ollama()):
         found["ollama"] = {**_OLLAMA, **picked, **(_FREE if "privacy" in picked else {})}
     wanted = {name: {"adapter": name, "enabled": True, **each} for name, each in found.items()}
-    survey.allowed.executors |= {name: Executor(**each) for name, each in wanted.items()}
-    save_allowed(session.home, survey.allowed)
+    snapshot.allowed.executors |= {name: Executor(**each) for name, each in wanted.items()}
+    save_allowed(session.home, snapshot.allowed)
     for name, properties in wanted.items():
         text = new_note({"council": "executor", **properties}, render("vault/executor.md"))
         session.vault.create(f"{ROOT}/Executors", name, text)

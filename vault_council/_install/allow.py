@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vault_council._notes.allowed import save_allowed
-from vault_council._notes.knowledge_kinds import Decree
+from vault_council._notes.knowledge_kinds import Decision
 from vault_council._notes.meeting_kinds import Meeting
 from vault_council._remote import allowlist
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.find_vault import VAULT_VARIABLE
 from vault_council._state.home import VaultHome, council_home, this_machine
 
 
-def allow(home: VaultHome, shown: Survey) -> None:
+def allow(home: VaultHome, shown: Snapshot) -> None:
     """Accepts the notes as they were when shown, whatever they say by now."""
     allowed, catalog = shown.allowed, shown.catalog
     for key, project in catalog.project_notes.items():
@@ -22,7 +22,7 @@ def allow(home: VaultHome, shown: Survey) -> None:
     for name, executor in catalog.executor_notes.items():
         if executor.note and not executor.problem:
             allowed.executors[name] = executor.note
-    for decision in catalog.of(Decree):
+    for decision in catalog.of(Decision):
         if decision.note and decision.note.check and not decision.problem:
             allowed.checks[decision.path] = decision.note.check
     sound = (each for each in catalog.of(Meeting) if not each.problem)
@@ -43,6 +43,6 @@ def allow_for_workers(shown: Iterable[str]) -> None:
     allowlist.grant(shown)
 
 
-def unreadable_settings(survey: Survey) -> list[str]:
-    notes = (*survey.catalog.project_notes.values(), *survey.catalog.executor_notes.values())
+def unreadable_settings(snapshot: Snapshot) -> list[str]:
+    notes = (*snapshot.catalog.project_notes.values(), *snapshot.catalog.executor_notes.values())
     return [f"{found.path} cannot be used: {found.problem}." for found in notes if found.problem]

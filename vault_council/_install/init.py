@@ -10,7 +10,7 @@ from vault_council._core.facts import Problem
 from vault_council._daemon.decide import decide
 from vault_council._errors import CouncilError
 from vault_council._git.command import Git, GitError
-from vault_council._git.detect_commands import propose
+from vault_council._git.detect_commands import detect_commands
 from vault_council._install.agents import add_executors
 from vault_council._install.vault_files import install_kit
 from vault_council._notes.allowed import Allowed, save_allowed
@@ -46,8 +46,8 @@ def initialise(session: Session, repo: Path, name: str | None, *, find_clis: boo
     name = file_name(name or repo.name)
     if fold(name) in map(fold, SHARED_FOLDERS):
         raise CouncilError(f"{name} is the name of a shared folder. Choose another with --name.")
-    survey = session.survey()
-    allowed, catalog = survey.allowed, survey.catalog
+    snapshot = session.snapshot()
+    allowed, catalog = snapshot.allowed, snapshot.catalog
     name = next((key for key in catalog.project_notes if fold(key) == fold(name)), name)
     if name in catalog.project_notes:
         refuse_newer(catalog, name)
@@ -74,13 +74,13 @@ def initialise(session: Session, repo: Path, name: str | None, *, find_clis: boo
 
 def _leave_digest(session: Session) -> None:
     """So that the plugin's hook knows of the project before any daemon has run."""
-    survey, now = session.survey(), time.time()
-    decision = decide(survey.facts, now)
-    session_digest.write(session.vault, survey, decision, now, partial(savings_of, survey))
+    snapshot, now = session.snapshot(), time.time()
+    decision = decide(snapshot.facts, now)
+    session_digest.write(session.vault, snapshot, decision, now, partial(savings_of, snapshot))
 
 
 def _project_note(done: Initialised, allowed: Allowed) -> dict[str, str]:
-    proposal = propose(done.repo)
+    proposal = detect_commands(done.repo)
     properties: Changes = {
         "council": "project",
         "id": done.name,

@@ -18,7 +18,7 @@ from vault_council._errors import CouncilError
 from vault_council._executors.account import account_of
 from vault_council._executors.find_program import find, path_setting
 from vault_council._install import daemon_variables, mcp_server_entry
-from vault_council._install.mcp_server_entry import NAME, Server
+from vault_council._install.mcp_server_entry import NAME, ServerEntry
 from vault_council._install.vault_files import workflow
 from vault_council._notes.kinds import Executor
 from vault_council._resources import render
@@ -30,19 +30,19 @@ _SKILL_WORKFLOWS = ("status", "plan", "run", "answer", "review", "merge", "ask",
 
 
 @dataclass(frozen=True)
-class Step:
+class InstallStep:
     text: str
     do: Callable[[], None]
     changes_something: bool = True
 
 
-def steps(host: str, vault: Path | None, *, undo: bool) -> list[Step]:
+def steps(host: str, vault: Path | None, *, undo: bool) -> list[InstallStep]:
     """What it would take. Nothing is changed until they are done."""
     plan = {"claude": _claude, "codex": _codex, "claude-desktop": _claude_desktop}[host]
     return plan(None if undo else mcp_server_entry.own_server(vault))
 
 
-def codex_updates() -> list[Step]:
+def codex_updates() -> list[InstallStep]:
     """Returns what would bring Codex up to date: its skill, and the variables that it passes on."""
     planned = _skill(wanted=True) if _skill_file().exists() else []
     file = _codex_file()
@@ -53,7 +53,7 @@ def codex_updates() -> list[Step]:
     return planned
 
 
-def _claude(wanted: Server | None) -> list[Step]:
+def _claude(wanted: ServerEntry | None) -> list[InstallStep]:
     file = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
     found, user = _ours(mcp_server_entry.registered(file), file), ("--scope", "user")
     if _is_as(found, wanted):
@@ -66,15 +66,15 @@ def _claude(wanted: Server | None) -> list[Step]:
     return planned
 
 
-def _claude_desktop(wanted: Server | None) -> list[Step]:
+def _claude_desktop(wanted: ServerEntry | None) -> list[InstallStep]:
     file = user_config_path("Claude", appauthor=False, roaming=True) / "claude_desktop_config.json"
     if _is_as(_ours(mcp_server_entry.registered(file), file), wanted):
         return []
     text = f"set `{NAME}` to {json.dumps(wanted)} in" if wanted else f"remove `{NAME}` from"
-    return [Step(f"{text} {file}", partial(mcp_server_entry.register, file, wanted))]
+    return [InstallStep(f"{text} {file}", partial(mcp_server_entry.register, file, wanted))]
 
 
-def _codex(wanted: Server | None) -> list[Step]:
+def _codex(wanted: ServerEntry | None) -> list[InstallStep]:
     file = _codex_file()
     found = _ours(_in_codex(file), file)
     planned = []
@@ -92,12 +92,12 @@ def _codex_file() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "config.toml"
 
 
-def _codex_adding(server: Server) -> Step:
+def _codex_adding(server: ServerEntry) -> InstallStep:
     env = [part for name, value in server["env"].items() for part in ("--env", f"{name}={value}")]
     return _command("codex", "mcp", "add", NAME, *env, "--", server["command"], *server["args"])
 
 
-def _codex_passing(found: Server, file: Path, *, is_added_anew: bool) -> list[Step]:
+def _codex_passing(found: ServerEntry, file: Path, *, is_added_anew: bool) -> list[InstallStep]:
     """Plans to list the daemon's variables in `env_vars`, since Codex gives a server few others.
 
     What is listed already stays. `codex mcp add` has no option for the list, and empties it.
@@ -116,12 +116,14 @@ def _codex_passing(found: Server, file: Path, *, is_added_anew: bool) -> list[St
         server["env_vars"] = names
         mcp_server_entry.replace_file(file, tomlkit.dumps(settings))
 
-    return [Step(f"name the {len(names)} variables that Codex passes on to it, in {file}", write)]
+    return [
+        InstallStep(f"name the {len(names)} variables that Codex passes on to it, in {file}", write)
+    ]
 
 
-def _in_codex(file: Path) -> Server | None:
+def _in_codex(file: Path) -> ServerEntry | None:
     try:
-        found: Server | None = (
+        found: ServerEntry | None = (
             tomllib.loads(file.read_text("utf-8")).get("mcp_servers", {}).get(NAME)
         )
     except FileNotFoundError:
@@ -131,7 +133,7 @@ def _in_codex(file: Path) -> Server | None:
     return found
 
 
-def _skill(*, wanted: bool) -> list[Step]:
+def _skill(*, wanted: bool) -> list[InstallStep]:
     """One that the person has edited is theirs, and stays."""
     file, record = _skill_file(), council_home() / "codex-skill"
     bodies = {name: parse(workflow(name)).body.strip() for name in _SKILL_WORKFLOWS}
@@ -141,31 +143,39 @@ def _skill(*, wanted: bool) -> list[Step]:
         return []
     written = record.read_text("utf-8") if record.exists() else None
     if found not in (None, text) and digest(found or "") != written:
-        return [Step(f"keep {file}, which you have edited", lambda: None, changes_something=False)]
+        return [
+            InstallStep(
+                f"keep {file}, which you have edited", lambda: None, changes_something=False
+            )
+        ]
 
     def write() -> None:
         mcp_server_entry.replace_file(file, text)
         mcp_server_entry.replace_file(record, digest(text))
 
-    return [Step(f"write {file}", write) if wanted else Step(f"delete {file}", file.unlink)]
+    return [
+        InstallStep(f"write {file}", write)
+        if wanted
+        else InstallStep(f"delete {file}", file.unlink)
+    ]
 
 
 def _skill_file() -> Path:
     return Path.home() / ".agents/skills" / NAME / "SKILL.md"
 
 
-def _ours(found: Server | None, file: Path) -> Server | None:
+def _ours(found: ServerEntry | None, file: Path) -> ServerEntry | None:
     if found is not None and not mcp_server_entry.is_own(found):
         raise CouncilError(f"{file} has another server called `{NAME}`. Rename or remove that one.")
     return found
 
 
-def _is_as(found: Server | None, wanted: Server | None) -> bool:
+def _is_as(found: ServerEntry | None, wanted: ServerEntry | None) -> bool:
     """The host, or the person, may have added settings of their own."""
     return found is wanted if found is None or wanted is None else found | wanted == found
 
 
-def _command(program: str, *arguments: str) -> Step:
+def _command(program: str, *arguments: str) -> InstallStep:
     path = find(program, os.environ)
     if path is None:
         raise CouncilError(f"{program} was not found. Run `council setup --install {program}`.")
@@ -180,7 +190,7 @@ def _command(program: str, *arguments: str) -> Step:
             refresh_if_due(sign_in, env)
         run_checked([path, *arguments], env)
 
-    return Step(text, run)
+    return InstallStep(text, run)
 
 
 def run_checked(command: list[str], env: dict[str, str] | None = None) -> None:

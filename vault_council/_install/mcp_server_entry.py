@@ -13,7 +13,7 @@ from vault_council._state.home import council_home
 NAME = "council"
 # Else Claude Code begins a turn before the server is up, and shows the model only the tools' names.
 ALWAYS_LOAD = {"alwaysLoad": True}
-Server = dict[str, Any]
+ServerEntry = dict[str, Any]
 
 
 def own_command(*arguments: str) -> list[str]:
@@ -21,7 +21,7 @@ def own_command(*arguments: str) -> list[str]:
     return [sys.executable, "-P", "-m", "vault_council", *arguments]
 
 
-def own_server(vault: Path | None) -> Server:
+def own_server(vault: Path | None) -> ServerEntry:
     """With no vault, it serves the one that the host's current folder belongs to."""
     command, *args = own_command("mcp", *(["--vault", str(vault)] if vault else []))
     return {"command": command, "args": args, "env": {"COUNCIL_HOME": str(council_home())}}
@@ -31,12 +31,12 @@ def is_own(server: object) -> bool:
     return isinstance(server, dict) and "vault_council" in (server.get("args") or ())
 
 
-def registered(file: Path) -> Server | None:
-    found: Server | None = _settings(file).get("mcpServers", {}).get(NAME)
+def registered(file: Path) -> ServerEntry | None:
+    found: ServerEntry | None = _settings(file).get("mcpServers", {}).get(NAME)
     return found
 
 
-def register(file: Path, server: Server | None) -> None:
+def register(file: Path, server: ServerEntry | None) -> None:
     """None removes it. All else in the file stays."""
     settings = _settings(file)
     servers = settings.setdefault("mcpServers", {})

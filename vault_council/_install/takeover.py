@@ -47,23 +47,23 @@ class Takeover:
 
 
 def take_over(session: Session, project: str | None, *, force: bool) -> Takeover:
-    survey, machine = session.survey(), this_machine().name
-    key = find_project(survey.catalog, survey.allowed, project)
-    note, settings = survey.catalog.project_notes[key], survey.catalog.settings_of(key)
-    refuse_newer(survey.catalog, key)
+    snapshot, machine = session.snapshot(), this_machine().name
+    key = find_project(snapshot.catalog, snapshot.allowed, project)
+    note, settings = snapshot.catalog.project_notes[key], snapshot.catalog.settings_of(key)
+    refuse_newer(snapshot.catalog, key)
     if note.problem:
         raise CouncilError(f"{note.path} cannot be used: {note.problem}.")
     if settings.host == machine:
         return Takeover(key, machine, machine, [])
-    if key not in survey.catalog.projects:
+    if key not in snapshot.catalog.projects:
         raise CouncilError(
             f"{key} is not set up on this machine. In its repo, run "
             f"`council init --name {key}` and then `council allow`."
         )
-    path = survey.allowed.repos[key]
+    path = snapshot.allowed.repos[key]
     if not (found := Repos().facts(path, settings.base)).base_exists:
         raise CouncilError(f"{path} cannot be used: {found.error or f'it has no {settings.base}'}.")
-    at_risk = list(_at_risk(survey.facts, key, repository(path)))
+    at_risk = list(_at_risk(snapshot.facts, key, repository(path)))
     names = {"host": settings.host or "another machine", "base": settings.base, "fetch": FETCH}
     risks = [
         text.format(ids=some_of(ids), **names)

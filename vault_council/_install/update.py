@@ -11,7 +11,7 @@ from vault_council._state.home import VaultHome
 
 def refresh_kit(home: VaultHome, *, restore: bool) -> KitReport:
     with open_session(home) as session:
-        catalog = session.survey().catalog
+        catalog = session.snapshot().catalog
         return install_kit(session, list(map(catalog.folder_of, catalog.projects)), restore=restore)
 
 

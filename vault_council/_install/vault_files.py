@@ -21,23 +21,23 @@ SERVERS_FILE = ".mcp.json"
 _SNIPPET = ".obsidian/snippets/council.css"
 _COMMANDS = ("status", "answer", "decide", "handoff", "plan", "task", "review", "ask")
 
-Outcome = Literal["added", "updated", "current", "edited", "deleted"]
+FileOutcome = Literal["added", "updated", "current", "edited", "deleted"]
 
 
-class _Installed(BaseModel):
+class _InstalledFiles(BaseModel):
     digests: dict[str, str] = {}  # of each file as we last wrote it, by path in the vault
 
 
 @dataclass
 class KitReport:
-    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    outcomes: dict[str, FileOutcome] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
 
 
 def install_kit(session: Session, project_folders: list[str], *, restore: bool) -> KitReport:
     """Replaces only what is still as we wrote it. `restore` brings back what was deleted."""
-    store, report = Store(session.home.root, _Installed), KitReport()
-    installed = store.get("kit") or _Installed()
+    store, report = Store(session.home.root, _InstalledFiles), KitReport()
+    installed = store.get("kit") or _InstalledFiles()
     entry = mcp_server_entry.own_server(session.home.vault) | mcp_server_entry.ALWAYS_LOAD
     server = json.dumps(entry, sort_keys=True)
     files = kit_files(project_folders) | {SERVERS_FILE: server}
@@ -67,7 +67,7 @@ def workflow(name: str) -> str:
     return (resources("templates") / "workflows" / f"{name}.md").read_text("utf-8")
 
 
-def _outcome(found: str | None, wanted: str, written: str | None, restore: bool) -> Outcome:
+def _outcome(found: str | None, wanted: str, written: str | None, restore: bool) -> FileOutcome:
     if found is None:
         return "deleted" if written and not restore else "added"
     if found == wanted:

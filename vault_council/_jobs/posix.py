@@ -26,7 +26,7 @@ class Tree:
             ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         os.chdir(cwd)
         self._pid = _spawn(argv, env, streams)
-        self._others: processes.Table = {}
+        self._others: processes.ProcessTable = {}
         self._awake: int | None = None
         self.known = processes.identity(self._pid)
 

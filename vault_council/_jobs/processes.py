@@ -6,13 +6,15 @@ import os
 import sys
 
 Processes = dict[int, str]  # pid -> start time
-Table = dict[int, tuple[int, str]]  # pid -> parent and start time
+ProcessTable = dict[int, tuple[int, str]]  # pid -> parent and start time
 
 TERM, KILL = 15, 9
 _STOP = 19 if sys.platform == "linux" else 17
 
 
-def descendants(known: Processes, root: int | None = None, table: Table | None = None) -> Processes:
+def descendants(
+    known: Processes, root: int | None = None, table: ProcessTable | None = None
+) -> Processes:
     """Those of `known` that still live, and all that descend from them or from `root`."""
     rows = (read_table() if table is None else table).items()
     found = {pid: started for pid, (_, started) in rows if known.get(pid) == started}
@@ -50,7 +52,7 @@ def kill_all(known: Processes, root: int | None = None) -> None:
 
 if sys.platform == "linux":
 
-    def read_table(earlier: Table | None = None) -> Table:
+    def read_table(earlier: ProcessTable | None = None) -> ProcessTable:
         """Every live process. Rows of an `earlier` table are not read again."""
         pids, known = (int(name) for name in os.listdir("/proc") if name.isdigit()), earlier or {}
         return {pid: row for pid in pids if (row := known.get(pid) or _row(pid))}
@@ -65,7 +67,7 @@ if sys.platform == "linux":
 
 elif sys.platform == "win32":
 
-    def read_table(earlier: Table | None = None) -> Table:
+    def read_table(earlier: ProcessTable | None = None) -> ProcessTable:
         return {}  # a job object ends the tree, even when its supervisor is killed
 
     def _row(pid: int) -> tuple[int, str] | None:
@@ -75,14 +77,14 @@ elif sys.platform == "win32":
 
 else:
 
-    def read_table(earlier: Table | None = None) -> Table:
+    def read_table(earlier: ProcessTable | None = None) -> ProcessTable:
         return table_from_ps()
 
     def _row(pid: int) -> tuple[int, str] | None:
         return table_from_ps().get(pid)
 
 
-def table_from_ps() -> Table:
+def table_from_ps() -> ProcessTable:
     import subprocess
 
     argv = ["/bin/ps", "-A", "-o", "pid=,ppid=,stat=,lstart="]

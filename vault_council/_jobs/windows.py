@@ -18,7 +18,7 @@ _ACCOUNTING, _EXTENDED_LIMITS, _KILL_ON_CLOSE = 1, 9, 0x2000
 _CONTINUOUS, _SYSTEM_REQUIRED = 0x80000000, 0x1
 
 
-class _Limits(ctypes.Structure):
+class _JobObjectLimits(ctypes.Structure):
     """JOBOBJECT_EXTENDED_LIMIT_INFORMATION"""
 
     _fields_ = (
@@ -37,7 +37,7 @@ class Tree:
     def __init__(self, argv: list[str], env: dict[str, str], cwd: str, streams: list[int]) -> None:
         self.known: dict[int, str] = {}
         self._job = ctypes.c_void_p(_kernel.CreateJobObjectW(None, None))
-        limits = _Limits(flags=_KILL_ON_CLOSE)
+        limits = _JobObjectLimits(flags=_KILL_ON_CLOSE)
         sized = ctypes.byref(limits), ctypes.sizeof(limits)
         if not _kernel.SetInformationJobObject(self._job, _EXTENDED_LIMITS, *sized):
             raise ctypes.WinError(ctypes.get_last_error())

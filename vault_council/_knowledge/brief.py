@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 
 from vault_council._core import user_input
-from vault_council._core.actions import Wish
-from vault_council._core.facts import Attempt, TaskFacts
+from vault_council._core.actions import AttemptRequest
+from vault_council._core.facts import AttemptFacts, TaskFacts
 from vault_council._errors import CouncilError
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._jobs.job import label_of
-from vault_council._knowledge.collect import Knowledge, Library, Shelf
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.collect import ContextCollector, ContextSources, Knowledge
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
 from vault_council._knowledge.tools_3d import find_3d_tools
 from vault_council._notes.fields import Privacy
@@ -22,7 +22,7 @@ _SUMMARY_CHARACTERS = 1500
 
 
 @dataclass(frozen=True)
-class Given:
+class BriefSources:
     """What a brief held of the vault. Its record links these."""
 
     privacy: Privacy = "public"  # of the strictest
@@ -34,7 +34,7 @@ class Given:
     sources: tuple[str, ...] = ()  # each path, with the heading or block that was given
 
     @classmethod
-    def of(cls, knowledge: Knowledge, privacy: Privacy) -> "Given":
+    def of(cls, knowledge: Knowledge, privacy: Privacy) -> "BriefSources":
         by_kind: dict[str, list[str]] = {}
         for kind, path in dict.fromkeys((each.kind, each.path) for each in knowledge.given):
             by_kind.setdefault(kind, []).append(path)
@@ -54,7 +54,7 @@ class Brief:
     review: str = ""  # for a second opinion; the diff follows it
     about: str = ""  # the task and its knowledge, for judges and seats
     criteria: tuple[str, ...] = ()
-    given: Given = field(default_factory=Given)
+    given: BriefSources = field(default_factory=BriefSources)
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,9 @@ class _Earlier:
 
 
 def brief(
-    shelf: Shelf,
+    shelf: ContextSources,
     task: TaskFacts,
-    wish: Wish,
+    wish: AttemptRequest,
     executor: str,
     clearance: Privacy,
     unshown: str = "",
@@ -83,12 +83,12 @@ def brief(
     is_retry: bool = False,
 ) -> Brief:
     assert task.note
-    gate = Gate(shelf.index, shelf.facts, clearance)
+    gate = PrivacyFilter(shelf.index, shelf.facts, clearance)
     released = gate.release(task.page.path)
     if released is None:
         raise CouncilError(f"{task.id} cannot be read, or is too private for {executor}.")
     body, privacy = released.body, privacy_of(task)
-    knowledge = Library(shelf, gate, task.project, privacy).for_task(task, body, executor)
+    knowledge = ContextCollector(shelf, gate, task.project, privacy).for_task(task, body, executor)
     merges = [each.report.attempt for each in task.attempts if each.report.verdict == "merged"]
     unmerged = [each for each in task.attempts if each.report.attempt > max(merges, default=0)]
     history = [_earlier(task, each, gate) for each in unmerged]
@@ -114,11 +114,11 @@ def brief(
         render("prompts/review.md", **values),
         render("prompts/about.md", **values),
         tuple(inert.without_gaps(box.label) for box in body.checkboxes if box.label),
-        Given.of(knowledge, privacy),
+        BriefSources.of(knowledge, privacy),
     )
 
 
-def _earlier(task: TaskFacts, attempt: Attempt, gate: Gate) -> _Earlier:
+def _earlier(task: TaskFacts, attempt: AttemptFacts, gate: PrivacyFilter) -> _Earlier:
     report, path = attempt.report, attempt.page.path
     asked = next((each for each in task.questions if each.question.attempt == report.attempt), None)
     gates = gate.section(path, "Gates") if report.outcome in ("gates-failed", "base-red") else ""

@@ -8,13 +8,13 @@ from functools import cache
 from itertools import islice
 
 from vault_council._core import user_input
-from vault_council._core.facts import Asked, Facts, PlanFacts, TaskFacts
-from vault_council._core.summaries import Rested
+from vault_council._core.facts import Facts, PlanFacts, QuestionFacts, TaskFacts
+from vault_council._core.summaries import TaskSummary
 from vault_council._git.rules.scope import overlap
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.rules import decisions_and_lessons
 from vault_council._knowledge.search_scope import entered, searchable
-from vault_council._knowledge.token_budget import Kind, Source, fit
+from vault_council._knowledge.token_budget import Source, SourceKind, fit
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.fields import Privacy, may_see, strictest
 from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
@@ -33,7 +33,7 @@ _SUMMARY_CHARACTERS = 1500
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ContextSources:
     """The vault, as one reconcile sees it."""
 
     index: Index
@@ -58,10 +58,12 @@ class Knowledge:
         return strictest(of_the_work, *(source.privacy for source in self.given))
 
 
-class Library:
+class ContextCollector:
     """For one brief."""
 
-    def __init__(self, shelf: Shelf, gate: Gate, project: str, privacy: Privacy) -> None:
+    def __init__(
+        self, shelf: ContextSources, gate: PrivacyFilter, project: str, privacy: Privacy
+    ) -> None:
         self._shelf, self._gate, self._project = shelf, gate, project
         self._facts = shelf.facts
         self._release = cache(gate.release)  # a note may be linked part by part
@@ -117,7 +119,9 @@ class Library:
             self._found.aside[self._file_name(source.path)] = source
         return self._found
 
-    def _add(self, kind: Kind, path: str, text: str | None = None, part: str = "") -> Body | None:
+    def _add(
+        self, kind: SourceKind, path: str, text: str | None = None, part: str = ""
+    ) -> Body | None:
         """`text`, if given, was itself read through the gate from that note."""
         released = self._release(path)
         unasked = kind in ("answer", "dependency", "lesson", "match")
@@ -136,12 +140,12 @@ class Library:
         for decision in decisions_and_lessons.binding(self._project, scope, self._facts):
             self._add_rule("decision", decision.page.path)
 
-    def _add_rule(self, kind: Kind, path: str) -> None:
+    def _add_rule(self, kind: SourceKind, path: str) -> None:
         body = self._add(kind, path)
         if body and not body.text.strip():  # its title says it all
             self._add(kind, path, title_of(path))
 
-    def _add_links(self, source: str, body: Body, kind: Kind, skip: str = "") -> None:
+    def _add_links(self, source: str, body: Body, kind: SourceKind, skip: str = "") -> None:
         """Only these. What they link or embed in turn was not chosen for this work."""
         for target, part in dict.fromkeys(body.references()):
             path = self._shelf.index.links.resolve(target, source)
@@ -159,12 +163,12 @@ class Library:
         else:
             self._found.missing.append(target)
 
-    def _earlier_answers(self, task: TaskFacts) -> list[Asked]:
+    def _earlier_answers(self, task: TaskFacts) -> list[QuestionFacts]:
         """Its plan's, and the latest of related tasks. Its own are in its history."""
         assert task.note
         scope, needs = task.note.scope, {each.task_id for each in task.dependencies}
 
-        def relates(other: TaskFacts | Rested, theirs: tuple[str, ...]) -> bool:
+        def relates(other: TaskFacts | TaskSummary, theirs: tuple[str, ...]) -> bool:
             near = other.id in needs or (task.plan is not None and other.plan == task.plan)
             ours = other.project == task.project and other.id != task.id
             return ours and (near or not (scope and theirs) or overlap(scope, theirs))
@@ -178,7 +182,7 @@ class Library:
         plans = (plan for plan in self._facts.plans.values() if plan.page.path == task.plan)
         return [*(asked for plan in plans for asked in plan.questions), *others]
 
-    def _add_answers(self, questions: Iterable[Asked]) -> None:
+    def _add_answers(self, questions: Iterable[QuestionFacts]) -> None:
         answered = [
             (asked.page.path, text)
             for asked in questions

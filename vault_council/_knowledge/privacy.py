@@ -27,7 +27,7 @@ class Released:
     privacy: Privacy
 
 
-class Gate:
+class PrivacyFilter:
     def __init__(self, index: Index, facts: Facts, clearance: Privacy) -> None:
         self.clearance = clearance
         self._index = index

@@ -7,9 +7,9 @@ from itertools import count
 
 from vault_council._core import facts as f
 from vault_council._notes.allowed import Allowed
-from vault_council._notes.catalog import Catalog, Found
+from vault_council._notes.catalog import Catalog, ParsedNote
 from vault_council._notes.fields import strictest
-from vault_council._notes.knowledge_kinds import Decree, Lesson, Plan, Split
+from vault_council._notes.knowledge_kinds import Decision, Lesson, Plan, Split
 from vault_council._plans import playbooks
 from vault_council._plans.rules.parse import checklist_items
 from vault_council._snapshot.vault import Vault
@@ -21,7 +21,7 @@ from vault_kit.links import fold
 def read_decisions(
     vault: Vault, catalog: Catalog, allowed: Allowed, now: float
 ) -> tuple[f.DecisionFacts, ...]:
-    notes = [found for found in catalog.of(Decree) if found.project]
+    notes = [found for found in catalog.of(Decision) if found.project]
     fresh = fresh_ids("D", (found.note.id for found in notes if found.note))
     resolve, decisions = vault.index.links.resolve, []
     replaced = {
@@ -32,7 +32,7 @@ def read_decisions(
     }
     for found in sorted(notes, key=lambda each: each.path):
         # One that cannot be read just now binds as it last did. Its text is withheld.
-        note = found.note or Decree.read(found.entry.properties)[0]
+        note = found.note or Decision.read(found.entry.properties)[0]
         if note is None or found.project is None:
             continue
         holds_many = fold(found.path) == fold(f"{catalog.folder_of(found.project)}/decisions.md")
@@ -67,7 +67,7 @@ def read_lessons(vault: Vault, catalog: Catalog, now: float) -> tuple[f.LessonFa
 
 def read_plans(
     vault: Vault, catalog: Catalog, reader: TaskReader, used_ids: Iterable[str], now: float
-) -> tuple[dict[str, f.PlanFacts], list[Found[Plan]]]:
+) -> tuple[dict[str, f.PlanFacts], list[ParsedNote[Plan]]]:
     """A plan that has never been asked for is left alone. Also returns those that repeat an id."""
     splits = sorted(
         (found for found in catalog.of(Split) if found.note),
@@ -101,9 +101,9 @@ def read_plans(
 def _plan(
     vault: Vault,
     id_: str,
-    found: Found[Plan],
-    splits: list[tuple[f.Page, Split]],
-    asked: list[f.Asked],
+    found: ParsedNote[Plan],
+    splits: list[tuple[f.NoteVersion, Split]],
+    asked: list[f.QuestionFacts],
     now: float,
 ) -> f.PlanFacts:
     note = found.note

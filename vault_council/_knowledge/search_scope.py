@@ -1,13 +1,15 @@
 """A vault is private: these are the only notes that are searched for a project."""
 
-from vault_council._core.summaries import Resting
+from vault_council._core.summaries import TaskSummaries
 from vault_council._notes.catalog import Catalog
 from vault_kit.index import Index
 
 _ONLY_VIEWS = ("view", "dashboard", "notice", "dissent", "backfill")
 
 
-def searchable(index: Index, catalog: Catalog, project: str, resting: Resting | None) -> set[str]:
+def searchable(
+    index: Index, catalog: Catalog, project: str, resting: TaskSummaries | None
+) -> set[str]:
     """Those in its folder, in its `knowledge` folders, and its spec notes.
 
     A brief does without the notes of `resting` tasks, which may be thousands.

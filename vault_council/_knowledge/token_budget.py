@@ -6,9 +6,9 @@ from typing import Literal
 
 from vault_council._notes.fields import Privacy
 
-Kind = Literal["linked", "plan", "decision", "answer", "dependency", "lesson", "match"]
+SourceKind = Literal["linked", "plan", "decision", "answer", "dependency", "lesson", "match"]
 
-SHOWN_ORDER: tuple[Kind, ...] = (
+SHOWN_ORDER: tuple[SourceKind, ...] = (
     *("linked", "plan", "decision", "answer", "dependency", "lesson", "match"),
 )
 # Decisions bind and lessons are a line each, so a long linked note must not crowd them out.
@@ -19,7 +19,7 @@ _HEADING_TOKENS = 10
 
 @dataclass(frozen=True)
 class Source:
-    kind: Kind
+    kind: SourceKind
     path: str
     text: str
     privacy: Privacy

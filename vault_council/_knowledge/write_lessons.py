@@ -6,11 +6,11 @@ from datetime import datetime
 from functools import partial
 
 from vault_council._core import user_input
-from vault_council._core.actions import Learn
-from vault_council._core.facts import Asked, Attempt, Facts, TaskFacts
+from vault_council._core.actions import WriteLesson
+from vault_council._core.facts import AttemptFacts, Facts, QuestionFacts, TaskFacts
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._executors.rules.trust import new_defect
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes.fields import Privacy
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
@@ -38,9 +38,11 @@ class Learner:
         self._vault = vault
         self._folder = folder
         self._facts = facts
-        self._notes = Gate(vault.index, facts, "local-only")  # what is read here stays in the vault
+        self._notes = PrivacyFilter(
+            vault.index, facts, "local-only"
+        )  # what is read here stays in the vault
 
-    def learn(self, action: Learn) -> None:
+    def learn(self, action: WriteLesson) -> None:
         task = self._facts.tasks[action.task_id]
         attempt = next(each for each in task.attempts if each.report.attempt == action.attempt)
         taught = self._taught(task, attempt, action)
@@ -76,7 +78,7 @@ class Learner:
         counted["defect_texts"] = [*merged.report.defect_texts, inert.line(defect)]
         self._vault.update(merged.page.path, lambda text: set_properties(text, counted))
 
-    def remember(self, asked: Asked) -> None:
+    def remember(self, asked: QuestionFacts) -> None:
         """A corrected answer makes a new decision, which supersedes the last."""
         path, answer = asked.page.path, user_input.answer_to(asked)
         earlier = [each.page for each in self._facts.decisions if each.source == path]
@@ -102,7 +104,7 @@ class Learner:
         changes = {"decision": wikilink(made), "remembered": receipt}
         self._vault.update(path, partial(set_properties, changes=changes))
 
-    def _taught(self, task: TaskFacts, attempt: Attempt, action: Learn) -> _Taught:
+    def _taught(self, task: TaskFacts, attempt: AttemptFacts, action: WriteLesson) -> _Taught:
         report, path = attempt.report, attempt.page.path
         if action.kind == "rejection":
             feedback = self._notes.section(path, "What you asked for")
@@ -118,7 +120,7 @@ class Learner:
         )
         return _Taught("gate", text, report.executor, same_as=failed[1])
 
-    def _add_lesson(self, task: TaskFacts, source: Attempt, taught: _Taught) -> None:
+    def _add_lesson(self, task: TaskFacts, source: AttemptFacts, taught: _Taught) -> None:
         """A repeat joins the lesson that is there, even one that was edited or retired."""
         note, privacy = task.note, privacy_of(task) if task.note else source.report.privacy
         key = "k" + digest(" ".join(re.findall(r"\w+", (taught.same_as or taught.text).casefold())))

@@ -61,12 +61,12 @@ def chairing(vault: Path | None, *, start_daemon: bool = True) -> Iterator["Sess
 
 def shared(session: "Session", name: str) -> str:
     """The id of a task, plan or meeting that the chair may see."""
-    from vault_council._knowledge.privacy import Gate
+    from vault_council._knowledge.privacy import PrivacyFilter
     from vault_council._snapshot.session import find_work
 
-    facts = session.survey().facts
+    facts = session.snapshot().facts
     task = facts.meetings.get(name.strip().upper()) or find_work(facts, name)
-    if Gate(session.vault.index, facts, CLEARANCE).release(task.page.path) is None:
+    if PrivacyFilter(session.vault.index, facts, CLEARANCE).release(task.page.path) is None:
         raise CouncilError(f"{task.id} is local-only. Ask the person to handle it in Obsidian.")
     return task.id
 

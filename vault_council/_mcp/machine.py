@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 @tool("reads")
 def ping(session: "Session") -> object:
     """The version, the vault, its projects, and whether the daemon runs."""
-    projects, home = sorted(session.survey().facts.projects), session.home
+    projects, home = sorted(session.snapshot().facts.projects), session.home
     running = home.daemon_is_running()
     return {
         "version": __version__,
@@ -43,12 +43,12 @@ def models(session: "Session") -> object:
     """Each executor's model, roles, and the models and efforts that its CLI lists."""
     from vault_council._install.doctor.examine import probe_all
 
-    survey = session.survey()
+    snapshot = session.snapshot()
     shown = {"model", "effort", "roles", "tier", "privacy", "enabled"}
     return {
-        name: survey.catalog.executors[name].model_dump(include=shown)
+        name: snapshot.catalog.executors[name].model_dump(include=shown)
         | {"models": each.found.models[:30], "efforts": each.found.efforts}
-        for name, each in probe_all(session, survey, refresh=False).items()
+        for name, each in probe_all(session, snapshot, refresh=False).items()
     }
 
 
@@ -57,7 +57,7 @@ def probe(session: "Session") -> object:
     """Ask each executor's CLI anew whether it is installed and signed in. Calls no model."""
     from vault_council._install.doctor.examine import probe_all
 
-    probes = probe_all(session, session.survey(), refresh=True)
+    probes = probe_all(session, session.snapshot(), refresh=True)
     return {
         name: each.gap or f"ready {each.found.version}".strip() for name, each in probes.items()
     }
@@ -103,12 +103,12 @@ def chair(
 def _examined(session: "Session", *, refresh: bool) -> list[str]:
     """A problem names its note, so one about a note that the chair may not see is only counted."""
     from vault_council._install.doctor.examine import examine
-    from vault_council._knowledge.privacy import Gate
+    from vault_council._knowledge.privacy import PrivacyFilter
     from vault_council._notes.catalog import ROOT
     from vault_council._reporting import board
 
-    facts = session.survey().facts
-    gate, told = Gate(session.vault.index, facts, CLEARANCE), board.problems(facts)
+    facts = session.snapshot().facts
+    gate, told = PrivacyFilter(session.vault.index, facts, CLEARANCE), board.problems(facts)
     private = {
         t
         for t, p in zip(told, facts.problems, strict=True)

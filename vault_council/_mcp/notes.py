@@ -81,7 +81,7 @@ def playbooks(session: "Session") -> object:
     """The playbooks that council_plan can use."""
     from vault_council._plans.playbooks import names
 
-    session.survey()
+    session.snapshot()
     return names(session.vault.index)
 
 
@@ -90,7 +90,7 @@ def stats(session: "Session", project: str = "") -> object:
     """Each executor's trust, first-pass rate, tokens, cost and time."""
     from vault_council._reporting import queries
 
-    executors = session.survey().facts.executors
+    executors = session.snapshot().facts.executors
     return [
         asdict(each) | {"trusted": each.name in executors and executors[each.name].record.trusted}
         for each in queries.savings(session, project or None).executors

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from vault_council._chair.rules.delegation import Kind
+from vault_council._chair.rules.delegation import WorkKind
 from vault_council._errors import CouncilError
 from vault_council._mcp import meetings
 from vault_council._mcp.common import CLEARANCE, MAX_WAIT_SECONDS, shared, tool, waiting
@@ -62,14 +62,14 @@ def plan(
         raise CouncilError("Give either cards or a goal.")
     if cards:
         wanted = [
-            task_commands.Card(**card.model_dump(exclude_defaults=True), by_person=False)
+            task_commands.NewTask(**card.model_dump(exclude_defaults=True), by_person=False)
             for card in cards
         ]
         made = plan_commands.new_tasks(session, wanted, project or None)
         return {"drafts": {id_: card.title for (id_, _), card in zip(made, cards, strict=True)}}
     path = plan_commands.new_plan(session, title, goal, playbook, project or None)
     for _ in waiting(MAX_WAIT_SECONDS / 4):
-        plans = session.survey().facts.plans.values()
+        plans = session.snapshot().facts.plans.values()
         if id_ := next((p.note.id for p in plans if p.page.path == path), None):
             return result(session, id_, MAX_WAIT_SECONDS * 3 // 4)
     raise CouncilError(f"{path} is written, but not taken up. council_doctor may say why.")
@@ -125,7 +125,7 @@ def merge(session: "Session", tasks: list[str] = [], wait: int = MAX_WAIT_SECOND
     from vault_council._chair.status import Briefing
     from vault_council._snapshot.session import find_task
 
-    facts = session.survey().facts
+    facts = session.snapshot().facts
     ids = [find_task(facts, name).id for name in tasks]
     for _ in waiting(wait):
         briefing = Briefing(session, None, CLEARANCE, everywhere=bool(tasks))
@@ -152,7 +152,7 @@ def result(session: "Session", job: str, wait: int = MAX_WAIT_SECONDS) -> object
     from vault_council._chair.status import Briefing
     from vault_council._snapshot.session import find_work
 
-    if job.upper() in (facts := session.survey().facts).meetings:
+    if job.upper() in (facts := session.snapshot().facts).meetings:
         return meetings.outcome(session, job, wait)
     job = find_work(facts, job).id
     for _ in waiting(wait):
@@ -168,7 +168,7 @@ def result(session: "Session", job: str, wait: int = MAX_WAIT_SECONDS) -> object
 
 @tool("reads", core=True)
 def should_delegate(
-    session: "Session", kind: Kind, lines: int = 0, files: int = 1, project: str = ""
+    session: "Session", kind: WorkKind, lines: int = 0, files: int = 1, project: str = ""
 ) -> object:
     """Whether to hand work of this kind and size to an executor, by the project's policy."""
     from vault_council._chair import settings

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, ConfigDict
 
 from vault_council._errors import CouncilError
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings.rules.replies import KINDS
 from vault_council._notes import fields as f
 from vault_council._notes.catalog import ROOT, is_inside
@@ -71,7 +71,7 @@ def shipped(name: str) -> Chain:
     return _chain(name, note.properties, Body(note.body).without_comments())
 
 
-def find(index: Index, gate: Gate, name: str) -> Chain:
+def find(index: Index, gate: PrivacyFilter, name: str) -> Chain:
     chain = _named(index, gate, name)
     if chain.note.based_on and not chain.stages:
         base = _named(index, gate, chain.note.based_on)
@@ -83,7 +83,7 @@ def find(index: Index, gate: Gate, name: str) -> Chain:
     return chain
 
 
-def _named(index: Index, gate: Gate, name: str) -> Chain:
+def _named(index: Index, gate: PrivacyFilter, name: str) -> Chain:
     for spelling in (name.rpartition("/")[2], "-".join(fold(name).split())):
         if path := index.links.resolve(f"/{FOLDER}/{spelling}"):
             if (released := gate.release(path)) is None:

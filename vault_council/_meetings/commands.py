@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from vault_council._core import user_input
-from vault_council._core.facts import Asked, Facts, MeetingFacts
+from vault_council._core.facts import Facts, MeetingFacts, QuestionFacts
 from vault_council._errors import CouncilError
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings import chains, pricing
 from vault_council._meetings.read import next_meeting_id
 from vault_council._meetings.rules.engine import Agenda, proceed
@@ -39,7 +39,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Result:
+class MeetingResult:
     id: str
     status: str
     why: str
@@ -70,19 +70,19 @@ def convene(
     by_person: bool = False,
 ) -> str:
     """Returns the id. `settings` are the note's properties. Only a person's links are kept live."""
-    survey = session.survey()
-    folder = survey.catalog.folder_of(find_project(survey.catalog, survey.allowed, project))
+    snapshot = session.snapshot()
+    folder = snapshot.catalog.folder_of(find_project(snapshot.catalog, snapshot.allowed, project))
     given = _checked(settings)
     body = (inert.with_links if by_person else inert.block)(question) + "\n"
     note = _readable(new_note(given, body))
-    gate = Gate(session.vault.index, survey.facts, "local-only")
+    gate = PrivacyFilter(session.vault.index, snapshot.facts, "local-only")
     chain = chains.find(session.vault.index, gate, note.chain or note.procedure)
     if not (question.strip() or chain.note.reviews_code):
         raise CouncilError("The question is empty.")
     name = inert.line(title or " ".join(question.split()[:_TITLE_WORDS]) or chain.name.capitalize())
     with session.home.id_counter():  # two callers must not be given one id
         session.vault.take_in(session.vault.index.rescan())
-        catalog = session.vault.cataloguer.catalog(survey.allowed)
+        catalog = session.vault.cataloguer.catalog(snapshot.allowed)
         id_ = next_meeting_id(catalog, Records(session.home).meetings.all())
         text = new_note({"council": "meeting", "id": id_, "status": "ready", **given}, body)
         session.vault.create(f"{folder}/Meetings", file_name(inert.without_gaps(name)), text)
@@ -91,7 +91,7 @@ def convene(
 
 def follow_up(session: Session, name: str, question: str) -> str:
     """Puts a further question to the same seats, in the same conversations."""
-    meeting = find(session.survey().facts, name)
+    meeting = find(session.snapshot().facts, name)
     if meeting.run or not meeting.minutes:
         raise CouncilError(f"{meeting.id} has not ended. `council result {meeting.id}` says more.")
     if not question.strip():
@@ -105,33 +105,35 @@ def follow_up(session: Session, name: str, question: str) -> str:
     return meeting.id
 
 
-def result(session: Session, name: str, clearance: Privacy) -> Result:
-    facts = session.survey().facts
-    meeting, gate = find(facts, name), Gate(session.vault.index, facts, clearance)
-    standing = assess_meeting(meeting, facts, time.time())
-    withheld = Result(meeting.id, standing.status, "The meeting is too private to be shown here.")
+def result(session: Session, name: str, clearance: Privacy) -> MeetingResult:
+    facts = session.snapshot().facts
+    meeting, gate = find(facts, name), PrivacyFilter(session.vault.index, facts, clearance)
+    state = assess_meeting(meeting, facts, time.time())
+    withheld = MeetingResult(
+        meeting.id, state.status, "The meeting is too private to be shown here."
+    )
     if gate.release(meeting.page.path) is None:
         return withheld
-    why = f"{standing.why} {meeting.hold.reason}" if meeting.hold else standing.why
-    if meeting.run or standing.status == "ready" or not meeting.minutes:
+    why = f"{state.why} {meeting.hold.reason}" if meeting.hold else state.why
+    if meeting.run or state.status == "ready" or not meeting.minutes:
         waiting = [
             Prompt(_seat_of(asked), str(asked.page.properties.get("taken_by")), text, path)
             for asked in _unanswered(meeting)
             if (text := gate.section(path := asked.page.path, "Question"))
         ]
-        return Result(meeting.id, standing.status, why, waiting=waiting)
+        return MeetingResult(meeting.id, state.status, why, waiting=waiting)
     page, minutes = meeting.minutes[-1]
     if (released := gate.release(page.path)) is None:
         return withheld
     text = inert.without_gaps(released.body.text).strip()
-    return Result(meeting.id, standing.status, why, minutes.outcome, page.path, text)
+    return MeetingResult(meeting.id, state.status, why, minutes.outcome, page.path, text)
 
 
 def join(
     session: Session, name: str, reply: str, seat: str = "", *, by_person: bool = False
 ) -> str:
     """Gives an external seat's reply, and returns the seat. A model answers only as `caller`."""
-    meeting = find(session.survey().facts, name)
+    meeting = find(session.snapshot().facts, name)
     found = [
         asked
         for asked in _unanswered(meeting)
@@ -152,7 +154,7 @@ def join(
 
 
 def cancel(session: Session, name: str) -> str:
-    meeting = find(session.survey().facts, name)
+    meeting = find(session.snapshot().facts, name)
     if not meeting.run and meeting.note.status != "ready":
         raise CouncilError(f"{meeting.id} is not under way.")
     session.vault.update(meeting.page.path, lambda t: set_properties(t, {"status": "cancelled"}))
@@ -161,8 +163,8 @@ def cancel(session: Session, name: str) -> str:
 
 def offers(session: Session) -> list[ChainOffer]:
     """Each chain, as it would be seated now. Sign-in is as the last probe found it."""
-    facts, index = session.survey().facts, session.vault.index
-    gate, found = Gate(index, facts, "local-only"), []
+    facts, index = session.snapshot().facts, session.vault.index
+    gate, found = PrivacyFilter(index, facts, "local-only"), []
     for name in chains.names(index):
         try:
             found.append(_offer(chains.find(index, gate, name).for_meeting(Meeting()), facts))
@@ -212,9 +214,9 @@ def _readable(text: str) -> Meeting:
     return note
 
 
-def _unanswered(meeting: MeetingFacts) -> list[Asked]:
+def _unanswered(meeting: MeetingFacts) -> list[QuestionFacts]:
     return [asked for asked in open_questions(meeting) if not user_input.answer_to(asked).text]
 
 
-def _seat_of(asked: Asked) -> str:
+def _seat_of(asked: QuestionFacts) -> str:
     return inert.without_gaps(str(asked.page.properties.get("seat") or ""))

@@ -6,7 +6,7 @@ from vault_council._core import facts as f
 from vault_council._knowledge.read import fresh_ids
 from vault_council._meetings.record import MeetingRecord
 from vault_council._notes.allowed import Allowed
-from vault_council._notes.catalog import Catalog, Found
+from vault_council._notes.catalog import Catalog, ParsedNote
 from vault_council._notes.meeting_kinds import Meeting, Minutes
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.read import TaskReader
@@ -27,7 +27,7 @@ def read_meetings(
     reader: TaskReader,
     records: Mapping[str, MeetingRecord],
     now: float,
-) -> tuple[dict[str, f.MeetingFacts], list[Found[Meeting]]]:
+) -> tuple[dict[str, f.MeetingFacts], list[ParsedNote[Meeting]]]:
     """One that has never been asked for is left alone. Also returns those that repeat an id."""
     minutes = [
         (vault.page(each.entry, now), each.note) for each in catalog.of(Minutes) if each.note

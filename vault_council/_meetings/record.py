@@ -1,9 +1,9 @@
 """What this machine stores about a meeting's last run."""
 
-from vault_council._calls.record import Site
-from vault_council._knowledge.brief import Given
+from vault_council._calls.record import ProjectContext
+from vault_council._knowledge.brief import BriefSources
 from vault_council._meetings.evidence import Evidence, Subject
-from vault_council._meetings.rules.engine import Agenda, Call, Memory, Request
+from vault_council._meetings.rules.engine import Agenda, Memory, Request, SeatCall
 from vault_council._state.record import Record
 
 
@@ -13,9 +13,9 @@ class MeetingRecord(Record):
     meeting_id: str
     number: int
     began: float
-    site: Site
+    site: ProjectContext
     agenda: Agenda | None = None  # None if it could not be convened
-    given: Given = Given()
+    given: BriefSources = BriefSources()
     subject: Subject = Subject()
     follow_up: str = ""
     own_setup: bool = False
@@ -25,7 +25,7 @@ class MeetingRecord(Record):
     after: dict[str, Memory] = {}
 
     evidence: Evidence = Evidence()
-    calls: dict[str, Call] = {}
+    calls: dict[str, SeatCall] = {}
     jobs: dict[str, str] = {}  # the executor of each that runs
     asking: tuple[Request, ...] = ()
     stop: bool = False

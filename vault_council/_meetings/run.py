@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from vault_council._calls.job_runner import Bench
+from vault_council._calls.job_runner import JobRunner
 from vault_council._errors import CouncilError
 from vault_council._executors.health import probe_anew
 from vault_council._git.repository import repository
@@ -13,75 +13,77 @@ from vault_council._meetings import evidence, pricing
 from vault_council._meetings.record import MeetingRecord
 from vault_council._meetings.rules.engine import proceed
 from vault_council._meetings.rules.tally import Tally
-from vault_council._meetings.seat_calls import Heard, Hearing, Room, charged
+from vault_council._meetings.seat_calls import MeetingContext, SeatCalls, SeatCallsResult, charged
 from vault_council._meetings.seating import Seat, less_unready
 from vault_council._snapshot.records import Records
 from vault_kit.inert import printable
 
 
 def advance(
-    bench: Bench, records: Records, meeting_id: str, answers: Mapping[str, str], stop: bool
+    job_runner: JobRunner, records: Records, meeting_id: str, answers: Mapping[str, str], stop: bool
 ) -> None:
     run = records.meetings.get(meeting_id)
     assert run
-    run = run.but(stop=run.stop or stop)
+    run = run.replace(stop=run.stop or stop)
     if not run.evidence.commit:
-        run = _opened(bench, run)
+        run = _opened(job_runner, run)
         records.meetings.put(meeting_id, run)  # before any call, since this settles the prompts
     if run.outcome == "running":
-        records.meetings.put(meeting_id, _heard(bench, run, answers))
+        records.meetings.put(meeting_id, _heard(job_runner, run, answers))
 
 
-def _signed_in(bench: Bench, seats: tuple[Seat, ...]) -> tuple[Seat, ...]:
+def _signed_in(job_runner: JobRunner, seats: tuple[Seat, ...]) -> tuple[Seat, ...]:
     """Asks each CLI, before anything is sent to any."""
     asked = {seat.executor: seat.settings for seat in seats if seat.settings and not seat.absent}
-    gaps = {name: probe_anew(bench.home, name, settings).gap for name, settings in asked.items()}
+    gaps = {
+        name: probe_anew(job_runner.home, name, settings).gap for name, settings in asked.items()
+    }
     return less_unready(seats, gaps)
 
 
-def _opened(bench: Bench, run: MeetingRecord) -> MeetingRecord:
+def _opened(job_runner: JobRunner, run: MeetingRecord) -> MeetingRecord:
     assert run.agenda
     project, (brief, follow_up) = run.site.project, run.agenda.brief
     try:
         repo = repository(run.site.repo)
-        notes = private_notes(repo, bench.home.vault, repo.require_tip(project.trunk))
+        notes = private_notes(repo, job_runner.home.vault, repo.require_tip(project.trunk))
         found = evidence.gather(repo, project.trunk, (*project.never_share, *notes), run.subject)
     except CouncilError as error:
-        return run.but(outcome="failed", why=printable(str(error)))
+        return run.replace(outcome="failed", why=printable(str(error)))
     agenda = replace(run.agenda, brief=(brief, found.prompt, follow_up), tree=found.tree)
     if not run.dry_run:
-        agenda = replace(agenda, seats=_signed_in(bench, agenda.seats))
-        return run.but(evidence=found, agenda=agenda)
+        agenda = replace(agenda, seats=_signed_in(job_runner, agenda.seats))
+        return run.replace(evidence=found, agenda=agenda)
     calls, usd = pricing.worst_case(agenda)
     why = (
         f"Nothing was called. At worst it takes {calls} calls and an estimated ${usd:.2f};"
         f" its cap is ${agenda.chain.note.max_usd:.2f}. {proceed(agenda, {}).failure}"
     )
-    return run.but(agenda=agenda, outcome="dry-run", why=why.strip())
+    return run.replace(agenda=agenda, outcome="dry-run", why=why.strip())
 
 
-def _heard(bench: Bench, run: MeetingRecord, answers: Mapping[str, str]) -> MeetingRecord:
+def _heard(job_runner: JobRunner, run: MeetingRecord, answers: Mapping[str, str]) -> MeetingRecord:
     assert run.agenda
-    room = Room(
+    room = MeetingContext(
         run.meeting_id,
         f"{run.meeting_id}-{run.number}-{int(run.began)}",
         run.site,
         run.evidence.commit,
-        {**bench.knowledge_files(run.given), **run.evidence.files},
+        {**job_runner.knowledge_files(run.given), **run.evidence.files},
         run.own_setup,
     )
     calls, seats = dict(run.calls), run.agenda.seats
-    heard = Hearing(bench, room, run.agenda, calls).hear(answers, stop=run.stop)
-    run = run.but(calls=calls, jobs=heard.jobs, asking=tuple(heard.asking))
+    heard = SeatCalls(job_runner, room, run.agenda, calls).hear(answers, stop=run.stop)
+    run = run.replace(calls=calls, jobs=heard.jobs, asking=tuple(heard.asking))
     if heard.jobs or heard.asking:
         return run
     for lease in map(room.lease, seats):  # their private homes stay, for a follow-up
-        release(bench.home, lease, keep_home=True)
+        release(job_runner.home, lease, keep_home=True)
     outcome, why = _ending(run, heard)
-    return run.but(outcome=outcome, why=printable(why), after=heard.progress.memories)
+    return run.replace(outcome=outcome, why=printable(why), after=heard.progress.memories)
 
 
-def _ending(run: MeetingRecord, heard: Heard) -> tuple[str, str]:
+def _ending(run: MeetingRecord, heard: SeatCallsResult) -> tuple[str, str]:
     assert run.agenda
     if heard.progress.failure:
         return "failed", heard.progress.failure

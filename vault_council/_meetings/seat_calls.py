@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vault_council._calls.call import Ended, call_executor, hidden_from, step_for
-from vault_council._calls.job_runner import Bench, Waiting
+from vault_council._calls.call import CallResult, call_executor, hidden_from, step_for
+from vault_council._calls.job_runner import JobRunner, Waiting
 from vault_council._calls.read_only import reply_of
-from vault_council._calls.record import Site
+from vault_council._calls.record import ProjectContext
 from vault_council._core.call_outcome import Usage
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
@@ -22,7 +22,14 @@ from vault_council._jobs.job import Access, Job
 from vault_council._jobs.sandbox.layout import expand
 from vault_council._knowledge.token_budget import tokens_in
 from vault_council._meetings import pricing
-from vault_council._meetings.rules.engine import FORGOTTEN, Agenda, Call, Progress, Request, proceed
+from vault_council._meetings.rules.engine import (
+    FORGOTTEN,
+    Agenda,
+    Progress,
+    Request,
+    SeatCall,
+    proceed,
+)
 from vault_council._meetings.seating import Seat
 from vault_council._notes.kinds import OUTAGES, Executor
 from vault_kit.inert import printable
@@ -32,10 +39,10 @@ _AT_THE_TABLE = driver.Conversation("", "", "")  # an external seat remembers wh
 
 
 @dataclass(frozen=True)
-class Room:
+class MeetingContext:
     name: str  # of the meeting; a seat's workspace keeps its path, and so its conversation
     key: str  # of this sitting
-    site: Site
+    site: ProjectContext
     commit: str
     files: Mapping[str, str | Path]  # for .council
     own_setup: bool = False
@@ -45,7 +52,7 @@ class Room:
 
 
 @dataclass
-class Heard:
+class SeatCallsResult:
     progress: Progress
     jobs: dict[str, str] = field(default_factory=dict)  # the executor of each that runs
     running: set[str] = field(default_factory=set)  # the keys of the requests that they serve
@@ -53,23 +60,29 @@ class Heard:
     over_cap: float | None = None  # what the call that did not fit could cost
 
 
-class Hearing:
+class SeatCalls:
     """Adds to `calls` those that have finished."""
 
-    def __init__(self, bench: Bench, room: Room, agenda: Agenda, calls: dict[str, Call]) -> None:
-        self._bench, self._room, self._agenda, self._calls = bench, room, agenda, calls
+    def __init__(
+        self,
+        job_runner: JobRunner,
+        room: MeetingContext,
+        agenda: Agenda,
+        calls: dict[str, SeatCall],
+    ) -> None:
+        self._job_runner, self._room, self._agenda, self._calls = job_runner, room, agenda, calls
 
-    def hear(self, answers: Mapping[str, str], *, stop: bool) -> Heard:
+    def hear(self, answers: Mapping[str, str], *, stop: bool) -> SeatCallsResult:
         while True:
-            heard, known = Heard(proceed(self._agenda, self._calls)), len(self._calls)
+            heard, known = SeatCallsResult(proceed(self._agenda, self._calls)), len(self._calls)
             unstarted = []
             for request in heard.progress.wanted:
                 if request.seat.settings is None and request.key in answers:
-                    said = Call("", text=answers[request.key], conversation=_AT_THE_TABLE)
+                    said = SeatCall("", text=answers[request.key], conversation=_AT_THE_TABLE)
                     self._calls[request.key] = said
                 elif request.seat.settings is None:
                     heard.asking += [] if stop else [request]
-                elif self._bench.has_started(self._job(request)):
+                elif self._job_runner.has_started(self._job(request)):
                     self._poll(request, heard)
                 else:
                     unstarted.append(request)
@@ -77,10 +90,10 @@ class Hearing:
                 self._start(unstarted, heard)
             if len(self._calls) == known:
                 for job in heard.jobs if stop else ():
-                    self._bench.runner.cancel(job)
+                    self._job_runner.runner.cancel(job)
                 return heard
 
-    def _start(self, requests: list[Request], heard: Heard) -> None:
+    def _start(self, requests: list[Request], heard: SeatCallsResult) -> None:
         """Calls that run count at their worst, so that several at once cannot pass the cap."""
         for request in requests:
             assert request.seat.settings
@@ -106,7 +119,7 @@ class Hearing:
     def _job(self, request: Request) -> str:
         return f"{self._room.key}-{request.key}"
 
-    def _poll(self, request: Request, heard: Heard) -> None:
+    def _poll(self, request: Request, heard: SeatCallsResult) -> None:
         seat = request.seat
         assert seat.settings
         try:
@@ -116,14 +129,14 @@ class Hearing:
             heard.running.add(request.key)
             return
         except CouncilError as error:
-            call = Call(seat.executor, "error", why=printable(str(error)))
+            call = SeatCall(seat.executor, "error", why=printable(str(error)))
         if (cost := call.usage.cost_usd) is None and call.usage.tokens_in is not None:
             cost = pricing.price(seat.settings, call.usage)
         elif cost is None and call.outcome not in (*OUTAGES, "error", FORGOTTEN):
             cost = self._worst(request, heard.progress)
         self._calls[request.key] = replace(call, charged=cost or 0)
 
-    def _call(self, request: Request, settings: Executor) -> Call:
+    def _call(self, request: Request, settings: Executor) -> SeatCall:
         seat, earlier = request.seat, request.memory.conversation
         if earlier and (earlier.executor, earlier.adapter) != (seat.executor, settings.adapter):
             earlier = None
@@ -137,11 +150,11 @@ class Hearing:
         if session and not (seen.began or seen.outage) and ended.result.ending == "exited":
             outcome = FORGOTTEN if earlier else "error"
             why = f"{seat.executor} cannot continue the conversation {session}."
-            reply = reply.but(cooldown_until=None, outage=None)  # the executor itself is well
+            reply = reply.replace(cooldown_until=None, outage=None)  # the executor itself is well
         conversation = driver.Conversation(
             seat.executor, settings.adapter, seen.session, seen.usage
         )
-        return Call(
+        return SeatCall(
             seat.executor,
             outcome,
             reply.text,
@@ -153,16 +166,16 @@ class Hearing:
             outage=reply.outage,
         )
 
-    def _ended(self, request: Request, settings: Executor, prompt: str, session: str) -> Ended:
+    def _ended(self, request: Request, settings: Executor, prompt: str, session: str) -> CallResult:
         room, terms, key = self._room, self._agenda.chain.note, self._job(request)
         project, private = room.site.project, room.site.privacy == "local-only"
         # A meeting's seat keeps a path of its own, for a follow-up. A panel sits only once.
         audience = f"reading {room.site.privacy}" if room.key == room.name else ""
         repo = repository(room.site.repo)
-        workspace = Workspace(self._bench.home, room.lease(request.seat), repo, audience)
+        workspace = Workspace(self._job_runner.home, room.lease(request.seat), repo, audience)
         theirs = owner_of(settings).repo_setup if room.own_setup else ()
         hidden = (*hidden_from(settings, project), *theirs)
-        if not self._bench.has_started(key):
+        if not self._job_runner.has_started(key):
             workspace.check_out(room.commit, hidden, keep_ignored=False)
             workspace.put(room.files)
         call = driver.Call(
@@ -180,7 +193,7 @@ class Hearing:
 
         def job_for(job_key: str, call: driver.Call) -> Job:
             steps = [step_for(settings, call, access)]
-            return self._bench.on_queue(
+            return self._job_runner.on_queue(
                 Job(job_key, workspace.name, room.commit, steps, access, workspace.slot),
                 room.site,
                 hidden,
@@ -190,11 +203,11 @@ class Hearing:
                 lease=room.lease(request.seat),
             )
 
-        return call_executor(self._bench, key, settings, call, job_for)
+        return call_executor(self._job_runner, key, settings, call, job_for)
 
     def _access(self, seat: Seat, settings: Executor) -> Access | None:
         """The sandbox hides the person's skills and conversations, but for those asked for."""
-        confined = self._bench.confinement.of(
+        confined = self._job_runner.sandbox_policy.of(
             self._room.site, seat.executor, settings, read_only=True, own_setup=self._room.own_setup
         )
         if (access := confined.access) is None:
@@ -209,5 +222,5 @@ class Hearing:
         return access
 
 
-def charged(progress: Progress, calls: Mapping[str, Call]) -> float:
+def charged(progress: Progress, calls: Mapping[str, SeatCall]) -> float:
     return sum(calls[key].charged for key in progress.used if key in calls)

@@ -145,7 +145,7 @@ class Seating:
         settings = settings.model_copy(
             update={"model": model or self.meeting.model or settings.model}
         )
-        absent = routing.unfit(executor, self.privacy) or routing.resting(
+        absent = routing.ineligible_reason(executor, self.privacy) or routing.unavailable_reason(
             replace(executor, unready=None),  # its sign-in is about to be checked afresh
             self.facts,
             self.now,

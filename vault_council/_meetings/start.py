@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from vault_council._calls.record import Site
+from vault_council._calls.record import ProjectContext
 from vault_council._core.facts import Facts, MeetingFacts, TaskFacts
 from vault_council._errors import CouncilError
 from vault_council._git.rules.branch_names import branch_name
-from vault_council._knowledge.brief import Given
-from vault_council._knowledge.collect import Library
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.brief import BriefSources
+from vault_council._knowledge.collect import ContextCollector
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings import chains
 from vault_council._meetings.evidence import Subject
 from vault_council._meetings.record import MeetingRecord
@@ -17,25 +17,27 @@ from vault_council._meetings.rules.lifecycle import UNFINISHED
 from vault_council._meetings.seating import Seating
 from vault_council._notes.fields import PRIVACY_ORDER, strictest
 from vault_council._resources import render
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
-from vault_council._tasks.start import shelf_of
+from vault_council._tasks.start import context_sources
 from vault_kit.inert import printable, without_gaps
 from vault_kit.links import fold, title_of
 
 
 def convene(
     vault: Vault,
-    survey: Survey,
+    snapshot: Snapshot,
     meeting: MeetingFacts,
     number: int,
     last: MeetingRecord | None,
     now: float,
 ) -> MeetingRecord:
-    note, project = meeting.note, survey.facts.projects[meeting.project].settings
+    note, project = meeting.note, snapshot.facts.projects[meeting.project].settings
     earlier = [each.privacy for _, each in meeting.minutes] if note.follow_up else []
     privacy = strictest(note.privacy, *earlier, *[last.site.privacy] if last and earlier else [])
-    site = Site(repo=survey.allowed.repos[meeting.project], project=project, privacy=privacy)
+    site = ProjectContext(
+        repo=snapshot.allowed.repos[meeting.project], project=project, privacy=privacy
+    )
     run = MeetingRecord(
         meeting_id=meeting.id,
         number=number,
@@ -46,17 +48,19 @@ def convene(
         dry_run=note.dry_run,
     )
     try:
-        run = _briefed(vault, survey, meeting, run)
+        run = _briefed(vault, snapshot, meeting, run)
     except CouncilError as error:
-        run = run.but(outcome="failed", why=printable(str(error)))
+        run = run.replace(outcome="failed", why=printable(str(error)))
     return _going_on(run, last) if last else run
 
 
 def _briefed(
-    vault: Vault, survey: Survey, meeting: MeetingFacts, run: MeetingRecord
+    vault: Vault, snapshot: Snapshot, meeting: MeetingFacts, run: MeetingRecord
 ) -> MeetingRecord:
-    note, facts, path = meeting.note, survey.facts, meeting.page.path
-    own = Gate(vault.index, facts, "local-only")  # to learn classes; what it releases raises ours
+    note, facts, path = meeting.note, snapshot.facts, meeting.page.path
+    own = PrivacyFilter(
+        vault.index, facts, "local-only"
+    )  # to learn classes; what it releases raises ours
     chain = chains.find(vault.index, own, note.chain or note.procedure).for_meeting(note)
     task = _task(vault, facts, meeting)
     about = [task.page.path] if task else []
@@ -73,20 +77,20 @@ def _briefed(
     seats = Seating(chain, note, privacy, facts, run.began, judged).seats()
     # All get one brief, so it holds only what the least cleared of them may see.
     cleared = (seat.clearance for seat in seats if not seat.absent)
-    gate = Gate(vault.index, facts, min(cleared, key=PRIVACY_ORDER.index, default=privacy))
+    gate = PrivacyFilter(vault.index, facts, min(cleared, key=PRIVACY_ORDER.index, default=privacy))
     if (question := gate.release(path)) is None:
         raise CouncilError(f"The note {path} cannot be read.")
-    library = Library(shelf_of(vault, survey), gate, meeting.project, privacy)
+    library = ContextCollector(context_sources(vault, snapshot), gate, meeting.project, privacy)
     knowledge = library.for_meeting(path, question.body, about)
-    given, text = Given.of(knowledge, privacy), without_gaps(question.body.text).strip()
+    given, text = BriefSources.of(knowledge, privacy), without_gaps(question.body.text).strip()
     brief = render(
         "prompts/meeting.md", title=title_of(path), body=text, terms=chain.note, knowledge=knowledge
     )
     follow_up = note.follow_up and f"\n# A follow-up question\n\n{without_gaps(note.follow_up)}\n"
     branch = note.branch or (branch_name(task.id) if task and chain.note.reviews_code else "")
     unnamed = chain.note.reviews_code and not (branch or note.files)
-    return run.but(
-        site=run.site.but(privacy=given.privacy),
+    return run.replace(
+        site=run.site.replace(privacy=given.privacy),
         given=given,
         subject=Subject(branch, note.uncommitted or unnamed, note.files),
         agenda=Agenda(meeting.id, chain, seats, (brief, follow_up), "", note.take_defaults),
@@ -114,7 +118,7 @@ def _going_on(run: MeetingRecord, last: MeetingRecord) -> MeetingRecord:
     if last.outcome == "failed" and last.agenda:  # the same replies would fail it again
         malformed = proceed(last.agenda, last.calls).malformed
         kept = {key: call for key, call in kept.items() if key not in malformed}
-    run = run.but(calls=kept, inherited=tuple(kept), before=before, after=after)
+    run = run.replace(calls=kept, inherited=tuple(kept), before=before, after=after)
     if run.agenda and run.follow_up:
-        return run.but(agenda=replace(run.agenda, memories=before))
+        return run.replace(agenda=replace(run.agenda, memories=before))
     return run

@@ -4,11 +4,11 @@ import time
 from contextlib import suppress
 
 from vault_council._core import user_input
-from vault_council._core.actions import Decision
+from vault_council._core.actions import RoundPlan
 from vault_council._daemon.decide import decide
 from vault_council._daemon.loop import serve
 from vault_council._meetings.rules.lifecycle import assess_meeting, open_questions
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.session import open_session
 from vault_council._state.home import VaultHome
 
@@ -22,25 +22,25 @@ class _AtRest(Exception):
 def attend(home: VaultHome, meeting_id: str) -> None:
     """Returns once only a person, or the caller, can move the meeting."""
 
-    def observe(survey: Survey, decision: Decision) -> None:
-        if _is_at_rest(survey, decision, meeting_id):
+    def observe(snapshot: Snapshot, decision: RoundPlan) -> None:
+        if _is_at_rest(snapshot, decision, meeting_id):
             raise _AtRest
 
     with suppress(_AtRest):
         with open_session(home) as session:
             while home.daemon_is_running():
-                survey = session.survey()
-                observe(survey, decide(survey.facts, time.time()))
+                snapshot = session.snapshot()
+                observe(snapshot, decide(snapshot.facts, time.time()))
                 time.sleep(_POLL_SECONDS)
         serve(home, observe, until_settled=True)
 
 
-def _is_at_rest(survey: Survey, decision: Decision, meeting_id: str) -> bool:
-    meeting = survey.facts.meetings.get(meeting_id)
+def _is_at_rest(snapshot: Snapshot, decision: RoundPlan, meeting_id: str) -> bool:
+    meeting = snapshot.facts.meetings.get(meeting_id)
     if meeting is None or meeting.hold:
         return True
-    standing = assess_meeting(meeting, survey.facts, time.time())
+    state = assess_meeting(meeting, snapshot.facts, time.time())
     working = meeting.busy or (meeting.run and meeting.run.executors)
     answered = any(user_input.answer_to(asked).text for asked in open_questions(meeting))
     shown = meeting.note.status == decision.meetings[meeting_id].status
-    return shown and not (working or answered or standing.action or standing.wake_at)
+    return shown and not (working or answered or state.action or state.wake_at)

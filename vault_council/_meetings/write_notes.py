@@ -5,10 +5,10 @@ from datetime import datetime
 
 from vault_council._core.call_outcome import total
 from vault_council._core.facts import DecisionFacts, Facts, MeetingFacts
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings.record import MeetingRecord
 from vault_council._meetings.rules import criteria_lock
-from vault_council._meetings.rules.engine import Call, proceed
+from vault_council._meetings.rules.engine import SeatCall, proceed
 from vault_council._meetings.rules.lifecycle import UNFINISHED
 from vault_council._meetings.rules.tally import Tally
 from vault_council._meetings.seat_calls import charged
@@ -31,7 +31,7 @@ def assess(vault: Vault, folder: str, decision: DecisionFacts, facts: Facts) -> 
         if path in vault.resolved([each.note.decision], each.page.path)
     )
     if (meeting := next(under_way, None)) is None:
-        privacy = Gate(vault.index, facts, "local-only").class_of(
+        privacy = PrivacyFilter(vault.index, facts, "local-only").class_of(
             path, dict(decision.page.properties)
         )
         properties = {
@@ -103,7 +103,7 @@ def conclude(vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecor
     vault.create(f"{folder}/Minutes", name, new_note(properties, body))
 
 
-def _ledger_line(call: Call) -> str:
+def _ledger_line(call: SeatCall) -> str:
     return PaidCall.model_construct(
         executor=inert.line(call.executor),
         outcome=call.outcome,

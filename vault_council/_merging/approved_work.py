@@ -5,10 +5,10 @@ from vault_council._core.facts import Facts, TaskFacts
 from vault_council._core.secrets import without_secrets
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._git.merge_commits import Approved, commit_message
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
 from vault_council._merging.pull_request_text import describe, for_github
-from vault_council._merging.pull_requests import Proposal
+from vault_council._merging.pull_requests import PullRequestDraft
 from vault_council._merging.rules.queue import pull_answered
 from vault_council._snapshot.vault import Vault
 from vault_kit.links import title_of
@@ -22,13 +22,15 @@ def approved(task: TaskFacts, facts: Facts) -> Approved:
     return Approved(*about, report.commit, bool(report.stack), gates_of(task, facts))
 
 
-def proposal(vault: Vault, task: TaskFacts, facts: Facts, is_approved: bool) -> Proposal:
+def proposal(vault: Vault, task: TaskFacts, facts: Facts, is_approved: bool) -> PullRequestDraft:
     work, project = approved(task, facts), facts.projects[task.project].settings
     about = work.task_id, work.title, work.executor, work.role
     message = commit_message(project.commit_message or "{id}: {title}", *about)
-    description = describe(Gate(vault.index, facts, "internal"), task) if is_approved else ""
+    description = (
+        describe(PrivacyFilter(vault.index, facts, "internal"), task) if is_approved else ""
+    )
     texts = (
         for_github(message.partition("\n")[0]),
         without_secrets(description, known_secrets(vault.home)),
     )
-    return Proposal(work, is_approved, message, *texts, pull_answered(task))
+    return PullRequestDraft(work, is_approved, message, *texts, pull_answered(task))

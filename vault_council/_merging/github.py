@@ -17,31 +17,31 @@ _WITH_A_SAY = ("OWNER", "MEMBER", "COLLABORATOR")  # in a public repo, anyone ca
 _FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
 
 
-class _Reply(BaseModel):
+class _GhReply(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
 
 
-class _User(_Reply):
+class _User(_GhReply):
     login: str = ""
 
 
-class _Commit(_Reply):
+class _CommitChecks(_GhReply):
     oid: str = ""
 
 
-class Review(_Reply):
+class PullReview(_GhReply):
     author: _User | None = None
     author_association: str = ""
     body: str = ""
     state: str = ""
-    commit: _Commit | None = None
+    commit: _CommitChecks | None = None
 
     @property
     def login(self) -> str:
         return self.author.login if self.author else ""
 
 
-class Comment(_Reply):
+class Comment(_GhReply):
     user: _User | None = None
     path: str = ""
     line: int | None = None
@@ -49,7 +49,7 @@ class Comment(_Reply):
     original_commit_id: str = ""
 
 
-class Status(_Reply):
+class CheckStatus(_GhReply):
     """A check run has a name, a status and a conclusion; a commit status, a context and a state."""
 
     name: str = ""
@@ -61,18 +61,18 @@ class Status(_Reply):
     target_url: str | None = None
 
 
-class PullRequest(_Reply):
+class PullRequest(_GhReply):
     number: int
     url: str
     state: str
     body: str
     head_ref_oid: str
     is_cross_repository: bool
-    merge_commit: _Commit | None
-    reviews: list[Review]
-    status_check_rollup: list[Status] | None
+    merge_commit: _CommitChecks | None
+    reviews: list[PullReview]
+    status_check_rollup: list[CheckStatus] | None
 
-    def changes_requested(self) -> list[Review]:
+    def changes_requested(self) -> list[PullReview]:
         """Each reviewer's last verdict, if it is on the commit that is there now."""
         verdicts = (each for each in self.reviews if each.state not in ("COMMENTED", "PENDING"))
         last = {each.login: each for each in verdicts if each.author_association in _WITH_A_SAY}
@@ -83,7 +83,7 @@ class PullRequest(_Reply):
             if each.commit and each.commit.oid == self.head_ref_oid
         ]
 
-    def failed_checks(self) -> list[Status]:
+    def failed_checks(self) -> list[CheckStatus]:
         """None until all have ended, so that one new attempt hears of them all."""
         checks = self.status_check_rollup or []
         ended = all(c.status == "COMPLETED" and c.state != "PENDING" for c in checks)

@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from math import inf
 
-from vault_council._calls.job_runner import Bench, Waiting
-from vault_council._calls.record import Site
+from vault_council._calls.job_runner import JobRunner, Waiting
+from vault_council._calls.record import ProjectContext
 from vault_council._errors import CouncilError
 from vault_council._git import branches
 from vault_council._git.merge_commits import Approved, DoesNotFit, build_merge
@@ -15,7 +15,7 @@ from vault_council._jobs.job import label_of
 from vault_council._merging.record import MergeRecord
 from vault_council._snapshot.records import Records
 from vault_council._tasks import gates as task_gates
-from vault_council._tasks.record import Check
+from vault_council._tasks.record import GateResult
 from vault_council._tasks.rules.gates import due
 from vault_kit.inert import printable
 from vault_kit.note import digest
@@ -24,36 +24,38 @@ _END_POLL_SECONDS = 0.02
 _RED_SECONDS = 600  # a red base is tried again, since the fault may lie outside the repo
 
 
-def land(bench: Bench, records: Records, site: Site, batch: Sequence[Approved]) -> None:
+def land(
+    job_runner: JobRunner, records: Records, site: ProjectContext, batch: Sequence[Approved]
+) -> None:
     """The record goes by the batch's first task. All of this is safe to repeat."""
     repo, project, head = repository(site.repo), site.project, batch[0]
     base = repo.require_tip(project.base)
     if repo.has_landed(head.task_id, head.attempt, base):
-        abandon(bench, records, head.task_id)
+        abandon(job_runner, records, head.task_id)
         return
     wanted = MergeRecord(commit=head.commit, base=base, site=site, batch=tuple(batch))
     merge = records.merges.get(head.task_id)
     if merge is None or not merge.is_of(wanted) or time.time() > (merge.stale_at or inf):
-        abandon(bench, records, head.task_id)
-        records.merges.put(head.task_id, merge := _built(wanted.but(began=time.time())))
+        abandon(job_runner, records, head.task_id)
+        records.merges.put(head.task_id, merge := _built(wanted.replace(began=time.time())))
     if merge.results:
         try:
-            _Landing(bench, records, merge).go_on()
+            _BatchMerge(job_runner, records, merge).go_on()
         except Waiting as waiting:
-            records.merges.put(head.task_id, merge.but(job=waiting.job))
+            records.merges.put(head.task_id, merge.replace(job=waiting.job))
 
 
-def abandon(bench: Bench, records: Records, task_id: str) -> None:
+def abandon(job_runner: JobRunner, records: Records, task_id: str) -> None:
     """Returns once its gates have ended and been torn down, since the next may need their place."""
     merge = records.merges.get(task_id)
     while merge and merge.job:
-        task_gates.cancel(bench, merge.job)
+        task_gates.cancel(job_runner, merge.job)
         try:
-            if not bench.runner.is_running(merge.job):
-                _Landing(bench, records, merge).wind_up()
+            if not job_runner.runner.is_running(merge.job):
+                _BatchMerge(job_runner, records, merge).wind_up()
                 break
         except Waiting as waiting:
-            merge = merge.but(job=waiting.job)
+            merge = merge.replace(job=waiting.job)
         time.sleep(_END_POLL_SECONDS)
     records.merges.remove(task_id)
 
@@ -68,22 +70,22 @@ def _built(merge: MergeRecord) -> MergeRecord:
             results.append(build_merge(repo, onto, work, project, merge.began, sign=sign))
         except DoesNotFit as misfit:
             if not results:
-                return merge.but(failure=printable(str(misfit)))
+                return merge.replace(failure=printable(str(misfit)))
             break
     while True:  # before gates are spent
         try:
             branches.check_movable(repo, project.base, merge.base, results[-1])
-            return merge.but(results=tuple(results))
+            return merge.replace(results=tuple(results))
         except branches.InTheWay:
             if not (results := results[: len(results) // 2]):
                 raise
 
 
-class _Landing:
+class _BatchMerge:
     """Step 0 is the base, and step n the base with the first n tasks merged."""
 
-    def __init__(self, bench: Bench, records: Records, merge: MergeRecord) -> None:
-        self._bench = bench
+    def __init__(self, job_runner: JobRunner, records: Records, merge: MergeRecord) -> None:
+        self._job_runner = job_runner
         self._records = records
         self._merge = merge
         self._repo = repository(merge.site.repo)
@@ -109,8 +111,8 @@ class _Landing:
             return
         work, base = merge.batch[culprit - 1], merge.site.project.base
         failure = f"Merged with {base} as it is now, it fails a gate."
-        sent_back = merge.but(commit=work.commit, batch=(work,), results=(), job="")
-        self._records.merges.put(work.task_id, sent_back.but(failure=failure, checks=(failed,)))
+        sent_back = merge.replace(commit=work.commit, batch=(work,), results=(), job="")
+        self._records.merges.put(work.task_id, sent_back.replace(failure=failure, checks=(failed,)))
         if culprit > 1:
             self._records.merges.remove(self._head)
 
@@ -119,15 +121,15 @@ class _Landing:
             if (gates := self._gates(step)).has_begun():
                 gates.wind_up()
 
-    def _failed(self, step: int) -> Check | None:
+    def _failed(self, step: int) -> GateResult | None:
         return task_gates.failure_in(self._gates(step).run(self._commands(step)))
 
-    def _raise_if_base_fails(self, failed: Check) -> None:
+    def _raise_if_base_fails(self, failed: GateResult) -> None:
         merge, base = self._merge, self._merge.site.project.base
         on_base = task_gates.failure_in(self._gates(0).run(self._commands(1)))
         if on_base and on_base.command == failed.command:
             stale_at = merge.stale_at or time.time() + _RED_SECONDS
-            self._records.merges.put(self._head, merge.but(stale_at=stale_at))
+            self._records.merges.put(self._head, merge.replace(stale_at=stale_at))
             raise CouncilError(f"Waiting for {base}, which itself fails the gate {failed.command}.")
 
     def _commands(self, step: int) -> list[str]:
@@ -140,7 +142,9 @@ class _Landing:
 
     def _gates(self, step: int) -> task_gates.Gates:
         key = f"{self._head}-merge-{digest(str(self._merge.began))[:8]}-{step}"
-        return task_gates.Gates(self._bench, key, self._head, self._commits[step], self._merge.site)
+        return task_gates.Gates(
+            self._job_runner, key, self._head, self._commits[step], self._merge.site
+        )
 
     def _move_to(self, step: int) -> bool:
         """False if the base has moved meanwhile; the merge is then built again."""

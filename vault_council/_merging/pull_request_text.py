@@ -3,7 +3,7 @@
 import re
 
 from vault_council._core.facts import TaskFacts
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_kit import inert
 
 _BEGIN, _END = "<!-- vault-council: begin -->", "<!-- vault-council: end -->"
@@ -11,7 +11,7 @@ _OURS = re.compile(f"{_BEGIN}.*?{_END}", re.DOTALL)
 _MAX_SECTION_CHARACTERS = 12_000  # GitHub takes 65,536 in all
 
 
-def describe(gate: Gate, task: TaskFacts) -> str:
+def describe(gate: PrivacyFilter, task: TaskFacts) -> str:
     assert task.latest
     report = task.latest.page.path
     if not (gate.release(report) and gate.release(task.page.path)):

@@ -7,7 +7,7 @@ the attempts that were rejected.
 import time
 from dataclasses import dataclass
 
-from vault_council._calls.record import Site
+from vault_council._calls.record import ProjectContext
 from vault_council._core.facts import Pull
 from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
@@ -26,7 +26,7 @@ _MAX_FEEDBACK_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True)
-class Proposal:
+class PullRequestDraft:
     work: Approved  # the latest attempt's, which may be pushed only if `approved`
     approved: bool
     message: str
@@ -35,13 +35,13 @@ class Proposal:
     answers: str  # the address of the pull request that this attempt was made for
 
 
-def propose(records: Records, site: Site, proposal: Proposal) -> None:
+def propose(records: Records, site: ProjectContext, proposal: PullRequestDraft) -> None:
     if pull := _Proposing(site, proposal).in_step():
         records.pulls.put(proposal.work.task_id, PullRecord(pull=pull))
 
 
 class _Proposing:
-    def __init__(self, site: Site, proposal: Proposal) -> None:
+    def __init__(self, site: ProjectContext, proposal: PullRequestDraft) -> None:
         self._repo, self._github = repository(site.repo), GitHub(site.repo)
         self._project, self._remote = site.project, site.project.remote
         self._proposal, self._work = proposal, proposal.work

@@ -1,10 +1,10 @@
 """What this machine stores about a merge in progress, and about a pull request."""
 
-from vault_council._calls.record import Site
+from vault_council._calls.record import ProjectContext
 from vault_council._core.facts import Pull
 from vault_council._git.merge_commits import Approved
 from vault_council._state.record import Record
-from vault_council._tasks.record import Check
+from vault_council._tasks.record import GateResult
 
 
 class MergeRecord(Record):
@@ -12,14 +12,14 @@ class MergeRecord(Record):
 
     commit: str  # the approved one of the task that it is filed under
     base: str
-    site: Site
+    site: ProjectContext
     batch: tuple[Approved, ...]
     began: float = 0
     results: tuple[str, ...] = ()  # a commit for each of the first so many
     job: str = ""
     stale_at: float | None = None
     failure: str | None = None
-    checks: tuple[Check, ...] = ()
+    checks: tuple[GateResult, ...] = ()
 
     def is_of(self, other: "MergeRecord") -> bool:
         """A harmless setting that changes is no reason to gate again."""

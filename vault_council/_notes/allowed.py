@@ -28,7 +28,7 @@ class Allowed(BaseModel):
 
 
 @dataclass(frozen=True)
-class Change:
+class SettingChange:
     """A setting that waits for `council allow`. `before` is None for a new note."""
 
     field: str
@@ -53,9 +53,9 @@ def in_effect(written: Kind | None, allowed: Kind) -> Kind:
     return written.model_copy(update=guarded)
 
 
-def waiting(written: Kind, allowed: Kind | None) -> list[Change]:
+def waiting(written: Kind, allowed: Kind | None) -> list[SettingChange]:
     changes = (
-        Change(name, getattr(allowed, name, None), getattr(written, name))
+        SettingChange(name, getattr(allowed, name, None), getattr(written, name))
         for name in written.guarded_fields()
     )
     if allowed is None:

@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import Any, Generic, Literal, TypeVar
 
 from vault_council._notes import fields
-from vault_council._notes.allowed import Allowed, Change, in_effect, waiting
+from vault_council._notes.allowed import Allowed, SettingChange, in_effect, waiting
 from vault_council._notes.kinds import Executor, Project, Properties, Question, Report, Task
-from vault_council._notes.knowledge_kinds import Backfill, Decree, Lesson, Plan, Split
+from vault_council._notes.knowledge_kinds import Backfill, Decision, Lesson, Plan, Split
 from vault_council._notes.meeting_kinds import Meeting, Minutes
 from vault_kit.edit import comment_after
 from vault_kit.entry import Entry
@@ -28,7 +28,7 @@ _KINDS: dict[str | None, tuple[type[Properties], tuple[str, ...]]] = {
     "question": (Question, ("inbox",)),
     "plan": (Plan, ("plans", "plan.md")),
     "split": (Split, ()),
-    "decision": (Decree, ("decisions", "decisions.md")),
+    "decision": (Decision, ("decisions", "decisions.md")),
     "lesson": (Lesson, ("lessons",)),
     "backfill": (Backfill, ()),
     "meeting": (Meeting, ("meetings",)),
@@ -40,7 +40,7 @@ Kind = TypeVar("Kind", bound=Properties, covariant=True)
 
 
 @dataclass(frozen=True)
-class Found(Generic[Kind]):
+class ParsedNote(Generic[Kind]):
     """A note of a known kind. `note` is None if it cannot be read; `problem` says why."""
 
     entry: Entry
@@ -67,11 +67,11 @@ class BoundProject:
 
 @dataclass
 class Catalog:
-    project_notes: dict[str, Found[Project]] = field(default_factory=dict)
-    executor_notes: dict[str, Found[Executor]] = field(default_factory=dict)
+    project_notes: dict[str, ParsedNote[Project]] = field(default_factory=dict)
+    executor_notes: dict[str, ParsedNote[Executor]] = field(default_factory=dict)
     projects: dict[str, BoundProject] = field(default_factory=dict)
     executors: dict[str, Executor] = field(default_factory=dict)  # settings in effect
-    filed: dict[type[Properties], list[Found[Any]]] = field(default_factory=dict)
+    filed: dict[type[Properties], list[ParsedNote[Any]]] = field(default_factory=dict)
     notices: list[tuple[str, Entry]] = field(default_factory=list)  # each with its project
     dissents: list[tuple[str, Entry]] = field(default_factory=list)
     specs: dict[str, str | None] = field(default_factory=dict)  # path -> project; None for all
@@ -79,19 +79,19 @@ class Catalog:
     kinds: dict[str, str | None] = field(default_factory=dict)  # by path
     at_rest: Container[str] = ()  # the notes of resting tasks, which are in none of the above
 
-    def of(self, kind: type[Kind]) -> list[Found[Kind]]:
+    def of(self, kind: type[Kind]) -> list[ParsedNote[Kind]]:
         return self.filed.get(kind, [])
 
     @property
-    def tasks(self) -> list[Found[Task]]:
+    def tasks(self) -> list[ParsedNote[Task]]:
         return self.of(Task)
 
     @property
-    def reports(self) -> list[Found[Report]]:
+    def reports(self) -> list[ParsedNote[Report]]:
         return self.of(Report)
 
     @property
-    def questions(self) -> list[Found[Question]]:
+    def questions(self) -> list[ParsedNote[Question]]:
         return self.of(Question)
 
     def folder_of(self, project: str) -> str:
@@ -108,33 +108,37 @@ class Catalog:
 
 
 @dataclass(frozen=True)
-class Pending:
+class PendingSettings:
     """A note with settings that wait for `council allow`."""
 
     kind: Literal["project", "executor", "decision", "meeting"]
     name: str
     path: str
-    changes: list[Change]
+    changes: list[SettingChange]
 
 
-def pending(catalog: Catalog, allowed: Allowed) -> list[Pending]:
+def pending(catalog: Catalog, allowed: Allowed) -> list[PendingSettings]:
     found = [
-        Pending("project", key, each.path, waiting(note, allowed.projects.get(key)))
+        PendingSettings("project", key, each.path, waiting(note, allowed.projects.get(key)))
         for key, each in catalog.project_notes.items()
         if key in allowed.repos and (note := _if_sound(each))
     ]
     found += [
-        Pending("executor", name, each.path, waiting(executor, allowed.executors.get(name)))
+        PendingSettings("executor", name, each.path, waiting(executor, allowed.executors.get(name)))
         for name, each in catalog.executor_notes.items()
         if (executor := _if_sound(each))
     ]
-    for each in catalog.of(Decree):
+    for each in catalog.of(Decision):
         if (decree := _if_sound(each)) and each.project:
             before = allowed.check_in_effect(each.path, decree.check)
-            changes = [Change("check", before or None, decree.check)] * (before != decree.check)
-            found.append(Pending("decision", each.project, each.path, changes))
+            changes = [SettingChange("check", before or None, decree.check)] * (
+                before != decree.check
+            )
+            found.append(PendingSettings("decision", each.project, each.path, changes))
     found += [
-        Pending("meeting", each.project, each.path, [Change("own_setup", None, True)])
+        PendingSettings(
+            "meeting", each.project, each.path, [SettingChange("own_setup", None, True)]
+        )
         for each in catalog.of(Meeting)
         if (meeting := _if_sound(each)) and each.project
         if meeting.own_setup and each.mark not in allowed.own_setup
@@ -158,7 +162,7 @@ class Cataloguer:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._properties: dict[str, dict[str, Value]] = {}  # of the notes that may be ours
-        self._parsed: dict[str, Found[Properties]] = {}
+        self._parsed: dict[str, ParsedNote[Properties]] = {}
         self._last: tuple[Allowed, Catalog] | None = None
 
     def update(self, paths: set[str]) -> bool:
@@ -182,7 +186,9 @@ class Cataloguer:
             self._properties.pop(path, None)
             self._last = None
 
-    def read_aside(self, paths: Iterable[str], kind: type[Kind], project: str) -> list[Found[Kind]]:
+    def read_aside(
+        self, paths: Iterable[str], kind: type[Kind], project: str
+    ) -> list[ParsedNote[Kind]]:
         entries = filter(None, map(self._index.entries.get, paths))
         found = [self._parse(entry, entry.properties, kind, project) for entry in entries]
         return [each for each in found if each.note]
@@ -283,7 +289,7 @@ class Cataloguer:
                     properties = properties | {name: f"{properties[name] or ''} {rest}".strip()}
         return properties
 
-    def _found(self, path: str, kind: type[Kind], project: str | None = None) -> Found[Kind]:
+    def _found(self, path: str, kind: type[Kind], project: str | None = None) -> ParsedNote[Kind]:
         entry, known = self._index.entries[path], self._parsed.get(path)
         if (
             known
@@ -297,16 +303,16 @@ class Cataloguer:
 
     def _parse(
         self, entry: Entry, properties: dict[str, Value], kind: type[Kind], project: str | None
-    ) -> Found[Kind]:
+    ) -> ParsedNote[Kind]:
         if entry.error:
-            return Found(entry, None, entry.error, project)
-        return Found(entry, *kind.read(self._as_typed(entry.path, properties)), project)
+            return ParsedNote(entry, None, entry.error, project)
+        return ParsedNote(entry, *kind.read(self._as_typed(entry.path, properties)), project)
 
 
-def _last_read(found: Found[Kind], kind: type[Kind]) -> Kind | None:
+def _last_read(found: ParsedNote[Kind], kind: type[Kind]) -> Kind | None:
     """A typo must not undo `enabled: false`, so a broken note counts as it was last readable."""
     return found.note or (kind.read(found.entry.properties)[0] if found.entry.properties else None)
 
 
-def _if_sound(found: Found[Kind]) -> Kind | None:
+def _if_sound(found: ParsedNote[Kind]) -> Kind | None:
     return None if found.problem else found.note

@@ -121,8 +121,8 @@ class Project(Settings):
     base: f.Text = ""
     folders: f.Folders = ()
     knowledge: f.Folders = ()
-    gates: f.Gates = ()
-    after_merge: f.Gates = ()
+    gates: f.GateList = ()
+    after_merge: f.GateList = ()
     setup: f.Lines = ()
     teardown: f.Lines = ()
     gate_files: f.Globs = ()
@@ -130,7 +130,7 @@ class Project(Settings):
     never_share: f.Globs = ()
     merge: Annotated[Literal["manual", "auto", "pr"], f.AsWord] = "manual"
     merge_style: Annotated[Literal["merge", "squash"], f.AsWord] = "merge"
-    commit_message: f.Subject = ""
+    commit_message: f.CommitSubject = ""
     remote: f.Name = "origin"
     sandbox: Annotated[Literal["auto", "required", "off"], BeforeValidator(_false_is_off)] = "auto"
     sandbox_read: f.Lines = ()
@@ -156,7 +156,7 @@ class Project(Settings):
     max_usd: Annotated[f.Amount | None, Harmless] = None
     daily_tokens: Annotated[f.Tokens | None, Harmless] = None
     daily_usd: Annotated[f.Amount | None, Harmless] = None
-    max_minutes: Annotated[f.Minutes, Harmless] = 20
+    max_minutes: Annotated[f.MinuteCount, Harmless] = 20
     max_turns: Annotated[f.Count, Harmless] = 30
     format: Annotated[f.Count, Harmless] = FORMAT
     host: Annotated[f.Text, Harmless] = ""
@@ -189,7 +189,7 @@ class Executor(Settings):
     auto_effort: Annotated[f.Switch, Harmless] = True
     fallback: Annotated[f.Names, Harmless] = ()
     max_parallel: Annotated[f.Number | None, Harmless] = None
-    silence_minutes: Annotated[f.Minutes | None, Harmless] = None
+    silence_minutes: Annotated[f.MinuteCount | None, Harmless] = None
     daily_tokens: Annotated[f.Tokens | None, Harmless] = None
     daily_usd: Annotated[f.Amount | None, Harmless] = None
     price_in: Annotated[f.Amount | None, Harmless] = None  # for a million tokens
@@ -202,19 +202,19 @@ def _one_spelling(status: str) -> str:
     return "cancelled" if status == "canceled" else status
 
 
-Status = Annotated[f.Word, AfterValidator(_one_spelling)]
+NoteStatus = Annotated[f.Word, AfterValidator(_one_spelling)]
 
 
 class Task(Classified):
     id: f.TaskId | None = None
-    status: Status = "draft"
+    status: NoteStatus = "draft"
     role: f.Word = "implement"
     scope: f.Globs = ()
     depends_on: f.Links = ()
     assigned_to: f.Link = ""
     priority: f.Priority = 3
     feedback: f.FreeText = ""
-    max_minutes: f.Minutes | None = None
+    max_minutes: f.MinuteCount | None = None
     max_turns: f.Count | None = None
     max_tokens: f.Tokens | None = None
     max_usd: f.Amount | None = None

@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from vault_council._notes import fields as f
-from vault_council._notes.kinds import Classified, Metered, Status
+from vault_council._notes.kinds import Classified, Metered, NoteStatus
 
 
 class Plan(Classified):
     id: f.TaskId | None = None
-    status: Status = "draft"
+    status: NoteStatus = "draft"
     playbook: f.Link = "feature"
     split: Annotated[Literal["checklist", "model"], f.AsWord] | None = None
     assigned_to: f.Link = ""
@@ -40,7 +40,7 @@ def _decision_status(status: str) -> str:
     return "accepted" if status in ("approved", "decided") else status
 
 
-class Decree(Classified):
+class Decision(Classified):
     """A decision note."""
 
     id: f.Text = ""

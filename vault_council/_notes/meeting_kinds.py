@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from vault_council._notes import fields as f
-from vault_council._notes.kinds import Calls, Classified, Metered, Status
+from vault_council._notes.kinds import Calls, Classified, Metered, NoteStatus
 
 DEFAULT_CAP = 7.0
 PERSON, CALLER = "me", "caller"  # the seats that no executor takes
@@ -55,7 +55,7 @@ class ChainNote(Terms):
 
 class Meeting(Terms):
     id: f.TaskId | None = None
-    status: Status = "draft"
+    status: NoteStatus = "draft"
     procedure: f.Link = "compare"
     chain: f.Link = ""  # in the place of the procedure's own
     model: f.Name = ""

@@ -19,7 +19,7 @@ _ALSO_CALLED = {
 }
 
 
-def slips(names: Collection[str], kind: type[Properties]) -> str:
+def likely_typos(names: Collection[str], kind: type[Properties]) -> str:
     """A sentence for each, or nothing."""
     return _slips(frozenset(names), kind)
 

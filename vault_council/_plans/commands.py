@@ -10,23 +10,23 @@ from vault_council._chair.read_note import from_a_model
 from vault_council._core.facts import Facts, PlanFacts
 from vault_council._daemon import decide as rules
 from vault_council._errors import CouncilError
-from vault_council._notes.knowledge_kinds import Decree
+from vault_council._notes.knowledge_kinds import Decision
 from vault_council._plans import playbooks
 from vault_council._plans.rules.parse import MAX_STEPS
 from vault_council._reporting.rules.overview import view_of
 from vault_council._snapshot.find_vault import find_project
 from vault_council._snapshot.session import Session, find_task, find_work
-from vault_council._tasks.commands import Card, check_card, new_task
+from vault_council._tasks.commands import NewTask, check_card, new_task
 from vault_kit import inert
 from vault_kit.edit import Changes, new_note, set_properties
 from vault_kit.links import file_name, fold, title_of
 
 
 def new_tasks(
-    session: Session, cards: Sequence[Card], project: str | None
+    session: Session, cards: Sequence[NewTask], project: str | None
 ) -> list[tuple[str, str]]:
     """Each card's id and path. A card may depend on another by its title. All are checked first."""
-    by_title, facts = {fold(card.title): card for card in cards}, session.survey().facts
+    by_title, facts = {fold(card.title): card for card in cards}, session.snapshot().facts
     if len(by_title) < len(cards) or len(cards) > MAX_STEPS:
         raise CouncilError(
             f"No task was made. Give at most {MAX_STEPS} cards, with distinct titles."
@@ -51,22 +51,22 @@ def new_tasks(
 
 def new_plan(session: Session, title: str, goal: str, playbook: str, project: str | None) -> str:
     """For an executor to split. Returns its path."""
-    survey = session.survey()
-    key = find_project(survey.catalog, survey.allowed, project)
-    if not survey.catalog.settings_of(key).plan_assist:
+    snapshot = session.snapshot()
+    key = find_project(snapshot.catalog, snapshot.allowed, project)
+    if not snapshot.catalog.settings_of(key).plan_assist:
         raise CouncilError("plan-assist is off in this project. Write the cards yourself.")
     if playbooks.find(session.vault.index, playbook) is None:
         known = ", ".join(playbooks.names(session.vault.index))
         raise CouncilError(f"There is no playbook {playbook}. Use {known}.")
     properties = {"council": "plan", "status": "ready", "playbook": playbook, "split": "model"}
-    text = new_note(properties, f"{from_a_model(session, survey, goal)}\n")
-    folder = f"{survey.catalog.folder_of(key)}/Plans"
+    text = new_note(properties, f"{from_a_model(session, snapshot, goal)}\n")
+    folder = f"{snapshot.catalog.folder_of(key)}/Plans"
     return session.vault.create(folder, file_name(title or goal[:60]), text)
 
 
 def dispatch(session: Session, names: Sequence[str]) -> dict[str, str]:
     """Sets tasks to ready, and plans to approved. Returns what became of each."""
-    facts = session.survey().facts
+    facts = session.snapshot().facts
     decision, fates = rules.decide(facts, time.time()), {}
     for work in [find_work(facts, name) for name in names]:
         is_plan = isinstance(work, PlanFacts)
@@ -89,21 +89,21 @@ def decide(
     accepted: bool,
     project: str | None,
 ) -> str:
-    survey = session.survey()
-    folder = survey.catalog.folder_of(find_project(survey.catalog, survey.allowed, project))
+    snapshot = session.snapshot()
+    folder = snapshot.catalog.folder_of(find_project(snapshot.catalog, snapshot.allowed, project))
     status = "accepted" if accepted else "proposed"
     properties: Changes = {
         "council": "decision",
         "status": status,
         "applies_to": applies_to or None,
     }
-    if Decree.read(properties)[1] or not all(map(inert.is_plain, applies_to)):
+    if Decision.read(properties)[1] or not all(map(inert.is_plain, applies_to)):
         raise CouncilError("No decision was made. applies_to takes globs from the repo's root.")
-    note = new_note(properties, f"{from_a_model(session, survey, text)}\n")
+    note = new_note(properties, f"{from_a_model(session, snapshot, text)}\n")
     return session.vault.create(f"{folder}/Decisions", file_name(title), note)
 
 
-def _drafted_already(session: Session, facts: Facts, card: Card) -> tuple[str, str] | None:
+def _drafted_already(session: Session, facts: Facts, card: NewTask) -> tuple[str, str] | None:
     """A call that was cut off is sent again, and must not make a second task."""
     name = file_name(card.title)
     resting = [id_ for id_, each in facts.resting.tasks.items() if title_of(each.path) == name]

@@ -2,9 +2,9 @@
 
 from vault_council._core.facts import PlanFacts
 from vault_council._errors import CouncilError
-from vault_council._knowledge.brief import Given
-from vault_council._knowledge.collect import Library, Shelf
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.brief import BriefSources
+from vault_council._knowledge.collect import ContextCollector, ContextSources
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import ROLES
 from vault_council._plans import playbooks
@@ -14,9 +14,11 @@ from vault_kit.body import Body
 from vault_kit.links import title_of
 
 
-def plan_brief(shelf: Shelf, plan: PlanFacts, clearance: Privacy) -> tuple[str, Given, bool]:
+def plan_brief(
+    shelf: ContextSources, plan: PlanFacts, clearance: Privacy
+) -> tuple[str, BriefSources, bool]:
     """The prompt, what it holds of the vault, and whether the tasks' scopes may overlap."""
-    gate = Gate(shelf.index, shelf.facts, clearance)
+    gate = PrivacyFilter(shelf.index, shelf.facts, clearance)
     released, found = gate.release(plan.page.path), playbooks.find(shelf.index, plan.note.playbook)
     if not (released and found):
         raise CouncilError(f"{plan.id} or its playbook cannot be read.")
@@ -26,7 +28,9 @@ def plan_brief(shelf: Shelf, plan: PlanFacts, clearance: Privacy) -> tuple[str, 
         method = own.body.text if own else ""
     else:
         method = Body(source.body).without_comments()
-    knowledge = Library(shelf, gate, plan.project, plan.privacy).for_plan(plan, released.body)
+    knowledge = ContextCollector(shelf, gate, plan.project, plan.privacy).for_plan(
+        plan, released.body
+    )
     existing = [
         (key, title_of(task.page.path), task)
         for key, task in steps_of(plan, shelf.facts).items()
@@ -43,4 +47,4 @@ def plan_brief(shelf: Shelf, plan: PlanFacts, clearance: Privacy) -> tuple[str, 
         existing=existing,
         may_ask=not (plan.splits and plan.splits[-1][1].outcome == "blocked"),
     )
-    return prompt, Given.of(knowledge, plan.privacy), playbook.overlap
+    return prompt, BriefSources.of(knowledge, plan.privacy), playbook.overlap

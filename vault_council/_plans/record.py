@@ -1,7 +1,7 @@
 """What this machine stores about a plan that is being split."""
 
-from vault_council._calls.record import Reply, Site
-from vault_council._knowledge.brief import Given
+from vault_council._calls.record import ProjectContext, Reply
+from vault_council._knowledge.brief import BriefSources
 from vault_council._notes.kinds import Executor
 from vault_council._plans.rules.parse import Proposal
 from vault_council._state.record import Record
@@ -13,11 +13,11 @@ class PlanRecord(Record):
     plan_id: str
     number: int
     began: float
-    site: Site
+    site: ProjectContext
     executor: str = ""
     settings: Executor | None = None
     prompt: str = ""
-    given: Given = Given()
+    given: BriefSources = BriefSources()
     overlap: bool = False
     existing: tuple[str, ...] = ()  # the keys of its tasks
 

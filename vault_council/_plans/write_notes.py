@@ -11,7 +11,7 @@ from vault_council._core.task_ids import next_id
 from vault_council._notes.fields import word
 from vault_council._plans.record import PlanRecord
 from vault_council._plans.rules.lifecycle import steps_of
-from vault_council._plans.rules.parse import Step, match
+from vault_council._plans.rules.parse import PlanStep, match
 from vault_council._reporting.generated_notes import progress_path
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
@@ -30,7 +30,7 @@ def conclude(vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord, facts:
         return
     fates = {}
     if run.outcome == "done":
-        fates = _Tasks(vault, folder, plan, run, facts).write()
+        fates = _TaskWriter(vault, folder, plan, run, facts).write()
     if run.outcome == "done" and not any(split.outcome == "done" for _, split in plan.splits):
         embed = f"![[{progress_path(folder, plan.id)[: -len('.md')]}]]"
         vault.update(plan.page.path, lambda t: t if embed in t else append(t, f"\n{embed}\n"))
@@ -71,7 +71,7 @@ def _ask(vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord) -> None:
         vault.create(f"{folder}/Inbox", name, new_note(properties, body))
 
 
-class _Tasks:
+class _TaskWriter:
     """A task that has started, or that the person has edited, is never changed."""
 
     def __init__(
@@ -122,7 +122,7 @@ class _Tasks:
             return "you have edited or renamed it"
         return None
 
-    def _create(self, step: Step) -> str:
+    def _create(self, step: PlanStep) -> str:
         with self._vault.home.id_counter() as counter:
             task_id = next_id([counter.read_text(), *self._facts.tasks])
             counter.write_text(task_id)
@@ -140,7 +140,7 @@ class _Tasks:
         self._fates[path] = "new"
         return path
 
-    def _renamed(self, task: TaskFacts, step: Step) -> str:
+    def _renamed(self, task: TaskFacts, step: PlanStep) -> str:
         path, name = task.page.path, file_name(step.title)
         wanted = f"{posixpath.dirname(path)}/{name}.md"
         if fold(wanted) != fold(path) and not (self._vault.home.vault / wanted).exists():
@@ -149,7 +149,7 @@ class _Tasks:
             return wanted
         return path
 
-    def _fill(self, step: Step, paths: Mapping[str, str]) -> None:
+    def _fill(self, step: PlanStep, paths: Mapping[str, str]) -> None:
         # A checklist is the person's own text. A planner's is data.
         body = (
             render("notes/planned-task.md", step=step) if self._run.executor else f"{step.body}\n"

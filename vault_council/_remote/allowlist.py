@@ -12,23 +12,23 @@ from pydantic import BaseModel
 from vault_council._knowledge.rules.decisions_and_lessons import PRIVATE_CHECK
 from vault_council._notes.allowed import load_allowed
 from vault_council._notes.kinds import Executor, Project
-from vault_council._remote.messages import Order
+from vault_council._remote.messages import JobSpec
 from vault_council._state.home import Store, VaultHome, council_home, this_machine
 from vault_kit.note import digest
 
 
-class Permit(BaseModel):
+class AllowlistEntry(BaseModel):
     text: str
 
 
-def ask_for(order: Order) -> list[str]:
+def ask_for(order: JobSpec) -> list[str]:
     """The permits that it lacks. They are noted for `council allow`."""
     needed = dict.fromkeys(_needed(order))
     granted = {*_of_vaults(), *(each.text for each in _store("allowed").all().values())}
     lacking = [text for text in needed if text not in granted]
     for text in lacking:
         if not _store("declined").get(digest(text)):
-            _store("declined").put(digest(text), Permit(text=text))
+            _store("declined").put(digest(text), AllowlistEntry(text=text))
     return lacking
 
 
@@ -41,15 +41,15 @@ def grant(shown: Iterable[str]) -> None:
     of_vaults = set(_of_vaults())
     for text in (*shown, *of_vaults):
         if text not in of_vaults:
-            _store("allowed").put(digest(text), Permit(text=text))
+            _store("allowed").put(digest(text), AllowlistEntry(text=text))
         _store("declined").remove(digest(text))
 
 
-def _store(name: str) -> Store[Permit]:
-    return Store(council_home() / "worker" / name, Permit)
+def _store(name: str) -> Store[AllowlistEntry]:
+    return Store(council_home() / "worker" / name, AllowlistEntry)
 
 
-def _needed(order: Order) -> Iterator[str]:
+def _needed(order: JobSpec) -> Iterator[str]:
     if order.executor:
         yield _executor(order.name, order.executor)
     if order.call and order.call.own_setup:
@@ -75,7 +75,7 @@ def _executor(name: str, executor: Executor) -> str:
     return _line(f"executor {json.dumps(name)}", settings)
 
 
-def _sandbox(terms: Order | Project) -> Iterator[str]:
+def _sandbox(terms: JobSpec | Project) -> Iterator[str]:
     if terms.sandbox == "off":
         yield _line("sandbox", "off")
     yield from (_line("sandbox_read", path) for path in terms.sandbox_read)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from vault_council._errors import CouncilError
-from vault_council._remote.messages import Outcome, Parcel
+from vault_council._remote.messages import Blob, RemoteResult
 
 BASES = "bases"
 _CHUNK_BYTES = 2**20
@@ -29,7 +29,7 @@ class Missing(CouncilError):
     pass
 
 
-def shelf_of(ticket_id: str) -> str:
+def job_prefix(ticket_id: str) -> str:
     """What lies there goes when that job has ended."""
     return f"jobs/{ticket_id}"
 
@@ -40,7 +40,7 @@ def store_folder() -> Path | None:
     return Path(place).expanduser() if place and "://" not in place else None
 
 
-class ParcelStore:
+class BlobStore:
     def __init__(self) -> None:
         import fsspec
 
@@ -50,13 +50,13 @@ class ParcelStore:
         with _reaching():
             self._files, self._root = fsspec.url_to_fs(url, use_listings_cache=False, **options)
 
-    def put(self, shelf: str, file: IO[bytes]) -> Parcel:
+    def put(self, shelf: str, file: IO[bytes]) -> Blob:
         """Sends it, unless it is there."""
         file.seek(0)
         sha256 = hashlib.sha256()
         while chunk := file.read(_CHUNK_BYTES):
             sha256.update(chunk)
-        parcel = Parcel(sha256=sha256.hexdigest(), size=file.tell())
+        parcel = Blob(sha256=sha256.hexdigest(), size=file.tell())
         path = self._path(shelf, parcel)
         with _reaching():
             if not self._files.exists(path):
@@ -66,7 +66,7 @@ class ParcelStore:
         return parcel
 
     @contextmanager
-    def fetched(self, shelf: str, parcel: Parcel) -> Iterator[IO[bytes]]:
+    def fetched(self, shelf: str, parcel: Blob) -> Iterator[IO[bytes]]:
         """A copy that has been checked. No more is unpacked than the size that was promised."""
         path, sha256 = self._path(shelf, parcel), hashlib.sha256()
         with tempfile.TemporaryFile() as copy:
@@ -86,15 +86,15 @@ class ParcelStore:
             copy.seek(0)
             yield copy
 
-    def keep(self, shelf: str, outcome: Outcome) -> None:
+    def keep(self, shelf: str, outcome: RemoteResult) -> None:
         """The server may be away when a job ends, or have forgotten it when the daemon asks."""
         with _reaching(), self._creating(f"{self._root}/{shelf}/{_OUTCOME}") as file:
             file.write(outcome.model_dump_json().encode())
 
-    def kept(self, shelf: str) -> Outcome | None:
+    def kept(self, shelf: str) -> RemoteResult | None:
         path = f"{self._root}/{shelf}/{_OUTCOME}"
         with _reaching(), suppress(Missing, ValueError), self._reading(path) as file:
-            return Outcome.model_validate_json(file.read(_CHUNK_BYTES))
+            return RemoteResult.model_validate_json(file.read(_CHUNK_BYTES))
         return None
 
     def clear(self, shelf: str) -> None:
@@ -102,12 +102,12 @@ class ParcelStore:
             self._files.rm(f"{self._root}/{shelf}", recursive=True)
 
     def check(self) -> None:
-        shelf = shelf_of(uuid.uuid4().hex)
+        shelf = job_prefix(uuid.uuid4().hex)
         with tempfile.TemporaryFile() as empty:
             self.put(shelf, empty)
         self.clear(shelf)
 
-    def _path(self, shelf: str, parcel: Parcel) -> str:
+    def _path(self, shelf: str, parcel: Blob) -> str:
         return f"{self._root}/{shelf}/{parcel.sha256}.gz"
 
     def _reading(self, path: str) -> IO[bytes]:

@@ -5,28 +5,28 @@ import time
 from typing import TYPE_CHECKING
 
 from vault_council._errors import CouncilError
-from vault_council._remote.blob_store import ParcelStore
+from vault_council._remote.blob_store import BlobStore
 from vault_council._remote.job_records import unconfigured
 
 if TYPE_CHECKING:
-    from vault_council._remote.workflows import Server
+    from vault_council._remote.workflows import TemporalClient
 
 _FRESH_SECONDS = 3
 
 
-class Line:
+class Connection:
     def __init__(self) -> None:
-        self._server: Server | None = None
+        self._server: TemporalClient | None = None
         self._connecting = asyncio.Lock()
         self._checks: dict[str, tuple[float, asyncio.Task[str | None]]] = {}
 
-    async def server(self) -> "Server":
+    async def server(self) -> "TemporalClient":
         if lacking := unconfigured():
             raise CouncilError(lacking)
-        from vault_council._remote.workflows import Server
+        from vault_council._remote.workflows import TemporalClient
 
         async with self._connecting:
-            self._server = self._server or await Server.connect()
+            self._server = self._server or await TemporalClient.connect()
             return self._server
 
     async def gap(self, queue: str) -> str | None:
@@ -40,7 +40,7 @@ class Line:
     async def _check(self, queue: str) -> str | None:
         try:
             server = await self.server()
-            await asyncio.to_thread(lambda: ParcelStore().check())
+            await asyncio.to_thread(lambda: BlobStore().check())
             return None if await server.is_served(queue) else f"the queue {queue} has no worker"
         except CouncilError as error:
             return str(error)
@@ -48,4 +48,4 @@ class Line:
 
 def gap_now(queue: str) -> str | None:
     """For `doctor` and the like. It can take a few seconds."""
-    return asyncio.run(Line().gap(queue))
+    return asyncio.run(Connection().gap(queue))

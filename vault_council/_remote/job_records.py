@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vault_council._errors import CouncilError
 from vault_council._remote.blob_store import store_folder
-from vault_council._remote.messages import Message, Ticket
+from vault_council._remote.messages import JobRef, Message
 from vault_council._state.home import Store, VaultHome
 from vault_kit.note import digest
 
@@ -20,7 +20,7 @@ class Sent(Message):
     """Kept by id until the server and the store are done with, which may outlast the job."""
 
     job: str  # as JSON. Its folder is kept for longer, and so is told no prompt or setting
-    ticket: Ticket | None = None  # once the server may know of it
+    ticket: JobRef | None = None  # once the server may know of it
 
 
 class Delay(Message):

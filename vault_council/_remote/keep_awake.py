@@ -8,7 +8,7 @@ from contextlib import suppress
 from vault_council._jobs.launching import DETACHED
 
 
-class Vigil:
+class KeepAwake:
     """For the use of one thread."""
 
     def __init__(self) -> None:

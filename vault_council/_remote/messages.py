@@ -13,7 +13,7 @@ class Message(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-class Order(Message):
+class JobSpec(Message):
     """A job as settings, not as an argv: the worker allows those, and finds its own programs."""
 
     lease: str  # the jobs of one lease get one path on a machine, and so can resume
@@ -38,23 +38,23 @@ class Order(Message):
         return bool(self.call and not self.call.read_only)
 
 
-class Parcel(Message):
+class Blob(Message):
     """Something in the store."""
 
     sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
     size: Annotated[int, Field(ge=0)]
 
 
-class Ticket(Message):
+class JobRef(Message):
     """All that Temporal is told of a job."""
 
     id: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
-    order: Parcel
-    base: tuple[Parcel, ...]
-    brief: Parcel
+    order: Blob
+    base: tuple[Blob, ...]
+    brief: Blob
 
 
-class Progress(Message):
+class Heartbeat(Message):
     """A heartbeat."""
 
     attempt: int = 0  # as Temporal counts, with those that a worker declined
@@ -65,7 +65,7 @@ class Progress(Message):
     stuck: str = ""  # why it cannot reach the store
 
 
-class Outcome(Message):
+class RemoteResult(Message):
     result: Result
-    logs: Parcel | None = None
-    changes: Parcel | None = None
+    logs: Blob | None = None
+    changes: Blob | None = None

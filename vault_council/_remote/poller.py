@@ -10,11 +10,11 @@ from typing import TypeVar
 from vault_council._errors import CouncilError
 from vault_council._jobs.job import Job, Result
 from vault_council._remote import job_records, transfer
-from vault_council._remote.blob_store import ParcelStore, shelf_of, store_folder
-from vault_council._remote.connection import Line
+from vault_council._remote.blob_store import BlobStore, job_prefix, store_folder
+from vault_council._remote.connection import Connection
 from vault_council._remote.job_records import Delay, Sent
-from vault_council._remote.keep_awake import Vigil
-from vault_council._remote.messages import Order, Progress, Ticket
+from vault_council._remote.keep_awake import KeepAwake
+from vault_council._remote.messages import Heartbeat, JobRef, JobSpec
 from vault_council._state.home import Store, VaultHome
 from vault_kit.inert import printable
 from vault_kit.note import digest
@@ -30,10 +30,10 @@ _COMMAND_SECONDS = 3700  # more than a step of setup, or the fetching of a base,
 Value = TypeVar("Value")
 
 
-class Courier:
+class Poller:
     def __init__(self, home: VaultHome, wake: Callable[[], None]) -> None:
-        self.home, self.wake, self.line = home, wake, Line()
-        self.vigil = Vigil()
+        self.home, self.wake, self.line = home, wake, Connection()
+        self.vigil = KeepAwake()
         self.tidying: set[object] = set()
         self._rechecked: set[str] = set()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -90,13 +90,13 @@ class Courier:
 class _Delivery:
     """One job. Every step is safe to repeat, so a new daemon starts from the top."""
 
-    def __init__(self, courier: Courier, id_: str, sent: Sent) -> None:
+    def __init__(self, courier: Poller, id_: str, sent: Sent) -> None:
         self._courier, self._home, self._line = courier, courier.home, courier.line
         self._id, self._sent, self._job = id_, sent, Job.from_json(sent.job)
         self._folder = self._home.jobs / self._job.key
         self._delays = Store(self._folder, Delay)
         self._submitted = self._answered = False
-        self._sending: asyncio.Task[Ticket] | None = None
+        self._sending: asyncio.Task[JobRef] | None = None
         self._fault = ""  # why the last step failed
         self._offers, self._offered_at = 0, 0.0
         if self._is_wanted() and (delay := job_records.delay_of(self._home, self._job.key)):
@@ -104,7 +104,7 @@ class _Delivery:
 
     async def run(self) -> None:
         if self._is_wanted():
-            result = await self._result_of(self._job, Order.model_validate_json(self._job.order))
+            result = await self._result_of(self._job, JobSpec.model_validate_json(self._job.order))
             await self._persist(lambda: self._finish(result))
         self._courier.tidying.add(self)
         await self._persist(self._tidy)
@@ -117,7 +117,7 @@ class _Delivery:
     def _is_cancelled(self) -> bool:
         return (self._folder / "cancel").exists() or not self._folder.exists()
 
-    async def _result_of(self, job: Job, order: Order) -> Result:
+    async def _result_of(self, job: Job, order: JobSpec) -> Result:
         if order.private and order.call and not (store_folder() or job_records.unconfigured()):
             why = "the task is local-only, and $COUNCIL_STORE is not a folder"
             return Result("unstartable", [], message=why)
@@ -147,7 +147,7 @@ class _Delivery:
             await asyncio.sleep(_LOOK_SECONDS)
         return result or Result("cancelled", [])
 
-    async def _answer_to(self, job: Job, order: Order) -> str:
+    async def _answer_to(self, job: Job, order: JobSpec) -> str:
         server = await self._line.server()
         if (ticket := self._sent.ticket) is None:
             workspace = self._home.workspaces / job.workspace
@@ -175,7 +175,7 @@ class _Delivery:
                 await server.cancel(self._id)
                 await asyncio.wait([answer], timeout=_HAND_BACK_SECONDS)
 
-    async def _watch(self, queue: str, order: Order) -> None:
+    async def _watch(self, queue: str, order: JobSpec) -> None:
         fine_at = time.monotonic()
         while True:
             await asyncio.sleep(_LOOK_SECONDS)
@@ -204,7 +204,7 @@ class _Delivery:
             if not (file := self._folder / name).exists() or file.read_bytes() != tail:
                 file.write_bytes(tail)
 
-    async def _look(self) -> tuple[Progress | None, str]:
+    async def _look(self) -> tuple[Heartbeat | None, str]:
         seen = await (await self._line.server()).look(self._id)
         self._fault = ""
         if seen.progress:
@@ -235,7 +235,7 @@ class _Delivery:
         if self._sent.ticket and not self._answered:
             await (await self._line.server()).withdraw(self._id)
         if self._sent.ticket or self._sending:
-            await asyncio.to_thread(lambda: ParcelStore().clear(shelf_of(self._id)))
+            await asyncio.to_thread(lambda: BlobStore().clear(job_prefix(self._id)))
         job_records.sent_jobs(self._home).remove(self._id)
         return True
 

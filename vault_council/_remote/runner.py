@@ -12,7 +12,7 @@ from vault_council._remote import job_records
 from vault_council._state.home import VaultHome
 
 if TYPE_CHECKING:
-    from vault_council._remote.poller import Courier
+    from vault_council._remote.poller import Poller
 
 _RECHECK_SECONDS = 1
 
@@ -22,7 +22,7 @@ class RemoteRunner:
         self._home = home
         self._sent = job_records.sent_jobs(home)
         self._wake: Callable[[], None] = lambda: None
-        self._courier: Courier | None = None
+        self._courier: Poller | None = None
         self._lock, self._news = threading.Lock(), threading.Condition()
 
     def take_up(self, wake: Callable[[], None]) -> None:
@@ -79,11 +79,11 @@ class RemoteRunner:
         with suppress(FileNotFoundError):
             (self._home.jobs / key / "cancel").touch()
 
-    def _started_courier(self) -> "Courier":
-        from vault_council._remote.poller import Courier
+    def _started_courier(self) -> "Poller":
+        from vault_council._remote.poller import Poller
 
         with self._lock:
-            self._courier = self._courier or Courier(self._home, self._tell)
+            self._courier = self._courier or Poller(self._home, self._tell)
             return self._courier
 
     def _tell(self) -> None:

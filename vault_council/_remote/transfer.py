@@ -13,9 +13,9 @@ from vault_council._git.command import Git
 from vault_council._git.rules.scope import OUR_FOLDER, caseless_matcher
 from vault_council._jobs.job import Job, Result
 from vault_council._remote import archives
-from vault_council._remote.blob_store import BASES, Damaged, Missing, ParcelStore, shelf_of
+from vault_council._remote.blob_store import BASES, BlobStore, Damaged, Missing, job_prefix
 from vault_council._remote.job_records import LEAKED
-from vault_council._remote.messages import Order, Outcome, Ticket
+from vault_council._remote.messages import JobRef, JobSpec, RemoteResult
 from vault_kit.inert import printable
 
 MAX_RETURNED_BYTES = 2**31  # of the changes, and again of the logs
@@ -32,30 +32,30 @@ def exported(repo: Path, tree: str, workspace: Path, hide: Sequence[str]) -> lis
     return [name for name in names if not is_hidden(name)]
 
 
-def send(id_: str, job: Job, workspace: Path) -> Ticket:
-    store, base = ParcelStore(), []
+def send(id_: str, job: Job, workspace: Path) -> JobRef:
+    store, base = BlobStore(), []
     for share in archives.shares(workspace, job.files):
         with archives.packed(workspace, share) as file:
             base.append(store.put(BASES, file))
     with archives.packed(workspace, archives.files_under(workspace, OUR_FOLDER)) as file:
-        brief = store.put(shelf_of(id_), file)
-    order = store.put(shelf_of(id_), io.BytesIO(job.order.encode()))
-    return Ticket(id=id_, order=order, base=tuple(base), brief=brief)
+        brief = store.put(job_prefix(id_), file)
+    order = store.put(job_prefix(id_), io.BytesIO(job.order.encode()))
+    return JobRef(id=id_, order=order, base=tuple(base), brief=brief)
 
 
-def receive(id_: str, answer: str, order: Order, workspace: Path, logs: Path) -> Result:
+def receive(id_: str, answer: str, order: JobSpec, workspace: Path, logs: Path) -> Result:
     """Safe to repeat. What is unfit is refused, and the result then says so."""
     try:
-        outcome = Outcome.model_validate_json(answer)
+        outcome = RemoteResult.model_validate_json(answer)
         result = _checked(outcome.result, order)
-        _fetch(ParcelStore(), shelf_of(id_), outcome, order, workspace, logs)
+        _fetch(BlobStore(), job_prefix(id_), outcome, order, workspace, logs)
     except (Damaged, Missing, ValidationError) as error:
         why = "it cannot be read" if isinstance(error, ValidationError) else _short(str(error))
         return Result("unstartable", [], message=f"the worker's result was refused: {why}")
     return result
 
 
-def _checked(result: Result, order: Order) -> Result:
+def _checked(result: Result, order: JobSpec) -> Result:
     ran = len(result.exit_codes)
     if ran > order.steps or (result.succeeded and ran < order.steps) or result.seconds < 0:
         raise Damaged("it does not fit the job")
@@ -68,7 +68,7 @@ def _checked(result: Result, order: Order) -> Result:
 
 
 def _fetch(
-    store: ParcelStore, shelf: str, outcome: Outcome, order: Order, workspace: Path, logs: Path
+    store: BlobStore, shelf: str, outcome: RemoteResult, order: JobSpec, workspace: Path, logs: Path
 ) -> None:
     if any(each and each.size > MAX_RETURNED_BYTES for each in (outcome.logs, outcome.changes)):
         raise Damaged(f"it is larger than {MAX_RETURNED_BYTES:,} bytes")

@@ -21,7 +21,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from vault_council._errors import CouncilError
 from vault_council._jobs.job import Result
-from vault_council._remote.messages import Outcome, Progress, Ticket
+from vault_council._remote.messages import Heartbeat, JobRef, RemoteResult
 
 TRY = "council-try"
 DECLINED = "Declined"
@@ -61,18 +61,18 @@ class Ping:
 
 @dataclass(frozen=True)
 class Seen:
-    progress: Progress | None = None  # if a worker is at it
+    progress: Heartbeat | None = None  # if a worker is at it
     declined: str = ""  # by the last worker that was offered it, however long ago
     attempt: int = 0
     ended: bool = False
 
 
-class Server:
+class TemporalClient:
     def __init__(self, client: Client) -> None:
         self.client = client
 
     @classmethod
-    async def connect(cls) -> "Server":
+    async def connect(cls) -> "TemporalClient":
         """With Temporal's own settings: $TEMPORAL_ADDRESS, $TEMPORAL_API_KEY, $TEMPORAL_TLS_…"""
         try:
             settings = ClientConfig.load_client_connect_config()
@@ -84,7 +84,7 @@ class Server:
             raise _failure(error) from None
         return cls(client)
 
-    async def submit(self, ticket: Ticket, queue: str, seconds: float) -> None:
+    async def submit(self, ticket: JobRef, queue: str, seconds: float) -> None:
         """A second time does nothing, even after the first has ended."""
         with _reaching(), suppress(WorkflowAlreadyStartedError):
             await self.client.start_workflow(
@@ -102,7 +102,7 @@ class Server:
                 return str(await self.client.get_workflow_handle(_workflow_id(id_)).result())
             except WorkflowFailureError as error:
                 ended = Result("lost", [], message=f"its workflow ended ({error.cause})")
-                return Outcome(result=ended).model_dump_json()
+                return RemoteResult(result=ended).model_dump_json()
 
     async def look(self, id_: str) -> Seen:
         with _reaching():
@@ -113,7 +113,7 @@ class Server:
                 for beat in await self.client.data_converter.decode(
                     pending.heartbeat_details.payloads
                 ):
-                    if (progress := Progress.model_validate_json(beat)).attempt == pending.attempt:
+                    if (progress := Heartbeat.model_validate_json(beat)).attempt == pending.attempt:
                         return Seen(progress)
             if pending.last_failure.application_failure_info.type == DECLINED:
                 return Seen(declined=pending.last_failure.message, attempt=pending.attempt)

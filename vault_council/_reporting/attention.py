@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from vault_council._core.actions import Decision
+from vault_council._core.actions import RoundPlan
 from vault_council._core.user_input import answer_to
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings.rules.lifecycle import open_questions
 from vault_council._notes.fields import may_see
 from vault_council._reporting.rules.overview import overview
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_kit.inert import printable
 from vault_kit.links import title_of
@@ -25,9 +25,11 @@ class Need:
     path: str  # the note to open
 
 
-def needs(vault: Vault, survey: Survey, decision: Decision, of: Collection[str]) -> Iterator[Need]:
+def needs(
+    vault: Vault, snapshot: Snapshot, decision: RoundPlan, of: Collection[str]
+) -> Iterator[Need]:
     """In those projects. A local-only one has neither its name nor its path here."""
-    facts, gate = survey.facts, Gate(vault.index, survey.facts, "internal")
+    facts, gate = snapshot.facts, PrivacyFilter(vault.index, snapshot.facts, "internal")
     for item in overview(facts, decision, of).needs_you:
         plan = facts.plans.get(item.id)
         if not (work := plan or facts.tasks.get(item.id)):
@@ -38,18 +40,18 @@ def needs(vault: Vault, survey: Survey, decision: Decision, of: Collection[str])
             name, path = f'{item.id} "{title}"', item.act_in or item.path
         else:
             name = f"A local-only {'plan' if plan else 'task'}"
-            path = board_of(survey, work.project)
+            path = board_of(snapshot, work.project)
         yield Need(f"{item.id} {work.started} {item.status}", f"{name} {_WANTS[item.status]}", path)
     for meeting in (each for each in facts.meetings.values() if each.project in of):
         for asked in open_questions(meeting):
             if not answer_to(asked).text:
                 text = f"The meeting {meeting.id} has a question"
-                yield Need(asked.page.path, text, board_of(survey, meeting.project))
+                yield Need(asked.page.path, text, board_of(snapshot, meeting.project))
     # Their names and texts may be about a task of any class.
-    for project, entry in (*survey.catalog.notices, *survey.catalog.dissents):
+    for project, entry in (*snapshot.catalog.notices, *snapshot.catalog.dissents):
         if project in of and entry.properties.get("status") == "open":
-            yield Need(entry.path, "A note waits in the inbox", board_of(survey, project))
+            yield Need(entry.path, "A note waits in the inbox", board_of(snapshot, project))
 
 
-def board_of(survey: Survey, project: str) -> str:
-    return f"{survey.catalog.folder_of(project)}/Board.md"
+def board_of(snapshot: Snapshot, project: str) -> str:
+    return f"{snapshot.catalog.folder_of(project)}/Board.md"

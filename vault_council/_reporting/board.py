@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from vault_council._core.actions import Decision
+from vault_council._core.actions import RoundPlan
 from vault_council._core.facts import Facts, TaskFacts
 from vault_council._core.task_ids import id_order
 from vault_kit.links import title_of
@@ -23,7 +23,7 @@ class Row:
     question: str | None = None  # the path of the one that waits for an answer
 
 
-def rows(facts: Facts, decision: Decision, most_resting: int | None = None) -> list[Row]:
+def rows(facts: Facts, decision: RoundPlan, most_resting: int | None = None) -> list[Row]:
     """In id order. The status is the true one, even if the note does not show it yet."""
     ids = facts.resting.in_order[-most_resting:] if most_resting else facts.resting.tasks
     resting = (
@@ -44,7 +44,7 @@ def rows(facts: Facts, decision: Decision, most_resting: int | None = None) -> l
     return sorted([*resting, *live_rows(facts, decision)], key=lambda row: id_order(row.id))
 
 
-def live_rows(facts: Facts, decision: Decision) -> list[Row]:
+def live_rows(facts: Facts, decision: RoundPlan) -> list[Row]:
     return [
         _row(task, view.status, view.why)
         for id_, view in decision.views.items()
@@ -52,7 +52,7 @@ def live_rows(facts: Facts, decision: Decision) -> list[Row]:
     ]
 
 
-def plans(facts: Facts, decision: Decision) -> list[Row]:
+def plans(facts: Facts, decision: RoundPlan) -> list[Row]:
     return [
         Row(
             id_,

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache, partial
 
-from vault_council._core.actions import Decision
+from vault_council._core.actions import RoundPlan
 from vault_council._core.facts import Facts, PlanFacts
 from vault_council._core.task_ids import id_order
 from vault_council._core.user_input import QUIET_SECONDS, answer_to
@@ -17,7 +17,7 @@ from vault_council._reporting.notifier import Notifier
 from vault_council._reporting.rules.overview import overview, view_of
 from vault_council._reporting.rules.savings import Merge, Savings, savings
 from vault_council._resources import render
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_kit.edit import Changes, new_note, set_properties
 from vault_kit.generated import with_generated
@@ -28,8 +28,8 @@ def progress_path(folder: str, plan_id: str) -> str:
     return f"{folder}/Reports/{plan_id} progress.md"
 
 
-def savings_of(survey: Survey, projects: Collection[str]) -> Savings:
-    return savings(survey.facts, projects, _backfilled(survey.catalog))
+def savings_of(snapshot: Snapshot, projects: Collection[str]) -> Savings:
+    return savings(snapshot.facts, projects, _backfilled(snapshot.catalog))
 
 
 def publish(vault: Vault, path: str, text: str, properties: Changes | None = None) -> None:
@@ -47,13 +47,13 @@ class Views:
         self._published: dict[str, tuple[str, str]] = {}  # path -> text, the note's digest
         self._notifier = Notifier(vault)
 
-    def refresh(self, survey: Survey, decision: Decision, now: float) -> None:
-        saved = cache(partial(savings_of, survey))
+    def refresh(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> None:
+        saved = cache(partial(savings_of, snapshot))
         with suppress(OSError):
-            session_digest.write(self._vault, survey, decision, now, saved)
+            session_digest.write(self._vault, snapshot, decision, now, saved)
         if not decision.actions:  # or what needs the person may be about to mend itself
-            self._notifier.tell(survey, decision)
-        for path, text, properties in _views(self._vault, survey, decision, saved):
+            self._notifier.tell(snapshot, decision)
+        for path, text, properties in _views(self._vault, snapshot, decision, saved):
             entry = self._vault.index.entries.get(path)
             if entry and self._published.get(path) == (text, entry.digest):
                 continue
@@ -72,9 +72,9 @@ class Views:
 
 
 def _views(
-    vault: Vault, survey: Survey, decision: Decision, saved_in: session_digest.SavingsOf
+    vault: Vault, snapshot: Snapshot, decision: RoundPlan, saved_in: session_digest.SavingsOf
 ) -> Iterator[tuple[str, str, Changes]]:
-    facts, catalog = survey.facts, survey.catalog
+    facts, catalog = snapshot.facts, snapshot.catalog
     ours = [
         key for key, each in facts.projects.items() if not each.foreign and key in catalog.projects
     ]
@@ -121,7 +121,7 @@ def _headline(saved: Savings) -> Changes:
     }
 
 
-def _progress(plan: PlanFacts, facts: Facts, decision: Decision) -> str:
+def _progress(plan: PlanFacts, facts: Facts, decision: RoundPlan) -> str:
     tasks = sorted(tasks_of(plan, facts), key=lambda task: id_order(task.id))
     node = {task.id: f"n{number}" for number, task in enumerate(tasks)}
     rows = [

@@ -1,6 +1,6 @@
 """Inbox notes that tell of a problem for as long as it stands."""
 
-from vault_council._core.facts import Page, Problem
+from vault_council._core.facts import NoteVersion, Problem
 from vault_council._reporting.rules.notice_keys import notice_key
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
@@ -23,7 +23,7 @@ def notify(vault: Vault, folder: str, problem: Problem) -> None:
     vault.create(f"{folder}/Inbox", file_name(name), text)
 
 
-def withdraw(vault: Vault, page: Page) -> None:
+def withdraw(vault: Vault, page: NoteVersion) -> None:
     """Deletes the note, unless the person has written in it."""
     note = vault.index.read(page.path)
     if digest(note.body) == note.properties.get("written") and set(note.properties) <= _PROPERTIES:

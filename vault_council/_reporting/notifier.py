@@ -9,13 +9,13 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from vault_council._core.actions import Decision
+from vault_council._core.actions import RoundPlan
 from vault_council._errors import CouncilError
 from vault_council._jobs.launching import DETACHED
 from vault_council._notes.catalog import ROOT
 from vault_council._reporting import send_notification
 from vault_council._reporting.attention import Need, board_of, needs
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import Store
 
@@ -32,24 +32,26 @@ class Notifier:
         self._store = Store(vault.home.root, _Told)
         self._senders: list[subprocess.Popen[bytes]] = []
 
-    def tell(self, survey: Survey, decision: Decision) -> None:
+    def tell(self, snapshot: Snapshot, decision: RoundPlan) -> None:
         self._senders = [each for each in self._senders if each.poll() is None]
         with suppress(OSError, CouncilError):  # a notification is not worth stopping work for
             if send_notification.channels().any:
-                self._tell(survey, decision)
+                self._tell(snapshot, decision)
 
-    def _tell(self, survey: Survey, decision: Decision) -> None:
-        ours = [key for key in survey.catalog.projects if not survey.facts.projects[key].foreign]
-        waiting = list(needs(self._vault, survey, decision, ours))
+    def _tell(self, snapshot: Snapshot, decision: RoundPlan) -> None:
+        ours = [
+            key for key in snapshot.catalog.projects if not snapshot.facts.projects[key].foreign
+        ]
+        waiting = list(needs(self._vault, snapshot, decision, ours))
         told = (self._store.get("told") or _Told()).keys
         # A task may leave a status and come back to it, as when sync removes its note for a moment.
-        work = {*survey.facts.live, *survey.facts.plans}
+        work = {*snapshot.facts.live, *snapshot.facts.plans}
         keys = {need.key for need in waiting} | {k for k in told if k.partition(" ")[0] in work}
         if keys != told:
             self._store.put("told", _Told(keys=keys))
         new = [need for need in waiting if need.key not in told]
         if len(new) > _MOST_AT_ONCE:
-            board = board_of(survey, ours[0]) if len(ours) == 1 else f"{ROOT}/Board.md"
+            board = board_of(snapshot, ours[0]) if len(ours) == 1 else f"{ROOT}/Board.md"
             new = [Need("", f"{len(new)} things need you", board)]
         if new:
             self._send(new)

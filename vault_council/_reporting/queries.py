@@ -9,14 +9,14 @@ from vault_council._daemon.decide import decide
 from vault_council._errors import CouncilError
 from vault_council._git import history
 from vault_council._git.repository import repository
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.search_scope import entered, searchable
 from vault_council._notes.fields import Privacy, may_see
 from vault_council._reporting.generated_notes import publish, savings_of
 from vault_council._reporting.rules.overview import overview
 from vault_council._reporting.rules.savings import Savings
 from vault_council._resources import render
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.find_vault import find_project, projects_meant
 from vault_council._snapshot.session import Session
 from vault_kit import inert
@@ -38,15 +38,15 @@ class Origin:
 def search(
     session: Session, text: str, project: str | None, limit: int, clearance: Privacy = "local-only"
 ) -> list[Hit]:
-    survey, index = session.survey(), session.vault.index
-    keys = projects_meant(survey.catalog, survey.allowed, project)
+    snapshot, index = session.snapshot(), session.vault.index
+    keys = projects_meant(snapshot.catalog, snapshot.allowed, project)
     within = {
         path
         for key in keys
-        for path in searchable(index, survey.catalog, key, survey.facts.resting)
+        for path in searchable(index, snapshot.catalog, key, snapshot.facts.resting)
     }
     if clearance != "local-only":
-        gate = Gate(index, survey.facts, clearance)
+        gate = PrivacyFilter(index, snapshot.facts, clearance)
         marked = entered(index, within)
         if not may_see(clearance, gate.class_of("", {})):
             within = set(marked)
@@ -59,26 +59,26 @@ def search(
 
 
 def savings(session: Session, project: str | None, *, backfill: bool = False) -> Savings:
-    survey = session.survey()
+    snapshot = session.snapshot()
     keys = (
-        [find_project(survey.catalog, survey.allowed, project)]
+        [find_project(snapshot.catalog, snapshot.allowed, project)]
         if project
-        else [*survey.facts.projects]
+        else [*snapshot.facts.projects]
     )
     if backfill:
-        for key in (key for key in keys if key in survey.catalog.projects):
-            _backfill(session, survey, key)
-        survey = session.survey()
-    return savings_of(survey, keys)
+        for key in (key for key in keys if key in snapshot.catalog.projects):
+            _backfill(session, snapshot, key)
+        snapshot = session.snapshot()
+    return savings_of(snapshot, keys)
 
 
 def handoff(session: Session, project: str | None, note: str = "") -> list[str]:
     """Writes Handoff.md, and returns the paths."""
-    survey, now, paths = session.survey(), time.time(), []
-    decision = decide(survey.facts, now)
-    for key in projects_meant(survey.catalog, survey.allowed, project):
-        paths.append(f"{survey.catalog.folder_of(key)}/Handoff.md")
-        seen = overview(survey.facts, decision, [key])
+    snapshot, now, paths = session.snapshot(), time.time(), []
+    decision = decide(snapshot.facts, now)
+    for key in projects_meant(snapshot.catalog, snapshot.allowed, project):
+        paths.append(f"{snapshot.catalog.folder_of(key)}/Handoff.md")
+        seen = overview(snapshot.facts, decision, [key])
         publish(session.vault, paths[-1], render("views/handoff.md", seen=seen, now=now))
         if note.strip():
             added = render("views/handoff-note.md", note=note, now=now)
@@ -90,28 +90,28 @@ def trace(session: Session, place: str, project: str | None) -> list[Origin]:
     """Of a line, the commit that last changed it. Of a file, each task that did, latest first."""
     name, colon, line = place.rpartition(":")
     name, number = (name, int(line)) if colon and line.isdigit() else (place, None)
-    survey, file = session.survey(), Path(name).resolve()
-    holding = [key for key, repo in survey.allowed.repos.items() if file.is_relative_to(repo)]
+    snapshot, file = session.snapshot(), Path(name).resolve()
+    holding = [key for key, repo in snapshot.allowed.repos.items() if file.is_relative_to(repo)]
     if holding and file.exists():
-        repo = survey.allowed.repos[holding[0]]
+        repo = snapshot.allowed.repos[holding[0]]
         name = file.relative_to(repo).as_posix()
     else:
-        key = find_project(survey.catalog, survey.allowed, project)
-        if key not in survey.allowed.repos:
+        key = find_project(snapshot.catalog, snapshot.allowed, project)
+        if key not in snapshot.allowed.repos:
             raise CouncilError(
                 f"{key} is not set up on this machine. Run `council init` in its repo."
             )
-        repo = survey.allowed.repos[key]
+        repo = snapshot.allowed.repos[key]
     commits = history.commits_behind(repository(repo), name, number)
     if not commits:
         raise CouncilError(f"No commit has changed {place}. Check the path.")
     by_task = {each.task_id: each for each in commits[::-1] if each.task_id}
     chosen = [each for each in commits if by_task.get(each.task_id) is each] or commits[:1]
-    return [_origin(each, survey) for each in chosen]
+    return [_origin(each, snapshot) for each in chosen]
 
 
-def _origin(commit: history.Commit, survey: Survey) -> Origin:
-    task = survey.facts.tasks.get(commit.task_id)
+def _origin(commit: history.Commit, snapshot: Snapshot) -> Origin:
+    task = snapshot.facts.tasks.get(commit.task_id)
     if task is None or not task.attempts:
         return Origin(commit.id, commit.subject, commit.task_id)
     own = (each for each in task.attempts if each.report.commit == commit.id)
@@ -122,15 +122,15 @@ def _origin(commit: history.Commit, survey: Survey) -> Origin:
     )
 
 
-def _backfill(session: Session, survey: Survey, key: str) -> None:
+def _backfill(session: Session, snapshot: Snapshot, key: str) -> None:
     """Keeps what git says in a note, so that the figures still come from the vault alone."""
-    repo, base = repository(survey.allowed.repos[key]), survey.facts.projects[key].settings.base
+    repo, base = repository(snapshot.allowed.repos[key]), snapshot.facts.projects[key].settings.base
     merges = [
         inert.line(f"{each.task_id} | {each.role or 'implement'} | {lines} | {each.executor}")
         for each, lines in history.task_merges(repo, base)
         if each.executor
     ]
-    path = f"{survey.catalog.folder_of(key)}/Reports/Backfill.md"
+    path = f"{snapshot.catalog.folder_of(key)}/Reports/Backfill.md"
     body = "Merges found in git by `council savings --backfill`. Those with no report count too.\n"
     session.vault.writer.create(path, new_note({"council": "backfill"}, body))
     session.vault.update(path, lambda text: set_properties(text, {"merges": merges}))

@@ -7,24 +7,26 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from vault_council._core.actions import Decision
+from vault_council._core.actions import RoundPlan
 from vault_council._core.facts import Facts
 from vault_council._executors.rules import routing
 from vault_council._reporting.attention import Need, needs
 from vault_council._reporting.rules.savings import Savings
 from vault_council._resources import render
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 
 SavingsOf = Callable[[frozenset[str]], Savings]
 
 
-def write(vault: Vault, survey: Survey, decision: Decision, now: float, saved: SavingsOf) -> None:
+def write(
+    vault: Vault, snapshot: Snapshot, decision: RoundPlan, now: float, saved: SavingsOf
+) -> None:
     """Unless it would change nothing."""
-    projects, ready = survey.catalog.projects, list(_ready(survey.facts, now))
+    projects, ready = snapshot.catalog.projects, list(_ready(snapshot.facts, now))
     places: dict[str, list[str]] = {str(vault.home.vault): sorted(projects)} if projects else {}
     for key in sorted(projects):
-        if (repo := survey.allowed.repos[key]) != vault.home.vault:
+        if (repo := snapshot.allowed.repos[key]) != vault.home.vault:
             places.setdefault(str(repo), []).append(key)
     lines = []
     for folder, keys in places.items():
@@ -32,7 +34,7 @@ def write(vault: Vault, survey: Survey, decision: Decision, now: float, saved: S
             "views/digest.txt",
             policies={key: projects[key].settings.delegation for key in keys},
             ready=ready,
-            needs=_counted(needs(vault, survey, decision, keys)),
+            needs=_counted(needs(vault, snapshot, decision, keys)),
             saved=saved(frozenset(keys)),
         )
         lines += [f"{folder}\t{line}\n" for line in text.splitlines()]
@@ -45,7 +47,10 @@ def write(vault: Vault, survey: Survey, decision: Decision, now: float, saved: S
 
 def _ready(facts: Facts, now: float) -> Iterator[str]:
     for name, each in sorted(facts.executors.items()):
-        if not (routing.unfit(each, "public") or routing.resting(each, facts, now)):
+        if not (
+            routing.ineligible_reason(each, "public")
+            or routing.unavailable_reason(each, facts, now)
+        ):
             yield name
 
 

@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from vault_council._calls.job_runner import Bench
+from vault_council._calls.job_runner import JobRunner
 from vault_council._core import facts as f
 from vault_council._core.summaries import Tasks
-from vault_council._core.task_ids import Candidate, Identities, Sighting, highest_id, identify
+from vault_council._core.task_ids import Candidate, Identities, TaskLocation, highest_id, identify
 from vault_council._executors.health import executor_facts
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._executors.rules.trust import with_trust
@@ -19,7 +19,7 @@ from vault_council._git.workspaces.workspace import leases
 from vault_council._knowledge.read import read_decisions, read_lessons, read_plans, tied
 from vault_council._meetings.read import read_meetings, read_minutes, run_of
 from vault_council._notes.allowed import Allowed, load_allowed
-from vault_council._notes.catalog import Catalog, Found
+from vault_council._notes.catalog import Catalog, ParsedNote
 from vault_council._notes.fields import strictest
 from vault_council._notes.kinds import Question, Report, Task
 from vault_council._remote.job_records import sent_jobs
@@ -27,8 +27,8 @@ from vault_council._snapshot.git_facts import RepoFacts, Repos
 from vault_council._snapshot.problems import problems, project_trouble
 from vault_council._snapshot.record_facts import with_delay, with_records, with_untracked
 from vault_council._snapshot.records import Records
-from vault_council._snapshot.summaries.cacheable import Premises, claims
-from vault_council._snapshot.summaries.check_refs import Audit
+from vault_council._snapshot.summaries.cacheable import CacheDependencies, claims
+from vault_council._snapshot.summaries.check_refs import RefCheck
 from vault_council._snapshot.task_locations import LastSeen
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import this_machine
@@ -41,32 +41,34 @@ Filed = TypeVar("Filed", Report, Question)
 
 
 @dataclass(frozen=True)
-class Survey:
+class Snapshot:
     facts: f.Facts
     catalog: Catalog
     allowed: Allowed
 
 
-class Gatherer:
+class SnapshotBuilder:
     """With `remember` off it writes nothing, and so can be used beside a running daemon."""
 
-    def __init__(self, vault: Vault, records: Records, bench: Bench, *, remember: bool) -> None:
+    def __init__(
+        self, vault: Vault, records: Records, job_runner: JobRunner, *, remember: bool
+    ) -> None:
         self.repos = Repos()
         self._vault = vault
         self._records = records
-        self._bench = bench
+        self._job_runner = job_runner
         self._remember = remember
         self._machine = this_machine().name
-        self._last_seen = LastSeen(vault.home.root / "seen", vault.dormitory.resting.tasks)
+        self._last_seen = LastSeen(vault.home.root / "seen", vault.summary_cache.resting.tasks)
         self._has_gathered = False
         self._unstarted: Unstarted = {}
         self._is_file = cache(os.path.isfile)
         self._last_round = 0.0
-        self.audit = Audit(vault.dormitory)
+        self.audit = RefCheck(vault.summary_cache)
 
     def gather(
         self, now: float, busy: Collection[str] = (), retry_at: Mapping[str, float] | None = None
-    ) -> Survey:
+    ) -> Snapshot:
         if now < self._last_round:  # the clock was set back, and they hold times
             self._unstarted = {}
         if int(now) != int(self._last_round):
@@ -75,17 +77,17 @@ class Gatherer:
         allowed, leased = load_allowed(self._vault.home), leases(self._vault.home)
         self._wake_the_named(allowed, {*busy, *leased})
         while True:
-            survey = self._survey(allowed, leased, busy, retry_at or {}, now)
-            premises = Premises(self._vault, survey.catalog, survey.facts)
-            if not self._vault.dormitory.wake_unless(premises.holds):
+            snapshot = self._snapshot(allowed, leased, busy, retry_at or {}, now)
+            premises = CacheDependencies(self._vault, snapshot.catalog, snapshot.facts)
+            if not self._vault.summary_cache.wake_unless(premises.holds):
                 self._vault.has_looked = True
-                return survey
+                return snapshot
 
     def _wake_the_named(self, allowed: Allowed, at_work: set[str]) -> None:
         """Wakes each resting task that a note, a record or a ref says something new about."""
-        dormitory, records = self._vault.dormitory, self._records
+        summary_cache, records = self._vault.summary_cache, self._records
         catalog = self._vault.catalog(allowed)
-        resting = dormitory.resting
+        resting = summary_cache.resting
         named = claims(catalog, lambda path: getattr(resting.by_path.get(path), "id", None))
         runs = (
             id_
@@ -93,30 +95,30 @@ class Gatherer:
             if id_ in resting.tasks
             and not (run.closed and run.number == resting.tasks[id_].last_run)
         )
-        dormitory.wake([*named, *runs, *at_work, *records.merges.all(), *records.holds.all()])
+        summary_cache.wake([*named, *runs, *at_work, *records.merges.all(), *records.holds.all()])
         places = repos_of(catalog, allowed)
         # While few rest, git is asked about all. Later it is left to the daemon's spare time.
-        few = len(dormitory.resting.tasks) <= FEW_AT_REST
+        few = len(summary_cache.resting.tasks) <= FEW_AT_REST
         if few or not self._has_gathered:
             for key in places if few else self.audit.due(places):
                 self.audit.compare(key, self.repos.facts(*places[key]))
         self._has_gathered = True
 
-    def _survey(
+    def _snapshot(
         self,
         allowed: Allowed,
         leased: Collection[str],
         busy: Collection[str],
         retry_at: Mapping[str, float],
         now: float,
-    ) -> Survey:
-        vault, resting = self._vault, self._vault.dormitory.resting
+    ) -> Snapshot:
+        vault, resting = self._vault, self._vault.summary_cache.resting
         catalog = vault.catalog(allowed)
         reports, questions = _by_attempt(catalog.reports), _by_attempt(catalog.questions)
         identities, repos = self._identify(catalog, allowed, reports, now)
         troubles = {
             key: project_trouble(
-                key, catalog, repos.get(key), self._machine, self._bench.confinement
+                key, catalog, repos.get(key), self._machine, self._job_runner.sandbox_policy
             )
             for key in catalog.project_notes
         }
@@ -132,7 +134,7 @@ class Gatherer:
             task = with_untracked(task, allowed.repos.get(task.project), trunk, self._is_file)
             task = tied(task, vault, plans, superseded)
             task = with_records(task, self._records, self._is_running)
-            return (with_delay(task, self._records) if any_remote else task).but(
+            return (with_delay(task, self._records) if any_remote else task).replace(
                 frozen=troubles[task.project].freezes(task),
                 leased=task.id in leased,
                 hold=self._hold(task.id, retry_at),
@@ -148,7 +150,7 @@ class Gatherer:
         for id_, task in live.items():
             if fixed := tasks.get(str(task.page.properties.get("fixes")).partition("/")[0]):
                 source = privacy_of(fixed) if fixed.note else "public"
-                live[id_] = task.but(inherited=strictest(task.inherited, source))
+                live[id_] = task.replace(inherited=strictest(task.inherited, source))
         plans = {
             id_: replace(
                 each, run=self._planning(id_), hold=self._hold(id_, retry_at), busy=id_ in busy
@@ -183,11 +185,11 @@ class Gatherer:
         lessons = read_lessons(vault, catalog, now)
         facts = f.Facts(projects, executors, tasks, found, notices, plans, decisions, lessons)
         facts = replace(facts, meetings=meetings, minutes=read_minutes(catalog))
-        return Survey(with_trust(facts), catalog, allowed)
+        return Snapshot(with_trust(facts), catalog, allowed)
 
     def vault_was_unreadable(self, now: float) -> None:
         """A note counts as deleted only after it has been missing from a readable vault."""
-        before = self._last_seen.but_for(self._vault.dormitory.resting.tasks)
+        before = self._last_seen.but_for(self._vault.summary_cache.resting.tasks)
         missing = {id_: seen for id_, seen in before.items() if seen.missing_since is not None}
         self._last_seen.update(
             missing, {id_: replace(seen, missing_since=now) for id_, seen in missing.items()}
@@ -197,10 +199,10 @@ class Gatherer:
         self,
         catalog: Catalog,
         allowed: Allowed,
-        reports: Mapping[str, list[Found[Report]]],
+        reports: Mapping[str, list[ParsedNote[Report]]],
         now: float,
     ) -> tuple[Identities, dict[str, RepoFacts]]:
-        resting = self._vault.dormitory.resting
+        resting = self._vault.summary_cache.resting
         last_seen, runs = self._last_seen.but_for(resting.tasks), self._records.runs.all()
         reported = {id_: self._linked_by(found[-1]) for id_, found in reports.items()}
         with self._vault.home.id_counter() as counter:
@@ -232,16 +234,16 @@ class Gatherer:
             self._last_seen.update(last_seen, identities.sightings)
         return identities, repos
 
-    def _linked_by(self, report: Found[Report]) -> Sighting:
+    def _linked_by(self, report: ParsedNote[Report]) -> TaskLocation:
         assert report.note
         assert report.project
         path = self._vault.index.links.resolve(report.note.task, report.path)
-        return Sighting(report.project, path or f"{report.note.task}.md")
+        return TaskLocation(report.project, path or f"{report.note.task}.md")
 
     def _planning(self, plan_id: str) -> f.Run | None:
         if (run := self._records.plans.get(plan_id)) is None:
             return None
-        stage: f.Stage = "work" if run.outcome == "running" else "finished"
+        stage: f.AttemptStage = "work" if run.outcome == "running" else "finished"
         return f.Run(run.number, run.executor, (), stage, self._is_running(run.job), run.stop)
 
     def _hold(self, id_: str, retry_at: Mapping[str, float]) -> f.Hold | None:
@@ -249,7 +251,7 @@ class Gatherer:
         return f.Hold(hold.reason, retry_at.get(id_, 0)) if hold else None
 
     def _is_running(self, job: str) -> bool:
-        return bool(job) and self._bench.runner.is_running(job)
+        return bool(job) and self._job_runner.runner.is_running(job)
 
     def _memory_typed(self, catalog: Catalog, key: str, now: float) -> float:
         entry = self._vault.index.entries.get(f"{catalog.folder_of(key)}/Memory.md")
@@ -263,7 +265,7 @@ def repos_of(catalog: Catalog, allowed: Allowed) -> dict[str, tuple[Path, str]]:
     }
 
 
-def _candidate(found: Found[Task]) -> Candidate:
+def _candidate(found: ParsedNote[Task]) -> Candidate:
     entry, claimed = found.entry, found.note.id if found.note else None
     readable = found.note is not None
     return Candidate(
@@ -277,9 +279,9 @@ def _candidate(found: Found[Task]) -> Candidate:
     )
 
 
-def _by_attempt(notes: Iterable[Found[Filed]]) -> dict[str, list[Found[Filed]]]:
+def _by_attempt(notes: Iterable[ParsedNote[Filed]]) -> dict[str, list[ParsedNote[Filed]]]:
     """One note for each attempt, oldest first. Of copies the original counts, unless stale."""
-    chosen: dict[tuple[str, int], Found[Filed]] = {}
+    chosen: dict[tuple[str, int], ParsedNote[Filed]] = {}
     for found in notes:
         if found.note:
             first = chosen.setdefault((found.note.task_id, found.note.attempt), found)
@@ -291,5 +293,5 @@ def _by_attempt(notes: Iterable[Found[Filed]]) -> dict[str, list[Found[Filed]]]:
     return by_task
 
 
-def _is_running(found: Found[Report] | Found[Question]) -> bool:
+def _is_running(found: ParsedNote[Report] | ParsedNote[Question]) -> bool:
     return isinstance(found.note, Report) and found.note.outcome == "running"

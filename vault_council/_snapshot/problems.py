@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
-from vault_council._calls.sandbox_policy import Confinement
+from vault_council._calls.sandbox_policy import SandboxPolicy
 from vault_council._core.facts import Problem, TaskFacts
 from vault_council._core.task_ids import Identities
 from vault_council._notes.allowed import Allowed
-from vault_council._notes.catalog import Catalog, Found, pending
+from vault_council._notes.catalog import Catalog, ParsedNote, pending
 from vault_council._notes.kinds import FORMAT, Properties, Question, Report, Task
-from vault_council._notes.knowledge_kinds import Decree, Plan
+from vault_council._notes.knowledge_kinds import Decision, Plan
 from vault_council._notes.meeting_kinds import Meeting
-from vault_council._notes.typos import slips
+from vault_council._notes.typos import likely_typos
 from vault_council._snapshot.git_facts import RepoFacts
 from vault_council._snapshot.vault import Vault
 from vault_kit.links import title_of
@@ -22,7 +22,7 @@ _UNREADABLE = "Cannot be read"
 
 
 @dataclass(frozen=True)
-class Trouble:
+class ProjectProblem:
     """Why a project cannot work on this machine."""
 
     problem: str | None = None
@@ -35,25 +35,29 @@ class Trouble:
 
 
 def project_trouble(
-    key: str, catalog: Catalog, repo: RepoFacts | None, machine: str, confinement: Confinement
-) -> Trouble:
+    key: str, catalog: Catalog, repo: RepoFacts | None, machine: str, sandbox_policy: SandboxPolicy
+) -> ProjectProblem:
     settings = catalog.settings_of(key)
     if settings.format > FORMAT:
-        return Trouble("the project's format is from a newer vault-council; upgrade", foreign=True)
+        return ProjectProblem(
+            "the project's format is from a newer vault-council; upgrade", foreign=True
+        )
     if settings.host not in ("", machine):
-        return Trouble(f"the project's host is {settings.host}, not {machine}", foreign=True)
+        return ProjectProblem(f"the project's host is {settings.host}, not {machine}", foreign=True)
     if repo is None:
         mend = "run `council init` in its repo, then `council allow`"
-        return Trouble(f"the project is not set up on this machine; {mend}", blind=True)
+        return ProjectProblem(f"the project is not set up on this machine; {mend}", blind=True)
     if repo.error:
-        return Trouble(f"the repo cannot be used; {repo.error.rstrip('.')}", blind=True)
+        return ProjectProblem(f"the repo cannot be used; {repo.error.rstrip('.')}", blind=True)
     if not repo.base_exists and settings.merge == "pr":
-        return Trouble(f"the repo has no {settings.remote}/{settings.base}; push or fetch it once")
+        return ProjectProblem(
+            f"the repo has no {settings.remote}/{settings.base}; push or fetch it once"
+        )
     if not repo.base_exists:
-        return Trouble(f"the repo has no commit on the branch {settings.base}")
-    if settings.sandbox == "required" and (failure := confinement.failure()):
-        return Trouble(f"the project requires the sandbox, and {failure}")
-    return Trouble()
+        return ProjectProblem(f"the repo has no commit on the branch {settings.base}")
+    if settings.sandbox == "required" and (failure := sandbox_policy.failure()):
+        return ProjectProblem(f"the project requires the sandbox, and {failure}")
+    return ProjectProblem()
 
 
 def problems(
@@ -61,8 +65,8 @@ def problems(
     catalog: Catalog,
     allowed: Allowed,
     identities: Identities,
-    repeated: Sequence[Found[Properties]],
-    troubles: Mapping[str, Trouble],
+    repeated: Sequence[ParsedNote[Properties]],
+    troubles: Mapping[str, ProjectProblem],
     now: float,
 ) -> tuple[Problem, ...]:
     """One that belongs to no project goes to the first project's inbox."""
@@ -134,7 +138,7 @@ def _of_plans(catalog: Catalog) -> Iterator[Problem]:
 
 
 def _of_settings(
-    catalog: Catalog, allowed: Allowed, troubles: Mapping[str, Trouble]
+    catalog: Catalog, allowed: Allowed, troubles: Mapping[str, ProjectProblem]
 ) -> Iterator[Problem]:
     for key, project in catalog.project_notes.items():
         if project.problem:
@@ -154,17 +158,17 @@ def _of_settings(
 
 def _of_spelling(catalog: Catalog) -> Iterator[Problem]:
     """A task says the same in its `why`."""
-    others: list[Found[Properties]] = [*catalog.executor_notes.values()]
-    others += [*catalog.of(Plan), *catalog.of(Meeting), *catalog.of(Decree)]
+    others: list[ParsedNote[Properties]] = [*catalog.executor_notes.values()]
+    others += [*catalog.of(Plan), *catalog.of(Meeting), *catalog.of(Decision)]
     for key, found in (*catalog.project_notes.items(), *((each.project, each) for each in others)):
-        if found.note and (text := slips(found.entry.properties, type(found.note))):
+        if found.note and (text := likely_typos(found.entry.properties, type(found.note))):
             yield _about(found, key, "An unknown property", f"{text} If not, rename it.")
 
 
-def _unreadable(found: Found[Properties], project: str | None) -> Problem:
+def _unreadable(found: ParsedNote[Properties], project: str | None) -> Problem:
     text = f"{found.path} cannot be used, and is left untouched: {found.problem}."
     return _about(found, project, _UNREADABLE, text)
 
 
-def _about(found: Found[Properties], project: str | None, title: str, text: str) -> Problem:
+def _about(found: ParsedNote[Properties], project: str | None, title: str, text: str) -> Problem:
     return Problem(project or "", title, text, found.path)

@@ -14,7 +14,7 @@ from vault_council._git.command import GitError
 from vault_council._git.repository import repository
 from vault_council._remote.job_records import delay_of
 from vault_council._snapshot.records import Records
-from vault_council._tasks.record import RunRecord
+from vault_council._tasks.record import AttemptRecord
 
 
 def with_records(
@@ -38,31 +38,35 @@ def with_records(
             stack=run.stack,
             began=run.began,
         )
-        task = task.but(last_run=run.number, run=None if run.closed else under_way)
+        task = task.replace(last_run=run.number, run=None if run.closed else under_way)
         task = _with_retries(task, run)
     if (merge := records.merges.get(task.id)) is not None:
         batch = tuple((each.task_id, each.commit) for each in merge.batch)
         landing = f.Landing(merge.commit, is_running(merge.job), merge.failure, batch)
-        task = task.but(landing=landing)
+        task = task.replace(landing=landing)
     if (seen := records.pulls.get(task.id)) and task.latest:
-        task = task.but(pull=seen.pull if seen.pull.commit == task.latest.report.commit else None)
-    return task.but(looked_at=records.looked_at[task.id]) if task.id in records.looked_at else task
+        task = task.replace(
+            pull=seen.pull if seen.pull.commit == task.latest.report.commit else None
+        )
+    return (
+        task.replace(looked_at=records.looked_at[task.id]) if task.id in records.looked_at else task
+    )
 
 
-def _with_retries(task: f.TaskFacts, run: RunRecord) -> f.TaskFacts:
+def _with_retries(task: f.TaskFacts, run: AttemptRecord) -> f.TaskFacts:
     latest = task.latest
     if latest is None or latest.report.attempt != run.number:
         return task
     if latest.report.retries < run.retries:
         # A crash, or sync, has left the report of an earlier try. It has still to be written.
         running = latest.report.model_copy(update={"outcome": "running"})
-        return task.but(attempts=(*task.attempts[:-1], replace(latest, report=running)))
+        return task.replace(attempts=(*task.attempts[:-1], replace(latest, report=running)))
     if not (run.closed and run.findings.outage):
         return task
     reports = (each.report for each in reversed(task.attempts))
     tries = sum(1 + each.retries for each in takewhile(lambda r: r.outcome == "outage", reports))
     waits_until = task_waits_until(run.findings.outage, tries)
-    return task.but(can_repeat=bool(run.outage_report), waits_until=waits_until)
+    return task.replace(can_repeat=bool(run.outage_report), waits_until=waits_until)
 
 
 def with_delay(task: f.TaskFacts, records: Records) -> f.TaskFacts:
@@ -74,7 +78,7 @@ def with_delay(task: f.TaskFacts, records: Records) -> f.TaskFacts:
         return task
     stalled = all(each and each.stalled for each in delays)
     delayed = task.run and replace(task.run, doing=delay.why, stalled=stalled)
-    return task.but(run=delayed, delay=delay.why, stalled=stalled)
+    return task.replace(run=delayed, delay=delay.why, stalled=stalled)
 
 
 def with_untracked(
@@ -88,7 +92,7 @@ def with_untracked(
     if present := tuple(dict.fromkeys(p for p in named if is_file(f"{repo}/{p}"))):
         with suppress(GitError):
             stamp = tuple(repository(repo).refs_stamp(trunk))
-            return task.but(untracked=_uncommitted(repo, trunk, present, stamp))
+            return task.replace(untracked=_uncommitted(repo, trunk, present, stamp))
     return task
 
 

@@ -8,7 +8,7 @@ from vault_council._merging.record import MergeRecord, PullRecord
 from vault_council._plans.record import PlanRecord
 from vault_council._state.home import Model, Store, VaultHome
 from vault_council._state.record import Record
-from vault_council._tasks.record import RunRecord
+from vault_council._tasks.record import AttemptRecord
 
 
 class HoldRecord(Record):
@@ -42,7 +42,7 @@ class Table(Generic[Model]):
 class Records:
     def __init__(self, home: VaultHome) -> None:
         self.home = home
-        self.runs = Table(home.root / "runs", RunRecord)
+        self.runs = Table(home.root / "runs", AttemptRecord)
         self.plans = Table(home.root / "plans", PlanRecord)
         self.meetings = Table(home.root / "meetings", MeetingRecord)
         self.merges = Table(home.root / "merges", MergeRecord)

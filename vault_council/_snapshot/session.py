@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from vault_council._calls.job_runner import Bench
+from vault_council._calls.job_runner import JobRunner
 from vault_council._core.facts import Facts, PlanFacts, TaskFacts
 from vault_council._errors import CouncilError
 from vault_council._notes.allowed import load_allowed
 from vault_council._notes.catalog import Catalog, is_inside
 from vault_council._notes.kinds import FORMAT
-from vault_council._snapshot.build import Gatherer, Survey
+from vault_council._snapshot.build import Snapshot, SnapshotBuilder
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import VaultHome
@@ -48,27 +48,27 @@ class Session:
     def __init__(self, home: VaultHome) -> None:
         self.home = home
         self.vault: Vault = _GuardedVault(home, _HOLD_SECONDS)
-        self.bench = Bench(home)
+        self.job_runner = JobRunner(home)
 
-    def survey(self) -> Survey:
-        return self._survey(self.vault.index.rescan())
+    def snapshot(self) -> Snapshot:
+        return self._snapshot(self.vault.index.rescan())
 
-    def glance(self) -> Survey:
+    def glance(self) -> Snapshot:
         """Enough to say how every task stands. It spares the walk through the person's notes."""
-        survey = self._survey(self.vault.index.rescan_kept())
-        live = survey.facts.live.values()
-        return self.survey() if any(task.missing_since for task in live) else survey
+        snapshot = self._snapshot(self.vault.index.rescan_kept())
+        live = snapshot.facts.live.values()
+        return self.snapshot() if any(task.missing_since for task in live) else snapshot
 
-    def _survey(self, changed: set[str]) -> Survey:
+    def _snapshot(self, changed: set[str]) -> Snapshot:
         self.vault.take_in(changed)
         records = Records(self.home)
         held = dict.fromkeys(records.holds.all(), float("inf"))
-        gatherer = Gatherer(self.vault, records, self.bench, remember=False)
-        resting = self.vault.dormitory.resting
-        survey = gatherer.gather(time.time(), retry_at=held)
-        if survey.facts.resting is resting:
+        gatherer = SnapshotBuilder(self.vault, records, self.job_runner, remember=False)
+        resting = self.vault.summary_cache.resting
+        snapshot = gatherer.gather(time.time(), retry_at=held)
+        if snapshot.facts.resting is resting:
             gatherer.audit.save()  # so that the next command need not list every ref
-        return survey
+        return snapshot
 
 
 @contextmanager

@@ -6,35 +6,35 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from vault_council._core.task_ids import Sighting, shard_of
+from vault_council._core.task_ids import TaskLocation, shard_of
 from vault_council._state.home import Store
 
 _ENDINGS = [f"{number:02}" for number in range(100)]
 
 
-class Sightings(BaseModel):
-    tasks: dict[str, Sighting] = {}
+class TaskLocations(BaseModel):
+    tasks: dict[str, TaskLocation] = {}
 
 
 class LastSeen:
     def __init__(self, folder: Path, resting: Collection[str]) -> None:
-        self._store = Store(folder, Sightings)
+        self._store = Store(folder, TaskLocations)
         self._ids: set[str] = set()
-        self._shards: dict[str, dict[str, Sighting]] = {}
+        self._shards: dict[str, dict[str, TaskLocation]] = {}
         self._others: tuple[Collection[str], list[str]] | None = None
         for name in (file.stem for file in folder.glob("*.json")):
             hundred = [f"T-{name}{ending}" for ending in _ENDINGS]
             unneeded = all(map(resting.__contains__, hundred))  # until one of them wakes
             self._ids.update(hundred if unneeded else self._shard(name))
 
-    def but_for(self, ids: Collection[str]) -> dict[str, Sighting]:
+    def but_for(self, ids: Collection[str]) -> dict[str, TaskLocation]:
         """`ids` must never change, since what they leave is worked out only once."""
         if self._others is None or self._others[0] is not ids:
             self._others = ids, sorted(self._ids.difference(ids))
         wanted = self._others[1]
         return {id_: seen for id_ in wanted if (seen := self._shard(shard_of(id_)).get(id_))}
 
-    def update(self, before: Mapping[str, Sighting], after: Mapping[str, Sighting]) -> None:
+    def update(self, before: Mapping[str, TaskLocation], after: Mapping[str, TaskLocation]) -> None:
         changed = defaultdict(set)
         for id_ in before.keys() | after.keys():
             if before.get(id_) != after.get(id_):
@@ -42,13 +42,13 @@ class LastSeen:
         for name, ids in sorted(changed.items()):
             shard = {id_: seen for id_, seen in self._shard(name).items() if id_ not in ids}
             shard |= {id_: after[id_] for id_ in sorted(ids) if id_ in after}
-            self._store.put(name, Sightings(tasks=shard))
+            self._store.put(name, TaskLocations(tasks=shard))
             self._shards[name] = shard
             self._others = None
             self._ids -= ids
             self._ids |= shard.keys()
 
-    def _shard(self, name: str) -> dict[str, Sighting]:
+    def _shard(self, name: str) -> dict[str, TaskLocation]:
         if name not in self._shards:
-            self._shards[name] = (self._store.get(name) or Sightings()).tasks
+            self._shards[name] = (self._store.get(name) or TaskLocations()).tasks
         return self._shards[name]

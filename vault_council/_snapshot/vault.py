@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from vault_council._core.facts import Page
-from vault_council._core.summaries import Rested
+from vault_council._core.facts import NoteVersion
+from vault_council._core.summaries import TaskSummary
 from vault_council._core.user_input import QUIET_SECONDS, SETTLE_SECONDS
 from vault_council._notes.allowed import Allowed
 from vault_council._notes.catalog import ROOT, Catalog, Cataloguer
-from vault_council._snapshot.summaries.cache import Dormitory
+from vault_council._snapshot.summaries.cache import SummaryCache
 from vault_council._state.home import VaultHome
 from vault_kit.body import Body
 from vault_kit.entry import Entry
@@ -33,31 +33,33 @@ class Vault:
         self.writer = Writer(home.vault, hold_seconds)
         self._seen: dict[str, dict[str, tuple[Hashable, float]]] = {}
         self._readings: dict[str, tuple[str, object]] = {}
-        self.dormitory = Dormitory(home.root / "resting", self.index, self.cataloguer.update)
-        self.cataloguer.update(self.index.entries.keys() - self.dormitory.resting.by_path.keys())
+        self.summary_cache = SummaryCache(home.root / "resting", self.index, self.cataloguer.update)
+        self.cataloguer.update(
+            self.index.entries.keys() - self.summary_cache.resting.by_path.keys()
+        )
         self.has_looked = False  # from then on, a change to a note is one that we witness
         self._stirred: set[str] = set()  # resting notes that we saw change
 
     def catalog(self, allowed: Allowed) -> Catalog:
         projects = self.cataloguer.catalog(allowed).projects.values()
         self.take_in(self.index.keep(f for each in projects for f in each.settings.folders))
-        return replace(self.cataloguer.catalog(allowed), at_rest=self.dormitory.resting.by_path)
+        return replace(self.cataloguer.catalog(allowed), at_rest=self.summary_cache.resting.by_path)
 
     def take_in(self, paths: set[str]) -> bool:
         """Of paths that the index has read again. Tells whether any may be ours."""
         for gone in (path for path in paths if path not in self.index.entries):
             self._seen.pop(gone, None)
             self._readings.pop(gone, None)
-        rested = self.dormitory.resting.by_path
-        self.dormitory.wake_edited(paths)
-        awake = {path for path in paths if path not in self.dormitory.resting.by_path}
+        rested = self.summary_cache.resting.by_path
+        self.summary_cache.wake_edited(paths)
+        awake = {path for path in paths if path not in self.summary_cache.resting.by_path}
         for path in awake if self.has_looked else ():
             if path in rested and path in self.index.entries and path not in self._seen:
                 self._witness(path, rested[path])
         return self.cataloguer.update(awake)
 
-    def put_to_rest(self, tasks: Collection[Rested], now: float) -> None:
-        self.dormitory.put(tasks)
+    def put_to_rest(self, tasks: Collection[TaskSummary], now: float) -> None:
+        self.summary_cache.put(tasks)
         for path in (path for each in tasks for path in each.notes):
             self.cataloguer.set_aside([path])
             self._readings.pop(path, None)
@@ -66,7 +68,7 @@ class Vault:
             if max([self.index.entries[path].modified, *moments]) < now - SETTLE_SECONDS:
                 self._seen.pop(path, None)
 
-    def _witness(self, path: str, task: Rested) -> None:
+    def _witness(self, path: str, task: TaskSummary) -> None:
         """What its parts were is forgotten, so each may have changed just now."""
         place = task.notes.index(path)
         if self.index.entries[path].digest != task.digests[place]:
@@ -90,7 +92,7 @@ class Vault:
             seen[part] = value, now
         return seen[part][1]
 
-    def page(self, entry: Entry, now: float) -> Page:
+    def page(self, entry: Entry, now: float) -> NoteVersion:
         typed_at = self.since(entry, "body", entry.body_digest, now, body=True)
         if entry.properties.get("written") == entry.body_digest:  # a notice, as we left it
             typed_at = 0
@@ -102,7 +104,7 @@ class Vault:
             if 1 < now - saved_at < QUIET_SECONDS:
                 typed_at = now
                 seen["body"] = entry.body_digest, now
-        return Page(entry.path, entry.digest, entry.properties, typed_at)
+        return NoteVersion(entry.path, entry.digest, entry.properties, typed_at)
 
     def resolved(self, links: Iterable[str], source: str) -> tuple[str, ...]:
         return tuple(filter(None, (self.index.links.resolve(link, source) for link in links)))

@@ -106,6 +106,7 @@ class VaultHome:
         self.vault = vault.resolve()
         self.root = council_home() / "vaults" / digest(str(self.vault))
         self.index = self.root / "index.sqlite"
+        self.cache = self.root / "cache"  # deleting it loses nothing
         self.jobs = self.root / "jobs"
         self.workspaces = self.root / "workspaces"
         self.shadows = self.root / "shadows"  # what git knows of each workspace

@@ -8,5 +8,5 @@ from pydantic import BaseModel, ConfigDict
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)  # most commands read no record
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)

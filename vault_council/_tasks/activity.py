@@ -4,25 +4,25 @@ import os
 from contextlib import suppress
 from datetime import datetime
 
-from vault_council._calls.job_runner import Bench
+from vault_council._calls.job_runner import JobRunner
 from vault_council._core.secrets import without_secrets
 from vault_council._executors import driver
 from vault_council._jobs.environment import secrets_in
 from vault_council._jobs.job import Result
-from vault_council._tasks.record import RunRecord
+from vault_council._tasks.record import AttemptRecord
 from vault_kit import inert
 
 _TAIL_BYTES = 64_000
 _CHARACTERS = 160
 
 
-def last_activity(bench: Bench, run: RunRecord, now: float) -> str | None:
+def last_activity(job_runner: JobRunner, run: AttemptRecord, now: float) -> str | None:
     """None while there is nothing to tell. Gates' output may hold secrets, so it is never shown."""
     if run.stage != "work" or run.rivals or not run.settings:
         return None
     with suppress(FileNotFoundError):
-        printed = bench.runner.log(run.job, 0).stat()
-        lines = bench.runner.tail(run.job, 0, "out", _TAIL_BYTES).splitlines(keepends=True)
+        printed = job_runner.runner.log(run.job, 0).stat()
+        lines = job_runner.runner.tail(run.job, 0, "out", _TAIL_BYTES).splitlines(keepends=True)
         said = driver.transcript_of(run.settings, lines, "", Result("exited", [0]), now).message
         words = said.strip().rpartition("\n")[2] * run.site.project.diffs
         words = without_secrets(words, secrets_in(driver.env_settings(run.settings), os.environ))

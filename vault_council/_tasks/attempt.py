@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from vault_council._calls.job_runner import Bench, Pending, Waiting
+from vault_council._calls.job_runner import JobRunner, Pending, Waiting
 from vault_council._calls.mask_secrets import masked
 from vault_council._calls.read_only import consult
-from vault_council._calls.record import Reply, Site
+from vault_council._calls.record import ProjectContext, Reply
 from vault_council._calls.sandbox_policy import NoSandbox
 from vault_council._core.actions import Stop
-from vault_council._core.call_outcome import judge
+from vault_council._core.call_outcome import outcome_of
 from vault_council._errors import CouncilError
 from vault_council._executors.report_file import read_claim
 from vault_council._git.command import GitError
@@ -22,8 +22,8 @@ from vault_council._resources import render
 from vault_council._snapshot.records import Records
 from vault_council._tasks import branch, gates, race, review_panel
 from vault_council._tasks.attempt_result import with_changes, with_work
-from vault_council._tasks.executor_run import Sitting
-from vault_council._tasks.record import Findings, RunRecord
+from vault_council._tasks.executor_run import ExecutorRun
+from vault_council._tasks.record import AttemptRecord, AttemptResult
 from vault_council._tasks.rules.gates import due
 from vault_council._tasks.rules.review_flags import buried_secrets
 from vault_kit.inert import printable
@@ -32,25 +32,29 @@ _IN_THE_WORKSPACE = ("setup", "work")
 _STOPPED = {"cancelled": "Cancelled.", "stopped": "Stopped, to make way for a new attempt."}
 
 
-def advance(bench: Bench, records: Records, task_id: str, stop: Stop | None) -> None:
+def advance(job_runner: JobRunner, records: Records, task_id: str, stop: Stop | None) -> None:
     """Goes on until the attempt has to wait for a job, or is finished."""
     run = records.runs.get(task_id)
     assert run
-    run = _onward(bench, run.but(stop=run.stop or stop), partial(records.runs.put, task_id))
+    run = _onward(
+        job_runner, run.replace(stop=run.stop or stop), partial(records.runs.put, task_id)
+    )
     if run.stage == "finished" and run.findings.commit and run.findings.outcome != "blocked":
-        park(bench.home, run.lease)
+        park(job_runner.home, run.lease)
 
 
-def _onward(bench: Bench, run: RunRecord, keep: Callable[[RunRecord], None]) -> RunRecord:
+def _onward(
+    job_runner: JobRunner, run: AttemptRecord, keep: Callable[[AttemptRecord], None]
+) -> AttemptRecord:
     while run.stage != "finished" and (run.stage != "opinion" or run.reviewer or run.stop):
         try:
-            run = _Stages(bench, run, keep).next()
+            run = _Stages(job_runner, run, keep).next()
             if run.findings.commit:  # file names and gates' output are the executor's doing too
-                run = run.but(findings=masked(run.findings, bench.secrets()))
+                run = run.replace(findings=masked(run.findings, job_runner.secrets()))
         except Waiting as waiting:
             if run.stop:
-                gates.cancel(bench, waiting.job)
-            keep(run := run.but(job=waiting.job, turn="granted" * (run.turn == "granted")))
+                gates.cancel(job_runner, waiting.job)
+            keep(run := run.replace(job=waiting.job, turn="granted" * (run.turn == "granted")))
             break
         except Pending as pending:
             keep(run := pending.run)
@@ -62,16 +66,20 @@ def _onward(bench: Bench, run: RunRecord, keep: Callable[[RunRecord], None]) -> 
 class _Stages:
     """Each stage is safe to repeat, and returns the record of the next."""
 
-    def __init__(self, bench: Bench, run: RunRecord, keep: Callable[[RunRecord], None]) -> None:
+    def __init__(
+        self, job_runner: JobRunner, run: AttemptRecord, keep: Callable[[AttemptRecord], None]
+    ) -> None:
         self._keep = keep
-        self._bench = bench
+        self._job_runner = job_runner
         self._run = run
         self._repo = repository(run.site.repo)
-        self._workspace = Workspace(bench.home, run.lease, self._repo, run.site.audience("work"))
+        self._workspace = Workspace(
+            job_runner.home, run.lease, self._repo, run.site.audience("work")
+        )
         self._key = run.key + (f"-{run.lane}" if run.lane else "")
         self._unsaved = run.stage == "work" and not run.rivals  # no ref has its edits yet
 
-    def next(self) -> RunRecord:
+    def next(self) -> AttemptRecord:
         stages = {"new": self._choose_start, "setup": self._set_up, "work": self._work}
         stages |= {"teardown": self._tear_down, "gates": self._gates, "opinion": self._opinion}
         if self._run.rivals:
@@ -84,17 +92,17 @@ class _Stages:
         if takes_turn := disturbs and is_shared:
             self._await_turn()
         after = self._or_error(stages[before.stage])
-        after = after.but(turn="") if takes_turn else after
+        after = after.replace(turn="") if takes_turn else after
         leaves = before.stage in _IN_THE_WORKSPACE and after.stage not in _IN_THE_WORKSPACE
         if leaves and project.teardown and not before.rivals:
-            return after.but(stage="teardown", then=after.stage)
+            return after.replace(stage="teardown", then=after.stage)
         return after
 
     def _await_turn(self) -> None:
         if self._run.turn != "granted":
-            raise Pending(self._run.but(turn="wanted", job=""))
+            raise Pending(self._run.replace(turn="wanted", job=""))
 
-    def _or_error(self, stage: Callable[[], RunRecord]) -> RunRecord:
+    def _or_error(self, stage: Callable[[], AttemptRecord]) -> AttemptRecord:
         try:
             return stage()
         except (NoSandbox, branch.CannotStart) as error:
@@ -110,80 +118,86 @@ class _Stages:
                 raise CouncilError(f"{str(error).rstrip('.')}. {way_out}") from error
             return self._finish("error", printable(f"It could not go on. {error}"))
 
-    def _choose_start(self) -> RunRecord:
+    def _choose_start(self) -> AttemptRecord:
         run = branch.begun(self._run)
-        confined = self._bench.confinement.of(run.site, run.executor, run.settings)
-        findings = run.findings.but(caveat=printable(confined.caveat))
+        confined = self._job_runner.sandbox_policy.of(run.site, run.executor, run.settings)
+        findings = run.findings.replace(caveat=printable(confined.caveat))
         if run.wish.needs_executor:
-            findings = findings.but(protection=confined.protection)
+            findings = findings.replace(protection=confined.protection)
             rivals = tuple(self._lane(each) for each in run.rivals)
-            return run.but(rivals=rivals, stage="setup", findings=findings, access=confined.access)
+            return run.replace(
+                rivals=rivals, stage="setup", findings=findings, access=confined.access
+            )
         if run.wish.cause == "widen":
-            with_them, without = self._repo.snapshot(run.task_id, run.widens)
+            with_them, without = self._repo.all_edits(run.task_id, run.widens)
             kept = self._repo.changes(without, with_them)
-            findings = findings.but(widened=tuple(each.path for each in kept))
+            findings = findings.replace(widened=tuple(each.path for each in kept))
         fork = self._settle_fork(findings.commit, run.fork)
-        return run.but(stage="gates", findings=with_changes(findings, self._repo, fork))
+        return run.replace(stage="gates", findings=with_changes(findings, self._repo, fork))
 
-    def _lane(self, lane: RunRecord) -> RunRecord:
-        confined = self._bench.confinement.of(lane.site, lane.executor, lane.settings)
-        findings = Findings(caveat=printable(confined.caveat), protection=confined.protection)
-        return lane.but(stage="setup", access=confined.access, findings=findings)
+    def _lane(self, lane: AttemptRecord) -> AttemptRecord:
+        confined = self._job_runner.sandbox_policy.of(lane.site, lane.executor, lane.settings)
+        findings = AttemptResult(caveat=printable(confined.caveat), protection=confined.protection)
+        return lane.replace(stage="setup", access=confined.access, findings=findings)
 
     def _settle_fork(self, commit: str, built_on: str | None) -> str:
         run = self._run
         return self._repo.settle_fork(run.lease, run.site.project.trunk, commit, built_on)
 
-    def _race(self) -> RunRecord:
+    def _race(self) -> AttemptRecord:
         """Its lanes go through these same stages, but put nothing on the branch."""
-        run = self._run = self._run.but(stage="work")
+        run = self._run = self._run.replace(stage="work")
         lanes = {lane.lane: lane for lane in run.rivals}
 
-        def keep(lane: RunRecord) -> None:
+        def keep(lane: AttemptRecord) -> None:
             lanes[lane.lane] = lane
-            self._keep(run.but(rivals=tuple(lanes.values())))
+            self._keep(run.replace(rivals=tuple(lanes.values())))
 
-        winner = race.decided(self._bench, run, lambda lane: _onward(self._bench, lane, keep))
+        winner = race.decided(
+            self._job_runner, run, lambda lane: _onward(self._job_runner, lane, keep)
+        )
         found = winner.findings
         if found.commit and not run.overtaken:
             # It differs if the person has committed meanwhile.
             commit = branch.publish(self._repo, run, found.commit)
-            found = found.but(commit=commit, checks=found.checks * (commit == found.commit))
+            found = found.replace(commit=commit, checks=found.checks * (commit == found.commit))
             self._settle_fork(found.commit, run.fork)
-        self._run = run.but(rivals=(), turn="", route=winner.route, settings=winner.settings)
+        self._run = run.replace(rivals=(), turn="", route=winner.route, settings=winner.settings)
         if found.outcome == "done" and not run.stop:
-            return self._run.but(stage="gates", findings=found)
+            return self._run.replace(stage="gates", findings=found)
         return self._finish(found.outcome, found.why, found)
 
-    def _set_up(self) -> RunRecord:
+    def _set_up(self) -> AttemptRecord:
         run = self._run
-        sitting = Sitting(self._bench, run, self._workspace)
+        sitting = ExecutorRun(self._job_runner, run, self._workspace)
         if failed := self._shell().set_up(sitting.hidden_globs):
-            findings = run.findings.but(log=failed[0].output)
+            findings = run.findings.replace(log=failed[0].output)
             return self._finish("error", f"Setup failed: {failed[0].command}.", findings)
         sitting.lay_out_brief()
-        return run.but(stage="work")
+        return run.replace(stage="work")
 
-    def _tear_down(self) -> RunRecord:
+    def _tear_down(self) -> AttemptRecord:
         run, found = self._run, self._run.findings
         flags = tuple(f"Teardown failed: {each.command}." for each in self._shell().tear_down())
         if run.stop and run.then != "finished":
-            return self._finish(run.stop, "", found.but(flags=found.flags + flags))
-        return run.but(stage=run.then, findings=found.but(flags=found.flags + flags))
+            return self._finish(run.stop, "", found.replace(flags=found.flags + flags))
+        return run.replace(stage=run.then, findings=found.replace(flags=found.flags + flags))
 
     def _shell(self) -> gates.Shell:
         run = self._run
-        return gates.Shell(self._bench, self._key, self._workspace, run.tree, self._site_here())
+        return gates.Shell(
+            self._job_runner, self._key, self._workspace, run.tree, self._site_here()
+        )
 
-    def _site_here(self) -> Site:
+    def _site_here(self) -> ProjectContext:
         """On a queue, it is the worker that runs setup and teardown."""
         site, settings = self._run.site, self._run.settings
         bare = site.project.model_copy(update={"setup": (), "teardown": ()})
-        return site.but(project=bare) if settings and settings.queue else site
+        return site.replace(project=bare) if settings and settings.queue else site
 
-    def _work(self) -> RunRecord:
+    def _work(self) -> AttemptRecord:
         run = self._run
-        sitting = Sitting(self._bench, run, self._workspace)
+        sitting = ExecutorRun(self._job_runner, run, self._workspace)
         if run.stop and not sitting.has_started():
             return self._finish(run.stop, "")
         ended = sitting.until_it_ends()
@@ -194,13 +208,13 @@ class _Stages:
             return self._finish("interrupted", "Its workspace vanished, so nothing was committed.")
 
         outage = ended.outage(has_worked=collected.changed or claim is not None)
-        outcome, why = judge(
+        outcome, why = outcome_of(
             run.executor, ended.result, ended.transcript, outage, claim, collected.changed
         )
-        findings = with_work(run.findings.but(outcome=outcome, why=why), ended, claim, outage)
-        findings = findings.but(
+        findings = with_work(run.findings.replace(outcome=outcome, why=why), ended, claim, outage)
+        findings = findings.replace(
             commit=self._commit(collected, outcome),
-            aside=collected.snapshot != collected.tree and not run.lane,
+            aside=collected.all_edits != collected.tree and not run.lane,
         )
         if run.overtaken:
             return self._finish("stopped", "", findings)
@@ -209,15 +223,15 @@ class _Stages:
         project = run.site.project
         if run.number > 1 and project.merge_style == "merge" and project.merge != "pr":
             buried = buried_secrets(self._repo.history(fork, run.parents[0]), ended.secrets)
-            findings = findings.but(flags=(*buried, *findings.flags))
+            findings = findings.replace(flags=(*buried, *findings.flags))
         conversation = ended.conversation
         if outage and outage.unexplained:
-            self._bench.confinement.forget_trial(run.site, run.executor, run.settings)
+            self._job_runner.sandbox_policy.forget_trial(run.site, run.executor, run.settings)
             if run.retries:  # the conversation itself may be what the CLI cannot take
                 conversation = None
-        self._run = run.but(conversation=conversation)
+        self._run = run.replace(conversation=conversation)
         if findings.outcome == "done" and not run.stop:
-            return self._run.but(stage="gates", findings=findings)
+            return self._run.replace(stage="gates", findings=findings)
         return self._finish(findings.outcome, findings.why, findings)
 
     def _commit(self, collected: Collected, outcome: Outcome) -> str:
@@ -226,17 +240,17 @@ class _Stages:
         # Finished work is always a commit of its own, so that ancestry can prove it merged.
         if outcome == "done" or run.tree != commit or repo.changes(commit, collected.tree):
             commit = repo.commit(collected.tree, run.parents, branch.message_of(run), run.began)
-        snapshot = commit
-        if collected.snapshot != collected.tree:
-            snapshot = repo.commit(collected.snapshot, [commit], "Outside the scope\n", run.began)
-        repo.keep_snapshot(run.lease, run.number, snapshot)
+        all_edits = commit
+        if collected.all_edits != collected.tree:
+            all_edits = repo.commit(collected.all_edits, [commit], "Outside the scope\n", run.began)
+        repo.keep_all_edits(run.lease, run.number, all_edits)
         self._unsaved = False
         return commit if run.lane or run.overtaken else branch.publish(repo, run, commit)
 
-    def _gates(self) -> RunRecord:
+    def _gates(self) -> AttemptRecord:
         run, findings = self._run, self._run.findings
         sitting = run.job.startswith(f"{self._key}-panel")  # its other seats must be stopped too
-        if run.stop and not (sitting or self._bench.runner.is_running(run.job)):
+        if run.stop and not (sitting or self._job_runner.runner.is_running(run.job)):
             for key in ("gates", "base"):
                 self._gates_on(key, findings.commit).wind_up()
             return self._finish(run.stop, "", findings)
@@ -247,7 +261,7 @@ class _Stages:
             return self._gated(commands)
         checks = findings.checks
         if run.panel is not None:
-            findings = review_panel.reviewed(self._bench, run, findings)
+            findings = review_panel.reviewed(self._job_runner, run, findings)
         if findings.outcome == "revise":
             return self._finish("revise", findings.why, findings)
         if not run.lane:
@@ -257,7 +271,7 @@ class _Stages:
         )
         why = "Done, and the gates passed." if checks else f"Done. {ungated}."
         done = self._finish("done", why, findings)
-        return done.but(stage="opinion") if run.wants_opinion and not run.stop else done
+        return done.replace(stage="opinion") if run.wants_opinion and not run.stop else done
 
     def _gates_due(self) -> list[str]:
         found = self._run.findings
@@ -265,14 +279,14 @@ class _Stages:
 
     def _gates_on(self, key: str, commit: str) -> gates.Gates:
         run = self._run
-        return gates.Gates(self._bench, f"{self._key}-{key}", run.lease, commit, run.site)
+        return gates.Gates(self._job_runner, f"{self._key}-{key}", run.lease, commit, run.site)
 
-    def _gated(self, commands: list[str]) -> RunRecord:
+    def _gated(self, commands: list[str]) -> AttemptRecord:
         run, found = self._run, self._run.findings
         checks = self._gates_on("gates", found.commit).run(commands)
-        found = found.but(checks=tuple(checks))
+        found = found.replace(checks=tuple(checks))
         if (failed := gates.failure_in(checks)) is None:
-            return run.but(turn="", findings=found)
+            return run.replace(turn="", findings=found)
         base = self._gates_on("base", found.fork)
         if run.stop and not base.has_begun():
             return self._finish(run.stop, "", found)
@@ -285,21 +299,25 @@ class _Stages:
         why = f"A gate already fails on {project.base}, without these changes: {failed.command}."
         return self._finish("base-red", why, found)
 
-    def _opinion(self) -> RunRecord:
+    def _opinion(self) -> AttemptRecord:
         run, found = self._run, self._run.findings
         key, reply = f"{self._key}-opinion", None
-        if run.reviewer_settings and not (run.stop and not self._bench.has_started(key)):
+        if run.reviewer_settings and not (run.stop and not self._job_runner.has_started(key)):
             prompt = run.brief.review + render("prompts/diff.md", findings=found)
             asked = run.reviewer, run.reviewer_settings, prompt, run.brief.given
             try:
-                reply = consult(self._bench, key, run.site, found.commit, *asked)
+                reply = consult(self._job_runner, key, run.site, found.commit, *asked)
             except (CouncilError, OSError) as error:  # the work is good without an opinion
                 reply = Reply(executor=run.reviewer, outcome="error", why=printable(str(error)))
-        return self._finish("done", found.why, found.but(opinion=reply))
+        return self._finish("done", found.why, found.replace(opinion=reply))
 
-    def _finish(self, outcome: Outcome, why: str, findings: Findings | None = None) -> RunRecord:
+    def _finish(
+        self, outcome: Outcome, why: str, findings: AttemptResult | None = None
+    ) -> AttemptRecord:
         findings = findings or self._run.findings
         if stop := self._run.stop:
             why = _STOPPED[stop] + (f" {why}" if outcome == "error" else "")
             outcome = stop
-        return self._run.but(stage="finished", findings=findings.but(outcome=outcome, why=why))
+        return self._run.replace(
+            stage="finished", findings=findings.replace(outcome=outcome, why=why)
+        )

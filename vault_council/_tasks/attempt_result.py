@@ -4,15 +4,15 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from vault_council._calls.call import Ended
-from vault_council._core.call_outcome import Claim, Outage, Usage, total
+from vault_council._calls.call import CallResult
+from vault_council._core.call_outcome import ExecutorReport, Outage, Usage, total
 from vault_council._core.secrets import without_secrets
 from vault_council._core.wording import some_of
 from vault_council._executors.rules.cooldowns import earliest_retry
 from vault_council._git.repository import Repository
 from vault_council._git.rules.change_filter import IGNORED
 from vault_council._git.workspaces.collect_changes import Collected
-from vault_council._tasks.record import Findings
+from vault_council._tasks.record import AttemptResult
 from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
 from vault_council._tasks.rules.review_flags import flags, with_conflict_markers
 from vault_kit.inert import printable
@@ -25,18 +25,18 @@ _IMAGE = re.compile(r"\.(png|jpe?g|gif|webp)$", re.IGNORECASE)  # not SVG, which
 
 
 def with_work(
-    findings: Findings, ended: Ended, claim: Claim | None, outage: Outage | None
-) -> Findings:
+    findings: AttemptResult, ended: CallResult, claim: ExecutorReport | None, outage: Outage | None
+) -> AttemptResult:
     """Adds what the executor said and used. `findings` may hold what an earlier try used."""
 
     def clean(text: str) -> str:
         return without_secrets(printable(text), ended.secrets)[:_MAX_TEXT_CHARACTERS]
 
-    said, transcript = claim or Claim("done"), ended.transcript
+    said, transcript = claim or ExecutorReport("done"), ended.transcript
     summary = clean(said.summary or transcript.message)
     usage = said.usage if transcript.usage == Usage() else transcript.usage
     priced = ended.priced(usage)
-    findings = findings.but(
+    findings = findings.replace(
         why=clean(findings.why),
         summary=summary,
         caveat=findings.caveat or clean(ended.result.caveat),
@@ -53,29 +53,29 @@ def with_work(
         outage=outage,
     )
     if findings.dissent:
-        findings = findings.but(flags=("It disagrees with the task; see the inbox.",))
+        findings = findings.replace(flags=("It disagrees with the task; see the inbox.",))
     if findings.outcome == "limit":
         question = f"{findings.why} Shall it go on?"
-        return findings.but(question=question, options=(CONTINUE, REVIEW_AS_IT_IS))
+        return findings.replace(question=question, options=(CONTINUE, REVIEW_AS_IT_IS))
     if findings.outcome == "blocked":
         question = clean(said.question) or summary or "It is blocked, and did not say by what."
-        return findings.but(question=question, options=tuple(map(clean, said.options)))
+        return findings.replace(question=question, options=tuple(map(clean, said.options)))
     if findings.outcome == "done" and claim is None:
-        return findings.but(
+        return findings.replace(
             flags=(*findings.flags, "It left no report; the summary is its last message.")
         )
     if findings.outcome == "done" and not said.stated:
-        return findings.but(flags=(*findings.flags, "Its report gives no status."))
+        return findings.replace(flags=(*findings.flags, "Its report gives no status."))
     return findings
 
 
 def with_changes(
-    findings: Findings,
+    findings: AttemptResult,
     repo: Repository,
     fork: str,
     collected: Collected | None = None,
     secrets: Collection[str] = (),
-) -> Findings:
+) -> AttemptResult:
     """Adds all that approving the commit would merge, not only the last attempt's part."""
     files = [replace(f, path=printable(f.path)) for f in repo.changes(fork, findings.commit)]
     patch = repo.patch(fork, findings.commit)
@@ -89,12 +89,12 @@ def with_changes(
             raised.append(f"Some files could not be read: {collected.errors[:500]}")
         lines = [printable(f"{path}: {why}") for path, why in collected.left_out.items()]
         more = [f"and {len(lines) - MAX_LISTED} more"] * (len(lines) > MAX_LISTED)
-        findings = findings.but(left_out=(*lines[:MAX_LISTED], *more))
+        findings = findings.replace(left_out=(*lines[:MAX_LISTED], *more))
     if findings.outcome == "done" and (marked := with_conflict_markers(patch)):
         why = f"Conflict markers are left in {some_of(marked)}."
-        findings = findings.but(outcome="failed", why=why)
+        findings = findings.replace(outcome="failed", why=why)
     diffs, omitted = _diffs_that_fit(patch, secrets)
-    return findings.but(
+    return findings.replace(
         fork=fork,
         files=tuple(files),
         images=tuple(file.path for file in files if _IMAGE.search(file.path))[:_MAX_IMAGES],

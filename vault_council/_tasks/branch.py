@@ -7,7 +7,7 @@ from vault_council._git.command import GitError
 from vault_council._git.merge_commits import commit_message, undo_merge
 from vault_council._git.repository import Repository, repository
 from vault_council._git.rules.branch_names import branch_name
-from vault_council._tasks.record import RunRecord
+from vault_council._tasks.record import AttemptRecord
 from vault_kit.inert import printable
 
 _CATCHING_UP = ("ready", "conflict", "restack", "recheck")
@@ -17,7 +17,7 @@ class CannotStart(CouncilError):
     pass
 
 
-def begun(run: RunRecord) -> RunRecord:
+def begun(run: AttemptRecord) -> AttemptRecord:
     """With its tree, parents and fork; or, if no executor is to work, with the commit to gate."""
     repo, project = repository(run.site.repo), run.site.project
     if project.merge == "pr":
@@ -25,12 +25,12 @@ def begun(run: RunRecord) -> RunRecord:
             upstream.fetch(repo, project.remote, project.base)
         except GitError as error:
             flag = printable(f"It began on {project.base} as last fetched, since {error}")
-            run = run.but(findings=run.findings.but(flags=(*run.findings.flags, flag)))
+            run = run.replace(findings=run.findings.replace(flags=(*run.findings.flags, flag)))
     base, tip, fork = repo.standing_of(run.task_id, project.trunk)
-    run = run.but(tip=tip)
+    run = run.replace(tip=tip)
     if not run.wish.needs_executor and run.wish.cause != "recheck":
         commit = _as_it_stands(repo, run, base)
-        return run.but(fork=fork, findings=run.findings.but(commit=commit))
+        return run.replace(fork=fork, findings=run.findings.replace(commit=commit))
     run = _on(repo, run, _stacked(repo, run, base, fork), fork)
     if run.wish.needs_executor:
         return run
@@ -39,26 +39,26 @@ def begun(run: RunRecord) -> RunRecord:
     commit = repo.commit(f"{run.tree}^{{tree}}", run.parents, message_of(run), run.began)
     commit = publish(repo, run, commit)
     aside = run.findings.aside and _carry_aside(repo, run, commit)
-    return run.but(findings=run.findings.but(commit=commit, aside=aside))
+    return run.replace(findings=run.findings.replace(commit=commit, aside=aside))
 
 
-def _carry_aside(repo: Repository, run: RunRecord, commit: str) -> bool:
+def _carry_aside(repo: Repository, run: AttemptRecord, commit: str) -> bool:
     """Whether the last attempt's edits outside the scope still fit, and can be offered again."""
-    merged = repo.merge_own(commit, *repo.snapshot(run.task_id, run.widens))
+    merged = repo.merge_own(commit, *repo.all_edits(run.task_id, run.widens))
     if not merged.conflicts:
-        snapshot = repo.commit(merged.tree, [commit], "Outside the scope\n", run.began)
-        repo.keep_snapshot(run.task_id, run.number, snapshot)
+        all_edits = repo.commit(merged.tree, [commit], "Outside the scope\n", run.began)
+        repo.keep_all_edits(run.task_id, run.number, all_edits)
     return not merged.conflicts
 
 
-def message_of(run: RunRecord) -> str:
+def message_of(run: AttemptRecord) -> str:
     own = "{id}: {title}" + (f" ({run.number})" if run.number > 1 else "")
     project = run.site.project
     title = project.title_in_git(run.title, run.site.privacy)
     return commit_message(project.commit_message or own, run.task_id, title, run.executor, run.role)
 
 
-def publish(repo: Repository, run: RunRecord, commit: str) -> str:
+def publish(repo: Repository, run: AttemptRecord, commit: str) -> str:
     """Puts the commit on the branch, together with any that the person made meanwhile."""
     branch = branch_name(run.task_id)
     tip = repo.tip(branch)
@@ -73,7 +73,7 @@ def publish(repo: Repository, run: RunRecord, commit: str) -> str:
     return commit
 
 
-def _stacked(repo: Repository, run: RunRecord, base: str, fork: str | None) -> str:
+def _stacked(repo: Repository, run: AttemptRecord, base: str, fork: str | None) -> str:
     """The base, with the commits of the dependencies that have not merged."""
     if run.stack and fork and run.same_stack and run.wish.cause not in _CATCHING_UP:
         return fork
@@ -90,31 +90,31 @@ def _stacked(repo: Repository, run: RunRecord, base: str, fork: str | None) -> s
     return base
 
 
-def _on(repo: Repository, run: RunRecord, base: str, fork: str | None) -> RunRecord:
+def _on(repo: Repository, run: AttemptRecord, base: str, fork: str | None) -> AttemptRecord:
     tip = run.tip
     if tip is None or tip == run.landed or repo.contains(base, tip):
-        return run.but(parents=(base,), tree=base, fork=base)
+        return run.replace(parents=(base,), tree=base, fork=base)
     if fork and not repo.contains(base, fork) and repo.contains(tip, fork):
         # What it was built on was rewritten. Merging would bring back what was taken out.
         parents, merged = [base], repo.merge_own(base, tip, fork)
     elif (run.stack or run.wish.cause in _CATCHING_UP) and not repo.contains(tip, base):
         parents, merged = [tip, base], repo.merge(tip, base)
     else:
-        return run.but(parents=(tip,), tree=tip, fork=fork)
+        return run.replace(parents=(tip,), tree=tip, fork=fork)
     conflicts = tuple(map(printable, merged.conflicts))
-    return run.but(parents=tuple(parents), tree=merged.tree, fork=base, conflicts=conflicts)
+    return run.replace(parents=tuple(parents), tree=merged.tree, fork=base, conflicts=conflicts)
 
 
-def _as_it_stands(repo: Repository, run: RunRecord, base: str) -> str:
+def _as_it_stands(repo: Repository, run: AttemptRecord, base: str) -> str:
     message, tip = message_of(run), run.tip
     if run.wish.cause == "revert":
         return publish(repo, run, undo_merge(repo, base, run.reverts, message, run.began))
     if run.wish.cause == "pick":
         return publish(repo, run, run.findings.race[0].commit)
     if run.wish.cause == "widen":
-        snapshot, kept = repo.snapshot(run.task_id, run.widens)
-        commit = repo.commit(f"{snapshot}^{{tree}}", [kept], message, run.began)
-        return publish(repo, run.but(tip=kept), commit)
+        all_edits, kept = repo.all_edits(run.task_id, run.widens)
+        commit = repo.commit(f"{all_edits}^{{tree}}", [kept], message, run.began)
+        return publish(repo, run.replace(tip=kept), commit)
     if tip and tip != run.landed and not repo.contains(base, tip):
         return tip
     # Offering a commit that the base has would count as merged, with nobody asked.

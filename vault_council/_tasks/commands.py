@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from vault_council._chair.read_note import from_a_model
 from vault_council._core import user_input
-from vault_council._core.actions import Route, Wish
+from vault_council._core.actions import AttemptRequest, Route
 from vault_council._core.facts import Facts, TaskFacts
 from vault_council._core.task_ids import next_id
 from vault_council._daemon.decide import decide
 from vault_council._errors import CouncilError
 from vault_council._executors.rules import routing
 from vault_council._knowledge.brief import brief
-from vault_council._knowledge.privacy import Gate
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings import commands as meeting_commands
 from vault_council._notes.fields import Privacy, may_see
 from vault_council._notes.kinds import Task
@@ -34,7 +34,7 @@ from vault_council._snapshot.session import Session, find_task, find_work
 from vault_council._tasks.report import privacy_property
 from vault_council._tasks.rules.lifecycle import assess, is_merged, is_running, request
 from vault_council._tasks.rules.schedule import load_of
-from vault_council._tasks.start import shelf_of
+from vault_council._tasks.start import context_sources
 from vault_kit import inert
 from vault_kit.body import Body
 from vault_kit.edit import Changes, add_to_section, new_note, set_properties, tick
@@ -44,7 +44,7 @@ from vault_kit.properties import NoteError
 
 
 @dataclass(frozen=True)
-class Card:
+class NewTask:
     title: str
     body: str = ""
     criteria: Sequence[str] = ()
@@ -58,18 +58,22 @@ class Card:
     by_person: bool = True
 
 
-def new_task(session: Session, card: Card, project: str | None = None) -> tuple[str, str]:
+def new_task(session: Session, card: NewTask, project: str | None = None) -> tuple[str, str]:
     """Returns its id and its path."""
     check_card(card)
-    survey = session.glance() if card.by_person else session.survey()
-    folder = survey.catalog.folder_of(find_project(survey.catalog, survey.allowed, project))
-    links = [wikilink(find_task(survey.facts, name).page.path) for name in card.depends_on]
+    snapshot = session.glance() if card.by_person else session.snapshot()
+    folder = snapshot.catalog.folder_of(find_project(snapshot.catalog, snapshot.allowed, project))
+    links = [wikilink(find_task(snapshot.facts, name).page.path) for name in card.depends_on]
     paragraphs = [
-        inert.with_links(card.body) if card.by_person else from_a_model(session, survey, card.body),
+        inert.with_links(card.body)
+        if card.by_person
+        else from_a_model(session, snapshot, card.body),
         "\n".join(f"- [ ] {inert.line(c)}" for c in card.criteria),
     ]
     with session.home.id_counter() as counter:
-        task_id = next_id([counter.read_text(), survey.facts.resting.highest, *survey.facts.live])
+        task_id = next_id(
+            [counter.read_text(), snapshot.facts.resting.highest, *snapshot.facts.live]
+        )
         counter.write_text(task_id)
     properties: Changes = {
         "council": "task",
@@ -81,7 +85,7 @@ def new_task(session: Session, card: Card, project: str | None = None) -> tuple[
     return task_id, session.vault.create(f"{folder}/Tasks", file_name(card.title), text)
 
 
-def check_card(card: Card) -> None:
+def check_card(card: NewTask) -> None:
     problem = Task.read(parse(new_note(_properties(card), "")).properties)[1]
     if not card.title.strip():
         raise CouncilError("No task was made, since one has no title.")
@@ -89,7 +93,7 @@ def check_card(card: Card) -> None:
         raise CouncilError(f"No task was made, since {problem or 'its scope holds markup'}.")
 
 
-def _properties(card: Card) -> Changes:
+def _properties(card: NewTask) -> Changes:
     return {
         "status": "ready" if card.ready else "draft",
         "role": card.role and inert.line(card.role),
@@ -102,14 +106,14 @@ def _properties(card: Card) -> Changes:
 
 def context(session: Session, name: str, reader: Privacy = "local-only") -> str:
     """The TASK.md that the task's next attempt would get."""
-    survey = session.survey()
-    facts, task = survey.facts, find_task(survey.facts, name)
-    wish = assess(task, float("inf")).wish or Wish("ready")
+    snapshot = session.snapshot()
+    facts, task = snapshot.facts, find_task(snapshot.facts, name)
+    wish = assess(task, float("inf")).wish or AttemptRequest("ready")
     chosen = facts.executors.get(_next_route(task, wish, facts).executor)
     clearance = chosen.settings.privacy if chosen else routing.privacy_of(task)
     clearance = clearance if may_see(reader, clearance) else reader
     name = chosen.name if chosen else ""
-    return brief(shelf_of(session.vault, survey), task, wish, name, clearance).task
+    return brief(context_sources(session.vault, snapshot), task, wish, name, clearance).task
 
 
 def why(session: Session, name: str) -> list[str]:
@@ -131,11 +135,11 @@ def why(session: Session, name: str) -> list[str]:
         run = Records(session.home).runs.get(task.id)
         if reasons := past[1:] or (run and run.route.reasons):
             return [*lines, f"Attempt {task.started}:", *(f"  {each}" for each in reasons)]
-    reasons = _next_route(task, wish or Wish("ready"), facts).reasons
+    reasons = _next_route(task, wish or AttemptRequest("ready"), facts).reasons
     return [*lines, "If it started now:", *(f"  {each}" for each in reasons)]
 
 
-def _next_route(task: TaskFacts, wish: Wish, facts: Facts) -> Route:
+def _next_route(task: TaskFacts, wish: AttemptRequest, facts: Facts) -> Route:
     return routing.route(task, wish.cause, facts, load_of(facts), time.time())
 
 
@@ -160,7 +164,7 @@ def answer(
     path = next(
         (each for each in current if not user_input.answer_to(each).text), current[-1]
     ).page.path
-    if Gate(session.vault.index, facts, clearance).release(path) is None:
+    if PrivacyFilter(session.vault.index, facts, clearance).release(path) is None:
         raise CouncilError(f"{work.id} is local-only. Ask the person to answer it in Obsidian.")
     if not text.strip():
         raise CouncilError("The answer is empty. Give it after the task's id.")
@@ -229,14 +233,16 @@ def revert(session: Session, name: str) -> str:
     """Returns the id of the task that undoes it."""
     task = _merged(session, name)
     link = wikilink(task.page.path)
-    for other in session.survey().facts.live.values():
+    for other in session.snapshot().facts.live.values():
         if other.reverts == task.id and not (is_merged(other) or request(other) == "cancelled"):
             raise CouncilError(f"{other.id} reverts {task.id} already. `council status` shows it.")
     title, privacy = (
         f"Revert {title_of(task.page.path)}",
         privacy_property(routing.privacy_of(task)),
     )
-    card = Card(title, f"Undo the merge of {task.id}.", ready=True, reverts=link, privacy=privacy)
+    card = NewTask(
+        title, f"Undo the merge of {task.id}.", ready=True, reverts=link, privacy=privacy
+    )
     return new_task(session, card, task.project)[0]
 
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from vault_council._calls.call import (
-    Ended,
+    CallResult,
     call_executor,
     hidden_from,
     step_for,
 )
-from vault_council._calls.job_runner import Bench
+from vault_council._calls.job_runner import JobRunner
 from vault_council._core.call_outcome import Usage
 from vault_council._executors import driver
 from vault_council._git.rules.change_filter import Bounds
@@ -16,13 +16,13 @@ from vault_council._git.workspaces.workspace import Workspace
 from vault_council._jobs.job import Job
 from vault_council._remote.job_records import leaked_in
 from vault_council._resources import render
-from vault_council._tasks.record import RunRecord
+from vault_council._tasks.record import AttemptRecord
 
 
-class Sitting:
-    def __init__(self, bench: Bench, run: RunRecord, workspace: Workspace) -> None:
+class ExecutorRun:
+    def __init__(self, job_runner: JobRunner, run: AttemptRecord, workspace: Workspace) -> None:
         assert run.settings
-        self._bench = bench
+        self._job_runner = job_runner
         self._run = run
         self._settings = run.settings
         self._workspace = workspace
@@ -32,13 +32,15 @@ class Sitting:
     def lay_out_brief(self) -> None:
         brief = self._run.brief
         answer = {"ANSWER.md": brief.answer} if brief.answer else {}
-        knowledge = self._bench.knowledge_files(brief.given)
+        knowledge = self._job_runner.knowledge_files(brief.given)
         self._workspace.put({"TASK.md": self._with_conflicts(brief.task), **answer, **knowledge})
 
     def has_started(self) -> bool:
-        return self._bench.has_started(self._resumed) or self._bench.has_started(self._fresh)
+        return self._job_runner.has_started(self._resumed) or self._job_runner.has_started(
+            self._fresh
+        )
 
-    def until_it_ends(self) -> Ended:
+    def until_it_ends(self) -> CallResult:
         """In the same conversation if the CLI still has it, else in one told the history."""
         brief, earlier = self._run.brief, self._run.conversation
         if earlier and earlier.workspace == self._place():  # it speaks of that path
@@ -48,7 +50,7 @@ class Sitting:
                 return self._after(ended, earlier)
         return self._after(self._call(self._fresh, brief.task, ""), None)
 
-    def _call(self, key: str, prompt: str, session: str) -> Ended:
+    def _call(self, key: str, prompt: str, session: str) -> CallResult:
         run = self._run
         assert run.limits
         call = driver.Call(
@@ -60,19 +62,23 @@ class Sitting:
             local_only=run.site.privacy == "local-only",
             instructions={} if session else self._workspace.instructions(),
         )
-        ended = call_executor(self._bench, key, self._settings, call, self._job_for)
-        leaked = leaked_in(self._bench.home, run.task_id) if self._settings.queue else ()
+        ended = call_executor(self._job_runner, key, self._settings, call, self._job_for)
+        leaked = leaked_in(self._job_runner.home, run.task_id) if self._settings.queue else ()
         return replace(ended, secrets={*ended.secrets, *leaked})
 
     def _job_for(self, key: str, call: driver.Call) -> Job:
         run, workspace = self._run, self._workspace
         steps = [step_for(self._settings, call, run.access)]
         tree = run.tree
-        if call.token_was_rejected and self._settings.queue and not self._bench.has_started(key):
+        if (
+            call.token_was_rejected
+            and self._settings.queue
+            and not self._job_runner.has_started(key)
+        ):
             # A worker is sent the files of a tree, which must now hold the first run's new ones.
             so_far = workspace.collect(Bounds((), self.hidden_globs))
-            tree = so_far.snapshot if so_far else tree
-        return self._bench.on_queue(
+            tree = so_far.all_edits if so_far else tree
+        return self._job_runner.on_queue(
             Job(key, workspace.name, tree, steps, run.access, workspace.slot),
             run.site,
             self.hidden_globs,
@@ -82,7 +88,7 @@ class Sitting:
             lease=run.lease,
         )
 
-    def _after(self, ended: Ended, earlier: driver.Conversation | None) -> Ended:
+    def _after(self, ended: CallResult, earlier: driver.Conversation | None) -> CallResult:
         seen, before = ended.transcript, earlier.reported if earlier else Usage()
         conversation = earlier
         has_answered = seen.usage.tokens_out or seen.used_tools

@@ -5,8 +5,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from vault_council._calls.job_runner import OUTPUT_BYTES, Bench
-from vault_council._calls.record import Site
+from vault_council._calls.job_runner import OUTPUT_BYTES, JobRunner
+from vault_council._calls.record import ProjectContext
 from vault_council._core.secrets import values_in, without_secrets
 from vault_council._git.repository import repository
 from vault_council._git.rules.scope import hidden_globs
@@ -14,37 +14,39 @@ from vault_council._git.workspaces.workspace import Workspace, release
 from vault_council._jobs.job import Job, NotStarted, Result, label_of, shell_steps
 from vault_council._knowledge.rules.decisions_and_lessons import PRIVATE_CHECK
 from vault_council._remote.job_records import leaked_in
-from vault_council._tasks.record import Check
+from vault_council._tasks.record import GateResult
 from vault_kit.note import digest
 
 _TEARDOWN = "-teardown"
 _MAX_SECRET_FILE_BYTES = 1_000_000
 
 
-def cancel(bench: Bench, job: str) -> None:
+def cancel(job_runner: JobRunner, job: str) -> None:
     if not job.endswith(_TEARDOWN):
-        bench.runner.cancel(job)
+        job_runner.runner.cancel(job)
 
 
 class Shell:
     """The project's commands in an executor's workspace. Each method may raise Waiting."""
 
-    def __init__(self, bench: Bench, key: str, workspace: Workspace, tree: str, site: Site) -> None:
-        self._bench = bench
+    def __init__(
+        self, job_runner: JobRunner, key: str, workspace: Workspace, tree: str, site: ProjectContext
+    ) -> None:
+        self._job_runner = job_runner
         self._key = key
         self._workspace = workspace
         self._tree = tree
         self._site = site
         self._project = site.project
 
-    def set_up(self, hide: Sequence[str]) -> list[Check]:
+    def set_up(self, hide: Sequence[str]) -> list[GateResult]:
         """Checks out the tree, and runs setup if it is due. Returns the command that failed."""
         return self._set_up(self._key, hide, keep_ignored=True)
 
-    def _set_up(self, stem: str, hide: Sequence[str], keep_ignored: bool) -> list[Check]:
+    def _set_up(self, stem: str, hide: Sequence[str], keep_ignored: bool) -> list[GateResult]:
         setup, workspace = self._project.setup, self._workspace
         for key in _tries(f"{stem}-setup"):
-            if not self._bench.has_started(key):
+            if not self._job_runner.has_started(key):
                 workspace.check_out(self._tree, hide, keep_ignored=keep_ignored)
                 self._furnish()
                 # Teardown may have undone whatever setup did outside the workspace.
@@ -58,7 +60,7 @@ class Shell:
             workspace.record_setup(setup)
         return [each for each in self._checks(key, setup, result) if not each.passed]
 
-    def tear_down(self, after: str = "") -> list[Check]:
+    def tear_down(self, after: str = "") -> list[GateResult]:
         """Returns the commands that failed. One that fails does not keep the next from running."""
         failed, stem = [], f"{after}-lost" if after else self._key
         for number, command in enumerate(self._project.teardown):
@@ -76,13 +78,13 @@ class Shell:
         return ()
 
     def _job(self, key: str, commands: Sequence[str]) -> Job:
-        access, workspace = self._bench.confinement.of(self._site).access, self._workspace
+        access, workspace = self._job_runner.sandbox_policy.of(self._site).access, self._workspace
         return Job(key, workspace.name, self._tree, shell_steps(commands), access, workspace.slot)
 
     def _run(self, key: str, commands: Sequence[str]) -> Result:
-        runner = self._bench.runner
+        runner = self._job_runner.runner
         if not isinstance(result := runner.poll(key), Result):
-            result = self._bench.result_of(self._job(key, commands))
+            result = self._job_runner.result_of(self._job(key, commands))
         # If not even the shell started, that says nothing about the command or the code.
         never_ran = result.ending == "unstartable" and not result.exit_codes
         if never_ran and not (key.endswith(_TEARDOWN) or runner.remote.has(key)):
@@ -90,9 +92,11 @@ class Shell:
             raise NotStarted(result.message)
         return result
 
-    def _checks(self, key: str, commands: Sequence[str], result: Result) -> list[Check]:
-        last, runner = max(len(result.exit_codes) - 1, 0), self._bench.runner
-        checks = [Check(command=label_of(command), passed=True) for command in commands[: last + 1]]
+    def _checks(self, key: str, commands: Sequence[str], result: Result) -> list[GateResult]:
+        last, runner = max(len(result.exit_codes) - 1, 0), self._job_runner.runner
+        checks = [
+            GateResult(command=label_of(command), passed=True) for command in commands[: last + 1]
+        ]
         if self._project.gate_files or not result.succeeded:
             for step in range(last + 1) if (secrets := self._secrets()) else ():
                 _redact(runner.log(key, step), secrets)
@@ -101,35 +105,37 @@ class Shell:
             if commands[last].startswith(PRIVATE_CHECK):
                 output = "Its output is private. `council logs` shows it."
             ending = "" if result.ending == "exited" else f"\n[{result.ending}] {result.message}"
-            checks[-1] = checks[-1].but(passed=False, output=without_secrets(output + ending))
+            checks[-1] = checks[-1].replace(passed=False, output=without_secrets(output + ending))
             if result.message and not result.exit_codes and runner.remote.has(key):
-                checks[-1] = checks[-1].but(command=result.message)  # no gate has run
+                checks[-1] = checks[-1].replace(command=result.message)  # no gate has run
         if checks and result.caveat:
-            checks[-1] = checks[-1].but(caveat=result.caveat)
+            checks[-1] = checks[-1].replace(caveat=result.caveat)
         return checks
 
 
 class Gates(Shell):
     """A clean copy of a commit, with what no executor is given."""
 
-    def __init__(self, bench: Bench, key: str, task_id: str, commit: str, site: Site) -> None:
+    def __init__(
+        self, job_runner: JobRunner, key: str, task_id: str, commit: str, site: ProjectContext
+    ) -> None:
         self._lease = f"{task_id}.{digest(key)[:6]}"
         workspace = Workspace(
-            bench.home, self._lease, repository(site.repo), site.audience("gates")
+            job_runner.home, self._lease, repository(site.repo), site.audience("gates")
         )
-        super().__init__(bench, key, workspace, commit, site)
+        super().__init__(job_runner, key, workspace, commit, site)
         self._queue = site.project.gates_queue
         if self._queue:  # the worker runs setup and teardown, and is lent nothing
             local = {"setup": (), "teardown": (), "gate_files": ()}
             self._project = site.project.model_copy(update=local)
 
-    def run(self, commands: Sequence[str]) -> list[Check]:
+    def run(self, commands: Sequence[str]) -> list[GateResult]:
         """Until one fails. A teardown that fails is listed last, and fails nothing."""
         if not commands:
             return []
         hide = hidden_globs(self._project.never_share) if self._queue else ()
         for key in _tries(self._key):
-            if not self._bench.has_started(key) and (checks := self._set_up(key, hide, False)):
+            if not self._job_runner.has_started(key) and (checks := self._set_up(key, hide, False)):
                 break
             result = self._run(key, commands)
             checks = self._checks(key, commands, result)
@@ -138,17 +144,17 @@ class Gates(Shell):
             self.tear_down(after=key)
         if not checks[-1].passed and (missing := self._missing()):
             told = f"gate_files names {', '.join(missing)}, which your checkout does not have.\n"
-            checks[-1] = checks[-1].but(output=told + checks[-1].output)
+            checks[-1] = checks[-1].replace(output=told + checks[-1].output)
         return checks + self.wind_up()
 
     def has_begun(self) -> bool:
-        return any(self._bench.has_started(self._key + each) for each in ("", "-setup"))
+        return any(self._job_runner.has_started(self._key + each) for each in ("", "-setup"))
 
-    def wind_up(self) -> list[Check]:
+    def wind_up(self) -> list[GateResult]:
         """Also for gates that were called off, once their job has ended."""
         failed = self.tear_down() if self.has_begun() else []
-        release(self._bench.home, self._lease)
-        return [each.but(teardown=True) for each in failed]
+        release(self._job_runner.home, self._lease)
+        return [each.replace(teardown=True) for each in failed]
 
     @cached_property
     def _lent(self) -> Mapping[str, Path]:
@@ -167,22 +173,22 @@ class Gates(Shell):
         lent = [file.read_text("utf-8-sig", errors="replace") for file in small]
         hidden = hidden_globs(self._project.never_share)
         values = values_in([*lent, *repository(self._site.repo).contents(self._tree, hidden)])
-        return {*values, *leaked_in(self._bench.home)}  # any task's work may be in this commit
+        return {*values, *leaked_in(self._job_runner.home)}  # any task's work may be in this commit
 
     def _job(self, key: str, commands: Sequence[str]) -> Job:
         if not self._queue:
             return super()._job(key, commands)
         job = Job(key, self._workspace.name, self._tree, shell_steps(commands))
         hide = hidden_globs(self._project.never_share)
-        return self._bench.on_queue(job, self._site, hide, commands=commands)
+        return self._job_runner.on_queue(job, self._site, hide, commands=commands)
 
 
-def lent_files(site: Site) -> dict[str, Path]:
+def lent_files(site: ProjectContext) -> dict[str, Path]:
     found = (file for glob in site.project.gate_files for file in _matching(site.repo, glob))
     return {file.relative_to(site.repo).as_posix(): file for file in found}
 
 
-def failure_in(checks: Sequence[Check]) -> Check | None:
+def failure_in(checks: Sequence[GateResult]) -> GateResult | None:
     return next((each for each in checks if not (each.passed or each.teardown)), None)
 
 

@@ -9,7 +9,7 @@ from vault_council._snapshot.session import Session, find_task
 
 
 def log_lines(session: Session, name: str, attempt: int | None) -> Iterator[str]:
-    facts = session.survey().facts
+    facts = session.snapshot().facts
     task = find_task(facts, name)
     patterns = [f"{task.id}-{attempt or task.started}-*"] + [f"{task.id}-merge-*"] * (not attempt)
     jobs = [job for pattern in patterns for job in session.home.jobs.glob(f"{pattern}/job.json")]

@@ -24,7 +24,7 @@ from vault_council._sign_ins.lending import SignIn
 from vault_council._sign_ins.renewer import lending_to_a_command
 from vault_council._snapshot.records import Records
 from vault_council._state.home import VaultHome
-from vault_council._tasks.record import RunRecord
+from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.rules.lifecycle import is_running
 
 
@@ -78,7 +78,7 @@ def chat_of(home: VaultHome, task: TaskFacts) -> Chat:
     return Chat(argv, env, copies, account.sign_in)
 
 
-def _check_hooks(task: TaskFacts, run: RunRecord, manifest: Manifest) -> None:
+def _check_hooks(task: TaskFacts, run: AttemptRecord, manifest: Manifest) -> None:
     """The CLI may trust the worktree because the person trusts the repo."""
     repo = repository(run.site.repo)
     is_run = caseless_matcher([*manifest.repo_hooks, *manifest.repo_setup])
@@ -94,7 +94,7 @@ def _check_hooks(task: TaskFacts, run: RunRecord, manifest: Manifest) -> None:
 
 
 def _transcripts(
-    home: VaultHome, run: RunRecord, manifest: Manifest, session: str, env: Mapping[str, str]
+    home: VaultHome, run: AttemptRecord, manifest: Manifest, session: str, env: Mapping[str, str]
 ) -> dict[Path, Path]:
     """Only these leave the private home, in which the executor may have put anything."""
     pool, real_home = pool_of(home), Path.home().resolve()

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from vault_council._calls.record import Site
+from vault_council._calls.record import ProjectContext
 from vault_council._core.facts import TaskFacts
 from vault_council._core.wording import some_of
 from vault_council._errors import CouncilError
@@ -24,22 +24,22 @@ from vault_council._jobs.job import Access, label_of, shell_steps
 from vault_council._snapshot.session import Session, find_task
 from vault_council._tasks.gates import lent_files
 from vault_council._tasks.rules.lifecycle import is_merged, is_running
-from vault_council._tasks.start import site_of
+from vault_council._tasks.start import project_context
 
 _SLOT = 0  # no workspace has it
 
 Tell = Callable[[str], None]
 
 
-def task_at(session: Session, name: str) -> tuple[TaskFacts, Site]:
-    survey = session.survey()
-    task = find_task(survey.facts, name)
-    if task.project not in survey.allowed.repos or task.project not in survey.facts.projects:
+def task_at(session: Session, name: str) -> tuple[TaskFacts, ProjectContext]:
+    snapshot = session.snapshot()
+    task = find_task(snapshot.facts, name)
+    if task.project not in snapshot.allowed.repos or task.project not in snapshot.facts.projects:
         raise CouncilError(f"The repo of {task.id} is not on this machine. See `council init`.")
-    return task, site_of(task, survey)
+    return task, project_context(task, snapshot)
 
 
-def open_task(session: Session, task: TaskFacts, site: Site, tell: Tell) -> Path:
+def open_task(session: Session, task: TaskFacts, site: ProjectContext, tell: Tell) -> Path:
     """Safe to repeat: it overwrites nothing, and runs setup only when that is due."""
     worktree, repo, branch = Worktree(session.home, task.id), repository(site.repo), task.branch
     if is_running(task) and branch.tip:
@@ -70,7 +70,7 @@ def open_task(session: Session, task: TaskFacts, site: Site, tell: Tell) -> Path
     return worktree.path
 
 
-def close_task(session: Session, task: TaskFacts, site: Site, tell: Tell) -> None:
+def close_task(session: Session, task: TaskFacts, site: ProjectContext, tell: Tell) -> None:
     if not (worktree := Worktree(session.home, task.id)).exists():
         raise CouncilError(f"{task.id} is not open.")
     worktree.check_saved()
@@ -108,7 +108,11 @@ def _warn_of_git(worktree: Worktree, tell: Tell) -> None:
 
 
 def _run(
-    session: Session, site: Site, worktree: Worktree, commands: tuple[str, ...], tell: Tell
+    session: Session,
+    site: ProjectContext,
+    worktree: Worktree,
+    commands: tuple[str, ...],
+    tell: Tell,
 ) -> str:
     """Returns the command that failed. They run the executor's code, so in the sandbox."""
     if not commands:
@@ -121,10 +125,14 @@ def _run(
 
 
 def _run_confined(
-    session: Session, site: Site, worktree: Worktree, commands: tuple[str, ...], tell: Tell
+    session: Session,
+    site: ProjectContext,
+    worktree: Worktree,
+    commands: tuple[str, ...],
+    tell: Tell,
 ) -> str:
-    confinement, folder = session.bench.confinement, worktree.path
-    if (confined := confinement.of(site)).caveat:
+    sandbox_policy, folder = session.job_runner.sandbox_policy, worktree.path
+    if (confined := sandbox_policy.of(site)).caveat:
         tell(confined.caveat)
     port, reservation = ports.reserve(_SLOT)
     given = {"COUNCIL_SLOT": str(_SLOT), "COUNCIL_PORT": str(port)}
@@ -134,7 +142,7 @@ def _run_confined(
             wrapper = []
             if confined.access:
                 access = _guarding_git(confined.access, worktree)
-                wrapper = confinement.sandbox.wrapper(access, step, folder)
+                wrapper = sandbox_policy.sandbox.wrapper(access, step, folder)
             if subprocess.call(
                 [*wrapper, *step.argv],
                 cwd=folder,

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from vault_council._core import facts as f
-from vault_council._core.summaries import Rested
-from vault_council._core.task_ids import Sighting
+from vault_council._core.summaries import TaskSummary
+from vault_council._core.task_ids import TaskLocation
 from vault_council._executors.rules.complexity import outline
-from vault_council._notes.catalog import Catalog, Found
+from vault_council._notes.catalog import Catalog, ParsedNote
 from vault_council._notes.kinds import PERSON_STATUSES, PRODUCT_STATUSES, Question, Report, Task
 from vault_council._notes.replies import read_answer, read_review
 from vault_council._snapshot.vault import Vault
@@ -25,7 +25,7 @@ class TaskReader:
         self,
         vault: Vault,
         catalog: Catalog,
-        sightings: Mapping[str, Sighting],
+        sightings: Mapping[str, TaskLocation],
         now: float,
         before: Unstarted,
     ) -> None:
@@ -34,7 +34,7 @@ class TaskReader:
         self.sightings = {i: s for i, s in sightings.items() if s.project in catalog.project_notes}
         self._vault = vault
         self._now = now
-        self._resting = vault.dormitory.resting
+        self._resting = vault.summary_cache.resting
         self._notes = {found.path: found for found in catalog.tasks}
         self._ids = {fold(id_): id_ for id_ in self.sightings}
         self._at_path = {s.path: i for i, s in self.sightings.items() if s.missing_since is None}
@@ -47,8 +47,8 @@ class TaskReader:
     def read(
         self,
         task_id: str,
-        reports: Sequence[Found[Report]],
-        questions: Sequence[Found[Question]],
+        reports: Sequence[ParsedNote[Report]],
+        questions: Sequence[ParsedNote[Question]],
         branch: f.Branch,
     ) -> f.TaskFacts:
         seen = self.sightings[task_id]
@@ -61,22 +61,22 @@ class TaskReader:
         self.unstarted[task_id] = known
         return self._with_links(known[1])
 
-    def read_resting(self, task: Rested) -> f.TaskFacts:
+    def read_resting(self, task: TaskSummary) -> f.TaskFacts:
         read = self._vault.cataloguer.read_aside
         found = next(iter(read([task.path], Task, task.project)), None)
         reports = read(task.reports, Report, task.project)
         questions = read(task.questions, Question, task.project)
-        seen, branch = Sighting(task.project, task.path), f.Branch(*task.branch)
+        seen, branch = TaskLocation(task.project, task.path), f.Branch(*task.branch)
         facts = self._read(task.id, seen, found, reports, questions, branch)
-        return self._with_links(facts).but(last_run=task.last_run)
+        return self._with_links(facts).replace(last_run=task.last_run)
 
     def _read(
         self,
         task_id: str,
-        seen: Sighting,
-        found: Found[Task] | None,
-        reports: Sequence[Found[Report]],
-        questions: Sequence[Found[Question]],
+        seen: TaskLocation,
+        found: ParsedNote[Task] | None,
+        reports: Sequence[ParsedNote[Report]],
+        questions: Sequence[ParsedNote[Question]],
         branch: f.Branch,
     ) -> f.TaskFacts:
         # Parsing a body is slow. What is typed in a merged report counts once its task is reopened.
@@ -86,7 +86,7 @@ class TaskReader:
         task = f.TaskFacts(
             task_id,
             seen.project,
-            f.Page(seen.path),
+            f.NoteVersion(seen.path),
             note=None,
             missing_since=seen.missing_since,
             attempts=tuple(self._attempt(each, each is to_read) for each in reports),
@@ -95,16 +95,16 @@ class TaskReader:
         )
         return self._with_note(task, found) if found else task
 
-    def _with_note(self, task: f.TaskFacts, found: Found[Task]) -> f.TaskFacts:
+    def _with_note(self, task: f.TaskFacts, found: ParsedNote[Task]) -> f.TaskFacts:
         page, note = self._vault.page(found.entry, self._now), found.note
         if note is None:
-            return task.but(page=page, problem=found.problem)
+            return task.replace(page=page, problem=found.problem)
         since = self._vault.since(found.entry, "feedback", note.feedback, self._now, body=False)
         status_since = self._vault.since(found.entry, "status", note.status, self._now, body=False)
         half_typed = note.status not in (*PERSON_STATUSES, *PRODUCT_STATUSES)
         typed_at = max(page.typed_at, since * bool(note.feedback), status_since * half_typed)
         stray = None if found.project else "its note is outside the project's folders"
-        return task.but(
+        return task.replace(
             page=replace(page, typed_at=typed_at),
             note=note,
             problem=found.problem or stray,
@@ -121,12 +121,12 @@ class TaskReader:
         note, path = task.note, task.page.path
         if not (note and (note.reverts or note.depends_on)):
             return task
-        return task.but(
+        return task.replace(
             reverts=self._dependency(note.reverts, path).task_id if note.reverts else None,
             dependencies=tuple(self._dependency(link, path) for link in note.depends_on),
         )
 
-    def _outline(self, task: f.TaskFacts, found: Found[Task]) -> f.Outline:
+    def _outline(self, task: f.TaskFacts, found: ParsedNote[Task]) -> f.Outline:
         """Parsing a body is slow, so those of finished tasks are not."""
         if found.note and found.note.status == "merged" and is_merged(task):
             return f.Outline()
@@ -147,10 +147,10 @@ class TaskReader:
             (id_ for id_ in self._resting.tasks if id_.lower() == wanted), None
         )
 
-    def _attempt(self, found: Found[Report], with_body: bool) -> f.Attempt:
+    def _attempt(self, found: ParsedNote[Report], with_body: bool) -> f.AttemptFacts:
         assert found.note
         vault, entry, now = self._vault, found.entry, self._now
-        attempt = f.Attempt(
+        attempt = f.AttemptFacts(
             vault.page(entry, now), found.note, self._linked(found.note, entry.path)
         )
         attempt = replace(
@@ -168,11 +168,11 @@ class TaskReader:
             feedback_since=vault.since(entry, "feedback", review.feedback, now, body=True),
         )
 
-    def asked(self, found: Found[Question]) -> f.Asked:
+    def asked(self, found: ParsedNote[Question]) -> f.QuestionFacts:
         assert found.note
         vault, entry, now = self._vault, found.entry, self._now
         answer = vault.reading(entry, read_answer)
-        return f.Asked(
+        return f.QuestionFacts(
             vault.page(entry, now),
             found.note,
             self._linked(found.note, entry.path),

@@ -1,9 +1,9 @@
 """What this machine stores about a task's last attempt, so that a new daemon can go on with it."""
 
-from vault_council._calls.record import Reply, Site
-from vault_council._core.actions import Route, Stop, Wish
+from vault_council._calls.record import ProjectContext, Reply
+from vault_council._core.actions import AttemptRequest, Route, Stop
 from vault_council._core.call_outcome import Outage, Usage
-from vault_council._core.facts import Stage, Turn
+from vault_council._core.facts import AttemptStage, GateTurn
 from vault_council._executors.driver import Conversation, Limits
 from vault_council._git.repository import FileChange
 from vault_council._jobs.job import Access, Payer
@@ -13,7 +13,7 @@ from vault_council._notes.kinds import Executor, Outcome
 from vault_council._state.record import Record
 
 
-class Check(Record):
+class GateResult(Record):
     command: str
     passed: bool
     output: str = ""
@@ -21,7 +21,7 @@ class Check(Record):
     caveat: str = ""  # from a worker, about its sandbox or its teardown
 
 
-class Entry(Record):
+class RaceEntry(Record):
     """One executor's part in a race."""
 
     executor: str
@@ -38,7 +38,7 @@ class Judgement(Record):
     reason: str = ""
 
 
-class Seated(Record):
+class PanelReview(Record):
     """What one seat of a task's panel said."""
 
     executor: str
@@ -49,7 +49,7 @@ class Seated(Record):
     findings: tuple[Finding, ...]
 
 
-class Findings(Record):
+class AttemptResult(Record):
     """All that goes into an attempt's report."""
 
     outcome: Outcome = "running"
@@ -79,11 +79,11 @@ class Findings(Record):
     widened: tuple[str, ...] = ()  # the paths of those that the person chose to keep
     diffs: tuple[tuple[str, str], ...] = ()
     diffs_omitted: bool = False
-    checks: tuple[Check, ...] = ()
+    checks: tuple[GateResult, ...] = ()
     opinion: Reply | None = None
-    race: tuple[Entry, ...] = ()  # the one on offer first
+    race: tuple[RaceEntry, ...] = ()  # the one on offer first
     judgements: tuple[Judgement, ...] = ()
-    seats: tuple[Seated, ...] = ()
+    seats: tuple[PanelReview, ...] = ()
     calls: tuple[Reply, ...] = ()  # of rivals, judges and seats
 
     @property
@@ -91,15 +91,15 @@ class Findings(Record):
         return sum((file.added or 0) + (file.removed or 0) for file in self.files)
 
 
-class RunRecord(Record):
+class AttemptRecord(Record):
     """A task's last attempt. It keeps the settings that were in effect when it began."""
 
     task_id: str
     number: int
     title: str
-    wish: Wish
+    wish: AttemptRequest
     began: float
-    site: Site
+    site: ProjectContext
     scope: tuple[str, ...] = ()
     role: str = "implement"
     reverts: str = ""  # the commit whose merge it undoes
@@ -115,9 +115,9 @@ class RunRecord(Record):
     brief: Brief = Brief()
     conversation: Conversation | None = None
 
-    stage: Stage = "new"
-    then: Stage = "new"  # what follows teardown
-    turn: Turn = ""
+    stage: AttemptStage = "new"
+    then: AttemptStage = "new"  # what follows teardown
+    turn: GateTurn = ""
     job: str = ""  # the one that it last waited for
     stop: Stop | None = None
     tip: str | None = None  # of its branch, when it began
@@ -127,7 +127,7 @@ class RunRecord(Record):
     access: Access | None = None
     conflicts: tuple[str, ...] = ()
     lane: str = ""  # if it is one entry of a race
-    rivals: tuple["RunRecord", ...] = ()
+    rivals: tuple["AttemptRecord", ...] = ()
     rivals_wanted: int = 0
     judges: dict[str, Executor] = {}
     panel: dict[str, Executor] | None = None
@@ -136,7 +136,7 @@ class RunRecord(Record):
     wants_opinion: bool = False
     reviewer: str = ""
     reviewer_settings: Executor | None = None
-    findings: Findings = Findings()
+    findings: AttemptResult = AttemptResult()
     overtaken: bool = False  # another host has made a later attempt
     closed: bool = False  # its report is written
     retries: int = 0  # how often it was taken up again after an outage

@@ -7,10 +7,10 @@ from datetime import datetime
 
 from vault_council._calls.record import Reply
 from vault_council._core.call_outcome import PAYER_WORDS, Usage, opinion_in
-from vault_council._core.facts import Attempt, TaskFacts
+from vault_council._core.facts import AttemptFacts, TaskFacts
 from vault_council._git.repository import repository
 from vault_council._git.rules.scope import literal_glob
-from vault_council._knowledge.brief import Given
+from vault_council._knowledge.brief import BriefSources
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import OUTAGES
 from vault_council._notes.replies import APPROVE, FEEDBACK, REJECT, WIDEN
@@ -18,7 +18,7 @@ from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks import report_race_and_panel
 from vault_council._tasks.attempt_result import MAX_LISTED
-from vault_council._tasks.record import RunRecord
+from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.rules.gates import gating_digest
 from vault_council._tasks.rules.lifecycle import is_redirected
 from vault_council._tasks.start import wording_of
@@ -41,13 +41,13 @@ _LESSON_CHARACTERS = 300
 _MAX_IMAGE_BYTES = 5_000_000
 
 
-def open_report(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> str:
+def open_report(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> str:
     properties = {**_filing("report", task, run), **_opening_properties(run)}
     text = new_note(properties, f"{render('notes/running.md', run=run)}## {FEEDBACK}\n\n")
     return vault.create(f"{folder}/Reports", f"{task.id} attempt {run.number}", text)
 
 
-def reopen_report(vault: Vault, report: Attempt, run: RunRecord) -> None:
+def reopen_report(vault: Vault, report: AttemptFacts, run: AttemptRecord) -> None:
     """Shows that an attempt runs again after an outage. What the person typed there stays."""
     placeholder = render("notes/running.md", run=run)
     changes = {**_opening_properties(run), "why": None}
@@ -58,7 +58,7 @@ def reopen_report(vault: Vault, report: Attempt, run: RunRecord) -> None:
     vault.update(report.page.path, reopen)
 
 
-def _with_our_text(text: str, new: str, run: RunRecord) -> str:
+def _with_our_text(text: str, new: str, run: AttemptRecord) -> str:
     """Puts `new` first in the report, in place of what we wrote there before."""
     newline, typed = newline_of(text), parse(text).body
     for ours in (render("notes/running.md", run=run), run.outage_report):
@@ -68,7 +68,7 @@ def _with_our_text(text: str, new: str, run: RunRecord) -> str:
     return with_body(text, new.replace("\n", newline) + typed)
 
 
-def _opening_properties(run: RunRecord) -> Changes:
+def _opening_properties(run: AttemptRecord) -> Changes:
     return {
         "privacy": privacy_property(run.site.privacy),
         "retries": run.retries or None,
@@ -83,14 +83,14 @@ def _opening_properties(run: RunRecord) -> Changes:
     }
 
 
-def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> RunRecord:
+def conclude(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> AttemptRecord:
     """Writes the report, above what the person typed there. Returns the record to keep."""
     found, latest, as_given = run.findings, task.latest, run
     if latest and latest.report.outcome != "running":
-        return run.but(outage_report="")
+        return run.replace(outage_report="")
     if run.wording and wording_of(vault, task) not in ("", run.wording):
         edited = "The task's text was edited while it ran. This is the work on the earlier text."
-        run = run.but(findings=(found := found.but(flags=(edited, *found.flags))))
+        run = run.replace(findings=(found := found.replace(flags=(edited, *found.flags))))
     if found.widened and task.note and task.note.scope:
         plain = (literal_glob(path) for path in found.widened if inert.is_plain(path))
         scope = {"scope": list(dict.fromkeys([*task.note.scope, *plain]))}
@@ -110,10 +110,10 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> RunR
     vault.update(latest.page.path if latest else open_report(vault, folder, task, run), fill_in)
     # A race's entries, and edits that were set aside, are kept under the attempt's number.
     can_repeat = found.outcome in OUTAGES and not (found.race or found.aside or found.dissent)
-    return as_given.but(outage_report=report if can_repeat else "")
+    return as_given.replace(outage_report=report if can_repeat else "")
 
 
-def _body(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> str:
+def _body(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> str:
     """The question and the images that it links are written on the way."""
     found = run.findings
     return render(
@@ -130,7 +130,7 @@ def _body(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> str:
     )
 
 
-def _outcome_properties(task: TaskFacts, run: RunRecord) -> Changes:
+def _outcome_properties(task: TaskFacts, run: AttemptRecord) -> Changes:
     found, project = run.findings, run.site.project
     return {
         "outcome": found.outcome,
@@ -163,7 +163,7 @@ def usage_properties(usage: Usage, prefix: str = "") -> Changes:
     }
 
 
-def links_to_given(given: Given) -> Changes:
+def links_to_given(given: BriefSources) -> Changes:
     """Those that rules count. The body links the rest."""
     paths = {f"{kind}s": given.by_kind.get(kind, []) for kind in ("decision", "lesson")}
     return {name: list(map(wikilink, each)) or None for name, each in paths.items()}
@@ -180,13 +180,13 @@ def add_opinion(vault: Vault, report: str, reply: Reply) -> None:
     vault.update(report, add)
 
 
-def show(vault: Vault, report: Attempt, activity: str | None) -> None:
+def show(vault: Vault, report: AttemptFacts, activity: str | None) -> None:
     if activity:
         vault.update(report.page.path, lambda text: set_properties(text, {"activity": activity}))
 
 
 def send_back(
-    vault: Vault, report: Attempt, verdict: str, reason: str | None, **shown: object
+    vault: Vault, report: AttemptFacts, verdict: str, reason: str | None, **shown: object
 ) -> None:
     section = render("notes/sent-back.md", reason=reason, **shown)
 
@@ -218,7 +218,7 @@ def record_merge(vault: Vault, folder: str, task: TaskFacts, now: float) -> None
     vault.update(report.page.path, lambda text: set_properties(text, merged))
 
 
-def _ask(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> str:
+def _ask(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> str:
     for asked in task.questions:
         if asked.question.attempt == run.number:
             return asked.page.path
@@ -236,7 +236,7 @@ def _ask(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> str:
     return vault.create(f"{folder}/Inbox", file_name(name), text)
 
 
-def _tell_dissent(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> None:
+def _tell_dissent(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> None:
     """In a note of its own, since a report may be given to another model and this never is."""
     text = new_note(
         {**_filing("dissent", task, run), "status": "open"},
@@ -256,7 +256,7 @@ def _opinion_properties(reply: Reply) -> Changes:
     }
 
 
-def _attach(vault: Vault, folder: str, run: RunRecord) -> list[str]:
+def _attach(vault: Vault, folder: str, run: AttemptRecord) -> list[str]:
     """Copies the commit's new and changed images into the vault, and returns their paths."""
     paths = []
     for image in (
@@ -271,7 +271,7 @@ def _attach(vault: Vault, folder: str, run: RunRecord) -> list[str]:
     return paths
 
 
-def _filing(kind: str, task: TaskFacts, run: RunRecord) -> Changes:
+def _filing(kind: str, task: TaskFacts, run: AttemptRecord) -> Changes:
     return {
         "council": kind,
         "task": wikilink(task.page.path),
@@ -281,7 +281,7 @@ def _filing(kind: str, task: TaskFacts, run: RunRecord) -> Changes:
     }
 
 
-def _figures(run: RunRecord) -> list[str]:
+def _figures(run: AttemptRecord) -> list[str]:
     found, picked = run.findings, run.wish.cause == "pick" and run.wish.answer
     figures = [run.executor or picked or "only the gates ran"]
     if found.files:

@@ -5,14 +5,14 @@ from vault_council._core.facts import TaskFacts
 from vault_council._notes.kinds import PaidCall
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
-from vault_council._tasks.record import RunRecord, Seated
+from vault_council._tasks.record import AttemptRecord, PanelReview
 from vault_council._tasks.rules.lifecycle import panel_rounds
 from vault_kit import inert
 from vault_kit.edit import Changes, new_note
 from vault_kit.links import file_name
 
 
-def properties(run: RunRecord) -> Changes:
+def properties(run: AttemptRecord) -> Changes:
     found = run.findings
     raced = [inert.line(f"{e.executor} | {e.outcome} | {e.commit or '-'}") for e in found.race]
     return {
@@ -24,7 +24,7 @@ def properties(run: RunRecord) -> Changes:
     }
 
 
-def values(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> dict[str, object]:
+def values(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> dict[str, object]:
     """For the report's template. Findings beyond the scope become drafts on the way."""
     seats = run.findings.seats
     earlier = [each.scores for each in panel_rounds(task)] if seats else []
@@ -46,7 +46,7 @@ def values(vault: Vault, folder: str, task: TaskFacts, run: RunRecord) -> dict[s
     return {"rounds": rounds, "seat_names": list(names), "follow_ups": list(follow_ups)}
 
 
-def _said(seat: Seated) -> str:
+def _said(seat: PanelReview) -> str:
     if seat.absent:
         return "not convened"
     score = "no score" if seat.score is None else f"{seat.score:g}/10"

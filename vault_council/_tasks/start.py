@@ -4,22 +4,22 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from vault_council._calls.record import Site
+from vault_council._calls.record import ProjectContext
 from vault_council._core import actions as do
 from vault_council._core.facts import Facts, TaskFacts
 from vault_council._errors import CouncilError
 from vault_council._executors.driver import Limits
 from vault_council._executors.rules.routing import claude_coder, privacy_of, readers
 from vault_council._knowledge.brief import Brief, brief
-from vault_council._knowledge.collect import Shelf
+from vault_council._knowledge.collect import ContextSources
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
 from vault_council._meetings.seating import pick_panel, vendor_of
 from vault_council._notes.fields import PRIVACY_ORDER
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
-from vault_council._tasks.record import Entry, Findings, RunRecord
+from vault_council._tasks.record import AttemptRecord, AttemptResult, RaceEntry
 from vault_council._tasks.rules.lifecycle import is_merged, panel_rounds
-from vault_council._tasks.rules.races import rivals
+from vault_council._tasks.rules.races import race_entries
 from vault_council._tasks.rules.review_flags import untracked_warning
 from vault_council._tasks.rules.schedule import load_of
 from vault_council._tasks.rules.stacking import stack_of
@@ -29,93 +29,110 @@ from vault_kit.note import digest
 from vault_kit.properties import NoteError
 
 
-def shelf_of(vault: Vault, survey: Survey) -> Shelf:
-    return Shelf(vault.index, vault.search, survey.catalog, survey.facts)
+def context_sources(vault: Vault, snapshot: Snapshot) -> ContextSources:
+    return ContextSources(vault.index, vault.search, snapshot.catalog, snapshot.facts)
 
 
-def site_of(task: TaskFacts, survey: Survey) -> Site:
+def project_context(task: TaskFacts, snapshot: Snapshot) -> ProjectContext:
     """Its project's gates are followed by the checks of the decisions that bind it."""
-    project = survey.facts.projects[task.project].settings
-    project = project.model_copy(update={"gates": gates_of(task, survey.facts)})
-    return Site(repo=survey.allowed.repos[task.project], project=project, privacy=privacy_of(task))
+    project = snapshot.facts.projects[task.project].settings
+    project = project.model_copy(update={"gates": gates_of(task, snapshot.facts)})
+    return ProjectContext(
+        repo=snapshot.allowed.repos[task.project], project=project, privacy=privacy_of(task)
+    )
 
 
 def attempt(
     vault: Vault,
-    survey: Survey,
+    snapshot: Snapshot,
     task: TaskFacts,
     start: do.Start,
-    last: RunRecord | None,
+    last: AttemptRecord | None,
     now: float,
-) -> RunRecord:
+) -> AttemptRecord:
     assert task.note
-    run, name = _record(survey, task, start.number, start.wish, now), start.route.executor
-    run = run.but(scope=task.note.scope, role=task.note.role, route=start.route)
-    run = run.but(
+    run, name = _record(snapshot, task, start.number, start.wish, now), start.route.executor
+    run = run.replace(scope=task.note.scope, role=task.note.role, route=start.route)
+    run = run.replace(
         stack=start.stack,
         same_stack=start.stack == stack_of(task),
         landed=task.latest.report.commit if task.latest and is_merged(task) else "",
         wording=wording_of(vault, task),
         untracked=task.untracked,
-        findings=Findings(flags=(untracked_warning(task.untracked),) * bool(task.untracked)),
+        findings=AttemptResult(flags=(untracked_warning(task.untracked),) * bool(task.untracked)),
     )
     if name:
-        return _for_an_executor(vault, survey, task, run, last)
-    undone = survey.facts.tasks.get(task.reverts or "")
-    criteria = brief(shelf_of(vault, survey), task, start.wish, "", "local-only").criteria
+        return _for_an_executor(vault, snapshot, task, run, last)
+    undone = snapshot.facts.tasks.get(task.reverts or "")
+    criteria = brief(context_sources(vault, snapshot), task, start.wish, "", "local-only").criteria
     reverts = undone.latest.report.commit if undone and undone.latest else ""
-    run = run.but(brief=Brief(criteria=criteria), reverts=reverts, widens=task.started)
+    run = run.replace(brief=Brief(criteria=criteria), reverts=reverts, widens=task.started)
     if last and start.wish.cause in ("recheck", "widen"):
         return _gated_again(run, last, has_panel=task.note.review == "panel")
     return _picked(run, task, last) if start.wish.cause == "pick" else run
 
 
 def repeated(
-    vault: Vault, survey: Survey, task: TaskFacts, start: do.Start, last: RunRecord, now: float
-) -> RunRecord:
+    vault: Vault,
+    snapshot: Snapshot,
+    task: TaskFacts,
+    start: do.Start,
+    last: AttemptRecord,
+    now: float,
+) -> AttemptRecord:
     """Takes up the attempt that met an outage, with the task and the settings as they are now."""
-    as_it_began = task.but(attempts=task.attempts[:-1], inherited=privacy_of(task))
-    run = attempt(vault, survey, as_it_began, replace(start, wish=last.wish), last, now)
+    as_it_began = task.replace(attempts=task.attempts[:-1], inherited=privacy_of(task))
+    run = attempt(vault, snapshot, as_it_began, replace(start, wish=last.wish), last, now)
     so_far = last.findings
-    return run.but(
+    return run.replace(
         retries=last.retries + 1,
         outage_report=last.outage_report,
         landed=last.landed,
         same_stack=start.stack == last.stack,
-        findings=run.findings.but(usage=so_far.usage, priced=so_far.priced, seconds=so_far.seconds),
+        findings=run.findings.replace(
+            usage=so_far.usage, priced=so_far.priced, seconds=so_far.seconds
+        ),
     )
 
 
-def _gated_again(run: RunRecord, last: RunRecord, *, has_panel: bool) -> RunRecord:
+def _gated_again(run: AttemptRecord, last: AttemptRecord, *, has_panel: bool) -> AttemptRecord:
     """It is still the last executor's work."""
     flags = ("The panel has not reviewed this commit.",) if has_panel else ()
-    findings = Findings(summary=last.findings.summary, flags=flags)
+    findings = AttemptResult(summary=last.findings.summary, flags=flags)
     if run.wish.cause == "recheck":  # what was left out still is
         found, aside = last.findings, last.findings.aside and last.number == run.widens
-        findings = findings.but(flags=(*found.flags, *flags), left_out=found.left_out, aside=aside)
-    return run.but(conversation=last.conversation, findings=findings, wording=last.wording)
+        findings = findings.replace(
+            flags=(*found.flags, *flags), left_out=found.left_out, aside=aside
+        )
+    return run.replace(conversation=last.conversation, findings=findings, wording=last.wording)
 
 
 def _for_an_executor(
-    vault: Vault, survey: Survey, task: TaskFacts, run: RunRecord, last: RunRecord | None
-) -> RunRecord:
+    vault: Vault,
+    snapshot: Snapshot,
+    task: TaskFacts,
+    run: AttemptRecord,
+    last: AttemptRecord | None,
+) -> AttemptRecord:
     assert task.note
     name, now = run.executor, run.began
-    executor, project = survey.facts.executors[name], run.site.project
-    coder = executor.settings.adapter == "claude" and claude_coder(task, survey.facts)
-    rained_off = run.wish.cause == "fallback" and task.latest and task.latest.report.raced
+    executor, project = snapshot.facts.executors[name], run.site.project
+    coder = executor.settings.adapter == "claude" and claude_coder(task, snapshot.facts)
+    after_outage = run.wish.cause == "fallback" and task.latest and task.latest.report.raced
     is_retry = last is not None and last.number == run.number
-    racing = task.note.race > 1 and (run.wish.cause == "ready" or rained_off) and not is_retry
-    names = rivals(task, name, survey.facts, load_of(survey.facts), now) if racing else [name]
+    racing = task.note.race > 1 and (run.wish.cause == "ready" or after_outage) and not is_retry
+    names = (
+        race_entries(task, name, snapshot.facts, load_of(snapshot.facts), now) if racing else [name]
+    )
     # Rivals share one brief, so it holds only what all of them may see.
-    clearances = (survey.facts.executors[each].settings.privacy for each in names)
+    clearances = (snapshot.facts.executors[each].settings.privacy for each in names)
     clearance = min(clearances, key=PRIVACY_ORDER.index)
-    shelf = shelf_of(vault, survey)
+    shelf = context_sources(vault, snapshot)
     told = brief(shelf, task, run.wish, name, clearance, _unshown(last), is_retry=is_retry)
     conversation = last.conversation if last and (is_retry or run.wish.cause != "ready") else None
     own = conversation and (conversation.executor, conversation.adapter)
-    run = run.but(
-        site=run.site.but(privacy=told.given.privacy),
+    run = run.replace(
+        site=run.site.replace(privacy=told.given.privacy),
         settings=executor.settings.model_copy(update={"model": coder} if coder else {}),
         limits=Limits(
             task.note.max_minutes or project.max_minutes, task.note.max_turns or project.max_turns
@@ -125,8 +142,10 @@ def _for_an_executor(
         wants_opinion=project.second_opinion and not executor.record.trusted,
     )
     if racing:
-        run = _with_rivals(run, names, task.note.race, survey.facts, now)
-    return _with_panel(run, task, names, survey.facts, now) if task.note.review == "panel" else run
+        run = _with_rivals(run, names, task.note.race, snapshot.facts, now)
+    return (
+        _with_panel(run, task, names, snapshot.facts, now) if task.note.review == "panel" else run
+    )
 
 
 def wording_of(vault: Vault, task: TaskFacts) -> str:
@@ -137,7 +156,7 @@ def wording_of(vault: Vault, task: TaskFacts) -> str:
     return ""
 
 
-def _unshown(last: RunRecord | None) -> str:
+def _unshown(last: AttemptRecord | None) -> str:
     """Under `diffs: off`, a failed gate's output is only in this machine's record."""
     if last is None or last.site.project.diffs:
         return ""
@@ -145,30 +164,30 @@ def _unshown(last: RunRecord | None) -> str:
 
 
 def _with_rivals(
-    run: RunRecord, names: list[str], wanted: int, facts: Facts, now: float
-) -> RunRecord:
-    run = run.but(wants_opinion=False)
+    run: AttemptRecord, names: list[str], wanted: int, facts: Facts, now: float
+) -> AttemptRecord:
+    run = run.replace(wants_opinion=False)
     lanes = tuple(
-        run.but(
+        run.replace(
             lane=chr(ord("a") + place), route=replace(run.route, executor=name), settings=settings
         )
         for place, name in enumerate(names)
         for settings in [facts.executors[name].settings if place else run.settings]
     )
     judges = {each.name: each.settings for each in readers("review", run.site.privacy, facts, now)}
-    return run.but(rivals=lanes, rivals_wanted=wanted, judges=judges)
+    return run.replace(race_entries=lanes, rivals_wanted=wanted, judges=judges)
 
 
 def _with_panel(
-    run: RunRecord, task: TaskFacts, working: list[str], facts: Facts, now: float
-) -> RunRecord:
+    run: AttemptRecord, task: TaskFacts, working: list[str], facts: Facts, now: float
+) -> AttemptRecord:
     assert task.note
     able = {each.name: each.settings for each in readers("review", run.site.privacy, facts, now)}
     authors = {*working, *(each.report.author for each in task.attempts)}
     seats = pick_panel({name: vendor_of(each) for name, each in able.items()}, authors)
     held = 0 if run.wish.cause in ("ready", "rejected") else len(panel_rounds(task))
     few = f"Only {len(seats)} of three vendors could be reached, other than the work's authors."
-    return run.but(
+    return run.replace(
         panel={name: able[name] for name in seats},
         panel_remarks=(few,) * (len(seats) < 3),
         rounds_left=max(0, task.note.review_rounds - held - 1),
@@ -176,11 +195,11 @@ def _with_panel(
     )
 
 
-def _picked(run: RunRecord, task: TaskFacts, last: RunRecord | None) -> RunRecord:
+def _picked(run: AttemptRecord, task: TaskFacts, last: AttemptRecord | None) -> AttemptRecord:
     """The same race, with the person's choice on offer."""
     told = {each.executor: each for each in last.findings.race} if last else {}
     entries = [
-        told.get(name) or Entry(executor=name, outcome=outcome, commit=commit)
+        told.get(name) or RaceEntry(executor=name, outcome=outcome, commit=commit)
         for name, outcome, commit in (task.latest.report.entries if task.latest else [])
     ]
     entries.sort(key=lambda each: each.executor != run.wish.answer)
@@ -188,26 +207,36 @@ def _picked(run: RunRecord, task: TaskFacts, last: RunRecord | None) -> RunRecor
         raise CouncilError(f"The race has no entry by {run.wish.answer}. Clear that box.")
     panel = task.note and task.note.review == "panel"
     flags = ("The panel has not reviewed this entry.",) if panel else ()
-    return run.but(findings=Findings(race=tuple(entries), summary=entries[0].summary, flags=flags))
+    return run.replace(
+        findings=AttemptResult(race=tuple(entries), summary=entries[0].summary, flags=flags)
+    )
 
 
-def recovered(survey: Survey, task: TaskFacts, run: RunRecord | None, now: float) -> RunRecord:
+def recovered(
+    snapshot: Snapshot, task: TaskFacts, run: AttemptRecord | None, now: float
+) -> AttemptRecord:
     assert task.latest
     report = task.latest.report
     if run and run.number == report.attempt:  # sync has brought back the unfinished report
-        return run.but(closed=False)
+        return run.replace(closed=False)
     if commit := task.branch.offered.get(report.attempt):
         why = "Done, and the gates passed. The rest of this report was lost."
-        findings = Findings(outcome="done", why=why, commit=commit, flags=("See the diff in git.",))
+        findings = AttemptResult(
+            outcome="done", why=why, commit=commit, flags=("See the diff in git.",)
+        )
     else:
         why = "This machine has no record of how the attempt ended."
-        findings = Findings(outcome="interrupted", why=why, commit=task.branch.tip or "")
-    run = _record(survey, task, report.attempt, do.Wish(report.cause), now)
-    return run.but(
+        findings = AttemptResult(outcome="interrupted", why=why, commit=task.branch.tip or "")
+    run = _record(snapshot, task, report.attempt, do.AttemptRequest(report.cause), now)
+    return run.replace(
         route=do.Route(report.executor), stage="finished", findings=findings, stack=report.stack
     )
 
 
-def _record(survey: Survey, task: TaskFacts, number: int, wish: do.Wish, now: float) -> RunRecord:
-    title, site = title_of(task.page.path), site_of(task, survey)
-    return RunRecord(task_id=task.id, number=number, title=title, wish=wish, began=now, site=site)
+def _record(
+    snapshot: Snapshot, task: TaskFacts, number: int, wish: do.AttemptRequest, now: float
+) -> AttemptRecord:
+    title, site = title_of(task.page.path), project_context(task, snapshot)
+    return AttemptRecord(
+        task_id=task.id, number=number, title=title, wish=wish, began=now, site=site
+    )

@@ -20,8 +20,8 @@ from vault_council._jobs.launching import DETACHED
 from vault_council._jobs.local_runner import LocalRunner
 from vault_council._jobs.sandbox.wrap import Sandbox
 from vault_council._remote import archives
-from vault_council._remote.blob_store import BASES, ParcelStore, shelf_of
-from vault_council._remote.messages import Parcel, Ticket
+from vault_council._remote.blob_store import BASES, BlobStore, job_prefix
+from vault_council._remote.messages import Blob, JobRef
 from vault_council._state import locks
 from vault_council._state.home import council_home
 from vault_kit.note import digest
@@ -35,7 +35,7 @@ _PARTS = ("setup", "work", "teardown")
 _FIRST_SLOT = 100  # above those of a daemon on the same machine
 
 
-class Yard:
+class WorkerHome:
     vault = None
 
     def __init__(self) -> None:
@@ -49,14 +49,14 @@ class Yard:
             folder.mkdir(exist_ok=True)
 
     @contextmanager
-    def bay(self, lease: str, sandbox: Sandbox) -> Iterator["Bay"]:
+    def bay(self, lease: str, sandbox: Sandbox) -> Iterator["WorkerSlot"]:
         """A lease gets the same path each time, since a CLI finds its conversations by that."""
         runner = LocalRunner(self.jobs, self.workspaces, sandbox)
         with ExitStack() as stack:
             names = (f"{digest(lease)}-{number}" for number in itertools.count())
             name = stack.enter_context(self._first_free(names))
             slot = stack.enter_context(self._first_free(map(str, itertools.count(_FIRST_SLOT))))
-            bay = Bay(self, runner, name, int(slot))
+            bay = WorkerSlot(self, runner, name, int(slot))
             bay.clear()
             stack.callback(bay.clear)
             self._sweep(runner)
@@ -71,7 +71,7 @@ class Yard:
         for name in {file.name for file in (*self.workspaces.iterdir(), *stale)}:
             with self._first_free([name]) as free:
                 if free:
-                    Bay(self, runner, name, 0).clear()
+                    WorkerSlot(self, runner, name, 0).clear()
                     for file in filter(_is_old, (self.homes / name, self.bases / name)):
                         remove(file)
 
@@ -85,20 +85,20 @@ class Yard:
         yield ""
 
 
-class Bay:
+class WorkerSlot:
     """One try's workspace, and its local jobs."""
 
-    def __init__(self, yard: Yard, runner: LocalRunner, name: str, slot: int) -> None:
+    def __init__(self, yard: WorkerHome, runner: LocalRunner, name: str, slot: int) -> None:
         self._yard, self._runner, self._name, self._slot = yard, runner, name, slot
         self.path, self.scratch = yard.workspaces / name, yard.jobs / name
 
-    def fill(self, ticket: Ticket) -> list[str]:
+    def fill(self, ticket: JobRef) -> list[str]:
         """Returns the names of the files."""
-        store, names = ParcelStore(), list[str]()
+        store, names = BlobStore(), list[str]()
         for parcel in ticket.base:
             with self._base(store, parcel) as file:
                 names += archives.unpack(file, self.path)
-        with store.fetched(shelf_of(ticket.id), ticket.brief) as brief:
+        with store.fetched(job_prefix(ticket.id), ticket.brief) as brief:
             return names + archives.unpack(brief, self.path)
 
     def run(
@@ -145,7 +145,7 @@ class Bay:
         remove(self.scratch)
         remove(self.path)
 
-    def _base(self, store: ParcelStore, parcel: Parcel) -> io.BufferedReader:
+    def _base(self, store: BlobStore, parcel: Blob) -> io.BufferedReader:
         kept = self._yard.bases / parcel.sha256
         with suppress(FileNotFoundError):
             os.utime(kept)

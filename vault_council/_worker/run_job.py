@@ -17,8 +17,8 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from vault_council._calls.call import step_for
-from vault_council._calls.record import Site
-from vault_council._calls.sandbox_policy import Confined, Confinement
+from vault_council._calls.record import ProjectContext
+from vault_council._calls.sandbox_policy import SandboxChoice, SandboxPolicy
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
 from vault_council._git.rules.scope import OUR_FOLDER
@@ -26,13 +26,13 @@ from vault_council._jobs.environment import secrets_in
 from vault_council._jobs.job import Access, Result, Step, label_of, shell_steps
 from vault_council._notes.kinds import Project
 from vault_council._remote import allowlist, archives
-from vault_council._remote.blob_store import Damaged, Missing, ParcelStore, shelf_of
+from vault_council._remote.blob_store import BlobStore, Damaged, Missing, job_prefix
 from vault_council._remote.job_records import LEAKED, unconfigured
-from vault_council._remote.messages import Order, Outcome, Parcel, Progress, Ticket
+from vault_council._remote.messages import Blob, Heartbeat, JobRef, JobSpec, RemoteResult
 from vault_council._sign_ins.lending import lent_tokens
 from vault_council._state.home import sign_ins_folder, this_machine
 from vault_council._worker.changes import Baseline
-from vault_council._worker.home import Bay, Yard
+from vault_council._worker.home import WorkerHome, WorkerSlot
 
 _MAX_TEXT_BYTES = 50_000_000
 _RETRY_SECONDS = 1
@@ -50,23 +50,23 @@ def work(queue: str, parallel: int, say: Say) -> None:
             raise CouncilError("git is not on PATH")
         from vault_council._worker.serve_queue import serve
 
-        ParcelStore().check()
-        admit = _Door(queue, say).admit
+        BlobStore().check()
+        admit = _JobAdmission(queue, say).admit
         asyncio.run(serve(queue, parallel, admit, partial(say, f"Serving the queue {queue}.")))
     except CouncilError as error:
         raise CouncilError(f"The worker cannot start: {error}.") from None
 
 
-class _Door:
+class _JobAdmission:
     def __init__(self, queue: str, say: Say) -> None:
         self._queue, self._say, self._said = queue, say, set[str]()
-        self._yard = Yard()
-        self._confinement = Confinement(self._yard)
+        self._yard = WorkerHome()
+        self._sandbox_policy = SandboxPolicy(self._yard)
 
-    def admit(self, ticket: Ticket, again: bool) -> "_Try":
-        with ParcelStore().fetched(shelf_of(ticket.id), ticket.order) as file:
+    def admit(self, ticket: JobRef, again: bool) -> "_RunningJob":
+        with BlobStore().fetched(job_prefix(ticket.id), ticket.order) as file:
             try:
-                order = Order.model_validate_json(file.read())
+                order = JobSpec.model_validate_json(file.read())
             except ValidationError:
                 raise CouncilError("it cannot read the job; is it the same version?") from None
         if lacking := allowlist.ask_for(order):
@@ -74,13 +74,13 @@ class _Door:
                 self._say(f"Waiting for `council allow` on this machine: {text}")
             self._said.update(lacking)
             raise CouncilError("its settings wait for `council allow` on that machine")
-        return _Try(ticket, order, self._plan(order, again), self._say)
+        return _RunningJob(ticket, order, self._plan(order, again), self._say)
 
-    def _plan(self, order: Order, again: bool) -> "_Plan":
+    def _plan(self, order: JobSpec, again: bool) -> "_LocalPlan":
         terms = order.model_dump(include={"sandbox", "sandbox_read", "sandbox_write"})
         privacy = "local-only" if order.private else "internal"
-        site = Site(repo=Path(order.cache), project=Project(**terms), privacy=privacy)
-        shell = own = self._confinement.of(site)
+        site = ProjectContext(repo=Path(order.cache), project=Project(**terms), privacy=privacy)
+        shell = own = self._sandbox_policy.of(site)
         steps, call = shell_steps(order.commands), order.call
         if order.executor and call:
             if order.executor.queue != self._queue:
@@ -92,28 +92,28 @@ class _Door:
                 raise CouncilError(f"{order.name} {why}")
             if again and call.session:  # the conversation remembers the last try; the files do not
                 call = replace(call, prompt=call.prompt + _EDITS_LOST)
-            own = self._confinement.of(
+            own = self._sandbox_policy.of(
                 site, order.name, executor, read_only=call.read_only, own_setup=call.own_setup
             )
             steps = [step_for(executor, call, own.access)]
-        bay = partial(self._yard.bay, order.lease, self._confinement.sandbox)
-        return _Plan(steps, own, shell.access, bay)
+        bay = partial(self._yard.bay, order.lease, self._sandbox_policy.sandbox)
+        return _LocalPlan(steps, own, shell.access, bay)
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _LocalPlan:
     """An order, in this machine's terms."""
 
     steps: list[Step]
-    confined: Confined
+    confined: SandboxChoice
     shell: Access | None  # for setup and teardown
-    bay: Callable[[], AbstractContextManager[Bay]]
+    bay: Callable[[], AbstractContextManager[WorkerSlot]]
 
 
-class _Try:
-    def __init__(self, ticket: Ticket, order: Order, plan: _Plan, say: Say) -> None:
+class _RunningJob:
+    def __init__(self, ticket: JobRef, order: JobSpec, plan: _LocalPlan, say: Say) -> None:
         self._ticket, self._order, self._plan, self._say = ticket, order, plan, say
-        self._bay: Bay | None = None
+        self._bay: WorkerSlot | None = None
         self._stopped, self._hand_back = threading.Event(), True
         self._stuck = ""
 
@@ -121,16 +121,16 @@ class _Try:
         self._hand_back = hand_back
         self._stopped.set()
 
-    def progress(self) -> Progress:
+    def progress(self) -> Heartbeat:
         """A heartbeat passes through the server, so a local-only task's says nothing."""
         if not (bay := self._bay) or self._order.private:
-            return Progress(stuck=self._stuck)
+            return Heartbeat(stuck=self._stuck)
         begun = (n for n in range(len(self._plan.steps)) if bay.log("work", n, "out").exists())
         step = max(begun, default=0)
         out, err = bay.tail(step, "out"), bay.tail(step, "err")
-        return Progress(step=step, out=out, err=err, stuck=self._stuck)
+        return Heartbeat(step=step, out=out, err=err, stuck=self._stuck)
 
-    def run(self) -> Outcome:
+    def run(self) -> RemoteResult:
         name = f"{self._order.name or 'gates'} {self._ticket.id[:8]}"
         self._say(f"{time.strftime('%X')} {name}: started")
         try:
@@ -138,16 +138,16 @@ class _Try:
                 self._bay = bay
                 outcome = self._in(bay)
         except (CouncilError, OSError) as error:  # another try would pay, and fail, again
-            outcome = Outcome(result=Result("unstartable", [], message=_here(error)))
+            outcome = RemoteResult(result=Result("unstartable", [], message=_here(error)))
         if outcome.logs:  # they are sent last, and only if the rest was
             with suppress(CouncilError):
-                ParcelStore().keep(shelf_of(self._ticket.id), outcome)
+                BlobStore().keep(job_prefix(self._ticket.id), outcome)
         self._say(
             f"{time.strftime('%X')} {name}: {outcome.result.message or outcome.result.ending}"
         )
         return outcome
 
-    def _in(self, bay: Bay) -> Outcome:
+    def _in(self, bay: WorkerSlot) -> RemoteResult:
         shipped = self._with_store(partial(bay.fill, self._ticket))
         try:
             outcome = self._set_up_and_work(bay, shipped)
@@ -161,7 +161,7 @@ class _Try:
         result = replace(outcome.result, caveat=caveat, protection=self._plan.confined.protection)
         return outcome.model_copy(update={"result": result})
 
-    def _set_up_and_work(self, bay: Bay, shipped: list[str]) -> Outcome:
+    def _set_up_and_work(self, bay: WorkerSlot, shipped: list[str]) -> RemoteResult:
         order, plan = self._order, self._plan
         setup = bay.run("setup", shell_steps(order.setup), plan.shell, self._stopped)
         if not setup.succeeded:
@@ -173,26 +173,26 @@ class _Try:
             changes = self._send_changes(bay, baseline)
         streams = product(range(order.steps), ("out", "err"))
         logs = {f"{step}.{end}": bay.log("work", step, end) for step, end in streams}
-        return Outcome(result=result, logs=self._send_logs(bay, logs), changes=changes)
+        return RemoteResult(result=result, logs=self._send_logs(bay, logs), changes=changes)
 
-    def _failed_setup(self, bay: Bay, setup: Result) -> Outcome:
+    def _failed_setup(self, bay: WorkerSlot, setup: Result) -> RemoteResult:
         if setup.ending == "cancelled":
-            return Outcome(result=Result("cancelled", []))
+            return RemoteResult(result=Result("cancelled", []))
         last = max(len(setup.exit_codes) - 1, 0)
         why = f"setup failed on the worker: {label_of(self._order.setup[last])}"
         logs = {"0.err" if self._order.call else "0.out": bay.log("setup", last, "out")}
         result = Result("unstartable", [], setup.seconds, why)
-        return Outcome(result=result, logs=self._send_logs(bay, logs))
+        return RemoteResult(result=result, logs=self._send_logs(bay, logs))
 
-    def _send_logs(self, bay: Bay, logs: dict[str, Path]) -> Parcel | None:
+    def _send_logs(self, bay: WorkerSlot, logs: dict[str, Path]) -> Blob | None:
         for name, file in logs.items():
             with suppress(FileNotFoundError):
                 file.rename(bay.scratch / name)
         return self._send(bay.scratch, [*logs, LEAKED]) if self._hand_back else None
 
-    def _send(self, root: Path, names: Iterable[str], deleted: Iterable[str] = ()) -> Parcel:
+    def _send(self, root: Path, names: Iterable[str], deleted: Iterable[str] = ()) -> Blob:
         with archives.packed(root, names, deleted) as file:
-            return self._with_store(lambda: ParcelStore().put(shelf_of(self._ticket.id), file))
+            return self._with_store(lambda: BlobStore().put(job_prefix(self._ticket.id), file))
 
     def _with_store(self, step: Callable[[], Value]) -> Value:
         """Waits for a store that is away, since giving up would lose the work."""
@@ -205,7 +205,7 @@ class _Try:
                 if isinstance(error, Damaged | Missing) or self._stopped.wait(_RETRY_SECONDS):
                     raise
 
-    def _send_changes(self, bay: Bay, baseline: Baseline) -> Parcel:
+    def _send_changes(self, bay: WorkerSlot, baseline: Baseline) -> Blob:
         """The daemon does not know this machine's keys. It is told those that the code holds."""
         written, deleted = baseline.changes()
         given = secrets_in(self._plan.steps[0].env or (), os.environ)

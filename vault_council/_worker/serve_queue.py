@@ -14,9 +14,9 @@ from temporalio.exceptions import ApplicationError
 from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
 
 from vault_council._jobs.job import Result
-from vault_council._remote.blob_store import Damaged, Missing, ParcelStore, shelf_of
-from vault_council._remote.messages import Outcome, Progress, Ticket
-from vault_council._remote.workflows import DECLINED, TRY, JobWorkflow, Ping, Server
+from vault_council._remote.blob_store import BlobStore, Damaged, Missing, job_prefix
+from vault_council._remote.messages import Heartbeat, JobRef, RemoteResult
+from vault_council._remote.workflows import DECLINED, TRY, JobWorkflow, Ping, TemporalClient
 from vault_council._state.home import this_machine
 
 MAX_TRIES = 3
@@ -24,22 +24,22 @@ _BEAT = timedelta(seconds=0.5)  # a cancel arrives as the answer to a heartbeat
 _SLOW_ADMISSION_SECONDS = 2
 
 
-class Try(Protocol):
-    def run(self) -> Outcome: ...
+class AdmittedJob(Protocol):
+    def run(self) -> RemoteResult: ...
 
-    def progress(self) -> Progress: ...
+    def progress(self) -> Heartbeat: ...
 
     def stop(self, *, hand_back: bool) -> None: ...
 
 
 # Told whether an earlier try began. It raises to leave the job for later, or for another worker.
-Admit = Callable[[Ticket, bool], Try]
+Admit = Callable[[JobRef, bool], AdmittedJob]
 
 
 async def serve(queue: str, parallel: int, admit: Admit, ready: Callable[[], None]) -> None:
     """Until SIGINT or SIGTERM. The tries that then run go back to the queue."""
     logging.getLogger("temporalio").setLevel(logging.ERROR)
-    server, stopping = await Server.connect(), asyncio.Event()
+    server, stopping = await TemporalClient.connect(), asyncio.Event()
     loop = asyncio.get_running_loop()
     loop.set_default_executor(ThreadPoolExecutor(parallel))
 
@@ -70,31 +70,31 @@ async def serve(queue: str, parallel: int, admit: Admit, ready: Callable[[], Non
         await stopping.wait()
 
 
-async def _admitted(admit: Admit, ticket: Ticket, tries: int) -> Try:
+async def _admitted(admit: Admit, ticket: JobRef, tries: int) -> AdmittedJob:
     """Sends heartbeats while it waits, since the first trial of a CLI can take a while."""
     admitting = asyncio.create_task(asyncio.to_thread(admit, ticket, tries > 1))
-    beat = Progress(attempt=activity.info().attempt, tries=tries - 1)
+    beat = Heartbeat(attempt=activity.info().attempt, tries=tries - 1)
     while not (await asyncio.wait([admitting], timeout=_SLOW_ADMISSION_SECONDS))[0]:
         activity.heartbeat(beat.model_dump_json())
     return admitting.result()
 
 
-async def _try(admit: Admit, text: str) -> Outcome:
+async def _try(admit: Admit, text: str) -> RemoteResult:
     info = activity.info()
-    tries = 1 + sum(Progress.model_validate_json(beat).tries for beat in info.heartbeat_details)
+    tries = 1 + sum(Heartbeat.model_validate_json(beat).tries for beat in info.heartbeat_details)
     try:
-        ticket = Ticket.model_validate_json(text)
-        if done := await asyncio.to_thread(lambda: ParcelStore().kept(shelf_of(ticket.id))):
+        ticket = JobRef.model_validate_json(text)
+        if done := await asyncio.to_thread(lambda: BlobStore().kept(job_prefix(ticket.id))):
             return done
         if tries > MAX_TRIES:
             why = f"its worker was lost {MAX_TRIES} times"
-            return Outcome(result=Result("lost", [], message=why))
+            return RemoteResult(result=Result("lost", [], message=why))
         work = await _admitted(admit, ticket, tries)
     except Exception as error:  # whatever it is, it is tried for ever, and so must be shown
         # A shared folder can lag, so what is missing is looked for again.
         if isinstance(error, Damaged) or (isinstance(error, Missing) and info.attempt > MAX_TRIES):
             why = f"{error}; do both machines have the same $COUNCIL_STORE?"
-            return Outcome(result=Result("unstartable", [], message=why))
+            return RemoteResult(result=Result("unstartable", [], message=why))
         why = f"the worker on {this_machine().name} declines it: {error}"
         raise ApplicationError(why, type=DECLINED) from None
     running, is_wanted = asyncio.create_task(asyncio.to_thread(work.run)), True

@@ -6,7 +6,7 @@ import pytest
 
 from vault_council._executors.driver import Conversation
 from vault_council._meetings import chains
-from vault_council._meetings.rules.engine import FORGOTTEN, Agenda, Call, proceed
+from vault_council._meetings.rules.engine import FORGOTTEN, Agenda, SeatCall, proceed
 from vault_council._meetings.rules.replies import Expected, read
 from vault_council._meetings.seating import Seat
 
@@ -20,13 +20,13 @@ def agenda(chain, **options):
 def test_a_conversation_that_is_lost_is_replaced_by_the_whole_history():
     debate, kept = agenda("debate"), Conversation("ann", "codex", "thread")
     calls = {
-        each.key: Call(each.seat.name, text=f"From {each.seat.name}.", conversation=kept)
+        each.key: SeatCall(each.seat.name, text=f"From {each.seat.name}.", conversation=kept)
         for each in proceed(debate, {}).wanted
     }
     critique = proceed(debate, calls).wanted[0]
     assert (critique.memory.conversation, "The brief." in critique.unseen) == (kept, False)
 
-    again = proceed(debate, calls | {critique.key: Call("ann", FORGOTTEN)}).wanted[0]
+    again = proceed(debate, calls | {critique.key: SeatCall("ann", FORGOTTEN)}).wanted[0]
     assert again.memory.conversation is None
     assert all(each in again.whole for each in ("The brief.", "From ann.", "From bob."))
 
@@ -35,7 +35,7 @@ def test_with_take_defaults_the_person_is_asked_nothing():
     plan = agenda("plan", take_defaults=True)
     (first,) = proceed(plan, {}).wanted
     text = json.dumps({"questions": [{"question": "Which OS?", "default": "Linux"}]})
-    (second,) = proceed(plan, {first.key: Call("ann", text=text)}).wanted
+    (second,) = proceed(plan, {first.key: SeatCall("ann", text=text)}).wanted
     assert (second.seat.name, "By default: Linux" in second.unseen) == ("ann", True)
 
 

@@ -30,15 +30,15 @@ class Model:
 
     def facts(self):
         attempts = tuple(
-            f.Attempt(
-                f.Page(f"{n}.md", properties=report),
+            f.AttemptFacts(
+                f.NoteVersion(f"{n}.md", properties=report),
                 Report.read(report)[0],
                 "T.md",
                 self.reviews.get(n, Review()),
             )
             for n, report in self.reports.items()
         )
-        page, note = f.Page("T.md", properties=self.note), Task.read(self.note)[0]
+        page, note = f.NoteVersion("T.md", properties=self.note), Task.read(self.note)[0]
         rest = {"attempts": attempts, "run": self.run, "branch": self.branch}
         last = {
             "last_run": self.last_run,

@@ -2,8 +2,8 @@ import pytest
 
 from tests.support.facts import NOW, actions, attempt, facts_of, task, view
 from vault_council._core.actions import Advance, Edit, Land, Start
-from vault_council._core.facts import Branch, Page, Run, TaskFacts
-from vault_council._core.task_ids import Candidate, Sighting, identify
+from vault_council._core.facts import Branch, NoteVersion, Run, TaskFacts
+from vault_council._core.task_ids import Candidate, TaskLocation, identify
 from vault_council._daemon.decide import decide
 from vault_council._git.rules.scope import overlap
 from vault_council._notes.replies import Review
@@ -86,7 +86,7 @@ def test_feedback_counts_after_five_seconds_or_with_a_tick():
 
 def test_a_note_being_typed_in_gets_its_write_three_seconds_later():
     typing = task(status="draft")
-    typing = TaskFacts(typing.id, "app", Page("T.md", typed_at=NOW), typing.note)
+    typing = TaskFacts(typing.id, "app", NoteVersion("T.md", typed_at=NOW), typing.note)
     assert actions(Edit, typing, now=NOW + 2.9) == []
     assert len(actions(Edit, typing, now=NOW + 3)) == 1
 
@@ -114,10 +114,10 @@ def test_a_cancel_counts_even_from_an_old_copy_of_the_note():
 @pytest.mark.parametrize(
     ("seen", "path", "expected"),
     [
-        (Sighting("app", "A.md"), "A.md", "T-001"),
-        (Sighting("app", "A.md", "body"), "Moved.md", "T-001"),
-        (Sighting("app", "A.md", "other"), "B.md", "T-002"),
-        (Sighting("app", "A.md", "body", missing_since=1), "A.md", "T-002"),
+        (TaskLocation("app", "A.md"), "A.md", "T-001"),
+        (TaskLocation("app", "A.md", "body"), "Moved.md", "T-001"),
+        (TaskLocation("app", "A.md", "other"), "B.md", "T-002"),
+        (TaskLocation("app", "A.md", "body", missing_since=1), "A.md", "T-002"),
     ],
 )
 def test_a_note_without_an_id(seen, path, expected):

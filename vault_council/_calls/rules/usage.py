@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from vault_council._core.facts import ExecutorFacts, Facts, TaskFacts
-from vault_council._core.summaries import Rested
+from vault_council._core.summaries import TaskSummary
 from vault_council._notes.kinds import Metered
 
-Kind = Literal["attempt", "review", "plan", "meeting"]
+CallKind = Literal["attempt", "review", "plan", "meeting"]
 
 
 class Spend(NamedTuple):
-    kind: Kind
+    kind: CallKind
     project: str
     executor: str
     outcome: str
@@ -22,7 +22,7 @@ class Spend(NamedTuple):
 
 
 def spends_since(facts: Facts, moment: float) -> Iterator[Spend]:
-    def since(resting: list[Rested]) -> list[Spend]:
+    def since(resting: list[TaskSummary]) -> list[Spend]:
         calls = (Spend._make(each) for task in resting for each in task.spends)
         return [call for call in calls if call.started >= moment]
 
@@ -66,7 +66,7 @@ def spends_on(task: TaskFacts, executors: Mapping[str, ExecutorFacts]) -> Iterat
 
 
 def _spend(
-    kind: Kind,
+    kind: CallKind,
     project: str,
     call: Metered,
     outcome: str,

@@ -4,7 +4,7 @@ from typing import Literal
 
 from vault_council._notes.kinds import Project
 
-Kind = Literal[
+WorkKind = Literal[
     "implement",
     "docs",
     "assets",
@@ -23,7 +23,7 @@ LINES, FILES = 40, 2  # a change of this size goes to an executor
 _CLEARLY_SMALL_LINES = 25
 
 
-def should_delegate(project: Project, kind: Kind, lines: int, files: int) -> tuple[Advice, str]:
+def should_delegate(project: Project, kind: WorkKind, lines: int, files: int) -> tuple[Advice, str]:
     if project.delegation == "off":
         return "keep", "The project's delegation is off."
     advice, why = _by_size(kind, lines, files)
@@ -45,7 +45,7 @@ def _asked_first(project: Project, advice: Advice, why: str) -> tuple[Advice, st
     return advice, why
 
 
-def _by_size(kind: Kind, lines: int, files: int) -> tuple[Advice, str]:
+def _by_size(kind: WorkKind, lines: int, files: int) -> tuple[Advice, str]:
     if kind in ("contract", "integration", "merge"):
         return "keep", "Contracts, integration and merging stay with the chair."
     if kind not in ("implement", "hotfix"):

@@ -39,7 +39,7 @@ async def converse(wishes: Wishes, prompt: str) -> None:
         async with acp.spawn_agent_process(
             cast(acp.Client, client), *command, env=os.environ, transport_kwargs=_TRANSPORT
         ) as (agent, _):
-            await _Session(agent, client, wishes).run(prompt)
+            await _AcpSession(agent, client, wishes).run(prompt)
     except acp.RequestError as error:
         raise failure_of(error.code, str(error), error.data) from error
     except (OSError, ValidationError) as error:
@@ -48,7 +48,7 @@ async def converse(wishes: Wishes, prompt: str) -> None:
         tell(message=client.message.strip(), out_of_turns=client.out_of_turns)
 
 
-class _Session:
+class _AcpSession:
     def __init__(self, agent: ClientSideConnection, client: Client, wishes: Wishes) -> None:
         self._agent = agent
         self._client = client

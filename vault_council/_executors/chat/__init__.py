@@ -19,10 +19,10 @@ def main() -> None:
     import asyncio
 
     from vault_council._executors.chat.choose_model import settle
-    from vault_council._executors.chat.http_client import Server
+    from vault_council._executors.chat.http_client import ModelServer
 
     try:
-        server = Server(parse(sys.argv[1:], os.environ))
+        server = ModelServer(parse(sys.argv[1:], os.environ))
         target = settle(server)
         from vault_council._executors.chat.tool_loop import (
             converse,  # a refusal need not wait for it

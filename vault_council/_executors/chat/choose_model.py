@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from vault_council._executors.chat import models as chat_models
-from vault_council._executors.chat.http_client import Server
+from vault_council._executors.chat.http_client import ModelServer
 from vault_council._executors.events.emit import Failure
 
 _OLDEST_OLLAMA = (0, 13)  # an older one may ignore `truncate` and `shift`
@@ -18,7 +18,7 @@ class Target:
     thinks: bool = False
 
 
-def settle(server: Server) -> Target:
+def settle(server: ModelServer) -> Target:
     options = server.options
     if options.local_only and (options.server == "openrouter" or not options.on_this_network):
         raise Failure(f"The task is local-only, and {options.root} is a remote service.")
@@ -31,7 +31,7 @@ def settle(server: Server) -> Target:
     return Target(model, context)
 
 
-def _ollama(server: Server, version: str) -> Target:
+def _ollama(server: ModelServer, version: str) -> Target:
     options, name = server.options, server.options.model
     number = tuple(map(int, re.findall(r"\d+", version)[:2]))
     if (0, 0) < number < _OLDEST_OLLAMA:  # a build from source calls itself 0.0.0
@@ -49,14 +49,14 @@ def _ollama(server: Server, version: str) -> Target:
     return Target(model.name, min(context, model.window or context), True, thinks)
 
 
-def _only_model(server: Server) -> str:
+def _only_model(server: ModelServer) -> str:
     models = chat_models.listed(server)
     if len(models) != 1:
         raise Failure(f"Set `model` in the executor's note; the server lists {len(models)}.")
     return models[0]
 
 
-def _lm_studio_window(server: Server, model: str) -> int | None:
+def _lm_studio_window(server: ModelServer, model: str) -> int | None:
     """LM Studio can be set to drop the middle of a prompt, so its window has to be known."""
     options = server.options
     models = chat_models.entries(server.ask(f"{options.root}/api/v0/models").get("data"), "id")

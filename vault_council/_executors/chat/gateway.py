@@ -10,7 +10,7 @@ import httpx2
 from vault_council._core.call_outcome import Usage
 from vault_council._executors.chat import ollama
 from vault_council._executors.chat.choose_model import Target
-from vault_council._executors.chat.http_client import Json, Server, pause_after
+from vault_council._executors.chat.http_client import Json, ModelServer, pause_after
 from vault_council._executors.events.emit import Failure, added, http_failure, tell
 
 _BYTES_PER_TOKEN = 3  # prose has about four, so this errs towards refusing
@@ -23,7 +23,7 @@ class Overflow(Failure):
 
 
 class Gateway(httpx2.AsyncBaseTransport):
-    def __init__(self, server: Server, target: Target) -> None:
+    def __init__(self, server: ModelServer, target: Target) -> None:
         self._server = server
         self._target = target
         self._usage = Usage()

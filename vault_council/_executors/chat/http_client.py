@@ -15,7 +15,7 @@ _QUESTION_SECONDS = 10.0
 _PAUSES = (0.5, 2.0)
 
 
-class Server:
+class ModelServer:
     def __init__(self, options: Options) -> None:
         self.options = options
 

@@ -7,7 +7,7 @@ import shutil
 from dataclasses import dataclass
 from typing import Any
 
-from vault_council._executors.chat.http_client import Json, Server
+from vault_council._executors.chat.http_client import Json, ModelServer
 from vault_council._executors.chat.options import Options, parse
 from vault_council._executors.events.emit import Failure
 from vault_council._executors.manifest import fill, manifests
@@ -33,7 +33,7 @@ class OllamaModel:
         return min(self.window or DEFAULT_CONTEXT, DEFAULT_CONTEXT)
 
 
-def ollama_version(server: Server) -> str:
+def ollama_version(server: ModelServer) -> str:
     """Empty for any other server."""
     if server.options.server == "openrouter":
         return ""
@@ -46,13 +46,13 @@ def ollama_version(server: Server) -> str:
         return ""
 
 
-def ollama_model(server: Server, name: str) -> OllamaModel | None:
+def ollama_model(server: ModelServer, name: str) -> OllamaModel | None:
     same = (name.lower(), f"{name.lower()}:latest")
     found = [each for each in _pulled(server) if each["name"].lower() in same]
     return _described(server, found[0]) if found else None
 
 
-def best_ollama_model(server: Server) -> OllamaModel | None:
+def best_ollama_model(server: ModelServer) -> OllamaModel | None:
     models = (_described(server, each) for each in _pulled(server))
     fit = [
         model
@@ -66,7 +66,7 @@ def best_ollama_model(server: Server) -> OllamaModel | None:
     )
 
 
-def listed(server: Server) -> tuple[str, ...]:
+def listed(server: ModelServer) -> tuple[str, ...]:
     models = server.ask(f"{server.options.base}/models").get("data")
     return tuple(each["id"] for each in entries(models, "id"))
 
@@ -81,7 +81,7 @@ def pick_ollama(endpoint: str = "") -> dict[str, Any] | None:
     """The properties of a note for the best model that is pulled; None if there is none."""
     try:
         options = _options_of(Executor(adapter="ollama", endpoint=endpoint))
-        model = best_ollama_model(Server(options))
+        model = best_ollama_model(ModelServer(options))
     except Failure:
         return None
     if model is None:
@@ -100,14 +100,14 @@ def probe(executor: Executor) -> dict[str, Any]:
     except Failure as failure:
         return {"installed": False, "mend": failure.text}
     try:
-        return _probe(Server(options))
+        return _probe(ModelServer(options))
     except Failure as failure:
         if failure.outage and failure.outage.kind == "signed-out":
             return {"installed": True, "signed_in": False, "mend": _key_mend(options)}
         return {"installed": False, "mend": _start_mend(options)}
 
 
-def _probe(server: Server) -> dict[str, Any]:
+def _probe(server: ModelServer) -> dict[str, Any]:
     options = server.options
     if version := ollama_version(server):
         return {"installed": True, "signed_in": True, "version": version} | _probe_ollama(server)
@@ -119,7 +119,7 @@ def _probe(server: Server) -> dict[str, Any]:
     return {"installed": True, "signed_in": True if models else None, "models": models}
 
 
-def _probe_ollama(server: Server) -> dict[str, Any]:
+def _probe_ollama(server: ModelServer) -> dict[str, Any]:
     name, names = server.options.model, [each["name"] for each in _pulled(server)]
     model = ollama_model(server, name) if name else best_ollama_model(server)
     short = [each.removesuffix(":latest") for each in names]
@@ -149,11 +149,11 @@ def _options_of(executor: Executor) -> Options:
     return parse(fill(manifest.work, values), environment)
 
 
-def _pulled(server: Server) -> list[Json]:
+def _pulled(server: ModelServer) -> list[Json]:
     return entries(server.ask(f"{server.options.root}/api/tags").get("models"), "name")
 
 
-def _described(server: Server, entry: Json) -> OllamaModel:
+def _described(server: ModelServer, entry: Json) -> OllamaModel:
     remote = entry.get("remote_host")
     shown = server.ask(f"{server.options.root}/api/show", {"model": entry["name"]})
     info = shown.get("model_info") or {}

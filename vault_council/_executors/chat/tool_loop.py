@@ -17,7 +17,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from vault_council._executors.chat import history as chat_history
 from vault_council._executors.chat.choose_model import Target
 from vault_council._executors.chat.gateway import Gateway, Overflow
-from vault_council._executors.chat.http_client import Server
+from vault_council._executors.chat.http_client import ModelServer
 from vault_council._executors.chat.options import Options
 from vault_council._executors.chat.tools import MAX_CHARACTERS, Tools
 from vault_council._executors.events.emit import Failure, tell
@@ -26,7 +26,7 @@ from vault_council._resources import render
 _MALFORMED_CALLS = 5  # in a row; small models often need a second try
 
 
-async def converse(server: Server, target: Target, prompt: str) -> None:
+async def converse(server: ModelServer, target: Target, prompt: str) -> None:
     pydantic_ai.BANNER_ENABLED = False
     options, gateway = server.options, Gateway(server, target)
     history = chat_history.load(options.session) if options.session else []

@@ -6,7 +6,7 @@ from vault_council._core.call_outcome import Usage
 from vault_council._executors.events.parsed import (
     Event,
     Fault,
-    Reading,
+    ParsedEvents,
     added,
     amount,
     total,
@@ -16,7 +16,7 @@ from vault_council._executors.events.parsed import (
 _CODEX_TALK = ("agent_message", "reasoning", "error")  # any other item is a tool call
 
 
-def codex(event: Event, seen: Reading) -> None:
+def codex(event: Event, seen: ParsedEvents) -> None:
     seen.retrying = None
     match event:
         case {"type": "thread.started", "thread_id": str(session)}:
@@ -33,14 +33,14 @@ def codex(event: Event, seen: Reading) -> None:
             seen.fail(message)
 
 
-def claude(event: Event, seen: Reading) -> None:
+def claude(event: Event, seen: ParsedEvents) -> None:
     _messages(event, seen)
     match event:
         case {"type": "system", "subtype": "init", "apiKeySource": str(source)}:
             seen.used_api_key = source != "none"
 
 
-def _messages(event: Event, seen: Reading) -> None:
+def _messages(event: Event, seen: ParsedEvents) -> None:
     """Reads the events that Claude Code has, and that Grok and Cursor have copied."""
     match event:
         case {"type": "system", "subtype": "init", "session_id": str(session)}:
@@ -60,7 +60,7 @@ def _messages(event: Event, seen: Reading) -> None:
             _claude_result(event, seen)
 
 
-def _claude_result(event: Event, seen: Reading) -> None:
+def _claude_result(event: Event, seen: ParsedEvents) -> None:
     counts, text = event.get("usage"), str(event.get("result") or "")
     cached = "cache_read_input_tokens"
     seen.usage = Usage(
@@ -79,13 +79,13 @@ def _claude_result(event: Event, seen: Reading) -> None:
         seen.message = text
 
 
-def grok(event: Event, seen: Reading) -> None:
+def grok(event: Event, seen: ParsedEvents) -> None:
     _messages(event, seen)
     if seen.usage.cost_usd == 0:  # it says 0 when its server gave no price
         seen.usage = replace(seen.usage, cost_usd=None)
 
 
-def gemini(event: Event, seen: Reading) -> None:
+def gemini(event: Event, seen: ParsedEvents) -> None:
     match event:
         case {"type": "init", "session_id": str(session)}:
             seen.session, seen.began = session, True
@@ -107,7 +107,7 @@ def gemini(event: Event, seen: Reading) -> None:
                 seen.fail(_at(event, "error", "message"), None, _at(event, "error", "type"))
 
 
-def copilot(event: Event, seen: Reading) -> None:
+def copilot(event: Event, seen: ParsedEvents) -> None:
     match event:
         case {"type": "user.message"}:
             seen.began = True
@@ -131,7 +131,7 @@ def copilot(event: Event, seen: Reading) -> None:
                 seen.usage = added(seen.usage, used)
 
 
-def opencode(event: Event, seen: Reading) -> None:
+def opencode(event: Event, seen: ParsedEvents) -> None:
     match event:
         case {"type": "step_start", "sessionID": str(session)}:
             seen.session, seen.began, seen.busy = session, True, True
@@ -157,7 +157,7 @@ def opencode(event: Event, seen: Reading) -> None:
                 seen.session, seen.began = str(event.get("sessionID", "")), True
 
 
-def antigravity(event: Event, seen: Reading) -> None:
+def antigravity(event: Event, seen: ParsedEvents) -> None:
     kind = event.get("event")
     nested = event.get(kind) if isinstance(kind, str) else None
     match event | (nested if isinstance(nested, dict) else {}):
@@ -173,7 +173,7 @@ def antigravity(event: Event, seen: Reading) -> None:
                 seen.fail(result.get("error") or result.get("status"))
 
 
-def cursor(event: Event, seen: Reading) -> None:
+def cursor(event: Event, seen: ParsedEvents) -> None:
     _messages(event, seen)
     match event:
         case {"type": "tool_call"}:

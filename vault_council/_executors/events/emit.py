@@ -12,8 +12,8 @@ from typing import Literal
 from vault_council._core.call_outcome import Outage, Usage
 from vault_council._executors.events.reset_times import reset_time
 
-Kind = Literal["quota", "signed-out", "outage"]
-_KINDS: dict[int, Kind] = {401: "signed-out", 403: "signed-out", 402: "quota", 429: "quota"}
+FailureKind = Literal["quota", "signed-out", "outage"]
+_KINDS: dict[int, FailureKind] = {401: "signed-out", 403: "signed-out", 402: "quota", 429: "quota"}
 _MAX_CHARACTERS = 1000
 _EPOCH = re.compile(r"(?:resets_at|x-ratelimit-reset)\W+(\d{10})(?:\d{3})?\b", re.IGNORECASE)
 
@@ -21,7 +21,9 @@ _EPOCH = re.compile(r"(?:resets_at|x-ratelimit-reset)\W+(\d{10})(?:\d{3})?\b", r
 class Failure(Exception):
     """Ends a run. With a `kind`, the fault is not the task's."""
 
-    def __init__(self, text: str, kind: Kind | None = None, resets_at: float | None = None) -> None:
+    def __init__(
+        self, text: str, kind: FailureKind | None = None, resets_at: float | None = None
+    ) -> None:
         self.text = " ".join(text.split())[:_MAX_CHARACTERS]
         self.outage = Outage(kind, self.text, resets_at) if kind else None
         super().__init__(self.text)

@@ -6,30 +6,30 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from vault_council._core.call_outcome import Outage
-from vault_council._executors.events.parsed import Fault, Reading
+from vault_council._executors.events.parsed import Fault, ParsedEvents
 from vault_council._executors.events.reset_times import reset_time
 from vault_council._jobs.job import Result
 
-Kind = Literal["quota", "signed-out", "outage"]
-_BY_STATUS: dict[int, Kind] = {401: "signed-out", 402: "quota", 408: "outage", 429: "quota"}
+OutageKind = Literal["quota", "signed-out", "outage"]
+_BY_STATUS: dict[int, OutageKind] = {401: "signed-out", 402: "quota", 408: "outage", 429: "quota"}
 _STALLED = ("silent", "timeout")
 _MAX_MESSAGE_CHARACTERS = 500
 
 
-class Signs(BaseModel):
+class OutageSigns(BaseModel):
     """A manifest's `[outages]`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    codes: dict[str, Kind] = {}  # by the name that an event gives the error
-    wordings: dict[Kind, list[re.Pattern[str]]] = {}
-    exit_codes: dict[int, Kind] = {}
+    codes: dict[str, OutageKind] = {}  # by the name that an event gives the error
+    wordings: dict[OutageKind, list[re.Pattern[str]]] = {}
+    exit_codes: dict[int, OutageKind] = {}
     status: re.Pattern[str] | None = None  # its group is the HTTP status in an error's text
     retry_line: re.Pattern[str] | None = None  # on stderr, for a CLI whose events show no retries
 
 
 def outage_in(
-    signs: Signs, seen: Reading, errors: str, result: Result, now: float
+    signs: OutageSigns, seen: ParsedEvents, errors: str, result: Result, now: float
 ) -> Outage | None:
     for fault in filter(None, _faults(signs, seen, errors.strip().splitlines(), result)):
         if kind := _kind(signs, fault):
@@ -41,7 +41,9 @@ def outage_in(
     return None
 
 
-def _faults(signs: Signs, seen: Reading, errors: list[str], result: Result) -> list[Fault | None]:
+def _faults(
+    signs: OutageSigns, seen: ParsedEvents, errors: list[str], result: Result
+) -> list[Fault | None]:
     """What the CLI said of why it ended, or of what it was stuck on."""
     retries = [line for line in errors if signs.retry_line and signs.retry_line.search(line)]
     if result.ending in _STALLED:
@@ -56,7 +58,7 @@ def _faults(signs: Signs, seen: Reading, errors: list[str], result: Result) -> l
     return [Fault("\n".join(errors[-1:] if seen.began else errors))]
 
 
-def _outage(kind: Kind, text: str, seen: Reading, errors: str, now: float) -> Outage:
+def _outage(kind: OutageKind, text: str, seen: ParsedEvents, errors: str, now: float) -> Outage:
     message = " ".join(text.split())[:_MAX_MESSAGE_CHARACTERS]
     if kind != "quota":
         return Outage(kind, message)
@@ -64,7 +66,7 @@ def _outage(kind: Kind, text: str, seen: Reading, errors: str, now: float) -> Ou
     return Outage(kind, message, stated or reset_time(text, now) or reset_time(errors, now))
 
 
-def _kind(signs: Signs, fault: Fault) -> Kind | None:
+def _kind(signs: OutageSigns, fault: Fault) -> OutageKind | None:
     """Trusts the fields of an event first, and its wording second."""
     if kind := next(filter(None, map(signs.codes.get, fault.codes)), None):
         return kind

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from vault_council._core.call_outcome import Transcript
 from vault_council._executors.events import dialects
-from vault_council._executors.events.parsed import Event, Reading
+from vault_council._executors.events.parsed import Event, ParsedEvents
 
 _TEXT_LINES = 200
 _SHOW_TOOL_CALLS = ("claude", "codex", "copilot", "cursor", "gemini", "grok", "opencode")
@@ -18,10 +18,10 @@ _TRANSCRIPT = TypeAdapter(Transcript)
 _SESSION = re.compile(r"\w[\w.-]{0,127}")  # it goes into argv, so it must not look like a flag
 
 
-def read(dialect: str, lines: Iterable[str]) -> Reading:
+def read(dialect: str, lines: Iterable[str]) -> ParsedEvents:
     if dialect == "text":
-        return Reading(began=True, message="".join(deque(lines, _TEXT_LINES)).strip())
-    seen = Reading(used_tools=False if dialect in _SHOW_TOOL_CALLS else None)
+        return ParsedEvents(began=True, message="".join(deque(lines, _TEXT_LINES)).strip())
+    seen = ParsedEvents(used_tools=False if dialect in _SHOW_TOOL_CALLS else None)
     for event in _events(lines):
         DIALECTS[dialect](event, seen)
     if not _SESSION.fullmatch(seen.session):
@@ -36,7 +36,7 @@ def _events(lines: Iterable[str]) -> Iterator[Event]:
                 yield json.loads(line)
 
 
-def _own(event: Event, seen: Reading) -> None:
+def _own(event: Event, seen: ParsedEvents) -> None:
     """Our own drivers print `{"type": "transcript", …}` with the fields that they have learnt."""
     if event.get("type") == "transcript":
         with suppress(ValidationError):
@@ -44,7 +44,7 @@ def _own(event: Event, seen: Reading) -> None:
             vars(seen).update({name: learnt[name] for name in event.keys() & learnt})
 
 
-DIALECTS: dict[str, Callable[[Event, Reading], None]] = {
+DIALECTS: dict[str, Callable[[Event, ParsedEvents], None]] = {
     "antigravity": dialects.antigravity,
     "claude": dialects.claude,
     "codex": dialects.codex,

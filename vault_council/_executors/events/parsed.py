@@ -18,7 +18,7 @@ class Fault:
 
 
 @dataclass
-class Reading(Transcript):
+class ParsedEvents(Transcript):
     fault: Fault | None = None  # what ended the run
     retrying: Fault | None = None  # what it has not got past yet
     error_code: str = ""  # from an event before the one that ends the run

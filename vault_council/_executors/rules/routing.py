@@ -29,7 +29,7 @@ def is_cleared(executor: ExecutorFacts, privacy: Privacy) -> bool:
     return may_see(executor.settings.privacy, privacy)
 
 
-def unfit(executor: ExecutorFacts, privacy: Privacy) -> str | None:
+def ineligible_reason(executor: ExecutorFacts, privacy: Privacy) -> str | None:
     """Why it can take no work of this class, until the person changes something."""
     if not executor.settings.enabled:
         return "is not enabled"
@@ -38,7 +38,7 @@ def unfit(executor: ExecutorFacts, privacy: Privacy) -> str | None:
     return executor.problem
 
 
-def resting(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
+def unavailable_reason(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
     """Why it can take no work just now. That ends by itself."""
     if (until := executor.settings.cooldown_until or 0) > now:
         return f"is cooling down until {datetime.fromtimestamp(until):%Y-%m-%d %H:%M}"
@@ -53,7 +53,7 @@ def _to_be_replaced(executor: ExecutorFacts, facts: Facts, now: float) -> str | 
     """Returns why its tasks should go elsewhere. A short cooldown is waited out instead."""
     if executor.retries_soon:
         return _other_obstacle(executor, facts, now)
-    return resting(executor, facts, now)
+    return unavailable_reason(executor, facts, now)
 
 
 def why_none_is_ready(facts: Facts) -> str | None:
@@ -83,7 +83,7 @@ def readers(role: str, privacy: Privacy, facts: Facts, now: float) -> list[Execu
     able = (
         each
         for each in facts.executors.values()
-        if not (unfit(each, privacy) or resting(each, facts, now))
+        if not (ineligible_reason(each, privacy) or unavailable_reason(each, facts, now))
         if not each.settings.roles or fitting & set(each.settings.roles)
     )
     return sorted(able, key=rank)
@@ -117,7 +117,9 @@ class _Router:
         self._assigned = self._named(self._note.assigned_to)
         if claude_coder(task, facts):
             claudes = (n for n, e in facts.executors.items() if e.settings.adapter == "claude")
-            able = (n for n in claudes if not unfit(facts.executors[n], privacy_of(task)))
+            able = (
+                n for n in claudes if not ineligible_reason(facts.executors[n], privacy_of(task))
+            )
             self._assigned = min(able, key=len, default=None)  # an account's copy has a longer name
         reports = [each.report for each in task.attempts if each.report.author]
         self._previous = reports[-1].author if reports and cause != "ready" else None
@@ -175,12 +177,12 @@ class _Router:
         if not self._assigned:
             return False
         has_moved_on = self._previous not in (None, self._assigned) and self._cause == "answer"
-        cannot = unfit(self._facts.executors[self._assigned], privacy_of(self._task))
+        cannot = ineligible_reason(self._facts.executors[self._assigned], privacy_of(self._task))
         return bool(cannot) or not (self._resting[self._assigned] or has_moved_on)
 
     def _refusal(self, executor: ExecutorFacts) -> str | None:
         name, settings = executor.name, executor.settings
-        if why := unfit(executor, privacy_of(self._task)) or self._resting[name]:
+        if why := ineligible_reason(executor, privacy_of(self._task)) or self._resting[name]:
             return why
         if self._is_pinned() and name != self._assigned:
             return f"is not {self._assigned}, to which the task is assigned"

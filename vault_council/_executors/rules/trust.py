@@ -6,8 +6,8 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
-from vault_council._core.facts import Facts, Record, TaskFacts
-from vault_council._core.summaries import Plain, Rested, Tasks
+from vault_council._core.facts import Facts, TaskFacts, TrackRecord
+from vault_council._core.summaries import Plain, Tasks, TaskSummary
 from vault_council._knowledge.rules.decisions_and_lessons import binding
 from vault_kit import inert
 
@@ -15,7 +15,7 @@ APPROVALS_TO_PROMOTE = 3
 REJECTIONS_TO_DEMOTE = 2
 
 
-class Event(NamedTuple):
+class TrustEvent(NamedTuple):
     at: float
     kind: Literal["first-pass", "approved", "rejected", "defect", "won", "lost"]
     executor: str
@@ -24,7 +24,7 @@ class Event(NamedTuple):
     is_first_review: bool = False
 
 
-def events_of(task: TaskFacts) -> Iterator[Event]:
+def events_of(task: TaskFacts) -> Iterator[TrustEvent]:
     reports = [attempt.report for attempt in task.attempts]
     author, rejected_before = "", False
     for report, following in zip(reports, [*reports[1:], None], strict=False):
@@ -33,21 +33,23 @@ def events_of(task: TaskFacts) -> Iterator[Event]:
             for place, (name, outcome, _) in enumerate(report.entries):
                 if len(report.entries) > 1 and outcome in ("done", "failed", "gates-failed"):
                     kind: Literal["won", "lost"] = "lost" if place or outcome != "done" else "won"
-                    yield Event(report.started or 0, kind, name, report.role, task.project)
+                    yield TrustEvent(report.started or 0, kind, name, report.role, task.project)
         about = author, report.role, task.project
         if author and following and following.cause == "rejected" and report.outcome == "done":
-            yield Event(following.started or 0, "rejected", *about, not rejected_before)
+            yield TrustEvent(following.started or 0, "rejected", *about, not rejected_before)
             rejected_before = True
         elif author and report.verdict == "merged":
             at = report.decided or report.started or 0
-            yield Event(
+            yield TrustEvent(
                 at, "approved" if rejected_before else "first-pass", *about, not rejected_before
             )
-            yield from (Event(max(found, at + 0.001), "defect", *about) for found in report.defects)
+            yield from (
+                TrustEvent(max(found, at + 0.001), "defect", *about) for found in report.defects
+            )
             author, rejected_before = "", False
 
 
-def record_of(events: Iterable[Plain]) -> Record:
+def record_of(events: Iterable[Plain]) -> TrackRecord:
     trusted, approvals, rejections = False, 0, 0
     good, bad = Counter[str](), Counter[str]()
     for _, kind, _, role, _, _ in sorted(events):
@@ -61,7 +63,7 @@ def record_of(events: Iterable[Plain]) -> Record:
         if kind == "defect" or rejections >= REJECTIONS_TO_DEMOTE:
             trusted, approvals = False, 0
         trusted |= approvals >= APPROVALS_TO_PROMOTE
-    return Record(trusted, good, bad)
+    return TrackRecord(trusted, good, bad)
 
 
 def with_trust(facts: Facts) -> Facts:
@@ -71,8 +73,8 @@ def with_trust(facts: Facts) -> Facts:
         for event in events_of(task) if task.attempts else ():
             by_executor[event.executor].append(event)
 
-    def record(name: str) -> Record:
-        def add_up(resting: list[Rested]) -> Record:
+    def record(name: str) -> TrackRecord:
+        def add_up(resting: list[TaskSummary]) -> TrackRecord:
             earlier = (event for task in resting for event in task.events if event[2] == name)
             return record_of([*earlier, *by_executor[name]])
 

@@ -19,7 +19,7 @@ MODEL = "scripted"
 
 
 @dataclass(frozen=True)
-class Conversation:
+class RequestSoFar:
     """What a request says about the conversation so far, in any protocol."""
 
     tools: dict[str, Json]  # name -> JSON Schema of its arguments
@@ -29,25 +29,25 @@ class Conversation:
 
 
 @dataclass(frozen=True)
-class Say:
+class SpokenText:
     text: str
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolUse:
     name: str
     arguments: Json | str  # a string is the input of a free-form tool
 
 
-Reply = Say | Call
+ScriptedReply = SpokenText | ToolUse
 Rendered = tuple[Json, list[Json]]  # the whole response, and the same as stream events
 
 
 @dataclass(frozen=True)
 class Dialect:
     name: str
-    read: Callable[[Json], Conversation]
-    render: Callable[[Reply, str], Rendered]
+    read: Callable[[Json], RequestSoFar]
+    render: Callable[[ScriptedReply, str], Rendered]
     done_marker: bool = False
 
 
@@ -71,12 +71,12 @@ def texts(messages: list[Json], role: str = "assistant", key: str = "content") -
 # OpenAI Responses
 
 
-def read_responses(body: Json) -> Conversation:
+def read_responses(body: Json) -> RequestSoFar:
     items = blocks(body.get("input"))
     # Tools may be listed at the top level or in an input item, and may be grouped.
     listed = [tool for holder in (body, *items) for tool in holder.get("tools") or []]
     flat = [tool for entry in listed for tool in entry.get("tools", [entry])]
-    return Conversation(
+    return RequestSoFar(
         tools={t.get("name", t["type"]): t.get("parameters") or {} for t in flat},
         tool_results=sum(item.get("type", "").endswith("call_output") for item in items),
         said=texts(items),
@@ -84,9 +84,9 @@ def read_responses(body: Json) -> Conversation:
     )
 
 
-def render_responses(reply: Reply, model: str) -> Rendered:
+def render_responses(reply: ScriptedReply, model: str) -> Rendered:
     item: Json
-    if isinstance(reply, Say):
+    if isinstance(reply, SpokenText):
         part = {"type": "output_text", "text": reply.text, "annotations": []}
         item = {"type": "message", "id": new_id("msg"), "role": "assistant", "content": [part]}
         empty: Json = {"content": []}
@@ -146,11 +146,11 @@ def render_responses(reply: Reply, model: str) -> Rendered:
 # OpenAI Chat Completions
 
 
-def read_chat(body: Json) -> Conversation:
+def read_chat(body: Json) -> RequestSoFar:
     messages = body.get("messages", [])
     tools = [tool[tool["type"]] for tool in body.get("tools") or []]
     schema = ((body.get("response_format") or {}).get("json_schema") or {}).get("schema")
-    return Conversation(
+    return RequestSoFar(
         tools={tool["name"]: tool.get("parameters") or {} for tool in tools},
         tool_results=sum(message.get("role") == "tool" for message in messages),
         said=texts(messages),
@@ -158,9 +158,9 @@ def read_chat(body: Json) -> Conversation:
     )
 
 
-def render_chat(reply: Reply, model: str) -> Rendered:
+def render_chat(reply: ScriptedReply, model: str) -> Rendered:
     message: Json
-    if isinstance(reply, Say):
+    if isinstance(reply, SpokenText):
         message, reason = {"role": "assistant", "content": reply.text}, "stop"
     else:
         function = {"name": reply.name, "arguments": json.dumps(reply.arguments)}
@@ -184,10 +184,10 @@ def render_chat(reply: Reply, model: str) -> Rendered:
 # Anthropic Messages
 
 
-def read_messages(body: Json) -> Conversation:
+def read_messages(body: Json) -> RequestSoFar:
     messages = body.get("messages", [])
     content = [block for message in messages for block in blocks(message.get("content"))]
-    return Conversation(
+    return RequestSoFar(
         tools={tool["name"]: tool.get("input_schema") or {} for tool in body.get("tools") or []},
         tool_results=sum(block.get("type") == "tool_result" for block in content),
         said=texts(messages),
@@ -195,9 +195,9 @@ def read_messages(body: Json) -> Conversation:
     )
 
 
-def render_messages(reply: Reply, model: str) -> Rendered:
+def render_messages(reply: ScriptedReply, model: str) -> Rendered:
     block: Json
-    if isinstance(reply, Say):
+    if isinstance(reply, SpokenText):
         block, reason = {"type": "text", "text": reply.text}, "end_turn"
         opening = block | {"text": ""}
         delta = {"type": "text_delta", "text": reply.text}
@@ -235,12 +235,12 @@ def render_messages(reply: Reply, model: str) -> Rendered:
 # Gemini generateContent
 
 
-def read_gemini(body: Json) -> Conversation:
+def read_gemini(body: Json) -> RequestSoFar:
     contents = body.get("contents", [])
     tools = [f for group in body.get("tools") or [] for f in group.get("functionDeclarations", [])]
     parts = [part for content in contents for part in content.get("parts", [])]
     config = body.get("generationConfig") or {}
-    return Conversation(
+    return RequestSoFar(
         tools={t["name"]: t.get("parametersJsonSchema") or t.get("parameters", {}) for t in tools},
         tool_results=sum("functionResponse" in part for part in parts),
         said=texts(contents, role="model", key="parts"),
@@ -248,9 +248,9 @@ def read_gemini(body: Json) -> Conversation:
     )
 
 
-def render_gemini(reply: Reply, model: str) -> Rendered:
+def render_gemini(reply: ScriptedReply, model: str) -> Rendered:
     part: Json
-    if isinstance(reply, Say):
+    if isinstance(reply, SpokenText):
         part = {"text": reply.text}
     else:
         part = {"functionCall": {"name": reply.name, "args": reply.arguments}}

@@ -21,11 +21,11 @@ from typing import Any
 
 from vault_council._executors.scripted_model.dialects import (
     MODEL,
-    Call,
-    Conversation,
     Json,
-    Reply,
-    Say,
+    RequestSoFar,
+    ScriptedReply,
+    SpokenText,
+    ToolUse,
 )
 
 SHELL_TOOLS = (
@@ -53,21 +53,21 @@ def example(schema: Json) -> Any:
     return samples.get(kind, MODEL)
 
 
-def shell_call(command: str, tools: dict[str, Json]) -> Reply:
+def shell_call(command: str, tools: dict[str, Json]) -> ScriptedReply:
     """Run `command` with the client's own shell tool, filling its required arguments."""
     name = next((name for name in SHELL_TOOLS if name in tools), None)
     if name is None and "exec" in tools:  # Codex may offer the shell only through JavaScript
-        return Call("exec", f"text(await tools.exec_command({json.dumps({'cmd': command})}))")
+        return ToolUse("exec", f"text(await tools.exec_command({json.dumps({'cmd': command})}))")
     if name is None:
-        return Say(f"No shell tool was offered, only: {', '.join(sorted(tools))}")
+        return SpokenText(f"No shell tool was offered, only: {', '.join(sorted(tools))}")
     properties = tools[name].get("properties", {})
     key = "cmd" if "cmd" in properties else "command"
     wants_argv = properties.get(key, {}).get("type") == "array"
     value = ["sh", "-c", command] if wants_argv else command
-    return Call(name, example(tools[name] | {"type": "object"}) | {key: value})
+    return ToolUse(name, example(tools[name] | {"type": "object"}) | {key: value})
 
 
-def next_step(script: list[Json], conversation: Conversation) -> tuple[Json, float]:
+def next_step(script: list[Json], conversation: RequestSoFar) -> tuple[Json, float]:
     """The first step this conversation has not had yet, and the delay before it."""
     results, said, delay = conversation.tool_results, list(conversation.said), 0.0
     blocker: Json | None = None
@@ -87,17 +87,17 @@ def next_step(script: list[Json], conversation: Conversation) -> tuple[Json, flo
     return blocker or {"say": "The script has ended."}, delay
 
 
-def side_step(conversation: Conversation) -> Json:
+def side_step(conversation: RequestSoFar) -> Json:
     schema = conversation.answer_schema
     return {"say": json.dumps(example(schema)) if schema else "Scripted run"}
 
 
-def reply_for(step: Json, conversation: Conversation) -> Reply:
+def reply_for(step: Json, conversation: RequestSoFar) -> ScriptedReply:
     if "shell" in step:
         return shell_call(step["shell"], conversation.tools)
     if "tool" in step:
-        return Call(step["tool"], step.get("input", {}))
-    return Say(step["say"])
+        return ToolUse(step["tool"], step.get("input", {}))
+    return SpokenText(step["say"])
 
 
 def load_script(path: Path) -> list[Json]:

@@ -10,7 +10,7 @@ from vault_council._git.rules import change_filter
 from vault_council._git.rules.change_filter import Bounds, Change, refusals
 from vault_council._git.rules.scope import OUR_FOLDER
 from vault_council._git.workspaces.files import remove, remove_special_files, remove_within
-from vault_council._git.workspaces.private_git_dir import Shadow, changes_in
+from vault_council._git.workspaces.private_git_dir import PrivateGitDir, changes_in
 
 _SYMLINK_MODE = "120000"
 _FEW_FILES = 5
@@ -19,14 +19,14 @@ _FEW_FILES = 5
 @dataclass(frozen=True)
 class Collected:
     tree: str  # what may reach the branch
-    snapshot: str  # the same, with the edits outside the scope
+    all_edits: str  # the same, with the edits outside the scope
     changed: bool = False  # whether the executor changed anything at all
     left_out: Mapping[str, str] = field(default_factory=dict)  # path -> reason
     errors: str = ""  # about files that git could not read
 
 
 @dataclass(frozen=True)
-class Status:
+class ChangedFiles:
     """How the folder differs from the export. A folder's name ends with a slash."""
 
     tracked: list[str]
@@ -36,18 +36,18 @@ class Status:
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _ChangeScan:
     index: Git  # which holds the folder as it is
-    status: Status
+    status: ChangedFiles
     changes: list[Change]
     too_large: list[str]
     errors: str
 
 
-def status_of(shadow: Shadow, untracked: str = "all") -> Status:
+def status_of(shadow: PrivateGitDir, untracked: str = "all") -> ChangedFiles:
     options = ("--porcelain", "-z", "--no-renames", "--ignored=matching", f"-u{untracked}")
     rows = shadow.git("status", *options).fields
-    return Status(
+    return ChangedFiles(
         tracked=[row[3:] for row in rows if row[0] not in "?!"],
         edited=[row[3:] for row in rows if row[1] not in " ?!"],
         new=[row[3:] for row in rows if row[0] == "?"],
@@ -56,7 +56,7 @@ def status_of(shadow: Shadow, untracked: str = "all") -> Status:
 
 
 def collect(
-    shadow: Shadow, baseline: str, not_work: tuple[str, ...], bounds: Bounds
+    shadow: PrivateGitDir, baseline: str, not_work: tuple[str, ...], bounds: Bounds
 ) -> Collected | None:
     """`baseline` is the tree that the executor found, if that is more than the export."""
     export = shadow.exported()
@@ -87,17 +87,17 @@ def collect(
         tree = read.index("write-tree").line
     else:
         tree = shadow.with_changes(export.tree, kept)
-    snapshot = shadow.with_changes(tree, aside) if aside else tree
+    all_edits = shadow.with_changes(tree, aside) if aside else tree
     expected = (*not_work, *(f"{path}/" for path in submodules))
     left_out |= dict.fromkeys(read.too_large, change_filter.TOO_LARGE)
     left_out |= dict.fromkeys(_in_submodules(shadow), change_filter.IN_SUBMODULE)
     left_out |= {
         p: change_filter.IGNORED for p in read.status.ignored if not p.startswith(expected)
     }
-    return Collected(tree, snapshot, bool(read.changes), left_out, read.errors)
+    return Collected(tree, all_edits, bool(read.changes), left_out, read.errors)
 
 
-def _read(shadow: Shadow, baseline: str) -> _Reading:
+def _read(shadow: PrivateGitDir, baseline: str) -> _ChangeScan:
     root, status = shadow.root, status_of(shadow)
     # Git records a folder with its own .git as a link to a commit that nobody else has.
     while nested := [path for path in (*status.new, *status.edited) if _is_repo(root, path)]:
@@ -114,7 +114,7 @@ def _read(shadow: Shadow, baseline: str) -> _Reading:
         for each in changes_in(index("diff-index", "--cached", "--raw", "-z", baseline))
         if each.path not in too_large
     ]
-    return _Reading(index, status, changes, too_large, errors)
+    return _ChangeScan(index, status, changes, too_large, errors)
 
 
 def _is_repo(root: Path, path: str) -> bool:
@@ -128,7 +128,7 @@ def _is_too_large(file: Path) -> bool:
     return os.path.lexists(file) and file.lstat().st_size > change_filter.MAX_FILE_BYTES
 
 
-def _in_submodules(shadow: Shadow) -> Iterator[str]:
+def _in_submodules(shadow: PrivateGitDir) -> Iterator[str]:
     fetched = dict(shadow.submodules())
     for path in shadow.exported().submodules:
         folder = shadow.root.resolve() / path
@@ -145,7 +145,7 @@ def _in_submodules(shadow: Shadow) -> Iterator[str]:
             yield f"{path}/"
 
 
-def _was_wiped(root: Path, read: _Reading) -> bool:
+def _was_wiped(root: Path, read: _ChangeScan) -> bool:
     """A cleaner or a stray `rm` takes our own file too. No task means to do that."""
     if (root / OUR_FOLDER / "TASK.md").exists():
         return False
@@ -161,7 +161,7 @@ def _points_out(root: Path, path: str) -> bool:
     return leaves or not Path(os.path.realpath(link)).is_relative_to(root.resolve())
 
 
-def _undo(shadow: Shadow, paths: Sequence[str], baseline: str) -> None:
+def _undo(shadow: PrivateGitDir, paths: Sequence[str], baseline: str) -> None:
     (index := shadow.draft())("read-tree", baseline)
     for path in paths:
         remove_within(shadow.root, path)

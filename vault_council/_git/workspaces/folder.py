@@ -14,7 +14,7 @@ from vault_council._git.rules.scope import OUR_FOLDER
 from vault_council._git.workspaces import files
 from vault_council._git.workspaces.collect_changes import status_of
 from vault_council._git.workspaces.pool import Pool
-from vault_council._git.workspaces.private_git_dir import Shadow
+from vault_council._git.workspaces.private_git_dir import PrivateGitDir
 from vault_kit.note import digest
 
 MANY_FILES = 1000
@@ -61,8 +61,8 @@ class Folder:
         (self._own / "state.tmp").write_text(json.dumps(vars(state)))
         (self._own / "state.tmp").replace(self._own / "state.json")
 
-    def shadow(self, repo: Repository) -> Shadow:
-        return Shadow(repo, self._own, self.path)
+    def shadow(self, repo: Repository) -> PrivateGitDir:
+        return PrivateGitDir(repo, self._own, self.path)
 
     def fill(self, repo: Repository, tree: str, wanted: State) -> None:
         """`wanted` says for whom. Only a lease that works here keeps anything of its own."""
@@ -188,7 +188,7 @@ class Folder:
             self._pool.discard(self.private_home)
         return state
 
-    def _setup_digest(self, shadow: Shadow, commands: Sequence[str]) -> str:
+    def _setup_digest(self, shadow: PrivateGitDir, commands: Sequence[str]) -> str:
         """Of the commands, the files that they name, and the dependency files."""
         cleared = self._pool.home.root / CACHES_CLEARED
         words = sorted(set(re.findall(r"(?<![\w./-])\w[\w./-]*|\.[\w./-]+", " ".join(commands))))
@@ -197,7 +197,7 @@ class Folder:
         return digest(json.dumps([commands, *read, cleared.exists() and cleared.stat().st_mtime]))
 
 
-def _tree_with(shadow: Shadow, paths: Sequence[str]) -> str:
+def _tree_with(shadow: PrivateGitDir, paths: Sequence[str]) -> str:
     if not paths:
         return ""
     options = ("--add", "--remove", "--replace", "-z", "--stdin")

@@ -16,7 +16,7 @@ from typing import Literal, cast
 from vault_council._git.workspaces.files import is_folder, remove
 from vault_council._state.home import VaultHome
 
-Status = Literal[
+FolderStatus = Literal[
     "leased",
     "parked",  # its work is on the branch, so the lease may be taken away
     "used",  # released, and not yet scrubbed
@@ -29,7 +29,7 @@ Status = Literal[
 class Place:
     slot: int
     kind: str  # only a lease of the same kind gets it next; with none, nobody does
-    status: Status
+    status: FolderStatus
     lease: str = ""
 
     @property
@@ -54,9 +54,12 @@ class Pool:
     def places(self) -> list[Place]:
         with self._lock:
             rows = [row.split(",", 3) for row in names_in(self._table) if row.count(",") >= 3]
-        return [Place(int(n), kind, cast(Status, status), lease) for n, kind, status, lease in rows]
+        return [
+            Place(int(n), kind, cast(FolderStatus, status), lease)
+            for n, kind, status, lease in rows
+        ]
 
-    def having(self, status: Status) -> list[Place]:
+    def having(self, status: FolderStatus) -> list[Place]:
         """The one that was last used comes first."""
 
         def last_used(place: Place) -> int:
@@ -78,7 +81,7 @@ class Pool:
                 found = self._reuse(lease, kind)
         return found or self.add(kind, "leased", lease)
 
-    def add(self, kind: str, status: Status, lease: str = "") -> Place:
+    def add(self, kind: str, status: FolderStatus, lease: str = "") -> Place:
         with self._lock:
             slots = {each.slot for each in self.places()}
             place = Place(next(n for n in count(1) if n not in slots), kind, status, lease)
@@ -90,7 +93,7 @@ class Pool:
     def put_last(self, place: Place) -> None:
         os.utime(self._table / place.row, (0, 0))
 
-    def move(self, place: Place, status: Status, lease: str = "") -> Place | None:
+    def move(self, place: Place, status: FolderStatus, lease: str = "") -> Place | None:
         """None if another has changed it first."""
         moved = replace(place, status=status, lease=lease)
         with self._lock, suppress(FileNotFoundError):

@@ -49,7 +49,7 @@ class Export:
     dependencies: dict[str, str] = field(default_factory=dict)  # path -> blob
 
 
-class Shadow:
+class PrivateGitDir:
     def __init__(self, repo: Repository, state: Path, files: Path, prefix: str = "") -> None:
         self._repo = repo
         self._state = state
@@ -107,7 +107,7 @@ class Shadow:
         inner = (f"{path}/{name}" for path, each in self.submodules() for name in each.files())
         return [*self.git("ls-files", "-z").fields, *inner]
 
-    def submodules(self) -> Iterator[tuple[str, "Shadow"]]:
+    def submodules(self) -> Iterator[tuple[str, "PrivateGitDir"]]:
         """Those that are there."""
         for path in self.exported().submodules:
             if (self._inner_state(path) / "export.json").exists():
@@ -201,9 +201,11 @@ class Shadow:
             remove(folder)
             folder.mkdir()
 
-    def _inner(self, path: str) -> "Shadow":
+    def _inner(self, path: str) -> "PrivateGitDir":
         source = repository(self._repo.path / path)
-        return Shadow(source, self._inner_state(path), self.root / path, f"{self._prefix}{path}/")
+        return PrivateGitDir(
+            source, self._inner_state(path), self.root / path, f"{self._prefix}{path}/"
+        )
 
     def _inner_state(self, path: str) -> Path:
         return self._state / "modules" / digest(ascii(path))

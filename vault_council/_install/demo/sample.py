@@ -39,13 +39,13 @@ def create(folder: Path, *, live: bool) -> VaultHome:
             _add_scripted(session, "scripted", "scripted_executor.py", str(_SCRIPT))
         gates = {"gates": [f"{shlex.quote(sys.executable)} -m unittest -q"]}
         session.vault.update(f"{ROOT}/{_NAME}/{_NAME}.md", lambda t: set_properties(t, gates))
-        allow(home, session.survey())
+        allow(home, session.snapshot())
         for task in script["task"]:
-            task_commands.new_task(session, task_commands.Card(**task["card"], ready=True))
+            task_commands.new_task(session, task_commands.NewTask(**task["card"], ready=True))
     return home
 
 
-def hold_meeting(folder: Path) -> tuple[VaultHome, meeting_commands.Result]:
+def hold_meeting(folder: Path) -> tuple[VaultHome, meeting_commands.MeetingResult]:
     """A debate between scripted seats, one of which never agrees."""
     home, script = _empty(folder), tomllib.loads(_MEETING.read_text("utf-8"))
     with open_session(home) as session:
@@ -54,10 +54,10 @@ def hold_meeting(folder: Path) -> tuple[VaultHome, meeting_commands.Result]:
             _add_scripted(
                 session, name, "scripted_seat.py", str(_MEETING), name, price_in=0, price_out=0
             )
-        allow(home, session.survey())
+        allow(home, session.snapshot())
         terms: Changes = {"procedure": "debate", "seats": list(script["seats"]), "rounds": 2}
         id_ = meeting_commands.convene(session, script["question"], terms, title=script["title"])
-    serve(home, lambda survey, decision: None, until_settled=True)
+    serve(home, lambda snapshot, decision: None, until_settled=True)
     with open_session(home) as session:
         return home, meeting_commands.result(session, id_, "local-only")
 
@@ -68,7 +68,7 @@ def play(home: VaultHome, observe: Observer, say: Callable[[str], None]) -> list
     for _ in range(_MAX_ROUNDS):
         serve(home, observe, until_settled=True)
         with open_session(home) as session:
-            facts = session.survey().facts
+            facts = session.snapshot().facts
             rows = board.rows(facts, decide(facts, float("inf")))
             waiting = [row for row in rows if row.status in ("blocked", "review")]
             for row in waiting:
@@ -86,7 +86,9 @@ def play(home: VaultHome, observe: Observer, say: Callable[[str], None]) -> list
 def add_draft(home: VaultHome) -> str:
     """A task for the person to try. Returns its path."""
     with open_session(home) as session:
-        return task_commands.new_task(session, task_commands.Card(**_script()["extra"]["card"]))[1]
+        return task_commands.new_task(session, task_commands.NewTask(**_script()["extra"]["card"]))[
+            1
+        ]
 
 
 def _empty(folder: Path) -> VaultHome:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vault_council._calls.mask_secrets import known_secrets
-from vault_council._calls.sandbox_trials import Verdict
+from vault_council._calls.sandbox_trials import TrialResult
 from vault_council._core.call_outcome import OUTAGE_WORDS
 from vault_council._core.facts import ExecutorFacts
 from vault_council._errors import CouncilError
@@ -22,7 +22,7 @@ from vault_council._executors.manifest import broken_manifests, manifests
 from vault_council._executors.rules import routing
 from vault_council._install import mcp_hosts, mcp_server_entry
 from vault_council._install.doctor import executors, live, machine
-from vault_council._install.doctor.finding import Finding, for_a_bug_report
+from vault_council._install.doctor.finding import DoctorFinding, for_a_bug_report
 from vault_council._install.service import commands as service_commands
 from vault_council._install.service.check_environment import gaps_under
 from vault_council._install.service.managers import manager_for
@@ -34,7 +34,7 @@ from vault_council._notes.allowed import load_allowed
 from vault_council._notes.kinds import ROLES, Project
 from vault_council._remote.connection import gap_now
 from vault_council._reporting import board, send_notification
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.session import Session
 from vault_kit.edit import Changes, set_properties
 
@@ -45,56 +45,63 @@ _OVERNIGHT = (
 )
 
 
-def probe_all(session: Session, survey: Survey, *, refresh: bool) -> dict[str, Probed]:
+def probe_all(session: Session, snapshot: Snapshot, *, refresh: bool) -> dict[str, Probed]:
     """Of each allowed executor. Only a good result is taken from the cache."""
 
     def probed(name: str) -> Probed:
-        settings = survey.catalog.executors[name]
+        settings = snapshot.catalog.executors[name]
         last = None if refresh else last_probe(session.home, name, settings)
         fresh = last and last.gap is None and time.time() < last.at + PROBE_SECONDS
         return last if last and fresh else probe_anew(session.home, name, settings)
 
-    names = [name for name, each in survey.catalog.executors.items() if each.adapter in manifests()]
+    names = [
+        name for name, each in snapshot.catalog.executors.items() if each.adapter in manifests()
+    ]
     with ThreadPoolExecutor() as threads:
         results = dict(zip(names, threads.map(probed, names), strict=True))
     for name, result in results.items():
-        _write_down(session, survey.facts.executors[name], result)
+        _write_down(session, snapshot.facts.executors[name], result)
     return results
 
 
-def examine(session: Session, *, refresh: bool) -> list[Finding]:
-    probes = probe_all(session, session.survey(), refresh=refresh)
-    survey = session.survey()
-    projects = [each.settings for each in survey.facts.projects.values()]
-    findings = [*_vault(session, survey), *machine.sandbox(session.bench.confinement, projects)]
-    verdicts = _verdicts(session, survey, probes, refresh=refresh)
-    for name, executor in sorted(survey.facts.executors.items()):
-        findings += _executor(survey, executor, probes.get(name), verdicts.get(name))
-    findings += _gates_queues(survey)
+def examine(session: Session, *, refresh: bool) -> list[DoctorFinding]:
+    probes = probe_all(session, session.snapshot(), refresh=refresh)
+    snapshot = session.snapshot()
+    projects = [each.settings for each in snapshot.facts.projects.values()]
+    findings = [
+        *_vault(session, snapshot),
+        *machine.sandbox(session.job_runner.sandbox_policy, projects),
+    ]
+    verdicts = _verdicts(session, snapshot, probes, refresh=refresh)
+    for name, executor in sorted(snapshot.facts.executors.items()):
+        findings += _executor(snapshot, executor, probes.get(name), verdicts.get(name))
+    findings += _gates_queues(snapshot)
     findings += [
-        *_roles(survey),
+        *_roles(snapshot),
         *_claudian(session),
         *_codex(),
-        *_service(session, survey),
+        *_service(session, snapshot),
         *_notifying(),
     ]
     findings += _chains(meeting_commands.offers(session))
-    findings.append(Finding("note", "overnight", _OVERNIGHT))
+    findings.append(DoctorFinding("note", "overnight", _OVERNIGHT))
     for name, command in find_3d_tools().items():
         missing = "not found, so its scripts are delivered with instructions"
-        findings.append(Finding("ok" if command else "note", name, command or missing))
+        findings.append(DoctorFinding("ok" if command else "note", name, command or missing))
     return [*findings, *machine.versions()]
 
 
-def examine_live(session: Session) -> Iterator[Finding]:
+def examine_live(session: Session) -> Iterator[DoctorFinding]:
     """Takes a task through each enabled executor that could work. Each calls its model."""
-    survey = session.survey()
-    project = _sandboxed_project(survey) or Project(sandbox="off")
-    for name, executor in sorted(survey.facts.executors.items()):
+    snapshot = session.snapshot()
+    project = _sandboxed_project(snapshot) or Project(sandbox="off")
+    for name, executor in sorted(snapshot.facts.executors.items()):
         if not executor.settings.enabled:
             continue
         if why := executor.problem or executor.unready:
-            yield Finding("problem", f"{name} live", f"not tried, since it {why}", stops_work=True)
+            yield DoctorFinding(
+                "problem", f"{name} live", f"not tried, since it {why}", stops_work=True
+            )
             continue
         worked = True
         for finding in live.try_executor(session.home, name, executor.settings, project):
@@ -104,7 +111,7 @@ def examine_live(session: Session) -> Iterator[Finding]:
             end_cooldown(session.vault, executor)
 
 
-def as_bug_report(session: Session, findings: list[Finding]) -> list[dict[str, str]]:
+def as_bug_report(session: Session, findings: list[DoctorFinding]) -> list[dict[str, str]]:
     repos = dict.fromkeys(map(str, load_allowed(session.home).repos.values()), "<repo>")
     folders = {str(Path.home()): "~", **repos, str(session.home.vault): "<vault>"}
     secrets = known_secrets(session.home)
@@ -122,59 +129,59 @@ def _write_down(session: Session, executor: ExecutorFacts, result: Probed) -> No
         session.vault.update(executor.page.path, lambda text: set_properties(text, changes))
 
 
-def _vault(session: Session, survey: Survey) -> Iterator[Finding]:
-    vault, projects = session.home.vault, sorted(survey.facts.projects)
+def _vault(session: Session, snapshot: Snapshot) -> Iterator[DoctorFinding]:
+    vault, projects = session.home.vault, sorted(snapshot.facts.projects)
     if projects:
         notes = f"{len(session.vault.index):,} notes"
         text = f"{vault}: {notes}; projects: {', '.join(projects)}"
-        yield Finding("ok", "vault", text, public_text=f"{notes}; projects: {len(projects)}")
+        yield DoctorFinding("ok", "vault", text, public_text=f"{notes}; projects: {len(projects)}")
     else:
-        yield Finding(
+        yield DoctorFinding(
             "problem", "vault", f"{vault} has no project", "council init", stops_work=True
         )
-    for problem in board.problems(survey.facts):
+    for problem in board.problems(snapshot.facts):
         public = "a note needs attention; `council doctor` without --json names it"
-        yield Finding("problem", "vault", problem, public_text=public, stops_work=True)
+        yield DoctorFinding("problem", "vault", problem, public_text=public, stops_work=True)
     for fault in broken_manifests().values():
-        yield Finding("warning", "manifest", fault)
+        yield DoctorFinding("warning", "manifest", fault)
     enabled = False
     with suppress(OSError, ValueError, TypeError):
         enabled = "dataview" in json.loads(
             (vault / ".obsidian/community-plugins.json").read_bytes()
         )
     if enabled:
-        yield Finding("ok", "Dataview", "enabled")
+        yield DoctorFinding("ok", "Dataview", "enabled")
     else:
         text = "not enabled, so Dashboard.md shows no tables"
-        yield Finding("warning", "Dataview", text, "open obsidian://show-plugin?id=dataview")
+        yield DoctorFinding("warning", "Dataview", text, "open obsidian://show-plugin?id=dataview")
     if session.home.daemon_is_running():
-        yield Finding("ok", "daemon", "running")
+        yield DoctorFinding("ok", "daemon", "running")
     else:
-        yield Finding("warning", "daemon", "not running", "council watch")
+        yield DoctorFinding("warning", "daemon", "not running", "council watch")
 
 
-def _sandboxed_project(survey: Survey) -> Project | None:
+def _sandboxed_project(snapshot: Snapshot) -> Project | None:
     """Returns the project with the strictest sandbox, unless every one turns it off."""
-    projects = [each.settings for _, each in sorted(survey.facts.projects.items())]
+    projects = [each.settings for _, each in sorted(snapshot.facts.projects.items())]
     wanting = (project for project in projects if project.sandbox != "off")
     return min(wanting, key=lambda project: project.sandbox != "required", default=None)
 
 
 def _verdicts(
-    session: Session, survey: Survey, probes: dict[str, Probed], *, refresh: bool
-) -> dict[str, Verdict]:
+    session: Session, snapshot: Snapshot, probes: dict[str, Probed], *, refresh: bool
+) -> dict[str, TrialResult]:
     """Tries each CLI that could work in the sandbox, side by side."""
-    confinement, project = session.bench.confinement, _sandboxed_project(survey)
-    if project is None or confinement.failure():
+    sandbox_policy, project = session.job_runner.sandbox_policy, _sandboxed_project(snapshot)
+    if project is None or sandbox_policy.failure():
         return {}
     able = {
         name: each.settings
-        for name, each in survey.facts.executors.items()
+        for name, each in snapshot.facts.executors.items()
         if _could_work(each, probes.get(name)) and not each.settings.queue
     }
 
-    def verdict(name: str) -> Verdict:
-        return confinement.verdict(project, name, able[name], anew=refresh)
+    def verdict(name: str) -> TrialResult:
+        return sandbox_policy.verdict(project, name, able[name], anew=refresh)
 
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         return dict(zip(able, threads.map(verdict, able), strict=True))
@@ -186,102 +193,114 @@ def _could_work(executor: ExecutorFacts, probed: Probed | None) -> bool:
 
 
 def _executor(
-    survey: Survey, executor: ExecutorFacts, probed: Probed | None, verdict: Verdict | None
-) -> Iterator[Finding]:
+    snapshot: Snapshot, executor: ExecutorFacts, probed: Probed | None, verdict: TrialResult | None
+) -> Iterator[DoctorFinding]:
     name, settings = executor.name, executor.settings
     if not settings.enabled:
-        yield Finding("note", name, "is not enabled")
+        yield DoctorFinding("note", name, "is not enabled")
         return
     if settings.queue and probed:
         yield _queue(name, settings.queue, probed.delay)
     elif probed is None or executor.problem or probed.gap:
         text = executor.problem or "is not signed in"
-        yield Finding("problem", name, text, probed.found.mend if probed else "")
+        yield DoctorFinding("problem", name, text, probed.found.mend if probed else "")
     else:
         yield from executors.readiness(name, settings, probed)
     if probed and not settings.queue:
         yield from executors.withheld_variables(name, settings)
-    if verdict and (project := _sandboxed_project(survey)):
+    if verdict and (project := _sandboxed_project(snapshot)):
         yield from executors.protection(name, project, verdict)
     if _could_work(executor, probed):
-        if rests := routing.resting(executor, survey.facts, time.time()):
-            yield Finding("warning", name, rests)
+        if rests := routing.unavailable_reason(executor, snapshot.facts, time.time()):
+            yield DoctorFinding("warning", name, rests)
         if executor.lasting_error:
             public = "has had several outages in a row"
-            yield Finding("warning", name, executor.lasting_error, "council doctor --live", public)
+            yield DoctorFinding(
+                "warning", name, executor.lasting_error, "council doctor --live", public
+            )
 
 
-def _gates_queues(survey: Survey) -> Iterator[Finding]:
-    for key, project in sorted(survey.facts.projects.items()):
+def _gates_queues(snapshot: Snapshot) -> Iterator[DoctorFinding]:
+    for key, project in sorted(snapshot.facts.projects.items()):
         if queue := project.settings.gates_queue:
             found = _queue(f"gates of {key}", queue, gap_now(queue))
             yield replace(found, public_subject="gates of a project")
 
 
-def _queue(subject: str, queue: str, gap: str | None) -> Finding:
+def _queue(subject: str, queue: str, gap: str | None) -> DoctorFinding:
     if not gap:
-        return Finding("ok", subject, f"a worker serves the queue {queue}")
+        return DoctorFinding("ok", subject, f"a worker serves the queue {queue}")
     mend = f"council worker --queue {shlex.quote(queue)}" * gap.endswith("has no worker")
-    return Finding("problem", subject, f"cannot work, since {gap}", mend)
+    return DoctorFinding("problem", subject, f"cannot work, since {gap}", mend)
 
 
-def _chains(offers: list[meeting_commands.ChainOffer]) -> Iterator[Finding]:
+def _chains(offers: list[meeting_commands.ChainOffer]) -> Iterator[DoctorFinding]:
     for offer in (each for each in offers if each.can_run):
         price = f"at worst about {offer.worst_usd:.2f} USD, capped at {offer.cap_usd:g}"
-        yield Finding("ok", f"chain {offer.name}", f"{', '.join(offer.seats)}; {price}")
+        yield DoctorFinding("ok", f"chain {offer.name}", f"{', '.join(offer.seats)}; {price}")
     if unable := ", ".join(each.name for each in offers if not each.can_run):
-        yield Finding("note", "chains that cannot run", f"{unable}; see their seats in {FOLDER}")
+        yield DoctorFinding(
+            "note", "chains that cannot run", f"{unable}; see their seats in {FOLDER}"
+        )
 
 
-def _roles(survey: Survey) -> Iterator[Finding]:
-    known = survey.facts.executors.values()
-    able = [e.settings for e in known if not (routing.unfit(e, "internal") or e.unready)]
+def _roles(snapshot: Snapshot) -> Iterator[DoctorFinding]:
+    known = snapshot.facts.executors.values()
+    able = [
+        e.settings for e in known if not (routing.ineligible_reason(e, "internal") or e.unready)
+    ]
     if not able:
         mend = "" if known else "council setup --install codex"  # else each has its own
-        yield Finding("problem", "roles", "no executor can work", mend, stops_work=True)
+        yield DoctorFinding("problem", "roles", "no executor can work", mend, stops_work=True)
     elif orphans := [r for r in ROLES if not any(not e.roles or r in e.roles for e in able)]:
         text = f"nobody takes {', '.join(orphans)}; add that to an executor's `roles`"
-        yield Finding("warning", "roles", text)
+        yield DoctorFinding("warning", "roles", text)
 
 
-def _claudian(session: Session) -> Iterator[Finding]:
+def _claudian(session: Session) -> Iterator[DoctorFinding]:
     try:
         server = mcp_server_entry.registered(session.home.vault / SERVERS_FILE)
     except CouncilError as error:
-        yield Finding("warning", "Claudian", str(error), "council kit")
+        yield DoctorFinding("warning", "Claudian", str(error), "council kit")
         return
     if server and mcp_server_entry.is_own(server) and not shutil.which(str(server.get("command"))):
         text = f"the command of `{mcp_server_entry.NAME}` in {SERVERS_FILE} is not on this machine"
-        yield Finding("warning", "Claudian", text, "delete that entry, then council kit --restore")
+        yield DoctorFinding(
+            "warning", "Claudian", text, "delete that entry, then council kit --restore"
+        )
 
 
-def _codex() -> Iterator[Finding]:
+def _codex() -> Iterator[DoctorFinding]:
     if any(step.changes_something for step in mcp_hosts.codex_updates()):
-        yield Finding("warning", "Codex", "its set-up as a chair is out of date", "council update")
+        yield DoctorFinding(
+            "warning", "Codex", "its set-up as a chair is out of date", "council update"
+        )
 
 
-def _service(session: Session, survey: Survey) -> Iterator[Finding]:
+def _service(session: Session, snapshot: Snapshot) -> Iterator[DoctorFinding]:
     if not (record := service_commands.installed(session.home)):
-        yield Finding("note", "service", "not installed", "council service install")
+        yield DoctorFinding("note", "service", "not installed", "council service install")
         return
-    gaps = gaps_under(record.env, session.home, survey.catalog)
+    gaps = gaps_under(record.env, session.home, snapshot.catalog)
     if not service_commands.is_active(manager_for(session.home, record.env)):
         gaps.append("is not running")
     for gap in gaps:
         # Keys are not copied into the service's file, so installing again would not help there.
         mend = "" if "$" in gap else "council service install"
-        yield Finding("warning", "service", gap, mend)
+        yield DoctorFinding("warning", "service", gap, mend)
     if not gaps:
-        yield Finding("ok", "service", "running, and every executor is ready in its environment")
+        yield DoctorFinding(
+            "ok", "service", "running, and every executor is ready in its environment"
+        )
 
 
-def _notifying() -> Iterator[Finding]:
+def _notifying() -> Iterator[DoctorFinding]:
     try:
         wanted, failure = send_notification.channels().any, send_notification.last_failure()
     except CouncilError as error:
         wanted, failure = True, str(error)
     if failure:
         public = "the last one could not be sent"  # its address may hold a token
-        yield Finding("warning", "notifications", failure, "council notify test", public)
+        yield DoctorFinding("warning", "notifications", failure, "council notify test", public)
     elif wanted:
-        yield Finding("ok", "notifications", "on")
+        yield DoctorFinding("ok", "notifications", "on")

@@ -4,14 +4,14 @@ import shlex
 import time
 from collections.abc import Iterator
 
-from vault_council._calls.sandbox_trials import Verdict
+from vault_council._calls.sandbox_trials import TrialResult
 from vault_council._core.call_outcome import PAYER_WORDS
 from vault_council._executors.account import Account, account_of
 from vault_council._executors.acp_owner import owner_of
 from vault_council._executors.health import Probed
 from vault_council._executors.probe import for_its_account
 from vault_council._executors.rules.protection import PROTECTION_WORDS, Check, Protection, in_words
-from vault_council._install.doctor.finding import Finding
+from vault_council._install.doctor.finding import DoctorFinding
 from vault_council._jobs.environment import environment_for
 from vault_council._notes.kinds import Executor, Project
 from vault_council._sign_ins.refresh import is_being_refreshed
@@ -19,39 +19,43 @@ from vault_council._sign_ins.refresh import is_being_refreshed
 _TOKENS_THAT_CAN_PUSH = ("GH_TOKEN", "GITHUB_TOKEN")
 
 
-def readiness(name: str, settings: Executor, probed: Probed) -> Iterator[Finding]:
+def readiness(name: str, settings: Executor, probed: Probed) -> Iterator[DoctorFinding]:
     """Describes an executor that is installed, and not known to be signed out."""
     found, account = probed.found, account_of(settings)
     signed_in = "signed in" if found.signed_in else "sign-in is not known until it runs"
     parts = [found.version or "installed", signed_in, _payer(account)]
-    yield Finding("ok", name, ", ".join(filter(None, parts)))
+    yield DoctorFinding("ok", name, ", ".join(filter(None, parts)))
     for field, listed in (("model", found.models), ("effort", found.efforts)):
         value = getattr(settings, field)
         if value and listed and not {value, f"{value}:latest"} & set(listed):
-            yield Finding("warning", name, f"the {field} {value} is not listed", "council models")
+            yield DoctorFinding(
+                "warning", name, f"the {field} {value} is not listed", "council models"
+            )
     yield from _sign_in(name, settings, account)
 
 
-def withheld_variables(name: str, settings: Executor) -> Iterator[Finding]:
+def withheld_variables(name: str, settings: Executor) -> Iterator[DoctorFinding]:
     for variable in account_of(settings).withheld:
         text = f"${variable} is set, but its jobs do not get it"
-        yield Finding("note", name, text, f"to use it, add {variable} to its `env`; council allow")
+        yield DoctorFinding(
+            "note", name, text, f"to use it, add {variable} to its `env`; council allow"
+        )
 
 
-def protection(name: str, project: Project, verdict: Verdict) -> Iterator[Finding]:
+def protection(name: str, project: Project, verdict: TrialResult) -> Iterator[DoctorFinding]:
     if verdict.protection is not Protection.OWN:
-        yield Finding("ok", name, f"runs {PROTECTION_WORDS[verdict.protection]}")
+        yield DoctorFinding("ok", name, f"runs {PROTECTION_WORDS[verdict.protection]}")
     elif project.sandbox == "required":
         text = f"cannot use the sandbox, which the project requires, since {verdict.reason}"
-        yield Finding("problem", name, text)
+        yield DoctorFinding("problem", name, text)
     else:
         text = f"runs {PROTECTION_WORDS[verdict.protection]}, since {verdict.reason}"
-        yield Finding("warning", name, text)
+        yield DoctorFinding("warning", name, text)
     failures = dict(verdict.failures)
     failures.pop(Check.SIGN_IN, None)  # the probe has already spoken of that
     if failures:
         text = f"{in_words(failures)} in a trial, with or without our sandbox"
-        yield Finding("warning", name, text, "council doctor --live")
+        yield DoctorFinding("warning", name, text, "council doctor --live")
 
 
 def _payer(account: Account) -> str:
@@ -62,7 +66,7 @@ def _payer(account: Account) -> str:
     return PAYER_WORDS.get(account.paid_by, "")
 
 
-def _sign_in(name: str, settings: Executor, account: Account) -> Iterator[Finding]:
+def _sign_in(name: str, settings: Executor, account: Account) -> Iterator[DoctorFinding]:
     manifest = owner_of(settings)
     login = for_its_account(manifest.login, settings)
     expires_at = account.stored.expires_at if account.stored else None
@@ -72,25 +76,29 @@ def _sign_in(name: str, settings: Executor, account: Account) -> Iterator[Findin
             "keeps its sign-in in the system's keyring, which a sandboxed job cannot reach;"
             " outside the sandbox, a job that is stopped during a refresh can lose the login"
         )
-        yield Finding("warning", name, text, keyring_fix(settings))
+        yield DoctorFinding("warning", name, text, keyring_fix(settings))
     elif account.unreadable:
         text = f"has a sign-in file that cannot be understood ({account.unreadable})"
-        yield Finding("problem", name, text, login)
+        yield DoctorFinding("problem", name, text, login)
     elif is_expired and account.sign_in and is_being_refreshed(account.sign_in):
         command = shlex.join(account.sign_in.refresh)
         text = f"has a token that has expired, and its refresh has not ended: {command}"
-        yield Finding("warning", name, text, "check the network; if that command hangs, end it")
+        yield DoctorFinding(
+            "warning", name, text, "check the network; if that command hangs, end it"
+        )
     elif is_expired:
         text = "has a token that has expired; if the network is up, its sign-in has ended"
-        yield Finding("warning", name, text, login)
+        yield DoctorFinding("warning", name, text, login)
     if manifest.files.sign_in:
         text = "lets jobs write its sign-in file, which can lose the login"
-        yield Finding("warning", name, text, "describe the file under [sign_in] in its manifest")
+        yield DoctorFinding(
+            "warning", name, text, "describe the file under [sign_in] in its manifest"
+        )
     named = environment_for(settings.env, {})
     for variable in _TOKENS_THAT_CAN_PUSH:
         if variable in settings.env or named.get(variable):
             text = f"is given ${variable}, with which its model may be able to push"
-            yield Finding("warning", name, text, f"remove {variable} from its `env`")
+            yield DoctorFinding("warning", name, text, f"remove {variable} from its `env`")
 
 
 def keyring_fix(settings: Executor) -> str:

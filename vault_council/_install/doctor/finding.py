@@ -11,7 +11,7 @@ _LOGIN_IN_URL = re.compile(r"(?<=://)[^/@\s]+@")
 
 
 @dataclass(frozen=True)
-class Finding:
+class DoctorFinding:
     level: Literal["ok", "note", "warning", "problem"]
     subject: str
     text: str
@@ -22,7 +22,7 @@ class Finding:
 
 
 def for_a_bug_report(
-    finding: Finding, secrets: Collection[str], folders: Mapping[str, str]
+    finding: DoctorFinding, secrets: Collection[str], folders: Mapping[str, str]
 ) -> dict[str, str]:
     """Returns the finding with no secret and no note text. `folders` maps paths to their labels."""
 

@@ -16,16 +16,16 @@ from vault_council._executors.probe import for_its_account
 from vault_council._git.workspaces.files import remove
 from vault_council._install.demo.sample import make_repo
 from vault_council._install.doctor.executors import keyring_fix
-from vault_council._install.doctor.finding import Finding
+from vault_council._install.doctor.finding import DoctorFinding
 from vault_council._notes.allowed import Allowed, save_allowed
 from vault_council._notes.catalog import ROOT
 from vault_council._notes.kinds import OUTAGES, Executor, Project
-from vault_council._snapshot.build import Survey
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.session import open_session
 from vault_council._state.home import VaultHome
 from vault_council._tasks import commands as task_commands
-from vault_council._tasks.record import Findings
+from vault_council._tasks.record import AttemptResult
 from vault_kit.edit import new_note
 
 _PROJECT, _TASK_ID, _FILE = "trial", "T-001", "hello.txt"
@@ -46,7 +46,7 @@ class _FirstAttemptEnded(Exception):
 
 def try_executor(
     home: VaultHome, name: str, settings: Executor, project: Project
-) -> Iterator[Finding]:
+) -> Iterator[DoctorFinding]:
     """Yields a finding for each step, up to the first that fails. `project` gives the sandbox."""
     subject = f"{name} live"
     with _scratch_vault(home, name, settings, project) as scratch:
@@ -60,44 +60,44 @@ def try_executor(
         if found.outcome == "error":
             yield _failed(subject, f"start: {found.why}", "council doctor --refresh")
             return
-        yield Finding("ok", subject, f"start: it ran {found.protection or 'on a worker'}")
+        yield DoctorFinding("ok", subject, f"start: it ran {found.protection or 'on a worker'}")
         if found.outcome in OUTAGES:
             yield _failed(subject, f"model: {found.why}", _fix_for_outage(found, settings))
             return
-        yield Finding("ok", subject, f"model: {_call_in_words(found)}")
+        yield DoctorFinding("ok", subject, f"model: {_call_in_words(found)}")
         if found.outcome != "done":
             said = " ".join(f"{found.why} {found.question or found.summary}".split())[:400]
             yield _failed(subject, f"edit: {said}", _fix_for_work(found))
             return
-        yield Finding("ok", subject, f"edit: it wrote {_FILE}")
-        yield Finding("ok", subject, "gate: passed")
+        yield DoctorFinding("ok", subject, f"edit: it wrote {_FILE}")
+        yield DoctorFinding("ok", subject, "gate: passed")
         yield _merge(subject, scratch)
 
 
-def _merge(subject: str, scratch: VaultHome) -> Finding:
+def _merge(subject: str, scratch: VaultHome) -> DoctorFinding:
     with open_session(scratch) as session:
         task_commands.approve(session, _TASK_ID)
-    serve(scratch, lambda survey, decision: None, until_settled=True)
+    serve(scratch, lambda snapshot, decision: None, until_settled=True)
     if (scratch.vault.with_name("repo") / _FILE).exists():
-        return Finding("ok", subject, "merge: merged")
+        return DoctorFinding("ok", subject, "merge: merged")
     return _failed(subject, f"merge: {_why(scratch)}", "report this, with `council doctor --json`")
 
 
-def _stop_after_one_attempt(survey: Survey, decision: actions.Decision) -> None:
-    if any(isinstance(action, actions.Conclude) for action in decision.actions):
+def _stop_after_one_attempt(snapshot: Snapshot, decision: actions.RoundPlan) -> None:
+    if any(isinstance(action, actions.WriteReport) for action in decision.actions):
         raise _FirstAttemptEnded
 
 
 def _why(scratch: VaultHome) -> str:
     with open_session(scratch) as session:
-        return decide(session.survey().facts, float("inf")).views[_TASK_ID].why
+        return decide(session.snapshot().facts, float("inf")).views[_TASK_ID].why
 
 
-def _failed(subject: str, text: str, fix: str) -> Finding:
-    return Finding("problem", subject, text, fix, stops_work=True)
+def _failed(subject: str, text: str, fix: str) -> DoctorFinding:
+    return DoctorFinding("problem", subject, text, fix, stops_work=True)
 
 
-def _call_in_words(found: Findings) -> str:
+def _call_in_words(found: AttemptResult) -> str:
     parts = [f"{found.model or 'it'} answered in {found.seconds:.0f} s"]
     if found.usage.tokens_in is not None:
         parts.append(f"{found.usage.tokens_in + (found.usage.tokens_out or 0):,} tokens")
@@ -106,7 +106,7 @@ def _call_in_words(found: Findings) -> str:
     return ", ".join(parts)
 
 
-def _fix_for_outage(found: Findings, settings: Executor) -> str:
+def _fix_for_outage(found: AttemptResult, settings: Executor) -> str:
     if found.outcome == "signed-out":
         account = account_of(settings)
         if account.paying_variable:
@@ -122,7 +122,7 @@ def _fix_for_outage(found: Findings, settings: Executor) -> str:
     return "check the network, and the proxy settings in this shell"
 
 
-def _fix_for_work(found: Findings) -> str:
+def _fix_for_work(found: AttemptResult) -> str:
     if found.outcome == "limit":
         return f"it took over {_MINUTES} minutes or too many turns; try another `model`"
     return "if it missed a file of yours, name that in `sandbox_read`; else try another `model`"

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from vault_council import __version__
-from vault_council._calls.sandbox_policy import Confinement
-from vault_council._install.doctor.finding import Finding
+from vault_council._calls.sandbox_policy import SandboxPolicy
+from vault_council._install.doctor.finding import DoctorFinding
 from vault_council._notes.kinds import Project
 
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
@@ -20,25 +20,29 @@ _APPARMOR_FIX = (
 )
 
 
-def versions() -> Iterator[Finding]:
+def versions() -> Iterator[DoctorFinding]:
     python = f"Python {platform.python_version()} at {sys.base_prefix}"
     programs = filter(None, map(_version_of, ("git", "bwrap", "node")))
-    yield Finding("ok", "versions", ", ".join([f"vault-council {__version__}", python, *programs]))
-    yield Finding("ok", "platform", f"{_system()}, {platform.machine()}")
+    yield DoctorFinding(
+        "ok", "versions", ", ".join([f"vault-council {__version__}", python, *programs])
+    )
+    yield DoctorFinding("ok", "platform", f"{_system()}, {platform.machine()}")
 
 
-def sandbox(confinement: Confinement, projects: list[Project]) -> Iterator[Finding]:
+def sandbox(sandbox_policy: SandboxPolicy, projects: list[Project]) -> Iterator[DoctorFinding]:
     modes = {project.sandbox for project in projects}
     if modes <= {"off"}:
-        yield Finding("note", "sandbox", "off in every project")
-    elif failure := confinement.failure():
+        yield DoctorFinding("note", "sandbox", "off in every project")
+    elif failure := sandbox_policy.failure():
         effect = "jobs run outside it" if "auto" in modes else "no work starts"
-        yield Finding("warning", "sandbox", f"{failure}, so {effect}", _fix_for(failure))
+        yield DoctorFinding("warning", "sandbox", f"{failure}, so {effect}", _fix_for(failure))
     else:
-        yield Finding("ok", "sandbox", "works")
-        for need, error in confinement.trials.gate_limits().items():
+        yield DoctorFinding("ok", "sandbox", "works")
+        for need, error in sandbox_policy.trials.gate_limits().items():
             text = f"a gate cannot {need} in it ({error}); gates stay in it all the same"
-            yield Finding("warning", "sandbox", text, "if a gate needs that, set `sandbox: off`")
+            yield DoctorFinding(
+                "warning", "sandbox", text, "if a gate needs that, set `sandbox: off`"
+            )
 
 
 def _fix_for(failure: str) -> str:

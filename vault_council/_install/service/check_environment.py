@@ -53,7 +53,7 @@ def _enabled(catalog: Catalog) -> list[tuple[str, Executor]]:
 
 def _unready(home: VaultHome) -> Iterator[str]:
     with open_session(home) as session:
-        executors = _enabled(session.survey().catalog)
+        executors = _enabled(session.snapshot().catalog)
     for name, executor in executors:
         if gap := Probed(at=0, found=probe(executor)).gap:
             yield f"finds that {name} {gap}"

@@ -22,12 +22,12 @@ from vault_council._state.home import Store, VaultHome, council_home
 Say = Callable[[str], None]
 
 
-class Installed(BaseModel):
+class InstalledService(BaseModel):
     env: dict[str, str]
 
 
-def installed(home: VaultHome) -> Installed | None:
-    return Store(home.root, Installed).get("service")
+def installed(home: VaultHome) -> InstalledService | None:
+    return Store(home.root, InstalledService).get("service")
 
 
 def install(home: VaultHome, say: Say, env: dict[str, str] | None = None) -> None:
@@ -49,7 +49,7 @@ def install(home: VaultHome, say: Say, env: dict[str, str] | None = None) -> Non
     except CouncilError:
         manager.file.unlink()
         raise
-    Store(home.root, Installed).put("service", Installed(env=env))
+    Store(home.root, InstalledService).put("service", InstalledService(env=env))
 
 
 def uninstall(home: VaultHome, say: Say) -> None:
@@ -87,7 +87,7 @@ def _stop(home: VaultHome, manager: Manager, say: Say) -> None:
         except CouncilError:
             if is_active(manager):  # else it was already stopped, or removed by hand
                 raise
-    Store(home.root, Installed).remove("service")
+    Store(home.root, InstalledService).remove("service")
     folder_access.forget(home)
 
 

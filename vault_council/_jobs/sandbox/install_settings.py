@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from vault_council._jobs.sandbox import harmless
-from vault_council._jobs.sandbox.harmless import Tool
+from vault_council._jobs.sandbox import harmless_settings
+from vault_council._jobs.sandbox.harmless_settings import HarmlessSettings
 from vault_council._jobs.sandbox.paths import is_within, join, name
 from vault_council._jobs.sandbox.tool_settings import text_of
 from vault_council._jobs.sandbox.toolchains import listing
@@ -43,11 +43,11 @@ _HARMLESS_IN_SETTINGS_FOLDER = re.compile(
     re.VERBOSE,
 )
 _TOOL_BY_FILE = {
-    **dict.fromkeys(("npmrc", ".npmrc"), harmless.NPM),
-    **dict.fromkeys(("condarc", ".condarc", "mambarc", ".mambarc"), harmless.CONDA),
-    "pip.conf": harmless.PIP,
-    "uv.toml": harmless.UV,
-    "settings.toml": harmless.RUSTUP,
+    **dict.fromkeys(("npmrc", ".npmrc"), harmless_settings.NPM),
+    **dict.fromkeys(("condarc", ".condarc", "mambarc", ".mambarc"), harmless_settings.CONDA),
+    "pip.conf": harmless_settings.PIP,
+    "uv.toml": harmless_settings.UV,
+    "settings.toml": harmless_settings.RUSTUP,
 }
 _NPMS_OWN_SETTINGS = "lib/node_modules/npm/npmrc"
 
@@ -134,18 +134,18 @@ def _is_clean(file: str) -> bool:
     if file.endswith("/conda-meta/history"):  # conda knows an environment by this file
         text = text_of(file)
         return text is not None and _has_only_harmless_urls(text)
-    tool = harmless.CONDA if "/condarc.d/" in file else _TOOL_BY_FILE.get(name(file))
+    tool = harmless_settings.CONDA if "/condarc.d/" in file else _TOOL_BY_FILE.get(name(file))
     if tool is None or (text := text_of(file)) is None:
         return False
     return _is_clean_text(tool, text)
 
 
 @lru_cache(maxsize=256)
-def _is_clean_text(tool: Tool, text: str) -> bool:
+def _is_clean_text(tool: HarmlessSettings, text: str) -> bool:
     return tool.is_clean(text)
 
 
 @lru_cache(maxsize=256)
 def _has_only_harmless_urls(history: str) -> bool:
     urls = set(re.findall(r"""\w+://[^\s"']+?(?=::|[\s"']|$)""", history))
-    return all(harmless.address(url) == url for url in urls)
+    return all(harmless_settings.address(url) == url for url in urls)

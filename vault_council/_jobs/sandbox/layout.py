@@ -78,7 +78,7 @@ def mounts(access: Access, step: Step, places: Places, env: Mapping[str, str]) -
     protected = [os.path.realpath(path) for path in places.protected]
     guarded = [*(join(home, name) for name in _KEEP_CREDENTIALS), *paths(access.foreign)]
     state = paths([*access.state, *(env.get(name, "") for name in _XDG)])
-    needed = dict.fromkeys(_Needs(home, scratch, protected, guarded, real).of(step, env))
+    needed = dict.fromkeys(_ReadablePaths(home, scratch, protected, guarded, real).of(step, env))
     writable = paths(access.write)
     rules = [
         *(Mount("hidden", path) for path in scratch),
@@ -129,7 +129,7 @@ def _hiding_settings(
 
 
 @dataclass(frozen=True)
-class _Needs:
+class _ReadablePaths:
     """The paths to show read-only. None of them lays open a place that is protected."""
 
     home: str

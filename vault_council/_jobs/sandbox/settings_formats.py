@@ -9,18 +9,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-Settings = dict[str, Any]
+ParsedSettings = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Format:
     read: Callable[[str], Any]  # raises ValueError if the text is not in this format
-    write: Callable[[Settings], str]
+    write: Callable[[ParsedSettings], str]
 
 
-def _read_lines(text: str) -> Settings:
+def _read_lines(text: str) -> ParsedSettings:
     """Reads `key=value` lines as npm does. What follows a `[section]` is not a setting."""
-    settings: Settings = {}
+    settings: ParsedSettings = {}
     for line in map(str.strip, text.splitlines()):
         if line.startswith("["):
             break
@@ -30,16 +30,16 @@ def _read_lines(text: str) -> Settings:
     return settings
 
 
-def _write_lines(settings: Settings) -> str:
+def _write_lines(settings: ParsedSettings) -> str:
     return "".join(f"{key}={value}\n" for key, value in settings.items())
 
 
-def _read_yarn(text: str) -> Settings:
+def _read_yarn(text: str) -> ParsedSettings:
     lines = (re.fullmatch(r'("[^"]*"|\S+)\s+(.*)', line) for line in text.splitlines())
     return {_unquoted(line[1]): _unquoted(line[2]) for line in lines if line}
 
 
-def _write_yarn(settings: Settings) -> str:
+def _write_yarn(settings: ParsedSettings) -> str:
     def spelled(value: str) -> str:
         return value if re.fullmatch(r"true|false|\d+", value) else json.dumps(value)
 
@@ -52,7 +52,7 @@ def _unquoted(value: str) -> str:
     return re.split(r"[;#]", value)[0].strip()
 
 
-def _read_pip(text: str) -> Settings:
+def _read_pip(text: str) -> ParsedSettings:
     import configparser
 
     parser = configparser.RawConfigParser(strict=False, inline_comment_prefixes=("#", ";"))
@@ -66,17 +66,17 @@ def _read_pip(text: str) -> Settings:
     }
 
 
-def _write_pip(settings: Settings) -> str:
+def _write_pip(settings: ParsedSettings) -> str:
     return "".join(f"[{name}]\n{_write_lines(values)}" for name, values in settings.items())
 
 
-def _read_toml(text: str) -> Settings:
+def _read_toml(text: str) -> ParsedSettings:
     import tomllib
 
     return tomllib.loads(text)
 
 
-def _write_toml(settings: Settings) -> str:
+def _write_toml(settings: ParsedSettings) -> str:
     tables = {name: value for name, value in settings.items() if isinstance(value, dict)}
     lines = _toml_pairs({key: value for key, value in settings.items() if key not in tables})
     for name, table in tables.items():
@@ -84,7 +84,7 @@ def _write_toml(settings: Settings) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def _toml_pairs(table: Settings) -> list[str]:
+def _toml_pairs(table: ParsedSettings) -> list[str]:
     return [f"{_toml_value(key)} = {_toml_value(value)}" for key, value in table.items()]
 
 
@@ -105,13 +105,13 @@ def _read_yaml(text: str) -> Any:
         raise ValueError("It is not YAML.") from error
 
 
-def _write_yaml(settings: Settings) -> str:
+def _write_yaml(settings: ParsedSettings) -> str:
     import yaml
 
     return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True) if settings else ""
 
 
-def _read_maven(text: str) -> Settings:
+def _read_maven(text: str) -> ParsedSettings:
     """Reads the mirrors alone."""
     from xml.etree import ElementTree
 
@@ -127,7 +127,7 @@ def _read_maven(text: str) -> Settings:
     }
 
 
-def _write_maven(settings: Settings) -> str:
+def _write_maven(settings: ParsedSettings) -> str:
     from xml.etree import ElementTree
 
     root = ElementTree.Element("settings")

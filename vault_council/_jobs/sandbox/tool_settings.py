@@ -6,27 +6,27 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from vault_council._jobs.sandbox import harmless
-from vault_council._jobs.sandbox.harmless import Tool
+from vault_council._jobs.sandbox import harmless_settings
+from vault_council._jobs.sandbox.harmless_settings import HarmlessSettings
 from vault_council._jobs.sandbox.paths import is_within, join, normal, parent, resolver
-from vault_council._jobs.sandbox.settings_formats import Settings
+from vault_council._jobs.sandbox.settings_formats import ParsedSettings
 from vault_council._jobs.sandbox.toolchains import listing
 
 _MAX_BYTES = 1_000_000
 _IN_HOME = {
-    ".npmrc": harmless.NPM,
-    ".yarnrc": harmless.YARN,
-    ".yarnrc.yml": harmless.YARN_BERRY,
-    ".condarc": harmless.CONDA,
-    ".cargo/config.toml": harmless.CARGO,
-    ".rustup/settings.toml": harmless.RUSTUP,
-    ".config/go/env": harmless.GO,
-    ".pip/pip.conf": harmless.PIP,
-    ".config/pip/pip.conf": harmless.PIP,
-    ".config/uv/uv.toml": harmless.UV,
-    ".config/mise/config.toml": harmless.MISE,
-    ".config/mise/config.local.toml": harmless.MISE,
-    ".config/mise/mise.toml": harmless.MISE,
+    ".npmrc": harmless_settings.NPM,
+    ".yarnrc": harmless_settings.YARN,
+    ".yarnrc.yml": harmless_settings.YARN_BERRY,
+    ".condarc": harmless_settings.CONDA,
+    ".cargo/config.toml": harmless_settings.CARGO,
+    ".rustup/settings.toml": harmless_settings.RUSTUP,
+    ".config/go/env": harmless_settings.GO,
+    ".pip/pip.conf": harmless_settings.PIP,
+    ".config/pip/pip.conf": harmless_settings.PIP,
+    ".config/uv/uv.toml": harmless_settings.UV,
+    ".config/mise/config.toml": harmless_settings.MISE,
+    ".config/mise/config.local.toml": harmless_settings.MISE,
+    ".config/mise/mise.toml": harmless_settings.MISE,
 }
 _MAVEN_COPY = ".m2/global-settings.xml"
 # Maven stops at a global settings file that it may not read, so it is pointed at the copy.
@@ -37,19 +37,19 @@ _MAVENRC = f'set -- --global-settings "$HOME/{_MAVEN_COPY}" "$@"\n'
 class _InInstall:
     """A settings file in a toolchain, whose harmless part joins a file in the private home."""
 
-    tool: Tool
+    tool: HarmlessSettings
     path: str  # a folder of such files if it ends with a slash
     joins: str
     overrides: bool = False  # whether the tool prefers it to the person's own file
 
 
 _IN_INSTALL = (
-    _InInstall(harmless.NPM, "etc/npmrc", ".npmrc"),
-    _InInstall(harmless.CONDA, "condarc.d/", ".condarc"),
-    _InInstall(harmless.CONDA, "condarc", ".condarc"),
-    _InInstall(harmless.CONDA, ".condarc", ".condarc"),
-    _InInstall(harmless.PIP, "pip.conf", ".config/pip/pip.conf", overrides=True),
-    _InInstall(harmless.MAVEN, "conf/settings.xml", _MAVEN_COPY),
+    _InInstall(harmless_settings.NPM, "etc/npmrc", ".npmrc"),
+    _InInstall(harmless_settings.CONDA, "condarc.d/", ".condarc"),
+    _InInstall(harmless_settings.CONDA, "condarc", ".condarc"),
+    _InInstall(harmless_settings.CONDA, ".condarc", ".condarc"),
+    _InInstall(harmless_settings.PIP, "pip.conf", ".config/pip/pip.conf", overrides=True),
+    _InInstall(harmless_settings.MAVEN, "conf/settings.xml", _MAVEN_COPY),
 )
 
 
@@ -58,7 +58,7 @@ def cleaned_copies(home: str, env: Mapping[str, str]) -> dict[str, bytes]:
     # For each copy, its tool and the files that it is made of. The later file wins.
     sources = {name: (tool, [join(home, name)]) for name, tool in _IN_HOME.items()}
     for file in _files_at(join(home, ".config/mise/conf.d/")):
-        sources[os.path.relpath(file, home)] = harmless.MISE, [file]
+        sources[os.path.relpath(file, home)] = harmless_settings.MISE, [file]
     installs = list(_installs_on_path(home, env))
     for each in _IN_INSTALL:
         found = (_files_at(join(install, each.path)) for install in installs)
@@ -103,14 +103,14 @@ def _files_at(path: str) -> list[str]:
 
 
 @lru_cache(maxsize=64)  # parsing takes longer than all the rest of laying out a sandbox
-def _cleaned(tool: Tool, texts: tuple[str, ...]) -> bytes:
-    settings: Settings = {}
+def _cleaned(tool: HarmlessSettings, texts: tuple[str, ...]) -> bytes:
+    settings: ParsedSettings = {}
     for text in texts:
         settings = _merged(settings, tool.read(text))
     return tool.format.write(settings).encode(errors="replace")
 
 
-def _merged(earlier: Settings, later: Settings) -> Settings:
+def _merged(earlier: ParsedSettings, later: ParsedSettings) -> ParsedSettings:
     """Returns the later settings over the earlier. Lists are joined, as conda joins channels."""
     merged = earlier | later
     for key in earlier.keys() & later.keys():

@@ -3,8 +3,15 @@
 from collections.abc import Iterator
 
 from vault_council._core import user_input
-from vault_council._core.actions import Edit, Learn, Remember
-from vault_council._core.facts import Asked, Attempt, DecisionFacts, Facts, LessonFacts, TaskFacts
+from vault_council._core.actions import Edit, WriteDecision, WriteLesson
+from vault_council._core.facts import (
+    AttemptFacts,
+    DecisionFacts,
+    Facts,
+    LessonFacts,
+    QuestionFacts,
+    TaskFacts,
+)
 from vault_council._core.note_edits import needed
 from vault_council._git.rules.scope import matcher, overlap
 from vault_council._tasks.rules.lifecycle import is_merged
@@ -67,28 +74,32 @@ def lessons_for(task: TaskFacts, executor: str, facts: Facts) -> list[LessonFact
     return sorted(usable, key=lambda each: (-fit(each), -len(each.sources), -each.page.typed_at))
 
 
-def lessons_due(task: TaskFacts) -> Iterator[tuple[Attempt, Learn]]:
+def lessons_due(task: TaskFacts) -> Iterator[tuple[AttemptFacts, WriteLesson]]:
     for position, attempt in enumerate(task.attempts):
         report, since = attempt.report, [each.report for each in task.attempts[position:]]
         fixed = report.outcome == "gates-failed" and any(each.outcome == "done" for each in since)
         merged = any(each.verdict == "merged" for each in since)
         due = (
-            Learn(task.id, report.attempt, "rejection") if report.cause == "rejected" else None,
-            Learn(task.id, report.attempt, "gate") if fixed else None,
-            Learn(task.id, report.attempt, "executor") if report.lesson and merged else None,
+            WriteLesson(task.id, report.attempt, "rejection")
+            if report.cause == "rejected"
+            else None,
+            WriteLesson(task.id, report.attempt, "gate") if fixed else None,
+            WriteLesson(task.id, report.attempt, "executor") if report.lesson and merged else None,
         )
         if report.outcome != "running":
             yield from ((attempt, each) for each in due if each and each.kind not in report.learnt)
 
 
-def to_remember(id_: str, questions: tuple[Asked, ...]) -> Iterator[tuple[float, Remember]]:
+def to_remember(
+    id_: str, questions: tuple[QuestionFacts, ...]
+) -> Iterator[tuple[float, WriteDecision]]:
     """Each with the time from which its answer counts."""
     for asked in questions:
         if asked.answer.remember:
             answer = user_input.answer_to(asked)
             if answer.text and asked.question.remembered not in answer.receipts:
                 at = max(answer.counts_at, asked.page.typed_at + user_input.QUIET_SECONDS)
-                yield at, Remember(id_, asked.page.path)
+                yield at, WriteDecision(id_, asked.page.path)
 
 
 def knowledge_edits(facts: Facts) -> Iterator[Edit]:
@@ -125,7 +136,7 @@ def fates_of(task: TaskFacts) -> Iterator[tuple[str, str]]:
         yield from ((path, key) for path in attempt.lessons for key in _fate(attempt))
 
 
-def _fate(attempt: Attempt) -> Iterator[str]:
+def _fate(attempt: AttemptFacts) -> Iterator[str]:
     report = attempt.report
     yield "times_given"
     if report.verdict == "merged" and not report.defects:

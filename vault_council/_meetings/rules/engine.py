@@ -23,7 +23,7 @@ _UNCOUNTED_CHARACTERS = 800
 
 
 @dataclass(frozen=True)
-class Call:
+class SeatCall:
     """One that has finished."""
 
     executor: str  # empty if a person or the caller answered
@@ -100,12 +100,12 @@ def speakers(stage: Stage, seats: Sequence[Seat]) -> list[Seat]:
     return [seat for seat in seats if seat.member and not (seat.chair and stage.who == "others")]
 
 
-def proceed(agenda: Agenda, calls: Mapping[str, Call]) -> Progress:
+def proceed(agenda: Agenda, calls: Mapping[str, SeatCall]) -> Progress:
     return _Play(agenda, calls).play()
 
 
 class _Play:
-    def __init__(self, agenda: Agenda, calls: Mapping[str, Call]) -> None:
+    def __init__(self, agenda: Agenda, calls: Mapping[str, SeatCall]) -> None:
         self._agenda, self._calls = agenda, calls
         names = sorted((seat.name for seat in agenda.seats), key=self._lot)
         self._now = Progress(
@@ -151,7 +151,7 @@ class _Play:
         turns = []
         for seat in speakers(stage, self._present()):
             reply = self._hear(stage, round_, seat)
-            if isinstance(reply, replies.Questions):
+            if isinstance(reply, replies.SeatQuestions):
                 reply = self._answered(reply)
             turns += [Turn(stage, round_, seat, reply)] if reply else []
         self._now.turns += turns
@@ -181,7 +181,7 @@ class _Play:
         self._now.absent[seat.name] = f"{seat.name} dropped out at the stage {stage.name}: {fault}"
         return None
 
-    def _ask(self, seat: Seat, prompt: str) -> Call | None:
+    def _ask(self, seat: Seat, prompt: str) -> SeatCall | None:
         memory = self._now.memories.get(seat.name, Memory())
         who = seat.settings and (seat.settings.adapter, seat.settings.model, seat.settings.effort)
         key = digest(f"{seat.name}{who}{self._agenda.tree}{memory.transcript}{prompt}")
@@ -195,13 +195,13 @@ class _Play:
             self._now.memories[seat.name] = Memory(said, call.conversation)
         return call
 
-    def _result(self, request: Request) -> Call | None:
+    def _result(self, request: Request) -> SeatCall | None:
         self._now.used[request.key] = request.seat.name
         if request.key not in self._calls:
             self._now.wanted.append(request)
         return self._calls.get(request.key)
 
-    def _answered(self, asked: replies.Questions) -> replies.Text | None:
+    def _answered(self, asked: replies.SeatQuestions) -> replies.TextReply | None:
         """The questions with the person's answers, once all are in."""
         lines = []
         for each in dict.fromkeys(asked.questions):
@@ -213,7 +213,7 @@ class _Play:
                 lines.append(f"- {each.question}\n    - The person answers: {call.text}")
         if len(lines) < len(set(asked.questions)):
             return None
-        return replies.Text(text="\n".join(lines) or "There are no questions.")
+        return replies.TextReply(text="\n".join(lines) or "There are no questions.")
 
     def _prompt(self, stage: Stage, round_: int, seat: Seat) -> str:
         """A seat is never shown its own work, but for the answers to its questions."""

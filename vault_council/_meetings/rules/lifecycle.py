@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vault_council._calls.rules.caps import project_cap_reached
 from vault_council._core import actions as do
 from vault_council._core import user_input
-from vault_council._core.facts import Asked, Facts, MeetingFacts, MeetingRun
+from vault_council._core.facts import Facts, MeetingFacts, MeetingRun, QuestionFacts
 from vault_council._core.note_edits import needed
 from vault_kit import inert
 from vault_kit.links import wikilink
@@ -20,14 +20,14 @@ _CUT_OFF = (
 
 
 @dataclass(frozen=True)
-class MeetingStanding:
+class MeetingState:
     status: str
     why: str
     action: do.MeetingAction | None = None
     wake_at: float | None = None
 
 
-def assess_meeting(meeting: MeetingFacts, facts: Facts, now: float) -> MeetingStanding:
+def assess_meeting(meeting: MeetingFacts, facts: Facts, now: float) -> MeetingState:
     note = meeting.note
     # As for a task, a status beside an older `attempt` was brought back by sync.
     current = note.attempt >= meeting.started or note.status == "cancelled"
@@ -37,16 +37,16 @@ def assess_meeting(meeting: MeetingFacts, facts: Facts, now: float) -> MeetingSt
     if asked == "ready":
         return _convening(meeting, facts, now)
     if note.status in ("running", "failed") and note.attempt > meeting.started:
-        return MeetingStanding("failed", _CUT_OFF)
+        return MeetingState("failed", _CUT_OFF)
     if asked or not meeting.minutes:
-        return MeetingStanding(asked or "draft", "Set the status to ready to convene it.")
+        return MeetingState(asked or "draft", "Set the status to ready to convene it.")
     last = meeting.minutes[-1][1]
     if last.outcome in UNFINISHED:
-        return MeetingStanding("failed", f"{last.why} Set the status to ready to go on.")
-    return MeetingStanding("done", last.why)
+        return MeetingState("failed", f"{last.why} Set the status to ready to go on.")
+    return MeetingState("done", last.why)
 
 
-def open_questions(meeting: MeetingFacts) -> Sequence[Asked]:
+def open_questions(meeting: MeetingFacts) -> Sequence[QuestionFacts]:
     """Those that the meeting is waiting on."""
     run = meeting.run
     return [
@@ -56,11 +56,11 @@ def open_questions(meeting: MeetingFacts) -> Sequence[Asked]:
     ]
 
 
-def call_of(asked: Asked) -> str:
+def call_of(asked: QuestionFacts) -> str:
     return str(asked.page.properties.get("call"))
 
 
-def meeting_edits(meeting: MeetingFacts, view: do.View) -> Iterator[do.Edit]:
+def meeting_edits(meeting: MeetingFacts, view: do.ShownStatus) -> Iterator[do.Edit]:
     page, last = meeting.minutes[-1] if meeting.minutes and not meeting.run else (None, None)
     yield from needed(
         meeting.page,
@@ -80,36 +80,34 @@ def meeting_edits(meeting: MeetingFacts, view: do.View) -> Iterator[do.Edit]:
         yield from needed(asked.page, {"status": status})
 
 
-def _convening(meeting: MeetingFacts, facts: Facts, now: float) -> MeetingStanding:
+def _convening(meeting: MeetingFacts, facts: Facts, now: float) -> MeetingState:
     problem = meeting.problem or facts.projects[meeting.project].problem
     if not (problem or meeting.note.dry_run):
         problem = project_cap_reached(meeting.project, facts, now)
     if problem:
-        return MeetingStanding("ready", f"Waiting: {problem}.")
+        return MeetingState("ready", f"Waiting: {problem}.")
     # Its id has to be in the note first, and a half-typed question is not worth asking.
     if meeting.note.id != meeting.id:
-        return MeetingStanding("ready", "Waiting: it is being given its id.")
+        return MeetingState("ready", "Waiting: it is being given its id.")
     if now < (quiet_at := meeting.page.typed_at + user_input.QUIET_SECONDS):
-        return MeetingStanding("ready", "Waiting: it is being typed in.", wake_at=quiet_at)
-    start = do.Convene(meeting.id, max(meeting.started, meeting.note.attempt) + 1)
-    return MeetingStanding("ready", "It is about to be convened.", start)
+        return MeetingState("ready", "Waiting: it is being typed in.", wake_at=quiet_at)
+    start = do.StartMeeting(meeting.id, max(meeting.started, meeting.note.attempt) + 1)
+    return MeetingState("ready", "It is about to be convened.", start)
 
 
-def _sitting(
-    meeting: MeetingFacts, run: MeetingRun, asked: str | None, now: float
-) -> MeetingStanding:
+def _sitting(meeting: MeetingFacts, run: MeetingRun, asked: str | None, now: float) -> MeetingState:
     status, stop = asked or "running", asked == "cancelled"
     if run.finished:
-        return MeetingStanding(status, "Its minutes are due.", do.WriteMinutes(meeting.id))
+        return MeetingState(status, "Its minutes are due.", do.WriteMinutes(meeting.id))
     answers = {call_of(each): user_input.answer_to(each) for each in open_questions(meeting)}
     typed = {key: answer for key, answer in answers.items() if answer.text}
     counted = tuple((key, each.text) for key, each in typed.items() if each.counts_at <= now)
     action: do.MeetingAction | None = None
     if run.due or counted or (stop and not run.stopping):
-        action = do.Hear(meeting.id, counted, stop)
+        action = do.AdvanceMeeting(meeting.id, counted, stop)
     elif unasked := tuple(key for key in run.asking if key not in answers):
         action = do.AskInInbox(meeting.id, unasked)
     waits = [*dict.fromkeys(run.executors), *[f"{len(run.asking)} in the inbox"] * bool(run.asking)]
     why = f"Waiting for {', '.join(waits)}." if waits else "It is in session."
     later = (each.counts_at for each in typed.values() if each.counts_at > now)
-    return MeetingStanding(status, why, action, min(later, default=None))
+    return MeetingState(status, why, action, min(later, default=None))

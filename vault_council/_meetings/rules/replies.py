@@ -44,7 +44,7 @@ class Typed(Part):
         return None
 
 
-class Text(Typed):
+class TextReply(Typed):
     text: Said
 
     @property
@@ -85,7 +85,7 @@ class Synthesis(Typed):
     next_action: Said
 
 
-class Verdict(Typed):
+class VerdictReply(Typed):
     form = '{"agree": true or false, "objections": ["…"]}'
     agree: bool
     objections: f.Lines = ()
@@ -112,7 +112,7 @@ def _findings(value: Any) -> Any:
     return [{"title": each} if isinstance(each, str) else each for each in f.listed(value) if each]
 
 
-class Review(Typed):
+class ReviewReply(Typed):
     form = (
         '{"score": 0 to 10, "satisfied": true or false, "summary": "…", "findings": '
         '[{"title": "…", "detail": "…", "file": "path:line", "in_scope": true or false}]}'
@@ -127,15 +127,15 @@ class Review(Typed):
         return self.satisfied
 
 
-class Question(Part):
+class SeatQuestion(Part):
     question: Said
     default: Said
     options: f.Lines = ()
 
 
-class Questions(Typed):
+class SeatQuestions(Typed):
     form = '{"questions": [{"question": "…", "default": "…", "options": ["…"]}]}'
-    questions: Annotated[tuple[Question, ...], Field(max_length=MAX_QUESTIONS)]
+    questions: Annotated[tuple[SeatQuestion, ...], Field(max_length=MAX_QUESTIONS)]
 
 
 class Criteria(Typed):
@@ -196,7 +196,18 @@ class Grades(Typed):
         return None if complete else f"grade each of the criteria from 1 to {count} once"
 
 
-KINDS = {kind.__name__.lower(): kind for kind in Typed.__subclasses__()}
+KINDS: dict[str, type[Typed]] = {
+    "text": TextReply,
+    "lens": Lens,
+    "synthesis": Synthesis,
+    "verdict": VerdictReply,
+    "review": ReviewReply,
+    "questions": SeatQuestions,
+    "criteria": Criteria,
+    "positions": Positions,
+    "stand": Stand,
+    "grades": Grades,
+}
 
 
 def read(kind: str, text: str, expected: Expected) -> Typed | str:

@@ -58,7 +58,7 @@ class Tally:
         """By title, each with the seat that found it."""
         found: dict[str, list[tuple[str, replies.Finding]]] = {}
         for turn in self.last_votes:
-            for each in turn.reply.findings if isinstance(turn.reply, replies.Review) else ():
+            for each in turn.reply.findings if isinstance(turn.reply, replies.ReviewReply) else ():
                 if not each.in_scope:
                     found.setdefault(each.title, []).append((turn.seat.name, each))
         return found

@@ -5,32 +5,32 @@ from collections.abc import Mapping
 
 from vault_council._core import actions as do
 from vault_council._core.facts import Facts, TaskFacts
-from vault_council._tasks.rules.lifecycle import Standing
+from vault_council._tasks.rules.lifecycle import TaskState
 from vault_council._tasks.rules.stacking import unmerged_below
 
 MAX_BATCH = 50
 
-Turn = do.Land | do.Propose | str
+MergeStep = do.Land | do.UpdatePullRequest | str
 
 
-def merge_queue(facts: Facts, standings: Mapping[str, Standing], now: float) -> dict[str, Turn]:
+def merge_queue(facts: Facts, states: Mapping[str, TaskState], now: float) -> dict[str, MergeStep]:
     """One batch at a time in each project, in id order. A task that waits holds up no other."""
-    turns: dict[str, Turn] = {}
+    turns: dict[str, MergeStep] = {}
     lines: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for id_, commit in ((id_, each.merge) for id_, each in standings.items() if each.merge):
+    for id_, commit in ((id_, each.merge) for id_, each in states.items() if each.merge):
         task = facts.tasks[id_]
         project = facts.projects[task.project]
         if problem := task.problem or project.problem:
             turns[id_] = f"{problem}."
         elif project.settings.merge == "pr":
-            turns[id_] = _after(unmerged_below(task, facts)) or do.Propose(id_, commit)
+            turns[id_] = _after(unmerged_below(task, facts)) or do.UpdatePullRequest(id_, commit)
         elif task.hold and task.hold.retry_at > now:
             turns[id_] = task.hold.reason
         else:
             lines[task.project][id_] = commit
-    for id_, standing in standings.items():
-        if _waits_on_the_remote(facts.tasks[id_], standing, facts):
-            turns[id_] = do.Propose(id_)
+    for id_, state in states.items():
+        if _waits_on_the_remote(facts.tasks[id_], state, facts):
+            turns[id_] = do.UpdatePullRequest(id_)
     for line in lines.values():
         batch = _under_way(line, facts) or _next_batch(line, facts)
         for id_ in line:
@@ -48,13 +48,13 @@ def pull_answered(task: TaskFacts) -> str:
     return ""
 
 
-def _waits_on_the_remote(task: TaskFacts, standing: Standing, facts: Facts) -> bool:
+def _waits_on_the_remote(task: TaskFacts, state: TaskState, facts: Facts) -> bool:
     """Its pull request may merge all the same, or a red base be mended there."""
     project = facts.projects[task.project]
-    if project.settings.merge != "pr" or project.problem or standing.merge or not task.latest:
+    if project.settings.merge != "pr" or project.problem or state.merge or not task.latest:
         return False
     wanted = pull_answered(task) or task.latest.report.outcome == "base-red"
-    return bool(wanted) and standing.status in ("review", "blocked", "failed")
+    return bool(wanted) and state.status in ("review", "blocked", "failed")
 
 
 def _under_way(line: dict[str, str], facts: Facts) -> dict[str, str]:

@@ -24,7 +24,7 @@ _CUT_OFF = (
 
 
 @dataclass(frozen=True)
-class PlanStanding:
+class PlanState:
     status: str
     why: str
     actions: Sequence[do.PlanAction | do.Edit] = ()
@@ -48,7 +48,7 @@ def steps_of(plan: PlanFacts, facts: Facts) -> dict[str, TaskFacts]:
     return {t.note.step.partition("/")[2]: t for t in tasks if t.note and t.note.step}
 
 
-def assess_plan(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> PlanStanding:
+def assess_plan(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> PlanState:
     note, tasks = plan.note, live_tasks_of(plan, facts)
     # As for a task, a status beside an older `attempt` was brought back by sync.
     current = note.attempt >= plan.started or note.status == "cancelled"
@@ -56,19 +56,19 @@ def assess_plan(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -
     if plan.run:
         return _planning(plan, asked)
     if _was_cut_off(plan):
-        return PlanStanding("failed", _CUT_OFF)
+        return PlanState("failed", _CUT_OFF)
     if asked == "ready" or (asked == "approved" and not (plan.splits or tasks_of(plan, facts))):
         return _split(plan, "ready", facts, load, now)
     if asked == "approved":
         drafts = [do.Edit(each.page, {"status": "ready"}) for each in tasks if _is_draft(each)]
         if drafts:
-            return PlanStanding("approved", "Its tasks are being set to ready.", drafts)
+            return PlanState("approved", "Its tasks are being set to ready.", drafts)
     elif asked:
-        return PlanStanding(asked, "Set the status to ready to have it split into tasks.")
+        return PlanState(asked, "Set the status to ready to have it split into tasks.")
     return _after_a_split(plan, tasks, facts, load, now)
 
 
-def plan_edits(plan: PlanFacts, view: do.View, facts: Facts) -> Iterator[do.Edit]:
+def plan_edits(plan: PlanFacts, view: do.ShownStatus, facts: Facts) -> Iterator[do.Edit]:
     # The note's `attempt` is the only trace of a split that was cut off.
     attempt = plan.note.attempt if _was_cut_off(plan) else plan.started
     yield from needed(
@@ -100,7 +100,7 @@ def _was_cut_off(plan: PlanFacts) -> bool:
     return plan.note.status in ("planning", "failed") and plan.note.attempt > plan.started
 
 
-def _planning(plan: PlanFacts, asked: str | None) -> PlanStanding:
+def _planning(plan: PlanFacts, asked: str | None) -> PlanState:
     run = plan.run
     assert run
     actions: list[do.PlanAction] = []
@@ -109,14 +109,12 @@ def _planning(plan: PlanFacts, asked: str | None) -> PlanStanding:
     elif not run.job_running or (asked == "cancelled" and not run.stopping):
         actions.append(do.AdvancePlan(plan.id, stop=asked == "cancelled"))
     why = f"{run.executor or 'Its checklist'} is splitting it into tasks."
-    return PlanStanding(asked or "planning", why, actions)
+    return PlanState(asked or "planning", why, actions)
 
 
-def _split(
-    plan: PlanFacts, status: str, facts: Facts, load: Counter[str], now: float
-) -> PlanStanding:
-    def waits(why: str) -> PlanStanding:
-        return PlanStanding(status, f"Waiting: {why}.")
+def _split(plan: PlanFacts, status: str, facts: Facts, load: Counter[str], now: float) -> PlanState:
+    def waits(why: str) -> PlanState:
+        return PlanState(status, f"Waiting: {why}.")
 
     if problem := plan.problem or facts.projects[plan.project].problem:
         return waits(problem)
@@ -124,16 +122,16 @@ def _split(
     if plan.note.id != plan.id:
         return waits("it is being given its id")
     if now < (quiet_at := plan.page.typed_at + user_input.QUIET_SECONDS):
-        return PlanStanding(status, "Waiting: it is being typed in.", wake_at=quiet_at)
+        return PlanState(status, "Waiting: it is being typed in.", wake_at=quiet_at)
     planner = ""
     if not plan.is_checklist:
         if reached := project_cap_reached(plan.project, facts, now):
             return waits(reached)
         planner, why_not = _planner(plan, facts, load, now)
         if not planner:
-            return PlanStanding(status, f"Waiting: {why_not}.", lacks_planner=True)
+            return PlanState(status, f"Waiting: {why_not}.", lacks_planner=True)
     start = do.StartPlan(plan.id, max(plan.started, plan.note.attempt) + 1, planner)
-    return PlanStanding(status, "It is about to be split.", [start])
+    return PlanState(status, "It is about to be split.", [start])
 
 
 def _planner(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> tuple[str, str]:
@@ -145,7 +143,9 @@ def _planner(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> t
     for each in (facts.executors[name] for name in names):
         lacks_role = None if assigned or each.name in able else "may neither plan nor implement"
         busy = "is busy" if routing.is_full(each, load) else None
-        why = routing.unfit(each, plan.privacy) or routing.resting(each, facts, now)
+        why = routing.ineligible_reason(each, plan.privacy) or routing.unavailable_reason(
+            each, facts, now
+        )
         if not (why := why or lacks_role or busy):
             return each.name, ""
         refusals[each.name] = f"{each.name} {why}"
@@ -156,7 +156,7 @@ def _planner(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> t
 
 def _after_a_split(
     plan: PlanFacts, tasks: list[TaskFacts], facts: Facts, load: Counter[str], now: float
-) -> PlanStanding:
+) -> PlanState:
     last = plan.splits[-1][1] if plan.splits else None
     if last and last.outcome in (*OUTAGES, "interrupted"):
         return _split(plan, "planning", facts, load, now)
@@ -165,20 +165,20 @@ def _after_a_split(
         answers = list(map(user_input.answer_to, asked))
         if open_ones := sum(not answer.text for answer in answers):
             which = "a question" if open_ones == 1 else f"{open_ones} questions"
-            return PlanStanding("blocked", f"Waiting for you to answer {which} in the inbox.")
+            return PlanState("blocked", f"Waiting for you to answer {which} in the inbox.")
         if (counts_at := max((each.counts_at for each in answers), default=0)) > now:
-            return PlanStanding("blocked", "An answer is being typed.", wake_at=counts_at)
+            return PlanState("blocked", "An answer is being typed.", wake_at=counts_at)
         return _split(plan, "planning", facts, load, now)
     if last and last.outcome != "done":
-        return PlanStanding("failed", f"{last.why} Set the status to ready to try again.")
+        return PlanState("failed", f"{last.why} Set the status to ready to try again.")
     if drafts := sum(map(_is_draft, tasks)):
         which = "its draft task" if drafts == 1 else f"its {drafts} draft tasks"
-        return PlanStanding("review", f"Read {which}, then set the status to approved.")
+        return PlanState("review", f"Read {which}, then set the status to approved.")
     if left := [task.id for task in tasks if _is_wanted(task) and not is_merged(task)]:
-        return PlanStanding("running", f"Waiting for {', '.join(sorted(left)[:10])} to merge.")
+        return PlanState("running", f"Waiting for {', '.join(sorted(left)[:10])} to merge.")
     if not progress(plan, facts):
-        return PlanStanding("draft", "It has no tasks. Set the status to ready to have it split.")
-    return PlanStanding("done", "All its tasks have merged.")
+        return PlanState("draft", "It has no tasks. Set the status to ready to have it split.")
+    return PlanState("done", "All its tasks have merged.")
 
 
 def _is_draft(task: TaskFacts) -> bool:

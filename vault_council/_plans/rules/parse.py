@@ -27,7 +27,7 @@ _OBJECT = re.compile(r'\{\s*+["}]')
 _NOT_WORK = re.compile(r"criteri|acceptance|done when|definition of done|questions", re.IGNORECASE)
 
 
-class Step(BaseModel):
+class PlanStep(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     key: str
@@ -46,7 +46,7 @@ class OpenQuestion(BaseModel):
 
 
 class Proposal(BaseModel):
-    tasks: list[Step] = []
+    tasks: list[PlanStep] = []
     questions: list[OpenQuestion] = []
     closed: list[str] = []  # the keys of items that are ticked
 
@@ -61,14 +61,14 @@ def checklist_items(body: Body) -> list[Checkbox]:
 
 def proposal_of_checklist(body: Body) -> Proposal:
     """Each open item, with all that is nested under it exactly as it was typed."""
-    steps: dict[str, Step] = {}
+    steps: dict[str, PlanStep] = {}
     closed = []
     numbers: defaultdict[str, Iterator[int]] = defaultdict(count)
     for box in _outermost(body):
         nested = "".join(body.lines[box.line + 1 : box.end]).replace("\r\n", "\n")
         text, title = f"{box.label}\n\n{textwrap.dedent(nested).strip()}".strip(), _title(box.label)
         key = next(key for n in numbers[title] if (key := digest(f"{title}{n}")[:8]) not in steps)
-        steps[key] = Step(key=key, title=title, body=text)
+        steps[key] = PlanStep(key=key, title=title, body=text)
         if box.ticked or re.match(r"[^\[]*\[-\]", body.lines[box.line]):
             closed.append(key)
     for key in closed:
@@ -119,7 +119,7 @@ def read_proposal(
     return proposal, errors or list(_order_faults(proposal.tasks, may_overlap))
 
 
-def match(steps: Sequence[Step], titles: Mapping[str, str]) -> dict[str, str]:
+def match(steps: Sequence[PlanStep], titles: Mapping[str, str]) -> dict[str, str]:
     """For each step that is an existing one, that one's key. `titles` are theirs, by key."""
     matched = {step.key: step.key for step in steps if step.key in titles}
     pairs = sorted(
@@ -147,7 +147,7 @@ def _is_rewording(old: str, new: str) -> bool:
 
 
 def _faults(
-    steps: Sequence[Step], given: Collection[str], existing: Collection[str]
+    steps: Sequence[PlanStep], given: Collection[str], existing: Collection[str]
 ) -> Iterator[str]:
     keys = [step.key for step in steps]
     for step in steps:
@@ -171,7 +171,7 @@ def _faults(
         yield from (f"Task {step.key}: {fault}." for fault, holds in faults.items() if holds)
 
 
-def _order_faults(steps: Sequence[Step], may_overlap: bool) -> Iterator[str]:
+def _order_faults(steps: Sequence[PlanStep], may_overlap: bool) -> Iterator[str]:
     needs = {step.key: set(step.depends_on) for step in steps}
     try:
         for key in TopologicalSorter(needs).static_order():

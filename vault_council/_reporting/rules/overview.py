@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
 
-from vault_council._core.actions import Decision, View
+from vault_council._core.actions import RoundPlan, ShownStatus
 from vault_council._core.facts import ExecutorFacts, Facts, LessonFacts
-from vault_council._core.summaries import RESTING_STATUSES, Rested
+from vault_council._core.summaries import RESTING_STATUSES, TaskSummary
 from vault_council._core.task_ids import id_order
 from vault_council._tasks.rules.lifecycle import BY_ITSELF
 
@@ -27,7 +27,7 @@ class Item:
 @dataclass(frozen=True)
 class Overview:
     live: list[Item]  # in id order, like the next
-    resting: list[Rested]
+    resting: list[TaskSummary]
     plans: list[Item]
     needs_you: list[Item]
     executors: list[tuple[ExecutorFacts, Counter[str]]]  # with its tasks' statuses
@@ -52,12 +52,12 @@ class Overview:
         return [item for item in among if item.status in statuses]
 
 
-def view_of(task_id: str, facts: Facts, decision: Decision) -> View:
+def view_of(task_id: str, facts: Facts, decision: RoundPlan) -> ShownStatus:
     rested = facts.resting.tasks.get(task_id)
-    return View(rested.status, rested.why) if rested else decision.views[task_id]
+    return ShownStatus(rested.status, rested.why) if rested else decision.views[task_id]
 
 
-def overview(facts: Facts, decision: Decision, projects: Collection[str]) -> Overview:
+def overview(facts: Facts, decision: RoundPlan, projects: Collection[str]) -> Overview:
     resting = [
         t
         for t in map(facts.resting.tasks.__getitem__, facts.resting.in_order)

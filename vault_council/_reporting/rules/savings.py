@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from vault_council._calls.rules.usage import Spend, live_spends
 from vault_council._core.facts import Facts, TaskFacts
-from vault_council._core.summaries import Rested
-from vault_council._executors.rules.trust import Event, events_of
+from vault_council._core.summaries import TaskSummary
+from vault_council._executors.rules.trust import TrustEvent, events_of
 
 # Claude tokens that a merged task would have taken: a fixed part, and a part per changed line.
 _BY_ROLE = {
@@ -92,15 +92,15 @@ def savings(facts: Facts, projects: Collection[str], backfilled: Iterable[Merge]
     )
 
 
-def _of(resting: list[Rested]) -> Sums:
+def _of(resting: list[TaskSummary]) -> Sums:
     return _sums(
         (Spend._make(each) for task in resting for each in task.spends),
-        (Event._make(each) for task in resting for each in task.events),
+        (TrustEvent._make(each) for task in resting for each in task.events),
         (Merge._make(each) for task in resting for each in task.merges),
     )
 
 
-def _sums(calls: Iterable[Spend], events: Iterable[Event], merges: Iterable[Merge]) -> Sums:
+def _sums(calls: Iterable[Spend], events: Iterable[TrustEvent], merges: Iterable[Merge]) -> Sums:
     found: Sums = defaultdict(lambda: defaultdict(int))
     for call in (each for each in calls if each.outcome not in ("running", "error")):
         sums = found[call.executor, call.project]

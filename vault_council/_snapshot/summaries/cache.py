@@ -14,14 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from vault_council import __version__
-from vault_council._core.summaries import Plain, Rested, Resting
+from vault_council._core.summaries import Plain, TaskSummaries, TaskSummary
 from vault_council._core.task_ids import shard_of
 from vault_kit.index import Index
 
-_LAYOUT = (__version__, sys.version, Rested._fields)
+_LAYOUT = (__version__, sys.version, TaskSummary._fields)
 
 
-class Dormitory:
+class SummaryCache:
     """`woken` is given the paths of the notes that count again."""
 
     def __init__(self, folder: Path, index: Index, woken: Callable[[set[str]], object]) -> None:
@@ -30,11 +30,13 @@ class Dormitory:
         self._woken = woken
         self._unsaved: set[str] = set()
         self._premises: Counter[Plain] = Counter()
-        self.resting = Resting()
-        saved = (Rested._make(row) for file in folder.glob("*.tasks") for row in _load(file) or ())
+        self.resting = TaskSummaries()
+        saved = (
+            TaskSummary._make(row) for file in folder.glob("*.tasks") for row in _load(file) or ()
+        )
         self._add([each for each in saved if self._is_unchanged(each)])
 
-    def put(self, tasks: Collection[Rested]) -> None:
+    def put(self, tasks: Collection[TaskSummary]) -> None:
         self._add(tasks)
         self._unsaved.update(shard_of(each.id) for each in tasks)
 
@@ -72,11 +74,11 @@ class Dormitory:
     def note_down(self, name: str, value: object) -> None:
         _dump(self._folder / name, value)
 
-    def _add(self, tasks: Collection[Rested]) -> None:
+    def _add(self, tasks: Collection[TaskSummary]) -> None:
         self.resting = self.resting.changed(add=tasks)
         self._premises.update(premise for each in tasks for premise in each.premises)
 
-    def _is_unchanged(self, task: Rested) -> bool:
+    def _is_unchanged(self, task: TaskSummary) -> bool:
         for path, digest in zip(task.notes, task.digests, strict=True):
             entry = self._index.entries.get(path)
             if entry is None or entry.digest != digest or entry.error:

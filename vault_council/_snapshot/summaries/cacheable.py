@@ -10,14 +10,14 @@ from typing import Any
 from vault_council._calls.rules.usage import spends_on
 from vault_council._core import facts as f
 from vault_council._core import user_input
-from vault_council._core.actions import Decision, View
-from vault_council._core.summaries import RESTING_STATUSES, Plain, Rested
+from vault_council._core.actions import RoundPlan, ShownStatus
+from vault_council._core.summaries import RESTING_STATUSES, Plain, TaskSummary
 from vault_council._core.task_ids import original_of
 from vault_council._daemon.decide import decide
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._executors.rules.trust import events_of
 from vault_council._knowledge.rules.decisions_and_lessons import fates_of
-from vault_council._notes.catalog import Catalog, Found, is_inside
+from vault_council._notes.catalog import Catalog, ParsedNote, is_inside
 from vault_council._notes.kinds import Question, Report
 from vault_council._reporting.rules.savings import merges_of
 from vault_council._snapshot.vault import Vault
@@ -28,7 +28,7 @@ from vault_kit.note import digest
 _NO_BEARING = {"max_parallel", "paused", "knowledge", "budget"}
 
 
-class Premises:
+class CacheDependencies:
     """What a task's facts take from outside its own notes, refs and records."""
 
     def __init__(self, vault: Vault, catalog: Catalog, facts: f.Facts) -> None:
@@ -89,7 +89,7 @@ def claims(catalog: Catalog, id_at: Callable[[str], str | None]) -> dict[str, se
     for task in catalog.tasks:
         claimed = task.note and (task.note.id or id_at(original_of(task.path)))
         found[claimed or ""].add(task.path)
-    filed: list[Found[Report | Question]] = [*catalog.reports, *catalog.questions]
+    filed: list[ParsedNote[Report | Question]] = [*catalog.reports, *catalog.questions]
     for each in filed:
         if each.note:
             found[each.note.task_id].add(each.path)
@@ -97,12 +97,12 @@ def claims(catalog: Catalog, id_at: Callable[[str], str | None]) -> dict[str, se
 
 
 def ready_to_rest(
-    vault: Vault, catalog: Catalog, facts: f.Facts, decision: Decision
-) -> Iterator[Rested]:
+    vault: Vault, catalog: Catalog, facts: f.Facts, decision: RoundPlan
+) -> Iterator[TaskSummary]:
     tired = [id_ for id_, view in decision.views.items() if view.status in RESTING_STATUSES]
     if not tired:
         return
-    premises = Premises(vault, catalog, facts)
+    premises = CacheDependencies(vault, catalog, facts)
     claimed = claims(catalog, {task.page.path: id_ for id_, task in facts.live.items()}.get)
     odd = {each.path for each in (*catalog.reports, *catalog.questions) if each.problem}
     odd |= catalog.specs.keys()
@@ -115,11 +115,11 @@ def ready_to_rest(
             yield _summary(vault, task, view, facts, premises)
 
 
-def _pages(task: f.TaskFacts) -> list[f.Page]:
+def _pages(task: f.TaskFacts) -> list[f.NoteVersion]:
     return [task.page, *(a.page for a in task.attempts), *(q.page for q in task.questions)]
 
 
-def _stands_alone(task: f.TaskFacts, view: View) -> bool:
+def _stands_alone(task: f.TaskFacts, view: ShownStatus) -> bool:
     """Nothing is under way for it, and it has no bearing on others that its summary lacks."""
     if task.note is None or task.empty or task.problem or task.untracked:
         return False
@@ -129,7 +129,7 @@ def _stands_alone(task: f.TaskFacts, view: View) -> bool:
     return not (under_way or about_another or (view.status == "draft" and has_history))
 
 
-def _wants_nothing(task: f.TaskFacts, view: View, facts: f.Facts) -> bool:
+def _wants_nothing(task: f.TaskFacts, view: ShownStatus, facts: f.Facts) -> bool:
     """Now, or however long it is left."""
     alone = f.Facts(facts.projects, {}, {task.id: replace(task, dependencies=())})
     at_last = decide(alone, 1e11)
@@ -137,8 +137,8 @@ def _wants_nothing(task: f.TaskFacts, view: View, facts: f.Facts) -> bool:
 
 
 def _summary(
-    vault: Vault, task: f.TaskFacts, view: View, facts: f.Facts, premises: Premises
-) -> Rested:
+    vault: Vault, task: f.TaskFacts, view: ShownStatus, facts: f.Facts, premises: CacheDependencies
+) -> TaskSummary:
     assert task.note
     latest = task.latest
     answered = [
@@ -147,7 +147,7 @@ def _summary(
         if user_input.answer_to(asked).text not in ("", CONTINUE, REVIEW_AS_IT_IS)
         if not asked.question.decision
     ]
-    summary = Rested(
+    summary = TaskSummary(
         id=task.id,
         project=task.project,
         path=task.page.path,
@@ -173,7 +173,7 @@ def _summary(
         last_run=task.last_run,
         premises=(),
     )
-    return Rested._make(_plain(summary))._replace(premises=premises.of(task))
+    return TaskSummary._make(_plain(summary))._replace(premises=premises.of(task))
 
 
 def _plain(value: Any) -> Any:

@@ -4,13 +4,13 @@ import json
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
-from vault_council._core.actions import Wish
+from vault_council._core.actions import AttemptRequest
 from vault_council._core.facts import Facts, TaskFacts
 from vault_council._git.rules.scope import in_scope
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
 from vault_council._notes.fields import when_and_what
 from vault_council._notes.kinds import Project
-from vault_council._tasks.rules.lifecycle import Standing
+from vault_council._tasks.rules.lifecycle import TaskState
 from vault_kit.note import digest
 
 
@@ -28,15 +28,15 @@ def gating_digest(project: Project, gates: Sequence[str]) -> str:
     return digest(json.dumps([gates, project.setup, project.gates_queue, *reach]))
 
 
-def regated(standings: Mapping[str, Standing], facts: Facts) -> dict[str, Standing]:
+def regated(states: Mapping[str, TaskState], facts: Facts) -> dict[str, TaskState]:
     """A gate that is red on the base is often the wrong gate, so a change to it tries again."""
-    result = dict(standings)
-    for task in (facts.tasks[id_] for id_, each in standings.items() if each.status == "blocked"):
+    result = dict(states)
+    for task in (facts.tasks[id_] for id_, each in states.items() if each.status == "blocked"):
         before = task.latest and task.latest.report.gated_by
         project = facts.projects[task.project].settings
         if before and not task.frozen and before != gating_digest(project, gates_of(task, facts)):
             why = "The gates have changed, so they run again: "
-            result[task.id] = Standing("queued", why, Wish("recheck"))
+            result[task.id] = TaskState("queued", why, AttemptRequest("recheck"))
     return result
 
 

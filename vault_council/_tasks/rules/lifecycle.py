@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from vault_council._core import user_input
-from vault_council._core.actions import Stop, Wish
-from vault_council._core.facts import Attempt, Run, TaskFacts
+from vault_council._core.actions import AttemptRequest, Stop
+from vault_council._core.facts import AttemptFacts, Run, TaskFacts
 from vault_council._notes.kinds import (
     MAX_FAILURES,
     OUTAGES,
@@ -35,12 +35,12 @@ _STAGES = {
 
 
 @dataclass(frozen=True)
-class Standing:
+class TaskState:
     """With a `wish` or a `merge`, `why` is only a beginning: what it waits for is added."""
 
     status: str
     why: str
-    wish: Wish | None = None
+    wish: AttemptRequest | None = None
     merge: str | None = None  # the approved commit
     stop: Stop | None = None
     wake_at: float | None = None
@@ -84,86 +84,94 @@ def is_redirected(task: TaskFacts) -> bool:
     return bool(came_in_time and unused)
 
 
-def assess(task: TaskFacts, now: float) -> Standing:
+def assess(task: TaskFacts, now: float) -> TaskState:
     if task.frozen:
-        return Standing(task.note.status if task.note else "unreadable", task.frozen)
-    standing = _wanted(task, now) if task.note else _without_note(task, now)
-    return _while_running(task, standing) if is_running(task) else standing
+        return TaskState(task.note.status if task.note else "unreadable", task.frozen)
+    state = _wanted(task, now) if task.note else _without_note(task, now)
+    return _while_running(task, state) if is_running(task) else state
 
 
-def _wanted(task: TaskFacts, now: float) -> Standing:
+def _wanted(task: TaskFacts, now: float) -> TaskState:
     asked = request(task)
     if asked == "draft":
-        return Standing("draft", "Set the status to ready to start it.")
+        return TaskState("draft", "Set the status to ready to start it.")
     if asked and asked not in PERSON_STATUSES:
         nearest = get_close_matches(asked, PERSON_STATUSES, n=1)
         hint = f"did you mean {nearest[0]}?" if nearest else f"use {', '.join(PERSON_STATUSES)}."
-        return Standing(asked, f"The status {asked} is unknown; {hint}")
+        return TaskState(asked, f"The status {asked} is unknown; {hint}")
     if asked == "ready" and task.note and task.note.reverts and not task.branch.tip:
-        return Standing("queued", QUEUED, Wish("revert"))
+        return TaskState("queued", QUEUED, AttemptRequest("revert"))
     if asked == "ready":
-        return _with_feedback(task, Standing("queued", QUEUED, Wish("ready")), now)
+        return _with_feedback(task, TaskState("queued", QUEUED, AttemptRequest("ready")), now)
     if is_merged(task):
-        return Standing("merged", "Its work is on the base branch.")
+        return TaskState("merged", "Its work is on the base branch.")
     verdict = task.latest and task.latest.report.verdict
     if verdict == "reverted":
-        return Standing("cancelled", "Its merge was reverted. Set the status to ready to redo it.")
+        return TaskState("cancelled", "Its merge was reverted. Set the status to ready to redo it.")
     closed = verdict == "cancelled" and task.pull and task.pull.state == "closed"
     if closed and asked in (None, "approved", "cancelled"):
-        return Standing(
+        return TaskState(
             "cancelled", "Its pull request was closed. Set the status to ready to redo it."
         )
     if asked == "cancelled" or (verdict == "cancelled" and asked is None):
         kept = " Its branch is kept." if task.branch.tip else ""
-        return Standing("cancelled", f"Cancelled.{kept} Set the status to ready to run it.")
+        return TaskState("cancelled", f"Cancelled.{kept} Set the status to ready to run it.")
     if not task.started:
-        return Standing("draft", "It has not run yet. Set the status to ready to start it.")
+        return TaskState("draft", "It has not run yet. Set the status to ready to start it.")
     return _after_an_attempt(task, asked, now)
 
 
-def _after_an_attempt(task: TaskFacts, asked: str | None, now: float) -> Standing:
+def _after_an_attempt(task: TaskFacts, asked: str | None, now: float) -> TaskState:
     latest = task.latest
     review = latest.review if latest and not is_running(task) else None
     rejects = asked == "rejected" or bool(review and review.reject)
     # A verdict has used up the approval, which stays ticked.
     ticked = bool(latest and review and review.approve and latest.report.verdict is None)
     if rejects and (ticked or asked == "approved"):
-        return Standing(asked or "review", "It is both approved and rejected; take one back.")
+        return TaskState(asked or "review", "It is both approved and rejected; take one back.")
     if rejects:
         return _rejected(task, by_status=asked == "rejected", now=now)
     if latest and review and review.pick and latest.report.verdict is None:
-        return Standing("queued", "Another entry was picked: ", Wish("pick", answer=review.pick))
+        return TaskState(
+            "queued", "Another entry was picked: ", AttemptRequest("pick", answer=review.pick)
+        )
     if latest and review and review.widen and latest.report.verdict is None:
-        return Standing("queued", "Keeping the edits outside its scope: ", Wish("widen"))
+        return TaskState("queued", "Keeping the edits outside its scope: ", AttemptRequest("widen"))
     if is_redirected(task):
-        return _with_feedback(task, Standing("queued", "Redirected: ", Wish("redirect")), now)
+        return _with_feedback(
+            task, TaskState("queued", "Redirected: ", AttemptRequest("redirect")), now
+        )
     recorded = _recorded(task, latest, asked == "approved", ticked)
     return _with_answers(task, recorded, now)  # a correction goes before an approval
 
 
-def _recorded(task: TaskFacts, latest: Attempt | None, approved: bool, ticked: bool) -> Standing:
+def _recorded(
+    task: TaskFacts, latest: AttemptFacts | None, approved: bool, ticked: bool
+) -> TaskState:
     if latest is None:
         why = f"The report of attempt {task.started} is missing or unreadable."
         if approved:  # it may be only for a moment, and the approval must outlast that
-            return Standing("approved", f"{why} The merge waits for it.")
-        return Standing("failed", f"{why} Restore it, or set the status to ready.")
+            return TaskState("approved", f"{why} The merge waits for it.")
+        return TaskState("failed", f"{why} Restore it, or set the status to ready.")
     report = latest.report
     if report.outcome == "running":
-        return Standing("running", "")
+        return TaskState("running", "")
     if report.verdict == "conflict":
-        return Standing("queued", "Back to its executor, to fit the new base: ", Wish("conflict"))
+        return TaskState(
+            "queued", "Back to its executor, to fit the new base: ", AttemptRequest("conflict")
+        )
     if report.verdict == "returned":
-        return Standing("queued", "Its pull request came back: ", Wish("upstream"))
+        return TaskState("queued", "Its pull request came back: ", AttemptRequest("upstream"))
     if report.outcome in ("blocked", "limit"):
         return _blocked(task, report)
     if report.outcome == "revise" or report.outcome in OUTAGES:
-        wish = Wish("revise" if report.outcome == "revise" else "fallback")
-        return Standing("queued", f"{report.why} Going on: ", wish)
+        wish = AttemptRequest("revise" if report.outcome == "revise" else "fallback")
+        return TaskState("queued", f"{report.why} Going on: ", wish)
     if report.outcome == "cancelled":
-        return Standing("cancelled", "Cancelled. Set the status to ready to run it.")
+        return TaskState("cancelled", "Cancelled. Set the status to ready to run it.")
     returned = task.pull and task.pull.state == "returned"  # teammates' commits came with it
     if report.commit and task.branch.tip not in (None, report.commit) and not returned:
-        return Standing("queued", "Its branch was changed by hand: ", Wish("hand"))
+        return TaskState("queued", "Its branch was changed by hand: ", AttemptRequest("hand"))
     if report.outcome == "base-red":
         return _behind_a_red_base(task, report)
     if report.outcome == "done":
@@ -171,31 +179,33 @@ def _recorded(task: TaskFacts, latest: Attempt | None, approved: bool, ticked: b
     return _failed(task, report)
 
 
-def _in_review(task: TaskFacts, report: Report, approved: bool, ticked: bool) -> Standing:
+def _in_review(task: TaskFacts, report: Report, approved: bool, ticked: bool) -> TaskState:
     assert task.note
     if task.branch.offered.get(report.attempt) != report.commit:
         why = "The repo has no record that this report's commit passed its gates."
-        return Standing("failed", f"{why} Set the status to ready to run it again.")
+        return TaskState("failed", f"{why} Set the status to ready to run it again.")
     unasked = any(each.cause in _UNASKED for each in _since_last_asked(task))
     if approved and task.note.commit == report.commit and not unasked:
-        return Standing("approved", "Approved: ", merge=report.commit)
+        return TaskState("approved", "Approved: ", merge=report.commit)
     if ticked:
-        return Standing("approved", TICKED, merge=report.commit)
+        return TaskState("approved", TICKED, merge=report.commit)
     if report.cause == "revert" or (task.merges_itself and not report.flagged):
-        return Standing("review", BY_ITSELF, merge=report.commit)
+        return TaskState("review", BY_ITSELF, merge=report.commit)
     if unasked:
-        return Standing("review", "Its commit has changed, so only the report's box approves it.")
-    return Standing("review", "Waiting for you to approve or reject its report.")
+        return TaskState("review", "Its commit has changed, so only the report's box approves it.")
+    return TaskState("review", "Waiting for you to approve or reject its report.")
 
 
-def _behind_a_red_base(task: TaskFacts, report: Report) -> Standing:
+def _behind_a_red_base(task: TaskFacts, report: Report) -> TaskState:
     if task.branch.base_moved:
-        return Standing("queued", "The base has moved, so it is gated again: ", Wish("recheck"))
+        return TaskState(
+            "queued", "The base has moved, so it is gated again: ", AttemptRequest("recheck")
+        )
     mend = "Mend the base or the gate, and it runs again. If this task is to mend it, reject it."
-    return Standing("blocked", f"{report.why} {mend}")
+    return TaskState("blocked", f"{report.why} {mend}")
 
 
-def _blocked(task: TaskFacts, report: Report) -> Standing:
+def _blocked(task: TaskFacts, report: Report) -> TaskState:
     asked = next((each for each in task.questions if each.question.attempt == report.attempt), None)
     if asked is None:
         why = "Its question note is missing or unreadable. Restore it, or set the status to ready."
@@ -203,44 +213,48 @@ def _blocked(task: TaskFacts, report: Report) -> Standing:
         why = f"Waiting for you to tick Send in {title_of(asked.page.path)}."
     else:
         why = f"Waiting for your answer in {title_of(asked.page.path)}."
-    return Standing("blocked", why)
+    return TaskState("blocked", why)
 
 
-def _failed(task: TaskFacts, report: Report) -> Standing:
+def _failed(task: TaskFacts, report: Report) -> TaskState:
     if report.outcome == "error" and report.cause == "recheck":
-        return Standing("queued", f"{report.why} Back to its executor: ", Wish("conflict"))
+        return TaskState(
+            "queued", f"{report.why} Back to its executor: ", AttemptRequest("conflict")
+        )
     if report.outcome == "error" or report.cause in ("hand", "check", "revert", "pick"):
-        return Standing("failed", f"{report.why} Mend that, then set the status to ready.")
+        return TaskState("failed", f"{report.why} Mend that, then set the status to ready.")
     if failures(task) >= MAX_FAILURES:
         why = f"Gave up after {failures(task)} failures. {report.why}"
-        return Standing("failed", f"{why} Set the status to ready, or reject it with feedback.")
-    return Standing("queued", f"{report.why} Trying again: ", Wish("retry"))
+        return TaskState("failed", f"{why} Set the status to ready, or reject it with feedback.")
+    return TaskState("queued", f"{report.why} Trying again: ", AttemptRequest("retry"))
 
 
-def _rejected(task: TaskFacts, by_status: bool, now: float) -> Standing:
+def _rejected(task: TaskFacts, by_status: bool, now: float) -> TaskState:
     if user_input.new_feedback(task).text:
         status = "rejected" if by_status else "queued"
-        return _with_feedback(task, Standing(status, "Rejected: ", Wish("rejected")), now)
+        return _with_feedback(
+            task, TaskState(status, "Rejected: ", AttemptRequest("rejected")), now
+        )
     used = user_input.feedback_used_in(task)
     why = (
         f"Waiting for new feedback; attempt {used} was already given these words."
         if used
         else "Waiting for your feedback, in the feedback property or in the report."
     )
-    return Standing("rejected" if by_status else "review", why)
+    return TaskState("rejected" if by_status else "review", why)
 
 
-def _with_feedback(task: TaskFacts, standing: Standing, now: float) -> Standing:
-    assert standing.wish
+def _with_feedback(task: TaskFacts, state: TaskState, now: float) -> TaskState:
+    assert state.wish
     feedback = user_input.new_feedback(task)
     if feedback.counts_at > now:
-        why = f"{standing.why}waiting for you to finish typing the feedback."
-        return Standing(standing.status, why, wake_at=feedback.counts_at)
-    wish = Wish(standing.wish.cause, feedback.text, receipts=feedback.receipts)
-    return replace(standing, wish=wish)
+        why = f"{state.why}waiting for you to finish typing the feedback."
+        return TaskState(state.status, why, wake_at=feedback.counts_at)
+    wish = AttemptRequest(state.wish.cause, feedback.text, receipts=feedback.receipts)
+    return replace(state, wish=wish)
 
 
-def _with_answers(task: TaskFacts, recorded: Standing, now: float) -> Standing:
+def _with_answers(task: TaskFacts, recorded: TaskState, now: float) -> TaskState:
     """An answer that is new, or has changed since it was delivered, starts an attempt."""
     merges = [each.report.attempt for each in task.attempts if each.report.verdict == "merged"]
     for asked in task.questions[::-1]:
@@ -250,39 +264,41 @@ def _with_answers(task: TaskFacts, recorded: Standing, now: float) -> Standing:
         if not wanted or not answer.text or delivered in answer.receipts:
             continue
         if answer.counts_at > now:
-            return Standing(recorded.status, "An answer is being typed.", wake_at=answer.counts_at)
+            return TaskState(recorded.status, "An answer is being typed.", wake_at=answer.counts_at)
         at_limit = task.latest is not None and task.latest.report.outcome == "limit"
-        wish = Wish("answer" if awaited else "correction", "", answer.text, answer.receipts)
+        wish = AttemptRequest(
+            "answer" if awaited else "correction", "", answer.text, answer.receipts
+        )
         if awaited and at_limit and answer.text == REVIEW_AS_IT_IS:
             wish = replace(wish, cause="check")
-        return Standing("queued", "Answered: ", wish)
+        return TaskState("queued", "Answered: ", wish)
     return recorded
 
 
-def _without_note(task: TaskFacts, now: float) -> Standing:
+def _without_note(task: TaskFacts, now: float) -> TaskState:
     if is_merged(task):
-        return Standing("merged", "Its work is on the base branch.")
+        return TaskState("merged", "Its work is on the base branch.")
     if task.missing_since is None:
-        return Standing("unreadable", f"Its note cannot be read: {task.problem}.")
+        return TaskState("unreadable", f"Its note cannot be read: {task.problem}.")
     if now < (deadline := task.missing_since + MISSING_SECONDS):
-        return Standing("missing", "Its note is gone, which soon cancels it.", wake_at=deadline)
-    return Standing("cancelled", "Its note was deleted.")
+        return TaskState("missing", "Its note is gone, which soon cancels it.", wake_at=deadline)
+    return TaskState("cancelled", "Its note was deleted.")
 
 
-def _while_running(task: TaskFacts, wanted: Standing) -> Standing:
+def _while_running(task: TaskFacts, wanted: TaskState) -> TaskState:
     """Nothing starts or merges until the attempt has ended and its work is on the branch."""
     if wanted.status == "cancelled":
-        return Standing("cancelled", "Stopping; its edits will be kept.", stop="cancelled")
+        return TaskState("cancelled", "Stopping; its edits will be kept.", stop="cancelled")
     if wanted.wish and (task.latest or request(task)):
         why = f"{wanted.why}stopping attempt {task.started} first, and keeping its edits."
-        return Standing(wanted.status, why, stop="stopped")
+        return TaskState(wanted.status, why, stop="stopped")
     if request(task) in (None, "approved") and task.note:
         run = task.run or Run(task.started, "", stage="finished")
         doing = run.doing or _STAGES[run.stage].format(executor=run.executor)
         doing = "it is held up" if task.hold else doing
-        return Standing("running", f"Attempt {task.started}: {doing}.", wake_at=wanted.wake_at)
+        return TaskState("running", f"Attempt {task.started}: {doing}.", wake_at=wanted.wake_at)
     still = f"Attempt {task.started} is still running."
-    return Standing(wanted.status, f"{wanted.why} {still}", wake_at=wanted.wake_at)
+    return TaskState(wanted.status, f"{wanted.why} {still}", wake_at=wanted.wake_at)
 
 
 def _since_last_asked(task: TaskFacts) -> list[Report]:

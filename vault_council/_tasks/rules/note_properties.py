@@ -3,8 +3,14 @@
 from collections.abc import Iterator
 
 from vault_council._core import user_input
-from vault_council._core.actions import Edit, View
-from vault_council._core.facts import Asked, Attempt, ExecutorFacts, Page, TaskFacts
+from vault_council._core.actions import Edit, ShownStatus
+from vault_council._core.facts import (
+    AttemptFacts,
+    ExecutorFacts,
+    NoteVersion,
+    QuestionFacts,
+    TaskFacts,
+)
 from vault_council._core.note_edits import needed
 from vault_council._git.rules.branch_names import branch_name
 from vault_council._tasks.rules.lifecycle import is_running
@@ -13,9 +19,9 @@ from vault_kit.edit import Changes, NewValue
 from vault_kit.links import wikilink
 
 
-def edits(task: TaskFacts, view: View) -> Iterator[Edit]:
+def edits(task: TaskFacts, view: ShownStatus) -> Iterator[Edit]:
     """Only those that change something."""
-    wanted: list[tuple[Page, dict[str, NewValue]]] = []
+    wanted: list[tuple[NoteVersion, dict[str, NewValue]]] = []
     if task.note and not task.empty:
         wanted.append((task.page, _task(task, view)))
     wanted += [(each.page, _report(task, view, each)) for each in task.attempts]
@@ -34,7 +40,7 @@ def executor_edits(executor: ExecutorFacts, now: float) -> Iterator[Edit]:
         )
 
 
-def _task(task: TaskFacts, view: View) -> dict[str, NewValue]:
+def _task(task: TaskFacts, view: ShownStatus) -> dict[str, NewValue]:
     assert task.note
     latest, note = task.latest, task.note
     values: dict[str, NewValue] = {} if task.page.properties.get("council") else {"council": "task"}
@@ -59,7 +65,7 @@ def _task(task: TaskFacts, view: View) -> dict[str, NewValue]:
     }
 
 
-def _report(task: TaskFacts, view: View, attempt: Attempt) -> dict[str, NewValue]:
+def _report(task: TaskFacts, view: ShownStatus, attempt: AttemptFacts) -> dict[str, NewValue]:
     values, report = _link(task, attempt.linked), attempt.report
     later = [each.report for each in task.attempts if each.report.attempt > report.attempt]
     if task.pull and task.pull.url and not later:
@@ -73,7 +79,7 @@ def _report(task: TaskFacts, view: View, attempt: Attempt) -> dict[str, NewValue
     return values
 
 
-def _question(task: TaskFacts, asked: Asked) -> dict[str, NewValue]:
+def _question(task: TaskFacts, asked: QuestionFacts) -> dict[str, NewValue]:
     values = _link(task, asked.linked)
     if user_input.last_receipt(task, asked) and asked.question.status != "answered":
         values["status"] = "answered"

@@ -10,7 +10,9 @@ from vault_council._plans.rules.parse import json_in
 from vault_kit.note import digest
 
 
-def rivals(task: TaskFacts, first: str, facts: Facts, load: Counter[str], now: float) -> list[str]:
+def race_entries(
+    task: TaskFacts, first: str, facts: Facts, load: Counter[str], now: float
+) -> list[str]:
     """`first`, then each that routing would choose if those before it were not there."""
     assert task.note
     unassigned = replace(task, note=task.note.model_copy(update={"assigned_to": ""}))
@@ -24,7 +26,9 @@ def rivals(task: TaskFacts, first: str, facts: Facts, load: Counter[str], now: f
     return chosen
 
 
-def benches(survivors: Sequence[str], judges: Sequence[str], seed: str) -> dict[str, list[str]]:
+def judge_assignments(
+    survivors: Sequence[str], judges: Sequence[str], seed: str
+) -> dict[str, list[str]]:
     """Whose work each judge ranks, in an order of its own. Nobody is shown their own."""
     outsiders = [name for name in judges if name not in survivors]
     sitting = outsiders[:1] or [name for name in judges if len(survivors) > 2]
@@ -52,7 +56,7 @@ def ranking_in(reply: str, shown: Sequence[str]) -> list[str] | None:
     return [names[each] for each in ranking]
 
 
-def standings(rankings: Sequence[Sequence[str]], sizes: Mapping[str, int]) -> list[str]:
+def final_order(rankings: Sequence[Sequence[str]], sizes: Mapping[str, int]) -> list[str]:
     """A point for each entry that one is ranked above. An empty diff is last, a small one first."""
     points: Counter[str] = Counter()
     for ranking in rankings:

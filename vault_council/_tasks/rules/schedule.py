@@ -6,32 +6,30 @@ from dataclasses import replace
 from datetime import datetime
 
 from vault_council._calls.rules.caps import project_cap_reached, task_cap_reached
-from vault_council._core.actions import Route, Start, Wish
+from vault_council._core.actions import AttemptRequest, Route, Start
 from vault_council._core.facts import Facts, TaskFacts
 from vault_council._core.task_ids import id_order
 from vault_council._executors.rules import routing
 from vault_council._git.rules.scope import overlap
 from vault_council._notes.kinds import Project
 from vault_council._tasks.rules import stacking
-from vault_council._tasks.rules.lifecycle import Standing, is_merged, is_running
+from vault_council._tasks.rules.lifecycle import TaskState, is_merged, is_running
 
 _NEEDS_THE_PERSON = ("draft", "failed", "cancelled", "unreadable")
 
 
-def schedule(facts: Facts, standings: Mapping[str, Standing], now: float) -> dict[str, Start | str]:
+def schedule(facts: Facts, states: Mapping[str, TaskState], now: float) -> dict[str, Start | str]:
     """For each task with a wish, its start or the reason that it waits."""
     running = [task for task in facts.live.values() if is_running(task)]
-    in_review = Counter(
-        facts.tasks[i].project for i, s in standings.items() if s.status == "review"
-    )
+    in_review = Counter(facts.tasks[i].project for i, s in states.items() if s.status == "review")
     load = load_of(facts)
-    wishes = [(facts.tasks[id_], each.wish) for id_, each in standings.items() if each.wish]
+    wishes = [(facts.tasks[id_], each.wish) for id_, each in states.items() if each.wish]
     turns: dict[str, Start | str] = {}
     routable: set[Hashable] = set()
     for task, wish in sorted(wishes, key=lambda pair: _place_in_line(pair[0])):
         crowded = _crowding(task, facts, running)
         turn = (
-            _obstacle(task, facts, standings)
+            _obstacle(task, facts, states)
             or _pause(facts.projects[task.project].settings, wish, in_review[task.project])
             or _cap(task, wish, facts, now)
             # Routing is slow, and of one that must wait anyway it could only find a second reason.
@@ -40,7 +38,7 @@ def schedule(facts: Facts, standings: Mapping[str, Standing], now: float) -> dic
         )
         if isinstance(turn, Start):
             routable.update([_needs(task)] * wish.needs_executor)
-            turn = crowded or replace(turn, stack=_stack(task, wish, facts, standings))
+            turn = crowded or replace(turn, stack=_stack(task, wish, facts, states))
         if isinstance(turn, Start):
             running.append(task)
             load[turn.route.executor] += 1
@@ -64,7 +62,7 @@ def _needs(task: TaskFacts) -> Hashable:
     return task.project, task.note.role, task.note.assigned_to, routing.privacy_of(task)
 
 
-def _cap(task: TaskFacts, wish: Wish, facts: Facts, now: float) -> str | None:
+def _cap(task: TaskFacts, wish: AttemptRequest, facts: Facts, now: float) -> str | None:
     if not wish.needs_executor:
         return None
     reached = task_cap_reached(task, facts) or project_cap_reached(task.project, facts, now)
@@ -72,7 +70,7 @@ def _cap(task: TaskFacts, wish: Wish, facts: Facts, now: float) -> str | None:
 
 
 def _start(
-    task: TaskFacts, wish: Wish, facts: Facts, load: Counter[str], now: float
+    task: TaskFacts, wish: AttemptRequest, facts: Facts, load: Counter[str], now: float
 ) -> Start | str:
     assert task.note
     if wish.cause == "fallback" and task.waits_until > now:
@@ -87,14 +85,14 @@ def _start(
     return Start(task.id, max(task.started, task.note.attempt) + 1, route, wish)
 
 
-def _repeats_its_attempt(task: TaskFacts, wish: Wish, route: Route) -> bool:
+def _repeats_its_attempt(task: TaskFacts, wish: AttemptRequest, route: Route) -> bool:
     """Tells whether the executor that met an outage takes up the same attempt again."""
     if not (task.can_repeat and task.latest and task.note and wish.cause == "fallback"):
         return False
     return route.executor == task.latest.report.executor and task.note.attempt <= task.started
 
 
-def _obstacle(task: TaskFacts, facts: Facts, standings: Mapping[str, Standing]) -> str | None:
+def _obstacle(task: TaskFacts, facts: Facts, states: Mapping[str, TaskState]) -> str | None:
     if problem := task.problem or facts.projects[task.project].problem:
         return f"{problem}."
     if task.note and task.note.reverts and not task.branch.tip:
@@ -108,8 +106,8 @@ def _obstacle(task: TaskFacts, facts: Facts, standings: Mapping[str, Standing]) 
             return f"it depends on {each.written}, which {found}."
         other = facts.tasks[each.task_id]
         stands_on = may_stack and other.project == task.project
-        if not (is_merged(other) or (stands_on and stacking.on_offer(other, standings))):
-            status = (standings.get(other.id) or facts.resting.tasks[other.id]).status
+        if not (is_merged(other) or (stands_on and stacking.on_offer(other, states))):
+            status = (states.get(other.id) or facts.resting.tasks[other.id]).status
             unmerged.append(each.task_id + (f" ({status})" if status in _NEEDS_THE_PERSON else ""))
     if unmerged and (cycle := _cycle(task, facts)):
         return f"its dependencies form a cycle, {' → '.join(cycle)}."
@@ -117,7 +115,7 @@ def _obstacle(task: TaskFacts, facts: Facts, standings: Mapping[str, Standing]) 
     return f"waiting for {' and '.join(unmerged)} to {until}." if unmerged else None
 
 
-def _pause(project: Project, wish: Wish, in_review: int) -> str | None:
+def _pause(project: Project, wish: AttemptRequest, in_review: int) -> str | None:
     if project.paused and wish.needs_executor:
         return "the project is paused."
     # Work that has been reviewed, or has asked, goes on: that is how the pile shrinks.
@@ -127,14 +125,14 @@ def _pause(project: Project, wish: Wish, in_review: int) -> str | None:
 
 
 def _stack(
-    task: TaskFacts, wish: Wish, facts: Facts, standings: Mapping[str, Standing]
+    task: TaskFacts, wish: AttemptRequest, facts: Facts, states: Mapping[str, TaskState]
 ) -> stacking.Stack:
     if not wish.needs_executor and wish.cause != "recheck":  # its commit stays where it is
         return stacking.stack_of(task)
     layers: dict[str, str] = {}
     for id_ in sorted({each.task_id for each in task.dependencies if each.task_id}):
         other = facts.tasks[id_]
-        if not is_merged(other) and (commit := stacking.on_offer(other, standings)):
+        if not is_merged(other) and (commit := stacking.on_offer(other, states)):
             # Each layer brings only its own changes, so those below it must come first.
             below = stacking.unmerged_below(other, facts)
             layers |= {each: at for each, at in stacking.stack_of(other) if each in below}

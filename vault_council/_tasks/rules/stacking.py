@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
-from vault_council._core.actions import Wish
+from vault_council._core.actions import AttemptRequest
 from vault_council._core.facts import Facts, TaskFacts
-from vault_council._tasks.rules.lifecycle import Standing, is_merged, is_running, request
+from vault_council._tasks.rules.lifecycle import TaskState, is_merged, is_running, request
 
 Stack = tuple[tuple[str, str], ...]  # ids, each with a commit
 
@@ -23,10 +23,10 @@ def stack_of(task: TaskFacts) -> Stack:
     return task.latest.report.stack if task.latest else ()
 
 
-def on_offer(task: TaskFacts, standings: Mapping[str, Standing]) -> str | None:
+def on_offer(task: TaskFacts, states: Mapping[str, TaskState]) -> str | None:
     """Its gated commit, unless that is about to be replaced."""
-    standing, latest = standings.get(task.id), task.latest
-    if standing and latest and standing.status in ("review", "approved") and not standing.wish:
+    state, latest = states.get(task.id), task.latest
+    if state and latest and state.status in ("review", "approved") and not state.wish:
         stands = not (latest.review.reject or is_running(task))
         return task.branch.offered.get(latest.report.attempt) if stands else None
     return None
@@ -37,37 +37,37 @@ def unmerged_below(task: TaskFacts, facts: Facts) -> list[str]:
     return [id_ for id_ in below if id_ in facts.tasks and not is_merged(facts.tasks[id_])]
 
 
-def restacked(standings: Mapping[str, Standing], facts: Facts) -> dict[str, Standing]:
+def restacked(states: Mapping[str, TaskState], facts: Facts) -> dict[str, TaskState]:
     """The standings, in which work on a commit that has been replaced is to be redone."""
-    result = dict(standings)
+    result = dict(states)
     below = {i: [b for b, _ in stack] for i in result if (stack := stack_of(facts.tasks[i]))}
     try:
         order = [id_ for id_ in TopologicalSorter(below).static_order() if id_ in below]
     except CycleError:
         order = list(below)
     for id_ in order:
-        task, standing = facts.tasks[id_], result[id_]
-        left_alone = standing.status in ("merged", "cancelled", "draft") or request(task) == "draft"
-        if left_alone or standing.wish or standing.stop or task.frozen or not task.note:
+        task, state = facts.tasks[id_], result[id_]
+        left_alone = state.status in ("merged", "cancelled", "draft") or request(task) == "draft"
+        if left_alone or state.wish or state.stop or task.frozen or not task.note:
             continue
         if changed := [b for b, commit in stack_of(task) if _is_replaced(b, commit, facts, result)]:
-            again = Standing("queued", f"Built on {' and '.join(changed)}, which changed: ")
+            again = TaskState("queued", f"Built on {' and '.join(changed)}, which changed: ")
             if is_running(task):
                 why = f"{again.why}stopping attempt {task.started} first, and keeping its edits."
                 result[id_] = replace(again, why=why, stop="stopped")
-            elif standing.status != "blocked":  # the answer is still wanted, and restacks it
-                result[id_] = replace(again, wish=Wish("restack"))
+            elif state.status != "blocked":  # the answer is still wanted, and restacks it
+                result[id_] = replace(again, wish=AttemptRequest("restack"))
     return result
 
 
-def _is_replaced(id_: str, commit: str, facts: Facts, standings: Mapping[str, Standing]) -> bool:
+def _is_replaced(id_: str, commit: str, facts: Facts, states: Mapping[str, TaskState]) -> bool:
     task = facts.tasks.get(id_)
     if task is None:
         return True
     if any((e.report.commit, e.report.verdict) == (commit, "merged") for e in task.attempts):
         return False
-    report, standing = task.latest and task.latest.report, standings.get(id_)
+    report, state = task.latest and task.latest.report, states.get(id_)
     if report and (report.commit != commit or report.verdict):
         return True
     # A note that cannot be read for a moment is no reason to throw work away.
-    return bool(standing and (standing.wish or standing.status in ("running", "cancelled")))
+    return bool(state and (state.wish or state.status in ("running", "cancelled")))

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from vault_council._jobs.sandbox import settings_formats as formats
-from vault_council._jobs.sandbox.settings_formats import Format, Settings
+from vault_council._jobs.sandbox.settings_formats import Format, ParsedSettings
 
 # A function cleans a value. A mapping has a rule for each key that matches one of its patterns.
 Rule = Callable[[str], str] | Mapping[str, "Rule"]
@@ -77,7 +77,7 @@ def kept_of(value: Any, rule: Rule) -> Any:
     return value if isinstance(value, bool | int | float) else None
 
 
-def _kept_keys(table: Mapping[Any, Any], rules: Mapping[str, Rule]) -> Settings:
+def _kept_keys(table: Mapping[Any, Any], rules: Mapping[str, Rule]) -> ParsedSettings:
     kept = {}
     for key, value in table.items():
         if not isinstance(key, str) or plain(key) != key:
@@ -89,13 +89,13 @@ def _kept_keys(table: Mapping[Any, Any], rules: Mapping[str, Rule]) -> Settings:
 
 
 @dataclass(frozen=True, eq=False)
-class Tool:
+class HarmlessSettings:
     """The format of a tool's settings, and the rules for what is kept of them."""
 
     format: Format
     rules: Mapping[str, Rule]
 
-    def read(self, text: str) -> Settings:
+    def read(self, text: str) -> ParsedSettings:
         """Returns the harmless settings. A text that cannot be read has none."""
         try:
             settings = self.format.read(text)
@@ -126,9 +126,9 @@ _NPM_RULES: Mapping[str, Rule] = {
         network-concurrency fetch-(retries|timeout|retry-(factor|mintimeout|maxtimeout))"""
     ): plain,
 }
-NPM = Tool(formats.LINES, _NPM_RULES)
-YARN = Tool(formats.YARN, _NPM_RULES)
-YARN_BERRY = Tool(
+NPM = HarmlessSettings(formats.LINES, _NPM_RULES)
+YARN = HarmlessSettings(formats.YARN, _NPM_RULES)
+YARN_BERRY = HarmlessSettings(
     formats.YAML,
     {
         "npmRegistryServer|https?Proxy": address,
@@ -140,7 +140,7 @@ YARN_BERRY = Tool(
         ): plain,
     },
 )
-PIP = Tool(
+PIP = HarmlessSettings(
     formats.PIP,
     {
         "global|install|download|wheel": {
@@ -162,8 +162,8 @@ _UV_RULES: Mapping[str, Rule] = {
         no-build no-binary only-binary required-version concurrent-(downloads|builds|installs)"""
     ): plain,
 }
-UV = Tool(formats.TOML, {**_UV_RULES, "pip": _UV_RULES})
-CONDA = Tool(
+UV = HarmlessSettings(formats.TOML, {**_UV_RULES, "pip": _UV_RULES})
+CONDA = HarmlessSettings(
     formats.YAML,
     {
         "channels|(default|allowlist|denylist)_channels|channel_alias": address,
@@ -176,7 +176,7 @@ CONDA = Tool(
         ): plain,
     },
 )
-CARGO = Tool(
+CARGO = HarmlessSettings(
     formats.TOML,
     {
         "registries": {_ANY: {"index": address, "protocol": plain}},
@@ -190,7 +190,7 @@ CARGO = Tool(
         "resolver": {"incompatible-rust-versions": plain},
     },
 )
-RUSTUP = Tool(
+RUSTUP = HarmlessSettings(
     formats.TOML,
     {
         "version|default_(toolchain|host_triple|host_tuple)|profile": plain,
@@ -198,7 +198,7 @@ RUSTUP = Tool(
         "overrides": {_ANY: plain},
     },
 )
-GO = Tool(
+GO = HarmlessSettings(
     formats.LINES,
     {
         "GOPROXY": _address_list,
@@ -214,7 +214,7 @@ _MISE_SETTINGS: Mapping[str, Rule] = {
         disable_backends trusted_config_paths auto_install not_found_auto_install jobs paranoid"""
     ): plain
 }
-MISE = Tool(
+MISE = HarmlessSettings(
     formats.TOML,
     {
         "tools": {
@@ -224,4 +224,6 @@ MISE = Tool(
         "settings": _MISE_SETTINGS,
     },
 )
-MAVEN = Tool(formats.MAVEN, {"mirrors": {"url": address, "id|name|mirrorOf|blocked": plain}})
+MAVEN = HarmlessSettings(
+    formats.MAVEN, {"mirrors": {"url": address, "id|name|mirrorOf|blocked": plain}}
+)
