@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from tests.support.agents import connect, path_with, report, scripted, shell
+from tests.support.agents import path_with, report, shell, subscribed
 from tests.support.npm import REAL_ENVIRONMENT, needs
 from tests.support.world import NoteFile, git, make_repo, wait_for
 
@@ -64,13 +64,11 @@ def test_its_commands_take_its_task_to_its_report_and_to_a_merge(tmp_path):
     NoteFile(Path.home() / ".config/obsidian/obsidian.json").write(known)
     repo = make_repo(tmp_path / "shop", {"Makefile": "test:\n\ttrue\n"})
     init, doctor, watch = start.splitlines()
-    with scripted(tmp_path / "model") as model:
-        codex = connect("codex", model)
-        run(init, repo, env | {"HTTPS_PROXY": model.url, "NO_PROXY": "127.0.0.1"})
+    with subscribed(tmp_path / "model") as model:
+        model.server.sign_in_codex(Path.home())
+        env |= model.server.env  # only this is not in the README: it leads to the scripted model
+        run(init, repo, env)
         assert (vault / ".obsidian/snippets/council.css").exists()
-        # Only this is not in the README: it points Codex at the scripted model.
-        NoteFile(vault / "Council/Executors/codex.md").set(**codex)
-        run("council allow --yes", repo, env)
         model.play(shell(f"echo hello > hello.txt; {report('done')}"), {"say": "Done."})
         assert "codex live: merge: merged" in run(doctor, repo, env)
         work = "mkdir auth; printf 'def locked(tries):\\n    return tries > 5\\n' > auth/lock.py"

@@ -11,7 +11,7 @@ import pytest
 from tests.support.cluster import free_ports, held_on_a_worker, let_go, s3, temporal
 from tests.support.world import is_alive, wait_for
 from vault_council._errors import CouncilError
-from vault_council._install.doctor import examine
+from vault_council._install.doctor.examine import examine
 from vault_council._remote import poller
 from vault_council._snapshot.session import open_session
 from vault_council._worker.run_job import work

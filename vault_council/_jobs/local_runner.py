@@ -54,7 +54,7 @@ class LocalRunner:
         self._workspaces = workspaces
         self._secrets = secrets
         self._children: dict[str, subprocess.Popen[bytes]] = {}
-        self._renewers: set[subprocess.Popen[bytes]] = set()  # kept only to be reaped
+        self._detached: set[subprocess.Popen[bytes]] = set()  # renewers and the like, to be reaped
 
     def start(self, job: Job) -> None:
         """Starts the job, unless its key has been started before.
@@ -101,12 +101,12 @@ class LocalRunner:
             raise NotStarted(error)
 
     def _start_renewer(self, job: Job, folder: Path) -> None:
-        for ended in [each for each in list(self._renewers) if each.poll() is not None]:
-            self._renewers.discard(ended)
+        for ended in [each for each in list(self._detached) if each.poll() is not None]:
+            self._detached.discard(ended)
         for step in job.steps:
             if step.sign_in and step.paid_by != "api-key":
                 env = environment_for(step.env or (), os.environ)
-                self._renewers.add(
+                self._detached.add(
                     renewer.start(step.sign_in, env, folder / LOCK, folder / REFRESHING)
                 )
 
@@ -142,7 +142,7 @@ class LocalRunner:
     def forget(self, key: str) -> None:
         """Of a job that has ended. Its key can then be started again."""
         if child := self._children.pop(key, None):
-            child.wait()
+            self._detached.add(child)
         shutil.rmtree(self._jobs / key, ignore_errors=True)
 
     def log(self, key: str, step: int, stream: Literal["out", "err"] = "out") -> Path:

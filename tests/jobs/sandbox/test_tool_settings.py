@@ -1,8 +1,6 @@
 """A job sees a toolchain's programs, and of its settings only what is known to be harmless."""
 
-import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -12,9 +10,11 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.support.landlock import Rules
 from tests.support.npm import needs
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Access, Step
+from vault_council._jobs.sandbox import seatbelt_home
 from vault_council._jobs.sandbox.tool_settings import cleaned_copies
 from vault_council._jobs.sandbox.wrap import Sandbox
 
@@ -135,12 +135,11 @@ def test_no_token_is_readable_and_every_program_is(toolchains, inside):
 
 def test_the_seatbelt_profile_says_the_same(toolchains, wrapper, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "platform", "darwin")
-    rules = re.findall(r'\((allow|deny) file-read-data[^(]*\(subpath (".*")\)', wrapper()[2])
+    monkeypatch.setattr(seatbelt_home, "SHARED_TEMP", str(tmp_path))
+    rules = Rules.of(wrapper())
 
     def is_readable(path):
-        """The last rule that matches counts."""
-        matching = (rule for rule, top in rules[::-1] if path.is_relative_to(json.loads(top)))
-        return next(matching, "allow") == "allow"
+        return rules.allows("file-read-data", str(path))
 
     assert [name for name in SECRET if is_readable(Path.home() / name)] == []
     private = tmp_path / "homes/work/shell"
