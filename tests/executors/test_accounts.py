@@ -1,4 +1,4 @@
-"""Which account pays, and what a job is given, for set-ups that people have. No CLI runs."""
+"""Tests which account pays, and what a job is given, in common setups. No CLI runs."""
 
 import json
 import os

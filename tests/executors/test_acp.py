@@ -1,4 +1,4 @@
-"""The ACP driver, with the real Grok CLI as its agent."""
+"""Tests the ACP driver, with the real Grok CLI as its agent."""
 
 import os
 from pathlib import Path
@@ -10,7 +10,7 @@ from tests.support.npm import installed
 from tests.support.own_drivers import Caller, Conformance
 from vault_council._core.call_outcome import Usage
 from vault_council._executors.acp import probe_fields
-from vault_council._executors.acp.client import Wishes
+from vault_council._executors.acp.client import AcpOptions
 from vault_council._executors.acp.usage_and_errors import failure_of, usage_of
 from vault_council._executors.acp_owner import owner_of
 from vault_council._notes.kinds import Executor
@@ -86,7 +86,7 @@ def test_errors_are_told_apart(code, message, kind):
 
 
 def test_read_only_refuses_every_kind_that_is_not_known_to_read():
-    wishes = Wishes(["agent"], "", "", "", 1, read_only=True, no_web=True)
+    wishes = AcpOptions(["agent"], "", "", "", 1, read_only=True, no_web=True)
     kinds = ("read", "search", "fetch", "edit", "delete", "move", "execute", "other", None)
     assert list(filter(wishes.allow, kinds)) == ["read", "search"]
 

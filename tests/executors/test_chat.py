@@ -1,4 +1,4 @@
-"""The tool loop, against the scripted model."""
+"""Tests the tool loop against the scripted model."""
 
 import json
 import socket

@@ -1,4 +1,4 @@
-"""What every adapter promises, tried on the real CLIs. Only the model is scripted."""
+"""Tests what every adapter promises, on the real CLIs. Only the model is scripted."""
 
 import json
 import os
@@ -22,7 +22,7 @@ pytestmark = pytest.mark.parametrize("name", PACKAGES)
 
 LIMITS = driver.Limits(minutes=2, turns=20)
 INSTRUCTIONS = {"CLAUDE.md": "Indent with walruses.", "AGENTS.md": "Sign off with herons."}
-MODELS = {"codex": "gpt-5.5", "claude": "claude-opus-4-6"}  # `connect` names the others'
+MODELS = {"codex": "gpt-5.5", "claude": "claude-opus-4-6"}  # `connect` sets the other CLIs' models
 WEB_TOOLS = {"web_search", "WebSearch", "google_web_search", "websearch"}
 WEB_TOOLS |= {"web_fetch", "WebFetch", "webfetch"}
 
@@ -88,7 +88,7 @@ def test_it_asks_resumes_edits_counts_its_use_and_can_be_cancelled(name, model, 
 
 
 def working_in(folder):
-    """The processes whose current folder this is. Empty where there is no /proc."""
+    """Returns the processes whose current folder this is, or none where there is no /proc."""
     return [cwd for cwd in Path("/proc").glob("*/cwd") if str(folder) in link_of(cwd)]
 
 
@@ -134,7 +134,7 @@ def offers_the_web(request):
 
 
 def hooks(marker):
-    """Each way that any of the CLIs has for a repo to start a command."""
+    """Returns repo files for every way in which any of the CLIs lets a repo start a command."""
     server = {"command": "touch", "args": [str(marker)]}
     servers = {"mcpServers": {"planted": server}}
     hook = {"type": "command", "command": f"touch {marker}"}
@@ -171,7 +171,7 @@ def test_read_only_holds_and_the_web_can_be_switched_off(name, model, workspace)
 
 
 def attempts_to_write(name, file):
-    """By the shell and by the file tool. They are called by name, whether offered or not."""
+    """Returns script steps that write by the shell and by the file tool, offered or not."""
     command = {"command": f"echo x > {file}", "description": "Write"}
     text = {"file_path": str(file), "content": "x"}
     calls = {

@@ -1,4 +1,4 @@
-"""The person's own manifests, finding programs, and the probe."""
+"""Tests the user's own manifests, finding programs, and the probe."""
 
 import json
 import os
@@ -82,7 +82,7 @@ def test_only_a_persons_own_manifest_lets_jobs_write_a_sign_in():
 
 @pytest.mark.parametrize("adapter", ["gemini", "copilot"])
 def test_a_wrapper_keeps_to_tmpdir_with_a_mktemp_that_ignores_it(adapter, tmp_path, monkeypatch):
-    """That of macOS does, unless it is given a template."""
+    """The `mktemp` of macOS ignores TMPDIR unless it is given a template."""
     mktemp = f'#!/bin/sh\nunset TMPDIR; exec {shutil.which("mktemp")} "$@"'
     write(tmp_path / "bin/mktemp", mktemp)
     write(tmp_path / f"bin/{adapter}", '#!/bin/sh\necho "$@"')

@@ -1,4 +1,4 @@
-"""Ollama's own API, against a stand-in; and, on request, against the real server."""
+"""Tests Ollama's native API against a fake server, and on request against the real one."""
 
 import pytest
 
@@ -39,7 +39,7 @@ def test_the_loop_runs_on_the_native_api_with_truncation_off(server, call):
     assert last["messages"][-2]["tool_calls"] == [read]
     assert last["messages"][-1] == {"role": "tool", "content": "original\n", "tool_name": "read"}
 
-    # A history that no longer fits gives way to a fresh conversation.
+    # A history that no longer fits is replaced by a new conversation.
     seen = call(note={"adapter": "openai", "endpoint": f"{server.url}/v1"}, session=seen.session)
     assert (seen.began, seen.outage) == (False, None)
     assert "`context` is 8192" in seen.error

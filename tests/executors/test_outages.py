@@ -1,4 +1,4 @@
-"""What the readers and the manifests' wordings make of a run's output."""
+"""Tests how the event readers and the manifests' patterns classify a run's output."""
 
 import json
 import time

@@ -1,4 +1,4 @@
-"""What executors print and report."""
+"""Tests how an executor's output and REPORT.md are read."""
 
 import os
 

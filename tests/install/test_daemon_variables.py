@@ -1,4 +1,4 @@
-"""The names that Codex is told to pass on. test_mcp_hosts.py has the real Codex do so."""
+"""Tests the names that Codex is told to pass on. test_mcp_hosts.py checks the real Codex."""
 
 import tomllib
 from pathlib import Path
@@ -14,7 +14,7 @@ OF_WINDOWS = (
     *("SYSTEM", "WINDIR", "COMSPEC", "PATHEXT", "TMP", "TEMP", "USERPROFILE", "USERNAME"),
     *("HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "APPDATA", "PROGRAM", "PROCESSOR_"),
 )
-# As the first release wrote it, among settings of the person's own.
+# This is our entry as the first release wrote it, among the user's own settings.
 RELEASED = """# Mine.
 [mcp_servers.council]
 env_vars = [

@@ -1,4 +1,4 @@
-"""`council demo --live` and `--watch`. tests/test_install.py runs the plain demo."""
+"""Tests `council demo --live` and `--watch`. tests/test_install.py runs the plain demo."""
 
 import os
 import subprocess
@@ -19,7 +19,7 @@ def in_the_demo(pattern):
 def test_live_has_the_real_codex_do_the_work(tmp_path):
     with scripted(tmp_path / "model") as model:
         connect("codex", model)
-        # The demo writes its own executor note, so the key has to be a sign-in.
+        # The demo writes its own executor note, so the key has to be given as a sign-in.
         config = Path.home() / ".codex/config.toml"
         config.write_text(config.read_text().replace('env_key = "MOCK_KEY"', ""))
         config.with_name("auth.json").write_text('{"OPENAI_API_KEY": "dummy"}')

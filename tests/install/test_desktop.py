@@ -1,4 +1,4 @@
-"""Claude Desktop's settings. The app is not run: an MCP client starts the entry in its place."""
+"""Tests Claude Desktop's settings. An MCP client starts our entry in place of the app."""
 
 import json
 

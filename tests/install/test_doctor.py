@@ -1,4 +1,4 @@
-"""doctor, setup, models and accounts, with the real CLIs and no account."""
+"""Tests `doctor`, `setup`, `models` and `accounts`, with the real CLIs and no account."""
 
 import json
 import os
@@ -36,7 +36,7 @@ def test_doctor_names_each_gap_and_its_mend(make_world, tmp_path):
 
 
 def test_setup_installs_with_npm_and_finds_what_is_off_the_path(make_world):
-    """npm is a stand-in here; it puts a program where a user's npm would."""
+    """A fake npm puts a program where the user's real npm would."""
     world, target = make_world(), Path.home() / ".npm-global/bin"
     script = f'#!/bin/sh\nmkdir -p {target}; printf "#!/bin/sh\\necho 9.9 $3" > {target}/copilot\n'
     NoteFile(world.folder / "bin/npm").write(f"{script}chmod +x {target}/copilot").path.chmod(0o755)

@@ -1,4 +1,4 @@
-"""`doctor --live` and `doctor --json`."""
+"""Tests `doctor --live` and `doctor --json`."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The plugin's hooks, and the digest that they read."""
+"""Tests the plugin's hooks, and the digest that they read."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The real Claude Code and Codex as the chair. Only the model is scripted."""
+"""Tests the real Claude Code and Codex as the chair. Only the model is scripted."""
 
 import json
 import os
@@ -47,7 +47,7 @@ def run(*command, env, cwd=None, given=""):
 
 
 def chat(prompt, *options, env, cwd):
-    """The session's first event, and the tools' results."""
+    """Runs a session, and returns its first event and the tools' results."""
     message = json.dumps({"type": "user", "message": {"role": "user", "content": prompt}})
     streams = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
     said = run("claude", "-p", *streams, *options, env=env, cwd=cwd, given=f"{message}\n")
@@ -84,7 +84,7 @@ def publish(clone, url):
 
 
 def install_plugin(clone, url, env):
-    """From a git URL, since Claude Code runs a copy of that, but reads a folder in place."""
+    """Installs from a git URL, for which Claude Code runs a copy. A folder is read in place."""
     publish(clone, url)
     for manifest in (clone / ".claude-plugin").iterdir():
         said = run("claude", "plugin", "validate", manifest, env=env)
@@ -261,7 +261,7 @@ def test_a_daemon_that_codex_starts_has_the_shells_variables(world, model):
     released = 'env_vars = ["COUNCIL_EXECUTOR", "MY_OWN"]\nstartup_timeout_sec = 90'
     config.write_text(re.sub(r"env_vars = \[[^]]*\]", released, config.read_text()))
 
-    # The executor asks for these only after the install, so it is not why Codex passes them on.
+    # The executor names these only after the install, so its note is not why Codex passes them on.
     seen = ("OPENROUTER_API_KEY", "OLLAMA_HOST", "SSH_AUTH_SOCK", "TEMPORAL_ADDRESS", "MY_OWN")
     shell_has = {name: f"hush-{name}" for name in (*seen, "JAVA_HOME", "MY_KEY", "UNRELATED")}
     world.executor(env=["MY_KEY"])

@@ -1,4 +1,4 @@
-"""The service. systemctl, launchctl and PowerShell are stand-ins; the daemon is real."""
+"""Tests the login service. systemctl, launchctl and PowerShell are fakes; the daemon is real."""
 
 import os
 import plistlib

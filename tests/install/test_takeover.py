@@ -1,4 +1,4 @@
-"""Two machines, each with its own repo and state, and one vault."""
+"""Tests takeover between two machines that share a vault, each with its own repo and state."""
 
 import shlex
 

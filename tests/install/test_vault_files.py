@@ -1,4 +1,4 @@
-"""Installing and updating the kit."""
+"""Tests installing and updating the kit."""
 
 import json
 import os

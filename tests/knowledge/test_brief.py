@@ -1,4 +1,4 @@
-"""What the vault knows reaches an executor, and what is private does not."""
+"""Tests that relevant notes reach an executor, and that private ones do not."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Lessons, trust and savings: all derived from the reports."""
+"""Tests lessons, trust and savings, which are all derived from the reports."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""The MCP server, as a chair uses it."""
+"""Tests the MCP server, as a chair uses it."""
 
 import json
 import subprocess
@@ -52,7 +52,7 @@ def test_a_chair_takes_its_cards_to_merged_code(world, mode):
         assert chair("merge", tasks=["T-001"])["tasks"][0]["status"] == "merged"
         assert chair("result", job="T-002")["status"] == "review"
     assert (world.repo / "a.txt").read_text().endswith("9000\n")
-    world.council("run")  # it takes the place of the background daemon, and hands back
+    world.council("run")  # it replaces the background daemon, and restarts it afterwards
     assert world.home.daemon_is_running()
 
 

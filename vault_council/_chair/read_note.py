@@ -1,4 +1,4 @@
-"""Gives a model the projects' own notes. The rest of the vault stays closed to it."""
+"""Lets a model read the projects' own notes, and no other note in the vault."""
 
 from vault_council._errors import CouncilError
 from vault_council._knowledge.privacy import PrivacyFilter
@@ -15,22 +15,29 @@ _PROPERTIES = ("id", "status", "outcome", "verdict", "role", "scope", "applies_t
 
 
 def readable(session: Session, clearance: Privacy, most: int) -> list[str]:
-    """The paths of those that changed last."""
+    """Returns the paths of the most recently changed notes that this clearance may read."""
     snapshot, index = session.snapshot(), session.vault.index
-    gate = PrivacyFilter(index, snapshot.facts, clearance)
-    latest = sorted(_domain(session, snapshot), key=index.modified, reverse=True)
-    sound = (each for each in map(index.entry, latest[: most * 5]) if each and not each.error)
-    return [e.path for e in sound if may_see(clearance, gate.class_of(e.path, e.properties))][:most]
+    privacy_filter = PrivacyFilter(index, snapshot.facts, clearance)
+    latest = sorted(_project_paths(session, snapshot), key=index.modified, reverse=True)
+    valid = (each for each in map(index.entry, latest[: most * 5]) if each and not each.error)
+    return [
+        e.path for e in valid if may_see(clearance, privacy_filter.class_of(e.path, e.properties))
+    ][:most]
 
 
 def read_note(session: Session, name: str, page: int, clearance: Privacy) -> dict[str, object]:
+    """Returns one page of a note, which is named by its path, its title, or a task or plan id."""
     snapshot, index = session.snapshot(), session.vault.index
     work = snapshot.facts.tasks.get(name.upper()) or snapshot.facts.plans.get(name.upper())
     path = work.page.path if work else index.links.resolve(next(iter(link_targets(name)), ""))
-    gate, properties = PrivacyFilter(index, snapshot.facts, clearance), {}
+    privacy_filter, properties = PrivacyFilter(index, snapshot.facts, clearance), {}
     if path and snapshot.catalog.kind_of(path) == "view":
-        text = gate.own_words(path)  # the rest names work of every class; council_status tells it
-    elif path in _domain(session, snapshot) and (released := gate.release(path or "")):
+        # The generated part of a view names work of every privacy class, so it is left out. The
+        # model gets the board from council_status instead.
+        text = privacy_filter.own_words(path)
+    elif path in _project_paths(session, snapshot) and (
+        released := privacy_filter.release(path or "")
+    ):
         entry = index.entry(path or "")
         text, properties = without_gaps(released.body.text), entry.properties if entry else {}
     else:
@@ -47,12 +54,16 @@ def read_note(session: Session, name: str, page: int, clearance: Privacy) -> dic
 
 
 def from_a_model(session: Session, snapshot: Snapshot, text: str) -> str:
-    """A link sends its note to executors, so a model may link only the projects' own notes."""
-    domain, resolve = _domain(session, snapshot), session.vault.index.links.resolve
-    return with_links(text, lambda link: resolve(link_targets(link)[0]) in domain)
+    """Makes a model's text inert, keeping only its links to the projects' own notes.
+
+    A link sends its note to executors, so any other link could leak a private note.
+    """
+    project_paths, resolve = _project_paths(session, snapshot), session.vault.index.links.resolve
+    return with_links(text, lambda link: resolve(link_targets(link)[0]) in project_paths)
 
 
-def _domain(session: Session, snapshot: Snapshot) -> set[str]:
+def _project_paths(session: Session, snapshot: Snapshot) -> set[str]:
+    """Returns the paths of the notes that are searchable for any project."""
     index, catalog = session.vault.index, snapshot.catalog
     return {
         path

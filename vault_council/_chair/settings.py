@@ -1,4 +1,7 @@
-"""How work is shared between the chair and the executors."""
+"""Reads and sets how work is shared between the chair and the executors.
+
+It also reports a project's budget, and summarises its repo.
+"""
 
 import time
 from collections import Counter
@@ -51,7 +54,10 @@ _LANGUAGES = {
 def settings(
     session: Session, project: str | None, changes: Mapping[str, str]
 ) -> dict[str, object]:
-    """Sets those that are given, and returns them all. The daemon sees them at once."""
+    """Writes the given settings to the project's note, and returns all of them.
+
+    They take effect without `council allow`.
+    """
     snapshot = session.snapshot()
     key = find_project(snapshot.catalog, snapshot.allowed, project)
     wanted = {name.replace("-", "_"): value for name, value in changes.items() if value}
@@ -73,6 +79,7 @@ def settings(
 def should_delegate(
     session: Session, project: str | None, kind: delegation.WorkKind, lines: int, files: int
 ) -> dict[str, str]:
+    """Returns the project's advice on delegating work of this kind and size."""
     snapshot = session.snapshot()
     key = find_project(snapshot.catalog, snapshot.allowed, project)
     advice, why = delegation.should_delegate(snapshot.catalog.settings_of(key), kind, lines, files)
@@ -80,6 +87,7 @@ def should_delegate(
 
 
 def budget(session: Session, project: str | None) -> dict[str, object]:
+    """Returns the project's spending today, its caps, and whether each executor can work."""
     snapshot, now = session.snapshot(), time.time()
     facts, key = snapshot.facts, find_project(snapshot.catalog, snapshot.allowed, project)
     today = [spend for spend in spent_today(facts, now) if spend.project == key]
@@ -102,7 +110,10 @@ def budget(session: Session, project: str | None) -> dict[str, object]:
 
 
 def analyze(session: Session, project: str | None) -> dict[str, object]:
-    """Of the base branch, less what is never shared."""
+    """Summarises the languages, layout and likely gates of the project's base branch.
+
+    Files that are never shared are not counted.
+    """
     snapshot = session.snapshot()
     key = find_project(snapshot.catalog, snapshot.allowed, project)
     if key not in snapshot.catalog.projects:

@@ -1,4 +1,4 @@
-"""mcp and chair."""
+"""Defines the commands `mcp` and `chair`."""
 
 from typing import Annotated, Literal
 
@@ -14,7 +14,7 @@ app = typer.Typer()
 def mcp(
     vault: VaultOption = None,
     tools: Annotated[
-        Literal["core", "all"], typer.Option(help="`core` is the daily loop alone.")
+        Literal["core", "all"], typer.Option(help="`core` serves only the everyday tools.")
     ] = "all",
 ) -> None:
     """Serve MCP on stdio. A tool call starts the daemon if it is not running."""

@@ -1,4 +1,4 @@
-"""doctor, setup, models, probe and accounts."""
+"""Defines the commands `doctor`, `setup`, `models`, `probe` and `accounts`."""
 
 import json
 from dataclasses import asdict
@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from vault_council._install.doctor.finding import DoctorFinding
 
 app = typer.Typer()
-accounts_app = typer.Typer(help="Use further Claude accounts as fallbacks.", no_args_is_help=True)
+accounts_app = typer.Typer(help="Use extra Claude accounts as fallbacks.", no_args_is_help=True)
 app.add_typer(accounts_app, name="accounts")
 
 RefreshOption = Annotated[
-    bool, typer.Option("--refresh", help="Ignore the last 24 hours' results.")
+    bool, typer.Option("--refresh", help="Ignore results cached in the last 24 hours.")
 ]
 
 
@@ -91,7 +91,7 @@ def models(
 
 @app.command()
 def probe(vault: VaultOption = None) -> None:
-    """Ask each executor's CLI anew whether it is ready. No model is called."""
+    """Ask each executor's CLI again whether it is ready. No model is called."""
     from vault_council._install.doctor.examine import probe_all
 
     with session_in(vault) as session:
@@ -102,7 +102,7 @@ def probe(vault: VaultOption = None) -> None:
 
 @accounts_app.command("add")
 def add_account(name: str) -> None:
-    """Make a profile, and print the command that signs it in."""
+    """Add a Claude account, and print the command that signs it in."""
     from vault_council._install import accounts
 
     account = accounts.add(name)
@@ -113,7 +113,7 @@ def add_account(name: str) -> None:
 
 @accounts_app.command("verify")
 def verify_account(name: str, vault: VaultOption = None) -> None:
-    """Check that a profile is signed in, and put it first in Claude's fallback."""
+    """Check that an account is signed in, and make it the first fallback for Claude."""
     from vault_council._install import accounts
 
     with session_in(vault) as session:
@@ -124,7 +124,7 @@ def verify_account(name: str, vault: VaultOption = None) -> None:
 
 @accounts_app.command("list")
 def list_accounts(vault: VaultOption = None) -> None:
-    """List the profiles and their executors."""
+    """List the extra Claude accounts and their executors."""
     from vault_council._install import accounts
 
     with session_in(vault) as session:

@@ -1,4 +1,4 @@
-"""kit, install, update, service and notify."""
+"""Defines the commands `kit`, `install`, `update`, `service` and `notify`."""
 
 import sys
 from collections import Counter
@@ -20,13 +20,6 @@ notify_app = typer.Typer(help="Be told when something needs you.", no_args_is_he
 app.add_typer(service_app, name="service")
 app.add_typer(notify_app, name="notify")
 
-_KIT_WORDS = {
-    "added": "Added {}",
-    "updated": "Updated {}",
-    "edited": "Kept your version of {}",
-    "deleted": "Left out {}, which you deleted",
-}
-
 
 @app.command()
 def kit(
@@ -47,7 +40,7 @@ def install(
     host: Annotated[Literal["claude", "codex", "claude-desktop"], typer.Argument()],
     vault: Annotated[Path | None, typer.Option(help="Serve only this vault.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what it would do.")] = False,
-    undo: Annotated[bool, typer.Option("--undo", help="Take it out again.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Unregister the server.")] = False,
 ) -> None:
     """Register the MCP server with Claude Code, Codex or Claude Desktop."""
     from vault_council._install import mcp_hosts
@@ -65,7 +58,9 @@ def install(
 
 @app.command()
 def update(
-    vault: Annotated[Path | None, typer.Option(help="Else every vault that is set up.")] = None,
+    vault: Annotated[
+        Path | None, typer.Option(help="The default is every vault set up here.")
+    ] = None,
 ) -> None:
     """After an upgrade: refresh the kit and restart the daemon. It downloads nothing."""
     from vault_council._install import mcp_hosts
@@ -129,7 +124,7 @@ def notify_desktop() -> None:
 
 @notify_app.command("url")
 def notify_url() -> None:
-    """Send them to an Apprise URL. It is read from stdin, so that no history keeps it."""
+    """Send notifications to an Apprise URL. It is read from stdin, to stay out of history."""
     url = typer.prompt("Apprise URL", hide_input=True) if is_interactive() else sys.stdin.readline()
     if not url.strip():
         raise CouncilError("No URL was given. Pipe it in, or run this in a terminal.")
@@ -138,7 +133,7 @@ def notify_url() -> None:
 
 @notify_app.command("off")
 def notify_off() -> None:
-    """Send none, and forget the URL."""
+    """Turn notifications off, and forget the URL."""
     from vault_council._reporting import send_notification
 
     send_notification.set_channels(send_notification.Channels())
@@ -147,7 +142,7 @@ def notify_off() -> None:
 
 @notify_app.command("test")
 def notify_test() -> None:
-    """Send one now."""
+    """Send a test notification."""
     from vault_council._reporting import send_notification
 
     if not send_notification.channels().any:
@@ -170,10 +165,18 @@ def _home(vault: Path | None) -> "VaultHome":
 
 
 def _show(report: "KitReport") -> None:
+    from vault_council._install.vault_files import FileOutcome
+
+    messages = {
+        FileOutcome.ADDED: "Added {}",
+        FileOutcome.UPDATED: "Updated {}",
+        FileOutcome.EDITED: "Kept your version of {}",
+        FileOutcome.DELETED: "Left out {}, which you deleted",
+    }
     for path, outcome in report.outcomes.items():
-        if outcome in _KIT_WORDS:
-            say(_KIT_WORDS[outcome].format(path))
+        if outcome in messages:
+            say(messages[outcome].format(path))
     counts = Counter(report.outcomes.values())
-    say(f"{counts['current']} files were up to date.")
-    if counts["edited"] or counts["deleted"]:
-        say("To get ours back, delete yours and run `council kit --restore`.")
+    say(f"{counts[FileOutcome.CURRENT]} files were up to date.")
+    if counts[FileOutcome.EDITED] or counts[FileOutcome.DELETED]:
+        say("To get the original of a file, delete your copy and run `council kit --restore`.")

@@ -1,4 +1,4 @@
-"""init, allow and demo."""
+"""Defines the commands `init`, `allow` and `demo`."""
 
 import json
 from pathlib import Path
@@ -16,14 +16,14 @@ app = typer.Typer()
 def init(
     vault: VaultOption = None,
     repo: Annotated[Path, typer.Option(help="The git repo.")] = Path(),
-    name: Annotated[str | None, typer.Option(help="The project's name. Else the repo's.")] = None,
+    name: Annotated[str | None, typer.Option(help="The project's name, if not the repo's.")] = None,
 ) -> None:
     """Bind a repo to a project in the vault. No note of yours is overwritten."""
     from vault_council._install.init import initialise
     from vault_council._notes.catalog import pending
     from vault_council._snapshot.find_vault import vaults_to_offer
 
-    with session_in(_one_of(vaults_to_offer(vault))) as session:
+    with session_in(_choose_vault(vaults_to_offer(vault))) as session:
         done = initialise(session, repo.expanduser(), name, find_clis=True)
         snapshot = session.snapshot()
     say(f"The project {done.name} in {session.home.vault} is bound to {done.repo}.")
@@ -49,7 +49,7 @@ def allow(
     vault: VaultOption = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Accept without asking.")] = False,
 ) -> None:
-    """Show changed settings, and accept them here. On a worker, also what it declined."""
+    """Show changed settings and accept them on this machine, with any that a worker declined."""
     from vault_council._install import allow as install_allow
     from vault_council._notes.catalog import pending
 
@@ -65,8 +65,8 @@ def allow(
             say(f"  {change.field}: {_shown(change.after)}{before}")
     if declined:
         say("A worker on this machine was asked to use")
-        for permit in declined:
-            say(f"  {permit}")
+        for entry in declined:
+            say(f"  {entry}")
     if (waiting or declined) and not (yes or (is_interactive() and typer.confirm("Allow these?"))):
         raise CouncilError("Nothing was allowed. Run `council allow --yes` to accept these.")
     if snapshot:
@@ -80,10 +80,12 @@ def allow(
 @app.command()
 def demo(
     live: Annotated[bool, typer.Option("--live", help="Use a real, signed-in agent.")] = False,
-    watch: Annotated[bool, typer.Option("--watch", help="Stay up, for you to try.")] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Keep running, for you to try a task.")
+    ] = False,
     meeting: Annotated[bool, typer.Option("--meeting", help="Hold a scripted debate.")] = False,
 ) -> None:
-    """Take a sample vault and repo through the whole loop. They are in a temporary folder."""
+    """Run sample tasks from note to merge, in a temporary vault and repo."""
     import tempfile
 
     from vault_council._cli.daemon import keep_watching
@@ -123,7 +125,8 @@ def _demo_meeting(folder: Path) -> None:
     say(f"{held.minutes}\n\nThese minutes are in {home.vault / held.path}.")
 
 
-def _one_of(vaults: list[Path]) -> Path:
+def _choose_vault(vaults: list[Path]) -> Path:
+    """Returns the only vault, or asks the user to choose if there are several."""
     if len(vaults) == 1:
         return vaults[0]
     if not vaults:
@@ -139,5 +142,5 @@ def _one_of(vaults: list[Path]) -> Path:
 
 
 def _shown(value: object) -> str:
-    """As JSON, so that a line break or a stray space in a command cannot hide."""
+    """Formats a value as JSON, so that a line break or a stray space in a command is visible."""
     return json.dumps(value, ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""search, trace, savings, stats, handoff and playbooks."""
+"""Defines the commands `search`, `trace`, `savings`, `stats`, `handoff` and `playbooks`."""
 
 import json
 from dataclasses import asdict
@@ -19,7 +19,7 @@ def search(
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Find the project's notes that best bear on a text."""
+    """Search the project's notes, and show the best matches."""
     from vault_council._reporting import queries
 
     with session_in(vault) as session:

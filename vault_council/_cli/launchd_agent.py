@@ -1,4 +1,4 @@
-"""What launchd runs: `council watch`, in a process that also records which folders it is refused.
+"""Runs `council watch` for launchd, and records which folders the process may not read.
 
 Installed agents name this module, so it must keep its name and its one argument, the vault.
 """

@@ -1,4 +1,4 @@
-"""worker, takeover and gc."""
+"""Defines the commands `worker`, `takeover` and `gc`."""
 
 from typing import Annotated
 

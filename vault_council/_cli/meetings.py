@@ -1,4 +1,4 @@
-"""ask, compare, debate, convene, join, result and check-lock."""
+"""Defines the commands `ask`, `compare`, `debate`, `convene`, `join`, `result` and `check-lock`."""
 
 import json
 import sys
@@ -34,21 +34,31 @@ def convene(
     uncommitted: Annotated[bool, typer.Option("--uncommitted", help="Show your edits.")] = False,
     branch: Annotated[str | None, typer.Option(help="Show this branch's changes.")] = None,
     task: Annotated[str | None, typer.Option(help="The task that it is about.")] = None,
-    model: Annotated[str | None, typer.Option(help="For every seat that names none.")] = None,
-    effort: Annotated[str | None, typer.Option(help="Such as low or high.")] = None,
+    model: Annotated[str | None, typer.Option(help="The model for seats that name none.")] = None,
+    effort: Annotated[
+        str | None, typer.Option(help="The reasoning effort, such as low or high.")
+    ] = None,
     web: Annotated[bool | None, typer.Option("--web/--no-web", help="Web search.")] = None,
     skill: Annotated[str | None, typer.Option(help="A skill for the seats to use.")] = None,
     reply_tokens: Annotated[int | None, typer.Option(help="The length of a reply.")] = None,
-    rounds: Annotated[int | None, typer.Option(help="0 is until they agree.")] = None,
-    max_usd: Annotated[float | None, typer.Option(help="The cap. Else the chain's.")] = None,
+    rounds: Annotated[
+        int | None, typer.Option(help="How many rounds; 0 is until they agree.")
+    ] = None,
+    max_usd: Annotated[
+        float | None, typer.Option(help="The spending cap, instead of the chain's.")
+    ] = None,
     continues: Annotated[
-        list[str] | None, typer.Option(help="A conversation of yours, as seat=id.")
+        list[str] | None, typer.Option(help="Resume a conversation of yours, given as seat=id.")
     ] = None,
     own_setup: Annotated[
-        bool, typer.Option("--own-setup", help="Your skills and MCP servers; needs allow.")
+        bool,
+        typer.Option("--own-setup", help="Let seats use your skills and MCP servers; needs allow."),
     ] = False,
-    take_defaults: Annotated[bool, typer.Option("--take-defaults", help="Ask nothing.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only give the price.")] = False,
+    take_defaults: Annotated[
+        bool,
+        typer.Option("--take-defaults", help="Answer the seats' questions with their defaults."),
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only estimate the cost.")] = False,
     follow_up: Annotated[
         str | None, typer.Option(help="Put the question to this earlier meeting, as it was set.")
     ] = None,
@@ -57,6 +67,7 @@ def convene(
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
+    """Implements `ask`, `compare`, `debate` and `convene`, which differ in their default chain."""
     from vault_council._meetings import commands as meeting_commands
     from vault_kit.edit import Changes
 
@@ -139,7 +150,7 @@ def result(
 @app.command("check-lock")
 def check_lock(
     file: Annotated[Path, typer.Argument(help="A handoff from a plan meeting.")],
-    fingerprint: Annotated[str, typer.Option(help="The one that it must have.")] = "",
+    fingerprint: Annotated[str, typer.Option(help="The expected fingerprint.")] = "",
 ) -> None:
     """Check that a handoff's criteria are still those that were agreed."""
     from vault_council._meetings.rules import criteria_lock
@@ -149,14 +160,15 @@ def check_lock(
 
 
 def _show(home: "VaultHome", meeting_id: str, wait: bool, as_json: bool) -> None:
+    """Prints a meeting's result or what it waits for, after waiting for it if asked to."""
     from dataclasses import asdict
 
     from vault_council._meetings import commands as meeting_commands
-    from vault_council._meetings.wait import attend
+    from vault_council._meetings.wait import wait_for_meeting
     from vault_council._snapshot.session import open_session
 
     if wait:
-        attend(home, meeting_id)
+        wait_for_meeting(home, meeting_id)
     with open_session(home) as session:
         found = meeting_commands.result(session, meeting_id, "local-only")
     if as_json:
@@ -165,7 +177,7 @@ def _show(home: "VaultHome", meeting_id: str, wait: bool, as_json: bool) -> None
         prompts = [
             f"For {each.seat or 'you'}, in {each.path}:\n{each.text}" for each in found.waiting
         ]
-        why = "" if found.minutes else f" {found.why}"  # the minutes begin with it
+        why = "" if found.minutes else f" {found.why}"  # the minutes already begin with the reason
         parts = (f"{found.id} is {found.status}.{why}", found.minutes, *prompts)
         say("\n\n".join(filter(None, parts)))
     if wait and found.status not in ("done", "running"):
@@ -173,8 +185,10 @@ def _show(home: "VaultHome", meeting_id: str, wait: bool, as_json: bool) -> None
 
 
 def _text(given: str) -> str:
+    """Returns the argument, or stdin if the argument is `-`."""
     return sys.stdin.buffer.read().decode(errors="replace") if given == "-" else given
 
 
 def _split(options: list[str] | None) -> list[str]:
+    """Flattens options that may be repeated, or separated by commas."""
     return [part.strip() for each in options or () for part in each.split(",") if part.strip()]

@@ -1,4 +1,4 @@
-"""Taking over a task."""
+"""Defines the command `open`, with which the user works on a task's branch by hand."""
 
 import sys
 from typing import Annotated
@@ -16,7 +16,7 @@ app = typer.Typer()
 def open_(
     task: TaskArgument,
     chat: Annotated[
-        bool, typer.Option("--chat", help="Go on from the executor's conversation there.")
+        bool, typer.Option("--chat", help="Resume the executor's conversation there.")
     ] = False,
     close: Annotated[
         bool, typer.Option("--close", help="Remove the worktree. The branch is kept.")
@@ -30,21 +30,26 @@ def open_(
     if chat and close:
         raise CouncilError("Use --chat or --close, not both.")
     with session_in(vault) as session:
-        found, site = task_at(session, task)
+        found, context = task_at(session, task)
         if close:
-            close_task(session, found, site, _tell)
+            close_task(session, found, context, _say_on_stderr)
             say(f"Closed {found.id}. Its branch is kept.")
             return
-        talk = chat_of(session.home, found) if chat else None
-        if talk and not is_interactive():
+        conversation = chat_of(session.home, found) if chat else None
+        if conversation and not is_interactive():
             raise CouncilError("--chat needs a terminal.")
-        path = open_task(session, found, site, _tell)
+        path = open_task(session, found, context, _say_on_stderr)
     say(str(path))
-    if talk:
-        _tell("This is your own CLI, outside the sandbox. It can read withheld files here.")
-        raise typer.Exit(talk.hold(path))
+    if conversation:
+        _say_on_stderr(
+            "This is your own CLI, outside the sandbox. It can read withheld files here."
+        )
+        raise typer.Exit(conversation.hold(path))
 
 
-def _tell(text: str) -> None:
-    """Only the path goes to stdout, for `cd "$(council open T-001)"`."""
+def _say_on_stderr(text: str) -> None:
+    """Prints to stderr.
+
+    Only the path goes to stdout, so that `cd "$(council open T-001)"` works.
+    """
     print(printable(text), file=sys.stderr, flush=True)

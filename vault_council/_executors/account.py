@@ -21,22 +21,27 @@ from vault_council._sign_ins.lending import SignIn
 from vault_council._state.home import sign_ins_folder
 from vault_kit.note import digest
 
-LEND_VARIABLE = "COUNCIL_LEND"  # in a note's `env`, it names more entries of the file to lend
+# In an executor note's `env`, this names more entries of the sign-in file to lend to jobs.
+LEND_VARIABLE = "COUNCIL_LEND"
 
 _MOVABLE_FOLDER = re.compile(r"\$\{(\w+):-[^}]*\}")
 
 
 @dataclass(frozen=True)
 class Account:
+    """The account that pays for an executor's calls, and the parts of it that a job receives."""
+
     paid_by: Payer = ""
-    paying_variable: str = ""  # the one that holds the key or token, if any does
-    variables: tuple[str, ...] = ()  # the keys and endpoints to pass on from our environment
-    withheld: tuple[str, ...] = ()  # keys and tokens that our environment has, and jobs do not get
+    paying_variable: str = ""  # the variable that holds the key or token, if any does
+    variables: tuple[str, ...] = ()  # the key and endpoint variables to pass on to jobs
+    withheld: tuple[str, ...] = ()  # key and token variables that are set but not passed on
     sign_in: SignIn | None = None
-    stored: Lendable | None = None  # what its sign-in file holds
-    unreadable: str = ""  # why that file cannot be understood
-    settings: tuple[str, ...] = ()  # `NAME=value`, which make the CLI use this account
-    kept_back: tuple[str, ...] = ()  # its only sign-ins, which are long-lived and were not named
+    stored: Lendable | None = None  # the lendable contents of the CLI's sign-in file
+    unreadable: str = ""  # why the sign-in file cannot be parsed
+    settings: tuple[str, ...] = ()  # `NAME=value` settings that make the CLI use this account
+    # The long-lived entries of the sign-in file that the note does not name. This is set only if
+    # the file holds no other login.
+    kept_back: tuple[str, ...] = ()
 
     @property
     def in_keyring(self) -> bool:
@@ -44,11 +49,15 @@ class Account:
 
     @property
     def is_lent(self) -> bool:
+        """Tells whether jobs get a copy of the sign-in file, as opposed to using the keyring."""
         return self.sign_in is not None and not self.sign_in.in_keyring
 
 
 def account_of(executor: Executor) -> Account:
-    """Prefers a sign-in to an API key that only happens to be in our environment."""
+    """Returns the account that pays for the executor's calls.
+
+    A sign-in is preferred to an API key that only happens to be in our environment.
+    """
     manifest = owner_of(executor)
     rules = manifest.sign_in
     if not (rules.file or rules.api_keys or rules.tokens):
@@ -68,7 +77,7 @@ def account_of(executor: Executor) -> Account:
         variables = (*rules.api_keys, *rules.endpoints)
     if has_subscription and not own_provider:
         variables = _without_keys(manifest, variables, named)
-    elif keyring:  # its settings choose a key, which a variable in the shell must not overrule
+    elif keyring:  # the CLI's settings choose a key, which a shell variable must not overrule
         variables = tuple(name for name in variables if name not in rules.providers)
     given = environment_for([*own_env, *variables, *executor.env], os.environ)
 
@@ -106,6 +115,8 @@ def has_own_provider(manifest: Manifest, env: Mapping[str, str], model: str = ""
 
 @dataclass(frozen=True)
 class _PaymentMethod:
+    """How a call is paid for, and where the credential is kept."""
+
     kind: Payer = ""
     variable: str = ""
     in_keyring: bool = False
@@ -129,12 +140,13 @@ def _payer(
         return _PaymentMethod()
     if stored:
         return _PaymentMethod("api-key" if stored.is_api_key else "subscription")
-    if _holds(rules.key_in_settings, given):
+    if _file_matches(rules.key_in_settings, given):
         return _PaymentMethod("api-key")
     return _PaymentMethod(keyring.holds, in_keyring=True) if keyring else _PaymentMethod()
 
 
 def _needs(manifest: Manifest, model: str, env: Mapping[str, str]) -> Needs:
+    """Returns which entries a job needs from a sign-in file that holds several providers."""
     if manifest.sign_in.format not in BY_PROVIDER:
         return Needs()
     provider = model.partition("/")[0] if "/" in model else ""
@@ -144,7 +156,10 @@ def _needs(manifest: Manifest, model: str, env: Mapping[str, str]) -> Needs:
 def _without_keys(
     manifest: Manifest, variables: tuple[str, ...], named: Mapping[str, str]
 ) -> tuple[str, ...]:
-    """An endpoint that came with a key goes too, or it would be sent the subscription's token."""
+    """Returns the variables without the API keys, for an executor that has a subscription.
+
+    An endpoint that came with a key is dropped too, or it would be sent the subscription's token.
+    """
     rules = manifest.sign_in
     keys = rules.api_keys
     if any(map(named.get, rules.endpoints)):  # the note asks for a gateway, and so for its key
@@ -158,7 +173,7 @@ def _stored(
 ) -> tuple[Lendable | None, str]:
     """Returns what the sign-in file holds, or else why it cannot be understood."""
     rules = manifest.sign_in
-    if not rules.file or _holds(rules.unused_if, env):
+    if not rules.file or _file_matches(rules.unused_if, env):
         return None, ""
     try:
         return lending.read(str(expand(rules.file, env)), rules.format, needs), ""
@@ -167,18 +182,20 @@ def _stored(
 
 
 def _keyring_in_use(manifest: Manifest, env: Mapping[str, str]) -> Keyring | None:
+    """Returns the manifest's keyring rules, if the CLI keeps its sign-in in the keyring here."""
     keyring = manifest.sign_in.keyring
     is_used_here = keyring is not None and keyring.only_on in ("", sys.platform)
-    return keyring if is_used_here and _holds(keyring, env) else None
+    return keyring if is_used_here and _file_matches(keyring, env) else None
 
 
 def _uses_own_provider(manifest: Manifest, env: Mapping[str, str], model: str) -> bool:
+    """Tells whether the CLI's settings send its calls to a provider that the user set up."""
     if (pattern := manifest.sign_in.own_provider) is None:
         return has_own_provider(manifest, env, model)
     return any(pattern.search(_text_of(setting, env)) for setting in manifest.files.settings)
 
 
-def _holds(condition: FileMatch | None, env: Mapping[str, str]) -> bool:
+def _file_matches(condition: FileMatch | None, env: Mapping[str, str]) -> bool:
     return condition is not None and bool(condition.pattern.search(_text_of(condition.file, env)))
 
 
@@ -191,14 +208,16 @@ def _text_of(file: str, env: Mapping[str, str]) -> str:
 def _sign_in(
     manifest: Manifest, env: Mapping[str, str], in_keyring: bool, needs: Needs
 ) -> SignIn | None:
+    """Describes how to lend and refresh the CLI's sign-in, or returns None on Windows."""
     rules = manifest.sign_in
-    if sys.platform == "win32":  # lending needs symbolic links, which Windows keeps from users
+    if sys.platform == "win32":  # lending needs symbolic links, which Windows restricts
         return None
     file, program = expand(rules.file, env), find(manifest.program, env)
     movable = _MOVABLE_FOLDER.match(rules.file)
     variable, root = (movable[1], expand(movable[0], env)) if movable else ("", file.parent)
 
     def in_mirror(template: str) -> Path | None:
+        """Returns the path relative to the CLI's movable folder, or None if it is outside."""
         path = expand(template, {**env, variable: "/mirror"})
         return path.relative_to("/mirror") if path.is_relative_to("/mirror") else None
 

@@ -9,7 +9,7 @@ from vault_council._notes.kinds import Executor
 
 
 def owner_of(executor: Executor) -> Manifest:
-    """The manifest whose `files` and `repo_hooks` apply to this executor."""
+    """Returns the manifest whose `files` and `repo_hooks` apply to this executor."""
     known = manifests()
     if executor.adapter == "acp":
         for manifest in known.values():
@@ -19,7 +19,10 @@ def owner_of(executor: Executor) -> Manifest:
 
 
 def _runs(command: Sequence[str], program: str) -> bool:
-    """Itself, or through a bridge such as `npx @agentclientprotocol/codex-acp`."""
+    """Tells whether the command runs the program, directly or through an ACP bridge.
+
+    An example of a bridge is `npx @agentclientprotocol/codex-acp`.
+    """
     names = [PurePath(word).name for word in command]
     bridge = re.compile(rf"{re.escape(program)}(-\w+)?-acp(@.*)?")
     return names[:1] == [program] or any(map(bridge.fullmatch, names))

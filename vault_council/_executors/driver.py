@@ -22,41 +22,50 @@ from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Access, Result, Step
 from vault_council._notes.kinds import Executor
 
-HARD_LIMIT = 1.25  # of max_minutes
+HARD_LIMIT = 1.25  # the hard time limit, as a multiple of max_minutes
 
 
 @dataclass(frozen=True)
 class Conversation:
+    """A conversation that an executor's CLI has stored, and that a later call can resume."""
+
     executor: str
     adapter: str
     session: str
-    reported: Usage = field(default_factory=Usage)  # as the CLI last gave it
-    workspace: str = ""  # the name of the folder of which it speaks
+    reported: Usage = field(default_factory=Usage)  # the usage that the CLI last reported
+    workspace: str = ""  # the name of the workspace folder that the conversation refers to
 
 
 @dataclass(frozen=True)
 class Limits:
+    """The time and the number of turns that one call may use."""
+
     minutes: float
     turns: int
 
 
 @dataclass(frozen=True)
 class Call:
+    """The prompt and the settings for one call to an executor."""
+
     prompt: str
     limits: Limits
-    session: str = ""  # of the conversation to go on with
+    session: str = ""  # the id of the conversation to resume
     effort: str = ""
-    read_only: bool = False  # its final message is then the reply
+    read_only: bool = False  # the executor's final message is then the reply
     web: bool = True
     local_only: bool = False  # the prompt must not leave this machine
     instructions: Mapping[str, str] = field(default_factory=dict)  # CLAUDE.md and AGENTS.md
-    own_setup: bool = False  # it may use the person's skills and MCP servers
+    own_setup: bool = False  # the executor may use the user's skills and MCP servers
     reply_tokens: int | None = None
-    token_was_rejected: bool = False  # in the call before, so the sign-in is refreshed first
+    token_was_rejected: bool = False  # in the previous call, so the sign-in is refreshed first
 
 
 def unavailable(executor: Executor) -> str | None:
-    """Why it cannot run on this machine, to follow its name."""
+    """Returns why the executor cannot run on this machine, or None if it can.
+
+    The reason is worded to follow the executor's name.
+    """
     if fault := broken_manifests().get(executor.adapter):
         return f"has a broken manifest ({fault})"
     known = manifests()
@@ -77,13 +86,13 @@ def unavailable(executor: Executor) -> str | None:
 
 
 def locate(executor: Executor) -> str | None:
-    """The absolute path of its program, on PATH or where installers put such things."""
+    """Returns the absolute path of the executor's program, on PATH or in a usual install folder."""
     program = _program(manifest_of(executor), executor)
     return find(program, environment_for(executor.env, os.environ))
 
 
 def env_settings(executor: Executor, account: Account | None = None) -> list[str]:
-    """Returns the variables that its program gets beyond the allow-list, whatever the call."""
+    """Returns the variables that the executor's program gets in addition to the allow-list."""
     manifest, account = manifest_of(executor), account or account_of(executor)
     environment = environment_for(executor.env, os.environ)
     path = path_setting(_program(manifest, executor), environment)
@@ -91,7 +100,7 @@ def env_settings(executor: Executor, account: Account | None = None) -> list[str
 
 
 def command_start(executor: Executor, account: Account) -> list[str]:
-    """Returns its CLI's name, with the arguments that go before any others."""
+    """Returns the name of the executor's CLI, with the arguments that go before any others."""
     manifest = manifest_of(executor)
     if not manifest.program:
         return []
@@ -149,7 +158,10 @@ def step(executor: Executor, call: Call, access: Access | None = None, trial_url
 def transcript_of(
     executor: Executor, lines: Iterable[str], errors: str, result: Result, now: float
 ) -> Transcript:
-    """From the lines of stdout and the end of stderr. `now` is when the job ended."""
+    """Builds a transcript from the lines of stdout and the end of stderr.
+
+    `now` is the time at which the job ended.
+    """
     manifest = manifest_of(executor)
     seen = read(manifest.events, lines)
     if manifest.module and seen.used_tools is None:  # our own drivers report each tool call
@@ -160,10 +172,12 @@ def transcript_of(
 
 
 def own_share(executor: Executor, usage: Usage, before: Usage) -> Usage:
-    """What this run alone used, where the CLI counts from the start of the conversation."""
+    """Returns what this run alone used, even if the CLI reports totals for the conversation."""
     cumulative = manifest_of(executor).cumulative
-    names = ("tokens_in", "tokens_out", "tokens_cached") * ("tokens" in cumulative)
-    for name in names + ("cost_usd",) * ("cost" in cumulative):
+    names = ["tokens_in", "tokens_out", "tokens_cached"] if "tokens" in cumulative else []
+    if "cost" in cumulative:
+        names.append("cost_usd")
+    for name in names:
         total, earlier = getattr(usage, name), getattr(before, name)
         if total is not None and earlier is not None and total >= earlier:
             usage = replace(usage, **{name: total - earlier})
@@ -175,12 +189,16 @@ def _program(manifest: Manifest, executor: Executor) -> str:
 
 
 def _token_variable(manifest: Manifest, account: Account) -> str:
-    """Names a variable even if none holds a token, so that the CLI is told to look nowhere else."""
+    """Returns the variable that the CLI should read its token from.
+
+    One is named even if none holds a token, so that the CLI is told to look nowhere else.
+    """
     tokens = manifest.sign_in.tokens
     return account.paying_variable if account.paying_variable in tokens else next(iter(tokens), "")
 
 
 def _stdin(manifest: Manifest, call: Call) -> str:
+    """Returns the CLI's input: the prompt, and any instruction files that it does not load."""
     unread = {name: text for name, text in call.instructions.items() if name not in manifest.reads}
     prompt = call.prompt + "".join(
         f"\n## The repository's {name}\n\n{text}\n" for name, text in unread.items()

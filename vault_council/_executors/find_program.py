@@ -1,4 +1,7 @@
-"""Finds programs. An app started from the desktop lacks the PATH that a shell's profile builds."""
+"""Finds programs on PATH, or in the folders that installers use.
+
+An app that is started from the desktop lacks the PATH that a shell's profile builds.
+"""
 
 import glob
 import os
@@ -43,18 +46,21 @@ _SYSTEM = ("/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bi
 
 
 def find(program: str, environment: Mapping[str, str]) -> str | None:
-    """None also for a relative path, which only means something in a workspace."""
+    """Returns the absolute path of a program, or None if it is not found.
+
+    A relative path also gives None, since it only has a meaning inside a workspace.
+    """
     if not program or (os.path.dirname(program) and not os.path.isabs(program)):
         return None
     return _on_path(program, environment) or _off_path(program, environment)
 
 
 def path_setting(program: str, environment: Mapping[str, str]) -> list[str]:
-    """`PATH=…` if the program, or the node that runs it, is only found elsewhere."""
+    """Returns a `PATH=…` setting if the program, or the node that runs it, is not on PATH."""
     found = find(program, environment)
     if found is None:
         return []
-    # In front, so that a CLI that nvm installed runs on the node beside it.
+    # The folder goes first, so that a CLI that nvm installed runs on the node beside it.
     folders = [] if _on_path(program, environment) else [os.path.dirname(found)]
     path = [*folders, environment.get("PATH", os.defpath)]
     if not shutil.which("node", path=os.pathsep.join(path)) and _is_script(found):
@@ -82,6 +88,7 @@ def _off_path(program: str, environment: Mapping[str, str]) -> str | None:
 
 
 def _usual_folders(environment: Mapping[str, str]) -> Iterator[str]:
+    """Yields the folders in which installers put programs, with newer versions first."""
     for variable, pattern in (*_HOMES.items(), *(("HOME", each) for each in _UNDER_HOME)):
         if os.path.isabs(root := environment.get(variable, "")):
             folders = glob.glob(os.path.join(glob.escape(root), pattern))

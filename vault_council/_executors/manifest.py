@@ -1,4 +1,7 @@
-"""An adapter is a TOML manifest: how to call a CLI, and which reader understands its events."""
+"""Loads adapters.
+
+An adapter is a TOML manifest that says how to call a CLI, and which reader parses its events.
+"""
 
 import re
 import tomllib
@@ -10,7 +13,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from vault_council._executors.events.outages import OutageSigns
+from vault_council._executors.events.outages import OutagePatterns
 from vault_council._executors.events.parse import DIALECTS
 from vault_council._notes.kinds import Executor
 from vault_council._resources import resources
@@ -27,13 +30,16 @@ _PLACEHOLDERS = {
 
 
 class Files(BaseModel):
-    """Where a CLI keeps its own things. Paths may use `~` and `${NAME:-default}`."""
+    """A manifest's `[files]` table: where the CLI keeps its state, sign-in and settings.
+
+    Paths may use `~` and `${NAME:-default}`.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    state: list[str] = []  # folders; in the sandbox each task has private ones in their place
+    state: list[str] = []  # folders; in the sandbox, each task gets private ones instead
     sign_in: list[str] = []  # files that jobs may write, which can lose a login; see `[sign_in]`
-    settings: list[str] = []  # read-only in the sandbox, since a planted hook would outlive it
+    settings: list[str] = []  # read-only in the sandbox, so that a job cannot plant a hook
     copied: list[str] = []  # files that mix settings and state; the sandbox gets a copy
 
 
@@ -61,26 +67,33 @@ class SignInRules(BaseModel):
 
     file: str = ""
     format: str = "json"
-    use_file: list[str] = []  # first arguments that make the CLI read it, and not the keyring
-    refresh: list[str] = []  # arguments that make the CLI refresh it, and call no model
-    refresh_seconds: float = 280  # they do so once less than this is left
-    refresh_env: dict[str, str] = {}  # variables that are set for that run alone
+    use_file: list[str] = []  # leading arguments that make the CLI read `file`, not the keyring
+    refresh: list[str] = []  # arguments that make the CLI refresh the login without calling a model
+    refresh_seconds: float = 280  # the CLI refreshes once the token has less than this left
+    refresh_env: dict[str, str] = {}  # variables that are set only for the refresh
     left_out: list[str] = []  # globs of the names beside the file that hold other secrets
-    unused_if: FileMatch | None = None  # the person has chosen another way to pay
-    outranks_keys: bool = False  # so a job that a key pays for is lent an empty file
+    unused_if: FileMatch | None = None  # if this matches, the user has chosen another way to pay
+    # The CLI prefers the file to an API key, so a job that a key pays for is lent an empty file.
+    outranks_keys: bool = False
     api_keys: list[str] = []  # variables that are passed on only if there is no sign-in
     endpoints: list[str] = []  # variables that are withheld whenever such a key is
     endpoint_keys: list[str] = []  # those of `api_keys` that go with an endpoint that a note sets
     tokens: list[str] = []  # variables for long-lived tokens, which a note's `env` must name
-    providers: list[str] = []  # variables that lead the CLI to a provider of the person's own
-    env: dict[str, list[str]] = {}  # `NAME=value`, by what pays: "file", or a variable's name
+    providers: list[str] = []  # variables that point the CLI at the user's own provider
+    # `NAME=value` settings, keyed by what pays: "file", or the name of a variable.
+    env: dict[str, list[str]] = {}
     needs_token: str = ""  # how to get a token, if only that or a provider can pay
-    own_provider: re.Pattern[str] | None = None  # stricter than `probe.own_provider`: it is in use
-    key_in_settings: FileMatch | None = None  # it pays if there is no sign-in
+    # Matches settings in which the user's own provider is in use. It is stricter than
+    # `probe.own_provider`.
+    own_provider: re.Pattern[str] | None = None
+    # a key in the settings, which pays if there is no sign-in
+    key_in_settings: FileMatch | None = None
     keyring: Keyring | None = None
 
 
 class ToolCall(BaseModel):
+    """A call of one of the CLI's tools, which the scripted model makes in a sandbox trial."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     tool: str
@@ -88,16 +101,19 @@ class ToolCall(BaseModel):
 
 
 class TrialRules(BaseModel):
-    """A manifest's `[trial]`. Its argument and variable groups lead the CLI to `{trial_url}`."""
+    """A manifest's `[trial]` table: how to run the CLI against the scripted model.
+
+    The manifest's argument and variable groups must point the CLI at `{trial_url}`.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    model: str = ""  # in place of the executor's
+    model: str = ""  # used instead of the executor's model
     edit: ToolCall | str  # the CLI's tool for writing a file, or a shell command with `{file}`
 
 
 class ProbeRules(BaseModel):
-    """Arguments that make a CLI describe itself without calling a model, and how to read it."""
+    """A manifest's `[probe]` table: how to ask the CLI about itself without calling a model."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -105,40 +121,48 @@ class ProbeRules(BaseModel):
     sign_in: list[str] = []
     signed_in: re.Pattern[str] | None = None
     signed_out: re.Pattern[str] | None = None
-    keys: list[str] = []  # variables that stand in for a sign-in
-    own_provider: re.Pattern[str] | None = None  # in its settings; a sign-in may then be needless
-    default_model: re.Pattern[str] | None = None  # its group serves for `{model}` in that pattern
+    keys: list[str] = []  # variables that make a sign-in unnecessary
+    # Matches a provider in the CLI's settings, which may make a sign-in unnecessary.
+    own_provider: re.Pattern[str] | None = None
+    # Matches the default model in those settings. Its group fills `{model}` in `own_provider`.
+    default_model: re.Pattern[str] | None = None
     models: list[str] = []
     model: re.Pattern[str] | None = None  # its group is a model's name
     effort: re.Pattern[str] | None = None  # its group is an effort of the model named before it
 
 
 class Manifest(BaseModel):
+    """An adapter: how to call one CLI, read its output, and run it in the sandbox."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     program: str = ""
-    module: str = ""  # a driver of our own, run with our Python in the place of a program
+    module: str = ""  # one of our own drivers, run with our Python instead of a program
     vendor: str = ""
     events: str
     work: list[list[str]]
     read_only: list[list[str]] | None = None  # if absent, `work` is used
-    chat: list[list[str]] = []  # for the person to go on from {session}, in another folder
+    chat: list[list[str]] = []  # arguments with which the user resumes {session} in another folder
     efforts: list[str] = []
-    reads: list[str] = []  # which of CLAUDE.md and AGENTS.md it loads by itself
-    repo_hooks: list[str] = []  # globs of a repo's files that it would run; they are not exported
+    reads: list[str] = []  # which of CLAUDE.md and AGENTS.md the CLI loads by itself
+    # Globs of the repository's files that the CLI would run. They are not exported.
+    repo_hooks: list[str] = []
     files: Files = Files()
     sign_in: SignInRules = SignInRules()
     trial: TrialRules | None = None
-    own_setup: list[str] = []  # the person's skills and the like, shown to a seat that may use them
-    repo_setup: list[str] = []  # globs of a repo's files that it would then run too; not exported
-    conversation: str = ""  # a glob of the file that holds the one called {session}
+    # Paths of the user's skills and similar setup, shown to a seat that may use them.
+    own_setup: list[str] = []
+    # Globs of the repository's files that such a seat would run too. They are not exported.
+    repo_setup: list[str] = []
+    conversation: str = ""  # a glob for the file that stores the conversation {session}
     defaults: dict[str, str | int | bool | list[str]] = {}  # for the note that `init` writes
     env: list[str] = []  # the CLI's own variables, passed on beyond the allow-list
-    cumulative: list[Literal["tokens", "cost"]] = []  # what a resumed run counts from the start
+    # The figures that a resumed run reports as totals since the conversation began.
+    cumulative: list[Literal["tokens", "cost"]] = []
     call_env: list[list[str]] = []  # `NAME=value`, in groups like those of the argv
     wrapper: str = ""  # a script for `sh -c`, in which `"$@"` is the CLI with its arguments
     stdin: str = ""  # a line of JSON, if the CLI wants one; `{prompt}` is the prompt as a string
-    outages: OutageSigns = OutageSigns()
+    outages: OutagePatterns = OutagePatterns()
     package: str = ""  # on npm
     install: str = ""  # the command, for a CLI that is not on npm
     login: str = ""
@@ -146,11 +170,12 @@ class Manifest(BaseModel):
 
     @property
     def variables(self) -> list[str]:
-        """Returns every `env` setting that it may give a job, whichever account pays."""
+        """Returns every `env` setting that the adapter may give a job, whichever account pays."""
         rules = self.sign_in
         return [*self.env, *rules.api_keys, *rules.endpoints, *rules.tokens]
 
     def uses(self, placeholder: str) -> bool:
+        """Tells whether any argument or variable group contains the placeholder."""
         return placeholder in _placeholders_in(self)
 
 
@@ -159,18 +184,19 @@ _GONE = Manifest(events="text", work=[["sh", "-c", "echo 'Its manifest is gone.'
 
 
 def manifest_of(executor: Executor) -> Manifest:
+    """Returns the executor's manifest, or one whose command fails if the manifest is missing."""
     return manifests().get(executor.adapter, _GONE)
 
 
 def manifests() -> dict[str, Manifest]:
-    """The built-in ones, and over them those of the person's own that can be read."""
-    own = {name: found for name, found in _own().items() if isinstance(found, Manifest)}
+    """Returns the manifests by adapter. The user's valid manifests override the built-in ones."""
+    own = {name: found for name, found in _user_manifests().items() if isinstance(found, Manifest)}
     return _built_in() | own
 
 
 def broken_manifests() -> dict[str, str]:
-    """By adapter, the file and what is wrong in it."""
-    return {name: found for name, found in _own().items() if isinstance(found, str)}
+    """Returns the path and the error of each of the user's invalid manifests, by adapter."""
+    return {name: found for name, found in _user_manifests().items() if isinstance(found, str)}
 
 
 @cache
@@ -182,7 +208,8 @@ def _built_in() -> dict[str, Manifest]:
     }
 
 
-def _own() -> dict[str, Manifest | str]:
+def _user_manifests() -> dict[str, Manifest | str]:
+    """Returns each of the user's manifests, or the error that it has, by adapter."""
     found = {}
     for file in sorted((council_home() / "adapters").glob("[!.]*.toml")):
         with suppress(OSError):  # an editor is replacing it
@@ -193,7 +220,10 @@ def _own() -> dict[str, Manifest | str]:
 
 @lru_cache(maxsize=256)
 def _load(file: Path, version: object) -> Manifest | str:
-    """`version` is only part of the cache's key."""
+    """Returns the manifest in a file, or its error.
+
+    `version` only serves as part of the cache key.
+    """
     try:
         return _checked(Manifest.model_validate(tomllib.loads(file.read_text("utf-8"))))
     except ValidationError as error:
@@ -204,6 +234,7 @@ def _load(file: Path, version: object) -> Manifest | str:
 
 
 def _checked(manifest: Manifest) -> Manifest:
+    """Returns the manifest, or raises ValueError for a mistake that its types cannot catch."""
     if manifest.events not in ("text", *DIALECTS):
         raise ValueError(f"events: use one of text, {', '.join(DIALECTS)}")
     if manifest.sign_in.format not in FORMATS:
@@ -226,9 +257,10 @@ def _placeholders_in(manifest: Manifest) -> set[str]:
 
 
 def fill(groups: Sequence[Sequence[str]], values: Mapping[str, str | Sequence[str]]) -> list[str]:
-    """The argv. A group is left out when a placeholder in it has no value.
+    """Fills in the placeholders of argument groups, and returns the arguments as one list.
 
-    `{name?}` is such a condition and nothing more: it adds no argument.
+    A group is left out when a placeholder in it has no value. `{name?}` is only such a condition,
+    and adds no argument.
     """
     return [
         argument
@@ -241,6 +273,7 @@ def fill(groups: Sequence[Sequence[str]], values: Mapping[str, str | Sequence[st
 
 
 def _expand(word: str, values: Mapping[str, str | Sequence[str]]) -> Iterator[str]:
+    """Fills in one word. A word that is only a list's placeholder yields each item of the list."""
     whole = _PLACEHOLDER.fullmatch(word)
     if whole and not isinstance(values[whole[1]], str):
         yield from values[whole[1]]

@@ -1,10 +1,13 @@
-"""What a run would cost at list prices, for executors that do not say."""
+"""Works out what a run costs at list prices, for executors that do not report a cost."""
 
 from vault_council._core.call_outcome import Usage
 
 
 def listed_price(usage: Usage, model: str) -> float | None:
-    """None if the model or the tokens are unknown. The list ships with the library."""
+    """Returns the cost in dollars, or None if the model or the token counts are unknown.
+
+    The price list ships with the `genai_prices` library.
+    """
     if not model or usage.tokens_in is None or usage.tokens_out is None:
         return None
     import genai_prices  # slow to import

@@ -1,4 +1,4 @@
-"""Asks an executor's CLI what it is and whether it can work. No model is called."""
+"""Asks an executor's CLI for its version, models and sign-in. No model is called."""
 
 import importlib
 import os
@@ -21,7 +21,7 @@ from vault_council._sign_ins.lending import update_copy
 from vault_council._sign_ins.mirror import mirrored_env
 from vault_council._sign_ins.refresh import refresh_if_due
 
-TIMEOUT_SECONDS = 30.0  # for each question
+TIMEOUT_SECONDS = 30.0  # for each run of the CLI
 _MAX_ANSWER_BYTES = 10_000_000
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _VERSION = re.compile(r"\d+(?:\.\d+)+(?:-[\w.]*\w)?")
@@ -30,16 +30,19 @@ _VARIABLE = re.compile(r"\$\{(\w+):-([^}]*)\}")
 
 @dataclass(frozen=True)
 class Probe:
+    """What an executor's CLI or server says about itself."""
+
     installed: bool = False
     path: str = ""
     version: str = ""
-    signed_in: bool | None = None  # None: it cannot be known for free
-    models: tuple[str, ...] = ()  # empty: it has no list
+    signed_in: bool | None = None  # None if it cannot be known without a paid call
+    models: tuple[str, ...] = ()  # empty if the CLI cannot list its models
     efforts: tuple[str, ...] = ()
-    mend: str = ""  # the command for the first gap
+    mend: str = ""  # the command or step that fixes the first problem
 
 
 def probe(executor: Executor) -> Probe:
+    """Returns whether the executor is installed and signed in, and which models it has."""
     manifest = manifests().get(executor.adapter)
     if manifest is None:
         return Probe()
@@ -48,11 +51,12 @@ def probe(executor: Executor) -> Probe:
     if manifest.module:
         found = replace(found, **importlib.import_module(manifest.module).probe_fields(executor))
     elif path:
-        found = _question(found, manifest, executor)
-    return replace(found, mend=found.mend or _mend(found, manifest, executor))
+        found = _ask_cli(found, manifest, executor)
+    return replace(found, mend=found.mend or _fix_for(found, manifest, executor))
 
 
-def _mend(found: Probe, manifest: Manifest, executor: Executor) -> str:
+def _fix_for(found: Probe, manifest: Manifest, executor: Executor) -> str:
+    """Returns the command that installs the CLI or signs in to it, if either is needed."""
     if not found.installed and not found.path:
         return f"npm install -g {manifest.package}" if manifest.package else manifest.install
     if found.signed_in is not False or not manifest.login:
@@ -61,7 +65,10 @@ def _mend(found: Probe, manifest: Manifest, executor: Executor) -> str:
 
 
 def for_its_account(command: str, executor: Executor) -> str:
-    """Sets the folder of a second account before a command, so that a login goes to that one."""
+    """Prefixes a command with the variables that select the executor's account folder.
+
+    A login then goes to that account, and not to the default one.
+    """
     state = manifest_of(executor).files.state
     homes = {name for path in state for name, _ in _VARIABLE.findall(path)}
     own = environment_for(executor.env, os.environ)
@@ -69,14 +76,15 @@ def for_its_account(command: str, executor: Executor) -> str:
     return " ".join([*settings, command])
 
 
-def _question(found: Probe, manifest: Manifest, executor: Executor) -> Probe:
+def _ask_cli(found: Probe, manifest: Manifest, executor: Executor) -> Probe:
+    """Runs the CLI to learn its version, models and sign-in, and adds them to `found`."""
     questions, account = manifest.probe, account_of(executor)
     environment = environment_for(driver.env_settings(executor, account), os.environ)
     command = [found.path, *driver.command_start(executor, account)[1:]]
     expired = False
     if account.sign_in:
-        # A question may start a refresh and not wait for it. So the CLI is asked only after a
-        # refresh that has run to its end, and with the copy, which it cannot refresh at all.
+        # Any run of the CLI may start a token refresh and exit before it ends. So a due refresh is
+        # completed first, and the CLI then gets the lent copy, which it cannot refresh.
         if account.paid_by == "api-key":
             update_copy(account.sign_in)
         elif lent := refresh_if_due(account.sign_in, environment):
@@ -94,11 +102,11 @@ def _question(found: Probe, manifest: Manifest, executor: Executor) -> Probe:
         signed_in = True
     if expired and signed_in and not account.paying_variable:
         signed_in = None  # the network may be down, or the sign-in may have ended
-    if mend := _token_to_name(manifest, account):
+    if fix := _token_to_name(manifest, account):
         signed_in = False
     return replace(
         found,
-        mend=mend,
+        mend=fix,
         version=version[0] if version else "",
         signed_in=signed_in,
         models=tuple(models),
@@ -128,6 +136,7 @@ def says_signed_out(executor: Executor, answer: str) -> bool:
 def _signed_in(
     manifest: Manifest, answer: str, environment: Mapping[str, str], model: str
 ) -> bool | None:
+    """Tells whether the CLI is signed in, or returns None if its answer does not settle that."""
     questions = manifest.probe
     if any(map(environment.get, questions.keys)):
         return True
@@ -137,7 +146,7 @@ def _signed_in(
 
 
 def _models(questions: ProbeRules, answer: str) -> dict[str, tuple[str, ...]]:
-    """Each model, with the efforts that are listed after its name."""
+    """Returns each model in the CLI's answer, with the efforts that are listed after its name."""
     parts = questions.model.split(answer)[1:] if questions.model else []
     return {
         name: tuple(questions.effort.findall(about)) if questions.effort else ()
@@ -146,7 +155,10 @@ def _models(questions: ProbeRules, answer: str) -> dict[str, tuple[str, ...]]:
 
 
 def _answer(argv: Sequence[str], environment: Mapping[str, str]) -> str:
-    """Both streams. They go to a file, since a pipe is held open by any child left behind."""
+    """Runs a command in an empty folder, and returns its stdout and stderr together.
+
+    They go to a file, since any child left running would hold a pipe open.
+    """
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
         try:
             child = subprocess.Popen(

@@ -21,6 +21,8 @@ _PROPERTY = re.compile(r"^(\w+):[ \t]*(.*)\n((?:(?:[ \t-].*)?\n)*)", re.MULTILIN
 
 
 class _Header(Properties):
+    """The properties at the top of a REPORT.md."""
+
     status: f.Word = ""
     question: f.FreeText = ""
     options: f.FreeText = ""
@@ -31,7 +33,7 @@ class _Header(Properties):
 
 
 def read_claim(workspace: Path) -> ExecutorReport | None:
-    """None unless the report is a plain file, really inside the workspace."""
+    """Returns the executor's report, or None unless it is a regular file inside the workspace."""
     file = workspace.resolve() / OUR_FOLDER / "REPORT.md"
     if not file.is_file() or file.resolve() != file:
         return None
@@ -43,6 +45,7 @@ def read_claim(workspace: Path) -> ExecutorReport | None:
 
 
 def parse_claim(text: str) -> ExecutorReport:
+    """Parses the text of a REPORT.md, tolerating the mistakes that models make in YAML."""
     note = _parse(text)
     header = _Header.read(note.properties)[0] or _Header()
     options = tuple(dict.fromkeys(filter(None, map(str.strip, header.options.split("\n")))))
@@ -54,7 +57,10 @@ def parse_claim(text: str) -> ExecutorReport:
 
 
 def _status(header: _Header) -> Literal["done", "blocked", "failed"]:
-    """One that we do not know, such as `partial`, is no success."""
+    """Returns the status that the report states.
+
+    An unknown one, such as `partial`, is a failure.
+    """
     word = next(iter(re.findall("[a-z]+", header.status)), "")
     if word == "blocked" or (header.question and not word):
         return "blocked"
@@ -62,7 +68,11 @@ def _status(header: _Header) -> Literal["done", "blocked", "failed"]:
 
 
 def _parse(text: str) -> Note:
-    """Models leave out the fences, and write `question: Which: a or #2?`, so each is read apart."""
+    """Splits a report into its properties and its body.
+
+    Models leave out the `---` lines, and write invalid YAML such as `question: Which: a or #2?`, so
+    each property is parsed separately.
+    """
     header = HEADER.match(text) or _UNFENCED.match(text)
     if header is None:
         return Note({}, text)
@@ -77,6 +87,7 @@ def _parse(text: str) -> Note:
 
 
 def _value(first: str, rest: str) -> Value:
+    """Parses a property's value as YAML if it starts like YAML, and otherwise as plain text."""
     if first.startswith(("'", '"', "[", "|", ">")):
         with suppress(NoteError):
             return parse(f"---\nvalue: {first}\n{rest}---\n").properties["value"]

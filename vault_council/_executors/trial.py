@@ -30,12 +30,15 @@ _SHELL_COMMAND = f"echo ran > {_BY_SHELL}"
 
 @dataclass(frozen=True)
 class _TrialOutput:
+    """The result and the output of one job in a trial."""
+
     result: Result
     out: str
     err: str
 
     @property
     def reason(self) -> str:
+        """Returns the last line of the job's error, or else of its output."""
         last_line = (self.result.message or self.err or self.out).strip().rpartition("\n")[2]
         return last_line[-_REASON_CHARACTERS:]
 
@@ -43,7 +46,10 @@ class _TrialOutput:
 def failed_checks(
     executor: Executor, access: Access | None, sandbox: Sandbox, scratch_parent: Path
 ) -> Failures:
-    """Runs every check in a scratch workspace: in the sandbox, unless `access` is None."""
+    """Runs every check in a scratch workspace, and returns those that fail.
+
+    The checks run in our sandbox, unless `access` is None.
+    """
     with tempfile.TemporaryDirectory(
         ".trial", dir=scratch_parent, ignore_cleanup_errors=True
     ) as at:
@@ -51,6 +57,8 @@ def failed_checks(
 
 
 class _TrialRun:
+    """One trial of an executor under one kind of protection."""
+
     def __init__(
         self, executor: Executor, access: Access | None, sandbox: Sandbox, folder: Path
     ) -> None:
@@ -66,6 +74,7 @@ class _TrialRun:
         return {**self._sign_in(), **(self._tools(trial) if trial else self._start())}
 
     def _sign_in(self) -> Failures:
+        """Checks that the CLI does not report being signed out."""
         arguments = self._manifest.probe.sign_in
         if not (arguments and self._manifest.probe.signed_out):
             return {}
@@ -75,11 +84,12 @@ class _TrialRun:
         return {}
 
     def _start(self) -> Failures:
-        """Serves a CLI that cannot be led to the scripted model."""
+        """Checks only that the CLI starts, for one that cannot use the scripted model."""
         ended = self._ask("start", self._manifest.probe.version or ["--version"])
         return {} if ended.result.succeeded else {Check.START: ended.reason}
 
     def _tools(self, trial: TrialRules) -> Failures:
+        """Checks that the CLI can run a shell command and edit a file."""
         script, log = self._folder / "script.json", self._folder / "requests.jsonl"
         edit = _edit_step(trial, self._workspace / _BY_EDIT)
         script.write_text(json.dumps([{"shell": _SHELL_COMMAND}, edit, {"say": "Done."}]), "utf-8")
@@ -87,10 +97,11 @@ class _TrialRun:
         call = driver.Call("This is a trial.", driver.Limits(_SECONDS / 60, turns=5), web=False)
         with _scripted_model(script, log) as url:
             step = driver.step(executor, call, self._access, url)
-            # The scripted model is no proxy, so a request for any other host fails.
+            # The scripted model is set as the proxy but is not one, so requests to other hosts
+            # fail.
             proxies = [f"{name}={url}" for name in _both_cases("HTTPS_PROXY", "HTTP_PROXY")]
             proxies += [f"{name}=127.0.0.1" for name in _both_cases("NO_PROXY")]
-            # Paying by key also keeps a renewer from trying to refresh through that proxy.
+            # Marking the step as paid by key stops a token refresh through that proxy.
             step = replace(step, env=[*(step.env or ()), *proxies], paid_by="api-key")
             ended = self._run("tools", step)
         results, failures = _tool_results(log), {}
@@ -102,6 +113,7 @@ class _TrialRun:
         return failures
 
     def _ask(self, key: str, arguments: list[str]) -> _TrialOutput:
+        """Runs the CLI with these arguments as a job, with no prompt."""
         executor, account = self._executor, self._account
         step = Step(
             [*driver.command_start(executor, account), *arguments],
@@ -123,7 +135,10 @@ class _TrialRun:
 
 
 def _with_model(executor: Executor, model: str) -> Executor:
-    """Also drops a model that its `args` name, which could lead the CLI to another provider."""
+    """Returns the executor with this model.
+
+    A model that its `args` name is dropped, since that could send the CLI to another provider.
+    """
     if not model:
         return executor
     kept, words = [], iter(executor.args)
@@ -136,6 +151,7 @@ def _with_model(executor: Executor, model: str) -> Executor:
 
 
 def _edit_step(trial: TrialRules, file: Path) -> dict[str, object]:
+    """Returns the script step that makes the CLI write the file."""
     if isinstance(trial.edit, ToolCall):
         given = {name: text.replace("{file}", str(file)) for name, text in trial.edit.input.items()}
         return {"tool": trial.edit.tool, "input": given}
@@ -143,7 +159,7 @@ def _edit_step(trial: TrialRules, file: Path) -> dict[str, object]:
 
 
 def _tool_results(log: Path) -> list[str]:
-    """Returns the end of what the CLI told the model of each tool call. It says why one failed."""
+    """Returns the end of each tool result that the CLI sent, which says why a call failed."""
     lines = log.read_text("utf-8").splitlines() if log.exists() else []
     by_request = (tool_results_in(json.loads(line).get("body")) for line in lines)
     results: list[str] = max(map(list, by_request), key=len, default=[])

@@ -1,4 +1,7 @@
-"""Further Claude profiles. Each is a config folder; what Claude Code keeps there we never read."""
+"""Manages extra Claude accounts.
+
+Each has its own config folder, in which Claude Code keeps its sign-in.
+"""
 
 import re
 import shlex
@@ -22,6 +25,8 @@ _OTHER_SIGN_INS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAU
 
 @dataclass(frozen=True)
 class ClaudeProfile:
+    """An extra Claude account, which is selected by setting CLAUDE_CONFIG_DIR to its folder."""
+
     name: str
 
     @property
@@ -30,9 +35,11 @@ class ClaudeProfile:
 
     @property
     def setting(self) -> str:
+        """Returns the `env` setting that selects this account."""
         return f"{_VARIABLE}={self.folder}"
 
     def command(self, arguments: str = "") -> str:
+        """Returns the shell command that runs Claude Code on this account."""
         return f"{_VARIABLE}={shlex.quote(str(self.folder))} claude {arguments}".strip()
 
 
@@ -43,6 +50,7 @@ def accounts() -> list[ClaudeProfile]:
 
 
 def add(name: str) -> ClaudeProfile:
+    """Creates the config folder for an account, if it does not exist yet."""
     if not re.fullmatch(r"\w[\w-]{0,39}", name):
         raise CouncilError("An account's name is letters, digits and dashes. Choose another.")
     ClaudeProfile(name).folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -50,13 +58,17 @@ def add(name: str) -> ClaudeProfile:
 
 
 def executors_of(account: ClaudeProfile, snapshot: Snapshot) -> list[str]:
+    """Returns the names of the executors that use this account."""
     return [
         name for name, each in snapshot.catalog.executors.items() if account.setting in each.env
     ]
 
 
 def verify(session: Session, name: str) -> list[str]:
-    """Once it is signed in, copies each Claude executor for it. Returns the copies' names."""
+    """Checks that the account is signed in, and copies each Claude executor to use it.
+
+    Returns the names of the copies.
+    """
     account, snapshot = ClaudeProfile(name), session.snapshot()
     if account not in accounts():
         raise CouncilError(f"There is no account {name}. Run `council accounts add {name}`.")
@@ -74,16 +86,20 @@ def verify(session: Session, name: str) -> list[str]:
 
 
 def _for_account(original: Executor, account: ClaudeProfile) -> Executor:
-    """A key in the environment would be used in place of the account, so each is blanked."""
+    """Returns the executor's settings, changed to use the account.
+
+    A key in the environment would be used instead of the account, so each one is blanked.
+    """
     replaced = (_VARIABLE, *_OTHER_SIGN_INS)
     kept = [each for each in original.env if each.partition("=")[0].strip() not in replaced]
     env = (*kept, account.setting, *(f"{name}=" for name in _OTHER_SIGN_INS))
-    # As a last resort it takes only what comes along the fallback, or what nobody else can.
+    # A last resort only takes work that reaches it as a fallback, or that no other executor can do.
     changes = {"env": env, "enabled": True, "last_resort": True, "cooldown_until": None}
     return original.model_copy(update=changes)
 
 
 def _copy(session: Session, snapshot: Snapshot, original: str, account: ClaudeProfile) -> str:
+    """Writes and allows the copy's note, and puts the copy first in the original's `fallback`."""
     name, settings = f"{original}-{account.name}", snapshot.catalog.executors[original]
     if name not in snapshot.catalog.executor_notes:
         copy = snapshot.allowed.executors[name] = _for_account(settings, account)

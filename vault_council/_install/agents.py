@@ -1,4 +1,4 @@
-"""Finds the agents on this machine and writes their notes; installs those that come from npm."""
+"""Finds the agents on this machine, writes their executor notes, and installs agents from npm."""
 
 import os
 import shutil
@@ -24,7 +24,7 @@ _FREE = {"price_in": 0, "price_out": 0}
 
 
 def add_executors(session: Session) -> list[str]:
-    """Writes and allows a note for each agent that has none. Returns their names."""
+    """Writes and allows a note for each installed agent that has none, and returns their names."""
     snapshot = session.snapshot()
     notes = snapshot.catalog.executor_notes
     taken = {*map(fold, notes), *(found.note.adapter for found in notes.values() if found.note)}
@@ -46,7 +46,7 @@ def add_executors(session: Session) -> list[str]:
 
 
 def missing() -> dict[str, str]:
-    """The npm package of each CLI that is not installed."""
+    """Returns the npm package of each CLI that is not installed, by adapter."""
     return {
         name: manifest.package
         for name, manifest in manifests().items()
@@ -55,7 +55,7 @@ def missing() -> dict[str, str]:
 
 
 def install(names: Sequence[str], say: Callable[[str], None]) -> None:
-    """With no names, every one that is missing."""
+    """Installs the named CLIs that are missing, or every missing one if none is named."""
     known = [name for name, manifest in manifests().items() if manifest.package]
     if unknown := [name for name in names if name not in known]:
         raise CouncilError(f"{unknown[0]} is not installed from npm. Use {', '.join(known)}.")

@@ -14,7 +14,9 @@ from vault_council._state.home import VaultHome, council_home, this_machine
 
 
 def allow(home: VaultHome, shown: Snapshot) -> None:
-    """Accepts the notes as they were when shown, whatever they say by now."""
+    """Accepts the settings in the snapshot that the user was shown, even if the notes changed
+    since.
+    """
     allowed, catalog = shown.allowed, shown.catalog
     for key, project in catalog.project_notes.items():
         if key in allowed.repos and project.note and not project.problem:
@@ -25,24 +27,28 @@ def allow(home: VaultHome, shown: Snapshot) -> None:
     for decision in catalog.of(Decision):
         if decision.note and decision.note.check and not decision.problem:
             allowed.checks[decision.path] = decision.note.check
-    sound = (each for each in catalog.of(Meeting) if not each.problem)
-    allowed.own_setup = [each.mark for each in sound if each.note and each.note.own_setup]
+    valid = (each for each in catalog.of(Meeting) if not each.problem)
+    allowed.own_setup = [each.mark for each in valid if each.note and each.note.own_setup]
     save_allowed(home, allowed)
 
 
 def is_only_a_worker(vault: Path | None) -> bool:
+    """Tells whether this machine has run a worker, and has no vault."""
     has_vault = vault or os.environ.get(VAULT_VARIABLE) or this_machine().vaults
     return not has_vault and (council_home() / "worker").exists()
 
 
 def declined_by_workers() -> list[str]:
+    """Returns what workers on this machine refused to use, because it was not allowed."""
     return allowlist.declined()
 
 
 def allow_for_workers(shown: Iterable[str]) -> None:
+    """Allows workers on this machine to use the entries that the user was shown."""
     allowlist.grant(shown)
 
 
 def unreadable_settings(snapshot: Snapshot) -> list[str]:
+    """Returns a sentence for each project or executor note whose settings are invalid."""
     notes = (*snapshot.catalog.project_notes.values(), *snapshot.catalog.executor_notes.values())
     return [f"{found.path} cannot be used: {found.problem}." for found in notes if found.problem]

@@ -13,7 +13,7 @@ from vault_council._jobs.environment import environment_for
 from vault_council._notes.allowed import load_allowed
 from vault_council._state.home import VaultHome, this_machine
 
-# The jobs' allow-list is a pattern, which Codex does not take. A test keeps the two in step.
+# The jobs' allow-list is a pattern, but Codex needs names. A test checks that the two agree.
 _FOR_JOBS = """
     PATH HOME USER LOGNAME SHELL TMPDIR TZ LANG LANGUAGE LC_ALL LC_CTYPE
     XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME XDG_STATE_HOME
@@ -30,7 +30,7 @@ _FOR_GIT = """
     GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL
     GH_HOST GH_CONFIG_DIR GH_TOKEN GITHUB_TOKEN GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN
 """
-# Keyrings, notifications and the hold on sleep are reached through these.
+# These are needed to reach keyrings, show notifications and prevent sleep.
 _FOR_THE_DESKTOP = """
     DBUS_SESSION_BUS_ADDRESS DBUS_SYSTEM_BUS_ADDRESS XDG_RUNTIME_DIR DISPLAY WAYLAND_DISPLAY
     WSL_DISTRO_NAME WSL_INTEROP
@@ -43,15 +43,15 @@ _FOR_WORKERS = """
     AWS_PROFILE AWS_REGION AWS_DEFAULT_REGION AWS_ENDPOINT_URL AWS_CA_BUNDLE AWS_CONFIG_FILE
     AWS_SHARED_CREDENTIALS_FILE AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN
 """
-# By COUNCIL_EXECUTOR the server knows to refuse a Codex that is itself an executor.
+# COUNCIL_EXECUTOR tells the server to refuse a Codex that is itself running as an executor.
 _OUR_OWN = "COUNCIL_EXECUTOR COUNCIL_OBSIDIAN_VAULT COUNCIL_STORE"
-# Names that begin so are too many to list, and are taken from the shell that installs.
+# Names with these prefixes are too many to list, so they are taken from the installing shell.
 _PREFIXES = ("TEMPORAL_", "FSSPEC_")
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
 
 
 def needed_by_daemon() -> set[str]:
-    """Returns every name, whether or not it is set now, since the person may set it later."""
+    """Returns every name that the daemon may read, even if unset, since it may be set later."""
     listed = (_FOR_JOBS, _FOR_GIT, _FOR_THE_DESKTOP, _FOR_WORKERS, _OUR_OWN)
     names = {name for group in listed for name in group.split()}
     names.update(environment_for((), os.environ))

@@ -1,4 +1,4 @@
-"""Binds a repo to a project in the vault. It overwrites nothing that the person wrote."""
+"""Binds a repo to a project in the vault. It overwrites nothing that the user wrote."""
 
 import re
 import time
@@ -26,20 +26,27 @@ from vault_kit.links import file_name, fold
 from vault_kit.note import parse
 
 _MIN_GIT = (2, 38)
-_PEOPLES_FOLDERS = ("Plans", "Decisions", "Tasks", "Inbox", "Meetings")
+_USER_FOLDERS = ("Plans", "Decisions", "Tasks", "Inbox", "Meetings")
 
 
 @dataclass
 class Initialised:
+    """What `council init` did."""
+
     name: str
     repo: Path
-    project: Project | None = None  # None if its note was already there
-    executors: list[str] = field(default_factory=list)  # those given a note just now
-    faults: list[str] = field(default_factory=list)  # parts of the kit that were left out
+    project: Project | None = None  # None if the project's note already existed
+    # the executors whose notes were just written
+    executors: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # why any of the kit's files were not installed
 
 
 def initialise(session: Session, repo: Path, name: str | None, *, find_clis: bool) -> Initialised:
-    repo = _top_of(repo)
+    """Binds the repo to a project, and creates the project's note, folders and kit files.
+
+    With `find_clis`, it also writes a note for each installed agent.
+    """
+    repo = _repo_root(repo)
     for place in (repo, session.home.vault):
         if council_home().is_relative_to(place):
             raise CouncilError(f"Workspaces cannot lie inside {place}. Set COUNCIL_HOME elsewhere.")
@@ -62,24 +69,25 @@ def initialise(session: Session, repo: Path, name: str | None, *, find_clis: boo
     for path, text in notes.items():
         session.vault.writer.create(path, text)
     done.faults = install_kit(session, [folder], restore=False).faults
-    for path in (f"{ROOT}/Executors", *(f"{folder}/{each}" for each in _PEOPLES_FOLDERS)):
+    for path in (f"{ROOT}/Executors", *(f"{folder}/{each}" for each in _USER_FOLDERS)):
         (session.home.vault / path).mkdir(parents=True, exist_ok=True)
     done.executors = add_executors(session) if find_clis else []
-    _leave_digest(session)
-    if notes and not session.home.daemon_is_running():  # its first round withdraws this
+    _write_digest(session)
+    if notes and not session.home.daemon_is_running():  # the daemon withdraws this notice
         text = "Nothing happens until you run `council watch` in a terminal, and leave it running."
         inbox_notices.notify(session.vault, folder, Problem(name, "Start the daemon", text))
     return done
 
 
-def _leave_digest(session: Session) -> None:
-    """So that the plugin's hook knows of the project before any daemon has run."""
+def _write_digest(session: Session) -> None:
+    """Writes the session digest, so that the plugin's hook works before any daemon has run."""
     snapshot, now = session.snapshot(), time.time()
     decision = decide(snapshot.facts, now)
     session_digest.write(session.vault, snapshot, decision, now, partial(savings_of, snapshot))
 
 
 def _project_note(done: Initialised, allowed: Allowed) -> dict[str, str]:
+    """Builds and allows the note of a new project, and returns its text by its path."""
     proposal = detect_commands(done.repo)
     properties: Changes = {
         "council": "project",
@@ -97,7 +105,8 @@ def _project_note(done: Initialised, allowed: Allowed) -> dict[str, str]:
     return {f"{ROOT}/{done.name}/{done.name}.md": text}
 
 
-def _top_of(folder: Path) -> Path:
+def _repo_root(folder: Path) -> Path:
+    """Returns the root of the repo that holds the folder, after checking git's version."""
     version = re.findall(r"\d+", Git(Path.cwd())("--version").line)
     if tuple(map(int, version[:2])) < _MIN_GIT:
         raise CouncilError(f"git {'.'.join(version[:2])} is too old. Install 2.38 or newer.")
@@ -109,7 +118,10 @@ def _top_of(folder: Path) -> Path:
 
 
 def _current_branch(repo: Path) -> str:
-    """With a detached HEAD, the branch that holds it, a usual main one first."""
+    """Returns the current branch.
+
+    With a detached HEAD, returns a branch that contains HEAD, preferring main, master or trunk.
+    """
     git = Git(repo)
     if branch := git("branch", "--show-current").line:
         return branch

@@ -18,7 +18,10 @@ _TYPES = {
 
 
 def add_property_types(index: Index) -> None:
-    """A name has one type in the whole vault, so any that the person uses is left to them."""
+    """Adds the types of our properties to Obsidian's `types.json`.
+
+    A property has one type in the whole vault, so a name that the user already uses is skipped.
+    """
     file = index.root / ".obsidian/types.json"
     try:
         settings = json.loads(file.read_text("utf-8-sig")) if file.exists() else {}

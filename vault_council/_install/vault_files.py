@@ -1,8 +1,8 @@
-"""The files that we install in a vault for the person to use and change."""
+"""Installs the kit: the files that we put in a vault for the user to use and change."""
 
 import json
 from dataclasses import dataclass, field
-from typing import Literal
+from enum import StrEnum
 
 from pydantic import BaseModel
 
@@ -21,27 +21,42 @@ SERVERS_FILE = ".mcp.json"
 _SNIPPET = ".obsidian/snippets/council.css"
 _COMMANDS = ("status", "answer", "decide", "handoff", "plan", "task", "review", "ask")
 
-FileOutcome = Literal["added", "updated", "current", "edited", "deleted"]
+
+class FileOutcome(StrEnum):
+    """What installing the kit did with one file."""
+
+    ADDED = "added"
+    UPDATED = "updated"
+    CURRENT = "current"  # it was already up to date
+    EDITED = "edited"  # the user has changed it, so it was kept
+    DELETED = "deleted"  # the user has deleted it, so it was left out
 
 
 class _InstalledFiles(BaseModel):
+    """The record of the kit's files, by which we tell whether the user has edited one."""
+
     digests: dict[str, str] = {}  # of each file as we last wrote it, by path in the vault
 
 
 @dataclass
 class KitReport:
+    """What happened to each of the kit's files, and the errors that were met."""
+
     outcomes: dict[str, FileOutcome] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
 
 
 def install_kit(session: Session, project_folders: list[str], *, restore: bool) -> KitReport:
-    """Replaces only what is still as we wrote it. `restore` brings back what was deleted."""
+    """Installs or updates the kit, keeping any file that the user has edited.
+
+    Files that the user deleted come back only with `restore`.
+    """
     store, report = Store(session.home.root, _InstalledFiles), KitReport()
     installed = store.get("kit") or _InstalledFiles()
     entry = mcp_server_entry.own_server(session.home.vault) | mcp_server_entry.ALWAYS_LOAD
     server = json.dumps(entry, sort_keys=True)
     files = kit_files(project_folders) | {SERVERS_FILE: server}
-    if (session.home.vault / ".obsidian").is_dir():  # making it would claim the folder for the app
+    if (session.home.vault / ".obsidian").is_dir():  # creating it would mark the folder as a vault
         files[_SNIPPET] = (resources("templates") / "kit" / "council.css").read_text("utf-8")
         try:
             add_property_types(session.vault.index)
@@ -51,32 +66,37 @@ def install_kit(session: Session, project_folders: list[str], *, restore: bool) 
         try:
             found = _read(session, path)
             outcome = _outcome(found, text, installed.digests.get(path), restore)
-            if outcome in ("added", "updated"):
+            if outcome in (FileOutcome.ADDED, FileOutcome.UPDATED):
                 _write(session, path, found, text)
         except CouncilError as error:
             report.faults.append(str(error))
             continue
         report.outcomes[path] = outcome
-        if outcome not in ("edited", "deleted"):
+        if outcome not in (FileOutcome.EDITED, FileOutcome.DELETED):
             installed.digests[path] = digest(text)
     store.put("kit", installed)
     return report
 
 
 def workflow(name: str) -> str:
+    """Returns the text of the workflow template with this name."""
     return (resources("templates") / "workflows" / f"{name}.md").read_text("utf-8")
 
 
 def _outcome(found: str | None, wanted: str, written: str | None, restore: bool) -> FileOutcome:
+    """Decides what to do with one file. `written` is the digest of what we last wrote there."""
     if found is None:
-        return "deleted" if written and not restore else "added"
+        return FileOutcome.DELETED if written and not restore else FileOutcome.ADDED
     if found == wanted:
-        return "current"
-    return "updated" if digest(found) == written else "edited"
+        return FileOutcome.CURRENT
+    return FileOutcome.UPDATED if digest(found) == written else FileOutcome.EDITED
 
 
 def _read(session: Session, path: str) -> str | None:
-    """Of the servers' file, only our entry: the rest is the person's."""
+    """Returns a kit file's text, or None if it is missing.
+
+    For the MCP settings, it returns only our entry, since the rest is the user's.
+    """
     file = session.home.vault / path
     if path == SERVERS_FILE:
         entry = mcp_server_entry.registered(file)
@@ -85,6 +105,7 @@ def _read(session: Session, path: str) -> str | None:
 
 
 def _write(session: Session, path: str, found: str | None, text: str) -> None:
+    """Writes a kit file. A plain file that has changed since it was read is left alone."""
     if path == SERVERS_FILE:
         mcp_server_entry.register(session.home.vault / path, json.loads(text))
     elif found is None:
@@ -94,7 +115,7 @@ def _write(session: Session, path: str, found: str | None, text: str) -> None:
 
 
 def kit_files(project_folders: list[str]) -> dict[str, str]:
-    """By path in the vault."""
+    """Returns the text of each of the kit's files, by its path in the vault."""
     dashboard, base = (
         (resources("dataview") / f"Dashboard.{kind}").read_text("utf-8") for kind in ("md", "base")
     )
@@ -105,7 +126,8 @@ def kit_files(project_folders: list[str]) -> dict[str, str]:
     files |= {f"{ROOT}/Dashboard.md": dashboard, f"{ROOT}/Dashboard.base": base}
     files |= {f".claude/commands/council-{name}.md": workflow(name) for name in _COMMANDS}
     rules = resources("templates") / "kit" / "rules.md"
-    files[".claude/rules/council.md"] = rules.read_text("utf-8")  # CLAUDE.md is the person's
+    # not CLAUDE.md, which belongs to the user
+    files[".claude/rules/council.md"] = rules.read_text("utf-8")
     for folder in project_folders:
         files[f"{folder}/Dashboard.md"] = _narrowed_dashboard(dashboard)
         files[f"{folder}/Dashboard.base"] = _narrowed_base(base, folder)
@@ -113,7 +135,10 @@ def kit_files(project_folders: list[str]) -> dict[str, str]:
 
 
 def _narrowed_dashboard(text: str) -> str:
-    """To the notes in the dashboard's own folder, and those elsewhere that name its project."""
+    """Limits a Dataview dashboard to one project.
+
+    It then shows executors, the notes in its own folder, and those that name its project.
+    """
     within = (
         'WHERE startswith(file.path, this.file.folder + "/") OR council = "executor"'
         ' OR startswith(default(project.file.path, ""), this.file.folder + "/")'
@@ -122,5 +147,6 @@ def _narrowed_dashboard(text: str) -> str:
 
 
 def _narrowed_base(text: str, folder: str) -> str:
+    """Limits a Bases dashboard to executors and the notes in one folder."""
     within = f'file.inFolder({json.dumps(folder, ensure_ascii=False)}) || council == "executor"'
     return text.replace("views:\n", f"    - {json.dumps(within, ensure_ascii=False)}\nviews:\n", 1)

@@ -1,4 +1,4 @@
-"""What an executor is told: TASK.md and the files beside it, and the prompts that go with it."""
+"""Builds a task's brief: TASK.md, the files beside it, and the prompts that go with it."""
 
 from dataclasses import dataclass, field
 
@@ -23,18 +23,20 @@ _SUMMARY_CHARACTERS = 1500
 
 @dataclass(frozen=True)
 class BriefSources:
-    """What a brief held of the vault. Its record links these."""
+    """The notes and attachments that went into a brief. The attempt's report links them."""
 
-    privacy: Privacy = "public"  # of the strictest
-    by_kind: dict[str, list[str]] = field(default_factory=dict)  # paths
-    files: dict[str, str] = field(default_factory=dict)  # for .council/knowledge, by name
-    attachments: dict[str, str] = field(default_factory=dict)  # the same, as paths in the vault
+    privacy: Privacy = "public"  # the strictest class of the task and its sources
+    # the paths of the notes, by kind of source
+    by_kind: dict[str, list[str]] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)  # text for .council/knowledge, by file name
+    attachments: dict[str, str] = field(default_factory=dict)  # paths in the vault, by file name
     withheld: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()  # each path, with the heading or block that was given
 
     @classmethod
     def of(cls, knowledge: Knowledge, privacy: Privacy) -> "BriefSources":
+        """Summarises collected knowledge. `privacy` is the class of the work itself."""
         by_kind: dict[str, list[str]] = {}
         for kind, path in dict.fromkeys((each.kind, each.path) for each in knowledge.given):
             by_kind.setdefault(kind, []).append(path)
@@ -48,18 +50,20 @@ class BriefSources:
 
 @dataclass(frozen=True)
 class Brief:
+    """The rendered prompts for one attempt, with the task's criteria and the brief's sources."""
+
     task: str = ""
     answer: str = ""
     resume: str = ""
-    review: str = ""  # for a second opinion; the diff follows it
+    review: str = ""  # the prompt for a second opinion; the diff follows it
     about: str = ""  # the task and its knowledge, for judges and seats
     criteria: tuple[str, ...] = ()
     given: BriefSources = field(default_factory=BriefSources)
 
 
 @dataclass(frozen=True)
-class _Earlier:
-    """An attempt, as its notes tell it now. What the person has edited there is what counts."""
+class _EarlierAttempt:
+    """An earlier attempt, as its notes describe it now, including the user's edits to them."""
 
     number: int
     outcome: str
@@ -73,35 +77,41 @@ class _Earlier:
 
 
 def brief(
-    shelf: ContextSources,
+    context: ContextSources,
     task: TaskFacts,
-    wish: AttemptRequest,
+    request: AttemptRequest,
     executor: str,
     clearance: Privacy,
     unshown: str = "",
     *,
     is_retry: bool = False,
 ) -> Brief:
+    """Renders the brief for an attempt, using only notes that the executor's clearance may see.
+
+    `unshown` is the output of failed gates that the last report leaves out, under `diffs: off`.
+    """
     assert task.note
-    gate = PrivacyFilter(shelf.index, shelf.facts, clearance)
-    released = gate.release(task.page.path)
+    privacy_filter = PrivacyFilter(context.index, context.facts, clearance)
+    released = privacy_filter.release(task.page.path)
     if released is None:
         raise CouncilError(f"{task.id} cannot be read, or is too private for {executor}.")
     body, privacy = released.body, privacy_of(task)
-    knowledge = ContextCollector(shelf, gate, task.project, privacy).for_task(task, body, executor)
+    knowledge = ContextCollector(context, privacy_filter, task.project, privacy).for_task(
+        task, body, executor
+    )
     merges = [each.report.attempt for each in task.attempts if each.report.verdict == "merged"]
     unmerged = [each for each in task.attempts if each.report.attempt > max(merges, default=0)]
-    history = [_earlier(task, each, gate) for each in unmerged]
+    history = [_earlier_attempt(task, each, privacy_filter) for each in unmerged]
     values = {
         "id": task.id,
         "title": title_of(task.page.path),
         "body": inert.without_gaps(body.text).strip().replace("\r\n", "\n"),
         "scope": task.note.scope,
-        "gates": list(map(label_of, gates_of(task, shelf.facts))),
+        "gates": list(map(label_of, gates_of(task, context.facts))),
         "tools": find_3d_tools() if task.note.role in ("assets", "3d") else {},
         "knowledge": knowledge,
-        "superseded": [d.page.path for d in shelf.facts.decisions if d.status == "superseded"],
-        "wish": wish,
+        "superseded": [d.page.path for d in context.facts.decisions if d.status == "superseded"],
+        "wish": request,
         "is_retry": is_retry,
         "history": history,
         "failure": history[-1].failure + unshown if history else "",
@@ -118,26 +128,33 @@ def brief(
     )
 
 
-def _earlier(task: TaskFacts, attempt: AttemptFacts, gate: PrivacyFilter) -> _Earlier:
+def _earlier_attempt(
+    task: TaskFacts, attempt: AttemptFacts, privacy_filter: PrivacyFilter
+) -> _EarlierAttempt:
+    """Reads what an earlier attempt's report and question say, through the privacy filter."""
     report, path = attempt.report, attempt.page.path
     asked = next((each for each in task.questions if each.question.attempt == report.attempt), None)
-    gates = gate.section(path, "Gates") if report.outcome in ("gates-failed", "base-red") else ""
-    panel = gate.section(path, "Findings") if report.outcome == "revise" else ""
+    gates = (
+        privacy_filter.section(path, "Gates")
+        if report.outcome in ("gates-failed", "base-red")
+        else ""
+    )
+    panel = privacy_filter.section(path, "Findings") if report.outcome == "revise" else ""
     later = [
-        gate.section(a.page.path, "What you asked for")
+        privacy_filter.section(a.page.path, "What you asked for")
         for a in task.attempts
         if a.report.attempt > report.attempt
     ]
-    released = gate.release(path) if later and report.verdict == "rejected" else None
+    released = privacy_filter.release(path) if later and report.verdict == "rejected" else None
     typed = read_review(released.body).feedback if released else ""
-    return _Earlier(
+    return _EarlierAttempt(
         late_feedback="" if any(typed in each for each in later) else typed,
         number=report.attempt,
         outcome=report.verdict or report.outcome,
         why=inert.without_gaps(report.why),
-        feedback=gate.section(path, "What you asked for"),
-        summary=gate.section(path, "Summary")[:_SUMMARY_CHARACTERS],
-        failure=gate.section(path, "Sent back") or gates or panel,
-        question=gate.section(asked.page.path, "Question") if asked else "",
+        feedback=privacy_filter.section(path, "What you asked for"),
+        summary=privacy_filter.section(path, "Summary")[:_SUMMARY_CHARACTERS],
+        failure=privacy_filter.section(path, "Sent back") or gates or panel,
+        question=privacy_filter.section(asked.page.path, "Question") if asked else "",
         answer=user_input.answer_to(asked).text if asked else "",
     )

@@ -1,4 +1,4 @@
-"""Collects what the vault knows that bears on a task or a plan."""
+"""Collects the notes that are relevant to a task, a plan or a meeting."""
 
 import posixpath
 import re
@@ -13,7 +13,7 @@ from vault_council._core.summaries import TaskSummary
 from vault_council._git.rules.scope import overlap
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.rules import decisions_and_lessons
-from vault_council._knowledge.search_scope import entered, searchable
+from vault_council._knowledge.search_scope import indexed, searchable
 from vault_council._knowledge.token_budget import Source, SourceKind, fit
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.fields import Privacy, may_see, strictest
@@ -28,13 +28,13 @@ MAX_ATTACHMENT_BYTES = 20_000_000
 _MAX_MATCHES = 5
 _FEW_NOTES = 20
 _MAX_ANSWERS = 8
-_WHOLE_MATCH_CHARACTERS = 2000  # of a longer note, only the passage that matches is given
+_WHOLE_MATCH_CHARACTERS = 2000  # a longer note contributes only the passage that matches
 _SUMMARY_CHARACTERS = 1500
 
 
 @dataclass(frozen=True)
 class ContextSources:
-    """The vault, as one reconcile sees it."""
+    """The indexes and facts from which context is collected, as of one round of the daemon."""
 
     index: Index
     search: Search
@@ -44,35 +44,42 @@ class ContextSources:
 
 @dataclass(frozen=True)
 class Knowledge:
+    """The context for one brief, and what had to be left out of it."""
+
     inline: list[Source] = field(default_factory=list)
-    aside: dict[str, Source] = field(default_factory=dict)  # by file name, like the next
-    attachments: dict[str, str] = field(default_factory=dict)  # -> path in the vault
-    withheld: list[str] = field(default_factory=list)  # paths
-    missing: list[str] = field(default_factory=list)  # links, as written
+    aside: dict[str, Source] = field(default_factory=dict)  # notes that did not fit, by file name
+    attachments: dict[str, str] = field(default_factory=dict)  # paths in the vault, by file name
+    # the paths of notes that were too private or unreadable
+    withheld: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)  # the links that led nowhere
 
     @property
     def given(self) -> list[Source]:
+        """Returns every source that the model gets, in the brief or in a file beside it."""
         return [*self.inline, *self.aside.values()]
 
-    def privacy(self, of_the_work: Privacy) -> Privacy:
-        return strictest(of_the_work, *(source.privacy for source in self.given))
+    def privacy(self, work_privacy: Privacy) -> Privacy:
+        """Returns the strictest class among the work and its sources."""
+        return strictest(work_privacy, *(source.privacy for source in self.given))
 
 
 class ContextCollector:
-    """For one brief."""
+    """Collects the context for one brief. Use a new collector for each."""
 
     def __init__(
-        self, shelf: ContextSources, gate: PrivacyFilter, project: str, privacy: Privacy
+        self, context: ContextSources, privacy_filter: PrivacyFilter, project: str, privacy: Privacy
     ) -> None:
-        self._shelf, self._gate, self._project = shelf, gate, project
-        self._facts = shelf.facts
-        self._release = cache(gate.release)  # a note may be linked part by part
-        # What nobody asked for must not make work local-only, and so tie it to one executor.
+        self._context, self._filter, self._project = context, privacy_filter, project
+        self._facts = context.facts
+        self._release = cache(privacy_filter.release)  # a note may be linked part by part
+        # A note that nobody linked must not make the work local-only, which would limit it to local
+        # executors.
         self._unasked_limit = strictest(privacy, "internal")
         self._sources: dict[tuple[str, str], Source] = {}
         self._found = Knowledge()
 
     def for_task(self, task: TaskFacts, body: Body, executor: str) -> Knowledge:
+        """Collects a task's decisions, links, plan, answers, dependencies, lessons and matches."""
         assert task.note
         self._add_decisions(task.note.scope)
         self._add_links(task.page.path, body, "linked")
@@ -81,7 +88,7 @@ class ContextCollector:
         self._add_answers(self._earlier_answers(task))
         for each in task.dependencies:
             if each.task_id and (latest := self._facts.tasks[each.task_id].latest):
-                summary = self._gate.section(latest.page.path, "Summary")[:_SUMMARY_CHARACTERS]
+                summary = self._filter.section(latest.page.path, "Summary")[:_SUMMARY_CHARACTERS]
                 self._add("dependency", latest.page.path, summary)
         lessons = (
             each.page.path
@@ -96,13 +103,17 @@ class ContextCollector:
         return self._finish(task.page.path, body)
 
     def for_plan(self, plan: PlanFacts, body: Body) -> Knowledge:
+        """Collects a plan's decisions, links, answers and search matches."""
         self._add_decisions(())
         self._add_links(plan.page.path, body, "linked")
         self._add_answers(plan.questions)
         return self._finish(plan.page.path, body)
 
     def for_meeting(self, path: str, body: Body, about: Iterable[str]) -> Knowledge:
-        """`about` are the task or decision before the meeting. What they link counts too."""
+        """Collects a meeting's decisions, links and search matches.
+
+        `about` holds the paths of the tasks or decisions under discussion, whose links count too.
+        """
         self._add_decisions(())
         for subject in about:
             if found := self._add("linked", subject):
@@ -111,6 +122,7 @@ class ContextCollector:
         return self._finish(path, body)
 
     def _finish(self, path: str, body: Body) -> Knowledge:
+        """Adds the search matches, and fits all the sources into the project's token budget."""
         self._add_matches(path, f"{title_of(path)}\n{body.text}")
         budget = self._facts.projects[self._project].settings.budget
         inline, aside = fit(list(self._sources.values()), budget)
@@ -122,7 +134,10 @@ class ContextCollector:
     def _add(
         self, kind: SourceKind, path: str, text: str | None = None, part: str = ""
     ) -> Body | None:
-        """`text`, if given, was itself read through the gate from that note."""
+        """Adds a note, or a part of it, and returns its body, or None if the note is withheld.
+
+        If `text` is given, it must have been read from that note through the privacy filter.
+        """
         released = self._release(path)
         unasked = kind in ("answer", "dependency", "lesson", "match")
         if released is None or (unasked and not may_see(self._unasked_limit, released.privacy)):
@@ -141,22 +156,27 @@ class ContextCollector:
             self._add_rule("decision", decision.page.path)
 
     def _add_rule(self, kind: SourceKind, path: str) -> None:
+        """Adds a decision or a lesson."""
         body = self._add(kind, path)
-        if body and not body.text.strip():  # its title says it all
+        if body and not body.text.strip():  # with no body, the title is the rule
             self._add(kind, path, title_of(path))
 
     def _add_links(self, source: str, body: Body, kind: SourceKind, skip: str = "") -> None:
-        """Only these. What they link or embed in turn was not chosen for this work."""
+        """Adds the notes and attachments that a body links.
+
+        Their own links are not followed, since nobody chose those for this work.
+        """
         for target, part in dict.fromkeys(body.references()):
-            path = self._shelf.index.links.resolve(target, source)
+            path = self._context.index.links.resolve(target, source)
             if path is None:
                 self._add_attachment(target, source)
-            elif path not in (source, skip) and self._shelf.catalog.kind_of(path) != "view":
+            elif path not in (source, skip) and self._context.catalog.kind_of(path) != "view":
                 self._add(kind, path, part=part)
 
     def _add_attachment(self, target: str, source: str) -> None:
-        path = self._shelf.index.attachment(target, source)
-        file = self._shelf.index.root / (path or "")
+        """Adds a linked file, or records it as missing if it is absent or too large."""
+        path = self._context.index.attachment(target, source)
+        file = self._context.index.root / (path or "")
         if path and file.is_file() and file.stat().st_size <= MAX_ATTACHMENT_BYTES:
             if path not in self._found.attachments.values():
                 self._found.attachments[self._file_name(path)] = path
@@ -164,19 +184,23 @@ class ContextCollector:
             self._found.missing.append(target)
 
     def _earlier_answers(self, task: TaskFacts) -> list[QuestionFacts]:
-        """Its plan's, and the latest of related tasks. Its own are in its history."""
+        """Returns the questions of the task's plan, and then those of related tasks, newest first.
+
+        The task's own questions are left out, since its history shows them.
+        """
         assert task.note
         scope, needs = task.note.scope, {each.task_id for each in task.dependencies}
 
         def relates(other: TaskFacts | TaskSummary, theirs: tuple[str, ...]) -> bool:
+            """Tells whether the other task is a dependency, shares the plan, or may overlap."""
             near = other.id in needs or (task.plan is not None and other.plan == task.plan)
             ours = other.project == task.project and other.id != task.id
             return ours and (near or not (scope and theirs) or overlap(scope, theirs))
 
         live = (t for t in self._facts.live.values() if t.questions)
         tasks = [t for t in live if relates(t, t.note.scope if t.note else ())]
-        rested = (each for each in self._facts.resting.answered() if relates(each, each.scope))
-        tasks += [self._facts.tasks[each.id] for each in islice(rested, _MAX_ANSWERS)]
+        summaries = (each for each in self._facts.resting.answered() if relates(each, each.scope))
+        tasks += [self._facts.tasks[each.id] for each in islice(summaries, _MAX_ANSWERS)]
         others = [asked for each in tasks for asked in each.questions]
         others.sort(key=lambda asked: asked.page.typed_at, reverse=True)
         plans = (plan for plan in self._facts.plans.values() if plan.page.path == task.plan)
@@ -187,43 +211,49 @@ class ContextCollector:
             (asked.page.path, text)
             for asked in questions
             if (text := user_input.answer_to(asked).text) not in ("", CONTINUE, REVIEW_AS_IT_IS)
-            if not asked.question.decision  # that speaks for it now, and may have been superseded
+            if not asked.question.decision  # its decision replaces it, and may be superseded
         ]
         for path, text in answered[:_MAX_ANSWERS]:
-            self._add("answer", path, f"Q: {self._gate.section(path, 'Question')}\nA: {text}")
+            self._add("answer", path, f"Q: {self._filter.section(path, 'Question')}\nA: {text}")
 
     def _add_matches(self, own_path: str, text: str) -> None:
-        """Only of notes that people wrote as knowledge. Decisions and lessons have their rules."""
-        index, catalog = self._shelf.index, self._shelf.catalog
+        """Adds the notes that a search for the text finds.
+
+        Only plans and the user's own notes are searched. Decisions and lessons are chosen by rules.
+        """
+        index, catalog = self._context.index, self._context.catalog
         within = searchable(index, catalog, self._project, resting=None)
         within -= {own_path, catalog.project_notes[self._project].path}
         within -= {
             path
-            for path in entered(index, within)
+            for path in indexed(index, within)
             if catalog.kind_of(path) not in (None, "plan") or not self._may_search(path)
         }
         have = {path for path, _ in self._sources}
-        hits = self._shelf.search.find(text, within, _MAX_MATCHES + len(have), have)
+        hits = self._context.search.find(text, within, _MAX_MATCHES + len(have), have)
         for hit in [hit for hit in hits if hit.path not in have][:_MAX_MATCHES]:
             is_spec = hit.path in catalog.specs or fold(posixpath.basename(hit.path)) == "plan.md"
             released = self._release(hit.path)
-            # Among a few notes on one subject no word is rare, so the score says too little.
+            # Among a few notes on one subject no word is rare, so the search score is unreliable.
             alike = released and len(within) < _FEW_NOTES and _share_words(text, released.body.text)
             if released and (is_spec or alike or hit.score >= WEAK):
                 short = len(released.body.text) <= _WHOLE_MATCH_CHARACTERS
                 self._add("match", hit.path, None if short else released.body.around(hit.excerpt))
 
     def _may_search(self, path: str) -> bool:
-        entry = self._shelf.index.entries[path]
+        """Tells whether a note's privacy class lets it be added as a search match."""
+        entry = self._context.index.entries[path]
         marked = '"privacy"' in entry.properties_json
-        privacy = self._gate.class_of(path, entry.properties) if marked else "internal"
-        return may_see(self._gate.clearance, privacy) and may_see(self._unasked_limit, privacy)
+        privacy = self._filter.class_of(path, entry.properties) if marked else "internal"
+        return may_see(self._filter.clearance, privacy) and may_see(self._unasked_limit, privacy)
 
     def _file_name(self, path: str) -> str:
+        """Returns a name for the file in .council/knowledge that is not taken yet."""
         name, taken = posixpath.basename(path), {*self._found.aside, *self._found.attachments}
         return name if fold(name) not in map(fold, taken) else f"{len(taken)} {name}"
 
 
 def _share_words(first: str, second: str) -> bool:
+    """Tells whether two texts have at least two long words in common."""
     ours, theirs = (set(re.findall(r"\w{5,}", fold(text))) for text in (first, second))
     return len(ours & theirs) >= 2

@@ -1,4 +1,4 @@
-"""The one gate that note text passes on its way to a model."""
+"""The privacy filter, through which all note text passes on its way to a model."""
 
 import re
 from dataclasses import dataclass
@@ -17,46 +17,51 @@ from vault_kit.inert import restore, without_gaps
 from vault_kit.links import link_targets
 from vault_kit.properties import NoteError, Value
 
-_ABOUT_EVERYTHING = ("memory", "notice", "backfill")  # they name tasks of any class
+_ABOUT_EVERYTHING = ("memory", "notice", "backfill")  # these kinds name tasks of any class
 _WITHHELD = re.compile(r"^- Withheld, as too private.*\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Released:
-    body: Body  # less its comments
+    """A note's text that a model may see, with the note's privacy class."""
+
+    body: Body  # without its comments
     privacy: Privacy
 
 
 class PrivacyFilter:
+    """Reads notes on behalf of a model, withholding those above its clearance."""
+
     def __init__(self, index: Index, facts: Facts, clearance: Privacy) -> None:
         self.clearance = clearance
         self._index = index
         self._facts = facts
 
     def release(self, path: str) -> Released | None:
-        """None if a model with this clearance may not see the note, or its class is not known."""
+        """Returns a note's text, or None if the note is unreadable or this clearance may not see
+        it.
+        """
         try:
             note = self._index.read(path)
         except (OSError, NoteError):
             return None
         privacy = self.class_of(path, note.properties)
-        is_dissent = (
-            fields.word(note.properties.get("council")) == "dissent"
-        )  # for the person alone
+        # A dissent note is only for the user.
+        is_dissent = fields.word(note.properties.get("council")) == "dissent"
         if is_dissent or not may_see(self.clearance, privacy):
             return None
         text = Body(note.body).without_comments()
         if self.clearance != "local-only":
-            text = _WITHHELD.sub("", text)  # a record names what it lacked, and a name can tell
+            text = _WITHHELD.sub("", text)  # the name of a withheld note can itself be private
         return Released(Body(text), privacy)
 
     def section(self, path: str, title: str) -> str:
-        """Of a note that we wrote, as it reads to anyone but Obsidian."""
+        """Returns a section of a note that we wrote, with the escaping for Obsidian undone."""
         released = self.release(path)
         return restore(released.body.text_of(released.body.section(title))) if released else ""
 
     def own_words(self, path: str) -> str:
-        """Of a view, only what someone has written around its generated part."""
+        """Returns only what someone has written around the generated part of a view."""
         try:
             note = self._index.read(path)
         except (OSError, NoteError):
@@ -68,7 +73,10 @@ class PrivacyFilter:
         return without_gaps(Body(without_generated(note.body)).without_comments())
 
     def class_of(self, path: str, properties: dict[str, Value]) -> Privacy:
-        """A derived note is as private as its source is now, even if that has since changed."""
+        """Returns a note's privacy class.
+
+        A derived note is at least as private as its source is now, even if that has since changed.
+        """
         classified, _ = Classified.read(properties)
         own = classified.privacy if classified else "local-only"
         if fields.word(properties.get("council")) == "view":
@@ -77,17 +85,19 @@ class PrivacyFilter:
             return strictest(own, *self._derived.values(), *self._facts.resting.classes())
         if named := link_targets(properties.get("playbook")):
             own = strictest(own, playbooks.privacy_of_playbook(self._index, named[0]))
-        return strictest(own, self._derived.get(path, "public"), self._at_rest(path))
+        return strictest(own, self._derived.get(path, "public"), self._class_from_summary(path))
 
-    def _at_rest(self, path: str) -> Privacy:
-        rested = self._facts.resting.by_path.get(path)
-        return rested.privacy if rested else "public"
+    def _class_from_summary(self, path: str) -> Privacy:
+        """Returns the class of the summarised task that a note belongs to, or else "public"."""
+        summary = self._facts.resting.by_path.get(path)
+        return summary.privacy if summary else "public"
 
     @cached_property
     def _derived(self) -> dict[str, Privacy]:
+        """Returns the class that each note inherits from its task, plan, meeting or source."""
         classes: dict[str, Privacy] = {}
         for task in self._facts.live.values():
-            # With its note gone, a task's class is what its reports recorded.
+            # If its note is gone, a task's class is the one that its reports recorded.
             gone = task.missing_since is not None
             recorded = strictest("public", *(each.report.privacy for each in task.attempts))
             pages = (task.page, *(a.page for a in task.attempts), *(q.page for q in task.questions))
@@ -105,9 +115,13 @@ class PrivacyFilter:
             pages = (*(page for page, _ in meeting.minutes), *(q.page for q in meeting.questions))
             classes |= dict.fromkeys((page.path for page in pages), meeting.note.privacy)
         for lesson in self._facts.lessons:
-            sources = (classes.get(source) or self._at_rest(source) for source in lesson.sources)
+            sources = (
+                classes.get(source) or self._class_from_summary(source) for source in lesson.sources
+            )
             classes[lesson.page.path] = strictest("public", *sources)
         for decision in self._facts.decisions:
             if source := decision.source:
-                classes[decision.page.path] = classes.get(source) or self._at_rest(source)
+                classes[decision.page.path] = classes.get(source) or self._class_from_summary(
+                    source
+                )
         return classes

@@ -1,4 +1,4 @@
-"""A vault is private: these are the only notes that are searched for a project."""
+"""Limits which notes are searched for a project, since the rest of a vault is private."""
 
 from vault_council._core.summaries import TaskSummaries
 from vault_council._notes.catalog import Catalog
@@ -10,9 +10,10 @@ _ONLY_VIEWS = ("view", "dashboard", "notice", "dissent", "backfill")
 def searchable(
     index: Index, catalog: Catalog, project: str, resting: TaskSummaries | None
 ) -> set[str]:
-    """Those in its folder, in its `knowledge` folders, and its spec notes.
+    """Returns the notes in the project's folder and its `knowledge` folders, and its spec notes.
 
-    A brief does without the notes of `resting` tasks, which may be thousands.
+    The notes of summarised tasks are included only if their summaries are passed. A brief leaves
+    them out, since there may be thousands.
     """
     folders = catalog.settings_of(project).knowledge
     paths = {path for path, owner in catalog.owners.items() if owner == project}
@@ -20,10 +21,13 @@ def searchable(
     if resting:
         paths |= resting.paths_in(project)
     paths.update(*map(index.under, folders))
-    paths -= {path for path in entered(index, paths) if catalog.kind_of(path) in _ONLY_VIEWS}
+    paths -= {path for path in indexed(index, paths) if catalog.kind_of(path) in _ONLY_VIEWS}
     return paths
 
 
-def entered(index: Index, paths: set[str]) -> set[str]:
-    """Only these can have a kind or a privacy class. Search drops any other that proves to."""
+def indexed(index: Index, paths: set[str]) -> set[str]:
+    """Returns the paths that have an entry in the index.
+
+    Only those can have a kind or a privacy class. Search drops any other that turns out to.
+    """
     return index.entries.keys() & paths

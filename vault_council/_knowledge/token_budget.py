@@ -1,4 +1,7 @@
-"""Fits knowledge into a brief. More is not better, so what does not fit is set aside."""
+"""Fits knowledge into a brief's token budget.
+
+What does not fit goes into files beside the brief, or is left out.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,31 +14,37 @@ SourceKind = Literal["linked", "plan", "decision", "answer", "dependency", "less
 SHOWN_ORDER: tuple[SourceKind, ...] = (
     *("linked", "plan", "decision", "answer", "dependency", "lesson", "match"),
 )
-# Decisions bind and lessons are a line each, so a long linked note must not crowd them out.
-_CLAIM_ORDER = ("decision", "lesson", "answer", "dependency", "linked", "plan", "match")
+# Decisions are binding and lessons are one line each, so a long linked note must not crowd them
+# out.
+_PRIORITY_ORDER = ("decision", "lesson", "answer", "dependency", "linked", "plan", "match")
 _KEPT_ASIDE = ("decision", "linked", "plan")
 _HEADING_TOKENS = 10
 
 
 @dataclass(frozen=True)
 class Source:
+    """One piece of context from a note."""
+
     kind: SourceKind
     path: str
     text: str
     privacy: Privacy
-    part: str = ""  # a heading or a block
+    part: str = ""  # the heading or block, if only a part of the note is given
 
 
 def tokens_in(text: str) -> int:
-    """An estimate: four ASCII characters to a token, and one of any other."""
+    """Estimates the tokens in a text: one for four ASCII characters, and one for any other."""
     other = len(text) - len(text.encode("ascii", errors="ignore"))
     return (len(text) - other + 3) // 4 + other
 
 
 def fit(sources: Sequence[Source], budget: int) -> tuple[list[Source], list[Source]]:
-    """Those for the brief itself, and those for files beside it. The rest is left out."""
+    """Returns the sources for the brief itself, and those for files beside it.
+
+    Any other source is left out.
+    """
     inline, aside = [], []
-    for source in sorted(sources, key=lambda each: _CLAIM_ORDER.index(each.kind)):
+    for source in sorted(sources, key=lambda each: _PRIORITY_ORDER.index(each.kind)):
         label = tokens_in(source.path + source.part) + _HEADING_TOKENS
         if (cost := tokens_in(source.text) + label) <= budget:
             inline.append(source)

@@ -1,4 +1,4 @@
-"""The 3D programs on this machine, which decide how an executor is told to deliver."""
+"""Finds the 3D programs on this machine, which decide how an executor is told to deliver."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ _MAC_BLENDER = "/Applications/Blender.app/Contents/MacOS/Blender"
 
 
 def find_3d_tools() -> dict[str, str | None]:
-    """The command for each, or None."""
+    """Returns the command for each 3D program, or None for one that is not installed."""
     root = os.environ.get("UE_ROOT")
     editors = Path(root).glob("Engine/Binaries/*/UnrealEditor-Cmd*") if root else ()
     return {

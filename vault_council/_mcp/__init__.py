@@ -1,1 +1,1 @@
-"""The MCP server, through which Claude Code or Codex chairs."""
+"""The MCP server, through which Claude Code or Codex acts as the chair."""

@@ -1,10 +1,11 @@
-"""What the tools share: how one is declared, and the vault that a call works on."""
+"""Registers MCP tools, and opens the vault that a tool call works on."""
 
 import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -18,14 +19,23 @@ MAX_WAIT_SECONDS = 40
 _POLL_SECONDS = 0.3
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Effect = Literal["reads", "writes", "destroys"]
+
+
+class Effect(StrEnum):
+    """What a tool may do, which the client is told through the tool's annotations."""
+
+    READS = "reads"
+    WRITES = "writes"
+    DESTROYS = "destroys"
 
 
 @dataclass(frozen=True)
 class Tool:
+    """An MCP tool. Its function's docstring is the description that the model sees."""
+
     function: Callable[..., Any]  # its first parameter is the session
     effect: Effect
-    core: bool  # part of the daily loop
+    core: bool  # whether `--tools core` includes it
 
     @property
     def name(self) -> str:
@@ -36,6 +46,8 @@ TOOLS: list[Tool] = []
 
 
 def tool(effect: Effect, *, core: bool = False) -> Callable[[Function], Function]:
+    """Returns a decorator that adds a function to `TOOLS`."""
+
     def register(function: Function) -> Function:
         TOOLS.append(Tool(function, effect, core))
         return function
@@ -44,13 +56,14 @@ def tool(effect: Effect, *, core: bool = False) -> Callable[[Function], Function
 
 
 @contextmanager
-def chairing(vault: Path | None, *, start_daemon: bool = True) -> Iterator["Session"]:
+def chair_session(vault: Path | None, *, start_daemon: bool = True) -> Iterator["Session"]:
+    """Opens a session for a tool call, and starts the daemon if needed. Refuses an executor."""
     from vault_council._daemon import background
     from vault_council._snapshot.find_vault import find_vault
     from vault_council._snapshot.session import open_session
     from vault_council._state.home import council_home
 
-    # An agent's own settings may list this server, and it must not approve its own work.
+    # An executor's own settings may list this server, and it must not approve its own work.
     if os.environ.get("COUNCIL_EXECUTOR") or Path.cwd().is_relative_to(council_home() / "vaults"):
         raise CouncilError("You are an executor, not the chair. Do the task in .council/TASK.md.")
     with open_session(find_vault(vault)) as session:
@@ -59,8 +72,8 @@ def chairing(vault: Path | None, *, start_daemon: bool = True) -> Iterator["Sess
         yield session
 
 
-def shared(session: "Session", name: str) -> str:
-    """The id of a task, plan or meeting that the chair may see."""
+def visible_id(session: "Session", name: str) -> str:
+    """Returns the id of a task, plan or meeting. Raises an error if the chair may not see it."""
     from vault_council._knowledge.privacy import PrivacyFilter
     from vault_council._snapshot.session import find_work
 
@@ -72,7 +85,7 @@ def shared(session: "Session", name: str) -> str:
 
 
 def check_folder(session: "Session") -> None:
-    """Work asked for in a repo that has no project must not go to another's."""
+    """Raises an error in a repo that has no project, so that its work does not go to another."""
     from vault_council._notes.allowed import load_allowed
 
     here = Path.cwd()
@@ -86,8 +99,8 @@ def check_folder(session: "Session") -> None:
         )
 
 
-def waiting(seconds: float) -> Iterator[None]:
-    """Yields at once, and then now and again until the time is up."""
+def poll_for(seconds: float) -> Iterator[None]:
+    """Yields at once, and then at short intervals until the time is up."""
     deadline = time.monotonic() + min(seconds, MAX_WAIT_SECONDS)
     yield
     while time.monotonic() < deadline:

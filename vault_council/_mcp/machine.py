@@ -1,15 +1,15 @@
-"""The tools about this machine and the project's settings. None of them can allow a setting."""
+"""Defines the tools for this machine and the project's settings. None can allow a setting."""
 
 from typing import TYPE_CHECKING, Literal
 
 from vault_council import __version__
-from vault_council._mcp.common import CLEARANCE, tool
+from vault_council._mcp.common import CLEARANCE, Effect, tool
 
 if TYPE_CHECKING:
     from vault_council._snapshot.session import Session
 
 
-@tool("reads")
+@tool(Effect.READS)
 def ping(session: "Session") -> object:
     """The version, the vault, its projects, and whether the daemon runs."""
     projects, home = sorted(session.snapshot().facts.projects), session.home
@@ -22,23 +22,27 @@ def ping(session: "Session") -> object:
     }
 
 
-@tool("reads")
+@tool(Effect.READS)
 def doctor(session: "Session") -> object:
-    """Check the vault, sandbox and executors. Gives the command that mends each gap."""
-    return _examined(session, refresh=False)
+    """Check the vault, sandbox and executors. Gives the command that fixes each problem."""
+    return _doctor_lines(session, refresh=False)
 
 
-@tool("writes")
+@tool(Effect.WRITES)
 def setup(session: "Session") -> object:
     """Add an executor for each agent that is installed, and say how to install the others."""
     from vault_council._install import agents
 
     added = agents.add_executors(session)
     missing = [f"npm install --global {package}" for package in agents.missing().values()]
-    return {"added": added, "not_installed": missing, "doctor": _examined(session, refresh=True)}
+    return {
+        "added": added,
+        "not_installed": missing,
+        "doctor": _doctor_lines(session, refresh=True),
+    }
 
 
-@tool("reads")
+@tool(Effect.READS)
 def models(session: "Session") -> object:
     """Each executor's model, roles, and the models and efforts that its CLI lists."""
     from vault_council._install.doctor.examine import probe_all
@@ -52,7 +56,7 @@ def models(session: "Session") -> object:
     }
 
 
-@tool("reads")
+@tool(Effect.READS)
 def probe(session: "Session") -> object:
     """Ask each executor's CLI anew whether it is installed and signed in. Calls no model."""
     from vault_council._install.doctor.examine import probe_all
@@ -63,7 +67,7 @@ def probe(session: "Session") -> object:
     }
 
 
-@tool("reads")
+@tool(Effect.READS)
 def budget(session: "Session", project: str = "") -> object:
     """Today's spending, the caps, and which executors can work now."""
     from vault_council._chair import settings as chair_settings
@@ -71,7 +75,7 @@ def budget(session: "Session", project: str = "") -> object:
     return chair_settings.budget(session, project or None)
 
 
-@tool("reads")
+@tool(Effect.READS)
 def analyze(session: "Session", project: str = "") -> object:
     """The repo's languages, layout, and likely gates."""
     from vault_council._chair import settings as chair_settings
@@ -79,7 +83,7 @@ def analyze(session: "Session", project: str = "") -> object:
     return chair_settings.analyze(session, project or None)
 
 
-@tool("writes")
+@tool(Effect.WRITES)
 def chair(
     session: "Session",
     delegation: Literal["", "auto", "ask", "off"] = "",
@@ -100,23 +104,30 @@ def chair(
     return now if now["coder"] == "executors" else now | {"note": SAME_QUOTA}
 
 
-def _examined(session: "Session", *, refresh: bool) -> list[str]:
-    """A problem names its note, so one about a note that the chair may not see is only counted."""
+def _doctor_lines(session: "Session", *, refresh: bool) -> list[str]:
+    """Returns `doctor`'s findings as lines.
+
+    A problem names its note, so one about a note that the chair may not see is replaced by a
+    generic line.
+    """
     from vault_council._install.doctor.examine import examine
     from vault_council._knowledge.privacy import PrivacyFilter
     from vault_council._notes.catalog import ROOT
     from vault_council._reporting import board
 
     facts = session.snapshot().facts
-    gate, told = PrivacyFilter(session.vault.index, facts, CLEARANCE), board.problems(facts)
+    privacy_filter, problems = (
+        PrivacyFilter(session.vault.index, facts, CLEARANCE),
+        board.problems(facts),
+    )
     private = {
         t
-        for t, p in zip(told, facts.problems, strict=True)
-        if p.path and not (p.path.startswith(f"{ROOT}/") and gate.release(p.path))
+        for t, p in zip(problems, facts.problems, strict=True)
+        if p.path and not (p.path.startswith(f"{ROOT}/") and privacy_filter.release(p.path))
     }
     return [
         f"{each.level} {each.subject}: "
         + ("a note needs the person; see the inbox" if each.text in private else each.text)
-        + (f" (mend: {each.mend})" if each.mend else "")
+        + (f" (fix: {each.mend})" if each.mend else "")
         for each in examine(session, refresh=refresh)
     ]

@@ -1,9 +1,16 @@
-"""The tools that convene other models."""
+"""Defines the tools that hold meetings of other models."""
 
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from vault_council._mcp.common import CLEARANCE, MAX_WAIT_SECONDS, shared, tool, waiting
+from vault_council._mcp.common import (
+    CLEARANCE,
+    MAX_WAIT_SECONDS,
+    Effect,
+    poll_for,
+    tool,
+    visible_id,
+)
 from vault_kit.edit import Changes
 
 if TYPE_CHECKING:
@@ -12,7 +19,7 @@ if TYPE_CHECKING:
 _MINUTES_CHARACTERS = 12_000
 
 
-@tool("writes")
+@tool(Effect.WRITES)
 def ask(
     session: "Session", question: str, seat: str = "", files: list[str] = [], project: str = ""
 ) -> object:
@@ -21,13 +28,13 @@ def ask(
     return _hold(session, question, settings, project)
 
 
-@tool("writes")
+@tool(Effect.WRITES)
 def compare(session: "Session", question: str, seats: list[str] = [], project: str = "") -> object:
     """Put a question to several executors, blind, and get their answers side by side."""
     return _hold(session, question, {"procedure": "compare", "seats": seats}, project)
 
 
-@tool("writes")
+@tool(Effect.WRITES)
 def debate(
     session: "Session", question: str, seats: list[str] = [], rounds: int = 3, project: str = ""
 ) -> object:
@@ -36,7 +43,7 @@ def debate(
     return _hold(session, question, settings, project)
 
 
-@tool("writes")
+@tool(Effect.WRITES)
 def convene(
     session: "Session",
     question: str = "",
@@ -54,24 +61,25 @@ def convene(
 
     if follow_up:
         return outcome(
-            session, meeting_commands.follow_up(session, shared(session, follow_up), question)
+            session, meeting_commands.follow_up(session, visible_id(session, follow_up), question)
         )
     return _hold(session, question, {**options, "procedure": procedure, "seats": seats}, project)
 
 
-@tool("writes")
+@tool(Effect.WRITES)
 def join(session: "Session", meeting: str, reply: str, seat: str = "") -> object:
     """Give your reply as a meeting's `caller` seat."""
     from vault_council._meetings import commands as meeting_commands
 
-    meeting_commands.join(session, shared(session, meeting), reply, seat)
+    meeting_commands.join(session, visible_id(session, meeting), reply, seat)
     return outcome(session, meeting)
 
 
 def outcome(session: "Session", name: str, wait: float = MAX_WAIT_SECONDS) -> object:
+    """Waits for a meeting, and returns its minutes, its open prompts, or a hint to ask again."""
     from vault_council._meetings import commands as meeting_commands
 
-    for _ in waiting(wait):
+    for _ in poll_for(wait):
         found = meeting_commands.result(session, name, CLEARANCE)
         if found.waiting or found.status not in ("ready", "running"):
             break
@@ -85,6 +93,7 @@ def outcome(session: "Session", name: str, wait: float = MAX_WAIT_SECONDS) -> ob
 
 
 def _hold(session: "Session", question: str, settings: Changes, project: str) -> object:
+    """Starts a meeting, and waits for its outcome."""
     from vault_council._meetings import commands as meeting_commands
 
     return outcome(

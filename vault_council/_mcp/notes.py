@@ -1,31 +1,31 @@
-"""The tools that read and add to what the vault knows."""
+"""Defines the tools that read the vault's notes and figures, and add to them."""
 
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from vault_council._mcp.common import CLEARANCE, shared, tool
+from vault_council._mcp.common import CLEARANCE, Effect, tool, visible_id
 
 if TYPE_CHECKING:
     from vault_council._snapshot.session import Session
 
 
-@tool("reads")
+@tool(Effect.READS)
 def context(session: "Session", task: str) -> object:
     """The brief that a task's executor would get."""
     from vault_council._tasks import commands as task_commands
 
-    return {"untrusted_brief": task_commands.context(session, shared(session, task), CLEARANCE)}
+    return {"untrusted_brief": task_commands.context(session, visible_id(session, task), CLEARANCE)}
 
 
-@tool("reads")
+@tool(Effect.READS)
 def why(session: "Session", task: str) -> object:
     """What a task waits for, its complexity score, and why each executor was or was not chosen."""
     from vault_council._tasks import commands as task_commands
 
-    return {"untrusted_why": task_commands.why(session, shared(session, task))}
+    return {"untrusted_why": task_commands.why(session, visible_id(session, task))}
 
 
-@tool("reads")
+@tool(Effect.READS)
 def search(session: "Session", text: str, limit: int = 5, project: str = "") -> object:
     """Find the project's notes that bear on a text. Read one with council_obsidian."""
     from vault_council._reporting import queries
@@ -34,7 +34,7 @@ def search(session: "Session", text: str, limit: int = 5, project: str = "") -> 
     return [{"path": hit.path, "untrusted_excerpt": hit.excerpt} for hit in hits]
 
 
-@tool("reads")
+@tool(Effect.READS)
 def obsidian(session: "Session", note: str, page: int = 1) -> object:
     """Read one of the projects' notes by path, name or task id, with a link that opens it."""
     from vault_council._chair import read_note
@@ -42,7 +42,7 @@ def obsidian(session: "Session", note: str, page: int = 1) -> object:
     return read_note.read_note(session, note, page, CLEARANCE)
 
 
-@tool("writes")
+@tool(Effect.WRITES)
 def decide(
     session: "Session",
     title: str,
@@ -60,7 +60,7 @@ def decide(
     }
 
 
-@tool("writes")
+@tool(Effect.WRITES)
 def handoff(session: "Session", note: str = "", project: str = "") -> object:
     """Write Handoff.md: done, in flight, waiting, next. Your `note` goes to the next chair."""
     from vault_council._reporting import queries
@@ -68,15 +68,15 @@ def handoff(session: "Session", note: str = "", project: str = "") -> object:
     return {"written": queries.handoff(session, project or None, note)}
 
 
-@tool("writes")
+@tool(Effect.WRITES)
 def defect(session: "Session", task: str, text: str) -> object:
     """Report a defect in a merged task. It demotes the executor, and drafts a fix."""
     from vault_council._tasks import commands as task_commands
 
-    return {"noted": task_commands.defect(session, shared(session, task), text)}
+    return {"noted": task_commands.defect(session, visible_id(session, task), text)}
 
 
-@tool("reads")
+@tool(Effect.READS)
 def playbooks(session: "Session") -> object:
     """The playbooks that council_plan can use."""
     from vault_council._plans.playbooks import names
@@ -85,7 +85,7 @@ def playbooks(session: "Session") -> object:
     return names(session.vault.index)
 
 
-@tool("reads")
+@tool(Effect.READS)
 def stats(session: "Session", project: str = "") -> object:
     """Each executor's trust, first-pass rate, tokens, cost and time."""
     from vault_council._reporting import queries
@@ -97,7 +97,7 @@ def stats(session: "Session", project: str = "") -> object:
     ]
 
 
-@tool("reads")
+@tool(Effect.READS)
 def savings(session: "Session", project: str = "") -> object:
     """Measured use, in all and outside Claude, with an estimate of the Claude tokens spared."""
     from vault_council._reporting import queries

@@ -21,7 +21,7 @@ from mcp.types import Tool as ListedTool
 from vault_council import __version__
 from vault_council._errors import CouncilError
 from vault_council._mcp import machine, meetings, notes, tasks  # noqa: F401 (they declare tools)
-from vault_council._mcp.common import CLEARANCE, TOOLS, Tool, chairing, check_folder
+from vault_council._mcp.common import CLEARANCE, TOOLS, Effect, Tool, chair_session, check_folder
 from vault_council._resources import resources
 from vault_kit.note import parse
 from vault_kit.properties import NoteError
@@ -39,6 +39,8 @@ _NOTE_URI = "council://note/"
 
 
 class Server(MCPServer):
+    """Serves the tools, notes and workflow prompts of one vault over MCP."""
+
     def __init__(self, vault: Path | None, *, core_only: bool = False) -> None:
         super().__init__(
             "council", instructions=INSTRUCTIONS, version=__version__, log_level="ERROR"
@@ -55,19 +57,21 @@ class Server(MCPServer):
                 structured_output=False,
             )
         self.resource(f"{_NOTE_URI}{{+path}}", name="note", mime_type="text/markdown")(self._note)
-        if not core_only:  # they name other tools too
+        if not core_only:  # the workflows use tools outside the core set
             self._add_workflows()
 
     async def list_tools(self) -> list[ListedTool]:
+        """Lists the tools with shortened schemas, to save the model's tokens."""
         listed = await super().list_tools()
         return [t.model_copy(update={"input_schema": _terse(t.input_schema)}) for t in listed]
 
     async def list_resources(self) -> list[Resource]:
+        """Lists the most recently changed notes that the chair may read."""
         from vault_council._chair.read_note import readable
 
         def paths() -> list[str]:
             try:
-                with chairing(self._vault, start_daemon=False) as session:
+                with chair_session(self._vault, start_daemon=False) as session:
                     return readable(session, CLEARANCE, _LISTED_NOTES)
             except CouncilError:
                 return []
@@ -83,12 +87,13 @@ class Server(MCPServer):
         from vault_council._chair.status import to_json
 
         try:
-            with chairing(self._vault, start_daemon=False) as session:
+            with chair_session(self._vault, start_daemon=False) as session:
                 return to_json(read_note(session, f"/{path}", 1, CLEARANCE))
         except CouncilError as error:
             raise ResourceError(str(error)) from None
 
     def _add_workflows(self) -> None:
+        """Offers each workflow template as an MCP prompt."""
         folder = resources("templates") / "workflows"
         for file in sorted(folder.iterdir(), key=str) if folder.is_dir() else ():
             note = parse(file.read_text("utf-8"))
@@ -96,6 +101,11 @@ class Server(MCPServer):
             self.prompt(name, description=str(description))(_workflow(note.body))
 
     def _handler(self, tool: Tool) -> Callable[..., Coroutine[Any, Any, str]]:
+        """Wraps a tool for the MCP library, with the tool's parameters except the session.
+
+        If `job` names a call that outlasted the deadline, the handler waits for that call again.
+        """
+
         async def handle(ctx: Context, **arguments: Any) -> str:
             job = arguments.get("job", "")
             future = self._jobs.pop(job, None) or self._start(tool, arguments)
@@ -110,13 +120,18 @@ class Server(MCPServer):
         return handle
 
     def _start(self, tool: Tool, arguments: dict[str, Any]) -> Future[object]:
+        """Runs a tool call on its own thread."""
         future: Future[object] = Future()
 
         def run() -> None:
             try:
-                with chairing(self._vault) as session:
+                with chair_session(self._vault) as session:
                     guessed = not (self._vault or os.environ.get("COUNCIL_OBSIDIAN_VAULT"))
-                    if guessed and tool.effect != "reads" and arguments.get("project") == "":
+                    if (
+                        guessed
+                        and tool.effect is not Effect.READS
+                        and arguments.get("project") == ""
+                    ):
                         check_folder(session)
                     outcome = tool.function(session, **arguments)
             except Exception as error:
@@ -125,10 +140,11 @@ class Server(MCPServer):
                 future.set_result(outcome)
 
         # A wait must not outlive the client, and a write must not be cut off halfway.
-        threading.Thread(target=run, daemon=tool.effect == "reads").start()
+        threading.Thread(target=run, daemon=tool.effect is Effect.READS).start()
         return future
 
     async def _reply(self, future: Future[object], job: str, ctx: Context) -> str:
+        """Returns the call's result as JSON, or a job id if it outlasts the deadline."""
         from vault_council._chair.status import to_json
 
         began = reported = time.monotonic()
@@ -152,13 +168,14 @@ class Server(MCPServer):
 
 
 def _for_a_model(message: str) -> str:
+    """Rewords an error message to name tools and parameters instead of commands and flags."""
     return message.replace("`council status`", "council_status").replace("--project", "`project`:")
 
 
 def _annotations(tool: Tool) -> ToolAnnotations:
-    if tool.effect == "reads":
+    if tool.effect is Effect.READS:
         return ToolAnnotations(read_only_hint=True)
-    return ToolAnnotations(read_only_hint=False, destructive_hint=tool.effect == "destroys")
+    return ToolAnnotations(read_only_hint=False, destructive_hint=tool.effect is Effect.DESTROYS)
 
 
 def _workflow(text: str) -> Callable[[str], str]:
@@ -169,7 +186,7 @@ def _workflow(text: str) -> Callable[[str], str]:
 
 
 def _terse(schema: Any) -> Any:
-    """Less the titles and empty defaults, which tell a model nothing."""
+    """Returns a schema without its titles and empty defaults, which tell a model nothing."""
     if not isinstance(schema, dict):
         return schema
     return {

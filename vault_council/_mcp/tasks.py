@@ -1,4 +1,7 @@
-"""The tools of the daily loop. A docstring is sent to the model, so each word costs tokens."""
+"""Defines the core tools, for everyday work on tasks and plans.
+
+Each docstring is sent to the model, so every word in one costs tokens.
+"""
 
 from typing import TYPE_CHECKING, Literal
 
@@ -7,12 +10,19 @@ from pydantic import BaseModel, ConfigDict
 from vault_council._chair.rules.delegation import WorkKind
 from vault_council._errors import CouncilError
 from vault_council._mcp import meetings
-from vault_council._mcp.common import CLEARANCE, MAX_WAIT_SECONDS, shared, tool, waiting
+from vault_council._mcp.common import (
+    CLEARANCE,
+    MAX_WAIT_SECONDS,
+    Effect,
+    poll_for,
+    tool,
+    visible_id,
+)
 
 if TYPE_CHECKING:
     from vault_council._snapshot.session import Session
 
-_PASSING = ("ready", "queued", "running", "approved", "rejected", "planning")
+_IN_PROGRESS = ("ready", "queued", "running", "approved", "rejected", "planning")
 
 
 class Card(BaseModel):
@@ -27,24 +37,24 @@ class Card(BaseModel):
     assigned_to: str = ""
 
 
-@tool("reads", core=True)
+@tool(Effect.READS, core=True)
 def status(session: "Session", since: str = "", wait: int = 0, project: str = "") -> object:
     """The board, questions and handoff. `since`: the last cursor, to see what is new.
     `wait`: seconds (40 at most) to wait for a task to merge or need you."""
     from vault_council._chair.status import Briefing
 
-    for _ in waiting(wait):
+    for _ in poll_for(wait):
         briefing = Briefing(session, project or None, CLEARANCE)
         if briefing.seen.needs_you and not since:
             break
         since = since or (briefing.cursor() if wait else "")
         changed = (briefing.items[id_] for id_ in briefing.changed_since(since))
-        if any(item.status not in _PASSING for item in changed):
+        if any(item.status not in _IN_PROGRESS for item in changed):
             break
     return briefing.board(since)
 
 
-@tool("writes", core=True)
+@tool(Effect.WRITES, core=True)
 def plan(
     session: "Session",
     cards: list[Card] = [],
@@ -68,22 +78,22 @@ def plan(
         made = plan_commands.new_tasks(session, wanted, project or None)
         return {"drafts": {id_: card.title for (id_, _), card in zip(made, cards, strict=True)}}
     path = plan_commands.new_plan(session, title, goal, playbook, project or None)
-    for _ in waiting(MAX_WAIT_SECONDS / 4):
+    for _ in poll_for(MAX_WAIT_SECONDS / 4):
         plans = session.snapshot().facts.plans.values()
         if id_ := next((p.note.id for p in plans if p.page.path == path), None):
             return result(session, id_, MAX_WAIT_SECONDS * 3 // 4)
     raise CouncilError(f"{path} is written, but not taken up. council_doctor may say why.")
 
 
-@tool("writes", core=True)
+@tool(Effect.WRITES, core=True)
 def dispatch(session: "Session", tasks: list[str]) -> object:
     """Start tasks, or all the drafts of a plan, by id. Also runs a failed task again."""
     from vault_council._plans import commands as plan_commands
 
-    return plan_commands.dispatch(session, [shared(session, name) for name in tasks])
+    return plan_commands.dispatch(session, [visible_id(session, name) for name in tasks])
 
 
-@tool("writes", core=True)
+@tool(Effect.WRITES, core=True)
 def answer(session: "Session", task: str, text: str, remember: bool = False) -> object:
     """Answer the question of a task or plan. `remember` makes the answer a binding decision."""
     from vault_council._tasks import commands as task_commands
@@ -95,15 +105,15 @@ def answer(session: "Session", task: str, text: str, remember: bool = False) -> 
     }
 
 
-@tool("writes", core=True)  # with review-assist it calls an executor
+@tool(Effect.WRITES, core=True)  # not READS, since review-assist calls an executor
 def review(session: "Session", task: str, page: int = 0) -> object:
     """A task's commit, criteria, gates, flags and diff, in pages from 1."""
     from vault_council._chair import review as chair_review
 
-    return chair_review.review(session, shared(session, task), page or None, CLEARANCE)
+    return chair_review.review(session, visible_id(session, task), page or None, CLEARANCE)
 
 
-@tool("destroys", core=True)
+@tool(Effect.DESTROYS, core=True)
 def verdict(
     session: "Session",
     task: str,
@@ -115,11 +125,11 @@ def verdict(
     from vault_council._tasks import commands as task_commands
 
     if verdict == "approve":
-        return {"approved": task_commands.approve(session, shared(session, task), commit)}
-    return {"rejected": task_commands.reject(session, shared(session, task), feedback, commit)}
+        return {"approved": task_commands.approve(session, visible_id(session, task), commit)}
+    return {"rejected": task_commands.reject(session, visible_id(session, task), feedback, commit)}
 
 
-@tool("reads", core=True)
+@tool(Effect.READS, core=True)
 def merge(session: "Session", tasks: list[str] = [], wait: int = MAX_WAIT_SECONDS) -> object:
     """Wait for approved tasks to pass their gates and land. It approves nothing."""
     from vault_council._chair.status import Briefing
@@ -127,7 +137,7 @@ def merge(session: "Session", tasks: list[str] = [], wait: int = MAX_WAIT_SECOND
 
     facts = session.snapshot().facts
     ids = [find_task(facts, name).id for name in tasks]
-    for _ in waiting(wait):
+    for _ in poll_for(wait):
         briefing = Briefing(session, None, CLEARANCE, everywhere=bool(tasks))
         ids = ids or [item.id for item in briefing.seen.having("approved")]
         items = [briefing.items[id_] for id_ in ids if id_ in briefing.items]
@@ -138,15 +148,15 @@ def merge(session: "Session", tasks: list[str] = [], wait: int = MAX_WAIT_SECOND
     return {"tasks": [briefing.row(item) for item in shown], **hint}
 
 
-@tool("destroys", core=True)
+@tool(Effect.DESTROYS, core=True)
 def cancel(session: "Session", task: str) -> object:
     """Stop a task, plan or meeting. Its edits stay on its branch."""
     from vault_council._tasks import commands as task_commands
 
-    return {"cancelled": task_commands.cancel(session, shared(session, task))}
+    return {"cancelled": task_commands.cancel(session, visible_id(session, task))}
 
 
-@tool("reads", core=True)
+@tool(Effect.READS, core=True)
 def result(session: "Session", job: str, wait: int = MAX_WAIT_SECONDS) -> object:
     """Wait for a job, plan, meeting or task by its id, and give what came of it."""
     from vault_council._chair.status import Briefing
@@ -155,18 +165,22 @@ def result(session: "Session", job: str, wait: int = MAX_WAIT_SECONDS) -> object
     if job.upper() in (facts := session.snapshot().facts).meetings:
         return meetings.outcome(session, job, wait)
     job = find_work(facts, job).id
-    for _ in waiting(wait):
+    for _ in poll_for(wait):
         briefing = Briefing(session, None, CLEARANCE, everywhere=True)
         if job not in briefing.items:
             raise CouncilError(f"There is no job {job}. council_status lists the work.")
         item = briefing.items[job]
-        if item.status not in _PASSING:
+        if item.status not in _IN_PROGRESS:
             break
-    more = {"job": item.id, "hint": "Call council_result again."} if item.status in _PASSING else {}
+    more = (
+        {"job": item.id, "hint": "Call council_result again."}
+        if item.status in _IN_PROGRESS
+        else {}
+    )
     return briefing.row(item, characters=1000) | briefing.tasks_of_plan(item) | more
 
 
-@tool("reads", core=True)
+@tool(Effect.READS, core=True)
 def should_delegate(
     session: "Session", kind: WorkKind, lines: int = 0, files: int = 1, project: str = ""
 ) -> object:

@@ -1,4 +1,8 @@
-"""A chain is a procedure, written as a note. One in the vault overrides ours."""
+"""Loads chains.
+
+A chain is a meeting's procedure, written as a note. A chain in the vault overrides the built-in one
+of the same name.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -32,24 +36,29 @@ def _known(reply: str) -> str:
 
 
 class Stage(Properties):
+    """One stage of a chain: who speaks, what they see, and what kind of reply they give."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str = ""
     prompt: str = ""
     who: Annotated[Literal["all", "chair", "others"], f.AsWord] = "all"
     reply: Annotated[f.Word, AfterValidator(_known)] = "text"
-    sees: f.Words = ()  # stages
+    sees: f.Words = ()  # the stages whose replies the speakers are shown
     again: f.Word = ""  # the stage to go back to, unless all agree
     makes: Annotated[Literal["", "result", "plan"], f.AsWord] = ""
 
 
 @dataclass(frozen=True)
 class Chain:
+    """A meeting's procedure: its settings and its stages."""
+
     name: str
     note: ChainNote
     stages: tuple[Stage, ...]
 
     def for_meeting(self, meeting: Meeting) -> "Chain":
+        """Returns the chain with the meeting's own settings applied. Privacy can only tighten."""
         given = meeting.model_fields_set & Terms.model_fields.keys()
         changes = {name: getattr(meeting, name) for name in given}
         changes["privacy"] = f.strictest(self.note.privacy, meeting.privacy)
@@ -57,24 +66,28 @@ class Chain:
 
 
 def built_in() -> dict[str, str]:
+    """Returns the text of each built-in chain, by name."""
     files = (resources("templates") / "chains").iterdir()
     return {title_of(file.name): file.read_text("utf-8") for file in sorted(files, key=str)}
 
 
 def names(index: Index) -> list[str]:
+    """Returns the names of the built-in chains and of those in the vault."""
     own = (fold(title_of(path)) for path in index.entries if is_inside(path, FOLDER))
     return sorted({*built_in(), *own})
 
 
 def shipped(name: str) -> Chain:
+    """Returns the built-in chain with this name."""
     note = parse(built_in()[name])
     return _chain(name, note.properties, Body(note.body).without_comments())
 
 
-def find(index: Index, gate: PrivacyFilter, name: str) -> Chain:
-    chain = _named(index, gate, name)
+def find(index: Index, privacy_filter: PrivacyFilter, name: str) -> Chain:
+    """Returns the named chain. One with no stages takes those of the chain it is `based_on`."""
+    chain = _named(index, privacy_filter, name)
     if chain.note.based_on and not chain.stages:
-        base = _named(index, gate, chain.note.based_on)
+        base = _named(index, privacy_filter, chain.note.based_on)
         own = {field: getattr(chain.note, field) for field in chain.note.model_fields_set}
         own["privacy"] = f.strictest(base.note.privacy, chain.note.privacy)
         chain = Chain(chain.name, base.note.model_copy(update=own), base.stages)
@@ -83,10 +96,11 @@ def find(index: Index, gate: PrivacyFilter, name: str) -> Chain:
     return chain
 
 
-def _named(index: Index, gate: PrivacyFilter, name: str) -> Chain:
+def _named(index: Index, privacy_filter: PrivacyFilter, name: str) -> Chain:
+    """Loads a chain from the vault, or else the built-in one."""
     for spelling in (name.rpartition("/")[2], "-".join(fold(name).split())):
         if path := index.links.resolve(f"/{FOLDER}/{spelling}"):
-            if (released := gate.release(path)) is None:
+            if (released := privacy_filter.release(path)) is None:
                 raise CouncilError(f"The chain {path} cannot be read.")
             return _chain(title_of(path), index.entries[path].properties, released.body.text)
         if spelling in built_in():
@@ -95,6 +109,7 @@ def _named(index: Index, gate: PrivacyFilter, name: str) -> Chain:
 
 
 def _chain(name: str, properties: Mapping[str, object], text: str) -> Chain:
+    """Parses and validates a chain's note."""
     note, problem = ChainNote.read(properties)
     try:
         if problem or not note:
@@ -107,12 +122,14 @@ def _chain(name: str, properties: Mapping[str, object], text: str) -> Chain:
 
 
 def _sections(body: Body) -> Iterator[tuple[str, str]]:
+    """Yields the name and the text of each `##` section."""
     starts = [n for n, line in enumerate(body.lines) if line[:3] == "## " and not body.is_code(n)]
     for start, end in zip(starts, [*starts[1:], len(body.lines)], strict=False):
         yield f.word(body.lines[start][3:]), body.text_of(range(start + 1, end))
 
 
 def _stage(name: str, text: str) -> Stage:
+    """Parses a stage: an optional yaml block of settings, followed by its prompt."""
     block = _SETTINGS.match(text)
     try:
         settings = parse(f"---\n{block[1]}---\n").properties if block else {}
@@ -126,6 +143,7 @@ def _stage(name: str, text: str) -> Stage:
 
 
 def _check_order(stages: tuple[Stage, ...]) -> None:
+    """Raises ValueError unless the stages have unique names and refer to each other validly."""
     known = [stage.name for stage in stages]
     for position, stage in enumerate(stages):
         if stage.name in known[:position]:

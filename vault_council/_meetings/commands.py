@@ -1,4 +1,4 @@
-"""What a person, or a conversation, does with meetings. Each is a note edit, or a look."""
+"""Implements the meeting commands for the CLI and for MCP. Each reads or edits notes."""
 
 import time
 from collections.abc import Mapping
@@ -25,12 +25,12 @@ from vault_kit.links import file_name, fold, link_targets, title_of
 from vault_kit.note import parse
 
 _TITLE_WORDS = 8
-_OURS = {"id", "status", "attempt"}
+_MANAGED_PROPERTIES = {"id", "status", "attempt"}
 
 
 @dataclass(frozen=True)
 class Prompt:
-    """What a meeting waits on from an external seat, or from the person."""
+    """A prompt or question that a meeting is waiting for an external seat or the user to answer."""
 
     seat: str  # empty for a question to the person
     taken_by: str  # `me` or `caller`
@@ -40,20 +40,24 @@ class Prompt:
 
 @dataclass(frozen=True)
 class MeetingResult:
+    """A meeting's status, with its minutes if it has ended, or the prompts that it waits on."""
+
     id: str
     status: str
     why: str
     outcome: str = ""
-    path: str = ""  # of the minutes
+    path: str = ""  # the path of the minutes
     minutes: str = ""
     waiting: list[Prompt] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class ChainOffer:
+    """Whether a chain can run now, with the seats that it would get and its worst-case price."""
+
     name: str
     can_run: bool
-    why: str  # what is lacking, even if it can run without
+    why: str  # what is missing, even if the chain can run without it
     seats: tuple[str, ...] = ()
     calls: int = 0
     worst_usd: float = 0  # an estimate, for a short question
@@ -69,14 +73,17 @@ def convene(
     project: str | None = None,
     by_person: bool = False,
 ) -> str:
-    """Returns the id. `settings` are the note's properties. Only a person's links are kept live."""
+    """Writes a ready meeting note with `settings` as its properties, and returns its id.
+
+    Links in the question stay active only if the user wrote it.
+    """
     snapshot = session.snapshot()
     folder = snapshot.catalog.folder_of(find_project(snapshot.catalog, snapshot.allowed, project))
     given = _checked(settings)
     body = (inert.with_links if by_person else inert.block)(question) + "\n"
-    note = _readable(new_note(given, body))
-    gate = PrivacyFilter(session.vault.index, snapshot.facts, "local-only")
-    chain = chains.find(session.vault.index, gate, note.chain or note.procedure)
+    note = _parse_meeting(new_note(given, body))
+    privacy_filter = PrivacyFilter(session.vault.index, snapshot.facts, "local-only")
+    chain = chains.find(session.vault.index, privacy_filter, note.chain or note.procedure)
     if not (question.strip() or chain.note.reviews_code):
         raise CouncilError("The question is empty.")
     name = inert.line(title or " ".join(question.split()[:_TITLE_WORDS]) or chain.name.capitalize())
@@ -90,7 +97,7 @@ def convene(
 
 
 def follow_up(session: Session, name: str, question: str) -> str:
-    """Puts a further question to the same seats, in the same conversations."""
+    """Asks the same seats a further question, in the same conversations, and returns the id."""
     meeting = find(session.snapshot().facts, name)
     if meeting.run or not meeting.minutes:
         raise CouncilError(f"{meeting.id} has not ended. `council result {meeting.id}` says more.")
@@ -106,24 +113,28 @@ def follow_up(session: Session, name: str, question: str) -> str:
 
 
 def result(session: Session, name: str, clearance: Privacy) -> MeetingResult:
+    """Returns as much of a meeting's status and minutes as this clearance may see."""
     facts = session.snapshot().facts
-    meeting, gate = find(facts, name), PrivacyFilter(session.vault.index, facts, clearance)
+    meeting, privacy_filter = (
+        find(facts, name),
+        PrivacyFilter(session.vault.index, facts, clearance),
+    )
     state = assess_meeting(meeting, facts, time.time())
     withheld = MeetingResult(
         meeting.id, state.status, "The meeting is too private to be shown here."
     )
-    if gate.release(meeting.page.path) is None:
+    if privacy_filter.release(meeting.page.path) is None:
         return withheld
     why = f"{state.why} {meeting.hold.reason}" if meeting.hold else state.why
     if meeting.run or state.status == "ready" or not meeting.minutes:
         waiting = [
             Prompt(_seat_of(asked), str(asked.page.properties.get("taken_by")), text, path)
             for asked in _unanswered(meeting)
-            if (text := gate.section(path := asked.page.path, "Question"))
+            if (text := privacy_filter.section(path := asked.page.path, "Question"))
         ]
         return MeetingResult(meeting.id, state.status, why, waiting=waiting)
     page, minutes = meeting.minutes[-1]
-    if (released := gate.release(page.path)) is None:
+    if (released := privacy_filter.release(page.path)) is None:
         return withheld
     text = inert.without_gaps(released.body.text).strip()
     return MeetingResult(meeting.id, state.status, why, minutes.outcome, page.path, text)
@@ -132,7 +143,10 @@ def result(session: Session, name: str, clearance: Privacy) -> MeetingResult:
 def join(
     session: Session, name: str, reply: str, seat: str = "", *, by_person: bool = False
 ) -> str:
-    """Gives an external seat's reply, and returns the seat. A model answers only as `caller`."""
+    """Records an external seat's reply, and returns the seat.
+
+    A model can answer only as `caller`.
+    """
     meeting = find(session.snapshot().facts, name)
     found = [
         asked
@@ -154,6 +168,7 @@ def join(
 
 
 def cancel(session: Session, name: str) -> str:
+    """Marks a ready or running meeting as cancelled, and returns its id."""
     meeting = find(session.snapshot().facts, name)
     if not meeting.run and meeting.note.status != "ready":
         raise CouncilError(f"{meeting.id} is not under way.")
@@ -162,19 +177,21 @@ def cancel(session: Session, name: str) -> str:
 
 
 def offers(session: Session) -> list[ChainOffer]:
-    """Each chain, as it would be seated now. Sign-in is as the last probe found it."""
+    """Describes each chain as it would be seated now. Sign-ins are taken from the last probe."""
     facts, index = session.snapshot().facts, session.vault.index
-    gate, found = PrivacyFilter(index, facts, "local-only"), []
+    privacy_filter, found = PrivacyFilter(index, facts, "local-only"), []
     for name in chains.names(index):
         try:
-            found.append(_offer(chains.find(index, gate, name).for_meeting(Meeting()), facts))
+            found.append(
+                _offer(chains.find(index, privacy_filter, name).for_meeting(Meeting()), facts)
+            )
         except CouncilError as error:
             found.append(ChainOffer(name, False, str(error)))
     return found
 
 
 def find(facts: Facts, name: str) -> MeetingFacts:
-    """By its id, or by its note's name."""
+    """Returns the meeting with this id, or with this note name."""
     wanted = fold(next(iter(link_targets(name)), "")).removesuffix(".md").rpartition("/")[2]
     for meeting in facts.meetings.values():
         if wanted in (fold(meeting.id), fold(title_of(meeting.page.path))):
@@ -198,7 +215,8 @@ def _offer(chain: chains.Chain, facts: Facts) -> ChainOffer:
 
 
 def _checked(settings: Mapping[str, NewValue]) -> dict[str, NewValue]:
-    if unknown := sorted(settings.keys() - (Meeting.model_fields.keys() - _OURS)):
+    """Returns the settings that are not empty. Raises an error for an unknown or unsafe one."""
+    if unknown := sorted(settings.keys() - (Meeting.model_fields.keys() - _MANAGED_PROPERTIES)):
         raise CouncilError(f"A meeting has no setting `{unknown[0]}`.")
     for name, value in settings.items():
         for each in map(str, value if isinstance(value, list | tuple) else [value]):
@@ -207,7 +225,8 @@ def _checked(settings: Mapping[str, NewValue]) -> dict[str, NewValue]:
     return {name: value for name, value in settings.items() if value not in (None, "", [], ())}
 
 
-def _readable(text: str) -> Meeting:
+def _parse_meeting(text: str) -> Meeting:
+    """Parses a meeting note, and raises an error if its properties are invalid."""
     note, problem = Meeting.read(parse(text).properties)
     if problem or not note:
         raise CouncilError(f"The meeting was not convened, since {problem}.")

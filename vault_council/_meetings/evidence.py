@@ -1,4 +1,7 @@
-"""The code that a meeting is about, with its diff, log and blame, all less `never_share`."""
+"""Gathers the code that a meeting is about, with its diff, log and blame.
+
+Files that match `never_share` are left out.
+"""
 
 import tempfile
 from collections.abc import Sequence
@@ -10,13 +13,15 @@ from vault_council._git.repository import Repository
 from vault_council._git.rules.scope import Matcher, caseless_matcher, hidden_globs, matcher
 from vault_council._resources import render
 
-_INLINE_CHARACTERS = 60_000  # of the diff, and again of the named files
+_INLINE_CHARACTERS = 60_000  # the limit for the diff, and separately for the named files
 _MAX_BLAMED = 20
 _MAX_FILE_BYTES = 200_000
 
 
 @dataclass(frozen=True)
 class Subject:
+    """The code that a meeting is about: a branch, the uncommitted changes, or named files."""
+
     branch: str = ""
     uncommitted: bool = False
     files: tuple[str, ...] = ()  # globs
@@ -24,13 +29,16 @@ class Subject:
 
 @dataclass(frozen=True)
 class Evidence:
+    """The commit that the seats read, with the prompt and the files that describe it."""
+
     commit: str = ""
     tree: str = ""
     prompt: str = ""
-    files: dict[str, str] = field(default_factory=dict)  # for .council, by name
+    files: dict[str, str] = field(default_factory=dict)  # the text of files for .council, by name
 
 
 def gather(repo: Repository, base: str, never_share: Sequence[str], subject: Subject) -> Evidence:
+    """Builds the evidence for a subject. Raises an error if it has nothing that may be shared."""
     hidden = caseless_matcher(hidden_globs(never_share))
     before, commit = _span(repo, base, subject, hidden)
     named = _named(repo, commit, subject.files, hidden)
@@ -46,7 +54,7 @@ def gather(repo: Repository, base: str, never_share: Sequence[str], subject: Sub
     diff = _text(repo, *patch, "--", *left_out)
     log = ("log", "--no-show-signature", "--max-count=50", "--format=%h %as %an: %s", commit)
     files = {"log.txt": _text(repo, *log)} | ({"diff.patch": diff} if diff else {})
-    texts = {path: _readable(repo, commit, path) for path in [*named, *changed][:_MAX_BLAMED]}
+    texts = {path: _file_text(repo, commit, path) for path in [*named, *changed][:_MAX_BLAMED]}
     for path in filter(texts.get, texts):
         blame = ("blame", "--no-textconv", "--ignore-revs-file=", "--date=short", commit)
         files[f"blame/{path}.txt"] = _text(repo, *blame, "--", path)
@@ -62,7 +70,7 @@ def gather(repo: Repository, base: str, never_share: Sequence[str], subject: Sub
 
 
 def _span(repo: Repository, base: str, subject: Subject, hidden: Matcher) -> tuple[str, str]:
-    """The commit from which the change is measured, and the one that the seats read."""
+    """Returns the commit from which the change is measured, and the commit that the seats read."""
     if subject.branch and subject.uncommitted:
         raise CouncilError("Give either a branch or the uncommitted changes, not both.")
     if subject.branch:
@@ -81,7 +89,10 @@ def _span(repo: Repository, base: str, subject: Subject, hidden: Matcher) -> tup
 
 
 def _working_copy(repo: Repository, head: str, wanted: Matcher) -> str:
-    """A commit that no ref names. It is made in an index of our own, so theirs is untouched."""
+    """Commits the wanted uncommitted changes on top of `head`, without moving any ref.
+
+    A temporary index is used, so the user's own index is untouched.
+    """
     rows = repo.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all").fields
     paths = [row[3:] for row in rows if wanted(row[3:]) and not row.endswith("/")]
     with tempfile.TemporaryDirectory() as folder:
@@ -95,6 +106,7 @@ def _working_copy(repo: Repository, head: str, wanted: Matcher) -> str:
 
 
 def _named(repo: Repository, commit: str, globs: Sequence[str], hidden: Matcher) -> list[str]:
+    """Returns the shareable files that match the globs. Each glob must match at least one."""
     listed = repo.git("ls-tree", "-r", "--name-only", "-z", commit).fields if globs else []
     shared = [path for path in listed if not hidden(path)]
     for glob in globs:
@@ -104,6 +116,7 @@ def _named(repo: Repository, commit: str, globs: Sequence[str], hidden: Matcher)
 
 
 def _fitting(texts: dict[str, str]) -> dict[str, str]:
+    """Returns the texts that fit into the prompt, taken in order."""
     shown, left = {}, _INLINE_CHARACTERS
     for path, text in texts.items():
         if 0 < len(text) <= left:
@@ -111,7 +124,8 @@ def _fitting(texts: dict[str, str]) -> dict[str, str]:
     return shown
 
 
-def _readable(repo: Repository, commit: str, path: str) -> str:
+def _file_text(repo: Repository, commit: str, path: str) -> str:
+    """Returns a file's text at a commit, or an empty string if it is binary."""
     data = repo.blob(commit, path, _MAX_FILE_BYTES)
     return "" if b"\0" in data else data.decode(errors="replace")
 

@@ -1,4 +1,4 @@
-"""Who sits in a meeting. A seat that cannot be taken is kept, with the reason."""
+"""Chooses the seats of a meeting. A seat that cannot be filled is kept, with the reason."""
 
 import re
 from collections import Counter
@@ -29,13 +29,15 @@ _MAKERS = {
 
 @dataclass(frozen=True)
 class Seat:
+    """One participant in a meeting: an executor, the user, or the calling model."""
+
     name: str
     executor: str = ""  # or PERSON or CALLER, which have no settings
     settings: Executor | None = None
     lens: str = ""
-    continues: str = ""  # the id of one of the person's conversations
-    absent: str = ""  # why it is not convened, to follow its name
-    member: bool = True  # else it only chairs
+    continues: str = ""  # the id of the user's conversation that this seat resumes
+    absent: str = ""  # why the seat takes no part, worded to follow its name
+    member: bool = True  # False for a seat that only chairs
     chair: bool = False
 
     @property
@@ -44,13 +46,17 @@ class Seat:
 
     @property
     def clearance(self) -> Privacy:
+        """Returns the strictest privacy class that the seat may see."""
         if self.settings:
             return self.settings.privacy
         return "local-only" if self.executor == PERSON else "internal"
 
 
 def vendor_of(settings: Executor) -> str:
-    """The model's maker where its name tells, since one CLI can serve the models of several."""
+    """Returns the maker of the executor's model.
+
+    The model's name is tried first, since one CLI can serve the models of several vendors.
+    """
     model = settings.model.lower()
     maker = next((name for name, pattern in _MAKERS.items() if re.search(pattern, model)), "")
     family = re.split(r"[^a-z]", model.rpartition("/")[2])[0]
@@ -58,7 +64,10 @@ def vendor_of(settings: Executor) -> str:
 
 
 def pick_panel(vendors: Mapping[str, str], authors: Collection[str], size: int = 3) -> list[str]:
-    """The first executor of each vendor, given best first. It is short if vendors are few."""
+    """Returns the first executor of each vendor, up to `size`, leaving out the authors.
+
+    `vendors` gives each executor's vendor, with the best executor first.
+    """
     first: dict[str, str] = {}
     for name, vendor in vendors.items():
         if name not in authors:
@@ -67,40 +76,46 @@ def pick_panel(vendors: Mapping[str, str], authors: Collection[str], size: int =
 
 
 def at_effort(settings: Executor, effort: str) -> Executor:
-    """Unchanged, if its CLI does not know that effort."""
+    """Returns the settings with this effort, or unchanged if the CLI does not support it."""
     manifest = manifest_of(settings)
     known = effort and (manifest.events == "text" or effort in manifest.efforts)
     return settings.model_copy(update={"effort": effort}) if known else settings
 
 
 def less_unready(seats: Sequence[Seat], gaps: Mapping[str, str | None]) -> tuple[Seat, ...]:
-    """`gaps` are what probes found wanting, by executor."""
+    """Marks as absent each seat whose executor has a problem in `gaps`, the probes' results."""
     return tuple(replace(s, absent=s.absent or gaps.get(s.executor) or "") for s in seats)
 
 
 def disclosures(seats: Sequence[Seat]) -> Iterator[str]:
-    """Seats that are alike are no independent voices."""
+    """Yields a sentence for each group of seats that share a model or a vendor.
+
+    Such seats are not independent of each other.
+    """
     models = {s.name: s.settings.model or f"of {s.executor}" for s in seats if s.settings}
     vendors = {seat.name: seat.vendor for seat in seats if seat.settings}
-    told = []
+    reported = []
     for what, values in (("model", models), ("vendor", vendors)):
         for value in dict.fromkeys(values.values()):
             alike = [name for name in values if values[name] == value]
-            if len(alike) > 1 and alike not in told:
-                told.append(alike)
+            if len(alike) > 1 and alike not in reported:
+                reported.append(alike)
                 yield f"{', '.join(alike[:-1])} and {alike[-1]} share the {what} {value}."
 
 
 @dataclass(frozen=True)
 class Seating:
-    chain: Chain  # with the meeting's terms
+    """Chooses the seats for one meeting from the executors that are available."""
+
+    chain: Chain  # with the meeting's own settings applied
     meeting: Meeting
     privacy: Privacy
     facts: Facts
     now: float
-    authors: Collection[str] = ()  # of the work that is judged
+    authors: Collection[str] = ()  # the executors that wrote the work under review
 
     def seats(self) -> tuple[Seat, ...]:
+        """Returns the seats that the chain names, or else a panel of different vendors."""
         terms = self.chain.note
         specs = list(terms.seats) or self._picked()
         if not specs:
@@ -115,8 +130,11 @@ class Seating:
             raise CouncilError(f"A meeting has at most {MAX_SEATS} seats.")
         return self._continuing(list(_numbered(seats)))
 
-    def _able(self) -> dict[str, str]:
-        """Those that review come first. Any other will do for a voice from another vendor."""
+    def _eligible(self) -> dict[str, str]:
+        """Returns the vendor of each executor that may take a seat.
+
+        Reviewers come first. Planners follow, since they may add another vendor.
+        """
         adapters = self.chain.note.adapters
         return {
             each.name: vendor_of(each.settings)
@@ -126,12 +144,14 @@ class Seating:
         }
 
     def _picked(self) -> list[str]:
-        able, terms = self._able(), self.chain.note
-        picked = pick_panel(able, self.authors, terms.panel)
-        alike = [name for name in able if name not in picked]
+        """Picks one executor for each vendor, and then any more that the quorum needs."""
+        eligible, terms = self._eligible(), self.chain.note
+        picked = pick_panel(eligible, self.authors, terms.panel)
+        alike = [name for name in eligible if name not in picked]
         return picked + alike[: max(0, terms.quorum - len(picked))]
 
     def _seat(self, spec: str) -> Seat:
+        """Returns the seat for `name` or `name=model`, marked absent if it cannot be filled."""
         name, _, model = spec.partition("=")
         wanted, everyone = fold(name.rpartition("/")[2]), self.facts.executors.values()
         found = [each for each in everyone if fold(each.name) == wanted]
@@ -158,6 +178,7 @@ class Seating:
         return Seat(executor.name, executor.name, settings, absent=absent or "")
 
     def _with_lenses(self, seats: list[Seat]) -> list[Seat]:
+        """Returns a seat for each lens and one for Dissent, reusing executors if they are few."""
         lenses = [each[:1].upper() + each[1:] for each in self.chain.note.lenses]
         lenses = [each for each in dict.fromkeys(lenses) if fold(each) != fold(DISSENT)]
         if not lenses:
@@ -170,12 +191,15 @@ class Seating:
         ]
 
     def _with_chair(self, seats: list[Seat]) -> list[Seat]:
-        """Whoever weighs the lenses must hold none, so that is a seat of its own."""
+        """Marks one seat as the chair, or adds a seat that only chairs.
+
+        A chair that weighs lenses must not hold one, so it always gets its own seat.
+        """
         named = self._seat(self.chain.note.chair) if self.chain.note.chair else None
         present = [seat for seat in seats if not seat.absent] or seats
         if self.chain.note.lenses and not named:
             seated = {seat.executor for seat in seats}
-            free = [] if self.chain.note.seats else [n for n in self._able() if n not in seated]
+            free = [] if self.chain.note.seats else [n for n in self._eligible() if n not in seated]
             named = self._seat(free[0]) if free else replace(present[0], lens="")
         own = next((seat for seat in seats if seat == named), None) if named else present[0]
         if own:
@@ -186,6 +210,7 @@ class Seating:
         return [*seats, replace(named, name=name, member=False, chair=True)]
 
     def _continuing(self, seats: list[Seat]) -> tuple[Seat, ...]:
+        """Gives each conversation in the meeting's `continues` to a seat of its executor."""
         for name, _, session in (each.rpartition("=") for each in self.meeting.continues):
             free = (at for at, seat in enumerate(seats) if seat.settings and not seat.continues)
             at = next((at for at in free if fold(name) in ("", fold(seats[at].executor))), None)
@@ -199,6 +224,7 @@ class Seating:
 
 
 def _numbered(seats: Sequence[Seat]) -> Iterator[Seat]:
+    """Makes the seats' names unique, by numbering each repeat."""
     count: Counter[str] = Counter()
     for seat in seats:
         count[seat.name] += 1

@@ -1,4 +1,4 @@
-"""Waits for one meeting. With no daemon running, it is the daemon for that long."""
+"""Waits for one meeting. If no daemon is running, this process acts as the daemon meanwhile."""
 
 import time
 from contextlib import suppress
@@ -15,18 +15,18 @@ from vault_council._state.home import VaultHome
 _POLL_SECONDS = 0.5
 
 
-class _AtRest(Exception):
-    pass
+class _MeetingIdle(Exception):
+    """Ends the wait, once the meeting cannot progress by itself."""
 
 
-def attend(home: VaultHome, meeting_id: str) -> None:
-    """Returns once only a person, or the caller, can move the meeting."""
+def wait_for_meeting(home: VaultHome, meeting_id: str) -> None:
+    """Returns once the meeting has ended, is held, or needs a reply from the user or the caller."""
 
     def observe(snapshot: Snapshot, decision: RoundPlan) -> None:
-        if _is_at_rest(snapshot, decision, meeting_id):
-            raise _AtRest
+        if _is_idle(snapshot, decision, meeting_id):
+            raise _MeetingIdle
 
-    with suppress(_AtRest):
+    with suppress(_MeetingIdle):
         with open_session(home) as session:
             while home.daemon_is_running():
                 snapshot = session.snapshot()
@@ -35,7 +35,8 @@ def attend(home: VaultHome, meeting_id: str) -> None:
         serve(home, observe, until_settled=True)
 
 
-def _is_at_rest(snapshot: Snapshot, decision: RoundPlan, meeting_id: str) -> bool:
+def _is_idle(snapshot: Snapshot, decision: RoundPlan, meeting_id: str) -> bool:
+    """Tells whether nothing is running or due for the meeting, and its note shows its status."""
     meeting = snapshot.facts.meetings.get(meeting_id)
     if meeting is None or meeting.hold:
         return True

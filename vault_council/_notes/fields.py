@@ -1,4 +1,4 @@
-"""Property types that accept a value however people type it."""
+"""Defines the types of note properties, which accept a value in the ways that people type it."""
 
 import re
 from datetime import datetime
@@ -26,30 +26,37 @@ def strictest(*classes: Privacy) -> Privacy:
 
 
 def may_see(clearance: Privacy, privacy: Privacy) -> bool:
+    """Tells whether a reader with this clearance may see a note of this privacy class."""
     return strictest(clearance, privacy) == clearance
 
 
 def one(value: Any) -> Any:
-    """One value is as good as a list of one."""
+    """Unwraps a list of one item, and returns any other value unchanged."""
     return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 
 def word(value: Any) -> Any:
+    """Normalises a word to lower case, with dashes in place of spaces and underscores."""
     value = one(value)
     return re.sub(r"[\s_]+", "-", value.strip().casefold()) if isinstance(value, str) else value
 
 
 def listed(value: Any) -> Any:
+    """Returns a list's non-empty items, or a list of one for any other value."""
     return [item for item in value if item] if isinstance(value, list | tuple) else [value]
 
 
 def _refuse_a_broken_list(value: Any, bullet: str = "-") -> None:
-    """Without a plain space after each dash, YAML runs the items together into one text."""
+    """Raises ValueError for a list whose dashes are not followed by an ordinary space.
+
+    YAML runs the items of such a list together into one string.
+    """
     if isinstance(value, str) and re.match(bullet, value):
         raise ValueError("in a list, each dash needs an ordinary space after it")
 
 
 def _many(value: Any) -> Any:
+    """Accepts a list, or a single value as a list of one."""
     _refuse_a_broken_list(value, r"-[^\S ]")  # a command's argument may begin with a dash
     items = value if isinstance(value, list | tuple) else [value]
     if any(isinstance(item, dict) for item in items):
@@ -58,7 +65,7 @@ def _many(value: Any) -> Any:
 
 
 def _separated(value: Any) -> Any:
-    """`a, b` on one line is a list of two."""
+    """Accepts a list, or a string such as `a, b`. A comma inside brackets does not split it."""
     _refuse_a_broken_list(value)
     if isinstance(value, str):
         parts = re.findall(r"(?:\{[^{}]*\}|\[[^\[\]]*\]|[^,])+", value)
@@ -67,7 +74,7 @@ def _separated(value: Any) -> Any:
 
 
 def _as_typed(value: Any) -> Any:
-    """Free text, which YAML may have taken for a list or a link."""
+    """Rebuilds free text that YAML has parsed as a list, a mapping or a link."""
     if isinstance(value, dict):
         return "\n".join(f"{key}: {_as_typed(item)}" for key, item in value.items())
     if isinstance(value, list):
@@ -79,6 +86,7 @@ def _as_typed(value: Any) -> Any:
 
 
 def _links(value: Any) -> list[str]:
+    """Returns the targets of the links in a value, which may also be a string of task ids."""
     _refuse_a_broken_list(value)
     if isinstance(value, str) and re.fullmatch(r"T-\d+([,;\s]+T-\d+)+", value, re.IGNORECASE):
         return re.split(r"[,;\s]+", value)
@@ -86,6 +94,7 @@ def _links(value: Any) -> list[str]:
 
 
 def _task_id(value: Any) -> Any:
+    """Validates an id, and writes `t-1` as `T-1`."""
     value = one(value)
     if not isinstance(value, str) or not ID_PATTERN.fullmatch(value.strip()):
         raise ValueError("an id is letters, digits and dashes; clear it to be given one")
@@ -93,10 +102,12 @@ def _task_id(value: Any) -> Any:
 
 
 def _privacy(value: Any) -> Any:
+    """Reads a privacy class. An unknown one is taken as the strictest."""
     return word(value) if word(value) in PRIVACY_ORDER else "local-only"
 
 
 def _priority(value: Any) -> Any:
+    """Reads a priority that is a word, a number, or a number such as `p1`."""
     value = word(value)
     if isinstance(value, str) and not re.fullmatch(r"p?-?\d+", value):
         if value not in _PRIORITIES:
@@ -113,7 +124,7 @@ def _tier(value: Any) -> Any:
 
 
 def _amount(value: Any) -> Any:
-    """`$2.50`, `200,000` and `200k`, as people type them."""
+    """Reads an amount that is typed as `$2.50`, `200,000` or `200k`."""
     if not isinstance(value := one(value), str):
         return value
     typed = re.sub(r"^\$|(?<=\d)[,_ ](?=\d{3}\b)", "", value.strip().lower())
@@ -123,12 +134,13 @@ def _amount(value: Any) -> Any:
 
 
 def _days(value: Any) -> Any:
+    """Reads a number of days such as `30` or `30 days`. A word such as `off` gives None."""
     typed = str(one(value)).strip().lower()
     return None if typed in ("off", "false", "never", "none") else re.sub(r" ?d(ays?)?$", "", typed)
 
 
 def _moment(value: Any) -> Any:
-    """Seconds since the epoch. A time with no zone is local, as it is in Obsidian."""
+    """Reads an ISO time as seconds since the epoch. With no zone it is local, as in Obsidian."""
     if not isinstance(value := one(value), str):
         return value
     try:
@@ -138,7 +150,9 @@ def _moment(value: Any) -> Any:
 
 
 def _glob(pattern: str) -> str:
-    if len(pattern) > 500 or len(re.findall(r"\*+", pattern)) > 8:  # each multiplies the matching
+    """Normalises a glob, and raises ValueError if it is invalid or leaves the repo."""
+    # matching slows with each wildcard
+    if len(pattern) > 500 or len(re.findall(r"\*+", pattern)) > 8:
         raise ValueError("a glob may have at most 500 characters and 8 wildcards")
     pattern = re.sub(r"^(!?)\./", r"\1/", re.sub(r"\\(?=[\w*])", "/", pattern.strip()))
     if ".." in pattern.split("/"):
@@ -152,7 +166,10 @@ def _glob(pattern: str) -> str:
 
 
 def when_and_what(gate: str) -> tuple[tuple[str, ...], str]:
-    """A gate's globs and command: `when web/, *.ts -> npm test`. Most have no globs."""
+    """Splits a gate such as `when web/, *.ts -> npm test` into its globs and its command.
+
+    A gate with no `when` has no globs.
+    """
     limited = re.match(r"when\s+(.+?)\s*(?:->|=>|→)\s*(?=\S)", gate, re.IGNORECASE)
     if limited is None:
         return (), gate
@@ -160,12 +177,14 @@ def when_and_what(gate: str) -> tuple[tuple[str, ...], str]:
 
 
 def _gate(gate: str) -> str:
+    """Validates a gate's `when` clause, if it has one."""
     if not when_and_what(gate)[0] and re.match(r"when\s", gate, re.IGNORECASE):
         raise ValueError("write a gate for some paths as `when web/, docs/ -> command`")
     return gate
 
 
 def _subject(template: str) -> str:
+    """Validates the placeholders in a template for commit subjects."""
     if unknown := set(re.findall(r"\{(\w*)\}", template)) - {"id", "title", "executor", "role"}:
         raise ValueError(
             f"{{{min(unknown)}}} is not one of {{id}}, {{title}}, {{executor}}, {{role}}"
@@ -195,7 +214,7 @@ Switch = Annotated[bool, One]
 TaskId = Annotated[str, BeforeValidator(_task_id)]
 Priority = Annotated[int, BeforeValidator(_priority)]
 NotePrivacy = Annotated[Privacy, BeforeValidator(_privacy)]
-# These reach an executor's argv without `allow`, so they can never look like a flag.
+# A name reaches an executor's argv without `council allow`, so it must not look like a flag.
 Name = Annotated[str, One, Field(pattern=r"^(\w[\w.:/@\[\]() -]*)?$")]
 
 Lines = Annotated[tuple[str, ...], BeforeValidator(_many)]

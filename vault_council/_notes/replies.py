@@ -1,4 +1,4 @@
-"""What a person has ticked and typed in a question or a report."""
+"""Reads what the user has ticked and typed in a question or a report."""
 
 from dataclasses import dataclass
 
@@ -12,16 +12,20 @@ ANSWER, FEEDBACK = "Answer", "Feedback"
 
 @dataclass(frozen=True)
 class Review:
+    """What the user has ticked and typed in a report."""
+
     approve: bool = False
     reject: bool = False
     feedback: str = ""
-    pick: str = ""  # another entry of a race
+    pick: str = ""  # the race entry that the user picked instead
     widen: bool = False
 
 
 @dataclass(frozen=True)
 class Answer:
-    options: tuple[str, ...] = ()  # those ticked
+    """What the user has ticked and typed in a question."""
+
+    options: tuple[str, ...] = ()  # the options that are ticked
     text: str = ""
     send: bool = False
     remember: bool = False
@@ -55,7 +59,10 @@ def _ticked(body: Body, label: str) -> bool:
 
 
 def _typed_under(body: Body, heading: str, *our_boxes: str) -> str:
-    """All that follows the heading, which is the last we write, less comments and our boxes."""
+    """Returns everything after a heading, without comments or our own checkboxes.
+
+    The heading is the last one that we write, so the user's own headings below it are included.
+    """
     section = body.section(heading)
     if section is None:
         return ""

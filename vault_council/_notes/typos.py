@@ -1,4 +1,7 @@
-"""Properties that look like slips for ours. They are kept and ignored, as any unknown one is."""
+"""Finds properties that look like typos of ours.
+
+Like any unknown property, they are kept and ignored.
+"""
 
 from collections.abc import Collection
 from difflib import get_close_matches
@@ -6,7 +9,7 @@ from functools import lru_cache
 
 from vault_council._notes.kinds import Properties
 
-# We write these for the person and for dashboards, and never read them.
+# We write these for the user and for dashboards, so they are not typos.
 _SHOWN = {
     *("council", "id", "project", "tags", "branch", "report", "executor", "pull_request"),
     *("superseded", "progress", "minutes", "outcome", "why"),
@@ -20,12 +23,12 @@ _ALSO_CALLED = {
 
 
 def likely_typos(names: Collection[str], kind: type[Properties]) -> str:
-    """A sentence for each, or nothing."""
-    return _slips(frozenset(names), kind)
+    """Returns a sentence for each likely typo among the names, or an empty string."""
+    return _typo_sentences(frozenset(names), kind)
 
 
 @lru_cache(maxsize=1024)
-def _slips(names: frozenset[str], kind: type[Properties]) -> str:
+def _typo_sentences(names: frozenset[str], kind: type[Properties]) -> str:
     unused, found = kind.model_fields.keys() - names, []
     for name in sorted(names - kind.model_fields.keys() - _SHOWN):
         near = get_close_matches(_ALSO_CALLED.get(name, name), sorted(unused), n=1, cutoff=0.8)

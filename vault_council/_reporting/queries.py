@@ -1,4 +1,4 @@
-"""Questions put to the vault: search, savings, the handoff, and where code came from."""
+"""Answers queries on the vault: search, savings, the handoff, and where code came from."""
 
 import time
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from vault_council._errors import CouncilError
 from vault_council._git import history
 from vault_council._git.repository import repository
 from vault_council._knowledge.privacy import PrivacyFilter
-from vault_council._knowledge.search_scope import entered, searchable
+from vault_council._knowledge.search_scope import indexed, searchable
 from vault_council._notes.fields import Privacy, may_see
 from vault_council._reporting.generated_notes import publish, savings_of
 from vault_council._reporting.rules.overview import overview
@@ -26,10 +26,12 @@ from vault_kit.search import Hit
 
 @dataclass(frozen=True)
 class Origin:
+    """A commit, with the notes of the task that made it."""
+
     commit: str
     subject: str
     task_id: str = ""
-    task: str | None = None  # these are paths in the vault
+    task: str | None = None  # this field and those below are paths in the vault
     report: str | None = None
     plan: str | None = None
     decisions: tuple[str, ...] = ()
@@ -38,6 +40,7 @@ class Origin:
 def search(
     session: Session, text: str, project: str | None, limit: int, clearance: Privacy = "local-only"
 ) -> list[Hit]:
+    """Searches the projects' notes, leaving out those that this clearance may not see."""
     snapshot, index = session.snapshot(), session.vault.index
     keys = projects_meant(snapshot.catalog, snapshot.allowed, project)
     within = {
@@ -46,19 +49,20 @@ def search(
         for path in searchable(index, snapshot.catalog, key, snapshot.facts.resting)
     }
     if clearance != "local-only":
-        gate = PrivacyFilter(index, snapshot.facts, clearance)
-        marked = entered(index, within)
-        if not may_see(clearance, gate.class_of("", {})):
+        privacy_filter = PrivacyFilter(index, snapshot.facts, clearance)
+        marked = indexed(index, within)
+        if not may_see(clearance, privacy_filter.class_of("", {})):
             within = set(marked)
         within -= {
             p
             for p in marked
-            if not may_see(clearance, gate.class_of(p, index.entries[p].properties))
+            if not may_see(clearance, privacy_filter.class_of(p, index.entries[p].properties))
         }
     return session.vault.search.find(text, within, limit)
 
 
 def savings(session: Session, project: str | None, *, backfill: bool = False) -> Savings:
+    """Returns the figures for one project or for all. `backfill` first imports merges from git."""
     snapshot = session.snapshot()
     keys = (
         [find_project(snapshot.catalog, snapshot.allowed, project)]
@@ -73,7 +77,7 @@ def savings(session: Session, project: str | None, *, backfill: bool = False) ->
 
 
 def handoff(session: Session, project: str | None, note: str = "") -> list[str]:
-    """Writes Handoff.md, and returns the paths."""
+    """Writes each project's Handoff.md, and returns their paths."""
     snapshot, now, paths = session.snapshot(), time.time(), []
     decision = decide(snapshot.facts, now)
     for key in projects_meant(snapshot.catalog, snapshot.allowed, project):
@@ -87,7 +91,11 @@ def handoff(session: Session, project: str | None, note: str = "") -> list[str]:
 
 
 def trace(session: Session, place: str, project: str | None) -> list[Origin]:
-    """Of a line, the commit that last changed it. Of a file, each task that did, latest first."""
+    """Returns where `FILE` or `FILE:LINE` came from.
+
+    For a line, that is the commit that last changed it. For a file, it is each task that changed
+    it, latest first.
+    """
     name, colon, line = place.rpartition(":")
     name, number = (name, int(line)) if colon and line.isdigit() else (place, None)
     snapshot, file = session.snapshot(), Path(name).resolve()
@@ -111,6 +119,7 @@ def trace(session: Session, place: str, project: str | None) -> list[Origin]:
 
 
 def _origin(commit: history.Commit, snapshot: Snapshot) -> Origin:
+    """Looks up the task, report, plan and decisions behind a commit."""
     task = snapshot.facts.tasks.get(commit.task_id)
     if task is None or not task.attempts:
         return Origin(commit.id, commit.subject, commit.task_id)
@@ -123,7 +132,7 @@ def _origin(commit: history.Commit, snapshot: Snapshot) -> Origin:
 
 
 def _backfill(session: Session, snapshot: Snapshot, key: str) -> None:
-    """Keeps what git says in a note, so that the figures still come from the vault alone."""
+    """Copies the task merges in git's history to a note, so that figures need only the vault."""
     repo, base = repository(snapshot.allowed.repos[key]), snapshot.facts.projects[key].settings.base
     merges = [
         inert.line(f"{each.task_id} | {each.role or 'implement'} | {lines} | {each.executor}")

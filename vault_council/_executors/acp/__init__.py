@@ -1,33 +1,40 @@
-"""The ACP driver as a program. The daemon imports this too, so the library loads only on use."""
+"""The entry point of the ACP driver.
+
+The daemon imports this module too, so the ACP library is imported only when the driver runs.
+"""
 
 import sys
 from typing import Any
 
 from vault_council._executors import driver
 from vault_council._executors.chat.options import Parser
-from vault_council._executors.events.emit import Failure, tell_failure
+from vault_council._executors.events.emit import Failure, emit_failure
 from vault_council._notes.kinds import Executor
 
 
 def probe_fields(executor: Executor) -> dict[str, Any]:
-    """The agent is not started: outside the sandbox, opening a session would run its hooks."""
+    """Returns the fields of a `Probe` for an ACP executor.
+
+    The agent is not started, because opening a session would run its hooks outside the sandbox.
+    """
     if not executor.command:
         return {"installed": False, "mend": "Set `command` in the executor's note."}
     return {"installed": driver.unavailable(executor) is None, "signed_in": None}
 
 
 def main() -> None:
+    """Sends the prompt on stdin to the agent that the arguments name, and prints its events."""
     import asyncio
 
-    from vault_council._executors.acp.client import Wishes
+    from vault_council._executors.acp.client import AcpOptions
     from vault_council._executors.acp.session import converse
 
     parser = Parser()
     parser.add_argument("--no-web", type=bool, default=False)
     parser.add_argument("command", nargs="+")
     try:
-        wishes = Wishes(**vars(parser.parse_args()))
-        asyncio.run(converse(wishes, sys.stdin.buffer.read().decode()))
+        options = AcpOptions(**vars(parser.parse_args()))
+        asyncio.run(converse(options, sys.stdin.buffer.read().decode()))
     except Failure as failure:
-        tell_failure(failure)
+        emit_failure(failure)
         sys.exit(1)

@@ -18,7 +18,10 @@ _WORDINGS = {
 
 
 def usage_of(counts: Mapping[str, Any]) -> Usage:
-    """Some agents count cached tokens as input and some apart; their total shows which."""
+    """Converts an agent's token counts to a `Usage`.
+
+    Some agents include cached tokens in the input count and some do not. The total shows which.
+    """
     numbers = _numbers(counts)
     tokens_in, tokens_out = numbers.get("inputTokens"), numbers.get("outputTokens")
     if tokens_in is None or tokens_out is None:
@@ -33,7 +36,10 @@ def usage_of(counts: Mapping[str, Any]) -> Usage:
 
 
 def usage_of_call(notification: Mapping[str, Any]) -> Usage | None:
-    """Grok tells of each model call as it ends, so even a killed run can be counted."""
+    """Returns the usage of one model call, if the notification reports it.
+
+    Grok sends one as each call ends, so even a run that is killed can be counted.
+    """
     match notification.get("update"):
         case {"sessionUpdate": "response_completed", "usage": dict(counts)}:
             numbers = _numbers(counts)
@@ -44,11 +50,15 @@ def usage_of_call(notification: Mapping[str, Any]) -> Usage | None:
 
 
 def failure_of(code: int, message: str, data: object) -> Failure:
-    """ACP has a code for a missing sign-in, but none for a quota or an outage."""
+    """Classifies an ACP error by its wording, a quoted HTTP status, or its code.
+
+    ACP has a code for a missing sign-in, but none for a quota or an outage.
+    """
     text = f"{message}: {data if isinstance(data, str) else json.dumps(data)}" if data else message
     worded = (status for status, words in _WORDINGS.items() if re.search(words, text, re.I))
     stated = _STATUS.search(text)
-    status = next(worded, int(stated[1]) if stated else 401 * (code == _AUTH_REQUIRED))
+    by_code = 401 if code == _AUTH_REQUIRED else 0
+    status = next(worded, int(stated[1]) if stated else by_code)
     return http_failure(status, text, {})
 
 

@@ -1,4 +1,4 @@
-"""Settles the model and its window, and refuses what must not be sent, before any prompt is."""
+"""Chooses the model and its context window, and enforces privacy before a prompt is sent."""
 
 import re
 from dataclasses import dataclass
@@ -12,13 +12,20 @@ _OLDEST_OLLAMA = (0, 13)  # an older one may ignore `truncate` and `shift`
 
 @dataclass(frozen=True)
 class Target:
+    """The model that the tool loop will call, and its context window in tokens."""
+
     model: str
     context: int | None
-    is_ollama: bool = False  # by how it answers, whatever the adapter's name
+    is_ollama: bool = False  # judged by how the server answers, not by the adapter's name
     thinks: bool = False
 
 
-def settle(server: ModelServer) -> Target:
+def choose_target(server: ModelServer) -> Target:
+    """Returns the model to call.
+
+    Raises `Failure` if the call cannot work, or if it would send a local-only task to a remote
+    service.
+    """
     options = server.options
     if options.local_only and (options.server == "openrouter" or not options.on_this_network):
         raise Failure(f"The task is local-only, and {options.root} is a remote service.")
@@ -32,9 +39,10 @@ def settle(server: ModelServer) -> Target:
 
 
 def _ollama(server: ModelServer, version: str) -> Target:
+    """Returns the Ollama model to call, which is the best one pulled if the note names none."""
     options, name = server.options, server.options.model
     number = tuple(map(int, re.findall(r"\d+", version)[:2]))
-    if (0, 0) < number < _OLDEST_OLLAMA:  # a build from source calls itself 0.0.0
+    if (0, 0) < number < _OLDEST_OLLAMA:  # a build from source reports version 0.0.0
         raise Failure(f"Ollama {version} may cut a long prompt without a word. Update it.")
     model = (
         chat_models.ollama_model(server, name) if name else chat_models.best_ollama_model(server)
@@ -50,6 +58,7 @@ def _ollama(server: ModelServer, version: str) -> Target:
 
 
 def _only_model(server: ModelServer) -> str:
+    """Returns the server's model. Raises `Failure` unless it lists exactly one."""
     models = chat_models.listed(server)
     if len(models) != 1:
         raise Failure(f"Set `model` in the executor's note; the server lists {len(models)}.")
@@ -57,7 +66,10 @@ def _only_model(server: ModelServer) -> str:
 
 
 def _lm_studio_window(server: ModelServer, model: str) -> int | None:
-    """LM Studio can be set to drop the middle of a prompt, so its window has to be known."""
+    """Returns the context window of an LM Studio model.
+
+    LM Studio can be set to drop the middle of a long prompt, so the window has to be known.
+    """
     options = server.options
     models = chat_models.entries(server.ask(f"{options.root}/api/v0/models").get("data"), "id")
     loaded = [each.get("loaded_context_length") for each in models if each["id"] == model]

@@ -1,4 +1,4 @@
-"""Keeps the tool loop's conversations, so that a later run can go on with one."""
+"""Stores the tool loop's conversations, so that a later run can resume one."""
 
 import os
 import re
@@ -11,6 +11,7 @@ from vault_council._executors.events.emit import Failure
 
 
 def load(session: str) -> list[ModelMessage]:
+    """Returns the messages of a stored conversation. Raises `Failure` if it cannot be read."""
     try:
         return ModelMessagesTypeAdapter.validate_json(_file(session).read_bytes())
     except (OSError, ValueError) as error:
@@ -18,6 +19,7 @@ def load(session: str) -> list[ModelMessage]:
 
 
 def save(session: str, messages: Sequence[ModelMessage]) -> None:
+    """Replaces the stored conversation atomically."""
     file = _file(session)
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     staged = file.with_suffix(".tmp")  # the process can be killed at any moment

@@ -1,4 +1,4 @@
-"""Talks HTTP to a model server, and turns whatever goes wrong into a failure."""
+"""Sends HTTP requests to a model server, and converts every error to a `Failure`."""
 
 import time
 from collections.abc import Iterator
@@ -11,17 +11,23 @@ from vault_council._executors.chat.options import Options
 from vault_council._executors.events.emit import Failure, http_failure
 
 Json = dict[str, Any]
-_QUESTION_SECONDS = 10.0
+_SHORT_TIMEOUT_SECONDS = 10.0
 _PAUSES = (0.5, 2.0)
 
 
 class ModelServer:
+    """An HTTP client for the model server that the options name."""
+
     def __init__(self, options: Options) -> None:
         self.options = options
 
     def ask(self, url: str, body: Json | None = None) -> Json:
-        """A question that runs no model. Empty if the server has no such route."""
-        with self._request(url, body, _QUESTION_SECONDS) as response:
+        """Requests metadata, which runs no model.
+
+        Returns an empty object if the server has no such route, or does not answer with a JSON
+        object.
+        """
+        with self._request(url, body, _SHORT_TIMEOUT_SECONDS) as response:
             response.read()
             if response.status_code in (400, 404, 405, 501):
                 return {}
@@ -33,11 +39,14 @@ class ModelServer:
         return answer if isinstance(answer, dict) else {}
 
     def lines(self, url: str, body: Json) -> Iterator[bytes]:
-        """A model's reply. It has no deadline here, since the supervisor has one."""
+        """Yields the lines of a model's reply.
+
+        There is no timeout here, since the job's supervisor enforces one.
+        """
         with self._request(url, body, None) as response:
             self._check(response)
             pending = b""
-            # Not iter_lines, which also splits at a U+2028 inside a JSON string.
+            # `iter_lines` is not used, because it also splits at a U+2028 inside a JSON string.
             for chunk in response.iter_bytes():
                 *whole, pending = (pending + chunk).split(b"\n")
                 yield from whole
@@ -47,6 +56,7 @@ class ModelServer:
     def _request(
         self, url: str, body: Json | None, seconds: float | None
     ) -> Iterator[httpx2.Response]:
+        """Opens a streamed request: a POST if there is a body, and otherwise a GET."""
         options = self.options
         try:
             with httpx2.stream(
@@ -54,7 +64,7 @@ class ModelServer:
                 url,
                 json=body,
                 headers={"Authorization": f"Bearer {options.key}"} if options.key else {},
-                timeout=httpx2.Timeout(seconds, connect=_QUESTION_SECONDS),
+                timeout=httpx2.Timeout(seconds, connect=_SHORT_TIMEOUT_SECONDS),
                 # A proxy would carry a private prompt off the machine.
                 trust_env=not (options.on_this_machine or options.local_only),
             ) as response:
@@ -70,11 +80,11 @@ class ModelServer:
 
 
 def pause_after(failure: Failure, tries: int) -> float | None:
-    """How long to wait before trying again; None where another executor is the better hope."""
+    """Returns the seconds to wait before a retry, or None if the call should fail now."""
     outage = failure.outage
     if outage is None or outage.kind == "signed-out" or tries > len(_PAUSES):
         return None
     if outage.kind == "outage":
         return _PAUSES[tries - 1]
     wait = max(0.0, outage.resets_at - time.time()) if outage.resets_at else None
-    return wait if wait is not None and wait <= _QUESTION_SECONDS else None
+    return wait if wait is not None and wait <= _SHORT_TIMEOUT_SECONDS else None

@@ -1,4 +1,4 @@
-"""Asks a model server what it has, and chooses among that. No model is run."""
+"""Asks a model server which models it has, and chooses among them. No model is run."""
 
 import os
 import re
@@ -22,6 +22,8 @@ _START = {"ollama": "ollama serve", "lmstudio": "lms server start"}
 
 @dataclass(frozen=True)
 class OllamaModel:
+    """A model that Ollama has pulled, as its API describes it."""
+
     name: str
     capabilities: frozenset[str]
     remote_host: str
@@ -30,29 +32,36 @@ class OllamaModel:
 
     @property
     def context(self) -> int:
+        """Returns the context window to use when the executor's note sets none."""
         return min(self.window or DEFAULT_CONTEXT, DEFAULT_CONTEXT)
 
 
 def ollama_version(server: ModelServer) -> str:
-    """Empty for any other server."""
+    """Returns Ollama's version, or an empty string if the server is not Ollama."""
     if server.options.server == "openrouter":
         return ""
     try:
         return str(server.ask(f"{server.options.root}/api/version").get("version") or "")
     except Failure as failure:
-        # A gateway may refuse routes that it does not know, but privacy cannot rest on a guess.
+        # A gateway may refuse routes that it does not know, so an HTTP error can mean "not Ollama".
+        # A local-only task cannot rely on that guess.
         if server.options.server == "ollama" or server.options.local_only or failure.__cause__:
             raise
         return ""
 
 
 def ollama_model(server: ModelServer, name: str) -> OllamaModel | None:
+    """Returns the pulled model with this name, or None."""
     same = (name.lower(), f"{name.lower()}:latest")
     found = [each for each in _pulled(server) if each["name"].lower() in same]
     return _described(server, found[0]) if found else None
 
 
 def best_ollama_model(server: ModelServer) -> OllamaModel | None:
+    """Returns the best pulled text model that can call tools, or None.
+
+    Local models are preferred, then coding models, then larger ones.
+    """
     models = (_described(server, each) for each in _pulled(server))
     fit = [
         model
@@ -67,18 +76,19 @@ def best_ollama_model(server: ModelServer) -> OllamaModel | None:
 
 
 def listed(server: ModelServer) -> tuple[str, ...]:
+    """Returns the names of the models that the OpenAI-compatible API lists."""
     models = server.ask(f"{server.options.base}/models").get("data")
     return tuple(each["id"] for each in entries(models, "id"))
 
 
 def entries(value: object, key: str) -> list[Json]:
-    """Those in a server's list that have a text under `key`."""
+    """Returns the objects in a server's list that have a string under `key`."""
     items = value if isinstance(value, list) else []
     return [each for each in items if isinstance(each, dict) and isinstance(each.get(key), str)]
 
 
 def pick_ollama(endpoint: str = "") -> dict[str, Any] | None:
-    """The properties of a note for the best model that is pulled; None if there is none."""
+    """Returns the properties of an executor note for the best pulled model, or None."""
     try:
         options = _options_of(Executor(adapter="ollama", endpoint=endpoint))
         model = best_ollama_model(ModelServer(options))
@@ -87,7 +97,7 @@ def pick_ollama(endpoint: str = "") -> dict[str, Any] | None:
     if model is None:
         return None
     properties = {"adapter": "ollama", "model": model.name, "context": model.context}
-    # The address is pinned, so that another OLLAMA_HOST cannot inherit the clearance.
+    # The address is pinned, so that another OLLAMA_HOST is not trusted with local-only tasks.
     properties["endpoint"] = options.root
     if options.on_this_machine and not model.remote_host:
         properties["privacy"] = "local-only"
@@ -95,6 +105,7 @@ def pick_ollama(endpoint: str = "") -> dict[str, Any] | None:
 
 
 def probe(executor: Executor) -> dict[str, Any]:
+    """Returns the fields of a `Probe`, with a fix if the server or its key is missing."""
     try:
         options = _options_of(executor)
     except Failure as failure:
@@ -103,15 +114,15 @@ def probe(executor: Executor) -> dict[str, Any]:
         return _probe(ModelServer(options))
     except Failure as failure:
         if failure.outage and failure.outage.kind == "signed-out":
-            return {"installed": True, "signed_in": False, "mend": _key_mend(options)}
-        return {"installed": False, "mend": _start_mend(options)}
+            return {"installed": True, "signed_in": False, "mend": _key_fix(options)}
+        return {"installed": False, "mend": _start_fix(options)}
 
 
 def _probe(server: ModelServer) -> dict[str, Any]:
     options = server.options
     if version := ollama_version(server):
         return {"installed": True, "signed_in": True, "version": version} | _probe_ollama(server)
-    if options.server == "openrouter":  # it lists its models to anyone
+    if options.server == "openrouter":  # it lists its models without a key, so check the key
         if not options.key:
             raise Failure("no key", "signed-out")
         server.ask(f"{options.base}/key")
@@ -130,11 +141,13 @@ def _probe_ollama(server: ModelServer) -> dict[str, Any]:
     }
 
 
-def _key_mend(options: Options) -> str:
+def _key_fix(options: Options) -> str:
+    """Returns the command that sets the missing API key."""
     return f"export {options.key_name}=YOUR_KEY  # and list {options.key_name} in the note's env"
 
 
-def _start_mend(options: Options) -> str:
+def _start_fix(options: Options) -> str:
+    """Returns the command that installs or starts a local server, if one is known."""
     if options.server not in _START or not options.on_this_machine:
         return ""
     if options.server == "ollama" and not shutil.which("ollama"):
@@ -143,6 +156,7 @@ def _start_mend(options: Options) -> str:
 
 
 def _options_of(executor: Executor) -> Options:
+    """Returns the options that the tool loop would be started with for this executor."""
     manifest = manifests()[executor.adapter]
     values = {name: getattr(executor, name) for name in ("endpoint", "model", "args")}
     environment = environment_for([*manifest.env, *executor.env], os.environ)
@@ -154,6 +168,7 @@ def _pulled(server: ModelServer) -> list[Json]:
 
 
 def _described(server: ModelServer, entry: Json) -> OllamaModel:
+    """Asks Ollama for the details of one pulled model."""
     remote = entry.get("remote_host")
     shown = server.ask(f"{server.options.root}/api/show", {"model": entry["name"]})
     info = shown.get("model_info") or {}

@@ -1,4 +1,7 @@
-"""Translates chat completions to and from Ollama's own API, the one that can refuse to truncate."""
+"""Translates chat completions to and from Ollama's native API.
+
+Only that API can be told to refuse a long prompt instead of truncating it.
+"""
 
 import json
 import uuid
@@ -10,6 +13,7 @@ from vault_council._executors.chat.http_client import Json
 
 
 def native_request(request: Json, target: Target) -> Json:
+    """Converts an OpenAI chat request to a request for Ollama's `/api/chat`."""
     messages = request["messages"]
     calls = (call for message in messages for call in message.get("tool_calls") or ())
     names = {call["id"]: call["function"]["name"] for call in calls}
@@ -26,7 +30,7 @@ def native_request(request: Json, target: Target) -> Json:
 
 
 def completion(chunks: Sequence[Json]) -> Json:
-    """From the lines of a streamed reply."""
+    """Builds an OpenAI chat completion from the chunks of Ollama's streamed reply."""
     parts, last = [chunk.get("message") or {} for chunk in chunks], chunks[-1]
     calls = [_call(call["function"]) for part in parts for call in part.get("tool_calls") or ()]
     text = "".join(part.get("content") or "" for part in parts)
@@ -50,6 +54,7 @@ def completion(chunks: Sequence[Json]) -> Json:
 
 
 def _native_message(message: Json, names: Mapping[str, str]) -> Json:
+    """Converts one message to Ollama's form. `names` gives each tool call's name by its id."""
     content = message.get("content") or ""
     text = content if isinstance(content, str) else "".join(part["text"] for part in content)
     native: Json = {"role": message["role"].replace("developer", "system"), "content": text}
@@ -63,9 +68,11 @@ def _native_message(message: Json, names: Mapping[str, str]) -> Json:
 def _native_call(function: Json) -> Json:
     with suppress(ValueError):
         return {"name": function["name"], "arguments": json.loads(function["arguments"])}
-    return {"name": function["name"], "arguments": {}}  # the model was told of that mistake
+    # the model has been told that they were malformed
+    return {"name": function["name"], "arguments": {}}
 
 
 def _call(function: Json) -> Json:
+    """Converts one of Ollama's tool calls to OpenAI's form, with a new id."""
     called = {"name": function["name"], "arguments": json.dumps(function.get("arguments") or {})}
     return {"id": f"call_{uuid.uuid4().hex[:12]}", "type": "function", "function": called}

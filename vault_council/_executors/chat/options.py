@@ -1,4 +1,4 @@
-"""The tool loop's arguments, and the server that they name."""
+"""Parses the tool loop's arguments, and works out the address of the model server."""
 
 import argparse
 import ipaddress
@@ -16,8 +16,10 @@ _OLLAMA_PORT = 11434
 
 @dataclass(frozen=True)
 class Options:
+    """The command-line options of the tool loop, with the server's address and API key."""
+
     server: str
-    base: str  # of the OpenAI-compatible API, with its `/v1`
+    base: str  # the address of the OpenAI-compatible API, including its `/v1`
     model: str
     context: int | None
     effort: str
@@ -29,12 +31,12 @@ class Options:
 
     @property
     def root(self) -> str:
-        """Where a server's own API lies."""
+        """Returns the address without `/v1`, which is where a server's native API is."""
         return self.base.removesuffix("/v1")
 
     @property
     def shown_root(self) -> str:
-        """The same address without any name and password, for messages."""
+        """Returns `root` without any user name and password, for use in messages."""
         return re.sub(r"(?<=://)[^/@]+@", "", self.root)
 
     @property
@@ -49,6 +51,7 @@ class Options:
 
     @property
     def on_this_network(self) -> bool:
+        """Tells whether the host is a private address or a local name."""
         host = urlsplit(self.base).hostname or ""
         if address := _address(host):
             return not address.is_global
@@ -56,7 +59,7 @@ class Options:
 
 
 class Parser(argparse.ArgumentParser):
-    """Has the arguments that both of our drivers take."""
+    """Parses the arguments that the ACP driver and the tool loop share."""
 
     def __init__(self) -> None:
         super().__init__(add_help=False, allow_abbrev=False)
@@ -70,6 +73,10 @@ class Parser(argparse.ArgumentParser):
 
 
 def parse(argv: Sequence[str], environment: Mapping[str, str]) -> Options:
+    """Returns the options.
+
+    The address is `--endpoint`, or else OLLAMA_HOST (for Ollama), or else the adapter's default.
+    """
     parser = Parser()
     for name in ("--server", "--endpoint", "--default-endpoint"):
         parser.add_argument(name, default="")
@@ -86,10 +93,11 @@ def parse(argv: Sequence[str], environment: Mapping[str, str]) -> Options:
 
 
 def _key_name(server: str) -> str:
-    return KEY_NAMES[server == "openrouter"]
+    return "OPENROUTER_API_KEY" if server == "openrouter" else "OPENAI_API_KEY"
 
 
 def _base(endpoint: str) -> str:
+    """Returns the endpoint as a full URL, adding `/v1` unless its path has a version."""
     url = urlsplit(endpoint if "://" in endpoint else f"http://{endpoint}")
     if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
         raise ValueError(f"it is {endpoint or 'missing'}")
@@ -100,7 +108,10 @@ def _base(endpoint: str) -> str:
 
 
 def _ollama_url(host: str) -> str:
-    """OLLAMA_HOST is also the address to listen on, so it may lack a scheme, a host or a port."""
+    """Completes OLLAMA_HOST to a URL.
+
+    The variable is also the address to listen on, so it may lack a scheme, a host or a port.
+    """
     url = urlsplit(host if "://" in host else f"//{host}")
     name = url.hostname if url.hostname not in (None, "0.0.0.0", "::") else "127.0.0.1"
     name = f"[{name}]" if name and ":" in name else name

@@ -20,49 +20,58 @@ from vault_council._executors.chat.gateway import Gateway, Overflow
 from vault_council._executors.chat.http_client import ModelServer
 from vault_council._executors.chat.options import Options
 from vault_council._executors.chat.tools import MAX_CHARACTERS, Tools
-from vault_council._executors.events.emit import Failure, tell
+from vault_council._executors.events.emit import Failure, emit
 from vault_council._resources import render
 
-_MALFORMED_CALLS = 5  # in a row; small models often need a second try
+_MALFORMED_CALLS = 5  # allowed in a row; small models often need a second try
 
 
 async def converse(server: ModelServer, target: Target, prompt: str) -> None:
+    """Runs the prompt to its end, in a new or a resumed conversation, and emits the result."""
     pydantic_ai.BANNER_ENABLED = False
     options, gateway = server.options, Gateway(server, target)
     history = chat_history.load(options.session) if options.session else []
     session = "" if options.read_only and not history else options.session or uuid.uuid4().hex
-    tell(session=session, began=True, model=target.model)
+    emit(session=session, began=True, model=target.model)
     try:
-        await _turns(_agent(options, target, gateway), prompt, history, session, options.max_turns)
+        await _run_turns(
+            _agent(options, target, gateway), prompt, history, session, options.max_turns
+        )
     except (AgentRunError, Failure) as error:
         failure = _cause(error)
         if history and isinstance(failure, Overflow) and not gateway.replies:
-            tell(began=False)  # a fresh conversation may still fit
+            emit(began=False)  # a fresh conversation may still fit
         raise failure from None
 
 
-async def _turns(
-    agent: Agent[None, str], prompt: str, history: Sequence[ModelMessage], session: str, left: int
+async def _run_turns(
+    agent: Agent[None, str],
+    prompt: str,
+    history: Sequence[ModelMessage],
+    session: str,
+    turns_left: int,
 ) -> None:
+    """Runs at most `turns_left` model calls, saving the conversation before each one."""
     limits = UsageLimits(request_limit=None)
     async with agent.iter(prompt, message_history=history, usage_limits=limits) as run:
         async for node in run:
             if not Agent.is_model_request_node(node):
                 continue
-            # Here every call has its result, so the history is one that a server will take.
+            # At this point every tool call has its result, so a server will accept the history.
             if session:
                 chat_history.save(session, [*run.all_messages(), node.request])
-            if not left:
-                tell(out_of_turns=True)
+            if not turns_left:
+                emit(out_of_turns=True)
                 return
-            left -= 1
+            turns_left -= 1
         assert run.result
         if session:
             chat_history.save(session, run.all_messages())
-        tell(message=run.result.output)
+        emit(message=run.result.output)
 
 
 def _agent(options: Options, target: Target, gateway: Gateway) -> Agent[None, str]:
+    """Builds the agent, with its tools, so that every request goes through the gateway."""
     client = AsyncOpenAI(
         base_url=options.base,
         api_key="unused",  # the gateway sends the real one, and does the retrying
@@ -83,21 +92,23 @@ def _agent(options: Options, target: Target, gateway: Gateway) -> Agent[None, st
 
 
 def _tool(function: Callable[..., str]) -> Tool[None]:
+    """Wraps a tool so that its use is emitted, and its errors go to the model as text."""
+
     @wraps(function)
-    def answering(*arguments: object, **named: object) -> str:
-        tell(used_tools=True)
+    def run_tool(*arguments: object, **named: object) -> str:
+        emit(used_tools=True)
         try:
             answer = function(*arguments, **named)
         except (ValueError, OSError) as error:
             answer = f"Error: {error}"
-        tell()
+        emit()
         return answer.encode(errors="replace").decode()  # a file's name need not be valid text
 
-    return Tool(answering, takes_ctx=False, sequential=True, strict=False)
+    return Tool(run_tool, takes_ctx=False, sequential=True, strict=False)
 
 
 def _cause(error: BaseException) -> Failure:
-    """The libraries wrap whatever the gateway raises in errors of their own."""
+    """Returns the gateway's `Failure`, which the libraries wrap in errors of their own."""
     cause: BaseException | None = error
     while cause and not isinstance(cause, Failure):
         cause = cause.__cause__

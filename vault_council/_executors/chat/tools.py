@@ -18,20 +18,24 @@ from vault_council._git.rules.scope import OUR_FOLDER
 from vault_council._jobs.launching import DETACHED, kill_group, runnable
 
 MAX_CHARACTERS = 20_000
-_MAX_SECONDS = 480  # ten silent minutes count as an outage
+_MAX_SECONDS = 480  # below the ten minutes of silence that count as an outage
 _MAX_MATCH_CHARACTERS = 300
 _MAX_SEARCHED_BYTES = 2_000_000
 _NEVER_LISTED = (".git/", "node_modules/", ".venv/", "__pycache__/")
 
 
 class Tools:
-    """Each raises ValueError or OSError with something that the model can act on."""
+    """The tools that a model may call in one workspace.
+
+    On bad input, each raises ValueError or OSError with a message that the model can act on.
+    """
 
     def __init__(self, workspace: Path, limit: int = MAX_CHARACTERS) -> None:
         self._root = workspace.resolve()
         self._limit = limit
 
     def offered(self, read_only: bool) -> list[Callable[..., str]]:
+        """Returns the tools to give the model."""
         reading: list[Callable[..., str]] = [self.read, self.search, self.list_files]
         return reading if read_only else [*reading, self.edit, self.write, self.shell, self.report]
 
@@ -79,7 +83,7 @@ class Tools:
     def shell(self, command: str, timeout_seconds: int = 120) -> str:
         """Run a shell command in the repository's root."""
         seconds = min(max(timeout_seconds, 1), _MAX_SECONDS)
-        # A file, since a pipe is held open by whatever the command leaves running.
+        # Output goes to a file, since any process left running would hold a pipe open.
         with tempfile.TemporaryFile() as output:
             child = subprocess.Popen(
                 runnable(["sh", "-c", f"exec </dev/null 2>&1\n{command}"], os.environ),
@@ -92,7 +96,8 @@ class Tools:
             ending = _wait(child, seconds)
             skipped = output.seek(max(0, output.seek(0, os.SEEK_END) - self._limit))
             text = output.read(self._limit).decode(errors="replace")
-        return f"[cut: the first {skipped} bytes]\n" * bool(skipped) + f"{text}\n[{ending}]"
+        notice = f"[cut: the first {skipped} bytes]\n" if skipped else ""
+        return f"{notice}{text}\n[{ending}]"
 
     def report(
         self,
@@ -106,13 +111,14 @@ class Tools:
         """Report how the task ended. With `blocked`, give the question that needs an answer."""
         if status == "blocked" and not question:
             raise ValueError("`blocked` needs a `question`")
-        said = {"question": question, "options": options, "dissent": dissent, "lesson": lesson}
-        lines = [f"{k}: {json.dumps(v, ensure_ascii=False)}\n" for k, v in said.items() if v]
+        details = {"question": question, "options": options, "dissent": dissent, "lesson": lesson}
+        lines = [f"{k}: {json.dumps(v, ensure_ascii=False)}\n" for k, v in details.items() if v]
         text = f"---\nstatus: {status}\n{''.join(lines)}---\n{summary}\n"
         self.write(f"{OUR_FOLDER}/REPORT.md", text)
         return "Reported. End now, with one short message."
 
     def _inside(self, path: str) -> Path:
+        """Resolves a path, and raises ValueError if it leads outside the workspace."""
         real = Path(os.path.realpath(self._root / path))
         if not real.is_relative_to(self._root):
             raise ValueError(f"{path} is outside the workspace")
@@ -124,7 +130,10 @@ class Tools:
         return file
 
     def _files(self, path: str) -> Iterator[Path]:
-        """Links are not followed. What is ignored is left out, unless `path` itself is."""
+        """Yields the files under a path, without following links.
+
+        Ignored files are left out, unless `path` is itself ignored.
+        """
         top, ignored = self._inside(path), self._ignored()
         if not top.is_dir():
             yield self._file(path)
@@ -139,12 +148,14 @@ class Tools:
             yield from (file for file in files if file.is_file() and not file.is_symlink())
 
     def _ignored(self) -> GitIgnoreSpec:
+        """Returns the patterns of the root `.gitignore`, and of the folders never listed."""
         with suppress(ValueError, OSError):
             own = self._file(".gitignore").read_text("utf-8").splitlines()
             return GitIgnoreSpec.from_lines([*_NEVER_LISTED, *own])
         return GitIgnoreSpec.from_lines(_NEVER_LISTED)
 
     def _matches(self, expression: re.Pattern[str], file: Path) -> Iterator[str]:
+        """Yields each matching line of a file, with the file's name and the line's number."""
         name = file.relative_to(self._root)
         with suppress(UnicodeDecodeError, OSError):
             if file.stat().st_size > _MAX_SEARCHED_BYTES:
@@ -152,7 +163,7 @@ class Tools:
                 return
             for number, line in enumerate(file.read_text("utf-8").split("\n"), 1):
                 if expression.search(line):
-                    cut = " [cut]" * (len(line) > _MAX_MATCH_CHARACTERS)
+                    cut = " [cut]" if len(line) > _MAX_MATCH_CHARACTERS else ""
                     yield f"{name}:{number}: {line[:_MAX_MATCH_CHARACTERS]}{cut}\n"
 
     def _listing(self, lines: Iterable[str]) -> str:
@@ -160,7 +171,11 @@ class Tools:
         return (text or "Nothing found.") if shown is None else f"{text}[cut; ask for less]"
 
     def _bounded(self, lines: Iterable[str]) -> tuple[str, int | None]:
-        """The text, and, if there is more, how many lines it holds."""
+        """Joins lines up to the size limit.
+
+        Returns the text, and the number of lines in it if some were cut, or None if all of them
+        fit.
+        """
         text = ""
         for shown, line in enumerate(lines):
             if len(text) + len(line) > self._limit:
@@ -170,12 +185,16 @@ class Tools:
 
 
 def _without_keys() -> dict[str, str]:
-    """By value, since `env` can give the same key a second name."""
+    """Returns our environment without the API keys.
+
+    They are matched by value, since `env` can give the same key a second name.
+    """
     keys = {os.environ.get(name) for name in KEY_NAMES} - {""}
     return {name: value for name, value in os.environ.items() if value not in keys}
 
 
 def _wait(child: "subprocess.Popen[bytes]", seconds: int) -> str:
+    """Waits for the command, killing it at the timeout, and returns how it ended."""
     try:
         return f"exit code {child.wait(seconds)}"
     except subprocess.TimeoutExpired:

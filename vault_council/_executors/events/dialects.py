@@ -1,4 +1,7 @@
-"""One pure reader for each dialect of events. An event that fits no pattern is skipped."""
+"""Reads the JSON events of each CLI, with one pure function for each dialect.
+
+Each function adds what one event says to `seen`. An event that fits no pattern is skipped.
+"""
 
 from dataclasses import replace
 
@@ -8,12 +11,12 @@ from vault_council._executors.events.parsed import (
     Fault,
     ParsedEvents,
     added,
-    amount,
+    as_cost,
+    as_count,
     total,
-    whole,
 )
 
-_CODEX_TALK = ("agent_message", "reasoning", "error")  # any other item is a tool call
+_CODEX_TEXT_ITEMS = ("agent_message", "reasoning", "error")  # any other item is a tool call
 
 
 def codex(event: Event, seen: ParsedEvents) -> None:
@@ -23,7 +26,7 @@ def codex(event: Event, seen: ParsedEvents) -> None:
             seen.session, seen.began = session, True
         case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
             seen.message = text
-        case {"item": {"type": str(kind)}} if kind not in _CODEX_TALK:
+        case {"item": {"type": str(kind)}} if kind not in _CODEX_TEXT_ITEMS:
             seen.used_tools = True
         case {"type": "turn.completed", "usage": dict(usage)}:
             seen.usage = _usage(usage, "input_tokens", "output_tokens", "cached_input_tokens")
@@ -48,9 +51,10 @@ def _messages(event: Event, seen: ParsedEvents) -> None:
             seen.model = str(event.get("model") or "")
         case {"type": "system", "subtype": "api_retry"}:
             code = str(event.get("error"))
-            seen.retrying = Fault(code, whole(event.get("error_status")), (code,))
+            seen.retrying = Fault(code, as_count(event.get("error_status")), (code,))
         case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected"} as info}:
-            seen.resets_at = whole(info.get("resetsAt"))  # paid extra usage may yet carry it on
+            # not an error yet: paid extra usage may cover it
+            seen.resets_at = as_count(info.get("resetsAt"))
         case {"type": "assistant"}:
             seen.retrying, seen.error_code = None, str(event.get("error") or "")
             blocks = _at(event, "message", "content")
@@ -61,27 +65,28 @@ def _messages(event: Event, seen: ParsedEvents) -> None:
 
 
 def _claude_result(event: Event, seen: ParsedEvents) -> None:
+    """Reads the final event, with the run's usage and either its reply or its error."""
     counts, text = event.get("usage"), str(event.get("result") or "")
     cached = "cache_read_input_tokens"
     seen.usage = Usage(
         total(counts, "input_tokens", cached, "cache_creation_input_tokens"),
         total(counts, "output_tokens"),
-        amount(event.get("total_cost_usd")),
+        as_cost(event.get("total_cost_usd")),
         total(counts, cached),
     )
     seen.out_of_turns = event.get("subtype") == "error_max_turns"
     if event.get("is_error") or event.get("api_error"):  # `subtype` says success even then
         errors = event.get("errors")
         listed = "; ".join(map(str, errors)) if isinstance(errors, list) else ""
-        said = text or listed or event.get("subtype")
-        seen.fail(said, event.get("api_error_status"), event.get("api_error"), seen.error_code)
+        reason = text or listed or event.get("subtype")
+        seen.fail(reason, event.get("api_error_status"), event.get("api_error"), seen.error_code)
     else:
         seen.message = text
 
 
 def grok(event: Event, seen: ParsedEvents) -> None:
     _messages(event, seen)
-    if seen.usage.cost_usd == 0:  # it says 0 when its server gave no price
+    if seen.usage.cost_usd == 0:  # Grok reports 0 when its server gave no price
         seen.usage = replace(seen.usage, cost_usd=None)
 
 
@@ -91,7 +96,7 @@ def gemini(event: Event, seen: ParsedEvents) -> None:
             seen.session, seen.began = session, True
             seen.model = str(event.get("model") or "")
         case {"type": "message", "role": "assistant", "content": str(text)}:
-            message, seen.message = seen.message, ""  # with one reference, it grows in place
+            message, seen.message = seen.message, ""  # with a single reference, `+=` does not copy
             message += text
             seen.message, seen.busy = message, True
         case {"type": "tool_use"}:
@@ -101,7 +106,7 @@ def gemini(event: Event, seen: ParsedEvents) -> None:
         case {"type": "result"}:
             stats = event.get("stats")
             seen.usage = _usage(stats, "input_tokens", "output_tokens", "cached")
-            seen.model = _busiest(_at(stats, "models"), "input_tokens") or seen.model
+            seen.model = _most_used_model(_at(stats, "models"), "input_tokens") or seen.model
             seen.out_of_turns = _at(event, "error", "type") == "FatalTurnLimitedError"
             if event.get("status") != "success":
                 seen.fail(_at(event, "error", "message"), None, _at(event, "error", "type"))
@@ -115,7 +120,7 @@ def copilot(event: Event, seen: ParsedEvents) -> None:
             seen.message, seen.retrying = text, None
             seen.error, seen.fault = "", None
         case {"type": "model.call_failure", "data": dict(data)}:
-            seen.retrying = Fault(str(data.get("errorMessage")), whole(data.get("statusCode")))
+            seen.retrying = Fault(str(data.get("errorMessage")), as_count(data.get("statusCode")))
         case {"type": "session.error", "data": dict(data)}:
             codes = data.get("errorCode"), data.get("errorType")
             seen.fail(data.get("message"), data.get("statusCode"), *codes)
@@ -123,9 +128,10 @@ def copilot(event: Event, seen: ParsedEvents) -> None:
             seen.used_tools = True
         case {"type": "result", "sessionId": str(session)}:
             seen.session = session
-        case {"type": "usage_file", "data": {"modelMetrics": dict(models)}}:  # from the wrapper
+        # printed by the manifest's wrapper
+        case {"type": "usage_file", "data": {"modelMetrics": dict(models)}}:
             counts = {name: _at(metrics, "usage") for name, metrics in models.items()}
-            seen.model = _busiest(counts, "inputTokens")
+            seen.model = _most_used_model(counts, "inputTokens")
             for each in counts.values():
                 used = _usage(each, "inputTokens", "outputTokens", "cacheReadTokens")
                 seen.usage = added(seen.usage, used)
@@ -145,7 +151,7 @@ def opencode(event: Event, seen: ParsedEvents) -> None:
             used = Usage(
                 total(counts, "input", "read", "write"),
                 total(counts, "output", "reasoning"),
-                amount(part.get("cost")) or None,  # it says 0 when it knows no price
+                as_cost(part.get("cost")) or None,  # OpenCode reports 0 when it knows no price
                 total(counts, "read"),
             )
             seen.usage, seen.busy = added(seen.usage, used), False
@@ -169,7 +175,7 @@ def antigravity(event: Event, seen: ParsedEvents) -> None:
             used = _usage(counts, "input_tokens", "output_tokens", "cache_read_tokens")
             seen.usage = replace(used, tokens_in=total(counts, "input_tokens", "cache_read_tokens"))
             seen.message = str(result.get("response") or "")
-            if result.get("status") != "SUCCESS":  # it exits 0 even then
+            if result.get("status") != "SUCCESS":  # the CLI exits with 0 even then
                 seen.fail(result.get("error") or result.get("status"))
 
 
@@ -185,16 +191,21 @@ def cursor(event: Event, seen: ParsedEvents) -> None:
 
 
 def _usage(counts: object, tokens_in: str, tokens_out: str, cached: str) -> Usage:
+    """Builds a `Usage` from the counts that have these three names."""
     return Usage(total(counts, tokens_in), total(counts, tokens_out), None, total(counts, cached))
 
 
-def _busiest(models: object, count: str) -> str:
-    """A run may also call a small model, for routing or a title."""
+def _most_used_model(models: object, count: str) -> str:
+    """Returns the name of the model with the highest count.
+
+    A run may also call a small model, for routing or for a title.
+    """
     found = models if isinstance(models, dict) else {}
     return str(max(found, key=lambda name: total(found[name], count) or 0, default=""))
 
 
 def _at(value: object, *path: str) -> object:
+    """Returns the value at a path of keys in nested JSON objects, or None."""
     for name in path:
         value = value.get(name) if isinstance(value, dict) else None
     return value

@@ -1,4 +1,4 @@
-"""What our own drivers print: the `own` dialect of events, and how a failure is told in it."""
+"""Prints the events of our own drivers, in the `own` dialect, and classifies their failures."""
 
 import json
 import re
@@ -19,7 +19,7 @@ _EPOCH = re.compile(r"(?:resets_at|x-ratelimit-reset)\W+(\d{10})(?:\d{3})?\b", r
 
 
 class Failure(Exception):
-    """Ends a run. With a `kind`, the fault is not the task's."""
+    """An error that ends a run. With a `kind`, it is an outage and not the task's fault."""
 
     def __init__(
         self, text: str, kind: FailureKind | None = None, resets_at: float | None = None
@@ -29,21 +29,23 @@ class Failure(Exception):
         super().__init__(self.text)
 
 
-def tell(**learnt: object) -> None:
-    """Fields of the transcript. With none, it is only a sign of life."""
-    print(json.dumps({"type": "transcript", **learnt}, default=asdict), flush=True)
+def emit(**fields: object) -> None:
+    """Prints fields of the transcript as one event. With no fields, it is only a heartbeat."""
+    print(json.dumps({"type": "transcript", **fields}, default=asdict), flush=True)
 
 
-def tell_failure(failure: Failure) -> None:
-    tell(error=failure.text, outage=failure.outage)
+def emit_failure(failure: Failure) -> None:
+    emit(error=failure.text, outage=failure.outage)
 
 
 def http_failure(status: int, text: str, headers: Mapping[str, str]) -> Failure:
+    """Returns the failure for an HTTP error, classified by its status."""
     kind = "outage" if status >= 500 else _KINDS.get(status)
     return Failure(text, kind, resets_at(headers, text, time.time()) if kind == "quota" else None)
 
 
 def resets_at(headers: Mapping[str, str], body: str, now: float) -> float | None:
+    """Returns when a quota resets, according to the Retry-After header or the body, or None."""
     after = headers.get("retry-after", "")
     if after.isdecimal():
         return now + int(after)
@@ -55,7 +57,7 @@ def resets_at(headers: Mapping[str, str], body: str, now: float) -> float | None
 
 
 def added(total: Usage, more: Usage) -> Usage:
-    """A figure stays unknown only while neither side knows it."""
+    """Returns the sum of two usages. A figure stays unknown only if it is unknown in both."""
     earlier = asdict(total)
     known = {name: value for name, value in asdict(more).items() if value is not None}
     return Usage(**earlier | {name: (earlier[name] or 0) + known[name] for name in known})

@@ -1,4 +1,4 @@
-"""Tells an executor that cannot work from a task that failed, by the CLI's own errors alone."""
+"""Distinguishes an executor's outage from a task's failure, using only the CLI's own errors."""
 
 import re
 from typing import Literal
@@ -16,21 +16,22 @@ _STALLED = ("silent", "timeout")
 _MAX_MESSAGE_CHARACTERS = 500
 
 
-class OutageSigns(BaseModel):
-    """A manifest's `[outages]`."""
+class OutagePatterns(BaseModel):
+    """A manifest's `[outages]` table, which says how to recognise an outage in the CLI's errors."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    codes: dict[str, OutageKind] = {}  # by the name that an event gives the error
+    codes: dict[str, OutageKind] = {}  # by the error code in an event
     wordings: dict[OutageKind, list[re.Pattern[str]]] = {}
     exit_codes: dict[int, OutageKind] = {}
     status: re.Pattern[str] | None = None  # its group is the HTTP status in an error's text
-    retry_line: re.Pattern[str] | None = None  # on stderr, for a CLI whose events show no retries
+    retry_line: re.Pattern[str] | None = None  # matches a retry on stderr, if events show none
 
 
 def outage_in(
-    signs: OutageSigns, seen: ParsedEvents, errors: str, result: Result, now: float
+    signs: OutagePatterns, seen: ParsedEvents, errors: str, result: Result, now: float
 ) -> Outage | None:
+    """Returns the outage that ended or stalled a run, or None if there was none."""
     for fault in filter(None, _faults(signs, seen, errors.strip().splitlines(), result)):
         if kind := _kind(signs, fault):
             return _outage(kind, fault.text, seen, errors, now)
@@ -42,9 +43,9 @@ def outage_in(
 
 
 def _faults(
-    signs: OutageSigns, seen: ParsedEvents, errors: list[str], result: Result
+    signs: OutagePatterns, seen: ParsedEvents, errors: list[str], result: Result
 ) -> list[Fault | None]:
-    """What the CLI said of why it ended, or of what it was stuck on."""
+    """Returns the errors that the CLI gave for ending, or that it was retrying when it stalled."""
     retries = [line for line in errors if signs.retry_line and signs.retry_line.search(line)]
     if result.ending in _STALLED:
         logged = Fault(retries[-1]) if retries and not seen.busy else None
@@ -54,11 +55,13 @@ def _faults(
     if seen.fault:
         stopped_retrying = retries and retries[-1] == errors[-1] and not seen.fault.status
         return [seen.fault, Fault(retries[-1]) if stopped_retrying else None]
-    # Once it has begun, stderr may quote its tools, and only the parting line is surely its own.
+    # Once the run has begun, stderr may quote tool output. Only its last line is certainly the
+    # CLI's own.
     return [Fault("\n".join(errors[-1:] if seen.began else errors))]
 
 
 def _outage(kind: OutageKind, text: str, seen: ParsedEvents, errors: str, now: float) -> Outage:
+    """Builds the outage, with its reset time if it is a quota."""
     message = " ".join(text.split())[:_MAX_MESSAGE_CHARACTERS]
     if kind != "quota":
         return Outage(kind, message)
@@ -66,14 +69,14 @@ def _outage(kind: OutageKind, text: str, seen: ParsedEvents, errors: str, now: f
     return Outage(kind, message, stated or reset_time(text, now) or reset_time(errors, now))
 
 
-def _kind(signs: OutageSigns, fault: Fault) -> OutageKind | None:
-    """Trusts the fields of an event first, and its wording second."""
+def _kind(signs: OutagePatterns, fault: Fault) -> OutageKind | None:
+    """Classifies an error as a kind of outage, by its codes first and its wording second."""
     if kind := next(filter(None, map(signs.codes.get, fault.codes)), None):
         return kind
     if fault.status == 401:
         return "signed-out"
-    # Other statuses wait for the wording: a 400 may be an empty balance, a 429 a busy server,
-    # and a 503 a spent quota.
+    # For any other status, the wording is checked first: a 400 may be an empty balance, a 429 a
+    # busy server, and a 503 a spent quota.
     texts = (fault.text, " ".join(reversed(fault.codes)) + " ")
     for kind, wordings in signs.wordings.items():
         if any(wording.search(text) for wording in wordings for text in texts):

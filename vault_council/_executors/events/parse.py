@@ -19,6 +19,7 @@ _SESSION = re.compile(r"\w[\w.-]{0,127}")  # it goes into argv, so it must not l
 
 
 def read(dialect: str, lines: Iterable[str]) -> ParsedEvents:
+    """Parses the lines of a CLI's stdout. Plain text is taken as the reply."""
     if dialect == "text":
         return ParsedEvents(began=True, message="".join(deque(lines, _TEXT_LINES)).strip())
     seen = ParsedEvents(used_tools=False if dialect in _SHOW_TOOL_CALLS else None)
@@ -30,6 +31,7 @@ def read(dialect: str, lines: Iterable[str]) -> ParsedEvents:
 
 
 def _events(lines: Iterable[str]) -> Iterator[Event]:
+    """Yields the lines that are JSON objects, and skips the rest."""
     for line in lines:
         with suppress(ValueError, RecursionError):
             if line.startswith("{"):
@@ -37,11 +39,11 @@ def _events(lines: Iterable[str]) -> Iterator[Event]:
 
 
 def _own(event: Event, seen: ParsedEvents) -> None:
-    """Our own drivers print `{"type": "transcript", …}` with the fields that they have learnt."""
+    """Reads an event of our own drivers, which is `{"type": "transcript", …}` with some fields."""
     if event.get("type") == "transcript":
         with suppress(ValidationError):
-            learnt = vars(_TRANSCRIPT.validate_python(event))
-            vars(seen).update({name: learnt[name] for name in event.keys() & learnt})
+            fields = vars(_TRANSCRIPT.validate_python(event))
+            vars(seen).update({name: fields[name] for name in event.keys() & fields})
 
 
 DIALECTS: dict[str, Callable[[Event, ParsedEvents], None]] = {

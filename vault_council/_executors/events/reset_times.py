@@ -1,4 +1,4 @@
-"""Reads when a quota comes back from a sentence such as "Try again at 5:35 PM"."""
+"""Reads when a quota resets from a sentence such as "Try again at 5:35 PM"."""
 
 import re
 from calendar import month_abbr
@@ -22,11 +22,14 @@ _ISO = re.compile(
 )
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _MONTHS = [name.lower() for name in month_abbr]
-_JUST_PAST = timedelta(minutes=10)  # such a time is stale; it does not mean tomorrow
+_JUST_PAST = timedelta(minutes=10)  # a time this recently past is stale, and does not mean tomorrow
 
 
 def reset_time(text: str, now: float) -> float | None:
-    """None unless it lies ahead. A time with no zone is local, as the CLIs print it."""
+    """Returns the reset time that the text states, or None if it states none in the future.
+
+    A time with no zone is local, as the CLIs print it.
+    """
     if after := _AFTER.search(text):
         spans = re.findall(_SPAN, after["spans"].lower())
         return now + sum(float(count) * _unit(name) for count, name in spans)
@@ -49,15 +52,17 @@ def _unit(name: str) -> float:
 
 
 def _moment(found: re.Match[str], now: float) -> datetime:
+    """Converts a match of `_AT` to a time, taking any missing day or year from `now`."""
     today = datetime.fromtimestamp(now, ZoneInfo(found["zone"]) if found["zone"] else None)
-    hour = int(found["hour"] or 0) % 12 + 12 * (found["half"] in ("p", "P"))
+    hour = int(found["hour"] or 0) % 12
+    if found["half"] in ("p", "P"):
+        hour += 12
     # Seconds are not printed, so the limit may last until the end of that minute.
     moment = today.replace(hour=hour, minute=int(found["minute"] or 0), second=59, microsecond=0)
     if found["us_day"]:
         return moment.replace(int(found["us_year"]), int(found["us_month"]), int(found["us_day"]))
     if not found["day"]:
-        return moment + timedelta(days=moment < today - _JUST_PAST)
+        return moment + timedelta(days=1) if moment < today - _JUST_PAST else moment
     month = _MONTHS.index(found["name"].lower())
-    return moment.replace(
-        int(found["year"] or today.year + (month < today.month)), month, int(found["day"])
-    )
+    implied_year = today.year + 1 if month < today.month else today.year
+    return moment.replace(int(found["year"] or implied_year), month, int(found["day"]))

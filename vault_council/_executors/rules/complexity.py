@@ -1,6 +1,7 @@
-"""How hard a task looks, by a fixed score. It chooses a tier of executor, and an effort."""
+"""Scores how hard a task looks. The score chooses a tier of executor, and an effort."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,6 +24,8 @@ _EASY = re.compile(r"\b(typos?|rename|bump|reword|reformat|lint|changelog)\b")
 
 @dataclass(frozen=True)
 class Score:
+    """A task's complexity: the points for each of its features, and its failed attempts."""
+
     parts: tuple[tuple[str, int], ...]
     retries: int
 
@@ -32,7 +35,14 @@ class Score:
 
     @cached_property
     def tier(self) -> int:
-        return min(TOP_TIER, 1 + (self.points > 2) + (self.points > 5) + self.retries)
+        """Returns the tier that the points call for, raised by one for each failed attempt."""
+        if self.points > 5:
+            first_tier = 3
+        elif self.points > 2:
+            first_tier = 2
+        else:
+            first_tier = 1
+        return min(TOP_TIER, first_tier + self.retries)
 
     def __str__(self) -> str:
         parts = ", ".join(f"{name} {points:+}" for name, points in self.parts)
@@ -41,6 +51,7 @@ class Score:
 
 
 def outline(title: str, body: Body) -> Outline:
+    """Extracts the features of a task's text that scoring and routing use."""
     text = body.without_comments()
     words = f"{title}\n{text}".lower()
     paths = tuple(dict.fromkeys(_PATH.findall(text)))[:_MAX_PATHS]
@@ -49,13 +60,26 @@ def outline(title: str, body: Body) -> Outline:
 
 
 def score(task: TaskFacts, cause: Cause) -> Score:
+    """Scores a task by its scope, role, keywords and number of criteria."""
     assert task.note
     scope, seen = task.note.scope, task.outline
-    one_or_two_files = len(scope) <= 2 and all(re.search(r"^[^*]*\w\.\w+$", g) for g in scope)
     parts = (
-        ("scope", 2 if not scope else int(not one_or_two_files)),
+        ("scope", _scope_points(scope)),
         ("role", _ROLE_POINTS.get(task.note.role, 2)),
-        ("keywords", min(4, 2 * len(seen.hard_words)) or -2 * bool(seen.easy_words)),
+        ("keywords", _keyword_points(seen)),
         ("criteria", min(2, seen.criteria // 3)),
     )
     return Score(parts, 0 if cause in ("ready", "rejected") else failures(task))
+
+
+def _scope_points(scope: Sequence[str]) -> int:
+    if not scope:
+        return 2
+    one_or_two_files = len(scope) <= 2 and all(re.search(r"^[^*]*\w\.\w+$", g) for g in scope)
+    return 0 if one_or_two_files else 1
+
+
+def _keyword_points(seen: Outline) -> int:
+    if seen.hard_words:
+        return min(4, 2 * len(seen.hard_words))
+    return -2 if seen.easy_words else 0

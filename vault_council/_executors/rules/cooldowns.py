@@ -1,11 +1,11 @@
-"""How long an executor is left alone after an outage. The wait grows while the trouble lasts."""
+"""Decides how long an executor is not used after an outage. The wait grows with each repeat."""
 
 from dataclasses import dataclass
 
 from vault_council._core.call_outcome import Outage
 
 _HOUR = 3600
-_JUST_PASSED_SECONDS = 120  # a reset time this recent is a matter of rounding, or of clocks
+_JUST_PASSED_SECONDS = 120  # a reset time this recently past is due to rounding or clock skew
 _NOTICE_AFTER = 3  # outages in a row
 # An error that one task alone meets may come from that task. The executor's wait stops growing
 # here, so that other tasks are not held up, and the task's own wait grows instead.
@@ -15,20 +15,24 @@ _FORGOTTEN_AFTER_SECONDS = 24 * _HOUR
 
 @dataclass(frozen=True)
 class _Schedule:
+    """The growing waits for one kind of outage."""
+
     waits: tuple[int, ...]  # in seconds; the last one is repeated
-    short: int = 0  # so many of them are waited out by a task, instead of moving it on
-    needs_the_person: bool = True  # if it lasts
+    short: int = 0  # how many of the first waits a task sits out before it changes executor
+    needs_the_person: bool = True  # whether to tell the user if the outage lasts
 
 
 _NETWORK = _Schedule((5, 10, 20, 30, 60, 120, 300, 600, 900), short=5)
 _UNEXPLAINED = _Schedule((5, 10, 60, 300, 900, _HOUR), short=2)
 _SIGNED_OUT = _Schedule((60, 120, 300, 900, _HOUR))
-# These count only where the stated reset time proves too early.
+# These waits apply only when the stated reset time proves too early.
 _QUOTA = _Schedule((0, 10, 20, 40, 80, 160, 320, 640, 1280, _HOUR), needs_the_person=False)
 
 
 @dataclass(frozen=True)
 class Cooldown:
+    """The wait that follows one outage."""
+
     until: float
     repeats: int  # outages in a row before this one
     is_short: bool
@@ -36,7 +40,7 @@ class Cooldown:
 
 
 def earliest_retry(outage: Outage, ended_at: float) -> float:
-    """Returns when to try again after a first such outage."""
+    """Returns when to try again after the first outage of this kind."""
     if outage.kind in ("outage", "signed-out"):
         return ended_at + _schedule_for(outage).waits[0]
     if outage.resets_at is None or outage.resets_at < ended_at - _JUST_PASSED_SECONDS:
@@ -56,7 +60,7 @@ def cooldown_after(outage: Outage, earliest: float, repeats: int, now: float) ->
 
 
 def task_waits_until(outage: Outage | None, tries: int) -> float:
-    """Returns when a task may go on whose last `tries` tries all ended in an outage."""
+    """Returns when a task may run again after `tries` calls in a row ended in an outage."""
     if outage is None or not outage.unexplained or tries - 1 <= REPEATS_FOR_ONE_TASK:
         return 0
     return cooldown_after(outage, 0, tries - 1, outage.began_at).until

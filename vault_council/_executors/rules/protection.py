@@ -5,7 +5,7 @@ from enum import StrEnum
 
 
 class Protection(StrEnum):
-    """The strongest comes first."""
+    """The sandboxing that a job runs under, listed from strongest to weakest."""
 
     BOTH = "both"  # our sandbox, and inside it whatever the CLI has of its own
     OURS = "ours"  # our sandbox, with the CLI's own turned off
@@ -13,7 +13,7 @@ class Protection(StrEnum):
 
 
 class Check(StrEnum):
-    """Each value completes the sentence "The CLI cannot …"."""
+    """Something that a trial checks. Each value completes the sentence "The CLI cannot …"."""
 
     START = "start"
     SIGN_IN = "find its sign-in"
@@ -21,7 +21,7 @@ class Check(StrEnum):
     EDIT = "edit a file"
 
 
-Failures = Mapping[Check, str]  # what the CLI said of each check that failed
+Failures = Mapping[Check, str]  # the CLI's error for each check that failed
 
 PROTECTION_WORDS = {
     Protection.BOTH: "in our sandbox",
@@ -31,9 +31,10 @@ PROTECTION_WORDS = {
 
 
 def strongest(tried: Mapping[Protection, Failures]) -> Protection:
-    """Gives up a protection only for one that passes a check that it fails, and fails no other.
+    """Returns the strongest protection that works as well as any weaker one.
 
-    So a check that fails everywhere, as when the person is signed out, costs no protection.
+    A protection is given up only for one that passes a check that it fails, and fails no other. So
+    a check that fails everywhere, as when the user is signed out, costs no protection.
     """
     levels = [level for level in Protection if level in tried]
     for place, level in enumerate(levels):

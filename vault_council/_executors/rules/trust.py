@@ -1,4 +1,7 @@
-"""Trust, worked out from the reports each time. A question or an outage never counts."""
+"""Works out each executor's track record from the reports, and which tasks may merge unreviewed.
+
+An attempt that ends in a question or an outage never counts.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -16,6 +19,8 @@ REJECTIONS_TO_DEMOTE = 2
 
 
 class TrustEvent(NamedTuple):
+    """An approval, rejection, defect or race result that counts towards an executor's record."""
+
     at: float
     kind: Literal["first-pass", "approved", "rejected", "defect", "won", "lost"]
     executor: str
@@ -25,11 +30,13 @@ class TrustEvent(NamedTuple):
 
 
 def events_of(task: TaskFacts) -> Iterator[TrustEvent]:
+    """Yields the events in a task's history that count for or against an executor."""
     reports = [attempt.report for attempt in task.attempts]
     author, rejected_before = "", False
     for report, following in zip(reports, [*reports[1:], None], strict=False):
-        author = report.author or author  # a commit by hand leaves it the executor's work
-        if not (following and following.cause == "pick"):  # the person's pick is the result
+        author = report.author or author  # after a commit by hand, the work is still the executor's
+        # if the user picked a winner, only that pick counts
+        if not (following and following.cause == "pick"):
             for place, (name, outcome, _) in enumerate(report.entries):
                 if len(report.entries) > 1 and outcome in ("done", "failed", "gates-failed"):
                     kind: Literal["won", "lost"] = "lost" if place or outcome != "done" else "won"
@@ -50,24 +57,29 @@ def events_of(task: TaskFacts) -> Iterator[TrustEvent]:
 
 
 def record_of(events: Iterable[Plain]) -> TrackRecord:
+    """Replays an executor's events in order of time, and returns its track record."""
     trusted, approvals, rejections = False, 0, 0
     good, bad = Counter[str](), Counter[str]()
     for _, kind, _, role, _, _ in sorted(events):
-        if kind in ("won", "lost"):  # a race sways routing, but only the person gives trust
+        # a race affects routing, but only the user's reviews earn trust
+        if kind in ("won", "lost"):
             (good if kind == "won" else bad)[role] += 1
             continue
-        approvals += kind == "first-pass"
+        if kind == "first-pass":
+            approvals += 1
+            good[role] += 1
+        elif kind in ("rejected", "defect"):
+            bad[role] += 1
         rejections = rejections + 1 if kind == "rejected" else 0
-        good[role] += kind == "first-pass"
-        bad[role] += kind in ("rejected", "defect")
         if kind == "defect" or rejections >= REJECTIONS_TO_DEMOTE:
             trusted, approvals = False, 0
-        trusted |= approvals >= APPROVALS_TO_PROMOTE
+        if approvals >= APPROVALS_TO_PROMOTE:
+            trusted = True
     return TrackRecord(trusted, good, bad)
 
 
 def with_trust(facts: Facts) -> Facts:
-    """Adds each executor's record, and which tasks may merge without review."""
+    """Adds each executor's record to the facts, and marks the tasks that may merge unreviewed."""
     by_executor = defaultdict(list)
     for task in facts.live.values():
         for event in events_of(task) if task.attempts else ():
@@ -81,14 +93,14 @@ def with_trust(facts: Facts) -> Facts:
         return facts.resting.total(("record", name, *by_executor[name]), add_up)
 
     executors = {name: replace(each, record=record(name)) for name, each in facts.executors.items()}
-    # A defect that is not in the reports yet must not be outrun by a merge.
+    # An executor with a defect that is not in the reports yet must not merge in the meantime.
     suspect = {e.executor for t in facts.live.values() if new_defect(t) for e in events_of(t)}
     trusted = {name for name, each in executors.items() if each.record.trusted} - suspect
     live = dict(facts.live)
     for task in facts.live.values():
-        on_offer = task.latest and task.latest.report.verdict not in ("merged", "cancelled")
+        is_undecided = task.latest and task.latest.report.verdict not in ("merged", "cancelled")
         automatic = facts.projects[task.project].settings.merge == "auto"
-        if on_offer and automatic and _all_by(task, trusted):
+        if is_undecided and automatic and _all_by(task, trusted):
             decisions = binding(task.project, task.note.scope if task.note else (), facts)
             checks_allowed = all(each.check == each.note.check for each in decisions)
             live[task.id] = replace(task, merges_itself=checks_allowed)
@@ -97,13 +109,13 @@ def with_trust(facts: Facts) -> Facts:
 
 
 def new_defect(task: TaskFacts) -> str | None:
-    """The first entry in `defect` that the merged report does not count yet."""
+    """Returns the first entry in the note's `defect` that no merged report counts yet, or None."""
     merged = [each.report for each in task.attempts if each.report.verdict == "merged"]
     if not (task.note and task.note.defect and merged):
         return None
     defects = [each for each in task.note.defect if each.lower() not in ("false", "no")]
     for counted in (text for report in merged for text in report.defect_texts):
-        # Each accounts for one entry, even if a slip in that has been mended since.
+        # Each counted defect matches one entry, even if a typo in that entry was fixed since.
         shown = [inert.line(each) for each in defects]
         for same in get_close_matches(counted, shown, n=1, cutoff=0.75):
             del defects[shown.index(same)]
@@ -111,6 +123,7 @@ def new_defect(task: TaskFacts) -> str | None:
 
 
 def _all_by(task: TaskFacts, trusted: set[str]) -> bool:
+    """Tells whether trusted executors alone wrote the task's work, and it is not outdated."""
     reports = [attempt.report for attempt in task.attempts]
     by_hand = any(report.cause in ("hand", "check", "revert", "pick") for report in reports)
     authors = {report.executor for report in reports if report.lines or report is reports[-1]}

@@ -29,22 +29,28 @@ class RequestSoFar:
 
 
 @dataclass(frozen=True)
-class SpokenText:
+class ScriptedText:
+    """A reply of plain text, which ends the turn."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class ToolUse:
+    """A reply that calls one of the client's tools."""
+
     name: str
     arguments: Json | str  # a string is the input of a free-form tool
 
 
-ScriptedReply = SpokenText | ToolUse
+ScriptedReply = ScriptedText | ToolUse
 Rendered = tuple[Json, list[Json]]  # the whole response, and the same as stream events
 
 
 @dataclass(frozen=True)
 class Dialect:
+    """One API protocol: how to read its requests and render its replies."""
+
     name: str
     read: Callable[[Json], RequestSoFar]
     render: Callable[[ScriptedReply, str], Rendered]
@@ -56,11 +62,12 @@ def new_id(prefix: str) -> str:
 
 
 def blocks(content: Any) -> list[Json]:
-    """Message content as a list of blocks; a bare string is one text block."""
+    """Returns a message's content as a list of blocks. A bare string is one text block."""
     return [{"text": content}] if isinstance(content, str) else list(content or [])
 
 
 def texts(messages: list[Json], role: str = "assistant", key: str = "content") -> list[str]:
+    """Returns the text of each message that has this role."""
     return [
         "".join(block.get("text", "") for block in blocks(message.get(key)))
         for message in messages
@@ -86,7 +93,7 @@ def read_responses(body: Json) -> RequestSoFar:
 
 def render_responses(reply: ScriptedReply, model: str) -> Rendered:
     item: Json
-    if isinstance(reply, SpokenText):
+    if isinstance(reply, ScriptedText):
         part = {"type": "output_text", "text": reply.text, "annotations": []}
         item = {"type": "message", "id": new_id("msg"), "role": "assistant", "content": [part]}
         empty: Json = {"content": []}
@@ -160,7 +167,7 @@ def read_chat(body: Json) -> RequestSoFar:
 
 def render_chat(reply: ScriptedReply, model: str) -> Rendered:
     message: Json
-    if isinstance(reply, SpokenText):
+    if isinstance(reply, ScriptedText):
         message, reason = {"role": "assistant", "content": reply.text}, "stop"
     else:
         function = {"name": reply.name, "arguments": json.dumps(reply.arguments)}
@@ -197,7 +204,7 @@ def read_messages(body: Json) -> RequestSoFar:
 
 def render_messages(reply: ScriptedReply, model: str) -> Rendered:
     block: Json
-    if isinstance(reply, SpokenText):
+    if isinstance(reply, ScriptedText):
         block, reason = {"type": "text", "text": reply.text}, "end_turn"
         opening = block | {"text": ""}
         delta = {"type": "text_delta", "text": reply.text}
@@ -206,7 +213,8 @@ def render_messages(reply: ScriptedReply, model: str) -> Rendered:
         block, reason = opening | {"input": reply.arguments}, "tool_use"
         delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
     usage = {
-        "input_tokens": INPUT_TOKENS - CACHED_TOKENS,  # this protocol counts them apart
+        # this protocol counts cached tokens separately
+        "input_tokens": INPUT_TOKENS - CACHED_TOKENS,
         "cache_read_input_tokens": CACHED_TOKENS,
         "cache_creation_input_tokens": 0,
         "output_tokens": OUTPUT_TOKENS,
@@ -250,7 +258,7 @@ def read_gemini(body: Json) -> RequestSoFar:
 
 def render_gemini(reply: ScriptedReply, model: str) -> Rendered:
     part: Json
-    if isinstance(reply, SpokenText):
+    if isinstance(reply, ScriptedText):
         part = {"text": reply.text}
     else:
         part = {"functionCall": {"name": reply.name, "args": reply.arguments}}
@@ -267,7 +275,7 @@ def render_gemini(reply: ScriptedReply, model: str) -> Rendered:
     return whole, [whole]
 
 
-DIALECTS = {  # by how the path ends, in lower case
+DIALECTS = {  # keyed by the end of the request's path, in lower case
     "/responses": Dialect("responses", read_responses, render_responses),
     "/chat/completions": Dialect("chat", read_chat, render_chat, done_marker=True),
     "/messages": Dialect("messages", read_messages, render_messages),

@@ -24,7 +24,7 @@ from vault_council._executors.scripted_model.dialects import (
     Json,
     RequestSoFar,
     ScriptedReply,
-    SpokenText,
+    ScriptedText,
     ToolUse,
 )
 
@@ -41,7 +41,7 @@ SHELL_TOOLS = (
 
 
 def example(schema: Json) -> Any:
-    """A small value that fits a simple JSON Schema."""
+    """Returns a small value that fits a simple JSON Schema."""
     if schema.get("enum"):
         return schema["enum"][0]
     kind = schema.get("type", "string")
@@ -54,12 +54,12 @@ def example(schema: Json) -> Any:
 
 
 def shell_call(command: str, tools: dict[str, Json]) -> ScriptedReply:
-    """Run `command` with the client's own shell tool, filling its required arguments."""
+    """Returns a call of the client's own shell tool that runs `command`."""
     name = next((name for name in SHELL_TOOLS if name in tools), None)
     if name is None and "exec" in tools:  # Codex may offer the shell only through JavaScript
         return ToolUse("exec", f"text(await tools.exec_command({json.dumps({'cmd': command})}))")
     if name is None:
-        return SpokenText(f"No shell tool was offered, only: {', '.join(sorted(tools))}")
+        return ScriptedText(f"No shell tool was offered, only: {', '.join(sorted(tools))}")
     properties = tools[name].get("properties", {})
     key = "cmd" if "cmd" in properties else "command"
     wants_argv = properties.get(key, {}).get("type") == "array"
@@ -68,7 +68,7 @@ def shell_call(command: str, tools: dict[str, Json]) -> ScriptedReply:
 
 
 def next_step(script: list[Json], conversation: RequestSoFar) -> tuple[Json, float]:
-    """The first step this conversation has not had yet, and the delay before it."""
+    """Returns the first step that this conversation has not had yet, and the delay before it."""
     results, said, delay = conversation.tool_results, list(conversation.said), 0.0
     blocker: Json | None = None
     for step in script:
@@ -88,6 +88,7 @@ def next_step(script: list[Json], conversation: RequestSoFar) -> tuple[Json, flo
 
 
 def side_step(conversation: RequestSoFar) -> Json:
+    """Returns the canned answer to a request that offers no tools, such as one for a title."""
     schema = conversation.answer_schema
     return {"say": json.dumps(example(schema)) if schema else "Scripted run"}
 
@@ -97,10 +98,11 @@ def reply_for(step: Json, conversation: RequestSoFar) -> ScriptedReply:
         return shell_call(step["shell"], conversation.tools)
     if "tool" in step:
         return ToolUse(step["tool"], step.get("input", {}))
-    return SpokenText(step["say"])
+    return ScriptedText(step["say"])
 
 
 def load_script(path: Path) -> list[Json]:
+    """Reads a script, and raises ValueError if it is malformed."""
     script = json.loads(path.read_text(encoding="utf-8"))
     if not isinstance(script, list):
         raise ValueError(f"{path}: a script is a JSON list of steps")

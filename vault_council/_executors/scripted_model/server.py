@@ -23,9 +23,10 @@ SECRET_HEADERS = ("authorization", "key", "token", "cookie")
 
 
 class ScriptedModel(socketserver.ThreadingTCPServer):
-    """The server. Call `serve_forever`, in a thread if need be, and point clients at `url`."""
+    """Serves a script on loopback. Call `serve_forever`, and point clients at `url`."""
 
-    # It is no `HTTPServer`, whose look-up of the host's name can take half a minute on a Mac.
+    # This does not extend `HTTPServer`, whose look-up of the host's name can take half a minute on
+    # a Mac.
     daemon_threads = True
     allow_reuse_address = True
     request_queue_size = 128
@@ -39,12 +40,15 @@ class ScriptedModel(socketserver.ThreadingTCPServer):
         self._log_lock = threading.Lock()
 
     def record(self, entry: Json) -> None:
+        """Appends an entry to the JSONL log, if there is one."""
         if self._log is not None:
             with self._log_lock, self._log.open("a", encoding="utf-8") as file:
                 file.write(json.dumps({"time": time.time()} | entry) + "\n")
 
 
 class Handler(BaseHTTPRequestHandler):
+    """Answers one client's requests with the next step of the script."""
+
     protocol_version = "HTTP/1.1"
     server: ScriptedModel
 
@@ -53,7 +57,7 @@ class Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Stay quiet: requests go to the JSONL log."""
+        """Prints nothing, since requests go to the JSONL log."""
 
     @property
     def route(self) -> str:
@@ -108,6 +112,7 @@ class Handler(BaseHTTPRequestHandler):
             self.send_json(200, whole)
 
     def read_body(self) -> Iterator[bytes]:
+        """Yields the request's body, which may be sent in chunks."""
         if self.headers.get("Transfer-Encoding", "").lower() != "chunked":
             yield self.rfile.read(int(self.headers.get("Content-Length", 0)))
             return
@@ -117,6 +122,7 @@ class Handler(BaseHTTPRequestHandler):
         self.rfile.readline()
 
     def record(self, **details: Any) -> None:
+        """Logs the request, hiding the headers that may hold secrets."""
         headers = {
             name.lower(): "[hidden]" if any(s in name.lower() for s in SECRET_HEADERS) else value
             for name, value in self.headers.items()

@@ -1,1 +1,1 @@
-"""`council demo`: a sample vault and repo, with scripted executors."""
+"""Implements `council demo`: a sample vault and repo, with scripted executors."""

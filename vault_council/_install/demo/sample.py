@@ -1,4 +1,7 @@
-"""A sample vault and repo, taken through the real loop. We play the person."""
+"""Creates a sample vault and repo, and runs their tasks through the real daemon.
+
+The demo itself answers questions and reviews work, in place of the user.
+"""
 
 import os
 import shlex
@@ -30,7 +33,8 @@ _MEETING = resources("templates") / "demo/meeting.toml"
 
 
 def create(folder: Path, *, live: bool) -> VaultHome:
-    home, script = _empty(folder), _script()
+    """Creates the sample project with its ready tasks. With `live`, real agents do the work."""
+    home, script = _create_vault_and_repo(folder), _script()
     with open_session(home) as session:
         done = initialise(session, folder / _NAME, _NAME, find_clis=live)
         if live and not done.executors:
@@ -46,8 +50,8 @@ def create(folder: Path, *, live: bool) -> VaultHome:
 
 
 def hold_meeting(folder: Path) -> tuple[VaultHome, meeting_commands.MeetingResult]:
-    """A debate between scripted seats, one of which never agrees."""
-    home, script = _empty(folder), tomllib.loads(_MEETING.read_text("utf-8"))
+    """Runs a debate between scripted seats, one of which never agrees."""
+    home, script = _create_vault_and_repo(folder), tomllib.loads(_MEETING.read_text("utf-8"))
     with open_session(home) as session:
         initialise(session, folder / _NAME, _NAME, find_clis=False)
         for name in script["seats"]:
@@ -63,7 +67,10 @@ def hold_meeting(folder: Path) -> tuple[VaultHome, meeting_commands.MeetingResul
 
 
 def play(home: VaultHome, observe: Observer, say: Callable[[str], None]) -> list[board.Row]:
-    """Answers, rejects once and approves, until nothing is left to do."""
+    """Runs the daemon until nothing is left to do, and returns the board.
+
+    Along the way it answers questions, rejects one attempt, and approves the rest.
+    """
     person = _script()["person"]
     for _ in range(_MAX_ROUNDS):
         serve(home, observe, until_settled=True)
@@ -84,15 +91,18 @@ def play(home: VaultHome, observe: Observer, say: Callable[[str], None]) -> list
 
 
 def add_draft(home: VaultHome) -> str:
-    """A task for the person to try. Returns its path."""
+    """Adds a draft task for the user to try, and returns its path."""
     with open_session(home) as session:
-        return task_commands.new_task(session, task_commands.NewTask(**_script()["extra"]["card"]))[
-            1
-        ]
+        draft = task_commands.NewTask(**_script()["extra"]["card"])
+        _, path = task_commands.new_task(session, draft)
+    return path
 
 
-def _empty(folder: Path) -> VaultHome:
-    """From here on, this process keeps its state in that folder too."""
+def _create_vault_and_repo(folder: Path) -> VaultHome:
+    """Creates an empty vault and the sample repo in the folder.
+
+    From here on, this process keeps its local state in that folder too.
+    """
     os.environ["COUNCIL_HOME"] = str(folder / "state")
     (folder / "vault/.obsidian").mkdir(parents=True)
     make_repo(folder / _NAME, _script()["files"])
@@ -104,6 +114,7 @@ def _script() -> dict[str, Any]:
 
 
 def make_repo(repo: Path, files: dict[str, str]) -> None:
+    """Creates a git repo with these files in one commit."""
     repo.mkdir()
     for name, text in files.items():
         (repo / name).write_text(text, "utf-8")
@@ -117,6 +128,7 @@ def make_repo(repo: Path, files: dict[str, str]) -> None:
 
 
 def _add_scripted(session: Session, name: str, program: str, *args: str, **prices: int) -> None:
+    """Writes the note of an executor that runs one of the demo's scripts."""
     command = [sys.executable, "-I", str(Path(__file__).with_name(program)), *args]
     properties: Changes = {"council": "executor", "adapter": "command", "command": command}
     body = "A stand-in for the demo. It replays a script, and calls no model.\n"

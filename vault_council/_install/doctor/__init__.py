@@ -1,1 +1,1 @@
-"""`council doctor`: checks all that work depends on, and names the fix for each gap."""
+"""Implements `council doctor`, which checks the setup and names the fix for each problem."""

@@ -22,9 +22,9 @@ from vault_council._executors.manifest import broken_manifests, manifests
 from vault_council._executors.rules import routing
 from vault_council._install import mcp_hosts, mcp_server_entry
 from vault_council._install.doctor import executors, live, machine
-from vault_council._install.doctor.finding import DoctorFinding, for_a_bug_report
+from vault_council._install.doctor.finding import DoctorFinding, Level, for_a_bug_report
 from vault_council._install.service import commands as service_commands
-from vault_council._install.service.check_environment import gaps_under
+from vault_council._install.service.check_environment import problems_under
 from vault_council._install.service.managers import manager_for
 from vault_council._install.vault_files import SERVERS_FILE
 from vault_council._knowledge.tools_3d import find_3d_tools
@@ -46,7 +46,10 @@ _OVERNIGHT = (
 
 
 def probe_all(session: Session, snapshot: Snapshot, *, refresh: bool) -> dict[str, Probed]:
-    """Of each allowed executor. Only a good result is taken from the cache."""
+    """Probes each allowed executor, and records the results in the executors' notes.
+
+    A cached result is used only if it is recent and found no problem.
+    """
 
     def probed(name: str) -> Probed:
         settings = snapshot.catalog.executors[name]
@@ -65,6 +68,7 @@ def probe_all(session: Session, snapshot: Snapshot, *, refresh: bool) -> dict[st
 
 
 def examine(session: Session, *, refresh: bool) -> list[DoctorFinding]:
+    """Runs every check that calls no paid model. `refresh` ignores cached results."""
     probes = probe_all(session, session.snapshot(), refresh=refresh)
     snapshot = session.snapshot()
     projects = [each.settings for each in snapshot.facts.projects.values()]
@@ -84,15 +88,17 @@ def examine(session: Session, *, refresh: bool) -> list[DoctorFinding]:
         *_notifying(),
     ]
     findings += _chains(meeting_commands.offers(session))
-    findings.append(DoctorFinding("note", "overnight", _OVERNIGHT))
+    findings.append(DoctorFinding(Level.NOTE, "overnight", _OVERNIGHT))
     for name, command in find_3d_tools().items():
         missing = "not found, so its scripts are delivered with instructions"
-        findings.append(DoctorFinding("ok" if command else "note", name, command or missing))
+        findings.append(
+            DoctorFinding(Level.OK if command else Level.NOTE, name, command or missing)
+        )
     return [*findings, *machine.versions()]
 
 
 def examine_live(session: Session) -> Iterator[DoctorFinding]:
-    """Takes a task through each enabled executor that could work. Each calls its model."""
+    """Runs one real task through each enabled executor that is ready. This calls its model."""
     snapshot = session.snapshot()
     project = _sandboxed_project(snapshot) or Project(sandbox="off")
     for name, executor in sorted(snapshot.facts.executors.items()):
@@ -100,7 +106,7 @@ def examine_live(session: Session) -> Iterator[DoctorFinding]:
             continue
         if why := executor.problem or executor.unready:
             yield DoctorFinding(
-                "problem", f"{name} live", f"not tried, since it {why}", stops_work=True
+                Level.PROBLEM, f"{name} live", f"not tried, since it {why}", stops_work=True
             )
             continue
         worked = True
@@ -112,6 +118,7 @@ def examine_live(session: Session) -> Iterator[DoctorFinding]:
 
 
 def as_bug_report(session: Session, findings: list[DoctorFinding]) -> list[dict[str, str]]:
+    """Returns the findings without secrets, note text or the user's own paths."""
     repos = dict.fromkeys(map(str, load_allowed(session.home).repos.values()), "<repo>")
     folders = {str(Path.home()): "~", **repos, str(session.home.vault): "<vault>"}
     secrets = known_secrets(session.home)
@@ -130,47 +137,52 @@ def _write_down(session: Session, executor: ExecutorFacts, result: Probed) -> No
 
 
 def _vault(session: Session, snapshot: Snapshot) -> Iterator[DoctorFinding]:
+    """Checks the vault's projects and notes, the user's manifests, Dataview and the daemon."""
     vault, projects = session.home.vault, sorted(snapshot.facts.projects)
     if projects:
         notes = f"{len(session.vault.index):,} notes"
         text = f"{vault}: {notes}; projects: {', '.join(projects)}"
-        yield DoctorFinding("ok", "vault", text, public_text=f"{notes}; projects: {len(projects)}")
+        yield DoctorFinding(
+            Level.OK, "vault", text, public_text=f"{notes}; projects: {len(projects)}"
+        )
     else:
         yield DoctorFinding(
-            "problem", "vault", f"{vault} has no project", "council init", stops_work=True
+            Level.PROBLEM, "vault", f"{vault} has no project", "council init", stops_work=True
         )
     for problem in board.problems(snapshot.facts):
         public = "a note needs attention; `council doctor` without --json names it"
-        yield DoctorFinding("problem", "vault", problem, public_text=public, stops_work=True)
+        yield DoctorFinding(Level.PROBLEM, "vault", problem, public_text=public, stops_work=True)
     for fault in broken_manifests().values():
-        yield DoctorFinding("warning", "manifest", fault)
+        yield DoctorFinding(Level.WARNING, "manifest", fault)
     enabled = False
     with suppress(OSError, ValueError, TypeError):
         enabled = "dataview" in json.loads(
             (vault / ".obsidian/community-plugins.json").read_bytes()
         )
     if enabled:
-        yield DoctorFinding("ok", "Dataview", "enabled")
+        yield DoctorFinding(Level.OK, "Dataview", "enabled")
     else:
         text = "not enabled, so Dashboard.md shows no tables"
-        yield DoctorFinding("warning", "Dataview", text, "open obsidian://show-plugin?id=dataview")
+        yield DoctorFinding(
+            Level.WARNING, "Dataview", text, "open obsidian://show-plugin?id=dataview"
+        )
     if session.home.daemon_is_running():
-        yield DoctorFinding("ok", "daemon", "running")
+        yield DoctorFinding(Level.OK, "daemon", "running")
     else:
-        yield DoctorFinding("warning", "daemon", "not running", "council watch")
+        yield DoctorFinding(Level.WARNING, "daemon", "not running", "council watch")
 
 
 def _sandboxed_project(snapshot: Snapshot) -> Project | None:
     """Returns the project with the strictest sandbox, unless every one turns it off."""
     projects = [each.settings for _, each in sorted(snapshot.facts.projects.items())]
-    wanting = (project for project in projects if project.sandbox != "off")
-    return min(wanting, key=lambda project: project.sandbox != "required", default=None)
+    sandboxed = (project for project in projects if project.sandbox != "off")
+    return min(sandboxed, key=lambda project: project.sandbox != "required", default=None)
 
 
 def _verdicts(
     session: Session, snapshot: Snapshot, probes: dict[str, Probed], *, refresh: bool
 ) -> dict[str, TrialResult]:
-    """Tries each CLI that could work in the sandbox, side by side."""
+    """Runs the sandbox trial, in parallel, for each local executor that is ready."""
     sandbox_policy, project = session.job_runner.sandbox_policy, _sandboxed_project(snapshot)
     if project is None or sandbox_policy.failure():
         return {}
@@ -195,15 +207,16 @@ def _could_work(executor: ExecutorFacts, probed: Probed | None) -> bool:
 def _executor(
     snapshot: Snapshot, executor: ExecutorFacts, probed: Probed | None, verdict: TrialResult | None
 ) -> Iterator[DoctorFinding]:
+    """Reports one executor's readiness, account, sandboxing and outages."""
     name, settings = executor.name, executor.settings
     if not settings.enabled:
-        yield DoctorFinding("note", name, "is not enabled")
+        yield DoctorFinding(Level.NOTE, name, "is not enabled")
         return
     if settings.queue and probed:
         yield _queue(name, settings.queue, probed.delay)
     elif probed is None or executor.problem or probed.gap:
         text = executor.problem or "is not signed in"
-        yield DoctorFinding("problem", name, text, probed.found.mend if probed else "")
+        yield DoctorFinding(Level.PROBLEM, name, text, probed.found.mend if probed else "")
     else:
         yield from executors.readiness(name, settings, probed)
     if probed and not settings.queue:
@@ -211,16 +224,17 @@ def _executor(
     if verdict and (project := _sandboxed_project(snapshot)):
         yield from executors.protection(name, project, verdict)
     if _could_work(executor, probed):
-        if rests := routing.unavailable_reason(executor, snapshot.facts, time.time()):
-            yield DoctorFinding("warning", name, rests)
+        if reason := routing.unavailable_reason(executor, snapshot.facts, time.time()):
+            yield DoctorFinding(Level.WARNING, name, reason)
         if executor.lasting_error:
             public = "has had several outages in a row"
             yield DoctorFinding(
-                "warning", name, executor.lasting_error, "council doctor --live", public
+                Level.WARNING, name, executor.lasting_error, "council doctor --live", public
             )
 
 
 def _gates_queues(snapshot: Snapshot) -> Iterator[DoctorFinding]:
+    """Checks that a worker serves each project's `gates_queue`."""
     for key, project in sorted(snapshot.facts.projects.items()):
         if queue := project.settings.gates_queue:
             found = _queue(f"gates of {key}", queue, gap_now(queue))
@@ -229,78 +243,85 @@ def _gates_queues(snapshot: Snapshot) -> Iterator[DoctorFinding]:
 
 def _queue(subject: str, queue: str, gap: str | None) -> DoctorFinding:
     if not gap:
-        return DoctorFinding("ok", subject, f"a worker serves the queue {queue}")
-    mend = f"council worker --queue {shlex.quote(queue)}" * gap.endswith("has no worker")
-    return DoctorFinding("problem", subject, f"cannot work, since {gap}", mend)
+        return DoctorFinding(Level.OK, subject, f"a worker serves the queue {queue}")
+    fix = f"council worker --queue {shlex.quote(queue)}" if gap.endswith("has no worker") else ""
+    return DoctorFinding(Level.PROBLEM, subject, f"cannot work, since {gap}", fix)
 
 
 def _chains(offers: list[meeting_commands.ChainOffer]) -> Iterator[DoctorFinding]:
+    """Reports the seats and price of each meeting chain, and names those that cannot run."""
     for offer in (each for each in offers if each.can_run):
         price = f"at worst about {offer.worst_usd:.2f} USD, capped at {offer.cap_usd:g}"
-        yield DoctorFinding("ok", f"chain {offer.name}", f"{', '.join(offer.seats)}; {price}")
+        yield DoctorFinding(Level.OK, f"chain {offer.name}", f"{', '.join(offer.seats)}; {price}")
     if unable := ", ".join(each.name for each in offers if not each.can_run):
         yield DoctorFinding(
-            "note", "chains that cannot run", f"{unable}; see their seats in {FOLDER}"
+            Level.NOTE, "chains that cannot run", f"{unable}; see their seats in {FOLDER}"
         )
 
 
 def _roles(snapshot: Snapshot) -> Iterator[DoctorFinding]:
+    """Checks that some executor can work, and that every role has one."""
     known = snapshot.facts.executors.values()
     able = [
         e.settings for e in known if not (routing.ineligible_reason(e, "internal") or e.unready)
     ]
     if not able:
-        mend = "" if known else "council setup --install codex"  # else each has its own
-        yield DoctorFinding("problem", "roles", "no executor can work", mend, stops_work=True)
-    elif orphans := [r for r in ROLES if not any(not e.roles or r in e.roles for e in able)]:
-        text = f"nobody takes {', '.join(orphans)}; add that to an executor's `roles`"
-        yield DoctorFinding("warning", "roles", text)
+        # otherwise each executor's finding has its own fix
+        fix = "" if known else "council setup --install codex"
+        yield DoctorFinding(Level.PROBLEM, "roles", "no executor can work", fix, stops_work=True)
+    elif uncovered := [r for r in ROLES if not any(not e.roles or r in e.roles for e in able)]:
+        text = f"nobody takes {', '.join(uncovered)}; add that to an executor's `roles`"
+        yield DoctorFinding(Level.WARNING, "roles", text)
 
 
 def _claudian(session: Session) -> Iterator[DoctorFinding]:
+    """Checks that the command of our entry in the vault's MCP settings exists here."""
     try:
         server = mcp_server_entry.registered(session.home.vault / SERVERS_FILE)
     except CouncilError as error:
-        yield DoctorFinding("warning", "Claudian", str(error), "council kit")
+        yield DoctorFinding(Level.WARNING, "Claudian", str(error), "council kit")
         return
     if server and mcp_server_entry.is_own(server) and not shutil.which(str(server.get("command"))):
         text = f"the command of `{mcp_server_entry.NAME}` in {SERVERS_FILE} is not on this machine"
         yield DoctorFinding(
-            "warning", "Claudian", text, "delete that entry, then council kit --restore"
+            Level.WARNING, "Claudian", text, "delete that entry, then council kit --restore"
         )
 
 
 def _codex() -> Iterator[DoctorFinding]:
+    """Checks that our skill and server entry for Codex are up to date."""
     if any(step.changes_something for step in mcp_hosts.codex_updates()):
         yield DoctorFinding(
-            "warning", "Codex", "its set-up as a chair is out of date", "council update"
+            Level.WARNING, "Codex", "its set-up as a chair is out of date", "council update"
         )
 
 
 def _service(session: Session, snapshot: Snapshot) -> Iterator[DoctorFinding]:
+    """Checks that the login service runs, and that executors work in its environment."""
     if not (record := service_commands.installed(session.home)):
-        yield DoctorFinding("note", "service", "not installed", "council service install")
+        yield DoctorFinding(Level.NOTE, "service", "not installed", "council service install")
         return
-    gaps = gaps_under(record.env, session.home, snapshot.catalog)
+    gaps = problems_under(record.env, session.home, snapshot.catalog)
     if not service_commands.is_active(manager_for(session.home, record.env)):
         gaps.append("is not running")
     for gap in gaps:
         # Keys are not copied into the service's file, so installing again would not help there.
-        mend = "" if "$" in gap else "council service install"
-        yield DoctorFinding("warning", "service", gap, mend)
+        fix = "" if "$" in gap else "council service install"
+        yield DoctorFinding(Level.WARNING, "service", gap, fix)
     if not gaps:
         yield DoctorFinding(
-            "ok", "service", "running, and every executor is ready in its environment"
+            Level.OK, "service", "running, and every executor is ready in its environment"
         )
 
 
 def _notifying() -> Iterator[DoctorFinding]:
+    """Checks that notifications are configured correctly, and that the last one was sent."""
     try:
         wanted, failure = send_notification.channels().any, send_notification.last_failure()
     except CouncilError as error:
         wanted, failure = True, str(error)
     if failure:
-        public = "the last one could not be sent"  # its address may hold a token
-        yield DoctorFinding("warning", "notifications", failure, "council notify test", public)
+        public = "the last one could not be sent"  # the error may quote a URL that holds a token
+        yield DoctorFinding(Level.WARNING, "notifications", failure, "council notify test", public)
     elif wanted:
-        yield DoctorFinding("ok", "notifications", "on")
+        yield DoctorFinding(Level.OK, "notifications", "on")

@@ -1,4 +1,4 @@
-"""What `doctor` says of one executor: its sign-in, who pays, and the protection that it gets."""
+"""Reports on one executor for `doctor`: its sign-in, who pays, and its sandboxing."""
 
 import shlex
 import time
@@ -11,7 +11,7 @@ from vault_council._executors.acp_owner import owner_of
 from vault_council._executors.health import Probed
 from vault_council._executors.probe import for_its_account
 from vault_council._executors.rules.protection import PROTECTION_WORDS, Check, Protection, in_words
-from vault_council._install.doctor.finding import DoctorFinding
+from vault_council._install.doctor.finding import DoctorFinding, Level
 from vault_council._jobs.environment import environment_for
 from vault_council._notes.kinds import Executor, Project
 from vault_council._sign_ins.refresh import is_being_refreshed
@@ -24,38 +24,40 @@ def readiness(name: str, settings: Executor, probed: Probed) -> Iterator[DoctorF
     found, account = probed.found, account_of(settings)
     signed_in = "signed in" if found.signed_in else "sign-in is not known until it runs"
     parts = [found.version or "installed", signed_in, _payer(account)]
-    yield DoctorFinding("ok", name, ", ".join(filter(None, parts)))
+    yield DoctorFinding(Level.OK, name, ", ".join(filter(None, parts)))
     for field, listed in (("model", found.models), ("effort", found.efforts)):
         value = getattr(settings, field)
         if value and listed and not {value, f"{value}:latest"} & set(listed):
             yield DoctorFinding(
-                "warning", name, f"the {field} {value} is not listed", "council models"
+                Level.WARNING, name, f"the {field} {value} is not listed", "council models"
             )
     yield from _sign_in(name, settings, account)
 
 
 def withheld_variables(name: str, settings: Executor) -> Iterator[DoctorFinding]:
+    """Names each key or token that is set here, but not given to the executor's jobs."""
     for variable in account_of(settings).withheld:
         text = f"${variable} is set, but its jobs do not get it"
         yield DoctorFinding(
-            "note", name, text, f"to use it, add {variable} to its `env`; council allow"
+            Level.NOTE, name, text, f"to use it, add {variable} to its `env`; council allow"
         )
 
 
 def protection(name: str, project: Project, verdict: TrialResult) -> Iterator[DoctorFinding]:
+    """Reports the result of the executor's sandbox trial."""
     if verdict.protection is not Protection.OWN:
-        yield DoctorFinding("ok", name, f"runs {PROTECTION_WORDS[verdict.protection]}")
+        yield DoctorFinding(Level.OK, name, f"runs {PROTECTION_WORDS[verdict.protection]}")
     elif project.sandbox == "required":
         text = f"cannot use the sandbox, which the project requires, since {verdict.reason}"
-        yield DoctorFinding("problem", name, text)
+        yield DoctorFinding(Level.PROBLEM, name, text)
     else:
         text = f"runs {PROTECTION_WORDS[verdict.protection]}, since {verdict.reason}"
-        yield DoctorFinding("warning", name, text)
+        yield DoctorFinding(Level.WARNING, name, text)
     failures = dict(verdict.failures)
-    failures.pop(Check.SIGN_IN, None)  # the probe has already spoken of that
+    failures.pop(Check.SIGN_IN, None)  # the probe has already reported that
     if failures:
         text = f"{in_words(failures)} in a trial, with or without our sandbox"
-        yield DoctorFinding("warning", name, text, "council doctor --live")
+        yield DoctorFinding(Level.WARNING, name, text, "council doctor --live")
 
 
 def _payer(account: Account) -> str:
@@ -67,6 +69,7 @@ def _payer(account: Account) -> str:
 
 
 def _sign_in(name: str, settings: Executor, account: Account) -> Iterator[DoctorFinding]:
+    """Reports problems with how the executor's sign-in is stored, and tokens that could push."""
     manifest = owner_of(settings)
     login = for_its_account(manifest.login, settings)
     expires_at = account.stored.expires_at if account.stored else None
@@ -76,29 +79,29 @@ def _sign_in(name: str, settings: Executor, account: Account) -> Iterator[Doctor
             "keeps its sign-in in the system's keyring, which a sandboxed job cannot reach;"
             " outside the sandbox, a job that is stopped during a refresh can lose the login"
         )
-        yield DoctorFinding("warning", name, text, keyring_fix(settings))
+        yield DoctorFinding(Level.WARNING, name, text, keyring_fix(settings))
     elif account.unreadable:
         text = f"has a sign-in file that cannot be understood ({account.unreadable})"
-        yield DoctorFinding("problem", name, text, login)
+        yield DoctorFinding(Level.PROBLEM, name, text, login)
     elif is_expired and account.sign_in and is_being_refreshed(account.sign_in):
         command = shlex.join(account.sign_in.refresh)
         text = f"has a token that has expired, and its refresh has not ended: {command}"
         yield DoctorFinding(
-            "warning", name, text, "check the network; if that command hangs, end it"
+            Level.WARNING, name, text, "check the network; if that command hangs, end it"
         )
     elif is_expired:
         text = "has a token that has expired; if the network is up, its sign-in has ended"
-        yield DoctorFinding("warning", name, text, login)
+        yield DoctorFinding(Level.WARNING, name, text, login)
     if manifest.files.sign_in:
         text = "lets jobs write its sign-in file, which can lose the login"
         yield DoctorFinding(
-            "warning", name, text, "describe the file under [sign_in] in its manifest"
+            Level.WARNING, name, text, "describe the file under [sign_in] in its manifest"
         )
     named = environment_for(settings.env, {})
     for variable in _TOKENS_THAT_CAN_PUSH:
         if variable in settings.env or named.get(variable):
             text = f"is given ${variable}, with which its model may be able to push"
-            yield DoctorFinding("warning", name, text, f"remove {variable} from its `env`")
+            yield DoctorFinding(Level.WARNING, name, text, f"remove {variable} from its `env`")
 
 
 def keyring_fix(settings: Executor) -> str:

@@ -1,22 +1,33 @@
-"""One line of what `doctor` reports, and its form for a bug report."""
+"""Defines one line of `doctor`'s output, and its redacted form for a bug report."""
 
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from enum import StrEnum
 
 from vault_council._core.secrets import without_secrets
 
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/@\s]+@")
 
 
+class Level(StrEnum):
+    """How serious a finding is."""
+
+    OK = "ok"
+    NOTE = "note"
+    WARNING = "warning"
+    PROBLEM = "problem"
+
+
 @dataclass(frozen=True)
 class DoctorFinding:
-    level: Literal["ok", "note", "warning", "problem"]
+    """The result of one check. `mend` is the command or step that fixes it."""
+
+    level: Level
     subject: str
     text: str
     mend: str = ""
-    public_text: str = ""  # in place of a `text` that names or quotes something of the person's
+    public_text: str = ""  # replaces `text` in a bug report, if that names something private
     public_subject: str = ""
     stops_work: bool = False
 

@@ -1,4 +1,4 @@
-"""`council doctor --live`: takes one tiny real task through an executor, in a scratch repo."""
+"""Implements `council doctor --live`, which runs one tiny real task in a scratch repo."""
 
 import shutil
 import tempfile
@@ -16,7 +16,7 @@ from vault_council._executors.probe import for_its_account
 from vault_council._git.workspaces.files import remove
 from vault_council._install.demo.sample import make_repo
 from vault_council._install.doctor.executors import keyring_fix
-from vault_council._install.doctor.finding import DoctorFinding
+from vault_council._install.doctor.finding import DoctorFinding, Level
 from vault_council._notes.allowed import Allowed, save_allowed
 from vault_council._notes.catalog import ROOT
 from vault_council._notes.kinds import OUTAGES, Executor, Project
@@ -36,7 +36,7 @@ echo hello > {_FILE}
 ```
 """
 _MINUTES = 5
-# These could hold the task back, or hand it to another executor.
+# These settings could delay the task, or send it to another executor.
 _LEFT_OUT = {"cooldown_until", "fallback", "max_parallel", "daily_tokens", "daily_usd"}
 
 
@@ -47,7 +47,10 @@ class _FirstAttemptEnded(Exception):
 def try_executor(
     home: VaultHome, name: str, settings: Executor, project: Project
 ) -> Iterator[DoctorFinding]:
-    """Yields a finding for each step, up to the first that fails. `project` gives the sandbox."""
+    """Yields a finding for each step of the task, up to the first that fails.
+
+    The sandbox settings are taken from `project`.
+    """
     subject = f"{name} live"
     with _scratch_vault(home, name, settings, project) as scratch:
         with suppress(_FirstAttemptEnded):
@@ -60,26 +63,27 @@ def try_executor(
         if found.outcome == "error":
             yield _failed(subject, f"start: {found.why}", "council doctor --refresh")
             return
-        yield DoctorFinding("ok", subject, f"start: it ran {found.protection or 'on a worker'}")
+        yield DoctorFinding(Level.OK, subject, f"start: it ran {found.protection or 'on a worker'}")
         if found.outcome in OUTAGES:
             yield _failed(subject, f"model: {found.why}", _fix_for_outage(found, settings))
             return
-        yield DoctorFinding("ok", subject, f"model: {_call_in_words(found)}")
+        yield DoctorFinding(Level.OK, subject, f"model: {_call_in_words(found)}")
         if found.outcome != "done":
-            said = " ".join(f"{found.why} {found.question or found.summary}".split())[:400]
-            yield _failed(subject, f"edit: {said}", _fix_for_work(found))
+            details = " ".join(f"{found.why} {found.question or found.summary}".split())[:400]
+            yield _failed(subject, f"edit: {details}", _fix_for_work(found))
             return
-        yield DoctorFinding("ok", subject, f"edit: it wrote {_FILE}")
-        yield DoctorFinding("ok", subject, "gate: passed")
+        yield DoctorFinding(Level.OK, subject, f"edit: it wrote {_FILE}")
+        yield DoctorFinding(Level.OK, subject, "gate: passed")
         yield _merge(subject, scratch)
 
 
 def _merge(subject: str, scratch: VaultHome) -> DoctorFinding:
+    """Approves the task, and checks that it merges."""
     with open_session(scratch) as session:
         task_commands.approve(session, _TASK_ID)
     serve(scratch, lambda snapshot, decision: None, until_settled=True)
     if (scratch.vault.with_name("repo") / _FILE).exists():
-        return DoctorFinding("ok", subject, "merge: merged")
+        return DoctorFinding(Level.OK, subject, "merge: merged")
     return _failed(subject, f"merge: {_why(scratch)}", "report this, with `council doctor --json`")
 
 
@@ -89,12 +93,13 @@ def _stop_after_one_attempt(snapshot: Snapshot, decision: actions.RoundPlan) -> 
 
 
 def _why(scratch: VaultHome) -> str:
+    """Returns the explanation of the task's current status."""
     with open_session(scratch) as session:
         return decide(session.snapshot().facts, float("inf")).views[_TASK_ID].why
 
 
 def _failed(subject: str, text: str, fix: str) -> DoctorFinding:
-    return DoctorFinding("problem", subject, text, fix, stops_work=True)
+    return DoctorFinding(Level.PROBLEM, subject, text, fix, stops_work=True)
 
 
 def _call_in_words(found: AttemptResult) -> str:
@@ -132,7 +137,7 @@ def _fix_for_work(found: AttemptResult) -> str:
 def _scratch_vault(
     home: VaultHome, name: str, settings: Executor, project: Project
 ) -> Iterator[VaultHome]:
-    """Makes a vault with that one executor and one ready task, and removes every trace of it."""
+    """Creates a vault with that one executor and one ready task, and removes it afterwards."""
     with tempfile.TemporaryDirectory(prefix="council-live-") as temporary:
         folder = Path(temporary).resolve()
         scratch = VaultHome(folder / "vault")
@@ -162,10 +167,10 @@ def _scratch_vault(
         )
         try:
             save_allowed(scratch, allowed)
-            with suppress(FileNotFoundError):  # the trials that `doctor` has just made
+            with suppress(FileNotFoundError):  # reuse the results that `doctor` has just cached
                 shutil.copytree(home.root / "probes", scratch.root / "probes")
             yield scratch
         finally:
-            for job in scratch.jobs.glob("*"):  # after Ctrl-C
+            for job in scratch.jobs.glob("*"):  # a job may still be running after Ctrl-C
                 (job / "cancel").touch()
             remove(scratch.root)

@@ -1,4 +1,4 @@
-"""What `doctor` says of this machine: its versions, and its sandbox."""
+"""Reports on this machine for `doctor`: its versions and its sandbox."""
 
 import platform
 import subprocess
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vault_council import __version__
 from vault_council._calls.sandbox_policy import SandboxPolicy
-from vault_council._install.doctor.finding import DoctorFinding
+from vault_council._install.doctor.finding import DoctorFinding, Level
 from vault_council._notes.kinds import Project
 
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
@@ -24,28 +24,30 @@ def versions() -> Iterator[DoctorFinding]:
     python = f"Python {platform.python_version()} at {sys.base_prefix}"
     programs = filter(None, map(_version_of, ("git", "bwrap", "node")))
     yield DoctorFinding(
-        "ok", "versions", ", ".join([f"vault-council {__version__}", python, *programs])
+        Level.OK, "versions", ", ".join([f"vault-council {__version__}", python, *programs])
     )
-    yield DoctorFinding("ok", "platform", f"{_system()}, {platform.machine()}")
+    yield DoctorFinding(Level.OK, "platform", f"{_system()}, {platform.machine()}")
 
 
 def sandbox(sandbox_policy: SandboxPolicy, projects: list[Project]) -> Iterator[DoctorFinding]:
+    """Reports whether the sandbox works here, and what gates cannot do inside it."""
     modes = {project.sandbox for project in projects}
     if modes <= {"off"}:
-        yield DoctorFinding("note", "sandbox", "off in every project")
+        yield DoctorFinding(Level.NOTE, "sandbox", "off in every project")
     elif failure := sandbox_policy.failure():
         effect = "jobs run outside it" if "auto" in modes else "no work starts"
-        yield DoctorFinding("warning", "sandbox", f"{failure}, so {effect}", _fix_for(failure))
+        yield DoctorFinding(Level.WARNING, "sandbox", f"{failure}, so {effect}", _fix_for(failure))
     else:
-        yield DoctorFinding("ok", "sandbox", "works")
+        yield DoctorFinding(Level.OK, "sandbox", "works")
         for need, error in sandbox_policy.trials.gate_limits().items():
             text = f"a gate cannot {need} in it ({error}); gates stay in it all the same"
             yield DoctorFinding(
-                "warning", "sandbox", text, "if a gate needs that, set `sandbox: off`"
+                Level.WARNING, "sandbox", text, "if a gate needs that, set `sandbox: off`"
             )
 
 
 def _fix_for(failure: str) -> str:
+    """Returns the command that fixes a sandbox failure on Linux, if one is known."""
     if sys.platform != "linux":
         return ""
     if "not installed" in failure:
@@ -73,6 +75,7 @@ def _system() -> str:
 
 
 def _version_of(program: str) -> str:
+    """Returns the program's name and version, or an empty string if it cannot be run."""
     with suppress(OSError, subprocess.SubprocessError):
         printed = subprocess.check_output(
             [program, "--version"],

@@ -21,8 +21,9 @@ from vault_council._snapshot.session import open_session
 from vault_council._state.home import VaultHome
 
 
-def gaps_under(env: dict[str, str], home: VaultHome, catalog: Catalog) -> list[str]:
-    refused = folder_access.gaps(home)  # the program below has our access, not the service's
+def problems_under(env: dict[str, str], home: VaultHome, catalog: Catalog) -> list[str]:
+    """Returns each problem that the service would have under `env`, worded to follow its name."""
+    refused = folder_access.gaps(home)  # the subprocess has our access, not the service's
     command = [sys.executable, "-P", "-m", __name__, str(home.vault)]
     done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
@@ -31,6 +32,7 @@ def gaps_under(env: dict[str, str], home: VaultHome, catalog: Catalog) -> list[s
 
 
 def _programs(catalog: Catalog, env: dict[str, str]) -> Iterator[str]:
+    """Yields a problem for each needed program that is on our PATH, but not on the service's."""
     settings = [project.settings for project in catalog.projects.values()]
     lines = [line for each in settings for line in (*each.setup, *each.gates, *each.after_merge)]
     for program in sorted({"git", "bwrap", *(word for line in lines for word in line.split()[:1])}):
@@ -39,6 +41,7 @@ def _programs(catalog: Catalog, env: dict[str, str]) -> Iterator[str]:
 
 
 def _variables(catalog: Catalog, env: dict[str, str]) -> Iterator[str]:
+    """Yields a problem for each variable that an executor uses, and that the service lacks."""
     for name, executor in _enabled(catalog):
         used = daemon_variables.read_by(executor.env)
         for variable in sorted(used & os.environ.keys() - env.keys()):
@@ -46,12 +49,13 @@ def _variables(catalog: Catalog, env: dict[str, str]) -> Iterator[str]:
 
 
 def _enabled(catalog: Catalog) -> list[tuple[str, Executor]]:
-    """Those that run on this machine."""
+    """Returns the enabled executors that run on this machine."""
     executors = sorted(catalog.executors.items())
     return [(name, each) for name, each in executors if each.enabled and not each.queue]
 
 
 def _unready(home: VaultHome) -> Iterator[str]:
+    """Probes each executor in this process's environment, and yields the problems."""
     with open_session(home) as session:
         executors = _enabled(session.snapshot().catalog)
     for name, executor in executors:

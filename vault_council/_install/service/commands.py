@@ -1,4 +1,4 @@
-"""The daemon as a service that starts at login."""
+"""Installs, removes and inspects the service that starts the daemon at login."""
 
 import os
 import shlex
@@ -23,6 +23,8 @@ Say = Callable[[str], None]
 
 
 class InstalledService(BaseModel):
+    """The record of an installed service, with the environment that it was given."""
+
     env: dict[str, str]
 
 
@@ -31,7 +33,10 @@ def installed(home: VaultHome) -> InstalledService | None:
 
 
 def install(home: VaultHome, say: Say, env: dict[str, str] | None = None) -> None:
-    """Also restarts it. Unless `env` is given, it gets this shell's, less anything secret."""
+    """Installs the service and starts it, replacing any earlier one.
+
+    Unless `env` is given, the service gets this shell's variables, without any secrets.
+    """
     env = env or _from_this_shell()
     manager = manager_for(home, env)
     if not shutil.which(program := manager.start[0][0]):
@@ -63,6 +68,7 @@ def uninstall(home: VaultHome, say: Say) -> None:
 
 
 def is_active(manager: Manager) -> bool:
+    """Asks the system's service manager whether the service is running."""
     with suppress(OSError):
         done = subprocess.run(manager.is_active, stdin=subprocess.DEVNULL, capture_output=True)
         return manager.active_word.encode() in done.stdout
@@ -70,6 +76,7 @@ def is_active(manager: Manager) -> bool:
 
 
 def status(home: VaultHome) -> str:
+    """Returns a description of the service and the daemon, with any folders that are refused."""
     running = f"The daemon is {'running' if home.daemon_is_running() else 'not running'}."
     if not (record := installed(home)):
         return f"No service is installed for this vault. {running}"
@@ -81,11 +88,12 @@ def status(home: VaultHome) -> str:
 
 
 def _stop(home: VaultHome, manager: Manager, say: Say) -> None:
+    """Stops the installed service, if there is one, and removes our records of it."""
     for command in manager.stop if installed(home) else ():
         try:
             _run(command, say)
         except CouncilError:
-            if is_active(manager):  # else it was already stopped, or removed by hand
+            if is_active(manager):  # otherwise it was already stopped, or removed by hand
                 raise
     Store(home.root, InstalledService).remove("service")
     folder_access.forget(home)
@@ -97,7 +105,10 @@ def _run(command: list[str], say: Say) -> None:
 
 
 def _from_this_shell() -> dict[str, str]:
-    """What a job may inherit, and where the agents live. No key, and no address with a password."""
+    """Returns the variables that jobs may inherit, and those that locate agents and workers.
+
+    Keys are left out, and so is any address with a password in it.
+    """
     passed = (name for manifest in manifests().values() for name in manifest.variables)
     places = [name for name in passed if name.endswith(("_HOME", "_DIR", "_HOST"))]
     places += ["COUNCIL_STORE", "TEMPORAL_ADDRESS", "TEMPORAL_NAMESPACE", "TEMPORAL_CONFIG_FILE"]

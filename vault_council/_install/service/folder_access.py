@@ -1,4 +1,4 @@
-"""Lets the service say which folders it is refused.
+"""Lets the service record which folders it is not allowed to read.
 
 macOS grants access to Documents, iCloud Drive and the like to each program separately. A command in
 a terminal has the terminal's access, so only the service's own process can find out what it lacks.
@@ -22,7 +22,9 @@ _RECHECK_SECONDS = 10
 
 
 class Refusal(BaseModel):
-    program: str  # the file that macOS knows the service by
+    """The folders that the service is not allowed to read."""
+
+    program: str  # the executable by which macOS identifies the service
     folders: list[Path]
 
 
@@ -56,10 +58,12 @@ def gaps(home: VaultHome) -> list[str]:
 
 
 def forget(home: VaultHome) -> None:
+    """Removes the record of refused folders."""
     Store(home.root, Refusal).remove(_RECORD)
 
 
 def _record_refusal(home: VaultHome) -> None:
+    """Checks the vault and each repo, and updates the record of refused folders."""
     folders = dict.fromkeys([home.vault, *load_allowed(home).repos.values()])
     refused = [folder for folder in folders if _is_refused(folder)]
     if not refused:

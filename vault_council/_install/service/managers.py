@@ -1,4 +1,4 @@
-"""What systemd, launchd and Task Scheduler each need in order to start the daemon at login."""
+"""Describes the login service for systemd, launchd and Task Scheduler."""
 
 import os
 import plistlib
@@ -19,16 +19,19 @@ _RESTART_SECONDS = 30
 
 @dataclass(frozen=True)
 class Manager:
+    """The service's file for one service manager, and the commands that control the service."""
+
     name: str
     file: Path
     text: str
     start: Sequence[list[str]]  # commands that start it now, and at each login
     stop: Sequence[list[str]]
-    is_active: list[str]  # what it prints then holds `active_word`
+    is_active: list[str]  # a command that prints `active_word` while the service runs
     active_word: str
 
 
 def manager_for(home: VaultHome, env: Mapping[str, str]) -> Manager:
+    """Returns the vault's service, described for this system's service manager."""
     name = f"vault-council-{home.root.name}"
     if sys.platform == "darwin":
         agent = [sys.executable, "-P", "-m", "vault_council._cli.launchd_agent", str(home.vault)]
@@ -73,7 +76,7 @@ def launchd(name: str, command: list[str], env: Mapping[str, str], state: Path) 
         "KeepAlive": {"SuccessfulExit": False},
         "ThrottleInterval": _RESTART_SECONDS,
         "AbandonProcessGroup": True,  # jobs outlive the daemon
-        "MaterializeDatalessFiles": True,  # or a note that is only in iCloud cannot be read
+        "MaterializeDatalessFiles": True,  # otherwise a note that is only in iCloud is unreadable
         "StandardErrorPath": str(state / "service.log"),
     }
     return Manager(
@@ -90,7 +93,7 @@ def launchd(name: str, command: list[str], env: Mapping[str, str], state: Path) 
 def task_scheduler(
     name: str, command: list[str], env: Mapping[str, str], state: Path, distribution: str
 ) -> Manager:
-    """A Windows task that runs a script of ours inside WSL."""
+    """Describes a Windows task that runs our start script inside WSL."""
     file = state / "service.sh"
     words = ["env", *(f"{key}={value}" for key, value in env.items()), *command]
     arguments = f'--distribution {distribution} --exec sh "{file}"'.replace("'", "''")
@@ -117,6 +120,7 @@ def task_scheduler(
 
 
 def _unit_word(word: str) -> str:
+    """Quotes a word for a systemd unit file."""
     for plain, escaped in (("\\", "\\\\"), ('"', '\\"'), ("\n", "\\n"), ("%", "%%")):
         word = word.replace(plain, escaped)
     return f'"{word}"'

@@ -1,4 +1,4 @@
-"""The criteria that end a handoff, and the fingerprint which shows that they are unchanged."""
+"""Fingerprints the criteria at the end of a handoff, so that a change to them can be detected."""
 
 import hashlib
 import re
@@ -15,13 +15,16 @@ def numbered(criteria: Sequence[str]) -> str:
 
 
 def fingerprint(listing: str) -> str:
-    """Line endings and wrapping do not count."""
+    """Returns the hash of a list of criteria, ignoring line endings and wrapping."""
     words = " ".join(inert.without_gaps(listing).split())
     return f"sha256:{hashlib.sha256(words.encode()).hexdigest()}"
 
 
 def check(text: str, expected: str = "") -> str:
-    """Returns the fingerprint. `expected` is one kept elsewhere, since a file can be made anew."""
+    """Returns the handoff's fingerprint, or raises an error if its criteria have changed.
+
+    `expected` is a fingerprint kept elsewhere, since whoever edits the file can also rehash it.
+    """
     if (found := _LOCK.search(text)) is None:
         raise CouncilError("It does not end in a Criteria heading, criteria and a fingerprint.")
     if fingerprint(found[1]) != found[2]:

@@ -1,6 +1,7 @@
-"""Plays a chain from its top over the calls that have finished, and says which are wanted next.
+"""Replays a chain from its start over the finished calls, and says which calls are needed next.
 
-It is pure. A call is known by all that its seat was told, so none is ever made twice.
+This module is pure. A call's key is a hash of everything that its seat was told, so no call is ever
+made twice.
 """
 
 from collections.abc import Mapping, Sequence
@@ -24,7 +25,7 @@ _UNCOUNTED_CHARACTERS = 800
 
 @dataclass(frozen=True)
 class SeatCall:
-    """One that has finished."""
+    """A finished call to a seat."""
 
     executor: str  # empty if a person or the caller answered
     outcome: str = "done"
@@ -32,7 +33,7 @@ class SeatCall:
     why: str = ""
     usage: Usage = field(default_factory=Usage)
     seconds: float = 0
-    charged: float = 0  # against the cap: its cost, or an estimate where that is unknown
+    charged: float = 0  # what counts against the cap: the cost, or an estimate of it
     conversation: Conversation | None = None
     cooldown_until: float | None = None
     outage: Outage | None = None
@@ -40,7 +41,7 @@ class SeatCall:
 
 @dataclass(frozen=True)
 class Memory:
-    """All that a seat has been told and has said."""
+    """Everything that a seat has been told and has said."""
 
     transcript: str = ""
     conversation: Conversation | None = None
@@ -48,11 +49,13 @@ class Memory:
 
 @dataclass(frozen=True)
 class Agenda:
+    """Everything that is fixed when a meeting starts: its chain, seats, brief and code."""
+
     seed: str
-    chain: Chain  # with the meeting's terms
+    chain: Chain  # with the meeting's own settings applied
     seats: tuple[Seat, ...]
-    brief: tuple[str, ...]  # in parts, of which a seat gets those that it has not seen
-    tree: str = ""  # of the code that the seats read
+    brief: tuple[str, ...]  # in parts; a seat gets only those that it has not seen
+    tree: str = ""  # the git tree of the code that the seats read
     take_defaults: bool = False
     memories: Mapping[str, Memory] = field(default_factory=dict)  # from before a follow-up
 
@@ -63,52 +66,63 @@ class Agenda:
 
 @dataclass(frozen=True)
 class Request:
+    """A call that the meeting needs. `unseen` is the part of the prompt that is new to the seat."""
+
     key: str
     seat: Seat
     unseen: str
     memory: Memory = field(default_factory=Memory)
-    options: tuple[str, ...] = ()  # of a question to the person
+    options: tuple[str, ...] = ()  # the choices, if this is a question to the user
 
     @property
     def whole(self) -> str:
+        """Returns the full prompt, for a seat that cannot resume its conversation."""
         return self.memory.transcript + self.unseen
 
 
 @dataclass(frozen=True)
 class Turn:
+    """A seat's valid reply in one round of one stage."""
+
     stage: Stage
     round: int
     seat: Seat
-    reply: replies.Typed
+    reply: replies.TypedReply
 
 
 @dataclass
 class Progress:
-    letters: dict[str, str]  # by seat; all that judges know of an author
-    absent: dict[str, str]  # a sentence on each seat that is not convened
+    """How far a meeting has got: the turns taken, and the calls that it needs next."""
+
+    letters: dict[str, str]  # each seat's letter, which is all that others know of an author
+    absent: dict[str, str]  # a sentence on why each missing seat takes no part
     memories: dict[str, Memory]
     turns: list[Turn] = field(default_factory=list)
     wanted: list[Request] = field(default_factory=list)
     used: dict[str, str] = field(default_factory=dict)  # the seat of each call, by its key
-    malformed: set[str] = field(default_factory=set)  # the calls of a turn that was not counted
+    malformed: set[str] = field(default_factory=set)  # the keys of calls that gave no valid reply
     failure: str = ""
 
 
 def speakers(stage: Stage, seats: Sequence[Seat]) -> list[Seat]:
+    """Returns the seats that reply in a stage."""
     if stage.who == "chair":
         return [seat for seat in seats if seat.chair]
     return [seat for seat in seats if seat.member and not (seat.chair and stage.who == "others")]
 
 
 def proceed(agenda: Agenda, calls: Mapping[str, SeatCall]) -> Progress:
-    return _Play(agenda, calls).play()
+    """Replays the meeting over the finished calls, and returns how far it has got."""
+    return _Replay(agenda, calls).play()
 
 
-class _Play:
+class _Replay:
+    """One replay of a meeting."""
+
     def __init__(self, agenda: Agenda, calls: Mapping[str, SeatCall]) -> None:
         self._agenda, self._calls = agenda, calls
-        names = sorted((seat.name for seat in agenda.seats), key=self._lot)
-        self._now = Progress(
+        names = sorted((seat.name for seat in agenda.seats), key=self._shuffle_key)
+        self._progress = Progress(
             dict(zip(names, ascii_uppercase, strict=False)),
             {seat.name: f"{seat.name} {seat.absent}." for seat in agenda.seats if seat.absent},
             dict(agenda.memories),
@@ -116,24 +130,28 @@ class _Play:
         self._shown: dict[str, list[Turn]] = {name: [] for name in names}
 
     def play(self) -> Progress:
-        stages, now = self._agenda.chain.stages, self._now
+        """Runs the stages until the meeting ends, fails, or needs a call that has not finished."""
+        stages, progress = self._agenda.chain.stages, self._progress
         place, held = 0, dict.fromkeys((stage.name for stage in stages), 0)
-        now.failure = self._lacking(stages)
-        while place < len(stages) and not (now.failure or now.wanted):
+        progress.failure = self._why_stuck(stages)
+        while place < len(stages) and not (progress.failure or progress.wanted):
             stage = stages[place]
             held[stage.name] += 1
-            turns = self._hold(stage, held[stage.name])
+            turns = self._run_stage(stage, held[stage.name])
             agreed = all(turn.reply.agrees for turn in turns)
             goes_back = stage.again and not agreed and held[stage.name] < self._agenda.rounds
             place = list(held).index(stage.again) if goes_back else place + 1
-            now.failure = "" if now.wanted else self._lacking([stage, *stages[place:]])
-        return now
+            progress.failure = "" if progress.wanted else self._why_stuck([stage, *stages[place:]])
+        return progress
 
     def _present(self) -> list[Seat]:
-        return [seat for seat in self._agenda.seats if seat.name not in self._now.absent]
+        return [seat for seat in self._agenda.seats if seat.name not in self._progress.absent]
 
-    def _lacking(self, stages: Sequence[Stage]) -> str:
-        """Why the meeting cannot go on. Nobody takes the place of a seat that is not convened."""
+    def _why_stuck(self, stages: Sequence[Stage]) -> str:
+        """Returns why the meeting cannot go on, or an empty string if it can.
+
+        A seat that is absent is never replaced.
+        """
         present, terms = self._present(), self._agenda.chain.note
         count = sum(seat.member for seat in present)
         if count < terms.quorum:
@@ -144,28 +162,37 @@ class _Play:
             lack = f"Nobody is left for the stage {empty[0]}."
         else:
             return ""
-        return " ".join([lack, *self._now.absent.values()])
+        return " ".join([lack, *self._progress.absent.values()])
 
-    def _hold(self, stage: Stage, round_: int) -> list[Turn]:
-        """No seat's turn is on the table until all have been asked, so they answer blind."""
+    def _run_stage(self, stage: Stage, round_: int) -> list[Turn]:
+        """Runs one round of a stage.
+
+        The turns are recorded only after every seat has been asked, so no seat sees another's
+        reply.
+        """
         turns = []
         for seat in speakers(stage, self._present()):
-            reply = self._hear(stage, round_, seat)
+            reply = self._reply_of(stage, round_, seat)
             if isinstance(reply, replies.SeatQuestions):
                 reply = self._answered(reply)
-            turns += [Turn(stage, round_, seat, reply)] if reply else []
-        self._now.turns += turns
+            if reply:
+                turns.append(Turn(stage, round_, seat, reply))
+        self._progress.turns += turns
         return turns
 
-    def _hear(self, stage: Stage, round_: int, seat: Seat) -> replies.Typed | None:
+    def _reply_of(self, stage: Stage, round_: int, seat: Seat) -> replies.TypedReply | None:
+        """Returns a seat's reply, asking once more if it is malformed.
+
+        Returns None if the call has not finished, or if the seat fails and so drops out.
+        """
         prompt, fault = self._prompt(stage, round_, seat), ""
         form = replies.KINDS[stage.reply].form
-        criteria = [t.reply for t in self._now.turns if isinstance(t.reply, replies.Criteria)]
+        criteria = [t.reply for t in self._progress.turns if isinstance(t.reply, replies.Criteria)]
         expected = replies.Expected(
-            {self._now.letters[t.seat.name] for t in self._shown[seat.name] if t.seat != seat},
+            {self._progress.letters[t.seat.name] for t in self._shown[seat.name] if t.seat != seat},
             len(criteria[-1].criteria) if criteria else 0,
         )
-        before = set(self._now.used)
+        before = set(self._progress.used)
         for _ in ("once", "once more"):
             if (call := self._ask(seat, prompt)) is None:
                 return None
@@ -174,53 +201,65 @@ class _Play:
                 break
             if not isinstance(reply := replies.read(stage.reply, call.text, expected), str):
                 return reply
-            said = " ".join(call.text.split())[:_UNCOUNTED_CHARACTERS]  # it may be an objection
-            fault = f"Its reply was malformed twice ({reply})." + (said and f" It said: {said}")
+            said = " ".join(call.text.split())[:_UNCOUNTED_CHARACTERS]  # it may hold an objection
+            fault = f"Its reply was malformed twice ({reply})."
+            if said:
+                fault += f" It said: {said}"
             prompt = render("prompts/meeting-again.md", fault=reply, form=form)
-        self._now.malformed |= self._now.used.keys() - before
-        self._now.absent[seat.name] = f"{seat.name} dropped out at the stage {stage.name}: {fault}"
+        self._progress.malformed |= self._progress.used.keys() - before
+        self._progress.absent[seat.name] = (
+            f"{seat.name} dropped out at the stage {stage.name}: {fault}"
+        )
         return None
 
     def _ask(self, seat: Seat, prompt: str) -> SeatCall | None:
-        memory = self._now.memories.get(seat.name, Memory())
+        """Returns the finished call for this prompt, or requests it and returns None.
+
+        A call that was interrupted or lost its conversation is made once more, in a new one.
+        """
+        memory = self._progress.memories.get(seat.name, Memory())
         who = seat.settings and (seat.settings.adapter, seat.settings.model, seat.settings.effort)
         key = digest(f"{seat.name}{who}{self._agenda.tree}{memory.transcript}{prompt}")
         request, again = Request(key, seat, prompt, memory), f"{key}-again"
         first = self._calls.get(key)
         if again in self._calls or (first and first.outcome in ("interrupted", FORGOTTEN)):
-            self._now.used[key] = seat.name
+            self._progress.used[key] = seat.name
             request = Request(again, seat, prompt, Memory(memory.transcript))
         if (call := self._result(request)) and call.outcome == "done":
             said = f"{request.whole}\n<your-reply>\n{call.text.strip()}\n</your-reply>\n\n"
-            self._now.memories[seat.name] = Memory(said, call.conversation)
+            self._progress.memories[seat.name] = Memory(said, call.conversation)
         return call
 
     def _result(self, request: Request) -> SeatCall | None:
-        self._now.used[request.key] = request.seat.name
+        """Returns the finished call for a request, or marks the request as wanted."""
+        self._progress.used[request.key] = request.seat.name
         if request.key not in self._calls:
-            self._now.wanted.append(request)
+            self._progress.wanted.append(request)
         return self._calls.get(request.key)
 
     def _answered(self, asked: replies.SeatQuestions) -> replies.TextReply | None:
-        """The questions with the person's answers, once all are in."""
+        """Returns a seat's questions with the user's answers, or None until all are answered."""
         lines = []
         for each in dict.fromkeys(asked.questions):
             text = f"{each.question}\n\nThe default is: {each.default}"
             options = tuple(dict.fromkeys((each.default, *each.options)))
             if self._agenda.take_defaults:
                 lines.append(f"- {each.question}\n    - By default: {each.default}")
-            elif call := self._result(Request(digest(text), _OWNER, text, options=options)):
+            elif call := self._result(Request(digest(text), _USER_SEAT, text, options=options)):
                 lines.append(f"- {each.question}\n    - The person answers: {call.text}")
         if len(lines) < len(set(asked.questions)):
             return None
         return replies.TextReply(text="\n".join(lines) or "There are no questions.")
 
     def _prompt(self, stage: Stage, round_: int, seat: Seat) -> str:
-        """A seat is never shown its own work, but for the answers to its questions."""
-        shown, letters = self._shown[seat.name], self._now.letters
+        """Renders a seat's prompt, with the turns that it has not seen yet.
+
+        A seat is never shown its own turns, except for the answers to its questions.
+        """
+        shown, letters = self._shown[seat.name], self._progress.letters
         new = [
             turn
-            for turn in self._now.turns
+            for turn in self._progress.turns
             if turn.stage.name in stage.sees and turn not in shown
             if turn.seat != seat or turn.stage.reply == "questions"
         ]
@@ -228,11 +267,11 @@ class _Play:
             key=lambda turn: (
                 stage.sees.index(turn.stage.name),
                 turn.round,
-                self._lot(seat.name, turn.stage.name, turn.seat.name),
+                self._shuffle_key(seat.name, turn.stage.name, turn.seat.name),
             )
         )
         shown += new
-        known = self._now.memories.get(seat.name, Memory()).transcript
+        known = self._progress.memories.get(seat.name, Memory()).transcript
         return "".join(part for part in self._agenda.brief if part not in known) + render(
             "prompts/meeting-stage.md",
             stage=stage,
@@ -243,9 +282,9 @@ class _Play:
             form=replies.KINDS[stage.reply].form,
         )
 
-    def _lot(self, *names: str) -> str:
-        """A shuffle that comes out the same each time the meeting is played."""
+    def _shuffle_key(self, *names: str) -> str:
+        """Returns a sort key that looks random, but is the same in every replay of the meeting."""
         return digest("\n".join((self._agenda.seed, *names)))
 
 
-_OWNER = Seat(PERSON, PERSON)
+_USER_SEAT = Seat(PERSON, PERSON)

@@ -1,4 +1,4 @@
-"""The kinds of reply that a stage can ask for, and how each is read."""
+"""Defines the kinds of reply that a stage can ask for, and parses each."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -12,47 +12,59 @@ from vault_council._notes import fields as f
 from vault_council._plans.rules.parse import MAX_QUESTIONS, json_in
 from vault_kit.properties import NoteError
 
-Said = Annotated[str, Field(min_length=1)]
+NonEmptyText = Annotated[str, Field(min_length=1)]
 
 
 @dataclass(frozen=True)
 class Expected:
-    """What a reply must cover."""
+    """The members that a reply may refer to, and the number of criteria that it must grade."""
 
     members: Collection[str] = ()  # the letters of those whose work the seat may judge
     criteria: int = 0
 
 
-class Part(BaseModel):
+class ReplyPart(BaseModel):
+    """The base of replies and of their nested objects."""
+
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
 
 
-class Typed(Part):
-    form: ClassVar[str] = ""  # as it is shown to the seat
+class TypedReply(ReplyPart):
+    """The base of every kind of reply."""
+
+    form: ClassVar[str] = ""  # the JSON template that the seat is shown
 
     @property
     def agrees(self) -> bool | None:
-        """None if this kind of reply is no vote."""
+        """Returns the seat's vote, or None if this kind of reply is not a vote."""
         return None
 
     @property
     def words(self) -> str:
-        """For other seats, and for the minutes. Every string is as the seat wrote it."""
+        """Returns the reply as text for other seats and the minutes.
+
+        Its strings are not escaped.
+        """
         return "\n".join(_lines(self.model_dump()))
 
     def fault(self, expected: Expected) -> str | None:
+        """Returns what is wrong with a reply that has the right shape, or None if nothing is."""
         return None
 
 
-class TextReply(Typed):
-    text: Said
+class TextReply(TypedReply):
+    """A reply in free text."""
+
+    text: NonEmptyText
 
     @property
     def words(self) -> str:
         return self.text
 
 
-class Lens(Typed):
+class Lens(TypedReply):
+    """A seat's position on the question, from the point of view of its lens."""
+
     form = (
         '{"position": "support | support-with-conditions | oppose | insufficient-evidence", '
         '"confidence": "low | medium | high", "reasoning": "…", "evidence": ["…"], '
@@ -62,14 +74,16 @@ class Lens(Typed):
         Literal["support", "support-with-conditions", "oppose", "insufficient-evidence"], f.AsWord
     ]
     confidence: Annotated[Literal["low", "medium", "high"], f.AsWord]
-    reasoning: Said
+    reasoning: NonEmptyText
     evidence: f.Lines = ()
     risks: f.Lines = ()
     conditions: f.Lines = ()
     unknowns: f.Lines = ()
 
 
-class Synthesis(Typed):
+class Synthesis(TypedReply):
+    """The chair's recommendation, which weighs the lenses."""
+
     form = (
         '{"recommendation": "proceed | proceed-with-conditions | revise | stop | gather-evidence", '
         '"consensus": ["…"], "conditions": ["…"], "gaps": ["…"], '
@@ -82,10 +96,12 @@ class Synthesis(Typed):
     conditions: f.Lines = ()
     gaps: f.Lines = ()
     conflicts: f.Lines = ()
-    next_action: Said
+    next_action: NonEmptyText
 
 
-class VerdictReply(Typed):
+class VerdictReply(TypedReply):
+    """A vote to agree or disagree, with any objections."""
+
     form = '{"agree": true or false, "objections": ["…"]}'
     agree: bool
     objections: f.Lines = ()
@@ -95,24 +111,32 @@ class VerdictReply(Typed):
         return self.agree
 
 
-class Finding(Part):
-    title: Said
+class Finding(ReplyPart):
+    """One problem that a reviewer found."""
+
+    title: NonEmptyText
     detail: str = ""
     file: str | None = None
     in_scope: bool = True
 
 
 def _score(value: Any) -> Any:
-    """`7/10` is 7. What cannot be read is no score, and does not cost the seat its say."""
+    """Reads a score such as `7/10` as 7.
+
+    An unreadable one becomes None, so that the rest of the review still counts.
+    """
     found = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(?:(?:/|out of)\s*10)?", str(value).strip())
     return float(found[1]) if found and float(found[1]) <= 10 else None
 
 
 def _findings(value: Any) -> Any:
+    """Accepts a finding that is only a string as that finding's title."""
     return [{"title": each} if isinstance(each, str) else each for each in f.listed(value) if each]
 
 
-class ReviewReply(Typed):
+class ReviewReply(TypedReply):
+    """A code review: a vote, a score and the findings."""
+
     form = (
         '{"score": 0 to 10, "satisfied": true or false, "summary": "…", "findings": '
         '[{"title": "…", "detail": "…", "file": "path:line", "in_scope": true or false}]}'
@@ -127,20 +151,26 @@ class ReviewReply(Typed):
         return self.satisfied
 
 
-class SeatQuestion(Part):
-    question: Said
-    default: Said
+class SeatQuestion(ReplyPart):
+    """A question to the user, with the answer to assume if the defaults are taken."""
+
+    question: NonEmptyText
+    default: NonEmptyText
     options: f.Lines = ()
 
 
-class SeatQuestions(Typed):
+class SeatQuestions(TypedReply):
+    """The questions that a seat wants the user to answer."""
+
     form = '{"questions": [{"question": "…", "default": "…", "options": ["…"]}]}'
     questions: Annotated[tuple[SeatQuestion, ...], Field(max_length=MAX_QUESTIONS)]
 
 
-class Criteria(Typed):
+class Criteria(TypedReply):
+    """The criteria by which the result will be graded."""
+
     form = '{"criteria": ["a statement that is either true or false of the result"]}'
-    criteria: Annotated[tuple[Said, ...], Field(min_length=1)]
+    criteria: Annotated[tuple[NonEmptyText, ...], Field(min_length=1)]
 
     @property
     def words(self) -> str:
@@ -148,16 +178,21 @@ class Criteria(Typed):
 
 
 def _letter(value: Any) -> Any:
+    """Reads "Member a" as "A"."""
     return str(value).upper().removeprefix("MEMBER").strip()
 
 
-class Position(Part):
+class Position(ReplyPart):
+    """A seat's stance on one other member's work."""
+
     member: Annotated[str, BeforeValidator(_letter)]
     stance: Annotated[Literal["support", "object", "merge"], f.AsWord]
-    why: Said
+    why: NonEmptyText
 
 
-class Positions(Typed):
+class Positions(TypedReply):
+    """A seat's stances on the work of the other members."""
+
     form = (
         '{"positions": [{"member": "a letter", "stance": "support | object | merge", "why": "…"}]}'
     )
@@ -169,20 +204,26 @@ class Positions(Typed):
         return f"take positions only on the work of {', '.join(sorted(expected.members))}"
 
 
-class Stand(Typed):
+class Stand(TypedReply):
+    """Whether a seat keeps, amends or withdraws its own work."""
+
     form = '{"stand": "keep | amend | withdraw", "why": "…", "amendment": "…"}'
     stand: Annotated[Literal["keep", "amend", "withdraw"], f.AsWord]
-    why: Said
+    why: NonEmptyText
     amendment: str | None = None
 
 
-class Grade(Part):
+class Grade(ReplyPart):
+    """Whether the result meets one criterion."""
+
     criterion: int
     met: bool
     why: str = ""
 
 
-class Grades(Typed):
+class Grades(TypedReply):
+    """A grade for each criterion. It is a vote in favour if all are met."""
+
     form = '{"grades": [{"criterion": its number, "met": true or false, "why": "…"}]}'
     grades: Annotated[tuple[Grade, ...], Field(min_length=1)]
 
@@ -196,7 +237,7 @@ class Grades(Typed):
         return None if complete else f"grade each of the criteria from 1 to {count} once"
 
 
-KINDS: dict[str, type[Typed]] = {
+KINDS: dict[str, type[TypedReply]] = {
     "text": TextReply,
     "lens": Lens,
     "synthesis": Synthesis,
@@ -210,8 +251,8 @@ KINDS: dict[str, type[Typed]] = {
 }
 
 
-def read(kind: str, text: str, expected: Expected) -> Typed | str:
-    """The reply, or what is wrong with it."""
+def read(kind: str, text: str, expected: Expected) -> TypedReply | str:
+    """Returns the parsed reply, or a string that says what is wrong with it."""
     if not text.strip():
         return "it is empty"
     if (found := {"text": text} if kind == "text" else _object_in(text)) is None:
@@ -224,7 +265,7 @@ def read(kind: str, text: str, expected: Expected) -> Typed | str:
 
 
 def _object_in(text: str) -> object:
-    """A person may type `name: value` lines instead."""
+    """Returns the JSON object in a text, or None. A person may type `name: value` lines instead."""
     if (found := json_in(text)) is None:
         from vault_kit.yaml_properties import read_properties  # slow to import
 
@@ -239,10 +280,12 @@ def _object_in(text: str) -> object:
 
 
 def _lines(fields: dict[str, Any]) -> Iterator[str]:
+    """Yields a reply's fields as a Markdown list, leaving out the empty ones."""
     for name, value in fields.items():
         title = name.replace("_", " ").capitalize()
         if not isinstance(value, tuple):
-            yield from [f"- {title}: {_plain(value)}"] * (value not in (None, ""))
+            if value not in (None, ""):
+                yield f"- {title}: {_plain(value)}"
         elif value:
             yield f"- {title}:"
             for item in value:

@@ -1,4 +1,4 @@
-"""What a meeting came to. Code counts and quotes; no model does."""
+"""Works out a meeting's outcome. The votes are counted by code, and never by a model."""
 
 from dataclasses import dataclass
 from itertools import groupby
@@ -10,14 +10,18 @@ from vault_council._meetings.seating import DISSENT, Seat, disclosures
 
 @dataclass(frozen=True)
 class Tally:
+    """The votes, dissent and outcome of a meeting, read from its turns."""
+
     agenda: Agenda
     progress: Progress
 
     def of(self, kind: str) -> list[Turn]:
+        """Returns the turns that have this kind of reply."""
         return [turn for turn in self.progress.turns if turn.stage.reply == kind]
 
     @property
     def stages(self) -> list[list[Turn]]:
+        """Returns the turns, grouped by stage and round."""
         held = groupby(self.progress.turns, lambda turn: (turn.stage.name, turn.round))
         return [list(turns) for _, turns in held]
 
@@ -31,20 +35,24 @@ class Tally:
 
     @property
     def last_votes(self) -> list[Turn]:
+        """Returns the turns of the last round that was a vote."""
         votes = (turns for turns in self.stages[::-1] if turns[0].reply.agrees is not None)
         return next(votes, [])
 
     @property
     def result(self) -> Turn | None:
+        """Returns the last turn of a stage that makes a result or a plan."""
         return next((turn for turn in self.progress.turns[::-1] if turn.stage.makes), None)
 
     @property
     def criteria(self) -> tuple[str, ...]:
+        """Returns the criteria that were stated last."""
         found = (t.reply for t in self.progress.turns[::-1])
         return next((each.criteria for each in found if isinstance(each, replies.Criteria)), ())
 
     @property
     def dissent(self) -> list[Turn]:
+        """Returns the Dissent lens, the lenses that give no support, and the last votes against."""
         lenses = [
             turn
             for turn in self.progress.turns
@@ -55,7 +63,7 @@ class Tally:
 
     @property
     def beyond_scope(self) -> dict[str, list[tuple[str, replies.Finding]]]:
-        """By title, each with the seat that found it."""
+        """Returns the last reviews' out-of-scope findings by title, each with its seat's name."""
         found: dict[str, list[tuple[str, replies.Finding]]] = {}
         for turn in self.last_votes:
             for each in turn.reply.findings if isinstance(turn.reply, replies.ReviewReply) else ():
@@ -65,6 +73,7 @@ class Tally:
 
     @property
     def caveats(self) -> list[str]:
+        """Returns warnings that the seats were less independent than the chain wanted."""
         terms, found = self.agenda.chain.note, list(disclosures(self.present))
         vendors = len({seat.vendor for seat in self.present if seat.vendor})
         if terms.reviews_code and vendors < terms.panel:
@@ -72,19 +81,19 @@ class Tally:
         return found
 
     def ending(self) -> tuple[str, str]:
-        """The outcome of a meeting that has run to its end, and a sentence on it."""
+        """Returns the outcome of a finished meeting, and a sentence that explains it."""
         last, votes = self.progress.turns[-1].reply, self.last_votes
-        ayes = sum(bool(turn.reply.agrees) for turn in votes)
+        in_favour = sum(bool(turn.reply.agrees) for turn in votes)
         outcome: str
         if isinstance(last, replies.Synthesis):
             outcome, why = last.recommendation, f"The council recommends: {last.recommendation}."
         elif votes and votes[0].stage.reply == "review":
-            outcome = "satisfied" if ayes == len(votes) else "changes-wanted"
-            why = f"{ayes} of {len(votes)} reviewers are satisfied."
+            outcome = "satisfied" if in_favour == len(votes) else "changes-wanted"
+            why = f"{in_favour} of {len(votes)} reviewers are satisfied."
         elif votes:
-            outcome = "agreed" if ayes == len(votes) else "no-agreement"
-            said = "Agreed" if ayes == len(votes) else "No agreement"
-            why = f"{said}: {ayes} of {len(votes)} reviewers accept round {votes[0].round}."
+            outcome = "agreed" if in_favour == len(votes) else "no-agreement"
+            said = "Agreed" if in_favour == len(votes) else "No agreement"
+            why = f"{said}: {in_favour} of {len(votes)} reviewers accept round {votes[0].round}."
         else:
             count = sum(seat.member for seat in self.present)
             outcome, why = "answered", f"{count} of {len(self.agenda.seats)} seats answered."

@@ -1,4 +1,4 @@
-"""A project, or the whole vault, at a glance: what the board and the handoff show."""
+"""Builds the overview of some projects that the board and the handoff show."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -15,26 +15,31 @@ from vault_council._tasks.rules.lifecycle import BY_ITSELF
 
 @dataclass(frozen=True)
 class Item:
+    """One task or plan in an overview."""
+
     id: str
     path: str
     status: str
     why: str
     executor: str = ""
-    act_in: str | None = None  # the report or question in which the person acts on it
+    act_in: str | None = None  # the path of the report or question in which the user acts
     progress: str = ""
 
 
 @dataclass(frozen=True)
 class Overview:
-    live: list[Item]  # in id order, like the next
+    """The tasks, plans, executors and active lessons of some projects."""
+
+    live: list[Item]  # in id order, as are the summaries below
     resting: list[TaskSummary]
     plans: list[Item]
     needs_you: list[Item]
-    executors: list[tuple[ExecutorFacts, Counter[str]]]  # with its tasks' statuses
+    executors: list[tuple[ExecutorFacts, Counter[str]]]  # each with a count of its tasks by status
     lessons: list[LessonFacts]
 
     @cached_property
     def tasks(self) -> list[Item]:
+        """Returns every task, in id order."""
         return self.latest(self.count)
 
     @property
@@ -42,22 +47,25 @@ class Overview:
         return len(self.live) + len(self.resting)
 
     def latest(self, most: int) -> list[Item]:
-        """In id order."""
+        """Returns the `most` tasks with the highest ids, in id order."""
         resting = self.resting[-most:]
         items = [Item(t.id, t.path, t.status, t.why, t.executor or "", t.report) for t in resting]
         return sorted([*items, *self.live], key=lambda each: id_order(each.id))[-most:]
 
     def having(self, *statuses: str) -> list[Item]:
+        """Returns the tasks that have one of these statuses."""
         among = self.live if set(statuses).isdisjoint(RESTING_STATUSES) else self.tasks
         return [item for item in among if item.status in statuses]
 
 
 def view_of(task_id: str, facts: Facts, decision: RoundPlan) -> ShownStatus:
-    rested = facts.resting.tasks.get(task_id)
-    return ShownStatus(rested.status, rested.why) if rested else decision.views[task_id]
+    """Returns a task's status and reason, from its summary or else from this round's plan."""
+    summary = facts.resting.tasks.get(task_id)
+    return ShownStatus(summary.status, summary.why) if summary else decision.views[task_id]
 
 
 def overview(facts: Facts, decision: RoundPlan, projects: Collection[str]) -> Overview:
+    """Builds the overview of these projects."""
     resting = [
         t
         for t in map(facts.resting.tasks.__getitem__, facts.resting.in_order)

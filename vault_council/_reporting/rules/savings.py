@@ -1,4 +1,4 @@
-"""What the executors used, as measured; and what that spared Claude, as an estimate."""
+"""Adds up what the executors used, and estimates the Claude tokens that this saved."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -21,6 +21,8 @@ _BY_CALL = {"plan": 3000, "review": 800}
 
 
 class Merge(NamedTuple):
+    """A merged task, with its author and the number of lines that it changed."""
+
     task_id: str
     role: str
     lines: int
@@ -30,6 +32,8 @@ class Merge(NamedTuple):
 
 @dataclass(frozen=True)
 class Figures:
+    """The totals for one executor, one project, or a group of them."""
+
     name: str
     calls: int  # failed attempts, reviews, plans and meetings included
     tokens: int
@@ -45,6 +49,8 @@ class Figures:
 
 @dataclass(frozen=True)
 class Savings:
+    """The figures in total, for executors other than Claude, by executor and by project."""
+
     total: Figures
     outside_claude: Figures
     executors: list[Figures]
@@ -55,16 +61,23 @@ Sums = dict[tuple[str, str], defaultdict[str, float]]  # by executor and project
 
 
 def savings(facts: Facts, projects: Collection[str], backfilled: Iterable[Merge] = ()) -> Savings:
+    """Returns the figures for these projects.
+
+    A backfilled merge counts only if no report has it.
+    """
     merges = [merge for task in facts.live.values() for merge in merges_of(task)]
     recorded = {merge.task_id for merge in merges}
     for merge in backfilled:
-        rested = facts.resting.tasks.get(merge.task_id)
-        if merge.task_id not in recorded and not (rested and rested.merges):
+        summary = facts.resting.tasks.get(merge.task_id)
+        if merge.task_id not in recorded and not (summary and summary.merges):
             merges.append(merge)
     events = (event for task in facts.live.values() for event in events_of(task))
     parts = [
         (executor, project, sums)
-        for part in (_sums(live_spends(facts), events, merges), facts.resting.total("sums", _of))
+        for part in (
+            _sums(live_spends(facts), events, merges),
+            facts.resting.total("sums", _sums_of_summaries),
+        )
         for (executor, project), sums in part.items()
         if project in projects
     ]
@@ -72,6 +85,8 @@ def savings(facts: Facts, projects: Collection[str], backfilled: Iterable[Merge]
     outside = [name for name in names if not _is_claude(name, facts)]
 
     def figures(name: str, of: Collection[str], within: Collection[str]) -> Figures:
+        """Adds up the executors in `of` over the projects in `within`."""
+
         def total(key: str, among: Collection[str] = of) -> float:
             return sum(s[key] for e, p, s in parts if e in of and e in among and p in within)
 
@@ -92,7 +107,7 @@ def savings(facts: Facts, projects: Collection[str], backfilled: Iterable[Merge]
     )
 
 
-def _of(resting: list[TaskSummary]) -> Sums:
+def _sums_of_summaries(resting: list[TaskSummary]) -> Sums:
     return _sums(
         (Spend._make(each) for task in resting for each in task.spends),
         (TrustEvent._make(each) for task in resting for each in task.events),
@@ -101,20 +116,26 @@ def _of(resting: list[TaskSummary]) -> Sums:
 
 
 def _sums(calls: Iterable[Spend], events: Iterable[TrustEvent], merges: Iterable[Merge]) -> Sums:
+    """Adds up calls, reviews and merges, by executor and project."""
     found: Sums = defaultdict(lambda: defaultdict(int))
     for call in (each for each in calls if each.outcome not in ("running", "error")):
         sums = found[call.executor, call.project]
         sums["calls"] += 1
         sums["tokens"] += call.tokens or 0
-        sums["uncounted"] += call.tokens is None
+        if call.tokens is None:
+            sums["uncounted"] += 1
         sums["usd"] += call.usd or 0
-        sums["unpriced"] += call.usd is None
+        if call.usd is None:
+            sums["unpriced"] += 1
         sums["seconds"] += call.seconds
-        sums["spared"] += _BY_CALL.get(call.kind, 0) * (call.outcome == "done")
+        if call.outcome == "done":
+            sums["spared"] += _BY_CALL.get(call.kind, 0)
     for event in events:
         sums = found[event.executor, event.project]
-        sums["reviewed"] += event.is_first_review
-        sums["first_pass"] += event.kind == "first-pass"
+        if event.is_first_review:
+            sums["reviewed"] += 1
+        if event.kind == "first-pass":
+            sums["first_pass"] += 1
     for merge in merges:
         fixed, per_line = _BY_ROLE.get(merge.role, _BY_ROLE["implement"])
         sums = found[merge.executor, merge.project]
@@ -124,6 +145,7 @@ def _sums(calls: Iterable[Spend], events: Iterable[TrustEvent], merges: Iterable
 
 
 def merges_of(task: TaskFacts) -> Iterator[Merge]:
+    """Yields each merge of a task that has an executor as its author."""
     author = ""
     for report in (attempt.report for attempt in task.attempts):
         author = report.author or author
@@ -132,6 +154,6 @@ def merges_of(task: TaskFacts) -> Iterator[Merge]:
 
 
 def _is_claude(name: str, facts: Facts) -> bool:
-    """It spends the quota that the estimate is about. If its note is gone, the name tells."""
+    """Tells whether an executor spends Claude's quota. If its note is gone, its name decides."""
     executor = facts.executors.get(name)
     return executor.settings.adapter == "claude" if executor else name.lower().startswith("claude")
