@@ -1,2 +1,2 @@
 class CouncilError(Exception):
-    """Something that the person can mend. The message is one sentence, then the fix."""
+    """A problem that the person can fix. The message states it in one sentence, then the fix."""

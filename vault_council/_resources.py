@@ -1,4 +1,4 @@
-"""The files that ship with the package: adapters, templates and dashboards."""
+"""Loads the files that ship with the package: adapters, templates and dashboards."""
 
 import re
 from datetime import datetime
@@ -15,22 +15,25 @@ if TYPE_CHECKING:
 
 
 def resources(folder: Literal["adapters", "dataview", "templates"]) -> Traversable:
+    """Returns one of the package's data folders."""
     return files(f"vault_council._{folder}")
 
 
 def render(name: str, /, **values: object) -> str:
+    """Renders the template `NAME.jinja` with these values."""
     return _environment().get_template(f"{name}.jinja").render(values)
 
 
 def compile_templates(*names: str) -> None:
-    """Ahead of time, so that the first task does not wait for it."""
+    """Compiles templates ahead of time, so that the first task does not wait for that."""
     for name in names:
         _environment().get_template(f"{name}.jinja")
 
 
 @cache
 def _environment() -> "Environment":
-    from jinja2 import Environment, FunctionLoader, StrictUndefined  # `status` needs none of it
+    # `status` must not pay for this import.
+    from jinja2 import Environment, FunctionLoader, StrictUndefined
 
     environment = Environment(
         loader=FunctionLoader(lambda name: (resources("templates") / name).read_text("utf-8")),
@@ -47,15 +50,16 @@ def _environment() -> "Environment":
 
 
 def _source_link(source: str) -> str:
-    """To the heading or block alone, where only that was given."""
+    """Returns a wikilink to a note, or to a heading or block in it if the source names one."""
     path, has_part, part = source.partition(".md#")
     return f"[[{path}#{inert.line(part)}]]" if has_part else wikilink(source)
 
 
 def _moment(seconds: float) -> str:
+    """Formats a Unix time as a local date and time."""
     return f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M}"
 
 
 def _words(text: str) -> str:
-    """For Mermaid, which reads quotes, brackets and entities in a label."""
+    """Keeps only the words, because Mermaid interprets quotes, brackets and entities in a label."""
     return " ".join(re.findall(r"[\w.,-]+", text))

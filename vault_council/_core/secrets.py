@@ -1,4 +1,4 @@
-"""Keeps secrets out of notes, which may sync to other machines, and out of briefs."""
+"""Finds and masks secrets, to keep them out of briefs and out of notes, which may be synced."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -22,19 +22,23 @@ _COMMENT = re.compile(r"[ \t]#[ \t].*|^#[^=:\n]*$", re.MULTILINE)
 
 
 def holds_secret(line: str, known: Collection[str] = ()) -> bool:
+    """Returns whether the line contains a known secret, or text that looks like a secret."""
     return bool(_SECRET.search(line)) or any(value in line for value in known)
 
 
 def without_secrets(text: str, known: Collection[str] = ()) -> str:
+    """Returns the text with known secrets, and text that looks like a secret, masked."""
     for value in sorted(known, key=len, reverse=True):
         text = text.replace(value, "[secret]")
     return _SECRET.sub("[likely secret]", text)
 
 
 def values_in(files: Iterable[str]) -> set[str]:
-    """What follows `=` or `:` on each line, else the line; and the passwords within those.
+    """Returns the values to treat as secrets, given the texts of files such as `.env`.
 
-    Other short values would match anywhere.
+    A value is what follows `=` or `:` on a line, or else the whole line. Short values are skipped
+    because they would match ordinary text, unless they are in a URL's password or are labelled as a
+    key, token, secret or password.
     """
     texts = [_COMMENT.sub("", text) for text in files]
     patterns = (_VALUE, _SHORT_SECRET, _IN_URL)

@@ -6,5 +6,6 @@ _NAMES_SHOWN = 5
 
 
 def some_of(names: Sequence[str]) -> str:
+    """Joins the first few names with commas, and says how many more there are."""
     more = len(names) - _NAMES_SHOWN
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")

@@ -1,4 +1,4 @@
-"""Moves a branch forward, along with the checkout that has it, or says what is in the way."""
+"""Moves a branch, and any checkout of it, without disturbing the person's unsaved work."""
 
 import os
 from pathlib import Path
@@ -11,11 +11,14 @@ from vault_council._state.home import council_home
 
 
 class InTheWay(GitError):
-    """The person is at work there. It is cheap to look again soon."""
+    """The person's unfinished work blocks a branch from moving. Trying again soon is cheap."""
 
 
 def check_movable(repo: Repository, branch: str, old: str | None, new: str) -> Path | None:
-    """Returns the checkout that has the branch, if one does."""
+    """Raises InTheWay if a rebase or an uncommitted change blocks the move from `old` to `new`.
+
+    Returns the path at which the branch is checked out, if there is one.
+    """
     ref = f"refs/heads/{branch}"
     for pattern in ("rebase-*/head-name", "worktrees/*/rebase-*/head-name"):
         if any(file.read_bytes().strip() == ref.encode() for file in repo.git_folder.glob(pattern)):
@@ -27,10 +30,13 @@ def check_movable(repo: Repository, branch: str, old: str | None, new: str) -> P
 
 
 def move(repo: Repository, branch: str, old: str | None, new: str) -> None:
-    """Fails, and changes nothing, if the branch has gained a commit since `old`."""
+    """Moves the branch from `old` to `new`, and updates its checkout if it has one.
+
+    Raises InTheWay, and changes nothing, if the move would lose a commit made since `old`.
+    """
     checkout = check_movable(repo, branch, old, new)
     try:
-        if checkout and old and not repo.contains(new, old):  # a task's branch, built anew
+        if checkout and old and not repo.contains(new, old):  # a task's branch that was rebuilt
             if repo.tip(branch) != old:
                 raise GitError("it has gained a commit.")
             _git_in(checkout)("reset", "--quiet", "--keep", new)
@@ -45,13 +51,17 @@ def move(repo: Repository, branch: str, old: str | None, new: str) -> None:
 
 
 def _git_in(checkout: Path) -> Git:
-    """Returns the git for a checkout. Jobs write in those that `council open` made."""
+    """Returns a Git for a checkout, without unsafe filters if `council open` made it.
+
+    Jobs can write in such a checkout, so a filter could run their code.
+    """
     if checkout.resolve().is_relative_to(council_home()):
         return without_unsafe_filters(Git(checkout))
     return Git(checkout)
 
 
 def _checkout_of(repo: Repository, ref: str) -> Path | None:
+    """Returns the worktree that has this ref checked out, if one exists."""
     folder = None
     for field in repo.git("worktree", "list", "--porcelain", "-z").fields:
         if field.startswith("worktree "):
@@ -62,6 +72,7 @@ def _checkout_of(repo: Repository, ref: str) -> Path | None:
 
 
 def _unsaved_files(checkout: Path, old: str, new: str) -> list[str]:
+    """Returns the edited or untracked files that moving from `old` to `new` would overwrite."""
     git = _git_in(checkout)
     fields = git("diff-tree", "-r", "-z", "--name-status", old, new).fields
     options = ("--name-only", "--no-renames", "--no-relative", "-z", NOT_INTO_SUBMODULES)

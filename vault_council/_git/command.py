@@ -1,4 +1,4 @@
-"""Runs git. No hook runs, nothing prompts, and no inherited variable chooses the repository.
+"""Runs git with hooks and prompts turned off, ignoring inherited variables such as GIT_DIR.
 
 Git obeys the settings of each submodule that it enters, and a job may have put one there. So a
 `status` or `diff` of a real checkout must be given `NOT_INTO_SUBMODULES`.
@@ -25,43 +25,50 @@ _SETTINGS = (
     *("core.hooksPath=/dev/null", "core.fsmonitor=false", "submodule.recurse=false"),
     *("core.quotePath=false", "gc.auto=0", "maintenance.auto=0"),
 )
-# It still compares a submodule's commit. As a setting, it would give way to `.gitmodules`.
+# With this option git still compares a submodule's commit. It cannot be one of `_SETTINGS`, because
+# `.gitmodules` would override a setting.
 NOT_INTO_SUBMODULES = "--ignore-submodules=dirty"
 _OPTIONS = [part for setting in _SETTINGS for part in ("-c", setting)]
 _QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
 
 
 class GitError(CouncilError):
-    pass
+    """A git command failed, or the repo is not in the state that an operation needs."""
 
 
 @dataclass(frozen=True)
 class Output:
+    """The exit status, standard output and standard error of one git command."""
+
     status: int
     data: bytes
     errors: str
 
     @property
     def line(self) -> str:
+        """Returns the whole output as text, without its final newline."""
         return os.fsdecode(self.data).removesuffix("\n")
 
     @property
     def fields(self) -> list[str]:
-        """Of output made with `-z`."""
+        """Returns the NUL-terminated fields of a command that was run with `-z`."""
         return os.fsdecode(self.data).split("\0")[:-1]
 
 
 class Git:
+    """Runs git commands in one folder. Call it with the arguments: `git("status")`."""
+
     def __init__(self, folder: Path, env: Mapping[str, str] | None = None) -> None:
-        # Without the ceiling, a folder that has lost its .git would lead to the repo around it.
+        # Without the ceiling, git would use an enclosing repo if this folder had lost its .git.
         self._env = {**_QUIET, "GIT_CEILING_DIRECTORIES": str(folder.parent), **(env or {})}
         self._folder = folder
 
     def with_env(self, **env: str) -> "Git":
+        """Returns a Git that also sets these environment variables."""
         return Git(self._folder, self._env | env)
 
     def with_settings(self, settings: Mapping[str, str]) -> "Git":
-        """Returns a git in which these override every settings file."""
+        """Returns a Git in which these settings override every settings file."""
         first = int((os.environ | self._env).get("GIT_CONFIG_COUNT") or 0)
         env = {"GIT_CONFIG_COUNT": str(first + len(settings))}
         for number, (key, value) in enumerate(settings.items(), first):
@@ -71,6 +78,10 @@ class Git:
     def __call__(
         self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,), seconds: int | None = None
     ) -> Output:
+        """Runs git, and raises GitError unless its exit status is in `ok`.
+
+        `seconds` is a timeout, which is not enforced on Windows.
+        """
         for name in _LOCATING:
             os.environ.pop(name, None)  # GitPython can only add to the environment
         program, runner = _runner(os.environ.get("PATH"))
@@ -78,7 +89,7 @@ class Git:
             if file:
                 file.write(stdin)
                 file.seek(0)
-            # -C, since GitPython runs in the current folder when the one it is given is missing.
+            # We pass -C because GitPython runs in the current folder if the given one is missing.
             status, data, errors = runner.execute(
                 [program, "-C", str(self._folder), *_OPTIONS, *args],
                 istream=file,
@@ -96,11 +107,13 @@ class Git:
 
 
 def nul_separated(fields: Iterable[str]) -> bytes:
+    """Encodes the fields as input for a git command that is run with `-z`."""
     return b"".join(os.fsencode(field) + b"\0" for field in fields)
 
 
 @cache
 def _runner(search_path: str | None) -> tuple[str, Any]:
+    """Returns the path of the git program, and the GitPython object that runs it."""
     with suppress(ImportError):
         import git  # slow to import
 

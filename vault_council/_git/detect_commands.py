@@ -1,4 +1,4 @@
-"""Guesses a repo's setup and gates from the files at its top."""
+"""Guesses a repo's setup commands and gates from the files in its root folder."""
 
 import json
 import re
@@ -21,11 +21,14 @@ _TESTS_BY_FILE = {"Cargo.toml": "cargo test", "go.mod": "go test ./...", "pom.xm
 
 @dataclass
 class DetectedCommands:
+    """The setup commands and gates that were guessed for a repo."""
+
     setup: list[str] = field(default_factory=list)
     gates: list[str] = field(default_factory=list)
 
 
 def detect_commands(repo: Path) -> DetectedCommands:
+    """Returns the commands for each build tool whose files are in the repo's root folder."""
     proposal = DetectedCommands()
     _node(repo, proposal)
     _python(repo, proposal)
@@ -36,7 +39,8 @@ def detect_commands(repo: Path) -> DetectedCommands:
 
 
 def _node(repo: Path, proposal: DetectedCommands) -> None:
-    with suppress(ValueError, AttributeError, TypeError):  # a guess is not worth an error
+    """Adds the install command and the lint, typecheck and test scripts of a Node project."""
+    with suppress(ValueError, AttributeError, TypeError):  # a malformed file just gives no guess
         package = json.loads(_text(repo / "package.json"))
         locked = (each for name, each in _NODE_INSTALLS.items() if (repo / name).exists())
         tool, install = next(locked, ("npm", "npm install --no-package-lock"))
@@ -52,6 +56,7 @@ def _node(repo: Path, proposal: DetectedCommands) -> None:
 
 
 def _python(repo: Path, proposal: DetectedCommands) -> None:
+    """Adds the install command, ruff and pytest, where a Python project uses them."""
     locked = (each for name, each in _PYTHON_INSTALLS.items() if (repo / name).exists())
     run, install = next(locked, ("python3 -m", None))
     if install:
@@ -64,4 +69,5 @@ def _python(repo: Path, proposal: DetectedCommands) -> None:
 
 
 def _text(file: Path) -> str:
+    """Returns the file's text, or an empty string if it is missing."""
     return file.read_text("utf-8-sig", errors="replace") if file.is_file() else ""

@@ -1,4 +1,4 @@
-"""Reads our trailers back out of the repo's history."""
+"""Reads our `Council-*` commit trailers from the repo's history."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ _FORMAT = "--format=" + "%x00".join(["%H", "%s", *_TRAILERS])
 
 @dataclass(frozen=True)
 class Commit:
+    """A commit and its `Council-*` trailers, which are empty if no task made it."""
+
     id: str
     subject: str
     task_id: str
@@ -22,7 +24,10 @@ class Commit:
 
 
 def commits_behind(repo: Repository, path: str, line: int | None) -> list[Commit]:
-    """As checked out, latest first."""
+    """Returns the checked-out commits that changed a file, latest first.
+
+    If `line` is given, it returns only the commit that last changed that line.
+    """
     if line is None:
         return _log(repo, "--follow", "--no-merges", "--", f":(literal){path}")
     blamed = repo.git("blame", "--porcelain", f"-L{line},{line}", "--", path).line.split()[0]
@@ -32,7 +37,7 @@ def commits_behind(repo: Repository, path: str, line: int | None) -> list[Commit
 
 
 def task_merges(repo: Repository, base: str) -> Iterator[tuple[Commit, int]]:
-    """Each with the number of lines that it changed."""
+    """Yields each commit that merged a task into `base`, with the number of lines it changed."""
     merges = _log(repo, "--merges", "--grep=^Council-Task: ", f"refs/heads/{base}")
     for merge in merges + _log(repo, "--grep=^Council-Commit: ", f"refs/heads/{base}"):
         files = repo.changes(f"{merge.id}^", merge.id)

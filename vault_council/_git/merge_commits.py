@@ -1,4 +1,4 @@
-"""Builds the merge of approved commits. The base moves to it only once it has passed its gates."""
+"""Builds the commit that merges approved work. Moving the base to it is the caller's job."""
 
 import re
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from vault_council._notes.kinds import Project
 
 @dataclass(frozen=True)
 class Approved:
+    """An attempt's approved commit, with the details that merging it needs."""
+
     task_id: str
     attempt: int
     title: str
@@ -23,19 +25,25 @@ class Approved:
 
 
 class DoesNotFit(Exception):
-    pass
+    """The work conflicts with the base, or the base has lost the commits that it was built on."""
 
 
 class CannotSign(CouncilError):
-    """Each try may put a passphrase dialog on the person's screen."""
+    """Signing a commit failed.
+
+    It has its own class because each retry may put a passphrase dialog on the person's screen.
+    """
 
 
 def build_merge(
     repo: Repository, base: str, work: Approved, project: Project, now: float, *, sign: bool
 ) -> str:
-    """One commit on top of `base`."""
+    """Returns a new merge or squash commit that adds the work to the commit `base`.
+
+    No branch is moved. Raises DoesNotFit if the work cannot be merged.
+    """
     fork, squash = repo.fork(work.task_id), project.merge_style == "squash"
-    if work.stacked and squash:  # none of its history comes along
+    if work.stacked and squash:  # a squash brings in none of the stack's history
         merged = repo.merge_own(base, work.commit, fork)
     elif fork is None or fork == base or repo.builds_on(base, fork):
         merged = repo.merge(base, work.commit)
@@ -53,6 +61,7 @@ def build_merge(
 def signed_commit(
     repo: Repository, tree: str, parents: list[str], message: str, now: float, sign: bool
 ) -> str:
+    """Creates a commit, signed if `sign` is true. Raises CannotSign if signing fails."""
     try:
         return repo.commit(tree, parents, message, now, sign=sign)
     except GitError as error:
@@ -61,9 +70,10 @@ def signed_commit(
 
 
 def undo_merge(repo: Repository, base: str, commit: str, message: str, now: float) -> str:
-    """A commit on top of the one that brought `commit` in, with the files as they were before.
+    """Returns a commit that reverts the merge of `commit` into `base`.
 
-    Merging it is a revert, so it takes the same road as any other work, conflicts included.
+    Its parent is that merge, and its files are those from before it. So a revert is merged like any
+    other work, and its conflicts are handled in the same way.
     """
     rows = repo.git("rev-list", "--merges", "--parents", f"{commit}..{base}").line.split("\n")
     merges = (row.split(" ")[0] for row in rows if row.split(" ")[2:] == [commit])
@@ -73,7 +83,10 @@ def undo_merge(repo: Repository, base: str, commit: str, message: str, now: floa
 
 
 def commit_message(template: str, task_id: str, title: str, executor: str, role: str) -> str:
-    """A title that holds a placeholder, or a line break, stays text."""
+    """Fills in the message template, and appends our trailers.
+
+    A placeholder inside a value is not expanded, and a line break in one becomes a space.
+    """
     values = {"id": task_id, "title": title, "executor": executor, "role": role}
     values = {name: " ".join(value.split()) for name, value in values.items()}
     text = re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), template).strip()

@@ -1,6 +1,6 @@
-"""Deletes the refs of long-merged tasks, where the base holds the very same commits.
+"""Deletes the refs of tasks that were merged long ago, if the base contains their commits.
 
-The `offered` refs stay: they prove the merge, and keep the id from being given out again.
+The `offered` refs are kept, because they prove the merge and stop the task's id from being reused.
 """
 
 import re
@@ -14,7 +14,12 @@ _FORMAT = "--format=%(refname) %(objectname) %(committerdate:unix) %(worktreepat
 
 
 def prune_merged(repo: Repository, base: str, spared: Collection[str], before: float) -> int:
-    """Returns how many. A task counts as merged if its branch is a commit that was offered."""
+    """Deletes the refs of merged tasks whose last commit is older than `before`.
+
+    A task counts as merged if the base contains its branch, and the tip is a commit that passed its
+    gates. Tasks in `spared`, and branches that are checked out, are skipped. Returns the number of
+    refs deleted.
+    """
     tip, ours = repo.require_tip(base), ("refs/heads/council", "refs/council")
     offered, branches = dict[tuple[str, str], int](), dict[str, str]()
     refs: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
@@ -29,7 +34,7 @@ def prune_merged(repo: Repository, base: str, spared: Collection[str], before: f
         refs[task_id].append((attempt, f"delete {ref} {commit}\n"))
         if kind == "heads" and not checkout and int(date) < before and task_id not in spared:
             branches[task_id] = commit
-    # A later attempt's snapshot is what remembers that attempt's number.
+    # A later attempt's snapshot is kept, because it is the record of that attempt's number.
     orders = [
         order
         for branch in branches.items()

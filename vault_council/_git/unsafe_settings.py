@@ -10,7 +10,7 @@ from pathlib import Path
 
 from vault_council._git.command import Git
 
-# These load no code from the current folder.
+# These filter commands load no code from the current folder.
 _SAFE_FILTER = re.compile(
     r"""(["']?((/|[A-Za-z]:)[\w./\\ -]*[/\\])?git[- ](lfs|crypt)(\.exe)?["']?|cat)( [\w%-]+)*"""
 )
@@ -18,7 +18,7 @@ _BOOLEANS = ("", "true", "false", "yes", "no", "on", "off", "0", "1")
 
 
 def without_unsafe_filters(git: Git) -> Git:
-    """Returns a git that leaves files as they are, in place of running such a filter."""
+    """Returns a Git in which the filters that could run a job's code are turned off."""
     settings: dict[str, str] = {}
     for name in _unsafe_filters(git):
         settings |= {f"{name}.{step}": "" for step in ("clean", "smudge", "process")}
@@ -27,7 +27,7 @@ def without_unsafe_filters(git: Git) -> Git:
 
 
 def running_worktree_code(git: Git, git_folder: Path) -> list[str]:
-    """Returns the names of the settings and hooks by which the person's own git could do that."""
+    """Returns the names of the person's settings and hooks that could run a worktree's files."""
     names = _unsafe_filters(git)
     own = dict(_settings(git, r"^core\.(fsmonitor|hookspath)$"))
     if own.get("core.fsmonitor", "").lower() not in _BOOLEANS:
@@ -41,17 +41,19 @@ def running_worktree_code(git: Git, git_folder: Path) -> list[str]:
 
 
 def _is_own_hook(file: Path) -> bool:
+    """Returns whether the file is an active hook, as opposed to one of git's samples."""
     return not file.suffix and file.is_file() and os.access(file, os.X_OK)
 
 
 def _unsafe_filters(git: Git) -> list[str]:
+    """Returns the names, such as `filter.x`, of the filters that are not known to be safe."""
     commands = _settings(git, r"^filter\..*\.(clean|smudge|process)$")
     unsafe = (key for key, command in commands if not _SAFE_FILTER.fullmatch(command))
     return sorted({key.rpartition(".")[0] for key in unsafe})
 
 
 def _settings(git: Git, pattern: str) -> list[tuple[str, str]]:
-    """Returns the matching keys and their values, less those that we put on the command line."""
+    """Returns the matching keys and their values, except those that we put on the command line."""
     fields = git("config", "--show-scope", "-z", "--get-regexp", pattern, ok=(0, 1)).fields
     found = []
     for scope, setting in zip(fields[::2], fields[1::2], strict=True):

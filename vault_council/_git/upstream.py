@@ -1,4 +1,4 @@
-"""The remote that pull requests go to. These are the only git commands that use the network."""
+"""Fetches from and pushes to the remote that pull requests go to."""
 
 import threading
 
@@ -6,11 +6,12 @@ from vault_council._git.repository import Repository
 
 _SECONDS = 300
 _QUIETLY = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-_one_at_a_time: dict[Repository, threading.Lock] = {}  # two fetches would fight over the ref
+# Two fetches at the same time would compete for the lock on the remote-tracking ref.
+_one_at_a_time: dict[Repository, threading.Lock] = {}
 
 
 def fetch(repo: Repository, remote: str, branch: str) -> str:
-    """Returns the remote's tip."""
+    """Fetches a branch, and returns its tip on the remote."""
     ref = f"refs/remotes/{remote}/{branch}"
     with _one_at_a_time.setdefault(repo, threading.Lock()):
         repo.git("fetch", *_QUIETLY, remote, f"+refs/heads/{branch}:{ref}", seconds=_SECONDS)
@@ -18,16 +19,17 @@ def fetch(repo: Repository, remote: str, branch: str) -> str:
 
 
 def fetch_pull(repo: Repository, remote: str, number: int) -> None:
-    """GitHub keeps this ref even after the branch is deleted."""
+    """Fetches a pull request's head. GitHub keeps that ref even after the branch is deleted."""
     repo.git("fetch", *_QUIETLY, remote, f"refs/pull/{number}/head", seconds=_SECONDS)
 
 
 def tip(repo: Repository, remote: str, branch: str) -> str | None:
+    """Fetches a branch and returns its tip, or returns None if the remote has no such branch."""
     exists = repo.git("ls-remote", remote, f"refs/heads/{branch}", seconds=_SECONDS).line
     return fetch(repo, remote, branch) if exists else None
 
 
 def push(repo: Repository, remote: str, branch: str, commit: str) -> None:
-    """Never by force."""
+    """Pushes the commit to a branch of the remote, never by force."""
     to = f"{commit}:refs/heads/{branch}"
     repo.git("push", "--quiet", "--no-follow-tags", remote, to, seconds=_SECONDS)

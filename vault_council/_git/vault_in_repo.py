@@ -1,4 +1,7 @@
-"""A repo may hold the vault, or lie in it. Its files must not be a way round the privacy gate."""
+"""Finds private notes that are also files of a repo, so that they are withheld from executors.
+
+A repo may contain the vault, or lie inside it. Its files must not bypass the privacy filter.
+"""
 
 import glob
 from pathlib import Path
@@ -10,7 +13,8 @@ from vault_council._notes.catalog import ROOT
 _GREP = ("grep", "-lziE", "--no-color", "--no-recurse-submodules")
 _VAULTS_OWN = (ROOT, ".obsidian", ".trash")
 _PROPERTY = r"^\W*{}\W*:"
-# A class that we do not know means local-only. Notes of our kinds may inherit theirs.
+# An unknown privacy class means local-only. A note with a `council` property may inherit its class,
+# so it is withheld too.
 _PRIVATE = (
     *("-e", _PROPERTY.format("council"), "--or", "-e", _PROPERTY.format("privacy")),
     *("--and", "--not", "-e", r":\W*(public|internal)\W*$"),
@@ -18,7 +22,10 @@ _PRIVATE = (
 
 
 def private_notes(repo: Repository, vault: Path, tree: str) -> list[str]:
-    """Globs of what to withhold: marked so in the tree, or since then in the checkout."""
+    """Returns globs for the notes to withhold: those marked private in `tree` or the checkout.
+
+    If the repo contains the vault, our folder and Obsidian's own folders are withheld as well.
+    """
     if repo.path.is_relative_to(vault) and repo.path != vault:
         prefix, folders = "", []
     elif vault.is_relative_to(repo.path):

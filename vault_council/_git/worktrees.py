@@ -1,7 +1,7 @@
-"""Real worktrees of tasks' branches, for the person.
+"""Manages the real git worktrees that `council open` makes for the person.
 
-`setup` and `teardown` write in them. So the only git settings that count are those in the
-worktree's own git folder, which lies in the person's repo and holds the submodules' folders too.
+`setup` and `teardown` jobs write in them. So we trust only the git settings in the worktree's own
+git folder, which is inside the person's repo and also holds the submodules' git folders.
 """
 
 import os
@@ -25,6 +25,8 @@ _MAX_GIT_FILE_BYTES = 5000
 
 
 class Worktree:
+    """The worktree of one task's branch, which may not have been created yet."""
+
     def __init__(self, home: VaultHome, task_id: str) -> None:
         self.path = _folder(home) / task_id
         self._branch = branch_name(task_id)
@@ -34,12 +36,16 @@ class Worktree:
         return (self.path / ".git").exists()
 
     def add(self, repo: Repository) -> None:
-        """No other checkout may have the branch. --force is for one that was deleted by hand."""
+        """Creates the worktree.
+
+        The caller must check that the branch is checked out nowhere else. `--force` is needed when
+        an earlier worktree at this path was deleted by hand.
+        """
         git = without_unsafe_filters(repo.git)
         git("worktree", "add", "--force", str(self.path), self._branch)
 
     def check_saved(self) -> None:
-        """Raises if removing the worktree could lose work, in a submodule too."""
+        """Raises GitError if removing the worktree could lose work, even in a submodule."""
         self._check_files_saved(self.path, self._git)
         if self._git("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).status:
             raise GitError(f"{self.path} is on no branch, so its commits could be lost.")
@@ -54,35 +60,37 @@ class Worktree:
                 )
 
     def remove(self) -> None:
-        """With all that is in it."""
+        """Removes the worktree and everything in it, saved or not."""
         shared = self._shared_folder()
-        # Git gives up on a very deep or a read-only folder.
+        # Git cannot remove a very deep or read-only folder, so we remove the contents ourselves.
         for path in (self.path / name for name in os.listdir(self.path) if name != ".git"):
             try:
                 files.remove(path)
-            except OSError as error:  # it names a file without its folder
+            except OSError as error:  # the original error names a file without its folder
                 raise OSError(error.errno, error.strerror or str(error), str(path)) from None
         Git(shared)("worktree", "remove", "--force", str(self.path))
 
     def setup_digest(self, commands: tuple[str, ...]) -> str:
+        """Returns a digest of the setup commands and of the tracked files that setup reads."""
         rows = self._git("ls-files", "--stage", "-z").fields
         read = [row for row in rows if is_read_by_setup(os.path.basename(row.partition("\t")[2]))]
         return digest(ascii([commands, read]))
 
     def obeyed(self) -> list[Path]:
-        """Whoever can write these chooses what git runs for the person."""
+        """Returns the paths that jobs must not write, because they control what git runs here."""
         return [self.path / ".git", *_submodules(self.path, self._git)]
 
     def around_submodules(self) -> list[Path]:
-        """Returns the folders that a job could move aside, to put its own submodule there."""
+        """Returns the submodules' parent folders, which a job could move aside to plant its own."""
         inner = (path.relative_to(self.path) for path in _submodules(self.path, self._git))
         return sorted({self.path / folder for path in inner for folder in path.parents[:-1]})
 
     @contextmanager
     def disabling_new_submodules(self) -> Iterator[list[Path]]:
-        """Renames each `.git` that a job meanwhile puts where `git status` would obey it.
+        """Disables, by renaming it, each `.git` that a job plants in a submodule during the block.
 
-        The list that it yields then holds their new paths.
+        `git status` would obey the settings in it. When the block ends, the yielded list holds the
+        new paths.
         """
         before, renamed = self._foreign_submodules(), list[Path]()
         try:
@@ -109,7 +117,7 @@ class Worktree:
         return running_worktree_code(self._git, self._shared_folder())
 
     def own_file(self, name: str) -> Path:
-        """One that git keeps apart, and removes with the worktree."""
+        """Returns a path in the worktree's own git folder, which is removed along with it."""
         return self._git_folder / name
 
     @cached_property
@@ -117,9 +125,11 @@ class Worktree:
         return Path(self._git("rev-parse", "--absolute-git-dir").line).resolve()
 
     def _shared_folder(self) -> Path:
+        """Returns the git folder that all of the repo's worktrees share."""
         return Path(self._git("rev-parse", "--path-format=absolute", "--git-common-dir").line)
 
     def _check_files_saved(self, folder: Path, git: Git) -> None:
+        """Raises GitError if the folder, or a submodule in it, may have uncommitted changes."""
         if without_unsafe_filters(git)(
             "status", "--porcelain", "-unormal", NOT_INTO_SUBMODULES
         ).data:
@@ -146,7 +156,7 @@ class Worktree:
         return None
 
     def _foreign_submodules(self) -> set[tuple[Path, int]]:
-        """Returns each submodule's `.git` that git does not keep itself, with its inode."""
+        """Returns the path and inode of each submodule's `.git` that git did not set up itself."""
         return set(self._foreign_submodules_in(self.path, self._git))
 
     def _foreign_submodules_in(self, folder: Path, git: Git) -> Iterator[tuple[Path, int]]:
@@ -158,12 +168,12 @@ class Worktree:
 
 
 def _git_with(git_folder: Path, folder: Path) -> Git:
-    """Returns a git that reads no `.git` to find its settings."""
+    """Returns a Git that is told its git folder, and so never follows a `.git` in `folder`."""
     return Git(folder, {"GIT_DIR": str(git_folder), "GIT_WORK_TREE": str(folder)})
 
 
 def _submodules(folder: Path, git: Git) -> list[Path]:
-    """Returns the submodules' folders, less those that are missing or lie behind a link."""
+    """Returns the submodules' folders, except those that are missing or are reached by a link."""
     rows = git("ls-files", "--stage", "-z").fields
     names = (row.partition("\t")[2] for row in rows if row.startswith(SUBMODULE_MODE))
     real = folder.resolve()
@@ -180,12 +190,14 @@ def _is_git_folder(folder: Path) -> bool:
 
 
 def _repos_under(modules: Path) -> list[Path]:
+    """Returns the git folders of the submodules under `modules`, including nested ones."""
     entries = files.walk(modules, open_closed=False, not_into=("objects",))
     folders = (Path(entry).parent for _, entry in entries if entry.name == "HEAD")
     return [folder for folder in folders if _is_git_folder(folder)]
 
 
 def opened(home: VaultHome) -> list[str]:
+    """Returns the ids of the tasks that have a worktree."""
     return names_in(_folder(home))
 
 

@@ -1,3 +1,6 @@
-"""Processes that outlive the daemon. What the supervisor imports needs no library."""
+"""Runs jobs, which are processes that outlive the daemon.
+
+The supervisor imports this package, so this file must import nothing.
+"""
 
 REFRESHING = "refreshing"  # while this file is in a job's folder, its supervisor waits

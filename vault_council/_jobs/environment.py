@@ -1,4 +1,4 @@
-"""A job's environment comes from an allow-list, so that it inherits no token by accident."""
+"""Builds a job's environment from an allow-list, so that it inherits no token by accident."""
 
 import json
 import os
@@ -27,7 +27,11 @@ _REFERENCE = re.compile(r"\$\{(\w+)\}")
 
 
 def environment_for(settings: Iterable[str], inherited: Mapping[str, str]) -> dict[str, str]:
-    """`settings` are `NAME`, to pass a variable on, or `NAME=value`, with `${OTHER}` expanded."""
+    """Returns the allow-listed variables of `inherited`, with `settings` applied.
+
+    A setting is `NAME`, which passes that variable on, or `NAME=value`, in which `${OTHER}` is
+    expanded.
+    """
     environment = {name: value for name, value in inherited.items() if _ALLOWED.fullmatch(name)}
     for setting in settings:
         name, has_value, value = setting.partition("=")
@@ -40,10 +44,11 @@ def environment_for(settings: Iterable[str], inherited: Mapping[str, str]) -> di
 
 
 def secrets_in(settings: Iterable[str], inherited: Mapping[str, str]) -> set[str]:
-    """The texts that must never be shown. None spans two lines.
+    """Returns the secrets in a job's environment, as single lines to mask in its output.
 
-    What is taken from the environment was kept out of the note, so it counts as a secret unless
-    its name says otherwise. What is written in the note counts if its name says so.
+    A value that is taken from the environment was kept out of the note, so it counts as a secret
+    unless it is a path or its name shows that it is harmless. A value that is written in the note
+    counts if its name suggests a secret. A password in a URL always counts.
     """
     settings = list(settings)
     given = environment_for(settings, inherited)
@@ -63,6 +68,6 @@ def _is_path(value: str) -> bool:
 
 
 def _forms(secret: str) -> set[str]:
-    """As a CLI's events, or a URL in an error, would spell it."""
+    """Returns the secret as it is, as JSON escapes it, and as a URL encodes it."""
     in_json = {json.dumps(secret, ensure_ascii=ascii)[1:-1] for ascii in (True, False)}
     return {secret, *in_json, quote(secret, safe="", errors="surrogateescape")}

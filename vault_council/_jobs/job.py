@@ -1,4 +1,4 @@
-"""Jobs and their results."""
+"""Defines jobs, their steps and their results."""
 
 import json
 from collections.abc import Sequence
@@ -19,19 +19,22 @@ Payer = Literal["subscription", "api-key", "own-provider", ""]  # empty if it is
 
 
 class NotStarted(Exception):
-    """The job did not begin, through our own trouble. It can be started again under its key.
+    """A fault of ours stopped the job from beginning.
 
-    This is no CouncilError, since callers record one of those as the result of the work.
+    It can be started again under its key. This is not a CouncilError, because callers record those
+    as the result of the work.
     """
 
 
 @dataclass(frozen=True)
 class Step:
+    """One command of a job, with its input, its environment and its time limits."""
+
     argv: list[str]
     stdin: str = ""
-    env: list[str] | None = None  # beyond the allow-list: `NAME`, `NAME=value` or `NAME=${OTHER}`
-    soft_seconds: float = 3600  # it is asked to stop
-    hard_seconds: float = 3610  # it is killed
+    env: list[str] | None = None  # added to the allow-list: `NAME` or `NAME=value`
+    soft_seconds: float = 3600  # after this long it is asked to stop
+    hard_seconds: float = 3610  # after this long it is killed
     silent_seconds: float | None = None  # it is stopped after printing nothing for this long
     sign_in: SignIn | None = None  # the account whose access token it is lent
     paid_by: Payer = ""
@@ -46,27 +49,30 @@ class Access:
     read_only: bool = False
     read: Sequence[str] = ()
     write: Sequence[str] = ()
-    state: Sequence[str] = ()  # these four are the CLI's own, as in its manifest
+    # This field and the next three list the CLI's own paths, from its manifest.
+    state: Sequence[str] = ()
     sign_in: Sequence[str] = ()
     settings: Sequence[str] = ()
     copied: Sequence[str] = ()
-    foreign: Sequence[str] = ()  # where any CLI keeps its things
+    foreign: Sequence[str] = ()  # the folders of all known CLIs, which are hidden
     own_sandbox_off: bool = False  # the CLI's own sandbox cannot start inside ours
 
 
 @dataclass(frozen=True)
 class Job:
-    """Steps run in order in the workspace, until one fails."""
+    """A list of steps that run in order in a workspace, until one fails."""
 
     key: str
-    workspace: str  # the name of a lease
+    workspace: str  # the name of the workspace's folder
     tree: str  # the commit or tree from which the workspace can be rebuilt
     steps: list[Step]
     access: Access | None = None  # None runs it outside the sandbox
-    slot: int = 0  # of its workspace; no two in use have the same
-    queue: str = ""  # if a worker is to run it. That is sent the next two, and not the steps
+    slot: int = 0  # the workspace's slot, which no other workspace in use has
+    # Set if a worker is to run the job; it is sent `order` and `files`, and not the steps.
+    queue: str = ""
+    # the JobSpec for the worker, as JSON
     order: str = ""
-    files: Sequence[str] = ()  # those of the workspace that make up the export
+    files: Sequence[str] = ()  # the workspace's exported files
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -80,11 +86,13 @@ class Job:
 
 @dataclass(frozen=True)
 class Result:
+    """How a job ended."""
+
     ending: Ending
-    exit_codes: list[int]  # of the steps that ran
+    exit_codes: list[int]  # one for each step that ran
     seconds: float = 0
     message: str = ""
-    caveat: str = ""  # from a worker, on its sandbox or its teardown
+    caveat: str = ""  # from a worker: a warning about its sandbox or its teardown
     protection: str = ""  # from a worker: which sandbox the executor ran in
     paid_by: Payer = ""
 
@@ -101,20 +109,23 @@ class Result:
 
 
 class Runner(Protocol):
-    def start(self, job: Job) -> None:
-        """Starting a key a second time does nothing."""
+    """Starts, polls and cancels jobs by their keys."""
 
-    def poll(self, key: str) -> Result | Literal["running", "unknown"]: ...
+    def start(self, job: Job) -> None:
+        """Starts the job, unless its key has been started before."""
+
+    def poll(self, key: str) -> Result | Literal["running", "unknown"]:
+        """Returns the job's result, or "running", or "unknown" if it was never started."""
 
     def cancel(self, key: str) -> None:
         """Asks the job to end, with every process that it started."""
 
 
 def label_of(command: str) -> str:
-    """A command that opens with a comment is known by that."""
+    """Returns the name to show for a command: its opening comment if it has one, else itself."""
     return command[2:].partition("\n")[0] if command.startswith("# ") else command
 
 
 def shell_steps(commands: Sequence[str]) -> list[Step]:
-    """Steps whose errors are interleaved with their output, as on a terminal."""
+    """Returns a step for each shell command, with stderr merged into stdout as on a terminal."""
     return [Step(["sh", "-c", f"exec 2>&1\n{command}"], env=["CI=true"]) for command in commands]

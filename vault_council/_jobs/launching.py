@@ -1,4 +1,4 @@
-"""What differs between systems in starting a program, and in ending it."""
+"""Starts and ends programs in the ways that differ between Windows and other systems."""
 
 import os
 import re
@@ -21,12 +21,16 @@ _SPECIAL_TO_CMD = re.compile(r'["%!^&|<>()\r\n]')
 
 
 def runnable(argv: Sequence[str], env: Mapping[str, str]) -> list[str]:
-    """Raises ValueError if it cannot be run safely."""
+    """Returns the arguments with which to start a program here, or raises ValueError if unsafe."""
     return for_windows(argv, env.get("PATH", "")) if sys.platform == "win32" else list(argv)
 
 
 def for_windows(argv: Sequence[str], path: str) -> list[str]:
-    """Windows would look in the current folder, and hand a batch file's arguments to a shell."""
+    """Resolves the program to a full path, and bypasses a package manager's batch-file shim.
+
+    Left to itself, Windows would search the current folder, and would pass a batch file's arguments
+    through a shell. Raises ValueError if the program is missing or an argument is unsafe.
+    """
     program = _find(argv[0], path) or (_shell_of_git(path) if argv[0] == "sh" else None)
     if program is None:
         if os.path.dirname(argv[0]):
@@ -47,7 +51,7 @@ def for_windows(argv: Sequence[str], path: str) -> list[str]:
 
 
 def kill_group(child: "subprocess.Popen[bytes]") -> None:
-    """Of a child that was started DETACHED."""
+    """Kills a child that was started with DETACHED, and the processes that it started."""
     if sys.platform == "win32":
         taskkill = os.path.expandvars(r"%SYSTEMROOT%\System32\taskkill.exe")
         subprocess.run([taskkill, "/T", "/F", "/PID", str(child.pid)], capture_output=True)
@@ -58,6 +62,7 @@ def kill_group(child: "subprocess.Popen[bytes]") -> None:
 
 
 def _find(name: str, path: str) -> Path | None:
+    """Finds a Windows program on `path`, trying each suffix and skipping relative folders."""
     names = [name] if name.lower().endswith(_SUFFIXES) else [name + each for each in _SUFFIXES]
     folders = [""] if os.path.dirname(name) else path.split(os.pathsep)
     found = (Path(folder, each) for folder in folders for each in names)
@@ -65,7 +70,7 @@ def _find(name: str, path: str) -> Path | None:
 
 
 def _shell_of_git(path: str) -> Path | None:
-    """Git for Windows brings one, whose launcher in `bin` also puts its tools on PATH."""
+    """Returns the `sh` of Git for Windows. The launcher in `bin` also puts its tools on PATH."""
     git = _find("git", path)
     shells = (folder / "bin/sh.exe" for folder in (git.parents[1:3] if git else ()))
     return next(filter(Path.is_file, shells), None)

@@ -1,4 +1,4 @@
-"""Runs jobs on this machine. Each has a folder, which is all that a later daemon needs."""
+"""Runs jobs on this machine. A job's folder holds all that a later daemon needs to follow it."""
 
 import json
 import marshal
@@ -36,11 +36,15 @@ _SUPERVISOR = (
 )
 _PACKAGE_PARENT = str(Path(__file__).parents[2])
 _MAX_ERROR_CHARACTERS = 300
-LOCK = "supervisor.log"  # as its stderr, the supervisor holds this for exactly as long as it lives
+# This is the supervisor's stderr, so it is locked for exactly as long as the supervisor lives.
+LOCK = "supervisor.log"
 
 
 class LocalRunner:
-    """`secrets` are kept out of every job's logs, as well as those that the job is given."""
+    """Starts a supervisor process for each job, and reads the job's state from its folder.
+
+    `secrets` returns values to mask in every job's logs, besides those in the job's environment.
+    """
 
     def __init__(
         self,
@@ -72,7 +76,7 @@ class LocalRunner:
             if (folder / "job.json").exists():
                 return
             self._raise_last_failure(job.key)
-            child = subprocess.Popen(  # first, so that Python starts while the plan is made
+            child = subprocess.Popen(  # started first, so that Python loads while we plan
                 [sys.executable, "-I", "-S", "-c", _SUPERVISOR, _PACKAGE_PARENT, str(folder)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
@@ -91,16 +95,18 @@ class LocalRunner:
         self._start_renewer(job, folder)
 
     def _raise_last_failure(self, key: str) -> None:
+        """Raises NotStarted if an earlier supervisor of this key died before the job began."""
         folder = self._jobs / key
         if child := self._children.pop(key, None):
             child.wait()
-        # A supervisor that died without a word is noticed too, or it would be started for ever.
+        # A supervisor that died silently counts too, or it would be restarted for ever.
         error = _supervisor_error(folder) or ("it left no message" if child else "")
         if error:
             os.truncate(folder / LOCK, 0)
             raise NotStarted(error)
 
     def _start_renewer(self, job: Job, folder: Path) -> None:
+        """Starts a process that keeps the job's sign-in fresh, for each step that needs one."""
         for ended in [each for each in list(self._detached) if each.poll() is not None]:
             self._detached.discard(ended)
         for step in job.steps:
@@ -118,6 +124,10 @@ class LocalRunner:
         locks.is_locked(self._jobs / key / LOCK, wait=True)
 
     def poll(self, key: str) -> Result | Literal["running", "unknown"]:
+        """Returns the job's result, or "running", or "unknown" if it was never started.
+
+        If the supervisor died without writing a result, this kills the processes that it left.
+        """
         folder = self._jobs / key
         if self.is_running(key):
             return "running"
@@ -131,16 +141,18 @@ class LocalRunner:
         return Result("lost", [], message=_supervisor_error(folder))
 
     def cancel(self, key: str) -> None:
+        """Asks the job to end, by creating the flag file that its supervisor watches."""
         with suppress(FileNotFoundError):
             (self._jobs / key / "cancel").touch()
 
     def ended_at(self, key: str) -> float:
+        """Returns the time at which the job's result was written, or now if it has none."""
         with suppress(FileNotFoundError):
             return (self._jobs / key / "result.json").stat().st_mtime
         return time.time()
 
     def forget(self, key: str) -> None:
-        """Of a job that has ended. Its key can then be started again."""
+        """Deletes the folder of a job that has ended, so that its key can be started again."""
         if child := self._children.pop(key, None):
             self._detached.add(child)
         shutil.rmtree(self._jobs / key, ignore_errors=True)
@@ -149,7 +161,7 @@ class LocalRunner:
         return self._jobs / key / f"{step}.{stream}"
 
     def lines(self, key: str, step: int) -> Iterator[str]:
-        """Only the start of a line that is over the limit."""
+        """Yields the lines of a step's output, truncating any that is over the length limit."""
         with (
             suppress(FileNotFoundError),
             self.log(key, step).open(encoding="utf-8", errors="replace") as file,
@@ -161,6 +173,7 @@ class LocalRunner:
                 is_new = line.endswith("\n")
 
     def tail(self, key: str, step: int, stream: Literal["out", "err"], size: int) -> str:
+        """Returns the last `size` bytes of a step's log, with a note if there are more."""
         with suppress(FileNotFoundError), self.log(key, step, stream).open("rb") as file:
             skipped = file.seek(max(0, file.seek(0, os.SEEK_END) - size))
             text = file.read().decode(errors="replace").strip()
@@ -168,7 +181,10 @@ class LocalRunner:
         return ""
 
     def _plan(self, job: Job, folder: Path) -> bytes:
-        """It holds the secrets, so it goes through a pipe, and to no file."""
+        """Writes the job's input files, and returns the plan to send to its supervisor.
+
+        The plan contains secrets, so it goes through a pipe and is never written to a file.
+        """
         inherited, workspace = dict(os.environ), self._workspaces / job.workspace
         given = [setting for step in job.steps for setting in step.env or ()]
         secrets = [os.fsencode(each) for each in {*self._secrets(), *secrets_in(given, inherited)}]
@@ -184,9 +200,9 @@ class LocalRunner:
         return marshal.dumps(plan)
 
     def _lend_sign_in(self, job: Job, folder: Path) -> str:
-        """Updates the copy, and holds the job back if a refresh is due.
+        """Updates the job's copy of the sign-in, and makes the job wait if a refresh is due.
 
-        Returns the path of the file that lists the tokens to mask, if the job is lent any.
+        Returns the path of the file that lists the tokens to mask, or "" if the job is lent none.
         """
         for step in job.steps:
             if step.sign_in:
@@ -199,6 +215,7 @@ class LocalRunner:
     def _planned(
         self, job: Job, step: Step, workspace: Path, inherited: dict[str, str]
     ) -> "PlannedStep":
+        """Returns the step's sandboxed command, its full environment and its time limits."""
         env = environment_for(step.env or (), inherited) | {
             "PWD": str(workspace),
             "COUNCIL_EXECUTOR": "1",
@@ -214,6 +231,7 @@ class LocalRunner:
         return list(argv), env, (step.soft_seconds, step.hard_seconds, step.silent_seconds or inf)
 
     def _end_orphans(self, folder: Path) -> None:
+        """Kills the processes that a dead supervisor recorded and that are still running."""
         with suppress(FileNotFoundError, ValueError):
             recorded = json.loads((folder / "processes.json").read_bytes())
             processes.kill_all({int(pid): started for pid, started in recorded.items()})

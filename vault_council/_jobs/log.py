@@ -1,4 +1,4 @@
-"""Copies a step's output to its log: without secrets, within a size, and in constant memory."""
+"""Copies a step's output to its log, masking secrets and limiting the size, in constant memory."""
 
 import _thread
 import os
@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from io import FileIO
 
 MAX_BYTES = 32 << 20  # past this the middle is cut out
-HEAD_BYTES = 2 << 20  # where a CLI names its conversation
-TAIL_BYTES = 8 << 20  # where it gives its result
+HEAD_BYTES = 2 << 20  # the start is kept, because a CLI names its conversation there
+TAIL_BYTES = 8 << 20  # the end is kept, because a CLI gives its result there
 MAX_LINE_BYTES = 4 << 20
 CUT = b"\n[The log passed its limit of %d MB, and its middle was cut.]\n" % (MAX_BYTES >> 20)
 RETRY_SECONDS = 0.25
@@ -19,7 +19,11 @@ _CHUNK_BYTES = 1 << 16
 
 
 class Log:
-    """While the disk is full the step waits, and loses nothing, for as long as it `is_wanted`."""
+    """A pipe whose content a thread copies to a log file.
+
+    The step writes to `inlet`. While the disk is full the step is made to wait, and no output is
+    lost, for as long as `is_wanted` returns True.
+    """
 
     def __init__(self, path: str, secrets: list[bytes], is_wanted: "Callable[[], bool]") -> None:
         self._file: FileIO = open(path, "w+b", buffering=0)  # noqa: SIM115
@@ -34,7 +38,7 @@ class Log:
         _thread.start_new_thread(self._copy, (source,))
 
     def finish(self) -> None:
-        """Waits for the last output, but not for a process that has escaped with the pipe."""
+        """Waits for the last output, but only a few seconds if a stray process holds the pipe."""
         patience = 10
         while not self._done.acquire(timeout=0.5) and patience:
             patience -= not self.is_stalled
@@ -53,7 +57,10 @@ class Log:
             self._done.release()
 
     def _split(self, data: bytes) -> tuple[bytes, bytes]:
-        """What can be written, and what may hold the start of a secret. None spans two lines."""
+        """Returns the masked bytes to write now, and the rest, in which a secret may be starting.
+
+        No secret spans two lines, so complete lines can always be written.
+        """
         if not self._secrets:
             return data, b""
         end = data.rfind(b"\n") + 1
@@ -68,6 +75,7 @@ class Log:
         return data
 
     def _append(self, data: bytes) -> None:
+        """Appends to the log, retrying while the write fails and the job is still wanted."""
         while True:
             try:
                 if self._size + len(data) > MAX_BYTES:
@@ -83,7 +91,10 @@ class Log:
         self.is_stalled = False
 
     def _cut(self) -> None:
-        """In place, so that it needs no room. The tail begins with a whole line."""
+        """Cuts the middle out of the log, in place so that it needs no disk space.
+
+        The part after the cut begins with a whole line, unless that line is over the length limit.
+        """
         at, to = self._size - TAIL_BYTES, HEAD_BYTES + len(CUT)
         self._put(HEAD_BYTES, CUT)
         self._file.seek(at)

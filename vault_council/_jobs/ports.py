@@ -1,16 +1,16 @@
-"""A free TCP port for each job, which no other live job on this machine is given."""
+"""Reserves for each job a free TCP port that no other running job on this machine is given."""
 
 import _socket  # `socket` takes several milliseconds more to import
 import errno
 
-# Below the ports that systems lend to outgoing connections, one of which could take ours.
+# These are below the range used for outgoing connections, one of which could take our port.
 _PORTS = range(21000, 31000, 2)
 
 
 def reserve(slot: int) -> tuple[int, _socket.socket]:
-    """The port, and the socket that reserves it until it is closed or its process dies.
+    """Returns a free port, and a socket that reserves it until it is closed or its process dies.
 
-    The port itself must stay unbound, so the reservation is the UDP port above it.
+    The port itself must stay unbound for the job to use, so the socket binds the UDP port above it.
     """
     for turn in range(len(_PORTS)):
         port = _PORTS[(slot + turn) % len(_PORTS)]

@@ -1,4 +1,4 @@
-"""One step's process tree, on Linux and macOS."""
+"""Starts, tracks and ends the process tree of one step, on Linux and macOS."""
 
 # ruff: noqa: SIM105 (the supervisor imports this, and cannot afford contextlib)
 
@@ -15,12 +15,14 @@ if sys.platform == "linux":
 _IGNORED_BY_PYTHON = (13, 25)  # SIGPIPE and SIGXFSZ
 _SET_CHILD_SUBREAPER = 36
 _SYSTEM_BUS = "/run/dbus/system_bus_socket"
-# Desktops heed only `sleep`, which a user without a seat may be refused.
+# Desktops obey only the `sleep` lock, which may be refused to a user with no local session.
 _INHIBIT = """for what in idle:sleep idle; do
 systemd-inhibit --what=$what --who=vault-council --why='A job is running' cat && break; done"""
 
 
 class Tree:
+    """A step's process and its descendants. `known` has those found so far, with start times."""
+
     def __init__(self, argv: list[str], env: dict[str, str], cwd: str, streams: list[int]) -> None:
         if sys.platform == "linux":  # a descendant that detaches itself stays our descendant
             ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -31,7 +33,7 @@ class Tree:
         self.known = processes.identity(self._pid)
 
     def wait(self) -> int:
-        """For the first process. Orphans that end meanwhile are reaped too."""
+        """Returns the first process's exit code when it ends, reaping any orphans meanwhile."""
         while (ended := os.waitpid(-1 if sys.platform == "linux" else self._pid, 0))[
             0
         ] != self._pid:
@@ -39,12 +41,13 @@ class Tree:
         return os.waitstatus_to_exitcode(ended[1])
 
     def census(self) -> None:
-        """Brings `known` up to date. What was not ours cannot become so, and is not read again."""
+        """Updates `known`. A process that was not ours cannot become ours, so it is not reread."""
         table = processes.read_table(self._others)
         self.known = processes.descendants(self.known, os.getpid(), table)
         self._others = {pid: row for pid, row in table.items() if pid not in self.known}
 
     def ask_to_stop(self) -> None:
+        """Sends SIGTERM to every process in the tree."""
         self.known = processes.descendants(self.known, os.getpid())
         processes.send(self.known, processes.TERM)
 
@@ -52,10 +55,10 @@ class Tree:
         processes.kill_all(self.known, os.getpid())
 
     def close(self) -> None:
-        """After `wait`: ends what is left, such as a server."""
+        """Kills any process that is left, such as a server. Call it after `wait` has returned."""
         if self._awake is not None:
             os.close(self._awake)
-        # Where orphans come to us, having no child proves that none is left, without a scan.
+        # On Linux orphans become our children, so having no child proves that none is left.
         if sys.platform == "linux" and _childless(within=0.005):
             return
         try:
@@ -66,6 +69,7 @@ class Tree:
         _childless(within=2)
 
     def keep_awake(self) -> None:
+        """Keeps the machine from idle sleep until `close`, if the system has a way to do that."""
         if not (argv := awake_helper()):
             return
         (theirs, self._awake), null = os.pipe(), os.open(os.devnull, os.O_WRONLY)
@@ -80,7 +84,10 @@ class Tree:
 
 
 def awake_helper() -> list[str]:
-    """Holds off idle sleep until its stdin closes, and so ends even if we are killed."""
+    """Returns a command that prevents idle sleep, or an empty list if this system has none.
+
+    The command runs until its stdin closes, so it ends even if we are killed.
+    """
     if sys.platform == "darwin":
         return ["caffeinate", "-i", "cat"]
     has_bus = "DBUS_SYSTEM_BUS_ADDRESS" in os.environ or os.path.exists(_SYSTEM_BUS)
@@ -106,6 +113,7 @@ def _spawn(argv: list[str], env: dict[str, str], streams: list[int]) -> int:
 
 
 def _childless(within: float) -> bool:
+    """Reaps children for up to `within` seconds, and returns whether none is left."""
     deadline = time.monotonic() + within
     try:
         while (reaped := os.waitpid(-1, os.WNOHANG)[0]) or time.monotonic() < deadline:

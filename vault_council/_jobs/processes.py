@@ -1,4 +1,4 @@
-"""Finds and ends a process tree. A pid is only ever used together with its start time."""
+"""Finds and ends a process tree. Pids get reused, so each is paired with its start time."""
 
 # ruff: noqa: SIM105 (the supervisor imports this, and cannot afford contextlib)
 
@@ -15,7 +15,7 @@ _STOP = 19 if sys.platform == "linux" else 17
 def descendants(
     known: Processes, root: int | None = None, table: ProcessTable | None = None
 ) -> Processes:
-    """Those of `known` that still live, and all that descend from them or from `root`."""
+    """Returns the live processes in `known`, and all descendants of those or of `root`."""
     rows = (read_table() if table is None else table).items()
     found = {pid: started for pid, (_, started) in rows if known.get(pid) == started}
     while children := {
@@ -28,12 +28,13 @@ def descendants(
 
 
 def identity(pid: int) -> Processes:
-    """Empty if no such process lives."""
+    """Returns the pid with its start time, or an empty mapping if there is no such process."""
     row = _row(pid)
     return {pid: row[1]} if row else {}
 
 
 def send(processes: Processes, number: int) -> None:
+    """Sends a signal to each process, ignoring those that have gone."""
     for pid in processes:
         try:
             os.kill(pid, number)
@@ -42,7 +43,7 @@ def send(processes: Processes, number: int) -> None:
 
 
 def kill_all(known: Processes, root: int | None = None) -> None:
-    """Freezes the tree first, so that nothing forks out of reach while it is being killed."""
+    """Kills a process tree, stopping it first so that no process can fork and escape."""
     frozen: Processes = {}
     while (found := descendants(known | frozen, root)).keys() - frozen.keys():
         send(found, _STOP)
@@ -53,11 +54,12 @@ def kill_all(known: Processes, root: int | None = None) -> None:
 if sys.platform == "linux":
 
     def read_table(earlier: ProcessTable | None = None) -> ProcessTable:
-        """Every live process. Rows of an `earlier` table are not read again."""
+        """Returns every live process. Rows that are in the `earlier` table are not read again."""
         pids, known = (int(name) for name in os.listdir("/proc") if name.isdigit()), earlier or {}
         return {pid: row for pid in pids if (row := known.get(pid) or _row(pid))}
 
     def _row(pid: int) -> tuple[int, str] | None:
+        """Returns a process's parent and start time, or None if it has ended."""
         try:
             with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
                 fields = file.read(4096).rpartition(b")")[2].split(None, 20)
@@ -85,6 +87,7 @@ else:
 
 
 def table_from_ps() -> ProcessTable:
+    """Returns every live process by running `ps`, for systems that have no /proc."""
     import subprocess
 
     argv = ["/bin/ps", "-A", "-o", "pid=,ppid=,stat=,lstart="]

@@ -1,7 +1,7 @@
-"""Runs one job, detached from the daemon: owns its deadlines, and writes its result atomically.
+"""Runs one job, detached from the daemon: enforces its time limits and writes its result.
 
 Every job waits for this module's imports. `json`, `re`, `subprocess` or `typing` would each take
-about as long as starting Python does, so it is handed a plan that needs none of them.
+about as long as starting Python does, so the daemon sends a plan that needs none of them.
 """
 
 import _thread
@@ -21,8 +21,9 @@ else:
 # The arguments and the environment; then the soft, hard and silent limits, in seconds.
 PlannedStep = tuple[list[str], dict[str, str], tuple[float, float, float]]
 
-_TICK_SECONDS = 0.2  # for limits and cancelling; a step's end is noticed at once
-_LONGEST_TICK_SECONDS = 2.0  # if one takes longer, the machine slept
+# How often limits and cancellation are checked; a step's end is noticed at once.
+_TICK_SECONDS = 0.2
+_LONGEST_TICK_SECONDS = 2.0  # a longer tick means that the machine slept
 _CENSUS_SECONDS = 1.0
 _GRACE_SECONDS = 2.0
 _REFRESH_PATIENCE_SECONDS = 120.0
@@ -30,6 +31,8 @@ _REFRESH_POLL_SECONDS = 0.02
 
 
 class Supervisor:
+    """Runs a job's steps in order, and records their logs and the result in the job's folder."""
+
     def __init__(self, folder: str, workspace: str, secrets: list[bytes]) -> None:
         self._folder = folder
         self._workspace = workspace
@@ -95,6 +98,7 @@ class Supervisor:
         return True
 
     def _step(self, stem: str, step: PlannedStep) -> tuple[str, int]:
+        """Runs one step and returns its ending and exit code. `stem` is its files' path prefix."""
         argv, env, limits = step
         logs = [Log(f"{stem}.{end}", self._secrets, self._is_wanted) for end in ("out", "err")]
         streams = [_take_prompt(f"{stem}.in"), *(log.inlet for log in logs)]
@@ -127,6 +131,11 @@ class Supervisor:
         hard: float,
         silent: float,
     ) -> str:
+        """Waits for the step to end, stopping it if a limit passes or the job is cancelled.
+
+        Returns the ending. Time for which the machine slept or the disk was full does not count
+        towards the limits.
+        """
         ending, ran, census_at, heard, heard_at = "exited", 0.0, _CENSUS_SECONDS, 0, 0.0
         self._record(tree)
         while True:
@@ -136,7 +145,7 @@ class Supervisor:
             self._seconds += passed
             if is_over:
                 return ending
-            if not any(log.is_stalled for log in logs):  # a full disk is not the step's doing
+            if not any(log.is_stalled for log in logs):  # a full disk is not the step's fault
                 ran += passed
             if (received := sum(log.received for log in logs)) != heard:
                 heard, heard_at = received, ran
@@ -153,7 +162,8 @@ class Supervisor:
                 tree.kill()
 
     def _take_census(self, tree: Tree, is_first: bool) -> None:
-        if is_first:  # only now, so that a short job pays nothing for it
+        """Looks for the step's processes, and records them if they have changed."""
+        if is_first:  # not earlier, so that a short job does not pay for it
             tree.keep_awake()
         before = tree.known
         tree.census()
@@ -161,14 +171,16 @@ class Supervisor:
             self._record(tree)
 
     def _record(self, tree: Tree) -> None:
-        """So that the tree can be ended even if this process is killed."""
+        """Writes down the step's processes, so that they can be killed even if this one dies."""
         pairs = (f'"{pid}": "{started}"' for pid, started in tree.known.items())
         self._write("processes.json", f"{{{', '.join(pairs)}}}")
 
     def _is_wanted(self) -> bool:
+        """Returns False once the job has been cancelled, or its folder deleted."""
         return not (_is_forgotten() or os.path.exists(f"{self._folder}/cancel"))
 
     def _write(self, name: str, text: str) -> bool:
+        """Writes a file in the job's folder atomically, and returns whether that succeeded."""
         if _is_forgotten():
             return False
         try:
@@ -181,7 +193,7 @@ class Supervisor:
 
 
 def _take_prompt(path: str) -> int:
-    """It is not masked, so it is not kept."""
+    """Opens the step's input and deletes the file, because secrets in it are not masked."""
     if not os.path.exists(path):
         return os.open(os.devnull, os.O_RDONLY)
     if sys.platform == "win32":
@@ -192,14 +204,18 @@ def _take_prompt(path: str) -> int:
 
 
 def _is_forgotten() -> bool:
-    """Our folder was deleted, and with it the lock that is our stderr. Nobody could stop us."""
+    """Returns whether the job's folder was deleted, which leaves no way to cancel the job.
+
+    Our stderr is the lock file in that folder, so it then has no links.
+    """
     return os.fstat(2).st_nlink == 0
 
 
 def main() -> None:
+    """Reads the plan from stdin, and runs the job."""
     try:
         folder, workspace, secrets, *plan = marshal.loads(sys.stdin.buffer.read())
-    except EOFError:  # the daemon died first, and the next one starts the job anew
+    except EOFError:  # the daemon died before sending it; the next one starts the job again
         return
     Supervisor(folder, workspace, secrets).run(*plan)
-    os._exit(0)  # the daemon is waiting for this, and there is nothing to tidy
+    os._exit(0)  # the daemon is waiting for our exit, and there is nothing to clean up

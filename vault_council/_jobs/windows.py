@@ -1,4 +1,4 @@
-"""One step's process tree on Windows: a job object, which ends with its last handle."""
+"""Starts and ends the process tree of one step on Windows, using a job object."""
 
 import ctypes
 import subprocess
@@ -19,7 +19,7 @@ _CONTINUOUS, _SYSTEM_REQUIRED = 0x80000000, 0x1
 
 
 class _JobObjectLimits(ctypes.Structure):
-    """JOBOBJECT_EXTENDED_LIMIT_INFORMATION"""
+    """The Win32 structure JOBOBJECT_EXTENDED_LIMIT_INFORMATION."""
 
     _fields_ = (
         ("times", ctypes.c_int64 * 2),
@@ -34,6 +34,8 @@ class _JobObjectLimits(ctypes.Structure):
 
 
 class Tree:
+    """A step's processes, in a job object that kills them when its last handle is closed."""
+
     def __init__(self, argv: list[str], env: dict[str, str], cwd: str, streams: list[int]) -> None:
         self.known: dict[int, str] = {}
         self._job = ctypes.c_void_p(_kernel.CreateJobObjectW(None, None))
@@ -41,7 +43,7 @@ class Tree:
         sized = ctypes.byref(limits), ctypes.sizeof(limits)
         if not _kernel.SetInformationJobObject(self._job, _EXTENDED_LIMITS, *sized):
             raise ctypes.WinError(ctypes.get_last_error())
-        # Suspended, so that it starts nothing before it is in the job.
+        # It starts suspended, so that it cannot start a child before it is in the job object.
         self._child = subprocess.Popen(
             runnable(argv, env),
             stdin=streams[0],
@@ -65,7 +67,7 @@ class Tree:
         return self._child.wait()
 
     def census(self) -> None:
-        """The system keeps it."""
+        """Does nothing, because Windows tracks the processes of a job object itself."""
 
     def kill(self) -> None:
         _kernel.TerminateJobObject(self._job, 1)
@@ -73,9 +75,9 @@ class Tree:
     ask_to_stop = kill  # no signal reaches a process that has another console
 
     def close(self) -> None:
-        """Waits for the processes to go, since their open files could not be removed."""
+        """Kills what is left and waits for it, since files that are open cannot be removed."""
         self.kill()
-        counts = (ctypes.c_uint32 * 12)()  # the eleventh is of those that still run
+        counts = (ctypes.c_uint32 * 12)()  # index 10 is the number of active processes
         for _ in range(200):
             asked = self._job, _ACCOUNTING, counts, ctypes.sizeof(counts), None
             if not _kernel.QueryInformationJobObject(*asked) or not counts[10]:
@@ -88,12 +90,12 @@ class Tree:
 
 
 def set_awake(on: bool) -> None:
-    """For as long as this thread lives."""
+    """Prevents or allows idle sleep. The setting lasts only as long as the calling thread."""
     _kernel.SetThreadExecutionState(ctypes.c_uint32(_CONTINUOUS | _SYSTEM_REQUIRED * on))
 
 
 def start_time(pid: int) -> str:
-    """Empty if no such process lives."""
+    """Returns a process's start time, or an empty string if there is no such process."""
     if not (handle := ctypes.c_void_p(_kernel.OpenProcess(_QUERY, False, pid))):
         return ""
     code, times = ctypes.c_uint32(), [ctypes.c_uint64() for _ in range(4)]

@@ -1,4 +1,4 @@
-"""Describes approved work: for the merge queue, or for a pull request."""
+"""Collects what the merge queue or a pull request needs to know about a task's work."""
 
 from vault_council._calls.mask_secrets import known_secrets
 from vault_council._core.facts import Facts, TaskFacts
@@ -15,6 +15,7 @@ from vault_kit.links import title_of
 
 
 def approved(task: TaskFacts, facts: Facts) -> Approved:
+    """Returns the commit of the task's latest attempt, with the details that merging it needs."""
     assert task.latest
     report, project = task.latest.report, facts.projects[task.project].settings
     title = project.title_in_git(title_of(task.page.path), privacy_of(task))
@@ -23,6 +24,7 @@ def approved(task: TaskFacts, facts: Facts) -> Approved:
 
 
 def proposal(vault: Vault, task: TaskFacts, facts: Facts, is_approved: bool) -> PullRequestDraft:
+    """Returns what the task's pull request should contain. Only approved work is described."""
     work, project = approved(task, facts), facts.projects[task.project].settings
     about = work.task_id, work.title, work.executor, work.role
     message = commit_message(project.commit_message or "{id}: {title}", *about)

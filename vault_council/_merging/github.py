@@ -1,4 +1,4 @@
-"""Pull requests, through the person's own `gh`."""
+"""Reads and writes pull requests with the person's own `gh` command."""
 
 import os
 import shutil
@@ -18,18 +18,26 @@ _FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
 
 
 class _GhReply(BaseModel):
+    """The base of the models that parse the JSON which `gh` prints."""
+
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
 
 
 class _User(_GhReply):
+    """A GitHub account."""
+
     login: str = ""
 
 
 class _CommitChecks(_GhReply):
+    """A reference to a commit, by its id."""
+
     oid: str = ""
 
 
 class PullReview(_GhReply):
+    """One review of a pull request."""
+
     author: _User | None = None
     author_association: str = ""
     body: str = ""
@@ -42,6 +50,8 @@ class PullReview(_GhReply):
 
 
 class Comment(_GhReply):
+    """A review comment on a line of the diff."""
+
     user: _User | None = None
     path: str = ""
     line: int | None = None
@@ -50,7 +60,10 @@ class Comment(_GhReply):
 
 
 class CheckStatus(_GhReply):
-    """A check run has a name, a status and a conclusion; a commit status, a context and a state."""
+    """A check run or a commit status.
+
+    A check run has a name, a status and a conclusion. A commit status has a context and a state.
+    """
 
     name: str = ""
     context: str = ""
@@ -62,6 +75,8 @@ class CheckStatus(_GhReply):
 
 
 class PullRequest(_GhReply):
+    """A pull request, as `gh pr list` reports it."""
+
     number: int
     url: str
     state: str
@@ -73,7 +88,10 @@ class PullRequest(_GhReply):
     status_check_rollup: list[CheckStatus] | None
 
     def changes_requested(self) -> list[PullReview]:
-        """Each reviewer's last verdict, if it is on the commit that is there now."""
+        """Returns the reviews that request changes to the current head commit.
+
+        Only the latest verdict of each owner, member or collaborator counts.
+        """
         verdicts = (each for each in self.reviews if each.state not in ("COMMENTED", "PENDING"))
         last = {each.login: each for each in verdicts if each.author_association in _WITH_A_SAY}
         return [
@@ -84,7 +102,7 @@ class PullRequest(_GhReply):
         ]
 
     def failed_checks(self) -> list[CheckStatus]:
-        """None until all have ended, so that one new attempt hears of them all."""
+        """Returns the failed checks, but only once all have ended, so that one attempt sees all."""
         checks = self.status_check_rollup or []
         ended = all(c.status == "COMPLETED" and c.state != "PENDING" for c in checks)
         return [each for each in checks if ended and (each.conclusion or each.state) in _FAILED]
@@ -92,33 +110,39 @@ class PullRequest(_GhReply):
 
 @dataclass(frozen=True)
 class GitHub:
+    """The pull requests of the GitHub repository that a local repo belongs to."""
+
     repo: Path
 
     def latest(self, branch: str) -> PullRequest | None:
+        """Returns the newest pull request from this branch, whether it is open or not."""
         fields = ",".join(map(to_camel, PullRequest.model_fields))
         listed = self._gh("pr", "list", f"--head={branch}", "--state=all", f"--json={fields}")
         try:
             found = TypeAdapter(list[PullRequest]).validate_json(listed)
         except ValidationError:
             raise CouncilError("gh's list of pull requests cannot be read. Upgrade gh.") from None
-        ours = (each for each in found if not each.is_cross_repository)  # a fork may copy the name
+        # A fork can have a branch of the same name.
+        ours = (each for each in found if not each.is_cross_repository)
         return max(ours, key=lambda each: each.number, default=None)
 
     def create(self, branch: str, base: str, title: str, body: str) -> str:
-        """Returns its address."""
+        """Opens a pull request, and returns its URL."""
         where = f"--head={branch}", f"--base={base}", f"--title={title}"
         return self._gh("pr", "create", *where, "--body-file=-", stdin=body).split()[-1]
 
     def describe(self, number: int, body: str) -> None:
+        """Replaces the body of a pull request."""
         self._gh("pr", "edit", str(number), "--body-file=-", stdin=body)
 
     def comments(self, number: int) -> list[Comment]:
-        """Those on lines of the diff."""
+        """Returns the review comments that are attached to lines of the diff."""
         path = f"repos/{{owner}}/{{repo}}/pulls/{number}/comments"
         rows = self._gh("api", path, "--paginate", "--jq=.[] | tojson").split("\n")
         return [Comment.model_validate_json(row) for row in rows if row]
 
     def _gh(self, *arguments: str, stdin: str = "") -> str:
+        """Runs `gh` and returns its output. Raises CouncilError if it fails or times out."""
         if not (program := shutil.which("gh")):
             raise CouncilError("Pull requests need gh. Install it, and run `gh auth login`.")
         try:

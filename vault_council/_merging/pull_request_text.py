@@ -1,4 +1,4 @@
-"""A pull request's description. It leaves the machine, so it passes the privacy gate."""
+"""Writes a pull request's description. It leaves the machine, so the privacy filter applies."""
 
 import re
 
@@ -8,15 +8,16 @@ from vault_kit import inert
 
 _BEGIN, _END = "<!-- vault-council: begin -->", "<!-- vault-council: end -->"
 _OURS = re.compile(f"{_BEGIN}.*?{_END}", re.DOTALL)
-_MAX_SECTION_CHARACTERS = 12_000  # GitHub takes 65,536 in all
+_MAX_SECTION_CHARACTERS = 12_000  # GitHub allows 65,536 characters for the whole body
 
 
 def describe(gate: PrivacyFilter, task: TaskFacts) -> str:
+    """Returns the description, made from the task's reports unless its notes are private."""
     assert task.latest
     report = task.latest.page.path
     if not (gate.release(report) and gate.release(task.page.path)):
         return f"The notes of {task.id} are private, and are not shown here."
-    # Work that was only gated again has its summary in an earlier report.
+    # An attempt that only ran the gates again has no summary, so we look in earlier reports.
     summaries = (gate.section(each.page.path, "Summary") for each in task.attempts[::-1])
     passed = re.findall(r"^- Passed: .*", gate.section(report, "Gates"), re.MULTILINE)
     sections = {
@@ -33,13 +34,13 @@ def describe(gate: PrivacyFilter, task: TaskFacts) -> str:
 
 
 def for_github(text: str) -> str:
-    """It notifies nobody, closes no issue and loads no image."""
+    """Escapes text so that on GitHub it notifies nobody, closes no issue and loads no image."""
     mentions = r"(?<=@)(?=\S)|(?<=\bGH-)(?=\d)|(?<=/issues/)(?=\d)"
     return re.sub(mentions, "\u200b", inert.block(text), flags=re.IGNORECASE)
 
 
 def in_place(body: str, description: str) -> str:
-    """What people have written around our part stays."""
+    """Returns the body with our part replaced or appended. What people wrote around it is kept."""
     ours = f"{_BEGIN}\n{description}\n{_END}"
     edited, found = _OURS.subn(lambda _: ours, body, count=1)
     return edited if found else f"{body}\n\n{ours}".lstrip()

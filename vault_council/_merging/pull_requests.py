@@ -1,7 +1,7 @@
-"""`merge: pr`: keeps one pull request in step with a task's approved commit, and hears its fate.
+"""Implements `merge: pr`: keeps a pull request up to date with a task, and reads its outcome.
 
-What is pushed is one commit with the approved files. The task's branch stays here, since it holds
-the attempts that were rejected.
+We push one commit that has the approved files. The task's branch stays on this machine, because it
+also holds the attempts that were rejected.
 """
 
 import time
@@ -27,20 +27,25 @@ _MAX_FEEDBACK_CHARACTERS = 20_000
 
 @dataclass(frozen=True)
 class PullRequestDraft:
-    work: Approved  # the latest attempt's, which may be pushed only if `approved`
+    """The commit and the texts that a task's pull request should have."""
+
+    work: Approved  # from the latest attempt; it may be pushed only if `approved`
     approved: bool
     message: str
     title: str
     description: str
-    answers: str  # the address of the pull request that this attempt was made for
+    answers: str  # the URL of the pull request whose feedback led to this attempt, if any
 
 
 def propose(records: Records, site: ProjectContext, proposal: PullRequestDraft) -> None:
+    """Opens or updates the task's pull request, and records its state."""
     if pull := _Proposing(site, proposal).in_step():
         records.pulls.put(proposal.work.task_id, PullRecord(pull=pull))
 
 
 class _Proposing:
+    """One round of bringing a task's pull request up to date."""
+
     def __init__(self, site: ProjectContext, proposal: PullRequestDraft) -> None:
         self._repo, self._github = repository(site.repo), GitHub(site.repo)
         self._project, self._remote = site.project, site.project.remote
@@ -48,6 +53,11 @@ class _Proposing:
         self._branch = branch_name(proposal.work.task_id)
 
     def in_step(self) -> Pull | None:
+        """Pushes and describes approved work, or reads the feedback on it, and returns the state.
+
+        Returns None if the work is not approved, and its pull request has not been merged or
+        closed.
+        """
         proposal, commit = self._proposal, self._work.commit
         found = self._github.latest(self._branch) if proposal.approved or proposal.answers else None
         base = upstream.fetch(self._repo, self._remote, self._project.base)
@@ -67,22 +77,24 @@ class _Proposing:
         return Pull(commit, self._described(found))
 
     def _head_of(self, found: PullRequest) -> str:
+        """Returns the pull request's head commit, after fetching it if necessary."""
         if not self._repo.has(found.head_ref_oid):
             upstream.fetch_pull(self._repo, self._remote, found.number)
         return found.head_ref_oid
 
     def _holds(self, head: str) -> bool:
-        """Teammates may have added to it, or rebased it."""
+        """Returns whether `head` includes our squash of the work, even if it was since rebased."""
         grep, since = f"--grep=^Council-Commit: {self._work.commit}", f"^{self._work.commit}"
         return bool(self._repo.git("rev-list", "--max-count=1", grep, head, since).line)
 
     def _push(self, base: str) -> bool:
+        """Pushes the work as one commit. Returns False if `base` lacks what it was built on."""
         repo, work = self._repo, self._work
         fork = repo.fork(work.task_id) or base
         theirs = upstream.tip(repo, self._remote, self._branch)
         if not repo.builds_on(base, fork):
             return False
-        if theirs and self._holds(theirs):  # a crash came before the pull request was opened
+        if theirs and self._holds(theirs):  # we pushed, then crashed before opening it
             return True
         if theirs and not (repo.contains(work.commit, theirs) or repo.is_our_squash(theirs)):
             raise CouncilError(
@@ -98,6 +110,7 @@ class _Proposing:
         return True
 
     def _described(self, found: PullRequest | None) -> str:
+        """Opens a pull request, or updates the open one's description, and returns its URL."""
         proposal = self._proposal
         if found is None or found.state != "OPEN":
             body = in_place("", proposal.description)
@@ -107,6 +120,7 @@ class _Proposing:
         return found.url
 
     def _ended(self, found: PullRequest, base: str) -> Pull:
+        """Returns the state of a merged or closed pull request, and records the merge commit."""
         repo, work = self._repo, self._work
         if found.state != "MERGED":
             return Pull(work.commit, found.url, "closed")
@@ -116,6 +130,7 @@ class _Proposing:
         return Pull(work.commit, found.url)
 
     def _feedback(self, found: PullRequest) -> str:
+        """Returns the requested changes and the failed checks as text for the next attempt."""
         reviews, checks = found.changes_requested(), found.failed_checks()
         comments = [
             each

@@ -1,1 +1,1 @@
-"""The daemon's side of running jobs on other machines, through Temporal and a store."""
+"""Runs jobs on other machines, through Temporal and a shared store. This is the daemon's side."""

@@ -1,7 +1,7 @@
-"""A worker runs only what `council allow` has accepted in its own $COUNCIL_HOME.
+"""Limits a worker to what `council allow` has accepted in the worker's own $COUNCIL_HOME.
 
-A permit is a line for the person to read. Those of this machine's vaults count, and so do those
-that were accepted after a worker had declined them.
+Each entry is one line of text for the person to read. A setting is allowed if one of this machine's
+vaults allows it, or if the person accepted it after a worker had declined it.
 """
 
 import json
@@ -18,11 +18,13 @@ from vault_kit.note import digest
 
 
 class AllowlistEntry(BaseModel):
+    """One command, executor or sandbox setting, in the words that `council allow` shows."""
+
     text: str
 
 
 def ask_for(order: JobSpec) -> list[str]:
-    """The permits that it lacks. They are noted for `council allow`."""
+    """Returns the entries that a job needs and lacks, and records them for `council allow`."""
     needed = dict.fromkeys(_needed(order))
     granted = {*_of_vaults(), *(each.text for each in _store("allowed").all().values())}
     lacking = [text for text in needed if text not in granted]
@@ -33,11 +35,15 @@ def ask_for(order: JobSpec) -> list[str]:
 
 
 def declined() -> list[str]:
+    """Returns the entries for which a worker declined a job, and which are still not allowed."""
     return sorted({each.text for each in _store("declined").all().values()} - set(_of_vaults()))
 
 
 def grant(shown: Iterable[str]) -> None:
-    """What a vault allows is not kept twice, so that it ends when the note changes."""
+    """Allows the entries that the person was shown.
+
+    An entry that a vault allows is not stored here too, so that it lapses when the note changes.
+    """
     of_vaults = set(_of_vaults())
     for text in (*shown, *of_vaults):
         if text not in of_vaults:
@@ -50,17 +56,20 @@ def _store(name: str) -> Store[AllowlistEntry]:
 
 
 def _needed(order: JobSpec) -> Iterator[str]:
+    """Yields the entries that must be allowed before this job can run."""
     if order.executor:
         yield _executor(order.name, order.executor)
     if order.call and order.call.own_setup:
         yield _line("own_setup, for a meeting's seat", order.name)
     yield from _sandbox(order)
     for command in (*order.setup, *order.commands, *order.teardown):
-        named = command.startswith(PRIVATE_CHECK)  # by a comment, in its first line
+        # Its first line is a comment that names the check.
+        named = command.startswith(PRIVATE_CHECK)
         yield _line("command", command.partition("\n")[2] if named else command)
 
 
 def _of_vaults() -> Iterator[str]:
+    """Yields the entries that this machine's vaults allow."""
     for allowed in (load_allowed(VaultHome(vault)) for vault in this_machine().vaults):
         yield from (_executor(name, each) for name, each in allowed.executors.items())
         commands = [command for check in allowed.checks.values() for command in check]
@@ -83,5 +92,5 @@ def _sandbox(terms: JobSpec | Project) -> Iterator[str]:
 
 
 def _line(what: str, value: object) -> str:
-    """As JSON, so that a line break or an unseen character cannot hide."""
+    """Returns an entry's text. The value is JSON, so line breaks and invisible characters show."""
     return f"{what}: {json.dumps(value)}"

@@ -1,4 +1,4 @@
-"""Packs files into tar archives, and unpacks one that anybody may have made."""
+"""Packs files into tar archives, and safely unpacks archives from an untrusted source."""
 
 import errno
 import hashlib
@@ -22,11 +22,14 @@ _MAX_FILES = 500_000
 _SHARE_BYTES = 4 * 2**20
 _MAX_SHARES = 256
 _UNFIT_ON_WINDOWS = re.compile(r"[\\:]|[. ](/|$)")
-_DELETED = tarfile.CHRTYPE  # as in an overlay file system
+_DELETED = tarfile.CHRTYPE  # marks a deleted file, as in an overlay file system
 
 
 def files_under(root: Path, name: str) -> Iterator[str]:
-    """No link is followed. It does not recurse, since a job may nest folders very deeply."""
+    """Yields the files and links at or under `name`, skipping `.git` and following no link.
+
+    It does not use recursion, because a job may nest folders very deeply.
+    """
     waiting = [name]
     while waiting:
         path = root / (name := waiting.pop())
@@ -38,7 +41,7 @@ def files_under(root: Path, name: str) -> Iterator[str]:
 
 
 def present(root: Path, names: Iterable[str]) -> dict[str, os.stat_result]:
-    """Those that are files or links, and are not reached through a link."""
+    """Returns the `lstat` of each name that is a file or link and is not reached through a link."""
     found, real, direct = {}, os.path.realpath(root), dict[str, bool]()
     for name in names:
         if (folder := os.path.dirname(path := os.path.normpath(f"{real}/{name}"))) not in direct:
@@ -51,7 +54,10 @@ def present(root: Path, names: Iterable[str]) -> dict[str, os.stat_result]:
 
 
 def shares(root: Path, names: Iterable[str]) -> list[list[str]]:
-    """A file's name decides its share, so a commit leaves most shares as they were."""
+    """Splits the files into groups of a few megabytes, each to be packed as one archive.
+
+    A hash of its name decides a file's group, so a commit leaves most archives unchanged.
+    """
     files = present(root, names)
     size = sum(each.st_size for each in files.values())
     count = min(_MAX_SHARES, 1 << (size // _SHARE_BYTES).bit_length())
@@ -63,7 +69,10 @@ def shares(root: Path, names: Iterable[str]) -> list[list[str]]:
 
 @contextmanager
 def packed(root: Path, names: Iterable[str], deleted: Iterable[str] = ()) -> Iterator[IO[bytes]]:
-    """The same files give the same bytes, whenever and wherever they were written."""
+    """Yields a temporary tar file of these files, with a marker for each deleted one.
+
+    The same files give the same bytes, whenever and wherever they were written.
+    """
     with tempfile.TemporaryFile() as file:
         with tarfile.open(fileobj=file, mode="w") as archive:
             for name in sorted(deleted):
@@ -83,7 +92,10 @@ def packed(root: Path, names: Iterable[str], deleted: Iterable[str] = ()) -> Ite
 
 
 def unpack(file: IO[bytes], root: Path) -> list[str]:
-    """Returns the names. Writes nothing outside `root`, and nothing at all if one is unfit."""
+    """Unpacks an archive into `root`, never writing outside it, and returns the members' names.
+
+    Raises Damaged, before writing anything, if a member has an unsafe name or type.
+    """
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     try:
@@ -105,6 +117,7 @@ def unpack(file: IO[bytes], root: Path) -> list[str]:
 
 
 def _is_fit(member: tarfile.TarInfo) -> bool:
+    """Returns whether the member is a file, link or deletion marker with a safe relative name."""
     kind = member.type in (tarfile.REGTYPE, _DELETED) or (member.issym() and member.linkname)
     if sys.platform == "win32" and _UNFIT_ON_WINDOWS.search(member.name):
         return False
@@ -125,4 +138,5 @@ def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, root: Path) -> N
 
 
 def _mode(mode: int) -> int:
+    """Returns one of the two file modes that git knows."""
     return 0o755 if mode & stat.S_IXUSR else 0o644

@@ -1,4 +1,4 @@
-"""$COUNCIL_STORE: a shared folder or a bucket, in which a parcel is named by its checksum."""
+"""Keeps blobs in $COUNCIL_STORE, a shared folder or an S3 bucket, named by their checksums."""
 
 import gzip
 import hashlib
@@ -22,25 +22,27 @@ _S3_PATIENCE = {"connect_timeout": 5, "retries": {"max_attempts": 1}}
 
 
 class Damaged(CouncilError):
-    """Fetching it again would not help."""
+    """The data is corrupt or unsafe, so fetching it again would not help."""
 
 
 class Missing(CouncilError):
-    pass
+    """A file is not in the store. It may still appear, because a shared folder can lag."""
 
 
 def job_prefix(ticket_id: str) -> str:
-    """What lies there goes when that job has ended."""
+    """Returns the prefix of one job's files in the store. They are deleted when the job ends."""
     return f"jobs/{ticket_id}"
 
 
 def store_folder() -> Path | None:
-    """None if the store is not a folder."""
+    """Returns the store's path, or None if the store is unset or is not a folder."""
     place = os.environ.get("COUNCIL_STORE", "").removeprefix("file://")
     return Path(place).expanduser() if place and "://" not in place else None
 
 
 class BlobStore:
+    """A connection to the store. Its methods raise CouncilError if the store cannot be used."""
+
     def __init__(self) -> None:
         import fsspec
 
@@ -51,7 +53,7 @@ class BlobStore:
             self._files, self._root = fsspec.url_to_fs(url, use_listings_cache=False, **options)
 
     def put(self, shelf: str, file: IO[bytes]) -> Blob:
-        """Sends it, unless it is there."""
+        """Uploads the file, unless it is already under this prefix, and returns its Blob."""
         file.seek(0)
         sha256 = hashlib.sha256()
         while chunk := file.read(_CHUNK_BYTES):
@@ -67,7 +69,10 @@ class BlobStore:
 
     @contextmanager
     def fetched(self, shelf: str, parcel: Blob) -> Iterator[IO[bytes]]:
-        """A copy that has been checked. No more is unpacked than the size that was promised."""
+        """Yields a temporary copy of the blob, after checking its size and checksum.
+
+        Decompression stops once the declared size is passed. Raises Missing or Damaged.
+        """
         path, sha256 = self._path(shelf, parcel), hashlib.sha256()
         with tempfile.TemporaryFile() as copy:
             with (
@@ -81,27 +86,30 @@ class BlobStore:
                     copy.write(chunk)
             if (sha256.hexdigest(), copy.tell()) != (parcel.sha256, parcel.size):
                 with _reaching(), suppress(FileNotFoundError):
-                    self._files.rm_file(path)  # or a damaged base would never be sent again
+                    self._files.rm_file(path)  # or a damaged base would never be uploaded again
                 raise Damaged(f"{shelf}/{parcel.sha256[:12]} in the store fails its checksum")
             copy.seek(0)
             yield copy
 
     def keep(self, shelf: str, outcome: RemoteResult) -> None:
-        """The server may be away when a job ends, or have forgotten it when the daemon asks."""
+        """Saves a job's result, in case the server is down when it ends, or forgets it later."""
         with _reaching(), self._creating(f"{self._root}/{shelf}/{_OUTCOME}") as file:
             file.write(outcome.model_dump_json().encode())
 
     def kept(self, shelf: str) -> RemoteResult | None:
+        """Returns the job's saved result, if there is a readable one."""
         path = f"{self._root}/{shelf}/{_OUTCOME}"
         with _reaching(), suppress(Missing, ValueError), self._reading(path) as file:
             return RemoteResult.model_validate_json(file.read(_CHUNK_BYTES))
         return None
 
     def clear(self, shelf: str) -> None:
+        """Deletes everything under the prefix."""
         with _reaching(), suppress(FileNotFoundError):
             self._files.rm(f"{self._root}/{shelf}", recursive=True)
 
     def check(self) -> None:
+        """Raises CouncilError unless a file can be written to the store and deleted again."""
         shelf = job_prefix(uuid.uuid4().hex)
         with tempfile.TemporaryFile() as empty:
             self.put(shelf, empty)
@@ -119,7 +127,7 @@ class BlobStore:
 
     @contextmanager
     def _creating(self, path: str) -> Iterator[IO[bytes]]:
-        """Nobody sees it half written."""
+        """Yields a file to write, which appears at `path` only once it is complete."""
         with tempfile.TemporaryDirectory() as folder:
             staged = Path(f"{path}.{uuid.uuid4().hex}" if self._is_folder else f"{folder}/parcel")
             staged.parent.mkdir(parents=True, exist_ok=True)
@@ -133,6 +141,7 @@ class BlobStore:
 
 @contextmanager
 def _reaching() -> Iterator[None]:
+    """Turns any error from the store into a CouncilError."""
     try:
         yield
     except CouncilError:

@@ -1,4 +1,4 @@
-"""One connection to the server, and the question of whether a queue can take work."""
+"""Holds the connection to the Temporal server, and checks whether a queue can take work."""
 
 import asyncio
 import time
@@ -15,12 +15,15 @@ _FRESH_SECONDS = 3
 
 
 class Connection:
+    """A shared connection to the Temporal server, which is opened when it is first needed."""
+
     def __init__(self) -> None:
         self._server: TemporalClient | None = None
         self._connecting = asyncio.Lock()
         self._checks: dict[str, tuple[float, asyncio.Task[str | None]]] = {}
 
     async def server(self) -> "TemporalClient":
+        """Returns the connected client. Raises CouncilError if it cannot connect."""
         if lacking := unconfigured():
             raise CouncilError(lacking)
         from vault_council._remote.workflows import TemporalClient
@@ -30,7 +33,7 @@ class Connection:
             return self._server
 
     async def gap(self, queue: str) -> str | None:
-        """Why that queue can take no work. All who ask at about one time share a check."""
+        """Returns why the queue can take no work, or None. A check is reused for a few seconds."""
         began, check = self._checks.get(queue, (0, None))
         if not check or (check.done() and time.monotonic() > began + _FRESH_SECONDS):
             check = asyncio.create_task(self._check(queue))
@@ -47,5 +50,5 @@ class Connection:
 
 
 def gap_now(queue: str) -> str | None:
-    """For `doctor` and the like. It can take a few seconds."""
+    """Returns why the queue can take no work, or None. It blocks for up to a few seconds."""
     return asyncio.run(Connection().gap(queue))

@@ -1,4 +1,4 @@
-"""What this machine knows of its remote jobs. Reading it calls no server."""
+"""Reads and writes this machine's records of its remote jobs, without calling any server."""
 
 import os
 from contextlib import suppress
@@ -11,34 +11,40 @@ from vault_council._remote.messages import JobRef, Message
 from vault_council._state.home import Store, VaultHome
 from vault_kit.note import digest
 
-MARK = "remote"  # in a job's folder; it holds the id
-LEAKED = "leaked"  # there too: the worker's keys that the executor wrote into the code
+MARK = "remote"  # a file in a remote job's folder, which holds the job's id
+# A file there that lists the worker's secrets which the executor wrote into the code.
+LEAKED = "leaked"
 _MAX_LEAKED_BYTES = 100_000
 
 
 class Sent(Message):
-    """Kept by id until the server and the store are done with, which may outlast the job."""
+    """A remote job's record. It is kept until the server and the store have been cleaned up."""
 
-    job: str  # as JSON. Its folder is kept for longer, and so is told no prompt or setting
-    ticket: JobRef | None = None  # once the server may know of it
+    # The whole Job as JSON; the job's folder is kept longer, so it gets no prompt or setting.
+    job: str
+    ticket: JobRef | None = None  # set before the job is submitted to the server
 
 
 class Delay(Message):
+    """The reason why a remote job, or a whole queue, is waiting."""
+
     why: str
     queue: str
-    stalled: bool = False  # it has gone on for a while, and only a person can end it
+    stalled: bool = False  # it has lasted a while, and probably needs a person to fix it
 
 
 def sent_jobs(home: VaultHome) -> Store[Sent]:
+    """Returns the records of the remote jobs that are not yet cleaned up, by id."""
     return Store(home.root / "remote", Sent)
 
 
 def queue_delays(home: VaultHome) -> Store[Delay]:
+    """Returns the records of the queues that cannot take work, by the digest of their names."""
     return Store(home.root / "queues", Delay)
 
 
 def id_of(folder: Path) -> str | None:
-    """None for a local job."""
+    """Returns the remote id of the job in this folder, or None for a local job."""
     try:
         return (folder / MARK).read_text()
     except (FileNotFoundError, NotADirectoryError):
@@ -46,7 +52,11 @@ def id_of(folder: Path) -> str | None:
 
 
 def leaked_in(home: VaultHome, task_id: str = "*") -> set[str]:
-    """By any attempt, since a diff shows them all. A short one would mask ordinary words."""
+    """Returns the workers' secrets that any attempt at the task wrote into the code.
+
+    All attempts count, because a diff shows them all. Short values are skipped, because they would
+    mask ordinary words.
+    """
     lines = list[str]()
     for path in home.jobs.glob(f"{task_id}-*/{LEAKED}"):
         with suppress(FileNotFoundError), path.open("rb") as file:
@@ -55,14 +65,14 @@ def leaked_in(home: VaultHome, task_id: str = "*") -> set[str]:
 
 
 def delay_of(home: VaultHome, key: str) -> Delay | None:
-    """Why no worker is at that job, if it is a remote one."""
+    """Returns why this job is waiting, if it is a remote job and is delayed."""
     with suppress(CouncilError):
         return Store(home.jobs / key, Delay).get("delay") if key else None
     return None
 
 
 def delay_on(home: VaultHome, queue: str) -> Delay | None:
-    """Why that queue should be given no more work."""
+    """Returns why this queue should be given no more work, or None if it can take some."""
     if lacking := unconfigured():
         return Delay(why=lacking, queue=queue, stalled=True)
     with suppress(CouncilError):
@@ -71,6 +81,7 @@ def delay_on(home: VaultHome, queue: str) -> Delay | None:
 
 
 def unconfigured() -> str | None:
+    """Returns the setting or package that remote jobs need and this machine lacks, or None."""
     if unset := [
         f"${each}" for each in ("TEMPORAL_ADDRESS", "COUNCIL_STORE") if not os.getenv(each)
     ]:

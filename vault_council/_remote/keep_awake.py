@@ -1,4 +1,4 @@
-"""Keeps the daemon's machine from idle sleep, or no result would be collected before morning."""
+"""Keeps the daemon's machine from idle sleep, so that it can collect remote jobs' results."""
 
 import subprocess
 import sys
@@ -9,13 +9,14 @@ from vault_council._jobs.launching import DETACHED
 
 
 class KeepAwake:
-    """For the use of one thread."""
+    """Prevents idle sleep for as long as it has at least one reason to. It is not thread-safe."""
 
     def __init__(self) -> None:
         self._reasons: set[object] = set()
         self._helper: subprocess.Popen[bytes] | None = None
 
     def keep(self, reason: object, holds: bool) -> None:
+        """Adds the reason if `holds` is true, and otherwise removes it."""
         was_kept = bool(self._reasons)
         self._reasons.add(reason) if holds else self._reasons.discard(reason)
         if bool(self._reasons) != was_kept:

@@ -1,4 +1,7 @@
-"""What passes between a daemon and a worker. Neither trusts the other, so all of it is checked."""
+"""Defines the messages between a daemon and a worker.
+
+Neither trusts the other, so both validate.
+"""
 
 from typing import Annotated, Literal
 
@@ -10,13 +13,15 @@ from vault_council._notes.kinds import Executor
 
 
 class Message(BaseModel):
+    """The base of the immutable models that are sent or stored for remote jobs."""
+
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class JobSpec(Message):
-    """A job as settings, not as an argv: the worker allows those, and finds its own programs."""
+    """A job given as settings, so that the worker can check them and find its own programs."""
 
-    lease: str  # the jobs of one lease get one path on a machine, and so can resume
+    lease: str  # jobs of one lease get the same path on a worker, so they can resume
     cache: str
     private: bool = False  # it is for a local-only task
     sandbox: Literal["auto", "required", "off"] = "auto"
@@ -24,48 +29,57 @@ class JobSpec(Message):
     sandbox_write: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
     teardown: tuple[str, ...] = ()
-    commands: tuple[str, ...] = ()  # gates; or else the next three
+    # The gates to run; for an executor, the next three fields are set instead.
+    commands: tuple[str, ...] = ()
     name: str = ""
     executor: Executor | None = None
     call: Call | None = None
 
     @property
     def steps(self) -> int:
+        """Returns the number of steps: one for each gate, or one for an executor."""
         return len(self.commands) or 1
 
     @property
     def edits(self) -> bool:
+        """Returns whether the job may change files, which must then be sent back."""
         return bool(self.call and not self.call.read_only)
 
 
 class Blob(Message):
-    """Something in the store."""
+    """A reference to a file in the store, by the checksum and size of its uncompressed content."""
 
     sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
     size: Annotated[int, Field(ge=0)]
 
 
 class JobRef(Message):
-    """All that Temporal is told of a job."""
+    """A job's id and its files in the store. The files' content never goes to Temporal."""
 
     id: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+    # the JobSpec
     order: Blob
+    # archives of the repo's files
     base: tuple[Blob, ...]
+    # an archive of `.council/`
     brief: Blob
 
 
 class Heartbeat(Message):
-    """A heartbeat."""
+    """A worker's report on the progress of a running job."""
 
-    attempt: int = 0  # as Temporal counts, with those that a worker declined
+    attempt: int = 0  # Temporal's count, which includes the times that a worker declined
+    # how many tries really began
     tries: int = 0
     step: Annotated[int, Field(ge=0)] = 0
-    out: str = ""  # the ends of its logs
+    out: str = ""  # the end of the current step's output
     err: str = ""
-    stuck: str = ""  # why it cannot reach the store
+    stuck: str = ""  # why the worker cannot reach the store
 
 
 class RemoteResult(Message):
+    """A remote job's result, with references to the archives of its logs and its changes."""
+
     result: Result
     logs: Blob | None = None
     changes: Blob | None = None

@@ -1,4 +1,4 @@
-"""A thread that sees remote jobs through, so that the reconciler never waits for the network."""
+"""Sends and follows remote jobs on a thread, so that the daemon's loop never waits on a network."""
 
 import asyncio
 import threading
@@ -21,16 +21,18 @@ from vault_kit.note import digest
 
 STALL_SECONDS = 10.0  # a worker that is starting, or a server that restarts, is given this long
 _LOOK_SECONDS = 1.0
-_DECLINE_SECONDS = 6  # a worker that still declines a job does so more often than this
+_DECLINE_SECONDS = 6  # a worker that is still declining a job does so more often than this
 _CANCEL_POLL_SECONDS = 0.1
-_HAND_BACK_SECONDS = 30  # for a cancelled job's edits
+_HAND_BACK_SECONDS = 30  # how long we wait for a cancelled job's edits
 _TIDY_SECONDS = 2
-_COMMAND_SECONDS = 3700  # more than a step of setup, or the fetching of a base, may take
+_COMMAND_SECONDS = 3700  # longer than a setup step, or downloading the repo's files, may take
 
 Value = TypeVar("Value")
 
 
 class Poller:
+    """Runs the event loop that follows remote jobs. It calls `wake` when a job or queue changes."""
+
     def __init__(self, home: VaultHome, wake: Callable[[], None]) -> None:
         self.home, self.wake, self.line = home, wake, Connection()
         self.vigil = KeepAwake()
@@ -44,17 +46,18 @@ class Poller:
         self._thread.start()
 
     def follow(self, id_: str, sent: Sent) -> None:
+        """Submits the job if necessary, and follows it until it has ended and is cleaned up."""
         self._spawn(_Delivery(self, id_, sent).run())
 
     def recheck(self, delay: Delay) -> None:
-        """Keeps work from that queue until it can take some."""
+        """Marks the queue as unable to take work, and keeps checking it until it can."""
         if delay.queue not in self._rechecked:
             self._rechecked.add(delay.queue)
             job_records.queue_delays(self.home).put(digest(delay.queue), _unconfirmed(delay))
             self._spawn(self._until_served(delay.queue))
 
     def close(self) -> None:
-        """The jobs go on, and the next daemon takes them up."""
+        """Stops the thread. The remote jobs keep running, and the next daemon follows them."""
         self._loop.call_soon_threadsafe(self._closing.set)
         self._thread.join()
 
@@ -69,6 +72,8 @@ class Poller:
             self._runner.run(until_closed())
 
     def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        """Starts a coroutine on the poller's loop. It may be called from any thread."""
+
         def start() -> None:
             self._tasks.add(task := self._loop.create_task(work))
             task.add_done_callback(self._tasks.discard)
@@ -76,6 +81,7 @@ class Poller:
         self._loop.call_soon_threadsafe(start)
 
     async def _until_served(self, queue: str) -> None:
+        """Keeps the queue's delay up to date, and removes it once the queue can take work."""
         delays = job_records.queue_delays(self.home)
         while gap := await self.line.gap(queue):
             if delays.get(digest(queue)) != (delay := Delay(why=gap, queue=queue, stalled=True)):
@@ -88,7 +94,10 @@ class Poller:
 
 
 class _Delivery:
-    """One job. Every step is safe to repeat, so a new daemon starts from the top."""
+    """Follows one remote job.
+
+    Every step is safe to repeat, so a new daemon starts from the first.
+    """
 
     def __init__(self, courier: Poller, id_: str, sent: Sent) -> None:
         self._courier, self._home, self._line = courier, courier.home, courier.line
@@ -103,6 +112,7 @@ class _Delivery:
             self._delays.put("delay", _unconfirmed(delay))
 
     async def run(self) -> None:
+        """Gets the job's result if it still needs one, and then cleans up."""
         if self._is_wanted():
             result = await self._result_of(self._job, JobSpec.model_validate_json(self._job.order))
             await self._persist(lambda: self._finish(result))
@@ -111,6 +121,7 @@ class _Delivery:
         self._courier.tidying.discard(self)
 
     def _is_wanted(self) -> bool:
+        """Returns whether the job's folder still belongs to this id, and has no result yet."""
         ours = job_records.id_of(self._folder) == self._id and (self._folder / "job.json").exists()
         return ours and not (self._folder / "result.json").exists()
 
@@ -118,6 +129,7 @@ class _Delivery:
         return (self._folder / "cancel").exists() or not self._folder.exists()
 
     async def _result_of(self, job: Job, order: JobSpec) -> Result:
+        """Runs the job remotely and downloads what it made, or returns early if it is cancelled."""
         if order.private and order.call and not (store_folder() or job_records.unconfigured()):
             why = "the task is local-only, and $COUNCIL_STORE is not a folder"
             return Result("unstartable", [], message=why)
@@ -148,6 +160,7 @@ class _Delivery:
         return result or Result("cancelled", [])
 
     async def _answer_to(self, job: Job, order: JobSpec) -> str:
+        """Uploads and submits the job if necessary, and returns the worker's result as JSON."""
         server = await self._line.server()
         if (ticket := self._sent.ticket) is None:
             workspace = self._home.workspaces / job.workspace
@@ -165,7 +178,7 @@ class _Delivery:
         return answer
 
     async def _hand_back(self, answer: "asyncio.Task[str]") -> None:
-        """If a worker is at the job, it is asked to stop, and its edits are waited for."""
+        """Asks the worker that is running the job, if one is, to stop, and waits for its edits."""
         delay = job_records.delay_of(self._home, self._job.key)
         if not self._sent.ticket or (delay and delay.stalled):
             return
@@ -176,6 +189,7 @@ class _Delivery:
                 await asyncio.wait([answer], timeout=_HAND_BACK_SECONDS)
 
     async def _watch(self, queue: str, order: JobSpec) -> None:
+        """Keeps the job's delay and the ends of its logs up to date, until it is cancelled."""
         fine_at = time.monotonic()
         while True:
             await asyncio.sleep(_LOOK_SECONDS)
@@ -199,12 +213,16 @@ class _Delivery:
                 self._log(f"{progress.step}.err", progress.err.encode())
 
     def _log(self, name: str, tail: bytes) -> None:
-        """Until the whole log comes. Its time says when the job last printed."""
+        """Writes the end of a log until the whole log arrives.
+
+        It writes only changes, so that the file's time says when the job last printed.
+        """
         with suppress(OSError):
             if not (file := self._folder / name).exists() or file.read_bytes() != tail:
                 file.write_bytes(tail)
 
     async def _look(self) -> tuple[Heartbeat | None, str]:
+        """Returns the latest heartbeat, if there is one, and any problem that a worker reported."""
         seen = await (await self._line.server()).look(self._id)
         self._fault = ""
         if seen.progress:
@@ -214,6 +232,7 @@ class _Delivery:
         return None, seen.declined * (time.monotonic() < self._offered_at + _DECLINE_SECONDS)
 
     def _show(self, delay: Delay | None) -> None:
+        """Records the job's delay, or that it has none, and wakes the daemon on a change."""
         if delay:
             delay = delay.model_copy(update={"why": " ".join(printable(delay.why).split())[:400]})
         if delay != job_records.delay_of(self._home, self._job.key) and self._folder.exists():
@@ -222,6 +241,7 @@ class _Delivery:
             self._courier.wake()
 
     async def _finish(self, result: Result) -> bool:
+        """Writes the result to the job's folder. Returns True, since None would mean a retry."""
         if self._is_wanted():
             self._delays.remove("delay")
             (self._folder / "result.tmp").write_text(result.to_json(), "utf-8")
@@ -230,6 +250,7 @@ class _Delivery:
         return True
 
     async def _tidy(self) -> bool:
+        """Removes the job from the server, the store and our records. Returns True when done."""
         if self._sending:  # a thread cannot be cancelled
             await asyncio.gather(self._sending, return_exceptions=True)
         if self._sent.ticket and not self._answered:
@@ -240,18 +261,20 @@ class _Delivery:
         return True
 
     async def _persist(self, step: Callable[[], Awaitable[Value]]) -> Value:
+        """Calls `step` until it succeeds, and returns its value, which must not be None."""
         while (value := await self._once(step)) is None:
             await asyncio.sleep(_LOOK_SECONDS)
         return value
 
     async def _once(self, step: Callable[[], Awaitable[Value]]) -> Value | None:
+        """Calls `step` once. If it fails, this remembers the error and returns None."""
         try:
             return await step()
-        except Exception as error:  # whatever it is, the job must show it, and not be dropped
+        except Exception as error:  # any error must be shown as a delay, and not drop the job
             self._fault = str(error) or type(error).__name__
             return None
 
 
 def _unconfirmed(delay: Delay) -> Delay:
-    """It may be over by now, so `council run` stays until it has been looked into."""
+    """Returns the delay as not stalled, so that `council run` waits until it is checked again."""
     return delay.model_copy(update={"stalled": False})

@@ -1,4 +1,4 @@
-"""The Runner for jobs that have a queue. It only reads and writes files; the courier talks."""
+"""Runs the jobs that have a queue. It only reads and writes files; the poller uses the network."""
 
 import threading
 import uuid
@@ -18,6 +18,8 @@ _RECHECK_SECONDS = 1
 
 
 class RemoteRunner:
+    """Starts, polls and cancels remote jobs, through job folders like those of local jobs."""
+
     def __init__(self, home: VaultHome) -> None:
         self._home = home
         self._sent = job_records.sent_jobs(home)
@@ -26,7 +28,10 @@ class RemoteRunner:
         self._lock, self._news = threading.Lock(), threading.Condition()
 
     def take_up(self, wake: Callable[[], None]) -> None:
-        """Follows the jobs that an earlier daemon sent. `wake` is called when there is news."""
+        """Resumes following the jobs that an earlier daemon sent.
+
+        `wake` is called on each change.
+        """
         self._wake = wake
         for id_, sent in self._sent.all().items():
             self._started_courier().follow(id_, sent)
@@ -42,13 +47,15 @@ class RemoteRunner:
             self._courier.close()
 
     def has(self, key: str) -> bool:
+        """Returns whether this key belongs to a remote job."""
         return (self._home.jobs / key / job_records.MARK).exists()
 
     def start(self, job: Job) -> None:
+        """Records the job and passes it to the poller, unless its key has been started before."""
         folder = self._home.jobs / job.key
         if (folder / "job.json").exists() or not job.order:
             return
-        # A key can be forgotten and used again, and other daemons have the same keys.
+        # The id is random, because a key can be reused, and other daemons have the same keys.
         id_, sent = uuid.uuid4().hex, job_records.Sent(job=job.to_json())
         folder.mkdir(parents=True, exist_ok=True)
         self._sent.put(id_, sent)
@@ -59,6 +66,7 @@ class RemoteRunner:
         self._started_courier().follow(id_, sent)
 
     def poll(self, key: str) -> Result | Literal["running", "unknown"]:
+        """Returns the job's result, or "running", or "unknown" if it was never started."""
         folder = self._home.jobs / key
         if not (folder / "job.json").exists():
             return "unknown"
@@ -71,6 +79,7 @@ class RemoteRunner:
         return self.poll(key) == "running"
 
     def wait(self, key: str) -> None:
+        """Blocks until the job is no longer running."""
         with self._news:
             while self.is_running(key):
                 self._news.wait(_RECHECK_SECONDS)
@@ -80,6 +89,7 @@ class RemoteRunner:
             (self._home.jobs / key / "cancel").touch()
 
     def _started_courier(self) -> "Poller":
+        """Returns the poller, starting it on first use."""
         from vault_council._remote.poller import Poller
 
         with self._lock:
@@ -87,6 +97,7 @@ class RemoteRunner:
             return self._courier
 
     def _tell(self) -> None:
+        """Wakes the daemon, and every thread that is in `wait`."""
         with self._news:
             self._news.notify_all()
         self._wake()

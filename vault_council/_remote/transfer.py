@@ -1,4 +1,4 @@
-"""Sends a laid-out workspace to the store, and puts what comes back where a local job leaves it."""
+"""Uploads a workspace to the store, and puts a worker's results where a local job leaves them."""
 
 import io
 import os
@@ -18,12 +18,15 @@ from vault_council._remote.job_records import LEAKED
 from vault_council._remote.messages import JobRef, JobSpec, RemoteResult
 from vault_kit.inert import printable
 
-MAX_RETURNED_BYTES = 2**31  # of the changes, and again of the logs
+MAX_RETURNED_BYTES = 2**31  # applies separately to the changes and to the logs
 _MAX_MESSAGE_CHARACTERS = 500
 
 
 def exported(repo: Path, tree: str, workspace: Path, hide: Sequence[str]) -> list[str]:
-    """By the tree, since a reused workspace also holds what setup once made here."""
+    """Returns the names of the files to upload, without the hidden ones.
+
+    They are listed from the tree, because a reused workspace also holds what setup made here.
+    """
     rows = (row.split("\t", 1) for row in Git(repo)("ls-tree", "-rz", "--full-tree", tree).fields)
     is_hidden, names = caseless_matcher(hide), list[str]()
     for entry, name in rows:
@@ -33,6 +36,7 @@ def exported(repo: Path, tree: str, workspace: Path, hide: Sequence[str]) -> lis
 
 
 def send(id_: str, job: Job, workspace: Path) -> JobRef:
+    """Uploads the job's files, brief and settings, and returns the reference to them."""
     store, base = BlobStore(), []
     for share in archives.shares(workspace, job.files):
         with archives.packed(workspace, share) as file:
@@ -44,7 +48,10 @@ def send(id_: str, job: Job, workspace: Path) -> JobRef:
 
 
 def receive(id_: str, answer: str, order: JobSpec, workspace: Path, logs: Path) -> Result:
-    """Safe to repeat. What is unfit is refused, and the result then says so."""
+    """Checks a worker's result, downloads its logs and changes, and returns the result.
+
+    It is safe to repeat. If anything is invalid or unsafe, the returned result says it was refused.
+    """
     try:
         outcome = RemoteResult.model_validate_json(answer)
         result = _checked(outcome.result, order)
@@ -56,6 +63,10 @@ def receive(id_: str, answer: str, order: JobSpec, workspace: Path, logs: Path) 
 
 
 def _checked(result: Result, order: JobSpec) -> Result:
+    """Returns the result with its texts cleaned.
+
+    Raises Damaged if this job cannot have given it.
+    """
     ran = len(result.exit_codes)
     if ran > order.steps or (result.succeeded and ran < order.steps) or result.seconds < 0:
         raise Damaged("it does not fit the job")
@@ -70,6 +81,7 @@ def _checked(result: Result, order: JobSpec) -> Result:
 def _fetch(
     store: BlobStore, shelf: str, outcome: RemoteResult, order: JobSpec, workspace: Path, logs: Path
 ) -> None:
+    """Downloads the logs into the job's folder, and any changes into the workspace."""
     if any(each and each.size > MAX_RETURNED_BYTES for each in (outcome.logs, outcome.changes)):
         raise Damaged(f"it is larger than {MAX_RETURNED_BYTES:,} bytes")
     if outcome.logs:
@@ -88,4 +100,5 @@ def _fetch(
 
 
 def _short(text: str) -> str:
+    """Returns a worker's text as one short, printable line."""
     return " ".join(printable(text).split())[:_MAX_MESSAGE_CHARACTERS]

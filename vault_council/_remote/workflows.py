@@ -1,4 +1,4 @@
-"""All that we ask of Temporal: it queues, times out, retries and cancels."""
+"""Defines our Temporal workflows and client. Temporal queues, times out, retries and cancels."""
 
 import asyncio
 import os
@@ -25,17 +25,19 @@ from vault_council._remote.messages import Heartbeat, JobRef, RemoteResult
 
 TRY = "council-try"
 DECLINED = "Declined"
-# Without a heartbeat. A machine that has gone silent may be handed the next try too, and it is
-# twice this that must stay under half a minute.
+# A worker counts as dead after this long without a heartbeat. A silent machine may be given the
+# next try too, so twice this time must stay under half a minute.
 _DEAD_AFTER = timedelta(seconds=12)
 _PATIENCE = timedelta(seconds=4)
 _AWAY = (RPCStatusCode.UNAVAILABLE, RPCStatusCode.DEADLINE_EXCEEDED, RPCStatusCode.CANCELLED)
-# With no limit, since a worker may decline for days. Workers count the tries that really began.
+# There is no limit, because a worker may decline for days. Workers count the tries that began.
 _RETRIES = RetryPolicy(maximum_interval=timedelta(seconds=3))
 
 
 @workflow.defn(name="council-job", sandboxed=False)
 class JobWorkflow:
+    """The workflow of one job: a single activity, which is retried until a worker finishes it."""
+
     @workflow.run
     async def run(self, ticket: str, seconds: float) -> str:
         outcome: str = await workflow.execute_activity(
@@ -52,7 +54,11 @@ class JobWorkflow:
 
 @workflow.defn(name="council-ping", sandboxed=False)
 class Ping:
-    """Even a busy worker answers. Temporal's own list of pollers keeps the dead for minutes."""
+    """An empty workflow that shows whether a queue has a worker.
+
+    Even a busy worker answers it. Temporal's own list of pollers is no use for this, because it
+    keeps dead workers for minutes.
+    """
 
     @workflow.run
     async def run(self) -> None:
@@ -61,19 +67,23 @@ class Ping:
 
 @dataclass(frozen=True)
 class Seen:
-    progress: Heartbeat | None = None  # if a worker is at it
-    declined: str = ""  # by the last worker that was offered it, however long ago
+    """What the server knows about the state of one job."""
+
+    progress: Heartbeat | None = None  # set if a worker is running the job
+    declined: str = ""  # the reason given by the last worker to decline it, however long ago
     attempt: int = 0
     ended: bool = False
 
 
 class TemporalClient:
+    """The calls that we make to the Temporal server. They raise CouncilError if it fails."""
+
     def __init__(self, client: Client) -> None:
         self.client = client
 
     @classmethod
     async def connect(cls) -> "TemporalClient":
-        """With Temporal's own settings: $TEMPORAL_ADDRESS, $TEMPORAL_API_KEY, $TEMPORAL_TLS_…"""
+        """Connects with Temporal's own settings, such as $TEMPORAL_ADDRESS."""
         try:
             settings = ClientConfig.load_client_connect_config()
             connecting = Client.connect(**settings, runtime=_quiet_runtime())
@@ -85,7 +95,7 @@ class TemporalClient:
         return cls(client)
 
     async def submit(self, ticket: JobRef, queue: str, seconds: float) -> None:
-        """A second time does nothing, even after the first has ended."""
+        """Starts the job's workflow. Submitting it again does nothing, even after it has ended."""
         with _reaching(), suppress(WorkflowAlreadyStartedError):
             await self.client.start_workflow(
                 JobWorkflow.run,
@@ -97,6 +107,7 @@ class TemporalClient:
             )
 
     async def outcome(self, id_: str) -> str:
+        """Waits for the job to end, and returns its RemoteResult as JSON."""
         with _reaching():
             try:
                 return str(await self.client.get_workflow_handle(_workflow_id(id_)).result())
@@ -105,6 +116,7 @@ class TemporalClient:
                 return RemoteResult(result=ended).model_dump_json()
 
     async def look(self, id_: str) -> Seen:
+        """Returns the job's current state, without waiting for it to end."""
         with _reaching():
             handle = self.client.get_workflow_handle(_workflow_id(id_))
             described = await handle.describe(rpc_timeout=_PATIENCE)
@@ -120,17 +132,21 @@ class TemporalClient:
         return Seen(ended=described.close_time is not None)
 
     async def cancel(self, id_: str) -> None:
-        """Its worker stops, and hands back what has been done."""
+        """Asks the job's worker to stop, and to send back what it has done so far."""
         with _reaching(), _if_it_runs():
             await self.client.get_workflow_handle(_workflow_id(id_)).cancel(rpc_timeout=_PATIENCE)
 
     async def withdraw(self, id_: str) -> None:
-        """Needs no worker. One that is at it stops, and hands back nothing."""
+        """Ends the job without needing a worker.
+
+        One that is running it stops, and sends nothing.
+        """
         with _reaching(), _if_it_runs():
             handle = self.client.get_workflow_handle(_workflow_id(id_))
             await handle.terminate(rpc_timeout=_PATIENCE)
 
     async def is_served(self, queue: str) -> bool:
+        """Returns whether a worker on this queue answers within a few seconds."""
         with _reaching(), suppress(WorkflowFailureError):
             await self.client.execute_workflow(
                 Ping.run,
@@ -145,7 +161,10 @@ class TemporalClient:
 
 @cache
 def _quiet_runtime() -> Runtime:
-    """While the server is away, the usual one fills the terminal with its retries."""
+    """Returns a runtime that logs nothing.
+
+    The default one logs each retry of a failed connection.
+    """
     return Runtime(telemetry=TelemetryConfig(logging=None))
 
 
@@ -155,6 +174,7 @@ def _workflow_id(id_: str) -> str:
 
 @contextmanager
 def _if_it_runs() -> Iterator[None]:
+    """Ignores the error that says that a workflow has ended or does not exist."""
     try:
         yield
     except RPCError as error:
@@ -164,6 +184,7 @@ def _if_it_runs() -> Iterator[None]:
 
 @contextmanager
 def _reaching() -> Iterator[None]:
+    """Turns an error from the server into a CouncilError."""
     try:
         yield
     except RPCError as error:
@@ -171,6 +192,7 @@ def _reaching() -> Iterator[None]:
 
 
 def _failure(error: Exception) -> CouncilError:
+    """Returns a CouncilError that says whether the server is unreachable or refused the request."""
     said = "it refuses connections" if "refused" in str(error) else str(error) or "no answer"
     if isinstance(error, RPCError):
         is_away = error.status in _AWAY

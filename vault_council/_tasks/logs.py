@@ -1,4 +1,4 @@
-"""An attempt's raw output, which stays on this machine."""
+"""Reads the raw output of an attempt, which is kept only on this machine."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,10 @@ from vault_council._snapshot.session import Session, find_task
 
 
 def log_lines(session: Session, name: str, attempt: int | None) -> Iterator[str]:
+    """Yields the output of an attempt's jobs, oldest first, with secrets masked.
+
+    Without an attempt number, it yields the latest attempt and the task's merge jobs.
+    """
     facts = session.snapshot().facts
     task = find_task(facts, name)
     patterns = [f"{task.id}-{attempt or task.started}-*"] + [f"{task.id}-merge-*"] * (not attempt)

@@ -1,4 +1,4 @@
-"""Lets the person go on from an executor's conversation, in the CLI as they have set it up."""
+"""Implements `council open --chat`: lets the person continue an executor's conversation."""
 
 import os
 import re
@@ -30,12 +30,16 @@ from vault_council._tasks.rules.lifecycle import is_running
 
 @dataclass(frozen=True)
 class Chat:
+    """The command that resumes a conversation in the person's own CLI, outside the sandbox."""
+
     argv: list[str]
     env: Mapping[str, str]
-    copies: Mapping[Path, Path]  # from the job's private home to where the CLI looks
+    # Transcripts in the job's private home -> where the CLI expects them.
+    copies: Mapping[Path, Path]
     sign_in: SignIn | None = None
 
     def hold(self, folder: Path) -> int:
+        """Runs the CLI interactively in the folder, and returns its exit code."""
         for source, target in self.copies.items():
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(source, target)
@@ -46,7 +50,7 @@ class Chat:
 
 
 def chat_of(home: VaultHome, task: TaskFacts) -> Chat:
-    """Raises CouncilError with the reason, if there can be none."""
+    """Returns the Chat for the task's conversation, or raises CouncilError if there is none."""
     if is_running(task):
         raise CouncilError(f"{task.id} is running. Wait for it, or redirect it with `feedback`.")
     run = Records(home).runs.get(task.id)
@@ -60,14 +64,14 @@ def chat_of(home: VaultHome, task: TaskFacts) -> Chat:
             f"{settings.adapter} cannot take a conversation to another folder; {able} can."
             " Leave out --chat."
         )
-    if not re.fullmatch(r"\w[\w-]*", session):  # it is from the executor's output
+    if not re.fullmatch(r"\w[\w-]*", session):  # it comes from the executor's output
         raise CouncilError(f"The conversation of {task.id} has no usable name. Leave out --chat.")
     if not (program := driver.locate(settings)):
         raise CouncilError(f"{run.executor} {driver.unavailable(settings)}.")
     _check_hooks(task, run, manifest)
     account = account_of(settings)
     inherited = {name: value for name, value in os.environ.items() if name not in account.withheld}
-    if account.withheld:  # an endpoint that came with a withheld key goes with it
+    if account.withheld:  # withhold the endpoint of a withheld key too
         for name in set(manifest.sign_in.endpoints) - set(account.variables):
             inherited.pop(name, None)
     env = inherited | environment_for(driver.env_settings(settings, account), os.environ)
@@ -79,12 +83,15 @@ def chat_of(home: VaultHome, task: TaskFacts) -> Chat:
 
 
 def _check_hooks(task: TaskFacts, run: AttemptRecord, manifest: Manifest) -> None:
-    """The CLI may trust the worktree because the person trusts the repo."""
+    """Raises CouncilError if the task changed files, such as hooks, that the CLI would obey.
+
+    The CLI may trust the worktree because the person trusts the repo.
+    """
     repo = repository(run.site.repo)
     is_run = caseless_matcher([*manifest.repo_hooks, *manifest.repo_setup])
     base = repo.require_tip(run.site.project.trunk)
     tip = task.branch.tip or base
-    # Not its fork, which in a stack holds other unreviewed work.
+    # We compare with the base, because a stacked task's fork point has other unreviewed work.
     paths = (each.path for each in repo.changes(repo.git("merge-base", base, tip).line, tip))
     if found := [path for path in paths if is_run(path) or is_run(f"{path}/")]:
         raise CouncilError(
@@ -96,7 +103,10 @@ def _check_hooks(task: TaskFacts, run: AttemptRecord, manifest: Manifest) -> Non
 def _transcripts(
     home: VaultHome, run: AttemptRecord, manifest: Manifest, session: str, env: Mapping[str, str]
 ) -> dict[Path, Path]:
-    """Only these leave the private home, in which the executor may have put anything."""
+    """Returns the conversation's files, each with the path to copy it to.
+
+    Nothing else is copied from the private home, since the executor may have put anything there.
+    """
     pool, real_home = pool_of(home), Path.home().resolve()
     env = {**env, "HOME": str(real_home)}
     pattern = expand(manifest.conversation.replace("{session}", session), env)
@@ -117,4 +127,5 @@ def _transcripts(
 
 
 def _is_plain_file(path: Path) -> bool:
+    """Returns whether the path is a regular file that is not reached through a link."""
     return path.is_file() and os.path.realpath(path) == str(path)

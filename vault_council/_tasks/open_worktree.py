@@ -1,4 +1,4 @@
-"""Hands a task over to the person: a worktree of its branch, ready to work in."""
+"""Implements `council open`: gives the person a worktree of a task's branch, ready to work in."""
 
 import os
 import shutil
@@ -26,12 +26,13 @@ from vault_council._tasks.gates import lent_files
 from vault_council._tasks.rules.lifecycle import is_merged, is_running
 from vault_council._tasks.start import project_context
 
-_SLOT = 0  # no workspace has it
+_SLOT = 0  # workspaces are numbered from 1, so none has this slot
 
 Tell = Callable[[str], None]
 
 
 def task_at(session: Session, name: str) -> tuple[TaskFacts, ProjectContext]:
+    """Returns the named task and its project. Raises CouncilError if its repo is not here."""
     snapshot = session.snapshot()
     task = find_task(snapshot.facts, name)
     if task.project not in snapshot.allowed.repos or task.project not in snapshot.facts.projects:
@@ -40,7 +41,11 @@ def task_at(session: Session, name: str) -> tuple[TaskFacts, ProjectContext]:
 
 
 def open_task(session: Session, task: TaskFacts, site: ProjectContext, tell: Tell) -> Path:
-    """Safe to repeat: it overwrites nothing, and runs setup only when that is due."""
+    """Creates and sets up the task's worktree, and returns its path.
+
+    It is safe to repeat: it overwrites nothing, and runs setup again only if setup failed or its
+    inputs have changed. If the branch is checked out elsewhere, it returns that checkout.
+    """
     worktree, repo, branch = Worktree(session.home, task.id), repository(site.repo), task.branch
     if is_running(task) and branch.tip:
         tell(
@@ -71,6 +76,7 @@ def open_task(session: Session, task: TaskFacts, site: ProjectContext, tell: Tel
 
 
 def close_task(session: Session, task: TaskFacts, site: ProjectContext, tell: Tell) -> None:
+    """Runs teardown and removes the task's worktree, unless that could lose unsaved work."""
     if not (worktree := Worktree(session.home, task.id)).exists():
         raise CouncilError(f"{task.id} is not open.")
     worktree.check_saved()
@@ -81,7 +87,7 @@ def close_task(session: Session, task: TaskFacts, site: ProjectContext, tell: Te
 
 
 def close_merged(session: Session, tell: Tell) -> int:
-    """Returns how many it closed. One with uncommitted changes stays."""
+    """Closes the worktrees of merged tasks that have no unsaved work, and returns how many."""
     closed = 0
     for task_id in opened(session.home):
         with suppress(CouncilError):
@@ -93,7 +99,7 @@ def close_merged(session: Session, tell: Tell) -> int:
 
 
 def _warn_of_git(worktree: Worktree, tell: Tell) -> None:
-    """Says how the person's own git could run a job's code here, outside the sandbox."""
+    """Warns if the person's own git could run a job's code here, outside the sandbox."""
     if settings := worktree.settings_that_run_its_code():
         tell(
             f"Your git has {', '.join(settings)}, which may run files that the executor or setup"
@@ -114,7 +120,10 @@ def _run(
     commands: tuple[str, ...],
     tell: Tell,
 ) -> str:
-    """Returns the command that failed. They run the executor's code, so in the sandbox."""
+    """Runs the commands, and disables any repo that they plant in a submodule's place.
+
+    Returns the command that failed, or an empty string.
+    """
     if not commands:
         return ""
     with worktree.disabling_new_submodules() as renamed:
@@ -131,6 +140,10 @@ def _run_confined(
     commands: tuple[str, ...],
     tell: Tell,
 ) -> str:
+    """Runs the commands until one fails, and returns that one or an empty string.
+
+    They run the executor's code, so they get the project's sandbox.
+    """
     sandbox_policy, folder = session.job_runner.sandbox_policy, worktree.path
     if (confined := sandbox_policy.of(site)).caveat:
         tell(confined.caveat)
@@ -155,9 +168,10 @@ def _run_confined(
 
 
 def _guarding_git(access: Access, worktree: Worktree) -> Access:
-    """Returns the access for one command, since the one before it may have made links.
+    """Returns the access with git's own files protected from the job.
 
-    A folder that is named as writable is mounted, and so can be written in but not moved.
+    It is computed for each command, because the previous one may have created links. A folder that
+    is listed as writable becomes a mount point, so it can be written in but not moved.
     """
     return replace(
         access,

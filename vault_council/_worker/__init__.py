@@ -1,1 +1,1 @@
-"""`council worker`: takes jobs from a queue, and runs them on this machine."""
+"""Implements `council worker`, which takes jobs from a queue and runs them on this machine."""

@@ -1,4 +1,4 @@
-"""What an executor changed in a worker's workspace, which has no history to compare with."""
+"""Finds what an executor changed in a worker's workspace, which has no git history."""
 
 import os
 from collections.abc import Collection, Iterable
@@ -15,7 +15,7 @@ _FEW_BYTES = 2**20
 
 
 class Baseline:
-    """Taken after setup, so that nothing that setup made counts as work."""
+    """The state of a workspace's files after setup, so that what setup made is not seen as work."""
 
     def __init__(self, root: Path, git_folder: Path, shipped: Collection[str]) -> None:
         own = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
@@ -28,13 +28,14 @@ class Baseline:
         self._ignored_before = self._ignored()
 
     def changes(self) -> tuple[list[str], list[str]]:
-        """The files that were written, and those that were deleted."""
+        """Returns the files that have been written since the baseline, and those deleted."""
         remove_special_files(self._root)
         after = self._stamps([*self._before, *self._kept(), *self._newly_ignored()])
         written = [name for name, stamp in after.items() if self._before.get(name) != stamp]
         return written, [name for name in self._before if name not in after]
 
     def _kept(self) -> list[str]:
+        """Returns the files that git does not ignore, and those in our own folder."""
         # Git does not look into a folder that has its own .git.
         while nested := [name for name in self._listed() if name.endswith("/")]:
             for name in nested:
@@ -42,7 +43,7 @@ class Baseline:
         return [*self._listed(), *files_under(self._root, OUR_FOLDER)]
 
     def _newly_ignored(self) -> Iterable[str]:
-        """They go back so that the report can name them, unless they are the size of a build."""
+        """Yields new git-ignored files for the report to name, unless they are many or large."""
         for entry in self._ignored() - self._ignored_before:
             files = present(self._root, islice(files_under(self._root, entry), _FEW_FILES + 1))
             if len(files) <= _FEW_FILES and sum(f.st_size for f in files.values()) <= _FEW_BYTES:
@@ -55,6 +56,7 @@ class Baseline:
         return self._git("ls-files", "--others", "--exclude-standard", "-z", *options).fields
 
     def _stamps(self, names: Iterable[str]) -> dict[str, tuple[int, ...]]:
+        """Returns, for each file that exists, metadata that changes when the file is written."""
         return {
             name: (each.st_ctime_ns, each.st_mtime_ns, each.st_size, each.st_mode, each.st_ino)
             for name, each in present(self._root, dict.fromkeys(names)).items()

@@ -1,4 +1,4 @@
-"""A worker's folder under $COUNCIL_HOME. Several workers may share it, so each part is locked."""
+"""Manages a worker's folder under $COUNCIL_HOME. Workers may share it, so each part is locked."""
 
 import io
 import itertools
@@ -26,16 +26,18 @@ from vault_council._state import locks
 from vault_council._state.home import council_home
 from vault_kit.note import digest
 
-_KEEP_SECONDS = 7 * 24 * 3600  # a conversation or a base that is not used
+_KEEP_SECONDS = 7 * 24 * 3600  # how long an unused conversation or base is kept
 _POLL_SECONDS = 0.05
 _RESTART_SECONDS, _MAX_STARTS = 2, 15
 _TAIL_BYTES = 8000
 _GUARD = "import sys; sys.stdin.read() or open(sys.argv[1], 'w')"
 _PARTS = ("setup", "work", "teardown")
-_FIRST_SLOT = 100  # above those of a daemon on the same machine
+_FIRST_SLOT = 100  # above the slots of a daemon on the same machine
 
 
 class WorkerHome:
+    """The folders in which the workers on this machine keep workspaces, homes, caches and jobs."""
+
     vault = None
 
     def __init__(self) -> None:
@@ -50,7 +52,11 @@ class WorkerHome:
 
     @contextmanager
     def bay(self, lease: str, sandbox: Sandbox) -> Iterator["WorkerSlot"]:
-        """A lease gets the same path each time, since a CLI finds its conversations by that."""
+        """Locks an empty workspace for the lease, and clears it when the block ends.
+
+        A lease gets the same path whenever that is free, because a CLI finds its conversations by
+        path.
+        """
         runner = LocalRunner(self.jobs, self.workspaces, sandbox)
         with ExitStack() as stack:
             names = (f"{digest(lease)}-{number}" for number in itertools.count())
@@ -77,6 +83,7 @@ class WorkerHome:
 
     @contextmanager
     def _first_free(self, names: Iterable[str]) -> Iterator[str]:
+        """Locks the first free name for the block and yields it, or yields "" if all are locked."""
         for name in names:
             if lock := locks.try_lock(self.locks / name):
                 with lock:
@@ -86,14 +93,14 @@ class WorkerHome:
 
 
 class WorkerSlot:
-    """One try's workspace, and its local jobs."""
+    """The workspace of one try at a remote job, and the local jobs that run in it."""
 
     def __init__(self, yard: WorkerHome, runner: LocalRunner, name: str, slot: int) -> None:
         self._yard, self._runner, self._name, self._slot = yard, runner, name, slot
         self.path, self.scratch = yard.workspaces / name, yard.jobs / name
 
     def fill(self, ticket: JobRef) -> list[str]:
-        """Returns the names of the files."""
+        """Unpacks the job's files and brief into the workspace, and returns their names."""
         store, names = BlobStore(), list[str]()
         for parcel in ticket.base:
             with self._base(store, parcel) as file:
@@ -108,6 +115,10 @@ class WorkerSlot:
         access: Access | None,
         stopped: threading.Event | None = None,
     ) -> Result:
+        """Runs the steps of one part (setup, work or teardown) as a local job, and waits for it.
+
+        Setting `stopped` cancels the job.
+        """
         key = f"{self._name}-{part}"
         if stopped and stopped.is_set():
             return Result("cancelled", [])
@@ -120,7 +131,7 @@ class WorkerSlot:
                 if result == "unknown":
                     try:
                         self._runner.start(job)
-                    except NotStarted as error:  # as during an upgrade of this machine
+                    except NotStarted as error:  # for example, while this machine is being upgraded
                         if (failed_starts := failed_starts + 1) == _MAX_STARTS:
                             return Result("unstartable", [], message=str(error))
                         time.sleep(_RESTART_SECONDS)
@@ -130,22 +141,26 @@ class WorkerSlot:
         return result
 
     def log(self, part: str, step: int, end: str) -> Path:
+        """Returns the path of a step's log. `end` is `out` or `err`."""
         return self._yard.jobs / f"{self._name}-{part}/{step}.{end}"
 
     def tail(self, step: int, end: Literal["out", "err"]) -> str:
+        """Returns the end of the log of a step of the work."""
         text = self._runner.tail(f"{self._name}-work", step, end, _TAIL_BYTES)
         return text and f"{text}\n"
 
     def clear(self) -> None:
+        """Ends this slot's local jobs, and removes their folders and the workspace."""
         for key in (f"{self._name}-{part}" for part in _PARTS):
             self._runner.cancel(key)
             self._runner.wait(key)
-            self._runner.poll(key)  # which ends what a dead supervisor left
+            self._runner.poll(key)  # polling kills any processes that a dead supervisor left
             self._runner.forget(key)
         remove(self.scratch)
         remove(self.path)
 
     def _base(self, store: BlobStore, parcel: Blob) -> io.BufferedReader:
+        """Opens an archive of the repo's files, downloading it unless it is cached here."""
         kept = self._yard.bases / parcel.sha256
         with suppress(FileNotFoundError):
             os.utime(kept)
@@ -160,7 +175,11 @@ class WorkerSlot:
 
 @contextmanager
 def _cancelled_if_we_die(flag: Path) -> Iterator[None]:
-    """A job outlives whoever starts it. This one must not, since another worker would rerun it."""
+    """Starts a guard process that creates the job's cancel flag if this worker dies.
+
+    A local job normally outlives its starter. This one must not, because another worker will run it
+    again.
+    """
     argv = [sys.executable, "-I", "-S", "-c", _GUARD, str(flag)]
     with subprocess.Popen(
         argv, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, **DETACHED

@@ -1,4 +1,4 @@
-"""A worker: runs each try in a fresh workspace, with this machine's programs and sandbox."""
+"""Runs each try at a remote job in a fresh workspace, with this machine's programs and sandbox."""
 
 import asyncio
 import os
@@ -43,6 +43,7 @@ Value = TypeVar("Value")
 
 
 def work(queue: str, parallel: int, say: Say) -> None:
+    """Serves the queue until the worker is stopped, running up to `parallel` jobs at a time."""
     try:
         if lacking := unconfigured():
             raise CouncilError(lacking)
@@ -58,12 +59,18 @@ def work(queue: str, parallel: int, say: Say) -> None:
 
 
 class _JobAdmission:
+    """Decides whether this worker may run a job, and plans how to run it here."""
+
     def __init__(self, queue: str, say: Say) -> None:
         self._queue, self._say, self._said = queue, say, set[str]()
         self._yard = WorkerHome()
         self._sandbox_policy = SandboxPolicy(self._yard)
 
     def admit(self, ticket: JobRef, again: bool) -> "_RunningJob":
+        """Returns the job ready to run, or raises CouncilError to decline it.
+
+        `again` is true if an earlier try at this job began.
+        """
         with BlobStore().fetched(job_prefix(ticket.id), ticket.order) as file:
             try:
                 order = JobSpec.model_validate_json(file.read())
@@ -77,6 +84,7 @@ class _JobAdmission:
         return _RunningJob(ticket, order, self._plan(order, again), self._say)
 
     def _plan(self, order: JobSpec, again: bool) -> "_LocalPlan":
+        """Turns a job's settings into steps and sandbox rules for this machine."""
         terms = order.model_dump(include={"sandbox", "sandbox_read", "sandbox_write"})
         privacy = "local-only" if order.private else "internal"
         site = ProjectContext(repo=Path(order.cache), project=Project(**terms), privacy=privacy)
@@ -90,7 +98,7 @@ class _JobAdmission:
             executor = order.executor.model_copy(update={"queue": ""})
             if why := driver.unavailable(executor):
                 raise CouncilError(f"{order.name} {why}")
-            if again and call.session:  # the conversation remembers the last try; the files do not
+            if again and call.session:  # the conversation remembers edits that are now lost
                 call = replace(call, prompt=call.prompt + _EDITS_LOST)
             own = self._sandbox_policy.of(
                 site, order.name, executor, read_only=call.read_only, own_setup=call.own_setup
@@ -102,7 +110,7 @@ class _JobAdmission:
 
 @dataclass(frozen=True)
 class _LocalPlan:
-    """An order, in this machine's terms."""
+    """The steps and the sandbox rules with which this machine runs a job."""
 
     steps: list[Step]
     confined: SandboxChoice
@@ -111,6 +119,8 @@ class _LocalPlan:
 
 
 class _RunningJob:
+    """One try at an admitted job. `run` blocks, and another thread may call the other methods."""
+
     def __init__(self, ticket: JobRef, order: JobSpec, plan: _LocalPlan, say: Say) -> None:
         self._ticket, self._order, self._plan, self._say = ticket, order, plan, say
         self._bay: WorkerSlot | None = None
@@ -118,11 +128,15 @@ class _RunningJob:
         self._stuck = ""
 
     def stop(self, *, hand_back: bool) -> None:
+        """Cancels the job. With `hand_back`, its edits and logs so far are still uploaded."""
         self._hand_back = hand_back
         self._stopped.set()
 
     def progress(self) -> Heartbeat:
-        """A heartbeat passes through the server, so a local-only task's says nothing."""
+        """Returns the next heartbeat.
+
+        It goes to the server, so a local-only task's has no output.
+        """
         if not (bay := self._bay) or self._order.private:
             return Heartbeat(stuck=self._stuck)
         begun = (n for n in range(len(self._plan.steps)) if bay.log("work", n, "out").exists())
@@ -131,15 +145,16 @@ class _RunningJob:
         return Heartbeat(step=step, out=out, err=err, stuck=self._stuck)
 
     def run(self) -> RemoteResult:
+        """Runs the job and returns its result, which is also saved in the store if possible."""
         name = f"{self._order.name or 'gates'} {self._ticket.id[:8]}"
         self._say(f"{time.strftime('%X')} {name}: started")
         try:
             with self._plan.bay() as bay:
                 self._bay = bay
                 outcome = self._in(bay)
-        except (CouncilError, OSError) as error:  # another try would pay, and fail, again
+        except (CouncilError, OSError) as error:  # a retry would be paid for, and fail the same way
             outcome = RemoteResult(result=Result("unstartable", [], message=_here(error)))
-        if outcome.logs:  # they are sent last, and only if the rest was
+        if outcome.logs:  # the logs are uploaded last, so everything else is in the store
             with suppress(CouncilError):
                 BlobStore().keep(job_prefix(self._ticket.id), outcome)
         self._say(
@@ -148,6 +163,7 @@ class _RunningJob:
         return outcome
 
     def _in(self, bay: WorkerSlot) -> RemoteResult:
+        """Fills the workspace, runs the job, and then runs teardown whatever the outcome."""
         shipped = self._with_store(partial(bay.fill, self._ticket))
         try:
             outcome = self._set_up_and_work(bay, shipped)
@@ -162,6 +178,7 @@ class _RunningJob:
         return outcome.model_copy(update={"result": result})
 
     def _set_up_and_work(self, bay: WorkerSlot, shipped: list[str]) -> RemoteResult:
+        """Runs setup and then the work, and uploads the changes and the logs."""
         order, plan = self._order, self._plan
         setup = bay.run("setup", shell_steps(order.setup), plan.shell, self._stopped)
         if not setup.succeeded:
@@ -176,6 +193,7 @@ class _RunningJob:
         return RemoteResult(result=result, logs=self._send_logs(bay, logs), changes=changes)
 
     def _failed_setup(self, bay: WorkerSlot, setup: Result) -> RemoteResult:
+        """Returns the result of a job whose setup failed or was cancelled."""
         if setup.ending == "cancelled":
             return RemoteResult(result=Result("cancelled", []))
         last = max(len(setup.exit_codes) - 1, 0)
@@ -191,11 +209,12 @@ class _RunningJob:
         return self._send(bay.scratch, [*logs, LEAKED]) if self._hand_back else None
 
     def _send(self, root: Path, names: Iterable[str], deleted: Iterable[str] = ()) -> Blob:
+        """Packs the files into an archive, and uploads it to the store."""
         with archives.packed(root, names, deleted) as file:
             return self._with_store(lambda: BlobStore().put(job_prefix(self._ticket.id), file))
 
     def _with_store(self, step: Callable[[], Value]) -> Value:
-        """Waits for a store that is away, since giving up would lose the work."""
+        """Calls `step`, retrying while the store is unreachable, since giving up loses the work."""
         while True:
             try:
                 value, self._stuck = step(), ""
@@ -206,7 +225,11 @@ class _RunningJob:
                     raise
 
     def _send_changes(self, bay: WorkerSlot, baseline: Baseline) -> Blob:
-        """The daemon does not know this machine's keys. It is told those that the code holds."""
+        """Uploads the executor's changes, after searching them for this machine's secrets.
+
+        Secrets in our own folder are masked here. Those in the code are listed for the daemon,
+        which does not otherwise know this machine's secrets.
+        """
         written, deleted = baseline.changes()
         given = secrets_in(self._plan.steps[0].env or (), os.environ)
         keys = [os.fsencode(key) for key in (*given, *lent_tokens(sign_ins_folder()))]
@@ -226,4 +249,5 @@ class _RunningJob:
 
 
 def _here(error: Exception) -> str:
+    """Returns the error's message with this worker's name before it."""
     return f"on the worker {this_machine().name}, {error}"

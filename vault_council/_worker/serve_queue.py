@@ -1,4 +1,4 @@
-"""Takes tries from a queue, and tells Temporal that they live."""
+"""Takes jobs from a Temporal queue, and sends heartbeats while they run."""
 
 import asyncio
 import logging
@@ -25,26 +25,35 @@ _SLOW_ADMISSION_SECONDS = 2
 
 
 class AdmittedJob(Protocol):
-    def run(self) -> RemoteResult: ...
+    """A job that this worker has agreed to run."""
 
-    def progress(self) -> Heartbeat: ...
+    def run(self) -> RemoteResult:
+        """Runs the job to its end, and returns its result."""
 
-    def stop(self, *, hand_back: bool) -> None: ...
+    def progress(self) -> Heartbeat:
+        """Returns the heartbeat to send now."""
+
+    def stop(self, *, hand_back: bool) -> None:
+        """Cancels the job. With `hand_back`, its edits and logs so far are still uploaded."""
 
 
-# Told whether an earlier try began. It raises to leave the job for later, or for another worker.
+# The second argument says whether an earlier try began. The function raises an exception to leave
+# the job for later, or for another worker.
 Admit = Callable[[JobRef, bool], AdmittedJob]
 
 
 async def serve(queue: str, parallel: int, admit: Admit, ready: Callable[[], None]) -> None:
-    """Until SIGINT or SIGTERM. The tries that then run go back to the queue."""
+    """Serves the queue until SIGINT or SIGTERM.
+
+    Jobs that are still running go back to the queue.
+    """
     logging.getLogger("temporalio").setLevel(logging.ERROR)
     server, stopping = await TemporalClient.connect(), asyncio.Event()
     loop = asyncio.get_running_loop()
     loop.set_default_executor(ThreadPoolExecutor(parallel))
 
     def stop(number: int, _: object) -> None:
-        signal.signal(number, signal.SIG_DFL)  # so that a second does not wait for teardown
+        signal.signal(number, signal.SIG_DFL)  # so that a second signal does not wait for teardown
         loop.call_soon_threadsafe(stopping.set)
 
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -61,7 +70,7 @@ async def serve(queue: str, parallel: int, admit: Admit, ready: Callable[[], Non
         activities=[one_try],
         max_concurrent_activities=parallel,
         max_cached_workflows=0,  # or a workflow would first wait for the worker that has died
-        # If this machine goes silent, each poll that it left open swallows a task for a while.
+        # If this machine goes silent, each poll that it left open holds up one task for a while.
         workflow_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
         activity_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
         max_heartbeat_throttle_interval=_BEAT,
@@ -71,7 +80,7 @@ async def serve(queue: str, parallel: int, admit: Admit, ready: Callable[[], Non
 
 
 async def _admitted(admit: Admit, ticket: JobRef, tries: int) -> AdmittedJob:
-    """Sends heartbeats while it waits, since the first trial of a CLI can take a while."""
+    """Admits the job, sending heartbeats meanwhile, because a CLI's first check can be slow."""
     admitting = asyncio.create_task(asyncio.to_thread(admit, ticket, tries > 1))
     beat = Heartbeat(attempt=activity.info().attempt, tries=tries - 1)
     while not (await asyncio.wait([admitting], timeout=_SLOW_ADMISSION_SECONDS))[0]:
@@ -80,6 +89,10 @@ async def _admitted(admit: Admit, ticket: JobRef, tries: int) -> AdmittedJob:
 
 
 async def _try(admit: Admit, text: str) -> RemoteResult:
+    """Makes one try at a job, unless the store already has its result.
+
+    Raises ApplicationError, which makes Temporal retry, if this worker declines or is stopped.
+    """
     info = activity.info()
     tries = 1 + sum(Heartbeat.model_validate_json(beat).tries for beat in info.heartbeat_details)
     try:
@@ -90,8 +103,8 @@ async def _try(admit: Admit, text: str) -> RemoteResult:
             why = f"its worker was lost {MAX_TRIES} times"
             return RemoteResult(result=Result("lost", [], message=why))
         work = await _admitted(admit, ticket, tries)
-    except Exception as error:  # whatever it is, it is tried for ever, and so must be shown
-        # A shared folder can lag, so what is missing is looked for again.
+    except Exception as error:  # any error is retried for ever, so the person must be shown it
+        # A shared folder can lag, so a missing file is retried a few times.
         if isinstance(error, Damaged) or (isinstance(error, Missing) and info.attempt > MAX_TRIES):
             why = f"{error}; do both machines have the same $COUNCIL_STORE?"
             return RemoteResult(result=Result("unstartable", [], message=why))

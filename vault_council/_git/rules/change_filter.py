@@ -1,4 +1,4 @@
-"""Which of an executor's changes reach its branch."""
+"""Decides which of an executor's changes may reach its branch."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -15,13 +15,13 @@ TOO_LARGE = "larger than 100 MiB"
 
 @dataclass(frozen=True)
 class Change:
-    """A rename is two of these."""
+    """One added, edited or deleted path. A rename is a deletion and an addition."""
 
     path: str
     mode: str  # "000000" for a deletion
     blob: str
-    points_out: bool = False  # a symlink that leaves the repo
-    is_edit: bool = False  # the path holds the same kind of thing as before
+    points_out: bool = False  # it is a symlink that points outside the repo
+    is_edit: bool = False  # the path existed before, with the same file type
 
     @property
     def is_deletion(self) -> bool:
@@ -30,16 +30,18 @@ class Change:
 
 @dataclass(frozen=True)
 class Bounds:
+    """The limits on which paths an executor may change."""
+
     scope: Sequence[str]
     hidden_globs: Sequence[str]
     withheld: Sequence[str] = ()  # tracked files that the executor was not given
     submodules: Sequence[str] = ()
-    conflicts: Sequence[str] = ()  # these must be mended, whatever the scope
-    tracked: Sequence[str] = ()  # the files that it was given
+    conflicts: Sequence[str] = ()  # these must be resolved, even outside the scope
+    tracked: Sequence[str] = ()  # the files that the executor was given
 
 
 def refusals(changes: Sequence[Change], bounds: Bounds) -> dict[str, str]:
-    """The reason for each change that is left out, by path."""
+    """Returns the reason for leaving out each change that may not be kept, by path."""
     hidden = caseless_matcher(bounds.hidden_globs)
     scoped = with_lock_files(in_scope(bounds.scope), [each.path for each in changes])
     refused = {}
@@ -52,7 +54,7 @@ def refusals(changes: Sequence[Change], bounds: Bounds) -> dict[str, str]:
             refused[change.path] = "a symlink that points out of the repo"
         elif not scoped(change.path) and change.path not in bounds.conflicts:
             refused[change.path] = OUTSIDE_SCOPE
-    # A file that takes the name of a folder, or the reverse, would delete what has to stay.
+    # A file that takes a folder's name, or the reverse, would delete files that must be kept.
     stay = {each.path for each in changes if each.is_deletion and each.path in refused}
     stay |= {*bounds.withheld, *bounds.submodules}
     taken = stay | {folder for path in stay for folder in _folders(path)}
@@ -64,7 +66,10 @@ def refusals(changes: Sequence[Change], bounds: Bounds) -> dict[str, str]:
 
 
 def _twins(changes: Sequence[Change], bounds: Bounds) -> Iterator[str]:
-    """On macOS and Windows such a file would overwrite the other, or be written through a link."""
+    """Yields the added paths that differ from another path only in case or Unicode form.
+
+    On macOS and Windows such a file would overwrite the other, or be written through a link.
+    """
     added = {each.path for each in changes if not (each.is_edit or each.is_deletion)}
     if not (added := added and added.difference(bounds.tracked)):
         return
@@ -82,9 +87,11 @@ def _twins(changes: Sequence[Change], bounds: Bounds) -> Iterator[str]:
 
 
 def _folded(path: str) -> str:
+    """Returns the path in the form in which a case-insensitive file system compares it."""
     return unicodedata.normalize("NFC", path).lower()
 
 
 def _folders(path: str) -> Iterator[str]:
+    """Yields the folders above a path, nearest first."""
     while path := path.rpartition("/")[0]:
         yield path

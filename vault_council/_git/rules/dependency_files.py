@@ -1,4 +1,4 @@
-"""The names of the files that say what a project depends on."""
+"""The names of the files that declare a project's dependencies."""
 
 DEPENDENCY_FILES = (
     *("package.json", "package-lock.json", "pnpm-lock.yaml", "*.lock", "pyproject.toml"),

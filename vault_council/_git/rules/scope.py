@@ -35,6 +35,7 @@ Matcher = Callable[[str], bool]
 
 
 def matcher(globs: Sequence[str]) -> Matcher:
+    """Returns a function that tells whether a path matches these gitignore-style globs."""
     return _matcher(tuple(globs))
 
 
@@ -44,12 +45,18 @@ def _matcher(globs: tuple[str, ...]) -> Matcher:
 
 
 def in_scope(scope: Sequence[str]) -> Matcher:
-    """No scope means the whole repo, and one of only exclusions means all the rest."""
+    """Returns a matcher for the paths in a scope.
+
+    An empty scope is the whole repo. A scope with only exclusions is everything that they leave.
+    """
     return matcher(scope if any(glob[:1] != "!" for glob in scope) else ["**", *scope])
 
 
 def with_lock_files(scoped: Matcher, changed: Sequence[str]) -> Matcher:
-    """A lock file follows the manifest beside it, or a changed one below it, as in a monorepo."""
+    """Extends a scope's matcher to the lock files of the manifests that are in the scope.
+
+    The manifest must be beside the lock file or, as in a monorepo, be a changed file below it.
+    """
 
     def follows(path: str) -> bool:
         name = path.rpartition("/")[2]
@@ -61,23 +68,24 @@ def with_lock_files(scoped: Matcher, changed: Sequence[str]) -> Matcher:
 
 
 def literal_glob(path: str) -> str:
+    """Returns a glob for this path, anchored at the root, with `?` for each special character."""
     return "/" * ("/" not in path) + re.sub(r"[*\[\]\\]|^[!#]| $", "?", path)
 
 
 def hidden_globs(never_share: Sequence[str]) -> tuple[str, ...]:
-    """What no executor is given. The project's globs add to the defaults."""
+    """Returns the globs of the files that no executor is given: the defaults and the project's."""
     return (*DEFAULT_NEVER_SHARE, *never_share, f"/{OUR_FOLDER}")
 
 
 def caseless_matcher(globs: Sequence[str]) -> Matcher:
-    """For what is hidden, since some file systems ignore case."""
+    """Returns a matcher that ignores case, as some file systems do. Use it for hidden files."""
     matches = matcher([glob.lower() for glob in globs])
     return lambda path: matches(path.lower())
 
 
 @lru_cache(maxsize=4096)
 def overlap(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
-    """Whether two declared scopes could name one file. Exclusions are not counted on."""
+    """Returns whether some file could be in both scopes. Exclusions are ignored."""
     pairs = ((a, b) for a in first for b in second if "!" not in (a[:1], b[:1]))
     return any(
         _meet(_segments(a), _segments(b), "**", _names_meet)
@@ -88,7 +96,11 @@ def overlap(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
 
 
 def _segments(glob: str) -> tuple[str, ...]:
-    """To git, `docs` matches at any depth, so all scopes would overlap. People mean the top."""
+    """Splits a glob into path segments, adding `**` where it matches at any depth.
+
+    Git matches a bare name such as `docs` at any depth, which would make all scopes overlap. People
+    mean the one in the root folder, so that is how it is read here.
+    """
     segments = tuple(glob.strip("/").split("/"))
     if "/" not in glob.rstrip("/") and _WILDCARD.search(glob):
         segments = ("**", *segments)
@@ -97,15 +109,18 @@ def _segments(glob: str) -> tuple[str, ...]:
 
 
 def _example(glob: str) -> str:
+    """Returns one path that the glob matches, with `x` in place of each wildcard."""
     return _WILDCARD.sub("x", "/".join(_segments(glob)))
 
 
 def _names_meet(first: str, second: str) -> bool:
+    """Returns whether some file name could match both patterns."""
     a, b = (re.findall(r"\[[^\]]+\]|.", name) for name in (first, second))
     return _meet(a, b, "*", _characters_meet)
 
 
 def _characters_meet(first: str, second: str) -> bool:
+    """Returns whether some character could match both. Two bracket classes are assumed to."""
     narrow, wide = sorted((first, second), key=len)
     if "?" in (first, second) or len(narrow) > 1:
         return True
@@ -113,7 +128,7 @@ def _characters_meet(first: str, second: str) -> bool:
 
 
 def _meet(a: Sequence[str], b: Sequence[str], star: str, same: Callable[[str, str], bool]) -> bool:
-    """Whether some sequence fits both patterns, in which `star` stands for any run of items."""
+    """Returns whether some sequence matches both patterns. `star` matches any run of items."""
 
     @cache
     def rest(i: int, j: int) -> bool:

@@ -1,1 +1,1 @@
-"""The pool of folders in which jobs work, and reading changes back from them."""
+"""Manages the pool of folders in which jobs work, and reads their changes back."""

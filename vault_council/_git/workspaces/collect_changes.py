@@ -1,4 +1,4 @@
-"""Reads back what an executor changed, and makes trees of the part that may be kept."""
+"""Reads what an executor changed, and builds git trees from the changes that may be kept."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,17 +18,20 @@ _FEW_FILES = 5
 
 @dataclass(frozen=True)
 class Collected:
-    tree: str  # what may reach the branch
-    all_edits: str  # the same, with the edits outside the scope
+    """An executor's changes, as git trees, with the reasons for any that were left out."""
+
+    tree: str  # has the changes that may reach the branch
+    all_edits: str  # a tree that also has the edits outside the scope
     changed: bool = False  # whether the executor changed anything at all
     left_out: Mapping[str, str] = field(default_factory=dict)  # path -> reason
-    errors: str = ""  # about files that git could not read
+    errors: str = ""  # git's messages about files that it could not read
 
 
 @dataclass(frozen=True)
 class ChangedFiles:
-    """How the folder differs from the export. A folder's name ends with a slash."""
+    """The paths that `git status` reports in a workspace. A folder's path ends with a slash."""
 
+    # those that differ from HEAD; there is no commit, so that is the whole index
     tracked: list[str]
     edited: list[str]
     new: list[str]
@@ -37,7 +40,9 @@ class ChangedFiles:
 
 @dataclass(frozen=True)
 class _ChangeScan:
-    index: Git  # which holds the folder as it is
+    """The result of one scan of a workspace."""
+
+    index: Git  # its index holds the folder's current content
     status: ChangedFiles
     changes: list[Change]
     too_large: list[str]
@@ -45,6 +50,7 @@ class _ChangeScan:
 
 
 def status_of(shadow: PrivateGitDir, untracked: str = "all") -> ChangedFiles:
+    """Compares the workspace with its export. `untracked` is a mode of `git status -u`."""
     options = ("--porcelain", "-z", "--no-renames", "--ignored=matching", f"-u{untracked}")
     rows = shadow.git("status", *options).fields
     return ChangedFiles(
@@ -58,7 +64,11 @@ def status_of(shadow: PrivateGitDir, untracked: str = "all") -> ChangedFiles:
 def collect(
     shadow: PrivateGitDir, baseline: str, not_work: tuple[str, ...], bounds: Bounds
 ) -> Collected | None:
-    """`baseline` is the tree that the executor found, if that is more than the export."""
+    """Returns the executor's changes, or None if the workspace seems to have been wiped.
+
+    `baseline` is the tree that the executor started from, if setup changed the export. `not_work`
+    lists the paths that never count as the executor's work.
+    """
     export = shadow.exported()
     shadow.clear_locks()
     shadow.ignore(not_work)
@@ -75,7 +85,7 @@ def collect(
     )
     left_out = refusals(read.changes, bounds)
     if rules := [path for path in left_out if os.path.basename(path) == ".gitignore"]:
-        # An edit to the ignore rules that is left out must not decide what else is kept.
+        # A refused edit to the ignore rules must not affect which other files are kept.
         _undo(shadow, rules, baseline)
         read = _read(shadow, baseline)
         left_out = {path: left_out[path] for path in rules} | refusals(read.changes, bounds)
@@ -98,8 +108,9 @@ def collect(
 
 
 def _read(shadow: PrivateGitDir, baseline: str) -> _ChangeScan:
+    """Adds the workspace's files to a copy of the index, and compares that with `baseline`."""
     root, status = shadow.root, status_of(shadow)
-    # Git records a folder with its own .git as a link to a commit that nobody else has.
+    # Git would record a folder with its own .git as a link to a commit that nobody else has.
     while nested := [path for path in (*status.new, *status.edited) if _is_repo(root, path)]:
         for path in nested:
             remove(root / path / ".git")
@@ -118,6 +129,7 @@ def _read(shadow: PrivateGitDir, baseline: str) -> _ChangeScan:
 
 
 def _is_repo(root: Path, path: str) -> bool:
+    """Returns whether the path is a folder with its own `.git`, and is not reached by a link."""
     folder = root / path
     return (
         os.path.lexists(folder / ".git") and Path(os.path.realpath(folder)) == root.resolve() / path
@@ -129,6 +141,7 @@ def _is_too_large(file: Path) -> bool:
 
 
 def _in_submodules(shadow: PrivateGitDir) -> Iterator[str]:
+    """Yields the paths that were changed inside submodules. Those changes are never kept."""
     fetched = dict(shadow.submodules())
     for path in shadow.exported().submodules:
         folder = shadow.root.resolve() / path
@@ -146,7 +159,10 @@ def _in_submodules(shadow: PrivateGitDir) -> Iterator[str]:
 
 
 def _was_wiped(root: Path, read: _ChangeScan) -> bool:
-    """A cleaner or a stray `rm` takes our own file too. No task means to do that."""
+    """Returns whether most of the files, and our TASK.md with them, have been deleted.
+
+    That is the work of a temp-file cleaner or a stray `rm`, and never what a task intends.
+    """
     if (root / OUR_FOLDER / "TASK.md").exists():
         return False
     deleted = sum(each.is_deletion for each in read.changes)
@@ -155,6 +171,7 @@ def _was_wiped(root: Path, read: _ChangeScan) -> bool:
 
 
 def _points_out(root: Path, path: str) -> bool:
+    """Returns whether the symlink points outside the workspace, or into a `.git` folder."""
     target = os.readlink(link := root / path)
     as_written = os.path.normpath(os.path.join(os.path.dirname(path), target)).split(os.sep)
     leaves = as_written[0] in ("", "..") or ".git" in map(str.lower, as_written)
@@ -162,8 +179,9 @@ def _points_out(root: Path, path: str) -> bool:
 
 
 def _undo(shadow: PrivateGitDir, paths: Sequence[str], baseline: str) -> None:
+    """Restores the paths to their content in `baseline`, and deletes those that are new."""
     (index := shadow.draft())("read-tree", baseline)
     for path in paths:
         remove_within(shadow.root, path)
-    # Exit 1 is for the files that were new.
+    # Git exits with 1 for a file that is not in the baseline.
     index("checkout-index", "-qfz", "--stdin", stdin=nul_separated(paths), ok=(0, 1))

@@ -1,4 +1,4 @@
-"""Walks, compares and clears folders that a job could write. No link is ever followed."""
+"""Walks, compares and clears folders that a job could write in, without ever following a link."""
 
 import hashlib
 import os
@@ -21,10 +21,11 @@ _PATH_MAX = {"darwin": 1024, "win32": 32_767}.get(sys.platform, 4096)
 def walk(
     root: Path, *, open_closed: bool = True, not_into: Collection[str] = ()
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Yields all that is under `root`. Parents come first, and may be taken away meanwhile.
+    """Yields the relative path and the entry of everything under `root`, parents first.
 
-    `open_closed` gives the owner full access to each folder. A folder is listed but not entered
-    if its name is among `not_into`, or if its path is too long for the system.
+    The caller may remove a folder that it is given. `open_closed` gives the owner full access to
+    each folder. A folder is yielded but not entered if its name is in `not_into`, or if its path is
+    too long for the system.
     """
     folders = [""]
     while folders:
@@ -61,6 +62,7 @@ def _is_too_deep(entry: os.DirEntry[str]) -> bool:
 
 
 def fingerprint(path: str | os.PathLike[str]) -> str:
+    """Returns a string that changes when the path's content or mode changes."""
     found = os.lstat(path)
     if stat.S_ISLNK(found.st_mode):
         return f"link {os.readlink(path)}"
@@ -73,7 +75,11 @@ def fingerprint(path: str | os.PathLike[str]) -> str:
 
 
 def inventory(root: Path, earlier: Inventory, less: Collection[str] = ()) -> Inventory:
-    """`earlier` saves reading the files that have not changed."""
+    """Returns the change time and fingerprint of everything under `root`.
+
+    The paths in `less`, and their folders, are left out. Fingerprints in `earlier` are reused for
+    the files that have not changed.
+    """
     known, found = {*less, *folders_of(less)}, {}
     for path, entry in walk(root):
         if path not in known and not _is_too_deep(entry):
@@ -90,26 +96,27 @@ def sweep(
     spared: Collection[str] = (),
     since: float = float("inf"),
 ) -> bool:
-    """Leaves only what is as `listed`, and the `spared` files that have not changed `since`.
+    """Discards everything under `root` except the expected files that are unchanged.
 
-    Returns whether all that is listed is there.
+    Those are the entries that still match the inventory `listed`, and the `spared` files that have
+    not changed after the time `since`. Returns whether everything in `listed` is intact.
     """
     folders, found, too_deep = folders_of([*spared, *listed]), 0, set()
     for path, entry in walk(root):
-        if _is_too_deep(entry):  # nobody can tell whether it has changed
+        if _is_too_deep(entry):  # we cannot tell whether it has changed
             too_deep.add(Path(entry).parent)
             continue
         changed = entry.stat(follow_symlinks=False).st_ctime_ns
         if path in spared:
             keep = changed <= since and not entry.is_dir(follow_symlinks=False)
         elif path in listed:
-            # A package manager's hard links move the change time too, so the content decides.
+            # A package manager's hard links also update the change time, so we compare content.
             keep = changed == listed[path][0] or fingerprint(entry) == listed[path][1]
             found += keep
         else:
             keep = path in folders and entry.is_dir(follow_symlinks=False)
             if keep and changed > since:
-                shutil.copymode(root.parent, entry)  # as any new folder is
+                shutil.copymode(root.parent, entry)  # reset it to the mode of a new folder
         if not keep:
             discard(Path(entry))
     for folder in too_deep:
@@ -118,6 +125,7 @@ def sweep(
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:
+    """Returns every folder above these relative paths."""
     folders: set[str] = set()
     for path in paths:
         while (path := path.rpartition("/")[0]) and path not in folders:
@@ -126,11 +134,12 @@ def folders_of(paths: Iterable[str]) -> set[str]:
 
 
 def is_folder(path: Path) -> bool:
+    """Returns whether the path is a real folder, and not a link to one."""
     return path.is_dir() and not path.is_symlink()
 
 
 def remove(path: Path) -> None:
-    """Removes whatever is there, however deep it goes. Some tools leave read-only folders."""
+    """Removes a file, link or folder if it exists, even a very deep or read-only folder."""
     if is_folder(path):
         _remove_folder(path)
     else:
@@ -153,7 +162,7 @@ else:
 
     @dataclass(frozen=True)
     class _Level:
-        """A folder on the way down, and the folders in it that have yet to be removed."""
+        """One folder on the current path, with its subfolders that have yet to be removed."""
 
         identity: os.stat_result
         left: list[str]
@@ -186,7 +195,7 @@ else:
             os.close(here)
 
     def _enter(name: str, folder: int) -> int:
-        """Returns a descriptor for that name in `folder`, which it then closes."""
+        """Opens the subfolder `name`, closes the descriptor `folder`, and returns the new one."""
         flags = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
         try:
             entered = os.open(name, flags, dir_fd=folder)
@@ -197,7 +206,7 @@ else:
         return entered
 
     def _remove_files_in(folder: int) -> list[str]:
-        """Removes all but the folders, and returns their names."""
+        """Removes everything in a folder except its subfolders, and returns their names."""
         if os.fstat(folder).st_mode & stat.S_IRWXU != stat.S_IRWXU:
             os.fchmod(folder, stat.S_IRWXU)
         folders = []
@@ -211,7 +220,7 @@ else:
 
 
 def remove_within(root: Path, path: str) -> None:
-    """Along with the folders that this leaves empty. Nothing behind a link is touched."""
+    """Removes `root / path` and the folders that this leaves empty, unless a link leads there."""
     above = [root / folder for folder in Path(path).parents[:-1]]
     if _is_inside(path) and all(map(is_folder, above)):
         remove(root / path)
@@ -221,7 +230,7 @@ def remove_within(root: Path, path: str) -> None:
 
 
 def make_way(root: Path, path: str) -> Path:
-    """`root / path`, with real folders above it."""
+    """Returns `root / path`, after making real folders above it in place of any links or files."""
     if not _is_inside(path):
         raise CouncilError(f"{path} is not a path inside the repo.")
     for folder in reversed(Path(path).parents[:-1]):
@@ -230,10 +239,12 @@ def make_way(root: Path, path: str) -> Path:
 
 
 def make_folder(path: Path) -> None:
+    """Makes sure that the path is a real folder, replacing a file or a link."""
     if not is_folder(path):
         remove(path)
         path.mkdir(parents=True)
 
 
 def _is_inside(path: str) -> bool:
+    """Returns whether the path is relative, is not empty, and has no `..` in it."""
     return bool(parts := Path(path).parts) and not Path(path).anchor and ".." not in parts

@@ -1,4 +1,4 @@
-"""Keeps the pool warm and small, on a thread of its own, so that no task waits for it."""
+"""Resets, prepares and deletes pool folders on a background thread, so that no task waits."""
 
 import logging
 import threading
@@ -24,9 +24,13 @@ MAX_IDLE_IN_ALL = 12
 
 @contextmanager
 def tending(home: VaultHome) -> Iterator[None]:
-    """For the daemon. Without it nothing leaks, but tasks do the scrubbing and the trash stays."""
+    """Maintains the pool on a background thread while the block runs.
+
+    The daemon uses this. Without it nothing passes between tasks either, but each task has to reset
+    the folder that it takes, and the trash is not emptied.
+    """
     pool, ending = pool_of(home), threading.Event()
-    for place in pool.having("busy"):  # a crash left it so
+    for place in pool.having("busy"):  # left busy by a crash
         pool.move(place, "used")
 
     def work() -> None:
@@ -50,6 +54,7 @@ def tending(home: VaultHome) -> Iterator[None]:
 
 
 def tend(home: VaultHome, ending: Callable[[], bool] = bool, *, spares: bool = True) -> None:
+    """Runs one round of maintenance, stopping early if `ending` returns True."""
     pool = pool_of(home)
     for chore in _chores(pool, spares):
         if ending():
@@ -58,9 +63,9 @@ def tend(home: VaultHome, ending: Callable[[], bool] = bool, *, spares: bool = T
 
 
 def drain(home: VaultHome) -> dict[Path, OSError]:
-    """Deletes the folders that no lease holds, and returns those that stay, with the reason.
+    """Deletes the folders that no lease holds, and returns those it could not, with the error.
 
-    The daemon may be running meanwhile.
+    It is safe to call while the daemon is running.
     """
     pool = pool_of(home)
     for place in (*pool.having("idle"), *pool.having("used")):
@@ -75,6 +80,7 @@ def drain(home: VaultHome) -> dict[Path, OSError]:
 
 
 def _chores(pool: Pool, spares: bool) -> Iterator[Callable[[], None]]:
+    """Yields the steps of one round. Each must be run before the next is asked for."""
     for place in _beyond(MAX_PARKED, pool.having("parked")):
         yield partial(_evict, pool, place)
     for place in pool.having("used"):
@@ -90,6 +96,7 @@ def _chores(pool: Pool, spares: bool) -> Iterator[Callable[[], None]]:
 
 
 def _beyond(limit: int, places: list[Place]) -> list[Place]:
+    """Returns the places that come after the first `limit` of their kind."""
     seen, late = Counter[str](), []
     for place in places:
         seen[place.kind] += 1
@@ -98,7 +105,7 @@ def _beyond(limit: int, places: list[Place]) -> list[Place]:
 
 
 def _evict(pool: Pool, parked: Place) -> None:
-    """Its conversations are kept, for `council open --chat`."""
+    """Takes a folder from a parked lease, keeping its conversations for `council open --chat`."""
     with pool.tending:
         if place := pool.move(parked, "busy"):
             folder, kept = Folder(pool, place.name), pool.conversations / parked.lease
@@ -111,6 +118,7 @@ def _evict(pool: Pool, parked: Place) -> None:
 
 
 def _scrub(pool: Pool, used: Place) -> None:
+    """Resets a released folder, and marks it idle."""
     with pool.tending:
         if place := pool.move(used, "busy"):
             with _then_idle(pool, place):
@@ -118,7 +126,10 @@ def _scrub(pool: Pool, used: Place) -> None:
 
 
 def _make_spare(pool: Pool, like: Place) -> None:
-    """So that the next task finds a folder, though those before it wait in review with theirs."""
+    """Prepares an idle folder like this parked one, unless one of its kind is already free.
+
+    The next task then finds a folder ready, even while earlier tasks keep theirs during review.
+    """
     free, model = [each for each in pool.places() if not each.lease], Folder(pool, like.name)
     if len(free) >= MAX_IDLE_IN_ALL or any(each.kind == like.kind for each in free):
         return
@@ -134,6 +145,7 @@ def _make_spare(pool: Pool, like: Place) -> None:
 
 @contextmanager
 def _then_idle(pool: Pool, place: Place) -> Iterator[None]:
+    """Marks the place idle when the block ends, or drops it if the block fails."""
     try:
         yield
         if not Folder(pool, place.name).load().setup:
@@ -145,6 +157,7 @@ def _then_idle(pool: Pool, place: Place) -> Iterator[None]:
 
 
 def _drop(pool: Pool, free: Place) -> None:
+    """Deletes a free place, unless a lease has just taken it."""
     if place := pool.move(free, "busy"):
         pool.drop(place)
 

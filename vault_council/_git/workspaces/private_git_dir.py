@@ -1,8 +1,8 @@
-"""A private git folder through which a plain folder is filled from a repo, and read back.
+"""Fills a plain folder from a repo, and reads it back, through a private git folder.
 
-It shares the repo's objects and nothing else. So no setting, hook or filter of the person's or
-the executor's applies, and files pass byte for byte. Its index only ever holds the export, so
-the next export costs what differs between the two.
+The private git folder shares the repo's objects and nothing else. So none of the person's or the
+executor's settings, hooks or filters apply, and files are copied byte for byte. Its index only ever
+holds the export, so the next export writes only the files that differ.
 """
 
 import fnmatch
@@ -43,6 +43,8 @@ is_read_by_setup = re.compile("|".join(map(fnmatch.translate, _READ_BY_SETUP))).
 
 @dataclass
 class Export:
+    """A record of the tree that was last written to a workspace, and of the files withheld."""
+
     tree: str = ""
     withheld: list[str] = field(default_factory=list)
     submodules: dict[str, str] = field(default_factory=dict)  # path -> pinned commit
@@ -50,10 +52,12 @@ class Export:
 
 
 class PrivateGitDir:
+    """The private git folder of one workspace, or of one submodule in it."""
+
     def __init__(self, repo: Repository, state: Path, files: Path, prefix: str = "") -> None:
         self._repo = repo
         self._state = state
-        self._prefix = prefix  # of a submodule, in the outermost repo
+        self._prefix = prefix  # for a submodule, its path in the outermost repo
         self.root = files
         self.git = Git(
             files,
@@ -67,14 +71,17 @@ class PrivateGitDir:
         )
 
     def exported(self) -> Export:
-        """Empty if there was none, or it was cut short."""
+        """Returns the last export, or an empty one if there was none or it was interrupted."""
         try:
             return Export(**json.loads((self._state / "export.json").read_bytes()))
         except (FileNotFoundError, ValueError):
             return Export()
 
     def export(self, tree: str, hide: Sequence[str]) -> Export:
-        """Makes the tracked files match `tree`, less what the globs match, which never vary."""
+        """Makes the tracked files match `tree`, without the files that the `hide` globs match.
+
+        `hide` must be the same in every call for one folder.
+        """
         make_folder(self.root)
         if not (export := self.exported()).tree:
             self._create()
@@ -85,7 +92,8 @@ class PrivateGitDir:
             (self._state / "export.json").write_text(json.dumps(vars(export)))
         try:
             self.restore()
-        except GitError:  # a partial clone fetches what it lacks, but only under its own settings
+        # A partial clone fetches missing objects only when run with its own settings.
+        except GitError:
             self._repo.git("diff-tree", "-r", "--shortstat", self._empty_tree, tree)
             self.restore()
         for path, commit in export.submodules.items():
@@ -94,33 +102,37 @@ class PrivateGitDir:
         return export
 
     def restore(self) -> None:
-        """Writes the tracked files that are missing, or have been touched."""
+        """Rewrites the tracked files that are missing or have been touched."""
         if stale := self.git("diff-files", "--name-only", "-z").data:
             self.git("checkout-index", "--force", "--index", "-z", "--stdin", stdin=stale)
 
     def settle(self) -> None:
-        """Git reads again and again the files that are no older than its index, to the second."""
+        """Restores the files and rewrites the index, so that the index is newer than they are.
+
+        Git rereads, in every command, each file that is not at least a second older than the index.
+        """
         self.restore()
         self.git("update-index", "--force-write-index")
 
     def files(self) -> list[str]:
+        """Returns the paths of the exported files, including those in submodules."""
         inner = (f"{path}/{name}" for path, each in self.submodules() for name in each.files())
         return [*self.git("ls-files", "-z").fields, *inner]
 
     def submodules(self) -> Iterator[tuple[str, "PrivateGitDir"]]:
-        """Those that are there."""
+        """Yields the path and the private git folder of each submodule that was exported."""
         for path in self.exported().submodules:
             if (self._inner_state(path) / "export.json").exists():
                 yield path, self._inner(path)
 
     def ignore(self, paths: Iterable[str]) -> None:
-        """These, the submodules, and what the person has git ignore."""
+        """Makes git ignore these paths, the submodules, and whatever the person's rules ignore."""
         folders = (f"{path}/" for path in self.exported().submodules)
         ours = os.fsencode("\n".join(map(_literal, (*paths, *folders))))
         (self._state / "info/exclude").write_bytes(self._repo.own_ignore_rules + ours)
 
     def clean(self, spared: Iterable[str] = ()) -> None:
-        """Removes what is neither tracked nor ignored."""
+        """Removes the files that are not tracked, ignored or `spared`."""
         remove(self.root / ".git")
         self.ignore(spared)
         self.git("clean", "-ffdq")
@@ -128,18 +140,20 @@ class PrivateGitDir:
             inner.clean()
 
     def clear_locks(self) -> None:
-        """One action at a time uses a workspace, so a lock is one that a crash left."""
+        """Removes git's lock files. One action at a time uses a workspace, so any lock is stale."""
         for name in ("index", "scratch", "draft"):
             (self._state / f"{name}.lock").unlink(missing_ok=True)
 
     def draft(self) -> Git:
-        """Git, with a copy of the index to add to."""
+        """Returns a Git that works on a fresh copy of the index, leaving the real one unchanged."""
         (file := self._state / "draft").unlink(missing_ok=True)
         if (self._state / "index").exists():
-            shutil.copy2(self._state / "index", file)  # its time tells git which files to reread
+            # Keep its time, which git compares with files.
+            shutil.copy2(self._state / "index", file)
         return self.git.with_env(GIT_INDEX_FILE=str(file))
 
     def with_changes(self, tree: str, changes: Sequence[Change]) -> str:
+        """Returns the tree that results from applying the changes to `tree`."""
         (scratch := self._scratch())("read-tree", tree)
         _apply(scratch, changes)
         return scratch("write-tree").line
@@ -149,6 +163,7 @@ class PrivateGitDir:
         return hashlib.new(self._repo.object_format, b"tree 0\0").hexdigest()
 
     def _create(self) -> None:
+        """Creates an empty git folder with our own fixed settings."""
         remove(self._state / "index")
         for name in ("refs", "info"):
             (self._state / name).mkdir(parents=True, exist_ok=True)
@@ -159,6 +174,7 @@ class PrivateGitDir:
         (self._state / "config").write_text(config)
 
     def _move(self, old: Export, tree: str, hide: Sequence[str]) -> Export:
+        """Updates the index from the old export to `tree`, and removes the files that are gone."""
         before = old.tree or self._empty_tree
         listing = self.git("diff-tree", "-r", "-z", "--ignore-submodules=none", before, tree)
         changes = changes_in(listing)
@@ -184,6 +200,7 @@ class PrivateGitDir:
         return Export(tree, sorted(withheld), submodules, dependencies)
 
     def _matching(self, added: list[Change], globs: Sequence[str]) -> set[str]:
+        """Returns the added paths that match the globs, ignoring case."""
         if not (added and globs):
             return set()
         _apply(scratch := self._scratch(), added, self._prefix)
@@ -192,7 +209,7 @@ class PrivateGitDir:
         return {path.removeprefix(self._prefix) for path in found}
 
     def _export_submodule(self, path: str, commit: str, hide: Sequence[str]) -> None:
-        """One that the person has not fetched is an empty folder."""
+        """Exports a submodule, or makes an empty folder if its commit has not been fetched."""
         folder, source = make_way(self.root, path), repository(self._repo.path / path)
         if (source.path / ".git").exists() and source.has(commit):
             self._inner(path).export(commit, hide)
@@ -202,6 +219,7 @@ class PrivateGitDir:
             folder.mkdir()
 
     def _inner(self, path: str) -> "PrivateGitDir":
+        """Returns the private git folder of the submodule at this path."""
         source = repository(self._repo.path / path)
         return PrivateGitDir(
             source, self._inner_state(path), self.root / path, f"{self._prefix}{path}/"
@@ -211,12 +229,13 @@ class PrivateGitDir:
         return self._state / "modules" / digest(ascii(path))
 
     def _scratch(self) -> Git:
-        """Git, with an empty index."""
+        """Returns a Git that works on an empty temporary index."""
         (self._state / "scratch").unlink(missing_ok=True)
         return self.git.with_env(GIT_INDEX_FILE=str(self._state / "scratch"))
 
 
 def changes_in(raw_diff: Output) -> list[Change]:
+    """Parses the output of a git diff in `--raw -z` format."""
     rows = raw_diff.fields
     return [
         Change(path, mode, blob, is_edit=status == "M")
@@ -227,11 +246,12 @@ def changes_in(raw_diff: Output) -> list[Change]:
 
 
 def _apply(git: Git, changes: Sequence[Change], prefix: str = "") -> None:
+    """Writes the changes to this Git's index."""
     deletions_first = sorted(changes, key=lambda each: not each.is_deletion)
     rows = (f"{each.mode} {each.blob}\t{prefix}{each.path}" for each in deletions_first)
     git("update-index", "-z", "--index-info", stdin=nul_separated(rows))
 
 
 def _literal(path: str) -> str:
-    """A gitignore line that matches this path alone."""
+    """Returns a gitignore line that matches only this path."""
     return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", path).replace("\n", "?")

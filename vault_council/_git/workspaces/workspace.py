@@ -1,4 +1,4 @@
-"""A leased folder at a fixed path, which can be rebuilt from a commit. It holds no `.git`."""
+"""Leases a folder to a job, fills it from a commit, and collects the changes. It has no `.git`."""
 
 import os
 import shutil
@@ -21,22 +21,25 @@ from vault_kit.note import digest
 
 
 def leases(home: VaultHome) -> set[str]:
-    """The ids that have something to release. A lease is named `id`, or `id.purpose`."""
+    """Returns the ids that hold a folder or a conversation. A lease is `id` or `id.purpose`."""
     return {lease.partition(".")[0] for lease in _held(home)}
 
 
 def park(home: VaultHome, lease: str) -> None:
-    """Its work has been collected, so the folder may go to another task if many are waiting."""
+    """Marks a lease's work as collected, so its folder may be taken if too many are parked."""
     pool = pool_of(home)
     if (place := pool.find(lease)) and place.kind and pool.move(place, "parked", lease):
         pool.changed.set()
 
 
 def release(home: VaultHome, lease: str, *, keep_home: bool = False) -> None:
-    """Its jobs must have ended. Only a lease with no audience can keep its private home."""
+    """Returns the lease's folder to the pool, and discards its conversations.
+
+    Its jobs must have ended. `keep_home` applies only to a lease that has no audience.
+    """
     pool = pool_of(home)
     if (place := pool.find(lease)) and place.kind:
-        # Leased, it cannot be taken away meanwhile.
+        # While it is marked as leased, pool maintenance cannot evict it.
         if held := pool.move(place, "leased", lease):
             Folder(pool, place.name).give_up()
             pool.move(held, "used")
@@ -49,23 +52,26 @@ def release(home: VaultHome, lease: str, *, keep_home: bool = False) -> None:
 
 
 def release_all(home: VaultHome, id_: str) -> None:
+    """Releases every lease that belongs to this id."""
     for lease in _held(home):
         if lease.partition(".")[0] == id_:
             release(home, lease)
 
 
 def _held(home: VaultHome) -> set[str]:
+    """Returns the names of the leases that hold a folder or a conversation."""
     pool = pool_of(home)
     return {each.lease for each in pool.places() if each.lease} | {*names_in(pool.conversations)}
 
 
 class Workspace:
-    """Until it is first checked out, and once it is released, it names no folder that exists."""
+    """The folder of one lease. It exists only between the first checkout and the release."""
 
     def __init__(self, home: VaultHome, lease: str, repo: Repository, audience: str = "") -> None:
-        """A folder is only ever reused within one repo and one `audience`.
+        """Names a lease, without taking a folder for it yet.
 
-        With no audience it is never reused, and the lease always gets the same path.
+        A folder is only ever reused within one repo and one `audience`. With no audience it is
+        never reused, and the lease always gets the same path.
         """
         self._pool = pool_of(home)
         self._lease = lease
@@ -82,7 +88,7 @@ class Workspace:
 
     @property
     def slot(self) -> int:
-        """From 1. No two leases have the same."""
+        """Returns a number from 1 that no other lease has, or 0 if this lease has no folder."""
         return self._place.slot if self._place else 0
 
     @property
@@ -94,9 +100,9 @@ class Workspace:
         return Folder(self._pool, self.name)
 
     def check_out(self, tree: str, hide: Sequence[str], *, keep_ignored: bool) -> None:
-        """`tree` is the id of a tree or commit. Edits are discarded, and what setup made is kept.
+        """Fills the folder from a tree or commit, discarding edits but keeping what setup made.
 
-        `keep_ignored` is for an executor, who finds the ignored files of its last attempt.
+        With `keep_ignored`, an executor also finds the git-ignored files of its last attempt.
         """
         repo = str(self._repo.path)
         hide = (*hide, *private_notes(self._repo, self._pool.home.vault, tree))
@@ -107,7 +113,7 @@ class Workspace:
         self._folder.fill(self._repo, tree, State(repo, hide, self._lease, for_work=keep_ignored))
 
     def lend(self, files: Mapping[str, Path]) -> None:
-        """Copies in files of the person's, until the next checkout or the release."""
+        """Copies in the person's files, which are removed at the next checkout or release."""
         state = self._folder.load()
         self._folder.save(replace(state, lent=[*state.lent, *(Path(p).as_posix() for p in files)]))
         for path, source in files.items():
@@ -115,15 +121,18 @@ class Workspace:
             shutil.copy(source, target)
 
     def needs_setup(self, commands: Sequence[str]) -> bool:
-        """If so, what an earlier setup made for another task is cleared away."""
+        """Returns whether setup must run, and if so removes what setup made for another lease."""
         return self._folder.needs_setup(self._repo, commands)
 
     def record_setup(self, commands: Sequence[str]) -> None:
-        """Nothing that setup did counts as the executor's work."""
+        """Records what setup has just made, so that it is not taken for the executor's work."""
         self._folder.record_setup(self._repo, commands)
 
     def put(self, files: Mapping[str, str | Path]) -> None:
-        """Replaces our folder, which the executor may have turned into anything."""
+        """Replaces `.council/` with these files.
+
+        The executor may have left anything at that path.
+        """
         remove(self.path / OUR_FOLDER)
         for name, content in files.items():
             file = self.path / OUR_FOLDER / name
@@ -134,7 +143,7 @@ class Workspace:
                 file.write_text(content, "utf-8", errors="replace")
 
     def instructions(self) -> dict[str, str]:
-        """The repo's notes for agents. One is often a link to the other."""
+        """Returns the texts of CLAUDE.md and AGENTS.md by name, once if one links to the other."""
         names = ("CLAUDE.md", "AGENTS.md")
         files = {Path(os.path.realpath(self.path / name)): name for name in names}
         return {
@@ -144,7 +153,7 @@ class Workspace:
         }
 
     def collect(self, bounds: Bounds) -> Collected | None:
-        """What has changed since the checkout. None if the workspace has vanished."""
+        """Returns the changes since the checkout, or None if the workspace has vanished."""
         state, shadow = self._folder.load(), self._folder.shadow(self._repo)
         if state.lease != self._lease or not (is_folder(self.path) and shadow.exported().tree):
             return None

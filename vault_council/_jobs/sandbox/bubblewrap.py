@@ -10,6 +10,7 @@ from vault_council._jobs.sandbox.layout import CACHE_VARIABLES, Mount
 
 
 def wrapper(layout: list[Mount], workspace: Path, env: Mapping[str, str]) -> list[str]:
+    """Returns the bubblewrap arguments that go before a step's own."""
     argv = [shutil.which("bwrap") or "bwrap", "--ro-bind", "/", "/", "--dev", "/dev"]
     argv += ["--proc", "/proc", "--unshare-user", "--unshare-pid", "--unshare-ipc"]
     argv += ["--die-with-parent", "--new-session", "--cap-drop", "ALL"]

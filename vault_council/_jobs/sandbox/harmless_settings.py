@@ -1,4 +1,4 @@
-"""Says which settings of each tool are known to be harmless. All others are withheld from jobs."""
+"""Lists the settings of each tool that are known to be harmless. Jobs are given no others."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -9,7 +9,7 @@ from typing import Any
 from vault_council._jobs.sandbox import settings_formats as formats
 from vault_council._jobs.sandbox.settings_formats import Format, ParsedSettings
 
-# A function cleans a value. A mapping has a rule for each key that matches one of its patterns.
+# A rule is either a function that cleans a value, or a mapping from key patterns to rules.
 Rule = Callable[[str], str] | Mapping[str, "Rule"]
 
 _WITHHELD = "withheld"
@@ -34,6 +34,7 @@ def address(text: str) -> str:
 
 
 def _one_address(text: str) -> str:
+    """Returns one address without its credentials, or any path segment that could be a token."""
     parts = _ADDRESS.fullmatch(text)
     assert parts  # each part may be empty
     folders = [parts["host"], *parts["path"].split("/")[1:]]
@@ -47,13 +48,14 @@ def _one_address(text: str) -> str:
         elif all(map(_ORDINARY_WORD.fullmatch, re.split(r"[-_.+@~]", folder))):
             kept.append(folder)
         else:
-            # Without this address the tool would ask a public registry for a private package.
+            # The address itself is kept, or the tool would ask a public registry for a private
+            # package.
             kept.append(_WITHHELD)
     return (parts["scheme"] or "") + "/".join(kept)
 
 
 def _address_list(text: str) -> str:
-    """Cleans a list as Go spells it, with commas or bars."""
+    """Cleans a list of addresses in Go's format, which separates them with commas or bars."""
     return "".join(map(address, re.split(r"([,|])(?=https?://|direct$|off$)", text)))
 
 
@@ -78,6 +80,7 @@ def kept_of(value: Any, rule: Rule) -> Any:
 
 
 def _kept_keys(table: Mapping[Any, Any], rules: Mapping[str, Rule]) -> ParsedSettings:
+    """Returns the harmless part of a table. A key that no rule matches is dropped."""
     kept = {}
     for key, value in table.items():
         if not isinstance(key, str) or plain(key) != key:
@@ -110,6 +113,7 @@ class HarmlessSettings:
 
 
 def _any_of(names: str) -> str:
+    """Returns a regular expression that matches any of these space-separated patterns."""
     return "|".join(names.split())
 
 

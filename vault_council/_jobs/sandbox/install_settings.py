@@ -15,7 +15,7 @@ from vault_council._jobs.sandbox.paths import is_within, join, name
 from vault_council._jobs.sandbox.tool_settings import text_of
 from vault_council._jobs.sandbox.toolchains import listing
 
-# Installs lie one or two levels below these, as in `versions/3.13` and `versions/node/v22`.
+# Installs lie one or two levels below these folders, as in `versions/3.13` and `versions/node/v22`.
 _HOLDERS = (
     *("versions", "node-versions", "installation", "installs", "toolchains", "candidates"),
     *("envs", "venvs", "tools", "image", "plugins"),
@@ -53,7 +53,7 @@ _NPMS_OWN_SETTINGS = "lib/node_modules/npm/npmrc"
 
 
 class InstallSettings:
-    """The real paths to hide in some toolchains, and those within them to show after all."""
+    """The real paths to hide in some toolchains, and the paths inside those that stay visible."""
 
     def __init__(self, real_paths: Iterable[str]) -> None:
         self.hidden: list[str] = []
@@ -66,6 +66,7 @@ class InstallSettings:
                 self._search(path)
 
     def _search_below(self, holder: str, levels: int) -> None:
+        """Searches the installs that lie up to `levels` levels below a version manager's folder."""
         for entry in listing(holder):
             if entry.is_dir(follow_symlinks=False) and entry.name not in _CODE_FOLDERS:
                 is_install = "bin" in (each.name for each in self._search(entry.path))
@@ -73,7 +74,7 @@ class InstallSettings:
                     self._search_below(entry.path, levels - 1)
 
     def _search(self, install: str) -> list[os.DirEntry[str]]:
-        """Notes the settings at the top of an install, and returns all that is there."""
+        """Records the settings to hide at the top of an install, and returns its entries."""
         if install in self._listed:
             return self._listed[install]
         entries = self._listed[install] = listing(install)
@@ -92,6 +93,7 @@ class InstallSettings:
         return entries
 
     def _hide_folder(self, folder: str) -> None:
+        """Hides a folder of settings, except for the entries that are needed or harmless."""
         entries = listing(folder)
         kept = [each for each in entries if _is_needed(each) or _is_clean(each.path)]
         if len(kept) < len(entries):
@@ -107,6 +109,7 @@ def _real(entry: os.DirEntry[str]) -> str:
 
 
 def _holds_settings(entry: os.DirEntry[str]) -> bool:
+    """Returns whether the entry may hold settings or logs that are not known to be harmless."""
     if entry.name in _RECORD_FOLDERS:
         return True
     if not _SETTINGS_FILE.fullmatch(entry.name) or _HARMLESS_FILE.fullmatch(entry.name):
@@ -117,7 +120,7 @@ def _holds_settings(entry: os.DirEntry[str]) -> bool:
 
 
 def _is_program(file: str) -> bool:
-    """Returns whether it is one by its content, since on some disks every file is executable."""
+    """Returns whether the file is a script or binary. On some disks every file is executable."""
     try:
         with open(file, "rb") as opened:
             start = opened.read(64)
@@ -131,6 +134,7 @@ def _is_needed(entry: os.DirEntry[str]) -> bool:
 
 
 def _is_clean(file: str) -> bool:
+    """Returns whether the file is of a known kind, and has only harmless settings."""
     if file.endswith("/conda-meta/history"):  # conda knows an environment by this file
         text = text_of(file)
         return text is not None and _has_only_harmless_urls(text)

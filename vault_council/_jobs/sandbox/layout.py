@@ -1,8 +1,8 @@
-"""What a sandboxed job sees.
+"""Decides which paths a sandboxed job can read and write.
 
-The system is read-only. The home folder is replaced by a private one that shows only toolchains,
-so a kind of credential that we never heard of is hidden too. The settings inside those toolchains
-are hidden again. The rule for the deepest path wins.
+The list of rules is its layout. The system is read-only. The home folder is replaced by a private
+one that shows only toolchains, so even a kind of credential that we have never heard of is hidden.
+The settings inside those toolchains are hidden too. The rule for the deepest path wins.
 """
 
 import os
@@ -22,9 +22,10 @@ CACHES = (
     *(".cache", ".npm", ".yarn/berry", ".bun/install/cache", ".local/share/pnpm/store"),
     *(".cargo/registry", ".cargo/git", "go/pkg", ".m2/repository", ".gradle", ".nuget/packages"),
 )
-# Left set, these would lead a tool past the caches above to a folder that is hidden.
+# These are unset in the sandbox, or they would send a tool to a hidden folder and not to CACHES.
 CACHE_VARIABLES = ("XDG_CACHE_HOME", "CARGO_HOME", "GOPATH")
-_SCRATCH = ("/tmp", "/var/tmp", "/run")  # /run holds sockets, which a read-only mount leaves open
+# /run holds sockets, which stay usable on a read-only mount.
+_SCRATCH = ("/tmp", "/var/tmp", "/run")
 _NEEDED_IN_RUN = ("/run/current-system", "/run/wrappers")
 _KEEP_CREDENTIALS = (
     *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".gem", ".pulumi", ".fly", ".deno"),
@@ -34,7 +35,7 @@ _CARGO_KEYS = ("${CARGO_HOME}/credentials.toml", "${CARGO_HOME}/credentials")
 _XDG = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 _REFERENCE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _PACKAGE = Path(__file__).parents[2]
-# In a checkout these lie beside the package. An installed one has them all inside its prefix.
+# In a checkout these lie beside the package. In an installation they are all inside its prefix.
 _OWN_CODE = [
     str(_PACKAGE.with_name(name)) for name in (_PACKAGE.name, "vault_kit", "adapters", "templates")
 ]
@@ -42,14 +43,16 @@ _OWN_CODE = [
 
 @dataclass(frozen=True)
 class Mount:
+    """One rule of a layout: a path, and what a job may do at and below it."""
+
     kind: Literal["hidden", "read", "write"]
     path: str
-    source: str | None = None  # if it is not what lies at `path`
+    source: str | None = None  # the folder that replaces `path`, if any
 
 
 @dataclass(frozen=True)
 class Places:
-    """This machine's paths for one job."""
+    """The paths on this machine that one job's sandbox is built from."""
 
     workspace: Path
     private_home: Path
@@ -58,6 +61,7 @@ class Places:
 
 
 def expand(path: str, env: Mapping[str, str]) -> Path:
+    """Expands `~`, `${NAME}` and `${NAME:-default}` in a path, using `env`."""
     return Path(_expanded(path, env))
 
 
@@ -68,7 +72,7 @@ def _expanded(path: str, env: Mapping[str, str]) -> str:
 
 
 def mounts(access: Access, step: Step, places: Places, env: Mapping[str, str]) -> list[Mount]:
-    """Parents come first. HOME in `env` is a real path."""
+    """Returns the layout for one step, with parents first. HOME in `env` must be a real path."""
     home, private_home, real = env["HOME"], str(places.private_home), resolver()
 
     def paths(names: Iterable[str]) -> list[str]:
@@ -96,7 +100,7 @@ def mounts(access: Access, step: Step, places: Places, env: Mapping[str, str]) -
         Mount("read" if access.read_only else "write", str(places.workspace)),
     ]
     layout = _pruned(rules)
-    # What the project or the CLI asks for by name is shown whole.
+    # A path that the project or the CLI asks for by name is shown with nothing hidden.
     asked_for = [*paths([*access.settings, *access.read]), *writable, *_OWN_CODE]
     asked_for.append(str(places.workspace))
     shown = [each.path for each in layout if each.kind == "read" and each.path in needed]
@@ -130,7 +134,7 @@ def _hiding_settings(
 
 @dataclass(frozen=True)
 class _ReadablePaths:
-    """The paths to show read-only. None of them lays open a place that is protected."""
+    """Finds the paths to show read-only, leaving out any that would expose a protected folder."""
 
     home: str
     scratch: list[str]
@@ -139,6 +143,7 @@ class _ReadablePaths:
     real: Callable[[str], str]
 
     def of(self, step: Step, env: Mapping[str, str]) -> Iterator[str]:
+        """Yields the toolchains, the programs that the step names, and our own code."""
         home, real = self.home, self.real
         caches = (join(home, name) for name in CACHES)
         closed = (home, *self.scratch, *self.protected, *self.guarded, *caches)
@@ -155,10 +160,10 @@ class _ReadablePaths:
         for path in dict.fromkeys(found):
             if not path.startswith("/") or not shared.isdisjoint((path, real(path))):
                 continue
-            # People activate the virtual environment in their repo.
+            # People activate a virtual environment that is inside their repo, so it is shown.
             if not is_within(real(path), self.protected) or os.path.exists(f"{path}/pyvenv.cfg"):
                 yield from (path, real(path))
-        # The program, or the script that it is given first, even if that lies in the repo.
+        # The program, and a script that is its first argument, are shown even inside the repo.
         first = (normal(word) for word in step.argv[:2] if word.startswith("/"))
         yield from filter(toolchains.is_program, first)
         yield from (normal(sys.prefix), normal(sys.base_prefix), *_OWN_CODE)
@@ -166,7 +171,7 @@ class _ReadablePaths:
 
 
 def _pruned(rules: Sequence[Mount]) -> list[Mount]:
-    """Less those that would change nothing. Of two for one path, the later counts."""
+    """Returns the rules that have an effect, parents first. Of two for one path, the later wins."""
     kept: dict[str, Mount] = {}
     by_path = {rule.path: rule for rule in rules if rule.source or os.access(rule.path, os.F_OK)}
     for path, rule in sorted(by_path.items(), key=lambda item: item[0].rstrip("/").count("/")):

@@ -1,4 +1,4 @@
-"""Normalised POSIX paths as plain strings. With `pathlib`, a sandbox took 20 ms to lay out."""
+"""Handles normalised POSIX paths as strings. With `pathlib`, building a layout took 20 ms."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -18,21 +18,22 @@ def join(folder: str, rest: str) -> str:
 
 
 def normal(path: str) -> str:
-    return os.path.normpath(path).replace("//", "/")  # which it keeps at the start
+    return os.path.normpath(path).replace("//", "/")  # normpath keeps a leading "//"
 
 
 def parents(path: str) -> Iterator[str]:
-    """The nearest first."""
+    """Yields the folders above an absolute path, nearest first."""
     while path != "/":
         yield (path := parent(path))
 
 
 def is_within(path: str, folders: Iterable[str]) -> bool:
+    """Returns whether the path is one of the folders, or lies below one."""
     return f"{path}/".startswith(tuple([f"{each.rstrip('/')}/" for each in folders]))
 
 
 def resolver() -> Callable[[str], str]:
-    """`realpath` that looks at each folder once. Links change, so it serves one layout only."""
+    """Returns a caching `realpath`. Links can change, so use each one for a single layout only."""
 
     @cache
     def real(path: str) -> str:

@@ -33,7 +33,7 @@ def prepare(
     for name in (".profile", ".zprofile"):
         put(paths.join(home, name), profile)
     for name, cleaned in tool_settings.cleaned_copies(home, env).items():
-        if name not in sources:  # or the project lets the real file in
+        if name not in sources:  # otherwise the project has allowed the real file
             put(name, cleaned)
     for file in filter(Path.is_file, (expand(name, env) for name in access.copied)):
         put(file, file.read_bytes())
@@ -46,6 +46,7 @@ def prepare(
 
 
 def _make_folders(private: Path, layout: list[Mount], sources: Mapping[str, str | None]) -> None:
+    """Creates each mount's source folder, and its mount point's parents if they are private."""
     for mount in layout:
         if mount.source:
             if paths.parent(mount.source) == str(private) and os.path.islink(mount.source):
@@ -64,9 +65,10 @@ def _clear(path: str) -> None:
 
 
 def _backing(path: str, sources: Mapping[str, str | None]) -> str | None:
-    """Where a path in a private folder really lies. Its parents are made.
+    """Returns where a path in a private folder is really stored, after making its parents.
 
-    An earlier job could write there, so any link on the way is removed rather than followed.
+    Returns None if the path is not in a private folder. An earlier job could write there, so any
+    link on the way is removed rather than followed.
     """
     above = next((parent for parent in paths.parents(path) if parent in sources), None)
     if above is None or (place := sources[above]) is None:

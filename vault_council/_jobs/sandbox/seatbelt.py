@@ -13,7 +13,7 @@ _MAC_CACHES = "Library/Caches"
 
 
 def wrapper(layout: list[Mount], places: Places, env: Mapping[str, str]) -> list[str]:
-    """Links up the job's private folders, and returns the arguments that go before its own."""
+    """Links the job's private folders, and returns the arguments that go before a step's own."""
     layout = _with_mac_caches(layout, places.cache, env["HOME"])
     seatbelt_home.link_mounts(layout)
     variables = _set_up_variables(layout, places.private_home, env)
@@ -29,9 +29,9 @@ def wrapper(layout: list[Mount], places: Places, env: Mapping[str, str]) -> list
 
 
 def _with_mac_caches(layout: list[Mount], cache: Path, home: str) -> list[Mount]:
-    """Adds the cache folder of macOS, into which Copilot unpacks itself, to those that are kept."""
+    """Adds Library/Caches, where Copilot unpacks itself, to the caches kept between jobs."""
     path = paths.join(home, _MAC_CACHES)
-    if any(mount.path == path for mount in layout):  # the project lets the real one in
+    if any(mount.path == path for mount in layout):  # the project has allowed the real one
         return layout
     kept = cache / _MAC_CACHES.replace("/", "-")
     kept.mkdir(exist_ok=True)
@@ -46,7 +46,7 @@ def _real_places(layout: Sequence[Mount]) -> dict[str, Kind]:
     }
     for mount in layout:
         if mount.source:
-            # Were a private folder replaced by a link, what that leads to must not be opened.
+            # If a job has replaced a private folder with a link, its target must stay closed.
             folder, name = real(paths.parent(mount.source)), paths.name(mount.source)
             places[paths.join(folder, name)] = mount.kind
         elif mount.kind != "hidden":
@@ -57,7 +57,7 @@ def _real_places(layout: Sequence[Mount]) -> dict[str, Kind]:
 def _set_up_variables(
     layout: Sequence[Mount], private: Path, env: Mapping[str, str]
 ) -> dict[str, str]:
-    """Returns the variables that lead programs to the job's own folders, which it makes."""
+    """Creates the job's own folders, and returns the variables that point programs at them."""
     env = {name: value for name, value in env.items() if name not in CACHE_VARIABLES}
     moved = seatbelt_home.moved_variables(layout, env)
     others = {name: value for name, value in env.items() if name not in moved}

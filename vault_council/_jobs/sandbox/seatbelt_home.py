@@ -149,7 +149,7 @@ def _write(root: Path, inner: str, text: str, mode: int) -> None:
 
 
 def _cleared(root: Path, inner: str) -> Path:
-    """Returns that path in `root`, after making its parents and removing whatever was there."""
+    """Returns `root / inner`, after making its parents and removing whatever was there."""
     folder, _, name = inner.rpartition("/")
     path = _folder(root, folder) / name
     if path.is_dir() and not path.is_symlink():
@@ -160,7 +160,7 @@ def _cleared(root: Path, inner: str) -> Path:
 
 
 def _folder(root: Path, inner: str) -> Path:
-    """Makes that folder in `root`. An earlier job could write there, so no link is followed."""
+    """Makes the folder `root / inner`. An earlier job could write there, so no link is followed."""
     folder = root
     for name in Path(inner).parts:
         folder /= name

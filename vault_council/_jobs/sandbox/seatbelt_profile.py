@@ -103,13 +103,15 @@ _NOT_COVERED_BY_DEFAULT = (
 
 @dataclass(frozen=True)
 class Profile:
-    """The text names each path by a parameter, so that no path has to be quoted."""
+    """A Seatbelt profile. Its text names each path by a parameter, so no path needs quoting."""
 
     text: str
     parameters: Mapping[str, str]
 
 
 class _Parameters:
+    """Assigns a parameter name to each path that a profile mentions."""
+
     def __init__(self) -> None:
         self.names: dict[str, str] = {}
 
@@ -149,6 +151,7 @@ def profile(places: Mapping[str, Kind], starts: Sequence[str], home: str) -> Pro
 
 
 def _file_rules(places: Mapping[str, Kind], parameters: _Parameters) -> Iterator[str]:
+    """Yields the rules that allow or deny reading and writing under each path."""
     for path, kind in places.items():
         within = f"(subpath {parameters.of(path)})"
         if kind == "hidden":
@@ -161,7 +164,7 @@ def _file_rules(places: Mapping[str, Kind], parameters: _Parameters) -> Iterator
 
 
 def _listing_rules(starts: Sequence[str], parameters: _Parameters) -> Iterator[str]:
-    """Lets a job list these folders alone, as Claude Code does with each above its own."""
+    """Lets a job list each folder above `starts`, as Claude Code does, but not read its files."""
     for folder in sorted({folder for start in starts for folder in parents(start)}):
         yield f"(allow {_READ} (literal {parameters.of(folder)}))"
 
@@ -178,7 +181,7 @@ def _socket_rules(places: Mapping[str, Kind], parameters: _Parameters) -> Iterat
 
 
 def _renaming_rules(places: Mapping[str, Kind], parameters: _Parameters) -> Iterator[str]:
-    """Keeps each place where it is, since the rules go by path.
+    """Yields rules that stop a job from renaming a place or its parents, since rules go by path.
 
     Otherwise a job could uncover a hidden folder by renaming its parent, or replace its workspace
     with a link that we would follow later.

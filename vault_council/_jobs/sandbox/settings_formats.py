@@ -14,6 +14,8 @@ ParsedSettings = dict[str, Any]
 
 @dataclass(frozen=True)
 class Format:
+    """The functions that parse and write one format of settings file."""
+
     read: Callable[[str], Any]  # raises ValueError if the text is not in this format
     write: Callable[[ParsedSettings], str]
 
@@ -47,6 +49,7 @@ def _write_yarn(settings: ParsedSettings) -> str:
 
 
 def _unquoted(value: str) -> str:
+    """Returns a value without its quotes or, if it has none, without a trailing comment."""
     if quoted := re.match(r"""\s*(["'])(.*?)\1""", value):
         return quoted[2]
     return re.split(r"[;#]", value)[0].strip()
@@ -112,7 +115,7 @@ def _write_yaml(settings: ParsedSettings) -> str:
 
 
 def _read_maven(text: str) -> ParsedSettings:
-    """Reads the mirrors alone."""
+    """Reads only the mirrors from Maven's settings."""
     from xml.etree import ElementTree
 
     try:

@@ -35,10 +35,11 @@ _MAVENRC = f'set -- --global-settings "$HOME/{_MAVEN_COPY}" "$@"\n'
 
 @dataclass(frozen=True)
 class _InInstall:
-    """A settings file in a toolchain, whose harmless part joins a file in the private home."""
+    """A settings file in a toolchain, whose harmless part is merged into a file in the home."""
 
     tool: HarmlessSettings
     path: str  # a folder of such files if it ends with a slash
+    # the file in the private home that it is merged into
     joins: str
     overrides: bool = False  # whether the tool prefers it to the person's own file
 
@@ -54,7 +55,7 @@ _IN_INSTALL = (
 
 
 def cleaned_copies(home: str, env: Mapping[str, str]) -> dict[str, bytes]:
-    """Returns the content to give a job, by the path at which the tool looks for it."""
+    """Returns the cleaned content of each settings file, by the path at which its tool looks."""
     # For each copy, its tool and the files that it is made of. The later file wins.
     sources = {name: (tool, [join(home, name)]) for name, tool in _IN_HOME.items()}
     for file in _files_at(join(home, ".config/mise/conf.d/")):
@@ -75,7 +76,7 @@ def cleaned_copies(home: str, env: Mapping[str, str]) -> dict[str, bytes]:
 
 
 def text_of(file: str) -> str | None:
-    """Returns None if that is no readable file, or is too large to be settings."""
+    """Returns a file's text, or None if it is unreadable or too large to be settings."""
     with suppress(OSError):
         if os.path.isfile(file) and os.path.getsize(file) <= _MAX_BYTES:
             with open(file, encoding="utf-8-sig", errors="replace") as opened:
@@ -84,7 +85,7 @@ def text_of(file: str) -> str | None:
 
 
 def _installs_on_path(home: str, env: Mapping[str, str]) -> Iterator[str]:
-    """Yields those that the sandbox shows without their settings. The first is the one in use."""
+    """Yields the installs on PATH whose settings the sandbox hides, in the order of PATH."""
     real = resolver()
     for folder in dict.fromkeys(env.get("PATH", "").split(":")):
         if not folder.startswith("/") or (install := real(parent(normal(folder)))) == home:
@@ -94,6 +95,7 @@ def _installs_on_path(home: str, env: Mapping[str, str]) -> Iterator[str]:
 
 
 def _files_at(path: str) -> list[str]:
+    """Returns the file if it exists, or the TOML and YAML files of a path that ends in `/`."""
     if path.endswith("/"):
         entries = listing(path)
         return sorted(
@@ -104,6 +106,7 @@ def _files_at(path: str) -> list[str]:
 
 @lru_cache(maxsize=64)  # parsing takes longer than all the rest of laying out a sandbox
 def _cleaned(tool: HarmlessSettings, texts: tuple[str, ...]) -> bytes:
+    """Returns one file with the harmless settings of all the texts. Later texts win."""
     settings: ParsedSettings = {}
     for text in texts:
         settings = _merged(settings, tool.read(text))

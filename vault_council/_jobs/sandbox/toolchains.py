@@ -29,7 +29,10 @@ _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jar")
 
 
 def toolchains(home: str, env: Mapping[str, str], shared: Collection[str]) -> Iterator[str]:
-    """`shared` folders hold more than a toolchain, so only parts of them are given."""
+    """Yields the paths of the toolchains in the home folder, on PATH, and named by variables.
+
+    A folder in `shared` holds more than a toolchain, so only parts of it are yielded.
+    """
     yield from (join(home, each) for each in _IN_HOME)
     yield from (normal(value) for each, value in env.items() if _VARIABLE.fullmatch(each))
     on_path = [normal(each) for each in env.get("PATH", "").split(":") if each not in _SYSTEM]
@@ -47,7 +50,7 @@ def toolchains(home: str, env: Mapping[str, str], shared: Collection[str]) -> It
 
 
 def program_parts(program: str, home: str, shared: Collection[str]) -> Iterator[str]:
-    """What a program needs in order to start."""
+    """Yields the paths that a program needs in order to start."""
     for each in _links_from(program):
         yield each
         if _is_installed(each, home):
@@ -55,7 +58,7 @@ def program_parts(program: str, home: str, shared: Collection[str]) -> Iterator[
 
 
 def _links_from(program: str) -> Iterator[str]:
-    """The program itself, each link that follows, and the file."""
+    """Yields the program's path, and then each step of its chain of links."""
     for _ in range(8):
         yield program
         try:
@@ -65,13 +68,17 @@ def _links_from(program: str) -> Iterator[str]:
 
 
 def _is_installed(program: str, home: str) -> bool:
-    """A script among the person's documents does not lay open those beside it."""
+    """Returns whether the program is part of an install, which may then be shown with it.
+
+    A script among the person's documents is not, so the files beside it stay hidden.
+    """
     if name(parent(program)) in _BINS or "node_modules" in program.split("/"):
         return True
     return not is_within(program, [home]) or is_within(program, [join(home, ".local")])
 
 
 def _install_parts(folder: str, home: str, shared: Collection[str]) -> list[str]:
+    """Returns the paths to show for a folder of programs: its whole install, or the safe parts."""
     before, modules, _ = f"{folder}/".partition("/node_modules/")
     if modules:
         return [f"{before}/node_modules"]
@@ -86,13 +93,14 @@ def _install_parts(folder: str, home: str, shared: Collection[str]) -> list[str]
 
 
 def paths_named(words: Sequence[str], home: str) -> list[str]:
-    """The existing absolute paths in arguments or shell commands."""
+    """Returns the existing absolute paths that these arguments or shell commands mention."""
     words = [_HOME.sub(lambda _: f"{home}/", word) for word in words]
     found = (path for word in words for path in (word, *_ABSOLUTE_PATH.findall(word)))
     return [normal(path) for path in found if path.startswith("/") and os.path.exists(path)]
 
 
 def is_program(path: str) -> bool:
+    """Returns whether the path is an executable file, or has a script's suffix."""
     return os.path.isfile(path) and (path.endswith(_SCRIPTS) or os.access(path, os.X_OK))
 
 

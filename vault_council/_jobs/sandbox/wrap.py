@@ -18,13 +18,15 @@ _TRIAL_SECONDS = 60
 
 
 class Sandbox:
+    """Builds sandboxed commands. `protected` returns the vaults, repos and state to hide."""
+
     def __init__(self, homes: Path, caches: Path, protected: Callable[[], Sequence[Path]]) -> None:
         self._homes = homes
         self._caches = caches
         self._protected = protected
 
     def wrapper(self, access: Access, step: Step, workspace: Path) -> list[str]:
-        """The arguments that go before the step's own."""
+        """Prepares the job's private home, and returns the arguments that go before the step's."""
         env = environment_for(step.env or (), os.environ)
         env["HOME"] = os.path.realpath(env.get("HOME") or Path.home())
         private_home = self._homes / workspace.name / access.user
@@ -37,14 +39,17 @@ class Sandbox:
             links[expand(step.sign_in.template, env)] = step.sign_in.copy
         layout = mounts(access, step, places, env)
         prepare(private_home, layout, access, env, links)
-        for used in (cache, private_home.parent):  # `council gc` goes by these
+        for used in (cache, private_home.parent):  # `council gc` reads these times of last use
             os.utime(used)
         if sys.platform == "darwin":
             return seatbelt.wrapper(layout, places, env)
         return bubblewrap.wrapper(layout, workspace, env)
 
     def failure_of(self, step: Step) -> str | None:
-        """Runs a short command as a gate would run. Returns what it printed if it fails."""
+        """Runs a short command in the sandbox, as a gate would run.
+
+        Returns why it failed, or None.
+        """
         with tempfile.TemporaryDirectory(".trial", dir=self._homes.parent) as folder:
             workspace = Path(folder, "workspace")
             workspace.mkdir()
@@ -52,15 +57,17 @@ class Sandbox:
             return failure_of(step, workspace, trial.wrapper(Access("trial"), step, workspace))
 
     def with_homes_in(self, homes: Path) -> "Sandbox":
+        """Returns a Sandbox like this one that keeps its private homes in another folder."""
         return Sandbox(homes, self._caches, self._protected)
 
 
 def sandbox_program() -> str:
+    """Returns the program that provides the sandbox on this system."""
     return seatbelt.PROGRAM if sys.platform == "darwin" else "bwrap"
 
 
 def failure_of(step: Step, folder: Path, wrapper: Sequence[str] = ()) -> str | None:
-    """Runs a short command. Returns the end of its errors if it fails."""
+    """Runs a short command. Returns the last line of its errors if it fails, or else None."""
     try:
         done = subprocess.run(
             [*wrapper, *step.argv],
