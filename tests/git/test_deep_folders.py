@@ -73,7 +73,7 @@ def test_what_setup_and_an_executor_nest_stops_no_task_and_is_removed(world, nam
     world.merge(second)
     assert world.files_on("main") == {".gitignore", "a.txt", "b.txt", "c", "d"}
 
-    world.council("gc")  # it weighs the cache, and keeps it
+    world.council("gc")  # it measures the cache, and keeps it
     assert is_deep(world.home.caches)
     collect(world.home, time.time() + 100 * 24 * 3600)
     world.council("gc")

@@ -1,4 +1,4 @@
-"""Repositories, and places for them, that are not the usual ones."""
+"""Repositories, and places for them, that are unusual."""
 
 import shutil
 import subprocess

@@ -1,4 +1,4 @@
-"""Folders go from one task to the next, and nothing else does."""
+"""Workspace folders are reused, and nothing that one task left in them reaches the next."""
 
 import os
 import random
@@ -96,7 +96,7 @@ def test_the_next_task_finds_what_the_first_did(site, script, setups, audience):
     found = site.seen_from(first)
     site.shell(first, f"sleep 0.02; {script}")
     release(site.home, "T-001")
-    if audience == "work":  # the other is scrubbed as it is taken
+    if audience == "work":  # the other is reset as it is taken
         pool_maintenance.tend(site.home)
     second = site.lease("T-002", audience, setup=SETUP)
     assert second.path == first.path
@@ -178,7 +178,7 @@ def test_lent_files_follow_no_link_and_are_taken_back(site, tmp_path):
 
 
 @pytest.mark.parametrize("harm", ["rm b", "echo spoilt > b", 'rm -r "$PWD"', "rm -r ../../shadows"])
-def test_an_idle_folder_that_was_harmed_is_mended(site, harm):
+def test_an_idle_folder_that_was_damaged_is_repaired(site, harm):
     first = site.lease("T-001")
     found = contents(first.path)
     release(site.home, "T-001")

@@ -1,4 +1,4 @@
-"""Real supervisors, with no daemon."""
+"""Runs jobs under real supervisor processes, with no daemon."""
 
 import json
 import os
@@ -137,10 +137,10 @@ def test_a_secret_is_masked_wherever_the_output_is_split(tmp_path, parts, random
     copy = log.Log(str(file), [b"s3cret-abc", b"s3cret-abc-long"], lambda: True)
     sent = 0
     for end in sorted({len(data), *(random.randint(0, len(data)) for _ in range(8))}):
-        sent += os.write(copy.inlet, data[sent:end])
+        sent += os.write(copy.write_end, data[sent:end])
         while copy.received < sent:
             time.sleep(0)
-    os.close(copy.inlet)
+    os.close(copy.write_end)
     copy.finish()
     assert file.read_bytes() == b"".join(b"[secret]" if b"s3" in p else p for p in parts)
 
@@ -201,7 +201,7 @@ def test_the_supervisor_imports_nothing_slow():
 
 
 def test_ps_gives_the_same_tree_as_proc():
-    """macOS has only `ps`."""
+    """On macOS there is no /proc, so the process table comes from `ps`."""
     with subprocess.Popen(["sh", "-c", "cat; :"], stdin=subprocess.PIPE) as child:
         found = wait_for(lambda: processes.descendants({}, child.pid))
         assert (

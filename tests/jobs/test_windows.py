@@ -1,4 +1,4 @@
-"""How a command line is made fit for Windows. This part is plain code, and runs anywhere."""
+"""How a command line is adapted for Windows. These tests run on any system."""
 
 import os
 import shutil

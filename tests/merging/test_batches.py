@@ -77,15 +77,15 @@ def test_a_gate_that_only_one_task_sets_off_is_not_its_fault_if_the_base_fails_i
     assert [(e["status"], e["attempt"]) for e in tasks] == [("merged", "1"), ("approved", "1")]
 
 
-def test_the_task_that_mends_a_red_base_gets_past_one_that_waits_for_it(world, monkeypatch):
+def test_the_task_that_fixes_a_red_base_gets_past_one_that_waits_for_it(world, monkeypatch):
     monkeypatch.setattr(retries, "_DEFAULT_RETRY_SECONDS", 0.3)
-    world.configure(after_merge="test -e mended && sleep 2")
-    waits, mends = world.task("A", "touch c"), world.task("B", "touch mended")
+    world.configure(after_merge="test -e fixed && sleep 2")
+    waits, fixes = world.task("A", "touch c"), world.task("B", "touch fixed")
     world.run()
     world.merge(waits)
-    world.merge(mends)
+    world.merge(fixes)
     world.run()
-    assert (waits["status"], mends["status"]) == ("merged", "merged")
+    assert (waits["status"], fixes["status"]) == ("merged", "merged")
 
 
 def test_a_secret_that_a_later_attempt_took_out_is_still_flagged(world):

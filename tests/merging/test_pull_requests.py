@@ -143,11 +143,11 @@ def test_a_merge_counts_whatever_became_of_the_pull_request_before(world, github
     assert (task["status"], len(github.pulls)) == ("merged", 1)
 
 
-def test_a_red_base_that_is_mended_upstream_is_noticed(world, github):
-    world.configure(gates="test -e mended")
+def test_a_red_base_that_is_fixed_upstream_is_noticed(world, github):
+    world.configure(gates="test -e fixed")
     task = world.task("Any", "touch c")
     world.run()
-    teammate_pushes(github, "main", {"mended": ""})
+    teammate_pushes(github, "main", {"fixed": ""})
     world.run()
     assert task["status"] == "review"
 

@@ -19,7 +19,7 @@ def store(tmp_path, isolated, monkeypatch):
 
 @pytest.fixture
 def queue(server, store, monkeypatch):
-    """One of its own for each test."""
+    """Returns a queue name that no other test uses."""
     monkeypatch.setenv("TEMPORAL_ADDRESS", server)
     return f"gpu-{uuid.uuid4().hex[:6]}"
 

@@ -17,7 +17,7 @@ def stored(store):
     return b"".join(gzip.decompress(file.read_bytes()) for file in store.rglob("*.gz"))
 
 
-def test_a_worker_gets_only_the_export_and_its_work_is_sifted(make_world, queue, store, workers):
+def test_a_worker_gets_only_the_export_and_its_work_is_filtered(make_world, queue, store, workers):
     world = make_world(FILES)
     torn_down = world.folder / "marks/torn-down"
     torn_down.parent.mkdir()

@@ -29,16 +29,16 @@ class DetectedCommands:
 
 def detect_commands(repo: Path) -> DetectedCommands:
     """Returns the commands for each build tool whose files are in the repo's root folder."""
-    proposal = DetectedCommands()
-    _node(repo, proposal)
-    _python(repo, proposal)
-    proposal.gates += [gate for name, gate in _TESTS_BY_FILE.items() if (repo / name).exists()]
-    if not proposal.gates and re.search(r"^test:", _text(repo / "Makefile"), re.MULTILINE):
-        proposal.gates.append("make test")
-    return proposal
+    detected = DetectedCommands()
+    _add_node_commands(repo, detected)
+    _add_python_commands(repo, detected)
+    detected.gates += [gate for name, gate in _TESTS_BY_FILE.items() if (repo / name).exists()]
+    if not detected.gates and re.search(r"^test:", _text(repo / "Makefile"), re.MULTILINE):
+        detected.gates.append("make test")
+    return detected
 
 
-def _node(repo: Path, proposal: DetectedCommands) -> None:
+def _add_node_commands(repo: Path, detected: DetectedCommands) -> None:
     """Adds the install command and the lint, typecheck and test scripts of a Node project."""
     with suppress(ValueError, AttributeError, TypeError):  # a malformed file just gives no guess
         package = json.loads(_text(repo / "package.json"))
@@ -46,26 +46,26 @@ def _node(repo: Path, proposal: DetectedCommands) -> None:
         tool, install = next(locked, ("npm", "npm install --no-package-lock"))
         is_monorepo = "workspaces" in package or (repo / "pnpm-workspace.yaml").exists()
         if is_monorepo or package.keys() & {"dependencies", "devDependencies"}:
-            proposal.setup.append(install)
+            detected.setup.append(install)
         scripts = package.get("scripts", {})
-        proposal.gates += [
+        detected.gates += [
             f"{tool} run {name}"
             for name in ("lint", "typecheck", "test")
             if name in scripts and "no test specified" not in scripts[name]
         ]
 
 
-def _python(repo: Path, proposal: DetectedCommands) -> None:
+def _add_python_commands(repo: Path, detected: DetectedCommands) -> None:
     """Adds the install command, ruff and pytest, where a Python project uses them."""
     locked = (each for name, each in _PYTHON_INSTALLS.items() if (repo / name).exists())
     run, install = next(locked, ("python3 -m", None))
     if install:
-        proposal.setup.append(install)
+        detected.setup.append(install)
     project = _text(repo / "pyproject.toml")
     if "[tool.ruff" in project:
-        proposal.gates.append(f"{run} ruff check")
+        detected.gates.append(f"{run} ruff check")
     if "pytest" in project or (repo / "pytest.ini").exists() or any(repo.glob("tests/test_*.py")):
-        proposal.gates.append(f"{run} pytest -q")
+        detected.gates.append(f"{run} pytest -q")
 
 
 def _text(file: Path) -> str:

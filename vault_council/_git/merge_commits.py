@@ -53,7 +53,8 @@ def build_merge(
         raise DoesNotFit(f"It conflicts with {project.base} in {some_of(merged.conflicts)}.")
     template = project.commit_message or ("{id}: {title}" if squash else "Merge {id}: {title}")
     message = commit_message(template, work.task_id, work.title, work.executor, work.role)
-    message += f"Council-Commit: {work.commit}\n" * squash
+    if squash:
+        message += f"Council-Commit: {work.commit}\n"
     parents = [base] if squash else [base, work.commit]
     return signed_commit(repo, merged.tree, parents, message, now, sign)
 

@@ -35,12 +35,12 @@ def prune_merged(repo: Repository, base: str, spared: Collection[str], before: f
         if kind == "heads" and not checkout and int(date) < before and task_id not in spared:
             branches[task_id] = commit
     # A later attempt's snapshot is kept, because it is the record of that attempt's number.
-    orders = [
-        order
+    commands = [
+        command
         for branch in branches.items()
-        for attempt, order in refs[branch[0]]
+        for attempt, command in refs[branch[0]]
         if branch in offered and attempt <= offered[branch]
     ]
-    if orders:
-        repo.git("update-ref", "--stdin", stdin="".join(orders).encode())
-    return len(orders)
+    if commands:
+        repo.git("update-ref", "--stdin", stdin="".join(commands).encode())
+    return len(commands)

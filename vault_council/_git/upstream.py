@@ -4,32 +4,34 @@ import threading
 
 from vault_council._git.repository import Repository
 
-_SECONDS = 300
+_TIMEOUT_SECONDS = 300
 _QUIETLY = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 # Two fetches at the same time would compete for the lock on the remote-tracking ref.
-_one_at_a_time: dict[Repository, threading.Lock] = {}
+_fetch_locks: dict[Repository, threading.Lock] = {}
 
 
 def fetch(repo: Repository, remote: str, branch: str) -> str:
     """Fetches a branch, and returns its tip on the remote."""
     ref = f"refs/remotes/{remote}/{branch}"
-    with _one_at_a_time.setdefault(repo, threading.Lock()):
-        repo.git("fetch", *_QUIETLY, remote, f"+refs/heads/{branch}:{ref}", seconds=_SECONDS)
+    with _fetch_locks.setdefault(repo, threading.Lock()):
+        repo.git(
+            "fetch", *_QUIETLY, remote, f"+refs/heads/{branch}:{ref}", seconds=_TIMEOUT_SECONDS
+        )
     return repo.require_tip(ref)
 
 
 def fetch_pull(repo: Repository, remote: str, number: int) -> None:
     """Fetches a pull request's head. GitHub keeps that ref even after the branch is deleted."""
-    repo.git("fetch", *_QUIETLY, remote, f"refs/pull/{number}/head", seconds=_SECONDS)
+    repo.git("fetch", *_QUIETLY, remote, f"refs/pull/{number}/head", seconds=_TIMEOUT_SECONDS)
 
 
 def tip(repo: Repository, remote: str, branch: str) -> str | None:
     """Fetches a branch and returns its tip, or returns None if the remote has no such branch."""
-    exists = repo.git("ls-remote", remote, f"refs/heads/{branch}", seconds=_SECONDS).line
+    exists = repo.git("ls-remote", remote, f"refs/heads/{branch}", seconds=_TIMEOUT_SECONDS).line
     return fetch(repo, remote, branch) if exists else None
 
 
 def push(repo: Repository, remote: str, branch: str, commit: str) -> None:
     """Pushes the commit to a branch of the remote, never by force."""
     to = f"{commit}:refs/heads/{branch}"
-    repo.git("push", "--quiet", "--no-follow-tags", remote, to, seconds=_SECONDS)
+    repo.git("push", "--quiet", "--no-follow-tags", remote, to, seconds=_TIMEOUT_SECONDS)

@@ -11,7 +11,7 @@ from vault_council._git.rules.scope import literal_glob
 from vault_council._notes.catalog import ROOT
 
 _GREP = ("grep", "-lziE", "--no-color", "--no-recurse-submodules")
-_VAULTS_OWN = (ROOT, ".obsidian", ".trash")
+_VAULT_FOLDERS = (ROOT, ".obsidian", ".trash")
 _PROPERTY = r"^\W*{}\W*:"
 # An unknown privacy class means local-only. A note with a `council` property may inherit its class,
 # so it is withheld too.
@@ -30,10 +30,10 @@ def private_notes(repo: Repository, vault: Path, tree: str) -> list[str]:
         prefix, folders = "", []
     elif vault.is_relative_to(repo.path):
         prefix = "".join(f"{part}/" for part in vault.relative_to(repo.path).parts)
-        folders = [literal_glob(prefix + name) for name in _VAULTS_OWN]
+        folders = [literal_glob(prefix + name) for name in _VAULT_FOLDERS]
     else:
         return []
-    others = (f":(exclude,literal){prefix}{name}" for name in _VAULTS_OWN if folders)
+    others = (f":(exclude,literal){prefix}{name}" for name in _VAULT_FOLDERS if folders)
     paths = f":(icase){glob.escape(prefix)}*.md", *others
     found = {
         path.removeprefix(f"{tree}:")

@@ -76,11 +76,11 @@ class Worktree:
         read = [row for row in rows if is_read_by_setup(os.path.basename(row.partition("\t")[2]))]
         return digest(ascii([commands, read]))
 
-    def obeyed(self) -> list[Path]:
+    def git_control_paths(self) -> list[Path]:
         """Returns the paths that jobs must not write, because they control what git runs here."""
         return [self.path / ".git", *_submodules(self.path, self._git)]
 
-    def around_submodules(self) -> list[Path]:
+    def submodule_parents(self) -> list[Path]:
         """Returns the submodules' parent folders, which a job could move aside to plant its own."""
         inner = (path.relative_to(self.path) for path in _submodules(self.path, self._git))
         return sorted({self.path / folder for path in inner for folder in path.parents[:-1]})
@@ -106,7 +106,7 @@ class Worktree:
         for path, entry in files.walk(self.path, open_closed=False, not_into=(".git",)):
             folder, name = path.rpartition("/")[0], entry.name.lower()
             if name == ".git":
-                if folder and not self._kept_git_folder(self.path / folder):
+                if folder and not self._trusted_git_folder(self.path / folder):
                     found.add(folder)
             elif name == "head" and _is_git_folder(self.path / folder):
                 found.add(folder or ".")
@@ -135,7 +135,7 @@ class Worktree:
         ).data:
             raise GitError(f"{folder} has uncommitted changes. Commit or discard them first.")
         for inner in _submodules(folder, git):
-            if git_folder := self._kept_git_folder(inner):
+            if git_folder := self._trusted_git_folder(inner):
                 self._check_files_saved(inner, _git_with(git_folder, inner))
             elif os.listdir(inner):
                 raise GitError(
@@ -143,7 +143,7 @@ class Worktree:
                     " they may be unsaved. Save what you need of them, and empty that folder."
                 )
 
-    def _kept_git_folder(self, submodule: Path) -> Path | None:
+    def _trusted_git_folder(self, submodule: Path) -> Path | None:
         """Returns the git folder that a submodule's `.git` file names, if no job can write it."""
         with suppress(OSError, ValueError):
             if (file := submodule / ".git").is_file():
@@ -161,7 +161,7 @@ class Worktree:
 
     def _foreign_submodules_in(self, folder: Path, git: Git) -> Iterator[tuple[Path, int]]:
         for inner in _submodules(folder, git):
-            if git_folder := self._kept_git_folder(inner):
+            if git_folder := self._trusted_git_folder(inner):
                 yield from self._foreign_submodules_in(inner, _git_with(git_folder, inner))
             elif os.path.lexists(inner / ".git"):
                 yield inner / ".git", (inner / ".git").lstat().st_ino

@@ -21,8 +21,8 @@ _CHUNK_BYTES = 1 << 16
 class Log:
     """A pipe whose content a thread copies to a log file.
 
-    The step writes to `inlet`. While the disk is full the step is made to wait, and no output is
-    lost, for as long as `is_wanted` returns True.
+    The step writes to `write_end`. While the disk is full the step is made to wait, and no output
+    is lost, for as long as `is_wanted` returns True.
     """
 
     def __init__(self, path: str, secrets: list[bytes], is_wanted: "Callable[[], bool]") -> None:
@@ -34,14 +34,15 @@ class Log:
         self.is_stalled = False
         self._done = _thread.allocate_lock()
         self._done.acquire()
-        source, self.inlet = os.pipe()
+        source, self.write_end = os.pipe()
         _thread.start_new_thread(self._copy, (source,))
 
     def finish(self) -> None:
         """Waits for the last output, but only a few seconds if a stray process holds the pipe."""
-        patience = 10
-        while not self._done.acquire(timeout=0.5) and patience:
-            patience -= not self.is_stalled
+        waits_left = 10
+        while not self._done.acquire(timeout=0.5) and waits_left:
+            if not self.is_stalled:
+                waits_left -= 1
 
     def _copy(self, source: int) -> None:
         held = b""

@@ -34,13 +34,12 @@ class Tree:
 
     def wait(self) -> int:
         """Returns the first process's exit code when it ends, reaping any orphans meanwhile."""
-        while (ended := os.waitpid(-1 if sys.platform == "linux" else self._pid, 0))[
-            0
-        ] != self._pid:
-            pass
-        return os.waitstatus_to_exitcode(ended[1])
+        while True:
+            pid, status = os.waitpid(-1 if sys.platform == "linux" else self._pid, 0)
+            if pid == self._pid:
+                return os.waitstatus_to_exitcode(status)
 
-    def census(self) -> None:
+    def rescan(self) -> None:
         """Updates `known`. A process that was not ours cannot become ours, so it is not reread."""
         table = processes.read_table(self._others)
         self.known = processes.descendants(self.known, os.getpid(), table)

@@ -24,9 +24,9 @@ PlannedStep = tuple[list[str], dict[str, str], tuple[float, float, float]]
 # How often limits and cancellation are checked; a step's end is noticed at once.
 _TICK_SECONDS = 0.2
 _LONGEST_TICK_SECONDS = 2.0  # a longer tick means that the machine slept
-_CENSUS_SECONDS = 1.0
+_RESCAN_SECONDS = 1.0
 _GRACE_SECONDS = 2.0
-_REFRESH_PATIENCE_SECONDS = 120.0
+_REFRESH_TIMEOUT_SECONDS = 120.0
 _REFRESH_POLL_SECONDS = 0.02
 
 
@@ -87,7 +87,7 @@ class Supervisor:
 
     def _wait_for_token(self, tokens_file: str) -> bool:
         """Waits while the sign-in is being refreshed. Returns False if the job is cancelled."""
-        deadline = time.monotonic() + _REFRESH_PATIENCE_SECONDS
+        deadline = time.monotonic() + _REFRESH_TIMEOUT_SECONDS
         while os.path.exists(f"{self._folder}/{REFRESHING}") and time.monotonic() < deadline:
             if not self._is_wanted():
                 return False
@@ -101,7 +101,7 @@ class Supervisor:
         """Runs one step and returns its ending and exit code. `stem` is its files' path prefix."""
         argv, env, limits = step
         logs = [Log(f"{stem}.{end}", self._secrets, self._is_wanted) for end in ("out", "err")]
-        streams = [_take_prompt(f"{stem}.in"), *(log.inlet for log in logs)]
+        streams = [_take_prompt(f"{stem}.in"), *(log.write_end for log in logs)]
         try:
             tree = Tree(argv, env, self._workspace, streams)
             self._has_spawned = True
@@ -136,7 +136,7 @@ class Supervisor:
         Returns the ending. Time for which the machine slept or the disk was full does not count
         towards the limits.
         """
-        ending, ran, census_at, heard, heard_at = "exited", 0.0, _CENSUS_SECONDS, 0, 0.0
+        ending, ran, rescan_at, output_bytes, output_at = "exited", 0.0, _RESCAN_SECONDS, 0, 0.0
         self._record(tree)
         while True:
             before = time.monotonic()
@@ -147,13 +147,14 @@ class Supervisor:
                 return ending
             if not any(log.is_stalled for log in logs):  # a full disk is not the step's fault
                 ran += passed
-            if (received := sum(log.received for log in logs)) != heard:
-                heard, heard_at = received, ran
-            if ran >= census_at:
-                self._take_census(tree, is_first=census_at == _CENSUS_SECONDS)
-                census_at = ran + _CENSUS_SECONDS
-            due = "timeout" if ran >= min(soft, hard) else "silent" * (ran - heard_at > silent)
-            due = due * (ending == "exited") if self._is_wanted() else "cancelled"
+            if (received := sum(log.received for log in logs)) != output_bytes:
+                output_bytes, output_at = received, ran
+            if ran >= rescan_at:
+                self._rescan(tree, is_first=rescan_at == _RESCAN_SECONDS)
+                rescan_at = ran + _RESCAN_SECONDS
+            due = self._reason_to_stop(
+                ending, is_overdue=ran >= min(soft, hard), is_silent=ran - output_at > silent
+            )
             if due and due != ending:
                 ending = due
                 tree.ask_to_stop()
@@ -161,12 +162,22 @@ class Supervisor:
             if ran >= hard:
                 tree.kill()
 
-    def _take_census(self, tree: Tree, is_first: bool) -> None:
+    def _reason_to_stop(self, ending: str, *, is_overdue: bool, is_silent: bool) -> str:
+        """Returns the ending with which to stop the step, or "" if there is no new reason to."""
+        if not self._is_wanted():
+            return "cancelled"
+        if ending != "exited":  # it is already being stopped
+            return ""
+        if is_overdue:
+            return "timeout"
+        return "silent" if is_silent else ""
+
+    def _rescan(self, tree: Tree, is_first: bool) -> None:
         """Looks for the step's processes, and records them if they have changed."""
         if is_first:  # not earlier, so that a short job does not pay for it
             tree.keep_awake()
         before = tree.known
-        tree.census()
+        tree.rescan()
         if tree.known != before:
             self._record(tree)
 
@@ -177,11 +188,11 @@ class Supervisor:
 
     def _is_wanted(self) -> bool:
         """Returns False once the job has been cancelled, or its folder deleted."""
-        return not (_is_forgotten() or os.path.exists(f"{self._folder}/cancel"))
+        return not (_is_folder_deleted() or os.path.exists(f"{self._folder}/cancel"))
 
     def _write(self, name: str, text: str) -> bool:
         """Writes a file in the job's folder atomically, and returns whether that succeeded."""
-        if _is_forgotten():
+        if _is_folder_deleted():
             return False
         try:
             with open(f"{self._folder}/{name}.tmp", "wb") as file:
@@ -203,7 +214,7 @@ def _take_prompt(path: str) -> int:
     return prompt
 
 
-def _is_forgotten() -> bool:
+def _is_folder_deleted() -> bool:
     """Returns whether the job's folder was deleted, which leaves no way to cancel the job.
 
     Our stderr is the lock file in that folder, so it then has no links.

@@ -66,7 +66,7 @@ class Tree:
     def wait(self) -> int:
         return self._child.wait()
 
-    def census(self) -> None:
+    def rescan(self) -> None:
         """Does nothing, because Windows tracks the processes of a job object itself."""
 
     def kill(self) -> None:
@@ -91,7 +91,8 @@ class Tree:
 
 def set_awake(on: bool) -> None:
     """Prevents or allows idle sleep. The setting lasts only as long as the calling thread."""
-    _kernel.SetThreadExecutionState(ctypes.c_uint32(_CONTINUOUS | _SYSTEM_REQUIRED * on))
+    flags = _CONTINUOUS | _SYSTEM_REQUIRED if on else _CONTINUOUS
+    _kernel.SetThreadExecutionState(ctypes.c_uint32(flags))
 
 
 def start_time(pid: int) -> str:

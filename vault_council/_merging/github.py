@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
@@ -12,9 +13,21 @@ from pydantic.alias_generators import to_camel
 from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
 
-_SECONDS = 60
-_WITH_A_SAY = ("OWNER", "MEMBER", "COLLABORATOR")  # in a public repo, anyone can leave a review
+_TIMEOUT_SECONDS = 60
+_TRUSTED_ASSOCIATIONS = (
+    "OWNER",
+    "MEMBER",
+    "COLLABORATOR",
+)  # in a public repo, anyone can leave a review
 _FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
+
+
+class PullRequestState(StrEnum):
+    """The states that GitHub reports for a pull request."""
+
+    OPEN = "OPEN"
+    CLOSED = "CLOSED"
+    MERGED = "MERGED"
 
 
 class _GhReply(BaseModel):
@@ -29,7 +42,7 @@ class _User(_GhReply):
     login: str = ""
 
 
-class _CommitChecks(_GhReply):
+class _CommitRef(_GhReply):
     """A reference to a commit, by its id."""
 
     oid: str = ""
@@ -42,7 +55,7 @@ class PullReview(_GhReply):
     author_association: str = ""
     body: str = ""
     state: str = ""
-    commit: _CommitChecks | None = None
+    commit: _CommitRef | None = None
 
     @property
     def login(self) -> str:
@@ -79,11 +92,11 @@ class PullRequest(_GhReply):
 
     number: int
     url: str
-    state: str
+    state: str  # a PullRequestState; any other value counts as closed
     body: str
     head_ref_oid: str
     is_cross_repository: bool
-    merge_commit: _CommitChecks | None
+    merge_commit: _CommitRef | None
     reviews: list[PullReview]
     status_check_rollup: list[CheckStatus] | None
 
@@ -93,7 +106,11 @@ class PullRequest(_GhReply):
         Only the latest verdict of each owner, member or collaborator counts.
         """
         verdicts = (each for each in self.reviews if each.state not in ("COMMENTED", "PENDING"))
-        last = {each.login: each for each in verdicts if each.author_association in _WITH_A_SAY}
+        last = {
+            each.login: each
+            for each in verdicts
+            if each.author_association in _TRUSTED_ASSOCIATIONS
+        }
         return [
             each
             for each in last.values()
@@ -153,11 +170,11 @@ class GitHub:
                 encoding="utf-8",
                 cwd=self.repo,
                 env=os.environ | {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1"},
-                timeout=_SECONDS,
+                timeout=_TIMEOUT_SECONDS,
             )
         except subprocess.TimeoutExpired:
-            raise CouncilError(f"gh gave no answer in {_SECONDS} s.") from None
+            raise CouncilError(f"gh gave no answer in {_TIMEOUT_SECONDS} s.") from None
         if done.returncode:
-            said = without_secrets(" ".join(done.stderr.split()))[:300].rstrip(".")
-            raise CouncilError(f"gh says: {said}.")
+            message = without_secrets(" ".join(done.stderr.split()))[:300].rstrip(".")
+            raise CouncilError(f"gh says: {message}.")
         return done.stdout

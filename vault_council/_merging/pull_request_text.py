@@ -11,20 +11,20 @@ _OURS = re.compile(f"{_BEGIN}.*?{_END}", re.DOTALL)
 _MAX_SECTION_CHARACTERS = 12_000  # GitHub allows 65,536 characters for the whole body
 
 
-def describe(gate: PrivacyFilter, task: TaskFacts) -> str:
+def describe(privacy: PrivacyFilter, task: TaskFacts) -> str:
     """Returns the description, made from the task's reports unless its notes are private."""
     assert task.latest
     report = task.latest.page.path
-    if not (gate.release(report) and gate.release(task.page.path)):
+    if not (privacy.release(report) and privacy.release(task.page.path)):
         return f"The notes of {task.id} are private, and are not shown here."
     # An attempt that only ran the gates again has no summary, so we look in earlier reports.
-    summaries = (gate.section(each.page.path, "Summary") for each in task.attempts[::-1])
-    passed = re.findall(r"^- Passed: .*", gate.section(report, "Gates"), re.MULTILINE)
+    summaries = (privacy.section(each.page.path, "Summary") for each in task.attempts[::-1])
+    passed = re.findall(r"^- Passed: .*", privacy.section(report, "Gates"), re.MULTILINE)
     sections = {
         "Summary": next(filter(None, summaries), ""),
-        "Criteria": gate.section(report, "Criteria"),
+        "Criteria": privacy.section(report, "Criteria"),
         "Gates": "\n".join(passed),
-        "Council review": gate.section(report, "Council review"),
+        "Council review": privacy.section(report, "Council review"),
     }
     return "\n\n".join(
         f"## {title}\n\n{for_github(text[:_MAX_SECTION_CHARACTERS])}"
@@ -39,7 +39,7 @@ def for_github(text: str) -> str:
     return re.sub(mentions, "\u200b", inert.block(text), flags=re.IGNORECASE)
 
 
-def in_place(body: str, description: str) -> str:
+def with_description(body: str, description: str) -> str:
     """Returns the body with our part replaced or appended. What people wrote around it is kept."""
     ours = f"{_BEGIN}\n{description}\n{_END}"
     edited, found = _OURS.subn(lambda _: ours, body, count=1)

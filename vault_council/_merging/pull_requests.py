@@ -15,8 +15,8 @@ from vault_council._git import branches, upstream
 from vault_council._git.merge_commits import Approved, signed_commit
 from vault_council._git.repository import repository
 from vault_council._git.rules.branch_names import branch_name
-from vault_council._merging.github import GitHub, PullRequest
-from vault_council._merging.pull_request_text import in_place
+from vault_council._merging.github import GitHub, PullRequest, PullRequestState
+from vault_council._merging.pull_request_text import with_description
 from vault_council._merging.record import PullRecord
 from vault_council._resources import render
 from vault_council._snapshot.records import Records
@@ -34,37 +34,41 @@ class PullRequestDraft:
     message: str
     title: str
     description: str
-    answers: str  # the URL of the pull request whose feedback led to this attempt, if any
+    feedback_from: str  # the URL of the pull request whose feedback led to this attempt, if any
 
 
-def propose(records: Records, site: ProjectContext, proposal: PullRequestDraft) -> None:
+def propose(records: Records, context: ProjectContext, draft: PullRequestDraft) -> None:
     """Opens or updates the task's pull request, and records its state."""
-    if pull := _Proposing(site, proposal).in_step():
-        records.pulls.put(proposal.work.task_id, PullRecord(pull=pull))
+    if pull := _PullRequestUpdate(context, draft).run():
+        records.pulls.put(draft.work.task_id, PullRecord(pull=pull))
 
 
-class _Proposing:
+class _PullRequestUpdate:
     """One round of bringing a task's pull request up to date."""
 
-    def __init__(self, site: ProjectContext, proposal: PullRequestDraft) -> None:
-        self._repo, self._github = repository(site.repo), GitHub(site.repo)
-        self._project, self._remote = site.project, site.project.remote
-        self._proposal, self._work = proposal, proposal.work
-        self._branch = branch_name(proposal.work.task_id)
+    def __init__(self, context: ProjectContext, draft: PullRequestDraft) -> None:
+        self._repo, self._github = repository(context.repo), GitHub(context.repo)
+        self._project, self._remote = context.project, context.project.remote
+        self._draft, self._work = draft, draft.work
+        self._branch = branch_name(draft.work.task_id)
 
-    def in_step(self) -> Pull | None:
+    def run(self) -> Pull | None:
         """Pushes and describes approved work, or reads the feedback on it, and returns the state.
 
         Returns None if the work is not approved, and its pull request has not been merged or
         closed.
         """
-        proposal, commit = self._proposal, self._work.commit
-        found = self._github.latest(self._branch) if proposal.approved or proposal.answers else None
+        draft, commit = self._draft, self._work.commit
+        found = self._github.latest(self._branch) if draft.approved or draft.feedback_from else None
         base = upstream.fetch(self._repo, self._remote, self._project.base)
-        pushed = found is not None and self._holds(self._head_of(found))
-        if found and found.state != "OPEN" and (pushed or found.url == proposal.answers):
-            return self._ended(found, base)
-        if not proposal.approved:
+        pushed = found is not None and self._includes_work(self._head_of(found))
+        if (
+            found
+            and found.state != PullRequestState.OPEN
+            and (pushed or found.url == draft.feedback_from)
+        ):
+            return self._record_outcome(found, base)
+        if not draft.approved:
             return None
         if found and pushed and (feedback := self._feedback(found)):
             # The next attempt builds on whatever teammates have pushed.
@@ -74,7 +78,7 @@ class _Proposing:
         if not pushed and not self._push(base):
             why = f"{self._project.base} lacks the commits that it was built on, as they were."
             return Pull(commit, "", "returned", why)
-        return Pull(commit, self._described(found))
+        return Pull(commit, self._open_or_update(found))
 
     def _head_of(self, found: PullRequest) -> str:
         """Returns the pull request's head commit, after fetching it if necessary."""
@@ -82,7 +86,7 @@ class _Proposing:
             upstream.fetch_pull(self._repo, self._remote, found.number)
         return found.head_ref_oid
 
-    def _holds(self, head: str) -> bool:
+    def _includes_work(self, head: str) -> bool:
         """Returns whether `head` includes our squash of the work, even if it was since rebased."""
         grep, since = f"--grep=^Council-Commit: {self._work.commit}", f"^{self._work.commit}"
         return bool(self._repo.git("rev-list", "--max-count=1", grep, head, since).line)
@@ -91,38 +95,42 @@ class _Proposing:
         """Pushes the work as one commit. Returns False if `base` lacks what it was built on."""
         repo, work = self._repo, self._work
         fork = repo.fork(work.task_id) or base
-        theirs = upstream.tip(repo, self._remote, self._branch)
+        remote_tip = upstream.tip(repo, self._remote, self._branch)
         if not repo.builds_on(base, fork):
             return False
-        if theirs and self._holds(theirs):  # we pushed, then crashed before opening it
+        if remote_tip and self._includes_work(
+            remote_tip
+        ):  # we pushed, then crashed before opening it
             return True
-        if theirs and not (repo.contains(work.commit, theirs) or repo.is_our_squash(theirs)):
+        if remote_tip and not (
+            repo.contains(work.commit, remote_tip) or repo.is_our_squash(remote_tip)
+        ):
             raise CouncilError(
                 f"{self._remote}/{self._branch} has commits that are not on this task's branch."
                 " Merge them into it, or delete that branch on the remote."
             )
-        has_fork = theirs and repo.contains(theirs, fork)
-        parents = [each for each in (theirs, None if has_fork else fork) if each]
-        message = f"{self._proposal.message}Council-Commit: {work.commit}\n"
+        has_fork = remote_tip and repo.contains(remote_tip, fork)
+        parents = [each for each in (remote_tip, None if has_fork else fork) if each]
+        message = f"{self._draft.message}Council-Commit: {work.commit}\n"
         tree, sign = f"{work.commit}^{{tree}}", repo.signs_commits()
         commit = signed_commit(repo, tree, parents, message, time.time(), sign)
         upstream.push(repo, self._remote, self._branch, commit)
         return True
 
-    def _described(self, found: PullRequest | None) -> str:
+    def _open_or_update(self, found: PullRequest | None) -> str:
         """Opens a pull request, or updates the open one's description, and returns its URL."""
-        proposal = self._proposal
-        if found is None or found.state != "OPEN":
-            body = in_place("", proposal.description)
-            return self._github.create(self._branch, self._project.base, proposal.title, body)
-        if (body := in_place(found.body, proposal.description)).split() != found.body.split():
+        draft = self._draft
+        if found is None or found.state != PullRequestState.OPEN:
+            body = with_description("", draft.description)
+            return self._github.create(self._branch, self._project.base, draft.title, body)
+        if (body := with_description(found.body, draft.description)).split() != found.body.split():
             self._github.describe(found.number, body)
         return found.url
 
-    def _ended(self, found: PullRequest, base: str) -> Pull:
+    def _record_outcome(self, found: PullRequest, base: str) -> Pull:
         """Returns the state of a merged or closed pull request, and records the merge commit."""
         repo, work = self._repo, self._work
-        if found.state != "MERGED":
+        if found.state != PullRequestState.MERGED:
             return Pull(work.commit, found.url, "closed")
         merge = found.merge_commit.oid if found.merge_commit else ""
         if merge and repo.has(merge) and repo.contains(base, merge):

@@ -23,9 +23,9 @@ class AllowlistEntry(BaseModel):
     text: str
 
 
-def ask_for(order: JobSpec) -> list[str]:
+def ask_for(spec: JobSpec) -> list[str]:
     """Returns the entries that a job needs and lacks, and records them for `council allow`."""
-    needed = dict.fromkeys(_needed(order))
+    needed = dict.fromkeys(_needed(spec))
     granted = {*_of_vaults(), *(each.text for each in _store("allowed").all().values())}
     lacking = [text for text in needed if text not in granted]
     for text in lacking:
@@ -55,17 +55,17 @@ def _store(name: str) -> Store[AllowlistEntry]:
     return Store(council_home() / "worker" / name, AllowlistEntry)
 
 
-def _needed(order: JobSpec) -> Iterator[str]:
+def _needed(spec: JobSpec) -> Iterator[str]:
     """Yields the entries that must be allowed before this job can run."""
-    if order.executor:
-        yield _executor(order.name, order.executor)
-    if order.call and order.call.own_setup:
-        yield _line("own_setup, for a meeting's seat", order.name)
-    yield from _sandbox(order)
-    for command in (*order.setup, *order.commands, *order.teardown):
+    if spec.executor:
+        yield _executor(spec.name, spec.executor)
+    if spec.call and spec.call.own_setup:
+        yield _entry("own_setup, for a meeting's seat", spec.name)
+    yield from _sandbox(spec)
+    for command in (*spec.setup, *spec.commands, *spec.teardown):
         # Its first line is a comment that names the check.
         named = command.startswith(PRIVATE_CHECK)
-        yield _line("command", command.partition("\n")[2] if named else command)
+        yield _entry("command", command.partition("\n")[2] if named else command)
 
 
 def _of_vaults() -> Iterator[str]:
@@ -76,21 +76,21 @@ def _of_vaults() -> Iterator[str]:
         for project in allowed.projects.values():
             yield from _sandbox(project)
             commands += (*project.setup, *project.gates, *project.after_merge, *project.teardown)
-        yield from (_line("command", command) for command in commands)
+        yield from (_entry("command", command) for command in commands)
 
 
 def _executor(name: str, executor: Executor) -> str:
     settings = executor.model_dump(include=set(executor.guarded_fields()), exclude_defaults=True)
-    return _line(f"executor {json.dumps(name)}", settings)
+    return _entry(f"executor {json.dumps(name)}", settings)
 
 
-def _sandbox(terms: JobSpec | Project) -> Iterator[str]:
-    if terms.sandbox == "off":
-        yield _line("sandbox", "off")
-    yield from (_line("sandbox_read", path) for path in terms.sandbox_read)
-    yield from (_line("sandbox_write", path) for path in terms.sandbox_write)
+def _sandbox(settings: JobSpec | Project) -> Iterator[str]:
+    if settings.sandbox == "off":
+        yield _entry("sandbox", "off")
+    yield from (_entry("sandbox_read", path) for path in settings.sandbox_read)
+    yield from (_entry("sandbox_write", path) for path in settings.sandbox_write)
 
 
-def _line(what: str, value: object) -> str:
+def _entry(what: str, value: object) -> str:
     """Returns an entry's text. The value is JSON, so line breaks and invisible characters show."""
     return f"{what}: {json.dumps(value)}"

@@ -19,9 +19,9 @@ from vault_council._git.workspaces.files import make_way, remove, remove_within
 from vault_council._remote.blob_store import Damaged
 
 _MAX_FILES = 500_000
-_SHARE_BYTES = 4 * 2**20
-_MAX_SHARES = 256
-_UNFIT_ON_WINDOWS = re.compile(r"[\\:]|[. ](/|$)")
+_GROUP_BYTES = 4 * 2**20
+_MAX_GROUPS = 256
+_UNSAFE_ON_WINDOWS = re.compile(r"[\\:]|[. ](/|$)")
 _DELETED = tarfile.CHRTYPE  # marks a deleted file, as in an overlay file system
 
 
@@ -53,18 +53,18 @@ def present(root: Path, names: Iterable[str]) -> dict[str, os.stat_result]:
     return found
 
 
-def shares(root: Path, names: Iterable[str]) -> list[list[str]]:
+def split_into_groups(root: Path, names: Iterable[str]) -> list[list[str]]:
     """Splits the files into groups of a few megabytes, each to be packed as one archive.
 
     A hash of its name decides a file's group, so a commit leaves most archives unchanged.
     """
     files = present(root, names)
     size = sum(each.st_size for each in files.values())
-    count = min(_MAX_SHARES, 1 << (size // _SHARE_BYTES).bit_length())
+    count = min(_MAX_GROUPS, 1 << (size // _GROUP_BYTES).bit_length())
     split: list[list[str]] = [[] for _ in range(count)]
     for name in files:
         split[hashlib.sha256(os.fsencode(name)).digest()[0] % count].append(name)
-    return [share for share in split if share]
+    return [group for group in split if group]
 
 
 @contextmanager
@@ -102,9 +102,11 @@ def unpack(file: IO[bytes], root: Path) -> list[str]:
         with tarfile.open(fileobj=file, mode="r:") as archive:
             members = list(islice(archive, _MAX_FILES + 1))
             if len(members) > _MAX_FILES or sum(abs(each.size) for each in members) > size:
-                raise Damaged("an archive holds too much")
-            if unfit := [each.name for each in members if not _is_fit(each)]:
-                raise Damaged(f"an archive holds {unfit[0][:200]!r}, which no workspace may")
+                raise Damaged("an archive has too many files, or declares more data than it has")
+            if unsafe := [each.name for each in members if not _is_safe(each)]:
+                raise Damaged(
+                    f"an archive holds {unsafe[0][:200]!r}, which is not allowed in a workspace"
+                )
             for member in members:
                 _extract(archive, member, root)
             return [each.name for each in members]
@@ -116,10 +118,10 @@ def unpack(file: IO[bytes], root: Path) -> list[str]:
         raise Damaged(f"an archive holds a name that cannot be used ({error.strerror})") from None
 
 
-def _is_fit(member: tarfile.TarInfo) -> bool:
+def _is_safe(member: tarfile.TarInfo) -> bool:
     """Returns whether the member is a file, link or deletion marker with a safe relative name."""
     kind = member.type in (tarfile.REGTYPE, _DELETED) or (member.issym() and member.linkname)
-    if sys.platform == "win32" and _UNFIT_ON_WINDOWS.search(member.name):
+    if sys.platform == "win32" and _UNSAFE_ON_WINDOWS.search(member.name):
         return False
     return bool(kind) and {"", ".", "..", ".git"}.isdisjoint(member.name.lower().split("/"))
 

@@ -18,7 +18,7 @@ from vault_council._remote.messages import Blob, RemoteResult
 BASES = "bases"
 _CHUNK_BYTES = 2**20
 _OUTCOME = "outcome.json"
-_S3_PATIENCE = {"connect_timeout": 5, "retries": {"max_attempts": 1}}
+_S3_OPTIONS = {"connect_timeout": 5, "retries": {"max_attempts": 1}}
 
 
 class Damaged(CouncilError):
@@ -29,9 +29,9 @@ class Missing(CouncilError):
     """A file is not in the store. It may still appear, because a shared folder can lag."""
 
 
-def job_prefix(ticket_id: str) -> str:
+def job_prefix(job_id: str) -> str:
     """Returns the prefix of one job's files in the store. They are deleted when the job ends."""
-    return f"jobs/{ticket_id}"
+    return f"jobs/{job_id}"
 
 
 def store_folder() -> Path | None:
@@ -48,75 +48,75 @@ class BlobStore:
 
         self._is_folder = bool(store_folder())
         url = str(store_folder() or os.environ["COUNCIL_STORE"])
-        options = {} if self._is_folder else {"config_kwargs": _S3_PATIENCE}
-        with _reaching():
+        options = {} if self._is_folder else {"config_kwargs": _S3_OPTIONS}
+        with _translating_errors():
             self._files, self._root = fsspec.url_to_fs(url, use_listings_cache=False, **options)
 
-    def put(self, shelf: str, file: IO[bytes]) -> Blob:
+    def put(self, prefix: str, file: IO[bytes]) -> Blob:
         """Uploads the file, unless it is already under this prefix, and returns its Blob."""
         file.seek(0)
         sha256 = hashlib.sha256()
         while chunk := file.read(_CHUNK_BYTES):
             sha256.update(chunk)
-        parcel = Blob(sha256=sha256.hexdigest(), size=file.tell())
-        path = self._path(shelf, parcel)
-        with _reaching():
+        blob = Blob(sha256=sha256.hexdigest(), size=file.tell())
+        path = self._path(prefix, blob)
+        with _translating_errors():
             if not self._files.exists(path):
                 file.seek(0)
                 with self._creating(path) as raw, gzip.open(raw, "wb", 1) as packed:
                     shutil.copyfileobj(file, packed, _CHUNK_BYTES)
-        return parcel
+        return blob
 
     @contextmanager
-    def fetched(self, shelf: str, parcel: Blob) -> Iterator[IO[bytes]]:
+    def fetched(self, prefix: str, blob: Blob) -> Iterator[IO[bytes]]:
         """Yields a temporary copy of the blob, after checking its size and checksum.
 
         Decompression stops once the declared size is passed. Raises Missing or Damaged.
         """
-        path, sha256 = self._path(shelf, parcel), hashlib.sha256()
+        path, sha256 = self._path(prefix, blob), hashlib.sha256()
         with tempfile.TemporaryFile() as copy:
             with (
-                _reaching(),
+                _translating_errors(),
                 suppress(gzip.BadGzipFile, EOFError, zlib.error),
                 self._reading(path) as raw,
                 gzip.open(raw) as packed,
             ):
-                while copy.tell() <= parcel.size and (chunk := packed.read(_CHUNK_BYTES)):
+                while copy.tell() <= blob.size and (chunk := packed.read(_CHUNK_BYTES)):
                     sha256.update(chunk)
                     copy.write(chunk)
-            if (sha256.hexdigest(), copy.tell()) != (parcel.sha256, parcel.size):
-                with _reaching(), suppress(FileNotFoundError):
+            if (sha256.hexdigest(), copy.tell()) != (blob.sha256, blob.size):
+                with _translating_errors(), suppress(FileNotFoundError):
                     self._files.rm_file(path)  # or a damaged base would never be uploaded again
-                raise Damaged(f"{shelf}/{parcel.sha256[:12]} in the store fails its checksum")
+                raise Damaged(f"{prefix}/{blob.sha256[:12]} in the store fails its checksum")
             copy.seek(0)
             yield copy
 
-    def keep(self, shelf: str, outcome: RemoteResult) -> None:
+    def save_result(self, prefix: str, outcome: RemoteResult) -> None:
         """Saves a job's result, in case the server is down when it ends, or forgets it later."""
-        with _reaching(), self._creating(f"{self._root}/{shelf}/{_OUTCOME}") as file:
+        with _translating_errors(), self._creating(f"{self._root}/{prefix}/{_OUTCOME}") as file:
             file.write(outcome.model_dump_json().encode())
 
-    def kept(self, shelf: str) -> RemoteResult | None:
+    def saved_result(self, prefix: str) -> RemoteResult | None:
         """Returns the job's saved result, if there is a readable one."""
-        path = f"{self._root}/{shelf}/{_OUTCOME}"
-        with _reaching(), suppress(Missing, ValueError), self._reading(path) as file:
+        path = f"{self._root}/{prefix}/{_OUTCOME}"
+        with _translating_errors(), suppress(Missing, ValueError), self._reading(path) as file:
             return RemoteResult.model_validate_json(file.read(_CHUNK_BYTES))
         return None
 
-    def clear(self, shelf: str) -> None:
+    def clear(self, prefix: str) -> None:
         """Deletes everything under the prefix."""
-        with _reaching(), suppress(FileNotFoundError):
-            self._files.rm(f"{self._root}/{shelf}", recursive=True)
+        with _translating_errors(), suppress(FileNotFoundError):
+            self._files.rm(f"{self._root}/{prefix}", recursive=True)
 
     def check(self) -> None:
         """Raises CouncilError unless a file can be written to the store and deleted again."""
-        shelf = job_prefix(uuid.uuid4().hex)
+        prefix = job_prefix(uuid.uuid4().hex)
         with tempfile.TemporaryFile() as empty:
-            self.put(shelf, empty)
-        self.clear(shelf)
+            self.put(prefix, empty)
+        self.clear(prefix)
 
-    def _path(self, shelf: str, parcel: Blob) -> str:
-        return f"{self._root}/{shelf}/{parcel.sha256}.gz"
+    def _path(self, prefix: str, blob: Blob) -> str:
+        return f"{self._root}/{prefix}/{blob.sha256}.gz"
 
     def _reading(self, path: str) -> IO[bytes]:
         try:
@@ -129,7 +129,7 @@ class BlobStore:
     def _creating(self, path: str) -> Iterator[IO[bytes]]:
         """Yields a file to write, which appears at `path` only once it is complete."""
         with tempfile.TemporaryDirectory() as folder:
-            staged = Path(f"{path}.{uuid.uuid4().hex}" if self._is_folder else f"{folder}/parcel")
+            staged = Path(f"{path}.{uuid.uuid4().hex}" if self._is_folder else f"{folder}/blob")
             staged.parent.mkdir(parents=True, exist_ok=True)
             try:
                 with staged.open("wb") as file:
@@ -140,7 +140,7 @@ class BlobStore:
 
 
 @contextmanager
-def _reaching() -> Iterator[None]:
+def _translating_errors() -> Iterator[None]:
     """Turns any error from the store into a CouncilError."""
     try:
         yield

@@ -32,7 +32,7 @@ class Connection:
             self._server = self._server or await TemporalClient.connect()
             return self._server
 
-    async def gap(self, queue: str) -> str | None:
+    async def unavailable_reason(self, queue: str) -> str | None:
         """Returns why the queue can take no work, or None. A check is reused for a few seconds."""
         began, check = self._checks.get(queue, (0, None))
         if not check or (check.done() and time.monotonic() > began + _FRESH_SECONDS):
@@ -44,11 +44,11 @@ class Connection:
         try:
             server = await self.server()
             await asyncio.to_thread(lambda: BlobStore().check())
-            return None if await server.is_served(queue) else f"the queue {queue} has no worker"
+            return None if await server.has_worker(queue) else f"the queue {queue} has no worker"
         except CouncilError as error:
             return str(error)
 
 
 def gap_now(queue: str) -> str | None:
     """Returns why the queue can take no work, or None. It blocks for up to a few seconds."""
-    return asyncio.run(Connection().gap(queue))
+    return asyncio.run(Connection().unavailable_reason(queue))

@@ -15,10 +15,13 @@ class KeepAwake:
         self._reasons: set[object] = set()
         self._helper: subprocess.Popen[bytes] | None = None
 
-    def keep(self, reason: object, holds: bool) -> None:
-        """Adds the reason if `holds` is true, and otherwise removes it."""
+    def set_reason(self, reason: object, applies: bool) -> None:
+        """Adds the reason if `applies` is true, and otherwise removes it."""
         was_kept = bool(self._reasons)
-        self._reasons.add(reason) if holds else self._reasons.discard(reason)
+        if applies:
+            self._reasons.add(reason)
+        else:
+            self._reasons.discard(reason)
         if bool(self._reasons) != was_kept:
             self._switch(on=not was_kept)
 

@@ -57,7 +57,7 @@ class JobRef(Message):
     """A job's id and its files in the store. The files' content never goes to Temporal."""
 
     id: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
-    # the JobSpec
+    # the JobSpec, as JSON
     order: Blob
     # archives of the repo's files
     base: tuple[Blob, ...]

@@ -24,8 +24,8 @@ class RemoteRunner:
         self._home = home
         self._sent = job_records.sent_jobs(home)
         self._wake: Callable[[], None] = lambda: None
-        self._courier: Poller | None = None
-        self._lock, self._news = threading.Lock(), threading.Condition()
+        self._poller: Poller | None = None
+        self._lock, self._changed = threading.Lock(), threading.Condition()
 
     def take_up(self, wake: Callable[[], None]) -> None:
         """Resumes following the jobs that an earlier daemon sent.
@@ -34,17 +34,17 @@ class RemoteRunner:
         """
         self._wake = wake
         for id_, sent in self._sent.all().items():
-            self._started_courier().follow(id_, sent)
+            self._started_poller().follow(id_, sent)
         delays = job_records.queue_delays(self._home)
         for name, delay in delays.all().items():
             if delay.queue in {each.queue for each in load_allowed(self._home).executors.values()}:
-                self._started_courier().recheck(delay)
+                self._started_poller().recheck(delay)
             else:
                 delays.remove(name)
 
     def close(self) -> None:
-        if self._courier:
-            self._courier.close()
+        if self._poller:
+            self._poller.close()
 
     def has(self, key: str) -> bool:
         """Returns whether this key belongs to a remote job."""
@@ -63,7 +63,7 @@ class RemoteRunner:
         described = Job(job.key, job.workspace, job.tree, [], queue=job.queue)
         (folder / "job.tmp").write_text(described.to_json(), "utf-8")
         (folder / "job.tmp").replace(folder / "job.json")
-        self._started_courier().follow(id_, sent)
+        self._started_poller().follow(id_, sent)
 
     def poll(self, key: str) -> Result | Literal["running", "unknown"]:
         """Returns the job's result, or "running", or "unknown" if it was never started."""
@@ -80,24 +80,24 @@ class RemoteRunner:
 
     def wait(self, key: str) -> None:
         """Blocks until the job is no longer running."""
-        with self._news:
+        with self._changed:
             while self.is_running(key):
-                self._news.wait(_RECHECK_SECONDS)
+                self._changed.wait(_RECHECK_SECONDS)
 
     def cancel(self, key: str) -> None:
         with suppress(FileNotFoundError):
             (self._home.jobs / key / "cancel").touch()
 
-    def _started_courier(self) -> "Poller":
+    def _started_poller(self) -> "Poller":
         """Returns the poller, starting it on first use."""
         from vault_council._remote.poller import Poller
 
         with self._lock:
-            self._courier = self._courier or Poller(self._home, self._tell)
-            return self._courier
+            self._poller = self._poller or Poller(self._home, self._notify)
+            return self._poller
 
-    def _tell(self) -> None:
+    def _notify(self) -> None:
         """Wakes the daemon, and every thread that is in `wait`."""
-        with self._news:
-            self._news.notify_all()
+        with self._changed:
+            self._changed.notify_all()
         self._wake()

@@ -38,37 +38,37 @@ def exported(repo: Path, tree: str, workspace: Path, hide: Sequence[str]) -> lis
 def send(id_: str, job: Job, workspace: Path) -> JobRef:
     """Uploads the job's files, brief and settings, and returns the reference to them."""
     store, base = BlobStore(), []
-    for share in archives.shares(workspace, job.files):
-        with archives.packed(workspace, share) as file:
+    for group in archives.split_into_groups(workspace, job.files):
+        with archives.packed(workspace, group) as file:
             base.append(store.put(BASES, file))
     with archives.packed(workspace, archives.files_under(workspace, OUR_FOLDER)) as file:
         brief = store.put(job_prefix(id_), file)
-    order = store.put(job_prefix(id_), io.BytesIO(job.order.encode()))
-    return JobRef(id=id_, order=order, base=tuple(base), brief=brief)
+    spec = store.put(job_prefix(id_), io.BytesIO(job.order.encode()))
+    return JobRef(id=id_, order=spec, base=tuple(base), brief=brief)
 
 
-def receive(id_: str, answer: str, order: JobSpec, workspace: Path, logs: Path) -> Result:
+def receive(id_: str, answer: str, spec: JobSpec, workspace: Path, logs: Path) -> Result:
     """Checks a worker's result, downloads its logs and changes, and returns the result.
 
     It is safe to repeat. If anything is invalid or unsafe, the returned result says it was refused.
     """
     try:
         outcome = RemoteResult.model_validate_json(answer)
-        result = _checked(outcome.result, order)
-        _fetch(BlobStore(), job_prefix(id_), outcome, order, workspace, logs)
+        result = _checked(outcome.result, spec)
+        _fetch(BlobStore(), job_prefix(id_), outcome, spec, workspace, logs)
     except (Damaged, Missing, ValidationError) as error:
         why = "it cannot be read" if isinstance(error, ValidationError) else _short(str(error))
         return Result("unstartable", [], message=f"the worker's result was refused: {why}")
     return result
 
 
-def _checked(result: Result, order: JobSpec) -> Result:
+def _checked(result: Result, spec: JobSpec) -> Result:
     """Returns the result with its texts cleaned.
 
     Raises Damaged if this job cannot have given it.
     """
     ran = len(result.exit_codes)
-    if ran > order.steps or (result.succeeded and ran < order.steps) or result.seconds < 0:
+    if ran > spec.steps or (result.succeeded and ran < spec.steps) or result.seconds < 0:
         raise Damaged("it does not fit the job")
     return replace(
         result,
@@ -79,23 +79,23 @@ def _checked(result: Result, order: JobSpec) -> Result:
 
 
 def _fetch(
-    store: BlobStore, shelf: str, outcome: RemoteResult, order: JobSpec, workspace: Path, logs: Path
+    store: BlobStore, prefix: str, outcome: RemoteResult, spec: JobSpec, workspace: Path, logs: Path
 ) -> None:
     """Downloads the logs into the job's folder, and any changes into the workspace."""
     if any(each and each.size > MAX_RETURNED_BYTES for each in (outcome.logs, outcome.changes)):
         raise Damaged(f"it is larger than {MAX_RETURNED_BYTES:,} bytes")
     if outcome.logs:
         with (
-            store.fetched(shelf, outcome.logs) as file,
+            store.fetched(prefix, outcome.logs) as file,
             tempfile.TemporaryDirectory(dir=logs) as to,
         ):
             archives.unpack(file, Path(to))
-            streams = (f"{step}.{end}" for step in range(order.steps) for end in ("out", "err"))
+            streams = (f"{step}.{end}" for step in range(spec.steps) for end in ("out", "err"))
             for name in (*streams, LEAKED):
                 if not os.path.islink(f"{to}/{name}") and os.path.isfile(f"{to}/{name}"):
                     os.replace(f"{to}/{name}", logs / name)
-    if outcome.changes and order.edits and workspace.is_dir():
-        with store.fetched(shelf, outcome.changes) as file:
+    if outcome.changes and spec.edits and workspace.is_dir():
+        with store.fetched(prefix, outcome.changes) as file:
             archives.unpack(file, workspace)
 
 

@@ -28,8 +28,8 @@ DECLINED = "Declined"
 # A worker counts as dead after this long without a heartbeat. A silent machine may be given the
 # next try too, so twice this time must stay under half a minute.
 _DEAD_AFTER = timedelta(seconds=12)
-_PATIENCE = timedelta(seconds=4)
-_AWAY = (RPCStatusCode.UNAVAILABLE, RPCStatusCode.DEADLINE_EXCEEDED, RPCStatusCode.CANCELLED)
+_RPC_TIMEOUT = timedelta(seconds=4)
+_UNREACHABLE = (RPCStatusCode.UNAVAILABLE, RPCStatusCode.DEADLINE_EXCEEDED, RPCStatusCode.CANCELLED)
 # There is no limit, because a worker may decline for days. Workers count the tries that began.
 _RETRIES = RetryPolicy(maximum_interval=timedelta(seconds=3))
 
@@ -39,10 +39,10 @@ class JobWorkflow:
     """The workflow of one job: a single activity, which is retried until a worker finishes it."""
 
     @workflow.run
-    async def run(self, ticket: str, seconds: float) -> str:
+    async def run(self, job_ref: str, seconds: float) -> str:
         outcome: str = await workflow.execute_activity(
             TRY,
-            ticket,
+            job_ref,
             result_type=str,
             start_to_close_timeout=timedelta(seconds=seconds),
             heartbeat_timeout=_DEAD_AFTER,
@@ -66,7 +66,7 @@ class Ping:
 
 
 @dataclass(frozen=True)
-class Seen:
+class WorkflowState:
     """What the server knows about the state of one job."""
 
     progress: Heartbeat | None = None  # set if a worker is running the job
@@ -87,73 +87,77 @@ class TemporalClient:
         try:
             settings = ClientConfig.load_client_connect_config()
             connecting = Client.connect(**settings, runtime=_quiet_runtime())
-            client = await asyncio.wait_for(connecting, _PATIENCE.total_seconds())
+            client = await asyncio.wait_for(connecting, _RPC_TIMEOUT.total_seconds())
             namespace = DescribeNamespaceRequest(namespace=client.namespace)
-            await client.workflow_service.describe_namespace(namespace, timeout=_PATIENCE)
+            await client.workflow_service.describe_namespace(namespace, timeout=_RPC_TIMEOUT)
         except (RuntimeError, ValueError, OSError, RPCError) as error:
             raise _failure(error) from None
         return cls(client)
 
-    async def submit(self, ticket: JobRef, queue: str, seconds: float) -> None:
+    async def submit(self, job_ref: JobRef, queue: str, seconds: float) -> None:
         """Starts the job's workflow. Submitting it again does nothing, even after it has ended."""
-        with _reaching(), suppress(WorkflowAlreadyStartedError):
+        with _translating_errors(), suppress(WorkflowAlreadyStartedError):
             await self.client.start_workflow(
                 JobWorkflow.run,
-                args=[ticket.model_dump_json(), seconds],
-                id=_workflow_id(ticket.id),
+                args=[job_ref.model_dump_json(), seconds],
+                id=_workflow_id(job_ref.id),
                 task_queue=queue,
                 id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
-                rpc_timeout=_PATIENCE,
+                rpc_timeout=_RPC_TIMEOUT,
             )
 
     async def outcome(self, id_: str) -> str:
         """Waits for the job to end, and returns its RemoteResult as JSON."""
-        with _reaching():
+        with _translating_errors():
             try:
                 return str(await self.client.get_workflow_handle(_workflow_id(id_)).result())
             except WorkflowFailureError as error:
                 ended = Result("lost", [], message=f"its workflow ended ({error.cause})")
                 return RemoteResult(result=ended).model_dump_json()
 
-    async def look(self, id_: str) -> Seen:
+    async def state_of(self, id_: str) -> WorkflowState:
         """Returns the job's current state, without waiting for it to end."""
-        with _reaching():
+        with _translating_errors():
             handle = self.client.get_workflow_handle(_workflow_id(id_))
-            described = await handle.describe(rpc_timeout=_PATIENCE)
+            described = await handle.describe(rpc_timeout=_RPC_TIMEOUT)
         for pending in described.raw_description.pending_activities:
             if pending.state != PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED:
-                for beat in await self.client.data_converter.decode(
+                for heartbeat in await self.client.data_converter.decode(
                     pending.heartbeat_details.payloads
                 ):
-                    if (progress := Heartbeat.model_validate_json(beat)).attempt == pending.attempt:
-                        return Seen(progress)
+                    if (
+                        progress := Heartbeat.model_validate_json(heartbeat)
+                    ).attempt == pending.attempt:
+                        return WorkflowState(progress)
             if pending.last_failure.application_failure_info.type == DECLINED:
-                return Seen(declined=pending.last_failure.message, attempt=pending.attempt)
-        return Seen(ended=described.close_time is not None)
+                return WorkflowState(declined=pending.last_failure.message, attempt=pending.attempt)
+        return WorkflowState(ended=described.close_time is not None)
 
     async def cancel(self, id_: str) -> None:
         """Asks the job's worker to stop, and to send back what it has done so far."""
-        with _reaching(), _if_it_runs():
-            await self.client.get_workflow_handle(_workflow_id(id_)).cancel(rpc_timeout=_PATIENCE)
+        with _translating_errors(), _if_it_runs():
+            await self.client.get_workflow_handle(_workflow_id(id_)).cancel(
+                rpc_timeout=_RPC_TIMEOUT
+            )
 
-    async def withdraw(self, id_: str) -> None:
+    async def terminate(self, id_: str) -> None:
         """Ends the job without needing a worker.
 
         One that is running it stops, and sends nothing.
         """
-        with _reaching(), _if_it_runs():
+        with _translating_errors(), _if_it_runs():
             handle = self.client.get_workflow_handle(_workflow_id(id_))
-            await handle.terminate(rpc_timeout=_PATIENCE)
+            await handle.terminate(rpc_timeout=_RPC_TIMEOUT)
 
-    async def is_served(self, queue: str) -> bool:
+    async def has_worker(self, queue: str) -> bool:
         """Returns whether a worker on this queue answers within a few seconds."""
-        with _reaching(), suppress(WorkflowFailureError):
+        with _translating_errors(), suppress(WorkflowFailureError):
             await self.client.execute_workflow(
                 Ping.run,
                 id=f"council-ping-{uuid.uuid4().hex}",
                 task_queue=queue,
-                execution_timeout=_PATIENCE,
-                rpc_timeout=_PATIENCE * 2,
+                execution_timeout=_RPC_TIMEOUT,
+                rpc_timeout=_RPC_TIMEOUT * 2,
             )
             return True
         return False
@@ -183,7 +187,7 @@ def _if_it_runs() -> Iterator[None]:
 
 
 @contextmanager
-def _reaching() -> Iterator[None]:
+def _translating_errors() -> Iterator[None]:
     """Turns an error from the server into a CouncilError."""
     try:
         yield
@@ -192,14 +196,14 @@ def _reaching() -> Iterator[None]:
 
 
 def _failure(error: Exception) -> CouncilError:
-    """Returns a CouncilError that says whether the server is unreachable or refused the request."""
-    said = "it refuses connections" if "refused" in str(error) else str(error) or "no answer"
+    """Returns a CouncilError that says whether the server is unreachable, or cannot be used."""
+    detail = "it refuses connections" if "refused" in str(error) else str(error) or "no answer"
     if isinstance(error, RPCError):
-        is_away = error.status in _AWAY
+        is_unreachable = error.status in _UNREACHABLE
     else:
-        is_away = isinstance(error, RuntimeError | TimeoutError)
+        is_unreachable = isinstance(error, RuntimeError | TimeoutError)
     address, state = (
         os.getenv("TEMPORAL_ADDRESS"),
-        "is unreachable" if is_away else "cannot be used",
+        "is unreachable" if is_unreachable else "cannot be used",
     )
-    return CouncilError(f"the Temporal server at {address} {state} ({said[:200].rstrip('.')})")
+    return CouncilError(f"the Temporal server at {address} {state} ({detail[:200].rstrip('.')})")

@@ -15,7 +15,9 @@ def log_lines(session: Session, name: str, attempt: int | None) -> Iterator[str]
     """
     facts = session.snapshot().facts
     task = find_task(facts, name)
-    patterns = [f"{task.id}-{attempt or task.started}-*"] + [f"{task.id}-merge-*"] * (not attempt)
+    patterns = [f"{task.id}-{attempt or task.started}-*"]
+    if not attempt:
+        patterns.append(f"{task.id}-merge-*")
     jobs = [job for pattern in patterns for job in session.home.jobs.glob(f"{pattern}/job.json")]
     if not jobs:
         raise CouncilError(f"This machine has no log of {task.id}. Has that attempt run here?")

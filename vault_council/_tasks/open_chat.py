@@ -59,9 +59,9 @@ def chat_of(home: VaultHome, task: TaskFacts) -> Chat:
     settings, session = run.settings, run.conversation.session
     manifest = manifest_of(settings)
     if not manifest.chat:
-        able = " and ".join(name for name, each in manifests().items() if each.chat)
+        supported = " and ".join(name for name, each in manifests().items() if each.chat)
         raise CouncilError(
-            f"{settings.adapter} cannot take a conversation to another folder; {able} can."
+            f"{settings.adapter} cannot take a conversation to another folder; {supported} can."
             " Leave out --chat."
         )
     if not re.fullmatch(r"\w[\w-]*", session):  # it comes from the executor's output
@@ -88,12 +88,12 @@ def _check_hooks(task: TaskFacts, run: AttemptRecord, manifest: Manifest) -> Non
     The CLI may trust the worktree because the person trusts the repo.
     """
     repo = repository(run.site.repo)
-    is_run = caseless_matcher([*manifest.repo_hooks, *manifest.repo_setup])
+    is_obeyed = caseless_matcher([*manifest.repo_hooks, *manifest.repo_setup])
     base = repo.require_tip(run.site.project.trunk)
     tip = task.branch.tip or base
     # We compare with the base, because a stacked task's fork point has other unreviewed work.
     paths = (each.path for each in repo.changes(repo.git("merge-base", base, tip).line, tip))
-    if found := [path for path in paths if is_run(path) or is_run(f"{path}/")]:
+    if found := [path for path in paths if is_obeyed(path) or is_obeyed(f"{path}/")]:
         raise CouncilError(
             f"{task.id} changes {some_of(found)}, which {manifest.program} would obey outside the"
             " sandbox. Leave out --chat, and read that first."
@@ -110,15 +110,17 @@ def _transcripts(
     pool, real_home = pool_of(home), Path.home().resolve()
     env = {**env, "HOME": str(real_home)}
     pattern = expand(manifest.conversation.replace("{session}", session), env)
-    holders = [home.homes / place.name] if (place := pool.find(run.lease)) else []
-    holders.append(pool.conversations / run.lease)
+    homes = [home.homes / place.name] if (place := pool.find(run.lease)) else []
+    homes.append(pool.conversations / run.lease)
     for number, state in enumerate(expand(name, env) for name in manifest.files.state):
         if not pattern.is_relative_to(state):
             continue
         glob = str(pattern.relative_to(state))
         is_at_home = state.is_relative_to(real_home)
         inner = state.relative_to(real_home) if is_at_home else f".state-{number}"
-        for root in (user / inner for holder in holders for user in holder.glob("executor-*")):
+        for root in (
+            user / inner for private_home in homes for user in private_home.glob("executor-*")
+        ):
             if found := [each for each in root.glob(glob) if _is_plain_file(each)]:
                 return {each: state / each.relative_to(root) for each in found}
         if any(state.glob(glob)):  # it ran outside the sandbox

@@ -40,13 +40,13 @@ def task_at(session: Session, name: str) -> tuple[TaskFacts, ProjectContext]:
     return task, project_context(task, snapshot)
 
 
-def open_task(session: Session, task: TaskFacts, site: ProjectContext, tell: Tell) -> Path:
+def open_task(session: Session, task: TaskFacts, context: ProjectContext, tell: Tell) -> Path:
     """Creates and sets up the task's worktree, and returns its path.
 
     It is safe to repeat: it overwrites nothing, and runs setup again only if setup failed or its
     inputs have changed. If the branch is checked out elsewhere, it returns that checkout.
     """
-    worktree, repo, branch = Worktree(session.home, task.id), repository(site.repo), task.branch
+    worktree, repo, branch = Worktree(session.home, task.id), repository(context.repo), task.branch
     if is_running(task) and branch.tip:
         tell(
             f"{task.id} is running, and this is its branch as it was before. The executor's work"
@@ -54,34 +54,34 @@ def open_task(session: Session, task: TaskFacts, site: ProjectContext, tell: Tel
         )
     if not worktree.exists():
         if is_merged(task):
-            raise CouncilError(f"{task.id} is merged, so its work is in {site.project.base}.")
+            raise CouncilError(f"{task.id} is merged, so its work is in {context.project.base}.")
         if not branch.tip:
-            hint = " `council cancel` stops it and keeps its edits." * is_running(task)
+            hint = " `council cancel` stops it and keeps its edits." if is_running(task) else ""
             raise CouncilError(f"{task.id} has no branch until its first attempt ends.{hint}")
         if own := branches.check_movable(repo, branch_name(task.id), None, branch.tip):
             tell(f"You have {branch_name(task.id)} checked out already, so nothing was set up.")
             return own
         worktree.add(repo)
-    for path, source in lent_files(site).items():
+    for path, source in lent_files(context).items():
         if not os.path.lexists(worktree.path / path):
             shutil.copy(source, make_way(worktree.path, path))
-    done, wanted = worktree.own_file("council-setup"), worktree.setup_digest(site.project.setup)
+    done, wanted = worktree.own_file("council-setup"), worktree.setup_digest(context.project.setup)
     if not (done.exists() and done.read_text() == wanted):
-        if failed := _run(session, site, worktree, site.project.setup, tell):
-            tell(f"Setup failed: {failed}. Mend that, and open {task.id} again.")
+        if failed := _run(session, context, worktree, context.project.setup, tell):
+            tell(f"Setup failed: {failed}. Fix that, and open {task.id} again.")
         else:
             done.write_text(wanted)
-        _warn_of_git(worktree, tell)
+        _warn_about_git(worktree, tell)
     return worktree.path
 
 
-def close_task(session: Session, task: TaskFacts, site: ProjectContext, tell: Tell) -> None:
+def close_task(session: Session, task: TaskFacts, context: ProjectContext, tell: Tell) -> None:
     """Runs teardown and removes the task's worktree, unless that could lose unsaved work."""
     if not (worktree := Worktree(session.home, task.id)).exists():
         raise CouncilError(f"{task.id} is not open.")
     worktree.check_saved()
-    for command in site.project.teardown:
-        if failed := _run(session, site, worktree, (command,), tell):
+    for command in context.project.teardown:
+        if failed := _run(session, context, worktree, (command,), tell):
             tell(f"Teardown failed: {failed}.")
     worktree.remove()
 
@@ -91,14 +91,14 @@ def close_merged(session: Session, tell: Tell) -> int:
     closed = 0
     for task_id in opened(session.home):
         with suppress(CouncilError):
-            task, site = task_at(session, task_id)
+            task, context = task_at(session, task_id)
             if is_merged(task):
-                close_task(session, task, site, tell)
+                close_task(session, task, context, tell)
                 closed += 1
     return closed
 
 
-def _warn_of_git(worktree: Worktree, tell: Tell) -> None:
+def _warn_about_git(worktree: Worktree, tell: Tell) -> None:
     """Warns if the person's own git could run a job's code here, outside the sandbox."""
     if settings := worktree.settings_that_run_its_code():
         tell(
@@ -115,7 +115,7 @@ def _warn_of_git(worktree: Worktree, tell: Tell) -> None:
 
 def _run(
     session: Session,
-    site: ProjectContext,
+    context: ProjectContext,
     worktree: Worktree,
     commands: tuple[str, ...],
     tell: Tell,
@@ -127,15 +127,15 @@ def _run(
     if not commands:
         return ""
     with worktree.disabling_new_submodules() as renamed:
-        failed = _run_confined(session, site, worktree, commands, tell)
+        failed = _run_sandboxed(session, context, worktree, commands, tell)
     for path in renamed:
         tell(f"A job put a repo of its own in a submodule's place. It is disabled, as {path}.")
     return failed
 
 
-def _run_confined(
+def _run_sandboxed(
     session: Session,
-    site: ProjectContext,
+    context: ProjectContext,
     worktree: Worktree,
     commands: tuple[str, ...],
     tell: Tell,
@@ -145,16 +145,16 @@ def _run_confined(
     They run the executor's code, so they get the project's sandbox.
     """
     sandbox_policy, folder = session.job_runner.sandbox_policy, worktree.path
-    if (confined := sandbox_policy.of(site)).caveat:
-        tell(confined.caveat)
+    if (sandbox := sandbox_policy.of(context)).caveat:
+        tell(sandbox.caveat)
     port, reservation = ports.reserve(_SLOT)
     given = {"COUNCIL_SLOT": str(_SLOT), "COUNCIL_PORT": str(port)}
     with closing(reservation):
         for command, step in zip(commands, shell_steps(commands), strict=True):
             tell(f"$ {label_of(command)}")
             wrapper = []
-            if confined.access:
-                access = _guarding_git(confined.access, worktree)
+            if sandbox.access:
+                access = _guarding_git(sandbox.access, worktree)
                 wrapper = sandbox_policy.sandbox.wrapper(access, step, folder)
             if subprocess.call(
                 [*wrapper, *step.argv],
@@ -175,6 +175,6 @@ def _guarding_git(access: Access, worktree: Worktree) -> Access:
     """
     return replace(
         access,
-        read=(*access.read, *map(str, worktree.obeyed())),
-        write=(*access.write, *map(str, worktree.around_submodules())),
+        read=(*access.read, *map(str, worktree.git_control_paths())),
+        write=(*access.write, *map(str, worktree.submodule_parents())),
     )

@@ -17,14 +17,14 @@ _FEW_BYTES = 2**20
 class Baseline:
     """The state of a workspace's files after setup, so that what setup made is not seen as work."""
 
-    def __init__(self, root: Path, git_folder: Path, shipped: Collection[str]) -> None:
+    def __init__(self, root: Path, git_folder: Path, unpacked: Collection[str]) -> None:
         own = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         for folder in ("objects", "refs"):  # git is only asked to apply the ignore rules
             (git_folder / folder).mkdir(parents=True, exist_ok=True)
         (git_folder / "HEAD").write_text("ref: refs/heads/none\n")
         self._git = Git(root, {"GIT_DIR": str(git_folder), "GIT_WORK_TREE": str(root), **own})
         self._root = root
-        self._before = self._stamps([*shipped, *self._kept()])
+        self._before = self._stamps([*unpacked, *self._kept()])
         self._ignored_before = self._ignored()
 
     def changes(self) -> tuple[list[str], list[str]]:

@@ -11,6 +11,7 @@ import time
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
@@ -31,8 +32,15 @@ _POLL_SECONDS = 0.05
 _RESTART_SECONDS, _MAX_STARTS = 2, 15
 _TAIL_BYTES = 8000
 _GUARD = "import sys; sys.stdin.read() or open(sys.argv[1], 'w')"
-_PARTS = ("setup", "work", "teardown")
 _FIRST_SLOT = 100  # above the slots of a daemon on the same machine
+
+
+class Phase(StrEnum):
+    """The parts of a try at a remote job. Each runs as a local job of its own."""
+
+    SETUP = "setup"
+    WORK = "work"
+    TEARDOWN = "teardown"
 
 
 class WorkerHome:
@@ -51,7 +59,7 @@ class WorkerHome:
             folder.mkdir(exist_ok=True)
 
     @contextmanager
-    def bay(self, lease: str, sandbox: Sandbox) -> Iterator["WorkerSlot"]:
+    def slot_for(self, lease: str, sandbox: Sandbox) -> Iterator["WorkerSlot"]:
         """Locks an empty workspace for the lease, and clears it when the block ends.
 
         A lease gets the same path whenever that is free, because a CLI finds its conversations by
@@ -61,17 +69,17 @@ class WorkerHome:
         with ExitStack() as stack:
             names = (f"{digest(lease)}-{number}" for number in itertools.count())
             name = stack.enter_context(self._first_free(names))
-            slot = stack.enter_context(self._first_free(map(str, itertools.count(_FIRST_SLOT))))
-            bay = WorkerSlot(self, runner, name, int(slot))
-            bay.clear()
-            stack.callback(bay.clear)
-            self._sweep(runner)
-            for folder in (bay.path, bay.scratch, self.homes / name):
+            number = stack.enter_context(self._first_free(map(str, itertools.count(_FIRST_SLOT))))
+            slot = WorkerSlot(self, runner, name, int(number))
+            slot.clear()
+            stack.callback(slot.clear)
+            self._remove_stale(runner)
+            for folder in (slot.path, slot.scratch, self.homes / name):
                 folder.mkdir(exist_ok=True)
                 os.utime(folder)
-            yield bay
+            yield slot
 
-    def _sweep(self, runner: LocalRunner) -> None:
+    def _remove_stale(self, runner: LocalRunner) -> None:
         """Removes what dead workers left, and what has not been used for a week."""
         stale = [file for file in (*self.homes.iterdir(), *self.bases.iterdir()) if _is_old(file)]
         for name in {file.name for file in (*self.workspaces.iterdir(), *stale)}:
@@ -95,38 +103,38 @@ class WorkerHome:
 class WorkerSlot:
     """The workspace of one try at a remote job, and the local jobs that run in it."""
 
-    def __init__(self, yard: WorkerHome, runner: LocalRunner, name: str, slot: int) -> None:
-        self._yard, self._runner, self._name, self._slot = yard, runner, name, slot
-        self.path, self.scratch = yard.workspaces / name, yard.jobs / name
+    def __init__(self, home: WorkerHome, runner: LocalRunner, name: str, number: int) -> None:
+        self._home, self._runner, self._name, self._number = home, runner, name, number
+        self.path, self.scratch = home.workspaces / name, home.jobs / name
 
-    def fill(self, ticket: JobRef) -> list[str]:
+    def fill(self, job_ref: JobRef) -> list[str]:
         """Unpacks the job's files and brief into the workspace, and returns their names."""
         store, names = BlobStore(), list[str]()
-        for parcel in ticket.base:
-            with self._base(store, parcel) as file:
+        for blob in job_ref.base:
+            with self._base(store, blob) as file:
                 names += archives.unpack(file, self.path)
-        with store.fetched(job_prefix(ticket.id), ticket.brief) as brief:
+        with store.fetched(job_prefix(job_ref.id), job_ref.brief) as brief:
             return names + archives.unpack(brief, self.path)
 
     def run(
         self,
-        part: str,
+        phase: Phase,
         steps: list[Step],
         access: Access | None,
         stopped: threading.Event | None = None,
     ) -> Result:
-        """Runs the steps of one part (setup, work or teardown) as a local job, and waits for it.
+        """Runs the steps of one phase as a local job, and waits for it.
 
         Setting `stopped` cancels the job.
         """
-        key = f"{self._name}-{part}"
+        key = f"{self._name}-{phase}"
         if stopped and stopped.is_set():
             return Result("cancelled", [])
         if not steps:
             return Result("exited", [])
         self._runner.forget(key)
-        with _cancelled_if_we_die(self._yard.jobs / key / "cancel"):
-            job, failed_starts = Job(key, self._name, "", steps, access, self._slot), 0
+        with _cancelled_if_we_die(self._home.jobs / key / "cancel"):
+            job, failed_starts = Job(key, self._name, "", steps, access, self._number), 0
             while isinstance(result := self._runner.poll(key), str):
                 if result == "unknown":
                     try:
@@ -140,18 +148,18 @@ class WorkerSlot:
                 time.sleep(_POLL_SECONDS)
         return result
 
-    def log(self, part: str, step: int, end: str) -> Path:
+    def log(self, phase: Phase, step: int, end: str) -> Path:
         """Returns the path of a step's log. `end` is `out` or `err`."""
-        return self._yard.jobs / f"{self._name}-{part}/{step}.{end}"
+        return self._home.jobs / f"{self._name}-{phase}/{step}.{end}"
 
     def tail(self, step: int, end: Literal["out", "err"]) -> str:
         """Returns the end of the log of a step of the work."""
-        text = self._runner.tail(f"{self._name}-work", step, end, _TAIL_BYTES)
+        text = self._runner.tail(f"{self._name}-{Phase.WORK}", step, end, _TAIL_BYTES)
         return text and f"{text}\n"
 
     def clear(self) -> None:
         """Ends this slot's local jobs, and removes their folders and the workspace."""
-        for key in (f"{self._name}-{part}" for part in _PARTS):
+        for key in (f"{self._name}-{phase}" for phase in Phase):
             self._runner.cancel(key)
             self._runner.wait(key)
             self._runner.poll(key)  # polling kills any processes that a dead supervisor left
@@ -159,14 +167,14 @@ class WorkerSlot:
         remove(self.scratch)
         remove(self.path)
 
-    def _base(self, store: BlobStore, parcel: Blob) -> io.BufferedReader:
+    def _base(self, store: BlobStore, blob: Blob) -> io.BufferedReader:
         """Opens an archive of the repo's files, downloading it unless it is cached here."""
-        kept = self._yard.bases / parcel.sha256
+        kept = self._home.bases / blob.sha256
         with suppress(FileNotFoundError):
             os.utime(kept)
             return kept.open("rb")
         staged = self.scratch / uuid.uuid4().hex
-        with store.fetched(BASES, parcel) as file, staged.open("wb") as copy:
+        with store.fetched(BASES, blob) as file, staged.open("wb") as copy:
             shutil.copyfileobj(file, copy)
             copy.flush()
             os.fsync(copy.fileno())

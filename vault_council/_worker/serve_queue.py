@@ -20,7 +20,7 @@ from vault_council._remote.workflows import DECLINED, TRY, JobWorkflow, Ping, Te
 from vault_council._state.home import this_machine
 
 MAX_TRIES = 3
-_BEAT = timedelta(seconds=0.5)  # a cancel arrives as the answer to a heartbeat
+_HEARTBEAT_INTERVAL = timedelta(seconds=0.5)  # a cancel arrives as the answer to a heartbeat
 _SLOW_ADMISSION_SECONDS = 2
 
 
@@ -33,8 +33,8 @@ class AdmittedJob(Protocol):
     def progress(self) -> Heartbeat:
         """Returns the heartbeat to send now."""
 
-    def stop(self, *, hand_back: bool) -> None:
-        """Cancels the job. With `hand_back`, its edits and logs so far are still uploaded."""
+    def stop(self, *, upload_results: bool) -> None:
+        """Cancels the job. With `upload_results`, its edits and logs so far are still uploaded."""
 
 
 # The second argument says whether an earlier try began. The function raises an exception to leave
@@ -60,8 +60,8 @@ async def serve(queue: str, parallel: int, admit: Admit, ready: Callable[[], Non
         signal.signal(number, stop)
 
     @activity.defn(name=TRY)
-    async def one_try(ticket: str) -> str:
-        return (await _try(admit, ticket)).model_dump_json()
+    async def one_try(job_ref: str) -> str:
+        return (await _try(admit, job_ref)).model_dump_json()
 
     async with Worker(
         server.client,
@@ -73,18 +73,18 @@ async def serve(queue: str, parallel: int, admit: Admit, ready: Callable[[], Non
         # If this machine goes silent, each poll that it left open holds up one task for a while.
         workflow_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
         activity_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
-        max_heartbeat_throttle_interval=_BEAT,
+        max_heartbeat_throttle_interval=_HEARTBEAT_INTERVAL,
     ):
         ready()
         await stopping.wait()
 
 
-async def _admitted(admit: Admit, ticket: JobRef, tries: int) -> AdmittedJob:
+async def _admitted(admit: Admit, job_ref: JobRef, tries: int) -> AdmittedJob:
     """Admits the job, sending heartbeats meanwhile, because a CLI's first check can be slow."""
-    admitting = asyncio.create_task(asyncio.to_thread(admit, ticket, tries > 1))
-    beat = Heartbeat(attempt=activity.info().attempt, tries=tries - 1)
+    admitting = asyncio.create_task(asyncio.to_thread(admit, job_ref, tries > 1))
+    heartbeat = Heartbeat(attempt=activity.info().attempt, tries=tries - 1)
     while not (await asyncio.wait([admitting], timeout=_SLOW_ADMISSION_SECONDS))[0]:
-        activity.heartbeat(beat.model_dump_json())
+        activity.heartbeat(heartbeat.model_dump_json())
     return admitting.result()
 
 
@@ -94,15 +94,19 @@ async def _try(admit: Admit, text: str) -> RemoteResult:
     Raises ApplicationError, which makes Temporal retry, if this worker declines or is stopped.
     """
     info = activity.info()
-    tries = 1 + sum(Heartbeat.model_validate_json(beat).tries for beat in info.heartbeat_details)
+    tries = 1 + sum(
+        Heartbeat.model_validate_json(heartbeat).tries for heartbeat in info.heartbeat_details
+    )
     try:
-        ticket = JobRef.model_validate_json(text)
-        if done := await asyncio.to_thread(lambda: BlobStore().kept(job_prefix(ticket.id))):
+        job_ref = JobRef.model_validate_json(text)
+        if done := await asyncio.to_thread(
+            lambda: BlobStore().saved_result(job_prefix(job_ref.id))
+        ):
             return done
         if tries > MAX_TRIES:
             why = f"its worker was lost {MAX_TRIES} times"
             return RemoteResult(result=Result("lost", [], message=why))
-        work = await _admitted(admit, ticket, tries)
+        work = await _admitted(admit, job_ref, tries)
     except Exception as error:  # any error is retried for ever, so the person must be shown it
         # A shared folder can lag, so a missing file is retried a few times.
         if isinstance(error, Damaged) or (isinstance(error, Missing) and info.attempt > MAX_TRIES):
@@ -112,16 +116,16 @@ async def _try(admit: Admit, text: str) -> RemoteResult:
         raise ApplicationError(why, type=DECLINED) from None
     running, is_wanted = asyncio.create_task(asyncio.to_thread(work.run)), True
     while not running.done():
-        beat = work.progress().model_copy(update={"attempt": info.attempt, "tries": tries})
-        activity.heartbeat(beat.model_dump_json())
+        heartbeat = work.progress().model_copy(update={"attempt": info.attempt, "tries": tries})
+        activity.heartbeat(heartbeat.model_dump_json())
         try:
-            await asyncio.wait([running], timeout=_BEAT.total_seconds() / 2)
+            await asyncio.wait([running], timeout=_HEARTBEAT_INTERVAL.total_seconds() / 2)
         except asyncio.CancelledError:
             cause = activity.cancellation_details()
             is_wanted = bool(cause and cause.cancel_requested)
-            work.stop(hand_back=is_wanted)
+            work.stop(upload_results=is_wanted)
     if not is_wanted:
         with suppress(Exception):
             running.result()
-        raise ApplicationError("The worker was stopped, or had been given up for dead.")
+        raise ApplicationError("The worker was stopped, or the server had timed it out.")
     return running.result()

@@ -1,4 +1,4 @@
-"""Canary files of the tests' own show what a job can read and write."""
+"""Checks what a job can read and write under bubblewrap, using files that the tests plant."""
 
 import os
 import shutil

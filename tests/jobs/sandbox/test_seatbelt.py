@@ -344,5 +344,5 @@ def test_no_short_link_is_put_in_a_folder_that_others_can_change(jobs):
 
 
 def test_claude_is_told_of_the_temp_folder(jobs):
-    """Its Linux build does without this variable, so running it here would not miss it."""
+    """Claude Code's Linux build does not need this variable, so no other test would miss it."""
     assert jobs.run('cd "${CLAUDE_CODE_TMPDIR:?}" && touch a && ls "$TMPDIR"') == "a"

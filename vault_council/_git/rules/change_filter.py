@@ -62,10 +62,12 @@ def refusals(changes: Sequence[Change], bounds: Bounds) -> dict[str, str]:
         if change.path in taken or not stay.isdisjoint(_folders(change.path)):
             refused.setdefault(change.path, "in the place of a file that must stay")
     kept = [each for each in changes if each.path not in refused]
-    return refused | dict.fromkeys(_twins(kept, bounds), "differs from another name only in case")
+    return refused | dict.fromkeys(
+        _case_collisions(kept, bounds), "differs from another name only in case"
+    )
 
 
-def _twins(changes: Sequence[Change], bounds: Bounds) -> Iterator[str]:
+def _case_collisions(changes: Sequence[Change], bounds: Bounds) -> Iterator[str]:
     """Yields the added paths that differ from another path only in case or Unicode form.
 
     On macOS and Windows such a file would overwrite the other, or be written through a link.

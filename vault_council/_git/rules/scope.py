@@ -69,7 +69,8 @@ def with_lock_files(scoped: Matcher, changed: Sequence[str]) -> Matcher:
 
 def literal_glob(path: str) -> str:
     """Returns a glob for this path, anchored at the root, with `?` for each special character."""
-    return "/" * ("/" not in path) + re.sub(r"[*\[\]\\]|^[!#]| $", "?", path)
+    glob = re.sub(r"[*\[\]\\]|^[!#]| $", "?", path)
+    return glob if "/" in path else f"/{glob}"
 
 
 def hidden_globs(never_share: Sequence[str]) -> tuple[str, ...]:
@@ -88,7 +89,7 @@ def overlap(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     """Returns whether some file could be in both scopes. Exclusions are ignored."""
     pairs = ((a, b) for a in first for b in second if "!" not in (a[:1], b[:1]))
     return any(
-        _meet(_segments(a), _segments(b), "**", _names_meet)
+        _patterns_overlap(_segments(a), _segments(b), "**", _names_overlap)
         or matcher([a])(_example(b))
         or matcher([b])(_example(a))
         for a, b in pairs
@@ -113,13 +114,13 @@ def _example(glob: str) -> str:
     return _WILDCARD.sub("x", "/".join(_segments(glob)))
 
 
-def _names_meet(first: str, second: str) -> bool:
+def _names_overlap(first: str, second: str) -> bool:
     """Returns whether some file name could match both patterns."""
     a, b = (re.findall(r"\[[^\]]+\]|.", name) for name in (first, second))
-    return _meet(a, b, "*", _characters_meet)
+    return _patterns_overlap(a, b, "*", _characters_overlap)
 
 
-def _characters_meet(first: str, second: str) -> bool:
+def _characters_overlap(first: str, second: str) -> bool:
     """Returns whether some character could match both. Two bracket classes are assumed to."""
     narrow, wide = sorted((first, second), key=len)
     if "?" in (first, second) or len(narrow) > 1:
@@ -127,7 +128,9 @@ def _characters_meet(first: str, second: str) -> bool:
     return fnmatchcase(narrow, wide.replace("[^", "[!"))
 
 
-def _meet(a: Sequence[str], b: Sequence[str], star: str, same: Callable[[str, str], bool]) -> bool:
+def _patterns_overlap(
+    a: Sequence[str], b: Sequence[str], star: str, same: Callable[[str, str], bool]
+) -> bool:
     """Returns whether some sequence matches both patterns. `star` matches any run of items."""
 
     @cache

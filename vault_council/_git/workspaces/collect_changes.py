@@ -49,10 +49,10 @@ class _ChangeScan:
     errors: str
 
 
-def status_of(shadow: PrivateGitDir, untracked: str = "all") -> ChangedFiles:
+def status_of(git_dir: PrivateGitDir, untracked: str = "all") -> ChangedFiles:
     """Compares the workspace with its export. `untracked` is a mode of `git status -u`."""
     options = ("--porcelain", "-z", "--no-renames", "--ignored=matching", f"-u{untracked}")
-    rows = shadow.git("status", *options).fields
+    rows = git_dir.git("status", *options).fields
     return ChangedFiles(
         tracked=[row[3:] for row in rows if row[0] not in "?!"],
         edited=[row[3:] for row in rows if row[1] not in " ?!"],
@@ -62,63 +62,63 @@ def status_of(shadow: PrivateGitDir, untracked: str = "all") -> ChangedFiles:
 
 
 def collect(
-    shadow: PrivateGitDir, baseline: str, not_work: tuple[str, ...], bounds: Bounds
+    git_dir: PrivateGitDir, baseline: str, not_work: tuple[str, ...], bounds: Bounds
 ) -> Collected | None:
     """Returns the executor's changes, or None if the workspace seems to have been wiped.
 
     `baseline` is the tree that the executor started from, if setup changed the export. `not_work`
     lists the paths that never count as the executor's work.
     """
-    export = shadow.exported()
-    shadow.clear_locks()
-    shadow.ignore(not_work)
-    remove_special_files(shadow.root)
+    export = git_dir.exported()
+    git_dir.clear_locks()
+    git_dir.ignore(not_work)
+    remove_special_files(git_dir.root)
     if not baseline:
         is_whole = not (export.withheld or export.submodules)
-        baseline = export.tree if is_whole else shadow.draft()("write-tree").line
-    read = _read(shadow, baseline)
-    if _was_wiped(shadow.root, read):
+        baseline = export.tree if is_whole else git_dir.with_index_copy()("write-tree").line
+    scan = _scan(git_dir, baseline)
+    if _was_wiped(git_dir.root, scan):
         return None
     submodules = list(export.submodules)
     bounds = replace(
-        bounds, withheld=export.withheld, submodules=submodules, tracked=read.status.tracked
+        bounds, withheld=export.withheld, submodules=submodules, tracked=scan.status.tracked
     )
-    left_out = refusals(read.changes, bounds)
+    left_out = refusals(scan.changes, bounds)
     if rules := [path for path in left_out if os.path.basename(path) == ".gitignore"]:
         # A refused edit to the ignore rules must not affect which other files are kept.
-        _undo(shadow, rules, baseline)
-        read = _read(shadow, baseline)
-        left_out = {path: left_out[path] for path in rules} | refusals(read.changes, bounds)
-    kept = [each for each in read.changes if each.path not in left_out]
-    aside = [
-        each for each in read.changes if left_out.get(each.path) == change_filter.OUTSIDE_SCOPE
+        _undo(git_dir, rules, baseline)
+        scan = _scan(git_dir, baseline)
+        left_out = {path: left_out[path] for path in rules} | refusals(scan.changes, bounds)
+    kept = [each for each in scan.changes if each.path not in left_out]
+    outside_scope = [
+        each for each in scan.changes if left_out.get(each.path) == change_filter.OUTSIDE_SCOPE
     ]
-    if baseline == export.tree and kept == read.changes:
-        tree = read.index("write-tree").line
+    if baseline == export.tree and kept == scan.changes:
+        tree = scan.index("write-tree").line
     else:
-        tree = shadow.with_changes(export.tree, kept)
-    all_edits = shadow.with_changes(tree, aside) if aside else tree
+        tree = git_dir.with_changes(export.tree, kept)
+    all_edits = git_dir.with_changes(tree, outside_scope) if outside_scope else tree
     expected = (*not_work, *(f"{path}/" for path in submodules))
-    left_out |= dict.fromkeys(read.too_large, change_filter.TOO_LARGE)
-    left_out |= dict.fromkeys(_in_submodules(shadow), change_filter.IN_SUBMODULE)
+    left_out |= dict.fromkeys(scan.too_large, change_filter.TOO_LARGE)
+    left_out |= dict.fromkeys(_in_submodules(git_dir), change_filter.IN_SUBMODULE)
     left_out |= {
-        p: change_filter.IGNORED for p in read.status.ignored if not p.startswith(expected)
+        p: change_filter.IGNORED for p in scan.status.ignored if not p.startswith(expected)
     }
-    return Collected(tree, all_edits, bool(read.changes), left_out, read.errors)
+    return Collected(tree, all_edits, bool(scan.changes), left_out, scan.errors)
 
 
-def _read(shadow: PrivateGitDir, baseline: str) -> _ChangeScan:
+def _scan(git_dir: PrivateGitDir, baseline: str) -> _ChangeScan:
     """Adds the workspace's files to a copy of the index, and compares that with `baseline`."""
-    root, status = shadow.root, status_of(shadow)
+    root, status = git_dir.root, status_of(git_dir)
     # Git would record a folder with its own .git as a link to a commit that nobody else has.
     while nested := [path for path in (*status.new, *status.edited) if _is_repo(root, path)]:
         for path in nested:
             remove(root / path / ".git")
-        status = status_of(shadow)
+        status = status_of(git_dir)
     too_large = [path for path in (*status.edited, *status.new) if _is_too_large(root / path)]
     paths = nul_separated(f":(exclude,literal){path}" for path in too_large)
     options = ("--all", "--ignore-errors", "--pathspec-from-file=-", "--pathspec-file-nul")
-    index = shadow.draft()
+    index = git_dir.with_index_copy()
     errors = index("add", *options, stdin=paths, ok=(0, 1)).errors
     changes = [
         replace(each, points_out=each.mode == _SYMLINK_MODE and _points_out(root, each.path))
@@ -140,11 +140,11 @@ def _is_too_large(file: Path) -> bool:
     return os.path.lexists(file) and file.lstat().st_size > change_filter.MAX_FILE_BYTES
 
 
-def _in_submodules(shadow: PrivateGitDir) -> Iterator[str]:
+def _in_submodules(git_dir: PrivateGitDir) -> Iterator[str]:
     """Yields the paths that were changed inside submodules. Those changes are never kept."""
-    fetched = dict(shadow.submodules())
-    for path in shadow.exported().submodules:
-        folder = shadow.root.resolve() / path
+    fetched = dict(git_dir.submodules())
+    for path in git_dir.exported().submodules:
+        folder = git_dir.root.resolve() / path
         if not (
             folder.is_dir() and Path(os.path.realpath(folder)) == folder and any(folder.iterdir())
         ):
@@ -158,16 +158,16 @@ def _in_submodules(shadow: PrivateGitDir) -> Iterator[str]:
             yield f"{path}/"
 
 
-def _was_wiped(root: Path, read: _ChangeScan) -> bool:
+def _was_wiped(root: Path, scan: _ChangeScan) -> bool:
     """Returns whether most of the files, and our TASK.md with them, have been deleted.
 
     That is the work of a temp-file cleaner or a stray `rm`, and never what a task intends.
     """
     if (root / OUR_FOLDER / "TASK.md").exists():
         return False
-    deleted = sum(each.is_deletion for each in read.changes)
-    most_are_gone = deleted > len(read.index("ls-files", "-z").fields)
-    return most_are_gone and (deleted == len(read.changes) or deleted > _FEW_FILES)
+    deleted = sum(each.is_deletion for each in scan.changes)
+    most_are_gone = deleted > len(scan.index("ls-files", "-z").fields)
+    return most_are_gone and (deleted == len(scan.changes) or deleted > _FEW_FILES)
 
 
 def _points_out(root: Path, path: str) -> bool:
@@ -178,10 +178,10 @@ def _points_out(root: Path, path: str) -> bool:
     return leaves or not Path(os.path.realpath(link)).is_relative_to(root.resolve())
 
 
-def _undo(shadow: PrivateGitDir, paths: Sequence[str], baseline: str) -> None:
+def _undo(git_dir: PrivateGitDir, paths: Sequence[str], baseline: str) -> None:
     """Restores the paths to their content in `baseline`, and deletes those that are new."""
-    (index := shadow.draft())("read-tree", baseline)
+    (index := git_dir.with_index_copy())("read-tree", baseline)
     for path in paths:
-        remove_within(shadow.root, path)
+        remove_within(git_dir.root, path)
     # Git exits with 1 for a file that is not in the baseline.
     index("checkout-index", "-qfz", "--stdin", stdin=nul_separated(paths), ok=(0, 1))

@@ -74,13 +74,13 @@ def fingerprint(path: str | os.PathLike[str]) -> str:
     return f"{found.st_mode} {found.st_ino} {found.st_ctime_ns}"
 
 
-def inventory(root: Path, earlier: Inventory, less: Collection[str] = ()) -> Inventory:
+def inventory(root: Path, earlier: Inventory, excluded: Collection[str] = ()) -> Inventory:
     """Returns the change time and fingerprint of everything under `root`.
 
-    The paths in `less`, and their folders, are left out. Fingerprints in `earlier` are reused for
-    the files that have not changed.
+    The paths in `excluded`, and their folders, are left out. Fingerprints in `earlier` are reused
+    for the files that have not changed.
     """
-    known, found = {*less, *folders_of(less)}, {}
+    known, found = {*excluded, *folders_of(excluded)}, {}
     for path, entry in walk(root):
         if path not in known and not _is_too_deep(entry):
             changed = entry.stat(follow_symlinks=False).st_ctime_ns
@@ -89,7 +89,7 @@ def inventory(root: Path, earlier: Inventory, less: Collection[str] = ()) -> Inv
     return found
 
 
-def sweep(
+def discard_changed(
     root: Path,
     discard: Callable[[Path], None],
     listed: Inventory,
@@ -112,7 +112,8 @@ def sweep(
         elif path in listed:
             # A package manager's hard links also update the change time, so we compare content.
             keep = changed == listed[path][0] or fingerprint(entry) == listed[path][1]
-            found += keep
+            if keep:
+                found += 1
         else:
             keep = path in folders and entry.is_dir(follow_symlinks=False)
             if keep and changed > since:

@@ -54,7 +54,7 @@ class Pool:
         self.trash = home.root / "trash"
         self.conversations = home.root / "conversations"  # private homes of evicted leases
         self.changed = threading.Event()
-        self.tending = threading.Lock()  # held while pool maintenance has a busy place
+        self.maintenance_lock = threading.Lock()  # held while pool maintenance has a busy place
         self._table = home.root / "pool"
         self._lock = threading.RLock()
 
@@ -85,7 +85,7 @@ class Pool:
         """Leases the lease's own place, or else a free one of this kind, or else a new one."""
         found = self._reuse(lease, kind)
         if not found and any(each.kind == kind for each in self.having("busy")):
-            with self.tending:  # the busy one will be ready sooner than a new one
+            with self.maintenance_lock:  # the busy one will be ready sooner than a new one
                 found = self._reuse(lease, kind)
         return found or self.add(kind, "leased", lease)
 
@@ -99,7 +99,7 @@ class Pool:
             (self._table / place.row).touch()
         return place
 
-    def put_last(self, place: Place) -> None:
+    def mark_least_recent(self, place: Place) -> None:
         """Marks the place as the least recently used, so that others are reused before it."""
         os.utime(self._table / place.row, (0, 0))
 
@@ -132,7 +132,7 @@ class Pool:
                 self.trash.mkdir(exist_ok=True)
                 path.rename(self.trash / uuid.uuid4().hex)
                 # Or a maintenance step that fails would trigger itself again.
-                if not self.tending.locked():
+                if not self.maintenance_lock.locked():
                     self.changed.set()
         remove(path)
 

@@ -29,37 +29,37 @@ def tending(home: VaultHome) -> Iterator[None]:
     The daemon uses this. Without it nothing passes between tasks either, but each task has to reset
     the folder that it takes, and the trash is not emptied.
     """
-    pool, ending = pool_of(home), threading.Event()
+    pool, stopping = pool_of(home), threading.Event()
     for place in pool.having("busy"):  # left busy by a crash
         pool.move(place, "used")
 
     def work() -> None:
-        while not ending.is_set():
+        while not stopping.is_set():
             pool.changed.clear()
             try:
-                tend(home, ending.is_set)
+                tend(home, stopping.is_set)
             except Exception:
-                logging.exception("The workspaces could not be tended.")
-            if not ending.is_set():
+                logging.exception("Maintenance of the workspace pool failed.")
+            if not stopping.is_set():
                 pool.changed.wait()
 
     (thread := threading.Thread(target=work, daemon=True)).start()
     try:
         yield
     finally:
-        ending.set()
+        stopping.set()
         pool.changed.set()
         thread.join()
     tend(home, spares=False)
 
 
-def tend(home: VaultHome, ending: Callable[[], bool] = bool, *, spares: bool = True) -> None:
-    """Runs one round of maintenance, stopping early if `ending` returns True."""
+def tend(home: VaultHome, stopping: Callable[[], bool] = bool, *, spares: bool = True) -> None:
+    """Runs one round of maintenance, stopping early if `stopping` returns True."""
     pool = pool_of(home)
-    for chore in _chores(pool, spares):
-        if ending():
+    for step in _maintenance_steps(pool, spares):
+        if stopping():
             return
-        chore()
+        step()
 
 
 def drain(home: VaultHome) -> dict[Path, OSError]:
@@ -79,14 +79,14 @@ def drain(home: VaultHome) -> dict[Path, OSError]:
     return {path: error for path, error in failures.items() if path.exists()}
 
 
-def _chores(pool: Pool, spares: bool) -> Iterator[Callable[[], None]]:
+def _maintenance_steps(pool: Pool, spares: bool) -> Iterator[Callable[[], None]]:
     """Yields the steps of one round. Each must be run before the next is asked for."""
-    for place in _beyond(MAX_PARKED, pool.having("parked")):
+    for place in _over_limit(MAX_PARKED, pool.having("parked")):
         yield partial(_evict, pool, place)
     for place in pool.having("used"):
-        yield partial(_scrub, pool, place)
+        yield partial(_reset, pool, place)
     idle = pool.having("idle")
-    surplus = _beyond(MAX_IDLE, idle)
+    surplus = _over_limit(MAX_IDLE, idle)
     for place in (*surplus, *[each for each in idle if each not in surplus][MAX_IDLE_IN_ALL:]):
         yield partial(_drop, pool, place)
     for place in pool.having("parked") if spares else ():
@@ -95,21 +95,22 @@ def _chores(pool: Pool, spares: bool) -> Iterator[Callable[[], None]]:
         yield partial(_delete, pool.trash / name)
 
 
-def _beyond(limit: int, places: list[Place]) -> list[Place]:
+def _over_limit(limit: int, places: list[Place]) -> list[Place]:
     """Returns the places that come after the first `limit` of their kind."""
-    seen, late = Counter[str](), []
+    seen, surplus = Counter[str](), []
     for place in places:
         seen[place.kind] += 1
-        late += [place] * (seen[place.kind] > limit)
-    return late
+        if seen[place.kind] > limit:
+            surplus.append(place)
+    return surplus
 
 
 def _evict(pool: Pool, parked: Place) -> None:
     """Takes a folder from a parked lease, keeping its conversations for `council open --chat`."""
-    with pool.tending:
+    with pool.maintenance_lock:
         if place := pool.move(parked, "busy"):
             folder, kept = Folder(pool, place.name), pool.conversations / parked.lease
-            folder.give_up()
+            folder.end_lease()
             for user in set(names_in(folder.private_home)) - {Access.user}:
                 pool.discard(kept / user)
                 kept.mkdir(parents=True, exist_ok=True)
@@ -117,12 +118,12 @@ def _evict(pool: Pool, parked: Place) -> None:
             pool.move(place, "used")
 
 
-def _scrub(pool: Pool, used: Place) -> None:
+def _reset(pool: Pool, used: Place) -> None:
     """Resets a released folder, and marks it idle."""
-    with pool.tending:
+    with pool.maintenance_lock:
         if place := pool.move(used, "busy"):
             with _then_idle(pool, place):
-                Folder(pool, place.name).scrub(settle=True)
+                Folder(pool, place.name).reset(refresh_index=True)
 
 
 def _make_spare(pool: Pool, like: Place) -> None:
@@ -130,17 +131,17 @@ def _make_spare(pool: Pool, like: Place) -> None:
 
     The next task then finds a folder ready, even while earlier tasks keep theirs during review.
     """
-    free, model = [each for each in pool.places() if not each.lease], Folder(pool, like.name)
+    free, original = [each for each in pool.places() if not each.lease], Folder(pool, like.name)
     if len(free) >= MAX_IDLE_IN_ALL or any(each.kind == like.kind for each in free):
         return
-    if pool.find(like.lease) != like or not (state := model.load()).repo:
+    if pool.find(like.lease) != like or not (state := original.load()).repo:
         return
-    with pool.tending, _then_idle(pool, place := pool.add(like.kind, "busy")):
+    with pool.maintenance_lock, _then_idle(pool, place := pool.add(like.kind, "busy")):
         repo, folder = repository(Path(state.repo)), Folder(pool, place.name)
-        folder.fill(repo, model.shadow(repo).exported().tree, State(state.repo, state.hide))
-        if len((shadow := folder.shadow(repo)).files()) > MANY_FILES:
+        folder.fill(repo, original.git_dir(repo).exported().tree, State(state.repo, state.hide))
+        if len((git_dir := folder.git_dir(repo)).files()) > MANY_FILES:
             time.sleep(1 - time.time() % 1)
-            shadow.settle()
+            git_dir.refresh_index()
 
 
 @contextmanager
@@ -149,7 +150,7 @@ def _then_idle(pool: Pool, place: Place) -> Iterator[None]:
     try:
         yield
         if not Folder(pool, place.name).load().setup:
-            pool.put_last(place)
+            pool.mark_least_recent(place)
     except (CouncilError, OSError):
         pool.drop(place)
     else:

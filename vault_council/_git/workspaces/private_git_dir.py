@@ -88,7 +88,7 @@ class PrivateGitDir:
         self.clear_locks()
         if export.tree != tree:
             (self._state / "export.json").unlink(missing_ok=True)
-            export = self._move(export, tree, hide)
+            export = self._update_index(export, tree, hide)
             (self._state / "export.json").write_text(json.dumps(vars(export)))
         try:
             self.restore()
@@ -106,7 +106,7 @@ class PrivateGitDir:
         if stale := self.git("diff-files", "--name-only", "-z").data:
             self.git("checkout-index", "--force", "--index", "-z", "--stdin", stdin=stale)
 
-    def settle(self) -> None:
+    def refresh_index(self) -> None:
         """Restores the files and rewrites the index, so that the index is newer than they are.
 
         Git rereads, in every command, each file that is not at least a second older than the index.
@@ -144,7 +144,7 @@ class PrivateGitDir:
         for name in ("index", "scratch", "draft"):
             (self._state / f"{name}.lock").unlink(missing_ok=True)
 
-    def draft(self) -> Git:
+    def with_index_copy(self) -> Git:
         """Returns a Git that works on a fresh copy of the index, leaving the real one unchanged."""
         (file := self._state / "draft").unlink(missing_ok=True)
         if (self._state / "index").exists():
@@ -154,7 +154,7 @@ class PrivateGitDir:
 
     def with_changes(self, tree: str, changes: Sequence[Change]) -> str:
         """Returns the tree that results from applying the changes to `tree`."""
-        (scratch := self._scratch())("read-tree", tree)
+        (scratch := self._with_empty_index())("read-tree", tree)
         _apply(scratch, changes)
         return scratch("write-tree").line
 
@@ -173,7 +173,7 @@ class PrivateGitDir:
         config = _CONFIG.format(ignore_case=ignore_case, object_format=self._repo.object_format)
         (self._state / "config").write_text(config)
 
-    def _move(self, old: Export, tree: str, hide: Sequence[str]) -> Export:
+    def _update_index(self, old: Export, tree: str, hide: Sequence[str]) -> Export:
         """Updates the index from the old export to `tree`, and removes the files that are gone."""
         before = old.tree or self._empty_tree
         listing = self.git("diff-tree", "-r", "-z", "--ignore-submodules=none", before, tree)
@@ -203,7 +203,7 @@ class PrivateGitDir:
         """Returns the added paths that match the globs, ignoring case."""
         if not (added and globs):
             return set()
-        _apply(scratch := self._scratch(), added, self._prefix)
+        _apply(scratch := self._with_empty_index(), added, self._prefix)
         matching = ("-c", "core.ignoreCase=true", "ls-files", "--cached", "--ignored", "-z")
         found = scratch(*matching, *(f"--exclude={glob}" for glob in globs)).fields
         return {path.removeprefix(self._prefix) for path in found}
@@ -228,7 +228,7 @@ class PrivateGitDir:
     def _inner_state(self, path: str) -> Path:
         return self._state / "modules" / digest(ascii(path))
 
-    def _scratch(self) -> Git:
+    def _with_empty_index(self) -> Git:
         """Returns a Git that works on an empty temporary index."""
         (self._state / "scratch").unlink(missing_ok=True)
         return self.git.with_env(GIT_INDEX_FILE=str(self._state / "scratch"))

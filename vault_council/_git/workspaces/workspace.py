@@ -41,7 +41,7 @@ def release(home: VaultHome, lease: str, *, keep_home: bool = False) -> None:
     if (place := pool.find(lease)) and place.kind:
         # While it is marked as leased, pool maintenance cannot evict it.
         if held := pool.move(place, "leased", lease):
-            Folder(pool, place.name).give_up()
+            Folder(pool, place.name).end_lease()
             pool.move(held, "used")
     elif place:
         pool.drop(place, keep_home=keep_home)
@@ -154,8 +154,8 @@ class Workspace:
 
     def collect(self, bounds: Bounds) -> Collected | None:
         """Returns the changes since the checkout, or None if the workspace has vanished."""
-        state, shadow = self._folder.load(), self._folder.shadow(self._repo)
-        if state.lease != self._lease or not (is_folder(self.path) and shadow.exported().tree):
+        state, git_dir = self._folder.load(), self._folder.git_dir(self._repo)
+        if state.lease != self._lease or not (is_folder(self.path) and git_dir.exported().tree):
             return None
         bounds = replace(bounds, hidden_globs=(*bounds.hidden_globs, *state.hide))
-        return collect_changes.collect(shadow, state.baseline, state.not_work, bounds)
+        return collect_changes.collect(git_dir, state.baseline, state.not_work, bounds)

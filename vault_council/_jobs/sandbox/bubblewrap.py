@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from vault_council._jobs.sandbox.layout import CACHE_VARIABLES, Mount
+from vault_council._jobs.sandbox.permission import Permission
 
 
 def wrapper(layout: list[Mount], workspace: Path, env: Mapping[str, str]) -> list[str]:
@@ -18,9 +19,11 @@ def wrapper(layout: list[Mount], workspace: Path, env: Mapping[str, str]) -> lis
         argv += ["--cap-add", "CAP_SETFCAP"]  # root needs it to start a CLI's own sandbox in ours
     for mount in layout:
         path, source = mount.path, mount.source or mount.path
-        if mount.kind == "write":
+        if mount.kind == Permission.WRITE:
             argv += ["--bind", source, path]
-        elif mount.kind == "read":  # it may vanish meanwhile, as our own code does in an upgrade
+        elif (
+            mount.kind == Permission.READ
+        ):  # it may vanish meanwhile, as our own code does in an upgrade
             argv += ["--ro-bind-try", source, path]
         else:
             argv += ["--tmpfs", path] if os.path.isdir(path) else ["--ro-bind", os.devnull, path]

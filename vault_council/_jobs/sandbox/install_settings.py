@@ -16,11 +16,11 @@ from vault_council._jobs.sandbox.tool_settings import text_of
 from vault_council._jobs.sandbox.toolchains import listing
 
 # Installs lie one or two levels below these folders, as in `versions/3.13` and `versions/node/v22`.
-_HOLDERS = (
+_INSTALL_PARENTS = (
     *("versions", "node-versions", "installation", "installs", "toolchains", "candidates"),
     *("envs", "venvs", "tools", "image", "plugins"),
 )
-_LEVELS_BELOW_A_HOLDER = 2
+_INSTALL_DEPTH = 2
 _CODE_FOLDERS = ("lib", "lib64", "libexec", "share", "include", "node_modules")
 _SETTINGS_FOLDERS = ("etc", "conf", "config", "condarc.d", "conda-meta")
 _RECORD_FOLDERS = (".git", ".config", ".cache", "log", "logs")
@@ -60,14 +60,14 @@ class InstallSettings:
         self.shown: list[str] = []
         self._listed: dict[str, list[os.DirEntry[str]]] = {}
         for path in real_paths:
-            if name(path) in _HOLDERS or path.endswith("/uv/python"):
-                self._search_below(path, _LEVELS_BELOW_A_HOLDER)
+            if name(path) in _INSTALL_PARENTS or path.endswith("/uv/python"):
+                self._search_below(path, _INSTALL_DEPTH)
             if name(path) not in _CODE_FOLDERS:
                 self._search(path)
 
-    def _search_below(self, holder: str, levels: int) -> None:
+    def _search_below(self, parent_folder: str, levels: int) -> None:
         """Searches the installs that lie up to `levels` levels below a version manager's folder."""
-        for entry in listing(holder):
+        for entry in listing(parent_folder):
             if entry.is_dir(follow_symlinks=False) and entry.name not in _CODE_FOLDERS:
                 is_install = "bin" in (each.name for each in self._search(entry.path))
                 if levels > 1 and not is_install:
@@ -80,9 +80,9 @@ class InstallSettings:
         entries = self._listed[install] = listing(install)
         names = {entry.name for entry in entries}
         for entry in entries:
-            if entry.name in _HOLDERS and entry.is_dir(follow_symlinks=False):
+            if entry.name in _INSTALL_PARENTS and entry.is_dir(follow_symlinks=False):
                 self._search(entry.path)
-                self._search_below(entry.path, _LEVELS_BELOW_A_HOLDER)
+                self._search_below(entry.path, _INSTALL_DEPTH)
             elif entry.name in _SETTINGS_FOLDERS and os.path.isdir(entry):
                 self._hide_folder(_real(entry))
             elif _holds_settings(entry) or (entry.name == "pkgs" and "conda-meta" in names):

@@ -11,12 +11,12 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from vault_council._jobs.job import Access, Step
 from vault_council._jobs.sandbox import toolchains
 from vault_council._jobs.sandbox.install_settings import InstallSettings
 from vault_council._jobs.sandbox.paths import is_within, join, normal, parents, resolver
+from vault_council._jobs.sandbox.permission import Permission
 
 CACHES = (
     *(".cache", ".npm", ".yarn/berry", ".bun/install/cache", ".local/share/pnpm/store"),
@@ -27,7 +27,7 @@ CACHE_VARIABLES = ("XDG_CACHE_HOME", "CARGO_HOME", "GOPATH")
 # /run holds sockets, which stay usable on a read-only mount.
 _SCRATCH = ("/tmp", "/var/tmp", "/run")
 _NEEDED_IN_RUN = ("/run/current-system", "/run/wrappers")
-_KEEP_CREDENTIALS = (
+_CREDENTIAL_FOLDERS = (
     *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".gem", ".pulumi", ".fly", ".deno"),
     *(".config", ".local/state", "Library"),
 )
@@ -45,7 +45,7 @@ _OWN_CODE = [
 class Mount:
     """One rule of a layout: a path, and what a job may do at and below it."""
 
-    kind: Literal["hidden", "read", "write"]
+    kind: Permission
     path: str
     source: str | None = None  # the folder that replaces `path`, if any
 
@@ -80,32 +80,38 @@ def mounts(access: Access, step: Step, places: Places, env: Mapping[str, str]) -
 
     scratch = [real(p) for p in paths([*_SCRATCH, env.get("TMPDIR", "")]) if os.path.isdir(p)]
     protected = [os.path.realpath(path) for path in places.protected]
-    guarded = [*(join(home, name) for name in _KEEP_CREDENTIALS), *paths(access.foreign)]
+    guarded = [*(join(home, name) for name in _CREDENTIAL_FOLDERS), *paths(access.foreign)]
     state = paths([*access.state, *(env.get(name, "") for name in _XDG)])
     needed = dict.fromkeys(_ReadablePaths(home, scratch, protected, guarded, real).of(step, env))
     writable = paths(access.write)
     rules = [
-        *(Mount("hidden", path) for path in scratch),
-        *(Mount("read", path) for path in needed if not is_within(path, writable)),
-        *(Mount("hidden", real(path)) for path in (*protected, *guarded, *paths(_CARGO_KEYS))),
-        Mount("write", home, private_home),
-        *(Mount("write", join(home, n), f"{places.cache}/{n.replace('/', '-')}") for n in CACHES),
+        *(Mount(Permission.HIDDEN, path) for path in scratch),
+        *(Mount(Permission.READ, path) for path in needed if not is_within(path, writable)),
         *(
-            Mount("write", path, f"{private_home}/.state-{number}")
+            Mount(Permission.HIDDEN, real(path))
+            for path in (*protected, *guarded, *paths(_CARGO_KEYS))
+        ),
+        Mount(Permission.WRITE, home, private_home),
+        *(
+            Mount(Permission.WRITE, join(home, n), f"{places.cache}/{n.replace('/', '-')}")
+            for n in CACHES
+        ),
+        *(
+            Mount(Permission.WRITE, path, f"{private_home}/.state-{number}")
             for number, path in enumerate(state)
             if not is_within(path, [home])
         ),
-        *(Mount("read", path) for path in paths([*access.settings, *access.read])),
-        *(Mount("write", path) for path in paths([*access.sign_in, *access.write])),
-        Mount("read" if access.read_only else "write", str(places.workspace)),
+        *(Mount(Permission.READ, path) for path in paths([*access.settings, *access.read])),
+        *(Mount(Permission.WRITE, path) for path in paths([*access.sign_in, *access.write])),
+        Mount(Permission.READ if access.read_only else Permission.WRITE, str(places.workspace)),
     ]
-    layout = _pruned(rules)
+    layout = _effective_rules(rules)
     # A path that the project or the CLI asks for by name is shown with nothing hidden.
     asked_for = [*paths([*access.settings, *access.read]), *writable, *_OWN_CODE]
     asked_for.append(str(places.workspace))
-    shown = [each.path for each in layout if each.kind == "read" and each.path in needed]
+    shown = [each.path for each in layout if each.kind == Permission.READ and each.path in needed]
     if hiding := _hiding_settings(shown, needed, asked_for, real):
-        return _pruned([*hiding, *rules])
+        return _effective_rules([*hiding, *rules])
     return layout
 
 
@@ -119,8 +125,8 @@ def _hiding_settings(
     tops = {real(path) for path in shown if not is_within(path, asked_for)}
     installs = (path for path in map(real, needed) if not tops.isdisjoint((path, *parents(path))))
     settings = InstallSettings(dict.fromkeys(installs))
-    found = [Mount("hidden", path) for path in settings.hidden]
-    found += [Mount("read", path) for path in settings.shown]
+    found = [Mount(Permission.HIDDEN, path) for path in settings.hidden]
+    found += [Mount(Permission.READ, path) for path in settings.shown]
     rules = []
     for top in shown:
         inside = join(real(top), "")
@@ -170,17 +176,21 @@ class _ReadablePaths:
         yield real("/etc/resolv.conf")
 
 
-def _pruned(rules: Sequence[Mount]) -> list[Mount]:
+def _effective_rules(rules: Sequence[Mount]) -> list[Mount]:
     """Returns the rules that have an effect, parents first. Of two for one path, the later wins."""
     kept: dict[str, Mount] = {}
     by_path = {rule.path: rule for rule in rules if rule.source or os.access(rule.path, os.F_OK)}
     for path, rule in sorted(by_path.items(), key=lambda item: item[0].rstrip("/").count("/")):
         above = next((kept[parent] for parent in parents(path) if parent in kept), None)
-        shows = above is None or (above.kind != "hidden" and above.source is None)
-        if rule.kind == "hidden":
+        shows = above is None or (above.kind != Permission.HIDDEN and above.source is None)
+        if rule.kind == Permission.HIDDEN:
             changes = shows or path in _SCRATCH
         else:
-            changes = rule.kind == "write" or not shows or bool(above and above.kind == "write")
+            changes = (
+                rule.kind == Permission.WRITE
+                or not shows
+                or bool(above and above.kind == Permission.WRITE)
+            )
         if changes:
             kept[path] = rule
     return list(kept.values())

@@ -23,7 +23,7 @@ def prepare(
     home, sources = env["HOME"], {mount.path: mount.source for mount in layout}
 
     def put(path: Path | str, data: bytes) -> None:
-        if (file := _backing(str(path), sources)) and not os.path.isdir(file):
+        if (file := _storage_path(str(path), sources)) and not os.path.isdir(file):
             Path(file).unlink(missing_ok=True)
             Path(file).write_bytes(data)
 
@@ -38,11 +38,11 @@ def prepare(
     for file in filter(Path.is_file, (expand(name, env) for name in access.copied)):
         put(file, file.read_bytes())
     for path, target in links.items():
-        if link := _backing(str(path), sources):
+        if link := _storage_path(str(path), sources):
             _clear(link)
             os.symlink(target, link)
     for folder in (expand(name, env) for name in access.state):
-        _backing(str(folder / "any"), sources)
+        _storage_path(str(folder / "any"), sources)
 
 
 def _make_folders(private: Path, layout: list[Mount], sources: Mapping[str, str | None]) -> None:
@@ -53,7 +53,7 @@ def _make_folders(private: Path, layout: list[Mount], sources: Mapping[str, str 
                 os.unlink(mount.source)
             if not os.path.isdir(mount.source):
                 os.makedirs(mount.source, exist_ok=True)
-        _backing(mount.path, sources)
+        _storage_path(mount.path, sources)
 
 
 def _clear(path: str) -> None:
@@ -64,7 +64,7 @@ def _clear(path: str) -> None:
         Path(path).unlink(missing_ok=True)
 
 
-def _backing(path: str, sources: Mapping[str, str | None]) -> str | None:
+def _storage_path(path: str, sources: Mapping[str, str | None]) -> str | None:
     """Returns where a path in a private folder is really stored, after making its parents.
 
     Returns None if the path is not in a private folder. An earlier job could write there, so any

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from vault_council._jobs.sandbox import paths, seatbelt_home
 from vault_council._jobs.sandbox.layout import CACHE_VARIABLES, Mount, Places
-from vault_council._jobs.sandbox.seatbelt_profile import Kind, profile
+from vault_council._jobs.sandbox.permission import Permission
+from vault_council._jobs.sandbox.seatbelt_profile import profile
 
 PROGRAM = "/usr/bin/sandbox-exec"  # a job may be able to write to a folder on PATH
 _MAC_CACHES = "Library/Caches"
@@ -35,21 +36,23 @@ def _with_mac_caches(layout: list[Mount], cache: Path, home: str) -> list[Mount]
         return layout
     kept = cache / _MAC_CACHES.replace("/", "-")
     kept.mkdir(exist_ok=True)
-    return sorted([*layout, Mount("write", path, str(kept))], key=lambda mount: mount.path)
+    return sorted([*layout, Mount(Permission.WRITE, path, str(kept))], key=lambda mount: mount.path)
 
 
-def _real_places(layout: Sequence[Mount]) -> dict[str, Kind]:
+def _real_places(layout: Sequence[Mount]) -> dict[str, Permission]:
     """Returns what a job may do at each real path, since those are what Seatbelt compares."""
     real = paths.resolver()
-    places: dict[str, Kind] = {
-        real(mount.path): "hidden" for mount in layout if mount.kind == "hidden" or mount.source
+    places: dict[str, Permission] = {
+        real(mount.path): Permission.HIDDEN
+        for mount in layout
+        if mount.kind == Permission.HIDDEN or mount.source
     }
     for mount in layout:
         if mount.source:
             # If a job has replaced a private folder with a link, its target must stay closed.
             folder, name = real(paths.parent(mount.source)), paths.name(mount.source)
             places[paths.join(folder, name)] = mount.kind
-        elif mount.kind != "hidden":
+        elif mount.kind != Permission.HIDDEN:
             places[real(mount.path)] = mount.kind
     return places
 

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from vault_council._jobs.sandbox import paths
 from vault_council._jobs.sandbox.layout import Mount
+from vault_council._jobs.sandbox.permission import Permission
 
 SHARED_TEMP = "/tmp"
 
@@ -47,7 +48,7 @@ def link_mounts(layout: Sequence[Mount]) -> None:
     by_path = {mount.path: mount for mount in layout}
     for mount in layout:
         above = _nearest(paths.parent(mount.path), by_path)
-        if mount.kind != "hidden" and above and above.source:
+        if mount.kind != Permission.HIDDEN and above and above.source:
             inner = os.path.relpath(mount.path, above.path)
             _link(Path(above.source), inner, mount.source or mount.path)
 

@@ -7,11 +7,9 @@ stands. So a rule that overrides another must name the same operations.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from vault_council._jobs.sandbox.paths import is_within, join, parents
-
-Kind = Literal["hidden", "read", "write"]
+from vault_council._jobs.sandbox.permission import Permission
 
 # Metadata stays readable everywhere, since following a link or resolving a path needs it.
 _READ = "file-read-data file-read-xattr"
@@ -121,7 +119,7 @@ class _Parameters:
         return f'(param "{name}")'
 
 
-def profile(places: Mapping[str, Kind], starts: Sequence[str], home: str) -> Profile:
+def profile(places: Mapping[str, Permission], starts: Sequence[str], home: str) -> Profile:
     """Returns the profile in which the deepest of `places` decides what can be done with a file.
 
     The folders above `starts` can be listed. `home` is the person's. All paths are real ones.
@@ -150,13 +148,13 @@ def profile(places: Mapping[str, Kind], starts: Sequence[str], home: str) -> Pro
     return Profile("\n".join(rules), {name: path for path, name in parameters.names.items()})
 
 
-def _file_rules(places: Mapping[str, Kind], parameters: _Parameters) -> Iterator[str]:
+def _file_rules(places: Mapping[str, Permission], parameters: _Parameters) -> Iterator[str]:
     """Yields the rules that allow or deny reading and writing under each path."""
     for path, kind in places.items():
         within = f"(subpath {parameters.of(path)})"
-        if kind == "hidden":
+        if kind == Permission.HIDDEN:
             yield f"(deny {_READ} file-write* {within})"
-        elif kind == "read":
+        elif kind == Permission.READ:
             yield f"(allow {_READ} {within})"
             yield f"(deny file-write* {within})"
         else:
@@ -169,18 +167,18 @@ def _listing_rules(starts: Sequence[str], parameters: _Parameters) -> Iterator[s
         yield f"(allow {_READ} (literal {parameters.of(folder)}))"
 
 
-def _socket_rules(places: Mapping[str, Kind], parameters: _Parameters) -> Iterator[str]:
+def _socket_rules(places: Mapping[str, Permission], parameters: _Parameters) -> Iterator[str]:
     """Allows Unix sockets exactly where the job can write."""
     writable = _writable(places)
     for path, kind in places.items():
         if is_within(path, writable):
-            verdict = "allow" if kind == "write" else "deny"
+            verdict = "allow" if kind == Permission.WRITE else "deny"
             sockets = f"unix-socket (subpath {parameters.of(path)})"
             yield f"({verdict} network-bind network-inbound (local {sockets}))"
             yield f"({verdict} network-outbound (remote {sockets}))"
 
 
-def _renaming_rules(places: Mapping[str, Kind], parameters: _Parameters) -> Iterator[str]:
+def _renaming_rules(places: Mapping[str, Permission], parameters: _Parameters) -> Iterator[str]:
     """Yields rules that stop a job from renaming a place or its parents, since rules go by path.
 
     Otherwise a job could uncover a hidden folder by renaming its parent, or replace its workspace
@@ -192,5 +190,5 @@ def _renaming_rules(places: Mapping[str, Kind], parameters: _Parameters) -> Iter
             yield f"(deny file-write-unlink (literal {parameters.of(path)}))"
 
 
-def _writable(places: Mapping[str, Kind]) -> list[str]:
-    return [path for path, kind in places.items() if kind == "write"]
+def _writable(places: Mapping[str, Permission]) -> list[str]:
+    return [path for path, kind in places.items() if kind == Permission.WRITE]

@@ -40,7 +40,7 @@ class _InInstall:
     tool: HarmlessSettings
     path: str  # a folder of such files if it ends with a slash
     # the file in the private home that it is merged into
-    joins: str
+    merged_into: str
     overrides: bool = False  # whether the tool prefers it to the person's own file
 
 
@@ -64,8 +64,8 @@ def cleaned_copies(home: str, env: Mapping[str, str]) -> dict[str, bytes]:
     for each in _IN_INSTALL:
         found = (_files_at(join(install, each.path)) for install in installs)
         in_use = next(filter(None, found), [])
-        tool, own = sources.get(each.joins, (each.tool, []))
-        sources[each.joins] = tool, [*own, *in_use] if each.overrides else [*in_use, *own]
+        tool, own = sources.get(each.merged_into, (each.tool, []))
+        sources[each.merged_into] = tool, [*own, *in_use] if each.overrides else [*in_use, *own]
     copies = {}
     for name, (tool, files) in sources.items():
         if texts := tuple(text for text in map(text_of, files) if text is not None):

@@ -38,9 +38,9 @@ def receive(tmp_path, store):
         (tmp_path / name).mkdir()
     (tmp_path / "outside/kept").write_text("kept")
 
-    def receive(order=WORK, result=DONE, **parcels):
-        answer = RemoteResult(result=result, **parcels).model_dump_json()
-        result = transfer.receive(ID, answer, order, tmp_path / "workspace", tmp_path / "logs")
+    def receive(spec=WORK, result=DONE, **blobs):
+        answer = RemoteResult(result=result, **blobs).model_dump_json()
+        result = transfer.receive(ID, answer, spec, tmp_path / "workspace", tmp_path / "logs")
         assert {f.name: f.read_text() for f in (tmp_path / "outside").iterdir()} == {"kept": "kept"}
         return result
 
@@ -58,7 +58,7 @@ def receive(tmp_path, store):
         ("pipe", tarfile.FIFOTYPE, ""),
     ],
 )
-def test_an_unfit_member_refuses_the_whole_result(receive, tmp_path, member):
+def test_an_unsafe_member_refuses_the_whole_result(receive, tmp_path, member):
     name, *rest = member
     changes = archive(file("first"), (name.format(outside=tmp_path / "outside"), *rest))
     assert "was refused" in receive(changes=changes).message
@@ -87,7 +87,7 @@ def test_only_a_jobs_own_logs_are_taken_and_a_reader_changes_nothing(receive, tm
 
 
 @pytest.mark.parametrize("content", [b"not gzip", gzip.compress(b"\0" * 10**6), None])
-def test_a_parcel_that_is_not_what_was_promised_is_refused(receive, store, content):
+def test_a_blob_that_is_not_what_was_promised_is_refused(receive, store, content):
     changes = archive(file("new"))
     (kept,) = store.rglob("*.gz")
     kept.write_bytes(content) if content else kept.unlink()
@@ -105,7 +105,7 @@ def test_a_result_that_is_too_large_or_does_not_fit_is_refused(receive, tmp_path
         assert "cannot be read" in transfer.receive(ID, answer, WORK, tmp_path, tmp_path).message
 
 
-def test_a_commit_resends_only_a_share_of_a_large_base(tmp_path, store):
+def test_a_commit_resends_only_part_of_a_large_base(tmp_path, store):
     names = [f"{number}.bin" for number in range(64)] + [os.fsdecode(b"caf\xe9\n.txt")]
     for name in names:
         (tmp_path / name).write_bytes(os.fsencode(name) * 50_000)
