@@ -175,7 +175,7 @@ def _with_rivals(
         for settings in [facts.executors[name].settings if place else run.settings]
     )
     judges = {each.name: each.settings for each in readers("review", run.site.privacy, facts, now)}
-    return run.replace(race_entries=lanes, rivals_wanted=wanted, judges=judges)
+    return run.replace(rivals=lanes, rivals_wanted=wanted, judges=judges)
 
 
 def _with_panel(
