@@ -1,13 +1,14 @@
 """Lenses, debate, review and plan."""
 
 import json
+from functools import partial
 
 import pytest
 
 from tests.support.seats import mark, meeting, minutes, received, seat, sh
-from tests.support.world import NoteFile, commit, wait_for
-from vault_council._calls.job_runner import Waiting
+from tests.support.world import NoteFile, commit
 from vault_council._calls.record import ProjectContext
+from vault_council._calls.waiting import finish_step
 from vault_council._errors import CouncilError
 from vault_council._knowledge.brief import BriefSources
 from vault_council._meetings.review_round import review_round
@@ -143,14 +144,9 @@ def test_one_round_of_review_can_be_run_with_no_meeting(world):
             BriefSources(),
         )
 
-        def reviews():
-            try:
-                return review_round(session.job_runner, "T-001-1-panel", *asked)
-            except Waiting:
-                return None
-
-        ann, bob, cat = wait_for(reviews)
-        assert reviews() == [ann, bob, cat]
+        step = partial(review_round, session.job_runner, "T-001-1-panel", *asked)
+        (ann, bob, cat), replies = finish_step(session.job_runner.runner, step)
+        assert step() == ([ann, bob, cat], replies)
     assert (ann.score, [each.in_scope for each in ann.findings]) == (None, [True, False])
     assert (bob.score, bob.satisfied, bob.absent) == (9, True, "")
     assert "malformed twice" in cat.absent

@@ -1,17 +1,23 @@
-"""Makes one call to an executor, and reads how it ended."""
+"""The one way to call a model. Attempts, plans, reviews, judges and seats all go through here."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from vault_council._calls.job_runner import OUTPUT_BYTES, JobRunner
+from vault_council._calls.record import ProjectContext
+from vault_council._calls.slots import take_slot
+from vault_council._calls.waiting import AwaitedJob
 from vault_council._core.call_outcome import Outage, Transcript, Usage, outage_of, total
 from vault_council._core.secrets import without_secrets
 from vault_council._executors import driver
 from vault_council._executors.acp_owner import owner_of
 from vault_council._executors.manifest import manifest_of
 from vault_council._executors.prices import listed_price
+from vault_council._git.rules.change_filter import Bounds
 from vault_council._git.rules.scope import hidden_globs
+from vault_council._git.workspaces.workspace import Workspace
 from vault_council._jobs.environment import secrets_in
 from vault_council._jobs.job import Access, Job, Payer, Result, Step
 from vault_council._notes.kinds import Executor, Project
@@ -22,23 +28,57 @@ SILENCE_MINUTES = 10
 
 
 @dataclass(frozen=True)
+class ModelCall:
+    """Everything that is needed to make one call to an executor."""
+
+    key: str  # of its job; a key that has been started is never started again
+    executor: str
+    settings: Executor
+    site: ProjectContext
+    request: driver.Call
+    lease: str
+    workspace: Workspace
+    tree: str  # the commit or tree that the workspace holds
+    hidden: tuple[str, ...]  # globs of the files that the executor must not see
+    access: Access | None  # None runs it outside the sandbox
+    resumes: driver.Conversation | None = None
+    # If given, `tree` is checked out before the call starts, and these are put in `.council`.
+    files: Mapping[str, str | Path] | None = None
+
+    @property
+    def place(self) -> str:
+        """Names the folder that the executor sees. A worker gives a lease the same path always."""
+        queue = self.settings.queue
+        return f"queue {queue}" if queue else self.workspace.name
+
+
+@dataclass(frozen=True)
 class CallResult:
+    """How a call ended."""
+
     result: Result
-    transcript: Transcript  # its usage is this sitting's alone
+    transcript: Transcript  # its usage leaves out earlier calls in the same conversation
     errors: str
     at: float
     model: str  # to look up its price by; empty if it has none
     secrets: Collection[str]
-    conversation: driver.Conversation | None = None
+    conversation: driver.Conversation | None = None  # the one that a later call can resume
 
     @property
     def paid_by(self) -> Payer:
-        """The CLI's own word counts, since it may have a key that we know nothing of."""
+        """Returns who paid. The CLI is believed, since it may have a key unknown to us."""
         if self.transcript.used_api_key and self.result.paid_by != "own-provider":
             return "api-key"
         return self.result.paid_by
 
+    @property
+    def never_began(self) -> bool:
+        """True if the CLI exited before any conversation, as when it cannot find one to resume."""
+        transcript = self.transcript
+        return self.result.ending == "exited" and not (transcript.began or transcript.outage)
+
     def outage(self, *, has_worked: bool) -> Outage | None:
+        """Returns the outage that ended the call, if any, with secrets masked."""
         found = outage_of(self.result, self.transcript, has_worked)
         if found is None:
             return None
@@ -46,16 +86,21 @@ class CallResult:
         return replace(found, message=message, began_at=self.at - self.result.seconds)
 
     def priced(self, usage: Usage) -> Usage:
+        """Returns the usage with a cost from the price list, if it has none of its own."""
         known = usage.cost_usd is not None
         return usage if known else replace(usage, cost_usd=listed_price(usage, self.model))
 
 
 def hidden_from(executor: Executor, project: Project) -> tuple[str, ...]:
+    """Returns the globs of the files that are left out of this executor's workspace."""
     return *hidden_globs(project.never_share), *owner_of(executor).repo_hooks
 
 
 def step_for(executor: Executor, call: driver.Call, access: Access | None) -> Step:
-    """`call.effort` is the score's choice, which gives way to the note's and to the CLI's range."""
+    """Returns the command that makes the call.
+
+    `call.effort` is used only if the executor's note sets none and the CLI supports it.
+    """
     manifest = manifest_of(executor)
     plain = manifest.events == "text"  # it need print nothing while it works
     effort = executor.effort or (call.effort if plain or call.effort in manifest.efforts else "")
@@ -64,29 +109,75 @@ def step_for(executor: Executor, call: driver.Call, access: Access | None) -> St
     return replace(step, silent_seconds=minutes and minutes * 60)
 
 
-def call_executor(
-    job_runner: JobRunner,
-    key: str,
-    executor: Executor,
-    call: driver.Call,
-    job_for: Callable[[str, driver.Call], Job],
-) -> CallResult:
-    """Starts the call if it is new, and raises Waiting until it has ended.
+def call_executor(job_runner: JobRunner, call: ModelCall) -> CallResult:
+    """Starts the call if it is new and a slot is free, and raises Waiting until it has ended."""
+    private = call.site.privacy == "local-only"
+    request = replace(
+        call.request,
+        session=call.resumes.session if call.resumes else call.request.session,
+        web=call.request.web and not private,
+        local_only=private,
+    )
+    call = replace(call, request=request)
+    ended = _run_job(job_runner, call)
+    if _token_was_rejected(ended):
+        ended = _joined(call.settings, ended, _run_job(job_runner, _renewed(call, ended)))
+    return _with_conversation(call, ended)
 
-    A refresh by the person's own CLI can revoke the token that a job holds. So when a
-    subscription's token is refused, the call goes on once more, with a renewed one.
-    """
-    first = _ending_of(job_runner, job_for(key, call), executor)
-    seen = first.transcript
-    was_rejected = seen.outage and seen.outage.kind == "signed-out"
-    if not (was_rejected and first.paid_by == "subscription" and first.result.ending == "exited"):
-        return first
-    again = replace(call, token_was_rejected=True)
-    if seen.session and seen.used_tools:
-        prompt = render("prompts/go-on.md")
-        again = replace(again, session=seen.session, prompt=prompt, instructions={})
-    second = _ending_of(job_runner, job_for(f"{key}-renewed", again), executor)
-    return _joined(executor, first, second)
+
+def _run_job(job_runner: JobRunner, call: ModelCall) -> CallResult:
+    key, settings, runner = call.key, call.settings, job_runner.runner
+    if not job_runner.has_started(key):
+        with take_slot(job_runner, key, call.executor, settings.max_parallel):
+            runner.start(_prepare_job(job_runner, call))
+    result = job_runner.result_of(AwaitedJob(key, call.executor))
+    errors, at = runner.tail(key, 0, "err", OUTPUT_BYTES), runner.ended_at(key)
+    transcript = driver.transcript_of(settings, runner.lines(key, 0), errors, result, at)
+    own_price = settings.price_in is not None or settings.privacy == "local-only"
+    model = "" if own_price else transcript.model or settings.model
+    env = step_for(settings, call.request, call.access).env or ()
+    secrets = {*job_runner.secrets(), *secrets_in(env, os.environ)}
+    return CallResult(result, transcript, errors, at, model, secrets)
+
+
+def _prepare_job(job_runner: JobRunner, call: ModelCall) -> Job:
+    """Makes the workspace ready, and returns the job to run in it."""
+    workspace, request, tree = call.workspace, call.request, call.tree
+    if call.files is not None:
+        workspace.check_out(tree, call.hidden, keep_ignored=False)
+        workspace.put(call.files)
+    if not call.resumes:  # a resumed conversation has been given them already
+        request = replace(request, instructions=workspace.instructions())
+    if request.token_was_rejected and call.settings.queue and not request.read_only:
+        # A worker is sent the files of a tree, which must now hold the first run's new ones.
+        so_far = workspace.collect(Bounds((), call.hidden))
+        tree = so_far.all_edits if so_far else tree
+    steps = [step_for(call.settings, request, call.access)]
+    return job_runner.on_queue(
+        Job(call.key, workspace.name, tree, steps, call.access, workspace.slot),
+        call.site,
+        call.hidden,
+        name=call.executor,
+        executor=call.settings,
+        call=request,
+        lease=call.lease,
+    )
+
+
+def _token_was_rejected(ended: CallResult) -> bool:
+    """True if a subscription refused the job's token, which the person's own CLI can revoke."""
+    outage = ended.transcript.outage
+    is_signed_out = outage is not None and outage.kind == "signed-out"
+    return is_signed_out and ended.paid_by == "subscription" and ended.result.ending == "exited"
+
+
+def _renewed(call: ModelCall, first: CallResult) -> ModelCall:
+    """Returns the call that goes on with a renewed token, from where the first one got to."""
+    request, resumes = replace(call.request, token_was_rejected=True), call.resumes
+    if (session := first.transcript.session) and first.transcript.used_tools:
+        request = replace(request, session=session, prompt=render("prompts/go-on.md"))
+        resumes = driver.Conversation(call.executor, call.settings.adapter, session)
+    return replace(call, key=f"{call.key}-renewed", request=request, resumes=resumes, files=None)
 
 
 def _joined(executor: Executor, first: CallResult, second: CallResult) -> CallResult:
@@ -106,11 +197,18 @@ def _joined(executor: Executor, first: CallResult, second: CallResult) -> CallRe
     return replace(second, result=result, transcript=transcript)
 
 
-def _ending_of(job_runner: JobRunner, job: Job, executor: Executor) -> CallResult:
-    result, runner = job_runner.result_of(job), job_runner.runner
-    errors, at = runner.tail(job.key, 0, "err", OUTPUT_BYTES), runner.ended_at(job.key)
-    transcript = driver.transcript_of(executor, runner.lines(job.key, 0), errors, result, at)
-    own_price = executor.price_in is not None or executor.privacy == "local-only"
-    model = "" if own_price else transcript.model or executor.model
-    secrets = {*job_runner.secrets(), *secrets_in(job.steps[0].env or (), os.environ)}
-    return CallResult(result, transcript, errors, at, model, secrets)
+def _with_conversation(call: ModelCall, ended: CallResult) -> CallResult:
+    """Adds the conversation to resume next time, and cuts the usage down to this call's share."""
+    transcript, earlier = ended.transcript, call.resumes
+    usage_before = earlier.reported if earlier else Usage()
+    conversation = earlier
+    has_answered = transcript.usage.tokens_out or transcript.used_tools
+    if transcript.session and ended.outage(has_worked=False) and not (earlier or has_answered):
+        conversation = None  # the model may never have seen the prompt
+    elif transcript.session:
+        reported = transcript.usage if transcript.usage.tokens_in else usage_before
+        conversation = driver.Conversation(
+            call.executor, call.settings.adapter, transcript.session, reported, call.place
+        )
+    share = driver.own_share(call.settings, transcript.usage, usage_before)
+    return replace(ended, transcript=replace(transcript, usage=share), conversation=conversation)

@@ -1,4 +1,4 @@
-"""Runs jobs in workspaces. Callers are plain code that is run again from the top after a wait."""
+"""Runs jobs in workspaces, on this machine or on a worker."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +9,7 @@ from vault_council._calls.local_or_remote import Runners
 from vault_council._calls.mask_secrets import known_secrets
 from vault_council._calls.record import ProjectContext
 from vault_council._calls.sandbox_policy import SandboxPolicy
+from vault_council._calls.waiting import AwaitedJob, Waiting
 from vault_council._executors.driver import Call
 from vault_council._jobs.job import Job, Result
 from vault_council._jobs.local_runner import LocalRunner
@@ -17,25 +18,14 @@ from vault_council._notes.kinds import Executor
 from vault_council._remote.messages import JobSpec
 from vault_council._remote.runner import RemoteRunner
 from vault_council._state.home import VaultHome, this_machine
-from vault_council._tasks.record import AttemptRecord
 from vault_kit.note import digest
 
 OUTPUT_BYTES = 8000
 
 
-class Waiting(Exception):
-    def __init__(self, job: str) -> None:
-        self.job = job
-
-
-class Pending(Exception):
-    """`run` has changed, and waits for a job or for its turn at the gates."""
-
-    def __init__(self, run: AttemptRecord) -> None:
-        self.run = run
-
-
 class JobRunner:
+    """Holds what any job needs: the runners, the sandbox policy and the secrets to mask."""
+
     def __init__(self, home: VaultHome) -> None:
         self.home = home
         self.sandbox_policy = SandboxPolicy(home)
@@ -43,12 +33,11 @@ class JobRunner:
         local = LocalRunner(home.jobs, home.workspaces, self.sandbox_policy.sandbox, self.secrets)
         self.runner = Runners(local, RemoteRunner(home))
 
-    def result_of(self, job: Job) -> Result:
-        """Starts the job if it is new, and raises Waiting until it has ended."""
-        self.runner.start(job)
+    def result_of(self, job: AwaitedJob) -> Result:
+        """Returns the result of a job that has been started. Raises Waiting until it has ended."""
         result = self.runner.poll(job.key)
         if isinstance(result, str):
-            raise Waiting(job.key)
+            raise Waiting(job)
         return result
 
     def on_queue(
@@ -63,7 +52,7 @@ class JobRunner:
         call: Call | None = None,
         lease: str = "",
     ) -> Job:
-        """The same job for a worker, if there is a queue for that executor or for gates."""
+        """Returns the job as a worker needs it, if the executor or the gates have a queue."""
         project, queue = site.project, executor.queue if executor else site.project.gates_queue
         if not queue or self.has_started(job.key):
             return replace(job, queue=queue)
@@ -86,6 +75,7 @@ class JobRunner:
         return replace(job, queue=queue, order=order.model_dump_json(), files=files)
 
     def knowledge_files(self, given: BriefSources) -> dict[str, str | Path]:
+        """Returns the notes and attachments of a brief, by their paths under `.council`."""
         attached = {name: self.home.vault / path for name, path in given.attachments.items()}
         return {f"knowledge/{name}": each for name, each in (given.files | attached).items()}
 

@@ -1,76 +1,135 @@
-"""A read-only call: a throwaway export, a prompt on stdin, and the final message as the reply."""
+"""Calls in which an executor reads a copy of the code and answers with its final message."""
 
-from vault_council._calls.call import CallResult, call_executor, hidden_from, step_for
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from vault_council._calls.call import CallResult, ModelCall, call_executor, hidden_from
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.record import ProjectContext, Reply
 from vault_council._core.call_outcome import ExecutorReport, outcome_of
 from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
+from vault_council._executors.acp_owner import owner_of
 from vault_council._executors.rules.cooldowns import earliest_retry
 from vault_council._git.repository import repository
 from vault_council._git.workspaces.workspace import Workspace, release
-from vault_council._jobs.job import Job
 from vault_council._knowledge.brief import BriefSources
 from vault_council._notes.kinds import Executor
 from vault_kit.inert import printable
 
 
-def consult(
-    job_runner: JobRunner,
-    key: str,
-    site: ProjectContext,
-    commit: str,
-    name: str,
-    settings: Executor,
-    prompt: str,
-    given: BriefSources,
-) -> Reply:
-    """Raises Waiting until the reply is there."""
-    workspace = Workspace(job_runner.home, key, repository(site.repo), f"reading {site.privacy}")
-    hidden = hidden_from(settings, site.project)
-    access = job_runner.sandbox_policy.of(site, name, settings, read_only=True).access
-    if not job_runner.has_started(key):
+class ReadOnlyCalls:
+    """Makes read-only calls about one commit. `files` are put in the workspace's `.council`."""
+
+    def __init__(
+        self,
+        job_runner: JobRunner,
+        site: ProjectContext,
+        commit: str,
+        files: Mapping[str, str | Path],
+    ) -> None:
+        self._job_runner = job_runner
+        self._site = site
+        self._commit = commit
+        self._files = files
+
+    @classmethod
+    def with_brief(
+        cls, job_runner: JobRunner, site: ProjectContext, commit: str, sources: BriefSources
+    ) -> "ReadOnlyCalls":
+        """Returns calls that are given the notes and attachments of a brief."""
+        return cls(job_runner, site, commit, job_runner.knowledge_files(sources))
+
+    def ask(self, key: str, name: str, settings: Executor, prompt: str) -> Reply:
+        """Asks one question in a workspace of its own. Raises Waiting until there is a reply."""
+        call = self.build(key, name, settings, prompt, lease=key)
         try:
-            workspace.check_out(commit, hidden, keep_ignored=False)
-            workspace.put(job_runner.knowledge_files(given))
-        except (CouncilError, OSError):  # nothing else would ever release this lease
-            release(job_runner.home, key)
+            result = call_executor(self._job_runner, call)
+        except (CouncilError, OSError):
+            if not self._job_runner.has_started(key):  # nothing else would release this lease
+                release(self._job_runner.home, key)
             raise
-    private = site.privacy == "local-only"
-    call = driver.Call(
-        prompt,
-        driver.Limits(site.project.max_minutes, site.project.max_turns),
-        read_only=True,
-        web=not private,
-        local_only=private,
-        instructions=workspace.instructions(),
-    )
+        release(self._job_runner.home, key)
+        return reply_of(name, result)
 
-    def job_for(job_key: str, call: driver.Call) -> Job:
-        steps = [step_for(settings, call, access)]
-        job = Job(job_key, workspace.name, commit, steps, access, workspace.slot)
-        return job_runner.on_queue(
-            job, site, hidden, name=name, executor=settings, call=call, lease=key
+    def ask_with_retry(
+        self,
+        keys: tuple[str, str],
+        name: str,
+        settings: Executor,
+        prompt: str,
+        retry_prompt: Callable[[str], str | None],
+        *,
+        stop: bool,
+    ) -> Iterator[Reply]:
+        """Yields the reply, followed by a second one if the first was malformed.
+
+        `retry_prompt` is given the text of a reply. It returns the prompt with which to ask again,
+        or None if the text is well formed. With `stop`, no new call is started.
+        """
+        for key in keys:
+            if stop and not self._job_runner.has_started(key):
+                return
+            reply = self.ask(key, name, settings, prompt)
+            yield reply
+            if reply.outcome != "done" or (again := retry_prompt(reply.text)) is None:
+                return
+            prompt = again
+
+    def build(
+        self,
+        key: str,
+        name: str,
+        settings: Executor,
+        prompt: str,
+        *,
+        lease: str,
+        keep_path: bool = False,
+        own_setup: bool = False,
+    ) -> ModelCall:
+        """Returns the call without starting it. The caller must release `lease` afterwards.
+
+        With `keep_path`, the lease always has the same folder, as a resumed conversation needs.
+        With `own_setup`, the executor may use the person's skills and MCP servers.
+        """
+        site, job_runner = self._site, self._job_runner
+        audience = "" if keep_path else f"reading {site.privacy}"
+        hidden = hidden_from(settings, site.project)
+        if own_setup:
+            hidden += tuple(owner_of(settings).repo_setup)
+        sandbox = job_runner.sandbox_policy.of(
+            site, name, settings, read_only=True, own_setup=own_setup
         )
-
-    ended = call_executor(job_runner, key, settings, call, job_for)
-    release(job_runner.home, key)
-    return reply_of(name, ended)
+        limits = driver.Limits(site.project.max_minutes, site.project.max_turns)
+        return ModelCall(
+            key=key,
+            executor=name,
+            settings=settings,
+            site=site,
+            request=driver.Call(prompt, limits, read_only=True, own_setup=own_setup),
+            lease=lease,
+            workspace=Workspace(job_runner.home, lease, repository(site.repo), audience),
+            tree=self._commit,
+            hidden=hidden,
+            access=sandbox.access,
+            files=self._files,
+        )
 
 
 def reply_of(name: str, ended: CallResult) -> Reply:
-    seen = ended.transcript
-    outage = ended.outage(has_worked=bool(seen.usage.tokens_out))
+    """Returns what is stored about a read-only call, with secrets masked."""
+    transcript = ended.transcript
+    outage = ended.outage(has_worked=bool(transcript.usage.tokens_out))
     outcome, why = outcome_of(
-        name, ended.result, seen, outage, ExecutorReport("done"), changed=False
+        name, ended.result, transcript, outage, ExecutorReport("done"), changed=False
     )
     return Reply(
         executor=name,
         outcome=outcome,
         why=without_secrets(printable(why.replace("; its edits are kept", "")), ended.secrets),
-        text=without_secrets(printable(ended.transcript.message), ended.secrets),
-        usage=ended.priced(ended.transcript.usage),
+        text=without_secrets(printable(transcript.message), ended.secrets),
+        usage=ended.priced(transcript.usage),
         seconds=ended.result.seconds,
         cooldown_until=outage and earliest_retry(outage, ended.at),
         outage=outage,

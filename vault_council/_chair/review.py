@@ -3,13 +3,12 @@
 import re
 import time
 from collections.abc import Collection, Sequence
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from vault_council._calls.job_runner import Waiting
 from vault_council._calls.mask_secrets import known_secrets
-from vault_council._calls.read_only import consult
-from vault_council._calls.rules.caps import project_cap_reached
+from vault_council._calls.read_only import ReadOnlyCalls
+from vault_council._calls.waiting import finish_step
 from vault_council._core.facts import Facts, TaskFacts
 from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
@@ -24,6 +23,7 @@ from vault_council._snapshot.records import Records
 from vault_council._snapshot.session import Session, find_task
 from vault_council._tasks.report import add_opinion
 from vault_council._tasks.rules.lifecycle import is_running
+from vault_council._tasks.rules.schedule import load_of
 
 PAGE_CHARACTERS = 12_000
 _SECTION_CHARACTERS = 3000
@@ -89,23 +89,21 @@ def _pages(
 
 
 def _ask_opinion(session: Session, task: TaskFacts, facts: Facts) -> None:
-    """Not from Claude, whose quota it is meant to spare. With nobody to ask, there is none."""
+    """Adds a second opinion to the report, if a reviewer is free to give one now.
+
+    Claude is never asked, since review-assist is meant to spare its quota.
+    """
     assert task.latest
-    run, now = Records(session.home).runs.get(task.id), time.time()
-    able = routing.readers("review", routing.privacy_of(task), facts, now)
-    others = [
-        e for e in able if e.settings.adapter != "claude" and e.name != task.latest.report.executor
-    ]
-    if not (run and run.brief.review and others) or project_cap_reached(task.project, facts, now):
+    run, load = Records(session.home).runs.get(task.id), load_of(facts)
+    able = routing.second_reviewers(task, task.latest.report.executor, facts, time.time())
+    free = [e for e in able if e.settings.adapter != "claude" and not routing.is_full(e, load)]
+    if not (run and run.brief.review and free):
         return
     prompt = run.brief.review + render("prompts/diff.md", findings=run.findings)
-    key, reviewer = f"{task.id}-{run.number}-assist", others[0]
-    asked = reviewer.name, reviewer.settings, prompt, run.brief.given
-    while True:
-        with suppress(Waiting):
-            reply = consult(session.job_runner, key, run.site, run.findings.commit, *asked)
-            break
-        time.sleep(0.1)
+    key, reviewer, job_runner = f"{task.id}-{run.number}-assist", free[0], session.job_runner
+    calls = ReadOnlyCalls.with_brief(job_runner, run.site, run.findings.commit, run.brief.given)
+    ask = partial(calls.ask, key, reviewer.name, reviewer.settings, prompt)
+    reply = finish_step(job_runner.runner, ask)
     if reply.cooldown_until:
         cool_down(session.vault, reviewer, reply.cooldown_until, reply.why, reply.outage)
     add_opinion(session.vault, task.latest.page.path, reply)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any, Literal, Self
 
 from vault_council._core.summaries import Tasks, TaskSummaries
@@ -15,7 +16,14 @@ from vault_kit.links import title_of
 from vault_kit.properties import Value
 
 AttemptStage = Literal["new", "setup", "work", "teardown", "gates", "opinion", "finished"]
-GateTurn = Literal["", "wanted", "granted"]  # at the gates, under `gates_parallel`
+
+
+class GateTurn(StrEnum):
+    """Whether an attempt may run its gates, where `gates_parallel` limits how many do."""
+
+    NONE = ""
+    WANTED = "wanted"
+    GRANTED = "granted"
 
 
 @dataclass(frozen=True)
@@ -65,8 +73,9 @@ class Run:
     doing: str = ""  # if its stage does not say
     stalled: bool = False
     began: float = 0
-    turn: GateTurn = ""
+    turn: GateTurn = GateTurn.NONE
     stack: tuple[tuple[str, str], ...] = ()
+    other_executors: tuple[str, ...] = ()  # those that race against `executor`, judge or review
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import partial
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.record import Reply
 from vault_council._core import actions as do
-from vault_council._core.facts import MeetingFacts, PlanFacts, TaskFacts
+from vault_council._core.facts import GateTurn, MeetingFacts, PlanFacts, TaskFacts
 from vault_council._executors.cooldown_records import cool_down, note_success
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._git.workspaces import workspace
@@ -83,7 +83,7 @@ class Dispatcher:
                     run.replace(
                         site=site,
                         overtaken=run.number < task.started,
-                        turn="granted" if turn else run.turn,
+                        turn=GateTurn.GRANTED if turn else run.turn,
                     ),
                 )
                 return partial(attempt.advance, self._job_runner, self._records, task.id, stop)

@@ -1,34 +1,22 @@
-"""One round of the review procedure, for work that no meeting note stands behind."""
+"""Runs one round of the review procedure without a meeting note, for a task's panel."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
-from vault_council._calls.job_runner import JobRunner, Waiting
-from vault_council._calls.record import ProjectContext
-from vault_council._core.call_outcome import Outage, Usage, total
+from vault_council._calls.job_runner import JobRunner
+from vault_council._calls.record import ProjectContext, Reply
+from vault_council._calls.waiting import Waiting
+from vault_council._core.call_outcome import total
 from vault_council._git.workspaces.workspace import release
 from vault_council._knowledge.brief import BriefSources
 from vault_council._meetings import chains
-from vault_council._meetings.rules.engine import Agenda, SeatCall
-from vault_council._meetings.rules.replies import Finding, ReviewReply
+from vault_council._meetings.record import SeatReview
+from vault_council._meetings.rules.engine import Agenda, Progress, SeatCall
+from vault_council._meetings.rules.replies import ReviewReply
 from vault_council._meetings.seat_calls import MeetingContext, SeatCalls
 from vault_council._meetings.seating import Seat, at_effort
 from vault_council._notes.fields import may_see
 from vault_council._notes.kinds import Executor
-
-
-@dataclass(frozen=True)
-class SeatReview:
-    executor: str
-    absent: str  # why it was not convened; if so, it does not count
-    score: float | None
-    satisfied: bool
-    summary: str
-    findings: tuple[Finding, ...]
-    usage: Usage
-    seconds: float
-    cooldown_until: float | None
-    outage: Outage | None
 
 
 def review_round(
@@ -40,42 +28,51 @@ def review_round(
     brief: str,
     given: BriefSources,
     *,
-    chain: chains.Chain | None = None,
     stop: bool = False,
-) -> list[SeatReview]:
-    """Raises Waiting until every seat has replied or failed. `stop` cancels all their jobs."""
-    chain = chain or chains.shipped("review")
+) -> tuple[list[SeatReview], list[Reply]]:
+    """Returns each seat's review, and what its calls used. Raises Waiting until all have ended."""
+    chain = chains.shipped("review")
     seated = tuple(_seat(name, each, site, chain.note.effort) for name, each in seats.items())
-    room, calls = (
-        MeetingContext(key, key, site, commit, job_runner.knowledge_files(given)),
-        dict[str, SeatCall](),
-    )
+    context = MeetingContext(key, key, site, commit, job_runner.knowledge_files(given))
     agenda = Agenda(key, chain, seated, (brief,), commit)
-    heard = SeatCalls(job_runner, room, agenda, calls).hear({}, stop=stop)
-    if heard.jobs:
-        raise Waiting(next(iter(heard.jobs)))
-    progress, reviews = heard.progress, []
-    said = {t.seat.name: t.reply for t in progress.turns if isinstance(t.reply, ReviewReply)}
+    calls: dict[str, SeatCall] = {}
+    state = SeatCalls(job_runner, context, agenda, calls).advance({}, stop=stop)
+    if state.awaited:
+        raise Waiting(*state.awaited)
     for seat in seated:
-        release(job_runner.home, room.lease(seat))
-        own = [call for call in calls.values() if call.executor == seat.executor]
-        unheard = f"{seat.name} was {'stopped' if stop else 'not called, to keep to the cap'}."
-        review = said.get(seat.name, ReviewReply(satisfied=False))
-        reviews.append(
-            SeatReview(
-                seat.executor,
-                "" if seat.name in said else progress.absent.get(seat.name, unheard),
-                review.score,
-                review.satisfied,
-                review.summary,
-                review.findings,
-                total(call.usage for call in own),
-                sum(call.seconds for call in own),
-                own[-1].cooldown_until if own else None,
-                own[-1].outage if own else None,
-            )
-        )
-    return reviews
+        release(job_runner.home, context.lease(seat))
+    reviews = [_review_by(seat, state.progress, stop) for seat in seated]
+    return reviews, [_as_one_reply(review, calls.values()) for review in reviews]
+
+
+def _review_by(seat: Seat, progress: Progress, stop: bool) -> SeatReview:
+    said = {t.seat.name: t.reply for t in progress.turns if isinstance(t.reply, ReviewReply)}
+    reply, absent = said.get(seat.name), ""
+    if reply is None:
+        not_asked = f"{seat.name} was {'stopped' if stop else 'not called, to keep to the cap'}."
+        reply, absent = ReviewReply(satisfied=False), progress.absent.get(seat.name, not_asked)
+    return SeatReview(
+        executor=seat.executor,
+        absent=absent,
+        score=reply.score,
+        satisfied=reply.satisfied,
+        summary=reply.summary,
+        findings=reply.findings,
+    )
+
+
+def _as_one_reply(review: SeatReview, calls: Iterable[SeatCall]) -> Reply:
+    """Adds up the calls that one seat needed for its review."""
+    own = [call for call in calls if call.executor == review.executor]
+    return Reply(
+        executor=review.executor,
+        outcome="failed" if review.absent else "done",
+        why=review.absent,
+        usage=total(call.usage for call in own),
+        seconds=sum(call.seconds for call in own),
+        cooldown_until=own[-1].cooldown_until if own else None,
+        outage=own[-1].outage if own else None,
+    )
 
 
 def _seat(name: str, settings: Executor, site: ProjectContext, effort: str) -> Seat:

@@ -29,7 +29,7 @@ def advance(
         run = _opened(job_runner, run)
         records.meetings.put(meeting_id, run)  # before any call, since this settles the prompts
     if run.outcome == "running":
-        records.meetings.put(meeting_id, _heard(job_runner, run, answers))
+        records.meetings.put(meeting_id, _call_seats(job_runner, run, answers))
 
 
 def _signed_in(job_runner: JobRunner, seats: tuple[Seat, ...]) -> tuple[Seat, ...]:
@@ -62,36 +62,40 @@ def _opened(job_runner: JobRunner, run: MeetingRecord) -> MeetingRecord:
     return run.replace(agenda=agenda, outcome="dry-run", why=why.strip())
 
 
-def _heard(job_runner: JobRunner, run: MeetingRecord, answers: Mapping[str, str]) -> MeetingRecord:
+def _call_seats(
+    job_runner: JobRunner, run: MeetingRecord, answers: Mapping[str, str]
+) -> MeetingRecord:
     assert run.agenda
-    room = MeetingContext(
+    context = MeetingContext(
         run.meeting_id,
         f"{run.meeting_id}-{run.number}-{int(run.began)}",
         run.site,
         run.evidence.commit,
         {**job_runner.knowledge_files(run.given), **run.evidence.files},
         run.own_setup,
+        can_follow_up=True,
     )
     calls, seats = dict(run.calls), run.agenda.seats
-    heard = SeatCalls(job_runner, room, run.agenda, calls).hear(answers, stop=run.stop)
-    run = run.replace(calls=calls, jobs=heard.jobs, asking=tuple(heard.asking))
-    if heard.jobs or heard.asking:
+    state = SeatCalls(job_runner, context, run.agenda, calls).advance(answers, stop=run.stop)
+    jobs = {job.key: job.executor for job in state.awaited}
+    run = run.replace(calls=calls, jobs=jobs, asking=tuple(state.asking))
+    if jobs or state.asking:
         return run
-    for lease in map(room.lease, seats):  # their private homes stay, for a follow-up
+    for lease in map(context.lease, seats):  # their private homes stay, for a follow-up
         release(job_runner.home, lease, keep_home=True)
-    outcome, why = _ending(run, heard)
-    return run.replace(outcome=outcome, why=printable(why), after=heard.progress.memories)
+    outcome, why = _ending(run, state)
+    return run.replace(outcome=outcome, why=printable(why), after=state.progress.memories)
 
 
-def _ending(run: MeetingRecord, heard: SeatCallsResult) -> tuple[str, str]:
+def _ending(run: MeetingRecord, state: SeatCallsResult) -> tuple[str, str]:
     assert run.agenda
-    if heard.progress.failure:
-        return "failed", heard.progress.failure
-    if not heard.progress.wanted:
-        return Tally(run.agenda, heard.progress).ending()
-    if heard.over_cap is None:
+    if state.progress.failure:
+        return "failed", state.progress.failure
+    if not state.progress.wanted:
+        return Tally(run.agenda, state.progress).ending()
+    if state.over_cap is None:
         return "cancelled", "It was cancelled."
     return "capped", (
-        f"It has used ${charged(heard.progress, run.calls):.2f}, the next call could cost"
-        f" ${heard.over_cap:.2f}, and max_usd is {run.agenda.chain.note.max_usd:g}."
+        f"It has used ${charged(state.progress, run.calls):.2f}, the next call could cost"
+        f" ${state.over_cap:.2f}, and max_usd is {run.agenda.chain.note.max_usd:g}."
     )

@@ -5,8 +5,16 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from math import inf
 
-from vault_council._calls.job_runner import JobRunner, Waiting
+from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.record import ProjectContext
+from vault_council._calls.waiting import (
+    AwaitedJob,
+    Wait,
+    Waiting,
+    WaitReason,
+    finish_step,
+    try_step,
+)
 from vault_council._errors import CouncilError
 from vault_council._git import branches
 from vault_council._git.merge_commits import Approved, DoesNotFit, build_merge
@@ -20,7 +28,6 @@ from vault_council._tasks.rules.gates import due
 from vault_kit.inert import printable
 from vault_kit.note import digest
 
-_END_POLL_SECONDS = 0.02
 _RED_SECONDS = 600  # a red base is tried again, since the fault may lie outside the repo
 
 
@@ -39,24 +46,16 @@ def land(
         abandon(job_runner, records, head.task_id)
         records.merges.put(head.task_id, merge := _built(wanted.replace(began=time.time())))
     if merge.results:
-        try:
-            _BatchMerge(job_runner, records, merge).go_on()
-        except Waiting as waiting:
-            records.merges.put(head.task_id, merge.replace(job=waiting.job))
+        result = try_step(job_runner.runner, _BatchMerge(job_runner, records, merge).go_on)
+        if isinstance(result, Wait):
+            records.merges.put(head.task_id, merge.replace(job=result.jobs[0].key))
 
 
 def abandon(job_runner: JobRunner, records: Records, task_id: str) -> None:
     """Returns once its gates have ended and been torn down, since the next may need their place."""
     merge = records.merges.get(task_id)
-    while merge and merge.job:
-        task_gates.cancel(job_runner, merge.job)
-        try:
-            if not job_runner.runner.is_running(merge.job):
-                _BatchMerge(job_runner, records, merge).wind_up()
-                break
-        except Waiting as waiting:
-            merge = merge.replace(job=waiting.job)
-        time.sleep(_END_POLL_SECONDS)
+    if merge and merge.job:
+        finish_step(job_runner.runner, _BatchMerge(job_runner, records, merge).wind_up, stop=True)
     records.merges.remove(task_id)
 
 
@@ -117,9 +116,15 @@ class _BatchMerge:
             self._records.merges.remove(self._head)
 
     def wind_up(self) -> None:
-        for step in range(len(self._commits)):
-            if (gates := self._gates(step)).has_begun():
-                gates.wind_up()
+        """Waits for the gates that have begun, and tears them down. It starts no gate."""
+        every_step = map(self._gates, range(len(self._commits)))
+        begun = [gates for gates in every_step if gates.has_begun()]
+        for gates in begun:
+            gates.wait_for_jobs()
+        if self._job_runner.runner.is_running(self._merge.job):  # what is left is a teardown
+            raise Waiting(AwaitedJob(self._merge.job, reason=WaitReason.TEARDOWN))
+        for gates in begun:
+            gates.wind_up()
 
     def _failed(self, step: int) -> GateResult | None:
         return task_gates.failure_in(self._gates(step).run(self._commands(step)))

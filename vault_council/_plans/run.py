@@ -1,8 +1,10 @@
-"""Takes one round of planning from its start to a checked proposal. It touches no note."""
+"""Has an executor split a plan into tasks, and checks its proposal. It touches no note."""
 
-from vault_council._calls.job_runner import JobRunner, Waiting
-from vault_council._calls.read_only import consult
-from vault_council._calls.record import Reply
+from functools import partial
+
+from vault_council._calls.job_runner import JobRunner
+from vault_council._calls.read_only import ReadOnlyCalls
+from vault_council._calls.waiting import Wait, try_step
 from vault_council._errors import CouncilError
 from vault_council._git.repository import repository
 from vault_council._plans.record import PlanRecord
@@ -13,46 +15,49 @@ from vault_kit.inert import printable
 
 
 def advance(job_runner: JobRunner, records: Records, plan_id: str, stop: bool) -> None:
+    """Takes the split as far as it can go without waiting, and stores its record."""
     run = records.plans.get(plan_id)
     assert run
     run = run.replace(stop=run.stop or stop)
     try:
-        run = _split(job_runner, run)
-    except Waiting as waiting:
-        if run.stop:
-            job_runner.runner.cancel(waiting.job)
-        run = run.replace(job=waiting.job)
+        result = try_step(job_runner.runner, partial(_split, job_runner, run), stop=run.stop)
     except CouncilError as error:
-        run = run.replace(outcome="error", why=printable(str(error)))
-    records.plans.put(plan_id, run)
+        result = run.replace(outcome="error", why=printable(str(error)))
+    if isinstance(result, Wait):
+        result = run.replace(job=result.jobs[0].key)
+    records.plans.put(plan_id, result)
 
 
 def _split(job_runner: JobRunner, run: PlanRecord) -> PlanRecord:
-    """A proposal that fails its checks is sent back once, with what is wrong."""
+    """Returns the finished record. An invalid proposal is sent back once, with its errors."""
     assert run.settings
     base = repository(run.site.repo).require_tip(run.site.project.trunk)
-    prompt, replies = run.prompt, list[Reply]()
-    for turn in ("plan", "replan"):
-        key = f"{run.plan_id}-{run.number}-{turn}-{int(run.began)}"
-        if run.stop and not job_runner.has_started(key):
-            break
-        reply = consult(
-            job_runner, key, run.site, base, run.executor, run.settings, prompt, run.given
-        )
-        replies.append(reply)
-        run = run.replace(replies=tuple(replies), outcome=reply.outcome, why=reply.why)
-        if reply.outcome != "done":
-            break
-        proposal, errors = read_proposal(
-            reply.text, run.given.sources, run.existing, may_overlap=run.overlap
-        )
+    read = partial(
+        read_proposal, given=run.given.sources, existing=run.existing, may_overlap=run.overlap
+    )
+
+    def retry_prompt(text: str) -> str | None:
+        _, errors = read(text)
         if not errors:
-            run = run.replace(
-                proposal=proposal, outcome="blocked" if proposal.questions else "done"
-            )
-            break
-        run = run.replace(
-            outcome="failed", why=printable(f"Its split was invalid twice: {errors[0]}")
+            return None
+        return run.prompt + render("prompts/replan.md", reply=text, errors=errors)
+
+    stem, began = f"{run.plan_id}-{run.number}", int(run.began)
+    keys = f"{stem}-plan-{began}", f"{stem}-replan-{began}"
+    reader = ReadOnlyCalls.with_brief(job_runner, run.site, base, run.given)
+    replies = tuple(
+        reader.ask_with_retry(
+            keys, run.executor, run.settings, run.prompt, retry_prompt, stop=run.stop
         )
-        prompt = run.prompt + render("prompts/replan.md", reply=reply.text, errors=errors)
-    return run.replace(outcome="cancelled", why="It was cancelled.") if run.stop else run
+    )
+    ended = run.replace(replies=replies)
+    if run.stop:
+        return ended.replace(outcome="cancelled", why="It was cancelled.")
+    last = replies[-1]
+    if last.outcome != "done":
+        return ended.replace(outcome=last.outcome, why=last.why)
+    proposal, errors = read(last.text)
+    if errors:
+        why = printable(f"Its split was invalid twice: {errors[0]}")
+        return ended.replace(outcome="failed", why=why)
+    return ended.replace(proposal=proposal, outcome="blocked" if proposal.questions else "done")

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
+from vault_council._calls.waiting import WaitReason
 from vault_council._core import facts as f
 from vault_council._executors.rules.cooldowns import task_waits_until
 from vault_council._git.command import GitError
@@ -21,22 +22,19 @@ def with_records(
     task: f.TaskFacts, records: Records, is_running: Callable[[str], bool]
 ) -> f.TaskFacts:
     if (run := records.runs.get(task.id)) is not None:
-        racing = " and ".join(lane.executor for lane in run.rivals if lane.stage != "finished")
-        doing = f"{racing or 'the judge'} at work, in a race" if run.rivals else ""
-        doing = "waiting for its turn at the gates" if run.turn == "wanted" else doing
-        sitting = run.stage == "gates" and "-panel" in run.job
         under_way = f.Run(
             run.number,
             run.executor,
             run.scope,
             run.stage,
-            not run.closed and all(map(is_running, run.jobs)),
+            not run.closed and bool(run.jobs) and all(map(is_running, run.jobs)),
             bool(run.stop),
             run.reviewer,
-            doing="the panel is reviewing it" if sitting else doing,
+            doing=_doing(run),
             turn=run.turn,
             stack=run.stack,
             began=run.began,
+            other_executors=_other_executors(run),
         )
         task = task.replace(last_run=run.number, run=None if run.closed else under_way)
         task = _with_retries(task, run)
@@ -51,6 +49,29 @@ def with_records(
     return (
         task.replace(looked_at=records.looked_at[task.id]) if task.id in records.looked_at else task
     )
+
+
+def _doing(run: AttemptRecord) -> str:
+    """Describes what the attempt is doing. Returns an empty string if its stage says enough."""
+    if run.stage == "gates" and run.with_panel:
+        return "the panel is reviewing it"
+    if run.turn == f.GateTurn.WANTED:
+        return "waiting for its turn at the gates"
+    if run.rivals:
+        racing = " and ".join(lane.executor for lane in run.rivals if lane.stage != "finished")
+        return f"{racing or 'the judge'} at work, in a race"
+    if full := [job.executor for job in run.awaited if job.reason == WaitReason.SLOT]:
+        return f"waiting for {full[0]}, which is at its max_parallel"
+    return ""
+
+
+def _other_executors(run: AttemptRecord) -> tuple[str, ...]:
+    """Returns the executors, besides its own, that the attempt is using or waiting for."""
+    if run.stage == "opinion":  # the reviewer is counted as its own
+        return ()
+    names = [lane.executor for lane in run.rivals if lane.stage != "finished"]
+    names += [job.executor for job in run.awaited if job.executor]
+    return tuple(name for name in dict.fromkeys(names) if name != run.executor)
 
 
 def _with_retries(task: f.TaskFacts, run: AttemptRecord) -> f.TaskFacts:

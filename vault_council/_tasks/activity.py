@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from vault_council._calls.job_runner import JobRunner
+from vault_council._calls.waiting import WaitReason
 from vault_council._core.secrets import without_secrets
 from vault_council._executors import driver
 from vault_council._jobs.environment import secrets_in
@@ -17,14 +18,21 @@ _CHARACTERS = 160
 
 
 def last_activity(job_runner: JobRunner, run: AttemptRecord, now: float) -> str | None:
-    """None while there is nothing to tell. Gates' output may hold secrets, so it is never shown."""
+    """Returns the time and the words of the executor's last message, if there is one.
+
+    The output of gates is never shown, since it may hold secrets.
+    """
     if run.stage != "work" or run.rivals or not run.settings:
         return None
+    # While it waits for a slot, the awaited jobs are other work's, whose output must not be shown.
+    job = next((each.key for each in run.awaited if each.reason == WaitReason.RESULT), None)
+    if job is None:
+        return None
     with suppress(FileNotFoundError):
-        printed = job_runner.runner.log(run.job, 0).stat()
-        lines = job_runner.runner.tail(run.job, 0, "out", _TAIL_BYTES).splitlines(keepends=True)
+        printed = job_runner.runner.log(job, 0).stat()
+        lines = job_runner.runner.tail(job, 0, "out", _TAIL_BYTES).splitlines(keepends=True)
         said = driver.transcript_of(run.settings, lines, "", Result("exited", [0]), now).message
-        words = said.strip().rpartition("\n")[2] * run.site.project.diffs
+        words = said.strip().rpartition("\n")[2] if run.site.project.diffs else ""
         words = without_secrets(words, secrets_in(driver.env_settings(run.settings), os.environ))
         if printed.st_size:
             return inert.line(

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
-from vault_council._calls.job_runner import JobRunner, Pending, Waiting
+from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.mask_secrets import masked
-from vault_council._calls.read_only import consult
+from vault_council._calls.read_only import ReadOnlyCalls
 from vault_council._calls.record import ProjectContext, Reply
 from vault_council._calls.sandbox_policy import NoSandbox
+from vault_council._calls.waiting import Wait, Waiting, try_step
 from vault_council._core.actions import Stop
 from vault_council._core.call_outcome import outcome_of
+from vault_council._core.facts import GateTurn
 from vault_council._errors import CouncilError
 from vault_council._executors.report_file import read_claim
 from vault_council._git.command import GitError
@@ -36,29 +38,25 @@ def advance(job_runner: JobRunner, records: Records, task_id: str, stop: Stop | 
     """Goes on until the attempt has to wait for a job, or is finished."""
     run = records.runs.get(task_id)
     assert run
-    run = _onward(
-        job_runner, run.replace(stop=run.stop or stop), partial(records.runs.put, task_id)
-    )
+    run = run.replace(stop=run.stop or stop)
+    run = _run_stages(job_runner, run, partial(records.runs.put, task_id))
     if run.stage == "finished" and run.findings.commit and run.findings.outcome != "blocked":
         park(job_runner.home, run.lease)
 
 
-def _onward(
+def _run_stages(
     job_runner: JobRunner, run: AttemptRecord, keep: Callable[[AttemptRecord], None]
 ) -> AttemptRecord:
+    """Runs one stage after another until one has to wait. `keep` stores each new record."""
     while run.stage != "finished" and (run.stage != "opinion" or run.reviewer or run.stop):
-        try:
-            run = _Stages(job_runner, run, keep).next()
-            if run.findings.commit:  # file names and gates' output are the executor's doing too
-                run = run.replace(findings=masked(run.findings, job_runner.secrets()))
-        except Waiting as waiting:
-            if run.stop:
-                gates.cancel(job_runner, waiting.job)
-            keep(run := run.replace(job=waiting.job, turn="granted" * (run.turn == "granted")))
+        stages = _Stages(job_runner, run, keep)
+        result = try_step(job_runner.runner, stages.next, stop=bool(run.stop))
+        if isinstance(result, Wait):
+            keep(run := stages.waiting_for(result))
             break
-        except Pending as pending:
-            keep(run := pending.run)
-            break
+        run = result.replace(awaited=())
+        if run.findings.commit:  # file names and gates' output are the executor's doing too
+            run = run.replace(findings=masked(run.findings, job_runner.secrets()))
         keep(run)
     return run
 
@@ -92,15 +90,25 @@ class _Stages:
         if takes_turn := disturbs and is_shared:
             self._await_turn()
         after = self._or_error(stages[before.stage])
-        after = after.replace(turn="") if takes_turn else after
+        after = after.replace(turn=GateTurn.NONE) if takes_turn else after
         leaves = before.stage in _IN_THE_WORKSPACE and after.stage not in _IN_THE_WORKSPACE
         if leaves and project.teardown and not before.rivals:
             return after.replace(stage="teardown", then=after.stage)
         return after
 
+    def waiting_for(self, wait: Wait) -> AttemptRecord:
+        """Returns the record to store when the stage has had to wait."""
+        if wait.for_gate_turn:
+            turn = GateTurn.WANTED
+        elif self._run.turn == GateTurn.GRANTED:
+            turn = GateTurn.GRANTED
+        else:
+            turn = GateTurn.NONE
+        return self._run.replace(awaited=wait.jobs, turn=turn)
+
     def _await_turn(self) -> None:
-        if self._run.turn != "granted":
-            raise Pending(self._run.replace(turn="wanted", job=""))
+        if self._run.turn != GateTurn.GRANTED:
+            raise Waiting(for_gate_turn=True)
 
     def _or_error(self, stage: Callable[[], AttemptRecord]) -> AttemptRecord:
         try:
@@ -145,35 +153,40 @@ class _Stages:
         return self._repo.settle_fork(run.lease, run.site.project.trunk, commit, built_on)
 
     def _race(self) -> AttemptRecord:
-        """Its lanes go through these same stages, but put nothing on the branch."""
-        run = self._run = self._run.replace(stage="work")
+        """Runs a race. Its lanes go through these same stages, but put nothing on the branch."""
+        run = self._run = self._run.replace(stage="work", awaited=())
         lanes = {lane.lane: lane for lane in run.rivals}
 
         def keep(lane: AttemptRecord) -> None:
             lanes[lane.lane] = lane
-            self._keep(run.replace(rivals=tuple(lanes.values())))
+            self._run = run.replace(rivals=tuple(lanes.values()))
+            self._keep(self._run)
 
-        winner = race.decided(
-            self._job_runner, run, lambda lane: _onward(self._job_runner, lane, keep)
+        winner = race.run_race(
+            self._job_runner, run, partial(_run_stages, self._job_runner, keep=keep)
         )
         found = winner.findings
         if found.commit and not run.overtaken:
             # It differs if the person has committed meanwhile.
             commit = branch.publish(self._repo, run, found.commit)
-            found = found.replace(commit=commit, checks=found.checks * (commit == found.commit))
+            found = found.replace(
+                commit=commit, checks=found.checks if commit == found.commit else ()
+            )
             self._settle_fork(found.commit, run.fork)
-        self._run = run.replace(rivals=(), turn="", route=winner.route, settings=winner.settings)
+        self._run = run.replace(
+            rivals=(), turn=GateTurn.NONE, route=winner.route, settings=winner.settings
+        )
         if found.outcome == "done" and not run.stop:
             return self._run.replace(stage="gates", findings=found)
         return self._finish(found.outcome, found.why, found)
 
     def _set_up(self) -> AttemptRecord:
         run = self._run
-        sitting = ExecutorRun(self._job_runner, run, self._workspace)
-        if failed := self._shell().set_up(sitting.hidden_globs):
+        executor_run = ExecutorRun(self._job_runner, run, self._workspace)
+        if failed := self._shell().set_up(executor_run.hidden_globs):
             findings = run.findings.replace(log=failed[0].output)
             return self._finish("error", f"Setup failed: {failed[0].command}.", findings)
-        sitting.lay_out_brief()
+        executor_run.write_brief()
         return run.replace(stage="work")
 
     def _tear_down(self) -> AttemptRecord:
@@ -197,12 +210,12 @@ class _Stages:
 
     def _work(self) -> AttemptRecord:
         run = self._run
-        sitting = ExecutorRun(self._job_runner, run, self._workspace)
-        if run.stop and not sitting.has_started():
+        executor_run = ExecutorRun(self._job_runner, run, self._workspace)
+        if run.stop and not executor_run.has_started():
             return self._finish(run.stop, "")
-        ended = sitting.until_it_ends()
+        ended = executor_run.result()
         claim = read_claim(self._workspace.path)
-        bounds = Bounds(run.scope, sitting.hidden_globs, conflicts=run.conflicts)
+        bounds = Bounds(run.scope, executor_run.hidden_globs, conflicts=run.conflicts)
         collected = self._workspace.collect(bounds)
         if collected is None:
             return self._finish("interrupted", "Its workspace vanished, so nothing was committed.")
@@ -249,8 +262,9 @@ class _Stages:
 
     def _gates(self) -> AttemptRecord:
         run, findings = self._run, self._run.findings
-        sitting = run.job.startswith(f"{self._key}-panel")  # its other seats must be stopped too
-        if run.stop and not (sitting or self._job_runner.runner.is_running(run.job)):
+        # A running job, or a panel, is replayed below, so that it is cancelled and collected.
+        is_busy = run.with_panel or any(map(self._job_runner.runner.is_running, run.jobs))
+        if run.stop and not is_busy:
             for key in ("gates", "base"):
                 self._gates_on(key, findings.commit).wind_up()
             return self._finish(run.stop, "", findings)
@@ -261,6 +275,7 @@ class _Stages:
             return self._gated(commands)
         checks = findings.checks
         if run.panel is not None:
+            self._run = run.replace(with_panel=True)
             findings = review_panel.reviewed(self._job_runner, run, findings)
         if findings.outcome == "revise":
             return self._finish("revise", findings.why, findings)
@@ -286,7 +301,7 @@ class _Stages:
         checks = self._gates_on("gates", found.commit).run(commands)
         found = found.replace(checks=tuple(checks))
         if (failed := gates.failure_in(checks)) is None:
-            return run.replace(turn="", findings=found)
+            return run.replace(turn=GateTurn.NONE, findings=found)
         base = self._gates_on("base", found.fork)
         if run.stop and not base.has_begun():
             return self._finish(run.stop, "", found)
@@ -304,9 +319,11 @@ class _Stages:
         key, reply = f"{self._key}-opinion", None
         if run.reviewer_settings and not (run.stop and not self._job_runner.has_started(key)):
             prompt = run.brief.review + render("prompts/diff.md", findings=found)
-            asked = run.reviewer, run.reviewer_settings, prompt, run.brief.given
+            calls = ReadOnlyCalls.with_brief(
+                self._job_runner, run.site, found.commit, run.brief.given
+            )
             try:
-                reply = consult(self._job_runner, key, run.site, found.commit, *asked)
+                reply = calls.ask(key, run.reviewer, run.reviewer_settings, prompt)
             except (CouncilError, OSError) as error:  # the work is good without an opinion
                 reply = Reply(executor=run.reviewer, outcome="error", why=printable(str(error)))
         return self._finish("done", found.why, found.replace(opinion=reply))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vault_council._calls.job_runner import OUTPUT_BYTES, JobRunner
 from vault_council._calls.record import ProjectContext
+from vault_council._calls.waiting import AwaitedJob, Waiting, WaitReason
 from vault_council._core.secrets import values_in, without_secrets
 from vault_council._git.repository import repository
 from vault_council._git.rules.scope import hidden_globs
@@ -17,13 +18,7 @@ from vault_council._remote.job_records import leaked_in
 from vault_council._tasks.record import GateResult
 from vault_kit.note import digest
 
-_TEARDOWN = "-teardown"
 _MAX_SECRET_FILE_BYTES = 1_000_000
-
-
-def cancel(job_runner: JobRunner, job: str) -> None:
-    if not job.endswith(_TEARDOWN):
-        job_runner.runner.cancel(job)
 
 
 class Shell:
@@ -65,7 +60,8 @@ class Shell:
         failed, stem = [], f"{after}-lost" if after else self._key
         for number, command in enumerate(self._project.teardown):
             for again in ("", "-again"):
-                result = self._run(key := f"{stem}-{number}{again}{_TEARDOWN}", [command])
+                key = f"{stem}-{number}{again}-teardown"
+                result = self._run(key, [command], is_teardown=True)
                 if result.ending != "lost":
                     break
             failed += [each for each in self._checks(key, [command], result) if not each.passed]
@@ -81,13 +77,15 @@ class Shell:
         access, workspace = self._job_runner.sandbox_policy.of(self._site).access, self._workspace
         return Job(key, workspace.name, self._tree, shell_steps(commands), access, workspace.slot)
 
-    def _run(self, key: str, commands: Sequence[str]) -> Result:
+    def _run(self, key: str, commands: Sequence[str], *, is_teardown: bool = False) -> Result:
         runner = self._job_runner.runner
         if not isinstance(result := runner.poll(key), Result):
-            result = self._job_runner.result_of(self._job(key, commands))
+            runner.start(self._job(key, commands))
+            reason = WaitReason.TEARDOWN if is_teardown else WaitReason.RESULT
+            result = self._job_runner.result_of(AwaitedJob(key, reason=reason))
         # If not even the shell started, that says nothing about the command or the code.
         never_ran = result.ending == "unstartable" and not result.exit_codes
-        if never_ran and not (key.endswith(_TEARDOWN) or runner.remote.has(key)):
+        if never_ran and not (is_teardown or runner.remote.has(key)):
             runner.forget(key)
             raise NotStarted(result.message)
         return result
@@ -150,8 +148,14 @@ class Gates(Shell):
     def has_begun(self) -> bool:
         return any(self._job_runner.has_started(self._key + each) for each in ("", "-setup"))
 
+    def wait_for_jobs(self) -> None:
+        """Raises Waiting while setup or the gates themselves are running. It starts nothing."""
+        keys = [key for stem in _tries(self._key) for key in (stem, *_tries(f"{stem}-setup"))]
+        if running := [key for key in keys if self._job_runner.runner.is_running(key)]:
+            raise Waiting(*map(AwaitedJob, running))
+
     def wind_up(self) -> list[GateResult]:
-        """Also for gates that were called off, once their job has ended."""
+        """Runs teardown and releases the workspace. Returns the teardown commands that failed."""
         failed = self.tear_down() if self.has_begun() else []
         release(self._job_runner.home, self._lease)
         return [each.replace(teardown=True) for each in failed]

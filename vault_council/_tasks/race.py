@@ -1,10 +1,13 @@
 """Runs one attempt on several executors at once. Gates filter, and blind judges rank the rest."""
 
 from collections.abc import Callable
+from functools import partial
 
-from vault_council._calls.job_runner import JobRunner, Pending, Waiting
-from vault_council._calls.read_only import consult
+from vault_council._calls.job_runner import JobRunner
+from vault_council._calls.read_only import ReadOnlyCalls
 from vault_council._calls.record import Reply
+from vault_council._calls.waiting import AwaitedJob, Wait, Waiting, try_step
+from vault_council._core.facts import GateTurn
 from vault_council._errors import CouncilError
 from vault_council._git.workspaces.workspace import release
 from vault_council._plans.rules.parse import json_in
@@ -15,23 +18,19 @@ from vault_kit.inert import printable
 
 # With no survivor, the attempt goes on from whichever entry got furthest.
 _NEXT_BEST = ("blocked", "base-red", "gates-failed", "limit", "failed")
+_MAX_TEXT_CHARACTERS = 1000
 
 
-def decided(
+def run_race(
     job_runner: JobRunner, run: AttemptRecord, advance: Callable[[AttemptRecord], AttemptRecord]
 ) -> AttemptRecord:
-    """The winner's lane, with the whole race in its findings. Raises Pending until there is one."""
-    start = {name: getattr(run, name) for name in ("tip", "fork", "parents", "tree", "conflicts")}
-    lanes: tuple[AttemptRecord, ...] = ()
-    for lane in run.rivals:  # under `gates_parallel`, they share the attempt's one turn
-        free = run.turn == "granted" and all(each.stage == "finished" for each in lanes)
-        lanes += (advance(lane.replace(stop=run.stop, turn="granted" * free, **start)),)
-    run = run.replace(rivals=lanes)
-    if unfinished := [lane for lane in lanes if lane.stage != "finished"]:
-        all_wait = all(lane.turn == "wanted" for lane in unfinished)
-        raise Pending(run.replace(turn="wanted", job="") if all_wait else run)
+    """Returns the winning lane, with the whole race in its findings. Raises Waiting until then.
+
+    A lane is the record of one executor's entry. `advance` takes a lane as far as it can go.
+    """
+    lanes = _finished_lanes(run, advance)
     survivors = {lane.executor: lane for lane in lanes if lane.findings.outcome == "done"}
-    judgements, calls = _judged(job_runner, run, survivors)
+    judgements, calls = _judge_all(job_runner, run, survivors)
     sizes = {
         name: max(lane.findings.lines, len(lane.findings.files)) for name, lane in survivors.items()
     }
@@ -46,33 +45,51 @@ def decided(
         dissent="\n\n".join(
             f"{e.executor}: {e.findings.dissent}" for e in lanes if e.findings.dissent
         ),
-        calls=(*map(_call, losers), *calls),
+        calls=(*map(_reply, losers), *calls),
     )
     return winner.replace(findings=findings)
 
 
-def _judged(
+def _finished_lanes(
+    run: AttemptRecord, advance: Callable[[AttemptRecord], AttemptRecord]
+) -> list[AttemptRecord]:
+    """Advances every lane, and raises Waiting until all of them have finished."""
+    start = {name: getattr(run, name) for name in ("tip", "fork", "parents", "tree", "conflicts")}
+    lanes: list[AttemptRecord] = []
+    for lane in run.rivals:
+        # Under `gates_parallel`, the lanes use the attempt's one turn, one after another.
+        is_next = all(each.stage == "finished" for each in lanes)
+        turn = GateTurn.GRANTED if run.turn == GateTurn.GRANTED and is_next else GateTurn.NONE
+        lanes.append(advance(lane.replace(stop=run.stop, turn=turn, **start)))
+    if unfinished := [lane for lane in lanes if lane.stage != "finished"]:
+        jobs = [job for lane in unfinished for job in lane.awaited]
+        raise Waiting(*jobs, for_gate_turn=not jobs)
+    return lanes
+
+
+def _judge_all(
     job_runner: JobRunner, run: AttemptRecord, survivors: dict[str, AttemptRecord]
 ) -> tuple[list[Judgement], list[Reply]]:
-    judgements, calls, waits = [], list[Reply](), []
-    seats = races.judge_assignments(
+    """Asks all the judges at once. Returns their judgements, and the calls that those took."""
+    judgements: list[Judgement] = []
+    calls: list[Reply] = []
+    awaited: list[AwaitedJob] = []
+    assignments = races.judge_assignments(
         list(survivors), list(run.judges), f"{run.task_id} {run.number}"
     )
-    for number, (judge, shown) in enumerate(seats.items()):
-        try:
-            judgements.append(
-                _ask(job_runner, run, number, judge, [survivors[n] for n in shown], calls)
-            )
-        except Waiting as waiting:
-            waits.append(waiting.job)
-            if run.stop:
-                job_runner.runner.cancel(waiting.job)
-    if waits:
-        raise Pending(run.replace(job=waits[0]))
+    for number, (judge, names) in enumerate(assignments.items()):
+        shown = [survivors[name] for name in names]
+        ask = partial(_ask_judge, job_runner, run, number, judge, shown, calls)
+        if isinstance(result := try_step(job_runner.runner, ask), Wait):
+            awaited += result.jobs
+        else:
+            judgements.append(result)
+    if awaited:
+        raise Waiting(*awaited)
     return judgements, calls
 
 
-def _ask(
+def _ask_judge(
     job_runner: JobRunner,
     run: AttemptRecord,
     number: int,
@@ -80,32 +97,45 @@ def _ask(
     shown: list[AttemptRecord],
     calls: list[Reply],
 ) -> Judgement:
-    """A malformed reply is asked for once more."""
+    """Returns one judge's ranking of the entries in `shown`, and adds its replies to `calls`."""
     entries = {races.label(place): lane.findings for place, lane in enumerate(shown)}
     names = [lane.executor for lane in shown]
-    why = "It gave no ranking."
-    for again in (False, True):
-        key = f"{run.task_id}-{run.number}-judge{number}{'-again' * again}"
-        if run.stop and not job_runner.has_started(key):
-            break
-        prompt = render("prompts/judge.md", task=run.brief.about, entries=entries, again=again)
-        asked = judge, run.judges[judge], prompt, run.brief.given
-        try:
-            calls.append(reply := consult(job_runner, key, run.site, run.tree, *asked))
-        except (CouncilError, OSError) as error:
-            return Judgement(judge=judge, reason=printable(f"Not convened: {error}"))
-        if reply.outcome != "done":
-            return Judgement(judge=judge, reason=f"Not convened: {reply.why}")
-        if ranking := races.ranking_in(reply.text, names):
-            found = json_in(reply.text)
-            reason = str(found.get("reason", "")) if isinstance(found, dict) else ""
-            key_to = ", ".join(
-                f"{label} was {name}" for label, name in zip(entries, names, strict=True)
-            )
-            return Judgement(
-                judge=judge, ranking=tuple(ranking), reason=printable(f"{reason[:1000]} ({key_to})")
-            )
-    return Judgement(judge=judge, reason=why)
+    prompt = partial(render, "prompts/judge.md", task=run.brief.about, entries=entries)
+
+    def retry_prompt(text: str) -> str | None:
+        return None if races.ranking_in(text, names) else prompt(again=True)
+
+    key = f"{run.task_id}-{run.number}-judge{number}"
+    reader = ReadOnlyCalls.with_brief(job_runner, run.site, run.tree, run.brief.given)
+    replies = reader.ask_with_retry(
+        (key, f"{key}-again"),
+        judge,
+        run.judges[judge],
+        prompt(again=False),
+        retry_prompt,
+        stop=bool(run.stop),
+    )
+    judgement = Judgement(judge=judge, reason="It gave no ranking.")
+    try:
+        for reply in replies:
+            calls.append(reply)
+            judgement = _judgement_in(reply, names) or judgement
+    except (CouncilError, OSError) as error:
+        return Judgement(judge=judge, reason=printable(f"Not convened: {error}"))
+    return judgement
+
+
+def _judgement_in(reply: Reply, names: list[str]) -> Judgement | None:
+    """Reads a judge's reply about the entries of `names`. Returns None if it is malformed."""
+    if reply.outcome != "done":
+        return Judgement(judge=reply.executor, reason=f"Not convened: {reply.why}")
+    if not (ranking := races.ranking_in(reply.text, names)):
+        return None
+    found = json_in(reply.text)
+    reason = str(found.get("reason", "")) if isinstance(found, dict) else ""
+    legend = ", ".join(f"{races.label(place)} was {name}" for place, name in enumerate(names))
+    reason = printable(f"{reason[:_MAX_TEXT_CHARACTERS]} ({legend})")
+    return Judgement(judge=reply.executor, ranking=tuple(ranking), reason=reason)
 
 
 def _how_far(lane: AttemptRecord) -> int:
@@ -121,10 +151,11 @@ def _entry(lane: AttemptRecord) -> RaceEntry:
         commit=found.commit,
         lines=found.lines,
         seconds=found.seconds,
-        summary=(found.question or found.summary or found.why)[:1000],
+        summary=(found.question or found.summary or found.why)[:_MAX_TEXT_CHARACTERS],
     )
 
 
-def _call(lane: AttemptRecord) -> Reply:
+def _reply(lane: AttemptRecord) -> Reply:
+    """Returns a losing lane as a call, so that its usage and any outage are recorded."""
     names = ("outcome", "why", "usage", "seconds", "cooldown_until", "outage")
     return Reply(executor=lane.executor, **{name: getattr(lane.findings, name) for name in names})

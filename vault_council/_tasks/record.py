@@ -1,6 +1,11 @@
 """What this machine stores about a task's last attempt, so that a new daemon can go on with it."""
 
+from typing import Any
+
+from pydantic import model_validator
+
 from vault_council._calls.record import ProjectContext, Reply
+from vault_council._calls.waiting import AwaitedJob, WaitReason
 from vault_council._core.actions import AttemptRequest, Route, Stop
 from vault_council._core.call_outcome import Outage, Usage
 from vault_council._core.facts import AttemptStage, GateTurn
@@ -8,7 +13,7 @@ from vault_council._executors.driver import Conversation, Limits
 from vault_council._git.repository import FileChange
 from vault_council._jobs.job import Access, Payer
 from vault_council._knowledge.brief import Brief
-from vault_council._meetings.rules.replies import Finding
+from vault_council._meetings.record import SeatReview
 from vault_council._notes.kinds import Executor, Outcome
 from vault_council._state.record import Record
 
@@ -36,17 +41,6 @@ class Judgement(Record):
     judge: str
     ranking: tuple[str, ...] = ()
     reason: str = ""
-
-
-class PanelReview(Record):
-    """What one seat of a task's panel said."""
-
-    executor: str
-    absent: str
-    score: float | None
-    satisfied: bool
-    summary: str
-    findings: tuple[Finding, ...]
 
 
 class AttemptResult(Record):
@@ -83,7 +77,7 @@ class AttemptResult(Record):
     opinion: Reply | None = None
     race: tuple[RaceEntry, ...] = ()  # the one on offer first
     judgements: tuple[Judgement, ...] = ()
-    seats: tuple[PanelReview, ...] = ()
+    seats: tuple[SeatReview, ...] = ()
     calls: tuple[Reply, ...] = ()  # of rivals, judges and seats
 
     @property
@@ -117,8 +111,9 @@ class AttemptRecord(Record):
 
     stage: AttemptStage = "new"
     then: AttemptStage = "new"  # what follows teardown
-    turn: GateTurn = ""
-    job: str = ""  # the one that it last waited for
+    turn: GateTurn = GateTurn.NONE
+    awaited: tuple[AwaitedJob, ...] = ()  # it can go on as soon as any of these ends
+    with_panel: bool = False  # its gates have passed, and the panel has been asked
     stop: Stop | None = None
     tip: str | None = None  # of its branch, when it began
     fork: str | None = None  # the commit of the base that it builds on
@@ -142,6 +137,19 @@ class AttemptRecord(Record):
     retries: int = 0  # how often it was taken up again after an outage
     outage_report: str = ""  # what we wrote in its report about that, to be replaced
 
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, stored: Any) -> Any:
+        """Converts a record from before `awaited`, which held only the key of one job."""
+        if not (isinstance(stored, dict) and "job" in stored):
+            return stored
+        fields = dict(stored)
+        if key := fields.pop("job"):
+            reason = WaitReason.TEARDOWN if key.endswith("-teardown") else WaitReason.RESULT
+            fields["awaited"] = [{"key": key, "reason": reason}]
+            fields["with_panel"] = "-panel" in key
+        return fields
+
     @property
     def key(self) -> str:
         """The start of its jobs' keys."""
@@ -154,9 +162,8 @@ class AttemptRecord(Record):
 
     @property
     def jobs(self) -> list[str]:
-        """It has something to do as soon as any of these ends."""
-        busy = (lane for lane in self.rivals if lane.stage != "finished" and lane.turn != "wanted")
-        return [lane.job for lane in busy] or [self.job]
+        """Returns the keys of the jobs that it is waiting for."""
+        return [job.key for job in self.awaited]
 
     @property
     def lease(self) -> str:

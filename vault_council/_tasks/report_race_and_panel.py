@@ -2,10 +2,11 @@
 
 from vault_council._calls.record import Reply
 from vault_council._core.facts import TaskFacts
+from vault_council._meetings.record import SeatReview
 from vault_council._notes.kinds import PaidCall
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
-from vault_council._tasks.record import AttemptRecord, PanelReview
+from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.rules.lifecycle import panel_rounds
 from vault_kit import inert
 from vault_kit.edit import Changes, new_note
@@ -46,7 +47,7 @@ def values(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> di
     return {"rounds": rounds, "seat_names": list(names), "follow_ups": list(follow_ups)}
 
 
-def _said(seat: PanelReview) -> str:
+def _said(seat: SeatReview) -> str:
     if seat.absent:
         return "not convened"
     score = "no score" if seat.score is None else f"{seat.score:g}/10"

@@ -4,7 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
 
-from vault_council._calls.rules.caps import executor_cap_reached
+from vault_council._calls.rules.caps import (
+    executor_cap_reached,
+    project_cap_reached,
+    task_cap_reached,
+)
 from vault_council._core.actions import Route
 from vault_council._core.facts import ExecutorFacts, Facts, TaskFacts
 from vault_council._executors.rules.complexity import EFFORTS, score
@@ -72,7 +76,7 @@ def route(task: TaskFacts, cause: Cause, facts: Facts, load: Counter[str], now: 
 
 
 def readers(role: str, privacy: Privacy, facts: Facts, now: float) -> list[ExecutorFacts]:
-    """Who can be asked to plan or review, best first."""
+    """Returns the executors that are able to plan or review, best first."""
     fitting = {"plan": {"plan", "implement"}}.get(role, {role})
 
     def rank(each: ExecutorFacts) -> tuple[object, ...]:
@@ -87,6 +91,21 @@ def readers(role: str, privacy: Privacy, facts: Facts, now: float) -> list[Execu
         if not each.settings.roles or fitting & set(each.settings.roles)
     )
     return sorted(able, key=rank)
+
+
+def reviewers(privacy: Privacy, facts: Facts, now: float) -> list[ExecutorFacts]:
+    """Returns the executors that may be called to judge or review, best first."""
+    able = readers("review", privacy, facts, now)
+    return [each for each in able if each.settings.max_parallel != 0]
+
+
+def second_reviewers(task: TaskFacts, author: str, facts: Facts, now: float) -> list[ExecutorFacts]:
+    """Returns who may give a second opinion on `author`'s work. Nobody may once a cap is hit."""
+    if project_cap_reached(task.project, facts, now) or (
+        task.note and task_cap_reached(task, facts)
+    ):
+        return []
+    return [each for each in reviewers(privacy_of(task), facts, now) if each.name != author]
 
 
 def claude_coder(task: TaskFacts, facts: Facts) -> str | None:

@@ -47,9 +47,16 @@ def schedule(facts: Facts, states: Mapping[str, TaskState], now: float) -> dict[
 
 
 def load_of(facts: Facts) -> Counter[str]:
+    """Counts, by executor, the calls that are running or are about to."""
+    load: Counter[str] = Counter()
     runs = [task.run for task in facts.live.values()] + [plan.run for plan in facts.plans.values()]
-    seats = Counter(name for m in facts.meetings.values() if m.run for name in m.run.executors)
-    return seats + Counter(r.reviewer if r.stage == "opinion" else r.executor for r in runs if r)
+    for run in filter(None, runs):
+        load[run.reviewer if run.stage == "opinion" else run.executor] += 1
+        load.update(run.other_executors)
+    for meeting in facts.meetings.values():
+        if meeting.run:
+            load.update(meeting.run.executors)
+    return load
 
 
 def _place_in_line(task: TaskFacts) -> tuple[int, tuple[int, str]]:
