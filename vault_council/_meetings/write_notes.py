@@ -3,19 +3,24 @@
 from collections.abc import Collection
 from datetime import datetime
 
+from vault_council._calls.write_notes import (
+    NoteOrigin,
+    call_line,
+    privacy_property,
+    usage_properties,
+    write_question,
+)
 from vault_council._core.call_outcome import total
 from vault_council._core.facts import DecisionFacts, Facts, MeetingFacts
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings.record import MeetingRecord
 from vault_council._meetings.rules import criteria_lock
-from vault_council._meetings.rules.engine import SeatCall, proceed
+from vault_council._meetings.rules.engine import proceed
 from vault_council._meetings.rules.lifecycle import UNFINISHED
 from vault_council._meetings.rules.tally import Tally
 from vault_council._meetings.seat_calls import charged
-from vault_council._notes.kinds import PaidCall
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
-from vault_council._tasks.report import privacy_property, usage_properties
 from vault_kit import inert
 from vault_kit.edit import Changes, new_note, set_properties
 from vault_kit.links import file_name, title_of, wikilink
@@ -50,22 +55,24 @@ def assess(vault: Vault, folder: str, decision: DecisionFacts, facts: Facts) -> 
 def ask(
     vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecord, keys: Collection[str]
 ) -> None:
+    """Writes an inbox note for each of these requests: a question, or an external seat's turn."""
+    origin = NoteOrigin(meeting.id, meeting.page.path, run.number, run.site.privacy)
     for request in (each for each in run.asking if each.key in keys):
-        properties: Changes = {
-            "council": "question",
-            "task": wikilink(meeting.page.path),
-            "task_id": meeting.id,
-            "attempt": run.number,
-            "seat": None if request.options else inert.line(request.seat.name),
-            "taken_by": request.seat.executor,
-            "call": request.key,
-            "privacy": privacy_property(run.site.privacy),
-            "status": "open",
-        }
-        values = {"question": request.unseen, "options": request.options, "may_remember": False}
-        body = render("notes/question.md", executor="The council", task=meeting.page.path, **values)
-        name = f"{meeting.id} {'question' if request.options else f'seat for {request.seat.name}'}"
-        vault.create(f"{folder}/Inbox", file_name(name), new_note(properties, body))
+        write_question(
+            vault,
+            folder,
+            origin,
+            asker="The council",
+            question=request.unseen,
+            options=request.options,
+            may_remember=False,
+            title="question" if request.options else f"seat for {request.seat.name}",
+            extra_properties={
+                "seat": None if request.options else inert.line(request.seat.name),
+                "taken_by": request.seat.executor,
+                "call": request.key,
+            },
+        )
 
 
 def conclude(vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecord) -> None:
@@ -94,24 +101,13 @@ def conclude(vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecor
         "fingerprint": locked,
         **usage_properties(total(call.usage for call in paid)),
         "seconds": round(sum(call.seconds for call in paid), 1),
-        "calls": list(map(_ledger_line, paid)) or None,
+        "calls": [call_line(c.executor, c.outcome, c.usage, c.seconds) for c in paid] or None,
     }
     spent = charged(tally.progress, calls) if tally else 0
     values = {"tally": tally, "made": made, "paid": len(paid), "spent": spent}
     body = render("notes/minutes.md", run=run, given=run.given, meeting=meeting, **values)
     name = f"{meeting.id} minutes {run.number}"
     vault.create(f"{folder}/Minutes", name, new_note(properties, body))
-
-
-def _ledger_line(call: SeatCall) -> str:
-    return PaidCall.model_construct(
-        executor=inert.line(call.executor),
-        outcome=call.outcome,
-        tokens_in=call.usage.tokens_in,
-        tokens_out=call.usage.tokens_out,
-        cost_usd=call.usage.cost_usd and round(call.usage.cost_usd, 6),
-        seconds=round(call.seconds, 1),
-    ).as_line()
 
 
 class _Products:

@@ -5,6 +5,12 @@ import posixpath
 from collections.abc import Mapping
 from datetime import datetime
 
+from vault_council._calls.write_notes import (
+    NoteOrigin,
+    privacy_property,
+    usage_properties,
+    write_question,
+)
 from vault_council._core.call_outcome import total
 from vault_council._core.facts import Facts, PlanFacts, TaskFacts
 from vault_council._core.task_ids import next_id
@@ -15,7 +21,7 @@ from vault_council._plans.rules.parse import PlanStep, match
 from vault_council._reporting.generated_notes import progress_path
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
-from vault_council._tasks.report import links_to_given, privacy_property, usage_properties
+from vault_council._tasks.report import links_to_given
 from vault_kit import inert
 from vault_kit.edit import Changes, append, new_note, set_properties, with_body
 from vault_kit.links import file_name, fold, title_of, wikilink
@@ -55,20 +61,19 @@ def conclude(vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord, facts:
 
 
 def _ask(vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord) -> None:
+    """Writes the planner's questions, skipping those that were written before a crash."""
+    origin = NoteOrigin(plan.id, plan.page.path, run.number, run.site.privacy)
     already = sum(asked.question.attempt == run.number for asked in plan.questions)
     for each in run.proposal.questions[already:]:
-        properties: Changes = {
-            "council": "question",
-            "task": wikilink(plan.page.path),
-            "task_id": plan.id,
-            "attempt": run.number,
-            "privacy": privacy_property(run.site.privacy),
-            "status": "open",
-        }
-        values = {"question": each.question, "options": each.options, "may_remember": True}
-        body = render("notes/question.md", executor=run.executor, task=plan.page.path, **values)
-        name = file_name(f"{plan.id} question on {title_of(plan.page.path)[:60]}")
-        vault.create(f"{folder}/Inbox", name, new_note(properties, body))
+        write_question(
+            vault,
+            folder,
+            origin,
+            asker=run.executor,
+            question=each.question,
+            options=each.options,
+            may_remember=True,
+        )
 
 
 class _TaskWriter:

@@ -6,12 +6,17 @@ import re
 from datetime import datetime
 
 from vault_council._calls.record import Reply
-from vault_council._core.call_outcome import PAYER_WORDS, Usage, opinion_in
+from vault_council._calls.write_notes import (
+    NoteOrigin,
+    privacy_property,
+    usage_properties,
+    write_question,
+)
+from vault_council._core.call_outcome import PAYER_WORDS, opinion_in
 from vault_council._core.facts import AttemptFacts, TaskFacts
 from vault_council._git.repository import repository
 from vault_council._git.rules.scope import literal_glob
 from vault_council._knowledge.brief import BriefSources
-from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import OUTAGES
 from vault_council._notes.replies import APPROVE, FEEDBACK, REJECT, WIDEN
 from vault_council._resources import render
@@ -33,16 +38,15 @@ from vault_kit.edit import (
     set_properties,
     with_body,
 )
-from vault_kit.links import file_name, title_of, wikilink
+from vault_kit.links import file_name, wikilink
 from vault_kit.note import parse
 
-_TITLE_CHARACTERS = 60
 _LESSON_CHARACTERS = 300
 _MAX_IMAGE_BYTES = 5_000_000
 
 
 def open_report(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> str:
-    properties = {**_filing("report", task, run), **_opening_properties(run)}
+    properties = {**_origin(task, run).properties("report"), **_opening_properties(run)}
     text = new_note(properties, f"{render('notes/running.md', run=run)}## {FEEDBACK}\n\n")
     return vault.create(f"{folder}/Reports", f"{task.id} attempt {run.number}", text)
 
@@ -101,7 +105,8 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> 
         _tell_dissent(vault, folder, task, run)
 
     # Below the feedback, so that one types first and ticks last.
-    boxes = f"- [ ] {APPROVE}\n" * (found.outcome == "done") + f"- [ ] {REJECT}\n"
+    verdicts = (APPROVE, REJECT) if found.outcome == "done" else (REJECT,)
+    boxes = "".join(f"- [ ] {verdict}\n" for verdict in verdicts)
 
     def fill_in(text: str) -> str:
         text = _with_our_text(text, report, run)
@@ -150,16 +155,6 @@ def _outcome_properties(task: TaskFacts, run: AttemptRecord) -> Changes:
         "flagged": bool(found.flags),
         "lesson": inert.line(found.lesson)[:_LESSON_CHARACTERS] or None,
         **(_opinion_properties(found.opinion) if found.opinion else {}),
-    }
-
-
-def privacy_property(privacy: Privacy) -> Privacy | None:
-    return None if privacy == "internal" else privacy
-
-
-def usage_properties(usage: Usage, prefix: str = "") -> Changes:
-    return {
-        f"{prefix}{name}": getattr(usage, name) for name in ("tokens_in", "tokens_out", "cost_usd")
     }
 
 
@@ -219,27 +214,25 @@ def record_merge(vault: Vault, folder: str, task: TaskFacts, now: float) -> None
 
 
 def _ask(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> str:
+    """Returns the path of the attempt's question, and writes it unless it exists."""
     for asked in task.questions:
         if asked.question.attempt == run.number:
             return asked.page.path
-    properties = {**_filing("question", task, run), "status": "open"}
-    found = run.findings
-    values = {"question": found.question, "options": found.options, "task": task.page.path}
-    body = render(
-        "notes/question.md",
-        executor=run.executor,
-        may_remember=found.outcome == "blocked",
-        **values,
+    return write_question(
+        vault,
+        folder,
+        _origin(task, run),
+        asker=run.executor,
+        question=run.findings.question,
+        options=run.findings.options,
+        may_remember=run.findings.outcome == "blocked",
     )
-    text = new_note(properties, body)
-    name = f"{task.id} question on {title_of(task.page.path)[:_TITLE_CHARACTERS]}"
-    return vault.create(f"{folder}/Inbox", file_name(name), text)
 
 
 def _tell_dissent(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> None:
     """In a note of its own, since a report may be given to another model and this never is."""
     text = new_note(
-        {**_filing("dissent", task, run), "status": "open"},
+        {**_origin(task, run).properties("dissent"), "status": "open"},
         render("notes/dissent.md", run=run, task=task.page.path),
     )
     path = f"{folder}/Inbox/{task.id} dissent in attempt {run.number}.md"
@@ -271,14 +264,8 @@ def _attach(vault: Vault, folder: str, run: AttemptRecord) -> list[str]:
     return paths
 
 
-def _filing(kind: str, task: TaskFacts, run: AttemptRecord) -> Changes:
-    return {
-        "council": kind,
-        "task": wikilink(task.page.path),
-        "task_id": task.id,
-        "attempt": run.number,
-        "privacy": privacy_property(run.site.privacy),
-    }
+def _origin(task: TaskFacts, run: AttemptRecord) -> NoteOrigin:
+    return NoteOrigin(task.id, task.page.path, run.number, run.site.privacy)
 
 
 def _figures(run: AttemptRecord) -> list[str]:
@@ -287,14 +274,15 @@ def _figures(run: AttemptRecord) -> list[str]:
     if found.files:
         added = sum(file.added or 0 for file in found.files)
         removed = sum(file.removed or 0 for file in found.files)
-        files = f"{len(found.files)} file{'s' * (len(found.files) > 1)}"
+        files = "1 file" if len(found.files) == 1 else f"{len(found.files)} files"
         figures.append(f"{files}, +{added} \N{MINUS SIGN}{removed}")
     if run.executor:
         figures.append(f"{found.seconds:.0f} s")
     if found.usage.tokens_in is not None:
         figures.append(f"{found.usage.tokens_in + (found.usage.tokens_out or 0):,} tokens")
     if found.usage.cost_usd is not None:
-        figures.append(f"{'about ' * found.priced}{found.usage.cost_usd:.2f} USD")
+        cost = f"{found.usage.cost_usd:.2f} USD"
+        figures.append(f"about {cost}" if found.priced else cost)
     if found.paid_by:
         figures.append(PAYER_WORDS[found.paid_by])
     return figures

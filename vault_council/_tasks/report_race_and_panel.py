@@ -1,9 +1,8 @@
 """What a race or a panel adds to an attempt's report."""
 
-from vault_council._calls.record import Reply
+from vault_council._calls.write_notes import call_line, privacy_property
 from vault_council._core.facts import TaskFacts
 from vault_council._meetings.record import SeatReview
-from vault_council._notes.kinds import PaidCall
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.record import AttemptRecord
@@ -16,12 +15,13 @@ from vault_kit.links import file_name
 def properties(run: AttemptRecord) -> Changes:
     found = run.findings
     raced = [inert.line(f"{e.executor} | {e.outcome} | {e.commit or '-'}") for e in found.race]
+    calls = [call_line(c.executor, c.outcome, c.usage, c.seconds) for c in found.calls]
     return {
         "executor": inert.line(run.executor) or None,  # a race's winner
         "picked": inert.line(run.wish.answer) if run.wish.cause == "pick" else None,
         "raced": raced or None,
         "scores": [inert.line(f"{seat.executor} | {_said(seat)}") for seat in found.seats] or None,
-        "calls": list(map(_ledger_line, found.calls)) or None,
+        "calls": calls or None,
     }
 
 
@@ -38,7 +38,7 @@ def values(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> di
             body = render(
                 "notes/finding.md", meeting=task.page.path, found=[(seat.executor, finding)]
             )
-            privacy = None if run.site.privacy == "internal" else run.site.privacy
+            privacy = privacy_property(run.site.privacy)
             draft = new_note({"council": "task", "status": "draft", "privacy": privacy}, body)
             if vault.writer.create(path, draft):
                 vault.wrote(path, typed_at=0)
@@ -52,9 +52,3 @@ def _said(seat: SeatReview) -> str:
         return "not convened"
     score = "no score" if seat.score is None else f"{seat.score:g}/10"
     return f"{score}, {'satisfied' if seat.satisfied else 'not satisfied'}"
-
-
-def _ledger_line(reply: Reply) -> str:
-    usage = {name: getattr(reply.usage, name) for name in ("tokens_in", "tokens_out", "cost_usd")}
-    call = PaidCall(executor=reply.executor, outcome=reply.outcome, seconds=reply.seconds, **usage)
-    return inert.line(call.as_line())
