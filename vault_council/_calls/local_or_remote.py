@@ -1,4 +1,4 @@
-"""Hands each job to its Runner. Both leave the same files, so one reads the logs of either."""
+"""Sends each job to the local runner or to the remote one."""
 
 from typing import Literal
 
@@ -8,13 +8,15 @@ from vault_council._remote.runner import RemoteRunner
 
 
 class Runners:
+    """Acts as one runner. Both leave the same files, so the local one reads all logs."""
+
     def __init__(self, local: LocalRunner, remote: RemoteRunner) -> None:
         self.local, self.remote = local, remote
         self.log, self.lines, self.tail = local.log, local.lines, local.tail
         self.ended_at, self.forget = local.ended_at, local.forget
 
     def start(self, job: Job) -> None:
-        """A key that either has started is not started by the other."""
+        """Starts the job, unless either runner has started its key before."""
         (self.remote if job.queue else self.local).start(job)
 
     def poll(self, key: str) -> Result | Literal["running", "unknown"]:

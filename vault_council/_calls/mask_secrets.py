@@ -1,4 +1,4 @@
-"""One executor's secret can reach any job through the code, so all are masked everywhere."""
+"""Masks every executor's secrets everywhere, since one can reach any job through the code."""
 
 import os
 from collections.abc import Collection
@@ -28,7 +28,7 @@ def known_secrets(home: VaultHome) -> frozenset[str]:
 
 
 def masked(record: Model, secrets: Collection[str]) -> Model:
-    """With the secrets taken out of every text in it."""
+    """Returns the record with the secrets replaced in all of its text."""
 
     def clean(value: object) -> object:
         if isinstance(value, str):

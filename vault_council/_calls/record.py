@@ -9,19 +9,21 @@ from vault_council._state.record import Record
 
 
 class ProjectContext(Record):
-    """Where work is done, with the settings in effect."""
+    """The repo in which work is done, with the settings and the privacy class in effect."""
 
     repo: Path
     project: Project
     privacy: Privacy
 
     def audience(self, use: str) -> str:
-        """Who may have a workspace next. Outside the sandbox, setup installs into another home."""
-        return f"{use} {self.privacy}" + " bare" * (self.project.sandbox == "off")
+        """Returns the name of the group of jobs that may reuse one another's workspaces."""
+        if self.project.sandbox == "off":  # setup then installs into another home folder
+            return f"{use} {self.privacy} bare"
+        return f"{use} {self.privacy}"
 
 
 class Reply(Record):
-    """Of a read-only call."""
+    """The result of a read-only call."""
 
     executor: str
     outcome: str  # `done`, or an attempt's outcome that says why there is no text

@@ -35,17 +35,21 @@ class JobFolders(Protocol):
 
 
 class NoSandbox(CouncilError):
-    """The project requires one."""
+    """The project requires the sandbox, and the job cannot run in it."""
 
 
 @dataclass(frozen=True)
 class SandboxChoice:
+    """How one job is sandboxed. With no `access`, it runs outside the sandbox."""
+
     access: Access | None
     caveat: str = ""  # for the report, if it should have been in the sandbox and is not
     protection: str = ""  # for the report, to follow "It ran"
 
 
 class SandboxPolicy:
+    """Chooses the sandbox of each job, from its project's settings and this machine's trials."""
+
     def __init__(self, home: JobFolders) -> None:
         self.sandbox = Sandbox(home.homes, home.caches, lambda: _protected(home))
         self.trials = Trials(self.sandbox, home.root)
@@ -59,7 +63,7 @@ class SandboxPolicy:
         read_only: bool = False,
         own_setup: bool = False,
     ) -> SandboxChoice:
-        """Decides for that executor; or, given none, for setup and gates."""
+        """Returns the sandbox for an executor's job or, given no executor, for setup and gates."""
         project = site.project
         if executor and executor.queue:  # a worker decides for itself
             return SandboxChoice(None)
@@ -126,6 +130,7 @@ def _access(project: Project, name: str, executor: Executor | None) -> Access:
 
 
 def _protected(home: JobFolders) -> Sequence[Path]:
+    """Returns the folders that the sandbox hides: our state, the vaults and the repos."""
     vaults = list(dict.fromkeys(filter(None, [home.vault, *this_machine().vaults])))
     repos = [repo for vault in vaults for repo in load_allowed(VaultHome(vault)).repos.values()]
     ours = filter(None, [council_home(), store_folder()])
@@ -133,7 +138,7 @@ def _protected(home: JobFolders) -> Sequence[Path]:
 
 
 def _parts_of(repo: Path) -> list[Path]:
-    """The repo, its history and its other checkouts, which may all lie apart."""
+    """Returns the repo, its git folder and its other worktrees, which may be in other places."""
     parts = [repo]
     with suppress(OSError, CouncilError):
         history = repository(repo).git_folder

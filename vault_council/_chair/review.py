@@ -37,7 +37,10 @@ _SECTIONS = {
 
 
 def review(session: Session, name: str, page: int | None, clearance: Privacy) -> dict[str, object]:
-    """With review-assist, the first call gives an executor's summary in the place of the diff."""
+    """Returns one page of a task's work for the chair.
+
+    With review-assist, the first call gives another executor's summary in place of the diff.
+    """
     snapshot = session.snapshot()
     task, facts = find_task(snapshot.facts, name), snapshot.facts
     if task.latest is None or is_running(task) or not task.latest.report.commit:
@@ -70,6 +73,7 @@ def review(session: Session, name: str, page: int | None, clearance: Privacy) ->
 def _pages(
     task: TaskFacts, path: Path, never_share: Sequence[str], secrets: Collection[str]
 ) -> list[str]:
+    """Returns the task's diff in pages, without secrets or files that are never shared."""
     assert task.latest
     repo, commit = repository(path), task.latest.report.commit
     if not (re.fullmatch("[0-9a-f]+", commit) and repo.has(commit)):

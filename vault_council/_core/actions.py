@@ -22,11 +22,14 @@ class AttemptRequest:
 
     @property
     def needs_executor(self) -> bool:
+        """False if the attempt only runs the gates on a commit that needs no model."""
         return self.cause not in ("hand", "check", "revert", "pick", "recheck", "widen")
 
 
 @dataclass(frozen=True)
 class Route:
+    """Which executor takes a task, and why."""
+
     executor: str = ""  # if none can take the task now, `waits` says why
     effort: str = ""  # if the score chooses it
     reasons: tuple[str, ...] = ()  # the score, then a sentence on each executor
@@ -63,6 +66,8 @@ class Advance:
 
 @dataclass(frozen=True)
 class AskOpinion:
+    """Chooses who gives a second opinion on an attempt that has passed its gates."""
+
     task_id: str
     reviewer: str  # empty if there is none to ask
 
@@ -99,17 +104,23 @@ class UpdatePullRequest:
 
 @dataclass(frozen=True)
 class ShowActivity:
+    """Shows a running executor's last message in its report."""
+
     task_id: str
 
 
 @dataclass(frozen=True)
 class Archive:
+    """Moves the notes of old, finished tasks to the archive."""
+
     task_id: str  # the first of `tasks`, which are of one project
     tasks: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class AbandonLanding:
+    """Stops a merge that is no longer wanted, and tears down its gates."""
+
     task_id: str
 
 
@@ -122,11 +133,15 @@ class SendBack:
 
 @dataclass(frozen=True)
 class RecordMerge:
+    """Records a merge in the task's report and in Memory.md."""
+
     task_id: str
 
 
 @dataclass(frozen=True)
 class Release:
+    """Frees the workspaces and the local record of a merged or cancelled task."""
+
     task_id: str
 
 
@@ -156,6 +171,8 @@ class WriteDecision:
 
 @dataclass(frozen=True)
 class StartPlan:
+    """Stores the record with which the split of a plan begins."""
+
     task_id: str
     number: int
     planner: str  # empty for a checklist
@@ -163,18 +180,25 @@ class StartPlan:
 
 @dataclass(frozen=True)
 class AdvancePlan:
+    """Starts the planner's call, or collects its reply."""
+
     task_id: str
     stop: bool = False
 
 
 @dataclass(frozen=True)
 class ConcludePlan:
+    """Writes the draft tasks or the questions that a split produced."""
+
     task_id: str
 
 
 @dataclass(frozen=True)
 class StartMeeting:
-    """The id is a meeting's, as it is in the next three."""
+    """Stores the record with which a meeting begins.
+
+    `task_id` is the meeting's id, as it is in the next three actions.
+    """
 
     task_id: str
     number: int
@@ -191,12 +215,16 @@ class AdvanceMeeting:
 
 @dataclass(frozen=True)
 class AskInInbox:
+    """Writes inbox notes for the requests that a person or an external seat must answer."""
+
     task_id: str
     keys: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class WriteMinutes:
+    """Writes the minutes of a meeting that has ended."""
+
     task_id: str
 
 
@@ -217,11 +245,15 @@ class ProbeExecutor:
 
 @dataclass(frozen=True)
 class WriteNotice:
+    """Tells the person of a problem, in an inbox note."""
+
     problem: Problem
 
 
 @dataclass(frozen=True)
 class RemoveNotice:
+    """Withdraws the inbox note of a problem that is gone."""
+
     page: NoteVersion
 
 
@@ -244,6 +276,8 @@ class ShownStatus:
 
 @dataclass
 class RoundPlan:
+    """What one round of the daemon will do, and when the next is due."""
+
     actions: list[Action] = field(default_factory=list)
     views: dict[str, ShownStatus] = field(default_factory=dict)
     plans: dict[str, ShownStatus] = field(default_factory=dict)
@@ -252,5 +286,6 @@ class RoundPlan:
     settled: bool = True  # only a person can move things
 
     def wake(self, at: float, *, unsettled: bool = True) -> None:
+        """Asks for a round at that time. If `unsettled`, `council run` stays for it."""
         self.wake_at = at if self.wake_at is None else min(self.wake_at, at)
         self.settled &= not unsettled

@@ -23,7 +23,7 @@ PAYER_WORDS = {
 
 @dataclass(frozen=True)
 class Usage:
-    """None means unknown, never zero."""
+    """The tokens and dollars that a call used. None means unknown, never zero."""
 
     tokens_in: int | None = None  # cached ones included
     tokens_out: int | None = None
@@ -96,14 +96,14 @@ def outcome_of(
     result: Result,
     transcript: Transcript,
     outage: Outage | None,
-    claim: ExecutorReport | None,
+    report: ExecutorReport | None,
     changed: bool,
 ) -> tuple[Outcome, str]:
-    """The outcome so far, and why. `done` has still to pass the gates."""
+    """Returns the outcome of a call, and why. Work that is `done` has yet to pass the gates."""
     if result.ending == "unstartable":
         return "error", f"{executor} could not be started ({result.message})."
     if outage:
-        said = f" ({_brief(outage.message)})" if outage.message else ""
+        said = f" ({_shortened(outage.message)})" if outage.message else ""
         words = "stopped before doing any work" if outage.unexplained else OUTAGE_WORDS[outage.kind]
         return outage.kind, f"{executor} {words}{said}."
     if result.ending == "lost" and result.message:  # its worker or its supervisor failed
@@ -113,31 +113,31 @@ def outcome_of(
     if result.ending == "timeout" or transcript.out_of_turns:
         limit = "max_turns" if transcript.out_of_turns else "max_minutes"
         return "limit", f"{executor} reached {limit}; its edits are kept."
-    if claim and claim.status == "blocked":
+    if report and report.status == "blocked":
         return "blocked", f"{executor} has a question."
     if transcript.error or not result.succeeded:
-        said = _brief(transcript.error) or f"exit code {result.exit_codes[-1]}"
+        said = _shortened(transcript.error) or f"exit code {result.exit_codes[-1]}"
         return "failed", f"{executor} failed ({said})."
-    if claim and claim.status == "failed":
-        return "failed", f"{executor} gave up ({_brief(claim.summary) or 'no reason given'})."
-    if not (claim and claim.stated) and not changed:
+    if report and report.status == "failed":
+        return "failed", f"{executor} gave up ({_shortened(report.summary) or 'no reason given'})."
+    if not (report and report.stated) and not changed:
         return "failed", f"{executor} changed nothing and left no report."
     return "done", ""
 
 
-def _brief(text: str) -> str:
+def _shortened(text: str) -> str:
     words = " ".join(text.split()).rstrip(".")
     return words if len(words) <= 200 else f"{words[:200]}…"
 
 
 def total(usages: Iterable[Usage]) -> Usage:
-    """Of each figure, the sum of those that are known."""
+    """Adds up usages. Each figure is the sum of those that are known."""
     columns = zip(*map(astuple, usages), strict=True)
     known = ([figure for figure in column if figure is not None] for column in columns)
     return Usage(*(sum(figures) if figures else None for figures in known))
 
 
 def opinion_in(reply: str) -> str:
-    """`approve`, `concerns`, or empty if the reply gives no verdict."""
+    """Returns a review's verdict: `approve`, `concerns`, or an empty string if it has none."""
     verdicts = re.findall(r"verdict\W*(approve|concerns)", reply.lower())
     return verdicts[-1] if verdicts else ""

@@ -217,10 +217,10 @@ class PlanFacts:
 
 @dataclass(frozen=True)
 class MeetingRun:
-    """A sitting that this machine has begun, and not yet written up."""
+    """A run of a meeting that this machine has begun, and whose minutes are not written yet."""
 
     number: int
-    executors: tuple[str, ...] = ()  # one for each call that runs
+    executors: tuple[str, ...] = ()  # one for each job that it waits for
     asking: tuple[str, ...] = ()  # the keys of the calls that wait for an answer in the inbox
     job_running: bool = False
     due: bool = False  # it is new, or a call has ended

@@ -34,31 +34,33 @@ SlowPart = Callable[[], None]
 
 
 class Dispatcher:
+    """Hands each action to the feature that carries it out."""
+
     def __init__(self, vault: Vault, records: Records, job_runner: JobRunner) -> None:
         self._vault = vault
         self._records = records
         self._job_runner = job_runner
 
     def perform(self, action: do.Work, snapshot: Snapshot, now: float) -> SlowPart | None:
-        """Returns what is left to do off the main thread. That part touches no note."""
+        """Does the quick part, and returns the rest, to run on a thread. That touches no note."""
         facts = snapshot.facts
         if isinstance(action, do.PlanAction):
-            return self._planning(action, facts.plans[action.task_id], snapshot, now)
+            return self._plan_action(action, facts.plans[action.task_id], snapshot, now)
         if isinstance(action, do.MeetingAction):
-            return self._meeting(action, facts.meetings[action.task_id], snapshot, now)
+            return self._meeting_action(action, facts.meetings[action.task_id], snapshot, now)
         if isinstance(action, do.AssessDecision):
             decision = next(each for each in facts.decisions if each.page.path == action.path)
             folder = snapshot.catalog.folder_of(decision.project)
             meeting_write_notes.assess(self._vault, folder, decision, facts)
             return None
         if isinstance(action, do.KnowledgeAction):
-            self._learning(action, snapshot, now)
+            self._knowledge_action(action, snapshot, now)
             return None
         if isinstance(action, do.LandingAction):
-            return self._merging(action, facts.tasks[action.task_id], snapshot, now)
-        return self._attempting(action, facts.tasks[action.task_id], snapshot, now)
+            return self._merge_action(action, facts.tasks[action.task_id], snapshot, now)
+        return self._task_action(action, facts.tasks[action.task_id], snapshot, now)
 
-    def _attempting(
+    def _task_action(
         self, action: do.TaskAction, task: TaskFacts, snapshot: Snapshot, now: float
     ) -> SlowPart | None:
         runs, folder = self._records.runs, snapshot.catalog.folder_of(task.project)
@@ -109,7 +111,7 @@ class Dispatcher:
                 return partial(self._release, task.id)
         return None
 
-    def _merging(
+    def _merge_action(
         self, action: do.LandingAction, task: TaskFacts, snapshot: Snapshot, now: float
     ) -> SlowPart | None:
         landing = self._records.merges.get(task.id)
@@ -150,7 +152,7 @@ class Dispatcher:
                 )
         return None
 
-    def _planning(
+    def _plan_action(
         self, action: do.PlanAction, plan: PlanFacts, snapshot: Snapshot, now: float
     ) -> SlowPart | None:
         plans, folder = self._records.plans, snapshot.catalog.folder_of(plan.project)
@@ -166,29 +168,30 @@ class Dispatcher:
                 plans.remove(plan.id)
         return None
 
-    def _meeting(
-        self, action: do.MeetingAction, held: MeetingFacts, snapshot: Snapshot, now: float
+    def _meeting_action(
+        self, action: do.MeetingAction, meeting: MeetingFacts, snapshot: Snapshot, now: float
     ) -> SlowPart | None:
-        runs, folder = self._records.meetings, snapshot.catalog.folder_of(held.project)
-        run = runs.get(held.id)
+        runs, folder = self._records.meetings, snapshot.catalog.folder_of(meeting.project)
+        run = runs.get(meeting.id)
         match action:
             case do.StartMeeting(number=number):
                 runs.put(
-                    held.id, meeting_start.convene(self._vault, snapshot, held, number, run, now)
+                    meeting.id,
+                    meeting_start.convene(self._vault, snapshot, meeting, number, run, now),
                 )
             case do.AdvanceMeeting(answers=answers, stop=stop):
-                told = held.id, dict(answers), stop
+                told = meeting.id, dict(answers), stop
                 return partial(meeting_run.advance, self._job_runner, self._records, *told)
             case do.AskInInbox(keys=keys) if run:
-                meeting_write_notes.ask(self._vault, folder, held, run, keys)
+                meeting_write_notes.ask(self._vault, folder, meeting, run, keys)
             case do.WriteMinutes() if run:
                 for call in run.calls.values():
                     self._note_health(snapshot, call.executor, call)
-                meeting_write_notes.conclude(self._vault, folder, held, run)
-                runs.put(held.id, run.replace(closed=True))
+                meeting_write_notes.conclude(self._vault, folder, meeting, run)
+                runs.put(meeting.id, run.replace(closed=True))
         return None
 
-    def _learning(self, action: do.KnowledgeAction, snapshot: Snapshot, now: float) -> None:
+    def _knowledge_action(self, action: do.KnowledgeAction, snapshot: Snapshot, now: float) -> None:
         facts = snapshot.facts
         work = facts.tasks.get(action.task_id) or facts.plans[action.task_id]
         learner = Learner(self._vault, snapshot.catalog.folder_of(work.project), facts)

@@ -13,6 +13,7 @@ from vault_council._tasks.read import TaskReader
 
 
 def next_meeting_id(catalog: Catalog, records: Mapping[str, MeetingRecord], *more: str) -> str:
+    """Returns an id that no meeting, minutes or record has, and that is not among `more`."""
     taken = [
         *(found.note.id or "" for found in catalog.of(Meeting) if found.note),
         *(found.note.meeting_id for found in catalog.of(Minutes) if found.note),
@@ -28,7 +29,10 @@ def read_meetings(
     records: Mapping[str, MeetingRecord],
     now: float,
 ) -> tuple[dict[str, f.MeetingFacts], list[ParsedNote[Meeting]]]:
-    """One that has never been asked for is left alone. Also returns those that repeat an id."""
+    """Returns the meetings by id, and the notes that repeat an id.
+
+    A note that has never been set to `ready` is left out.
+    """
     minutes = [
         (vault.page(each.entry, now), each.note) for each in catalog.of(Minutes) if each.note
     ]
@@ -58,7 +62,7 @@ def read_meetings(
 
 
 def read_minutes(catalog: Catalog) -> tuple[tuple[str, Minutes], ...]:
-    """Each with its project. A copy is no second sitting."""
+    """Returns each run's minutes with their project. A copy of a note is counted once."""
     once = {
         (found.note.meeting_id, found.note.attempt): (found.project, found.note)
         for found in catalog.of(Minutes)
@@ -68,6 +72,7 @@ def read_minutes(catalog: Catalog) -> tuple[tuple[str, Minutes], ...]:
 
 
 def run_of(record: MeetingRecord | None, is_running: Callable[[str], bool]) -> f.MeetingRun | None:
+    """Returns the facts of a meeting's run, unless its minutes have been written."""
     if record is None or record.closed:
         return None
     running = bool(record.jobs) and all(map(is_running, record.jobs))

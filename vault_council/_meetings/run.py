@@ -22,6 +22,7 @@ from vault_kit.inert import printable
 def advance(
     job_runner: JobRunner, records: Records, meeting_id: str, answers: Mapping[str, str], stop: bool
 ) -> None:
+    """Takes the meeting on until it has to wait or has ended, and stores its record."""
     run = records.meetings.get(meeting_id)
     assert run
     run = run.replace(stop=run.stop or stop)
@@ -33,7 +34,7 @@ def advance(
 
 
 def _signed_in(job_runner: JobRunner, seats: tuple[Seat, ...]) -> tuple[Seat, ...]:
-    """Asks each CLI, before anything is sent to any."""
+    """Marks the seats whose CLI is not ready as absent, before any prompt is sent."""
     asked = {seat.executor: seat.settings for seat in seats if seat.settings and not seat.absent}
     gaps = {
         name: probe_anew(job_runner.home, name, settings).gap for name, settings in asked.items()
@@ -42,6 +43,7 @@ def _signed_in(job_runner: JobRunner, seats: tuple[Seat, ...]) -> tuple[Seat, ..
 
 
 def _opened(job_runner: JobRunner, run: MeetingRecord) -> MeetingRecord:
+    """Gathers the evidence that the seats will read. A dry run ends here, with its estimate."""
     assert run.agenda
     project, (brief, follow_up) = run.site.project, run.agenda.brief
     try:
@@ -88,6 +90,7 @@ def _call_seats(
 
 
 def _ending(run: MeetingRecord, state: SeatCallsResult) -> tuple[str, str]:
+    """Returns the outcome of a meeting that waits for nothing more, and why."""
     assert run.agenda
     if state.progress.failure:
         return "failed", state.progress.failure

@@ -32,6 +32,7 @@ def convene(
     last: MeetingRecord | None,
     now: float,
 ) -> MeetingRecord:
+    """Returns the record of a new run of the meeting. `last` is that of the run before it."""
     note, project = meeting.note, snapshot.facts.projects[meeting.project].settings
     earlier = [each.privacy for _, each in meeting.minutes] if note.follow_up else []
     privacy = strictest(note.privacy, *earlier, *[last.site.privacy] if last and earlier else [])
@@ -57,6 +58,7 @@ def convene(
 def _briefed(
     vault: Vault, snapshot: Snapshot, meeting: MeetingFacts, run: MeetingRecord
 ) -> MeetingRecord:
+    """Adds the agenda: the procedure, the seats and the brief that they all get."""
     note, facts, path = meeting.note, snapshot.facts, meeting.page.path
     own = PrivacyFilter(
         vault.index, facts, "local-only"
@@ -109,7 +111,7 @@ def _task(vault: Vault, facts: Facts, meeting: MeetingFacts) -> TaskFacts | None
 
 
 def _going_on(run: MeetingRecord, last: MeetingRecord) -> MeetingRecord:
-    """A follow-up keeps the conversations, and an unfinished meeting the calls it paid for."""
+    """Carries over the conversations for a follow-up, and an unfinished run's paid calls."""
     before, after = last.before, last.after
     if run.follow_up != last.follow_up:
         before = after

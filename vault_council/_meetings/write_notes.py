@@ -27,7 +27,7 @@ from vault_kit.links import file_name, title_of, wikilink
 
 
 def assess(vault: Vault, folder: str, decision: DecisionFacts, facts: Facts) -> None:
-    """The decision goes back to `proposed`: only the person accepts it."""
+    """Creates a meeting to weigh the decision, which goes back to `proposed` for the person."""
     path = decision.page.path
     under_way = (
         each.page.path
@@ -76,7 +76,7 @@ def ask(
 
 
 def conclude(vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecord) -> None:
-    """The minutes come last, so once they exist all the rest does."""
+    """Writes what the meeting produced. The minutes come last, so they mark it as complete."""
     if any(minutes.attempt == run.number for _, minutes in meeting.minutes):
         return
     calls = {} if run.dry_run else run.calls
@@ -111,7 +111,7 @@ def conclude(vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecor
 
 
 class _Products:
-    """Each has a fixed name, so that writing them again makes no second one."""
+    """Writes a meeting's tasks and plan. Each has a fixed name, so none is written twice."""
 
     def __init__(self, vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecord):
         self._vault, self._folder, self._meeting, self._run = vault, folder, meeting, run

@@ -34,7 +34,7 @@ _RED_SECONDS = 600  # a red base is tried again, since the fault may lie outside
 def land(
     job_runner: JobRunner, records: Records, site: ProjectContext, batch: Sequence[Approved]
 ) -> None:
-    """The record goes by the batch's first task. All of this is safe to repeat."""
+    """Takes the batch's merge as far as it can go. Its record is filed under the first task."""
     repo, project, head = repository(site.repo), site.project, batch[0]
     base = repo.require_tip(project.base)
     if repo.has_landed(head.task_id, head.attempt, base):
@@ -52,7 +52,7 @@ def land(
 
 
 def abandon(job_runner: JobRunner, records: Records, task_id: str) -> None:
-    """Returns once its gates have ended and been torn down, since the next may need their place."""
+    """Stops a merge, and blocks until its gates are torn down, as the next may need their place."""
     merge = records.merges.get(task_id)
     if merge and merge.job:
         finish_step(job_runner.runner, _BatchMerge(job_runner, records, merge).wind_up, stop=True)
@@ -60,7 +60,7 @@ def abandon(job_runner: JobRunner, records: Records, task_id: str) -> None:
 
 
 def _built(merge: MergeRecord) -> MergeRecord:
-    """With a commit for each task, up to the first that has to wait or does not fit."""
+    """Adds a merge commit for each task, up to the first that has to wait or does not fit."""
     repo, project = repository(merge.site.repo), merge.site.project
     results, sign = list[str](), repo.signs_commits()
     for work in merge.batch:
@@ -81,7 +81,7 @@ def _built(merge: MergeRecord) -> MergeRecord:
 
 
 class _BatchMerge:
-    """Step 0 is the base, and step n the base with the first n tasks merged."""
+    """Gates and lands one batch. Step n is the base with the first n tasks merged."""
 
     def __init__(self, job_runner: JobRunner, records: Records, merge: MergeRecord) -> None:
         self._job_runner = job_runner
@@ -92,6 +92,7 @@ class _BatchMerge:
         self._commits = (merge.base, *merge.results)
 
     def go_on(self) -> None:
+        """Gates the whole batch, and moves the base. If a gate fails, bisects to find the cause."""
         merge, last = self._merge, len(self._merge.results)
         if not self._failed(last):
             self._move_to(last)
@@ -152,7 +153,7 @@ class _BatchMerge:
         )
 
     def _move_to(self, step: int) -> bool:
-        """False if the base has moved meanwhile; the merge is then built again."""
+        """Moves the base to this step. Returns False if someone else has moved it meanwhile."""
         merge, project = self._merge, self._merge.site.project
         if self._repo.tip(project.base) != merge.base:
             return False

@@ -22,11 +22,13 @@ class MergeRecord(Record):
     checks: tuple[GateResult, ...] = ()
 
     def is_of(self, other: "MergeRecord") -> bool:
-        """A harmless setting that changes is no reason to gate again."""
+        """True if both are the same merge. A harmless setting that changes makes no difference."""
         project, theirs = self.site.project, other.site.project
         alike = all(getattr(project, n) == getattr(theirs, n) for n in project.guarded_fields())
         return alike and (self.base, self.batch) == (other.base, other.batch)
 
 
 class PullRecord(Record):
+    """A task's pull request, as it was last seen."""
+
     pull: Pull

@@ -16,6 +16,7 @@ from vault_kit.body import Body
 def planning(
     vault: Vault, snapshot: Snapshot, plan: PlanFacts, start: do.StartPlan, now: float
 ) -> PlanRecord:
+    """Returns the record of a new split. A checklist needs no model, so it is done at once."""
     project = snapshot.facts.projects[plan.project].settings
     site = ProjectContext(
         repo=snapshot.allowed.repos[plan.project], project=project, privacy=plan.privacy

@@ -32,6 +32,7 @@ _DROPPED = "dropped"  # in `planned`, so that a step that comes back is a draft 
 
 
 def conclude(vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord, facts: Facts) -> None:
+    """Writes the tasks or the questions of a split, and then the note that records it."""
     if any(split.attempt == run.number for _, split in plan.splits):
         return
     fates = {}
@@ -77,7 +78,7 @@ def _ask(vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord) -> None:
 
 
 class _TaskWriter:
-    """A task that has started, or that the person has edited, is never changed."""
+    """Writes a proposal's tasks. One that has started or been edited is never changed."""
 
     def __init__(
         self, vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord, facts: Facts
@@ -93,7 +94,7 @@ class _TaskWriter:
         self._fates: dict[str, str] = {}
 
     def write(self) -> dict[str, str]:
-        """What became of each task, by its path."""
+        """Writes the tasks, and returns what became of each, by its path."""
         steps, existing = self._run.proposal.tasks, self._existing
         closed = self._run.proposal.closed
         keys = match(

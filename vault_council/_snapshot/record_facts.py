@@ -21,6 +21,7 @@ from vault_council._tasks.record import AttemptRecord
 def with_records(
     task: f.TaskFacts, records: Records, is_running: Callable[[str], bool]
 ) -> f.TaskFacts:
+    """Adds the task's attempt, merge and pull request, as this machine has them stored."""
     if (run := records.runs.get(task.id)) is not None:
         under_way = f.Run(
             run.number,
@@ -91,7 +92,7 @@ def _with_retries(task: f.TaskFacts, run: AttemptRecord) -> f.TaskFacts:
 
 
 def with_delay(task: f.TaskFacts, records: Records) -> f.TaskFacts:
-    """Why no worker is at its remote job."""
+    """Adds the reason why no worker has taken the task's remote job, if there is one."""
     run, merge = records.runs.get(task.id), records.merges.get(task.id)
     jobs = [*(run.jobs if run and task.run else ()), *([merge.job] if merge else ())]
     delays = [delay_of(records.home, job) for job in jobs]
@@ -105,7 +106,10 @@ def with_delay(task: f.TaskFacts, records: Records) -> f.TaskFacts:
 def with_untracked(
     task: f.TaskFacts, repo: Path | None, trunk: str, is_file: Callable[[str], bool]
 ) -> f.TaskFacts:
-    """Git is asked only about files that exist, and only again when the base has moved."""
+    """Adds the files that the task names, but that are not committed on the base.
+
+    Git is asked only about files that exist, and asked again only when the base has moved.
+    """
     if not (repo and task.note) or (task.started and task.note.status != "ready"):
         return task
     words = (*task.outline.paths, *task.note.scope)
@@ -123,7 +127,7 @@ def _uncommitted(repo: Path, trunk: str, paths: tuple[str, ...], _: object) -> t
 
 
 def awaited_jobs(facts: f.Facts, records: Records) -> list[str]:
-    """There is something to do as soon as any of these ends."""
+    """Returns the keys of the jobs whose end gives the daemon something to do."""
     idle = [task for task in facts.live.values() if not task.busy]
     waited_on = [
         *(records.merges.get(t.id) for t in idle if t.landing and t.landing.job_running),
@@ -138,5 +142,5 @@ def awaited_jobs(facts: f.Facts, records: Records) -> list[str]:
         jobs += run.jobs if (run := records.runs.get(task.id)) else ()
     for id_, meeting in facts.meetings.items():
         if meeting.run and meeting.run.job_running and not meeting.busy:
-            jobs += sitting.jobs if (sitting := records.meetings.get(id_)) else ()
+            jobs += record.jobs if (record := records.meetings.get(id_)) else ()
     return jobs

@@ -35,7 +35,7 @@ _STOPPED = {"cancelled": "Cancelled.", "stopped": "Stopped, to make way for a ne
 
 
 def advance(job_runner: JobRunner, records: Records, task_id: str, stop: Stop | None) -> None:
-    """Goes on until the attempt has to wait for a job, or is finished."""
+    """Takes the attempt on until it has to wait or is finished, and stores its record."""
     run = records.runs.get(task_id)
     assert run
     run = run.replace(stop=run.stop or stop)
@@ -62,7 +62,7 @@ def _run_stages(
 
 
 class _Stages:
-    """Each stage is safe to repeat, and returns the record of the next."""
+    """Runs the stages of an attempt. Each is safe to repeat, and returns the next record."""
 
     def __init__(
         self, job_runner: JobRunner, run: AttemptRecord, keep: Callable[[AttemptRecord], None]
@@ -78,7 +78,8 @@ class _Stages:
         self._unsaved = run.stage == "work" and not run.rivals  # no ref has its edits yet
 
     def next(self) -> AttemptRecord:
-        stages = {"new": self._choose_start, "setup": self._set_up, "work": self._work}
+        """Runs the current stage, and puts teardown next if the workspace is done with."""
+        stages = {"new": self._start, "setup": self._set_up, "work": self._work}
         stages |= {"teardown": self._tear_down, "gates": self._gates, "opinion": self._opinion}
         if self._run.rivals:
             stages |= {"setup": self._race, "work": self._race}
@@ -111,6 +112,7 @@ class _Stages:
             raise Waiting(for_gate_turn=True)
 
     def _or_error(self, stage: Callable[[], AttemptRecord]) -> AttemptRecord:
+        """Runs the stage. An error ends the attempt, unless that would lose its work."""
         try:
             return stage()
         except (NoSandbox, branch.CannotStart) as error:
@@ -126,15 +128,15 @@ class _Stages:
                 raise CouncilError(f"{str(error).rstrip('.')}. {way_out}") from error
             return self._finish("error", printable(f"It could not go on. {error}"))
 
-    def _choose_start(self) -> AttemptRecord:
-        run = branch.begun(self._run)
-        confined = self._job_runner.sandbox_policy.of(run.site, run.executor, run.settings)
-        findings = run.findings.replace(caveat=printable(confined.caveat))
+    def _start(self) -> AttemptRecord:
+        run = branch.with_starting_point(self._run)
+        sandbox = self._job_runner.sandbox_policy.of(run.site, run.executor, run.settings)
+        findings = run.findings.replace(caveat=printable(sandbox.caveat))
         if run.wish.needs_executor:
-            findings = findings.replace(protection=confined.protection)
+            findings = findings.replace(protection=sandbox.protection)
             rivals = tuple(self._lane(each) for each in run.rivals)
             return run.replace(
-                rivals=rivals, stage="setup", findings=findings, access=confined.access
+                rivals=rivals, stage="setup", findings=findings, access=sandbox.access
             )
         if run.wish.cause == "widen":
             with_them, without = self._repo.all_edits(run.task_id, run.widens)
@@ -144,9 +146,9 @@ class _Stages:
         return run.replace(stage="gates", findings=with_changes(findings, self._repo, fork))
 
     def _lane(self, lane: AttemptRecord) -> AttemptRecord:
-        confined = self._job_runner.sandbox_policy.of(lane.site, lane.executor, lane.settings)
-        findings = AttemptResult(caveat=printable(confined.caveat), protection=confined.protection)
-        return lane.replace(stage="setup", access=confined.access, findings=findings)
+        sandbox = self._job_runner.sandbox_policy.of(lane.site, lane.executor, lane.settings)
+        findings = AttemptResult(caveat=printable(sandbox.caveat), protection=sandbox.protection)
+        return lane.replace(stage="setup", access=sandbox.access, findings=findings)
 
     def _settle_fork(self, commit: str, built_on: str | None) -> str:
         run = self._run
@@ -203,28 +205,29 @@ class _Stages:
         )
 
     def _site_here(self) -> ProjectContext:
-        """On a queue, it is the worker that runs setup and teardown."""
+        """Returns the settings for local jobs. On a queue, the worker runs setup and teardown."""
         site, settings = self._run.site, self._run.settings
         bare = site.project.model_copy(update={"setup": (), "teardown": ()})
         return site.replace(project=bare) if settings and settings.queue else site
 
     def _work(self) -> AttemptRecord:
+        """Calls the executor, and commits what it changed."""
         run = self._run
         executor_run = ExecutorRun(self._job_runner, run, self._workspace)
         if run.stop and not executor_run.has_started():
             return self._finish(run.stop, "")
         ended = executor_run.result()
-        claim = read_claim(self._workspace.path)
+        report = read_claim(self._workspace.path)
         bounds = Bounds(run.scope, executor_run.hidden_globs, conflicts=run.conflicts)
         collected = self._workspace.collect(bounds)
         if collected is None:
             return self._finish("interrupted", "Its workspace vanished, so nothing was committed.")
 
-        outage = ended.outage(has_worked=collected.changed or claim is not None)
+        outage = ended.outage(has_worked=collected.changed or report is not None)
         outcome, why = outcome_of(
-            run.executor, ended.result, ended.transcript, outage, claim, collected.changed
+            run.executor, ended.result, ended.transcript, outage, report, collected.changed
         )
-        findings = with_work(run.findings.replace(outcome=outcome, why=why), ended, claim, outage)
+        findings = with_work(run.findings.replace(outcome=outcome, why=why), ended, report, outage)
         findings = findings.replace(
             commit=self._commit(collected, outcome),
             aside=collected.all_edits != collected.tree and not run.lane,
@@ -261,6 +264,7 @@ class _Stages:
         return commit if run.lane or run.overtaken else branch.publish(repo, run, commit)
 
     def _gates(self) -> AttemptRecord:
+        """Runs the gates and then any panel, and marks the commit as ready for review."""
         run, findings = self._run, self._run.findings
         # A running job, or a panel, is replayed below, so that it is cancelled and collected.
         is_busy = run.with_panel or any(map(self._job_runner.runner.is_running, run.jobs))
@@ -272,7 +276,7 @@ class _Stages:
         if not findings.checks and (commands := self._gates_due()):
             if run.site.project.gates_parallel:
                 self._await_turn()
-            return self._gated(commands)
+            return self._run_gates(commands)
         checks = findings.checks
         if run.panel is not None:
             self._run = run.replace(with_panel=True)
@@ -296,7 +300,8 @@ class _Stages:
         run = self._run
         return gates.Gates(self._job_runner, f"{self._key}-{key}", run.lease, commit, run.site)
 
-    def _gated(self, commands: list[str]) -> AttemptRecord:
+    def _run_gates(self, commands: list[str]) -> AttemptRecord:
+        """Runs the gates. If one fails, runs them on the base too, to see whose fault it is."""
         run, found = self._run, self._run.findings
         checks = self._gates_on("gates", found.commit).run(commands)
         found = found.replace(checks=tuple(checks))
@@ -315,6 +320,7 @@ class _Stages:
         return self._finish("base-red", why, found)
 
     def _opinion(self) -> AttemptRecord:
+        """Asks the chosen reviewer for a second opinion."""
         run, found = self._run, self._run.findings
         key, reply = f"{self._key}-opinion", None
         if run.reviewer_settings and not (run.stop and not self._job_runner.has_started(key)):

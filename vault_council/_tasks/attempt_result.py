@@ -25,14 +25,14 @@ _IMAGE = re.compile(r"\.(png|jpe?g|gif|webp)$", re.IGNORECASE)  # not SVG, which
 
 
 def with_work(
-    findings: AttemptResult, ended: CallResult, claim: ExecutorReport | None, outage: Outage | None
+    findings: AttemptResult, ended: CallResult, report: ExecutorReport | None, outage: Outage | None
 ) -> AttemptResult:
     """Adds what the executor said and used. `findings` may hold what an earlier try used."""
 
     def clean(text: str) -> str:
         return without_secrets(printable(text), ended.secrets)[:_MAX_TEXT_CHARACTERS]
 
-    said, transcript = claim or ExecutorReport("done"), ended.transcript
+    said, transcript = report or ExecutorReport("done"), ended.transcript
     summary = clean(said.summary or transcript.message)
     usage = said.usage if transcript.usage == Usage() else transcript.usage
     priced = ended.priced(usage)
@@ -60,7 +60,7 @@ def with_work(
     if findings.outcome == "blocked":
         question = clean(said.question) or summary or "It is blocked, and did not say by what."
         return findings.replace(question=question, options=tuple(map(clean, said.options)))
-    if findings.outcome == "done" and claim is None:
+    if findings.outcome == "done" and report is None:
         return findings.replace(
             flags=(*findings.flags, "It left no report; the summary is its last message.")
         )
@@ -76,7 +76,7 @@ def with_changes(
     collected: Collected | None = None,
     secrets: Collection[str] = (),
 ) -> AttemptResult:
-    """Adds all that approving the commit would merge, not only the last attempt's part."""
+    """Adds everything that approving the commit would merge, not only this attempt's part."""
     files = [replace(f, path=printable(f.path)) for f in repo.changes(fork, findings.commit)]
     patch = repo.patch(fork, findings.commit)
     raised = list(findings.flags)
@@ -88,8 +88,9 @@ def with_changes(
         if collected.errors:
             raised.append(f"Some files could not be read: {collected.errors[:500]}")
         lines = [printable(f"{path}: {why}") for path, why in collected.left_out.items()]
-        more = [f"and {len(lines) - MAX_LISTED} more"] * (len(lines) > MAX_LISTED)
-        findings = findings.replace(left_out=(*lines[:MAX_LISTED], *more))
+        if len(lines) > MAX_LISTED:
+            lines[MAX_LISTED:] = [f"and {len(lines) - MAX_LISTED} more"]
+        findings = findings.replace(left_out=tuple(lines))
     if findings.outcome == "done" and (marked := with_conflict_markers(patch)):
         why = f"Conflict markers are left in {some_of(marked)}."
         findings = findings.replace(outcome="failed", why=why)
@@ -105,7 +106,10 @@ def with_changes(
 
 
 def _diffs_that_fit(patch: str, secrets: Collection[str]) -> tuple[list[tuple[str, str]], bool]:
-    """A long one, such as a lock file's, does not keep out the short ones after it."""
+    """Returns the diffs that fit in a report, and whether any were omitted.
+
+    A long one, such as a lock file's, does not keep out the short ones after it.
+    """
     diffs, room, omitted = list[tuple[str, str]](), MAX_DIFF_CHARACTERS, False
     for section in re.split(r"^diff --git ", patch, flags=re.MULTILINE)[1:]:
         names, _, rest = section.partition("\n")

@@ -14,11 +14,14 @@ _CATCHING_UP = ("ready", "conflict", "restack", "recheck")
 
 
 class CannotStart(CouncilError):
-    pass
+    """The attempt has no commit to start from, as when its dependencies conflict."""
 
 
-def begun(run: AttemptRecord) -> AttemptRecord:
-    """With its tree, parents and fork; or, if no executor is to work, with the commit to gate."""
+def with_starting_point(run: AttemptRecord) -> AttemptRecord:
+    """Returns the record with the tree, parents and fork point from which the work starts.
+
+    If no executor is to work, the record has the commit to gate instead.
+    """
     repo, project = repository(run.site.repo), run.site.project
     if project.merge == "pr":
         try:
@@ -29,9 +32,9 @@ def begun(run: AttemptRecord) -> AttemptRecord:
     base, tip, fork = repo.standing_of(run.task_id, project.trunk)
     run = run.replace(tip=tip)
     if not run.wish.needs_executor and run.wish.cause != "recheck":
-        commit = _as_it_stands(repo, run, base)
+        commit = _commit_to_gate(repo, run, base)
         return run.replace(fork=fork, findings=run.findings.replace(commit=commit))
-    run = _on(repo, run, _stacked(repo, run, base, fork), fork)
+    run = _built_on(repo, run, _stacked(repo, run, base, fork), fork)
     if run.wish.needs_executor:
         return run
     if run.conflicts:
@@ -43,7 +46,7 @@ def begun(run: AttemptRecord) -> AttemptRecord:
 
 
 def _carry_aside(repo: Repository, run: AttemptRecord, commit: str) -> bool:
-    """Whether the last attempt's edits outside the scope still fit, and can be offered again."""
+    """Moves the last attempt's edits outside the scope onto `commit`. False if they conflict."""
     merged = repo.merge_own(commit, *repo.all_edits(run.task_id, run.widens))
     if not merged.conflicts:
         all_edits = repo.commit(merged.tree, [commit], "Outside the scope\n", run.began)
@@ -52,6 +55,7 @@ def _carry_aside(repo: Repository, run: AttemptRecord, commit: str) -> bool:
 
 
 def message_of(run: AttemptRecord) -> str:
+    """Returns the message of the attempt's commit."""
     own = "{id}: {title}" + (f" ({run.number})" if run.number > 1 else "")
     project = run.site.project
     title = project.title_in_git(run.title, run.site.privacy)
@@ -74,7 +78,7 @@ def publish(repo: Repository, run: AttemptRecord, commit: str) -> str:
 
 
 def _stacked(repo: Repository, run: AttemptRecord, base: str, fork: str | None) -> str:
-    """The base, with the commits of the dependencies that have not merged."""
+    """Returns the base merged with the commits of the dependencies that have not merged."""
     if run.stack and fork and run.same_stack and run.wish.cause not in _CATCHING_UP:
         return fork
     for id_, commit in run.stack:
@@ -90,7 +94,8 @@ def _stacked(repo: Repository, run: AttemptRecord, base: str, fork: str | None) 
     return base
 
 
-def _on(repo: Repository, run: AttemptRecord, base: str, fork: str | None) -> AttemptRecord:
+def _built_on(repo: Repository, run: AttemptRecord, base: str, fork: str | None) -> AttemptRecord:
+    """Starts from the task's branch, merging `base` into it if it has to catch up."""
     tip = run.tip
     if tip is None or tip == run.landed or repo.contains(base, tip):
         return run.replace(parents=(base,), tree=base, fork=base)
@@ -105,7 +110,8 @@ def _on(repo: Repository, run: AttemptRecord, base: str, fork: str | None) -> At
     return run.replace(parents=tuple(parents), tree=merged.tree, fork=base, conflicts=conflicts)
 
 
-def _as_it_stands(repo: Repository, run: AttemptRecord, base: str) -> str:
+def _commit_to_gate(repo: Repository, run: AttemptRecord, base: str) -> str:
+    """Returns the commit to gate, for an attempt in which no executor works."""
     message, tip = message_of(run), run.tip
     if run.wish.cause == "revert":
         return publish(repo, run, undo_merge(repo, base, run.reverts, message, run.began))

@@ -22,7 +22,7 @@ _MAX_SECRET_FILE_BYTES = 1_000_000
 
 
 class Shell:
-    """The project's commands in an executor's workspace. Each method may raise Waiting."""
+    """Runs the project's commands in an executor's workspace. Each method may raise Waiting."""
 
     def __init__(
         self, job_runner: JobRunner, key: str, workspace: Workspace, tree: str, site: ProjectContext
@@ -43,7 +43,7 @@ class Shell:
         for key in _tries(f"{stem}-setup"):
             if not self._job_runner.has_started(key):
                 workspace.check_out(self._tree, hide, keep_ignored=keep_ignored)
-                self._furnish()
+                self._add_files()
                 # Teardown may have undone whatever setup did outside the workspace.
                 if not (workspace.needs_setup(setup) or (setup and self._project.teardown)):
                     return []
@@ -67,8 +67,8 @@ class Shell:
             failed += [each for each in self._checks(key, [command], result) if not each.passed]
         return failed
 
-    def _furnish(self) -> None:
-        pass
+    def _add_files(self) -> None:
+        """Adds files to a fresh checkout. An executor's workspace gets none."""
 
     def _secrets(self) -> Collection[str]:
         return ()
@@ -112,7 +112,7 @@ class Shell:
 
 
 class Gates(Shell):
-    """A clean copy of a commit, with what no executor is given."""
+    """Runs gates in a clean copy of a commit, with the files that no executor is given."""
 
     def __init__(
         self, job_runner: JobRunner, key: str, task_id: str, commit: str, site: ProjectContext
@@ -128,7 +128,7 @@ class Gates(Shell):
             self._project = site.project.model_copy(update=local)
 
     def run(self, commands: Sequence[str]) -> list[GateResult]:
-        """Until one fails. A teardown that fails is listed last, and fails nothing."""
+        """Runs commands until one fails. A failed teardown is listed last, and fails nothing."""
         if not commands:
             return []
         hide = hidden_globs(self._project.never_share) if self._queue else ()
@@ -146,6 +146,7 @@ class Gates(Shell):
         return checks + self.wind_up()
 
     def has_begun(self) -> bool:
+        """True if the gates or their setup have been started."""
         return any(self._job_runner.has_started(self._key + each) for each in ("", "-setup"))
 
     def wait_for_jobs(self) -> None:
@@ -167,12 +168,12 @@ class Gates(Shell):
     def _missing(self) -> list[str]:
         return [glob for glob in self._project.gate_files if not _matching(self._site.repo, glob)]
 
-    def _furnish(self) -> None:
+    def _add_files(self) -> None:
         if self._lent:
             self._workspace.lend(self._lent)
 
     def _secrets(self) -> Collection[str]:
-        """The output goes into a note and back to an executor, neither of which may see these."""
+        """Returns the values to mask, since the output goes into a note and to an executor."""
         small = (f for f in self._lent.values() if f.stat().st_size <= _MAX_SECRET_FILE_BYTES)
         lent = [file.read_text("utf-8-sig", errors="replace") for file in small]
         hidden = hidden_globs(self._project.never_share)
@@ -188,11 +189,13 @@ class Gates(Shell):
 
 
 def lent_files(site: ProjectContext) -> dict[str, Path]:
+    """Returns the person's files that `gate_files` names, by their paths in the repo."""
     found = (file for glob in site.project.gate_files for file in _matching(site.repo, glob))
     return {file.relative_to(site.repo).as_posix(): file for file in found}
 
 
 def failure_in(checks: Sequence[GateResult]) -> GateResult | None:
+    """Returns the first gate that failed, not counting teardown."""
     return next((each for each in checks if not (each.passed or each.teardown)), None)
 
 
@@ -209,5 +212,5 @@ def _redact(log: Path, secrets: Collection[str]) -> None:
 
 
 def _tries(key: str) -> tuple[str, str]:
-    """A job that was lost, as in a restart of the machine, says nothing about the code."""
+    """Returns the keys of a job and of its one retry, for when it is lost, as in a reboot."""
     return key, f"{key}-again"

@@ -19,10 +19,12 @@ from vault_council._state.record import Record
 
 
 class GateResult(Record):
+    """The result of one command of setup, the gates or teardown."""
+
     command: str
     passed: bool
     output: str = ""
-    teardown: bool = False  # it is told of, and fails nothing
+    teardown: bool = False  # if so, its failure is reported but fails nothing
     caveat: str = ""  # from a worker, about its sandbox or its teardown
 
 
@@ -38,6 +40,8 @@ class RaceEntry(Record):
 
 
 class Judgement(Record):
+    """One judge's ranking of a race's entries, best first."""
+
     judge: str
     ranking: tuple[str, ...] = ()
     reason: str = ""
@@ -75,7 +79,7 @@ class AttemptResult(Record):
     diffs_omitted: bool = False
     checks: tuple[GateResult, ...] = ()
     opinion: Reply | None = None
-    race: tuple[RaceEntry, ...] = ()  # the one on offer first
+    race: tuple[RaceEntry, ...] = ()  # the one under review first
     judgements: tuple[Judgement, ...] = ()
     seats: tuple[SeatReview, ...] = ()
     calls: tuple[Reply, ...] = ()  # of rivals, judges and seats
@@ -98,7 +102,7 @@ class AttemptRecord(Record):
     role: str = "implement"
     reverts: str = ""  # the commit whose merge it undoes
     widens: int = 0  # the attempt whose edits outside the scope it keeps
-    landed: str = ""  # its commit that has merged, be it squashed
+    landed: str = ""  # its commit that has merged, even if squashed
     stack: tuple[tuple[str, str], ...] = ()
     same_stack: bool = False  # as the last attempt's
     wording: str = ""  # a digest of the task's text
@@ -152,7 +156,7 @@ class AttemptRecord(Record):
 
     @property
     def key(self) -> str:
-        """The start of its jobs' keys."""
+        """Returns the prefix of its jobs' keys."""
         retry = f"-retry{self.retries}" if self.retries else ""
         return f"{self.task_id}-{self.number}{retry}"
 
@@ -167,5 +171,5 @@ class AttemptRecord(Record):
 
     @property
     def lease(self) -> str:
-        """The name of its workspace, and of its refs."""
+        """Returns the name of its workspace, and of its refs."""
         return f"{self.task_id}.{self.lane}" if self.lane else self.task_id

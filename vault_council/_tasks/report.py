@@ -46,6 +46,7 @@ _MAX_IMAGE_BYTES = 5_000_000
 
 
 def open_report(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> str:
+    """Creates the report of an attempt that has just begun, and returns its path."""
     properties = {**_origin(task, run).properties("report"), **_opening_properties(run)}
     text = new_note(properties, f"{render('notes/running.md', run=run)}## {FEEDBACK}\n\n")
     return vault.create(f"{folder}/Reports", f"{task.id} attempt {run.number}", text)
@@ -119,7 +120,7 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> 
 
 
 def _body(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> str:
-    """The question and the images that it links are written on the way."""
+    """Returns the report's text, after writing the question and the images that it links."""
     found = run.findings
     return render(
         "notes/report.md",
@@ -159,12 +160,13 @@ def _outcome_properties(task: TaskFacts, run: AttemptRecord) -> Changes:
 
 
 def links_to_given(given: BriefSources) -> Changes:
-    """Those that rules count. The body links the rest."""
+    """Returns links to the decisions and lessons in a brief, which rules later count."""
     paths = {f"{kind}s": given.by_kind.get(kind, []) for kind in ("decision", "lesson")}
     return {name: list(map(wikilink, each)) or None for name, each in paths.items()}
 
 
 def add_opinion(vault: Vault, report: str, reply: Reply) -> None:
+    """Adds a second opinion to a report that is already written."""
     section = render("notes/opinion.md", reply=reply, opinion=opinion_in(reply.text))
 
     def add(text: str) -> str:
@@ -176,6 +178,7 @@ def add_opinion(vault: Vault, report: str, reply: Reply) -> None:
 
 
 def show(vault: Vault, report: AttemptFacts, activity: str | None) -> None:
+    """Shows a running attempt's last activity in its report."""
     if activity:
         vault.update(report.page.path, lambda text: set_properties(text, {"activity": activity}))
 
@@ -183,6 +186,7 @@ def show(vault: Vault, report: AttemptFacts, activity: str | None) -> None:
 def send_back(
     vault: Vault, report: AttemptFacts, verdict: str, reason: str | None, **shown: object
 ) -> None:
+    """Records in the report why approved work goes back to its executor."""
     section = render("notes/sent-back.md", reason=reason, **shown)
 
     def add(text: str) -> str:
@@ -196,6 +200,7 @@ def send_back(
 
 
 def record_merge(vault: Vault, folder: str, task: TaskFacts, now: float) -> None:
+    """Marks the report as merged, and adds a line to the project's Memory.md."""
     assert task.latest
     report, memory = task.latest, f"{folder}/Memory.md"
     commit = report.report.commit[:12]
@@ -230,7 +235,7 @@ def _ask(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> str:
 
 
 def _tell_dissent(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> None:
-    """In a note of its own, since a report may be given to another model and this never is."""
+    """Writes the dissent in a note of its own, which unlike a report no model is ever given."""
     text = new_note(
         {**_origin(task, run).properties("dissent"), "status": "open"},
         render("notes/dissent.md", run=run, task=task.page.path),

@@ -13,6 +13,7 @@ from vault_kit.links import file_name
 
 
 def properties(run: AttemptRecord) -> Changes:
+    """Returns the report's properties for the race, the panel and their calls."""
     found = run.findings
     raced = [inert.line(f"{e.executor} | {e.outcome} | {e.commit or '-'}") for e in found.race]
     calls = [call_line(c.executor, c.outcome, c.usage, c.seconds) for c in found.calls]
@@ -26,7 +27,7 @@ def properties(run: AttemptRecord) -> Changes:
 
 
 def values(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> dict[str, object]:
-    """For the report's template. Findings beyond the scope become drafts on the way."""
+    """Returns the values for the report's template. Findings beyond the scope become drafts."""
     seats = run.findings.seats
     earlier = [each.scores for each in panel_rounds(task)] if seats else []
     rounds = [dict(line.rpartition(" | ")[::2] for line in scores) for scores in earlier]

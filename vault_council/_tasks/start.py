@@ -1,4 +1,4 @@
-"""Makes the record with which an attempt, or a round of planning, begins."""
+"""Makes the record with which an attempt begins."""
 
 import re
 from contextlib import suppress
@@ -30,11 +30,12 @@ from vault_kit.properties import NoteError
 
 
 def context_sources(vault: Vault, snapshot: Snapshot) -> ContextSources:
+    """Returns the sources from which a brief is collected."""
     return ContextSources(vault.index, vault.search, snapshot.catalog, snapshot.facts)
 
 
 def project_context(task: TaskFacts, snapshot: Snapshot) -> ProjectContext:
-    """Its project's gates are followed by the checks of the decisions that bind it."""
+    """Returns the task's settings. The checks of the decisions that bind it count as gates."""
     project = snapshot.facts.projects[task.project].settings
     project = project.model_copy(update={"gates": gates_of(task, snapshot.facts)})
     return ProjectContext(
@@ -50,8 +51,10 @@ def attempt(
     last: AttemptRecord | None,
     now: float,
 ) -> AttemptRecord:
+    """Returns the record of a new attempt. `last` is that of the attempt before it."""
     assert task.note
     run, name = _record(snapshot, task, start.number, start.wish, now), start.route.executor
+    flags = (untracked_warning(task.untracked),) if task.untracked else ()
     run = run.replace(scope=task.note.scope, role=task.note.role, route=start.route)
     run = run.replace(
         stack=start.stack,
@@ -59,7 +62,7 @@ def attempt(
         landed=task.latest.report.commit if task.latest and is_merged(task) else "",
         wording=wording_of(vault, task),
         untracked=task.untracked,
-        findings=AttemptResult(flags=(untracked_warning(task.untracked),) * bool(task.untracked)),
+        findings=AttemptResult(flags=flags),
     )
     if name:
         return _for_an_executor(vault, snapshot, task, run, last)
@@ -96,7 +99,7 @@ def repeated(
 
 
 def _gated_again(run: AttemptRecord, last: AttemptRecord, *, has_panel: bool) -> AttemptRecord:
-    """It is still the last executor's work."""
+    """Carries over the last attempt's result, since only its gates run again."""
     flags = ("The panel has not reviewed this commit.",) if has_panel else ()
     findings = AttemptResult(summary=last.findings.summary, flags=flags)
     if run.wish.cause == "recheck":  # what was left out still is
@@ -127,8 +130,10 @@ def _for_an_executor(
     # Rivals share one brief, so it holds only what all of them may see.
     clearances = (snapshot.facts.executors[each].settings.privacy for each in names)
     clearance = min(clearances, key=PRIVACY_ORDER.index)
-    shelf = context_sources(vault, snapshot)
-    told = brief(shelf, task, run.wish, name, clearance, _unshown(last), is_retry=is_retry)
+    sources = context_sources(vault, snapshot)
+    told = brief(
+        sources, task, run.wish, name, clearance, _hidden_gate_output(last), is_retry=is_retry
+    )
     conversation = last.conversation if last and (is_retry or run.wish.cause != "ready") else None
     own = conversation and (conversation.executor, conversation.adapter)
     run = run.replace(
@@ -149,15 +154,15 @@ def _for_an_executor(
 
 
 def wording_of(vault: Vault, task: TaskFacts) -> str:
-    """Ticking a criterion, or adding a comment, does not change what the task asks."""
+    """Returns a digest of the task's text, ignoring ticked boxes and comments."""
     with suppress(OSError, NoteError):
         text = Body(vault.index.read(task.page.path).body).without_comments()
         return digest(" ".join(re.sub(r"\[.\]", "", text).split()))
     return ""
 
 
-def _unshown(last: AttemptRecord | None) -> str:
-    """Under `diffs: off`, a failed gate's output is only in this machine's record."""
+def _hidden_gate_output(last: AttemptRecord | None) -> str:
+    """Returns the output of the last failed gates, if `diffs: off` kept it out of the report."""
     if last is None or last.site.project.diffs:
         return ""
     return "".join(f"\n\n{each.output}" for each in last.findings.checks if not each.passed)
@@ -189,14 +194,14 @@ def _with_panel(
     few = f"Only {len(seats)} of three vendors could be reached, other than the work's authors."
     return run.replace(
         panel={name: able[name] for name in seats},
-        panel_remarks=(few,) * (len(seats) < 3),
+        panel_remarks=(few,) if len(seats) < 3 else (),
         rounds_left=max(0, task.note.review_rounds - held - 1),
         wants_opinion=False,
     )
 
 
 def _picked(run: AttemptRecord, task: TaskFacts, last: AttemptRecord | None) -> AttemptRecord:
-    """The same race, with the person's choice on offer."""
+    """Returns the last race again, with the entry that the person picked first."""
     told = {each.executor: each for each in last.findings.race} if last else {}
     entries = [
         told.get(name) or RaceEntry(executor=name, outcome=outcome, commit=commit)
@@ -215,6 +220,7 @@ def _picked(run: AttemptRecord, task: TaskFacts, last: AttemptRecord | None) -> 
 def recovered(
     snapshot: Snapshot, task: TaskFacts, run: AttemptRecord | None, now: float
 ) -> AttemptRecord:
+    """Returns a record for an attempt whose report says `running`, though it is not."""
     assert task.latest
     report = task.latest.report
     if run and run.number == report.attempt:  # sync has brought back the unfinished report

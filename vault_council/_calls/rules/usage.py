@@ -11,6 +11,8 @@ CallKind = Literal["attempt", "review", "plan", "meeting"]
 
 
 class Spend(NamedTuple):
+    """The usage of one call."""
+
     kind: CallKind
     project: str
     executor: str
@@ -22,6 +24,8 @@ class Spend(NamedTuple):
 
 
 def spends_since(facts: Facts, moment: float) -> Iterator[Spend]:
+    """Yields every call that started at or after `moment`."""
+
     def since(resting: list[TaskSummary]) -> list[Spend]:
         calls = (Spend._make(each) for task in resting for each in task.spends)
         return [call for call in calls if call.started >= moment]
@@ -31,7 +35,7 @@ def spends_since(facts: Facts, moment: float) -> Iterator[Spend]:
 
 
 def live_spends(facts: Facts) -> Iterator[Spend]:
-    """All but those of resting tasks."""
+    """Yields the calls of all plans and meetings, and of the tasks that are not cached."""
     for task in facts.live.values():
         yield from spends_on(task, facts.executors)
     for plan in facts.plans.values():
@@ -45,6 +49,7 @@ def live_spends(facts: Facts) -> Iterator[Spend]:
 
 
 def spends_on(task: TaskFacts, executors: Mapping[str, ExecutorFacts]) -> Iterator[Spend]:
+    """Yields the calls made for a task: its attempts, rivals, judges, seats and opinions."""
     for report in (attempt.report for attempt in task.attempts):
         if report.executor:
             yield _spend("attempt", task.project, report, report.outcome, executors)

@@ -23,18 +23,19 @@ Rank = dict[str, float]  # by what losing on it is called; the lowest wins, the 
 
 
 def privacy_of(task: TaskFacts) -> Privacy:
-    """A brief tells the task's history, so it is as private as any earlier attempt was."""
+    """Returns the strictest class of the task and its history, all of which a brief may tell."""
     classes = [attempt.report.privacy for attempt in task.attempts]
     classes += [asked.question.privacy for asked in task.questions]
     return strictest(*classes, task.inherited, task.note.privacy if task.note else "local-only")
 
 
 def is_cleared(executor: ExecutorFacts, privacy: Privacy) -> bool:
+    """True if the executor may see notes of this privacy class."""
     return may_see(executor.settings.privacy, privacy)
 
 
 def ineligible_reason(executor: ExecutorFacts, privacy: Privacy) -> str | None:
-    """Why it can take no work of this class, until the person changes something."""
+    """Returns why it can take no work of this class until the person changes something."""
     if not executor.settings.enabled:
         return "is not enabled"
     if not is_cleared(executor, privacy):
@@ -43,7 +44,7 @@ def ineligible_reason(executor: ExecutorFacts, privacy: Privacy) -> str | None:
 
 
 def unavailable_reason(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
-    """Why it can take no work just now. That ends by itself."""
+    """Returns why it can take no work just now, for a reason that ends by itself."""
     if (until := executor.settings.cooldown_until or 0) > now:
         return f"is cooling down until {datetime.fromtimestamp(until):%Y-%m-%d %H:%M}"
     return _other_obstacle(executor, facts, now)
@@ -61,7 +62,7 @@ def _to_be_replaced(executor: ExecutorFacts, facts: Facts, now: float) -> str | 
 
 
 def why_none_is_ready(facts: Facts) -> str | None:
-    """Unlike a cooldown, this does not end by itself."""
+    """Returns why no executor can work, if that will not end by itself as a cooldown does."""
     enabled = [each for each in facts.executors.values() if each.settings.enabled]
     if not enabled:
         return "There is none. Install Codex or Claude Code, and run `council setup`."
@@ -109,18 +110,21 @@ def second_reviewers(task: TaskFacts, author: str, facts: Facts, now: float) -> 
 
 
 def claude_coder(task: TaskFacts, facts: Facts) -> str | None:
-    """The Claude model that the chair has chosen to write this task's code, if it has."""
+    """Returns the Claude model that the chair has chosen to write this task's code, if any."""
     coder = facts.projects[task.project].settings.coder
     codes = task.note and task.note.role == "implement" and not task.note.assigned_to
     return coder if codes and coder != "executors" else None
 
 
 def is_full(executor: ExecutorFacts, load: Counter[str]) -> bool:
+    """True if the executor has as many calls as its `max_parallel` allows."""
     limit = executor.settings.max_parallel
     return limit is not None and load[executor.name] >= limit
 
 
 class _Router:
+    """Ranks the executors for one task, and explains the choice."""
+
     def __init__(
         self, task: TaskFacts, cause: Cause, facts: Facts, load: Counter[str], now: float
     ) -> None:
@@ -130,7 +134,7 @@ class _Router:
         self._score = score(task, cause)
         project = facts.projects[task.project].settings
         self._automatic = project.auto_effort and self._note.auto_effort
-        self._resting = {
+        self._unavailable = {
             name: _to_be_replaced(each, facts, now) for name, each in facts.executors.items()
         }
         self._assigned = self._named(self._note.assigned_to)
@@ -146,7 +150,7 @@ class _Router:
         outcome = reports[-1].outcome if reports else None
         self._stopped = outcome in OUTAGES and outcome != "outage"
         wanted = dict.fromkeys([self._assigned or "", *(each.executor for each in reports)])
-        self._chain = self._fallbacks([name for name in wanted if self._resting.get(name)])
+        self._chain = self._fallbacks([name for name in wanted if self._unavailable.get(name)])
 
     def route(self) -> Route:
         executors = self._facts.executors
@@ -184,7 +188,7 @@ class _Router:
         return next((name for name in self._facts.executors if fold(name) == wanted), None)
 
     def _fallbacks(self, start: list[str]) -> list[str]:
-        """Theirs first, then those of each of these in turn."""
+        """Returns the fallbacks of these executors, followed by the fallbacks of those."""
         chain = list(start)
         for name in chain:
             named = map(self._named, self._facts.executors[name].settings.fallback)
@@ -192,16 +196,16 @@ class _Router:
         return chain[len(start) :]
 
     def _is_pinned(self) -> bool:
-        """An assigned executor is replaced only while it rests."""
+        """True if only the assigned executor may take the task, as it is unless unavailable."""
         if not self._assigned:
             return False
         has_moved_on = self._previous not in (None, self._assigned) and self._cause == "answer"
         cannot = ineligible_reason(self._facts.executors[self._assigned], privacy_of(self._task))
-        return bool(cannot) or not (self._resting[self._assigned] or has_moved_on)
+        return bool(cannot) or not (self._unavailable[self._assigned] or has_moved_on)
 
     def _refusal(self, executor: ExecutorFacts) -> str | None:
         name, settings = executor.name, executor.settings
-        if why := ineligible_reason(executor, privacy_of(self._task)) or self._resting[name]:
+        if why := ineligible_reason(executor, privacy_of(self._task)) or self._unavailable[name]:
             return why
         if self._is_pinned() and name != self._assigned:
             return f"is not {self._assigned}, to which the task is assigned"
@@ -244,7 +248,10 @@ class _Router:
         return f"is at its max_parallel of {executor.settings.max_parallel}" if full else None
 
     def _can_stand_in(self, name: str, best: str) -> bool:
-        """Being busy is no reason to give up a conversation, or to turn to a last resort."""
+        """True if `name` may take the task now, although `best` ranks first.
+
+        That `best` is busy is no reason to give up its conversation, or to use a last resort.
+        """
         executors = self._facts.executors
         worse = executors[name].settings.last_resort > executors[best].settings.last_resort
         return not self._full(name) and (name == best or not (worse or best == self._previous))

@@ -15,7 +15,7 @@ from vault_kit.note import digest
 
 
 def due(gates: Sequence[str], changed: Callable[[], Sequence[str]]) -> list[str]:
-    """The commands, less those that are limited to paths which did not change."""
+    """Returns the gates to run, leaving out those limited to paths that did not change."""
     parsed = list(map(when_and_what, gates))
     paths = changed() if any(globs for globs, _ in parsed) else ()
     wanted = (what for globs, what in parsed if not globs or any(map(in_scope(globs), paths)))
@@ -23,13 +23,13 @@ def due(gates: Sequence[str], changed: Callable[[], Sequence[str]]) -> list[str]
 
 
 def gating_digest(project: Project, gates: Sequence[str]) -> str:
-    """Of the settings that a person may change to mend a gate."""
+    """Returns a digest of the settings that a person may change to fix a gate."""
     reach = project.gate_files, project.sandbox, project.sandbox_read, project.sandbox_write
     return digest(json.dumps([gates, project.setup, project.gates_queue, *reach]))
 
 
 def regated(states: Mapping[str, TaskState], facts: Facts) -> dict[str, TaskState]:
-    """A gate that is red on the base is often the wrong gate, so a change to it tries again."""
+    """Queues the tasks that were blocked by a gate failing on the base, if the gates changed."""
     result = dict(states)
     for task in (facts.tasks[id_] for id_, each in states.items() if each.status == "blocked"):
         before = task.latest and task.latest.report.gated_by
@@ -41,13 +41,14 @@ def regated(states: Mapping[str, TaskState], facts: Facts) -> dict[str, TaskStat
 
 
 class Turns:
-    """Counts `gates_parallel` down, over one round of decisions."""
+    """Hands out the turns that `gates_parallel` allows, during one round of decisions."""
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._taken = Counter(task.project for task in facts.live.values() if _has_turn(task))
 
     def take(self, task: TaskFacts) -> bool:
+        """Takes a turn for the task. Returns False if none is free."""
         limit = self._facts.projects[task.project].settings.gates_parallel
         if _has_turn(task) or limit is None:
             return True

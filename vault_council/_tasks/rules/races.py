@@ -13,7 +13,7 @@ from vault_kit.note import digest
 def race_entries(
     task: TaskFacts, first: str, facts: Facts, load: Counter[str], now: float
 ) -> list[str]:
-    """`first`, then each that routing would choose if those before it were not there."""
+    """Returns `first`, then each executor that routing would choose without those before it."""
     assert task.note
     unassigned = replace(task, note=task.note.model_copy(update={"assigned_to": ""}))
     chosen = [first]
@@ -29,25 +29,26 @@ def race_entries(
 def judge_assignments(
     survivors: Sequence[str], judges: Sequence[str], seed: str
 ) -> dict[str, list[str]]:
-    """Whose work each judge ranks, in an order of its own. Nobody is shown their own."""
+    """Returns whose work each judge ranks, in an order of its own. None is shown its own work."""
     outsiders = [name for name in judges if name not in survivors]
-    sitting = outsiders[:1] or [name for name in judges if len(survivors) > 2]
+    chosen_judges = outsiders[:1] or [name for name in judges if len(survivors) > 2]
     return {
         judge: sorted(
             (name for name in survivors if name != judge),
             key=lambda name: digest(f"{seed} {judge} {name}"),
         )
-        for judge in sitting
+        for judge in chosen_judges
         if len(survivors) > 1
     }
 
 
 def label(place: int) -> str:
+    """Returns the letter by which a judge knows an entry."""
     return chr(ord("A") + place)
 
 
 def ranking_in(reply: str, shown: Sequence[str]) -> list[str] | None:
-    """The names, best first. None unless every entry is ranked once."""
+    """Returns the names in a judge's reply, best first, or None unless each is ranked once."""
     found = json_in(reply)
     ranking = found.get("ranking") if isinstance(found, dict) else None
     names = {label(place): name for place, name in enumerate(shown)}
@@ -57,7 +58,11 @@ def ranking_in(reply: str, shown: Sequence[str]) -> list[str] | None:
 
 
 def final_order(rankings: Sequence[Sequence[str]], sizes: Mapping[str, int]) -> list[str]:
-    """A point for each entry that one is ranked above. An empty diff is last, a small one first."""
+    """Orders the entries, best first.
+
+    An entry gets a point for each one that it is ranked above. An empty diff comes last, and
+    the smaller diff wins a tie.
+    """
     points: Counter[str] = Counter()
     for ranking in rankings:
         points.update({name: len(ranking) - 1 - place for place, name in enumerate(ranking)})

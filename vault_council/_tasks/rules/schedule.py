@@ -19,7 +19,7 @@ _NEEDS_THE_PERSON = ("draft", "failed", "cancelled", "unreadable")
 
 
 def schedule(facts: Facts, states: Mapping[str, TaskState], now: float) -> dict[str, Start | str]:
-    """For each task with a wish, its start or the reason that it waits."""
+    """Returns, for each task that wants an attempt, its start or the reason that it waits."""
     running = [task for task in facts.live.values() if is_running(task)]
     in_review = Counter(facts.tasks[i].project for i, s in states.items() if s.status == "review")
     load = load_of(facts)
@@ -37,7 +37,8 @@ def schedule(facts: Facts, states: Mapping[str, TaskState], now: float) -> dict[
             or _start(task, wish, facts, load, now)
         )
         if isinstance(turn, Start):
-            routable.update([_needs(task)] * wish.needs_executor)
+            if wish.needs_executor:
+                routable.add(_needs(task))
             turn = crowded or replace(turn, stack=_stack(task, wish, facts, states))
         if isinstance(turn, Start):
             running.append(task)
@@ -65,6 +66,7 @@ def _place_in_line(task: TaskFacts) -> tuple[int, tuple[int, str]]:
 
 
 def _needs(task: TaskFacts) -> Hashable:
+    """Returns a key that is the same for tasks that the same executors can take."""
     assert task.note
     return task.project, task.note.role, task.note.assigned_to, routing.privacy_of(task)
 
@@ -148,7 +150,7 @@ def _stack(
 
 
 def _cycle(start: TaskFacts, facts: Facts) -> list[str] | None:
-    """The shortest way from a task back to itself, through tasks that have not merged."""
+    """Returns the shortest path from a task back to itself through unmerged dependencies."""
     came_from: dict[str, str] = {}
     queue = deque([start.id])
     while queue and start.id not in came_from:
@@ -167,6 +169,7 @@ def _cycle(start: TaskFacts, facts: Facts) -> list[str] | None:
 
 
 def _crowding(task: TaskFacts, facts: Facts, running: list[TaskFacts]) -> str | None:
+    """Returns why the task must wait for running ones: no free slot, or a scope that overlaps."""
     neighbours = [other for other in running if other.project == task.project]
     limit = facts.projects[task.project].settings.max_parallel
     if sum(not each.stalled for each in neighbours) >= limit:
