@@ -72,3 +72,22 @@ def test_an_older_record_of_a_race_finishes_without_a_second_call(world):
     world.run()
     assert (task["status"], task["attempt"]) == ("review", "1")
     assert {job.name for job in world.home.jobs.glob("T-*")} == {"T-001-1-awork", "T-001-1-bwork"}
+
+
+def test_an_abandoned_merge_cancels_its_gate_but_finishes_its_teardown(world, tmp_path):
+    marks = tmp_path / "marks"
+    marks.mkdir()
+    task = world.task("Write", "touch c")
+    world.run()
+    world.configure(
+        after_merge=f"touch {marks}/gating; sleep 600",
+        teardown=f"sleep 0.5; touch {marks}/torn-down",
+        sandbox_write=str(marks),
+    )
+    with world.watching():
+        world.report(task).tick("Approve")
+        wait_for((marks / "gating").exists)
+        task.set(status="cancelled")
+        wait_for(lambda: not Records(world.home).merges.all())
+        assert (marks / "torn-down").exists()
+    assert "c" not in world.files_on("main")
