@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from vault_council._calls.rules.caps import project_cap_reached, task_cap_reached
 from vault_council._core import actions as do
 from vault_council._core.actions import Action, RoundPlan, ShownStatus
 from vault_council._core.facts import (
@@ -266,12 +265,7 @@ class _RoundPlanner:
 
     def _add_opinion(self, task: TaskFacts, author: str) -> None:
         """It waits for a reviewer that is busy, but not for one that rests."""
-        facts, now = self._facts, self._now
-        capped = project_cap_reached(task.project, facts, now) or (
-            task.note and task_cap_reached(task, facts)
-        )
-        able = [] if capped else routing.readers("review", routing.privacy_of(task), facts, now)
-        others = [each for each in able if each.name != author and each.settings.max_parallel != 0]
+        others = routing.second_reviewers(task, author, self._facts, self._now)
         free = next((each.name for each in others if not routing.is_full(each, self._load)), "")
         if free or not others:
             self._load[free] += 1

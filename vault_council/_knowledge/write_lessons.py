@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
+from vault_council._calls.write_notes import privacy_property
 from vault_council._core import user_input
 from vault_council._core.actions import WriteLesson
 from vault_council._core.facts import AttemptFacts, Facts, QuestionFacts, TaskFacts
@@ -14,7 +15,6 @@ from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes.fields import Privacy
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
-from vault_council._tasks.report import privacy_property
 from vault_kit import inert
 from vault_kit.edit import Changes, new_note, set_properties
 from vault_kit.links import file_name, title_of, wikilink

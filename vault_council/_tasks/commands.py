@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from vault_council._calls.write_notes import privacy_property
 from vault_council._chair.read_note import from_a_model
 from vault_council._core import user_input
 from vault_council._core.actions import AttemptRequest, Route
@@ -31,7 +32,6 @@ from vault_council._reporting.rules.overview import view_of
 from vault_council._snapshot.find_vault import find_project
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.session import Session, find_task, find_work
-from vault_council._tasks.report import privacy_property
 from vault_council._tasks.rules.lifecycle import assess, is_merged, is_running, request
 from vault_council._tasks.rules.schedule import load_of
 from vault_council._tasks.start import context_sources
