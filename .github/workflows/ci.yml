@@ -27,6 +27,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 0 # the upgrade test installs an earlier release from git
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
