@@ -17,8 +17,14 @@ def leftovers(world):
         "git's locks": [*world.repo.glob(".git/**/*.lock"), *root.glob("shadows/**/*.lock")],
         "leases": world.leases(),
         "idle workspaces": idle[MAX_IDLE_IN_ALL:],
-        "records": [f for kind in ("runs", "merges", "holds") for f in root.glob(f"{kind}/*")],
-        "staged files": [*world.vault.rglob(".council-*"), *root.glob("*.tmp")],
+        "records": [
+            f for kind in ("runs", "merges", "holds") for f in root.glob(f"store/{kind}/*")
+        ],
+        "staged files": [
+            *world.vault.rglob(".council-*"),
+            *root.glob("*.tmp"),
+            *root.glob("store/*.tmp"),
+        ],
     }
     return {kind: each for kind, each in found.items() if each}
 

@@ -87,17 +87,19 @@ class Storm:
             self._wait_for_changes(changes)
             time.sleep(seconds)
         runner = LocalRunner(home.jobs, home.workspaces)
-        runs = [json.loads(file.read_text()) for file in home.root.glob("runs/*.json")]
+        runs = [json.loads(file.read_text()) for file in home.root.glob("store/runs/*.json")]
         under_way = {f"an attempt at `{run['stage']}`" for run in runs if not run["closed"]}
         if any(runner.is_running(job.name) for job in home.jobs.glob("*-work")):
             under_way.add("an executor running")
-        if any(home.root.glob("merges/*.json")):
+        if any(home.root.glob("store/merges/*.json")):
             under_way.add("a landing")
         self.seen.update(under_way or ["none of these"])
 
     def _wait_for_changes(self, count):
         world = self.world
-        folders = [world.home.root / name for name in ("runs", "merges", "jobs", "pool")]
+        folders = [
+            world.home.root / name for name in ("store/runs", "store/merges", "jobs", "pool")
+        ]
         folders += [world.vault / "Council/app" / name for name in ("", "Tasks", "Reports")]
         folders += [world.repo / ".git", world.repo / ".git/refs/heads/council"]
         seen, deadline = None, time.monotonic() + IDLE_SECONDS

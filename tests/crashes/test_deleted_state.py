@@ -54,7 +54,7 @@ def test_a_round_that_loses_its_state_writes_no_note(world, monkeypatch, round_f
     def gather_without_state(*arguments):
         shutil.rmtree(world.home.root)
         if round_fails:
-            (world.home.root / "allowed.json").read_text()
+            (world.home.root / "store/allowed.json").read_text()
         return gather(*arguments)
 
     monkeypatch.setattr(SnapshotBuilder, "gather", gather_without_state)

@@ -271,6 +271,7 @@ def test_update_restarts_an_old_daemon_that_ran_throughout_the_upgrade(old):
     wait_for(lambda: re.search("status: review|held up", between.text), lambda: between.text)
     assert old.statuses() == {task["id"]: task["status"] for task in (flying, between)}
     (old.home.root / "daemon.log").unlink(missing_ok=True)  # the old daemon keeps its copy open
+    assert not (old.home.root / "store").exists()  # its records must stay where it keeps them
     assert "Restarted the daemon." in old.council("update")
 
     old.resume_jobs()
@@ -280,6 +281,7 @@ def test_update_restarts_an_old_daemon_that_ran_throughout_the_upgrade(old):
         old.report(task).tick("Approve")
         old.wait(task, status="merged", attempt="1")
     assert old.runs() == {"In flight": 1, "Between": 1}
+    assert not (old.home.root / "runs").exists()
     old.check_no_faults()
 
 

@@ -73,9 +73,12 @@ def test_it_opens_whole_runs_nothing_again_and_all_that_waits_can_go_on(old):
     assert old.note("Council/app/Tasks/New.md")["id"] == "T-013"
 
 
-@pytest.mark.parametrize("name", ["allowed", "runs/T-002", "meetings/M-001", "seen/*"])
+@pytest.mark.parametrize(
+    "name", ["store/allowed", "store/runs/T-002", "store/meetings/M-001", "seen/*"]
+)
 def test_a_record_with_a_field_that_we_do_not_know_is_refused_and_kept(old, name):
-    (file,) = old.home.root.glob(f"{name}.json")
+    with old.home.daemon_lock():  # which moves the records into the store, byte for byte
+        (file,) = old.home.root.glob(f"{name}.json")
     sound = file.read_text()
     for at in [found.end() for found in re.finditer(r'\{(?=\s*"\w+": [^{])', sound)]:
         file.write_text(newer := f'{sound[:at]}"from_later": 1,{sound[at:]}')

@@ -21,7 +21,7 @@ from vault_council._jobs.job import Job
 from vault_council._jobs.local_runner import LocalRunner
 from vault_council._notes.allowed import load_allowed
 from vault_council._snapshot.records import Records
-from vault_council._state.home import VaultHome
+from vault_council._state.home import PROBES, VaultHome
 from vault_kit.writer import STAGED
 
 DAY = 24 * 3600
@@ -42,7 +42,7 @@ def collecting(home: VaultHome) -> Iterator[None]:
 
     The time of the last collection is on disk only between daemons, so a crash makes one due.
     """
-    stamp, began, ending = home.root / "collected", time.time(), threading.Event()
+    stamp, began, ending = home.cache / "collected", time.time(), threading.Event()
     last = _modified(stamp)
     stamp.unlink(missing_ok=True)
 
@@ -65,6 +65,7 @@ def collecting(home: VaultHome) -> Iterator[None]:
     finally:
         ending.set()
         with suppress(OSError):
+            home.cache.mkdir(exist_ok=True)
             stamp.touch()
             os.utime(stamp, (last, last))
 
@@ -89,14 +90,15 @@ def collect(home: VaultHome, now: float, staged_before: float = 0) -> Counter[st
     caches -= {home.caches.joinpath(*cache) for cache in _caches_of(live)}
     homes = filter(is_free, (*_in(home.homes), *_in(pool.conversations)))
     ended = (id_ for id_, run in records.meetings.all().items() if run.closed)
-    meetings = (home.root / f"meetings/{id_}.json" for id_ in ended)
+    with home.store_folder() as store:
+        meetings = [store / f"meetings/{id_}.json" for id_ in ended]
     sweep = _Sweep(now, pool.discard)
     removed = {
         "job logs": sweep(set(jobs) - live, LOG_DAYS, LOG_BYTES),
         "package caches": sweep(caches, CACHE_DAYS, CACHE_BYTES),
         "private homes": sweep(homes, HOME_DAYS),
         "records of meetings": sweep(meetings, MEETING_DAYS),
-        "probes": sweep(_in(home.root / "probes"), CACHE_DAYS),
+        "probes": sweep(_in(home.root / PROBES), CACHE_DAYS),
         "temporary files": _remove_staged(home, max(staged_before, now - _IN_USE_SECONDS))
         + sweep(home.root.glob("*.trial"), 0),
         "refs of merged work": sum(_prune(home, unmerged, now - BRANCH_DAYS * DAY)),
@@ -134,7 +136,8 @@ def _caches_of(jobs: Iterable[Path]) -> Iterator[tuple[str, str]]:
 
 def _remove_staged(home: VaultHome, before: float) -> int:
     """What a crash left between writing a file and putting it in its place."""
-    files = [*home.root.glob("*.tmp"), *home.root.glob("*/*.tmp")]
+    patterns = ("*.tmp", "*/*.tmp", "store/*/*.tmp", "cache/*/*.tmp")
+    files = [file for pattern in patterns for file in home.root.glob(pattern)]
     for _, entry in walk(home.vault, open_closed=False, not_into=(".git", "node_modules")):
         if entry.name.startswith(".") and fnmatch(entry.name, STAGED):
             files.append(Path(entry))

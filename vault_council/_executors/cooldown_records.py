@@ -108,4 +108,4 @@ def with_cooldown(executor: ExecutorFacts, home: VaultHome, now: float) -> Execu
 
 
 def _rests(home: VaultHome) -> Store[CooldownRecord]:
-    return Store(home.root / "rests", CooldownRecord)
+    return home.store(CooldownRecord, "rests")

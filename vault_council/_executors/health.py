@@ -2,11 +2,9 @@
 
 import time
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 
 from vault_council._core.facts import ExecutorFacts
-from vault_council._errors import CouncilError
 from vault_council._executors.cooldown_records import with_cooldown
 from vault_council._executors.driver import unavailable
 from vault_council._executors.manifest import manifests
@@ -15,8 +13,9 @@ from vault_council._notes.catalog import Catalog
 from vault_council._notes.kinds import Executor
 from vault_council._remote.job_records import delay_on
 from vault_council._snapshot.vault import Vault
-from vault_council._state.home import Store, VaultHome
+from vault_council._state.home import PROBES, VaultHome
 from vault_council._state.record import Record
+from vault_council._state.store import Cache
 from vault_kit import inert
 from vault_kit.edit import Changes
 from vault_kit.note import digest
@@ -58,9 +57,7 @@ def busy_name(executor: str) -> str:
 def last_probe(home: VaultHome, name: str, settings: Executor) -> Probed | None:
     if settings.queue:
         return None  # workers come and go
-    with suppress(CouncilError):  # it is only a cache
-        return Store(home.root / "probes", Probed).get(_key(name, settings))
-    return None
+    return Cache(home.root / PROBES, Probed).get(_key(name, settings))
 
 
 def probe_anew(home: VaultHome, name: str, settings: Executor) -> Probed:
@@ -69,7 +66,7 @@ def probe_anew(home: VaultHome, name: str, settings: Executor) -> Probed:
 
         return _on_queue(gap_now(settings.queue) or "", time.time())
     probed = Probed(found=probe(settings), at=time.time())
-    Store(home.root / "probes", Probed).put(_key(name, settings), probed)
+    Cache(home.root / PROBES, Probed).put(_key(name, settings), probed)
     return probed
 
 

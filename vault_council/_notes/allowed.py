@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from vault_council._notes.kinds import Executor, Project, Settings
-from vault_council._state.home import Store, VaultHome
+from vault_council._state.home import VaultHome
 
 Kind = TypeVar("Kind", bound=Settings)
 
@@ -37,12 +37,17 @@ class SettingChange:
 
 
 def load_allowed(home: VaultHome) -> Allowed:
-    return Store(home.root, Allowed).get("allowed") or Allowed()
+    return home.store(Allowed).get("allowed") or Allowed()
+
+
+def allowed_at(home: VaultHome) -> int | None:
+    """Returns when the allowed settings last changed, or None if this vault was never set up."""
+    return home.store(Allowed).modified_ns("allowed")
 
 
 def save_allowed(home: VaultHome, allowed: Allowed) -> None:
     home.create()
-    Store(home.root, Allowed).put("allowed", allowed)
+    home.store(Allowed).put("allowed", allowed)
 
 
 def in_effect(written: Kind | None, allowed: Kind) -> Kind:

@@ -17,7 +17,6 @@ from vault_council._reporting import send_notification
 from vault_council._reporting.attention import Need, board_of, needs
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
-from vault_council._state.home import Store
 
 _MOST_AT_ONCE = 3
 
@@ -29,7 +28,7 @@ class _Told(BaseModel):
 class Notifier:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        self._store = Store(vault.home.root, _Told)
+        self._store = vault.home.store(_Told)
         self._senders: list[subprocess.Popen[bytes]] = []
 
     def tell(self, snapshot: Snapshot, decision: RoundPlan) -> None:

@@ -1,13 +1,13 @@
 """What this machine remembers of work under way, so that a new daemon can take it up."""
 
-from pathlib import Path
 from typing import Generic
 
 from vault_council._meetings.record import MeetingRecord
 from vault_council._merging.record import MergeRecord, PullRecord
 from vault_council._plans.record import PlanRecord
-from vault_council._state.home import Model, Store, VaultHome
+from vault_council._state.home import VaultHome
 from vault_council._state.record import Record
+from vault_council._state.store import Model, Store
 from vault_council._tasks.record import AttemptRecord
 
 
@@ -18,8 +18,8 @@ class HoldRecord(Record):
 class Table(Generic[Model]):
     """A store that is read once. Only the daemon writes, and one thread at a time per name."""
 
-    def __init__(self, folder: Path, model: type[Model]) -> None:
-        self._store = Store(folder, model)
+    def __init__(self, store: Store[Model]) -> None:
+        self._store = store
         self._records = self._store.all()
 
     def get(self, name: str) -> Model | None:
@@ -42,10 +42,10 @@ class Table(Generic[Model]):
 class Records:
     def __init__(self, home: VaultHome) -> None:
         self.home = home
-        self.runs = Table(home.root / "runs", AttemptRecord)
-        self.plans = Table(home.root / "plans", PlanRecord)
-        self.meetings = Table(home.root / "meetings", MeetingRecord)
-        self.merges = Table(home.root / "merges", MergeRecord)
-        self.pulls = Table(home.root / "pulls", PullRecord)
+        self.runs = Table(home.store(AttemptRecord, "runs"))
+        self.plans = Table(home.store(PlanRecord, "plans"))
+        self.meetings = Table(home.store(MeetingRecord, "meetings"))
+        self.merges = Table(home.store(MergeRecord, "merges"))
+        self.pulls = Table(home.store(PullRecord, "pulls"))
         self.looked_at: dict[str, float] = {}  # not kept, so that a new daemon looks at once
-        self.holds = Table(home.root / "holds", HoldRecord)
+        self.holds = Table(home.store(HoldRecord, "holds"))

@@ -1,1 +1,1 @@
-"""This machine's own state, which must not sync: its folder, locks and records."""
+"""The local state: what this machine knows about each vault, and which must never sync."""

@@ -1,25 +1,29 @@
-"""This machine's own state, which must not sync: paths, allowed settings, jobs, workspaces."""
+"""Says where the local state lives, for this machine and for each vault, and guards it with locks.
+
+docs/reliability.md lists what each folder holds.
+"""
 
 import os
 import socket
-import time
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, Generic, TypeVar
+from typing import BinaryIO
 
 from platformdirs import user_state_path
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from vault_council._errors import CouncilError
-from vault_council._state import locks
+from vault_council._state import locks, migration
+from vault_council._state.store import Model as Model
+from vault_council._state.store import Store as Store
 from vault_kit.note import digest
 
-Model = TypeVar("Model", bound=BaseModel)
+PROBES = "cache/probes"  # the results of probes and sandbox trials, for a vault or for a worker
 
 
 def council_home() -> Path:
+    """Returns the folder that holds all of this machine's local state."""
     chosen = os.environ.get("COUNCIL_HOME")
     return (Path(chosen).expanduser() if chosen else user_state_path("vault-council")).resolve()
 
@@ -29,78 +33,27 @@ def sign_ins_folder() -> Path:
     return council_home() / "sign-ins"
 
 
-class Store(Generic[Model]):
-    """A folder of JSON records, each replaced atomically."""
-
-    def __init__(self, folder: Path, model: type[Model]) -> None:
-        self._folder = folder
-        self._model = model
-
-    def get(self, name: str) -> Model | None:
-        file = self._folder / f"{name}.json"
-        try:
-            # A field that was ignored would be gone after the next `put`.
-            return self._model.model_validate_json(file.read_bytes(), extra="forbid")
-        except FileNotFoundError:
-            return None
-        except ValidationError:
-            raise CouncilError(
-                f"{file} is damaged, or from a newer version. Upgrade, or delete that file."
-            ) from None
-
-    def names(self) -> list[str]:
-        return [file.stem for file in self._folder.glob("*.json")]
-
-    def all(self) -> dict[str, Model]:
-        records = ((name, self.get(name)) for name in self.names())
-        return {name: record for name, record in records if record}
-
-    def put(self, name: str, record: Model) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        staged = self._folder / f"{uuid.uuid4().hex}.tmp"
-        try:
-            with open(staged, "x", encoding="utf-8", opener=_private) as file:
-                file.write(record.model_dump_json(indent=1))
-                file.flush()
-                os.fsync(file.fileno())
-            _replace(staged, self._folder / f"{name}.json")
-        except BaseException:
-            staged.unlink(missing_ok=True)
-            raise
-
-    def remove(self, name: str) -> None:
-        (self._folder / f"{name}.json").unlink(missing_ok=True)
-
-
-def _replace(staged: Path, file: Path) -> None:
-    for _ in range(100 * (os.name == "nt")):  # Windows refuses while another process reads it
-        with suppress(PermissionError):
-            return os.replace(staged, file)
-        time.sleep(0.01)
-    return os.replace(staged, file)
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
-
-
 class Machine(BaseModel):
+    """This machine's name, and the vaults that are set up on it."""
+
     name: str  # kept, since a laptop's host name changes with the network
     vaults: list[Path] = []  # those given to `init`, the latest first
 
 
 def this_machine() -> Machine:
+    """Returns the stored description of this machine, or a new one named after its host."""
     return Store(council_home(), Machine).get("machine") or Machine(name=socket.gethostname())
 
 
 def remember_vault(vault: Path) -> None:
+    """Puts the vault first in this machine's list of vaults."""
     machine = this_machine()
     machine.vaults = list(dict.fromkeys([vault, *machine.vaults]))
     Store(council_home(), Machine).put("machine", machine)
 
 
 class VaultHome:
-    """The state that belongs to one vault."""
+    """The local state of one vault: a durable store, a disposable cache, and its jobs' folders."""
 
     def __init__(self, vault: Path) -> None:
         self.vault = vault.resolve()
@@ -111,14 +64,29 @@ class VaultHome:
         self.workspaces = self.root / "workspaces"
         self.shadows = self.root / "shadows"  # what git knows of each workspace
         self.homes = self.root / "homes"  # the private home folders of sandboxed jobs
-        self.caches = self.root / "caches"
+        self.caches = self.root / "caches"  # the package caches of sandboxed jobs
         self._lock: BinaryIO | None = None
 
     def create(self) -> None:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
 
+    def store(self, model: type[Model], table: str = "") -> Store[Model]:
+        """Returns a table of the durable store. Records that are one of a kind need no `table`."""
+
+        @contextmanager
+        def folder() -> Iterator[Path]:
+            with self.store_folder() as store:
+                yield store / table
+
+        return Store(folder, model)
+
+    def store_folder(self) -> AbstractContextManager[Path]:
+        """Yields the durable store's folder. Do not use a `Store` of this vault in the block."""
+        return migration.store_folder_in(self.root)
+
     @contextmanager
     def daemon_lock(self) -> Iterator[None]:
+        """Makes this process the vault's only daemon, and migrates the state of an old release."""
         self.create()
         if (lock := locks.try_lock(self.root / "daemon.lock")) is None:
             raise CouncilError(
@@ -127,6 +95,9 @@ class VaultHome:
         with lock:
             self._lock = lock
             try:
+                # On a full disk the old layout stays in use, and the next daemon tries again.
+                with suppress(OSError), locks.lock(self.root / "ids.lock"):
+                    migration.migrate(self.root)
                 yield
             except Exception:
                 self.check_daemon_lock()  # losing the state can make anything fail first
@@ -144,17 +115,21 @@ class VaultHome:
 
     @contextmanager
     def id_counter(self) -> Iterator[Path]:
-        """The file that holds the last id given out. Nobody else gives one out meanwhile."""
+        """Yields the file that holds the last id given out. Nobody else gives one out meanwhile."""
         self.create()
         with locks.lock(self.root / "ids.lock"):
-            (self.root / "last-id").open("a").close()  # `touch` would be a write in every round
-            yield self.root / "last-id"
+            with self.store_folder() as store:  # a migration needs our lock, so the path stays good
+                counter = store / "last-id"
+            store.mkdir(exist_ok=True)
+            counter.open("a").close()  # `touch` would be a write in every round
+            yield counter
 
     def daemon_is_running(self) -> bool:
         return locks.is_locked(self.root / "daemon.lock")
 
 
 def _is_at(file: BinaryIO, path: Path) -> bool:
+    """Returns whether the path still names that open file."""
     try:
         return os.path.samestat(os.fstat(file.fileno()), path.stat())
     except (FileNotFoundError, NotADirectoryError):
