@@ -1,1 +1,1 @@
-"""Paths that release 0.1.0 wrote into notes. Each only forwards to where its code is now."""
+"""Keeps the paths that release 0.1.0 wrote into notes. Each forwards to where its code is now."""

@@ -1,4 +1,4 @@
-"""A daemon in the background, for front ends that have no terminal to keep one in."""
+"""Starts and stops a background daemon, for front ends that have no terminal to run one in."""
 
 import os
 import subprocess
@@ -12,10 +12,11 @@ from vault_council._jobs import processes
 from vault_council._jobs.launching import DETACHED
 from vault_council._state.home import VaultHome, council_home
 
-_PATIENCE_SECONDS = 20
+_TIMEOUT_SECONDS = 20
 
 
 def ensure_running(home: VaultHome) -> None:
+    """Starts a background daemon unless one is running, and waits until it has the lock."""
     if home.daemon_is_running():
         return
     home.create()
@@ -35,7 +36,7 @@ def ensure_running(home: VaultHome) -> None:
         processes.identity(child.pid).get(child.pid, "")
     )
     # It may lose the race to another front end's daemon, which is as good.
-    _soon(lambda: home.daemon_is_running() or child.poll() is not None)
+    _wait_until(lambda: home.daemon_is_running() or child.poll() is not None)
     if not home.daemon_is_running():
         raise CouncilError(
             "The daemon did not start. Run `council watch` in a terminal to see why."
@@ -43,7 +44,7 @@ def ensure_running(home: VaultHome) -> None:
 
 
 def stop(home: VaultHome) -> bool:
-    """Stops the background daemon, if there is one. Its jobs go on."""
+    """Stops the background daemon, and returns whether there was one. Its jobs keep running."""
     alive: processes.Processes = {}
     for record in (home.root / "background").glob("*"):
         pid = int(record.name)
@@ -52,14 +53,17 @@ def stop(home: VaultHome) -> bool:
                 alive |= found
             record.unlink()
     processes.send(alive, processes.TERM)
-    if alive and not _soon(lambda: not home.daemon_is_running()):
+    if alive and not _wait_until(lambda: not home.daemon_is_running()):
         raise CouncilError("The daemon is still finishing a git command. Try again in a moment.")
     return bool(alive)
 
 
 @contextmanager
 def taking_over(home: VaultHome) -> Iterator[None]:
-    """The person never started the background daemon, so it must not be in their way."""
+    """Stops the background daemon during the block, and starts it again afterwards.
+
+    The user did not start that daemon, so it must not keep them from running their own.
+    """
     stopped = stop(home)
     try:
         yield
@@ -68,8 +72,9 @@ def taking_over(home: VaultHome) -> Iterator[None]:
             ensure_running(home)
 
 
-def _soon(condition: Callable[[], bool]) -> bool:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+def _wait_until(condition: Callable[[], bool]) -> bool:
+    """Returns whether the condition became true before the timeout."""
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     while not condition():
         if time.monotonic() > deadline:
             return False

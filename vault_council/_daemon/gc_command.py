@@ -1,4 +1,4 @@
-"""`council gc`."""
+"""Implements `council gc`, which frees disk space at once."""
 
 import time
 from collections import Counter

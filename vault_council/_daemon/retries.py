@@ -21,14 +21,17 @@ log = logging.getLogger(__name__)
 
 
 class Retries:
+    """Tracks failed actions. Each puts a hold on its task, with a reason and a time to retry."""
+
     def __init__(self, holds: Table[HoldRecord]) -> None:
         self.retry_at: dict[str, float] = {}
         self._holds = holds
         self._last_round = 0.0
-        self._landing: set[str] = set()  # these may only be waiting for their turn
+        self._merging: set[str] = set()  # these may only be waiting for their turn
         self._unwritable: dict[str, tuple[float, str]] = {}
 
     def record(self, task_id: str, error: BaseException | None, now: float) -> None:
+        """Records how an action ended: an error puts a hold on the task, and success lifts it."""
         if error is None:
             self._holds.remove(task_id)
             return
@@ -45,34 +48,37 @@ class Retries:
         self._holds.put(task_id, HoldRecord(reason=printable(reason)))
 
     def cannot_write(self, name: str, error: Exception, now: float) -> None:
+        """Records that a note could not be written, so that it is left alone for a while."""
         reason = getattr(error, "strerror", None) or str(error)
         self._unwritable[name] = now + _DEFAULT_RETRY_SECONDS, reason
 
     def retry_now(self) -> None:
+        """Makes every held task due for a retry."""
         self.retry_at.clear()
 
     def added_to(self, facts: Facts, now: float) -> Facts:
-        self._landing = {task.id for task in facts.live.values() if task.landing}
+        """Returns the facts with the unwritable notes added, and a problem for each task's note."""
+        self._merging = {task.id for task in facts.live.values() if task.landing}
         self._unwritable = {name: each for name, each in self._unwritable.items() if each[0] > now}
         if not self._unwritable:
             return facts
-        told = [
+        unwritable = [
             Problem(task.project, "Cannot be written", f"It cannot be updated: {why}.", path)
             for path, (_, why) in self._unwritable.items()
             for task in facts.live.values()
             if task.page.path == path
         ]
-        problems = (*facts.problems, *told)
+        problems = (*facts.problems, *unwritable)
         return replace(facts, problems=problems, unwritable=frozenset(self._unwritable))
 
     def drop_outdated(self, actions: Sequence[Action], busy: Collection[str], now: float) -> bool:
-        """A hold ends when what it held up is no longer wanted. Tells whether any did."""
-        set_back, self._last_round = now < self._last_round, now
-        if set_back:  # every retry would be late by as much as the clock was moved
+        """Lifts the holds on actions that are no longer wanted. Returns whether any changed."""
+        clock_went_back, self._last_round = now < self._last_round, now
+        if clock_went_back:  # every retry would be late by as much as the clock was moved
             self.retry_at.clear()
             self._unwritable.clear()
             return True
-        wanted = {getattr(action, "task_id", None) for action in actions} | {*busy, *self._landing}
+        wanted = {getattr(action, "task_id", None) for action in actions} | {*busy, *self._merging}
         due = [id_ for id_ in self._holds.all() if self.retry_at.get(id_, 0) <= now]
         outdated = [id_ for id_ in due if id_ not in wanted]
         for task_id in outdated:

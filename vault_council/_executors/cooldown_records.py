@@ -21,7 +21,7 @@ from vault_kit.edit import Changes, set_properties
 from vault_kit.note import digest
 from vault_kit.properties import NoteError
 
-_ALIKE_SECONDS = 10
+_SAME_END_SECONDS = 10
 
 
 class CooldownRecord(Record):
@@ -46,13 +46,13 @@ def cool_down(
     task_id: str = "",
 ) -> None:
     """Starts a cooldown. `outage` is None only in the records of an earlier version."""
-    now, last = time.time(), _rests(vault.home).get(digest(executor.name))
+    now, last = time.time(), _cooldowns(vault.home).get(digest(executor.name))
     outage = outage or Outage("quota")
     repeats = 0
     if last and not is_forgotten(last.until, now):
         # Calls that ran side by side have met the same outage, and count as one.
         is_the_same = outage.began_at < last.set_at <= now
-        if is_the_same and earliest <= max(last.until, now + _ALIKE_SECONDS):
+        if is_the_same and earliest <= max(last.until, now + _SAME_END_SECONDS):
             return
         repeats = last.repeats if is_the_same else last.repeats + 1
     if outage.unexplained and last and task_id and last.task_id == task_id:
@@ -61,7 +61,7 @@ def cool_down(
     until = math.ceil(cooldown.until)
     if until <= (executor.settings.cooldown_until or 0):
         return
-    rest = CooldownRecord(
+    record = CooldownRecord(
         asked=earliest,
         until=until,
         repeats=repeats,
@@ -75,37 +75,38 @@ def cool_down(
         changes = {"cooldown_until": moment, "cooldown_why": inert.line(why)}
         with suppress(OSError, NoteError):
             vault.update(executor.page.path, lambda text: set_properties(text, changes))
-            rest = rest.replace(in_note=True)
-    _rests(vault.home).put(digest(executor.name), rest)
+            record = record.replace(in_note=True)
+    _cooldowns(vault.home).put(digest(executor.name), record)
 
 
 def note_success(home: VaultHome, name: str) -> None:
     """Ends the run of outages, so that the next wait is a short one again."""
-    last = _rests(home).get(digest(name))
+    last = _cooldowns(home).get(digest(name))
     # A cooldown that the note could not take is known only from this record.
     if last and (last.in_note or last.until <= time.time()):
-        _rests(home).remove(digest(name))
+        _cooldowns(home).remove(digest(name))
 
 
 def end_cooldown(vault: Vault, executor: ExecutorFacts) -> None:
     """Lets an executor that has just been seen to work take tasks again."""
-    _rests(vault.home).remove(digest(executor.name))
+    _cooldowns(vault.home).remove(digest(executor.name))
     if executor.page and executor.settings.cooldown_until:
         over: Changes = {"cooldown_until": None, "cooldown_why": None}
         vault.update(executor.page.path, lambda text: set_properties(text, over))
 
 
 def with_cooldown(executor: ExecutorFacts, home: VaultHome, now: float) -> ExecutorFacts:
-    rest = _rests(home).get(digest(executor.name))
-    if rest is None or is_forgotten(rest.until, now):
+    """Adds what only the cooldown's record knows to the executor's facts."""
+    record = _cooldowns(home).get(digest(executor.name))
+    if record is None or is_forgotten(record.until, now):
         return executor
     settings = executor.settings
-    if not rest.in_note and rest.until > now:
-        settings = settings.model_copy(update={"cooldown_until": rest.until})
+    if not record.in_note and record.until > now:
+        settings = settings.model_copy(update={"cooldown_until": record.until})
     # A time that the person has put in the note is theirs, however near it is.
-    is_short = rest.is_short and settings.cooldown_until == rest.until and rest.until > now
-    return replace(executor, settings=settings, retries_soon=is_short, lasting_error=rest.notice)
+    is_short = record.is_short and settings.cooldown_until == record.until and record.until > now
+    return replace(executor, settings=settings, retries_soon=is_short, lasting_error=record.notice)
 
 
-def _rests(home: VaultHome) -> Store[CooldownRecord]:
-    return home.store(CooldownRecord, "rests")
+def _cooldowns(home: VaultHome) -> Store[CooldownRecord]:
+    return home.store(CooldownRecord, "rests")  # the name that release 0.1.0 gave it

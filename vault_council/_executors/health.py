@@ -1,4 +1,4 @@
-"""How each executor stands on this machine: its settings, and what its last probe found."""
+"""Works out whether each executor can work here, from its settings and its last probe."""
 
 import time
 from collections.abc import Collection
@@ -25,22 +25,25 @@ _MODELS_SHOWN = 30
 
 
 class Probed(Record):
+    """The result of a probe, and when it was made."""
+
     at: float
     found: Probe
     delay: str = ""  # on its queue, which is all that can be known of a worker's executor
 
     @property
     def gap(self) -> str | None:
-        """To follow the executor's name."""
+        """Returns why the executor cannot work, in words that follow its name, or None."""
         if self.delay:
             return f"cannot work, since {self.delay}"
         if self.found.installed and self.found.signed_in is not False:
             return None
-        lacking = "is not signed in" if self.found.installed else "was not found"
-        return f"{lacking} (fix: {self.found.mend})" if self.found.mend else lacking
+        problem = "is not signed in" if self.found.installed else "was not found"
+        return f"{problem} (fix: {self.found.mend})" if self.found.mend else problem
 
     @property
     def properties(self) -> Changes:
+        """Returns the properties that show this result in the executor's note."""
         found = self.found
         return {
             "ready": self.gap is None,
@@ -51,20 +54,23 @@ class Probed(Record):
 
 
 def busy_name(executor: str) -> str:
+    """Returns the name under which the daemon tracks a running probe of that executor."""
     return f"executor {digest(executor)}"
 
 
 def last_probe(home: VaultHome, name: str, settings: Executor) -> Probed | None:
+    """Returns the cached probe for these settings, if there is one."""
     if settings.queue:
         return None  # workers come and go
     return Cache(home.root / PROBES, Probed).get(_key(name, settings))
 
 
 def probe_anew(home: VaultHome, name: str, settings: Executor) -> Probed:
+    """Probes the executor now, and caches the result unless a worker runs the executor."""
     if settings.queue:
         from vault_council._remote.connection import gap_now
 
-        return _on_queue(gap_now(settings.queue) or "", time.time())
+        return _probe_of_queue(gap_now(settings.queue) or "", time.time())
     probed = Probed(found=probe(settings), at=time.time())
     Cache(home.root / PROBES, Probed).put(_key(name, settings), probed)
     return probed
@@ -73,6 +79,7 @@ def probe_anew(home: VaultHome, name: str, settings: Executor) -> Probed:
 def executor_facts(
     vault: Vault, catalog: Catalog, busy: Collection[str], now: float, *, editable: bool
 ) -> dict[str, ExecutorFacts]:
+    """Returns the facts about each executor. With `editable`, they include its note."""
     executors = {}
     for name, found in catalog.executor_notes.items():
         if settings := catalog.executors.get(name):
@@ -96,20 +103,20 @@ def executor_facts(
 
 
 def _with_queue(executor: ExecutorFacts, home: VaultHome, now: float) -> ExecutorFacts:
-    """No probe is ever due, since the courier keeps looking at a queue that takes no work."""
+    """Adds the state of a remote executor's queue. The poller checks that, so no probe is due."""
     if delay := delay_on(home, executor.settings.queue):
-        gap, shown = _on_queue(delay.why, now).gap, {"ready": False}
-        # Any executor stands in for one that rests, but a task may need that very machine.
+        gap, shown = _probe_of_queue(delay.why, now).gap, {"ready": False}
+        # Any executor may replace one in cooldown, but a task may need this very machine.
         executor = replace(executor, problem=None if executor.settings.fallback else gap)
         return replace(executor, unready=gap, probed_at=now, shown=shown, busy=not delay.stalled)
     was_unready = executor.page and executor.page.properties.get("ready") in (False, "false")
     return replace(executor, shown={"ready": None} if was_unready else {})
 
 
-def _on_queue(delay: str, now: float) -> Probed:
+def _probe_of_queue(delay: str, now: float) -> Probed:
     return Probed(at=now, found=Probe(installed=True), delay=delay)
 
 
 def _key(name: str, settings: Executor) -> str:
-    """A probe holds only for the settings with which it was made."""
+    """Returns the cache key, which changes with the settings that the probe was made with."""
     return digest(name + settings.model_dump_json(include=set(settings.guarded_fields())))

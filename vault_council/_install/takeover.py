@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 
 from vault_council._core.facts import Facts, TaskFacts
 from vault_council._core.wording import some_of
@@ -18,20 +19,31 @@ FETCH = (
     "git fetch OLD_REPO '+refs/heads/council/*:refs/heads/council/*' "
     "'+refs/council/*:refs/council/*'"
 )
-_RISKS = {
-    "running": (
+
+
+class _Risk(StrEnum):
+    """A way in which work that is on the old host could be lost or done twice."""
+
+    RUNNING = "running"
+    MERGING = "merging"
+    UNFETCHED = "unfetched"
+    UNPULLED = "unpulled"
+
+
+_WARNINGS = {
+    _Risk.RUNNING: (
         "Still running on {host}: {ids}. Let that end, or cancel it. Otherwise it counts as "
         "interrupted and starts again here; what {host} has done stays there, unmerged."
     ),
-    "merging": (
+    _Risk.MERGING: (
         "Approved, and {host} may be merging it: {ids}. Let that end. Otherwise it may be merged "
         "in both repos."
     ),
-    "unfetched": (
+    _Risk.UNFETCHED: (
         "Work that this repo does not have: {ids}. Fetch it from {host} with `{fetch}`. Otherwise "
         "what is in review fails until you fetch it, and the rest goes on without its edits."
     ),
-    "unpulled": (
+    _Risk.UNPULLED: (
         "Merged on {host}, but not on {base} here: {ids}. Pull {base}. Otherwise new tasks start "
         "without that work."
     ),
@@ -40,6 +52,8 @@ _RISKS = {
 
 @dataclass(frozen=True)
 class Takeover:
+    """The result of a takeover, with a warning for each risk that `force` overrode."""
+
     project: str
     old_host: str
     new_host: str
@@ -47,6 +61,7 @@ class Takeover:
 
 
 def take_over(session: Session, project: str | None, *, force: bool) -> Takeover:
+    """Names this machine as the project's host. Unless forced, it refuses if work is at risk."""
     snapshot, machine = session.snapshot(), this_machine().name
     key = find_project(snapshot.catalog, snapshot.allowed, project)
     note, settings = snapshot.catalog.project_notes[key], snapshot.catalog.settings_of(key)
@@ -67,7 +82,7 @@ def take_over(session: Session, project: str | None, *, force: bool) -> Takeover
     names = {"host": settings.host or "another machine", "base": settings.base, "fetch": FETCH}
     risks = [
         text.format(ids=some_of(ids), **names)
-        for risk, text in _RISKS.items()
+        for risk, text in _WARNINGS.items()
         if (ids := [id_ for each, id_ in at_risk if each == risk])
     ]
     if risks and not force:
@@ -77,7 +92,8 @@ def take_over(session: Session, project: str | None, *, force: bool) -> Takeover
     return Takeover(key, settings.host, machine, risks)
 
 
-def _at_risk(facts: Facts, key: str, repo: Repository) -> Iterator[tuple[str, str]]:
+def _at_risk(facts: Facts, key: str, repo: Repository) -> Iterator[tuple[_Risk, str]]:
+    """Yields each risk in the project, with the id of its task, plan or meeting."""
     project = facts.projects[key].settings
     base, trailers = f"refs/heads/{project.base}", "--format=%(trailers:key=Council-Task,valueonly)"
     landed = set(repo.git("log", "--no-show-signature", trailers, base).line.split())
@@ -88,20 +104,21 @@ def _at_risk(facts: Facts, key: str, repo: Repository) -> Iterator[tuple[str, st
         elif is_merged(task) and task.id not in landed and project.merge != "pr":
             commit = task.latest.report.commit if task.latest else ""
             if commit.isalnum() and not (repo.has(commit) and repo.contains(base, commit)):
-                yield "unpulled", task.id
+                yield _Risk.UNPULLED, task.id
     for plan in facts.plans.values():
         if plan.project == key and not plan.run and plan.note.status == "planning":
-            yield "running", plan.id
+            yield _Risk.RUNNING, plan.id
     for meeting in facts.meetings.values():
         if meeting.project == key and not meeting.run and meeting.note.status == "running":
-            yield "running", meeting.id
+            yield _Risk.RUNNING, meeting.id
 
 
-def _risk(task: TaskFacts) -> str | None:
+def _risk(task: TaskFacts) -> _Risk | None:
+    """Returns the risk to a task that is not merged yet, if there is one."""
     status, latest = task.note.status if task.note else None, task.latest
     # A task's note may sync before its report does.
     if not task.run and (status == "running" or (latest and latest.report.outcome == "running")):
-        return "running"
+        return _Risk.RUNNING
     if not (latest and latest.report.commit) or latest.report.verdict == "reverted":
         return None
     if is_merged(task) or status == "cancelled":
@@ -109,5 +126,5 @@ def _risk(task: TaskFacts) -> str | None:
     # A commit by hand that failed its gates has no ref but the branch.
     by_hand = latest.report.outcome != "done" and task.branch.tip == latest.report.commit
     if task.branch.tip is None or (task.branch.last_attempt < task.started and not by_hand):
-        return "unfetched"
-    return "merging" if status == "approved" or latest.review.approve else None
+        return _Risk.UNFETCHED
+    return _Risk.MERGING if status == "approved" or latest.review.approve else None

@@ -1,4 +1,4 @@
-"""Brings what is installed, and what is running, up to this version."""
+"""Implements `council update`: refreshes our files in the vault, and restarts the daemon."""
 
 from collections.abc import Callable
 
@@ -10,13 +10,14 @@ from vault_council._state.home import VaultHome
 
 
 def refresh_kit(home: VaultHome, *, restore: bool) -> KitReport:
+    """Rewrites the files that we installed in the vault. `restore` brings back deleted ones."""
     with open_session(home) as session:
         catalog = session.snapshot().catalog
         return install_kit(session, list(map(catalog.folder_of, catalog.projects)), restore=restore)
 
 
 def restart(home: VaultHome, say: Callable[[str], None]) -> None:
-    """Running jobs go on, and the new daemon takes them up."""
+    """Restarts the service or the background daemon. The new daemon adopts the running jobs."""
     if record := service_commands.installed(home):
         service_commands.install(home, say, record.env)
     elif background.stop(home):

@@ -1,4 +1,4 @@
-"""Settings take effect only once they are allowed on this machine."""
+"""Stores the settings that `council allow` has accepted. Only those take effect on this machine."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,8 @@ Kind = TypeVar("Kind", bound=Settings)
 
 
 class Allowed(BaseModel):
+    """This machine's accepted copy of the settings that can run a command or send data away."""
+
     repos: dict[str, Path] = {}  # by project key, like the next two
     bases: dict[str, str] = {}  # the branch that was checked out at `init`
     projects: dict[str, Project] = {}
@@ -21,7 +23,7 @@ class Allowed(BaseModel):
     own_setup: list[str] = []  # the marks of meetings whose seats may use the person's own
 
     def check_in_effect(self, path: str, written: tuple[str, ...]) -> tuple[str, ...]:
-        """A command that is allowed stays so when its note is renamed."""
+        """Returns a decision's allowed commands. They stay allowed when its note is renamed."""
         return (
             written if not written or written in self.checks.values() else self.checks.get(path, ())
         )
@@ -51,7 +53,10 @@ def save_allowed(home: VaultHome, allowed: Allowed) -> None:
 
 
 def in_effect(written: Kind | None, allowed: Kind) -> Kind:
-    """Harmless fields come from the note. If it cannot be read, the last allowed values hold."""
+    """Returns the note's settings, with each guarded field at its allowed value.
+
+    If the note cannot be read, `written` is None and all the last allowed values hold.
+    """
     if written is None:
         return allowed
     guarded = {name: getattr(allowed, name) for name in allowed.guarded_fields()}
@@ -59,6 +64,7 @@ def in_effect(written: Kind | None, allowed: Kind) -> Kind:
 
 
 def waiting(written: Kind, allowed: Kind | None) -> list[SettingChange]:
+    """Returns the guarded settings in which the note differs from what is allowed."""
     changes = (
         SettingChange(name, getattr(allowed, name, None), getattr(written, name))
         for name in written.guarded_fields()

@@ -1,4 +1,4 @@
-"""Inbox notes that tell of a problem for as long as it stands."""
+"""Writes an inbox note for each problem, and removes it when the problem is gone."""
 
 from vault_council._core.facts import NoteVersion, Problem
 from vault_council._reporting.rules.notice_keys import notice_key
@@ -13,18 +13,19 @@ _PROPERTIES = {"council", "status", "about", "written"}
 
 
 def notify(vault: Vault, folder: str, problem: Problem) -> None:
+    """Writes a notice of the problem into the inbox of the project in `folder`."""
     body = render("notes/notice.md", problem=problem)
     values = {"council": "notice", "status": "open", "about": notice_key(problem)}
     name = f"{problem.title} - {title_of(problem.path)}" if problem.path else problem.title
     text = new_note(values | {"written": digest(body)}, body)
-    there = vault.index.entries.get(f"{folder}/Inbox/{file_name(name)}.md")
-    if there and there.error:  # it may say just this, and another might be no easier to read
-        raise NoteError(there.error)
+    existing = vault.index.entries.get(f"{folder}/Inbox/{file_name(name)}.md")
+    if existing and existing.error:  # it may be this very notice, so a second would not help
+        raise NoteError(existing.error)
     vault.create(f"{folder}/Inbox", file_name(name), text)
 
 
 def withdraw(vault: Vault, page: NoteVersion) -> None:
-    """Deletes the note, unless the person has written in it."""
+    """Deletes the notice. If the user has written in it, it is marked resolved instead."""
     note = vault.index.read(page.path)
     if digest(note.body) == note.properties.get("written") and set(note.properties) <= _PROPERTIES:
         (vault.home.vault / page.path).unlink()

@@ -1,4 +1,4 @@
-"""Tells the person, once, of each thing that comes to need them."""
+"""Notifies the user, once, of each new thing that waits for them."""
 
 import json
 import subprocess
@@ -18,20 +18,25 @@ from vault_council._reporting.attention import Need, board_of, needs
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 
-_MOST_AT_ONCE = 3
+_MAX_SEPARATE_MESSAGES = 3
 
 
-class _Told(BaseModel):
+class _Notified(BaseModel):
+    """The keys of the needs that the user has been notified of."""
+
     keys: set[str] = set()
 
 
 class Notifier:
+    """Compares what waits for the user after each round with what they were already told."""
+
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        self._store = vault.home.store(_Told)
+        self._store = vault.home.store(_Notified)
         self._senders: list[subprocess.Popen[bytes]] = []
 
     def tell(self, snapshot: Snapshot, decision: RoundPlan) -> None:
+        """Sends a notification for each new need, if any channel is turned on."""
         self._senders = [each for each in self._senders if each.poll() is None]
         with suppress(OSError, CouncilError):  # a notification is not worth stopping work for
             if send_notification.channels().any:
@@ -42,21 +47,21 @@ class Notifier:
             key for key in snapshot.catalog.projects if not snapshot.facts.projects[key].foreign
         ]
         waiting = list(needs(self._vault, snapshot, decision, ours))
-        told = (self._store.get("told") or _Told()).keys
+        notified = (self._store.get("told") or _Notified()).keys
         # A task may leave a status and come back to it, as when sync removes its note for a moment.
         work = {*snapshot.facts.live, *snapshot.facts.plans}
-        keys = {need.key for need in waiting} | {k for k in told if k.partition(" ")[0] in work}
-        if keys != told:
-            self._store.put("told", _Told(keys=keys))
-        new = [need for need in waiting if need.key not in told]
-        if len(new) > _MOST_AT_ONCE:
+        keys = {need.key for need in waiting} | {k for k in notified if k.partition(" ")[0] in work}
+        if keys != notified:
+            self._store.put("told", _Notified(keys=keys))
+        new = [need for need in waiting if need.key not in notified]
+        if len(new) > _MAX_SEPARATE_MESSAGES:
             board = board_of(snapshot, ours[0]) if len(ours) == 1 else f"{ROOT}/Board.md"
             new = [Need("", f"{len(new)} things need you", board)]
         if new:
             self._send(new)
 
     def _send(self, new: list[Need]) -> None:
-        """From a process of its own, which may take its time and outlive `council run`."""
+        """Sends from a separate process, which may be slow and may outlive `council run`."""
         messages = [(need.text, _link(self._vault.home.vault, need.path)) for need in new]
         sender = subprocess.Popen(
             [sys.executable, "-P", "-m", send_notification.__name__, json.dumps(messages)],
@@ -69,5 +74,5 @@ class Notifier:
 
 
 def _link(vault: Path, path: str) -> str:
-    """By the vault's name and not its place, so that it also opens on a phone."""
+    """Returns an Obsidian link. It has the vault's name, not its path, so it works on a phone."""
     return f"obsidian://open?vault={quote(vault.name, safe='')}&file={quote(path, safe='')}"

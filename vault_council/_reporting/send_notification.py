@@ -27,6 +27,8 @@ _APPLESCRIPT = (
 
 
 class Channels(BaseModel):
+    """Where this machine sends notifications."""
+
     desktop: bool = False
     url: str = ""  # a secret: it appears in no note, log or message
 
@@ -40,6 +42,7 @@ def channels() -> Channels:
 
 
 def set_channels(wanted: Channels) -> None:
+    """Checks and stores the channels, and forgets the last failure."""
     if wanted.url:
         _apprise(wanted.url)
     _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -48,23 +51,27 @@ def set_channels(wanted: Channels) -> None:
 
 
 def last_failure() -> str | None:
+    """Returns why the last notification could not be delivered, if it could not."""
     return _failure_file().read_text("utf-8") if _failure_file().exists() else None
 
 
 def deliver(messages: list[tuple[str, str]], pauses: tuple[float, ...] = (0,)) -> None:
-    """Each is a text and a link. What fails is tried again, and then kept for `doctor`."""
+    """Sends each text and link to every channel, with one try after each pause.
+
+    If the last try fails too, it raises, and keeps the reason for `council doctor`.
+    """
     wanted, failure = channels(), None
     senders = [send for send, on in ((_to_desktop, wanted.desktop), (_to_url, wanted.url)) if on]
-    left = [(send, text, link) for text, link in messages for send in senders]
+    unsent = [(send, text, link) for text, link in messages for send in senders]
     for pause in pauses:
         time.sleep(pause)
-        for send, text, link in list(left):
+        for send, text, link in list(unsent):
             try:
                 send(text, link)
-                left.remove((send, text, link))
+                unsent.remove((send, text, link))
             except CouncilError as error:
                 failure = error
-        if not left:
+        if not unsent:
             _failure_file().unlink(missing_ok=True)
             return
         _failure_file().write_text(str(failure), "utf-8")
@@ -93,6 +100,7 @@ def _to_url(text: str, link: str) -> None:
 
 
 def _apprise(url: str) -> "Apprise":
+    """Returns an Apprise client for the URL. Raises if Apprise is missing or rejects it."""
     try:
         from apprise import Apprise
     except ImportError:

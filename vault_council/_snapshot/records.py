@@ -1,4 +1,4 @@
-"""What this machine remembers of work under way, so that a new daemon can take it up."""
+"""Loads what this machine remembers of work under way, so that a new daemon can continue it."""
 
 from typing import Generic
 
@@ -12,11 +12,16 @@ from vault_council._tasks.record import AttemptRecord
 
 
 class HoldRecord(Record):
+    """The reason why the last action on a task failed, kept until a retry succeeds."""
+
     reason: str
 
 
 class Table(Generic[Model]):
-    """A store that is read once. Only the daemon writes, and one thread at a time per name."""
+    """A store that is read once and then served from memory.
+
+    Only the daemon writes to it, and only one thread at a time writes each record.
+    """
 
     def __init__(self, store: Store[Model]) -> None:
         self._store = store
@@ -40,6 +45,8 @@ class Table(Generic[Model]):
 
 
 class Records:
+    """The tables of attempts, plans, meetings, merges, pull requests and holds."""
+
     def __init__(self, home: VaultHome) -> None:
         self.home = home
         self.runs = Table(home.store(AttemptRecord, "runs"))
@@ -47,5 +54,6 @@ class Records:
         self.meetings = Table(home.store(MeetingRecord, "meetings"))
         self.merges = Table(home.store(MergeRecord, "merges"))
         self.pulls = Table(home.store(PullRecord, "pulls"))
-        self.looked_at: dict[str, float] = {}  # not kept, so that a new daemon looks at once
         self.holds = Table(home.store(HoldRecord, "holds"))
+        # When each pull request was last checked. It is not stored, so a new daemon checks at once.
+        self.looked_at: dict[str, float] = {}

@@ -1,4 +1,4 @@
-"""File locks that end with their holders, however those die, and that a child can inherit."""
+"""Provides file locks that a child can inherit, and that end however their holders die."""
 
 import os
 import sys
@@ -47,14 +47,14 @@ else:
 
 
 def try_lock(path: Path) -> BinaryIO | None:
-    """The file, which is locked until it is closed; None if another holds it."""
+    """Returns the file, which is locked until it is closed, or None if another holds the lock."""
     while (file := _open(path, exclusive=True)) is None and not is_locked(path):
-        time.sleep(_RETRY_SECONDS)  # someone was only looking
+        time.sleep(_RETRY_SECONDS)  # another process was only checking it, in `is_locked`
     return file
 
 
 def lock(path: Path) -> BinaryIO:
-    """Waits for its turn."""
+    """Waits for the lock, and returns the file, which is locked until it is closed."""
     file = _open(path, exclusive=True, wait=True)
     assert file
     return file
@@ -67,7 +67,7 @@ def unlock(file: BinaryIO) -> None:
 
 
 def is_locked(path: Path, *, wait: bool = False) -> bool:
-    """With `wait`, it returns only once the answer is no."""
+    """Returns whether anyone holds the lock. With `wait`, it waits until nobody does."""
     try:
         file = _open(path, exclusive=False, wait=wait)
     except (FileNotFoundError, NotADirectoryError):
