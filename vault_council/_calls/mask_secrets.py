@@ -29,18 +29,18 @@ def known_secrets(home: VaultHome) -> frozenset[str]:
 
 def masked(record: Model, secrets: Collection[str]) -> Model:
     """Returns the record with the secrets replaced in all of its text."""
+    return record.model_validate(_mask(record.model_dump(), secrets)) if secrets else record
 
-    def clean(value: object) -> object:
-        if isinstance(value, str):
-            for secret in sorted(secrets, key=len, reverse=True):
-                value = value.replace(secret, "[secret]")
-        elif isinstance(value, dict):
-            return {name: clean(each) for name, each in value.items()}
-        elif isinstance(value, list | tuple):
-            return [*map(clean, value)]
-        return value
 
-    return record.model_validate(clean(record.model_dump())) if secrets else record
+def _mask(value: object, secrets: Collection[str]) -> object:
+    if isinstance(value, str):
+        for secret in sorted(secrets, key=len, reverse=True):
+            value = value.replace(secret, "[secret]")
+    elif isinstance(value, dict):
+        return {name: _mask(each, secrets) for name, each in value.items()}
+    elif isinstance(value, list | tuple):
+        return [_mask(each, secrets) for each in value]
+    return value
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import partial
 
 
 def parent(path: str) -> str:
@@ -34,12 +34,12 @@ def is_within(path: str, folders: Iterable[str]) -> bool:
 
 def resolver() -> Callable[[str], str]:
     """Returns a caching `realpath`. Links can change, so use each one for a single layout only."""
+    # A closure that called itself would be a reference cycle, and its cache would outlive the job.
+    return partial(_resolve, {"/": "/"})
 
-    @cache
-    def real(path: str) -> str:
-        if path == "/":
-            return path
-        path = join(real(parent(path)), name(path))
-        return os.path.realpath(path) if os.path.islink(path) else path
 
-    return real
+def _resolve(resolved: dict[str, str], path: str) -> str:
+    if path not in resolved:
+        found = join(_resolve(resolved, parent(path)), name(path))
+        resolved[path] = os.path.realpath(found) if os.path.islink(found) else found
+    return resolved[path]
