@@ -19,6 +19,7 @@ from pathlib import Path
 
 import pytest
 from mcp import StdioServerParameters
+from platformdirs import user_config_path
 
 from tests.support.agents import report, scripted, shell
 from tests.support.chair import chairing
@@ -190,7 +191,7 @@ def running_service(unit):
 
 def registered_server():
     """Returns the MCP server as Claude Desktop would start it."""
-    (file,) = Path.home().rglob("claude_desktop_config.json")
+    file = user_config_path("Claude", appauthor=False, roaming=True) / "claude_desktop_config.json"
     server = json.loads(file.read_text())["mcpServers"]["council"]
     server["env"] = os.environ | server["env"]
     return StdioServerParameters(**server, cwd=Path.home())
