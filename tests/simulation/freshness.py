@@ -24,7 +24,7 @@ def compare_with_a_fresh_survey(world, snapshot):
         home = copy.copy(world.home)
         home.root, home.index = Path(folder), Path(folder, "index.sqlite")
         # These are no caches: they alone know an id that is not yet in its note.
-        shutil.copy(world.home.root / "last-id", folder)
+        shutil.copytree(world.home.root / "store", home.root / "store")
         if (seen := world.home.root / "seen").exists():
             shutil.copytree(seen, home.root / "seen")
         vault = Vault(home, 0)

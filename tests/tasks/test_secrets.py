@@ -55,7 +55,7 @@ def test_a_key_typed_into_the_note_is_copied_to_no_other_note_and_to_no_job(worl
     assert "env" in world.inbox("notice")[0].text
     assert files_with(world.vault, "canary-") == {"Council/Executors/shell.md"}
     assert not files_with(world.home.jobs, "canary-")
-    assert (world.home.root / "allowed.json").stat().st_mode & 0o077 == 0
+    assert (world.home.root / "store/allowed.json").stat().st_mode & 0o077 == 0
 
 
 @pytest.mark.parametrize(

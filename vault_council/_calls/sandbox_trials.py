@@ -14,7 +14,6 @@ from pathlib import Path
 from pydantic import Field
 
 from vault_council import __version__
-from vault_council._errors import CouncilError
 from vault_council._executors import driver
 from vault_council._executors.account import account_of
 from vault_council._executors.manifest import manifest_of
@@ -31,8 +30,9 @@ from vault_council._jobs.job import Access, Step
 from vault_council._jobs.sandbox.layout import expand
 from vault_council._jobs.sandbox.wrap import Sandbox, failure_of, sandbox_program
 from vault_council._notes.kinds import Executor
-from vault_council._state.home import Store
+from vault_council._state.home import PROBES
 from vault_council._state.record import Record
+from vault_council._state.store import Cache
 from vault_kit.note import digest
 
 _SANDBOX_RETRY_SECONDS = 300
@@ -65,7 +65,7 @@ class Trials:
 
     def __init__(self, sandbox: Sandbox, root: Path) -> None:
         self._sandbox, self._root = sandbox, root
-        self._verdicts = Store(root / "probes", TrialResult)
+        self._verdicts = Cache(root / PROBES, TrialResult)
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._sandbox_lock = threading.Lock()
         self._sandbox_tried_at = 0.0
@@ -105,9 +105,7 @@ class Trials:
     def verdict(self, executor: Executor, access: Access, *, anew: bool = False) -> TrialResult:
         key = _key(executor, access)
         with self._locks[key]:
-            known = None
-            with suppress(CouncilError):  # it is only a cache
-                known = None if anew else self._verdicts.get(key)
+            known = None if anew else self._verdicts.get(key)
             if known and known.holds_at(time.time()):
                 return known
             verdict = self._try(executor, access)

@@ -56,14 +56,16 @@ class Briefing:
         """The ids whose status or attempt is not as it was. For an unknown cursor, all."""
         before: Mapping[str, str] = {}
         with suppress(OSError, ValueError):
-            before = json.loads((self._session.home.root / "cursors" / digest(cursor)).read_bytes())
+            before = json.loads(
+                (self._session.home.cache / "cursors" / digest(cursor)).read_bytes()
+            )
         return [id_ for id_, state in self._states.items() if before.get(id_) != state]
 
     def cursor(self) -> str:
-        text, folder = json.dumps(self._states), self._session.home.root / "cursors"
-        folder.mkdir(exist_ok=True)
-        (folder / digest(digest(text))).write_text(text)
-        with suppress(FileNotFoundError):  # another chair is tidying too
+        text, folder = json.dumps(self._states), self._session.home.cache / "cursors"
+        with suppress(FileNotFoundError):  # the cache was deleted, or another chair is tidying too
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / digest(digest(text))).write_text(text)
             for old in sorted(folder.iterdir(), key=lambda f: -f.stat().st_mtime)[_KEPT_CURSORS:]:
                 old.unlink()
         return digest(text)
@@ -80,7 +82,7 @@ class Briefing:
         }
         counts = Counter(item.status[:20] for item in seen.tasks).most_common(_MOST_LISTED)
         board: dict[str, Any] = {"cursor": self.cursor(), "counts": dict(counts)}
-        if since and not (self._session.home.root / "cursors" / digest(since)).exists():
+        if since and not (self._session.home.cache / "cursors" / digest(since)).exists():
             board["cursor_was_unknown"], lists["new"] = True, []
         if problems := [each for each in facts.problems if each.project in ("", *self._projects)]:
             board["problems"] = (

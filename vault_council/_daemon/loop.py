@@ -23,6 +23,7 @@ from vault_council._daemon.retries import Retries
 from vault_council._errors import CouncilError
 from vault_council._executors import health
 from vault_council._git.workspaces.pool_maintenance import tending
+from vault_council._notes.allowed import allowed_at
 from vault_council._notes.catalog import ROOT
 from vault_council._reporting import inbox_notices
 from vault_council._reporting.rules.notice_keys import notice_key
@@ -318,5 +319,5 @@ class Daemon:
 
     def _allowed_stamp(self) -> object:
         with suppress(OSError):
-            return (self._home.root / "allowed.json").stat().st_mtime_ns
+            return allowed_at(self._home)
         return None

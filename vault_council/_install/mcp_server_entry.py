@@ -1,13 +1,13 @@
 """Builds our entry for a host's list of MCP servers, and edits the JSON files that hold it."""
 
 import json
-import shutil
+import stat
 import sys
-import uuid
 from pathlib import Path
 from typing import Any
 
 from vault_council._errors import CouncilError
+from vault_council._state.atomic_write import PRIVATE, write_atomically
 from vault_council._state.home import council_home
 
 NAME = "council"
@@ -64,12 +64,8 @@ def replace_file(file: Path, text: str) -> None:
     """
     file = file.resolve()
     file.parent.mkdir(parents=True, exist_ok=True)
-    staged = file.with_name(f".council-{uuid.uuid4().hex}.tmp")
-    staged.touch(0o600)
-    staged.write_bytes(text.encode())
-    if file.exists():
-        shutil.copymode(file, staged)
-    staged.replace(file)
+    mode = stat.S_IMODE(file.stat().st_mode) if file.exists() else PRIVATE
+    write_atomically(file, text.encode(), mode=mode)
 
 
 def _settings(file: Path) -> dict[str, Any]:

@@ -14,7 +14,6 @@ from vault_council._notes.catalog import ROOT
 from vault_council._plans import playbooks
 from vault_council._resources import resources
 from vault_council._snapshot.session import Session
-from vault_council._state.home import Store
 from vault_kit.note import digest
 
 SERVERS_FILE = ".mcp.json"
@@ -51,7 +50,7 @@ def install_kit(session: Session, project_folders: list[str], *, restore: bool) 
 
     Files that the user deleted come back only with `restore`.
     """
-    store, report = Store(session.home.root, _InstalledFiles), KitReport()
+    store, report = session.home.store(_InstalledFiles), KitReport()
     installed = store.get("kit") or _InstalledFiles()
     entry = mcp_server_entry.own_server(session.home.vault) | mcp_server_entry.ALWAYS_LOAD
     server = json.dumps(entry, sort_keys=True)

@@ -59,6 +59,7 @@ def tool(effect: Effect, *, core: bool = False) -> Callable[[Function], Function
 def chair_session(vault: Path | None, *, start_daemon: bool = True) -> Iterator["Session"]:
     """Opens a session for a tool call, and starts the daemon if needed. Refuses an executor."""
     from vault_council._daemon import background
+    from vault_council._notes.allowed import allowed_at
     from vault_council._snapshot.find_vault import find_vault
     from vault_council._snapshot.session import open_session
     from vault_council._state.home import council_home
@@ -67,7 +68,7 @@ def chair_session(vault: Path | None, *, start_daemon: bool = True) -> Iterator[
     if os.environ.get("COUNCIL_EXECUTOR") or Path.cwd().is_relative_to(council_home() / "vaults"):
         raise CouncilError("You are an executor, not the chair. Do the task in .council/TASK.md.")
     with open_session(find_vault(vault)) as session:
-        if start_daemon and (session.home.root / "allowed.json").exists():
+        if start_daemon and allowed_at(session.home) is not None:
             background.ensure_running(session.home)
         yield session
 

@@ -35,12 +35,12 @@ class Delay(Message):
 
 def sent_jobs(home: VaultHome) -> Store[Sent]:
     """Returns the records of the remote jobs that are not yet cleaned up, by id."""
-    return Store(home.root / "remote", Sent)
+    return home.store(Sent, "remote")
 
 
 def queue_delays(home: VaultHome) -> Store[Delay]:
     """Returns the records of the queues that cannot take work, by the digest of their names."""
-    return Store(home.root / "queues", Delay)
+    return home.store(Delay, "queues")
 
 
 def id_of(folder: Path) -> str | None:

@@ -15,6 +15,7 @@ from vault_council._remote.connection import Connection
 from vault_council._remote.job_records import Delay, Sent
 from vault_council._remote.keep_awake import KeepAwake
 from vault_council._remote.messages import Heartbeat, JobRef, JobSpec
+from vault_council._state.atomic_write import write_atomically
 from vault_council._state.home import Store, VaultHome
 from vault_kit.inert import printable
 from vault_kit.note import digest
@@ -254,8 +255,7 @@ class _JobFollower:
         """Writes the result to the job's folder. Returns True, since None would mean a retry."""
         if self._is_wanted():
             self._delays.remove("delay")
-            (self._folder / "result.tmp").write_text(result.to_json(), "utf-8")
-            (self._folder / "result.tmp").replace(self._folder / "result.json")
+            write_atomically(self._folder / "result.json", result.to_json().encode())
             self._poller.wake()
         return True
 

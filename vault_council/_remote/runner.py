@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from vault_council._jobs.job import Job, Result
 from vault_council._notes.allowed import load_allowed
 from vault_council._remote import job_records
+from vault_council._state.atomic_write import write_atomically
 from vault_council._state.home import VaultHome
 
 if TYPE_CHECKING:
@@ -61,8 +62,7 @@ class RemoteRunner:
         self._sent.put(id_, sent)
         (folder / job_records.MARK).write_text(id_)
         described = Job(job.key, job.workspace, job.tree, [], queue=job.queue)
-        (folder / "job.tmp").write_text(described.to_json(), "utf-8")
-        (folder / "job.tmp").replace(folder / "job.json")
+        write_atomically(folder / "job.json", described.to_json().encode())
         self._started_poller().follow(id_, sent)
 
     def poll(self, key: str) -> Result | Literal["running", "unknown"]:
@@ -70,7 +70,7 @@ class RemoteRunner:
         folder = self._home.jobs / key
         if not (folder / "job.json").exists():
             return "unknown"
-        is_followed = (self._home.root / f"remote/{job_records.id_of(folder)}.json").exists()
+        is_followed = self._sent.has(job_records.id_of(folder) or "")
         with suppress(FileNotFoundError, ValueError):
             return Result.from_json((folder / "result.json").read_text("utf-8"))
         return "running" if is_followed else Result("lost", [])

@@ -3,7 +3,6 @@
 Each line of the file is a folder, a tab, and text for a session in that folder.
 """
 
-import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
 
@@ -15,6 +14,7 @@ from vault_council._reporting.rules.savings import Savings
 from vault_council._resources import render
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
+from vault_council._state.atomic_write import write_atomically
 
 SavingsOf = Callable[[frozenset[str]], Savings]
 
@@ -40,9 +40,7 @@ def write(
         lines += [f"{folder}\t{line}\n" for line in text.splitlines()]
     file, content = vault.home.root / "digest.txt", "".join(lines).encode(errors="replace")
     if not file.exists() or file.read_bytes() != content:
-        staged = file.with_name(f"{uuid.uuid4().hex}.tmp")
-        staged.write_bytes(content)
-        staged.replace(file)
+        write_atomically(file, content)
 
 
 def _ready(facts: Facts, now: float) -> Iterator[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from vault_council._sign_ins.formats import Lendable, Needs, lendable
 from vault_council._state import locks
+from vault_council._state.atomic_write import write_atomically
 
 _TOKENS = "tokens"
 _TOKENS_KEPT = 20  # an earlier one may still be in a log or a workspace
@@ -95,11 +96,7 @@ def write_if_changed(file: Path, data: bytes, mode: int = 0o600) -> None:
     with suppress(OSError):
         if not file.is_symlink() and file.read_bytes() == data:
             return
-    staged = file.with_name(f".{file.name}.new")
-    staged.unlink(missing_ok=True)
-    with open(staged, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as opened:
-        opened.write(data)
-    staged.replace(file)
+    write_atomically(file, data, mode=mode, only_writer=True)
 
 
 def _lines(file: Path) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter
 
 from vault_council._executors.events.emit import Failure
+from vault_council._state.atomic_write import write_atomically
 
 
 def load(session: str) -> list[ModelMessage]:
@@ -22,9 +23,7 @@ def save(session: str, messages: Sequence[ModelMessage]) -> None:
     """Replaces the stored conversation atomically."""
     file = _file(session)
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    staged = file.with_suffix(".tmp")  # the process can be killed at any moment
-    staged.write_bytes(ModelMessagesTypeAdapter.dump_json(list(messages)))
-    staged.replace(file)
+    write_atomically(file, ModelMessagesTypeAdapter.dump_json(list(messages)), only_writer=True)
 
 
 def _file(session: str) -> Path:

@@ -15,6 +15,7 @@ from vault_council._git.workspaces import files
 from vault_council._git.workspaces.collect_changes import status_of
 from vault_council._git.workspaces.pool import Pool
 from vault_council._git.workspaces.private_git_dir import PrivateGitDir
+from vault_council._state.atomic_write import write_atomically
 from vault_kit.note import digest
 
 MANY_FILES = 1000
@@ -69,8 +70,8 @@ class Folder:
 
     def save(self, state: State) -> None:
         """Stores the folder's state atomically."""
-        (self._own / "state.tmp").write_text(json.dumps(vars(state)))
-        (self._own / "state.tmp").replace(self._own / "state.json")
+        data = json.dumps(vars(state)).encode()
+        write_atomically(self._own / "state.json", data, only_writer=True)
 
     def git_dir(self, repo: Repository) -> PrivateGitDir:
         """Returns the private git folder that tracks this folder's files."""

@@ -23,7 +23,7 @@ from vault_council._notes.kinds import OUTAGES, Executor, Project
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.session import open_session
-from vault_council._state.home import VaultHome
+from vault_council._state.home import PROBES, VaultHome
 from vault_council._tasks import commands as task_commands
 from vault_council._tasks.record import AttemptResult
 from vault_kit.edit import new_note
@@ -168,7 +168,7 @@ def _scratch_vault(
         try:
             save_allowed(scratch, allowed)
             with suppress(FileNotFoundError):  # reuse the results that `doctor` has just cached
-                shutil.copytree(home.root / "probes", scratch.root / "probes")
+                shutil.copytree(home.root / PROBES, scratch.root / PROBES)
             yield scratch
         finally:
             for job in scratch.jobs.glob("*"):  # a job may still be running after Ctrl-C

@@ -17,7 +17,7 @@ from vault_council._install.mcp_server_entry import replace_file
 from vault_council._install.service import folder_access
 from vault_council._install.service.managers import Manager, manager_for
 from vault_council._jobs.environment import environment_for
-from vault_council._state.home import Store, VaultHome, council_home
+from vault_council._state.home import VaultHome, council_home
 
 Say = Callable[[str], None]
 
@@ -29,7 +29,7 @@ class InstalledService(BaseModel):
 
 
 def installed(home: VaultHome) -> InstalledService | None:
-    return Store(home.root, InstalledService).get("service")
+    return home.store(InstalledService).get("service")
 
 
 def install(home: VaultHome, say: Say, env: dict[str, str] | None = None) -> None:
@@ -54,7 +54,7 @@ def install(home: VaultHome, say: Say, env: dict[str, str] | None = None) -> Non
     except CouncilError:
         manager.file.unlink()
         raise
-    Store(home.root, InstalledService).put("service", InstalledService(env=env))
+    home.store(InstalledService).put("service", InstalledService(env=env))
 
 
 def uninstall(home: VaultHome, say: Say) -> None:
@@ -95,7 +95,7 @@ def _stop(home: VaultHome, manager: Manager, say: Say) -> None:
         except CouncilError:
             if is_active(manager):  # otherwise it was already stopped, or removed by hand
                 raise
-    Store(home.root, InstalledService).remove("service")
+    home.store(InstalledService).remove("service")
     folder_access.forget(home)
 
 

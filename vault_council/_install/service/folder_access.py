@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from vault_council._errors import CouncilError
 from vault_council._notes.allowed import load_allowed
-from vault_council._state.home import Store, VaultHome
+from vault_council._state.home import VaultHome
 
 _RECORD = "service-access"
 _RECHECK_SECONDS = 10
@@ -47,7 +47,7 @@ def keep_checking(home: VaultHome) -> None:
 
 def gaps(home: VaultHome) -> list[str]:
     """Returns what the service last found, with the fix, as words that follow "The service"."""
-    refusal = Store(home.root, Refusal).get(_RECORD)
+    refusal = home.store(Refusal).get(_RECORD)
     if refusal is None:
         return []
     return [
@@ -59,7 +59,7 @@ def gaps(home: VaultHome) -> list[str]:
 
 def forget(home: VaultHome) -> None:
     """Removes the record of refused folders."""
-    Store(home.root, Refusal).remove(_RECORD)
+    home.store(Refusal).remove(_RECORD)
 
 
 def _record_refusal(home: VaultHome) -> None:
@@ -69,7 +69,7 @@ def _record_refusal(home: VaultHome) -> None:
     if not refused:
         forget(home)
         return
-    store = Store(home.root, Refusal)
+    store = home.store(Refusal)
     refusal = Refusal(program=os.path.realpath(sys.executable), folders=refused)
     if store.get(_RECORD) != refusal:
         store.put(_RECORD, refusal)
