@@ -34,7 +34,7 @@ def store_with_one_job_key(world, task_id):
         for lane in record["rivals"]:
             convert(lane)
 
-    file = world.home.root / f"runs/{task_id}.json"
+    file = world.home.root / f"store/runs/{task_id}.json"
     convert(record := json.loads(file.read_text()))
     file.write_text(json.dumps(record))
 
