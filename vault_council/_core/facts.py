@@ -1,8 +1,8 @@
-"""All that the rules may know. Times are seconds since the epoch."""
+"""The facts that the rules decide from. Times are in seconds since the epoch."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import Any, Literal, Self
 
 from vault_council._core.summaries import Tasks, TaskSummaries
@@ -38,6 +38,8 @@ class NoteVersion:
 
 @dataclass(frozen=True)
 class AttemptFacts:
+    """An attempt's report, and what the person has ticked or typed in it."""
+
     page: NoteVersion
     report: Report
     linked: str | None = None  # the note that its `task` link reaches
@@ -50,6 +52,8 @@ class AttemptFacts:
 
 @dataclass(frozen=True)
 class QuestionFacts:
+    """A question in the inbox, its answer so far, and since when each part has been unchanged."""
+
     page: NoteVersion
     question: Question
     linked: str | None = None
@@ -80,13 +84,13 @@ class Run:
 
 @dataclass(frozen=True)
 class Branch:
-    """What git knows of a task."""
+    """What the repository records of a task."""
 
     tip: str | None = None
     last_attempt: int = 0
     offered: Mapping[int, str] = field(default_factory=dict)  # commits that passed their gates
-    merged: frozenset[int] = frozenset()  # the attempts whose offer the base contains
-    base_moved: bool = False  # since a gate was found red on it
+    merged: frozenset[int] = frozenset()  # the attempts whose commit the base contains
+    base_moved: bool = False  # since a gate failed on it
 
 
 @dataclass(frozen=True)
@@ -101,7 +105,7 @@ class Landing:
 
 @dataclass(frozen=True)
 class Pull:
-    """Its pull request, as last seen."""
+    """A task's pull request, as it was last seen."""
 
     commit: str
     url: str
@@ -111,7 +115,7 @@ class Pull:
 
 @dataclass(frozen=True)
 class Hold:
-    """The last action on a task could not be done."""
+    """Why the last action failed, and when it is tried again."""
 
     reason: str
     retry_at: float
@@ -119,6 +123,8 @@ class Hold:
 
 @dataclass(frozen=True)
 class Dependency:
+    """One entry of a task's `depends_on`."""
+
     written: str
     task_id: str | None  # None if the link reaches no task
     note_exists: bool = True
@@ -126,7 +132,7 @@ class Dependency:
 
 @dataclass(frozen=True)
 class Outline:
-    """What a task's body says of its size."""
+    """The features of a task's text from which its complexity is scored."""
 
     characters: int = 0
     criteria: int = 0
@@ -137,11 +143,13 @@ class Outline:
 
 @dataclass(frozen=True)
 class TaskFacts:
+    """All that is known of one task, from its notes, its branch and local state."""
+
     id: str
     project: str
     page: NoteVersion
     note: Task | None  # None if it is missing or cannot be read
-    problem: str | None = None  # something in or about the note that must be mended first
+    problem: str | None = None  # something in or about the note that must be fixed first
     frozen: str | None = None  # why this machine must leave the task and its notes alone
     missing_since: float | None = None
     empty: bool = False
@@ -172,7 +180,7 @@ class TaskFacts:
     looked_at: float = 0  # when its activity, or its pull request, was last looked at
 
     def replace(self, **changes: Any) -> Self:
-        """`replace` takes ten times as long, and a round does this often for each task."""
+        """Returns a changed copy. `dataclasses.replace` is too slow for every task and round."""
         copy = object.__new__(type(self))
         vars(copy).update(vars(self), **changes)
         return copy
@@ -185,25 +193,35 @@ class TaskFacts:
 
     @property
     def author(self) -> str:
-        """Work that was only gated again is still that of its last executor."""
+        """The last executor that wrote the work. An attempt that only ran gates has none."""
         return next(filter(None, (each.report.author for each in self.attempts[::-1])), "")
 
     @property
     def latest(self) -> AttemptFacts | None:
-        """The last attempt, unless its report is gone."""
+        """The last attempt, or None if there is none or its report is gone."""
         current = self.attempts and self.attempts[-1].report.attempt == self.started
         return self.attempts[-1] if current else None
 
 
+class PlanForm(Enum):
+    """What a plan's text is, which decides how it is split into tasks."""
+
+    PROSE = auto()  # an executor splits it
+    CHECKLIST = auto()  # each item becomes a task, and no model is called
+    TOO_LONG = auto()  # the split is refused
+
+
 @dataclass(frozen=True)
 class PlanFacts:
+    """A plan, with its earlier splits and its questions."""
+
     id: str
     project: str
     page: NoteVersion
     note: Plan
-    privacy: Privacy = "internal"  # its playbook's counts too
+    privacy: Privacy = "internal"  # the stricter of its own and its playbook's
     problem: str | None = None
-    is_checklist: bool = False
+    form: PlanForm | None = None  # None if no split could start, so the text was not read
     splits: tuple[tuple[NoteVersion, Split], ...] = ()  # oldest first
     questions: tuple[QuestionFacts, ...] = ()
     run: Run | None = None
@@ -231,6 +249,8 @@ class MeetingRun:
 
 @dataclass(frozen=True)
 class MeetingFacts:
+    """A meeting, with its earlier minutes and its questions."""
+
     id: str
     project: str
     page: NoteVersion
@@ -250,6 +270,8 @@ class MeetingFacts:
 
 @dataclass(frozen=True)
 class DecisionFacts:
+    """A decision note, with the status and the checks that are in effect."""
+
     id: str  # empty for DECISIONS.md, which holds many
     project: str
     page: NoteVersion
@@ -266,6 +288,8 @@ class DecisionFacts:
 
 @dataclass(frozen=True)
 class LessonFacts:
+    """A lesson, and the reports that it was drawn from."""
+
     project: str
     page: NoteVersion
     note: Lesson
@@ -274,6 +298,8 @@ class LessonFacts:
 
 @dataclass(frozen=True)
 class ProjectFacts:
+    """A project's settings in effect, and whether work can go on in it."""
+
     key: str
     settings: Project
     problem: str | None = None  # no work starts or merges while this stands
@@ -283,7 +309,7 @@ class ProjectFacts:
 
 @dataclass(frozen=True)
 class TrackRecord:
-    """How an executor's work has been received."""
+    """How the person has received an executor's work."""
 
     trusted: bool = False
     good: Mapping[str, int] = field(default_factory=dict)  # first-pass approvals, by role
@@ -292,11 +318,13 @@ class TrackRecord:
 
 @dataclass(frozen=True)
 class ExecutorFacts:
+    """An executor's settings in effect, its health and its track record."""
+
     name: str
     settings: Executor
     problem: str | None = None  # why it cannot run on this machine
     page: NoteVersion | None = None
-    unready: str | None = None  # what its last probe found wanting
+    unready: str | None = None  # what its last probe found to be missing
     probed_at: float = 0
     shown: Changes = field(default_factory=dict)  # what its note should say of that probe
     busy: bool = False  # it is being probed
@@ -307,7 +335,7 @@ class ExecutorFacts:
 
 @dataclass(frozen=True)
 class Problem:
-    """Something for the person to mend, told in an inbox note for as long as it stands."""
+    """Something for the person to fix. A notice stays in the inbox until they do."""
 
     project: str
     title: str
@@ -318,6 +346,8 @@ class Problem:
 
 @dataclass(frozen=True)
 class Facts:
+    """Everything that one round decides from."""
+
     projects: Mapping[str, ProjectFacts]
     executors: Mapping[str, ExecutorFacts]
     tasks: Mapping[str, TaskFacts]
@@ -332,7 +362,7 @@ class Facts:
 
     @property
     def live(self) -> Mapping[str, TaskFacts]:
-        """The tasks that do not rest. Only these can want anything."""
+        """The tasks that are not cached. Only these can need an action."""
         return self.tasks.live if isinstance(self.tasks, Tasks) else self.tasks
 
     @property

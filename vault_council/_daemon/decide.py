@@ -1,7 +1,7 @@
-"""The one function that chooses what happens next."""
+"""Chooses the actions of one round from a snapshot of the facts. It does no I/O."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from vault_council._core import actions as do
 from vault_council._core.actions import Action, RoundPlan, ShownStatus
@@ -14,6 +14,7 @@ from vault_council._core.facts import (
     Problem,
     TaskFacts,
 )
+from vault_council._core.lifecycle import WorkFacts, WorkState, shown_status
 from vault_council._core.task_ids import id_order
 from vault_council._core.user_input import QUIET_SECONDS, SETTLE_SECONDS
 from vault_council._executors.rules import routing
@@ -34,35 +35,37 @@ from vault_council._tasks.rules.schedule import load_of, schedule
 from vault_council._tasks.rules.stacking import restacked
 
 _PROBE_AGAIN_SECONDS = 60
-_LOOK_AGAIN_SECONDS = 60
+_POLL_SECONDS = 60
 
-NextStep = (
-    do.Start | do.Land | do.UpdatePullRequest | str | None
-)  # a string says what the task waits for
+# A string says what the task waits for.
+NextStep = do.Start | do.Land | do.UpdatePullRequest | str | None
 
 
 def decide(facts: Facts, now: float) -> RoundPlan:
+    """Returns the actions to perform now, each status to show, and when to look again."""
     states = {id_: assess(facts.tasks[id_], now) for id_ in sorted(facts.live, key=id_order)}
     states = restacked(regated(states, facts), facts)
     turns = schedule(facts, states, now) | merge_queue(facts, states, now)
-    agenda = _RoundPlanner(facts, turns, now)
+    planner = _RoundPlanner(facts, turns, now)
     for id_, state in states.items():
-        agenda.add_task(facts.tasks[id_], state, turns.get(id_))
+        planner.add_task(facts.tasks[id_], state, turns.get(id_))
     for plan in facts.plans.values():
-        agenda.add_plan(plan)
+        planner.add_plan(plan)
     for meeting in facts.meetings.values():
-        agenda.add_meeting(meeting)
+        planner.add_meeting(meeting)
     for decision in facts.decisions:
-        agenda.add_assessment(decision)
+        planner.add_assessment(decision)
     for edit in decisions_and_lessons.knowledge_edits(facts):
-        agenda.add_edit(edit)
-    agenda.add_executors()
-    agenda.add_notices()
-    agenda.add_archiving()
-    return agenda.decision
+        planner.add_edit(edit)
+    planner.add_executors()
+    planner.add_notices()
+    planner.add_archiving()
+    return planner.decision
 
 
 class _RoundPlanner:
+    """Collects the actions of one round in a `RoundPlan`."""
+
     def __init__(self, facts: Facts, turns: Mapping[str, NextStep], now: float) -> None:
         self.decision = RoundPlan()
         self._facts = facts
@@ -72,9 +75,10 @@ class _RoundPlanner:
         self._learning = False
         self._waiting: set[str] = set()  # the projects with work that wants an executor
         self._gates = Turns(facts)
-        self._old: defaultdict[str, list[str]] = defaultdict(list)
+        self._to_archive: defaultdict[str, list[str]] = defaultdict(list)
 
     def add_task(self, task: TaskFacts, state: TaskState, turn: NextStep) -> None:
+        """Adds a task's next action, or else the edits that display its status."""
         if isinstance(turn, do.Land) and not self._gates.take(task):
             turn = "waiting for its turn at the gates."
         view = self.decision.views[task.id] = _view(task, state, turn)
@@ -101,41 +105,45 @@ class _RoundPlanner:
 
     def add_plan(self, plan: PlanFacts) -> None:
         state = assess_plan(plan, self._facts, self._load, self._now)
-        why = f"{state.why} {plan.hold.reason}" if plan.hold else state.why
-        self.decision.plans[plan.id] = ShownStatus(state.status, why)
-        if self._facts.projects[plan.project].foreign:
-            return
-        if state.wake_at:
-            self.decision.wake(state.wake_at)
-        if state.lacks_planner:
-            self._waiting.add(plan.project)
-        if self._can_act(plan):
-            for action in state.actions:
-                if isinstance(action, do.Edit):
-                    self.add_edit(action)
-                else:
-                    self._add(action, plan.page.typed_at * isinstance(action, do.ConcludePlan))
-                    self._load.update([action.planner] if isinstance(action, do.StartPlan) else [])
-            self._add_remembering(plan)
-        if plan.hold or not state.actions:
-            for edit in plan_edits(plan, self.decision.plans[plan.id], self._facts):
-                self.add_edit(edit)
+        view = self.decision.plans[plan.id] = shown_status(plan, state)
+        self._add_state(plan, state, plan_edits(plan, view, self._facts))
 
     def add_meeting(self, meeting: MeetingFacts) -> None:
         state = assess_meeting(meeting, self._facts, self._now)
-        why = f"{state.why} {meeting.hold.reason}" if meeting.hold else state.why
-        view = self.decision.meetings[meeting.id] = ShownStatus(state.status, why)
-        if self._facts.projects[meeting.project].foreign:
+        view = self.decision.meetings[meeting.id] = shown_status(meeting, state)
+        self._add_state(meeting, state, meeting_edits(meeting, view))
+
+    def _add_state(
+        self, work: PlanFacts | MeetingFacts, state: WorkState, status_edits: Iterable[do.Edit]
+    ) -> None:
+        """Adds a plan's or meeting's actions, or else the edits that display its status."""
+        if self._facts.projects[work.project].foreign:
             return
         if state.wake_at:
             self.decision.wake(state.wake_at)
-        if self._can_act(meeting) and state.action:
-            self._add(state.action)
-        if meeting.hold or not state.action:
-            for edit in meeting_edits(meeting, view):
+        if state.lacks_executor:
+            self._waiting.add(work.project)
+        if self._can_act(work):
+            for action in state.actions:
+                self._add_action_of(work, action)
+            if isinstance(work, PlanFacts):
+                self._add_remembering(work)
+        if work.hold or not state.actions:
+            for edit in status_edits:
                 self.add_edit(edit)
 
+    def _add_action_of(self, work: PlanFacts | MeetingFacts, action: Action) -> None:
+        if isinstance(action, do.Edit):
+            self.add_edit(action)
+        elif isinstance(action, do.ConcludePlan):  # it writes to the plan's note
+            self._add(action, work.page.typed_at)
+        else:
+            self._add(action)
+        if isinstance(action, do.StartPlan):
+            self._load[action.planner] += 1
+
     def add_assessment(self, decision: DecisionFacts) -> None:
+        """Adds the action that calls a meeting on a decision whose status is `assess`."""
         wanted = decision.status == "assess" and decision.id and decision.id == decision.note.id
         if not wanted or self._facts.projects[decision.project].foreign:
             return
@@ -145,6 +153,7 @@ class _RoundPlanner:
             self._add_on(decision.page, do.AssessDecision(decision.id, decision.page.path))
 
     def add_executors(self) -> None:
+        """Adds probes of executors that are not ready, and the edits to executors' notes."""
         for executor in self._facts.executors.values():
             if (until := executor.settings.cooldown_until or 0) > self._now:
                 is_awaited = executor.retries_soon and bool(self._waiting)
@@ -160,6 +169,7 @@ class _RoundPlanner:
                 self.add_edit(edit)
 
     def add_notices(self) -> None:
+        """Adds a notice for each new problem, and removes the notices of solved ones."""
         found = list(self._facts.problems)
         if self._waiting and (why := routing.why_none_is_ready(self._facts)):
             found += [Problem(key, "No executor can work", why) for key in sorted(self._waiting)]
@@ -176,7 +186,8 @@ class _RoundPlanner:
     def add_edit(self, edit: do.Edit) -> None:
         self._add_on(edit.page, edit)
 
-    def _can_act(self, work: TaskFacts | PlanFacts | MeetingFacts) -> bool:
+    def _can_act(self, work: WorkFacts) -> bool:
+        """Returns whether an action may start on this work, and notes when to look again."""
         run = work.run
         if work.busy or (run and run.job_running and (run.stopping or not run.stalled)):
             self.decision.settled = False
@@ -189,7 +200,7 @@ class _RoundPlanner:
         report_typed_at = task.latest.page.typed_at if task.latest else 0
         if is_running(task):
             self._add_running(task, state, report_typed_at)
-        elif task.landing and self._is_overtaken(task, state, turn):
+        elif task.landing and self._is_merge_outdated(task, state, turn):
             self._add(do.AbandonLanding(task.id))
         elif state.merge and _has_come_back(task):
             self._add(do.SendBack(task.id), report_typed_at)
@@ -204,27 +215,29 @@ class _RoundPlanner:
         elif isinstance(turn, do.Land) and not (task.landing and task.landing.job_running):
             self._add(turn)
         elif isinstance(turn, do.UpdatePullRequest):
-            self._add_look(turn, 0 if turn.commit and not task.pull else task.looked_at)
+            self._add_poll(turn, 0 if turn.commit and not task.pull else task.looked_at)
         elif (task.leased or task.last_run) and state.status in ("merged", "cancelled"):
             self._add(do.Release(task.id))
         elif state.status in ("merged", "cancelled"):
-            self._note_if_old(task)
+            self._mark_for_archiving(task)
 
-    def _is_overtaken(self, task: TaskFacts, state: TaskState, turn: NextStep) -> bool:
-        """Its approval is gone, or that of another in its batch, or a new batch has begun."""
+    def _is_merge_outdated(self, task: TaskFacts, state: TaskState, turn: NextStep) -> bool:
+        """Returns whether a merge must be abandoned, because an approval or its batch changed."""
         assert task.landing
         if task.landing.commit != state.merge:
             return True
         goes_on = isinstance(turn, do.Land) and turn.batch == task.landing.batch
         return not (goes_on or task.landing.failure or task.hold)
 
-    def _add_look(self, action: Action, last: float) -> None:
-        if last <= self._now < last + _LOOK_AGAIN_SECONDS:
-            self.decision.wake(last + _LOOK_AGAIN_SECONDS, unsettled=False)
+    def _add_poll(self, action: Action, last: float) -> None:
+        """Adds an action that polls, unless it last ran less than a minute ago."""
+        if last <= self._now < last + _POLL_SECONDS:
+            self.decision.wake(last + _POLL_SECONDS, unsettled=False)
         else:
             self._add(action)
 
-    def _note_if_old(self, task: TaskFacts) -> None:
+    def _mark_for_archiving(self, task: TaskFacts) -> None:
+        """Marks a finished task for archiving if it is due, or else wakes when it will be."""
         due = archive_at(task, self._facts.projects[task.project])
         if due is None:
             return
@@ -233,15 +246,16 @@ class _RoundPlanner:
         elif self._now < (quiet_at := task.page.typed_at + QUIET_SECONDS):
             self.decision.wake(quiet_at)
         else:
-            self._old[task.project].append(task.id)
+            self._to_archive[task.project].append(task.id)
 
     def add_archiving(self) -> None:
-        """It reads the whole vault for links, so it waits until there is nothing else to do."""
+        """Adds archiving if the round has nothing else to do, since it reads the whole vault."""
         if not self.decision.actions:
-            for ids in self._old.values():
+            for ids in self._to_archive.values():
                 self._add(do.Archive(ids[0], tuple(ids)))
 
     def _add_running(self, task: TaskFacts, state: TaskState, report_typed_at: float) -> None:
+        """Adds the next action of an attempt that has begun."""
         run = task.run
         if run is None:
             self._add(do.Recover(task.id))
@@ -257,14 +271,14 @@ class _RoundPlanner:
             self._add(do.Advance(task.id, state.stop))
         elif task.latest and self._now > report_typed_at + QUIET_SECONDS:
             began = run.began if run.began <= self._now else 0  # or the clock was set back
-            self._add_look(do.ShowActivity(task.id), max(task.looked_at, began))
+            self._add_poll(do.ShowActivity(task.id), max(task.looked_at, began))
 
     def _add_gating(self, task: TaskFacts, action: Action) -> None:
         if self._gates.take(task):
             self._add(action)
 
     def _add_opinion(self, task: TaskFacts, author: str) -> None:
-        """It waits for a reviewer that is busy, but not for one that rests."""
+        """Asks for a second opinion. It waits for a busy reviewer, but not for a cooldown."""
         others = routing.second_reviewers(task, author, self._facts, self._now)
         free = next((each.name for each in others if not routing.is_full(each, self._load)), "")
         if free or not others:
@@ -272,7 +286,7 @@ class _RoundPlanner:
             self._add(do.AskOpinion(task.id, free))
 
     def _add_learning(self, task: TaskFacts) -> None:
-        """One lesson a round, so that the next can be seen to repeat it."""
+        """Adds at most one lesson in a round, so that the next round can detect a repeat."""
         before = len(self.decision.actions)
         if not self._learning and new_defect(task) and task.latest:
             self._add_at(task.defect_since + SETTLE_SECONDS, do.RecordDefect(task.id))
@@ -286,14 +300,16 @@ class _RoundPlanner:
             self._add_at(counts_at, remember)
 
     def _add_on(self, page: NoteVersion, action: Action) -> None:
+        """Adds an action that writes to this note, unless the last write to it failed."""
         if page.path not in self._facts.unwritable:
             self._add(action, page.typed_at)
 
     def _add(self, action: Action, typed_at: float = 0) -> None:
-        """An action that writes to a note waits until nobody has typed there for a while."""
+        """Adds an action, once nobody has typed for a while in the note that it writes to."""
         self._add_at(typed_at and typed_at + QUIET_SECONDS, action)
 
     def _add_at(self, moment: float, action: Action) -> None:
+        """Adds an action if its time has come, or else asks to be woken then."""
         if self._now < moment:
             self.decision.wake(moment)
         else:
@@ -313,11 +329,13 @@ def _lasting_errors(facts: Facts) -> list[Problem]:
 
 
 def _has_come_back(task: TaskFacts) -> bool:
+    """Returns whether approved work failed to merge, or its pull request was returned."""
     returned = task.pull and task.pull.state == "returned"
     return bool(returned or (task.landing and task.landing.failure))
 
 
 def _view(task: TaskFacts, state: TaskState, turn: NextStep) -> ShownStatus:
+    """Returns the status to show, with `why` completed by what the task waits for."""
     if isinstance(turn, str):
         why = state.why + turn
     elif task.hold:
@@ -338,4 +356,4 @@ def _view(task: TaskFacts, state: TaskState, turn: NextStep) -> ShownStatus:
         why += f" {untracked_warning(task.untracked)}"
     if task.outdated:
         why += f" It was briefed with {', '.join(task.outdated)}, now superseded."
-    return ShownStatus(state.status, why)
+    return ShownStatus(state.status, why, state.source, is_merging=bool(state.merge))

@@ -1,76 +1,84 @@
 """The life cycle of a plan: split into draft tasks, approved, and followed until they merge."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 
 from vault_council._calls.rules.caps import project_cap_reached
 from vault_council._core import actions as do
 from vault_council._core import user_input
-from vault_council._core.facts import Facts, PlanFacts, TaskFacts
+from vault_council._core.facts import Facts, PlanFacts, PlanForm, TaskFacts
+from vault_council._core.lifecycle import (
+    WorkState,
+    next_attempt,
+    requested_status,
+    waiting,
+    waiting_for_note,
+    was_cut_off,
+)
 from vault_council._core.note_edits import needed
 from vault_council._core.task_ids import id_order
 from vault_council._executors.rules import routing
 from vault_council._notes.kinds import OUTAGES
+from vault_council._notes.knowledge_kinds import Plan, Split
 from vault_council._tasks.rules.lifecycle import is_merged
 from vault_kit import inert
 from vault_kit.links import fold, wikilink
 
-_OURS = ("planning", "blocked", "review", "running", "done", "failed")
+_REPEATED_OUTCOMES = (*OUTAGES, "interrupted")  # a split that ends so is tried again at once
+_PROGRESS_STATUSES = ("planning", "blocked", "review", "running", "done", "failed")
 _CUT_OFF = (
     "It was being split, but this machine has no record of that, as when its local state was"
     " deleted. Set the status to ready to try again."
 )
 
 
-@dataclass(frozen=True)
-class PlanState:
-    status: str
-    why: str
-    actions: Sequence[do.PlanAction | do.Edit] = ()
-    wake_at: float | None = None
-    lacks_planner: bool = False
+def may_be_split(note: Plan, last: Split | None) -> bool:
+    """Returns whether a split could start, and so whether the plan's text has to be parsed."""
+    if note.status in ("ready", "approved"):
+        return True
+    return last is not None and last.outcome in (*_REPEATED_OUTCOMES, "blocked")
 
 
 def tasks_of(plan: PlanFacts, facts: Facts) -> list[TaskFacts]:
-    resting = (facts.tasks[each.id] for each in facts.resting.of_plan(plan.page.path))
-    return [*resting, *live_tasks_of(plan, facts)]
+    """Returns all of the plan's tasks, including the finished ones that are cached."""
+    cached = (facts.tasks[each.id] for each in facts.resting.of_plan(plan.page.path))
+    return [*cached, *live_tasks_of(plan, facts)]
 
 
 def live_tasks_of(plan: PlanFacts, facts: Facts) -> list[TaskFacts]:
-    """The others have merged, or are cancelled."""
+    """Returns the plan's tasks, except the merged and cancelled ones that are cached."""
     return [task for task in facts.live.values() if task.plan == plan.page.path and task.note]
 
 
 def steps_of(plan: PlanFacts, facts: Facts) -> dict[str, TaskFacts]:
-    """The tasks that planning made, by key. Of copies, the one with the lowest id counts."""
+    """Returns the tasks that planning made, by key. Of copies, the lowest id counts."""
     tasks = sorted(tasks_of(plan, facts), key=lambda task: id_order(task.id), reverse=True)
     return {t.note.step.partition("/")[2]: t for t in tasks if t.note and t.note.step}
 
 
-def assess_plan(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> PlanState:
-    note, tasks = plan.note, live_tasks_of(plan, facts)
-    # As for a task, a status beside an older `attempt` was brought back by sync.
-    current = note.attempt >= plan.started or note.status == "cancelled"
-    asked = note.status if current and note.status not in _OURS else None
+def assess_plan(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> WorkState:
+    """Returns the plan's status and next actions. `load` counts each executor's running calls."""
+    tasks, asked = live_tasks_of(plan, facts), requested_status(plan, _PROGRESS_STATUSES)
     if plan.run:
         return _planning(plan, asked)
-    if _was_cut_off(plan):
-        return PlanState("failed", _CUT_OFF)
+    if was_cut_off(plan, "planning"):
+        return WorkState("failed", _CUT_OFF)
     if asked == "ready" or (asked == "approved" and not (plan.splits or tasks_of(plan, facts))):
         return _split(plan, "ready", facts, load, now)
     if asked == "approved":
         drafts = [do.Edit(each.page, {"status": "ready"}) for each in tasks if _is_draft(each)]
         if drafts:
-            return PlanState("approved", "Its tasks are being set to ready.", drafts)
+            return WorkState("approved", "Its tasks are being set to ready.", drafts)
     elif asked:
-        return PlanState(asked, "Set the status to ready to have it split into tasks.")
+        return WorkState(asked, "Set the status to ready to have it split into tasks.")
     return _after_a_split(plan, tasks, facts, load, now)
 
 
 def plan_edits(plan: PlanFacts, view: do.ShownStatus, facts: Facts) -> Iterator[do.Edit]:
+    """Yields the edits that bring a plan's note and its questions up to date."""
     # The note's `attempt` is the only trace of a split that was cut off.
-    attempt = plan.note.attempt if _was_cut_off(plan) else plan.started
+    attempt = plan.note.attempt if was_cut_off(plan, "planning") else plan.started
     yield from needed(
         plan.page,
         {
@@ -90,17 +98,13 @@ def plan_edits(plan: PlanFacts, view: do.ShownStatus, facts: Facts) -> Iterator[
 
 
 def progress(plan: PlanFacts, facts: Facts) -> str:
+    """Returns a phrase such as "2 of 5 merged", or nothing if the plan has no tasks."""
     merged = [is_merged(task) for task in live_tasks_of(plan, facts) if _is_wanted(task)]
     merged += [True for each in facts.resting.of_plan(plan.page.path) if each.status == "merged"]
     return f"{sum(merged)} of {len(merged)} merged" if merged else ""
 
 
-def _was_cut_off(plan: PlanFacts) -> bool:
-    """Returns whether the note tells of a split that has left neither a record nor a result."""
-    return plan.note.status in ("planning", "failed") and plan.note.attempt > plan.started
-
-
-def _planning(plan: PlanFacts, asked: str | None) -> PlanState:
+def _planning(plan: PlanFacts, asked: str | None) -> WorkState:
     run = plan.run
     assert run
     actions: list[do.PlanAction] = []
@@ -109,33 +113,28 @@ def _planning(plan: PlanFacts, asked: str | None) -> PlanState:
     elif not run.job_running or (asked == "cancelled" and not run.stopping):
         actions.append(do.AdvancePlan(plan.id, stop=asked == "cancelled"))
     why = f"{run.executor or 'Its checklist'} is splitting it into tasks."
-    return PlanState(asked or "planning", why, actions)
+    return WorkState(asked or "planning", why, actions)
 
 
-def _split(plan: PlanFacts, status: str, facts: Facts, load: Counter[str], now: float) -> PlanState:
-    def waits(why: str) -> PlanState:
-        return PlanState(status, f"Waiting: {why}.")
-
+def _split(plan: PlanFacts, status: str, facts: Facts, load: Counter[str], now: float) -> WorkState:
+    """Returns the state that starts a split, or that says what the split waits for."""
     if problem := plan.problem or facts.projects[plan.project].problem:
-        return waits(problem)
-    # Its id has to be in the note first, and half-typed text is not worth splitting.
-    if plan.note.id != plan.id:
-        return waits("it is being given its id")
-    if now < (quiet_at := plan.page.typed_at + user_input.QUIET_SECONDS):
-        return PlanState(status, "Waiting: it is being typed in.", wake_at=quiet_at)
+        return waiting(status, problem)
+    if state := waiting_for_note(plan, status, now):
+        return state
     planner = ""
-    if not plan.is_checklist:
+    if plan.form is PlanForm.PROSE:
         if reached := project_cap_reached(plan.project, facts, now):
-            return waits(reached)
+            return waiting(status, reached)
         planner, why_not = _planner(plan, facts, load, now)
         if not planner:
-            return PlanState(status, f"Waiting: {why_not}.", lacks_planner=True)
-    start = do.StartPlan(plan.id, max(plan.started, plan.note.attempt) + 1, planner)
-    return PlanState(status, "It is about to be split.", [start])
+            return replace(waiting(status, why_not), lacks_executor=True)
+    start = do.StartPlan(plan.id, next_attempt(plan), planner)
+    return WorkState(status, "It is about to be split.", [start])
 
 
 def _planner(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> tuple[str, str]:
-    """Its name; or else why there is none."""
+    """Returns the name of the executor that will plan, or else the reason why none can."""
     able = [each.name for each in routing.readers("plan", plan.privacy, facts, now)]
     assigned = plan.note.assigned_to.rpartition("/")[2]
     names = [name for name in (*able, *facts.executors) if fold(assigned) in ("", fold(name))]
@@ -156,29 +155,29 @@ def _planner(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> t
 
 def _after_a_split(
     plan: PlanFacts, tasks: list[TaskFacts], facts: Facts, load: Counter[str], now: float
-) -> PlanState:
+) -> WorkState:
     last = plan.splits[-1][1] if plan.splits else None
-    if last and last.outcome in (*OUTAGES, "interrupted"):
+    if last and last.outcome in _REPEATED_OUTCOMES:
         return _split(plan, "planning", facts, load, now)
     if last and last.outcome == "blocked":
         asked = [each for each in plan.questions if each.question.attempt == last.attempt]
         answers = list(map(user_input.answer_to, asked))
         if open_ones := sum(not answer.text for answer in answers):
             which = "a question" if open_ones == 1 else f"{open_ones} questions"
-            return PlanState("blocked", f"Waiting for you to answer {which} in the inbox.")
+            return WorkState("blocked", f"Waiting for you to answer {which} in the inbox.")
         if (counts_at := max((each.counts_at for each in answers), default=0)) > now:
-            return PlanState("blocked", "An answer is being typed.", wake_at=counts_at)
+            return WorkState("blocked", "An answer is being typed.", wake_at=counts_at)
         return _split(plan, "planning", facts, load, now)
     if last and last.outcome != "done":
-        return PlanState("failed", f"{last.why} Set the status to ready to try again.")
+        return WorkState("failed", f"{last.why} Set the status to ready to try again.")
     if drafts := sum(map(_is_draft, tasks)):
         which = "its draft task" if drafts == 1 else f"its {drafts} draft tasks"
-        return PlanState("review", f"Read {which}, then set the status to approved.")
+        return WorkState("review", f"Read {which}, then set the status to approved.")
     if left := [task.id for task in tasks if _is_wanted(task) and not is_merged(task)]:
-        return PlanState("running", f"Waiting for {', '.join(sorted(left)[:10])} to merge.")
+        return WorkState("running", f"Waiting for {', '.join(sorted(left)[:10])} to merge.")
     if not progress(plan, facts):
-        return PlanState("draft", "It has no tasks. Set the status to ready to have it split.")
-    return PlanState("done", "All its tasks have merged.")
+        return WorkState("draft", "It has no tasks. Set the status to ready to have it split.")
+    return WorkState("done", "All its tasks have merged.")
 
 
 def _is_draft(task: TaskFacts) -> bool:
