@@ -1,4 +1,4 @@
-"""The board for a chair: short however many tasks there are, and with nothing too private."""
+"""Builds the status for a chair: short however many tasks there are, and filtered by privacy."""
 
 import json
 import re
@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from vault_council._core.actions import Start
+from vault_council._core.facts import PlanFacts, TaskFacts
 from vault_council._core.user_input import answer_to
 from vault_council._daemon.decide import decide
 from vault_council._knowledge.privacy import PrivacyFilter
@@ -29,6 +31,7 @@ _NOTE_STAMP = re.compile(r"^\d{4}-\d\d-\d\d \d\d:\d\d:$", re.MULTILINE)
 
 
 def to_json(value: object) -> str:
+    """Returns compact JSON, with any character that UTF-8 cannot hold replaced."""
     return (
         json.dumps(value, ensure_ascii=False, separators=(",", ":"))
         .encode(errors="replace")
@@ -37,6 +40,8 @@ def to_json(value: object) -> str:
 
 
 class Briefing:
+    """The status of some projects at one moment, for a chair with the given clearance."""
+
     def __init__(
         self, session: Session, project: str | None, clearance: Privacy, *, everywhere: bool = False
     ) -> None:
@@ -45,15 +50,17 @@ class Briefing:
         facts = self._snapshot.facts
         self._projects = projects_meant(self._snapshot.catalog, self._snapshot.allowed, project)
         self._projects = list(facts.projects) if everywhere else self._projects
-        self._gate = PrivacyFilter(session.vault.index, facts, clearance)
-        self.seen: Overview = overview(facts, decide(facts, time.time()), self._projects)
+        self._filter = PrivacyFilter(session.vault.index, facts, clearance)
+        next_round = decide(facts, time.time())
+        self.seen: Overview = overview(facts, next_round, self._projects)
+        self._can_start = {each.task_id for each in next_round.actions if isinstance(each, Start)}
         self.items = {item.id: item for item in (*self.seen.plans, *self.seen.tasks)}
         attempts = {id_: task.started for id_, task in facts.live.items()}
         attempts |= {id_: task.attempt for id_, task in facts.resting.tasks.items()}
         self._states = {i: f"{item.status} {attempts.get(i, 0)}" for i, item in self.items.items()}
 
     def changed_since(self, cursor: str) -> list[str]:
-        """The ids whose status or attempt is not as it was. For an unknown cursor, all."""
+        """Returns the ids whose status or attempt has changed, or all for an unknown cursor."""
         before: Mapping[str, str] = {}
         with suppress(OSError, ValueError):
             before = json.loads(
@@ -62,6 +69,7 @@ class Briefing:
         return [id_ for id_, state in self._states.items() if before.get(id_) != state]
 
     def cursor(self) -> str:
+        """Stores the current statuses, and returns a cursor for `changed_since`."""
         text, folder = json.dumps(self._states), self._session.home.cache / "cursors"
         with suppress(FileNotFoundError):  # the cache was deleted, or another chair is tidying too
             folder.mkdir(parents=True, exist_ok=True)
@@ -71,6 +79,7 @@ class Briefing:
         return digest(text)
 
     def board(self, since: str) -> dict[str, Any]:
+        """Returns the counts and the short lists that `council_status` shows."""
         seen, facts = self.seen, self._snapshot.facts
         new = [f"{id_} {self.items[id_].status[:20]}" for id_ in self.changed_since(since)]
         lists: dict[str, list[Any]] = {
@@ -86,7 +95,7 @@ class Briefing:
             board["cursor_was_unknown"], lists["new"] = True, []
         if problems := [each for each in facts.problems if each.project in ("", *self._projects)]:
             board["problems"] = (
-                f"{len(problems)} ({problems[0].title}); council_doctor has the mends"
+                f"{len(problems)} ({problems[0].title}); council_doctor has the fixes"
             )
         if handoff := self._handoff():
             board["untrusted_handoff"] = handoff
@@ -99,8 +108,9 @@ class Briefing:
         return _within_size(board, shown, {name: len(listed) for name, listed in lists.items()})
 
     def row(self, item: Item, characters: int = 160) -> dict[str, object]:
+        """Returns one task or plan, with its open question or the reason for its status."""
         row: dict[str, object] = {"id": item.id, "status": item.status[:20]}
-        if self._gate.release(item.path) is None:
+        if not self._filter.may_release(item.path):
             return row | {"withheld": "local-only; the person handles it in Obsidian"}
         if len(self._projects) > 1:
             row["project"] = _cut(find_work(self._snapshot.facts, item.id).project, 30)
@@ -113,34 +123,40 @@ class Briefing:
         ]
         if item.status == "blocked" and waiting:
             path = waiting[0].page.path
-            options = self._gate.section(path, "Options").replace("- [ ] ", "").split("\n")
-            row["untrusted_question"] = _cut(self._gate.section(path, "Question"), characters * 2)
+            options = self._filter.section(path, "Options").replace("- [ ] ", "").split("\n")
+            row["untrusted_question"] = _cut(self._filter.section(path, "Question"), characters * 2)
             row["untrusted_options"] = _cut(" | ".join(options), characters)
         elif item.status not in ("review", "draft"):
-            # The daemon has an environment of its own, so its word on what holds a task counts.
-            noted = (
-                work.page.properties.get("why") if item.why.endswith("about to start.") else None
-            )
-            why = noted if isinstance(noted, str) and "no executor" in noted else item.why
+            why = self._daemons_reason(work) or item.why
             row["untrusted_why"] = _cut(why, characters)  # it may quote an executor's error
         return row
 
+    def _daemons_reason(self, work: TaskFacts | PlanFacts) -> str:
+        """Returns why the running daemon keeps a task queued that seems able to start.
+
+        The daemon has its own environment, so it may lack an executor that this process can find.
+        """
+        is_held = work.id in self._can_start and work.note and work.note.status == "queued"
+        if is_held and self._session.home.daemon_is_running():
+            return str(work.page.properties.get("why") or "")
+        return ""
+
     def tasks_of_plan(self, plan: Item) -> dict[str, object]:
-        """Enough of each to judge the split by. A task has none."""
+        """Returns enough of each of a plan's tasks to judge the split, or nothing for a task."""
         found = self._snapshot.facts.plans.get(plan.id)
         tasks = tasks_of(found, self._snapshot.facts) if found else []
         cards = [
             self.row(self.items[task.id])
             | {"scope": task.note.scope, "depends_on": [each.task_id for each in task.dependencies]}
             for task in tasks
-            if task.note and task.id in self.items and self._gate.release(task.page.path)
+            if task.note and task.id in self.items and self._filter.may_release(task.page.path)
         ]
         return {"untrusted_tasks": cards} if cards else {}
 
     def _handoff(self) -> str:
-        """The start of the last note that a chair left there. council_obsidian gives the rest."""
+        """Returns the start of the last entry in each project's Handoff.md."""
         paths = (f"{self._snapshot.catalog.folder_of(key)}/Handoff.md" for key in self._projects)
-        notes = [re.split(_NOTE_STAMP, self._gate.own_words(path))[-1] for path in paths]
+        notes = [re.split(_NOTE_STAMP, self._filter.own_words(path))[-1] for path in paths]
         written = [inert.printable(inert.restore(note.strip())) for note in notes if note.strip()]
         return " / ".join(_cut(note, 400 // len(written[:4])) for note in written[:4])
 
@@ -148,7 +164,7 @@ class Briefing:
 def _within_size(
     board: dict[str, Any], shown: dict[str, list[Any]], totals: Mapping[str, int]
 ) -> dict[str, Any]:
-    """Shortens the longest list until it fits, sparing what needs the chair most."""
+    """Shortens the longest list until the board fits, and `needs_you` the least."""
     while True:
         more = {
             name: totals[name] - len(shown[name])
@@ -169,5 +185,7 @@ def _within_size(
 
 
 def _cut(text: str, size: int) -> str:
+    """Returns the text on one line, shortened to `size` bytes."""
     data = " ".join(without_gaps(text).split()).encode(errors="replace")
-    return data[:size].decode(errors="ignore") + "…" * (len(data) > size)
+    kept = data[:size].decode(errors="ignore")
+    return f"{kept}…" if len(data) > size else kept

@@ -1,4 +1,4 @@
-"""Writes what the work has taught: lessons, decisions from answers, and fixes for defects."""
+"""Writes lessons, decisions made from answers, and draft tasks that fix defects."""
 
 import re
 from dataclasses import dataclass
@@ -22,11 +22,14 @@ from vault_kit.note import digest
 
 _LINE_CHARACTERS = 300
 _NAME_CHARACTERS = 60
-_FAILED_GATE = re.compile(r"Failed: (.*)\n(?:> )?`{3,}\w*\n((?s:.*?))\n(?:> )?`{3,}")
+# How earlier versions rendered a failed gate. Their reports have no `failed_gate` property.
+_OLD_FAILED_GATE = re.compile(r"Failed: (.*)\n(?:> )?`{3,}\w*\n((?s:.*?))\n(?:> )?`{3,}")
 
 
 @dataclass(frozen=True)
 class _Taught:
+    """The text of a new lesson, and the executor that it is about."""
+
     kind: str
     text: str
     author: str
@@ -34,15 +37,17 @@ class _Taught:
 
 
 class Learner:
+    """Writes what can be learnt from attempts into one project's folder."""
+
     def __init__(self, vault: Vault, folder: str, facts: Facts) -> None:
         self._vault = vault
         self._folder = folder
         self._facts = facts
-        self._notes = PrivacyFilter(
-            vault.index, facts, "local-only"
-        )  # what is read here stays in the vault
+        # What is read here stays in the vault, so nothing is withheld.
+        self._notes = PrivacyFilter(vault.index, facts, "local-only")
 
     def learn(self, action: WriteLesson) -> None:
+        """Writes the lesson of an attempt, and marks its report so that this happens once."""
         task = self._facts.tasks[action.task_id]
         attempt = next(each for each in task.attempts if each.report.attempt == action.attempt)
         taught = self._taught(task, attempt, action)
@@ -52,6 +57,7 @@ class Learner:
         self._vault.update(attempt.page.path, lambda text: set_properties(text, learnt))
 
     def record_defect(self, task: TaskFacts, now: float) -> None:
+        """Drafts a fix for a new defect, and counts the defect in the merged report."""
         defect = new_defect(task)
         assert task.note
         assert defect
@@ -79,7 +85,7 @@ class Learner:
         self._vault.update(merged.page.path, lambda text: set_properties(text, counted))
 
     def remember(self, asked: QuestionFacts) -> None:
-        """A corrected answer makes a new decision, which supersedes the last."""
+        """Writes an answer as a decision. A corrected answer supersedes the earlier decision."""
         path, answer = asked.page.path, user_input.answer_to(asked)
         earlier = [each.page for each in self._facts.decisions if each.source == path]
         receipt = answer.receipts[0]
@@ -111,17 +117,26 @@ class Learner:
             return _Taught("rejection", feedback, _author(task, report.attempt - 1))
         if action.kind == "executor":
             return _Taught("executor", inert.without_gaps(report.lesson), report.executor)
-        failed = _FAILED_GATE.search(self._notes.section(path, "Gates"))
-        if failed is None:
+        gate, output = self._failed_gate(attempt)
+        if not gate:
             return _Taught("gate", "", report.executor)
-        last_line = failed[2].strip().rpartition("\n")[2].removeprefix("> ")
-        text = (
-            f"Before you finish, make sure that this gate passes: {failed[1]}. It said: {last_line}"
-        )
-        return _Taught("gate", text, report.executor, same_as=failed[1])
+        text = f"Before you finish, make sure that this gate passes: {gate}."
+        if output:
+            text += f" It said: {output}"
+        return _Taught("gate", text, report.executor, same_as=gate)
+
+    def _failed_gate(self, attempt: AttemptFacts) -> tuple[str, str]:
+        """Returns the command of the gate that failed, and the last line that it printed."""
+        report = attempt.report
+        if report.failed_gate:
+            gate, output = report.failed_gate, report.failed_gate_output
+            return inert.without_gaps(gate), inert.without_gaps(output)
+        if old := _OLD_FAILED_GATE.search(self._notes.section(attempt.page.path, "Gates")):
+            return old[1], old[2].strip().rpartition("\n")[2].removeprefix("> ")
+        return "", ""
 
     def _add_lesson(self, task: TaskFacts, source: AttemptFacts, taught: _Taught) -> None:
-        """A repeat joins the lesson that is there, even one that was edited or retired."""
+        """Writes a new lesson, or adds a repeat to the old one, even if edited or retired."""
         note, privacy = task.note, privacy_of(task) if task.note else source.report.privacy
         key = "k" + digest(" ".join(re.findall(r"\w+", (taught.same_as or taught.text).casefold())))
         same = (
@@ -163,6 +178,7 @@ class Learner:
 
 
 def _author(task: TaskFacts, up_to: int) -> str:
+    """Returns the last executor that worked on the task, up to the given attempt."""
     earlier = (each.report for each in task.attempts[::-1] if each.report.attempt <= up_to)
     return next((report.author for report in earlier if report.author), "")
 

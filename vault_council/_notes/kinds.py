@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
+from enum import StrEnum
 from functools import cache
 from typing import Annotated, Any, Literal, Self
 
@@ -40,7 +41,7 @@ Cause = Literal[
     "redirect",  # feedback came while it ran
     "restack",  # the dependency that it was built on has changed
     "upstream",  # its pull request came back
-    "recheck",  # the base, on which a gate was red, has moved; only the gates run
+    "recheck",  # the base, on which a gate failed, has moved; only the gates run
     "widen",  # the person keeps the edits outside the scope; only the gates run
     "check",  # the person wants unfinished work reviewed as it is; only the gates run
 ]
@@ -69,11 +70,16 @@ Verdict = Literal["merged", "rejected", "cancelled", "conflict", "returned", "re
 
 
 class Properties(BaseModel):
+    """The base class of the validated properties of a note."""
+
     model_config = ConfigDict(frozen=True)
 
     @classmethod
     def read(cls, properties: Mapping[str, Any]) -> tuple[Self | None, str | None]:
-        """The note less any invalid property, and what was wrong. An empty one is left out."""
+        """Returns the valid properties, and a phrase on the first invalid one.
+
+        An empty property counts as absent. The note is None if a required property is lacking.
+        """
         given = {key: value for key, value in properties.items() if value not in (None, "", [])}
         try:
             return cls.model_validate(given), None
@@ -89,18 +95,18 @@ class Properties(BaseModel):
 
 
 class Classified(Properties):
-    """Any note may carry a privacy class."""
+    """A note with a privacy class, which any note may have."""
 
     privacy: f.NotePrivacy = "internal"
 
     @model_validator(mode="before")
     @classmethod
-    def _whatever_the_spelling(cls, given: Any) -> Any:
-        """`privcy: local-only` must not send the note to a cloud."""
+    def _accept_privacy_typo(cls, given: Any) -> Any:
+        """Accepts a typo such as `privcy: local-only`, so that the note stays private."""
         names = (name for name in given if name.startswith("p") and name not in cls.model_fields)
         meant = [name for name in names if f.word(given[name]) == "local-only"]
-        slipped = meant and get_close_matches("privacy", meant, cutoff=0.7)
-        return given | {"privacy": "local-only"} if slipped else given
+        is_typo = meant and get_close_matches("privacy", meant, cutoff=0.7)
+        return given | {"privacy": "local-only"} if is_typo else given
 
 
 class Settings(Properties):
@@ -109,15 +115,18 @@ class Settings(Properties):
     @classmethod
     @cache
     def guarded_fields(cls) -> tuple[str, ...]:
+        """Returns the properties whose changes take effect only after `council allow`."""
         return tuple(n for n, field in cls.model_fields.items() if Harmless not in field.metadata)
 
 
 def _false_is_off(value: Any) -> Any:
-    """A YAML 1.1 tool that has rewritten the note turns `off` into `false`."""
+    """Reads `false` as `off`, since a YAML 1.1 tool rewrites the one as the other."""
     return "off" if f.word(value) == "false" else f.word(value)
 
 
 class Project(Settings):
+    """A project note."""
+
     base: f.Text = ""
     folders: f.Folders = ()
     knowledge: f.Folders = ()
@@ -163,15 +172,17 @@ class Project(Settings):
 
     @property
     def trunk(self) -> str:
-        """What work starts from, and counts as merged in."""
+        """The ref that work starts from, and in which it counts as merged."""
         return f"refs/remotes/{self.remote}/{self.base}" if self.merge == "pr" else self.base
 
     def title_in_git(self, title: str, privacy: f.Privacy) -> str:
-        """Commits that will be pushed must not carry a local-only note's name."""
+        """Returns the title for a commit. A local-only note's name is never pushed."""
         return "private task" if self.merge == "pr" and privacy == "local-only" else title
 
 
 class Executor(Settings):
+    """An executor note."""
+
     adapter: f.Word
     command: f.Lines = ()
     args: f.Lines = ()
@@ -205,7 +216,24 @@ def _one_spelling(status: str) -> str:
 NoteStatus = Annotated[f.Word, AfterValidator(_one_spelling)]
 
 
+class StatusSource(StrEnum):
+    """Why we set a task's status to `queued` or `approved`. Both statuses are ambiguous alone."""
+
+    READY = "ready"  # `queued` stands for the person's `ready`, which must still be acted on
+    APPROVE_BOX = "approve-box"  # `approved` only mirrors the report's box, and goes with its tick
+    OTHER = "other"
+
+
+# Earlier versions had no `status_source`, and recorded the same in the first words of `why`.
+_SOURCE_BY_OLD_WHY = {
+    "Queued: ": StatusSource.READY,
+    "Approved in the report: ": StatusSource.APPROVE_BOX,
+}
+
+
 class Task(Classified):
+    """A task note."""
+
     id: f.TaskId | None = None
     status: NoteStatus = "draft"
     role: f.Word = "implement"
@@ -230,7 +258,17 @@ class Task(Classified):
     reverts: f.Link = ""
     attempt: f.Number = 0
     commit: f.Text = ""
-    why: f.FreeText = ""
+    status_source: Annotated[StatusSource, f.AsWord] = StatusSource.OTHER
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate_status_source(cls, given: Any) -> Any:
+        """Fills in `status_source` for a note that an earlier version wrote."""
+        if "status_source" not in given:
+            for prefix, source in _SOURCE_BY_OLD_WHY.items():
+                if str(given.get("why")).startswith(prefix):
+                    return given | {"status_source": source.value}
+        return given
 
 
 class Metered(Classified):
@@ -245,6 +283,8 @@ class Metered(Classified):
 
 
 class PaidCall(Metered):
+    """One call to a model, stored as a line in a `calls` property."""
+
     outcome: f.Word = "done"
 
     def as_line(self) -> str:
@@ -256,7 +296,7 @@ _COLUMNS = ("executor", "outcome", "tokens_in", "tokens_out", "cost_usd", "secon
 
 
 def _call(line: Any) -> Any:
-    """Properties are flat, so each call is a line."""
+    """Parses one line of `calls`. Properties are flat, so a call cannot be a mapping."""
     cells = [cell.strip() for cell in str(line).rsplit("|", len(_COLUMNS) - 1)]
     if len(cells) != len(_COLUMNS):
         raise ValueError(f"a call is {' | '.join(_COLUMNS)}")
@@ -269,6 +309,8 @@ Calls = Annotated[
 
 
 class Report(Metered):
+    """The report of one attempt at a task."""
+
     task_id: f.TaskId
     attempt: f.Count
     outcome: Annotated[Outcome, f.AsWord]
@@ -288,14 +330,16 @@ class Report(Metered):
     defects: Annotated[tuple[f.Moment, ...], BeforeValidator(f.listed)] = ()
     defect_texts: Annotated[tuple[f.FreeText, ...], BeforeValidator(f.listed)] = ()
     retries: f.Number = 0  # how often the attempt was taken up again after an outage
-    gated_by: f.Text = ""  # a digest of the settings under which the base was red
+    failed_gate: f.FreeText = ""  # the command of the first gate that failed
+    failed_gate_output: f.FreeText = ""  # the last line that it printed
+    gated_by: f.Text = ""  # a digest of the settings under which a gate failed on the base
     stacked_on: f.Lines = ()  # "id commit", of dependencies that had not merged
     redirected: f.Switch = False  # feedback came while it ran
     pull_request: f.Text = ""
     picked: f.Text = ""  # the executor whose entry in a race the person chose
-    raced: f.Lines = ()  # "executor | outcome | commit", the one on offer first
+    raced: f.Lines = ()  # "executor | outcome | commit", the one under review first
     scores: f.Lines = ()  # "seat | what it said", of a panel
-    calls: Calls = ()  # those of rivals, judges and seats
+    calls: Calls = ()  # those of race entries, judges and seats
     reviewer: f.Text = ""
     review_tokens_in: f.Tokens | None = None
     review_tokens_out: f.Tokens | None = None
@@ -318,6 +362,8 @@ class Report(Metered):
 
 
 class Question(Classified):
+    """A question in the inbox."""
+
     task_id: f.TaskId
     attempt: f.Count
     task: f.Link = ""

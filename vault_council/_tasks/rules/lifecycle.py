@@ -1,4 +1,4 @@
-"""What one task wants, given what the person asks and what the record says."""
+"""The life cycle of a task: its status and next step, given its note, reports and branch."""
 
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -6,23 +6,23 @@ from difflib import get_close_matches
 from vault_council._core import user_input
 from vault_council._core.actions import AttemptRequest, Stop
 from vault_council._core.facts import AttemptFacts, Run, TaskFacts
+from vault_council._core.lifecycle import is_stale, requested_status
 from vault_council._notes.kinds import (
     MAX_FAILURES,
     OUTAGES,
     PERSON_STATUSES,
     PRODUCT_STATUSES,
     Report,
+    StatusSource,
 )
 from vault_kit.links import title_of
 
 MISSING_SECONDS = 60
 CONTINUE, REVIEW_AS_IT_IS = "Continue", "Review it as it is"
-# A status can be the person's request or our display of one. How `why` begins tells them apart.
-QUEUED, TICKED = "Queued: ", "Approved in the report: "
-BY_ITSELF = "Merging without review: "
 
 _FAILURES = ("failed", "gates-failed", "interrupted")
-_UNASKED = ("conflict", "hand", "restack", "upstream")  # the commit on offer changed by itself
+# After these the commit under review has changed, although the person asked for no new attempt.
+_UNREQUESTED_CAUSES = ("conflict", "hand", "restack", "upstream")
 _STAGES = {
     "new": "its workspace is being made",
     "setup": "setup is running",
@@ -36,48 +36,56 @@ _STAGES = {
 
 @dataclass(frozen=True)
 class TaskState:
-    """With a `wish` or a `merge`, `why` is only a beginning: what it waits for is added."""
+    """A task's status, and what it needs next.
+
+    If it needs an attempt or a merge, `why` is the start of a sentence. The scheduler or the merge
+    queue completes it with what the task waits for.
+    """
 
     status: str
     why: str
-    wish: AttemptRequest | None = None
+    wish: AttemptRequest | None = None  # the attempt that it needs
     merge: str | None = None  # the approved commit
     stop: Stop | None = None
     wake_at: float | None = None
+    source: StatusSource = StatusSource.OTHER
 
 
 def is_running(task: TaskFacts) -> bool:
+    """Returns whether an attempt has begun, and its report has no outcome yet."""
     return bool(task.run or (task.latest and task.latest.report.outcome == "running"))
 
 
 def is_merged(task: TaskFacts) -> bool:
+    """Returns whether the latest attempt has merged, according to its report or to git."""
     verdict = task.latest.report.verdict if task.latest else None
     return verdict == "merged" or (verdict != "reverted" and task.started in task.branch.merged)
 
 
 def failures(task: TaskFacts) -> int:
+    """Returns how many attempts have failed since the person last asked for one."""
     return sum(each.outcome in _FAILURES for each in _since_last_asked(task))
 
 
 def panel_rounds(task: TaskFacts) -> list[Report]:
-    """Those that have been held since the person last asked."""
+    """Returns the reports that a panel has scored since the person last asked for an attempt."""
     return [each for each in _since_last_asked(task) if each.scores]
 
 
 def request(task: TaskFacts) -> str | None:
-    """What the person asks for with `status`, if they could see how things stand."""
+    """Returns the status that the person asks for, or None if they ask for nothing new."""
     note = task.note
-    if note is None or (note.attempt < task.started and note.status != "cancelled"):
+    if note is None or is_stale(task):
         return None
-    if note.status == "queued" and note.why.startswith(QUEUED):
+    if note.status == "queued" and note.status_source is StatusSource.READY:
         return "ready"
-    if note.status == "approved" and note.why.startswith(TICKED):
+    if note.status == "approved" and note.status_source is StatusSource.APPROVE_BOX:
         return None
-    return None if note.status in PRODUCT_STATUSES else note.status
+    return requested_status(task, PRODUCT_STATUSES)
 
 
 def is_redirected(task: TaskFacts) -> bool:
-    """Whether `feedback` came while an executor was at work, and has not been delivered."""
+    """Returns whether `feedback` came while an executor worked, and has not been delivered."""
     report = task.latest and task.latest.report
     came_in_time = report and report.executor and (is_running(task) or report.redirected)
     unused = task.note and task.note.feedback and user_input.feedback_used_in(task) is None
@@ -85,6 +93,7 @@ def is_redirected(task: TaskFacts) -> bool:
 
 
 def assess(task: TaskFacts, now: float) -> TaskState:
+    """Returns the task's status and what it needs next, without regard to other tasks."""
     if task.frozen:
         return TaskState(task.note.status if task.note else "unreadable", task.frozen)
     state = _wanted(task, now) if task.note else _without_note(task, now)
@@ -92,6 +101,7 @@ def assess(task: TaskFacts, now: float) -> TaskState:
 
 
 def _wanted(task: TaskFacts, now: float) -> TaskState:
+    """Returns the state that the task would be in if no attempt were running."""
     asked = request(task)
     if asked == "draft":
         return TaskState("draft", "Set the status to ready to start it.")
@@ -99,10 +109,8 @@ def _wanted(task: TaskFacts, now: float) -> TaskState:
         nearest = get_close_matches(asked, PERSON_STATUSES, n=1)
         hint = f"did you mean {nearest[0]}?" if nearest else f"use {', '.join(PERSON_STATUSES)}."
         return TaskState(asked, f"The status {asked} is unknown; {hint}")
-    if asked == "ready" and task.note and task.note.reverts and not task.branch.tip:
-        return TaskState("queued", QUEUED, AttemptRequest("revert"))
     if asked == "ready":
-        return _with_feedback(task, TaskState("queued", QUEUED, AttemptRequest("ready")), now)
+        return _ready(task, now)
     if is_merged(task):
         return TaskState("merged", "Its work is on the base branch.")
     verdict = task.latest and task.latest.report.verdict
@@ -121,11 +129,19 @@ def _wanted(task: TaskFacts, now: float) -> TaskState:
     return _after_an_attempt(task, asked, now)
 
 
+def _ready(task: TaskFacts, now: float) -> TaskState:
+    queued = TaskState("queued", "Queued: ", AttemptRequest("ready"), source=StatusSource.READY)
+    if task.note and task.note.reverts and not task.branch.tip:
+        return replace(queued, wish=AttemptRequest("revert"))
+    return _with_feedback(task, queued, now)
+
+
 def _after_an_attempt(task: TaskFacts, asked: str | None, now: float) -> TaskState:
+    """Returns the state that follows from the person's response to the latest report."""
     latest = task.latest
     review = latest.review if latest and not is_running(task) else None
     rejects = asked == "rejected" or bool(review and review.reject)
-    # A verdict has used up the approval, which stays ticked.
+    # The box stays ticked after a verdict, but it no longer approves anything.
     ticked = bool(latest and review and review.approve and latest.report.verdict is None)
     if rejects and (ticked or asked == "approved"):
         return TaskState(asked or "review", "It is both approved and rejected; take one back.")
@@ -148,6 +164,10 @@ def _after_an_attempt(task: TaskFacts, asked: str | None, now: float) -> TaskSta
 def _recorded(
     task: TaskFacts, latest: AttemptFacts | None, approved: bool, ticked: bool
 ) -> TaskState:
+    """Returns the state that follows from the latest report's outcome and verdict.
+
+    `approved` means that the person set the task's status, and `ticked` that they ticked Approve.
+    """
     if latest is None:
         why = f"The report of attempt {task.started} is missing or unreadable."
         if approved:  # it may be only for a moment, and the approval must outlast that
@@ -173,36 +193,44 @@ def _recorded(
     if report.commit and task.branch.tip not in (None, report.commit) and not returned:
         return TaskState("queued", "Its branch was changed by hand: ", AttemptRequest("hand"))
     if report.outcome == "base-red":
-        return _behind_a_red_base(task, report)
+        return _failing_on_base(task, report)
     if report.outcome == "done":
         return _in_review(task, report, approved, ticked)
     return _failed(task, report)
 
 
 def _in_review(task: TaskFacts, report: Report, approved: bool, ticked: bool) -> TaskState:
+    """Returns the state of finished work, and names its commit if that may merge."""
     assert task.note
     if task.branch.offered.get(report.attempt) != report.commit:
         why = "The repo has no record that this report's commit passed its gates."
         return TaskState("failed", f"{why} Set the status to ready to run it again.")
-    unasked = any(each.cause in _UNASKED for each in _since_last_asked(task))
-    if approved and task.note.commit == report.commit and not unasked:
+    # A status names no commit, so it cannot show that the person saw a commit that changed.
+    changed = any(each.cause in _UNREQUESTED_CAUSES for each in _since_last_asked(task))
+    if approved and task.note.commit == report.commit and not changed:
         return TaskState("approved", "Approved: ", merge=report.commit)
     if ticked:
-        return TaskState("approved", TICKED, merge=report.commit)
+        return TaskState(
+            "approved",
+            "Approved in the report: ",
+            merge=report.commit,
+            source=StatusSource.APPROVE_BOX,
+        )
     if report.cause == "revert" or (task.merges_itself and not report.flagged):
-        return TaskState("review", BY_ITSELF, merge=report.commit)
-    if unasked:
+        return TaskState("review", "Merging without review: ", merge=report.commit)
+    if changed:
         return TaskState("review", "Its commit has changed, so only the report's box approves it.")
     return TaskState("review", "Waiting for you to approve or reject its report.")
 
 
-def _behind_a_red_base(task: TaskFacts, report: Report) -> TaskState:
+def _failing_on_base(task: TaskFacts, report: Report) -> TaskState:
+    """Returns the state of a task whose gate also fails without its changes."""
     if task.branch.base_moved:
         return TaskState(
             "queued", "The base has moved, so it is gated again: ", AttemptRequest("recheck")
         )
-    mend = "Mend the base or the gate, and it runs again. If this task is to mend it, reject it."
-    return TaskState("blocked", f"{report.why} {mend}")
+    advice = "Fix the base or the gate, and it runs again. If this task is to fix it, reject it."
+    return TaskState("blocked", f"{report.why} {advice}")
 
 
 def _blocked(task: TaskFacts, report: Report) -> TaskState:
@@ -222,7 +250,7 @@ def _failed(task: TaskFacts, report: Report) -> TaskState:
             "queued", f"{report.why} Back to its executor: ", AttemptRequest("conflict")
         )
     if report.outcome == "error" or report.cause in ("hand", "check", "revert", "pick"):
-        return TaskState("failed", f"{report.why} Mend that, then set the status to ready.")
+        return TaskState("failed", f"{report.why} Fix that, then set the status to ready.")
     if failures(task) >= MAX_FAILURES:
         why = f"Gave up after {failures(task)} failures. {report.why}"
         return TaskState("failed", f"{why} Set the status to ready, or reject it with feedback.")
@@ -245,17 +273,18 @@ def _rejected(task: TaskFacts, by_status: bool, now: float) -> TaskState:
 
 
 def _with_feedback(task: TaskFacts, state: TaskState, now: float) -> TaskState:
+    """Adds new feedback to the requested attempt, or delays that while the feedback is typed."""
     assert state.wish
     feedback = user_input.new_feedback(task)
     if feedback.counts_at > now:
         why = f"{state.why}waiting for you to finish typing the feedback."
-        return TaskState(state.status, why, wake_at=feedback.counts_at)
+        return replace(state, why=why, wish=None, wake_at=feedback.counts_at)
     wish = AttemptRequest(state.wish.cause, feedback.text, receipts=feedback.receipts)
     return replace(state, wish=wish)
 
 
 def _with_answers(task: TaskFacts, recorded: TaskState, now: float) -> TaskState:
-    """An answer that is new, or has changed since it was delivered, starts an attempt."""
+    """Requests an attempt if an answer is new, or has changed since it was delivered."""
     merges = [each.report.attempt for each in task.attempts if each.report.verdict == "merged"]
     for asked in task.questions[::-1]:
         answer, delivered = user_input.answer_to(asked), user_input.last_receipt(task, asked)
@@ -286,23 +315,23 @@ def _without_note(task: TaskFacts, now: float) -> TaskState:
 
 
 def _while_running(task: TaskFacts, wanted: TaskState) -> TaskState:
-    """Nothing starts or merges until the attempt has ended and its work is on the branch."""
+    """Returns the state while an attempt runs. Nothing starts or merges until it has ended."""
     if wanted.status == "cancelled":
         return TaskState("cancelled", "Stopping; its edits will be kept.", stop="cancelled")
     if wanted.wish and (task.latest or request(task)):
         why = f"{wanted.why}stopping attempt {task.started} first, and keeping its edits."
-        return TaskState(wanted.status, why, stop="stopped")
+        return TaskState(wanted.status, why, stop="stopped", source=wanted.source)
     if request(task) in (None, "approved") and task.note:
         run = task.run or Run(task.started, "", stage="finished")
         doing = run.doing or _STAGES[run.stage].format(executor=run.executor)
         doing = "it is held up" if task.hold else doing
         return TaskState("running", f"Attempt {task.started}: {doing}.", wake_at=wanted.wake_at)
-    still = f"Attempt {task.started} is still running."
-    return TaskState(wanted.status, f"{wanted.why} {still}", wake_at=wanted.wake_at)
+    why = f"{wanted.why} Attempt {task.started} is still running."
+    return TaskState(wanted.status, why, wake_at=wanted.wake_at, source=wanted.source)
 
 
 def _since_last_asked(task: TaskFacts) -> list[Report]:
-    """The attempts since the person last set `ready` or rejected, that one included."""
+    """Returns the reports from the last attempt that the person asked for, to the latest."""
     reports = [attempt.report for attempt in task.attempts]
     asked = [n for n, report in enumerate(reports) if report.cause in ("ready", "rejected")]
     return reports[max(asked, default=0) :]

@@ -1,4 +1,4 @@
-"""The properties that a task's notes should show."""
+"""Works out the properties that the notes of tasks and executors should have."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,7 @@ from vault_kit.links import wikilink
 
 
 def edits(task: TaskFacts, view: ShownStatus) -> Iterator[Edit]:
-    """Only those that change something."""
+    """Yields the edits that bring a task's note, reports and questions up to date."""
     wanted: list[tuple[NoteVersion, dict[str, NewValue]]] = []
     if task.note and not task.empty:
         wanted.append((task.page, _task(task, view)))
@@ -31,10 +31,11 @@ def edits(task: TaskFacts, view: ShownStatus) -> Iterator[Edit]:
 
 
 def executor_edits(executor: ExecutorFacts, now: float) -> Iterator[Edit]:
+    """Yields the edit that shows an executor's trust and health, and clears a past cooldown."""
     if executor.page:
         trust = "trusted" if executor.record.trusted else "probation"
-        rested = (executor.settings.cooldown_until or 0) <= now
-        over: Changes = {"cooldown_until": None, "cooldown_why": None} if rested else {}
+        has_ended = (executor.settings.cooldown_until or 0) <= now
+        over: Changes = {"cooldown_until": None, "cooldown_why": None} if has_ended else {}
         yield from needed(
             executor.page, {**executor.shown, **over, "council": "executor", "trust": trust}
         )
@@ -51,6 +52,8 @@ def _task(task: TaskFacts, view: ShownStatus) -> dict[str, NewValue]:
     if note.attempt < (user_input.feedback_used_in(task) or 0):
         values["feedback"] = None
     values["why"] = inert.line(view.why)
+    is_ambiguous = view.status in ("queued", "approved")
+    values["status_source"] = view.source.value if is_ambiguous else None
     if task.started and latest is None:
         return values | {"attempt": task.started}
     pulls = (each.report.pull_request for each in task.attempts[::-1])
@@ -87,6 +90,6 @@ def _question(task: TaskFacts, asked: QuestionFacts) -> dict[str, NewValue]:
 
 
 def _link(task: TaskFacts, linked: str | None) -> dict[str, NewValue]:
-    """Obsidian mends links when it renames a note; other programs do not."""
+    """Returns a corrected `task` link. Only Obsidian updates links when it renames a note."""
     stale = task.missing_since is None and linked != task.page.path
     return {"task": wikilink(task.page.path)} if stale else {}

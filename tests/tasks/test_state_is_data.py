@@ -1,0 +1,80 @@
+"""Text that we write for people can be edited or deleted without changing what happens."""
+
+import re
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from vault_council._chair.status import Briefing
+from vault_council._core.call_outcome import Outage
+from vault_council._executors.cooldown_records import cool_down
+from vault_council._install.doctor import examine
+from vault_council._snapshot.session import open_session
+
+
+@pytest.mark.parametrize("why", [None, "My own words."])
+def test_a_queued_task_runs_after_its_why_is_edited(world, why):
+    world.configure(paused=True)
+    task = world.task("Waits", "touch c")
+    world.run()
+    assert (task["status"], task["status_source"]) == ("queued", "ready")
+    task.set(why=why)
+    world.configure(paused=False)
+    world.run()
+    assert (task["status"], task["status_source"]) == ("review", None)
+
+
+def test_unticking_approve_stops_a_merge_after_why_is_deleted(world):
+    task = world.task("Edits", "echo new > b.txt")
+    world.run()
+    (world.repo / "b.txt").write_text("not committed, so the merge waits\n")
+    world.merge(task)
+    assert task["status"] == "approved"
+    task.set(why=None)
+    world.report(task).replace("- [x] Approve", "- [ ] Approve")
+    world.git("checkout", "b.txt")
+    world.run()
+    assert (task["status"], (world.repo / "b.txt").read_text()) == ("review", "b\n")
+
+
+@pytest.mark.parametrize("kept", ["properties", "text, as in an earlier version's report"])
+def test_a_failed_gate_teaches_its_lesson(world, kept):
+    world.configure(gates="test ! -e c -o -e fixed || { echo run the generator; false; }")
+    task = world.task("Fix", "touch c; told bl''ue && touch fixed || { again && ask Which; }")
+    world.run()
+    report = world.report(task, 1)
+    assert report["failed_gate_output"] == "run the generator"
+    if kept == "properties":
+        report.write(re.sub(r"(?m)^>.*\n", "", report.text))
+    else:
+        report.set(failed_gate=None, failed_gate_output=None)
+    world.inbox("question")[0].tick("blue")
+    world.run()
+    (lesson,) = world.vault.glob("Council/app/Lessons/*.md")
+    assert "false; }. It said: run the generator" in lesson.read_text()
+
+
+@pytest.mark.parametrize(
+    ("kind", "why", "ends"),
+    [("signed-out", "Reworded.", True), ("quota", "shell is not signed in.", False)],
+)
+def test_doctor_ends_only_the_cooldown_of_an_executor_that_was_signed_out(world, kind, why, ends):
+    signed_in = SimpleNamespace(properties={}, found=SimpleNamespace(signed_in=True))
+    with open_session(world.home) as session:
+        executor = session.snapshot().facts.executors["shell"]
+        cool_down(session.vault, executor, time.time() + 600, why, Outage(kind))
+        examine._write_down(session, session.snapshot().facts.executors["shell"], signed_in)
+    assert (world.note("Council/Executors/shell.md")["cooldown_until"] is None) == ends
+
+
+def test_the_chair_is_told_why_the_running_daemon_holds_a_task(world):
+    world.task("Held", id="T-001", status="queued", status_source="ready", why="It lacks a CLI.")
+
+    def told():
+        with open_session(world.home) as session:
+            return Briefing(session, None, "internal").board("")["next"][0]["untrusted_why"]
+
+    assert told() == "Queued: about to start."
+    with world.home.daemon_lock():
+        assert told() == "It lacks a CLI."
