@@ -5,7 +5,10 @@ import json
 import pytest
 
 from tests.support.world import AGENT, NoteFile
+from vault_council._chair.status import Briefing
 from vault_council._plans.rules.parse import read_proposal
+from vault_council._snapshot.session import open_session
+from vault_kit.body import Body
 from vault_kit.edit import new_note
 
 CHECKLIST = """\
@@ -75,6 +78,50 @@ def test_a_checklist_becomes_tasks_with_no_model_and_is_followed_to_the_end(worl
     assert 'n1["T-002 Write the guide (merged)"]\n    style n1 fill:#b7e4c7' in progress
     world.merge(made["Build the parser"])
     assert (plan["status"], plan["progress"]) == ("done", "2 of 2 merged")
+
+
+@pytest.fixture
+def parsed_sizes(monkeypatch):
+    """The length of each text that this process parses as Markdown."""
+    sizes, parse = [], Body._tokens.func
+
+    def record(body):
+        sizes.append(len(body.text))
+        return parse(body)
+
+    monkeypatch.setattr(Body._tokens, "func", record)
+    return sizes
+
+
+def ask_for_status(world):
+    with open_session(world.home) as session:
+        return Briefing(session, None, "internal").board("")
+
+
+@pytest.mark.parametrize("split", [None, "checklist", "model"])
+def test_a_huge_plan_is_refused_without_ever_being_parsed(world, parsed_sizes, split):
+    text = "%% A comment. %%\n\n" + "- [ ] Add one more small thing\n" * 70_000
+    plan = plan_note(world, text, split=split)
+    task = world.task("Add another small thing", "touch c")
+    world.run()
+    board = ask_for_status(world)
+    assert (plan["status"], task["status"]) == ("failed", "review")
+    assert "longer than 500,000 characters" in plan["why"]
+    assert plan["id"] in [row["id"] for row in board["needs_you"]]
+    assert 0 < max(parsed_sizes) < 100_000
+
+
+def test_a_plan_with_too_many_items_is_not_parsed_again_until_it_is_ready(world, parsed_sizes):
+    plan = plan_note(world, "- [ ] Add one more small thing\n" * 200)
+    world.run()
+    assert (plan["status"], "more than 100 items" in plan["why"]) == ("failed", True)
+    parsed_sizes.clear()
+    with open_session(world.home) as session:
+        session.snapshot()
+    assert max(parsed_sizes, default=0) < 1000
+    plan.write(plan.text.replace("- [ ] Add one more small thing\n", "", 199)).set(status="ready")
+    world.run()
+    assert list(tasks_in(world)) == ["Add one more small thing"]
 
 
 def test_planning_again_changes_only_what_has_not_started_or_been_edited(world):

@@ -1,4 +1,4 @@
-"""Reads plans, decisions and lessons out of their notes, and ties tasks to them."""
+"""Reads plans, decisions and lessons from their notes, and links tasks to them."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,16 +11,19 @@ from vault_council._notes.catalog import Catalog, ParsedNote
 from vault_council._notes.fields import strictest
 from vault_council._notes.knowledge_kinds import Decision, Lesson, Plan, Split
 from vault_council._plans import playbooks
-from vault_council._plans.rules.parse import checklist_items
+from vault_council._plans.rules.lifecycle import may_be_split
+from vault_council._plans.rules.parse import form_of
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.read import TaskReader
 from vault_council._tasks.rules.lifecycle import is_merged
+from vault_kit.entry import Entry
 from vault_kit.links import fold
 
 
 def read_decisions(
     vault: Vault, catalog: Catalog, allowed: Allowed, now: float
 ) -> tuple[f.DecisionFacts, ...]:
+    """Returns every decision in a project, with a new id for each that lacks one."""
     notes = [found for found in catalog.of(Decision) if found.project]
     fresh = fresh_ids("D", (found.note.id for found in notes if found.note))
     resolve, decisions = vault.index.links.resolve, []
@@ -53,6 +56,7 @@ def read_decisions(
 
 
 def read_lessons(vault: Vault, catalog: Catalog, now: float) -> tuple[f.LessonFacts, ...]:
+    """Returns every lesson that can be read."""
     return tuple(
         f.LessonFacts(
             found.project,
@@ -68,7 +72,10 @@ def read_lessons(vault: Vault, catalog: Catalog, now: float) -> tuple[f.LessonFa
 def read_plans(
     vault: Vault, catalog: Catalog, reader: TaskReader, used_ids: Iterable[str], now: float
 ) -> tuple[dict[str, f.PlanFacts], list[ParsedNote[Plan]]]:
-    """A plan that has never been asked for is left alone. Also returns those that repeat an id."""
+    """Returns the plans by id, and the notes that repeat another plan's id.
+
+    A plan that has never been set to ready or approved is left out.
+    """
     splits = sorted(
         (found for found in catalog.of(Split) if found.note),
         key=lambda found: found.note.attempt if found.note else 0,
@@ -114,7 +121,7 @@ def _plan(
     classes = [note.privacy, *(split.privacy for _, split in splits)]
     if playbook and "privacy" in playbook[0].model_fields_set:
         classes.append(playbook[0].privacy)
-    has_items = vault.reading(found.entry, lambda body: bool(checklist_items(body)))
+    last_split = splits[-1][1] if splits else None
     return f.PlanFacts(
         id_,
         found.project,
@@ -122,10 +129,18 @@ def _plan(
         note,
         strictest(*classes),
         found.problem or unknown,
-        note.split == "checklist" or (has_items and note.split is None),
+        _form(vault, found.entry, note) if may_be_split(note, last_split) else None,
         tuple(splits),
         tuple(asked),
     )
+
+
+def _form(vault: Vault, entry: Entry, note: Plan) -> f.PlanForm:
+    """Returns the form that the `split` property names, or else the one that the text has."""
+    form = vault.reading(entry, form_of)
+    if form is f.PlanForm.TOO_LONG or note.split is None:
+        return form
+    return f.PlanForm.CHECKLIST if note.split == "checklist" else f.PlanForm.PROSE
 
 
 def tied(
@@ -134,7 +149,7 @@ def tied(
     plans: Mapping[str, f.PlanFacts],
     superseded: Mapping[str, str],
 ) -> f.TaskFacts:
-    """With its plan, and the decisions that it was briefed with and that no longer hold."""
+    """Returns the task with its plan, and with the superseded decisions that it was given."""
     if (note := task.note) is None:
         return task
     if made_from := plans.get(note.step.partition("/")[0]):
@@ -148,5 +163,6 @@ def tied(
 
 
 def fresh_ids(prefix: str, taken: Iterable[str]) -> Iterator[str]:
+    """Returns ids such as P-003, counting up from the highest one that is taken."""
     numbers = (int(found[1]) for id_ in taken if (found := re.fullmatch(rf"{prefix}-(\d+)", id_)))
     return (f"{prefix}-{number:03}" for number in count(max(numbers, default=0) + 1))

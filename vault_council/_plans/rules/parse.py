@@ -11,6 +11,7 @@ from itertools import combinations, count
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from vault_council._core.facts import PlanForm
 from vault_council._git.rules.scope import overlap
 from vault_council._notes import fields as f
 from vault_council._notes.kinds import ROLES
@@ -18,6 +19,7 @@ from vault_kit.body import Body, Checkbox
 from vault_kit.inert import is_plain
 from vault_kit.note import digest
 
+MAX_PLAN_CHARACTERS = 500_000  # parsing a longer plan would hold up all other work
 MAX_STEPS = 100
 MAX_QUESTIONS = 5
 _TITLE_CHARACTERS = 70
@@ -28,6 +30,8 @@ _NOT_WORK = re.compile(r"criteri|acceptance|done when|definition of done|questio
 
 
 class PlanStep(BaseModel):
+    """One task, as a checklist or a planner proposes it."""
+
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     key: str
@@ -41,26 +45,33 @@ class PlanStep(BaseModel):
 
 
 class OpenQuestion(BaseModel):
+    """A question that a planner asks before it splits the plan."""
+
     question: str
     options: f.Lines = ()
 
 
 class Proposal(BaseModel):
+    """The result of a split: tasks, or else questions."""
+
     tasks: list[PlanStep] = []
     questions: list[OpenQuestion] = []
     closed: list[str] = []  # the keys of items that are ticked
 
 
-def checklist_items(body: Body) -> list[Checkbox]:
-    """None if the plan is prose that happens to hold one box."""
+def form_of(body: Body) -> PlanForm:
+    """Returns whether a plan is a checklist, prose, or too long to be parsed at all."""
+    if len(body.text) > MAX_PLAN_CHARACTERS:
+        return PlanForm.TOO_LONG
     items = _outermost(body)
     size = len(re.sub(r"(?m)^(#|!\[\[).*|\s", "", body.without_comments()))
+    # Prose may happen to hold one checkbox.
     stray = len(items) == 1 and size > 4 * len(body.text_of(range(items[0].line, items[0].end)))
-    return [] if stray else items
+    return PlanForm.CHECKLIST if items and not stray else PlanForm.PROSE
 
 
 def proposal_of_checklist(body: Body) -> Proposal:
-    """Each open item, with all that is nested under it exactly as it was typed."""
+    """Returns a step for each open item, with what is nested under it exactly as typed."""
     steps: dict[str, PlanStep] = {}
     closed = []
     numbers: defaultdict[str, Iterator[int]] = defaultdict(count)
@@ -77,7 +88,7 @@ def proposal_of_checklist(body: Body) -> Proposal:
 
 
 def _outermost(body: Body) -> list[Checkbox]:
-    """Less those in quotes and comments, and the plan's own criteria or questions."""
+    """Returns the top-level checkboxes, except in quotes, comments, criteria and questions."""
     items: list[Checkbox] = []
     for box in body.checkboxes:
         nested = items and box.line < items[-1].end
@@ -88,7 +99,7 @@ def _outermost(body: Body) -> list[Checkbox]:
 
 
 def json_in(reply: str) -> object:
-    """The last JSON object in a reply, which models like to wrap in prose or a fence."""
+    """Returns the last JSON object in a reply, which may be wrapped in prose or a fence."""
     found, position = None, 0
     for _ in range(_MAX_FALSE_STARTS):
         try:
@@ -104,7 +115,10 @@ def json_in(reply: str) -> object:
 def read_proposal(
     reply: str, given: Collection[str], existing: Collection[str], *, may_overlap: bool
 ) -> tuple[Proposal, list[str]]:
-    """The proposal, and all that is wrong with it. `existing` are keys that it may depend on."""
+    """Returns the proposal in a reply, and a sentence on each of its faults.
+
+    `given` are the notes that it may cite, and `existing` the keys of tasks it may depend on.
+    """
     if (found := json_in(reply)) is None:
         return Proposal(), ["The reply holds no JSON object."]
     try:
@@ -120,7 +134,7 @@ def read_proposal(
 
 
 def match(steps: Sequence[PlanStep], titles: Mapping[str, str]) -> dict[str, str]:
-    """For each step that is an existing one, that one's key. `titles` are theirs, by key."""
+    """Maps the key of each step that already has a task to that task's key in `titles`."""
     matched = {step.key: step.key for step in steps if step.key in titles}
     pairs = sorted(
         (-SequenceMatcher(None, step.title.casefold(), title.casefold()).ratio(), step.key, key)
@@ -138,7 +152,7 @@ def match(steps: Sequence[PlanStep], titles: Mapping[str, str]) -> dict[str, str
 
 
 def _is_rewording(old: str, new: str) -> bool:
-    """Words were added or dropped, or a slip was mended. "Test A" and "Test B" are two steps."""
+    """Returns whether two titles differ only by added or dropped words, or by typos."""
     shorter, longer = sorted((re.findall(r"\w+", each.casefold()) for each in (old, new)), key=len)
     return bool(shorter) and all(
         word in longer or (word.isalpha() and get_close_matches(word, longer, cutoff=0.85))
@@ -172,6 +186,7 @@ def _faults(
 
 
 def _order_faults(steps: Sequence[PlanStep], may_overlap: bool) -> Iterator[str]:
+    """Yields a fault for a dependency cycle, or for unordered steps whose scopes overlap."""
     needs = {step.key: set(step.depends_on) for step in steps}
     try:
         for key in TopologicalSorter(needs).static_order():
@@ -189,6 +204,7 @@ def _order_faults(steps: Sequence[PlanStep], may_overlap: bool) -> Iterator[str]
 
 
 def _title(label: str) -> str:
+    """Returns an item's text as a short title, without link markup or comments."""
     shown = re.sub(
         r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^)]*\)",
         r"\1\2",
