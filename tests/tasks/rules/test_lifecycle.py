@@ -107,7 +107,7 @@ class Model:
         else:
             self.run = replace(self.run, stage="finished")
 
-    def conclude(self, _):
+    def writereport(self, _):
         number, commit = self.run.number, f"c{self.run.number}"
         offered = self.branch.offered | ({number: commit} if self.outcome == "done" else {})
         self.branch = replace(self.branch, tip=commit, last_attempt=number, offered=offered)
@@ -135,7 +135,7 @@ class Model:
             self.merges.append(commit)
             self.branch = replace(self.branch, merged=self.branch.merged | {max(self.reports)})
 
-    def learn(self, learn):
+    def writelesson(self, learn):
         report = self.reports[learn.attempt]
         report["learnt"] = [*report.get("learnt", []), learn.kind]
 
