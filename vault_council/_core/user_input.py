@@ -1,4 +1,4 @@
-"""When a person's answer or feedback counts, and whether it has been delivered."""
+"""Works out when a person's answer or feedback counts, and whether it has been delivered."""
 
 import re
 from dataclasses import dataclass
@@ -12,23 +12,26 @@ SETTLE_SECONDS = 5  # Obsidian saves every two seconds, half-typed words include
 
 @dataclass(frozen=True)
 class TypedText:
+    """Text from the person, the time from which it counts, and the receipts that identify it."""
+
     text: str = ""
     counts_at: float = 0
     receipts: tuple[str, ...] = ()
 
 
 def feedback_receipt(text: str) -> str:
+    """Returns the receipt that a report lists once its attempt has been given this feedback."""
     return f"feedback-{digest(text)}"
 
 
 def feedback_used_in(task: TaskFacts) -> int | None:
-    """The last attempt that was handed the note's `feedback`, as it reads now."""
+    """Returns the number of the last attempt that was given the note's current `feedback`."""
     receipt = feedback_receipt(task.note.feedback) if task.note else None
     return next((a.report.attempt for a in task.attempts[::-1] if receipt in a.report.given), None)
 
 
 def new_feedback(task: TaskFacts) -> TypedText:
-    """From the task's property and from the latest report, whichever have any."""
+    """Returns undelivered feedback from the task's property and from its latest report."""
     parts, receipts = [], []
     if task.note and task.note.feedback and feedback_used_in(task) is None:
         parts.append((_uncommented(task.note.feedback), task.feedback_since + SETTLE_SECONDS))
@@ -42,6 +45,7 @@ def new_feedback(task: TaskFacts) -> TypedText:
 
 
 def answer_to(asked: QuestionFacts) -> TypedText:
+    """Returns the answer from the ticked options, the `answer` property and the text sent."""
     parts = [(option, 0.0) for option in asked.answer.options]
     if asked.question.answer:
         parts.append((_uncommented(asked.question.answer), asked.property_since + SETTLE_SECONDS))
@@ -52,13 +56,13 @@ def answer_to(asked: QuestionFacts) -> TypedText:
 
 
 def last_receipt(task: TaskFacts, asked: QuestionFacts) -> str | None:
-    """The receipt for the answer to this question that was delivered last, if any was."""
+    """Returns the receipt of the last delivered answer to this question, if there is one."""
     given = [receipt for attempt in task.attempts for receipt in attempt.report.given]
     return next((each for each in given[::-1] if each.startswith(_answer_prefix(asked))), None)
 
 
 def _uncommented(text: str) -> str:
-    """In a property a lone `%%` hides nothing, so only a closed comment goes."""
+    """Removes closed `%%` comments. In a property, a lone `%%` hides nothing."""
     return re.sub(r"%%.*?%%", "", text, flags=re.DOTALL).strip()
 
 
@@ -67,7 +71,7 @@ def _answer_prefix(asked: QuestionFacts) -> str:
 
 
 def _counts_at(typed: float, ticked: float | None) -> float:
-    """A tick vouches for the text that stood when it was made, not for what is typed after."""
+    """Returns when typed text counts: at once if a tick followed it, or else after a pause."""
     return 0 if ticked is not None and ticked >= typed else typed + SETTLE_SECONDS
 
 

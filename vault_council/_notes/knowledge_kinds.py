@@ -10,6 +10,8 @@ from vault_council._notes.kinds import Classified, Metered, NoteStatus
 
 
 class Plan(Classified):
+    """A plan note."""
+
     id: f.TaskId | None = None
     status: NoteStatus = "draft"
     playbook: f.Link = "feature"
@@ -19,6 +21,8 @@ class Plan(Classified):
 
 
 class Playbook(Classified):
+    """A note that tells a planner how to split one kind of plan."""
+
     overlap: f.Switch = False  # whether independent tasks may share files
 
 
@@ -33,7 +37,7 @@ class Split(Metered):
 
 
 def _decision_status(status: str) -> str:
-    """People have statuses of their own, so only a near miss of ours is an error."""
+    """Validates a status. People have their own, so only a near miss of ours is an error."""
     ours = ("proposed", "accepted", "superseded")
     if status not in ours and (near := get_close_matches(status, ours, n=1, cutoff=0.8)):
         raise ValueError(f"did you mean {near[0]}?")
@@ -52,6 +56,8 @@ class Decision(Classified):
 
 
 class Lesson(Classified):
+    """A lesson note."""
+
     status: f.Word = "active"
     executor: f.Names = ()
     role: f.Words = ()
@@ -61,4 +67,6 @@ class Lesson(Classified):
 
 
 class Backfill(Classified):
+    """The note that lists the merges which `council savings --backfill` found in git."""
+
     merges: f.Lines = ()  # "task id | role | changed lines | executor"

@@ -13,7 +13,7 @@ PERSON, CALLER = "me", "caller"  # the seats that no executor takes
 
 
 def _seat(text: str) -> str:
-    """The model reaches an argv without `allow`, so it can never look like a flag."""
+    """Validates a seat. Its model reaches an argv without `allow`, so it must not be a flag."""
     name, _, model = (part.strip() for part in text.partition("="))
     if not name or not re.fullmatch(r"(\w[\w.:/@\[\]() -]*)?", model):
         raise ValueError("write an executor's name, or name=model")
@@ -32,7 +32,7 @@ Conversations = Annotated[f.Names, AfterValidator(lambda ids: tuple(map(_convers
 
 
 class Terms(Classified):
-    """A chain gives defaults for these, and a meeting overrides them."""
+    """The settings for which a chain gives defaults, and which a meeting may override."""
 
     seats: Seats = ()
     chair: Annotated[f.Link, AfterValidator(lambda seat: seat and _seat(seat))] = ""
@@ -46,6 +46,8 @@ class Terms(Classified):
 
 
 class ChainNote(Terms):
+    """A note that defines the stages of a meeting."""
+
     based_on: f.Link = ""  # the chain whose stages it uses, if it has none
     adapters: f.Words = ()  # seats that are not named are picked among these
     panel: f.Count = 3  # how many are picked
@@ -54,6 +56,8 @@ class ChainNote(Terms):
 
 
 class Meeting(Terms):
+    """A meeting note."""
+
     id: f.TaskId | None = None
     status: NoteStatus = "draft"
     procedure: f.Link = "compare"
@@ -73,7 +77,7 @@ class Meeting(Terms):
 
 
 class Minutes(Metered):
-    """The record of one sitting of a meeting."""
+    """The record of one run of a meeting."""
 
     meeting_id: f.TaskId
     attempt: f.Count

@@ -1,4 +1,4 @@
-"""Makes plans, tasks and decisions from a front end, and sets them going."""
+"""The commands that create plans, tasks and decisions for a front end, and start them."""
 
 import time
 from collections.abc import Sequence
@@ -25,7 +25,10 @@ from vault_kit.links import file_name, fold, title_of
 def new_tasks(
     session: Session, cards: Sequence[NewTask], project: str | None
 ) -> list[tuple[str, str]]:
-    """Each card's id and path. A card may depend on another by its title. All are checked first."""
+    """Checks all the cards, then creates their tasks and returns each id and path.
+
+    A card may depend on another card by its title.
+    """
     by_title, facts = {fold(card.title): card for card in cards}, session.snapshot().facts
     if len(by_title) < len(cards) or len(cards) > MAX_STEPS:
         raise CouncilError(
@@ -50,7 +53,7 @@ def new_tasks(
 
 
 def new_plan(session: Session, title: str, goal: str, playbook: str, project: str | None) -> str:
-    """For an executor to split. Returns its path."""
+    """Creates a plan for an executor to split, and returns its path."""
     snapshot = session.snapshot()
     key = find_project(snapshot.catalog, snapshot.allowed, project)
     if not snapshot.catalog.settings_of(key).plan_assist:
@@ -89,6 +92,7 @@ def decide(
     accepted: bool,
     project: str | None,
 ) -> str:
+    """Creates a decision note, and returns its path."""
     snapshot = session.snapshot()
     folder = snapshot.catalog.folder_of(find_project(snapshot.catalog, snapshot.allowed, project))
     status = "accepted" if accepted else "proposed"
@@ -104,7 +108,7 @@ def decide(
 
 
 def _drafted_already(session: Session, facts: Facts, card: NewTask) -> tuple[str, str] | None:
-    """A call that was cut off is sent again, and must not make a second task."""
+    """Returns the id and path of an identical draft, so that a repeated call adds no task."""
     name = file_name(card.title)
     resting = [id_ for id_, each in facts.resting.tasks.items() if title_of(each.path) == name]
     for task in (facts.tasks[id_] for id_ in (*resting, *facts.live)):

@@ -12,17 +12,19 @@ FOLDER = f"{ROOT}/Playbooks"
 
 
 def built_in() -> dict[str, str]:
+    """Returns the text of each playbook that we ship, by name."""
     files = (resources("templates") / "playbooks").iterdir()
     return {title_of(file.name): file.read_text("utf-8") for file in sorted(files, key=str)}
 
 
 def names(index: Index) -> list[str]:
+    """Returns the names of the built-in playbooks and of those in the vault."""
     own = (fold(title_of(path)) for path in index.entries if is_inside(path, FOLDER))
     return sorted({*built_in(), *own})
 
 
 def find(index: Index, name: str) -> tuple[Playbook, str | Note] | None:
-    """Its properties; and the path of its note, or ours if the vault has none."""
+    """Returns a playbook's properties, with its path in the vault or else the built-in note."""
     for spelling in (name.rpartition("/")[2], "-".join(fold(name).split())):
         if path := index.links.resolve(f"/{FOLDER}/{spelling}"):
             entry = index.entries[path]
@@ -34,7 +36,10 @@ def find(index: Index, name: str) -> tuple[Playbook, str | Note] | None:
 
 
 def privacy_of_playbook(index: Index, name: str) -> Privacy:
-    """What it imposes on a plan. A name that we cannot find may be a slip for a private one."""
+    """Returns the privacy class that a playbook imposes on its plans.
+
+    An unknown name may be a typo for a private playbook, so it counts as local-only.
+    """
     found = find(index, name)
     if found is None:
         return "local-only"

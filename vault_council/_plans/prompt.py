@@ -1,4 +1,4 @@
-"""What a planner is told."""
+"""Builds the prompt that asks an executor to split a plan."""
 
 from vault_council._core.facts import PlanFacts
 from vault_council._errors import CouncilError
@@ -15,26 +15,29 @@ from vault_kit.links import title_of
 
 
 def plan_brief(
-    shelf: ContextSources, plan: PlanFacts, clearance: Privacy
+    sources: ContextSources, plan: PlanFacts, clearance: Privacy
 ) -> tuple[str, BriefSources, bool]:
-    """The prompt, what it holds of the vault, and whether the tasks' scopes may overlap."""
-    gate = PrivacyFilter(shelf.index, shelf.facts, clearance)
-    released, found = gate.release(plan.page.path), playbooks.find(shelf.index, plan.note.playbook)
+    """Returns the prompt, the notes that it quotes, and whether the tasks' scopes may overlap."""
+    notes = PrivacyFilter(sources.index, sources.facts, clearance)
+    released, found = (
+        notes.release(plan.page.path),
+        playbooks.find(sources.index, plan.note.playbook),
+    )
     if not (released and found):
         raise CouncilError(f"{plan.id} or its playbook cannot be read.")
     playbook, source = found
     if isinstance(source, str):
-        own = gate.release(source)
+        own = notes.release(source)
         method = own.body.text if own else ""
     else:
         method = Body(source.body).without_comments()
-    knowledge = ContextCollector(shelf, gate, plan.project, plan.privacy).for_plan(
+    knowledge = ContextCollector(sources, notes, plan.project, plan.privacy).for_plan(
         plan, released.body
     )
     existing = [
         (key, title_of(task.page.path), task)
-        for key, task in steps_of(plan, shelf.facts).items()
-        if gate.release(task.page.path)
+        for key, task in steps_of(plan, sources.facts).items()
+        if notes.release(task.page.path)
     ]
     values = {"title": title_of(plan.page.path), "body": released.body.text.strip(), "roles": ROLES}
     prompt = render(
@@ -43,7 +46,7 @@ def plan_brief(
         method=method.strip(),
         overlap=playbook.overlap,
         knowledge=knowledge,
-        superseded=[d.page.path for d in shelf.facts.decisions if d.status == "superseded"],
+        superseded=[d.page.path for d in sources.facts.decisions if d.status == "superseded"],
         existing=existing,
         may_ask=not (plan.splits and plan.splits[-1][1].outcome == "blocked"),
     )

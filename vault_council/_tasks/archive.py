@@ -1,4 +1,4 @@
-"""Moves finished tasks, with their reports and questions, and mends the links to them."""
+"""Moves finished tasks, with their reports and questions, and updates the links to them."""
 
 import posixpath
 import re
@@ -22,7 +22,7 @@ _LINK = re.compile(r"(?<=\[\[)[^\[\]|#\\\n]+|(?<=\]\(<)[^<>#\n]+|(?<=\]\()[^()<>
 
 
 def archive(vault: Vault, folder: str, tasks: Sequence[TaskFacts], now: float) -> None:
-    """Links go first and the task's own note last, so that a repeat finishes the job."""
+    """Archives the tasks. Links change first and a task's note last, so a rerun can finish."""
     root, moves, taken = vault.home.vault, dict[str, str](), set[str]()
     for task in tasks:
         for kind, pages in (
@@ -32,7 +32,7 @@ def archive(vault: Vault, folder: str, tasks: Sequence[TaskFacts], now: float) -
         ):
             for page in (p for p in pages if not p.path.startswith(f"{folder}/{ARCHIVE}/")):
                 wanted = f"{folder}/{ARCHIVE}/{kind}/{posixpath.basename(page.path)}"
-                moves[page.path] = _free(root, wanted, taken)
+                moves[page.path] = _unused_path(root, wanted, taken)
                 taken.add(fold(moves[page.path]))
     linking, relinked = [], _Relinker(vault.index, moves)
     for path in list(vault.index.under("")):
@@ -53,7 +53,8 @@ def archive(vault: Vault, folder: str, tasks: Sequence[TaskFacts], now: float) -
         vault.wrote(new, typed_at=0)
 
 
-def _free(root: Path, wanted: str, taken: Container[str]) -> str:
+def _unused_path(root: Path, wanted: str, taken: Container[str]) -> str:
+    """Returns the wanted path, with a number added if that path is in use."""
     paths = (f"{wanted[: -len('.md')]} {n}.md" if n > 1 else wanted for n in count(1))
     return next(p for p in paths if fold(p) not in taken and not (root / p).exists())
 
@@ -67,9 +68,9 @@ class _Relinker:
         self._names = {_name(path) for move in moves.items() for path in move}
 
     def __call__(self, source: str, text: str) -> str:
-        return _LINK.sub(partial(self._mended, source), text)
+        return _LINK.sub(partial(self._updated, source), text)
 
-    def _mended(self, source: str, link: re.Match[str]) -> str:
+    def _updated(self, source: str, link: re.Match[str]) -> str:
         index, moves, is_wikilink = self._index, self._moves, link.string[link.start() - 1] == "["
         target = link[0].strip() if is_wikilink else unquote(link[0])
         if not target or (source not in moves and _name(target) not in self._names):

@@ -1,4 +1,4 @@
-"""What a person does to a task. Each is the note edit that they could make by hand."""
+"""The commands that act on a task. Each makes an edit that the person could make by hand."""
 
 import time
 from collections.abc import Sequence
@@ -45,6 +45,8 @@ from vault_kit.properties import NoteError
 
 @dataclass(frozen=True)
 class NewTask:
+    """What a front end gives to create a task."""
+
     title: str
     body: str = ""
     criteria: Sequence[str] = ()
@@ -59,7 +61,7 @@ class NewTask:
 
 
 def new_task(session: Session, card: NewTask, project: str | None = None) -> tuple[str, str]:
-    """Returns its id and its path."""
+    """Creates a task, and returns its id and its path."""
     check_card(card)
     snapshot = session.glance() if card.by_person else session.snapshot()
     folder = snapshot.catalog.folder_of(find_project(snapshot.catalog, snapshot.allowed, project))
@@ -86,6 +88,7 @@ def new_task(session: Session, card: NewTask, project: str | None = None) -> tup
 
 
 def check_card(card: NewTask) -> None:
+    """Raises an error unless a valid task can be made from the card."""
     problem = Task.read(parse(new_note(_properties(card), "")).properties)[1]
     if not card.title.strip():
         raise CouncilError("No task was made, since one has no title.")
@@ -105,7 +108,7 @@ def _properties(card: NewTask) -> Changes:
 
 
 def context(session: Session, name: str, reader: Privacy = "local-only") -> str:
-    """The TASK.md that the task's next attempt would get."""
+    """Returns the TASK.md that the task's next attempt would get."""
     snapshot = session.snapshot()
     facts, task = snapshot.facts, find_task(snapshot.facts, name)
     wish = assess(task, float("inf")).wish or AttemptRequest("ready")
@@ -117,7 +120,7 @@ def context(session: Session, name: str, reader: Privacy = "local-only") -> str:
 
 
 def why(session: Session, name: str) -> list[str]:
-    """How the task stands, its score, and why each executor was or would be chosen or not."""
+    """Returns lines on the task's status, its score, and why each executor is chosen or not."""
     facts = session.glance().facts
     if plan := decide(facts, time.time()).plans.get(name.upper()):
         return [f"{name.upper()} is {plan.status}. {plan.why}"]
@@ -151,7 +154,7 @@ def answer(
     remember: bool = False,
     clearance: Privacy = "local-only",
 ) -> str:
-    """Of a plan's several questions, the first that is open."""
+    """Answers the first open question of a task or plan, and returns that one's id."""
     facts = session.glance().facts
     work = find_work(facts, name)
     current = [each for each in work.questions if each.question.attempt == work.started]
@@ -179,6 +182,7 @@ def answer(
 
 
 def approve(session: Session, name: str, commit: str | None = None) -> str:
+    """Ticks Approve in the latest report, and returns the task's id."""
     task = _at_commit(session, name, commit)
     report = task.latest and task.latest.report
     offered = report and report.outcome == "done" and report.verdict is None
@@ -192,6 +196,7 @@ def approve(session: Session, name: str, commit: str | None = None) -> str:
 
 
 def reject(session: Session, name: str, feedback: str, commit: str | None = None) -> str:
+    """Adds feedback to the latest report, ticks Reject, and returns the task's id."""
     task = _at_commit(session, name, commit)
     if task.latest is None or is_running(task) or is_merged(task):
         raise CouncilError(f"{task.id} has nothing to reject. {assess(task, time.time()).why}")
@@ -211,6 +216,7 @@ def reject(session: Session, name: str, feedback: str, commit: str | None = None
 
 
 def cancel(session: Session, name: str) -> str:
+    """Cancels a task, plan or meeting, and returns its id."""
     facts = session.glance().facts
     if name.upper() in facts.meetings:
         return meeting_commands.cancel(session, name)
@@ -222,6 +228,7 @@ def cancel(session: Session, name: str) -> str:
 
 
 def defect(session: Session, name: str, text: str) -> str:
+    """Adds a defect to a merged task, and returns the task's id."""
     task = _merged(session, name)
     assert task.note
     defects = {"defect": list(dict.fromkeys([*task.note.defect, inert.line(text) or "yes"]))}
@@ -230,7 +237,7 @@ def defect(session: Session, name: str, text: str) -> str:
 
 
 def revert(session: Session, name: str) -> str:
-    """Returns the id of the task that undoes it."""
+    """Creates a task that undoes a merged one, and returns the new task's id."""
     task = _merged(session, name)
     link = wikilink(task.page.path)
     for other in session.snapshot().facts.live.values():
@@ -247,7 +254,7 @@ def revert(session: Session, name: str) -> str:
 
 
 def _at_commit(session: Session, name: str, commit: str | None) -> TaskFacts:
-    """A verdict is on the commit that was reviewed, or it is not given."""
+    """Returns the task. Raises an error if `commit` is given and is not the one under review."""
     task = find_task(session.glance().facts, name)
     offered = task.latest.report.commit if task.latest else ""
     if commit is not None and not (len(commit) >= 7 and offered.startswith(commit.lower())):
@@ -263,7 +270,7 @@ def _merged(session: Session, name: str) -> TaskFacts:
 
 
 def _take_back(session: Session, task: TaskFacts, *statuses: str) -> None:
-    """The last word counts, so an opposite one in the task's own note has to go."""
+    """Resets the task's status if it is one of these, which contradict the new verdict."""
     if task.note and task.note.status in statuses:
         session.vault.update(
             task.page.path, lambda text: set_properties(text, {"status": "review"})

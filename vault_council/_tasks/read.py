@@ -19,7 +19,10 @@ Unstarted = dict[str, tuple[object, f.TaskFacts]]  # by id, each with what it wa
 
 
 class TaskReader:
-    """`before` is the last reader's `unstarted`, which spares each round most of a long queue."""
+    """Reads the tasks of one snapshot.
+
+    `before` is the previous reader's `unstarted`, so that a long queue is not read in each round.
+    """
 
     def __init__(
         self,
@@ -51,6 +54,7 @@ class TaskReader:
         questions: Sequence[ParsedNote[Question]],
         branch: f.Branch,
     ) -> f.TaskFacts:
+        """Returns the facts of a task that is not cached."""
         seen = self.sightings[task_id]
         found = self._notes.get(seen.path) if seen.missing_since is None else None
         if reports or questions or not found:
@@ -102,7 +106,11 @@ class TaskReader:
         since = self._vault.since(found.entry, "feedback", note.feedback, self._now, body=False)
         status_since = self._vault.since(found.entry, "status", note.status, self._now, body=False)
         half_typed = note.status not in (*PERSON_STATUSES, *PRODUCT_STATUSES)
-        typed_at = max(page.typed_at, since * bool(note.feedback), status_since * half_typed)
+        typed_at = page.typed_at
+        if note.feedback:
+            typed_at = max(typed_at, since)
+        if half_typed:
+            typed_at = max(typed_at, status_since)
         stray = None if found.project else "its note is outside the project's folders"
         return task.replace(
             page=replace(page, typed_at=typed_at),
@@ -117,7 +125,7 @@ class TaskReader:
         )
 
     def _with_links(self, task: f.TaskFacts) -> f.TaskFacts:
-        """What they reach can change while the note stays the same."""
+        """Resolves the task's links anew, since their targets can change while it does not."""
         note, path = task.note, task.page.path
         if not (note and (note.reverts or note.depends_on)):
             return task
@@ -127,7 +135,7 @@ class TaskReader:
         )
 
     def _outline(self, task: f.TaskFacts, found: ParsedNote[Task]) -> f.Outline:
-        """Parsing a body is slow, so those of finished tasks are not."""
+        """Returns the outline of the task's text. Parsing is slow, so a merged task has none."""
         if found.note and found.note.status == "merged" and is_merged(task):
             return f.Outline()
         return self._vault.reading(found.entry, partial(outline, title_of(found.path)))
@@ -169,6 +177,7 @@ class TaskReader:
         )
 
     def asked(self, found: ParsedNote[Question]) -> f.QuestionFacts:
+        """Returns the facts of a question, with its answer so far."""
         assert found.note
         vault, entry, now = self._vault, found.entry, self._now
         answer = vault.reading(entry, read_answer)

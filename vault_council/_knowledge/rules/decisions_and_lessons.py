@@ -1,4 +1,4 @@
-"""Which decisions bind a task, which lessons it is given, and which lessons are due."""
+"""Chooses the decisions and lessons that a task is given, and the lessons to draw from it."""
 
 from collections.abc import Iterator
 
@@ -21,7 +21,7 @@ PRIVATE_CHECK = "# the check of "
 
 
 def binding(project: str, scope: tuple[str, ...], facts: Facts) -> list[DecisionFacts]:
-    """A task with no scope may touch anything, so every decision binds it."""
+    """Returns the accepted decisions that apply to a scope. With no scope, all of them do."""
     anywhere = all(glob.startswith("!") for glob in scope)
     return [
         each
@@ -38,7 +38,10 @@ def _meets(scope: tuple[str, ...], applies_to: tuple[str, ...]) -> bool:
 
 
 def gates_of(task: TaskFacts, facts: Facts) -> tuple[str, ...]:
-    """The project's, then its decisions' checks. A comment names a check that must not be shown."""
+    """Returns the project's gates, then the checks of the decisions that bind the task.
+
+    The check of a local-only decision starts with a comment, which is shown in its place.
+    """
     decisions = binding(task.project, task.note.scope if task.note else (), facts)
     checks = (
         f"{PRIVATE_CHECK}{each.name}\n{command}" if each.note.privacy == "local-only" else command
@@ -49,7 +52,7 @@ def gates_of(task: TaskFacts, facts: Facts) -> tuple[str, ...]:
 
 
 def lessons_for(task: TaskFacts, executor: str, facts: Facts) -> list[LessonFacts]:
-    """The most fitting first. One that only this task taught is in its history already."""
+    """Returns the lessons that fit a task, best first, without those that only it taught."""
     assert task.note
     scope, role = task.note.scope, task.note.role
     own = {attempt.page.path for attempt in task.attempts}
@@ -75,6 +78,7 @@ def lessons_for(task: TaskFacts, executor: str, facts: Facts) -> list[LessonFact
 
 
 def lessons_due(task: TaskFacts) -> Iterator[tuple[AttemptFacts, WriteLesson]]:
+    """Yields each lesson that is still to be written, with the attempt that it comes from."""
     for position, attempt in enumerate(task.attempts):
         report, since = attempt.report, [each.report for each in task.attempts[position:]]
         fixed = report.outcome == "gates-failed" and any(each.outcome == "done" for each in since)
@@ -93,7 +97,7 @@ def lessons_due(task: TaskFacts) -> Iterator[tuple[AttemptFacts, WriteLesson]]:
 def to_remember(
     id_: str, questions: tuple[QuestionFacts, ...]
 ) -> Iterator[tuple[float, WriteDecision]]:
-    """Each with the time from which its answer counts."""
+    """Yields an action for each answer to keep as a decision, with the time when it is due."""
     for asked in questions:
         if asked.answer.remember:
             answer = user_input.answer_to(asked)
@@ -103,7 +107,7 @@ def to_remember(
 
 
 def knowledge_edits(facts: Facts) -> Iterator[Edit]:
-    """Decisions' ids, reverts, and how the attempts that were given each lesson fared."""
+    """Yields the edits for decisions' ids, reverted reports and lessons' counters."""
     for decision in facts.decisions:
         if decision.id and not facts.projects[decision.project].foreign:
             replaced = {"status": "superseded"} if decision.status == "superseded" else {}
@@ -119,7 +123,7 @@ def knowledge_edits(facts: Facts) -> Iterator[Edit]:
 
 
 def _reverted(facts: Facts) -> Iterator[Edit]:
-    """Marks the report of work whose revert has merged."""
+    """Yields an edit that marks each report whose work a merged revert has undone."""
     for task in (each for each in facts.live.values() if each.reverts and not each.frozen):
         undone, began = (
             facts.tasks[task.reverts or ""],
@@ -131,7 +135,7 @@ def _reverted(facts: Facts) -> Iterator[Edit]:
 
 
 def fates_of(task: TaskFacts) -> Iterator[tuple[str, str]]:
-    """For each lesson that it was given, the counters to raise."""
+    """Yields the path of each lesson that the task was given, with each counter to raise."""
     for attempt in task.attempts:
         yield from ((path, key) for path in attempt.lessons for key in _fate(attempt))
 

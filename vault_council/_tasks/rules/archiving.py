@@ -1,4 +1,4 @@
-"""Which finished tasks are due to move to their project's archive."""
+"""Works out when a finished task moves to its project's archive."""
 
 from datetime import datetime, timedelta
 
@@ -9,7 +9,11 @@ ARCHIVE = "Archive"
 
 
 def archive_at(task: TaskFacts, project: ProjectFacts) -> float | None:
-    """Always a midnight, so that a day's tasks move together. None if it never will."""
+    """Returns the time at which the task is archived, or None if it never will be.
+
+    The time is rounded up to midnight, so that a day's tasks move together. With
+    `archive_after: 0`, it is the time at which the task ended.
+    """
     days, latest = project.settings.archive_after, task.latest
     if days is None or not (task.note and latest) or f"/{fold(ARCHIVE)}/" in fold(task.page.path):
         return None

@@ -1,4 +1,4 @@
-"""What a reviewer should look at twice."""
+"""Finds the changes that a reviewer should check with extra care."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -24,6 +24,7 @@ _OUR_MARKER = re.compile(r"(<{7}|>{7}) [0-9a-f]{40}")
 
 
 def flags(paths: Sequence[str], patch: str, known_secrets: Collection[str] = ()) -> list[str]:
+    """Returns a sentence on each kind of risky change in a diff."""
     if not paths:
         return ["The diff is empty."]
     found = [(title, list(filter(matcher(globs), paths))) for title, globs in _WATCHED.items()]
@@ -33,23 +34,27 @@ def flags(paths: Sequence[str], patch: str, known_secrets: Collection[str] = ())
 
 
 def buried_secrets(history: str, known: Collection[str]) -> list[str]:
-    """Taking a secret out again leaves it in the commits that a merge brings along."""
+    """Returns a flag if an earlier commit added a secret, which a merge would bring along."""
     paths = {path: None for path, line in added_lines(history) if holds_secret(line, known)}
-    told = f"An earlier attempt committed a likely secret, in {some_of(list(paths))}."
-    return [f"{told} `merge_style: squash` keeps those commits off the base."] * bool(paths)
+    if not paths:
+        return []
+    found = f"An earlier attempt committed a likely secret, in {some_of(list(paths))}."
+    return [f"{found} `merge_style: squash` keeps those commits off the base."]
 
 
 def untracked_warning(paths: Sequence[str]) -> str:
+    """Returns the warning for a task that names files which git does not track."""
     return f"It names {some_of(paths)}, which is not committed, so no executor gets it."
 
 
 def with_conflict_markers(patch: str) -> list[str]:
-    """Only those of our own merges, which are labelled with commit ids."""
+    """Returns the files with conflict markers from our own merges, which hold commit ids."""
     marked = (path for path, line in added_lines(patch) if _OUR_MARKER.match(line))
     return list(dict.fromkeys(marked))
 
 
 def added_lines(patch: str) -> Iterator[tuple[str, str]]:
+    """Yields the path and the text of each line that a patch adds."""
     path, in_header = "", False
     for line in patch.split("\n"):
         if line.startswith(("diff --git ", "@@ ")):

@@ -1,4 +1,4 @@
-"""Tasks that start on their dependencies' gated commits, before those have merged."""
+"""The rules for stacking: starting a task on the gated commits of unmerged dependencies."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,33 +12,35 @@ Stack = tuple[tuple[str, str], ...]  # ids, each with a commit
 
 
 def stacks(task: TaskFacts, facts: Facts) -> bool:
+    """Returns whether the task may be stacked. Its own setting overrides the project's."""
     own = task.note.stack if task.note else None
     return facts.projects[task.project].settings.stack if own is None else own
 
 
 def stack_of(task: TaskFacts) -> Stack:
-    """What its last attempt was built on."""
+    """Returns the tasks and commits that the latest attempt was built on."""
     if task.run:
         return task.run.stack
     return task.latest.report.stack if task.latest else ()
 
 
 def on_offer(task: TaskFacts, states: Mapping[str, TaskState]) -> str | None:
-    """Its gated commit, unless that is about to be replaced."""
+    """Returns the commit under review, unless it is about to be replaced."""
     state, latest = states.get(task.id), task.latest
     if state and latest and state.status in ("review", "approved") and not state.wish:
-        stands = not (latest.review.reject or is_running(task))
-        return task.branch.offered.get(latest.report.attempt) if stands else None
+        is_current = not (latest.review.reject or is_running(task))
+        return task.branch.offered.get(latest.report.attempt) if is_current else None
     return None
 
 
 def unmerged_below(task: TaskFacts, facts: Facts) -> list[str]:
+    """Returns the ids of the tasks that this one is built on, and that have not merged."""
     below = (id_ for id_, _ in stack_of(task))
     return [id_ for id_ in below if id_ in facts.tasks and not is_merged(facts.tasks[id_])]
 
 
 def restacked(states: Mapping[str, TaskState], facts: Facts) -> dict[str, TaskState]:
-    """The standings, in which work on a commit that has been replaced is to be redone."""
+    """Returns the states, changed so that work built on a replaced commit is redone."""
     result = dict(states)
     below = {i: [b for b, _ in stack] for i in result if (stack := stack_of(facts.tasks[i]))}
     try:
@@ -61,6 +63,7 @@ def restacked(states: Mapping[str, TaskState], facts: Facts) -> dict[str, TaskSt
 
 
 def _is_replaced(id_: str, commit: str, facts: Facts, states: Mapping[str, TaskState]) -> bool:
+    """Returns whether a commit that other work is built on will no longer merge as it is."""
     task = facts.tasks.get(id_)
     if task is None:
         return True
