@@ -152,7 +152,7 @@ _SPLIT = json.dumps({"tasks": [_STEP, _STEP | {"key": "b", "scope": "b", "depend
 
 @parser([*MARKDOWN, "{", '"a":', ",", "*"], "…", "- [ ] …", _SPLIT.replace("\\u2026", "…"))
 def plan_splits(text):
-    plan_parse.checklist_items(Body(text))
+    plan_parse.form_of(Body(text))
     steps = plan_parse.proposal_of_checklist(Body(text)).tasks
     assert len({step.key for step in steps}) == len(steps)
     proposal, faults = plan_parse.read_proposal(text, (), (), may_overlap=False)

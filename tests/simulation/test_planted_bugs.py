@@ -65,7 +65,7 @@ def an_empty_box_reads_as_ticked():
 
 @bug(4, "scope", "stray edit")
 def edits_outside_the_scope_are_not_kept():
-    return patch.object(Repository, "keep_snapshot", lambda *args: None)
+    return patch.object(Repository, "keep_all_edits", lambda *args: None)
 
 
 @bug(4, "set_status")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from vault_council._core.facts import NoteVersion, Problem
-from vault_council._notes.kinds import Cause
+from vault_council._notes.kinds import Cause, StatusSource
 from vault_kit.edit import Changes
 
 LessonKind = Literal["rejection", "gate", "executor"]
@@ -272,6 +272,8 @@ class ShownStatus:
 
     status: str
     why: str
+    source: StatusSource = StatusSource.OTHER
+    is_merging: bool = False  # its commit is in the merge queue, so it needs nobody's review
 
 
 @dataclass

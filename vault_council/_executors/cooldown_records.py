@@ -35,6 +35,7 @@ class CooldownRecord(Record):
     is_short: bool = False
     task_id: str = ""  # whose attempt met the outage
     notice: str = ""  # for the inbox, once the trouble has lasted
+    signed_out: bool = False  # if so, signing in ends it
 
 
 def cool_down(
@@ -69,6 +70,7 @@ def cool_down(
         task_id=task_id,
         is_short=cooldown.is_short,
         notice=why if cooldown.needs_the_person else "",
+        signed_out=outage.kind == "signed-out",
     )
     if executor.page:
         moment = datetime.fromtimestamp(until).astimezone().isoformat()
@@ -85,6 +87,12 @@ def note_success(home: VaultHome, name: str) -> None:
     # A cooldown that the note could not take is known only from this record.
     if last and (last.in_note or last.until <= time.time()):
         _cooldowns(home).remove(digest(name))
+
+
+def was_signed_out(home: VaultHome, name: str) -> bool:
+    """Returns whether the executor's last cooldown began because it was not signed in."""
+    last = _rests(home).get(digest(name))
+    return last is not None and last.signed_out
 
 
 def end_cooldown(vault: Vault, executor: ExecutorFacts) -> None:

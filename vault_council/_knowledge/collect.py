@@ -17,6 +17,7 @@ from vault_council._knowledge.search_scope import indexed, searchable
 from vault_council._knowledge.token_budget import Source, SourceKind, fit
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.fields import Privacy, may_see, strictest
+from vault_council._plans.rules.parse import MAX_PLAN_CHARACTERS
 from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
 from vault_kit.body import Body
 from vault_kit.index import Index
@@ -227,7 +228,9 @@ class ContextCollector:
         within -= {
             path
             for path in indexed(index, within)
-            if catalog.kind_of(path) not in (None, "plan") or not self._may_search(path)
+            if catalog.kind_of(path) not in (None, "plan")
+            or not self._may_search(path)
+            or self._is_huge_plan(path)
         }
         have = {path for path, _ in self._sources}
         hits = self._context.search.find(text, within, _MAX_MATCHES + len(have), have)
@@ -239,6 +242,13 @@ class ContextCollector:
             if released and (is_spec or alike or hit.score >= WEAK):
                 short = len(released.body.text) <= _WHOLE_MATCH_CHARACTERS
                 self._add("match", hit.path, None if short else released.body.around(hit.excerpt))
+
+    def _is_huge_plan(self, path: str) -> bool:
+        """Returns whether a note is a plan so long that parsing it would slow every brief."""
+        if self._shelf.catalog.kind_of(path) != "plan":
+            return False
+        file = self._shelf.index.root / path
+        return file.is_file() and file.stat().st_size > MAX_PLAN_CHARACTERS
 
     def _may_search(self, path: str) -> bool:
         """Tells whether a note's privacy class lets it be added as a search match."""

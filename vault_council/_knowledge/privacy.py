@@ -41,6 +41,19 @@ class PrivacyFilter:
         """Returns a note's text, or None if the note is unreadable or this clearance may not see
         it.
         """
+        if (permitted := self._read_if_permitted(path)) is None:
+            return None
+        body, privacy = permitted
+        text = Body(body).without_comments()
+        if self.clearance != "local-only":
+            text = _WITHHELD.sub("", text)  # a record names what it lacked, and a name can tell
+        return Released(Body(text), privacy)
+
+    def may_release(self, path: str) -> bool:
+        """Returns whether `release` would return the note, without the cost of parsing its body."""
+        return self._read_if_permitted(path) is not None
+
+    def _read_if_permitted(self, path: str) -> tuple[str, Privacy] | None:
         try:
             note = self._index.read(path)
         except (OSError, NoteError):
@@ -50,10 +63,7 @@ class PrivacyFilter:
         is_dissent = fields.word(note.properties.get("council")) == "dissent"
         if is_dissent or not may_see(self.clearance, privacy):
             return None
-        text = Body(note.body).without_comments()
-        if self.clearance != "local-only":
-            text = _WITHHELD.sub("", text)  # the name of a withheld note can itself be private
-        return Released(Body(text), privacy)
+        return note.body, privacy
 
     def section(self, path: str, title: str) -> str:
         """Returns a section of a note that we wrote, with the escaping for Obsidian undone."""

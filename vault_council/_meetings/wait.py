@@ -44,4 +44,4 @@ def _is_idle(snapshot: Snapshot, decision: RoundPlan, meeting_id: str) -> bool:
     working = meeting.busy or (meeting.run and meeting.run.executors)
     answered = any(user_input.answer_to(asked).text for asked in open_questions(meeting))
     shown = meeting.note.status == decision.meetings[meeting_id].status
-    return shown and not (working or answered or state.action or state.wake_at)
+    return shown and not (working or answered or state.actions or state.wake_at)

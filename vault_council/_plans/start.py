@@ -2,11 +2,11 @@
 
 from vault_council._calls.record import ProjectContext
 from vault_council._core import actions as do
-from vault_council._core.facts import PlanFacts
+from vault_council._core.facts import PlanFacts, PlanForm
 from vault_council._plans.prompt import plan_brief
 from vault_council._plans.record import PlanRecord
 from vault_council._plans.rules.lifecycle import steps_of
-from vault_council._plans.rules.parse import MAX_STEPS, proposal_of_checklist
+from vault_council._plans.rules.parse import MAX_PLAN_CHARACTERS, MAX_STEPS, proposal_of_checklist
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.start import context_sources
@@ -22,6 +22,9 @@ def planning(
         repo=snapshot.allowed.repos[plan.project], project=project, privacy=plan.privacy
     )
     run = PlanRecord(plan_id=plan.id, number=start.number, began=now, site=site)
+    if plan.form is PlanForm.TOO_LONG:
+        why = f"It is longer than {MAX_PLAN_CHARACTERS:,} characters; divide it into several plans."
+        return run.replace(outcome="failed", why=why)
     if not start.planner:
         steps = proposal_of_checklist(Body(vault.index.read(plan.page.path).body))
         if len(steps.tasks) > MAX_STEPS:

@@ -151,11 +151,24 @@ def _outcome_properties(task: TaskFacts, run: AttemptRecord) -> Changes:
         "lines": found.lines,
         **report_race_and_panel.properties(run),
         "gated_by": gating_digest(project, project.gates) if found.outcome == "base-red" else None,
+        **_failed_gate_properties(run),
         "activity": None,
         "redirected": is_redirected(task) or None,
         "flagged": bool(found.flags),
         "lesson": inert.line(found.lesson)[:_LESSON_CHARACTERS] or None,
         **(_opinion_properties(found.opinion) if found.opinion else {}),
+    }
+
+
+def _failed_gate_properties(run: AttemptRecord) -> Changes:
+    """Returns the first gate that failed and its last line of output, for a later lesson."""
+    failed = next((c for c in run.findings.checks if not (c.passed or c.teardown)), None)
+    if failed is None:
+        return {}
+    last_line = failed.output.strip().rpartition("\n")[2] if run.site.project.diffs else ""
+    return {
+        "failed_gate": inert.line(failed.command),
+        "failed_gate_output": inert.line(last_line[:_LESSON_CHARACTERS]) or None,
     }
 
 

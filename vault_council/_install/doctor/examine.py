@@ -13,10 +13,9 @@ from pathlib import Path
 
 from vault_council._calls.mask_secrets import known_secrets
 from vault_council._calls.sandbox_trials import TrialResult
-from vault_council._core.call_outcome import OUTAGE_WORDS
 from vault_council._core.facts import ExecutorFacts
 from vault_council._errors import CouncilError
-from vault_council._executors.cooldown_records import end_cooldown
+from vault_council._executors.cooldown_records import end_cooldown, was_signed_out
 from vault_council._executors.health import PROBE_SECONDS, Probed, last_probe, probe_anew
 from vault_council._executors.manifest import broken_manifests, manifests
 from vault_council._executors.rules import routing
@@ -128,10 +127,7 @@ def as_bug_report(session: Session, findings: list[DoctorFinding]) -> list[dict[
 def _write_down(session: Session, executor: ExecutorFacts, result: Probed) -> None:
     if executor.page:
         changes: Changes = result.properties
-        was_signed_out = OUTAGE_WORDS["signed-out"] in str(
-            executor.page.properties.get("cooldown_why")
-        )
-        if was_signed_out and result.found.signed_in:
+        if result.found.signed_in and was_signed_out(session.home, executor.name):
             changes = {**changes, "cooldown_until": None, "cooldown_why": None}
         session.vault.update(executor.page.path, lambda text: set_properties(text, changes))
 

@@ -10,7 +10,6 @@ from vault_council._core.actions import RoundPlan, ShownStatus
 from vault_council._core.facts import ExecutorFacts, Facts, LessonFacts
 from vault_council._core.summaries import RESTING_STATUSES, TaskSummary
 from vault_council._core.task_ids import id_order
-from vault_council._tasks.rules.lifecycle import BY_ITSELF
 
 
 @dataclass(frozen=True)
@@ -93,11 +92,12 @@ def overview(facts: Facts, decision: RoundPlan, projects: Collection[str]) -> Ov
         if (plan := facts.plans[id_]).project in projects
     ]
     waiting = ("blocked", "review", "failed")
+    merging = {id_ for id_, view in decision.views.items() if view.is_merging}
     return Overview(
         tasks,
         resting,
         plans,
-        [i for i in (*plans, *tasks) if i.status in waiting and not i.why.startswith(BY_ITSELF)],
+        [i for i in (*plans, *tasks) if i.status in waiting and i.id not in merging],
         [
             (executor, Counter({status: n for (by, status), n in counts.items() if by == name}))
             for name, executor in sorted(facts.executors.items())
