@@ -91,7 +91,7 @@ def note_success(home: VaultHome, name: str) -> None:
 
 def was_signed_out(home: VaultHome, name: str) -> bool:
     """Returns whether the executor's last cooldown began because it was not signed in."""
-    last = _rests(home).get(digest(name))
+    last = _cooldowns(home).get(digest(name))
     return last is not None and last.signed_out
 
 

@@ -245,9 +245,9 @@ class ContextCollector:
 
     def _is_huge_plan(self, path: str) -> bool:
         """Returns whether a note is a plan so long that parsing it would slow every brief."""
-        if self._shelf.catalog.kind_of(path) != "plan":
+        if self._context.catalog.kind_of(path) != "plan":
             return False
-        file = self._shelf.index.root / path
+        file = self._context.index.root / path
         return file.is_file() and file.stat().st_size > MAX_PLAN_CHARACTERS
 
     def _may_search(self, path: str) -> bool:

@@ -38,9 +38,7 @@ class PrivacyFilter:
         self._facts = facts
 
     def release(self, path: str) -> Released | None:
-        """Returns a note's text, or None if the note is unreadable or this clearance may not see
-        it.
-        """
+        """Returns the text of a note, or None if it is unreadable or above this clearance."""
         if (permitted := self._read_if_permitted(path)) is None:
             return None
         body, privacy = permitted
