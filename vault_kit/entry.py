@@ -69,6 +69,15 @@ class Cache:
     def entries(self) -> dict[str, Entry]:
         return {row[0]: Entry._make(row) for row in self._rows(f"SELECT * FROM {_TABLE}")}
 
+    def entry(self, path: str) -> Entry | None:
+        rows = self._rows(f"SELECT * FROM {_TABLE} WHERE path = ?", path)
+        return Entry._make(rows[0]) if rows else None
+
+    def paths_outside(self, prefix: str) -> list[str]:
+        """Returns the paths of the entries that do not begin with `prefix`."""
+        query = f"SELECT path FROM {_TABLE} WHERE instr(path, ?) != 1"
+        return [path for (path,) in self._rows(query, prefix)]
+
     def others(self) -> dict[str, int]:
         """The stamps of the notes that were found to hold none of the words."""
         for (stamps,) in self._rows("SELECT stamps FROM others WHERE words = ?", self._words):

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vault_kit import _files as files
+from vault_kit.checkpoint import Checkpoint
 from vault_kit.entry import UNREAD, Cache, Entry, stamp_of
 from vault_kit.links import LinkResolver, fold
 from vault_kit.note import Note, check_size, decode, parse
@@ -124,6 +125,11 @@ class Index:
         outside = [path for path in self.entries if not fold(path).startswith(self._folders)]
         changed = self._look_into(self._folders)
         return self._saved(changed | self._take(filter(self._has_changed, outside), listed=False))
+
+    def checkpoint(self) -> Checkpoint:
+        """Returns what a later process needs to tell whether `rescan_kept` would find a change."""
+        stamps = {path: entry.stamp for path, entry in self.entries.items()}
+        return Checkpoint(self._folders, stamps, set(self._stamps) if self._listed else None)
 
     def look(self, top: str = "") -> Iterator[set[str]]:
         """Walks a folder in small batches. Other notes that have changed are left in `unread`."""

@@ -98,3 +98,16 @@ def beside_backlog(stage):
         lambda: backlog("task", "create", f"New {next(numbers)}"),
     )
     yield Row(f"`council new`, {stage.tasks:,} tasks", *times, "s", "≥ 20x faster")
+
+    drafts = stage.world("drafts")
+    for number in range(stage.tasks):
+        body = "Some words. " * 25 + f"{number}\n\n- [ ] Works"
+        drafts.task(f"Draft {number}", body=body, status="draft")
+    times = medians(  # the round that warms up is the first `status`
+        3,
+        lambda: outputs.append(run(COUNCIL, "status", "--json", cwd=drafts.repo)),
+        lambda: backlog("task", "list", "--plain"),
+    )
+    assert [each["status"] for each in json.loads(outputs[-1])["tasks"]] == ["draft"] * stage.tasks
+    work = f"A second `council status --json`, {stage.tasks:,} drafts, no daemon has ever run"
+    yield Row(work, *times, "s", "≥ 10x faster")

@@ -11,7 +11,7 @@ from pathlib import Path
 from watchdog.events import FileSystemEventHandler
 from watchdog.observers import Observer
 
-from tests.benchmarks.harness import Row, cpu_at_rest, medians_of, megabytes
+from tests.benchmarks.harness import Row, cpu_once_idle, medians_of, megabytes
 from tests.benchmarks.notes import fill
 from tests.support.world import AGENT, NoteFile, commit, git, wait_for
 from vault_council._calls.job_runner import JobRunner
@@ -75,7 +75,7 @@ def _at_work(world, tasks=ROUNDS + 1, script="", executor=None, **settings):
     world.configure(sandbox="required", **settings)
     person = _Person(world, tasks, script)
     with world.watching() as daemon:
-        cpu_at_rest(daemon)
+        cpu_once_idle(daemon)
         yield person, daemon
 
 

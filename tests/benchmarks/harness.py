@@ -105,7 +105,7 @@ def cpu(process):
     return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")  # its own, and its children's
 
 
-def cpu_at_rest(process):
+def cpu_once_idle(process):
     """All that it has used, once it has used next to nothing for two seconds."""
     before = -1
     while (now := cpu(process)) - before > 0.025:

@@ -9,7 +9,7 @@ import sqlite3
 import time
 from contextlib import closing
 
-from tests.benchmarks.harness import Row, cpu, cpu_at_rest, medians_of, megabytes
+from tests.benchmarks.harness import Row, cpu, cpu_once_idle, medians_of, megabytes
 from tests.support.world import mtimes, wait_for
 
 IDLE_SECONDS = 300  # long enough to hold a safety rescan of 100,000 notes
@@ -44,20 +44,18 @@ def _index_floor(world):
 def _first_index(world, name):
     """All of it, the part that went by before a task ran, and the memory that it leaves."""
     task = world.task(name, status="draft")
-    shutil.rmtree(world.home.root / "resting")
-    for cache in world.home.root.glob("*.sqlite*"):
-        cache.unlink()
+    shutil.rmtree(world.home.cache)
     jobs = set(world.home.jobs.glob("*/job.json"))
     with world.watching() as daemon:
         task.set(status="ready")
         wait_for(lambda: set(world.home.jobs.glob("*/job.json")) - jobs)
         meanwhile = cpu(daemon)
-        return cpu_at_rest(daemon), meanwhile, megabytes(daemon.pid)
+        return cpu_once_idle(daemon), meanwhile, megabytes(daemon.pid)
 
 
 def _restart(world):
     with world.watching() as daemon:
-        return cpu_at_rest(daemon)
+        return cpu_once_idle(daemon)
 
 
 def index(stage):
@@ -79,7 +77,7 @@ def idle(stage):
     world.configure(knowledge=["/"])
     _restart(world)
     with world.watching() as daemon:
-        cpu_at_rest(daemon)
+        cpu_once_idle(daemon)
         before, began = mtimes(world.folder) | mtimes(world.home.root), cpu(daemon)
         time.sleep(seconds)
         share = (cpu(daemon) - began) / seconds * 100

@@ -1,4 +1,4 @@
-"""Invariant 7, in the middle of a storm: the daemon's survey against one made with no cache."""
+"""Invariant 7, in the middle of a storm: the daemon's snapshot against one made with no cache."""
 
 import copy
 import shutil
@@ -22,7 +22,7 @@ def compare_with_a_fresh_survey(world, snapshot):
     world.stormy = False
     with tempfile.TemporaryDirectory(dir=world.home.vault.parent) as folder:
         home = copy.copy(world.home)
-        home.root, home.index = Path(folder), Path(folder, "index.sqlite")
+        home.root, home.cache = Path(folder), Path(folder, "cache")
         # These are no caches: they alone know an id that is not yet in its note.
         shutil.copytree(world.home.root / "store", home.root / "store")
         if (seen := world.home.root / "seen").exists():
@@ -38,7 +38,7 @@ def compare_with_a_fresh_survey(world, snapshot):
         differ = {
             n: (ours.get(n), theirs.get(n)) for n in ours | theirs if ours.get(n) != theirs.get(n)
         }
-        if not build.FEW_AT_REST and task_id in snapshot.facts.resting.tasks:
+        if not build.FEW_CACHED and task_id in snapshot.facts.resting.tasks:
             differ.pop("branch", None)  # its refs are audited a moment later, in spare time
         require(not differ, 7, f"{task_id}, cached and fresh: {differ}")
 

@@ -1,8 +1,10 @@
-"""Finished tasks rest in a cache. Whatever happens, it says what a fresh look would say."""
+"""Whatever happens, cached task summaries give the answers that the notes themselves would."""
 
-import shutil
+import sys
+import threading
 import time
 from concurrent.futures import Future
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
 import pytest
@@ -16,7 +18,9 @@ from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._reporting import board
 from vault_council._reporting.generated_notes import savings_of
 from vault_council._snapshot import build
+from vault_council._snapshot.cache_folder import index_file, search_file, summaries_file
 from vault_council._snapshot.session import open_session
+from vault_council._snapshot.summaries.table import SummaryTable
 
 
 def all_that_follows(snapshot, vault):
@@ -48,15 +52,20 @@ def look(world):
         return all_that_follows(snapshot, session.vault), set(snapshot.facts.resting.tasks)
 
 
-def fresh_look(world):
-    cache = world.home.root / "resting"
-    aside = cache.rename(cache.with_name("aside"))
+@contextmanager
+def without_summaries(world):
+    file = summaries_file(world.home.cache)
+    aside = file.rename(file.with_name("aside"))
     try:
-        found, resting = look(world)
+        yield
     finally:
-        shutil.rmtree(cache, ignore_errors=True)
-        aside.rename(cache)
-    assert not resting
+        aside.replace(file)
+
+
+def fresh_look(world):
+    with without_summaries(world):
+        found, cached = look(world)
+    assert not cached
     return found
 
 
@@ -90,7 +99,7 @@ def report(world, number):
 
 
 def changes(world):
-    """Each is made to tasks that rest."""
+    """Each is made to tasks that are cached."""
     lesson = world.note("Council/app/Lessons/Keep order.md")
     plan = world.note("Council/app/Plans/Big.md")
     yield task(world, 2).set(privacy="local-only")
@@ -117,33 +126,33 @@ def changes(world):
 
 
 @pytest.mark.parametrize("few", [0, 100], ids=["git asked about the live", "git asked about all"])
-def test_a_cached_survey_equals_a_fresh_one(make_world, monkeypatch, few):
+def test_a_cached_snapshot_equals_a_fresh_one(make_world, monkeypatch, few):
     world, reused = make_world(), []
-    monkeypatch.setattr(build, "FEW_AT_REST", few)
+    monkeypatch.setattr(build, "FEW_CACHED", few)
     add_finished_tasks(world, 14)
     daemon = Daemon(world.home, threads=AtOnce(), hold_seconds=0)
     try:
         assert len(settle(daemon).facts.resting.tasks) == 14
         for _ in changes(world):
-            with_the_daemon_behind, resting = look(world)
+            with_the_daemon_behind, cached = look(world)
             assert with_the_daemon_behind == fresh_look(world)
             snapshot = settle(daemon)
             assert all_that_follows(snapshot, daemon.vault) == fresh_look(world)
             assert "T-014" in snapshot.facts.resting.tasks
-            reused.append("T-014" in resting)
+            reused.append("T-014" in cached)
     finally:
         daemon.close()
     assert reused.count(False) == 2  # the prices and the host bear on every task
 
 
-def test_a_resting_task_runs_again_and_a_damaged_cache_loses_nothing(world):
+def test_a_cached_task_runs_again_and_a_damaged_cache_loses_nothing(world):
     add_finished_tasks(world, 3)
     world.executor()
     world.run()
-    before, resting = look(world)
-    assert resting == {"T-001", "T-002", "T-003"}
-    for file in (world.home.root / "resting").iterdir():
-        file.write_bytes(file.read_bytes().replace(b"merged", b"failed"))
+    before, cached = look(world)
+    assert cached == {"T-001", "T-002", "T-003"}
+    file = summaries_file(world.home.cache)
+    file.write_bytes(file.read_bytes().replace(b"merged", b"failed"))
     assert look(world) == (before, set())
 
     world.run()
@@ -151,3 +160,77 @@ def test_a_resting_task_runs_again_and_a_damaged_cache_loses_nothing(world):
     world.run()
     assert (task(world, 2)["status"], task(world, 2)["attempt"]) == ("review", "2")
     assert world.council("new", "Next").startswith("T-004")
+
+
+def test_status_caches_the_tasks_whose_location_the_daemon_has_recorded(world):
+    add_finished_tasks(world, 3)
+    world.run()
+    summaries_file(world.home.cache).unlink()
+    task(world, 3).append("Edited since the daemon saw it.\n")
+    world.council("status")
+    assert look(world) == (fresh_look(world), {"T-001", "T-002"})
+
+
+def test_a_writer_replaces_the_whole_table_if_another_has_written_meanwhile(tmp_path):
+    ours, theirs = (SummaryTable(tmp_path / "summaries.sqlite") for _ in range(2))
+    ours.save({"T-001": ("T-001",)}, ["T-001"], "our refs")
+    theirs.load()
+    theirs.save({"T-002": ("T-002",)}, ["T-001", "T-002"], "their refs")
+    assert SummaryTable(tmp_path / "summaries.sqlite").load() == ([("T-002",)], "their refs")
+    ours.save({"T-001": ("T-001",)}, [], "our later refs")
+    assert theirs.load() == ([("T-001",)], "our later refs")
+
+
+def test_an_upgrade_moves_the_old_caches_and_removes_the_old_summaries(world):
+    world.note("Council/app/Pelicans.md").write("Pelicans fish in groups.")
+    world.council("search", "pelicans")
+    root, files = world.home.root, [index_file(world.home.cache), search_file(world.home.cache)]
+    contents = [file.rename(root / file.name).read_bytes() for file in files]
+    (root / "resting").mkdir()
+    (root / "resting/0.tasks").write_bytes(b"old")
+    with open_session(world.home) as session:
+        assert "Council/app/Pelicans.md" in session.vault.index.entries
+    assert [file.read_bytes() for file in files] == contents
+    assert not [*root.glob("*.sqlite"), *root.glob("resting")]
+
+
+@contextmanager
+def recording_io():
+    """Yields a list of the files, databases, sockets and processes that this thread opens."""
+    events, thread = [], threading.get_ident()
+    kinds = ("open", "os.", "sqlite3.", "socket.", "subprocess.")
+
+    def hook(event, arguments):
+        if threading.get_ident() == thread and event.startswith(kinds):
+            events.append((event, arguments))
+
+    sys.addaudithook(hook)
+    try:
+        yield events
+    finally:
+        thread = None  # a hook cannot be removed
+
+
+def test_decide_does_no_io_even_for_cached_tasks_that_live_ones_refer_to(world, monkeypatch):
+    add_finished_tasks(world, 5)
+    plan = world.note("Council/app/Plans/Big.md").write("---\nid: P-001\n---\nAll of it.\n")
+    task(world, 4).set(step="P-001/a")
+    world.task("Far", status="draft")
+    world.task("Near", status="draft", depends_on=["[[Far]]", "T-005"])
+    with closing(Daemon(world.home, threads=AtOnce(), hold_seconds=0)) as daemon:
+        settle(daemon)
+    world.task("Depends", depends_on=["T-001", "[[Near]]"])
+    world.task("Reverts", reverts="[[Finished 2]]")
+    report(world, 3).set(stacked_on=[f"T-005 {report(world, 5)['commit']}"])
+    plan.set(status="approved")
+    with open_session(world.home) as session:
+        facts = session.snapshot().facts
+        assert set(facts.resting.tasks) == {"T-001", "T-002", "T-004", "T-005", "T-006", "T-007"}
+        assert facts.live["T-003"].latest.report.stack
+        # Part of a cached task can be read from the index, which the hook would not see.
+        monkeypatch.setattr(facts.tasks, "_read", lambda task: pytest.fail(f"{task.id} was read"))
+        with recording_io() as events:
+            decision = decide(facts, time.time())
+    assert events == []
+    assert "waiting for T-007 (draft)" in decision.views["T-008"].why
+    assert decision.plans["P-001"].status == "done"

@@ -1,4 +1,4 @@
-"""What the subcommands share."""
+"""Defines the options and helpers that the subcommands share."""
 
 import sys
 from contextlib import AbstractContextManager
@@ -24,6 +24,7 @@ TaskArgument = Annotated[str, typer.Argument(help="A task's id, or its note's na
 
 
 def session_in(vault: Path | None) -> AbstractContextManager["Session"]:
+    """Opens a session in the vault that is meant."""
     from vault_council._snapshot.find_vault import find_vault
     from vault_council._snapshot.session import open_session
 
@@ -31,6 +32,7 @@ def session_in(vault: Path | None) -> AbstractContextManager["Session"]:
 
 
 def say(text: str) -> None:
+    """Prints text without the control characters that a terminal would act on."""
     print(printable(text), flush=True)
 
 

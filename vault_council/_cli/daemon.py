@@ -1,7 +1,5 @@
-"""run, watch and status."""
+"""Defines the commands `run`, `watch` and `status`."""
 
-import gc
-import json
 import signal
 import sys
 from contextlib import suppress
@@ -9,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vault_council._cli.common import JsonOption, VaultOption, say, session_in
+from vault_council._cli.common import JsonOption, VaultOption
 
 if TYPE_CHECKING:
     from vault_council._state.home import VaultHome
@@ -47,6 +45,7 @@ def watch(
 
 
 def keep_watching(home: "VaultHome") -> None:
+    """Runs the daemon until it is stopped, and shows its progress."""
     from vault_council._cli.progress import ChangeLines, live_table
     from vault_council._daemon.loop import serve
 
@@ -67,27 +66,6 @@ def status(
     as_json: JsonOption = False,
 ) -> None:
     """Show how every task stands."""
-    gc.disable()  # it ends at once, and in a large vault this would take a tenth of its time
-    import time
+    from vault_council._cli.status_and_new import print_status
 
-    from vault_council._daemon.decide import decide
-    from vault_council._reporting import board
-
-    with session_in(vault) as session:
-        facts = session.glance().facts
-    decision = decide(facts, time.time())
-    rows, plans, problems = (
-        board.rows(facts, decision),
-        board.plans(facts, decision),
-        board.problems(facts),
-    )
-    daemon = session.home.daemon_is_running()
-    if as_json:
-        listed = {"tasks": list(map(vars, rows)), "plans": list(map(vars, plans))}
-        print(json.dumps({**listed, "problems": problems, "daemon": daemon}))
-        return
-    from vault_council._cli.progress import print_board
-
-    print_board([*plans, *rows], problems)
-    if not daemon:
-        say("The daemon is not running. Start it with `council watch`.")
+    print_status(vault, as_json=as_json)

@@ -7,14 +7,15 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from vault_council._cli.common import say
-from vault_council._core.actions import RoundPlan
 from vault_council._reporting import board
-from vault_council._snapshot.build import Snapshot
 from vault_kit.inert import printable, without_gaps
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.live import Live
+
+    from vault_council._core.actions import RoundPlan
+    from vault_council._snapshot.build import Snapshot
 
 _FINISHED = ("merged", "cancelled")
 _LIVE_ROWS = 20
@@ -29,7 +30,7 @@ _COLOURS = {
 
 
 class ChangeLines:
-    """Prints a task when its status changes, and again if it comes to rest for a new reason."""
+    """Prints a task when its status changes, and again if it stops for a new reason."""
 
     def __init__(self, heading: str = "") -> None:
         self._heading = heading
@@ -47,7 +48,7 @@ class ChangeLines:
                 say(f"{time.strftime('%X')} Indexing {progress[1]:,} notes. Tasks run meanwhile.")
             self._to_index = progress[1]
 
-    def __call__(self, snapshot: Snapshot, decision: RoundPlan) -> None:
+    def __call__(self, snapshot: "Snapshot", decision: "RoundPlan") -> None:
         if self._heading:
             say(self._heading)
             self._heading = ""
@@ -68,15 +69,15 @@ class ChangeLines:
 
 
 class LiveTable:
-    """The latest tasks, and a bar while the vault is being indexed."""
+    """Shows the latest tasks, and a bar while the vault is being indexed."""
 
     def __init__(self, heading: str, live: "Live") -> None:
         self._heading, self._live = heading, live
         self._table: RenderableType = ""
         self._percent: int | None = None
 
-    def __call__(self, snapshot: Snapshot, decision: RoundPlan) -> None:
-        rows = board.rows(snapshot.facts, decision, most_resting=_LIVE_ROWS)[::-1]
+    def __call__(self, snapshot: "Snapshot", decision: "RoundPlan") -> None:
+        rows = board.rows(snapshot.facts, decision, most_cached=_LIVE_ROWS)[::-1]
         kept = sorted(rows, key=lambda row: row.status in (*_FINISHED, "draft"))[:_LIVE_ROWS]
         notes = [*board.problems(snapshot.facts), self._heading]
         self._table = _table([row for row in rows[::-1] if row in kept], notes)
@@ -117,8 +118,9 @@ def print_board(rows: Sequence[board.Row], problems: Sequence[str]) -> None:
 
         Console().print(_table(rows, problems))
     else:
-        for line in (*map(_line, rows), *problems):
-            say(line)
+        lines = [*map(_line, rows), *problems]
+        sys.stdout.writelines(f"{printable(line)}\n" for line in lines)
+        sys.stdout.flush()
 
 
 def _line(row: board.Row) -> str:

@@ -1,6 +1,5 @@
-"""The commands on one task."""
+"""Defines the commands that act on one task."""
 
-import gc
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -28,13 +27,11 @@ def new(
     vault: VaultOption = None,
 ) -> None:
     """Write a task note. The options that take lists can be repeated."""
-    gc.disable()  # as in `status`
-    from vault_council._tasks import commands as task_commands
+    from vault_council._cli.status_and_new import create_task
+    from vault_council._tasks.new_note import NewTask
 
     lists = criterion or (), scope or (), depends_on or ()
-    with session_in(vault) as session:
-        card = task_commands.NewTask(title, body, *lists, role, assign, ready)
-        say(" ".join(task_commands.new_task(session, card, project)))
+    create_task(vault, NewTask(title, body, *lists, role, assign, ready), project)
 
 
 @app.command()

@@ -1,7 +1,8 @@
-"""Tasks that want nothing, and whose notes have not changed, rest outside each round's work.
+"""Summaries that stand in for inactive tasks, so that a round need not read their notes.
 
-The rules read a summary of each. Asking `Facts.tasks` for one reads it from its notes again, so
-code that goes through every task is still right, and only slow.
+A task is *cached* while the rules would never act on it and nothing it was read from has changed.
+Every other task is *live*. The rules read only the summary of a cached task, unless a live task
+refers to it.
 """
 
 from collections import Counter, defaultdict
@@ -22,7 +23,7 @@ Plain = tuple[Any, ...]
 
 
 class TaskSummary(NamedTuple):
-    """Of plain values, so that ten thousand load at once."""
+    """What the rules need of a cached task. It holds built-in values only, which load quickly."""
 
     id: str
     project: str
@@ -32,23 +33,23 @@ class TaskSummary(NamedTuple):
     attempt: int
     executor: str | None
     commit: str | None
-    report: str | None  # the path of the latest
+    report: str | None  # the path of the latest report
     reports: tuple[str, ...]
     questions: tuple[str, ...]
     privacy: Privacy
     plan: str | None
     scope: tuple[str, ...]
-    answered_at: float | None  # its latest answer that another task could be told
-    events: tuple[Plain, ...]  # of trust.Event, ledger.Spend and savings.Merge
+    answered_at: float | None  # the time of its latest answer that another task's brief could hold
+    events: tuple[Plain, ...]  # these three hold the fields of TrustEvent, Spend and Merge
     spends: tuple[Plain, ...]
     merges: tuple[Plain, ...]
     fates: tuple[tuple[str, str], ...]  # a lesson's path, and what to count for it
-    bodies: tuple[str, ...]  # the digest of each note's
-    # It rests for as long as these four hold.
+    bodies: tuple[str, ...]  # the digest of each note's body
+    # The summary is valid for as long as these four are unchanged.
     digests: tuple[str, ...]  # of its notes
     branch: Plain
     last_run: int
-    premises: tuple[Plain, ...]
+    dependencies: tuple[Plain, ...]  # see CacheDependencies
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -56,17 +57,18 @@ class TaskSummary(NamedTuple):
 
 
 class TaskSummaries:
-    """It never changes, so what is added up from it is added up once."""
+    """The summaries of all cached tasks. It is immutable, so each total is computed only once."""
 
     def __init__(self) -> None:
         self.tasks: dict[str, TaskSummary] = {}
-        self.by_path: dict[str, TaskSummary] = {}  # of each of its notes
-        self.highest = ""  # of the ids that have rested
+        self.by_path: dict[str, TaskSummary] = {}  # by the path of each of a task's notes
+        self.highest = ""  # the highest id that has been cached
         self._totals: dict[Hashable, Any] = {}
 
     def changed(
         self, add: Collection[TaskSummary] = (), remove: Collection[TaskSummary] = ()
     ) -> "TaskSummaries":
+        """Returns a copy with these summaries added and removed."""
         new = TaskSummaries()
         new.tasks = self.tasks | {each.id: each for each in add}
         new.by_path = self.by_path | {path: each for each in add for path in each.notes}
@@ -84,7 +86,10 @@ class TaskSummaries:
         return sorted(self.tasks, key=id_order)
 
     def total(self, key: Hashable, add_up: Callable[[list[TaskSummary]], Total]) -> Total:
-        """Over all but the drafts, which rest only if they have no history and no plan."""
+        """Returns `add_up` of the summaries, remembering the result under `key`.
+
+        Drafts are left out, since one is cached only if it has no history and no plan.
+        """
         if key not in self._totals:
             self._totals[key] = add_up([t for t in self.tasks.values() if t.status != "draft"])
         total: Total = self._totals[key]
@@ -100,7 +105,7 @@ class TaskSummaries:
         return self.total("fates", lambda tasks: Counter(f for t in tasks for f in t.fates)).copy()
 
     def answered(self) -> list[TaskSummary]:
-        """The latest first."""
+        """Returns the tasks that have an answered question, the latest answer first."""
 
         def by_time(tasks: list[TaskSummary]) -> list[TaskSummary]:
             answered = [each for each in tasks if each.answered_at is not None]
@@ -109,6 +114,8 @@ class TaskSummaries:
         return self.total("answered", by_time)
 
     def of_plan(self, path: str) -> list[TaskSummary]:
+        """Returns the tasks of the plan whose note is at `path`."""
+
         def by_plan(tasks: list[TaskSummary]) -> dict[str | None, list[TaskSummary]]:
             found = defaultdict(list)
             for each in tasks:
@@ -119,35 +126,43 @@ class TaskSummaries:
 
 
 class Tasks(Mapping[str, "TaskFacts"]):
-    """Every task, by id."""
+    """Every task, by id.
+
+    Looking up a cached task calls `read`, which opens its notes, unless it has been loaded.
+    """
 
     def __init__(
         self,
         live: Mapping[str, "TaskFacts"],
-        resting: TaskSummaries,
+        cached: TaskSummaries,
         read: Callable[[TaskSummary], "TaskFacts"],
     ) -> None:
         self.live = live
-        self.resting = resting
+        self.cached = cached
         self._read = read
-        self._known: dict[str, TaskFacts] = {}
+        self._loaded: dict[str, TaskFacts] = {}
 
     def with_live(self, live: Mapping[str, "TaskFacts"]) -> "Tasks":
-        return Tasks(live, self.resting, self._read)
+        """Returns a copy with other live tasks. What has been loaded stays loaded."""
+        copy = Tasks(live, self.cached, self._read)
+        copy._loaded = self._loaded
+        return copy
+
+    def load(self, id_: str) -> "TaskFacts":
+        """Returns a cached task in full. Only the first call reads its notes."""
+        if id_ not in self._loaded:
+            self._loaded[id_] = self._read(self.cached.tasks[id_])
+        return self._loaded[id_]
 
     def __getitem__(self, id_: str) -> "TaskFacts":
-        if id_ in self.live:
-            return self.live[id_]
-        if id_ not in self._known:
-            self._known[id_] = self._read(self.resting.tasks[id_])
-        return self._known[id_]
+        return self.live[id_] if id_ in self.live else self.load(id_)
 
     def __contains__(self, id_: object) -> bool:
-        return id_ in self.live or id_ in self.resting.tasks
+        return id_ in self.live or id_ in self.cached.tasks
 
     def __iter__(self) -> Iterator[str]:
-        yield from self.resting.tasks
+        yield from self.cached.tasks
         yield from self.live
 
     def __len__(self) -> int:
-        return len(self.live) + len(self.resting.tasks)
+        return len(self.live) + len(self.cached.tasks)

@@ -1,4 +1,4 @@
-"""Which note is which task."""
+"""Works out which note is which task, and gives ids to new tasks."""
 
 import re
 from collections import defaultdict
@@ -54,12 +54,12 @@ def highest_id(ids: Iterable[str]) -> str:
 
 
 def shard_of(task_id: str) -> str:
-    """The name of a hundred neighbouring ids."""
+    """Returns the name of the group of a hundred consecutive ids that holds this one."""
     return task_id[2:-2] if _number(task_id) and len(task_id) > 4 else "other"
 
 
 def original_of(path: str) -> str:
-    """The note of which this may be a sync conflict's copy."""
+    """Returns the path without the suffix that sync tools add to a conflicting copy."""
     return _CONFLICT_COPY.sub("", path)
 
 
@@ -70,25 +70,28 @@ def identify(
     used_ids: Iterable[str],
     now: float,
 ) -> Identities:
-    """`reported` is where each task's latest report links. It stands in for a lost memory."""
+    """Returns the location of each task, and the notes that only repeat a task's id.
+
+    `reported` is where each task's latest report links. It is used if `last_seen` was lost.
+    """
     known = {**reported, **last_seen}
     holders, copies = _claims(candidates, known, reported)
     taken = {*known, *holders, *used_ids}
     fresh = next_id(taken)
-    at_large = {id_: seen for id_, seen in known.items() if seen.missing_since is None}
+    present = {id_: seen for id_, seen in known.items() if seen.missing_since is None}
     placed = {holder.path for holder in holders.values()} | copies.keys()
     as_written = sorted(candidates, key=lambda each: (each.modified, each.path))
-    nameless = [each for each in as_written if each.path not in placed]
+    without_id = [each for each in as_written if each.path not in placed]
 
-    by_path = {seen.path: id_ for id_, seen in at_large.items() if id_ not in holders}
-    holders |= {by_path[each.path]: each for each in nameless if each.path in by_path}
-    unplaced = {id_: seen for id_, seen in at_large.items() if id_ not in holders}
-    for each in nameless:
+    by_path = {seen.path: id_ for id_, seen in present.items() if id_ not in holders}
+    holders |= {by_path[each.path]: each for each in without_id if each.path in by_path}
+    unplaced = {id_: seen for id_, seen in present.items() if id_ not in holders}
+    for each in without_id:
         if each.path in by_path or not (each.readable and each.project):
             continue
         original = original_of(each.path)
-        rivals = holders.items() if original != each.path else ()
-        if copied := next((i for i, holder in rivals if holder.path == original), None):
+        claimants = holders.items() if original != each.path else ()
+        if copied := next((i for i, holder in claimants if holder.path == original), None):
             copies[each.path] = copied
         elif moved := next((i for i, seen in unplaced.items() if _has_moved(seen, each)), None):
             holders[moved] = each
@@ -119,7 +122,7 @@ def _claims(
     known: Mapping[str, TaskLocation],
     reported: Mapping[str, TaskLocation],
 ) -> tuple[dict[str, Candidate], dict[str, str]]:
-    """The holder of each id that a note claims, and the notes that only repeat one."""
+    """Returns the holder of each claimed id, and the notes that only repeat one."""
     last_at = {seen.path: id_ for id_, seen in known.items() if seen.missing_since is None}
     claims: defaultdict[str, list[Candidate]] = defaultdict(list)
     for each in candidates:
@@ -128,23 +131,26 @@ def _claims(
             claims[claimed].append(each)
     holders: dict[str, Candidate] = {}
     copies: dict[str, str] = {}
-    for id_, rivals in claims.items():
-        if holder := _holder(rivals, known.get(id_), reported.get(id_)):
+    for id_, claimants in claims.items():
+        if holder := _holder(claimants, known.get(id_), reported.get(id_)):
             holders[id_] = holder
-        copies |= {each.path: id_ for each in rivals if each is not holder}
+        copies |= {each.path: id_ for each in claimants if each is not holder}
     return holders, copies
 
 
 def _holder(
-    rivals: list[Candidate], seen: TaskLocation | None, reported: TaskLocation | None
+    claimants: list[Candidate], seen: TaskLocation | None, reported: TaskLocation | None
 ) -> Candidate | None:
-    """A known copy takes over only if it says the same, as when sync moves by copy and delete."""
+    """Returns the note that counts, among several that claim one id.
+
+    A known copy takes over only if it has the same body, as when sync moves by copy and delete.
+    """
     if seen is None:
-        return rivals[0]
-    linked = [each for each in rivals if reported and each.path == reported.path]
-    in_place = [each for each in rivals if each.path == seen.path]
-    not_copies = [each for each in rivals if each.path not in seen.copies]
-    same = [each for each in (*not_copies, *rivals) if each.body_digest == seen.body_digest]
+        return claimants[0]
+    linked = [each for each in claimants if reported and each.path == reported.path]
+    in_place = [each for each in claimants if each.path == seen.path]
+    not_copies = [each for each in claimants if each.path not in seen.copies]
+    same = [each for each in (*not_copies, *claimants) if each.body_digest == seen.body_digest]
     return next(
         iter([*linked, *in_place, *(e for e in same if e in not_copies), *not_copies, *same]), None
     )

@@ -1,4 +1,4 @@
-"""What the daemon does when it has nothing to act on, or has put it off for long enough."""
+"""Does the daemon's low-priority work: generated notes, task summaries and checks of refs."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
@@ -8,55 +8,59 @@ from vault_council._core.actions import RoundPlan
 from vault_council._reporting.generated_notes import Views
 from vault_council._snapshot.build import Snapshot, repos_of
 from vault_council._snapshot.git_facts import RepoFacts, ask
-from vault_council._snapshot.summaries.cacheable import ready_to_rest
+from vault_council._snapshot.summaries.cacheable import summarize
 from vault_council._snapshot.summaries.check_refs import RefCheck
 from vault_council._snapshot.vault import Vault
 
-_PUT_OFF_SECONDS = 1.0  # while work is under way
-_AUDITED_A_SECOND = 300  # resting tasks, whose refs may have been changed by hand
-_MANY_WOKEN = 1000  # as when the cache is new; each round is slow until they rest
+_DELAY_SECONDS = 1.0  # while work is under way
+_CHECKED_PER_SECOND = 300  # cached tasks, whose refs may have been changed by hand
+_MANY_INVALIDATED = 1000  # as when the cache is new; each round is slow until they are cached
 
 
 class IdleWork:
+    """`on_done` is called, on another thread, when `collect` has a result to take."""
+
     def __init__(
-        self, vault: Vault, audit: RefCheck, threads: Executor, wake: Callable[[], None]
+        self, vault: Vault, ref_check: RefCheck, threads: Executor, on_done: Callable[[], None]
     ) -> None:
         self.views = Views(vault)
-        self._vault, self._audit, self._threads, self._wake = vault, audit, threads, wake
+        self._vault, self._ref_check, self._threads = vault, ref_check, threads
+        self._on_done = on_done
         self._due_at = inf
-        self._audits: dict[str, Future[RepoFacts]] = {}
-        self._audited_at = 0.0
-        self._awake = 0  # tasks, in the last round
+        self._listings: dict[str, Future[RepoFacts]] = {}
+        self._listed_at = 0.0
+        self._live_tasks = 0  # in the last round
 
     def do(self, snapshot: Snapshot, decision: RoundPlan, now: float, *, at_once: bool) -> None:
+        """Does the work if `at_once` is set or it has waited long enough, else schedules it."""
         vault, projects = self._vault, snapshot.catalog.projects.values()
         vault.search.prepare(folder for each in projects for folder in each.settings.knowledge)
-        at_once |= len(snapshot.facts.live) > self._awake + _MANY_WOKEN
-        self._awake = len(snapshot.facts.live)
-        self._due_at = min(self._due_at, now + _PUT_OFF_SECONDS)
+        at_once |= len(snapshot.facts.live) > self._live_tasks + _MANY_INVALIDATED
+        self._live_tasks = len(snapshot.facts.live)
+        self._due_at = min(self._due_at, now + _DELAY_SECONDS)
         if now < self._due_at and not at_once:
             decision.wake(self._due_at, unsettled=False)
             return
         self._due_at = inf
         self.views.refresh(snapshot, decision, now)
-        if tired := list(ready_to_rest(vault, snapshot.catalog, snapshot.facts, decision)):
-            vault.put_to_rest(tired, now)
+        if summaries := list(summarize(vault, snapshot.catalog, snapshot.facts, decision.views)):
+            vault.cache_tasks(summaries, now)
         vault.summary_cache.save()
-        self._audit.save()
-        self._begin_audits(snapshot, decision, now)
+        self._start_ref_checks(snapshot, decision, now)
 
     def collect(self) -> None:
-        for key in [key for key, future in self._audits.items() if future.done()]:
-            self._audit.compare(key, self._audits.pop(key).result())
+        """Compares the summaries with the refs that other threads have finished listing."""
+        for key in [key for key, future in self._listings.items() if future.done()]:
+            self._ref_check.compare(key, self._listings.pop(key).result())
 
-    def _begin_audits(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> None:
+    def _start_ref_checks(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> None:
         places = repos_of(snapshot.catalog, snapshot.allowed)
-        due = [key for key in self._audit.due(places) if key not in self._audits]
-        pause = len(self._vault.summary_cache.resting.tasks) / _AUDITED_A_SECOND
-        if due and self._audited_at <= now < self._audited_at + pause:
-            decision.wake(self._audited_at + pause, unsettled=False)
+        due = [key for key in self._ref_check.due(places) if key not in self._listings]
+        pause = len(self._vault.summary_cache.summaries.tasks) / _CHECKED_PER_SECOND
+        if due and self._listed_at <= now < self._listed_at + pause:
+            decision.wake(self._listed_at + pause, unsettled=False)
             return
         for key in due:
-            self._audited_at = now
-            self._audits[key] = self._threads.submit(ask, *places[key])
-            self._audits[key].add_done_callback(lambda _: self._wake())
+            self._listed_at = now
+            self._listings[key] = self._threads.submit(ask, *places[key])
+            self._listings[key].add_done_callback(lambda _: self._on_done())

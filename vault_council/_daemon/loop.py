@@ -1,4 +1,4 @@
-"""The daemon: gather the facts, decide, act, and sleep until something may have changed."""
+"""Runs the daemon's loop: gather the facts, decide, act, and sleep until something changes."""
 
 import errno
 import logging
@@ -51,6 +51,7 @@ Indexing = Callable[[tuple[int, int] | None], None]  # told the notes read, and 
 def serve(
     home: VaultHome, observe: Observer, *, until_settled: bool, indexing: Indexing | None = None
 ) -> None:
+    """Runs a daemon until it is interrupted or, with `until_settled`, has nothing left to do."""
     with home.daemon_lock():
         logging.basicConfig(handlers=[_FaultLog(home.root / "daemon.log", delay=True)])
         daemon = Daemon(home)
@@ -71,7 +72,10 @@ class _FaultLog(logging.FileHandler):
 
 @contextmanager
 def _interrupts(note: Callable[[], None]) -> Iterator[None]:
-    """Raised inside an action, Ctrl-C could pass for that action's error. So only a second is."""
+    """Turns the first Ctrl-C or SIGTERM into a call of `note`. Only a second one raises.
+
+    An exception raised inside an action could be mistaken for that action's own error.
+    """
     on_main = threading.current_thread() is threading.main_thread()
 
     def first(*_: object) -> None:
@@ -91,13 +95,15 @@ def _interrupts(note: Callable[[], None]) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Round:
+    """What one pass of the loop saw and decided."""
+
     snapshot: Snapshot
     decision: do.RoundPlan
     acted: bool  # so the next round is due at once
 
 
 class Daemon:
-    """`threads` does the slow part of each action."""
+    """Runs rounds on one vault. `threads` does the slow part of each action."""
 
     def __init__(
         self,
@@ -109,9 +115,9 @@ class Daemon:
         self._home = home
         self._interrupted = False
         self._mounted = self._mount()
-        self._woken = threading.Event()
+        self._round_due = threading.Event()
         self.vault = Vault(home, hold_seconds)
-        self._watcher = Watcher(self.vault.index, self._woken.set, self.vault.search)
+        self._watcher = Watcher(self.vault.index, self._round_due.set, self.vault.search)
         self._records = Records(home)
         self._job_runner = job_runner or JobRunner(home)
         self._snapshot_builder = SnapshotBuilder(
@@ -122,9 +128,9 @@ class Daemon:
         self._threads = threads or ThreadPoolExecutor(_THREADS)
         self._busy: dict[str, Future[object]] = {}
         self._idle_work = IdleWork(
-            self.vault, self._snapshot_builder.audit, self._threads, self._woken.set
+            self.vault, self._snapshot_builder.ref_check, self._threads, self._round_due.set
         )
-        self._job_watcher = JobWatcher(self._job_runner.runner.wait, self._woken.set)
+        self._job_watcher = JobWatcher(self._job_runner.runner.wait, self._round_due.set)
         for record in Record.__subclasses__():  # a command builds only those that it needs
             record.model_rebuild()
         compile_templates(
@@ -140,9 +146,9 @@ class Daemon:
 
     def run(self, observe: Observer, until_settled: bool, indexing: Indexing | None = None) -> None:
         self.vault.search.waits = until_settled  # it may end before the backlog does
-        self._job_runner.runner.remote.take_up(self._woken.set)
+        self._job_runner.runner.remote.take_up(self._round_due.set)
         while True:
-            self._woken.clear()
+            self._round_due.clear()
             if self._interrupted:
                 raise KeyboardInterrupt
             self._home.check_daemon_lock()
@@ -175,11 +181,11 @@ class Daemon:
                     self.vault_was_unreadable(time.time())
 
     def step(self, now: float, changed: set[str]) -> Round:
-        """One round, which never sleeps. `changed` is what the index has read again meanwhile."""
+        """Runs one round, without sleeping. `changed` holds the notes that were read again."""
         ours = self.vault.take_in(changed)  # first: a full disk may end the round at any write
         self._collect_finished(now)
         if ours:
-            self._retries.retry_now()  # the person may have mended what was wrong
+            self._retries.retry_now()  # the person may have fixed what was wrong
         if self.vault.index.unread:  # a note that is missed may be among them
             self.vault_was_unreadable(now)
         snapshot = self._snapshot_builder.gather(now, self._busy, self._retries.retry_at)
@@ -196,7 +202,9 @@ class Daemon:
 
     def interrupt(self) -> None:
         self._interrupted = True
-        threading.Thread(target=self._woken.set).start()  # this thread may hold the event's lock
+        threading.Thread(
+            target=self._round_due.set
+        ).start()  # this thread may hold the event's lock
 
     def close(self) -> None:
         self._watcher.close()
@@ -205,6 +213,7 @@ class Daemon:
         self.vault.writer.close()
 
     def _catch_up(self, must_succeed: bool) -> set[str] | None:
+        """Returns the paths of the notes that have changed, or None if the vault is unreadable."""
         try:
             if (mount := self._mount()) != self._mounted:  # our watches are on the old one
                 self._mounted = mount
@@ -221,7 +230,7 @@ class Daemon:
             return None
 
     def _give_way(self, round_seconds: float) -> None:
-        """The threads share Python's lock with us, and long rounds in a row would starve them."""
+        """Pauses briefly, since long rounds in a row would keep the GIL from the other threads."""
         wait(self._busy.values(), min(_GIVE_WAY_ROUNDS * round_seconds, _GIVE_WAY_SECONDS))
 
     def _collect_finished(self, now: float) -> None:
@@ -253,7 +262,7 @@ class Daemon:
 
     def _off_thread(self, name: str, work: Callable[[], object]) -> None:
         self._busy[name] = self._threads.submit(work)
-        self._busy[name].add_done_callback(lambda _: self._woken.set())
+        self._busy[name].add_done_callback(lambda _: self._round_due.set())
 
     def _write(
         self, action: do.Edit | do.WriteNotice | do.RemoveNotice, snapshot: Snapshot, now: float
@@ -285,7 +294,7 @@ class Daemon:
             raise ValueError("the edit changed nothing")
 
     def _sleep(self, last: Round, allowed: object, indexing: Indexing) -> None:
-        """Until something may have changed. Meanwhile the index does its own work."""
+        """Sleeps until something may have changed. Meanwhile the index does its own work."""
         watcher, wake_at = self._watcher, last.decision.wake_at
         jobs = awaited_jobs(last.snapshot.facts, self._records)
         self._job_watcher.watch(jobs)
@@ -296,7 +305,7 @@ class Daemon:
         while (left := min(wall - time.time(), steady - time.monotonic())) > 0:
             # The index would take turns with the threads, and so slow a start.
             pause = _POLL_SECONDS if self._busy else watcher.seconds_to_rescan()
-            if self._woken.wait(max(0, min(left, pause, poll_at - time.monotonic()))):
+            if self._round_due.wait(max(0, min(left, pause, poll_at - time.monotonic()))):
                 return
             watcher.step()
             indexing(watcher.progress)
@@ -311,7 +320,7 @@ class Daemon:
                     return
 
     def _mount(self) -> tuple[int, int] | None:
-        """None if the vault is away, which may leave an empty mount point."""
+        """Returns the vault's device and inode, or None if it is gone or an empty mount point."""
         with suppress(OSError):
             if (self._home.vault / ROOT).exists() or not self._allowed_stamp():
                 return (found := self._home.vault.stat()).st_dev, found.st_ino

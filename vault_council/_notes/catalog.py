@@ -54,12 +54,14 @@ class ParsedNote(Generic[Kind]):
 
     @property
     def mark(self) -> str:
-        """What is allowed for one question is not for the next that is written at its path."""
+        """Returns a key for this path and body, so that a permission does not outlast the text."""
         return f"{self.path} {self.entry.body_digest}"
 
 
 @dataclass(frozen=True)
 class BoundProject:
+    """A project that is set up on this machine."""
+
     key: str
     path: str
     settings: Project  # those in effect
@@ -67,6 +69,8 @@ class BoundProject:
 
 @dataclass
 class Catalog:
+    """The parsed notes of a vault, by project and kind."""
+
     project_notes: dict[str, ParsedNote[Project]] = field(default_factory=dict)
     executor_notes: dict[str, ParsedNote[Executor]] = field(default_factory=dict)
     projects: dict[str, BoundProject] = field(default_factory=dict)
@@ -77,7 +81,7 @@ class Catalog:
     specs: dict[str, str | None] = field(default_factory=dict)  # path -> project; None for all
     owners: dict[str, str] = field(default_factory=dict)  # path -> project
     kinds: dict[str, str | None] = field(default_factory=dict)  # by path
-    at_rest: Container[str] = ()  # the notes of resting tasks, which are in none of the above
+    cached: Container[str] = ()  # the notes of cached tasks, which are in none of the above
 
     def of(self, kind: type[Kind]) -> list[ParsedNote[Kind]]:
         return self.filed.get(kind, [])
@@ -98,10 +102,10 @@ class Catalog:
         return posixpath.dirname(self.project_notes[project].path)
 
     def kind_of(self, path: str) -> str | None:
-        return "resting" if path in self.at_rest else self.kinds.get(path)
+        return "cached" if path in self.cached else self.kinds.get(path)
 
     def settings_of(self, project: str) -> Project:
-        """Those in effect. A project that is not bound here has only the harmless ones."""
+        """Returns the settings in effect. A project not set up here has only the unguarded ones."""
         if project in self.projects:
             return self.projects[project].settings
         return in_effect(self.project_notes[project].note, Project())
@@ -118,29 +122,29 @@ class PendingSettings:
 
 
 def pending(catalog: Catalog, allowed: Allowed) -> list[PendingSettings]:
+    """Returns the notes whose settings wait for `council allow`."""
     found = [
         PendingSettings("project", key, each.path, waiting(note, allowed.projects.get(key)))
         for key, each in catalog.project_notes.items()
-        if key in allowed.repos and (note := _if_sound(each))
+        if key in allowed.repos and (note := _if_valid(each))
     ]
     found += [
         PendingSettings("executor", name, each.path, waiting(executor, allowed.executors.get(name)))
         for name, each in catalog.executor_notes.items()
-        if (executor := _if_sound(each))
+        if (executor := _if_valid(each))
     ]
     for each in catalog.of(Decision):
-        if (decree := _if_sound(each)) and each.project:
-            before = allowed.check_in_effect(each.path, decree.check)
-            changes = [SettingChange("check", before or None, decree.check)] * (
-                before != decree.check
-            )
-            found.append(PendingSettings("decision", each.project, each.path, changes))
+        if (decision := _if_valid(each)) and each.project:
+            before = allowed.check_in_effect(each.path, decision.check)
+            if before != decision.check:
+                changes = [SettingChange("check", before or None, decision.check)]
+                found.append(PendingSettings("decision", each.project, each.path, changes))
     found += [
         PendingSettings(
             "meeting", each.project, each.path, [SettingChange("own_setup", None, True)]
         )
         for each in catalog.of(Meeting)
-        if (meeting := _if_sound(each)) and each.project
+        if (meeting := _if_valid(each)) and each.project
         if meeting.own_setup and each.mark not in allowed.own_setup
     ]
     new_projects = allowed.repos.keys() - allowed.projects.keys()
@@ -157,7 +161,7 @@ def is_inside(path: str, folder: str) -> bool:
 
 
 class Cataloguer:
-    """Remembers what it has parsed, so that a change to one note costs one note."""
+    """Builds the catalog. It remembers what it has parsed, and parses only changed notes."""
 
     def __init__(self, index: Index) -> None:
         self._index = index
@@ -180,7 +184,7 @@ class Cataloguer:
         return ours
 
     def set_aside(self, paths: Iterable[str]) -> None:
-        """Until they are updated."""
+        """Leaves these notes out of the catalog until they are passed to `update`."""
         for path in paths:
             self._parsed.pop(path, None)
             self._properties.pop(path, None)
@@ -189,6 +193,7 @@ class Cataloguer:
     def read_aside(
         self, paths: Iterable[str], kind: type[Kind], project: str
     ) -> list[ParsedNote[Kind]]:
+        """Parses notes that were set aside, without adding them to the catalog."""
         entries = filter(None, map(self._index.entries.get, paths))
         found = [self._parse(entry, entry.properties, kind, project) for entry in entries]
         return [each for each in found if each.note]
@@ -255,7 +260,7 @@ class Cataloguer:
             (catalog.notices if kind == "notice" else catalog.dissents).append((project, entry))
 
     def _project_of(self, catalog: Catalog, path: str) -> tuple[str | None, str | None]:
-        """The project that a note belongs to, and the kind that its folder implies."""
+        """Returns the project that a note belongs to, and the kind that its folder implies."""
         for key, found in catalog.project_notes.items():
             folder = posixpath.dirname(found.path)
             if is_inside(path, folder):
@@ -282,7 +287,7 @@ class Cataloguer:
         return by_name or self._index.links.resolve(name, source) == project.path
 
     def _as_typed(self, path: str, properties: dict[str, Value]) -> dict[str, Value]:
-        """To YAML, `answer: option #2` ends at the `#`. The person meant all of it."""
+        """Restores the text that YAML drops as a comment, as in `answer: option #2`."""
         for name in properties.keys() & {"answer", "feedback", "follow_up"}:
             with suppress(OSError, ValueError):
                 if rest := comment_after(self._index.text(path), name):
@@ -310,9 +315,9 @@ class Cataloguer:
 
 
 def _last_read(found: ParsedNote[Kind], kind: type[Kind]) -> Kind | None:
-    """A typo must not undo `enabled: false`, so a broken note counts as it was last readable."""
+    """Returns a note as it was last readable, so that a typo cannot undo `enabled: false`."""
     return found.note or (kind.read(found.entry.properties)[0] if found.entry.properties else None)
 
 
-def _if_sound(found: ParsedNote[Kind]) -> Kind | None:
+def _if_valid(found: ParsedNote[Kind]) -> Kind | None:
     return None if found.problem else found.note

@@ -1,15 +1,20 @@
-"""How every task stands."""
+"""Lists the status of every task and plan, as `council status` shows it."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from vault_council._core.actions import RoundPlan
-from vault_council._core.facts import Facts, TaskFacts
 from vault_council._core.task_ids import id_order
 from vault_kit.links import title_of
+
+if TYPE_CHECKING:  # printing a saved status needs only `Row`, and these are slow to import
+    from vault_council._core.actions import RoundPlan
+    from vault_council._core.facts import Facts, TaskFacts
 
 
 @dataclass
 class Row:
+    """One task or plan."""
+
     id: str
     title: str
     status: str
@@ -23,10 +28,10 @@ class Row:
     question: str | None = None  # the path of the one that waits for an answer
 
 
-def rows(facts: Facts, decision: RoundPlan, most_resting: int | None = None) -> list[Row]:
-    """In id order. The status is the true one, even if the note does not show it yet."""
-    ids = facts.resting.in_order[-most_resting:] if most_resting else facts.resting.tasks
-    resting = (
+def rows(facts: "Facts", decision: "RoundPlan", most_cached: int | None = None) -> list[Row]:
+    """Returns the tasks in id order, each with its true status, even if its note lags behind."""
+    ids = facts.resting.in_order[-most_cached:] if most_cached else facts.resting.tasks
+    cached = (
         Row(
             t.id,
             title_of(t.path),
@@ -41,10 +46,10 @@ def rows(facts: Facts, decision: RoundPlan, most_resting: int | None = None) -> 
         )
         for t in map(facts.resting.tasks.__getitem__, ids)
     )
-    return sorted([*resting, *live_rows(facts, decision)], key=lambda row: id_order(row.id))
+    return sorted([*cached, *live_rows(facts, decision)], key=lambda row: id_order(row.id))
 
 
-def live_rows(facts: Facts, decision: RoundPlan) -> list[Row]:
+def live_rows(facts: "Facts", decision: "RoundPlan") -> list[Row]:
     return [
         _row(task, view.status, view.why)
         for id_, view in decision.views.items()
@@ -52,7 +57,7 @@ def live_rows(facts: Facts, decision: RoundPlan) -> list[Row]:
     ]
 
 
-def plans(facts: Facts, decision: RoundPlan) -> list[Row]:
+def plans(facts: "Facts", decision: "RoundPlan") -> list[Row]:
     return [
         Row(
             id_,
@@ -68,14 +73,14 @@ def plans(facts: Facts, decision: RoundPlan) -> list[Row]:
     ]
 
 
-def problems(facts: Facts) -> list[str]:
+def problems(facts: "Facts") -> list[str]:
     return [
         each.text if not each.path or each.path in each.text else f"{each.path}: {each.text}"
         for each in facts.problems
     ]
 
 
-def _row(task: TaskFacts, status: str, why: str) -> Row:
+def _row(task: "TaskFacts", status: str, why: str) -> Row:
     latest = task.latest
     asked = (each.page.path for each in task.questions if each.question.attempt == task.started)
     return Row(

@@ -1,4 +1,4 @@
-"""Notes that only show what the others say: boards, savings and plans' progress."""
+"""Writes the notes that are generated from the others: boards, savings and plans' progress."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -33,7 +33,7 @@ def savings_of(snapshot: Snapshot, projects: Collection[str]) -> Savings:
 
 
 def publish(vault: Vault, path: str, text: str, properties: Changes | None = None) -> None:
-    """Anything that the person has written in the note stays."""
+    """Writes the generated part of a note, and keeps anything that the person wrote in it."""
     properties = {"council": "view", **(properties or {})}
     if vault.writer.create(path, with_generated(new_note(properties, ""), text)):
         vault.wrote(path, typed_at=0)
@@ -42,6 +42,8 @@ def publish(vault: Vault, path: str, text: str, properties: Changes | None = Non
 
 
 class Views:
+    """Keeps the generated notes, the session digest and the notifications up to date."""
+
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
         self._published: dict[str, tuple[str, str]] = {}  # path -> text, the note's digest
@@ -51,7 +53,7 @@ class Views:
         saved = cache(partial(savings_of, snapshot))
         with suppress(OSError):
             session_digest.write(self._vault, snapshot, decision, now, saved)
-        if not decision.actions:  # or what needs the person may be about to mend itself
+        if not decision.actions:  # or what needs the person may be about to resolve itself
             self._notifier.tell(snapshot, decision)
         for path, text, properties in _views(self._vault, snapshot, decision, saved):
             entry = self._vault.index.entries.get(path)
@@ -101,7 +103,7 @@ def _views(
         if plan.project in ours and any(split.outcome == "done" for _, split in plan.splits):
             path = progress_path(catalog.folder_of(plan.project), plan.id)
             entry, so_far = vault.index.entries.get(path), progress(plan, facts)
-            # A task rests only once the views show how it ended.
+            # A task is cached only once the views show how it ended.
             if (
                 live_tasks_of(plan, facts)
                 or not entry
@@ -111,7 +113,7 @@ def _views(
 
 
 def _headline(saved: Savings) -> Changes:
-    """For dashboards."""
+    """Returns the totals as properties, for dashboards."""
     return {
         "view": "savings",
         "tokens": saved.total.tokens,

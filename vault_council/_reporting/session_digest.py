@@ -1,4 +1,4 @@
-"""The few lines that a chair is given when a session starts, kept ready for the plugin's hook.
+"""Writes the short summary that the plugin's hook gives a chair when its session starts.
 
 Each line of the file is a folder, a tab, and text for a session in that folder.
 """
@@ -22,7 +22,7 @@ SavingsOf = Callable[[frozenset[str]], Savings]
 def write(
     vault: Vault, snapshot: Snapshot, decision: RoundPlan, now: float, saved: SavingsOf
 ) -> None:
-    """Unless it would change nothing."""
+    """Writes the digest, skipping the write if it is unchanged."""
     projects, ready = snapshot.catalog.projects, list(_ready(snapshot.facts, now))
     places: dict[str, list[str]] = {str(vault.home.vault): sorted(projects)} if projects else {}
     for key in sorted(projects):

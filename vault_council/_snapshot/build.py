@@ -1,10 +1,9 @@
-"""Gathers the facts: from the notes, from git, and from this machine's own records."""
+"""Builds a snapshot of the facts from the notes, from git and from this machine's records."""
 
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -29,12 +28,13 @@ from vault_council._snapshot.record_facts import with_delay, with_records, with_
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.summaries.cacheable import CacheDependencies, claims
 from vault_council._snapshot.summaries.check_refs import RefCheck
+from vault_council._snapshot.summaries.preload import preload
 from vault_council._snapshot.task_locations import LastSeen
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import this_machine
 from vault_council._tasks.read import TaskReader, Unstarted
 
-FEW_AT_REST = 100
+FEW_CACHED = 100  # up to this many cached tasks, every round checks their refs too
 _NO_REPO, _NO_BRANCH = RepoFacts(), f.Branch()
 
 Filed = TypeVar("Filed", Report, Question)
@@ -42,13 +42,15 @@ Filed = TypeVar("Filed", Report, Question)
 
 @dataclass(frozen=True)
 class Snapshot:
+    """Everything that is known about a vault at one moment."""
+
     facts: f.Facts
     catalog: Catalog
     allowed: Allowed
 
 
 class SnapshotBuilder:
-    """With `remember` off it writes nothing, and so can be used beside a running daemon."""
+    """Builds snapshots. With `remember` off it writes nothing, and so can run beside a daemon."""
 
     def __init__(
         self, vault: Vault, records: Records, job_runner: JobRunner, *, remember: bool
@@ -59,49 +61,58 @@ class SnapshotBuilder:
         self._job_runner = job_runner
         self._remember = remember
         self._machine = this_machine().name
-        self._last_seen = LastSeen(vault.home.root / "seen", vault.summary_cache.resting.tasks)
+        self._last_seen = LastSeen(vault.home.root / "seen", vault.summary_cache.summaries.tasks)
         self._has_gathered = False
         self._unstarted: Unstarted = {}
-        self._is_file = cache(os.path.isfile)
+        self.named_files: dict[str, bool] = {}  # whether each file that a task names exists
+        self.locations: Mapping[str, TaskLocation] = {}  # of the last snapshot's live tasks
         self._last_round = 0.0
-        self.audit = RefCheck(vault.summary_cache)
+        self.ref_check = RefCheck(vault.summary_cache)
 
     def gather(
         self, now: float, busy: Collection[str] = (), retry_at: Mapping[str, float] | None = None
     ) -> Snapshot:
+        """Returns a snapshot on which `decide` can run without any I/O."""
         if now < self._last_round:  # the clock was set back, and they hold times
             self._unstarted = {}
         if int(now) != int(self._last_round):
-            self._is_file.cache_clear()
+            self.named_files.clear()
         self._last_round = now
         allowed, leased = load_allowed(self._vault.home), leases(self._vault.home)
-        self._wake_the_named(allowed, {*busy, *leased})
+        self._invalidate_mentioned(allowed, {*busy, *leased})
         while True:
             snapshot = self._snapshot(allowed, leased, busy, retry_at or {}, now)
-            premises = CacheDependencies(self._vault, snapshot.catalog, snapshot.facts)
-            if not self._vault.summary_cache.wake_unless(premises.holds):
-                self._vault.has_looked = True
+            dependencies = CacheDependencies(self._vault, snapshot.catalog, snapshot.facts)
+            if not self._vault.summary_cache.invalidate_outdated(dependencies.is_current):
+                self._vault.has_snapshot = True
+                preload(snapshot.facts)
                 return snapshot
 
-    def _wake_the_named(self, allowed: Allowed, at_work: set[str]) -> None:
-        """Wakes each resting task that a note, a record or a ref says something new about."""
+    def ids_at_recorded_location(self) -> set[str]:
+        """Returns the ids of the live tasks that are exactly where the daemon last saw them."""
+        recorded = self._last_seen.but_for(self._vault.summary_cache.summaries.tasks)
+        return {id_ for id_, location in self.locations.items() if recorded.get(id_) == location}
+
+    def _invalidate_mentioned(self, allowed: Allowed, at_work: set[str]) -> None:
+        """Drops the summary of each task about which a note, a record or a ref has news."""
         summary_cache, records = self._vault.summary_cache, self._records
         catalog = self._vault.catalog(allowed)
-        resting = summary_cache.resting
-        named = claims(catalog, lambda path: getattr(resting.by_path.get(path), "id", None))
+        cached = summary_cache.summaries
+        named = claims(catalog, lambda path: getattr(cached.by_path.get(path), "id", None))
         runs = (
             id_
             for id_, run in records.runs.all().items()
-            if id_ in resting.tasks
-            and not (run.closed and run.number == resting.tasks[id_].last_run)
+            if id_ in cached.tasks and not (run.closed and run.number == cached.tasks[id_].last_run)
         )
-        summary_cache.wake([*named, *runs, *at_work, *records.merges.all(), *records.holds.all()])
+        summary_cache.invalidate(
+            [*named, *runs, *at_work, *records.merges.all(), *records.holds.all()]
+        )
         places = repos_of(catalog, allowed)
-        # While few rest, git is asked about all. Later it is left to the daemon's spare time.
-        few = len(summary_cache.resting.tasks) <= FEW_AT_REST
+        # Listing the refs of many cached tasks is slow, so the daemon leaves that to idle time.
+        few = len(summary_cache.summaries.tasks) <= FEW_CACHED
         if few or not self._has_gathered:
-            for key in places if few else self.audit.due(places):
-                self.audit.compare(key, self.repos.facts(*places[key]))
+            for key in places if few else self.ref_check.due(places):
+                self.ref_check.compare(key, self.repos.facts(*places[key]))
         self._has_gathered = True
 
     def _snapshot(
@@ -112,7 +123,7 @@ class SnapshotBuilder:
         retry_at: Mapping[str, float],
         now: float,
     ) -> Snapshot:
-        vault, resting = self._vault, self._vault.summary_cache.resting
+        vault, cached = self._vault, self._vault.summary_cache.summaries
         catalog = vault.catalog(allowed)
         reports, questions = _by_attempt(catalog.reports), _by_attempt(catalog.questions)
         identities, repos = self._identify(catalog, allowed, reports, now)
@@ -123,7 +134,7 @@ class SnapshotBuilder:
             for key in catalog.project_notes
         }
         reader = TaskReader(self._vault, catalog, identities.sightings, now, self._unstarted)
-        self._unstarted = reader.unstarted
+        self._unstarted, self.locations = reader.unstarted, reader.sightings
         plans, plan_copies = read_plans(vault, catalog, reader, self._records.plans.all(), now)
         decisions = read_decisions(vault, catalog, allowed, now)
         superseded = {d.page.path: d.name for d in decisions if d.status == "superseded"}
@@ -142,7 +153,7 @@ class SnapshotBuilder:
             )
 
         live: dict[str, f.TaskFacts] = {}
-        tasks = Tasks(live, resting, lambda rested: completed(reader.read_resting(rested)))
+        tasks = Tasks(live, cached, lambda summary: completed(reader.read_resting(summary)))
         for id_, seen in reader.sightings.items():
             branch = repos.get(seen.project, _NO_REPO).branches.get(id_, _NO_BRANCH)
             task = reader.read(id_, reports.get(id_, []), questions.get(id_, []), branch)
@@ -157,10 +168,15 @@ class SnapshotBuilder:
             )
             for id_, each in plans.items()
         }
-        sittings = self._records.meetings.all()
-        meetings, meeting_copies = read_meetings(vault, catalog, allowed, reader, sittings, now)
+        meeting_records = self._records.meetings.all()
+        meetings, meeting_copies = read_meetings(
+            vault, catalog, allowed, reader, meeting_records, now
+        )
         for id_, each in meetings.items():
-            run, hold = run_of(sittings.get(id_), self._is_running), self._hold(id_, retry_at)
+            run, hold = (
+                run_of(meeting_records.get(id_), self._is_running),
+                self._hold(id_, retry_at),
+            )
             meetings[id_] = replace(each, run=run, hold=hold, busy=id_ in busy)
         decisions = tuple(replace(each, hold=self._hold(each.id, retry_at)) for each in decisions)
         projects = {
@@ -188,8 +204,8 @@ class SnapshotBuilder:
         return Snapshot(with_trust(facts), catalog, allowed)
 
     def vault_was_unreadable(self, now: float) -> None:
-        """A note counts as deleted only after it has been missing from a readable vault."""
-        before = self._last_seen.but_for(self._vault.summary_cache.resting.tasks)
+        """Restarts the time for which each missing note has been missing from a readable vault."""
+        before = self._last_seen.but_for(self._vault.summary_cache.summaries.tasks)
         missing = {id_: seen for id_, seen in before.items() if seen.missing_since is not None}
         self._last_seen.update(
             missing, {id_: replace(seen, missing_since=now) for id_, seen in missing.items()}
@@ -202,12 +218,13 @@ class SnapshotBuilder:
         reports: Mapping[str, list[ParsedNote[Report]]],
         now: float,
     ) -> tuple[Identities, dict[str, RepoFacts]]:
-        resting = self._vault.summary_cache.resting
-        last_seen, runs = self._last_seen.but_for(resting.tasks), self._records.runs.all()
+        """Returns which note is which live task, and what git knows of those tasks."""
+        cached = self._vault.summary_cache.summaries
+        last_seen, runs = self._last_seen.but_for(cached.tasks), self._records.runs.all()
         reported = {id_: self._linked_by(found[-1]) for id_, found in reports.items()}
         with self._vault.home.id_counter() as counter:
             given = counter.read_text()
-            used = [given, resting.highest, *self.audit.highest_ids, *runs]
+            used = [given, cached.highest, *self.ref_check.highest_ids, *runs]
             identities = identify(
                 list(map(_candidate, catalog.tasks)), last_seen, reported, used, now
             )
@@ -250,6 +267,11 @@ class SnapshotBuilder:
         hold = self._records.holds.get(id_)
         return f.Hold(hold.reason, retry_at.get(id_, 0)) if hold else None
 
+    def _is_file(self, path: str) -> bool:
+        if path not in self.named_files:
+            self.named_files[path] = os.path.isfile(path)
+        return self.named_files[path]
+
     def _is_running(self, job: str) -> bool:
         return bool(job) and self._job_runner.runner.is_running(job)
 
@@ -259,7 +281,7 @@ class SnapshotBuilder:
 
 
 def repos_of(catalog: Catalog, allowed: Allowed) -> dict[str, tuple[Path, str]]:
-    """Each project's, with its base."""
+    """Returns each project's repo and base branch."""
     return {
         key: (allowed.repos[key], each.settings.trunk) for key, each in catalog.projects.items()
     }
@@ -280,7 +302,10 @@ def _candidate(found: ParsedNote[Task]) -> Candidate:
 
 
 def _by_attempt(notes: Iterable[ParsedNote[Filed]]) -> dict[str, list[ParsedNote[Filed]]]:
-    """One note for each attempt, oldest first. Of copies the original counts, unless stale."""
+    """Returns each task's notes, one for each attempt, oldest first.
+
+    If a note has copies, the original counts, unless sync has restored it as still running.
+    """
     chosen: dict[tuple[str, int], ParsedNote[Filed]] = {}
     for found in notes:
         if found.note:

@@ -1,4 +1,4 @@
-"""What git knows of each project's tasks, asked again only when a ref has moved."""
+"""Asks git about each project's tasks, and asks again only when a ref has moved."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ class Repos:
         self._known: dict[tuple[Path, str], RepoFacts] = {}
 
     def facts(self, path: Path, base: str, ids: Collection[str] | None = None) -> RepoFacts:
-        """Of at least those tasks; or of all, given None."""
+        """Returns what git knows of at least those tasks, or of all if `ids` is None."""
         known = self._known.get((path, base))
         wanted = None if ids is None or len(ids) > _MOST_NAMED else frozenset(ids)
         if known is None or known.error or known.stamp != stamp_of(path, base):
@@ -59,7 +59,7 @@ def stamp_of(path: Path, base: str) -> object:
 def ask(
     path: Path, base: str, ids: frozenset[str] | None = None, known: RepoFacts | None = None
 ) -> RepoFacts:
-    """`known` is what git last said, if no ref has moved since."""
+    """Asks git about those tasks. `known` is its last answer, if no ref has moved since."""
     stamp, repo = stamp_of(path, base), repository(path)
     try:
         if known is None and _has_council_branch(path):

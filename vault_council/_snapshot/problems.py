@@ -1,4 +1,4 @@
-"""Finds what only the person can mend, to be told in the inbox."""
+"""Finds the problems that only the person can fix, which are reported in the inbox."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -45,8 +45,8 @@ def project_trouble(
     if settings.host not in ("", machine):
         return ProjectProblem(f"the project's host is {settings.host}, not {machine}", foreign=True)
     if repo is None:
-        mend = "run `council init` in its repo, then `council allow`"
-        return ProjectProblem(f"the project is not set up on this machine; {mend}", blind=True)
+        fix = "run `council init` in its repo, then `council allow`"
+        return ProjectProblem(f"the project is not set up on this machine; {fix}", blind=True)
     if repo.error:
         return ProjectProblem(f"the repo cannot be used; {repo.error.rstrip('.')}", blind=True)
     if not repo.base_exists and settings.merge == "pr":
@@ -69,7 +69,7 @@ def problems(
     troubles: Mapping[str, ProjectProblem],
     now: float,
 ) -> tuple[Problem, ...]:
-    """One that belongs to no project goes to the first project's inbox."""
+    """Returns every problem. One that belongs to no project goes to the first project's inbox."""
     ours = sorted(key for key, trouble in troubles.items() if not trouble.foreign)
     found = []
     text = "Another note has its id, so it is left alone. Clear its id, or delete it."
@@ -103,12 +103,12 @@ def _of_notes(catalog: Catalog, identities: Identities) -> Iterator[Problem]:
             yield _unreadable(task, task.project)
         elif task_id := identities.copies.get(task.path):
             text = f"It is a copy of {task_id}, so it is not run. Delete it; or, to make it a task"
-            mend = "of its own, clear its id and give it a name of its own."
-            yield _about(task, task.project, "Two notes with one id", f"{text} {mend}")
+            fix = "of its own, clear its id and give it a name of its own."
+            yield _about(task, task.project, "Two notes with one id", f"{text} {fix}")
         elif task.path not in known and task.note and task.note.status == "ready":
             text = "It is in no project. Move it to a project's Tasks folder; or list its folder"
-            mend = "in the project's `folders`, and give it a `project` link."
-            yield _about(task, None, "A task without a project", f"{text} {mend}")
+            fix = "in the project's `folders`, and give it a `project` link."
+            yield _about(task, None, "A task without a project", f"{text} {fix}")
     attempts = Counter((r.note.task_id, r.note.attempt) for r in catalog.reports if r.note)
     # The original has the shortest path, and counts unless sync has brought it back unfinished.
     ranked = sorted(catalog.reports, key=lambda r: bool(r.note and r.note.outcome == "running"))
@@ -157,7 +157,7 @@ def _of_settings(
 
 
 def _of_spelling(catalog: Catalog) -> Iterator[Problem]:
-    """A task says the same in its `why`."""
+    """Yields likely typos in property names. A task reports its own in `why` instead."""
     others: list[ParsedNote[Properties]] = [*catalog.executor_notes.values()]
     others += [*catalog.of(Plan), *catalog.of(Meeting), *catalog.of(Decision)]
     for key, found in (*catalog.project_notes.items(), *((each.project, each) for each in others)):

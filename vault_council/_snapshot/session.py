@@ -1,10 +1,11 @@
-"""A command's look at the vault. It works the same with or without a daemon."""
+"""Opens a vault for one command. This works the same with or without a daemon."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from vault_council._calls.job_runner import JobRunner
+from vault_council._core.actions import RoundPlan
 from vault_council._core.facts import Facts, PlanFacts, TaskFacts
 from vault_council._errors import CouncilError
 from vault_council._notes.allowed import load_allowed
@@ -12,6 +13,7 @@ from vault_council._notes.catalog import Catalog, is_inside
 from vault_council._notes.kinds import FORMAT
 from vault_council._snapshot.build import Snapshot, SnapshotBuilder
 from vault_council._snapshot.records import Records
+from vault_council._snapshot.summaries.cacheable import summarize
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import VaultHome
 from vault_kit.links import fold, link_targets
@@ -27,7 +29,7 @@ def refuse_newer(catalog: Catalog, project: str) -> None:
 
 
 class _GuardedVault(Vault):
-    """An edit that we know how to make may mean something else in a newer format."""
+    """Refuses to edit a project of a newer format, in which the edit may mean something else."""
 
     def create(self, folder: str, name: str, text: str) -> str:
         self._guard(f"{folder}/{name}")
@@ -45,29 +47,43 @@ class _GuardedVault(Vault):
 
 
 class Session:
+    """One command's access to a vault."""
+
     def __init__(self, home: VaultHome) -> None:
         self.home = home
         self.vault: Vault = _GuardedVault(home, _HOLD_SECONDS)
         self.job_runner = JobRunner(home)
+        self.builder: SnapshotBuilder | None = None  # that of the latest snapshot
 
     def snapshot(self) -> Snapshot:
+        """Returns a snapshot, after looking at every note in the vault."""
         return self._snapshot(self.vault.index.rescan())
 
     def glance(self) -> Snapshot:
-        """Enough to say how every task stands. It spares the walk through the person's notes."""
+        """Returns a snapshot with every task's status, without walking the person's own notes."""
         snapshot = self._snapshot(self.vault.index.rescan_kept())
         live = snapshot.facts.live.values()
         return self.snapshot() if any(task.missing_since for task in live) else snapshot
+
+    def refresh_summaries(self, snapshot: Snapshot, plan: RoundPlan) -> None:
+        """Caches the inactive tasks of the latest snapshot, unless a daemon is there to do it."""
+        assert self.builder
+        if self.home.daemon_is_running():
+            return
+        # The daemon does not look at cached tasks, so it would never record another location.
+        views = {id_: plan.views[id_] for id_ in self.builder.ids_at_recorded_location()}
+        if summaries := list(summarize(self.vault, snapshot.catalog, snapshot.facts, views)):
+            self.vault.cache_tasks(summaries, time.time())
+            self.vault.summary_cache.save()
 
     def _snapshot(self, changed: set[str]) -> Snapshot:
         self.vault.take_in(changed)
         records = Records(self.home)
         held = dict.fromkeys(records.holds.all(), float("inf"))
-        gatherer = SnapshotBuilder(self.vault, records, self.job_runner, remember=False)
-        resting = self.vault.summary_cache.resting
-        snapshot = gatherer.gather(time.time(), retry_at=held)
-        if snapshot.facts.resting is resting:
-            gatherer.audit.save()  # so that the next command need not list every ref
+        self.builder = SnapshotBuilder(self.vault, records, self.job_runner, remember=False)
+        snapshot = self.builder.gather(time.time(), retry_at=held)
+        if not self.home.daemon_is_running():
+            self.vault.summary_cache.save()  # so that the next command need not list every ref
         return snapshot
 
 
@@ -86,7 +102,7 @@ def find_work(facts: Facts, name: str) -> TaskFacts | PlanFacts:
 
 
 def find_task(facts: Facts, name: str) -> TaskFacts:
-    """By its id, or by its note's name or path."""
+    """Returns the task that has this id, or whose note has this name or path."""
     wanted = fold(next(iter(link_targets(name)), "")).removesuffix(".md")
     paths = {id_: task.path for id_, task in facts.resting.tasks.items()}
     paths |= {id_: t.page.path for id_, t in facts.live.items() if t.missing_since is None}

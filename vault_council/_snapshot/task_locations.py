@@ -1,4 +1,8 @@
-"""Where each task was last seen. A file holds a hundred, so a change to one rewrites little."""
+"""Stores where each task was last seen.
+
+This is durable state, not a cache: it alone knows the id of a note that is unreadable, deleted or
+not yet numbered. A record holds a hundred tasks, so that a change to one rewrites little.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -17,18 +21,20 @@ class TaskLocations(BaseModel):
 
 
 class LastSeen:
-    def __init__(self, folder: Path, resting: Collection[str]) -> None:
+    """Reads and updates task locations, and loads only the records that live tasks need."""
+
+    def __init__(self, folder: Path, cached: Collection[str]) -> None:
         self._store = Store(folder, TaskLocations)
         self._ids: set[str] = set()
         self._shards: dict[str, dict[str, TaskLocation]] = {}
         self._others: tuple[Collection[str], list[str]] | None = None
-        for name in (file.stem for file in folder.glob("*.json")):
+        for name in self._store.names():
             hundred = [f"T-{name}{ending}" for ending in _ENDINGS]
-            unneeded = all(map(resting.__contains__, hundred))  # until one of them wakes
+            unneeded = all(map(cached.__contains__, hundred))  # until one of them is live
             self._ids.update(hundred if unneeded else self._shard(name))
 
     def but_for(self, ids: Collection[str]) -> dict[str, TaskLocation]:
-        """`ids` must never change, since what they leave is worked out only once."""
+        """Returns the locations of all tasks except `ids`, which the caller must not mutate."""
         if self._others is None or self._others[0] is not ids:
             self._others = ids, sorted(self._ids.difference(ids))
         wanted = self._others[1]

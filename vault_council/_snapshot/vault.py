@@ -1,4 +1,4 @@
-"""The vault as the daemon sees it: catalogued notes, when each was typed in, and safe writes."""
+"""Gives access to a vault: its catalogued notes, when each was last edited, and safe writes."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable
 from contextlib import suppress
@@ -10,6 +10,7 @@ from vault_council._core.summaries import TaskSummary
 from vault_council._core.user_input import QUIET_SECONDS, SETTLE_SECONDS
 from vault_council._notes.allowed import Allowed
 from vault_council._notes.catalog import ROOT, Catalog, Cataloguer
+from vault_council._snapshot import cache_folder
 from vault_council._snapshot.summaries.cache import SummaryCache
 from vault_council._state.home import VaultHome
 from vault_kit.body import Body
@@ -25,66 +26,74 @@ Reading = TypeVar("Reading")
 
 
 class Vault:
+    """Keeps the note index, the catalog and the task summaries in step with each other."""
+
     def __init__(self, home: VaultHome, hold_seconds: float) -> None:
         self.home = home
-        self.index = Index(home.vault, home.index, [ROOT], _WORDS)
+        cache_folder.move_old_caches(home)
+        self.index = Index(home.vault, cache_folder.index_file(home.cache), [ROOT], _WORDS)
         self.cataloguer = Cataloguer(self.index)
-        self.search = Search(self.index, home.root / "search.sqlite")
+        self.search = Search(self.index, cache_folder.search_file(home.cache))
         self.writer = Writer(home.vault, hold_seconds)
         self._seen: dict[str, dict[str, tuple[Hashable, float]]] = {}
         self._readings: dict[str, tuple[str, object]] = {}
-        self.summary_cache = SummaryCache(home.root / "resting", self.index, self.cataloguer.update)
-        self.cataloguer.update(
-            self.index.entries.keys() - self.summary_cache.resting.by_path.keys()
+        self.summary_cache = SummaryCache(
+            cache_folder.summaries_file(home.cache), self.index, self.cataloguer.update
         )
-        self.has_looked = False  # from then on, a change to a note is one that we witness
-        self._stirred: set[str] = set()  # resting notes that we saw change
+        self.cataloguer.update(
+            self.index.entries.keys() - self.summary_cache.summaries.by_path.keys()
+        )
+        self.has_snapshot = False  # after the first snapshot, a change is known to be recent
+        self._edited_while_cached: set[str] = set()  # notes of cached tasks that we saw change
 
     def catalog(self, allowed: Allowed) -> Catalog:
         projects = self.cataloguer.catalog(allowed).projects.values()
         self.take_in(self.index.keep(f for each in projects for f in each.settings.folders))
-        return replace(self.cataloguer.catalog(allowed), at_rest=self.summary_cache.resting.by_path)
+        return replace(
+            self.cataloguer.catalog(allowed), cached=self.summary_cache.summaries.by_path
+        )
 
     def take_in(self, paths: set[str]) -> bool:
-        """Of paths that the index has read again. Tells whether any may be ours."""
+        """Takes in paths that the index has read again, and returns whether any may be ours."""
         for gone in (path for path in paths if path not in self.index.entries):
             self._seen.pop(gone, None)
             self._readings.pop(gone, None)
-        rested = self.summary_cache.resting.by_path
-        self.summary_cache.wake_edited(paths)
-        awake = {path for path in paths if path not in self.summary_cache.resting.by_path}
-        for path in awake if self.has_looked else ():
-            if path in rested and path in self.index.entries and path not in self._seen:
-                self._witness(path, rested[path])
-        return self.cataloguer.update(awake)
+        cached_before = self.summary_cache.summaries.by_path
+        self.summary_cache.invalidate_edited(paths)
+        live = {path for path in paths if path not in self.summary_cache.summaries.by_path}
+        for path in live if self.has_snapshot else ():
+            if path in cached_before and path in self.index.entries and path not in self._seen:
+                self._record_edit(path, cached_before[path])
+        return self.cataloguer.update(live)
 
-    def put_to_rest(self, tasks: Collection[TaskSummary], now: float) -> None:
+    def cache_tasks(self, tasks: Collection[TaskSummary], now: float) -> None:
+        """Replaces these tasks by their summaries, and frees what was parsed from their notes."""
         self.summary_cache.put(tasks)
         for path in (path for each in tasks for path in each.notes):
             self.cataloguer.set_aside([path])
             self._readings.pop(path, None)
-            self._stirred.discard(path)
+            self._edited_while_cached.discard(path)
             moments = [at for _, at in self._seen.get(path, {}).values()]
             if max([self.index.entries[path].modified, *moments]) < now - SETTLE_SECONDS:
                 self._seen.pop(path, None)
 
-    def _witness(self, path: str, task: TaskSummary) -> None:
-        """What its parts were is forgotten, so each may have changed just now."""
+    def _record_edit(self, path: str, task: TaskSummary) -> None:
+        """Records an edit to a cached task's note, any part of which may have changed just now."""
         place = task.notes.index(path)
         if self.index.entries[path].digest != task.digests[place]:
             self._seen[path] = {"body": (task.bodies[place], 0), "save": (task.digests[place], 0)}
-            self._stirred.add(path)
+            self._edited_while_cached.add(path)
 
     def refresh(self, *paths: str) -> None:
         self.take_in(self.index.refresh(paths))
 
     def since(self, entry: Entry, part: str, value: Hashable, now: float, *, body: bool) -> float:
-        """Since when a part of a note has had this value.
+        """Returns the time since which a part of a note has had this value.
 
-        A change that we witness dates from now, since sync keeps the other device's times.
+        A change that we see happen dates from now, since sync keeps the other device's times.
         """
         seen = self._seen.setdefault(entry.path, {})
-        if part not in seen and entry.path in self._stirred:
+        if part not in seen and entry.path in self._edited_while_cached:
             seen[part] = value, now
         elif part not in seen:
             seen[part] = value, min(now, entry.body_modified if body else entry.modified)
@@ -93,6 +102,7 @@ class Vault:
         return seen[part][1]
 
     def page(self, entry: Entry, now: float) -> NoteVersion:
+        """Returns the note's current version, with the time at which a person last typed in it."""
         typed_at = self.since(entry, "body", entry.body_digest, now, body=True)
         if entry.properties.get("written") == entry.body_digest:  # a notice, as we left it
             typed_at = 0
@@ -110,7 +120,7 @@ class Vault:
         return tuple(filter(None, (self.index.links.resolve(link, source) for link in links)))
 
     def reading(self, entry: Entry, read: Callable[[Body], Reading]) -> Reading:
-        """What `read` makes of the body, which is parsed only when it has changed."""
+        """Returns `read` of the note's body, which is parsed again only when it has changed."""
         known = self._readings.get(entry.path)
         if known is None or known[0] != entry.body_digest:
             body = ""
@@ -125,7 +135,7 @@ class Vault:
         return path
 
     def update(self, path: str, change: Callable[[str], str]) -> bool:
-        """False if that changed nothing."""
+        """Applies `change` to a note's text, and returns whether that changed it."""
         try:
             written = self.writer.update(path, change) is not None
         finally:
@@ -135,7 +145,7 @@ class Vault:
         return written
 
     def wrote(self, path: str, typed_at: float) -> None:
-        """Our own writes are nobody's typing."""
+        """Records a write of our own, so that it is not taken for a person's typing."""
         self.refresh(path)
         if entry := self.index.entries.get(path):
             self._seen.setdefault(path, {})["body"] = entry.body_digest, typed_at

@@ -1,1 +1,1 @@
-"""A cache of summaries of finished tasks, so that a round need not read their notes."""
+"""Caches summaries of inactive tasks, so that a round or a command need not read their notes."""

@@ -1,16 +1,16 @@
-"""Which tasks may rest, and on what premises."""
+"""Chooses the tasks that may be cached, and makes their summaries."""
 
 import posixpath
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from vault_council._calls.rules.usage import spends_on
 from vault_council._core import facts as f
 from vault_council._core import user_input
-from vault_council._core.actions import RoundPlan, ShownStatus
+from vault_council._core.actions import ShownStatus
 from vault_council._core.summaries import RESTING_STATUSES, Plain, TaskSummary
 from vault_council._core.task_ids import original_of
 from vault_council._daemon.decide import decide
@@ -24,30 +24,34 @@ from vault_council._snapshot.vault import Vault
 from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS, is_merged
 from vault_kit.note import digest
 
-# They are often changed, and only say what may start, and what it is told.
-_NO_BEARING = {"max_parallel", "paused", "knowledge", "budget"}
+FAR_FUTURE = 1e11  # a time at which every delay has passed
+# These settings change often, and affect only which tasks start and what their briefs hold.
+_IRRELEVANT_SETTINGS = {"max_parallel", "paused", "knowledge", "budget"}
 
 
 class CacheDependencies:
-    """What a task's facts take from outside its own notes, refs and records."""
+    """Looks up what a task's facts take from outside its own notes, refs and records.
+
+    A dependency is a lookup followed by its result, such as `("price", "sol", (3, 9))`.
+    """
 
     def __init__(self, vault: Vault, catalog: Catalog, facts: f.Facts) -> None:
         self._vault, self._catalog, self._facts = vault, catalog, facts
         self._known: dict[Plain, Plain] = {}
 
-    def holds(self, premise: Plain) -> bool:
-        return self._premise(*premise[:-1]) == premise
+    def is_current(self, dependency: Plain) -> bool:
+        """Returns whether the lookup still has the same result."""
+        return self._dependency(*dependency[:-1]) == dependency
 
     def of(self, task: f.TaskFacts) -> tuple[Plain, ...]:
-        return tuple(dict.fromkeys(self._premise(*each) for each in _questions(task)))
+        return tuple(dict.fromkeys(self._dependency(*each) for each in _lookups(task)))
 
-    def _premise(self, *question: str) -> Plain:
-        """The question, followed by its answer."""
-        if question not in self._known:
-            self._known[question] = (*question, self._answer(*question))
-        return self._known[question]
+    def _dependency(self, *lookup: str) -> Plain:
+        if lookup not in self._known:
+            self._known[lookup] = (*lookup, self._look_up(*lookup))
+        return self._known[lookup]
 
-    def _answer(self, kind: str, name: str, folder: str = "") -> object:
+    def _look_up(self, kind: str, name: str, folder: str = "") -> object:
         facts = self._facts
         if kind == "link":
             return self._vault.index.links.resolve(name, f"{folder}/-")
@@ -59,12 +63,13 @@ class CacheDependencies:
             return next(((d.name, d.status) for d in facts.decisions if d.page.path == name), None)
         if kind == "project" and (project := facts.projects.get(name)):
             places = [(key, each.path) for key, each in self._catalog.project_notes.items()]
-            settings = project.settings.model_dump_json(exclude=_NO_BEARING)
+            settings = project.settings.model_dump_json(exclude=_IRRELEVANT_SETTINGS)
             return digest(f"{places} {project.problem} {settings}")
         return None
 
 
-def _questions(task: f.TaskFacts) -> Iterator[tuple[str, ...]]:
+def _lookups(task: f.TaskFacts) -> Iterator[tuple[str, ...]]:
+    """Yields the lookups on which a task's summary depends."""
     assert task.note
     yield "project", task.project
     if task.note.step:
@@ -78,13 +83,14 @@ def _questions(task: f.TaskFacts) -> Iterator[tuple[str, ...]]:
             links += [(link, attempt.page) for link in report.decisions]
             yield from (("decision", path) for path in attempt.decisions)
     for link, page in links:
-        if link and f"{link}.md" != task.page.path:  # a full path reaches its note while that rests
+        # A link that gives the task's full path resolves for as long as that note exists.
+        if link and f"{link}.md" != task.page.path:
             yield "link", link, posixpath.dirname(page.path)
     yield from (("price", spend.executor) for spend in spends_on(task, {}))
 
 
 def claims(catalog: Catalog, id_at: Callable[[str], str | None]) -> dict[str, set[str]]:
-    """For each id, the notes that say they are about it."""
+    """Returns, for each task id, the paths of the live notes that claim to belong to it."""
     found = defaultdict(set)
     for task in catalog.tasks:
         claimed = task.note and (task.note.id or id_at(original_of(task.path)))
@@ -96,31 +102,32 @@ def claims(catalog: Catalog, id_at: Callable[[str], str | None]) -> dict[str, se
     return found
 
 
-def ready_to_rest(
-    vault: Vault, catalog: Catalog, facts: f.Facts, decision: RoundPlan
+def summarize(
+    vault: Vault, catalog: Catalog, facts: f.Facts, views: Mapping[str, ShownStatus]
 ) -> Iterator[TaskSummary]:
-    tired = [id_ for id_, view in decision.views.items() if view.status in RESTING_STATUSES]
-    if not tired:
+    """Yields a summary of each task in `views` that may be cached."""
+    inactive = [id_ for id_, view in views.items() if view.status in RESTING_STATUSES]
+    if not inactive:
         return
-    premises = CacheDependencies(vault, catalog, facts)
+    dependencies = CacheDependencies(vault, catalog, facts)
     claimed = claims(catalog, {task.page.path: id_ for id_, task in facts.live.items()}.get)
-    odd = {each.path for each in (*catalog.reports, *catalog.questions) if each.problem}
-    odd |= catalog.specs.keys()
-    for id_ in tired:
-        task, view = facts.live[id_], decision.views[id_]
+    irregular = {each.path for each in (*catalog.reports, *catalog.questions) if each.problem}
+    irregular |= catalog.specs.keys()
+    for id_ in inactive:
+        task, view = facts.live[id_], views[id_]
         paths = {page.path for page in _pages(task)}
-        at_home = all(is_inside(path, catalog.folder_of(task.project)) for path in paths)
-        plain = at_home and claimed[id_] == paths and odd.isdisjoint(paths)
-        if plain and _stands_alone(task, view) and _wants_nothing(task, view, facts):
-            yield _summary(vault, task, view, facts, premises)
+        in_project = all(is_inside(path, catalog.folder_of(task.project)) for path in paths)
+        is_regular = in_project and claimed[id_] == paths and irregular.isdisjoint(paths)
+        if is_regular and _is_self_contained(task, view) and _needs_no_action(task, view, facts):
+            yield _summary(vault, task, view, facts, dependencies)
 
 
 def _pages(task: f.TaskFacts) -> list[f.NoteVersion]:
     return [task.page, *(a.page for a in task.attempts), *(q.page for q in task.questions)]
 
 
-def _stands_alone(task: f.TaskFacts, view: ShownStatus) -> bool:
-    """Nothing is under way for it, and it has no bearing on others that its summary lacks."""
+def _is_self_contained(task: f.TaskFacts, view: ShownStatus) -> bool:
+    """Returns whether nothing is under way, and a summary holds all that other tasks need."""
     if task.note is None or task.empty or task.problem or task.untracked:
         return False
     under_way = task.run or task.landing or task.leased or task.hold or task.busy
@@ -129,15 +136,21 @@ def _stands_alone(task: f.TaskFacts, view: ShownStatus) -> bool:
     return not (under_way or about_another or (view.status == "draft" and has_history))
 
 
-def _wants_nothing(task: f.TaskFacts, view: ShownStatus, facts: f.Facts) -> bool:
-    """Now, or however long it is left."""
+def _needs_no_action(task: f.TaskFacts, view: ShownStatus, facts: f.Facts) -> bool:
+    """Returns whether the rules would never act on this task, at any later time."""
     alone = f.Facts(facts.projects, {}, {task.id: replace(task, dependencies=())})
-    at_last = decide(alone, 1e11)
-    return not at_last.actions and at_last.wake_at is None and at_last.views[task.id] == view
+    eventually = decide(alone, FAR_FUTURE)
+    return (
+        not eventually.actions and eventually.wake_at is None and eventually.views[task.id] == view
+    )
 
 
 def _summary(
-    vault: Vault, task: f.TaskFacts, view: ShownStatus, facts: f.Facts, premises: CacheDependencies
+    vault: Vault,
+    task: f.TaskFacts,
+    view: ShownStatus,
+    facts: f.Facts,
+    dependencies: CacheDependencies,
 ) -> TaskSummary:
     assert task.note
     latest = task.latest
@@ -171,13 +184,13 @@ def _summary(
         bodies=tuple(vault.index.entries[page.path].body_digest for page in _pages(task)),
         branch=tuple(vars(task.branch).values()),
         last_run=task.last_run,
-        premises=(),
+        dependencies=(),
     )
-    return TaskSummary._make(_plain(summary))._replace(premises=premises.of(task))
+    return TaskSummary._make(_plain(summary))._replace(dependencies=dependencies.of(task))
 
 
 def _plain(value: Any) -> Any:
-    """Equal strings become one, in memory and in the file."""
+    """Converts named tuples to plain ones, and interns strings to save memory."""
     if isinstance(value, tuple):
         return tuple(map(_plain, value))
     return sys.intern(value) if isinstance(value, str) else value

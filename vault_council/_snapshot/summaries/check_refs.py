@@ -1,4 +1,4 @@
-"""Compares the resting tasks with their refs, which a round does not ask git about."""
+"""Compares cached tasks with their git refs, which an ordinary round does not list."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,37 +12,29 @@ _NO_REFS = Branch()
 
 
 class RefCheck:
+    """Notices refs of cached tasks that were changed by hand."""
+
     def __init__(self, summary_cache: SummaryCache) -> None:
-        self._summary_cache = summary_cache
-        # By project: the stamp of its refs when they last agreed, and the highest id among them.
-        self._agreed: dict[str, tuple[object, str]] = summary_cache.recall("refs") or {}
-        self._unsaved = False
+        self._cache = summary_cache
 
     @property
     def highest_ids(self) -> list[str]:
-        return [highest for _, highest in self._agreed.values()]
+        """Returns, for each project, the highest task id that had a ref at the last check."""
+        return [highest for _, highest in self._cache.checked_refs.values()]
 
     def due(self, repos: Mapping[str, tuple[Path, str]]) -> list[str]:
-        """Of projects, given with their repo and base."""
-        agreed = {key: stamp for key, (stamp, _) in self._agreed.items()}
-        return [key for key in repos if key not in agreed or agreed[key] != stamp_of(*repos[key])]
+        """Returns the projects whose refs have moved. `repos` gives each one's repo and base."""
+        stamps = {key: stamp for key, (stamp, _) in self._cache.checked_refs.items()}
+        return [key for key in repos if key not in stamps or stamps[key] != stamp_of(*repos[key])]
 
-    def compare(self, project: str, everything: RepoFacts) -> bool:
-        """Wakes the tasks whose refs have changed, and tells whether there were any."""
-        branches = everything.branches
+    def compare(self, project: str, all_refs: RepoFacts) -> bool:
+        """Drops the summaries whose refs have changed, and returns whether there were any."""
+        branches = all_refs.branches
         moved = [
             id_
-            for id_, task in self._summary_cache.resting.tasks.items()
-            if task.project == project and not everything.error
+            for id_, task in self._cache.summaries.tasks.items()
+            if task.project == project and not all_refs.error
             if task.branch != tuple(vars(branches.get(id_, _NO_REFS)).values())
         ]
-        agreed = everything.stamp, highest_id(branches)
-        self._unsaved |= self._agreed.get(project) != agreed
-        self._agreed[project] = agreed
-        return self._summary_cache.wake(moved)
-
-    def save(self) -> None:
-        """Only once the files hold no task that this has woken."""
-        if self._unsaved:
-            self._summary_cache.note_down("refs", self._agreed)
-            self._unsaved = False
+        self._cache.mark_refs_checked(project, (all_refs.stamp, highest_id(branches)))
+        return self._cache.invalidate(moved)

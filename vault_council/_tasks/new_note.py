@@ -1,0 +1,103 @@
+"""Makes the note of a new task. It imports little, so that `council new` starts quickly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vault_council._core.task_ids import next_id
+from vault_council._errors import CouncilError
+from vault_council._snapshot.choose import choose_project
+from vault_council._snapshot.quick_home import QuickHome
+from vault_council._snapshot.summaries import saved_status
+from vault_kit import inert
+from vault_kit.edit import Changes, new_note
+from vault_kit.links import file_name
+from vault_kit.note import parse
+from vault_kit.writer import Writer
+
+if TYPE_CHECKING:
+    from vault_council._notes.fields import Privacy
+
+
+@dataclass(frozen=True)
+class NewTask:
+    """What a person or a model asks a new task to be."""
+
+    title: str
+    body: str = ""
+    criteria: Sequence[str] = ()
+    scope: Sequence[str] = ()
+    depends_on: Sequence[str] = ()
+    role: str | None = None
+    assigned_to: str | None = None
+    ready: bool = False
+    reverts: str | None = None  # a link
+    privacy: "Privacy | None" = None
+    by_person: bool = True
+
+
+def check_card(card: NewTask) -> None:
+    """Raises if the task has no title, or has a property that could not be read back."""
+    if not card.title.strip():
+        raise CouncilError("No task was made, since one has no title.")
+    properties = _properties(card)
+    if all(value is None for name, value in properties.items() if name != "status"):
+        return  # only our own status is left, so the slow import can be spared
+    from vault_council._notes.kinds import Task
+
+    problem = Task.read(parse(new_note(properties, "")).properties)[1]
+    if problem or not all(map(inert.is_plain, card.scope)):
+        raise CouncilError(f"No task was made, since {problem or 'its scope holds markup'}.")
+
+
+def note_text(card: NewTask, task_id: str, body: str, links: Sequence[str] = ()) -> str:
+    """Returns the note's text. `body` must be inert already, and `links` are its dependencies."""
+    criteria = "\n".join(f"- [ ] {inert.line(each)}" for each in card.criteria)
+    properties: Changes = {
+        "council": "task",
+        "id": task_id,
+        **_properties(card),
+        "depends_on": links or None,
+    }
+    return new_note(properties, "\n\n".join(filter(None, [body, criteria])) + "\n")
+
+
+def create_from_saved_status(
+    home: QuickHome, card: NewTask, project: str | None
+) -> tuple[str, str] | None:
+    """Creates a person's task without a snapshot, and returns its id and its path.
+
+    Returns None, having written nothing, if the task has dependencies to look up or the saved
+    status is out of date.
+    """
+    if card.depends_on or (saved := saved_status.load(home)) is None:
+        return None
+    check_card(card)
+    repos = {key: Path(repo) for key, repo in saved.repos.items()}
+    folder = saved.folders[choose_project(saved.folders, repos, project)]
+    with home.lock_ids():
+        if saved_status.stamp_at(saved.id_counter) != saved.stamps.get(saved.id_counter):
+            return None  # another process has given out an id meanwhile
+        counter = Path(saved.id_counter)
+        task_id = next_id([counter.read_text(), saved.highest_id])
+        counter.write_text(task_id)
+        saved.stamps[saved.id_counter] = saved_status.stamp_at(saved.id_counter)
+    text = note_text(card, task_id, inert.with_links(card.body))
+    path = Writer(home.vault).create_unique(f"{folder}/Tasks", file_name(card.title), text)
+    if not saved.has_unwritten_ids:
+        # The board lacks the new task, but the rest is still enough for the next `new`.
+        saved.notes.add(home.vault, path, text)
+        saved_status.save(home.cache, saved._replace(board=None, highest_id=task_id))
+    return task_id, path
+
+
+def _properties(card: NewTask) -> Changes:
+    return {
+        "status": "ready" if card.ready else "draft",
+        "role": card.role and inert.line(card.role),
+        "scope": card.scope or None,
+        "reverts": card.reverts,
+        "privacy": card.privacy,
+        "assigned_to": card.assigned_to and inert.line(card.assigned_to),
+    }
