@@ -1,4 +1,4 @@
-"""Listing and reading a vault's files. It runs for every note, so it does without pathlib."""
+"""Lists and reads a vault's files. This runs for every note, so it avoids the slower pathlib."""
 
 import errno
 import os
@@ -32,12 +32,12 @@ def is_note(path: str) -> bool:
 
 
 def is_nameable(path: str) -> bool:
-    """No link can reach a name that is not UTF-8."""
+    """Returns whether the path is valid UTF-8, since no link can reach any other."""
     return path.isascii() or not _SURROGATE.search(path)
 
 
 def walk(root: Path, top: str = "", *, stamps: bool = True) -> Iterator[Batch]:
-    """A folder that cannot be listed is passed over, unless it is the root."""
+    """Yields the files under `top`. A folder that cannot be listed is skipped, except the root."""
     folders = [top]
     while folders:
         folder = folders.pop()
@@ -52,7 +52,7 @@ def walk(root: Path, top: str = "", *, stamps: bool = True) -> Iterator[Batch]:
 
 @contextmanager
 def _listing(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
-    """From a descriptor where that is possible, which spares each `stat` the whole path."""
+    """Lists a folder, by descriptor if possible, so that `stat` need not resolve each path."""
     with ExitStack() as stack:
         place: str | int = folder
         if os.scandir in os.supports_fd:
@@ -84,7 +84,7 @@ def _sorted(
 
 
 def _loops(root: Path, link: str) -> bool:
-    """Like Obsidian, we follow a linked folder only if it is apart from the vault."""
+    """Returns whether a linked folder overlaps the vault. Like Obsidian, we do not follow those."""
     target = Path(link).resolve()
     above = (parent.resolve() for parent in Path(link).parents)
     inside = target.is_relative_to(root.resolve())
@@ -92,7 +92,7 @@ def _loops(root: Path, link: str) -> bool:
 
 
 def spellings(root: Path, folder: str) -> list[str]:
-    """The visible folders of that name, whatever their case, each ending in a slash."""
+    """Returns the visible folders of that name, whatever their case, each ending in a slash."""
     found = [""]
     for part in filter(None, folder.split("/")):
         above, found = found, []
@@ -104,7 +104,7 @@ def spellings(root: Path, folder: str) -> list[str]:
 
 
 def has_link(root: Path, folder: str) -> bool:
-    """Whether the folder is reached by a symbolic link, or has one right inside it."""
+    """Returns whether the folder is reached by a symbolic link, or has one right inside it."""
     with suppress(OSError), os.scandir(root / folder) as listing:
         linked = (root / folder).resolve() != root.resolve() / folder
         return linked or any(child.is_symlink() for child in listing)
@@ -112,7 +112,7 @@ def has_link(root: Path, folder: str) -> bool:
 
 
 def is_other_spelling(root: Path, path: str) -> bool:
-    """Where names ignore case, a note renamed from `a` to `A` still opens as `a`."""
+    """Returns whether the path opens only because the file system ignores case."""
     folder, name = os.path.split(f"{root}/{path}")
     with suppress(OSError):
         return os.path.exists(f"{folder}/{name.swapcase()}") and name not in os.listdir(folder)
@@ -120,7 +120,7 @@ def is_other_spelling(root: Path, path: str) -> bool:
 
 
 def read(root: Path, path: str) -> tuple[os.stat_result, bytes]:
-    """No bytes if the file is too large to be a note. The stat is from before the reading."""
+    """Returns the stat from before reading, and the bytes unless there are too many for a note."""
     handle = os.open(f"{root}/{path}", _READING)
     try:
         found = os.fstat(handle)

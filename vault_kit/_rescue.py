@@ -9,7 +9,7 @@ from vault_kit.note import HEADER
 
 
 def with_lines(now: str, before: str, late: str) -> str:
-    """`now`, with the lines that `late` added to the body of `before`, each after its neighbour."""
+    """Returns `now` with the lines that `late` added to `before`, each after its neighbour."""
     header, lines = _split(now)
     wanted, present = _bare(_split(late)[1]), _bare(lines)
     added, there = Counter(wanted) - Counter(_bare(_split(before)[1])), Counter(present)
@@ -23,7 +23,9 @@ def with_lines(now: str, before: str, late: str) -> str:
     place, previous = len(lines), "-"
     for line in wanted:
         if lacking[line] and there[line] <= 0:
-            after[place] += [newline] * (not previous.strip()) + [line + newline]
+            if not previous.strip():
+                after[place].append(newline)
+            after[place].append(line + newline)
         elif line.strip():
             place = places.get(line, place)
         there[line] -= 1
@@ -39,7 +41,7 @@ def with_lines(now: str, before: str, late: str) -> str:
 
 
 def loses_properties(before: str, late: str, since: Iterable[str]) -> bool:
-    """Whether `late` has a new line among its properties that no version since has had."""
+    """Returns whether `late` has a new line among its properties that no later version has had."""
     seen = {line for text in (before, *since) for line in _bare(LINE.findall(_split(text)[0]))}
     return not seen.issuperset(_bare(LINE.findall(_split(late)[0])))
 

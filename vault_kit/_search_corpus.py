@@ -1,4 +1,4 @@
-"""Which row of the store is which note, kept between searches so that each costs what changed."""
+"""Remembers which row of the store is which note, so that a search indexes only what changed."""
 
 from array import array
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""How notes are scored: by their words, and then by the links of those that scored best."""
+"""Scores notes by their words, and then by the links of those that scored best."""
 
 import heapq
 import math
@@ -29,7 +29,7 @@ def weights(asked: Mapping[str, float], spread: Mapping[str, int], notes: int) -
 
 
 def _rarity(having: int, notes: int) -> float:
-    """1 for a term in one note, and nearly 0 for a term in all, however few the notes are."""
+    """Returns 1 for a term in one note, and nearly 0 for a term in all, however few there are."""
     return math.pow(math.log((notes + 0.001) / having, notes + 0.001), _RARITY_POWER)
 
 
@@ -39,7 +39,7 @@ def by_words(
     lengths: Sequence[int],
     usual_length: float,
 ) -> dict[int, float]:
-    """BM25."""
+    """Scores the notes with BM25."""
     per_character = _K1 * _B / usual_length
     scores: defaultdict[int, float] = defaultdict(float)
     for term, weight in worth.items():
@@ -50,7 +50,7 @@ def by_words(
 
 
 def with_votes(words: Scores, links: Mapping[str, Collection[str]], exact: list[str]) -> Scores:
-    """Each voter raises the notes that it links, but never above the best or an exact match."""
+    """Raises the notes that each voter links, but never above the best or an exact match."""
     if not words:
         return {}
     ahead = {path: words[path] for path in [*best(words, 1), *exact]}

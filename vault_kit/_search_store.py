@@ -60,7 +60,7 @@ class SearchStore:
 
     @property
     def generation(self) -> int:
-        """Ids mean the same for as long as this does not change."""
+        """Returns a number that changes whenever row ids take on a new meaning."""
         return int(self._run("PRAGMA application_id").fetchone()[0])
 
     @property
@@ -84,7 +84,7 @@ class SearchStore:
         return SearchRow(*found) if found else None
 
     def rows(self) -> Iterator[tuple[str, int, int, int]]:
-        """Each path, with its `Row`."""
+        """Returns each path, followed by the fields of its `SearchRow`."""
         return self._run("SELECT path, id, stamp, length FROM notes")
 
     def add(self, path: str, stamp: int, document: Document) -> SearchRow:
@@ -95,12 +95,12 @@ class SearchStore:
         return SearchRow(id_, stamp, len(words))
 
     def spread(self, terms: Collection[str], chosen: bytearray, most: int) -> dict[str, int]:
-        """How many of the chosen notes have each term, counting no further than `most`."""
+        """Returns how many of the chosen notes have each term, counting no further than `most`."""
         count = f"SELECT count(*) FROM (SELECT DISTINCT doc {_USES} LIMIT {most})"
         return dict(self._for_each(count, terms, chosen))
 
     def counts(self, terms: Collection[str], chosen: bytearray) -> dict[str, Counter[int]]:
-        """How often each of the chosen notes has each term. `chosen` is 1 at their ids."""
+        """Returns how often each chosen note has each term. `chosen` is 1 at their ids."""
         found = self._for_each(f"SELECT json_group_array(doc) {_USES}", terms, chosen)
         return {term: Counter(json.loads(uses)) for term, uses in found}
 
@@ -110,7 +110,7 @@ class SearchStore:
 
 
 def terms_of(text: str) -> dict[str, int]:
-    """The terms that FTS5 makes of a text, counted. No text is ever parsed as an FTS5 query."""
+    """Counts the terms that FTS5 makes of a text. No text is ever parsed as an FTS5 query."""
     with _splitting:
         run = _splitter().execute
         run("BEGIN")

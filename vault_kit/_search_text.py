@@ -1,4 +1,4 @@
-"""Text as search sees it: what of a note counts, how it is spelt, and which passage is shown."""
+"""Prepares text for search: which parts count, how they are spelt, and which passage is shown."""
 
 import json
 import re
@@ -41,7 +41,7 @@ def links_of(note: Note) -> set[str]:
 
 
 def without_comments(text: str) -> str:
-    """As `Body` does it, but parsing Markdown only where a `%%` could be in code."""
+    """Removes comments as `Body` does, but parses Markdown only where a `%%` could be in code."""
     if "%%" not in text:
         return text
     above = text[: text.rindex("%%")]
@@ -57,14 +57,14 @@ def _may_be_code(line: str) -> bool:
 
 
 def _links(body: str) -> list[str]:
-    """Nearly as `Body` does it, and much sooner. A link in indented code counts."""
+    """Returns a note's links. It is faster than `Body`, but counts a link in indented code."""
     prose = _FENCED.sub("", body) if "```" in body or "~~~" in body else body
     lines = (line for line in prose.split("\n") if "[" in line)
     return link_targets_in("\n".join(CODE_SPAN.sub("", s) if "`" in s else s for s in lines))
 
 
 def spelt(text: str) -> str:
-    """The text for FTS5 to split: without accents, and with spaces where a script has none."""
+    """Returns the text for FTS5 to split: without accents, and spaced where a script is not."""
     if text.isascii():
         return text
     lines = text.split("\n")
@@ -79,14 +79,14 @@ def _plain(text: str) -> str:
 
 
 def _pairs(match: re.Match[str]) -> str:
-    """Overlapping pairs find any word with no dictionary. One syllable can be a word too."""
+    """Splits unspaced text into overlapping pairs, which find any word without a dictionary."""
     run = match[0]
     pairs = [run[start : start + 2] for start in range(len(run) - 1)]
     return f" {' '.join(pairs + _SYLLABLE.findall(run)) if pairs else run} "
 
 
 def excerpt(body: str, terms: Iterable[str]) -> str:
-    """The first passage with the first of these terms, or with the next too, and so on."""
+    """Returns the first passage with the first of these terms, or with the next too, and so on."""
     passages = [(passage, _plain(passage)) for passage in _PASSAGE.findall(body)]
     for term in terms:
         if len(passages) < 2:

@@ -1,4 +1,4 @@
-"""The structure of a note's body: sections, checkboxes and links."""
+"""Parses the structure of a note's body: sections, checkboxes and links."""
 
 import re
 from bisect import bisect_left
@@ -42,7 +42,7 @@ def _parser() -> "MarkdownIt":
 
 
 class Body:
-    """Lines are numbered from 0, and keep their endings."""
+    """A note's body. Its lines are numbered from 0, and keep their endings."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -61,7 +61,7 @@ class Body:
         return line in self._code_lines
 
     def section(self, title: str) -> range | None:
-        """The lines below the first heading of that title, up to the next of its rank."""
+        """Returns the lines below the first heading of that title, up to the next of its rank."""
         headings = [
             (token.tag, self._tokens[position + 1].content, token.map)
             for position, token in enumerate(self._tokens)
@@ -91,13 +91,13 @@ class Body:
         return found
 
     def checkbox(self, label: str) -> Checkbox | None:
-        """The first unquoted box of that label. Plugins may add a date after it."""
+        """Returns the first unquoted box of that label. Plugins may add a date after it."""
         wanted = re.compile(rf"{re.escape(label)}(?: ✅.*)?", re.IGNORECASE)
         boxes = (box for box in self.checkboxes if not box.quoted)
         return next((box for box in boxes if wanted.fullmatch(box.label)), None)
 
     def links(self) -> list[str]:
-        """The targets of the links and embeds outside code."""
+        """Returns the targets of the links and embeds outside code."""
         return [target for target, _ in self.references()]
 
     def references(self) -> list[tuple[str, str]]:
@@ -105,7 +105,7 @@ class Body:
         return [reference for text in prose for reference in references_in(text)]
 
     def part(self, subpath: str) -> str | None:
-        """What a link's `Heading#Subheading` or `^block` names."""
+        """Returns the part that a link's `Heading#Subheading` or `^block` names."""
         if subpath.startswith("^"):
             return self._block(subpath)
         body = self
@@ -128,7 +128,7 @@ class Body:
         return None
 
     def around(self, excerpt: str, characters: int = 1200) -> str:
-        """The paragraph that shares most words with the excerpt, and those after it that fit."""
+        """Returns the paragraph most like the excerpt, and those after it that fit."""
         paragraphs, wanted = re.split(r"\n\s*\n", self.text), set(excerpt.split())
         best = max(paragraphs, key=lambda each: len(wanted.intersection(each.split())))
         if len(best) > characters:
@@ -146,7 +146,7 @@ class Body:
         return [(token.map[0], text.content) for token, text in opened if token.map]
 
     def without_comments(self) -> str:
-        """The text less its `%%comments%%`. In a fence or a code span, `%%` opens none."""
+        """Returns the text without `%%comments%%`. In a fence or a code span, `%%` opens none."""
         spans = pairwise([(0, 0), *self._comments, (len(self.text), 0)])
         return "".join(self.text[start:end] for (_, start), (end, _) in spans)
 
@@ -174,12 +174,12 @@ class Body:
 
 
 def inline_tags(text: str) -> list[str]:
-    """Outside code and comments. It is asked of every note, so it does not parse."""
+    """Returns the tags outside code and comments. It runs for every note, so it does not parse."""
     return _TAG.findall(_NOT_PROSE.sub(" ", text)) if _TAG.search(text) else []
 
 
 def _heading_key(title: str) -> str:
-    """Obsidian drops from a link what a link cannot hold."""
+    """Normalises a heading as Obsidian does, by dropping what a link cannot hold."""
     return " ".join(re.sub(r"[#|^:%\[\]\\]", " ", title).casefold().split())
 
 

@@ -1,4 +1,4 @@
-"""Edits to a note's text that leave every other byte as it was."""
+"""Edits a note's text, and leaves every other byte as it was."""
 
 import json
 import re
@@ -55,7 +55,7 @@ def set_properties(text: str, changes: Changes) -> str:
 
 
 def as_read(value: NewValue) -> Value:
-    """What reading the note gives after `value` is written."""
+    """Returns what reading the note gives after `value` is written."""
     if isinstance(value, str):
         return value.encode(errors="replace").decode()
     if isinstance(value, Sequence):
@@ -64,7 +64,7 @@ def as_read(value: NewValue) -> Value:
 
 
 def comment_after(text: str, name: str) -> str:
-    """What YAML takes for a comment after that property's unquoted, one-line value."""
+    """Returns what YAML takes for a comment after that property's unquoted, one-line value."""
     header = HEADER.match(text)
     line = rf"^{re.escape(name)}:(?:[ \t]++[^\s\"'\[|>#].*?|[ \t]++)(?<=[ \t])(#.*)"
     found = header and re.search(line, header["block"], re.IGNORECASE | re.MULTILINE)
@@ -148,7 +148,7 @@ def _line_start(block: str, item: Property) -> int:
 
 
 def _without(block: str, items: list[Property]) -> str:
-    """A comment on a property's line stays."""
+    """Removes properties from the block, and keeps any comment on their lines."""
     kept, at = [], 0
     for item in items:
         rest = _LINE_END.match(block, item.end)
@@ -166,7 +166,7 @@ def _render(name: str, value: NewValue, next_line: str) -> str:
 
 
 def _scalar(value: str | int | float | bool | None) -> str:
-    """Spelled so that YAML 1.1 and 1.2 read the same thing."""
+    """Spells a value so that YAML 1.1 and 1.2 read the same thing."""
     if isinstance(value, float):
         return f"{value:.6f}".rstrip("0").rstrip(".")
     if not isinstance(value, str):

@@ -1,4 +1,4 @@
-"""What is remembered of a note, and the SQLite cache that spares the next process the reading."""
+"""Defines what is remembered of a note, and caches it in SQLite for the next process."""
 
 import json
 import os
@@ -35,7 +35,7 @@ class Entry(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        """As a new note is, or one that is halfway through being saved."""
+        """Returns whether the file is empty, as when it is new or halfway through being saved."""
         return self.digest == _EMPTY
 
     @property
@@ -60,7 +60,7 @@ def stamp_of(stat: os.stat_result) -> int:
 
 
 class Cache:
-    """Any failure here costs time later, and nothing more."""
+    """Stores entries in SQLite. Any failure here costs time later, and nothing more."""
 
     def __init__(self, database: Path, words: Collection[str]) -> None:
         self._database = database
@@ -79,7 +79,7 @@ class Cache:
         return [path for (path,) in self._rows(query, prefix)]
 
     def others(self) -> dict[str, int]:
-        """The stamps of the notes that were found to hold none of the words."""
+        """Returns the stamps of the notes that were found to hold none of the words."""
         for (stamps,) in self._rows("SELECT stamps FROM others WHERE words = ?", self._words):
             with suppress(ValueError):
                 return dict(json.loads(stamps))

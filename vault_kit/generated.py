@@ -1,4 +1,4 @@
-"""A block in a note that a program rewrites, without losing what a person types in or around it."""
+"""Rewrites a generated block in a note, without losing what a person types in or around it."""
 
 import re
 
@@ -30,7 +30,7 @@ def with_generated(note: str, text: str) -> str:
 
 
 def without_generated(note: str) -> str:
-    """Also less what was kept from an edit inside the block, which may be old generated text."""
+    """Removes the block, and the text kept from edits inside it, which may be generated too."""
     return _KEPT.sub("", _BLOCK.sub("", note))
 
 

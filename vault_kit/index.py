@@ -68,7 +68,7 @@ class Index:
         return self._under[prefix]
 
     def attachment(self, target: str, source: str) -> str | None:
-        """The file other than a note that a link reaches."""
+        """Returns the file other than a note that a link reaches."""
         path = self._attachments.resolve(target, source) if "." in target else None
         return path if path and not path.lower().endswith(_NEVER_ATTACHED) else None
 
@@ -81,7 +81,7 @@ class Index:
         return 0
 
     def entry(self, path: str) -> Entry | None:
-        """Of any note. One that has none in `entries` is read for it."""
+        """Returns the entry of any note, reading the note if it is not in `entries`."""
         return self.entries.get(path) or (self._read(path) if path in self else None)
 
     def read(self, path: str) -> Note:
@@ -91,7 +91,7 @@ class Index:
         return _text(*files.read(self.root, path))
 
     def as_known(self, path: str) -> tuple[int, Note] | None:
-        """With its stamp. None unless its properties are still what `entries` says or implies."""
+        """Returns a note with its stamp, or None if its properties have changed since indexing."""
         try:
             stat, data = files.read(self.root, path)
             note = parse(_text(stat, data))
@@ -104,13 +104,13 @@ class Index:
         return (stamp_of(stat), note) if same else None
 
     def keep(self, folders: Iterable[str]) -> set[str]:
-        """Has every note in these folders entered too, from now on."""
+        """Gives every note in these folders an entry too, from now on."""
         new = [each for each in map(_prefix, folders) if not each.startswith(self._folders)]
         self._folders += tuple(new)
         return self._saved(self._look_into(new)) if new else set()
 
     def keeps_linked_folder(self) -> bool:
-        """No events come from behind a symbolic link."""
+        """Returns whether a kept folder involves a symbolic link, from which no events come."""
         tops = (top for folder in self._folders for top in files.spellings(self.root, folder))
         return any(files.has_link(self.root, top) for top in tops)
 
@@ -184,7 +184,7 @@ class Index:
             self._stamps.update(others | self._stamps)
 
     def _list(self) -> None:
-        """The names alone, for a process that has no need to walk the vault otherwise."""
+        """Lists the notes' names without stamps, if the vault has not been walked yet."""
         if not self._listed:
             for batch in files.walk(self.root, stamps=False):
                 self._stamps.update({p: UNREAD for p in batch.notes if p not in self._stamps})
@@ -269,7 +269,7 @@ class Index:
             listener(path)
 
     def _examine(self, path: str, listed: bool) -> Entry | int | None:
-        """Its entry, or only its stamp if it needs none. A note that has had one keeps one."""
+        """Returns a note's entry, or only its stamp if it needs no entry and never had one."""
         if not listed and files.is_other_spelling(self.root, path):
             return None
         if path not in self.entries and not fold(path).startswith(self._folders):

@@ -54,29 +54,29 @@ _HIGHLIGHTED = re.compile(
 
 
 def printable(text: str) -> str:
-    """For notes and terminals: colours go, and other control characters are spelled out."""
+    """Removes colours, and spells out other control characters, for notes and terminals."""
     text = _COLOURS.sub("", text.replace("\r\n", "\n"))
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 @lru_cache(maxsize=256)  # the same few are shown in every round
 def line(text: str) -> str:
-    """One line, for a property, a title or a list item."""
+    """Returns the text as one inert line, for a property, a title or a list item."""
     return _FENCE_INFO.sub(lambda found: _GAP.join(found[0]), _prose(" ".join(text.split())))
 
 
 def is_plain(text: str) -> bool:
-    """Whether it does nothing as it stands. For values that a gap would spoil, such as globs."""
+    """Returns whether the text is inert already. Values such as globs cannot be altered."""
     return not re.search(r"[<`]|::|%%|!\[|\]\(", text) and printable(text) == text
 
 
 def block(text: str) -> str:
-    """Rendered Markdown, for the body of a note in which nothing that we read follows."""
+    """Returns inert Markdown, for the end of a note, where nothing that we read follows."""
     return _FENCE_INFO.sub(_plain_fence, _prose(text.strip()))
 
 
 def with_links(text: str, may_link: Callable[[str], bool] = lambda link: True) -> str:
-    """As `block`, but its checkboxes work, and so do the wikilinks that `may_link` accepts."""
+    """Works like `block`, but keeps checkboxes and the wikilinks that `may_link` accepts."""
 
     def link(found: re.Match[str]) -> str:
         live = without_gaps(found[0])
@@ -88,12 +88,12 @@ def with_links(text: str, may_link: Callable[[str], bool] = lambda link: True) -
 
 
 def quote(text: str, callout: str | None = None) -> str:
-    """Rendered Markdown in a quote, which also ends any fence or list that the text leaves open."""
+    """Returns inert Markdown in a quote, which also ends any fence or list that it leaves open."""
     return _quoted(block(text), callout)
 
 
 def code(text: str, callout: str, language: str = "text") -> str:
-    """Verbatim text in a callout such as `[!note]- Title`."""
+    """Returns the text verbatim in a callout such as `[!note]- Title`."""
     text = _IN_CODE.sub(_GAP, printable(text)).rstrip("\n")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     guard = _GAP if text.lstrip().startswith(("=", "$=")) else ""
@@ -101,7 +101,7 @@ def code(text: str, callout: str, language: str = "text") -> str:
 
 
 def restore(text: str) -> str:
-    """Inert text as it was written, for a reader other than Obsidian."""
+    """Returns inert text as it was first written, for a reader other than Obsidian."""
     if all(each.startswith(">") or not each.strip() for each in text.split("\n")):
         text = re.sub(r"^> ?", "", text, flags=re.MULTILINE)
     return without_gaps(text)

@@ -1,4 +1,4 @@
-"""Links between notes, and names that links can reach."""
+"""Parses and resolves links between notes, and makes names that links can reach."""
 
 import posixpath
 import re
@@ -17,12 +17,12 @@ _MAX_NAME_BYTES = 180
 
 
 def link_targets_in(text: str) -> list[str]:
-    """The notes that a text links, less headings and labels."""
+    """Returns the notes that a text links, without headings and labels."""
     return [note for note, _ in references_in(text)]
 
 
 def references_in(text: str) -> list[tuple[str, str]]:
-    """Each link's note, and what follows its `#`."""
+    """Returns each link's note, and what follows its `#`."""
     found = []
     for wiki, plain in _LINK.findall(text):
         note, _, part = re.split(r"\\?\|", wiki or plain)[0].partition("#")
@@ -31,7 +31,7 @@ def references_in(text: str) -> list[tuple[str, str]]:
 
 
 def link_targets(value: Value) -> list[str]:
-    """The notes that a property names, whether its links are quoted, unquoted or bare names."""
+    """Returns the notes that a property names, as quoted links, unquoted links or bare names."""
     match value:
         case None:
             return []
@@ -54,26 +54,26 @@ def title_of(path: str) -> str:
 
 
 def wikilink(path: str, label: str | None = None) -> str:
-    """A name that a wikilink cannot hold gets a Markdown link."""
+    """Returns a wikilink, or a Markdown link if a wikilink cannot hold the name."""
     if re.search(r"[#^\[\]|<`]|%%|::", path):
         return f"[{label or file_name(title_of(path))}]({quote(path)})"
     return f"[[{path[: -len('.md')]}|{label or title_of(path)}]]"
 
 
 def file_name(title: str) -> str:
-    """A name that every platform accepts and that a wikilink can reach."""
+    """Returns a name that every platform accepts and that a wikilink can reach."""
     name = " ".join(_UNFIT_FOR_NAMES.sub(" ", unicodedata.normalize("NFC", title)).split())
     name = name.encode(errors="ignore")[:_MAX_NAME_BYTES].decode(errors="ignore").strip(". ")
     return f"_{name}" if _WINDOWS_DEVICE.fullmatch(name) else name or "Untitled"
 
 
 def fold(name: str) -> str:
-    """Names compare without case, and macOS may spell accents decomposed."""
+    """Returns a form for comparing names, which ignores case and how accents are encoded."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
 class LinkResolver:
-    """Over paths that the caller keeps, and tells it of. `complete` lists the rest, if needed."""
+    """Resolves links among the caller's paths. It calls `complete` before searching by name."""
 
     def __init__(
         self,
@@ -114,7 +114,7 @@ class LinkResolver:
                 del self._by_name[name]
 
     def resolve(self, target: str, source: str = "") -> str | None:
-        """As Obsidian does: the exact path, then the linking note's folder, then the shortest."""
+        """Resolves like Obsidian: the exact path, then the source's folder, then the shortest."""
         if not target:
             return source or None
         as_named = self._find(target, source) if fold(target).endswith(self._suffix) else None

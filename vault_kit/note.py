@@ -1,4 +1,4 @@
-"""A note's text, split into properties and body."""
+"""Splits a note's text into properties and body."""
 
 import hashlib
 import re
@@ -29,7 +29,7 @@ def check_size(size: int) -> None:
 
 
 def decode(data: bytes) -> str:
-    """The text with its BOM, if it has one, so that encoding it gives the same bytes."""
+    """Returns the text with its BOM, if it has one, so that encoding it gives the same bytes."""
     try:
         return data.decode()
     except UnicodeDecodeError as error:
@@ -52,7 +52,7 @@ def parse(text: str) -> Note:
 
 
 def properties_in(block: str, header: re.Match[str]) -> list[Property]:
-    """In order, with any that are set twice."""
+    """Returns the properties in order, including any that are set twice."""
     if (plain := plain_properties(block)) is not None:
         return [*plain.values()]
     from vault_kit import yaml_properties

@@ -1,4 +1,4 @@
-"""The Obsidian app: the vaults that it knows, and links that open it."""
+"""Finds the vaults that the Obsidian app knows, and makes links that open it."""
 
 import json
 import os
@@ -17,7 +17,7 @@ _WSL_HOSTS = ("wsl$", "wsl.localhost")  # as in \\wsl.localhost\Ubuntu\home
 
 
 def known_vaults() -> list[Path]:
-    """The vaults in the app's own registry that still exist, open and recent ones first."""
+    """Returns the vaults in the app's registry that still exist, open and recent ones first."""
     folders = [
         user_config_path("obsidian", appauthor=False, roaming=True),
         Path.home() / ".var/app/md.obsidian.Obsidian/config/obsidian",

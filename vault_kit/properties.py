@@ -42,12 +42,12 @@ class Property(NamedTuple):
 
 @lru_cache(1024)
 def property_key(name: str) -> str:
-    """`Depends on`, `depends-on` and `depends_on` are one property."""
+    """Returns a property's key: `Depends on`, `depends-on` and `depends_on` all have the same."""
     return re.sub(r"[ -]+", "_", name.strip().casefold())
 
 
 def plain_properties(block: str) -> dict[str, Property] | None:
-    """By key, if the block keeps to what Obsidian itself mostly writes. Otherwise it takes YAML."""
+    """Parses a block in the simple form that Obsidian writes. Returns None if it needs YAML."""
     if not block.replace("\r\n", "").replace("\n", "").isprintable():
         return None
     found: dict[str, Property] = {}

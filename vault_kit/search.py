@@ -43,7 +43,7 @@ class Hit(NamedTuple):
 
 
 class Search:
-    """Any thread may search, and the database may go at any time."""
+    """Searches an index. Any thread may search, and the database may be deleted at any time."""
 
     def __init__(self, index: Index, database: Path) -> None:
         self.waits = False  # for every note to be indexed, however long the backlog
@@ -58,7 +58,7 @@ class Search:
     def find(
         self, text: str, within: Collection[str], limit: int = 10, linked: Collection[str] = ()
     ) -> list[Hit]:
-        """The best notes first. One outside `within` is not read, and sways no score."""
+        """Returns the best notes first. One outside `within` is not read, and affects no score."""
         if not within or limit < 1:
             return []
         wanted, corpus = within if isinstance(within, set) else set(within), self._corpus
@@ -75,7 +75,7 @@ class Search:
             return _Query(self._index, store, corpus).hits(text, limit, linked)
 
         with self._lock:
-            self.rest()
+            self.end_transaction()
             return self._on_a_sound_database(search)
 
     def prepare(self, folders: Iterable[str]) -> None:
@@ -89,7 +89,7 @@ class Search:
         return len(self._backlog)
 
     def step(self) -> None:
-        """FTS5 is slow to commit, so the transaction is left open until `rest`, or for a moment."""
+        """Indexes part of the backlog. FTS5 commits slowly, so several steps share a commit."""
         with self._lock:
             try:
                 if self._filling is None:
@@ -99,13 +99,14 @@ class Search:
                 self._corpus.learn(store, self._backlog[-_IN_A_STEP:])
                 del self._backlog[-_IN_A_STEP:]
             except sqlite3.Error:
-                self._backlog.clear()  # the next search mends the database, and asks again
-                self.rest(commit=False)
+                self._backlog.clear()  # the next search repairs the database, and asks again
+                self.end_transaction(commit=False)
                 return
             if not self._backlog or time.monotonic() > since + _FILL_SECONDS:
-                self.rest()
+                self.end_transaction()
 
-    def rest(self, *, commit: bool = True) -> None:
+    def end_transaction(self, *, commit: bool = True) -> None:
+        """Ends the transaction that `step` has left open, if there is one."""
         with self._lock:
             if self._filling:
                 store, self._filling = self._filling[0], None
@@ -168,7 +169,7 @@ class _Query:
         return hits
 
     def _affordable(self, terms: Collection[str]) -> Collection[str]:
-        """The rarest terms, where scoring them all would be slow."""
+        """Returns only the rarest terms, if scoring them all would be slow."""
         if len(self._corpus.chosen) < WIDESPREAD or len(terms) <= MAX_WIDESPREAD_TERMS:
             return terms
         spread = self._store.spread(terms, self._corpus.mask, WIDESPREAD)
@@ -188,7 +189,7 @@ class _Query:
 
 
 def _asked(text: str) -> Mapping[str, float]:
-    """The query's terms, counted. Fillers are searched only when there is nothing else."""
+    """Counts the query's terms. Filler words are searched only when there is nothing else."""
     terms = terms_of(text)
     telling = {term: count for term, count in terms.items() if term not in _fillers()}
     return telling or dict.fromkeys(terms, _FILLER_COUNT)

@@ -43,14 +43,14 @@ _WRITES: list[type[events.FileSystemEvent]] = [  # reading emits events too
 
 
 class Watcher(events.FileSystemEventHandler):
-    """`wake` is called, on any thread, when `catch_up` has something to do."""
+    """Watches a vault. `on_change` is called, on any thread, when `catch_up` has work to do."""
 
     def __init__(
-        self, index: Index, wake: Callable[[], None], search: Search | None = None
+        self, index: Index, on_change: Callable[[], None], search: Search | None = None
     ) -> None:
         index.saves_at_once = False
         self._index = index
-        self._wake = wake
+        self._on_change = on_change
         self._search = search
         self._lock = threading.Lock()
         self._hints: set[str] = set()
@@ -65,13 +65,13 @@ class Watcher(events.FileSystemEventHandler):
 
     @property
     def progress(self) -> tuple[int, int] | None:
-        """How much of the reading is done, and how much there is. None when there is none."""
+        """Returns how many notes have been read and how many there are, or None if none is left."""
         left = len(self._index.unread) + (self._search.backlog if self._search else 0)
         self._total = max(self._total, left) if left else 0
         return (self._total - left, self._total) if left else None
 
     def seconds_to_rescan(self) -> float:
-        """Until `step` has something to do."""
+        """Returns the time until `step` has something to do."""
         if self._rescan or self._folders or self.progress:
             return 0
         return max(0, min(self._rescan_at, self._poll_at, self._next_save()) - time.monotonic())
@@ -83,7 +83,7 @@ class Watcher(events.FileSystemEventHandler):
                 self._folders.add("")
             else:
                 self._hints.add(path)
-        self._wake()
+        self._on_change()
 
     def catch_up(self) -> set[str]:
         """Updates the index, and returns the paths that changed. Raises if the vault is gone."""
@@ -92,7 +92,7 @@ class Watcher(events.FileSystemEventHandler):
         if not (self._hints or self._folders):
             self.step()
         if self._search:
-            self._search.rest()
+            self._search.end_transaction()
         with self._lock:
             hints, self._hints = self._hints, set()
             folders, self._folders = self._folders, set()
@@ -106,16 +106,16 @@ class Watcher(events.FileSystemEventHandler):
         return changed
 
     def step(self) -> bool:
-        """Does a few milliseconds of what nobody is waiting for. False if nothing was due."""
+        """Does a few milliseconds of background work, and returns whether any was due."""
         index, now = self._index, time.monotonic()
         try:
             if self._folders:
-                self._wake()
+                self._on_change()
                 return False
             if now >= self._poll_at:
                 self._poll()
             elif index.unread:
-                self._found(index.read_on(_IN_A_STEP), wake=not index.unread)
+                self._found(index.read_on(_IN_A_STEP), always_notify=not index.unread)
             elif now >= self._next_save():
                 self._save_at = float("inf")
                 index.save()
@@ -135,7 +135,7 @@ class Watcher(events.FileSystemEventHandler):
         self._stop()
         self._index.save()
         if self._search:
-            self._search.rest()
+            self._search.end_transaction()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         if isinstance(event, events.EventsLostEvent):
@@ -151,7 +151,7 @@ class Watcher(events.FileSystemEventHandler):
                 else:
                     self._hints.add(path)
             if event.is_directory or is_note(path):
-                self._wake()
+                self._on_change()
 
     def _vanished(self, path: str) -> bool:
         try:
@@ -159,10 +159,10 @@ class Watcher(events.FileSystemEventHandler):
         except OSError:
             return True
 
-    def _found(self, changed: set[str], *, wake: bool = False) -> None:
+    def _found(self, changed: set[str], *, always_notify: bool = False) -> None:
         self._changed |= changed
-        if wake or not self._index.entries.keys().isdisjoint(changed):
-            self._wake()
+        if always_notify or not self._index.entries.keys().isdisjoint(changed):
+            self._on_change()
 
     def _next_save(self) -> float:
         if not self._index.is_saved:
@@ -194,7 +194,7 @@ class Watcher(events.FileSystemEventHandler):
         if changed is None:
             self._rescanned(self._rescan_cost)
         elif changed:
-            self._found(changed, wake=True)
+            self._found(changed, always_notify=True)
 
     def _rescanned(self, cost: float) -> None:
         self._rescan = None
@@ -205,7 +205,7 @@ class Watcher(events.FileSystemEventHandler):
         changed = self._index.rescan_kept()
         cost = time.thread_time() - began
         self._poll_at = time.monotonic() + max(POLL_SECONDS, cost / _POLL_SHARE)
-        self._found(changed, wake=bool(changed))
+        self._found(changed, always_notify=bool(changed))
 
     def _watch(self) -> None:
         root = self._index.root
@@ -235,7 +235,7 @@ class Watcher(events.FileSystemEventHandler):
 
 
 def _can_watch(folder: Path) -> bool:
-    """Whether the system has a watch to spare."""
+    """Returns whether the system has a watch to spare."""
     observer = Observer()
     try:
         observer.schedule(events.FileSystemEventHandler(), str(folder))

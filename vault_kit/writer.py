@@ -56,7 +56,7 @@ class _Replaced:
 
 
 class Writer:
-    """Paths are relative to the vault. Call `close` before the process ends."""
+    """Writes notes at paths relative to the vault. Call `close` before the process ends."""
 
     def __init__(self, root: Path, hold_seconds: float = 1.0) -> None:
         self._root = root
@@ -67,7 +67,7 @@ class Writer:
         self._timer: threading.Timer | None = None
 
     def create(self, path: str, content: str | bytes) -> bool:
-        """False if the note exists, be it only as an iCloud stub."""
+        """Creates a note. Returns False if it exists already, even as an iCloud stub."""
         file = self._root / path
         if file.exists() or file.with_name(f".{file.name}.icloud").exists():
             return False
@@ -139,7 +139,7 @@ class Writer:
                 if not (OPEN_FILES_STAY and left):
                     raise
                 time.sleep(_PAUSE_SECONDS)
-        raise NoteError("the note keeps changing; try again when it is at rest")
+        raise NoteError("the note keeps changing; try again when nothing is editing it")
 
     def _stays_empty(self, file: Path) -> bool:
         emptied = file.stat().st_mtime
@@ -190,7 +190,7 @@ class Writer:
                 self._timer.start()
 
     def _make_room(self, file: Path) -> None:
-        """The note that was longest at rest goes early. One that is being fought over does not."""
+        """Releases the oldest held file of another note early, if too many are held."""
         while len(self._held) >= _MAX_HELD_FILES:
             if others := [each for each in self._held if each.old and each.path != file]:
                 self._carry_over(min(others, key=lambda each: each.modified))
@@ -202,7 +202,7 @@ class Writer:
         self._carry_over(held)
 
     def _carry_over(self, held: _Replaced) -> None:
-        """An editor's next save may undo a rescue, so it is looked at again until it has stood."""
+        """Checks for a late save. An editor's next save may undo a rescue, so that is rechecked."""
         place = next(number for number, each in enumerate(self._held) if each is held)
         since = [each for each in [*self._held][place + 1 :] if each.path == held.path]
         del self._held[place]
@@ -227,7 +227,7 @@ class Writer:
 
 
 class _ConflictError(Exception):
-    """A property was typed late, and the note has moved on as well."""
+    """A late edit to the properties cannot be merged, since the note has changed as well."""
 
 
 def _rescued(held: _Replaced, since: list[_Replaced], now: bytes) -> bytes:
@@ -266,7 +266,7 @@ def _is_empty(folder: Path) -> bool:
 
 @contextmanager
 def _staged(file: Path, data: bytes) -> Iterator[Path]:
-    """A complete copy beside `file`."""
+    """Yields a complete temporary copy beside `file`."""
     staged = _beside(file)
     try:
         with staged.open("xb") as handle:
