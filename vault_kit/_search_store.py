@@ -46,7 +46,7 @@ class SearchStore:
 
     def __init__(self, database: Path | str, wait: float) -> None:
         self._connection = sqlite3.connect(
-            database, wait, isolation_level=None, check_same_thread=False
+            database, timeout=wait, isolation_level=None, check_same_thread=False
         )
         self._run = self._connection.execute
         try:

@@ -161,9 +161,9 @@ def test_attachments_are_followed_and_a_fifo_is_no_note(vault):
 def test_plain_notes_are_indexed_and_edited_without_a_parser(vault):
     script = f"""
 import pathlib, sys
-from vault_kit import _edit, _index, _search, _writer
-_index.Index(pathlib.Path({str(vault)!r}), pathlib.Path({str(vault)!r}, ".index")).rescan()
-_edit.set_properties(_edit.new_note({{"a": "b: c", "d": ["e"]}}, ""), {{"a": 1}})
+from vault_kit import edit, index, search, writer
+index.Index(pathlib.Path({str(vault)!r}), pathlib.Path({str(vault)!r}, ".index")).rescan()
+edit.set_properties(edit.new_note({{"a": "b: c", "d": ["e"]}}, ""), {{"a": 1}})
 print(*{{"yaml", "frontmatter", "markdown_it"}} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

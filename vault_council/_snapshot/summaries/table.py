@@ -104,7 +104,7 @@ class SummaryTable:
         """Runs the block in one transaction. An unusable file is deleted, to be made anew."""
         self._file.parent.mkdir(exist_ok=True)
         try:
-            with closing(sqlite3.connect(self._file, _BUSY_SECONDS)) as database:
+            with closing(sqlite3.connect(self._file, timeout=_BUSY_SECONDS)) as database:
                 database.executescript(f"{_SCHEMA} BEGIN {mode};")
                 yield database
                 database.commit()
