@@ -37,7 +37,7 @@ def test_a_sleeping_daemon_stops_when_its_lock_is_the_last_file_to_go(world, mon
 
     def lose_the_lock_and_sleep(daemon, *arguments):
         (world.home.root / "daemon.lock").unlink()
-        daemon._woken = threading.Event()  # nothing else happens
+        daemon._round_due = threading.Event()  # nothing else happens
         sleep(daemon, *arguments)
         pytest.fail("It did not notice while it slept.")
 

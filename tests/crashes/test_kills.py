@@ -50,8 +50,8 @@ def test_a_damaged_index_loses_nothing(world, damage):
     world.run()
     world.merge(done)
     assert "Pelicans" in world.council("search", "pelicans")
-    caches = [*world.home.root.glob("*.sqlite*"), *world.home.root.glob("resting/*")]
-    assert world.home.index in caches
+    caches = list(world.home.cache.glob("*.sqlite*"))
+    assert world.home.cache / "index.sqlite" in caches
     for file in caches:
         data = file.read_bytes()
         left = {

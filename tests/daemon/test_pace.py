@@ -25,12 +25,12 @@ def test_a_tip_is_what_git_says_however_the_ref_is_kept(world):
 
 
 def test_many_finished_tasks_rest_in_the_first_round_though_it_has_work(world, monkeypatch):
-    monkeypatch.setattr(idle_work, "_MANY_WOKEN", 3)
+    monkeypatch.setattr(idle_work, "_MANY_INVALIDATED", 3)
     add_finished_tasks(world, 6)
     world.task("Needs an id", status="draft")
     with closing(Daemon(world.home)) as daemon:
         assert daemon.step(time.time(), daemon.vault.index.rescan()).decision.actions
-        assert len(daemon.vault.summary_cache.resting.tasks) == 6
+        assert len(daemon.vault.summary_cache.summaries.tasks) == 6
 
 
 def test_a_waiting_task_follows_a_link_that_resolves_only_later(world):

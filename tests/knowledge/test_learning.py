@@ -192,7 +192,7 @@ def test_savings_are_measured_estimated_apart_and_outlive_the_index(world):
     ):
         assert shown in note.text
     text = note.append("\nMy own remark.\n").text
-    for cache in world.home.root.glob("*.sqlite"):
+    for cache in world.home.cache.glob("*.sqlite"):
         cache.unlink()
     world.run()
     assert (figures(), note.text) == (before, text)

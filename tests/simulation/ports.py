@@ -50,7 +50,7 @@ def installed():
         stack.enter_context(patch.object(Watcher, "_observe", _observe))
         stack.enter_context(patch.object(logging.Logger, "handle", _fault))
         stack.enter_context(patch.object(Views, "refresh", _in_some_seeds(Views.refresh)))
-        stack.enter_context(patch.object(build, "FEW_AT_REST", build.FEW_AT_REST))
+        stack.enter_context(patch.object(build, "FEW_CACHED", build.FEW_CACHED))
         stack.enter_context(patch.object(PurePath, "__truediv__", _joined))
         stack.enter_context(patch.dict(os.environ))
         yield

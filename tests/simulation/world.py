@@ -30,7 +30,7 @@ from vault_kit.edit import new_note
 
 MAX_ROUNDS = 1500
 PATIENCE_SECONDS = 300  # of calm, cooldowns apart
-_FEW_AT_REST = build.FEW_AT_REST
+_FEW_CACHED = build.FEW_CACHED
 _EXECUTORS = {"cloud": "internal", "local": "local-only"}
 
 
@@ -243,7 +243,7 @@ class World:
 
         self.log("the daemon starts")
         repository.cache_clear()
-        build.FEW_AT_REST = 0 if self.has("many at rest", 0.3) else _FEW_AT_REST
+        build.FEW_CACHED = 0 if self.has("many at rest", 0.3) else _FEW_CACHED
         self.clock.spawn(serve)
 
     def _observe(self, snapshot, decision):
@@ -293,9 +293,7 @@ class World:
             return
         writes, refs, jobs = self.disk.writes, dict(self.git.refs), len(self.runner.jobs)
         self.clock.kill()
-        for cache in self.home.root.glob("*.sqlite*"):
-            cache.unlink()
-        shutil.rmtree(self.home.root / "resting", ignore_errors=True)
+        shutil.rmtree(self.home.cache, ignore_errors=True)
         self._decision = None
         self._start_daemon()
         self._settle(seconds=0)

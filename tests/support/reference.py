@@ -5,7 +5,7 @@ from pathlib import Path
 import anyio
 from typer.main import get_command
 
-from vault_council._cli.main import app
+from vault_council._cli.app import app
 from vault_council._mcp.server import Server
 
 FILE = Path(__file__).parents[2] / "docs/reference.md"

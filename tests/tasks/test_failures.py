@@ -120,7 +120,7 @@ def test_edits_survive_the_death_of_the_daemon_and_the_job(world):
 def test_deleting_the_index_loses_nothing(world):
     task = world.task("Any", "touch c")
     world.run()
-    world.home.index.write_text("not a database")
+    (world.home.cache / "index.sqlite").write_text("not a database")
     world.merge(task)
     assert task["status"] == "merged"
 

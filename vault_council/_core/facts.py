@@ -367,4 +367,4 @@ class Facts:
 
     @property
     def resting(self) -> TaskSummaries:
-        return self.tasks.resting if isinstance(self.tasks, Tasks) else TaskSummaries()
+        return self.tasks.cached if isinstance(self.tasks, Tasks) else TaskSummaries()

@@ -1,9 +1,7 @@
 """The commands that act on a task. Each makes an edit that the person could make by hand."""
 
 import time
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from vault_council._calls.write_notes import privacy_property
 from vault_council._chair.read_note import from_a_model
@@ -18,7 +16,6 @@ from vault_council._knowledge.brief import brief
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings import commands as meeting_commands
 from vault_council._notes.fields import Privacy, may_see
-from vault_council._notes.kinds import Task
 from vault_council._notes.replies import (
     ANSWER,
     APPROVE,
@@ -32,32 +29,18 @@ from vault_council._reporting.rules.overview import view_of
 from vault_council._snapshot.find_vault import find_project
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.session import Session, find_task, find_work
+from vault_council._tasks.new_note import NewTask as NewTask
+from vault_council._tasks.new_note import check_card as check_card
+from vault_council._tasks.new_note import note_text
 from vault_council._tasks.rules.lifecycle import assess, is_merged, is_running, request
 from vault_council._tasks.rules.schedule import load_of
 from vault_council._tasks.start import context_sources
 from vault_kit import inert
 from vault_kit.body import Body
-from vault_kit.edit import Changes, add_to_section, new_note, set_properties, tick
+from vault_kit.edit import Changes, add_to_section, set_properties, tick
 from vault_kit.links import file_name, title_of, wikilink
 from vault_kit.note import parse
 from vault_kit.properties import NoteError
-
-
-@dataclass(frozen=True)
-class NewTask:
-    """What a front end gives to create a task."""
-
-    title: str
-    body: str = ""
-    criteria: Sequence[str] = ()
-    scope: Sequence[str] = ()
-    depends_on: Sequence[str] = ()
-    role: str | None = None
-    assigned_to: str | None = None
-    ready: bool = False
-    reverts: str | None = None  # a link
-    privacy: Privacy | None = None
-    by_person: bool = True
 
 
 def new_task(session: Session, card: NewTask, project: str | None = None) -> tuple[str, str]:
@@ -66,45 +49,18 @@ def new_task(session: Session, card: NewTask, project: str | None = None) -> tup
     snapshot = session.glance() if card.by_person else session.snapshot()
     folder = snapshot.catalog.folder_of(find_project(snapshot.catalog, snapshot.allowed, project))
     links = [wikilink(find_task(snapshot.facts, name).page.path) for name in card.depends_on]
-    paragraphs = [
+    body = (
         inert.with_links(card.body)
         if card.by_person
-        else from_a_model(session, snapshot, card.body),
-        "\n".join(f"- [ ] {inert.line(c)}" for c in card.criteria),
-    ]
+        else from_a_model(session, snapshot, card.body)
+    )
     with session.home.id_counter() as counter:
         task_id = next_id(
             [counter.read_text(), snapshot.facts.resting.highest, *snapshot.facts.live]
         )
         counter.write_text(task_id)
-    properties: Changes = {
-        "council": "task",
-        "id": task_id,
-        **_properties(card),
-        "depends_on": links or None,
-    }
-    text = new_note(properties, "\n\n".join(filter(None, paragraphs)) + "\n")
+    text = note_text(card, task_id, body, links)
     return task_id, session.vault.create(f"{folder}/Tasks", file_name(card.title), text)
-
-
-def check_card(card: NewTask) -> None:
-    """Raises an error unless a valid task can be made from the card."""
-    problem = Task.read(parse(new_note(_properties(card), "")).properties)[1]
-    if not card.title.strip():
-        raise CouncilError("No task was made, since one has no title.")
-    if problem or not all(map(inert.is_plain, card.scope)):
-        raise CouncilError(f"No task was made, since {problem or 'its scope holds markup'}.")
-
-
-def _properties(card: NewTask) -> Changes:
-    return {
-        "status": "ready" if card.ready else "draft",
-        "role": card.role and inert.line(card.role),
-        "scope": card.scope or None,
-        "reverts": card.reverts,
-        "privacy": card.privacy,
-        "assigned_to": card.assigned_to and inert.line(card.assigned_to),
-    }
 
 
 def context(session: Session, name: str, reader: Privacy = "local-only") -> str:

@@ -37,7 +37,7 @@ class TaskReader:
         self.sightings = {i: s for i, s in sightings.items() if s.project in catalog.project_notes}
         self._vault = vault
         self._now = now
-        self._resting = vault.summary_cache.resting
+        self._resting = vault.summary_cache.summaries
         self._notes = {found.path: found for found in catalog.tasks}
         self._ids = {fold(id_): id_ for id_ in self.sightings}
         self._at_path = {s.path: i for i, s in self.sightings.items() if s.missing_since is None}
