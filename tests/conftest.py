@@ -19,6 +19,12 @@ settings.load_profile("seeded")
 _KEPT = ("PATH", "LANG", "LC_ALL", "PYTEST_")
 
 
+def pytest_configure(config):
+    """A bare `pytest` leaves out the long proofs. Naming a file, or giving `-m`, runs them."""
+    if config.args_source is config.ArgsSource.TESTPATHS and not config.option.markexpr:
+        config.option.markexpr = "not long"
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path_factory, monkeypatch):
     """No test, and no program that it starts, sees the real home folder or any token."""

@@ -11,6 +11,8 @@ import pytest
 from tests.support.npm import REAL_ENVIRONMENT, needs
 from tests.support.world import git
 
+pytestmark = pytest.mark.long
+
 ROOT = Path(__file__).parents[1]
 
 

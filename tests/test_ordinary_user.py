@@ -10,7 +10,10 @@ from tests.support.agents import PACKAGES
 from tests.support.npm import needs
 from tests.support.ordinary_user import NEWEST_PYTHON, OLDEST_PYTHON, ordinary_user
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they look at bubblewrap's calls")
+pytestmark = [
+    pytest.mark.long,
+    pytest.mark.skipif(sys.platform != "linux", reason="they look at bubblewrap's calls"),
+]
 
 
 def record_sandboxes(user):

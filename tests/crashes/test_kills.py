@@ -11,7 +11,10 @@ from tests.crashes.leftovers import leftovers, processes_in
 from tests.crashes.storm import Storm
 from tests.support.world import wait_for
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+pytestmark = [
+    pytest.mark.long,
+    pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc"),
+]
 
 
 def test_a_small_storm_of_kills(make_world):

@@ -11,7 +11,10 @@ import pytest
 from tests.crashes.leftovers import processes_in
 from tests.crashes.machine import Clock, full, in_namespace, put_on_small_disk, run, started
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs namespaces")
+pytestmark = [
+    pytest.mark.long,
+    pytest.mark.skipif(sys.platform != "linux", reason="it needs namespaces"),
+]
 
 
 def overwrite(note, old, new):

@@ -13,6 +13,8 @@ from tests.support.npm import REAL_ENVIRONMENT, installed, needs
 from tests.support.postgres import postgres
 from tests.support.world import commit, make_repo
 
+pytestmark = pytest.mark.long
+
 PASSWORD = "correct-horse-battery"
 
 

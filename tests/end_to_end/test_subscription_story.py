@@ -8,10 +8,14 @@ import threading
 import time
 from contextlib import contextmanager
 
+import pytest
+
 from tests.support.agents import report, shell, subscribed
 from tests.support.npm import REAL_ENVIRONMENT
 from tests.support.ordinary_user import ordinary_user
 from tests.support.world import NoteFile, wait_for
+
+pytestmark = pytest.mark.long
 
 OUTAGE_SECONDS = int(REAL_ENVIRONMENT.get("COUNCIL_STORY_OUTAGE_SECONDS", 30))
 ASSIGNED = ["codex", "claude"] * 3

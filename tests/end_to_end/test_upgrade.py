@@ -31,6 +31,8 @@ from vault_council._state.home import VaultHome
 from vault_council._state.locks import lock
 from vault_kit.edit import new_note
 
+pytestmark = pytest.mark.long
+
 RELEASE = "7d218abbd1d26a2d287b3ce75bb95b23cec5e3c2"
 
 # `council init`, less its search for the agents and model servers of this machine.

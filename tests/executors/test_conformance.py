@@ -18,7 +18,7 @@ from vault_council._jobs.job import Job
 from vault_council._jobs.local_runner import LocalRunner
 from vault_council._notes.kinds import Executor
 
-pytestmark = pytest.mark.parametrize("name", PACKAGES)
+pytestmark = [pytest.mark.long, pytest.mark.parametrize("name", PACKAGES)]
 
 LIMITS = driver.Limits(minutes=2, turns=20)
 INSTRUCTIONS = {"CLAUDE.md": "Indent with walruses.", "AGENTS.md": "Sign off with herons."}

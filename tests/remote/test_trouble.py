@@ -16,6 +16,8 @@ from vault_council._remote import poller
 from vault_council._snapshot.session import open_session
 from vault_council._worker.run_job import work
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def impatient(monkeypatch):

@@ -11,7 +11,7 @@ from tests.support.world import wait_for
 from vault_council._executors.probe import probe
 from vault_council._notes.kinds import Executor
 
-pytestmark = pytest.mark.parametrize("name", ["codex", "claude"])
+pytestmark = [pytest.mark.long, pytest.mark.parametrize("name", ["codex", "claude"])]
 
 FILES = {
     "codex": "${CODEX_HOME:-$HOME/.codex}/auth.json",

@@ -21,6 +21,8 @@ from vault_council._jobs.sandbox.wrap import Sandbox
 from vault_council._notes.kinds import Executor
 from vault_council._state.home import council_home
 
+pytestmark = pytest.mark.long
+
 REFRESHING = ["gemini", "grok", "opencode"]
 MODELS = {
     "gemini": "gemini-2.5-pro",

@@ -58,7 +58,6 @@ class VaultHome:
     def __init__(self, vault: Path) -> None:
         self.vault = vault.resolve()
         self.root = council_home() / "vaults" / digest(str(self.vault))
-        self.index = self.root / "index.sqlite"
         self.cache = self.root / "cache"  # deleting it loses nothing
         self.jobs = self.root / "jobs"
         self.workspaces = self.root / "workspaces"

@@ -22,6 +22,8 @@ from vault_council._jobs.local_runner import LocalRunner
 from vault_council._jobs.sandbox.wrap import Sandbox
 from vault_council._notes.kinds import Executor
 
+pytestmark = pytest.mark.long
+
 MODELS = {"codex": "gpt-5.5", "claude": "claude-opus-4-6"}  # `connect` names the others'
 PROBE = """
 cat "$@" > seen.txt
