@@ -41,7 +41,7 @@ def check_the_demo(user):
     said = user.run("council", "demo").stdout
     assert [line.rpartition(": ")[2] for line in said.splitlines()[-3:]] == ["merged"] * 3
     succeeded = [call for call in calls.read_text().split("\0") if call.startswith("0 ")]
-    assert any("demo_executor.py" in call for call in succeeded)
+    assert any("scripted_executor.py" in call for call in succeeded)
     assert any("-m unittest" in call for call in succeeded)
 
 
