@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.world import AGENT, NoteFile
+from tests.support.world import AGENT, NoteFile, wait_for
 from vault_council._executors.rules import cooldowns
 from vault_council._jobs import local_runner
 
@@ -168,6 +168,23 @@ def test_the_same_error_after_a_tool_call_or_an_edit_is_a_failure(world, scripts
     task = world.task("Write")
     world.run()
     assert (task["status"], task["attempt"]) == ("failed", "3")
+
+
+def test_a_cancelled_attempt_does_not_replace_a_lost_conversation(world, scripts):
+    task = world.task("Write", "touch c")
+    world.run()
+    manifest = NoteFile(Path(os.environ["COUNCIL_HOME"], "adapters/cli.toml"))
+    forgets = "touch .council/holding; until [ -e .council/go ]; do sleep 0.05; done; exit 1"
+    manifest.write(f'events = "claude"\nwork = {json.dumps([["sh", "-c", forgets]])}\n')
+    with world.watching():
+        task.set(status="rejected", feedback="Again")
+        world.wait_until_holding("T-001")
+    world.let_go("T-001")
+    wait_for((world.home.jobs / "T-001-2-resume/result.json").exists)
+    task.set(status="cancelled")
+    world.run()
+    assert world.report(task, 2)["outcome"] == "cancelled"
+    assert not (world.home.jobs / "T-001-2-work").exists()
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """The one way to call a model. Attempts, plans, reviews, judges and seats all go through here."""
 
 import os
+import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -44,6 +45,7 @@ class ModelCall:
     resumes: driver.Conversation | None = None
     # If given, `tree` is checked out before the call starts, and these are put in `.council`.
     files: Mapping[str, str | Path] | None = None
+    stop: bool = False  # it has been called off, so no job that has yet to start is started
 
     @property
     def place(self) -> str:
@@ -128,6 +130,8 @@ def call_executor(job_runner: JobRunner, call: ModelCall) -> CallResult:
 def _run_job(job_runner: JobRunner, call: ModelCall) -> CallResult:
     key, settings, runner = call.key, call.settings, job_runner.runner
     if not job_runner.has_started(key):
+        if call.stop:
+            return CallResult(Result("cancelled", []), Transcript(), "", time.time(), "", ())
         with take_slot(job_runner, key, call.executor, settings.max_parallel):
             runner.start(_prepare_job(job_runner, call))
     result = job_runner.result_of(AwaitedJob(key, call.executor))

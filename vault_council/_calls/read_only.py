@@ -1,6 +1,7 @@
 """Calls in which an executor reads a copy of the code and answers with its final message."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from vault_council._calls.call import CallResult, ModelCall, call_executor, hidden_from
@@ -41,9 +42,11 @@ class ReadOnlyCalls:
         """Returns calls that are given the notes and attachments of a brief."""
         return cls(job_runner, site, commit, job_runner.knowledge_files(sources))
 
-    def ask(self, key: str, name: str, settings: Executor, prompt: str) -> Reply:
+    def ask(
+        self, key: str, name: str, settings: Executor, prompt: str, *, stop: bool = False
+    ) -> Reply:
         """Asks one question in a workspace of its own. Raises Waiting until there is a reply."""
-        call = self.build(key, name, settings, prompt, lease=key)
+        call = replace(self.build(key, name, settings, prompt, lease=key), stop=stop)
         try:
             result = call_executor(self._job_runner, call)
         except (CouncilError, OSError):
@@ -71,7 +74,7 @@ class ReadOnlyCalls:
         for key in keys:
             if stop and not self._job_runner.has_started(key):
                 return
-            reply = self.ask(key, name, settings, prompt)
+            reply = self.ask(key, name, settings, prompt, stop=stop)
             yield reply
             if reply.outcome != "done" or (again := retry_prompt(reply.text)) is None:
                 return

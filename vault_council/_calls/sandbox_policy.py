@@ -75,7 +75,11 @@ class SandboxPolicy:
         if verdict.protection is Protection.OWN:
             if project.sandbox == "required":
                 raise NoSandbox(f"The project requires the sandbox, and {verdict.reason}.")
-            who = f"{name} ran with only its own protection" if executor else "Setup and gates ran"
+            who = (
+                f"{name} ran with only its own protection"
+                if executor
+                else "Setup and gates run with your rights"
+            )
             caveat = f"{who}, outside the sandbox, since {verdict.reason}."
             return SandboxChoice(None, caveat, PROTECTION_WORDS[verdict.protection])
         access = _access(project, name, executor)

@@ -132,7 +132,7 @@ class SeatCalls:
         """Starts the call if it is new. Records its reply, or else what it is waiting for."""
         seat = request.seat
         assert seat.settings
-        step = partial(self._call, request, seat.settings)
+        step = partial(self._call, request, seat.settings, stop=stop)
         try:
             call = try_step(self._job_runner.runner, step, stop=stop)
         except CouncilError as error:
@@ -147,9 +147,9 @@ class SeatCalls:
             cost = self._worst(request, state.progress)
         self._calls[request.key] = replace(call, charged=cost or 0)
 
-    def _call(self, request: Request, settings: Executor) -> SeatCall:
+    def _call(self, request: Request, settings: Executor, *, stop: bool) -> SeatCall:
         seat, call = request.seat, self._model_call(request, settings)
-        ended = call_executor(self._job_runner, call)
+        ended = call_executor(self._job_runner, replace(call, stop=stop))
         reply = reply_of(seat.executor, ended)
         session = call.resumes.session if call.resumes else seat.continues
         if session and ended.never_began:

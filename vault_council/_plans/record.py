@@ -21,9 +21,15 @@ class PlanRecord(Record):
     overlap: bool = False
     existing: tuple[str, ...] = ()  # the keys of its tasks
 
-    job: str = ""
+    job: str = ""  # the one that it waits for
+    other_jobs: tuple[str, ...] = ()  # if it waits for a slot, the jobs that hold the others
     stop: bool = False
     outcome: str = "running"
     why: str = ""
     replies: tuple[Reply, ...] = ()
     proposal: Proposal = Proposal()
+
+    @property
+    def jobs(self) -> tuple[str, ...]:
+        """The keys of the jobs of which any one, by ending, lets the split go on."""
+        return self.job, *self.other_jobs

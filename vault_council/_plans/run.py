@@ -24,7 +24,8 @@ def advance(job_runner: JobRunner, records: Records, plan_id: str, stop: bool) -
     except CouncilError as error:
         result = run.replace(outcome="error", why=printable(str(error)))
     if isinstance(result, Wait):
-        result = run.replace(job=result.jobs[0].key)
+        first, *others = (job.key for job in result.jobs)
+        result = run.replace(job=first, other_jobs=tuple(others))
     records.plans.put(plan_id, result)
 
 

@@ -14,6 +14,11 @@ if TYPE_CHECKING:
 _FRESH_SECONDS = 3
 
 
+def no_worker(queue: str) -> str:
+    """Returns the reason that is given for a queue which no worker serves."""
+    return f"the queue {queue} has no worker"
+
+
 class Connection:
     """A shared connection to the Temporal server, which is opened when it is first needed."""
 
@@ -44,7 +49,7 @@ class Connection:
         try:
             server = await self.server()
             await asyncio.to_thread(lambda: BlobStore().check())
-            return None if await server.has_worker(queue) else f"the queue {queue} has no worker"
+            return None if await server.has_worker(queue) else no_worker(queue)
         except CouncilError as error:
             return str(error)
 

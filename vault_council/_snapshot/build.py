@@ -261,7 +261,9 @@ class SnapshotBuilder:
         if (run := self._records.plans.get(plan_id)) is None:
             return None
         stage: f.AttemptStage = "work" if run.outcome == "running" else "finished"
-        return f.Run(run.number, run.executor, (), stage, self._is_running(run.job), run.stop)
+        return f.Run(
+            run.number, run.executor, (), stage, all(map(self._is_running, run.jobs)), run.stop
+        )
 
     def _hold(self, id_: str, retry_at: Mapping[str, float]) -> f.Hold | None:
         hold = self._records.holds.get(id_)

@@ -129,15 +129,11 @@ def _uncommitted(repo: Path, trunk: str, paths: tuple[str, ...], _: object) -> t
 def awaited_jobs(facts: f.Facts, records: Records) -> list[str]:
     """Returns the keys of the jobs whose end gives the daemon something to do."""
     idle = [task for task in facts.live.values() if not task.busy]
-    waited_on = [
-        *(records.merges.get(t.id) for t in idle if t.landing and t.landing.job_running),
-        *(
-            records.plans.get(p.id)
-            for p in facts.plans.values()
-            if p.run and p.run.job_running and not p.busy
-        ),
-    ]
-    jobs = [record.job for record in waited_on if record and record.job]
+    merges = (records.merges.get(t.id) for t in idle if t.landing and t.landing.job_running)
+    jobs = [merge.job for merge in merges if merge and merge.job]
+    for id_, plan in facts.plans.items():
+        if plan.run and plan.run.job_running and not plan.busy:
+            jobs += split.jobs if (split := records.plans.get(id_)) else ()
     for task in (each for each in idle if each.run and each.run.job_running):
         jobs += run.jobs if (run := records.runs.get(task.id)) else ()
     for id_, meeting in facts.meetings.items():

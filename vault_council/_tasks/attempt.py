@@ -329,7 +329,9 @@ class _Stages:
                 self._job_runner, run.site, found.commit, run.brief.given
             )
             try:
-                reply = calls.ask(key, run.reviewer, run.reviewer_settings, prompt)
+                reply = calls.ask(
+                    key, run.reviewer, run.reviewer_settings, prompt, stop=run.stop is not None
+                )
             except (CouncilError, OSError) as error:  # the work is good without an opinion
                 reply = Reply(executor=run.reviewer, outcome="error", why=printable(str(error)))
         return self._finish("done", found.why, found.replace(opinion=reply))

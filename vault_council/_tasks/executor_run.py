@@ -70,6 +70,7 @@ class ExecutorRun:
             hidden=self.hidden_globs,
             access=run.access,
             resumes=earlier,
+            stop=run.stop is not None,
         )
 
     def _with_conflicts(self, text: str) -> str:

@@ -31,7 +31,7 @@ from vault_council._meetings import commands as meeting_commands
 from vault_council._meetings.chains import FOLDER
 from vault_council._notes.allowed import load_allowed
 from vault_council._notes.kinds import ROLES, Project
-from vault_council._remote.connection import gap_now
+from vault_council._remote.connection import gap_now, no_worker
 from vault_council._reporting import board, send_notification
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.session import Session
@@ -240,7 +240,7 @@ def _gates_queues(snapshot: Snapshot) -> Iterator[DoctorFinding]:
 def _queue(subject: str, queue: str, gap: str | None) -> DoctorFinding:
     if not gap:
         return DoctorFinding(Level.OK, subject, f"a worker serves the queue {queue}")
-    fix = f"council worker --queue {shlex.quote(queue)}" if gap.endswith("has no worker") else ""
+    fix = f"council worker --queue {shlex.quote(queue)}" if gap == no_worker(queue) else ""
     return DoctorFinding(Level.PROBLEM, subject, f"cannot work, since {gap}", fix)
 
 
