@@ -22,7 +22,9 @@ _OUTCOMES = {
     "timeout": 0.5,
     "mute": 0.5,
 }
-_MENDED = re.compile(r"^(?:<<<<<<< .*|=======|>>>>>>> .*|bug|clash)\n", re.MULTILINE)
+# In some seeds every attempt ends in one of these ways, even after the faults have stopped.
+_PERSISTENT_OUTCOMES = ("flaw", "bug", "failed", "lost")
+_MENDED = re.compile(r"^(?:<<<<<<< .*|=======|>>>>>>> .*|bug|clash|flaw)\n", re.MULTILINE)
 
 
 @dataclass
@@ -124,7 +126,10 @@ class FakeRunner:
             self._end(run, "exited", 0, said="with an opinion")
 
     def _run_commands(self, run):
-        """`bug` fails a gate. `clash` fails it only if two files have it, as after a merge."""
+        """`bug` fails a gate, and `flaw` fails only the `after_merge` gate.
+
+        `clash` fails a gate only if two files have it, as after a merge.
+        """
         commands = [step.argv[-1].rpartition("\n")[2] for step in run.job.steps]
         lines = "".join(run.files.values()).split()
         if self._world.chance("lost gate", 0.1):
@@ -133,6 +138,8 @@ class FakeRunner:
             self._world.home.jobs.mkdir(exist_ok=True)
             self.log(run.job.key, 0).write_text(f"It broke, with {ENV_VALUE}\n")
             self._end(run, "exited", 1, said="red")
+        elif "last gate" in commands and "flaw" in lines:
+            self._end(run, "exited", *[0] * commands.index("last gate"), 1, said="red after merge")
         else:
             self._world.invariants.commands_passed(run, commands)
             self._end(run, "exited", *[0] * len(commands), said="green")
@@ -146,7 +153,7 @@ class FakeRunner:
         )
         path = "src/shared.txt" if self._world.chance("shared file", 0.6) else f"src/{task_id}.txt"
         for each in [path] + ["docs/stray.txt"] * self._world.chance("stray edit", 0.2):
-            files[each] = files.get(each, "") + f"{self._world.words.work(task_id)}\n"
+            files[each] = files.get(each, "") + f"{self._world.words.work(task_id, run.executor)}\n"
 
     def _mended(self, text):
         """Of a conflict it keeps both sides, less what the person has taken off the base."""
@@ -155,9 +162,17 @@ class FakeRunner:
                 text = text if self._world.words.owners[word] else text.replace(f"{word}\n", "")
         return _MENDED.sub("", text)
 
+    def _always(self, outcome):
+        if outcome == "flaw":
+            return "after_merge" in self._world.settings and self._world.has("always flaw", 0.25)
+        return self._world.has(f"always {outcome}", 0.02)
+
     def _report(self, run):
-        outcome = self._world.pick(_OUTCOMES, calm="done")
-        if outcome in ("bug", "clash"):
+        persistent = (each for each in _PERSISTENT_OUTCOMES if self._always(each))
+        outcome = next(persistent, None) or self._world.pick(_OUTCOMES, calm="done")
+        if outcome == "quota":
+            self._world.paid_calls.call_was_refused(run)
+        if outcome in ("bug", "clash", "flaw"):
             path = f"src/{run.job.workspace}.txt"
             run.folder.files[path] = run.folder.files.get(path, "") + f"{outcome}\n"
         if outcome in ("lost", "timeout"):

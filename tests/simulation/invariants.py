@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 
 from tests.simulation.disk import property_of, task_id_of
 from tests.simulation.fake_git import BASE
+from tests.simulation.track_record import APPROVALS_FOR_TRUST, TRUSTED
 from tests.simulation.words import ENV_VALUE, origin_of, secrets_in, typed_in, work_in
 
 NAMES = {
@@ -18,6 +19,7 @@ NAMES = {
     5: "Privacy holds",
     6: "Everything settles when the faults stop",
     7: "Caches change nothing",
+    8: "Paid calls are bounded",
 }
 _ASKED_WITH = {"ready": "ready", "rejected": "rejected", "answer": "answer", "correction": "answer"}
 _ASKED_FOR = {*_ASKED_WITH, "redirect", "widen"}
@@ -47,10 +49,11 @@ class Invariants:
         self.asks = Counter()  # by what was asked, and origin
         self.origins = {}  # by task id
         self._forgiven = set()
-        self._causes = {}  # by task id and attempt
+        self.causes = {}  # by task id and attempt
         self._started = set()
         self._granted = Counter()
         self._approved = set()
+        self._needs_no_review = set()  # also by task id and commit
         self._passed = defaultdict(set)  # commands, by tree
         self._landed = set()
 
@@ -64,7 +67,7 @@ class Invariants:
     def lines_merged(self, seen, merged):
         """The note then reads just as a true approval would, so docs/simulation.md excuses two."""
         task_id, shown = property_of(merged, "id"), int(property_of(seen, "attempt") or 0)
-        since = (cause for (i, n), cause in self._causes.items() if i == task_id and n > shown)
+        since = (cause for (i, n), cause in self.causes.items() if i == task_id and n > shown)
         blind = property_of(seen, "status") not in ("review", "approved")
         if property_of(merged, "status") == "approved" and (blind or _ASKED_FOR & {*since}):
             self.approves(merged)
@@ -79,12 +82,26 @@ class Invariants:
             self.origins[property_of(after, "id")] = origin_of(after)
         if before is None and property_of(after, "council") == "report":
             attempt = property_of(after, "task_id"), int(property_of(after, "attempt"))
-            if attempt not in self._causes:
+            if attempt not in self.causes:
                 stacked = "\nstacked_on:" in after
                 self._world.log(
                     f"attempt for {property_of(after, 'cause')}" + ", stacked" * stacked
                 )
-            self._causes[attempt] = property_of(after, "cause")
+            self.causes[attempt] = property_of(after, "cause")
+        if after and property_of(after, "council") == "report" and self._may_skip_review(after):
+            self._needs_no_review.add((task_id_of(after), property_of(after, "commit")))
+
+    def _may_skip_review(self, report):
+        """Returns whether the commit of this report may merge without an approval."""
+        commit = property_of(report, "commit")
+        if property_of(report, "outcome") != "done" or commit not in self._git.commits:
+            return False
+        if self._world.settings.get("merge") != "auto" or property_of(report, "flagged") != "false":
+            return False
+        new_work = self._own_work(task_id_of(report), commit) - work_in(self._git.files(BASE))
+        authors = {self._world.words.authors[word] for word in new_work}
+        others_may_be_trusted = len(self._landed) >= APPROVALS_FOR_TRUST
+        return authors <= {TRUSTED, None} or others_may_be_trusted
 
     def job_starts(self, run):
         job = run.job
@@ -93,6 +110,7 @@ class Invariants:
             require(not shared, 2, f"{job.key} starts in the workspace of {other.job.key}")
         if not run.executor:
             return
+        self._world.paid_calls.call_starts(run)
         seen = run.told + "".join(run.files.values())
         leaked = [s for s in secrets_in(seen) if run.executor != "local" or s == ENV_VALUE]
         require(not leaked, 5, f"{run.executor} is given {leaked} in {job.key}")
@@ -100,7 +118,7 @@ class Invariants:
             self._attempt_starts(found[1], int(found[2]), found[3], origin_of(run.told))
 
     def _attempt_starts(self, task_id, number, lane, origin):
-        name, cause = f"attempt {number} of {task_id}", self._causes.get((task_id, number))
+        name, cause = f"attempt {number} of {task_id}", self.causes.get((task_id, number))
         self.origins[task_id] = origin
         require((task_id, number, lane) not in self._started, 2, f"{name} starts again")
         require(cause, 2, f"{name} starts before it has a report")
@@ -145,7 +163,7 @@ class Invariants:
         # A squash names no commit, so it is known by what it adds.
         fitting = [
             commit
-            for id_, commit in sorted(self._approved)
+            for id_, commit in sorted(self._approved | self._needs_no_review)
             if id_ == task_id and commit in git.commits and merge.parents[1:] in ((), (commit,))
             if self._own_work(task_id, commit) - before == after - before
         ]
@@ -155,18 +173,20 @@ class Invariants:
         fresh = [each for each in gated if each not in self._landed]
         require(fresh, 3, f"{task_id} merges a second time")
         self._landed.add(fresh[0])
-        require(
-            not self._is_withdrawn(task_id), 3, f"{task_id} merges, though it is not wanted now"
-        )
+        unreviewed = any((task_id, each) in self._needs_no_review for each in fresh)
+        withdrawn = self._is_withdrawn(task_id, needs_approval=not unreviewed)
+        require(not withdrawn, 3, f"{task_id} merges, though it is not wanted now")
+        if not any((task_id, each) in self._approved for each in fresh):
+            self._world.log("a merge without review", task_id)
         self._world.log("merge commit" if merge.parents[1:] else "squash commit", task_id)
 
-    def _is_withdrawn(self, task_id):
+    def _is_withdrawn(self, task_id, *, needs_approval):
         disk = self._world.disk
         notes = [text for text in disk.notes.values() if task_id_of(text) == task_id]
         statuses = {property_of(text, "status") for text in notes if property_of(text, "id")}
         stands = "approved" in statuses or any("- [x] Approve" in text for text in notes)
         known = disk.seen_by[task_id] < self._world.clock.decided
-        return known and (statuses == {"cancelled"} or not stands)
+        return known and (statuses == {"cancelled"} or (needs_approval and not stands))
 
     def _own_work(self, task_id, commit):
         owners = self._world.words.owners

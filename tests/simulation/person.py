@@ -7,6 +7,7 @@ from functools import partial
 
 from tests.simulation.disk import property_of, with_property
 from tests.simulation.fake_git import BASE
+from tests.simulation.track_record import EARLIER
 from tests.simulation.words import origin_of
 
 PROJECT = "Council/app"
@@ -141,6 +142,7 @@ class Person:
         if path := self._any("task", "report", "question", "other"):
             self._world.log("person deletes", path)
             self._invariants.person_destroys(self._disk.notes[path])
+            self._world.paid_calls.note_is_changed(self._disk.notes[path])
             self._disk.remove(path)
 
     def copy(self):
@@ -163,6 +165,7 @@ class Person:
 
     def break_base(self):
         self._commit_files(BASE, {"mine.bug": "bug\n"})
+        self._world.paid_calls.request_of_all()  # work that it holds up may have to be redone
         self._world.clock.after(12, self.mend)
 
     def commit_to_branch(self):
@@ -239,6 +242,7 @@ class Person:
         text = change(seen)
         new = [line for line in text.splitlines() if line not in seen.splitlines()]
         self._world.log("person edits" + " on the phone" * on_phone, path, *new)
+        self._world.paid_calls.note_is_changed(self._disk.notes[path])
         if on_phone:
             self._world.sync.send(path, seen, text)
         else:
@@ -267,6 +271,7 @@ class Person:
             path
             for path, text in self._disk.notes.items()
             if path.replace("/Archive", "").startswith(f"{PROJECT}/{folder}")
+            if f"/{EARLIER}" not in path
             if kind == "task" or re.fullmatch(_KINDS[kind], property_of(text, "council"))
         ]
 

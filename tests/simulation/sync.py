@@ -23,6 +23,8 @@ class Sync:
     def bring_back(self, path):
         """An old version, as from a device that was away."""
         text = self._random.choice(self._disk.versions[path])
+        if property_of(text, "council") == "report":  # it may lack the failure that counted
+            self._world.paid_calls.note_is_changed(text)
         self._later(partial(self._deliver, path, None, text, self._world.clock.time() - 100))
 
     def move(self, path, to):

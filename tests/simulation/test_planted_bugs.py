@@ -9,6 +9,7 @@ from tests.simulation import ports
 from tests.simulation.world import simulate
 from vault_council._core import user_input
 from vault_council._core.secrets import without_secrets
+from vault_council._executors.rules import trust
 from vault_council._git.repository import Repository
 from vault_council._knowledge import privacy
 from vault_council._merging import land
@@ -102,6 +103,21 @@ def a_task_that_ran_keeps_showing_running():
 @bug(7, "gates", "last restart")
 def git_is_not_asked_again_after_our_own_work():
     return patch.object(git_facts.Repos, "forget", lambda self: None)
+
+
+@bug(3, "merge: auto", "private task")
+def every_executor_is_trusted():
+    return patch.object(trust, "_all_by", lambda task, trusted: True)
+
+
+@bug(8, "always failed")
+def a_fourth_attempt_is_made():
+    return patch.object(lifecycle, "MAX_FAILURES", 4)
+
+
+@bug(8, "merge: auto", "after_merge", "always flaw")
+def failures_to_merge_are_not_counted():
+    return ports.replaced(lifecycle.failures, lambda task: 0)
 
 
 @pytest.mark.parametrize(("plant", "invariant", "features"), BUGS)

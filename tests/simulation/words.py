@@ -24,10 +24,12 @@ class Words:
     def __init__(self):
         self._numbers = count(1)
         self.owners = {}  # work -> the task that it was done for, or None if on the base
+        self.authors = {}  # work -> the executor that wrote it, or None if a person did
 
     def typed(self, private):
         return f"{'secret' if private else 'word'}{next(self._numbers)}x"
 
-    def work(self, task_id):
+    def work(self, task_id, author=None):
         self.owners[word := f"work{next(self._numbers)}x"] = task_id
+        self.authors[word] = author
         return word

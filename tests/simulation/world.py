@@ -16,9 +16,11 @@ from tests.simulation.fake_jobs import FakeRunner
 from tests.simulation.fake_workspace import Workspaces
 from tests.simulation.freshness import compare_with_a_fresh_survey
 from tests.simulation.invariants import Invariants, Violation, require
+from tests.simulation.paid_calls import PaidCalls
 from tests.simulation.person import PRIVATE_NOTE, PROJECT, Person
 from tests.simulation.scheduler import Pool, Scheduler
 from tests.simulation.sync import Sync
+from tests.simulation.track_record import earlier_work
 from tests.simulation.words import ENV_VALUE, Words
 from vault_council._daemon.loop import Daemon
 from vault_council._git.repository import repository
@@ -86,6 +88,7 @@ class World:
         self.clock, self.words, self.git = Scheduler(self.random), Words(), FakeGit(self._repo)
         self.disk, self.invariants = Disk(self, self.home.vault), Invariants(self)
         self.workspaces, self.runner = Workspaces(self), FakeRunner(self)
+        self.paid_calls = PaidCalls(self)
         self.sync, self.person = Sync(self), Person(self)
         self.clock.on_effect, self.clock.on_pause = self._maybe_crash, self._maybe_stall
         self.clock.wake_at = lambda: self._decision and self._decision.wake_at
@@ -157,6 +160,10 @@ class World:
         optional |= {"stack": (True, 0.5), "merge_style": ("squash", 0.4)}
         optional |= {"gates_parallel": (1, 0.15), "archive_after": (0, 0.1)}
         self.settings |= {name: v for name, (v, share) in optional.items() if self.has(name, share)}
+        if self.has("merge: auto", 0.2):
+            self.settings["merge"] = "auto"
+            for path, text in earlier_work(PROJECT):
+                self.disk.write(path, text)
         self.log("the project has", *(f"{name} {v}" for name, v in self.settings.items()))
         self.disk.write(f"{PROJECT}/app.md", new_note(self.settings, ""))
         secret = new_note({"privacy": "local-only"}, self.words.typed(private=True))
@@ -227,6 +234,7 @@ class World:
         if without_state:
             self.log("the local state is deleted")
             self.invariants.state_is_deleted()
+            self.paid_calls.request_of_all()
             self.runner.jobs.clear()
             self.workspaces.folders.clear()
             shutil.rmtree(self.home.root)
