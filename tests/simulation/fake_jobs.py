@@ -156,10 +156,11 @@ class FakeRunner:
             files[each] = files.get(each, "") + f"{self._world.words.work(task_id, run.executor)}\n"
 
     def _mended(self, text):
-        """Of a conflict it keeps both sides, less what the person has taken off the base."""
+        """Of a conflict it keeps both sides, less what was dropped or reverted from the base."""
         if "<<<<<<<" in text:
             for word in work_in({"": text}) - work_in(self._world.git.files(BASE)):
-                text = text if self._world.words.owners[word] else text.replace(f"{word}\n", "")
+                if not self._world.words.owners[word] or word in self._world.invariants.reverted:
+                    text = text.replace(f"{word}\n", "")
         return _MENDED.sub("", text)
 
     def _always(self, outcome):

@@ -25,7 +25,7 @@ _ASKED_WITH = {"ready": "ready", "rejected": "rejected", "answer": "answer", "co
 _ASKED_FOR = {*_ASKED_WITH, "redirect", "widen"}
 _WAITS_FOR_THE_PERSON = re.compile(
     r"waiting for T-\d+.* to (merge|pass the gates)|which does not exist|which is not a task"
-    r"|form a cycle"
+    r"|form a cycle|which is no merged task"
     r"|is missing or unreadable|both approved and rejected"
 )
 
@@ -38,6 +38,11 @@ class Violation(BaseException):
         self.number = number
 
 
+def linked_path(text, name):
+    """Returns the path of the note that a property links to."""
+    return property_of(text, name).strip("[]").partition("|")[0] + ".md"
+
+
 def require(holds, number, detail):
     if not holds:
         raise Violation(number, detail)
@@ -48,6 +53,8 @@ class Invariants:
         self._world, self._git = world, world.git
         self.asks = Counter()  # by what was asked, and origin
         self.origins = {}  # by task id
+        self.reverts = {}  # the id of the task to undo, by the origin of the task that undoes it
+        self.reverted = set()  # work that a revert has taken off the base
         self._forgiven = set()
         self.causes = {}  # by task id and attempt
         self._started = set()
@@ -82,6 +89,10 @@ class Invariants:
             self.origins[property_of(after, "id")] = origin_of(after)
         if before is None and property_of(after, "council") == "report":
             attempt = property_of(after, "task_id"), int(property_of(after, "attempt"))
+            # An attempt can start, and even merge, before the task's own note has its id.
+            task = self._world.disk.notes.get(linked_path(after, "task"), "")
+            if origin_of(task):
+                self.origins.setdefault(attempt[0], origin_of(task))
             if attempt not in self.causes:
                 stacked = "\nstacked_on:" in after
                 self._world.log(
@@ -96,6 +107,8 @@ class Invariants:
         commit = property_of(report, "commit")
         if property_of(report, "outcome") != "done" or commit not in self._git.commits:
             return False
+        if property_of(report, "cause") == "revert":
+            return self.origins.get(task_id_of(report)) in self.reverts
         if self._world.settings.get("merge") != "auto" or property_of(report, "flagged") != "false":
             return False
         new_work = self._own_work(task_id_of(report), commit) - work_in(self._git.files(BASE))
@@ -157,15 +170,22 @@ class Invariants:
         git, gates = self._git, set(self._world.settings.get("gates", ()))
         task_id = "".join(re.findall(r"^Council-Task: (.*)$", merge.message, re.MULTILINE))
         before, after = work_in(git.files(merge.parents[0])), work_in(git.trees[merge.tree])
-        require(before <= after, 3, f"merging {task_id} undoes {sorted(before - after)}")
-        foreign = sorted(w for w in after - before if self._world.words.owners[w] != task_id)
+        owners, target = self._world.words.owners, self.reverts.get(self.origins.get(task_id))
+        undone = sorted(w for w in before - after if not target or owners[w] != target)
+        require(not undone, 3, f"merging {task_id} undoes {undone}")
+        if before - after:
+            self._world.log("work is reverted", target)
+            self.reverted |= before - after
+        # Reverting a revert brings back the work of a third task.
+        restored = self.reverted if target else set()
+        foreign = sorted(w for w in after - before - restored if owners[w] != task_id)
         require(not foreign, 3, f"merging {task_id} brings in {foreign}, which is not its work")
         # A squash names no commit, so it is known by what it adds.
         fitting = [
             commit
             for id_, commit in sorted(self._approved | self._needs_no_review)
             if id_ == task_id and commit in git.commits and merge.parents[1:] in ((), (commit,))
-            if self._own_work(task_id, commit) - before == after - before
+            if self._own_work(task_id, commit) - before - restored == after - before - restored
         ]
         require(fitting, 3, f"{task_id} merges with a commit that nobody approved")
         gated = [each for each in fitting if gates <= self._passed[git.tree_of(each)]]
@@ -233,4 +253,5 @@ class Invariants:
             require(not (over and task_id in leased), 6, f"{task_id} keeps its workspace")
             if status == "merged" and (commit := property_of(text, "commit")):
                 missing = self._own_work(task_id, commit) - self._own_work(task_id, BASE)
+                missing -= self.reverted
                 require(not missing, 4, f"{task_id} says merged, but the base lacks {missing}")

@@ -7,6 +7,7 @@ from functools import partial
 
 from tests.simulation.disk import property_of, with_property
 from tests.simulation.fake_git import BASE
+from tests.simulation.invariants import linked_path
 from tests.simulation.track_record import EARLIER
 from tests.simulation.words import origin_of
 
@@ -31,6 +32,7 @@ _ACTS = {
     "drop_commit": 0.5,
     "commit_to_branch": 1,
     "rebase": 0.5,
+    "revert": 3,
 }
 
 
@@ -46,8 +48,8 @@ class Person:
         getattr(self, self._world.pick(_ACTS, calm="respond"))()
 
     def create(self):
-        chance, origin = self._world.chance, f"origin{len(self._titles) + 1}"
-        title, lines = f"Task {len(self._titles) + 1}", ["status: ready"]
+        origin, title = self._new_task()
+        chance, lines = self._world.chance, ["status: ready"]
         if chance("private task", 0.5):
             self._private.add(origin)
             lines.append("privacy: local-only")
@@ -59,6 +61,29 @@ class Person:
         lines += ["race: 2"] * chance("race", 0.2)
         link = f" See [[{PRIVATE_NOTE}]]." * chance("private link", 0.5)
         body = f"Do {origin}, {self._word(origin)}.{link}"
+        self._write_task(origin, title, lines, body)
+
+    def revert(self):
+        """Writes the note that `council revert` would write for a merged task."""
+        notes = self._disk.notes
+        merged = [p for p in self._notes("task") if property_of(notes[p], "status") == "merged"]
+        if not merged:
+            return self.respond()
+        path = self._random.choice(merged)
+        origin, title = self._new_task()
+        lines = ["status: ready", f'reverts: "[[{path.removesuffix(".md")}]]"']
+        if self._origin(notes[path]) in self._private:
+            self._private.add(origin)
+            lines.append("privacy: local-only")
+        self._invariants.reverts[origin] = property_of(notes[path], "id")
+        return self._write_task(origin, title, lines, f"Do {origin}: undo it.")
+
+    def _new_task(self):
+        """Returns the origin and the title for the next task."""
+        number = len(self._titles) + 1
+        return f"origin{number}", f"Task {number}"
+
+    def _write_task(self, origin, title, lines, body):
         self._titles.append(title)
         self._invariants.asks["ready", origin] += 1
         self._world.log("person creates", title, *lines)
@@ -202,7 +227,7 @@ class Person:
             for path in self._notes(kind)
             if [property_of(self._disk.notes[path], n) for n in ("task_id", "attempt")] == wanted
         )
-        linked = property_of(task, "report").strip("[]").partition("|")[0] + ".md"
+        linked = linked_path(task, "report")
         return min(found, key=lambda path: (path != linked, len(path), path), default=None)
 
     def approve(self, report):

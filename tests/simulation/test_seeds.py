@@ -16,7 +16,7 @@ MUST_HAPPEN = (
     *("the vault is unmounted", "squash commit", "a fresh survey is compared"),
     *(f"sync delivers with {way}" for way in ("copy of ours", "copy of theirs", "last writer")),
     *("person moves", "person deletes", "person commits to the base", "person commits to a branch"),
-    *("a merge without review", "job ends red after merge"),
+    *("a merge without review", "job ends red after merge", "work is reverted"),
 )
 
 
