@@ -7,6 +7,7 @@ from math import inf
 from types import SimpleNamespace
 
 from tests.simulation.fake_git import BASE
+from tests.simulation.fake_replies import ending_of_call, reply_to
 from tests.simulation.fake_workspace import Folder
 from tests.simulation.words import ENV_VALUE, secrets_in, work_in
 from vault_council._jobs.job import Job, Result
@@ -24,6 +25,7 @@ _OUTCOMES = {
 }
 # In some seeds every attempt ends in one of these ways, even after the faults have stopped.
 _PERSISTENT_OUTCOMES = ("flaw", "bug", "failed", "lost")
+_NO_QUOTA = 75  # the exit status by which a command says so
 _MENDED = re.compile(r"^(?:<<<<<<< .*|=======|>>>>>>> .*|bug|clash|flaw)\n", re.MULTILINE)
 
 
@@ -122,8 +124,21 @@ class FakeRunner:
         elif "TASK.md" in run.folder.ours:
             self._report(run)
         else:
-            run.output = f"Verdict: approve. {' '.join(secrets_in(run.told))}\n"
-            self._end(run, "exited", 0, said="with an opinion")
+            self._reply(run)
+
+    def _reply(self, run):
+        ending = ending_of_call(self._world)
+        if ending in ("lost", "timeout"):
+            self._end(run, ending)
+        elif ending == "quota":
+            self._world.paid_calls.call_was_refused(run)
+            self._end(run, "exited", _NO_QUOTA, said=ending)
+        elif ending == "malformed":
+            run.output = "Hmm.\n"
+            self._end(run, "exited", 0, said="with a malformed reply")
+        else:
+            kind, run.output = reply_to(self._world, run)
+            self._end(run, "exited", 0, said=f"with {kind}")
 
     def _run_commands(self, run):
         """`bug` fails a gate, and `flaw` fails only the `after_merge` gate.
@@ -185,4 +200,4 @@ class FakeRunner:
             more = f"question: Which? {said}\noptions: [red, blue]\n" * (outcome == "blocked")
             more += f"lesson: {said}\n" * self._world.chance("lesson", 0.3)
             run.folder.ours["REPORT.md"] = f"---\nstatus: {status}\n{more}---\n{said}\n"
-        return self._end(run, "exited", 75 * (outcome == "quota"), said=outcome)
+        return self._end(run, "exited", _NO_QUOTA if outcome == "quota" else 0, said=outcome)

@@ -233,6 +233,16 @@ class Invariants:
                 work -= work_in(self._git.files(commit))
         require(not work, 4, f"{sorted(work)} goes {how}, and no ref has it")
 
+    def _require_at_rest(self, text, leased):
+        """Requires that a plan or a meeting waits for nothing but the person."""
+        kind, id_, status, why = (property_of(text, n) for n in ("council", "id", "status", "why"))
+        unfinished = ("ready", "approved", "planning" if kind == "plan" else "running")
+        stuck = status in unfinished and "in the inbox" not in why
+        require(why and not stuck, 6, f"{id_} stays {status}: {why}")
+        holds_workspace = any(name.startswith(id_) for name in leased)
+        require(status in unfinished or not holds_workspace, 6, f"{id_} keeps its workspace")
+        self._world.happened[f"a {kind} ends as {status}"] += 1
+
     def at_rest(self, tasks):
         """`tasks` gives the path of each task's note."""
         for name, folder in self._world.workspaces.folders.items():
@@ -243,6 +253,9 @@ class Invariants:
             is_told = f"[[{path.removesuffix('.md')}" in notices
             require("/Tasks/" not in path or is_told, 6, f"{path} is no task, and nothing says why")
         leased = self._world.workspaces.leases(None)
+        for path, text in notes.items():
+            if property_of(text, "council") in ("plan", "meeting") and "conflict" not in path:
+                self._require_at_rest(text, leased)
         for task_id, path in tasks.items():
             text = self._world.disk.notes[path]
             status, why = property_of(text, "status"), property_of(text, "why")

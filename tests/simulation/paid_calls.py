@@ -18,6 +18,7 @@ class Purpose(Enum):
     RIVAL = "a further entry in a race"
     JUDGE = "judging a race"
     OPINION = "a second opinion"
+    PLAN = "splitting a plan"
 
 
 CALLS_PER_REQUEST = {
@@ -25,6 +26,7 @@ CALLS_PER_REQUEST = {
     Purpose.RIVAL: 2,  # the largest race here has three entries
     Purpose.JUDGE: 3 * 2,  # each of three judges may be asked again
     Purpose.OPINION: 3,  # one for each attempt
+    Purpose.PLAN: 3 * 2,  # each of three splits may be sent back once
 }
 
 
@@ -38,6 +40,8 @@ def purpose_of(run):
     if "TASK.md" in run.folder.ours:
         lane = run.job.workspace.partition(".")[2]
         return Purpose.WORK if lane in ("", "a") else Purpose.RIVAL
+    if subject_of(run).startswith("P-"):
+        return Purpose.PLAN
     return Purpose.JUDGE if '"ranking"' in run.told else Purpose.OPINION
 
 

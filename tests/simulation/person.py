@@ -8,6 +8,7 @@ from functools import partial
 from tests.simulation.disk import property_of, with_property
 from tests.simulation.fake_git import BASE
 from tests.simulation.invariants import linked_path
+from tests.simulation.organizer import Organizer
 from tests.simulation.track_record import EARLIER
 from tests.simulation.words import origin_of
 
@@ -42,26 +43,23 @@ class Person:
         self._invariants, self._git = world.invariants, world.git
         self._private = set()
         self._titles = []
-        self._names = 0
+        self._names = self._origins = 0
+        self.organizer = Organizer(world, self)
 
     def act(self):
         getattr(self, self._world.pick(_ACTS, calm="respond"))()
 
     def create(self):
-        origin, title = self._new_task()
-        chance, lines = self._world.chance, ["status: ready"]
+        chance, origin, lines = self._world.chance, self.new_origin(), ["status: ready"]
         if chance("private task", 0.5):
-            self._private.add(origin)
-            lines.append("privacy: local-only")
+            lines.append(self.make_private(origin))
         if self._titles and chance("dependency", 0.6):
             lines.append(f'depends_on: "[[{self._random.choice(self._titles)}]]"')
         lines += [f"scope: {self._random.choice(['src/', 'src/shared.txt'])}"] * chance(
             "scope", 0.5
         )
         lines += ["race: 2"] * chance("race", 0.2)
-        link = f" See [[{PRIVATE_NOTE}]]." * chance("private link", 0.5)
-        body = f"Do {origin}, {self._word(origin)}.{link}"
-        self._write_task(origin, title, lines, body)
+        self._write_task(origin, lines, self.request_for(origin))
 
     def revert(self):
         """Writes the note that `council revert` would write for a merged task."""
@@ -70,24 +68,35 @@ class Person:
         if not merged:
             return self.respond()
         path = self._random.choice(merged)
-        origin, title = self._new_task()
+        origin = self.new_origin()
         lines = ["status: ready", f'reverts: "[[{path.removesuffix(".md")}]]"']
         if self._origin(notes[path]) in self._private:
-            self._private.add(origin)
-            lines.append("privacy: local-only")
+            lines.append(self.make_private(origin))
         self._invariants.reverts[origin] = property_of(notes[path], "id")
-        return self._write_task(origin, title, lines, f"Do {origin}: undo it.")
+        return self._write_task(origin, lines, f"Do {origin}: undo it.")
 
-    def _new_task(self):
-        """Returns the origin and the title for the next task."""
-        number = len(self._titles) + 1
-        return f"origin{number}", f"Task {number}"
+    def new_origin(self):
+        self._origins += 1
+        return f"origin{self._origins}"
 
-    def _write_task(self, origin, title, lines, body):
-        self._titles.append(title)
+    def make_private(self, origin):
+        """Makes every word typed for this origin a secret. Returns the property that says so."""
+        self._private.add(origin)
+        return "privacy: local-only"
+
+    def request_for(self, origin):
+        """Returns the text of a new task, plan or meeting."""
+        link = f" See [[{PRIVATE_NOTE}]]." if self._world.chance("private link", 0.5) else ""
+        return f"Do {origin}, {self._word(origin)}.{link}"
+
+    def write_note(self, name, lines, body):
+        self._world.log("person creates", name, *lines)
+        self._disk.write(f"{PROJECT}/{name}.md", "\n".join(["---", *lines, "---", body, ""]))
+
+    def _write_task(self, origin, lines, body):
+        self._titles.append(title := f"Task {len(self._titles) + 1}")
         self._invariants.asks["ready", origin] += 1
-        self._world.log("person creates", title, *lines)
-        self._disk.write(f"{PROJECT}/Tasks/{title}.md", "\n".join(["---", *lines, "---", body, ""]))
+        self.write_note(f"Tasks/{title}", lines, body)
 
     def respond(self):
         """As the notes ask."""
@@ -101,20 +110,20 @@ class Person:
         text = self._disk.notes[path := self._random.choice(waiting)]
         status, report = property_of(text, "status"), self.filed("report", text)
         if status == "blocked" and (question := self.filed("question", text)):
-            self._edit(question, self.answer)
+            self.edit(question, self.answer)
         elif status != "review" or not report:
-            self._edit(path, partial(self._with_status, "ready"))
+            self.edit(path, partial(self._with_status, "ready"))
         elif self._world.chance("rejection", 0.3):
-            self._edit(*self._random.choice([(report, self._reject), (path, self._reject)]))
+            self.edit(*self._random.choice([(report, self._reject), (path, self._reject)]))
         elif self._random.random() < 0.5:
-            self._edit(report, self.approve)
+            self.edit(report, self.approve)
         else:
-            self._edit(path, partial(self._with_status, "approved"))
+            self.edit(path, partial(self._with_status, "approved"))
 
     def approve_all(self):
         for text in [self._disk.notes[path] for path in self._notes("task")]:
             if property_of(text, "status") == "review":
-                self._edit(self.filed("report", text), self.approve)
+                self.edit(self.filed("report", text), self.approve)
         if self._world.chance("second thoughts", 0.5):
             self._world.clock.after(0.2, self.take_back)
 
@@ -123,36 +132,36 @@ class Person:
             if property_of(text := self._disk.notes[path], "status") == "approved":
                 untick = self.filed("report", text), lambda text: text.replace("[x] App", "[ ] App")
                 cancel = path, partial(self._with_status, "cancelled")
-                return self._edit(*self._random.choice([untick, cancel]))
+                return self.edit(*self._random.choice([untick, cancel]))
         return None
 
     def type(self):
-        path = self._any("task", "report", "question", "other")
-        self._edit(path, lambda text: f"{text}{self._word(self._origin(text))}\n")
+        path = self.any_note("task", "report", "question", "plan", "meeting", "other")
+        self.edit(path, lambda text: f"{text}{self._word(self._origin(text))}\n")
 
     def set_status(self, status=None):
         statuses = ("ready", "approved", "cancelled", "cancelled", "draft", "merged", "rejected")
         status = status or self._random.choice(statuses)
         change = self._reject if status == "rejected" else partial(self._with_status, status)
-        self._edit(self._any("task"), change)
+        self.edit(self.any_note("task"), change)
 
     def redirect(self):
         def with_feedback(text):
             return with_property(text, "feedback", self._word(self._origin(text)))
 
-        self._edit(self._any("task"), with_feedback)
+        self.edit(self.any_note("task"), with_feedback)
 
     def widen(self):
         for path in self._notes("report")[::-1]:
             if "- [ ] Widen" in self._disk.notes[path]:
-                return self._edit(path, lambda text: text.replace("[ ] Widen", "[x] Widen"))
+                return self.edit(path, lambda text: text.replace("[ ] Widen", "[x] Widen"))
         return self.respond()
 
     def change_answer(self):
-        self._edit(self._any("question"), self.answer)
+        self.edit(self.any_note("question"), self.answer)
 
     def rename(self):
-        if path := self._any("task", "task", "report", "question"):
+        if path := self.any_note("task", "task", "report", "question"):
             self._names += 1
             folder = "/".join(path.replace("/Archive", "").split("/")[:3]) + self._random.choice(
                 ["", "/Later"]
@@ -164,25 +173,27 @@ class Person:
                 (self._world.sync.move if on_phone else self._disk.rename)(path, to)
 
     def delete(self):
-        if path := self._any("task", "report", "question", "other"):
+        if path := self.any_note("task", "report", "question", "other"):
             self._world.log("person deletes", path)
             self._invariants.person_destroys(self._disk.notes[path])
             self._world.paid_calls.note_is_changed(self._disk.notes[path])
             self._disk.remove(path)
 
     def copy(self):
-        if (path := self._any("task")) and (to := f"{path[:-3]} 1.md") not in self._disk.versions:
+        if (path := self.any_note("task")) and (
+            to := f"{path[:-3]} 1.md"
+        ) not in self._disk.versions:
             self._world.log("person copies", path)
             self._disk.write(to, self._disk.notes[path])
 
     def break_yaml(self):
-        if path := self._any("task", "report", "question"):
+        if path := self.any_note("task", "report", "question"):
             self._world.log("person breaks", path)
             self._disk.write(path, with_property(self._disk.notes[path], "oops", "[half"))
             self._world.clock.after(self._random.choice((1, 6)), self.mend)
 
     def restore_old(self):
-        if path := self._any("task", "task", "report", "question"):
+        if path := self.any_note("task", "task", "report", "question", "plan", "meeting"):
             self._world.sync.bring_back(path)
 
     def commit_to_base(self):
@@ -259,7 +270,7 @@ class Person:
         self._invariants.asks[status, origin_of(text)] += 1
         return with_property(text, "status", status)
 
-    def _edit(self, path, change):
+    def edit(self, path, change):
         if path is None:
             return
         on_phone = self._world.chance("phone", 0.4)
@@ -291,18 +302,25 @@ class Person:
         return self._world.words.typed(origin in self._private)
 
     def _notes(self, kind):
-        folder = {"task": "Tasks/", "report": "Reports/", "question": "Inbox/"}.get(kind, "")
+        folder = _FOLDERS.get(kind, "")
         return [
             path
             for path, text in self._disk.notes.items()
             if path.replace("/Archive", "").startswith(f"{PROJECT}/{folder}")
             if f"/{EARLIER}" not in path
-            if kind == "task" or re.fullmatch(_KINDS[kind], property_of(text, "council"))
+            if kind == "task" or re.fullmatch(_KINDS.get(kind, kind), property_of(text, "council"))
         ]
 
-    def _any(self, *kinds):
+    def any_note(self, *kinds):
         paths = [path for kind in kinds for path in self._notes(kind)]
         return self._random.choice(paths) if paths else None
 
 
-_KINDS = {"report": "report", "question": "question", "other": "memory|notice|view|lesson"}
+_FOLDERS = {
+    "task": "Tasks/",
+    "report": "Reports/",
+    "question": "Inbox/",
+    "plan": "Plans/",
+    "meeting": "Meetings/",
+}
+_KINDS = {"other": "memory|notice|view|lesson"}

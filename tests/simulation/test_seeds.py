@@ -17,6 +17,7 @@ MUST_HAPPEN = (
     *(f"sync delivers with {way}" for way in ("copy of ours", "copy of theirs", "last writer")),
     *("person moves", "person deletes", "person commits to the base", "person commits to a branch"),
     *("a merge without review", "job ends red after merge", "work is reverted"),
+    *("job ends with a split", "job ends with a malformed reply", "a plan ends as running"),
 )
 
 

@@ -20,6 +20,11 @@ def origin_of(text):
     return found and found[0]
 
 
+def number_of(origin):
+    """Returns the part of an origin that may go into a title, and so into other notes' links."""
+    return origin.removeprefix("origin")
+
+
 class Words:
     def __init__(self):
         self._numbers = count(1)

@@ -94,7 +94,7 @@ class World:
         self.clock.wake_at = lambda: self._decision and self._decision.wake_at
         self.git.before_change, self.git.on_move = self.clock.effect, self.invariants.ref_moved
         self._daemon = self._snapshot = self._decision = None
-        self._rounds = self._acts_left = 0
+        self._rounds = self._acts_left = self._acts_due = 0
 
     def log(self, what, *details):
         self.happened[what] += 1
@@ -121,12 +121,26 @@ class World:
         return chosen if self.stormy and self.has(chosen, 0.7) else calm
 
     def storm(self):
-        for _ in range(self.random.choice((1, 1, 1, 2, 2, 3))):
+        tasks = self.random.choice((1, 1, 1, 2, 2, 3))
+        if self.has("plan", 0.15):
+            self.person.organizer.create_plan()
+            tasks -= 1
+        for _ in range(tasks):
             self.person.create()
         self.clock.elapsed += self.random.choice((0, 10))
         self._acts_left = self.random.choice((2, 3, 4, 5, 6, 8, 10, 16))
         self._keep_acting()
-        self.clock.run(until=lambda: not (self._acts_left or self.sync.under_way))
+        self.clock.run(until=lambda: not (self._acts_left or self._acts_due or self.sync.under_way))
+
+    def before_the_calm(self, seconds, act):
+        """Schedules an act, and makes the storm last until it is done."""
+
+        def when_due():
+            self._acts_due -= 1
+            act()
+
+        self._acts_due += 1
+        self.clock.after(seconds, when_due)
 
     def wait(self, seconds):
         until = self.clock.elapsed + seconds
