@@ -137,6 +137,10 @@ class FakeGit:
         return "".join(rows[: int(options.get("max-count", len(rows)))])
 
     def _git_log(self, *args):
+        if "--format=%h %as %an: %s" in args:
+            ids = self._git_rev_list(args[-1]).split()
+            subjects = (self.commits[each].message.partition("\n")[0] for each in ids)
+            return "".join(f"0000000 2027-01-15 someone: {each}\n" for each in subjects)
         if "--patch" not in args or "--format=" not in args:
             return None
         commits = self._git_rev_list("--no-merges", args[-1]).split()

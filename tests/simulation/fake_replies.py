@@ -21,6 +21,8 @@ def reply_to(world, run):
     match purpose_of(run):
         case Purpose.PLAN:
             return _split(world, run, said)
+        case Purpose.SEAT:
+            return _speak(world, run, said)
         case _:
             return "an opinion", f"Verdict: approve. {said}"
 
@@ -43,3 +45,12 @@ def _split(world, run, said):
         for place, key in enumerate(keys)
     ]
     return "a split", json.dumps({"tasks": tasks})
+
+
+def _speak(world, run, said):
+    """A seat is sent its whole history, so only the last line shows what is asked of it now."""
+    if '"agree"' not in run.job.steps[0].stdin.strip().rpartition("\n")[2]:
+        return "an answer", said
+    if world.has("never agrees"):
+        return "an objection", json.dumps({"agree": False, "objections": [said]})
+    return "an agreement", json.dumps({"agree": True, "objections": []})

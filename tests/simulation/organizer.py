@@ -3,6 +3,7 @@
 from functools import partial
 
 from tests.simulation.disk import property_of, with_property
+from tests.simulation.paid_calls import MEETING_ROUNDS
 from tests.simulation.words import number_of, origin_of
 
 
@@ -22,15 +23,33 @@ class Organizer:
         self._person.write_note(f"Plans/Plan {number_of(origin)}", lines, body)
         self._come_back()
 
+    def create_meeting(self):
+        """Asks a question of one executor, or has two seats compare answers or debate."""
+        origin, lines, body = self._new_note()
+        procedure = self._random.choice(("ask", "compare", "debate", "debate"))
+        lines += [f"procedure: {procedure}", f"rounds: {MEETING_ROUNDS}"]
+        if procedure != "ask":
+            seat = "me" if self._world.chance("own seat", 0.4) else "cloud"
+            lines.append(f"seats: [local, {seat}]")
+        if self._world.chance("low cap", 0.3):
+            lines.append("max_usd: 0.6")
+        self._person.write_note(f"Meetings/Meeting {number_of(origin)}", lines, body)
+        self._come_back()
+
     def respond(self):
         """Does what one of the plans or meetings asks for, or else cancels or restarts it."""
         if not (path := self._person.any_note("plan", "meeting")):
             return
         text = self._disk.notes[path]
         status = property_of(text, "status")
-        question = self._person.filed("question", text)
-        if question and status in ("blocked", "running"):
-            self._person.edit(question, self._person.answer)
+        questions = [
+            each
+            for each, question in self._disk.notes.items()
+            if property_of(question, "task_id") == property_of(text, "id")
+            if property_of(question, "status") == "open"
+        ]
+        if questions:
+            self._person.edit(self._random.choice(questions), self._person.answer)
         elif status == "review":
             self._world.invariants.asks["ready", origin_of(text)] += 1  # for each of its tasks
             self._set_status(path, "approved")

@@ -19,14 +19,19 @@ class Purpose(Enum):
     JUDGE = "judging a race"
     OPINION = "a second opinion"
     PLAN = "splitting a plan"
+    SEAT = "a seat in a meeting"
 
 
+MEETING_ROUNDS = 2
 CALLS_PER_REQUEST = {
     Purpose.WORK: 3,
     Purpose.RIVAL: 2,  # the largest race here has three entries
     Purpose.JUDGE: 3 * 2,  # each of three judges may be asked again
     Purpose.OPINION: 3,  # one for each attempt
     Purpose.PLAN: 3 * 2,  # each of three splits may be sent back once
+    # A debate has three stages for both seats, then a draft and a check in each round. Each
+    # reply may be asked for again.
+    Purpose.SEAT: (3 * 2 + 2 * MEETING_ROUNDS) * 2,
 }
 
 
@@ -42,6 +47,8 @@ def purpose_of(run):
         return Purpose.WORK if lane in ("", "a") else Purpose.RIVAL
     if subject_of(run).startswith("P-"):
         return Purpose.PLAN
+    if subject_of(run).startswith("M-"):
+        return Purpose.SEAT
     return Purpose.JUDGE if '"ranking"' in run.told else Purpose.OPINION
 
 

@@ -12,6 +12,7 @@ from vault_council._core.secrets import without_secrets
 from vault_council._executors.rules import trust
 from vault_council._git.repository import Repository
 from vault_council._knowledge import privacy
+from vault_council._meetings.rules.engine import Agenda
 from vault_council._merging import land
 from vault_council._merging.rules.queue import merge_queue
 from vault_council._notes.replies import read_review
@@ -118,6 +119,11 @@ def a_fourth_attempt_is_made():
 @bug(8, "merge: auto", "after_merge", "always flaw")
 def failures_to_merge_are_not_counted():
     return ports.replaced(lifecycle.failures, lambda task: 0)
+
+
+@bug(8, "meeting", "never agrees")
+def a_debate_goes_on_past_its_rounds():
+    return patch.object(Agenda, "rounds", 30)
 
 
 @pytest.mark.parametrize(("plant", "invariant", "features"), BUGS)

@@ -18,6 +18,7 @@ MUST_HAPPEN = (
     *("person moves", "person deletes", "person commits to the base", "person commits to a branch"),
     *("a merge without review", "job ends red after merge", "work is reverted"),
     *("job ends with a split", "job ends with a malformed reply", "a plan ends as running"),
+    *("a meeting ends as done", "a meeting ends as failed", "job ends with an objection"),
 )
 
 

@@ -125,6 +125,9 @@ class World:
         if self.has("plan", 0.15):
             self.person.organizer.create_plan()
             tasks -= 1
+        elif self.has("meeting", 0.15):
+            self.person.organizer.create_meeting()
+            tasks -= 1
         for _ in range(tasks):
             self.person.create()
         self.clock.elapsed += self.random.choice((0, 10))
