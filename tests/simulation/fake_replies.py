@@ -1,6 +1,7 @@
 """What an executor replies when it is asked something, and not set to work."""
 
 import json
+import re
 
 from tests.simulation.paid_calls import Purpose, purpose_of
 from tests.simulation.words import number_of, origin_of, secrets_in
@@ -23,6 +24,10 @@ def reply_to(world, run):
             return _split(world, run, said)
         case Purpose.SEAT:
             return _speak(world, run, said)
+        case Purpose.JUDGE:
+            labels = re.findall(r"^# Entry (\w)$", run.told, re.MULTILINE)
+            world.random.shuffle(labels)
+            return "a ranking", json.dumps({"ranking": labels, "reason": said})
         case _:
             return "an opinion", f"Verdict: approve. {said}"
 

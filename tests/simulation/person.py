@@ -58,7 +58,8 @@ class Person:
         lines += [f"scope: {self._random.choice(['src/', 'src/shared.txt'])}"] * chance(
             "scope", 0.5
         )
-        lines += ["race: 2"] * chance("race", 0.2)
+        if chance("race", 0.3):
+            lines.append(f"race: {self._random.choice((2, 3))}")
         self._write_task(origin, lines, self.request_for(origin))
 
     def revert(self):
@@ -113,6 +114,8 @@ class Person:
             self.edit(question, self.answer)
         elif status != "review" or not report:
             self.edit(path, partial(self._with_status, "ready"))
+        elif "- [ ] Pick" in self._disk.notes[report] and self._world.chance("pick", 0.7):
+            self.edit(report, lambda text: text.replace("- [ ] Pick", "- [x] Pick", 1))
         elif self._world.chance("rejection", 0.3):
             self.edit(*self._random.choice([(report, self._reject), (path, self._reject)]))
         elif self._random.random() < 0.5:

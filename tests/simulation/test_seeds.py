@@ -19,6 +19,7 @@ MUST_HAPPEN = (
     *("a merge without review", "job ends red after merge", "work is reverted"),
     *("job ends with a split", "job ends with a malformed reply", "a plan ends as running"),
     *("a meeting ends as done", "a meeting ends as failed", "job ends with an objection"),
+    *("a call for a further entry in a race", "job ends with a ranking", "attempt for pick"),
 )
 
 

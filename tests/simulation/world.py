@@ -187,7 +187,8 @@ class World:
         self.disk.write(f"{PRIVATE_NOTE}.md", secret)
         self.allowed = Allowed(repos={"app": self._repo}, bases={"app": "main"})
         self.allowed.projects["app"] = Project.model_validate(self.settings)
-        for name, privacy in _EXECUTORS.items():
+        executors = _EXECUTORS | ({"third": "internal"} if self.has("third executor", 0.3) else {})
+        for name, privacy in executors.items():
             settings = {"adapter": "command", "command": [f"./{name}"], "privacy": privacy}
             shown = {"council": "executor", "trust": "probation"}
             self.disk.write(f"Council/Executors/{name}.md", new_note(settings | shown, ""))
