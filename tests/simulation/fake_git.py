@@ -5,6 +5,7 @@ Files only ever change at their ends here, so two different changes to one file 
 
 import hashlib
 import os
+import re
 from dataclasses import dataclass
 from difflib import unified_diff
 from itertools import takewhile
@@ -12,6 +13,7 @@ from itertools import takewhile
 from vault_council._git.command import GitError, Output
 
 BASE = "refs/heads/main"
+FETCHED_BASE = "refs/remotes/origin/main"
 
 
 class Unsimulated(BaseException):
@@ -32,6 +34,8 @@ class FakeGit:
         self.trees, self.commits, self.refs = {}, {}, {}
         self.before_change = lambda: None
         self.on_move = lambda ref, old, new: None
+        self.remote = {}  # its branches other than the base, which it shares with `refs`
+        self.on_push = lambda ref, commit: None
         self._moves = 0
 
     def add_tree(self, files):
@@ -98,10 +102,10 @@ class FakeGit:
         older = {parent for each in common for parent in self.commits[each].parents}
         return [each for each in reversed(self.commits) if each in common - older]
 
-    def _merge(self, ours, theirs):
+    def merge(self, ours, theirs):
         base, *more = self._bases(ours, theirs)
         for other in more:
-            base = self.add_commit(self._merge(base, other)[0], [base, other], "Virtual")
+            base = self.add_commit(self.merge(base, other)[0], [base, other], "Virtual")
         old, left, right = map(self.files, (base, ours, theirs))
         files, conflicts = {}, []
         for path in sorted({*old, *left, *right}):
@@ -129,6 +133,9 @@ class FakeGit:
         found = self._history(new)
         for each in filter(None, [old, *(name[1:] for name in names[1:])]):
             found -= self._history(each)
+        if "grep" in options:
+            pattern = re.compile(options["grep"], re.MULTILINE)
+            found = {each for each in found if pattern.search(self.commits[each].message)}
         rows = [
             " ".join([id_, *commit.parents * ("parents" in options)]) + "\n"
             for id_, commit in reversed(self.commits.items())
@@ -141,10 +148,36 @@ class FakeGit:
             ids = self._git_rev_list(args[-1]).split()
             subjects = (self.commits[each].message.partition("\n")[0] for each in ids)
             return "".join(f"0000000 2027-01-15 someone: {each}\n" for each in subjects)
+        if any(each.startswith("--format=%T %(trailers:key=Council-Commit") for each in args):
+            commit = self.commits[args[-1]]
+            named = re.findall(r"^Council-Commit: (.*)$", commit.message, re.MULTILINE)
+            return " ".join([commit.tree, *named])
         if "--patch" not in args or "--format=" not in args:
             return None
         commits = self._git_rev_list("--no-merges", args[-1]).split()
         return "".join(self._git_diff_tree("--patch", f"{each}^", each) for each in commits)
+
+    def _git_ls_remote(self, remote, ref):
+        return f"{self.remote[ref]}\t{ref}\n" if ref in self.remote else ""
+
+    def _git_fetch(self, *args):
+        source, _, target = args[-1].removeprefix("+").partition(":")
+        commit = self.refs[BASE] if source == BASE else self.remote.get(source)
+        if commit is None:
+            return 128, ""
+        if self.refs.get(target) != commit:
+            self.before_change()
+            self.move(target, commit)
+        return ""
+
+    def _git_push(self, *args):
+        commit, _, ref = args[-1].partition(":")
+        self.before_change()
+        if ref in self.remote and self.remote[ref] not in self._history(commit):
+            return 1, ""
+        self.remote[ref] = commit
+        self.on_push(ref, commit)
+        return ""
 
     def _git_config(self, *args):
         return 1, ""
@@ -195,7 +228,7 @@ class FakeGit:
         return f"{bases[0]}\n" if bases else (1, "")
 
     def _git_merge_tree(self, *args):
-        tree, conflicts = self._merge(*args[-2:])
+        tree, conflicts = self.merge(*args[-2:])
         return int(bool(conflicts)), "".join(f"{each}\0" for each in (tree, *conflicts))
 
     def _git_ls_tree(self, *args):

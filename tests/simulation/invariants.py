@@ -156,6 +156,7 @@ class Invariants:
 
     def _base_moved(self, old, new):
         settings, commits = self._world.settings, self._git.commits
+        require(settings.get("merge") != "pr", 3, "the base moves without a pull request")
         require(old in commits[new].history, 3, "the base loses commits")
         gates = {*settings.get("gates", ()), *settings.get("after_merge", ())}
         require(gates <= self._passed[commits[new].tree], 3, f"{new[:7]} has not passed its gates")
@@ -199,6 +200,20 @@ class Invariants:
         if not any((task_id, each) in self._approved for each in fresh):
             self._world.log("a merge without review", task_id)
         self._world.log("merge commit" if merge.parents[1:] else "squash commit", task_id)
+
+    def pushed(self, task_id, commit):
+        """Requires that a pushed commit has exactly the files of an approved, gated one."""
+        tree, gates = self._git.tree_of(commit), set(self._world.settings.get("gates", ()))
+        fitting = [
+            (id_, each)
+            for id_, each in self._approved | self._needs_no_review
+            if id_ == task_id and each in self._git.commits and self._git.tree_of(each) == tree
+        ]
+        require(fitting, 3, f"{task_id} pushes a commit that nobody approved")
+        require(gates <= self._passed[tree], 3, f"{task_id} pushes a commit that is not gated")
+        needs_approval = self._needs_no_review.isdisjoint(fitting)
+        withdrawn = self._is_withdrawn(task_id, needs_approval=needs_approval)
+        require(not withdrawn, 3, f"{task_id} is pushed, though it is not wanted now")
 
     def _is_withdrawn(self, task_id, *, needs_approval):
         disk = self._world.disk
@@ -261,10 +276,17 @@ class Invariants:
             status, why = property_of(text, "status"), property_of(text, "why")
             stuck = status in ("ready", "running", "queued", "approved")
             stuck = stuck and not _WAITS_FOR_THE_PERSON.search(why)
+            pulls = self._world.github.of_task(task_id)
+            if status == "approved" and pulls and pulls[-1].waits_for_teammates:
+                stuck = False
             require(why and not stuck, 6, f"{task_id} stays {status}: {why}")
             over = status in ("merged", "cancelled")
             require(not (over and task_id in leased), 6, f"{task_id} keeps its workspace")
-            if status == "merged" and (commit := property_of(text, "commit")):
+            if status == "merged" and pulls:  # rework that was never approved stays behind
+                has_merged = any(each.state == "MERGED" for each in pulls)
+                require(has_merged, 4, f"{task_id} says merged, but no pull request has merged")
+                self._world.happened["a task merges by a pull request"] += 1
+            elif status == "merged" and (commit := property_of(text, "commit")):
                 missing = self._own_work(task_id, commit) - self._own_work(task_id, BASE)
                 missing -= self.reverted
                 require(not missing, 4, f"{task_id} says merged, but the base lacks {missing}")

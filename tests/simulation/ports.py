@@ -12,6 +12,7 @@ from pathlib import PurePath
 from types import SimpleNamespace
 from unittest.mock import patch
 
+from tests.simulation import fake_github
 from tests.simulation.invariants import Violation
 from tests.simulation.scheduler import Event
 from vault_council._calls.local_or_remote import Runners
@@ -21,6 +22,7 @@ from vault_council._executors.report_file import read_claim
 from vault_council._git.command import Git, GitError
 from vault_council._git.rules.scope import matcher
 from vault_council._git.workspaces import workspace
+from vault_council._merging.github import GitHub
 from vault_council._notes.allowed import load_allowed
 from vault_council._reporting.generated_notes import Views
 from vault_council._snapshot import build
@@ -47,6 +49,8 @@ def installed():
             stack.enter_context(patch.object(os, name, _as_effect(getattr(os, name))))
         stack.enter_context(patch.object(os, "fsync", _fsync))
         stack.enter_context(patch.object(Git, "__call__", _git))
+        for name in fake_github.WRAPPED:
+            stack.enter_context(patch.object(GitHub, name, _of_github(name)))
         stack.enter_context(patch.object(Watcher, "_observe", _observe))
         stack.enter_context(patch.object(logging.Logger, "handle", _fault))
         stack.enter_context(patch.object(Views, "refresh", _in_some_seeds(Views.refresh)))
@@ -140,7 +144,8 @@ def _fsync(descriptor):
 
 
 def _git(self, *args, stdin=b"", ok=(0,), seconds=None):
-    now.world.clock.pause()
+    if args[0] != "fetch":  # it runs under a real lock, which would block every greenlet
+        now.world.clock.pause()
     if now.world.chance("git fails", 0.005):
         now.world.log("git fails", " ".join(args))
         raise GitError("git says: fatal: Out of memory.")
@@ -148,6 +153,10 @@ def _git(self, *args, stdin=b"", ok=(0,), seconds=None):
     if output.status not in ok:
         raise GitError(f"git says: {args[0]} failed.")
     return output
+
+
+def _of_github(name):
+    return lambda self, *args: getattr(now.world.github, name)(*args)
 
 
 def _observe(watcher):

@@ -111,6 +111,11 @@ def every_executor_is_trusted():
     return patch.object(trust, "_all_by", lambda task, trusted: True)
 
 
+@bug(3, "merge: pr")
+def a_pull_request_is_opened_for_an_empty_box():
+    return an_empty_box_reads_as_ticked()
+
+
 @bug(8, "always failed")
 def a_fourth_attempt_is_made():
     return patch.object(lifecycle, "MAX_FAILURES", 4)

@@ -20,6 +20,7 @@ MUST_HAPPEN = (
     *("job ends with a split", "job ends with a malformed reply", "a plan ends as running"),
     *("a meeting ends as done", "a meeting ends as failed", "job ends with an objection"),
     *("a call for a further entry in a race", "job ends with a ranking", "attempt for pick"),
+    *("a task merges by a pull request", "attempt for upstream"),
 )
 
 

@@ -11,7 +11,8 @@ from random import Random
 
 from tests.simulation import ports
 from tests.simulation.disk import Disk, property_of
-from tests.simulation.fake_git import BASE, FakeGit, Unsimulated
+from tests.simulation.fake_git import BASE, FETCHED_BASE, FakeGit, Unsimulated
+from tests.simulation.fake_github import FakeGitHub
 from tests.simulation.fake_jobs import FakeRunner
 from tests.simulation.fake_workspace import Workspaces
 from tests.simulation.freshness import compare_with_a_fresh_survey
@@ -32,6 +33,7 @@ from vault_kit.edit import new_note
 
 MAX_ROUNDS = 1500
 PATIENCE_SECONDS = 300  # of calm, cooldowns apart
+_POLL_SECONDS = 61
 _FEW_CACHED = build.FEW_CACHED
 _EXECUTORS = {"cloud": "internal", "local": "local-only"}
 
@@ -79,7 +81,7 @@ class World:
     def __init__(self, seed, folder, features):
         self.random = Random(seed)
         self.trace, self.happened = [], Counter()
-        self.stormy = True
+        self.stormy, self._last_event = True, 0.0
         self.next_time = set()  # faults that a story has called for
         self._enabled = dict(features)
         self._repo = folder / "repo"
@@ -88,7 +90,8 @@ class World:
         self.clock, self.words, self.git = Scheduler(self.random), Words(), FakeGit(self._repo)
         self.disk, self.invariants = Disk(self, self.home.vault), Invariants(self)
         self.workspaces, self.runner = Workspaces(self), FakeRunner(self)
-        self.paid_calls = PaidCalls(self)
+        self.paid_calls, self.github = PaidCalls(self), FakeGitHub(self)
+        self.git.on_push = self.github.pushed
         self.sync, self.person = Sync(self), Person(self)
         self.clock.on_effect, self.clock.on_pause = self._maybe_crash, self._maybe_stall
         self.clock.wake_at = lambda: self._decision and self._decision.wake_at
@@ -98,6 +101,7 @@ class World:
 
     def log(self, what, *details):
         self.happened[what] += 1
+        self._last_event = self.clock.elapsed
         said = " | ".join(each.removeprefix(f"{PROJECT}/") for each in details if each)
         self.trace.append(f"{self.clock.elapsed:9.3f}  {what}{': ' * bool(said)}{said}")
 
@@ -177,10 +181,7 @@ class World:
         optional |= {"stack": (True, 0.5), "merge_style": ("squash", 0.4)}
         optional |= {"gates_parallel": (1, 0.15), "archive_after": (0, 0.1)}
         self.settings |= {name: v for name, (v, share) in optional.items() if self.has(name, share)}
-        if self.has("merge: auto", 0.2):
-            self.settings["merge"] = "auto"
-            for path, text in earlier_work(PROJECT):
-                self.disk.write(path, text)
+        self._choose_how_to_merge()
         self.log("the project has", *(f"{name} {v}" for name, v in self.settings.items()))
         self.disk.write(f"{PROJECT}/app.md", new_note(self.settings, ""))
         secret = new_note({"privacy": "local-only"}, self.words.typed(private=True))
@@ -194,6 +195,16 @@ class World:
             self.disk.write(f"Council/Executors/{name}.md", new_note(settings | shown, ""))
             self.allowed.executors[name] = Executor.model_validate(settings)
         save_allowed(self.home, self.allowed)
+
+    def _choose_how_to_merge(self):
+        if self.has("merge: pr", 0.15):
+            self.settings["merge"] = "pr"
+            self.git.move(FETCHED_BASE, self.git.refs[BASE])
+            self._enabled["quota"] = False  # polling would hide when a cooldown ends
+        elif self.has("merge: auto", 0.2):
+            self.settings["merge"] = "auto"
+            for path, text in earlier_work(PROJECT):
+                self.disk.write(path, text)
 
     def _keep_acting(self):
         if self._acts_left:
@@ -302,7 +313,7 @@ class World:
                 )
             )
             require(self.clock.elapsed <= deadline, 6, f"it is not done: {self._decision}")
-            if self._decision.wake_at is None:
+            if self._decision.wake_at is None or self._only_polls():
                 return self.invariants.at_rest(self._tasks())
             held = [id_ for id_, task in self._snapshot.facts.tasks.items() if task.hold]
             soon = self._decision.wake_at < self.clock.time() + PATIENCE_SECONDS
@@ -311,6 +322,11 @@ class World:
             self.clock.elapsed = since = self._decision.wake_at - self.clock.offset + 0.01
             deadline = since + PATIENCE_SECONDS
         raise Violation(6, f"it keeps trying: {self._decision}")
+
+    def _only_polls(self):
+        """Returns whether a whole turn of polling pull requests has passed with no event."""
+        is_quiet = self.clock.elapsed > self._last_event + _POLL_SECONDS
+        return self.settings.get("merge") == "pr" and is_quiet
 
     def _restart_afresh(self):
         """A daemon without any cache must find nothing to do."""
