@@ -57,12 +57,14 @@ class Invariants:
         self.reverted = set()  # work that a revert has taken off the base
         self._forgiven = set()
         self.causes = {}  # by task id and attempt
+        self.stacked = set()  # the ids of tasks that were ever built on unmerged work
         self._started = set()
         self._granted = Counter()
         self._approved = set()
         self._needs_no_review = set()  # also by task id and commit
         self._passed = defaultdict(set)  # commands, by tree
         self._landed = set()
+        self._brought = defaultdict(set)  # the work that merging it added to the base, by task id
 
     def person_destroys(self, text, keeping=""):
         """The daemon may have been counting on that copy."""
@@ -93,8 +95,9 @@ class Invariants:
             task = self._world.disk.notes.get(linked_path(after, "task"), "")
             if origin_of(task):
                 self.origins.setdefault(attempt[0], origin_of(task))
+            if stacked := "\nstacked_on:" in after:
+                self.stacked.add(attempt[0])
             if attempt not in self.causes:
-                stacked = "\nstacked_on:" in after
                 self._world.log(
                     f"attempt for {property_of(after, 'cause')}" + ", stacked" * stacked
                 )
@@ -172,8 +175,9 @@ class Invariants:
         task_id = "".join(re.findall(r"^Council-Task: (.*)$", merge.message, re.MULTILINE))
         before, after = work_in(git.files(merge.parents[0])), work_in(git.trees[merge.tree])
         owners, target = self._world.words.owners, self.reverts.get(self.origins.get(task_id))
-        undone = sorted(w for w in before - after if not target or owners[w] != target)
+        undone = sorted(before - after - self._brought[target])
         require(not undone, 3, f"merging {task_id} undoes {undone}")
+        self._brought[task_id] |= after - before
         if before - after:
             self._world.log("work is reverted", target)
             self.reverted |= before - after

@@ -6,6 +6,12 @@ from tests.simulation.disk import property_of, with_property
 from tests.simulation.paid_calls import MEETING_ROUNDS
 from tests.simulation.words import number_of, origin_of
 
+# The features with which a seed is likely to hold a debate in which the seats never agree.
+ENDLESS_DEBATE = {
+    **dict.fromkeys(("meeting", "never agrees"), True),
+    **dict.fromkeys(("plan", "own seat", "low cap", "private task", "lost", "quota"), False),
+}
+
 
 class Organizer:
     """Writes plans and meetings, and responds to them, through the person's own edits."""

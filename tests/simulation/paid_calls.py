@@ -93,8 +93,8 @@ class PaidCalls:
         require(made <= allowed, 8, detail)
 
     def _restacks_allowed(self, subject):
-        """A stacked task is redone at most once for each attempt of a task below it."""
-        attempts = self._world.invariants.causes
-        restacks = [key for key, cause in attempts.items() if cause == "restack"]
-        own = sum(task_id == subject for task_id, _ in restacks)
-        return min(own, sum(task_id != subject for task_id, _ in attempts))
+        """A stacked task may be redone once for each attempt of another task."""
+        invariants = self._world.invariants
+        if subject not in invariants.stacked:
+            return 0
+        return sum(task_id != subject for task_id, _ in invariants.causes)

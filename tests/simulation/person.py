@@ -60,6 +60,7 @@ class Person:
         )
         if chance("race", 0.3):
             lines.append(f"race: {self._random.choice((2, 3))}")
+            self._world.before_the_calm(20, self.respond)  # a race outlasts most storms
         self._write_task(origin, lines, self.request_for(origin))
 
     def revert(self):

@@ -6,6 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from tests.simulation import ports
+from tests.simulation.organizer import ENDLESS_DEBATE
 from tests.simulation.world import simulate
 from vault_council._core import user_input
 from vault_council._core.secrets import without_secrets
@@ -26,11 +27,11 @@ SEEDS = 300
 BUGS = []
 
 
-def bug(invariant, *features):
-    """`features` are switched on in every seed, which only shortens the search."""
+def bug(invariant, *features, **forced):
+    """`features` are on in every seed, and `forced` on or off, which only shortens the search."""
 
     def register(plant):
-        switched = dict.fromkeys(features, True)
+        switched = dict.fromkeys(features, True) | forced
         BUGS.append(pytest.param(plant, invariant, switched, id=plant.__name__))
 
     return register
@@ -113,7 +114,7 @@ def every_executor_is_trusted():
 
 @bug(3, "merge: pr")
 def a_pull_request_is_opened_for_an_empty_box():
-    return an_empty_box_reads_as_ticked()
+    return ports.replaced(read_review, lambda body: replace(read_review(body), approve=True))
 
 
 @bug(8, "always failed")
@@ -126,7 +127,7 @@ def failures_to_merge_are_not_counted():
     return ports.replaced(lifecycle.failures, lambda task: 0)
 
 
-@bug(8, "meeting", "never agrees")
+@bug(8, **ENDLESS_DEBATE)
 def a_debate_goes_on_past_its_rounds():
     return patch.object(Agenda, "rounds", 30)
 

@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from tests.simulation import ports
+from tests.simulation.organizer import ENDLESS_DEBATE
 from tests.simulation.world import simulate
 
 QUICK_SEEDS, MOST_SEEDS = 60, 600
@@ -16,12 +17,25 @@ MUST_HAPPEN = (
     *("the vault is unmounted", "squash commit", "a fresh survey is compared"),
     *(f"sync delivers with {way}" for way in ("copy of ours", "copy of theirs", "last writer")),
     *("person moves", "person deletes", "person commits to the base", "person commits to a branch"),
-    *("a merge without review", "job ends red after merge", "work is reverted"),
-    *("job ends with a split", "job ends with a malformed reply", "a plan ends as running"),
-    *("a meeting ends as done", "a meeting ends as failed", "job ends with an objection"),
-    *("a call for a further entry in a race", "job ends with a ranking", "attempt for pick"),
-    *("a task merges by a pull request", "attempt for upstream"),
 )
+# Each of these needs several features at once. Forcing them only shortens the search.
+MUST_HAPPEN_WITH = {
+    "a merge without review": {"merge: auto": True},
+    "job ends red after merge": {"merge: auto": True, "after_merge": True, "always flaw": True},
+    "work is reverted": {"merge: auto": True, "revert": True},
+    "job ends with a split": {"plan": True, "checklist": False},
+    "job ends with a question": {"plan": True, "checklist": False, "planner asks": True},
+    "job ends with a malformed reply": {"plan": True, "replies malformed": True},
+    "a plan ends as running": {"plan": True},
+    "a meeting ends as done": {"meeting": True},
+    "a meeting ends as failed": {"meeting": True},
+    "job ends with an objection": ENDLESS_DEBATE,
+    "a call for a further entry in a race": {"race": True},
+    "job ends with a ranking": {"race": True, "third executor": True},
+    "attempt for pick": {"race": True, "pick": True, "private task": False},
+    "a task merges by a pull request": {"merge: pr": True, "last word": True},
+    "attempt for upstream": {"merge: pr": True, "last word": True},
+}
 
 
 def test_every_invariant_holds_while_every_kind_of_thing_happens():
@@ -33,9 +47,25 @@ def test_every_invariant_holds_while_every_kind_of_thing_happens():
             missing = [what for what in MUST_HAPPEN if not happened[what]]
             if outcome.seed + 1 >= QUICK_SEEDS and not missing:
                 break
-    assert missing == []
-    assert happened["merge commit"] + happened["squash commit"] > outcome.seed / 3
-    assert happened["the daemon is killed"] > outcome.seed / 3
+        assert missing == []
+        assert happened["merge commit"] + happened["squash commit"] > outcome.seed / 3
+        assert happened["the daemon is killed"] > outcome.seed / 3
+        for what, features in MUST_HAPPEN_WITH.items():
+            if not happened[what]:
+                happened += _run_until(what, features)
+            assert happened[what], what
+
+
+def _run_until(what, features):
+    """Runs seeds until one has that event, and returns all that happened in them."""
+    happened = Counter()
+    for seed in range(MOST_SEEDS):
+        outcome = simulate(seed, features)
+        assert not outcome.failure, f"With {features}:\n{outcome}"
+        happened += outcome.happened
+        if happened[what]:
+            break
+    return happened
 
 
 def test_a_seed_replays_exactly_in_another_process():

@@ -46,7 +46,7 @@ def git_fails_once_while_facts_are_gathered(world):
 
 def the_disk_is_full_when_a_task_is_first_seen(world):
     world.wait(1)
-    world.next_time.add("full disk")
+    world.disk.fill(0.5)
     in_review(world)
     world.person.approve_all()
 
