@@ -27,6 +27,7 @@ _WAITS_FOR_THE_PERSON = re.compile(
     r"waiting for T-\d+.* to (merge|pass the gates)|which does not exist|which is not a task"
     r"|form a cycle|which is no merged task"
     r"|is missing or unreadable|both approved and rejected"
+    r"|has commits that are not on this task's branch"
 )
 
 

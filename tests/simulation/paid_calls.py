@@ -9,6 +9,7 @@ from enum import Enum
 
 from tests.simulation.disk import task_id_of
 from tests.simulation.invariants import require
+from tests.simulation.words import origin_of
 
 
 class Purpose(Enum):
@@ -61,7 +62,7 @@ class PaidCalls:
 
     def __init__(self, world):
         self._world = world
-        self._requests = Counter()  # by subject
+        self._requests = Counter()  # by subject, or by origin while a note has no id
         self._requests_of_all = 1
         self._calls = Counter()  # by subject and purpose
 
@@ -70,7 +71,7 @@ class PaidCalls:
 
     def note_is_changed(self, text):
         """Counts a change by the person or the sync service as a request to the note's subject."""
-        self.request(task_id_of(text))
+        self.request(task_id_of(text) or origin_of(text))
 
     def request_of_all(self):
         self._requests_of_all += 1
@@ -86,7 +87,8 @@ class PaidCalls:
         subject, purpose = subject_of(run), purpose_of(run)
         self._world.happened[f"a call for {purpose.value}"] += 1
         self._calls[subject, purpose] += 1
-        requests = self._requests_of_all + self._requests[subject]
+        origin = self._world.invariants.origins.get(subject, "")
+        requests = self._requests_of_all + self._requests[subject] + self._requests[origin]
         allowed = requests * CALLS_PER_REQUEST[purpose] + self._restacks_allowed(subject)
         made = self._calls[subject, purpose]
         detail = f"{subject} makes call {made} for {purpose.value}, after {requests} request(s)"

@@ -124,7 +124,10 @@ def a_fourth_attempt_is_made():
 
 @bug(8, "merge: auto", "after_merge", "always flaw")
 def failures_to_merge_are_not_counted():
-    return ports.replaced(lifecycle.failures, lambda task: 0)
+    def failures(task, real=lifecycle.failures):
+        return real(replace(task, merges_itself=False))
+
+    return ports.replaced(lifecycle.failures, failures)
 
 
 @bug(8, **ENDLESS_DEBATE)

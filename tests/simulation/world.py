@@ -356,6 +356,7 @@ class World:
             if filed := kind and self.person.filed(kind, text):
                 respond = self.person.approve if kind == "report" else self.person.answer
                 self.log("person responds", filed)
+                self.paid_calls.request(task_id)
                 self.disk.write(filed, respond(self.disk.notes[filed]))
                 responded[task_id] = text
         if responded:
