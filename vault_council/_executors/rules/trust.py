@@ -125,6 +125,9 @@ def new_defect(task: TaskFacts) -> str | None:
 def _all_by(task: TaskFacts, trusted: set[str]) -> bool:
     """Tells whether trusted executors alone wrote the task's work, and it is not outdated."""
     reports = [attempt.report for attempt in task.attempts]
+    # A report that is missing, or that sync has set back to `running`, may hide another author.
+    if len(reports) < task.started or any(each.outcome == "running" for each in reports[:-1]):
+        return False
     by_hand = any(report.cause in ("hand", "check", "revert", "pick") for report in reports)
     authors = {report.executor for report in reports if report.lines or report is reports[-1]}
     return bool(authors) and authors <= trusted and not by_hand and not task.outdated

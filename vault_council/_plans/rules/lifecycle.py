@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from vault_council._calls.rules.caps import project_cap_reached
 from vault_council._core import actions as do
@@ -19,7 +20,7 @@ from vault_council._core.lifecycle import (
 from vault_council._core.note_edits import needed
 from vault_council._core.task_ids import id_order
 from vault_council._executors.rules import routing
-from vault_council._notes.kinds import OUTAGES
+from vault_council._notes.kinds import MAX_FAILURES, OUTAGES
 from vault_council._notes.knowledge_kinds import Plan, Split
 from vault_council._tasks.rules.lifecycle import is_merged
 from vault_kit import inert
@@ -157,6 +158,9 @@ def _after_a_split(
     plan: PlanFacts, tasks: list[TaskFacts], facts: Facts, load: Counter[str], now: float
 ) -> WorkState:
     last = plan.splits[-1][1] if plan.splits else None
+    if last and last.outcome == "interrupted" and _interruptions(plan) >= MAX_FAILURES:
+        why = f"Gave up after {_interruptions(plan)} failures. {last.why}"
+        return WorkState("failed", f"{why} Set the status to ready to try again.")
     if last and last.outcome in _REPEATED_OUTCOMES:
         return _split(plan, "planning", facts, load, now)
     if last and last.outcome == "blocked":
@@ -178,6 +182,12 @@ def _after_a_split(
     if not progress(plan, facts):
         return WorkState("draft", "It has no tasks. Set the status to ready to have it split.")
     return WorkState("done", "All its tasks have merged.")
+
+
+def _interruptions(plan: PlanFacts) -> int:
+    """Counts the latest splits that were interrupted in a row, passing over outages."""
+    outcomes = [split.outcome for _, split in plan.splits if split.outcome not in OUTAGES]
+    return len(list(takewhile(lambda outcome: outcome == "interrupted", reversed(outcomes))))
 
 
 def _is_draft(task: TaskFacts) -> bool:

@@ -63,8 +63,14 @@ def is_merged(task: TaskFacts) -> bool:
 
 
 def failures(task: TaskFacts) -> int:
-    """Returns how many attempts have failed since the person last asked for one."""
-    return sum(each.outcome in _FAILURES for each in _since_last_asked(task))
+    """Returns how many attempts have failed since the person last asked for one.
+
+    If nobody approves each merge, a failure to merge counts too.
+    """
+    return sum(
+        each.outcome in _FAILURES or (task.merges_itself and each.verdict == "conflict")
+        for each in _since_last_asked(task)
+    )
 
 
 def panel_rounds(task: TaskFacts) -> list[Report]:
@@ -177,9 +183,7 @@ def _recorded(
     if report.outcome == "running":
         return TaskState("running", "")
     if report.verdict == "conflict":
-        return TaskState(
-            "queued", "Back to its executor, to fit the new base: ", AttemptRequest("conflict")
-        )
+        return _after_a_failed_merge(task)
     if report.verdict == "returned":
         return TaskState("queued", "Its pull request came back: ", AttemptRequest("upstream"))
     if report.outcome in ("blocked", "limit"):
@@ -197,6 +201,16 @@ def _recorded(
     if report.outcome == "done":
         return _in_review(task, report, approved, ticked)
     return _failed(task, report)
+
+
+def _after_a_failed_merge(task: TaskFacts) -> TaskState:
+    """Sends the task back to its executor, unless that could repeat for ever with nobody asked."""
+    if task.merges_itself and failures(task) >= MAX_FAILURES:
+        why = f"Gave up after {failures(task)} failures. Its work could not be merged."
+        return TaskState("failed", f"{why} Set the status to ready, or reject it with feedback.")
+    return TaskState(
+        "queued", "Back to its executor, to fit the new base: ", AttemptRequest("conflict")
+    )
 
 
 def _in_review(task: TaskFacts, report: Report, approved: bool, ticked: bool) -> TaskState:
