@@ -96,6 +96,12 @@ def look_at_the_sign_in(name):
 def test_parallel_jobs_share_one_refresh_and_never_hold_the_refresh_token(
     name, is_sandboxed, model, monkeypatch
 ):
+    if name == "opencode" and not is_sandboxed:
+        # Two first runs of OpenCode race to create its database. A probe creates it beforehand.
+        sign_in(name, model)
+        probe(executor_for(name, model))
+        assert list(council_home().glob("sign-ins/*/mirror/opencode/*.db"))
+        model.server.expire()
     server, file = model.server, sign_in(name, model, seconds_left=-60)
     save(".gemini/gemini-credentials.json", "dummy-key-that-a-job-could-decrypt")
     monkeypatch.setenv(KEYS[name], "dummy-key-that-happens-to-be-in-the-shell")
