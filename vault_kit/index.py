@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from vault_kit import _files as files
-from vault_kit.checkpoint import Checkpoint
 from vault_kit.entry import UNREAD, Cache, Entry, stamp_of
+from vault_kit.index_checkpoint import Checkpoint
 from vault_kit.links import LinkResolver, fold
 from vault_kit.note import Note, check_size, decode, parse
 from vault_kit.properties import NoteError

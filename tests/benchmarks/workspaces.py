@@ -7,7 +7,7 @@ from tests.benchmarks.harness import Row, seconds
 from tests.support.world import git
 from vault_council._git.repository import repository
 from vault_council._git.rules.scope import hidden_globs
-from vault_council._git.workspaces.pool_maintenance import tend
+from vault_council._git.workspaces.pool_maintenance import maintain_pool
 from vault_council._git.workspaces.workspace import Workspace, release
 from vault_council._state.home import VaultHome
 
@@ -55,7 +55,7 @@ def next_task(stage):
         # The baseline also stands for the time that a task takes.
         theirs.append(seconds(git, repo, "worktree", "add", "--detach", folder / commit, commit))
         release(home, lease)
-        scrubs.append(seconds(tend, home))
+        scrubs.append(seconds(maintain_pool, home))
         ours.append(seconds(prepare, lease := commit, commit))
     path = Workspace(home, lease, repository(repo)).path
     differences = subprocess.run(["diff", "-rq", path, folder / lease], capture_output=True).stdout

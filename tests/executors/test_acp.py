@@ -12,7 +12,7 @@ from vault_council._core.call_outcome import Usage
 from vault_council._executors.acp import probe_fields
 from vault_council._executors.acp.client import AcpOptions
 from vault_council._executors.acp.usage_and_errors import failure_of, usage_of
-from vault_council._executors.acp_owner import owner_of
+from vault_council._executors.cli_behind_acp import owner_of
 from vault_council._notes.kinds import Executor
 
 CONFIG = """

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from vault_council._executors.events.parse import read
-from vault_council._executors.report_file import parse_claim, read_claim
+from vault_council._executors.report_file import parse_report, read_report
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ from vault_council._executors.report_file import parse_claim, read_claim
     ],
 )
 def test_a_report_is_understood_as_models_write_it(header):
-    claim = parse_claim(f"---\n{header}\ntokens_in: many\n---\nSummary")
+    claim = parse_report(f"---\n{header}\ntokens_in: many\n---\nSummary")
     assert (claim.status, claim.question, claim.summary) == (
         "blocked",
         "Which: a or #2?",
@@ -36,7 +36,7 @@ def test_a_report_that_is_no_report_is_not_read(tmp_path, kind):
         file.symlink_to(tmp_path / "outside")
     else:
         os.mkfifo(file)
-    assert read_claim(tmp_path / "work") is None
+    assert read_report(tmp_path / "work") is None
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_a_report_that_is_no_report_is_not_read(tmp_path, kind):
     ],
 )
 def test_a_sloppy_report_keeps_its_status_and_its_words(text, status):
-    assert (parse_claim(text).status, parse_claim(text).summary) == (status, "Said")
+    assert (parse_report(text).status, parse_report(text).summary) == (status, "Said")
 
 
 def test_a_session_id_cannot_be_a_flag_and_noise_is_skipped():

@@ -26,7 +26,7 @@ def home(tmp_path, monkeypatch):
     """The first release's records. The folders of its jobs play no part, and are left out."""
     monkeypatch.setenv("COUNCIL_HOME", str(tmp_path / "state"))
     home = Unpacked(FIRST_RELEASE, tmp_path).home
-    for folder in (home.jobs, home.workspaces, home.shadows, home.homes):
+    for folder in (home.jobs, home.workspaces, home.private_git_dirs, home.homes):
         shutil.rmtree(folder)
     return home
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from vault_council._executors.events import parse as events_parse
 from vault_council._executors.events.reset_times import reset_time
-from vault_council._executors.report_file import parse_claim
+from vault_council._executors.report_file import parse_report
 from vault_council._meetings.rules import replies
 from vault_council._notes import kinds
 from vault_council._notes.replies import read_answer, read_review
 from vault_council._plans.rules import parse as plan_parse
-from vault_kit import _rescue, _search_text, edit, generated, inert, yaml_properties
+from vault_kit import _rescue, _search_text, edit, generated_block, inert, yaml_properties
 from vault_kit import links as vault_links
 from vault_kit.body import Body, inline_tags
 from vault_kit.note import parse
@@ -79,7 +79,7 @@ def body(text):
     for box in found.checkboxes:
         assert box.line < box.end <= len(found.lines)
     read_answer(found), read_review(found), found.links(), found.part("^a"), found.part("a#a")
-    inline_tags(text), generated.without_generated(text), _search_text.excerpt(text, ["a"])
+    inline_tags(text), generated_block.without_generated(text), _search_text.excerpt(text, ["a"])
     with suppress(NoteError):
         _search_text.links_of(parse(text))
     assert "typed" in _rescue.with_lines(text, "", "typed\n")
@@ -113,7 +113,7 @@ def inert_text(text):
 
 @parser([*YAML, "options:", "---\n"], "---\n…\n---\n", "status: blocked\nquestion: …\n", "…")
 def report(text):
-    claim = parse_claim(text)
+    claim = parse_report(text)
     assert claim.status in ("done", "blocked", "failed")
     assert len(claim.options) <= 10
 

@@ -97,7 +97,7 @@ def test_the_next_task_finds_what_the_first_did(site, script, setups, audience):
     site.shell(first, f"sleep 0.02; {script}")
     release(site.home, "T-001")
     if audience == "work":  # the other is reset as it is taken
-        pool_maintenance.tend(site.home)
+        pool_maintenance.maintain_pool(site.home)
     second = site.lease("T-002", audience, setup=SETUP)
     assert second.path == first.path
     assert (site.seen_from(second), site.setups) == (found, setups)
@@ -108,7 +108,7 @@ def test_a_folder_that_has_had_setup_is_taken_first(site):
     site.shell(spoilt, "rm made")
     for name in ("T-001", "T-002"):
         release(site.home, name)
-        pool_maintenance.tend(site.home)
+        pool_maintenance.maintain_pool(site.home)
     assert site.lease("T-003", setup=SETUP).path == whole.path
 
 
@@ -182,7 +182,7 @@ def test_an_idle_folder_that_was_damaged_is_repaired(site, harm):
     first = site.lease("T-001")
     found = contents(first.path)
     release(site.home, "T-001")
-    pool_maintenance.tend(site.home)
+    pool_maintenance.maintain_pool(site.home)
     site.shell(first, harm)
     second = site.lease("T-002")
     assert contents(second.path) == found
@@ -233,11 +233,11 @@ def test_idle_folders_are_bounded_and_can_be_drained(site):
         site.lease(f"T-{number}")
     for number in range(1, pool_maintenance.MAX_IDLE + 3):
         release(site.home, f"T-{number}")
-    pool_maintenance.tend(site.home)
+    pool_maintenance.maintain_pool(site.home)
     assert len(os.listdir(site.home.workspaces)) == pool_maintenance.MAX_IDLE + 1
     assert os.listdir(site.home.root / "trash") == []
     pool_maintenance.drain(site.home)
-    assert os.listdir(site.home.workspaces) == os.listdir(site.home.shadows) == ["1"]
+    assert os.listdir(site.home.workspaces) == os.listdir(site.home.private_git_dirs) == ["1"]
 
 
 def test_a_day_of_tasks_in_review_always_finds_a_folder(site):
@@ -247,7 +247,7 @@ def test_a_day_of_tasks_in_review_always_finds_a_folder(site):
         before = set(site.home.workspaces.iterdir())
         assert site.lease(f"T-{number}", setup=SETUP).path in before or not number
         park(site.home, f"T-{number}")
-        pool_maintenance.tend(site.home)
+        pool_maintenance.maintain_pool(site.home)
     assert site.setups == pool_maintenance.MAX_PARKED + 1 == len(before) - 1
     assert leases(site.home) == {"blocked", "T-8", "T-9", "T-10", "T-11"}
     assert (site.lease("blocked").path / "thinking.log").exists()
@@ -258,7 +258,7 @@ def test_a_spare_that_cannot_be_made_is_not_tried_for_ever(site):
     park(site.home, "T-001")
     shutil.rmtree(site.repo)
     pool_of(site.home).changed.clear()
-    pool_maintenance.tend(site.home)
+    pool_maintenance.maintain_pool(site.home)
     assert os.listdir(site.home.workspaces) == ["1"]
     assert not pool_of(site.home).changed.is_set()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.npm import needs
-from vault_council._jobs.launching import for_windows
+from vault_council._jobs.start_process import for_windows
 
 
 def plant(folder, *names):

@@ -251,7 +251,7 @@ def test_a_chain_in_the_vault_overrides_ours(world):
 def test_the_chains_are_listed_with_what_they_lack_and_their_price(world):
     seats(world, "ann", "bob", settings=ONE_DOLLAR)
     with open_session(world.home) as session:
-        offers = {each.name: each for each in meeting_commands.offers(session)}
+        offers = {each.name: each for each in meeting_commands.chain_offers(session)}
     runnable = {name for name, each in offers.items() if each.can_run}
     assert runnable == {"ask", "compare", "debate", "lenses", "plan", "review"}
     assert (offers["debate"].calls, offers["debate"].worst_usd) == (24, 24)

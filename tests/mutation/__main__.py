@@ -14,7 +14,7 @@ from types import CodeType
 
 import pytest
 
-from vault_council._core import lifecycle as shared
+from vault_council._core import status_requests as shared
 from vault_council._executors.rules import trust
 from vault_council._merging.rules import queue
 from vault_council._tasks.rules import lifecycle, stacking

@@ -7,7 +7,7 @@ import yaml
 
 from tests.support.dashboards import query_results
 from tests.support.world import make_repo
-from vault_kit.generated import with_generated
+from vault_kit.generated_block import with_generated
 
 
 @pytest.fixture

@@ -54,7 +54,7 @@ class FakeRunner:
     def __init__(self, world):
         self._world, self._clock, self._random = world, world.clock, world.random
         self.jobs = {}
-        self.remote = SimpleNamespace(take_up=lambda wake: None, has=lambda key: False)
+        self.remote = SimpleNamespace(resume=lambda wake: None, has=lambda key: False)
 
     @property
     def running(self):

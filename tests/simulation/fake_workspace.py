@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from vault_council._executors.report_file import parse_claim
+from vault_council._executors.report_file import parse_report
 from vault_council._git.rules.change_filter import OUTSIDE_SCOPE, Change, refusals
 from vault_council._git.rules.scope import caseless_matcher
 from vault_council._git.workspaces.workspace import Collected
@@ -47,7 +47,7 @@ class Workspaces:
 
     def read_claim(self, path):
         report = self.folders.get(path.name, Folder()).ours.get("REPORT.md")
-        return report and parse_claim(report)
+        return report and parse_report(report)
 
     def clear(self, name):
         self.world.clock.pause()

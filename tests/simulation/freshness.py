@@ -38,7 +38,7 @@ def compare_with_a_fresh_survey(world, snapshot):
         differ = {
             n: (ours.get(n), theirs.get(n)) for n in ours | theirs if ours.get(n) != theirs.get(n)
         }
-        if not build.FEW_CACHED and task_id in snapshot.facts.resting.tasks:
+        if not build.FEW_CACHED and task_id in snapshot.facts.cached.tasks:
             differ.pop("branch", None)  # its refs are audited a moment later, in spare time
         require(not differ, 7, f"{task_id}, cached and fresh: {differ}")
 

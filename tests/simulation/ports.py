@@ -18,7 +18,7 @@ from tests.simulation.scheduler import Event
 from vault_council._calls.local_or_remote import Runners
 from vault_council._daemon import loop  # noqa: F401  (so that all it uses is loaded)
 from vault_council._executors.manifest import broken_manifests, manifests
-from vault_council._executors.report_file import read_claim
+from vault_council._executors.report_file import read_report
 from vault_council._git.command import Git, GitError
 from vault_council._git.rules.scope import matcher
 from vault_council._git.workspaces import workspace
@@ -95,7 +95,7 @@ def _fakes():
     yield vault_watcher._is_remote, lambda root: False
     yield Runners, lambda *args, **options: now.world.runner
     yield workspace.Workspace, of_workspaces("open")
-    for real in (*_LEASING, read_claim):
+    for real in (*_LEASING, read_report):
         yield real, of_workspaces(real.__name__)
 
 

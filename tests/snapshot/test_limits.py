@@ -10,7 +10,7 @@ from vault_council._errors import CouncilError
 from vault_council._executors.report_file import MAX_REPORT_BYTES
 from vault_council._git.rules import change_filter
 from vault_council._jobs import log
-from vault_council._knowledge import collect
+from vault_council._knowledge import collect_notes
 from vault_council._meetings import chains, seating
 from vault_council._meetings.rules import engine
 from vault_council._plans.rules.parse import MAX_QUESTIONS, MAX_STEPS
@@ -89,7 +89,7 @@ def test_the_manual_states_the_limits_that_the_code_has():
     rows = [
         f"A note | {MAX_NOTE_BYTES // 10**6} MB |",
         f"Nesting in properties | {yaml_properties.MAX_DEPTH} deep |",
-        f"An attachment in a brief | {collect.MAX_ATTACHMENT_BYTES // 10**6} MB |",
+        f"An attachment in a brief | {collect_notes.MAX_ATTACHMENT_BYTES // 10**6} MB |",
         f"A file name that we make | {links._MAX_NAME_BYTES} bytes |",
         f"Tasks in a plan | {MAX_STEPS} |",
         f"A planner's questions | {MAX_QUESTIONS} |",

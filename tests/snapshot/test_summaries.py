@@ -49,7 +49,7 @@ def all_that_follows(snapshot, vault):
 def look(world):
     with open_session(world.home) as session:
         snapshot = session.snapshot()
-        return all_that_follows(snapshot, session.vault), set(snapshot.facts.resting.tasks)
+        return all_that_follows(snapshot, session.vault), set(snapshot.facts.cached.tasks)
 
 
 @contextmanager
@@ -132,13 +132,13 @@ def test_a_cached_snapshot_equals_a_fresh_one(make_world, monkeypatch, few):
     add_finished_tasks(world, 14)
     daemon = Daemon(world.home, threads=AtOnce(), hold_seconds=0)
     try:
-        assert len(settle(daemon).facts.resting.tasks) == 14
+        assert len(settle(daemon).facts.cached.tasks) == 14
         for _ in changes(world):
             with_the_daemon_behind, cached = look(world)
             assert with_the_daemon_behind == fresh_look(world)
             snapshot = settle(daemon)
             assert all_that_follows(snapshot, daemon.vault) == fresh_look(world)
-            assert "T-014" in snapshot.facts.resting.tasks
+            assert "T-014" in snapshot.facts.cached.tasks
             reused.append("T-014" in cached)
     finally:
         daemon.close()
@@ -225,7 +225,7 @@ def test_decide_does_no_io_even_for_cached_tasks_that_live_ones_refer_to(world, 
     plan.set(status="approved")
     with open_session(world.home) as session:
         facts = session.snapshot().facts
-        assert set(facts.resting.tasks) == {"T-001", "T-002", "T-004", "T-005", "T-006", "T-007"}
+        assert set(facts.cached.tasks) == {"T-001", "T-002", "T-004", "T-005", "T-006", "T-007"}
         assert facts.live["T-003"].latest.report.stack
         # Part of a cached task can be read from the index, which the hook would not see.
         monkeypatch.setattr(facts.tasks, "_read", lambda task: pytest.fail(f"{task.id} was read"))

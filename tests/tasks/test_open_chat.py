@@ -67,7 +67,7 @@ def test_the_person_goes_on_from_the_conversation(
         model.play(*first)
         world.task("Write", body="Mind the pelican.")
         world.run()
-        pool_maintenance.tend(world.home)
+        pool_maintenance.maintain_pool(world.home)
         assert world.workspace("T-001").exists() != loses_lease
         assert "needs a terminal" in world.council("open", "T-001", "--chat", ok=False)
 

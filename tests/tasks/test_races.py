@@ -78,10 +78,10 @@ def test_with_no_survivor_one_goes_on_alone_and_a_cancel_stops_every_lane(make_w
     world = make_world()
     world.configure(gates="test ! -e c -o -e fixed")
     racer(world, "alpha", "grep -q Earlier .council/TASK.md && touch fixed; touch c")
-    resting = racer(world, "bravo", "exit 75")
+    cached = racer(world, "bravo", "exit 75")
     task = world.task("Write", race=2)
     world.run()
-    assert (task["status"], task["attempt"], bool(resting["cooldown_until"])) == (
+    assert (task["status"], task["attempt"], bool(cached["cooldown_until"])) == (
         "review",
         "2",
         True,

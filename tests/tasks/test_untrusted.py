@@ -65,7 +65,7 @@ def test_odd_files(tmp_path, script, kept, reason):
     release(home, "T-001")
     work()
     release(home, "T-001")
-    pool_maintenance.tend(home)
+    pool_maintenance.maintain_pool(home)
     workspace.check_out(later, HIDE, keep_ignored=True)  # and for the next task
     assert sorted(os.listdir(workspace.path)) == ["src", "top"]
     assert git(out, "status", "--porcelain") == ""

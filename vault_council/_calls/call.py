@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vault_council._calls.job_runner import OUTPUT_BYTES, JobRunner
+from vault_council._calls.max_parallel import take_slot
 from vault_council._calls.record import ProjectContext
-from vault_council._calls.slots import take_slot
 from vault_council._calls.waiting import AwaitedJob
 from vault_council._core.call_outcome import Outage, Transcript, Usage, outage_of, total
 from vault_council._core.secrets import without_secrets
 from vault_council._executors import driver
-from vault_council._executors.acp_owner import owner_of
+from vault_council._executors.cli_behind_acp import owner_of
 from vault_council._executors.manifest import manifest_of
 from vault_council._executors.prices import listed_price
 from vault_council._git.rules.change_filter import Bounds
@@ -189,7 +189,7 @@ def _joined(executor: Executor, first: CallResult, second: CallResult) -> CallRe
     before, after = first.transcript, second.transcript
     usage = after.usage
     if before.session and before.session == after.session:
-        usage = driver.own_share(executor, usage, before.usage)
+        usage = driver.usage_of_this_run(executor, usage, before.usage)
     transcript = replace(
         after,
         usage=total([before.usage, usage]),
@@ -214,5 +214,5 @@ def _with_conversation(call: ModelCall, ended: CallResult) -> CallResult:
         conversation = driver.Conversation(
             call.executor, call.settings.adapter, transcript.session, reported, call.place
         )
-    share = driver.own_share(call.settings, transcript.usage, usage_before)
+    share = driver.usage_of_this_run(call.settings, transcript.usage, usage_before)
     return replace(ended, transcript=replace(transcript, usage=share), conversation=conversation)

@@ -9,7 +9,7 @@ from typing import Protocol
 from vault_council._calls.record import ProjectContext
 from vault_council._calls.sandbox_trials import TrialResult, Trials
 from vault_council._errors import CouncilError
-from vault_council._executors.acp_owner import owner_of
+from vault_council._executors.cli_behind_acp import owner_of
 from vault_council._executors.manifest import manifest_of, manifests
 from vault_council._executors.rules.protection import PROTECTION_WORDS, Protection
 from vault_council._git.repository import repository

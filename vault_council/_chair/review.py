@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from vault_council._calls.mask_secrets import known_secrets
-from vault_council._calls.read_only import ReadOnlyCalls
+from vault_council._calls.read_only_call import ReadOnlyCalls
 from vault_council._calls.waiting import finish_step
 from vault_council._core.facts import Facts, TaskFacts
 from vault_council._core.secrets import without_secrets

@@ -56,7 +56,7 @@ class Briefing:
         self._can_start = {each.task_id for each in next_round.actions if isinstance(each, Start)}
         self.items = {item.id: item for item in (*self.seen.plans, *self.seen.tasks)}
         attempts = {id_: task.started for id_, task in facts.live.items()}
-        attempts |= {id_: task.attempt for id_, task in facts.resting.tasks.items()}
+        attempts |= {id_: task.attempt for id_, task in facts.cached.tasks.items()}
         self._states = {i: f"{item.status} {attempts.get(i, 0)}" for i, item in self.items.items()}
 
     def changed_since(self, cursor: str) -> list[str]:

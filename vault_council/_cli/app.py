@@ -16,13 +16,13 @@ from vault_council._cli import (
     knowledge,
     machines,
     meetings,
-    open_task,
+    open_worktree,
     tasks,
 )
 
 _SECTIONS = {
     "Start here": (init, daemon),
-    "Tasks": (tasks, open_task),
+    "Tasks": (tasks, open_worktree),
     "Knowledge": (knowledge,),
     "Meetings": (meetings,),
     "Executors": (executors,),

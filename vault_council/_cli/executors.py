@@ -56,18 +56,18 @@ def setup(
     vault: VaultOption = None,
 ) -> None:
     """Write a note for each agent that is installed and has none, then check everything."""
-    from vault_council._install import agents
+    from vault_council._install import find_and_install_agents
     from vault_council._install.doctor.examine import examine
 
     with session_in(vault) as session:
         if install:
-            agents.install(names or [], say)
+            find_and_install_agents.install(names or [], say)
         elif names:
             raise CouncilError("Names are for installing. Add --install, or leave them out.")
-        for name in agents.add_executors(session):
+        for name in find_and_install_agents.add_executors(session):
             say(f"Added the executor {name}.")
         _show(examine(session, refresh=True))
-    for name, package in agents.missing().items():
+    for name, package in find_and_install_agents.missing().items():
         say(f"Not installed: {name}. To add it: npm install --global {package}")
 
 

@@ -104,7 +104,7 @@ class Landing:
 
 
 @dataclass(frozen=True)
-class Pull:
+class PullRequestFacts:
     """A task's pull request, as it was last seen."""
 
     commit: str
@@ -176,7 +176,7 @@ class TaskFacts:
     untracked: tuple[str, ...] = ()  # files that it names, and that no executor will get
     delay: str = ""  # why no worker is at its remote job
     stalled: bool = False  # and only a person can change that
-    pull: Pull | None = None
+    pull: PullRequestFacts | None = None
     looked_at: float = 0  # when its activity, or its pull request, was last looked at
 
     def replace(self, **changes: Any) -> Self:
@@ -366,5 +366,5 @@ class Facts:
         return self.tasks.live if isinstance(self.tasks, Tasks) else self.tasks
 
     @property
-    def resting(self) -> TaskSummaries:
+    def cached(self) -> TaskSummaries:
         return self.tasks.cached if isinstance(self.tasks, Tasks) else TaskSummaries()

@@ -7,7 +7,7 @@ from vault_council._core.facts import NoteVersion
 from vault_kit.edit import Changes, as_read
 
 
-def needed(page: NoteVersion, values: Changes) -> Iterator[Edit]:
+def edit_if_changed(page: NoteVersion, values: Changes) -> Iterator[Edit]:
     """Yields the edit that gives a note these values, or nothing if it already has them."""
     now_has = page.properties
     if changes := {k: v for k, v in values.items() if (now_has.get(k) or None) != as_read(v)}:

@@ -16,7 +16,7 @@ from vault_council._notes.fields import Privacy
 if TYPE_CHECKING:
     from vault_council._core.facts import TaskFacts
 
-RESTING_STATUSES = ("draft", "merged", "cancelled")
+CACHEABLE_STATUSES = ("draft", "merged", "cancelled")
 
 Total = TypeVar("Total")
 Plain = tuple[Any, ...]

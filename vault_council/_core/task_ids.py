@@ -37,7 +37,7 @@ class TaskLocation:
 
 @dataclass
 class Identities:
-    sightings: dict[str, TaskLocation] = field(default_factory=dict)
+    locations: dict[str, TaskLocation] = field(default_factory=dict)
     copies: dict[str, str] = field(default_factory=dict)  # path -> the id that it repeats
 
 
@@ -99,18 +99,18 @@ def identify(
         else:
             holders[fresh], fresh = each, next_id([fresh])
 
-    sightings = {id_: _gone(seen, now) for id_, seen in known.items()}
+    locations = {id_: _gone(seen, now) for id_, seen in known.items()}
     for id_, holder in holders.items():
         # A task that has run stays with its project, since its branch is in that repo.
         project = reported[id_].project if id_ in reported else holder.project or known[id_].project
         file_id = "" if holder.claimed_id else holder.file_id
-        sightings[id_] = TaskLocation(project, holder.path, holder.body_digest, None, file_id)
+        locations[id_] = TaskLocation(project, holder.path, holder.body_digest, None, file_id)
     repeats = defaultdict(list)
     for path, id_ in sorted(copies.items()):
         repeats[id_].append(path)
     for id_, paths in repeats.items():
-        sightings[id_] = replace(sightings[id_], copies=tuple(paths))
-    return Identities(sightings, copies)
+        locations[id_] = replace(locations[id_], copies=tuple(paths))
+    return Identities(locations, copies)
 
 
 def _has_moved(seen: TaskLocation, to: Candidate) -> bool:

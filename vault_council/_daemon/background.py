@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 from vault_council._errors import CouncilError
 from vault_council._jobs import processes
-from vault_council._jobs.launching import DETACHED
+from vault_council._jobs.start_process import DETACHED
 from vault_council._state.home import VaultHome, council_home
 
 _TIMEOUT_SECONDS = 20

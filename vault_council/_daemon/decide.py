@@ -14,7 +14,7 @@ from vault_council._core.facts import (
     Problem,
     TaskFacts,
 )
-from vault_council._core.lifecycle import WorkFacts, WorkState, shown_status
+from vault_council._core.status_requests import WorkFacts, WorkState, shown_status
 from vault_council._core.task_ids import id_order
 from vault_council._core.user_input import QUIET_SECONDS, SETTLE_SECONDS
 from vault_council._executors.rules import routing
@@ -28,7 +28,7 @@ from vault_council._plans.rules.lifecycle import assess_plan, plan_edits
 from vault_council._reporting.rules.notice_keys import notice_key
 from vault_council._tasks.rules import note_properties
 from vault_council._tasks.rules.archiving import archive_at
-from vault_council._tasks.rules.gates import Turns, regated
+from vault_council._tasks.rules.gates import GateTurns, requeue_after_gate_change
 from vault_council._tasks.rules.lifecycle import TaskState, assess, is_merged, is_running
 from vault_council._tasks.rules.review_flags import untracked_warning
 from vault_council._tasks.rules.schedule import load_of, schedule
@@ -44,7 +44,7 @@ NextStep = do.Start | do.Land | do.UpdatePullRequest | str | None
 def decide(facts: Facts, now: float) -> RoundPlan:
     """Returns the actions to perform now, each status to show, and when to look again."""
     states = {id_: assess(facts.tasks[id_], now) for id_ in sorted(facts.live, key=id_order)}
-    states = restacked(regated(states, facts), facts)
+    states = restacked(requeue_after_gate_change(states, facts), facts)
     turns = schedule(facts, states, now) | merge_queue(facts, states, now)
     planner = _RoundPlanner(facts, turns, now)
     for id_, state in states.items():
@@ -74,7 +74,7 @@ class _RoundPlanner:
         self._load.update(t.route.executor for t in turns.values() if isinstance(t, do.Start))
         self._learning = False
         self._waiting: set[str] = set()  # the projects with work that wants an executor
-        self._gates = Turns(facts)
+        self._gates = GateTurns(facts)
         self._to_archive: defaultdict[str, list[str]] = defaultdict(list)
 
     def add_task(self, task: TaskFacts, state: TaskState, turn: NextStep) -> None:

@@ -15,7 +15,7 @@ from vault_council._git.command import GitError
 from vault_council._git.prune_refs import prune_merged
 from vault_council._git.repository import repository
 from vault_council._git.workspaces.files import walk
-from vault_council._git.workspaces.folder import CACHES_CLEARED
+from vault_council._git.workspaces.fill_and_reset import CACHES_CLEARED
 from vault_council._git.workspaces.pool import pool_of
 from vault_council._jobs.job import Job
 from vault_council._jobs.local_runner import LocalRunner

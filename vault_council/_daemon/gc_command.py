@@ -7,7 +7,7 @@ from vault_council._daemon.gc import collect
 from vault_council._errors import CouncilError
 from vault_council._git.workspaces import pool_maintenance
 from vault_council._git.workspaces.pool import pool_of
-from vault_council._git.worktrees import opened
+from vault_council._git.worktrees import open_task_ids
 from vault_council._snapshot.session import open_session
 from vault_council._state.home import VaultHome
 from vault_council._tasks.open_worktree import close_merged
@@ -19,7 +19,7 @@ def collect_now(home: VaultHome) -> Counter[str]:
     Returns how many there were of each kind. Raises if any of them is still on the disk.
     """
     closed = 0
-    if opened(home):
+    if open_task_ids(home):
         with open_session(home) as session:
             closed = close_merged(session, lambda text: None)
     removed, pool = collect(home, time.time()), pool_of(home)

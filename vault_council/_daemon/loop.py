@@ -16,13 +16,13 @@ from vault_council._calls.job_runner import JobRunner
 from vault_council._core import actions as do
 from vault_council._daemon import gc
 from vault_council._daemon.decide import decide
-from vault_council._daemon.dispatch import Dispatcher
 from vault_council._daemon.idle_work import IdleWork
 from vault_council._daemon.job_watcher import JobWatcher
+from vault_council._daemon.perform_action import Dispatcher
 from vault_council._daemon.retries import Retries
 from vault_council._errors import CouncilError
 from vault_council._executors import health
-from vault_council._git.workspaces.pool_maintenance import tending
+from vault_council._git.workspaces.pool_maintenance import maintaining_pool
 from vault_council._notes.allowed import allowed_at
 from vault_council._notes.catalog import ROOT
 from vault_council._reporting import inbox_notices
@@ -56,7 +56,7 @@ def serve(
         logging.basicConfig(handlers=[_FaultLog(home.root / "daemon.log", delay=True)])
         daemon = Daemon(home)
         try:
-            with _interrupts(daemon.interrupt), tending(home), gc.collecting(home):
+            with _interrupts(daemon.interrupt), maintaining_pool(home), gc.collecting(home):
                 daemon.run(observe, until_settled, indexing)
         finally:
             daemon.close()
@@ -146,7 +146,7 @@ class Daemon:
 
     def run(self, observe: Observer, until_settled: bool, indexing: Indexing | None = None) -> None:
         self.vault.search.waits = until_settled  # it may end before the backlog does
-        self._job_runner.runner.remote.take_up(self._round_due.set)
+        self._job_runner.runner.remote.resume(self._round_due.set)
         while True:
             self._round_due.clear()
             if self._interrupted:

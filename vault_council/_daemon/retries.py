@@ -7,14 +7,14 @@ from dataclasses import replace
 from vault_council._core.actions import Action
 from vault_council._core.facts import Facts, Problem
 from vault_council._errors import CouncilError
-from vault_council._git.branches import InTheWay
+from vault_council._git.branches import BranchBlocked
 from vault_council._git.merge_commits import CannotSign
 from vault_council._jobs.job import NotStarted
 from vault_council._snapshot.records import HoldRecord, Table
 from vault_kit.inert import printable
 from vault_kit.properties import NoteError
 
-_RETRY_SECONDS: dict[type, float] = {InTheWay: 2, NotStarted: 2, CannotSign: 600}
+_RETRY_SECONDS: dict[type, float] = {BranchBlocked: 2, NotStarted: 2, CannotSign: 600}
 _DEFAULT_RETRY_SECONDS = 30
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from vault_council._executors.acp_owner import owner_of
+from vault_council._executors.cli_behind_acp import owner_of
 from vault_council._executors.find_program import find
 from vault_council._executors.manifest import FileMatch, Keyring, Manifest, manifest_of
 from vault_council._jobs.environment import environment_for

@@ -171,7 +171,7 @@ def transcript_of(
     return seen.transcript()
 
 
-def own_share(executor: Executor, usage: Usage, before: Usage) -> Usage:
+def usage_of_this_run(executor: Executor, usage: Usage, before: Usage) -> Usage:
     """Returns what this run alone used, even if the CLI reports totals for the conversation."""
     cumulative = manifest_of(executor).cumulative
     names = ["tokens_in", "tokens_out", "tokens_cached"] if "tokens" in cumulative else []

@@ -68,9 +68,9 @@ def last_probe(home: VaultHome, name: str, settings: Executor) -> Probed | None:
 def probe_anew(home: VaultHome, name: str, settings: Executor) -> Probed:
     """Probes the executor now, and caches the result unless a worker runs the executor."""
     if settings.queue:
-        from vault_council._remote.connection import gap_now
+        from vault_council._remote.connection import queue_unavailable_reason
 
-        return _probe_of_queue(gap_now(settings.queue) or "", time.time())
+        return _probe_of_queue(queue_unavailable_reason(settings.queue) or "", time.time())
     probed = Probed(found=probe(settings), at=time.time())
     Cache(home.root / PROBES, Probed).put(_key(name, settings), probed)
     return probed

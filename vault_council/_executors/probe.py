@@ -15,7 +15,7 @@ from vault_council._executors import driver
 from vault_council._executors.account import LEND_VARIABLE, Account, account_of, has_own_provider
 from vault_council._executors.manifest import Manifest, ProbeRules, manifest_of, manifests
 from vault_council._jobs.environment import environment_for
-from vault_council._jobs.launching import DETACHED, kill_group, runnable
+from vault_council._jobs.start_process import DETACHED, kill_group, runnable
 from vault_council._notes.kinds import Executor
 from vault_council._sign_ins.lending import update_copy
 from vault_council._sign_ins.mirror import mirrored_env

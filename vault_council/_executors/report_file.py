@@ -32,19 +32,19 @@ class _Header(Properties):
     tokens_out: f.Number | None = None
 
 
-def read_claim(workspace: Path) -> ExecutorReport | None:
+def read_report(workspace: Path) -> ExecutorReport | None:
     """Returns the executor's report, or None unless it is a regular file inside the workspace."""
     file = workspace.resolve() / OUR_FOLDER / "REPORT.md"
     if not file.is_file() or file.resolve() != file:
         return None
     with file.open("rb") as handle:
         data, more = handle.read(MAX_REPORT_BYTES), handle.read(1)
-    claim = parse_claim(TextIOWrapper(BytesIO(data), "utf-8-sig", "replace").read() + "\n")
+    claim = parse_report(TextIOWrapper(BytesIO(data), "utf-8-sig", "replace").read() + "\n")
     cut = f"REPORT.md is over the limit of {MAX_REPORT_BYTES // 1000} kB; the rest was not read."
     return replace(claim, summary=f"{cut}\n\n{claim.summary}") if more else claim
 
 
-def parse_claim(text: str) -> ExecutorReport:
+def parse_report(text: str) -> ExecutorReport:
     """Parses the text of a REPORT.md, tolerating the mistakes that models make in YAML."""
     note = _parse(text)
     header = _Header.read(note.properties)[0] or _Header()

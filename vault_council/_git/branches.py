@@ -10,7 +10,7 @@ from vault_council._git.unsafe_settings import without_unsafe_filters
 from vault_council._state.home import council_home
 
 
-class InTheWay(GitError):
+class BranchBlocked(GitError):
     """The person's unfinished work blocks a branch from moving. Trying again soon is cheap."""
 
 
@@ -22,10 +22,10 @@ def check_movable(repo: Repository, branch: str, old: str | None, new: str) -> P
     ref = f"refs/heads/{branch}"
     for pattern in ("rebase-*/head-name", "worktrees/*/rebase-*/head-name"):
         if any(file.read_bytes().strip() == ref.encode() for file in repo.git_folder.glob(pattern)):
-            raise InTheWay(f"Waiting for your rebase of {branch} to end.")
+            raise BranchBlocked(f"Waiting for your rebase of {branch} to end.")
     checkout = _checkout_of(repo, ref)
     if checkout and old and (files := _unsaved_files(checkout, old, new)):
-        raise InTheWay(f"Waiting for you to commit or stash your changes to {some_of(files)}.")
+        raise BranchBlocked(f"Waiting for you to commit or stash your changes to {some_of(files)}.")
     return checkout
 
 
@@ -47,7 +47,7 @@ def move(repo: Repository, branch: str, old: str | None, new: str) -> None:
         else:
             repo.git("update-ref", "-m", "vault-council", f"refs/heads/{branch}", new, old or "")
     except GitError as error:
-        raise InTheWay(f"{branch} cannot move; {error}") from None
+        raise BranchBlocked(f"{branch} cannot move; {error}") from None
 
 
 def _git_in(checkout: Path) -> Git:

@@ -23,7 +23,7 @@ class Commit:
     role: str
 
 
-def commits_behind(repo: Repository, path: str, line: int | None) -> list[Commit]:
+def commits_that_changed(repo: Repository, path: str, line: int | None) -> list[Commit]:
     """Returns the checked-out commits that changed a file, latest first.
 
     If `line` is given, it returns only the commit that last changed that line.

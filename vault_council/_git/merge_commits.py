@@ -24,7 +24,7 @@ class Approved:
     gates: tuple[str, ...] = ()
 
 
-class DoesNotFit(Exception):
+class CannotMerge(Exception):
     """The work conflicts with the base, or the base has lost the commits that it was built on."""
 
 
@@ -48,9 +48,9 @@ def build_merge(
     elif fork is None or fork == base or repo.builds_on(base, fork):
         merged = repo.merge(base, work.commit)
     else:
-        raise DoesNotFit(f"{project.base} no longer has the commits that it was built on.")
+        raise CannotMerge(f"{project.base} no longer has the commits that it was built on.")
     if merged.conflicts:
-        raise DoesNotFit(f"It conflicts with {project.base} in {some_of(merged.conflicts)}.")
+        raise CannotMerge(f"It conflicts with {project.base} in {some_of(merged.conflicts)}.")
     template = project.commit_message or ("{id}: {title}" if squash else "Merge {id}: {title}")
     message = commit_message(template, work.task_id, work.title, work.executor, work.role)
     if squash:
@@ -78,7 +78,7 @@ def undo_merge(repo: Repository, base: str, commit: str, message: str, now: floa
     """
     rows = repo.git("rev-list", "--merges", "--parents", f"{commit}..{base}").line.split("\n")
     merges = (row.split(" ")[0] for row in rows if row.split(" ")[2:] == [commit])
-    if merge := next(merges, None) or repo.landing_of(commit, base):
+    if merge := next(merges, None) or repo.squash_of(commit, base):
         return repo.commit(f"{merge}^^{{tree}}", [merge], message, now)
     raise GitError("The base has no merge commit of that task. Revert its commits with git.")
 

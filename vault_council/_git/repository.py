@@ -85,7 +85,7 @@ class Repository:
                 return found[1]
         return self.git("show-ref", "--verify", "--hash", ref, ok=(0, 1, 128)).line or None
 
-    def standing_of(self, task_id: str, base: str) -> tuple[str, str | None, str | None]:
+    def tips_and_fork(self, task_id: str, base: str) -> tuple[str, str | None, str | None]:
         """Returns the base's tip, the tip of the task's branch, and the task's fork point."""
         refs = _ref(base), f"refs/heads/council/{task_id}", f"refs/council/forks/{task_id}"
         rows = self.git("for-each-ref", "--format=%(refname) %(objectname)", *refs).line.split()
@@ -159,7 +159,7 @@ class Repository:
         with_them, without = self.git("rev-parse", ref, f"{ref}^").line.split()
         return with_them, without
 
-    def mark_red(self, task_id: str, base_tip: str | None) -> None:
+    def mark_base_failing(self, task_id: str, base_tip: str | None) -> None:
         """Records the tip of the base at which a gate failed. None deletes the record."""
         ref = f"refs/council/red/{task_id}"
         self.git("update-ref", *([ref, base_tip] if base_tip else ["-d", ref]))
@@ -176,7 +176,7 @@ class Repository:
         refs = (f"refs/council/{kind}/{task_id}/{attempt}" for kind in ("offered", "landed"))
         return any(self._our_refs(f"--merged={base}", *refs))
 
-    def landing_of(self, commit: str, base: str) -> str | None:
+    def squash_of(self, commit: str, base: str) -> str | None:
         """Returns the commit of the base into which `commit` was squashed, if there is one."""
         for _, task_id, attempt, _ in self._our_refs(
             f"--points-at={commit}", "refs/council/offered"
@@ -248,7 +248,7 @@ class Repository:
         """Returns the task's fork point: the commit that its branch was last known to build on."""
         return self.tip(f"refs/council/forks/{task_id}")
 
-    def settle_fork(self, task_id: str, base: str, commit: str, built_on: str | None) -> str:
+    def record_fork(self, task_id: str, base: str, commit: str, built_on: str | None) -> str:
         """Records and returns the commit at which the task's own work begins.
 
         That is normally the merge base. If the base has been rewritten and no longer contains

@@ -196,7 +196,7 @@ def _repos_under(modules: Path) -> list[Path]:
     return [folder for folder in folders if _is_git_folder(folder)]
 
 
-def opened(home: VaultHome) -> list[str]:
+def open_task_ids(home: VaultHome) -> list[str]:
     """Returns the ids of the tasks that have a worktree."""
     return names_in(_folder(home))
 

@@ -9,7 +9,7 @@ from vault_council._notes.knowledge_kinds import Decision
 from vault_council._notes.meeting_kinds import Meeting
 from vault_council._remote import allowlist
 from vault_council._snapshot.build import Snapshot
-from vault_council._snapshot.find_vault import VAULT_VARIABLE
+from vault_council._snapshot.choose_vault_and_project import VAULT_VARIABLE
 from vault_council._state.home import VaultHome, council_home, this_machine
 
 

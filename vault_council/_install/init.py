@@ -11,12 +11,12 @@ from vault_council._daemon.decide import decide
 from vault_council._errors import CouncilError
 from vault_council._git.command import Git, GitError
 from vault_council._git.detect_commands import detect_commands
-from vault_council._install.agents import add_executors
+from vault_council._install.find_and_install_agents import add_executors
 from vault_council._install.vault_files import install_kit
 from vault_council._notes.allowed import Allowed, save_allowed
 from vault_council._notes.catalog import ROOT, SHARED_FOLDERS
 from vault_council._notes.kinds import FORMAT, Project
-from vault_council._reporting import inbox_notices, session_digest
+from vault_council._reporting import chair_start_summary, inbox_notices
 from vault_council._reporting.generated_notes import savings_of
 from vault_council._resources import render
 from vault_council._snapshot.session import Session, refuse_newer
@@ -83,7 +83,7 @@ def _write_digest(session: Session) -> None:
     """Writes the session digest, so that the plugin's hook works before any daemon has run."""
     snapshot, now = session.snapshot(), time.time()
     decision = decide(snapshot.facts, now)
-    session_digest.write(session.vault, snapshot, decision, now, partial(savings_of, snapshot))
+    chair_start_summary.write(session.vault, snapshot, decision, now, partial(savings_of, snapshot))
 
 
 def _project_note(done: Initialised, allowed: Allowed) -> dict[str, str]:

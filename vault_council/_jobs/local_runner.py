@@ -17,9 +17,9 @@ from typing import TYPE_CHECKING, Literal
 from vault_council._jobs import REFRESHING, processes
 from vault_council._jobs.environment import environment_for, secrets_in
 from vault_council._jobs.job import Job, NotStarted, Result, Step
-from vault_council._jobs.launching import DETACHED
 from vault_council._jobs.log import MAX_LINE_BYTES
 from vault_council._jobs.sandbox.wrap import Sandbox
+from vault_council._jobs.start_process import DETACHED
 from vault_council._sign_ins import renewer
 from vault_council._sign_ins.lending import update_copy
 from vault_council._sign_ins.mirror import mirrored_env

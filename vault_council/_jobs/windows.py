@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 
-from vault_council._jobs.launching import runnable
+from vault_council._jobs.start_process import runnable
 
 assert sys.platform == "win32"
 

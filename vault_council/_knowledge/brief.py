@@ -8,7 +8,7 @@ from vault_council._core.facts import AttemptFacts, TaskFacts
 from vault_council._errors import CouncilError
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._jobs.job import label_of
-from vault_council._knowledge.collect import ContextCollector, ContextSources, Knowledge
+from vault_council._knowledge.collect_notes import ContextCollector, ContextSources, Knowledge
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
 from vault_council._knowledge.tools_3d import find_3d_tools

@@ -11,7 +11,7 @@ from vault_council._notes.fields import Privacy, may_see, strictest
 from vault_council._notes.kinds import Classified
 from vault_council._plans import playbooks
 from vault_kit.body import Body
-from vault_kit.generated import without_generated
+from vault_kit.generated_block import without_generated
 from vault_kit.index import Index
 from vault_kit.inert import restore, without_gaps
 from vault_kit.links import link_targets
@@ -90,14 +90,14 @@ class PrivacyFilter:
         if fields.word(properties.get("council")) == "view":
             return "local-only"  # it may still name work that has since been deleted
         if fields.word(properties.get("council")) in _ABOUT_EVERYTHING:
-            return strictest(own, *self._derived.values(), *self._facts.resting.classes())
+            return strictest(own, *self._derived.values(), *self._facts.cached.classes())
         if named := link_targets(properties.get("playbook")):
             own = strictest(own, playbooks.privacy_of_playbook(self._index, named[0]))
         return strictest(own, self._derived.get(path, "public"), self._class_from_summary(path))
 
     def _class_from_summary(self, path: str) -> Privacy:
         """Returns the class of the summarised task that a note belongs to, or else "public"."""
-        summary = self._facts.resting.by_path.get(path)
+        summary = self._facts.cached.by_path.get(path)
         return summary.privacy if summary else "public"
 
     @cached_property

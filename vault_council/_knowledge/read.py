@@ -143,7 +143,7 @@ def _form(vault: Vault, entry: Entry, note: Plan) -> f.PlanForm:
     return f.PlanForm.CHECKLIST if note.split == "checklist" else f.PlanForm.PROSE
 
 
-def tied(
+def with_plan_and_decisions(
     task: f.TaskFacts,
     vault: Vault,
     plans: Mapping[str, f.PlanFacts],

@@ -8,7 +8,7 @@ _ONLY_VIEWS = ("view", "dashboard", "notice", "dissent", "backfill")
 
 
 def searchable(
-    index: Index, catalog: Catalog, project: str, resting: TaskSummaries | None
+    index: Index, catalog: Catalog, project: str, cached: TaskSummaries | None
 ) -> set[str]:
     """Returns the notes in the project's folder and its `knowledge` folders, and its spec notes.
 
@@ -18,8 +18,8 @@ def searchable(
     folders = catalog.settings_of(project).knowledge
     paths = {path for path, owner in catalog.owners.items() if owner == project}
     paths |= {path for path, owner in catalog.specs.items() if owner in (None, project)}
-    if resting:
-        paths |= resting.paths_in(project)
+    if cached:
+        paths |= cached.paths_in(project)
     paths.update(*map(index.under, folders))
     paths -= {path for path in indexed(index, paths) if catalog.kind_of(path) in _ONLY_VIEWS}
     return paths

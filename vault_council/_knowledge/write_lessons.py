@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from vault_council._calls.write_notes import privacy_property
+from vault_council._calls.shared_note_parts import privacy_property
 from vault_council._core import user_input
 from vault_council._core.actions import WriteLesson
 from vault_council._core.facts import AttemptFacts, Facts, QuestionFacts, TaskFacts

@@ -31,10 +31,12 @@ def doctor(session: "Session") -> object:
 @tool(Effect.WRITES)
 def setup(session: "Session") -> object:
     """Add an executor for each agent that is installed, and say how to install the others."""
-    from vault_council._install import agents
+    from vault_council._install import find_and_install_agents
 
-    added = agents.add_executors(session)
-    missing = [f"npm install --global {package}" for package in agents.missing().values()]
+    added = find_and_install_agents.add_executors(session)
+    missing = [
+        f"npm install --global {package}" for package in find_and_install_agents.missing().values()
+    ]
     return {
         "added": added,
         "not_installed": missing,

@@ -37,9 +37,9 @@ def search(session: "Session", text: str, limit: int = 5, project: str = "") -> 
 @tool(Effect.READS)
 def obsidian(session: "Session", note: str, page: int = 1) -> object:
     """Read one of the projects' notes by path, name or task id, with a link that opens it."""
-    from vault_council._chair import read_note
+    from vault_council._chair import note_access
 
-    return read_note.read_note(session, note, page, CLEARANCE)
+    return note_access.read_note(session, note, page, CLEARANCE)
 
 
 @tool(Effect.WRITES)

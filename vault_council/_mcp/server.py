@@ -67,7 +67,7 @@ class Server(MCPServer):
 
     async def list_resources(self) -> list[Resource]:
         """Lists the most recently changed notes that the chair may read."""
-        from vault_council._chair.read_note import readable
+        from vault_council._chair.note_access import readable
 
         def paths() -> list[str]:
             try:
@@ -83,7 +83,7 @@ class Server(MCPServer):
 
     def _note(self, path: str) -> str:
         """A note of one of the projects."""
-        from vault_council._chair.read_note import read_note
+        from vault_council._chair.note_access import read_note
         from vault_council._chair.status import to_json
 
         try:

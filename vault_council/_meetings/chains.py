@@ -77,7 +77,7 @@ def names(index: Index) -> list[str]:
     return sorted({*built_in(), *own})
 
 
-def shipped(name: str) -> Chain:
+def built_in_chain(name: str) -> Chain:
     """Returns the built-in chain with this name."""
     note = parse(built_in()[name])
     return _chain(name, note.properties, Body(note.body).without_comments())
@@ -104,7 +104,7 @@ def _named(index: Index, privacy_filter: PrivacyFilter, name: str) -> Chain:
                 raise CouncilError(f"The chain {path} cannot be read.")
             return _chain(title_of(path), index.entries[path].properties, released.body.text)
         if spelling in built_in():
-            return shipped(spelling)
+            return built_in_chain(spelling)
     raise CouncilError(f"There is no procedure {name}. Use one of {', '.join(names(index))}.")
 
 

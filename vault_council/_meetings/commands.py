@@ -12,7 +12,7 @@ from vault_council._meetings import chains, pricing
 from vault_council._meetings.read import next_meeting_id
 from vault_council._meetings.rules.engine import Agenda, proceed
 from vault_council._meetings.rules.lifecycle import assess_meeting, open_questions
-from vault_council._meetings.seating import Seating, less_unready
+from vault_council._meetings.seating import Seating, mark_unready
 from vault_council._notes.fields import Privacy
 from vault_council._notes.meeting_kinds import CALLER, Meeting
 from vault_council._notes.replies import ANSWER, SEND
@@ -176,7 +176,7 @@ def cancel(session: Session, name: str) -> str:
     return meeting.id
 
 
-def offers(session: Session) -> list[ChainOffer]:
+def chain_offers(session: Session) -> list[ChainOffer]:
     """Describes each chain as it would be seated now. Sign-ins are taken from the last probe."""
     facts, index = session.snapshot().facts, session.vault.index
     privacy_filter, found = PrivacyFilter(index, facts, "local-only"), []
@@ -202,7 +202,7 @@ def find(facts: Facts, name: str) -> MeetingFacts:
 def _offer(chain: chains.Chain, facts: Facts) -> ChainOffer:
     seats = Seating(chain, Meeting(), chain.note.privacy, facts, time.time()).seats()
     gaps = {name: each.unready for name, each in facts.executors.items()}
-    agenda = Agenda(chain.name, chain, less_unready(seats, gaps), ())
+    agenda = Agenda(chain.name, chain, mark_unready(seats, gaps), ())
     progress = proceed(agenda, {})
     return ChainOffer(
         chain.name,

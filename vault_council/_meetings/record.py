@@ -2,7 +2,7 @@
 
 from vault_council._calls.record import ProjectContext
 from vault_council._knowledge.brief import BriefSources
-from vault_council._meetings.evidence import Evidence, Subject
+from vault_council._meetings.code_evidence import Evidence, Subject
 from vault_council._meetings.rules.engine import Agenda, Memory, Request, SeatCall
 from vault_council._meetings.rules.replies import Finding
 from vault_council._state.record import Record

@@ -31,7 +31,7 @@ def review_round(
     stop: bool = False,
 ) -> tuple[list[SeatReview], list[Reply]]:
     """Returns each seat's review, and what its calls used. Raises Waiting until all have ended."""
-    chain = chains.shipped("review")
+    chain = chains.built_in_chain("review")
     seated = tuple(_seat(name, each, site, chain.note.effort) for name, each in seats.items())
     context = MeetingContext(key, key, site, commit, job_runner.knowledge_files(given))
     agenda = Agenda(key, chain, seated, (brief,), commit)

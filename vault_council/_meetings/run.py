@@ -6,15 +6,15 @@ from dataclasses import replace
 from vault_council._calls.job_runner import JobRunner
 from vault_council._errors import CouncilError
 from vault_council._executors.health import probe_anew
+from vault_council._git.private_notes import private_notes
 from vault_council._git.repository import repository
-from vault_council._git.vault_in_repo import private_notes
 from vault_council._git.workspaces.workspace import release
-from vault_council._meetings import evidence, pricing
+from vault_council._meetings import code_evidence, pricing
 from vault_council._meetings.record import MeetingRecord
 from vault_council._meetings.rules.engine import proceed
 from vault_council._meetings.rules.tally import Tally
 from vault_council._meetings.seat_calls import MeetingContext, SeatCalls, SeatCallsResult, charged
-from vault_council._meetings.seating import Seat, less_unready
+from vault_council._meetings.seating import Seat, mark_unready
 from vault_council._snapshot.records import Records
 from vault_kit.inert import printable
 
@@ -39,7 +39,7 @@ def _signed_in(job_runner: JobRunner, seats: tuple[Seat, ...]) -> tuple[Seat, ..
     gaps = {
         name: probe_anew(job_runner.home, name, settings).gap for name, settings in asked.items()
     }
-    return less_unready(seats, gaps)
+    return mark_unready(seats, gaps)
 
 
 def _opened(job_runner: JobRunner, run: MeetingRecord) -> MeetingRecord:
@@ -49,7 +49,9 @@ def _opened(job_runner: JobRunner, run: MeetingRecord) -> MeetingRecord:
     try:
         repo = repository(run.site.repo)
         notes = private_notes(repo, job_runner.home.vault, repo.require_tip(project.trunk))
-        found = evidence.gather(repo, project.trunk, (*project.never_share, *notes), run.subject)
+        found = code_evidence.gather(
+            repo, project.trunk, (*project.never_share, *notes), run.subject
+        )
     except CouncilError as error:
         return run.replace(outcome="failed", why=printable(str(error)))
     agenda = replace(run.agenda, brief=(brief, found.prompt, follow_up), tree=found.tree)

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from vault_council._calls.call import ModelCall, call_executor
 from vault_council._calls.job_runner import JobRunner
-from vault_council._calls.read_only import ReadOnlyCalls, reply_of
+from vault_council._calls.read_only_call import ReadOnlyCalls, reply_of
 from vault_council._calls.record import ProjectContext
 from vault_council._calls.waiting import AwaitedJob, Wait, try_step
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
-from vault_council._executors.acp_owner import owner_of
+from vault_council._executors.cli_behind_acp import owner_of
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Access
 from vault_council._jobs.sandbox.layout import expand

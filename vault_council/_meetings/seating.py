@@ -8,7 +8,7 @@ from itertools import cycle
 
 from vault_council._core.facts import Facts
 from vault_council._errors import CouncilError
-from vault_council._executors.acp_owner import owner_of
+from vault_council._executors.cli_behind_acp import owner_of
 from vault_council._executors.manifest import manifest_of
 from vault_council._executors.rules import routing
 from vault_council._meetings.chains import Chain
@@ -82,7 +82,7 @@ def at_effort(settings: Executor, effort: str) -> Executor:
     return settings.model_copy(update={"effort": effort}) if known else settings
 
 
-def less_unready(seats: Sequence[Seat], gaps: Mapping[str, str | None]) -> tuple[Seat, ...]:
+def mark_unready(seats: Sequence[Seat], gaps: Mapping[str, str | None]) -> tuple[Seat, ...]:
     """Marks as absent each seat whose executor has a problem in `gaps`, the probes' results."""
     return tuple(replace(s, absent=s.absent or gaps.get(s.executor) or "") for s in seats)
 

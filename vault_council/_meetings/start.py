@@ -7,10 +7,10 @@ from vault_council._core.facts import Facts, MeetingFacts, TaskFacts
 from vault_council._errors import CouncilError
 from vault_council._git.rules.branch_names import branch_name
 from vault_council._knowledge.brief import BriefSources
-from vault_council._knowledge.collect import ContextCollector
+from vault_council._knowledge.collect_notes import ContextCollector
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings import chains
-from vault_council._meetings.evidence import Subject
+from vault_council._meetings.code_evidence import Subject
 from vault_council._meetings.record import MeetingRecord
 from vault_council._meetings.rules.engine import Agenda, proceed
 from vault_council._meetings.rules.lifecycle import UNFINISHED

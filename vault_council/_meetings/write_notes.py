@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from vault_council._calls.write_notes import (
+from vault_council._calls.shared_note_parts import (
     NoteOrigin,
     call_line,
     privacy_property,

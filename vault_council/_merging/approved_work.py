@@ -23,7 +23,9 @@ def approved(task: TaskFacts, facts: Facts) -> Approved:
     return Approved(*about, report.commit, bool(report.stack), gates_of(task, facts))
 
 
-def proposal(vault: Vault, task: TaskFacts, facts: Facts, is_approved: bool) -> PullRequestDraft:
+def pull_request_draft(
+    vault: Vault, task: TaskFacts, facts: Facts, is_approved: bool
+) -> PullRequestDraft:
     """Returns what the task's pull request should contain. Only approved work is described."""
     work, project = approved(task, facts), facts.projects[task.project].settings
     about = work.task_id, work.title, work.executor, work.role

@@ -17,7 +17,7 @@ from vault_council._calls.waiting import (
 )
 from vault_council._errors import CouncilError
 from vault_council._git import branches
-from vault_council._git.merge_commits import Approved, DoesNotFit, build_merge
+from vault_council._git.merge_commits import Approved, CannotMerge, build_merge
 from vault_council._git.repository import repository
 from vault_council._jobs.job import label_of
 from vault_council._merging.record import MergeRecord
@@ -67,7 +67,7 @@ def _built(merge: MergeRecord) -> MergeRecord:
         try:
             onto = results[-1] if results else merge.base
             results.append(build_merge(repo, onto, work, project, merge.began, sign=sign))
-        except DoesNotFit as misfit:
+        except CannotMerge as misfit:
             if not results:
                 return merge.replace(failure=printable(str(misfit)))
             break
@@ -75,7 +75,7 @@ def _built(merge: MergeRecord) -> MergeRecord:
         try:
             branches.check_movable(repo, project.base, merge.base, results[-1])
             return merge.replace(results=tuple(results))
-        except branches.InTheWay:
+        except branches.BranchBlocked:
             if not (results := results[: len(results) // 2]):
                 raise
 

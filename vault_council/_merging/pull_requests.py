@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 
 from vault_council._calls.record import ProjectContext
-from vault_council._core.facts import Pull
+from vault_council._core.facts import PullRequestFacts
 from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
 from vault_council._git import branches, upstream
@@ -37,7 +37,7 @@ class PullRequestDraft:
     feedback_from: str  # the URL of the pull request whose feedback led to this attempt, if any
 
 
-def propose(records: Records, context: ProjectContext, draft: PullRequestDraft) -> None:
+def update_pull_request(records: Records, context: ProjectContext, draft: PullRequestDraft) -> None:
     """Opens or updates the task's pull request, and records its state."""
     if pull := _PullRequestUpdate(context, draft).run():
         records.pulls.put(draft.work.task_id, PullRecord(pull=pull))
@@ -52,7 +52,7 @@ class _PullRequestUpdate:
         self._draft, self._work = draft, draft.work
         self._branch = branch_name(draft.work.task_id)
 
-    def run(self) -> Pull | None:
+    def run(self) -> PullRequestFacts | None:
         """Pushes and describes approved work, or reads the feedback on it, and returns the state.
 
         Returns None if the work is not approved, and its pull request has not been merged or
@@ -74,11 +74,11 @@ class _PullRequestUpdate:
             # The next attempt builds on whatever teammates have pushed.
             if self._repo.tip(self._branch) == commit:
                 branches.move(self._repo, self._branch, commit, found.head_ref_oid)
-            return Pull(commit, found.url, "returned", feedback)
+            return PullRequestFacts(commit, found.url, "returned", feedback)
         if not pushed and not self._push(base):
             why = f"{self._project.base} lacks the commits that it was built on, as they were."
-            return Pull(commit, "", "returned", why)
-        return Pull(commit, self._open_or_update(found))
+            return PullRequestFacts(commit, "", "returned", why)
+        return PullRequestFacts(commit, self._open_or_update(found))
 
     def _head_of(self, found: PullRequest) -> str:
         """Returns the pull request's head commit, after fetching it if necessary."""
@@ -127,15 +127,15 @@ class _PullRequestUpdate:
             self._github.describe(found.number, body)
         return found.url
 
-    def _record_outcome(self, found: PullRequest, base: str) -> Pull:
+    def _record_outcome(self, found: PullRequest, base: str) -> PullRequestFacts:
         """Returns the state of a merged or closed pull request, and records the merge commit."""
         repo, work = self._repo, self._work
         if found.state != PullRequestState.MERGED:
-            return Pull(work.commit, found.url, "closed")
+            return PullRequestFacts(work.commit, found.url, "closed")
         merge = found.merge_commit.oid if found.merge_commit else ""
         if merge and repo.has(merge) and repo.contains(base, merge):
             repo.mark_landed(work.task_id, work.attempt, merge)
-        return Pull(work.commit, found.url)
+        return PullRequestFacts(work.commit, found.url)
 
     def _feedback(self, found: PullRequest) -> str:
         """Returns the requested changes and the failed checks as text for the next attempt."""

@@ -1,7 +1,7 @@
 """What this machine stores about a merge in progress, and about a pull request."""
 
 from vault_council._calls.record import ProjectContext
-from vault_council._core.facts import Pull
+from vault_council._core.facts import PullRequestFacts
 from vault_council._git.merge_commits import Approved
 from vault_council._state.record import Record
 from vault_council._tasks.record import GateResult
@@ -31,4 +31,4 @@ class MergeRecord(Record):
 class PullRecord(Record):
     """A task's pull request, as it was last seen."""
 
-    pull: Pull
+    pull: PullRequestFacts

@@ -165,7 +165,7 @@ def _glob(pattern: str) -> str:
     return pattern
 
 
-def when_and_what(gate: str) -> tuple[tuple[str, ...], str]:
+def split_gate(gate: str) -> tuple[tuple[str, ...], str]:
     """Splits a gate such as `when web/, *.ts -> npm test` into its globs and its command.
 
     A gate with no `when` has no globs.
@@ -178,7 +178,7 @@ def when_and_what(gate: str) -> tuple[tuple[str, ...], str]:
 
 def _gate(gate: str) -> str:
     """Validates a gate's `when` clause, if it has one."""
-    if not when_and_what(gate)[0] and re.match(r"when\s", gate, re.IGNORECASE):
+    if not split_gate(gate)[0] and re.match(r"when\s", gate, re.IGNORECASE):
         raise ValueError("write a gate for some paths as `when web/, docs/ -> command`")
     return gate
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 
-from vault_council._chair.read_note import from_a_model
+from vault_council._chair.note_access import sanitise_model_text
 from vault_council._core.facts import Facts, PlanFacts
 from vault_council._daemon import decide as rules
 from vault_council._errors import CouncilError
@@ -62,7 +62,7 @@ def new_plan(session: Session, title: str, goal: str, playbook: str, project: st
         known = ", ".join(playbooks.names(session.vault.index))
         raise CouncilError(f"There is no playbook {playbook}. Use {known}.")
     properties = {"council": "plan", "status": "ready", "playbook": playbook, "split": "model"}
-    text = new_note(properties, f"{from_a_model(session, snapshot, goal)}\n")
+    text = new_note(properties, f"{sanitise_model_text(session, snapshot, goal)}\n")
     folder = f"{snapshot.catalog.folder_of(key)}/Plans"
     return session.vault.create(folder, file_name(title or goal[:60]), text)
 
@@ -103,15 +103,15 @@ def decide(
     }
     if Decision.read(properties)[1] or not all(map(inert.is_plain, applies_to)):
         raise CouncilError("No decision was made. applies_to takes globs from the repo's root.")
-    note = new_note(properties, f"{from_a_model(session, snapshot, text)}\n")
+    note = new_note(properties, f"{sanitise_model_text(session, snapshot, text)}\n")
     return session.vault.create(f"{folder}/Decisions", file_name(title), note)
 
 
 def _drafted_already(session: Session, facts: Facts, card: NewTask) -> tuple[str, str] | None:
     """Returns the id and path of an identical draft, so that a repeated call adds no task."""
     name = file_name(card.title)
-    resting = [id_ for id_, each in facts.resting.tasks.items() if title_of(each.path) == name]
-    for task in (facts.tasks[id_] for id_ in (*resting, *facts.live)):
+    cached = [id_ for id_, each in facts.cached.tasks.items() if title_of(each.path) == name]
+    for task in (facts.tasks[id_] for id_ in (*cached, *facts.live)):
         named = title_of(task.page.path) == name
         if named and task.note and task.note.status == "draft" and not task.started:
             body = inert.without_gaps(session.vault.index.read(task.page.path).body).split()

@@ -3,7 +3,7 @@
 from vault_council._core.facts import PlanFacts
 from vault_council._errors import CouncilError
 from vault_council._knowledge.brief import BriefSources
-from vault_council._knowledge.collect import ContextCollector, ContextSources
+from vault_council._knowledge.collect_notes import ContextCollector, ContextSources
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import ROLES

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Mapping
 from datetime import datetime
 
-from vault_council._calls.write_notes import (
+from vault_council._calls.shared_note_parts import (
     NoteOrigin,
     privacy_property,
     usage_properties,

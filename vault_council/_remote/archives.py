@@ -15,7 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
-from vault_council._git.workspaces.files import make_way, remove, remove_within
+from vault_council._git.workspaces.files import make_parents, remove, remove_within
 from vault_council._remote.blob_store import Damaged
 
 _MAX_FILES = 500_000
@@ -130,7 +130,7 @@ def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, root: Path) -> N
     if member.type == _DELETED:
         remove_within(root, member.name)
         return
-    remove(path := make_way(root, member.name))
+    remove(path := make_parents(root, member.name))
     if member.issym():
         path.symlink_to(member.linkname)
     elif content := archive.extractfile(member):

@@ -9,7 +9,7 @@ from vault_council._remote.blob_store import BlobStore
 from vault_council._remote.job_records import unconfigured
 
 if TYPE_CHECKING:
-    from vault_council._remote.workflows import TemporalClient
+    from vault_council._remote.temporal import TemporalClient
 
 _FRESH_SECONDS = 3
 
@@ -31,7 +31,7 @@ class Connection:
         """Returns the connected client. Raises CouncilError if it cannot connect."""
         if lacking := unconfigured():
             raise CouncilError(lacking)
-        from vault_council._remote.workflows import TemporalClient
+        from vault_council._remote.temporal import TemporalClient
 
         async with self._connecting:
             self._server = self._server or await TemporalClient.connect()
@@ -54,6 +54,6 @@ class Connection:
             return str(error)
 
 
-def gap_now(queue: str) -> str | None:
+def queue_unavailable_reason(queue: str) -> str | None:
     """Returns why the queue can take no work, or None. It blocks for up to a few seconds."""
     return asyncio.run(Connection().unavailable_reason(queue))

@@ -51,7 +51,7 @@ def id_of(folder: Path) -> str | None:
         return None
 
 
-def leaked_in(home: VaultHome, task_id: str = "*") -> set[str]:
+def leaked_secrets(home: VaultHome, task_id: str = "*") -> set[str]:
     """Returns the workers' secrets that any attempt at the task wrote into the code.
 
     All attempts count, because a diff shows them all. Short values are skipped, because they would

@@ -5,7 +5,7 @@ import sys
 import threading
 from contextlib import suppress
 
-from vault_council._jobs.launching import DETACHED
+from vault_council._jobs.start_process import DETACHED
 
 
 class KeepAwake:

@@ -28,7 +28,7 @@ class RemoteRunner:
         self._poller: Poller | None = None
         self._lock, self._changed = threading.Lock(), threading.Condition()
 
-    def take_up(self, wake: Callable[[], None]) -> None:
+    def resume(self, wake: Callable[[], None]) -> None:
         """Resumes following the jobs that an earlier daemon sent.
 
         `wake` is called on each change.

@@ -30,7 +30,7 @@ class Row:
 
 def rows(facts: "Facts", decision: "RoundPlan", most_cached: int | None = None) -> list[Row]:
     """Returns the tasks in id order, each with its true status, even if its note lags behind."""
-    ids = facts.resting.in_order[-most_cached:] if most_cached else facts.resting.tasks
+    ids = facts.cached.in_order[-most_cached:] if most_cached else facts.cached.tasks
     cached = (
         Row(
             t.id,
@@ -44,7 +44,7 @@ def rows(facts: "Facts", decision: "RoundPlan", most_cached: int | None = None) 
             t.commit,
             t.report,
         )
-        for t in map(facts.resting.tasks.__getitem__, ids)
+        for t in map(facts.cached.tasks.__getitem__, ids)
     )
     return sorted([*cached, *live_rows(facts, decision)], key=lambda row: id_order(row.id))
 

@@ -12,7 +12,7 @@ from vault_council._meetings.rules.lifecycle import open_questions
 from vault_council._notes.catalog import ROOT, Catalog
 from vault_council._notes.knowledge_kinds import Backfill
 from vault_council._plans.rules.lifecycle import live_tasks_of, progress, tasks_of
-from vault_council._reporting import session_digest
+from vault_council._reporting import chair_start_summary
 from vault_council._reporting.notifier import Notifier
 from vault_council._reporting.rules.overview import overview, view_of
 from vault_council._reporting.rules.savings import Merge, Savings, savings
@@ -20,7 +20,7 @@ from vault_council._resources import render
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_kit.edit import Changes, new_note, set_properties
-from vault_kit.generated import with_generated
+from vault_kit.generated_block import with_generated
 from vault_kit.links import title_of
 
 
@@ -52,7 +52,7 @@ class Views:
     def refresh(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> None:
         saved = cache(partial(savings_of, snapshot))
         with suppress(OSError):
-            session_digest.write(self._vault, snapshot, decision, now, saved)
+            chair_start_summary.write(self._vault, snapshot, decision, now, saved)
         if not decision.actions:  # or what needs the person may be about to resolve itself
             self._notifier.tell(snapshot, decision)
         for path, text, properties in _views(self._vault, snapshot, decision, saved):
@@ -74,7 +74,7 @@ class Views:
 
 
 def _views(
-    vault: Vault, snapshot: Snapshot, decision: RoundPlan, saved_in: session_digest.SavingsOf
+    vault: Vault, snapshot: Snapshot, decision: RoundPlan, saved_in: chair_start_summary.SavingsOf
 ) -> Iterator[tuple[str, str, Changes]]:
     facts, catalog = snapshot.facts, snapshot.catalog
     ours = [

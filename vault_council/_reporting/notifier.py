@@ -11,10 +11,10 @@ from pydantic import BaseModel
 
 from vault_council._core.actions import RoundPlan
 from vault_council._errors import CouncilError
-from vault_council._jobs.launching import DETACHED
+from vault_council._jobs.start_process import DETACHED
 from vault_council._notes.catalog import ROOT
 from vault_council._reporting import send_notification
-from vault_council._reporting.attention import Need, board_of, needs
+from vault_council._reporting.needs_attention import Need, board_of, needs
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 

@@ -46,7 +46,7 @@ def search(
     within = {
         path
         for key in keys
-        for path in searchable(index, snapshot.catalog, key, snapshot.facts.resting)
+        for path in searchable(index, snapshot.catalog, key, snapshot.facts.cached)
     }
     if clearance != "local-only":
         privacy_filter = PrivacyFilter(index, snapshot.facts, clearance)
@@ -110,7 +110,7 @@ def trace(session: Session, place: str, project: str | None) -> list[Origin]:
                 f"{key} is not set up on this machine. Run `council init` in its repo."
             )
         repo = snapshot.allowed.repos[key]
-    commits = history.commits_behind(repository(repo), name, number)
+    commits = history.commits_that_changed(repository(repo), name, number)
     if not commits:
         raise CouncilError(f"No commit has changed {place}. Check the path.")
     by_task = {each.task_id: each for each in commits[::-1] if each.task_id}

@@ -15,7 +15,12 @@ from vault_council._executors.health import executor_facts
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._executors.rules.trust import with_trust
 from vault_council._git.workspaces.workspace import leases
-from vault_council._knowledge.read import read_decisions, read_lessons, read_plans, tied
+from vault_council._knowledge.read import (
+    read_decisions,
+    read_lessons,
+    read_plans,
+    with_plan_and_decisions,
+)
 from vault_council._meetings.read import read_meetings, read_minutes, run_of
 from vault_council._notes.allowed import Allowed, load_allowed
 from vault_council._notes.catalog import Catalog, ParsedNote
@@ -133,8 +138,8 @@ class SnapshotBuilder:
             )
             for key in catalog.project_notes
         }
-        reader = TaskReader(self._vault, catalog, identities.sightings, now, self._unstarted)
-        self._unstarted, self.locations = reader.unstarted, reader.sightings
+        reader = TaskReader(self._vault, catalog, identities.locations, now, self._unstarted)
+        self._unstarted, self.locations = reader.unstarted, reader.locations
         plans, plan_copies = read_plans(vault, catalog, reader, self._records.plans.all(), now)
         decisions = read_decisions(vault, catalog, allowed, now)
         superseded = {d.page.path: d.name for d in decisions if d.status == "superseded"}
@@ -143,7 +148,7 @@ class SnapshotBuilder:
         def completed(task: f.TaskFacts) -> f.TaskFacts:
             trunk = catalog.settings_of(task.project).trunk
             task = with_untracked(task, allowed.repos.get(task.project), trunk, self._is_file)
-            task = tied(task, vault, plans, superseded)
+            task = with_plan_and_decisions(task, vault, plans, superseded)
             task = with_records(task, self._records, self._is_running)
             return (with_delay(task, self._records) if any_remote else task).replace(
                 frozen=troubles[task.project].freezes(task),
@@ -153,8 +158,8 @@ class SnapshotBuilder:
             )
 
         live: dict[str, f.TaskFacts] = {}
-        tasks = Tasks(live, cached, lambda summary: completed(reader.read_resting(summary)))
-        for id_, seen in reader.sightings.items():
+        tasks = Tasks(live, cached, lambda summary: completed(reader.read_cached(summary)))
+        for id_, seen in reader.locations.items():
             branch = repos.get(seen.project, _NO_REPO).branches.get(id_, _NO_BRANCH)
             task = reader.read(id_, reports.get(id_, []), questions.get(id_, []), branch)
             live[id_] = completed(task)
@@ -228,12 +233,12 @@ class SnapshotBuilder:
             identities = identify(
                 list(map(_candidate, catalog.tasks)), last_seen, reported, used, now
             )
-            highest = highest_id([given, *identities.sightings])
+            highest = highest_id([given, *identities.locations])
             if self._remember and highest != given:
                 counter.write_text(highest)
         repos = {
             key: self.repos.facts(
-                *place, [i for i, s in identities.sightings.items() if s.project == key]
+                *place, [i for i, s in identities.locations.items() if s.project == key]
             )
             for key, place in repos_of(catalog, allowed).items()
         }
@@ -242,13 +247,13 @@ class SnapshotBuilder:
             return id_ in reported or id_ in runs or any(id_ in r.branches for r in repos.values())
 
         # While a project's own note is away, as in an unmounted vault, nothing counts as deleted.
-        identities.sightings = {
+        identities.locations = {
             id_: seen if seen.project in catalog.project_notes else last_seen.get(id_, seen)
-            for id_, seen in identities.sightings.items()
+            for id_, seen in identities.locations.items()
             if seen.missing_since is None or has_run(id_)
         }
         if self._remember:
-            self._last_seen.update(last_seen, identities.sightings)
+            self._last_seen.update(last_seen, identities.locations)
         return identities, repos
 
     def _linked_by(self, report: ParsedNote[Report]) -> TaskLocation:

@@ -5,8 +5,11 @@ from pathlib import Path
 from vault_council._errors import CouncilError
 from vault_council._notes.allowed import Allowed, load_allowed
 from vault_council._notes.catalog import Catalog
-from vault_council._snapshot.choose import VAULT_VARIABLE as VAULT_VARIABLE
-from vault_council._snapshot.choose import choose_project, default_vault, named_vault
+from vault_council._snapshot.choose_vault_and_project import (
+    choose_project,
+    default_vault,
+    named_vault,
+)
 from vault_council._state.home import VaultHome, this_machine
 from vault_kit.obsidian import known_vaults, vault_around
 

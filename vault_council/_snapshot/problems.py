@@ -93,11 +93,11 @@ def problems(
 
 
 def _has_tasks(project: str, identities: Identities) -> bool:
-    return any(seen.project == project for seen in identities.sightings.values())
+    return any(seen.project == project for seen in identities.locations.values())
 
 
 def _of_notes(catalog: Catalog, identities: Identities) -> Iterator[Problem]:
-    known = {seen.path for seen in identities.sightings.values()}
+    known = {seen.path for seen in identities.locations.values()}
     for task in catalog.tasks:
         if task.entry.error:
             yield _unreadable(task, task.project)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from vault_council._snapshot.choose import default_vault, named_vault
+from vault_council._snapshot.choose_vault_and_project import default_vault, named_vault
 from vault_council._state import locks
 from vault_kit.note import digest
 

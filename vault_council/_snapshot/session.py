@@ -104,7 +104,7 @@ def find_work(facts: Facts, name: str) -> TaskFacts | PlanFacts:
 def find_task(facts: Facts, name: str) -> TaskFacts:
     """Returns the task that has this id, or whose note has this name or path."""
     wanted = fold(next(iter(link_targets(name)), "")).removesuffix(".md")
-    paths = {id_: task.path for id_, task in facts.resting.tasks.items()}
+    paths = {id_: task.path for id_, task in facts.cached.tasks.items()}
     paths |= {id_: t.page.path for id_, t in facts.live.items() if t.missing_since is None}
     named = [id_ for id_ in facts.tasks if fold(id_) == wanted] or [
         id_ for id_, path in paths.items() if f"/{fold(path)}".endswith(f"/{wanted}.md")

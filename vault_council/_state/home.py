@@ -61,7 +61,7 @@ class VaultHome:
         self.cache = self.root / "cache"  # deleting it loses nothing
         self.jobs = self.root / "jobs"
         self.workspaces = self.root / "workspaces"
-        self.shadows = self.root / "shadows"  # what git knows of each workspace
+        self.private_git_dirs = self.root / "shadows"  # what git knows of each workspace
         self.homes = self.root / "homes"  # the private home folders of sandboxed jobs
         self.caches = self.root / "caches"  # the package caches of sandboxed jobs
         self._lock: BinaryIO | None = None

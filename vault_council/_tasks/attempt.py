@@ -1,11 +1,11 @@
-"""Takes an attempt through its stages: export, setup, work, commit, gates. It touches no note."""
+"""Takes an attempt through its stages, from `new` to `finished`. It writes to no note."""
 
 from collections.abc import Callable
 from functools import partial
 
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.mask_secrets import masked
-from vault_council._calls.read_only import ReadOnlyCalls
+from vault_council._calls.read_only_call import ReadOnlyCalls
 from vault_council._calls.record import ProjectContext, Reply
 from vault_council._calls.sandbox_policy import NoSandbox
 from vault_council._calls.waiting import Wait, Waiting, try_step
@@ -13,7 +13,7 @@ from vault_council._core.actions import Stop
 from vault_council._core.call_outcome import outcome_of
 from vault_council._core.facts import GateTurn
 from vault_council._errors import CouncilError
-from vault_council._executors.report_file import read_claim
+from vault_council._executors.report_file import read_report
 from vault_council._git.command import GitError
 from vault_council._git.repository import repository
 from vault_council._git.rules.change_filter import Bounds
@@ -27,7 +27,7 @@ from vault_council._tasks.attempt_result import with_changes, with_work
 from vault_council._tasks.executor_run import ExecutorRun
 from vault_council._tasks.record import AttemptRecord, AttemptResult
 from vault_council._tasks.rules.gates import due
-from vault_council._tasks.rules.review_flags import buried_secrets
+from vault_council._tasks.rules.review_flags import secrets_in_history
 from vault_kit.inert import printable
 
 _IN_THE_WORKSPACE = ("setup", "work")
@@ -142,7 +142,7 @@ class _Stages:
             with_them, without = self._repo.all_edits(run.task_id, run.widens)
             kept = self._repo.changes(without, with_them)
             findings = findings.replace(widened=tuple(each.path for each in kept))
-        fork = self._settle_fork(findings.commit, run.fork)
+        fork = self._record_fork(findings.commit, run.fork)
         return run.replace(stage="gates", findings=with_changes(findings, self._repo, fork))
 
     def _lane(self, lane: AttemptRecord) -> AttemptRecord:
@@ -150,9 +150,9 @@ class _Stages:
         findings = AttemptResult(caveat=printable(sandbox.caveat), protection=sandbox.protection)
         return lane.replace(stage="setup", access=sandbox.access, findings=findings)
 
-    def _settle_fork(self, commit: str, built_on: str | None) -> str:
+    def _record_fork(self, commit: str, built_on: str | None) -> str:
         run = self._run
-        return self._repo.settle_fork(run.lease, run.site.project.trunk, commit, built_on)
+        return self._repo.record_fork(run.lease, run.site.project.trunk, commit, built_on)
 
     def _race(self) -> AttemptRecord:
         """Runs a race. Its lanes go through these same stages, but put nothing on the branch."""
@@ -174,7 +174,7 @@ class _Stages:
             found = found.replace(
                 commit=commit, checks=found.checks if commit == found.commit else ()
             )
-            self._settle_fork(found.commit, run.fork)
+            self._record_fork(found.commit, run.fork)
         self._run = run.replace(
             rivals=(), turn=GateTurn.NONE, route=winner.route, settings=winner.settings
         )
@@ -217,7 +217,7 @@ class _Stages:
         if run.stop and not executor_run.has_started():
             return self._finish(run.stop, "")
         ended = executor_run.result()
-        report = read_claim(self._workspace.path)
+        report = read_report(self._workspace.path)
         bounds = Bounds(run.scope, executor_run.hidden_globs, conflicts=run.conflicts)
         collected = self._workspace.collect(bounds)
         if collected is None:
@@ -234,11 +234,11 @@ class _Stages:
         )
         if run.overtaken:
             return self._finish("stopped", "", findings)
-        fork = self._settle_fork(findings.commit, run.fork)
+        fork = self._record_fork(findings.commit, run.fork)
         findings = with_changes(findings, self._repo, fork, collected, ended.secrets)
         project = run.site.project
         if run.number > 1 and project.merge_style == "merge" and project.merge != "pr":
-            buried = buried_secrets(self._repo.history(fork, run.parents[0]), ended.secrets)
+            buried = secrets_in_history(self._repo.history(fork, run.parents[0]), ended.secrets)
             findings = findings.replace(flags=(*buried, *findings.flags))
         conversation = ended.conversation
         if outage and outage.unexplained:
@@ -315,7 +315,9 @@ class _Stages:
             return self._finish("gates-failed", f"A gate failed: {failed.command}.", found)
         project = run.site.project
         # A stacked task's fork is no commit of the base, and would always read as moved.
-        self._repo.mark_red(run.task_id, self._repo.tip(project.trunk) if run.stack else found.fork)
+        self._repo.mark_base_failing(
+            run.task_id, self._repo.tip(project.trunk) if run.stack else found.fork
+        )
         why = f"A gate already fails on {project.base}, without these changes: {failed.command}."
         return self._finish("base-red", why, found)
 

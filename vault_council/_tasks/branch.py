@@ -29,7 +29,7 @@ def with_starting_point(run: AttemptRecord) -> AttemptRecord:
         except GitError as error:
             flag = printable(f"It began on {project.base} as last fetched, since {error}")
             run = run.replace(findings=run.findings.replace(flags=(*run.findings.flags, flag)))
-    base, tip, fork = repo.standing_of(run.task_id, project.trunk)
+    base, tip, fork = repo.tips_and_fork(run.task_id, project.trunk)
     run = run.replace(tip=tip)
     if not run.wish.needs_executor and run.wish.cause != "recheck":
         commit = _commit_to_gate(repo, run, base)
@@ -111,7 +111,10 @@ def _built_on(repo: Repository, run: AttemptRecord, base: str, fork: str | None)
 
 
 def _commit_to_gate(repo: Repository, run: AttemptRecord, base: str) -> str:
-    """Returns the commit to gate, for an attempt in which no executor works."""
+    """Returns the commit to gate, for an attempt in which no executor works.
+
+    Unless the tip of the branch will do, it first makes that commit and puts it on the branch.
+    """
     message, tip = message_of(run), run.tip
     if run.wish.cause == "revert":
         return publish(repo, run, undo_merge(repo, base, run.reverts, message, run.began))

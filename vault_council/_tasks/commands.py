@@ -3,8 +3,8 @@
 import time
 from contextlib import suppress
 
-from vault_council._calls.write_notes import privacy_property
-from vault_council._chair.read_note import from_a_model
+from vault_council._calls.shared_note_parts import privacy_property
+from vault_council._chair.note_access import sanitise_model_text
 from vault_council._core import user_input
 from vault_council._core.actions import AttemptRequest, Route
 from vault_council._core.facts import Facts, TaskFacts
@@ -52,11 +52,11 @@ def new_task(session: Session, card: NewTask, project: str | None = None) -> tup
     body = (
         inert.with_links(card.body)
         if card.by_person
-        else from_a_model(session, snapshot, card.body)
+        else sanitise_model_text(session, snapshot, card.body)
     )
     with session.home.id_counter() as counter:
         task_id = next_id(
-            [counter.read_text(), snapshot.facts.resting.highest, *snapshot.facts.live]
+            [counter.read_text(), snapshot.facts.cached.highest, *snapshot.facts.live]
         )
         counter.write_text(task_id)
     text = note_text(card, task_id, body, links)

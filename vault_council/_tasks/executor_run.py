@@ -6,7 +6,7 @@ from vault_council._calls.call import CallResult, ModelCall, call_executor, hidd
 from vault_council._calls.job_runner import JobRunner
 from vault_council._executors import driver
 from vault_council._git.workspaces.workspace import Workspace
-from vault_council._remote.job_records import leaked_in
+from vault_council._remote.job_records import leaked_secrets
 from vault_council._resources import render
 from vault_council._tasks.record import AttemptRecord
 
@@ -52,7 +52,7 @@ class ExecutorRun:
         ended = call_executor(self._job_runner, call)
         if not self._settings.queue:
             return ended
-        leaked = leaked_in(self._job_runner.home, self._run.task_id)
+        leaked = leaked_secrets(self._job_runner.home, self._run.task_id)
         return replace(ended, secrets={*ended.secrets, *leaked})
 
     def _model_call(self, key: str, prompt: str, earlier: driver.Conversation | None) -> ModelCall:

@@ -14,7 +14,7 @@ from vault_council._git.rules.scope import hidden_globs
 from vault_council._git.workspaces.workspace import Workspace, release
 from vault_council._jobs.job import Job, NotStarted, Result, label_of, shell_steps
 from vault_council._knowledge.rules.decisions_and_lessons import PRIVATE_CHECK
-from vault_council._remote.job_records import leaked_in
+from vault_council._remote.job_records import leaked_secrets
 from vault_council._tasks.record import GateResult
 from vault_kit.note import digest
 
@@ -178,7 +178,10 @@ class Gates(Shell):
         lent = [file.read_text("utf-8-sig", errors="replace") for file in small]
         hidden = hidden_globs(self._project.never_share)
         values = values_in([*lent, *repository(self._site.repo).contents(self._tree, hidden)])
-        return {*values, *leaked_in(self._job_runner.home)}  # any task's work may be in this commit
+        return {
+            *values,
+            *leaked_secrets(self._job_runner.home),
+        }  # any task's work may be in this commit
 
     def _job(self, key: str, commands: Sequence[str]) -> Job:
         if not self._queue:

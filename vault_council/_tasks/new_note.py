@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from vault_council._core.task_ids import next_id
 from vault_council._errors import CouncilError
-from vault_council._snapshot.choose import choose_project
+from vault_council._snapshot.choose_vault_and_project import choose_project
 from vault_council._snapshot.quick_home import QuickHome
 from vault_council._snapshot.summaries import saved_status
 from vault_kit import inert

@@ -16,8 +16,8 @@ from vault_council._errors import CouncilError
 from vault_council._git import branches
 from vault_council._git.repository import repository
 from vault_council._git.rules.branch_names import branch_name
-from vault_council._git.workspaces.files import make_way
-from vault_council._git.worktrees import Worktree, opened
+from vault_council._git.workspaces.files import make_parents
+from vault_council._git.worktrees import Worktree, open_task_ids
 from vault_council._jobs import ports
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Access, label_of, shell_steps
@@ -64,7 +64,7 @@ def open_task(session: Session, task: TaskFacts, context: ProjectContext, tell: 
         worktree.add(repo)
     for path, source in lent_files(context).items():
         if not os.path.lexists(worktree.path / path):
-            shutil.copy(source, make_way(worktree.path, path))
+            shutil.copy(source, make_parents(worktree.path, path))
     done, wanted = worktree.own_file("council-setup"), worktree.setup_digest(context.project.setup)
     if not (done.exists() and done.read_text() == wanted):
         if failed := _run(session, context, worktree, context.project.setup, tell):
@@ -89,7 +89,7 @@ def close_task(session: Session, task: TaskFacts, context: ProjectContext, tell:
 def close_merged(session: Session, tell: Tell) -> int:
     """Closes the worktrees of merged tasks that have no unsaved work, and returns how many."""
     closed = 0
-    for task_id in opened(session.home):
+    for task_id in open_task_ids(session.home):
         with suppress(CouncilError):
             task, context = task_at(session, task_id)
             if is_merged(task):

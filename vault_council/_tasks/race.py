@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from vault_council._calls.job_runner import JobRunner
-from vault_council._calls.read_only import ReadOnlyCalls
+from vault_council._calls.read_only_call import ReadOnlyCalls
 from vault_council._calls.record import Reply
 from vault_council._calls.waiting import AwaitedJob, Wait, Waiting, try_step
 from vault_council._core.facts import GateTurn

@@ -28,22 +28,22 @@ class TaskReader:
         self,
         vault: Vault,
         catalog: Catalog,
-        sightings: Mapping[str, TaskLocation],
+        locations: Mapping[str, TaskLocation],
         now: float,
         before: Unstarted,
     ) -> None:
         self.unstarted: Unstarted = {}
         self._before = before
-        self.sightings = {i: s for i, s in sightings.items() if s.project in catalog.project_notes}
+        self.locations = {i: s for i, s in locations.items() if s.project in catalog.project_notes}
         self._vault = vault
         self._now = now
-        self._resting = vault.summary_cache.summaries
+        self._cached = vault.summary_cache.summaries
         self._notes = {found.path: found for found in catalog.tasks}
-        self._ids = {fold(id_): id_ for id_ in self.sightings}
-        self._at_path = {s.path: i for i, s in self.sightings.items() if s.missing_since is None}
+        self._ids = {fold(id_): id_ for id_ in self.locations}
+        self._at_path = {s.path: i for i, s in self.locations.items() if s.missing_since is None}
         self._deleted = {
             fold(title_of(seen.path)): id_
-            for id_, seen in self.sightings.items()
+            for id_, seen in self.locations.items()
             if seen.missing_since is not None
         }
 
@@ -55,7 +55,7 @@ class TaskReader:
         branch: f.Branch,
     ) -> f.TaskFacts:
         """Returns the facts of a task that is not cached."""
-        seen = self.sightings[task_id]
+        seen = self.locations[task_id]
         found = self._notes.get(seen.path) if seen.missing_since is None else None
         if reports or questions or not found:
             return self._with_links(self._read(task_id, seen, found, reports, questions, branch))
@@ -65,7 +65,7 @@ class TaskReader:
         self.unstarted[task_id] = known
         return self._with_links(known[1])
 
-    def read_resting(self, task: TaskSummary) -> f.TaskFacts:
+    def read_cached(self, task: TaskSummary) -> f.TaskFacts:
         read = self._vault.cataloguer.read_aside
         found = next(iter(read([task.path], Task, task.project)), None)
         reports = read(task.reports, Report, task.project)
@@ -143,16 +143,16 @@ class TaskReader:
     def _dependency(self, link: str, source: str) -> f.Dependency:
         path = self._vault.index.links.resolve(link, source)
         linked = self._at_path.get(path) if path else self._deleted.get(fold(link.split("/")[-1]))
-        if (rested := self._resting.by_path.get(path or "")) and rested.path == path:
-            linked = rested.id
+        if (summary := self._cached.by_path.get(path or "")) and summary.path == path:
+            linked = summary.id
         return f.Dependency(link, linked or self._by_id(link), path is not None)
 
     def _by_id(self, link: str) -> str | None:
-        if link.upper() in self._resting.tasks:
+        if link.upper() in self._cached.tasks:
             return link.upper()
         wanted = fold(link)
         return self._ids.get(wanted) or next(
-            (id_ for id_ in self._resting.tasks if id_.lower() == wanted), None
+            (id_ for id_ in self._cached.tasks if id_.lower() == wanted), None
         )
 
     def _attempt(self, found: ParsedNote[Report], with_body: bool) -> f.AttemptFacts:

@@ -6,7 +6,7 @@ import re
 from datetime import datetime
 
 from vault_council._calls.record import Reply
-from vault_council._calls.write_notes import (
+from vault_council._calls.shared_note_parts import (
     NoteOrigin,
     privacy_property,
     usage_properties,

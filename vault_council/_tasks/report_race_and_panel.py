@@ -1,6 +1,6 @@
 """What a race or a panel adds to an attempt's report."""
 
-from vault_council._calls.write_notes import call_line, privacy_property
+from vault_council._calls.shared_note_parts import call_line, privacy_property
 from vault_council._core.facts import TaskFacts
 from vault_council._meetings.record import SeatReview
 from vault_council._resources import render

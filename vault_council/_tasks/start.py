@@ -11,7 +11,7 @@ from vault_council._errors import CouncilError
 from vault_council._executors.driver import Limits
 from vault_council._executors.rules.routing import claude_coder, privacy_of, reviewers
 from vault_council._knowledge.brief import Brief, brief
-from vault_council._knowledge.collect import ContextSources
+from vault_council._knowledge.collect_notes import ContextSources
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
 from vault_council._meetings.seating import pick_panel, vendor_of
 from vault_council._notes.fields import PRIVACY_ORDER

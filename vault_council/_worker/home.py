@@ -17,9 +17,9 @@ from typing import Literal
 
 from vault_council._git.workspaces.files import remove
 from vault_council._jobs.job import Access, Job, NotStarted, Result, Step
-from vault_council._jobs.launching import DETACHED
 from vault_council._jobs.local_runner import LocalRunner
 from vault_council._jobs.sandbox.wrap import Sandbox
+from vault_council._jobs.start_process import DETACHED
 from vault_council._remote import archives
 from vault_council._remote.blob_store import BASES, BlobStore, job_prefix
 from vault_council._remote.messages import Blob, JobRef

@@ -16,7 +16,7 @@ from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
 from vault_council._jobs.job import Result
 from vault_council._remote.blob_store import BlobStore, Damaged, Missing, job_prefix
 from vault_council._remote.messages import Heartbeat, JobRef, RemoteResult
-from vault_council._remote.workflows import DECLINED, TRY, JobWorkflow, Ping, TemporalClient
+from vault_council._remote.temporal import DECLINED, TRY, JobWorkflow, Ping, TemporalClient
 from vault_council._state.home import this_machine
 
 MAX_TRIES = 3

@@ -16,7 +16,7 @@ from tests.support.facts import (
 )
 from vault_council._core.actions import Start, StartMeeting, StartPlan
 from vault_council._core.facts import NoteVersion
-from vault_council._core.lifecycle import is_stale, requested_status
+from vault_council._core.status_requests import is_stale, requested_status
 from vault_council._daemon.decide import decide
 from vault_council._tasks.rules.lifecycle import request
 

@@ -20,7 +20,7 @@ from tests.support.facts import (
     with_executor,
 )
 from vault_council._core import actions as do
-from vault_council._core.facts import Branch, Landing, NoteVersion, Problem, Pull, Run
+from vault_council._core.facts import Branch, Landing, NoteVersion, Problem, PullRequestFacts, Run
 from vault_council._daemon.decide import decide
 from vault_council._reporting.rules.notice_keys import notice_key
 
@@ -55,7 +55,7 @@ def running(number=1, status="running", **run):
         (approved(landing=Landing("c1", job_running=True, batch=BATCH)), []),
         (approved(landing=Landing("c1", batch=BATCH)), [do.Land(ID, BATCH)]),
         (approved(landing=Landing("c1", failure="It conflicts.")), [do.SendBack(ID)]),
-        (approved(pull=Pull("c1", "url", "returned")), [do.SendBack(ID)]),
+        (approved(pull=PullRequestFacts("c1", "url", "returned")), [do.SendBack(ID)]),
         (approved(landing=Landing("old", batch=((ID, "old"),))), [do.AbandonLanding(ID)]),
         (approved(landing=Landing("c1", batch=(*BATCH, ("T-002", "c2")))), [do.AbandonLanding(ID)]),
         (approved(landing=Landing("c1", batch=BATCH), problem="bad"), [do.AbandonLanding(ID)]),
@@ -88,7 +88,7 @@ def test_gates_take_turns():
 
 def test_an_open_pull_request_is_looked_at_once_a_minute():
     assert work(facts_of(approved(looked_at=NOW), merge="pr")) == [do.UpdatePullRequest(ID, "c1")]
-    facts = facts_of(approved(pull=Pull("c1", "url"), looked_at=NOW), merge="pr")
+    facts = facts_of(approved(pull=PullRequestFacts("c1", "url"), looked_at=NOW), merge="pr")
     assert (work(facts), decide(facts, NOW).wake_at) == ([], NOW + 60)
     assert work(facts, NOW + 60) == [do.UpdatePullRequest(ID, "c1")]
 

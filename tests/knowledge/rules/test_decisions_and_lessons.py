@@ -33,7 +33,7 @@ from vault_council._knowledge.rules import decisions_and_lessons as rules
     ],
 )
 def test_which_decisions_bind(scope, note, binds):
-    assert bool(rules.binding("app", scope, facts_of(decision(**note)))) == binds
+    assert bool(rules.decisions_for("app", scope, facts_of(decision(**note)))) == binds
 
 
 def test_checks_follow_the_projects_gates_and_a_private_one_is_marked():

@@ -14,7 +14,7 @@ SEATS = Seat("ann", "ann", chair=True), Seat("bob", "bob")
 
 
 def agenda(chain, **options):
-    return Agenda("M-001", chains.shipped(chain), SEATS, ("The brief.",), **options)
+    return Agenda("M-001", chains.built_in_chain(chain), SEATS, ("The brief.",), **options)
 
 
 def test_a_conversation_that_is_lost_is_replaced_by_the_whole_history():

@@ -27,7 +27,7 @@ REPLIES = {
 
 def play(chain, seats=SEATS, calls=None, **changed):
     """Plays a chain to its end. `changed` replaces a kind of reply, and `calls` a seat's call."""
-    agenda, finished = Agenda("M-001", chains.shipped(chain), seats, ("The brief.",)), {}
+    agenda, finished = Agenda("M-001", chains.built_in_chain(chain), seats, ("The brief.",)), {}
     while (progress := proceed(agenda, finished)).wanted:
         for request in progress.wanted:
             asked = (kind for kind in REPLIES if replies.KINDS[kind].form in request.unseen)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.facts import NOW, after, attempt, merged, question, task, ticked
 from vault_council._core import user_input
-from vault_council._core.facts import Branch, Pull, Run
+from vault_council._core.facts import Branch, PullRequestFacts, Run
 from vault_council._tasks.rules.lifecycle import REVIEW_AS_IT_IS, assess, panel_rounds
 
 BLOCKED = attempt(outcome="blocked")
@@ -63,7 +63,9 @@ def test_a_new_attempt_is_requested(given, cause):
         (after(attempt(verdict="reverted")), "cancelled", "reverted"),
         (after(attempt(outcome="cancelled")), "cancelled", "ready"),
         (
-            after(attempt(verdict="cancelled"), facts={"pull": Pull("c1", "", "closed")}),
+            after(
+                attempt(verdict="cancelled"), facts={"pull": PullRequestFacts("c1", "", "closed")}
+            ),
             "cancelled",
             "closed",
         ),

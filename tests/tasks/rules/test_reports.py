@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.facts import actions, after, attempt, edits, merged, question, task
 from vault_council._core.actions import Archive, Start
-from vault_council._core.facts import Pull
+from vault_council._core.facts import PullRequestFacts
 from vault_council._notes.kinds import Project
 from vault_council._tasks.rules import gates, review_flags
 from vault_kit.edit import as_read
@@ -22,8 +22,8 @@ SECRET = "a-known-secret-value"
         (after(attempt()), None),
         (after(attempt(), attempt(2, cause="rejected", learnt="rejection")), "rejected"),
         (after(attempt(), status="cancelled"), "cancelled"),
-        (after(attempt(), facts={"pull": Pull("c1", "url")}), None),
-        (after(attempt(), facts={"pull": Pull("c1", "url", "closed")}), "cancelled"),
+        (after(attempt(), facts={"pull": PullRequestFacts("c1", "url")}), None),
+        (after(attempt(), facts={"pull": PullRequestFacts("c1", "url", "closed")}), "cancelled"),
     ],
 )
 def test_a_report_is_given_its_verdict(given, verdict):
@@ -59,8 +59,8 @@ def test_flags(path, line, expected):
 
 def test_an_empty_diff_and_a_secret_in_the_history_are_flagged():
     assert review_flags.flags([], "") == ["The diff is empty."]
-    assert "in a.py" in review_flags.buried_secrets(patch("a.py", SECRET), [SECRET])[0]
-    assert review_flags.buried_secrets(patch("a.py", "x = 1"), [SECRET]) == []
+    assert "in a.py" in review_flags.secrets_in_history(patch("a.py", SECRET), [SECRET])[0]
+    assert review_flags.secrets_in_history(patch("a.py", "x = 1"), [SECRET]) == []
 
 
 def test_only_our_own_conflict_markers_count():

@@ -122,4 +122,4 @@ def test_a_cancel_counts_even_from_an_old_copy_of_the_note():
 )
 def test_a_note_without_an_id(seen, path, expected):
     found = identify([Candidate(path, "app", None, "body")], {"T-001": seen}, {}, [], NOW)
-    assert [i for i, each in found.sightings.items() if each.missing_since is None] == [expected]
+    assert [i for i, each in found.locations.items() if each.missing_since is None] == [expected]

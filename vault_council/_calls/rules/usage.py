@@ -26,11 +26,11 @@ class Spend(NamedTuple):
 def spends_since(facts: Facts, moment: float) -> Iterator[Spend]:
     """Yields every call that started at or after `moment`."""
 
-    def since(resting: list[TaskSummary]) -> list[Spend]:
-        calls = (Spend._make(each) for task in resting for each in task.spends)
+    def since(cached: list[TaskSummary]) -> list[Spend]:
+        calls = (Spend._make(each) for task in cached for each in task.spends)
         return [call for call in calls if call.started >= moment]
 
-    yield from facts.resting.total(("spends", moment), since)
+    yield from facts.cached.total(("spends", moment), since)
     yield from (call for call in live_spends(facts) if call.started >= moment)
 
 

@@ -8,7 +8,7 @@ from acp import schema
 
 from vault_council._core.call_outcome import Usage
 from vault_council._executors.acp.usage_and_errors import usage_of_call
-from vault_council._executors.events.emit import added, emit
+from vault_council._executors.events.own_events import added, emit
 
 _READING = ("read", "search", "think", "fetch")
 

@@ -17,8 +17,8 @@ from vault_council._core.call_outcome import Usage
 from vault_council._executors.acp.client import AcpOptions, Client
 from vault_council._executors.acp.settings import Opened, configure
 from vault_council._executors.acp.usage_and_errors import failure_of, usage_of
-from vault_council._executors.events.emit import Failure, added, emit
-from vault_council._jobs.launching import runnable
+from vault_council._executors.events.own_events import Failure, added, emit
+from vault_council._jobs.start_process import runnable
 from vault_council._resources import render
 
 _GRACE_SECONDS = 1.0  # the supervisor waits two seconds after a cancel

@@ -7,7 +7,7 @@ from acp import schema
 from acp.client.connection import ClientSideConnection
 
 from vault_council._executors.acp.client import AcpOptions
-from vault_council._executors.events.emit import Failure, emit
+from vault_council._executors.events.own_events import Failure, emit
 
 Opened = schema.NewSessionResponse | schema.LoadSessionResponse
 _READ_ONLY_MODES = ("read-only", "readonly", "ask", "plan")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from vault_council._core.call_outcome import Usage
-from vault_council._executors.events.emit import Failure, http_failure
+from vault_council._executors.events.own_events import Failure, http_failure
 
 _AUTH_REQUIRED = -32000
 _STATUS = re.compile(r"(?:status|http|api error)(?:[ _]?code)?\W{1,4}([45]\d\d)\b", re.IGNORECASE)

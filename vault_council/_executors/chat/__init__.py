@@ -7,8 +7,8 @@ import os
 import sys
 from typing import Any
 
-from vault_council._executors.chat.options import parse
-from vault_council._executors.events.emit import Failure, emit_failure
+from vault_council._executors.chat.command_line import parse
+from vault_council._executors.events.own_events import Failure, emit_failure
 from vault_council._notes.kinds import Executor
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from vault_council._executors.chat import models as chat_models
 from vault_council._executors.chat.http_client import ModelServer
-from vault_council._executors.events.emit import Failure
+from vault_council._executors.events.own_events import Failure
 
 _OLDEST_OLLAMA = (0, 13)  # an older one may ignore `truncate` and `shift`
 

@@ -11,7 +11,7 @@ from vault_council._core.call_outcome import Usage
 from vault_council._executors.chat import ollama
 from vault_council._executors.chat.choose_model import Target
 from vault_council._executors.chat.http_client import Json, ModelServer, pause_after
-from vault_council._executors.events.emit import Failure, added, emit, http_failure
+from vault_council._executors.events.own_events import Failure, added, emit, http_failure
 
 _BYTES_PER_TOKEN = 3  # prose has about four, so sizes are overestimated
 _CHUNKS_PER_HEARTBEAT = 20

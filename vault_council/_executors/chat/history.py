@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter
 
-from vault_council._executors.events.emit import Failure
+from vault_council._executors.events.own_events import Failure
 from vault_council._state.atomic_write import write_atomically
 
 

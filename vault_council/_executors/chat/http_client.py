@@ -7,8 +7,8 @@ from typing import Any
 
 import httpx2
 
-from vault_council._executors.chat.options import Options
-from vault_council._executors.events.emit import Failure, http_failure
+from vault_council._executors.chat.command_line import Options
+from vault_council._executors.events.own_events import Failure, http_failure
 
 Json = dict[str, Any]
 _SHORT_TIMEOUT_SECONDS = 10.0

@@ -7,9 +7,9 @@ import shutil
 from dataclasses import dataclass
 from typing import Any
 
+from vault_council._executors.chat.command_line import Options, parse
 from vault_council._executors.chat.http_client import Json, ModelServer
-from vault_council._executors.chat.options import Options, parse
-from vault_council._executors.events.emit import Failure
+from vault_council._executors.events.own_events import Failure
 from vault_council._executors.manifest import fill, manifests
 from vault_council._jobs.environment import environment_for
 from vault_council._notes.kinds import Executor

@@ -16,11 +16,11 @@ from pydantic_ai.providers.openai import OpenAIProvider
 
 from vault_council._executors.chat import history as chat_history
 from vault_council._executors.chat.choose_model import Target
+from vault_council._executors.chat.command_line import Options
 from vault_council._executors.chat.gateway import Gateway, Overflow
 from vault_council._executors.chat.http_client import ModelServer
-from vault_council._executors.chat.options import Options
 from vault_council._executors.chat.tools import MAX_CHARACTERS, Tools
-from vault_council._executors.events.emit import Failure, emit
+from vault_council._executors.events.own_events import Failure, emit
 from vault_council._resources import render
 
 _MALFORMED_CALLS = 5  # allowed in a row; small models often need a second try

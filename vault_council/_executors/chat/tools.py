@@ -13,9 +13,9 @@ from typing import Literal
 
 from pathspec import GitIgnoreSpec
 
-from vault_council._executors.chat.options import KEY_NAMES
+from vault_council._executors.chat.command_line import KEY_NAMES
 from vault_council._git.rules.scope import OUR_FOLDER
-from vault_council._jobs.launching import DETACHED, kill_group, runnable
+from vault_council._jobs.start_process import DETACHED, kill_group, runnable
 
 MAX_CHARACTERS = 20_000
 _MAX_SECONDS = 480  # below the ten minutes of silence that count as an outage

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from vault_council._core.facts import Facts, TaskFacts, TrackRecord
 from vault_council._core.summaries import Plain, Tasks, TaskSummary
-from vault_council._knowledge.rules.decisions_and_lessons import binding
+from vault_council._knowledge.rules.decisions_and_lessons import decisions_for
 from vault_kit import inert
 
 APPROVALS_TO_PROMOTE = 3
@@ -86,11 +86,11 @@ def with_trust(facts: Facts) -> Facts:
             by_executor[event.executor].append(event)
 
     def record(name: str) -> TrackRecord:
-        def add_up(resting: list[TaskSummary]) -> TrackRecord:
-            earlier = (event for task in resting for event in task.events if event[2] == name)
+        def add_up(cached: list[TaskSummary]) -> TrackRecord:
+            earlier = (event for task in cached for event in task.events if event[2] == name)
             return record_of([*earlier, *by_executor[name]])
 
-        return facts.resting.total(("record", name, *by_executor[name]), add_up)
+        return facts.cached.total(("record", name, *by_executor[name]), add_up)
 
     executors = {name: replace(each, record=record(name)) for name, each in facts.executors.items()}
     # An executor with a defect that is not in the reports yet must not merge in the meantime.
@@ -101,7 +101,7 @@ def with_trust(facts: Facts) -> Facts:
         is_undecided = task.latest and task.latest.report.verdict not in ("merged", "cancelled")
         automatic = facts.projects[task.project].settings.merge == "auto"
         if is_undecided and automatic and _all_by(task, trusted):
-            decisions = binding(task.project, task.note.scope if task.note else (), facts)
+            decisions = decisions_for(task.project, task.note.scope if task.note else (), facts)
             checks_allowed = all(each.check == each.note.check for each in decisions)
             live[task.id] = replace(task, merges_itself=checks_allowed)
     tasks = facts.tasks.with_live(live) if isinstance(facts.tasks, Tasks) else live

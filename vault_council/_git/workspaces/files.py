@@ -230,7 +230,7 @@ def remove_within(root: Path, path: str) -> None:
                 folder.rmdir()
 
 
-def make_way(root: Path, path: str) -> Path:
+def make_parents(root: Path, path: str) -> Path:
     """Returns `root / path`, after making real folders above it in place of any links or files."""
     if not _is_inside(path):
         raise CouncilError(f"{path} is not a path inside the repo.")

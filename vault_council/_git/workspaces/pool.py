@@ -120,7 +120,7 @@ class Pool:
 
     def clear(self, name: str, *, keep_home: bool = False) -> None:
         """Discards the workspace of this name, its private git folder and, by default, its home."""
-        self.discard(self.home.shadows / name)
+        self.discard(self.home.private_git_dirs / name)
         self.discard(self.home.workspaces / name)
         if not keep_home:
             self.discard(self.home.homes / name)

@@ -12,7 +12,7 @@ from pathlib import Path
 from vault_council._errors import CouncilError
 from vault_council._git.repository import repository
 from vault_council._git.workspaces.files import remove
-from vault_council._git.workspaces.folder import MANY_FILES, Folder, State
+from vault_council._git.workspaces.fill_and_reset import MANY_FILES, Folder, State
 from vault_council._git.workspaces.pool import Place, Pool, names_in, pool_of
 from vault_council._jobs.job import Access
 from vault_council._state.home import VaultHome
@@ -23,7 +23,7 @@ MAX_IDLE_IN_ALL = 12
 
 
 @contextmanager
-def tending(home: VaultHome) -> Iterator[None]:
+def maintaining_pool(home: VaultHome) -> Iterator[None]:
     """Maintains the pool on a background thread while the block runs.
 
     The daemon uses this. Without it nothing passes between tasks either, but each task has to reset
@@ -37,7 +37,7 @@ def tending(home: VaultHome) -> Iterator[None]:
         while not stopping.is_set():
             pool.changed.clear()
             try:
-                tend(home, stopping.is_set)
+                maintain_pool(home, stopping.is_set)
             except Exception:
                 logging.exception("Maintenance of the workspace pool failed.")
             if not stopping.is_set():
@@ -50,10 +50,12 @@ def tending(home: VaultHome) -> Iterator[None]:
         stopping.set()
         pool.changed.set()
         thread.join()
-    tend(home, spares=False)
+    maintain_pool(home, spares=False)
 
 
-def tend(home: VaultHome, stopping: Callable[[], bool] = bool, *, spares: bool = True) -> None:
+def maintain_pool(
+    home: VaultHome, stopping: Callable[[], bool] = bool, *, spares: bool = True
+) -> None:
     """Runs one round of maintenance, stopping early if `stopping` returns True."""
     pool = pool_of(home)
     for step in _maintenance_steps(pool, spares):

@@ -19,7 +19,7 @@ from vault_council._git.command import Git, GitError, Output, nul_separated
 from vault_council._git.repository import Repository, repository
 from vault_council._git.rules.change_filter import Change
 from vault_council._git.rules.dependency_files import DEPENDENCY_FILES
-from vault_council._git.workspaces.files import make_folder, make_way, remove, remove_within
+from vault_council._git.workspaces.files import make_folder, make_parents, remove, remove_within
 from vault_kit.note import digest
 
 _VERBATIM = "* -text -filter -ident -working-tree-encoding\n"
@@ -210,7 +210,7 @@ class PrivateGitDir:
 
     def _export_submodule(self, path: str, commit: str, hide: Sequence[str]) -> None:
         """Exports a submodule, or makes an empty folder if its commit has not been fetched."""
-        folder, source = make_way(self.root, path), repository(self._repo.path / path)
+        folder, source = make_parents(self.root, path), repository(self._repo.path / path)
         if (source.path / ".git").exists() and source.has(commit):
             self._inner(path).export(commit, hide)
         else:

@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from vault_council._git.private_notes import private_notes
 from vault_council._git.repository import Repository
 from vault_council._git.rules.change_filter import Bounds
 from vault_council._git.rules.scope import OUR_FOLDER
-from vault_council._git.vault_in_repo import private_notes
 from vault_council._git.workspaces import collect_changes
 from vault_council._git.workspaces.collect_changes import Collected
-from vault_council._git.workspaces.files import is_folder, make_way, remove
-from vault_council._git.workspaces.folder import Folder, State
+from vault_council._git.workspaces.files import is_folder, make_parents, remove
+from vault_council._git.workspaces.fill_and_reset import Folder, State
 from vault_council._git.workspaces.pool import Place, names_in, pool_of
 from vault_council._state.home import VaultHome
 from vault_kit.note import digest
@@ -117,7 +117,7 @@ class Workspace:
         state = self._folder.load()
         self._folder.save(replace(state, lent=[*state.lent, *(Path(p).as_posix() for p in files)]))
         for path, source in files.items():
-            remove(target := make_way(self.path, path))
+            remove(target := make_parents(self.path, path))
             shutil.copy(source, target)
 
     def needs_setup(self, commands: Sequence[str]) -> bool:

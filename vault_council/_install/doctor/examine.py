@@ -31,7 +31,7 @@ from vault_council._meetings import commands as meeting_commands
 from vault_council._meetings.chains import FOLDER
 from vault_council._notes.allowed import load_allowed
 from vault_council._notes.kinds import ROLES, Project
-from vault_council._remote.connection import gap_now, no_worker
+from vault_council._remote.connection import no_worker, queue_unavailable_reason
 from vault_council._reporting import board, send_notification
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.session import Session
@@ -86,7 +86,7 @@ def examine(session: Session, *, refresh: bool) -> list[DoctorFinding]:
         *_service(session, snapshot),
         *_notifying(),
     ]
-    findings += _chains(meeting_commands.offers(session))
+    findings += _chains(meeting_commands.chain_offers(session))
     findings.append(DoctorFinding(Level.NOTE, "overnight", _OVERNIGHT))
     for name, command in find_3d_tools().items():
         missing = "not found, so its scripts are delivered with instructions"
@@ -233,7 +233,7 @@ def _gates_queues(snapshot: Snapshot) -> Iterator[DoctorFinding]:
     """Checks that a worker serves each project's `gates_queue`."""
     for key, project in sorted(snapshot.facts.projects.items()):
         if queue := project.settings.gates_queue:
-            found = _queue(f"gates of {key}", queue, gap_now(queue))
+            found = _queue(f"gates of {key}", queue, queue_unavailable_reason(queue))
             yield replace(found, public_subject="gates of a project")
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from vault_council._calls.sandbox_trials import TrialResult
 from vault_council._core.call_outcome import PAYER_WORDS
 from vault_council._executors.account import Account, account_of
-from vault_council._executors.acp_owner import owner_of
+from vault_council._executors.cli_behind_acp import owner_of
 from vault_council._executors.health import Probed
 from vault_council._executors.probe import for_its_account
 from vault_council._executors.rules.protection import PROTECTION_WORDS, Check, Protection, in_words

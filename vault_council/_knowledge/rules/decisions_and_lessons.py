@@ -12,7 +12,7 @@ from vault_council._core.facts import (
     QuestionFacts,
     TaskFacts,
 )
-from vault_council._core.note_edits import needed
+from vault_council._core.note_edits import edit_if_changed
 from vault_council._git.rules.scope import matcher, overlap
 from vault_council._tasks.rules.lifecycle import is_merged
 
@@ -20,7 +20,7 @@ MAX_LESSONS = 10
 PRIVATE_CHECK = "# the check of "
 
 
-def binding(project: str, scope: tuple[str, ...], facts: Facts) -> list[DecisionFacts]:
+def decisions_for(project: str, scope: tuple[str, ...], facts: Facts) -> list[DecisionFacts]:
     """Returns the accepted decisions that apply to a scope. With no scope, all of them do."""
     anywhere = all(glob.startswith("!") for glob in scope)
     return [
@@ -42,7 +42,7 @@ def gates_of(task: TaskFacts, facts: Facts) -> tuple[str, ...]:
 
     The check of a local-only decision starts with a comment, which is shown in its place.
     """
-    decisions = binding(task.project, task.note.scope if task.note else (), facts)
+    decisions = decisions_for(task.project, task.note.scope if task.note else (), facts)
     checks = (
         f"{PRIVATE_CHECK}{each.name}\n{command}" if each.note.privacy == "local-only" else command
         for each in decisions
@@ -111,15 +111,17 @@ def knowledge_edits(facts: Facts) -> Iterator[Edit]:
     for decision in facts.decisions:
         if decision.id and not facts.projects[decision.project].foreign:
             replaced = {"status": "superseded"} if decision.status == "superseded" else {}
-            yield from needed(decision.page, {"council": "decision", "id": decision.id, **replaced})
+            yield from edit_if_changed(
+                decision.page, {"council": "decision", "id": decision.id, **replaced}
+            )
     yield from _reverted(facts)
-    fared = facts.resting.fates()
-    fared.update(fate for task in facts.live.values() for fate in fates_of(task))
+    fared = facts.cached.fates()
+    fared.update(fate for task in facts.live.values() for fate in lesson_outcomes(task))
     for lesson in facts.lessons:
         if not facts.projects[lesson.project].foreign:
             names = ("times_given", "then_merged", "then_failed")
             counts = {name: fared[lesson.page.path, name] for name in names}
-            yield from needed(lesson.page, {"council": "lesson", **counts})
+            yield from edit_if_changed(lesson.page, {"council": "lesson", **counts})
 
 
 def _reverted(facts: Facts) -> Iterator[Edit]:
@@ -134,7 +136,7 @@ def _reverted(facts: Facts) -> Iterator[Edit]:
                 yield Edit(attempt.page, {"verdict": "reverted"})
 
 
-def fates_of(task: TaskFacts) -> Iterator[tuple[str, str]]:
+def lesson_outcomes(task: TaskFacts) -> Iterator[tuple[str, str]]:
     """Yields the path of each lesson that the task was given, with each counter to raise."""
     for attempt in task.attempts:
         yield from ((path, key) for path in attempt.lessons for key in _fate(attempt))

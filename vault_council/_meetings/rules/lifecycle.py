@@ -6,7 +6,8 @@ from vault_council._calls.rules.caps import project_cap_reached
 from vault_council._core import actions as do
 from vault_council._core import user_input
 from vault_council._core.facts import Facts, MeetingFacts, MeetingRun, QuestionFacts
-from vault_council._core.lifecycle import (
+from vault_council._core.note_edits import edit_if_changed
+from vault_council._core.status_requests import (
     WorkState,
     next_attempt,
     requested_status,
@@ -14,7 +15,6 @@ from vault_council._core.lifecycle import (
     waiting_for_note,
     was_cut_off,
 )
-from vault_council._core.note_edits import needed
 from vault_kit import inert
 from vault_kit.links import wikilink
 
@@ -61,7 +61,7 @@ def call_of(asked: QuestionFacts) -> str:
 def meeting_edits(meeting: MeetingFacts, view: do.ShownStatus) -> Iterator[do.Edit]:
     """Yields the edits that bring a meeting's note and its questions up to date."""
     page, last = meeting.minutes[-1] if meeting.minutes and not meeting.run else (None, None)
-    yield from needed(
+    yield from edit_if_changed(
         meeting.page,
         {
             "council": "meeting",
@@ -76,7 +76,7 @@ def meeting_edits(meeting: MeetingFacts, view: do.ShownStatus) -> Iterator[do.Ed
     waited_on = open_questions(meeting)
     for asked in (each for each in meeting.questions if each not in waited_on):
         status = "answered" if user_input.answer_to(asked).text else "closed"
-        yield from needed(asked.page, {"status": status})
+        yield from edit_if_changed(asked.page, {"status": status})
 
 
 def _starting(meeting: MeetingFacts, facts: Facts, now: float) -> WorkState:

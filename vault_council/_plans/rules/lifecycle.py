@@ -9,7 +9,8 @@ from vault_council._calls.rules.caps import project_cap_reached
 from vault_council._core import actions as do
 from vault_council._core import user_input
 from vault_council._core.facts import Facts, PlanFacts, PlanForm, TaskFacts
-from vault_council._core.lifecycle import (
+from vault_council._core.note_edits import edit_if_changed
+from vault_council._core.status_requests import (
     WorkState,
     next_attempt,
     requested_status,
@@ -17,7 +18,6 @@ from vault_council._core.lifecycle import (
     waiting_for_note,
     was_cut_off,
 )
-from vault_council._core.note_edits import needed
 from vault_council._core.task_ids import id_order
 from vault_council._executors.rules import routing
 from vault_council._notes.kinds import MAX_FAILURES, OUTAGES
@@ -43,7 +43,7 @@ def may_be_split(note: Plan, last: Split | None) -> bool:
 
 def tasks_of(plan: PlanFacts, facts: Facts) -> list[TaskFacts]:
     """Returns all of the plan's tasks, including the finished ones that are cached."""
-    cached = (facts.tasks[each.id] for each in facts.resting.of_plan(plan.page.path))
+    cached = (facts.tasks[each.id] for each in facts.cached.of_plan(plan.page.path))
     return [*cached, *live_tasks_of(plan, facts)]
 
 
@@ -80,7 +80,7 @@ def plan_edits(plan: PlanFacts, view: do.ShownStatus, facts: Facts) -> Iterator[
     """Yields the edits that bring a plan's note and its questions up to date."""
     # The note's `attempt` is the only trace of a split that was cut off.
     attempt = plan.note.attempt if was_cut_off(plan, "planning") else plan.started
-    yield from needed(
+    yield from edit_if_changed(
         plan.page,
         {
             "council": "plan",
@@ -93,15 +93,15 @@ def plan_edits(plan: PlanFacts, view: do.ShownStatus, facts: Facts) -> Iterator[
     )
     for asked in plan.questions:
         if asked.linked != plan.page.path:
-            yield from needed(asked.page, {"task": wikilink(plan.page.path)})
+            yield from edit_if_changed(asked.page, {"task": wikilink(plan.page.path)})
         if asked.question.attempt < plan.started and user_input.answer_to(asked).text:
-            yield from needed(asked.page, {"status": "answered"})
+            yield from edit_if_changed(asked.page, {"status": "answered"})
 
 
 def progress(plan: PlanFacts, facts: Facts) -> str:
     """Returns a phrase such as "2 of 5 merged", or nothing if the plan has no tasks."""
     merged = [is_merged(task) for task in live_tasks_of(plan, facts) if _is_wanted(task)]
-    merged += [True for each in facts.resting.of_plan(plan.page.path) if each.status == "merged"]
+    merged += [True for each in facts.cached.of_plan(plan.page.path) if each.status == "merged"]
     return f"{sum(merged)} of {len(merged)} merged" if merged else ""
 
 

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from vault_council._core.actions import RoundPlan, ShownStatus
 from vault_council._core.facts import ExecutorFacts, Facts, LessonFacts
-from vault_council._core.summaries import RESTING_STATUSES, TaskSummary
+from vault_council._core.summaries import CACHEABLE_STATUSES, TaskSummary
 from vault_council._core.task_ids import id_order
 
 
@@ -30,7 +30,7 @@ class Overview:
     """The tasks, plans, executors and active lessons of some projects."""
 
     live: list[Item]  # in id order, as are the summaries below
-    resting: list[TaskSummary]
+    cached: list[TaskSummary]
     plans: list[Item]
     needs_you: list[Item]
     executors: list[tuple[ExecutorFacts, Counter[str]]]  # each with a count of its tasks by status
@@ -43,31 +43,31 @@ class Overview:
 
     @property
     def count(self) -> int:
-        return len(self.live) + len(self.resting)
+        return len(self.live) + len(self.cached)
 
     def latest(self, most: int) -> list[Item]:
         """Returns the `most` tasks with the highest ids, in id order."""
-        resting = self.resting[-most:]
-        items = [Item(t.id, t.path, t.status, t.why, t.executor or "", t.report) for t in resting]
+        cached = self.cached[-most:]
+        items = [Item(t.id, t.path, t.status, t.why, t.executor or "", t.report) for t in cached]
         return sorted([*items, *self.live], key=lambda each: id_order(each.id))[-most:]
 
     def having(self, *statuses: str) -> list[Item]:
         """Returns the tasks that have one of these statuses."""
-        among = self.live if set(statuses).isdisjoint(RESTING_STATUSES) else self.tasks
+        among = self.live if set(statuses).isdisjoint(CACHEABLE_STATUSES) else self.tasks
         return [item for item in among if item.status in statuses]
 
 
 def view_of(task_id: str, facts: Facts, decision: RoundPlan) -> ShownStatus:
     """Returns a task's status and reason, from its summary or else from this round's plan."""
-    summary = facts.resting.tasks.get(task_id)
+    summary = facts.cached.tasks.get(task_id)
     return ShownStatus(summary.status, summary.why) if summary else decision.views[task_id]
 
 
 def overview(facts: Facts, decision: RoundPlan, projects: Collection[str]) -> Overview:
     """Builds the overview of these projects."""
-    resting = [
+    cached = [
         t
-        for t in map(facts.resting.tasks.__getitem__, facts.resting.in_order)
+        for t in map(facts.cached.tasks.__getitem__, facts.cached.in_order)
         if t.project in projects
     ]
     tasks = []
@@ -79,7 +79,7 @@ def overview(facts: Facts, decision: RoundPlan, projects: Collection[str]) -> Ov
             act_in = asked[0] if asked and view.status == "blocked" else report
             executor = task.author
             tasks.append(Item(id_, task.page.path, view.status, view.why, executor, act_in))
-    counts = Counter(map(attrgetter("executor", "status"), [*tasks, *resting]))
+    counts = Counter(map(attrgetter("executor", "status"), [*tasks, *cached]))
     plans = [
         Item(
             id_,
@@ -95,7 +95,7 @@ def overview(facts: Facts, decision: RoundPlan, projects: Collection[str]) -> Ov
     merging = {id_ for id_, view in decision.views.items() if view.is_merging}
     return Overview(
         tasks,
-        resting,
+        cached,
         plans,
         [i for i in (*plans, *tasks) if i.status in waiting and i.id not in merging],
         [

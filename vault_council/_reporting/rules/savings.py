@@ -68,7 +68,7 @@ def savings(facts: Facts, projects: Collection[str], backfilled: Iterable[Merge]
     merges = [merge for task in facts.live.values() for merge in merges_of(task)]
     recorded = {merge.task_id for merge in merges}
     for merge in backfilled:
-        summary = facts.resting.tasks.get(merge.task_id)
+        summary = facts.cached.tasks.get(merge.task_id)
         if merge.task_id not in recorded and not (summary and summary.merges):
             merges.append(merge)
     events = (event for task in facts.live.values() for event in events_of(task))
@@ -76,7 +76,7 @@ def savings(facts: Facts, projects: Collection[str], backfilled: Iterable[Merge]
         (executor, project, sums)
         for part in (
             _sums(live_spends(facts), events, merges),
-            facts.resting.total("sums", _sums_of_summaries),
+            facts.cached.total("sums", _sums_of_summaries),
         )
         for (executor, project), sums in part.items()
         if project in projects
@@ -107,11 +107,11 @@ def savings(facts: Facts, projects: Collection[str], backfilled: Iterable[Merge]
     )
 
 
-def _sums_of_summaries(resting: list[TaskSummary]) -> Sums:
+def _sums_of_summaries(cached: list[TaskSummary]) -> Sums:
     return _sums(
-        (Spend._make(each) for task in resting for each in task.spends),
-        (TrustEvent._make(each) for task in resting for each in task.events),
-        (Merge._make(each) for task in resting for each in task.merges),
+        (Spend._make(each) for task in cached for each in task.spends),
+        (TrustEvent._make(each) for task in cached for each in task.events),
+        (Merge._make(each) for task in cached for each in task.merges),
     )
 
 

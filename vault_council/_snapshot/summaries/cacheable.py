@@ -11,12 +11,12 @@ from vault_council._calls.rules.usage import spends_on
 from vault_council._core import facts as f
 from vault_council._core import user_input
 from vault_council._core.actions import ShownStatus
-from vault_council._core.summaries import RESTING_STATUSES, Plain, TaskSummary
+from vault_council._core.summaries import CACHEABLE_STATUSES, Plain, TaskSummary
 from vault_council._core.task_ids import original_of
 from vault_council._daemon.decide import decide
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._executors.rules.trust import events_of
-from vault_council._knowledge.rules.decisions_and_lessons import fates_of
+from vault_council._knowledge.rules.decisions_and_lessons import lesson_outcomes
 from vault_council._notes.catalog import Catalog, ParsedNote, is_inside
 from vault_council._notes.kinds import Question, Report
 from vault_council._reporting.rules.savings import merges_of
@@ -106,7 +106,7 @@ def summarize(
     vault: Vault, catalog: Catalog, facts: f.Facts, views: Mapping[str, ShownStatus]
 ) -> Iterator[TaskSummary]:
     """Yields a summary of each task in `views` that may be cached."""
-    inactive = [id_ for id_, view in views.items() if view.status in RESTING_STATUSES]
+    inactive = [id_ for id_, view in views.items() if view.status in CACHEABLE_STATUSES]
     if not inactive:
         return
     dependencies = CacheDependencies(vault, catalog, facts)
@@ -179,7 +179,7 @@ def _summary(
         events=tuple(events_of(task)),
         spends=tuple(spends_on(task, facts.executors)),
         merges=tuple(merges_of(task)),
-        fates=tuple(fates_of(task)),
+        fates=tuple(lesson_outcomes(task)),
         digests=tuple(page.digest for page in _pages(task)),
         bodies=tuple(vault.index.entries[page.path].body_digest for page in _pages(task)),
         branch=tuple(vars(task.branch).values()),

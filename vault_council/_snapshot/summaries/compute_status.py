@@ -42,13 +42,13 @@ def compute_status(session: Session) -> SavedStatus:
     assert session.builder
     facts, now = snapshot.facts, time.time()
     plan = decide(facts, now)
-    if len(facts.resting.tasks) > build.FEW_CACHED:  # then a snapshot does not list their refs
-        cached = facts.resting.tasks
+    if len(facts.cached.tasks) > build.FEW_CACHED:  # then a snapshot does not list their refs
+        cached = facts.cached.tasks
         ref_stamps = {p: s for p, s in ref_stamps.items() if os.path.basename(p) not in cached}
     copied = {id_ for id_, location in session.builder.locations.items() if location.copies}
     status = SavedStatus(
         board=_as_json(facts, plan),
-        highest_id=highest_id([facts.resting.highest, *facts.live]),
+        highest_id=highest_id([facts.cached.highest, *facts.live]),
         has_unwritten_ids=any(not t.note or t.note.id != t.id for t in facts.live.values()),
         folders={key: snapshot.catalog.folder_of(key) for key in snapshot.catalog.project_notes},
         repos={key: str(repo) for key, repo in snapshot.allowed.repos.items()},
@@ -107,7 +107,7 @@ def _is_idle(task: TaskFacts, now: float) -> bool:
 
 def _merged_notes(facts: Facts, copied: Collection[str]) -> set[str]:
     """Returns the notes of merged tasks, except where the body decides which copy counts."""
-    paths = {task.path for task in facts.resting.tasks.values() if task.status == "merged"}
+    paths = {task.path for task in facts.cached.tasks.values() if task.status == "merged"}
     for task in facts.live.values():
         shows_merged = task.note and (task.note.id, task.note.status) == (task.id, "merged")
         if shows_merged and is_merged(task) and task.id not in copied:
@@ -118,7 +118,14 @@ def _merged_notes(facts: Facts, copied: Collection[str]) -> set[str]:
 def _state_paths(home: VaultHome) -> Iterator[str]:
     """Yields the files and folders of the local state, apart from caches and what jobs use."""
     yield str(machine_file())
-    skipped = {home.cache, home.jobs, home.workspaces, home.shadows, home.homes, home.caches}
+    skipped = {
+        home.cache,
+        home.jobs,
+        home.workspaces,
+        home.private_git_dirs,
+        home.homes,
+        home.caches,
+    }
     for folder, folders, files in os.walk(home.root):
         folders[:] = [name for name in folders if Path(folder, name) not in skipped]
         if len(Path(folder).relative_to(home.root).parts) >= _STATE_DEPTH:

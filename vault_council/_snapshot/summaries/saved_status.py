@@ -12,8 +12,8 @@ from typing import NamedTuple
 from vault_council._snapshot.cache_folder import index_file, summaries_file
 from vault_council._snapshot.quick_home import QuickHome
 from vault_council._snapshot.summaries.table import SummaryTable
-from vault_kit.checkpoint import Checkpoint
 from vault_kit.entry import stamp_of
+from vault_kit.index_checkpoint import Checkpoint
 
 _NAME = "status"
 _MOST_EDITED = 50  # each is read again by every command, until the status is computed anew

@@ -8,7 +8,7 @@ from vault_council._core.actions import AttemptRequest
 from vault_council._core.facts import Facts, GateTurn, TaskFacts
 from vault_council._git.rules.scope import in_scope
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
-from vault_council._notes.fields import when_and_what
+from vault_council._notes.fields import split_gate
 from vault_council._notes.kinds import Project
 from vault_council._tasks.rules.lifecycle import TaskState
 from vault_kit.note import digest
@@ -16,7 +16,7 @@ from vault_kit.note import digest
 
 def due(gates: Sequence[str], changed: Callable[[], Sequence[str]]) -> list[str]:
     """Returns the gates to run, leaving out those limited to paths that did not change."""
-    parsed = list(map(when_and_what, gates))
+    parsed = list(map(split_gate, gates))
     paths = changed() if any(globs for globs, _ in parsed) else ()
     wanted = (what for globs, what in parsed if not globs or any(map(in_scope(globs), paths)))
     return list(dict.fromkeys(wanted))
@@ -28,7 +28,9 @@ def gating_digest(project: Project, gates: Sequence[str]) -> str:
     return digest(json.dumps([gates, project.setup, project.gates_queue, *reach]))
 
 
-def regated(states: Mapping[str, TaskState], facts: Facts) -> dict[str, TaskState]:
+def requeue_after_gate_change(
+    states: Mapping[str, TaskState], facts: Facts
+) -> dict[str, TaskState]:
     """Queues the tasks that were blocked by a gate failing on the base, if the gates changed."""
     result = dict(states)
     for task in (facts.tasks[id_] for id_, each in states.items() if each.status == "blocked"):
@@ -40,7 +42,7 @@ def regated(states: Mapping[str, TaskState], facts: Facts) -> dict[str, TaskStat
     return result
 
 
-class Turns:
+class GateTurns:
     """Hands out the turns that `gates_parallel` allows, during one round of decisions."""
 
     def __init__(self, facts: Facts) -> None:
@@ -48,7 +50,7 @@ class Turns:
         self._taken = Counter(task.project for task in facts.live.values() if _has_turn(task))
 
     def take(self, task: TaskFacts) -> bool:
-        """Takes a turn for the task. Returns False if none is free."""
+        """Reserves one of the project's `gates_parallel` turns. Returns False if none is free."""
         limit = self._facts.projects[task.project].settings.gates_parallel
         if _has_turn(task) or limit is None:
             return True

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from vault_council._core import user_input
 from vault_council._core.actions import AttemptRequest, Stop
 from vault_council._core.facts import AttemptFacts, Run, TaskFacts
-from vault_council._core.lifecycle import is_stale, requested_status
+from vault_council._core.status_requests import is_stale, requested_status
 from vault_council._notes.kinds import (
     MAX_FAILURES,
     OUTAGES,

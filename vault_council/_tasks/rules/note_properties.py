@@ -11,7 +11,7 @@ from vault_council._core.facts import (
     QuestionFacts,
     TaskFacts,
 )
-from vault_council._core.note_edits import needed
+from vault_council._core.note_edits import edit_if_changed
 from vault_council._git.rules.branch_names import branch_name
 from vault_council._tasks.rules.lifecycle import is_running
 from vault_kit import inert
@@ -27,7 +27,7 @@ def edits(task: TaskFacts, view: ShownStatus) -> Iterator[Edit]:
     wanted += [(each.page, _report(task, view, each)) for each in task.attempts]
     wanted += [(each.page, _question(task, each)) for each in task.questions]
     for page, values in wanted:
-        yield from needed(page, values)
+        yield from edit_if_changed(page, values)
 
 
 def executor_edits(executor: ExecutorFacts, now: float) -> Iterator[Edit]:
@@ -36,7 +36,7 @@ def executor_edits(executor: ExecutorFacts, now: float) -> Iterator[Edit]:
         trust = "trusted" if executor.record.trusted else "probation"
         has_ended = (executor.settings.cooldown_until or 0) <= now
         over: Changes = {"cooldown_until": None, "cooldown_why": None} if has_ended else {}
-        yield from needed(
+        yield from edit_if_changed(
             executor.page, {**executor.shown, **over, "council": "executor", "trust": trust}
         )
 

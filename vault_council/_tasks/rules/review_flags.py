@@ -33,7 +33,7 @@ def flags(paths: Sequence[str], patch: str, known_secrets: Collection[str] = ())
     return [f"{title}: {some_of(names)}." for title, names in found if names]
 
 
-def buried_secrets(history: str, known: Collection[str]) -> list[str]:
+def secrets_in_history(history: str, known: Collection[str]) -> list[str]:
     """Returns a flag if an earlier commit added a secret, which a merge would bring along."""
     paths = {path: None for path, line in added_lines(history) if holds_secret(line, known)}
     if not paths:

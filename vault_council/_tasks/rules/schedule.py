@@ -115,8 +115,8 @@ def _obstacle(task: TaskFacts, facts: Facts, states: Mapping[str, TaskState]) ->
             return f"it depends on {each.written}, which {found}."
         other = facts.tasks[each.task_id]
         stands_on = may_stack and other.project == task.project
-        if not (is_merged(other) or (stands_on and stacking.on_offer(other, states))):
-            status = (states.get(other.id) or facts.resting.tasks[other.id]).status
+        if not (is_merged(other) or (stands_on and stacking.commit_under_review(other, states))):
+            status = (states.get(other.id) or facts.cached.tasks[other.id]).status
             unmerged.append(each.task_id + (f" ({status})" if status in _NEEDS_THE_PERSON else ""))
     if unmerged and (cycle := _cycle(task, facts)):
         return f"its dependencies form a cycle, {' → '.join(cycle)}."
@@ -141,7 +141,7 @@ def _stack(
     layers: dict[str, str] = {}
     for id_ in sorted({each.task_id for each in task.dependencies if each.task_id}):
         other = facts.tasks[id_]
-        if not is_merged(other) and (commit := stacking.on_offer(other, states)):
+        if not is_merged(other) and (commit := stacking.commit_under_review(other, states)):
             # Each layer brings only its own changes, so those below it must come first.
             below = stacking.unmerged_below(other, facts)
             layers |= {each: at for each, at in stacking.stack_of(other) if each in below}

@@ -24,7 +24,7 @@ def stack_of(task: TaskFacts) -> Stack:
     return task.latest.report.stack if task.latest else ()
 
 
-def on_offer(task: TaskFacts, states: Mapping[str, TaskState]) -> str | None:
+def commit_under_review(task: TaskFacts, states: Mapping[str, TaskState]) -> str | None:
     """Returns the commit under review, unless it is about to be replaced."""
     state, latest = states.get(task.id), task.latest
     if state and latest and state.status in ("review", "approved") and not state.wish:

@@ -11,7 +11,7 @@ from vault_council._core.call_outcome import ExecutorReport, outcome_of
 from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
-from vault_council._executors.acp_owner import owner_of
+from vault_council._executors.cli_behind_acp import owner_of
 from vault_council._executors.rules.cooldowns import earliest_retry
 from vault_council._git.repository import repository
 from vault_council._git.workspaces.workspace import Workspace, release

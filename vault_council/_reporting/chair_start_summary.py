@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from vault_council._core.actions import RoundPlan
 from vault_council._core.facts import Facts
 from vault_council._executors.rules import routing
-from vault_council._reporting.attention import Need, needs
+from vault_council._reporting.needs_attention import Need, needs
 from vault_council._reporting.rules.savings import Savings
 from vault_council._resources import render
 from vault_council._snapshot.build import Snapshot

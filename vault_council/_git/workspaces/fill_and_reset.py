@@ -54,7 +54,7 @@ class Folder:
     def __init__(self, pool: Pool, name: str) -> None:
         self._pool = pool
         self._name = name
-        self._own = pool.home.shadows / name
+        self._own = pool.home.private_git_dirs / name
         # Exists only if another task may reuse what setup made.
         self._inventories = self._own / "products.json"
         self._checked_out = self._own / "checked-out"

@@ -153,7 +153,7 @@ class ContextCollector:
         return released.body
 
     def _add_decisions(self, scope: tuple[str, ...]) -> None:
-        for decision in decisions_and_lessons.binding(self._project, scope, self._facts):
+        for decision in decisions_and_lessons.decisions_for(self._project, scope, self._facts):
             self._add_rule("decision", decision.page.path)
 
     def _add_rule(self, kind: SourceKind, path: str) -> None:
@@ -200,7 +200,7 @@ class ContextCollector:
 
         live = (t for t in self._facts.live.values() if t.questions)
         tasks = [t for t in live if relates(t, t.note.scope if t.note else ())]
-        summaries = (each for each in self._facts.resting.answered() if relates(each, each.scope))
+        summaries = (each for each in self._facts.cached.answered() if relates(each, each.scope))
         tasks += [self._facts.tasks[each.id] for each in islice(summaries, _MAX_ANSWERS)]
         others = [asked for each in tasks for asked in each.questions]
         others.sort(key=lambda asked: asked.page.typed_at, reverse=True)
@@ -223,7 +223,7 @@ class ContextCollector:
         Only plans and the user's own notes are searched. Decisions and lessons are chosen by rules.
         """
         index, catalog = self._context.index, self._context.catalog
-        within = searchable(index, catalog, self._project, resting=None)
+        within = searchable(index, catalog, self._project, cached=None)
         within -= {own_path, catalog.project_notes[self._project].path}
         within -= {
             path

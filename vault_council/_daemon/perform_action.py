@@ -16,7 +16,7 @@ from vault_council._meetings import start as meeting_start
 from vault_council._meetings import write_notes as meeting_write_notes
 from vault_council._meetings.rules.engine import SeatCall
 from vault_council._merging import approved_work, land
-from vault_council._merging.pull_requests import propose
+from vault_council._merging.pull_requests import update_pull_request
 from vault_council._notes.fields import strictest
 from vault_council._plans import run as plan_run
 from vault_council._plans import start as plan_start
@@ -127,9 +127,14 @@ class Dispatcher:
                 return partial(land.land, self._job_runner, self._records, site, work)
             case do.UpdatePullRequest(commit=commit):
                 self._records.looked_at[task.id] = now
-                proposal = approved_work.proposal(self._vault, task, snapshot.facts, bool(commit))
+                proposal = approved_work.pull_request_draft(
+                    self._vault, task, snapshot.facts, bool(commit)
+                )
                 return partial(
-                    propose, self._records, task_start.project_context(task, snapshot), proposal
+                    update_pull_request,
+                    self._records,
+                    task_start.project_context(task, snapshot),
+                    proposal,
                 )
             case do.AbandonLanding():
                 return partial(land.abandon, self._job_runner, self._records, task.id)

@@ -53,7 +53,7 @@ def read_note(session: Session, name: str, page: int, clearance: Privacy) -> dic
     }
 
 
-def from_a_model(session: Session, snapshot: Snapshot, text: str) -> str:
+def sanitise_model_text(session: Session, snapshot: Snapshot, text: str) -> str:
     """Makes a model's text inert, keeping only its links to the projects' own notes.
 
     A link sends its note to executors, so any other link could leak a private note.
@@ -68,5 +68,5 @@ def _project_paths(session: Session, snapshot: Snapshot) -> set[str]:
     return {
         path
         for key in catalog.project_notes
-        for path in searchable(index, catalog, key, snapshot.facts.resting)
+        for path in searchable(index, catalog, key, snapshot.facts.cached)
     }

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NoReturn
 from urllib.parse import urlsplit
 
-from vault_council._executors.events.emit import Failure
+from vault_council._executors.events.own_events import Failure
 
 KEY_NAMES = ("OPENAI_API_KEY", "OPENROUTER_API_KEY")
 _OLLAMA_PORT = 11434
