@@ -45,7 +45,7 @@ class Workspaces:
         for name in [each for each in self.folders if each.partition(".")[0] == id_]:
             self.release(home, name)
 
-    def read_claim(self, path):
+    def read_report(self, path):
         report = self.folders.get(path.name, Folder()).ours.get("REPORT.md")
         return report and parse_report(report)
 

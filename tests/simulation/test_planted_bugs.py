@@ -140,7 +140,8 @@ def test_it_is_caught(plant, invariant, features):
     with ports.installed():
         with plant():
             outcomes = (simulate(seed, features) for seed in range(SEEDS))
-            caught = next((each for each in outcomes if each.failure), None)
-        assert caught, "no seed noticed"
-        assert caught.invariant == invariant, caught
+            # A bug can break several invariants, and a seed stops at the first.
+            failed = (each for each in outcomes if each.failure)
+            caught = next((each for each in failed if each.invariant == invariant), None)
+        assert caught, f"no seed broke invariant {invariant}"
         assert not (sound := simulate(caught.seed, features)).failure, sound

@@ -126,12 +126,12 @@ def test_a_task_that_was_edited_while_it_ran_is_flagged(world):
 
 
 def test_a_running_report_shows_the_last_activity(world, monkeypatch):
-    monkeypatch.setattr(decide, "_LOOK_AGAIN_SECONDS", 0.2)
+    monkeypatch.setattr(decide, "_POLL_SECONDS", 0.2)
     report = world.report({"id": "T-001"}, 1)
     world.project.set(sandbox="off")
     world.allow()
     wait = f"until grep -q activity '{report.path}'; do sleep 0.1; done; cp '{report.path}' seen"
-    world.task("Any", f"echo First; echo 'Reading [[x]]'; {wait}")
+    world.task("Any", f"printf 'First\\nReading [[x]]\\n'; {wait}")
     world.run()
     assert "Reading [\u200b[\u200bx]]" in world.git("show", "council/T-001:seen")
     assert report["activity"] is None
