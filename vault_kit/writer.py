@@ -202,7 +202,7 @@ class Writer:
         self._carry_over(held)
 
     def _carry_over(self, held: _Replaced) -> None:
-        """Checks for a late save. An editor's next save may undo a rescue, so that is rechecked."""
+        """Merges in what an editor saved to the file that we replaced, and checks again later."""
         place = next(number for number, each in enumerate(self._held) if each is held)
         since = [each for each in [*self._held][place + 1 :] if each.path == held.path]
         del self._held[place]

@@ -8,7 +8,7 @@ from tests.support.facts import facts_of, task
 from tests.support.seats import meeting, seat, sh
 from tests.support.world import wait_for
 from tests.tasks.test_races import racer
-from vault_council._calls.waiting import WaitReason
+from vault_council._calls.wait_for_jobs import WaitReason
 from vault_council._chair.review import review
 from vault_council._core.facts import Run
 from vault_council._daemon.decide import decide

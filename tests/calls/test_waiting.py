@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.seats import seat, sh
 from tests.support.world import wait_for
-from vault_council._calls.waiting import AwaitedJob, Wait, Waiting, WaitReason, try_step
+from vault_council._calls.wait_for_jobs import AwaitedJob, Wait, Waiting, WaitReason, try_step
 from vault_council._snapshot.records import Records
 
 ONE_OF_EACH = tuple(AwaitedJob(reason.value, reason=reason) for reason in WaitReason)

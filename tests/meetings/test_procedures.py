@@ -8,10 +8,10 @@ import pytest
 from tests.support.seats import mark, meeting, minutes, received, seat, sh
 from tests.support.world import NoteFile, commit
 from vault_council._calls.record import ProjectContext
-from vault_council._calls.waiting import finish_step
+from vault_council._calls.wait_for_jobs import finish_step
 from vault_council._errors import CouncilError
 from vault_council._knowledge.brief import BriefSources
-from vault_council._meetings.review_round import review_round
+from vault_council._meetings.panel_round import review_round
 from vault_council._meetings.rules import criteria_lock
 from vault_council._meetings.seating import pick_panel, vendor_of
 from vault_council._notes.kinds import Executor

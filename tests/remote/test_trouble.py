@@ -12,7 +12,7 @@ from tests.support.cluster import free_ports, held_on_a_worker, let_go, s3, temp
 from tests.support.world import is_alive, wait_for
 from vault_council._errors import CouncilError
 from vault_council._install.doctor.examine import examine
-from vault_council._remote import poller
+from vault_council._remote import follow_jobs
 from vault_council._snapshot.session import open_session
 from vault_council._worker.run_job import work
 
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.long
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(poller, "STALL_SECONDS", 0)
+    monkeypatch.setattr(follow_jobs, "STALL_SECONDS", 0)
 
 
 def doctor_on(world, subject):

@@ -9,7 +9,7 @@ from pathlib import Path
 from vault_council._calls.job_runner import OUTPUT_BYTES, JobRunner
 from vault_council._calls.max_parallel import take_slot
 from vault_council._calls.record import ProjectContext
-from vault_council._calls.waiting import AwaitedJob
+from vault_council._calls.wait_for_jobs import AwaitedJob
 from vault_council._core.call_outcome import Outage, Transcript, Usage, outage_of, total
 from vault_council._core.secrets import without_secrets
 from vault_council._executors import driver

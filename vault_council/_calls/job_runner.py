@@ -9,7 +9,7 @@ from vault_council._calls.local_or_remote import Runners
 from vault_council._calls.mask_secrets import known_secrets
 from vault_council._calls.record import ProjectContext
 from vault_council._calls.sandbox_policy import SandboxPolicy
-from vault_council._calls.waiting import AwaitedJob, Waiting
+from vault_council._calls.wait_for_jobs import AwaitedJob, Waiting
 from vault_council._executors.driver import Call
 from vault_council._jobs.job import Job, Result
 from vault_council._jobs.local_runner import LocalRunner

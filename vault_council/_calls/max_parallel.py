@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from vault_council._calls.job_runner import JobRunner
-from vault_council._calls.waiting import AwaitedJob, Waiting, WaitReason
+from vault_council._calls.wait_for_jobs import AwaitedJob, Waiting, WaitReason
 from vault_council._state import locks
 from vault_kit.note import digest
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vault_council._calls.mask_secrets import known_secrets
 from vault_council._calls.read_only_call import ReadOnlyCalls
-from vault_council._calls.waiting import finish_step
+from vault_council._calls.wait_for_jobs import finish_step
 from vault_council._core.facts import Facts, TaskFacts
 from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError

@@ -33,7 +33,7 @@ def chair(
     vault: VaultOption = None,
 ) -> None:
     """Show or set how work is shared between the chair and the executors."""
-    from vault_council._chair.settings import SAME_QUOTA, settings
+    from vault_council._chair.delegation_and_budget import SAME_QUOTA, settings
 
     if setting and not value:
         raise CouncilError(f"Give {setting} a value, or leave it out to see them all.")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from vault_council._core.task_ids import highest_id, id_order
+from vault_council._core.task_identity import highest_id, id_order
 from vault_council._notes.fields import Privacy
 
 if TYPE_CHECKING:

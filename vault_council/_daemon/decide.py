@@ -15,7 +15,7 @@ from vault_council._core.facts import (
     TaskFacts,
 )
 from vault_council._core.status_requests import WorkFacts, WorkState, shown_status
-from vault_council._core.task_ids import id_order
+from vault_council._core.task_identity import id_order
 from vault_council._core.user_input import QUIET_SECONDS, SETTLE_SECONDS
 from vault_council._executors.rules import routing
 from vault_council._executors.rules.trust import new_defect

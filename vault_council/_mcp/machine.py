@@ -72,7 +72,7 @@ def probe(session: "Session") -> object:
 @tool(Effect.READS)
 def budget(session: "Session", project: str = "") -> object:
     """Today's spending, the caps, and which executors can work now."""
-    from vault_council._chair import settings as chair_settings
+    from vault_council._chair import delegation_and_budget as chair_settings
 
     return chair_settings.budget(session, project or None)
 
@@ -80,7 +80,7 @@ def budget(session: "Session", project: str = "") -> object:
 @tool(Effect.READS)
 def analyze(session: "Session", project: str = "") -> object:
     """The repo's languages, layout, and likely gates."""
-    from vault_council._chair import settings as chair_settings
+    from vault_council._chair import delegation_and_budget as chair_settings
 
     return chair_settings.analyze(session, project or None)
 
@@ -97,7 +97,7 @@ def chair(
 ) -> object:
     """Show or set how work is shared. `coder`: "executors", or a Claude model, which spends your
     own quota."""
-    from vault_council._chair.settings import SAME_QUOTA, SETTINGS, settings
+    from vault_council._chair.delegation_and_budget import SAME_QUOTA, SETTINGS, settings
 
     changes = zip(
         SETTINGS, (delegation, borderline, plan_assist, review_assist, coder), strict=True

@@ -185,6 +185,6 @@ def should_delegate(
     session: "Session", kind: WorkKind, lines: int = 0, files: int = 1, project: str = ""
 ) -> object:
     """Whether to hand work of this kind and size to an executor, by the project's policy."""
-    from vault_council._chair import settings
+    from vault_council._chair import delegation_and_budget
 
-    return settings.should_delegate(session, project or None, kind, lines, files)
+    return delegation_and_budget.should_delegate(session, project or None, kind, lines, files)

@@ -11,7 +11,7 @@ from vault_council._calls.call import ModelCall, call_executor
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.read_only_call import ReadOnlyCalls, reply_of
 from vault_council._calls.record import ProjectContext
-from vault_council._calls.waiting import AwaitedJob, Wait, try_step
+from vault_council._calls.wait_for_jobs import AwaitedJob, Wait, try_step
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
 from vault_council._executors.cli_behind_acp import owner_of

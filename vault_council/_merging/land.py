@@ -7,7 +7,7 @@ from math import inf
 
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.record import ProjectContext
-from vault_council._calls.waiting import (
+from vault_council._calls.wait_for_jobs import (
     AwaitedJob,
     Wait,
     Waiting,

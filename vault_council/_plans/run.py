@@ -4,7 +4,7 @@ from functools import partial
 
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.read_only_call import ReadOnlyCalls
-from vault_council._calls.waiting import Wait, try_step
+from vault_council._calls.wait_for_jobs import Wait, try_step
 from vault_council._errors import CouncilError
 from vault_council._git.repository import repository
 from vault_council._plans.record import PlanRecord

@@ -13,7 +13,7 @@ from vault_council._calls.shared_note_parts import (
 )
 from vault_council._core.call_outcome import total
 from vault_council._core.facts import Facts, PlanFacts, TaskFacts
-from vault_council._core.task_ids import next_id
+from vault_council._core.task_identity import next_id
 from vault_council._notes.fields import word
 from vault_council._plans.record import PlanRecord
 from vault_council._plans.rules.lifecycle import steps_of

@@ -13,7 +13,7 @@ from vault_council._state.atomic_write import write_atomically
 from vault_council._state.home import VaultHome
 
 if TYPE_CHECKING:
-    from vault_council._remote.poller import Poller
+    from vault_council._remote.follow_jobs import Poller
 
 _RECHECK_SECONDS = 1
 
@@ -90,7 +90,7 @@ class RemoteRunner:
 
     def _started_poller(self) -> "Poller":
         """Returns the poller, starting it on first use."""
-        from vault_council._remote.poller import Poller
+        from vault_council._remote.follow_jobs import Poller
 
         with self._lock:
             self._poller = self._poller or Poller(self._home, self._notify)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from vault_council._core.task_ids import id_order
+from vault_council._core.task_identity import id_order
 from vault_kit.links import title_of
 
 if TYPE_CHECKING:  # printing a saved status needs only `Row`, and these are slow to import

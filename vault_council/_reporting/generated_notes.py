@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from vault_council._core.actions import RoundPlan
 from vault_council._core.facts import Facts, PlanFacts
-from vault_council._core.task_ids import id_order
+from vault_council._core.task_identity import id_order
 from vault_council._core.user_input import QUIET_SECONDS, answer_to
 from vault_council._meetings.rules.lifecycle import open_questions
 from vault_council._notes.catalog import ROOT, Catalog

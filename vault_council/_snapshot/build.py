@@ -10,7 +10,13 @@ from typing import TypeVar
 from vault_council._calls.job_runner import JobRunner
 from vault_council._core import facts as f
 from vault_council._core.summaries import Tasks
-from vault_council._core.task_ids import Candidate, Identities, TaskLocation, highest_id, identify
+from vault_council._core.task_identity import (
+    Candidate,
+    Identities,
+    TaskLocation,
+    highest_id,
+    identify,
+)
 from vault_council._executors.health import executor_facts
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._executors.rules.trust import with_trust
@@ -32,7 +38,7 @@ from vault_council._snapshot.problems import problems, project_trouble
 from vault_council._snapshot.record_facts import with_delay, with_records, with_untracked
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.summaries.cacheable import CacheDependencies, claims
-from vault_council._snapshot.summaries.check_refs import RefCheck
+from vault_council._snapshot.summaries.compare_git_refs import RefCheck
 from vault_council._snapshot.summaries.preload import preload
 from vault_council._snapshot.task_locations import LastSeen
 from vault_council._snapshot.vault import Vault

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from vault_council._calls.sandbox_policy import SandboxPolicy
 from vault_council._core.facts import Problem, TaskFacts
-from vault_council._core.task_ids import Identities
+from vault_council._core.task_identity import Identities
 from vault_council._notes.allowed import Allowed
 from vault_council._notes.catalog import Catalog, ParsedNote, pending
 from vault_council._notes.kinds import FORMAT, Properties, Question, Report, Task

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
-from vault_council._calls.waiting import WaitReason
+from vault_council._calls.wait_for_jobs import WaitReason
 from vault_council._core import facts as f
 from vault_council._executors.rules.cooldowns import task_waits_until
 from vault_council._git.command import GitError

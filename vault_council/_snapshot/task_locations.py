@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from vault_council._core.task_ids import TaskLocation, shard_of
+from vault_council._core.task_identity import TaskLocation, shard_of
 from vault_council._state.home import Store
 
 _ENDINGS = [f"{number:02}" for number in range(100)]

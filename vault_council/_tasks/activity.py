@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from vault_council._calls.job_runner import JobRunner
-from vault_council._calls.waiting import WaitReason
+from vault_council._calls.wait_for_jobs import WaitReason
 from vault_council._core.secrets import without_secrets
 from vault_council._executors import driver
 from vault_council._jobs.environment import secrets_in

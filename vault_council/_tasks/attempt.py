@@ -8,7 +8,7 @@ from vault_council._calls.mask_secrets import masked
 from vault_council._calls.read_only_call import ReadOnlyCalls
 from vault_council._calls.record import ProjectContext, Reply
 from vault_council._calls.sandbox_policy import NoSandbox
-from vault_council._calls.waiting import Wait, Waiting, try_step
+from vault_council._calls.wait_for_jobs import Wait, Waiting, try_step
 from vault_council._core.actions import Stop
 from vault_council._core.call_outcome import outcome_of
 from vault_council._core.facts import GateTurn

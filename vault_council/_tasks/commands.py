@@ -8,7 +8,7 @@ from vault_council._chair.note_access import sanitise_model_text
 from vault_council._core import user_input
 from vault_council._core.actions import AttemptRequest, Route
 from vault_council._core.facts import Facts, TaskFacts
-from vault_council._core.task_ids import next_id
+from vault_council._core.task_identity import next_id
 from vault_council._daemon.decide import decide
 from vault_council._errors import CouncilError
 from vault_council._executors.rules import routing

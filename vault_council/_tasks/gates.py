@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vault_council._calls.job_runner import OUTPUT_BYTES, JobRunner
 from vault_council._calls.record import ProjectContext
-from vault_council._calls.waiting import AwaitedJob, Waiting, WaitReason
+from vault_council._calls.wait_for_jobs import AwaitedJob, Waiting, WaitReason
 from vault_council._core.secrets import values_in, without_secrets
 from vault_council._git.repository import repository
 from vault_council._git.rules.scope import hidden_globs

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vault_council._core.task_ids import next_id
+from vault_council._core.task_identity import next_id
 from vault_council._errors import CouncilError
 from vault_council._snapshot.choose_vault_and_project import choose_project
 from vault_council._snapshot.quick_home import QuickHome

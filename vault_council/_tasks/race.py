@@ -6,7 +6,7 @@ from functools import partial
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.read_only_call import ReadOnlyCalls
 from vault_council._calls.record import Reply
-from vault_council._calls.waiting import AwaitedJob, Wait, Waiting, try_step
+from vault_council._calls.wait_for_jobs import AwaitedJob, Wait, Waiting, try_step
 from vault_council._core.facts import GateTurn
 from vault_council._errors import CouncilError
 from vault_council._git.workspaces.workspace import release

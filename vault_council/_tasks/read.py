@@ -6,7 +6,7 @@ from functools import partial
 
 from vault_council._core import facts as f
 from vault_council._core.summaries import TaskSummary
-from vault_council._core.task_ids import TaskLocation
+from vault_council._core.task_identity import TaskLocation
 from vault_council._executors.rules.complexity import outline
 from vault_council._notes.catalog import Catalog, ParsedNote
 from vault_council._notes.kinds import PERSON_STATUSES, PRODUCT_STATUSES, Question, Report, Task

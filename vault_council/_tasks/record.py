@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import model_validator
 
 from vault_council._calls.record import ProjectContext, Reply
-from vault_council._calls.waiting import AwaitedJob, WaitReason
+from vault_council._calls.wait_for_jobs import AwaitedJob, WaitReason
 from vault_council._core.actions import AttemptRequest, Route, Stop
 from vault_council._core.call_outcome import Outage, Usage
 from vault_council._core.facts import AttemptStage, GateTurn

@@ -1,7 +1,7 @@
 """`review: panel`: other executors score a task's gated work before the person sees it."""
 
 from vault_council._calls.job_runner import JobRunner
-from vault_council._meetings.review_round import review_round
+from vault_council._meetings.panel_round import review_round
 from vault_council._resources import render
 from vault_council._tasks.record import AttemptRecord, AttemptResult
 

@@ -3,7 +3,7 @@ import pytest
 from tests.support.facts import NOW, actions, attempt, facts_of, task, view
 from vault_council._core.actions import Advance, Edit, Land, Start
 from vault_council._core.facts import Branch, NoteVersion, Run, TaskFacts
-from vault_council._core.task_ids import Candidate, TaskLocation, identify
+from vault_council._core.task_identity import Candidate, TaskLocation, identify
 from vault_council._daemon.decide import decide
 from vault_council._git.rules.scope import overlap
 from vault_council._notes.replies import Review

@@ -189,7 +189,7 @@ class Folder:
             self._inventories.write_text(json.dumps([here, at_home]))
 
     def _setup_inventories(self) -> list[files.Inventory]:
-        """Returns the inventories of what setup made here and in the home, if it is reusable."""
+        """Returns the saved lists of files that setup made here and in the private home, if any."""
         with suppress(FileNotFoundError, ValueError):
             return list(json.loads(self._inventories.read_bytes()))
         return []

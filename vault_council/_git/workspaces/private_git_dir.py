@@ -246,7 +246,7 @@ def changes_in(raw_diff: Output) -> list[Change]:
 
 
 def _apply(git: Git, changes: Sequence[Change], prefix: str = "") -> None:
-    """Writes the changes to this Git's index."""
+    """Stages the changes in the index that `git` uses."""
     deletions_first = sorted(changes, key=lambda each: not each.is_deletion)
     rows = (f"{each.mode} {each.blob}\t{prefix}{each.path}" for each in deletions_first)
     git("update-index", "-z", "--index-info", stdin=nul_separated(rows))

@@ -18,7 +18,7 @@ from vault_council._core.status_requests import (
     waiting_for_note,
     was_cut_off,
 )
-from vault_council._core.task_ids import id_order
+from vault_council._core.task_identity import id_order
 from vault_council._executors.rules import routing
 from vault_council._notes.kinds import MAX_FAILURES, OUTAGES
 from vault_council._notes.knowledge_kinds import Plan, Split

@@ -9,7 +9,7 @@ from operator import attrgetter
 from vault_council._core.actions import RoundPlan, ShownStatus
 from vault_council._core.facts import ExecutorFacts, Facts, LessonFacts
 from vault_council._core.summaries import CACHEABLE_STATUSES, TaskSummary
-from vault_council._core.task_ids import id_order
+from vault_council._core.task_identity import id_order
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from vault_council._core import facts as f
 from vault_council._core import user_input
 from vault_council._core.actions import ShownStatus
 from vault_council._core.summaries import CACHEABLE_STATUSES, Plain, TaskSummary
-from vault_council._core.task_ids import original_of
+from vault_council._core.task_identity import original_of
 from vault_council._daemon.decide import decide
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._executors.rules.trust import events_of

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vault_council._core.actions import RoundPlan
 from vault_council._core.facts import Facts, TaskFacts
-from vault_council._core.task_ids import highest_id
+from vault_council._core.task_identity import highest_id
 from vault_council._daemon.decide import decide
 from vault_council._git.command import GitError
 from vault_council._git.repository import repository

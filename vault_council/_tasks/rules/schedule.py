@@ -8,7 +8,7 @@ from datetime import datetime
 from vault_council._calls.rules.caps import project_cap_reached, task_cap_reached
 from vault_council._core.actions import AttemptRequest, Route, Start
 from vault_council._core.facts import Facts, TaskFacts
-from vault_council._core.task_ids import id_order
+from vault_council._core.task_identity import id_order
 from vault_council._executors.rules import routing
 from vault_council._git.rules.scope import overlap
 from vault_council._notes.kinds import Project

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from vault_council._core.facts import Branch
-from vault_council._core.task_ids import highest_id
+from vault_council._core.task_identity import highest_id
 from vault_council._snapshot.git_facts import RepoFacts, stamp_of
 from vault_council._snapshot.summaries.cache import SummaryCache
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.record import ProjectContext, Reply
-from vault_council._calls.waiting import Waiting
+from vault_council._calls.wait_for_jobs import Waiting
 from vault_council._core.call_outcome import total
 from vault_council._git.workspaces.workspace import release
 from vault_council._knowledge.brief import BriefSources
