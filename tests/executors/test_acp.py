@@ -86,9 +86,9 @@ def test_errors_are_told_apart(code, message, kind):
 
 
 def test_read_only_refuses_every_kind_that_is_not_known_to_read():
-    wishes = AcpOptions(["agent"], "", "", "", 1, read_only=True, no_web=True)
+    options = AcpOptions(["agent"], "", "", "", 1, read_only=True, no_web=True)
     kinds = ("read", "search", "fetch", "edit", "delete", "move", "execute", "other", None)
-    assert list(filter(wishes.allow, kinds)) == ["read", "search"]
+    assert list(filter(options.allows, kinds)) == ["read", "search"]
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def test_trust(kinds, trusted):
 
 
 def test_the_record_counts_good_and_bad_results_by_role():
-    kinds = ["first-pass", "won", "won", "approved", "approved", "lost", "rejected", "defect"]
+    kinds = ["first-pass", "won", "won", "approved", "lost", "rejected", "defect"]
     record = record_of(TrustEvent(0, kind, "a", "docs", "app") for kind in kinds)
     assert (record.good["docs"], record.bad["docs"]) == (3, 3)
 

@@ -100,6 +100,8 @@ def by(executor, number=1, **report):
         (after(by("good"), by("new", 2, cause="retry", lines=0)), False),
         (after(by("new"), by("good", 2, cause="retry")), False),
         (after(by("new", lines=0), by("good", 2, cause="retry")), True),
+        (after(by("good", 2, cause="retry")), False),  # the first report, and its author, is gone
+        (after(by("new", outcome="running", lines=0), by("good", 2, cause="retry")), False),
         (after(by("good"), facts={"outdated": ("D-001",)}), False),
         (after(by("good", verdict="merged")), False),
         (after(by("good", verdict="cancelled")), False),
