@@ -4,6 +4,7 @@ import errno
 import time
 
 from tests.support.world import mtimes, wait_for
+from vault_council._daemon import loop
 from vault_kit import _files
 
 
@@ -36,6 +37,28 @@ def test_conflict_markers_in_a_running_task_do_not_cancel_it(world):
         assert task.text == broken
         task.write(sound)
         world.wait(task, status="review", attempt="1")
+
+
+def test_a_note_that_breaks_just_before_our_edit_is_edited_once_it_is_fixed(world, monkeypatch):
+    task = world.task("Draft", status="draft")
+    sound, real_decide = task.text, loop.decide
+
+    def decide_and_then_break_it(facts, now):
+        monkeypatch.setattr(loop, "decide", real_decide)
+        task.write(sound + "<<<<<<< HEAD\nmine\n=======\ntheirs\n>>>>>>> origin\n")
+        return real_decide(facts, now)
+
+    daemon = loop.Daemon(world.home)
+    try:
+        monkeypatch.setattr(loop, "decide", decide_and_then_break_it)
+        daemon.step(time.time(), daemon._catch_up(must_succeed=True))
+        assert "T-001" not in task.text
+        task.write(sound)
+        daemon.vault.refresh("Council/app/Tasks/Draft.md")
+        daemon.step(time.time(), {"Council/app/Tasks/Draft.md"})
+    finally:
+        daemon.close()
+    assert task["id"] == "T-001"
 
 
 def test_notes_that_cannot_be_fetched_get_one_warning_each_and_are_tried_again(world, monkeypatch):

@@ -290,7 +290,9 @@ class Daemon:
         with suppress(FileNotFoundError):
             self.vault.update(edit.page.path, change)
         entry = self.vault.index.entries.get(edit.page.path)
-        if entry and entry.digest == edit.page.digest:  # trying again at once would never end
+        # Trying again at once would never end. A note that has just become unreadable also keeps
+        # its last digest, but is not edited again until it has been fixed.
+        if entry and entry.digest == edit.page.digest and not entry.error:
             raise ValueError("the edit changed nothing")
 
     def _sleep(self, last: Round, allowed: object, indexing: Indexing) -> None:
