@@ -8,6 +8,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -191,6 +192,17 @@ def running_service(unit):
             daemon.terminate()
 
 
+@contextmanager
+def suspended_daemon(home):
+    """Stops the vault's background daemon for the length of the block, and then lets it go on."""
+    (record,) = (home.root / "background").iterdir()
+    os.kill(int(record.name), signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(int(record.name), signal.SIGCONT)
+
+
 def registered_server():
     """Returns the MCP server as Claude Desktop would start it."""
     file = user_config_path("Claude", appauthor=False, roaming=True) / "claude_desktop_config.json"
@@ -268,7 +280,9 @@ def test_update_restarts_an_old_daemon_that_ran_throughout_the_upgrade(old):
         chair("status")  # which starts a daemon in the background
     old.wait_until_paused(jobs=1)
 
-    old.installation.install(ROOT)
+    # The old daemon exits if it needs a template in the moment when no version is installed.
+    with suspended_daemon(old.home):
+        old.installation.install(ROOT)
     # The old daemon now reads the new templates. If it cannot fill one in, it holds the task up.
     between = old.counted_task("Between")
     wait_for(lambda: re.search("status: review|held up", between.text), lambda: between.text)
