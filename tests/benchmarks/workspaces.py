@@ -49,20 +49,20 @@ def next_task(stage):
         workspace.needs_setup(["true"])
         workspace.put({"TASK.md": "Do it."})
 
-    ours, scrubs, theirs, lease = [], [], [], "first"
+    ours, resets, theirs, lease = [], [], [], "first"
     prepare(lease, first)
     for commit in later:
         # The baseline also stands for the time that a task takes.
         theirs.append(seconds(git, repo, "worktree", "add", "--detach", folder / commit, commit))
         release(home, lease)
-        scrubs.append(seconds(maintain_pool, home))
+        resets.append(seconds(maintain_pool, home))
         ours.append(seconds(prepare, lease := commit, commit))
     path = Workspace(home, lease, repository(repo)).path
     differences = subprocess.run(["diff", "-rq", path, folder / lease], capture_output=True).stdout
     assert {row.split()[-1] for row in differences.splitlines()} == {b".council", b".env", b".git"}
     work = f"Workspace for the next task in a {files:,}-file repo"
-    floor, both = statistics.median(theirs), map(sum, zip(ours, scrubs, strict=True))
+    floor, both = statistics.median(theirs), map(sum, zip(ours, resets, strict=True))
     yield Row(work, statistics.median(ours), floor, "s", "≥ 8x faster")
     yield Row(
-        "The same, if it has to wait for the scrub", statistics.median(both), floor, "s", "faster"
+        "The same, if it has to wait for the reset", statistics.median(both), floor, "s", "faster"
     )
