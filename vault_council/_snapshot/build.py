@@ -72,7 +72,7 @@ class SnapshotBuilder:
         self._job_runner = job_runner
         self._remember = remember
         self._machine = this_machine().name
-        self._last_seen = LastSeen(vault.home.root / "seen", vault.summary_cache.summaries.tasks)
+        self._last_seen = self._load_last_seen()
         self._has_gathered = False
         self._unstarted: Unstarted = {}
         self.named_files: dict[str, bool] = {}  # whether each file that a task names exists
@@ -231,9 +231,14 @@ class SnapshotBuilder:
     ) -> tuple[Identities, dict[str, RepoFacts]]:
         """Returns which note is which live task, and what git knows of those tasks."""
         cached = self._vault.summary_cache.summaries
-        last_seen, runs = self._last_seen.but_for(cached.tasks), self._records.runs.all()
+        runs = self._records.runs.all()
         reported = {id_: self._linked_by(found[-1]) for id_, found in reports.items()}
+        # The counter and the locations of new ids change under one lock. A command that saw only
+        # the counter's change would give the same note the next id.
         with self._vault.home.id_counter() as counter:
+            if not self._remember:
+                self._last_seen = self._load_last_seen()
+            last_seen = self._last_seen.but_for(cached.tasks)
             given = counter.read_text()
             used = [given, cached.highest, *self.ref_check.highest_ids, *runs]
             identities = identify(
@@ -242,6 +247,13 @@ class SnapshotBuilder:
             highest = highest_id([given, *identities.locations])
             if self._remember and highest != given:
                 counter.write_text(highest)
+                numbered = {
+                    id_: seen
+                    for id_, seen in identities.locations.items()
+                    if id_ not in last_seen and seen.file_id
+                }
+                self._last_seen.update({}, numbered)
+                last_seen |= numbered
         repos = {
             key: self.repos.facts(
                 *place, [i for i, s in identities.locations.items() if s.project == key]
@@ -261,6 +273,9 @@ class SnapshotBuilder:
         if self._remember:
             self._last_seen.update(last_seen, identities.locations)
         return identities, repos
+
+    def _load_last_seen(self) -> LastSeen:
+        return LastSeen(self._vault.home.root / "seen", self._vault.summary_cache.summaries.tasks)
 
     def _linked_by(self, report: ParsedNote[Report]) -> TaskLocation:
         assert report.note
