@@ -48,7 +48,7 @@ def test_codex_and_claude_debate_each_in_one_conversation(make_world, tmp_path):
         assert theirs not in first
         assert (last.count(theirs), last.count("Where do teacups go?")) == (1, 1)
         assert "your-reply" not in last
-    assert two.entries()[0]["body"]["max_tokens"] == 3000
+    assert two.entries()[0]["body"]["max_tokens"] > 3000  # the length is only asked for
     assert "WebSearch" in two.entries()[0]["tools"]
     written = minutes(world, note)
     assert (len(written["calls"]), written["tokens_out"]) == (8, "400")

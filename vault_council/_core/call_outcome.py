@@ -57,6 +57,8 @@ class Transcript:
     used_tools: bool | None = None  # None if the CLI's events do not show tool calls
     used_api_key: bool = False  # by the CLI's own account
     last_error_line: str = ""  # of its stderr
+    truncated: bool = False  # the model reached a length limit, so `message` lacks its end
+    schema_refused: bool = False  # the CLI or its server would not take the reply's schema
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from vault_council._core.call_outcome import Transcript, Usage
 from vault_council._executors.account import Account, account_of
@@ -57,7 +58,10 @@ class Call:
     local_only: bool = False  # the prompt must not leave this machine
     instructions: Mapping[str, str] = field(default_factory=dict)  # CLAUDE.md and AGENTS.md
     own_setup: bool = False  # the executor may use the user's skills and MCP servers
-    reply_tokens: int | None = None
+    reply_tokens: int | None = None  # the length that the prompt asks for; no reply is cut to it
+    # A JSON Schema of the reply, for a CLI or server that can enforce one. The reply still arrives
+    # as text in `Transcript.message`, and must still be validated.
+    reply_schema: Mapping[str, Any] | None = None
     token_was_rejected: bool = False  # in the previous call, so the sign-in is refreshed first
 
 
