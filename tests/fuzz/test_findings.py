@@ -17,8 +17,8 @@ def test_every_seed_passes(name):
             check(frame.replace("…", piece * 2))
 
 
-def test_a_glob_with_a_backward_range_is_a_problem_and_no_crash():
-    assert "write \\[ for a bracket" in Task.read({"scope": "app/[user-id]/page.tsx"})[1]
+def test_a_glob_with_a_backward_range_is_no_crash():
+    assert Task.read({"scope": "app/[user-id]/page.tsx"})[1] is None
     assert Task.read({"scope": r"app/\[user-id]/page.tsx"})[1] is None
 
 

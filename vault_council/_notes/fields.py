@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
 
+from vault_council._notes.globs import alternatives
 from vault_kit.links import link_targets
 
 ID_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
@@ -68,7 +69,7 @@ def _separated(value: Any) -> Any:
     """Accepts a list, or a string such as `a, b`. A comma inside brackets does not split it."""
     _refuse_a_broken_list(value)
     if isinstance(value, str):
-        parts = re.findall(r"(?:\{[^{}]*\}|\[[^\[\]]*\]|[^,])+", value)
+        parts = re.findall(r"(?:\{(?:[^{}]|\{[^{}]*\})*\}|\[[^\[\]]*\]|[^,])+", value)
         return [part.strip() for part in parts if part.strip()]
     return _many(value)
 
@@ -159,7 +160,7 @@ def _glob(pattern: str) -> str:
         raise ValueError(f"{pattern} leaves the repo; globs start at its root")
     pattern = "**" if pattern in (".", "/") else pattern
     try:
-        GitIgnoreSpec.from_lines([pattern])  # raises ValueError for most bad patterns
+        GitIgnoreSpec.from_lines(alternatives(pattern))  # raises ValueError for most bad patterns
     except re.error:
         raise ValueError(rf"in {pattern}, write \[ for a bracket that is part of a name") from None
     return pattern

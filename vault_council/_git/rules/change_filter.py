@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from vault_council._git.rules.scope import caseless_matcher, in_scope, with_lock_files
+from vault_council._git.rules.scope import caseless_matcher, in_scope, matcher, with_lock_files
 
 OUTSIDE_SCOPE = "outside the scope"
 IGNORED = "ignored by git"
@@ -38,12 +38,14 @@ class Bounds:
     submodules: Sequence[str] = ()
     conflicts: Sequence[str] = ()  # these must be resolved, even outside the scope
     tracked: Sequence[str] = ()  # the files that the executor was given
+    always_in_scope: Sequence[str] = ()
 
 
 def refusals(changes: Sequence[Change], bounds: Bounds) -> dict[str, str]:
     """Returns the reason for leaving out each change that may not be kept, by path."""
     hidden = caseless_matcher(bounds.hidden_globs)
-    scoped = with_lock_files(in_scope(bounds.scope), [each.path for each in changes])
+    own, shared = in_scope(bounds.scope), matcher(bounds.always_in_scope)
+    scoped = with_lock_files(lambda p: own(p) or shared(p), [each.path for each in changes])
     refused = {}
     for change in changes:
         if hidden(change.path):

@@ -1,20 +1,24 @@
 """Scopes: which changes a task may make, and which tasks could touch the same files."""
 
 import re
+import string
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import chain, product
 
-from pathspec import GitIgnoreSpec
+from pathspec import GitIgnoreSpec, PathSpec
+
+from vault_council._notes.globs import expanded
 
 OUR_FOLDER = ".council"
 DEFAULT_NEVER_SHARE = (
-    *(".env*", "!.env.example", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore"),
+    *(".env*", "!.env*{example,sample,template,.dist,.tmpl}"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore"),
     *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc"),
     *(".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*"),
 )
-_WILDCARD = re.compile(r"\*+|\?|\[[^\]]+\]")
+_WILDCARD = re.compile(r"\*+|\?|(?<!\\)\[[^\]]+\]")
 
 _MANIFESTS = {
     **dict.fromkeys(
@@ -35,13 +39,13 @@ Matcher = Callable[[str], bool]
 
 
 def matcher(globs: Sequence[str]) -> Matcher:
-    """Returns a function that tells whether a path matches these gitignore-style globs."""
+    """Returns a function that tells whether a path matches one of these globs."""
     return _matcher(tuple(globs))
 
 
 @lru_cache(maxsize=1024)
 def _matcher(globs: tuple[str, ...]) -> Matcher:
-    return GitIgnoreSpec.from_lines(globs).match_file
+    return GitIgnoreSpec.from_lines(expanded(globs)).match_file
 
 
 def in_scope(scope: Sequence[str]) -> Matcher:
@@ -50,6 +54,19 @@ def in_scope(scope: Sequence[str]) -> Matcher:
     An empty scope is the whole repo. A scope with only exclusions is everything that they leave.
     """
     return matcher(scope if any(glob[:1] != "!" for glob in scope) else ["**", *scope])
+
+
+def matching_nothing(scope: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """Returns the globs of a scope that match none of these paths, exclusions aside."""
+    return [glob for glob in _included(scope) if not any(map(matcher([glob]), paths))]
+
+
+def exclusive_part(scope: Sequence[str], always_in_scope: Sequence[str]) -> tuple[str, ...]:
+    """Returns a scope without the globs that name only files which any task may change."""
+    is_shared = matcher(always_in_scope)
+    return tuple(
+        glob for glob in scope if glob not in always_in_scope and not is_shared(glob.lstrip("/"))
+    )
 
 
 def with_lock_files(scoped: Matcher, changed: Sequence[str]) -> Matcher:
@@ -69,7 +86,7 @@ def with_lock_files(scoped: Matcher, changed: Sequence[str]) -> Matcher:
 
 def literal_glob(path: str) -> str:
     """Returns a glob for this path, anchored at the root, with `?` for each special character."""
-    glob = re.sub(r"[*\[\]\\]|^[!#]| $", "?", path)
+    glob = re.sub(r"[*\[\]{\\]|^[!#]| $", "?", path)
     return glob if "/" in path else f"/{glob}"
 
 
@@ -80,20 +97,38 @@ def hidden_globs(never_share: Sequence[str]) -> tuple[str, ...]:
 
 def caseless_matcher(globs: Sequence[str]) -> Matcher:
     """Returns a matcher that ignores case, as some file systems do. Use it for hidden files."""
-    matches = matcher([glob.lower() for glob in globs])
-    return lambda path: matches(path.lower())
+    return _caseless_matcher(tuple(glob.lower() for glob in globs))
+
+
+@lru_cache(maxsize=64)
+def _caseless_matcher(globs: tuple[str, ...]) -> Matcher:
+    lines = expanded(globs)
+    like_git, last_wins = GitIgnoreSpec.from_lines(lines), PathSpec.from_lines("gitignore", lines)
+
+    def matches(path: str) -> bool:
+        is_included = like_git.check_file(path.lower()).include
+        if is_included is False:
+            # GitIgnoreSpec lets an exception for a file override a later glob for its folder.
+            return last_wins.match_file(path.lower())
+        return bool(is_included)
+
+    return matches
 
 
 @lru_cache(maxsize=4096)
 def overlap(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     """Returns whether some file could be in both scopes. Exclusions are ignored."""
-    pairs = ((a, b) for a in first for b in second if "!" not in (a[:1], b[:1]))
+    pairs = product(*(expanded(_included(scope)) for scope in (first, second)))
     return any(
         _patterns_overlap(_segments(a), _segments(b), "**", _names_overlap)
         or matcher([a])(_example(b))
         or matcher([b])(_example(a))
         for a, b in pairs
     )
+
+
+def _included(scope: Sequence[str]) -> list[str]:
+    return [glob for glob in scope if not glob.startswith("!")]
 
 
 def _segments(glob: str) -> tuple[str, ...]:
@@ -111,21 +146,27 @@ def _segments(glob: str) -> tuple[str, ...]:
 
 def _example(glob: str) -> str:
     """Returns one path that the glob matches, with `x` in place of each wildcard."""
-    return _WILDCARD.sub("x", "/".join(_segments(glob)))
+    return _WILDCARD.sub("x", "/".join(_segments(glob))).replace("\\", "")
 
 
 def _names_overlap(first: str, second: str) -> bool:
     """Returns whether some file name could match both patterns."""
-    a, b = (re.findall(r"\[[^\]]+\]|.", name) for name in (first, second))
+    a, b = (re.findall(r"\\.|\[[^\]]+\]|.", name) for name in (first, second))
     return _patterns_overlap(a, b, "*", _characters_overlap)
 
 
 def _characters_overlap(first: str, second: str) -> bool:
-    """Returns whether some character could match both. Two bracket classes are assumed to."""
-    narrow, wide = sorted((first, second), key=len)
-    if "?" in (first, second) or len(narrow) > 1:
-        return True
-    return fnmatchcase(narrow, wide.replace("[^", "[!"))
+    """Returns whether some character could match both."""
+    if len(first) == len(second) == 1:
+        return first == second or "?" in (first, second)
+    candidates = first + second + string.ascii_letters
+    return any(_is_character(each, first) and _is_character(each, second) for each in candidates)
+
+
+def _is_character(character: str, pattern: str) -> bool:
+    if pattern.startswith("\\"):
+        return character == pattern[-1]
+    return fnmatchcase(character, pattern.replace("[^", "[!"))
 
 
 def _patterns_overlap(
