@@ -13,9 +13,9 @@ def changed(world):
 
 def test_an_executor_sees_no_history_and_no_secret(world):
     secrets = {".env": "A=1", "app/.env.local": "B=2", "Deploy.PEM": "k", "private/plan": "p"}
-    commit(world.repo, secrets | {".env.example": "A="})
+    commit(world.repo, secrets | {".env.example": "A=", "[id]/a.db": "", "private/.env.sample": ""})
     (world.repo / "uncommitted").touch()
-    world.configure(never_share="private/")
+    world.configure(never_share=["private/", "[id]/*.{db,csv}"])
     world.task("Look", "git log > /dev/null 2>&1 && touch found-git; find . -type f > listing")
     world.run()
     seen = {name.removeprefix("./") for name in world.git("show", "council/T-001:listing").split()}

@@ -91,8 +91,11 @@ def literal_glob(path: str) -> str:
 
 
 def hidden_globs(never_share: Sequence[str]) -> tuple[str, ...]:
-    """Returns the globs of the files that no executor is given: the defaults and the project's."""
-    return (*DEFAULT_NEVER_SHARE, *never_share, f"/{OUR_FOLDER}")
+    """Returns the globs of the files that no executor is given: the defaults and the project's.
+
+    Their braces are expanded, since git itself is given them.
+    """
+    return (*expanded([*DEFAULT_NEVER_SHARE, *never_share]), f"/{OUR_FOLDER}")
 
 
 def caseless_matcher(globs: Sequence[str]) -> Matcher:
