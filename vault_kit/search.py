@@ -2,7 +2,6 @@
 
 import sqlite3
 import threading
-import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vault_kit import _search_rank as rank
+from vault_kit import clock
 from vault_kit._search_corpus import Corpus
 from vault_kit._search_rank import WEAK
 from vault_kit._search_store import SearchStore, terms_of
@@ -93,7 +93,7 @@ class Search:
         with self._lock:
             try:
                 if self._filling is None:
-                    self._filling = SearchStore(self._database, 0), time.monotonic()
+                    self._filling = SearchStore(self._database, 0), clock.monotonic()
                     self._corpus.attach(self._filling[0])
                 store, since = self._filling
                 self._corpus.learn(store, self._backlog[-_IN_A_STEP:])
@@ -102,7 +102,7 @@ class Search:
                 self._backlog.clear()  # the next search repairs the database, and asks again
                 self.end_transaction(commit=False)
                 return
-            if not self._backlog or time.monotonic() > since + _FILL_SECONDS:
+            if not self._backlog or clock.monotonic() > since + _FILL_SECONDS:
                 self.end_transaction()
 
     def end_transaction(self, *, commit: bool = True) -> None:

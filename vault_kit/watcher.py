@@ -5,7 +5,6 @@ What a task may be waiting for is done in `catch_up`. All else is done in small 
 
 import os
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
+from vault_kit import clock
 from vault_kit._files import is_note
 from vault_kit.index import Index
 from vault_kit.search import Search
@@ -74,7 +74,7 @@ class Watcher(events.FileSystemEventHandler):
         """Returns the time until `step` has something to do."""
         if self._rescan or self._folders or self.progress:
             return 0
-        return max(0, min(self._rescan_at, self._poll_at, self._next_save()) - time.monotonic())
+        return max(0, min(self._rescan_at, self._poll_at, self._next_save()) - clock.monotonic())
 
     def hint(self, path: str | None) -> None:
         """Has the next `catch_up` read this note again; or all notes, given None."""
@@ -88,7 +88,7 @@ class Watcher(events.FileSystemEventHandler):
     def catch_up(self) -> set[str]:
         """Updates the index, and returns the paths that changed. Raises if the vault is gone."""
         if any(self._vanished(path) for path in self._hints.copy()):
-            time.sleep(_REPLACE_SECONDS)
+            clock.sleep(_REPLACE_SECONDS)
         if not (self._hints or self._folders):
             self.step()
         if self._search:
@@ -107,7 +107,7 @@ class Watcher(events.FileSystemEventHandler):
 
     def step(self) -> bool:
         """Does a few milliseconds of background work, and returns whether any was due."""
-        index, now = self._index, time.monotonic()
+        index, now = self._index, clock.monotonic()
         try:
             if self._folders:
                 self._on_change()
@@ -166,11 +166,11 @@ class Watcher(events.FileSystemEventHandler):
 
     def _next_save(self) -> float:
         if not self._index.is_saved:
-            self._save_at = min(self._save_at, time.monotonic() + _SAVE_SECONDS)
+            self._save_at = min(self._save_at, clock.monotonic() + _SAVE_SECONDS)
         return self._save_at
 
     def _look(self, folders: set[str]) -> None:
-        unread, began = len(self._index.unread), time.thread_time()
+        unread, began = len(self._index.unread), clock.thread_time()
         if "" in folders:
             self._watch()
         elif folders and self._poll_at == float("inf") and not _can_watch(self._index.root):
@@ -180,17 +180,17 @@ class Watcher(events.FileSystemEventHandler):
             for changed in self._index.look(folder):
                 self._changed |= changed
         if "" in folders:
-            self._rescanned(time.thread_time() - began)
-            self._save_at = time.monotonic() + _SAVE_SECONDS
+            self._rescanned(clock.thread_time() - began)
+            self._save_at = clock.monotonic() + _SAVE_SECONDS
         self._changed |= self._index.read_on(min(_AT_ONCE, len(self._index.unread) - unread))
 
     def _rescan_on(self) -> None:
-        began = time.thread_time()
+        began = clock.thread_time()
         if self._rescan is None:
             self._watch()
             self._rescan, self._rescan_cost = self._index.look(), 0
         changed = next(self._rescan, None)
-        self._rescan_cost += time.thread_time() - began
+        self._rescan_cost += clock.thread_time() - began
         if changed is None:
             self._rescanned(self._rescan_cost)
         elif changed:
@@ -198,13 +198,13 @@ class Watcher(events.FileSystemEventHandler):
 
     def _rescanned(self, cost: float) -> None:
         self._rescan = None
-        self._rescan_at = time.monotonic() + max(RESCAN_SECONDS, cost / _RESCAN_SHARE)
+        self._rescan_at = clock.monotonic() + max(RESCAN_SECONDS, cost / _RESCAN_SHARE)
 
     def _poll(self) -> None:
-        began, self._poll_at = time.thread_time(), time.monotonic() + POLL_SECONDS
+        began, self._poll_at = clock.thread_time(), clock.monotonic() + POLL_SECONDS
         changed = self._index.rescan_kept()
-        cost = time.thread_time() - began
-        self._poll_at = time.monotonic() + max(POLL_SECONDS, cost / _POLL_SHARE)
+        cost = clock.thread_time() - began
+        self._poll_at = clock.monotonic() + max(POLL_SECONDS, cost / _POLL_SHARE)
         self._found(changed, always_notify=bool(changed))
 
     def _watch(self) -> None:
@@ -215,8 +215,8 @@ class Watcher(events.FileSystemEventHandler):
         if not alive or inode != self._watched_inode:
             self._stop()
             self._observer, self._watched_inode = self._observe(), inode
-        silent = self._observer is None or _is_remote(root) or self._index.keeps_linked_folder()
-        self._poll_at = time.monotonic() + POLL_SECONDS if silent else float("inf")
+        silent = self._observer is None or self._is_remote() or self._index.keeps_linked_folder()
+        self._poll_at = clock.monotonic() + POLL_SECONDS if silent else float("inf")
 
     def _observe(self) -> BaseObserver | None:
         observer = Observer()
@@ -226,6 +226,9 @@ class Watcher(events.FileSystemEventHandler):
         except OSError:  # out of inotify watches
             return None
         return observer
+
+    def _is_remote(self) -> bool:
+        return _is_remote(self._index.root)
 
     def _stop(self) -> None:
         if self._observer:

@@ -3,7 +3,6 @@
 import os
 import shutil
 import threading
-import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -14,6 +13,7 @@ from itertools import count, pairwise
 from pathlib import Path
 from typing import BinaryIO
 
+from vault_kit import clock
 from vault_kit._rescue import loses_properties, with_lines
 from vault_kit.links import fold
 from vault_kit.note import MAX_NOTE_BYTES, check_size, decode
@@ -138,16 +138,16 @@ class Writer:
             except PermissionError:
                 if not (OPEN_FILES_STAY and left):
                     raise
-                time.sleep(_PAUSE_SECONDS)
+                clock.sleep(_PAUSE_SECONDS)
         raise NoteError("the note keeps changing; try again when nothing is editing it")
 
     def _stays_empty(self, file: Path) -> bool:
         emptied = file.stat().st_mtime
-        until = min(emptied, time.time()) + self._hold_seconds
+        until = min(emptied, clock.now()) + self._hold_seconds
         while not (stat := file.stat()).st_size and stat.st_mtime == emptied:
-            if time.time() >= until:
+            if clock.now() >= until:
                 return True
-            time.sleep(_PAUSE_SECONDS)
+            clock.sleep(_PAUSE_SECONDS)
         return False
 
     def _replace(self, file: Path, before: bytes, after: bytes) -> bool:
@@ -174,20 +174,19 @@ class Writer:
         return swapped
 
     def _hold(self, held: _Replaced) -> None:
-        held.until = time.monotonic() + self._hold_seconds
+        held.until = clock.monotonic() + self._hold_seconds
         self._held.append(held)
         if self._timer is None:
-            self._timer = threading.Timer(self._hold_seconds, self._release)
-            self._timer.start()
+            self._timer = clock.call_later(self._hold_seconds, self._release)
 
     def _release(self) -> None:
         with self._lock:
-            while self._held and self._held[0].until <= time.monotonic():
+            while self._held and self._held[0].until <= clock.monotonic():
                 self._carry_over(self._held[0])
             self._timer = None
             if self._held:
-                self._timer = threading.Timer(self._held[0].until - time.monotonic(), self._release)
-                self._timer.start()
+                delay = self._held[0].until - clock.monotonic()
+                self._timer = clock.call_later(delay, self._release)
 
     def _make_room(self, file: Path) -> None:
         """Releases the oldest held file of another note early, if too many are held."""
@@ -198,7 +197,7 @@ class Writer:
                 self._wait_for(self._held[0])
 
     def _wait_for(self, held: _Replaced) -> None:
-        time.sleep(max(0, held.until - time.monotonic()))
+        clock.sleep(max(0, held.until - clock.monotonic()))
         self._carry_over(held)
 
     def _carry_over(self, held: _Replaced) -> None:

@@ -8,7 +8,7 @@ from tests.support.world import git
 from vault_council._git.repository import repository
 from vault_council._git.rules.scope import hidden_globs
 from vault_council._git.workspaces.pool_maintenance import maintain_pool
-from vault_council._git.workspaces.workspace import Workspace, release
+from vault_council._git.workspaces.workspace import Workspace, Workspaces
 from vault_council._state.home import VaultHome
 
 ROUNDS = 5
@@ -54,7 +54,7 @@ def next_task(stage):
     for commit in later:
         # The baseline also stands for the time that a task takes.
         theirs.append(seconds(git, repo, "worktree", "add", "--detach", folder / commit, commit))
-        release(home, lease)
+        Workspaces(home).release(lease)
         resets.append(seconds(maintain_pool, home))
         ours.append(seconds(prepare, lease := commit, commit))
     path = Workspace(home, lease, repository(repo)).path

@@ -17,7 +17,7 @@ from vault_council._executors.chat import probe_fields
 from vault_council._executors.chat.command_line import parse
 from vault_council._executors.chat.tools import Tools
 from vault_council._executors.events.own_events import resets_at
-from vault_council._executors.report_file import read_report
+from vault_council._executors.report_file import parse_report
 from vault_council._notes.kinds import Executor
 
 model, call = own_drivers.model, own_drivers.call  # fixtures
@@ -54,7 +54,10 @@ def test_every_tool_works_and_a_mistake_is_told_to_the_model(model, call):
     assert (seen.message, seen.model) == ("Asked.", "scripted")
     assert seen.usage == Usage(8000, 400, None, 3200)
     assert call.files() == {"a.txt": "é\n"}
-    claim, last = read_report(call.workspace), model.requests()[-1]
+    claim, last = (
+        parse_report((call.workspace / ".council/REPORT.md").read_text()),
+        model.requests()[-1],
+    )
     assert (claim.status, claim.question, claim.options) == ("blocked", "A: b?", ("#1", "two"))
     for text in ("src/b.txt:1: needle", "outside the workspace", "OTHER=kept"):
         assert text in last

@@ -6,6 +6,8 @@ import pytest
 
 from vault_council._executors.events.parse import read
 from vault_council._executors.report_file import parse_report, read_report
+from vault_council._git.workspaces.workspace import Workspace
+from vault_council._state.home import VaultHome
 
 
 @pytest.mark.parametrize(
@@ -30,13 +32,14 @@ def test_a_report_is_understood_as_models_write_it(header):
 @pytest.mark.parametrize("kind", ["symlink", "fifo"])
 def test_a_report_that_is_no_report_is_not_read(tmp_path, kind):
     (tmp_path / "outside").write_text("---\nstatus: done\n---\nprivate")
-    file = tmp_path / "work/.council/REPORT.md"
+    workspace = Workspace(VaultHome(tmp_path / "vault"), "T-001", repo=None)
+    file = workspace.path / ".council/REPORT.md"
     file.parent.mkdir(parents=True)
     if kind == "symlink":
         file.symlink_to(tmp_path / "outside")
     else:
         os.mkfifo(file)
-    assert read_report(tmp_path / "work") is None
+    assert read_report(workspace) is None
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from vault_council._git.rules.change_filter import Bounds
 from vault_council._git.rules.scope import hidden_globs
 from vault_council._git.workspaces import pool_maintenance
 from vault_council._git.workspaces.pool import pool_of
-from vault_council._git.workspaces.workspace import Workspace, leases, park, release
+from vault_council._git.workspaces.workspace import Workspace, Workspaces
 from vault_council._snapshot.records import Records
 from vault_council._state.home import VaultHome
 
@@ -95,7 +95,7 @@ def test_the_next_task_finds_what_the_first_did(site, script, setups, audience):
     first = site.lease("T-001", audience, setup=SETUP)
     found = site.seen_from(first)
     site.shell(first, f"sleep 0.02; {script}")
-    release(site.home, "T-001")
+    Workspaces(site.home).release("T-001")
     if audience == "work":  # the other is reset as it is taken
         pool_maintenance.maintain_pool(site.home)
     second = site.lease("T-002", audience, setup=SETUP)
@@ -107,7 +107,7 @@ def test_a_folder_that_has_had_setup_is_taken_first(site):
     whole, spoilt = (site.lease(name, setup=SETUP) for name in ("T-001", "T-002"))
     site.shell(spoilt, "rm made")
     for name in ("T-001", "T-002"):
-        release(site.home, name)
+        Workspaces(site.home).release(name)
         pool_maintenance.maintain_pool(site.home)
     assert site.lease("T-003", setup=SETUP).path == whole.path
 
@@ -118,12 +118,12 @@ def test_other_dependencies_do_not_show_through(site):
     steps = [({"b": "c"}, 1), ({"requirements.txt": "2"}, 2), ({"install.sh": ":"}, 3)]
     site.lease("T-001", setup=setup)
     for files, setups in steps:
-        release(site.home, "T-001")
+        Workspaces(site.home).release("T-001")
         commit(site.repo, files)
         workspace = site.lease("T-001", setup=setup)
         assert site.setups == setups
     assert os.listdir(workspace.path / "deps") == ["2"]
-    release(site.home, "T-001")
+    Workspaces(site.home).release("T-001")
     assert not (site.lease("T-002").path / "deps").exists()
 
 
@@ -132,7 +132,7 @@ def test_what_setup_made_of_unmerged_work_goes_to_no_other_executor(site):
     git(site.repo, "switch", "--quiet", "--create", "council/T-001")
     commit(site.repo, {"src/a": "rejected\n"})
     site.lease("T-001", ref="council/T-001", setup=setup)
-    release(site.home, "T-001")
+    Workspaces(site.home).release("T-001")
     assert (site.lease("T-002", setup=setup).path / "deps/built").read_text() == "a\n"
 
 
@@ -140,7 +140,7 @@ def test_an_executors_ignored_files_are_its_own_and_never_setups(site):
     site.shell(site.lease("T-001", setup=SETUP), "touch notes.log")
     commit(site.repo, {"requirements.txt": "2\n"})
     assert (site.lease("T-001", setup=SETUP).path / "notes.log").exists()
-    release(site.home, "T-001")
+    Workspaces(site.home).release("T-001")
     assert not (site.lease("T-002", setup=SETUP).path / "notes.log").exists()
 
 
@@ -170,7 +170,7 @@ def test_lent_files_follow_no_link_and_are_taken_back(site, tmp_path):
         workspace.lend({"../out": secret})
     site.shell(workspace, "\n".join(SETUP))
     workspace.record_setup(SETUP)
-    release(site.home, "T-001")
+    Workspaces(site.home).release("T-001")
     assert "hush" not in str(contents(workspace.path))
     again = site.lease("T-002", "gates", setup=SETUP)
     assert (site.setups, (again.path / ".env").read_text()) == (0, "A=1\n")
@@ -181,7 +181,7 @@ def test_lent_files_follow_no_link_and_are_taken_back(site, tmp_path):
 def test_an_idle_folder_that_was_damaged_is_repaired(site, harm):
     first = site.lease("T-001")
     found = contents(first.path)
-    release(site.home, "T-001")
+    Workspaces(site.home).release("T-001")
     pool_maintenance.maintain_pool(site.home)
     site.shell(first, harm)
     second = site.lease("T-002")
@@ -192,7 +192,7 @@ def test_an_idle_folder_that_was_damaged_is_repaired(site, harm):
 def test_the_last_commit_of_a_folder_may_have_been_pruned(site):
     gone = commit(site.repo, {"b": "dropped\n"})
     site.lease("T-001", ref=gone)
-    release(site.home, "T-001")
+    Workspaces(site.home).release("T-001")
     git(site.repo, "reset", "--hard", "HEAD~")
     (site.repo / ".git/objects" / gone[:2] / gone[2:]).unlink()
     assert (site.lease("T-002").path / "b").read_text() == "b\n"
@@ -217,7 +217,7 @@ def test_a_reused_folder_is_like_a_new_one_whatever_the_history(site):
         collected = reused.collect(Bounds((), HIDE))
         assert (collected.tree, collected.left_out) == (git(site.repo, "rev-parse", "main:"), {})
         if chance.random() < 0.5:
-            release(site.home, "T-001")
+            Workspaces(site.home).release("T-001")
 
 
 def test_slots_are_small_distinct_and_stable(site):
@@ -225,14 +225,14 @@ def test_slots_are_small_distinct_and_stable(site):
     assert [each.slot for each in held] == [1, 2, 3]
     assert site.lease("T-001", "gates").slot == 2
     assert Workspace(site.home, "T-009", repository(site.repo), "work").slot == 0
-    assert leases(site.home) == {"T-000", "T-001", "T-002"}
+    assert Workspaces(site.home).leases() == {"T-000", "T-001", "T-002"}
 
 
 def test_idle_folders_are_bounded_and_can_be_drained(site):
     for number in range(pool_maintenance.MAX_IDLE + 3):
         site.lease(f"T-{number}")
     for number in range(1, pool_maintenance.MAX_IDLE + 3):
-        release(site.home, f"T-{number}")
+        Workspaces(site.home).release(f"T-{number}")
     pool_maintenance.maintain_pool(site.home)
     assert len(os.listdir(site.home.workspaces)) == pool_maintenance.MAX_IDLE + 1
     assert os.listdir(site.home.root / "trash") == []
@@ -246,16 +246,16 @@ def test_a_day_of_tasks_in_review_always_finds_a_folder(site):
     for number in range(12):
         before = set(site.home.workspaces.iterdir())
         assert site.lease(f"T-{number}", setup=SETUP).path in before or not number
-        park(site.home, f"T-{number}")
+        Workspaces(site.home).park(f"T-{number}")
         pool_maintenance.maintain_pool(site.home)
     assert site.setups == pool_maintenance.MAX_PARKED + 1 == len(before) - 1
-    assert leases(site.home) == {"blocked", "T-8", "T-9", "T-10", "T-11"}
+    assert Workspaces(site.home).leases() == {"blocked", "T-8", "T-9", "T-10", "T-11"}
     assert (site.lease("blocked").path / "thinking.log").exists()
 
 
 def test_a_spare_that_cannot_be_made_is_not_tried_for_ever(site):
     site.lease("T-001")
-    park(site.home, "T-001")
+    Workspaces(site.home).park("T-001")
     shutil.rmtree(site.repo)
     pool_of(site.home).changed.clear()
     pool_maintenance.maintain_pool(site.home)
@@ -296,7 +296,7 @@ def test_what_a_job_left_at_home_never_counts_as_setups(site, audience, harm):
     found = site.seen_from(first)
     site.shell(first, f'mkdir "$HOME/../executor"; touch "$HOME/../executor/talk"; {harm}')
     assert (site.home.homes / site.lease("T-001", audience, setup=SETUP).name / "executor").exists()
-    release(site.home, "T-001")
+    Workspaces(site.home).release("T-001")
     assert site.seen_from(site.lease("T-002", audience, setup=SETUP)) == found
 
 

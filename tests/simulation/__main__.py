@@ -6,7 +6,7 @@ import sys
 import time
 from collections import Counter
 
-from tests.simulation import ports
+from tests.simulation import shortcuts
 from tests.simulation.world import simulate
 
 
@@ -16,7 +16,7 @@ def main():
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--seed", type=int, help="replay this one, and print its trace")
     options = parser.parse_args()
-    with ports.installed():
+    with shortcuts.installed():
         gc.freeze()
         gc.set_threshold(50_000)
         if options.seed is None:

@@ -1,4 +1,4 @@
-"""GitHub behind the product's wrapper of `gh`, and the teammates who act on its pull requests.
+"""A stand-in for the product's `GitHub` class, and the teammates who act on its pull requests.
 
 The remote's base is the same ref as the local one, as if the person always pulled at once.
 """
@@ -12,7 +12,6 @@ from tests.simulation.words import secrets_in, work_in
 from vault_council._errors import CouncilError
 from vault_council._merging.github import PullRequest
 
-WRAPPED = ("latest", "create", "describe", "comments")  # the methods of the product's `GitHub`
 _REACTIONS = {
     "merges": 3,
     "squashes": 3,

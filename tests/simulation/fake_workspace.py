@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from vault_council._executors.report_file import parse_report
 from vault_council._git.rules.change_filter import OUTSIDE_SCOPE, Change, refusals
 from vault_council._git.rules.scope import caseless_matcher
 from vault_council._git.workspaces.workspace import Collected
@@ -26,28 +25,24 @@ class Workspaces:
         self.world = world
         self.folders = {}
 
-    def open(self, home, name, repo, audience=""):
+    def open(self, name, repo, audience=""):
         return Workspace(self, name)
 
-    def leases(self, home):
+    def leases(self):
         return {name.partition(".")[0] for name in self.folders}
 
-    def park(self, home, name):
+    def park(self, name):
         if self.world.chance("pool is full", 0.5):
-            self.release(home, name)
+            self.release(name)
 
-    def release(self, home, name, keep_home=False):
+    def release(self, name, keep_home=False):
         if name in self.folders:
             self.clear(name)
             del self.folders[name]
 
-    def release_all(self, home, id_):
+    def release_all(self, id_):
         for name in [each for each in self.folders if each.partition(".")[0] == id_]:
-            self.release(home, name)
-
-    def read_report(self, path):
-        report = self.folders.get(path.name, Folder()).ours.get("REPORT.md")
-        return report and parse_report(report)
+            self.release(name)
 
     def clear(self, name):
         self.world.clock.pause()
@@ -87,6 +82,10 @@ class Workspace:
     def put(self, files):
         self._clock.effect()
         self._folder.ours = dict(files)
+
+    def read(self, name, limit):
+        text = self._folder.ours.get(name)
+        return text.encode()[:limit] if text else None
 
     def instructions(self):
         return {}

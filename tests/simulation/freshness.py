@@ -29,7 +29,12 @@ def compare_with_a_fresh_survey(world, snapshot):
             shutil.copytree(seen, home.root / "seen")
         vault = Vault(home, 0)
         vault.take_in(vault.index.rescan())
-        gatherer = SnapshotBuilder(vault, Records(world.home), JobRunner(home), remember=False)
+        gatherer = SnapshotBuilder(
+            vault,
+            Records(world.home),
+            JobRunner(home, world.runner, world.workspaces),
+            remember=False,
+        )
         cached, fresh = map(_timeless, (snapshot, gatherer.gather(world.clock.time())))
     world.stormy = True
     world.log("a fresh survey is compared")

@@ -272,7 +272,7 @@ class Invariants:
         for path in sorted(notes.keys() - tasks.values()):
             is_told = f"[[{path.removesuffix('.md')}" in notices
             require("/Tasks/" not in path or is_told, 6, f"{path} is no task, and nothing says why")
-        leased = self._world.workspaces.leases(None)
+        leased = self._world.workspaces.leases()
         for path, text in notes.items():
             if property_of(text, "council") in ("plan", "meeting") and "conflict" not in path:
                 self._require_at_rest(text, leased)

@@ -1,125 +1,109 @@
-"""Puts the fakes in the place of the real clock, threads, git, workspaces and runner."""
+"""Connects the daemon to a simulated world, through the interfaces that the product offers."""
 
 import errno
 import logging
 import os
-import sys
-import threading
-import time
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
-from pathlib import PurePath
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from tests.simulation import fake_github
 from tests.simulation.invariants import Violation
-from tests.simulation.scheduler import Event
-from vault_council._calls.local_or_remote import Runners
-from vault_council._daemon import loop  # noqa: F401  (so that all it uses is loaded)
-from vault_council._executors.manifest import broken_manifests, manifests
-from vault_council._executors.report_file import read_report
-from vault_council._git.command import Git, GitError
-from vault_council._git.rules.scope import matcher
-from vault_council._git.workspaces import workspace
-from vault_council._merging.github import GitHub
-from vault_council._notes.allowed import load_allowed
-from vault_council._reporting.generated_notes import Views
-from vault_council._snapshot import build
-from vault_council._state.home import council_home
-from vault_kit import body, inert
-from vault_kit import watcher as vault_watcher
-from vault_kit.note import digest
-from vault_kit.properties import plain_properties
+from tests.simulation.scheduler import Event, Pool
+from vault_council._calls.job_runner import JobRunner
+from vault_council._daemon.loop import Daemon
+from vault_council._git import command
+from vault_kit import clock
 from vault_kit.watcher import Watcher
 
-_LEASING = workspace.leases, workspace.park, workspace.release, workspace.release_all
-_MEMORY = 4096
-_joined = lru_cache(_MEMORY)(PurePath.__truediv__)
 
-now = SimpleNamespace(world=None)
+def daemon_of(world):
+    """Returns a daemon whose jobs, workspaces, threads, file events and GitHub are simulated."""
+
+    class SimulatedWatcher(Watcher):
+        def _observe(self):
+            world.disk.hint = self.hint
+            return SimpleNamespace(emitters=(), stop=lambda: None, join=lambda: None)
+
+        def _is_remote(self):
+            return False
+
+    return Daemon(
+        world.home,
+        JobRunner(world.home, world.runner, world.workspaces),
+        threads=Pool(world.clock),
+        hold_seconds=0,
+        watcher=SimulatedWatcher,
+        github=lambda repo: world.github,
+    )
 
 
 @contextmanager
-def installed():
+def connected_to(world):
+    """Simulates what the whole process shares: the clock, git, and the faults of the disk."""
     with ExitStack() as stack:
-        for real, fake in (*_fakes(), *_shortcuts()):
-            stack.enter_context(replaced(real, fake))
+        stack.enter_context(clock.using(VirtualClock(world.clock)))
+        stack.enter_context(command.using(SimulatedGit(world)))
         for name in ("replace", "rename", "link", "unlink"):
-            stack.enter_context(patch.object(os, name, _as_effect(getattr(os, name))))
-        stack.enter_context(patch.object(os, "fsync", _fsync))
-        stack.enter_context(patch.object(Git, "__call__", _git))
-        for name in fake_github.WRAPPED:
-            stack.enter_context(patch.object(GitHub, name, _of_github(name)))
-        stack.enter_context(patch.object(Watcher, "_observe", _observe))
-        stack.enter_context(patch.object(logging.Logger, "handle", _fault))
-        stack.enter_context(patch.object(Views, "refresh", _in_some_seeds(Views.refresh)))
-        stack.enter_context(patch.object(build, "FEW_CACHED", build.FEW_CACHED))
-        stack.enter_context(patch.object(PurePath, "__truediv__", _joined))
-        stack.enter_context(patch.dict(os.environ))
+            stack.enter_context(patch.object(os, name, _as_effect(world, getattr(os, name))))
+        stack.enter_context(patch.object(os, "fsync", lambda file: _fsync(world, file)))
+        logging.root.addHandler(handler := _ErrorsAreViolations(logging.ERROR))
+        stack.callback(logging.root.removeHandler, handler)
+        stack.callback(world.clock.kill)
         yield
 
 
-@contextmanager
-def replaced(real, fake):
-    """Under every name by which the product has imported it."""
-    modules = [each for name, each in sys.modules.items() if name.startswith("vault_")]
-    places = [(m, name) for m in modules for name, value in vars(m).items() if value is real]
-    assert places, f"the product no longer uses {real}"
-    with ExitStack() as stack:
-        for module, name in places:
-            stack.enter_context(patch.object(module, name, fake))
-        yield
+class VirtualClock(clock.Clock):
+    def __init__(self, scheduler):
+        self._scheduler = scheduler
 
+    def now(self):
+        return self._scheduler.time()
 
-def _fakes():
-    def of_workspaces(name):
-        return lambda *args, **options: getattr(now.world.workspaces, name)(*args, **options)
+    def monotonic(self):
+        return self._scheduler.elapsed
 
-    virtual = {
-        "time": lambda: now.world.clock.time(),
-        "monotonic": lambda: now.world.clock.elapsed,
-        "thread_time": lambda: 0.0,
-        "sleep": lambda seconds: now.world.clock.sleep(seconds),
-    }
-    yield time, SimpleNamespace(**vars(time) | virtual)
-    greenlets = {
-        "Event": lambda: Event(now.world.clock),
-        "Thread": lambda target, args=(), daemon=False: SimpleNamespace(
-            start=lambda: now.world.clock.spawn(lambda: target(*args))
-        ),
+    def thread_time(self):
+        return 0.0
+
+    def sleep(self, seconds):
+        self._scheduler.sleep(seconds)
+
+    def new_event(self):
+        return Event(self._scheduler)
+
+    def start_thread(self, work):
+        self._scheduler.spawn(work)
+
+    def call_later(self, seconds, work):
         # No save is made in place during a write, so a replaced note never needs a second look.
-        "Timer": lambda *args: SimpleNamespace(start=lambda: None, cancel=lambda: None),
-    }
-    yield threading, SimpleNamespace(**vars(threading) | greenlets)
-    yield vault_watcher._is_remote, lambda root: False
-    yield Runners, lambda *args, **options: now.world.runner
-    yield workspace.Workspace, of_workspaces("open")
-    for real in (*_LEASING, read_report):
-        yield real, of_workspaces(real.__name__)
+        return SimpleNamespace(cancel=lambda: None)
 
 
-def _shortcuts():
-    """Only for speed: these give the same answer throughout a seed."""
-    matchers, homes = lru_cache(matcher), lru_cache(_home_of)
-    yield matcher, lambda globs: matchers(tuple(globs))
-    yield council_home, lambda: homes(os.environ["COUNCIL_HOME"])
-    yield load_allowed, lambda home: now.world.allowed
-    parser = SimpleNamespace(parse=lru_cache(_MEMORY)(body._parser().parse))
-    yield body._parser, lambda: parser
-    pure = plain_properties, inert.line, inert.block, digest
-    for real in (manifests, broken_manifests, *pure):
-        yield real, lru_cache(_MEMORY)(real)
+class SimulatedGit(command.GitProgram):
+    def __init__(self, world):
+        self._world = world
+
+    def run(self, folder, args, env, stdin, seconds):
+        world = self._world
+        if args[0] != "fetch":  # it runs under a real lock, which would block every greenlet
+            world.clock.pause()
+        if world.chance("git fails", 0.005):
+            world.log("git fails", " ".join(args))
+            return command.Output(128, b"", "fatal: Out of memory")
+        return world.git.run(args, stdin, env)
 
 
-def _home_of(chosen):
-    return council_home()
+class _ErrorsAreViolations(logging.Handler):
+    def emit(self, record):
+        cause = record.exc_info and record.exc_info[1]
+        raise Violation(6, f"{record.getMessage()}: {cause!r}") from cause
 
 
-def _as_effect(real):
+def _as_effect(world, real):
+    """Returns a file operation before which the daemon may crash, and which the disk sees."""
+
     def change(*paths, **options):
-        world = now.world
-        if not (world and world.clock.in_daemon):
+        if not world.clock.in_daemon:
             return real(*paths, **options)
         world.clock.effect()
         real(*paths, **options)
@@ -130,41 +114,9 @@ def _as_effect(real):
     return change
 
 
-def _in_some_seeds(refresh):
-    """Views are slow to draw."""
-    return lambda *args: refresh(*args) if now.world.has("views", 0.1) else None
-
-
-def _fsync(descriptor):
-    os.utime(descriptor, (now.world.clock.tick(),) * 2)
-    if now.world.clock.in_daemon:
-        now.world.clock.pause()
-        if now.world.disk.is_full():
+def _fsync(world, descriptor):
+    os.utime(descriptor, (world.clock.tick(),) * 2)
+    if world.clock.in_daemon:
+        world.clock.pause()
+        if world.disk.is_full():
             raise OSError(errno.ENOSPC, "No space left on device")
-
-
-def _git(self, *args, stdin=b"", ok=(0,), seconds=None):
-    if args[0] != "fetch":  # it runs under a real lock, which would block every greenlet
-        now.world.clock.pause()
-    if now.world.chance("git fails", 0.005):
-        now.world.log("git fails", " ".join(args))
-        raise GitError("git says: fatal: Out of memory.")
-    output = now.world.git.run(args, stdin, self._env)
-    if output.status not in ok:
-        raise GitError(f"git says: {args[0]} failed.")
-    return output
-
-
-def _of_github(name):
-    return lambda self, *args: getattr(now.world.github, name)(*args)
-
-
-def _observe(watcher):
-    now.world.disk.hint = watcher.hint
-    return SimpleNamespace(emitters=(), stop=lambda: None, join=lambda: None)
-
-
-def _fault(logger, record):
-    if record.levelno >= logging.ERROR:
-        cause = record.exc_info and record.exc_info[1]
-        raise Violation(6, f"{record.getMessage()}: {cause!r}") from cause

@@ -1,6 +1,6 @@
 """Loops that seeds have found, in which an executor was called again and again with no request."""
 
-from tests.simulation import ports
+from tests.simulation import shortcuts
 from tests.simulation.disk import property_of, with_property
 from tests.simulation.world import simulate
 
@@ -8,7 +8,7 @@ FLAWED_WORK = {"after_merge": True, "always flaw": True}
 
 
 def run(story, features):
-    with ports.installed():
+    with shortcuts.installed():
         outcome = simulate(0, features, story)
     assert not outcome.failure, outcome
 

@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import pytest
 
-from tests.simulation import ports
+from tests.simulation import shortcuts
 from tests.simulation.organizer import ENDLESS_DEBATE
 from tests.simulation.world import simulate
 from vault_council._core import user_input
@@ -39,7 +39,7 @@ def bug(invariant, *features, **forced):
 
 @bug(1, "set_status", "rejection")
 def feedback_is_cleared_before_it_is_delivered():
-    return ports.replaced(user_input.feedback_used_in, lambda task: task.started + 1)
+    return shortcuts.replaced(user_input.feedback_used_in, lambda task: task.started + 1)
 
 
 @bug(1, "type")
@@ -53,7 +53,7 @@ def a_ready_counts_whatever_attempt_it_saw():
         stale = task.note and task.note.status == "ready" and task.started < 3
         return "ready" if stale and not lifecycle.is_running(task) else real(task)
 
-    return ports.replaced(lifecycle.request, request)
+    return shortcuts.replaced(lifecycle.request, request)
 
 
 @bug(3, "after_merge", "last word")
@@ -63,7 +63,7 @@ def the_merged_result_is_not_gated():
 
 @bug(3)
 def an_empty_box_reads_as_ticked():
-    return ports.replaced(read_review, lambda body: replace(read_review(body), approve=True))
+    return shortcuts.replaced(read_review, lambda body: replace(read_review(body), approve=True))
 
 
 @bug(4, "scope", "stray edit")
@@ -83,7 +83,7 @@ def the_gate_lets_every_note_through():
 
 @bug(5, "gates", "bug")
 def a_gates_output_is_not_redacted():
-    return ports.replaced(without_secrets, lambda text, known=(): text)
+    return shortcuts.replaced(without_secrets, lambda text, known=(): text)
 
 
 @bug(6, "last word")
@@ -91,7 +91,7 @@ def the_merge_queue_has_no_head():
     def stalled(*args):
         return dict.fromkeys(merge_queue(*args), "waiting for its turn.")
 
-    return ports.replaced(merge_queue, stalled)
+    return shortcuts.replaced(merge_queue, stalled)
 
 
 @bug(6)
@@ -99,7 +99,7 @@ def a_task_that_ran_keeps_showing_running():
     def edits(task, view, real=note_properties.edits):
         return () if task.note and task.note.status == "running" else real(task, view)
 
-    return ports.replaced(note_properties.edits, edits)
+    return shortcuts.replaced(note_properties.edits, edits)
 
 
 @bug(7, "gates", "last restart")
@@ -114,7 +114,7 @@ def every_executor_is_trusted():
 
 @bug(3, "merge: pr")
 def a_pull_request_is_opened_for_an_empty_box():
-    return ports.replaced(read_review, lambda body: replace(read_review(body), approve=True))
+    return shortcuts.replaced(read_review, lambda body: replace(read_review(body), approve=True))
 
 
 @bug(8, "always failed")
@@ -127,7 +127,7 @@ def failures_to_merge_are_not_counted():
     def failures(task, real=lifecycle.failures):
         return real(replace(task, merges_itself=False))
 
-    return ports.replaced(lifecycle.failures, failures)
+    return shortcuts.replaced(lifecycle.failures, failures)
 
 
 @bug(8, **ENDLESS_DEBATE)
@@ -137,7 +137,7 @@ def a_debate_goes_on_past_its_rounds():
 
 @pytest.mark.parametrize(("plant", "invariant", "features"), BUGS)
 def test_it_is_caught(plant, invariant, features):
-    with ports.installed():
+    with shortcuts.installed():
         with plant():
             outcomes = (simulate(seed, features) for seed in range(SEEDS))
             # A bug can break several invariants, and a seed stops at the first.

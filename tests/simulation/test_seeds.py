@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from tests.simulation import ports
+from tests.simulation import shortcuts
 from tests.simulation.organizer import ENDLESS_DEBATE
 from tests.simulation.world import simulate
 
@@ -40,7 +40,7 @@ MUST_HAPPEN_WITH = {
 
 def test_every_invariant_holds_while_every_kind_of_thing_happens():
     happened = Counter()
-    with ports.installed():
+    with shortcuts.installed():
         for outcome in map(simulate, range(MOST_SEEDS)):
             assert not outcome.failure, outcome
             happened += outcome.happened
@@ -69,7 +69,7 @@ def _run_until(what, features):
 
 
 def test_a_seed_replays_exactly_in_another_process():
-    with ports.installed():
+    with shortcuts.installed():
         longest = max(map(simulate, range(3)), key=lambda outcome: len(outcome.trace))
     replayed = subprocess.run(
         [sys.executable, "-m", "tests.simulation", "--seed", str(longest.seed)],

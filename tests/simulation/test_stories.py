@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.simulation import ports
+from tests.simulation import shortcuts
 from tests.simulation.world import simulate
 
 HOUR = 3600
@@ -99,7 +99,7 @@ def the_disk_is_full_as_a_race_is_cancelled(world):
     ],
 )
 def test_the_task_merges_although(story):
-    with ports.installed():
+    with shortcuts.installed():
         outcome = simulate(0, story=story)
     assert not outcome.failure, outcome
     assert outcome.happened["merge commit"] == 1, outcome

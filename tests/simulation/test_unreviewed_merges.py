@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.simulation import ports
+from tests.simulation import shortcuts
 from tests.simulation.disk import property_of
 from tests.simulation.world import simulate
 
@@ -29,7 +29,7 @@ def test_work_still_needs_review_if_the_report_of_its_untrusted_author(mishap):
         assert property_of(world.disk.notes[task], "attempt") == "2"
         mishap(world, first_report)
 
-    with ports.installed():
+    with shortcuts.installed():
         outcome = simulate(0, {"merge: auto": True}, story)
     assert not outcome.failure, outcome
     assert not outcome.happened["merge commit"], outcome

@@ -8,8 +8,9 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
+from unittest.mock import patch
 
-from tests.simulation import ports
+from tests.simulation import ports, shortcuts
 from tests.simulation.disk import Disk, property_of
 from tests.simulation.fake_git import BASE, FETCHED_BASE, FakeGit, Unsimulated
 from tests.simulation.fake_github import FakeGitHub
@@ -19,11 +20,10 @@ from tests.simulation.freshness import compare_with_a_fresh_survey
 from tests.simulation.invariants import Invariants, Violation, require
 from tests.simulation.paid_calls import PaidCalls
 from tests.simulation.person import PRIVATE_NOTE, PROJECT, Person
-from tests.simulation.scheduler import Pool, Scheduler
+from tests.simulation.scheduler import Scheduler
 from tests.simulation.sync import Sync
 from tests.simulation.track_record import earlier_work
 from tests.simulation.words import ENV_VALUE, Words
-from vault_council._daemon.loop import Daemon
 from vault_council._git.repository import repository
 from vault_council._notes.allowed import Allowed, save_allowed
 from vault_council._notes.kinds import Executor, Project
@@ -53,23 +53,26 @@ class Outcome:
 
 
 def simulate(seed, features=None, story=None):
-    """The ports must be installed. `features` are forced on or off; `story` replaces the storm,
-    and then no other feature is on.
+    """Runs one seed, and returns its outcome.
+
+    `features` are forced on or off. `story` replaces the storm, and then no other feature is on.
     """
     memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
-    with tempfile.TemporaryDirectory(dir=memory) as folder:
-        world = ports.now.world = World(seed, Path(folder).resolve(), features or {})
+    with (
+        tempfile.TemporaryDirectory(dir=memory) as folder,
+        patch.dict(os.environ),
+        patch.object(build, "FEW_CACHED", _FEW_CACHED),  # some seeds lower this threshold
+    ):
+        world = shortcuts.current.world = World(seed, Path(folder).resolve(), features or {})
         found = None, ""
         try:
-            world.run(story)
+            with ports.connected_to(world):
+                world.run(story)
         except Violation as violation:
             cause = violation.__cause__
             found = violation.number, "".join([f"{violation}\n", *_lines_of(cause)]).strip()
         except (Exception, Unsimulated) as error:
             found = None, "".join([f"the simulation broke: {error!r}\n", *_lines_of(error)])
-        finally:
-            world.clock.kill()
-            ports.now.world = None
         return Outcome(seed, world.trace, world.happened, *found)
 
 
@@ -273,7 +276,7 @@ class World:
     def _start_daemon(self):
         def serve():
             try:
-                self._daemon = Daemon(self.home, threads=Pool(self.clock), hold_seconds=0)
+                self._daemon = ports.daemon_of(self)
                 self._daemon.run(self._observe, until_settled=False)
             except Exception as error:
                 raise Violation(6, f"the daemon dies of {error!r}") from error

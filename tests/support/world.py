@@ -11,7 +11,7 @@ from pathlib import Path
 from vault_council._daemon import background
 from vault_council._daemon.loop import serve
 from vault_council._git.repository import repository
-from vault_council._git.workspaces.workspace import Workspace, leases
+from vault_council._git.workspaces.workspace import Workspace, Workspaces
 from vault_council._install.allow import allow
 from vault_council._install.init import initialise
 from vault_council._snapshot.session import open_session
@@ -162,7 +162,7 @@ class World:
         return self.workspace(lease) / name
 
     def leases(self):
-        return leases(self.home)
+        return Workspaces(self.home).leases()
 
     def wait_until_holding(self, task_id):
         self.wait_for_file(task_id, ".council/holding")

@@ -10,7 +10,7 @@ from vault_council._git.repository import repository
 from vault_council._git.rules.change_filter import Bounds
 from vault_council._git.rules.scope import hidden_globs
 from vault_council._git.workspaces import pool_maintenance
-from vault_council._git.workspaces.workspace import Workspace, release
+from vault_council._git.workspaces.workspace import Workspace, Workspaces
 from vault_council._state.home import VaultHome
 
 HIDE = hidden_globs(())
@@ -62,9 +62,9 @@ def test_odd_files(tmp_path, script, kept, reason):
     assert all(reason in each for each in collected.left_out.values())
     assert collected.left_out or not reason
     workspace.check_out(later, HIDE, keep_ignored=True)  # as for its next attempt
-    release(home, "T-001")
+    Workspaces(home).release("T-001")
     work()
-    release(home, "T-001")
+    Workspaces(home).release("T-001")
     pool_maintenance.maintain_pool(home)
     workspace.check_out(later, HIDE, keep_ignored=True)  # and for the next task
     assert sorted(os.listdir(workspace.path)) == ["src", "top"]

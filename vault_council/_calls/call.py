@@ -1,7 +1,6 @@
 """The one way to call a model. Attempts, plans, reviews, judges and seats all go through here."""
 
 import os
-import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,6 +22,7 @@ from vault_council._jobs.environment import secrets_in
 from vault_council._jobs.job import Access, Job, Payer, Result, Step
 from vault_council._notes.kinds import Executor, Project
 from vault_council._resources import render
+from vault_kit import clock
 from vault_kit.inert import printable
 
 SILENCE_MINUTES = 10
@@ -131,7 +131,7 @@ def _run_job(job_runner: JobRunner, call: ModelCall) -> CallResult:
     key, settings, runner = call.key, call.settings, job_runner.runner
     if not job_runner.has_started(key):
         if call.stop:
-            return CallResult(Result("cancelled", []), Transcript(), "", time.time(), "", ())
+            return CallResult(Result("cancelled", []), Transcript(), "", clock.now(), "", ())
         with take_slot(job_runner, key, call.executor, settings.max_parallel):
             runner.start(_prepare_job(job_runner, call))
     result = job_runner.result_of(AwaitedJob(key, call.executor))

@@ -11,6 +11,7 @@ from vault_council._calls.record import ProjectContext
 from vault_council._calls.sandbox_policy import SandboxPolicy
 from vault_council._calls.wait_for_jobs import AwaitedJob, Waiting
 from vault_council._executors.driver import Call
+from vault_council._git.workspaces.workspace import Workspaces
 from vault_council._jobs.job import Job, Result
 from vault_council._jobs.local_runner import LocalRunner
 from vault_council._knowledge.brief import BriefSources
@@ -24,14 +25,17 @@ OUTPUT_BYTES = 8000
 
 
 class JobRunner:
-    """Holds what any job needs: the runners, the sandbox policy and the secrets to mask."""
+    """Holds what any job needs: runners, workspaces, the sandbox policy and secrets to mask."""
 
-    def __init__(self, home: VaultHome) -> None:
+    def __init__(
+        self, home: VaultHome, runner: Runners | None = None, workspaces: Workspaces | None = None
+    ) -> None:
         self.home = home
         self.sandbox_policy = SandboxPolicy(home)
         self.secrets = partial(known_secrets, home)
         local = LocalRunner(home.jobs, home.workspaces, self.sandbox_policy.sandbox, self.secrets)
-        self.runner = Runners(local, RemoteRunner(home))
+        self.runner = runner or Runners(local, RemoteRunner(home))
+        self.workspaces = workspaces or Workspaces(home)
 
     def result_of(self, job: AwaitedJob) -> Result:
         """Returns the result of a job that has been started. Raises Waiting until it has ended."""

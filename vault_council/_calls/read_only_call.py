@@ -14,7 +14,6 @@ from vault_council._executors import driver
 from vault_council._executors.cli_behind_acp import owner_of
 from vault_council._executors.rules.cooldowns import earliest_retry
 from vault_council._git.repository import repository
-from vault_council._git.workspaces.workspace import Workspace, release
 from vault_council._knowledge.brief import BriefSources
 from vault_council._notes.kinds import Executor
 from vault_kit.inert import printable
@@ -51,9 +50,9 @@ class ReadOnlyCalls:
             result = call_executor(self._job_runner, call)
         except (CouncilError, OSError):
             if not self._job_runner.has_started(key):  # nothing else would release this lease
-                release(self._job_runner.home, key)
+                self._job_runner.workspaces.release(key)
             raise
-        release(self._job_runner.home, key)
+        self._job_runner.workspaces.release(key)
         return reply_of(name, result)
 
     def ask_with_retry(
@@ -112,7 +111,7 @@ class ReadOnlyCalls:
             site=site,
             request=driver.Call(prompt, limits, read_only=True, own_setup=own_setup),
             lease=lease,
-            workspace=Workspace(job_runner.home, lease, repository(site.repo), audience),
+            workspace=job_runner.workspaces.open(lease, repository(site.repo), audience),
             tree=self._commit,
             hidden=hidden,
             access=sandbox.access,

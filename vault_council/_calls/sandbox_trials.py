@@ -5,7 +5,6 @@ import platform
 import shutil
 import sys
 import threading
-import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -33,6 +32,7 @@ from vault_council._notes.kinds import Executor
 from vault_council._state.home import PROBES
 from vault_council._state.record import Record
 from vault_council._state.store import Cache
+from vault_kit import clock
 from vault_kit.note import digest
 
 _SANDBOX_RETRY_SECONDS = 300
@@ -74,10 +74,10 @@ class Trials:
     def sandbox_failure(self) -> str | None:
         """Returns why the sandbox cannot run a plain gate, if it cannot."""
         with self._sandbox_lock:
-            is_old = time.time() > self._sandbox_tried_at + _SANDBOX_RETRY_SECONDS
+            is_old = clock.now() > self._sandbox_tried_at + _SANDBOX_RETRY_SECONDS
             if not self._sandbox_tried_at or (self._sandbox_failure and is_old):
                 self._sandbox_failure = self._try_sandbox()
-                self._sandbox_tried_at = time.time()
+                self._sandbox_tried_at = clock.now()
             return self._sandbox_failure
 
     def _try_sandbox(self) -> str | None:
@@ -106,7 +106,7 @@ class Trials:
         key = _key(executor, access)
         with self._locks[key]:
             known = None if anew else self._verdicts.get(key)
-            if known and known.holds_at(time.time()):
+            if known and known.holds_at(clock.now()):
                 return known
             verdict = self._try(executor, access)
             self._verdicts.put(key, verdict)
@@ -141,7 +141,7 @@ class Trials:
             }
             reason = f"inside it {manifest_of(executor).program} {in_words(only_inside)}"
         return TrialResult(
-            protection=chosen, reason=reason, failures=dict(tried[chosen]), at=time.time()
+            protection=chosen, reason=reason, failures=dict(tried[chosen]), at=clock.now()
         )
 
 

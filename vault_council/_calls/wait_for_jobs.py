@@ -5,13 +5,13 @@ to repeat. A step raises `Waiting` when it needs a job that has not ended. Its c
 jobs, and the daemon runs the step again from the top as soon as any of them ends.
 """
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeVar
 
 from vault_council._calls.local_or_remote import Runners
+from vault_kit import clock
 
 _POLL_SECONDS = 0.05
 
@@ -68,5 +68,5 @@ def try_step(runner: Runners, step: Callable[[], Value], *, stop: bool = False) 
 def finish_step(runner: Runners, step: Callable[[], Value], *, stop: bool = False) -> Value:
     """Runs the step until it has a result, blocking this thread while its jobs run."""
     while isinstance(result := try_step(runner, step, stop=stop), Wait):
-        time.sleep(_POLL_SECONDS)
+        clock.sleep(_POLL_SECONDS)
     return result

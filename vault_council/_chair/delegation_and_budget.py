@@ -3,7 +3,6 @@
 It also reports a project's budget, and summarises its repo.
 """
 
-import time
 from collections import Counter
 from collections.abc import Mapping
 from posixpath import splitext
@@ -18,6 +17,7 @@ from vault_council._git.rules.scope import caseless_matcher, hidden_globs
 from vault_council._notes.kinds import Project
 from vault_council._snapshot.find_vault import find_project
 from vault_council._snapshot.session import Session
+from vault_kit import clock
 from vault_kit.edit import set_properties
 
 SETTINGS = ("delegation", "borderline", "plan_assist", "review_assist", "coder")
@@ -88,7 +88,7 @@ def should_delegate(
 
 def budget(session: Session, project: str | None) -> dict[str, object]:
     """Returns the project's spending today, its caps, and whether each executor can work."""
-    snapshot, now = session.snapshot(), time.time()
+    snapshot, now = session.snapshot(), clock.now()
     facts, key = snapshot.facts, find_project(snapshot.catalog, snapshot.allowed, project)
     today = [spend for spend in spent_today(facts, now) if spend.project == key]
     caps = {"max_tokens", "max_usd", "daily_tokens", "daily_usd"}

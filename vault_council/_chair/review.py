@@ -1,7 +1,6 @@
 """A task's work, laid out for a chair to judge."""
 
 import re
-import time
 from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
@@ -24,6 +23,7 @@ from vault_council._snapshot.session import Session, find_task
 from vault_council._tasks.report import add_opinion
 from vault_council._tasks.rules.lifecycle import is_running
 from vault_council._tasks.rules.schedule import load_of
+from vault_kit import clock
 
 PAGE_CHARACTERS = 12_000
 _SECTION_CHARACTERS = 3000
@@ -99,7 +99,7 @@ def _ask_opinion(session: Session, task: TaskFacts, facts: Facts) -> None:
     """
     assert task.latest
     run, load = Records(session.home).runs.get(task.id), load_of(facts)
-    able = routing.second_reviewers(task, task.latest.report.executor, facts, time.time())
+    able = routing.second_reviewers(task, task.latest.report.executor, facts, clock.now())
     free = [e for e in able if e.settings.adapter != "claude" and not routing.is_full(e, load)]
     if not (run and run.brief.review and free):
         return

@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
@@ -19,7 +18,7 @@ from vault_council._reporting.rules.overview import Item, Overview, overview
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.find_vault import projects_meant
 from vault_council._snapshot.session import Session, find_work
-from vault_kit import inert
+from vault_kit import clock, inert
 from vault_kit.inert import without_gaps
 from vault_kit.links import title_of
 from vault_kit.note import digest
@@ -51,7 +50,7 @@ class Briefing:
         self._projects = projects_meant(self._snapshot.catalog, self._snapshot.allowed, project)
         self._projects = list(facts.projects) if everywhere else self._projects
         self._filter = PrivacyFilter(session.vault.index, facts, clearance)
-        next_round = decide(facts, time.time())
+        next_round = decide(facts, clock.now())
         self.seen: Overview = overview(facts, next_round, self._projects)
         self._can_start = {each.task_id for each in next_round.actions if isinstance(each, Start)}
         self.items = {item.id: item for item in (*self.seen.plans, *self.seen.tasks)}

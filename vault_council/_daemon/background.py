@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -11,6 +10,7 @@ from vault_council._errors import CouncilError
 from vault_council._jobs import processes
 from vault_council._jobs.start_process import DETACHED
 from vault_council._state.home import VaultHome, council_home
+from vault_kit import clock
 
 _TIMEOUT_SECONDS = 20
 
@@ -74,9 +74,9 @@ def taking_over(home: VaultHome) -> Iterator[None]:
 
 def _wait_until(condition: Callable[[], bool]) -> bool:
     """Returns whether the condition became true before the timeout."""
-    deadline = time.monotonic() + _TIMEOUT_SECONDS
+    deadline = clock.monotonic() + _TIMEOUT_SECONDS
     while not condition():
-        if time.monotonic() > deadline:
+        if clock.monotonic() > deadline:
             return False
-        time.sleep(0.02)
+        clock.sleep(0.02)
     return True

@@ -3,7 +3,6 @@
 import logging
 import os
 import threading
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -22,6 +21,7 @@ from vault_council._jobs.local_runner import LocalRunner
 from vault_council._notes.allowed import load_allowed
 from vault_council._snapshot.records import Records
 from vault_council._state.home import PROBES, VaultHome
+from vault_kit import clock
 from vault_kit.writer import STAGED
 
 DAY = 24 * 3600
@@ -43,25 +43,25 @@ def collecting(home: VaultHome) -> Iterator[None]:
     The time of the last collection is on disk only while no daemon runs, so that a collection is
     due after every crash.
     """
-    stamp, began, ending = home.cache / "collected", time.time(), threading.Event()
+    stamp, began, ending = home.cache / "collected", clock.now(), threading.Event()
     last = _modified(stamp)
     stamp.unlink(missing_ok=True)
 
     def collect_once() -> None:
         nonlocal last
         try:
-            collect(home, last := time.time(), staged_before=began)
+            collect(home, last := clock.now(), staged_before=began)
         except Exception:
             logging.exception("The local state could not be tidied.")
 
     def periodically() -> None:
-        while not ending.wait(max(_FIRST_SECONDS, last + _EVERY_SECONDS - time.time())):
+        while not ending.wait(max(_FIRST_SECONDS, last + _EVERY_SECONDS - clock.now())):
             collect_once()
 
     threading.Thread(target=periodically, daemon=True).start()
     try:
         yield
-        if time.time() > last + _EVERY_SECONDS:
+        if clock.now() > last + _EVERY_SECONDS:
             collect_once()
     finally:
         ending.set()

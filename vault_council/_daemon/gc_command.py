@@ -1,6 +1,5 @@
 """Implements `council gc`, which frees disk space at once."""
 
-import time
 from collections import Counter
 
 from vault_council._daemon.gc import collect
@@ -11,6 +10,7 @@ from vault_council._git.worktrees import open_task_ids
 from vault_council._snapshot.session import open_session
 from vault_council._state.home import VaultHome
 from vault_council._tasks.open_worktree import close_merged
+from vault_kit import clock
 
 
 def collect_now(home: VaultHome) -> Counter[str]:
@@ -22,7 +22,7 @@ def collect_now(home: VaultHome) -> Counter[str]:
     if open_task_ids(home):
         with open_session(home) as session:
             closed = close_merged(session, lambda text: None)
-    removed, pool = collect(home, time.time()), pool_of(home)
+    removed, pool = collect(home, clock.now()), pool_of(home)
     removed["worktrees of merged tasks"] = closed
     removed["idle workspaces"] = len(pool.having("idle")) + len(pool.having("used"))
     if failures := pool_maintenance.drain(home):

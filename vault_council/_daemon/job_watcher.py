@@ -1,7 +1,9 @@
 """Wakes the daemon when a job ends, so that it need not poll."""
 
-import threading
 from collections.abc import Callable, Iterable
+from functools import partial
+
+from vault_kit import clock
 
 
 class JobWatcher:
@@ -16,7 +18,7 @@ class JobWatcher:
         for job in set(jobs) - self._watched:
             self._watched.add(job)
             # The job may outlive the daemon, and this thread must not keep that from ending.
-            threading.Thread(target=self._wait_for_end, args=[job], daemon=True).start()
+            clock.start_thread(partial(self._wait_for_end, job))
 
     def _wait_for_end(self, job: str) -> None:
         try:

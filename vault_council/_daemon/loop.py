@@ -4,7 +4,6 @@ import errno
 import logging
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -23,6 +22,7 @@ from vault_council._daemon.retries import Retries
 from vault_council._errors import CouncilError
 from vault_council._executors import health
 from vault_council._git.workspaces.pool_maintenance import maintaining_pool
+from vault_council._merging.github import GitHub, GitHubOfRepo
 from vault_council._notes.allowed import allowed_at
 from vault_council._notes.catalog import ROOT
 from vault_council._reporting import inbox_notices
@@ -34,6 +34,7 @@ from vault_council._snapshot.records import Records
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import VaultHome
 from vault_council._state.record import Record
+from vault_kit import clock
 from vault_kit.edit import set_properties
 from vault_kit.note import digest
 from vault_kit.watcher import Watcher
@@ -103,7 +104,11 @@ class Round:
 
 
 class Daemon:
-    """Runs rounds on one vault. `threads` does the slow part of each action."""
+    """Runs rounds on one vault.
+
+    The optional arguments are what it reaches the outside world through, apart from the clock and
+    the git program. `threads` does the slow part of each action.
+    """
 
     def __init__(
         self,
@@ -111,19 +116,21 @@ class Daemon:
         job_runner: JobRunner | None = None,
         threads: Executor | None = None,
         hold_seconds: float = HOLD_SECONDS,
+        watcher: type[Watcher] = Watcher,
+        github: GitHubOfRepo = GitHub,
     ) -> None:
         self._home = home
         self._interrupted = False
         self._mounted = self._mount()
-        self._round_due = threading.Event()
+        self._round_due = clock.new_event()
         self.vault = Vault(home, hold_seconds)
-        self._watcher = Watcher(self.vault.index, self._round_due.set, self.vault.search)
+        self._watcher = watcher(self.vault.index, self._round_due.set, self.vault.search)
         self._records = Records(home)
         self._job_runner = job_runner or JobRunner(home)
         self._snapshot_builder = SnapshotBuilder(
             self.vault, self._records, self._job_runner, remember=True
         )
-        self._dispatcher = Dispatcher(self.vault, self._records, self._job_runner)
+        self._dispatcher = Dispatcher(self.vault, self._records, self._job_runner, github)
         self._retries = Retries(self._records.holds)
         self._threads = threads or ThreadPoolExecutor(_THREADS)
         self._busy: dict[str, Future[object]] = {}
@@ -153,32 +160,32 @@ class Daemon:
                 raise KeyboardInterrupt
             self._home.check_daemon_lock()
             if (changed := self._catch_up(until_settled)) is None:
-                time.sleep(_POLL_SECONDS)
+                clock.sleep(_POLL_SECONDS)
                 continue
-            allowed, began = self._allowed_stamp(), time.thread_time()
+            allowed, began = self._allowed_stamp(), clock.thread_time()
             try:
-                done = self.step(time.time(), changed)
+                done = self.step(clock.now(), changed)
             except OSError as error:
                 if until_settled or error.errno not in (errno.ENOSPC, errno.EDQUOT):
                     raise
-                time.sleep(_POLL_SECONDS)  # until there is room for our own records
+                clock.sleep(_POLL_SECONDS)  # until there is room for our own records
                 continue
             observe(done.snapshot, done.decision)
-            self._give_way(time.thread_time() - began)
+            self._give_way(clock.thread_time() - began)
             if done.acted:
                 continue
             over = done.decision.settled and not (self._busy or self.vault.index.unread)
             if until_settled and over:
                 self._home.check_daemon_lock()
                 return
-            before = time.time()
+            before = clock.now()
             self._sleep(done, allowed, indexing or (lambda _: None))
             if (
-                time.time()
+                clock.now()
                 > min(before + _LONGEST_SLEEP_SECONDS, done.decision.wake_at or inf) + 10
             ):
                 with suppress(OSError):  # the machine slept, and sync has yet to catch up
-                    self.vault_was_unreadable(time.time())
+                    self.vault_was_unreadable(clock.now())
 
     def step(self, now: float, changed: set[str]) -> Round:
         """Runs one round, without sleeping. `changed` holds the notes that were read again."""
@@ -202,9 +209,7 @@ class Daemon:
 
     def interrupt(self) -> None:
         self._interrupted = True
-        threading.Thread(
-            target=self._round_due.set
-        ).start()  # this thread may hold the event's lock
+        clock.start_thread(self._round_due.set)  # this thread may hold the event's lock
 
     def close(self) -> None:
         self._watcher.close()
@@ -225,7 +230,7 @@ class Daemon:
             if must_succeed:
                 raise CouncilError(f"The vault cannot be read ({error}). Is it mounted?") from None
             with suppress(OSError):
-                self.vault_was_unreadable(time.time())
+                self.vault_was_unreadable(clock.now())
             self._watcher.hint(None)
             return None
 
@@ -300,19 +305,19 @@ class Daemon:
         watcher, wake_at = self._watcher, last.decision.wake_at
         jobs = awaited_jobs(last.snapshot.facts, self._records)
         self._job_watcher.watch(jobs)
-        seconds = min(_LONGEST_SLEEP_SECONDS, wake_at - time.time() if wake_at else inf)
+        seconds = min(_LONGEST_SLEEP_SECONDS, wake_at - clock.now() if wake_at else inf)
         # The wall clock can be set back, and the steady one stands still while a laptop sleeps.
-        wall, steady = time.time() + seconds, time.monotonic() + seconds
-        poll_at = time.monotonic() + _POLL_SECONDS
-        while (left := min(wall - time.time(), steady - time.monotonic())) > 0:
+        wall, steady = clock.now() + seconds, clock.monotonic() + seconds
+        poll_at = clock.monotonic() + _POLL_SECONDS
+        while (left := min(wall - clock.now(), steady - clock.monotonic())) > 0:
             # The index would take turns with the threads, and so slow a start.
             pause = _POLL_SECONDS if self._busy else watcher.seconds_to_rescan()
-            if self._round_due.wait(max(0, min(left, pause, poll_at - time.monotonic()))):
+            if self._round_due.wait(max(0, min(left, pause, poll_at - clock.monotonic()))):
                 return
             watcher.step()
             indexing(watcher.progress)
-            if time.monotonic() >= poll_at:
-                poll_at = time.monotonic() + _POLL_SECONDS
+            if clock.monotonic() >= poll_at:
+                poll_at = clock.monotonic() + _POLL_SECONDS
                 self._home.check_daemon_lock()
                 moved = (
                     self._snapshot_builder.repos.have_moved() or self._allowed_stamp() != allowed

@@ -9,13 +9,13 @@ from vault_council._core import actions as do
 from vault_council._core.facts import GateTurn, MeetingFacts, PlanFacts, TaskFacts
 from vault_council._executors.cooldown_records import cool_down, note_success
 from vault_council._executors.rules.routing import privacy_of
-from vault_council._git.workspaces import workspace
 from vault_council._knowledge.write_lessons import Learner
 from vault_council._meetings import run as meeting_run
 from vault_council._meetings import start as meeting_start
 from vault_council._meetings import write_notes as meeting_write_notes
 from vault_council._meetings.rules.engine import SeatCall
 from vault_council._merging import approved_work, land
+from vault_council._merging.github import GitHubOfRepo
 from vault_council._merging.pull_requests import update_pull_request
 from vault_council._notes.fields import strictest
 from vault_council._plans import run as plan_run
@@ -36,10 +36,13 @@ SlowPart = Callable[[], None]
 class Dispatcher:
     """Hands each action to the feature that carries it out."""
 
-    def __init__(self, vault: Vault, records: Records, job_runner: JobRunner) -> None:
+    def __init__(
+        self, vault: Vault, records: Records, job_runner: JobRunner, github: GitHubOfRepo
+    ) -> None:
         self._vault = vault
         self._records = records
         self._job_runner = job_runner
+        self._github = github
 
     def perform(self, action: do.Work, snapshot: Snapshot, now: float) -> SlowPart | None:
         """Does the quick part, and returns the rest, to run on a thread. That touches no note."""
@@ -130,12 +133,9 @@ class Dispatcher:
                 proposal = approved_work.pull_request_draft(
                     self._vault, task, snapshot.facts, bool(commit)
                 )
-                return partial(
-                    update_pull_request,
-                    self._records,
-                    task_start.project_context(task, snapshot),
-                    proposal,
-                )
+                context = task_start.project_context(task, snapshot)
+                github = self._github(context.repo)
+                return partial(update_pull_request, self._records, github, context, proposal)
             case do.AbandonLanding():
                 return partial(land.abandon, self._job_runner, self._records, task.id)
             case do.SendBack() if task.latest and landing:
@@ -225,4 +225,4 @@ class Dispatcher:
 
     def _release(self, task_id: str) -> None:
         self._records.runs.remove(task_id)
-        workspace.release_all(self._job_runner.home, task_id)
+        self._job_runner.workspaces.release_all(task_id)

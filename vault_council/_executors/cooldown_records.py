@@ -1,7 +1,6 @@
 """Records each executor's cooldown: in its note, and with its history on this machine."""
 
 import math
-import time
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -16,7 +15,7 @@ from vault_council._executors.rules.cooldowns import (
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import Store, VaultHome
 from vault_council._state.record import Record
-from vault_kit import inert
+from vault_kit import clock, inert
 from vault_kit.edit import Changes, set_properties
 from vault_kit.note import digest
 from vault_kit.properties import NoteError
@@ -47,7 +46,7 @@ def cool_down(
     task_id: str = "",
 ) -> None:
     """Starts a cooldown. `outage` is None only in the records of an earlier version."""
-    now, last = time.time(), _cooldowns(vault.home).get(digest(executor.name))
+    now, last = clock.now(), _cooldowns(vault.home).get(digest(executor.name))
     outage = outage or Outage("quota")
     repeats = 0
     if last and not is_forgotten(last.until, now):
@@ -85,7 +84,7 @@ def note_success(home: VaultHome, name: str) -> None:
     """Ends the run of outages, so that the next wait is a short one again."""
     last = _cooldowns(home).get(digest(name))
     # A cooldown that the note could not take is known only from this record.
-    if last and (last.in_note or last.until <= time.time()):
+    if last and (last.in_note or last.until <= clock.now()):
         _cooldowns(home).remove(digest(name))
 
 

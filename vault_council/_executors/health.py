@@ -1,6 +1,5 @@
 """Works out whether each executor can work here, from its settings and its last probe."""
 
-import time
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -16,7 +15,7 @@ from vault_council._snapshot.vault import Vault
 from vault_council._state.home import PROBES, VaultHome
 from vault_council._state.record import Record
 from vault_council._state.store import Cache
-from vault_kit import inert
+from vault_kit import clock, inert
 from vault_kit.edit import Changes
 from vault_kit.note import digest
 
@@ -70,8 +69,8 @@ def probe_anew(home: VaultHome, name: str, settings: Executor) -> Probed:
     if settings.queue:
         from vault_council._remote.connection import queue_unavailable_reason
 
-        return _probe_of_queue(queue_unavailable_reason(settings.queue) or "", time.time())
-    probed = Probed(found=probe(settings), at=time.time())
+        return _probe_of_queue(queue_unavailable_reason(settings.queue) or "", clock.now())
+    probed = Probed(found=probe(settings), at=clock.now())
     Cache(home.root / PROBES, Probed).put(_key(name, settings), probed)
     return probed
 

@@ -6,7 +6,6 @@ import re
 import shlex
 import subprocess
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -20,6 +19,7 @@ from vault_council._notes.kinds import Executor
 from vault_council._sign_ins.lending import update_copy
 from vault_council._sign_ins.mirror import mirrored_env
 from vault_council._sign_ins.refresh import refresh_if_due
+from vault_kit import clock
 
 TIMEOUT_SECONDS = 30.0  # for each run of the CLI
 _MAX_ANSWER_BYTES = 10_000_000
@@ -88,7 +88,7 @@ def _ask_cli(found: Probe, manifest: Manifest, executor: Executor) -> Probe:
         if account.paid_by == "api-key":
             update_copy(account.sign_in)
         elif lent := refresh_if_due(account.sign_in, environment):
-            expired = lent.expires_at is not None and lent.expires_at < time.time()
+            expired = lent.expires_at is not None and lent.expires_at < clock.now()
         environment |= mirrored_env(account.sign_in)
 
     @cache

@@ -4,11 +4,10 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO, TextIOWrapper
-from pathlib import Path
 from typing import Literal
 
 from vault_council._core.call_outcome import ExecutorReport, Usage
-from vault_council._git.rules.scope import OUR_FOLDER
+from vault_council._git.workspaces.workspace import Workspace
 from vault_council._notes import fields as f
 from vault_council._notes.kinds import Properties
 from vault_kit.note import HEADER, Note, parse
@@ -32,13 +31,11 @@ class _Header(Properties):
     tokens_out: f.Number | None = None
 
 
-def read_report(workspace: Path) -> ExecutorReport | None:
+def read_report(workspace: Workspace) -> ExecutorReport | None:
     """Returns the executor's report, or None unless it is a regular file inside the workspace."""
-    file = workspace.resolve() / OUR_FOLDER / "REPORT.md"
-    if not file.is_file() or file.resolve() != file:
+    if (read := workspace.read("REPORT.md", MAX_REPORT_BYTES + 1)) is None:
         return None
-    with file.open("rb") as handle:
-        data, more = handle.read(MAX_REPORT_BYTES), handle.read(1)
+    data, more = read[:MAX_REPORT_BYTES], read[MAX_REPORT_BYTES:]
     claim = parse_report(TextIOWrapper(BytesIO(data), "utf-8-sig", "replace").read() + "\n")
     cut = f"REPORT.md is over the limit of {MAX_REPORT_BYTES // 1000} kB; the rest was not read."
     return replace(claim, summary=f"{cut}\n\n{claim.summary}") if more else claim

@@ -8,8 +8,8 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
-from contextlib import nullcontext, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -55,6 +55,54 @@ class Output:
         return os.fsdecode(self.data).split("\0")[:-1]
 
 
+class GitProgram:
+    """Starts the git processes. A simulation puts a model of git in its place, with `using`."""
+
+    def run(
+        self,
+        folder: Path,
+        args: Sequence[str],
+        env: Mapping[str, str],
+        stdin: bytes,
+        seconds: int | None,
+    ) -> Output:
+        """Runs one command to its end, whatever its exit status."""
+        for name in _LOCATING:
+            os.environ.pop(name, None)  # GitPython can only add to the environment
+        program, runner = _runner(os.environ.get("PATH"))
+        with tempfile.TemporaryFile() if stdin else nullcontext() as file:
+            if file:
+                file.write(stdin)
+                file.seek(0)
+            # We pass -C because GitPython runs in the current folder if the given one is missing.
+            status, data, errors = runner.execute(
+                [program, "-C", str(folder), *_OPTIONS, *args],
+                istream=file,
+                env=env,
+                with_extended_output=True,
+                with_exceptions=False,
+                stdout_as_string=False,
+                strip_newline_in_stdout=False,
+                kill_after_timeout=None if sys.platform == "win32" else seconds,
+                start_new_session=True,  # Ctrl-C must not stop it halfway through a checkout
+            )
+        return Output(status, data, errors)
+
+
+_program = GitProgram()
+
+
+@contextmanager
+def using(program: GitProgram) -> Iterator[None]:
+    """Makes the whole process run its git commands through this program during the block."""
+    global _program
+    before, _program = _program, program
+    try:
+        yield
+    finally:
+        _program = before
+
+
 class Git:
     """Runs git commands in one folder. Call it with the arguments: `git("status")`."""
 
@@ -82,28 +130,10 @@ class Git:
 
         `seconds` is a timeout, which is not enforced on Windows.
         """
-        for name in _LOCATING:
-            os.environ.pop(name, None)  # GitPython can only add to the environment
-        program, runner = _runner(os.environ.get("PATH"))
-        with tempfile.TemporaryFile() if stdin else nullcontext() as file:
-            if file:
-                file.write(stdin)
-                file.seek(0)
-            # We pass -C because GitPython runs in the current folder if the given one is missing.
-            status, data, errors = runner.execute(
-                [program, "-C", str(self._folder), *_OPTIONS, *args],
-                istream=file,
-                env=self._env,
-                with_extended_output=True,
-                with_exceptions=False,
-                stdout_as_string=False,
-                strip_newline_in_stdout=False,
-                kill_after_timeout=None if sys.platform == "win32" else seconds,
-                start_new_session=True,  # Ctrl-C must not stop it halfway through a checkout
-            )
-        if status not in ok:
-            raise GitError(f"git says: {' '.join(errors.split())[:500].rstrip('.')}.")
-        return Output(status, data, errors)
+        output = _program.run(self._folder, args, self._env, stdin, seconds)
+        if output.status not in ok:
+            raise GitError(f"git says: {' '.join(output.errors.split())[:500].rstrip('.')}.")
+        return output
 
 
 def nul_separated(fields: Iterable[str]) -> bytes:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Literal, Protocol
+from typing import Literal
 
 from vault_council._sign_ins.lending import SignIn
 
@@ -106,19 +106,6 @@ class Result:
     @classmethod
     def from_json(cls, text: str) -> "Result":
         return cls(**json.loads(text))
-
-
-class Runner(Protocol):
-    """Starts, polls and cancels jobs by their keys."""
-
-    def start(self, job: Job) -> None:
-        """Starts the job, unless its key has been started before."""
-
-    def poll(self, key: str) -> Result | Literal["running", "unknown"]:
-        """Returns the job's result, or "running", or "unknown" if it was never started."""
-
-    def cancel(self, key: str) -> None:
-        """Asks the job to end, with every process that it started."""
 
 
 def label_of(command: str) -> str:

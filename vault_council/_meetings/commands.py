@@ -1,6 +1,5 @@
 """Implements the meeting commands for the CLI and for MCP. Each reads or edits notes."""
 
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -19,7 +18,7 @@ from vault_council._notes.replies import ANSWER, SEND
 from vault_council._snapshot.find_vault import find_project
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.session import Session
-from vault_kit import inert
+from vault_kit import clock, inert
 from vault_kit.edit import Changes, NewValue, add_to_section, new_note, set_properties, tick
 from vault_kit.links import file_name, fold, link_targets, title_of
 from vault_kit.note import parse
@@ -119,7 +118,7 @@ def result(session: Session, name: str, clearance: Privacy) -> MeetingResult:
         find(facts, name),
         PrivacyFilter(session.vault.index, facts, clearance),
     )
-    state = assess_meeting(meeting, facts, time.time())
+    state = assess_meeting(meeting, facts, clock.now())
     withheld = MeetingResult(
         meeting.id, state.status, "The meeting is too private to be shown here."
     )
@@ -200,7 +199,7 @@ def find(facts: Facts, name: str) -> MeetingFacts:
 
 
 def _offer(chain: chains.Chain, facts: Facts) -> ChainOffer:
-    seats = Seating(chain, Meeting(), chain.note.privacy, facts, time.time()).seats()
+    seats = Seating(chain, Meeting(), chain.note.privacy, facts, clock.now()).seats()
     gaps = {name: each.unready for name, each in facts.executors.items()}
     agenda = Agenda(chain.name, chain, mark_unready(seats, gaps), ())
     progress = proceed(agenda, {})

@@ -7,7 +7,6 @@ from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.record import ProjectContext, Reply
 from vault_council._calls.wait_for_jobs import Waiting
 from vault_council._core.call_outcome import total
-from vault_council._git.workspaces.workspace import release
 from vault_council._knowledge.brief import BriefSources
 from vault_council._meetings import chains
 from vault_council._meetings.record import SeatReview
@@ -40,7 +39,7 @@ def review_round(
     if state.awaited:
         raise Waiting(*state.awaited)
     for seat in seated:
-        release(job_runner.home, context.lease(seat))
+        job_runner.workspaces.release(context.lease(seat))
     reviews = [_review_by(seat, state.progress, stop) for seat in seated]
     return reviews, [_as_one_reply(review, calls.values()) for review in reviews]
 

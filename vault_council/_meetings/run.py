@@ -8,7 +8,6 @@ from vault_council._errors import CouncilError
 from vault_council._executors.health import probe_anew
 from vault_council._git.private_notes import private_notes
 from vault_council._git.repository import repository
-from vault_council._git.workspaces.workspace import release
 from vault_council._meetings import code_evidence, pricing
 from vault_council._meetings.record import MeetingRecord
 from vault_council._meetings.rules.engine import proceed
@@ -86,7 +85,7 @@ def _call_seats(
     if jobs or state.asking:
         return run
     for lease in map(context.lease, seats):  # their private homes stay, for a follow-up
-        release(job_runner.home, lease, keep_home=True)
+        job_runner.workspaces.release(lease, keep_home=True)
     outcome, why = _ending(run, state)
     return run.replace(outcome=outcome, why=printable(why), after=state.progress.memories)
 

@@ -1,6 +1,5 @@
 """Waits for one meeting. If no daemon is running, this process acts as the daemon meanwhile."""
 
-import time
 from contextlib import suppress
 
 from vault_council._core import user_input
@@ -11,6 +10,7 @@ from vault_council._meetings.rules.lifecycle import assess_meeting, open_questio
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.session import open_session
 from vault_council._state.home import VaultHome
+from vault_kit import clock
 
 _POLL_SECONDS = 0.5
 
@@ -30,8 +30,8 @@ def wait_for_meeting(home: VaultHome, meeting_id: str) -> None:
         with open_session(home) as session:
             while home.daemon_is_running():
                 snapshot = session.snapshot()
-                observe(snapshot, decide(snapshot.facts, time.time()))
-                time.sleep(_POLL_SECONDS)
+                observe(snapshot, decide(snapshot.facts, clock.now()))
+                clock.sleep(_POLL_SECONDS)
         serve(home, observe, until_settled=True)
 
 
@@ -40,7 +40,7 @@ def _is_idle(snapshot: Snapshot, decision: RoundPlan, meeting_id: str) -> bool:
     meeting = snapshot.facts.meetings.get(meeting_id)
     if meeting is None or meeting.hold:
         return True
-    state = assess_meeting(meeting, snapshot.facts, time.time())
+    state = assess_meeting(meeting, snapshot.facts, clock.now())
     working = meeting.busy or (meeting.run and meeting.run.executors)
     answered = any(user_input.answer_to(asked).text for asked in open_questions(meeting))
     shown = meeting.note.status == decision.meetings[meeting_id].status

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -178,3 +179,6 @@ class GitHub:
             message = without_secrets(" ".join(done.stderr.split()))[:300].rstrip(".")
             raise CouncilError(f"gh says: {message}.")
         return done.stdout
+
+
+GitHubOfRepo = Callable[[Path], GitHub]

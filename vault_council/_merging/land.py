@@ -1,6 +1,5 @@
 """Lands a batch of approved work: builds the merges, gates them, and only then moves the base."""
 
-import time
 from bisect import bisect_left
 from collections.abc import Sequence
 from math import inf
@@ -25,6 +24,7 @@ from vault_council._snapshot.records import Records
 from vault_council._tasks import gates as task_gates
 from vault_council._tasks.record import GateResult
 from vault_council._tasks.rules.gates import due
+from vault_kit import clock
 from vault_kit.inert import printable
 from vault_kit.note import digest
 
@@ -42,9 +42,9 @@ def land(
         return
     wanted = MergeRecord(commit=head.commit, base=base, site=site, batch=tuple(batch))
     merge = records.merges.get(head.task_id)
-    if merge is None or not merge.is_of(wanted) or time.time() > (merge.stale_at or inf):
+    if merge is None or not merge.is_of(wanted) or clock.now() > (merge.stale_at or inf):
         abandon(job_runner, records, head.task_id)
-        records.merges.put(head.task_id, merge := _built(wanted.replace(began=time.time())))
+        records.merges.put(head.task_id, merge := _built(wanted.replace(began=clock.now())))
     if merge.results:
         result = try_step(job_runner.runner, _BatchMerge(job_runner, records, merge).go_on)
         if isinstance(result, Wait):
@@ -134,7 +134,7 @@ class _BatchMerge:
         merge, base = self._merge, self._merge.site.project.base
         on_base = task_gates.failure_in(self._gates(0).run(self._commands(1)))
         if on_base and on_base.command == failed.command:
-            stale_at = merge.stale_at or time.time() + _RED_SECONDS
+            stale_at = merge.stale_at or clock.now() + _RED_SECONDS
             self._records.merges.put(self._head, merge.replace(stale_at=stale_at))
             raise CouncilError(f"Waiting for {base}, which itself fails the gate {failed.command}.")
 

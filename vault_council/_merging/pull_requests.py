@@ -4,7 +4,6 @@ We push one commit that has the approved files. The task's branch stays on this 
 also holds the attempts that were rejected.
 """
 
-import time
 from dataclasses import dataclass
 
 from vault_council._calls.record import ProjectContext
@@ -20,6 +19,7 @@ from vault_council._merging.pull_request_text import with_description
 from vault_council._merging.record import PullRecord
 from vault_council._resources import render
 from vault_council._snapshot.records import Records
+from vault_kit import clock
 from vault_kit.inert import printable
 
 _MAX_FEEDBACK_CHARACTERS = 20_000
@@ -37,17 +37,19 @@ class PullRequestDraft:
     feedback_from: str  # the URL of the pull request whose feedback led to this attempt, if any
 
 
-def update_pull_request(records: Records, context: ProjectContext, draft: PullRequestDraft) -> None:
+def update_pull_request(
+    records: Records, github: GitHub, context: ProjectContext, draft: PullRequestDraft
+) -> None:
     """Opens or updates the task's pull request, and records its state."""
-    if pull := _PullRequestUpdate(context, draft).run():
+    if pull := _PullRequestUpdate(github, context, draft).run():
         records.pulls.put(draft.work.task_id, PullRecord(pull=pull))
 
 
 class _PullRequestUpdate:
     """One round of bringing a task's pull request up to date."""
 
-    def __init__(self, context: ProjectContext, draft: PullRequestDraft) -> None:
-        self._repo, self._github = repository(context.repo), GitHub(context.repo)
+    def __init__(self, github: GitHub, context: ProjectContext, draft: PullRequestDraft) -> None:
+        self._repo, self._github = repository(context.repo), github
         self._project, self._remote = context.project, context.project.remote
         self._draft, self._work = draft, draft.work
         self._branch = branch_name(draft.work.task_id)
@@ -113,7 +115,7 @@ class _PullRequestUpdate:
         parents = [each for each in (remote_tip, None if has_fork else fork) if each]
         message = f"{self._draft.message}Council-Commit: {work.commit}\n"
         tree, sign = f"{work.commit}^{{tree}}", repo.signs_commits()
-        commit = signed_commit(repo, tree, parents, message, time.time(), sign)
+        commit = signed_commit(repo, tree, parents, message, clock.now(), sign)
         upstream.push(repo, self._remote, self._branch, commit)
         return True
 

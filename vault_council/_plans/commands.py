@@ -1,6 +1,5 @@
 """The commands that create plans, tasks and decisions for a front end, and start them."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -17,7 +16,7 @@ from vault_council._reporting.rules.overview import view_of
 from vault_council._snapshot.find_vault import find_project
 from vault_council._snapshot.session import Session, find_task, find_work
 from vault_council._tasks.commands import NewTask, check_card, new_task
-from vault_kit import inert
+from vault_kit import clock, inert
 from vault_kit.edit import Changes, new_note, set_properties
 from vault_kit.links import file_name, fold, title_of
 
@@ -70,7 +69,7 @@ def new_plan(session: Session, title: str, goal: str, playbook: str, project: st
 def dispatch(session: Session, names: Sequence[str]) -> dict[str, str]:
     """Sets tasks to ready, and plans to approved. Returns what became of each."""
     facts = session.snapshot().facts
-    decision, fates = rules.decide(facts, time.time()), {}
+    decision, fates = rules.decide(facts, clock.now()), {}
     for work in [find_work(facts, name) for name in names]:
         is_plan = isinstance(work, PlanFacts)
         status = (decision.plans[work.id] if is_plan else view_of(work.id, facts, decision)).status

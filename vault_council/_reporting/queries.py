@@ -1,6 +1,5 @@
 """Answers queries on the vault: search, savings, the handoff, and where code came from."""
 
-import time
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,7 +18,7 @@ from vault_council._resources import render
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.find_vault import find_project, projects_meant
 from vault_council._snapshot.session import Session
-from vault_kit import inert
+from vault_kit import clock, inert
 from vault_kit.edit import append, new_note, set_properties
 from vault_kit.search import Hit
 
@@ -78,7 +77,7 @@ def savings(session: Session, project: str | None, *, backfill: bool = False) ->
 
 def handoff(session: Session, project: str | None, note: str = "") -> list[str]:
     """Writes each project's Handoff.md, and returns their paths."""
-    snapshot, now, paths = session.snapshot(), time.time(), []
+    snapshot, now, paths = session.snapshot(), clock.now(), []
     decision = decide(snapshot.facts, now)
     for key in projects_meant(snapshot.catalog, snapshot.allowed, project):
         paths.append(f"{snapshot.catalog.folder_of(key)}/Handoff.md")

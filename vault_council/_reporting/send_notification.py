@@ -4,7 +4,6 @@ import html
 import json
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +11,7 @@ from pydantic import BaseModel
 
 from vault_council._errors import CouncilError
 from vault_council._state.home import Store, council_home
+from vault_kit import clock
 
 if TYPE_CHECKING:
     from apprise import Apprise
@@ -64,7 +64,7 @@ def deliver(messages: list[tuple[str, str]], pauses: tuple[float, ...] = (0,)) -
     senders = [send for send, on in ((_to_desktop, wanted.desktop), (_to_url, wanted.url)) if on]
     unsent = [(send, text, link) for text, link in messages for send in senders]
     for pause in pauses:
-        time.sleep(pause)
+        clock.sleep(pause)
         for send, text, link in list(unsent):
             try:
                 send(text, link)

@@ -20,7 +20,6 @@ from vault_council._core.task_identity import (
 from vault_council._executors.health import executor_facts
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._executors.rules.trust import with_trust
-from vault_council._git.workspaces.workspace import leases
 from vault_council._knowledge.read import (
     read_decisions,
     read_lessons,
@@ -89,7 +88,7 @@ class SnapshotBuilder:
         if int(now) != int(self._last_round):
             self.named_files.clear()
         self._last_round = now
-        allowed, leased = load_allowed(self._vault.home), leases(self._vault.home)
+        allowed, leased = load_allowed(self._vault.home), self._job_runner.workspaces.leases()
         self._invalidate_mentioned(allowed, {*busy, *leased})
         while True:
             snapshot = self._snapshot(allowed, leased, busy, retry_at or {}, now)

@@ -1,6 +1,5 @@
 """Opens a vault for one command. This works the same with or without a daemon."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -16,6 +15,7 @@ from vault_council._snapshot.records import Records
 from vault_council._snapshot.summaries.cacheable import summarize
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import VaultHome
+from vault_kit import clock
 from vault_kit.links import fold, link_targets
 
 _HOLD_SECONDS = 0.2  # the daemon guards a replaced file for longer; here someone is waiting
@@ -73,7 +73,7 @@ class Session:
         # The daemon does not look at cached tasks, so it would never record another location.
         views = {id_: plan.views[id_] for id_ in self.builder.ids_at_recorded_location()}
         if summaries := list(summarize(self.vault, snapshot.catalog, snapshot.facts, views)):
-            self.vault.cache_tasks(summaries, time.time())
+            self.vault.cache_tasks(summaries, clock.now())
             self.vault.summary_cache.save()
 
     def _snapshot(self, changed: set[str]) -> Snapshot:
@@ -81,7 +81,7 @@ class Session:
         records = Records(self.home)
         held = dict.fromkeys(records.holds.all(), float("inf"))
         self.builder = SnapshotBuilder(self.vault, records, self.job_runner, remember=False)
-        snapshot = self.builder.gather(time.time(), retry_at=held)
+        snapshot = self.builder.gather(clock.now(), retry_at=held)
         if not self.home.daemon_is_running():
             self.vault.summary_cache.save()  # so that the next command need not list every ref
         return snapshot

@@ -4,9 +4,10 @@ Programs that run without `site` import this module, so it uses only the standar
 """
 
 import os
-import time
 from contextlib import suppress
 from pathlib import Path
+
+from vault_kit import clock
 
 PRIVATE = 0o600
 _WINDOWS_RETRIES, _WINDOWS_RETRY_SECONDS = 100, 0.01
@@ -50,5 +51,5 @@ def _replace(temporary: Path, file: Path) -> None:
             with suppress(PermissionError):
                 os.replace(temporary, file)
                 return
-            time.sleep(_WINDOWS_RETRY_SECONDS)
+            clock.sleep(_WINDOWS_RETRY_SECONDS)
     os.replace(temporary, file)

@@ -2,9 +2,10 @@
 
 import os
 import sys
-import time
 from pathlib import Path
 from typing import BinaryIO
+
+from vault_kit import clock
 
 _RETRY_SECONDS = 0.005
 
@@ -27,7 +28,7 @@ if sys.platform == "win32":
                 raise ctypes.WinError(error)
             if not wait:
                 return None
-            time.sleep(10 * _RETRY_SECONDS)
+            clock.sleep(10 * _RETRY_SECONDS)
         descriptor = msvcrt.open_osfhandle(handle, os.O_NOINHERIT)
         return open(descriptor, "ab") if exclusive else open(descriptor, "rb")
 
@@ -49,7 +50,7 @@ else:
 def try_lock(path: Path) -> BinaryIO | None:
     """Returns the file, which is locked until it is closed, or None if another holds the lock."""
     while (file := _open(path, exclusive=True)) is None and not is_locked(path):
-        time.sleep(_RETRY_SECONDS)  # another process was only checking it, in `is_locked`
+        clock.sleep(_RETRY_SECONDS)  # another process was only checking it, in `is_locked`
     return file
 
 

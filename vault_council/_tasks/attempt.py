@@ -18,7 +18,6 @@ from vault_council._git.command import GitError
 from vault_council._git.repository import repository
 from vault_council._git.rules.change_filter import Bounds
 from vault_council._git.workspaces.collect_changes import Collected
-from vault_council._git.workspaces.workspace import Workspace, park
 from vault_council._notes.kinds import Outcome
 from vault_council._resources import render
 from vault_council._snapshot.records import Records
@@ -41,7 +40,7 @@ def advance(job_runner: JobRunner, records: Records, task_id: str, stop: Stop | 
     run = run.replace(stop=run.stop or stop)
     run = _run_stages(job_runner, run, partial(records.runs.put, task_id))
     if run.stage == "finished" and run.findings.commit and run.findings.outcome != "blocked":
-        park(job_runner.home, run.lease)
+        job_runner.workspaces.park(run.lease)
 
 
 def _run_stages(
@@ -71,8 +70,8 @@ class _Stages:
         self._job_runner = job_runner
         self._run = run
         self._repo = repository(run.site.repo)
-        self._workspace = Workspace(
-            job_runner.home, run.lease, self._repo, run.site.audience("work")
+        self._workspace = job_runner.workspaces.open(
+            run.lease, self._repo, run.site.audience("work")
         )
         self._key = run.key + (f"-{run.lane}" if run.lane else "")
         self._unsaved = run.stage == "work" and not run.rivals  # no ref has its edits yet
@@ -217,7 +216,7 @@ class _Stages:
         if run.stop and not executor_run.has_started():
             return self._finish(run.stop, "")
         ended = executor_run.result()
-        report = read_report(self._workspace.path)
+        report = read_report(self._workspace)
         bounds = Bounds(run.scope, executor_run.hidden_globs, conflicts=run.conflicts)
         collected = self._workspace.collect(bounds)
         if collected is None:

@@ -1,6 +1,5 @@
 """The commands that act on a task. Each makes an edit that the person could make by hand."""
 
-import time
 from contextlib import suppress
 
 from vault_council._calls.shared_note_parts import privacy_property
@@ -35,7 +34,7 @@ from vault_council._tasks.new_note import note_text
 from vault_council._tasks.rules.lifecycle import assess, is_merged, is_running, request
 from vault_council._tasks.rules.schedule import load_of
 from vault_council._tasks.start import context_sources
-from vault_kit import inert
+from vault_kit import clock, inert
 from vault_kit.body import Body
 from vault_kit.edit import Changes, add_to_section, set_properties, tick
 from vault_kit.links import file_name, title_of, wikilink
@@ -78,11 +77,11 @@ def context(session: Session, name: str, reader: Privacy = "local-only") -> str:
 def why(session: Session, name: str) -> list[str]:
     """Returns lines on the task's status, its score, and why each executor is chosen or not."""
     facts = session.glance().facts
-    if plan := decide(facts, time.time()).plans.get(name.upper()):
+    if plan := decide(facts, clock.now()).plans.get(name.upper()):
         return [f"{name.upper()} is {plan.status}. {plan.why}"]
     task = find_task(facts, name)
     view, wish = (
-        view_of(task.id, facts, decide(facts, time.time())),
+        view_of(task.id, facts, decide(facts, clock.now())),
         assess(task, float("inf")).wish,
     )
     lines = [f"{task.id} is {view.status}. {view.why}"]
@@ -99,7 +98,7 @@ def why(session: Session, name: str) -> list[str]:
 
 
 def _next_route(task: TaskFacts, wish: AttemptRequest, facts: Facts) -> Route:
-    return routing.route(task, wish.cause, facts, load_of(facts), time.time())
+    return routing.route(task, wish.cause, facts, load_of(facts), clock.now())
 
 
 def answer(
@@ -116,7 +115,7 @@ def answer(
     current = [each for each in work.questions if each.question.attempt == work.started]
     if isinstance(work, TaskFacts):
         delivered = [each for each in work.questions[-1:] if user_input.last_receipt(work, each)]
-        over = assess(work, time.time()).status in ("merged", "cancelled", "draft")
+        over = assess(work, clock.now()).status in ("merged", "cancelled", "draft")
         current = [] if over else current or delivered
     if not current:
         raise CouncilError(f"{work.id} has no question. `council status` says what it waits for.")
@@ -143,7 +142,7 @@ def approve(session: Session, name: str, commit: str | None = None) -> str:
     report = task.latest and task.latest.report
     offered = report and report.outcome == "done" and report.verdict is None
     if not (task.latest and report and offered and task.branch.tip in (None, report.commit)):
-        raise CouncilError(f"{task.id} has nothing to approve. {assess(task, time.time()).why}")
+        raise CouncilError(f"{task.id} has nothing to approve. {assess(task, clock.now()).why}")
     if commit and (task.latest.review.reject or assess(task, float("inf")).wish):
         raise CouncilError(f"{task.id} is about to run again. Review what comes of that.")
     session.vault.update(task.latest.page.path, lambda text: _verdict(text, APPROVE, REJECT))
@@ -155,7 +154,7 @@ def reject(session: Session, name: str, feedback: str, commit: str | None = None
     """Adds feedback to the latest report, ticks Reject, and returns the task's id."""
     task = _at_commit(session, name, commit)
     if task.latest is None or is_running(task) or is_merged(task):
-        raise CouncilError(f"{task.id} has nothing to reject. {assess(task, time.time()).why}")
+        raise CouncilError(f"{task.id} has nothing to reject. {assess(task, clock.now()).why}")
     if not feedback.strip():
         raise CouncilError("The feedback is empty. Say what should change.")
 

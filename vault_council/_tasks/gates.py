@@ -11,7 +11,7 @@ from vault_council._calls.wait_for_jobs import AwaitedJob, Waiting, WaitReason
 from vault_council._core.secrets import values_in, without_secrets
 from vault_council._git.repository import repository
 from vault_council._git.rules.scope import hidden_globs
-from vault_council._git.workspaces.workspace import Workspace, release
+from vault_council._git.workspaces.workspace import Workspace
 from vault_council._jobs.job import Job, NotStarted, Result, label_of, shell_steps
 from vault_council._knowledge.rules.decisions_and_lessons import PRIVATE_CHECK
 from vault_council._remote.job_records import leaked_secrets
@@ -118,8 +118,8 @@ class Gates(Shell):
         self, job_runner: JobRunner, key: str, task_id: str, commit: str, site: ProjectContext
     ) -> None:
         self._lease = f"{task_id}.{digest(key)[:6]}"
-        workspace = Workspace(
-            job_runner.home, self._lease, repository(site.repo), site.audience("gates")
+        workspace = job_runner.workspaces.open(
+            self._lease, repository(site.repo), site.audience("gates")
         )
         super().__init__(job_runner, key, workspace, commit, site)
         self._queue = site.project.gates_queue
@@ -158,7 +158,7 @@ class Gates(Shell):
     def wind_up(self) -> list[GateResult]:
         """Runs teardown and releases the workspace. Returns the teardown commands that failed."""
         failed = self.tear_down() if self.has_begun() else []
-        release(self._job_runner.home, self._lease)
+        self._job_runner.workspaces.release(self._lease)
         return [each.replace(teardown=True) for each in failed]
 
     @cached_property

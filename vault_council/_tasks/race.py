@@ -9,7 +9,6 @@ from vault_council._calls.record import Reply
 from vault_council._calls.wait_for_jobs import AwaitedJob, Wait, Waiting, try_step
 from vault_council._core.facts import GateTurn
 from vault_council._errors import CouncilError
-from vault_council._git.workspaces.workspace import release
 from vault_council._plans.rules.parse import json_in
 from vault_council._resources import render
 from vault_council._tasks.record import AttemptRecord, Judgement, RaceEntry
@@ -38,7 +37,7 @@ def run_race(
     others = sorted((lane for lane in lanes if lane.executor not in survivors), key=_how_far)
     winner, *losers = (*(survivors[name] for name in order), *others)
     for lane in lanes:
-        release(job_runner.home, lane.lease)
+        job_runner.workspaces.release(lane.lease)
     findings = winner.findings.replace(
         race=tuple(map(_entry, (winner, *losers))),
         judgements=tuple(judgements),

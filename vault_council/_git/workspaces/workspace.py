@@ -20,48 +20,55 @@ from vault_council._state.home import VaultHome
 from vault_kit.note import digest
 
 
-def leases(home: VaultHome) -> set[str]:
-    """Returns the ids that hold a folder or a conversation. A lease is `id` or `id.purpose`."""
-    return {lease.partition(".")[0] for lease in _held(home)}
+class Workspaces:
+    """The workspaces of one vault, by their leases. A lease is `id` or `id.purpose`."""
 
+    def __init__(self, home: VaultHome) -> None:
+        self._home = home
 
-def park(home: VaultHome, lease: str) -> None:
-    """Marks a lease's work as collected, so its folder may be taken if too many are parked."""
-    pool = pool_of(home)
-    if (place := pool.find(lease)) and place.kind and pool.move(place, "parked", lease):
+    def open(self, lease: str, repo: Repository, audience: str = "") -> "Workspace":
+        """Returns the lease's workspace, which takes a folder at its first checkout."""
+        return Workspace(self._home, lease, repo, audience)
+
+    def leases(self) -> set[str]:
+        """Returns the ids that hold a folder or a conversation."""
+        return {lease.partition(".")[0] for lease in self._held()}
+
+    def park(self, lease: str) -> None:
+        """Marks a lease's work as collected, so its folder may be taken if too many are parked."""
+        pool = pool_of(self._home)
+        if (place := pool.find(lease)) and place.kind and pool.move(place, "parked", lease):
+            pool.changed.set()
+
+    def release(self, lease: str, *, keep_home: bool = False) -> None:
+        """Returns the lease's folder to the pool, and discards its conversations.
+
+        Its jobs must have ended. `keep_home` applies only to a lease that has no audience.
+        """
+        pool = pool_of(self._home)
+        if (place := pool.find(lease)) and place.kind:
+            # While it is marked as leased, pool maintenance cannot evict it.
+            if held := pool.move(place, "leased", lease):
+                Folder(pool, place.name).end_lease()
+                pool.move(held, "used")
+        elif place:
+            pool.drop(place, keep_home=keep_home)
+        elif not keep_home:
+            pool.discard(self._home.homes / lease)
+        pool.discard(pool.conversations / lease)
         pool.changed.set()
 
+    def release_all(self, id_: str) -> None:
+        """Releases every lease that belongs to this id."""
+        for lease in self._held():
+            if lease.partition(".")[0] == id_:
+                self.release(lease)
 
-def release(home: VaultHome, lease: str, *, keep_home: bool = False) -> None:
-    """Returns the lease's folder to the pool, and discards its conversations.
-
-    Its jobs must have ended. `keep_home` applies only to a lease that has no audience.
-    """
-    pool = pool_of(home)
-    if (place := pool.find(lease)) and place.kind:
-        # While it is marked as leased, pool maintenance cannot evict it.
-        if held := pool.move(place, "leased", lease):
-            Folder(pool, place.name).end_lease()
-            pool.move(held, "used")
-    elif place:
-        pool.drop(place, keep_home=keep_home)
-    elif not keep_home:
-        pool.discard(home.homes / lease)
-    pool.discard(pool.conversations / lease)
-    pool.changed.set()
-
-
-def release_all(home: VaultHome, id_: str) -> None:
-    """Releases every lease that belongs to this id."""
-    for lease in _held(home):
-        if lease.partition(".")[0] == id_:
-            release(home, lease)
-
-
-def _held(home: VaultHome) -> set[str]:
-    """Returns the names of the leases that hold a folder or a conversation."""
-    pool = pool_of(home)
-    return {each.lease for each in pool.places() if each.lease} | {*names_in(pool.conversations)}
+    def _held(self) -> set[str]:
+        """Returns the names of the leases that hold a folder or a conversation."""
+        pool = pool_of(self._home)
+        with_folder = {each.lease for each in pool.places() if each.lease}
+        return with_folder | {*names_in(pool.conversations)}
 
 
 class Workspace:
@@ -108,7 +115,7 @@ class Workspace:
         hide = (*hide, *private_notes(self._repo, self._pool.home.vault, tree))
         kind = self._audience and digest(ascii([repo, self._audience, *hide]))
         if (held := self._pool.find(self._lease)) and held.kind != kind:
-            release(self._pool.home, self._lease)
+            Workspaces(self._pool.home).release(self._lease)
         self._place = self._pool.take(self._lease, kind)
         self._folder.fill(self._repo, tree, State(repo, hide, self._lease, for_work=keep_ignored))
 
@@ -141,6 +148,17 @@ class Workspace:
                 shutil.copyfile(content, file)
             else:
                 file.write_text(content, "utf-8", errors="replace")
+
+    def read(self, name: str, limit: int) -> bytes | None:
+        """Returns up to `limit` bytes of a file in `.council/`, or None if it is no regular file.
+
+        A link is not followed, since the executor could point it at any of the person's files.
+        """
+        file = self.path.resolve() / OUR_FOLDER / name
+        if not file.is_file() or file.resolve() != file:
+            return None
+        with file.open("rb") as handle:
+            return handle.read(limit)
 
     def instructions(self) -> dict[str, str]:
         """Returns the texts of CLAUDE.md and AGENTS.md by name, once if one links to the other."""

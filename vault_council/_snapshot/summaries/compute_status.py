@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +21,7 @@ from vault_council._snapshot.summaries import saved_status
 from vault_council._snapshot.summaries.saved_status import SavedStatus, stamp_at
 from vault_council._state.home import VaultHome
 from vault_council._tasks.rules.lifecycle import assess, is_merged, is_running
+from vault_kit import clock
 
 # In any other status, `why` may depend on the time, on a running job or on an executor's health.
 _STEADY_TASKS = ("draft", "blocked", "review", "failed", "merged", "cancelled")
@@ -40,7 +40,7 @@ def compute_status(session: Session) -> SavedStatus:
     ref_stamps = {path: stamp_at(path) for repo in repos.values() for path in _ref_paths(repo)}
     snapshot = session.glance()
     assert session.builder
-    facts, now = snapshot.facts, time.time()
+    facts, now = snapshot.facts, clock.now()
     plan = decide(facts, now)
     if len(facts.cached.tasks) > build.FEW_CACHED:  # then a snapshot does not list their refs
         cached = facts.cached.tasks

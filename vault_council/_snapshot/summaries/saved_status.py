@@ -5,13 +5,13 @@ with the ordinary rules, and lists every input that they read. Here those inputs
 """
 
 import os
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 from vault_council._snapshot.cache_folder import index_file, summaries_file
 from vault_council._snapshot.quick_home import QuickHome
 from vault_council._snapshot.summaries.table import SummaryTable
+from vault_kit import clock
 from vault_kit.entry import stamp_of
 from vault_kit.index_checkpoint import Checkpoint
 
@@ -42,7 +42,7 @@ def load(home: QuickHome) -> SavedStatus | None:
     saved = SavedStatus._make(row)
     saved = saved._replace(notes=Checkpoint._make(saved.notes))
     is_current = (
-        saved.computed_at <= time.time()
+        saved.computed_at <= clock.now()
         and all(stamp_at(path) == stamp for path, stamp in saved.stamps.items())
         and all(os.path.isfile(path) == exists for path, exists in saved.named_files.items())
         and _notes_are_equivalent(home, saved)
