@@ -58,7 +58,7 @@ class Transcript:
     used_api_key: bool = False  # by the CLI's own account
     last_error_line: str = ""  # of its stderr
     truncated: bool = False  # the model reached a length limit, so `message` lacks its end
-    schema_refused: bool = False  # the CLI or its server would not take the reply's schema
+    missed_schema: bool = False  # the CLI found that the reply does not fit its schema
 
 
 @dataclass(frozen=True)

@@ -19,11 +19,14 @@ from vault_council._executors.manifest import (
     manifest_of,
     manifests,
 )
+from vault_council._executors.reply_schema import strict_schema
+from vault_council._git.rules.scope import OUR_FOLDER
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Access, Result, Step
 from vault_council._notes.kinds import Executor
 
 HARD_LIMIT = 1.25  # the hard time limit, as a multiple of max_minutes
+_SCHEMA_FILE = "reply-schema.json"
 
 
 @dataclass(frozen=True)
@@ -130,12 +133,15 @@ def step(executor: Executor, call: Call, access: Access | None = None, trial_url
         "no_own_sandbox": own_sandbox_off,
         "trial": bool(trial_url),
     }
+    schema = _schema_text(manifest, call)
     values = {
         **{name: getattr(executor, name) for name in ("model", "args", "command", "endpoint")},
         **{name: "yes" for name, is_on in switches.items() if is_on},
         "trial_url": trial_url,
         "token_variable": _token_variable(manifest, account),
         "reply_tokens": str(call.reply_tokens or ""),
+        "schema": schema,
+        "schema_file": f"{OUR_FOLDER}/{_SCHEMA_FILE}" if schema else "",
         "context": str(executor.context or ""),
         "effort": call.effort,
         "session": call.session,
@@ -159,15 +165,45 @@ def step(executor: Executor, call: Call, access: Access | None = None, trial_url
     )
 
 
+def files_for(executor: Executor, call: Call) -> dict[str, str]:
+    """Returns the text of each file in `.council` that the call's arguments refer to."""
+    manifest = manifest_of(executor)
+    schema = _schema_text(manifest, call)
+    return {_SCHEMA_FILE: schema} if schema and manifest.uses("schema_file") else {}
+
+
+def may_work_without_schema(
+    executor: Executor, call: Call, result: Result, transcript: Transcript
+) -> bool:
+    """Tells whether the call failed, and the reply's schema may be why.
+
+    Older CLIs and other providers word a refusal in too many ways to list. So any error counts that
+    has no known cause and came before the model answered, since that run has cost nothing.
+    """
+    has_failed = result.ending == "exited" and (transcript.error or not result.succeeded)
+    if not has_failed or not _schema_text(manifest_of(executor), call):
+        return False
+    has_answered = transcript.message or transcript.used_tools or transcript.usage.tokens_out
+    outage = transcript.outage
+    has_other_cause = outage is not None and "schema" not in outage.message.lower()
+    return transcript.missed_schema or not (has_answered or has_other_cause)
+
+
 def transcript_of(
-    executor: Executor, lines: Iterable[str], errors: str, result: Result, now: float
+    executor: Executor,
+    lines: Iterable[str],
+    errors: str,
+    result: Result,
+    now: float,
+    *,
+    read_only: bool = False,
 ) -> Transcript:
     """Builds a transcript from the lines of stdout and the end of stderr.
 
     `now` is the time at which the job ended.
     """
     manifest = manifest_of(executor)
-    seen = read(manifest.events, lines)
+    seen = read(manifest.events, lines, is_reply=read_only)
     if manifest.module and seen.used_tools is None:  # our own drivers report each tool call
         seen.used_tools = False
     seen.last_error_line = errors.strip().rpartition("\n")[2]
@@ -190,6 +226,14 @@ def usage_of_this_run(executor: Executor, usage: Usage, before: Usage) -> Usage:
 
 def _program(manifest: Manifest, executor: Executor) -> str:
     return manifest.program or next(iter(executor.command), "")
+
+
+def _schema_text(manifest: Manifest, call: Call) -> str:
+    """Returns the reply's schema as JSON, or an empty string if the CLI is not to be given one."""
+    if call.reply_schema is None or not (manifest.uses("schema") or manifest.uses("schema_file")):
+        return ""
+    schema = strict_schema(call.reply_schema)
+    return json.dumps(schema) if schema else ""
 
 
 def _token_variable(manifest: Manifest, account: Account) -> str:

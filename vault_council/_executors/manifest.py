@@ -26,6 +26,7 @@ _PLACEHOLDERS = {
     *("model", "effort", "session", "max_turns", "args", "command", "endpoint", "context"),
     *("read_only", "web", "no_web", "local_only", "own_setup", "no_own_setup", "reply_tokens"),
     *("own_sandbox", "no_own_sandbox", "trial", "trial_url", "token_variable"),
+    *("schema", "schema_file"),
 }
 
 

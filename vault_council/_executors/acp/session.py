@@ -91,6 +91,7 @@ class _AcpSession:
         if reason == "max_turn_requests":
             self._client.out_of_turns = True
         elif reason != "end_turn":
+            emit(truncated=reason == "max_tokens")
             raise Failure(f"The agent stopped early: {reason}.")
 
     async def _open(self) -> tuple[str, Opened]:

@@ -3,6 +3,7 @@
 Each function adds what one event says to `seen`. An event that fits no pattern is skipped.
 """
 
+import json
 from dataclasses import replace
 
 from vault_council._core.call_outcome import Usage
@@ -17,6 +18,8 @@ from vault_council._executors.events.parsed import (
 )
 
 _CODEX_TEXT_ITEMS = ("agent_message", "reasoning", "error")  # any other item is a tool call
+_REPLY_TOOL = "StructuredOutput"  # Claude Code has the model call this to answer to a schema
+_MISFITTING_REPLY = "error_max_structured_output_retries"
 
 
 def codex(event: Event, seen: ParsedEvents) -> None:
@@ -58,14 +61,35 @@ def _messages(event: Event, seen: ParsedEvents) -> None:
         case {"type": "assistant"}:
             seen.retrying, seen.error_code = None, str(event.get("error") or "")
             blocks = _at(event, "message", "content")
-            if isinstance(blocks, list) and any(_at(b, "type") == "tool_use" for b in blocks):
-                seen.used_tools = True
+            is_the_models = not (seen.error_code or event.get("parent_tool_use_id"))
+            for block in blocks if is_the_models and isinstance(blocks, list) else ():
+                _message_block(block, seen)
+        case {"type": "user", "isSynthetic": True, "message": {"content": [{"text": str(text)}]}}:
+            seen.is_continuing = text.startswith("Output token limit hit")
         case {"type": "result"}:
             _claude_result(event, seen)
 
 
+def _message_block(block: object, seen: ParsedEvents) -> None:
+    """Adds one block of a model's message to the answer. A tool call starts the answer anew."""
+    match block:
+        case {"type": "text", "text": str(text)} if seen.is_continuing and seen.answer:
+            seen.answer[-1] += text
+            seen.is_continuing = False
+        case {"type": "text", "text": str(text)}:
+            seen.answer.append(text)
+        case {"type": "tool_use"} as call:
+            is_reply = call.get("name") == _REPLY_TOOL
+            seen.answer = [_as_json(call.get("input"))] if is_reply else []
+            seen.used_tools, seen.is_continuing = True, False
+
+
 def _claude_result(event: Event, seen: ParsedEvents) -> None:
-    """Reads the final event, with the run's usage and either its reply or its error."""
+    """Reads the final event, with the run's usage and either its reply or its error.
+
+    Its `result` is not always the answer. Claude Code gives only the last part of one that took
+    several messages, and Cursor joins all that the model said between its tool calls.
+    """
     counts, text = event.get("usage"), str(event.get("result") or "")
     cached = "cache_read_input_tokens"
     seen.usage = Usage(
@@ -75,13 +99,19 @@ def _claude_result(event: Event, seen: ParsedEvents) -> None:
         total(counts, cached),
     )
     seen.out_of_turns = event.get("subtype") == "error_max_turns"
-    if event.get("is_error") or event.get("api_error"):  # `subtype` says success even then
+    stop_reasons = event.get("stop_reason"), event.get("api_error")
+    seen.truncated = "max_tokens" in stop_reasons or "max_output_tokens" in stop_reasons
+    answer = "\n\n".join(seen.answer).strip()
+    if event.get("subtype") == _MISFITTING_REPLY and answer:
+        seen.message, seen.missed_schema = answer, True
+    elif event.get("is_error") or event.get("api_error"):  # `subtype` says success even then
         errors = event.get("errors")
         listed = "; ".join(map(str, errors)) if isinstance(errors, list) else ""
         reason = text or listed or event.get("subtype")
         seen.fail(reason, event.get("api_error_status"), event.get("api_error"), seen.error_code)
+        seen.message = answer if seen.truncated else ""
     else:
-        seen.message = text
+        seen.message = _structured_reply(event) or answer or text
 
 
 def grok(event: Event, seen: ParsedEvents) -> None:
@@ -155,6 +185,7 @@ def opencode(event: Event, seen: ParsedEvents) -> None:
                 total(counts, "read"),
             )
             seen.usage, seen.busy = added(seen.usage, used), False
+            seen.truncated = part.get("reason") == "length"
             seen.error, seen.fault = "", None
         case {"type": "error", "error": dict(error)}:
             status = _at(error, "data", "statusCode")
@@ -174,7 +205,7 @@ def antigravity(event: Event, seen: ParsedEvents) -> None:
             counts = result.get("usage")
             used = _usage(counts, "input_tokens", "output_tokens", "cache_read_tokens")
             seen.usage = replace(used, tokens_in=total(counts, "input_tokens", "cache_read_tokens"))
-            seen.message = str(result.get("response") or "")
+            seen.message = _structured_reply(result) or str(result.get("response") or "")
             if result.get("status") != "SUCCESS":  # the CLI exits with 0 even then
                 seen.fail(result.get("error") or result.get("status"))
 
@@ -183,11 +214,21 @@ def cursor(event: Event, seen: ParsedEvents) -> None:
     _messages(event, seen)
     match event:
         case {"type": "tool_call"}:
-            seen.used_tools = True
+            seen.used_tools, seen.answer = True, []
         case {"type": "result", "usage": {"inputTokens": _} as counts}:
             used = _usage(counts, "inputTokens", "outputTokens", "cacheReadTokens")
             tokens_in = total(counts, "inputTokens", "cacheReadTokens", "cacheWriteTokens")
             seen.usage = replace(used, tokens_in=tokens_in)
+
+
+def _structured_reply(result: Event) -> str:
+    """Returns the object that the CLI has checked against the schema as JSON, if there is one."""
+    reply = result.get("structured_output")
+    return _as_json(reply) if isinstance(reply, dict) else ""
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _usage(counts: object, tokens_in: str, tokens_out: str, cached: str) -> Usage:

@@ -1,6 +1,6 @@
 """Holds what has been parsed from a CLI's events, and reads numbers from untrusted JSON."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from vault_council._core.call_outcome import Transcript, Usage
@@ -26,6 +26,8 @@ class ParsedEvents(Transcript):
     error_code: str = ""  # taken from an event before the one that ends the run
     resets_at: float | None = None
     busy: bool = False  # the model has answered, so an earlier retry is over
+    answer: list[str] = field(default_factory=list)  # the messages since the last tool call
+    is_continuing: bool = False  # the next message goes on from the middle of the last one
 
     def fail(self, text: object, status: object = None, *codes: object) -> None:
         """Records the error that ended the run."""

@@ -33,6 +33,7 @@ class ScriptedText:
     """A reply of plain text, which ends the turn."""
 
     text: str
+    is_cut: bool = False  # only Chat Completions and Messages report this
 
 
 @dataclass(frozen=True)
@@ -168,7 +169,8 @@ def read_chat(body: Json) -> RequestSoFar:
 def render_chat(reply: ScriptedReply, model: str) -> Rendered:
     message: Json
     if isinstance(reply, ScriptedText):
-        message, reason = {"role": "assistant", "content": reply.text}, "stop"
+        message = {"role": "assistant", "content": reply.text}
+        reason = "length" if reply.is_cut else "stop"
     else:
         function = {"name": reply.name, "arguments": json.dumps(reply.arguments)}
         call = {"index": 0, "id": new_id("call"), "type": "function", "function": function}
@@ -205,7 +207,8 @@ def read_messages(body: Json) -> RequestSoFar:
 def render_messages(reply: ScriptedReply, model: str) -> Rendered:
     block: Json
     if isinstance(reply, ScriptedText):
-        block, reason = {"type": "text", "text": reply.text}, "end_turn"
+        block = {"type": "text", "text": reply.text}
+        reason = "max_tokens" if reply.is_cut else "end_turn"
         opening = block | {"text": ""}
         delta = {"type": "text_delta", "text": reply.text}
     else:

@@ -5,6 +5,7 @@ A script is a JSON list of steps:
     {"shell": "echo hi > a.txt"}       call the shell tool that the client offers
     {"tool": "Write", "input": {...}}  call a tool by name, offered or not
     {"say": "All done."}               answer with text, which ends the turn
+    {"say": "All d", "cut": true}      the same, but stopped by the limit on output tokens
     {"sleep": 2.5}                     wait before serving the next step
     {"error": {"status": 429, "headers": {}, "body": {}}}    fail the request
 
@@ -98,7 +99,7 @@ def reply_for(step: Json, conversation: RequestSoFar) -> ScriptedReply:
         return shell_call(step["shell"], conversation.tools)
     if "tool" in step:
         return ToolUse(step["tool"], step.get("input", {}))
-    return ScriptedText(step["say"])
+    return ScriptedText(step["say"], step.get("cut", False))
 
 
 def load_script(path: Path) -> list[Json]:
