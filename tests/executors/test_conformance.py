@@ -14,8 +14,10 @@ from tests.support.world import is_alive, wait_for
 from vault_council._executors import driver
 from vault_council._executors.manifest import manifests
 from vault_council._executors.probe import probe
+from vault_council._executors.reply_schema import strict_schema
 from vault_council._jobs.job import Job
 from vault_council._jobs.local_runner import LocalRunner
+from vault_council._meetings.rules.replies import VerdictReply
 from vault_council._notes.kinds import Executor
 
 pytestmark = [pytest.mark.long, pytest.mark.parametrize("name", PACKAGES)]
@@ -45,8 +47,11 @@ def executor_for(name, model):
 
 def run(executor, workspace, **options):
     runner, key = LocalRunner(workspace.parent / "jobs", workspace.parent), uuid.uuid4().hex
-    step = driver.step(executor, driver.Call("Do it.", LIMITS, **options))
-    runner.start(Job(key, workspace.name, "", [step]))
+    call = driver.Call("Do it.", LIMITS, **options)
+    for file, text in driver.files_for(executor, call).items():
+        (workspace / ".council").mkdir(exist_ok=True)
+        (workspace / ".council" / file).write_text(text)
+    runner.start(Job(key, workspace.name, "", [driver.step(executor, call)]))
     try:
         wait_for(lambda: not runner.is_running(key), lambda: runner.tail(key, 0, "err", 4000))
     finally:
@@ -229,6 +234,48 @@ def quota_reply(name, resets_at):
         error["details"] = [{"@type": kind, "violations": [{"quotaId": "RequestsPerDay"}]}]
     wait = {"copilot": {"Retry-After": 7200}}.get(name, {"Retry-After": 1, "retry-after-ms": 1})
     return {"body": {"error": error}, "headers": wait}
+
+
+def test_a_reply_is_held_to_its_schema_in_a_resumed_conversation_too(name, model, workspace):
+    if name not in ("codex", "claude", "grok"):
+        pytest.skip("it has no option for a schema")
+    executor, schema = executor_for(name, model), VerdictReply.model_json_schema()
+    votes = [{"agree": False, "objections": ["Zu spät."]}, {"agree": True, "objections": []}]
+    if name == "claude":
+        model.play(*({"tool": "StructuredOutput", "input": vote} for vote in votes))
+    else:
+        model.play(*({"say": json.dumps(vote)} for vote in votes))
+    first = run(executor, workspace, read_only=True, reply_schema=schema)
+    second = run(executor, workspace, read_only=True, reply_schema=schema, session=first.session)
+
+    assert [json.loads(each.message) for each in (first, second)] == votes
+    sent = [schema_in(each["body"]) for each in model.entries()]
+    assert sent == [strict_schema(schema)] * 2
+
+
+def schema_in(body):
+    match body:
+        case {"text": {"format": {"strict": True, "schema": schema}}}:
+            return schema
+        case {"response_format": {"json_schema": {"strict": True, "schema": schema}}}:
+            return schema
+    return next(t["input_schema"] for t in body["tools"] if t["name"] == "StructuredOutput")
+
+
+def test_a_reply_that_ignores_its_schema_is_kept(name, model, workspace):
+    model.play({"say": "I object."}, {"say": "As I said."})  # Claude Code asks once more
+    schema = VerdictReply.model_json_schema()
+    seen = run(executor_for(name, model), workspace, read_only=True, reply_schema=schema)
+    assert (seen.message.split("\n")[0], seen.error) == ("I object.", "")
+
+
+def test_a_reply_at_the_output_limit_is_whole_or_marked(name, model, workspace):
+    if name not in ("claude", "grok", "opencode"):
+        pytest.skip("its events do not show that limit")
+    model.play({"say": "First ha", "cut": True}, {"say": "lf, second half."})
+    seen = run(executor_for(name, model), workspace, read_only=True, reply_tokens=2)
+    expected = ("First half, second half.", False) if name == "claude" else ("First ha", True)
+    assert (seen.message, seen.truncated) == expected
 
 
 def test_an_unknown_conversation_does_not_begin(name, model, workspace):

@@ -57,13 +57,15 @@ def test_what_is_unsafe_or_missing_is_refused_before_any_prompt_is_sent(server, 
 def test_the_pick_is_a_local_coder_that_can_call_tools(server, monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", server.url.removeprefix("http://"))
     server.pull("code-embed", "embedding", "tools", size=99)
-    server.pull("code-vl", "vision", "tools", size=99)
     server.pull("codellama", "completion", size=99)
     assert pick_ollama() is None
     server.pull("coder:cloud", "tools", remote_host=CLOUD)
     assert "privacy" not in pick_ollama()
     server.pull("general", "tools", size=50)
     assert pick_ollama()["model"] == "general"
+    server.pull("qwen2.5-coder:7b", "tools", size=5)
+    server.pull("gemma4:latest", "vision", "tools", size=4)
+    assert pick_ollama()["model"] == "gemma4:latest"
     server.pull("coder:7b", "tools", size=7, window=131_072)
     assert pick_ollama(server.url) == {
         "adapter": "ollama",

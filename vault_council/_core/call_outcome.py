@@ -58,6 +58,7 @@ class Transcript:
     used_api_key: bool = False  # by the CLI's own account
     last_error_line: str = ""  # of its stderr
     truncated: bool = False  # the model reached a length limit, so `message` lacks its end
+    refused: bool = False  # the service's moderation would not take the prompt
     missed_schema: bool = False  # the CLI found that the reply does not fit its schema
 
 
@@ -87,7 +88,7 @@ def outage_of(result: Result, transcript: Transcript, has_worked: bool) -> Outag
         return Outage("silence")
     ended_in_error = result.ending == "exited" and (transcript.error or not result.succeeded)
     did_nothing = transcript.used_tools is False and not (has_worked or transcript.out_of_turns)
-    if ended_in_error and did_nothing:
+    if ended_in_error and did_nothing and not transcript.refused:
         message = transcript.error or transcript.last_error_line
         return Outage("outage", message or f"exit code {result.exit_codes[-1]}", unexplained=True)
     return None

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from vault_council._executors.chat import lm_studio
 from vault_council._executors.chat import models as chat_models
 from vault_council._executors.chat.http_client import ModelServer
 from vault_council._executors.events.own_events import Failure
@@ -34,8 +35,9 @@ def choose_target(server: ModelServer) -> Target:
     if version := chat_models.ollama_version(server):
         return _ollama(server, version)
     model = options.model or _only_model(server)
-    context = _lm_studio_window(server, model) if options.server == "lmstudio" else options.context
-    return Target(model, context)
+    if options.server == "lmstudio":
+        return Target(model, lm_studio.context_window(server, model))
+    return Target(model, options.context)
 
 
 def _ollama(server: ModelServer, version: str) -> Target:
@@ -63,17 +65,3 @@ def _only_model(server: ModelServer) -> str:
     if len(models) != 1:
         raise Failure(f"Set `model` in the executor's note; the server lists {len(models)}.")
     return models[0]
-
-
-def _lm_studio_window(server: ModelServer, model: str) -> int | None:
-    """Returns the context window of an LM Studio model.
-
-    LM Studio can be set to drop the middle of a long prompt, so the window has to be known.
-    """
-    options = server.options
-    models = chat_models.entries(server.ask(f"{options.root}/api/v0/models").get("data"), "id")
-    loaded = [each.get("loaded_context_length") for each in models if each["id"] == model]
-    known = [size for size in (*loaded, options.context) if isinstance(size, int)]
-    if loaded and not known:
-        raise Failure(f"The window of {model} is unknown. Set `context`, or run: lms load {model}")
-    return min(known, default=None)

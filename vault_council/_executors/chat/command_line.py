@@ -2,10 +2,11 @@
 
 import argparse
 import ipaddress
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NoReturn
+from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
 from vault_council._executors.events.own_events import Failure
@@ -27,6 +28,7 @@ class Options:
     max_turns: int
     read_only: bool
     local_only: bool
+    schema: dict[str, Any] | None  # of the reply
     key: str = field(repr=False)
 
     @property
@@ -81,6 +83,7 @@ def parse(argv: Sequence[str], environment: Mapping[str, str]) -> Options:
     for name in ("--server", "--endpoint", "--default-endpoint"):
         parser.add_argument(name, default="")
     parser.add_argument("--context", type=int)
+    parser.add_argument("--schema", type=json.loads)
     parser.add_argument("--local-only", type=bool, default=False)
     given = vars(parser.parse_args(argv))
     endpoint, default = given.pop("endpoint"), given.pop("default_endpoint")

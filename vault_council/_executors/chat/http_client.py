@@ -8,7 +8,8 @@ from typing import Any
 import httpx2
 
 from vault_council._executors.chat.command_line import Options
-from vault_council._executors.events.own_events import Failure, http_failure
+from vault_council._executors.chat.errors import server_failure
+from vault_council._executors.events.own_events import Failure
 
 Json = dict[str, Any]
 _SHORT_TIMEOUT_SECONDS = 10.0
@@ -76,7 +77,7 @@ class ModelServer:
         if not response.is_success:
             response.read()
             text = f"HTTP {response.status_code} from {self.options.shown_root}: {response.text}"
-            raise http_failure(response.status_code, text, response.headers)
+            raise server_failure(self.options.server, response.status_code, text, response.headers)
 
 
 def pause_after(failure: Failure, tries: int) -> float | None:

@@ -15,8 +15,10 @@ from vault_council._jobs.environment import environment_for
 from vault_council._notes.kinds import Executor
 
 DEFAULT_CONTEXT = 32_768  # a model's whole window can take more memory than the model
-_SUGGESTED = "qwen2.5-coder:7b"
-_CODER = re.compile(r"code|devstral", re.IGNORECASE)
+_SUGGESTED = "qwen3.5"
+# Ollama recommends the last two for coding. Qwen2.5-Coder was not trained to call tools.
+_CODER = re.compile(r"(?<!qwen2\.5-)code|devstral|gemma4|qwen3\.5", re.IGNORECASE)
+_EMBEDDING = re.compile(r"\bembed(ding)?\b", re.IGNORECASE)
 _START = {"ollama": "ollama serve", "lmstudio": "lms server start"}
 
 
@@ -58,7 +60,7 @@ def ollama_model(server: ModelServer, name: str) -> OllamaModel | None:
 
 
 def best_ollama_model(server: ModelServer) -> OllamaModel | None:
-    """Returns the best pulled text model that can call tools, or None.
+    """Returns the best pulled model that can call tools, or None.
 
     Local models are preferred, then coding models, then larger ones.
     """
@@ -66,7 +68,7 @@ def best_ollama_model(server: ModelServer) -> OllamaModel | None:
     fit = [
         model
         for model in models
-        if "tools" in model.capabilities and not {"embedding", "vision"} & model.capabilities
+        if "tools" in model.capabilities and "embedding" not in model.capabilities
     ]
     return max(
         fit,
@@ -76,9 +78,21 @@ def best_ollama_model(server: ModelServer) -> OllamaModel | None:
 
 
 def listed(server: ModelServer) -> tuple[str, ...]:
-    """Returns the names of the models that the OpenAI-compatible API lists."""
+    """Returns the models that the OpenAI-compatible API lists, except embedding models."""
     models = server.ask(f"{server.options.base}/models").get("data")
-    return tuple(each["id"] for each in entries(models, "id"))
+    details = lm_studio_models(server) if server.options.server == "lmstudio" else {}
+    names = (each["id"] for each in entries(models, "id"))
+    return tuple(
+        name
+        for name in names
+        if not _EMBEDDING.search(name) and details.get(name, {}).get("type") != "embeddings"
+    )
+
+
+def lm_studio_models(server: ModelServer) -> dict[str, Json]:
+    """Returns what LM Studio's own API says of each model, by name."""
+    models = server.ask(f"{server.options.root}/api/v0/models").get("data")
+    return {each["id"]: each for each in entries(models, "id")}
 
 
 def entries(value: object, key: str) -> list[Json]:

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from vault_council._executors.chat.choose_model import Target
 from vault_council._executors.chat.http_client import Json
+from vault_council._executors.chat.json_in_text import tool_call
 
 
 def native_request(request: Json, target: Target) -> Json:
@@ -18,6 +19,7 @@ def native_request(request: Json, target: Target) -> Json:
     calls = (call for message in messages for call in message.get("tool_calls") or ())
     names = {call["id"]: call["function"]["name"] for call in calls}
     effort = request.get("reasoning_effort") if target.thinks else None
+    response_format = request.get("response_format")
     return {
         "model": target.model,
         "messages": [_native_message(message, names) for message in messages],
@@ -26,15 +28,19 @@ def native_request(request: Json, target: Target) -> Json:
         "truncate": False,
         "shift": False,
         **({"think": effort} if effort else {}),
+        **({"format": response_format["json_schema"]["schema"]} if response_format else {}),
     }
 
 
 def completion(chunks: Sequence[Json]) -> Json:
     """Builds an OpenAI chat completion from the chunks of Ollama's streamed reply."""
     parts, last = [chunk.get("message") or {} for chunk in chunks], chunks[-1]
-    calls = [_call(call["function"]) for part in parts for call in part.get("tool_calls") or ()]
+    called = (call["function"] for part in parts for call in part.get("tool_calls") or ())
+    calls = [tool_call(each["name"], each.get("arguments")) for each in called]
     text = "".join(part.get("content") or "" for part in parts)
     message = {"role": "assistant", "content": text, "tool_calls": calls or None}
+    if thinking := "".join(part.get("thinking") or "" for part in parts):
+        message["reasoning"] = thinking  # the client library sends this field back
     ending = "tool_calls" if calls else "stop"
     reason = "length" if last.get("done_reason") == "length" else ending
     tokens_in, tokens_out = last.get("prompt_eval_count", 0), last.get("eval_count", 0)
@@ -58,6 +64,8 @@ def _native_message(message: Json, names: Mapping[str, str]) -> Json:
     content = message.get("content") or ""
     text = content if isinstance(content, str) else "".join(part["text"] for part in content)
     native: Json = {"role": message["role"].replace("developer", "system"), "content": text}
+    if thinking := message.get("reasoning"):
+        native["thinking"] = thinking
     if calls := message.get("tool_calls"):
         native["tool_calls"] = [{"function": _native_call(call["function"])} for call in calls]
     if message["role"] == "tool":
@@ -70,9 +78,3 @@ def _native_call(function: Json) -> Json:
         return {"name": function["name"], "arguments": json.loads(function["arguments"])}
     # the model has been told that they were malformed
     return {"name": function["name"], "arguments": {}}
-
-
-def _call(function: Json) -> Json:
-    """Converts one of Ollama's tool calls to OpenAI's form, with a new id."""
-    called = {"name": function["name"], "arguments": json.dumps(function.get("arguments") or {})}
-    return {"id": f"call_{uuid.uuid4().hex[:12]}", "type": "function", "function": called}

@@ -29,14 +29,19 @@ _MALFORMED_CALLS = 5  # allowed in a row; small models often need a second try
 async def converse(server: ModelServer, target: Target, prompt: str) -> None:
     """Runs the prompt to its end, in a new or a resumed conversation, and emits the result."""
     pydantic_ai.BANNER_ENABLED = False
-    options, gateway = server.options, Gateway(server, target)
+    options = server.options
     history = chat_history.load(options.session) if options.session else []
+    reasoning = chat_history.load_reasoning(options.session) if options.session else {}
+    gateway = Gateway(server, target, reasoning)
     session = "" if options.read_only and not history else options.session or uuid.uuid4().hex
+
+    def save(messages: Sequence[ModelMessage]) -> None:
+        if session:
+            chat_history.save(session, messages, gateway.reasoning)
+
     emit(session=session, began=True, model=target.model)
     try:
-        await _run_turns(
-            _agent(options, target, gateway), prompt, history, session, options.max_turns
-        )
+        await _run_turns(_agent(options, target, gateway), prompt, history, save, options.max_turns)
     except (AgentRunError, Failure) as error:
         failure = _cause(error)
         if history and isinstance(failure, Overflow) and not gateway.replies:
@@ -48,7 +53,7 @@ async def _run_turns(
     agent: Agent[None, str],
     prompt: str,
     history: Sequence[ModelMessage],
-    session: str,
+    save: Callable[[Sequence[ModelMessage]], None],
     turns_left: int,
 ) -> None:
     """Runs at most `turns_left` model calls, saving the conversation before each one."""
@@ -58,15 +63,13 @@ async def _run_turns(
             if not Agent.is_model_request_node(node):
                 continue
             # At this point every tool call has its result, so a server will accept the history.
-            if session:
-                chat_history.save(session, [*run.all_messages(), node.request])
+            save([*run.all_messages(), node.request])
             if not turns_left:
                 emit(out_of_turns=True)
                 return
             turns_left -= 1
         assert run.result
-        if session:
-            chat_history.save(session, run.all_messages())
+        save(run.all_messages())
         emit(message=run.result.output)
 
 

@@ -78,9 +78,9 @@ def _message_block(block: object, seen: ParsedEvents) -> None:
             seen.is_continuing = False
         case {"type": "text", "text": str(text)}:
             seen.answer.append(text)
-        case {"type": "tool_use"} as call:
-            is_reply = call.get("name") == _REPLY_TOOL
-            seen.answer = [_as_json(call.get("input"))] if is_reply else []
+        case {"type": "tool_use"}:
+            is_reply = _at(block, "name") == _REPLY_TOOL
+            seen.answer = [_as_json(_at(block, "input"))] if is_reply else []
             seen.used_tools, seen.is_continuing = True, False
 
 

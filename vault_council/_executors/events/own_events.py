@@ -13,7 +13,13 @@ from vault_council._core.call_outcome import Outage, Usage
 from vault_council._executors.events.reset_times import reset_time
 
 FailureKind = Literal["quota", "signed-out", "outage"]
-_KINDS: dict[int, FailureKind] = {401: "signed-out", 403: "signed-out", 402: "quota", 429: "quota"}
+_KINDS: dict[int, FailureKind] = {
+    401: "signed-out",
+    402: "quota",
+    403: "signed-out",
+    408: "outage",
+    429: "quota",
+}
 _MAX_CHARACTERS = 1000
 _EPOCH = re.compile(r"(?:resets_at|x-ratelimit-reset)\W+(\d{10})(?:\d{3})?\b", re.IGNORECASE)
 
@@ -29,13 +35,17 @@ class Failure(Exception):
         super().__init__(self.text)
 
 
+class PromptRefused(Failure):
+    """The service will not take this prompt, though it works for others."""
+
+
 def emit(**fields: object) -> None:
     """Prints fields of the transcript as one event. With no fields, it is only a heartbeat."""
     print(json.dumps({"type": "transcript", **fields}, default=asdict), flush=True)
 
 
 def emit_failure(failure: Failure) -> None:
-    emit(error=failure.text, outage=failure.outage)
+    emit(error=failure.text, outage=failure.outage, refused=isinstance(failure, PromptRefused))
 
 
 def http_failure(status: int, text: str, headers: Mapping[str, str]) -> Failure:
