@@ -21,6 +21,9 @@ from vault_council._state.home import this_machine
 
 MAX_TRIES = 3
 _HEARTBEAT_INTERVAL = timedelta(seconds=0.5)  # a cancel arrives as the answer to a heartbeat
+# Temporal Cloud bills each heartbeat. This is half the time after which a worker counts as dead.
+_CLOUD_HEARTBEAT_INTERVAL = timedelta(seconds=6)
+_CLOUD_DOMAINS = (".tmprl.cloud", ".api.temporal.io")
 _SLOW_ADMISSION_SECONDS = 2
 
 
@@ -49,7 +52,7 @@ async def serve(queue: str, parallel: int, admit: Admit, ready: Callable[[], Non
     """
     logging.getLogger("temporalio").setLevel(logging.ERROR)
     server, stopping = await TemporalClient.connect(), asyncio.Event()
-    loop = asyncio.get_running_loop()
+    loop, address = asyncio.get_running_loop(), server.client.service_client.config.target_host
     loop.set_default_executor(ThreadPoolExecutor(parallel))
 
     def stop(number: int, _: object) -> None:
@@ -73,10 +76,16 @@ async def serve(queue: str, parallel: int, admit: Admit, ready: Callable[[], Non
         # If this machine goes silent, each poll that it left open holds up one task for a while.
         workflow_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
         activity_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
-        max_heartbeat_throttle_interval=_HEARTBEAT_INTERVAL,
+        max_heartbeat_throttle_interval=heartbeat_interval(address),
     ):
         ready()
         await stopping.wait()
+
+
+def heartbeat_interval(address: str) -> timedelta:
+    """Returns the shortest time between two heartbeats that are sent to the server at `address`."""
+    host = address.lower().rsplit(":", 1)[0]
+    return _CLOUD_HEARTBEAT_INTERVAL if host.endswith(_CLOUD_DOMAINS) else _HEARTBEAT_INTERVAL
 
 
 async def _admitted(admit: Admit, job_ref: JobRef, tries: int) -> AdmittedJob:
