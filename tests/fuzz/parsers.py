@@ -4,6 +4,7 @@ import json
 import re
 from contextlib import suppress
 
+from vault_council._core.reply_form import Unreadable
 from vault_council._executors.events import parse as events_parse
 from vault_council._executors.events.reset_times import reset_time
 from vault_council._executors.report_file import parse_report
@@ -142,8 +143,8 @@ _REPLY = {"satisfied": True, "agree": True, "score": "7/10", "findings": [{"titl
 @parser(JSON, "…", json.dumps(_REPLY, ensure_ascii=False), "positions:\n- member: …")
 def meeting_replies(text):
     for kind in replies.KINDS:
-        reply = replies.read(kind, text, replies.Expected("AB", 2))
-        assert isinstance(reply if isinstance(reply, str) else reply.words, str)
+        reply = replies.form_of(kind, replies.Expected("AB", 2)).read(text)
+        assert reply.faults if isinstance(reply, Unreadable) else isinstance(reply.value.words, str)
 
 
 _STEP = {"key": "a", "title": "A", "scope": "…", "criteria": ["c"], "depends_on": ["b"]}
@@ -155,5 +156,6 @@ def plan_splits(text):
     plan_parse.form_of(Body(text))
     steps = plan_parse.proposal_of_checklist(Body(text)).tasks
     assert len({step.key for step in steps}) == len(steps)
-    proposal, faults = plan_parse.read_proposal(text, (), (), may_overlap=False)
-    assert faults or proposal.questions or 0 < len(proposal.tasks) <= plan_parse.MAX_STEPS
+    split = plan_parse.split_form((), (), may_overlap=False).read(text)
+    if not isinstance(split, Unreadable):
+        assert split.value.questions or 0 < len(split.value.tasks) <= plan_parse.MAX_STEPS

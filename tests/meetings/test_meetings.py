@@ -85,7 +85,11 @@ def test_a_failed_seat_is_not_convened_and_a_malformed_reply_is_asked_for_once_m
     seat(world, "spare")
     note = meeting(world, procedure="debate", seats=["ann", "bob", "cat", "dan", "ghost"])
     world.run()
-    assert note["why"] == "Agreed: 1 of 1 reviewers accept round 1. Not convened: ghost, dan, cat."
+    assert note["why"] == (
+        "No agreement: 1 of 2 reviewers accept round 1."
+        " Could not be read: cat. Not convened: ghost, dan."
+    )
+    assert "cat, at the stage check\n> Never JSON" in minutes(world, note).text
     assert [len(received(world, "check", name)) for name in ("bob", "cat", "dan")] == [2, 2, 0]
     assert received(world, by="spare") == []
     assert "dan is out of quota" in minutes(world, note).text

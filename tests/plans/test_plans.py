@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.world import AGENT, NoteFile
 from vault_council._chair.status import Briefing
-from vault_council._plans.rules.parse import read_proposal
+from vault_council._plans.rules.parse import split_form
 from vault_council._snapshot.session import open_session
 from vault_kit.body import Body
 from vault_kit.edit import new_note
@@ -255,4 +255,4 @@ def test_a_planner_that_is_out_of_quota_is_replaced(make_world):
 )
 def test_a_split_is_validated(steps, error):
     reply = f"Here {{it}} is:\n```json\n{json.dumps({'tasks': steps})}\n```"
-    assert error in read_proposal(reply, [], [], may_overlap=False)[1][0]
+    assert error in split_form([], [], may_overlap=False).read(reply).faults[0]

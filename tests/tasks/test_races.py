@@ -160,7 +160,7 @@ def test_a_sloppy_objection_counts_and_one_in_prose_is_shown(world):
         "3/10, not satisfied",
         "It drops rows",
         "I OBJECT",
-        "Not convened, on the panel: two",
+        "Could not be read, on the panel: two",
     ):
         assert shown in world.report(task).text
 

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vault_council._calls.job_runner import OUTPUT_BYTES, JobRunner
-from vault_council._calls.max_parallel import take_slot
+from vault_council._calls.max_parallel import adopt, take_slot
 from vault_council._calls.record import ProjectContext
+from vault_council._calls.rules.caps import Budget
 from vault_council._calls.wait_for_jobs import AwaitedJob
 from vault_council._core.call_outcome import Outage, Transcript, Usage, outage_of, total
 from vault_council._core.secrets import without_secrets
@@ -46,6 +47,8 @@ class ModelCall:
     # If given, `tree` is checked out before the call starts, and these are put in `.council`.
     files: Mapping[str, str | Path] | None = None
     stop: bool = False  # it has been called off, so no job that has yet to start is started
+    # The caps that it must start within. The scheduler has checked those of an attempt's own call.
+    budget: Budget = field(default_factory=Budget)
 
     @property
     def place(self) -> str:
@@ -112,7 +115,12 @@ def step_for(executor: Executor, call: driver.Call, access: Access | None) -> St
 
 
 def call_executor(job_runner: JobRunner, call: ModelCall) -> CallResult:
-    """Starts the call if it is new and a slot is free, and raises Waiting until it has ended."""
+    """Starts the call if it is new and a slot is free, and raises Waiting until it has ended.
+
+    Raises CapReached if it is new and its budget is used up.
+    """
+    if call.budget.caps and not (call.stop or job_runner.has_started(call.key)):
+        call.budget.check(call.executor)
     private = call.site.privacy == "local-only"
     request = replace(
         call.request,
@@ -121,10 +129,19 @@ def call_executor(job_runner: JobRunner, call: ModelCall) -> CallResult:
         local_only=private,
     )
     call = replace(call, request=request)
-    ended = _run_job(job_runner, call)
-    if _token_was_rejected(ended):
-        ended = _joined(call.settings, ended, _run_job(job_runner, _renewed(call, ended)))
+    ended = _run_renewing_token(job_runner, call)
+    if driver.may_work_without_schema(call.settings, request, ended.result, ended.transcript):
+        plain = replace(call, key=f"{call.key}-plain", request=replace(request, reply_schema=None))
+        ended = _joined(call.settings, ended, _run_renewing_token(job_runner, plain))
     return _with_conversation(call, ended)
+
+
+def _run_renewing_token(job_runner: JobRunner, call: ModelCall) -> CallResult:
+    """Runs the call, and once more if the subscription refused its token."""
+    ended = _run_job(job_runner, call)
+    if not _token_was_rejected(ended):
+        return ended
+    return _joined(call.settings, ended, _run_job(job_runner, _renewed(call, ended)))
 
 
 def _run_job(job_runner: JobRunner, call: ModelCall) -> CallResult:
@@ -134,9 +151,13 @@ def _run_job(job_runner: JobRunner, call: ModelCall) -> CallResult:
             return CallResult(Result("cancelled", []), Transcript(), "", clock.now(), "", ())
         with take_slot(job_runner, key, call.executor, settings.max_parallel):
             runner.start(_prepare_job(job_runner, call))
+    elif settings.max_parallel:
+        adopt(job_runner, key, call.executor)
     result = job_runner.result_of(AwaitedJob(key, call.executor))
     errors, at = runner.tail(key, 0, "err", OUTPUT_BYTES), runner.ended_at(key)
-    transcript = driver.transcript_of(settings, runner.lines(key, 0), errors, result, at)
+    transcript = driver.transcript_of(
+        settings, runner.lines(key, 0), errors, result, at, read_only=call.request.read_only
+    )
     own_price = settings.price_in is not None or settings.privacy == "local-only"
     model = "" if own_price else transcript.model or settings.model
     env = step_for(settings, call.request, call.access).env or ()
@@ -149,7 +170,7 @@ def _prepare_job(job_runner: JobRunner, call: ModelCall) -> Job:
     workspace, request, tree = call.workspace, call.request, call.tree
     if call.files is not None:
         workspace.check_out(tree, call.hidden, keep_ignored=False)
-        workspace.put(call.files)
+        workspace.put({**call.files, **driver.files_for(call.settings, request)})
     if not call.resumes:  # a resumed conversation has been given them already
         request = replace(request, instructions=workspace.instructions())
     if request.token_was_rejected and call.settings.queue and not request.read_only:

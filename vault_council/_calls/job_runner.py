@@ -1,6 +1,7 @@
 """Runs jobs in workspaces, on this machine or on a worker."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from vault_council._calls.local_or_remote import Runners
 from vault_council._calls.mask_secrets import known_secrets
 from vault_council._calls.record import ProjectContext
+from vault_council._calls.rules.caps import Budget
 from vault_council._calls.sandbox_policy import SandboxPolicy
 from vault_council._calls.wait_for_jobs import AwaitedJob, Waiting
 from vault_council._executors.driver import Call
@@ -36,6 +38,13 @@ class JobRunner:
         local = LocalRunner(home.jobs, home.workspaces, self.sandbox_policy.sandbox, self.secrets)
         self.runner = runner or Runners(local, RemoteRunner(home))
         self.workspaces = workspaces or Workspaces(home)
+        self.budget = Budget()
+
+    def within(self, budget: Budget) -> "JobRunner":
+        """Returns this runner for one step of one piece of work, with the caps on that work."""
+        limited = copy(self)
+        limited.budget = budget
+        return limited
 
     def result_of(self, job: AwaitedJob) -> Result:
         """Returns the result of a job that has been started. Raises Waiting until it has ended."""

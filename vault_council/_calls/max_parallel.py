@@ -8,6 +8,7 @@ call can wait for one that is itself waiting.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.wait_for_jobs import AwaitedJob, Waiting, WaitReason
@@ -24,8 +25,7 @@ def take_slot(job_runner: JobRunner, key: str, executor: str, limit: int | None)
     if not limit:  # an executor whose limit is 0 is never chosen for a call
         yield
         return
-    folder = job_runner.home.root / "slots" / digest(executor)
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = _slots_of(job_runner, executor)
     with locks.lock(folder.with_suffix(".lock")):
         holders = []
         for slot in sorted(folder.iterdir()):
@@ -37,3 +37,18 @@ def take_slot(job_runner: JobRunner, key: str, executor: str, limit: int | None)
             raise Waiting(*holders)
         (folder / key).touch()
         yield
+
+
+def adopt(job_runner: JobRunner, key: str, executor: str) -> None:
+    """Gives a slot to a job that is already running, even if none is free.
+
+    It has none if an earlier release started it, or if the limit was set after it started.
+    """
+    if job_runner.runner.is_running(key):
+        (_slots_of(job_runner, executor) / key).touch()
+
+
+def _slots_of(job_runner: JobRunner, executor: str) -> Path:
+    folder = job_runner.home.root / "slots" / digest(executor)
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

@@ -1,13 +1,16 @@
 """Calls in which an executor reads a copy of the code and answers with its final message."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from vault_council._calls.call import CallResult, ModelCall, call_executor, hidden_from
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.record import ProjectContext, Reply
+from vault_council._calls.rules.caps import PaidCall
+from vault_council._calls.rules.retry import Correction, Exchange, ask_with_retry, with_reply
 from vault_council._core.call_outcome import ExecutorReport, outcome_of
+from vault_council._core.reply_form import ReplyForm, Value
 from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
@@ -45,7 +48,11 @@ class ReadOnlyCalls:
         self, key: str, name: str, settings: Executor, prompt: str, *, stop: bool = False
     ) -> Reply:
         """Asks one question in a workspace of its own. Raises Waiting until there is a reply."""
-        call = replace(self.build(key, name, settings, prompt, lease=key), stop=stop)
+        call = self.build(key, name, settings, prompt, lease=key)
+        return self._ask_alone(replace(call, stop=stop))
+
+    def _ask_alone(self, call: ModelCall) -> Reply:
+        key = call.key
         try:
             result = call_executor(self._job_runner, call)
         except (CouncilError, OSError):
@@ -53,31 +60,37 @@ class ReadOnlyCalls:
                 self._job_runner.workspaces.release(key)
             raise
         self._job_runner.workspaces.release(key)
-        return reply_of(name, result)
+        return reply_of(call.executor, result)
 
-    def ask_with_retry(
+    def ask_for(
         self,
+        form: ReplyForm[Value],
         keys: tuple[str, str],
         name: str,
         settings: Executor,
         prompt: str,
-        retry_prompt: Callable[[str], str | None],
         *,
         stop: bool,
-    ) -> Iterator[Reply]:
-        """Yields the reply, followed by a second one if the first was malformed.
+        spent: Iterable[PaidCall] = (),
+    ) -> Exchange[Reply, Value]:
+        """Asks for a typed reply. Raises Waiting until it, and any retry, has ended.
 
-        `retry_prompt` is given the text of a reply. It returns the prompt with which to ask again,
-        or None if the text is well formed. With `stop`, no new call is started.
+        `keys` are those of the first call and of the retry. With `stop`, no new call is started.
         """
-        for key in keys:
+        paid = list(spent)
+
+        def ask(correction: Correction | None) -> Reply | None:
+            key, text = keys[0], prompt
+            if correction:
+                key, text = keys[1], with_reply(prompt, correction.reply) + correction.prompt
             if stop and not self._job_runner.has_started(key):
-                return
-            reply = self.ask(key, name, settings, prompt, stop=stop)
-            yield reply
-            if reply.outcome != "done" or (again := retry_prompt(reply.text)) is None:
-                return
-            prompt = again
+                return None
+            call = self.build(key, name, settings, text, lease=key, schema=form.schema, spent=paid)
+            reply = self._ask_alone(replace(call, stop=stop))
+            paid.append(reply)
+            return reply
+
+        return ask_with_retry(ask, form)
 
     def build(
         self,
@@ -89,11 +102,14 @@ class ReadOnlyCalls:
         lease: str,
         keep_path: bool = False,
         own_setup: bool = False,
+        schema: Mapping[str, object] | None = None,
+        spent: Iterable[PaidCall] = (),
     ) -> ModelCall:
         """Returns the call without starting it. The caller must release `lease` afterwards.
 
         With `keep_path`, the lease always has the same folder, as a resumed conversation needs.
-        With `own_setup`, the executor may use the person's skills and MCP servers.
+        With `own_setup`, the executor may use the person's skills and MCP servers. `spent` are
+        the calls that the same work has made already, which count against its caps.
         """
         site, job_runner = self._site, self._job_runner
         audience = "" if keep_path else f"reading {site.privacy}"
@@ -109,13 +125,16 @@ class ReadOnlyCalls:
             executor=name,
             settings=settings,
             site=site,
-            request=driver.Call(prompt, limits, read_only=True, own_setup=own_setup),
+            request=driver.Call(
+                prompt, limits, read_only=True, own_setup=own_setup, reply_schema=schema
+            ),
             lease=lease,
             workspace=job_runner.workspaces.open(lease, repository(site.repo), audience),
             tree=self._commit,
             hidden=hidden,
             access=sandbox.access,
             files=self._files,
+            budget=job_runner.budget.after(spent),
         )
 
 
@@ -135,4 +154,5 @@ def reply_of(name: str, ended: CallResult) -> Reply:
         seconds=ended.result.seconds,
         cooldown_until=outage and earliest_retry(outage, ended.at),
         outage=outage,
+        truncated=transcript.truncated,
     )

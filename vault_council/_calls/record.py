@@ -33,3 +33,4 @@ class Reply(Record):
     seconds: float = 0
     cooldown_until: float | None = None
     outage: Outage | None = None
+    truncated: bool = False  # the text was cut off at a length limit

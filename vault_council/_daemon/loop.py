@@ -14,6 +14,7 @@ from math import inf
 from vault_council._calls.job_runner import JobRunner
 from vault_council._core import actions as do
 from vault_council._daemon import gc
+from vault_council._daemon.adopt_calls import adopt_calls
 from vault_council._daemon.decide import decide
 from vault_council._daemon.idle_work import IdleWork
 from vault_council._daemon.job_watcher import JobWatcher
@@ -127,6 +128,7 @@ class Daemon:
         self._watcher = watcher(self.vault.index, self._round_due.set, self.vault.search)
         self._records = Records(home)
         self._job_runner = job_runner or JobRunner(home)
+        adopt_calls(self._job_runner, self._records)
         self._snapshot_builder = SnapshotBuilder(
             self.vault, self._records, self._job_runner, remember=True
         )

@@ -1,18 +1,19 @@
 """Runs one round of the review procedure without a meeting note, for a task's panel."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.record import ProjectContext, Reply
+from vault_council._calls.rules.caps import PaidCall
 from vault_council._calls.wait_for_jobs import Waiting
 from vault_council._core.call_outcome import total
 from vault_council._knowledge.brief import BriefSources
 from vault_council._meetings import chains
 from vault_council._meetings.record import SeatReview
-from vault_council._meetings.rules.engine import Agenda, Progress, SeatCall
+from vault_council._meetings.rules.engine import Agenda, SeatCall
 from vault_council._meetings.rules.replies import ReviewReply
-from vault_council._meetings.seat_calls import MeetingContext, SeatCalls
+from vault_council._meetings.seat_calls import MeetingContext, SeatCalls, SeatCallsResult
 from vault_council._meetings.seating import Seat, at_effort
 from vault_council._notes.fields import may_see
 from vault_council._notes.kinds import Executor
@@ -28,11 +29,12 @@ def review_round(
     given: BriefSources,
     *,
     stop: bool = False,
+    spent: Sequence[PaidCall] = (),
 ) -> tuple[list[SeatReview], list[Reply]]:
     """Returns each seat's review, and what its calls used. Raises Waiting until all have ended."""
     chain = chains.built_in_chain("review")
     seated = tuple(_seat(name, each, site, chain.note.effort) for name, each in seats.items())
-    context = MeetingContext(key, key, site, commit, job_runner.knowledge_files(given))
+    context = MeetingContext(key, key, site, commit, job_runner.knowledge_files(given), spent=spent)
     agenda = Agenda(key, chain, seated, (brief,), commit)
     calls: dict[str, SeatCall] = {}
     state = SeatCalls(job_runner, context, agenda, calls).advance({}, stop=stop)
@@ -40,23 +42,32 @@ def review_round(
         raise Waiting(*state.awaited)
     for seat in seated:
         job_runner.workspaces.release(context.lease(seat))
-    reviews = [_review_by(seat, state.progress, stop) for seat in seated]
+    reviews = [_review_by(seat, state) for seat in seated]
     return reviews, [_as_one_reply(review, calls.values()) for review in reviews]
 
 
-def _review_by(seat: Seat, progress: Progress, stop: bool) -> SeatReview:
-    said = {t.seat.name: t.reply for t in progress.turns if isinstance(t.reply, ReviewReply)}
-    reply, absent = said.get(seat.name), ""
-    if reply is None:
-        not_asked = f"{seat.name} was {'stopped' if stop else 'not called, to keep to the cap'}."
-        reply, absent = ReviewReply(satisfied=False), progress.absent.get(seat.name, not_asked)
+def _review_by(seat: Seat, state: SeatCallsResult) -> SeatReview:
+    progress = state.progress
+    turn = next((each for each in progress.turns if each.seat == seat), None)
+    if turn and isinstance(reply := turn.reply, ReviewReply):
+        return SeatReview(
+            executor=seat.executor,
+            absent="",
+            score=reply.score,
+            satisfied=reply.satisfied,
+            summary=f"{reply.summary}\n\n{turn.remarks}".strip(),
+            findings=reply.findings,
+        )
+    not_asked = f"was not called. {state.capped}" if state.capped else "was stopped."
+    unread = progress.unread.get(seat.name)
     return SeatReview(
         executor=seat.executor,
-        absent=absent,
-        score=reply.score,
-        satisfied=reply.satisfied,
-        summary=reply.summary,
-        findings=reply.findings,
+        absent=progress.absent.get(seat.name, f"{seat.name} {not_asked}"),
+        score=None,
+        satisfied=False,
+        summary="",
+        findings=(),
+        unread=unread.texts if unread else (),
     )
 
 

@@ -17,6 +17,7 @@ class SeatReview(Record):
     satisfied: bool
     summary: str
     findings: tuple[Finding, ...]
+    unread: tuple[str, ...] = ()  # what it said, if none of that could be read
 
 
 class MeetingRecord(Record):

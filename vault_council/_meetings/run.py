@@ -12,7 +12,7 @@ from vault_council._meetings import code_evidence, pricing
 from vault_council._meetings.record import MeetingRecord
 from vault_council._meetings.rules.engine import proceed
 from vault_council._meetings.rules.tally import Tally
-from vault_council._meetings.seat_calls import MeetingContext, SeatCalls, SeatCallsResult, charged
+from vault_council._meetings.seat_calls import MeetingContext, SeatCalls, SeatCallsResult
 from vault_council._meetings.seating import Seat, mark_unready
 from vault_council._snapshot.records import Records
 from vault_kit.inert import printable
@@ -44,7 +44,7 @@ def _signed_in(job_runner: JobRunner, seats: tuple[Seat, ...]) -> tuple[Seat, ..
 def _opened(job_runner: JobRunner, run: MeetingRecord) -> MeetingRecord:
     """Gathers the evidence that the seats will read. A dry run ends here, with its estimate."""
     assert run.agenda
-    project, (brief, follow_up) = run.site.project, run.agenda.brief
+    project, (brief, *rest) = run.site.project, run.agenda.brief
     try:
         repo = repository(run.site.repo)
         notes = private_notes(repo, job_runner.home.vault, repo.require_tip(project.trunk))
@@ -53,7 +53,7 @@ def _opened(job_runner: JobRunner, run: MeetingRecord) -> MeetingRecord:
         )
     except CouncilError as error:
         return run.replace(outcome="failed", why=printable(str(error)))
-    agenda = replace(run.agenda, brief=(brief, found.prompt, follow_up), tree=found.tree)
+    agenda = replace(run.agenda, brief=(brief, found.prompt, *rest), tree=found.tree)
     if not run.dry_run:
         agenda = replace(agenda, seats=_signed_in(job_runner, agenda.seats))
         return run.replace(evidence=found, agenda=agenda)
@@ -77,6 +77,7 @@ def _call_seats(
         {**job_runner.knowledge_files(run.given), **run.evidence.files},
         run.own_setup,
         can_follow_up=True,
+        inherited=run.inherited,
     )
     calls, seats = dict(run.calls), run.agenda.seats
     state = SeatCalls(job_runner, context, run.agenda, calls).advance(answers, stop=run.stop)
@@ -97,9 +98,6 @@ def _ending(run: MeetingRecord, state: SeatCallsResult) -> tuple[str, str]:
         return "failed", state.progress.failure
     if not state.progress.wanted:
         return Tally(run.agenda, state.progress).ending()
-    if state.over_cap is None:
-        return "cancelled", "It was cancelled."
-    return "capped", (
-        f"It has used ${charged(state.progress, run.calls):.2f}, the next call could cost"
-        f" ${state.over_cap:.2f}, and max_usd is {run.agenda.chain.note.max_usd:g}."
-    )
+    if state.capped:
+        return "capped", state.capped
+    return "cancelled", "It was cancelled."

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from vault_council._calls.call import ModelCall, call_executor
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.read_only_call import ReadOnlyCalls, reply_of
 from vault_council._calls.record import ProjectContext
+from vault_council._calls.rules.caps import CapReached, PaidCall
 from vault_council._calls.wait_for_jobs import AwaitedJob, Wait, try_step
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
@@ -20,6 +21,7 @@ from vault_council._jobs.job import Access
 from vault_council._jobs.sandbox.layout import expand
 from vault_council._knowledge.token_budget import tokens_in
 from vault_council._meetings import pricing
+from vault_council._meetings.rules import replies
 from vault_council._meetings.rules.engine import (
     FORGOTTEN,
     Agenda,
@@ -48,6 +50,8 @@ class MeetingContext:
     files: Mapping[str, str | Path]  # for .council
     own_setup: bool = False
     can_follow_up: bool = False  # if so, each seat keeps its folder, and so its conversation
+    spent: Sequence[PaidCall] = ()  # by the same work, before its seats were called
+    inherited: Collection[str] = ()  # the keys of the calls that an earlier run has recorded
 
     def lease(self, seat: Seat) -> str:
         return f"{self.name}.{digest(seat.name)[:8]}"
@@ -61,7 +65,7 @@ class SeatCallsResult:
     awaited: list[AwaitedJob] = field(default_factory=list)
     under_way: set[str] = field(default_factory=set)  # the keys of the requests behind `awaited`
     asking: list[Request] = field(default_factory=list)  # those to be answered in the inbox
-    over_cap: float | None = None  # what the call that did not fit could cost
+    capped: str = ""  # why a call was not started, if a cap forbade it
 
 
 class SeatCalls:
@@ -111,9 +115,12 @@ class SeatCalls:
         for request in requests:
             under_way = (each for each in progress.wanted if each.key in state.under_way)
             reserved = sum(self._worst(each, progress) for each in under_way)
-            worst = self._worst(request, progress)
-            if charged(progress, self._calls) + reserved + worst > self._agenda.chain.note.max_usd:
-                state.over_cap = worst
+            used, worst = charged(progress, self._calls), self._worst(request, progress)
+            if used + reserved + worst > (cap := self._agenda.chain.note.max_usd):
+                state.capped = (
+                    f"It has used ${used:.2f}, the next call could cost ${worst:.2f},"
+                    f" and max_usd is {cap:g}."
+                )
             else:
                 self._poll(request, state, stop=False)
 
@@ -135,6 +142,9 @@ class SeatCalls:
         step = partial(self._call, request, seat.settings, stop=stop)
         try:
             call = try_step(self._job_runner.runner, step, stop=stop)
+        except CapReached as error:
+            state.capped = str(error)
+            return
         except CouncilError as error:
             call = SeatCall(seat.executor, "error", why=printable(str(error)))
         if isinstance(call, Wait):
@@ -169,6 +179,7 @@ class SeatCalls:
             conversation=ended.conversation if ended.transcript.session else None,
             cooldown_until=reply.cooldown_until,
             outage=reply.outage,
+            truncated=reply.truncated,
         )
 
     def _model_call(self, request: Request, settings: Executor) -> ModelCall:
@@ -177,6 +188,7 @@ class SeatCalls:
         earlier = request.memory.conversation
         if earlier and (earlier.executor, earlier.adapter) != (seat.executor, settings.adapter):
             earlier = None
+        own = [call for key, call in self._calls.items() if key not in context.inherited]
         call = ReadOnlyCalls(self._job_runner, context.site, context.commit, context.files).build(
             self._job_key(request),
             seat.executor,
@@ -185,6 +197,8 @@ class SeatCalls:
             lease=context.lease(seat),
             keep_path=context.can_follow_up,
             own_setup=context.own_setup,
+            schema=replies.form_of(request.reply, replies.Expected()).schema,
+            spent=(*context.spent, *own),
         )
         with_terms = replace(
             call.request, session=seat.continues, web=terms.web, reply_tokens=terms.reply_tokens

@@ -11,6 +11,7 @@ from vault_council._knowledge.collect_notes import ContextCollector
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings import chains
 from vault_council._meetings.code_evidence import Subject
+from vault_council._meetings.filed import filed_prompt
 from vault_council._meetings.record import MeetingRecord
 from vault_council._meetings.rules.engine import Agenda, proceed
 from vault_council._meetings.rules.lifecycle import UNFINISHED
@@ -88,6 +89,9 @@ def _briefed(
     brief = render(
         "prompts/meeting.md", title=title_of(path), body=text, terms=chain.note, knowledge=knowledge
     )
+    folder, filed = snapshot.catalog.folder_of(meeting.project), ""
+    if any(stage.reply == "review" for stage in chain.stages):
+        filed = filed_prompt(vault.index, facts, folder, given.privacy)
     follow_up = note.follow_up and f"\n# A follow-up question\n\n{without_gaps(note.follow_up)}\n"
     branch = note.branch or (branch_name(task.id) if task and chain.note.reviews_code else "")
     unnamed = chain.note.reviews_code and not (branch or note.files)
@@ -95,7 +99,7 @@ def _briefed(
         site=run.site.replace(privacy=given.privacy),
         given=given,
         subject=Subject(branch, note.uncommitted or unnamed, note.files),
-        agenda=Agenda(meeting.id, chain, seats, (brief, follow_up), "", note.take_defaults),
+        agenda=Agenda(meeting.id, chain, seats, (brief, filed, follow_up), "", note.take_defaults),
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from functools import partial
 
 from vault_council._calls.shared_note_parts import (
     NoteOrigin,
@@ -131,15 +132,28 @@ class _Products:
             paths.append(
                 self._create("Plans", name, plan, render("notes/agreed-plan.md", **values))
             )
-            body = render(
-                "notes/plan-handoff.md",
-                **values,
-                tally=tally,
-                fingerprint=criteria_lock.fingerprint(criteria),
-            )
-            name = f"{id_} handoff {number}"
-            paths.append(self._create("Minutes", name, {"council": "handoff"}, body))
+            paths.append(self._handoff(tally, criteria, result.reply.words))
         return paths
+
+    def _handoff(self, tally: Tally, criteria: str, plan: str) -> str:
+        """Writes the handoff note, and beside it a text file, which no plugin acts on."""
+        name, exact_copy = f"{self._meeting.id} handoff {self._run.number}", ""
+        handoff = partial(
+            render,
+            tally=tally,
+            text=plan,
+            why=self._run.why,
+            fingerprint=criteria_lock.fingerprint(criteria),
+        )
+        if self._run.site.privacy != "local-only":  # only a note can be marked as that
+            exact_copy = f"{self._folder}/Minutes/{name}.txt"
+            text = handoff("notes/plan-handoff.txt", criteria=inert.without_gaps(criteria))
+            self._vault.writer.create(exact_copy, inert.printable(text))
+        meeting = self._meeting.page.path
+        body = handoff(
+            "notes/plan-handoff.md", criteria=criteria, meeting=meeting, exact_copy=exact_copy
+        )
+        return self._create("Minutes", name, {"council": "handoff"}, body)
 
     def _create(self, folder: str, name: str, properties: Changes, body: str) -> str:
         path = f"{self._folder}/{folder}/{file_name(name)}.md"

@@ -11,6 +11,7 @@ from vault_council._plans import playbooks
 from vault_council._plans.rules.lifecycle import steps_of
 from vault_council._resources import render
 from vault_kit.body import Body
+from vault_kit.inert import without_gaps
 from vault_kit.links import title_of
 
 
@@ -39,11 +40,12 @@ def plan_brief(
         for key, task in steps_of(plan, sources.facts).items()
         if notes.release(task.page.path)
     ]
-    values = {"title": title_of(plan.page.path), "body": released.body.text.strip(), "roles": ROLES}
     prompt = render(
         "prompts/plan.md",
-        **values,
-        method=method.strip(),
+        title=without_gaps(title_of(plan.page.path)),
+        body=without_gaps(released.body.text).strip(),
+        roles=ROLES,
+        method=without_gaps(method).strip(),
         overlap=playbook.overlap,
         knowledge=knowledge,
         superseded=[d.page.path for d in sources.facts.decisions if d.status == "superseded"],

@@ -28,6 +28,7 @@ class PlanRecord(Record):
     why: str = ""
     replies: tuple[Reply, ...] = ()
     proposal: Proposal = Proposal()
+    remarks: str = ""  # what the planner wrote besides its proposal
 
     @property
     def jobs(self) -> tuple[str, ...]:

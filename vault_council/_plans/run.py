@@ -8,8 +8,7 @@ from vault_council._calls.wait_for_jobs import Wait, try_step
 from vault_council._errors import CouncilError
 from vault_council._git.repository import repository
 from vault_council._plans.record import PlanRecord
-from vault_council._plans.rules.parse import read_proposal
-from vault_council._resources import render
+from vault_council._plans.rules.parse import split_form
 from vault_council._snapshot.records import Records
 from vault_kit.inert import printable
 
@@ -33,32 +32,19 @@ def _split(job_runner: JobRunner, run: PlanRecord) -> PlanRecord:
     """Returns the finished record. An invalid proposal is sent back once, with its errors."""
     assert run.settings
     base = repository(run.site.repo).require_tip(run.site.project.trunk)
-    read = partial(
-        read_proposal, given=run.given.sources, existing=run.existing, may_overlap=run.overlap
-    )
-
-    def retry_prompt(text: str) -> str | None:
-        _, errors = read(text)
-        if not errors:
-            return None
-        return run.prompt + render("prompts/replan.md", reply=text, errors=errors)
-
+    form = split_form(run.given.sources, run.existing, may_overlap=run.overlap)
     stem, began = f"{run.plan_id}-{run.number}", int(run.began)
     keys = f"{stem}-plan-{began}", f"{stem}-replan-{began}"
-    reader = ReadOnlyCalls.with_brief(job_runner, run.site, base, run.given)
-    replies = tuple(
-        reader.ask_with_retry(
-            keys, run.executor, run.settings, run.prompt, retry_prompt, stop=run.stop
-        )
-    )
-    ended = run.replace(replies=replies)
+    calls = ReadOnlyCalls.with_brief(job_runner, run.site, base, run.given)
+    exchange = calls.ask_for(form, keys, run.executor, run.settings, run.prompt, stop=run.stop)
+    ended = run.replace(replies=exchange.calls, why=exchange.why)
     if run.stop:
         return ended.replace(outcome="cancelled", why="It was cancelled.")
-    last = replies[-1]
-    if last.outcome != "done":
-        return ended.replace(outcome=last.outcome, why=last.why)
-    proposal, errors = read(last.text)
-    if errors:
-        why = printable(f"Its split was invalid twice: {errors[0]}")
-        return ended.replace(outcome="failed", why=why)
-    return ended.replace(proposal=proposal, outcome="blocked" if proposal.questions else "done")
+    if reading := exchange.reading:
+        proposal = reading.value.proposal
+        outcome = "blocked" if proposal.questions else "done"
+        return ended.replace(proposal=proposal, remarks=reading.remarks, outcome=outcome)
+    if not exchange.calls:
+        return ended.replace(outcome="error")
+    last = exchange.calls[-1].outcome
+    return ended.replace(outcome="failed" if last == "done" else last)

@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Mapping
 from datetime import datetime
 
+from vault_council._calls.rules.retry import text_of
 from vault_council._calls.shared_note_parts import (
     NoteOrigin,
     privacy_property,
@@ -57,7 +58,7 @@ def conclude(vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord, facts:
         "seconds": round(sum(each.seconds for each in run.replies), 1),
         **links_to_given(run.given),
     }
-    body = render("notes/split.md", run=run, fates=fates, given=run.given)
+    body = render("notes/split.md", run=run, fates=fates, given=run.given, text_of=text_of)
     vault.create(f"{folder}/Reports", f"{plan.id} split {run.number}", new_note(properties, body))
 
 

@@ -8,8 +8,6 @@ from vault_council._calls.read_only_call import ReadOnlyCalls
 from vault_council._calls.record import Reply
 from vault_council._calls.wait_for_jobs import AwaitedJob, Wait, Waiting, try_step
 from vault_council._core.facts import GateTurn
-from vault_council._errors import CouncilError
-from vault_council._plans.rules.parse import json_in
 from vault_council._resources import render
 from vault_council._tasks.record import AttemptRecord, Judgement, RaceEntry
 from vault_council._tasks.rules import races
@@ -17,7 +15,6 @@ from vault_kit.inert import printable
 
 # With no survivor, the attempt goes on from whichever entry got furthest.
 _NEXT_BEST = ("blocked", "base-red", "gates-failed", "limit", "failed")
-_MAX_TEXT_CHARACTERS = 1000
 
 
 def run_race(
@@ -25,11 +22,12 @@ def run_race(
 ) -> AttemptRecord:
     """Returns the winning lane, with the whole race in its findings. Raises Waiting until then.
 
-    A lane is the record of one executor's entry. `advance` takes a lane as far as it can go.
+    A lane is the record of one executor's entry. `advance` takes a lane as far as it can go. If
+    no judge gives a ranking, the lane with the smallest diff is returned, marked as `no_winner`.
     """
     lanes = _finished_lanes(run, advance)
     survivors = {lane.executor: lane for lane in lanes if lane.findings.outcome == "done"}
-    judgements, calls = _judge_all(job_runner, run, survivors)
+    judgements, calls = _judge_all(job_runner, run.replace(rivals=tuple(lanes)), survivors)
     sizes = {
         name: max(lane.findings.lines, len(lane.findings.files)) for name, lane in survivors.items()
     }
@@ -46,6 +44,9 @@ def run_race(
         ),
         calls=(*map(_reply, losers), *calls),
     )
+    if len(survivors) > 1 and not any(each.ranking for each in judgements):
+        flag = f"The race has no winner. The changes shown are those of {winner.executor}."
+        findings = findings.replace(no_winner=True, flags=(flag, *findings.flags))
     return winner.replace(findings=findings)
 
 
@@ -98,43 +99,34 @@ def _ask_judge(
 ) -> Judgement:
     """Returns one judge's ranking of the entries in `shown`, and adds its replies to `calls`."""
     entries = {races.label(place): lane.findings for place, lane in enumerate(shown)}
-    names = [lane.executor for lane in shown]
-    prompt = partial(render, "prompts/judge.md", task=run.brief.about, entries=entries)
-
-    def retry_prompt(text: str) -> str | None:
-        return None if races.ranking_in(text, names) else prompt(again=True)
-
+    names = {races.label(place): lane.executor for place, lane in enumerate(shown)}
     key = f"{run.task_id}-{run.number}-judge{number}"
     reader = ReadOnlyCalls.with_brief(job_runner, run.site, run.tree, run.brief.given)
-    replies = reader.ask_with_retry(
-        (key, f"{key}-again"),
-        judge,
-        run.judges[judge],
-        prompt(again=False),
-        retry_prompt,
-        stop=bool(run.stop),
-    )
-    judgement = Judgement(judge=judge, reason="It gave no ranking.")
     try:
-        for reply in replies:
-            calls.append(reply)
-            judgement = _judgement_in(reply, names) or judgement
-    except (CouncilError, OSError) as error:
+        exchange = reader.ask_for(
+            races.ranking_form(len(shown)),
+            (key, f"{key}-again"),
+            judge,
+            run.judges[judge],
+            render("prompts/judge.md", task=run.brief.about, entries=entries),
+            stop=bool(run.stop),
+            spent=(*map(_reply, run.rivals), *calls),
+        )
+    except OSError as error:
         return Judgement(judge=judge, reason=printable(f"Not convened: {error}"))
-    return judgement
-
-
-def _judgement_in(reply: Reply, names: list[str]) -> Judgement | None:
-    """Reads a judge's reply about the entries of `names`. Returns None if it is malformed."""
-    if reply.outcome != "done":
-        return Judgement(judge=reply.executor, reason=f"Not convened: {reply.why}")
-    if not (ranking := races.ranking_in(reply.text, names)):
-        return None
-    found = json_in(reply.text)
-    reason = str(found.get("reason", "")) if isinstance(found, dict) else ""
-    legend = ", ".join(f"{races.label(place)} was {name}" for place, name in enumerate(names))
-    reason = printable(f"{reason[:_MAX_TEXT_CHARACTERS]} ({legend})")
-    return Judgement(judge=reply.executor, ranking=tuple(ranking), reason=reason)
+    calls += exchange.calls
+    legend = ", ".join(f"{label} was {name}" for label, name in names.items())
+    if reading := exchange.reading:
+        return Judgement(
+            judge=judge,
+            ranking=tuple(names[label] for label in reading.value.ranking),
+            reason=printable(f"{reading.value.reason} ({legend})"),
+            remarks=reading.remarks,
+        )
+    if exchange.unread:
+        said = "\n\n".join(exchange.unread)
+        return Judgement(judge=judge, reason=f"{exchange.why} ({legend})", remarks=said)
+    return Judgement(judge=judge, reason=f"Not convened: {exchange.why or 'it was stopped.'}")
 
 
 def _how_far(lane: AttemptRecord) -> int:
@@ -150,7 +142,7 @@ def _entry(lane: AttemptRecord) -> RaceEntry:
         commit=found.commit,
         lines=found.lines,
         seconds=found.seconds,
-        summary=(found.question or found.summary or found.why)[:_MAX_TEXT_CHARACTERS],
+        summary=found.question or found.summary or found.why,
     )
 
 

@@ -45,6 +45,7 @@ class Judgement(Record):
     judge: str
     ranking: tuple[str, ...] = ()
     reason: str = ""
+    remarks: str = ""  # what else it wrote; all of its reply, if that could not be read
 
 
 class AttemptResult(Record):
@@ -83,6 +84,7 @@ class AttemptResult(Record):
     judgements: tuple[Judgement, ...] = ()
     seats: tuple[SeatReview, ...] = ()
     calls: tuple[Reply, ...] = ()  # of rivals, judges and seats
+    no_winner: bool = False  # several entries of its race passed, and no judge ranked them
 
     @property
     def lines(self) -> int:
@@ -131,6 +133,7 @@ class AttemptRecord(Record):
     judges: dict[str, Executor] = {}
     panel: dict[str, Executor] | None = None
     panel_remarks: tuple[str, ...] = ()
+    filed: str = ""  # the part of the panel's brief that lists the tasks that exist already
     rounds_left: int = 0
     wants_opinion: bool = False
     reviewer: str = ""

@@ -3,6 +3,7 @@
 from vault_council._calls.shared_note_parts import call_line, privacy_property
 from vault_council._core.facts import TaskFacts
 from vault_council._meetings.record import SeatReview
+from vault_council._meetings.rules.findings import beyond_scope
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.record import AttemptRecord
@@ -21,6 +22,7 @@ def properties(run: AttemptRecord) -> Changes:
         "executor": inert.line(run.executor) or None,  # a race's winner
         "picked": inert.line(run.wish.answer) if run.wish.cause == "pick" else None,
         "raced": raced or None,
+        "no_winner": found.no_winner or None,
         "scores": [inert.line(f"{seat.executor} | {_said(seat)}") for seat in found.seats] or None,
         "calls": calls or None,
     }
@@ -33,22 +35,22 @@ def values(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> di
     rounds = [dict(line.rpartition(" | ")[::2] for line in scores) for scores in earlier]
     rounds += [{seat.executor: _said(seat) for seat in seats}] if seats else []
     follow_ups: dict[str, None] = {}
-    for seat in seats:
-        for finding in (each for each in seat.findings if not each.in_scope):
-            path = f"{folder}/Tasks/{file_name(f'{finding.title[:70]} ({task.id})')}.md"
-            body = render(
-                "notes/finding.md", meeting=task.page.path, found=[(seat.executor, finding)]
-            )
-            privacy = privacy_property(run.site.privacy)
-            draft = new_note({"council": "task", "status": "draft", "privacy": privacy}, body)
-            if vault.writer.create(path, draft):
-                vault.wrote(path, typed_at=0)
-            follow_ups[path] = None
+    made = ((seat.executor, finding) for seat in seats for finding in seat.findings)
+    for title, found in beyond_scope(made).items():
+        path = f"{folder}/Tasks/{file_name(f'{title[:70]} ({task.id})')}.md"
+        body = render("notes/finding.md", meeting=task.page.path, found=found)
+        privacy = privacy_property(run.site.privacy)
+        draft = new_note({"council": "task", "status": "draft", "privacy": privacy}, body)
+        if vault.writer.create(path, draft):
+            vault.wrote(path, typed_at=0)
+        follow_ups[path] = None
     names = dict.fromkeys(name for each in rounds for name in each)
     return {"rounds": rounds, "seat_names": list(names), "follow_ups": list(follow_ups)}
 
 
 def _said(seat: SeatReview) -> str:
+    if seat.unread:
+        return "could not be read"
     if seat.absent:
         return "not convened"
     score = "no score" if seat.score is None else f"{seat.score:g}/10"

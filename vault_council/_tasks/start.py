@@ -13,6 +13,7 @@ from vault_council._executors.rules.routing import claude_coder, privacy_of, rev
 from vault_council._knowledge.brief import Brief, brief
 from vault_council._knowledge.collect_notes import ContextSources
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
+from vault_council._meetings.filed import filed_prompt
 from vault_council._meetings.seating import pick_panel, vendor_of
 from vault_council._notes.fields import PRIVACY_ORDER
 from vault_council._snapshot.build import Snapshot
@@ -148,9 +149,11 @@ def _for_an_executor(
     )
     if racing:
         run = _with_rivals(run, names, task.note.race, snapshot.facts, now)
-    return (
-        _with_panel(run, task, names, snapshot.facts, now) if task.note.review == "panel" else run
-    )
+    if task.note.review != "panel":
+        return run
+    folder = snapshot.catalog.folder_of(task.project)
+    filed = filed_prompt(vault.index, snapshot.facts, folder, run.site.privacy)
+    return _with_panel(run.replace(filed=filed), task, names, snapshot.facts, now)
 
 
 def wording_of(vault: Vault, task: TaskFacts) -> str:

@@ -7,7 +7,7 @@ import pytest
 from vault_council._executors.driver import Conversation
 from vault_council._meetings import chains
 from vault_council._meetings.rules.engine import FORGOTTEN, Agenda, SeatCall, proceed
-from vault_council._meetings.rules.replies import Expected, read
+from vault_council._meetings.rules.replies import Expected, form_of
 from vault_council._meetings.seating import Seat
 
 SEATS = Seat("ann", "ann", chair=True), Seat("bob", "bob")
@@ -42,16 +42,16 @@ def test_with_take_defaults_the_person_is_asked_nothing():
 @pytest.mark.parametrize(
     ("kind", "text", "fault"),
     [
-        ("text", " \n", "it is empty"),
+        ("text", " \n", "It is empty"),
         ("verdict", "Yes, I agree", "no JSON object"),
         ("grades", '{"grades": [{"criterion": 1, "met": true}]}', "from 1 to 2"),
         ("positions", '{"positions": [{"member": "A", "stance": "support", "why": "Mine"}]}', "B"),
     ],
 )
 def test_a_reply_that_cannot_count_is_told_why(kind, text, fault):
-    assert fault in read(kind, text, Expected(members=["B"], criteria=2))
+    assert fault in form_of(kind, Expected(members=["B"], criteria=2)).read(text).faults[0]
 
 
 def test_a_person_may_type_lines_in_the_place_of_json():
-    reply = read("verdict", "agree: no\nobjections: Too slow", Expected())
+    reply = form_of("verdict", Expected()).read("agree: no\nobjections: Too slow").value
     assert (reply.agrees, reply.objections) == (False, ("Too slow",))

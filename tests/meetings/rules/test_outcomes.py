@@ -30,7 +30,7 @@ def play(chain, seats=SEATS, calls=None, **changed):
     agenda, finished = Agenda("M-001", chains.built_in_chain(chain), seats, ("The brief.",)), {}
     while (progress := proceed(agenda, finished)).wanted:
         for request in progress.wanted:
-            asked = (kind for kind in REPLIES if replies.KINDS[kind].form in request.unseen)
+            asked = (kind for kind in REPLIES if replies.KINDS[kind].example in request.unseen)
             reply = (REPLIES | changed).get(next(asked, "text"), "Some words.")
             call = SeatCall(request.seat.name, text=json.dumps(reply))
             finished[request.key] = (calls or {}).get(request.seat.name, call)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from vault_council._core.facts import PlanForm
+from vault_council._core.reply_form import Unreadable
 from vault_council._plans.rules import parse
 from vault_kit.body import Body
 
@@ -32,19 +33,6 @@ def test_open_items_become_steps_with_what_is_nested_under_them():
     assert long.title == ("word " * 14).strip()
 
 
-@pytest.mark.parametrize(
-    ("reply", "expected"),
-    [
-        ('See {"a": 1} and {"b": 2}.', {"b": 2}),
-        ('{"broken {"a": 1}', {"a": 1}),
-        ('{"a" ' * 300, None),
-    ],
-    ids=["the last", "after a false start", "only false starts"],
-)
-def test_json_is_found_in_prose(reply, expected):
-    assert parse.json_in(reply) == expected
-
-
 def step(key, **changes):
     return {"key": key, "title": key, "scope": [key], "criteria": ["Works"]} | changes
 
@@ -64,7 +52,8 @@ def step(key, **changes):
     ],
 )
 def test_a_planners_reply_is_validated(reply, fault):
-    _, faults = parse.read_proposal(json.dumps(reply), [], ["old"], may_overlap=False)
+    result = parse.split_form([], ["old"], may_overlap=False).read(json.dumps(reply))
+    faults = result.faults if isinstance(result, Unreadable) else ()
     assert [fault in each for each in faults] == ([True] if fault else [])
 
 

@@ -29,12 +29,12 @@ def test_nobody_judges_their_own_entry(entries, judges, expected):
     assert {judge: set(names) for judge, names in shown.items()} == expected
 
 
-@pytest.mark.parametrize(
-    ("reply", "expected"),
-    [('{"ranking": ["B", "A"]}', ["bob", "ann"]), ('{"ranking": ["A", "A"]}', None), ("B", None)],
-)
-def test_a_ranking_names_each_entry_once(reply, expected):
-    assert races.ranking_in(reply, ["ann", "bob"]) == expected
+def test_a_ranking_names_each_entry_once():
+    form = races.ranking_form(2)
+    assert form.read('{"ranking": ["B", "A"]}').value.ranking == ("B", "A")
+    assert form.read('{"ranking": ["A", "A"]}').faults == (
+        "The ranking must hold each of A, B once, but it holds A, A.",
+    )
 
 
 def test_an_empty_diff_comes_last_and_a_smaller_one_wins_a_tie():

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
+from vault_council._core.call_outcome import Usage
 from vault_council._core.facts import ExecutorFacts, Facts, TaskFacts
 from vault_council._core.summaries import TaskSummary
 from vault_council._notes.kinds import Metered
@@ -68,6 +69,17 @@ def spends_on(task: TaskFacts, executors: Mapping[str, ExecutorFacts]) -> Iterat
             yield _spend(
                 "review", task.project, review, "done" if report.opinion else "failed", executors
             )
+
+
+def unrecorded_spend(executor: str, usage: Usage, executors: Mapping[str, ExecutorFacts]) -> Spend:
+    """Returns a call that was made for work that is still running, and so has no note yet."""
+    call = Metered.model_construct(
+        executor=executor,
+        tokens_in=usage.tokens_in,
+        tokens_out=usage.tokens_out,
+        cost_usd=usage.cost_usd,
+    )
+    return _spend("meeting", "", call, "running", executors)
 
 
 def _spend(

@@ -7,7 +7,11 @@ from collections.abc import Sequence
 from vault_council._errors import CouncilError
 from vault_kit import inert
 
-_LOCK = re.compile(r"^## Criteria\s*$(.*?)^Fingerprint: `?(sha256:\w+)`?\s*\Z", re.M | re.S)
+_LOCK = re.compile(
+    # A plan may have a heading of that name too, so only the last one counts.
+    r"^## Criteria\s*$((?:(?!^## Criteria\s*$).)*?)^Fingerprint: `?(sha256:\w+)`?\s*\Z",
+    re.M | re.S,
+)
 
 
 def numbered(criteria: Sequence[str]) -> str:

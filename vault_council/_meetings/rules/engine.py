@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from string import Template, ascii_uppercase
 
+from vault_council._calls.rules.retry import Correction, ask_with_retry, with_reply
 from vault_council._core.call_outcome import Outage, Usage
 from vault_council._executors.driver import Conversation
 from vault_council._meetings.chains import Chain, Stage
@@ -19,8 +20,6 @@ from vault_kit.note import digest
 
 MAX_ROUNDS = 30  # for `rounds: 0`, since seats that cost nothing never reach the cap
 FORGOTTEN = "forgotten"  # the outcome of a call whose CLI no longer has the conversation
-
-_UNCOUNTED_CHARACTERS = 800
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,7 @@ class SeatCall:
     conversation: Conversation | None = None
     cooldown_until: float | None = None
     outage: Outage | None = None
+    truncated: bool = False  # the text was cut off at a length limit
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,7 @@ class Request:
     unseen: str
     memory: Memory = field(default_factory=Memory)
     options: tuple[str, ...] = ()  # the choices, if this is a question to the user
+    reply: str = "text"  # the kind of reply that it asks for
 
     @property
     def whole(self) -> str:
@@ -87,7 +88,22 @@ class Turn:
     stage: Stage
     round: int
     seat: Seat
-    reply: replies.TypedReply
+    reply: replies.SeatReply
+    remarks: str = ""  # what the seat wrote besides the reply's fields
+
+    @property
+    def all_words(self) -> str:
+        """Returns everything that the seat said, for the minutes."""
+        return f"{self.reply.words}\n\n{self.remarks}".strip()
+
+
+@dataclass(frozen=True)
+class UnreadTurn:
+    """What a seat said in a stage where none of it could be read."""
+
+    stage: Stage
+    round: int
+    texts: tuple[str, ...]
 
 
 @dataclass
@@ -101,6 +117,7 @@ class Progress:
     wanted: list[Request] = field(default_factory=list)
     used: dict[str, str] = field(default_factory=dict)  # the seat of each call, by its key
     malformed: set[str] = field(default_factory=set)  # the keys of calls that gave no valid reply
+    unread: dict[str, UnreadTurn] = field(default_factory=dict)  # by seat
     failure: str = ""
 
 
@@ -170,49 +187,39 @@ class _Replay:
         The turns are recorded only after every seat has been asked, so no seat sees another's
         reply.
         """
-        turns = []
-        for seat in speakers(stage, self._present()):
-            reply = self._reply_of(stage, round_, seat)
-            if isinstance(reply, replies.SeatQuestions):
-                reply = self._answered(reply)
-            if reply:
-                turns.append(Turn(stage, round_, seat, reply))
+        seats = speakers(stage, self._present())
+        turns = [turn for seat in seats if (turn := self._turn_of(stage, round_, seat))]
         self._progress.turns += turns
         return turns
 
-    def _reply_of(self, stage: Stage, round_: int, seat: Seat) -> replies.TypedReply | None:
-        """Returns a seat's reply, asking once more if it is malformed.
-
-        Returns None if the call has not finished, or if the seat fails and so drops out.
-        """
-        prompt, fault = self._prompt(stage, round_, seat), ""
-        form = replies.KINDS[stage.reply].form
-        criteria = [t.reply for t in self._progress.turns if isinstance(t.reply, replies.Criteria)]
+    def _turn_of(self, stage: Stage, round_: int, seat: Seat) -> Turn | None:
+        """Returns a seat's turn, or None if it is not over, or the seat fails and so drops out."""
+        prompt, progress = self._prompt(stage, round_, seat), self._progress
+        criteria = [t.reply for t in progress.turns if isinstance(t.reply, replies.Criteria)]
         expected = replies.Expected(
-            {self._progress.letters[t.seat.name] for t in self._shown[seat.name] if t.seat != seat},
+            {progress.letters[t.seat.name] for t in self._shown[seat.name] if t.seat != seat},
             len(criteria[-1].criteria) if criteria else 0,
         )
-        before = set(self._progress.used)
-        for _ in ("once", "once more"):
-            if (call := self._ask(seat, prompt)) is None:
-                return None
-            if call.outcome != "done":
-                fault = call.why
-                break
-            if not isinstance(reply := replies.read(stage.reply, call.text, expected), str):
-                return reply
-            said = " ".join(call.text.split())[:_UNCOUNTED_CHARACTERS]  # it may hold an objection
-            fault = f"Its reply was malformed twice ({reply})."
-            if said:
-                fault += f" It said: {said}"
-            prompt = render("prompts/meeting-again.md", fault=reply, form=form)
-        self._progress.malformed |= self._progress.used.keys() - before
-        self._progress.absent[seat.name] = (
-            f"{seat.name} dropped out at the stage {stage.name}: {fault}"
-        )
+        before = set(progress.used)
+
+        def ask(correction: Correction | None) -> SeatCall | None:
+            return self._ask(seat, correction.prompt if correction else prompt, stage.reply)
+
+        exchange = ask_with_retry(ask, replies.form_of(stage.reply, expected))
+        if reading := exchange.reading:
+            reply = reading.value
+            said = self._answered(reply) if isinstance(reply, replies.SeatQuestions) else reply
+            return Turn(stage, round_, seat, said, reading.remarks) if said else None
+        if exchange.unread:
+            progress.unread[seat.name] = UnreadTurn(stage, round_, exchange.unread)
+        if exchange.why:
+            progress.malformed |= progress.used.keys() - before
+            progress.absent[seat.name] = (
+                f"{seat.name} dropped out at the stage {stage.name}: {exchange.why}"
+            )
         return None
 
-    def _ask(self, seat: Seat, prompt: str) -> SeatCall | None:
+    def _ask(self, seat: Seat, prompt: str, reply: str) -> SeatCall | None:
         """Returns the finished call for this prompt, or requests it and returns None.
 
         A call that was interrupted or lost its conversation is made once more, in a new one.
@@ -220,13 +227,13 @@ class _Replay:
         memory = self._progress.memories.get(seat.name, Memory())
         who = seat.settings and (seat.settings.adapter, seat.settings.model, seat.settings.effort)
         key = digest(f"{seat.name}{who}{self._agenda.tree}{memory.transcript}{prompt}")
-        request, again = Request(key, seat, prompt, memory), f"{key}-again"
+        request, again = Request(key, seat, prompt, memory, reply=reply), f"{key}-again"
         first = self._calls.get(key)
         if again in self._calls or (first and first.outcome in ("interrupted", FORGOTTEN)):
             self._progress.used[key] = seat.name
-            request = Request(again, seat, prompt, Memory(memory.transcript))
+            request = Request(again, seat, prompt, Memory(memory.transcript), reply=reply)
         if (call := self._result(request)) and call.outcome == "done":
-            said = f"{request.whole}\n<your-reply>\n{call.text.strip()}\n</your-reply>\n\n"
+            said = with_reply(request.whole, call.text)
             self._progress.memories[seat.name] = Memory(said, call.conversation)
         return call
 
@@ -279,7 +286,7 @@ class _Replay:
             letter=letters[seat.name] if stage.sees else "",
             shown=[(letters[turn.seat.name], turn) for turn in new],
             task=Template(stage.prompt).safe_substitute(lens=seat.lens, round=round_),
-            form=replies.KINDS[stage.reply].form,
+            form=replies.KINDS[stage.reply].example,
         )
 
     def _shuffle_key(self, *names: str) -> str:

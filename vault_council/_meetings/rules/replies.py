@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BeforeValidator, Field
 
+from vault_council._core.reply_form import ReplyForm, ReplyPart, TypedReply
 from vault_council._notes import fields as f
-from vault_council._plans.rules.parse import MAX_QUESTIONS, json_in
-from vault_kit.properties import NoteError
+from vault_council._plans.rules.parse import MAX_QUESTIONS
 
 NonEmptyText = Annotated[str, Field(min_length=1)]
 
@@ -23,16 +22,8 @@ class Expected:
     criteria: int = 0
 
 
-class ReplyPart(BaseModel):
-    """The base of replies and of their nested objects."""
-
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
-
-
-class TypedReply(ReplyPart):
-    """The base of every kind of reply."""
-
-    form: ClassVar[str] = ""  # the JSON template that the seat is shown
+class SeatReply(TypedReply):
+    """The base of every kind of reply that a seat gives."""
 
     @property
     def agrees(self) -> bool | None:
@@ -47,12 +38,12 @@ class TypedReply(ReplyPart):
         """
         return "\n".join(_lines(self.model_dump()))
 
-    def fault(self, expected: Expected) -> str | None:
-        """Returns what is wrong with a reply that has the right shape, or None if nothing is."""
-        return None
+    def faults(self, expected: Expected) -> list[str]:
+        """Returns what is wrong with a reply that has the right shape."""
+        return []
 
 
-class TextReply(TypedReply):
+class TextReply(SeatReply):
     """A reply in free text."""
 
     text: NonEmptyText
@@ -62,10 +53,10 @@ class TextReply(TypedReply):
         return self.text
 
 
-class Lens(TypedReply):
+class Lens(SeatReply):
     """A seat's position on the question, from the point of view of its lens."""
 
-    form = (
+    example = (
         '{"position": "support | support-with-conditions | oppose | insufficient-evidence", '
         '"confidence": "low | medium | high", "reasoning": "…", "evidence": ["…"], '
         '"risks": ["…"], "conditions": ["…"], "unknowns": ["…"]}'
@@ -81,10 +72,10 @@ class Lens(TypedReply):
     unknowns: f.Lines = ()
 
 
-class Synthesis(TypedReply):
+class Synthesis(SeatReply):
     """The chair's recommendation, which weighs the lenses."""
 
-    form = (
+    example = (
         '{"recommendation": "proceed | proceed-with-conditions | revise | stop | gather-evidence", '
         '"consensus": ["…"], "conditions": ["…"], "gaps": ["…"], '
         '"conflicts": ["a conflict, and how you settled it"], "next_action": "one action"}'
@@ -99,10 +90,10 @@ class Synthesis(TypedReply):
     next_action: NonEmptyText
 
 
-class VerdictReply(TypedReply):
+class VerdictReply(SeatReply):
     """A vote to agree or disagree, with any objections."""
 
-    form = '{"agree": true or false, "objections": ["…"]}'
+    example = '{"agree": true or false, "objections": ["…"]}'
     agree: bool
     objections: f.Lines = ()
 
@@ -134,10 +125,10 @@ def _findings(value: Any) -> Any:
     return [{"title": each} if isinstance(each, str) else each for each in f.listed(value) if each]
 
 
-class ReviewReply(TypedReply):
+class ReviewReply(SeatReply):
     """A code review: a vote, a score and the findings."""
 
-    form = (
+    example = (
         '{"score": 0 to 10, "satisfied": true or false, "summary": "…", "findings": '
         '[{"title": "…", "detail": "…", "file": "path:line", "in_scope": true or false}]}'
     )
@@ -159,17 +150,17 @@ class SeatQuestion(ReplyPart):
     options: f.Lines = ()
 
 
-class SeatQuestions(TypedReply):
+class SeatQuestions(SeatReply):
     """The questions that a seat wants the user to answer."""
 
-    form = '{"questions": [{"question": "…", "default": "…", "options": ["…"]}]}'
+    example = '{"questions": [{"question": "…", "default": "…", "options": ["…"]}]}'
     questions: Annotated[tuple[SeatQuestion, ...], Field(max_length=MAX_QUESTIONS)]
 
 
-class Criteria(TypedReply):
+class Criteria(SeatReply):
     """The criteria by which the result will be graded."""
 
-    form = '{"criteria": ["a statement that is either true or false of the result"]}'
+    example = '{"criteria": ["a statement that is either true or false of the result"]}'
     criteria: Annotated[tuple[NonEmptyText, ...], Field(min_length=1)]
 
     @property
@@ -190,24 +181,24 @@ class Position(ReplyPart):
     why: NonEmptyText
 
 
-class Positions(TypedReply):
+class Positions(SeatReply):
     """A seat's stances on the work of the other members."""
 
-    form = (
+    example = (
         '{"positions": [{"member": "a letter", "stance": "support | object | merge", "why": "…"}]}'
     )
     positions: tuple[Position, ...]
 
-    def fault(self, expected: Expected) -> str | None:
+    def faults(self, expected: Expected) -> list[str]:
         if {each.member for each in self.positions} <= set(expected.members):
-            return None
-        return f"take positions only on the work of {', '.join(sorted(expected.members))}"
+            return []
+        return [f"Take positions only on the work of {', '.join(sorted(expected.members))}."]
 
 
-class Stand(TypedReply):
+class Stand(SeatReply):
     """Whether a seat keeps, amends or withdraws its own work."""
 
-    form = '{"stand": "keep | amend | withdraw", "why": "…", "amendment": "…"}'
+    example = '{"stand": "keep | amend | withdraw", "why": "…", "amendment": "…"}'
     stand: Annotated[Literal["keep", "amend", "withdraw"], f.AsWord]
     why: NonEmptyText
     amendment: str | None = None
@@ -221,23 +212,23 @@ class Grade(ReplyPart):
     why: str = ""
 
 
-class Grades(TypedReply):
+class Grades(SeatReply):
     """A grade for each criterion. It is a vote in favour if all are met."""
 
-    form = '{"grades": [{"criterion": its number, "met": true or false, "why": "…"}]}'
+    example = '{"grades": [{"criterion": its number, "met": true or false, "why": "…"}]}'
     grades: Annotated[tuple[Grade, ...], Field(min_length=1)]
 
     @property
     def agrees(self) -> bool:
         return all(each.met for each in self.grades)
 
-    def fault(self, expected: Expected) -> str | None:
+    def faults(self, expected: Expected) -> list[str]:
         graded, count = sorted(each.criterion for each in self.grades), expected.criteria
         complete = not count or graded == list(range(1, count + 1))
-        return None if complete else f"grade each of the criteria from 1 to {count} once"
+        return [] if complete else [f"Grade each of the criteria from 1 to {count} once."]
 
 
-KINDS: dict[str, type[TypedReply]] = {
+KINDS: dict[str, type[SeatReply]] = {
     "text": TextReply,
     "lens": Lens,
     "synthesis": Synthesis,
@@ -251,32 +242,9 @@ KINDS: dict[str, type[TypedReply]] = {
 }
 
 
-def read(kind: str, text: str, expected: Expected) -> TypedReply | str:
-    """Returns the parsed reply, or a string that says what is wrong with it."""
-    if not text.strip():
-        return "it is empty"
-    if (found := {"text": text} if kind == "text" else _object_in(text)) is None:
-        return "it holds no JSON object"
-    try:
-        reply = KINDS[kind].model_validate(found)
-    except ValidationError as error:
-        return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
-    return reply.fault(expected) or reply
-
-
-def _object_in(text: str) -> object:
-    """Returns the JSON object in a text, or None. A person may type `name: value` lines instead."""
-    if (found := json_in(text)) is None:
-        from vault_kit.yaml_properties import read_properties  # slow to import
-
-        with suppress(NoteError):
-            found = {
-                each.spelling: each.value
-                for each in read_properties(text, 1)
-                if each.value is not None
-            }
-            found = found or None
-    return found if isinstance(found, dict) else None
+def form_of(kind: str, expected: Expected) -> ReplyForm[SeatReply]:
+    """Returns the form of one seat's reply in a stage."""
+    return ReplyForm(KINDS[kind], lambda reply: reply.faults(expected))
 
 
 def _lines(fields: dict[str, Any]) -> Iterator[str]:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-from vault_council._meetings.rules import replies
-from vault_council._meetings.rules.engine import Agenda, Progress, Turn
+from vault_council._meetings.rules import findings, replies
+from vault_council._meetings.rules.engine import Agenda, Progress, Turn, speakers
 from vault_council._meetings.seating import DISSENT, Seat, disclosures
 
 
@@ -62,14 +62,14 @@ class Tally:
         return lenses + [turn for turn in self.last_votes if not turn.reply.agrees]
 
     @property
-    def beyond_scope(self) -> dict[str, list[tuple[str, replies.Finding]]]:
-        """Returns the last reviews' out-of-scope findings by title, each with its seat's name."""
-        found: dict[str, list[tuple[str, replies.Finding]]] = {}
-        for turn in self.last_votes:
-            for each in turn.reply.findings if isinstance(turn.reply, replies.ReviewReply) else ():
-                if not each.in_scope:
-                    found.setdefault(each.title, []).append((turn.seat.name, each))
-        return found
+    def beyond_scope(self) -> dict[str, list[findings.SeatFinding]]:
+        """Returns the last reviews' out-of-scope findings, with those of one fault together."""
+        return findings.beyond_scope(
+            (turn.seat.name, each)
+            for turn in self.last_votes
+            if isinstance(turn.reply, replies.ReviewReply)
+            for each in turn.reply.findings
+        )
 
     @property
     def caveats(self) -> list[str]:
@@ -84,18 +84,30 @@ class Tally:
         """Returns the outcome of a finished meeting, and a sentence that explains it."""
         last, votes = self.progress.turns[-1].reply, self.last_votes
         in_favour = sum(bool(turn.reply.agrees) for turn in votes)
+        unread = self.progress.unread  # any of these may be an objection
+        is_unanimous = in_favour == len(votes) and not unread
         outcome: str
         if isinstance(last, replies.Synthesis):
             outcome, why = last.recommendation, f"The council recommends: {last.recommendation}."
         elif votes and votes[0].stage.reply == "review":
-            outcome = "satisfied" if in_favour == len(votes) else "changes-wanted"
-            why = f"{in_favour} of {len(votes)} reviewers are satisfied."
+            outcome = "satisfied" if is_unanimous else "changes-wanted"
+            why = f"{in_favour} of {self._voters} reviewers are satisfied."
         elif votes:
-            outcome = "agreed" if in_favour == len(votes) else "no-agreement"
-            said = "Agreed" if in_favour == len(votes) else "No agreement"
-            why = f"{said}: {in_favour} of {len(votes)} reviewers accept round {votes[0].round}."
+            outcome = "agreed" if is_unanimous else "no-agreement"
+            said = "Agreed" if is_unanimous else "No agreement"
+            why = f"{said}: {in_favour} of {self._voters} reviewers accept round {votes[0].round}."
         else:
             count = sum(seat.member for seat in self.present)
             outcome, why = "answered", f"{count} of {len(self.agenda.seats)} seats answered."
-        absent = ", ".join(self.progress.absent)
-        return outcome, why + (f" Not convened: {absent}." if absent else "")
+        if unread:
+            why += f" Could not be read: {', '.join(unread)}."
+        if absent := [name for name in self.progress.absent if name not in unread]:
+            why += f" Not convened: {', '.join(absent)}."
+        return outcome, why
+
+    @property
+    def _voters(self) -> int:
+        """Counts the seats in the last vote, with those that left it by an unreadable reply."""
+        votes, unread = self.last_votes, self.progress.unread
+        due = speakers(votes[0].stage, self.agenda.seats)
+        return len(votes) + sum(seat.name in unread for seat in due)

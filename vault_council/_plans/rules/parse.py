@@ -1,17 +1,17 @@
 """Turns a checklist or a planner's reply into steps, and matches steps with existing tasks."""
 
-import json
 import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher, get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, count
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, Field
 
 from vault_council._core.facts import PlanForm
+from vault_council._core.reply_form import ReplyForm, ReplyPart, TypedReply
 from vault_council._git.rules.scope import overlap
 from vault_council._notes import fields as f
 from vault_council._notes.kinds import ROLES
@@ -21,18 +21,14 @@ from vault_kit.note import digest
 
 MAX_PLAN_CHARACTERS = 500_000  # parsing a longer plan would hold up all other work
 MAX_STEPS = 100
-MAX_QUESTIONS = 5
+MAX_QUESTIONS = 10  # a model is told to ask five at most, and may miscount
 _TITLE_CHARACTERS = 70
 _LABEL_CHARACTERS = 1000  # a title is made from no more
-_MAX_FALSE_STARTS = 200  # each costs a pass over the reply
-_OBJECT = re.compile(r'\{\s*+["}]')
 _NOT_WORK = re.compile(r"criteri|acceptance|done when|definition of done|questions", re.IGNORECASE)
 
 
-class PlanStep(BaseModel):
+class PlanStep(ReplyPart):
     """One task, as a checklist or a planner proposes it."""
-
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     key: str
     title: str
@@ -44,7 +40,7 @@ class PlanStep(BaseModel):
     cites: f.Lines = ()  # paths of notes
 
 
-class OpenQuestion(BaseModel):
+class OpenQuestion(ReplyPart):
     """A question that a planner asks before it splits the plan."""
 
     question: str
@@ -57,6 +53,23 @@ class Proposal(BaseModel):
     tasks: list[PlanStep] = []
     questions: list[OpenQuestion] = []
     closed: list[str] = []  # the keys of items that are ticked
+
+
+class SplitReply(TypedReply):
+    """A planner's reply: the tasks, or else the questions that it needs answered first."""
+
+    example = (
+        '{"tasks": [{"key": "short-name", "title": "…", "body": "…", "role": "implement", '
+        '"scope": ["…"], "criteria": ["…"], "depends_on": ["…"], "cites": ["…"]}]}'
+    )
+    tasks: tuple[PlanStep, ...] = ()
+    questions: tuple[OpenQuestion, ...] = Field((), max_length=MAX_QUESTIONS)
+
+    @property
+    def proposal(self) -> Proposal:
+        if self.questions:
+            return Proposal(questions=list(self.questions))
+        return Proposal(tasks=list(self.tasks))
 
 
 def form_of(body: Body) -> PlanForm:
@@ -98,39 +111,23 @@ def _outermost(body: Body) -> list[Checkbox]:
     return items
 
 
-def json_in(reply: str) -> object:
-    """Returns the last JSON object in a reply, which may be wrapped in prose or a fence."""
-    found, position = None, 0
-    for _ in range(_MAX_FALSE_STARTS):
-        try:
-            while start := _OBJECT.search(reply, position):
-                position = start.start() + 1
-                found, position = json.JSONDecoder().raw_decode(reply, start.start())
-        except (ValueError, RecursionError):
-            continue
-        return found
-    return None
-
-
-def read_proposal(
-    reply: str, given: Collection[str], existing: Collection[str], *, may_overlap: bool
-) -> tuple[Proposal, list[str]]:
-    """Returns the proposal in a reply, and a sentence on each of its faults.
+def split_form(
+    given: Collection[str], existing: Collection[str], *, may_overlap: bool
+) -> ReplyForm[SplitReply]:
+    """Returns the form of a planner's reply.
 
     `given` are the notes that it may cite, and `existing` the keys of tasks it may depend on.
     """
-    if (found := json_in(reply)) is None:
-        return Proposal(), ["The reply holds no JSON object."]
-    try:
-        proposal = Proposal.model_validate(found)
-    except ValidationError as error:
-        return Proposal(), [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
-    if proposal.questions:
-        return Proposal(questions=proposal.questions[:MAX_QUESTIONS]), []
-    if not 0 < len(proposal.tasks) <= MAX_STEPS:
-        return proposal, [f"There must be from 1 to {MAX_STEPS} tasks, or some questions."]
-    errors = list(_faults(proposal.tasks, given, existing))
-    return proposal, errors or list(_order_faults(proposal.tasks, may_overlap))
+
+    def check(reply: SplitReply) -> Iterable[str]:
+        if reply.questions:
+            return []
+        if not 0 < len(reply.tasks) <= MAX_STEPS:
+            return [f"There must be from 1 to {MAX_STEPS} tasks, or some questions."]
+        faults = list(_faults(reply.tasks, given, existing))
+        return faults or _order_faults(reply.tasks, may_overlap)
+
+    return ReplyForm(SplitReply, check)
 
 
 def match(steps: Sequence[PlanStep], titles: Mapping[str, str]) -> dict[str, str]:
