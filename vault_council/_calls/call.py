@@ -205,6 +205,20 @@ def _renewed(call: ModelCall, first: CallResult) -> ModelCall:
     return replace(call, key=f"{call.key}-renewed", request=request, resumes=resumes, files=None)
 
 
+def followed_by(first: CallResult, second: CallResult) -> CallResult:
+    """Returns two calls in one conversation as one, with the usage and the time of both."""
+    before, after = first.transcript, second.transcript
+    transcript = replace(
+        after,
+        usage=total([before.usage, after.usage]),
+        used_tools=before.used_tools or after.used_tools,
+        message=after.message or before.message,
+    )
+    result = replace(second.result, seconds=first.result.seconds + second.result.seconds)
+    secrets = {*first.secrets, *second.secrets}
+    return replace(second, result=result, transcript=transcript, secrets=secrets)
+
+
 def _joined(executor: Executor, first: CallResult, second: CallResult) -> CallResult:
     """Returns two runs of one call as if the CLI had reported them as one."""
     before, after = first.transcript, second.transcript

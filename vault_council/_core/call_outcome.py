@@ -73,7 +73,12 @@ class ExecutorReport:
     dissent: str = ""
     lesson: str = ""
     usage: Usage = field(default_factory=Usage)
-    stated: bool = True  # whether it gave a status at all
+    fault: str = ""  # why its status could not be read, in which case `status` is assumed
+    is_message: bool = False  # it was read from the executor's final message, and not the file
+
+    @property
+    def stated(self) -> bool:
+        return not self.fault
 
 
 def outage_of(result: Result, transcript: Transcript, has_worked: bool) -> Outage | None:
@@ -121,6 +126,8 @@ def outcome_of(
     if transcript.error or not result.succeeded:
         said = _shortened(transcript.error) or f"exit code {result.exit_codes[-1]}"
         return "failed", f"{executor} failed ({said})."
+    if report and report.status == "failed" and report.fault:
+        return "failed", f"{executor} left a report that cannot be read: {report.fault}."
     if report and report.status == "failed":
         return "failed", f"{executor} gave up ({_shortened(report.summary) or 'no reason given'})."
     if not (report and report.stated) and not changed:

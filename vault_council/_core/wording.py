@@ -9,3 +9,9 @@ def some_of(names: Sequence[str]) -> str:
     """Joins the first few names with commas, and says how many more there are."""
     more = len(names) - _NAMES_SHOWN
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
+def cut_to(text: str, limit: int) -> str:
+    """Returns the text, or its first `limit` characters and a notice of how many are left out."""
+    more = len(text) - limit
+    return text if more <= 0 else f"{text[:limit]}… ({more:,} more characters were cut)"

@@ -48,9 +48,20 @@ def parse_report(text: str) -> ExecutorReport:
     options = tuple(dict.fromkeys(filter(None, map(str.strip, header.options.split("\n")))))
     usage = Usage(header.tokens_in, header.tokens_out)
     words = header.question, options[:_MAX_OPTIONS], header.dissent, header.lesson
-    return ExecutorReport(
-        _status(header), note.body.strip(), *words, usage, stated=bool(header.status)
-    )
+    fault = "" if header.status or header.question else "it has no `status:` line"
+    return ExecutorReport(_status(header), note.body.strip(), *words, usage, fault)
+
+
+def report_in_message(message: str, changed: bool) -> ExecutorReport | None:
+    """Returns what an executor's final message reports, if it has a status or asks a question.
+
+    After changes, a question is most often an offer to do more, and so it does not count.
+    """
+    if not (report := parse_report(f"{message}\n")).fault:
+        return replace(report, is_message=True)
+    if not changed and re.search(r"\?\W*$", message):
+        return ExecutorReport("blocked", question=message.strip(), is_message=True)
+    return None
 
 
 def _status(header: _Header) -> Literal["done", "blocked", "failed"]:

@@ -1,14 +1,40 @@
 """The executor's part of an attempt: the files that it is given, and the call itself."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from vault_council._calls.call import CallResult, ModelCall, call_executor, hidden_from
+from vault_council._calls.call import CallResult, ModelCall, call_executor, followed_by, hidden_from
 from vault_council._calls.job_runner import JobRunner
+from vault_council._calls.record import Reply
+from vault_council._calls.rules.caps import CapReached
+from vault_council._core.call_outcome import ExecutorReport, outcome_of, total
 from vault_council._executors import driver
+from vault_council._executors.report_file import read_report, report_in_message
+from vault_council._git.rules.change_filter import Bounds
+from vault_council._git.workspaces.collect_changes import Collected
 from vault_council._git.workspaces.workspace import Workspace
 from vault_council._remote.job_records import leaked_secrets
 from vault_council._resources import render
 from vault_council._tasks.record import AttemptRecord
+
+
+@dataclass(frozen=True)
+class ExecutorWork:
+    """How an executor's call ended, and what it left in the workspace."""
+
+    ended: CallResult
+    report: ExecutorReport | None
+    collected: Collected | None  # None if the workspace has vanished
+
+    @property
+    def changed(self) -> bool:
+        return self.collected is not None and self.collected.changed
+
+    @property
+    def lacks_account(self) -> bool:
+        """True if nothing that it left says how the task went."""
+        if self.collected is None or not _stopped_by_itself(self.ended):
+            return False
+        return bool(self.report.fault) if self.report else not self.changed
 
 
 class ExecutorRun:
@@ -22,6 +48,7 @@ class ExecutorRun:
         self._workspace = workspace
         self._resume_key = f"{run.key}-{run.lane}resume"
         self._fresh_key = f"{run.key}-{run.lane}work"
+        self._report_key = f"{run.key}-{run.lane}report"
         self.hidden_globs = hidden_from(run.settings, run.site.project)
 
     def write_brief(self) -> None:
@@ -33,6 +60,49 @@ class ExecutorRun:
 
     def has_started(self) -> bool:
         return any(map(self._job_runner.has_started, (self._resume_key, self._fresh_key)))
+
+    def work(self, bounds: Bounds) -> ExecutorWork:
+        """Has the executor do the task, and raises Waiting until it has ended.
+
+        If its report is unreadable, or it left neither a report nor changes, it is asked once
+        more in the same conversation.
+        """
+        first = self.result()
+        if self._job_runner.has_started(self._report_key):  # it may be changing the files just now
+            second = self._ask_for_report(first, self._run.tree)
+        else:
+            work = self._left_by(first, bounds)
+            if not (work.lacks_account and first.transcript.session) or self._run.stop:
+                return work
+            assert work.collected
+            try:
+                second = self._ask_for_report(first, work.collected.all_edits)
+            except CapReached:
+                return work
+        if second.never_began:  # the CLI could not resume the conversation
+            return self._left_by(first, bounds)
+        work = self._left_by(followed_by(first, second), bounds)
+        if work.report and work.report.fault:
+            return replace(work, report=replace(work.report, status="failed"))
+        return work
+
+    def _left_by(self, ended: CallResult, bounds: Bounds) -> ExecutorWork:
+        """Reads the workspace. The final message stands in for a report that cannot be read."""
+        work = ExecutorWork(ended, read_report(self._workspace), self._workspace.collect(bounds))
+        if (work.report and not work.report.fault) or not _stopped_by_itself(ended):
+            return work
+        message = ended.transcript.message
+        said = None if ended.transcript.truncated else report_in_message(message, work.changed)
+        return replace(work, report=said or work.report)
+
+    def _ask_for_report(self, first: CallResult, tree: str) -> CallResult:
+        """Resumes the conversation. A worker is sent `tree`, which has the edits so far."""
+        run, report = self._run, read_report(self._workspace)
+        prompt = render("prompts/ask-for-report.md", fault=report and report.fault)
+        usage = total([run.findings.usage, first.priced(first.transcript.usage)])
+        spent = Reply(executor=run.executor, outcome="done", usage=usage)
+        call = self._model_call(self._report_key, prompt, first.conversation)
+        return self._make(replace(call, tree=tree, budget=self._job_runner.budget.after([spent])))
 
     def result(self) -> CallResult:
         """Calls the executor, and raises Waiting until it has ended.
@@ -75,3 +145,9 @@ class ExecutorRun:
 
     def _with_conflicts(self, text: str) -> str:
         return text + render("prompts/conflicts.md", conflicts=self._run.conflicts)
+
+
+def _stopped_by_itself(ended: CallResult) -> bool:
+    """True if the executor ended its turn, and no error, outage or limit ended it."""
+    outage, done = ended.outage(has_worked=True), ExecutorReport("done")
+    return outcome_of("", ended.result, ended.transcript, outage, done, changed=True)[0] == "done"

@@ -13,6 +13,15 @@ from vault_kit.edit import Changes, new_note
 from vault_kit.links import file_name
 
 
+def with_headline(run: AttemptRecord) -> AttemptRecord:
+    """Returns the attempt with a headline that says so, if its race has no winner."""
+    found = run.findings
+    if not (found.no_winner and found.outcome == "done"):
+        return run
+    why = "The race has no winner, since no judge ranked its entries. Pick one under Race."
+    return run.replace(findings=found.replace(why=why))
+
+
 def properties(run: AttemptRecord) -> Changes:
     """Returns the report's properties for the race, the panel and their calls."""
     found = run.findings

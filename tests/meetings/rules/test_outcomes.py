@@ -1,6 +1,7 @@
 """Whole meetings, played with made-up replies, and what each comes to."""
 
 import json
+from itertools import cycle
 
 import pytest
 
@@ -107,3 +108,45 @@ def test_criteria_are_locked_by_their_fingerprint():
     ]:
         with pytest.raises(CouncilError, match=words):
             criteria_lock.check(changed, expected)
+
+
+def with_bobs_vote(chain, *votes, truncated=False):
+    """Plays a chain in which everyone is in favour, but bob's votes are these texts."""
+    agenda, finished = Agenda("M-001", chains.built_in_chain(chain), SEATS, ("The brief.",)), {}
+    remaining = cycle(votes)
+    while (progress := proceed(agenda, finished)).wanted:
+        for request in progress.wanted:
+            call = SeatCall(request.seat.name, text=json.dumps(REPLIES.get(request.reply, "Words")))
+            if request.seat.name == "bob" and request.reply in ("verdict", "review"):
+                call = SeatCall("bob", text=next(remaining), truncated=truncated)
+            finished[request.key] = call
+    return Tally(agenda, progress)
+
+
+@pytest.mark.parametrize(
+    ("chain", "outcome", "why"),
+    [
+        ("debate", "no-agreement", "No agreement: 1 of 2 reviewers accept round 1."),
+        ("review", "changes-wanted", "2 of 3 reviewers are satisfied."),
+    ],
+)
+def test_a_seat_that_cannot_be_read_bars_agreement_and_is_quoted_whole(chain, outcome, why):
+    votes = "I object. " * 200 + "The end.", "Still no."
+    tally = with_bobs_vote(chain, *votes)
+    assert tally.ending() == (outcome, f"{why} Could not be read: bob.")
+    assert tally.progress.unread["bob"].texts == votes
+
+
+def test_a_vote_that_was_cut_off_is_no_consent():
+    tally = with_bobs_vote("debate", '{"agree": true} However, on reflection', truncated=True)
+    assert tally.ending()[0] == "no-agreement"
+    assert tally.progress.unread["bob"].texts[0].endswith("[The reply was cut off here.]")
+
+
+def test_an_answer_is_kept_whole_past_reply_tokens_and_says_if_it_was_cut_off():
+    long = SeatCall("bob", text="word " * 10_000 + "end")
+    tally = play("compare", calls={"bob": long, "cy": SeatCall("cy", text="Ha", truncated=True)})
+    assert [turn.all_words for turn in tally.progress.turns[1:]] == [
+        long.text,
+        "Ha\n\n[The reply was cut off here.]",
+    ]
