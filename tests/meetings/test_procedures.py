@@ -20,6 +20,7 @@ from vault_council._snapshot.session import open_session
 SUPPORT = {"position": "Support with conditions", "confidence": "high", "reasoning": "Sound."}
 OPPOSE = {"position": "oppose", "confidence": "low", "reasoning": "One writer at a time, only."}
 SYNTHESIS = {"recommendation": "revise", "next_action": "Measure the writers."}
+CODE = "Use `Vec<u8>`, `std::mem` and `x[0]`."
 PLEASED = {"score": 9, "satisfied": True}
 FINDINGS = [
     {"title": "Off by one", "file": "a.txt:1"},
@@ -184,8 +185,8 @@ def test_a_plan_goes_from_questions_to_a_locked_handoff(world):
         world,
         "ann",
         questions={"questions": [{"question": "Which OS?", "default": "Linux", "options": "Mac"}]},
-        criteria={"criteria": ["It names each file", "It has a way back"]},
-        build_2="Second plan.\n\n## Criteria\n\n1. Anything goes",
+        criteria={"criteria": ["It names std::fs", "It has a way back"]},
+        build_2=f"Second plan. {CODE}\n\n## Criteria\n\n1. Anything goes",
         **shared,
     )
     seat(world, "bob", grade=grades(True, False), grade_2=grades(True, True), **shared)
@@ -212,3 +213,32 @@ def test_a_plan_goes_from_questions_to_a_locked_handoff(world):
         criteria_lock.check(handoff.text, "sha256:00")
     handoff.replace("2. It has a way back", "2. It may have a way back")
     assert "have changed" in world.council("check-lock", handoff.path, ok=False)
+
+    exact = world.note("Council/app/Minutes/M-001 handoff 1.txt")
+    assert "M-001 handoff 1.txt|the exact copy]]" in handoff.text
+    assert (CODE in exact.text, "1. It names std::fs" in exact.text) == (True, True)
+    assert criteria_lock.check(exact.text, locked["fingerprint"])
+    plan.set(status="ready", assigned_to="ann")
+    world.run()
+    prompts = [log.read_text() for log in world.home.jobs.glob("P-001-*/0.err")]
+    assert prompts
+    assert all(CODE in each and "\u200b" not in each for each in prompts)
+
+
+def test_one_fault_is_filed_once_and_later_reviewers_are_told_of_it(world):
+    wordings = {
+        "ann": {"title": "SQL injection in find()", "file": "b.txt:1"},
+        "bob": {"title": "The query is built by formatting", "file": "b.txt:1"},
+        "cat": {"title": "find() allows SQL injection"},
+    }
+    for name, finding in wordings.items():
+        seat(world, name, review=PLEASED | {"findings": [finding | {"in_scope": False}]})
+    world.task("Raise salaries", status="draft", privacy="local-only")
+    meeting(world, procedure="review", files="a.txt", seats=list(wordings))
+    world.run()
+    (filed,) = map(NoteFile, world.vault.glob("Council/app/Tasks/*(M-001).md"))
+    assert all(each["title"] in filed.text for each in wordings.values())
+    meeting(world, name="Again", procedure="review", files="a.txt", seats="ann")
+    world.run()
+    told = received(world)[-1].whole.partition("## Already filed")[2]
+    assert ("- SQL injection in find() (M-001)" in told, "salaries" in told) == (True, False)

@@ -126,6 +126,8 @@ def test_a_panel_sends_findings_back_until_it_is_satisfied(world):
     assert "Only 2 of three vendors" in text
     assert world.note("Council/app/Tasks/Old bug (T-001).md")["status"] == "draft"
     assert {each.seat for each in received(world)} == {"one", "two"}
+    first, second = received(world, by="one")
+    assert ("Old bug" in first.whole, "- Old bug (T-001)" in second.whole) == (False, True)
 
 
 def test_at_the_round_limit_the_person_decides(world):
