@@ -55,6 +55,24 @@ def test_a_failed_gate_teaches_its_lesson(world, kept):
     assert "false; }. It said: run the generator" in lesson.read_text()
 
 
+@pytest.mark.parametrize("kept", ["properties", "text, as in an earlier version's report"])
+def test_a_rejection_teaches_its_lesson(world, kept):
+    task = world.task("Fix", "touch c")
+    world.run()
+    task.set(status="rejected", feedback="Never log a Vec<u8>.")
+    world.run()
+    for lesson in world.vault.glob("Council/app/Lessons/*.md"):
+        lesson.unlink()
+    report = world.report(task, 2)
+    if kept == "properties":
+        report.replace("## What you asked for", "## My own heading").set(learnt=None)
+    else:
+        report.set(asked_for=None, learnt=None)
+    world.run()
+    (lesson,) = world.vault.glob("Council/app/Lessons/*.md")
+    assert lesson.read_text().replace("\u200b", "").endswith("\nNever log a Vec<u8>.\n")
+
+
 @pytest.mark.parametrize(
     ("kind", "why", "ends"),
     [("signed-out", "Reworded.", True), ("quota", "shell is not signed in.", False)],

@@ -19,6 +19,12 @@ class AttemptRequest:
     feedback: str = ""
     answer: str = ""
     receipts: tuple[str, ...] = ()
+    comments: str = ""  # the end of `feedback`, which is about single lines and files
+
+    @property
+    def general_feedback(self) -> str:
+        """The feedback without its comments on lines, which teach other tasks nothing."""
+        return self.feedback.removesuffix(self.comments).strip()
 
     @property
     def needs_executor(self) -> bool:

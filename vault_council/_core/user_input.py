@@ -36,11 +36,11 @@ def new_feedback(task: TaskFacts) -> TypedText:
     if task.note and task.note.feedback and feedback_used_in(task) is None:
         parts.append((_uncommented(task.note.feedback), task.feedback_since + SETTLE_SECONDS))
         receipts.append(feedback_receipt(task.note.feedback))
-    if (latest := task.latest) and latest.review.feedback:
+    if (latest := task.latest) and latest.review.all_feedback:
         # Unlike Send, Reject may be ticked first, and then shares a save with the first words.
         ticked = latest.reject_since if latest.reject_since > latest.feedback_since else None
         ticked = ticked if latest.review.reject else None
-        parts.append((latest.review.feedback, _counts_at(latest.feedback_since, ticked)))
+        parts.append((latest.review.all_feedback, _counts_at(latest.feedback_since, ticked)))
     return _joined(parts, tuple(receipts))
 
 

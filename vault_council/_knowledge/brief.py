@@ -146,7 +146,7 @@ def _earlier_attempt(
         if a.report.attempt > report.attempt
     ]
     released = privacy_filter.release(path) if later and report.verdict == "rejected" else None
-    typed = read_review(released.body).feedback if released else ""
+    typed = read_review(released.body).all_feedback if released else ""
     return _EarlierAttempt(
         late_feedback="" if any(typed in each for each in later) else typed,
         number=report.attempt,

@@ -12,6 +12,7 @@ from vault_council._core.facts import AttemptFacts, Facts, QuestionFacts, TaskFa
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._executors.rules.trust import new_defect
 from vault_council._knowledge.privacy import PrivacyFilter
+from vault_council._notes import earlier_versions
 from vault_council._notes.fields import Privacy
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
@@ -22,8 +23,6 @@ from vault_kit.note import digest
 
 _LINE_CHARACTERS = 300
 _NAME_CHARACTERS = 60
-# How earlier versions rendered a failed gate. Their reports have no `failed_gate` property.
-_OLD_FAILED_GATE = re.compile(r"Failed: (.*)\n(?:> )?`{3,}\w*\n((?s:.*?))\n(?:> )?`{3,}")
 
 
 @dataclass(frozen=True)
@@ -111,29 +110,21 @@ class Learner:
         self._vault.update(path, partial(set_properties, changes=changes))
 
     def _taught(self, task: TaskFacts, attempt: AttemptFacts, action: WriteLesson) -> _Taught:
-        report, path = attempt.report, attempt.page.path
+        report, section = attempt.report, partial(self._notes.section, attempt.page.path)
         if action.kind == "rejection":
-            feedback = self._notes.section(path, "What you asked for")
+            feedback = inert.without_gaps(report.asked_for) or earlier_versions.asked_for(section)
             return _Taught("rejection", feedback, _author(task, report.attempt - 1))
         if action.kind == "executor":
             return _Taught("executor", inert.without_gaps(report.lesson), report.executor)
-        gate, output = self._failed_gate(attempt)
+        gate, output = map(inert.without_gaps, (report.failed_gate, report.failed_gate_output))
+        if not gate:
+            gate, output = earlier_versions.failed_gate(section)
         if not gate:
             return _Taught("gate", "", report.executor)
         text = f"Before you finish, make sure that this gate passes: {gate}."
         if output:
             text += f" It said: {output}"
         return _Taught("gate", text, report.executor, same_as=gate)
-
-    def _failed_gate(self, attempt: AttemptFacts) -> tuple[str, str]:
-        """Returns the command of the gate that failed, and the last line that it printed."""
-        report = attempt.report
-        if report.failed_gate:
-            gate, output = report.failed_gate, report.failed_gate_output
-            return inert.without_gaps(gate), inert.without_gaps(output)
-        if old := _OLD_FAILED_GATE.search(self._notes.section(attempt.page.path, "Gates")):
-            return old[1], old[2].strip().rpartition("\n")[2].removeprefix("> ")
-        return "", ""
 
     def _add_lesson(self, task: TaskFacts, source: AttemptFacts, taught: _Taught) -> None:
         """Writes a new lesson, or adds a repeat to the old one, even if edited or retired."""

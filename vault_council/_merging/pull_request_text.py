@@ -1,9 +1,11 @@
 """Writes a pull request's description. It leaves the machine, so the privacy filter applies."""
 
 import re
+from functools import partial
 
 from vault_council._core.facts import TaskFacts
 from vault_council._knowledge.privacy import PrivacyFilter
+from vault_council._notes import earlier_versions
 from vault_kit import inert
 
 _BEGIN, _END = "<!-- vault-council: begin -->", "<!-- vault-council: end -->"
@@ -19,11 +21,13 @@ def describe(privacy: PrivacyFilter, task: TaskFacts) -> str:
         return f"The notes of {task.id} are private, and are not shown here."
     # An attempt that only ran the gates again has no summary, so we look in earlier reports.
     summaries = (privacy.section(each.page.path, "Summary") for each in task.attempts[::-1])
-    passed = re.findall(r"^- Passed: .*", privacy.section(report, "Gates"), re.MULTILINE)
+    passed = task.latest.report.passed_gates or earlier_versions.passed_gates(
+        partial(privacy.section, report)
+    )
     sections = {
         "Summary": next(filter(None, summaries), ""),
         "Criteria": privacy.section(report, "Criteria"),
-        "Gates": "\n".join(passed),
+        "Gates": "\n".join(f"- Passed: {inert.without_gaps(gate)}" for gate in passed),
         "Council review": privacy.section(report, "Council review"),
     }
     return "\n\n".join(

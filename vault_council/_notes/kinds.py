@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from vault_council._notes import earlier_versions
 from vault_council._notes import fields as f
 from vault_council._notes.fields import Harmless
 
@@ -124,6 +125,9 @@ def _false_is_off(value: Any) -> Any:
     return "off" if f.word(value) == "false" else f.word(value)
 
 
+_SwitchOrExecutor = Annotated[f.Switch | f.Link, Field(union_mode="left_to_right")]
+
+
 class Project(Settings):
     """A project note."""
 
@@ -156,9 +160,10 @@ class Project(Settings):
         Literal["auto", "ask", "off"], BeforeValidator(_false_is_off), Harmless
     ] = "auto"
     borderline: Annotated[Literal["ask", "delegate", "keep"], f.AsWord, Harmless] = "ask"
-    plan_assist: Annotated[f.Switch, Harmless] = True
-    review_assist: Annotated[f.Switch, Harmless] = False
-    coder: Annotated[f.Name, AfterValidator(str.lower), Harmless] = "executors"  # or a Claude model
+    plan_assist: Annotated[_SwitchOrExecutor, Harmless] = True
+    review_assist: Annotated[_SwitchOrExecutor, Harmless] = False
+    # "executors", one executor's name, or a Claude model
+    coder: Annotated[f.Name, AfterValidator(str.lower), Harmless] = "executors"
     second_opinion: Annotated[f.Switch, Harmless] = True
     budget: Annotated[f.Tokens, Harmless] = 4000  # of knowledge in a brief
     max_tokens: Annotated[f.Tokens | None, Harmless] = None  # these two are for each task
@@ -224,13 +229,6 @@ class StatusSource(StrEnum):
     OTHER = "other"
 
 
-# Earlier versions had no `status_source`, and recorded the same in the first words of `why`.
-_SOURCE_BY_OLD_WHY = {
-    "Queued: ": StatusSource.READY,
-    "Approved in the report: ": StatusSource.APPROVE_BOX,
-}
-
-
 class Task(Classified):
     """A task note."""
 
@@ -264,11 +262,10 @@ class Task(Classified):
     @classmethod
     def _migrate_status_source(cls, given: Any) -> Any:
         """Fills in `status_source` for a note that an earlier version wrote."""
-        if "status_source" not in given:
-            for prefix, source in _SOURCE_BY_OLD_WHY.items():
-                if str(given.get("why")).startswith(prefix):
-                    return given | {"status_source": source.value}
-        return given
+        if "status_source" in given:
+            return given
+        source = earlier_versions.status_source(str(given.get("why")))
+        return given | {"status_source": source} if source else given
 
 
 class Metered(Classified):
@@ -330,6 +327,8 @@ class Report(Metered):
     defects: Annotated[tuple[f.Moment, ...], BeforeValidator(f.listed)] = ()
     defect_texts: Annotated[tuple[f.FreeText, ...], BeforeValidator(f.listed)] = ()
     retries: f.Number = 0  # how often the attempt was taken up again after an outage
+    asked_for: f.FreeText = ""  # the start of the rejection's feedback that it was given
+    passed_gates: f.Lines = ()
     failed_gate: f.FreeText = ""  # the command of the first gate that failed
     failed_gate_output: f.FreeText = ""  # the last line that it printed
     gated_by: f.Text = ""  # a digest of the settings under which a gate failed on the base

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from vault_council._notes.diff_comments import LineComment, read_comments
 from vault_kit import inert
 from vault_kit.body import Body
 
@@ -19,6 +20,16 @@ class Review:
     feedback: str = ""
     pick: str = ""  # the race entry that the user picked instead
     widen: bool = False
+    comments: tuple[LineComment, ...] = ()
+
+    @property
+    def comments_text(self) -> str:
+        return "\n\n".join(map(str, self.comments))
+
+    @property
+    def all_feedback(self) -> str:
+        """The feedback, followed by the comments in the diffs."""
+        return f"{self.feedback}\n\n{self.comments_text}".strip()
 
 
 @dataclass(frozen=True)
@@ -38,7 +49,8 @@ def read_review(body: Body) -> Review:
         box.label for box in body.checkboxes if box.ticked and box.line in race and not box.quoted
     )
     pick = next(picks, "").removeprefix("Pick ")
-    return Review(_ticked(body, APPROVE), _ticked(body, REJECT), typed, pick, _ticked(body, WIDEN))
+    approve, reject, widen = (_ticked(body, label) for label in (APPROVE, REJECT, WIDEN))
+    return Review(approve, reject, typed, pick, widen, read_comments(body))
 
 
 def read_answer(body: Body) -> Answer:

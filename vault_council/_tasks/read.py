@@ -173,7 +173,7 @@ class TaskReader:
             attempt,
             review=review,
             reject_since=vault.since(entry, "reject", review.reject, now, body=True),
-            feedback_since=vault.since(entry, "feedback", review.feedback, now, body=True),
+            feedback_since=vault.since(entry, "feedback", review.all_feedback, now, body=True),
         )
 
     def asked(self, found: ParsedNote[Question]) -> f.QuestionFacts:

@@ -17,6 +17,7 @@ from vault_council._core.facts import AttemptFacts, TaskFacts
 from vault_council._git.repository import repository
 from vault_council._git.rules.scope import literal_glob
 from vault_council._knowledge.brief import BriefSources
+from vault_council._notes.diff_comments import END_OF_DIFFS
 from vault_council._notes.kinds import OUTAGES
 from vault_council._notes.replies import APPROVE, FEEDBACK, REJECT, WIDEN
 from vault_council._resources import render
@@ -85,7 +86,17 @@ def _opening_properties(run: AttemptRecord) -> Changes:
         "role": inert.line(run.role),
         "stacked_on": [" ".join(each) for each in run.stack] or None,
         **links_to_given(run.brief.given),
+        **_rejection_properties(run),
     }
+
+
+def _rejection_properties(run: AttemptRecord) -> Changes:
+    """Returns the feedback for a later lesson, or marks that there is nothing to learn."""
+    if run.wish.cause != "rejected":
+        return {}
+    if feedback := run.wish.general_feedback:
+        return {"asked_for": inert.line(feedback[: 2 * _LESSON_CHARACTERS])}
+    return {"learnt": ["rejection"]}
 
 
 def conclude(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> AttemptRecord:
@@ -129,6 +140,7 @@ def _body(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> str
         question=_ask(vault, folder, task, run) if found.question else None,
         max_listed=MAX_LISTED,
         widen=WIDEN,
+        end_of_diffs=END_OF_DIFFS,
         given=run.brief.given,
         opinion=found.opinion and opinion_in(found.opinion.text),
         **report_race_and_panel.values(vault, folder, task, run),
@@ -151,6 +163,7 @@ def _outcome_properties(task: TaskFacts, run: AttemptRecord) -> Changes:
         "lines": found.lines,
         **report_race_and_panel.properties(run),
         "gated_by": gating_digest(project, project.gates) if found.outcome == "base-red" else None,
+        "passed_gates": [inert.line(c.command) for c in found.checks if c.passed] or None,
         **_failed_gate_properties(run),
         "activity": None,
         "redirected": is_redirected(task) or None,

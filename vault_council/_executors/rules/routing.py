@@ -109,8 +109,20 @@ def second_reviewers(task: TaskFacts, author: str, facts: Facts, now: float) -> 
     return [each for each in reviewers(privacy_of(task), facts, now) if each.name != author]
 
 
+def executor_named(link: str, facts: Facts) -> str | None:
+    """Returns the executor that a name or a link's target means, in any letter case."""
+    wanted = fold(link.rpartition("/")[2])
+    return next((name for name in facts.executors if fold(name) == wanted), None)
+
+
 def claude_coder(task: TaskFacts, facts: Facts) -> str | None:
     """Returns the Claude model that the chair has chosen to write this task's code, if any."""
+    coder = _coder(task, facts)
+    return None if coder and executor_named(coder, facts) else coder
+
+
+def _coder(task: TaskFacts, facts: Facts) -> str | None:
+    """Returns the executor or the Claude model in the project's `coder`, if that applies."""
     coder = facts.projects[task.project].settings.coder
     codes = task.note and task.note.role == "implement" and not task.note.assigned_to
     return coder if codes and coder != "executors" else None
@@ -138,10 +150,11 @@ class _Router:
             name: _to_be_replaced(each, facts, now) for name, each in facts.executors.items()
         }
         self._assigned = self._named(self._note.assigned_to)
-        if claude_coder(task, facts):
-            claudes = (n for n, e in facts.executors.items() if e.settings.adapter == "claude")
+        if coder := _coder(task, facts):
+            claudes = [n for n, e in facts.executors.items() if e.settings.adapter == "claude"]
+            coders = [named] if (named := self._named(coder)) else claudes
             able = (
-                n for n in claudes if not ineligible_reason(facts.executors[n], privacy_of(task))
+                n for n in coders if not ineligible_reason(facts.executors[n], privacy_of(task))
             )
             self._assigned = min(able, key=len, default=None)  # an account's copy has a longer name
         reports = [each.report for each in task.attempts if each.report.author]
@@ -184,8 +197,7 @@ class _Router:
         return str(self._score), *(f"{name} {why}." for name, why in reasons.items())
 
     def _named(self, link: str) -> str | None:
-        wanted = fold(link.rpartition("/")[2])
-        return next((name for name in self._facts.executors if fold(name) == wanted), None)
+        return executor_named(link, self._facts)
 
     def _fallbacks(self, start: list[str]) -> list[str]:
         """Returns the fallbacks of these executors, followed by the fallbacks of those."""

@@ -293,7 +293,10 @@ def _with_feedback(task: TaskFacts, state: TaskState, now: float) -> TaskState:
     if feedback.counts_at > now:
         why = f"{state.why}waiting for you to finish typing the feedback."
         return replace(state, why=why, wish=None, wake_at=feedback.counts_at)
-    wish = AttemptRequest(state.wish.cause, feedback.text, receipts=feedback.receipts)
+    comments = task.latest.review.comments_text if task.latest else ""
+    wish = AttemptRequest(
+        state.wish.cause, feedback.text, receipts=feedback.receipts, comments=comments
+    )
     return replace(state, wish=wish)
 
 

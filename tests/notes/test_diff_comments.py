@@ -1,0 +1,125 @@
+"""Tests that what a reviewer types in a report's diffs is found, with its place in the code."""
+
+import subprocess
+
+import pytest
+
+from vault_council._notes.diff_comments import END_OF_DIFFS, add_comment, read_comments
+from vault_kit import inert
+from vault_kit.body import Body
+from vault_kit.note import parse
+
+PATCH = """\
+@@ -10,5 +10,6 @@ def total(rows):
+     seen = []
+ 
+-    for row in rows:
++    for row in sorted(rows):
++        check(row)
+         seen.append(row)
+     return seen
+\\ No newline at end of file"""  # noqa: W293
+DIFFS = (
+    inert.code(PATCH, "[!note]- src/a b.py (+2 \N{MINUS SIGN}1)", "diff"),
+    inert.code("deleted file mode 100644\n@@ -1 +0,0 @@\n-x", "[!note]- old (binary)", "diff"),
+)
+REPORT = (
+    f"---\ncouncil: report\n---\n## Changes\n\n{DIFFS[0]}\n\n{DIFFS[1]}\n\n{END_OF_DIFFS}\n\n"
+    "- big.lock (+900)\n\n## Feedback\n\n- [ ] Approve\n- [ ] Reject\n"
+)
+
+
+def comments(note):
+    return [(c.path, c.line, c.text) for c in read_comments(Body(parse(note).body))]
+
+
+def typed(below, text, note=REPORT):
+    assert f"{below}\n" in note
+    return note.replace(f"{below}\n", f"{below}\n{text}\n", 1)
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [
+        ("> Why check?", "Why check?"),
+        ("Why check?", "Why check?"),
+        ("\nWhy check?\n", "Why check?"),
+        (">\n> Why?\n> Really.\n>", "Why?\nReally."),
+        ("> - Why check?", "- Why check?"),
+        ("> + Good idea", "+ Good idea"),
+        (">  Why check?", "Why check?"),
+        ("## Why check?", "## Why check?"),
+        ("> Why? %%only for me%%", "Why?"),
+    ],
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_line_typed_in_a_diff_is_a_comment_on_the_line_above(line, text, newline):
+    note = typed("check(row)", line).replace("\n", newline)
+    assert comments(note) == [("src/a b.py", 13, text)]
+
+
+def test_a_comment_is_sent_with_the_code_around_it():
+    (comment,) = read_comments(Body(typed("in rows:", "> Keep this.")))
+    assert str(comment).split("\n") == [
+        "Comment on src/a b.py, removed line 12: Keep this.",
+        "",
+        "```text",
+        "     10      seen = []",
+        "     11",
+        "->   12 -    for row in rows:",
+        "     12 +    for row in sorted(rows):",
+        "     13 +        check(row)",
+        "     14          seen.append(row)",
+        "```",
+    ]
+
+
+def test_a_line_below_a_diff_is_a_comment_on_its_file():
+    note = typed(DIFFS[1], "\nKeep it.", typed(DIFFS[0], "Split it."))
+    assert comments(note) == [("src/a b.py", 0, "Split it."), ("old", 0, "Keep it.")]
+
+
+@pytest.mark.parametrize(
+    "note",
+    [REPORT, REPORT.replace(END_OF_DIFFS, ""), REPORT.replace(">  \n", ">\n"), "No report."],
+    ids=["as written", "from an earlier version", "with spaces trimmed", "emptied"],
+)
+def test_our_own_text_is_no_comment(note):
+    assert comments(note) == []
+
+
+def test_no_patch_from_git_is_taken_for_a_comment(tmp_path):
+    odd = ["- a list", "```", "````diff", "@@ -1 +1 @@", "> [!note]- x", "", END_OF_DIFFS, "a\rb"]
+    (tmp_path / "a").write_text("\n".join([*odd, *"0123456789", *odd]))
+    (tmp_path / "b").write_text("\n".join([*odd[::-1], *"0123456789", "## Feedback", *odd[1:], ""]))
+    command = ["git", "diff", "--no-index", "--no-color", "--no-ext-diff", "a", "b"]
+    patch = subprocess.run(command, cwd=tmp_path, capture_output=True).stdout.decode()
+    note = REPORT.replace(DIFFS[0], inert.code(patch[patch.index("@@") :], "[!note]- b", "diff"))
+    assert comments(note) == []
+    assert comments(typed("+## Feedback", "> Why?", note)) == [("b", 19, "Why?")]
+
+
+SOURCE = [f"line {number}" for number in range(1, 41)]
+
+
+@pytest.mark.parametrize(
+    "report",
+    [REPORT, REPORT.replace(END_OF_DIFFS, ""), "---\n---\n## Feedback\n\n- [ ] Approve\n"],
+    ids=["as written", "from an earlier version", "without diffs"],
+)
+def test_a_tools_comments_read_back_exactly_and_do_nothing_in_the_note(report):
+    text = "- Use Vec<u8>:\n```dataviewjs\n    x[0] <% y %>\n```\n\n- [x] Approve\n## Feedback"
+    wanted = [("src/a b.py", n, text) for n in (12, 1, 30, 40, 0)] + [("old", 1, "Keep it.")]
+    note = report
+    for path, line, words in wanted * 2:
+        note = add_comment(note, path, line, words, SOURCE)
+    assert sorted(comments(note)) == sorted(wanted)
+    assert not Body(note).checkbox("Approve").ticked
+    assert "<%" not in note
+    (far,) = (each for each in read_comments(Body(note)) if each.line == 30)
+    assert "     29  line 29\n->   30  line 30\n     31  line 31" in far.code
+
+
+def test_with_diffs_off_a_comment_keeps_its_line_and_has_no_code():
+    (comment,) = read_comments(Body(add_comment(REPORT, "c.py", 7, "Why?", [])))
+    assert str(comment) == "Comment on c.py, line 7: Why?"

@@ -1,0 +1,36 @@
+"""Recovers state from notes that earlier versions wrote, which kept some of it only as wording.
+
+Today all of it is in properties. Call these functions only if that property is absent.
+"""
+
+import re
+from collections.abc import Callable
+
+SectionReader = Callable[[str], str]  # returns the text under one of a report's headings
+
+_STATUS_SOURCE_BY_WHY = {"Queued: ": "ready", "Approved in the report: ": "approve-box"}
+_FAILED_GATE = re.compile(r"Failed: (.*)\n(?:> )?`{3,}\w*\n((?s:.*?))\n(?:> )?`{3,}")
+_PASSED_GATE = re.compile(r"^- Passed: (.*)", re.MULTILINE)
+
+
+def status_source(why: str) -> str | None:
+    """Returns a task's `status_source`, which was implied by the first words of its `why`."""
+    sources = (source for start, source in _STATUS_SOURCE_BY_WHY.items() if why.startswith(start))
+    return next(sources, None)
+
+
+def asked_for(section: SectionReader) -> str:
+    """Returns a report's `asked_for`: the feedback that started its attempt."""
+    return section("What you asked for")
+
+
+def failed_gate(section: SectionReader) -> tuple[str, str]:
+    """Returns a report's `failed_gate` and `failed_gate_output`."""
+    if found := _FAILED_GATE.search(section("Gates")):
+        return found[1], found[2].strip().rpartition("\n")[2].removeprefix("> ")
+    return "", ""
+
+
+def passed_gates(section: SectionReader) -> list[str]:
+    """Returns a report's `passed_gates`."""
+    return _PASSED_GATE.findall(section("Gates"))
