@@ -9,7 +9,10 @@ from posixpath import splitext
 
 from vault_council._calls.rules.caps import project_cap_reached, spent_today
 from vault_council._chair.rules import delegation
+from vault_council._chair.rules.paging import most_common
+from vault_council._core.facts import Facts
 from vault_council._errors import CouncilError
+from vault_council._executors.manifest import manifests
 from vault_council._executors.rules import routing
 from vault_council._git.detect_commands import detect_commands
 from vault_council._git.repository import repository
@@ -21,7 +24,7 @@ from vault_kit import clock
 from vault_kit.edit import set_properties
 
 SETTINGS = ("delegation", "borderline", "plan_assist", "review_assist", "coder")
-SAME_QUOTA = "A Claude coder spends the same quota as the chair."
+_SAME_QUOTA = "A Claude coder spends the same quota as the chair."
 _LANGUAGES = {
     ".py": "Python",
     ".js": "JavaScript",
@@ -56,7 +59,7 @@ def settings(
 ) -> dict[str, object]:
     """Writes the given settings to the project's note, and returns all of them.
 
-    They take effect without `council allow`.
+    They take effect without `council allow`. A `note` is added if the coder is Claude.
     """
     snapshot = session.snapshot()
     key = find_project(snapshot.catalog, snapshot.allowed, project)
@@ -67,13 +70,39 @@ def settings(
     read, problem = Project.read(wanted)
     if problem or read is None:
         raise CouncilError(f"Nothing was changed, since {problem}.")
-    has_claude = any(each.adapter == "claude" for each in snapshot.catalog.executors.values())
-    if read.coder != "executors" and not has_claude:
-        raise CouncilError("A Claude coder needs a Claude executor. Run `council setup` first.")
-    values = {name: getattr(read, name) for name in wanted}
+    values = {name: _checked(name, getattr(read, name), snapshot.facts) for name in wanted}
     path = snapshot.catalog.project_notes[key].path
     session.vault.update(path, lambda text: set_properties(text, values))
-    return {name: getattr(snapshot.catalog.settings_of(key), name) for name in SETTINGS} | values
+    now = {name: getattr(snapshot.catalog.settings_of(key), name) for name in SETTINGS} | values
+    return now | {"note": _SAME_QUOTA} if _is_claude(str(now["coder"]), snapshot.facts) else now
+
+
+def _checked(setting: str, value: str | bool, facts: Facts) -> str | bool:
+    """Returns the value with an executor's name as its note spells it. Refuses an unknown name."""
+    if isinstance(value, bool) or setting in ("delegation", "borderline"):
+        return value
+    if setting == "coder" and value == "executors":
+        return value
+    if name := routing.executor_named(value, facts):
+        return name
+    unknown = f"There is no executor {value}."
+    names = ", ".join(sorted(facts.executors))
+    if setting != "coder":
+        raise CouncilError(f"{unknown} {setting.replace('_', '-')} takes on, off or {names}.")
+    if value in manifests():
+        raise CouncilError(f"{unknown} Install it and run `council setup`, or use {names}.")
+    if not any(each.settings.adapter == "claude" for each in facts.executors.values()):
+        raise CouncilError(
+            f"{unknown} A Claude coder needs a Claude executor. Run `council setup` first."
+        )
+    return value
+
+
+def _is_claude(coder: str, facts: Facts) -> bool:
+    if coder == "executors":
+        return False
+    name = routing.executor_named(coder, facts)
+    return name is None or facts.executors[name].settings.adapter == "claude"
 
 
 def should_delegate(
@@ -127,8 +156,8 @@ def analyze(session: Session, project: str | None) -> dict[str, object]:
     guessed = detect_commands(repo.path)
     return {
         "base": settings.base,
-        "files_by_language": dict(languages.most_common(10)),
-        "files_by_folder": dict(layout.most_common(30)),
+        "files_by_language": most_common(languages, 10),
+        "files_by_folder": most_common(layout, 30),
         "gates": settings.gates,
         "likely_gates": guessed.gates,
         "likely_setup": guessed.setup,

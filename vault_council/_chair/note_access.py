@@ -1,17 +1,32 @@
 """Lets a model read the projects' own notes, and no other note in the vault."""
 
+from collections.abc import Iterable
+
+from vault_council._chair.rules import paging
 from vault_council._errors import CouncilError
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.search_scope import searchable
 from vault_council._notes.fields import Privacy, may_see
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.session import Session
+from vault_kit.body import Body
+from vault_kit.edit import with_body
 from vault_kit.inert import with_links, without_gaps
 from vault_kit.links import link_targets
+from vault_kit.note import parse
 from vault_kit.obsidian import open_link
 
-PAGE_CHARACTERS = 12_000
-_PROPERTIES = ("id", "status", "outcome", "verdict", "role", "scope", "applies_to", "gates", "base")
+# The others are left out, since a link or a `why` can name a private note.
+_PROPERTIES = (
+    *("id", "status", "outcome", "verdict", "role", "scope", "applies_to", "gates", "base"),
+    *("assigned_to", "priority", "race", "review", "procedure", "seats", "scores", "raced"),
+)
+_HOW_TO_ALLOW = (
+    "No executor gets these notes: each is outside the project, local-only or missing. Tell the"
+    " person, and do not copy them in. To allow one, the person tags it #council/spec, or lists its"
+    " folder in the project's `knowledge` and runs `council allow`; then repeat this call. Or they"
+    " type the link into the new note themselves."
+)
 
 
 def readable(session: Session, clearance: Privacy, most: int) -> list[str]:
@@ -26,9 +41,11 @@ def readable(session: Session, clearance: Privacy, most: int) -> list[str]:
 
 
 def read_note(session: Session, name: str, page: int, clearance: Privacy) -> dict[str, object]:
-    """Returns one page of a note, which is named by its path, its title, or a task or plan id."""
+    """Returns one page of a note, which is named by its path, its title, or an id."""
     snapshot, index = session.snapshot(), session.vault.index
-    work = snapshot.facts.tasks.get(name.upper()) or snapshot.facts.plans.get(name.upper())
+    facts, id_ = snapshot.facts, name.strip().upper()
+    decision = next((each for each in facts.decisions if each.id and each.id.upper() == id_), None)
+    work = facts.tasks.get(id_) or facts.plans.get(id_) or facts.meetings.get(id_) or decision
     path = work.page.path if work else index.links.resolve(next(iter(link_targets(name)), ""))
     privacy_filter, properties = PrivacyFilter(index, snapshot.facts, clearance), {}
     if path and snapshot.catalog.kind_of(path) == "view":
@@ -43,13 +60,11 @@ def read_note(session: Session, name: str, page: int, clearance: Privacy) -> dic
     else:
         raise CouncilError(f"No note {name} is open to you. council_search finds those that are.")
     assert path
-    start = max(0, page - 1) * PAGE_CHARACTERS
     return {
         "path": path,
         "link": open_link(session.home.vault / path),
-        "pages": max(1, -(-len(text) // PAGE_CHARACTERS)),
         "untrusted_properties": {k: v for k, v in properties.items() if k in _PROPERTIES},
-        "untrusted_text": text[start : start + PAGE_CHARACTERS],
+        **paging.one_page("untrusted_text", text, page, "council_obsidian"),
     }
 
 
@@ -60,6 +75,49 @@ def sanitise_model_text(session: Session, snapshot: Snapshot, text: str) -> str:
     """
     project_paths, resolve = _project_paths(session, snapshot), session.vault.index.links.resolve
     return with_links(text, lambda link: resolve(link_targets(link)[0]) in project_paths)
+
+
+def activate_links(session: Session, paths: Iterable[str]) -> None:
+    """Activates the permitted links in notes that hold only a model's words.
+
+    A note may be a draft from an earlier call, since which the person has allowed its source.
+    """
+    snapshot, resolve = session.snapshot(), session.vault.index.links.resolve
+    project_paths = _project_paths(session, snapshot)
+
+    def relinked(text: str) -> str:
+        body = parse(text).body
+        active = set(Body(body).links())  # the person may have typed one again
+
+        def may_link(link: str) -> bool:
+            target = link_targets(link)[0]
+            return target in active or resolve(target) in project_paths
+
+        linked = with_links(without_gaps(body), may_link)
+        return with_body(text, f"{linked}\n") if set(Body(linked).links()) > active else text
+
+    for path in paths:
+        session.vault.update(path, relinked)
+
+
+def withheld_links(session: Session, paths: Iterable[str], clearance: Privacy) -> dict[str, object]:
+    """Returns the links in these notes that no executor will follow, and how to allow them.
+
+    It does not say which notes exist, since a model could use that to explore the vault.
+    """
+    index, withheld = session.vault.index, dict[str, None]()
+    privacy_filter = PrivacyFilter(index, session.snapshot().facts, clearance)
+    for path in paths:
+        released = privacy_filter.release(path)
+        text = released.body.text if released else ""
+        active, as_given = Body(text).links(), without_gaps(text)
+        for target in filter(None, Body(as_given).links()):
+            source = index.links.resolve(target, path)
+            is_sent = target in active and (source is None or privacy_filter.may_release(source))
+            # A Markdown link to anything but a note is most likely about a file in the repo.
+            if not is_sent and (f"[[{target}" in as_given or target.endswith(".md")):
+                withheld[target] = None
+    return {"withheld": list(withheld), "how_to_allow": _HOW_TO_ALLOW} if withheld else {}
 
 
 def _project_paths(session: Session, snapshot: Snapshot) -> set[str]:

@@ -1,113 +1,137 @@
-"""A task's work, laid out for a chair to judge."""
+"""A task's work, laid out for a chair to judge: its whole report and its diff, in pages."""
 
 import re
-from collections.abc import Collection, Sequence
-from functools import partial
-from pathlib import Path
+from itertools import pairwise
 
 from vault_council._calls.mask_secrets import known_secrets
-from vault_council._calls.read_only_call import ReadOnlyCalls
-from vault_council._calls.wait_for_jobs import finish_step
-from vault_council._core.facts import Facts, TaskFacts
+from vault_council._chair.review_assist import ensure_opinion
+from vault_council._chair.rules import paging
+from vault_council._core.facts import TaskFacts
 from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
-from vault_council._executors.cooldown_records import cool_down
-from vault_council._executors.rules import routing
-from vault_council._git.repository import repository
+from vault_council._git.repository import Repository, repository
 from vault_council._git.rules.scope import caseless_matcher, hidden_globs
 from vault_council._knowledge.privacy import PrivacyFilter
+from vault_council._notes.diff_comments import without_diffs
 from vault_council._notes.fields import Privacy
-from vault_council._resources import render
-from vault_council._snapshot.records import Records
+from vault_council._notes.kinds import Report
+from vault_council._notes.replies import WIDEN, pick_label
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.session import Session, find_task
-from vault_council._tasks.report import add_opinion
 from vault_council._tasks.rules.lifecycle import is_running
-from vault_council._tasks.rules.schedule import load_of
-from vault_kit import clock
+from vault_kit.body import Body
+from vault_kit.inert import restore, without_gaps
+from vault_kit.links import fold
 
-PAGE_CHARACTERS = 12_000
-_SECTION_CHARACTERS = 3000
-_SECTIONS = {
-    "criteria": "Criteria",
-    "flags": "Flags",
-    "untrusted_gates": "Gates",
-    "untrusted_summary": "Summary",
-    "untrusted_second_opinion": "Second opinion",
-}
+_DIFF = "untrusted_diff"
+_FIELDS_WITHOUT_PREFIX = ("criteria", "flags")  # as released
+_REPORT_FIGURES = {"verdict", "lines", "flagged", "opinion", "reviewer", "scores", "raced"}
 
 
-def review(session: Session, name: str, page: int | None, clearance: Privacy) -> dict[str, object]:
-    """Returns one page of a task's work for the chair.
+def review(
+    session: Session, name: str, page: int | None, clearance: Privacy, entry: str = ""
+) -> dict[str, object]:
+    """Returns a page of a task's report, beside that page of its diff or of a race entry's.
 
-    With review-assist, the first call gives another executor's summary in place of the diff.
+    With review-assist and no `page`, another executor's summary takes the place of the diff.
     """
     snapshot = session.snapshot()
     task, facts = find_task(snapshot.facts, name), snapshot.facts
-    if task.latest is None or is_running(task) or not task.latest.report.commit:
+    if task.latest is None or is_running(task):
         raise CouncilError(f"{task.id} has nothing to review yet. Wait with council_status.")
-    report, path = task.latest.report, task.latest.page.path
-    project = facts.projects[task.project].settings
-    assisted = project.review_assist and page is None and report.outcome == "done"
-    if assisted and not report.reviewer:
-        _ask_opinion(session, task, facts)
-    gate = PrivacyFilter(session.vault.index, facts, clearance)
-    sections = {key: gate.section(path, title) for key, title in _SECTIONS.items()}
-    repo, secrets = snapshot.allowed.repos[task.project], known_secrets(session.home)
-    pages = _pages(task, repo, project.never_share, secrets)
-    if not 1 <= (page or 1) <= len(pages):
-        raise CouncilError(f"The diff has {len(pages)} pages. Ask for one of those.")
-    shown: dict[str, object] = {"task": task.id, "commit": report.commit, "outcome": report.outcome}
-    if (page or 1) == 1:
-        shown |= {key: text[:_SECTION_CHARACTERS] for key, text in sections.items() if text}
-        decisions = (each for each in task.latest.decisions if gate.release(each))
-        shown |= {"executor": task.author, "decisions": list(decisions)}
-    if assisted and gate.section(path, "Second opinion").startswith("[!"):
-        return shown | {"pages": len(pages), "hint": "For the diff itself, give page=1."}
-    return shown | {
-        "page": page or 1,
-        "pages": len(pages),
-        "untrusted_diff": pages[(page or 1) - 1],
-    }
+    report, number = task.latest.report, 1 if page is None else page
+    if entry:
+        author, outcome, commit = race_entry(report, entry)
+        shown = {"task": task.id, "entry": author, "commit": commit, "outcome": outcome}
+        diff = _diff(session, snapshot, task, commit)
+        return shown | paging.one_page(_DIFF, diff, number, "council_review")
+    assisted = facts.projects[task.project].settings.review_assist
+    assisted = assisted and page is None and report.outcome == "done"
+    why_unassisted = ensure_opinion(session, task, facts) if assisted else None
+    privacy_filter = PrivacyFilter(session.vault.index, facts, clearance)
+    if (released := privacy_filter.release(task.latest.page.path)) is None:
+        raise CouncilError(f"The report of {task.id} is local-only, or cannot be read.")
+    report_pages = paging.pages_of(
+        _sections(released.body) | {"untrusted_comments": task.latest.review.comments_text}
+    )
+    diff_pages = paging.pages_of({_DIFF: _diff(session, snapshot, task, report.commit)})
+    count = max(len(report_pages), len(diff_pages))
+    if not 1 <= number <= count:
+        raise CouncilError(f"The review has {count} pages. Ask for one of those.")
+    reply: dict[str, object] = {"task": task.id, "commit": report.commit, "outcome": report.outcome}
+    if number == 1:
+        decisions = [each for each in task.latest.decisions if privacy_filter.may_release(each)]
+        reply |= {"executor": task.author, "decisions": decisions}
+        reply |= report.model_dump(include=_REPORT_FIGURES, exclude_unset=True)
+        reply |= _choices(report, released.body)
+    reply |= paging.page_at(report_pages, number)
+    if assisted and not why_unassisted:
+        rest = "the diff and the rest of the report" if report_pages[1:] else "the diff itself"
+        return reply | {"pages": count, "hint": f"For {rest}, give page=1 and so on."}
+    if why_unassisted:
+        reply["review_assist"] = f"Here is the diff itself, since {why_unassisted}."
+    reply |= {_DIFF: "", **paging.page_at(diff_pages, number)}
+    return reply | paging.position(number, count, "council_review")
 
 
-def _pages(
-    task: TaskFacts, path: Path, never_share: Sequence[str], secrets: Collection[str]
-) -> list[str]:
-    """Returns the task's diff in pages, without secrets or files that are never shared."""
-    assert task.latest
-    repo, commit = repository(path), task.latest.report.commit
+def race_entry(report: Report, name: str) -> tuple[str, str, str]:
+    """Returns the executor, outcome and commit of the race entry that this executor made."""
+    for author, outcome, commit in report.entries:
+        if fold(without_gaps(author)) == fold(name.strip()):
+            return author, outcome, commit if commit.isalnum() else ""
+    if not report.entries:
+        raise CouncilError(f"{report.task_id} was not a race, so leave out `entry`.")
+    names = ", ".join(author for author, _, _ in report.entries)
+    raise CouncilError(f"`entry` must be one of {names}.")
+
+
+def repo_with(snapshot: Snapshot, task: TaskFacts, commit: str) -> Repository:
+    """Returns the task's repo, or raises an error if it lacks the commit that a report names."""
+    repo = repository(snapshot.allowed.repos[task.project])
     if not (re.fullmatch("[0-9a-f]+", commit) and repo.has(commit)):
         raise CouncilError(f"The repo lacks the commit of {task.id}. Run it again with dispatch.")
-    fork, hidden = repo.fork(task.id) or f"{commit}^", caseless_matcher(hidden_globs(never_share))
+    return repo
+
+
+def _sections(report: Body) -> dict[str, str]:
+    """Returns all the report's text but its diffs, in a field for each heading."""
+    body, fields = Body(without_diffs(report)), dict[str, str]()
+    headings = [
+        number
+        for number, line in enumerate(body.lines)
+        if line.startswith("## ") and not body.is_code(number)
+    ]
+    for heading, end in pairwise([-1, *headings, len(body.lines)]):
+        title = body.lines[heading] if heading >= 0 else "headline"
+        word = "_".join(re.findall(r"\w+", title.lower()))
+        field = word if word in _FIELDS_WITHOUT_PREFIX else f"untrusted_{word}"
+        text = restore(body.text_of(range(heading + 1, end)))
+        fields[field] = f"{fields.get(field, '')}\n\n{text}".strip()
+    return fields
+
+
+def _choices(report: Report, body: Body) -> dict[str, object]:
+    """Returns what the report offers besides Approve and Reject, and how to choose it."""
+    choices: dict[str, object] = {}
+    if report.verdict is None and body.checkbox(WIDEN):
+        choices["can_widen"] = 'verdict="widen" keeps the edits outside the scope.'
+    entries = [author for author, _, _ in report.entries if body.checkbox(pick_label(author))]
+    if report.verdict is None and entries:
+        choices["can_pick"] = entries
+        choices["how_to_pick"] = 'Give `entry` to read its diff, and then with verdict="pick".'
+    return choices
+
+
+def _diff(session: Session, snapshot: Snapshot, task: TaskFacts, commit: str) -> str:
+    """Returns a commit's diff, with secrets masked. Files that are never shared are counted."""
+    if not commit:
+        return ""
+    repo, project = repo_with(snapshot, task, commit), snapshot.facts.projects[task.project]
+    fork = repo.fork(task.id) or f"{commit}^"
+    hidden = caseless_matcher(hidden_globs(project.settings.never_share))
     # A commit by hand may hold what no executor could have changed.
     withheld = [each.path for each in repo.changes(fork, commit) if hidden(each.path)]
-    patch = repo.patch(fork, commit, leave_out=withheld)
-    pages = [""]
-    for line in without_secrets(patch, secrets).splitlines(keepends=True):
-        for start in range(0, len(line), PAGE_CHARACTERS):
-            piece = line[start : start + PAGE_CHARACTERS]
-            if len(pages[-1]) + len(piece) > PAGE_CHARACTERS:
-                pages.append("")
-            pages[-1] += piece
-    return pages
-
-
-def _ask_opinion(session: Session, task: TaskFacts, facts: Facts) -> None:
-    """Adds a second opinion to the report, if a reviewer is free to give one now.
-
-    Claude is never asked, since review-assist is meant to spare its quota.
-    """
-    assert task.latest
-    run, load = Records(session.home).runs.get(task.id), load_of(facts)
-    able = routing.second_reviewers(task, task.latest.report.executor, facts, clock.now())
-    free = [e for e in able if e.settings.adapter != "claude" and not routing.is_full(e, load)]
-    if not (run and run.brief.review and free):
-        return
-    prompt = run.brief.review + render("prompts/diff.md", findings=run.findings)
-    key, reviewer, job_runner = f"{task.id}-{run.number}-assist", free[0], session.job_runner
-    calls = ReadOnlyCalls.with_brief(job_runner, run.site, run.findings.commit, run.brief.given)
-    ask = partial(calls.ask, key, reviewer.name, reviewer.settings, prompt)
-    reply = finish_step(job_runner.runner, ask)
-    if reply.cooldown_until:
-        cool_down(session.vault, reviewer, reply.cooldown_until, reply.why, reply.outage)
-    add_opinion(session.vault, task.latest.page.path, reply)
+    patch = without_secrets(repo.patch(fork, commit, withheld), known_secrets(session.home))
+    if withheld:
+        return f"Changed files that are never shared, and not shown: {len(withheld)}\n{patch}"
+    return patch

@@ -1,15 +1,18 @@
 """Builds the status for a chair: short however many tasks there are, and filtered by privacy."""
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
+from vault_council._chair.questions import read_question, unanswered
+from vault_council._chair.rules import paging
 from vault_council._core.actions import Start
-from vault_council._core.facts import PlanFacts, TaskFacts
-from vault_council._core.user_input import answer_to
+from vault_council._core.status_requests import WorkFacts
 from vault_council._daemon.decide import decide
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes.fields import Privacy
@@ -17,7 +20,7 @@ from vault_council._plans.rules.lifecycle import tasks_of
 from vault_council._reporting.rules.overview import Item, Overview, overview
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.find_vault import projects_meant
-from vault_council._snapshot.session import Session, find_work
+from vault_council._snapshot.session import Session
 from vault_kit import clock, inert
 from vault_kit.inert import without_gaps
 from vault_kit.links import title_of
@@ -25,6 +28,9 @@ from vault_kit.note import digest
 
 MAX_BYTES = 1900
 _MOST_LISTED = 12
+_ROWS_ON_A_PAGE = 40
+_STATUS_BYTES = 20
+_IN_PROGRESS = ("ready", "queued", "running", "approved", "rejected", "planning")
 _KEPT_CURSORS = 200
 _NOTE_STAMP = re.compile(r"^\d{4}-\d\d-\d\d \d\d:\d\d:$", re.MULTILINE)
 
@@ -53,10 +59,22 @@ class Briefing:
         next_round = decide(facts, clock.now())
         self.seen: Overview = overview(facts, next_round, self._projects)
         self._can_start = {each.task_id for each in next_round.actions if isinstance(each, Start)}
-        self.items = {item.id: item for item in (*self.seen.plans, *self.seen.tasks)}
+        self._meetings = [
+            Item(id_, meeting.page.path, view.status, view.why)
+            for id_, view in next_round.meetings.items()
+            if (meeting := facts.meetings[id_]).project in self._projects
+        ]
+        self._meetings_asking = {m.id for m in self._meetings if unanswered(facts.meetings[m.id])}
+        self.needs_you = [
+            *(item for item in self._meetings if item.id in self._meetings_asking),
+            *self.seen.needs_you,
+        ]
+        self.items = {i.id: i for i in (*self._meetings, *self.seen.plans, *self.seen.tasks)}
         attempts = {id_: task.started for id_, task in facts.live.items()}
         attempts |= {id_: task.attempt for id_, task in facts.cached.tasks.items()}
         self._states = {i: f"{item.status} {attempts.get(i, 0)}" for i, item in self.items.items()}
+        for id_ in self._meetings_asking:  # its status stays `running` while it waits for answers
+            self._states[id_] += "".join(f" {q.page.path}" for q in unanswered(facts.meetings[id_]))
 
     def changed_since(self, cursor: str) -> list[str]:
         """Returns the ids whose status or attempt has changed, or all for an unknown cursor."""
@@ -77,19 +95,24 @@ class Briefing:
                 old.unlink()
         return digest(text)
 
+    def is_in_progress(self, item: Item) -> bool:
+        """Returns whether the work goes on without the chair or the person."""
+        return item.status in _IN_PROGRESS and item.id not in self._meetings_asking
+
     def board(self, since: str) -> dict[str, Any]:
         """Returns the counts and the short lists that `council_status` shows."""
         seen, facts = self.seen, self._snapshot.facts
-        new = [f"{id_} {self.items[id_].status[:20]}" for id_ in self.changed_since(since)]
+        new = [f"{id_} {_status(self.items[id_])}" for id_ in self.changed_since(since)]
+        in_session = [each for each in self._meetings if self.is_in_progress(each)]
         lists: dict[str, list[Any]] = {
-            "needs_you": seen.needs_you,
+            "needs_you": self.needs_you,
             "new": new[::-1] if since else [],
-            "running": [item.id for item in seen.having("running", "approved")],
+            "running": [item.id for item in (*seen.having("running", "approved"), *in_session)],
             "next": seen.having("queued", "rejected", "draft"),
             "done": [item.id for item in seen.having("merged")][::-1],
         }
-        counts = Counter(item.status[:20] for item in seen.tasks).most_common(_MOST_LISTED)
-        board: dict[str, Any] = {"cursor": self.cursor(), "counts": dict(counts)}
+        counts = paging.most_common(Counter(map(_status, seen.tasks)), _MOST_LISTED)
+        board: dict[str, Any] = {"cursor": self.cursor(), "counts": counts}
         if since and not (self._session.home.cache / "cursors" / digest(since)).exists():
             board["cursor_was_unknown"], lists["new"] = True, []
         if problems := [each for each in facts.problems if each.project in ("", *self._projects)]:
@@ -106,31 +129,51 @@ class Briefing:
         }
         return _within_size(board, shown, {name: len(listed) for name, listed in lists.items()})
 
-    def row(self, item: Item, characters: int = 160) -> dict[str, object]:
-        """Returns one task or plan, with its open question or the reason for its status."""
-        row: dict[str, object] = {"id": item.id, "status": item.status[:20]}
+    def listing(self, page: int) -> dict[str, object]:
+        """Returns a page of all the work: first what needs someone, and last what is over."""
+        waiting = {item.id for item in self.needs_you}
+
+        def rank(item: Item) -> tuple[bool, bool]:
+            return item.id not in waiting, item.status in ("merged", "done", "cancelled")
+
+        items, start = sorted(self.items.values(), key=rank), (page - 1) * _ROWS_ON_A_PAGE
+        rows = [self.row(item) for item in items[start : start + _ROWS_ON_A_PAGE]]
+        pages = max(1, math.ceil(len(items) / _ROWS_ON_A_PAGE))
+        shown = {"cursor": self.cursor(), "work": rows, **_how_to_see_cut_text(rows)}
+        return shown | paging.position(page, pages, "council_status")
+
+    def row(self, item: Item, *, whole: bool = False) -> dict[str, object]:
+        """Returns one piece of work, with its open question or the reason for its status."""
+
+        def short(text: str, size: int) -> str:
+            return without_gaps(text) if whole else _cut(text, size)
+
+        row: dict[str, object] = {"id": item.id, "status": _status(item)}
         if not self._filter.may_release(item.path):
             return row | {"withheld": "local-only; the person handles it in Obsidian"}
+        work = self._work(item.id)
         if len(self._projects) > 1:
-            row["project"] = _cut(find_work(self._snapshot.facts, item.id).project, 30)
-        row["title"] = _cut(title_of(item.path), characters // 2)
-        work = self._snapshot.facts.tasks.get(item.id) or self._snapshot.facts.plans[item.id]
-        waiting = [
-            q
-            for q in work.questions
-            if q.question.attempt == work.started and not answer_to(q).text
-        ]
-        if item.status == "blocked" and waiting:
-            path = waiting[0].page.path
-            options = self._filter.section(path, "Options").replace("- [ ] ", "").split("\n")
-            row["untrusted_question"] = _cut(self._filter.section(path, "Question"), characters * 2)
-            row["untrusted_options"] = _cut(" | ".join(options), characters)
+            row["project"] = short(work.project, 30)
+        row["title"] = short(title_of(item.path), 80)
+        is_asking = item.status == "blocked" or item.id in self._meetings_asking
+        read = (read_question(each, self._filter) for each in unanswered(work) if is_asking)
+        if questions := list(filter(None, read)):
+            row["untrusted_question"] = short(questions[0].text, 320)
+            row["untrusted_options"] = short(" | ".join(questions[0].options), 160)
+            if len(questions) > 1 and whole:
+                row["untrusted_questions"] = list(map(asdict, questions))
+            elif len(questions) > 1:
+                row["more_questions"] = f"{len(questions) - 1}; council_result lists them"
         elif item.status not in ("review", "draft"):
             why = self._daemons_reason(work) or item.why
-            row["untrusted_why"] = _cut(why, characters)  # it may quote an executor's error
+            row["untrusted_why"] = short(why, 160)  # it may quote an executor's error
         return row
 
-    def _daemons_reason(self, work: TaskFacts | PlanFacts) -> str:
+    def _work(self, id_: str) -> WorkFacts:
+        facts = self._snapshot.facts
+        return facts.tasks.get(id_) or facts.plans.get(id_) or facts.meetings[id_]
+
+    def _daemons_reason(self, work: WorkFacts) -> str:
         """Returns why the running daemon keeps a task queued that seems able to start.
 
         The daemon has its own environment, so it may lack an executor that this process can find.
@@ -145,7 +188,7 @@ class Briefing:
         found = self._snapshot.facts.plans.get(plan.id)
         tasks = tasks_of(found, self._snapshot.facts) if found else []
         cards = [
-            self.row(self.items[task.id])
+            self.row(self.items[task.id], whole=True)
             | {"scope": task.note.scope, "depends_on": [each.task_id for each in task.dependencies]}
             for task in tasks
             if task.note and task.id in self.items and self._filter.may_release(task.page.path)
@@ -157,7 +200,8 @@ class Briefing:
         paths = (f"{self._snapshot.catalog.folder_of(key)}/Handoff.md" for key in self._projects)
         notes = [re.split(_NOTE_STAMP, self._filter.own_words(path))[-1] for path in paths]
         written = [inert.printable(inert.restore(note.strip())) for note in notes if note.strip()]
-        return " / ".join(_cut(note, 400 // len(written[:4])) for note in written[:4])
+        shown = [_cut(note, 400 // len(written[:4])) for note in written[:4]]
+        return " / ".join([*shown, "…"] if written[4:] else shown)
 
 
 def _within_size(
@@ -165,22 +209,26 @@ def _within_size(
 ) -> dict[str, Any]:
     """Shortens the longest list until the board fits, and `needs_you` the least."""
     while True:
-        more = {
-            name: totals[name] - len(shown[name])
-            for name in shown
-            if totals[name] > len(shown[name])
-        }
-        whole = (
-            board
-            | {n: each for n, each in shown.items() if each}
-            | ({"more": more} if more else {})
-        )
+        whole = board | {name: each for name, each in shown.items() if each}
+        whole |= _how_to_see_cut_text(whole)
+        if more := {n: totals[n] - len(each) for n, each in shown.items() if totals[n] > len(each)}:
+            whole |= {"more": more, "hint": "page=1 lists all the work."}
         if len(to_json(whole).encode()) <= MAX_BYTES or not any(shown.values()):
             return whole
         weights = {
             n: len(to_json(e)) / (4 if n == "needs_you" else 1) for n, e in shown.items() if e
         }
         shown[max(weights, key=weights.__getitem__)].pop()
+
+
+def _how_to_see_cut_text(shown: object) -> dict[str, str]:
+    hint = "… marks cut text. council_result gives a row whole, and council_obsidian the Handoff."
+    return {"cut": hint} if "…" in to_json(shown) else {}
+
+
+def _status(item: Item) -> str:
+    """Returns the status, which is short unless the person has mistyped it."""
+    return item.status if len(item.status) <= _STATUS_BYTES else _cut(item.status, _STATUS_BYTES)
 
 
 def _cut(text: str, size: int) -> str:

@@ -28,19 +28,21 @@ def chair(
     setting: Annotated[
         str, typer.Argument(help="delegation, borderline, plan-assist, review-assist or coder.")
     ] = "",
-    value: Annotated[str, typer.Argument(help="Its new value.")] = "",
+    value: Annotated[
+        str, typer.Argument(help="Its new value. The last three also take an executor's name.")
+    ] = "",
     project: ProjectOption = None,
     vault: VaultOption = None,
 ) -> None:
     """Show or set how work is shared between the chair and the executors."""
-    from vault_council._chair.delegation_and_budget import SAME_QUOTA, settings
+    from vault_council._chair.delegation_and_budget import SETTINGS, settings
 
     if setting and not value:
         raise CouncilError(f"Give {setting} a value, or leave it out to see them all.")
     with session_in(vault) as session:
         now = settings(session, project, {setting: value})
-    for name, each in now.items():
+    for name, each in ((name, now[name]) for name in SETTINGS):
         shown = ("on" if each else "off") if isinstance(each, bool) else each
         say(f"{name.replace('_', '-')}: {shown}")
-    if now["coder"] != "executors":
-        say(SAME_QUOTA)
+    if note := now.get("note"):
+        say(str(note))

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from vault_council._core.facts import QuestionFacts, TaskFacts
+from vault_kit.inert import without_gaps
 from vault_kit.note import digest
 
 QUIET_SECONDS = 3  # before we write to a note that someone typed in
@@ -63,7 +64,7 @@ def last_receipt(task: TaskFacts, asked: QuestionFacts) -> str | None:
 
 def _uncommented(text: str) -> str:
     """Removes closed `%%` comments. In a property, a lone `%%` hides nothing."""
-    return re.sub(r"%%.*?%%", "", text, flags=re.DOTALL).strip()
+    return without_gaps(re.sub(r"%%.*?%%", "", text, flags=re.DOTALL)).strip()
 
 
 def _answer_prefix(asked: QuestionFacts) -> str:

@@ -18,6 +18,7 @@ CLEARANCE: Literal["internal"] = "internal"  # a chair is a cloud model
 MAX_WAIT_SECONDS = 40
 _POLL_SECONDS = 0.3
 
+PropertyValues = dict[str, str | float | bool | list[str]]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -76,10 +77,10 @@ def chair_session(vault: Path | None, *, start_daemon: bool = True) -> Iterator[
 def visible_id(session: "Session", name: str) -> str:
     """Returns the id of a task, plan or meeting. Raises an error if the chair may not see it."""
     from vault_council._knowledge.privacy import PrivacyFilter
-    from vault_council._snapshot.session import find_work
+    from vault_council._snapshot.session import find_work_or_meeting
 
     facts = session.snapshot().facts
-    task = facts.meetings.get(name.strip().upper()) or find_work(facts, name)
+    task = find_work_or_meeting(facts, name)
     if PrivacyFilter(session.vault.index, facts, CLEARANCE).release(task.page.path) is None:
         raise CouncilError(f"{task.id} is local-only. Ask the person to handle it in Obsidian.")
     return task.id

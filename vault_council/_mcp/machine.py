@@ -53,7 +53,7 @@ def models(session: "Session") -> object:
     shown = {"model", "effort", "roles", "tier", "privacy", "enabled"}
     return {
         name: snapshot.catalog.executors[name].model_dump(include=shown)
-        | {"models": each.found.models[:30], "efforts": each.found.efforts}
+        | {"models": each.found.models, "efforts": each.found.efforts}
         for name, each in probe_all(session, snapshot, refresh=False).items()
     }
 
@@ -90,20 +90,19 @@ def chair(
     session: "Session",
     delegation: Literal["", "auto", "ask", "off"] = "",
     borderline: Literal["", "ask", "delegate", "keep"] = "",
-    plan_assist: Literal["", "on", "off"] = "",
-    review_assist: Literal["", "on", "off"] = "",
+    plan_assist: str = "",
+    review_assist: str = "",
     coder: str = "",
     project: str = "",
 ) -> object:
-    """Show or set how work is shared. `coder`: "executors", or a Claude model, which spends your
-    own quota."""
-    from vault_council._chair.delegation_and_budget import SAME_QUOTA, SETTINGS, settings
+    """Show or set how work is shared. `plan_assist`, `review_assist`: "on", "off" or an executor.
+    `coder`: "executors", one executor, or a Claude model, which spends your own quota."""
+    from vault_council._chair.delegation_and_budget import SETTINGS, settings
 
     changes = zip(
         SETTINGS, (delegation, borderline, plan_assist, review_assist, coder), strict=True
     )
-    now = settings(session, project or None, dict(changes))
-    return now if now["coder"] == "executors" else now | {"note": SAME_QUOTA}
+    return settings(session, project or None, dict(changes))
 
 
 def _doctor_lines(session: "Session", *, refresh: bool) -> list[str]:

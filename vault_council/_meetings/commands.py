@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
-from vault_council._core import user_input
+from vault_council._chair.note_access import sanitise_model_text
+from vault_council._chair.questions import read_question, unanswered
 from vault_council._core.facts import Facts, MeetingFacts, QuestionFacts
 from vault_council._errors import CouncilError
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings import chains, pricing
 from vault_council._meetings.read import next_meeting_id
 from vault_council._meetings.rules.engine import Agenda, proceed
-from vault_council._meetings.rules.lifecycle import assess_meeting, open_questions
+from vault_council._meetings.rules.lifecycle import assess_meeting
 from vault_council._meetings.seating import Seating, mark_unready
 from vault_council._notes.fields import Privacy
 from vault_council._notes.meeting_kinds import CALLER, Meeting
@@ -35,6 +37,7 @@ class Prompt:
     taken_by: str  # `me` or `caller`
     text: str
     path: str
+    options: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -74,12 +77,13 @@ def convene(
 ) -> str:
     """Writes a ready meeting note with `settings` as its properties, and returns its id.
 
-    Links in the question stay active only if the user wrote it.
+    If a model wrote the question, only its links to the projects' own notes stay active.
     """
     snapshot = session.snapshot()
     folder = snapshot.catalog.folder_of(find_project(snapshot.catalog, snapshot.allowed, project))
     given = _checked(settings)
-    body = (inert.with_links if by_person else inert.block)(question) + "\n"
+    safe = inert.with_links if by_person else partial(sanitise_model_text, session, snapshot)
+    body = f"{safe(question)}\n"
     note = _parse_meeting(new_note(given, body))
     privacy_filter = PrivacyFilter(session.vault.index, snapshot.facts, "local-only")
     chain = chains.find(session.vault.index, privacy_filter, note.chain or note.procedure)
@@ -95,7 +99,7 @@ def convene(
     return id_
 
 
-def follow_up(session: Session, name: str, question: str) -> str:
+def follow_up(session: Session, name: str, question: str, settings: Changes | None = None) -> str:
     """Asks the same seats a further question, in the same conversations, and returns the id."""
     meeting = find(session.snapshot().facts, name)
     if meeting.run or not meeting.minutes:
@@ -103,12 +107,35 @@ def follow_up(session: Session, name: str, question: str) -> str:
     if not question.strip():
         raise CouncilError("The question is empty.")
     changes: Changes = {
+        **_checked_changes(settings or {}),
         "follow_up": inert.line(question),
         "status": "ready",
         "attempt": meeting.started,
     }
     session.vault.update(meeting.page.path, lambda text: set_properties(text, changes))
     return meeting.id
+
+
+def change(session: Session, name: str, settings: Changes) -> None:
+    """Changes the settings with which a meeting will next run. An empty value clears one."""
+    meeting, changes = find(session.snapshot().facts, name), _checked_changes(settings)
+    if meeting.run:
+        raise CouncilError(f"{meeting.id} is in session. Cancel it first, or wait for its end.")
+    session.vault.update(meeting.page.path, lambda text: set_properties(text, changes))
+
+
+def resume(session: Session, name: str) -> str:
+    """Runs a meeting that stopped early or was only priced. Returns what became of it."""
+    facts = session.snapshot().facts
+    meeting = find(facts, name)
+    status = assess_meeting(meeting, facts, clock.now()).status
+    was_priced = status == "done" and meeting.minutes[-1][1].outcome == "dry-run"
+    if meeting.run or not (was_priced or status in ("draft", "failed", "cancelled")):
+        return f"left as it is: {status}"
+    changes: Changes = {"status": "ready", "attempt": meeting.started or None}
+    changes = {**changes, "dry_run": None} if was_priced else changes
+    session.vault.update(meeting.page.path, lambda text: set_properties(text, changes))
+    return "started"
 
 
 def result(session: Session, name: str, clearance: Privacy) -> MeetingResult:
@@ -127,9 +154,9 @@ def result(session: Session, name: str, clearance: Privacy) -> MeetingResult:
     why = f"{state.why} {meeting.hold.reason}" if meeting.hold else state.why
     if meeting.run or state.status == "ready" or not meeting.minutes:
         waiting = [
-            Prompt(_seat_of(asked), str(asked.page.properties.get("taken_by")), text, path)
-            for asked in _unanswered(meeting)
-            if (text := privacy_filter.section(path := asked.page.path, "Question"))
+            Prompt(_seat_of(asked), _taken_by(asked), read.text, asked.page.path, read.options)
+            for asked in unanswered(meeting)
+            if (read := read_question(asked, privacy_filter))
         ]
         return MeetingResult(meeting.id, state.status, why, waiting=waiting)
     page, minutes = meeting.minutes[-1]
@@ -149,12 +176,15 @@ def join(
     meeting = find(session.snapshot().facts, name)
     found = [
         asked
-        for asked in _unanswered(meeting)
-        if by_person or asked.page.properties.get("taken_by") == CALLER
+        for asked in unanswered(meeting)
+        if by_person or _taken_by(asked) == CALLER
         if not seat or fold(seat) == fold(_seat_of(asked))
     ]
     if not found:
-        raise CouncilError(f"{meeting.id} waits for no reply from {seat or 'you'}.")
+        hint = " council_answer answers its questions." if unanswered(meeting) else ""
+        raise CouncilError(
+            f"{meeting.id} waits for no reply from {seat or 'you'}.{'' if by_person else hint}"
+        )
     if len(seats := dict.fromkeys(map(_seat_of, found))) > 1:
         raise CouncilError(f"Several seats wait: {', '.join(seats)}. Name one.")
     if not reply.strip():
@@ -224,6 +254,15 @@ def _checked(settings: Mapping[str, NewValue]) -> dict[str, NewValue]:
     return {name: value for name, value in settings.items() if value not in (None, "", [], ())}
 
 
+def _checked_changes(settings: Changes) -> dict[str, NewValue]:
+    """Returns valid changes to an existing meeting, with None for each setting to clear."""
+    if "privacy" in settings:
+        raise CouncilError("Only the person can change the `privacy` of a meeting.")
+    given = _checked(settings)
+    _parse_meeting(new_note(given, ""))
+    return dict.fromkeys(settings) | given
+
+
 def _parse_meeting(text: str) -> Meeting:
     """Parses a meeting note, and raises an error if its properties are invalid."""
     note, problem = Meeting.read(parse(text).properties)
@@ -232,8 +271,8 @@ def _parse_meeting(text: str) -> Meeting:
     return note
 
 
-def _unanswered(meeting: MeetingFacts) -> list[QuestionFacts]:
-    return [asked for asked in open_questions(meeting) if not user_input.answer_to(asked).text]
+def _taken_by(asked: QuestionFacts) -> str:
+    return str(asked.page.properties.get("taken_by"))
 
 
 def _seat_of(asked: QuestionFacts) -> str:

@@ -80,6 +80,7 @@ class _Diff:
     """One callout, and the lines that were typed on its file as a whole."""
 
     path: str
+    lines: range  # of the callout, in the report's body
     hunks: list[_Hunk]
     typed: list[_Row]
 
@@ -88,6 +89,12 @@ def read_comments(body: Body) -> tuple[LineComment, ...]:
     """Returns the comments in a report's diffs, without what is inside `%%`."""
     found = (comment for diff in _diffs(body) for comment in _comments_in(diff))
     return tuple(dict.fromkeys(comment for comment in found if comment.text))
+
+
+def without_diffs(body: Body) -> str:
+    """Returns the report's text with only the title of each diff."""
+    dropped = {number for diff in _diffs(body) for number in diff.lines[1:]}
+    return "".join(line for number, line in enumerate(body.lines) if number not in dropped)
 
 
 def add_comment(note: str, path: str, line: int, text: str, source: Sequence[str]) -> str:
@@ -117,10 +124,10 @@ def _diffs(body: Body) -> Iterator[_Diff]:
     marker = _end_marker(body)
     lines = [line.rstrip("\r\n") for line in body.lines[: marker or section.stop]]
     starts = [
-        (position, title[1], fence[1])
+        (position, title[1], opening[1])
         for position in range(section.start, len(lines) - 1)
         if (title := _TITLE.fullmatch(lines[position]))
-        if (fence := _OPENING_FENCE.fullmatch(lines[position + 1]))
+        if (opening := _OPENING_FENCE.fullmatch(lines[position + 1]))
     ]
     ends = [*(start for start, _, _ in starts), len(lines)][1:]
     for (start, path, fence), end in zip(starts, ends, strict=True):
@@ -129,7 +136,8 @@ def _diffs(body: Body) -> Iterator[_Diff]:
         size = max(closing, default=len(rows))
         # Without the marker, what follows the last callout may be our own text.
         below = rows[size + 1 :] if marker or end < len(lines) else []
-        yield _diff(inert.without_gaps(path), rows[:size], below)
+        callout = range(start, min(start + size + 3, end))  # with its title and both fences
+        yield _diff(inert.without_gaps(path), callout, rows[:size], below)
 
 
 def _end_marker(body: Body) -> int | None:
@@ -142,7 +150,7 @@ def _row(position: int, line: str) -> _Row:
     return _Row(position, inert.without_gaps(re.sub(r"^> ?", "", line)), line.startswith(">"))
 
 
-def _diff(path: str, inside: list[_Row], below: list[_Row]) -> _Diff:
+def _diff(path: str, lines: range, inside: list[_Row], below: list[_Row]) -> _Diff:
     above_the_hunks: list[_Row] = []
     hunks: list[tuple[re.Match[str], list[_Row]]] = []
     for row in (each for each in inside if not (each.quoted and _GIT_REMARK.fullmatch(each.text))):
@@ -152,7 +160,7 @@ def _diff(path: str, inside: list[_Row], below: list[_Row]) -> _Diff:
             hunks[-1][1].append(row)
         else:
             above_the_hunks.append(row)
-    return _Diff(path, [_hunk(*each) for each in hunks], [*above_the_hunks, *below])
+    return _Diff(path, lines, [_hunk(*each) for each in hunks], [*above_the_hunks, *below])
 
 
 def _hunk(header: re.Match[str], rows: list[_Row]) -> _Hunk:

@@ -9,6 +9,7 @@ from vault_kit.body import Body
 APPROVE, REJECT, SEND, REMEMBER = "Approve", "Reject", "Send", "Remember this"
 WIDEN = "Widen the scope and keep them"
 ANSWER, FEEDBACK = "Answer", "Feedback"
+_PICK = "Pick "
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,18 @@ class Answer:
     remember: bool = False
 
 
+def pick_label(executor: str) -> str:
+    """Returns the label of the box that picks this executor's entry in a race."""
+    return f"{_PICK}{executor}"
+
+
 def read_review(body: Body) -> Review:
     typed = _typed_under(body, FEEDBACK, APPROVE, REJECT)
     race = body.section("Race") or range(0)
     picks = (
         box.label for box in body.checkboxes if box.ticked and box.line in race and not box.quoted
     )
-    pick = next(picks, "").removeprefix("Pick ")
+    pick = next(picks, "").removeprefix(_PICK)
     approve, reject, widen = (_ticked(body, label) for label in (APPROVE, REJECT, WIDEN))
     return Review(approve, reject, typed, pick, widen, read_comments(body))
 

@@ -9,7 +9,7 @@ from vault_council._chair.note_access import sanitise_model_text
 from vault_council._core.facts import Facts, PlanFacts
 from vault_council._daemon import decide as rules
 from vault_council._errors import CouncilError
-from vault_council._notes.knowledge_kinds import Decision
+from vault_council._executors.rules.routing import executor_named
 from vault_council._plans import playbooks
 from vault_council._plans.rules.parse import MAX_STEPS
 from vault_council._reporting.rules.overview import view_of
@@ -55,13 +55,17 @@ def new_plan(session: Session, title: str, goal: str, playbook: str, project: st
     """Creates a plan for an executor to split, and returns its path."""
     snapshot = session.snapshot()
     key = find_project(snapshot.catalog, snapshot.allowed, project)
-    if not snapshot.catalog.settings_of(key).plan_assist:
+    if not (assist := snapshot.catalog.settings_of(key).plan_assist):
         raise CouncilError("plan-assist is off in this project. Write the cards yourself.")
+    planner = executor_named(assist, snapshot.facts) if isinstance(assist, str) else None
+    if isinstance(assist, str) and not planner:
+        raise CouncilError(f"plan-assist names {assist}, but there is no such executor.")
     if playbooks.find(session.vault.index, playbook) is None:
         known = ", ".join(playbooks.names(session.vault.index))
         raise CouncilError(f"There is no playbook {playbook}. Use {known}.")
     properties = {"council": "plan", "status": "ready", "playbook": playbook, "split": "model"}
-    text = new_note(properties, f"{sanitise_model_text(session, snapshot, goal)}\n")
+    body = f"{sanitise_model_text(session, snapshot, goal)}\n"
+    text = new_note({**properties, "assigned_to": planner}, body)
     folder = f"{snapshot.catalog.folder_of(key)}/Plans"
     return session.vault.create(folder, file_name(title or goal[:60]), text)
 
@@ -81,29 +85,6 @@ def dispatch(session: Session, names: Sequence[str]) -> dict[str, str]:
         else:
             fates[work.id] = f"left as it is: {status}"
     return fates
-
-
-def decide(
-    session: Session,
-    title: str,
-    text: str,
-    applies_to: Sequence[str],
-    accepted: bool,
-    project: str | None,
-) -> str:
-    """Creates a decision note, and returns its path."""
-    snapshot = session.snapshot()
-    folder = snapshot.catalog.folder_of(find_project(snapshot.catalog, snapshot.allowed, project))
-    status = "accepted" if accepted else "proposed"
-    properties: Changes = {
-        "council": "decision",
-        "status": status,
-        "applies_to": applies_to or None,
-    }
-    if Decision.read(properties)[1] or not all(map(inert.is_plain, applies_to)):
-        raise CouncilError("No decision was made. applies_to takes globs from the repo's root.")
-    note = new_note(properties, f"{sanitise_model_text(session, snapshot, text)}\n")
-    return session.vault.create(f"{folder}/Decisions", file_name(title), note)
 
 
 def _drafted_already(session: Session, facts: Facts, card: NewTask) -> tuple[str, str] | None:

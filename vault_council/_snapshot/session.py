@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from vault_council._calls.job_runner import JobRunner
 from vault_council._core.actions import RoundPlan
-from vault_council._core.facts import Facts, PlanFacts, TaskFacts
+from vault_council._core.facts import Facts, MeetingFacts, PlanFacts, TaskFacts
 from vault_council._errors import CouncilError
 from vault_council._notes.allowed import load_allowed
 from vault_council._notes.catalog import Catalog, is_inside
@@ -95,6 +95,10 @@ def open_session(home: VaultHome) -> Iterator[Session]:
         yield session
     finally:
         session.vault.writer.close()
+
+
+def find_work_or_meeting(facts: Facts, name: str) -> TaskFacts | PlanFacts | MeetingFacts:
+    return facts.meetings.get(name.strip().upper()) or find_work(facts, name)
 
 
 def find_work(facts: Facts, name: str) -> TaskFacts | PlanFacts:

@@ -1,12 +1,15 @@
 """The commands that act on a task. Each makes an edit that the person could make by hand."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from vault_council._calls.shared_note_parts import privacy_property
 from vault_council._chair.note_access import sanitise_model_text
+from vault_council._chair.questions import current_questions
 from vault_council._core import user_input
 from vault_council._core.actions import AttemptRequest, Route
-from vault_council._core.facts import Facts, TaskFacts
+from vault_council._core.facts import Facts, MeetingFacts, QuestionFacts, TaskFacts
+from vault_council._core.status_requests import WorkFacts
 from vault_council._core.task_identity import next_id
 from vault_council._daemon.decide import decide
 from vault_council._errors import CouncilError
@@ -23,11 +26,12 @@ from vault_council._notes.replies import (
     REMEMBER,
     SEND,
     read_answer,
+    read_review,
 )
 from vault_council._reporting.rules.overview import view_of
 from vault_council._snapshot.find_vault import find_project
 from vault_council._snapshot.records import Records
-from vault_council._snapshot.session import Session, find_task, find_work
+from vault_council._snapshot.session import Session, find_task, find_work, find_work_or_meeting
 from vault_council._tasks.new_note import NewTask as NewTask
 from vault_council._tasks.new_note import check_card as check_card
 from vault_council._tasks.new_note import note_text
@@ -37,9 +41,13 @@ from vault_council._tasks.start import context_sources
 from vault_kit import clock, inert
 from vault_kit.body import Body
 from vault_kit.edit import Changes, add_to_section, set_properties, tick
-from vault_kit.links import file_name, title_of, wikilink
+from vault_kit.links import file_name, fold, title_of, wikilink
 from vault_kit.note import parse
 from vault_kit.properties import NoteError
+
+NoteEdit = Callable[[str], str]
+
+_SHORTEST_HASH = 7
 
 
 def new_task(session: Session, card: NewTask, project: str | None = None) -> tuple[str, str]:
@@ -77,13 +85,11 @@ def context(session: Session, name: str, reader: Privacy = "local-only") -> str:
 def why(session: Session, name: str) -> list[str]:
     """Returns lines on the task's status, its score, and why each executor is chosen or not."""
     facts = session.glance().facts
-    if plan := decide(facts, clock.now()).plans.get(name.upper()):
-        return [f"{name.upper()} is {plan.status}. {plan.why}"]
+    next_round, id_ = decide(facts, clock.now()), name.upper()
+    if shown := next_round.plans.get(id_) or next_round.meetings.get(id_):
+        return [f"{id_} is {shown.status}. {shown.why}"]
     task = find_task(facts, name)
-    view, wish = (
-        view_of(task.id, facts, decide(facts, clock.now())),
-        assess(task, float("inf")).wish,
-    )
+    view, wish = view_of(task.id, facts, next_round), assess(task, float("inf")).wish
     lines = [f"{task.id} is {view.status}. {view.why}"]
     if task.latest and not wish:
         body = Body(session.vault.index.read(task.latest.page.path).body)
@@ -106,26 +112,25 @@ def answer(
     name: str,
     text: str,
     *,
+    question: str = "",
     remember: bool = False,
     clearance: Privacy = "local-only",
 ) -> str:
-    """Answers the first open question of a task or plan, and returns that one's id."""
+    """Answers a question of a task, plan or meeting, and returns that one's id.
+
+    `question` is the name of the question's note. Without it, the first open one is answered.
+    """
     facts = session.glance().facts
-    work = find_work(facts, name)
-    current = [each for each in work.questions if each.question.attempt == work.started]
-    if isinstance(work, TaskFacts):
-        delivered = [each for each in work.questions[-1:] if user_input.last_receipt(work, each)]
-        over = assess(work, clock.now()).status in ("merged", "cancelled", "draft")
-        current = [] if over else current or delivered
-    if not current:
-        raise CouncilError(f"{work.id} has no question. `council status` says what it waits for.")
-    path = next(
-        (each for each in current if not user_input.answer_to(each).text), current[-1]
-    ).page.path
-    if PrivacyFilter(session.vault.index, facts, clearance).release(path) is None:
+    work = find_work_or_meeting(facts, name)
+    privacy_filter = PrivacyFilter(session.vault.index, facts, clearance)
+    answerable = _answerable(work)
+    if not all(privacy_filter.may_release(each.page.path) for each in answerable):
         raise CouncilError(f"{work.id} is local-only. Ask the person to answer it in Obsidian.")
+    path = _question_named(work.id, answerable, question).page.path
     if not text.strip():
         raise CouncilError("The answer is empty. Give it after the task's id.")
+    if remember and isinstance(work, MeetingFacts):
+        raise CouncilError("A meeting's answer cannot `remember`. Record a decision instead.")
 
     def write(note: str) -> str:
         repeated = read_answer(Body(parse(note).body)).text == text.strip()
@@ -136,30 +141,66 @@ def answer(
     return work.id
 
 
-def approve(session: Session, name: str, commit: str | None = None) -> str:
-    """Ticks Approve in the latest report, and returns the task's id."""
-    task = _at_commit(session, name, commit)
+def _answerable(work: WorkFacts) -> list[QuestionFacts]:
+    """Returns the current questions, or else a task's last, whose answer may be corrected."""
+    current = current_questions(work)
+    if not isinstance(work, TaskFacts):
+        return current
+    if assess(work, clock.now()).status in ("merged", "cancelled", "draft"):
+        return []
+    return current or [each for each in work.questions[-1:] if user_input.last_receipt(work, each)]
+
+
+def _question_named(id_: str, questions: list[QuestionFacts], name: str) -> QuestionFacts:
+    if not questions:
+        raise CouncilError(f"{id_} has no question. `council status` says what it waits for.")
+    if not name:
+        return next((q for q in questions if not user_input.answer_to(q).text), questions[-1])
+    wanted = fold(name.strip()).removesuffix(".md").rpartition("/")[2]
+    for each in questions:
+        if fold(title_of(each.page.path)) == wanted:
+            return each
+    known = "; ".join(title_of(each.page.path) for each in questions)
+    raise CouncilError(f"`question` must be one of: {known}.")
+
+
+def approve(
+    session: Session, name: str, commit: str | None = None, edit: NoteEdit | None = None
+) -> str:
+    """Ticks Approve in the latest report, and returns the task's id. `edit` shares that save."""
+    task = at_commit(session, name, commit)
     report = task.latest and task.latest.report
     offered = report and report.outcome == "done" and report.verdict is None
     if not (task.latest and report and offered and task.branch.tip in (None, report.commit)):
         raise CouncilError(f"{task.id} has nothing to approve. {assess(task, clock.now()).why}")
     if commit and (task.latest.review.reject or assess(task, float("inf")).wish):
         raise CouncilError(f"{task.id} is about to run again. Review what comes of that.")
-    session.vault.update(task.latest.page.path, lambda text: _verdict(text, APPROVE, REJECT))
+
+    def write(note: str) -> str:
+        return _verdict(edit(note) if edit else note, APPROVE, REJECT)
+
+    session.vault.update(task.latest.page.path, write)
     _take_back(session, task, "rejected", "draft", "cancelled", "ready")
     return task.id
 
 
-def reject(session: Session, name: str, feedback: str, commit: str | None = None) -> str:
+def reject(
+    session: Session,
+    name: str,
+    feedback: str,
+    commit: str | None = None,
+    add_comments: NoteEdit | None = None,
+) -> str:
     """Adds feedback to the latest report, ticks Reject, and returns the task's id."""
-    task = _at_commit(session, name, commit)
+    task = at_commit(session, name, commit)
     if task.latest is None or is_running(task) or is_merged(task):
         raise CouncilError(f"{task.id} has nothing to reject. {assess(task, clock.now()).why}")
-    if not feedback.strip():
+    if not (feedback.strip() or add_comments or task.latest.review.all_feedback):
         raise CouncilError("The feedback is empty. Say what should change.")
 
     def write(note: str) -> str:
-        return _verdict(add_to_section(note, FEEDBACK, inert.quote(feedback)), REJECT, APPROVE)
+        note = add_comments(note) if add_comments else note
+        return _verdict(with_feedback(note, feedback), REJECT, APPROVE)
 
     session.vault.update(task.latest.page.path, write)
     if task.latest.report.verdict == "cancelled" or request(task) == "cancelled":
@@ -168,6 +209,13 @@ def reject(session: Session, name: str, feedback: str, commit: str | None = None
     else:
         _take_back(session, task, "approved", "draft")
     return task.id
+
+
+def with_feedback(report: str, feedback: str) -> str:
+    """Returns a report's text with the feedback added, unless that is empty or there already."""
+    if feedback.strip() in ("", read_review(Body(parse(report).body)).feedback):
+        return report
+    return add_to_section(report, FEEDBACK, inert.quote(feedback))
 
 
 def cancel(session: Session, name: str) -> str:
@@ -208,13 +256,18 @@ def revert(session: Session, name: str) -> str:
     return new_task(session, card, task.project)[0]
 
 
-def _at_commit(session: Session, name: str, commit: str | None) -> TaskFacts:
+def at_commit(session: Session, name: str, commit: str | None) -> TaskFacts:
     """Returns the task. Raises an error if `commit` is given and is not the one under review."""
     task = find_task(session.glance().facts, name)
     offered = task.latest.report.commit if task.latest else ""
-    if commit is not None and not (len(commit) >= 7 and offered.startswith(commit.lower())):
+    if commit is not None and not (is_hash_of(commit, offered) or commit == offered):
         raise CouncilError(f"That is not the commit that {task.id} offers now. Review it again.")
     return task
+
+
+def is_hash_of(given: str, commit: str) -> bool:
+    """Returns whether `given` is the commit's hash, or a long enough start of it."""
+    return len(given) >= _SHORTEST_HASH and commit.startswith(given.lower())
 
 
 def _merged(session: Session, name: str) -> TaskFacts:

@@ -1,0 +1,87 @@
+"""Records a decision for a front end, and says which others bind the same files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vault_council._chair.note_access import sanitise_model_text
+from vault_council._core.facts import DecisionFacts
+from vault_council._errors import CouncilError
+from vault_council._knowledge.privacy import PrivacyFilter
+from vault_council._knowledge.rules.decisions_and_lessons import decisions_for
+from vault_council._notes.fields import Privacy
+from vault_council._notes.knowledge_kinds import Decision
+from vault_council._snapshot.find_vault import find_project
+from vault_council._snapshot.session import Session
+from vault_kit import inert
+from vault_kit.edit import Changes, new_note
+from vault_kit.links import file_name, fold, link_targets, wikilink
+
+
+@dataclass(frozen=True)
+class NewDecision:
+    """What a model asks a new decision to be."""
+
+    title: str
+    text: str
+    applies_to: Sequence[str] = ()
+    accepted: bool = False
+    supersedes: Sequence[str] = ()  # the ids, names or paths of decisions
+
+
+@dataclass(frozen=True)
+class RecordedDecision:
+    """A decision's new note, and the earlier decisions that it affects."""
+
+    path: str
+    replaced: list[DecisionFacts]
+    also_binding: list[DecisionFacts]  # accepted, and about some of the same files
+
+
+def decide(
+    session: Session, wanted: NewDecision, project: str | None, clearance: Privacy
+) -> RecordedDecision:
+    """Creates a decision note. It can supersede only the decisions that this clearance may see."""
+    snapshot = session.snapshot()
+    facts, key = snapshot.facts, find_project(snapshot.catalog, snapshot.allowed, project)
+    privacy_filter = PrivacyFilter(session.vault.index, facts, clearance)
+    visible = [
+        each
+        for each in facts.decisions
+        if each.project == key and privacy_filter.may_release(each.page.path)
+    ]
+    replaced = [_find(visible, name) for name in wanted.supersedes]
+    properties: Changes = {
+        "council": "decision",
+        "status": "accepted" if wanted.accepted else "proposed",
+        "applies_to": wanted.applies_to or None,
+        "supersedes": [wikilink(each.page.path) for each in replaced] or None,
+    }
+    note, problem = Decision.read(properties)
+    if problem or note is None or not all(map(inert.is_plain, wanted.applies_to)):
+        raise CouncilError("No decision was made. applies_to takes globs from the repo's root.")
+    text = new_note(properties, f"{sanitise_model_text(session, snapshot, wanted.text)}\n")
+    folder = f"{snapshot.catalog.folder_of(key)}/Decisions"
+    binding = decisions_for(key, note.applies_to, facts)
+    return RecordedDecision(
+        session.vault.create(folder, file_name(wanted.title), text),
+        replaced,
+        [each for each in binding if each in visible and each not in replaced],
+    )
+
+
+def _find(decisions: Sequence[DecisionFacts], name: str) -> DecisionFacts:
+    wanted = fold(next(iter(link_targets(name)), "")).removesuffix(".md")
+    found = [each for each in decisions if each.id and fold(each.id) == wanted] or [
+        each for each in decisions if f"/{fold(each.page.path)}".endswith(f"/{wanted}.md")
+    ]
+    if len(found) != 1:
+        raise CouncilError(
+            f"No decision was made, since `supersedes` names {name}, which is not one decision of"
+            " this project. Give its id or its path; council_search finds it."
+        )
+    if not found[0].id:
+        raise CouncilError(
+            f"No decision was made. {found[0].page.path} cannot be superseded as one decision."
+            " Ask the person to edit it."
+        )
+    return found[0]
