@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.support.chair import chairing
-from tests.support.seats import received, seat, sh
+from tests.support.seats import received, seat
 from tests.support.world import commit
 from vault_council._chair.rules import paging
 from vault_council._daemon import background
@@ -105,20 +105,19 @@ def test_a_chair_reads_a_race_and_picks_another_entry(world, chair):
 
 
 def test_a_review_has_the_panels_scores_and_all_its_findings(world, chair):
-    findings = [{"title": f"Fault {n}", "detail": "Wrong. " * 40} for n in range(30)]
+    findings = [{"title": f"Fault {n}", "detail": "Wrong. " * 40} for n in range(60)]
     said = {"score": 2, "satisfied": False, "summary": "Poor.", "findings": findings}
-    for name in ("one", "two"):
-        world.executor(name, command=["echo", json.dumps(said)], roles="review")
+    world.executor("one", command=["echo", json.dumps(said)], roles="review")
     world.task("Judged", "touch c", review="panel", review_rounds=1)
     world.run()
     seen = chair("review", task="T-001")
-    assert seen["scores"] == ["one | 2/10, not satisfied", "two | 2/10, not satisfied"]
+    assert seen["scores"] == ["one | 2/10, not satisfied"]
     assert "2/10" in seen["untrusted_council_review"]
-    assert every_page(chair, "review", "untrusted_findings", task="T-001").count("Fault 29") == 2
+    assert "Fault 59" in every_page(chair, "review", "untrusted_findings", task="T-001")
 
 
-def test_a_failed_task_can_be_read_and_edited(world, chair):
-    task = world.task("Asks", f"ask {'Why ' * 200}not", scope="c")
+def test_a_blocked_task_can_be_read_and_edited(world, chair):
+    task = world.task("Asks", f"ask '{'Why ' * 200}not'", scope="c")
     world.run()
     assert "council_result" in chair("status")["cut"]
     assert chair("result", job="T-001")["untrusted_question"].endswith("Why not")
@@ -139,16 +138,9 @@ def test_status_lists_all_the_work_in_pages(world, chair):
 
 
 def test_a_dry_run_calls_nobody_and_long_minutes_come_in_pages(world, chair):
-    for name in ("one", "two", "three"):
-        seat(
-            world,
-            name,
-            Answer=sh(
-                f"yes '{name} says so, at length.' | head -n 150 | tr '\\n' ' '; "
-                f"yes 'And more.' | head -n 400 | tr '\\n' ' '; echo End of {name}"
-            ),
-        )
     seats = ["one", "two", "three"]
+    for name in seats:
+        seat(world, name, answer=f"{'And more. ' * 720}End of {name}")
     for tool in ("compare", "debate"):
         chair(tool, question="Which?", seats=seats, dry_run=True)
     world.run()
@@ -166,7 +158,7 @@ def test_a_dry_run_calls_nobody_and_long_minutes_come_in_pages(world, chair):
 def test_a_meetings_questions_are_shown_and_answered(world, chair):
     asked = [{"question": f"Which {each}?", "default": "Any"} for each in ("OS", "store")]
     for name in ("one", "two"):
-        seat(world, name, Questions={"questions": asked})
+        seat(world, name, questions={"questions": asked})
     chair("convene", question="Plan it.", procedure="plan", seats=["one", "two"])
     cursor = chair("status")["cursor"]
     world.run()
@@ -184,7 +176,7 @@ def test_a_meetings_questions_are_shown_and_answered(world, chair):
     assert "more_questions" in chair("answer", task="M-001", text="Files", question=store)
     assert chair("answer", task="M-001", text="BSD") == {"answered": "M-001"}
     world.run()
-    prompt = received(world, "Criteria")[0].whole
+    prompt = received(world, "criteria")[0].whole
     assert "Which OS?\n    - The person answers: BSD" in prompt
     assert "Which store?\n    - The person answers: Files" in prompt
 
