@@ -209,3 +209,21 @@ def test_no_local_only_text_reaches_a_cloud_brief(world):
 
     check()
     assert any(shown)
+
+
+def test_a_retry_is_told_its_limit_what_was_left_out_and_to_summarise_everything(world):
+    script = f"if again; then {KEEP_BRIEF}; else touch c stray.txt; fi"
+    task = world.task("Add c", script, scope="c", max_minutes=7)
+    first = context(world, "T-001")
+    assert "You have 7 minutes." in first
+    assert not any(words in first for words in ("turns", "whole change"))
+    world.run()
+    task.set(status="rejected", feedback="Once more")
+    world.run()
+    second = world.git("show", "council/T-001:c")
+    assert "\n- stray.txt: outside the scope\n" in second
+    assert "Summarise the whole change" in second
+
+    world.executor("loop", adapter="chat", endpoint="127.0.0.1:1")
+    world.task("Other", assigned_to="loop", max_minutes=1, max_turns=9)
+    assert "You have 1 minute and 9 turns." in context(world, "T-002")

@@ -149,6 +149,7 @@ class Daemon:
             "prompts/about.md",
             "prompts/knowledge.md",
             "prompts/conflicts.md",
+            "prompts/left-out.md",
             "notes/given.md",
             "notes/running.md",
         )

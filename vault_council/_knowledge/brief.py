@@ -1,16 +1,17 @@
 """Builds a task's brief: TASK.md, the files beside it, and the prompts that go with it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from vault_council._core import user_input
 from vault_council._core.actions import AttemptRequest
-from vault_council._core.facts import AttemptFacts, TaskFacts
+from vault_council._core.facts import AttemptFacts, Facts, TaskFacts
 from vault_council._errors import CouncilError
+from vault_council._executors.manifest import manifest_of
 from vault_council._executors.rules.routing import privacy_of
-from vault_council._jobs.job import label_of
 from vault_council._knowledge.collect_notes import ContextCollector, ContextSources, Knowledge
 from vault_council._knowledge.privacy import PrivacyFilter
-from vault_council._knowledge.rules.decisions_and_lessons import gates_of
+from vault_council._knowledge.rules.decisions_and_lessons import PRIVATE_CHECK, gates_of
 from vault_council._knowledge.tools_3d import find_3d_tools
 from vault_council._notes.fields import Privacy
 from vault_council._notes.replies import read_review
@@ -85,10 +86,12 @@ def brief(
     unshown: str = "",
     *,
     is_retry: bool = False,
+    left_out: Sequence[str] = (),
 ) -> Brief:
     """Renders the brief for an attempt, using only notes that the executor's clearance may see.
 
     `unshown` is the output of failed gates that the last report leaves out, under `diffs: off`.
+    `left_out` has a line for each of the last attempt's changes that was not committed.
     """
     assert task.note
     privacy_filter = PrivacyFilter(context.index, context.facts, clearance)
@@ -102,12 +105,18 @@ def brief(
     merges = [each.report.attempt for each in task.attempts if each.report.verdict == "merged"]
     unmerged = [each for each in task.attempts if each.report.attempt > max(merges, default=0)]
     history = [_earlier_attempt(task, each, privacy_filter) for each in unmerged]
+    gates = gates_of(task, context.facts)
+    commands = [gate for gate in gates if not gate.startswith(PRIVATE_CHECK)]
+    criteria = tuple(inert.without_gaps(box.label) for box in body.checkboxes if box.label)
     values = {
         "id": task.id,
         "title": title_of(task.page.path),
         "body": inert.without_gaps(body.text).strip().replace("\r\n", "\n"),
         "scope": task.note.scope,
-        "gates": list(map(label_of, gates_of(task, context.facts))),
+        "gates": commands,
+        "has_private_checks": len(commands) < len(gates),
+        "limit": _limit_in_words(task, executor, context.facts),
+        "left_out": left_out if history or is_retry else (),
         "tools": find_3d_tools() if task.note.role in ("assets", "3d") else {},
         "knowledge": knowledge,
         "superseded": [d.page.path for d in context.facts.decisions if d.status == "superseded"],
@@ -123,9 +132,26 @@ def brief(
         render("prompts/resume.md", **values),
         render("prompts/review.md", **values),
         render("prompts/about.md", **values),
-        tuple(inert.without_gaps(box.label) for box in body.checkboxes if box.label),
+        criteria,
         BriefSources.of(knowledge, privacy),
     )
+
+
+def _limit_in_words(task: TaskFacts, executor: str, facts: Facts) -> str:
+    """Returns the attempt's time limit, and its limit on turns if the executor's CLI has one."""
+    assert task.note
+    project, named = facts.projects[task.project].settings, facts.executors.get(executor)
+    minutes = task.note.max_minutes or project.max_minutes
+    words = "1 minute" if minutes == 1 else f"{minutes:g} minutes"
+    if named and manifest_of(named.settings).uses("max_turns"):
+        return f"{words} and {task.note.max_turns or project.max_turns} turns"
+    return words
+
+
+def _shortened(summary: str) -> str:
+    if len(summary) <= _SUMMARY_CHARACTERS:
+        return summary
+    return f"{summary[:_SUMMARY_CHARACTERS]} [The rest is not shown.]"
 
 
 def _earlier_attempt(
@@ -153,7 +179,7 @@ def _earlier_attempt(
         outcome=report.verdict or report.outcome,
         why=inert.without_gaps(report.why),
         feedback=privacy_filter.section(path, "What you asked for"),
-        summary=privacy_filter.section(path, "Summary")[:_SUMMARY_CHARACTERS],
+        summary=_shortened(privacy_filter.section(path, "Summary")),
         failure=privacy_filter.section(path, "Sent back") or gates or panel,
         question=privacy_filter.section(asked.page.path, "Question") if asked else "",
         answer=user_input.answer_to(asked).text if asked else "",

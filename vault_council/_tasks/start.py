@@ -133,7 +133,14 @@ def _for_an_executor(
     clearance = min(clearances, key=PRIVACY_ORDER.index)
     sources = context_sources(vault, snapshot)
     told = brief(
-        sources, task, run.wish, name, clearance, _hidden_gate_output(last), is_retry=is_retry
+        sources,
+        task,
+        run.wish,
+        name,
+        clearance,
+        _hidden_gate_output(last),
+        is_retry=is_retry,
+        left_out=last.findings.left_out if last else (),
     )
     conversation = last.conversation if last and (is_retry or run.wish.cause != "ready") else None
     own = conversation and (conversation.executor, conversation.adapter)

@@ -108,7 +108,7 @@ class Tools:
         dissent: str = "",
         lesson: str = "",
     ) -> str:
-        """Report how the task ended. With `blocked`, give the question that needs an answer."""
+        """Report how the task ended. Summarise the whole change. `blocked` needs a question."""
         if status == "blocked" and not question:
             raise ValueError("`blocked` needs a `question`")
         details = {"question": question, "options": options, "dissent": dissent, "lesson": lesson}
