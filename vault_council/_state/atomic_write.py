@@ -4,10 +4,9 @@ Programs that run without `site` import this module, so it uses only the standar
 """
 
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
-
-from vault_kit import clock
 
 PRIVATE = 0o600
 _WINDOWS_RETRIES, _WINDOWS_RETRY_SECONDS = 100, 0.01
@@ -51,5 +50,5 @@ def _replace(temporary: Path, file: Path) -> None:
             with suppress(PermissionError):
                 os.replace(temporary, file)
                 return
-            clock.sleep(_WINDOWS_RETRY_SECONDS)
+            time.sleep(_WINDOWS_RETRY_SECONDS)
     os.replace(temporary, file)

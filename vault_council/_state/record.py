@@ -6,14 +6,11 @@ from pydantic import BaseModel, ConfigDict
 
 
 class Record(BaseModel):
-    """An immutable value that is stored as JSON."""
-
     """An immutable value that a `Store` keeps as JSON."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)  # most commands read no record
 
     def replace(self, **changes: Any) -> Self:
-        """Returns a copy with those fields changed."""
         """Returns a copy with those fields changed."""
         # pydantic would accept a misspelt name, and the change would be lost in silence.
         if unknown := changes.keys() - type(self).model_fields.keys():
