@@ -84,11 +84,10 @@ class LinkResolver:
         self._paths = paths
         self._suffix = suffix
         self._complete = complete
-        self._by_name: dict[str, str | set[str]] | None = (
-            None  # a set for each is four times larger
-        )
+        # To save memory, a name is kept as its hash, and a single path is not put in a set.
+        self._by_name: dict[int, str | set[str]] | None = None
 
-    def prepare(self) -> dict[str, str | set[str]]:
+    def prepare(self) -> dict[int, str | set[str]]:
         if self._by_name is None:
             self._complete()
             self._by_name = {}
@@ -98,7 +97,7 @@ class LinkResolver:
 
     def add(self, path: str) -> None:
         if self._by_name is not None:
-            name = fold(path.rpartition("/")[2])
+            name = hash(fold(path.rpartition("/")[2]))
             known = self._by_name.setdefault(name, path)
             if isinstance(known, set):
                 known.add(path)
@@ -107,7 +106,7 @@ class LinkResolver:
 
     def remove(self, path: str) -> None:
         if self._by_name is not None:
-            name = fold(path.rpartition("/")[2])
+            name = hash(fold(path.rpartition("/")[2]))
             if isinstance(known := self._by_name.get(name), set):
                 known.discard(path)
             elif known == path:
@@ -126,7 +125,7 @@ class LinkResolver:
         wanted, folder = fold(wanted), fold(posixpath.dirname(source))
         if wanted.startswith(("./", "../")):
             wanted = "/" + posixpath.normpath(posixpath.join(folder, wanted))
-        known = self.prepare().get(posixpath.basename(wanted), ())
+        known = self.prepare().get(hash(posixpath.basename(wanted)), ())
         named = {path: fold(path) for path in ([known] if isinstance(known, str) else known)}
         if wanted.startswith("/"):
             return min((path for path in named if named[path] == wanted[1:]), default=None)

@@ -95,6 +95,7 @@ class Search:
                 if self._filling is None:
                     self._filling = SearchStore(self._database, 0), clock.monotonic()
                     self._corpus.attach(self._filling[0])
+                    self._backlog = [p for p in self._backlog if p not in self._corpus.ids]
                 store, since = self._filling
                 self._corpus.learn(store, self._backlog[-_IN_A_STEP:])
                 del self._backlog[-_IN_A_STEP:]

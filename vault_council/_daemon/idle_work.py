@@ -24,6 +24,7 @@ class IdleWork:
         self, vault: Vault, ref_check: RefCheck, threads: Executor, on_done: Callable[[], None]
     ) -> None:
         self.views = Views(vault)
+        self.has_cached_many = False  # so that much memory can be freed; whoever does resets it
         self._vault, self._ref_check, self._threads = vault, ref_check, threads
         self._on_done = on_done
         self._due_at = inf
@@ -45,6 +46,7 @@ class IdleWork:
         self.views.refresh(snapshot, decision, now)
         if summaries := list(summarize(vault, snapshot.catalog, snapshot.facts, decision.views)):
             vault.cache_tasks(summaries, now)
+            self.has_cached_many |= len(summaries) > _MANY_INVALIDATED
         vault.summary_cache.save()
         self._start_ref_checks(snapshot, decision, now)
 

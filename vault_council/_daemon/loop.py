@@ -16,6 +16,7 @@ from vault_council._core import actions as do
 from vault_council._daemon import gc
 from vault_council._daemon.adopt_calls import adopt_calls
 from vault_council._daemon.decide import decide
+from vault_council._daemon.free_memory import free_memory
 from vault_council._daemon.idle_work import IdleWork
 from vault_council._daemon.job_watcher import JobWatcher
 from vault_council._daemon.perform_action import Dispatcher
@@ -43,6 +44,7 @@ from vault_kit.watcher import Watcher
 HOLD_SECONDS = 1.0  # how long a replaced note is watched for an editor's late write
 _POLL_SECONDS = 1.0  # refs and allowed settings give no events
 _LONGEST_SLEEP_SECONDS = 60.0  # nor does a new day, or a program that has been installed
+_OVERSLEPT_SECONDS = 10
 _THREADS = 8
 _GIVE_WAY_ROUNDS, _GIVE_WAY_SECONDS = 3, 0.1
 
@@ -155,40 +157,47 @@ class Daemon:
         )
 
     def run(self, observe: Observer, until_settled: bool, indexing: Indexing | None = None) -> None:
+        """Runs rounds until it is interrupted or, with `until_settled`, has nothing left to do."""
         self.vault.search.waits = until_settled  # it may end before the backlog does
         self._job_runner.runner.remote.resume(self._round_due.set)
-        while True:
-            self._round_due.clear()
-            if self._interrupted:
-                raise KeyboardInterrupt
+        while self._round_and_sleep(observe, until_settled, indexing or (lambda _: None)):
+            if self._idle_work.has_cached_many:  # and their snapshot is no longer referred to
+                self._idle_work.has_cached_many = False
+                self._snapshot_builder.forget_finished_tasks()
+                self.vault.compact()
+                free_memory()
+
+    def _round_and_sleep(self, observe: Observer, until_settled: bool, indexing: Indexing) -> bool:
+        """Runs one round, and sleeps until the next is due. Returns False if there is none."""
+        self._round_due.clear()
+        if self._interrupted:
+            raise KeyboardInterrupt
+        self._home.check_daemon_lock()
+        if (changed := self._catch_up(until_settled)) is None:
+            clock.sleep(_POLL_SECONDS)
+            return True
+        allowed, began = self._allowed_stamp(), clock.thread_time()
+        try:
+            done = self.step(clock.now(), changed)
+        except OSError as error:
+            if until_settled or error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            clock.sleep(_POLL_SECONDS)  # until there is room for our own records
+            return True
+        observe(done.snapshot, done.decision)
+        self._give_way(clock.thread_time() - began)
+        if done.acted:
+            return True
+        if until_settled and done.decision.settled and not (self._busy or self.vault.index.unread):
             self._home.check_daemon_lock()
-            if (changed := self._catch_up(until_settled)) is None:
-                clock.sleep(_POLL_SECONDS)
-                continue
-            allowed, began = self._allowed_stamp(), clock.thread_time()
-            try:
-                done = self.step(clock.now(), changed)
-            except OSError as error:
-                if until_settled or error.errno not in (errno.ENOSPC, errno.EDQUOT):
-                    raise
-                clock.sleep(_POLL_SECONDS)  # until there is room for our own records
-                continue
-            observe(done.snapshot, done.decision)
-            self._give_way(clock.thread_time() - began)
-            if done.acted:
-                continue
-            over = done.decision.settled and not (self._busy or self.vault.index.unread)
-            if until_settled and over:
-                self._home.check_daemon_lock()
-                return
-            before = clock.now()
-            self._sleep(done, allowed, indexing or (lambda _: None))
-            if (
-                clock.now()
-                > min(before + _LONGEST_SLEEP_SECONDS, done.decision.wake_at or inf) + 10
-            ):
+            return False
+        if not self._idle_work.has_cached_many:
+            latest = min(clock.now() + _LONGEST_SLEEP_SECONDS, done.decision.wake_at or inf)
+            self._sleep(done, allowed, indexing)
+            if clock.now() > latest + _OVERSLEPT_SECONDS:
                 with suppress(OSError):  # the machine slept, and sync has yet to catch up
                     self.vault_was_unreadable(clock.now())
+        return True
 
     def step(self, now: float, changed: set[str]) -> Round:
         """Runs one round, without sleeping. `changed` holds the notes that were read again."""

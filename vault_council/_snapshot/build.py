@@ -71,7 +71,7 @@ class SnapshotBuilder:
         self._job_runner = job_runner
         self._remember = remember
         self._machine = this_machine().name
-        self._last_seen = self._load_last_seen()
+        self._last_seen = LastSeen(vault.home.root / "seen")
         self._has_gathered = False
         self._unstarted: Unstarted = {}
         self.named_files: dict[str, bool] = {}  # whether each file that a task names exists
@@ -235,8 +235,8 @@ class SnapshotBuilder:
         # The counter and the locations of new ids change under one lock. A command that saw only
         # the counter's change would give the same note the next id.
         with self._vault.home.id_counter() as counter:
-            if not self._remember:
-                self._last_seen = self._load_last_seen()
+            if not self._remember:  # the daemon may have written since
+                self._last_seen.forget()
             last_seen = self._last_seen.but_for(cached.tasks)
             given = counter.read_text()
             used = [given, cached.highest, *self.ref_check.highest_ids, *runs]
@@ -249,7 +249,7 @@ class SnapshotBuilder:
                 numbered = {
                     id_: seen
                     for id_, seen in identities.locations.items()
-                    if id_ not in last_seen and seen.file_id
+                    if id_ not in last_seen and seen.file_id  # its note has no id yet
                 }
                 self._last_seen.update({}, numbered)
                 last_seen |= numbered
@@ -273,8 +273,11 @@ class SnapshotBuilder:
             self._last_seen.update(last_seen, identities.locations)
         return identities, repos
 
-    def _load_last_seen(self) -> LastSeen:
-        return LastSeen(self._vault.home.root / "seen", self._vault.summary_cache.summaries.tasks)
+    def forget_finished_tasks(self) -> None:
+        """Drops what was loaded for tasks that have been cached since."""
+        self.repos.forget()
+        self.locations = {}
+        self._last_seen.forget()
 
     def _linked_by(self, report: ParsedNote[Report]) -> TaskLocation:
         assert report.note

@@ -23,18 +23,28 @@ class TaskLocations(BaseModel):
 class LastSeen:
     """Reads and updates task locations, and loads only the records that live tasks need."""
 
-    def __init__(self, folder: Path, cached: Collection[str]) -> None:
+    def __init__(self, folder: Path) -> None:
         self._store = Store(folder, TaskLocations)
+        self.forget()
+
+    def forget(self) -> None:
+        """Drops what has been loaded, so that the next lookup reads the records again."""
+        self._is_loaded = False
         self._ids: set[str] = set()
         self._shards: dict[str, dict[str, TaskLocation]] = {}
         self._others: tuple[Collection[str], list[str]] | None = None
+
+    def _load(self, cached: Collection[str]) -> None:
         for name in self._store.names():
             hundred = [f"T-{name}{ending}" for ending in _ENDINGS]
             unneeded = all(map(cached.__contains__, hundred))  # until one of them is live
             self._ids.update(hundred if unneeded else self._shard(name))
+        self._is_loaded = True
 
     def but_for(self, ids: Collection[str]) -> dict[str, TaskLocation]:
         """Returns the locations of all tasks except `ids`, which the caller must not mutate."""
+        if not self._is_loaded:
+            self._load(ids)
         if self._others is None or self._others[0] is not ids:
             self._others = ids, sorted(self._ids.difference(ids))
         wanted = self._others[1]

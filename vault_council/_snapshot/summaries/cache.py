@@ -1,5 +1,7 @@
 """Holds the summaries of cached tasks, and drops one when anything it was made from changes."""
 
+import gc
+import marshal
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
@@ -29,7 +31,7 @@ class SummaryCache:
         rows, checked_refs = self._table.load()
         self._checked_refs: dict[str, CheckedRefs] = checked_refs or {}
         self._has_unsaved_refs = False
-        saved = list(map(TaskSummary._make, rows))
+        saved = _summaries_of(rows)
         self._add([each for each in saved if self._notes_are_unchanged(each)])
         self._unsaved = {each.id for each in saved} - self.summaries.tasks.keys()
 
@@ -76,6 +78,18 @@ class SummaryCache:
             self._unsaved.clear()
             self._has_unsaved_refs = False
 
+    def compact(self) -> None:
+        """Makes the summaries anew, next to each other in memory.
+
+        Their strings were made while notes were parsed, and lie scattered among what has been freed
+        since. Python returns a block of memory to the system only when all of it is free.
+        """
+        data = marshal.dumps(list(map(tuple, self.summaries.tasks.values())))
+        highest, self.summaries = self.summaries.highest, TaskSummaries()
+        self.summaries.highest = highest
+        gc.collect()
+        self.summaries = self.summaries.changed(add=_summaries_of(marshal.loads(data)))
+
     def _add(self, tasks: Collection[TaskSummary]) -> None:
         self.summaries = self.summaries.changed(add=tasks)
         self._dependencies.update(each for task in tasks for each in task.dependencies)
@@ -86,3 +100,12 @@ class SummaryCache:
             if entry is None or entry.digest != digest or entry.error:
                 return False
         return True
+
+
+def _summaries_of(rows: Iterable[Plain]) -> list[TaskSummary]:
+    """Makes summaries that share equal dependencies, which most have, to save memory."""
+    shared: dict[Plain, Plain] = {}
+    return [
+        TaskSummary._make((*others, shared.setdefault(dependencies, dependencies)))
+        for *others, dependencies in rows
+    ]

@@ -24,6 +24,7 @@ _SCHEMA = """
     CREATE TABLE IF NOT EXISTS summaries (id PRIMARY KEY, checksum, data);
     CREATE TABLE IF NOT EXISTS extras (name PRIMARY KEY, checksum, data);
 """
+_ALL_SUMMARIES = "SELECT checksum, data FROM summaries"
 _BUSY_SECONDS = 0.2
 _BUSY_OR_FULL = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL)
 _FAILURES = (sqlite3.Error, OSError, UnicodeError)
@@ -47,8 +48,8 @@ class SummaryTable:
     def load(self) -> tuple[list[Row], Any]:
         """Returns every intact summary, and the record of checked refs or None."""
         with suppress(*_FAILURES), self._transaction() as database:
-            stored = database.execute("SELECT checksum, data FROM summaries").fetchall()
-            rows = [row for each in stored if (row := self._decode(*each))]
+            stored = [self._decode(*each) for each in database.execute(_ALL_SUMMARIES)]
+            rows = list(filter(None, stored))
             if len(rows) == len(stored):  # otherwise the next save replaces the bad rows too
                 self._revision = self._get(database, "revision")
             return rows, self._get(database, "checked refs")
