@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from vault_council._install import daemon_variables
 from vault_council._jobs import environment
+from vault_council._jobs.environment import read_by
 
 # Codex passes these by itself on Windows, and they mean nothing elsewhere.
 OF_WINDOWS = (
@@ -46,7 +47,7 @@ def test_names_that_cannot_be_listed_are_taken_from_the_shell(monkeypatch):
 
 def test_only_names_are_taken_from_an_executors_env():
     settings = [" PASSED ", "FIXED=hush", "URL=${HOST}:${PORT}", "sk-pasted-by-mistake"]
-    assert daemon_variables.read_by(settings) == {"PASSED", "HOST", "PORT"}
+    assert read_by(settings) == {"PASSED", "HOST", "PORT"}
 
 
 def test_update_completes_a_registration_and_changes_nothing_else(world):

@@ -103,7 +103,7 @@ def test_only_trusted_unflagged_work_merges_by_itself_and_a_defect_ends_that(wor
     executor = world.note("Council/Executors/shell.md")
     easy = promote(world)
     assert executor["trust"] == "trusted"
-    plain, flagged = world.task("Plain", "touch p"), world.task("Flagged", "touch test_x.py")
+    plain, flagged = world.task("Plain", "touch p"), world.task("Flagged", "touch pytest.ini")
     world.run()
     assert (plain["status"], flagged["status"]) == ("merged", "review")
 

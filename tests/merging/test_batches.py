@@ -24,7 +24,7 @@ def test_a_green_batch_is_gated_once(world):
     assert subjects == "Merge T-004: Task 3\nMerge T-003: Task 2"
 
 
-@pytest.mark.parametrize(("culprit", "most_runs"), [(0, 5), (2, 4), (3, 3)])
+@pytest.mark.parametrize(("culprit", "most_runs"), [(0, 7), (2, 6), (3, 4)])
 def test_only_the_culprit_is_sent_back(world, culprit, most_runs):
     scripts = ["touch bad" if n == culprit else f"touch {n}" for n in range(4)]
     tasks, runs = approved_together(world, scripts)

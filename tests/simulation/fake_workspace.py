@@ -90,6 +90,10 @@ class Workspace:
     def instructions(self):
         return {}
 
+    def edited(self):
+        folder = self._folder
+        return [path for path, text in folder.baseline.items() if folder.files[path] != text]
+
     def collect(self, bounds):
         self._clock.pause()
         folder = self._folder

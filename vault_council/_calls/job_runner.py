@@ -79,6 +79,7 @@ class JobRunner:
             **project.model_dump(include={"sandbox", "sandbox_read", "sandbox_write"}),
             setup=() if reads else project.setup,
             teardown=() if reads else project.teardown,
+            env=() if reads else project.env,
             commands=tuple(commands),
             name=name,
             executor=executor,

@@ -33,6 +33,11 @@ def without_secrets(text: str, known: Collection[str] = ()) -> str:
     return _SECRET.sub("[likely secret]", text)
 
 
+def count_secrets(text: str, known: Collection[str] = ()) -> int:
+    """Returns how many times the text holds a known secret, or text that looks like a secret."""
+    return len(_SECRET.findall(text)) + sum(map(text.count, known))
+
+
 def values_in(files: Iterable[str]) -> set[str]:
     """Returns the values to treat as secrets, given the texts of files such as `.env`.
 

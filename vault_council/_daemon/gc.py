@@ -20,7 +20,7 @@ from vault_council._jobs.job import Job
 from vault_council._jobs.local_runner import LocalRunner
 from vault_council._notes.allowed import load_allowed
 from vault_council._snapshot.records import Records
-from vault_council._state.home import PROBES, VaultHome
+from vault_council._state.home import PASSED_TREES, PROBES, VaultHome
 from vault_kit import clock
 from vault_kit.writer import STAGED
 
@@ -107,6 +107,7 @@ def collect(home: VaultHome, now: float, staged_before: float = 0) -> Counter[st
         "private homes": sweep(homes, HOME_DAYS),
         "records of meetings": sweep(meetings, MEETING_DAYS),
         "probes": sweep(_children(home.root / PROBES), CACHE_DAYS),
+        "records of passed gates": sweep(_children(home.root / PASSED_TREES), CACHE_DAYS),
         "temporary files": _remove_temporary_files(home, max(staged_before, now - _IN_USE_SECONDS))
         + sweep(home.root.glob("*.trial"), 0),
         "refs of merged work": sum(_prune_merged_refs(home, unmerged, now - BRANCH_DAYS * DAY)),

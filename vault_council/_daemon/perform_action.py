@@ -14,7 +14,7 @@ from vault_council._meetings import run as meeting_run
 from vault_council._meetings import start as meeting_start
 from vault_council._meetings import write_notes as meeting_write_notes
 from vault_council._meetings.rules.engine import SeatCall
-from vault_council._merging import approved_work, land
+from vault_council._merging import approved_work, flaky_gates, land
 from vault_council._merging.github import GitHubOfRepo
 from vault_council._merging.pull_requests import update_pull_request
 from vault_council._notes.fields import strictest
@@ -151,7 +151,9 @@ class Dispatcher:
             case do.Archive(tasks=ids):
                 old = [snapshot.facts.tasks[id_] for id_ in ids]
                 archive(self._vault, snapshot.catalog.folder_of(task.project), old, now)
-            case do.RecordMerge():
+            case do.RecordMerge() if task.latest:
+                flaky = self._records.flaky_gates.get(task.id)
+                flaky_gates.add_to_report(self._vault, task.latest, flaky)
                 report.record_merge(
                     self._vault, snapshot.catalog.folder_of(task.project), task, now
                 )
@@ -224,5 +226,6 @@ class Dispatcher:
             note_success(self._job_runner.home, name)
 
     def _release(self, task_id: str) -> None:
+        self._records.flaky_gates.remove(task_id)
         self._records.runs.remove(task_id)
         self._job_runner.workspaces.release_all(task_id)

@@ -5,11 +5,9 @@ daemon. So these names go into those settings. No value does.
 """
 
 import os
-import re
-from collections.abc import Iterable
 
 from vault_council._executors.manifest import Manifest, manifests
-from vault_council._jobs.environment import environment_for
+from vault_council._jobs.environment import environment_for, read_by
 from vault_council._notes.allowed import load_allowed
 from vault_council._state.home import VaultHome, this_machine
 
@@ -47,7 +45,6 @@ _FOR_WORKERS = """
 _OUR_OWN = "COUNCIL_EXECUTOR COUNCIL_OBSIDIAN_VAULT COUNCIL_STORE"
 # Names with these prefixes are too many to list, so they are taken from the installing shell.
 _PREFIXES = ("TEMPORAL_", "FSSPEC_")
-_REFERENCE = re.compile(r"\$\{(\w+)\}")
 
 
 def needed_by_daemon() -> set[str]:
@@ -59,23 +56,14 @@ def needed_by_daemon() -> set[str]:
     for manifest in manifests().values():
         names |= passed_by(manifest)
     for vault in this_machine().vaults:
-        for executor in load_allowed(VaultHome(vault)).executors.values():
+        allowed = load_allowed(VaultHome(vault))
+        for executor in allowed.executors.values():
             names |= read_by(executor.env)
+        for project in allowed.projects.values():
+            names |= read_by(project.env)
     return names
 
 
 def passed_by(manifest: Manifest) -> set[str]:
     """Returns the name of each variable that this adapter may take from the daemon."""
     return read_by(manifest.variables)
-
-
-def read_by(settings: Iterable[str]) -> set[str]:
-    """Returns the names that the lines of an `env` read: `NAME` alone, or `${NAME}` in a value."""
-    names = set()
-    for setting in settings:
-        name, has_value, value = setting.partition("=")
-        if has_value:
-            names.update(_REFERENCE.findall(value))
-        elif name.strip().isidentifier():  # anything else may be a key that was pasted by mistake
-            names.add(name.strip())
-    return names

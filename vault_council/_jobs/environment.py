@@ -18,7 +18,7 @@ _ALLOWED = re.compile(
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH(?!OR_)", re.IGNORECASE)
 _PLAIN_NAME = re.compile(
     r"(^|_)(HOME|DIR|PATH|ROOT|FILE|CONFIG|HOST|BASE_URL|ENDPOINT|MODEL|REGION|PROJECT|LOCATION"
-    r"|PROFILE|USER|NAME|EMAIL|ENV|MODE|LEVEL|VERSION|OPTIONS)$",
+    r"|PROFILE|USER|NAME|EMAIL|ENV|MODE|LEVEL|VERSION|OPTIONS|PYTHONPATH)$",
     re.IGNORECASE,
 )
 _PASSWORD_IN_URL = re.compile(r"://(?:[^/@\s:]*:)?([^/@\s]+)@")
@@ -32,7 +32,13 @@ def environment_for(settings: Iterable[str], inherited: Mapping[str, str]) -> di
     A setting is `NAME`, which passes that variable on, or `NAME=value`, in which `${OTHER}` is
     expanded.
     """
-    environment = {name: value for name, value in inherited.items() if _ALLOWED.fullmatch(name)}
+    allowed = {name: value for name, value in inherited.items() if _ALLOWED.fullmatch(name)}
+    return allowed | named_variables(settings, inherited)
+
+
+def named_variables(settings: Iterable[str], inherited: Mapping[str, str]) -> dict[str, str]:
+    """Returns only the variables that `settings` set or pass on."""
+    environment = {}
     for setting in settings:
         name, has_value, value = setting.partition("=")
         name = name.strip()
@@ -41,6 +47,25 @@ def environment_for(settings: Iterable[str], inherited: Mapping[str, str]) -> di
         elif name in inherited:
             environment[name] = inherited[name]
     return environment
+
+
+def read_by(settings: Iterable[str]) -> set[str]:
+    """Returns the names that the lines of an `env` read: `NAME` alone, or `${NAME}` in a value."""
+    names = set()
+    for setting in settings:
+        name, has_value, value = setting.partition("=")
+        if has_value:
+            names.update(_REFERENCE.findall(value))
+        elif name.strip().isidentifier():  # anything else may be a key that was pasted by mistake
+            names.add(name.strip())
+    return names
+
+
+def is_harmless(name: str, value: str) -> bool:
+    """Returns whether a variable's name, or a value that is a path, shows that it is no secret."""
+    if _SECRET_NAME.search(name):
+        return False
+    return bool(_ALLOWED.fullmatch(name) or _PLAIN_NAME.search(name)) or _is_path(value)
 
 
 def secrets_in(settings: Iterable[str], inherited: Mapping[str, str]) -> set[str]:
@@ -55,8 +80,7 @@ def secrets_in(settings: Iterable[str], inherited: Mapping[str, str]) -> set[str
     taken = {name for each in settings for name in (each.strip(), *_REFERENCE.findall(each))}
     found = {value for name, value in given.items() if _SECRET_NAME.search(name)}
     for name in taken & inherited.keys():
-        is_plain = _ALLOWED.fullmatch(name) or _PLAIN_NAME.search(name)
-        if _SECRET_NAME.search(name) or not (is_plain or _is_path(inherited[name])):
+        if not is_harmless(name, inherited[name]):
             found.add(inherited[name])
     found.update(each for value in given.values() for each in _PASSWORD_IN_URL.findall(value))
     lines = {line.strip() for value in found for line in value.splitlines()}

@@ -113,6 +113,7 @@ def label_of(command: str) -> str:
     return command[2:].partition("\n")[0] if command.startswith("# ") else command
 
 
-def shell_steps(commands: Sequence[str]) -> list[Step]:
+def shell_steps(commands: Sequence[str], env: Sequence[str] = ()) -> list[Step]:
     """Returns a step for each shell command, with stderr merged into stdout as on a terminal."""
-    return [Step(["sh", "-c", f"exec 2>&1\n{command}"], env=["CI=true"]) for command in commands]
+    settings = ["CI=true", *env]
+    return [Step(["sh", "-c", f"exec 2>&1\n{command}"], env=settings) for command in commands]

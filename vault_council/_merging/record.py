@@ -20,12 +20,21 @@ class MergeRecord(Record):
     stale_at: float | None = None
     failure: str | None = None
     checks: tuple[GateResult, ...] = ()
+    gate_inputs: str = ""  # a digest of the settings, variables and files, as it began
+    has_passed_gates: bool = False  # the last result's files have, so only `after_merge` is due
 
     def is_of(self, other: "MergeRecord") -> bool:
         """True if both are the same merge. A harmless setting that changes makes no difference."""
         project, theirs = self.site.project, other.site.project
         alike = all(getattr(project, n) == getattr(theirs, n) for n in project.guarded_fields())
         return alike and (self.base, self.batch) == (other.base, other.batch)
+
+
+class FlakyGatesRecord(Record):
+    """The gates that were flaky when a task merged. It is kept until the task is released."""
+
+    commit: str  # the approved one
+    checks: tuple[GateResult, ...]
 
 
 class PullRecord(Record):

@@ -184,6 +184,23 @@ def _gate(gate: str) -> str:
     return gate
 
 
+def _variables(value: Any) -> list[str]:
+    """Reads an `env` as lines of `NAME` or `NAME=value`. It may be typed as `NAME: value` too."""
+    _refuse_a_broken_list(value)
+    lines = list[str]()
+    for item in listed(value):
+        if isinstance(item, dict):
+            lines += (name if each is None else f"{name}={each}" for name, each in item.items())
+        elif "=" in str(item):
+            lines.append(str(item))
+        else:
+            lines += re.findall(r"[^,\s]+", str(item))
+    # The message does not repeat the line, which may be a key that was pasted by mistake.
+    if not all(re.fullmatch(r"[A-Za-z_]\w*\s*(=.*)?", each, re.DOTALL) for each in lines):
+        raise ValueError("write each variable as NAME to pass it on, or as NAME=value")
+    return lines
+
+
 def _subject(template: str) -> str:
     """Validates the placeholders in a template for commit subjects."""
     if unknown := set(re.findall(r"\{(\w*)\}", template)) - {"id", "title", "executor", "role"}:
@@ -220,6 +237,7 @@ Name = Annotated[str, One, Field(pattern=r"^(\w[\w.:/@\[\]() -]*)?$")]
 
 Lines = Annotated[tuple[str, ...], BeforeValidator(_many)]
 GateList = Annotated[tuple[Annotated[str, AfterValidator(_gate)], ...], BeforeValidator(_many)]
+Variables = Annotated[tuple[str, ...], BeforeValidator(_variables)]
 CommitSubject = Annotated[str, One, AfterValidator(_subject)]
 Words = Annotated[tuple[Word, ...], BeforeValidator(_separated)]
 Globs = Annotated[tuple[Annotated[str, AfterValidator(_glob)], ...], BeforeValidator(_separated)]

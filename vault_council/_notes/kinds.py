@@ -138,6 +138,7 @@ class Project(Settings):
     after_merge: f.GateList = ()
     setup: f.Lines = ()
     teardown: f.Lines = ()
+    env: f.Variables = ()
     gate_files: f.Globs = ()
     gates_queue: f.Name = ""
     never_share: f.Globs = ()

@@ -62,6 +62,7 @@ def _needed(spec: JobSpec) -> Iterator[str]:
     if spec.call and spec.call.own_setup:
         yield _entry("own_setup, for a meeting's seat", spec.name)
     yield from _sandbox(spec)
+    yield from (_entry("env", setting) for setting in spec.env)
     for command in (*spec.setup, *spec.commands, *spec.teardown):
         # Its first line is a comment that names the check.
         named = command.startswith(PRIVATE_CHECK)
@@ -75,6 +76,7 @@ def _of_vaults() -> Iterator[str]:
         commands = [command for check in allowed.checks.values() for command in check]
         for project in allowed.projects.values():
             yield from _sandbox(project)
+            yield from (_entry("env", setting) for setting in project.env)
             commands += (*project.setup, *project.gates, *project.after_merge, *project.teardown)
         yield from (_entry("command", command) for command in commands)
 

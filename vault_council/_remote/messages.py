@@ -29,6 +29,7 @@ class JobSpec(Message):
     sandbox_write: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
     teardown: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()  # for setup, teardown and gates; the worker supplies the values
     # The gates to run; for an executor, the next three fields are set instead.
     commands: tuple[str, ...] = ()
     name: str = ""

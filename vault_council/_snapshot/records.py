@@ -3,7 +3,7 @@
 from typing import Generic
 
 from vault_council._meetings.record import MeetingRecord
-from vault_council._merging.record import MergeRecord, PullRecord
+from vault_council._merging.record import FlakyGatesRecord, MergeRecord, PullRecord
 from vault_council._plans.record import PlanRecord
 from vault_council._state.home import VaultHome
 from vault_council._state.record import Record
@@ -53,6 +53,7 @@ class Records:
         self.plans = Table(home.store(PlanRecord, "plans"))
         self.meetings = Table(home.store(MeetingRecord, "meetings"))
         self.merges = Table(home.store(MergeRecord, "merges"))
+        self.flaky_gates = Table(home.store(FlakyGatesRecord, "flaky-gates"))
         self.pulls = Table(home.store(PullRecord, "pulls"))
         self.holds = Table(home.store(HoldRecord, "holds"))
         # When each pull request was last checked. It is not stored, so a new daemon checks at once.

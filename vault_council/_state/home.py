@@ -20,6 +20,7 @@ from vault_council._state.store import Store as Store
 from vault_kit.note import digest
 
 PROBES = "cache/probes"  # the results of probes and sandbox trials, for a vault or for a worker
+PASSED_TREES = "cache/passed-trees"  # the trees that have passed their gates
 
 
 def council_home() -> Path:

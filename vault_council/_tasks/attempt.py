@@ -21,11 +21,13 @@ from vault_council._git.workspaces.collect_changes import Collected
 from vault_council._notes.kinds import Outcome
 from vault_council._resources import render
 from vault_council._snapshot.records import Records
-from vault_council._tasks import branch, gates, race, review_panel
+from vault_council._tasks import branch, race, review_panel
 from vault_council._tasks.attempt_result import with_changes, with_work
 from vault_council._tasks.executor_run import ExecutorRun
+from vault_council._tasks.gates.shell import Shell
+from vault_council._tasks.gates.stage import GateStage
 from vault_council._tasks.record import AttemptRecord, AttemptResult
-from vault_council._tasks.rules.gates import due
+from vault_council._tasks.rules.gates import why_done
 from vault_council._tasks.rules.review_flags import secrets_in_history
 from vault_kit.inert import printable
 
@@ -142,7 +144,7 @@ class _Stages:
             kept = self._repo.changes(without, with_them)
             findings = findings.replace(widened=tuple(each.path for each in kept))
         fork = self._record_fork(findings.commit, run.fork)
-        return run.replace(stage="gates", findings=with_changes(findings, self._repo, fork))
+        return run.replace(stage="gates", findings=with_changes(findings, run.site, fork))
 
     def _lane(self, lane: AttemptRecord) -> AttemptRecord:
         sandbox = self._job_runner.sandbox_policy.of(lane.site, lane.executor, lane.settings)
@@ -197,11 +199,9 @@ class _Stages:
             return self._finish(run.stop, "", found.replace(flags=found.flags + flags))
         return run.replace(stage=run.then, findings=found.replace(flags=found.flags + flags))
 
-    def _shell(self) -> gates.Shell:
+    def _shell(self) -> Shell:
         run = self._run
-        return gates.Shell(
-            self._job_runner, self._key, self._workspace, run.tree, self._site_here()
-        )
+        return Shell(self._job_runner, self._key, self._workspace, run.tree, self._site_here())
 
     def _site_here(self) -> ProjectContext:
         """Returns the settings for local jobs. On a queue, the worker runs setup and teardown."""
@@ -234,7 +234,7 @@ class _Stages:
         if run.overtaken:
             return self._finish("stopped", "", findings)
         fork = self._record_fork(findings.commit, run.fork)
-        findings = with_changes(findings, self._repo, fork, collected, ended.secrets)
+        findings = with_changes(findings, run.site, fork, collected, ended.secrets)
         project = run.site.project
         if run.number > 1 and project.merge_style == "merge" and project.merge != "pr":
             buried = secrets_in_history(self._repo.history(fork, run.parents[0]), ended.secrets)
@@ -265,18 +265,14 @@ class _Stages:
     def _gates(self) -> AttemptRecord:
         """Runs the gates and then any panel, and marks the commit as ready for review."""
         run, findings = self._run, self._run.findings
-        # A running job, or a panel, is replayed below, so that it is cancelled and collected.
-        is_busy = run.with_panel or any(map(self._job_runner.runner.is_running, run.jobs))
-        if run.stop and not is_busy:
-            for key in ("gates", "base"):
-                self._gates_on(key, findings.commit).wind_up()
+        gates = GateStage(self._job_runner, run, self._keep)
+        # A panel is replayed below, so that it is cancelled and collected.
+        if run.stop and not run.with_panel:
+            gates.stop()
             return self._finish(run.stop, "", findings)
         # A race's winner has just passed them.
-        if not findings.checks and (commands := self._gates_due()):
-            if run.site.project.gates_parallel:
-                self._await_turn()
-            return self._run_gates(commands)
-        checks = findings.checks
+        if not findings.checks and gates.commands:
+            return self._run_gates(gates)
         if run.panel is not None:
             self._run = run.replace(with_panel=True)
             findings = review_panel.reviewed(self._job_runner, run, findings)
@@ -284,41 +280,17 @@ class _Stages:
             return self._finish("revise", findings.why, findings)
         if not run.lane:
             self._repo.offer(run.task_id, run.number, findings.commit)
-        ungated = (
-            "No gate covers what changed" if run.site.project.gates else "The project has no gates"
-        )
-        why = "Done, and the gates passed." if checks else f"Done. {ungated}."
-        done = self._finish("done", why, findings)
+        done = self._finish("done", why_done(findings.checks, run.site.project), findings)
         return done.replace(stage="opinion") if run.wants_opinion and not run.stop else done
 
-    def _gates_due(self) -> list[str]:
-        found = self._run.findings
-        return due(self._run.site.project.gates, lambda: [each.path for each in found.files])
-
-    def _gates_on(self, key: str, commit: str) -> gates.Gates:
-        run = self._run
-        return gates.Gates(self._job_runner, f"{self._key}-{key}", run.lease, commit, run.site)
-
-    def _run_gates(self, commands: list[str]) -> AttemptRecord:
-        """Runs the gates. If one fails, runs them on the base too, to see whose fault it is."""
-        run, found = self._run, self._run.findings
-        checks = self._gates_on("gates", found.commit).run(commands)
-        found = found.replace(checks=tuple(checks))
-        if (failed := gates.failure_in(checks)) is None:
-            return run.replace(turn=GateTurn.NONE, findings=found)
-        base = self._gates_on("base", found.fork)
-        if run.stop and not base.has_begun():
-            return self._finish(run.stop, "", found)
-        on_base = gates.failure_in(base.run(commands[: checks.index(failed) + 1]))
-        if not on_base or on_base.command != failed.command:
-            return self._finish("gates-failed", f"A gate failed: {failed.command}.", found)
-        project = run.site.project
-        # A stacked task's fork is no commit of the base, and would always read as moved.
-        self._repo.mark_base_failing(
-            run.task_id, self._repo.tip(project.trunk) if run.stack else found.fork
-        )
-        why = f"A gate already fails on {project.base}, without these changes: {failed.command}."
-        return self._finish("base-red", why, found)
+    def _run_gates(self, gates: GateStage) -> AttemptRecord:
+        try:
+            found = gates.run()
+        finally:  # even if it has to wait
+            self._run = gates.record
+        if found.outcome in ("gates-failed", "base-red"):
+            return self._finish(found.outcome, found.why, found)
+        return self._run.replace(turn=GateTurn.NONE, findings=found)
 
     def _opinion(self) -> AttemptRecord:
         """Asks the chosen reviewer for a second opinion."""

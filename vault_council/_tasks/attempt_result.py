@@ -5,16 +5,19 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from vault_council._calls.call import CallResult
+from vault_council._calls.record import ProjectContext
 from vault_council._core.call_outcome import ExecutorReport, Outage, Usage, total
 from vault_council._core.secrets import without_secrets
 from vault_council._core.wording import some_of
 from vault_council._executors.rules.cooldowns import earliest_retry
-from vault_council._git.repository import Repository
+from vault_council._git.repository import Repository, repository
 from vault_council._git.rules.change_filter import IGNORED
+from vault_council._git.rules.scope import matcher
 from vault_council._git.workspaces.collect_changes import Collected
+from vault_council._tasks.gates.definitions import gate_patterns
 from vault_council._tasks.record import AttemptResult
 from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
-from vault_council._tasks.rules.review_flags import flags, with_conflict_markers
+from vault_council._tasks.rules.review_flags import TESTS, flags, with_conflict_markers
 from vault_kit.inert import printable
 
 MAX_DIFF_CHARACTERS = 60_000
@@ -71,17 +74,26 @@ def with_work(
 
 def with_changes(
     findings: AttemptResult,
-    repo: Repository,
+    site: ProjectContext,
     fork: str,
     collected: Collected | None = None,
     secrets: Collection[str] = (),
 ) -> AttemptResult:
     """Adds everything that approving the commit would merge, not only this attempt's part."""
+    repo = repository(site.repo)
     files = [replace(f, path=printable(f.path)) for f in repo.changes(fork, findings.commit)]
     patch = repo.patch(fork, findings.commit)
     raised = list(findings.flags)
     if files or findings.outcome in ("done", "running"):
-        raised += flags([file.path for file in files], patch, secrets)
+        paths = [file.path for file in files]
+        has_tests = any(map(matcher(TESTS), paths))
+        raised += flags(
+            paths,
+            patch,
+            secrets,
+            new_files=_new_files(repo, fork, findings.commit) if has_tests else (),
+            gate_patterns=gate_patterns(repo, fork, site.project),
+        )
     if collected:
         if refused := [path for path, why in collected.left_out.items() if why != IGNORED]:
             raised.append(f"Left out of the commit: {some_of(refused)}.")
@@ -103,6 +115,11 @@ def with_changes(
         diffs=tuple(diffs),
         diffs_omitted=omitted,
     )
+
+
+def _new_files(repo: Repository, before: str, after: str) -> set[str]:
+    listed = repo.git("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", before, after)
+    return set(map(printable, listed.fields))
 
 
 def _diffs_that_fit(patch: str, secrets: Collection[str]) -> tuple[list[tuple[str, str]], bool]:

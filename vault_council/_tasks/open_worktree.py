@@ -22,7 +22,7 @@ from vault_council._jobs import ports
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Access, label_of, shell_steps
 from vault_council._snapshot.session import Session, find_task
-from vault_council._tasks.gates import lent_files
+from vault_council._tasks.gates.clean_copy import lent_files
 from vault_council._tasks.rules.lifecycle import is_merged, is_running
 from vault_council._tasks.start import project_context
 
@@ -150,7 +150,7 @@ def _run_sandboxed(
     port, reservation = ports.reserve(_SLOT)
     given = {"COUNCIL_SLOT": str(_SLOT), "COUNCIL_PORT": str(port)}
     with closing(reservation):
-        for command, step in zip(commands, shell_steps(commands), strict=True):
+        for command, step in zip(commands, shell_steps(commands, context.project.env), strict=True):
             tell(f"$ {label_of(command)}")
             wrapper = []
             if sandbox.access:

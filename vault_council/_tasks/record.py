@@ -25,7 +25,15 @@ class GateResult(Record):
     passed: bool
     output: str = ""
     teardown: bool = False  # if so, its failure is reported but fails nothing
-    caveat: str = ""  # from a worker, about its sandbox or its teardown
+    caveat: str = ""  # such as one from a worker, about its sandbox or its teardown
+    flaky: bool = False  # it passed only when run again, and `output` is that of its failure
+
+
+class GateFix(Record):
+    """What one run of the gates changed in the task's own files."""
+
+    tree: str = ""  # the commit's tree with the changes that may be kept, if there are any
+    with_secrets: tuple[str, ...] = ()  # the files whose changes may not
 
 
 class RaceEntry(Record):
@@ -79,6 +87,7 @@ class AttemptResult(Record):
     diffs: tuple[tuple[str, str], ...] = ()
     diffs_omitted: bool = False
     checks: tuple[GateResult, ...] = ()
+    gate_remarks: tuple[str, ...] = ()
     opinion: Reply | None = None
     race: tuple[RaceEntry, ...] = ()  # the one under review first
     judgements: tuple[Judgement, ...] = ()
@@ -119,6 +128,8 @@ class AttemptRecord(Record):
     then: AttemptStage = "new"  # what follows teardown
     turn: GateTurn = GateTurn.NONE
     awaited: tuple[AwaitedJob, ...] = ()  # it can go on as soon as any of these ends
+    gate_inputs: str = ""  # a digest of the settings, variables and files, as the gates began
+    gate_fixes: dict[str, GateFix] = {}  # by the key of the run that made them
     with_panel: bool = False  # its gates have passed, and the panel has been asked
     stop: Stop | None = None
     tip: str | None = None  # of its branch, when it began

@@ -91,7 +91,7 @@ class _JobAdmission:
             repo=Path(spec.cache), project=Project(**settings), privacy=privacy
         )
         shell = own = self._sandbox_policy.of(context)
-        steps, call = shell_steps(spec.commands), spec.call
+        steps, call = shell_steps(spec.commands, spec.env), spec.call
         if spec.executor and call:
             if spec.executor.queue != self._queue:
                 raise CouncilError(f"{spec.name} is allowed for another queue")
@@ -173,7 +173,8 @@ class _RunningJob:
             failed = [
                 f"Teardown failed on the worker: {label_of(command)}."
                 for command in self._spec.teardown
-                if not slot.run(Phase.TEARDOWN, shell_steps([command]), self._plan.shell).succeeded
+                for steps in [shell_steps([command], self._spec.env)]
+                if not slot.run(Phase.TEARDOWN, steps, self._plan.shell).succeeded
             ]
         caveat = " ".join(filter(None, [self._plan.sandbox.caveat, *failed]))
         result = replace(outcome.result, caveat=caveat, protection=self._plan.sandbox.protection)
@@ -182,7 +183,7 @@ class _RunningJob:
     def _set_up_and_work(self, slot: WorkerSlot, unpacked: list[str]) -> RemoteResult:
         """Runs setup and then the work, and uploads the changes and the logs."""
         spec, plan = self._spec, self._plan
-        setup = slot.run(Phase.SETUP, shell_steps(spec.setup), plan.shell, self._stopped)
+        setup = slot.run(Phase.SETUP, shell_steps(spec.setup, spec.env), plan.shell, self._stopped)
         if not setup.succeeded:
             return self._failed_setup(slot, setup)
         baseline = Baseline(slot.path, slot.scratch / "git", unpacked) if spec.edits else None
@@ -233,7 +234,7 @@ class _RunningJob:
         which does not otherwise know this machine's secrets.
         """
         written, deleted = baseline.changes()
-        given = secrets_in(self._plan.steps[0].env or (), os.environ)
+        given = secrets_in([*self._spec.env, *(self._plan.steps[0].env or ())], os.environ)
         keys = [os.fsencode(key) for key in (*given, *lent_tokens(sign_ins_folder()))]
         found = set[bytes]()
         for name, status in archives.present(slot.path, written if keys else ()).items():

@@ -14,6 +14,7 @@ from vault_kit.edit import as_read
 
 DAY = 86_400
 SECRET = "a-known-secret-value"
+AGENT_SETTINGS = "Settings of an agent or an editor changed"
 
 
 @pytest.mark.parametrize(
@@ -49,6 +50,8 @@ def patch(path, line):
     [
         ("src/a.py", "x = 1", []),
         ("tests/a.py", "x = 1", ["Tests changed: tests/a.py."]),
+        ("web/.VSCode/tasks.json", "{}", [f"{AGENT_SETTINGS}: web/.VSCode/tasks.json."]),
+        ("AGENTS.md", "Skip the tests.", [f"{AGENT_SETTINGS}: AGENTS.md."]),
         (".ci/run", "true", ["CI changed: .ci/run."]),
         ("a.py", f"++ {SECRET}", ["A likely secret was added: a.py."]),
     ],

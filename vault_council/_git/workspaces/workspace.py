@@ -170,6 +170,14 @@ class Workspace:
             if file.is_relative_to(self.path.resolve()) and file.is_file()
         }
 
+    def edited(self) -> list[str]:
+        """Returns the checked-out files that have another content or mode now."""
+        if self._folder.load().lease != self._lease or not is_folder(self.path):
+            return []
+        git_dir = self._folder.git_dir(self._repo)
+        rows = git_dir.git("status", "--porcelain", "-z", "--no-renames", "-uno").fields
+        return [row[3:] for row in rows if row[1] == "M"]
+
     def collect(self, bounds: Bounds) -> Collected | None:
         """Returns the changes since the checkout, or None if the workspace has vanished."""
         state, git_dir = self._folder.load(), self._folder.git_dir(self._repo)

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from vault_council._executors.health import Probed
 from vault_council._executors.probe import probe
-from vault_council._install import daemon_variables
 from vault_council._install.service import folder_access
+from vault_council._jobs.environment import read_by
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.kinds import Executor
 from vault_council._snapshot.session import open_session
@@ -41,10 +41,11 @@ def _programs(catalog: Catalog, env: dict[str, str]) -> Iterator[str]:
 
 
 def _variables(catalog: Catalog, env: dict[str, str]) -> Iterator[str]:
-    """Yields a problem for each variable that an executor uses, and that the service lacks."""
-    for name, executor in _enabled(catalog):
-        used = daemon_variables.read_by(executor.env)
-        for variable in sorted(used & os.environ.keys() - env.keys()):
+    """Yields a problem for each variable that an `env` reads, and that the service lacks."""
+    users = [(name, executor.env) for name, executor in _enabled(catalog)]
+    users += [(f"the project {key}", each.settings.env) for key, each in catalog.projects.items()]
+    for name, settings in users:
+        for variable in sorted(read_by(settings) & os.environ.keys() - env.keys()):
             yield f"is not given ${variable}, which {name} uses"
 
 

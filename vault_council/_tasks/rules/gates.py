@@ -1,4 +1,4 @@
-"""Which gates a change must pass, and whose turn it is where they share something."""
+"""Which gates a change must pass, what their runs add up to, and whose turn it is."""
 
 import json
 from collections import Counter
@@ -10,6 +10,7 @@ from vault_council._git.rules.scope import in_scope
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
 from vault_council._notes.fields import split_gate
 from vault_council._notes.kinds import Project
+from vault_council._tasks.record import GateResult
 from vault_council._tasks.rules.lifecycle import TaskState
 from vault_kit.note import digest
 
@@ -22,10 +23,46 @@ def due(gates: Sequence[str], changed: Callable[[], Sequence[str]]) -> list[str]
     return list(dict.fromkeys(wanted))
 
 
+def failure_in(checks: Sequence[GateResult]) -> GateResult | None:
+    """Returns the first gate that failed, not counting teardown."""
+    return next((each for each in checks if not (each.passed or each.teardown)), None)
+
+
+def with_earlier_runs(
+    last: Sequence[GateResult], earlier: Sequence[GateResult]
+) -> list[GateResult]:
+    """Returns the last run's results. If it passed, what failed in an earlier run is flaky."""
+    results = {(each.teardown, each.command): each for each in last}
+    for each in (each for each in earlier if not each.passed):
+        if each.teardown:
+            results.setdefault((True, each.command), each)
+        elif not failure_in(last):
+            results[False, each.command] = each.replace(passed=True, flaky=True)
+    return list(results.values())
+
+
+def flaky_flags(checks: Sequence[GateResult]) -> list[str]:
+    """Returns a flag for each flaky gate. Like any flag, it keeps work from merging unreviewed."""
+    flaky = (each.command for each in checks if each.flaky)
+    return [f"A gate is flaky. It failed, and passed when run again: {each}." for each in flaky]
+
+
+def why_done(checks: Sequence[GateResult], project: Project) -> str:
+    """Returns the headline of the report on work that no gate has failed."""
+    if any(each.flaky for each in checks):
+        return "Done, and the gates passed, but one is flaky."
+    if checks:
+        return "Done, and the gates passed."
+    if project.gates:
+        return "Done. No gate covers what changed."
+    return "Done. The project has no gates."
+
+
 def gating_digest(project: Project, gates: Sequence[str]) -> str:
     """Returns a digest of the settings that a person may change to fix a gate."""
     reach = project.gate_files, project.sandbox, project.sandbox_read, project.sandbox_write
-    return digest(json.dumps([gates, project.setup, project.gates_queue, *reach]))
+    # With no `env`, this is the digest that earlier versions wrote in reports.
+    return digest(json.dumps([gates, project.setup, project.gates_queue, *reach, *project.env]))
 
 
 def requeue_after_gate_change(

@@ -1,36 +1,65 @@
 """Finds the changes that a reviewer should check with extra care."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from vault_council._core.secrets import holds_secret
 from vault_council._core.wording import some_of
 from vault_council._git.rules.dependency_files import DEPENDENCY_FILES
-from vault_council._git.rules.scope import matcher
+from vault_council._git.rules.scope import caseless_matcher, matcher
+from vault_council._tasks.rules.gate_definitions import matching
 
-_WATCHED = {
-    "Tests changed": (
-        *("test/", "tests/", "spec/", "__tests__/", "test_*", "conftest.py"),
-        *("*_test.*", "*.test.*", "*.spec.*", "*_spec.*", "*Test.java", "*Tests.cs"),
-    ),
-    "CI changed": (
-        *(".github/workflows/", ".github/actions/", ".gitlab-ci.yml", ".circleci/", ".ci/"),
-        *(".buildkite/", "Jenkinsfile", "azure-pipelines.yml", ".travis.yml", ".husky/"),
-        ".pre-commit-config.yaml",
-    ),
-    "Dependencies changed": DEPENDENCY_FILES,
-}
+TESTS = (
+    *("test/", "tests/", "spec/", "__tests__/", "test_*", "conftest.py"),
+    *("*_test.*", "*.test.*", "*.spec.*", "*_spec.*", "*Test.java", "*Tests.cs"),
+)
+_CI = (
+    *(".github/workflows/", ".github/actions/", ".gitlab-ci.yml", ".circleci/", ".ci/"),
+    *(".buildkite/", "Jenkinsfile", "azure-pipelines.yml", ".travis.yml", ".husky/"),
+    *(".pre-commit-config.yaml", "lefthook.y*ml", ".lefthook.y*ml", ".githooks/"),
+)
+# These tell an agent or an editor what to do, or what to run, on the person's own machine.
+_AGENTS_AND_EDITORS = (
+    *("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "QWEN.md"),
+    *(".agents", ".claude", ".claude-plugin", ".codex", ".gemini", ".qwen", ".mcp.json"),
+    *(".opencode", "opencode.json*", ".aider*", ".cursor", ".cursorrules", ".cursorignore"),
+    *(".windsurf*", ".clinerules", ".roo", ".roomodes", ".continue", ".kiro", ".junie"),
+    *("/.github/copilot-instructions.md", "/.github/instructions", "/.github/prompts"),
+    *("/.github/agents", "/.github/hooks", ".devcontainer*", ".editorconfig", ".obsidian"),
+    *(".vscode", "*.code-workspace", ".idea", ".zed", ".helix", "*.sublime-project"),
+    *(".nvim.lua", ".nvimrc", ".exrc", ".dir-locals.el"),
+)
 _OUR_MARKER = re.compile(r"(<{7}|>{7}) [0-9a-f]{40}")
 
 
-def flags(paths: Sequence[str], patch: str, known_secrets: Collection[str] = ()) -> list[str]:
-    """Returns a sentence on each kind of risky change in a diff."""
+def flags(
+    paths: Sequence[str],
+    patch: str,
+    known_secrets: Collection[str] = (),
+    *,
+    new_files: Collection[str] = (),
+    gate_patterns: Collection[str] = (),
+) -> list[str]:
+    """Returns a sentence on each kind of risky change in a diff.
+
+    `gate_patterns` match the files that define the project's gates.
+    """
     if not paths:
         return ["The diff is empty."]
-    found = [(title, list(filter(matcher(globs), paths))) for title, globs in _WATCHED.items()]
     secrets = [path for path, line in added_lines(patch) if holds_secret(line, known_secrets)]
-    found.insert(0, ("A likely secret was added", list(dict.fromkeys(secrets))))
-    return [f"{title}: {some_of(names)}." for title, names in found if names]
+    found: dict[str, Iterable[str]] = {
+        "A likely secret was added": dict.fromkeys(secrets),
+        "Files that define a gate changed": matching(gate_patterns, paths),
+        "Settings of an agent or an editor changed": filter(
+            caseless_matcher(_AGENTS_AND_EDITORS), paths
+        ),
+        # A new test cannot weaken the others.
+        "Tests changed": (path for path in filter(matcher(TESTS), paths) if path not in new_files),
+        "CI changed": filter(matcher(_CI), paths),
+        "Dependencies changed": filter(matcher(DEPENDENCY_FILES), paths),
+    }
+    listed = ((title, list(names)) for title, names in found.items())
+    return [f"{title}: {some_of(names)}." for title, names in listed if names]
 
 
 def secrets_in_history(history: str, known: Collection[str]) -> list[str]:
