@@ -5,6 +5,7 @@ from functools import partial
 
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.record import Reply
+from vault_council._calls.rules.caps import budget_of
 from vault_council._core import actions as do
 from vault_council._core.facts import GateTurn, MeetingFacts, PlanFacts, TaskFacts
 from vault_council._executors.cooldown_records import cool_down, note_success
@@ -91,7 +92,8 @@ class Dispatcher:
                         turn=GateTurn.GRANTED if turn else run.turn,
                     ),
                 )
-                return partial(attempt.advance, self._job_runner, self._records, task.id, stop)
+                capped = self._job_runner.within(budget_of(task.project, task, snapshot.facts, now))
+                return partial(attempt.advance, capped, self._records, task.id, stop)
             case do.AskOpinion(reviewer=name) if run:
                 reviewer = snapshot.facts.executors[name].settings if name else None
                 stage = "opinion" if name else "finished"
@@ -167,7 +169,8 @@ class Dispatcher:
             case do.StartPlan():
                 plans.put(plan.id, plan_start.planning(self._vault, snapshot, plan, action, now))
             case do.AdvancePlan(stop=stop):
-                return partial(plan_run.advance, self._job_runner, self._records, plan.id, stop)
+                capped = self._job_runner.within(budget_of(plan.project, None, snapshot.facts, now))
+                return partial(plan_run.advance, capped, self._records, plan.id, stop)
             case do.ConcludePlan() if run := plans.get(plan.id):
                 for reply in run.replies:
                     self._note_health(snapshot, reply.executor, reply)
@@ -188,7 +191,9 @@ class Dispatcher:
                 )
             case do.AdvanceMeeting(answers=answers, stop=stop):
                 told = meeting.id, dict(answers), stop
-                return partial(meeting_run.advance, self._job_runner, self._records, *told)
+                budget = budget_of(meeting.project, None, snapshot.facts, now)
+                capped = self._job_runner.within(budget)
+                return partial(meeting_run.advance, capped, self._records, *told)
             case do.AskInInbox(keys=keys) if run:
                 meeting_write_notes.ask(self._vault, folder, meeting, run, keys)
             case do.WriteMinutes() if run:

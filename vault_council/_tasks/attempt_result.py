@@ -8,7 +8,7 @@ from vault_council._calls.call import CallResult
 from vault_council._calls.record import ProjectContext
 from vault_council._core.call_outcome import ExecutorReport, Outage, Usage, total
 from vault_council._core.secrets import without_secrets
-from vault_council._core.wording import some_of
+from vault_council._core.wording import cut_to, some_of
 from vault_council._executors.rules.cooldowns import earliest_retry
 from vault_council._git.repository import Repository, repository
 from vault_council._git.rules.change_filter import IGNORED
@@ -33,7 +33,7 @@ def with_work(
     """Adds what the executor said and used. `findings` may hold what an earlier try used."""
 
     def clean(text: str) -> str:
-        return without_secrets(printable(text), ended.secrets)[:_MAX_TEXT_CHARACTERS]
+        return cut_to(without_secrets(printable(text), ended.secrets), _MAX_TEXT_CHARACTERS)
 
     said, transcript = report or ExecutorReport("done"), ended.transcript
     summary = clean(said.summary or transcript.message)
@@ -63,7 +63,7 @@ def with_work(
     if findings.outcome == "blocked":
         question = clean(said.question) or summary or "It is blocked, and did not say by what."
         return findings.replace(question=question, options=tuple(map(clean, said.options)))
-    if findings.outcome == "done" and report is None:
+    if findings.outcome == "done" and (report is None or report.is_message):
         return findings.replace(
             flags=(*findings.flags, "It left no report; the summary is its last message.")
         )
