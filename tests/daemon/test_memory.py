@@ -1,12 +1,15 @@
-"""The daemon runs Python's cycle collector rarely, so a reference cycle for each job is a leak."""
+"""The daemon gives back the memory that it no longer needs."""
 
 import gc
 from types import FunctionType
 
+from tests.support.world import wait_for
+from vault_council._daemon import idle_work
 from vault_council._daemon.loop import serve
 
 
 def test_tasks_leave_none_of_our_closures_in_a_reference_cycle(world):
+    """The cycle collector runs rarely, so a reference cycle for each job is a leak."""
     world.executor(env=["TOKEN=a-secret-to-mask"])
     world.configure(gates="true")
     task, closures = world.task("Any", "touch c"), set()
@@ -26,3 +29,15 @@ def test_tasks_leave_none_of_our_closures_in_a_reference_cycle(world):
         gc.garbage.clear()
     assert task["status"] == "review"
     assert not [name for name in closures if name.startswith("vault_") and "<locals>" in name]
+
+
+def test_after_reading_many_tasks_the_daemon_restarts_once_and_goes_on_working(world):
+    for number in range(1, idle_work._MANY_INVALIDATED + 2):
+        world.task(f"Idea {number}", status="draft", id=f"T-{number:03}", council="task")
+    with world.watching() as daemon:
+        log = world.folder / "watch.log"
+        wait_for(lambda: log.read_text().count("Watching") == 2, log.read_text)
+        world.wait(world.task("Any", "touch c"), status="review")
+        assert daemon.poll() is None
+    assert log.read_text().count("Watching") == 2
+    assert daemon.returncode == 0

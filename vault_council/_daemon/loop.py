@@ -16,7 +16,6 @@ from vault_council._core import actions as do
 from vault_council._daemon import gc
 from vault_council._daemon.adopt_calls import adopt_calls
 from vault_council._daemon.decide import decide
-from vault_council._daemon.free_memory import free_memory
 from vault_council._daemon.idle_work import IdleWork
 from vault_council._daemon.job_watcher import JobWatcher
 from vault_council._daemon.perform_action import Dispatcher
@@ -53,15 +52,20 @@ Indexing = Callable[[tuple[int, int] | None], None]  # told the notes read, and 
 
 
 def serve(
-    home: VaultHome, observe: Observer, *, until_settled: bool, indexing: Indexing | None = None
+    home: VaultHome,
+    observe: Observer,
+    *,
+    until_settled: bool,
+    indexing: Indexing | None = None,
+    restart_after: float = inf,
 ) -> None:
-    """Runs a daemon until it is interrupted or, with `until_settled`, has nothing left to do."""
+    """Runs a daemon, under the vault's lock, for as long as `Daemon.run` does."""
     with home.daemon_lock():
         logging.basicConfig(handlers=[_FaultLog(home.root / "daemon.log", delay=True)])
         daemon = Daemon(home)
         try:
             with _interrupts(daemon.interrupt), maintaining_pool(home), gc.collecting(home):
-                daemon.run(observe, until_settled, indexing)
+                daemon.run(observe, until_settled, indexing, restart_after)
         finally:
             daemon.close()
 
@@ -156,48 +160,52 @@ class Daemon:
             "notes/running.md",
         )
 
-    def run(self, observe: Observer, until_settled: bool, indexing: Indexing | None = None) -> None:
-        """Runs rounds until it is interrupted or, with `until_settled`, has nothing left to do."""
+    def run(
+        self,
+        observe: Observer,
+        until_settled: bool,
+        indexing: Indexing | None = None,
+        restart_after: float = inf,
+    ) -> None:
+        """Runs rounds until it is interrupted or, with `until_settled`, has nothing left to do.
+
+        After `restart_after`, it also returns when it is idle and a new process would need much
+        less memory.
+        """
         self.vault.search.waits = until_settled  # it may end before the backlog does
         self._job_runner.runner.remote.resume(self._round_due.set)
-        while self._round_and_sleep(observe, until_settled, indexing or (lambda _: None)):
-            if self._idle_work.has_cached_many:  # and their snapshot is no longer referred to
-                self._idle_work.has_cached_many = False
-                self._snapshot_builder.forget_finished_tasks()
-                self.vault.compact()
-                free_memory()
-
-    def _round_and_sleep(self, observe: Observer, until_settled: bool, indexing: Indexing) -> bool:
-        """Runs one round, and sleeps until the next is due. Returns False if there is none."""
-        self._round_due.clear()
-        if self._interrupted:
-            raise KeyboardInterrupt
-        self._home.check_daemon_lock()
-        if (changed := self._catch_up(until_settled)) is None:
-            clock.sleep(_POLL_SECONDS)
-            return True
-        allowed, began = self._allowed_stamp(), clock.thread_time()
-        try:
-            done = self.step(clock.now(), changed)
-        except OSError as error:
-            if until_settled or error.errno not in (errno.ENOSPC, errno.EDQUOT):
-                raise
-            clock.sleep(_POLL_SECONDS)  # until there is room for our own records
-            return True
-        observe(done.snapshot, done.decision)
-        self._give_way(clock.thread_time() - began)
-        if done.acted:
-            return True
-        if until_settled and done.decision.settled and not (self._busy or self.vault.index.unread):
+        while True:
+            self._round_due.clear()
+            if self._interrupted:
+                raise KeyboardInterrupt
             self._home.check_daemon_lock()
-            return False
-        if not self._idle_work.has_cached_many:
+            if (changed := self._catch_up(until_settled)) is None:
+                clock.sleep(_POLL_SECONDS)
+                continue
+            allowed, began = self._allowed_stamp(), clock.thread_time()
+            try:
+                done = self.step(clock.now(), changed)
+            except OSError as error:
+                if until_settled or error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                    raise
+                clock.sleep(_POLL_SECONDS)  # until there is room for our own records
+                continue
+            observe(done.snapshot, done.decision)
+            self._give_way(clock.thread_time() - began)
+            if done.acted:
+                continue
+            over = done.decision.settled and not (self._busy or self.vault.index.unread)
+            if until_settled and over:
+                self._home.check_daemon_lock()
+                return
             latest = min(clock.now() + _LONGEST_SLEEP_SECONDS, done.decision.wake_at or inf)
-            self._sleep(done, allowed, indexing)
+            is_too_large = over and self._idle_work.has_cached_many and restart_after < clock.now()
+            self._sleep(done, allowed, indexing or (lambda _: None), until_indexed=is_too_large)
+            if is_too_large and not (self._watcher.progress or self._interrupted):
+                return
             if clock.now() > latest + _OVERSLEPT_SECONDS:
                 with suppress(OSError):  # the machine slept, and sync has yet to catch up
                     self.vault_was_unreadable(clock.now())
-        return True
 
     def step(self, now: float, changed: set[str]) -> Round:
         """Runs one round, without sleeping. `changed` holds the notes that were read again."""
@@ -312,7 +320,9 @@ class Daemon:
         if entry and entry.digest == edit.page.digest and not entry.error:
             raise ValueError("the edit changed nothing")
 
-    def _sleep(self, last: Round, allowed: object, indexing: Indexing) -> None:
+    def _sleep(
+        self, last: Round, allowed: object, indexing: Indexing, *, until_indexed: bool
+    ) -> None:
         """Sleeps until something may have changed. Meanwhile the index does its own work."""
         watcher, wake_at = self._watcher, last.decision.wake_at
         jobs = awaited_jobs(last.snapshot.facts, self._records)
@@ -322,6 +332,8 @@ class Daemon:
         wall, steady = clock.now() + seconds, clock.monotonic() + seconds
         poll_at = clock.monotonic() + _POLL_SECONDS
         while (left := min(wall - clock.now(), steady - clock.monotonic())) > 0:
+            if until_indexed and not watcher.progress:
+                return
             # The index would take turns with the threads, and so slow a start.
             pause = _POLL_SECONDS if self._busy else watcher.seconds_to_rescan()
             if self._round_due.wait(max(0, min(left, pause, poll_at - clock.monotonic()))):

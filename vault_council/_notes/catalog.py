@@ -190,11 +190,6 @@ class Cataloguer:
             self._properties.pop(path, None)
             self._last = None
 
-    def compact(self) -> None:
-        """Frees the room of notes that were set aside, which a dictionary would keep."""
-        self._properties, self._parsed = dict(self._properties), dict(self._parsed)
-        is_inside.cache_clear()
-
     def read_aside(
         self, paths: Iterable[str], kind: type[Kind], project: str
     ) -> list[ParsedNote[Kind]]:

@@ -273,12 +273,6 @@ class SnapshotBuilder:
             self._last_seen.update(last_seen, identities.locations)
         return identities, repos
 
-    def forget_finished_tasks(self) -> None:
-        """Drops what was loaded for tasks that have been cached since."""
-        self.repos.forget()
-        self.locations = {}
-        self._last_seen.forget()
-
     def _linked_by(self, report: ParsedNote[Report]) -> TaskLocation:
         assert report.note
         assert report.project

@@ -77,12 +77,6 @@ class Vault:
             if max([self.index.entries[path].modified, *moments]) < now - SETTLE_SECONDS:
                 self._seen.pop(path, None)
 
-    def compact(self) -> None:
-        """Copies what outlives many cached tasks' notes, so that the memory around it is freed."""
-        self._seen, self._readings = dict(self._seen), dict(self._readings)
-        self.cataloguer.compact()
-        self.summary_cache.compact()
-
     def _record_edit(self, path: str, task: TaskSummary) -> None:
         """Records an edit to a cached task's note, any part of which may have changed just now."""
         place = task.notes.index(path)

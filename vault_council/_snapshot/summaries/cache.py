@@ -1,7 +1,5 @@
 """Holds the summaries of cached tasks, and drops one when anything it was made from changes."""
 
-import gc
-import marshal
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
@@ -77,18 +75,6 @@ class SummaryCache:
             self._table.save(self.summaries.tasks, self._unsaved, self._checked_refs)
             self._unsaved.clear()
             self._has_unsaved_refs = False
-
-    def compact(self) -> None:
-        """Makes the summaries anew, next to each other in memory.
-
-        Their strings were made while notes were parsed, and lie scattered among what has been freed
-        since. Python returns a block of memory to the system only when all of it is free.
-        """
-        data = marshal.dumps(list(map(tuple, self.summaries.tasks.values())))
-        highest, self.summaries = self.summaries.highest, TaskSummaries()
-        self.summaries.highest = highest
-        gc.collect()
-        self.summaries = self.summaries.changed(add=_summaries_of(marshal.loads(data)))
 
     def _add(self, tasks: Collection[TaskSummary]) -> None:
         self.summaries = self.summaries.changed(add=tasks)
