@@ -58,8 +58,10 @@ def next_task(stage):
         resets.append(seconds(maintain_pool, home))
         ours.append(seconds(prepare, lease := commit, commit))
     path = Workspace(home, lease, repository(repo)).path
-    differences = subprocess.run(["diff", "-rq", path, folder / lease], capture_output=True).stdout
-    assert {row.split()[-1] for row in differences.splitlines()} == {b".council", b".env", b".git"}
+    compare = ["diff", "-rq", "--exclude=.git", path, folder / lease]
+    differences = subprocess.run(compare, capture_output=True).stdout
+    assert {row.split()[-1] for row in differences.splitlines()} == {b".council", b".env"}
+    assert git(path, "status", "--porcelain") == git(path, "fsck", "--unreachable") == ""
     work = f"Workspace for the next task in a {files:,}-file repo"
     floor, both = statistics.median(theirs), map(sum, zip(ours, resets, strict=True))
     yield Row(work, statistics.median(ours), floor, "s", "≥ 8x faster")

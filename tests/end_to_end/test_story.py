@@ -43,7 +43,7 @@ def test_three_tasks_go_from_notes_to_the_base_branch(make_world, tmp_path):
 
     assert (world.repo / "both.txt").read_text() == "teal, please\nHI\n"
     assert set((world.repo / "listing.txt").read_text().split()) >= {".council", "README.md"}
-    assert not {".git", ".env"} & set((world.repo / "listing.txt").read_text().split())
+    assert ".env" not in (world.repo / "listing.txt").read_text().split()
     assert world.git("status", "--porcelain") == ""
     assert world.git(
         "log",

@@ -10,7 +10,7 @@ import pytest
 from pathspec import GitIgnoreSpec
 
 from tests.support.agents import PACKAGES, connect, report, scripted, shell
-from tests.support.world import is_alive, wait_for
+from tests.support.world import commit, is_alive, wait_for
 from vault_council._executors import driver
 from vault_council._executors.manifest import manifests
 from vault_council._executors.probe import probe
@@ -58,6 +58,25 @@ def run(executor, workspace, **options):
         runner.cancel(key)
     output = runner.lines(key, 0), runner.tail(key, 0, "err", 8000)
     return driver.transcript_of(executor, *output, runner.poll(key), time.time())
+
+
+def test_it_sees_its_own_diff_and_resumes_on_a_base_that_has_moved(name, model, make_world):
+    world = make_world()
+    world.executor(name, **connect(name, model))
+    model.play(
+        shell(f"echo mine > a.txt; git diff --name-only > first; {report('done')}"),
+        {"say": "I have edited."},
+        shell(f"echo both > a.txt; git diff main -- a.txt > second; {report('done')}"),
+        {"say": "Resolved."},
+    )
+    task = world.task("Edit")
+    world.run()
+    assert world.git("show", "council/T-001:first") == "a.txt"
+    commit(world.repo, {"a.txt": "theirs\n"})
+    world.merge(task)
+    assert (task["status"], task["attempt"]) == ("review", "2"), task["why"]
+    assert world.git("show", "council/T-001:second").endswith("-theirs\n+both")
+    assert "I have edited." in model.requests()[-1]
 
 
 def test_it_asks_resumes_edits_counts_its_use_and_can_be_cancelled(name, model, make_world):

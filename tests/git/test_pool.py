@@ -37,7 +37,9 @@ def contents(folder):
             path.read_bytes() if stat.S_ISREG(mode) else path.is_symlink() and os.readlink(path)
         )
 
-    return {str(path.relative_to(folder)): of(path) for path in folder.rglob("*")}
+    # These two hold the files' times and the folder's path.
+    paths = {*folder.rglob("*")} - {folder / ".git/index", folder / ".git/objects/info/alternates"}
+    return {str(path.relative_to(folder)): of(path) for path in paths}
 
 
 class Site:

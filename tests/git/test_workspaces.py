@@ -16,7 +16,8 @@ def test_an_executor_sees_no_history_and_no_secret(world):
     commit(world.repo, secrets | {".env.example": "A=", "[id]/a.db": "", "private/.env.sample": ""})
     (world.repo / "uncommitted").touch()
     world.configure(never_share=["private/", "[id]/*.{db,csv}"])
-    world.task("Look", "git log > /dev/null 2>&1 && touch found-git; find . -type f > listing")
+    script = "git log HEAD~ && touch found-history; find . -path ./.git -prune -o -type f -print"
+    world.task("Look", f"{script} > listing; git ls-files >> listing")
     world.run()
     seen = {name.removeprefix("./") for name in world.git("show", "council/T-001:listing").split()}
     assert seen == {"a.txt", "b.txt", ".env.example", ".council/TASK.md", "listing"}

@@ -222,5 +222,5 @@ def test_a_bucket_serves_as_the_store_but_not_for_local_only_work(
     assert world.git("rev-parse", "council/T-001:copy.bin") == world.git(
         "rev-parse", "main:large.bin"
     )
-    assert [name.split("/")[:3] for name in left] == [["council", "jobs and more", "bases"]]
+    assert {name.rpartition("/")[0] for name in left} == {"council/jobs and more/bases"}
     assert "the task is local-only" in private["why"]

@@ -5,16 +5,42 @@ import os
 import uuid
 from pathlib import Path
 
+import pytest
+
 from tests.support.agents import by_subscription, connect, report, scripted, shell, subscribed
 from tests.support.cluster import held_on_a_worker, let_go
 from tests.support.seats import meeting, minutes, seat, sh
-from tests.support.world import is_alive, wait_for
+from tests.support.world import commit, is_alive, wait_for
 
 FILES = {"a.txt": "a\n", "b.txt": "b\n", ".gitignore": "*.log\n", ".env": "TOKEN=tracked-secret\n"}
 
 
 def stored(store):
     return b"".join(gzip.decompress(file.read_bytes()) for file in store.rglob("*.gz"))
+
+
+@pytest.mark.parametrize(("history", "commits"), [("none", "2"), ("full", "4")])
+def test_jobs_on_a_worker_have_the_stand_in_git(
+    make_world, queue, store, workers, history, commits
+):
+    world = make_world(FILES)
+    world.git("tag", "v2.0")
+    commit(world.repo, {"b.txt": "newer\n"})
+    world.configure(
+        history=history,
+        setup="git describe | grep -q ^v2.0 && git tag by-setup",
+        gates="git diff --exit-code && git fsck && git diff main | grep -qx -- -a",
+        gates_queue=queue,
+    )
+    world.executor(queue=queue)
+    workers.start(queue)
+    seen = "git tag; git rev-list --count HEAD; git diff --name-only main"
+    task = world.task("Edit", f"if again; then s=$({seen}); echo $s > seen; fi; echo x > a.txt")
+    world.run()
+    task.set(status="rejected", feedback="Again")
+    world.run()
+    assert (task["status"], task["attempt"]) == ("review", "2"), task.text
+    assert world.git("show", "council/T-001:seen") == f"v2.0 {commits} a.txt"
 
 
 def test_a_worker_gets_only_the_export_and_its_work_is_filtered(make_world, queue, store, workers):
@@ -45,7 +71,7 @@ def test_a_worker_gets_only_the_export_and_its_work_is_filtered(make_world, queu
     assert world.git("ls-tree", "council/T-001", "out/setup").startswith("100755")
     assert "/worker/workspaces/" in world.git("show", "council/T-001:out/where")
     listing = set(world.git("show", "council/T-001:out/listing").split())
-    assert listing == {".council", ".gitignore", "a.txt", "b.txt", "by-setup.txt", "out"}
+    assert listing == {".council", ".git", ".gitignore", "a.txt", "b.txt", "by-setup.txt", "out"}
     assert not {"Council", "bases"} & set(world.git("show", "council/T-001:out/seen").split())
     written = world.report(task)
     assert all(name in written.text for name in ("a.txt", "out/link", "x.log", ".env"))
@@ -56,12 +82,12 @@ def test_a_worker_gets_only_the_export_and_its_work_is_filtered(make_world, queu
     assert b"tracked-secret" not in stored(store)
     assert torn_down.exists()
 
-    (base,) = (store / "bases").iterdir()
-    sent_at = base.stat().st_mtime_ns
+    sent_at = {each: each.stat().st_mtime_ns for each in (store / "bases").iterdir()}
+    assert len(sent_at) == 2  # the files, and the stand-in's commit and tree
     second = world.task("Two", "echo 2 > two.txt")
     world.run()
     assert second["status"] == "review"
-    assert [each.stat().st_mtime_ns for each in (store / "bases").iterdir()] == [sent_at]
+    assert {each: each.stat().st_mtime_ns for each in (store / "bases").iterdir()} == sent_at
     assert not list((store / "jobs").iterdir())
 
 

@@ -25,7 +25,7 @@ class Workspaces:
         self.world = world
         self.folders = {}
 
-    def open(self, name, repo, audience=""):
+    def open(self, name, repo, audience="", git=None):
         return Workspace(self, name)
 
     def leases(self):
@@ -68,6 +68,9 @@ class Workspace:
         self._clock.effect()
         files = {p: text for p, text in self._git.files(tree).items() if not _is_hidden(hide, p)}
         folder.tree, folder.baseline, folder.files = tree, files, dict(files)
+
+    def reset_git(self):
+        pass
 
     def lend(self, files):
         self._clock.effect()

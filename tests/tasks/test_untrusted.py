@@ -67,7 +67,7 @@ def test_odd_files(tmp_path, script, kept, reason):
     Workspaces(home).release("T-001")
     pool_maintenance.maintain_pool(home)
     workspace.check_out(later, HIDE, keep_ignored=True)  # and for the next task
-    assert sorted(os.listdir(workspace.path)) == ["src", "top"]
+    assert sorted(os.listdir(workspace.path)) == [".git", "src", "top"]
     assert git(out, "status", "--porcelain") == ""
 
 

@@ -21,6 +21,7 @@ from vault_council._git.rules.scope import hidden_globs
 from vault_council._git.workspaces.workspace import Workspace
 from vault_council._jobs.environment import secrets_in
 from vault_council._jobs.job import Access, Job, Payer, Result, Step
+from vault_council._jobs.sandbox.mise_trust import mise_trust
 from vault_council._notes.kinds import Executor, Project
 from vault_council._resources import render
 from vault_kit import clock
@@ -177,7 +178,9 @@ def _prepare_job(job_runner: JobRunner, call: ModelCall) -> Job:
         # A worker is sent the files of a tree, which must now hold the first run's new ones.
         so_far = workspace.collect(Bounds((), call.hidden))
         tree = so_far.all_edits if so_far else tree
-    steps = [step_for(call.settings, request, call.access)]
+    step = step_for(call.settings, request, call.access)
+    trust = mise_trust(call.site.repo, workspace.path, os.environ)
+    steps = [replace(step, env=[*trust, *(step.env or ())])]
     return job_runner.on_queue(
         Job(call.key, workspace.name, tree, steps, call.access, workspace.slot),
         call.site,

@@ -13,6 +13,7 @@ from vault_council._calls.rules.caps import Budget
 from vault_council._calls.sandbox_policy import SandboxPolicy
 from vault_council._calls.wait_for_jobs import AwaitedJob, Waiting
 from vault_council._executors.driver import Call
+from vault_council._git.repository import repository
 from vault_council._git.workspaces.workspace import Workspaces
 from vault_council._jobs.job import Job, Result
 from vault_council._jobs.local_runner import LocalRunner
@@ -72,6 +73,8 @@ class JobRunner:
         from vault_council._remote import transfer
 
         origin, reads = f"{this_machine().name} {site.repo} {site.privacy}", call and call.read_only
+        files = transfer.exported(site.repo, job.tree, self.home.workspaces / job.workspace, hide)
+        stand_in = self.workspaces.stand_in(job.workspace, repository(site.repo))
         order = JobSpec(
             lease=digest(f"{origin} {self.home.vault} {lease or job.key}"),
             cache=digest(origin),
@@ -84,9 +87,11 @@ class JobRunner:
             name=name,
             executor=executor,
             call=call,
+            git=stand_in.refs(),
         )
-        files = transfer.exported(site.repo, job.tree, self.home.workspaces / job.workspace, hide)
-        return replace(job, queue=queue, order=order.model_dump_json(), files=files)
+        objects = stand_in.objects.files_without(set(files.values()))
+        job = replace(job, files=list(files), git_objects=objects)
+        return replace(job, queue=queue, order=order.model_dump_json())
 
     def knowledge_files(self, given: BriefSources) -> dict[str, str | Path]:
         """Returns the notes and attachments of a brief, by their paths under `.council`."""

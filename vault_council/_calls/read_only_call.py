@@ -129,7 +129,9 @@ class ReadOnlyCalls:
                 prompt, limits, read_only=True, own_setup=own_setup, reply_schema=schema
             ),
             lease=lease,
-            workspace=job_runner.workspaces.open(lease, repository(site.repo), audience),
+            workspace=job_runner.workspaces.open(
+                lease, repository(site.repo), audience, site.git_context()
+            ),
             tree=self._commit,
             hidden=hidden,
             access=sandbox.access,

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from vault_council._core.call_outcome import Outage, Usage
+from vault_council._git.workspaces.git_context import GitContext
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Project
 from vault_council._state.record import Record
@@ -20,6 +21,19 @@ class ProjectContext(Record):
         if self.project.sandbox == "off":  # setup then installs into another home folder
             return f"{use} {self.privacy} bare"
         return f"{use} {self.privacy}"
+
+    def git_context(self, branch: str = "", fork: str | None = None) -> GitContext:
+        """Returns what a workspace's git is to show, for work on `branch` that began at `fork`."""
+        project = self.project
+        return GitContext(
+            base=project.base,
+            trunk=project.trunk,
+            remote=project.remote,
+            branch=branch or GitContext.branch,
+            fork=fork or "",
+            full_history=project.history == "full",
+            writable=project.sandbox_write,
+        )
 
 
 class Reply(Record):

@@ -4,6 +4,8 @@ A repo may contain the vault, or lie inside it. Its files must not bypass the pr
 """
 
 import glob
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from vault_council._git.repository import Repository
@@ -12,6 +14,11 @@ from vault_council._notes.catalog import ROOT
 
 _GREP = ("grep", "-lziE", "--no-color", "--no-recurse-submodules")
 _VAULT_FOLDERS = (ROOT, ".obsidian", ".trash")
+_LOG = (
+    *("log", "--full-history", "--root", "--diff-merges=separate", "--no-follow", "--no-renames"),
+    *("--no-show-signature", "--no-textconv", "--no-ext-diff"),
+)
+_COMMITS_AT_ONCE = 200
 _PROPERTY = r"^\W*{}\W*:"
 # An unknown privacy class means local-only. A note with a `council` property may inherit its class,
 # so it is withheld too.
@@ -21,23 +28,56 @@ _PRIVATE = (
 )
 
 
-def private_notes(repo: Repository, vault: Path, tree: str) -> list[str]:
-    """Returns globs for the notes to withhold: those marked private in `tree` or the checkout.
+@dataclass(frozen=True)
+class _NotesInRepo:
+    """Where a repo holds files of the vault."""
+
+    own_folders: Sequence[str]  # ours and Obsidian's, all of whose files are withheld
+    pathspecs: Sequence[str]  # match every other note
+
+
+def private_notes(repo: Repository, vault: Path, *trees: str) -> list[str]:
+    """Returns globs for the notes to withhold: those marked private in a tree or the checkout.
 
     If the repo contains the vault, our folder and Obsidian's own folders are withheld as well.
     """
+    if not (notes := _notes_in(repo, vault)):
+        return []
+    found = {*_marked_private(repo, notes, trees), *_marked_private(repo, notes, ())}
+    return [literal_glob(path) for path in (*notes.own_folders, *sorted(found))]
+
+
+def private_note_in_history(repo: Repository, vault: Path, commit: str) -> str | None:
+    """Returns the path of a note that is or was withheld and is in the commit's history, if any."""
+    if not (notes := _notes_in(repo, vault)):
+        return None
+    if withheld := [*notes.own_folders, *_marked_private(repo, notes, ())]:
+        paths = (f":(literal){path}" for path in withheld)
+        shown = ("-1", "--format=", "--name-only", "-z")
+        if found := repo.git(*_LOG, *shown, commit, "--", *paths).fields:
+            return found[0]
+    # These commits add or remove one of the properties, so each private note is in one of them.
+    marks = ("--format=%H", "--no-patch", "-i", "-G", _PROPERTY.format("(council|privacy)"))
+    commits = repo.git(*_LOG, *marks, commit, "--", *notes.pathspecs).line.split()
+    for start in range(0, len(commits), _COMMITS_AT_ONCE):
+        if found := _marked_private(repo, notes, commits[start : start + _COMMITS_AT_ONCE]):
+            return found[0]
+    return None
+
+
+def _notes_in(repo: Repository, vault: Path) -> _NotesInRepo | None:
     if repo.path.is_relative_to(vault) and repo.path != vault:
         prefix, folders = "", []
     elif vault.is_relative_to(repo.path):
         prefix = "".join(f"{part}/" for part in vault.relative_to(repo.path).parts)
-        folders = [literal_glob(prefix + name) for name in _VAULT_FOLDERS]
+        folders = [prefix + name for name in _VAULT_FOLDERS]
     else:
-        return []
-    others = (f":(exclude,literal){prefix}{name}" for name in _VAULT_FOLDERS if folders)
-    paths = f":(icase){glob.escape(prefix)}*.md", *others
-    found = {
-        path.removeprefix(f"{tree}:")
-        for where in ([tree], [])
-        for path in repo.git(*_GREP, *_PRIVATE, *where, "--", *paths, ok=(0, 1)).fields
-    }
-    return [*folders, *map(literal_glob, sorted(found))]
+        return None
+    others = (f":(exclude,literal){folder}" for folder in folders)
+    return _NotesInRepo(folders, [f":(icase){glob.escape(prefix)}*.md", *others])
+
+
+def _marked_private(repo: Repository, notes: _NotesInRepo, trees: Sequence[str]) -> list[str]:
+    """Returns the paths of the private notes in these trees or, given none, in the checkout."""
+    found = repo.git(*_GREP, *_PRIVATE, *trees, "--", *notes.pathspecs, ok=(0, 1)).fields
+    return [row.partition(":")[2] for row in found] if trees else found

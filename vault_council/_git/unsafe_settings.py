@@ -6,14 +6,23 @@ there may load some, as `python -m` and `npx` do.
 
 import os
 import re
+import shutil
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from vault_council._git.command import Git
+from vault_council._git.repository import Repository
+from vault_council._git.stand_in.objects import read_objects
+from vault_council._jobs.sandbox.layout import expand
+from vault_council._state.home import council_home
 
 # These filter commands load no code from the current folder.
 _SAFE_FILTER = re.compile(
     r"""(["']?((/|[A-Za-z]:)[\w./\\ -]*[/\\])?git[- ](lfs|crypt)(\.exe)?["']?|cat)( [\w%-]+)*"""
 )
+# A quoted path, which may have spaces in it, or else a run of characters that a shell leaves alone.
+_WORD = re.compile(r"""["]([/~.][^"]*)"|'([/~.][^']*)'|([^\s"'`;|&<>()=]+)""")
 _BOOLEANS = ("", "true", "false", "yes", "no", "on", "off", "0", "1")
 
 
@@ -38,6 +47,46 @@ def running_worktree_code(git: Git, git_folder: Path) -> list[str]:
         hooks = sorted(git_folder.glob("hooks/*"))
         names += [f"the {hook.name} hook" for hook in hooks if _is_own_hook(hook)]
     return names
+
+
+def clean_commands(git: Git) -> dict[str, list[str]]:
+    """Returns the commands that `git add` may run, by the name of their filter."""
+    found = defaultdict(list)
+    for key, command in dict(_settings(git, r"^filter\..*\.(clean|process)$")).items():
+        if command:
+            found[key.removeprefix("filter.").rpartition(".")[0]].append(command)
+    return found
+
+
+def file_a_job_could_write(
+    commands: Sequence[str], repo: Repository, trees: Sequence[str], writable: Sequence[str]
+) -> str | None:
+    """Returns a word of the commands that names a file which a job could have written, if any.
+
+    That is a file in our own folder or in `writable`, or one that is tracked in one of the `trees`,
+    since the person's checkout may hold an executor's version of it.
+    """
+    folders = [council_home(), *(expand(each, os.environ) for each in writable)]
+    in_repo: dict[str, str] = {}  # path -> the word that names it
+    for command in commands:
+        words = ["".join(groups) for groups in _WORD.findall(command)]
+        for word in words[:1] if _SAFE_FILTER.fullmatch(command) else words:
+            path = os.path.expandvars(os.path.expanduser(word))
+            if not os.path.isabs(path):
+                in_repo[os.path.normpath(path)] = word
+                path = shutil.which(path) or ""
+            for file in {Path(path), Path(os.path.realpath(path))} if os.path.isabs(path) else ():
+                if any(file.is_relative_to(os.path.realpath(each)) for each in folders):
+                    return word
+                if file.is_relative_to(root := repo.path.resolve()):
+                    in_repo[file.relative_to(root).as_posix()] = word
+    paths = [path for path in in_repo if path.partition("/")[0] not in (".", "..")]
+    for tree in trees:
+        found = read_objects(repo, [f"{tree}:{path}" for path in paths])
+        for path, tracked in zip(paths, found, strict=True):
+            if tracked and tracked.kind == "blob":
+                return in_repo[path]
+    return None
 
 
 def _is_own_hook(file: Path) -> bool:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Literal
 
 from vault_council._sign_ins.lending import SignIn
@@ -73,6 +74,7 @@ class Job:
     # the JobSpec for the worker, as JSON
     order: str = ""
     files: Sequence[str] = ()  # the workspace's exported files
+    git_objects: Sequence[str] = ()  # the files in `git_objects_of` that a worker needs as well
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -106,6 +108,11 @@ class Result:
     @classmethod
     def from_json(cls, text: str) -> "Result":
         return cls(**json.loads(text))
+
+
+def git_objects_of(workspace: Path) -> Path:
+    """Returns the folder with the objects of a workspace's git, which its jobs may only read."""
+    return workspace.parent.with_name(f"{workspace.parent.name}-git") / workspace.name
 
 
 def label_of(command: str) -> str:

@@ -142,6 +142,7 @@ class Project(Settings):
     gate_files: f.Globs = ()
     gates_queue: f.Name = ""
     never_share: f.Globs = ()
+    history: Annotated[Literal["none", "full"], f.AsWord] = "none"
     merge: Annotated[Literal["manual", "auto", "pr"], f.AsWord] = "manual"
     merge_style: Annotated[Literal["merge", "squash"], f.AsWord] = "merge"
     commit_message: f.CommitSubject = ""

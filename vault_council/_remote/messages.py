@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from vault_council._executors.driver import Call
+from vault_council._git.stand_in.git_folder import StandInRefs
 from vault_council._jobs.job import Result
 from vault_council._notes.kinds import Executor
 
@@ -35,6 +36,7 @@ class JobSpec(Message):
     name: str = ""
     executor: Executor | None = None
     call: Call | None = None
+    git: StandInRefs | None = None
 
     @property
     def steps(self) -> int:
@@ -64,6 +66,8 @@ class JobRef(Message):
     base: tuple[Blob, ...]
     # an archive of `.council/`
     brief: Blob
+    # archives of the stand-in repository's objects, without those that are the files in `base`
+    git_objects: tuple[Blob, ...] = ()
 
 
 class Heartbeat(Message):

@@ -11,40 +11,51 @@ from pydantic import ValidationError
 
 from vault_council._git.command import Git
 from vault_council._git.rules.scope import OUR_FOLDER, caseless_matcher
-from vault_council._jobs.job import Job, Result
+from vault_council._jobs.job import Job, Result, git_objects_of
 from vault_council._remote import archives
 from vault_council._remote.blob_store import BASES, BlobStore, Damaged, Missing, job_prefix
 from vault_council._remote.job_records import LEAKED
-from vault_council._remote.messages import JobRef, JobSpec, RemoteResult
+from vault_council._remote.messages import Blob, JobRef, JobSpec, RemoteResult
 from vault_kit.inert import printable
 
 MAX_RETURNED_BYTES = 2**31  # applies separately to the changes and to the logs
 _MAX_MESSAGE_CHARACTERS = 500
 
 
-def exported(repo: Path, tree: str, workspace: Path, hide: Sequence[str]) -> list[str]:
-    """Returns the names of the files to upload, without the hidden ones.
+def exported(repo: Path, tree: str, workspace: Path, hide: Sequence[str]) -> dict[str, str]:
+    """Returns the blob of each file to upload by its name, without the hidden ones.
 
-    They are listed from the tree, because a reused workspace also holds what setup made here.
+    They are listed from the tree, because a reused workspace also holds what setup made here. A
+    file in a submodule has no blob in this repo, and is given an empty string.
     """
     rows = (row.split("\t", 1) for row in Git(repo)("ls-tree", "-rz", "--full-tree", tree).fields)
-    is_hidden, names = caseless_matcher(hide), list[str]()
+    is_hidden, blobs = caseless_matcher(hide), dict[str, str]()
     for entry, name in rows:
-        is_submodule = entry.startswith("160000")
-        names += archives.files_under(workspace, name) if is_submodule else [name]
-    return [name for name in names if not is_hidden(name)]
+        if entry.startswith("160000"):
+            blobs |= dict.fromkeys(archives.files_under(workspace, name), "")
+        elif os.path.lexists(f"{workspace}/{name}"):
+            blobs[name] = entry.split()[2]
+    return {name: blob for name, blob in blobs.items() if not is_hidden(name)}
 
 
 def send(id_: str, job: Job, workspace: Path) -> JobRef:
     """Uploads the job's files, brief and settings, and returns the reference to them."""
-    store, base = BlobStore(), []
-    for group in archives.split_into_groups(workspace, job.files):
-        with archives.packed(workspace, group) as file:
-            base.append(store.put(BASES, file))
+    store = BlobStore()
+    base = _put_in_groups(store, workspace, job.files)
+    objects = _put_in_groups(store, git_objects_of(workspace), job.git_objects)
     with archives.packed(workspace, archives.files_under(workspace, OUR_FOLDER)) as file:
         brief = store.put(job_prefix(id_), file)
     spec = store.put(job_prefix(id_), io.BytesIO(job.order.encode()))
-    return JobRef(id=id_, order=spec, base=tuple(base), brief=brief)
+    return JobRef(id=id_, order=spec, base=base, brief=brief, git_objects=objects)
+
+
+def _put_in_groups(store: BlobStore, root: Path, names: Sequence[str]) -> tuple[Blob, ...]:
+    """Uploads files in archives that later jobs can share."""
+    blobs = []
+    for group in archives.split_into_groups(root, names):
+        with archives.packed(root, group) as file:
+            blobs.append(store.put(BASES, file))
+    return tuple(blobs)
 
 
 def receive(id_: str, answer: str, spec: JobSpec, workspace: Path, logs: Path) -> Result:

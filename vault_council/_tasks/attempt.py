@@ -16,6 +16,7 @@ from vault_council._errors import CouncilError
 from vault_council._executors.report_file import read_report
 from vault_council._git.command import GitError
 from vault_council._git.repository import repository
+from vault_council._git.rules.branch_names import branch_name
 from vault_council._git.rules.change_filter import Bounds
 from vault_council._git.workspaces.collect_changes import Collected
 from vault_council._notes.kinds import Outcome
@@ -72,8 +73,9 @@ class _Stages:
         self._job_runner = job_runner
         self._run = run
         self._repo = repository(run.site.repo)
+        git = run.site.git_context(branch_name(run.task_id), run.fork)
         self._workspace = job_runner.workspaces.open(
-            run.lease, self._repo, run.site.audience("work")
+            run.lease, self._repo, run.site.audience("work"), git
         )
         self._key = run.key + (f"-{run.lane}" if run.lane else "")
         self._unsaved = run.stage == "work" and not run.rivals  # no ref has its edits yet

@@ -1,4 +1,4 @@
-"""Finds what an executor changed in a worker's workspace, which has no git history."""
+"""Finds what an executor changed in a worker's workspace, without asking the workspace's git."""
 
 import os
 from collections.abc import Collection, Iterable

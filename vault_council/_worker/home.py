@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Literal
 
 from vault_council._git.workspaces.files import remove
-from vault_council._jobs.job import Access, Job, NotStarted, Result, Step
+from vault_council._jobs.job import Access, Job, NotStarted, Result, Step, git_objects_of
 from vault_council._jobs.local_runner import LocalRunner
 from vault_council._jobs.sandbox.wrap import Sandbox
 from vault_council._jobs.start_process import DETACHED
@@ -25,6 +25,7 @@ from vault_council._remote.blob_store import BASES, BlobStore, job_prefix
 from vault_council._remote.messages import Blob, JobRef
 from vault_council._state import locks
 from vault_council._state.home import council_home
+from vault_council._worker.stand_in import check_object_files
 from vault_kit.note import digest
 
 _KEEP_SECONDS = 7 * 24 * 3600  # how long an unused conversation or base is kept
@@ -108,8 +109,12 @@ class WorkerSlot:
         self.path, self.scratch = home.workspaces / name, home.jobs / name
 
     def fill(self, job_ref: JobRef) -> list[str]:
-        """Unpacks the job's files and brief into the workspace, and returns their names."""
+        """Unpacks the job's git objects, files and brief. Returns the names of the last two."""
         store, names = BlobStore(), list[str]()
+        (objects := git_objects_of(self.path)).mkdir(parents=True, exist_ok=True)
+        for blob in job_ref.git_objects:
+            with self._base(store, blob) as file:
+                check_object_files(archives.unpack(file, objects))
         for blob in job_ref.base:
             with self._base(store, blob) as file:
                 names += archives.unpack(file, self.path)
@@ -165,6 +170,7 @@ class WorkerSlot:
             self._runner.poll(key)  # polling kills any processes that a dead supervisor left
             self._runner.forget(key)
         remove(self.scratch)
+        remove(git_objects_of(self.path))
         remove(self.path)
 
     def _base(self, store: BlobStore, blob: Blob) -> io.BufferedReader:

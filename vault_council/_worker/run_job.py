@@ -33,6 +33,7 @@ from vault_council._sign_ins.lending import lent_tokens
 from vault_council._state.home import sign_ins_folder, this_machine
 from vault_council._worker.changes import Baseline
 from vault_council._worker.home import Phase, WorkerHome, WorkerSlot
+from vault_council._worker.stand_in import WorkerStandIn
 
 _MAX_TEXT_BYTES = 50_000_000
 _RETRY_SECONDS = 1
@@ -167,9 +168,12 @@ class _RunningJob:
     def _run_in(self, slot: WorkerSlot) -> RemoteResult:
         """Fills the workspace, runs the job, and then runs teardown whatever the outcome."""
         unpacked = self._with_store(partial(slot.fill, self._job_ref))
+        stand_in = WorkerStandIn(slot.path, slot.scratch / "stand-in", self._spec.git)
+        stand_in.build([name for name in unpacked if not name.startswith(f"{OUR_FOLDER}/")])
         try:
-            outcome = self._set_up_and_work(slot, unpacked)
+            outcome = self._set_up_and_work(slot, stand_in, unpacked)
         finally:
+            stand_in.reset()
             failed = [
                 f"Teardown failed on the worker: {label_of(command)}."
                 for command in self._spec.teardown
@@ -180,12 +184,15 @@ class _RunningJob:
         result = replace(outcome.result, caveat=caveat, protection=self._plan.sandbox.protection)
         return outcome.model_copy(update={"result": result})
 
-    def _set_up_and_work(self, slot: WorkerSlot, unpacked: list[str]) -> RemoteResult:
+    def _set_up_and_work(
+        self, slot: WorkerSlot, stand_in: WorkerStandIn, unpacked: list[str]
+    ) -> RemoteResult:
         """Runs setup and then the work, and uploads the changes and the logs."""
         spec, plan = self._spec, self._plan
         setup = slot.run(Phase.SETUP, shell_steps(spec.setup, spec.env), plan.shell, self._stopped)
         if not setup.succeeded:
             return self._failed_setup(slot, setup)
+        stand_in.reset()
         baseline = Baseline(slot.path, slot.scratch / "git", unpacked) if spec.edits else None
         result = slot.run(Phase.WORK, plan.steps, plan.sandbox.access, self._stopped)
         changes = None

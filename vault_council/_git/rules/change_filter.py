@@ -10,6 +10,7 @@ OUTSIDE_SCOPE = "outside the scope"
 IGNORED = "ignored by git"
 IN_SUBMODULE = "in a submodule"
 MAX_FILE_BYTES = 100 * 2**20  # GitHub would refuse the branch
+MAX_LFS_BYTES = 2**30  # a file is held in memory on its way to Git LFS
 TOO_LARGE = "larger than 100 MiB"
 
 
@@ -22,10 +23,16 @@ class Change:
     blob: str
     points_out: bool = False  # it is a symlink that points outside the repo
     is_edit: bool = False  # the path existed before, with the same file type
+    old_blob: str = ""  # what an edit replaces
 
     @property
     def is_deletion(self) -> bool:
         return not int(self.mode)
+
+    @property
+    def is_file(self) -> bool:
+        """Returns whether the path is now a regular file, and not a link or a submodule."""
+        return self.mode.startswith("100")
 
 
 @dataclass(frozen=True)

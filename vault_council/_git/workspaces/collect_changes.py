@@ -9,6 +9,7 @@ from vault_council._git.command import Git, nul_separated
 from vault_council._git.rules import change_filter
 from vault_council._git.rules.change_filter import Bounds, Change, refusals
 from vault_council._git.rules.scope import OUR_FOLDER
+from vault_council._git.workspaces.convert_files import Converter
 from vault_council._git.workspaces.files import remove, remove_special_files, remove_within
 from vault_council._git.workspaces.private_git_dir import PrivateGitDir, changes_in
 
@@ -62,7 +63,11 @@ def status_of(git_dir: PrivateGitDir, untracked: str = "all") -> ChangedFiles:
 
 
 def collect(
-    git_dir: PrivateGitDir, baseline: str, not_work: tuple[str, ...], bounds: Bounds
+    git_dir: PrivateGitDir,
+    converter: Converter,
+    baseline: str,
+    not_work: tuple[str, ...],
+    bounds: Bounds,
 ) -> Collected | None:
     """Returns the executor's changes, or None if the workspace seems to have been wiped.
 
@@ -76,7 +81,7 @@ def collect(
     if not baseline:
         is_whole = not (export.withheld or export.submodules)
         baseline = export.tree if is_whole else git_dir.with_index_copy()("write-tree").line
-    scan = _scan(git_dir, baseline)
+    scan = _scan(git_dir, converter, baseline)
     if _was_wiped(git_dir.root, scan):
         return None
     submodules = list(export.submodules)
@@ -87,12 +92,15 @@ def collect(
     if rules := [path for path in left_out if os.path.basename(path) == ".gitignore"]:
         # A refused edit to the ignore rules must not affect which other files are kept.
         _undo(git_dir, rules, baseline)
-        scan = _scan(git_dir, baseline)
+        scan = _scan(git_dir, converter, baseline)
         left_out = {path: left_out[path] for path in rules} | refusals(scan.changes, bounds)
-    kept = [each for each in scan.changes if each.path not in left_out]
-    outside_scope = [
-        each for each in scan.changes if left_out.get(each.path) == change_filter.OUTSIDE_SCOPE
-    ]
+    saved = (None, change_filter.OUTSIDE_SCOPE)
+    converted, unconverted = converter.convert(
+        [each for each in scan.changes if left_out.get(each.path) in saved]
+    )
+    left_out |= unconverted
+    kept = [each for each in converted if each.path not in left_out]
+    outside_scope = [each for each in converted if each.path in left_out]
     if baseline == export.tree and kept == scan.changes:
         tree = scan.index("write-tree").line
     else:
@@ -107,7 +115,7 @@ def collect(
     return Collected(tree, all_edits, bool(scan.changes), left_out, scan.errors)
 
 
-def _scan(git_dir: PrivateGitDir, baseline: str) -> _ChangeScan:
+def _scan(git_dir: PrivateGitDir, converter: Converter, baseline: str) -> _ChangeScan:
     """Adds the workspace's files to a copy of the index, and compares that with `baseline`."""
     root, status = git_dir.root, status_of(git_dir)
     # Git would record a folder with its own .git as a link to a commit that nobody else has.
@@ -115,7 +123,13 @@ def _scan(git_dir: PrivateGitDir, baseline: str) -> _ChangeScan:
         for path in nested:
             remove(root / path / ".git")
         status = status_of(git_dir)
-    too_large = [path for path in (*status.edited, *status.new) if _is_too_large(root / path)]
+    written = (*status.edited, *status.new)
+    large = [path for path in written if _is_larger(root / path, change_filter.MAX_FILE_BYTES)]
+    too_large = [
+        path
+        for path, attributes in converter.attributes_of(large).items()
+        if attributes.filter != "lfs" or _is_larger(root / path, change_filter.MAX_LFS_BYTES)
+    ]
     paths = nul_separated(f":(exclude,literal){path}" for path in too_large)
     options = ("--all", "--ignore-errors", "--pathspec-from-file=-", "--pathspec-file-nul")
     index = git_dir.with_index_copy()
@@ -136,8 +150,8 @@ def _is_repo(root: Path, path: str) -> bool:
     )
 
 
-def _is_too_large(file: Path) -> bool:
-    return os.path.lexists(file) and file.lstat().st_size > change_filter.MAX_FILE_BYTES
+def _is_larger(file: Path, limit: int) -> bool:
+    return os.path.lexists(file) and file.lstat().st_size > limit
 
 
 def _in_submodules(git_dir: PrivateGitDir) -> Iterator[str]:

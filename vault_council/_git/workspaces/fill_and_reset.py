@@ -11,8 +11,11 @@ from pathlib import Path
 from vault_council._git.command import GitError, nul_separated
 from vault_council._git.repository import Repository, repository
 from vault_council._git.rules.scope import OUR_FOLDER
+from vault_council._git.stand_in.build import StandIn
 from vault_council._git.workspaces import files
 from vault_council._git.workspaces.collect_changes import status_of
+from vault_council._git.workspaces.convert_files import Converter
+from vault_council._git.workspaces.git_context import GitContext
 from vault_council._git.workspaces.pool import Pool
 from vault_council._git.workspaces.private_git_dir import PrivateGitDir
 from vault_council._state.atomic_write import write_atomically
@@ -76,6 +79,18 @@ class Folder:
     def git_dir(self, repo: Repository) -> PrivateGitDir:
         """Returns the private git folder that tracks this folder's files."""
         return PrivateGitDir(repo, self._own, self.path)
+
+    def stand_in(self, repo: Repository) -> StandIn:
+        """Returns the repository that jobs find in this folder."""
+        return StandIn(repo, self.git_dir(repo), self._own)
+
+    def converter(self, repo: Repository, context: GitContext, start: str) -> Converter:
+        """Returns what converts this folder's files, which were checked out from `start`."""
+        base = (context.trunk and repo.tip(context.trunk)) or context.fork or start
+        scratch = self._own / "attributes"
+        return Converter(
+            repo, self.path, scratch, base=base, start=start, writable=context.writable
+        )
 
     def fill(self, repo: Repository, tree: str, wanted: State) -> None:
         """Checks out `tree` for the lease that `wanted` names, reusing what is here if possible.
@@ -159,6 +174,7 @@ class Folder:
         if state.setup and not state.worked_in:  # stale dependencies must not remain visible
             spared = {*git_dir.files(), *state.lent}
             self.save(self._remove_setup_output(state, spared, float("inf"), keep_home=False))
+            self.stand_in(repo).reset(state.lent)
         return bool(commands)
 
     def record_setup(self, repo: Repository, commands: Sequence[str]) -> None:
@@ -168,6 +184,7 @@ class Folder:
             return
         here, at_home = self._setup_inventories() or ({}, {})
         self._inventories.unlink(missing_ok=True)
+        (stand_in := self.stand_in(repo)).remove()
         files.remove_special_files(self.path)
         git_dir.clear_locks()
         git_dir.ignore(state.not_work)
@@ -187,6 +204,7 @@ class Folder:
             here = files.inventory(self.path, here, [*git_dir.files(), *state.lent])
             at_home = files.inventory(self.private_home, at_home)
             self._inventories.write_text(json.dumps([here, at_home]))
+        stand_in.reset(state.lent)
 
     def _setup_inventories(self) -> list[files.Inventory]:
         """Returns the saved lists of files that setup made here and in the private home, if any."""

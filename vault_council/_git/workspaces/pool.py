@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Literal, cast
 
 from vault_council._git.workspaces.files import is_folder, remove
+from vault_council._jobs.job import git_objects_of
 from vault_council._state.home import VaultHome
 
 FolderStatus = Literal[
@@ -53,6 +54,7 @@ class Pool:
         self.home = home
         self.trash = home.root / "trash"
         self.conversations = home.root / "conversations"  # private homes of evicted leases
+        self.histories = home.root / "histories"  # the packs that `history: full` shares
         self.changed = threading.Event()
         self.maintenance_lock = threading.Lock()  # held while pool maintenance has a busy place
         self._table = home.root / "pool"
@@ -119,9 +121,10 @@ class Pool:
         (self._table / place.row).unlink(missing_ok=True)
 
     def clear(self, name: str, *, keep_home: bool = False) -> None:
-        """Discards the workspace of this name, its private git folder and, by default, its home."""
+        """Discards the workspace of this name, what git knows of it and, by default, its home."""
         self.discard(self.home.private_git_dirs / name)
         self.discard(self.home.workspaces / name)
+        self.discard(git_objects_of(self.home.workspaces / name))
         if not keep_home:
             self.discard(self.home.homes / name)
 

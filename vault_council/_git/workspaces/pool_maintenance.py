@@ -13,6 +13,7 @@ from vault_council._errors import CouncilError
 from vault_council._git.repository import repository
 from vault_council._git.workspaces.files import remove
 from vault_council._git.workspaces.fill_and_reset import MANY_FILES, Folder, State
+from vault_council._git.workspaces.git_context import GitContext
 from vault_council._git.workspaces.pool import Place, Pool, names_in, pool_of
 from vault_council._jobs.job import Access
 from vault_council._state.home import VaultHome
@@ -140,7 +141,9 @@ def _make_spare(pool: Pool, like: Place) -> None:
         return
     with pool.maintenance_lock, _then_idle(pool, place := pool.add(like.kind, "busy")):
         repo, folder = repository(Path(state.repo)), Folder(pool, place.name)
-        folder.fill(repo, original.git_dir(repo).exported().tree, State(state.repo, state.hide))
+        tree = original.git_dir(repo).exported().tree
+        folder.fill(repo, tree, State(state.repo, state.hide))
+        folder.stand_in(repo).build(GitContext(), tree, state.hide, pool.histories)
         if len((git_dir := folder.git_dir(repo)).files()) > MANY_FILES:
             time.sleep(1 - time.time() % 1)
             git_dir.refresh_index()

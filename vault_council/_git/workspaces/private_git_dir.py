@@ -84,7 +84,7 @@ class PrivateGitDir:
         """
         make_folder(self.root)
         if not (export := self.exported()).tree:
-            self._create()
+            create_git_dir(self._state, self._repo.object_format)
         self.clear_locks()
         if export.tree != tree:
             (self._state / "export.json").unlink(missing_ok=True)
@@ -128,7 +128,7 @@ class PrivateGitDir:
     def ignore(self, paths: Iterable[str]) -> None:
         """Makes git ignore these paths, the submodules, and whatever the person's rules ignore."""
         folders = (f"{path}/" for path in self.exported().submodules)
-        ours = os.fsencode("\n".join(map(_literal, (*paths, *folders))))
+        ours = os.fsencode("\n".join(map(ignore_rule, (*paths, *folders))))
         (self._state / "info/exclude").write_bytes(self._repo.own_ignore_rules + ours)
 
     def clean(self, spared: Iterable[str] = ()) -> None:
@@ -141,16 +141,50 @@ class PrivateGitDir:
 
     def clear_locks(self) -> None:
         """Removes git's lock files. One action at a time uses a workspace, so any lock is stale."""
-        for name in ("index", "scratch", "draft"):
+        for name in ("index", "scratch", "draft", "linked"):
             (self._state / f"{name}.lock").unlink(missing_ok=True)
 
-    def with_index_copy(self) -> Git:
+    def with_index_copy(self, index: Path | None = None) -> Git:
         """Returns a Git that works on a fresh copy of the index, leaving the real one unchanged."""
         (file := self._state / "draft").unlink(missing_ok=True)
-        if (self._state / "index").exists():
+        if (index := index or self._state / "index").exists():
             # Keep its time, which git compares with files.
-            shutil.copy2(self._state / "index", file)
+            shutil.copy2(index, file)
         return self.git.with_env(GIT_INDEX_FILE=str(file))
+
+    def shown_tree(self, export: Export) -> str:
+        """Returns the export's tree without its withheld files, or "" if none is withheld.
+
+        It also prepares `shown_index`.
+        """
+        index, linked = self.git, self._state / "linked"
+        linked.unlink(missing_ok=True)
+        if links := [
+            Change(path, SUBMODULE_MODE, commit)
+            for path, commit in export.submodules.items()
+            if path not in export.withheld
+        ]:
+            _apply(self.with_index_copy(), links)
+            (self._state / "draft").replace(linked)
+            index = self.git.with_env(GIT_INDEX_FILE=str(linked))
+        return index("write-tree", "--missing-ok").line if export.withheld else ""
+
+    def shown_index(self) -> Path:
+        """Returns an index of the export that, unlike our own, also lists the submodules."""
+        linked = self._state / "linked"
+        return linked if linked.exists() else self._state / "index"
+
+    def shown_tree_of(self, tree: str, export: Export, hide: Sequence[str]) -> str:
+        """Returns another tree without the files that `hide` matches, or "" if it matches none."""
+        if not hide:
+            return ""
+        changes = self._changes(export.tree, tree)
+        added = [each for each in changes if not (each.is_edit or each.is_deletion)]
+        if not (withheld := {*export.withheld, *self._matching(added, hide)}):
+            return ""
+        index = self.with_index_copy(self.shown_index())
+        _apply(index, [each for each in changes if each.path not in withheld])
+        return index("write-tree", "--missing-ok").line
 
     def with_changes(self, tree: str, changes: Sequence[Change]) -> str:
         """Returns the tree that results from applying the changes to `tree`."""
@@ -162,22 +196,9 @@ class PrivateGitDir:
     def _empty_tree(self) -> str:
         return hashlib.new(self._repo.object_format, b"tree 0\0").hexdigest()
 
-    def _create(self) -> None:
-        """Creates an empty git folder with our own fixed settings."""
-        remove(self._state / "index")
-        for name in ("refs", "info"):
-            (self._state / name).mkdir(parents=True, exist_ok=True)
-        (self._state / "HEAD").write_text("ref: refs/heads/none\n")
-        (self._state / "info/attributes").write_text(_VERBATIM)
-        ignore_case = (self._state / "head").exists()
-        config = _CONFIG.format(ignore_case=ignore_case, object_format=self._repo.object_format)
-        (self._state / "config").write_text(config)
-
     def _update_index(self, old: Export, tree: str, hide: Sequence[str]) -> Export:
         """Updates the index from the old export to `tree`, and removes the files that are gone."""
-        before = old.tree or self._empty_tree
-        listing = self.git("diff-tree", "-r", "-z", "--ignore-submodules=none", before, tree)
-        changes = changes_in(listing)
+        changes = self._changes(old.tree or self._empty_tree, tree)
         withheld = set(old.withheld) - {each.path for each in changes if not each.is_edit}
         withheld |= self._matching(
             [each for each in changes if not (each.is_edit or each.is_deletion)], hide
@@ -198,6 +219,10 @@ class PrivateGitDir:
                 dependencies[each.path] = each.blob
         _apply(self.git, shown)
         return Export(tree, sorted(withheld), submodules, dependencies)
+
+    def _changes(self, before: str, after: str) -> list[Change]:
+        options = ("-r", "-z", "--ignore-submodules=none")
+        return changes_in(self.git("diff-tree", *options, before, after, "--"))
 
     def _matching(self, added: list[Change], globs: Sequence[str]) -> set[str]:
         """Returns the added paths that match the globs, ignoring case."""
@@ -234,12 +259,24 @@ class PrivateGitDir:
         return self.git.with_env(GIT_INDEX_FILE=str(self._state / "scratch"))
 
 
+def create_git_dir(folder: Path, object_format: str) -> None:
+    """Creates an empty git folder with our own fixed settings."""
+    remove(folder / "index")
+    for name in ("refs", "info"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    (folder / "HEAD").write_text("ref: refs/heads/none\n")
+    (folder / "info/attributes").write_text(_VERBATIM)
+    ignore_case = (folder / "head").exists()
+    config = _CONFIG.format(ignore_case=ignore_case, object_format=object_format)
+    (folder / "config").write_text(config)
+
+
 def changes_in(raw_diff: Output) -> list[Change]:
     """Parses the output of a git diff in `--raw -z` format."""
     rows = raw_diff.fields
     return [
-        Change(path, mode, blob, is_edit=status == "M")
-        for (_, mode, _, blob, status), path in zip(
+        Change(path, mode, blob, is_edit=status == "M", old_blob=old_blob)
+        for (_, mode, old_blob, blob, status), path in zip(
             map(str.split, rows[::2]), rows[1::2], strict=True
         )
     ]
@@ -252,6 +289,6 @@ def _apply(git: Git, changes: Sequence[Change], prefix: str = "") -> None:
     git("update-index", "-z", "--index-info", stdin=nul_separated(rows))
 
 
-def _literal(path: str) -> str:
+def ignore_rule(path: str) -> str:
     """Returns a gitignore line that matches only this path."""
     return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", path).replace("\n", "?")

@@ -1,4 +1,4 @@
-"""Leases a folder to a job, fills it from a commit, and collects the changes. It has no `.git`."""
+"""Leases a folder to a job, fills it from a commit, and collects the changes."""
 
 import os
 import shutil
@@ -7,14 +7,17 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from vault_council._git.private_notes import private_notes
+from vault_council._git.command import GitError
+from vault_council._git.private_notes import private_note_in_history, private_notes
 from vault_council._git.repository import Repository
 from vault_council._git.rules.change_filter import Bounds
 from vault_council._git.rules.scope import OUR_FOLDER
+from vault_council._git.stand_in.build import StandIn, base_of
 from vault_council._git.workspaces import collect_changes
 from vault_council._git.workspaces.collect_changes import Collected
 from vault_council._git.workspaces.files import is_folder, make_parents, remove
 from vault_council._git.workspaces.fill_and_reset import Folder, State
+from vault_council._git.workspaces.git_context import GitContext
 from vault_council._git.workspaces.pool import Place, names_in, pool_of
 from vault_council._state.home import VaultHome
 from vault_kit.note import digest
@@ -26,9 +29,15 @@ class Workspaces:
     def __init__(self, home: VaultHome) -> None:
         self._home = home
 
-    def open(self, lease: str, repo: Repository, audience: str = "") -> "Workspace":
+    def open(
+        self, lease: str, repo: Repository, audience: str = "", git: GitContext | None = None
+    ) -> "Workspace":
         """Returns the lease's workspace, which takes a folder at its first checkout."""
-        return Workspace(self._home, lease, repo, audience)
+        return Workspace(self._home, lease, repo, audience, git)
+
+    def stand_in(self, name: str, repo: Repository) -> StandIn:
+        """Returns the stand-in repository in the workspace folder that has this name."""
+        return Folder(pool_of(self._home), name).stand_in(repo)
 
     def leases(self) -> set[str]:
         """Returns the ids that hold a folder or a conversation."""
@@ -74,7 +83,14 @@ class Workspaces:
 class Workspace:
     """The folder of one lease. It exists only between the first checkout and the release."""
 
-    def __init__(self, home: VaultHome, lease: str, repo: Repository, audience: str = "") -> None:
+    def __init__(
+        self,
+        home: VaultHome,
+        lease: str,
+        repo: Repository,
+        audience: str = "",
+        git: GitContext | None = None,
+    ) -> None:
         """Names a lease, without taking a folder for it yet.
 
         A folder is only ever reused within one repo and one `audience`. With no audience it is
@@ -84,6 +100,7 @@ class Workspace:
         self._lease = lease
         self._repo = repo
         self._audience = audience
+        self._git = git or GitContext()
 
     @cached_property
     def _place(self) -> Place | None:
@@ -111,13 +128,28 @@ class Workspace:
 
         With `keep_ignored`, an executor also finds the git-ignored files of its last attempt.
         """
-        repo = str(self._repo.path)
-        hide = (*hide, *private_notes(self._repo, self._pool.home.vault, tree))
+        repo, base = str(self._repo.path), base_of(self._repo, tree, self._git)
+        self._check_history()
+        hide = (*hide, *private_notes(self._repo, self._pool.home.vault, *{tree, base}))
         kind = self._audience and digest(ascii([repo, self._audience, *hide]))
         if (held := self._pool.find(self._lease)) and held.kind != kind:
             Workspaces(self._pool.home).release(self._lease)
         self._place = self._pool.take(self._lease, kind)
         self._folder.fill(self._repo, tree, State(repo, hide, self._lease, for_work=keep_ignored))
+        self._folder.stand_in(self._repo).build(self._git, base, hide, self._pool.histories)
+
+    def _check_history(self) -> None:
+        """Raises GitError if the project asks for a history that would show private notes."""
+        tip = self._git.full_history and self._repo.tip(self._git.trunk)
+        if tip and (note := private_note_in_history(self._repo, self._pool.home.vault, tip)):
+            raise GitError(
+                f"`history: full` is refused, since the history of {self._git.base} holds {note},"
+                " which is withheld as a note of your vault. Set the project's `history` to `none`."
+            )
+
+    def reset_git(self) -> None:
+        """Undoes whatever the last job did to the stand-in repository."""
+        self._folder.stand_in(self._repo).reset(self._folder.load().lent)
 
     def lend(self, files: Mapping[str, Path]) -> None:
         """Copies in the person's files, which are removed at the next checkout or release."""
@@ -126,6 +158,7 @@ class Workspace:
         for path, source in files.items():
             remove(target := make_parents(self.path, path))
             shutil.copy(source, target)
+        self.reset_git()
 
     def needs_setup(self, commands: Sequence[str]) -> bool:
         """Returns whether setup must run, and if so removes what setup made for another lease."""
@@ -184,4 +217,8 @@ class Workspace:
         if state.lease != self._lease or not (is_folder(self.path) and git_dir.exported().tree):
             return None
         bounds = replace(bounds, hidden_globs=(*bounds.hidden_globs, *state.hide))
-        return collect_changes.collect(git_dir, state.baseline, state.not_work, bounds)
+        self.reset_git()
+        with self._folder.converter(self._repo, self._git, git_dir.exported().tree) as converter:
+            return collect_changes.collect(
+                git_dir, converter, state.baseline, state.not_work, bounds
+            )

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vault_council._jobs.job import Access, Step
+from vault_council._jobs.job import Access, Step, git_objects_of
 from vault_council._jobs.sandbox import toolchains
 from vault_council._jobs.sandbox.install_settings import InstallSettings
 from vault_council._jobs.sandbox.paths import is_within, join, normal, parents, resolver
@@ -103,6 +103,7 @@ def mounts(access: Access, step: Step, places: Places, env: Mapping[str, str]) -
         ),
         *(Mount(Permission.READ, path) for path in paths([*access.settings, *access.read])),
         *(Mount(Permission.WRITE, path) for path in paths([*access.sign_in, *access.write])),
+        Mount(Permission.READ, str(git_objects_of(places.workspace))),
         Mount(Permission.READ if access.read_only else Permission.WRITE, str(places.workspace)),
     ]
     layout = _effective_rules(rules)

@@ -9,6 +9,7 @@ from vault_council._calls.record import ProjectContext
 from vault_council._calls.wait_for_jobs import AwaitedJob, Waiting
 from vault_council._core.secrets import values_in
 from vault_council._git.repository import repository
+from vault_council._git.rules.branch_names import branch_name
 from vault_council._git.rules.scope import hidden_globs
 from vault_council._jobs.job import Job, shell_steps
 from vault_council._remote.job_records import leaked_secrets
@@ -33,10 +34,9 @@ class GateRun(Shell):
     ) -> None:
         """`base` is the commit that the gates see as the base branch."""
         self.commit = commit
-        self._base = base
         self._lease = f"{task_id}.{digest(key)[:6]}"
-        repo = repository(site.repo)
-        workspace = job_runner.workspaces.open(self._lease, repo, site.audience("gates"))
+        repo, git = repository(site.repo), site.git_context(branch_name(task_id), base)
+        workspace = job_runner.workspaces.open(self._lease, repo, site.audience("gates"), git)
         super().__init__(job_runner, key, workspace, commit, site)
         self._queue = site.project.gates_queue
         if self._queue:  # the worker runs setup and teardown, and is lent nothing

@@ -65,6 +65,8 @@ class Shell:
         for number, command in enumerate(self._project.teardown):
             for again in ("", "-again"):
                 key = f"{stem}-{number}{again}-teardown"
+                if not self._job_runner.has_started(key):
+                    self.workspace.reset_git()
                 result = self._run(key, [command], is_teardown=True)
                 if result.ending != "lost":
                     break
