@@ -1,6 +1,7 @@
 """`council open`: taking a task over in a real worktree."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,19 @@ def opening(world, act=open_task):
     told = []
     with open_session(world.home) as session:
         return act(session, *task_at(session, "T-001"), told.append), "\n".join(told)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only bubblewrap can replace a folder")
+def test_setup_finds_a_stand_in_git_and_cannot_change_the_real_one(world):
+    world.git("tag", "v1.0")
+    setup = "git describe > version && git diff --exit-code && git config core.hooksPath .husky"
+    world.configure(setup=setup, sandbox="required")
+    world.task("Start it", "touch c")
+    world.run()
+    path, _ = opening(world)
+    assert (path / "version").read_text().startswith("v1.0-1-g")
+    assert "husky" not in git(path, "config", "--list")
+    assert git(path, "rev-parse", "HEAD") == world.git("rev-parse", "council/T-001")
 
 
 def test_a_task_is_taken_over_and_merged(world):

@@ -5,19 +5,29 @@ git folder, which is inside the person's repo and also holds the submodules' git
 """
 
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from vault_council._git.command import NOT_INTO_SUBMODULES, Git, GitError
 from vault_council._git.repository import Repository
 from vault_council._git.rules.branch_names import branch_name
+from vault_council._git.stand_in.build import StandIn, base_of
 from vault_council._git.unsafe_settings import running_worktree_code, without_unsafe_filters
 from vault_council._git.workspaces import files
+from vault_council._git.workspaces.git_context import GitContext
 from vault_council._git.workspaces.pool import names_in
-from vault_council._git.workspaces.private_git_dir import SUBMODULE_MODE, is_read_by_setup
+from vault_council._git.workspaces.private_git_dir import (
+    SUBMODULE_MODE,
+    PrivateGitDir,
+    is_read_by_setup,
+)
+from vault_council._jobs.sandbox.layout import Mount
+from vault_council._jobs.sandbox.permission import Permission
 from vault_council._state.home import VaultHome
 from vault_kit.note import digest
 
@@ -75,6 +85,21 @@ class Worktree:
         rows = self._git("ls-files", "--stage", "-z").fields
         read = [row for row in rows if is_read_by_setup(os.path.basename(row.partition("\t")[2]))]
         return digest(ascii([commands, read]))
+
+    @contextmanager
+    def stand_in_mounts(self, repo: Repository, context: GitContext) -> Iterator[list[Mount]]:
+        """Yields the sandbox rules that show a stand-in repository in place of the real one."""
+        head = self._git("rev-parse", "HEAD").line
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = Path(temporary).resolve()
+            state, copy = folder / "state", folder / "workspaces/copy"
+            (git_dir := PrivateGitDir(repo, state, copy)).export(head, ())
+            stand_in, context = StandIn(repo, git_dir, state), replace(context, full_history=False)
+            stand_in.build(context, base_of(repo, head, context), (), folder)
+            yield [
+                Mount(Permission.READ, str(stand_in.objects.path)),
+                Mount(Permission.WRITE, str(self._git_folder), str(copy / ".git")),
+            ]
 
     def git_control_paths(self) -> list[Path]:
         """Returns the paths that jobs must not write, because they control what git runs here."""

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -149,13 +149,15 @@ def _run_sandboxed(
         tell(sandbox.caveat)
     port, reservation = ports.reserve(_SLOT)
     given = {"COUNCIL_SLOT": str(_SLOT), "COUNCIL_PORT": str(port)}
-    with closing(reservation):
+    with closing(reservation), ExitStack() as stack:
+        stand_in = worktree.stand_in_mounts(repository(context.repo), context.git_context())
+        mounts = stack.enter_context(stand_in) if sandbox.access else []
         for command, step in zip(commands, shell_steps(commands, context.project.env), strict=True):
             tell(f"$ {label_of(command)}")
             wrapper = []
             if sandbox.access:
                 access = _guarding_git(sandbox.access, worktree)
-                wrapper = sandbox_policy.sandbox.wrapper(access, step, folder)
+                wrapper = sandbox_policy.sandbox.wrapper(access, step, folder, mounts)
             if subprocess.call(
                 [*wrapper, *step.argv],
                 cwd=folder,

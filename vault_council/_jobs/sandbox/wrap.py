@@ -11,7 +11,7 @@ from pathlib import Path
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Access, Step
 from vault_council._jobs.sandbox import bubblewrap, seatbelt
-from vault_council._jobs.sandbox.layout import Places, expand, mounts
+from vault_council._jobs.sandbox.layout import Mount, Places, expand, mounts
 from vault_council._jobs.sandbox.private_home import prepare
 
 _TRIAL_SECONDS = 60
@@ -25,8 +25,13 @@ class Sandbox:
         self._caches = caches
         self._protected = protected
 
-    def wrapper(self, access: Access, step: Step, workspace: Path) -> list[str]:
-        """Prepares the job's private home, and returns the arguments that go before the step's."""
+    def wrapper(
+        self, access: Access, step: Step, workspace: Path, on_linux: Sequence[Mount] = ()
+    ) -> list[str]:
+        """Prepares the job's private home, and returns the arguments that go before the step's.
+
+        `on_linux` has further rules, for what only bubblewrap can do.
+        """
         env = environment_for(step.env or (), os.environ)
         env["HOME"] = os.path.realpath(env.get("HOME") or Path.home())
         private_home = self._homes / workspace.name / access.user
@@ -43,7 +48,7 @@ class Sandbox:
             os.utime(used)
         if sys.platform == "darwin":
             return seatbelt.wrapper(layout, places, env)
-        return bubblewrap.wrapper(layout, workspace, env)
+        return bubblewrap.wrapper([*layout, *on_linux], workspace, env)
 
     def failure_of(self, step: Step) -> str | None:
         """Runs a short command in the sandbox, as a gate would run.
