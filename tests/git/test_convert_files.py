@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.npm import needs
 from tests.support.world import commit, git, make_repo
+from vault_council._git import upstream
 from vault_council._git.repository import repository
 from vault_council._git.rules import change_filter
 from vault_council._git.rules.change_filter import Bounds
@@ -152,6 +153,18 @@ def test_lfs_takes_a_file_that_is_too_large_for_git(repo, monkeypatch):
     assert stored(repo, collected.tree, "copy.bin") == stored(repo, "main", "old.bin")
     assert sorted(collected.left_out) == ["new.txt", "old.bin"]
     assert not (repo / ".git/hooks/pre-push").exists()
+
+
+def test_a_push_uploads_the_lfs_files_too(repo, tmp_path):
+    need("git-lfs")
+    git(repo, "lfs", "install", "--local")
+    base = commit(repo, {".gitattributes": "*.bin filter=lfs -text\n"})
+    git(repo, "clone", "--quiet", "--bare", ".", tmp_path / "remote.git")
+    git(repo, "remote", "add", "origin", (tmp_path / "remote.git").as_uri())
+    tip = repository(repo).commit(work(repo, "printf large > new.bin").tree, [base], "Add\n", 0)
+    upstream.push(repository(repo), "origin", "council/T-001", tip)
+    (uploaded,) = tmp_path.glob("remote.git/lfs/objects/*/*/*")
+    assert uploaded.read_text() == "large"
 
 
 def test_what_lands_is_encrypted_or_a_pointer_and_the_checkout_stays_clean(world):

@@ -1,5 +1,6 @@
 """Fetches from and pushes to the remote that pull requests go to."""
 
+import shutil
 import threading
 
 from vault_council._git.repository import Repository
@@ -33,5 +34,8 @@ def tip(repo: Repository, remote: str, branch: str) -> str | None:
 
 def push(repo: Repository, remote: str, branch: str, commit: str) -> None:
     """Pushes the commit to a branch of the remote, never by force."""
+    # The hook with which Git LFS uploads its files does not run for our commands.
+    if (repo.git_folder / "lfs/objects").is_dir() and shutil.which("git-lfs"):
+        repo.git("lfs", "push", remote, commit, seconds=_TIMEOUT_SECONDS)
     to = f"{commit}:refs/heads/{branch}"
     repo.git("push", "--quiet", "--no-follow-tags", remote, to, seconds=_TIMEOUT_SECONDS)
