@@ -11,6 +11,7 @@ from vault_council._git.rules.change_filter import Bounds
 from vault_council._git.rules.scope import hidden_globs
 from vault_council._git.workspaces.git_context import GitContext
 from vault_council._git.workspaces.workspace import Workspace
+from vault_council._jobs.job import git_objects_of
 from vault_council._state.home import VaultHome
 
 HIDE = hidden_globs(())
@@ -76,6 +77,26 @@ def test_a_file_that_only_the_base_has_is_withheld_too(repo):
     path = check_out(repo, "work").path
     assert git(path, "diff", "--name-only", "main") == "c"
     assert b"canary" not in everything_in(path)
+
+
+@pytest.mark.parametrize(
+    "glob", ["SRC/", "**/deep/*.T?T", "/src/[a-d]eep", "[[:alpha:]]rc/*", "src/\\deep/", "*"]
+)
+def test_any_kind_of_glob_withholds_a_file_that_is_new_in_a_reused_workspace(repo, glob):
+    check_out(repo, hide=[glob])
+    commit(repo, {"src/deep/new.txt": "new-canary\n"})
+    path = check_out(repo, hide=[glob]).path
+    assert not (path / "src/deep").exists()
+    assert b"new" not in everything_in(path)
+    assert git(path, "status", "--porcelain") == git(path, "fsck", "--unreachable") == ""
+
+
+@pytest.mark.parametrize("damage", ["rm -r $PWD", "for f in */*; do : > $f; done"])
+def test_damaged_objects_are_written_again(repo, damage):
+    objects = git_objects_of(check_out(repo).path)
+    subprocess.run(["sh", "-ec", damage], cwd=objects, check=True)
+    commit(repo, {"a": "newer\n"})
+    assert git(check_out(repo).path, "fsck", "--unreachable") == ""
 
 
 def test_gates_have_the_whole_commit(repo):

@@ -6,9 +6,9 @@ The same files always give the same commits, so a tool's cache that is keyed by 
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from vault_council._git.repository import Repository
@@ -20,10 +20,11 @@ from vault_council._git.stand_in.git_folder import (
     remove_git_folder,
     write_git_folder,
 )
-from vault_council._git.stand_in.objects import GitObject, ObjectFolder, read_object
+from vault_council._git.stand_in.object_folder import ObjectFolder
+from vault_council._git.stand_in.objects import GitObject, read_object, tree_without
 from vault_council._git.workspaces import files
 from vault_council._git.workspaces.git_context import GitContext
-from vault_council._git.workspaces.private_git_dir import PrivateGitDir
+from vault_council._git.workspaces.private_git_dir import Export, PrivateGitDir
 from vault_council._jobs.job import git_objects_of
 
 _COMMIT_TIME = re.compile(rb"^committer .*> (\d+) ", re.MULTILINE)
@@ -63,7 +64,7 @@ class StandIn:
         self._repo = repo
         self._git_dir = git_dir
         self._record = state / "stand-in.json"
-        self.objects = ObjectFolder(git_objects_of(git_dir.root), state / "stand-in-objects")
+        self.objects = ObjectFolder(git_objects_of(git_dir.root), state / "objects.json")
 
     def build(self, context: GitContext, base: str, hide: Sequence[str], cache: Path) -> None:
         """Makes the repository for the files that have just been exported.
@@ -73,43 +74,43 @@ class StandIn:
         """
         repo, git_dir, exported = self._repo, self._git_dir, self._git_dir.exported()
         self._record.unlink(missing_ok=True)
+        made = _NewObjects(repo)
         real_work = _Source.read(repo, exported.tree)
         real_base = real_work if base == exported.tree else _Source.read(repo, base)
-        work_tree = base_tree = git_dir.shown_tree(exported) or real_work.tree
+        work_tree = base_tree = made.tree_without(real_work.tree, exported.withheld)
         if real_base.tree != real_work.tree:
-            base_tree = git_dir.shown_tree_of(real_base.tree, exported, hide) or real_base.tree
-        tip = context.full_history and real_base.commit and repo.tip(context.trunk)
-        ancestor = repo.git("merge-base", tip, real_base.commit, ok=(0, 1)).line if tip else ""
+            withheld = git_dir.withheld_in(real_base.tree, exported, hide)
+            base_tree = made.tree_without(real_base.tree, withheld)
 
-        own = list[GitObject]()
-        base_id = ancestor
+        base_id = ancestor = self._ancestor(context, real_base)
         if not ancestor or base_tree != _Source.read(repo, ancestor).tree:
-            own.append(
-                self._commit(base_tree, ancestor, real_base.time, f"A copy of {context.base}")
-            )
-            base_id = own[-1].id
-        work_id = base_id
+            base_id = made.commit(base_tree, ancestor, real_base.time, f"A copy of {context.base}")
+        work_id, time = base_id, max(real_work.time, real_base.time)
         if work_tree != base_tree:
-            time = max(real_work.time, real_base.time)
-            own.append(self._commit(work_tree, base_id, time, "The work on this task so far"))
-            work_id = own[-1].id
+            work_id = made.commit(work_tree, base_id, time, "The work on this task so far")
+
         refs = _branches(context, base_id, work_id)
         old_tags = tags.tags_in_history(repo, ancestor) if ancestor else {}
         nearest = tags.nearest_tags(repo, real_base.commit) if real_base.commit else []
         for age, name in enumerate(nearest):  # of two tags on a commit, git prefers the newer
             ref = f"refs/tags/{name}"
-            own.append(self._tag(name, old_tags.get(ref, base_id), real_base.time - age))
-            refs[ref] = own[-1].id
+            refs[ref] = made.tag(name, old_tags.get(ref, base_id), real_base.time - age)
 
-        self.objects.hold_only(repo, {base_tree, work_tree}, own)
-        described = StandInRefs(f"refs/heads/{context.branch}", refs, repo.object_format)
-        if tip and ancestor:
-            history.add_history(repo, context.trunk, tip, cache, self.objects.path / "pack")
-            described = replace(described, old_tags=old_tags, shallow=history.shallow_commits(repo))
+        roots = [(each.id, False) for each in made.all if each.kind != "tree"]
+        self.objects.hold_only(repo, [*roots, (base_tree, True), (work_tree, True)], made.all)
+        if ancestor:
+            history.add_history(repo, context.trunk, cache, self.objects.path / "pack")
         else:
             history.remove_history(self.objects.path / "pack")
-        if exported.submodules:
-            described = replace(described, submodules=self._submodule_names(work_tree))
+        git_dir.prepare_shown_index(exported)
+        described = StandInRefs(
+            head=f"refs/heads/{context.branch}",
+            refs=refs,
+            object_format=repo.object_format,
+            old_tags=old_tags,
+            shallow=history.shallow_commits(repo) if ancestor else (),
+            submodules=self._submodule_names(exported),
+        )
         self._record.write_text(json.dumps(vars(described)))
         self.reset()
 
@@ -129,31 +130,56 @@ class StandIn:
         if files.is_folder(root := self._git_dir.root):
             remove_git_folder(root, self.refs())
 
-    def _commit(self, tree: str, parent: str, time: int, subject: str) -> GitObject:
-        lines = [f"tree {tree}", *([f"parent {parent}"] if parent else [])]
-        lines += [f"{role} {_signature(time)}" for role in ("author", "committer")]
-        return self._object("commit", lines, subject)
+    def _ancestor(self, context: GitContext, base: _Source) -> str:
+        """Returns the newest real commit to show, or "" if no history is to be shown.
 
-    def _tag(self, name: str, commit: str, time: int) -> GitObject:
-        """Returns an annotated tag, since a plain `git describe` looks for no other kind."""
-        lines = [f"object {commit}", "type commit", f"tag {name}", f"tagger {_signature(time)}"]
-        return self._object("tag", lines, name)
+        It is older than `base` for a task that builds on another's unmerged work.
+        """
+        if context.full_history and base.commit and (tip := self._repo.tip(context.trunk)):
+            return self._repo.git("merge-base", tip, base.commit, ok=(0, 1)).line
+        return ""
 
-    def _object(self, kind: str, headers: Sequence[str], message: str) -> GitObject:
-        data = os.fsencode("\n".join([*headers, "", message, ""]))
-        return GitObject.new(kind, data, self._repo.object_format)
-
-    def _submodule_names(self, tree: str) -> dict[str, str]:
+    def _submodule_names(self, exported: Export) -> dict[str, str]:
         """Returns the path of each submodule by its name."""
-        source = ("--no-includes", "--blob", f"{tree}:.gitmodules")
+        if not exported.submodules:
+            return {}
+        source = ("--no-includes", "--blob", f"{exported.tree}:.gitmodules")
         asked = ("-z", "--get-regexp", r"^submodule\..*\.path$")
         rows = self._git_dir.git("config", *source, *asked, ok=(0, 1, 128)).fields
-        linked = self._git_dir.exported().submodules
         return {
             key.removeprefix("submodule.").removesuffix(".path"): path
             for key, _, path in (row.partition("\n") for row in rows)
-            if path in linked
+            if path in exported.submodules and path not in exported.withheld
         }
+
+
+class _NewObjects:
+    """Makes the objects that only the stand-in has. Each method returns an object's id."""
+
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        self.all: list[GitObject] = []
+
+    def tree_without(self, tree: str, paths: Collection[str]) -> str:
+        if not paths:
+            return tree
+        self.all += tree_without(self._repo, tree, paths)
+        return self.all[-1].id
+
+    def commit(self, tree: str, parent: str, time: int, subject: str) -> str:
+        headers = [f"tree {tree}", *([f"parent {parent}"] if parent else [])]
+        headers += [f"{role} {_signature(time)}" for role in ("author", "committer")]
+        return self._add("commit", headers, subject)
+
+    def tag(self, name: str, commit: str, time: int) -> str:
+        """Makes an annotated tag, since a plain `git describe` looks for no other kind."""
+        headers = [f"object {commit}", "type commit", f"tag {name}", f"tagger {_signature(time)}"]
+        return self._add("tag", headers, name)
+
+    def _add(self, kind: str, headers: Sequence[str], message: str) -> str:
+        data = os.fsencode("\n".join([*headers, "", message, ""]))
+        self.all.append(GitObject.new(kind, data, self._repo.object_format))
+        return self.all[-1].id
 
 
 def _branches(context: GitContext, base: str, work: str) -> dict[str, str]:

@@ -19,11 +19,11 @@ _MAX_FILES = 100  # each move of the base adds a pack, and many packs make git s
 _lock = threading.Lock()
 
 
-def add_history(repo: Repository, trunk: str, tip: str, cache: Path, packs: Path) -> None:
-    """Makes the folder `packs` hold the history of `tip`, which is the tip of `trunk`."""
+def add_history(repo: Repository, trunk: str, cache: Path, packs: Path) -> None:
+    """Makes the folder `packs` hold the history of the ref `trunk`."""
     shared = cache / digest(ascii([str(repo.path), trunk]))
     with _lock:
-        _update(repo, tip, shared)
+        _update(repo, repo.require_tip(trunk), shared)
         wanted, held = set(names_in(shared / "packs")), set(names_in(packs))
         for name in held - wanted:
             remove(packs / name)

@@ -1,25 +1,22 @@
-"""Keeps the git objects of one workspace's stand-in repository.
-
-Each object is a file of its own, so that moving to another commit only adds and deletes the few
-that differ, and nothing of an earlier commit or another task stays behind.
-"""
+"""Reads and makes git objects, starting git only for those that are in a pack."""
 
 import hashlib
 import os
 import re
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from vault_council._git.command import Git, GitError
 from vault_council._git.repository import Repository
-from vault_council._git.workspaces.files import remove
-from vault_council._git.workspaces.pool import names_in
+from vault_council._git.workspaces.files import folders_of
 
+TREE_MODE, LINK_MODE = 0o40000, 0o160000  # a link is the commit of a submodule
 _BATCH = 1000
-_MAX_COMPRESSED_BYTES = 2**20  # larger files are slow to compress, and often compressed already
+# A smaller file takes one block of the disk anyway. A larger one is often compressed already.
+_SIZES_TO_COMPRESS = range(4000, 2**20)
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
@@ -36,70 +33,23 @@ class GitObject:
         """Returns the object with this content."""
         return cls(hashlib.new(object_format, _header(kind, data) + data).hexdigest(), kind, data)
 
-    def compressed(self) -> bytes:
+    @classmethod
+    def from_loose(cls, id_: str, content: bytes) -> "GitObject":
+        """Returns the object that git keeps in a file with this content."""
+        try:
+            header, _, data = zlib.decompress(content).partition(b"\0")
+        except zlib.error:
+            raise GitError(f"The object {id_} is damaged.") from None
+        return cls(id_, header.partition(b" ")[0].decode(), data)
+
+    def to_loose(self) -> bytes:
         """Returns the content of the file in which git keeps the object."""
-        level = 1 if len(self.data) <= _MAX_COMPRESSED_BYTES else 0
+        level = 1 if len(self.data) in _SIZES_TO_COMPRESS else 0
         return zlib.compress(_header(self.kind, self.data) + self.data, level)
 
-
-class ObjectFolder:
-    """A git object folder that holds exactly the objects that it was last asked to."""
-
-    def __init__(self, path: Path, listing: Path) -> None:
-        self.path = path
-        self._listing = listing  # of the objects; it is missing while they are being changed
-
-    def ids(self) -> list[str]:
-        """Returns the ids of the objects, or none if the last change was interrupted."""
-        with suppress(FileNotFoundError):
-            return self._listing.read_text().split() if self.path.is_dir() else []
-        return []
-
-    def files_without(self, ids: Collection[str]) -> list[str]:
-        """Returns the relative paths of the folder's files, but for those of these objects."""
-        loose = (f"{id_[:2]}/{id_[2:]}" for id_ in self.ids() if id_ not in ids)
-        return [*loose, *(f"pack/{name}" for name in names_in(self.path / "pack"))]
-
-    def hold_only(self, repo: Repository, trees: Collection[str], own: Sequence[GitObject]) -> None:
-        """Makes the folder hold these trees of the repo with their contents, and `own` objects."""
-        listed = stored_git(repo)("rev-list", "--objects", "--no-object-names", *trees, "--").line
-        wanted, held = {*listed.split(), *(each.id for each in own)}, set(self.ids())
-        self._listing.unlink(missing_ok=True)
-        if not held:
-            remove(self.path)
-            (self.path / "pack").mkdir(parents=True)
-        for id_ in held - wanted:
-            with suppress(FileNotFoundError):
-                os.unlink(_file_of(self.path, id_))
-        missing = wanted - held
-        for each in own:
-            if each.id in missing:
-                missing.remove(each.id)
-                self._write(each.id, each.compressed())
-        self._copy(repo, missing)
-        (staged := self._listing.with_suffix(".tmp")).write_text("\n".join(wanted))
-        staged.replace(self._listing)
-
-    def _copy(self, repo: Repository, ids: Collection[str]) -> None:
-        packed = []
-        for id_ in ids:
-            if content := _loose_file(repo, id_):
-                self._write(id_, content)
-            else:
-                packed.append(id_)
-        for start in range(0, len(packed), _BATCH):
-            batch = packed[start : start + _BATCH]
-            for id_, found in zip(batch, read_objects(repo, batch), strict=True):
-                if found is None:
-                    raise GitError(f"The repo lacks the object {id_}.")
-                self._write(id_, found.compressed())
-
-    def _write(self, id_: str, content: bytes) -> None:
-        path = _file_of(self.path, id_)
-        if not os.path.isdir(folder := os.path.dirname(path)):
-            os.mkdir(folder)
-        with open(path, "wb") as file:
-            file.write(content)
+    def entries(self) -> list[tuple[bytes, bytes, bytes]]:
+        """Returns the mode, the name and the binary id of each entry of a tree."""
+        return re.findall(rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(self.id) // 2), self.data)
 
 
 def stored_git(repo: Repository) -> Git:
@@ -108,14 +58,24 @@ def stored_git(repo: Repository) -> Git:
 
 
 def read_object(repo: Repository, name: str) -> GitObject:
-    """Returns an object of the repo. A recent one has a file of its own, and so needs no git."""
-    if _OBJECT_ID.fullmatch(name) and (content := _loose_file(repo, name)):
-        with suppress(zlib.error):
-            header, _, data = zlib.decompress(content).partition(b"\0")
-            return GitObject(name, header.split()[0].decode(), data)
-    if found := next(read_objects(repo, [name])):
-        return found
-    raise GitError(f"The repo lacks the object {name}.")
+    """Returns the object with this id or name. Raises GitError if the repo lacks it."""
+    return next(required_objects(repo, [name]))
+
+
+def required_objects(repo: Repository, names: Iterable[str]) -> Iterator[GitObject]:
+    """Yields the objects in any order. A recent one has a file of its own, and so needs no git."""
+    packed = []
+    for name in names:
+        if _OBJECT_ID.fullmatch(name) and (content := _loose_file(repo, name)):
+            yield GitObject.from_loose(name, content)
+        else:
+            packed.append(name)
+    for start in range(0, len(packed), _BATCH):
+        batch = packed[start : start + _BATCH]
+        for name, found in zip(batch, read_objects(repo, batch), strict=True):
+            if found is None:
+                raise GitError(f"The repo lacks the object {name}.")
+            yield found
 
 
 def read_objects(repo: Repository, names: Sequence[str]) -> Iterator[GitObject | None]:
@@ -135,14 +95,45 @@ def read_objects(repo: Repository, names: Sequence[str]) -> Iterator[GitObject |
         yield GitObject(id_, kind, answer[start : position - 1])
 
 
+def tree_without(repo: Repository, tree: str, paths: Collection[str]) -> list[GitObject]:
+    """Returns the trees that are needed to leave these files out of `tree`, with the root last."""
+    folders, left_out = folders_of(paths), set(paths)
+    found, level = dict[str, GitObject](), {"": tree}
+    while level:  # a level at a time, since each read may start git
+        read = {each.id: each for each in required_objects(repo, set(level.values()))}
+        found |= {path: read[id_] for path, id_ in level.items()}
+        level = {
+            inner: binary_id.hex()
+            for path in level
+            for mode, name, binary_id in found[path].entries()
+            if int(mode, 8) == TREE_MODE and (inner := _joined(path, name)) in folders
+        }
+    made: dict[str, GitObject] = {}
+    for path in reversed(found):
+        rows = []
+        for mode, name, binary_id in found[path].entries():
+            if inner_tree := made.get(inner := _joined(path, name)):
+                if inner_tree.data:
+                    rows.append(b"%s %s\0%s" % (mode, name, bytes.fromhex(inner_tree.id)))
+            elif inner not in left_out or int(mode, 8) == TREE_MODE:
+                rows.append(b"%s %s\0%s" % (mode, name, binary_id))
+        made[path] = GitObject.new("tree", b"".join(rows), repo.object_format)
+    return list(made.values())
+
+
+def _joined(folder: str, name: bytes) -> str:
+    return f"{folder}/{os.fsdecode(name)}" if folder else os.fsdecode(name)
+
+
 def _loose_file(repo: Repository, id_: str) -> bytes:
     """Returns the content of the object's own file, or nothing if it is in a pack."""
-    with suppress(OSError), open(_file_of(f"{repo.git_folder}/objects", id_), "rb") as file:
+    with suppress(OSError), open(loose_path(f"{repo.git_folder}/objects", id_), "rb") as file:
         return file.read()
     return b""
 
 
-def _file_of(folder: Path | str, id_: str) -> str:
+def loose_path(folder: Path | str, id_: str) -> str:
+    """Returns the path of the file in which an object folder keeps one object."""
     return f"{folder}/{id_[:2]}/{id_[2:]}"
 
 

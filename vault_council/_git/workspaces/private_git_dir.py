@@ -32,6 +32,7 @@ protectHFS = true
 [extensions]
 objectFormat = {object_format}
 """
+_PLAIN_RUN = re.compile(r"[a-z0-9._-]+")
 SUBMODULE_MODE = "160000"
 _READ_BY_SETUP = (
     *DEPENDENCY_FILES,
@@ -141,24 +142,20 @@ class PrivateGitDir:
 
     def clear_locks(self) -> None:
         """Removes git's lock files. One action at a time uses a workspace, so any lock is stale."""
-        for name in ("index", "scratch", "draft", "linked"):
+        for name in ("index", "scratch", "draft"):
             (self._state / f"{name}.lock").unlink(missing_ok=True)
 
-    def with_index_copy(self, index: Path | None = None) -> Git:
+    def with_index_copy(self) -> Git:
         """Returns a Git that works on a fresh copy of the index, leaving the real one unchanged."""
         (file := self._state / "draft").unlink(missing_ok=True)
-        if (index := index or self._state / "index").exists():
+        if (self._state / "index").exists():
             # Keep its time, which git compares with files.
-            shutil.copy2(index, file)
+            shutil.copy2(self._state / "index", file)
         return self.git.with_env(GIT_INDEX_FILE=str(file))
 
-    def shown_tree(self, export: Export) -> str:
-        """Returns the export's tree without its withheld files, or "" if none is withheld.
-
-        It also prepares `shown_index`.
-        """
-        index, linked = self.git, self._state / "linked"
-        linked.unlink(missing_ok=True)
+    def prepare_shown_index(self, export: Export) -> None:
+        """Makes `shown_index` match the export."""
+        (linked := self._state / "linked").unlink(missing_ok=True)
         if links := [
             Change(path, SUBMODULE_MODE, commit)
             for path, commit in export.submodules.items()
@@ -166,25 +163,17 @@ class PrivateGitDir:
         ]:
             _apply(self.with_index_copy(), links)
             (self._state / "draft").replace(linked)
-            index = self.git.with_env(GIT_INDEX_FILE=str(linked))
-        return index("write-tree", "--missing-ok").line if export.withheld else ""
 
     def shown_index(self) -> Path:
         """Returns an index of the export that, unlike our own, also lists the submodules."""
         linked = self._state / "linked"
         return linked if linked.exists() else self._state / "index"
 
-    def shown_tree_of(self, tree: str, export: Export, hide: Sequence[str]) -> str:
-        """Returns another tree without the files that `hide` matches, or "" if it matches none."""
-        if not hide:
-            return ""
-        changes = self._changes(export.tree, tree)
+    def withheld_in(self, tree: str, export: Export, hide: Sequence[str]) -> set[str]:
+        """Returns the paths that `hide` matches in the export or in another tree."""
+        changes = self._changes(export.tree, tree) if hide else []
         added = [each for each in changes if not (each.is_edit or each.is_deletion)]
-        if not (withheld := {*export.withheld, *self._matching(added, hide)}):
-            return ""
-        index = self.with_index_copy(self.shown_index())
-        _apply(index, [each for each in changes if each.path not in withheld])
-        return index("write-tree", "--missing-ok").line
+        return {*export.withheld, *self._matching(added, hide)}
 
     def with_changes(self, tree: str, changes: Sequence[Change]) -> str:
         """Returns the tree that results from applying the changes to `tree`."""
@@ -226,7 +215,7 @@ class PrivateGitDir:
 
     def _matching(self, added: list[Change], globs: Sequence[str]) -> set[str]:
         """Returns the added paths that match the globs, ignoring case."""
-        if not (added and globs):
+        if not any(_may_match(f"{self._prefix}{each.path}", globs) for each in added):
             return set()
         _apply(scratch := self._with_empty_index(), added, self._prefix)
         matching = ("-c", "core.ignoreCase=true", "ls-files", "--cached", "--ignored", "-z")
@@ -280,6 +269,16 @@ def changes_in(raw_diff: Output) -> list[Change]:
             map(str.split, rows[::2]), rows[1::2], strict=True
         )
     ]
+
+
+def _may_match(path: str, globs: Sequence[str]) -> bool:
+    """Returns False if no glob can match the path, which saves starting git twice to ask.
+
+    A path can only match if it contains each run of plain characters in the glob. We look no
+    further than a bracket or a backslash.
+    """
+    starts = (re.split(r"[\[\\]", glob.lower())[0] for glob in globs if not glob.startswith("!"))
+    return any(all(run in path.lower() for run in _PLAIN_RUN.findall(each)) for each in starts)
 
 
 def _apply(git: Git, changes: Sequence[Change], prefix: str = "") -> None:
