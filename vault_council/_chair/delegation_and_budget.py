@@ -14,10 +14,10 @@ from vault_council._core.facts import Facts
 from vault_council._errors import CouncilError
 from vault_council._executors.manifest import manifests
 from vault_council._executors.rules import routing
-from vault_council._git.detect_commands import detect_commands
 from vault_council._git.repository import repository
 from vault_council._git.rules.scope import caseless_matcher, hidden_globs
 from vault_council._notes.kinds import Project
+from vault_council._project_commands.detect import detect_commands
 from vault_council._snapshot.find_vault import find_project
 from vault_council._snapshot.session import Session
 from vault_kit import clock
@@ -153,7 +153,7 @@ def analyze(session: Session, project: str | None) -> dict[str, object]:
     paths = [path for path in listing.fields if not hidden(path)]
     languages = Counter(filter(None, (_LANGUAGES.get(splitext(path)[1]) for path in paths)))
     layout = Counter("".join(path.partition("/")[:2]) for path in paths)
-    guessed = detect_commands(repo.path)
+    guessed = detect_commands(repo, settings.base)
     return {
         "base": settings.base,
         "files_by_language": most_common(languages, 10),

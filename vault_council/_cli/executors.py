@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -32,14 +33,16 @@ def doctor(
         bool, typer.Option("--json", help="Print JSON for a bug report: no secret or note text.")
     ] = False,
 ) -> None:
-    """Check the vault, the sandbox and every executor. Exits 1 if something stops work."""
+    """Check the vault, sandbox and executors, and try the gates. Exits 1 if work is stopped."""
     from vault_council._install.doctor.examine import as_bug_report, examine, examine_live
+    from vault_council._install.doctor.project_commands import try_commands
 
     with session_in(vault) as session:
         findings = examine(session, refresh=refresh or live)
         if not as_json:
             _show(findings)
-        for finding in examine_live(session) if live else ():
+        trials = try_commands(session, _ignore if as_json else _show_progress, refresh=refresh)
+        for finding in chain(trials, examine_live(session) if live else ()):
             findings.append(finding)
             if not as_json:
                 _show([finding])
@@ -139,5 +142,15 @@ def list_accounts(vault: VaultOption = None) -> None:
 def _show(findings: list["DoctorFinding"]) -> None:
     for each in findings:
         say(f"{each.level:8}{each.subject}: {each.text}")
+        for line in each.output.splitlines():
+            say(f"{'':8}  | {line}")
         if each.mend:
             say(f"{'':8}  → {each.mend}")
+
+
+def _show_progress(line: str) -> None:
+    say(f"{'':8}{line}")
+
+
+def _ignore(line: str) -> None:
+    """Shows no progress, which would spoil the JSON."""

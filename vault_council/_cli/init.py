@@ -2,12 +2,18 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from vault_council._cli.common import VaultOption, is_interactive, say, session_in
 from vault_council._errors import CouncilError
+from vault_kit.inert import printable
+
+if TYPE_CHECKING:
+    from vault_council._install.init import Initialised
+    from vault_council._notes.kinds import Project
+    from vault_council._snapshot.session import Session
 
 app = typer.Typer()
 
@@ -25,15 +31,10 @@ def init(
 
     with session_in(_choose_vault(vaults_to_offer(vault))) as session:
         done = initialise(session, repo.expanduser(), name, find_clis=True)
+        _show_what_was_done(done, session.home.vault)
+        if done.project:
+            _offer_trial(session, done.name, done.project)
         snapshot = session.snapshot()
-    say(f"The project {done.name} in {session.home.vault} is bound to {done.repo}.")
-    if done.project:
-        for field in ("base", "setup", "gates"):
-            say(f"  {field}: {_shown(getattr(done.project, field))}")
-    if done.executors:
-        say(f"  executors: {', '.join(done.executors)}")
-    for fault in done.faults:
-        say(fault)
     if not snapshot.catalog.executor_notes:
         say("No coding agent was found. Install Codex or Claude Code, and run this again.")
     if pending(snapshot.catalog, snapshot.allowed):
@@ -113,6 +114,31 @@ def demo(
         say(f"\nOpen {home.vault} as a vault in Obsidian, and set this task to ready:")
         say(open_link(draft))
         keep_watching(home)
+
+
+def _show_what_was_done(done: "Initialised", vault: Path) -> None:
+    say(f"The project {done.name} in {vault} is bound to {done.repo}.")
+    if done.project:
+        for field in ("base", "setup", "gates"):
+            say(f"  {field}: {_shown(getattr(done.project, field))}")
+    if done.executors:
+        say(f"  executors: {', '.join(done.executors)}")
+    for line in (*done.remarks, *done.faults):
+        say(line)
+
+
+def _offer_trial(session: "Session", name: str, project: "Project") -> None:
+    """On a terminal, asks whether to try the proposed commands, and does so."""
+    from vault_council._install.try_proposal import try_proposal
+
+    if project.setup or project.gates:
+        question = f"Try these commands on {project.base} now, in a copy of the repo?"
+        if is_interactive() and typer.confirm(printable(question), default=True):
+            project = try_proposal(session, name, say)
+        else:
+            say("These commands have not been tried. To try them, run `council doctor`.")
+    if not project.gates:
+        say("The project has no gates. Add `gates` to its note, and run `council allow`.")
 
 
 def _demo_meeting(folder: Path) -> None:

@@ -10,12 +10,13 @@ from vault_council._core.facts import Problem
 from vault_council._daemon.decide import decide
 from vault_council._errors import CouncilError
 from vault_council._git.command import Git, GitError
-from vault_council._git.detect_commands import detect_commands
+from vault_council._git.repository import repository
 from vault_council._install.find_and_install_agents import add_executors
 from vault_council._install.vault_files import install_kit
 from vault_council._notes.allowed import Allowed, save_allowed
 from vault_council._notes.catalog import ROOT, SHARED_FOLDERS
 from vault_council._notes.kinds import FORMAT, Project
+from vault_council._project_commands.detect import detect_commands
 from vault_council._reporting import chair_start_summary, inbox_notices
 from vault_council._reporting.generated_notes import savings_of
 from vault_council._resources import render
@@ -38,6 +39,7 @@ class Initialised:
     project: Project | None = None  # None if the project's note already existed
     # the executors whose notes were just written
     executors: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # which commands were not proposed, and why
     faults: list[str] = field(default_factory=list)  # why any of the kit's files were not installed
 
 
@@ -88,7 +90,8 @@ def _write_digest(session: Session) -> None:
 
 def _project_note(done: Initialised, allowed: Allowed) -> dict[str, str]:
     """Builds and allows the note of a new project, and returns its text by its path."""
-    proposal = detect_commands(done.repo)
+    proposal = detect_commands(repository(done.repo), allowed.bases[done.name])
+    done.remarks = proposal.remarks
     properties: Changes = {
         "council": "project",
         "id": done.name,

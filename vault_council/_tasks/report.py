@@ -25,6 +25,7 @@ from vault_council._snapshot.vault import Vault
 from vault_council._tasks import report_race_and_panel
 from vault_council._tasks.attempt_result import MAX_LISTED
 from vault_council._tasks.record import AttemptRecord
+from vault_council._tasks.rules.failure_cause import advice_on
 from vault_council._tasks.rules.gates import gating_digest
 from vault_council._tasks.rules.lifecycle import is_redirected
 from vault_council._tasks.start import wording_of
@@ -138,6 +139,7 @@ def _body(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> str
         run=run,
         figures=_figures(run),
         question=_ask(vault, folder, task, run) if found.question else None,
+        likely_cause=advice_on(found, sandboxed=run.access is not None),
         max_listed=MAX_LISTED,
         widen=WIDEN,
         end_of_diffs=END_OF_DIFFS,

@@ -30,6 +30,7 @@ class DoctorFinding:
     public_text: str = ""  # replaces `text` in a bug report, if that names something private
     public_subject: str = ""
     stops_work: bool = False
+    output: str = ""  # of a command that failed; a bug report leaves it out
 
 
 def for_a_bug_report(
@@ -46,5 +47,5 @@ def for_a_bug_report(
         "level": finding.level,
         "subject": finding.public_subject or finding.subject,
         "text": clean(finding.public_text or finding.text),
-        "mend": clean(finding.mend),
+        "mend": "" if finding.output else clean(finding.mend),  # it may quote that output
     }

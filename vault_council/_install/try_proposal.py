@@ -1,0 +1,60 @@
+"""Tries the commands that `council init` has just proposed, and drops those that fail."""
+
+from textwrap import indent
+
+from vault_council._calls.record import ProjectContext
+from vault_council._install.command_trial import CommandTrial, FailedCommand, Tell
+from vault_council._notes.allowed import load_allowed, save_allowed
+from vault_council._notes.catalog import ROOT
+from vault_council._notes.kinds import Project
+from vault_council._project_commands.rules.likely_cause import Cause
+from vault_council._snapshot.session import Session
+from vault_kit.edit import Changes, set_properties
+
+
+def try_proposal(session: Session, name: str, tell: Tell) -> Project:
+    """Removes the failing commands from a new project's note, and returns its settings.
+
+    A failure to reach the network says nothing about a command, so that command is kept.
+    """
+    allowed = load_allowed(session.home)
+    proposed = project = allowed.projects[name]
+    tries_again, is_unproven = True, False
+    while tries_again and (project.setup or project.gates):
+        site = ProjectContext(repo=allowed.repos[name], project=project, privacy="internal")
+        if caveat := session.job_runner.sandbox_policy.of(site).caveat:
+            tell(caveat)
+        tries_again = False
+        for failed in CommandTrial(session.job_runner, site, tell).failures():
+            tell(f"Failed: {failed.command}")
+            tell(indent(failed.output or "It printed nothing.", "  | ", lambda line: True))
+            tell(f"Likely cause: {failed.advice}")
+            if failed.cause and failed.cause.kind is Cause.NETWORK:
+                tell("It is kept. To try it again, run `council doctor`.")
+                is_unproven = True
+                continue
+            project = _without(project, failed)
+            tell(f"Dropped from {'setup' if failed.is_setup else 'gates'}: {failed.command}")
+            tries_again = project.setup != site.project.setup  # no gate has run yet
+    if project != proposed:
+        _store(session, name, project)
+    if project.gates and not is_unproven:
+        which = "The commands" if project == proposed else "The remaining commands"
+        tell(f"{which} pass on {project.base}.")
+    return project
+
+
+def _without(project: Project, failed: FailedCommand) -> Project:
+    field = "setup" if failed.is_setup else "gates"
+    kept = tuple(each for each in getattr(project, field) if each != failed.command)
+    return project.model_copy(update={field: kept})
+
+
+def _store(session: Session, name: str, project: Project) -> None:
+    """Writes the commands to the note, and allows them."""
+    changes: Changes = {"setup": list(project.setup), "gates": list(project.gates)}
+    session.vault.update(f"{ROOT}/{name}/{name}.md", lambda text: set_properties(text, changes))
+    allowed = load_allowed(session.home)
+    commands = {"setup": project.setup, "gates": project.gates}
+    allowed.projects[name] = allowed.projects[name].model_copy(update=commands)
+    save_allowed(session.home, allowed)
