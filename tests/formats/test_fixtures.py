@@ -74,7 +74,7 @@ def test_it_opens_whole_runs_nothing_again_and_all_that_waits_can_go_on(old):
 
 
 @pytest.mark.parametrize(
-    "name", ["store/allowed", "store/runs/T-002", "store/meetings/M-001", "seen/*"]
+    "name", ["store/allowed", "store/runs/T-002", "store/meetings/M-001", "store/seen/*"]
 )
 def test_a_record_with_a_field_that_we_do_not_know_is_refused_and_kept(old, name):
     with old.home.daemon_lock():  # which moves the records into the store, byte for byte

@@ -23,10 +23,8 @@ def compare_with_a_fresh_survey(world, snapshot):
     with tempfile.TemporaryDirectory(dir=world.home.vault.parent) as folder:
         home = copy.copy(world.home)
         home.root, home.cache = Path(folder), Path(folder, "cache")
-        # These are no caches: they alone know an id that is not yet in its note.
+        # This is no cache: it alone knows an id that is not yet in its note.
         shutil.copytree(world.home.root / "store", home.root / "store")
-        if (seen := world.home.root / "seen").exists():
-            shutil.copytree(seen, home.root / "seen")
         vault = Vault(home, 0)
         vault.take_in(vault.index.rescan())
         gatherer = SnapshotBuilder(

@@ -38,6 +38,15 @@ def enter(press):
     time.sleep(0.5)  # Codex takes keys under 120 ms apart for a paste, in which Enter sends nothing
 
 
+def go_on_chatting(folder):
+    command = sys.executable, "-m", "vault_council", "open", "T-001", "--chat"
+    with terminal(folder, *command) as (screen, press):
+        wait_for(lambda: "Finished." in screen(), screen)
+        press("Are you there")
+        wait_for(lambda: "Are you there" in screen(), screen)
+        wait_for(lambda: enter(press) or "Here I am." in screen(), screen)
+
+
 def as_if_used_before(world, name):
     """The person has been through the CLI's welcome, and trusts their repo."""
     if name == "codex":
@@ -73,12 +82,7 @@ def test_the_person_goes_on_from_the_conversation(
 
         as_if_used_before(world, name)
         model.play(*first, {"say": "Here I am."})
-        command = sys.executable, "-m", "vault_council", "open", "T-001", "--chat"
-        with terminal(tmp_path, *command) as (screen, press):
-            wait_for(lambda: "Finished." in screen(), screen)
-            press("Are you there")
-            wait_for(lambda: "Are you there" in screen(), screen)
-            wait_for(lambda: enter(press) or "Here I am." in screen(), screen)
+        go_on_chatting(tmp_path)
         said = next(each for each in model.requests() if "Are you there" in each)
         assert all(text in said for text in ("pelican", "Finished.", "open/T-001"))
     assert not os.path.exists(Path.home() / f".{name}/planted")
@@ -102,12 +106,7 @@ def test_the_chat_is_lent_a_renewed_token(make_world, tmp_path, name):
         model.server.expire()
         sign_in(Path.home(), seconds_left=-60)
         as_if_used_before(world, name)
-        command = sys.executable, "-m", "vault_council", "open", "T-001", "--chat"
-        with terminal(tmp_path, *command) as (screen, press):
-            wait_for(lambda: "Finished." in screen(), screen)
-            press("Are you there")
-            wait_for(lambda: "Are you there" in screen(), screen)
-            wait_for(lambda: enter(press) or "Here I am." in screen(), screen)
+        go_on_chatting(tmp_path)
     assert (model.server.refreshes, model.server.refresh_token in file.read_text()) == (1, True)
     (seen,) = Path(os.environ["COUNCIL_HOME"]).glob(f"sign-ins/*/mirror/{file.name}")
     assert "refresh-" not in seen.read_text()

@@ -71,7 +71,7 @@ class SnapshotBuilder:
         self._job_runner = job_runner
         self._remember = remember
         self._machine = this_machine().name
-        self._last_seen = LastSeen(vault.home.root / "seen")
+        self._last_seen = LastSeen(vault.home)
         self._has_gathered = False
         self._unstarted: Unstarted = {}
         self.named_files: dict[str, bool] = {}  # whether each file that a task names exists

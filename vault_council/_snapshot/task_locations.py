@@ -6,12 +6,11 @@ not yet numbered. A record holds a hundred tasks, so that a change to one rewrit
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from pathlib import Path
 
 from pydantic import BaseModel
 
 from vault_council._core.task_identity import TaskLocation, shard_of
-from vault_council._state.home import Store
+from vault_council._state.home import VaultHome
 
 _ENDINGS = [f"{number:02}" for number in range(100)]
 
@@ -23,8 +22,8 @@ class TaskLocations(BaseModel):
 class LastSeen:
     """Reads and updates task locations, and loads only the records that live tasks need."""
 
-    def __init__(self, folder: Path) -> None:
-        self._store = Store(folder, TaskLocations)
+    def __init__(self, home: VaultHome) -> None:
+        self._store = home.store(TaskLocations, "seen")
         self.forget()
 
     def forget(self) -> None:

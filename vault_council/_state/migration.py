@@ -21,6 +21,7 @@ _RECORDS = (
     "allowed.json",  # deleted first, since without it the old release starts no work
     *("kit.json", "service.json", "service-access.json", "told.json", "last-id"),
     *("runs", "plans", "meetings", "merges", "pulls", "holds", "rests", "remote", "queues"),
+    "seen",
 )
 _CACHES = ("probes", "cursors", "collected")  # these are made again in `cache/`
 
