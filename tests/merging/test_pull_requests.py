@@ -1,6 +1,7 @@
 """`merge: pr`, against a real bare remote and a stand-in for gh."""
 
 import os
+import re
 
 import pytest
 
@@ -179,7 +180,36 @@ def test_trouble_with_gh_or_the_remote_is_told_and_loses_nothing(world, github):
     github.git("branch", "council/T-001", "main")
     teammate_pushes(github, "council/T-001", {"theirs": ""})
     world.run()
-    assert "has commits that are not on this task's branch" in task["why"]
+    assert "origin/council/T-001 is someone else's branch" in task["why"]
     github.git("branch", "-D", "council/T-001")
     world.run()
     assert len(github.pulls) == 1
+
+
+def test_two_teammates_get_two_pull_requests(make_world, world, github):
+    git(world.folder, "clone", "--quiet", github.remote, "their repo")
+    teammate = make_world(vault="their vault", repo="their repo")
+    teammate.executor()
+    teammate.configure(merge="pr")
+    mine = proposed(world, "Fixes GH-12, ask @someone", "touch mine")
+    [pushed] = github.pulls
+    text = pushed["title"] + github.git("log", "council/T-001")
+    assert ("GH-12" in text, "@someone" in text) == (False, False)
+    assert "Fixes GH-12, ask @someone" in github.git("log", "council/T-001").replace("\u200b", "")
+
+    theirs = proposed(teammate, "Theirs", "touch theirs")
+    assert github.pulls == [pushed]
+    assert "branch_prefix" in theirs["why"]
+    [notice] = teammate.inbox("notice")
+    prefix = re.search(r"branch_prefix: (\S+/)", notice.text)[1]
+    teammate.project.set(branch_prefix=prefix)
+    teammate.run()
+    assert [each["headRefName"] for each in github.pulls] == ["council/T-001", f"{prefix}T-001"]
+    assert (github.pulls[0], teammate.inbox("notice")) == (pushed, [])
+
+    # An open pull request stays on its branch when the prefix changes.
+    world.project.set(branch_prefix="mine/")
+    github.squash(1)
+    world.run()
+    teammate.run()
+    assert (mine["status"], theirs["status"], len(github.pulls)) == ("merged", "approved", 2)

@@ -152,6 +152,9 @@ class FakeGit:
             commit = self.commits[args[-1]]
             named = re.findall(r"^Council-Commit: (.*)$", commit.message, re.MULTILINE)
             return " ".join([commit.tree, *named])
+        if "--format=%(trailers:key=Council-Commit,valueonly)" in args:
+            messages = (self.commits[each].message for each in self._git_rev_list(args[-1]).split())
+            return "\n".join(re.findall(r"^Council-Commit: (.*)$", "\n".join(messages), re.M))
         if "--patch" not in args or "--format=" not in args:
             return None
         commits = self._git_rev_list("--no-merges", args[-1]).split()

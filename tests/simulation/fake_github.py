@@ -61,7 +61,11 @@ class FakeGitHub:
     def latest(self, branch):
         self._maybe_fail()
         pull = next((each for each in self.pulls[::-1] if each.branch == branch), None)
-        return pull and _as_gh_lists_it(pull)
+        return pull and _as_gh_shows_it(pull)
+
+    def view(self, number):
+        self._maybe_fail()
+        return _as_gh_shows_it(self.pulls[number - 1])
 
     def create(self, branch, base, title, body):
         self._maybe_fail()
@@ -149,7 +153,7 @@ class FakeGitHub:
         self._react_soon(pull)
 
 
-def _as_gh_lists_it(pull):
+def _as_gh_shows_it(pull):
     review = {"author": {"login": "ann"}, "authorAssociation": "MEMBER", "body": "Not so."}
     reviews = [
         review | {"state": "CHANGES_REQUESTED", "commit": {"oid": commit}}
@@ -162,7 +166,7 @@ def _as_gh_lists_it(pull):
         "state": pull.state,
         "body": pull.body,
         "headRefOid": pull.head,
-        "isCrossRepository": False,
+        "headRefName": pull.branch,
         "mergeCommit": {"oid": pull.merge_commit} if pull.merge_commit else None,
         "reviews": reviews,
         "statusCheckRollup": [{"name": "ci", "conclusion": conclusion}],

@@ -33,7 +33,7 @@ def daemon_of(world):
         threads=Pool(world.clock),
         hold_seconds=0,
         watcher=SimulatedWatcher,
-        github=lambda repo: world.github,
+        github=lambda repo, remote: world.github,
     )
 
 

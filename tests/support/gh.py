@@ -67,30 +67,35 @@ class GitHub:
         match args:
             case ("pr", "list", *_):
                 found = [each for each in self.pulls if each["headRefName"] == options["head"]]
-                print(
-                    json.dumps([{f: each[f] for f in options["json"].split(",")} for each in found])
-                )
+                print(json.dumps([_fields(each, options["json"]) for each in found]))
+            case ("pr", "view", number, *_):
+                print(json.dumps(_fields(self.pulls[int(number) - 1], options["json"])))
             case ("pr", "create", *_):
-                self._create(options)
-            case ("pr", "edit", number, *_):
-                self.change(int(number), body=sys.stdin.read())
+                print(
+                    self.create(
+                        options["head"], options["base"], options["title"], sys.stdin.read()
+                    )
+                )
+            case ("api", path, "--method=PATCH", *_):
+                self.change(int(path.split("/")[-1]), body=sys.stdin.read())
             case ("api", path, *_):
                 for comment in self.pulls[int(path.split("/")[-2]) - 1]["comments"]:
                     print(json.dumps(comment))
             case _:
                 sys.exit(f"unknown command {args}")
 
-    def _create(self, options):
-        pulls, head = self.pulls, options["head"]
+    def create(self, head, base, title, body):
+        """Opens a pull request, and returns its URL."""
+        pulls = self.pulls
         if any(each["headRefName"] == head and each["state"] == "OPEN" for each in pulls):
             sys.exit(f'a pull request for branch "{head}" already exists')
         pull = {
             "number": len(pulls) + 1,
             "url": f"https://github.example/team/app/pull/{len(pulls) + 1}",
             "state": "OPEN",
-            "title": options["title"],
-            "body": sys.stdin.read(),
-            "baseRefName": options["base"],
+            "title": title,
+            "body": body,
+            "baseRefName": base,
             "headRefName": head,
             "headRefOid": self.git("rev-parse", head),
             "isCrossRepository": False,
@@ -98,7 +103,11 @@ class GitHub:
             **{name: [] for name in ("reviews", "statusCheckRollup", "comments")},
         }
         self._file.write_text(json.dumps([*pulls, pull]))
-        print(pull["url"])
+        return pull["url"]
+
+
+def _fields(pull, names):
+    return {name: pull[name] for name in names.split(",")}
 
 
 if __name__ == "__main__":

@@ -130,7 +130,7 @@ def test_closing_loses_no_file_that_git_is_told_to_hide_and_no_commit_of_a_submo
     world.git("config", "status.showUntrackedFiles", "no")
     world.git("config", "submodule.lib.ignore", "all")
     world.git("branch", "council/T-001")
-    (worktree := Worktree(world.home, "T-001")).add(repository(world.repo))
+    (worktree := Worktree(world.home, "T-001")).add(repository(world.repo), "council/T-001")
     git(worktree.path, *local, "update", "--init")
     for file in (worktree.path / "new", worktree.path / "lib/new"):
         worktree.check_saved()

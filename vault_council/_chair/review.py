@@ -127,7 +127,7 @@ def _diff(session: Session, snapshot: Snapshot, task: TaskFacts, commit: str) ->
     if not commit:
         return ""
     repo, project = repo_with(snapshot, task, commit), snapshot.facts.projects[task.project]
-    fork = repo.fork(task.id) or f"{commit}^"
+    fork = repo.fork(task.branch_name) or f"{commit}^"
     hidden = caseless_matcher(hidden_globs(project.settings.never_share))
     # A commit by hand may hold what no executor could have changed.
     withheld = [each.path for each in repo.changes(fork, commit) if hidden(each.path)]

@@ -121,7 +121,9 @@ def _source_of(session: Session, task: TaskFacts, comment: ReviewComment) -> tup
     snapshot, commit = session.glance(), task.latest.report.commit
     repo, project = repo_with(snapshot, task, commit), snapshot.facts.projects[task.project]
     path = comment.file.strip().removeprefix("./")
-    changed = {each.path for each in repo.changes(repo.fork(task.id) or f"{commit}^", commit)}
+    changed = {
+        each.path for each in repo.changes(repo.fork(task.branch_name) or f"{commit}^", commit)
+    }
     is_hidden = caseless_matcher(hidden_globs(project.settings.never_share))
     is_plain_path = not {"", ".", ".."} & set(path.split("/"))
     data = repo.blob(commit, path, _MAX_SOURCE_BYTES) if is_plain_path else b""

@@ -121,6 +121,8 @@ def _show_what_was_done(done: "Initialised", vault: Path) -> None:
     if done.project:
         for field in ("base", "setup", "gates"):
             say(f"  {field}: {_shown(getattr(done.project, field))}")
+    if done.branch_prefix:
+        say(f"  branch_prefix: {done.branch_prefix}  (someone else uses council/ in this repo)")
     if done.executors:
         say(f"  executors: {', '.join(done.executors)}")
     for line in (*done.remarks, *done.faults):

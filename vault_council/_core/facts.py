@@ -7,7 +7,14 @@ from typing import Any, Literal, Self
 
 from vault_council._core.summaries import Tasks, TaskSummaries
 from vault_council._notes.fields import Privacy
-from vault_council._notes.kinds import Executor, Project, Question, Report, Task
+from vault_council._notes.kinds import (
+    DEFAULT_BRANCH_PREFIX,
+    Executor,
+    Project,
+    Question,
+    Report,
+    Task,
+)
 from vault_council._notes.knowledge_kinds import Decision, Lesson, Plan, Split
 from vault_council._notes.meeting_kinds import Meeting, Minutes
 from vault_council._notes.replies import Answer, Review
@@ -169,11 +176,16 @@ class TaskFacts:
     waits_until: float = 0  # after many unknown errors in a row
     can_repeat: bool = False  # its last attempt met an outage, and can be taken up again here
     branch: Branch = field(default_factory=Branch)
+    branch_prefix: str = DEFAULT_BRANCH_PREFIX
+    branch_is_taken: bool = False  # by someone else, here or on the remote
+    work_is_lost: bool = False  # it was merged, and the base has since been reset
     landing: Landing | None = None
     leased: bool = False
     hold: Hold | None = None
     busy: bool = False  # a slow action on it is under way
     untracked: tuple[str, ...] = ()  # files that it names, and that no executor will get
+    scope_matches_nothing: bool = False  # known only for a draft
+    remote_branch_taken: str = ""  # the name under which its pull request could not be pushed
     delay: str = ""  # why no worker is at its remote job
     stalled: bool = False  # and only a person can change that
     pull: PullRequestFacts | None = None
@@ -190,6 +202,10 @@ class TaskFacts:
         """The number of the last attempt that any record knows."""
         reported = self.attempts[-1].report.attempt if self.attempts else 0
         return max(reported, self.last_run, self.branch.last_attempt)
+
+    @property
+    def branch_name(self) -> str:
+        return self.branch_prefix + self.id
 
     @property
     def author(self) -> str:

@@ -39,6 +39,7 @@ class TaskSummary(NamedTuple):
     privacy: Privacy
     plan: str | None
     scope: tuple[str, ...]
+    branch_prefix: str
     answered_at: float | None  # the time of its latest answer that another task's brief could hold
     events: tuple[Plain, ...]  # these three hold the fields of TrustEvent, Spend and Merge
     spends: tuple[Plain, ...]

@@ -19,6 +19,7 @@ from vault_council._core.task_identity import id_order
 from vault_council._core.user_input import QUIET_SECONDS, SETTLE_SECONDS
 from vault_council._executors.rules import routing
 from vault_council._executors.rules.trust import new_defect
+from vault_council._git.rules.scope import scope_warning
 from vault_council._knowledge.rules import decisions_and_lessons
 from vault_council._meetings.rules.lifecycle import assess_meeting, meeting_edits
 from vault_council._merging.rules.queue import merge_queue
@@ -354,6 +355,8 @@ def _view(task: TaskFacts, state: TaskState, turn: NextStep) -> ShownStatus:
         why = f"{why} {likely_typos(task.page.properties, Task)}".rstrip()
     if task.untracked and state.status in ("draft", "queued", "running"):
         why += f" {untracked_warning(task.untracked)}"
+    if task.scope_matches_nothing and task.note:
+        why += f" {scope_warning(task.note.scope)}"
     if task.outdated:
         why += f" It was briefed with {', '.join(task.outdated)}, now superseded."
     return ShownStatus(state.status, why, state.source, is_merging=bool(state.merge))

@@ -169,7 +169,7 @@ def _prune_merged_refs(home: VaultHome, spared: set[str], before: float) -> Iter
         project = allowed.projects.get(key)
         if base := (project and project.base) or allowed.bases.get(key):
             with suppress(GitError):  # the repo is unavailable, and the inbox says so
-                yield prune_merged(repository(path), base, spared, before)
+                yield prune_merged(repository(path), home.vault, base, spared, before)
 
 
 def _truncate_log(log: Path) -> bool:

@@ -64,5 +64,5 @@ class IdleWork:
             return
         for key in due:
             self._listed_at = now
-            self._listings[key] = self._threads.submit(ask, *places[key])
+            self._listings[key] = self._threads.submit(ask, places[key])
             self._listings[key].add_done_callback(lambda _: self._on_done())

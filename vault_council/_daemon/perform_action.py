@@ -29,6 +29,7 @@ from vault_council._tasks import attempt, report
 from vault_council._tasks import start as task_start
 from vault_council._tasks.activity import last_activity
 from vault_council._tasks.archive import archive
+from vault_council._tasks.branch import claim_branch
 from vault_council._tasks.record import AttemptResult
 
 SlowPart = Callable[[], None]
@@ -75,6 +76,7 @@ class Dispatcher:
                 runs.put(task.id, run)
                 report.reopen_report(self._vault, task.latest, run)
             case do.Start():
+                claim_branch(snapshot.allowed.repos[task.project], task, self._vault.home.vault)
                 run = task_start.attempt(self._vault, snapshot, task, action, run, now)
                 runs.put(task.id, run)
                 report.open_report(self._vault, folder, task, run)
@@ -136,7 +138,7 @@ class Dispatcher:
                     self._vault, task, snapshot.facts, bool(commit)
                 )
                 context = task_start.project_context(task, snapshot)
-                github = self._github(context.repo)
+                github = self._github(context.repo, context.project.remote)
                 return partial(update_pull_request, self._records, github, context, proposal)
             case do.AbandonLanding():
                 return partial(land.abandon, self._job_runner, self._records, task.id)

@@ -2,6 +2,8 @@
 
 Git obeys the settings of each submodule that it enters, and a job may have put one there. So a
 `status` or `diff` of a real checkout must be given `NOT_INTO_SUBMODULES`.
+
+Paths must always follow a `--`. What precedes it is never taken for a path.
 """
 
 import os
@@ -29,6 +31,10 @@ _SETTINGS = (
 # `.gitmodules` would override a setting.
 NOT_INTO_SUBMODULES = "--ignore-submodules=dirty"
 _OPTIONS = [part for setting in _SETTINGS for part in ("-c", setting)]
+# Without a `--`, these take an argument for a path if a file has that name, such as `HEAD`.
+_TAKING_REVISIONS_AND_PATHS = (
+    *("diff", "diff-files", "diff-index", "diff-tree", "log", "reset", "rev-list", "show"),
+)
 _QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
 
 
@@ -76,7 +82,7 @@ class GitProgram:
                 file.seek(0)
             # We pass -C because GitPython runs in the current folder if the given one is missing.
             status, data, errors = runner.execute(
-                [program, "-C", str(folder), *_OPTIONS, *args],
+                [program, "-C", str(folder), *_OPTIONS, *_unambiguous(args)],
                 istream=file,
                 env=env,
                 with_extended_output=True,
@@ -134,6 +140,14 @@ class Git:
         if output.status not in ok:
             raise GitError(f"git says: {' '.join(output.errors.split())[:500].rstrip('.')}.")
         return output
+
+
+def _unambiguous(args: Sequence[str]) -> Sequence[str]:
+    """Returns the arguments with a final `--`, if they hold none and could be taken for paths."""
+    values_of_c = {place + 1 for place, each in enumerate(args) if each == "-c"}
+    words = (each for place, each in enumerate(args) if place not in values_of_c)
+    command = next((each for each in words if not each.startswith("-")), "")
+    return (*args, "--") if command in _TAKING_REVISIONS_AND_PATHS and "--" not in args else args
 
 
 def nul_separated(fields: Iterable[str]) -> bytes:

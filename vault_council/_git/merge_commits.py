@@ -7,7 +7,7 @@ from vault_council._core.wording import some_of
 from vault_council._errors import CouncilError
 from vault_council._git.command import GitError
 from vault_council._git.repository import Repository
-from vault_council._notes.kinds import Project
+from vault_council._notes.kinds import DEFAULT_BRANCH_PREFIX, Project
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,11 @@ class Approved:
     commit: str
     stacked: bool = False
     gates: tuple[str, ...] = ()
+    branch_prefix: str = DEFAULT_BRANCH_PREFIX
+
+    @property
+    def branch(self) -> str:
+        return self.branch_prefix + self.task_id
 
 
 class CannotMerge(Exception):
@@ -42,7 +47,7 @@ def build_merge(
 
     No branch is moved. Raises DoesNotFit if the work cannot be merged.
     """
-    fork, squash = repo.fork(work.task_id), project.merge_style == "squash"
+    fork, squash = repo.fork(work.branch), project.merge_style == "squash"
     if work.stacked and squash:  # a squash brings in none of the stack's history
         merged = repo.merge_own(base, work.commit, fork)
     elif fork is None or fork == base or repo.builds_on(base, fork):

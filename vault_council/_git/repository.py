@@ -1,15 +1,10 @@
 """Reads and writes the person's repository with plumbing commands, leaving their checkout alone.
 
-Besides a task's branch, `council/ID`, we keep these refs under `refs/council/`:
-
-- `offered/ID/N` is the commit of attempt N that passed its gates.
-- `landed/ID/N` is the commit of the base into which that commit was squashed.
-- `snapshots/ID/N` has all of the attempt's edits, including those outside the scope.
-- `forks/ID` is the commit at which the task's own work begins.
-- `red/ID` is the tip of the base at which a gate was found to fail.
+A task's refs are named after its branch. `rules/branch_names.py` lists them.
 """
 
 import os
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -19,12 +14,14 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from vault_council._core.facts import Branch
+from vault_council._git.branch_claims import BranchClaims
 from vault_council._git.command import Git, GitError
+from vault_council._git.rules.branch_names import RefKind, TaskRef, all_refs_of, parse_ref, ref_name
 from vault_council._git.rules.scope import caseless_matcher
+from vault_council._notes.kinds import DEFAULT_BRANCH_PREFIX
 
-_OUR_REF = re.compile(
-    r"refs/(?:heads/council|council/(snapshots|offered|landed|red))/([^/.]+)(?:/(\d+))?"
-)
+_STATE_REFS = (RefKind.BRANCH, RefKind.OFFERED, RefKind.SNAPSHOT, RefKind.BASE_FAILING)
+_PROOFS_OF_A_MERGE = (RefKind.OFFERED, RefKind.LANDED, RefKind.KEPT)
 _LOOSE_REF = re.compile(r"([0-9a-f]{40}|[0-9a-f]{64})\n")
 _NO_IDENTITY = {"NAME": "vault-council", "EMAIL": "vault-council@localhost"}
 SIGNING_SECONDS = 120  # a passphrase dialog that nobody answers would hold up every merge
@@ -62,6 +59,10 @@ class Repository:
         return Path(self.git("rev-parse", "--path-format=absolute", "--git-common-dir").line)
 
     @cached_property
+    def claims(self) -> BranchClaims:
+        return BranchClaims(self.git_folder)
+
+    @cached_property
     def object_format(self) -> str:
         """Returns the name of the repo's hash algorithm: `sha1` or `sha256`."""
         return self.git("rev-parse", "--show-object-format").line
@@ -79,15 +80,15 @@ class Repository:
 
         A ref that moved recently has a file of its own, and reading that avoids starting git.
         """
-        ref = _ref(branch)
+        ref = full_ref(branch)
         with suppress(OSError, ValueError), open(f"{self.git_folder}/{ref}") as file:
             if ".." not in ref and (found := _LOOSE_REF.fullmatch(file.read(100))):
                 return found[1]
         return self.git("show-ref", "--verify", "--hash", ref, ok=(0, 1, 128)).line or None
 
-    def tips_and_fork(self, task_id: str, base: str) -> tuple[str, str | None, str | None]:
+    def tips_and_fork(self, branch: str, base: str) -> tuple[str, str | None, str | None]:
         """Returns the base's tip, the tip of the task's branch, and the task's fork point."""
-        refs = _ref(base), f"refs/heads/council/{task_id}", f"refs/council/forks/{task_id}"
+        refs = full_ref(base), full_ref(branch), ref_name(RefKind.FORK, branch)
         rows = self.git("for-each-ref", "--format=%(refname) %(objectname)", *refs).line.split()
         found = dict(zip(rows[::2], rows[1::2], strict=True))
         return found.get(refs[0]) or self.require_tip(base), found.get(refs[1]), found.get(refs[2])
@@ -106,83 +107,89 @@ class Repository:
         """Returns whether `ancestor` is `commit` or one of its ancestors."""
         return not self.git("merge-base", "--is-ancestor", ancestor, commit, ok=(0, 1)).status
 
-    def refs_stamp(self, base: str) -> list[tuple[int, int]]:
+    def branch_prefixes(self) -> list[str]:
+        """Returns the prefixes that tasks' branches may have in this repo, in any vault."""
+        return list(dict.fromkeys([DEFAULT_BRANCH_PREFIX, *self.claims.prefixes()]))
+
+    def refs_stamp(self, base: str, prefix: str = DEFAULT_BRANCH_PREFIX) -> list[tuple[int, int]]:
         """Returns a value that changes when the base or a task's branch moves. It runs no git."""
+        prefixes = dict.fromkeys([prefix, *self.branch_prefixes()])
+        folders = (posixpath.dirname(f"refs/heads/{each}") for each in prefixes)
         stamp = []
-        for name in (_ref(base), "refs/heads/council", "packed-refs", "reftable"):
+        for name in (full_ref(base), *folders, "packed-refs", "reftable"):
             with suppress(OSError):
                 stat = os.stat(f"{self.git_folder}/{name}")
                 stamp.append((stat.st_mtime_ns, stat.st_ino))
         return stamp
 
-    def task_branches(self, base_tip: str | None, ids: Collection[str] = ()) -> dict[str, Branch]:
-        """Returns the state of these tasks' branches by task id, or of all if `ids` is empty."""
+    def task_branches(self, base_tip: str | None, names: Collection[str] = ()) -> dict[str, Branch]:
+        """Returns the state of these branches by name, or of all if `names` is empty."""
 
-        def under(*folders: str, of: Collection[str] = ids) -> list[str]:
-            ends = [f"/{id_}" for id_ in of] if ids else [""]
-            return [f"refs/{folder}{end}" for folder in folders for end in ends]
+        def patterns(kinds: Sequence[RefKind], branches: Collection[str]) -> list[str]:
+            if not names:
+                return list(map(all_refs_of, kinds))
+            return [ref_name(kind, branch) for kind in kinds for branch in branches]
 
         tips: dict[str, str] = {}
         last: dict[str, int] = {}
         offered: defaultdict[str, dict[int, str]] = defaultdict(dict)
         merged: defaultdict[str, set[int]] = defaultdict(set)
         moved: dict[str, bool] = {}
-        for kind, task_id, number, commit in self._our_refs(
-            *under("heads/council", "council/offered", "council/snapshots", "council/red")
-        ):
-            last[task_id] = max(number, last.get(task_id, 0))
-            if kind == "offered":
-                offered[task_id][number] = commit
-            elif kind is None:
-                tips[task_id] = commit
-            elif kind == "red":
-                moved[task_id] = base_tip not in (None, commit)
+        for (kind, name, number), commit in self._our_refs(*patterns(_STATE_REFS, names)):
+            last[name] = max(number, last.get(name, 0))
+            if kind is RefKind.OFFERED:
+                offered[name][number] = commit
+            elif kind is RefKind.BRANCH:
+                tips[name] = commit
+            elif kind is RefKind.BASE_FAILING:
+                moved[name] = base_tip not in (None, commit)
         if base_tip and offered:
-            for _, task_id, number, _ in self._our_refs(
-                f"--merged={base_tip}", *under("council/offered", "council/landed", of=offered)
-            ):
-                merged[task_id].add(number)
+            proofs = patterns(_PROOFS_OF_A_MERGE, offered)
+            for ref, _ in self._our_refs(f"--merged={base_tip}", *proofs):
+                merged[ref.branch].add(ref.attempt)
         return {
-            id_: Branch(
-                tips.get(id_), number, offered[id_], frozenset(merged[id_]), moved.get(id_, False)
+            name: Branch(
+                tips.get(name),
+                number,
+                offered[name],
+                frozenset(merged[name]),
+                moved.get(name, False),
             )
-            for id_, number in last.items()
+            for name, number in last.items()
         }
 
-    def keep_all_edits(self, task_id: str, attempt: int, commit: str) -> None:
+    def keep_all_edits(self, branch: str, attempt: int, commit: str) -> None:
         """Records the commit that has all of an attempt's edits, even those outside the scope."""
-        self.git("update-ref", f"refs/council/snapshots/{task_id}/{attempt}", commit)
+        self.git("update-ref", ref_name(RefKind.SNAPSHOT, branch, attempt), commit)
 
-    def all_edits(self, task_id: str, attempt: int) -> tuple[str, str]:
+    def all_edits(self, branch: str, attempt: int) -> tuple[str, str]:
         """Returns an attempt's commit with the edits outside the scope, and the one without."""
-        ref = f"refs/council/snapshots/{task_id}/{attempt}"
+        ref = ref_name(RefKind.SNAPSHOT, branch, attempt)
         with_them, without = self.git("rev-parse", ref, f"{ref}^").line.split()
         return with_them, without
 
-    def mark_base_failing(self, task_id: str, base_tip: str | None) -> None:
+    def mark_base_failing(self, branch: str, base_tip: str | None) -> None:
         """Records the tip of the base at which a gate failed. None deletes the record."""
-        ref = f"refs/council/red/{task_id}"
+        ref = ref_name(RefKind.BASE_FAILING, branch)
         self.git("update-ref", *([ref, base_tip] if base_tip else ["-d", ref]))
 
-    def mark_landed(self, task_id: str, attempt: int, commit: str) -> None:
+    def mark_landed(self, branch: str, attempt: int, commit: str) -> None:
         """Records the commit of the base that brought in an attempt's work.
 
         A squash does not descend from the work, so this record is what proves that it was merged.
         """
-        self.git("update-ref", f"refs/council/landed/{task_id}/{attempt}", commit)
+        self.git("update-ref", ref_name(RefKind.LANDED, branch, attempt), commit)
 
-    def has_landed(self, task_id: str, attempt: int, base: str) -> bool:
+    def has_landed(self, branch: str, attempt: int, base: str) -> bool:
         """Returns whether the commit `base` contains this attempt's work, merged or squashed."""
-        refs = (f"refs/council/{kind}/{task_id}/{attempt}" for kind in ("offered", "landed"))
+        refs = (ref_name(kind, branch, attempt) for kind in _PROOFS_OF_A_MERGE)
         return any(self._our_refs(f"--merged={base}", *refs))
 
     def squash_of(self, commit: str, base: str) -> str | None:
         """Returns the commit of the base into which `commit` was squashed, if there is one."""
-        for _, task_id, attempt, _ in self._our_refs(
-            f"--points-at={commit}", "refs/council/offered"
-        ):
-            ref = f"refs/council/landed/{task_id}/{attempt}"
-            for *_, landed in self._our_refs(f"--merged={base}", ref):
+        for offered, _ in self._our_refs(f"--points-at={commit}", all_refs_of(RefKind.OFFERED)):
+            ref = ref_name(RefKind.LANDED, offered.branch, offered.attempt)
+            for _, landed in self._our_refs(f"--merged={base}", ref):
                 return landed
         return None
 
@@ -204,9 +211,9 @@ class Repository:
         """Returns whether `base` contains every commit of `fork`, merge commits aside."""
         return not self.git("rev-list", "--no-merges", "--max-count=1", fork, f"^{base}").line
 
-    def offer(self, task_id: str, attempt: int, commit: str) -> None:
+    def offer(self, branch: str, attempt: int, commit: str) -> None:
         """Records that a commit passed its gates. Only such a commit can be merged."""
-        self.git("update-ref", f"refs/council/offered/{task_id}/{attempt}", commit)
+        self.git("update-ref", ref_name(RefKind.OFFERED, branch, attempt), commit)
 
     def commit(
         self, tree: str, parents: Sequence[str], message: str, at: float, *, sign: bool = False
@@ -241,14 +248,15 @@ class Repository:
 
     def uncommitted(self, base: str, paths: Sequence[str]) -> list[str]:
         """Returns those of the paths that are not in the base's latest commit."""
-        listed = self.git("--literal-pathspecs", "ls-tree", "--name-only", "-z", _ref(base), *paths)
+        listing = ("--literal-pathspecs", "ls-tree", "--name-only", "-z", full_ref(base))
+        listed = self.git(*listing, "--", *paths)
         return [path for path in paths if path not in listed.fields]
 
-    def fork(self, task_id: str) -> str | None:
+    def fork(self, branch: str) -> str | None:
         """Returns the task's fork point: the commit that its branch was last known to build on."""
-        return self.tip(f"refs/council/forks/{task_id}")
+        return self.tip(ref_name(RefKind.FORK, branch))
 
-    def record_fork(self, task_id: str, base: str, commit: str, built_on: str | None) -> str:
+    def record_fork(self, branch: str, base: str, commit: str, built_on: str | None) -> str:
         """Records and returns the commit at which the task's own work begins.
 
         That is normally the merge base. If the base has been rewritten and no longer contains
@@ -260,7 +268,7 @@ class Repository:
             fork = built_on if self.contains(commit, built_on) else fork
         if not fork:
             raise GitError(f"Its branch has no commit in common with {base}.")
-        self.git("update-ref", f"refs/council/forks/{task_id}", fork)
+        self.git("update-ref", ref_name(RefKind.FORK, branch), fork)
         return fork
 
     def changes(self, before: str, after: str) -> list[FileChange]:
@@ -271,10 +279,14 @@ class Repository:
             for added, removed, path in (row.split("\t", 2) for row in rows)
         ]
 
+    def paths(self, commit: str) -> list[str]:
+        """Returns the path of every file in the commit."""
+        return self.git("ls-tree", "-r", "--name-only", "-z", commit).fields
+
     def contents(self, commit: str, globs: Sequence[str]) -> Iterator[str]:
         """Yields the text of each file in the commit that the globs match, ignoring case."""
         matches = caseless_matcher(globs)
-        for path in self.git("ls-tree", "-r", "--name-only", "-z", commit).fields:
+        for path in self.paths(commit):
             if matches(path):
                 yield self.blob(commit, path, _MAX_TEXT_BYTES).decode(errors="replace")
 
@@ -301,18 +313,16 @@ class Repository:
             **{f"GIT_{role}_{key}": value for role in roles for key, value in _NO_IDENTITY.items()}
         )
 
-    def _our_refs(self, *arguments: str) -> Iterator[tuple[str | None, str, int, str]]:
-        """Yields the kind, task id, attempt number and commit of each of our refs that matches.
-
-        For a task's branch the kind is None and the number is 0.
-        """
+    def _our_refs(self, *arguments: str) -> Iterator[tuple[TaskRef, str]]:
+        """Yields each ref of a task that `git for-each-ref` lists, with its commit."""
         listing = self.git("for-each-ref", "--format=%(objectname) %(refname)", *arguments)
         for commit, _, ref in (row.partition(" ") for row in listing.line.split("\n")):
-            if ours := _OUR_REF.fullmatch(ref):
-                yield ours[1], ours[2], int(ours[3] or 0), commit
+            if parsed := parse_ref(ref):
+                yield parsed, commit
 
 
-def _ref(branch: str) -> str:
+def full_ref(branch: str) -> str:
+    """Returns the full name of a branch, or of a ref that is given in full."""
     return branch if branch.startswith("refs/") else f"refs/heads/{branch}"
 
 

@@ -15,7 +15,6 @@ from pathlib import Path
 
 from vault_council._git.command import NOT_INTO_SUBMODULES, Git, GitError
 from vault_council._git.repository import Repository
-from vault_council._git.rules.branch_names import branch_name
 from vault_council._git.stand_in.build import StandIn, base_of
 from vault_council._git.unsafe_settings import running_worktree_code, without_unsafe_filters
 from vault_council._git.workspaces import files
@@ -39,20 +38,19 @@ class Worktree:
 
     def __init__(self, home: VaultHome, task_id: str) -> None:
         self.path = _folder(home) / task_id
-        self._branch = branch_name(task_id)
         self._git = Git(self.path)  # the sandbox keeps jobs from changing the `.git` file
 
     def exists(self) -> bool:
         return (self.path / ".git").exists()
 
-    def add(self, repo: Repository) -> None:
+    def add(self, repo: Repository, branch: str) -> None:
         """Creates the worktree.
 
         The caller must check that the branch is checked out nowhere else. `--force` is needed when
         an earlier worktree at this path was deleted by hand.
         """
         git = without_unsafe_filters(repo.git)
-        git("worktree", "add", "--force", str(self.path), self._branch)
+        git("worktree", "add", "--force", str(self.path), branch)
 
     def check_saved(self) -> None:
         """Raises GitError if removing the worktree could lose work, even in a submodule."""

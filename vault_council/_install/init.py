@@ -9,6 +9,7 @@ from pathlib import Path
 from vault_council._core.facts import Problem
 from vault_council._daemon.decide import decide
 from vault_council._errors import CouncilError
+from vault_council._git.branch_prefixes import prefix_for_a_new_project
 from vault_council._git.command import Git, GitError
 from vault_council._git.repository import repository
 from vault_council._install.find_and_install_agents import add_executors
@@ -37,6 +38,7 @@ class Initialised:
     name: str
     repo: Path
     project: Project | None = None  # None if the project's note already existed
+    branch_prefix: str | None = None  # if the default one is taken
     # the executors whose notes were just written
     executors: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # which commands were not proposed, and why
@@ -61,9 +63,12 @@ def initialise(session: Session, repo: Path, name: str | None, *, find_clis: boo
     if name in catalog.project_notes:
         refuse_newer(catalog, name)
     done = Initialised(name, repo)
+    is_bound = repo in allowed.repos.values()
     allowed.repos[name] = repo
     allowed.bases.setdefault(name, _current_branch(repo))
 
+    if name not in catalog.project_notes and not is_bound:
+        done.branch_prefix = prefix_for_a_new_project(repository(repo), session.home.vault)
     notes = {} if name in catalog.project_notes else _project_note(done, allowed)
     save_allowed(session.home, allowed)
     remember_vault(session.home.vault)
@@ -99,6 +104,7 @@ def _project_note(done: Initialised, allowed: Allowed) -> dict[str, str]:
         "setup": proposal.setup,
         "gates": proposal.gates,
         "merge": "manual",
+        "branch_prefix": done.branch_prefix,
         "max_parallel": Project().max_parallel,
         "format": FORMAT,
         "host": this_machine().name,

@@ -8,8 +8,9 @@ from vault_council._core.facts import Facts, TaskFacts
 from vault_council._core.wording import some_of
 from vault_council._errors import CouncilError
 from vault_council._git.repository import Repository, repository
+from vault_council._notes.kinds import DEFAULT_BRANCH_PREFIX
 from vault_council._snapshot.find_vault import find_project
-from vault_council._snapshot.git_facts import Repos
+from vault_council._snapshot.git_facts import ProjectRepo, Repos
 from vault_council._snapshot.session import Session, refuse_newer
 from vault_council._state.home import this_machine
 from vault_council._tasks.rules.lifecycle import is_merged
@@ -76,10 +77,15 @@ def take_over(session: Session, project: str | None, *, force: bool) -> Takeover
             f"`council init --name {key}` and then `council allow`."
         )
     path = snapshot.allowed.repos[key]
-    if not (found := Repos().facts(path, settings.base)).base_exists:
+    if not (
+        found := Repos().facts(ProjectRepo(path, settings.base, settings.branch_prefix))
+    ).base_exists:
         raise CouncilError(f"{path} cannot be used: {found.error or f'it has no {settings.base}'}.")
     at_risk = list(_at_risk(snapshot.facts, key, repository(path)))
-    names = {"host": settings.host or "another machine", "base": settings.base, "fetch": FETCH}
+    tasks = (each for each in snapshot.facts.live.values() if each.project == key)
+    prefixes = sorted({each.branch_prefix for each in tasks} - {DEFAULT_BRANCH_PREFIX})
+    fetch = " ".join([FETCH, *(f"'+refs/heads/{each}*:refs/heads/{each}*'" for each in prefixes)])
+    names = {"host": settings.host or "another machine", "base": settings.base, "fetch": fetch}
     risks = [
         text.format(ids=some_of(ids), **names)
         for risk, text in _WARNINGS.items()

@@ -113,6 +113,7 @@ def brief(
         "title": title_of(task.page.path),
         "body": inert.without_gaps(body.text).strip().replace("\r\n", "\n"),
         "scope": task.note.scope,
+        "always_in_scope": context.facts.projects[task.project].settings.always_in_scope,
         "gates": commands,
         "has_private_checks": len(commands) < len(gates),
         "limit": _limit_in_words(task, executor, context.facts),

@@ -5,7 +5,6 @@ from dataclasses import replace
 from vault_council._calls.record import ProjectContext
 from vault_council._core.facts import Facts, MeetingFacts, TaskFacts
 from vault_council._errors import CouncilError
-from vault_council._git.rules.branch_names import branch_name
 from vault_council._knowledge.brief import BriefSources
 from vault_council._knowledge.collect_notes import ContextCollector
 from vault_council._knowledge.privacy import PrivacyFilter
@@ -93,7 +92,7 @@ def _briefed(
     if any(stage.reply == "review" for stage in chain.stages):
         filed = filed_prompt(vault.index, facts, folder, given.privacy)
     follow_up = note.follow_up and f"\n# A follow-up question\n\n{without_gaps(note.follow_up)}\n"
-    branch = note.branch or (branch_name(task.id) if task and chain.note.reviews_code else "")
+    branch = note.branch or (task.branch_name if task and chain.note.reviews_code else "")
     unnamed = chain.note.reviews_code and not (branch or note.files)
     return run.replace(
         site=run.site.replace(privacy=given.privacy),

@@ -9,6 +9,7 @@ from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
 from vault_council._merging.pull_request_text import describe, for_github
 from vault_council._merging.pull_requests import PullRequestDraft
+from vault_council._merging.rules.github_references import title_for_commits
 from vault_council._merging.rules.queue import pull_answered
 from vault_council._snapshot.vault import Vault
 from vault_kit.links import title_of
@@ -19,8 +20,10 @@ def approved(task: TaskFacts, facts: Facts) -> Approved:
     assert task.latest
     report, project = task.latest.report, facts.projects[task.project].settings
     title = project.title_in_git(title_of(task.page.path), privacy_of(task))
+    title = title_for_commits(title, task, project)
     about = task.id, report.attempt, title, task.author, report.role
-    return Approved(*about, report.commit, bool(report.stack), gates_of(task, facts))
+    gates = gates_of(task, facts)
+    return Approved(*about, report.commit, bool(report.stack), gates, task.branch_prefix)
 
 
 def pull_request_draft(
@@ -37,4 +40,15 @@ def pull_request_draft(
         for_github(message.partition("\n")[0]),
         without_secrets(description, known_secrets(vault.home)),
     )
-    return PullRequestDraft(work, is_approved, message, *texts, pull_answered(task))
+    reports = [each.report for each in task.attempts[::-1]]
+    urls = [task.pull.url if task.pull else "", *(each.pull_request for each in reports)]
+    return PullRequestDraft(
+        work,
+        is_approved,
+        message,
+        *texts,
+        feedback_from=pull_answered(task),
+        last_url=next(filter(None, urls), ""),
+        new_branch=project.branch_prefix + task.id,
+        own_commits=frozenset([work.commit, *task.branch.offered.values()]),
+    )

@@ -6,13 +6,17 @@ import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
 from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
+from vault_council._git.repository import repository
+from vault_council._merging.github_address import address_of
 
 _TIMEOUT_SECONDS = 60
 _TRUSTED_ASSOCIATIONS = (
@@ -20,7 +24,10 @@ _TRUSTED_ASSOCIATIONS = (
     "MEMBER",
     "COLLABORATOR",
 )  # in a public repo, anyone can leave a review
-_FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
+_FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE", "ACTION_REQUIRED")
+_NO_SUCH_PULL_REQUEST = "Could not resolve to a PullRequest"
+
+Parsed = TypeVar("Parsed")
 
 
 class PullRequestState(StrEnum):
@@ -80,23 +87,36 @@ class CheckStatus(_GhReply):
     """
 
     name: str = ""
+    workflow_name: str = ""
     context: str = ""
+    started_at: str = ""  # always in UTC, so it can be compared as text
     status: str = "COMPLETED"
     conclusion: str | None = None
     state: str = ""
     details_url: str | None = None
     target_url: str | None = None
 
+    @property
+    def has_ended(self) -> bool:
+        return self.status == "COMPLETED" and self.state not in ("PENDING", "EXPECTED")
+
+
+class _Listed(_GhReply):
+    """A pull request, as far as we ask `gh pr list` about it."""
+
+    number: int
+    is_cross_repository: bool
+
 
 class PullRequest(_GhReply):
-    """A pull request, as `gh pr list` reports it."""
+    """A pull request, as `gh pr view` reports it."""
 
     number: int
     url: str
     state: str  # a PullRequestState; any other value counts as closed
     body: str
+    head_ref_name: str
     head_ref_oid: str
-    is_cross_repository: bool
     merge_commit: _CommitRef | None
     reviews: list[PullReview]
     status_check_rollup: list[CheckStatus] | None
@@ -120,49 +140,79 @@ class PullRequest(_GhReply):
         ]
 
     def failed_checks(self) -> list[CheckStatus]:
-        """Returns the failed checks, but only once all have ended, so that one attempt sees all."""
-        checks = self.status_check_rollup or []
-        ended = all(c.status == "COMPLETED" and c.state != "PENDING" for c in checks)
-        return [each for each in checks if ended and (each.conclusion or each.state) in _FAILED]
+        """Returns the failed checks, but only once all have ended, so that one attempt sees all.
+
+        Of a check that was run again, only the latest run counts.
+        """
+        runs = self.status_check_rollup or []
+        # A run that is queued has no time yet.
+        in_order = sorted(runs, key=lambda each: (each.status != "COMPLETED", each.started_at))
+        checks = {(each.workflow_name, each.name, each.context): each for each in in_order}.values()
+        if not all(each.has_ended for each in checks):
+            return []
+        return [each for each in checks if (each.conclusion or each.state) in _FAILED]
 
 
 @dataclass(frozen=True)
 class GitHub:
-    """The pull requests of the GitHub repository that a local repo belongs to."""
+    """The pull requests of the GitHub repository that is a remote of a local repo."""
 
     repo: Path
+    remote: str
 
     def latest(self, branch: str) -> PullRequest | None:
         """Returns the newest pull request from this branch, whether it is open or not."""
-        fields = ",".join(map(to_camel, PullRequest.model_fields))
-        listed = self._gh("pr", "list", f"--head={branch}", "--state=all", f"--json={fields}")
-        try:
-            found = TypeAdapter(list[PullRequest]).validate_json(listed)
-        except ValidationError:
-            raise CouncilError("gh's list of pull requests cannot be read. Upgrade gh.") from None
+        listed = self._pr("list", f"--head={branch}", "--state=all", _fields_of(_Listed))
         # A fork can have a branch of the same name.
-        ours = (each for each in found if not each.is_cross_repository)
-        return max(ours, key=lambda each: each.number, default=None)
+        ours = [each for each in _parsed(list[_Listed], listed) if not each.is_cross_repository]
+        return self.view(max(each.number for each in ours)) if ours else None
+
+    def view(self, number: int) -> PullRequest | None:
+        """Returns a pull request with all its reviews and checks. A list stops at 100 of each."""
+        try:
+            shown = self._pr("view", str(number), _fields_of(PullRequest))
+        except CouncilError as error:
+            if _NO_SUCH_PULL_REQUEST in str(error):
+                return None
+            raise
+        return _parsed(PullRequest, shown)
 
     def create(self, branch: str, base: str, title: str, body: str) -> str:
         """Opens a pull request, and returns its URL."""
         where = f"--head={branch}", f"--base={base}", f"--title={title}"
-        return self._gh("pr", "create", *where, "--body-file=-", stdin=body).split()[-1]
+        return self._pr("create", *where, "--body-file=-", stdin=body).split()[-1]
 
     def describe(self, number: int, body: str) -> None:
         """Replaces the body of a pull request."""
-        self._gh("pr", "edit", str(number), "--body-file=-", stdin=body)
+        # `gh pr edit` also asks for classic projects, which GitHub refuses to older versions of gh.
+        self._api(f"pulls/{number}", "--method=PATCH", "--field=body=@-", stdin=body)
 
     def comments(self, number: int) -> list[Comment]:
         """Returns the review comments that are attached to lines of the diff."""
-        path = f"repos/{{owner}}/{{repo}}/pulls/{number}/comments"
-        rows = self._gh("api", path, "--paginate", "--jq=.[] | tojson").split("\n")
-        return [Comment.model_validate_json(row) for row in rows if row]
+        rows = self._api(f"pulls/{number}/comments", "--paginate", "--jq=.[] | tojson").split("\n")
+        return [_parsed(Comment, row) for row in rows if row]
+
+    @cached_property
+    def _address(self) -> str | None:
+        return address_of(repository(self.repo), self.remote)
+
+    def _pr(self, *arguments: str, stdin: str = "") -> str:
+        """Runs a command of `gh pr`. In older versions, `gh pr create` ignores GH_REPO."""
+        repo = [f"--repo={self._address}"] if self._address else []
+        return self._gh("pr", *arguments, *repo, stdin=stdin)
+
+    def _api(self, path: str, *options: str, stdin: str = "") -> str:
+        """Calls the REST API of the repository. Unless told, `gh api` asks its default host."""
+        host = [f"--hostname={self._address.partition('/')[0]}"] if self._address else []
+        return self._gh("api", f"repos/{{owner}}/{{repo}}/{path}", *host, *options, stdin=stdin)
 
     def _gh(self, *arguments: str, stdin: str = "") -> str:
         """Runs `gh` and returns its output. Raises CouncilError if it fails or times out."""
         if not (program := shutil.which("gh")):
             raise CouncilError("Pull requests need gh. Install it, and run `gh auth login`.")
+        env = os.environ | {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1"}
+        if self._address:  # left to itself, gh prefers a remote called `upstream`
+            env["GH_REPO"] = self._address
         try:
             done = subprocess.run(
                 [program, *arguments],
@@ -170,7 +220,7 @@ class GitHub:
                 capture_output=True,
                 encoding="utf-8",
                 cwd=self.repo,
-                env=os.environ | {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1"},
+                env=env,
                 timeout=_TIMEOUT_SECONDS,
             )
         except subprocess.TimeoutExpired:
@@ -181,4 +231,16 @@ class GitHub:
         return done.stdout
 
 
-GitHubOfRepo = Callable[[Path], GitHub]
+GitHubOfRepo = Callable[[Path, str], GitHub]
+
+
+def _fields_of(reply: type[_GhReply]) -> str:
+    """Returns the option that makes `gh` print the fields of this model."""
+    return "--json=" + ",".join(map(to_camel, reply.model_fields))
+
+
+def _parsed(shape: type[Parsed], printed: str) -> Parsed:
+    try:
+        return TypeAdapter(shape).validate_json(printed)
+    except ValidationError:
+        raise CouncilError("gh's reply about pull requests cannot be read. Upgrade gh.") from None

@@ -42,7 +42,7 @@ def land(
     """Takes the batch's merge as far as it can go. Its record is filed under the first task."""
     repo, project, head = repository(site.repo), site.project, batch[0]
     base = repo.require_tip(project.base)
-    if repo.has_landed(head.task_id, head.attempt, base):
+    if repo.has_landed(head.branch, head.attempt, base):
         abandon(job_runner, records, head.task_id)
         return
     wanted = MergeRecord(commit=head.commit, base=base, site=site, batch=tuple(batch))
@@ -226,6 +226,6 @@ class _BatchMerge:
             self._records.flaky_gates.put(work.task_id, flaky)
         if project.merge_style == "squash":
             for work, result in zip(merge.batch[:step], merge.results, strict=False):
-                self._repo.mark_landed(work.task_id, work.attempt, result)
+                self._repo.mark_landed(work.branch, work.attempt, result)
         branches.move(self._repo, project.base, merge.base, self._commits[step])
         return True

@@ -5,6 +5,7 @@ from functools import partial
 
 from vault_council._core.facts import TaskFacts
 from vault_council._knowledge.privacy import PrivacyFilter
+from vault_council._merging.rules.github_references import without_references
 from vault_council._notes import earlier_versions
 from vault_kit import inert
 
@@ -39,8 +40,7 @@ def describe(privacy: PrivacyFilter, task: TaskFacts) -> str:
 
 def for_github(text: str) -> str:
     """Escapes text so that on GitHub it notifies nobody, closes no issue and loads no image."""
-    mentions = r"(?<=@)(?=\S)|(?<=\bGH-)(?=\d)|(?<=/issues/)(?=\d)"
-    return re.sub(mentions, "\u200b", inert.block(text), flags=re.IGNORECASE)
+    return without_references(inert.block(text))
 
 
 def with_description(body: str, description: str) -> str:

@@ -40,4 +40,5 @@ class FlakyGatesRecord(Record):
 class PullRecord(Record):
     """A task's pull request, as it was last seen."""
 
-    pull: PullRequestFacts
+    pull: PullRequestFacts | None = None
+    taken: str = ""  # the branch to push, if the remote has someone else's of that name

@@ -210,6 +210,15 @@ def _subject(template: str) -> str:
     return template
 
 
+def _branch_prefix(prefix: str) -> str:
+    """Validates a prefix, which followed by an id must be the name of a branch."""
+    prefix = prefix.strip()
+    is_plain = re.fullmatch(r"(\w[\w.-]*/)*(\w[\w.-]*)?", prefix) and 0 < len(prefix) <= 100
+    if not is_plain or re.search(r"\.\.|\.lock/|^(refs|heads|HEAD)/", prefix):
+        raise ValueError("write letters, digits, dashes and slashes, as in `ann/`")
+    return prefix
+
+
 def _folder(path: str) -> str:
     return path.replace("\\", "/").strip("/ ")
 
@@ -238,6 +247,7 @@ Name = Annotated[str, One, Field(pattern=r"^(\w[\w.:/@\[\]() -]*)?$")]
 Lines = Annotated[tuple[str, ...], BeforeValidator(_many)]
 GateList = Annotated[tuple[Annotated[str, AfterValidator(_gate)], ...], BeforeValidator(_many)]
 Variables = Annotated[tuple[str, ...], BeforeValidator(_variables)]
+BranchPrefix = Annotated[str, One, AfterValidator(_branch_prefix)]
 CommitSubject = Annotated[str, One, AfterValidator(_subject)]
 Words = Annotated[tuple[Word, ...], BeforeValidator(_separated)]
 Globs = Annotated[tuple[Annotated[str, AfterValidator(_glob)], ...], BeforeValidator(_separated)]

@@ -22,6 +22,7 @@ from vault_council._notes.fields import Harmless
 
 FORMAT = 1
 MAX_FAILURES = 3
+DEFAULT_BRANCH_PREFIX = "council/"
 
 PERSON_STATUSES = ("draft", "ready", "approved", "rejected", "cancelled")
 PRODUCT_STATUSES = ("queued", "running", "blocked", "review", "merged", "failed")
@@ -151,6 +152,8 @@ class Project(Settings):
     sandbox_read: f.Lines = ()
     sandbox_write: f.Lines = ()
     max_parallel: Annotated[f.Number, Harmless] = 3
+    branch_prefix: Annotated[f.BranchPrefix, Harmless] = DEFAULT_BRANCH_PREFIX
+    always_in_scope: Annotated[f.Globs, Harmless] = ()
     gates_parallel: Annotated[f.Count | None, Harmless] = None
     max_in_review: Annotated[f.Count | None, Harmless] = None
     paused: Annotated[f.Switch, Harmless] = False
@@ -337,6 +340,7 @@ class Report(Metered):
     stacked_on: f.Lines = ()  # "id commit", of dependencies that had not merged
     redirected: f.Switch = False  # feedback came while it ran
     pull_request: f.Text = ""
+    branch_prefix: f.BranchPrefix = DEFAULT_BRANCH_PREFIX  # of the task's branch
     picked: f.Text = ""  # the executor whose entry in a race the person chose
     raced: f.Lines = ()  # "executor | outcome | commit", the one under review first
     scores: f.Lines = ()  # "seat | what it said", of a panel

@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TypeVar
 
 from vault_council._calls.job_runner import JobRunner
@@ -32,20 +31,25 @@ from vault_council._notes.catalog import Catalog, ParsedNote
 from vault_council._notes.fields import strictest
 from vault_council._notes.kinds import Question, Report, Task
 from vault_council._remote.job_records import sent_jobs
-from vault_council._snapshot.git_facts import RepoFacts, Repos
+from vault_council._snapshot.git_facts import ProjectRepo, Repos
 from vault_council._snapshot.problems import problems, project_trouble
-from vault_council._snapshot.record_facts import with_delay, with_records, with_untracked
+from vault_council._snapshot.record_facts import (
+    with_delay,
+    with_records,
+    with_scope_checked,
+    with_untracked,
+)
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.summaries.cacheable import CacheDependencies, claims
 from vault_council._snapshot.summaries.compare_git_refs import RefCheck
 from vault_council._snapshot.summaries.preload import preload
+from vault_council._snapshot.task_branches import TaskBranches, notices_of_taken_branches
 from vault_council._snapshot.task_locations import LastSeen
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import this_machine
 from vault_council._tasks.read import TaskReader, Unstarted
 
 FEW_CACHED = 100  # up to this many cached tasks, every round checks their refs too
-_NO_REPO, _NO_BRANCH = RepoFacts(), f.Branch()
 
 Filed = TypeVar("Filed", Report, Question)
 
@@ -119,10 +123,13 @@ class SnapshotBuilder:
         )
         places = repos_of(catalog, allowed)
         # Listing the refs of many cached tasks is slow, so the daemon leaves that to idle time.
-        few = len(summary_cache.summaries.tasks) <= FEW_CACHED
-        if few or not self._has_gathered:
-            for key in places if few else self.ref_check.due(places):
-                self.ref_check.compare(key, self.repos.facts(*places[key]))
+        if len(summary_cache.summaries.tasks) <= FEW_CACHED:
+            urgent = list(places)
+        else:
+            urgent = self.ref_check.rewound(places, self.repos)
+            urgent += [] if self._has_gathered else self.ref_check.due(places)
+        for key in urgent:
+            self.ref_check.compare(key, self.repos.facts(places[key]))
         self._has_gathered = True
 
     def _snapshot(
@@ -136,10 +143,14 @@ class SnapshotBuilder:
         vault, cached = self._vault, self._vault.summary_cache.summaries
         catalog = vault.catalog(allowed)
         reports, questions = _by_attempt(catalog.reports), _by_attempt(catalog.questions)
-        identities, repos = self._identify(catalog, allowed, reports, now)
+        identities, branches = self._identify(catalog, allowed, reports, now)
         troubles = {
             key: project_trouble(
-                key, catalog, repos.get(key), self._machine, self._job_runner.sandbox_policy
+                key,
+                catalog,
+                branches.repos.get(key),
+                self._machine,
+                self._job_runner.sandbox_policy,
             )
             for key in catalog.project_notes
         }
@@ -153,6 +164,7 @@ class SnapshotBuilder:
         def completed(task: f.TaskFacts) -> f.TaskFacts:
             trunk = catalog.settings_of(task.project).trunk
             task = with_untracked(task, allowed.repos.get(task.project), trunk, self._is_file)
+            task = with_scope_checked(task, allowed.repos.get(task.project), trunk)
             task = with_plan_and_decisions(task, vault, plans, superseded)
             task = with_records(task, self._records, self._is_running)
             return (with_delay(task, self._records) if any_remote else task).replace(
@@ -165,9 +177,10 @@ class SnapshotBuilder:
         live: dict[str, f.TaskFacts] = {}
         tasks = Tasks(live, cached, lambda summary: completed(reader.read_cached(summary)))
         for id_, seen in reader.locations.items():
-            branch = repos.get(seen.project, _NO_REPO).branches.get(id_, _NO_BRANCH)
-            task = reader.read(id_, reports.get(id_, []), questions.get(id_, []), branch)
-            live[id_] = completed(task)
+            task = reader.read(
+                id_, reports.get(id_, []), questions.get(id_, []), branches.refs(id_)
+            )
+            live[id_] = completed(branches.added_to(task, troubles[seen.project].foreign))
         for id_, task in live.items():
             if fixed := tasks.get(str(task.page.properties.get("fixes")).partition("/")[0]):
                 source = privacy_of(fixed) if fixed.note else "public"
@@ -208,6 +221,7 @@ class SnapshotBuilder:
         executors = executor_facts(self._vault, catalog, busy, now, editable=bool(ours))
         copies = (*plan_copies, *meeting_copies)
         found = problems(vault, catalog, allowed, identities, copies, troubles, now)
+        found += notices_of_taken_branches(live.values(), catalog, vault.home.vault)
         lessons = read_lessons(vault, catalog, now)
         facts = f.Facts(projects, executors, tasks, found, notices, plans, decisions, lessons)
         facts = replace(facts, meetings=meetings, minutes=read_minutes(catalog))
@@ -227,7 +241,7 @@ class SnapshotBuilder:
         allowed: Allowed,
         reports: Mapping[str, list[ParsedNote[Report]]],
         now: float,
-    ) -> tuple[Identities, dict[str, RepoFacts]]:
+    ) -> tuple[Identities, TaskBranches]:
         """Returns which note is which live task, and what git knows of those tasks."""
         cached = self._vault.summary_cache.summaries
         runs = self._records.runs.all()
@@ -253,15 +267,12 @@ class SnapshotBuilder:
                 }
                 self._last_seen.update({}, numbered)
                 last_seen |= numbered
-        repos = {
-            key: self.repos.facts(
-                *place, [i for i, s in identities.locations.items() if s.project == key]
-            )
-            for key, place in repos_of(catalog, allowed).items()
-        }
+        vault = self._vault.home.vault
+        branches = TaskBranches(vault, catalog, identities.locations, reports, runs)
+        branches.ask_git(self.repos, repos_of(catalog, allowed))
 
         def has_run(id_: str) -> bool:
-            return id_ in reported or id_ in runs or any(id_ in r.branches for r in repos.values())
+            return id_ in reported or id_ in runs or branches.has_refs(id_)
 
         # While a project's own note is away, as in an unmounted vault, nothing counts as deleted.
         identities.locations = {
@@ -271,7 +282,7 @@ class SnapshotBuilder:
         }
         if self._remember:
             self._last_seen.update(last_seen, identities.locations)
-        return identities, repos
+        return identities, branches
 
     def _linked_by(self, report: ParsedNote[Report]) -> TaskLocation:
         assert report.note
@@ -304,10 +315,10 @@ class SnapshotBuilder:
         return self._vault.page(entry, now).typed_at if entry else 0
 
 
-def repos_of(catalog: Catalog, allowed: Allowed) -> dict[str, tuple[Path, str]]:
-    """Returns each project's repo and base branch."""
+def repos_of(catalog: Catalog, allowed: Allowed) -> dict[str, ProjectRepo]:
     return {
-        key: (allowed.repos[key], each.settings.trunk) for key, each in catalog.projects.items()
+        key: ProjectRepo(allowed.repos[key], each.settings.trunk, each.settings.branch_prefix)
+        for key, each in catalog.projects.items()
     }
 
 

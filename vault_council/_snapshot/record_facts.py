@@ -13,6 +13,7 @@ from vault_council._core import facts as f
 from vault_council._executors.rules.cooldowns import task_waits_until
 from vault_council._git.command import GitError
 from vault_council._git.repository import repository
+from vault_council._git.rules.scope import in_scope, may_name_a_new_file
 from vault_council._remote.job_records import delay_of
 from vault_council._snapshot.records import Records
 from vault_council._tasks.record import AttemptRecord
@@ -44,9 +45,8 @@ def with_records(
         landing = f.Landing(merge.commit, is_running(merge.job), merge.failure, batch)
         task = task.replace(landing=landing)
     if (seen := records.pulls.get(task.id)) and task.latest:
-        task = task.replace(
-            pull=seen.pull if seen.pull.commit == task.latest.report.commit else None
-        )
+        is_current = seen.pull and seen.pull.commit == task.latest.report.commit
+        task = task.replace(pull=seen.pull if is_current else None, remote_branch_taken=seen.taken)
     return (
         task.replace(looked_at=records.looked_at[task.id]) if task.id in records.looked_at else task
     )
@@ -124,6 +124,29 @@ def with_untracked(
 @lru_cache(maxsize=1024)
 def _uncommitted(repo: Path, trunk: str, paths: tuple[str, ...], _: object) -> tuple[str, ...]:
     return tuple(repository(repo).uncommitted(trunk, paths))
+
+
+def with_scope_checked(task: f.TaskFacts, repo: Path | None, trunk: str) -> f.TaskFacts:
+    """Adds whether a draft's scope looks mistaken. Earlier tasks may add the files for others."""
+    note = task.note
+    if not (repo and note and note.scope) or note.status != "draft" or task.started:
+        return task
+    if note.depends_on or note.step or any(map(may_name_a_new_file, note.scope)):
+        return task
+    with suppress(GitError):
+        tip = repository(repo).require_tip(trunk)
+        return task.replace(scope_matches_nothing=_matches_nothing(repo, tip, note.scope))
+    return task
+
+
+@lru_cache(maxsize=1024)
+def _matches_nothing(repo: Path, commit: str, scope: tuple[str, ...]) -> bool:
+    return not any(map(in_scope(scope), _paths(repo, commit)))
+
+
+@lru_cache(maxsize=1)
+def _paths(repo: Path, commit: str) -> list[str]:
+    return repository(repo).paths(commit)
 
 
 def awaited_jobs(facts: f.Facts, records: Records) -> list[str]:

@@ -16,14 +16,13 @@ from vault_council._errors import CouncilError
 from vault_council._executors.report_file import read_report
 from vault_council._git.command import GitError
 from vault_council._git.repository import repository
-from vault_council._git.rules.branch_names import branch_name
 from vault_council._git.rules.change_filter import Bounds
 from vault_council._git.workspaces.collect_changes import Collected
 from vault_council._notes.kinds import Outcome
 from vault_council._resources import render
 from vault_council._snapshot.records import Records
 from vault_council._tasks import branch, race, review_panel
-from vault_council._tasks.attempt_result import with_changes, with_work
+from vault_council._tasks.attempt_result import with_changes, with_unmatched_scope, with_work
 from vault_council._tasks.executor_run import ExecutorRun
 from vault_council._tasks.gates.shell import Shell
 from vault_council._tasks.gates.stage import GateStage
@@ -73,7 +72,7 @@ class _Stages:
         self._job_runner = job_runner
         self._run = run
         self._repo = repository(run.site.repo)
-        git = run.site.git_context(branch_name(run.task_id), run.fork)
+        git = run.site.git_context(run.branch, run.fork)
         self._workspace = job_runner.workspaces.open(
             run.lease, self._repo, run.site.audience("work"), git
         )
@@ -142,7 +141,7 @@ class _Stages:
                 rivals=rivals, stage="setup", findings=findings, access=sandbox.access
             )
         if run.wish.cause == "widen":
-            with_them, without = self._repo.all_edits(run.task_id, run.widens)
+            with_them, without = self._repo.all_edits(run.branch, run.widens)
             kept = self._repo.changes(without, with_them)
             findings = findings.replace(widened=tuple(each.path for each in kept))
         fork = self._record_fork(findings.commit, run.fork)
@@ -155,7 +154,7 @@ class _Stages:
 
     def _record_fork(self, commit: str, built_on: str | None) -> str:
         run = self._run
-        return self._repo.record_fork(run.lease, run.site.project.trunk, commit, built_on)
+        return self._repo.record_fork(run.lane_branch, run.site.project.trunk, commit, built_on)
 
     def _race(self) -> AttemptRecord:
         """Runs a race. Its lanes go through these same stages, but put nothing on the branch."""
@@ -219,7 +218,12 @@ class _Stages:
             return self._finish(run.stop, "")
         ended = executor_run.result()
         report = read_report(self._workspace)
-        bounds = Bounds(run.scope, executor_run.hidden_globs, conflicts=run.conflicts)
+        bounds = Bounds(
+            run.scope,
+            executor_run.hidden_globs,
+            conflicts=run.conflicts,
+            always_in_scope=run.site.project.always_in_scope,
+        )
         collected = self._workspace.collect(bounds)
         if collected is None:
             return self._finish("interrupted", "Its workspace vanished, so nothing was committed.")
@@ -237,6 +241,7 @@ class _Stages:
             return self._finish("stopped", "", findings)
         fork = self._record_fork(findings.commit, run.fork)
         findings = with_changes(findings, run.site, fork, collected, ended.secrets)
+        findings = with_unmatched_scope(findings, self._repo, run.scope)
         project = run.site.project
         if run.number > 1 and project.merge_style == "merge" and project.merge != "pr":
             buried = secrets_in_history(self._repo.history(fork, run.parents[0]), ended.secrets)
@@ -260,7 +265,7 @@ class _Stages:
         all_edits = commit
         if collected.all_edits != collected.tree:
             all_edits = repo.commit(collected.all_edits, [commit], "Outside the scope\n", run.began)
-        repo.keep_all_edits(run.lease, run.number, all_edits)
+        repo.keep_all_edits(run.lane_branch, run.number, all_edits)
         self._unsaved = False
         return commit if run.lane or run.overtaken else branch.publish(repo, run, commit)
 
@@ -281,7 +286,7 @@ class _Stages:
         if findings.outcome == "revise":
             return self._finish("revise", findings.why, findings)
         if not run.lane:
-            self._repo.offer(run.task_id, run.number, findings.commit)
+            self._repo.offer(run.branch, run.number, findings.commit)
         done = self._finish("done", why_done(findings.checks, run.site.project), findings)
         return done.replace(stage="opinion") if run.wants_opinion and not run.stop else done
 

@@ -1,7 +1,7 @@
 """Sums up an attempt for its report, within a size that a phone can show."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from vault_council._calls.call import CallResult
@@ -12,7 +12,7 @@ from vault_council._core.wording import cut_to, some_of
 from vault_council._executors.rules.cooldowns import earliest_retry
 from vault_council._git.repository import Repository, repository
 from vault_council._git.rules.change_filter import IGNORED
-from vault_council._git.rules.scope import matcher
+from vault_council._git.rules.scope import matcher, matching_nothing, scope_warning
 from vault_council._git.workspaces.collect_changes import Collected
 from vault_council._tasks.gates.definitions import gate_patterns
 from vault_council._tasks.record import AttemptResult
@@ -120,6 +120,18 @@ def with_changes(
 def _new_files(repo: Repository, before: str, after: str) -> set[str]:
     listed = repo.git("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", before, after)
     return set(map(printable, listed.fields))
+
+
+def with_unmatched_scope(
+    findings: AttemptResult, repo: Repository, scope: Sequence[str]
+) -> AttemptResult:
+    """Points out the globs that match no file, if edits were set aside or nothing was kept."""
+    if not scope or (findings.files and not findings.aside) or findings.outcome != "done":
+        return findings
+    paths = [*repo.paths(findings.commit), *(each.path for each in findings.files)]
+    if unmatched := matching_nothing(scope, paths):
+        return findings.replace(flags=(*findings.flags, printable(scope_warning(unmatched))))
+    return findings
 
 
 def _diffs_that_fit(patch: str, secrets: Collection[str]) -> tuple[list[tuple[str, str]], bool]:

@@ -1,12 +1,15 @@
 """Where an attempt's work begins in git, and how it gets onto the task's branch."""
 
+from pathlib import Path
+
+from vault_council._core.facts import TaskFacts
 from vault_council._core.wording import some_of
 from vault_council._errors import CouncilError
 from vault_council._git import branches, upstream
 from vault_council._git.command import GitError
 from vault_council._git.merge_commits import commit_message, undo_merge
 from vault_council._git.repository import Repository, repository
-from vault_council._git.rules.branch_names import branch_name
+from vault_council._notes.kinds import DEFAULT_BRANCH_PREFIX
 from vault_council._tasks.record import AttemptRecord
 from vault_kit.inert import printable
 
@@ -15,6 +18,13 @@ _CATCHING_UP = ("ready", "conflict", "restack", "recheck")
 
 class CannotStart(CouncilError):
     """The attempt has no commit to start from, as when its dependencies conflict."""
+
+
+def claim_branch(repo: Path, task: TaskFacts, vault: Path) -> None:
+    """Reserves the branch's name for this vault. Raises CouncilError if another was quicker."""
+    is_ours = repository(repo).claims.claim(task.branch_prefix, task.id, vault)
+    if not (is_ours or task.started):  # one that has begun was copied here with its vault
+        raise CouncilError(f"Another vault has just taken the branch {task.branch_name}.")
 
 
 def with_starting_point(run: AttemptRecord) -> AttemptRecord:
@@ -29,7 +39,7 @@ def with_starting_point(run: AttemptRecord) -> AttemptRecord:
         except GitError as error:
             flag = printable(f"It began on {project.base} as last fetched, since {error}")
             run = run.replace(findings=run.findings.replace(flags=(*run.findings.flags, flag)))
-    base, tip, fork = repo.tips_and_fork(run.task_id, project.trunk)
+    base, tip, fork = repo.tips_and_fork(run.branch, project.trunk)
     run = run.replace(tip=tip)
     if not run.wish.needs_executor and run.wish.cause != "recheck":
         commit = _commit_to_gate(repo, run, base)
@@ -47,10 +57,10 @@ def with_starting_point(run: AttemptRecord) -> AttemptRecord:
 
 def _carry_aside(repo: Repository, run: AttemptRecord, commit: str) -> bool:
     """Moves the last attempt's edits outside the scope onto `commit`. False if they conflict."""
-    merged = repo.merge_own(commit, *repo.all_edits(run.task_id, run.widens))
+    merged = repo.merge_own(commit, *repo.all_edits(run.branch, run.widens))
     if not merged.conflicts:
         all_edits = repo.commit(merged.tree, [commit], "Outside the scope\n", run.began)
-        repo.keep_all_edits(run.task_id, run.number, all_edits)
+        repo.keep_all_edits(run.branch, run.number, all_edits)
     return not merged.conflicts
 
 
@@ -64,8 +74,7 @@ def message_of(run: AttemptRecord) -> str:
 
 def publish(repo: Repository, run: AttemptRecord, commit: str) -> str:
     """Puts the commit on the branch, together with any that the person made meanwhile."""
-    branch = branch_name(run.task_id)
-    tip = repo.tip(branch)
+    tip = repo.tip(run.branch)
     if tip and tip != run.tip:
         if repo.contains(tip, commit):
             return tip
@@ -73,7 +82,7 @@ def publish(repo: Repository, run: AttemptRecord, commit: str) -> str:
             tree = repo.merge(commit, tip).tree
             commit = repo.commit(tree, [commit, tip], message_of(run), run.began)
     if tip != commit:
-        branches.move(repo, branch, tip, commit)
+        branches.move(repo, run.branch, tip, commit)
     return commit
 
 
@@ -85,7 +94,8 @@ def _stacked(repo: Repository, run: AttemptRecord, base: str, fork: str | None) 
         if repo.contains(commit, base):
             base = commit
         elif not repo.contains(base, commit):
-            merged = repo.merge_own(base, commit, repo.fork(id_))
+            prefix = run.stack_prefixes.get(id_, DEFAULT_BRANCH_PREFIX)
+            merged = repo.merge_own(base, commit, repo.fork(prefix + id_))
             if merged.conflicts:
                 clash = f"It cannot be stacked on {id_}, which conflicts in"
                 raise CannotStart(f"{clash} {some_of(merged.conflicts)}.")
@@ -121,7 +131,7 @@ def _commit_to_gate(repo: Repository, run: AttemptRecord, base: str) -> str:
     if run.wish.cause == "pick":
         return publish(repo, run, run.findings.race[0].commit)
     if run.wish.cause == "widen":
-        all_edits, kept = repo.all_edits(run.task_id, run.widens)
+        all_edits, kept = repo.all_edits(run.branch, run.widens)
         commit = repo.commit(f"{all_edits}^{{tree}}", [kept], message, run.began)
         return publish(repo, run.replace(tip=kept), commit)
     if tip and tip != run.landed and not repo.contains(base, tip):

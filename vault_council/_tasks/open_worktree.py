@@ -15,7 +15,6 @@ from vault_council._core.wording import some_of
 from vault_council._errors import CouncilError
 from vault_council._git import branches
 from vault_council._git.repository import repository
-from vault_council._git.rules.branch_names import branch_name
 from vault_council._git.workspaces.files import make_parents
 from vault_council._git.worktrees import Worktree, open_task_ids
 from vault_council._jobs import ports
@@ -58,10 +57,10 @@ def open_task(session: Session, task: TaskFacts, context: ProjectContext, tell: 
         if not branch.tip:
             hint = " `council cancel` stops it and keeps its edits." if is_running(task) else ""
             raise CouncilError(f"{task.id} has no branch until its first attempt ends.{hint}")
-        if own := branches.check_movable(repo, branch_name(task.id), None, branch.tip):
-            tell(f"You have {branch_name(task.id)} checked out already, so nothing was set up.")
+        if own := branches.check_movable(repo, task.branch_name, None, branch.tip):
+            tell(f"You have {task.branch_name} checked out already, so nothing was set up.")
             return own
-        worktree.add(repo)
+        worktree.add(repo, task.branch_name)
     for path, source in lent_files(context).items():
         if not os.path.lexists(worktree.path / path):
             shutil.copy(source, make_parents(worktree.path, path))

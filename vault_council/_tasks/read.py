@@ -72,7 +72,9 @@ class TaskReader:
         questions = read(task.questions, Question, task.project)
         seen, branch = TaskLocation(task.project, task.path), f.Branch(*task.branch)
         facts = self._read(task.id, seen, found, reports, questions, branch)
-        return self._with_links(facts).replace(last_run=task.last_run)
+        return self._with_links(facts).replace(
+            last_run=task.last_run, branch_prefix=task.branch_prefix
+        )
 
     def _read(
         self,

@@ -115,6 +115,7 @@ class AttemptRecord(Record):
     widens: int = 0  # the attempt whose edits outside the scope it keeps
     landed: str = ""  # its commit that has merged, even if squashed
     stack: tuple[tuple[str, str], ...] = ()
+    stack_prefixes: dict[str, str] = {}  # of the branches of those tasks, by id
     same_stack: bool = False  # as the last attempt's
     wording: str = ""  # a digest of the task's text
     untracked: tuple[str, ...] = ()
@@ -184,6 +185,16 @@ class AttemptRecord(Record):
         return [job.key for job in self.awaited]
 
     @property
+    def branch(self) -> str:
+        """Returns the name of the task's branch."""
+        return self.site.project.branch_prefix + self.task_id
+
+    @property
+    def lane_branch(self) -> str:
+        """Returns the name after which its refs are named. Each lane of a race has its own."""
+        return self.site.project.branch_prefix + self.lease
+
+    @property
     def lease(self) -> str:
-        """Returns the name of its workspace, and of its refs."""
+        """Returns the name of its workspace."""
         return f"{self.task_id}.{self.lane}" if self.lane else self.task_id

@@ -18,7 +18,7 @@ from vault_council._git.repository import repository
 from vault_council._git.rules.scope import literal_glob
 from vault_council._knowledge.brief import BriefSources
 from vault_council._notes.diff_comments import END_OF_DIFFS
-from vault_council._notes.kinds import OUTAGES
+from vault_council._notes.kinds import DEFAULT_BRANCH_PREFIX, OUTAGES
 from vault_council._notes.replies import APPROVE, FEEDBACK, REJECT, WIDEN
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
@@ -76,6 +76,7 @@ def _with_our_text(text: str, new: str, run: AttemptRecord) -> str:
 
 
 def _opening_properties(run: AttemptRecord) -> Changes:
+    prefix = run.site.project.branch_prefix
     return {
         "privacy": privacy_property(run.site.privacy),
         "retries": run.retries or None,
@@ -85,6 +86,7 @@ def _opening_properties(run: AttemptRecord) -> Changes:
         "started": datetime.fromtimestamp(run.began).isoformat(timespec="milliseconds"),
         "given": run.wish.receipts or None,
         "role": inert.line(run.role),
+        "branch_prefix": None if prefix == DEFAULT_BRANCH_PREFIX else prefix,
         "stacked_on": [" ".join(each) for each in run.stack] or None,
         **links_to_given(run.brief.given),
         **_rejection_properties(run),

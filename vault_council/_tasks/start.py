@@ -15,6 +15,7 @@ from vault_council._knowledge.collect_notes import ContextSources
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
 from vault_council._meetings.filed import filed_prompt
 from vault_council._meetings.seating import pick_panel, vendor_of
+from vault_council._merging.rules.github_references import title_for_commits
 from vault_council._notes.fields import PRIVACY_ORDER
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
@@ -38,7 +39,8 @@ def context_sources(vault: Vault, snapshot: Snapshot) -> ContextSources:
 def project_context(task: TaskFacts, snapshot: Snapshot) -> ProjectContext:
     """Returns the task's settings. The checks of the decisions that bind it count as gates."""
     project = snapshot.facts.projects[task.project].settings
-    project = project.model_copy(update={"gates": gates_of(task, snapshot.facts)})
+    own = {"gates": gates_of(task, snapshot.facts), "branch_prefix": task.branch_prefix}
+    project = project.model_copy(update=own)
     return ProjectContext(
         repo=snapshot.allowed.repos[task.project], project=project, privacy=privacy_of(task)
     )
@@ -59,6 +61,11 @@ def attempt(
     run = run.replace(scope=task.note.scope, role=task.note.role, route=start.route)
     run = run.replace(
         stack=start.stack,
+        stack_prefixes={
+            id_: snapshot.facts.tasks[id_].branch_prefix
+            for id_, _ in start.stack
+            if id_ in snapshot.facts.tasks
+        },
         same_stack=start.stack == stack_of(task),
         landed=task.latest.report.commit if task.latest and is_merged(task) else "",
         wording=wording_of(vault, task),
@@ -253,6 +260,7 @@ def _record(
     snapshot: Snapshot, task: TaskFacts, number: int, wish: do.AttemptRequest, now: float
 ) -> AttemptRecord:
     title, site = title_of(task.page.path), project_context(task, snapshot)
+    title = title_for_commits(title, task, site.project)
     return AttemptRecord(
         task_id=task.id, number=number, title=title, wish=wish, began=now, site=site
     )

@@ -33,6 +33,12 @@ def test_overlapping_scopes_take_turns_and_no_scope_holds_up_nobody():
     assert "T-001, whose scope overlaps" in view(*tasks).why
 
 
+def test_files_that_are_always_in_scope_make_no_task_wait():
+    tasks = task(1, scope="src/, CHANGES.md"), task(2, scope="docs/, CHANGES.md")
+    assert started(*tasks) == ["T-001"]
+    assert started(*tasks, always_in_scope="CHANGES.md") == ["T-001", "T-002"]
+
+
 @pytest.mark.parametrize(
     ("first", "second", "expected"),
     [

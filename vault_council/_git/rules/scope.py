@@ -9,11 +9,13 @@ from itertools import chain, product
 
 from pathspec import GitIgnoreSpec, PathSpec
 
+from vault_council._core.wording import some_of
 from vault_council._notes.globs import expanded
 
 OUR_FOLDER = ".council"
+_ENV_TEMPLATES = "!.env*{example,sample,template,.dist,.tmpl}"
 DEFAULT_NEVER_SHARE = (
-    *(".env*", "!.env*{example,sample,template,.dist,.tmpl}"),
+    *(".env*", _ENV_TEMPLATES),
     *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore"),
     *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".aws/", ".netrc", ".pypirc"),
     *(".git-credentials", "credentials.json", "secrets.json", "secrets.y*ml", "*.tfstate*"),
@@ -61,6 +63,15 @@ def matching_nothing(scope: Sequence[str], paths: Sequence[str]) -> list[str]:
     return [glob for glob in _included(scope) if not any(map(matcher([glob]), paths))]
 
 
+def may_name_a_new_file(glob: str) -> bool:
+    """Returns whether a glob is the plain name of one file, which the task may be about to add."""
+    return not _WILDCARD.search(glob) and _names_a_file(glob)
+
+
+def scope_warning(globs: Sequence[str]) -> str:
+    return f"In its scope, {some_of(globs)} matches no file in the repo."
+
+
 def exclusive_part(scope: Sequence[str], always_in_scope: Sequence[str]) -> tuple[str, ...]:
     """Returns a scope without the globs that name only files which any task may change."""
     is_shared = matcher(always_in_scope)
@@ -96,6 +107,19 @@ def hidden_globs(never_share: Sequence[str]) -> tuple[str, ...]:
     Their braces are expanded, since git itself is given them.
     """
     return (*expanded([*DEFAULT_NEVER_SHARE, *never_share]), f"/{OUR_FOLDER}")
+
+
+def hide_the_same_secrets(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Returns whether two lists of hidden globs are the same, but for what an upgrade changes.
+
+    Earlier versions expanded no glob, and made an exception only for `.env.example`.
+    """
+    templates = expanded([_ENV_TEMPLATES, "!.env.example"])
+
+    def essentials(globs: Sequence[str]) -> list[str]:
+        return [each for each in dict.fromkeys(expanded(globs)) if each not in templates]
+
+    return essentials(first) == essentials(second)
 
 
 def caseless_matcher(globs: Sequence[str]) -> Matcher:
@@ -143,8 +167,11 @@ def _segments(glob: str) -> tuple[str, ...]:
     segments = tuple(glob.strip("/").split("/"))
     if "/" not in glob.rstrip("/") and _WILDCARD.search(glob):
         segments = ("**", *segments)
-    is_file = re.search(r".\.[^.]+$", segments[-1]) and not glob.endswith("/")
-    return segments if is_file else (*segments, "**")
+    return segments if _names_a_file(glob) else (*segments, "**")
+
+
+def _names_a_file(glob: str) -> bool:
+    return bool(re.search(r"[^/]\.[^./]+$", glob))
 
 
 def _example(glob: str) -> str:

@@ -253,6 +253,10 @@ def _export_with(git_dir: PrivateGitDir, paths: Sequence[str]) -> str:
 
 def _is_merged(repo: Repository, tree: str) -> bool:
     """Returns whether `tree` names a commit on a local or remote branch that is not a task's."""
-    other_branches = ("--exclude=council/*", "--branches", "--exclude=*/council/*", "--remotes")
+    prefixes = repo.branch_prefixes()
+    other_branches = [
+        *(*(f"--exclude={each}*" for each in prefixes), "--branches"),
+        *(*(f"--exclude=*/{each}*" for each in prefixes), "--remotes"),
+    ]
     ahead = repo.git("rev-list", "-1", f"{tree}^{{commit}}", "--not", *other_branches, ok=(0, 128))
     return not (ahead.status or ahead.data)

@@ -11,7 +11,7 @@ from vault_council._git.command import GitError
 from vault_council._git.private_notes import private_note_in_history, private_notes
 from vault_council._git.repository import Repository
 from vault_council._git.rules.change_filter import Bounds
-from vault_council._git.rules.scope import OUR_FOLDER
+from vault_council._git.rules.scope import OUR_FOLDER, hide_the_same_secrets
 from vault_council._git.stand_in.build import StandIn, base_of
 from vault_council._git.workspaces import collect_changes
 from vault_council._git.workspaces.collect_changes import Collected
@@ -131,8 +131,12 @@ class Workspace:
         repo, base = str(self._repo.path), base_of(self._repo, tree, self._git)
         self._check_history()
         hide = (*hide, *private_notes(self._repo, self._pool.home.vault, *{tree, base}))
+        if held := self._pool.find(self._lease):
+            before = Folder(self._pool, held.name).load().hide
+            if hide_the_same_secrets(before, hide):  # an upgrade must not cost a task its files
+                hide = before
         kind = self._audience and digest(ascii([repo, self._audience, *hide]))
-        if (held := self._pool.find(self._lease)) and held.kind != kind:
+        if held and held.kind != kind:
             Workspaces(self._pool.home).release(self._lease)
         self._place = self._pool.take(self._lease, kind)
         self._folder.fill(self._repo, tree, State(repo, hide, self._lease, for_work=keep_ignored))

@@ -14,7 +14,7 @@ from vault_council._core.facts import (
 )
 from vault_council._core.note_edits import edit_if_changed
 from vault_council._git.rules.scope import matcher, overlap
-from vault_council._tasks.rules.lifecycle import is_merged
+from vault_council._tasks.rules.reverts import verdict_edits
 
 MAX_LESSONS = 10
 PRIVATE_CHECK = "# the check of "
@@ -114,7 +114,7 @@ def knowledge_edits(facts: Facts) -> Iterator[Edit]:
             yield from edit_if_changed(
                 decision.page, {"council": "decision", "id": decision.id, **replaced}
             )
-    yield from _reverted(facts)
+    yield from verdict_edits(facts)
     fared = facts.cached.fates()
     fared.update(fate for task in facts.live.values() for fate in lesson_outcomes(task))
     for lesson in facts.lessons:
@@ -122,18 +122,6 @@ def knowledge_edits(facts: Facts) -> Iterator[Edit]:
             names = ("times_given", "then_merged", "then_failed")
             counts = {name: fared[lesson.page.path, name] for name in names}
             yield from edit_if_changed(lesson.page, {"council": "lesson", **counts})
-
-
-def _reverted(facts: Facts) -> Iterator[Edit]:
-    """Yields an edit that marks each report whose work a merged revert has undone."""
-    for task in (each for each in facts.live.values() if each.reverts and not each.frozen):
-        undone, began = (
-            facts.tasks[task.reverts or ""],
-            task.attempts and task.attempts[0].report.started,
-        )
-        for attempt in undone.attempts if began and is_merged(task) else ():
-            if attempt.report.verdict == "merged" and (attempt.report.started or 0) < (began or 0):
-                yield Edit(attempt.page, {"verdict": "reverted"})
 
 
 def lesson_outcomes(task: TaskFacts) -> Iterator[tuple[str, str]]:

@@ -130,6 +130,8 @@ def _is_self_contained(task: f.TaskFacts, view: ShownStatus) -> bool:
     """Returns whether nothing is under way, and a summary holds all that other tasks need."""
     if task.note is None or task.empty or task.problem or task.untracked:
         return False
+    if task.branch_is_taken or task.work_is_lost or task.scope_matches_nothing:
+        return False
     under_way = task.run or task.landing or task.leased or task.hold or task.busy
     about_another = task.note.reverts or task.page.properties.get("fixes")
     has_history = task.started or task.questions or task.plan
@@ -175,6 +177,7 @@ def _summary(
         privacy=privacy_of(task),
         plan=task.plan,
         scope=task.note.scope,
+        branch_prefix=task.branch_prefix,
         answered_at=max(answered, default=None),
         events=tuple(events_of(task)),
         spends=tuple(spends_on(task, facts.executors)),

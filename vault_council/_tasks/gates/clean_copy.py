@@ -9,7 +9,6 @@ from vault_council._calls.record import ProjectContext
 from vault_council._calls.wait_for_jobs import AwaitedJob, Waiting
 from vault_council._core.secrets import values_in
 from vault_council._git.repository import repository
-from vault_council._git.rules.branch_names import branch_name
 from vault_council._git.rules.scope import hidden_globs
 from vault_council._jobs.job import Job, shell_steps
 from vault_council._remote.job_records import leaked_secrets
@@ -35,7 +34,10 @@ class GateRun(Shell):
         """`base` is the commit that the gates see as the base branch."""
         self.commit = commit
         self._lease = f"{task_id}.{digest(key)[:6]}"
-        repo, git = repository(site.repo), site.git_context(branch_name(task_id), base)
+        repo, git = (
+            repository(site.repo),
+            site.git_context(site.project.branch_prefix + task_id, base),
+        )
         workspace = job_runner.workspaces.open(self._lease, repo, site.audience("gates"), git)
         super().__init__(job_runner, key, workspace, commit, site)
         self._queue = site.project.gates_queue

@@ -9,7 +9,6 @@ from vault_council._core.facts import GateTurn
 from vault_council._core.wording import some_of
 from vault_council._git import branches
 from vault_council._git.repository import repository
-from vault_council._git.rules.branch_names import branch_name
 from vault_council._tasks import branch
 from vault_council._tasks.attempt_result import with_changes
 from vault_council._tasks.gates.clean_copy import GateRun
@@ -134,10 +133,10 @@ class GateStage:
     def _put_on_branch(self, fixed: str) -> None:
         run, unfixed = self.record, self._found.commit
         if run.lane:  # only a race's winner reaches the branch
-            self._repo.keep_all_edits(run.lease, run.number, fixed)
+            self._repo.keep_all_edits(run.lane_branch, run.number, fixed)
         # If the person has committed meanwhile, their commit is gated next, and fixed in its turn.
-        elif self._repo.tip(name := branch_name(run.task_id)) == unfixed:
-            branches.move(self._repo, name, unfixed, fixed)
+        elif self._repo.tip(run.branch) == unfixed:
+            branches.move(self._repo, run.branch, unfixed, fixed)
 
     def _failed(self, gated: GatedCommit) -> AttemptResult:
         """Runs the gates on the base too, to see whose fault the failure is."""
@@ -154,7 +153,7 @@ class GateStage:
             return found.replace(outcome="gates-failed", why=f"A gate failed: {failure.command}.")
         # A stacked task's fork is no commit of the base, and would always read as moved.
         self._repo.mark_base_failing(
-            run.task_id, self._repo.tip(project.trunk) if run.stack else found.fork
+            run.branch, self._repo.tip(project.trunk) if run.stack else found.fork
         )
         why = f"A gate already fails on {project.base}, without these changes: {failure.command}."
         return found.replace(outcome="base-red", why=why)

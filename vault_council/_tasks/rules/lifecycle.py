@@ -58,6 +58,8 @@ def is_running(task: TaskFacts) -> bool:
 
 def is_merged(task: TaskFacts) -> bool:
     """Returns whether the latest attempt has merged, according to its report or to git."""
+    if task.work_is_lost:
+        return False
     verdict = task.latest.report.verdict if task.latest else None
     return verdict == "merged" or (verdict != "reverted" and task.started in task.branch.merged)
 
@@ -162,6 +164,11 @@ def _after_an_attempt(task: TaskFacts, asked: str | None, now: float) -> TaskSta
     if is_redirected(task):
         return _with_feedback(
             task, TaskState("queued", "Redirected: ", AttemptRequest("redirect")), now
+        )
+    if task.work_is_lost:
+        why = "It was merged, but its work has gone from the base branch, as after a reset."
+        return TaskState(
+            "failed", f"{why} Restore it there, or set the status to ready to redo it."
         )
     recorded = _recorded(task, latest, asked == "approved", ticked)
     return _with_answers(task, recorded, now)  # a correction goes before an approval

@@ -12,7 +12,6 @@ from vault_council._core.facts import (
     TaskFacts,
 )
 from vault_council._core.note_edits import edit_if_changed
-from vault_council._git.rules.branch_names import branch_name
 from vault_council._tasks.rules.lifecycle import is_running
 from vault_kit import inert
 from vault_kit.edit import Changes, NewValue
@@ -61,7 +60,7 @@ def _task(task: TaskFacts, view: ShownStatus) -> dict[str, NewValue]:
         "superseded": [inert.line(name) for name in task.outdated] or None,
         "attempt": task.started or None,
         "executor": inert.line(task.author) or None,
-        "branch": branch_name(task.id) if task.branch.tip else None,
+        "branch": task.branch_name if task.branch.tip else None,
         "commit": (latest and latest.report.commit) or None,
         "pull_request": next(filter(None, pulls), None),
         "report": wikilink(latest.page.path) if latest else None,

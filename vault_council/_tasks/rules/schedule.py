@@ -10,7 +10,7 @@ from vault_council._core.actions import AttemptRequest, Route, Start
 from vault_council._core.facts import Facts, TaskFacts
 from vault_council._core.task_identity import id_order
 from vault_council._executors.rules import routing
-from vault_council._git.rules.scope import overlap
+from vault_council._git.rules.scope import exclusive_part, overlap
 from vault_council._notes.kinds import Project
 from vault_council._tasks.rules import stacking
 from vault_council._tasks.rules.lifecycle import TaskState, is_merged, is_running
@@ -104,6 +104,9 @@ def _repeats_its_attempt(task: TaskFacts, wish: AttemptRequest, route: Route) ->
 def _obstacle(task: TaskFacts, facts: Facts, states: Mapping[str, TaskState]) -> str | None:
     if problem := task.problem or facts.projects[task.project].problem:
         return f"{problem}."
+    if task.branch_is_taken:
+        fix = "Set the project's `branch_prefix`; the inbox proposes one."
+        return f"the branch {task.branch_name} is someone else's. {fix}"
     if task.note and task.note.reverts and not task.branch.tip:
         undone = facts.tasks.get(task.reverts or "")
         if not (undone and undone.project == task.project and undone.latest and is_merged(undone)):
@@ -171,16 +174,17 @@ def _cycle(start: TaskFacts, facts: Facts) -> list[str] | None:
 def _crowding(task: TaskFacts, facts: Facts, running: list[TaskFacts]) -> str | None:
     """Returns why the task must wait for running ones: no free slot, or a scope that overlaps."""
     neighbours = [other for other in running if other.project == task.project]
-    limit = facts.projects[task.project].settings.max_parallel
+    project = facts.projects[task.project].settings
+    limit = project.max_parallel
     if sum(not each.stalled for each in neighbours) >= limit:
         return f"waiting for a free slot (max_parallel is {limit})."
     for other in neighbours:
-        if overlap(_scope(task), _scope(other)):
+        if overlap(_scope(task, project), _scope(other, project)):
             return f"waiting for {other.id}, whose scope overlaps."
     return None
 
 
-def _scope(task: TaskFacts) -> tuple[str, ...]:
-    if task.run:
-        return task.run.scope
-    return task.note.scope if task.note else ()
+def _scope(task: TaskFacts, project: Project) -> tuple[str, ...]:
+    """Returns the part of the task's scope in which no other task may work at the same time."""
+    source = task.run or task.note
+    return exclusive_part(source.scope, project.always_in_scope) if source else ()
