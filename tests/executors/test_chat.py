@@ -17,8 +17,8 @@ from vault_council._executors.chat import probe_fields
 from vault_council._executors.chat.command_line import parse
 from vault_council._executors.chat.tools import Tools
 from vault_council._executors.events.own_events import resets_at
-from vault_council._executors.report_file import parse_report
 from vault_council._notes.kinds import Executor
+from vault_council._replies.report import parse_report
 
 model, call = own_drivers.model, own_drivers.call  # fixtures
 

@@ -5,8 +5,9 @@ import os
 import pytest
 
 from vault_council._executors.events.parse import read
-from vault_council._executors.report_file import parse_report, read_report
+from vault_council._executors.report_file import read_report
 from vault_council._git.workspaces.workspace import Workspace
+from vault_council._replies.report import parse_report
 from vault_council._state.home import VaultHome
 
 

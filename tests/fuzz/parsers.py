@@ -4,14 +4,15 @@ import json
 import re
 from contextlib import suppress
 
-from vault_council._core.reply_form import Unreadable
 from vault_council._executors.events import parse as events_parse
 from vault_council._executors.events.reset_times import reset_time
-from vault_council._executors.report_file import parse_report
 from vault_council._meetings.rules import replies
 from vault_council._notes import kinds
 from vault_council._notes.replies import read_answer, read_review
 from vault_council._plans.rules import parse as plan_parse
+from vault_council._plans.rules.split_reply import MAX_STEPS, split_form
+from vault_council._replies.form import Unreadable
+from vault_council._replies.report import parse_report
 from vault_kit import _rescue, _search_text, edit, generated_block, inert, yaml_properties
 from vault_kit import links as vault_links
 from vault_kit.body import Body, inline_tags
@@ -156,6 +157,6 @@ def plan_splits(text):
     plan_parse.form_of(Body(text))
     steps = plan_parse.proposal_of_checklist(Body(text)).tasks
     assert len({step.key for step in steps}) == len(steps)
-    split = plan_parse.split_form((), (), may_overlap=False).read(text)
+    split = split_form((), (), may_overlap=False).read(text)
     if not isinstance(split, Unreadable):
-        assert split.value.questions or 0 < len(split.value.tasks) <= plan_parse.MAX_STEPS
+        assert split.value.questions or 0 < len(split.value.tasks) <= MAX_STEPS

@@ -25,4 +25,4 @@ def test_a_glob_with_a_backward_range_is_no_crash():
 def test_aliases_in_a_reply_are_not_expanded():
     bomb = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(8))
     reply = replies.form_of("review", replies.Expected()).read(f"{bomb}satisfied: true\nscore: *a8")
-    assert reply.faults == ("It holds no JSON object.",)
+    assert (reply.value.score, len(reply.remarks) <= len(bomb)) == (None, True)

@@ -10,7 +10,6 @@ from vault_council._calls.record import ProjectContext, Reply
 from vault_council._calls.rules.caps import PaidCall
 from vault_council._calls.rules.retry import Correction, Exchange, ask_with_retry, with_reply
 from vault_council._core.call_outcome import ExecutorReport, outcome_of
-from vault_council._core.reply_form import ReplyForm, Value
 from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
@@ -19,6 +18,7 @@ from vault_council._executors.rules.cooldowns import earliest_retry
 from vault_council._git.repository import repository
 from vault_council._knowledge.brief import BriefSources
 from vault_council._notes.kinds import Executor
+from vault_council._replies.form import ReplyForm, Value
 from vault_kit.inert import printable
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from vault_council._core.call_outcome import Outage, Usage
+from vault_council._core.wording import with_cut_notice
 from vault_council._git.workspaces.git_context import GitContext
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Project
@@ -48,3 +49,7 @@ class Reply(Record):
     cooldown_until: float | None = None
     outage: Outage | None = None
     truncated: bool = False  # the text was cut off at a length limit
+
+    @property
+    def shown(self) -> str:
+        return with_cut_notice(self.text, self.truncated)

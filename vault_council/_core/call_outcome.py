@@ -1,6 +1,5 @@
 """What an executor's run left behind, and what that makes of the attempt."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, field
 from typing import Literal
@@ -145,9 +144,3 @@ def total(usages: Iterable[Usage]) -> Usage:
     columns = zip(*map(astuple, usages), strict=True)
     known = ([figure for figure in column if figure is not None] for column in columns)
     return Usage(*(sum(figures) if figures else None for figures in known))
-
-
-def opinion_in(reply: str) -> str:
-    """Returns a review's verdict: `approve`, `concerns`, or an empty string if it has none."""
-    verdicts = re.findall(r"verdict\W*(approve|concerns)", reply.lower())
-    return verdicts[-1] if verdicts else ""

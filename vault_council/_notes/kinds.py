@@ -343,6 +343,7 @@ class Report(Metered):
     branch_prefix: f.BranchPrefix = DEFAULT_BRANCH_PREFIX  # of the task's branch
     picked: f.Text = ""  # the executor whose entry in a race the person chose
     raced: f.Lines = ()  # "executor | outcome | commit", the one under review first
+    no_winner: f.Switch = False  # no judge ranked the entries of its race
     scores: f.Lines = ()  # "seat | what it said", of a panel
     calls: Calls = ()  # those of race entries, judges and seats
     reviewer: f.Text = ""

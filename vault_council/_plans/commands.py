@@ -11,7 +11,7 @@ from vault_council._daemon import decide as rules
 from vault_council._errors import CouncilError
 from vault_council._executors.rules.routing import executor_named
 from vault_council._plans import playbooks
-from vault_council._plans.rules.parse import MAX_STEPS
+from vault_council._plans.rules.split_reply import MAX_STEPS
 from vault_council._reporting.rules.overview import view_of
 from vault_council._snapshot.find_vault import find_project
 from vault_council._snapshot.session import Session, find_task, find_work

@@ -3,7 +3,7 @@
 from vault_council._calls.record import ProjectContext, Reply
 from vault_council._knowledge.brief import BriefSources
 from vault_council._notes.kinds import Executor
-from vault_council._plans.rules.parse import Proposal
+from vault_council._plans.rules.split_reply import Proposal
 from vault_council._state.record import Record
 
 

@@ -8,7 +8,7 @@ from vault_council._calls.wait_for_jobs import Wait, try_step
 from vault_council._errors import CouncilError
 from vault_council._git.repository import repository
 from vault_council._plans.record import PlanRecord
-from vault_council._plans.rules.parse import split_form
+from vault_council._plans.rules.split_reply import split_form
 from vault_council._snapshot.records import Records
 from vault_kit.inert import printable
 

@@ -6,7 +6,8 @@ from vault_council._core.facts import PlanFacts, PlanForm
 from vault_council._plans.prompt import plan_brief
 from vault_council._plans.record import PlanRecord
 from vault_council._plans.rules.lifecycle import steps_of
-from vault_council._plans.rules.parse import MAX_PLAN_CHARACTERS, MAX_STEPS, proposal_of_checklist
+from vault_council._plans.rules.parse import MAX_PLAN_CHARACTERS, proposal_of_checklist
+from vault_council._plans.rules.split_reply import MAX_STEPS
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.start import context_sources

@@ -5,7 +5,6 @@ import posixpath
 from collections.abc import Mapping
 from datetime import datetime
 
-from vault_council._calls.rules.retry import text_of
 from vault_council._calls.shared_note_parts import (
     NoteOrigin,
     privacy_property,
@@ -18,7 +17,8 @@ from vault_council._core.task_identity import next_id
 from vault_council._notes.fields import word
 from vault_council._plans.record import PlanRecord
 from vault_council._plans.rules.lifecycle import steps_of
-from vault_council._plans.rules.parse import PlanStep, match
+from vault_council._plans.rules.parse import match
+from vault_council._plans.rules.split_reply import PlanStep
 from vault_council._reporting.generated_notes import progress_path
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
@@ -58,7 +58,7 @@ def conclude(vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord, facts:
         "seconds": round(sum(each.seconds for each in run.replies), 1),
         **links_to_given(run.given),
     }
-    body = render("notes/split.md", run=run, fates=fates, given=run.given, text_of=text_of)
+    body = render("notes/split.md", run=run, fates=fates, given=run.given)
     vault.create(f"{folder}/Reports", f"{plan.id} split {run.number}", new_note(properties, body))
 
 

@@ -13,7 +13,6 @@ from vault_council._core.actions import Stop
 from vault_council._core.call_outcome import outcome_of
 from vault_council._core.facts import GateTurn
 from vault_council._errors import CouncilError
-from vault_council._executors.report_file import read_report
 from vault_council._git.command import GitError
 from vault_council._git.repository import repository
 from vault_council._git.rules.change_filter import Bounds
@@ -216,15 +215,14 @@ class _Stages:
         executor_run = ExecutorRun(self._job_runner, run, self._workspace)
         if run.stop and not executor_run.has_started():
             return self._finish(run.stop, "")
-        ended = executor_run.result()
-        report = read_report(self._workspace)
         bounds = Bounds(
             run.scope,
             executor_run.hidden_globs,
             conflicts=run.conflicts,
             always_in_scope=run.site.project.always_in_scope,
         )
-        collected = self._workspace.collect(bounds)
+        work = executor_run.work(bounds)
+        ended, report, collected = work.ended, work.report, work.collected
         if collected is None:
             return self._finish("interrupted", "Its workspace vanished, so nothing was committed.")
 

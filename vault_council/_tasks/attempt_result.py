@@ -8,7 +8,7 @@ from vault_council._calls.call import CallResult
 from vault_council._calls.record import ProjectContext
 from vault_council._core.call_outcome import ExecutorReport, Outage, Usage, total
 from vault_council._core.secrets import without_secrets
-from vault_council._core.wording import cut_to, some_of
+from vault_council._core.wording import cut_to, some_of, with_cut_notice
 from vault_council._executors.rules.cooldowns import earliest_retry
 from vault_council._git.repository import Repository, repository
 from vault_council._git.rules.change_filter import IGNORED
@@ -36,7 +36,7 @@ def with_work(
         return cut_to(without_secrets(printable(text), ended.secrets), _MAX_TEXT_CHARACTERS)
 
     said, transcript = report or ExecutorReport("done"), ended.transcript
-    summary = clean(said.summary or transcript.message)
+    summary = clean(said.summary or with_cut_notice(transcript.message, transcript.truncated))
     usage = said.usage if transcript.usage == Usage() else transcript.usage
     priced = ended.priced(usage)
     findings = findings.replace(

@@ -8,11 +8,12 @@ from vault_council._calls.record import Reply
 from vault_council._calls.rules.caps import CapReached
 from vault_council._core.call_outcome import ExecutorReport, outcome_of, total
 from vault_council._executors import driver
-from vault_council._executors.report_file import read_report, report_in_message
+from vault_council._executors.report_file import read_report
 from vault_council._git.rules.change_filter import Bounds
 from vault_council._git.workspaces.collect_changes import Collected
 from vault_council._git.workspaces.workspace import Workspace
 from vault_council._remote.job_records import leaked_secrets
+from vault_council._replies.report import report_in_message
 from vault_council._resources import render
 from vault_council._tasks.record import AttemptRecord
 
@@ -67,7 +68,7 @@ class ExecutorRun:
         If its report is unreadable, or it left neither a report nor changes, it is asked once
         more in the same conversation.
         """
-        first = self.result()
+        first = self._first_call()
         if self._job_runner.has_started(self._report_key):  # it may be changing the files just now
             second = self._ask_for_report(first, self._run.tree)
         else:
@@ -104,7 +105,7 @@ class ExecutorRun:
         call = self._model_call(self._report_key, prompt, first.conversation)
         return self._make(replace(call, tree=tree, budget=self._job_runner.budget.after([spent])))
 
-    def result(self) -> CallResult:
+    def _first_call(self) -> CallResult:
         """Calls the executor, and raises Waiting until it has ended.
 
         It resumes the last conversation if the CLI still has it. Otherwise it starts a new one,

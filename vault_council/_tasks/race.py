@@ -11,6 +11,7 @@ from vault_council._core.facts import GateTurn
 from vault_council._resources import render
 from vault_council._tasks.record import AttemptRecord, Judgement, RaceEntry
 from vault_council._tasks.rules import races
+from vault_council._tasks.rules.judge_reply import ranking_form
 from vault_kit.inert import printable
 
 # With no survivor, the attempt goes on from whichever entry got furthest.
@@ -104,7 +105,7 @@ def _ask_judge(
     reader = ReadOnlyCalls.with_brief(job_runner, run.site, run.tree, run.brief.given)
     try:
         exchange = reader.ask_for(
-            races.ranking_form(len(shown)),
+            ranking_form(len(shown)),
             (key, f"{key}-again"),
             judge,
             run.judges[judge],

@@ -12,14 +12,16 @@ from vault_council._calls.shared_note_parts import (
     usage_properties,
     write_question,
 )
-from vault_council._core.call_outcome import PAYER_WORDS, opinion_in
+from vault_council._core.call_outcome import PAYER_WORDS
 from vault_council._core.facts import AttemptFacts, TaskFacts
+from vault_council._core.wording import cut_to
 from vault_council._git.repository import repository
 from vault_council._git.rules.scope import literal_glob
 from vault_council._knowledge.brief import BriefSources
 from vault_council._notes.diff_comments import END_OF_DIFFS
 from vault_council._notes.kinds import DEFAULT_BRANCH_PREFIX, OUTAGES
 from vault_council._notes.replies import APPROVE, FEEDBACK, REJECT, WIDEN
+from vault_council._replies.opinion import opinion_in
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks import report_race_and_panel
@@ -104,7 +106,8 @@ def _rejection_properties(run: AttemptRecord) -> Changes:
 
 def conclude(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> AttemptRecord:
     """Writes the report, above what the person typed there. Returns the record to keep."""
-    found, latest, as_given = run.findings, task.latest, run
+    latest, as_given, run = task.latest, run, report_race_and_panel.with_headline(run)
+    found = run.findings
     if latest and latest.report.outcome != "running":
         return run.replace(outage_report="")
     if run.wording and wording_of(vault, task) not in ("", run.wording):
@@ -146,7 +149,7 @@ def _body(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> str
         widen=WIDEN,
         end_of_diffs=END_OF_DIFFS,
         given=run.brief.given,
-        opinion=found.opinion and opinion_in(found.opinion.text),
+        opinion=found.opinion and _verdict_of(found.opinion),
         **report_race_and_panel.values(vault, folder, task, run),
         images=_attach(vault, folder, run),
     )
@@ -172,7 +175,7 @@ def _outcome_properties(task: TaskFacts, run: AttemptRecord) -> Changes:
         "activity": None,
         "redirected": is_redirected(task) or None,
         "flagged": bool(found.flags),
-        "lesson": inert.line(found.lesson)[:_LESSON_CHARACTERS] or None,
+        "lesson": cut_to(inert.line(found.lesson), _LESSON_CHARACTERS) or None,
         **(_opinion_properties(found.opinion) if found.opinion else {}),
     }
 
@@ -197,7 +200,7 @@ def links_to_given(given: BriefSources) -> Changes:
 
 def add_opinion(vault: Vault, report: str, reply: Reply) -> None:
     """Adds a second opinion to a report that is already written."""
-    section = render("notes/opinion.md", reply=reply, opinion=opinion_in(reply.text))
+    section = render("notes/opinion.md", reply=reply, opinion=_verdict_of(reply))
 
     def add(text: str) -> str:
         return set_properties(
@@ -275,10 +278,14 @@ def _tell_dissent(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord
     vault.refresh(path)
 
 
+def _verdict_of(reply: Reply) -> str:
+    return opinion_in(reply.text, truncated=reply.truncated)
+
+
 def _opinion_properties(reply: Reply) -> Changes:
     return {
         "reviewer": inert.line(reply.executor),
-        "opinion": (opinion_in(reply.text) or "unclear") if reply.outcome == "done" else None,
+        "opinion": (_verdict_of(reply) or "unclear") if reply.outcome == "done" else None,
         **usage_properties(reply.usage, "review_"),
         "review_seconds": round(reply.seconds, 1),
     }

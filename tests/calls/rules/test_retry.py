@@ -3,7 +3,7 @@
 from vault_council._calls.record import Reply
 from vault_council._calls.rules.caps import CapReached
 from vault_council._calls.rules.retry import ask_with_retry
-from vault_council._tasks.rules.races import ranking_form
+from vault_council._tasks.rules.judge_reply import ranking_form
 
 GOOD, SHORT = '{"ranking": ["B", "A"]}', '{"ranking": ["B"]}'
 

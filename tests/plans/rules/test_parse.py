@@ -5,8 +5,9 @@ import json
 import pytest
 
 from vault_council._core.facts import PlanForm
-from vault_council._core.reply_form import Unreadable
 from vault_council._plans.rules import parse
+from vault_council._plans.rules.split_reply import PlanStep, split_form
+from vault_council._replies.form import Unreadable
 from vault_kit.body import Body
 
 
@@ -44,7 +45,7 @@ def step(key, **changes):
         ({"tasks": [step("a"), step("b", scope="a", depends_on="a")]}, None),
         ({"questions": [{"question": "Which?"}]}, None),
         ("Prose.", "no JSON"),
-        ({"tasks": [{"key": "a"}]}, "tasks.0.title"),
+        ({"tasks": [{"key": "a"}]}, "tasks[0].title"),
         ({"tasks": []}, "from 1 to 100"),
         ({"tasks": [step("a", cites="Secret.md")]}, "was not given"),
         ({"tasks": [step("a"), step("b", scope="a")]}, "overlap"),
@@ -52,13 +53,13 @@ def step(key, **changes):
     ],
 )
 def test_a_planners_reply_is_validated(reply, fault):
-    result = parse.split_form([], ["old"], may_overlap=False).read(json.dumps(reply))
+    result = split_form([], ["old"], may_overlap=False).read(json.dumps(reply))
     faults = result.faults if isinstance(result, Unreadable) else ()
     assert [fault in each for each in faults] == ([True] if fault else [])
 
 
 def test_a_reworded_step_is_the_same_task_and_a_similar_one_is_not():
     titles = {"same": "Ship", "new1": "Write the user guide", "new2": "Test B"}
-    steps = [parse.PlanStep(key=key, title=title) for key, title in titles.items()]
+    steps = [PlanStep(key=key, title=title) for key, title in titles.items()]
     existing = {"same": "Release", "old1": "Write the guide", "old2": "Test A"}
     assert parse.match(steps, existing) == {"same": "same", "new1": "old1"}

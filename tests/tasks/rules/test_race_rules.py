@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.facts import NOW, facts_of, task
 from vault_council._tasks.rules import races
+from vault_council._tasks.rules.judge_reply import ranking_form
 
 
 @pytest.mark.parametrize(("size", "expected"), [(2, ["b", "a"]), (5, ["b", "a", "c"])])
@@ -30,7 +31,7 @@ def test_nobody_judges_their_own_entry(entries, judges, expected):
 
 
 def test_a_ranking_names_each_entry_once():
-    form = races.ranking_form(2)
+    form = ranking_form(2)
     assert form.read('{"ranking": ["B", "A"]}').value.ranking == ("B", "A")
     assert form.read('{"ranking": ["A", "A"]}').faults == (
         "The ranking must hold each of A, B once, but it holds A, A.",

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
-from vault_council._core.reply_form import CUT_OFF, Reading, ReplyForm, Value
+from vault_council._core.wording import with_cut_notice
 from vault_council._errors import CouncilError
+from vault_council._replies.form import Reading, ReplyForm, Value
 from vault_council._resources import render
 from vault_kit.inert import printable
 
@@ -46,7 +47,8 @@ class Exchange(Generic[Finished, Value]):
     def unread(self) -> tuple[str, ...]:
         """Returns all that the model said, if none of it could be read."""
         said = (each for each in self.calls if each.outcome == "done" and each.text.strip())
-        return () if self.reading else tuple(dict.fromkeys(map(text_of, said)))
+        texts = (with_cut_notice(each.text, each.truncated) for each in said)
+        return () if self.reading else tuple(dict.fromkeys(texts))
 
 
 def ask_with_retry(
@@ -80,8 +82,3 @@ def ask_with_retry(
 def with_reply(prompt: str, reply: str) -> str:
     """Returns a prompt and its reply as history, for a call that resumes no conversation."""
     return f"{prompt}\n<your-reply>\n{reply.strip()}\n</your-reply>\n\n"
-
-
-def text_of(call: FinishedCall) -> str:
-    """Returns a reply as it is shown to the person, who is told if it was cut off."""
-    return f"{call.text.strip()}\n\n{CUT_OFF}" if call.truncated else call.text.strip()

@@ -38,6 +38,8 @@ def events_of(task: TaskFacts) -> Iterator[TrustEvent]:
         # if the user picked a winner, only that pick counts
         if not (following and following.cause == "pick"):
             for place, (name, outcome, _) in enumerate(report.entries):
+                if report.no_winner and outcome == "done":
+                    continue
                 if len(report.entries) > 1 and outcome in ("done", "failed", "gates-failed"):
                     kind: Literal["won", "lost"] = "lost" if place or outcome != "done" else "won"
                     yield TrustEvent(report.started or 0, kind, name, report.role, task.project)

@@ -7,11 +7,25 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from vault_council._core.reply_form import ReplyForm, ReplyPart, TypedReply
-from vault_council._notes import fields as f
-from vault_council._plans.rules.parse import MAX_QUESTIONS
+from vault_council._meetings.rules import reply_words as said
+from vault_council._plans.rules.split_reply import MAX_QUESTIONS, OpenQuestion, questions_in
+from vault_council._replies.form import ReplyForm
+from vault_council._replies.labelled import outermost_list
+from vault_council._replies.model import ReplyPart, TypedReply
+from vault_council._replies.values import (
+    YES_OR_NO,
+    Letter,
+    RequiredText,
+    Text,
+    Texts,
+    YesOrNo,
+    flattened,
+    items,
+    keyed_by,
+    letter,
+)
 
-NonEmptyText = Annotated[str, Field(min_length=1)]
+_REASON = "why reason reasons reasoning rationale explanation justification comment note notes"
 
 
 @dataclass(frozen=True)
@@ -31,6 +45,10 @@ class SeatReply(TypedReply):
         return None
 
     @property
+    def consents(self) -> bool:
+        return bool(self.agrees)
+
+    @property
     def words(self) -> str:
         """Returns the reply as text for other seats and the minutes.
 
@@ -46,7 +64,7 @@ class SeatReply(TypedReply):
 class TextReply(SeatReply):
     """A reply in free text."""
 
-    text: NonEmptyText
+    text: Annotated[str, Field(min_length=1)]
 
     @property
     def words(self) -> str:
@@ -61,15 +79,23 @@ class Lens(SeatReply):
         '"confidence": "low | medium | high", "reasoning": "…", "evidence": ["…"], '
         '"risks": ["…"], "conditions": ["…"], "unknowns": ["…"]}'
     )
+    answer = ("position",)
+    other_names = {"position": "stance verdict recommendation", "reasoning": _REASON}
+
     position: Annotated[
-        Literal["support", "support-with-conditions", "oppose", "insufficient-evidence"], f.AsWord
+        Literal["support", "support-with-conditions", "oppose", "insufficient-evidence"],
+        BeforeValidator(said.POSITIONS),
     ]
-    confidence: Annotated[Literal["low", "medium", "high"], f.AsWord]
-    reasoning: NonEmptyText
-    evidence: f.Lines = ()
-    risks: f.Lines = ()
-    conditions: f.Lines = ()
-    unknowns: f.Lines = ()
+    confidence: Annotated[Literal["low", "medium", "high"], BeforeValidator(said.confidence)]
+    reasoning: Text = ""
+    evidence: Texts = ()
+    risks: Texts = ()
+    conditions: Texts = ()
+    unknowns: Texts = ()
+
+    @property
+    def consents(self) -> bool:
+        return self.position.startswith("support")
 
 
 class Synthesis(SeatReply):
@@ -80,22 +106,41 @@ class Synthesis(SeatReply):
         '"consensus": ["…"], "conditions": ["…"], "gaps": ["…"], '
         '"conflicts": ["a conflict, and how you settled it"], "next_action": "one action"}'
     )
+    answer = ("recommendation",)
+    other_names = {
+        "recommendation": "decision verdict",
+        "gaps": "evidence_gaps unknowns",
+        "conflicts": "disagreements",
+        "next_action": "next_actions next_step next_steps action",
+    }
+
     recommendation: Annotated[
-        Literal["proceed", "proceed-with-conditions", "revise", "stop", "gather-evidence"], f.AsWord
+        Literal["proceed", "proceed-with-conditions", "revise", "stop", "gather-evidence"],
+        BeforeValidator(said.RECOMMENDATIONS),
     ]
-    consensus: f.Lines = ()
-    conditions: f.Lines = ()
-    gaps: f.Lines = ()
-    conflicts: f.Lines = ()
-    next_action: NonEmptyText
+    consensus: Texts = ()
+    conditions: Texts = ()
+    gaps: Texts = ()
+    conflicts: Texts = ()
+    next_action: Text = ""
+
+    @property
+    def consents(self) -> bool:
+        return self.recommendation.startswith("proceed")
 
 
 class VerdictReply(SeatReply):
     """A vote to agree or disagree, with any objections."""
 
     example = '{"agree": true or false, "objections": ["…"]}'
-    agree: bool
-    objections: f.Lines = ()
+    answer = ("agree",)
+    other_names = {
+        "agree": "agrees agreed agreement approve approved accept vote verdict",
+        "objections": "objection concerns issues",
+    }
+
+    agree: YesOrNo
+    objections: Texts = ()
 
     @property
     def agrees(self) -> bool:
@@ -105,24 +150,32 @@ class VerdictReply(SeatReply):
 class Finding(ReplyPart):
     """One problem that a reviewer found."""
 
-    title: NonEmptyText
-    detail: str = ""
-    file: str | None = None
-    in_scope: bool = True
+    other_names = {
+        "title": "name issue finding problem summary",
+        "detail": "details description explanation message body",
+        "file": "location path where",
+        "in_scope": "scope",
+    }
+    overflow = "detail"
 
+    title: RequiredText
+    detail: Text = ""
+    file: Text | None = None
+    in_scope: Annotated[bool, BeforeValidator(said.in_scope)] = True
 
-def _score(value: Any) -> Any:
-    """Reads a score such as `7/10` as 7.
+    @classmethod
+    def from_text(cls, text: str) -> dict[str, Any]:
+        fields = super().from_text(text) or {"also": text}
+        first, _, more = fields.pop("also").partition("\n")
+        if "title" in fields:
+            return fields | {"also": f"{first}\n{more}".strip()}
+        is_beyond = re.search(r"[(\[,]\s*(?:out[ -]of|beyond|not in)[ -]scope", first, re.I)
+        detail = f"{flattened(fields.get('detail'))}\n{more}"
+        return {"title": first or None, "in_scope": not is_beyond} | fields | {"detail": detail}
 
-    An unreadable one becomes None, so that the rest of the review still counts.
-    """
-    found = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(?:(?:/|out of)\s*10)?", str(value).strip())
-    return float(found[1]) if found and float(found[1]) <= 10 else None
-
-
-def _findings(value: Any) -> Any:
-    """Accepts a finding that is only a string as that finding's title."""
-    return [{"title": each} if isinstance(each, str) else each for each in f.listed(value) if each]
+    @classmethod
+    def completed(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        return fields if "title" in fields else fields | {"title": fields.pop("detail", None)}
 
 
 class ReviewReply(SeatReply):
@@ -132,53 +185,83 @@ class ReviewReply(SeatReply):
         '{"score": 0 to 10, "satisfied": true or false, "summary": "…", "findings": '
         '[{"title": "…", "detail": "…", "file": "path:line", "in_scope": true or false}]}'
     )
-    score: Annotated[float | None, BeforeValidator(_score)] = None
-    satisfied: bool
-    summary: str = ""
-    findings: Annotated[tuple[Finding, ...], BeforeValidator(_findings)] = ()
+    answer = ("satisfied", "score")
+    other_names = {
+        "score": "rating overall_score",
+        "satisfied": "is_satisfied approved approve verdict",
+        "findings": "issues problems",
+    }
+
+    score: Annotated[float | None, BeforeValidator(said.score)] = None
+    satisfied: YesOrNo
+    summary: Text = ""
+    findings: Annotated[tuple[Finding, ...], BeforeValidator(items)] = ()
 
     @property
     def agrees(self) -> bool:
         return self.satisfied
 
 
-class SeatQuestion(ReplyPart):
+class SeatQuestion(OpenQuestion):
     """A question to the user, with the answer to assume if the defaults are taken."""
 
-    question: NonEmptyText
-    default: NonEmptyText
-    options: f.Lines = ()
+    other_names = {**OpenQuestion.other_names, "default": "default_answer recommended assumption"}
+
+    default: RequiredText
 
 
 class SeatQuestions(SeatReply):
     """The questions that a seat wants the user to answer."""
 
     example = '{"questions": [{"question": "…", "default": "…", "options": ["…"]}]}'
-    questions: Annotated[tuple[SeatQuestion, ...], Field(max_length=MAX_QUESTIONS)]
+    answer = ("questions",)
+    other_names = {"questions": "open_questions clarifying_questions"}
+    is_a_list = True
+
+    questions: Annotated[
+        tuple[SeatQuestion, ...], Field(max_length=MAX_QUESTIONS), BeforeValidator(items)
+    ] = ()
+
+    @classmethod
+    def from_text(cls, text: str) -> dict[str, Any] | None:
+        return questions_in(text)
 
 
 class Criteria(SeatReply):
     """The criteria by which the result will be graded."""
 
     example = '{"criteria": ["a statement that is either true or false of the result"]}'
-    criteria: Annotated[tuple[NonEmptyText, ...], Field(min_length=1)]
+    answer = ("criteria",)
+    other_names = {"criteria": "acceptance_criteria success_criteria"}
+    is_a_list = True
+
+    criteria: Annotated[Texts, Field(min_length=1)]
 
     @property
     def words(self) -> str:
         return "\n".join(f"{number}. {each}" for number, each in enumerate(self.criteria, 1))
 
+    @classmethod
+    def from_list(cls, items: list[Any]) -> dict[str, Any] | None:
+        return {"criteria": items} if all(isinstance(each, str) for each in items) else None
 
-def _letter(value: Any) -> Any:
-    """Reads "Member a" as "A"."""
-    return str(value).upper().removeprefix("MEMBER").strip()
+    @classmethod
+    def from_text(cls, text: str) -> dict[str, Any] | None:
+        """Accepts a plain list, if all that comes before it is about criteria."""
+        listed, before, _ = outermost_list(text)
+        introduced = not before or "criteria" in before.rpartition("\n")[2].casefold()
+        return {"criteria": listed} if listed and introduced else None
 
 
 class Position(ReplyPart):
     """A seat's stance on one other member's work."""
 
-    member: Annotated[str, BeforeValidator(_letter)]
-    stance: Annotated[Literal["support", "object", "merge"], f.AsWord]
-    why: NonEmptyText
+    other_names = {"member": "proposal letter id", "stance": "position", "why": _REASON}
+    overflow = "why"
+
+    member: Letter
+    stance: Annotated[Literal["support", "object", "merge"], BeforeValidator(said.STANCES)]
+    why: Text = ""
 
 
 class Positions(SeatReply):
@@ -187,7 +270,20 @@ class Positions(SeatReply):
     example = (
         '{"positions": [{"member": "a letter", "stance": "support | object | merge", "why": "…"}]}'
     )
-    positions: tuple[Position, ...]
+    answer = ("positions",)
+    other_names = {"positions": "stances"}
+    is_a_list = True
+
+    positions: Annotated[tuple[Position, ...], BeforeValidator(keyed_by("member", "stance"))]
+
+    @classmethod
+    def from_text(cls, text: str) -> dict[str, Any] | None:
+        rows = [
+            {"member": subject, "stance": stance, "why": why}
+            for subject, stance, why in said.rows_in(text, said.STANCES)
+            if len(letter(subject)) == 1
+        ]
+        return {"positions": listed} if (listed := rows or outermost_list(text)[0]) else None
 
     def faults(self, expected: Expected) -> list[str]:
         if {each.member for each in self.positions} <= set(expected.members):
@@ -199,28 +295,57 @@ class Stand(SeatReply):
     """Whether a seat keeps, amends or withdraws its own work."""
 
     example = '{"stand": "keep | amend | withdraw", "why": "…", "amendment": "…"}'
-    stand: Annotated[Literal["keep", "amend", "withdraw"], f.AsWord]
-    why: NonEmptyText
-    amendment: str | None = None
+    answer = ("stand",)
+    other_names = {
+        "stand": "my_stand stance decision position action",
+        "why": _REASON,
+        "amendment": "amendments changes",
+    }
+
+    stand: Annotated[Literal["keep", "amend", "withdraw"], BeforeValidator(said.STANDS)]
+    why: Text = ""
+    amendment: Text = ""
 
 
 class Grade(ReplyPart):
     """Whether the result meets one criterion."""
 
-    criterion: int
-    met: bool
-    why: str = ""
+    other_names = {
+        "criterion": "number id criterion_number criterion_id criteria",
+        "met": "is_met pass passed satisfied result status verdict grade",
+        "why": _REASON,
+    }
+    overflow = "why"
+
+    criterion: Annotated[int, BeforeValidator(said.criterion_number)]
+    met: YesOrNo
+    why: Text = ""
 
 
 class Grades(SeatReply):
     """A grade for each criterion. It is a vote in favour if all are met."""
 
     example = '{"grades": [{"criterion": its number, "met": true or false, "why": "…"}]}'
-    grades: Annotated[tuple[Grade, ...], Field(min_length=1)]
+    answer = ("grades",)
+    other_names = {"grades": "results criteria grading"}
+    is_a_list = True
+
+    grades: Annotated[
+        tuple[Grade, ...], Field(min_length=1), BeforeValidator(keyed_by("criterion", "met"))
+    ]
 
     @property
     def agrees(self) -> bool:
         return all(each.met for each in self.grades)
+
+    @classmethod
+    def from_text(cls, text: str) -> dict[str, Any] | None:
+        rows = [
+            {"criterion": subject, "met": met, "why": why}
+            for subject, met, why in said.rows_in(text, YES_OR_NO)
+            if isinstance(said.criterion_number(subject), int)
+        ]
+        return {"grades": listed} if (listed := rows or outermost_list(text)[0]) else None
 
     def faults(self, expected: Expected) -> list[str]:
         graded, count = sorted(each.criterion for each in self.grades), expected.criteria

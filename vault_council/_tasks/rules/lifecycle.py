@@ -241,6 +241,8 @@ def _in_review(task: TaskFacts, report: Report, approved: bool, ticked: bool) ->
         return TaskState("review", "Merging without review: ", merge=report.commit)
     if changed:
         return TaskState("review", "Its commit has changed, so only the report's box approves it.")
+    if report.no_winner:
+        return TaskState("review", "Its race has no winner. Pick an entry in its report.")
     return TaskState("review", "Waiting for you to approve or reject its report.")
 
 

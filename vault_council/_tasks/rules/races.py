@@ -1,11 +1,10 @@
 """Races: who runs, who judges, and who wins."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from vault_council._core.facts import Facts, TaskFacts
-from vault_council._core.reply_form import ReplyForm, TypedReply
 from vault_council._executors.rules import routing
 from vault_kit.note import digest
 
@@ -45,26 +44,6 @@ def judge_assignments(
 def label(place: int) -> str:
     """Returns the letter by which a judge knows an entry."""
     return chr(ord("A") + place)
-
-
-class Ranking(TypedReply):
-    """A judge's reply: the letters of the entries, best first."""
-
-    example = '{"ranking": ["a letter"], "reason": "A sentence or two."}'
-    ranking: tuple[str, ...]
-    reason: str = ""
-
-
-def ranking_form(count: int) -> ReplyForm[Ranking]:
-    """Returns the form of the reply of a judge that is shown `count` entries."""
-    labels = [label(place) for place in range(count)]
-
-    def check(reply: Ranking) -> Iterator[str]:
-        if sorted(reply.ranking) != labels:
-            given = ", ".join(reply.ranking) or "nothing"
-            yield f"The ranking must hold each of {', '.join(labels)} once, but it holds {given}."
-
-    return ReplyForm(Ranking, check)
 
 
 def final_order(rankings: Sequence[Sequence[str]], sizes: Mapping[str, int]) -> list[str]:

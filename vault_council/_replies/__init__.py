@@ -1,0 +1,1 @@
+"""Reads what models write: typed replies, reports and verdicts. Everything here is pure."""

@@ -1,0 +1,208 @@
+"""Reads an executor's account of its work. It is untrusted, and often not quite YAML."""
+
+import re
+import textwrap
+from dataclasses import replace
+from typing import Any, Literal
+
+from vault_council._core.call_outcome import ExecutorReport, Usage
+from vault_council._replies.find_json import TooBroken, json_values
+from vault_council._replies.form import without_thinking
+from vault_council._replies.labelled import labelled, rest_of_block, unfenced
+from vault_council._replies.model import ReplyPart
+from vault_council._replies.values import (
+    Text,
+    Texts,
+    Vocabulary,
+    flattened,
+    items,
+    name_of,
+    words_of,
+)
+
+Status = Literal["done", "blocked", "failed"]
+
+_MAX_OPTIONS = 10  # each is a box to tick
+_STATUSES = Vocabulary[Status](
+    {
+        "done": "complete, completed, success, successful, succeeded, finished, ok, implemented,"
+        " ready for review",
+        "blocked": "question, needs input, need input, needs decision, need a decision,"
+        " needs a decision, needs clarification, needs info, needs answer, awaiting input,"
+        " awaiting decision, waiting for input, waiting",
+        "failed": "fail, failure, error, partial, partially, incomplete, not done, not complete,"
+        " not completed, unfinished, unsuccessful, aborted, gave up",
+    }
+)
+_HEADER = re.compile(
+    r"^---[ \t]*\n(?P<block>(?:(?!---).*\n){0,200}?)(?:---|\.\.\.)[ \t]*$", re.MULTILINE
+)
+_STATUS_LINE = re.compile(r"^\W{0,8}status\W{0,4}[:=]", re.IGNORECASE | re.MULTILINE)
+_CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
+_QUESTION = re.compile(r"\?[*_\"')]*(?:\s|$)")
+_POLITE_ENDING = re.compile(r"anything else|any (?:other|more|further) ", re.IGNORECASE)
+_LAST_PARAGRAPHS = 3  # a question may be followed by its options, and by thanks
+
+
+class _Fields(ReplyPart):
+    """What a report states, apart from its status."""
+
+    other_names = {
+        "question": "questions open_question open_questions",
+        "options": "choices",
+        "lesson": "lessons lesson_learned lessons_learned",
+    }
+    question: Text = ""
+    options: Texts = ()
+    dissent: Text = ""
+    lesson: Text = ""
+    summary: Text = ""
+    tokens_in: Text = ""
+    tokens_out: Text = ""
+
+
+_IN_TEXT = {"status", "question", "options", "dissent", "lesson", "tokensin", "tokensout"}
+_OTHERS_IN_TEXT = _Fields.names().keys() - {"summary"}
+
+
+def parse_report(text: str) -> ExecutorReport:
+    """Reads a REPORT.md, even if it has a title, a fence or no header at all."""
+    given, summary = _split(without_thinking(text.replace("\r\n", "\n")).strip())
+    stated = items(given.pop("status", None))
+    fields = _Fields.model_validate(given)
+    status, fault = _status(stated, bool(fields.question))
+    question, options = fields.question, tuple(dict.fromkeys(fields.options))
+    if more := options[_MAX_OPTIONS:]:
+        question += f"\n\nFurther options: {'; '.join(more)}"
+    explained = [each for each in map(flattened, stated) if len(words_of(each)) > 2]
+    return ExecutorReport(
+        status,
+        "\n\n".join(filter(None, [fields.summary, summary])) or "\n".join(explained),
+        question.strip(),
+        options[:_MAX_OPTIONS],
+        fields.dissent,
+        fields.lesson,
+        Usage(_count(fields.tokens_in), _count(fields.tokens_out)),
+        fault,
+    )
+
+
+def report_in_message(message: str, changed: bool) -> ExecutorReport | None:
+    """Returns what an executor's final message reports, if it has a status or asks a question.
+
+    After changes, a question is most often an offer to do more, and so it does not count.
+    """
+    message = without_thinking(message).strip()
+    opening = "\n".join(message.split("\n")[:3])
+    headers = (found["block"] for found in _HEADER.finditer(message))
+    has_status = any(map(_STATUS_LINE.search, (opening, *headers)))
+    if has_status and not (report := parse_report(message)).fault:
+        return replace(report, is_message=True)
+    ending = _CODE.sub("", message).split("\n\n")[-_LAST_PARAGRAPHS:]
+    lines = (line for paragraph in ending for line in paragraph.split("\n"))
+    if not changed and any(_QUESTION.search(e) and not _POLITE_ENDING.search(e) for e in lines):
+        return ExecutorReport("blocked", question=message, is_message=True)
+    return None
+
+
+def _split(text: str) -> tuple[dict[str, Any], str]:
+    """Returns the fields of a report, and the rest of its text."""
+    if (found := _with_header(text)) and (text.startswith("---") or "status" in found[0]):
+        return found
+    plain = labelled(text, _IN_TEXT, _OTHERS_IN_TEXT)
+    if "status" not in plain.fields:
+        if found := _as_json(text):
+            return found
+        for block, around in unfenced(text):
+            if "status" in (inside := labelled(block, _IN_TEXT, _OTHERS_IN_TEXT)).fields:
+                return dict(inside.fields), f"{around}\n\n{inside.rest}".strip()
+    stated = map(flattened, items(plain.fields.get("status")))
+    explained = "".join(f"{each}\n\n" for each in stated if len(words_of(each)) > 2)
+    return dict(plain.fields), explained + re.sub(r"\A((---|\+\+\+)\s*)+", "", plain.rest)
+
+
+def _with_header(text: str) -> tuple[dict[str, Any], str] | None:
+    """Reads a report whose fields are between `---` lines, wherever those are.
+
+    A header on the first line decides the status. Anywhere else it may be a quotation, so every
+    status in the text is returned.
+    """
+    headers = [each for each in _HEADER.finditer(text) if _STATUS_LINE.search(each["block"])]
+    if not (header := _HEADER.match(text) or next(iter(headers), None)):
+        return None
+    fields: dict[str, Any] = _header_fields(header["block"])
+    before, after = _without_fence(text[: header.start()], text[header.end() :])
+    summary = f"{before}\n\n{after}".strip()
+    body = labelled(summary, _IN_TEXT, _OTHERS_IN_TEXT)
+    if header.start() or "status" not in fields:
+        others = [
+            _header_fields(each["block"]) for each in headers if each.start() > header.start()
+        ]
+        stated = (each.get("status") for each in (fields, *others, body.fields))
+        fields["status"] = [each for status in stated for each in items(status)]
+    in_body = _Fields.sorted_out(body.fields)[0]
+    missing = in_body.keys() - _Fields.sorted_out(fields)[0].keys()
+    if "blocked" not in map(_status_word, items(fields.get("status"))):
+        missing -= {"question", "options"}
+    if "dissent" in missing:  # it is for the person alone, and later executors see the summary
+        summary = labelled(summary, {"dissent"}).rest
+    return fields | {name: in_body[name] for name in missing}, summary
+
+
+def _header_fields(block: str) -> dict[str, Any]:
+    if block.startswith("{") and (found := _as_json(block)):
+        return found[0]
+    return dict(labelled(textwrap.dedent(block), {"status", *_Fields.names()}).fields)
+
+
+def _without_fence(before: str, after: str) -> tuple[str, str]:
+    """Removes the fence that opens just before a header, and the line that closes it."""
+    opening = re.search(r"(?:^|\n)(`{3,}|~{3,})\w*\s*\Z", before)
+    if opening is None:
+        return before.strip(), after.strip()
+    return before[: opening.start()].strip(), "\n\n".join(rest_of_block(after)).strip()
+
+
+def _as_json(text: str) -> tuple[dict[str, Any], str] | None:
+    """Reads a report that is a JSON object. An object that is cut off states no status."""
+    try:
+        values = list(json_values(text))
+    except TooBroken:
+        return None
+    for found in values[-1:] + values[:1]:
+        around = re.sub(r"```\w*", "", text[: found.start] + text[found.end :]).strip()
+        is_report = isinstance(found.value, dict) and "summary" in map(name_of, found.value)
+        if (
+            isinstance(found.value, dict)
+            and found.is_closed
+            and (is_report or not words_of(around))
+        ):
+            fields, unknown = _Fields.sorted_out(found.value)
+            for key in [key for key in unknown if name_of(key) == "status"]:
+                fields["status"] = unknown.pop(key)
+            return fields, f"{flattened(unknown)}\n\n{around}".strip()
+    return None
+
+
+def _status(stated: list[Any], has_question: bool) -> tuple[Status, str]:
+    """Returns the status, and what is wrong if that has had to be assumed."""
+    if not stated:
+        return ("blocked", "") if has_question else ("done", "it has no `status:` line")
+    known = {word for each in stated if (word := _status_word(each))}
+    if len(known) == 1:
+        return known.pop(), ""
+    said = " and ".join(f'"{flattened(each)[:60]}"' for each in stated[:3])
+    return "failed", f"its status must be one of done, blocked and failed, but is {said}"
+
+
+def _status_word(stated: object) -> Status | None:
+    """Reads a status. Words may follow it, as in "blocked on a decision"."""
+    text = flattened(stated)
+    if status := _STATUSES.read(text):
+        return status
+    is_a_choice = re.match(r"\W*\w+\W*(?:[|/]|or\b)", text)
+    return None if is_a_choice else _STATUSES.read(next(iter(words_of(text)), ""))
+
+
+def _count(text: str) -> int | None:
+    return int(text) if re.fullmatch(r"[0-9]{1,15}", text) else None
