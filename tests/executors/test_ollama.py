@@ -1,5 +1,7 @@
 """Tests Ollama's native API against a fake server, and on request against the real one."""
 
+import json
+
 import pytest
 
 from tests.support import ollama
@@ -13,6 +15,7 @@ from vault_council._notes.kinds import Executor
 PROGRAM = REAL_ENVIRONMENT.get("COUNCIL_TEST_OLLAMA")
 WEIGHTS = REAL_ENVIRONMENT.get("COUNCIL_TEST_WEIGHTS")
 CLOUD = "https://cloud.example"
+YES_OR_NO = {"type": "object", "properties": {"is_even": {"type": "boolean"}}}
 
 
 @pytest.fixture
@@ -84,15 +87,17 @@ def test_the_probe_names_the_command_that_pulls_a_missing_model(server):
 
 
 @pytest.mark.skipif(not (PROGRAM and WEIGHTS), reason="opt-in; see docs/local-models.md")
-def test_real_ollama_calls_a_tool_and_refuses_a_prompt_that_does_not_fit(tmp_path):
+def test_real_ollama_calls_a_tool_keeps_to_a_schema_and_refuses_a_long_prompt(tmp_path):
     with ollama.real(PROGRAM, WEIGHTS, tmp_path) as host:
         picked = pick_ollama(host)
         assert (picked["model"], picked["privacy"]) == ("smol:latest", "local-only")
         call = Caller(tmp_path, **picked | {"context": 2048})
         (call.workspace / "a.txt").write_text("pineapple")
         seen = call("Read a.txt", read_only=True, local_only=True)
+        vote = call("Is 7 even?", read_only=True, reply_schema=YES_OR_NO)
         refused = call("word " * 6000, read_only=True)
     assert "pineapple" in seen.message
     assert seen.usage.tokens_in > seen.usage.tokens_out > 0
+    assert isinstance(json.loads(vote.message)["is_even"], bool)
     assert "`context` is 2048" in refused.error
     assert (refused.outage, refused.usage) == (None, Usage())

@@ -8,6 +8,7 @@ from vault_council._calls.wait_for_jobs import finish_step
 from vault_council._core.facts import ExecutorFacts, Facts, TaskFacts
 from vault_council._executors.cooldown_records import cool_down
 from vault_council._executors.rules import routing
+from vault_council._executors.seat_model import as_seat
 from vault_council._resources import render
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.session import Session
@@ -30,7 +31,7 @@ def ensure_opinion(session: Session, task: TaskFacts, facts: Facts) -> str | Non
     prompt = run.brief.review + render("prompts/diff.md", findings=run.findings)
     key, job_runner = f"{task.id}-{run.number}-assist", session.job_runner
     calls = ReadOnlyCalls.with_brief(job_runner, run.site, run.findings.commit, run.brief.given)
-    ask = partial(calls.ask, key, reviewer.name, reviewer.settings, prompt)
+    ask = partial(calls.ask, key, reviewer.name, as_seat(reviewer), prompt)
     reply = finish_step(job_runner.runner, ask)
     if reply.cooldown_until:
         cool_down(session.vault, reviewer, reply.cooldown_until, reply.why, reply.outage)

@@ -347,6 +347,7 @@ class ExecutorFacts:
     retries_soon: bool = False  # its cooldown is so short that its tasks wait for it
     lasting_error: str = ""  # what it has said in several outages in a row
     record: TrackRecord = field(default_factory=TrackRecord)
+    models: tuple[str, ...] = ()  # those that its last probe listed
 
 
 @dataclass(frozen=True)

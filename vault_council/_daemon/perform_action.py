@@ -10,6 +10,7 @@ from vault_council._core import actions as do
 from vault_council._core.facts import GateTurn, MeetingFacts, PlanFacts, TaskFacts
 from vault_council._executors.cooldown_records import cool_down, note_success
 from vault_council._executors.rules.routing import privacy_of
+from vault_council._executors.seat_model import as_seat
 from vault_council._knowledge.write_lessons import Learner
 from vault_council._meetings import run as meeting_run
 from vault_council._meetings import start as meeting_start
@@ -97,7 +98,7 @@ class Dispatcher:
                 capped = self._job_runner.within(budget_of(task.project, task, snapshot.facts, now))
                 return partial(attempt.advance, capped, self._records, task.id, stop)
             case do.AskOpinion(reviewer=name) if run:
-                reviewer = snapshot.facts.executors[name].settings if name else None
+                reviewer = as_seat(snapshot.facts.executors[name]) if name else None
                 stage = "opinion" if name else "finished"
                 runs.put(
                     task.id, run.replace(reviewer=name, reviewer_settings=reviewer, stage=stage)

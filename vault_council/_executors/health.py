@@ -93,6 +93,7 @@ def executor_facts(
                 probed.at if probed else 0,
                 probed.properties if probed else {},
                 busy_name(name) in busy,
+                models=probed.found.models if probed else (),
             )
             facts = with_cooldown(facts, vault.home, now)
             executors[name] = _with_queue(facts, vault.home, now) if is_remote else facts

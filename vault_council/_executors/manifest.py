@@ -145,6 +145,9 @@ class Manifest(BaseModel):
     read_only: list[list[str]] | None = None  # if absent, `work` is used
     chat: list[list[str]] = []  # arguments with which the user resumes {session} in another folder
     efforts: list[str] = []
+    # A strong model, for meetings, plans and reviews. With a `*`, it is the first match among the
+    # models that the CLI lists. If it is empty or nothing matches, the CLI chooses.
+    seat_model: str | None = None
     reads: list[str] = []  # which of CLAUDE.md and AGENTS.md the CLI loads by itself
     # Globs of the repository's files that the CLI would run. They are not exported.
     repo_hooks: list[str] = []

@@ -1,5 +1,7 @@
 """Works out what a run costs at list prices, for executors that do not report a cost."""
 
+from contextlib import suppress
+
 from vault_council._core.call_outcome import Usage
 
 
@@ -17,7 +19,10 @@ def listed_price(usage: Usage, model: str) -> float | None:
         output_tokens=usage.tokens_out,
         cache_read_tokens=min(usage.tokens_cached or 0, usage.tokens_in),
     )
-    try:
-        return float(genai_prices.calc_price(used, model.rpartition("/")[2]).total_price)
-    except (LookupError, ValueError):
-        return None
+    lookups: list[tuple[str, str | None]] = [(model.rpartition("/")[2], None)]
+    if model.startswith("~"):  # OpenRouter's alias for the latest model of a family
+        lookups.insert(0, (model, "openrouter"))
+    for name, provider in lookups:
+        with suppress(LookupError, ValueError):
+            return float(genai_prices.calc_price(used, name, provider_id=provider).total_price)
+    return None

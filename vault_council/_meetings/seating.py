@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
 
-from vault_council._core.facts import Facts
+from vault_council._core.facts import ExecutorFacts, Facts
 from vault_council._errors import CouncilError
 from vault_council._executors.cli_behind_acp import owner_of
 from vault_council._executors.manifest import manifest_of
 from vault_council._executors.rules import routing
+from vault_council._executors.seat_model import as_seat
 from vault_council._meetings.chains import Chain
 from vault_council._notes.fields import Privacy, may_see
 from vault_council._notes.kinds import Executor
@@ -61,6 +62,14 @@ def vendor_of(settings: Executor) -> str:
     maker = next((name for name, pattern in _MAKERS.items() if re.search(pattern, model)), "")
     family = re.split(r"[^a-z]", model.rpartition("/")[2])[0]
     return maker or owner_of(settings).vendor or family or settings.adapter
+
+
+def executor_named(name: str, facts: Facts) -> ExecutorFacts | None:
+    """Returns the executor that a seat names: the one so called, or the first with that adapter."""
+    wanted, everyone = fold(name.rpartition("/")[2]), facts.executors.values()
+    by_name = [each for each in everyone if fold(each.name) == wanted]
+    by_adapter = [each for each in everyone if each.settings.adapter == wanted]
+    return next(iter(by_name or by_adapter), None)
 
 
 def pick_panel(vendors: Mapping[str, str], authors: Collection[str], size: int = 3) -> list[str]:
@@ -137,7 +146,7 @@ class Seating:
         """
         adapters = self.chain.note.adapters
         return {
-            each.name: vendor_of(each.settings)
+            each.name: vendor_of(as_seat(each))
             for role in ("review", "plan")
             for each in routing.readers(role, self.privacy, self.facts, self.now)
             if each.name not in self.authors and (not adapters or each.settings.adapter in adapters)
@@ -153,15 +162,14 @@ class Seating:
     def _seat(self, spec: str) -> Seat:
         """Returns the seat for `name` or `name=model`, marked absent if it cannot be filled."""
         name, _, model = spec.partition("=")
-        wanted, everyone = fold(name.rpartition("/")[2]), self.facts.executors.values()
-        found = [each for each in everyone if fold(each.name) == wanted]
-        if not found and wanted in (PERSON, CALLER):
+        wanted, executor = fold(name.rpartition("/")[2]), executor_named(name, self.facts)
+        if not executor and wanted in (PERSON, CALLER):
             seat = Seat(wanted, wanted)
             cleared = may_see(seat.clearance, self.privacy)
             return seat if cleared else replace(seat, absent=f"may not see {self.privacy} notes")
-        if not (found := found or [each for each in everyone if each.settings.adapter == wanted]):
+        if not executor:
             return Seat(name, absent="is no executor in Council/Executors")
-        executor, settings = found[0], found[0].settings
+        settings = as_seat(executor)
         settings = settings.model_copy(
             update={"model": model or self.meeting.model or settings.model}
         )

@@ -3,6 +3,7 @@
 from vault_council._calls.record import ProjectContext
 from vault_council._core import actions as do
 from vault_council._core.facts import PlanFacts, PlanForm
+from vault_council._executors.seat_model import as_seat
 from vault_council._plans.prompt import plan_brief
 from vault_council._plans.record import PlanRecord
 from vault_council._plans.rules.lifecycle import steps_of
@@ -33,7 +34,7 @@ def planning(
                 outcome="failed", why=f"It has more than {MAX_STEPS} items; split it."
             )
         return run.replace(outcome="done", proposal=steps)
-    settings = snapshot.facts.executors[start.planner].settings
+    settings = as_seat(snapshot.facts.executors[start.planner])
     prompt, given, overlap = plan_brief(context_sources(vault, snapshot), plan, settings.privacy)
     return run.replace(
         site=site.replace(privacy=given.privacy),

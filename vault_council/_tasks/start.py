@@ -10,6 +10,7 @@ from vault_council._core.facts import Facts, TaskFacts
 from vault_council._errors import CouncilError
 from vault_council._executors.driver import Limits
 from vault_council._executors.rules.routing import claude_coder, privacy_of, reviewers
+from vault_council._executors.seat_model import as_seat
 from vault_council._knowledge.brief import Brief, brief
 from vault_council._knowledge.collect_notes import ContextSources
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
@@ -196,7 +197,7 @@ def _with_rivals(
         for place, name in enumerate(names)
         for settings in [facts.executors[name].settings if place else run.settings]
     )
-    judges = {each.name: each.settings for each in reviewers(run.site.privacy, facts, now)}
+    judges = {each.name: as_seat(each) for each in reviewers(run.site.privacy, facts, now)}
     return run.replace(rivals=lanes, rivals_wanted=wanted, judges=judges)
 
 
@@ -204,7 +205,7 @@ def _with_panel(
     run: AttemptRecord, task: TaskFacts, working: list[str], facts: Facts, now: float
 ) -> AttemptRecord:
     assert task.note
-    able = {each.name: each.settings for each in reviewers(run.site.privacy, facts, now)}
+    able = {each.name: as_seat(each) for each in reviewers(run.site.privacy, facts, now)}
     authors = {*working, *(each.report.author for each in task.attempts)}
     seats = pick_panel({name: vendor_of(each) for name, each in able.items()}, authors)
     held = 0 if run.wish.cause in ("ready", "rejected") else len(panel_rounds(task))

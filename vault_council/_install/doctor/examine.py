@@ -87,6 +87,7 @@ def examine(session: Session, *, refresh: bool) -> list[DoctorFinding]:
         *_notifying(),
     ]
     findings += _chains(meeting_commands.chain_offers(session))
+    findings += executors.chain_models(session.vault.index, snapshot.facts)
     findings.append(DoctorFinding(Level.NOTE, "overnight", _OVERNIGHT))
     for name, command in find_3d_tools().items():
         missing = "not found, so its scripts are delivered with instructions"
@@ -215,6 +216,7 @@ def _executor(
         yield DoctorFinding(Level.PROBLEM, name, text, probed.found.mend if probed else "")
     else:
         yield from executors.readiness(name, settings, probed)
+        yield from executors.seat(executor)
     if probed and not settings.queue:
         yield from executors.withheld_variables(name, settings)
     if verdict and (project := _sandboxed_project(snapshot)):

@@ -1,20 +1,29 @@
-"""Reports on one executor for `doctor`: its sign-in, who pays, and its sandboxing."""
+"""Reports on one executor for `doctor`: its sign-in, who pays, its models, and its sandboxing."""
 
 import shlex
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from vault_council._calls.sandbox_trials import TrialResult
 from vault_council._core.call_outcome import PAYER_WORDS
+from vault_council._core.facts import ExecutorFacts, Facts
+from vault_council._errors import CouncilError
 from vault_council._executors.account import Account, account_of
 from vault_council._executors.cli_behind_acp import owner_of
 from vault_council._executors.health import Probed
+from vault_council._executors.manifest import manifest_of
 from vault_council._executors.probe import for_its_account
 from vault_council._executors.rules.protection import PROTECTION_WORDS, Check, Protection, in_words
+from vault_council._executors.seat_model import seat_model
 from vault_council._install.doctor.finding import DoctorFinding, Level
 from vault_council._jobs.environment import environment_for
+from vault_council._knowledge.privacy import PrivacyFilter
+from vault_council._meetings import chains
+from vault_council._meetings.seating import executor_named
 from vault_council._notes.kinds import Executor, Project
 from vault_council._sign_ins.refresh import is_being_refreshed
+from vault_kit.index import Index
 
 _TOKENS_THAT_CAN_PUSH = ("GH_TOKEN", "GITHUB_TOKEN")
 
@@ -25,13 +34,55 @@ def readiness(name: str, settings: Executor, probed: Probed) -> Iterator[DoctorF
     signed_in = "signed in" if found.signed_in else "sign-in is not known until it runs"
     parts = [found.version or "installed", signed_in, _payer(account)]
     yield DoctorFinding(Level.OK, name, ", ".join(filter(None, parts)))
-    for field, listed in (("model", found.models), ("effort", found.efforts)):
+    models = _known_models(settings, found.models)
+    for field, listed in (("model", models), ("seat_model", models), ("effort", found.efforts)):
         value = getattr(settings, field)
-        if value and listed and not {value, f"{value}:latest"} & set(listed):
+        if _is_unlisted(value, listed):
             yield DoctorFinding(
                 Level.WARNING, name, f"the {field} {value} is not listed", "council models"
             )
     yield from _sign_in(name, settings, account)
+
+
+def seat(executor: ExecutorFacts) -> Iterator[DoctorFinding]:
+    """Names the model that the executor uses in meetings, if it is not the one for its tasks."""
+    if (model := seat_model(executor)) != executor.settings.model:
+        text = f"uses {model or 'its default model'} for meetings, plans and reviews"
+        yield DoctorFinding(Level.OK, executor.name, text)
+
+
+def chain_models(index: Index, facts: Facts) -> Iterator[DoctorFinding]:
+    """Warns of each chain that names a model which its executor does not list."""
+    privacy_filter = PrivacyFilter(index, facts, "local-only")
+    for name in chains.names(index):
+        with suppress(CouncilError):  # another finding says that the chain cannot run
+            chain = chains.find(index, privacy_filter, name)
+            if missing := ", ".join(_unlisted_in(chain, facts)):
+                yield DoctorFinding(
+                    Level.WARNING,
+                    f"chain {name}",
+                    f"names a model that is not listed: {missing}",
+                    f"council models; change its seats in {chains.FOLDER}",
+                )
+
+
+def _unlisted_in(chain: chains.Chain, facts: Facts) -> Iterator[str]:
+    for spec in dict.fromkeys((*chain.note.seats, chain.note.chair)):
+        name, _, model = spec.partition("=")
+        executor = executor_named(name, facts)
+        if executor and _is_unlisted(model, _known_models(executor.settings, executor.models)):
+            yield spec
+
+
+def _known_models(settings: Executor, listed: Sequence[str]) -> Sequence[str]:
+    """Returns the listed models, if there are any, and the adapter's alias for a strong one."""
+    return listed and (*listed, manifest_of(settings).seat_model or "")
+
+
+def _is_unlisted(name: str, listed: Sequence[str]) -> bool:
+    # Ollama adds the tag "latest". OpenRouter takes suffixes such as ":nitro", and lists few.
+    spellings = {name, f"{name}:latest", name.partition(":")[0] if "/" in name else name}
+    return bool(name and listed) and spellings.isdisjoint(listed)
 
 
 def withheld_variables(name: str, settings: Executor) -> Iterator[DoctorFinding]:
