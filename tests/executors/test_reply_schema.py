@@ -10,6 +10,8 @@ from vault_council._executors.reply_schema import strict_schema
 from vault_council._jobs.job import Result
 from vault_council._meetings.rules.replies import KINDS
 from vault_council._notes.kinds import Executor
+from vault_council._plans.rules.split_reply import SplitReply
+from vault_council._tasks.rules.judge_reply import Ranking
 
 # What OpenAI's and Anthropic's guides to structured outputs both list as supported.
 KEYWORDS = {"type", "properties", "required", "additionalProperties", "items", "enum", "anyOf"}
@@ -29,7 +31,7 @@ def assert_strict(schema):
         assert_strict(part)
 
 
-@pytest.mark.parametrize("model", KINDS.values())
+@pytest.mark.parametrize("model", [*KINDS.values(), SplitReply, Ranking])
 def test_every_typed_reply_has_a_strict_form(model):
     assert_strict(strict_schema(model.model_json_schema()))
 

@@ -216,7 +216,7 @@ def test_a_retry_is_told_its_limit_what_was_left_out_and_to_summarise_everything
     task = world.task("Add c", script, scope="c", max_minutes=7)
     first = context(world, "T-001")
     assert "You have 7 minutes." in first
-    assert not any(words in first for words in ("turns", "whole change"))
+    assert not any(words in first for words in ("turns", "checkbox", "whole change"))
     world.run()
     task.set(status="rejected", feedback="Once more")
     world.run()

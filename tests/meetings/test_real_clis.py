@@ -11,6 +11,7 @@ import pytest
 from tests.support.agents import connect, programs, scripted
 from tests.support.seats import meeting, minutes
 from tests.support.world import commit
+from vault_council._executors.scripted_model.server import Handler
 
 SKILL = "---\nname: teaspoons\ndescription: Counts the teaspoons.\n---\nCount them.\n"
 SERVER = """
@@ -35,9 +36,10 @@ def test_codex_and_claude_debate_each_in_one_conversation(make_world, tmp_path):
     world = make_world()
     with scripted(tmp_path / "one") as one, scripted(tmp_path / "two") as two:
         world.executor("codex", **connect("codex", one))
-        world.executor("claude", **connect("claude", two))
+        world.executor("claude", **connect("claude", two), model="haiku")
         one.play(*says("Use flat files.", "Tables need a server.", "Flat it is.", "Draft: flat."))
-        two.play(*says("Use tables.", "Files get torn.", "No server then.", '{"agree": true}'))
+        vote = {"tool": "StructuredOutput", "input": {"agree": True, "objections": []}}
+        two.play(*says("Use tables.", "Files get torn.", "No server then."), vote)
         note = meeting(world, "Where do teacups go?", procedure="debate", seats="codex, claude")
         note.set(reply_tokens=3000)
         world.run()
@@ -49,9 +51,67 @@ def test_codex_and_claude_debate_each_in_one_conversation(make_world, tmp_path):
         assert (last.count(theirs), last.count("Where do teacups go?")) == (1, 1)
         assert "your-reply" not in last
     assert two.entries()[0]["body"]["max_tokens"] > 3000  # the length is only asked for
+    assert all("opus" in each["body"]["model"] for each in two.entries())
+    has_schema = ["StructuredOutput" in each["tools"] for each in two.entries()]
+    assert has_schema == [False, False, False, True]
     assert "WebSearch" in two.entries()[0]["tools"]
     written = minutes(world, note)
     assert (len(written["calls"]), written["tokens_out"]) == (8, "400")
+
+
+class RefusingSchemas(Handler):
+    """Plays a provider of the user's own that has no structured outputs."""
+
+    def read_body(self):
+        self.body = b"".join(super().read_body())
+        yield self.body
+
+    def send_events(self, events, done_marker):
+        if "format" in json.loads(self.body).get("text", {}):
+            self.fail(400, "Unknown parameter: 'text.format'.")
+        else:
+            super().send_events(events, done_marker)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_codex_is_held_to_the_schema_unless_its_provider_refuses(make_world, tmp_path, is_refused):
+    world = make_world()
+    with scripted(tmp_path / "model") as model:
+        if is_refused:
+            model.server.RequestHandlerClass = RefusingSchemas
+        codex = world.executor("codex", **connect("codex", model))
+        model.play(*says('{"score": 3, "satisfied": false, "summary": "Torn.", "findings": []}'))
+        note = meeting(world, "Is it sound?", procedure="review", seats="codex", files="a.txt")
+        world.run()
+    assert "Torn." in minutes(world, note).text
+    formats = [each["body"].get("text", {}).get("format") for each in model.entries()]
+    assert formats[0]["schema"]["required"] == ["score", "satisfied", "summary", "findings"]
+    assert formats[1:] == ([None] if is_refused else [])
+    assert codex["cooldown_until"] is None
+
+
+@pytest.mark.long
+def test_a_claude_code_that_lacks_the_option_is_asked_without_a_schema(make_world, tmp_path):
+    world, older = make_world(), tmp_path / "older/claude"
+    older.parent.mkdir()
+    # The real CLI, with the option renamed to one that it does not know either.
+    older.write_text(
+        '#!/bin/sh\nfor each; do shift; [ "$each" != --json-schema ] || each=--unknown\n'
+        f'set -- "$@" "$each"; done\nexec {programs("claude")}/claude "$@"\n'
+    )
+    older.chmod(0o755)
+    with scripted(tmp_path / "model") as model:
+        settings = connect("claude", model)
+        settings["env"][0] = settings["env"][0].replace("=", f"={older.parent}:", 1)
+        world.configure(sandbox="off")  # which would hide the real CLI behind the script
+        claude = world.executor("claude", **settings)
+        model.play(*says('{"score": 3, "satisfied": false, "summary": "Torn.", "findings": []}'))
+        note = meeting(world, "Is it sound?", procedure="review", seats="claude", files="a.txt")
+        world.run()
+    assert "Torn." in minutes(world, note).text
+    assert ["StructuredOutput" in each["tools"] for each in model.entries()] == [False]
+    assert claude["cooldown_until"] is None
 
 
 def own_conversation(name, settings, folder):

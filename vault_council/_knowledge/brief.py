@@ -116,6 +116,7 @@ def brief(
         "always_in_scope": context.facts.projects[task.project].settings.always_in_scope,
         "gates": commands,
         "has_private_checks": len(commands) < len(gates),
+        "criteria": criteria,
         "limit": _limit_in_words(task, executor, context.facts),
         "left_out": left_out if history or is_retry else (),
         "tools": find_3d_tools() if task.note.role in ("assets", "3d") else {},
