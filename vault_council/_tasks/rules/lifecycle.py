@@ -70,9 +70,16 @@ def failures(task: TaskFacts) -> int:
     If nobody approves each merge, a failure to merge counts too.
     """
     return sum(
-        each.outcome in _FAILURES or (task.merges_itself and each.verdict == "conflict")
+        each.outcome in _FAILURES
+        or _failed_to_catch_up(each)
+        or (task.merges_itself and each.verdict == "conflict")
         for each in _since_last_asked(task)
     )
+
+
+def _failed_to_catch_up(report: Report) -> bool:
+    """Returns whether work that waited for a broken base could not be moved onto the new one."""
+    return report.outcome == "error" and report.cause == "recheck"
 
 
 def panel_rounds(task: TaskFacts) -> list[Report]:
@@ -268,15 +275,16 @@ def _blocked(task: TaskFacts, report: Report) -> TaskState:
 
 
 def _failed(task: TaskFacts, report: Report) -> TaskState:
-    if report.outcome == "error" and report.cause == "recheck":
-        return TaskState(
-            "queued", f"{report.why} Back to its executor: ", AttemptRequest("conflict")
-        )
-    if report.outcome == "error" or report.cause in ("hand", "check", "revert", "pick"):
+    is_set_up_error = report.outcome == "error" and not _failed_to_catch_up(report)
+    if is_set_up_error or report.cause in ("hand", "check", "revert", "pick"):
         return TaskState("failed", f"{report.why} Fix that, then set the status to ready.")
     if failures(task) >= MAX_FAILURES:
         why = f"Gave up after {failures(task)} failures. {report.why}"
         return TaskState("failed", f"{why} Set the status to ready, or reject it with feedback.")
+    if _failed_to_catch_up(report):
+        return TaskState(
+            "queued", f"{report.why} Back to its executor: ", AttemptRequest("conflict")
+        )
     return TaskState("queued", f"{report.why} Trying again: ", AttemptRequest("retry"))
 
 
