@@ -43,13 +43,13 @@ def test_env_reaches_setup_gates_and_teardown_and_no_executor_or_note(world, mon
         setup=given, teardown=given, gates=f"{given} && echo $NPM_TOKEN $DATABASE_URL && ! ls bad"
     )
     world.project.set(env=["NPM_TOKEN", "DATABASE_URL=db://in-the-note/app", "ABSENT"])
-    script = "again && rm bad || touch bad; env > seen; cat .council/TASK.md >> seen"
+    script = "again && rm bad || touch bad; env > seen; grep -r . .council >> seen"
     task = world.task("Any", script)
     world.run()
     assert (task["status"], "Setup failed" in task["why"]) == ("failed", True)  # not yet allowed
     world.allow()
     task.set(status="ready")
-    world.task("Other", script)
+    world.task("Other", script, body="See [[app]].")
     world.run()
     other = world.note("Council/app/Tasks/Other.md")
     assert (other["status"], other["attempt"]) == ("review", "2")
@@ -59,6 +59,15 @@ def test_env_reaches_setup_gates_and_teardown_and_no_executor_or_note(world, mon
     assert "Teardown failed" not in failed
     shown = failed + world.git("show", "council/T-002:seen") + world.council("logs", "T-002")
     assert not [value for value in ("from-the-shell", "in-the-note") if value in shown]
+
+
+def test_a_value_may_use_the_jobs_own_variables(world, monkeypatch):
+    monkeypatch.setenv("HOST", "db")
+    env = {"URL": '${HOST}/`"$x_$COUNCIL_SLOT:${COUNCIL_PORT}', "SOURCES": "$PWD/src"}
+    expected = """db/'`"$x_'$COUNCIL_SLOT:$COUNCIL_PORT"""
+    world.configure(gates=[f'test "$URL" = {expected}', 'test "$SOURCES" = "$(pwd)/src"'])
+    world.configure(env=[f"{name}={value}" for name, value in env.items()])
+    in_review(world)
 
 
 def test_setup_runs_again_when_a_variable_changes(world, monkeypatch):
@@ -185,11 +194,12 @@ def test_after_merge_may_need_what_the_gates_build(world):
     assert "If it needs what they build" in world.report(task).text
 
 
-@pytest.mark.parametrize("change", ["variable", "gate file", "command", "base"])
+@pytest.mark.parametrize("change", ["variable", "gate file", "command", "base", "history"])
 def test_the_same_files_are_gated_again_if_anything_else_differs(world, runs, monkeypatch, change):
     monkeypatch.setenv("FLAVOUR", "one")
     (world.repo / "local.ini").write_text("one")
     world.configure(gates=runs.gate("tests"), env="FLAVOUR", gate_files="local.ini")
+    world.configure(history="full" if change == "history" else "none")
     task = in_review(world, "touch c d")
     match change:
         case "variable":
@@ -200,6 +210,8 @@ def test_the_same_files_are_gated_again_if_anything_else_differs(world, runs, mo
             world.configure(setup="true")
         case "base":  # the merged files are the same, but less of them is new
             commit(world.repo, {"d": ""})
+        case "history":
+            world.git("commit", "--allow-empty", "-m", "Nothing")
     world.merge(task)
     assert (task["status"], runs["tests"]) == ("merged", 2)
 

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from urllib.parse import quote
 
 _ALLOWED = re.compile(
@@ -24,6 +24,11 @@ _PLAIN_NAME = re.compile(
 _PASSWORD_IN_URL = re.compile(r"://(?:[^/@\s:]*:)?([^/@\s]+)@")
 _SHORTEST_SECRET = 8  # a shorter one would match ordinary words
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
+
+# These get their values only as a job starts.
+_JOB_VARIABLES = ("COUNCIL_SLOT", "COUNCIL_PORT", "PWD")
+_JOB_VARIABLE = "|".join(_JOB_VARIABLES)
+_JOB_REFERENCE = re.compile(rf"(\$\{{(?:{_JOB_VARIABLE})\}}|\$(?:{_JOB_VARIABLE})\b)")
 
 
 def environment_for(settings: Iterable[str], inherited: Mapping[str, str]) -> dict[str, str]:
@@ -58,7 +63,29 @@ def read_by(settings: Iterable[str]) -> set[str]:
             names.update(_REFERENCE.findall(value))
         elif name.strip().isidentifier():  # anything else may be a key that was pasted by mistake
             names.add(name.strip())
-    return names
+    return names.difference(_JOB_VARIABLES)
+
+
+def with_job_variables(settings: Sequence[str]) -> tuple[list[str], str]:
+    """Prepares settings such as `DB=app_$COUNCIL_SLOT` for a shell to complete.
+
+    Returns the settings, and the commands that the shell must run first. The rest of such a value
+    is passed in variables of its own, since it may be a secret, and `ps` shows commands to anyone.
+    """
+    given, commands = list(settings), ""
+    for name, _, value in (setting.partition("=") for setting in settings):
+        if not (_JOB_REFERENCE.search(value) and name.strip().isidentifier()):
+            continue
+        word = ""
+        for part in filter(None, _JOB_REFERENCE.split(value)):
+            if _JOB_REFERENCE.fullmatch(part):
+                word += part
+            else:
+                holder = f"COUNCIL_TEXT_{len(given)}"
+                given.append(f"{holder}={part}")
+                word += f"${{{holder}}}"
+        commands += f'export {name.strip()}="{word}"; '
+    return given, commands
 
 
 def is_harmless(name: str, value: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
+from vault_council._jobs.environment import with_job_variables
 from vault_council._sign_ins.lending import SignIn
 
 Ending = Literal[
@@ -122,5 +123,5 @@ def label_of(command: str) -> str:
 
 def shell_steps(commands: Sequence[str], env: Sequence[str] = ()) -> list[Step]:
     """Returns a step for each shell command, with stderr merged into stdout as on a terminal."""
-    settings = ["CI=true", *env]
-    return [Step(["sh", "-c", f"exec 2>&1\n{command}"], env=settings) for command in commands]
+    settings, exports = with_job_variables(["CI=true", *env])
+    return [Step(["sh", "-c", f"{exports}exec 2>&1\n{each}"], env=settings) for each in commands]

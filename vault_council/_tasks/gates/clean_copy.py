@@ -34,10 +34,8 @@ class GateRun(Shell):
         """`base` is the commit that the gates see as the base branch."""
         self.commit = commit
         self._lease = f"{task_id}.{digest(key)[:6]}"
-        repo, git = (
-            repository(site.repo),
-            site.git_context(site.project.branch_prefix + task_id, base),
-        )
+        repo = repository(site.repo)
+        git = site.git_context(site.project.branch_prefix + task_id, base)
         workspace = job_runner.workspaces.open(self._lease, repo, site.audience("gates"), git)
         super().__init__(job_runner, key, workspace, commit, site)
         self._queue = site.project.gates_queue

@@ -64,9 +64,10 @@ class PassedTrees:
 
     def _name(self, commit: str, base: str, commands: Sequence[str]) -> str:
         # The base counts, because a gate can ask git what has changed since then.
-        names = (f"{commit}^{{tree}}", f"{base}^{{tree}}")
-        trees = repository(self._site.repo).git("rev-parse", *names).line.split()
-        return _digest([self._inputs, trees, list(commands)])
+        sees_history = self._site.project.history == "full"
+        names = (f"{commit}^{{tree}}", base if sees_history else f"{base}^{{tree}}")
+        objects = repository(self._site.repo).git("rev-parse", *names).line.split()
+        return _digest([self._inputs, objects, list(commands)])
 
 
 def _content_digest(file: Path) -> str:
