@@ -7,8 +7,12 @@ import pytest
 
 from tests.support import ollama
 from tests.support.seats import meeting
+from vault_council._core.call_outcome import Usage
 from vault_council._core.facts import ExecutorFacts
+from vault_council._executors.prices import listed_price
 from vault_council._executors.seat_model import seat_model
+from vault_council._meetings import chains
+from vault_council._meetings.seating import vendor_of
 from vault_council._notes.kinds import Executor
 from vault_kit.edit import new_note
 
@@ -66,6 +70,13 @@ echo '{{"satisfied": true, "score": 9, "tasks": [{json.dumps(SPLIT)}]}} Verdict:
     assert world.git("show", f"council/{own['id']}:model.txt") == "small"
     said = [log.read_text() for log in world.home.jobs.glob("*/0.err")]
     assert [each for each in said if each.startswith("asked")] == ["asked large\n"] * 4
+
+
+def test_the_openrouter_chain_seats_three_vendors_at_their_listed_prices():
+    seats = chains.built_in_chain("plan-openrouter").note.seats
+    models = [Executor(adapter="openrouter", model=seat.partition("=")[2]) for seat in seats]
+    assert list(map(vendor_of, models)) == ["deepseek", "google", "openai"]
+    assert all(listed_price(Usage(1000, 1000), each.model) for each in models)
 
 
 def test_doctor_names_a_chains_models_that_are_not_listed(world):

@@ -15,7 +15,7 @@ PERSON, CALLER = "me", "caller"  # the seats that no executor takes
 def _seat(text: str) -> str:
     """Validates a seat. Its model reaches an argv without `allow`, so it must not be a flag."""
     name, _, model = (part.strip() for part in text.partition("="))
-    if not name or not re.fullmatch(r"(\w[\w.:/@\[\]() -]*)?", model):
+    if not name or not re.fullmatch(r"(~?\w[\w.:/@\[\]() -]*)?", model):
         raise ValueError("write an executor's name, or name=model")
     return f"{name}={model}" if model else name
 
