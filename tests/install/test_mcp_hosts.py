@@ -155,6 +155,7 @@ def test_the_plugin_installs_and_chairs_a_task_from_plan_to_merge(world, model, 
 
     # A script cannot read a tool's result, so the verdict is given in a second turn.
     verdict = call(PLUGIN, "verdict", task="T-001", commit=results[5]["commit"], verdict="approve")
+    verdict["input"]["comments"] = [{"file": "colour.txt", "line": 1, "text": "A good choice."}]
     merge, in_shell = call(PLUGIN, "merge", tasks=["T-001"]), shell("council status --json")
     model.play(*steps, verdict, merge, in_shell, {"say": "Merged."})
     (window,) = Path.home().glob(".claude/plugins/data/*/window")
@@ -162,6 +163,7 @@ def test_the_plugin_installs_and_chairs_a_task_from_plan_to_merge(world, model, 
     _, results = chat("Go on.", "--continue", *allowed, env=env, cwd=world.repo)
     assert [each["tasks"][0]["status"] for each in results[-2:]] == ["merged", "merged"]
     assert world.git("show", "main:colour.txt") == "teal"
+    assert "+teal\n> » A good choice." in world.note("Council/app/Reports/T-001 attempt 1.md").text
     assert model.requests()[-1].count("usage window may end soon") == 1
 
 
@@ -176,7 +178,7 @@ def test_in_the_vault_a_claudian_command_unblocks_a_task(world, model):
     # Claudian bypasses permissions, which Claude Code refuses to do for root.
     options = ("--setting-sources", "project,local", "--allowedTools", "mcp__council")
     chat(f"/council-answer teal\n\n{linked}", *options, env=env, cwd=world.vault)
-    assert "Answer a blocked task's question: teal" in model.requests()[0]
+    assert "of a task, a plan or a meeting: teal" in model.requests()[0]
     assert "A daemon watches `Council/`" in model.requests()[0]
     world.wait(task, status="review")
     assert world.git("show", "council/T-001:colour.txt") == "teal"

@@ -66,12 +66,12 @@ def test_comments_by_the_chair_and_the_person_reach_the_executor(world, chair):
 
 
 def test_a_chair_widens_approves_with_words_and_reverts(world, chair):
-    task = world.task("Two", "touch c d; seq 5000", scope="c")
+    task = world.task("Two", "echo 1 | tee c d; seq 5000", scope="c")
     world.run()
     assert "\n5000" in every_page(chair, "logs", "untrusted_log", task="T-001")
     seen = chair("review", task="T-001")
     assert "can_widen" in seen
-    assert "d: " in seen["untrusted_changes"]
+    assert "d: outside the scope" in seen["untrusted_changes"]
     chair("verdict", task="T-001", commit=seen["commit"], verdict="widen")
     world.run()
     assert task["scope"] == ["c", "/d"]

@@ -23,9 +23,10 @@ DIFFS = (
     inert.code(PATCH, "[!note]- src/a b.py (+2 \N{MINUS SIGN}1)", "diff"),
     inert.code("deleted file mode 100644\n@@ -1 +0,0 @@\n-x", "[!note]- old (binary)", "diff"),
 )
+LEFT_OUT = inert.code("x: outside the scope", "[!warning]- Left out of the commit")
 REPORT = (
     f"---\ncouncil: report\n---\n## Changes\n\n{DIFFS[0]}\n\n{DIFFS[1]}\n\n{END_OF_DIFFS}\n\n"
-    "- big.lock (+900)\n\n## Feedback\n\n- [ ] Approve\n- [ ] Reject\n"
+    f"- big.lock (+900)\n\n{LEFT_OUT}\n\n## Feedback\n\n- [ ] Approve\n- [ ] Reject\n"
 )
 
 
@@ -49,6 +50,7 @@ def typed(below, text, note=REPORT):
         ("> + Good idea", "+ Good idea"),
         (">  Why check?", "Why check?"),
         ("## Why check?", "## Why check?"),
+        ("> Try:\n> ```\n> f(row)\n> ```", "Try:\n```\nf(row)\n```"),
         ("> Why? %%only for me%%", "Why?"),
     ],
 )

@@ -183,7 +183,7 @@ def merge(session: "Session", tasks: list[str] = [], wait: int = MAX_WAIT_SECOND
     shown = items or briefing.seen.having("merged")[-_RECENT_MERGES:]
     hint = {"hint": "council_verdict approves."} if any(i.status == "review" for i in items) else {}
     if not items:
-        hint = {"hint": "Nothing is approved. These merged last."}
+        hint = {"hint": "Nothing is approved. Any that are listed merged last."}
     return {"tasks": [briefing.row(item, whole=True) for item in shown], **hint}
 
 

@@ -7,7 +7,7 @@ comment on the line of code above it. A line typed below a callout is a comment 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from vault_kit import inert
 from vault_kit.body import Body
@@ -106,7 +106,7 @@ def add_comment(note: str, path: str, line: int, text: str, source: Sequence[str
     body = Body(parse(note).body)
     typed = "".join(f"> {_ADDED_BY_A_TOOL}{each}\n" for each in inert.block(text).split("\n"))
     for each in read_comments(body):
-        if (each.path, each.line) == (path, line) and each.text.endswith(text.strip()):
+        if (each.path, each.line) == (path, line) and f"\n{text.strip()}\n" in f"\n{each.text}\n":
             return note
     if (position := _position_below(body, path, line)) is not None:
         return _inserted(note, body, position, typed)
@@ -132,12 +132,21 @@ def _diffs(body: Body) -> Iterator[_Diff]:
     ends = [*(start for start, _, _ in starts), len(lines)][1:]
     for (start, path, fence), end in zip(starts, ends, strict=True):
         rows = [_row(position, lines[position]) for position in range(start + 2, end)]
-        closing = (n for n, row in enumerate(rows) if row.quoted and row.text.rstrip() == fence)
-        size = max(closing, default=len(rows))
+        size = _closing_fence(rows, fence)
         # Without the marker, what follows the last callout may be our own text.
         below = rows[size + 1 :] if marker or end < len(lines) else []
         callout = range(start, min(start + size + 3, end))  # with its title and both fences
         yield _diff(inert.without_gaps(path), callout, rows[:size], below)
+
+
+def _closing_fence(rows: list[_Row], fence: str) -> int:
+    """Returns where a patch ends: at the last fence before the next callout.
+
+    An earlier fence belongs to a comment that quotes code.
+    """
+    own = list(takewhile(lambda row: not (row.quoted and row.text.startswith("[!")), rows))
+    fences = (n for n, row in enumerate(own) if row.quoted and row.text.rstrip() == fence)
+    return max(fences, default=len(own))
 
 
 def _end_marker(body: Body) -> int | None:
@@ -234,8 +243,10 @@ def _position_below(body: Body, path: str, line: int) -> int | None:
 
     A deleted file has no new lines, so there the old ones count.
     """
-    hunks = [hunk for diff in _diffs(body) if diff.path == path for hunk in diff.hunks]
-    for hunk in hunks:
+    diffs = [diff for diff in _diffs(body) if diff.path == path]
+    if diffs and not line:
+        return diffs[0].lines.start + 2  # below the title and the opening fence
+    for hunk in (hunk for diff in diffs for hunk in diff.hunks):
         for each in hunk.code:
             if each.number == line and (not each.removed or hunk.start == 0):
                 position, typed = each.row.position + 1, {row.position for row in hunk.typed}
