@@ -163,7 +163,7 @@ def test_the_plugin_installs_and_chairs_a_task_from_plan_to_merge(world, model, 
     _, results = chat("Go on.", "--continue", *allowed, env=env, cwd=world.repo)
     assert [each["tasks"][0]["status"] for each in results[-2:]] == ["merged", "merged"]
     assert world.git("show", "main:colour.txt") == "teal"
-    assert "+teal\n> » A good choice." in world.note("Council/app/Reports/T-001 attempt 1.md").text
+    assert "+teal\n> » A good choice." in world.note("Council/app/Reports/T-001 attempt 2.md").text
     assert model.requests()[-1].count("usage window may end soon") == 1
 
 

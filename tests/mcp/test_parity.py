@@ -18,7 +18,8 @@ def chair(world, monkeypatch):
     """A chair with no daemon behind it, so that `world.run` decides when work happens."""
     monkeypatch.setattr(background, "ensure_running", lambda home: None)
     monkeypatch.setattr("vault_council._mcp.common.MAX_WAIT_SECONDS", 0)
-    monkeypatch.setattr("vault_council._core.user_input.QUIET_SECONDS", 0)
+    for module in ("_core.user_input", "_core.status_requests", "_snapshot.vault"):
+        monkeypatch.setattr(f"vault_council.{module}.QUIET_SECONDS", 0)
     with chairing(server=Server(world.vault)) as chair:
         yield chair
 
@@ -190,7 +191,7 @@ def test_the_assistants_and_the_coder_can_be_named(world, chair):
     assert "on, off or Planner, " in chair.text("chair", ok=False, review_assist="nobody")
     assert "no executor codex" in chair.text("chair", ok=False, coder="codex")
     assert "note" not in chair("chair", review_assist="reader", coder="typist")
-    chair.request("call_tool", "council_plan", {"goal": "Add c."})  # no daemon takes it up yet
+    assert "not taken up" in chair.text("plan", ok=False, goal="Add c.")  # until a daemon runs
     world.run()
     chair("dispatch", tasks=["P-001"])
     world.run()

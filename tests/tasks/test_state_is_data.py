@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from vault_council._chair.note_access import read_note
 from vault_council._chair.status import Briefing
 from vault_council._core.call_outcome import Outage
 from vault_council._executors.cooldown_records import cool_down
@@ -71,6 +72,18 @@ def test_a_rejection_teaches_its_lesson(world, kept):
     world.run()
     (lesson,) = world.vault.glob("Council/app/Lessons/*.md")
     assert lesson.read_text().replace("\u200b", "").endswith("\nNever log a Vec<u8>.\n")
+
+
+def test_the_names_of_withheld_notes_reach_no_model_however_the_line_is_worded(world):
+    world.note("Diagnosis.md").write("---\nprivacy: local-only\n---\nx")
+    task = world.task("Links", "touch c", body="[[Diagnosis]]")
+    world.run()
+    report = world.report(task)
+    written = report.text
+    for old, new in (("Withheld, as too private", "Kept back"), (" ^withheld", "")):
+        assert "Diagnosis" in report.write(written).replace(old, new).text
+        with open_session(world.home) as session:
+            assert "Diagnosis" not in str(read_note(session, "T-001 attempt 1", 1, "internal"))
 
 
 @pytest.mark.parametrize(

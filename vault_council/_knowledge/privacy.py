@@ -6,7 +6,7 @@ from functools import cached_property
 
 from vault_council._core.facts import Facts
 from vault_council._executors.rules.routing import privacy_of
-from vault_council._notes import fields
+from vault_council._notes import earlier_versions, fields
 from vault_council._notes.fields import Privacy, may_see, strictest
 from vault_council._notes.kinds import Classified
 from vault_council._plans import playbooks
@@ -18,7 +18,8 @@ from vault_kit.links import link_targets
 from vault_kit.properties import NoteError, Value
 
 _ABOUT_EVERYTHING = ("memory", "notice", "backfill")  # these kinds name tasks of any class
-_WITHHELD = re.compile(r"^- Withheld, as too private.*\n?", re.MULTILINE)
+# The line that names the notes withheld from a brief has this block id, whatever its wording.
+_WITHHELD = re.compile(r"^.* \^withheld[ \t\r]*$\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ class PrivacyFilter:
         body, privacy = permitted
         text = Body(body).without_comments()
         if self.clearance != "local-only":
-            text = _WITHHELD.sub("", text)  # a record names what it lacked, and a name can tell
+            # Even the name of a private note can give something away.
+            text = earlier_versions.without_withheld(_WITHHELD.sub("", text))
         return Released(Body(text), privacy)
 
     def may_release(self, path: str) -> bool:

@@ -1,6 +1,6 @@
 """Recovers state from notes that earlier versions wrote, which kept some of it only as wording.
 
-Today all of it is in properties. Call these functions only if that property is absent.
+Today it is in properties and block ids. These functions are for the notes that lack those.
 """
 
 import re
@@ -11,6 +11,7 @@ SectionReader = Callable[[str], str]  # returns the text under one of a report's
 _STATUS_SOURCE_BY_WHY = {"Queued: ": "ready", "Approved in the report: ": "approve-box"}
 _FAILED_GATE = re.compile(r"Failed: (.*)\n(?:> )?`{3,}\w*\n((?s:.*?))\n(?:> )?`{3,}")
 _PASSED_GATE = re.compile(r"^- Passed: (.*)", re.MULTILINE)
+_WITHHELD = re.compile(r"^- Withheld, as too private.*\n?", re.MULTILINE)
 
 
 def status_source(why: str) -> str | None:
@@ -29,6 +30,11 @@ def failed_gate(section: SectionReader) -> tuple[str, str]:
     if found := _FAILED_GATE.search(section("Gates")):
         return found[1], found[2].strip().rpartition("\n")[2].removeprefix("> ")
     return "", ""
+
+
+def without_withheld(text: str) -> str:
+    """Removes the line that names withheld notes, which had no `^withheld` block id."""
+    return _WITHHELD.sub("", text)
 
 
 def passed_gates(section: SectionReader) -> list[str]:
