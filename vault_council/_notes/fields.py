@@ -242,8 +242,9 @@ TaskId = Annotated[str, BeforeValidator(_task_id)]
 Priority = Annotated[int, BeforeValidator(_priority)]
 NotePrivacy = Annotated[Privacy, BeforeValidator(_privacy)]
 # A name reaches an executor's argv without `council allow`, so it must not look like a flag.
+Name = Annotated[str, One, Field(pattern=r"^(\w[\w.:/@\[\]() -]*)?$")]
 # OpenRouter's aliases for the latest model of a family begin with "~".
-Name = Annotated[str, One, Field(pattern=r"^(~?\w[\w.:/@\[\]() -]*)?$")]
+ModelName = Annotated[str, One, Field(pattern=r"^(~?\w[\w.:/@\[\]() -]*)?$")]
 
 Lines = Annotated[tuple[str, ...], BeforeValidator(_many)]
 GateList = Annotated[tuple[Annotated[str, AfterValidator(_gate)], ...], BeforeValidator(_many)]

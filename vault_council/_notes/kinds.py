@@ -200,8 +200,8 @@ class Executor(Settings):
     endpoint: f.Text = ""
     queue: f.Name = ""
     privacy: Annotated[f.Privacy, f.AsWord] = "internal"
-    model: Annotated[f.Name, Harmless] = ""
-    seat_model: Annotated[f.Name, Harmless] = ""  # for meetings, plans and reviews
+    model: Annotated[f.ModelName, Harmless] = ""
+    seat_model: Annotated[f.ModelName, Harmless] = ""  # for meetings, plans and reviews
     effort: Annotated[f.Name, Harmless] = ""
     roles: Annotated[f.Words, Harmless] = ()
     context: Annotated[f.Tokens | None, Harmless] = None  # the model's window

@@ -62,7 +62,7 @@ class Meeting(Terms):
     status: NoteStatus = "draft"
     procedure: f.Link = "compare"
     chain: f.Link = ""  # in the place of the procedure's own
-    model: f.Name = ""
+    model: f.ModelName = ""
     continues: Conversations = ()
     own_setup: f.Switch = False
     dry_run: f.Switch = False
