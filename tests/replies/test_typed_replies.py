@@ -127,6 +127,13 @@ def fields_of(kind, text):
             json.dumps({"tasks": [STEP | {"key": None, "title": "Add it!", "depends_on": "none"}]}),
             {"tasks": [{"key": "add-it", "depends_on": []}]},
         ),
+        (
+            "split",
+            "\n\nThen:\n\n".join(
+                json.dumps({"tasks": [STEP | {"key": k, "scope": k}]}) for k in "ab"
+            ),
+            {"tasks": [{"key": "a"}, {"key": "b"}]},
+        ),
         ("split", '{"questions": ["Which?", "When?"]}', {"questions": {"count": 2}}),
         # The retry says what was wrong.
         ("verdict", '{"agree": "perhaps"}', 'agree: give exactly one of true, false, and not "pe'),

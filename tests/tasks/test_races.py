@@ -5,6 +5,8 @@ import re
 
 from tests.support.seats import meeting, received, seat
 from tests.support.world import wait_for
+from vault_council._executors.rules.trust import events_of
+from vault_council._snapshot.session import open_session
 
 # As a judge it prefers whichever entry says "best", and leaves its prompt in its log.
 JUDGE = r"""[ -e .council/TASK.md ] || { tee /dev/stderr | awk '
@@ -177,3 +179,26 @@ def test_a_meeting_that_failed_on_its_replies_asks_again(make_world):
     held.set(status="ready")
     world.run()
     assert held["outcome"] == "satisfied"
+
+
+def test_a_race_with_no_readable_ranking_has_no_winner_until_one_is_picked(make_world):
+    world = make_world()
+    world.configure(merge="auto", gates="true")
+    racer(world, "alpha", "echo stub > c")
+    racer(world, "bravo", "seq 5 > c")
+    world.executor("judge", command=["echo", "Both have merit."], roles="review")
+    task = world.task("Write", race=2)
+    world.run()
+    report = world.report(task)
+    assert (task["status"], report["no_winner"]) == ("review", "true")
+    assert "no winner" in task["why"]
+    assert "> [!question] The race has no winner" in report.text
+    for shown in ("> Both have merit.", "- [ ] Pick alpha", "- [ ] Pick bravo"):
+        assert shown in report.text
+    with open_session(world.home) as session:
+        assert list(events_of(session.snapshot().facts.tasks["T-001"])) == []
+
+    report.tick("Pick alpha")  # the one whose changes are shown
+    world.run()
+    assert (task["attempt"], world.report(task)["no_winner"]) == ("2", None)
+    assert world.report(task)["picked"] == "alpha"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from vault_council._replies.find_json import FoundJson
 
@@ -34,6 +35,11 @@ def final_answer(text: str, found: Sequence[tuple[FoundJson, bool | None]]) -> i
         else:
             is_disputed = True
     return None if is_disputed else chosen
+
+
+def is_corrected(text: str, found: Sequence[FoundJson]) -> bool:
+    """True if the prose between any two of the objects takes something back."""
+    return any(_CORRECTS.search(text, first.end, second.start) for first, second in pairwise(found))
 
 
 def _replaces(text: str, earlier: FoundJson, later: FoundJson) -> bool:

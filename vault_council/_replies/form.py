@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import ValidationError
 
 from vault_council._core.wording import CUT_OFF, with_cut_notice
-from vault_council._replies.final_answer import final_answer
+from vault_council._replies.final_answer import final_answer, is_corrected
 from vault_council._replies.find_json import FoundJson, TooBroken, json_values
 from vault_council._replies.labelled import labelled, unfenced
 from vault_council._replies.model import TypedReply
@@ -94,6 +94,8 @@ class ReplyForm(Generic[Value]):
         ]
         if not answers:
             return results[-1][1] if results else self._from_loose_items(text, values)
+        if joined := self._from_parts(text, [each for each, _ in answers if each.stands_apart]):
+            return joined
         votes = [(e, r.value.consents if isinstance(r, Reading) else None) for e, r in answers]
         if (place := final_answer(text, votes)) is None:
             return Unreadable(("It holds two answers that disagree. Give only one.",))
@@ -102,6 +104,18 @@ class ReplyForm(Generic[Value]):
             return result
         prose = _tidied(_EMPTY_FENCE.sub("", f"{text[: found.start]}\n{text[found.end :]}"))
         return Reading(result.value, f"{prose}\n\n{result.remarks}".strip())
+
+    def _from_parts(self, text: str, parts: list[FoundJson]) -> Reading[Value] | None:
+        """Reads a list that is divided among several objects, if no item is in two of them."""
+        if not (self.model.has_keyed_items and len(parts) > 1) or is_corrected(text, parts):
+            return None
+        field = self.model.answer[0]
+        objects = (self._unwrapped(each.value) if each.is_closed else None for each in parts)
+        lists = [self.model.sorted_out(each or {})[0].get(field) for each in objects]
+        if not all(isinstance(each, list) for each in lists):
+            return None
+        result = self._from_fields({field: [item for each in lists for item in each or ()]}, text)
+        return result if isinstance(result, Reading) else None
 
     def _from_loose_items(self, text: str, values: list[FoundJson]) -> Reading[Value] | None:
         """Reads a list's items that have no object around them, or are one object by their keys."""

@@ -38,6 +38,7 @@ _HEADER = re.compile(
     r"^---[ \t]*\n(?P<block>(?:(?!---).*\n){0,200}?)(?:---|\.\.\.)[ \t]*$", re.MULTILINE
 )
 _STATUS_LINE = re.compile(r"^\W{0,8}status\W{0,4}[:=]", re.IGNORECASE | re.MULTILINE)
+_FENCE_BEFORE = re.compile(r"(?:^|\n)(?:`{3,}|~{3,})\w*+\s*+\Z")
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _QUESTION = re.compile(r"\?[*_\"')]*(?:\s|$)")
 _POLITE_ENDING = re.compile(r"anything else|any (?:other|more|further) ", re.IGNORECASE)
@@ -128,6 +129,8 @@ def _with_header(text: str) -> tuple[dict[str, Any], str] | None:
     status in the text is returned.
     """
     headers = [each for each in _HEADER.finditer(text) if _STATUS_LINE.search(each["block"])]
+    if len(headers) > 1 and _is_our_example(headers[0]):
+        del headers[0]
     if not (header := _HEADER.match(text) or next(iter(headers), None)):
         return None
     fields: dict[str, Any] = _header_fields(header["block"])
@@ -149,6 +152,12 @@ def _with_header(text: str) -> tuple[dict[str, Any], str] | None:
     return fields | {name: in_body[name] for name in missing}, summary
 
 
+def _is_our_example(header: re.Match[str]) -> bool:
+    """True for the header that the prompt shows, if it is quoted in a fence."""
+    is_fenced = _FENCE_BEFORE.search(header.string, 0, header.start()) is not None
+    return is_fenced and header["block"].split() == ["status:", "done"]
+
+
 def _header_fields(block: str) -> dict[str, Any]:
     if block.startswith("{") and (found := _as_json(block)):
         return found[0]
@@ -157,7 +166,7 @@ def _header_fields(block: str) -> dict[str, Any]:
 
 def _without_fence(before: str, after: str) -> tuple[str, str]:
     """Removes the fence that opens just before a header, and the line that closes it."""
-    opening = re.search(r"(?:^|\n)(`{3,}|~{3,})\w*\s*\Z", before)
+    opening = _FENCE_BEFORE.search(before)
     if opening is None:
         return before.strip(), after.strip()
     return before[: opening.start()].strip(), "\n\n".join(rest_of_block(after)).strip()

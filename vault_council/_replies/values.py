@@ -8,8 +8,9 @@ from pydantic import BeforeValidator, Field
 
 _NOTHING = re.compile(
     r"[\s.…*_`'\"()\[\]~\u2013\u2014-]*+"
-    r"(null|nil|n/?a|nothing|not applicable|undefined|none( identified| found| noted| so far)?"
-    r"|no (objections?|concerns?|issues?|findings?|conditions?|questions?|dissent|lessons?))?"
+    r"(null|nil|n/?a|nothing|not applicable|undefined|none"
+    r"|no (objection|concern|issue|finding|condition|question|dissent|lesson|amendment)s?)?"
+    r"((?<=\w) (identified|found|noted|needed|required|necessary|so far|to add))?"
     r"[\s.!*_`'\")\]]*",
     re.IGNORECASE,
 )

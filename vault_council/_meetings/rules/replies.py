@@ -272,7 +272,7 @@ class Positions(SeatReply):
     )
     answer = ("positions",)
     other_names = {"positions": "stances"}
-    is_a_list = True
+    is_a_list = has_keyed_items = True
 
     positions: Annotated[tuple[Position, ...], BeforeValidator(keyed_by("member", "stance"))]
 
@@ -286,9 +286,10 @@ class Positions(SeatReply):
         return {"positions": listed} if (listed := rows or outermost_list(text)[0]) else None
 
     def faults(self, expected: Expected) -> list[str]:
-        if {each.member for each in self.positions} <= set(expected.members):
-            return []
-        return [f"Take positions only on the work of {', '.join(sorted(expected.members))}."]
+        members = [each.member for each in self.positions]
+        if not set(members) <= set(expected.members):
+            return [f"Take positions only on the work of {', '.join(sorted(expected.members))}."]
+        return [] if len(set(members)) == len(members) else ["Take one position on each member."]
 
 
 class Stand(SeatReply):
@@ -328,7 +329,7 @@ class Grades(SeatReply):
     example = '{"grades": [{"criterion": its number, "met": true or false, "why": "…"}]}'
     answer = ("grades",)
     other_names = {"grades": "results criteria grading"}
-    is_a_list = True
+    is_a_list = has_keyed_items = True
 
     grades: Annotated[
         tuple[Grade, ...], Field(min_length=1), BeforeValidator(keyed_by("criterion", "met"))

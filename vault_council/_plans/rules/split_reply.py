@@ -122,7 +122,7 @@ class SplitReply(TypedReply):
     )
     answer = ("tasks", "questions")
     other_names = {"tasks": "steps subtasks", "questions": "open_questions clarifying_questions"}
-    is_a_list = True
+    is_a_list = has_keyed_items = True
 
     tasks: Annotated[tuple[PlanStep, ...], BeforeValidator(keyed_by("key", "title"))] = ()
     questions: Annotated[
