@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import own_drivers
-from tests.support.agents import report, shell
+from tests.support.agents import connect, report, shell
 
 model = own_drivers.model  # a fixture
 
@@ -19,7 +19,12 @@ def jobs_of_first_attempt(world):
     return sorted(job.name for job in world.home.jobs.glob("T-001-1-*"))
 
 
-def test_an_unreadable_report_is_mended_and_its_question_is_kept(world, model):
+@pytest.mark.parametrize(
+    "cli", [None, *(pytest.param(name, marks=pytest.mark.long) for name in ("codex", "claude"))]
+)
+def test_an_unreadable_report_is_mended_and_its_question_is_kept(world, model, cli):
+    if cli:
+        world.executor("loop", **connect(cli, model))
     model.play(
         shell("touch c; echo 'I need a decision.' > .council/REPORT.md"),
         {"say": "Stopped."},
@@ -32,7 +37,7 @@ def test_an_unreadable_report_is_mended_and_its_question_is_kept(world, model):
     assert "Which one?" in world.inbox("question")[0].text
     assert "c" in world.files_on("council/T-001")
     assert all(each in model.requests()[-1] for each in ("Stopped.", "it has no `status:` line"))
-    assert world.report(task)["tokens_in"] == "4000"  # two requests in each of the two calls
+    assert world.report(task)["tokens_out"] == "200"  # two requests in each of the two calls
 
 
 def test_one_that_left_nothing_is_asked_once_and_then_fails(world, model):
@@ -43,6 +48,7 @@ def test_one_that_left_nothing_is_asked_once_and_then_fails(world, model):
     assert world.report(task, 1)["why"] == "loop changed nothing and left no report."
 
 
+@pytest.mark.long
 def test_a_report_that_stays_unreadable_is_no_success(world, model):
     model.play(shell("touch c; echo 'Hm.' > .council/REPORT.md"), {"say": "A."}, {"say": "B."})
     task = world.task("Write", max_tokens=3000)
@@ -67,3 +73,12 @@ def test_a_question_or_a_change_needs_no_second_call(world, model, steps, status
     assert ["red" in each.text for each in world.inbox("question")] == [True] * (
         status == "blocked"
     )
+
+
+def test_a_program_that_keeps_no_conversation_is_not_asked_again(make_world):
+    world = make_world()
+    world.executor()
+    task = world.task("Write", "touch c; echo Status: failed; echo Did it. > .council/REPORT.md")
+    world.run()
+    assert (task["status"], jobs_of_first_attempt(world)) == ("review", ["T-001-1-work"])
+    assert "Its report gives no status." in world.report(task).text

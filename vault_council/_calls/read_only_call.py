@@ -21,6 +21,8 @@ from vault_council._notes.kinds import Executor
 from vault_council._replies.form import ReplyForm, Value
 from vault_kit.inert import printable
 
+_MAX_REPLY_CHARACTERS = 400_000  # so that a note that quotes a dozen can still be read
+
 
 class ReadOnlyCalls:
     """Makes read-only calls about one commit. `files` are put in the workspace's `.council`."""
@@ -147,14 +149,15 @@ def reply_of(name: str, ended: CallResult) -> Reply:
     outcome, why = outcome_of(
         name, ended.result, transcript, outage, ExecutorReport("done"), changed=False
     )
+    text = without_secrets(printable(transcript.message), ended.secrets)
     return Reply(
         executor=name,
         outcome=outcome,
         why=without_secrets(printable(why.replace("; its edits are kept", "")), ended.secrets),
-        text=without_secrets(printable(transcript.message), ended.secrets),
+        text=text[:_MAX_REPLY_CHARACTERS],
         usage=ended.priced(transcript.usage),
         seconds=ended.result.seconds,
         cooldown_until=outage and earliest_retry(outage, ended.at),
         outage=outage,
-        truncated=transcript.truncated,
+        truncated=transcript.truncated or len(text) > _MAX_REPLY_CHARACTERS,
     )

@@ -92,9 +92,17 @@ class ExecutorRun:
         work = ExecutorWork(ended, read_report(self._workspace), self._workspace.collect(bounds))
         if (work.report and not work.report.fault) or not _stopped_by_itself(ended):
             return work
-        message = ended.transcript.message
-        said = None if ended.transcript.truncated else report_in_message(message, work.changed)
-        return replace(work, report=said or work.report)
+        transcript = ended.transcript
+        # With no conversation, the message is the end of a program's log.
+        if transcript.truncated or (work.changed and not transcript.session):
+            return work
+        said = report_in_message(transcript.message, work.changed)
+        if said is None or work.report is None:
+            return replace(work, report=said or work.report)
+        if said.status == "done":  # the file may say otherwise
+            return work
+        summary = f"{work.report.summary}\n\n{said.summary}".strip()
+        return replace(work, report=replace(said, summary=summary))
 
     def _ask_for_report(self, first: CallResult, tree: str) -> CallResult:
         """Resumes the conversation. A worker is sent `tree`, which has the edits so far."""
