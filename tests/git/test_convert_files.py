@@ -155,6 +155,27 @@ def test_lfs_takes_a_file_that_is_too_large_for_git(repo, monkeypatch):
     assert not (repo / ".git/hooks/pre-push").exists()
 
 
+def test_gates_get_the_lfs_content_that_the_repo_has(world):
+    need("git-lfs")
+    world.git("lfs", "install", "--local")
+    commit(world.repo, {".gitattributes": "*.bin filter=lfs -text\n", "old.bin": "old"})
+    unfetched = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 1\n"
+    commit(world.repo, {"far.bin": unfetched, "fixture": stored(world.repo, "main", "old.bin")})
+    gates = [
+        'test "$(cat old.bin new.bin)" = oldnew && grep -q oid far.bin && grep -q oid fixture',
+        'git diff --exit-code && test -z "$(git status --porcelain)"',
+        "echo spoilt > old.bin; echo fixed > c",
+    ]
+    world.configure(gates=gates)
+    task = world.task("Add", "grep -q oid old.bin && printf new > new.bin; touch c")
+    world.run()
+    assert (task["status"], task["attempt"]) == ("review", "1"), world.report(task).text
+    assert world.git("show", "council/T-001:c") == "fixed"
+    assert world.git("diff", "--name-only", "main", "council/T-001").split() == ["c", "new.bin"]
+    kept = (file.read_text() for file in world.repo.glob(".git/lfs/objects/*/*/*"))
+    assert sorted(kept) == ["new", "old"]
+
+
 def test_a_push_uploads_the_lfs_files_too(repo, tmp_path):
     need("git-lfs")
     git(repo, "lfs", "install", "--local")

@@ -72,6 +72,9 @@ class Workspace:
     def reset_git(self):
         pass
 
+    def lend_lfs_content(self):
+        pass
+
     def lend(self, files):
         self._clock.effect()
 

@@ -104,6 +104,7 @@ def collect(home: VaultHome, now: float, staged_before: float = 0) -> Counter[st
     removed = {
         "job logs": sweep(set(jobs) - live, LOG_DAYS, LOG_BYTES),
         "package caches": sweep(caches, CACHE_DAYS, CACHE_BYTES),
+        "copies of history": sweep(_children(pool.histories), CACHE_DAYS),
         "private homes": sweep(homes, HOME_DAYS),
         "records of meetings": sweep(meetings, MEETING_DAYS),
         "probes": sweep(_children(home.root / PROBES), CACHE_DAYS),

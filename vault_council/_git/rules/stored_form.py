@@ -14,6 +14,10 @@ _LFS_START = b"version https://git-lfs.github.com/spec/"
 _LFS_POINTER = re.compile(
     re.escape(_LFS_START) + rb"v1\r?\n(ext-\S+ \S+\r?\n)*oid sha256:\w+\r?\nsize \d+\s*"
 )
+_PLAIN_LFS_POINTER = re.compile(
+    re.escape(_LFS_START) + rb"v1\noid sha256:([0-9a-f]{64})\nsize \d+\n"
+)
+MAX_POINTER_BYTES = 150
 _GIT_CRYPT_START = b"\0GITCRYPT\0"
 _ENCRYPTS = re.compile(r"crypt|sops|secret|vault|\bage|gpg", re.IGNORECASE)
 
@@ -83,6 +87,12 @@ def form_of(filter_name: str, content: bytes, before: bytes, *, is_copy: bool) -
         return Form.FILTERED
     is_edit = any(map(bytes.strip, {*before.splitlines()} & {*content.splitlines()}))
     return Form.EDITED if is_edit else Form.UNFILTERED
+
+
+def lfs_object_of(content: bytes) -> str | None:
+    """Returns the id of the object that an LFS pointer names, unless it needs an extension."""
+    found = _PLAIN_LFS_POINTER.fullmatch(content)
+    return found[1].decode() if found else None
 
 
 def is_essential(filter_name: str) -> bool:

@@ -24,6 +24,7 @@ def add_history(repo: Repository, trunk: str, cache: Path, packs: Path) -> None:
     shared = cache / digest(ascii([str(repo.path), trunk]))
     with _lock:
         _update(repo, repo.require_tip(trunk), shared)
+        os.utime(shared)  # `council gc` reads this time of last use
         wanted, held = set(names_in(shared / "packs")), set(names_in(packs))
         for name in held - wanted:
             remove(packs / name)

@@ -81,7 +81,7 @@ def collect(
     if not baseline:
         is_whole = not (export.withheld or export.submodules)
         baseline = export.tree if is_whole else git_dir.with_index_copy()("write-tree").line
-    scan = _scan(git_dir, converter, baseline)
+    scan = _scan(git_dir, converter, baseline, not_work)
     if _was_wiped(git_dir.root, scan):
         return None
     submodules = list(export.submodules)
@@ -92,7 +92,7 @@ def collect(
     if rules := [path for path in left_out if os.path.basename(path) == ".gitignore"]:
         # A refused edit to the ignore rules must not affect which other files are kept.
         _undo(git_dir, rules, baseline)
-        scan = _scan(git_dir, converter, baseline)
+        scan = _scan(git_dir, converter, baseline, not_work)
         left_out = {path: left_out[path] for path in rules} | refusals(scan.changes, bounds)
     saved = (None, change_filter.OUTSIDE_SCOPE)
     converted, unconverted = converter.convert(
@@ -115,7 +115,9 @@ def collect(
     return Collected(tree, all_edits, bool(scan.changes), left_out, scan.errors)
 
 
-def _scan(git_dir: PrivateGitDir, converter: Converter, baseline: str) -> _ChangeScan:
+def _scan(
+    git_dir: PrivateGitDir, converter: Converter, baseline: str, not_work: Sequence[str]
+) -> _ChangeScan:
     """Adds the workspace's files to a copy of the index, and compares that with `baseline`."""
     root, status = git_dir.root, status_of(git_dir)
     # Git would record a folder with its own .git as a link to a commit that nobody else has.
@@ -123,14 +125,15 @@ def _scan(git_dir: PrivateGitDir, converter: Converter, baseline: str) -> _Chang
         for path in nested:
             remove(root / path / ".git")
         status = status_of(git_dir)
-    written = (*status.edited, *status.new)
+    lent = {*status.edited}.intersection(not_work)  # in the place of tracked files
+    written = [path for path in (*status.edited, *status.new) if path not in lent]
     large = [path for path in written if _is_larger(root / path, change_filter.MAX_FILE_BYTES)]
     too_large = [
         path
         for path, attributes in converter.attributes_of(large).items()
         if attributes.filter != "lfs" or _is_larger(root / path, change_filter.MAX_LFS_BYTES)
     ]
-    paths = nul_separated(f":(exclude,literal){path}" for path in too_large)
+    paths = nul_separated(f":(exclude,literal){path}" for path in (*too_large, *lent))
     options = ("--all", "--ignore-errors", "--pathspec-from-file=-", "--pathspec-file-nul")
     index = git_dir.with_index_copy()
     errors = index("add", *options, stdin=paths, ok=(0, 1)).errors

@@ -142,7 +142,7 @@ class PrivateGitDir:
 
     def clear_locks(self) -> None:
         """Removes git's lock files. One action at a time uses a workspace, so any lock is stale."""
-        for name in ("index", "scratch", "draft"):
+        for name in ("index", "scratch", "draft", "shown"):
             (self._state / f"{name}.lock").unlink(missing_ok=True)
 
     def with_index_copy(self) -> Git:
@@ -155,19 +155,26 @@ class PrivateGitDir:
 
     def prepare_shown_index(self, export: Export) -> None:
         """Makes `shown_index` match the export."""
-        (linked := self._state / "linked").unlink(missing_ok=True)
+        (shown := self._state / "shown").unlink(missing_ok=True)
         if links := [
             Change(path, SUBMODULE_MODE, commit)
             for path, commit in export.submodules.items()
             if path not in export.withheld
         ]:
             _apply(self.with_index_copy(), links)
-            (self._state / "draft").replace(linked)
+            (self._state / "draft").replace(shown)
+
+    def show_as_unchanged(self, paths: Iterable[str]) -> None:
+        """Marks these tracked files in `shown_index`, so that git there does not compare them."""
+        if (shown := self._state / "shown") != self.shown_index():
+            shutil.copy2(self.shown_index(), shown)
+        index = self.git.with_env(GIT_INDEX_FILE=str(shown))
+        index("update-index", "--assume-unchanged", "-z", "--stdin", stdin=nul_separated(paths))
 
     def shown_index(self) -> Path:
         """Returns an index of the export that, unlike our own, also lists the submodules."""
-        linked = self._state / "linked"
-        return linked if linked.exists() else self._state / "index"
+        shown = self._state / "shown"
+        return shown if shown.exists() else self._state / "index"
 
     def withheld_in(self, tree: str, export: Export, hide: Sequence[str]) -> set[str]:
         """Returns the paths that `hide` matches in the export or in another tree."""

@@ -18,6 +18,7 @@ from vault_council._git.workspaces.collect_changes import Collected
 from vault_council._git.workspaces.files import is_folder, make_parents, remove
 from vault_council._git.workspaces.fill_and_reset import Folder, State
 from vault_council._git.workspaces.git_context import GitContext
+from vault_council._git.workspaces.lfs_files import has_lfs_store, lfs_files
 from vault_council._git.workspaces.pool import Place, names_in, pool_of
 from vault_council._state.home import VaultHome
 from vault_kit.note import digest
@@ -164,6 +165,20 @@ class Workspace:
             shutil.copy(source, target)
         self.reset_git()
 
+    def lend_lfs_content(self) -> None:
+        """Replaces the LFS pointers of a fresh checkout with the content that the repo has."""
+        if not has_lfs_store(self._repo):
+            return
+        git_dir = self._folder.git_dir(self._repo)
+        with self._folder.converter(self._repo, self._git, git_dir.exported().tree) as converter:
+            found = lfs_files(self._repo, git_dir, converter)
+        if found:
+            modes = {path: (self.path / path).stat().st_mode for path in found}
+            git_dir.show_as_unchanged(found)
+            self.lend(found)
+            for path, mode in modes.items():
+                (self.path / path).chmod(mode)
+
     def needs_setup(self, commands: Sequence[str]) -> bool:
         """Returns whether setup must run, and if so removes what setup made for another lease."""
         return self._folder.needs_setup(self._repo, commands)
@@ -209,11 +224,11 @@ class Workspace:
 
     def edited(self) -> list[str]:
         """Returns the checked-out files that have another content or mode now."""
-        if self._folder.load().lease != self._lease or not is_folder(self.path):
+        if (state := self._folder.load()).lease != self._lease or not is_folder(self.path):
             return []
-        git_dir = self._folder.git_dir(self._repo)
+        git_dir, lent = self._folder.git_dir(self._repo), set(state.lent)
         rows = git_dir.git("status", "--porcelain", "-z", "--no-renames", "-uno").fields
-        return [row[3:] for row in rows if row[1] == "M"]
+        return [row[3:] for row in rows if row[1] == "M" and row[3:] not in lent]
 
     def collect(self, bounds: Bounds) -> Collected | None:
         """Returns the changes since the checkout, or None if the workspace has vanished."""

@@ -95,6 +95,8 @@ class GateRun(Shell):
         return [glob for glob in self._project.gate_files if not _matching(self._site.repo, glob)]
 
     def _add_files(self) -> None:
+        if not self._queue:
+            self.workspace.lend_lfs_content()
         if self.lent:
             self.workspace.lend(self.lent)
 
