@@ -17,6 +17,7 @@ from vault_council._git.repository import repository
 from vault_council._git.rules.change_filter import Bounds
 from vault_council._git.rules.scope import hidden_globs
 from vault_council._git.workspaces import pool_maintenance
+from vault_council._git.workspaces.git_context import GitContext
 from vault_council._git.workspaces.pool import pool_of
 from vault_council._git.workspaces.workspace import Workspace, Workspaces
 from vault_council._snapshot.records import Records
@@ -49,7 +50,8 @@ class Site:
         self.setups = 0
 
     def lease(self, name, audience="work", ref="main", setup=()):
-        workspace = Workspace(self.home, name, repository(self.repo), audience)
+        context = GitContext(trunk="main")
+        workspace = Workspace(self.home, name, repository(self.repo), audience, context)
         works = audience.startswith("work")
         tree = git(self.repo, "rev-parse", ref)
         workspace.check_out(tree, HIDE if works else (), keep_ignored=works)
@@ -103,6 +105,19 @@ def test_the_next_task_finds_what_the_first_did(site, script, setups, audience):
     second = site.lease("T-002", audience, setup=SETUP)
     assert second.path == first.path
     assert (site.seen_from(second), site.setups) == (found, setups)
+
+
+def test_an_idle_folder_is_brought_up_to_the_base_and_keeps_what_setup_made(site):
+    first = site.lease("T-001", setup=SETUP)
+    Workspaces(site.home).release("T-001")
+    commit(site.repo, {"b": "new\n", "private/key": "secret\n"})
+    pool_maintenance.maintain_pool(site.home)
+    pool_maintenance.check_out_ahead(site.home)
+    assert (first.path / "b").read_text() == "new\n"
+    assert not (first.path / "private").exists()
+    second = site.lease("T-002", setup=SETUP)
+    assert (second.path, site.setups) == (first.path, 1)
+    assert site.seen_from(second) == site.seen_from(site.lease("T-003", setup=SETUP))
 
 
 def test_a_folder_that_has_had_setup_is_taken_first(site):

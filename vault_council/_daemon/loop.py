@@ -45,7 +45,7 @@ _POLL_SECONDS = 1.0  # refs and allowed settings give no events
 _LONGEST_SLEEP_SECONDS = 60.0  # nor does a new day, or a program that has been installed
 _OVERSLEPT_SECONDS = 10
 _THREADS = 8
-_GIVE_WAY_ROUNDS, _GIVE_WAY_SECONDS = 3, 0.1
+_GIVE_WAY_ROUNDS, _GIVE_WAY_SECONDS = 5, 0.1
 
 Observer = Callable[[Snapshot, do.RoundPlan], None]
 Indexing = Callable[[tuple[int, int] | None], None]  # told the notes read, and how many there are

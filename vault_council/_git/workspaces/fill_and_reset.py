@@ -44,6 +44,7 @@ class State:
     made: Sequence[str] = ()  # the other files that setup made, which the executor may edit
     # the person's files that were copied in for a while
     lent: list[str] = field(default_factory=list)
+    trunk: str = ""  # the ref of the base, from which the next lease will probably start
 
     @property
     def not_work(self) -> tuple[str, ...]:
@@ -113,7 +114,8 @@ class Folder:
 
     def _refill(self, repo: Repository, tree: str, state: State, wanted: State) -> None:
         """Updates the existing files to `tree`. Raises GitError if they cannot be reused."""
-        git_dir, is_own = self.git_dir(repo), state.lease == wanted.lease
+        git_dir = self.git_dir(repo)
+        is_own = bool(wanted.lease) and state.lease == wanted.lease
         is_compatible = (state.repo, *state.hide) == (wanted.repo, *wanted.hide)
         if not (is_compatible and git_dir.exported().tree):
             raise GitError("The folder cannot be reused, and must be exported again.")
@@ -123,9 +125,8 @@ class Folder:
             files.remove(self.path / OUR_FOLDER)
         elif state.lease:
             state = self.reset(keep_home=is_own)
-        state = replace(
-            state, lease=wanted.lease, for_work=wanted.for_work, worked_in=is_own, lent=[]
-        )
+        state = replace(state, lease=wanted.lease, for_work=wanted.for_work, trunk=wanted.trunk)
+        state = replace(state, worked_in=is_own, lent=[])
         git_dir.export(tree, wanted.hide)
         if is_continuing:
             git_dir.clean([*state.products, *state.made])

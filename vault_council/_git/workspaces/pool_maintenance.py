@@ -21,6 +21,7 @@ from vault_council._state.home import VaultHome
 MAX_PARKED = 4  # of one kind
 MAX_IDLE = 4  # of one kind
 MAX_IDLE_IN_ALL = 12
+_QUIET_SECONDS = 0.3  # while tasks follow each other faster, checking out ahead is wasted work
 
 
 @contextmanager
@@ -39,6 +40,8 @@ def maintaining_pool(home: VaultHome) -> Iterator[None]:
             pool.changed.clear()
             try:
                 maintain_pool(home, stopping.is_set)
+                if not (stopping.is_set() or pool.changed.wait(_QUIET_SECONDS)):
+                    check_out_ahead(home)
             except Exception:
                 logging.exception("Maintenance of the workspace pool failed.")
             if not stopping.is_set():
@@ -63,6 +66,24 @@ def maintain_pool(
         if stopping():
             return
         step()
+
+
+def check_out_ahead(home: VaultHome) -> None:
+    """Brings the folder that the next task will get up to the base, for each kind of folder."""
+    pool = pool_of(home)
+    next_of_kind = {each.kind: each for each in reversed(pool.having("idle"))}
+    for idle in next_of_kind.values():
+        folder = Folder(pool, idle.name)
+        if not ((state := folder.load()).for_work and state.trunk):
+            continue
+        repo, tip = repository(Path(state.repo)), None
+        with suppress(CouncilError):  # the next task will say what is wrong with the repo
+            if (tip := repo.tip(state.trunk)) == folder.git_dir(repo).exported().tree:
+                continue
+        with pool.maintenance_lock:
+            if tip and (place := pool.move(idle, "busy")):
+                with _then_idle(pool, place):
+                    _fill_unleased(pool, folder, tip, state)
 
 
 def drain(home: VaultHome) -> dict[Path, OSError]:
@@ -141,12 +162,17 @@ def _make_spare(pool: Pool, like: Place) -> None:
         return
     with pool.maintenance_lock, _then_idle(pool, place := pool.add(like.kind, "busy")):
         repo, folder = repository(Path(state.repo)), Folder(pool, place.name)
-        tree = original.git_dir(repo).exported().tree
-        folder.fill(repo, tree, State(state.repo, state.hide))
-        folder.stand_in(repo).build(GitContext(), tree, state.hide, pool.histories)
+        _fill_unleased(pool, folder, original.git_dir(repo).exported().tree, state)
         if len((git_dir := folder.git_dir(repo)).files()) > MANY_FILES:
             time.sleep(1 - time.time() % 1)
             git_dir.refresh_index()
+
+
+def _fill_unleased(pool: Pool, folder: Folder, tree: str, like: State) -> None:
+    """Checks out `tree` in a folder that no lease holds, with the settings of `like`."""
+    repo = repository(Path(like.repo))
+    folder.fill(repo, tree, State(like.repo, like.hide, for_work=like.for_work, trunk=like.trunk))
+    folder.stand_in(repo).build(GitContext(), tree, like.hide, pool.histories)
 
 
 @contextmanager

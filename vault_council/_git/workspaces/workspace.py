@@ -140,7 +140,8 @@ class Workspace:
         if held and held.kind != kind:
             Workspaces(self._pool.home).release(self._lease)
         self._place = self._pool.take(self._lease, kind)
-        self._folder.fill(self._repo, tree, State(repo, hide, self._lease, for_work=keep_ignored))
+        wanted = State(repo, hide, self._lease, for_work=keep_ignored, trunk=self._git.trunk)
+        self._folder.fill(self._repo, tree, wanted)
         self._folder.stand_in(self._repo).build(self._git, base, hide, self._pool.histories)
 
     def _check_history(self) -> None:
