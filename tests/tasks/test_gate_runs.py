@@ -1,5 +1,7 @@
 """Gates as people write them: with variables, with fixes of their own, and flaky."""
 
+import re
+
 import pytest
 
 from tests.support.world import commit
@@ -94,10 +96,11 @@ def test_a_fix_to_the_tasks_own_files_is_kept_and_no_other_change_is(world, runs
     assert runs["tests"] == 2  # as it came, and as fixed
 
 
-def test_a_gate_that_fixes_and_then_fails_is_neither_flaky_nor_the_executors_fault(world):
-    world.configure(gates=[f"! {{ {TIDY}; }}", "grep -q messy d && echo tidy > d; true"])
+def test_a_gate_that_fixes_and_then_fails_is_neither_flaky_nor_the_executors_fault(world, runs):
+    fixers = [f"! {{ {TIDY}; }}", "grep -q messy d && echo tidy > d; true"]
+    world.configure(gates=[runs.gate("tests", failing_run=1), *fixers])
     task = in_review(world, "echo messy | tee c d")
-    assert world.report(task)["flagged"] == "false"
+    assert re.findall("passed when run again: (.*)", world.report(task).text) == ["tests."]
     assert [world.git("show", f"council/T-001:{name}") for name in "cd"] == ["tidy", "tidy"]
 
 
@@ -220,7 +223,7 @@ def test_a_change_to_what_defines_a_gate_is_flagged_and_a_new_test_is_not(make_w
     files = {"check.sh": "sh rules/lint\n", "rules/lint": "true\n", "tests/test_old.py": ""}
     world = make_world(files | {"a.txt": ""})
     world.executor()
-    world.configure(gates="sh check.sh")
+    world.configure(gates="sh check.sh", setup=None)
     flags = {
         "echo : > rules/lint": "Files that define a gate changed: rules/lint.",
         "mkdir .claude; echo {} > .claude/settings.json": "an agent or an editor changed",

@@ -48,7 +48,7 @@ def test_a_broken_base_that_keeps_conflicting_does_not_keep_an_executor_busy(con
     assert [each.wish.cause for each in actions(Start, after(*attempts))] == expected
 
 
-def test_a_gate_is_flaky_only_if_the_last_run_passed():
+def test_a_gate_is_flaky_only_if_it_passed_in_the_last_run():
     lint, failed = GateResult(command="lint", passed=True), GateResult(command="test", passed=False)
     teardown = GateResult(command="dropdb", passed=False, teardown=True)
     earlier = [lint, failed.replace(output="Timed out"), teardown]

@@ -16,7 +16,7 @@ from vault_council._tasks.gates.fixes import fix_made_by
 from vault_council._tasks.gates.passed_trees import PassedTree, PassedTrees, inputs_digest
 from vault_council._tasks.gates.rerun import GatedCommit, Gates
 from vault_council._tasks.record import AttemptRecord, AttemptResult, GateFix
-from vault_council._tasks.rules.gates import due, flaky_flags
+from vault_council._tasks.rules.gates import due, flaky_flags, with_earlier_runs
 from vault_kit.inert import printable
 
 # The commit as it came, and then with each round of fixes. There are two rounds because a tool that
@@ -104,17 +104,17 @@ class GateStage:
             secrets = self._job_runner.secrets()
             found = found.replace(commit=gated.commit)
             found = with_changes(found, self._site, found.fork, secrets=secrets)
-        checks = tuple(gated.checks)
-        passed = PassedTree(checks=checks, flags=tuple(self._flags(gated, rounds)))
+        flaky = [check for each in rounds for check in each.checks if check.flaky]
+        checks = tuple(with_earlier_runs(gated.checks, flaky))
+        flags = (*flaky_flags(checks), *self._flags_on_fixes(gated, rounds))
+        passed = PassedTree(checks=checks, flags=flags)
         # A failed teardown says nothing about the tree.
         lasting = passed.replace(checks=tuple(each for each in checks if each.passed))
         self._passed_trees().add(gated.commit, found.fork, self.commands, lasting)
         return self._with(found, passed, remarks)
 
-    def _flags(self, kept: GatedCommit, rounds: Sequence[GatedCommit]) -> Iterator[str]:
-        """Yields a flag for each flaky gate, and for each fix that is not in the commit."""
-        for gated in rounds:
-            yield from flaky_flags(gated.checks)
+    def _flags_on_fixes(self, kept: GatedCommit, rounds: Sequence[GatedCommit]) -> Iterator[str]:
+        """Yields a flag for each fix that is not in the commit."""
         if paths := self._fix_after(kept).with_secrets:
             yield f"A gate wrote a masked value into {some_of(paths)}, so that edit was not kept."
         if failure := rounds[-1].failure:

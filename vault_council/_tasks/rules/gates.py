@@ -31,12 +31,14 @@ def failure_in(checks: Sequence[GateResult]) -> GateResult | None:
 def with_earlier_runs(
     last: Sequence[GateResult], earlier: Sequence[GateResult]
 ) -> list[GateResult]:
-    """Returns the last run's results. If it passed, what failed in an earlier run is flaky."""
+    """Returns the last run's results, in which what failed earlier and has passed now is flaky."""
     results = {(each.teardown, each.command): each for each in last}
-    for each in (each for each in earlier if not each.passed):
+    passed = {each.command for each in last if each.passed}
+    for each in (each for each in earlier if each.flaky or not each.passed):
         if each.teardown:
             results.setdefault((True, each.command), each)
-        elif not failure_in(last):
+        # Setup is listed only when it fails.
+        elif each.command in passed or not failure_in(last):
             results[False, each.command] = each.replace(passed=True, flaky=True)
     return list(results.values())
 
