@@ -148,6 +148,7 @@ def test_what_setup_does_to_git_is_undone_and_does_not_make_it_run_again(repo):
 
 
 def test_a_version_tag_is_given_beside_a_nearer_one_without_a_number(repo):
+    assert git(check_out(repo).path, "describe") == "v1.2.0"
     git(repo, "tag", "nightly")
     path = check_out(repo).path
     assert git(path, "describe") == "nightly"
@@ -189,10 +190,13 @@ def test_full_history_has_the_bases_ancestors_and_no_other_branch(repo):
     assert b"canary" not in everything_in(check_out(repo).path)
 
 
-def test_full_history_of_a_shallow_clone(repo, tmp_path):
-    git(tmp_path, "clone", "--quiet", "--depth=1", repo.as_uri(), "clone")
+@pytest.mark.parametrize(("option", "count"), [("--depth=1", "1"), ("--filter=blob:none", "2")])
+def test_full_history_of_a_shallow_or_partial_clone(repo, tmp_path, option, count):
+    git(repo, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "--quiet", option, repo.as_uri(), "clone")
     path = check_out(tmp_path / "clone", hide=(), full_history=True).path
-    assert git(path, "log", "--format=%s") == "message-canary"
+    assert git(path, "rev-list", "--count", "HEAD") == count
+    assert b"removed-canary" not in everything_in(path)
 
 
 @pytest.mark.parametrize(
@@ -241,7 +245,7 @@ def test_a_job_cannot_write_the_objects_or_read_those_of_another_workspace(world
     world.run()
     script = """objects=$(cat .git/objects/info/alternates)
     { git log --format=%s; ls "$objects/.." | wc -l; touch "$objects/x" || echo no; } > seen"""
-    world.task("Second", script)
+    world.task("Second", f"grep -q '^It has the project.s history' .council/TASK.md && {script}")
     world.run()
     assert world.git("show", "council/T-002:seen").split() == ["Start", "1", "no"]
 

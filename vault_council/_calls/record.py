@@ -30,7 +30,7 @@ class ProjectContext(Record):
             base=project.base,
             trunk=project.trunk,
             remote=project.remote,
-            branch=branch or GitContext.branch,
+            branch=branch or f"{project.branch_prefix}work",
             fork=fork or "",
             full_history=project.history == "full",
             writable=project.sandbox_write,

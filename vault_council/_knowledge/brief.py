@@ -114,6 +114,7 @@ def brief(
         "body": inert.without_gaps(body.text).strip().replace("\r\n", "\n"),
         "scope": task.note.scope,
         "always_in_scope": context.facts.projects[task.project].settings.always_in_scope,
+        "has_git_history": context.facts.projects[task.project].settings.history == "full",
         "gates": commands,
         "has_private_checks": len(commands) < len(gates),
         "criteria": criteria,

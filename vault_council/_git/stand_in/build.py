@@ -91,7 +91,7 @@ class StandIn:
 
         refs = _branches(context, base_id, work_id)
         old_tags = tags.tags_in_history(repo, ancestor) if ancestor else {}
-        nearest = tags.nearest_tags(repo, real_base.commit) if real_base.commit else []
+        nearest = tags.nearest_tags(repo, real_base.commit) if real_base.commit else ()
         for age, name in enumerate(nearest):  # of two tags on a commit, git prefers the newer
             ref = f"refs/tags/{name}"
             refs[ref] = made.tag(name, old_tags.get(ref, base_id), real_base.time - age)

@@ -77,7 +77,16 @@ def write_git_folder(
     """
     remove_git_folder(workspace, refs)
     folder = workspace / ".git"
-    for name in ("", "objects", "objects/info", "objects/pack", "info", "hooks"):
+    for name in (
+        "",
+        "objects",
+        "objects/info",
+        "objects/pack",
+        "refs",
+        "refs/tags",
+        "info",
+        "hooks",
+    ):
         (folder / name).mkdir()
     files = {
         "HEAD": f"ref: {refs.head}\n",

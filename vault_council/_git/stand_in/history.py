@@ -65,10 +65,11 @@ def _update(repo: Repository, tip: str, shared: Path) -> None:
     # A partial clone would otherwise download every old version of every file.
     options = ("--revs", "--quiet", "--delta-base-offset", "--missing=allow-promisor")
     # Git writes a new pack in the object folder first, which may be on another file system.
-    (shared / "objects/pack").mkdir(parents=True, exist_ok=True)
-    git = stored_git(repo).with_env(
-        GIT_OBJECT_DIRECTORY=str(shared / "objects"),
-        GIT_ALTERNATE_OBJECT_DIRECTORIES=str(repo.git_folder / "objects"),
-    )
+    for name in ("objects/pack", "objects/info"):
+        (shared / name).mkdir(parents=True, exist_ok=True)
+    (shared / "objects/info/alternates").write_bytes(os.fsencode(f"{repo.git_folder}/objects\n"))
+    git = stored_git(repo).with_env(GIT_OBJECT_DIRECTORY=str(shared / "objects"))
     git("pack-objects", *options, str(packs / "pack"), stdin=revisions.encode())
+    for file in packs.iterdir():
+        file.chmod(0o644)  # Windows deletes no read-only file
     record.write_text("\n".join([tip, *shallow]))
