@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.support.world import commit
+from tests.support.world import commit, wait_for
 from vault_council._snapshot import build
 from vault_council._snapshot.session import open_session
 from vault_council._tasks import commands
@@ -42,7 +42,11 @@ def test_a_branch_that_another_vault_has_claimed_is_left_alone(make_world, world
         other.run()
         assert (theirs["status"], theirs["attempt"]) == ("queued", None)
         assert "council/T-001 is someone else's" in theirs["why"]
+        world.git("branch", "council/T-001")  # nor is one that the person makes meanwhile used
         world.let_go("T-001")
+        wait_for(lambda: "Someone else has made a branch" in ours["why"])
+        world.git("branch", "--move", "council/T-001", "mine")
+        ours.append("An edit has it tried again at once.\n")
         world.wait(ours, status="review")
     other.project.set(branch_prefix=proposal_in(other))
     other.run()
@@ -52,7 +56,7 @@ def test_a_branch_that_another_vault_has_claimed_is_left_alone(make_world, world
 
 def test_the_persons_own_branch_is_left_alone(world):
     world.git("branch", "council/T-007")
-    task = world.task("Any", "touch c", id="T-007")
+    task = world.task("Any", "touch c", id="T-007", attempt=1)  # as an earlier version left it
     world.run()
     assert (task["status"], task["branch"]) == ("queued", None)
     assert proposal_in(world)

@@ -79,11 +79,8 @@ def _squashed(repo: Repository, base: str, tip: str, trees: Collection[str]) -> 
 def _is_repeated(repo: Repository, tip: str, work: MergedWork) -> bool:
     """Returns whether the commits that the base has gained make most of the work's changes."""
     commit = ref_name(RefKind.OFFERED, *work)
-    fork = (
-        repo.fork(work.branch)  # which is pruned after a month
-        or repo.git("merge-base", tip, commit, ok=(0, 1)).line
-        or f"{commit}^"
-    )
+    # The fork's ref is pruned after a month. The last attempt's changes then stand for all.
+    fork = repo.fork(work.branch) or repo.git("rev-parse", f"{commit}^@").line.split()[-1]
     paths = [f":(literal){each.path}" for each in repo.changes(fork, commit)[:_MOST_PATHS]]
     own = repo.git("diff-tree", "-r", *_PATCH, *_PLAINLY, fork, commit, "--", *paths)
     gained = repo.git(*_LOG, "--format=", *_PATCH, *_PLAINLY, tip, f"^{commit}", "--", *paths)

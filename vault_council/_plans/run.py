@@ -32,7 +32,10 @@ def _split(job_runner: JobRunner, run: PlanRecord) -> PlanRecord:
     """Returns the finished record. An invalid proposal is sent back once, with its errors."""
     assert run.settings
     base = repository(run.site.repo).require_tip(run.site.project.trunk)
-    form = split_form(run.given.sources, run.existing, may_overlap=run.overlap)
+    shared = run.site.project.always_in_scope
+    form = split_form(
+        run.given.sources, run.existing, may_overlap=run.overlap, always_in_scope=shared
+    )
     stem, began = f"{run.plan_id}-{run.number}", int(run.began)
     keys = f"{stem}-plan-{began}", f"{stem}-replan-{began}"
     calls = ReadOnlyCalls.with_brief(job_runner, run.site, base, run.given)

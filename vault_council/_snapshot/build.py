@@ -164,7 +164,9 @@ class SnapshotBuilder:
         def completed(task: f.TaskFacts) -> f.TaskFacts:
             trunk = catalog.settings_of(task.project).trunk
             task = with_untracked(task, allowed.repos.get(task.project), trunk, self._is_file)
-            task = with_scope_checked(task, allowed.repos.get(task.project), trunk)
+            task = with_scope_checked(
+                task, allowed.repos.get(task.project), branches.base_tip(task)
+            )
             task = with_plan_and_decisions(task, vault, plans, superseded)
             task = with_records(task, self._records, self._is_running)
             return (with_delay(task, self._records) if any_remote else task).replace(

@@ -13,7 +13,7 @@ from vault_council._core import facts as f
 from vault_council._executors.rules.cooldowns import task_waits_until
 from vault_council._git.command import GitError
 from vault_council._git.repository import repository
-from vault_council._git.rules.scope import in_scope, may_name_a_new_file
+from vault_council._git.rules.scope import included, matching_nothing, may_name_a_new_file
 from vault_council._remote.job_records import delay_of
 from vault_council._snapshot.records import Records
 from vault_council._tasks.record import AttemptRecord
@@ -126,22 +126,22 @@ def _uncommitted(repo: Path, trunk: str, paths: tuple[str, ...], _: object) -> t
     return tuple(repository(repo).uncommitted(trunk, paths))
 
 
-def with_scope_checked(task: f.TaskFacts, repo: Path | None, trunk: str) -> f.TaskFacts:
+def with_scope_checked(task: f.TaskFacts, repo: Path | None, base_tip: str | None) -> f.TaskFacts:
     """Adds whether a draft's scope looks mistaken. Earlier tasks may add the files for others."""
     note = task.note
-    if not (repo and note and note.scope) or note.status != "draft" or task.started:
+    if not (repo and base_tip and note and note.scope) or note.status != "draft" or task.started:
         return task
     if note.depends_on or note.step or any(map(may_name_a_new_file, note.scope)):
         return task
     with suppress(GitError):
-        tip = repository(repo).require_tip(trunk)
-        return task.replace(scope_matches_nothing=_matches_nothing(repo, tip, note.scope))
+        return task.replace(scope_matches_nothing=_matches_nothing(repo, base_tip, note.scope))
     return task
 
 
 @lru_cache(maxsize=1024)
 def _matches_nothing(repo: Path, commit: str, scope: tuple[str, ...]) -> bool:
-    return not any(map(in_scope(scope), _paths(repo, commit)))
+    unmatched = matching_nothing(scope, _paths(repo, commit))
+    return bool(unmatched) and unmatched == included(scope)
 
 
 @lru_cache(maxsize=1)

@@ -71,6 +71,9 @@ class TaskBranches:
         found = self._listed(task_id)
         return _NO_REFS if found is None or self._is_taken(task_id) else found
 
+    def base_tip(self, task: TaskFacts) -> str | None:
+        return self.repos[task.project].base_tip if task.project in self.repos else None
+
     def has_refs(self, task_id: str) -> bool:
         return self.refs(task_id) is not _NO_REFS
 
@@ -85,10 +88,11 @@ class TaskBranches:
             return False
         if (owner := self._owner(task_id)) is not Owner.NOBODY:
             return owner is Owner.ANOTHER_VAULT
+        refs, found = self._listed(task_id), self._notes.get(self._locations[task_id].path)
+        if not (refs and found and found.note):
+            return False
         # Its reports may have been deleted, and earlier versions made no claims.
-        found = self._notes.get(self._locations[task_id].path)
-        is_new = bool(found and found.note and not found.note.attempt)
-        return is_new and self._listed(task_id) is not None
+        return found.note.commit not in (refs.tip, *refs.offered.values())
 
     def _name(self, task_id: str) -> str:
         return self._prefixes[task_id] + task_id

@@ -78,12 +78,21 @@ def publish(repo: Repository, run: AttemptRecord, commit: str) -> str:
     if tip and tip != run.tip:
         if repo.contains(tip, commit):
             return tip
+        if run.tip is None and not _has_our_commit(repo, run, tip):
+            fix = "It is left alone. Rename it, with `git branch -m`, and the task goes on."
+            raise branches.BranchBlocked(f"Someone else has made a branch {run.branch}. {fix}")
         if not repo.contains(commit, tip):
             tree = repo.merge(commit, tip).tree
             commit = repo.commit(tree, [commit, tip], message_of(run), run.began)
     if tip != commit:
         branches.move(repo, run.branch, tip, commit)
     return commit
+
+
+def _has_our_commit(repo: Repository, run: AttemptRecord, tip: str) -> bool:
+    """Returns whether a branch that appeared during the attempt is one that the attempt made."""
+    ours, earlier = f"--grep=^Council-Task: {run.task_id}$", [f"^{each}" for each in run.parents]
+    return bool(repo.git("rev-list", "--max-count=1", ours, tip, *earlier).line)
 
 
 def _stacked(repo: Repository, run: AttemptRecord, base: str, fork: str | None) -> str:

@@ -34,6 +34,13 @@ def test_open_items_become_steps_with_what_is_nested_under_them():
     assert long.title == ("word " * 14).strip()
 
 
+def test_steps_may_share_what_is_always_in_scope():
+    reply = json.dumps({"tasks": [step(key, scope=[key, "CHANGES.md"]) for key in "ab"]})
+    for always, is_refused in (((), True), (("CHANGES.md",), False)):
+        form = split_form([], [], may_overlap=False, always_in_scope=always)
+        assert isinstance(form.read(reply), Unreadable) == is_refused
+
+
 def step(key, **changes):
     return {"key": key, "title": key, "scope": [key], "criteria": ["Works"]} | changes
 

@@ -60,7 +60,13 @@ def in_scope(scope: Sequence[str]) -> Matcher:
 
 def matching_nothing(scope: Sequence[str], paths: Sequence[str]) -> list[str]:
     """Returns the globs of a scope that match none of these paths, exclusions aside."""
-    return [glob for glob in _included(scope) if not any(map(matcher([glob]), paths))]
+
+    def matches_one(glob: str) -> bool:
+        # Looking for the plain start of the glob is much quicker than matching each path.
+        start = re.split(r"[*?\[{\\]", glob)[0].strip("/")
+        return any(map(matcher([glob]), (path for path in paths if start in path)))
+
+    return [glob for glob in included(scope) if not matches_one(glob)]
 
 
 def may_name_a_new_file(glob: str) -> bool:
@@ -145,7 +151,7 @@ def _caseless_matcher(globs: tuple[str, ...]) -> Matcher:
 @lru_cache(maxsize=4096)
 def overlap(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     """Returns whether some file could be in both scopes. Exclusions are ignored."""
-    pairs = product(*(expanded(_included(scope)) for scope in (first, second)))
+    pairs = product(*(expanded(included(scope)) for scope in (first, second)))
     return any(
         _patterns_overlap(_segments(a), _segments(b), "**", _names_overlap)
         or matcher([a])(_example(b))
@@ -154,7 +160,8 @@ def overlap(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     )
 
 
-def _included(scope: Sequence[str]) -> list[str]:
+def included(scope: Sequence[str]) -> list[str]:
+    """Returns a scope without its exclusions."""
     return [glob for glob in scope if not glob.startswith("!")]
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from vault_council._git.rules.scope import overlap
+from vault_council._git.rules.scope import exclusive_part, overlap
 from vault_council._notes import fields as f
 from vault_council._notes.kinds import ROLES
 from vault_council._replies.form import ReplyForm
@@ -146,7 +146,11 @@ class SplitReply(TypedReply):
 
 
 def split_form(
-    given: Collection[str], existing: Collection[str], *, may_overlap: bool
+    given: Collection[str],
+    existing: Collection[str],
+    *,
+    may_overlap: bool,
+    always_in_scope: Sequence[str] = (),
 ) -> ReplyForm[SplitReply]:
     """Returns the form of a planner's reply.
 
@@ -166,7 +170,7 @@ def split_form(
         if not 0 < len(reply.tasks) <= MAX_STEPS:
             return [f"There must be from 1 to {MAX_STEPS} tasks, or some questions."]
         faults = list(_faults(reply.tasks, given, existing))
-        return faults or _order_faults(reply.tasks, may_overlap)
+        return faults or _order_faults(reply.tasks, may_overlap, always_in_scope)
 
     return ReplyForm(SplitReply, check, resolve)
 
@@ -218,7 +222,9 @@ def _faults(
         yield from (f"Task {step.key}: {fault}." for fault, holds in faults.items() if holds)
 
 
-def _order_faults(steps: Sequence[PlanStep], may_overlap: bool) -> Iterator[str]:
+def _order_faults(
+    steps: Sequence[PlanStep], may_overlap: bool, always_in_scope: Sequence[str]
+) -> Iterator[str]:
     """Yields a fault for a dependency cycle, or for unordered steps whose scopes overlap."""
     needs = {step.key: set(step.depends_on) for step in steps}
     try:
@@ -232,5 +238,6 @@ def _order_faults(steps: Sequence[PlanStep], may_overlap: bool) -> Iterator[str]
         return
     for first, second in () if may_overlap else combinations(steps, 2):
         ordered = first.key in needs[second.key] or second.key in needs[first.key]
-        if not ordered and overlap(first.scope, second.scope):
+        scopes = (exclusive_part(each.scope, always_in_scope) for each in (first, second))
+        if not ordered and overlap(*scopes):
             yield f"The scopes of {first.key} and {second.key} overlap, with no dependency."
