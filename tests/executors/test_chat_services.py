@@ -195,7 +195,7 @@ def test_other_models_get_the_schema_only_to_restate_a_reply_that_does_not_fit(s
 
     server.answers(says(tool_calls=reading()), says("No, it is too slow."), says(VOTE))
     seen = run(read_only=True, reply_schema=SCHEMA)
-    assert (seen.message, seen.usage.tokens_out) == (VOTE, 6)
+    assert (seen.message, seen.usage.tokens_out) == (f"No, it is too slow.\n\n{VOTE}", 6)
     last = server.bodies()[-1]
     assert last["response_format"]["json_schema"]["strict"]
     assert "tools" not in last
@@ -215,7 +215,7 @@ def test_ollama_runs_a_call_written_as_text_and_gets_thinking_and_the_schema(run
         server.replies = [call, {"content": "No."}, {"content": VOTE}]
         note = {"adapter": "ollama", "endpoint": server.url, "model": "small"}
         seen = run(note, read_only=True, reply_schema=SCHEMA)
-    assert seen.message == VOTE
+    assert seen.message == f"No.\n\n{VOTE}"
     called, result = server.chats[1]["messages"][-2:]
     assert (called["thinking"], called["tool_calls"]) == ("I should look.", [{"function": READ}])
     assert result["content"] == "pelican\n"

@@ -98,6 +98,6 @@ def test_real_ollama_calls_a_tool_keeps_to_a_schema_and_refuses_a_long_prompt(tm
         refused = call("word " * 6000, read_only=True)
     assert "pineapple" in seen.message
     assert seen.usage.tokens_in > seen.usage.tokens_out > 0
-    assert isinstance(json.loads(vote.message)["is_even"], bool)
+    assert isinstance(json.loads(vote.message[vote.message.rindex("{") :])["is_even"], bool)
     assert "`context` is 2048" in refused.error
     assert (refused.outage, refused.usage) == (None, Usage())

@@ -61,7 +61,8 @@ class Gateway(httpx2.AsyncBaseTransport):
             choice["finish_reason"] = "tool_calls"
         is_final = text and not message.get("tool_calls")
         if is_final and schema and not holds_object_that_fits(text, schema):
-            message["content"] = self._restated(body, text, schema) or text
+            # Both are kept, so that the reader can tell if the two disagree.
+            message["content"] = f"{text}\n\n{self._restated(body, text, schema)}".strip()
         self.reasoning.update(reasoning_in(message))
         return httpx2.Response(200, json=reply)
 
