@@ -13,6 +13,7 @@ from vault_council._project_commands.rules.likely_cause import Cause, likely_cau
         ("ERROR: This version of pnpm requires at least Node.js v22.13", Cause.TOOL_VERSION, ""),
         ("\x1b[31mE   ModuleNotFoundError: No module named 'trio'", Cause.MISSING_PACKAGE, "trio"),
         ("pytest: error: unrecognized arguments: --cov=app", Cause.MISSING_PACKAGE, "--cov "),
+        ("npm warn EBADENGINE }\nnpm error code E404", Cause.NOT_IN_REGISTRY, "registry"),
         ("npm error code E401", Cause.REGISTRY_SIGN_IN, "`env`"),
         ("[ERROR] Could not transfer artifact junit:junit:pom", Cause.NETWORK, "network"),
         (" ERR_PNPM_OUTDATED_LOCKFILE  Cannot install", Cause.STALE_LOCK_FILE, "lock file"),

@@ -12,6 +12,7 @@ class Cause(Enum):
     TOOL_VERSION = auto()
     MISSING_PROGRAM = auto()
     REGISTRY_SIGN_IN = auto()
+    NOT_IN_REGISTRY = auto()
     NETWORK = auto()
     STALE_LOCK_FILE = auto()
     LFS_POINTER = auto()
@@ -42,7 +43,7 @@ _SIGNS = (
     ),
     (
         Cause.TOOL_VERSION,
-        r"pyenv: version \S+ is not installed|No interpreter found for Python|EBADENGINE.*\n.*error"
+        r"pyenv: version \S+ is not installed|No interpreter found for Python|error code EBADENGINE"
         r"|requires a different Python|ERR_PNPM_UNSUPPORTED_ENGINE|The engine \"node\" is incompat"
         r"|requires at least Node|ERR_UNKNOWN_BUILTIN_MODULE|invalid (target|source) release"
         r"|release version \d+ not supported|requires rustc \d|go\.mod requires go >="
@@ -71,6 +72,13 @@ _SIGNS = (
         r"|nodename nor servname|no such host|CERTIFICATE_VERIFY_FAILED|invalid peer certificate"
         r"|SELF_SIGNED_CERT_IN_CHAIN|Could not transfer artifact",
         "A server could not be reached. Check the network, and any proxy or certificate settings.",
+    ),
+    (
+        Cause.NOT_IN_REGISTRY,
+        r"code (E404|ETARGET)|ERR_PNPM_(FETCH_404|NO_MATCHING_VERSION)|No matching distribution"
+        r"|not found in the package registry|\b404 Not Found\b.* for url",
+        "The registry does not have a package or a version that the project needs. If it is a"
+        " private one, name the variables for its registry in the project's `env`.",
     ),
     (
         Cause.STALE_LOCK_FILE,
