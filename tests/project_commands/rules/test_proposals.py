@@ -150,6 +150,7 @@ def test_pyenv_is_told_which_python_to_run(files, variables):
         ),
         ({"justfile": "test *args:\n  pytest -k fast {{args}}\n"}, "pytest -q -k fast"),
         ({"AGENTS.md": "Run `uv run pytest -m unit`."}, "pytest -q -m unit"),
+        ({"pytest.ini": "[pytest]\nmarkers =\n network: slow"}, "pytest -q -m 'not network'"),
         ({"manage.py": ""}, "python manage.py test"),
         ({"examples/test_demo.py": ""}, "pytest -q tests"),
         ({"tests/test_a.py": "from tests.base import x"}, "python -m pytest -q"),

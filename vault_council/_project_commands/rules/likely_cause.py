@@ -90,8 +90,7 @@ _SIGNS = (
     (
         Cause.LFS_POINTER,
         r"version https://git-lfs",
-        "It read a Git LFS pointer in place of the file. Name the files that it needs in the"
-        " project's `gate_files`.",
+        "It read a Git LFS pointer in place of the file. Run `git lfs pull` in your checkout.",
     ),
     (
         Cause.GIT_HISTORY,

@@ -31,6 +31,7 @@ _PLUGINS = {
     r"--benchmark": "pytest-benchmark",
     r"(?i)django_settings_module": "pytest-django",
 }
+_ONLINE_MARKER = re.compile(r"""(?:['"]|\\n)((?:requires_|needs_)?(?:network|online|internet)):""")
 _MAX_FILES_TO_PARSE = 2000
 _MAX_LISTED_FILES = 3
 
@@ -94,6 +95,11 @@ def _tests(project: PythonProject) -> Command:
         for word in (option, value)
     ]
     selection += [word for word in arguments if word == "--doctest-modules"]
+    settings = _pytest_settings(project)
+    # A gate that depends on other people's servers fails by chance.
+    online = _ONLINE_MARKER.search(settings)
+    if online and "-m" not in selection and not re.search(r"(?<![\w-])-m\b", settings):
+        selection += ["-m", f"not {online[1]}"]
     takes_a_value = (*_SELECTING_OPTIONS, *_OTHER_OPTIONS_WITH_A_PATH)
     paths = [
         word
