@@ -102,6 +102,16 @@ def test_toolchains_caches_and_loopback_work(world, monkeypatch):
     assert not (home / ".cache/x").exists()
 
 
+@pytest.mark.skipif(not shutil.which("java"), reason="needs Java")
+def test_java_uses_the_jobs_home_and_not_the_accounts(world):
+    """Maven would otherwise keep its packages in a folder that is read-only."""
+    task = world.task(
+        "Ask", "java -XshowSettings:properties -version 2>&1 | grep 'user.home =' > c"
+    )
+    world.run()
+    assert world.git("show", f"{task['commit']}:c") == f"user.home = {Path.home()}"
+
+
 def test_a_project_can_let_further_paths_in(world):
     data, out = plant(Path.home() / "data/set"), plant(Path.home() / "out/old")
     world.configure(sandbox_read="~/data", sandbox_write="~/out")

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from vault_council._jobs.sandbox.layout import CACHE_VARIABLES, Mount
@@ -30,4 +31,17 @@ def wrapper(layout: list[Mount], workspace: Path, env: Mapping[str, str]) -> lis
     # Codex refuses a home that lies in the temporary folder.
     temporary = "/var/tmp" if Path(env["HOME"]).is_relative_to("/tmp") else "/tmp"
     argv += [part for name in CACHE_VARIABLES for part in ("--unsetenv", name)]
+    argv += _java_home(env)
     return [*argv, "--setenv", "TMPDIR", temporary, "--chdir", str(workspace), "--"]
+
+
+def _java_home(env: Mapping[str, str]) -> list[str]:
+    """Points Java at $HOME where that is not the account's home folder, which it would use."""
+    if sys.platform != "win32":
+        import pwd
+
+        with suppress(KeyError):  # a container may have no entry for this user
+            if pwd.getpwuid(os.getuid()).pw_dir == env["HOME"]:
+                return []
+    options = f'-Duser.home="{env["HOME"]}" {env.get("JAVA_TOOL_OPTIONS", "")}'
+    return ["--setenv", "JAVA_TOOL_OPTIONS", options.strip()]
