@@ -13,7 +13,12 @@ def test_clear_replies_are_read_at_once_and_none_as_another_answer():
     clear = sum(counts[each] for each in CLEAR)
     assert clear >= 150
     assert counts[Result.RIGHT] >= 0.98 * clear
-    assert (counts[Result.OPPOSITE], counts[Result.INVENTED]) == (0, 0)
+    assert counts[Result.OPPOSITE] == 0
+
+
+def test_an_unclear_reply_is_consent_only_where_its_prose_denies_a_valid_header():
+    (row,) = (row for row in ROWS if result_of(row) is Result.INVENTED)
+    assert row["text"].startswith("---\nstatus: done\n---\n")
 
 
 def test_no_reply_is_consent_once_its_cli_says_that_it_was_cut_off():

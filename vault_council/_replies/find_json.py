@@ -18,6 +18,7 @@ _START = re.compile(
     re.VERBOSE,
 )
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+(?:"|\\?\Z)|[\[\]{}]', re.DOTALL)
+_STRAIGHT_QUOTES = str.maketrans("\u201c\u201d", '""')
 _ANY_WORD = re.compile(r"\w")
 _BRACKET = re.compile(r"[\[\]{}]")
 _FENCE_END = re.compile(r"^```\s*$", re.MULTILINE)
@@ -89,22 +90,30 @@ def _without_contradiction(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _repaired(text: str, start: int, error: str) -> FoundJson:
-    import json_repair  # few replies need it
-
     fence = _FENCE_END.search(text, start)
     limit = fence.start() if fence else len(text)
     end = _closing(text, start, len(text), _STRING_OR_BRACKET)
     if end is None or end > limit:  # a stray quote may have turned the strings inside out
         end = _closing(text, start, limit, _BRACKET) or end
     source = text[start : end or limit].rstrip()
+    value = _repair(source, is_closed=end is not None)
+    if value is None and '"' not in source:  # the library loses its way among curly quotes
+        value = _repair(source.translate(_STRAIGHT_QUOTES), is_closed=end is not None)
+    return FoundJson(text, start, start + len(source), value, error, end is not None)
+
+
+def _repair(source: str, *, is_closed: bool) -> Any:
+    """Returns the value of broken JSON, or None if it cannot be had without losing a word."""
+    import json_repair  # few replies need it
+
+    if len(source) > _MAX_REPAIRED_CHARACTERS:
+        return None
     try:
-        value = json_repair.loads(source) if len(source) <= _MAX_REPAIRED_CHARACTERS else None
-        is_faithful = _keeps_every_word(source if end else _UNFINISHED_KEY.sub("", source), value)
+        value = json_repair.loads(source)
+        whole = source if is_closed else _UNFINISHED_KEY.sub("", source)
+        return value if _keeps_every_word(whole, value) else None
     except (ValueError, RecursionError):
-        value, is_faithful = None, False
-    return FoundJson(
-        text, start, start + len(source), value if is_faithful else None, error, end is not None
-    )
+        return None
 
 
 def _closing(text: str, start: int, limit: int, tokens: re.Pattern[str]) -> int | None:

@@ -146,6 +146,14 @@ class VerdictReply(SeatReply):
     def agrees(self) -> bool:
         return self.agree
 
+    @classmethod
+    def from_text(cls, text: str) -> dict[str, Any] | None:
+        """Accepts prose that opens with "No" and lists its objections. It never accepts a yes."""
+        listed, before, _ = outermost_list(text)
+        has_objections = "objection" in before.rpartition("\n")[2].casefold() and items(listed)
+        is_refusal = YES_OR_NO.read(text) is False
+        return {"agree": False, "objections": listed} if is_refusal and has_objections else None
+
 
 class Finding(ReplyPart):
     """One problem that a reviewer found."""

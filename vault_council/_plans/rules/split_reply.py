@@ -99,7 +99,10 @@ class OpenQuestion(ReplyPart):
 
 
 def questions_in(text: str) -> dict[str, Any] | None:
-    """Returns the fields of a reply that is a plain list of questions, or None if it is not."""
+    """Returns the fields of a reply that is one labelled question or a plain list of them."""
+    single = labelled(text, {"question", "options", "default"}).fields
+    if isinstance(question := single.get("question"), str) and "?" in question:
+        return {"questions": [single]}
     listed, _, _ = outermost_list(text)
     are_questions = listed and all("?" in each.partition("\n")[0] for each in listed)
     return {"questions": listed} if are_questions else None
