@@ -99,7 +99,7 @@ def test_uncommitted_changes_are_reviewed_less_what_is_never_shared(world):
     text = minutes(world, note).text
     for said in ("no score, not satisfied", "9/10, satisfied", "Only 2 of the 3 vendors"):
         assert said in text
-    assert "Summary: .council a.txt new.txt high" in text
+    assert "Summary: .council .git a.txt new.txt high" in text
     (task,) = map(NoteFile, world.vault.glob("Council/app/Tasks/*.md"))
     assert (note["outcome"], task["status"]) == ("changes-wanted", "draft")
     assert task.path.stem == "Old parser leaks (M-001)"

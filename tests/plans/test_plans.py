@@ -204,11 +204,11 @@ def test_a_planner_asks_first_is_sent_back_once_and_cites_its_notes(make_world):
 
 def test_a_split_that_is_invalid_twice_fails_and_makes_no_task(make_world):
     world = make_world()
-    planner(world, ("", {"tasks": [step("a", depends_on=["nothing"])]}))
+    planner(world, ("", {"tasks": [step("a", depends_on=["ghost"])]}))
     plan = plan_note(world, "Prose.")
     world.run()
     assert (plan["status"], tasks_in(world)) == ("failed", {})
-    assert "unknown key nothing" in plan["why"]
+    assert "unknown key ghost" in plan["why"]
     assert len(list(world.home.jobs.glob("P-001-*"))) == 2
     assert not world.leases()
 

@@ -82,3 +82,17 @@ def test_a_program_that_keeps_no_conversation_is_not_asked_again(make_world):
     world.run()
     assert (task["status"], jobs_of_first_attempt(world)) == ("review", ["T-001-1-work"])
     assert "Its report gives no status." in world.report(task).text
+
+
+def test_a_long_summary_says_that_it_was_cut_and_a_long_opinion_is_whole(make_world):
+    world = make_world()
+    world.configure(second_opinion=True)
+    world.executor()
+    opinion = "seq 3000; echo '**Verdict:** Request changes'"
+    world.executor("reader", command=["sh", "-c", opinion], roles="review")
+    task = world.task("Write", 'touch c; report done "$(printf %020005d 0)" "lesson: null\\n"')
+    world.run()
+    written = world.report(task)
+    assert (written["opinion"], written["lesson"]) == ("concerns", None)
+    assert "(5 more characters were cut)" in written.text
+    assert all(line in written.text for line in ("> 1\n", "> 3000\n"))

@@ -30,6 +30,7 @@ from vault_council._meetings.rules.engine import (
     SeatCall,
     proceed,
 )
+from vault_council._meetings.rules.seat_reply import Expected
 from vault_council._meetings.seating import Seat
 from vault_council._notes.kinds import OUTAGES, Executor
 from vault_kit.inert import printable
@@ -197,7 +198,7 @@ class SeatCalls:
             lease=context.lease(seat),
             keep_path=context.can_follow_up,
             own_setup=context.own_setup,
-            schema=replies.form_of(request.reply, replies.Expected()).schema,
+            schema=replies.form_of(request.reply, Expected()).schema,
             spent=(*context.spent, *own),
         )
         with_terms = replace(

@@ -151,3 +151,9 @@ def test_a_defect_stops_automatic_merges_before_it_is_recorded():
     assert merges_itself(after(by("good")), faulty)
     faulty = replace(faulty, note=faulty.note.model_copy(update={"defect": ("It crashes.",)}))
     assert not merges_itself(after(by("good")), faulty)
+
+
+def test_a_race_with_no_winner_asks_for_a_pick_and_can_still_be_approved():
+    assert "Pick an entry" in assess(after(attempt(no_winner=True)), NOW).why
+    assert "Pick an entry" not in assess(after(attempt()), NOW).why
+    assert outcome(after(attempt(no_winner=True, review=APPROVE))) == ("approved", "c1")

@@ -13,6 +13,7 @@ from vault_council._core.call_outcome import Outage, Usage
 from vault_council._executors.driver import Conversation
 from vault_council._meetings.chains import Chain, Stage
 from vault_council._meetings.rules import replies
+from vault_council._meetings.rules.seat_reply import Expected, SeatReply
 from vault_council._meetings.seating import DISSENT, Seat
 from vault_council._notes.meeting_kinds import PERSON
 from vault_council._resources import render
@@ -88,7 +89,7 @@ class Turn:
     stage: Stage
     round: int
     seat: Seat
-    reply: replies.SeatReply
+    reply: SeatReply
     remarks: str = ""  # what the seat wrote besides the reply's fields
 
     @property
@@ -196,7 +197,7 @@ class _Replay:
         """Returns a seat's turn, or None if it is not over, or the seat fails and so drops out."""
         prompt, progress = self._prompt(stage, round_, seat), self._progress
         criteria = [t.reply for t in progress.turns if isinstance(t.reply, replies.Criteria)]
-        expected = replies.Expected(
+        expected = Expected(
             {progress.letters[t.seat.name] for t in self._shown[seat.name] if t.seat != seat},
             len(criteria[-1].criteria) if criteria else 0,
         )
