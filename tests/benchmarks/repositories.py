@@ -22,8 +22,8 @@ COMMENTS = {".py": "# A remark.", ".c": "/* A remark. */", ".h": "/* A remark. *
 COMMENTS |= dict.fromkeys((".js", ".mjs", ".ts", ".java", ".go", ".rs", ".cpp"), "// A remark.")
 SYNTAX_ERROR = "def broken( {{ ]"
 NOT_SOURCE = re.compile(
-    r"(^|/)(\.|_*tests?\b|test_|testing/|docs?/|examples?/|bench|scripts/|tools/|vendor/)"
-    r"|\.(test|spec|d|config|min)\."
+    r"(^|/)(\.|_*tests?_*\b|test_|testing/|dist/|docs?/|examples?/|bench|scripts/|tools/|vendor/)"
+    r"|\.(test|test-d|spec|d|config|min)\."
 )
 # The repo's own commands see no other variable, and so no token.
 KEPT_VARIABLES = re.compile(r"PATH|LANG|RUSTUP_HOME|JAVA_HOME|SSL_CERT_.*|.*_CA_.*|(?i:.*_proxy)")
@@ -66,6 +66,7 @@ def merges(world, source):
 def fails_the_gates(world, title, path):
     task, report = first_attempt(world, title, path, SYNTAX_ERROR)
     task.set(status="cancelled")
+    world.run()  # this frees its workspace, so that setup need not run again
     return report["outcome"] == "gates-failed"
 
 

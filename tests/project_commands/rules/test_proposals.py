@@ -237,6 +237,7 @@ def test_a_workspace_is_built_before_its_packages_import_each_other():
 
 def test_javascript_is_parsed_unless_it_needs_a_compiler():
     files = node({"test": "mocha"}) | {"lib/a.js": "", "test/fixtures/bad.js": "("}
+    files |= {"lib/a.d.ts": "", "lib/a.test-d.ts": ""}
     assert proposal(files).gates[0].endswith("':!test/' | xargs -0 -n1 node --check")
     with_jsx = files | node({"test": "mocha"}, dependencies={"react": "19"})
     assert proposal(with_jsx).gates == ["npm run test"]

@@ -251,7 +251,9 @@ def _javascript_syntax_check(files: RepoFiles) -> list[str]:
     found = files.matching(r".*\.[cm]?js")
     sources = [path for path in found if not _NOT_SOURCE.search(path)]
     typescript = [
-        path for path in files.matching(r".*(?<!\.d)\.tsx?") if not _NOT_SOURCE.search(path)
+        path
+        for path in files.matching(r".*\.tsx?")
+        if not (_NOT_SOURCE.search(path) or re.search(r"\.(d|test|test-d|spec|config)\.", path))
     ]
     if not len(typescript) < len(sources) <= _MAX_FILES_FOR_NODE:
         return []
