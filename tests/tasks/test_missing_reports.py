@@ -40,6 +40,7 @@ def test_an_unreadable_report_is_mended_and_its_question_is_kept(world, model, c
     assert world.report(task)["tokens_out"] == "200"  # two requests in each of the two calls
 
 
+@pytest.mark.long
 def test_one_that_left_nothing_is_asked_once_and_then_fails(world, model):
     model.play({"say": "I will look into it."}, {"say": "I am on it."})
     task = world.task("Write", max_tokens=2100)  # so that there is no second attempt
@@ -61,7 +62,12 @@ def test_a_report_that_stays_unreadable_is_no_success(world, model):
     ("steps", "status", "words"),
     [
         ([{"say": "Should it be **red** or blue?"}], "blocked", "has a question"),
-        ([shell("touch c"), {"say": "Done. Shall I add tests?"}], "review", "It left no report"),
+        pytest.param(
+            [shell("touch c"), {"say": "Done. Shall I add tests?"}],
+            "review",
+            "It left no report",
+            marks=pytest.mark.long,
+        ),
     ],
 )
 def test_a_question_or_a_change_needs_no_second_call(world, model, steps, status, words):
