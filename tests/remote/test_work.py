@@ -184,6 +184,17 @@ def test_gates_and_a_second_opinion_run_on_a_queue(make_world, queue, workers):
     assert task["status"] == "merged"
 
 
+def test_a_worker_gives_its_own_values_of_the_projects_env_to_no_executor(world, queue, workers):
+    given = 'test "${TOKEN#from-}" = the-worker'
+    world.configure(gates_queue=queue, env="TOKEN", setup=given, gates=f"{given} && echo $TOKEN")
+    world.executor(queue=queue)
+    workers.start(queue, env={"TOKEN": "from-the-worker"})
+    task = world.task("One", 'echo "[$TOKEN]" > seen')
+    world.run()
+    assert (task["status"], world.git("show", "council/T-001:seen")) == ("review", "[]")
+    assert world.council("logs", "T-001").endswith("[secret]\n")
+
+
 def test_a_worker_with_no_vault_waits_for_its_own_allow(make_world, queue, workers):
     world = make_world()
     world.configure(setup="echo setting up", sandbox="off")
