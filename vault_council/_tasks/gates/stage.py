@@ -51,7 +51,7 @@ class GateStage:
             self.record = self.record.replace(gate_inputs=inputs_digest(self._site))
             if passed := self._passed_trees().find(found.commit, found.fork, self.commands):
                 remark = "The same files have passed these gates before, so they did not run again."
-                return self._with(found, passed, [remark])
+                return _with_pass(found, passed, [remark])
         if self._site.project.gates_parallel and self.record.turn != GateTurn.GRANTED:
             raise Waiting(for_gate_turn=True)
         rounds = list(self._gate_each_round())
@@ -111,7 +111,7 @@ class GateStage:
         # A failed teardown says nothing about the tree.
         lasting = passed.replace(checks=tuple(each for each in checks if each.passed))
         self._passed_trees().add(gated.commit, found.fork, self.commands, lasting)
-        return self._with(found, passed, remarks)
+        return _with_pass(found, passed, remarks)
 
     def _flags_on_fixes(self, kept: GatedCommit, rounds: Sequence[GatedCommit]) -> Iterator[str]:
         """Yields a flag for each fix that is not in the commit."""
@@ -121,14 +121,6 @@ class GateStage:
             yield f"The gates' fixes were not kept, since a gate fails on them: {failure.command}."
         elif self._fix_after(kept).tree:
             yield "The gates change its files again on every run. The last changes were not kept."
-
-    def _with(self, found: AttemptResult, passed: PassedTree, remarks: list[str]) -> AttemptResult:
-        flags = (*found.flags, *map(printable, passed.flags))
-        return found.replace(
-            checks=passed.checks,
-            flags=tuple(dict.fromkeys(flags)),
-            gate_remarks=tuple(map(printable, remarks)),
-        )
 
     def _put_on_branch(self, fixed: str) -> None:
         run, unfixed = self.record, self._found.commit
@@ -170,3 +162,13 @@ class GateStage:
         )
         note_fix = self._note_fix if keeps_fixes else None
         return Gates(self._job_runner, key, run.lease, commit, self._found.fork, run.site, note_fix)
+
+
+def _with_pass(found: AttemptResult, passed: PassedTree, remarks: Sequence[str]) -> AttemptResult:
+    """Adds what the report says about gates that have passed."""
+    flags = (*found.flags, *map(printable, passed.flags))
+    return found.replace(
+        checks=passed.checks,
+        flags=tuple(dict.fromkeys(flags)),
+        gate_remarks=tuple(map(printable, remarks)),
+    )
