@@ -231,6 +231,7 @@ def test_a_reused_folder_is_like_a_new_one_whatever_the_history(site):
         git(site.repo, "commit", "--quiet", "--allow-empty", "--message", "Next")
         new, reused = site.lease("new", f"work {turn}"), site.lease("T-001")
         assert contents(reused.path) == contents(new.path), turn
+        assert git(reused.path, "fsck", "--unreachable") == git(reused.path, "status", "-s") == ""
         collected = reused.collect(Bounds((), HIDE))
         assert (collected.tree, collected.left_out) == (git(site.repo, "rev-parse", "main:"), {})
         if chance.random() < 0.5:

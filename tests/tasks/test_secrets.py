@@ -39,9 +39,8 @@ def test_a_secret_is_in_no_note_log_or_record(world, monkeypatch):
     assert "secret was added" in world.report(task).text
     assert not files_with(world.vault, "canary-")
     found = files_with(world.home.root, "canary-")
-    assert not {
-        path for path in found if not path.startswith(("workspaces/", "shadows/", "trash/"))
-    }
+    copies_of_the_code = ("workspaces/", "workspaces-git/", "shadows/", "trash/")
+    assert not {path for path in found if not path.startswith(copies_of_the_code)}
     assert "[secret]" in (logs := world.council("logs", "T-001"))
     assert "canary-" not in logs
 
