@@ -16,6 +16,7 @@ from vault_council._state.home import VaultHome
 # Caches, which are made anew; this machine's process ids; and the sandbox's empty mount points.
 LEFT_OUT = re.compile(
     r"/\.git/|\.sqlite|/resting/|/cache/|processes\.json|/(caches|homes|conversations)/.*/$"
+    r"|/workspaces-git/|/histories/|/shadows/[^/]+/(objects\.json|stand-in\.json|shown)$"
 )
 HEADER = "# Written by tests/formats/make.py. Once its version is released, it never changes.\n"
 
