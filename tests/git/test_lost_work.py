@@ -54,3 +54,13 @@ def test_a_rewritten_base(tmp_path, rewrite, lost):
     assert missing()
     found = find_lost(repo, "main", repo.tip("main"), missing())
     assert found == missing() == {MergedWork(name, 1) for name in lost.split()}
+
+
+def test_a_revert_that_is_reset_away_is_lost_although_the_base_once_had_its_files(tmp_path):
+    path = make_repo(tmp_path / "repo", {"a.txt": "start\n"})
+    repo = Repository(path)
+    changed = commit(path, {"a.txt": "changed\n"})
+    repo.offer("revert", 1, commit(path, {"a.txt": "start\n"}, "Revert"))
+    git(path, "reset", "--quiet", "--hard", changed)
+    revert = {MergedWork("revert", 1)}
+    assert find_lost(repo, "main", changed, revert) == revert

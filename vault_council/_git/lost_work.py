@@ -4,7 +4,7 @@ A rebase or a squash replaces the commits and keeps the work; a reset drops both
 evidence tell them apart, and the first two cost the same few processes for any number of tasks.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -36,11 +36,11 @@ def find_lost(
 
     For the rest it records a `kept` ref, so that each rewrite is examined only once.
     """
-    log = repo.git(*_LOG, f"--max-count={_MOST_COMMITS}", "-z", "--format=%T %at %s", tip).fields
-    trees = {row.partition(" ")[0] for row in log}
-    lost = set(missing) - _rebased(repo, {row.partition(" ")[2] for row in log})
+    log = repo.git(*_LOG, f"--max-count={_MOST_COMMITS}", "-z", "--format=%H %T %at %s", tip).fields
+    rows = [row.split(" ", 2) for row in log]
+    lost = set(missing) - _rebased(repo, {date_and_subject for _, _, date_and_subject in rows})
     if lost:
-        lost -= _squashed(repo, base, tip, trees)
+        lost -= _squashed(repo, base, tip, {tree: commit for commit, tree, _ in reversed(rows)})
     lost = {work for work in lost if not _is_repeated(repo, tip, work)}
     if kept := [ref_name(RefKind.KEPT, *work) for work in missing if work not in lost]:
         with suppress(GitError):  # then it is examined again
@@ -59,17 +59,24 @@ def _rebased(repo: Repository, on_base: Collection[str]) -> set[MergedWork]:
     return {MergedWork(ref.branch, ref.attempt) for ref in refs if ref}
 
 
-def _squashed(repo: Repository, base: str, tip: str, trees: Collection[str]) -> set[MergedWork]:
+def _squashed(repo: Repository, base: str, tip: str, trees: Mapping[str, str]) -> set[MergedWork]:
     """Returns the work in each dropped tip of the base that has the same files as a commit of it.
 
-    That is what squashing several commits leaves, even if the later ones undo the earlier.
+    That is what squashing several commits leaves, even if the later ones undo the earlier. `trees`
+    gives the base's newest commit for each of its trees.
     """
     newest = f"--max-count={_MOST_REFLOG_ENTRIES}"
     reflog = repo.git(*_LOG, "--walk-reflogs", newest, "-z", "--format=%T %H", full_ref(base))
     same_files = [row.split(" ") for row in dict.fromkeys(reflog.fields)]
-    tips = [commit for tree, commit in same_files if tree in trees]
+    tips = {commit: trees[tree] for tree, commit in same_files if tree in trees}
     dropped = set(repo.git("rev-list", *tips, f"^{tip}").line.split()) if tips else set()
-    if not (squashed := [f"--merged={commit}" for commit in tips if commit in dropped]):
+    # A revert has the same files as one of its own ancestors, which is no squash of it.
+    squashed = [
+        f"--merged={commit}"
+        for commit, on_base in tips.items()
+        if commit in dropped and (on_base == tip or not repo.contains(commit, on_base))
+    ]
+    if not squashed:
         return set()
     listing = repo.git("for-each-ref", "--format=%(refname)", *squashed, *_MERGEABLE)
     refs = map(parse_ref, listing.line.split("\n"))
