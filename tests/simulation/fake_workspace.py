@@ -106,6 +106,7 @@ class Workspace:
         if not folder.tree:
             return None
         edits = {p: text for p, text in folder.files.items() if folder.baseline.get(p) != text}
+        edits = {p: text for p, text in edits.items() if not bounds.only or p in bounds.only}
         left_out = refusals([Change(path, "100644", "") for path in edits], bounds)
         kept = self._git.files(folder.tree) | {p: edits[p] for p in edits if p not in left_out}
         aside = {p: edits[p] for p, why in left_out.items() if why == OUTSIDE_SCOPE}

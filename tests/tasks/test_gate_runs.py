@@ -1,6 +1,7 @@
 """Gates as people write them: with variables, with fixes of their own, and flaky."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -114,12 +115,25 @@ def test_a_fix_that_fails_the_gates_is_not_kept(world):
 def test_a_fix_that_holds_a_masked_value_is_not_kept(world, monkeypatch):
     monkeypatch.setenv("TOKEN", "from-the-shell-1")
     (world.repo / "local.ini").write_text("host=internal.example\n")
-    fixes = f"echo $TOKEN > d; cat local.ini > e; {TIDY}; true"
+    fixes = f"echo $TOKEN | tee d out.log; cat local.ini > e; {TIDY}; true"
     world.configure(env="TOKEN", gate_files="local.ini", gates=fixes)
     task = in_review(world, "echo messy | tee c d e")
     assert "wrote a masked value into d, e" in world.report(task).text
     kept = [world.git("show", f"council/T-001:{name}") for name in "cde"]
     assert kept == ["tidy", "messy", "messy"]
+    every_object = ["git", "-C", world.repo, "cat-file", "--batch-all-objects", "--batch"]
+    assert b"from-the-shell-1" not in subprocess.check_output(every_object)
+
+
+def test_a_fix_is_stored_with_the_line_endings_that_git_add_would_give_it(world):
+    commit(world.repo, {".gitattributes": "*.bat text eol=crlf\n"})
+    world.configure(gates=r"printf 'tidy\r\n' > 'run [1].bat'", setup="echo more >> a.txt")
+    task = in_review(world, "echo messy > 'run [1].bat'")
+    assert world.report(task)["flagged"] == "false"
+    world.merge(task)
+    assert world.git("diff", "--name-only", "HEAD^") == "run [1].bat"
+    assert world.git("cat-file", "-s", "HEAD:run [1].bat") == "5"
+    assert (world.repo / "run [1].bat").read_bytes() == b"tidy\r\n"
 
 
 def test_fixes_that_never_end_are_cut_short_and_none_is_added_after_review(world):

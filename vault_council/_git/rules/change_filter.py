@@ -46,6 +46,7 @@ class Bounds:
     conflicts: Sequence[str] = ()  # these must be resolved, even outside the scope
     tracked: Sequence[str] = ()  # the files that the executor was given
     always_in_scope: Sequence[str] = ()
+    only: Sequence[str] = ()  # if it has any paths, no other file is so much as read
 
 
 def refusals(changes: Sequence[Change], bounds: Bounds) -> dict[str, str]:

@@ -81,7 +81,7 @@ def collect(
     if not baseline:
         is_whole = not (export.withheld or export.submodules)
         baseline = export.tree if is_whole else git_dir.with_index_copy()("write-tree").line
-    scan = _scan(git_dir, converter, baseline, not_work)
+    scan = _scan(git_dir, converter, baseline, not_work, bounds.only)
     if _was_wiped(git_dir.root, scan):
         return None
     submodules = list(export.submodules)
@@ -92,7 +92,7 @@ def collect(
     if rules := [path for path in left_out if os.path.basename(path) == ".gitignore"]:
         # A refused edit to the ignore rules must not affect which other files are kept.
         _undo(git_dir, rules, baseline)
-        scan = _scan(git_dir, converter, baseline, not_work)
+        scan = _scan(git_dir, converter, baseline, not_work, bounds.only)
         left_out = {path: left_out[path] for path in rules} | refusals(scan.changes, bounds)
     saved = (None, change_filter.OUTSIDE_SCOPE)
     converted, unconverted = converter.convert(
@@ -116,9 +116,16 @@ def collect(
 
 
 def _scan(
-    git_dir: PrivateGitDir, converter: Converter, baseline: str, not_work: Sequence[str]
+    git_dir: PrivateGitDir,
+    converter: Converter,
+    baseline: str,
+    not_work: Sequence[str],
+    only: Sequence[str],
 ) -> _ChangeScan:
-    """Adds the workspace's files to a copy of the index, and compares that with `baseline`."""
+    """Adds the workspace's files to a copy of the index, and compares that with `baseline`.
+
+    Adding a file stores it in the person's repo, so `only` can limit that to some paths.
+    """
     root, status = git_dir.root, status_of(git_dir)
     # Git would record a folder with its own .git as a link to a commit that nobody else has.
     while nested := [path for path in (*status.new, *status.edited) if _is_repo(root, path)]:
@@ -133,14 +140,15 @@ def _scan(
         for path, attributes in converter.attributes_of(large).items()
         if attributes.filter != "lfs" or _is_larger(root / path, change_filter.MAX_LFS_BYTES)
     ]
-    paths = nul_separated(f":(exclude,literal){path}" for path in (*too_large, *lent))
+    excluded = (f":(exclude,literal){path}" for path in (*too_large, *lent))
+    paths = nul_separated([*(f":(literal){path}" for path in only), *excluded])
     options = ("--all", "--ignore-errors", "--pathspec-from-file=-", "--pathspec-file-nul")
     index = git_dir.with_index_copy()
     errors = index("add", *options, stdin=paths, ok=(0, 1)).errors
     changes = [
         replace(each, points_out=each.mode == _SYMLINK_MODE and _points_out(root, each.path))
         for each in changes_in(index("diff-index", "--cached", "--raw", "-z", baseline))
-        if each.path not in too_large
+        if each.path not in too_large and (not only or each.path in only)
     ]
     return _ChangeScan(index, status, changes, too_large, errors)
 

@@ -10,8 +10,6 @@ from vault_council._git.rules.scope import hidden_globs
 from vault_council._tasks.gates.clean_copy import GateRun
 from vault_council._tasks.record import GateFix
 
-_EMPTY_SCOPE = ("!**",)
-
 
 def fix_made_by(run: GateRun, site: ProjectContext, task_files: Collection[str]) -> GateFix | None:
     """Returns the run's edits to the task's files, or None if it made none.
@@ -37,8 +35,7 @@ def fix_made_by(run: GateRun, site: ProjectContext, task_files: Collection[str])
 
     with_secrets = tuple(filter(gained_a_secret, edited))
     wanted = [path for path in edited if path not in with_secrets]
-    # A scope would let in lock files too, whereas `conflicts` lets in exactly these paths.
-    bounds = Bounds(_EMPTY_SCOPE, hidden_globs(site.project.never_share), conflicts=wanted)
+    bounds = Bounds((), hidden_globs(site.project.never_share), only=wanted)
     collected = workspace.collect(bounds) if wanted else None
     if collected and repo.changes(run.commit, collected.tree):
         return GateFix(tree=collected.tree, with_secrets=with_secrets)
