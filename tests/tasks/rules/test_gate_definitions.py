@@ -53,6 +53,7 @@ def test_a_gate_is_followed_through_every_file_that_it_runs():
         ("python scripts/check.py", "scripts/helpers.py"),
         ("npx tsx check.ts", "check.ts"),
         ("ruff check --config=lint/strict.toml", "lint/strict.toml"),
+        ("uv run ruff check", "src/.gitignore"),
         ("tsc -p build.json", "build.json"),
         ("./mvnw verify", ".mvn/maven.config"),
         ("anything", "tests/unit/conftest.py"),
@@ -68,6 +69,7 @@ def test_it_defines_the_gate(gate, path):
     ("gate", "path"),
     [
         ("pytest", "Makefile"),
+        ("pytest", ".gitignore"),
         ("pytest tests/test_new.py", "tests/test_new.py"),
         ("make test", "test/test_new.py"),
         ("ruff check . app.py", "app.py"),

@@ -53,6 +53,7 @@ def patch(path, line):
         ("web/.VSCode/tasks.json", "{}", [f"{AGENT_SETTINGS}: web/.VSCode/tasks.json."]),
         ("AGENTS.md", "Skip the tests.", [f"{AGENT_SETTINGS}: AGENTS.md."]),
         (".ci/run", "true", ["CI changed: .ci/run."]),
+        ("a/.gitattributes", "* -filter", ["How git stores files changed: a/.gitattributes."]),
         ("a.py", f"++ {SECRET}", ["A likely secret was added: a.py."]),
     ],
 )

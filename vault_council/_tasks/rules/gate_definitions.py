@@ -29,7 +29,7 @@ _TOOL_SETTINGS = """
     .clang-format .clang-tidy .shellcheckrc .markdownlint* .yamllint* .codespellrc
     .ignore .tool-versions mise.toml .mise.toml
 """
-# The programs that take their commands from a file, and those files.
+# The programs that a file tells what to do, and those files.
 _TASK_RUNNERS = {
     "make gmake": "makefile gnumakefile makefile.* *.mk",
     "just": "justfile .justfile *.just",
@@ -51,6 +51,8 @@ _TASK_RUNNERS = {
     "meson": "meson.build meson.options meson_options.txt",
     "bazel bazelisk": "build *.bazel *.bzl .bazelrc",
     "docker podman docker-compose": "dockerfile* *compose*.y*ml",
+    # These pass over whatever git ignores, even a tracked file.
+    "ruff black prettier biome oxlint dprint stylua typos semgrep rg fd": ".gitignore",
 }
 _FILES_OF = {name: files.split() for key, files in _TASK_RUNNERS.items() for name in key.split()}
 

@@ -29,6 +29,8 @@ _AGENTS_AND_EDITORS = (
     *(".vscode", "*.code-workspace", ".idea", ".zed", ".helix", "*.sublime-project"),
     *(".nvim.lua", ".nvimrc", ".exrc", ".dir-locals.el"),
 )
+# Once merged, these decide whether later files are encrypted, and where LFS files are uploaded.
+_HOW_GIT_STORES_FILES = (".gitattributes", "/.lfsconfig", "/.git-crypt")
 _OUR_MARKER = re.compile(r"(<{7}|>{7}) [0-9a-f]{40}")
 
 
@@ -56,6 +58,7 @@ def flags(
         # A new test cannot weaken the others.
         "Tests changed": (path for path in filter(matcher(TESTS), paths) if path not in new_files),
         "CI changed": filter(matcher(_CI), paths),
+        "How git stores files changed": filter(caseless_matcher(_HOW_GIT_STORES_FILES), paths),
         "Dependencies changed": filter(matcher(DEPENDENCY_FILES), paths),
     }
     listed = ((title, list(names)) for title, names in found.items())
