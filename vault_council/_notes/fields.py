@@ -191,6 +191,8 @@ def _variables(value: Any) -> list[str]:
     for item in listed(value):
         if isinstance(item, dict):
             lines += (name if each is None else f"{name}={each}" for name, each in item.items())
+        elif re.match(r"\w+: ", str(item)):  # Obsidian puts quotes around such an item
+            lines.append(re.sub(r": +", "=", str(item), count=1))
         elif "=" in str(item):
             lines.append(str(item))
         else:
@@ -198,7 +200,15 @@ def _variables(value: Any) -> list[str]:
     # The message does not repeat the line, which may be a key that was pasted by mistake.
     if not all(re.fullmatch(r"[A-Za-z_]\w*\s*(=.*)?", each, re.DOTALL) for each in lines):
         raise ValueError("write each variable as NAME to pass it on, or as NAME=value")
-    return lines
+    return list(map(_variable, lines))
+
+
+def _variable(line: str) -> str:
+    """Reads `NAME=value` as a `.env` file would: without quotes, and with `$OTHER` expanded."""
+    line = re.sub(r"^(\w+)\s+=\s*", r"\1=", line)
+    line = re.sub(r"""^(\w+=)(["'])([^"']*)\2\Z""", r"\1\3", line)
+    # A job's own variables are left to its shell. Lower case is more likely part of a password.
+    return re.sub(r"\$(?!PWD\b|COUNCIL_)([A-Z][A-Z0-9_]+)\b", r"${\1}", line)
 
 
 def _subject(template: str) -> str:

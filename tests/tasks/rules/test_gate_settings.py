@@ -22,11 +22,17 @@ def read(typed):
         (" OPTS=-a, -b", ("OPTS=-a, -b",)),
         ("\n  - NPM_TOKEN\n  - PORT: 007", ("NPM_TOKEN", "PORT=007")),
         ("\n  URL: db://host/app\n  NPM_TOKEN:", ("URL=db://host/app", "NPM_TOKEN")),
+        (" PATH=$PWD/bin:$PATH", ("PATH=$PWD/bin:${PATH}",)),
+        (" DB_PASSWORD=pa$sword$1", ("DB_PASSWORD=pa$sword$1",)),
+        ('\n  - OPTS="-a -b"\n  - MODE = test', ("OPTS=-a -b", "MODE=test")),
+        (' JSON=["a"]', ('JSON=["a"]',)),
+        ('\n  - "URL: db://host/app?ssl=1"', ("URL=db://host/app?ssl=1",)),
     ],
 )
 def test_env_is_read_as_it_is_typed(typed, expected):
     project, problem = read(typed)
     assert (project.env, problem) == (expected, None)
+    assert Project(env=project.env).env == expected  # a stored record is read again
 
 
 @pytest.mark.parametrize("typed", [" $NPM_TOKEN", " export A=1", " sk-pasted-key", " =value"])
