@@ -17,6 +17,9 @@ def without_references(text: str) -> str:
 
 
 def title_for_commits(title: str, task: TaskFacts, project: Project) -> str:
-    """Returns the title without references, if we push it or if it came from a plan."""
-    is_planned = task.note and task.note.step
-    return without_references(title) if project.merge == "pr" or is_planned else title
+    """Returns the title without references, if we push it or if the person did not write it.
+
+    A plan writes the titles of its tasks, and a revert repeats the title of what it undoes.
+    """
+    is_generated = task.note and (task.note.step or task.note.reverts)
+    return without_references(title) if project.merge == "pr" or is_generated else title
