@@ -24,6 +24,11 @@ CLEAN = "---\nstatus: blocked\nquestion: Which?\noptions: [red, blue]\n---\nSaid
         '---\n{"status": "blocked", "question": "Which?", "options": ["red", "blue"]}\n---\nSaid',
         "- **Status**: 🚧 Blocked\n- **Question**: Which?\n"
         "- **Options**:\n  - red\n  - blue\n\nSaid",
+        "status: blocked\nquestion: Which?\noptions: red, blue\n\nSaid",
+        "Status - blocked\nQuestion \u2014 Which?\nOptions: red | blue\n\nSaid",
+        "| status | blocked |\n| question | Which? |\n| options | red; blue |\n\nSaid",
+        "<status>blocked</status><question>Which?</question>\n"
+        "<options><option>red</option><option>blue</option></options>\nSaid",
         "## Status: BLOCKED\nSaid\n## Question\nWhich?\n## Options\nA) red\nB) blue",
     ],
 )
@@ -61,6 +66,13 @@ def test_a_lesson_may_begin_with_such_a_word():
         ("---\nstatus: done\n---\nThe API returns:\nstatus: failed", "done", True),
         ("Status: failed\n\nIt should write:\n```\nstatus: done\n```", "failed", True),
         ("Status: failed\n\nThe note has:\n```\n---\nstatus: done\n---\n```", "failed", False),
+        ("T-005: FAILED\n\nIt cannot run here.", "failed", True),
+        ("# Blocked: I need a key\n\nSaid", "blocked", True),
+        ("Failed uploads are now retried.", "done", False),
+        ("Done with the first half.", "done", False),
+        ("status: complete failure", "failed", False),
+        ("status: done (partially)", "failed", False),
+        ("status: done?", "failed", False),
         ("---\nstatus: not done\n---\n", "failed", True),
         ("---\nstatus: in progress\n---\n", "failed", False),
         ("---\nstatus: done or failed\n---\n", "failed", False),
@@ -84,6 +96,10 @@ def test_options_beyond_the_tenth_are_named_in_the_question():
     [
         ("Which database should I use?\n\n1. SQLite\n2. Postgres\n\nThanks.", False, "blocked"),
         ("Done. Shall I add tests?", True, None),
+        ("I added the model. Should old rows be kept?", True, "blocked"),
+        ("I added the model. Shall I use SQLite or Postgres?", True, "blocked"),
+        ("I added the model.\n\nWould you like docs or tests too?", True, None),
+        ("Why did it fail? The path was wrong, and I fixed it.", True, None),
         ("It was already there. Is there anything else?", False, None),
         ("I read `a ? b : c` and https://example.org/?q=1", False, None),
         ("Here is my report:\n\n```\n---\nstatus: failed\n---\nNo luck.\n```", True, "failed"),

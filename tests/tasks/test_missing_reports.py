@@ -63,6 +63,18 @@ def test_a_report_that_stays_unreadable_is_no_success(world, model):
     [
         ([{"say": "Should it be **red** or blue?"}], "blocked", "has a question"),
         pytest.param(
+            [shell("touch c"), {"say": "I began. Should it be red or blue?"}],
+            "blocked",
+            "has a question",
+            marks=pytest.mark.long,
+        ),
+        pytest.param(
+            [shell("touch c"), {"say": "status: done\n\nTwo tests still fail."}],
+            "review",
+            "but its summary says",
+            marks=pytest.mark.long,
+        ),
+        pytest.param(
             [shell("touch c"), {"say": "Done. Shall I add tests?"}],
             "review",
             "It left no report",

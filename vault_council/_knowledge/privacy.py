@@ -20,6 +20,8 @@ from vault_kit.properties import NoteError, Value
 _ABOUT_EVERYTHING = ("memory", "notice", "backfill")  # these kinds name tasks of any class
 # The line that names the notes withheld from a brief has this block id, whatever its wording.
 _WITHHELD = re.compile(r"^.* \^withheld[ \t\r]*$\n?", re.MULTILINE)
+# A plan embeds the view of its progress, which no model is given.
+_PROGRESS = re.compile(r"^!\[\[.*/Reports/[\w-]+ progress\]\][ \t\r]*$\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class PrivacyFilter:
         if (permitted := self._read_if_permitted(path)) is None:
             return None
         body, privacy = permitted
-        text = Body(body).without_comments()
+        text = _PROGRESS.sub("", Body(body).without_comments())
         if self.clearance != "local-only":
             # Even the name of a private note can give something away.
             text = earlier_versions.without_withheld(_WITHHELD.sub("", text))

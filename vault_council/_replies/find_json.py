@@ -96,10 +96,24 @@ def _repaired(text: str, start: int, error: str) -> FoundJson:
     if end is None or end > limit:  # a stray quote may have turned the strings inside out
         end = _closing(text, start, limit, _BRACKET) or end
     source = text[start : end or limit].rstrip()
+    if end is None and _only_lacks_a_bracket(source, is_fenced=fence is not None):
+        end = start + len(source)
     value = _repair(source, is_closed=end is not None)
     if value is None and '"' not in source:  # the library loses its way among curly quotes
         value = _repair(source.translate(_STRAIGHT_QUOTES), is_closed=end is not None)
     return FoundJson(text, start, start + len(source), value, error, end is not None)
+
+
+def _only_lacks_a_bracket(source: str, *, is_fenced: bool) -> bool:
+    """True if unbalanced JSON shows that its writer got to the end.
+
+    Either its fence is closed, or the outer brace is there and a list inside was left open.
+    """
+    tokens = _STRING_OR_BRACKET.findall(source)
+    last = tokens[-1]
+    if last not in ("]", "}") or not source.endswith(last):
+        return False
+    return is_fenced or (source[0] + last == "{}" and tokens.count("{") == tokens.count("}"))
 
 
 def _repair(source: str, *, is_closed: bool) -> Any:

@@ -1,7 +1,9 @@
 """Describes a typed reply that we ask for, and reads a model's text as one."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -10,14 +12,14 @@ from pydantic import ValidationError
 from vault_council._core.wording import CUT_OFF, with_cut_notice
 from vault_council._replies.final_answer import final_answer, is_corrected
 from vault_council._replies.find_json import FoundJson, TooBroken, json_values
-from vault_council._replies.labelled import labelled, unfenced
+from vault_council._replies.labelled import labelled, tags_as_labels, unfenced
 from vault_council._replies.model import TypedReply
+from vault_council._replies.prose import refusal_in
 from vault_council._replies.values import flattened, name_of, words_of
 
 _THINKING = re.compile(r"\s*<(think|thinking|thought|reasoning|scratchpad)>", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r'true or false\s*[,}]|["\[](?:…|\.\.\.)["\]]|"[\w-]+ \| [\w-]+')
 _EMPTY_FENCE = re.compile(r"^```\w*\s*(?:```\s*?$|\Z)", re.MULTILINE)
-_TAGGED = re.compile(r"<(\w+)>([^<]*)</\1>")
 _MAX_DEPTH = 3  # of objects that are wrapped around the reply
 _FEW_WORDS = 2  # a field's value can lose as many by being put in our own words
 
@@ -40,6 +42,7 @@ class Unreadable:
 
 
 _NO_OBJECT = Unreadable(("It holds no JSON object of the form that was asked for.",))
+_DISAGREES = Unreadable(("It holds two answers that disagree. Give only one.",))
 _STOPS_EARLY = Unreadable(("It stops before its end. If it was too long, be briefer.",))
 
 
@@ -68,6 +71,9 @@ class ReplyForm(Generic[Value]):
             whole = with_cut_notice(text, truncated)
             return Reading(self.model.model_validate({"text": whole}))
         text = without_thinking(text.replace("\r\n", "\n").removeprefix("\ufeff"))
+        if text.startswith('"{'):  # it was encoded twice
+            with suppress(ValueError):
+                text = json.loads(text)
         try:
             values = list(json_values(text))
             truncated = truncated or any(map(self._is_false_start, values[-1:]))
@@ -75,7 +81,7 @@ class ReplyForm(Generic[Value]):
         except (TooBroken, RecursionError):
             return Unreadable(("It holds too much broken JSON.",))
         if not truncated:
-            return result
+            return _unless_refused(result)
         if isinstance(result, Unreadable) or result.value.consents:
             return _STOPS_EARLY
         return _marked_as_cut(result)
@@ -98,7 +104,7 @@ class ReplyForm(Generic[Value]):
             return joined
         votes = [(e, r.value.consents if isinstance(r, Reading) else None) for e, r in answers]
         if (place := final_answer(text, votes)) is None:
-            return Unreadable(("It holds two answers that disagree. Give only one.",))
+            return _DISAGREES
         found, result = answers[place]
         if isinstance(result, Unreadable):
             return result
@@ -149,7 +155,11 @@ class ReplyForm(Generic[Value]):
             return _STOPS_EARLY
         if lacks_only_the_brace:
             return result
-        return _STOPS_EARLY if self.model.is_a_list else _marked_as_cut(result)
+        return (
+            _STOPS_EARLY
+            if self.model.is_a_list and not self.model.may_be_cut
+            else _marked_as_cut(result)
+        )
 
     def _unwrapped(self, value: Any, *, may_be_a_list: bool = False) -> dict[str, Any] | None:
         """Returns the reply in a value such as `{"review": {…}}` or `[{…}]`."""
@@ -193,7 +203,8 @@ class ReplyForm(Generic[Value]):
             yield self._unwrapped(_yaml_in(block)), around
             found = labelled(block, own, self.model.names())
             yield dict(found.fields), f"{around}\n{found.rest}"
-        yield dict(_TAGGED.findall(text)), _TAGGED.sub("", text)
+        tagged = labelled(tags_as_labels(text), own, self.model.names())
+        yield dict(tagged.fields), tagged.rest
         yield self.model.from_text(text), text
 
     def _from_fields(self, given: dict[str, Any], prose: str) -> Reading[Value] | Unreadable:
@@ -204,14 +215,38 @@ class ReplyForm(Generic[Value]):
         if faults := tuple(self.check(value)):
             return Unreadable(faults)
         fields, unknown = self.model.sorted_out(given)
+        if value.consents and self._is_contradicted(fields, unknown):
+            return _DISAGREES
         kept = set(words_of(flattened(value.model_dump())))
 
         def is_lost(text: object) -> bool:
+            if isinstance(text, list) and len(text) == 1:
+                text = text[0]
             return isinstance(text, str) and len(set(words_of(text)) - kept) > _FEW_WORDS
 
         unknown |= {name: each for name, each in fields.items() if is_lost(each)}
         lines = [flattened({name: each}) for name, each in unknown.items()]
         return Reading(value, _tidied("\n\n".join([prose, *lines])))
+
+    def _is_contradicted(self, fields: dict[str, Any], others: dict[str, Any]) -> bool:
+        """True if another name for the vote holds a refusal, as `"verdict": "reject"` does."""
+        for name, other in others.items():
+            if (field := self.model.names().get(name_of(name))) in self.model.answer:
+                with suppress(ValidationError):
+                    if not self.model.model_validate(fields | {str(field): other}).consents:
+                        return True
+        return False
+
+
+def _unless_refused(result: Reading[Value] | Unreadable) -> Reading[Value] | Unreadable:
+    """Sets aside a consent if the prose around it refuses."""
+    if isinstance(result, Unreadable) or not result.value.consents:
+        return result
+    if refusal := refusal_in(result.remarks):
+        return Unreadable(
+            (f'It votes in favour, but also says "{refusal[:200]}" Give one answer.',)
+        )
+    return result
 
 
 def without_thinking(text: str) -> str:

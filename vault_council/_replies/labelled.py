@@ -9,12 +9,16 @@ from vault_council._replies.values import name_of
 
 _LABEL = re.compile(
     r"""(?P<opening>\#{1,6}\ ++|[-*+•]\ ++)?(?P<markup>[*_`]{0,3})(?:[^\w\x00-\x7f]{1,2}\ ?|")?
-        (?P<name>[^\W\d_][\w -]{0,30})(?:\ ?\([^()]{0,30}\))?["?]?[*_`]{0,3}\ *+
-        (?:(?P<colon>[:=])(?:[*_]{2})?\s*+(?P<value>.*)|$)""",
+        (?P<name>[^\W\d_](?:[\w ]|(?<!\ )-){0,30})(?:\ ?\([^()]{0,30}\))?["?]?[*_`]{0,3}\ *+
+        (?:(?P<colon>[:=\u2013\u2014]|(?<=\ )-(?=\ ))(?:[*_]{2})?\s*+(?P<value>.*)|$)""",
     re.VERBOSE,
 )
 _ITEM = re.compile(r"(?P<indent>\s*+)(?:[-*+•]|\d{1,3}[.)]|[a-zA-Z]\))\s++(?P<text>.*)")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
+_TAG = re.compile(r"</?\w+>")
+_TAGGED = re.compile(r"<(\w+)>(.{0,5000}?)</\1>", re.DOTALL)
+_TABLE_ROW = re.compile(r"\| *+([^|]+)\| *+([^|]+)\|\s*$")
+_TABLE_RULE = re.compile(r"\| *:?--")
 _QUOTES = {'"': '"', "\u201c": "\u201d"}
 _MAX_QUOTED_LINES = 20
 _MAX_BLOCKS = 5  # each costs a pass over the text
@@ -40,7 +44,7 @@ def labelled(text: str, names: Collection[str], other_names: Collection[str] = (
     in_code = set(_code_lines(lines))
     labels = {
         number: label
-        for number, line in enumerate(lines)
+        for number, line in enumerate(_rows_as_labels(lines))
         if number not in in_code and (label := _label_of(line, names, other_names))
     }
     starts = [*labels, len(lines)]
@@ -62,6 +66,19 @@ def outermost_list(text: str) -> tuple[list[str], str, str]:
     first = next((n for n, line in enumerate(lines) if _ITEM.match(line)), len(lines))
     items, used = _list_at(lines[first:])
     return items, "\n".join(lines[:first]).strip(), "\n".join(lines[first + used :]).strip()
+
+
+def tags_as_labels(text: str) -> str:
+    """Rewrites `<status>done</status>` as a label, and tags that are nested in one as its list."""
+
+    def as_label(found: re.Match[str]) -> str:
+        listed = [" ".join(_TAG.sub(" ", each).split()) for _, each in _TAGGED.findall(found[2])]
+        if len(listed) > 1 and len({name for name, _ in _TAGGED.findall(found[2])}) > 1:
+            return _TAGGED.sub(as_label, found[2])  # it is only a wrapper
+        value = "".join(f"\n- {each}" for each in listed) or " ".join(found[2].split())
+        return f"\n{found[1]}: {value}\n{_TAGGED.sub('', found[2]) if listed else ''}\n"
+
+    return _TAGGED.sub(as_label, text)
 
 
 def unfenced(text: str) -> Iterator[tuple[str, str]]:
@@ -103,6 +120,13 @@ def _code_lines(lines: list[str]) -> Iterator[int]:
         yield from range(first, last + 1)
 
 
+def _rows_as_labels(lines: list[str]) -> Iterator[str]:
+    """Yields the lines, with a table's row such as `| Score | 7 |` as `Score: 7`."""
+    for line, below in zip(lines, [*lines[1:], ""], strict=True):
+        row = None if _TABLE_RULE.match(below) else _TABLE_ROW.match(line)
+        yield f"{row[1].strip()}: {row[2]}" if row else line
+
+
 def _label_of(
     line: str, names: Collection[str], other_names: Collection[str]
 ) -> tuple[str, str] | None:
@@ -124,7 +148,7 @@ def _label_of(
 def _inline_value(inline: str, below: list[str]) -> tuple[LabelledValue, int]:
     """Returns a value that starts beside its label, and how many lines below it takes."""
     used = _indented(below)
-    closer = _QUOTES.get(inline[0])
+    closer = (_QUOTES | {"[": "]"}).get(inline[0])
     if closer and closer not in inline[1:]:
         ends = (n + 1 for n, line in enumerate(below[:_MAX_QUOTED_LINES]) if closer in line)
         used = max(used, next(ends, 0))

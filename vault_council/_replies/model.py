@@ -70,6 +70,7 @@ class TypedReply(ReplyPart):
     example: ClassVar[str] = ""  # the JSON that the model is shown; empty for free text
     answer: ClassVar[tuple[str, ...]] = ()  # an object with none of these fields is no such reply
     is_a_list: ClassVar[bool] = False  # of which a part could be mistaken for the whole
+    may_be_cut: ClassVar[bool] = False  # a list whose check finds any item that is missing
     has_keyed_items: ClassVar[bool] = False  # so that a check finds an item that is given twice
 
     @property

@@ -3,7 +3,8 @@
 import re
 
 from vault_council._replies.form import without_thinking
-from vault_council._replies.values import Vocabulary
+from vault_council._replies.prose import refusal_in
+from vault_council._replies.values import Vocabulary, opens_with_condition
 
 _VERDICTS = Vocabulary(
     {
@@ -18,6 +19,10 @@ _VERDICTS = Vocabulary(
     firm=("approve",),
 )
 _STATEMENT = re.compile(r"\bverdict\b(?: is\b)?\W{0,20}(?=(\w.{0,200}))", re.IGNORECASE)
+_OTHER_LABEL = re.compile(
+    r"^\W*(?:recommendation|decision|conclusion)\W*:\W*(\w.*)",
+    re.IGNORECASE | re.MULTILINE,
+)
 _QUOTED = re.compile(r"""(?<=\w )[`"\u201c]verdict:[^`"\u201d\n]{0,30}[`"\u201d]""", re.IGNORECASE)
 
 
@@ -30,18 +35,19 @@ def opinion_in(reply: str, *, truncated: bool = False) -> str:
     # A quoted verdict most often repeats our instructions.
     stated = _STATEMENT.findall(_QUOTED.sub("", text))
     last_line = text.rpartition("\n")[2]
-    bare = [last_line] if len(last_line.split()) <= 2 else []
+    bare = _OTHER_LABEL.findall(text) + ([last_line] if len(last_line.split()) <= 2 else [])
     verdicts = [each for line in stated or bare if (each := _verdict_of(line))]
     if not verdicts:
         return ""
-    if verdicts[-1] == "approve" and (truncated or "concerns" in verdicts):
+    if verdicts[-1] == "approve" and (truncated or "concerns" in verdicts or refusal_in(text)):
         return ""
     return verdicts[-1]
 
 
 def _verdict_of(line: str) -> str | None:
     """Reads what follows the word "verdict". Only an approval must be free of further words."""
-    first_sentence = re.split(r"\. |\",", line)[0]
+    first_sentence, *later = re.split(r"\. |\",", line)
     if re.match(r"concerns\b(?!\W*(?:\||/|or\b))", line, re.IGNORECASE):
         return "concerns"
-    return _VERDICTS.read(first_sentence)
+    verdict = _VERDICTS.read(first_sentence)
+    return None if verdict == "approve" and any(map(opens_with_condition, later)) else verdict

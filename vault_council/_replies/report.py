@@ -8,9 +8,11 @@ from typing import Any, Literal
 from vault_council._core.call_outcome import ExecutorReport, Usage
 from vault_council._replies.find_json import TooBroken, json_values
 from vault_council._replies.form import without_thinking
-from vault_council._replies.labelled import labelled, rest_of_block, unfenced
+from vault_council._replies.labelled import labelled, rest_of_block, tags_as_labels, unfenced
 from vault_council._replies.model import ReplyPart
+from vault_council._replies.prose import without_code
 from vault_council._replies.values import (
+    OptionalText,
     Text,
     Texts,
     Vocabulary,
@@ -39,7 +41,16 @@ _HEADER = re.compile(
 )
 _STATUS_LINE = re.compile(r"^\W{0,8}status\W{0,4}[:=]", re.IGNORECASE | re.MULTILINE)
 _FENCE_BEFORE = re.compile(r"(?:^|\n)(?:`{3,}|~{3,})\w*+\s*+\Z")
-_CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
+_HEADLINE = re.compile(
+    r"\W*(?:(?:task|report|result|outcome|state|for|[A-Z]+-\d+)\b\W*)*(.*)", re.IGNORECASE
+)
+_NOT_DONE = re.compile(
+    r"\b(fail(ed|ure)|partial(ly)?|partly|incomplete|blocked|not|false)\b|\?", re.I
+)
+_RHETORICAL = re.compile(r"^#|^\W*why\b|\?[\"\u201d]", re.IGNORECASE)  # or quoted
+_OFFER = re.compile(
+    r"(?:^|[.!] )\W*(?:would you like|(?:do you )?want me|should I also|shall I(?!.* or ))", re.I
+)
 _QUESTION = re.compile(r"\?[*_\"')]*(?:\s|$)")
 _POLITE_ENDING = re.compile(r"anything else|any (?:other|more|further) ", re.IGNORECASE)
 _LAST_PARAGRAPHS = 3  # a question may be followed by its options, and by thanks
@@ -53,10 +64,10 @@ class _Fields(ReplyPart):
         "options": "choices",
         "lesson": "lessons lesson_learned lessons_learned",
     }
-    question: Text = ""
+    question: OptionalText = ""
     options: Texts = ()
-    dissent: Text = ""
-    lesson: Text = ""
+    dissent: OptionalText = ""
+    lesson: OptionalText = ""
     summary: Text = ""
     tokens_in: Text = ""
     tokens_out: Text = ""
@@ -70,6 +81,8 @@ def parse_report(text: str) -> ExecutorReport:
     """Reads a REPORT.md, even if it has a title, a fence or no header at all."""
     given, summary = _split(without_thinking(text.replace("\r\n", "\n")).strip())
     stated = items(given.pop("status", None))
+    if isinstance(one_line := given.get("options"), str):
+        given["options"] = _options_in(one_line)
     fields = _Fields.model_validate(given)
     status, fault = _status(stated, bool(fields.question))
     question, options = fields.question, tuple(dict.fromkeys(fields.options))
@@ -91,7 +104,7 @@ def parse_report(text: str) -> ExecutorReport:
 def report_in_message(message: str, changed: bool) -> ExecutorReport | None:
     """Returns what an executor's final message reports, if it has a status or asks a question.
 
-    After changes, a question is most often an offer to do more, and so it does not count.
+    After changes, an offer to do more, such as "Shall I add tests?", does not count.
     """
     message = without_thinking(message).strip()
     opening = "\n".join(message.split("\n")[:3])
@@ -99,9 +112,12 @@ def report_in_message(message: str, changed: bool) -> ExecutorReport | None:
     has_status = any(map(_STATUS_LINE.search, (opening, *headers)))
     if has_status and not (report := parse_report(message)).fault:
         return replace(report, is_message=True)
-    ending = _CODE.sub("", message).split("\n\n")[-_LAST_PARAGRAPHS:]
+    ending = without_code(message).split("\n\n")[-_LAST_PARAGRAPHS:]
     lines = (line for paragraph in ending for line in paragraph.split("\n"))
-    if not changed and any(_QUESTION.search(e) and not _POLITE_ENDING.search(e) for e in lines):
+    asked = [each for each in lines if _QUESTION.search(each) and not _POLITE_ENDING.search(each)]
+    if changed:
+        asked = [e for e in asked if not _OFFER.search(e) and not _RHETORICAL.search(e)]
+    if asked:
         return ExecutorReport("blocked", question=message, is_message=True)
     return None
 
@@ -117,9 +133,32 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
         for block, around in unfenced(text):
             if "status" in (inside := labelled(block, _IN_TEXT, _OTHERS_IN_TEXT)).fields:
                 return dict(inside.fields), f"{around}\n\n{inside.rest}".strip()
+        if "<status>" in text:
+            plain = labelled(tags_as_labels(text), _IN_TEXT, _OTHERS_IN_TEXT)
+        elif status := _status_in_headline(text):
+            return {**plain.fields, "status": status}, plain.rest
     stated = map(flattened, items(plain.fields.get("status")))
     explained = "".join(f"{each}\n\n" for each in stated if len(words_of(each)) > 2)
     return dict(plain.fields), explained + re.sub(r"\A((---|\+\+\+)\s*)+", "", plain.rest)
+
+
+def _status_in_headline(text: str) -> Status | None:
+    """Reads a first line such as "T-005: FAILED". Only success must have the line to itself."""
+    found = _HEADLINE.match(text.partition("\n")[0])
+    headline = found[1] if found else ""
+    status = _STATUSES.read(headline)
+    if status == "done":
+        return status if words_of(headline) in (["done"], ["completed"], ["complete"]) else None
+    return status if re.match(r"failed|blocked", headline, re.IGNORECASE) else None
+
+
+def _options_in(line: str) -> list[str] | str:
+    """Splits options that are on one line, at the strongest separator that it has."""
+    for separator in (" | ", "; ", " / ", ", "):
+        parts = re.split(rf"{re.escape(separator)}(?![^()]*\))", line)
+        if len(parts) > 1 and "\n" not in line:
+            return [each.removeprefix("or ") for each in parts]
+    return line
 
 
 def _with_header(text: str) -> tuple[dict[str, Any], str] | None:
@@ -207,10 +246,11 @@ def _status(stated: list[Any], has_question: bool) -> tuple[Status, str]:
 def _status_word(stated: object) -> Status | None:
     """Reads a status. Words may follow it, as in "blocked on a decision"."""
     text = flattened(stated)
-    if status := _STATUSES.read(text):
-        return status
     is_a_choice = re.match(r"\W*\w+\W*(?:[|/]|or\b)", text)
-    return None if is_a_choice else _STATUSES.read(next(iter(words_of(text)), ""))
+    first_word = "" if is_a_choice else next(iter(words_of(text)), "")
+    status = _STATUSES.read(text) or _STATUSES.read(first_word)
+    is_taken_back = _NOT_DONE.search(re.split(r"\n| #|\. ", text)[0])  # as in "complete failure"
+    return None if status == "done" and is_taken_back else status
 
 
 def _count(text: str) -> int | None:

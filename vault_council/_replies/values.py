@@ -1,7 +1,9 @@
 """Defines the types of a reply's fields, which accept a value in the ways that models write it."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import BeforeValidator, Field
@@ -12,6 +14,11 @@ _NOTHING = re.compile(
     r"|no (objection|concern|issue|finding|condition|question|dissent|lesson|amendment)s?)?"
     r"((?<=\w) (identified|found|noted|needed|required|necessary|so far|to add))?"
     r"[\s.!*_`'\")\]]*",
+    re.IGNORECASE,
+)
+_NOTHING_AND_WHY = re.compile(
+    r"\W*(?:none|n/a|no (?:objections?|amendments?|changes?)(?: needed)?)"
+    r"(?: *[.;:(\u2013\u2014]| -)",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[^\W_]+(?:['\u2019]t)?")
@@ -29,6 +36,17 @@ Meaning = TypeVar("Meaning")
 
 def opens_with_condition(text: str) -> bool:
     return _CONDITION.match(text) is not None
+
+
+def has_condition(text: str) -> bool:
+    return _CONDITION.search(text) is not None
+
+
+def unless_declined(value: object) -> object:
+    """Returns None for an optional field that holds only "None - the draft is fine" or the like."""
+    only = value[0] if isinstance(value, list) and len(value) == 1 else value
+    is_declined = isinstance(only, str) and _NOTHING_AND_WHY.match(only) and not has_condition(only)
+    return None if is_declined else value
 
 
 def name_of(label: str) -> str:
@@ -84,7 +102,7 @@ class Vocabulary(Generic[Meaning]):
         if isinstance(value, list | tuple):
             found = set(map(self.read, value))
             return found.pop() if len(found) == 1 else None
-        line = str(value).strip().partition("\n")[0].replace("\u2019", "'")
+        line, _, below = str(value).strip().replace("\u2019", "'").partition("\n")
         meaning, rest = self._opening(line)
         if meaning is None and not words_of(line):
             meaning, rest = self._opening(line.translate(_MARKS))
@@ -92,7 +110,8 @@ class Vocabulary(Generic[Meaning]):
         if alternative and self._opening(alternative[1])[0] not in (None, meaning):
             return None
         runs_on = re.match(r"[\s*_`]*[^\W_]|\s*\?", rest)  # as in "no objections"
-        return None if runs_on or (meaning in self._firm and _CONDITION.search(rest)) else meaning
+        is_conditional = has_condition(rest) or opens_with_condition(below.strip())
+        return None if runs_on or (meaning in self._firm and is_conditional) else meaning
 
     def _opening(self, line: str) -> tuple[Meaning | None, str]:
         """Returns the meaning of the longest phrase that opens the line, and the rest of it."""
@@ -136,6 +155,9 @@ def letter(value: object) -> str:
 
 def items(value: object) -> list[Any]:
     """Returns the items of a list that hold something. Any other value is a list of one."""
+    if isinstance(value, str) and value.startswith(('["', "[{")):  # it was encoded twice
+        with suppress(ValueError):
+            value = json.loads(value)
     if is_nothing(value):
         return []
     listed = value if isinstance(value, list | tuple) else [value]
@@ -185,5 +207,7 @@ def _required_text(value: object) -> str:
 Text = Annotated[str, BeforeValidator(_optional_text)]
 RequiredText = Annotated[str, Field(min_length=1), BeforeValidator(_required_text)]
 Texts = Annotated[tuple[str, ...], BeforeValidator(_texts)]
+OptionalText = Annotated[Text, BeforeValidator(unless_declined)]
+OptionalTexts = Annotated[Texts, BeforeValidator(unless_declined)]
 YesOrNo = Annotated[bool, BeforeValidator(_yes_or_no)]
 Letter = Annotated[str, BeforeValidator(letter)]

@@ -14,6 +14,7 @@ from vault_council._git.repository import Repository, repository
 from vault_council._git.rules.change_filter import IGNORED
 from vault_council._git.rules.scope import matcher, matching_nothing, scope_warning
 from vault_council._git.workspaces.collect_changes import Collected
+from vault_council._replies.prose import denial_in
 from vault_council._tasks.gates.definitions import gate_patterns
 from vault_council._tasks.record import AttemptResult
 from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
@@ -63,6 +64,9 @@ def with_work(
     if findings.outcome == "blocked":
         question = clean(said.question) or summary or "It is blocked, and did not say by what."
         return findings.replace(question=question, options=tuple(map(clean, said.options)))
+    if findings.outcome == "done" and (denial := denial_in(summary)):
+        doubt = f'It counts as done, but its summary says: "{denial[:200]}"'
+        findings = findings.replace(flags=(*findings.flags, doubt))
     if findings.outcome == "done" and (report is None or report.is_message):
         return findings.replace(
             flags=(*findings.flags, "It left no report; the summary is its last message.")

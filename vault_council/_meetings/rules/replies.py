@@ -11,17 +11,22 @@ from vault_council._plans.rules.split_reply import MAX_QUESTIONS, OpenQuestion, 
 from vault_council._replies.form import ReplyForm
 from vault_council._replies.labelled import outermost_list
 from vault_council._replies.model import ReplyPart
+from vault_council._replies.prose import refusal_in, sentences_of
 from vault_council._replies.values import (
     YES_OR_NO,
     Letter,
+    OptionalText,
+    OptionalTexts,
     RequiredText,
     Text,
     Texts,
     YesOrNo,
     flattened,
+    has_condition,
     items,
     keyed_by,
     letter,
+    unless_declined,
 )
 
 _REASON = "why reason reasons reasoning rationale explanation justification comment note notes"
@@ -56,7 +61,7 @@ class Lens(SeatReply):
     reasoning: Text = ""
     evidence: Texts = ()
     risks: Texts = ()
-    conditions: Texts = ()
+    conditions: OptionalTexts = ()
     unknowns: Texts = ()
 
     @property
@@ -85,7 +90,7 @@ class Synthesis(SeatReply):
         BeforeValidator(said.RECOMMENDATIONS),
     ]
     consensus: Texts = ()
-    conditions: Texts = ()
+    conditions: OptionalTexts = ()
     gaps: Texts = ()
     conflicts: Texts = ()
     next_action: Text = ""
@@ -106,7 +111,7 @@ class VerdictReply(SeatReply):
     }
 
     agree: YesOrNo
-    objections: Texts = ()
+    objections: OptionalTexts = ()
 
     @property
     def agrees(self) -> bool:
@@ -114,11 +119,14 @@ class VerdictReply(SeatReply):
 
     @classmethod
     def from_text(cls, text: str) -> dict[str, Any] | None:
-        """Accepts prose that opens with "No" and lists its objections. It never accepts a yes."""
+        """Accepts prose that opens with a refusal, or that agrees and says nothing more."""
         listed, before, _ = outermost_list(text)
         has_objections = "objection" in before.rpartition("\n")[2].casefold() and items(listed)
-        is_refusal = YES_OR_NO.read(text) is False
-        return {"agree": False, "objections": listed} if is_refusal and has_objections else None
+        opening = sentences_of(text)[0]
+        if refusal_in(opening) or (YES_OR_NO.read(text) is False and has_objections):
+            return {"agree": False, "objections": listed or [text]}
+        is_plain_yes = all(map(said.PLAIN_YES.fullmatch, sentences_of(text)))
+        return {"agree": True} if is_plain_yes and "no objection" in text.casefold() else None
 
 
 class Finding(ReplyPart):
@@ -169,7 +177,9 @@ class ReviewReply(SeatReply):
     score: Annotated[float | None, BeforeValidator(said.score)] = None
     satisfied: YesOrNo
     summary: Text = ""
-    findings: Annotated[tuple[Finding, ...], BeforeValidator(items)] = ()
+    findings: Annotated[
+        tuple[Finding, ...], BeforeValidator(items), BeforeValidator(unless_declined)
+    ] = ()
 
     @property
     def agrees(self) -> bool:
@@ -279,7 +289,17 @@ class Stand(SeatReply):
 
     stand: Annotated[Literal["keep", "amend", "withdraw"], BeforeValidator(said.STANDS)]
     why: Text = ""
-    amendment: Text = ""
+    amendment: OptionalText = ""
+
+    @classmethod
+    def from_text(cls, text: str) -> dict[str, Any] | None:
+        """Accepts prose that opens with "I withdraw my proposal" or the like, and stays with it."""
+        opening = sentences_of(text)[0]
+        stands = set(said.stands_in(text))
+        if len(stands) != 1 or has_condition(opening) or not any(said.stands_in(opening)):
+            return None
+        stand = stands.pop()
+        return {"stand": stand, "amendment" if stand == "amend" else "why": text}
 
 
 class Grade(ReplyPart):
@@ -303,7 +323,7 @@ class Grades(SeatReply):
     example = '{"grades": [{"criterion": its number, "met": true or false, "why": "…"}]}'
     answer = ("grades",)
     other_names = {"grades": "results criteria grading"}
-    is_a_list = has_keyed_items = True
+    is_a_list = may_be_cut = has_keyed_items = True
 
     grades: Annotated[
         tuple[Grade, ...], Field(min_length=1), BeforeValidator(keyed_by("criterion", "met"))

@@ -62,7 +62,23 @@ _CONFIDENCES = Vocabulary(
 )
 _LOW_BELOW, _HIGH_FROM = 0.4, 0.75
 _NUMBER = r"\d{1,3}(?:\.\d{1,3})?"
+PLAIN_YES = re.compile(
+    r"(?:(?:yes|agreed|i agree(?: with (?:it|this|the draft))?|(?:i have |have )?no objections?)"
+    r"(?:,? and |, |; | [-\u2013\u2014] )?)+[.!]",
+    re.IGNORECASE,
+)
+_STAND = re.compile(
+    r"\bI(?:'ll|'m| will| am)? (keep|amend|withdraw)(?:ing)?(?= (?:my|mine|it)\b|[.,:;!])"
+    r"|\A\W*(keep|amend|withdraw)\**(?:[.:\n]| [\u2013\u2014-])",
+    re.IGNORECASE,
+)
 _CELL_BORDER = re.compile(r"[|:()\u2013\u2014→]|\. | - ")
+
+
+def stands_in(text: str) -> Iterator[str]:
+    """Yields each stand that a seat takes in prose, as in "I'm keeping mine" or "Withdraw."."""
+    for found in _STAND.finditer(text.replace("\u2019", "'")):
+        yield (found[1] or found[2]).casefold()
 
 
 def in_scope(value: object) -> bool:

@@ -30,6 +30,7 @@ from vault_kit.links import title_of
 MAX_STEPS = 100
 MAX_QUESTIONS = 10  # a model is told to ask five at most, and may miscount
 _KEY_CHARACTERS = 60
+_NUMBERED = re.compile(r"^\W*(?:task |step )?\d+[.:)]\W*", re.IGNORECASE)
 _ROLES = Vocabulary(
     dict.fromkeys(ROLES, "")
     | {
@@ -108,6 +109,24 @@ def questions_in(text: str) -> dict[str, Any] | None:
     return {"questions": listed} if are_questions else None
 
 
+def _tasks_in(text: str) -> list[dict[str, Any]]:
+    """Returns tasks in Markdown, each a heading or a list item with its fields below it."""
+    tasks = []
+    sections = re.split(r"(?m)^#{1,6} +", text)[1:]
+    for section in sections if len(sections) > 1 else outermost_list(text)[0]:
+        heading, _, below = section.partition("\n")
+        found = labelled(below, PlanStep.names())
+        if len(sections) > 1 and not (found.fields or _NUMBERED.match(heading)):
+            continue  # a title or a closing remark, which is kept with the prose
+        fields = PlanStep.sorted_out(found.fields)[0]
+        if isinstance(scope := fields.get("scope"), str):
+            fields["scope"] = [each.strip("` ") for each in re.split(r",(?![^{]*})", scope)]
+        title = _NUMBERED.sub("", heading).strip("*: ")
+        body = f"{flattened(fields.get('body'))}\n\n{found.rest}".strip()
+        tasks.append({"title": title} | fields | {"body": body})
+    return tasks if any("scope" in each for each in tasks) else []
+
+
 class Proposal(BaseModel):
     """The result of a split: tasks, or else questions."""
 
@@ -139,7 +158,7 @@ class SplitReply(TypedReply):
 
     @classmethod
     def from_text(cls, text: str) -> dict[str, Any] | None:
-        return questions_in(text)
+        return {"tasks": tasks} if (tasks := _tasks_in(text)) else questions_in(text)
 
     @property
     def proposal(self) -> Proposal:
