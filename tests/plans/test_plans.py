@@ -73,7 +73,7 @@ def test_a_checklist_becomes_tasks_with_no_model_and_is_followed_to_the_end(worl
     world.merge(made["Write the guide"])
     assert CHECKLIST in plan.text
     assert plan.text.endswith("![[Council/app/Reports/P-001 progress]]\n")
-    briefs = [file.read_text() for file in world.home.runs.glob("*.json")]
+    briefs = [file.read_text() for file in world.home.root.glob("store/runs/*.json")]
     assert any("Users like it" in each for each in briefs)
     assert not any("P-001 progress" in each for each in briefs)
     progress = world.note("Council/app/Reports/P-001 progress.md").text

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.replies.score import form_for, matches
-from tests.replies.test_typed_replies import NO, OBJECTS, STEP, YES, fields_of
+from tests.replies.test_typed_replies import GRADED, NO, OBJECTS, STEP, YES, fields_of
 from vault_council._replies.opinion import opinion_in
 from vault_council._replies.prose import denial_in
 
@@ -41,6 +41,23 @@ LISTED = "1. **A**\n   - Scope: `a`, `c`\n   - Criteria: Works\n2. **B**\n   - S
             '{"agree": false, "objections": ["None. But it is slow"]}',
             {"objections": True},
         ),
+        ("verdict", '{"agree": false, "objection_1": "Slow", "objection_2": "Big"}', TWO),
+        ("verdict", '"agree": false, "objections": ["Slow", "Big"]', TWO),
+        ("verdict", "**DISAGREE**\n\n1. Slow\n2. Big", TWO),
+        ("verdict", "> agree: false\n> objections: Slow", OBJECTS),
+        ("verdict", json.dumps({"name": "reply", "arguments": NO}), OBJECTS),
+        ("verdict", r'{"agree": false, "objections": ["a\d+"]}', {"objections": [r"a\d+"]}),
+        ("review", "Score: 4/10. Not satisfied.", {"score": 4, "satisfied": False}),
+        (
+            "review",
+            "Score: 4 | Satisfied: no\n## Findings\n### A\nx\n### B",
+            {"findings": [{}, {}]},
+        ),
+        ("lens", "Position: oppose (confidence: 8/10)", {"confidence": "high"}),
+        ("judge", "My ranking is B, then A. B is tidy.", {"ranking": ["B", "A"]}),
+        ("judge", "| Rank | Entry |\n|--|--|\n| 2 | A |\n| 1 | B |", {"ranking": ["B", "A"]}),
+        ("grades", '{"grades": [true, true, false, false]}', GRADED),
+        ("questions", "I have no questions; the goal is clear.", {"questions": []}),
         ("stand", "I'm keeping my proposal. It is simple.", {"stand": "keep"}),
         ("stand", "**Amend.** Add an index.", {"stand": "amend", "amendment": True}),
         ("stand", '{"stand": "keep", "amendment": "None - it stands"}', {"amendment": False}),

@@ -29,6 +29,7 @@ _SURROGATES = re.compile(
     r"(?P<kept>\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}",
     re.IGNORECASE,
 )
+_BACKSLASH = re.compile(r"""(?P<valid>\\["'\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\""")  # as in `\d+`
 _ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}|\\[\\nrtbf]")
 
 
@@ -123,6 +124,7 @@ def _repair(source: str, *, is_closed: bool) -> Any:
     if len(source) > _MAX_REPAIRED_CHARACTERS:
         return None
     try:
+        source = _BACKSLASH.sub(lambda found: found["valid"] or "\\\\", source)
         value = json_repair.loads(source)
         whole = source if is_closed else _UNFINISHED_KEY.sub("", source)
         return value if _keeps_every_word(whole, value) else None

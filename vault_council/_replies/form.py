@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from vault_council._core.wording import CUT_OFF, with_cut_notice
 from vault_council._replies.final_answer import final_answer, is_corrected
 from vault_council._replies.find_json import FoundJson, TooBroken, json_values
-from vault_council._replies.labelled import labelled, tags_as_labels, unfenced
+from vault_council._replies.labelled import labelled, tags_as_labels, unfenced, without_quote_marks
 from vault_council._replies.model import TypedReply
 from vault_council._replies.prose import refusal_in
 from vault_council._replies.values import flattened, name_of, words_of
@@ -71,9 +71,7 @@ class ReplyForm(Generic[Value]):
             whole = with_cut_notice(text, truncated)
             return Reading(self.model.model_validate({"text": whole}))
         text = without_thinking(text.replace("\r\n", "\n").removeprefix("\ufeff"))
-        if text.startswith('"{'):  # it was encoded twice
-            with suppress(ValueError):
-                text = json.loads(text)
+        text = _decoded(without_quote_marks(text))
         try:
             values = list(json_values(text))
             truncated = truncated or any(map(self._is_false_start, values[-1:]))
@@ -236,6 +234,16 @@ class ReplyForm(Generic[Value]):
                     if not self.model.model_validate(fields | {str(field): other}).consents:
                         return True
         return False
+
+
+def _decoded(text: str) -> str:
+    """Returns the JSON in a reply that was encoded twice, or as the arguments of a tool call."""
+    with suppress(ValueError, RecursionError):
+        value = json.loads(f'"{text.strip()}"' if text.startswith('{\\"') else text)
+        inner = value.get("arguments") if isinstance(value, dict) else value
+        if isinstance(inner, str):
+            return inner
+    return text
 
 
 def _unless_refused(result: Reading[Value] | Unreadable) -> Reading[Value] | Unreadable:

@@ -15,6 +15,10 @@ _LABEL = re.compile(
 )
 _ITEM = re.compile(r"(?P<indent>\s*+)(?:[-*+•]|\d{1,3}[.)]|[a-zA-Z]\))\s++(?P<text>.*)")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
+_TWO_LABELS = re.compile(
+    r"(?P<first>[^:]{1,40}:.{1,40}?)(?P<between>[,;.] | [|\u2013\u2014-] | \()"
+    r'(?P<second>[*"]{0,2}\w+[*"]{0,2}:.*)'
+)
 _TAG = re.compile(r"</?\w+>")
 _TAGGED = re.compile(r"<(\w+)>(.{0,5000}?)</\1>", re.DOTALL)
 _TABLE_ROW = re.compile(r"\| *+([^|]+)\| *+([^|]+)\|\s*$")
@@ -40,7 +44,7 @@ def labelled(text: str, names: Collection[str], other_names: Collection[str] = (
     `other_names` are not looked for in a list, where they more likely label a part of an item.
     Lines in a code block, and indented lines, start no field.
     """
-    lines, fields, rest = text.split("\n"), dict[str, LabelledValue](), []
+    lines, fields, rest = list(_one_label_a_line(text, names)), dict[str, LabelledValue](), []
     in_code = set(_code_lines(lines))
     labels = {
         number: label
@@ -66,6 +70,12 @@ def outermost_list(text: str) -> tuple[list[str], str, str]:
     first = next((n for n, line in enumerate(lines) if _ITEM.match(line)), len(lines))
     items, used = _list_at(lines[first:])
     return items, "\n".join(lines[:first]).strip(), "\n".join(lines[first + used :]).strip()
+
+
+def without_quote_marks(text: str) -> str:
+    """Returns a text that is one Markdown quote as a plain one."""
+    is_quote = all(line.startswith(">") for line in text.split("\n") if line.strip())
+    return re.sub(r"(?m)^> ?", "", text) if is_quote else text
 
 
 def tags_as_labels(text: str) -> str:
@@ -120,6 +130,20 @@ def _code_lines(lines: list[str]) -> Iterator[int]:
         yield from range(first, last + 1)
 
 
+def _one_label_a_line(text: str, names: Collection[str]) -> Iterator[str]:
+    """Yields the lines, splitting one such as `Score: 4/10 | Satisfied: no` after a short value."""
+    lines = text.split("\n")
+    in_code = set(_code_lines(lines))
+    for number, whole in enumerate(lines):
+        line = whole
+        while number not in in_code and (pair := _TWO_LABELS.fullmatch(line)):
+            if not (_label_of(pair["first"], names, ()) and _label_of(pair["second"], names, ())):
+                break
+            yield pair["first"]
+            line = pair["second"].removesuffix(")") if "(" in pair["between"] else pair["second"]
+        yield line
+
+
 def _rows_as_labels(lines: list[str]) -> Iterator[str]:
     """Yields the lines, with a table's row such as `| Score | 7 |` as `Score: 7`."""
     for line, below in zip(lines, [*lines[1:], ""], strict=True):
@@ -169,11 +193,23 @@ def _block_value(below: list[str]) -> tuple[LabelledValue, int]:
     """Returns the list or the paragraph under a label, and how many lines it takes."""
     blank = next((n for n, line in enumerate(below) if line.strip()), len(below))
     items, used = _list_at(below[blank:])
+    if not items:
+        items, used = _subsections_at(below[blank:])
     if items:
         return [flat if "\n" in flat else _unquoted(flat) for flat in items], blank + used
     ends = (n for n in range(blank, len(below)) if re.match(r"\s*$|#|---|```", below[n]))
     end = next(ends, len(below))
     return _unquoted(textwrap.dedent("\n".join(below[blank:end])).strip()), end
+
+
+def _subsections_at(lines: list[str]) -> tuple[list[str], int]:
+    """Works like `_list_at`, for items that have a heading of the third level or below each."""
+    if not (lines and (first := re.match(r"#{3,6} ", lines[0]))):
+        return [], 0
+    higher = (n for n, line in enumerate(lines) if re.match(rf"#{{1,{len(first[0]) - 2}}} ", line))
+    used = next(higher, len(lines))
+    sections = re.split(rf"(?m)^{first[0]}(?:\d+\. )?", "\n".join(lines[:used]))
+    return [each.strip() for each in sections[1:]], used
 
 
 def _list_at(lines: list[str]) -> tuple[list[str], int]:

@@ -35,6 +35,11 @@ class ReplyPart(BaseModel):
         for name, field in cls.names().items():
             if name in keys and field not in fields and given[keys[name]] is not None:
                 fields[field] = unknown.pop(keys[name])
+        for key in list(unknown):  # such as `objection_1` and `objection_2`
+            numbered = re.fullmatch(r"(\D+)\d+", name_of(str(key)))
+            listed = cls.names().get(numbered[1], "") if numbered else ""
+            if listed.endswith("s") and isinstance(fields.setdefault(listed, []), list):
+                fields[listed] = [*fields[listed], unknown.pop(key)]
         return fields, {str(key): each for key, each in unknown.items() if not is_nothing(each)}
 
     @classmethod

@@ -8,7 +8,13 @@ from typing import Any, Literal
 from vault_council._core.call_outcome import ExecutorReport, Usage
 from vault_council._replies.find_json import TooBroken, json_values
 from vault_council._replies.form import without_thinking
-from vault_council._replies.labelled import labelled, rest_of_block, tags_as_labels, unfenced
+from vault_council._replies.labelled import (
+    labelled,
+    rest_of_block,
+    tags_as_labels,
+    unfenced,
+    without_quote_marks,
+)
 from vault_council._replies.model import ReplyPart
 from vault_council._replies.prose import without_code
 from vault_council._replies.values import (
@@ -79,7 +85,9 @@ _OTHERS_IN_TEXT = _Fields.names().keys() - {"summary"}
 
 def parse_report(text: str) -> ExecutorReport:
     """Reads a REPORT.md, even if it has a title, a fence or no header at all."""
-    given, summary = _split(without_thinking(text.replace("\r\n", "\n")).strip())
+    given, summary = _split(
+        without_quote_marks(without_thinking(text.replace("\r\n", "\n"))).strip()
+    )
     stated = items(given.pop("status", None))
     if isinstance(one_line := given.get("options"), str):
         given["options"] = _options_in(one_line)
@@ -125,7 +133,8 @@ def report_in_message(message: str, changed: bool) -> ExecutorReport | None:
 def _split(text: str) -> tuple[dict[str, Any], str]:
     """Returns the fields of a report, and the rest of its text."""
     if (found := _with_header(text)) and (text.startswith("---") or "status" in found[0]):
-        return found
+        fields, summary = found
+        return fields | {"status": fields.get("status") or _status_in_headline(text)}, summary
     plain = labelled(text, _IN_TEXT, _OTHERS_IN_TEXT)
     if "status" not in plain.fields:
         if found := _as_json(text):
@@ -143,7 +152,11 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
 
 
 def _status_in_headline(text: str) -> Status | None:
-    """Reads a first line such as "T-005: FAILED". Only success must have the line to itself."""
+    """Reads an opening such as "Outcome: failed" or "T-005: FAILED". "Done" must stand alone."""
+    opening = [line for line in text.split("\n") if words_of(line)][:2]
+    said = labelled("\n".join(opening), {"result", "outcome", "state"}).fields
+    if len(said) == 1 and _STATUSES.read(*said.values()):
+        return _status_word(*said.values())
     found = _HEADLINE.match(text.partition("\n")[0])
     headline = found[1] if found else ""
     status = _STATUSES.read(headline)
@@ -153,10 +166,10 @@ def _status_in_headline(text: str) -> Status | None:
 
 
 def _options_in(line: str) -> list[str] | str:
-    """Splits options that are on one line, at the strongest separator that it has."""
-    for separator in (" | ", "; ", " / ", ", "):
+    """Splits options that are given as one text, at the strongest separator that it has."""
+    for separator in ("\n", " | ", "; ", " / ", ", "):
         parts = re.split(rf"{re.escape(separator)}(?![^()]*\))", line)
-        if len(parts) > 1 and "\n" not in line:
+        if len(parts) > 1:
             return [each.removeprefix("or ") for each in parts]
     return line
 

@@ -12,7 +12,8 @@ _NOTHING = re.compile(
     r"[\s.…*_`'\"()\[\]~\u2013\u2014-]*+"
     r"(null|nil|n/?a|nothing|not applicable|undefined|none"
     r"|no (objection|concern|issue|finding|condition|question|dissent|lesson|amendment)s?)?"
-    r"((?<=\w) (identified|found|noted|needed|required|necessary|so far|to add))?"
+    r"((?<=\w) (identified|found|noted|needed|required|necessary|so far"
+    r"|to (add|report|note)|worth noting))?"
     r"[\s.!*_`'\")\]]*",
     re.IGNORECASE,
 )
@@ -46,7 +47,7 @@ def unless_declined(value: object) -> object:
     """Returns None for an optional field that holds only "None - the draft is fine" or the like."""
     only = value[0] if isinstance(value, list) and len(value) == 1 else value
     is_declined = isinstance(only, str) and _NOTHING_AND_WHY.match(only) and not has_condition(only)
-    return None if is_declined else value
+    return None if is_declined or str(only).casefold() in ("no", "false") else value
 
 
 def name_of(label: str) -> str:

@@ -9,7 +9,7 @@ from vault_council._meetings.rules import reply_words as said
 from vault_council._meetings.rules.seat_reply import Expected, SeatReply
 from vault_council._plans.rules.split_reply import MAX_QUESTIONS, OpenQuestion, questions_in
 from vault_council._replies.form import ReplyForm
-from vault_council._replies.labelled import outermost_list
+from vault_council._replies.labelled import labelled, outermost_list
 from vault_council._replies.model import ReplyPart
 from vault_council._replies.prose import refusal_in, sentences_of
 from vault_council._replies.values import (
@@ -122,8 +122,9 @@ class VerdictReply(SeatReply):
         """Accepts prose that opens with a refusal, or that agrees and says nothing more."""
         listed, before, _ = outermost_list(text)
         has_objections = "objection" in before.rpartition("\n")[2].casefold() and items(listed)
-        opening = sentences_of(text)[0]
-        if refusal_in(opening) or (YES_OR_NO.read(text) is False and has_objections):
+        is_bare_vote = listed and len(before.split()) == 1
+        says_no = YES_OR_NO.read(text) is False and (has_objections or is_bare_vote)
+        if says_no or refusal_in(sentences_of(text)[0]):
             return {"agree": False, "objections": listed or [text]}
         is_plain_yes = all(map(said.PLAIN_YES.fullmatch, sentences_of(text)))
         return {"agree": True} if is_plain_yes and "no objection" in text.casefold() else None
@@ -185,6 +186,13 @@ class ReviewReply(SeatReply):
     def agrees(self) -> bool:
         return self.satisfied
 
+    @classmethod
+    def from_text(cls, text: str) -> dict[str, Any] | None:
+        """Accepts a review whose vote is the words "not satisfied". It never accepts a yes."""
+        fields = labelled(text, cls.names()).fields
+        refuses = re.search(r"(?:^|[.,] |\bI(?:'m| am) )\W*not satisfied\b", text, re.I | re.M)
+        return {"satisfied": False, **fields} if refuses and "satisfied" not in fields else None
+
 
 class SeatQuestion(OpenQuestion):
     """A question to the user, with the answer to assume if the defaults are taken."""
@@ -208,7 +216,9 @@ class SeatQuestions(SeatReply):
 
     @classmethod
     def from_text(cls, text: str) -> dict[str, Any] | None:
-        return questions_in(text)
+        has_none = re.match(r"\W*(?:I have )?no (?:\w+ )?questions[.;!]", text, re.IGNORECASE)
+        asks_more = "?" in text or has_condition(text)
+        return {"questions": []} if has_none and not asks_more else questions_in(text)
 
 
 class Criteria(SeatReply):
@@ -332,6 +342,16 @@ class Grades(SeatReply):
     @property
     def agrees(self) -> bool:
         return all(each.met for each in self.grades)
+
+    @classmethod
+    def completed(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """Numbers the grades in their order, if none of them names its criterion."""
+        if not isinstance(given := fields.get("grades"), list):
+            return fields
+        grades = [{"met": each} if isinstance(each, bool) else each for each in given]
+        if any(not isinstance(e, dict) or "criterion" in Grade.sorted_out(e)[0] for e in grades):
+            return fields
+        return {"grades": [each | {"criterion": n} for n, each in enumerate(grades, 1)]}
 
     @classmethod
     def from_text(cls, text: str) -> dict[str, Any] | None:

@@ -16,7 +16,9 @@ _LACK_OF_EVIDENCE = (
     "insufficient evidence, insufficient, insufficient information, not enough evidence,"
     " need more evidence, needs evidence, gather evidence, gather more evidence"
 )
-_OPPOSITION = "oppose, opposed, opposes, strongly oppose, object, objection, against, reject, no"
+_OPPOSITION = (
+    "oppose, opposed, opposes, strongly oppose, object, objects, objection, against, reject, no"
+)
 
 POSITIONS = Vocabulary(
     {
@@ -88,7 +90,11 @@ def in_scope(value: object) -> bool:
 
 def confidence(value: object) -> str:
     """Reads a confidence that is a word, a fraction or a percentage."""
-    number = re.fullmatch(rf"({_NUMBER})\s*%|(0\.\d+|1\.0)", str(value).strip())
+    if "/" in str(value) and (out_of_ten := score(value)) is not None:
+        value = f"{out_of_ten * 10:g}%"
+    number = re.fullmatch(
+        rf"({_NUMBER}(?=\s*%)|[1-9]\d(?<!10))\s*%?|(0\.\d+|1\.0)", str(value).strip()
+    )
     if number is None:
         return _CONFIDENCES(value)
     share = float(number[1]) / 100 if number[1] else float(number[2])
@@ -102,7 +108,7 @@ def score(value: object) -> float | None:
 
     An unreadable one becomes None, so that the rest of the review still counts.
     """
-    pattern = rf"[*\s]*({_NUMBER})\**\s*(?:(?:/|out of)\s*(5|10|100))?\**(?:\.?$|\s+[^\w\s])"
+    pattern = rf"[*\s]*({_NUMBER})\**\s*(?:(?:/|out of)\s*(5|10|100))?\**(?:\.?$|[.,] |\s+[^\w\s])"
     found = re.match(pattern, str(value).strip()[:100])
     out_of_ten = found and float(found[1]) * 10 / int(found[2] or 10)
     return out_of_ten if out_of_ten is not None and out_of_ten <= 10 else None

@@ -13,6 +13,9 @@ from vault_council._replies.values import Letter, Text, items, letter, name_of
 from vault_council._tasks.rules.races import label
 
 _ORDINALS = {"first": 1, "best": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5}
+_STATED_ORDER = re.compile(
+    r"(?:\A|\branking is:? )((?:Entry )?[A-Z](?:(?:, then|,| then) (?:Entry )?[A-Z])+)(?=[.\n]|\Z)"
+)
 _SEPARATOR = re.compile(r"[,;>→]|->|\bthen\b")
 
 
@@ -40,6 +43,8 @@ def _best_first(value: object) -> list[str]:
     """Reads a ranking that is a list, a string such as "B > A", or an object of places."""
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
+    if isinstance(value, str) and re.fullmatch(r"[A-Z](?: ?[A-Z])+", value):
+        value = list(value.replace(" ", ""))
     if isinstance(value, str):
         value = [each for each in _SEPARATOR.split(value.partition("\n")[0]) if each.strip()]
     if isinstance(value, dict):
@@ -75,8 +80,12 @@ class Ranking(TypedReply):
     def from_text(cls, text: str) -> dict[str, Any] | None:
         """Accepts a line such as "B > A", or a list that is introduced as the ranking."""
         chains = re.findall(r"\b[A-Z](?: *> *(?:Entry )?[A-Z]\b)+", text)
+        chains += _STATED_ORDER.findall(text)
         if len(set(chains)) == 1:
             return {"ranking": chains[0]}
+        if re.search(r"(?im)^\| *(?:rank|place) *\|", text):
+            rows = re.findall(r"(?m)^\| *(\d+)\w* *\|([^|]+)\|", text)
+            return {"ranking": [{"rank": rank, "entry": entry} for rank, entry in rows]}
         listed, before, _ = outermost_list(text)
         is_ranking = re.search("rank|best", before.rpartition("\n")[2], re.IGNORECASE)
         return {"ranking": list(map(letter, listed))} if listed and is_ranking else None
