@@ -80,6 +80,7 @@ def test_a_slip_of_form_keeps_its_meaning(kind, text, meaning):
     ("kind", "text"),
     [
         ("verdict", f"{YES}\n\nTo be clear, I cannot sign this."),
+        ("verdict", '{"agree": true, "objections": ["I cannot sign this, as it is slow."]}'),
         ("verdict", '{"agree": true, "verdict": "reject"}'),
         ("verdict", "## Agree\nYes\nbut only with a backup"),
         ("verdict", "Yes, I agree. No objections. The locking is broken."),
@@ -122,6 +123,7 @@ def test_an_approval_must_be_meant(text, verdict):
         ("I added the cap. Two tests still fail.", True),
         ("I couldn\u2019t finish the migration.", True),
         ("The test failed before, and passes now. I did not touch the docs.", False),
+        ("No changes were made to the API. We do not merge the lists.", False),
         ("It prints:\n```\n2 tests still fail\n```", False),
     ],
 )

@@ -247,10 +247,11 @@ def _decoded(text: str) -> str:
 
 
 def _unless_refused(result: Reading[Value] | Unreadable) -> Reading[Value] | Unreadable:
-    """Sets aside a consent if the prose around it refuses."""
+    """Sets aside a consent if the reply also refuses, in its fields or in the prose around them."""
     if isinstance(result, Unreadable) or not result.value.consents:
         return result
-    if refusal := refusal_in(result.remarks):
+    fields = flattened(result.value.model_dump(exclude={"conditions"}))
+    if refusal := refusal_in(f"{fields}\n{result.remarks}"):
         return Unreadable(
             (f'It votes in favour, but also says "{refusal[:200]}" Give one answer.',)
         )

@@ -1,6 +1,6 @@
 """Finds plain statements in a model's prose: a refusal, or that the work is not done.
 
-The patterns are narrow. What they find is only ever held against consent or success.
+The patterns are narrow. What they find never counts as consent or success.
 """
 
 import re
@@ -9,27 +9,29 @@ from vault_council._replies.values import has_condition
 
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _CANNOT = r"(?:do not|don't|cannot|can't|will not|won't)"
+_DO_NOT_MERGE = r"\b(?:do\ not|don't)\ merge(?:\ (?:this|it|yet|until|as)\b|\W*$|[.,;:])"
 _REFUSAL = re.compile(
     rf"""\bI(?:\ still|\ must|\ have\ to)?\ (?:disagree|object|reject
             |{_CANNOT}\ (?:agree|accept|approve|endorse|support|sign(?:\ off)?))
-        (?:\ (?:with|to|on))?(?:\ (?:this|it|the\ draft|(?:the|this)\ (?:change|plan|proposal)))?
+        (?:\ (?:with|to|on))?(?:\ (?:this|it|(?:the|this)\ (?:draft|change|plan|proposal)))?
         (?:\ yet|\ as\ (?:written|it\ is|it\ stands))?
         (?=[*_]*(?:[.!,:;]|\ because|\ [\u2013\u2014-]|$))
       | \bI(?:'m|\ am)\ not\ satisfied\b
-      | \b(?:do\ not|don't)\ merge\b""",
+      | {_DO_NOT_MERGE}""",
     re.IGNORECASE | re.VERBOSE,
 )
 _DENIAL = re.compile(
-    r"""(?:^|\bI\ )(?:could\ not|couldn't|did\ not|didn't|was\ unable\ to|wasn't\ able\ to
+    rf"""(?:^|\bI\ )(?:could\ not|couldn't|did\ not|didn't|was\ unable\ to|wasn't\ able\ to
             |was\ not\ able\ to|have\ not|haven't|failed\ to)
         \ (?:actually\ )?(?:finish|complete|implement|save|apply|get\ (?:it|the\ tests))
       | \b(?:edits?|changes?|fix|work|task|implementation|it)
         \ (?:is|are|was|were|has|have|could)(?:\ not|n't)(?:\ been|\ be|\ yet)?
         \ (?:saved|applied|finished|complete|done|implemented|fixed)
-      | \b(?:work|task|implementation)\ is\ (?:still\ )?(?:incomplete|unfinished)
+      | \b(?:work|task|implementation)\ is\ (?:still\ )?(?:incomplete|unfinished|blocked)
+      | \bno\ changes\ were\ made(?!\ (?:to|in|outside))
       | \btests?\ (?:still\ fails?|(?:is|are)\ (?:still\ )?failing)\b
       | \bI\ (?:gave\ up|ran\ out\ of\ time|am\ blocked)
-      | \b(?:do\ not|don't)\ merge\b""",
+      | {_DO_NOT_MERGE}""",
     re.IGNORECASE | re.VERBOSE,
 )
 

@@ -120,7 +120,7 @@ class VerdictReply(SeatReply):
     @classmethod
     def from_text(cls, text: str) -> dict[str, Any] | None:
         """Accepts prose that opens with a refusal, or that agrees and says nothing more."""
-        listed, before, _ = outermost_list(text)
+        listed, before, _ = outermost_list(re.sub(r"(?m)^\*\*(\d+\. )", r"\1**", text))
         has_objections = "objection" in before.rpartition("\n")[2].casefold() and items(listed)
         is_bare_vote = listed and len(before.split()) == 1
         says_no = YES_OR_NO.read(text) is False and (has_objections or is_bare_vote)

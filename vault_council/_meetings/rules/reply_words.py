@@ -71,7 +71,7 @@ PLAIN_YES = re.compile(
 )
 _STAND = re.compile(
     r"\bI(?:'ll|'m| will| am)? (keep|amend|withdraw)(?:ing)?(?= (?:my|mine|it)\b|[.,:;!])"
-    r"|\A\W*(keep|amend|withdraw)\**(?:[.:\n]| [\u2013\u2014-])",
+    r"|\A\W*(keep|amend|withdraw)(?:[.:\n]| [\u2013\u2014-])",
     re.IGNORECASE,
 )
 _CELL_BORDER = re.compile(r"[|:()\u2013\u2014→]|\. | - ")
@@ -79,7 +79,7 @@ _CELL_BORDER = re.compile(r"[|:()\u2013\u2014→]|\. | - ")
 
 def stands_in(text: str) -> Iterator[str]:
     """Yields each stand that a seat takes in prose, as in "I'm keeping mine" or "Withdraw."."""
-    for found in _STAND.finditer(text.replace("\u2019", "'")):
+    for found in _STAND.finditer(text.replace("\u2019", "'").replace("**", "")):
         yield (found[1] or found[2]).casefold()
 
 
