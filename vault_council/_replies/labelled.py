@@ -20,7 +20,7 @@ _TWO_LABELS = re.compile(
     r'(?P<second>[*"]{0,2}\w+[*"]{0,2}:.*)'
 )
 _TAG = re.compile(r"</?\w+>")
-_TAGGED = re.compile(r"<(\w+)>(.{0,5000}?)</\1>", re.DOTALL)
+_TAGGED = re.compile(r"<(\w+)>((?:(?!<\1>).){0,5000}?)</\1>", re.DOTALL)
 _TABLE_ROW = re.compile(r"\| *+([^|]+)\| *+([^|]+)\|\s*$")
 _TABLE_RULE = re.compile(r"\| *:?--")
 _QUOTES = {'"': '"', "\u201c": "\u201d"}

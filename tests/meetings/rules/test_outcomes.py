@@ -131,7 +131,7 @@ def with_bobs_vote(chain, *votes, truncated=False):
     ],
 )
 def test_a_seat_that_cannot_be_read_bars_agreement_and_is_quoted_whole(chain, outcome, why):
-    votes = "I object. " * 200 + "The end.", "Still no."
+    votes = "I wonder. " * 200 + "The end.", "Still no."
     tally = with_bobs_vote(chain, *votes)
     assert tally.ending() == (outcome, f"{why} Could not be read: bob.")
     assert tally.progress.unread["bob"].texts == votes
