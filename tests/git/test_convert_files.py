@@ -214,3 +214,13 @@ def test_what_lands_is_encrypted_or_a_pointer_and_the_checkout_stays_clean(world
     texts = [(world.repo / name).read_text().strip() for name in names]
     assert texts == ["0", "large", "plain", "moved-canary", "edited-canary"]
     assert world.git("status", "--porcelain") == ""
+
+
+def test_a_change_to_a_script_that_the_persons_git_runs_is_flagged(world):
+    world.git("config", "filter.tidy.smudge", "sh ./tools/tidy.sh --quiet")
+    world.git("config", "merge.ours.driver", f'"{world.repo}/merge.sh" %A')
+    task = world.task("Edit", "mkdir tools; touch tools/tidy.sh tools/other.sh merge.sh")
+    world.run()
+    report = world.report(task)
+    assert "A file that your git runs changed: merge.sh, tools/tidy.sh." in report.text
+    assert report["flagged"]

@@ -58,6 +58,14 @@ def clean_commands(git: Git) -> dict[str, list[str]]:
     return found
 
 
+def files_that_git_runs(repo: Repository) -> set[str]:
+    """Returns the paths in the repo that the person's filters, merge and diff drivers may name."""
+    keys = r"^(filter\..*\.(clean|smudge|process)|merge\..*\.driver|diff\..*\.(command|textconv))$"
+    words = (word for _, command in _settings(repo.git, keys) for word in _words_of(command))
+    paths = (Path(os.path.normpath(repo.path / os.path.expanduser(word))) for word in words)
+    return {p.relative_to(repo.path).as_posix() for p in paths if p.is_relative_to(repo.path)}
+
+
 def file_a_job_could_write(
     commands: Sequence[str], repo: Repository, trees: Sequence[str], writable: Sequence[str]
 ) -> str | None:
@@ -69,7 +77,7 @@ def file_a_job_could_write(
     folders = [council_home(), *(expand(each, os.environ) for each in writable)]
     in_repo: dict[str, str] = {}  # path -> the word that names it
     for command in commands:
-        words = ["".join(groups) for groups in _WORD.findall(command)]
+        words = _words_of(command)
         for word in words[:1] if _SAFE_FILTER.fullmatch(command) else words:
             path = os.path.expandvars(os.path.expanduser(word))
             if not os.path.isabs(path):
@@ -87,6 +95,10 @@ def file_a_job_could_write(
             if tracked and tracked.kind == "blob":
                 return in_repo[path]
     return None
+
+
+def _words_of(command: str) -> list[str]:
+    return ["".join(groups) for groups in _WORD.findall(command)]
 
 
 def _is_own_hook(file: Path) -> bool:

@@ -13,6 +13,7 @@ from vault_council._executors.rules.cooldowns import earliest_retry
 from vault_council._git.repository import Repository, repository
 from vault_council._git.rules.change_filter import IGNORED
 from vault_council._git.rules.scope import matcher, matching_nothing, scope_warning
+from vault_council._git.unsafe_settings import files_that_git_runs
 from vault_council._git.workspaces.collect_changes import Collected
 from vault_council._replies.prose import denial_in
 from vault_council._tasks.gates.definitions import gate_patterns
@@ -97,6 +98,7 @@ def with_changes(
             secrets,
             new_files=_new_files(repo, fork, findings.commit) if has_tests else (),
             gate_patterns=gate_patterns(repo, fork, site.project),
+            run_by_git=files_that_git_runs(repo),
         )
     if collected:
         if refused := [path for path, why in collected.left_out.items() if why != IGNORED]:

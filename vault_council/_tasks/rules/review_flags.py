@@ -41,10 +41,12 @@ def flags(
     *,
     new_files: Collection[str] = (),
     gate_patterns: Collection[str] = (),
+    run_by_git: Collection[str] = (),
 ) -> list[str]:
     """Returns a sentence on each kind of risky change in a diff.
 
-    `gate_patterns` match the files that define the project's gates.
+    `gate_patterns` match the files that define the project's gates. `run_by_git` has the files that
+    the person's git settings run, outside any sandbox.
     """
     if not paths:
         return ["The diff is empty."]
@@ -59,6 +61,7 @@ def flags(
         "Tests changed": (path for path in filter(matcher(TESTS), paths) if path not in new_files),
         "CI changed": filter(matcher(_CI), paths),
         "How git stores files changed": filter(caseless_matcher(_HOW_GIT_STORES_FILES), paths),
+        "A file that your git runs changed": (path for path in paths if path in run_by_git),
         "Dependencies changed": filter(matcher(DEPENDENCY_FILES), paths),
     }
     listed = ((title, list(names)) for title, names in found.items())
