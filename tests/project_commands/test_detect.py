@@ -1,5 +1,8 @@
+import shutil
 import subprocess
 import sys
+
+import pytest
 
 from tests.support.world import commit, git, make_repo
 from vault_council._git.repository import repository
@@ -27,3 +30,15 @@ def test_the_python_syntax_gate_fails_on_a_file_that_no_test_imports(tmp_path):
     assert passes()
     commit(repo, {"app/unused.py": "def broken(\n"})
     assert not passes()
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
+def test_the_javascript_syntax_gate_skips_what_node_cannot_parse_today(tmp_path):
+    files = {"package.json": '{"main": "a.js", "type": "module"}', "a.js": "export default 1"}
+    files |= {"old/package.json": "{}", "old/b.js": "#!/bin/node\nreturn", "newer.js": "let x := 1"}
+    repo = make_repo(tmp_path / "repo", files)
+    gate = detect_commands(repository(repo), "main").gates[0]
+    assert gate == "git ls-files -z '*.js' '*.[cm]js' ':!newer.js' | xargs -0 -n1 node --check"
+    assert subprocess.run(gate, shell=True, cwd=repo).returncode == 0
+    commit(repo, {"unused.js": "function broken("})
+    assert subprocess.run(gate, shell=True, cwd=repo).returncode != 0

@@ -1,6 +1,8 @@
 """Reads a repo's base branch and this machine, and has the rules propose commands for them."""
 
+import json
 import shutil
+import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,11 +10,29 @@ from functools import partial
 from pathlib import Path
 
 from vault_council._git.repository import Repository
-from vault_council._project_commands.rules.inputs import Machine, Proposal, RepoFiles
+from vault_council._project_commands.rules.inputs import (
+    JavaScriptFile,
+    Machine,
+    Proposal,
+    RepoFiles,
+)
 from vault_council._project_commands.rules.propose import propose
 
 _PROGRAMS = ("uv", "poetry", "pipx", "pdm", "pipenv", "pnpm", "yarn", "bun", "just", "mvn")
 _MAX_FILE_BYTES = 5_000_000
+# It compiles each file, and runs none.
+_PARSE_WITH_NODE = """
+const vm = require("vm"), failed = [];
+for (const [path, text, isModule] of JSON.parse(require("fs").readFileSync(0, "utf8"))) {
+  try {
+    if (isModule) new vm.SourceTextModule(text);
+    else vm.compileFunction(text.replace(/^#!.*/, ""), ["exports", "require", "module"]);
+  } catch {
+    failed.push(path);
+  }
+}
+console.log(JSON.stringify(failed));
+"""
 
 
 def detect_commands(repo: Repository, base: str) -> Proposal:
@@ -46,7 +66,9 @@ def _texts(repo: Repository, blobs: dict[str, str], paths: Sequence[str]) -> lis
 
 def _this_machine() -> Machine:
     machine = Machine(
-        frozenset(filter(shutil.which, _PROGRAMS)), is_windows=sys.platform == "win32"
+        frozenset(filter(shutil.which, _PROGRAMS)),
+        is_windows=sys.platform == "win32",
+        unparsable=_unparsable,
     )
     folder = Path(shutil.which("python3") or "").parent
     if folder.name != "shims" or not (versions := folder.with_name("versions")).is_dir():
@@ -57,3 +79,15 @@ def _this_machine() -> Machine:
         pyenv_versions=tuple(each.name for each in versions.iterdir()),
         pyenv_global=tuple(chosen.read_text("utf-8").split()) if chosen.exists() else ("system",),
     )
+
+
+def _unparsable(files: Sequence[JavaScriptFile]) -> list[str]:
+    """Returns the paths of the files that Node cannot parse, which is all if it cannot be run."""
+    command = ["node", "--experimental-vm-modules", "--eval", _PARSE_WITH_NODE]
+    try:
+        done = subprocess.run(
+            command, input=json.dumps(files).encode(), capture_output=True, check=True, timeout=60
+        )
+        return list(json.loads(done.stdout))
+    except (OSError, subprocess.SubprocessError, ValueError):
+        return [each.path for each in files]

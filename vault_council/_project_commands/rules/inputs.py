@@ -7,9 +7,17 @@ from collections.abc import Callable, Collection, Sequence
 from configparser import ConfigParser
 from configparser import Error as IniError
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
+
+
+class JavaScriptFile(NamedTuple):
+    """A file for Node to parse, as an ES module or as CommonJS."""
+
+    path: str
+    text: str
+    is_module: bool
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,8 @@ class Machine:
     pyenv_versions: tuple[str, ...] = ()
     pyenv_global: tuple[str, ...] = ()
     is_windows: bool = False
+    # Returns the paths of the files that this machine's Node cannot parse.
+    unparsable: Callable[[Sequence[JavaScriptFile]], Collection[str]] = lambda files: ()
 
 
 @dataclass

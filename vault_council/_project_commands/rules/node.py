@@ -5,7 +5,13 @@ import shlex
 from dataclasses import dataclass
 
 from vault_council._project_commands.rules.documented import Command, Documented, commands_in
-from vault_council._project_commands.rules.inputs import Machine, Proposal, RepoFiles, table
+from vault_council._project_commands.rules.inputs import (
+    JavaScriptFile,
+    Machine,
+    Proposal,
+    RepoFiles,
+    table,
+)
 
 _LOCK_FILES = {
     "pnpm-lock.yaml": "pnpm",
@@ -104,7 +110,7 @@ def propose_node(files: RepoFiles, documented: Documented, machine: Machine) -> 
     if proposal.gates and has_packages:
         proposal.setup.append(f"{manager.command} {manager.install}")
     if proposal.gates or package.keys() & {"main", "exports", "bin"}:
-        proposal.gates[:0] = _javascript_syntax_check(files)
+        proposal.gates[:0] = _javascript_syntax_check(files, machine)
     return proposal
 
 
@@ -244,8 +250,8 @@ def _typescript_syntax_check(files: RepoFiles, manager: _Manager) -> list[str]:
     return [f"{tsc} --noEmit --noCheck"]
 
 
-def _javascript_syntax_check(files: RepoFiles) -> list[str]:
-    """Returns a gate that parses each source file, if Node can read them all as they are."""
+def _javascript_syntax_check(files: RepoFiles, machine: Machine) -> list[str]:
+    """Returns a gate that parses each source file, except those that Node cannot parse today."""
     package = files.json("package.json")
     packages = [*table(package, "dependencies"), *table(package, "devDependencies")]
     found = files.matching(r".*\.[cm]?js")
@@ -260,12 +266,20 @@ def _javascript_syntax_check(files: RepoFiles) -> list[str]:
     if any(map(_NOT_PLAIN_JAVASCRIPT.search, packages)):
         return []
     left_out = {path[: each.end()] for path in found if (each := _NOT_SOURCE.search(path))}
-    if package.get("type") != "module":
-        # Before version 20.19, Node takes these for CommonJS.
-        is_module = re.compile(r"^(import|export) ", re.MULTILINE).search
-        texts = files.texts([path for path in sources if path.endswith(".js")])
-        left_out |= {path for path, text in texts.items() if is_module(text)}
+    # These may be templates, fragments, or written for a bundler or a newer Node.
+    texts = files.texts(sources)
+    scripts = [JavaScriptFile(path, texts[path], _is_module(files, path)) for path in sources]
+    left_out |= set(machine.unparsable(scripts))
     if len(left_out) > 8 or left_out >= set(sources):
         return []
     specs = shlex.join(["*.js", "*.[cm]js", *(f":!{path}" for path in sorted(left_out))])
     return [f"git ls-files -z {specs} | xargs -0 -n1 node --check"]
+
+
+def _is_module(files: RepoFiles, path: str) -> bool:
+    """Tells whether Node reads a file as an ES module, by its name or the nearest package.json."""
+    if not path.endswith(".js"):
+        return path.endswith(".mjs")
+    folders = path.split("/")[:-1]
+    manifests = ["/".join([*folders[:depth], "package.json"]) for depth in range(len(folders) + 1)]
+    return files.json(files.first(*reversed(manifests))).get("type") == "module"
