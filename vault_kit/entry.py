@@ -59,7 +59,7 @@ def stamp_of(stat: os.stat_result) -> int:
     return hash((stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, inode))
 
 
-class Cache:
+class EntryCache:
     """Stores entries in SQLite. Any failure here costs time later, and nothing more."""
 
     def __init__(self, database: Path, words: Collection[str]) -> None:

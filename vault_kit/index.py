@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vault_kit import _files as files
-from vault_kit.entry import UNREAD, Cache, Entry, stamp_of
+from vault_kit.entry import UNREAD, Entry, EntryCache, stamp_of
 from vault_kit.index_checkpoint import Checkpoint
 from vault_kit.links import LinkResolver, fold
 from vault_kit.note import Note, check_size, decode, parse
@@ -42,7 +42,7 @@ class Index:
         self._folders = tuple(map(_prefix, folders))
         self._words = words
         self._marks = [word.encode() for word in words]
-        self._cache = Cache(database, words)
+        self._cache = EntryCache(database, words)
         self.entries = self._cache.entries()
         self._stamps = {path: entry.stamp for path, entry in self.entries.items()}
         self._files: set[str] = set()

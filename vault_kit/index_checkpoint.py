@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vault_kit import _files as files
-from vault_kit.entry import Cache, stamp_of
+from vault_kit.entry import EntryCache, stamp_of
 from vault_kit.note import decode
 from vault_kit.properties import NoteError
 
@@ -28,7 +28,7 @@ class Checkpoint(NamedTuple):
             for batch in files.walk(root, top):
                 stamps |= batch.notes
         # Another process may have found more notes that need an entry, so the database is asked.
-        for path in Cache(database, ()).paths_outside(tops[0] if tops else "/"):
+        for path in EntryCache(database, ()).paths_outside(tops[0] if tops else "/"):
             if path not in stamps:
                 with suppress(OSError):
                     stamps[path] = stamp_of(os.stat(f"{root}/{path}"))
@@ -41,7 +41,7 @@ class Checkpoint(NamedTuple):
 
     def has_same_properties(self, root: Path, database: Path, path: str) -> bool:
         """Returns whether an edited note is still readable, with the same properties and tags."""
-        before = Cache(database, ()).entry(path)
+        before = EntryCache(database, ()).entry(path)
         if before is None or before.stamp != self.stamps[path] or before.error:
             return False
         try:
@@ -51,7 +51,7 @@ class Checkpoint(NamedTuple):
         return (after.properties_json, after.tags) == (before.properties_json, before.tags)
 
     def add(self, root: Path, path: str, text: str) -> None:
-        """Adds a note that was just written with this text, unless it has been edited already."""
+        """Records the stamp of a note that was just written, unless it no longer holds `text`."""
         with suppress(OSError):
             stat, data = files.read(root, path)
             if data == text.encode():

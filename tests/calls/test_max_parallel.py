@@ -12,8 +12,8 @@ from vault_council._calls.wait_for_jobs import WaitReason
 from vault_council._chair.review import review
 from vault_council._core.facts import Run
 from vault_council._daemon.decide import decide
+from vault_council._snapshot.command_session import open_session
 from vault_council._snapshot.records import Records
-from vault_council._snapshot.session import open_session
 from vault_council._tasks.rules.schedule import load_of
 
 HOLD = "touch .council/holding; until [ -e .council/go ]; do sleep 0.05; done"

@@ -30,9 +30,9 @@ def store_with_one_job_key(world, task_id):
     def convert(record):
         awaited = record.pop("awaited")
         del record["with_panel"]
-        record["job"] = awaited[0]["key"] if awaited and not record["rivals"] else ""
-        for lane in record["rivals"]:
-            convert(lane)
+        record["job"] = awaited[0]["key"] if awaited and not record["entrants"] else ""
+        for entrant in record["entrants"]:
+            convert(entrant)
 
     file = world.home.root / f"store/runs/{task_id}.json"
     convert(record := json.loads(file.read_text()))
@@ -67,8 +67,8 @@ def test_an_older_record_of_a_race_finishes_without_a_second_call(world):
     with world.watching():
         wait_for(lambda: len(awaited(world, "T-001")) == 2)
     store_with_one_job_key(world, "T-001")
-    for lane in "ab":
-        world.let_go(f"T-001.{lane}")
+    for entrant in "ab":
+        world.let_go(f"T-001.{entrant}")
     world.run()
     assert (task["status"], task["attempt"]) == ("review", "1")
     assert {job.name for job in world.home.jobs.glob("T-*")} == {"T-001-1-awork", "T-001-1-bwork"}

@@ -19,7 +19,7 @@ WORK = {"number": 1, "began": 0, "site": {"repo": ".", "project": {}, "privacy":
 
 def attempt(executor, stage, job="", **fields):
     """Returns an attempt as the release stored it, with one job and no word of whose it is."""
-    task = {"task_id": "T-001", "title": "A", "wish": {"cause": "ready"}}
+    task = {"task_id": "T-001", "title": "A", "request": {"cause": "ready"}}
     return WORK | task | {"route": {"executor": executor}, "stage": stage, "job": job} | fields
 
 
@@ -39,10 +39,10 @@ RACING = [attempt("a", "gates", "gate"), attempt("b", "work", "call")]
             attempt("a", "gates", "T-001-1-panel-1", panel=dict.fromkeys("bc", SETTINGS)),
             "bc",
         ),
-        (AttemptRecord, attempt("a", "work", rivals=RACING), "b"),
+        (AttemptRecord, attempt("a", "work", entrants=RACING), "b"),
         (
             AttemptRecord,
-            attempt("a", "work", "call", rivals=PASSED, judges=dict.fromkeys("ac", SETTINGS)),
+            attempt("a", "work", "call", entrants=PASSED, judges=dict.fromkeys("ac", SETTINGS)),
             "c",
         ),
         (PlanRecord, WORK | {"plan_id": "P-001", "executor": "c", "job": "call"}, "c"),

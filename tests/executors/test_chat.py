@@ -88,7 +88,7 @@ def test_a_server_that_is_down_is_an_outage(call):
         deaf.bind(("127.0.0.1", 0))
         note = {"adapter": "lmstudio", "endpoint": f"127.0.0.1:{deaf.getsockname()[1]}"}
         assert call(note=note).outage.kind == "outage"
-        assert probe_fields(Executor(**note)) == {"installed": False, "mend": "lms server start"}
+        assert probe_fields(Executor(**note)) == {"installed": False, "fix": "lms server start"}
 
 
 def test_a_prompt_beyond_the_window_is_not_sent(model, call):

@@ -305,7 +305,7 @@ def test_an_unknown_conversation_does_not_begin(name, model, workspace):
 def test_the_probe_calls_no_model(name, model):
     properties = connect(name, model)
     found = probe(Executor(**properties))
-    assert (found.installed, found.mend) == (True, "")
+    assert (found.installed, found.fix) == (True, "")
     assert [found.version] == list(PACKAGES[name].values())
     assert found.signed_in is (None if name in ("codex", "opencode") else True)
     assert bool(found.models) == (name not in ("claude", "copilot"))

@@ -128,7 +128,7 @@ def test_a_program_on_the_path_puts_no_local_path_in_the_step():
 
 def test_the_probe_of_a_missing_program_says_how_to_install_it():
     manifest("mine", MINE.replace("echo", "no-such-agent") + 'package = "@me/agent"')
-    assert probe.probe(Executor(adapter="mine")) == probe.Probe(mend="npm install -g @me/agent")
+    assert probe.probe(Executor(adapter="mine")) == probe.Probe(fix="npm install -g @me/agent")
 
 
 @pytest.mark.parametrize("name", ["codex", "claude", "grok"])
@@ -140,7 +140,7 @@ def test_the_probe_of_a_signed_out_cli_says_how_to_sign_in(name):
     ]
     found = probe.probe(Executor(adapter=name, env=env, model="gpt-6-luna"))
     account = f"CLAUDE_CONFIG_DIR={Path.home()}/b " * (name == "claude")
-    assert (found.signed_in, found.mend) == (False, account + manifests()[name].login)
+    assert (found.signed_in, found.fix) == (False, account + manifests()[name].login)
     assert name != "codex" or found.efforts == ("low", "medium", "high", "xhigh", "max")
 
 

@@ -83,7 +83,7 @@ def test_the_probe_names_the_command_that_pulls_a_missing_model(server):
     server.pull("other:1b", "tools")
     found = probe_fields(Executor(adapter="ollama", endpoint=server.url, model="mine:7b"))
     assert (found["version"], found["models"]) == ("0.24.0", ("other:1b",))
-    assert found["mend"] == "ollama pull mine:7b"
+    assert found["fix"] == "ollama pull mine:7b"
 
 
 @pytest.mark.skipif(not (PROGRAM and WEIGHTS), reason="opt-in; see docs/local-models.md")

@@ -12,7 +12,7 @@ from tests.formats.archive import Unpacked
 from tests.support.world import NoteFile, mtimes
 from vault_council._errors import CouncilError
 from vault_council._notes.catalog import pending
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 
 FIXTURES = sorted(Path(__file__).parent.glob("*.yaml"))
 KEPT = ("id", "status", "attempt", "commit", "outcome", "verdict", "progress")
@@ -55,7 +55,7 @@ def test_it_opens_whole_runs_nothing_again_and_all_that_waits_can_go_on(old):
     old.git("checkout", "b.txt")
     old.inbox("question")[0].tick("blue")
     task["Rejected"].set(feedback="Once more.")
-    task["Failed"].replace("[ -e mended ]", "touch mended").set(status="ready")
+    task["Failed"].replace("[ -e fixed ]", "touch fixed").set(status="ready")
     (plan := old.note("Council/app/Plans/Launch.md")).set(status="approved")
     (held := old.note("Council/app/Meetings/Store.md")).set(follow_up="Why?", status="ready")
     old.merge(task["Review"], task["Unseen"])

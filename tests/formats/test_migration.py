@@ -12,7 +12,7 @@ import pytest
 
 from tests.formats.archive import Unpacked
 from tests.support.world import wait_for
-from vault_council._notes.allowed import load_allowed, save_allowed
+from vault_council._notes.allowed_settings import load_allowed, save_allowed
 from vault_council._snapshot.records import Records
 from vault_council._state import locks, migration
 

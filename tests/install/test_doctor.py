@@ -8,7 +8,7 @@ from tests.support.agents import connect, path_with, scripted
 from tests.support.world import NoteFile
 
 
-def test_doctor_names_each_gap_and_its_mend(make_world, tmp_path):
+def test_doctor_names_each_gap_and_its_fix(make_world, tmp_path):
     world = make_world()
     with scripted(tmp_path / "model") as model:
         offline = [f"HTTPS_PROXY={model.url}", "NO_PROXY=127.0.0.1"]

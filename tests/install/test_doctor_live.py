@@ -60,6 +60,6 @@ def test_json_has_versions_and_no_secret_or_note_text(world):
     for private in ("Pelican", "no-such-program", str(world.vault), str(Path.home())):
         assert private not in printed
     findings = {each["subject"]: each for each in json.loads(printed)}
-    assert set(findings["sandbox"]) == {"level", "subject", "text", "mend"}
+    assert set(findings["sandbox"]) == {"level", "subject", "text", "fix"}
     assert all(word in findings["versions"]["text"] for word in ("vault-council", "Python", "git"))
     assert os.uname().machine in findings["platform"]["text"]

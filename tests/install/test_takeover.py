@@ -8,7 +8,7 @@ from tests.support.machines import on, second_machine
 from tests.support.world import commit, mtimes
 from vault_council._errors import CouncilError
 from vault_council._install.takeover import FETCH, take_over
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from vault_council._calls.rules.usage import live_spends
 from vault_council._errors import CouncilError
 from vault_council._meetings import commands as meeting_commands
 from vault_council._reporting.rules.savings import savings
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 
 AGREE = {"agree": True}
 ONE_DOLLAR = {"price_in": 0, "price_out": 250}  # for a reply of 4000 tokens
@@ -78,8 +78,8 @@ def test_judges_see_no_name_not_their_own_work_and_each_an_order_of_their_own(wo
 
 def test_a_failed_seat_is_not_convened_and_a_malformed_reply_is_asked_for_once_more(world):
     seat(world, "ann")
-    mended = sh("""told 'could not be used' && echo '{"agree": true}' || echo 'Fine by me'""")
-    seat(world, "bob", check=mended)
+    fixed = sh("""told 'could not be used' && echo '{"agree": true}' || echo 'Fine by me'""")
+    seat(world, "bob", check=fixed)
     seat(world, "cat", check="Never JSON")
     tired = seat(world, "dan", answer=sh("exit 75"))
     seat(world, "spare")

@@ -15,7 +15,7 @@ from vault_council._meetings.panel_round import review_round
 from vault_council._meetings.rules import criteria_lock
 from vault_council._meetings.seating import pick_panel, vendor_of
 from vault_council._notes.kinds import Executor
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 
 SUPPORT = {"position": "Support with conditions", "confidence": "high", "reasoning": "Sound."}
 OPPOSE = {"position": "oppose", "confidence": "low", "reasoning": "One writer at a time, only."}

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.world import commit
-from vault_council._daemon import retries
+from vault_council._daemon import action_retries
 
 
 def approved_together(world, scripts):
@@ -78,7 +78,7 @@ def test_a_gate_that_only_one_task_sets_off_is_not_its_fault_if_the_base_fails_i
 
 
 def test_the_task_that_fixes_a_red_base_gets_past_one_that_waits_for_it(world, monkeypatch):
-    monkeypatch.setattr(retries, "_DEFAULT_RETRY_SECONDS", 0.3)
+    monkeypatch.setattr(action_retries, "_DEFAULT_RETRY_SECONDS", 0.3)
     world.configure(after_merge="test -e fixed && sleep 2")
     waits, fixes = world.task("A", "touch c"), world.task("B", "touch fixed")
     world.run()

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.world import commit, wait_for
 from vault_council._snapshot import build
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 from vault_council._tasks import commands
 
 

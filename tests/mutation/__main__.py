@@ -22,7 +22,7 @@ from vault_council._tasks.rules import lifecycle, stacking
 GUARDS = [
     shared.is_stale,
     shared.requested_status,
-    lifecycle.request,
+    lifecycle.status_asked_for,
     lifecycle._in_review,
     lifecycle._since_last_asked,
     stacking.unmerged_below,

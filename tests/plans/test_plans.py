@@ -7,7 +7,7 @@ import pytest
 from tests.support.world import AGENT, NoteFile
 from vault_council._chair.status import Briefing
 from vault_council._plans.rules.split_reply import split_form
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 from vault_kit.body import Body
 from vault_kit.edit import new_note
 

@@ -13,7 +13,7 @@ from tests.support.world import is_alive, wait_for
 from vault_council._errors import CouncilError
 from vault_council._install.doctor.examine import examine
 from vault_council._remote import follow_jobs
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 from vault_council._worker.run_job import work
 
 pytestmark = pytest.mark.long
@@ -102,7 +102,7 @@ def test_a_queue_with_no_worker_is_told_and_holds_up_no_local_work(
     assert (sent["status"], kept["status"], local["status"]) == ("running", "queued", "review")
     assert all(f"the queue {queue} has no worker" in each["why"] for each in (sent, kept))
     row = doctor_on(world, "far")
-    assert (row.level, row.mend) == ("problem", f"council worker --queue {queue}")
+    assert (row.level, row.fix) == ("problem", f"council worker --queue {queue}")
 
     workers.start(queue)
     world.run()

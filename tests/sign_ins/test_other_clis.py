@@ -165,7 +165,7 @@ def test_opencode_is_lent_githubs_token_only_once_the_note_names_it(model):
     github = {"model": "github-copilot/claude-sonnet-5"}
     found = probe(executor_for("opencode", model, **github))
     assert (found.signed_in, model.server.credentials) == (False, set())
-    assert found.mend == "add COUNCIL_LEND=github-copilot to the executor's env"
+    assert found.fix == "add COUNCIL_LEND=github-copilot to the executor's env"
     (seen,) = run(executor_for("opencode", model, "COUNCIL_LEND=github-copilot", **github))
     assert (seen.message, set(model.server.payers)) == ("Done.", {"gho_dummy-key-of-github"})
     assert model.server.refreshes == 0  # the expired token is another provider's
@@ -210,11 +210,11 @@ def test_copilot_without_a_good_token_is_signed_out_and_does_not_ask_gh(model, g
     sign_in("copilot", model)
     found = probe(executor_for("copilot", model))
     assert found.signed_in is False
-    assert found.mend.startswith("export COPILOT_GITHUB_TOKEN=")
+    assert found.fix.startswith("export COPILOT_GITHUB_TOKEN=")
     monkeypatch.setenv("COPILOT_GITHUB_TOKEN", "github_pat_revoked")
     found = probe(executor_for("copilot", model))
     assert found.signed_in is False
-    assert found.mend == "add COPILOT_GITHUB_TOKEN to the executor's env"
+    assert found.fix == "add COPILOT_GITHUB_TOKEN to the executor's env"
     for env in ([], ["COPILOT_GITHUB_TOKEN"]):
         (seen,) = run(executor_for("copilot", model, *env))
         assert (seen.outage and seen.outage.kind, seen.used_tools) == ("signed-out", False), seen

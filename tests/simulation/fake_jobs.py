@@ -164,13 +164,13 @@ class FakeRunner:
             return
         files, task_id = run.folder.files, run.job.workspace.partition(".")[0]
         files.update(
-            {path: self._mended(text) for path, text in files.items() if path != "mine.bug"}
+            {path: self._repaired(text) for path, text in files.items() if path != "mine.bug"}
         )
         path = "src/shared.txt" if self._world.chance("shared file", 0.6) else f"src/{task_id}.txt"
         for each in [path] + ["docs/stray.txt"] * self._world.chance("stray edit", 0.2):
             files[each] = files.get(each, "") + f"{self._world.words.work(task_id, run.executor)}\n"
 
-    def _mended(self, text):
+    def _repaired(self, text):
         """Of a conflict it keeps both sides, less what was dropped or reverted from the base."""
         if "<<<<<<<" in text:
             for word in work_in({"": text}) - work_in(self._world.git.files(BASE)):

@@ -134,13 +134,13 @@ class Invariants:
         if found := re.fullmatch(r"(T-\d+)-(\d+)-([a-h]?)(?:work|resume)", job.key):
             self._attempt_starts(found[1], int(found[2]), found[3], origin_of(run.told))
 
-    def _attempt_starts(self, task_id, number, lane, origin):
+    def _attempt_starts(self, task_id, number, entrant, origin):
         name, cause = f"attempt {number} of {task_id}", self.causes.get((task_id, number))
         self.origins[task_id] = origin
-        require((task_id, number, lane) not in self._started, 2, f"{name} starts again")
+        require((task_id, number, entrant) not in self._started, 2, f"{name} starts again")
         require(cause, 2, f"{name} starts before it has a report")
         is_new = not any(each[:2] == (task_id, number) for each in self._started)
-        self._started.add((task_id, number, lane))
+        self._started.add((task_id, number, entrant))
         if is_new and (ask := _ASKED_WITH.get(cause)):
             self._granted[ask, task_id] += 1
             asked = self.asks[ask, origin]
@@ -241,9 +241,9 @@ class Invariants:
         """An attempt that neither the vault nor git knows of can then only be begun afresh."""
         notes = self._world.disk.notes.values()
         filed = {(property_of(n, "task_id"), property_of(n, "attempt")) for n in notes}
-        for task_id, number, lane in sorted(self._started):
+        for task_id, number, entrant in sorted(self._started):
             if (task_id, str(number)) not in filed:
-                self._started.remove((task_id, number, lane))
+                self._started.remove((task_id, number, entrant))
                 self._granted["ready", task_id] -= 1
 
     def _require_kept(self, work, how):

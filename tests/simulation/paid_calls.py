@@ -44,8 +44,8 @@ def subject_of(run):
 def purpose_of(run):
     """Returns what an executor's job is for."""
     if "TASK.md" in run.folder.ours:
-        lane = run.job.workspace.partition(".")[2]
-        return Purpose.WORK if lane in ("", "a") else Purpose.RIVAL
+        entrant = run.job.workspace.partition(".")[2]
+        return Purpose.WORK if entrant in ("", "a") else Purpose.RIVAL
     if subject_of(run).startswith("P-"):
         return Purpose.PLAN
     if subject_of(run).startswith("M-"):

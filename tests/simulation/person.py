@@ -194,7 +194,7 @@ class Person:
         if path := self.any_note("task", "report", "question"):
             self._world.log("person breaks", path)
             self._disk.write(path, with_property(self._disk.notes[path], "oops", "[half"))
-            self._world.clock.after(self._random.choice((1, 6)), self.mend)
+            self._world.clock.after(self._random.choice((1, 6)), self.repair)
 
     def restore_old(self):
         if path := self.any_note("task", "task", "report", "question", "plan", "meeting"):
@@ -206,7 +206,7 @@ class Person:
     def break_base(self):
         self._commit_files(BASE, {"mine.bug": "bug\n"})
         self._world.paid_calls.request_of_all()  # work that it holds up may have to be redone
-        self._world.clock.after(12, self.mend)
+        self._world.clock.after(12, self.repair)
 
     def commit_to_branch(self):
         if branches := [ref for ref in self._git.refs if ref.startswith("refs/heads/council/")]:
@@ -223,15 +223,15 @@ class Person:
         self._world.log("person begins a rebase")
         (self._git.folder / "rebase-merge").mkdir(exist_ok=True)
         (self._git.folder / "rebase-merge/head-name").write_text(BASE)
-        self._world.clock.after(5, self.mend)
+        self._world.clock.after(5, self.repair)
 
-    def mend(self):
+    def repair(self):
         shutil.rmtree(self._git.folder / "rebase-merge", ignore_errors=True)
         if self._git.files(BASE).get("mine.bug"):
             self._commit_files(BASE, {"mine.bug": ""})
         for path, text in list(self._disk.notes.items()):
             if property_of(text, "oops"):
-                self._world.log("person mends", path)
+                self._world.log("person repairs", path)
                 self._disk.write(path, with_property(text, "oops", None))
 
     def filed(self, kind, task):

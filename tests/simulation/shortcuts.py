@@ -11,7 +11,7 @@ from unittest.mock import patch
 from vault_council._daemon import loop  # noqa: F401  (so that all it uses is loaded)
 from vault_council._executors.manifest import broken_manifests, manifests
 from vault_council._git.rules.scope import matcher
-from vault_council._notes.allowed import load_allowed
+from vault_council._notes.allowed_settings import load_allowed
 from vault_council._reporting.generated_notes import Views
 from vault_council._state.home import council_home
 from vault_kit import body, inert

@@ -49,11 +49,11 @@ def a_report_is_filled_in_over_what_was_typed():
 
 @bug(2)
 def a_ready_counts_whatever_attempt_it_saw():
-    def request(task, real=lifecycle.request):
+    def status_asked_for(task, real=lifecycle.status_asked_for):
         stale = task.note and task.note.status == "ready" and task.started < 3
         return "ready" if stale and not lifecycle.is_running(task) else real(task)
 
-    return shortcuts.replaced(lifecycle.request, request)
+    return shortcuts.replaced(lifecycle.status_asked_for, status_asked_for)
 
 
 @bug(3, "after_merge", "last word")

@@ -25,7 +25,7 @@ from tests.simulation.sync import Sync
 from tests.simulation.track_record import earlier_work
 from tests.simulation.words import ENV_VALUE, Words
 from vault_council._git.repository import repository
-from vault_council._notes.allowed import Allowed, save_allowed
+from vault_council._notes.allowed_settings import Allowed, save_allowed
 from vault_council._notes.kinds import Executor, Project
 from vault_council._snapshot import build
 from vault_council._state.home import VaultHome
@@ -164,7 +164,7 @@ class World:
         (story or World.storm)(self)
         self.stormy = False
         self.log("the faults stop")
-        self.person.mend()
+        self.person.repair()
         self._settle()
         if self.has("last word", 0.4):
             self._finish_the_work()

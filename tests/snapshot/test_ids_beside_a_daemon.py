@@ -3,8 +3,8 @@
 import time
 
 from vault_council._snapshot.build import SnapshotBuilder
+from vault_council._snapshot.command_session import open_session
 from vault_council._snapshot.records import Records
-from vault_council._snapshot.session import open_session
 
 
 def builder(session, *, remember):

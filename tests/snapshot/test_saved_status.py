@@ -14,10 +14,10 @@ from tests.support.world import commit
 from vault_council._cli import status_and_new
 from vault_council._cli.app import app_for
 from vault_council._snapshot import build
+from vault_council._snapshot.command_session import open_session
 from vault_council._snapshot.find_vault import find_vault
 from vault_council._snapshot.quick_home import QuickHome, find_quickly
 from vault_council._snapshot.records import HoldRecord, Records
-from vault_council._snapshot.session import open_session
 from vault_council._snapshot.summaries import saved_status, table
 from vault_council._snapshot.summaries.compute_status import compute_status
 from vault_council._state.home import remember_vault

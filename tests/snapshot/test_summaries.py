@@ -19,7 +19,7 @@ from vault_council._reporting import board
 from vault_council._reporting.generated_notes import savings_of
 from vault_council._snapshot import build
 from vault_council._snapshot.cache_folder import index_file, search_file, summaries_file
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 from vault_council._snapshot.summaries.table import SummaryTable
 
 

@@ -14,7 +14,7 @@ from vault_council._git.repository import repository
 from vault_council._git.workspaces.workspace import Workspace, Workspaces
 from vault_council._install.allow import allow
 from vault_council._install.init import initialise
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 from vault_council._state.home import VaultHome
 from vault_kit.edit import new_note, set_properties
 from vault_kit.note import parse

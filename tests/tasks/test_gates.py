@@ -117,10 +117,10 @@ def test_the_scope_can_be_widened_to_keep_what_was_set_aside(world):
 
 @pytest.mark.parametrize("clash", [{}, {"b.txt": "theirs\n"}])
 def test_edits_set_aside_are_offered_after_a_recheck_if_they_still_fit(world, clash):
-    world.configure(gates="test -e mended")
+    world.configure(gates="test -e fixed")
     task = world.task("Both", "echo new | tee a.txt b.txt", scope="a.txt")
     world.run()
-    commit(world.repo, {"mended": "", **clash})
+    commit(world.repo, {"fixed": "", **clash})
     world.run()
     assert (task["status"], task["attempt"]) == ("review", "2")
     assert ("Widen" in world.report(task).text) == (not clash)
@@ -128,12 +128,12 @@ def test_edits_set_aside_are_offered_after_a_recheck_if_they_still_fit(world, cl
         world.report(task).tick("Widen the scope and keep them")
         world.run()
     world.merge(task)
-    assert {"a.txt", "mended"} <= world.files_on("main")
+    assert {"a.txt", "fixed"} <= world.files_on("main")
     assert (world.repo / "b.txt").read_text() == clash.get("b.txt", "new\n")
 
 
 def test_a_gate_that_is_red_on_the_base_spends_no_attempt(world):
-    world.configure(gates="test -e mended")
+    world.configure(gates="test -e fixed")
     task = world.task("Any", "touch c")
     world.run()
     assert (task["status"], task["attempt"]) == ("blocked", "1")
@@ -141,10 +141,10 @@ def test_a_gate_that_is_red_on_the_base_spends_no_attempt(world):
     commit(world.repo, {"other": ""})
     world.run()
     assert (task["status"], task["attempt"]) == ("blocked", "2")
-    commit(world.repo, {"mended": ""})
+    commit(world.repo, {"fixed": ""})
     world.run()
     assert (task["status"], world.report(task)["executor"]) == ("review", None)
-    assert {"c", "mended"} <= world.files_on("council/T-001")
+    assert {"c", "fixed"} <= world.files_on("council/T-001")
 
 
 def test_mending_a_wrong_gate_frees_the_tasks_that_it_blocked(world):

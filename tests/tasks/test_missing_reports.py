@@ -22,7 +22,7 @@ def jobs_of_first_attempt(world):
 @pytest.mark.parametrize(
     "cli", [None, *(pytest.param(name, marks=pytest.mark.long) for name in ("codex", "claude"))]
 )
-def test_an_unreadable_report_is_mended_and_its_question_is_kept(world, model, cli):
+def test_an_unreadable_report_is_fixed_and_its_question_is_kept(world, model, cli):
     if cli:
         world.executor("loop", **connect(cli, model))
     model.play(

@@ -4,7 +4,7 @@ import time
 
 from vault_council._core.actions import ProbeExecutor
 from vault_council._daemon.decide import decide
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 
 
 def test_before_the_daemon_has_run_the_inbox_says_so(world):

@@ -46,7 +46,7 @@ def test_a_broken_note_is_named_and_untouched_while_others_go_on(world, broken, 
     (notice,) = world.inbox("notice")
     assert "Bad.md" in notice.text
     assert f"line {line}" in notice.text
-    bad.write("mended")
+    bad.write("fixed")
     world.run()
     assert world.inbox("notice") == []
 

@@ -10,7 +10,7 @@ from tests.support.world import commit, git, make_repo, wait_for
 from vault_council._errors import CouncilError
 from vault_council._git.repository import repository
 from vault_council._git.worktrees import Worktree
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 from vault_council._tasks.open_worktree import close_merged, close_task, open_task, task_at
 
 

@@ -6,7 +6,7 @@ import re
 from tests.support.seats import meeting, received, seat
 from tests.support.world import wait_for
 from vault_council._executors.rules.trust import events_of
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 
 # As a judge it prefers whichever entry says "best", and leaves its prompt in its log.
 JUDGE = r"""[ -e .council/TASK.md ] || { tee /dev/stderr | awk '
@@ -36,10 +36,10 @@ def test_gates_filter_a_blind_judge_ranks_and_the_person_may_pick_another(make_w
         racer(world, name, f"{together}; printf '{text}\\n' > c")
     task = world.task("Write", race=3)
     with world.watching():
-        for lane in "abc":
-            world.wait_until_holding(f"T-001.{lane}")
-        for lane in "abc":
-            world.let_go(f"T-001.{lane}")
+        for entrant in "abc":
+            world.wait_until_holding(f"T-001.{entrant}")
+        for entrant in "abc":
+            world.let_go(f"T-001.{entrant}")
         world.wait(task, status="review", executor="charlie")
     (prompt,) = judges_prompts(world)  # alpha, whose entry is out, judges the others
     assert not re.search("alpha|bravo|charlie|broken", prompt)
@@ -76,7 +76,7 @@ def test_when_all_survive_each_judges_only_the_others(make_world):
     assert "Only 3 of the 4" in world.report(task).text
 
 
-def test_with_no_survivor_one_goes_on_alone_and_a_cancel_stops_every_lane(make_world):
+def test_with_no_survivor_one_goes_on_alone_and_a_cancel_stops_every_entrant(make_world):
     world = make_world()
     world.configure(gates="test ! -e c -o -e fixed")
     racer(world, "alpha", "grep -q Earlier .council/TASK.md && touch fixed; touch c")

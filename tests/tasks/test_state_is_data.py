@@ -11,7 +11,7 @@ from vault_council._chair.status import Briefing
 from vault_council._core.call_outcome import Outage
 from vault_council._executors.cooldown_records import cool_down
 from vault_council._install.doctor import examine
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 
 
 @pytest.mark.parametrize("why", [None, "My own words."])

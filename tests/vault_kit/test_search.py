@@ -280,12 +280,12 @@ for number in range(40):
 
 
 def test_two_processes_share_the_database(vault):
-    def rival(name):
+    def entrant(name):
         command = [sys.executable, "-c", RIVAL, vault.root, vault.database, name]
         return subprocess.check_output(command, text=True).splitlines()
 
     with ThreadPoolExecutor() as pool:
-        assert list(pool.map(rival, ["left", "right"])) == [["left.md"] * 40, ["right.md"] * 40]
+        assert list(pool.map(entrant, ["left", "right"])) == [["left.md"] * 40, ["right.md"] * 40]
 
 
 def test_thindexed_share_a_search(vault):

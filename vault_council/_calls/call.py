@@ -37,7 +37,7 @@ class ModelCall:
     key: str  # of its job; a key that has been started is never started again
     executor: str
     settings: Executor
-    site: ProjectContext
+    context: ProjectContext
     request: driver.Call
     lease: str
     workspace: Workspace
@@ -122,7 +122,7 @@ def call_executor(job_runner: JobRunner, call: ModelCall) -> CallResult:
     """
     if call.budget.caps and not (call.stop or job_runner.has_started(call.key)):
         call.budget.check(call.executor)
-    private = call.site.privacy == "local-only"
+    private = call.context.privacy == "local-only"
     request = replace(
         call.request,
         session=call.resumes.session if call.resumes else call.request.session,
@@ -179,11 +179,11 @@ def _prepare_job(job_runner: JobRunner, call: ModelCall) -> Job:
         so_far = workspace.collect(Bounds((), call.hidden))
         tree = so_far.all_edits if so_far else tree
     step = step_for(call.settings, request, call.access)
-    trust = mise_trust(call.site.repo, workspace.path, os.environ)
+    trust = mise_trust(call.context.repo, workspace.path, os.environ)
     steps = [replace(step, env=[*trust, *(step.env or ())])]
     return job_runner.on_queue(
         Job(call.key, workspace.name, tree, steps, call.access, workspace.slot),
-        call.site,
+        call.context,
         call.hidden,
         name=call.executor,
         executor=call.settings,

@@ -57,7 +57,7 @@ class JobRunner:
     def on_queue(
         self,
         job: Job,
-        site: ProjectContext,
+        context: ProjectContext,
         hide: Sequence[str],
         *,
         commands: Sequence[str] = (),
@@ -67,18 +67,26 @@ class JobRunner:
         lease: str = "",
     ) -> Job:
         """Returns the job as a worker needs it, if the executor or the gates have a queue."""
-        project, queue = site.project, executor.queue if executor else site.project.gates_queue
+        project, queue = (
+            context.project,
+            executor.queue if executor else context.project.gates_queue,
+        )
         if not queue or self.has_started(job.key):
             return replace(job, queue=queue)
         from vault_council._remote import transfer
 
-        origin, reads = f"{this_machine().name} {site.repo} {site.privacy}", call and call.read_only
-        files = transfer.exported(site.repo, job.tree, self.home.workspaces / job.workspace, hide)
-        stand_in = self.workspaces.stand_in(job.workspace, repository(site.repo))
+        origin, reads = (
+            f"{this_machine().name} {context.repo} {context.privacy}",
+            call and call.read_only,
+        )
+        files = transfer.exported(
+            context.repo, job.tree, self.home.workspaces / job.workspace, hide
+        )
+        stand_in = self.workspaces.stand_in(job.workspace, repository(context.repo))
         order = JobSpec(
             lease=digest(f"{origin} {self.home.vault} {lease or job.key}"),
             cache=digest(origin),
-            private=site.privacy == "local-only",
+            private=context.privacy == "local-only",
             **project.model_dump(include={"sandbox", "sandbox_read", "sandbox_write"}),
             setup=() if reads else project.setup,
             teardown=() if reads else project.teardown,

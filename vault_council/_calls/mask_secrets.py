@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from vault_council._core.secrets import values_in
 from vault_council._executors.manifest import manifests
 from vault_council._jobs.environment import is_harmless, named_variables, secrets_in
-from vault_council._notes.allowed import load_allowed
+from vault_council._notes.allowed_settings import load_allowed
 from vault_council._sign_ins.lending import lent_tokens
 from vault_council._state.home import VaultHome, sign_ins_folder
 

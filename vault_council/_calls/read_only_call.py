@@ -7,7 +7,7 @@ from pathlib import Path
 from vault_council._calls.call import CallResult, ModelCall, call_executor, hidden_from
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.record import ProjectContext, Reply
-from vault_council._calls.rules.caps import PaidCall
+from vault_council._calls.rules.caps import EndedCall
 from vault_council._calls.rules.retry import Correction, Exchange, ask_with_retry, with_reply
 from vault_council._core.call_outcome import ExecutorReport, outcome_of
 from vault_council._core.secrets import without_secrets
@@ -30,21 +30,21 @@ class ReadOnlyCalls:
     def __init__(
         self,
         job_runner: JobRunner,
-        site: ProjectContext,
+        context: ProjectContext,
         commit: str,
         files: Mapping[str, str | Path],
     ) -> None:
         self._job_runner = job_runner
-        self._site = site
+        self._context = context
         self._commit = commit
         self._files = files
 
     @classmethod
     def with_brief(
-        cls, job_runner: JobRunner, site: ProjectContext, commit: str, sources: BriefSources
+        cls, job_runner: JobRunner, context: ProjectContext, commit: str, sources: BriefSources
     ) -> "ReadOnlyCalls":
         """Returns calls that are given the notes and attachments of a brief."""
-        return cls(job_runner, site, commit, job_runner.knowledge_files(sources))
+        return cls(job_runner, context, commit, job_runner.knowledge_files(sources))
 
     def ask(
         self, key: str, name: str, settings: Executor, prompt: str, *, stop: bool = False
@@ -73,7 +73,7 @@ class ReadOnlyCalls:
         prompt: str,
         *,
         stop: bool,
-        spent: Iterable[PaidCall] = (),
+        spent: Iterable[EndedCall] = (),
     ) -> Exchange[Reply, Value]:
         """Asks for a typed reply. Raises Waiting until it, and any retry, has ended.
 
@@ -105,7 +105,7 @@ class ReadOnlyCalls:
         keep_path: bool = False,
         own_setup: bool = False,
         schema: Mapping[str, object] | None = None,
-        spent: Iterable[PaidCall] = (),
+        spent: Iterable[EndedCall] = (),
     ) -> ModelCall:
         """Returns the call without starting it. The caller must release `lease` afterwards.
 
@@ -113,26 +113,26 @@ class ReadOnlyCalls:
         With `own_setup`, the executor may use the person's skills and MCP servers. `spent` are
         the calls that the same work has made already, which count against its caps.
         """
-        site, job_runner = self._site, self._job_runner
-        audience = "" if keep_path else f"reading {site.privacy}"
-        hidden = hidden_from(settings, site.project)
+        context, job_runner = self._context, self._job_runner
+        audience = "" if keep_path else f"reading {context.privacy}"
+        hidden = hidden_from(settings, context.project)
         if own_setup:
             hidden += tuple(owner_of(settings).repo_setup)
         sandbox = job_runner.sandbox_policy.of(
-            site, name, settings, read_only=True, own_setup=own_setup
+            context, name, settings, read_only=True, own_setup=own_setup
         )
-        limits = driver.Limits(site.project.max_minutes, site.project.max_turns)
+        limits = driver.Limits(context.project.max_minutes, context.project.max_turns)
         return ModelCall(
             key=key,
             executor=name,
             settings=settings,
-            site=site,
+            context=context,
             request=driver.Call(
                 prompt, limits, read_only=True, own_setup=own_setup, reply_schema=schema
             ),
             lease=lease,
             workspace=job_runner.workspaces.open(
-                lease, repository(site.repo), audience, site.git_context()
+                lease, repository(context.repo), audience, context.git_context()
             ),
             tree=self._commit,
             hidden=hidden,

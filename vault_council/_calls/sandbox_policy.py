@@ -15,7 +15,7 @@ from vault_council._executors.rules.protection import PROTECTION_WORDS, Protecti
 from vault_council._git.repository import repository
 from vault_council._jobs.job import Access
 from vault_council._jobs.sandbox.wrap import Sandbox
-from vault_council._notes.allowed import load_allowed
+from vault_council._notes.allowed_settings import load_allowed
 from vault_council._notes.kinds import Executor, Project
 from vault_council._remote.blob_store import store_folder
 from vault_council._state.home import VaultHome, council_home, this_machine
@@ -56,7 +56,7 @@ class SandboxPolicy:
 
     def of(
         self,
-        site: ProjectContext,
+        context: ProjectContext,
         name: str = "",
         executor: Executor | None = None,
         *,
@@ -64,7 +64,7 @@ class SandboxPolicy:
         own_setup: bool = False,
     ) -> SandboxChoice:
         """Returns the sandbox for an executor's job or, given no executor, for setup and gates."""
-        project = site.project
+        project = context.project
         if executor and executor.queue:  # a worker decides for itself
             return SandboxChoice(None)
         if project.sandbox == "off":
@@ -85,7 +85,7 @@ class SandboxPolicy:
         access = _access(project, name, executor)
         own_sandbox_off = verdict.protection is Protection.OURS
         # Local-only work gets a cache of its own, which no cloud executor reads.
-        cache = f"{site.repo} {site.privacy == 'local-only'}"
+        cache = f"{context.repo} {context.privacy == 'local-only'}"
         if read_only:
             access = replace(access, read=(*access.read, *access.write), write=())
         if read_only and own_sandbox_off:  # its commands could write what a later task builds on
@@ -114,10 +114,10 @@ class SandboxPolicy:
             return TrialResult(protection=Protection.BOTH)
         return self.trials.verdict(executor, _access(project, name, executor), anew=anew)
 
-    def forget_trial(self, site: ProjectContext, name: str, executor: Executor | None) -> None:
+    def forget_trial(self, context: ProjectContext, name: str, executor: Executor | None) -> None:
         """Has the CLI tried again before its next job, since the machine may have changed."""
         if executor and manifest_of(executor).program:
-            self.trials.forget(executor, _access(site.project, name, executor))
+            self.trials.forget(executor, _access(context.project, name, executor))
 
 
 def _access(project: Project, name: str, executor: Executor | None) -> Access:

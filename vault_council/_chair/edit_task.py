@@ -7,7 +7,7 @@ from vault_council._core.facts import Facts
 from vault_council._errors import CouncilError
 from vault_council._executors.rules.routing import executor_named
 from vault_council._notes.kinds import Task
-from vault_council._snapshot.session import Session, find_task
+from vault_council._snapshot.command_session import Session, find_task
 from vault_kit import inert
 from vault_kit.edit import NewValue, append, as_read, set_properties
 from vault_kit.links import wikilink

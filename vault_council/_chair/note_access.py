@@ -8,7 +8,7 @@ from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.search_scope import searchable
 from vault_council._notes.fields import Privacy, may_see
 from vault_council._snapshot.build import Snapshot
-from vault_council._snapshot.session import Session
+from vault_council._snapshot.command_session import Session
 from vault_kit.body import Body
 from vault_kit.edit import with_body
 from vault_kit.inert import with_links, without_gaps

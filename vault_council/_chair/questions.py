@@ -12,7 +12,7 @@ from vault_kit.links import title_of
 
 
 @dataclass(frozen=True)
-class OpenQuestion:
+class UnansweredQuestion:
     """A question that has no answer yet."""
 
     name: str  # of its note, by which `council_answer` tells it from the others
@@ -31,13 +31,13 @@ def unanswered(work: WorkFacts) -> list[QuestionFacts]:
     return [each for each in current_questions(work) if not answer_to(each).text]
 
 
-def read_question(asked: QuestionFacts, privacy_filter: PrivacyFilter) -> OpenQuestion | None:
+def read_question(asked: QuestionFacts, privacy_filter: PrivacyFilter) -> UnansweredQuestion | None:
     """Returns the question's words, or None if its note is withheld."""
     if (released := privacy_filter.release(asked.page.path)) is None:
         return None
     body = released.body
     listed = body.section("Options") or ()
-    return OpenQuestion(
+    return UnansweredQuestion(
         title_of(asked.page.path),
         restore(body.text_of(body.section("Question"))),
         tuple(without_gaps(box.label) for box in body.checkboxes if box.line in listed),

@@ -17,7 +17,7 @@ from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Report
 from vault_council._notes.replies import WIDEN, pick_label
 from vault_council._snapshot.build import Snapshot
-from vault_council._snapshot.session import Session, find_task
+from vault_council._snapshot.command_session import Session, find_task
 from vault_council._tasks.rules.lifecycle import is_running
 from vault_kit.body import Body
 from vault_kit.inert import restore, without_gaps

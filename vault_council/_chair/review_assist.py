@@ -10,8 +10,8 @@ from vault_council._executors.cooldown_records import cool_down
 from vault_council._executors.rules import routing
 from vault_council._executors.seat_model import as_seat
 from vault_council._resources import render
+from vault_council._snapshot.command_session import Session
 from vault_council._snapshot.records import Records
-from vault_council._snapshot.session import Session
 from vault_council._tasks.report import add_opinion
 from vault_council._tasks.rules.schedule import load_of
 from vault_kit import clock
@@ -30,7 +30,7 @@ def ensure_opinion(session: Session, task: TaskFacts, facts: Facts) -> str | Non
         return "this machine has no brief for that attempt"
     prompt = run.brief.review + render("prompts/diff.md", findings=run.findings)
     key, job_runner = f"{task.id}-{run.number}-assist", session.job_runner
-    calls = ReadOnlyCalls.with_brief(job_runner, run.site, run.findings.commit, run.brief.given)
+    calls = ReadOnlyCalls.with_brief(job_runner, run.context, run.findings.commit, run.brief.given)
     ask = partial(calls.ask, key, reviewer.name, as_seat(reviewer), prompt)
     reply = finish_step(job_runner.runner, ask)
     if reply.cooldown_until:

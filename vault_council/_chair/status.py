@@ -19,8 +19,8 @@ from vault_council._notes.fields import Privacy
 from vault_council._plans.rules.lifecycle import tasks_of
 from vault_council._reporting.rules.overview import Item, Overview, overview
 from vault_council._snapshot.build import Snapshot
+from vault_council._snapshot.command_session import Session
 from vault_council._snapshot.find_vault import projects_meant
-from vault_council._snapshot.session import Session
 from vault_kit import clock, inert
 from vault_kit.inert import without_gaps
 from vault_kit.links import title_of

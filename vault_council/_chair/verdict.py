@@ -13,7 +13,7 @@ from vault_council._errors import CouncilError
 from vault_council._git.rules.scope import caseless_matcher, hidden_globs
 from vault_council._notes.diff_comments import add_comment
 from vault_council._notes.replies import APPROVE, WIDEN, pick_label
-from vault_council._snapshot.session import Session
+from vault_council._snapshot.command_session import Session
 from vault_council._tasks import commands as task_commands
 from vault_council._tasks.rules.lifecycle import assess, is_merged, is_running
 from vault_kit.edit import tick

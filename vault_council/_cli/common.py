@@ -10,7 +10,7 @@ import typer
 from vault_kit.inert import printable
 
 if TYPE_CHECKING:
-    from vault_council._snapshot.session import Session
+    from vault_council._snapshot.command_session import Session
 
 VaultOption = Annotated[
     Path | None,
@@ -25,8 +25,8 @@ TaskArgument = Annotated[str, typer.Argument(help="A task's id, or its note's na
 
 def session_in(vault: Path | None) -> AbstractContextManager["Session"]:
     """Opens a session in the vault that is meant."""
+    from vault_council._snapshot.command_session import open_session
     from vault_council._snapshot.find_vault import find_vault
-    from vault_council._snapshot.session import open_session
 
     return open_session(find_vault(vault))
 

@@ -144,8 +144,8 @@ def _show(findings: list["DoctorFinding"]) -> None:
         say(f"{each.level:8}{each.subject}: {each.text}")
         for line in each.output.splitlines():
             say(f"{'':8}  | {line}")
-        if each.mend:
-            say(f"{'':8}  → {each.mend}")
+        if each.fix:
+            say(f"{'':8}  → {each.fix}")
 
 
 def _show_progress(line: str) -> None:

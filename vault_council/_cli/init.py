@@ -13,7 +13,7 @@ from vault_kit.inert import printable
 if TYPE_CHECKING:
     from vault_council._install.init import Initialised
     from vault_council._notes.kinds import Project
-    from vault_council._snapshot.session import Session
+    from vault_council._snapshot.command_session import Session
 
 app = typer.Typer()
 

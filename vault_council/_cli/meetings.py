@@ -165,7 +165,7 @@ def _show(home: "VaultHome", meeting_id: str, wait: bool, as_json: bool) -> None
 
     from vault_council._meetings import commands as meeting_commands
     from vault_council._meetings.run_until_done import wait_for_meeting
-    from vault_council._snapshot.session import open_session
+    from vault_council._snapshot.command_session import open_session
 
     if wait:
         wait_for_meeting(home, meeting_id)

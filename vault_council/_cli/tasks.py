@@ -7,7 +7,7 @@ import typer
 from vault_council._cli.common import ProjectOption, TaskArgument, VaultOption, say, session_in
 
 if TYPE_CHECKING:
-    from vault_council._snapshot.session import Session
+    from vault_council._snapshot.command_session import Session
 
 app = typer.Typer()
 _FREE_TEXT = {"ignore_unknown_options": True}  # an answer may well begin with a dash

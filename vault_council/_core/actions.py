@@ -57,7 +57,7 @@ class Start:
     task_id: str
     number: int
     route: Route
-    wish: AttemptRequest
+    request: AttemptRequest
     stack: tuple[tuple[str, str], ...] = ()  # dependencies that have not merged, with their commits
 
 

@@ -22,7 +22,17 @@ from vault_kit.edit import Changes
 from vault_kit.links import title_of
 from vault_kit.properties import Value
 
-AttemptStage = Literal["new", "setup", "work", "teardown", "gates", "opinion", "finished"]
+
+class AttemptStage(StrEnum):
+    """The stages of an attempt, in order."""
+
+    NEW = "new"
+    SETUP = "setup"
+    WORK = "work"
+    TEARDOWN = "teardown"
+    GATES = "gates"
+    OPINION = "opinion"
+    FINISHED = "finished"
 
 
 class GateTurn(StrEnum):
@@ -77,7 +87,7 @@ class Run:
     number: int
     executor: str
     scope: tuple[str, ...] = ()
-    stage: AttemptStage = "new"
+    stage: AttemptStage = AttemptStage.NEW
     job_running: bool = False
     stopping: bool = False
     reviewer: str = ""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.max_parallel import adopt
+from vault_council._core.facts import AttemptStage
 from vault_council._snapshot.records import Records
 from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.rules.races import judge_assignments
@@ -20,8 +21,8 @@ def adopt_calls(job_runner: JobRunner, records: Records) -> None:
 
 def _calls_of(run: AttemptRecord) -> Iterator[tuple[str, str]]:
     """Yields the key and the executor of each call that an attempt is waiting for."""
-    for lane in run.rivals:
-        yield from _calls_of(lane)
+    for entrant in run.entrants:
+        yield from _calls_of(entrant)
     for job in run.awaited:
         names = [job.executor] if job.executor else _executors_at_work(run)
         yield from ((job.key, name) for name in names)
@@ -33,15 +34,15 @@ def _executors_at_work(run: AttemptRecord) -> list[str]:
     The release stored one job for a whole panel, or for all of a race's judges. That job holds a
     slot for each of them. When it ends, the step runs again and the others get their own.
     """
-    if run.stage == "opinion":
+    if run.stage == AttemptStage.OPINION:
         return [run.reviewer]
-    if run.stage == "gates" and run.with_panel:
+    if run.stage == AttemptStage.GATES and run.with_panel:
         return list(run.panel or ())
-    if run.stage != "work":
+    if run.stage != AttemptStage.WORK:
         return []
-    if not run.rivals:
+    if not run.entrants:
         return [run.executor]
-    if any(lane.stage != "finished" for lane in run.rivals):
+    if any(entrant.stage != AttemptStage.FINISHED for entrant in run.entrants):
         return []
-    survivors = [lane.executor for lane in run.rivals if lane.findings.outcome == "done"]
+    survivors = [entrant.executor for entrant in run.entrants if entrant.findings.outcome == "done"]
     return list(judge_assignments(survivors, list(run.judges), seed=""))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from vault_council._core import actions as do
 from vault_council._core.actions import Action, RoundPlan, ShownStatus
 from vault_council._core.facts import (
+    AttemptStage,
     DecisionFacts,
     Facts,
     MeetingFacts,
@@ -85,7 +86,7 @@ class _RoundPlanner:
         view = self.decision.views[task.id] = _view(task, state, turn)
         if task.frozen:
             return
-        if isinstance(turn, str) and state.wish and state.wish.needs_executor:
+        if isinstance(turn, str) and state.request and state.request.needs_executor:
             self._waiting.add(task.project)
         if state.wake_at:
             # A deleted note with nothing running is no reason for `council run` to stay.
@@ -260,13 +261,13 @@ class _RoundPlanner:
         run = task.run
         if run is None:
             self._add(do.Recover(task.id))
-        elif run.stage == "finished":
+        elif run.stage == AttemptStage.FINISHED:
             self._add(do.WriteReport(task.id), report_typed_at)
         elif run.turn == "wanted" and (run.stopping or not state.stop):
             self._add_gating(task, do.Advance(task.id, turn=True))
         elif run.number < task.started and not (run.stopping and run.job_running):
             self._add(do.Advance(task.id, "stopped"))
-        elif run.stage == "opinion" and not (run.reviewer or state.stop):
+        elif run.stage == AttemptStage.OPINION and not (run.reviewer or state.stop):
             self._add_opinion(task, run.executor)
         elif not run.job_running or (state.stop and not run.stopping):
             self._add(do.Advance(task.id, state.stop))

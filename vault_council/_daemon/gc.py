@@ -18,7 +18,7 @@ from vault_council._git.workspaces.fill_and_reset import CACHES_CLEARED
 from vault_council._git.workspaces.pool import pool_of
 from vault_council._jobs.job import Job
 from vault_council._jobs.local_runner import LocalRunner
-from vault_council._notes.allowed import load_allowed
+from vault_council._notes.allowed_settings import load_allowed
 from vault_council._snapshot.records import Records
 from vault_council._state.home import PASSED_TREES, PROBES, VaultHome
 from vault_kit import clock

@@ -7,7 +7,7 @@ from vault_council._errors import CouncilError
 from vault_council._git.workspaces import pool_maintenance
 from vault_council._git.workspaces.pool import pool_of
 from vault_council._git.worktrees import open_task_ids
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 from vault_council._state.home import VaultHome
 from vault_council._tasks.open_worktree import close_merged
 from vault_kit import clock

@@ -8,8 +8,8 @@ from vault_council._core.actions import RoundPlan
 from vault_council._reporting.generated_notes import Views
 from vault_council._snapshot.build import Snapshot, repos_of
 from vault_council._snapshot.git_facts import RepoFacts, ask
-from vault_council._snapshot.summaries.cacheable import summarize
 from vault_council._snapshot.summaries.compare_git_refs import RefCheck
+from vault_council._snapshot.summaries.summarize import summarize
 from vault_council._snapshot.vault import Vault
 
 _DELAY_SECONDS = 1.0  # while work is under way

@@ -14,17 +14,17 @@ from math import inf
 from vault_council._calls.job_runner import JobRunner
 from vault_council._core import actions as do
 from vault_council._daemon import gc
+from vault_council._daemon.action_retries import Retries
 from vault_council._daemon.adopt_calls import adopt_calls
 from vault_council._daemon.decide import decide
 from vault_council._daemon.idle_work import IdleWork
 from vault_council._daemon.job_watcher import JobWatcher
 from vault_council._daemon.perform_action import Dispatcher
-from vault_council._daemon.retries import Retries
 from vault_council._errors import CouncilError
 from vault_council._executors import health
 from vault_council._git.workspaces.pool_maintenance import maintaining_pool
 from vault_council._merging.github import GitHub, GitHubOfRepo
-from vault_council._notes.allowed import allowed_at
+from vault_council._notes.allowed_settings import allowed_at
 from vault_council._notes.catalog import ROOT
 from vault_council._reporting import inbox_notices
 from vault_council._reporting.rules.notice_keys import notice_key

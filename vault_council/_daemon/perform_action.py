@@ -7,11 +7,11 @@ from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.record import Reply
 from vault_council._calls.rules.caps import budget_of
 from vault_council._core import actions as do
-from vault_council._core.facts import GateTurn, MeetingFacts, PlanFacts, TaskFacts
+from vault_council._core.facts import AttemptStage, GateTurn, MeetingFacts, PlanFacts, TaskFacts
 from vault_council._executors.cooldown_records import cool_down, note_success
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._executors.seat_model import as_seat
-from vault_council._knowledge.write_lessons import Learner
+from vault_council._knowledge.write_notes import Learner
 from vault_council._meetings import run as meeting_run
 from vault_council._meetings import start as meeting_start
 from vault_council._meetings import write_notes as meeting_write_notes
@@ -82,15 +82,15 @@ class Dispatcher:
                 runs.put(task.id, run)
                 report.open_report(self._vault, folder, task, run)
             case do.Advance(stop=stop, turn=turn) if run:
-                if task.run and run.stage == "new" and task.latest is None:
+                if task.run and run.stage == AttemptStage.NEW and task.latest is None:
                     report.open_report(self._vault, folder, task, run)  # a crash came between
-                site = run.site.replace(
+                context = run.context.replace(
                     repo=snapshot.allowed.repos[task.project]
                 )  # it may have moved
                 runs.put(
                     task.id,
                     run.replace(
-                        site=site,
+                        context=context,
                         overtaken=run.number < task.started,
                         turn=GateTurn.GRANTED if turn else run.turn,
                     ),
@@ -99,7 +99,7 @@ class Dispatcher:
                 return partial(attempt.advance, capped, self._records, task.id, stop)
             case do.AskOpinion(reviewer=name) if run:
                 reviewer = as_seat(snapshot.facts.executors[name]) if name else None
-                stage = "opinion" if name else "finished"
+                stage = AttemptStage.OPINION if name else AttemptStage.FINISHED
                 runs.put(
                     task.id, run.replace(reviewer=name, reviewer_settings=reviewer, stage=stage)
                 )
@@ -128,11 +128,11 @@ class Dispatcher:
                 tasks = [snapshot.facts.tasks[id_] for id_, _ in batch]
                 project = snapshot.facts.projects[task.project].settings
                 privacy = strictest(*map(privacy_of, tasks))
-                site = task_start.project_context(task, snapshot).replace(
+                context = task_start.project_context(task, snapshot).replace(
                     project=project, privacy=privacy
                 )
                 work = [approved_work.approved(each, snapshot.facts) for each in tasks]
-                return partial(land.land, self._job_runner, self._records, site, work)
+                return partial(land.land, self._job_runner, self._records, context, work)
             case do.UpdatePullRequest(commit=commit):
                 self._records.looked_at[task.id] = now
                 proposal = approved_work.pull_request_draft(
@@ -147,7 +147,7 @@ class Dispatcher:
                 if run := self._records.runs.get(task.id):  # for the brief, under `diffs: off`
                     findings = run.findings.replace(checks=landing.checks)
                     self._records.runs.put(task.id, run.replace(findings=findings))
-                shown = {"checks": landing.checks, "outputs": landing.site.project.diffs}
+                shown = {"checks": landing.checks, "outputs": landing.context.project.diffs}
                 report.send_back(self._vault, task.latest, "conflict", landing.failure, **shown)
                 self._records.merges.remove(task.id)
             case do.SendBack() if task.latest and task.pull:

@@ -45,7 +45,10 @@ def cool_down(
     outage: Outage | None,
     task_id: str = "",
 ) -> None:
-    """Starts a cooldown. `outage` is None only in the records of an earlier version."""
+    """Starts or extends a cooldown, and writes it to the executor's note.
+
+    `outage` is None only in the records of an earlier version.
+    """
     now, last = clock.now(), _cooldowns(vault.home).get(digest(executor.name))
     outage = outage or Outage("quota")
     repeats = 0

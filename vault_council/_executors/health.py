@@ -38,7 +38,7 @@ class Probed(Record):
         if self.found.installed and self.found.signed_in is not False:
             return None
         problem = "is not signed in" if self.found.installed else "was not found"
-        return f"{problem} (fix: {self.found.mend})" if self.found.mend else problem
+        return f"{problem} (fix: {self.found.fix})" if self.found.fix else problem
 
     @property
     def properties(self) -> Changes:

@@ -38,7 +38,7 @@ class Probe:
     signed_in: bool | None = None  # None if it cannot be known without a paid call
     models: tuple[str, ...] = ()  # empty if the CLI cannot list its models
     efforts: tuple[str, ...] = ()
-    mend: str = ""  # the command or step that fixes the first problem
+    fix: str = ""  # the command or step that fixes the first problem
 
 
 def probe(executor: Executor) -> Probe:
@@ -52,7 +52,7 @@ def probe(executor: Executor) -> Probe:
         found = replace(found, **importlib.import_module(manifest.module).probe_fields(executor))
     elif path:
         found = _ask_cli(found, manifest, executor)
-    return replace(found, mend=found.mend or _fix_for(found, manifest, executor))
+    return replace(found, fix=found.fix or _fix_for(found, manifest, executor))
 
 
 def _fix_for(found: Probe, manifest: Manifest, executor: Executor) -> str:
@@ -106,7 +106,7 @@ def _ask_cli(found: Probe, manifest: Manifest, executor: Executor) -> Probe:
         signed_in = False
     return replace(
         found,
-        mend=fix,
+        fix=fix,
         version=version[0] if version else "",
         signed_in=signed_in,
         models=tuple(models),

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from vault_council._git.repository import Repository
-from vault_council._notes.allowed import load_allowed
+from vault_council._notes.allowed_settings import load_allowed
 from vault_council._notes.kinds import DEFAULT_BRANCH_PREFIX
 from vault_council._state.home import VaultHome, this_machine
 from vault_kit.note import digest

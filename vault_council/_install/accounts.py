@@ -10,11 +10,11 @@ from pathlib import Path
 
 from vault_council._errors import CouncilError
 from vault_council._executors.probe import probe
-from vault_council._notes.allowed import save_allowed
+from vault_council._notes.allowed_settings import save_allowed
 from vault_council._notes.catalog import ROOT
 from vault_council._notes.kinds import Executor
 from vault_council._snapshot.build import Snapshot
-from vault_council._snapshot.session import Session
+from vault_council._snapshot.command_session import Session
 from vault_council._state.home import council_home
 from vault_kit.edit import new_note, set_properties
 

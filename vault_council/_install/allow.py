@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from vault_council._notes.allowed import save_allowed
+from vault_council._notes.allowed_settings import save_allowed
 from vault_council._notes.knowledge_kinds import Decision
 from vault_council._notes.meeting_kinds import Meeting
 from vault_council._remote import allowlist

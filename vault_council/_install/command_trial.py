@@ -64,15 +64,15 @@ class _RecordingRunners(Runners):
 class CommandTrial:
     """One trial of a project's commands, which blocks while they run."""
 
-    def __init__(self, job_runner: JobRunner, site: ProjectContext, tell: Tell) -> None:
+    def __init__(self, job_runner: JobRunner, context: ProjectContext, tell: Tell) -> None:
         """`tell` is given a line of progress as each command starts, and while it runs."""
         self._job_runner = copy(job_runner)
         self._job_runner.runner = self._runners = _RecordingRunners(job_runner.runner)
-        self._site = site
+        self._context = context
         self._tell = tell
-        self._commit = repository(site.repo).require_tip(site.project.trunk)
-        self._passed = PassedTrees(job_runner.home, site, inputs_digest(site))
-        self._gates = {split_gate(gate)[1]: gate for gate in site.project.gates}
+        self._commit = repository(context.repo).require_tip(context.project.trunk)
+        self._passed = PassedTrees(job_runner.home, context, inputs_digest(context))
+        self._gates = {split_gate(gate)[1]: gate for gate in context.project.gates}
         self._started: dict[tuple[str, int], str] = {}  # commands, by their job and step
         self._told_at = 0.0
 
@@ -82,8 +82,8 @@ class CommandTrial:
 
     def failures(self) -> Iterator[FailedCommand]:
         """Yields each gate that fails. If a setup command fails, it yields that and stops."""
-        setup = {label_of(command): command for command in self._site.project.setup}
-        is_sandboxed = self._job_runner.sandbox_policy.of(self._site).access is not None
+        setup = {label_of(command): command for command in self._context.project.setup}
+        is_sandboxed = self._job_runner.sandbox_policy.of(self._context).access is not None
         commands = list(self._gates)
         # With no gate to run, setup would be skipped.
         while failure := (gated := self._run(commands or [_NO_GATE])).failure:
@@ -109,7 +109,7 @@ class CommandTrial:
 
     def _run(self, commands: list[str]) -> GatedCommit:
         runner, key = self._runners, f"trial-{uuid4().hex[:8]}"
-        gates = Gates(self._job_runner, key, key, self._commit, self._commit, self._site)
+        gates = Gates(self._job_runner, key, key, self._commit, self._commit, self._context)
         try:
             while isinstance(result := try_step(runner, lambda: gates.run(commands)), Wait):
                 self._follow([job.key for job in result.jobs])

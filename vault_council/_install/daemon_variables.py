@@ -8,7 +8,7 @@ import os
 
 from vault_council._executors.manifest import Manifest, manifests
 from vault_council._jobs.environment import environment_for, read_by
-from vault_council._notes.allowed import load_allowed
+from vault_council._notes.allowed_settings import load_allowed
 from vault_council._state.home import VaultHome, this_machine
 
 # The jobs' allow-list is a pattern, but Codex needs names. A test checks that the two agree.

@@ -11,11 +11,11 @@ from vault_council._executors.chat.models import pick_ollama
 from vault_council._executors.driver import locate
 from vault_council._executors.find_program import find
 from vault_council._executors.manifest import manifests
-from vault_council._notes.allowed import save_allowed
+from vault_council._notes.allowed_settings import save_allowed
 from vault_council._notes.catalog import ROOT
 from vault_council._notes.kinds import Executor
 from vault_council._resources import render
-from vault_council._snapshot.session import Session
+from vault_council._snapshot.command_session import Session
 from vault_kit.edit import new_note
 from vault_kit.links import fold
 

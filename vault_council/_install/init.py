@@ -14,14 +14,14 @@ from vault_council._git.command import Git, GitError
 from vault_council._git.repository import repository
 from vault_council._install.find_and_install_agents import add_executors
 from vault_council._install.vault_files import install_kit
-from vault_council._notes.allowed import Allowed, save_allowed
+from vault_council._notes.allowed_settings import Allowed, save_allowed
 from vault_council._notes.catalog import ROOT, SHARED_FOLDERS
 from vault_council._notes.kinds import FORMAT, Project
 from vault_council._project_commands.detect import detect_commands
 from vault_council._reporting import chair_start_summary, inbox_notices
 from vault_council._reporting.generated_notes import savings_of
 from vault_council._resources import render
-from vault_council._snapshot.session import Session, refuse_newer
+from vault_council._snapshot.command_session import Session, refuse_newer
 from vault_council._state.home import council_home, remember_vault, this_machine
 from vault_kit.edit import Changes, new_note
 from vault_kit.links import file_name, fold

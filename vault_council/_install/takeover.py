@@ -9,9 +9,9 @@ from vault_council._core.wording import some_of
 from vault_council._errors import CouncilError
 from vault_council._git.repository import Repository, repository
 from vault_council._notes.kinds import DEFAULT_BRANCH_PREFIX
+from vault_council._snapshot.command_session import Session, refuse_newer
 from vault_council._snapshot.find_vault import find_project
 from vault_council._snapshot.git_facts import ProjectRepo, Repos
-from vault_council._snapshot.session import Session, refuse_newer
 from vault_council._state.home import this_machine
 from vault_council._tasks.rules.lifecycle import is_merged
 from vault_kit.edit import set_properties

@@ -4,11 +4,11 @@ from textwrap import indent
 
 from vault_council._calls.record import ProjectContext
 from vault_council._install.command_trial import CommandTrial, FailedCommand, Tell
-from vault_council._notes.allowed import load_allowed, save_allowed
+from vault_council._notes.allowed_settings import load_allowed, save_allowed
 from vault_council._notes.catalog import ROOT
 from vault_council._notes.kinds import Project
 from vault_council._project_commands.rules.likely_cause import Cause
-from vault_council._snapshot.session import Session
+from vault_council._snapshot.command_session import Session
 from vault_kit.edit import Changes, set_properties
 
 
@@ -21,11 +21,11 @@ def try_proposal(session: Session, name: str, tell: Tell) -> Project:
     proposed = project = allowed.projects[name]
     tries_again, is_unproven = True, False
     while tries_again and (project.setup or project.gates):
-        site = ProjectContext(repo=allowed.repos[name], project=project, privacy="internal")
-        if caveat := session.job_runner.sandbox_policy.of(site).caveat:
+        context = ProjectContext(repo=allowed.repos[name], project=project, privacy="internal")
+        if caveat := session.job_runner.sandbox_policy.of(context).caveat:
             tell(caveat)
         tries_again = False
-        for failed in CommandTrial(session.job_runner, site, tell).failures():
+        for failed in CommandTrial(session.job_runner, context, tell).failures():
             tell(f"Failed: {failed.command}")
             tell(indent(failed.output or "It printed nothing.", "  | ", lambda line: True))
             tell(f"Likely cause: {failed.advice}")
@@ -35,7 +35,7 @@ def try_proposal(session: Session, name: str, tell: Tell) -> Project:
                 continue
             project = _without(project, failed)
             tell(f"Dropped from {'setup' if failed.is_setup else 'gates'}: {failed.command}")
-            tries_again = project.setup != site.project.setup  # no gate has run yet
+            tries_again = project.setup != context.project.setup  # no gate has run yet
     if project != proposed:
         _store(session, name, project)
     if project.gates and not is_unproven:

@@ -13,7 +13,7 @@ from vault_council._meetings import chains
 from vault_council._notes.catalog import ROOT
 from vault_council._plans import playbooks
 from vault_council._resources import resources
-from vault_council._snapshot.session import Session
+from vault_council._snapshot.command_session import Session
 from vault_kit.note import digest
 
 SERVERS_FILE = ".mcp.json"

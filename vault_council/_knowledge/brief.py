@@ -123,7 +123,7 @@ def brief(
         "tools": find_3d_tools() if task.note.role in ("assets", "3d") else {},
         "knowledge": knowledge,
         "superseded": [d.page.path for d in context.facts.decisions if d.status == "superseded"],
-        "wish": request,
+        "request": request,
         "is_retry": is_retry,
         "history": history,
         "failure": history[-1].failure + unshown if history else "",

@@ -10,8 +10,8 @@ from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.rules.decisions_and_lessons import decisions_for
 from vault_council._notes.fields import Privacy
 from vault_council._notes.knowledge_kinds import Decision
+from vault_council._snapshot.command_session import Session
 from vault_council._snapshot.find_vault import find_project
-from vault_council._snapshot.session import Session
 from vault_kit import inert
 from vault_kit.edit import Changes, new_note
 from vault_kit.links import file_name, fold, link_targets, wikilink

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 from vault_council._core import facts as f
-from vault_council._notes.allowed import Allowed
+from vault_council._notes.allowed_settings import Allowed
 from vault_council._notes.catalog import Catalog, ParsedNote
 from vault_council._notes.fields import strictest
 from vault_council._notes.knowledge_kinds import Decision, Lesson, Plan, Split

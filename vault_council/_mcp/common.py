@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from vault_council._errors import CouncilError
 
 if TYPE_CHECKING:
-    from vault_council._snapshot.session import Session
+    from vault_council._snapshot.command_session import Session
 
 CLEARANCE: Literal["internal"] = "internal"  # a chair is a cloud model
 MAX_WAIT_SECONDS = 40
@@ -60,9 +60,9 @@ def tool(effect: Effect, *, core: bool = False) -> Callable[[Function], Function
 def chair_session(vault: Path | None, *, start_daemon: bool = True) -> Iterator["Session"]:
     """Opens a session for a tool call, and starts the daemon if needed. Refuses an executor."""
     from vault_council._daemon import background
-    from vault_council._notes.allowed import allowed_at
+    from vault_council._notes.allowed_settings import allowed_at
+    from vault_council._snapshot.command_session import open_session
     from vault_council._snapshot.find_vault import find_vault
-    from vault_council._snapshot.session import open_session
     from vault_council._state.home import council_home
 
     # An executor's own settings may list this server, and it must not approve its own work.
@@ -77,7 +77,7 @@ def chair_session(vault: Path | None, *, start_daemon: bool = True) -> Iterator[
 def visible_id(session: "Session", name: str) -> str:
     """Returns the id of a task, plan or meeting. Raises an error if the chair may not see it."""
     from vault_council._knowledge.privacy import PrivacyFilter
-    from vault_council._snapshot.session import find_work_or_meeting
+    from vault_council._snapshot.command_session import find_work_or_meeting
 
     facts = session.snapshot().facts
     task = find_work_or_meeting(facts, name)
@@ -88,7 +88,7 @@ def visible_id(session: "Session", name: str) -> str:
 
 def check_folder(session: "Session") -> None:
     """Raises an error in a repo that has no project, so that its work does not go to another."""
-    from vault_council._notes.allowed import load_allowed
+    from vault_council._notes.allowed_settings import load_allowed
 
     here = Path.cwd()
     known = (session.home.vault, *load_allowed(session.home).repos.values())

@@ -6,7 +6,7 @@ from vault_council import __version__
 from vault_council._mcp.common import CLEARANCE, Effect, tool
 
 if TYPE_CHECKING:
-    from vault_council._snapshot.session import Session
+    from vault_council._snapshot.command_session import Session
 
 
 @tool(Effect.READS)
@@ -80,9 +80,9 @@ def budget(session: "Session", project: str = "") -> object:
 @tool(Effect.READS)
 def analyze(session: "Session", project: str = "") -> object:
     """The repo's languages, layout, and likely gates."""
-    from vault_council._chair import delegation_and_budget as chair_settings
+    from vault_council._chair import repo_summary
 
-    return chair_settings.analyze(session, project or None)
+    return repo_summary.analyze(session, project or None)
 
 
 @tool(Effect.WRITES)
@@ -129,6 +129,6 @@ def _doctor_lines(session: "Session", *, refresh: bool) -> list[str]:
     return [
         f"{each.level} {each.subject}: "
         + ("a note needs the person; see the inbox" if each.text in private else each.text)
-        + (f" (fix: {each.mend})" if each.mend else "")
+        + (f" (fix: {each.fix})" if each.fix else "")
         for each in examine(session, refresh=refresh)
     ]

@@ -17,7 +17,7 @@ from vault_council._mcp.common import (
 from vault_kit.edit import Changes, NewValue
 
 if TYPE_CHECKING:
-    from vault_council._snapshot.session import Session
+    from vault_council._snapshot.command_session import Session
 
 _DEFAULT_PROCEDURE = "compare"
 _HOW_TO_REPLY = (

@@ -7,7 +7,7 @@ from vault_council._errors import CouncilError
 from vault_council._mcp.common import CLEARANCE, Effect, PropertyValues, tool, visible_id
 
 if TYPE_CHECKING:
-    from vault_council._snapshot.session import Session
+    from vault_council._snapshot.command_session import Session
 
 
 @tool(Effect.READS)

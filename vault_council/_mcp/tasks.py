@@ -20,7 +20,7 @@ from vault_council._mcp.common import (
 )
 
 if TYPE_CHECKING:
-    from vault_council._snapshot.session import Session
+    from vault_council._snapshot.command_session import Session
 
 _DEFAULT_PLAYBOOK = "feature"
 _RECENT_MERGES = 5
@@ -124,7 +124,7 @@ def answer(
     """Answer a task, plan or meeting: its first open question, or the one that `question` names.
     `remember` makes the answer a binding decision."""
     from vault_council._chair.questions import unanswered
-    from vault_council._snapshot.session import find_work_or_meeting
+    from vault_council._snapshot.command_session import find_work_or_meeting
     from vault_council._tasks import commands as task_commands
 
     id_ = task_commands.answer(
@@ -170,7 +170,7 @@ def verdict(
 def merge(session: "Session", tasks: list[str] = [], wait: int = MAX_WAIT_SECONDS) -> object:
     """Wait for approved tasks to pass their gates and land. It approves nothing."""
     from vault_council._chair.status import Briefing
-    from vault_council._snapshot.session import find_task
+    from vault_council._snapshot.command_session import find_task
 
     facts = session.snapshot().facts
     ids = [find_task(facts, name).id for name in tasks]
@@ -202,7 +202,7 @@ def result(
     """Wait for a job, plan, meeting or task by its id, and give what came of it or what it asks.
     `page`: of a meeting's minutes."""
     from vault_council._chair.status import Briefing
-    from vault_council._snapshot.session import find_work
+    from vault_council._snapshot.command_session import find_work
 
     if job.upper() in (facts := session.snapshot().facts).meetings:
         return meetings.outcome(session, job, wait, page)

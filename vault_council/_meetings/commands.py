@@ -17,9 +17,9 @@ from vault_council._meetings.seating import Seating, mark_unready
 from vault_council._notes.fields import Privacy
 from vault_council._notes.meeting_kinds import CALLER, Meeting
 from vault_council._notes.replies import ANSWER, SEND
+from vault_council._snapshot.command_session import Session
 from vault_council._snapshot.find_vault import find_project
 from vault_council._snapshot.records import Records
-from vault_council._snapshot.session import Session
 from vault_kit import clock, inert
 from vault_kit.edit import Changes, NewValue, add_to_section, new_note, set_properties, tick
 from vault_kit.links import file_name, fold, link_targets, title_of

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.record import ProjectContext, Reply
-from vault_council._calls.rules.caps import PaidCall
+from vault_council._calls.rules.caps import EndedCall
 from vault_council._calls.wait_for_jobs import Waiting
 from vault_council._core.call_outcome import total
 from vault_council._knowledge.brief import BriefSources
@@ -22,26 +22,28 @@ from vault_council._notes.kinds import Executor
 def review_round(
     job_runner: JobRunner,
     key: str,
-    site: ProjectContext,
+    context: ProjectContext,
     commit: str,
     seats: Mapping[str, Executor],
     brief: str,
     given: BriefSources,
     *,
     stop: bool = False,
-    spent: Sequence[PaidCall] = (),
+    spent: Sequence[EndedCall] = (),
 ) -> tuple[list[SeatReview], list[Reply]]:
     """Returns each seat's review, and what its calls used. Raises Waiting until all have ended."""
     chain = chains.built_in_chain("review")
-    seated = tuple(_seat(name, each, site, chain.note.effort) for name, each in seats.items())
-    context = MeetingContext(key, key, site, commit, job_runner.knowledge_files(given), spent=spent)
+    seated = tuple(_seat(name, each, context, chain.note.effort) for name, each in seats.items())
+    meeting = MeetingContext(
+        key, key, context, commit, job_runner.knowledge_files(given), spent=spent
+    )
     agenda = Agenda(key, chain, seated, (brief,), commit)
     calls: dict[str, SeatCall] = {}
-    state = SeatCalls(job_runner, context, agenda, calls).advance({}, stop=stop)
+    state = SeatCalls(job_runner, meeting, agenda, calls).advance({}, stop=stop)
     if state.awaited:
         raise Waiting(*state.awaited)
     for seat in seated:
-        job_runner.workspaces.release(context.lease(seat))
+        job_runner.workspaces.release(meeting.lease(seat))
     reviews = [_review_by(seat, state) for seat in seated]
     return reviews, [_as_one_reply(review, calls.values()) for review in reviews]
 
@@ -85,7 +87,7 @@ def _as_one_reply(review: SeatReview, calls: Iterable[SeatCall]) -> Reply:
     )
 
 
-def _seat(name: str, settings: Executor, site: ProjectContext, effort: str) -> Seat:
+def _seat(name: str, settings: Executor, context: ProjectContext, effort: str) -> Seat:
     seat = Seat(name, name, at_effort(settings, effort))
-    cleared = may_see(seat.clearance, site.privacy)
-    return seat if cleared else replace(seat, absent=f"may not see {site.privacy} notes")
+    cleared = may_see(seat.clearance, context.privacy)
+    return seat if cleared else replace(seat, absent=f"may not see {context.privacy} notes")

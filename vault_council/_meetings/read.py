@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from vault_council._core import facts as f
 from vault_council._knowledge.read import fresh_ids
 from vault_council._meetings.record import MeetingRecord
-from vault_council._notes.allowed import Allowed
+from vault_council._notes.allowed_settings import Allowed
 from vault_council._notes.catalog import Catalog, ParsedNote
 from vault_council._notes.meeting_kinds import Meeting, Minutes
 from vault_council._snapshot.vault import Vault

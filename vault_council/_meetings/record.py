@@ -1,5 +1,7 @@
 """What this machine stores about a meeting's last run."""
 
+from pydantic import Field
+
 from vault_council._calls.record import ProjectContext
 from vault_council._knowledge.brief import BriefSources
 from vault_council._meetings.code_evidence import Evidence, Subject
@@ -26,7 +28,7 @@ class MeetingRecord(Record):
     meeting_id: str
     number: int
     began: float
-    site: ProjectContext
+    context: ProjectContext = Field(alias="site")
     agenda: Agenda | None = None  # None if it could not be convened
     given: BriefSources = BriefSources()
     subject: Subject = Subject()

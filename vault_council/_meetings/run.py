@@ -44,9 +44,9 @@ def _signed_in(job_runner: JobRunner, seats: tuple[Seat, ...]) -> tuple[Seat, ..
 def _opened(job_runner: JobRunner, run: MeetingRecord) -> MeetingRecord:
     """Gathers the evidence that the seats will read. A dry run ends here, with its estimate."""
     assert run.agenda
-    project, (brief, *rest) = run.site.project, run.agenda.brief
+    project, (brief, *rest) = run.context.project, run.agenda.brief
     try:
-        repo = repository(run.site.repo)
+        repo = repository(run.context.repo)
         notes = private_notes(repo, job_runner.home.vault, repo.require_tip(project.trunk))
         found = code_evidence.gather(
             repo, project.trunk, (*project.never_share, *notes), run.subject
@@ -69,10 +69,10 @@ def _call_seats(
     job_runner: JobRunner, run: MeetingRecord, answers: Mapping[str, str]
 ) -> MeetingRecord:
     assert run.agenda
-    context = MeetingContext(
+    meeting = MeetingContext(
         run.meeting_id,
         f"{run.meeting_id}-{run.number}-{int(run.began)}",
-        run.site,
+        run.context,
         run.evidence.commit,
         {**job_runner.knowledge_files(run.given), **run.evidence.files},
         run.own_setup,
@@ -80,12 +80,12 @@ def _call_seats(
         inherited=run.inherited,
     )
     calls, seats = dict(run.calls), run.agenda.seats
-    state = SeatCalls(job_runner, context, run.agenda, calls).advance(answers, stop=run.stop)
+    state = SeatCalls(job_runner, meeting, run.agenda, calls).advance(answers, stop=run.stop)
     jobs = {job.key: job.executor for job in state.awaited}
     run = run.replace(calls=calls, jobs=jobs, asking=tuple(state.asking))
     if jobs or state.asking:
         return run
-    for lease in map(context.lease, seats):  # their private homes stay, for a follow-up
+    for lease in map(meeting.lease, seats):  # their private homes stay, for a follow-up
         job_runner.workspaces.release(lease, keep_home=True)
     outcome, why = _ending(run, state)
     return run.replace(outcome=outcome, why=printable(why), after=state.progress.memories)

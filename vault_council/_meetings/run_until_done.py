@@ -8,7 +8,7 @@ from vault_council._daemon.decide import decide
 from vault_council._daemon.loop import serve
 from vault_council._meetings.rules.lifecycle import assess_meeting, open_questions
 from vault_council._snapshot.build import Snapshot
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 from vault_council._state.home import VaultHome
 from vault_kit import clock
 

@@ -11,7 +11,7 @@ from vault_council._calls.call import ModelCall, call_executor
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.read_only_call import ReadOnlyCalls, reply_of
 from vault_council._calls.record import ProjectContext
-from vault_council._calls.rules.caps import CapReached, PaidCall
+from vault_council._calls.rules.caps import CapReached, EndedCall
 from vault_council._calls.wait_for_jobs import AwaitedJob, Wait, try_step
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
@@ -46,12 +46,12 @@ class MeetingContext:
 
     name: str  # of the meeting; the leases of its seats start with it
     key: str  # of this run; the keys of its jobs start with it
-    site: ProjectContext
+    context: ProjectContext
     commit: str
     files: Mapping[str, str | Path]  # for .council
     own_setup: bool = False
     can_follow_up: bool = False  # if so, each seat keeps its folder, and so its conversation
-    spent: Sequence[PaidCall] = ()  # by the same work, before its seats were called
+    spent: Sequence[EndedCall] = ()  # by the same work, before its seats were called
     inherited: Collection[str] = ()  # the keys of the calls that an earlier run has recorded
 
     def lease(self, seat: Seat) -> str:
@@ -75,12 +75,12 @@ class SeatCalls:
     def __init__(
         self,
         job_runner: JobRunner,
-        context: MeetingContext,
+        meeting: MeetingContext,
         agenda: Agenda,
         calls: dict[str, SeatCall],
     ) -> None:
         self._job_runner = job_runner
-        self._context = context
+        self._meeting = meeting
         self._agenda = agenda
         self._calls = calls
 
@@ -134,7 +134,7 @@ class SeatCalls:
         return max([pricing.worst_call(request.seat.settings, *sizes), *earlier])
 
     def _job_key(self, request: Request) -> str:
-        return f"{self._context.key}-{request.key}"
+        return f"{self._meeting.key}-{request.key}"
 
     def _poll(self, request: Request, state: SeatCallsResult, *, stop: bool) -> None:
         """Starts the call if it is new. Records its reply, or else what it is waiting for."""
@@ -185,21 +185,23 @@ class SeatCalls:
 
     def _model_call(self, request: Request, settings: Executor) -> ModelCall:
         """Returns the call for a request. A seat that resumes is told only what is new to it."""
-        context, terms, seat = self._context, self._agenda.chain.note, request.seat
+        meeting, terms, seat = self._meeting, self._agenda.chain.note, request.seat
         earlier = request.memory.conversation
         if earlier and (earlier.executor, earlier.adapter) != (seat.executor, settings.adapter):
             earlier = None
-        own = [call for key, call in self._calls.items() if key not in context.inherited]
-        call = ReadOnlyCalls(self._job_runner, context.site, context.commit, context.files).build(
+        own = [call for key, call in self._calls.items() if key not in meeting.inherited]
+        call = ReadOnlyCalls(
+            self._job_runner, meeting.context, meeting.commit, meeting.files
+        ).build(
             self._job_key(request),
             seat.executor,
             settings,
             request.unseen if earlier else request.whole,
-            lease=context.lease(seat),
-            keep_path=context.can_follow_up,
-            own_setup=context.own_setup,
+            lease=meeting.lease(seat),
+            keep_path=meeting.can_follow_up,
+            own_setup=meeting.own_setup,
             schema=replies.form_of(request.reply, Expected()).schema,
-            spent=(*context.spent, *own),
+            spent=(*meeting.spent, *own),
         )
         with_terms = replace(
             call.request, session=seat.continues, web=terms.web, reply_tokens=terms.reply_tokens

@@ -35,15 +35,15 @@ def convene(
     """Returns the record of a new run of the meeting. `last` is that of the run before it."""
     note, project = meeting.note, snapshot.facts.projects[meeting.project].settings
     earlier = [each.privacy for _, each in meeting.minutes] if note.follow_up else []
-    privacy = strictest(note.privacy, *earlier, *[last.site.privacy] if last and earlier else [])
-    site = ProjectContext(
+    privacy = strictest(note.privacy, *earlier, *[last.context.privacy] if last and earlier else [])
+    context = ProjectContext(
         repo=snapshot.allowed.repos[meeting.project], project=project, privacy=privacy
     )
     run = MeetingRecord(
         meeting_id=meeting.id,
         number=number,
         began=now,
-        site=site,
+        context=context,
         follow_up=note.follow_up,
         own_setup=note.own_setup,
         dry_run=note.dry_run,
@@ -68,7 +68,7 @@ def _briefed(
     about = [task.page.path] if task else []
     if note.decision:
         about.append(vault.index.links.resolve(note.decision, path) or note.decision)
-    classes = [run.site.privacy, chain.note.privacy]
+    classes = [run.context.privacy, chain.note.privacy]
     for each in (path, *about):
         if each not in vault.index or (released := own.release(each)) is None:
             raise CouncilError(f"The note {each} is missing or cannot be read.")
@@ -95,7 +95,7 @@ def _briefed(
     branch = note.branch or (task.branch_name if task and chain.note.reviews_code else "")
     unnamed = chain.note.reviews_code and not (branch or note.files)
     return run.replace(
-        site=run.site.replace(privacy=given.privacy),
+        context=run.context.replace(privacy=given.privacy),
         given=given,
         subject=Subject(branch, note.uncommitted or unnamed, note.files),
         agenda=Agenda(meeting.id, chain, seats, (brief, filed, follow_up), "", note.take_defaults),

@@ -57,7 +57,7 @@ def ask(
     vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecord, keys: Collection[str]
 ) -> None:
     """Writes an inbox note for each of these requests: a question, or an external seat's turn."""
-    origin = NoteOrigin(meeting.id, meeting.page.path, run.number, run.site.privacy)
+    origin = NoteOrigin(meeting.id, meeting.page.path, run.number, run.context.privacy)
     for request in (each for each in run.asking if each.key in keys):
         write_question(
             vault,
@@ -95,7 +95,7 @@ def conclude(vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecor
         "meeting": wikilink(meeting.page.path),
         "meeting_id": meeting.id,
         "attempt": run.number,
-        "privacy": privacy_property(run.site.privacy),
+        "privacy": privacy_property(run.context.privacy),
         "started": datetime.fromtimestamp(run.began).isoformat(timespec="seconds"),
         "outcome": run.outcome,
         "why": inert.line(run.why),
@@ -145,7 +145,7 @@ class _Products:
             why=self._run.why,
             fingerprint=criteria_lock.fingerprint(criteria),
         )
-        if self._run.site.privacy != "local-only":  # only a note can be marked as that
+        if self._run.context.privacy != "local-only":  # only a note can be marked as that
             exact_copy = f"{self._folder}/Minutes/{name}.txt"
             text = handoff("notes/plan-handoff.txt", criteria=inert.without_gaps(criteria))
             self._vault.writer.create(exact_copy, inert.printable(text))
@@ -159,7 +159,7 @@ class _Products:
         path = f"{self._folder}/{folder}/{file_name(name)}.md"
         ours = {
             "meeting": wikilink(self._meeting.page.path),
-            "privacy": privacy_property(self._run.site.privacy),
+            "privacy": privacy_property(self._run.context.privacy),
         }
         if self._vault.writer.create(path, new_note({**properties, **ours}, body)):
             self._vault.wrote(path, typed_at=0)

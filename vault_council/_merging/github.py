@@ -70,7 +70,7 @@ class PullReview(_GhReply):
         return self.author.login if self.author else ""
 
 
-class Comment(_GhReply):
+class PullComment(_GhReply):
     """A review comment on a line of the diff."""
 
     user: _User | None = None
@@ -187,10 +187,10 @@ class GitHub:
         # `gh pr edit` also asks for classic projects, which GitHub refuses to older versions of gh.
         self._api(f"pulls/{number}", "--method=PATCH", "--field=body=@-", stdin=body)
 
-    def comments(self, number: int) -> list[Comment]:
+    def comments(self, number: int) -> list[PullComment]:
         """Returns the review comments that are attached to lines of the diff."""
         rows = self._api(f"pulls/{number}/comments", "--paginate", "--jq=.[] | tojson").split("\n")
-        return [_parsed(Comment, row) for row in rows if row]
+        return [_parsed(PullComment, row) for row in rows if row]
 
     @cached_property
     def _address(self) -> str | None:

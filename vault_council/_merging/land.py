@@ -37,15 +37,15 @@ _RAN_ALONE = (
 
 
 def land(
-    job_runner: JobRunner, records: Records, site: ProjectContext, batch: Sequence[Approved]
+    job_runner: JobRunner, records: Records, context: ProjectContext, batch: Sequence[Approved]
 ) -> None:
     """Takes the batch's merge as far as it can go. Its record is filed under the first task."""
-    repo, project, head = repository(site.repo), site.project, batch[0]
+    repo, project, head = repository(context.repo), context.project, batch[0]
     base = repo.require_tip(project.base)
     if repo.has_landed(head.branch, head.attempt, base):
         abandon(job_runner, records, head.task_id)
         return
-    wanted = MergeRecord(commit=head.commit, base=base, site=site, batch=tuple(batch))
+    wanted = MergeRecord(commit=head.commit, base=base, context=context, batch=tuple(batch))
     merge = records.merges.get(head.task_id)
     if merge is None or not merge.is_of(wanted) or clock.now() > (merge.stale_at or inf):
         abandon(job_runner, records, head.task_id)
@@ -67,7 +67,7 @@ def abandon(job_runner: JobRunner, records: Records, task_id: str) -> None:
 
 def _built(merge: MergeRecord) -> MergeRecord:
     """Adds a merge commit for each task, up to the first that has to wait or does not fit."""
-    repo, project = repository(merge.site.repo), merge.site.project
+    repo, project = repository(merge.context.repo), merge.context.project
     results, sign = list[str](), repo.signs_commits()
     for work in merge.batch:
         try:
@@ -90,8 +90,8 @@ def _with_earlier_pass(job_runner: JobRunner, merge: MergeRecord) -> MergeRecord
     """Notes whether the merged files have passed the gates before, as on a base that is unmoved."""
     if not (merge.results and (gates := _gates_due(merge, len(merge.results)))):
         return merge
-    inputs = inputs_digest(merge.site)
-    passed = PassedTrees(job_runner.home, merge.site, inputs)
+    inputs = inputs_digest(merge.context)
+    passed = PassedTrees(job_runner.home, merge.context, inputs)
     found = passed.find(merge.results[-1], merge.base, gates)
     return merge.replace(gate_inputs=inputs, has_passed_gates=found is not None)
 
@@ -102,7 +102,7 @@ def _gates_due(merge: MergeRecord, step: int) -> list[str]:
 
 
 def _due(merge: MergeRecord, step: int, gates: Sequence[str]) -> list[str]:
-    repo, commit = repository(merge.site.repo), merge.results[step - 1]
+    repo, commit = repository(merge.context.repo), merge.results[step - 1]
     return due(gates, lambda: [each.path for each in repo.changes(merge.base, commit)])
 
 
@@ -113,7 +113,7 @@ class _BatchMerge:
         self._job_runner = job_runner
         self._records = records
         self._merge = merge
-        self._repo = repository(merge.site.repo)
+        self._repo = repository(merge.context.repo)
         self._head = merge.batch[0].task_id
         self._commits = (merge.base, *merge.results)
         self._flaky: dict[str, GateResult] = {}
@@ -135,7 +135,7 @@ class _BatchMerge:
         elif failed.command not in map(label_of, self._commands(culprit - 1)):
             self._records.merges.remove(self._head)  # it may fail without the culprit too
             return
-        work, base = merge.batch[culprit - 1], merge.site.project.base
+        work, base = merge.batch[culprit - 1], merge.context.project.base
         failure = f"Merged with {base} as it is now, it fails a gate."
         sent_back = merge.replace(commit=work.commit, batch=(work,), results=(), job="")
         self._records.merges.put(work.task_id, sent_back.replace(failure=failure, checks=(failed,)))
@@ -194,11 +194,11 @@ class _BatchMerge:
             labels = set(map(label_of, gates))
             own = tuple(each for each in checks if each.passed and each.command in labels)
             passed = PassedTree(checks=own, flags=tuple(flaky_flags(own)))
-            trees = PassedTrees(self._job_runner.home, merge.site, merge.gate_inputs)
+            trees = PassedTrees(self._job_runner.home, merge.context, merge.gate_inputs)
             trees.add(self._commits[step], merge.base, gates, passed)
 
     def _raise_if_base_fails(self, failed: GateResult) -> None:
-        merge, base = self._merge, self._merge.site.project.base
+        merge, base = self._merge, self._merge.context.project.base
         on_base = self._gates(0).run(self._commands(1)).failure
         if on_base and on_base.command == failed.command:
             stale_at = merge.stale_at or clock.now() + _RED_SECONDS
@@ -209,16 +209,18 @@ class _BatchMerge:
         return list(dict.fromkeys([*_gates_due(self._merge, step), *self._after_merge(step)]))
 
     def _after_merge(self, step: int) -> list[str]:
-        return _due(self._merge, step, self._merge.site.project.after_merge)
+        return _due(self._merge, step, self._merge.context.project.after_merge)
 
     def _gates(self, step: int) -> Gates:
         merge = self._merge
         key = f"{self._head}-merge-{digest(str(merge.began))[:8]}-{step}"
-        return Gates(self._job_runner, key, self._head, self._commits[step], merge.base, merge.site)
+        return Gates(
+            self._job_runner, key, self._head, self._commits[step], merge.base, merge.context
+        )
 
     def _move_to(self, step: int) -> bool:
         """Moves the base to this step. Returns False if someone else has moved it meanwhile."""
-        merge, project = self._merge, self._merge.site.project
+        merge, project = self._merge, self._merge.context.project
         if self._repo.tip(project.base) != merge.base:
             return False
         for work in merge.batch[:step] if self._flaky else ():

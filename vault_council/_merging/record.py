@@ -1,5 +1,7 @@
 """What this machine stores about a merge in progress, and about a pull request."""
 
+from pydantic import Field
+
 from vault_council._calls.record import ProjectContext
 from vault_council._core.facts import PullRequestFacts
 from vault_council._git.merge_commits import Approved
@@ -12,7 +14,7 @@ class MergeRecord(Record):
 
     commit: str  # the approved one of the task that it is filed under
     base: str
-    site: ProjectContext
+    context: ProjectContext = Field(alias="site")
     batch: tuple[Approved, ...]
     began: float = 0
     results: tuple[str, ...] = ()  # a commit for each of the first so many
@@ -25,7 +27,7 @@ class MergeRecord(Record):
 
     def is_of(self, other: "MergeRecord") -> bool:
         """True if both are the same merge. A harmless setting that changes makes no difference."""
-        project, theirs = self.site.project, other.site.project
+        project, theirs = self.context.project, other.context.project
         alike = all(getattr(project, n) == getattr(theirs, n) for n in project.guarded_fields())
         return alike and (self.base, self.batch) == (other.base, other.batch)
 

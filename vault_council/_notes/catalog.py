@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, Generic, Literal, TypeVar
 
 from vault_council._notes import fields
-from vault_council._notes.allowed import Allowed, SettingChange, in_effect, waiting
+from vault_council._notes.allowed_settings import Allowed, SettingChange, in_effect, waiting
 from vault_council._notes.kinds import Executor, Project, Properties, Question, Report, Task
 from vault_council._notes.knowledge_kinds import Backfill, Decision, Lesson, Plan, Split
 from vault_council._notes.meeting_kinds import Meeting, Minutes

@@ -13,8 +13,8 @@ from vault_council._executors.rules.routing import executor_named
 from vault_council._plans import playbooks
 from vault_council._plans.rules.split_reply import MAX_STEPS
 from vault_council._reporting.rules.overview import view_of
+from vault_council._snapshot.command_session import Session, find_task, find_work
 from vault_council._snapshot.find_vault import find_project
-from vault_council._snapshot.session import Session, find_task, find_work
 from vault_council._tasks.commands import NewTask, check_card, new_task
 from vault_kit import clock, inert
 from vault_kit.edit import Changes, new_note, set_properties

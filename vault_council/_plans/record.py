@@ -1,5 +1,7 @@
 """What this machine stores about a plan that is being split."""
 
+from pydantic import Field
+
 from vault_council._calls.record import ProjectContext, Reply
 from vault_council._knowledge.brief import BriefSources
 from vault_council._notes.kinds import Executor
@@ -13,7 +15,7 @@ class PlanRecord(Record):
     plan_id: str
     number: int
     began: float
-    site: ProjectContext
+    context: ProjectContext = Field(alias="site")
     executor: str = ""
     settings: Executor | None = None
     prompt: str = ""

@@ -31,14 +31,14 @@ def advance(job_runner: JobRunner, records: Records, plan_id: str, stop: bool) -
 def _split(job_runner: JobRunner, run: PlanRecord) -> PlanRecord:
     """Returns the finished record. An invalid proposal is sent back once, with its errors."""
     assert run.settings
-    base = repository(run.site.repo).require_tip(run.site.project.trunk)
-    shared = run.site.project.always_in_scope
+    base = repository(run.context.repo).require_tip(run.context.project.trunk)
+    shared = run.context.project.always_in_scope
     form = split_form(
         run.given.sources, run.existing, may_overlap=run.overlap, always_in_scope=shared
     )
     stem, began = f"{run.plan_id}-{run.number}", int(run.began)
     keys = f"{stem}-plan-{began}", f"{stem}-replan-{began}"
-    calls = ReadOnlyCalls.with_brief(job_runner, run.site, base, run.given)
+    calls = ReadOnlyCalls.with_brief(job_runner, run.context, base, run.given)
     exchange = calls.ask_for(form, keys, run.executor, run.settings, run.prompt, stop=run.stop)
     ended = run.replace(replies=exchange.calls, why=exchange.why)
     if run.stop:

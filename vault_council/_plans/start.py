@@ -20,10 +20,10 @@ def planning(
 ) -> PlanRecord:
     """Returns the record of a new split. A checklist needs no model, so it is done at once."""
     project = snapshot.facts.projects[plan.project].settings
-    site = ProjectContext(
+    context = ProjectContext(
         repo=snapshot.allowed.repos[plan.project], project=project, privacy=plan.privacy
     )
-    run = PlanRecord(plan_id=plan.id, number=start.number, began=now, site=site)
+    run = PlanRecord(plan_id=plan.id, number=start.number, began=now, context=context)
     if plan.form is PlanForm.TOO_LONG:
         why = f"It is longer than {MAX_PLAN_CHARACTERS:,} characters; divide it into several plans."
         return run.replace(outcome="failed", why=why)
@@ -37,7 +37,7 @@ def planning(
     settings = as_seat(snapshot.facts.executors[start.planner])
     prompt, given, overlap = plan_brief(context_sources(vault, snapshot), plan, settings.privacy)
     return run.replace(
-        site=site.replace(privacy=given.privacy),
+        context=context.replace(privacy=given.privacy),
         executor=start.planner,
         settings=settings,
         prompt=prompt,

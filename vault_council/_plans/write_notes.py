@@ -49,7 +49,7 @@ def conclude(vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord, facts:
         "plan": wikilink(plan.page.path),
         "plan_id": plan.id,
         "attempt": run.number,
-        "privacy": privacy_property(run.site.privacy),
+        "privacy": privacy_property(run.context.privacy),
         "executor": inert.line(run.executor) or None,
         "started": datetime.fromtimestamp(run.began).isoformat(timespec="seconds"),
         "outcome": run.outcome,
@@ -64,7 +64,7 @@ def conclude(vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord, facts:
 
 def _ask(vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord) -> None:
     """Writes the planner's questions, skipping those that were written before a crash."""
-    origin = NoteOrigin(plan.id, plan.page.path, run.number, run.site.privacy)
+    origin = NoteOrigin(plan.id, plan.page.path, run.number, run.context.privacy)
     already = sum(asked.question.attempt == run.number for asked in plan.questions)
     for each in run.proposal.questions[already:]:
         write_question(
@@ -139,7 +139,7 @@ class _TaskWriter:
             "status": "draft",
             "plan": wikilink(self._plan.page.path),
             "step": f"{self._plan.id}/{step.key}",
-            "privacy": privacy_property(self._run.site.privacy),
+            "privacy": privacy_property(self._run.context.privacy),
         }
         path = self._vault.create(
             f"{self._folder}/Tasks", file_name(step.title), new_note(properties, "")

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from vault_council._git.repository import Repository
 from vault_council._project_commands.rules.inputs import (
+    InstalledTools,
     JavaScriptFile,
-    Machine,
-    Proposal,
+    ProposedCommands,
     RepoFiles,
 )
 from vault_council._project_commands.rules.propose import propose
@@ -35,13 +35,13 @@ console.log(JSON.stringify(failed));
 """
 
 
-def detect_commands(repo: Repository, base: str) -> Proposal:
+def detect_commands(repo: Repository, base: str) -> ProposedCommands:
     """Returns the commands for what is committed on `base`, since a workspace has nothing else.
 
     It runs none of the repo's code.
     """
     if not (commit := repo.tip(base)):
-        return Proposal()
+        return ProposedCommands()
     blobs = {}
     for row in repo.git("ls-tree", "-r", "-l", "-z", commit).fields:
         details, _, path = row.partition("\t")
@@ -64,8 +64,8 @@ def _texts(repo: Repository, blobs: dict[str, str], paths: Sequence[str]) -> lis
     return texts
 
 
-def _this_machine() -> Machine:
-    machine = Machine(
+def _this_machine() -> InstalledTools:
+    machine = InstalledTools(
         frozenset(filter(shutil.which, _PROGRAMS)),
         is_windows=sys.platform == "win32",
         unparsable=_unparsable,

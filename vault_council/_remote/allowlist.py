@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from pydantic import BaseModel
 
 from vault_council._knowledge.rules.decisions_and_lessons import PRIVATE_CHECK
-from vault_council._notes.allowed import load_allowed
+from vault_council._notes.allowed_settings import load_allowed
 from vault_council._notes.kinds import Executor, Project
 from vault_council._remote.messages import JobSpec
 from vault_council._state.home import Store, VaultHome, council_home, this_machine

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
 from vault_council._jobs.job import Job, Result
-from vault_council._notes.allowed import load_allowed
+from vault_council._notes.allowed_settings import load_allowed
 from vault_council._remote import job_records
 from vault_council._state.atomic_write import write_atomically
 from vault_council._state.home import VaultHome

@@ -16,8 +16,8 @@ from vault_council._reporting.rules.overview import overview
 from vault_council._reporting.rules.savings import Savings
 from vault_council._resources import render
 from vault_council._snapshot.build import Snapshot
+from vault_council._snapshot.command_session import Session
 from vault_council._snapshot.find_vault import find_project, projects_meant
-from vault_council._snapshot.session import Session
 from vault_kit import clock, inert
 from vault_kit.edit import append, new_note, set_properties
 from vault_kit.search import Hit

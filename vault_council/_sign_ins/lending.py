@@ -58,7 +58,10 @@ class SignIn:
 
 
 def read(file: str, format_name: str, needs: Needs | None = None) -> Lendable | None:
-    """Returns None if there is no sign-in. Raises ValueError if the file cannot be understood."""
+    """Returns the part of a sign-in file that jobs get, or None if there is no sign-in.
+
+    Raises ValueError if the file cannot be understood.
+    """
     try:
         return lendable(format_name, Path(file).read_bytes(), needs)
     except (FileNotFoundError, NotADirectoryError):

@@ -26,7 +26,7 @@ from vault_council._knowledge.read import (
     with_plan_and_decisions,
 )
 from vault_council._meetings.read import read_meetings, read_minutes, run_of
-from vault_council._notes.allowed import Allowed, load_allowed
+from vault_council._notes.allowed_settings import Allowed, load_allowed
 from vault_council._notes.catalog import Catalog, ParsedNote
 from vault_council._notes.fields import strictest
 from vault_council._notes.kinds import Question, Report, Task
@@ -40,9 +40,9 @@ from vault_council._snapshot.record_facts import (
     with_untracked,
 )
 from vault_council._snapshot.records import Records
-from vault_council._snapshot.summaries.cacheable import CacheDependencies, claims
 from vault_council._snapshot.summaries.compare_git_refs import RefCheck
 from vault_council._snapshot.summaries.preload import preload
+from vault_council._snapshot.summaries.summarize import CacheDependencies, claims
 from vault_council._snapshot.task_branches import TaskBranches, notices_of_taken_branches
 from vault_council._snapshot.task_locations import LastSeen
 from vault_council._snapshot.vault import Vault
@@ -295,7 +295,7 @@ class SnapshotBuilder:
     def _planning(self, plan_id: str) -> f.Run | None:
         if (run := self._records.plans.get(plan_id)) is None:
             return None
-        stage: f.AttemptStage = "work" if run.outcome == "running" else "finished"
+        stage = f.AttemptStage.WORK if run.outcome == "running" else f.AttemptStage.FINISHED
         return f.Run(
             run.number, run.executor, (), stage, all(map(self._is_running, run.jobs)), run.stop
         )

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from vault_council._errors import CouncilError
-from vault_council._notes.allowed import Allowed, load_allowed
+from vault_council._notes.allowed_settings import Allowed, load_allowed
 from vault_council._notes.catalog import Catalog
 from vault_council._snapshot.choose_vault_and_project import (
     choose_project,

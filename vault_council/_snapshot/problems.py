@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from vault_council._calls.sandbox_policy import SandboxPolicy
 from vault_council._core.facts import Problem, TaskFacts
 from vault_council._core.task_identity import Identities
-from vault_council._notes.allowed import Allowed
+from vault_council._notes.allowed_settings import Allowed
 from vault_council._notes.catalog import Catalog, ParsedNote, pending
 from vault_council._notes.kinds import FORMAT, Properties, Question, Report, Task
 from vault_council._notes.knowledge_kinds import Decision, Plan

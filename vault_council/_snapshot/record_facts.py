@@ -54,12 +54,14 @@ def with_records(
 
 def _doing(run: AttemptRecord) -> str:
     """Describes what the attempt is doing. Returns an empty string if its stage says enough."""
-    if run.stage == "gates" and run.with_panel:
+    if run.stage == f.AttemptStage.GATES and run.with_panel:
         return "the panel is reviewing it"
     if run.turn == f.GateTurn.WANTED:
         return "waiting for its turn at the gates"
-    if run.rivals:
-        racing = " and ".join(lane.executor for lane in run.rivals if lane.stage != "finished")
+    if run.entrants:
+        racing = " and ".join(
+            entrant.executor for entrant in run.entrants if entrant.stage != f.AttemptStage.FINISHED
+        )
         return f"{racing or 'the judge'} at work, in a race"
     if full := [job.executor for job in run.awaited if job.reason == WaitReason.SLOT]:
         return f"waiting for {full[0]}, which is at its max_parallel"
@@ -68,9 +70,11 @@ def _doing(run: AttemptRecord) -> str:
 
 def _other_executors(run: AttemptRecord) -> tuple[str, ...]:
     """Returns the executors, besides its own, that the attempt is using or waiting for."""
-    if run.stage == "opinion":  # the reviewer is counted as its own
+    if run.stage == f.AttemptStage.OPINION:  # the reviewer is counted as its own
         return ()
-    names = [lane.executor for lane in run.rivals if lane.stage != "finished"]
+    names = [
+        entrant.executor for entrant in run.entrants if entrant.stage != f.AttemptStage.FINISHED
+    ]
     names += [job.executor for job in run.awaited if job.executor]
     return tuple(name for name in dict.fromkeys(names) if name != run.executor)
 

@@ -114,7 +114,7 @@ class TaskBranches:
 
     def _prefix_of(self, task_id: str) -> str:
         if run := self._runs.get(task_id):
-            return run.site.project.branch_prefix
+            return run.context.project.branch_prefix
         if report := self._latest.get(task_id):
             return report.branch_prefix
         seen = self._locations[task_id]

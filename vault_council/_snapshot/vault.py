@@ -8,7 +8,7 @@ from typing import TypeVar
 from vault_council._core.facts import NoteVersion
 from vault_council._core.summaries import TaskSummary
 from vault_council._core.user_input import QUIET_SECONDS, SETTLE_SECONDS
-from vault_council._notes.allowed import Allowed
+from vault_council._notes.allowed_settings import Allowed
 from vault_council._notes.catalog import ROOT, Catalog, Cataloguer
 from vault_council._snapshot import cache_folder
 from vault_council._snapshot.summaries.cache import SummaryCache

@@ -6,9 +6,17 @@ from pydantic import BaseModel, ConfigDict
 
 
 class Record(BaseModel):
-    """An immutable value that a `Store` keeps as JSON."""
+    """An immutable value that a `Store` keeps as JSON.
 
-    model_config = ConfigDict(frozen=True, defer_build=True)  # most commands read no record
+    A field that has been renamed keeps its stored name as an alias.
+    """
+
+    model_config = ConfigDict(
+        frozen=True,
+        defer_build=True,  # most commands read no record
+        validate_by_name=True,
+        serialize_by_alias=True,
+    )
 
     def replace(self, **changes: Any) -> Self:
         """Returns a copy with those fields changed."""

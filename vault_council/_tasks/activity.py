@@ -6,6 +6,7 @@ from datetime import datetime
 
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.wait_for_jobs import WaitReason
+from vault_council._core.facts import AttemptStage
 from vault_council._core.secrets import without_secrets
 from vault_council._executors import driver
 from vault_council._jobs.environment import secrets_in
@@ -22,7 +23,7 @@ def last_activity(job_runner: JobRunner, run: AttemptRecord, now: float) -> str 
 
     The output of gates is never shown, since it may hold secrets.
     """
-    if run.stage != "work" or run.rivals or not run.settings:
+    if run.stage != AttemptStage.WORK or run.entrants or not run.settings:
         return None
     # While it waits for a slot, the awaited jobs are other work's, whose output must not be shown.
     job = next((each.key for each in run.awaited if each.reason == WaitReason.RESULT), None)
@@ -32,7 +33,7 @@ def last_activity(job_runner: JobRunner, run: AttemptRecord, now: float) -> str 
         printed = job_runner.runner.log(job, 0).stat()
         lines = job_runner.runner.tail(job, 0, "out", _TAIL_BYTES).splitlines(keepends=True)
         said = driver.transcript_of(run.settings, lines, "", Result("exited", [0]), now).message
-        words = said.strip().rpartition("\n")[2] if run.site.project.diffs else ""
+        words = said.strip().rpartition("\n")[2] if run.context.project.diffs else ""
         words = without_secrets(words, secrets_in(driver.env_settings(run.settings), os.environ))
         if printed.st_size:
             return inert.line(

@@ -11,7 +11,7 @@ from vault_council._calls.sandbox_policy import NoSandbox
 from vault_council._calls.wait_for_jobs import Wait, Waiting, try_step
 from vault_council._core.actions import Stop
 from vault_council._core.call_outcome import outcome_of
-from vault_council._core.facts import GateTurn
+from vault_council._core.facts import AttemptStage, GateTurn
 from vault_council._errors import CouncilError
 from vault_council._git.command import GitError
 from vault_council._git.repository import repository
@@ -30,7 +30,7 @@ from vault_council._tasks.rules.gates import why_done
 from vault_council._tasks.rules.review_flags import secrets_in_history
 from vault_kit.inert import printable
 
-_IN_THE_WORKSPACE = ("setup", "work")
+_IN_THE_WORKSPACE = (AttemptStage.SETUP, AttemptStage.WORK)
 _STOPPED = {"cancelled": "Cancelled.", "stopped": "Stopped, to make way for a new attempt."}
 
 
@@ -40,7 +40,11 @@ def advance(job_runner: JobRunner, records: Records, task_id: str, stop: Stop | 
     assert run
     run = run.replace(stop=run.stop or stop)
     run = _run_stages(job_runner, run, partial(records.runs.put, task_id))
-    if run.stage == "finished" and run.findings.commit and run.findings.outcome != "blocked":
+    if (
+        run.stage == AttemptStage.FINISHED
+        and run.findings.commit
+        and run.findings.outcome != "blocked"
+    ):
         job_runner.workspaces.park(run.lease)
 
 
@@ -48,7 +52,9 @@ def _run_stages(
     job_runner: JobRunner, run: AttemptRecord, keep: Callable[[AttemptRecord], None]
 ) -> AttemptRecord:
     """Runs one stage after another until one has to wait. `keep` stores each new record."""
-    while run.stage != "finished" and (run.stage != "opinion" or run.reviewer or run.stop):
+    while run.stage != AttemptStage.FINISHED and (
+        run.stage != AttemptStage.OPINION or run.reviewer or run.stop
+    ):
         stages = _Stages(job_runner, run, keep)
         result = try_step(job_runner.runner, stages.next, stop=bool(run.stop))
         if isinstance(result, Wait):
@@ -70,32 +76,44 @@ class _Stages:
         self._keep = keep
         self._job_runner = job_runner
         self._run = run
-        self._repo = repository(run.site.repo)
-        git = run.site.git_context(run.branch, run.fork)
+        self._repo = repository(run.context.repo)
+        git = run.context.git_context(run.branch, run.fork)
         self._workspace = job_runner.workspaces.open(
-            run.lease, self._repo, run.site.audience("work"), git
+            run.lease, self._repo, run.context.audience("work"), git
         )
-        self._key = run.key + (f"-{run.lane}" if run.lane else "")
-        self._unsaved = run.stage == "work" and not run.rivals  # no ref has its edits yet
+        self._key = run.key + (f"-{run.race_letter}" if run.race_letter else "")
+        self._unsaved = (
+            run.stage == AttemptStage.WORK and not run.entrants
+        )  # no ref has its edits yet
 
     def next(self) -> AttemptRecord:
         """Runs the current stage, and puts teardown next if the workspace is done with."""
-        stages = {"new": self._start, "setup": self._set_up, "work": self._work}
-        stages |= {"teardown": self._tear_down, "gates": self._gates, "opinion": self._opinion}
-        if self._run.rivals:
-            stages |= {"setup": self._race, "work": self._race}
+        stages = {
+            AttemptStage.NEW: self._start,
+            AttemptStage.SETUP: self._set_up,
+            AttemptStage.WORK: self._work,
+        }
+        stages |= {
+            AttemptStage.TEARDOWN: self._tear_down,
+            AttemptStage.GATES: self._gates,
+            AttemptStage.OPINION: self._opinion,
+        }
+        if self._run.entrants:
+            stages |= {AttemptStage.SETUP: self._race, AttemptStage.WORK: self._race}
         before = self._run
-        project = self._site_here().project
+        project = self._local_context().project
         # They may drop the database under another task's gates.
-        disturbs = before.stage == "teardown" or (before.stage == "setup" and project.setup)
-        is_shared = project.gates_parallel and project.teardown and not before.rivals
+        disturbs = before.stage == AttemptStage.TEARDOWN or (
+            before.stage == AttemptStage.SETUP and project.setup
+        )
+        is_shared = project.gates_parallel and project.teardown and not before.entrants
         if takes_turn := disturbs and is_shared:
             self._await_turn()
         after = self._or_error(stages[before.stage])
         after = after.replace(turn=GateTurn.NONE) if takes_turn else after
         leaves = before.stage in _IN_THE_WORKSPACE and after.stage not in _IN_THE_WORKSPACE
-        if leaves and project.teardown and not before.rivals:
-            return after.replace(stage="teardown", then=after.stage)
+        if leaves and project.teardown and not before.entrants:
+            return after.replace(stage=AttemptStage.TEARDOWN, then=after.stage)
         return after
 
     def waiting_for(self, wait: Wait) -> AttemptRecord:
@@ -120,9 +138,11 @@ class _Stages:
             return self._finish("error", printable(str(error)))
         except (GitError, OSError) as error:
             # Once there is work to keep, it is tried again until the person stops it.
-            if self._run.stage not in ("new", "setup") and not self._run.stop:
+            if self._run.stage not in (AttemptStage.NEW, AttemptStage.SETUP) and not self._run.stop:
                 raise
-            if any(lane.stage == "work" for lane in self._run.rivals):  # each ends by itself
+            if any(
+                entrant.stage == AttemptStage.WORK for entrant in self._run.entrants
+            ):  # each ends by itself
                 raise
             if self._unsaved:  # the next attempt would clear them away
                 way_out = f"To give up its edits, delete {self._workspace.path}."
@@ -131,38 +151,47 @@ class _Stages:
 
     def _start(self) -> AttemptRecord:
         run = branch.with_starting_point(self._run)
-        sandbox = self._job_runner.sandbox_policy.of(run.site, run.executor, run.settings)
+        sandbox = self._job_runner.sandbox_policy.of(run.context, run.executor, run.settings)
         findings = run.findings.replace(caveat=printable(sandbox.caveat))
-        if run.wish.needs_executor:
+        if run.request.needs_executor:
             findings = findings.replace(protection=sandbox.protection)
-            rivals = tuple(self._lane(each) for each in run.rivals)
+            entrants = tuple(self._entrant(each) for each in run.entrants)
             return run.replace(
-                rivals=rivals, stage="setup", findings=findings, access=sandbox.access
+                entrants=entrants,
+                stage=AttemptStage.SETUP,
+                findings=findings,
+                access=sandbox.access,
             )
-        if run.wish.cause == "widen":
+        if run.request.cause == "widen":
             with_them, without = self._repo.all_edits(run.branch, run.widens)
             kept = self._repo.changes(without, with_them)
             findings = findings.replace(widened=tuple(each.path for each in kept))
         fork = self._record_fork(findings.commit, run.fork)
-        return run.replace(stage="gates", findings=with_changes(findings, run.site, fork))
+        return run.replace(
+            stage=AttemptStage.GATES, findings=with_changes(findings, run.context, fork)
+        )
 
-    def _lane(self, lane: AttemptRecord) -> AttemptRecord:
-        sandbox = self._job_runner.sandbox_policy.of(lane.site, lane.executor, lane.settings)
+    def _entrant(self, entrant: AttemptRecord) -> AttemptRecord:
+        sandbox = self._job_runner.sandbox_policy.of(
+            entrant.context, entrant.executor, entrant.settings
+        )
         findings = AttemptResult(caveat=printable(sandbox.caveat), protection=sandbox.protection)
-        return lane.replace(stage="setup", access=sandbox.access, findings=findings)
+        return entrant.replace(stage=AttemptStage.SETUP, access=sandbox.access, findings=findings)
 
     def _record_fork(self, commit: str, built_on: str | None) -> str:
         run = self._run
-        return self._repo.record_fork(run.lane_branch, run.site.project.trunk, commit, built_on)
+        return self._repo.record_fork(
+            run.entrant_branch, run.context.project.trunk, commit, built_on
+        )
 
     def _race(self) -> AttemptRecord:
-        """Runs a race. Its lanes go through these same stages, but put nothing on the branch."""
-        run = self._run = self._run.replace(stage="work", awaited=())
-        lanes = {lane.lane: lane for lane in run.rivals}
+        """Runs a race. Its entrants go through these same stages, but put nothing on the branch."""
+        run = self._run = self._run.replace(stage=AttemptStage.WORK, awaited=())
+        entrants = {entrant.race_letter: entrant for entrant in run.entrants}
 
-        def keep(lane: AttemptRecord) -> None:
-            lanes[lane.lane] = lane
-            self._run = run.replace(rivals=tuple(lanes.values()))
+        def keep(entrant: AttemptRecord) -> None:
+            entrants[entrant.race_letter] = entrant
+            self._run = run.replace(entrants=tuple(entrants.values()))
             self._keep(self._run)
 
         winner = race.run_race(
@@ -177,10 +206,10 @@ class _Stages:
             )
             self._record_fork(found.commit, run.fork)
         self._run = run.replace(
-            rivals=(), turn=GateTurn.NONE, route=winner.route, settings=winner.settings
+            entrants=(), turn=GateTurn.NONE, route=winner.route, settings=winner.settings
         )
         if found.outcome == "done" and not run.stop:
-            return self._run.replace(stage="gates", findings=found)
+            return self._run.replace(stage=AttemptStage.GATES, findings=found)
         return self._finish(found.outcome, found.why, found)
 
     def _set_up(self) -> AttemptRecord:
@@ -190,24 +219,24 @@ class _Stages:
             findings = run.findings.replace(log=failed[0].output)
             return self._finish("error", f"Setup failed: {failed[0].command}.", findings)
         executor_run.write_brief()
-        return run.replace(stage="work")
+        return run.replace(stage=AttemptStage.WORK)
 
     def _tear_down(self) -> AttemptRecord:
         run, found = self._run, self._run.findings
         flags = tuple(f"Teardown failed: {each.command}." for each in self._shell().tear_down())
-        if run.stop and run.then != "finished":
+        if run.stop and run.then != AttemptStage.FINISHED:
             return self._finish(run.stop, "", found.replace(flags=found.flags + flags))
         return run.replace(stage=run.then, findings=found.replace(flags=found.flags + flags))
 
     def _shell(self) -> Shell:
         run = self._run
-        return Shell(self._job_runner, self._key, self._workspace, run.tree, self._site_here())
+        return Shell(self._job_runner, self._key, self._workspace, run.tree, self._local_context())
 
-    def _site_here(self) -> ProjectContext:
+    def _local_context(self) -> ProjectContext:
         """Returns the settings for local jobs. On a queue, the worker runs setup and teardown."""
-        site, settings = self._run.site, self._run.settings
-        bare = site.project.model_copy(update={"setup": (), "teardown": ()})
-        return site.replace(project=bare) if settings and settings.queue else site
+        context, settings = self._run.context, self._run.settings
+        bare = context.project.model_copy(update={"setup": (), "teardown": ()})
+        return context.replace(project=bare) if settings and settings.queue else context
 
     def _work(self) -> AttemptRecord:
         """Calls the executor, and commits what it changed."""
@@ -219,7 +248,7 @@ class _Stages:
             run.scope,
             executor_run.hidden_globs,
             conflicts=run.conflicts,
-            always_in_scope=run.site.project.always_in_scope,
+            always_in_scope=run.context.project.always_in_scope,
         )
         work = executor_run.work(bounds)
         ended, report, collected = work.ended, work.report, work.collected
@@ -233,25 +262,25 @@ class _Stages:
         findings = with_work(run.findings.replace(outcome=outcome, why=why), ended, report, outage)
         findings = findings.replace(
             commit=self._commit(collected, outcome),
-            aside=collected.all_edits != collected.tree and not run.lane,
+            aside=collected.all_edits != collected.tree and not run.race_letter,
         )
         if run.overtaken:
             return self._finish("stopped", "", findings)
         fork = self._record_fork(findings.commit, run.fork)
-        findings = with_changes(findings, run.site, fork, collected, ended.secrets)
+        findings = with_changes(findings, run.context, fork, collected, ended.secrets)
         findings = with_unmatched_scope(findings, self._repo, run.scope)
-        project = run.site.project
+        project = run.context.project
         if run.number > 1 and project.merge_style == "merge" and project.merge != "pr":
             buried = secrets_in_history(self._repo.history(fork, run.parents[0]), ended.secrets)
             findings = findings.replace(flags=(*buried, *findings.flags))
         conversation = ended.conversation
         if outage and outage.unexplained:
-            self._job_runner.sandbox_policy.forget_trial(run.site, run.executor, run.settings)
+            self._job_runner.sandbox_policy.forget_trial(run.context, run.executor, run.settings)
             if run.retries:  # the conversation itself may be what the CLI cannot take
                 conversation = None
         self._run = run.replace(conversation=conversation)
         if findings.outcome == "done" and not run.stop:
-            return self._run.replace(stage="gates", findings=findings)
+            return self._run.replace(stage=AttemptStage.GATES, findings=findings)
         return self._finish(findings.outcome, findings.why, findings)
 
     def _commit(self, collected: Collected, outcome: Outcome) -> str:
@@ -263,9 +292,9 @@ class _Stages:
         all_edits = commit
         if collected.all_edits != collected.tree:
             all_edits = repo.commit(collected.all_edits, [commit], "Outside the scope\n", run.began)
-        repo.keep_all_edits(run.lane_branch, run.number, all_edits)
+        repo.keep_all_edits(run.entrant_branch, run.number, all_edits)
         self._unsaved = False
-        return commit if run.lane or run.overtaken else branch.publish(repo, run, commit)
+        return commit if run.race_letter or run.overtaken else branch.publish(repo, run, commit)
 
     def _gates(self) -> AttemptRecord:
         """Runs the gates and then any panel, and marks the commit as ready for review."""
@@ -283,10 +312,12 @@ class _Stages:
             findings = review_panel.reviewed(self._job_runner, run, findings)
         if findings.outcome == "revise":
             return self._finish("revise", findings.why, findings)
-        if not run.lane:
+        if not run.race_letter:
             self._repo.offer(run.branch, run.number, findings.commit)
-        done = self._finish("done", why_done(findings.checks, run.site.project), findings)
-        return done.replace(stage="opinion") if run.wants_opinion and not run.stop else done
+        done = self._finish("done", why_done(findings.checks, run.context.project), findings)
+        return (
+            done.replace(stage=AttemptStage.OPINION) if run.wants_opinion and not run.stop else done
+        )
 
     def _run_gates(self, gates: GateStage) -> AttemptRecord:
         try:
@@ -304,7 +335,7 @@ class _Stages:
         if run.reviewer_settings and not (run.stop and not self._job_runner.has_started(key)):
             prompt = run.brief.review + render("prompts/diff.md", findings=found)
             calls = ReadOnlyCalls.with_brief(
-                self._job_runner, run.site, found.commit, run.brief.given
+                self._job_runner, run.context, found.commit, run.brief.given
             )
             try:
                 reply = calls.ask(
@@ -322,5 +353,5 @@ class _Stages:
             why = _STOPPED[stop] + (f" {why}" if outcome == "error" else "")
             outcome = stop
         return self._run.replace(
-            stage="finished", findings=findings.replace(outcome=outcome, why=why)
+            stage=AttemptStage.FINISHED, findings=findings.replace(outcome=outcome, why=why)
         )

@@ -79,13 +79,13 @@ def with_work(
 
 def with_changes(
     findings: AttemptResult,
-    site: ProjectContext,
+    context: ProjectContext,
     fork: str,
     collected: Collected | None = None,
     secrets: Collection[str] = (),
 ) -> AttemptResult:
     """Adds everything that approving the commit would merge, not only this attempt's part."""
-    repo = repository(site.repo)
+    repo = repository(context.repo)
     files = [replace(f, path=printable(f.path)) for f in repo.changes(fork, findings.commit)]
     patch = repo.patch(fork, findings.commit)
     raised = list(findings.flags)
@@ -97,7 +97,7 @@ def with_changes(
             patch,
             secrets,
             new_files=_new_files(repo, fork, findings.commit) if has_tests else (),
-            gate_patterns=gate_patterns(repo, fork, site.project),
+            gate_patterns=gate_patterns(repo, fork, context.project),
             run_by_git=files_that_git_runs(repo),
         )
     if collected:

@@ -32,7 +32,7 @@ def with_starting_point(run: AttemptRecord) -> AttemptRecord:
 
     If no executor is to work, the record has the commit to gate instead.
     """
-    repo, project = repository(run.site.repo), run.site.project
+    repo, project = repository(run.context.repo), run.context.project
     if project.merge == "pr":
         try:
             upstream.fetch(repo, project.remote, project.base)
@@ -41,11 +41,11 @@ def with_starting_point(run: AttemptRecord) -> AttemptRecord:
             run = run.replace(findings=run.findings.replace(flags=(*run.findings.flags, flag)))
     base, tip, fork = repo.tips_and_fork(run.branch, project.trunk)
     run = run.replace(tip=tip)
-    if not run.wish.needs_executor and run.wish.cause != "recheck":
+    if not run.request.needs_executor and run.request.cause != "recheck":
         commit = _commit_to_gate(repo, run, base)
         return run.replace(fork=fork, findings=run.findings.replace(commit=commit))
     run = _built_on(repo, run, _stacked(repo, run, base, fork), fork)
-    if run.wish.needs_executor:
+    if run.request.needs_executor:
         return run
     if run.conflicts:
         raise CannotStart(f"It conflicts with {project.base} in {some_of(run.conflicts)}.")
@@ -67,8 +67,8 @@ def _carry_aside(repo: Repository, run: AttemptRecord, commit: str) -> bool:
 def message_of(run: AttemptRecord) -> str:
     """Returns the message of the attempt's commit."""
     own = "{id}: {title}" + (f" ({run.number})" if run.number > 1 else "")
-    project = run.site.project
-    title = project.title_in_git(run.title, run.site.privacy)
+    project = run.context.project
+    title = project.title_in_git(run.title, run.context.privacy)
     return commit_message(project.commit_message or own, run.task_id, title, run.executor, run.role)
 
 
@@ -97,7 +97,7 @@ def _has_our_commit(repo: Repository, run: AttemptRecord, tip: str) -> bool:
 
 def _stacked(repo: Repository, run: AttemptRecord, base: str, fork: str | None) -> str:
     """Returns the base merged with the commits of the dependencies that have not merged."""
-    if run.stack and fork and run.same_stack and run.wish.cause not in _CATCHING_UP:
+    if run.stack and fork and run.same_stack and run.request.cause not in _CATCHING_UP:
         return fork
     for id_, commit in run.stack:
         if repo.contains(commit, base):
@@ -121,7 +121,7 @@ def _built_on(repo: Repository, run: AttemptRecord, base: str, fork: str | None)
     if fork and not repo.contains(base, fork) and repo.contains(tip, fork):
         # What it was built on was rewritten. Merging would bring back what was taken out.
         parents, merged = [base], repo.merge_own(base, tip, fork)
-    elif (run.stack or run.wish.cause in _CATCHING_UP) and not repo.contains(tip, base):
+    elif (run.stack or run.request.cause in _CATCHING_UP) and not repo.contains(tip, base):
         parents, merged = [tip, base], repo.merge(tip, base)
     else:
         return run.replace(parents=(tip,), tree=tip, fork=fork)
@@ -135,11 +135,11 @@ def _commit_to_gate(repo: Repository, run: AttemptRecord, base: str) -> str:
     Unless the tip of the branch will do, it first makes that commit and puts it on the branch.
     """
     message, tip = message_of(run), run.tip
-    if run.wish.cause == "revert":
+    if run.request.cause == "revert":
         return publish(repo, run, undo_merge(repo, base, run.reverts, message, run.began))
-    if run.wish.cause == "pick":
+    if run.request.cause == "pick":
         return publish(repo, run, run.findings.race[0].commit)
-    if run.wish.cause == "widen":
+    if run.request.cause == "widen":
         all_edits, kept = repo.all_edits(run.branch, run.widens)
         commit = repo.commit(f"{all_edits}^{{tree}}", [kept], message, run.began)
         return publish(repo, run.replace(tip=kept), commit)

@@ -29,13 +29,18 @@ from vault_council._notes.replies import (
     read_review,
 )
 from vault_council._reporting.rules.overview import view_of
+from vault_council._snapshot.command_session import (
+    Session,
+    find_task,
+    find_work,
+    find_work_or_meeting,
+)
 from vault_council._snapshot.find_vault import find_project
 from vault_council._snapshot.records import Records
-from vault_council._snapshot.session import Session, find_task, find_work, find_work_or_meeting
 from vault_council._tasks.new_note import NewTask as NewTask
 from vault_council._tasks.new_note import check_card as check_card
 from vault_council._tasks.new_note import note_text
-from vault_council._tasks.rules.lifecycle import assess, is_merged, is_running, request
+from vault_council._tasks.rules.lifecycle import assess, is_merged, is_running, status_asked_for
 from vault_council._tasks.rules.schedule import load_of
 from vault_council._tasks.start import context_sources
 from vault_kit import clock, inert
@@ -74,12 +79,12 @@ def context(session: Session, name: str, reader: Privacy = "local-only") -> str:
     """Returns the TASK.md that the task's next attempt would get."""
     snapshot = session.snapshot()
     facts, task = snapshot.facts, find_task(snapshot.facts, name)
-    wish = assess(task, float("inf")).wish or AttemptRequest("ready")
-    chosen = facts.executors.get(_next_route(task, wish, facts).executor)
+    request = assess(task, float("inf")).request or AttemptRequest("ready")
+    chosen = facts.executors.get(_next_route(task, request, facts).executor)
     clearance = chosen.settings.privacy if chosen else routing.privacy_of(task)
     clearance = clearance if may_see(reader, clearance) else reader
     name = chosen.name if chosen else ""
-    return brief(context_sources(session.vault, snapshot), task, wish, name, clearance).task
+    return brief(context_sources(session.vault, snapshot), task, request, name, clearance).task
 
 
 def why(session: Session, name: str) -> list[str]:
@@ -89,9 +94,9 @@ def why(session: Session, name: str) -> list[str]:
     if shown := next_round.plans.get(id_) or next_round.meetings.get(id_):
         return [f"{id_} is {shown.status}. {shown.why}"]
     task = find_task(facts, name)
-    view, wish = view_of(task.id, facts, next_round), assess(task, float("inf")).wish
+    view, request = view_of(task.id, facts, next_round), assess(task, float("inf")).request
     lines = [f"{task.id} is {view.status}. {view.why}"]
-    if task.latest and not wish:
+    if task.latest and not request:
         body = Body(session.vault.index.read(task.latest.page.path).body)
         past = [
             line[2:] for line in inert.restore(body.text_of(body.section("Routing"))).split("\n")
@@ -99,12 +104,12 @@ def why(session: Session, name: str) -> list[str]:
         run = Records(session.home).runs.get(task.id)
         if reasons := past[1:] or (run and run.route.reasons):
             return [*lines, f"Attempt {task.started}:", *(f"  {each}" for each in reasons)]
-    reasons = _next_route(task, wish or AttemptRequest("ready"), facts).reasons
+    reasons = _next_route(task, request or AttemptRequest("ready"), facts).reasons
     return [*lines, "If it started now:", *(f"  {each}" for each in reasons)]
 
 
-def _next_route(task: TaskFacts, wish: AttemptRequest, facts: Facts) -> Route:
-    return routing.route(task, wish.cause, facts, load_of(facts), clock.now())
+def _next_route(task: TaskFacts, request: AttemptRequest, facts: Facts) -> Route:
+    return routing.route(task, request.cause, facts, load_of(facts), clock.now())
 
 
 def answer(
@@ -173,7 +178,7 @@ def approve(
     offered = report and report.outcome == "done" and report.verdict is None
     if not (task.latest and report and offered and task.branch.tip in (None, report.commit)):
         raise CouncilError(f"{task.id} has nothing to approve. {assess(task, clock.now()).why}")
-    if commit and (task.latest.review.reject or assess(task, float("inf")).wish):
+    if commit and (task.latest.review.reject or assess(task, float("inf")).request):
         raise CouncilError(f"{task.id} is about to run again. Review what comes of that.")
 
     def write(note: str) -> str:
@@ -203,7 +208,7 @@ def reject(
         return _verdict(with_feedback(note, feedback), REJECT, APPROVE)
 
     session.vault.update(task.latest.page.path, write)
-    if task.latest.report.verdict == "cancelled" or request(task) == "cancelled":
+    if task.latest.report.verdict == "cancelled" or status_asked_for(task) == "cancelled":
         again: Changes = {"status": "rejected", "attempt": task.started}
         session.vault.update(task.page.path, lambda text: set_properties(text, again))
     else:
@@ -244,7 +249,9 @@ def revert(session: Session, name: str) -> str:
     task = _merged(session, name)
     link = wikilink(task.page.path)
     for other in session.snapshot().facts.live.values():
-        if other.reverts == task.id and not (is_merged(other) or request(other) == "cancelled"):
+        if other.reverts == task.id and not (
+            is_merged(other) or status_asked_for(other) == "cancelled"
+        ):
             raise CouncilError(f"{other.id} reverts {task.id} already. `council status` shows it.")
     title, privacy = (
         f"Revert {title_of(task.page.path)}",

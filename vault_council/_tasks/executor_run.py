@@ -47,10 +47,10 @@ class ExecutorRun:
         self._run = run
         self._settings = run.settings
         self._workspace = workspace
-        self._resume_key = f"{run.key}-{run.lane}resume"
-        self._fresh_key = f"{run.key}-{run.lane}work"
-        self._report_key = f"{run.key}-{run.lane}report"
-        self.hidden_globs = hidden_from(run.settings, run.site.project)
+        self._resume_key = f"{run.key}-{run.race_letter}resume"
+        self._fresh_key = f"{run.key}-{run.race_letter}work"
+        self._report_key = f"{run.key}-{run.race_letter}report"
+        self.hidden_globs = hidden_from(run.settings, run.context.project)
 
     def write_brief(self) -> None:
         """Puts the task, any answer and the linked notes in the workspace."""
@@ -141,7 +141,7 @@ class ExecutorRun:
             key=key,
             executor=run.executor,
             settings=self._settings,
-            site=run.site,
+            context=run.context,
             request=driver.Call(self._with_conflicts(prompt), run.limits, effort=run.route.effort),
             lease=run.lease,
             workspace=self._workspace,

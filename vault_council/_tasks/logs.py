@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from vault_council._calls.mask_secrets import known_secrets
 from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
-from vault_council._snapshot.session import Session, find_task
+from vault_council._snapshot.command_session import Session, find_task
 
 
 def log_lines(session: Session, name: str, attempt: int | None) -> Iterator[str]:

@@ -87,9 +87,9 @@ def _check_hooks(task: TaskFacts, run: AttemptRecord, manifest: Manifest) -> Non
 
     The CLI may trust the worktree because the person trusts the repo.
     """
-    repo = repository(run.site.repo)
+    repo = repository(run.context.repo)
     is_obeyed = caseless_matcher([*manifest.repo_hooks, *manifest.repo_setup])
-    base = repo.require_tip(run.site.project.trunk)
+    base = repo.require_tip(run.context.project.trunk)
     tip = task.branch.tip or base
     # We compare with the base, because a stacked task's fork point has other unreviewed work.
     paths = (each.path for each in repo.changes(repo.git("merge-base", base, tip).line, tip))

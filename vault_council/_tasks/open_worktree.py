@@ -20,7 +20,7 @@ from vault_council._git.worktrees import Worktree, open_task_ids
 from vault_council._jobs import ports
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Access, label_of, shell_steps
-from vault_council._snapshot.session import Session, find_task
+from vault_council._snapshot.command_session import Session, find_task
 from vault_council._tasks.gates.clean_copy import lent_files
 from vault_council._tasks.rules.lifecycle import is_merged, is_running
 from vault_council._tasks.start import project_context

@@ -7,7 +7,7 @@ from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.read_only_call import ReadOnlyCalls
 from vault_council._calls.record import Reply
 from vault_council._calls.wait_for_jobs import AwaitedJob, Wait, Waiting, try_step
-from vault_council._core.facts import GateTurn
+from vault_council._core.facts import AttemptStage, GateTurn
 from vault_council._resources import render
 from vault_council._tasks.record import AttemptRecord, Judgement, RaceEntry
 from vault_council._tasks.rules import races
@@ -21,27 +21,32 @@ _NEXT_BEST = ("blocked", "base-red", "gates-failed", "limit", "failed")
 def run_race(
     job_runner: JobRunner, run: AttemptRecord, advance: Callable[[AttemptRecord], AttemptRecord]
 ) -> AttemptRecord:
-    """Returns the winning lane, with the whole race in its findings. Raises Waiting until then.
+    """Returns the winning entrant, with the whole race in its findings. Raises Waiting until then.
 
-    A lane is the record of one executor's entry. `advance` takes a lane as far as it can go. If
-    no judge gives a ranking, the lane with the smallest diff is returned, marked as `no_winner`.
+    An entrant is the record of one executor's entry. `advance` takes it as far as it can go. If no
+    judge gives a ranking, the entrant with the smallest diff is returned, marked as `no_winner`.
     """
-    lanes = _finished_lanes(run, advance)
-    survivors = {lane.executor: lane for lane in lanes if lane.findings.outcome == "done"}
-    judgements, calls = _judge_all(job_runner, run.replace(rivals=tuple(lanes)), survivors)
+    entrants = _finished_entrants(run, advance)
+    survivors = {
+        entrant.executor: entrant for entrant in entrants if entrant.findings.outcome == "done"
+    }
+    judgements, calls = _judge_all(job_runner, run.replace(entrants=tuple(entrants)), survivors)
     sizes = {
-        name: max(lane.findings.lines, len(lane.findings.files)) for name, lane in survivors.items()
+        name: max(entrant.findings.lines, len(entrant.findings.files))
+        for name, entrant in survivors.items()
     }
     order = races.final_order([each.ranking for each in judgements], sizes)
-    others = sorted((lane for lane in lanes if lane.executor not in survivors), key=_how_far)
+    others = sorted(
+        (entrant for entrant in entrants if entrant.executor not in survivors), key=_how_far
+    )
     winner, *losers = (*(survivors[name] for name in order), *others)
-    for lane in lanes:
-        job_runner.workspaces.release(lane.lease)
+    for entrant in entrants:
+        job_runner.workspaces.release(entrant.lease)
     findings = winner.findings.replace(
         race=tuple(map(_entry, (winner, *losers))),
         judgements=tuple(judgements),
         dissent="\n\n".join(
-            f"{e.executor}: {e.findings.dissent}" for e in lanes if e.findings.dissent
+            f"{e.executor}: {e.findings.dissent}" for e in entrants if e.findings.dissent
         ),
         calls=(*map(_reply, losers), *calls),
     )
@@ -51,21 +56,21 @@ def run_race(
     return winner.replace(findings=findings)
 
 
-def _finished_lanes(
+def _finished_entrants(
     run: AttemptRecord, advance: Callable[[AttemptRecord], AttemptRecord]
 ) -> list[AttemptRecord]:
-    """Advances every lane, and raises Waiting until all of them have finished."""
+    """Advances every entrant, and raises Waiting until all of them have finished."""
     start = {name: getattr(run, name) for name in ("tip", "fork", "parents", "tree", "conflicts")}
-    lanes: list[AttemptRecord] = []
-    for lane in run.rivals:
-        # Under `gates_parallel`, the lanes use the attempt's one turn, one after another.
-        is_next = all(each.stage == "finished" for each in lanes)
+    entrants: list[AttemptRecord] = []
+    for entrant in run.entrants:
+        # Under `gates_parallel`, the entrants use the attempt's one turn, one after another.
+        is_next = all(each.stage == AttemptStage.FINISHED for each in entrants)
         turn = GateTurn.GRANTED if run.turn == GateTurn.GRANTED and is_next else GateTurn.NONE
-        lanes.append(advance(lane.replace(stop=run.stop, turn=turn, **start)))
-    if unfinished := [lane for lane in lanes if lane.stage != "finished"]:
-        jobs = [job for lane in unfinished for job in lane.awaited]
+        entrants.append(advance(entrant.replace(stop=run.stop, turn=turn, **start)))
+    if unfinished := [entrant for entrant in entrants if entrant.stage != AttemptStage.FINISHED]:
+        jobs = [job for entrant in unfinished for job in entrant.awaited]
         raise Waiting(*jobs, for_gate_turn=not jobs)
-    return lanes
+    return entrants
 
 
 def _judge_all(
@@ -99,10 +104,10 @@ def _ask_judge(
     calls: list[Reply],
 ) -> Judgement:
     """Returns one judge's ranking of the entries in `shown`, and adds its replies to `calls`."""
-    entries = {races.label(place): lane.findings for place, lane in enumerate(shown)}
-    names = {races.label(place): lane.executor for place, lane in enumerate(shown)}
+    entries = {races.label(place): entrant.findings for place, entrant in enumerate(shown)}
+    names = {races.label(place): entrant.executor for place, entrant in enumerate(shown)}
     key = f"{run.task_id}-{run.number}-judge{number}"
-    reader = ReadOnlyCalls.with_brief(job_runner, run.site, run.tree, run.brief.given)
+    reader = ReadOnlyCalls.with_brief(job_runner, run.context, run.tree, run.brief.given)
     try:
         exchange = reader.ask_for(
             ranking_form(len(shown)),
@@ -111,7 +116,7 @@ def _ask_judge(
             run.judges[judge],
             render("prompts/judge.md", task=run.brief.about, entries=entries),
             stop=bool(run.stop),
-            spent=(*map(_reply, run.rivals), *calls),
+            spent=(*map(_reply, run.entrants), *calls),
         )
     except OSError as error:
         return Judgement(judge=judge, reason=printable(f"Not convened: {error}"))
@@ -130,15 +135,15 @@ def _ask_judge(
     return Judgement(judge=judge, reason=f"Not convened: {exchange.why or 'it was stopped.'}")
 
 
-def _how_far(lane: AttemptRecord) -> int:
-    outcome = lane.findings.outcome
+def _how_far(entrant: AttemptRecord) -> int:
+    outcome = entrant.findings.outcome
     return _NEXT_BEST.index(outcome) if outcome in _NEXT_BEST else len(_NEXT_BEST)
 
 
-def _entry(lane: AttemptRecord) -> RaceEntry:
-    found = lane.findings
+def _entry(entrant: AttemptRecord) -> RaceEntry:
+    found = entrant.findings
     return RaceEntry(
-        executor=lane.executor,
+        executor=entrant.executor,
         outcome=found.outcome,
         commit=found.commit,
         lines=found.lines,
@@ -147,7 +152,9 @@ def _entry(lane: AttemptRecord) -> RaceEntry:
     )
 
 
-def _reply(lane: AttemptRecord) -> Reply:
-    """Returns a losing lane as a call, so that its usage and any outage are recorded."""
+def _reply(entrant: AttemptRecord) -> Reply:
+    """Returns a losing entrant as a call, so that its usage and any outage are recorded."""
     names = ("outcome", "why", "usage", "seconds", "cooldown_until", "outage")
-    return Reply(executor=lane.executor, **{name: getattr(lane.findings, name) for name in names})
+    return Reply(
+        executor=entrant.executor, **{name: getattr(entrant.findings, name) for name in names}
+    )

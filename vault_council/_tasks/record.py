@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from vault_council._calls.record import ProjectContext, Reply
 from vault_council._calls.wait_for_jobs import AwaitedJob, WaitReason
@@ -92,7 +92,7 @@ class AttemptResult(Record):
     race: tuple[RaceEntry, ...] = ()  # the one under review first
     judgements: tuple[Judgement, ...] = ()
     seats: tuple[SeatReview, ...] = ()
-    calls: tuple[Reply, ...] = ()  # of rivals, judges and seats
+    calls: tuple[Reply, ...] = ()  # of entrants, judges and seats
     no_winner: bool = False  # several entries of its race passed, and no judge ranked them
 
     @property
@@ -106,9 +106,9 @@ class AttemptRecord(Record):
     task_id: str
     number: int
     title: str
-    wish: AttemptRequest
+    request: AttemptRequest = Field(alias="wish")
     began: float
-    site: ProjectContext
+    context: ProjectContext = Field(alias="site")
     scope: tuple[str, ...] = ()
     role: str = "implement"
     reverts: str = ""  # the commit whose merge it undoes
@@ -125,8 +125,8 @@ class AttemptRecord(Record):
     brief: Brief = Brief()
     conversation: Conversation | None = None
 
-    stage: AttemptStage = "new"
-    then: AttemptStage = "new"  # what follows teardown
+    stage: AttemptStage = AttemptStage.NEW
+    then: AttemptStage = AttemptStage.NEW  # what follows teardown
     turn: GateTurn = GateTurn.NONE
     awaited: tuple[AwaitedJob, ...] = ()  # it can go on as soon as any of these ends
     gate_inputs: str = ""  # a digest of the settings, variables and files, as the gates began
@@ -139,9 +139,9 @@ class AttemptRecord(Record):
     tree: str = ""
     access: Access | None = None
     conflicts: tuple[str, ...] = ()
-    lane: str = ""  # if it is one entry of a race
-    rivals: tuple["AttemptRecord", ...] = ()
-    rivals_wanted: int = 0
+    race_letter: str = Field(default="", alias="lane")  # set if it is one entrant of a race
+    entrants: tuple["AttemptRecord", ...] = Field(default=(), alias="rivals")
+    entrants_wanted: int = Field(default=0, alias="rivals_wanted")
     judges: dict[str, Executor] = {}
     panel: dict[str, Executor] | None = None
     panel_remarks: tuple[str, ...] = ()
@@ -187,14 +187,14 @@ class AttemptRecord(Record):
     @property
     def branch(self) -> str:
         """Returns the name of the task's branch."""
-        return self.site.project.branch_prefix + self.task_id
+        return self.context.project.branch_prefix + self.task_id
 
     @property
-    def lane_branch(self) -> str:
-        """Returns the name after which its refs are named. Each lane of a race has its own."""
-        return self.site.project.branch_prefix + self.lease
+    def entrant_branch(self) -> str:
+        """Returns the name after which its refs are named. Each entrant of a race has its own."""
+        return self.context.project.branch_prefix + self.lease
 
     @property
     def lease(self) -> str:
         """Returns the name of its workspace."""
-        return f"{self.task_id}.{self.lane}" if self.lane else self.task_id
+        return f"{self.task_id}.{self.race_letter}" if self.race_letter else self.task_id

@@ -78,15 +78,15 @@ def _with_our_text(text: str, new: str, run: AttemptRecord) -> str:
 
 
 def _opening_properties(run: AttemptRecord) -> Changes:
-    prefix = run.site.project.branch_prefix
+    prefix = run.context.project.branch_prefix
     return {
-        "privacy": privacy_property(run.site.privacy),
+        "privacy": privacy_property(run.context.privacy),
         "retries": run.retries or None,
         "executor": inert.line(run.executor) or None,
         "outcome": "running",
-        "cause": run.wish.cause,
+        "cause": run.request.cause,
         "started": datetime.fromtimestamp(run.began).isoformat(timespec="milliseconds"),
-        "given": run.wish.receipts or None,
+        "given": run.request.receipts or None,
         "role": inert.line(run.role),
         "branch_prefix": None if prefix == DEFAULT_BRANCH_PREFIX else prefix,
         "stacked_on": [" ".join(each) for each in run.stack] or None,
@@ -97,9 +97,9 @@ def _opening_properties(run: AttemptRecord) -> Changes:
 
 def _rejection_properties(run: AttemptRecord) -> Changes:
     """Returns the feedback for a later lesson, or marks that there is nothing to learn."""
-    if run.wish.cause != "rejected":
+    if run.request.cause != "rejected":
         return {}
-    if feedback := run.wish.general_feedback:
+    if feedback := run.request.general_feedback:
         return {"asked_for": inert.line(feedback[: 2 * _LESSON_CHARACTERS])}
     return {"learnt": ["rejection"]}
 
@@ -156,7 +156,7 @@ def _body(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> str
 
 
 def _outcome_properties(task: TaskFacts, run: AttemptRecord) -> Changes:
-    found, project = run.findings, run.site.project
+    found, project = run.findings, run.context.project
     return {
         "outcome": found.outcome,
         "why": inert.line(found.why),
@@ -185,7 +185,7 @@ def _failed_gate_properties(run: AttemptRecord) -> Changes:
     failed = next((c for c in run.findings.checks if not (c.passed or c.teardown)), None)
     if failed is None:
         return {}
-    last_line = failed.output.strip().rpartition("\n")[2] if run.site.project.diffs else ""
+    last_line = failed.output.strip().rpartition("\n")[2] if run.context.project.diffs else ""
     return {
         "failed_gate": inert.line(failed.command),
         "failed_gate_output": inert.line(last_line[:_LESSON_CHARACTERS]) or None,
@@ -295,9 +295,9 @@ def _attach(vault: Vault, folder: str, run: AttemptRecord) -> list[str]:
     """Copies the commit's new and changed images into the vault, and returns their paths."""
     paths = []
     for image in (
-        run.findings.images if run.findings.outcome == "done" and run.site.project.diffs else ()
+        run.findings.images if run.findings.outcome == "done" and run.context.project.diffs else ()
     ):
-        data = repository(run.site.repo).blob(run.findings.commit, image, _MAX_IMAGE_BYTES)
+        data = repository(run.context.repo).blob(run.findings.commit, image, _MAX_IMAGE_BYTES)
         if data:
             stem, suffix = posixpath.splitext(posixpath.basename(image))
             name = f"{run.task_id} {file_name(stem)} {hashlib.sha256(data).hexdigest()[:8]}"
@@ -307,11 +307,11 @@ def _attach(vault: Vault, folder: str, run: AttemptRecord) -> list[str]:
 
 
 def _origin(task: TaskFacts, run: AttemptRecord) -> NoteOrigin:
-    return NoteOrigin(task.id, task.page.path, run.number, run.site.privacy)
+    return NoteOrigin(task.id, task.page.path, run.number, run.context.privacy)
 
 
 def _figures(run: AttemptRecord) -> list[str]:
-    found, picked = run.findings, run.wish.cause == "pick" and run.wish.answer
+    found, picked = run.findings, run.request.cause == "pick" and run.request.answer
     figures = [run.executor or picked or "only the gates ran"]
     if found.files:
         added = sum(file.added or 0 for file in found.files)

@@ -29,7 +29,7 @@ def properties(run: AttemptRecord) -> Changes:
     calls = [call_line(c.executor, c.outcome, c.usage, c.seconds) for c in found.calls]
     return {
         "executor": inert.line(run.executor) or None,  # a race's winner
-        "picked": inert.line(run.wish.answer) if run.wish.cause == "pick" else None,
+        "picked": inert.line(run.request.answer) if run.request.cause == "pick" else None,
         "raced": raced or None,
         "no_winner": found.no_winner or None,
         "scores": [inert.line(f"{seat.executor} | {_said(seat)}") for seat in found.seats] or None,
@@ -48,7 +48,7 @@ def values(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> di
     for title, found in beyond_scope(made).items():
         path = f"{folder}/Tasks/{file_name(f'{title[:70]} ({task.id})')}.md"
         body = render("notes/finding.md", meeting=task.page.path, found=found)
-        privacy = privacy_property(run.site.privacy)
+        privacy = privacy_property(run.context.privacy)
         draft = new_note({"council": "task", "status": "draft", "privacy": privacy}, body)
         if vault.writer.create(path, draft):
             vault.wrote(path, typed_at=0)

@@ -20,7 +20,7 @@ def reviewed(job_runner: JobRunner, run: AttemptRecord, found: AttemptResult) ->
     seats, calls = review_round(
         job_runner,
         f"{run.key}-panel",
-        run.site,
+        run.context,
         found.commit,
         run.panel,
         run.brief.about + render("prompts/diff.md", findings=found) + run.filed,

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from vault_council._calls.record import ProjectContext
 from vault_council._core import actions as do
-from vault_council._core.facts import Facts, TaskFacts
+from vault_council._core.facts import AttemptStage, Facts, TaskFacts
 from vault_council._errors import CouncilError
 from vault_council._executors.driver import Limits
 from vault_council._executors.rules.routing import claude_coder, privacy_of, reviewers
@@ -57,7 +57,7 @@ def attempt(
 ) -> AttemptRecord:
     """Returns the record of a new attempt. `last` is that of the attempt before it."""
     assert task.note
-    run, name = _record(snapshot, task, start.number, start.wish, now), start.route.executor
+    run, name = _record(snapshot, task, start.number, start.request, now), start.route.executor
     flags = (untracked_warning(task.untracked),) if task.untracked else ()
     run = run.replace(scope=task.note.scope, role=task.note.role, route=start.route)
     run = run.replace(
@@ -76,12 +76,14 @@ def attempt(
     if name:
         return _for_an_executor(vault, snapshot, task, run, last)
     undone = snapshot.facts.tasks.get(task.reverts or "")
-    criteria = brief(context_sources(vault, snapshot), task, start.wish, "", "local-only").criteria
+    criteria = brief(
+        context_sources(vault, snapshot), task, start.request, "", "local-only"
+    ).criteria
     reverts = undone.latest.report.commit if undone and undone.latest else ""
     run = run.replace(brief=Brief(criteria=criteria), reverts=reverts, widens=task.started)
-    if last and start.wish.cause in ("recheck", "widen"):
+    if last and start.request.cause in ("recheck", "widen"):
         return _gated_again(run, last, has_panel=task.note.review == "panel")
-    return _picked(run, task, last) if start.wish.cause == "pick" else run
+    return _picked(run, task, last) if start.request.cause == "pick" else run
 
 
 def repeated(
@@ -94,7 +96,7 @@ def repeated(
 ) -> AttemptRecord:
     """Takes up the attempt that met an outage, with the task and the settings as they are now."""
     as_it_began = task.replace(attempts=task.attempts[:-1], inherited=privacy_of(task))
-    run = attempt(vault, snapshot, as_it_began, replace(start, wish=last.wish), last, now)
+    run = attempt(vault, snapshot, as_it_began, replace(start, request=last.request), last, now)
     so_far = last.findings
     return run.replace(
         retries=last.retries + 1,
@@ -111,7 +113,7 @@ def _gated_again(run: AttemptRecord, last: AttemptRecord, *, has_panel: bool) ->
     """Carries over the last attempt's result, since only its gates run again."""
     flags = ("The panel has not reviewed this commit.",) if has_panel else ()
     findings = AttemptResult(summary=last.findings.summary, flags=flags)
-    if run.wish.cause == "recheck":  # what was left out still is
+    if run.request.cause == "recheck":  # what was left out still is
         found, aside = last.findings, last.findings.aside and last.number == run.widens
         findings = findings.replace(
             flags=(*found.flags, *flags), left_out=found.left_out, aside=aside
@@ -128,32 +130,34 @@ def _for_an_executor(
 ) -> AttemptRecord:
     assert task.note
     name, now = run.executor, run.began
-    executor, project = snapshot.facts.executors[name], run.site.project
+    executor, project = snapshot.facts.executors[name], run.context.project
     coder = executor.settings.adapter == "claude" and claude_coder(task, snapshot.facts)
-    after_outage = run.wish.cause == "fallback" and task.latest and task.latest.report.raced
+    after_outage = run.request.cause == "fallback" and task.latest and task.latest.report.raced
     is_retry = last is not None and last.number == run.number
-    racing = task.note.race > 1 and (run.wish.cause == "ready" or after_outage) and not is_retry
+    racing = task.note.race > 1 and (run.request.cause == "ready" or after_outage) and not is_retry
     names = (
         race_entries(task, name, snapshot.facts, load_of(snapshot.facts), now) if racing else [name]
     )
-    # Rivals share one brief, so it holds only what all of them may see.
+    # Entrants share one brief, so it holds only what all of them may see.
     clearances = (snapshot.facts.executors[each].settings.privacy for each in names)
     clearance = min(clearances, key=PRIVACY_ORDER.index)
     sources = context_sources(vault, snapshot)
     told = brief(
         sources,
         task,
-        run.wish,
+        run.request,
         name,
         clearance,
         _hidden_gate_output(last),
         is_retry=is_retry,
         left_out=last.findings.left_out if last else (),
     )
-    conversation = last.conversation if last and (is_retry or run.wish.cause != "ready") else None
+    conversation = (
+        last.conversation if last and (is_retry or run.request.cause != "ready") else None
+    )
     own = conversation and (conversation.executor, conversation.adapter)
     run = run.replace(
-        site=run.site.replace(privacy=told.given.privacy),
+        context=run.context.replace(privacy=told.given.privacy),
         settings=executor.settings.model_copy(update={"model": coder} if coder else {}),
         limits=Limits(
             task.note.max_minutes or project.max_minutes, task.note.max_turns or project.max_turns
@@ -163,11 +167,11 @@ def _for_an_executor(
         wants_opinion=project.second_opinion and not executor.record.trusted,
     )
     if racing:
-        run = _with_rivals(run, names, task.note.race, snapshot.facts, now)
+        run = _with_entrants(run, names, task.note.race, snapshot.facts, now)
     if task.note.review != "panel":
         return run
     folder = snapshot.catalog.folder_of(task.project)
-    filed = filed_prompt(vault.index, snapshot.facts, folder, run.site.privacy)
+    filed = filed_prompt(vault.index, snapshot.facts, folder, run.context.privacy)
     return _with_panel(run.replace(filed=filed), task, names, snapshot.facts, now)
 
 
@@ -181,34 +185,36 @@ def wording_of(vault: Vault, task: TaskFacts) -> str:
 
 def _hidden_gate_output(last: AttemptRecord | None) -> str:
     """Returns the output of the last failed gates, if `diffs: off` kept it out of the report."""
-    if last is None or last.site.project.diffs:
+    if last is None or last.context.project.diffs:
         return ""
     return "".join(f"\n\n{each.output}" for each in last.findings.checks if not each.passed)
 
 
-def _with_rivals(
+def _with_entrants(
     run: AttemptRecord, names: list[str], wanted: int, facts: Facts, now: float
 ) -> AttemptRecord:
     run = run.replace(wants_opinion=False)
-    lanes = tuple(
+    entrants = tuple(
         run.replace(
-            lane=chr(ord("a") + place), route=replace(run.route, executor=name), settings=settings
+            race_letter=chr(ord("a") + place),
+            route=replace(run.route, executor=name),
+            settings=settings,
         )
         for place, name in enumerate(names)
         for settings in [facts.executors[name].settings if place else run.settings]
     )
-    judges = {each.name: as_seat(each) for each in reviewers(run.site.privacy, facts, now)}
-    return run.replace(rivals=lanes, rivals_wanted=wanted, judges=judges)
+    judges = {each.name: as_seat(each) for each in reviewers(run.context.privacy, facts, now)}
+    return run.replace(entrants=entrants, entrants_wanted=wanted, judges=judges)
 
 
 def _with_panel(
     run: AttemptRecord, task: TaskFacts, working: list[str], facts: Facts, now: float
 ) -> AttemptRecord:
     assert task.note
-    able = {each.name: as_seat(each) for each in reviewers(run.site.privacy, facts, now)}
+    able = {each.name: as_seat(each) for each in reviewers(run.context.privacy, facts, now)}
     authors = {*working, *(each.report.author for each in task.attempts)}
     seats = pick_panel({name: vendor_of(each) for name, each in able.items()}, authors)
-    held = 0 if run.wish.cause in ("ready", "rejected") else len(panel_rounds(task))
+    held = 0 if run.request.cause in ("ready", "rejected") else len(panel_rounds(task))
     few = f"Only {len(seats)} of three vendors could be reached, other than the work's authors."
     return run.replace(
         panel={name: able[name] for name in seats},
@@ -225,9 +231,9 @@ def _picked(run: AttemptRecord, task: TaskFacts, last: AttemptRecord | None) -> 
         told.get(name) or RaceEntry(executor=name, outcome=outcome, commit=commit)
         for name, outcome, commit in (task.latest.report.entries if task.latest else [])
     ]
-    entries.sort(key=lambda each: each.executor != run.wish.answer)
-    if not entries or entries[0].executor != run.wish.answer or not entries[0].commit.isalnum():
-        raise CouncilError(f"The race has no entry by {run.wish.answer}. Clear that box.")
+    entries.sort(key=lambda each: each.executor != run.request.answer)
+    if not entries or entries[0].executor != run.request.answer or not entries[0].commit.isalnum():
+        raise CouncilError(f"The race has no entry by {run.request.answer}. Clear that box.")
     panel = task.note and task.note.review == "panel"
     flags = ("The panel has not reviewed this entry.",) if panel else ()
     return run.replace(
@@ -253,15 +259,18 @@ def recovered(
         findings = AttemptResult(outcome="interrupted", why=why, commit=task.branch.tip or "")
     run = _record(snapshot, task, report.attempt, do.AttemptRequest(report.cause), now)
     return run.replace(
-        route=do.Route(report.executor), stage="finished", findings=findings, stack=report.stack
+        route=do.Route(report.executor),
+        stage=AttemptStage.FINISHED,
+        findings=findings,
+        stack=report.stack,
     )
 
 
 def _record(
-    snapshot: Snapshot, task: TaskFacts, number: int, wish: do.AttemptRequest, now: float
+    snapshot: Snapshot, task: TaskFacts, number: int, request: do.AttemptRequest, now: float
 ) -> AttemptRecord:
-    title, site = title_of(task.page.path), project_context(task, snapshot)
-    title = title_for_commits(title, task, site.project)
+    title, context = title_of(task.page.path), project_context(task, snapshot)
+    title = title_for_commits(title, task, context.project)
     return AttemptRecord(
-        task_id=task.id, number=number, title=title, wish=wish, began=now, site=site
+        task_id=task.id, number=number, title=title, request=request, began=now, context=context
     )

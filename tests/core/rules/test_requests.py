@@ -18,7 +18,7 @@ from vault_council._core.actions import Start, StartMeeting, StartPlan
 from vault_council._core.facts import NoteVersion
 from vault_council._core.status_requests import is_stale, requested_status
 from vault_council._daemon.decide import decide
-from vault_council._tasks.rules.lifecycle import request
+from vault_council._tasks.rules.lifecycle import status_asked_for
 
 STARTS = Start | StartPlan | StartMeeting
 
@@ -50,7 +50,11 @@ def test_a_cancel_is_never_stale_and_progress_is_never_a_request(work):
 
 def test_a_task_without_a_note_asks_for_nothing():
     gone = task("done", facts={"note": None})
-    assert (is_stale(gone), requested_status(gone, ()), request(gone)) == (False, None, None)
+    assert (is_stale(gone), requested_status(gone, ()), status_asked_for(gone)) == (
+        False,
+        None,
+        None,
+    )
 
 
 @plan_or_meeting

@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from vault_council._project_commands.rules.inputs import Machine, RepoFiles
+from vault_council._project_commands.rules.inputs import InstalledTools, RepoFiles
 from vault_council._project_commands.rules.propose import propose
 
 PACKAGE = '[build-system]\n[project]\nname = "app"\n'
@@ -16,7 +16,7 @@ VENV = ". .venv/bin/activate &&"
 
 def proposal(files, *programs, **machine):
     repo = RepoFiles(files, lambda paths: [files[path] for path in paths])
-    return propose(repo, Machine(frozenset(programs), **machine))
+    return propose(repo, InstalledTools(frozenset(programs), **machine))
 
 
 def workflow(*commands, name="ci", job="test"):

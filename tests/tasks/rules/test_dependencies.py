@@ -65,7 +65,7 @@ def test_nothing_is_stacked_on_work_that_is_not_under_review(below):
     ],
 )
 def test_stacked_work_is_redone_when_the_commit_below_is_replaced(below, is_redone):
-    causes = [start.wish.cause for start in actions(Start, stacked(), *below)]
+    causes = [start.request.cause for start in actions(Start, stacked(), *below)]
     assert ("restack" in causes) == is_redone
 
 

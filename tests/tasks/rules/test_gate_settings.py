@@ -44,14 +44,14 @@ def test_a_line_that_names_no_variable_is_refused_without_being_repeated(typed):
 
 def test_a_change_to_env_frees_a_task_that_a_gate_has_blocked():
     blocked = after(attempt(outcome="base-red", gated_by=gating_digest(Project(), ["make"])))
-    assert actions(Start, blocked, gates="make", env="PGHOST")[0].wish.cause == "recheck"
+    assert actions(Start, blocked, gates="make", env="PGHOST")[0].request.cause == "recheck"
 
 
 @pytest.mark.parametrize(("conflicts", "expected"), [(2, ["conflict"]), (3, [])])
 def test_a_broken_base_that_keeps_conflicting_does_not_keep_an_executor_busy(conflicts, expected):
     reports = [{"outcome": "base-red"}, {"outcome": "error", "cause": "recheck"}] * conflicts
     attempts = (attempt(n, **{"cause": "conflict"} | each) for n, each in enumerate(reports, 1))
-    assert [each.wish.cause for each in actions(Start, after(*attempts))] == expected
+    assert [each.request.cause for each in actions(Start, after(*attempts))] == expected
 
 
 def test_a_gate_is_flaky_only_if_it_passed_in_the_last_run():

@@ -95,8 +95,8 @@ class Model:
             "task_id": "T-001",
             "attempt": start.number,
             "outcome": "running",
-            "cause": start.wish.cause,
-            "given": list(start.wish.receipts),
+            "cause": start.request.cause,
+            "given": list(start.request.receipts),
         }
 
     def advance(self, advance):

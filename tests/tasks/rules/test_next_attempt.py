@@ -50,7 +50,7 @@ def asking(asked, *attempts):
 )
 def test_a_new_attempt_is_requested(given, cause):
     state = assess(given, NOW)
-    assert (state.status, state.wish.cause) == ("queued", cause)
+    assert (state.status, state.request.cause) == ("queued", cause)
 
 
 @pytest.mark.parametrize(
@@ -92,14 +92,14 @@ def test_a_new_attempt_is_requested(given, cause):
 )
 def test_no_attempt_is_requested_and_the_reason_is_given(given, status, words):
     state = assess(given, NOW)
-    assert (state.status, state.wish) == (status, None)
+    assert (state.status, state.request) == (status, None)
     assert words in state.why
 
 
 def test_feedback_stops_a_running_attempt_before_another_starts():
     running = after(attempt(outcome="running", executor="any"), feedback="Stop.", facts=RUN)
     state = assess(running, NOW)
-    assert (state.stop, state.wish) == ("stopped", None)
+    assert (state.stop, state.request) == ("stopped", None)
 
 
 def test_panel_rounds_are_counted_from_the_persons_last_request():

@@ -97,4 +97,4 @@ def test_a_gate_that_failed_on_the_base_runs_again_once_it_is_changed():
     digest = gates.gating_digest(Project(), ["make"])
     blocked = after(attempt(outcome="base-red", gated_by=digest))
     assert actions(Start, blocked, gates="make") == []
-    assert actions(Start, blocked, gates="make check")[0].wish.cause == "recheck"
+    assert actions(Start, blocked, gates="make check")[0].request.cause == "recheck"

@@ -6,7 +6,7 @@ from tests.support.facts import HELD, NOW, after, approved, attempt, edits, fact
 from vault_council._core.facts import Run
 from vault_council._daemon.decide import decide
 from vault_council._reporting.rules.overview import overview
-from vault_council._tasks.rules.lifecycle import request
+from vault_council._tasks.rules.lifecycle import status_asked_for
 
 RUNNING = {"run": Run(1, "any", stage="work", job_running=True, stopping=True)}
 
@@ -37,7 +37,7 @@ RUNNING = {"run": Run(1, "any", stage="work", job_running=True, stopping=True)}
     ],
 )
 def test_what_a_status_asks_for(note, expected):
-    assert request(after(attempt(), **note)) == expected
+    assert status_asked_for(after(attempt(), **note)) == expected
 
 
 @pytest.mark.parametrize(

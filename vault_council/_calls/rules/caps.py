@@ -25,7 +25,7 @@ class CapReached(CouncilError):
     """A call was not started, because a cap has been reached."""
 
 
-class PaidCall(Protocol):
+class EndedCall(Protocol):
     """What a cap needs to know of a call that has ended."""
 
     @property
@@ -72,7 +72,7 @@ class Budget:
     executors: Mapping[str, ExecutorFacts] = field(default_factory=dict)  # for their prices
     unrecorded: tuple[Spend, ...] = ()
 
-    def after(self, calls: Iterable[PaidCall]) -> "Budget":
+    def after(self, calls: Iterable[EndedCall]) -> "Budget":
         """Returns what is left after these calls, which are not in the ledger yet."""
         if not self.caps:
             return self

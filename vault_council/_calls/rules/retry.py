@@ -29,7 +29,7 @@ Finished = TypeVar("Finished", bound=FinishedCall)
 
 @dataclass(frozen=True)
 class Correction:
-    """Asks a model to mend its reply."""
+    """Asks a model to fix its reply."""
 
     reply: str  # what it said
     prompt: str  # what was wrong with that

@@ -50,7 +50,7 @@ def live_spends(facts: Facts) -> Iterator[Spend]:
 
 
 def spends_on(task: TaskFacts, executors: Mapping[str, ExecutorFacts]) -> Iterator[Spend]:
-    """Yields the calls made for a task: its attempts, rivals, judges, seats and opinions."""
+    """Yields the calls made for a task: its attempts, entrants, judges, seats and opinions."""
     for report in (attempt.report for attempt in task.attempts):
         if report.executor:
             yield _spend("attempt", task.project, report, report.outcome, executors)

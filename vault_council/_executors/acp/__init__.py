@@ -18,7 +18,7 @@ def probe_fields(executor: Executor) -> dict[str, Any]:
     The agent is not started, because opening a session would run its hooks outside the sandbox.
     """
     if not executor.command:
-        return {"installed": False, "mend": "Set `command` in the executor's note."}
+        return {"installed": False, "fix": "Set `command` in the executor's note."}
     return {"installed": driver.unavailable(executor) is None, "signed_in": None}
 
 

@@ -123,13 +123,13 @@ def probe(executor: Executor) -> dict[str, Any]:
     try:
         options = _options_of(executor)
     except Failure as failure:
-        return {"installed": False, "mend": failure.text}
+        return {"installed": False, "fix": failure.text}
     try:
         return _probe(ModelServer(options))
     except Failure as failure:
         if failure.outage and failure.outage.kind == "signed-out":
-            return {"installed": True, "signed_in": False, "mend": _key_fix(options)}
-        return {"installed": False, "mend": _start_fix(options)}
+            return {"installed": True, "signed_in": False, "fix": _key_fix(options)}
+        return {"installed": False, "fix": _start_fix(options)}
 
 
 def _probe(server: ModelServer) -> dict[str, Any]:
@@ -151,7 +151,7 @@ def _probe_ollama(server: ModelServer) -> dict[str, Any]:
     return {
         "models": tuple(dict.fromkeys([*names, *short] if name in short else names)),
         "efforts": ("low", "medium", "high") if model and "thinking" in model.capabilities else (),
-        "mend": "" if model else shlex.join(["ollama", "pull", name or _SUGGESTED]),
+        "fix": "" if model else shlex.join(["ollama", "pull", name or _SUGGESTED]),
     }
 
 

@@ -21,7 +21,7 @@ from vault_council._meetings import commands as meeting_commands
 from vault_council._notes.catalog import ROOT
 from vault_council._reporting import board
 from vault_council._resources import resources
-from vault_council._snapshot.session import Session, open_session
+from vault_council._snapshot.command_session import Session, open_session
 from vault_council._state.home import VaultHome
 from vault_council._tasks import commands as task_commands
 from vault_kit.edit import Changes, new_note, set_properties

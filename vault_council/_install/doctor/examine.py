@@ -29,12 +29,12 @@ from vault_council._install.vault_files import SERVERS_FILE
 from vault_council._knowledge.tools_3d import find_3d_tools
 from vault_council._meetings import commands as meeting_commands
 from vault_council._meetings.chains import FOLDER
-from vault_council._notes.allowed import load_allowed
+from vault_council._notes.allowed_settings import load_allowed
 from vault_council._notes.kinds import ROLES, Project
 from vault_council._remote.connection import no_worker, queue_unavailable_reason
 from vault_council._reporting import board, send_notification
 from vault_council._snapshot.build import Snapshot
-from vault_council._snapshot.session import Session
+from vault_council._snapshot.command_session import Session
 from vault_kit.edit import Changes, set_properties
 
 _OVERNIGHT = (
@@ -213,7 +213,7 @@ def _executor(
         yield _queue(name, settings.queue, probed.delay)
     elif probed is None or executor.problem or probed.gap:
         text = executor.problem or "is not signed in"
-        yield DoctorFinding(Level.PROBLEM, name, text, probed.found.mend if probed else "")
+        yield DoctorFinding(Level.PROBLEM, name, text, probed.found.fix if probed else "")
     else:
         yield from executors.readiness(name, settings, probed)
         yield from executors.seat(executor)

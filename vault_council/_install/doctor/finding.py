@@ -21,12 +21,12 @@ class Level(StrEnum):
 
 @dataclass(frozen=True)
 class DoctorFinding:
-    """The result of one check. `mend` is the command or step that fixes it."""
+    """The result of one check. `fix` is the command or step that fixes it."""
 
     level: Level
     subject: str
     text: str
-    mend: str = ""
+    fix: str = ""
     public_text: str = ""  # replaces `text` in a bug report, if that names something private
     public_subject: str = ""
     stops_work: bool = False
@@ -47,5 +47,5 @@ def for_a_bug_report(
         "level": finding.level,
         "subject": finding.public_subject or finding.subject,
         "text": clean(finding.public_text or finding.text),
-        "mend": "" if finding.output else clean(finding.mend),  # it may quote that output
+        "fix": "" if finding.output else clean(finding.fix),  # it may quote that output
     }

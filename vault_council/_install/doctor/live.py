@@ -17,12 +17,12 @@ from vault_council._git.workspaces.files import remove
 from vault_council._install.demo.sample import make_repo
 from vault_council._install.doctor.executors import keyring_fix
 from vault_council._install.doctor.finding import DoctorFinding, Level
-from vault_council._notes.allowed import Allowed, save_allowed
+from vault_council._notes.allowed_settings import Allowed, save_allowed
 from vault_council._notes.catalog import ROOT
 from vault_council._notes.kinds import OUTAGES, Executor, Project
 from vault_council._snapshot.build import Snapshot
+from vault_council._snapshot.command_session import open_session
 from vault_council._snapshot.records import Records
-from vault_council._snapshot.session import open_session
 from vault_council._state.home import PROBES, VaultHome
 from vault_council._tasks import commands as task_commands
 from vault_council._tasks.record import AttemptResult

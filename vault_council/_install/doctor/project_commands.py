@@ -8,7 +8,7 @@ from vault_council._errors import CouncilError
 from vault_council._install.command_trial import CommandTrial, Tell
 from vault_council._install.doctor.finding import DoctorFinding, Level
 from vault_council._jobs.job import NotStarted, label_of
-from vault_council._snapshot.session import Session
+from vault_council._snapshot.command_session import Session
 
 
 def try_commands(session: Session, tell: Tell, *, refresh: bool) -> Iterator[DoctorFinding]:
@@ -16,10 +16,10 @@ def try_commands(session: Session, tell: Tell, *, refresh: bool) -> Iterator[Doc
     snapshot = session.snapshot()
     for name, project in sorted(snapshot.facts.projects.items()):
         repo = snapshot.allowed.repos[name]
-        site = ProjectContext(repo=repo, project=project.settings, privacy="internal")
+        context = ProjectContext(repo=repo, project=project.settings, privacy="internal")
         subject = f"commands of {name}"
         try:
-            for finding in _findings(session, subject, site, tell, refresh=refresh):
+            for finding in _findings(session, subject, context, tell, refresh=refresh):
                 yield replace(finding, public_subject="commands of a project")
         except (CouncilError, NotStarted, OSError) as error:
             text = f"could not be tried: {error}"
@@ -28,9 +28,9 @@ def try_commands(session: Session, tell: Tell, *, refresh: bool) -> Iterator[Doc
 
 
 def _findings(
-    session: Session, subject: str, site: ProjectContext, tell: Tell, *, refresh: bool
+    session: Session, subject: str, context: ProjectContext, tell: Tell, *, refresh: bool
 ) -> Iterator[DoctorFinding]:
-    project = site.project
+    project = context.project
     if not project.gates:
         fix = "add `gates` to the project's note, and run `council allow`"
         yield DoctorFinding(Level.WARNING, subject, "it has no gates, so no work is tested", fix)
@@ -43,7 +43,7 @@ def _findings(
         text = "not tried while the daemon runs, since `gates_parallel` makes gates take turns"
         yield DoctorFinding(Level.NOTE, subject, text)
         return
-    trial, has_failed = CommandTrial(session.job_runner, site, tell), False
+    trial, has_failed = CommandTrial(session.job_runner, context, tell), False
     if refresh or not trial.has_passed_before():
         tell(f"Trying the {subject} on {project.base}. Ctrl-C stops this.")
         for failed in trial.failures():

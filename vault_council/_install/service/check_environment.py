@@ -17,7 +17,7 @@ from vault_council._install.service import folder_access
 from vault_council._jobs.environment import read_by
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.kinds import Executor
-from vault_council._snapshot.session import open_session
+from vault_council._snapshot.command_session import open_session
 from vault_council._state.home import VaultHome
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from vault_council._errors import CouncilError
-from vault_council._notes.allowed import load_allowed
+from vault_council._notes.allowed_settings import load_allowed
 from vault_council._state.home import VaultHome
 
 _RECORD = "service-access"

@@ -119,7 +119,7 @@ def mounts(access: Access, step: Step, places: Places, env: Mapping[str, str]) -
 def _hiding_settings(
     shown: list[str], needed: Iterable[str], asked_for: list[str], real: Callable[[str], str]
 ) -> list[Mount]:
-    """Returns the rules that hide the settings in the toolchains that are `shown`.
+    """Returns the rules that hide the settings of the `shown` toolchains, but for harmless ones.
 
     A toolchain behind a link is mounted under two names, and each needs its own rules.
     """

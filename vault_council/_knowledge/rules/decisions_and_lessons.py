@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from vault_council._core import user_input
 from vault_council._core.actions import Edit, WriteDecision, WriteLesson
+from vault_council._core.edit_if_changed import edit_if_changed
 from vault_council._core.facts import (
     AttemptFacts,
     DecisionFacts,
@@ -12,7 +13,6 @@ from vault_council._core.facts import (
     QuestionFacts,
     TaskFacts,
 )
-from vault_council._core.note_edits import edit_if_changed
 from vault_council._git.rules.scope import matcher, overlap
 from vault_council._tasks.rules.reverts import verdict_edits
 

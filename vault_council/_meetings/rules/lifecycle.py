@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from vault_council._calls.rules.caps import project_cap_reached
 from vault_council._core import actions as do
 from vault_council._core import user_input
+from vault_council._core.edit_if_changed import edit_if_changed
 from vault_council._core.facts import Facts, MeetingFacts, MeetingRun, QuestionFacts
-from vault_council._core.note_edits import edit_if_changed
 from vault_council._core.status_requests import (
     WorkState,
     next_attempt,

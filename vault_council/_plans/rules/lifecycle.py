@@ -8,8 +8,8 @@ from itertools import takewhile
 from vault_council._calls.rules.caps import project_cap_reached
 from vault_council._core import actions as do
 from vault_council._core import user_input
-from vault_council._core.facts import Facts, PlanFacts, PlanForm, TaskFacts
-from vault_council._core.note_edits import edit_if_changed
+from vault_council._core.edit_if_changed import edit_if_changed
+from vault_council._core.facts import AttemptStage, Facts, PlanFacts, PlanForm, TaskFacts
 from vault_council._core.status_requests import (
     WorkState,
     next_attempt,
@@ -109,7 +109,7 @@ def _planning(plan: PlanFacts, asked: str | None) -> WorkState:
     run = plan.run
     assert run
     actions: list[do.PlanAction] = []
-    if run.stage == "finished":
+    if run.stage == AttemptStage.FINISHED:
         actions.append(do.ConcludePlan(plan.id))
     elif not run.job_running or (asked == "cancelled" and not run.stopping):
         actions.append(do.AdvancePlan(plan.id, stop=asked == "cancelled"))

@@ -21,7 +21,7 @@ class JavaScriptFile(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Machine:
+class InstalledTools:
     """The optional tools that this machine has."""
 
     programs: frozenset[str] = frozenset()
@@ -34,14 +34,14 @@ class Machine:
 
 
 @dataclass
-class Proposal:
+class ProposedCommands:
     """The setup commands and gates for a repo."""
 
     setup: list[str] = field(default_factory=list)
     gates: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # what was left out, and why
 
-    def add(self, other: "Proposal") -> None:
+    def add(self, other: "ProposedCommands") -> None:
         self.setup += other.setup
         self.gates += other.gates
         self.remarks += other.remarks

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from vault_council._project_commands.rules.documented import Command, Documented, commands_in
 from vault_council._project_commands.rules.inputs import (
+    InstalledTools,
     JavaScriptFile,
-    Machine,
-    Proposal,
+    ProposedCommands,
     RepoFiles,
     table,
 )
@@ -83,12 +83,14 @@ class _Scripts:
         return "\n".join(self.text[each] for each in self.run_by(name))
 
 
-def propose_node(files: RepoFiles, documented: Documented, machine: Machine) -> Proposal:
+def propose_node(
+    files: RepoFiles, documented: Documented, machine: InstalledTools
+) -> ProposedCommands:
     """Proposes the install, a syntax check, and the scripts that build, check and test."""
     package = files.json("package.json")
     scripts, manager = _Scripts(package), _manager(files, machine)
     is_workspace = "workspaces" in package or "packages" in files.yaml("pnpm-workspace.yaml")
-    proposal = Proposal()
+    proposal = ProposedCommands()
     test, test_gate = _test(scripts, manager, documented, proposal)
     if is_workspace and not (test_gate or proposal.remarks):
         test_gate = _in_every_package(files, manager, "test")
@@ -114,7 +116,7 @@ def propose_node(files: RepoFiles, documented: Documented, machine: Machine) -> 
     return proposal
 
 
-def _manager(files: RepoFiles, machine: Machine) -> _Manager:
+def _manager(files: RepoFiles, machine: InstalledTools) -> _Manager:
     """Returns the project's package manager. npx fetches it if this machine's would not do."""
     package = files.json("package.json")
     engine = table(package, "devEngines", "packageManager")
@@ -151,7 +153,7 @@ def _manager(files: RepoFiles, machine: Machine) -> _Manager:
 
 
 def _test(
-    scripts: _Scripts, manager: _Manager, documented: Documented, proposal: Proposal
+    scripts: _Scripts, manager: _Manager, documented: Documented, proposal: ProposedCommands
 ) -> tuple[str, str]:
     """Returns the test script that ends by itself and needs no browser, and its gate."""
     named = scripts.reached(documented.ci + documented.for_agents)
@@ -172,7 +174,7 @@ def _test(
 
 
 def _checks(
-    scripts: _Scripts, documented: Documented, covered: list[str], proposal: Proposal
+    scripts: _Scripts, documented: Documented, covered: list[str], proposal: ProposedCommands
 ) -> list[str]:
     """Returns the scripts that lint and check types, if they can be expected to pass."""
     in_ci = scripts.reached(documented.ci)
@@ -250,7 +252,7 @@ def _typescript_syntax_check(files: RepoFiles, manager: _Manager) -> list[str]:
     return [f"{tsc} --noEmit --noCheck"]
 
 
-def _javascript_syntax_check(files: RepoFiles, machine: Machine) -> list[str]:
+def _javascript_syntax_check(files: RepoFiles, machine: InstalledTools) -> list[str]:
     """Returns a gate that parses each source file, except those that Node cannot parse today."""
     package = files.json("package.json")
     packages = [*table(package, "dependencies"), *table(package, "devDependencies")]

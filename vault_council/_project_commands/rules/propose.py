@@ -9,7 +9,7 @@ from vault_council._project_commands.rules.documented import (
     documented_in,
     recipes_in,
 )
-from vault_council._project_commands.rules.inputs import Machine, Proposal, RepoFiles
+from vault_council._project_commands.rules.inputs import InstalledTools, ProposedCommands, RepoFiles
 from vault_council._project_commands.rules.node import propose_node
 from vault_council._project_commands.rules.python import (
     has_python_tests,
@@ -25,7 +25,7 @@ _NOT_A_PART = re.compile(r"docs?|examples?|samples?|website|bench\w*|vendor|thir
 _C_SOURCE = r".*\.(c|cc|cpp|cxx)"
 
 
-def propose(files: RepoFiles, machine: Machine) -> Proposal:
+def propose(files: RepoFiles, machine: InstalledTools) -> ProposedCommands:
     """Proposes commands for the project in the root or, failing that, for each top-level folder."""
     proposal = _propose_for_root(files, machine)
     if proposal.gates:
@@ -41,8 +41,8 @@ def propose(files: RepoFiles, machine: Machine) -> Proposal:
     return proposal
 
 
-def _propose_for_root(files: RepoFiles, machine: Machine) -> Proposal:
-    documented, proposal = documented_in(files), Proposal()
+def _propose_for_root(files: RepoFiles, machine: InstalledTools) -> ProposedCommands:
+    documented, proposal = documented_in(files), ProposedCommands()
     if "package.json" in files:
         proposal.add(propose_node(files, documented, machine))
     proposal.gates += _compiled_languages(files, machine)
@@ -62,7 +62,7 @@ def _prefers_python(files: RepoFiles, recipes: list[str]) -> bool:
     return not (recipes or files.matching(_MANIFEST_IN_A_FOLDER) or files.matching(_C_SOURCE))
 
 
-def _compiled_languages(files: RepoFiles, machine: Machine) -> list[str]:
+def _compiled_languages(files: RepoFiles, machine: InstalledTools) -> list[str]:
     """Returns the test commands of Rust, Go and Java, each of which compiles all the code."""
     gates = []
     # The crate of a Python extension is built with its package, and may not link alone.
@@ -84,7 +84,7 @@ def _compiled_languages(files: RepoFiles, machine: Machine) -> list[str]:
     return gates
 
 
-def _recipes(files: RepoFiles, machine: Machine) -> list[str]:
+def _recipes(files: RepoFiles, machine: InstalledTools) -> list[str]:
     """Returns the gates that a Makefile or a justfile offers, if it has a recipe for tests."""
     targets = recipes_in(files.text(files.first(*MAKEFILES)))
     if test := next((name for name in TEST_RECIPES if name in targets), ""):

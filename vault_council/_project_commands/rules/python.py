@@ -10,13 +10,22 @@ from vault_council._project_commands.rules.documented import (
     after,
     option_values,
 )
-from vault_council._project_commands.rules.inputs import Machine, Proposal, RepoFiles, table
+from vault_council._project_commands.rules.inputs import (
+    InstalledTools,
+    ProposedCommands,
+    RepoFiles,
+    table,
+)
 from vault_council._project_commands.rules.python_environment import (
     environment_of,
     is_installable,
     supported_versions,
 )
-from vault_council._project_commands.rules.python_needs import Needs, PythonProject, parsed_python
+from vault_council._project_commands.rules.python_needs import (
+    PythonNeeds,
+    PythonProject,
+    parsed_python,
+)
 
 _TEST_FILE = r"(.*/)?(test_[^/]*|[^/]*_test|tests?)\.py"
 _TEST_FOLDERS = ("tests", "test", "testing")
@@ -50,21 +59,25 @@ def has_python_tests(files: RepoFiles) -> bool:
     return bool(files.matching(_TEST_FILE))
 
 
-def propose_python(files: RepoFiles, documented: Documented, machine: Machine) -> Proposal:
+def propose_python(
+    files: RepoFiles, documented: Documented, machine: InstalledTools
+) -> ProposedCommands:
     """Proposes an environment, a syntax check, ruff if it is known to pass, and the tests."""
     project = PythonProject(files, documented)
     needs, tests = project.needs(), _tests(project)
     if uses_pytest := tests[:2] == ["-m", "pytest"]:
         wanted = ["pytest", *_plugins(project, tests)]
-        needs += Needs(packages=[name for name in wanted if name not in project.names_in(needs)])
+        needs += PythonNeeds(
+            packages=[name for name in wanted if name not in project.names_in(needs)]
+        )
     environment = environment_of(project, needs, machine)
-    proposal = Proposal(gates=[f"{environment.run} {_syntax_check(project, uses_pytest)}"])
+    proposal = ProposedCommands(gates=[f"{environment.run} {_syntax_check(project, uses_pytest)}"])
     if "ruff" in project.tools or files.first("ruff.toml", ".ruff.toml"):
         arguments = _ruff_arguments(documented)
         # A newer ruff finds more, so a project that is checked in CI may pass only its own.
         if arguments is not None and ("ruff" in environment.locked or not documented.has_ci):
             if "ruff" not in project.names_in(needs):
-                needs += project.holding("ruff") or Needs(packages=["ruff"])
+                needs += project.holding("ruff") or PythonNeeds(packages=["ruff"])
             paths = [word for word in arguments if _exists(files, word)]
             proposal.gates.append(f"{environment.run} {shlex.join(['ruff', 'check', *paths])}")
         else:

@@ -7,8 +7,12 @@ from dataclasses import dataclass
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
-from vault_council._project_commands.rules.inputs import Machine, strings, table
-from vault_council._project_commands.rules.python_needs import Needs, PythonProject, package_name
+from vault_council._project_commands.rules.inputs import InstalledTools, strings, table
+from vault_council._project_commands.rules.python_needs import (
+    PythonNeeds,
+    PythonProject,
+    package_name,
+)
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,9 @@ class Environment:
     locked: frozenset[str] = frozenset()  # the packages whose versions a lock file fixes
 
 
-def environment_of(project: PythonProject, needs: Needs, machine: Machine) -> Environment:
+def environment_of(
+    project: PythonProject, needs: PythonNeeds, machine: InstalledTools
+) -> Environment:
     """Uses the tool of the project's lock file if this machine has it, and else a plain `.venv`."""
     files, programs = project.files, machine.programs
     variables = _pyenv_variables(project, machine)
@@ -61,7 +67,7 @@ def supported_versions(project: PythonProject) -> SpecifierSet:
         return SpecifierSet()
 
 
-def _uv(project: PythonProject, needs: Needs, uv: str) -> Environment:
+def _uv(project: PythonProject, needs: PythonNeeds, uv: str) -> Environment:
     settings = table(project.tools, "uv")
     defaults = strings(settings.get("default-groups", "dev"))
     groups = [name for name in needs.groups if name not in defaults and defaults != ["all"]]
@@ -79,7 +85,7 @@ def _uv(project: PythonProject, needs: Needs, uv: str) -> Environment:
     return Environment([install, *additions], f"{uv} run", locked)
 
 
-def _poetry(project: PythonProject, needs: Needs, poetry: str) -> Environment:
+def _poetry(project: PythonProject, needs: PythonNeeds, poetry: str) -> Environment:
     optional = [name for name in needs.groups if table(project.poetry_groups, name).get("optional")]
     extras = [name for name in needs.extras if name in project.extras]
     name = table(project.pyproject, "project").get("name")
@@ -98,13 +104,15 @@ def _poetry(project: PythonProject, needs: Needs, poetry: str) -> Environment:
     return Environment([install, *additions], f"{poetry} run", locked)
 
 
-def _venv(project: PythonProject, needs: Needs, machine: Machine, variables: str) -> Environment:
+def _venv(
+    project: PythonProject, needs: PythonNeeds, machine: InstalledTools, variables: str
+) -> Environment:
     groups = [name for name in needs.groups if name in project.groups]
     wanted = _own_requirements(project, needs)
     wanted += [word for name in groups for word in ("--group", name)]
     wanted += [word for path in needs.requirement_files for word in ("-r", path)]
     # Only Poetry reads its own groups, so their packages are installed by name.
-    in_poetry = project.names_in(Needs(groups=[g for g in needs.groups if g not in groups]))
+    in_poetry = project.names_in(PythonNeeds(groups=[g for g in needs.groups if g not in groups]))
     in_poetry |= set(table(project.tools, "poetry", "dev-dependencies"))
     pipfile = project.files.toml("Pipfile")
     in_pipfile = {*table(pipfile, "packages"), *table(pipfile, "dev-packages")}
@@ -123,7 +131,7 @@ def _venv(project: PythonProject, needs: Needs, machine: Machine, variables: str
     return Environment(setup, f". {scripts}/activate &&")
 
 
-def _own_requirements(project: PythonProject, needs: Needs) -> list[str]:
+def _own_requirements(project: PythonProject, needs: PythonNeeds) -> list[str]:
     """Returns pip's arguments for the project itself, or for its dependencies."""
     declared = table(project.pyproject, "project")
     lists_its_own = declared or "install_requires" in project.files.text("setup.py")
@@ -139,7 +147,7 @@ def _own_requirements(project: PythonProject, needs: Needs) -> list[str]:
     return [*wanted, *(["-r", "requirements.txt"] if is_wanted else [])]
 
 
-def _pyenv_variables(project: PythonProject, machine: Machine) -> str:
+def _pyenv_variables(project: PythonProject, machine: InstalledTools) -> str:
     """Returns the variables that make pyenv run a Python that suits the project.
 
     pyenv obeys the repo's `.python-version`. It then runs nothing if that version is missing, and

@@ -36,7 +36,7 @@ _TEST_SCRIPT = re.compile(r"(.*/)?(run_?tests?|tests?|manage)\.py")
 
 
 @dataclass
-class Needs:
+class PythonNeeds:
     """What to install beside the project itself."""
 
     extras: list[str] = field(default_factory=list)
@@ -47,8 +47,8 @@ class Needs:
     def __bool__(self) -> bool:
         return bool(self.extras or self.groups or self.requirement_files or self.packages)
 
-    def __add__(self, other: "Needs") -> "Needs":
-        return Needs(
+    def __add__(self, other: "PythonNeeds") -> "PythonNeeds":
+        return PythonNeeds(
             _unique(self.extras + other.extras),
             _unique(self.groups + other.groups),
             _unique(self.requirement_files + other.requirement_files),
@@ -60,7 +60,7 @@ class Needs:
 class _TestEnvironment:
     """One description of how to test the project, from tox, nox, Hatch or CI."""
 
-    needs: Needs
+    needs: PythonNeeds
     commands: list[Command]
 
 
@@ -77,10 +77,10 @@ class PythonProject:
         self.extras = self._declared_extras()
         self._environments = [self._tox(), self._nox(), self._hatch(), self._ci()]
 
-    def needs(self) -> Needs:
+    def needs(self) -> PythonNeeds:
         """Returns the least that the tests need, as far as the project says."""
         needs = self._named(_TEST_NAMES)
-        stated = next((each.needs for each in self._environments if each.needs), Needs())
+        stated = next((each.needs for each in self._environments if each.needs), PythonNeeds())
         if not (needs or stated):
             needs = self._requirement_files(_TEST_NAMES)
         needs += stated
@@ -90,15 +90,15 @@ class PythonProject:
                 needs += more
         return needs
 
-    def holding(self, package: str) -> Needs:
+    def holding(self, package: str) -> PythonNeeds:
         """Returns the first group, extra or requirements file that has this package, if any."""
-        options = [Needs(groups=[name]) for name in (*self.groups, *self.poetry_groups)]
-        options += [Needs(extras=[name]) for name in self.extras]
+        options = [PythonNeeds(groups=[name]) for name in (*self.groups, *self.poetry_groups)]
+        options += [PythonNeeds(extras=[name]) for name in self.extras]
         listed = self.files.matching(r"[^/]*requirements[^/]*(/[^/]*)?\.txt")
-        options += [Needs(requirement_files=[path]) for path in listed]
-        return next((each for each in options if package in self.names_in(each)), Needs())
+        options += [PythonNeeds(requirement_files=[path]) for path in listed]
+        return next((each for each in options if package in self.names_in(each)), PythonNeeds())
 
-    def names_in(self, needs: Needs) -> set[str]:
+    def names_in(self, needs: PythonNeeds) -> set[str]:
         """Returns the names of the packages that these needs list."""
         lines = [*needs.packages]
         for extra in needs.extras:
@@ -150,18 +150,18 @@ class PythonProject:
                 extras.setdefault(name, [])
         return extras
 
-    def _named(self, names: tuple[str, ...]) -> Needs:
+    def _named(self, names: tuple[str, ...]) -> PythonNeeds:
         groups = [name for name in names if name in self.groups or name in self.poetry_groups]
-        return Needs([name for name in names if name in self.extras], groups)
+        return PythonNeeds([name for name in names if name in self.extras], groups)
 
-    def _requirement_files(self, names: tuple[str, ...]) -> Needs:
+    def _requirement_files(self, names: tuple[str, ...]) -> PythonNeeds:
         name = f"({'|'.join(names)})"
         pattern = rf"(requirements[-_./]{name}|{name}[-_./]requirements)\.txt"
-        return Needs(requirement_files=self.files.matching(pattern)[:1])
+        return PythonNeeds(requirement_files=self.files.matching(pattern)[:1])
 
-    def _from_pip_arguments(self, arguments: Iterable[str]) -> Needs:
+    def _from_pip_arguments(self, arguments: Iterable[str]) -> PythonNeeds:
         """Reads the arguments of `pip install`, leaving out any that is computed or not listed."""
-        needs, previous = Needs(), ""
+        needs, previous = PythonNeeds(), ""
         for word in arguments:
             path = re.sub(r"^(-r|--requirement=)?(\./)?", "", word)
             if previous == "--group":
@@ -176,7 +176,7 @@ class PythonProject:
             previous = word
         return needs
 
-    def _from_lines(self, lines: Iterable[str]) -> Needs:
+    def _from_lines(self, lines: Iterable[str]) -> PythonNeeds:
         """Reads the lines of a requirements list, in which a requirement may have spaces."""
         words = (line.split() if line.startswith("-") else [line] for line in lines)
         return self._from_pip_arguments(word for line in words for word in line)
@@ -199,7 +199,7 @@ class PythonProject:
             return re.findall(r"[\w.-]+", " ".join(e for e in lists.get(key, []) if "{" not in e))
 
         groups = [name for name in names("dependency_groups") if name in self.groups]
-        needs = Needs(names("extras"), groups) + self._from_lines(lists.get("deps", []))
+        needs = PythonNeeds(names("extras"), groups) + self._from_lines(lists.get("deps", []))
         return _TestEnvironment(needs, commands)
 
     def _nox(self) -> _TestEnvironment:
@@ -209,7 +209,7 @@ class PythonProject:
             for node in (module.body if module else ())
             if isinstance(node, ast.FunctionDef) and re.match(r"test|unit|pytest", node.name)
         ]
-        needs, commands = Needs(), []
+        needs, commands = PythonNeeds(), []
         for call in ast.walk(min(sessions, key=lambda each: len(each.name))) if sessions else ():
             if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
                 words = [str(e.value) if isinstance(e, ast.Constant) else "$_" for e in call.args]
@@ -225,14 +225,16 @@ class PythonProject:
         settings = table(known, "default") if name != "hatch-test" else {}
         settings |= table(known, name)
         lines = strings(settings.get("dependencies")) + strings(settings.get("extra-dependencies"))
-        needs = Needs(strings(settings.get("features")), strings(settings.get("dependency-groups")))
+        needs = PythonNeeds(
+            strings(settings.get("features")), strings(settings.get("dependency-groups"))
+        )
         return _TestEnvironment(needs + self._from_lines(lines), [])
 
     def _ci(self) -> _TestEnvironment:
         jobs = self.documented.ci_jobs
         testing = [job for job in jobs if any(map(self._as_test, job))]
         testing += [job for job in jobs if any(re.search(r"\btests?\b", c[-1]) for c in job)]
-        job, needs = testing[0] if testing else [], Needs()
+        job, needs = testing[0] if testing else [], PythonNeeds()
         for command in job:
             if (arguments := after(command, "pip", "install")) is not None:
                 needs += self._from_pip_arguments(arguments)
@@ -240,7 +242,7 @@ class PythonProject:
                 needs += self._from_sync_options(command)
         return _TestEnvironment(needs, job)
 
-    def _from_sync_options(self, command: Command) -> Needs:
+    def _from_sync_options(self, command: Command) -> PythonNeeds:
         def chosen(known: Iterable[str], everything: str, *options: str) -> list[str]:
             if everything in command:
                 return [name for name in known if not _NOT_FOR_TESTS.search(name)]
@@ -248,7 +250,7 @@ class PythonProject:
             return [name for name in named if name in known]
 
         groups = [*self.groups, *self.poetry_groups]
-        return Needs(
+        return PythonNeeds(
             chosen(self.extras, "--all-extras", "--extra", "--extras", "-E", "-G"),
             chosen(groups, "--all-groups", "--group", "--only-group", "--with", "-G"),
         )

@@ -12,11 +12,11 @@ from vault_council._core.task_identity import highest_id
 from vault_council._daemon.decide import decide
 from vault_council._git.command import GitError
 from vault_council._git.repository import repository
-from vault_council._notes.allowed import load_allowed
+from vault_council._notes.allowed_settings import load_allowed
 from vault_council._reporting import board
 from vault_council._snapshot import build
+from vault_council._snapshot.command_session import Session
 from vault_council._snapshot.quick_home import machine_file
-from vault_council._snapshot.session import Session
 from vault_council._snapshot.summaries import saved_status
 from vault_council._snapshot.summaries.saved_status import SavedStatus, stamp_at
 from vault_council._state.home import VaultHome
@@ -101,7 +101,7 @@ def _is_steady(facts: Facts, plan: RoundPlan, now: float) -> bool:
 
 def _is_idle(task: TaskFacts, now: float) -> bool:
     state = assess(task, now)
-    is_waiting = state.wish or state.merge or state.wake_at
+    is_waiting = state.request or state.merge or state.wake_at
     return not (is_waiting or is_running(task) or task.landing or task.hold)
 
 

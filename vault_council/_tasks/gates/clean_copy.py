@@ -29,19 +29,19 @@ class GateRun(Shell):
         task_id: str,
         commit: str,
         base: str,
-        site: ProjectContext,
+        context: ProjectContext,
     ) -> None:
         """`base` is the commit that the gates see as the base branch."""
         self.commit = commit
         self._lease = f"{task_id}.{digest(key)[:6]}"
-        repo = repository(site.repo)
-        git = site.git_context(site.project.branch_prefix + task_id, base)
-        workspace = job_runner.workspaces.open(self._lease, repo, site.audience("gates"), git)
-        super().__init__(job_runner, key, workspace, commit, site)
-        self._queue = site.project.gates_queue
+        repo = repository(context.repo)
+        git = context.git_context(context.project.branch_prefix + task_id, base)
+        workspace = job_runner.workspaces.open(self._lease, repo, context.audience("gates"), git)
+        super().__init__(job_runner, key, workspace, commit, context)
+        self._queue = context.project.gates_queue
         if self._queue:  # the worker runs setup and teardown, and is lent nothing
             local = {"setup": (), "teardown": (), "gate_files": ()}
-            self._project = site.project.model_copy(update=local)
+            self._project = context.project.model_copy(update=local)
 
     def run(
         self, commands: Sequence[str], before_teardown: Callable[["GateRun"], None] | None = None
@@ -89,10 +89,12 @@ class GateRun(Shell):
     @cached_property
     def lent(self) -> Mapping[str, Path]:
         """Returns the person's files that are copied in, by their paths in the repo."""
-        return {} if self._queue else lent_files(self._site)
+        return {} if self._queue else lent_files(self._context)
 
     def _missing(self) -> list[str]:
-        return [glob for glob in self._project.gate_files if not _matching(self._site.repo, glob)]
+        return [
+            glob for glob in self._project.gate_files if not _matching(self._context.repo, glob)
+        ]
 
     def _add_files(self) -> None:
         if not self._queue:
@@ -104,7 +106,7 @@ class GateRun(Shell):
         small = (f for f in self.lent.values() if f.stat().st_size <= _MAX_SECRET_FILE_BYTES)
         lent = [file.read_text("utf-8-sig", errors="replace") for file in small]
         hidden = hidden_globs(self._project.never_share)
-        values = values_in([*lent, *repository(self._site.repo).contents(self.commit, hidden)])
+        values = values_in([*lent, *repository(self._context.repo).contents(self.commit, hidden)])
         leaked = leaked_secrets(self._job_runner.home)  # any task's work may be in this commit
         return {*values, *leaked, *super().secrets(), *self._job_runner.secrets()}
 
@@ -113,13 +115,13 @@ class GateRun(Shell):
             return super()._job(key, commands)
         job = Job(key, self.workspace.name, self.commit, shell_steps(commands))
         hide = hidden_globs(self._project.never_share)
-        return self._job_runner.on_queue(job, self._site, hide, commands=commands)
+        return self._job_runner.on_queue(job, self._context, hide, commands=commands)
 
 
-def lent_files(site: ProjectContext) -> dict[str, Path]:
+def lent_files(context: ProjectContext) -> dict[str, Path]:
     """Returns the person's files that `gate_files` names, by their paths in the repo."""
-    found = (file for glob in site.project.gate_files for file in _matching(site.repo, glob))
-    return {file.relative_to(site.repo).as_posix(): file for file in found}
+    found = (file for glob in context.project.gate_files for file in _matching(context.repo, glob))
+    return {file.relative_to(context.repo).as_posix(): file for file in found}
 
 
 def _matching(root: Path, glob: str) -> list[Path]:

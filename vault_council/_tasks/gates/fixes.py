@@ -11,13 +11,15 @@ from vault_council._tasks.gates.clean_copy import GateRun
 from vault_council._tasks.record import GateFix
 
 
-def fix_made_by(run: GateRun, site: ProjectContext, task_files: Collection[str]) -> GateFix | None:
+def fix_made_by(
+    run: GateRun, context: ProjectContext, task_files: Collection[str]
+) -> GateFix | None:
     """Returns the run's edits to the task's files, or None if it made none.
 
     Only a change to a file's content or mode counts. A new file is a build's output, and a deleted
     one is a clean-up.
     """
-    repo, workspace = repository(site.repo), run.workspace
+    repo, workspace = repository(context.repo), run.workspace
     edited = [
         path
         for path in workspace.edited()
@@ -35,7 +37,7 @@ def fix_made_by(run: GateRun, site: ProjectContext, task_files: Collection[str])
 
     with_secrets = tuple(filter(gained_a_secret, edited))
     wanted = [path for path in edited if path not in with_secrets]
-    bounds = Bounds((), hidden_globs(site.project.never_share), only=wanted)
+    bounds = Bounds((), hidden_globs(context.project.never_share), only=wanted)
     collected = workspace.collect(bounds) if wanted else None
     if collected and repo.changes(run.commit, collected.tree):
         return GateFix(tree=collected.tree, with_secrets=with_secrets)

@@ -31,22 +31,22 @@ class PassedTree(Record):
     flags: tuple[str, ...] = ()
 
 
-def inputs_digest(site: ProjectContext) -> str:
+def inputs_digest(context: ProjectContext) -> str:
     """Returns a digest of what gates are given besides the code: settings, variables and files."""
-    project = site.project
+    project = context.project
     names = set(project.guarded_fields()) - _SETTINGS_THAT_NO_GATE_SEES
     settings = project.model_dump(mode="json", include=names)
-    files = {path: _content_digest(file) for path, file in lent_files(site).items()}
-    return _digest([str(site.repo), settings, named_variables(project.env, os.environ), files])
+    files = {path: _content_digest(file) for path, file in lent_files(context).items()}
+    return _digest([str(context.repo), settings, named_variables(project.env, os.environ), files])
 
 
 class PassedTrees:
     """The trees that have passed under one set of inputs. Losing one only costs a run."""
 
-    def __init__(self, home: VaultHome, site: ProjectContext, inputs: str) -> None:
+    def __init__(self, home: VaultHome, context: ProjectContext, inputs: str) -> None:
         """`inputs` is the `inputs_digest` from before the gates began."""
         self._folder = home.root / PASSED_TREES
-        self._site = site
+        self._context = context
         self._inputs = inputs
 
     def find(self, commit: str, base: str, commands: Sequence[str]) -> PassedTree | None:
@@ -55,7 +55,7 @@ class PassedTrees:
 
     def add(self, commit: str, base: str, commands: Sequence[str], passed: PassedTree) -> None:
         """Records a run that passed, unless the inputs changed while it ran."""
-        if inputs_digest(self._site) != self._inputs:
+        if inputs_digest(self._context) != self._inputs:
             return
         file = self._folder / f"{self._name(commit, base, commands)}.json"
         with suppress(OSError):
@@ -64,9 +64,9 @@ class PassedTrees:
 
     def _name(self, commit: str, base: str, commands: Sequence[str]) -> str:
         # The base counts, because a gate can ask git what has changed since then.
-        sees_history = self._site.project.history == "full"
+        sees_history = self._context.project.history == "full"
         names = (f"{commit}^{{tree}}", base if sees_history else f"{base}^{{tree}}")
-        objects = repository(self._site.repo).git("rev-parse", *names).line.split()
+        objects = repository(self._context.repo).git("rev-parse", *names).line.split()
         return _digest([self._inputs, objects, list(commands)])
 
 

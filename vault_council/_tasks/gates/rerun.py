@@ -33,7 +33,7 @@ class Gates:
         task_id: str,
         commit: str,
         base: str,
-        site: ProjectContext,
+        context: ProjectContext,
         before_teardown: Callable[[GateRun], None] | None = None,
     ) -> None:
         """`base` is the commit that the gates see as the base branch."""
@@ -42,7 +42,7 @@ class Gates:
         self._task_id = task_id
         self._commit = commit
         self._base = base
-        self._site = site
+        self._context = context
         self._before_teardown = before_teardown
 
     def run(
@@ -61,7 +61,7 @@ class Gates:
         failed, earlier = set(failed_before), list[GateResult]()
         wanted: Sequence[str] = [each for each in commands if each not in passed_before]
         # A worker's errors are reported in place of a command, and may differ every time.
-        most_runs = len(commands) + len(self._site.project.setup) + 1
+        most_runs = len(commands) + len(self._context.project.setup) + 1
         for number, run in enumerate(self._runs(), 1):
             checks = run.run(wanted, self._before_teardown)
             failure = failure_in(checks)
@@ -100,5 +100,5 @@ class Gates:
         for number in count(1):
             key = self._key if number == 1 else f"{self._key}-run{number}"
             yield GateRun(
-                self._job_runner, key, self._task_id, self._commit, self._base, self._site
+                self._job_runner, key, self._task_id, self._commit, self._base, self._context
             )

@@ -23,14 +23,19 @@ class Shell:
     """Runs the project's commands in an executor's workspace. Each method may raise Waiting."""
 
     def __init__(
-        self, job_runner: JobRunner, key: str, workspace: Workspace, tree: str, site: ProjectContext
+        self,
+        job_runner: JobRunner,
+        key: str,
+        workspace: Workspace,
+        tree: str,
+        context: ProjectContext,
     ) -> None:
         self.key = key
         self.workspace = workspace
         self._job_runner = job_runner
         self._tree = tree
-        self._site = site
-        self._project = site.project
+        self._context = context
+        self._project = context.project
 
     def set_up(self, hide: Sequence[str]) -> list[GateResult]:
         """Checks out the tree, and runs setup if it is due. Returns the command that failed."""
@@ -84,7 +89,7 @@ class Shell:
         return values_in_env(self._project.env)
 
     def _job(self, key: str, commands: Sequence[str]) -> Job:
-        access, workspace = self._job_runner.sandbox_policy.of(self._site).access, self.workspace
+        access, workspace = self._job_runner.sandbox_policy.of(self._context).access, self.workspace
         steps = shell_steps(commands, self._project.env)
         return Job(key, workspace.name, self._tree, steps, access, workspace.slot)
 

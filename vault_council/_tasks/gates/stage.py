@@ -36,28 +36,28 @@ class GateStage:
         self._job_runner = job_runner
         self._keep = keep
         self._found = run.findings
-        self._site = run.site
-        self._repo = repository(run.site.repo)
+        self._context = run.context
+        self._repo = repository(run.context.repo)
 
     @cached_property
     def commands(self) -> list[str]:
         """Returns the gates that the commit has to pass."""
-        return due(self._site.project.gates, lambda: [each.path for each in self._found.files])
+        return due(self._context.project.gates, lambda: [each.path for each in self._found.files])
 
     def run(self) -> AttemptResult:
         """Returns the findings. If a gate failed, their outcome is `gates-failed` or `base-red`."""
         found = self._found
         if not self._gates(_ROUNDS[0], found.commit).has_begun():
-            self.record = self.record.replace(gate_inputs=inputs_digest(self._site))
+            self.record = self.record.replace(gate_inputs=inputs_digest(self._context))
             if passed := self._passed_trees().find(found.commit, found.fork, self.commands):
                 remark = "The same files have passed these gates before, so they did not run again."
                 return _with_pass(found, passed, [remark])
-        if self._site.project.gates_parallel and self.record.turn != GateTurn.GRANTED:
+        if self._context.project.gates_parallel and self.record.turn != GateTurn.GRANTED:
             raise Waiting(for_gate_turn=True)
         rounds = list(self._gate_each_round())
         if passing := [each for each in rounds if not each.failure]:
             return self._passed(passing[-1], rounds)
-        # The executor is told of the failure that the gates' own fixes cannot mend.
+        # The executor is told of the failure that the gates' own fixes cannot fix.
         return self._failed(max(rounds, key=lambda each: sum(c.passed for c in each.checks)))
 
     def stop(self) -> None:
@@ -87,7 +87,7 @@ class GateStage:
         fixes = self.record.gate_fixes
         if gate_run.key in fixes:
             return
-        if fix := fix_made_by(gate_run, self._site, {each.path for each in self._found.files}):
+        if fix := fix_made_by(gate_run, self._context, {each.path for each in self._found.files}):
             self.record = self.record.replace(gate_fixes={**fixes, gate_run.key: fix})
             self._keep(self.record)
 
@@ -103,7 +103,7 @@ class GateStage:
             self._put_on_branch(gated.commit)
             secrets = self._job_runner.secrets()
             found = found.replace(commit=gated.commit)
-            found = with_changes(found, self._site, found.fork, secrets=secrets)
+            found = with_changes(found, self._context, found.fork, secrets=secrets)
         flaky = [check for each in rounds for check in each.checks if check.flaky]
         checks = tuple(with_earlier_runs(gated.checks, flaky))
         flags = (*flaky_flags(checks), *self._flags_on_fixes(gated, rounds))
@@ -124,15 +124,15 @@ class GateStage:
 
     def _put_on_branch(self, fixed: str) -> None:
         run, unfixed = self.record, self._found.commit
-        if run.lane:  # only a race's winner reaches the branch
-            self._repo.keep_all_edits(run.lane_branch, run.number, fixed)
+        if run.race_letter:  # only a race's winner reaches the branch
+            self._repo.keep_all_edits(run.entrant_branch, run.number, fixed)
         # If the person has committed meanwhile, their commit is gated next, and fixed in its turn.
         elif self._repo.tip(run.branch) == unfixed:
             branches.move(self._repo, run.branch, unfixed, fixed)
 
     def _failed(self, gated: GatedCommit) -> AttemptResult:
         """Runs the gates on the base too, to see whose fault the failure is."""
-        run, failure, project = self.record, gated.failure, self._site.project
+        run, failure, project = self.record, gated.failure, self._context.project
         assert failure
         found = self._found.replace(checks=tuple(gated.checks))
         if gated.commit != found.commit:
@@ -151,17 +151,19 @@ class GateStage:
         return found.replace(outcome="base-red", why=why)
 
     def _passed_trees(self) -> PassedTrees:
-        return PassedTrees(self._job_runner.home, self._site, self.record.gate_inputs)
+        return PassedTrees(self._job_runner.home, self._context, self.record.gate_inputs)
 
     def _gates(self, name: str, commit: str) -> Gates:
         run = self.record
-        key = "-".join(filter(None, (run.key, run.lane, name)))
+        key = "-".join(filter(None, (run.key, run.race_letter, name)))
         # A revert merges with no review, and a worker sends back no files.
         keeps_fixes = not (
-            name == _BASE or run.wish.cause == "revert" or run.site.project.gates_queue
+            name == _BASE or run.request.cause == "revert" or run.context.project.gates_queue
         )
         note_fix = self._note_fix if keeps_fixes else None
-        return Gates(self._job_runner, key, run.lease, commit, self._found.fork, run.site, note_fix)
+        return Gates(
+            self._job_runner, key, run.lease, commit, self._found.fork, run.context, note_fix
+        )
 
 
 def _with_pass(found: AttemptResult, passed: PassedTree, remarks: Sequence[str]) -> AttemptResult:

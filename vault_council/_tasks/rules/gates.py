@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from vault_council._core.actions import AttemptRequest
-from vault_council._core.facts import Facts, GateTurn, TaskFacts
+from vault_council._core.facts import AttemptStage, Facts, GateTurn, TaskFacts
 from vault_council._git.rules.scope import in_scope
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
 from vault_council._notes.fields import split_gate
@@ -100,7 +100,7 @@ class GateTurns:
 
 def _has_turn(task: TaskFacts) -> bool:
     if task.run:
-        return task.run.turn == GateTurn.GRANTED and task.run.stage != "finished"
+        return task.run.turn == GateTurn.GRANTED and task.run.stage != AttemptStage.FINISHED
     # A landing's record is written by its slow part, so being busy must count too.
     landing = task.landing and (task.landing.job_running or not task.hold)
     return bool(landing or (task.busy and task.latest and task.latest.report.verdict is None))

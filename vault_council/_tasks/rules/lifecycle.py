@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from vault_council._core import user_input
 from vault_council._core.actions import AttemptRequest, Stop
-from vault_council._core.facts import AttemptFacts, Run, TaskFacts
+from vault_council._core.facts import AttemptFacts, AttemptStage, Run, TaskFacts
 from vault_council._core.status_requests import is_stale, requested_status
 from vault_council._notes.kinds import (
     MAX_FAILURES,
@@ -44,7 +44,7 @@ class TaskState:
 
     status: str
     why: str
-    wish: AttemptRequest | None = None  # the attempt that it needs
+    request: AttemptRequest | None = None  # the attempt that it needs
     merge: str | None = None  # the approved commit
     stop: Stop | None = None
     wake_at: float | None = None
@@ -87,7 +87,7 @@ def panel_rounds(task: TaskFacts) -> list[Report]:
     return [each for each in _since_last_asked(task) if each.scores]
 
 
-def request(task: TaskFacts) -> str | None:
+def status_asked_for(task: TaskFacts) -> str | None:
     """Returns the status that the person asks for, or None if they ask for nothing new."""
     note = task.note
     if note is None or is_stale(task):
@@ -117,7 +117,7 @@ def assess(task: TaskFacts, now: float) -> TaskState:
 
 def _wanted(task: TaskFacts, now: float) -> TaskState:
     """Returns the state that the task would be in if no attempt were running."""
-    asked = request(task)
+    asked = status_asked_for(task)
     if asked == "draft":
         return TaskState("draft", "Set the status to ready to start it.")
     if asked and asked not in PERSON_STATUSES:
@@ -147,7 +147,7 @@ def _wanted(task: TaskFacts, now: float) -> TaskState:
 def _ready(task: TaskFacts, now: float) -> TaskState:
     queued = TaskState("queued", "Queued: ", AttemptRequest("ready"), source=StatusSource.READY)
     if task.note and task.note.reverts and not task.branch.tip:
-        return replace(queued, wish=AttemptRequest("revert"))
+        return replace(queued, request=AttemptRequest("revert"))
     return _with_feedback(task, queued, now)
 
 
@@ -203,8 +203,8 @@ def _recorded(
     if report.outcome in ("blocked", "limit"):
         return _blocked(task, report)
     if report.outcome == "revise" or report.outcome in OUTAGES:
-        wish = AttemptRequest("revise" if report.outcome == "revise" else "fallback")
-        return TaskState("queued", f"{report.why} Going on: ", wish)
+        request = AttemptRequest("revise" if report.outcome == "revise" else "fallback")
+        return TaskState("queued", f"{report.why} Going on: ", request)
     if report.outcome == "cancelled":
         return TaskState("cancelled", "Cancelled. Set the status to ready to run it.")
     returned = task.pull and task.pull.state == "returned"  # teammates' commits came with it
@@ -305,16 +305,16 @@ def _rejected(task: TaskFacts, by_status: bool, now: float) -> TaskState:
 
 def _with_feedback(task: TaskFacts, state: TaskState, now: float) -> TaskState:
     """Adds new feedback to the requested attempt, or delays that while the feedback is typed."""
-    assert state.wish
+    assert state.request
     feedback = user_input.new_feedback(task)
     if feedback.counts_at > now:
         why = f"{state.why}waiting for you to finish typing the feedback."
-        return replace(state, why=why, wish=None, wake_at=feedback.counts_at)
+        return replace(state, why=why, request=None, wake_at=feedback.counts_at)
     comments = task.latest.review.comments_text if task.latest else ""
-    wish = AttemptRequest(
-        state.wish.cause, feedback.text, receipts=feedback.receipts, comments=comments
+    request = AttemptRequest(
+        state.request.cause, feedback.text, receipts=feedback.receipts, comments=comments
     )
-    return replace(state, wish=wish)
+    return replace(state, request=request)
 
 
 def _with_answers(task: TaskFacts, recorded: TaskState, now: float) -> TaskState:
@@ -329,12 +329,12 @@ def _with_answers(task: TaskFacts, recorded: TaskState, now: float) -> TaskState
         if answer.counts_at > now:
             return TaskState(recorded.status, "An answer is being typed.", wake_at=answer.counts_at)
         at_limit = task.latest is not None and task.latest.report.outcome == "limit"
-        wish = AttemptRequest(
+        request = AttemptRequest(
             "answer" if awaited else "correction", "", answer.text, answer.receipts
         )
         if awaited and at_limit and answer.text == REVIEW_AS_IT_IS:
-            wish = replace(wish, cause="check")
-        return TaskState("queued", "Answered: ", wish)
+            request = replace(request, cause="check")
+        return TaskState("queued", "Answered: ", request)
     return recorded
 
 
@@ -352,11 +352,11 @@ def _while_running(task: TaskFacts, wanted: TaskState) -> TaskState:
     """Returns the state while an attempt runs. Nothing starts or merges until it has ended."""
     if wanted.status == "cancelled":
         return TaskState("cancelled", "Stopping; its edits will be kept.", stop="cancelled")
-    if wanted.wish and (task.latest or request(task)):
+    if wanted.request and (task.latest or status_asked_for(task)):
         why = f"{wanted.why}stopping attempt {task.started} first, and keeping its edits."
         return TaskState(wanted.status, why, stop="stopped", source=wanted.source)
-    if request(task) in (None, "approved") and task.note:
-        run = task.run or Run(task.started, "", stage="finished")
+    if status_asked_for(task) in (None, "approved") and task.note:
+        run = task.run or Run(task.started, "", stage=AttemptStage.FINISHED)
         doing = run.doing or _STAGES[run.stage].format(executor=run.executor)
         doing = "it is held up" if task.hold else doing
         return TaskState("running", f"Attempt {task.started}: {doing}.", wake_at=wanted.wake_at)

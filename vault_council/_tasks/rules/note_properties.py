@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from vault_council._core import user_input
 from vault_council._core.actions import Edit, ShownStatus
+from vault_council._core.edit_if_changed import edit_if_changed
 from vault_council._core.facts import (
     AttemptFacts,
     ExecutorFacts,
@@ -11,7 +12,6 @@ from vault_council._core.facts import (
     QuestionFacts,
     TaskFacts,
 )
-from vault_council._core.note_edits import edit_if_changed
 from vault_council._tasks.rules.lifecycle import is_running
 from vault_kit import inert
 from vault_kit.edit import Changes, NewValue

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from vault_council._calls.rules.caps import project_cap_reached, task_cap_reached
 from vault_council._core.actions import AttemptRequest, Route, Start
-from vault_council._core.facts import Facts, TaskFacts
+from vault_council._core.facts import AttemptStage, Facts, TaskFacts
 from vault_council._core.task_identity import id_order
 from vault_council._executors.rules import routing
 from vault_council._git.rules.scope import exclusive_part, overlap
@@ -23,23 +23,23 @@ def schedule(facts: Facts, states: Mapping[str, TaskState], now: float) -> dict[
     running = [task for task in facts.live.values() if is_running(task)]
     in_review = Counter(facts.tasks[i].project for i, s in states.items() if s.status == "review")
     load = load_of(facts)
-    wishes = [(facts.tasks[id_], each.wish) for id_, each in states.items() if each.wish]
+    wishes = [(facts.tasks[id_], each.request) for id_, each in states.items() if each.request]
     turns: dict[str, Start | str] = {}
     routable: set[Hashable] = set()
-    for task, wish in sorted(wishes, key=lambda pair: _place_in_line(pair[0])):
+    for task, request in sorted(wishes, key=lambda pair: _place_in_line(pair[0])):
         crowded = _crowding(task, facts, running)
         turn = (
             _obstacle(task, facts, states)
-            or _pause(facts.projects[task.project].settings, wish, in_review[task.project])
-            or _cap(task, wish, facts, now)
+            or _pause(facts.projects[task.project].settings, request, in_review[task.project])
+            or _cap(task, request, facts, now)
             # Routing is slow, and of one that must wait anyway it could only find a second reason.
             or (_needs(task) in routable and crowded)
-            or _start(task, wish, facts, load, now)
+            or _start(task, request, facts, load, now)
         )
         if isinstance(turn, Start):
-            if wish.needs_executor:
+            if request.needs_executor:
                 routable.add(_needs(task))
-            turn = crowded or replace(turn, stack=_stack(task, wish, facts, states))
+            turn = crowded or replace(turn, stack=_stack(task, request, facts, states))
         if isinstance(turn, Start):
             running.append(task)
             load[turn.route.executor] += 1
@@ -52,7 +52,7 @@ def load_of(facts: Facts) -> Counter[str]:
     load: Counter[str] = Counter()
     runs = [task.run for task in facts.live.values()] + [plan.run for plan in facts.plans.values()]
     for run in filter(None, runs):
-        load[run.reviewer if run.stage == "opinion" else run.executor] += 1
+        load[run.reviewer if run.stage == AttemptStage.OPINION else run.executor] += 1
         load.update(run.other_executors)
     for meeting in facts.meetings.values():
         if meeting.run:
@@ -71,32 +71,34 @@ def _needs(task: TaskFacts) -> Hashable:
     return task.project, task.note.role, task.note.assigned_to, routing.privacy_of(task)
 
 
-def _cap(task: TaskFacts, wish: AttemptRequest, facts: Facts, now: float) -> str | None:
-    if not wish.needs_executor:
+def _cap(task: TaskFacts, request: AttemptRequest, facts: Facts, now: float) -> str | None:
+    if not request.needs_executor:
         return None
     reached = task_cap_reached(task, facts) or project_cap_reached(task.project, facts, now)
     return reached and f"{reached}."
 
 
 def _start(
-    task: TaskFacts, wish: AttemptRequest, facts: Facts, load: Counter[str], now: float
+    task: TaskFacts, request: AttemptRequest, facts: Facts, load: Counter[str], now: float
 ) -> Start | str:
     assert task.note
-    if wish.cause == "fallback" and task.waits_until > now:
+    if request.cause == "fallback" and task.waits_until > now:
         moment = f"{datetime.fromtimestamp(task.waits_until):%H:%M}"
         return f"it keeps failing so, and waits until {moment}. Set it to ready to try sooner."
-    route = routing.route(task, wish.cause, facts, load, now) if wish.needs_executor else Route()
+    route = (
+        routing.route(task, request.cause, facts, load, now) if request.needs_executor else Route()
+    )
     if route.waits:
         return route.waits
-    if _repeats_its_attempt(task, wish, route):
-        return Start(task.id, task.started, route, wish)
+    if _repeats_its_attempt(task, request, route):
+        return Start(task.id, task.started, route, request)
     # A copied note may carry a higher number, which must not read as a fresh request afterwards.
-    return Start(task.id, max(task.started, task.note.attempt) + 1, route, wish)
+    return Start(task.id, max(task.started, task.note.attempt) + 1, route, request)
 
 
-def _repeats_its_attempt(task: TaskFacts, wish: AttemptRequest, route: Route) -> bool:
+def _repeats_its_attempt(task: TaskFacts, request: AttemptRequest, route: Route) -> bool:
     """Tells whether the executor that met an outage takes up the same attempt again."""
-    if not (task.can_repeat and task.latest and task.note and wish.cause == "fallback"):
+    if not (task.can_repeat and task.latest and task.note and request.cause == "fallback"):
         return False
     return route.executor == task.latest.report.executor and task.note.attempt <= task.started
 
@@ -127,19 +129,19 @@ def _obstacle(task: TaskFacts, facts: Facts, states: Mapping[str, TaskState]) ->
     return f"waiting for {' and '.join(unmerged)} to {until}." if unmerged else None
 
 
-def _pause(project: Project, wish: AttemptRequest, in_review: int) -> str | None:
-    if project.paused and wish.needs_executor:
+def _pause(project: Project, request: AttemptRequest, in_review: int) -> str | None:
+    if project.paused and request.needs_executor:
         return "the project is paused."
     # Work that has been reviewed, or has asked, goes on: that is how the pile shrinks.
-    if wish.cause == "ready" and in_review >= (project.max_in_review or float("inf")):
+    if request.cause == "ready" and in_review >= (project.max_in_review or float("inf")):
         return f"waiting for your reviews (max_in_review is {project.max_in_review})."
     return None
 
 
 def _stack(
-    task: TaskFacts, wish: AttemptRequest, facts: Facts, states: Mapping[str, TaskState]
+    task: TaskFacts, request: AttemptRequest, facts: Facts, states: Mapping[str, TaskState]
 ) -> stacking.Stack:
-    if not wish.needs_executor and wish.cause != "recheck":  # its commit stays where it is
+    if not request.needs_executor and request.cause != "recheck":  # its commit stays where it is
         return stacking.stack_of(task)
     layers: dict[str, str] = {}
     for id_ in sorted({each.task_id for each in task.dependencies if each.task_id}):

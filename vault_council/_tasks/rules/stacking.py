@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from vault_council._core.actions import AttemptRequest
 from vault_council._core.facts import Facts, TaskFacts
-from vault_council._tasks.rules.lifecycle import TaskState, is_merged, is_running, request
+from vault_council._tasks.rules.lifecycle import TaskState, is_merged, is_running, status_asked_for
 
 Stack = tuple[tuple[str, str], ...]  # ids, each with a commit
 
@@ -27,7 +27,7 @@ def stack_of(task: TaskFacts) -> Stack:
 def commit_under_review(task: TaskFacts, states: Mapping[str, TaskState]) -> str | None:
     """Returns the commit under review, unless it is about to be replaced."""
     state, latest = states.get(task.id), task.latest
-    if state and latest and state.status in ("review", "approved") and not state.wish:
+    if state and latest and state.status in ("review", "approved") and not state.request:
         is_current = not (latest.review.reject or is_running(task))
         return task.branch.offered.get(latest.report.attempt) if is_current else None
     return None
@@ -49,8 +49,10 @@ def restacked(states: Mapping[str, TaskState], facts: Facts) -> dict[str, TaskSt
         order = list(below)
     for id_ in order:
         task, state = facts.tasks[id_], result[id_]
-        left_alone = state.status in ("merged", "cancelled", "draft") or request(task) == "draft"
-        if left_alone or state.wish or state.stop or task.frozen or not task.note:
+        left_alone = (
+            state.status in ("merged", "cancelled", "draft") or status_asked_for(task) == "draft"
+        )
+        if left_alone or state.request or state.stop or task.frozen or not task.note:
             continue
         if changed := [b for b, commit in stack_of(task) if _is_replaced(b, commit, facts, result)]:
             again = TaskState("queued", f"Built on {' and '.join(changed)}, which changed: ")
@@ -58,7 +60,7 @@ def restacked(states: Mapping[str, TaskState], facts: Facts) -> dict[str, TaskSt
                 why = f"{again.why}stopping attempt {task.started} first, and keeping its edits."
                 result[id_] = replace(again, why=why, stop="stopped")
             elif state.status != "blocked":  # the answer is still wanted, and restacks it
-                result[id_] = replace(again, wish=AttemptRequest("restack"))
+                result[id_] = replace(again, request=AttemptRequest("restack"))
     return result
 
 
@@ -73,4 +75,4 @@ def _is_replaced(id_: str, commit: str, facts: Facts, states: Mapping[str, TaskS
     if report and (report.commit != commit or report.verdict):
         return True
     # A note that cannot be read for a moment is no reason to throw work away.
-    return bool(state and (state.wish or state.status in ("running", "cancelled")))
+    return bool(state and (state.request or state.status in ("running", "cancelled")))

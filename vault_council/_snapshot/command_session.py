@@ -7,12 +7,12 @@ from vault_council._calls.job_runner import JobRunner
 from vault_council._core.actions import RoundPlan
 from vault_council._core.facts import Facts, MeetingFacts, PlanFacts, TaskFacts
 from vault_council._errors import CouncilError
-from vault_council._notes.allowed import load_allowed
+from vault_council._notes.allowed_settings import load_allowed
 from vault_council._notes.catalog import Catalog, is_inside
 from vault_council._notes.kinds import FORMAT
 from vault_council._snapshot.build import Snapshot, SnapshotBuilder
 from vault_council._snapshot.records import Records
-from vault_council._snapshot.summaries.cacheable import summarize
+from vault_council._snapshot.summaries.summarize import summarize
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import VaultHome
 from vault_kit import clock
