@@ -43,6 +43,7 @@ def uv_and_its_settings():
     }
 
 
+@pytest.mark.long
 def test_its_commands_take_its_task_to_its_report_and_to_a_merge(tmp_path):
     install, start = blocks("README.md", "sh")
     note, shown = blocks("README.md", "markdown")

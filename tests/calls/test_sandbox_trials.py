@@ -10,6 +10,8 @@ import pytest
 from tests.support.agents import connect, report, scripted, shell
 from tests.support.world import NoteFile
 
+pytestmark = pytest.mark.long
+
 # A CLI that is signed in if it can read its "keyring", which our sandbox hides.
 KEYRING_CLI = """#!/bin/sh
 [ -e "$HOME/.keyring" ] && state=in || state=out

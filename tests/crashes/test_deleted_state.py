@@ -35,10 +35,10 @@ def test_a_sleeping_daemon_stops_when_its_lock_is_the_last_file_to_go(world, mon
     monkeypatch.setattr(loop, "_LONGEST_SLEEP_SECONDS", 5)
     sleep = loop.Daemon._sleep
 
-    def lose_the_lock_and_sleep(daemon, *arguments):
+    def lose_the_lock_and_sleep(daemon, *arguments, **options):
         (world.home.root / "daemon.lock").unlink()
         daemon._round_due = threading.Event()  # nothing else happens
-        sleep(daemon, *arguments)
+        sleep(daemon, *arguments, **options)
         pytest.fail("It did not notice while it slept.")
 
     monkeypatch.setattr(loop.Daemon, "_sleep", lose_the_lock_and_sleep)

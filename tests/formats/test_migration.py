@@ -16,6 +16,8 @@ from vault_council._notes.allowed_settings import load_allowed, save_allowed
 from vault_council._snapshot.records import Records
 from vault_council._state import locks, migration
 
+pytestmark = pytest.mark.long
+
 FIRST_RELEASE = Path(__file__).with_name("1.yaml")
 FILE_OPERATIONS = ("open", "os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.utime")
 KILLED = 9

@@ -12,6 +12,8 @@ from tests.support.world import commit
 from vault_council._daemon.gc import collect
 from vault_council._git.workspaces import files
 
+pytestmark = pytest.mark.long
+
 NEST = """
 import os, sys
 os.makedirs(sys.argv[1], exist_ok=True)

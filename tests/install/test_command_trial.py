@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import pytest
 
@@ -23,7 +24,10 @@ def init_on_a_terminal(world, files, answer):
     repo = make_repo(world.folder / "web", files)
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "vault_council", "init", "--vault", world.vault]
-    process = subprocess.Popen(command, cwd=repo, stdin=theirs, stdout=theirs, stderr=theirs)
+    # A shell starts background jobs with SIGINT ignored, and their children would inherit that.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    process = subprocess.Popen(command, cwd=repo, preexec_fn=heed_ctrl_c, **streams)
     os.close(theirs)
     os.write(ours, f"{answer}\n".encode())
 
@@ -86,8 +90,8 @@ def test_ctrl_c_ends_the_trials_job_and_keeps_the_proposal(world):
     with init_on_a_terminal(world, {"Makefile": f"test:\n\t{marker}\n"}, "y") as (process, output):
         wait_for(lambda: is_alive(marker))
         process.send_signal(signal.SIGINT)
+        wait_for(lambda: not is_alive(marker))
         assert "Traceback" not in output()
-    assert not is_alive(marker)
     assert not world.leases()
     assert world.note("Council/web/web.md")["gates"] == ["make test"]
 

@@ -5,8 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.agents import connect, path_with, report, scripted, shell
 from tests.support.world import NoteFile, git, wait_for
+
+pytestmark = pytest.mark.long
 
 DEMO = [sys.executable, "-m", "vault_council", "demo"]
 

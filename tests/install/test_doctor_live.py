@@ -4,7 +4,11 @@ import json
 import os
 from pathlib import Path
 
+import pytest
+
 from tests.support.agents import by_subscription, report, scripted, shell, subscribed
+
+pytestmark = pytest.mark.long
 
 
 def test_live_takes_a_task_through_each_executor_and_names_each_fix(world, tmp_path):

@@ -19,6 +19,8 @@ from tests.support.world import PATIENCE, commit, git, make_repo
 from vault_council._executors.scripted_model.dialects import blocks
 from vault_council._mcp.server import TOOLS
 
+pytestmark = pytest.mark.long
+
 COLOUR = "[ -e .council/ANSWER.md ] || ask Which?; grep -o teal .council/ANSWER.md > colour.txt"
 LAUNCHER = "vault_kit/plugin/bin/council"
 PLUGIN = "mcp__plugin_council_council"

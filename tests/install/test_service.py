@@ -19,6 +19,8 @@ from vault_council._daemon import background
 from vault_council._install.service import commands as service_commands
 from vault_council._install.service.managers import systemd
 
+pytestmark = pytest.mark.long
+
 SYSTEMCTL = """case "$*" in
   *" enable "*) echo ActiveState=active > "$0.state";;
   *" disable "*) echo ActiveState=inactive > "$0.state";;

@@ -10,6 +10,8 @@ from vault_council._errors import CouncilError
 from vault_council._install.takeover import FETCH, take_over
 from vault_council._snapshot.command_session import open_session
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def laptop(world):

@@ -13,6 +13,8 @@ from tests.support.seats import meeting, minutes
 from tests.support.world import commit
 from vault_council._executors.scripted_model.server import Handler
 
+pytestmark = pytest.mark.long
+
 SKILL = "---\nname: teaspoons\ndescription: Counts the teaspoons.\n---\nCount them.\n"
 SERVER = """
 import json, sys

@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from tests.support.agents import connect, report, scripted, shell
+
+pytestmark = pytest.mark.long
 
 
 def test_a_plan_is_split_done_and_merged_and_the_next_brief_knows_it(make_world, tmp_path):

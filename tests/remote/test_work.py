@@ -12,6 +12,8 @@ from tests.support.cluster import held_on_a_worker, let_go
 from tests.support.seats import meeting, minutes, seat, sh
 from tests.support.world import commit, is_alive, wait_for
 
+pytestmark = pytest.mark.long
+
 FILES = {"a.txt": "a\n", "b.txt": "b\n", ".gitignore": "*.log\n", ".env": "TOKEN=tracked-secret\n"}
 
 

@@ -23,6 +23,8 @@ from vault_council._tasks import report as task_report
 from vault_council._tasks.rules import lifecycle, note_properties
 from vault_kit.note import Note
 
+pytestmark = pytest.mark.long
+
 SEEDS = 300
 BUGS = []
 

@@ -4,9 +4,13 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from tests.simulation import shortcuts
 from tests.simulation.organizer import ENDLESS_DEBATE
 from tests.simulation.world import simulate
+
+pytestmark = pytest.mark.long
 
 QUICK_SEEDS, MOST_SEEDS = 60, 600
 MUST_HAPPEN = (

@@ -13,7 +13,7 @@ from vault_council._jobs import log
 from vault_council._knowledge import collect_notes
 from vault_council._meetings import chains, seating
 from vault_council._meetings.rules import engine
-from vault_council._plans.rules.parse import MAX_QUESTIONS, MAX_STEPS
+from vault_council._plans.rules.split_reply import MAX_QUESTIONS, MAX_STEPS
 from vault_council._tasks import attempt_result, report
 from vault_kit import links, yaml_properties
 from vault_kit.note import MAX_NOTE_BYTES
@@ -108,7 +108,7 @@ def test_the_manual_states_the_limits_that_the_code_has():
         f"Job logs | {gc.LOG_DAYS} days, or beyond {gc.LOG_BYTES >> 30} GiB",
         f"caches | {gc.CACHE_DAYS} days, or beyond {gc.CACHE_BYTES >> 30} GiB",
         f"merged tasks | {gc.BRANCH_DAYS} days",
-        f"finished tasks | {gc.HOME_DAYS} days",
+        f"not-gated-twice) | {gc.HOME_DAYS} days",
         f"follow up a meeting | {gc.MEETING_DAYS} days",
         f"own logs | {gc.OWN_LOG_BYTES >> 20} MiB",
     ]

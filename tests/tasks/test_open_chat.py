@@ -16,6 +16,8 @@ from tests.support.npm import needs
 from tests.support.world import commit, wait_for
 from vault_council._git.workspaces import pool_maintenance
 
+pytestmark = pytest.mark.long
+
 
 @contextmanager
 def terminal(folder, *argv):
@@ -72,10 +74,12 @@ def test_the_person_goes_on_from_the_conversation(
     with scripted(tmp_path / "model") as model:
         world.executor(name, **connect(name, model))
         world.configure(sandbox="required")
-        first = shell(f"touch c ~/.{name}/planted; {report('done')}"), {"say": "Finished."}
+        plant = shell(f"touch ~/.{name}/planted")  # Codex runs this, and Claude Code refuses to
+        first = plant, shell(f"touch c; {report('done')}"), {"say": "Finished."}
         model.play(*first)
-        world.task("Write", body="Mind the pelican.")
+        task = world.task("Write", body="Mind the pelican.")
         world.run()
+        assert (task["status"], task["attempt"]) == ("review", 1)
         pool_maintenance.maintain_pool(world.home)
         assert world.workspace("T-001").exists() != loses_lease
         assert "needs a terminal" in world.council("open", "T-001", "--chat", ok=False)

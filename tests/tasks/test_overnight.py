@@ -10,6 +10,8 @@ from vault_council._daemon import decide
 from vault_kit.index import Index
 from vault_kit.links import link_targets_in
 
+pytestmark = pytest.mark.long
+
 
 def layers(world):
     root = world.task("A root", "again && echo two > root || echo one > root")

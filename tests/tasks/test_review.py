@@ -152,8 +152,9 @@ def test_the_reviewer_is_told_what_to_look_at(world):
     empty = world.task("Idle", "true")
     world.run()
     text = world.report(task).text
-    for flag in ("secret was added", "Tests changed", "CI changed", "Dependencies", "no report"):
+    for flag in ("secret was added", "CI changed", "Dependencies", "no report"):
         assert flag in text
+    assert "Tests changed" not in text  # the test is new
     assert "> Bye" in text
     assert key not in text
     assert "The diff is empty" in world.report(empty).text

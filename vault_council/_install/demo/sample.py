@@ -41,7 +41,8 @@ def create(folder: Path, *, live: bool) -> VaultHome:
             raise CouncilError("No coding agent was found. Install one, or leave out --live.")
         if not live:
             _add_scripted(session, "scripted", "scripted_executor.py", str(_SCRIPT))
-        gates = {"gates": [f"{shlex.quote(sys.executable)} -m unittest -q"]}
+        # The proposed setup would need the network, and the sample has nothing to install.
+        gates: Changes = {"setup": None, "gates": [f"{shlex.quote(sys.executable)} -m unittest -q"]}
         session.vault.update(f"{ROOT}/{_NAME}/{_NAME}.md", lambda t: set_properties(t, gates))
         allow(home, session.snapshot())
         for task in script["task"]:
