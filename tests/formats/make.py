@@ -41,7 +41,7 @@ def live_a_little(root):
         "approved": world.task("Approved", "echo new > b.txt"),
         "rejected": world.task("Rejected", "echo work >> rejected"),
         "cancelled": world.task("Cancelled", "touch cancelled"),
-        "failed": world.task("Failed", "[ -e fixed ] || report failed 'It cannot be done.'"),
+        "failed": world.task("Failed", "[ -e mended ] || report failed 'It cannot be done.'"),
         "blocked": world.task("Blocked", ASKS),
         "queued": world.task("Queued", "touch queued", depends_on="[[Review]]"),
         "draft": world.task("Draft", "touch draft", status="draft"),

@@ -55,7 +55,7 @@ def test_it_opens_whole_runs_nothing_again_and_all_that_waits_can_go_on(old):
     old.git("checkout", "b.txt")
     old.inbox("question")[0].tick("blue")
     task["Rejected"].set(feedback="Once more.")
-    task["Failed"].replace("[ -e fixed ]", "touch fixed").set(status="ready")
+    task["Failed"].replace("[ -e mended ]", "touch mended").set(status="ready")
     (plan := old.note("Council/app/Plans/Launch.md")).set(status="approved")
     (held := old.note("Council/app/Meetings/Store.md")).set(follow_up="Why?", status="ready")
     old.merge(task["Review"], task["Unseen"])

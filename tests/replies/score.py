@@ -14,7 +14,15 @@ from vault_council._replies.report import parse_report
 from vault_council._tasks.rules.judge_reply import ranking_form
 
 CORPUS = Path(__file__).parent / "corpus"
-PARTS = ("tuning", "held-out", "second-held-out", "third-held-out", "final-held-out", "small-model")
+PARTS = (
+    "tuning",
+    "held-out",
+    "second-held-out",
+    "third-held-out",
+    "fourth-held-out",
+    "fifth-held-out",
+    "small-model",
+)
 # The fields that decide what happens next. A wrong value in one counts as the opposite reading.
 DECIDING = (
     *("status", "verdict", "agree", "satisfied", "grades", "ranking"),

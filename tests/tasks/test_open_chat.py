@@ -79,7 +79,7 @@ def test_the_person_goes_on_from_the_conversation(
         model.play(*first)
         task = world.task("Write", body="Mind the pelican.")
         world.run()
-        assert (task["status"], task["attempt"]) == ("review", 1)
+        assert (task["status"], task["attempt"]) == ("review", "1")
         pool_maintenance.maintain_pool(world.home)
         assert world.workspace("T-001").exists() != loses_lease
         assert "needs a terminal" in world.council("open", "T-001", "--chat", ok=False)

@@ -30,6 +30,8 @@ _DENIAL = re.compile(
       | \b(?:work|task|implementation)\ is\ (?:still\ )?(?:incomplete|unfinished|blocked)
       | \bno\ changes\ were\ made(?!\ (?:to|in|outside))
       | \btests?\ (?:still\ fails?|(?:is|are)\ (?:still\ )?failing)\b
+      | \bthis\ (?:should|must)(?:\ probably)?\ be\ (?:marked|counted|treated)(?:\ as)?
+        \ (?:failed|blocked|incomplete)
       | \bI\ (?:gave\ up|ran\ out\ of\ time|am\ blocked)
       | {_DO_NOT_MERGE}""",
     re.IGNORECASE | re.VERBOSE,
