@@ -4,7 +4,11 @@ import os
 import time
 from datetime import datetime
 
+import pytest
+
 from tests.support.world import AGENT, commit
+
+pytestmark = pytest.mark.long
 
 OUT_OF_QUOTA = ["sh", "-c", "echo half >> c; exit 75"]
 PNG = r"\211PNG\r\n\032\n\0\0"

@@ -16,6 +16,8 @@ from vault_council._snapshot.command_session import open_session
 from vault_council._snapshot.records import Records
 from vault_council._tasks.rules.schedule import load_of
 
+pytestmark = pytest.mark.long
+
 HOLD = "touch .council/holding; until [ -e .council/go ]; do sleep 0.05; done"
 SATISFIED = {"score": 9, "satisfied": True}
 

@@ -13,6 +13,8 @@ from tests.support.world import AGENT, NoteFile, wait_for
 from vault_council._executors.rules import cooldowns
 from vault_council._jobs import local_runner
 
+pytestmark = pytest.mark.long
+
 # A CLI that speaks Claude Code's events. It runs `fail.sh` first, if that is there.
 CLI = f"""
 emit() {{ printf '%s\\n' "$1"; }}

@@ -30,8 +30,8 @@ def store_with_one_job_key(world, task_id):
     def convert(record):
         awaited = record.pop("awaited")
         del record["with_panel"]
-        record["job"] = awaited[0]["key"] if awaited and not record["entrants"] else ""
-        for entrant in record["entrants"]:
+        record["job"] = awaited[0]["key"] if awaited and not record["rivals"] else ""
+        for entrant in record["rivals"]:
             convert(entrant)
 
     file = world.home.root / f"store/runs/{task_id}.json"

@@ -9,6 +9,7 @@ from tests.support.ollama import stand_in
 from tests.support.world import NoteFile, commit, make_repo
 
 
+@pytest.mark.long
 def test_a_task_goes_from_new_to_merged_by_commands(world):
     script = "again || ask Which; cat .council/ANSWER.md .council/TASK.md > c; echo printed"
     body = f"```sh\n{script}\n```"

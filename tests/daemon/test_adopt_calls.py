@@ -19,7 +19,7 @@ WORK = {"number": 1, "began": 0, "site": {"repo": ".", "project": {}, "privacy":
 
 def attempt(executor, stage, job="", **fields):
     """Returns an attempt as the release stored it, with one job and no word of whose it is."""
-    task = {"task_id": "T-001", "title": "A", "request": {"cause": "ready"}}
+    task = {"task_id": "T-001", "title": "A", "wish": {"cause": "ready"}}
     return WORK | task | {"route": {"executor": executor}, "stage": stage, "job": job} | fields
 
 

@@ -3,6 +3,8 @@
 import gc
 from types import FunctionType
 
+import pytest
+
 from tests.support.world import wait_for
 from vault_council._daemon import idle_work
 from vault_council._daemon.loop import serve
@@ -31,6 +33,7 @@ def test_tasks_leave_none_of_our_closures_in_a_reference_cycle(world):
     assert not [name for name in closures if name.startswith("vault_") and "<locals>" in name]
 
 
+@pytest.mark.long
 def test_after_reading_many_tasks_the_daemon_restarts_once_and_goes_on_working(world):
     for number in range(1, idle_work._MANY_INVALIDATED + 2):
         world.task(f"Idea {number}", status="draft", id=f"T-{number:03}", council="task")

@@ -39,6 +39,7 @@ def properties(model):
     return {"adapter": "acp", "command": command, "model": "scripted", "env": env}
 
 
+@pytest.mark.long
 class TestAcp(Conformance):
     pass
 

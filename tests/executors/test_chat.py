@@ -34,6 +34,7 @@ def root(tmp_path):
     return tmp_path / "w"
 
 
+@pytest.mark.long
 class TestChat(Conformance):
     pass
 

@@ -10,6 +10,8 @@ import pytest
 from tests.support.world import commit, git, make_repo
 from vault_council._jobs import processes
 
+pytestmark = pytest.mark.long
+
 PRIVATE = "---\nprivacy: local-only\n---\nThe pelican.\n"
 
 

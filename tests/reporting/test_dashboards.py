@@ -15,7 +15,7 @@ def busy(world):
     world.add_project("site", make_repo(world.folder / "site", {"x": ""}))
     world.configure(folders="Work")
     merged = world.task("Merged", r"touch m; report done Ok 'tokens_in: 70\n'")
-    world.task("Review", r"touch r; report done Ok 'dissent: No\n'")
+    world.task("Review", r"touch r; report done Ok 'dissent: It is too slow\n'")
     world.task("Blocked", "ask Which")
     world.task("Failed", "exit 1")
     world.task("Queued", depends_on="[[Failed]]")

@@ -13,6 +13,8 @@ from tests.support.hosts import stand_in
 from tests.support.world import wait_for
 from vault_council._state.home import council_home
 
+pytestmark = pytest.mark.long
+
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.world import commit
 
+pytestmark = pytest.mark.long
+
 
 @pytest.mark.parametrize("undo", [("reset", "--hard", "HEAD~"), ("commit", "--amend", "-m", "New")])
 def test_commits_taken_out_of_the_base_do_not_come_back(world, undo):

@@ -9,6 +9,8 @@ from tests.support.world import commit, git, make_repo
 from vault_council._git import branches
 from vault_council._git.repository import repository
 
+pytestmark = pytest.mark.long
+
 SUBMODULE = ("-c", "protocol.file.allow=always", "submodule")
 
 

@@ -23,6 +23,8 @@ from vault_council._jobs.sandbox import seatbelt, seatbelt_home
 from vault_council._jobs.sandbox.seatbelt_profile import profile
 from vault_council._jobs.sandbox.wrap import Sandbox
 
+pytestmark = pytest.mark.long
+
 HOME = "/Users/me"
 WORKSPACE = f"{HOME}/state/workspaces/1"
 PLACES = {  # children come first, to show that the order given does not count
