@@ -82,7 +82,7 @@ def test_a_pnpm_workspace_of_two_packages(make_world, tmp_path, monkeypatch):
         world.task("3 Explain", "hold; echo Two packages. > README.md", scope="README.md"),
     ]
     side_by_side(world, tasks)
-    ran = [re.findall(r"pnpm --filter (\w+) test", world.report(task).text) for task in tasks]
+    ran = [re.findall(r"Passed: pnpm --filter (\w+)", world.report(task).text) for task in tasks]
     assert ran == [["core"], ["web"], []]
     assert "ms@2.1.3" in (world.repo / "pnpm-lock.yaml").read_text()
     added = {"README.md", "pnpm-lock.yaml", "packages/core/b.test.js", "packages/web/b.test.js"}

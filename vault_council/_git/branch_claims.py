@@ -59,7 +59,8 @@ class BranchClaims:
         """Claims a branch for the vault. Returns False if another vault has claimed it."""
         folder = self._folder_of(prefix)
         folder.mkdir(parents=True, exist_ok=True)
-        with locks.lock(self._folder.with_suffix(".lock")):
+        # A file in `.git` that ends in `.lock` would look like one that a crashed git has left.
+        with locks.lock(self._folder.with_suffix(".mutex")):
             owner = self.owner(prefix, task_id, vault)
             if owner is Owner.NOBODY:
                 (folder / task_id).write_bytes(os.fsencode(vault))
