@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from contextlib import suppress
 from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Annotated
@@ -37,34 +38,33 @@ def watch(
 ) -> None:
     """Work until stopped. Executors go on meanwhile, and the next start takes them up."""
     from vault_council._daemon import background as daemon_background
-    from vault_council._daemon.restart import earliest_restart, restart
+    from vault_council._daemon.restart import RestartWanted, earliest_restart, restart
     from vault_council._snapshot.find_vault import find_vault
 
     home = find_vault(vault)
     if not background:
         daemon_background.stop(home)
-    if keep_watching(home, earliest_restart()):
+    try:
+        keep_watching(home, earliest_restart())
+    except RestartWanted:
         restart()
 
 
-def keep_watching(home: "VaultHome", restart_after: float = inf) -> bool:
-    """Runs the daemon and shows its progress. Returns True if it ended in order to be restarted."""
+def keep_watching(home: "VaultHome", restart_after: float = inf) -> None:
+    """Runs the daemon until it is stopped, and shows its progress."""
     from vault_council._cli.progress import ChangeLines, live_table
     from vault_council._daemon.loop import serve
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     heading = f"Watching {home.vault}. Stop with Ctrl-C."
     watch_with = partial(serve, home, until_settled=False, restart_after=restart_after)
-    try:
+    with suppress(KeyboardInterrupt):
         if sys.stdout.isatty():
             with live_table(heading) as show:
                 watch_with(show, indexing=show.indexing)
         else:
             lines = ChangeLines(heading)
             watch_with(lines, indexing=lines.indexing)
-    except KeyboardInterrupt:
-        return False
-    return True
 
 
 @app.command()

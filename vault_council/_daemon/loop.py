@@ -20,6 +20,7 @@ from vault_council._daemon.decide import decide
 from vault_council._daemon.idle_work import IdleWork
 from vault_council._daemon.job_watcher import JobWatcher
 from vault_council._daemon.perform_action import Dispatcher
+from vault_council._daemon.restart import RestartWanted
 from vault_council._errors import CouncilError
 from vault_council._executors import health
 from vault_council._git.workspaces.pool_maintenance import maintaining_pool
@@ -169,8 +170,8 @@ class Daemon:
     ) -> None:
         """Runs rounds until it is interrupted or, with `until_settled`, has nothing left to do.
 
-        After `restart_after`, it also returns when it is idle and a new process would need much
-        less memory.
+        After `restart_after`, it raises RestartWanted when it is idle and a new process would need
+        much less memory.
         """
         self.vault.search.waits = until_settled  # it may end before the backlog does
         self._job_runner.runner.remote.resume(self._round_due.set)
@@ -202,7 +203,7 @@ class Daemon:
             is_too_large = over and self._idle_work.has_cached_many and restart_after < clock.now()
             self._sleep(done, allowed, indexing or (lambda _: None), until_indexed=is_too_large)
             if is_too_large and not (self._watcher.progress or self._interrupted):
-                return
+                raise RestartWanted
             if clock.now() > latest + _OVERSLEPT_SECONDS:
                 with suppress(OSError):  # the machine slept, and sync has yet to catch up
                     self.vault_was_unreadable(clock.now())

@@ -16,6 +16,10 @@ _RESTARTED_AT = "COUNCIL_RESTARTED_AT"
 _PAUSE_SECONDS = 3600  # or summaries that cannot be saved would be made again without end
 
 
+class RestartWanted(Exception):
+    """The daemon has stopped so that `restart` can be called, and skipped its final tidying."""
+
+
 def earliest_restart() -> float:
     """Returns the time from which this process may be replaced."""
     if sys.platform == "win32":  # there the new process would be cut off from the terminal

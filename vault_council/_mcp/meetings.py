@@ -14,10 +14,10 @@ from vault_council._mcp.common import (
     tool,
     visible_id,
 )
-from vault_kit.edit import Changes, NewValue
 
 if TYPE_CHECKING:
     from vault_council._snapshot.command_session import Session
+    from vault_kit.edit import Changes, NewValue
 
 _DEFAULT_PROCEDURE = "compare"
 _HOW_TO_REPLY = (
@@ -126,7 +126,7 @@ def outcome(
     return shown | one_page("untrusted_minutes", found.minutes, page, "council_result")
 
 
-def _with_arguments(options: PropertyValues, **arguments: NewValue) -> Changes:
+def _with_arguments(options: PropertyValues, **arguments: "NewValue") -> "Changes":
     """Adds the arguments that were given to the options, unless the two disagree."""
     given = {name: value for name, value in arguments.items() if value}
     for name, value in given.items():
@@ -135,7 +135,7 @@ def _with_arguments(options: PropertyValues, **arguments: NewValue) -> Changes:
     return {**options, **given}
 
 
-def _hold(session: "Session", question: str, settings: Changes, project: str) -> object:
+def _hold(session: "Session", question: str, settings: "Changes", project: str) -> object:
     """Starts a meeting, and waits for its outcome."""
     from vault_council._chair.note_access import withheld_links
     from vault_council._meetings import commands as meeting_commands

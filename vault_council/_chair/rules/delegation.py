@@ -1,9 +1,10 @@
 """Decides whether the chair should hand a piece of work to an executor."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from vault_council._notes.kinds import Project
+if TYPE_CHECKING:  # the MCP server imports this module before it can list its tools
+    from vault_council._notes.kinds import Project
 
 WorkKind = Literal[
     "implement",
@@ -32,7 +33,9 @@ LINES, FILES = 40, 2  # a change that reaches either size goes to an executor
 _CLEARLY_SMALL_LINES = 25
 
 
-def should_delegate(project: Project, kind: WorkKind, lines: int, files: int) -> tuple[Advice, str]:
+def should_delegate(
+    project: "Project", kind: WorkKind, lines: int, files: int
+) -> tuple[Advice, str]:
     """Returns the advice for work of this kind and size, with a sentence that explains it."""
     if project.delegation == "off":
         return Advice.KEEP, "The project's delegation is off."
@@ -49,7 +52,7 @@ def should_delegate(project: Project, kind: WorkKind, lines: int, files: int) ->
     return _with_policy(project, advice, why)
 
 
-def _with_policy(project: Project, advice: Advice, why: str) -> tuple[Advice, str]:
+def _with_policy(project: "Project", advice: Advice, why: str) -> tuple[Advice, str]:
     """Turns "delegate" into "ask" if the project's policy is to ask first."""
     if advice is Advice.DELEGATE and project.delegation == "ask":
         return Advice.ASK, f"{why} The project's policy is to ask first."
