@@ -38,8 +38,11 @@ class Corpus:
             self.forget()
             self._generation = generation
             self._make_room(store.last_id)
-            for path, id_, stamp, length in store.rows():
-                if stamp == self._index.stamp(path):
+            # In a large vault, using the index's own strings saves a copy of every path.
+            is_large = store.last_id > _SPARE_ROWS
+            shared = {path: path for path in self._index.under("")} if is_large else {}
+            for stored_path, id_, stamp, length in store.rows():
+                if stamp == self._index.stamp(path := shared.get(stored_path, stored_path)):
                     self.ids[path], self.paths[id_], self.lengths[id_] = id_, path, length
         while self._changed:
             path = self._changed.pop()

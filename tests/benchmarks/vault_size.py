@@ -60,6 +60,9 @@ def _restart(world):
 
 def index(stage):
     world = stage.large
+    # The daemon deletes old branches 30 s after it starts, which is no part of indexing.
+    for command in ("gc", "run"):
+        world.council(command, "--vault", world.vault)
     floor = _index_floor(world)
     for which, folders in (("searching all of them", ["/"]), ("searching the project", None)):
         world.configure(knowledge=folders)
