@@ -119,7 +119,8 @@ def small(stage):
     world, bare = _small(stage, "dispatch"), _small(stage, "floor")
     with _at_work(world, script=ASKS) as (person, _), _floor(bare, like=world) as floor:
         started, resumed, least = medians_of(ROUNDS, person.start, person.answer_and_merge, floor)
-    yield Row("Save `ready` → executor running, sandbox on", started, least, "s", "≤ 3x")
+    target = "≤ 1.5x; never over 3x"
+    yield Row("Save `ready` → executor running, sandbox on", started, least, "s", target)
     yield Row("Tick an answer → executor resumed", resumed, least, "s", "≤ 3x")
 
 

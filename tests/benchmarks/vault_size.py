@@ -70,7 +70,7 @@ def index(stage):
         yield Row(f"First index of {stage.notes:,} notes, {which}", total, floor, "s", "≤ 2x")
         if folders:
             yield Row("Until a task runs, beside all of that", meanwhile, total, "s", "< 1x")
-            yield Row("Memory after that, until a restart", memory, None, "MB", "< 150 MB")
+            yield Row("Memory after that", memory, None, "MB", "< 150 MB")
         times = medians_of(3, lambda: _restart(world), lambda: _walk_floor(world))
         yield Row(f"Restart, {which}", *times, "s", "≤ 3x")
 
