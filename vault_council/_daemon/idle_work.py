@@ -24,7 +24,8 @@ class IdleWork:
         self, vault: Vault, ref_check: RefCheck, threads: Executor, on_done: Callable[[], None]
     ) -> None:
         self.views = Views(vault)
-        self.has_cached_many = False  # at once, which leaves much unused memory behind
+        # True once one round has summarised many tasks, which leaves much unused memory behind.
+        self.has_cached_many = False
         self._vault, self._ref_check, self._threads = vault, ref_check, threads
         self._on_done = on_done
         self._due_at = inf

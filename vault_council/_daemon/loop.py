@@ -60,7 +60,7 @@ def serve(
     indexing: Indexing | None = None,
     restart_after: float = inf,
 ) -> None:
-    """Runs a daemon, under the vault's lock, for as long as `Daemon.run` does."""
+    """Takes the vault's lock and runs a daemon. `Daemon.run` says when it ends."""
     with home.daemon_lock():
         logging.basicConfig(handlers=[_FaultLog(home.root / "daemon.log", delay=True)])
         daemon = Daemon(home)
@@ -114,8 +114,8 @@ class Round:
 class Daemon:
     """Runs rounds on one vault.
 
-    The optional arguments are what it reaches the outside world through, apart from the clock and
-    the git program. `threads` does the slow part of each action.
+    A simulation passes its own `job_runner`, `threads`, `watcher` and `github` in place of the
+    real ones. `threads` does the slow part of each action.
     """
 
     def __init__(
@@ -324,7 +324,10 @@ class Daemon:
     def _sleep(
         self, last: Round, allowed: object, indexing: Indexing, *, until_indexed: bool
     ) -> None:
-        """Sleeps until something may have changed. Meanwhile the index does its own work."""
+        """Sleeps until something may have changed. Meanwhile the index does its own work.
+
+        With `until_indexed`, it also returns as soon as every note has been indexed.
+        """
         watcher, wake_at = self._watcher, last.decision.wake_at
         jobs = awaited_jobs(last.snapshot.facts, self._records)
         self._job_watcher.watch(jobs)

@@ -13,11 +13,12 @@ from typing import NoReturn
 from vault_kit import clock
 
 _RESTARTED_AT = "COUNCIL_RESTARTED_AT"
-_PAUSE_SECONDS = 3600  # or summaries that cannot be saved would be made again without end
+# If the summaries cannot be saved, each new process reads every task, and wants to restart again.
+_PAUSE_SECONDS = 3600
 
 
 class RestartWanted(Exception):
-    """The daemon has stopped so that `restart` can be called, and skipped its final tidying."""
+    """Ends the daemon without its usual clean-up of old files, so that `restart` can follow."""
 
 
 def earliest_restart() -> float:

@@ -15,7 +15,7 @@ class BranchBlocked(GitError):
 
 
 def check_movable(repo: Repository, branch: str, old: str | None, new: str) -> Path | None:
-    """Raises InTheWay if a rebase or an uncommitted change blocks the move from `old` to `new`.
+    """Raises BranchBlocked if a rebase or an uncommitted change is in the way of the move.
 
     Returns the path at which the branch is checked out, if there is one.
     """
@@ -32,7 +32,7 @@ def check_movable(repo: Repository, branch: str, old: str | None, new: str) -> P
 def move(repo: Repository, branch: str, old: str | None, new: str) -> None:
     """Moves the branch from `old` to `new`, and updates its checkout if it has one.
 
-    Raises InTheWay, and changes nothing, if the move would lose a commit made since `old`.
+    Raises BranchBlocked, and changes nothing, if the move would lose a commit made since `old`.
     """
     checkout = check_movable(repo, branch, old, new)
     try:

@@ -57,7 +57,7 @@ class GateStage:
         rounds = list(self._gate_each_round())
         if passing := [each for each in rounds if not each.failure]:
             return self._passed(passing[-1], rounds)
-        # The executor is told of the failure that the gates' own fixes cannot fix.
+        # The executor is told of the failure that remains after the gates' own fixes.
         return self._failed(max(rounds, key=lambda each: sum(c.passed for c in each.checks)))
 
     def stop(self) -> None:
