@@ -94,6 +94,16 @@ def _links(value: Any) -> list[str]:
     return link_targets(list(value) if isinstance(value, tuple) else value)
 
 
+def _whole_note(value: Any) -> str:
+    """Returns the one note that a link or a bare name stands for, without the link's label."""
+    names = _links(value)
+    if len(names) != 1 or isinstance(value, dict) or re.search(r"[\[\]\n]", names[0]):
+        raise ValueError('name one note, as in "[[Cache design]]"')
+    if "#" in str(value).partition("|")[0]:
+        raise ValueError("name a whole note, without a `#` in the link")
+    return names[0].partition("|")[0].strip()
+
+
 def _task_id(value: Any) -> Any:
     """Validates an id, and writes `t-1` as `T-1`."""
     value = one(value)
@@ -267,3 +277,4 @@ Folders = Annotated[tuple[Annotated[str, AfterValidator(_folder)], ...], BeforeV
 Links = Annotated[tuple[str, ...], BeforeValidator(_links)]
 Names = Annotated[Links, BeforeValidator(lambda v: _separated(v) if "[[" not in str(v) else v)]
 Link = Annotated[str, BeforeValidator(lambda value: next(iter(_links(value)), ""))]
+WholeNote = Annotated[str, BeforeValidator(_whole_note)]

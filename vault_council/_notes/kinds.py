@@ -260,6 +260,7 @@ class Task(Classified):
     planned: f.Text = ""  # a digest of what planning wrote, which shows whether it was edited
     defect: Annotated[tuple[f.FreeText, ...], BeforeValidator(f.listed)] = ()
     reverts: f.Link = ""
+    output: f.WholeNote = ""  # the note that it writes, in place of a commit
     attempt: f.Number = 0
     commit: f.Text = ""
     status_source: Annotated[StatusSource, f.AsWord] = StatusSource.OTHER

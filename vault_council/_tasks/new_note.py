@@ -33,6 +33,7 @@ class NewTask:
     assigned_to: str | None = None
     ready: bool = False
     reverts: str | None = None  # a link
+    output: str | None = None  # a link to the note that it writes
     privacy: "Privacy | None" = None
     by_person: bool = True
 
@@ -98,6 +99,7 @@ def _properties(card: NewTask) -> Changes:
         "role": card.role and inert.line(card.role),
         "scope": card.scope or None,
         "reverts": card.reverts,
+        "output": card.output,
         "privacy": card.privacy,
         "assigned_to": card.assigned_to and inert.line(card.assigned_to),
     }
