@@ -11,12 +11,12 @@ from typing import NamedTuple
 from vault_kit import _search_rank as rank
 from vault_kit import clock
 from vault_kit._search_corpus import Corpus
-from vault_kit._search_rank import WEAK
+from vault_kit._search_rank import WEAK, Scores
 from vault_kit._search_store import SearchStore, terms_of
 from vault_kit._search_text import excerpt, links_of, without_comments
 from vault_kit.index import Index
 
-__all__ = ["WEAK", "Hit", "Search"]
+__all__ = ["WEAK", "Hit", "Matches", "Search"]
 
 MAX_TERMS = 64
 WIDESPREAD = 1000  # a term in this many notes is slow to score, and says little
@@ -42,6 +42,26 @@ class Hit(NamedTuple):
     excerpt: str
 
 
+class Matches:
+    """The scores of one search, from which hits are made by these scores or by the caller's own."""
+
+    def __init__(
+        self, words: Scores, scores: Scores, excerpt_of: Callable[[str], str | None]
+    ) -> None:
+        self.words = words  # by BM25 alone
+        self.scores = scores  # with the votes and the seeds
+        self._excerpt_of = excerpt_of
+
+    def hits(self, limit: int, scores: Scores | None = None) -> list[Hit]:
+        """Returns the best notes first, less any that may have been made private meanwhile."""
+        scores = self.scores if scores is None else scores
+        excerpts = ((path, self._excerpt_of(path)) for path in rank.best(scores, limit))
+        return [Hit(path, scores[path], shown) for path, shown in excerpts if shown is not None]
+
+
+_NO_MATCHES = Matches({}, {}, lambda _: None)
+
+
 class Search:
     """Searches an index. Any thread may search, and the database may be deleted at any time."""
 
@@ -59,11 +79,15 @@ class Search:
         self, text: str, within: Collection[str], limit: int = 10, linked: Collection[str] = ()
     ) -> list[Hit]:
         """Returns the best notes first. One outside `within` is not read, and affects no score."""
-        if not within or limit < 1:
-            return []
+        return self.match(text, within, linked).hits(limit) if limit > 0 else []
+
+    def match(self, text: str, within: Collection[str], linked: Collection[str] = ()) -> Matches:
+        """Scores the notes in `within`. `linked` are those that the text's own note links."""
+        if not within:
+            return _NO_MATCHES
         wanted, corpus = within if isinstance(within, set) else set(within), self._corpus
 
-        def search(store: SearchStore) -> list[Hit]:
+        def search(store: SearchStore) -> Matches:
             corpus.attach(store)
             lacking = corpus.lacking(wanted)
             if not self.waits and self._folders is not None and len(lacking) > PATIENCE:
@@ -72,7 +96,7 @@ class Search:
                 lacking = set(first)
             corpus.learn(store, lacking)
             corpus.choose(wanted)
-            return _Query(self._index, store, corpus).hits(text, limit, linked)
+            return _Query(self._index, store, corpus).matches(text, linked)
 
         with self._lock:
             self.end_transaction()
@@ -117,7 +141,7 @@ class Search:
                         return
                 self._corpus.forget()
 
-    def _on_a_sound_database(self, search: Callable[[SearchStore], list[Hit]]) -> list[Hit]:
+    def _on_a_sound_database(self, search: Callable[[SearchStore], Matches]) -> Matches:
         with suppress(OSError):
             self._database.parent.mkdir(parents=True, exist_ok=True)
             for _ in range(2):
@@ -129,16 +153,16 @@ class Search:
                     self._database.unlink(missing_ok=True)
         return self._on(":memory:", search)  # costs time, nothing more
 
-    def _on(self, database: Path | str, search: Callable[[SearchStore], list[Hit]]) -> list[Hit]:
+    def _on(self, database: Path | str, search: Callable[[SearchStore], Matches]) -> Matches:
         store = SearchStore(database, _WAIT_SECONDS)
         try:
-            hits = search(store)
+            matches = search(store)
             store.close(commit=True)
         except BaseException:
             self._corpus.forget()
             store.close(commit=False)
             raise
-        return hits
+        return matches
 
 
 class _Query:
@@ -148,10 +172,10 @@ class _Query:
         self._store = store
         self._corpus = corpus
 
-    def hits(self, text: str, limit: int, linked: Collection[str]) -> list[Hit]:
+    def matches(self, text: str, linked: Collection[str]) -> Matches:
         corpus, asked = self._corpus, _asked(text)
         if not corpus.chosen:
-            return []
+            return _NO_MATCHES
         counts = self._store.counts(self._affordable(asked), corpus.mask)
         worth = rank.weights(asked, {t: len(counts[t]) for t in counts}, len(corpus.chosen))
         by_id = rank.by_words(worth, counts, corpus.lengths, corpus.usual_length)
@@ -161,13 +185,14 @@ class _Query:
         scores = rank.with_votes(words, self._links(voters), exact)
         if seeds := sorted(corpus.chosen.intersection(linked)):
             scores = rank.with_seeds(scores, self._links(seeds))
-        hits = []
-        for path in rank.best(scores, limit):
-            if known := self._read(path):
-                terms = [term for term in worth if corpus.ids[path] in counts[term]]
-                shown = excerpt(without_comments(known[1].body), terms[:_EXCERPT_TERMS])
-                hits.append(Hit(path, scores[path], shown))
-        return hits
+
+        def excerpt_of(path: str) -> str | None:
+            if (known := self._read(path)) is None:
+                return None
+            terms = [term for term in worth if corpus.ids.get(path) in counts[term]]
+            return excerpt(without_comments(known[1].body), terms[:_EXCERPT_TERMS])
+
+        return Matches(words, scores, excerpt_of)
 
     def _affordable(self, terms: Collection[str]) -> Collection[str]:
         """Returns only the rarest terms, if scoring them all would be slow."""

@@ -53,6 +53,8 @@ class Knowledge:
     # the paths of notes that were too private or unreadable
     withheld: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)  # the links that led nowhere
+    # the paths of the searched notes that bear on the work at all, the most relevant first
+    ranked: list[str] = field(default_factory=list)
 
     @property
     def given(self) -> list[Source]:
@@ -233,7 +235,9 @@ class ContextCollector:
             or self._is_huge_plan(path)
         }
         have = {path for path, _ in self._sources}
-        hits = self._context.search.find(text, within, _MAX_MATCHES + len(have), have)
+        matches = self._context.search.match(text, within, have)
+        self._found.ranked.extend(sorted(matches.scores, key=lambda p: (-matches.scores[p], p)))
+        hits = matches.hits(_MAX_MATCHES + len(have))
         for hit in [hit for hit in hits if hit.path not in have][:_MAX_MATCHES]:
             is_spec = hit.path in catalog.specs or fold(posixpath.basename(hit.path)) == "plan.md"
             released = self._release(hit.path)
