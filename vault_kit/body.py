@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from vault_kit.links import references_in
 
-__all__ = ["Body", "Checkbox"]
+__all__ = ["Body", "Checkbox", "without_tick_marks"]
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -23,6 +23,19 @@ _NOT_PROSE = re.compile(r"(`{3,16}|~{3,16}|%%).*?(?:\1|\Z)|`[^`\n]*`", re.DOTALL
 # Each length of run that is never closed costs a pass over the line, so there are only a few.
 CODE_SPAN = re.compile(r"(?<!`)(`{1,16})(?!`).+?(?<!`)\1(?!`)")
 _HEADING_RANKS = 6
+# What Obsidian and its plugins add to the line of a checkbox, mostly when it is ticked.
+_TICK_MARK = re.compile(
+    r"""(?<!\S)(?:
+        [\u2705\u274c\u2795]\ufe0f?[ ]?                       # Tasks: done, cancelled or created
+        (?:\[\[)?\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?(?:\]\])?
+      | \[[\w -]{1,40}::[ ](?:\[\[[^\]\n]*\]\]|[^\]\n]*)\]    # a Dataview field
+      | \([\w -]{1,40}::[ ][^)\n]*\)
+      | \^(?!\d{1,3}\b)[A-Za-z0-9-]+(?=[ \t\r]*$)            # a block id, but no version as in ^4
+    )""",
+    re.VERBOSE | re.MULTILINE,
+)
+# What may follow the label of a box: the name of what it is for, and then the user's own words.
+_AFTER_LABEL = r"(?P<name> \([A-Za-z0-9-]+\))?(?:[,;:.!]*(?:\s+|$)(?P<remark>.*))"
 
 
 @dataclass(frozen=True)
@@ -32,6 +45,25 @@ class Checkbox:
     line: int
     quoted: bool  # inside a quote or a callout
     end: int  # the line after its item, and all that is nested in it
+
+    @property
+    def words(self) -> str:
+        """The label without the dates, fields and block id that plugins add to it."""
+        return without_tick_marks(self.label).strip()
+
+    def typed_after(self, label: str) -> str:
+        """Returns what follows the label and its name, as in `Approve (T-1) but rename it`."""
+        found = _match_label(label, self)
+        return found["remark"].lstrip("-\N{EN DASH}\N{EM DASH} ") if found else ""
+
+
+def without_tick_marks(text: str) -> str:
+    """Removes what plugins add to a checkbox: `✅ date`, `[completion:: date]` and a block id."""
+    return _TICK_MARK.sub("", text)
+
+
+def _match_label(label: str, box: Checkbox) -> re.Match[str] | None:
+    return re.fullmatch(re.escape(label) + _AFTER_LABEL, box.words, re.IGNORECASE)
 
 
 @cache
@@ -90,11 +122,24 @@ class Body:
                 found.append(Checkbox(label, ticked, token.map[0], quotes > 0, item.map[1]))
         return found
 
-    def checkbox(self, label: str) -> Checkbox | None:
-        """Returns the first unquoted box of that label. Plugins may add a date after it."""
-        wanted = re.compile(rf"{re.escape(label)}(?: ✅.*)?", re.IGNORECASE)
+    def boxes_labelled(self, label: str) -> list[Checkbox]:
+        """Returns the unquoted boxes of that label, which a name in brackets may follow.
+
+        Words may be typed after those. But a box such as `Approve button is grey` may be the
+        user's own, so one without a name counts only if there is no other.
+        """
         boxes = (box for box in self.checkboxes if not box.quoted)
-        return next((box for box in boxes if wanted.fullmatch(box.label)), None)
+        alike = [(box, found) for box in boxes if (found := _match_label(label, box))]
+        certain = [box for box, found in alike if found["name"] or not found["remark"]]
+        return certain or [box for box, _ in alike[-1:]]
+
+    def checkbox(self, label: str) -> Checkbox | None:
+        """Returns the box of that label. Of several, it is the first ticked, or else the first."""
+        return max(self.boxes_labelled(label), key=lambda box: box.ticked, default=None)
+
+    def is_ticked(self, label: str) -> bool:
+        """Returns whether a box of that label is ticked, whatever plugins have added to it."""
+        return any(box.ticked for box in self.boxes_labelled(label))
 
     def links(self) -> list[str]:
         """Returns the targets of the links and embeds outside code."""

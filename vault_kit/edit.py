@@ -92,11 +92,12 @@ def append(text: str, addition: str) -> str:
 def tick(text: str, label: str, ticked: bool = True) -> str:
     """Ticks or clears the checkbox of that label."""
     body = Body(parse(text).body)
-    box = body.checkbox(label)
-    if box is None:
+    boxes = body.boxes_labelled(label)
+    if not boxes:
         raise NoteError(f"there is no {label} box")
     mark = "[x]" if ticked else "[ ]"
-    body.lines[box.line] = re.sub(r"\[.\]", mark, body.lines[box.line], count=1)
+    for box in boxes[-1:] if ticked else boxes:  # an option above it may have the same label
+        body.lines[box.line] = re.sub(r"\[.\]", mark, body.lines[box.line], count=1)
     return with_body(text, "".join(body.lines))
 
 

@@ -7,7 +7,8 @@ from vault_council._core.status_requests import WorkFacts
 from vault_council._core.user_input import answer_to
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings.rules.lifecycle import open_questions
-from vault_kit.inert import restore, without_gaps
+from vault_council._notes.replies import OPTIONS, option_of
+from vault_kit.inert import restore
 from vault_kit.links import title_of
 
 
@@ -36,9 +37,9 @@ def read_question(asked: QuestionFacts, privacy_filter: PrivacyFilter) -> Unansw
     if (released := privacy_filter.release(asked.page.path)) is None:
         return None
     body = released.body
-    listed = body.section("Options") or ()
+    listed, work_id = body.section(OPTIONS) or (), asked.question.task_id
     return UnansweredQuestion(
         title_of(asked.page.path),
         restore(body.text_of(body.section("Question"))),
-        tuple(without_gaps(box.label) for box in body.checkboxes if box.line in listed),
+        tuple(option_of(box, work_id) for box in body.checkboxes if box.line in listed),
     )

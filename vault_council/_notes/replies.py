@@ -1,15 +1,18 @@
 """Reads what the user has ticked and typed in a question or a report."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from vault_council._notes.diff_comments import LineComment, read_comments
 from vault_kit import inert
-from vault_kit.body import Body
+from vault_kit.body import Body, Checkbox
 
 APPROVE, REJECT, SEND, REMEMBER = "Approve", "Reject", "Send", "Remember this"
 WIDEN = "Widen the scope and keep them"
-ANSWER, FEEDBACK = "Answer", "Feedback"
+ANSWER, FEEDBACK, OPTIONS = "Answer", "Feedback", "Options"
 _PICK = "Pick "
+_NAME = re.compile(r" \([A-Za-z0-9-]+\)$")  # of the task, at the end of a box
 
 
 @dataclass(frozen=True)
@@ -49,41 +52,52 @@ def pick_label(executor: str) -> str:
 
 
 def read_review(body: Body) -> Review:
-    typed = _typed_under(body, FEEDBACK, APPROVE, REJECT)
+    """Reads a report. Words typed on the line of Approve or Reject count as feedback."""
     race = body.section("Race") or range(0)
     picks = (
-        box.label for box in body.checkboxes if box.ticked and box.line in race and not box.quoted
+        box.words for box in body.checkboxes if box.ticked and box.line in race and not box.quoted
     )
-    pick = next(picks, "").removeprefix(_PICK)
-    approve, reject, widen = (_ticked(body, label) for label in (APPROVE, REJECT, WIDEN))
+    pick = _NAME.sub("", next(picks, "")).removeprefix(_PICK)
+    approve, reject, widen = map(body.is_ticked, (APPROVE, REJECT, WIDEN))
+    typed = _typed_under(body, FEEDBACK, _our_boxes(body, APPROVE, REJECT))
     return Review(approve, reject, typed, pick, widen, read_comments(body))
 
 
-def read_answer(body: Body) -> Answer:
+def read_answer(body: Body, work_id: str = "") -> Answer:
+    """Reads a question of the task, plan or meeting with that id."""
     own_words = body.section(ANSWER) or range(0)
-    ours = body.checkbox(SEND), body.checkbox(REMEMBER)
+    listed = body.section(OPTIONS) if own_words else None  # an option may begin with "Send"
+    ours = {
+        box: label
+        for box, label in _our_boxes(body, SEND, REMEMBER).items()
+        if box.line not in (listed or ())
+    }
     options = tuple(
-        inert.without_gaps(box.label)
+        option_of(box, work_id)
         for box in body.checkboxes
         if box.ticked and not box.quoted and box not in ours and box.line not in own_words
     )
-    typed = _typed_under(body, ANSWER, SEND, REMEMBER)
-    return Answer(options, typed, _ticked(body, SEND), _ticked(body, REMEMBER))
+    ticked = {label for box, label in ours.items() if box.ticked}
+    return Answer(options, _typed_under(body, ANSWER, ours), SEND in ticked, REMEMBER in ticked)
 
 
-def _ticked(body: Body, label: str) -> bool:
-    box = body.checkbox(label)
-    return box is not None and box.ticked
+def option_of(box: Checkbox, work_id: str) -> str:
+    """Returns an option as it was offered, followed by any words that were typed after it."""
+    return inert.without_gaps(box.words).replace(f" ({work_id})", "")
 
 
-def _typed_under(body: Body, heading: str, *our_boxes: str) -> str:
-    """Returns everything after a heading, without comments or our own checkboxes.
+def _our_boxes(body: Body, *labels: str) -> dict[Checkbox, str]:
+    return {box: label for label in labels for box in body.boxes_labelled(label)}
+
+
+def _typed_under(body: Body, heading: str, our_boxes: Mapping[Checkbox, str]) -> str:
+    """Returns what is typed beside our checkboxes and after a heading, without comments.
 
     The heading is the last one that we write, so the user's own headings below it are included.
     """
-    section = body.section(heading)
-    if section is None:
-        return ""
-    ours = {box.line for label in our_boxes if (box := body.checkbox(label))}
-    typed = body.text_of([n for n in range(section.start, len(body.lines)) if n not in ours])
-    return inert.restore(Body(typed).without_comments().strip())
+    section, ours = body.section(heading), {box.line for box in our_boxes}
+    below = range(section.start, len(body.lines)) if section is not None else ()
+    beside = (box.typed_after(label) for box, label in our_boxes.items())
+    parts = (body.text_of([line for line in below if line not in ours]), *beside)
+    typed = (inert.restore(Body(part).without_comments().strip()) for part in parts)
+    return "\n\n".join(filter(None, typed))

@@ -182,7 +182,7 @@ class TaskReader:
         """Returns the facts of a question, with its answer so far."""
         assert found.note
         vault, entry, now = self._vault, found.entry, self._now
-        answer = vault.reading(entry, read_answer)
+        answer = vault.reading(entry, partial(read_answer, work_id=found.note.task_id))
         return f.QuestionFacts(
             vault.page(entry, now),
             found.note,

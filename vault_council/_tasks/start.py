@@ -26,7 +26,7 @@ from vault_council._tasks.rules.races import race_entries
 from vault_council._tasks.rules.review_flags import untracked_warning
 from vault_council._tasks.rules.schedule import load_of
 from vault_council._tasks.rules.stacking import stack_of
-from vault_kit.body import Body
+from vault_kit.body import Body, without_tick_marks
 from vault_kit.links import title_of
 from vault_kit.note import digest
 from vault_kit.properties import NoteError
@@ -176,10 +176,10 @@ def _for_an_executor(
 
 
 def wording_of(vault: Vault, task: TaskFacts) -> str:
-    """Returns a digest of the task's text, ignoring ticked boxes and comments."""
+    """Returns a digest of the task's text, ignoring comments and what ticking a box changes."""
     with suppress(OSError, NoteError):
         text = Body(vault.index.read(task.page.path).body).without_comments()
-        return digest(" ".join(re.sub(r"\[.\]", "", text).split()))
+        return digest(" ".join(re.sub(r"\[.\]", "", without_tick_marks(text)).split()))
     return ""
 
 
