@@ -62,6 +62,14 @@ class Transcript:
 
 
 @dataclass(frozen=True)
+class FollowUp:
+    """Further work that an executor proposes."""
+
+    title: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
 class ExecutorReport:
     """The executor's REPORT.md."""
 
@@ -74,6 +82,8 @@ class ExecutorReport:
     usage: Usage = field(default_factory=Usage)
     fault: str = ""  # why its status could not be read, in which case `status` is assumed
     is_message: bool = False  # it was read from the executor's final message, and not the file
+    follow_ups: tuple[FollowUp, ...] = ()
+    needs_scope: tuple[str, ...] = ()  # as it wrote them, so they may not be valid globs
 
     @property
     def stated(self) -> bool:

@@ -22,6 +22,7 @@ from vault_council._meetings.rules.tally import Tally
 from vault_council._meetings.seat_calls import charged
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
+from vault_council._tasks.drafts.filing import Draft, file_draft
 from vault_kit import inert
 from vault_kit.edit import Changes, new_note, set_properties
 from vault_kit.links import file_name, title_of, wikilink
@@ -112,7 +113,7 @@ def conclude(vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecor
 
 
 class _Products:
-    """Writes a meeting's tasks and plan. Each has a fixed name, so none is written twice."""
+    """Writes a meeting's tasks and plan. None is written twice."""
 
     def __init__(self, vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecord):
         self._vault, self._folder, self._meeting, self._run = vault, folder, meeting, run
@@ -122,8 +123,16 @@ class _Products:
         values = {"meeting": self._meeting.page.path, "why": self._run.why}
         for title, found in tally.beyond_scope.items():
             body = render("notes/finding.md", found=found, **values)
-            task = {"council": "task", "status": "draft"}
-            paths.append(self._create("Tasks", f"{title[:70]} ({id_})", task, body))
+            name = f"{title[:70]} ({id_})"
+            draft = Draft(
+                name,
+                body,
+                self._meeting.page.path,
+                self._run.context.privacy,
+                same_as=name,
+                origin_property="meeting",
+            )
+            paths.append(file_draft(self._vault, self._folder, draft))
         if (result := tally.result) and result.stage.makes == "plan":
             criteria = criteria_lock.numbered(tally.criteria)
             values |= {"text": result.reply.words, "criteria": criteria}

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from vault_council._core.call_outcome import ExecutorReport, Usage
 from vault_council._replies.find_json import TooBroken, json_values
 from vault_council._replies.form import without_thinking
+from vault_council._replies.further_work import AskedGlobs, FollowUps
 from vault_council._replies.labelled import (
     labelled,
     rest_of_block,
@@ -69,11 +70,15 @@ class _Fields(ReplyPart):
         "question": "questions open_question open_questions",
         "options": "choices",
         "lesson": "lessons lesson_learned lessons_learned",
+        "follow_ups": "follow_up follow_up_tasks follow_up_work",
+        "needs_scope": "need_scope needed_scope scope_needed scope_request",
     }
     question: OptionalText = ""
     options: Texts = ()
     dissent: OptionalText = ""
     lesson: OptionalText = ""
+    follow_ups: FollowUps = ()
+    needs_scope: AskedGlobs = ()
     summary: Text = ""
     tokens_in: Text = ""
     tokens_out: Text = ""
@@ -106,6 +111,8 @@ def parse_report(text: str) -> ExecutorReport:
         fields.lesson,
         Usage(_count(fields.tokens_in), _count(fields.tokens_out)),
         fault,
+        follow_ups=fields.follow_ups,
+        needs_scope=fields.needs_scope,
     )
 
 
