@@ -19,7 +19,7 @@ from vault_council._merging.rules.queue import merge_queue
 from vault_council._notes.replies import read_review
 from vault_council._snapshot import git_facts
 from vault_council._tasks import executor_run
-from vault_council._tasks import report as task_report
+from vault_council._tasks.report import write as task_report
 from vault_council._tasks.rules import lifecycle, note_properties
 from vault_kit.note import Note
 

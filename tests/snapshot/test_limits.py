@@ -14,7 +14,8 @@ from vault_council._knowledge import collect_notes
 from vault_council._meetings import chains, seating
 from vault_council._meetings.rules import engine
 from vault_council._plans.rules.split_reply import MAX_QUESTIONS, MAX_STEPS
-from vault_council._tasks import attempt_result, report
+from vault_council._tasks import attempt_result
+from vault_council._tasks.report import body as report_body
 from vault_kit import links, yaml_properties
 from vault_kit.note import MAX_NOTE_BYTES
 from vault_kit.properties import NoteError
@@ -100,7 +101,7 @@ def test_the_manual_states_the_limits_that_the_code_has():
         f"A changed file | {change_filter.MAX_FILE_BYTES >> 20} MiB",
         f"{attempt_result.MAX_DIFF_CHARACTERS:,} characters"
         f" and {attempt_result.MAX_LISTED} files |",
-        f"{attempt_result._MAX_IMAGES}, of {report._MAX_IMAGE_BYTES // 10**6} MB each |",
+        f"{attempt_result._MAX_IMAGES}, of {report_body._MAX_IMAGE_BYTES // 10**6} MB each |",
         f"A step's log | {log.MAX_BYTES >> 20} MiB | The first {log.HEAD_BYTES >> 20} MiB",
         f"and the last {log.TAIL_BYTES >> 20} MiB",
         f"events | {log.MAX_LINE_BYTES >> 20} MiB |",

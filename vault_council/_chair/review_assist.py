@@ -12,7 +12,7 @@ from vault_council._executors.seat_model import as_seat
 from vault_council._resources import render
 from vault_council._snapshot.command_session import Session
 from vault_council._snapshot.records import Records
-from vault_council._tasks.report import add_opinion
+from vault_council._tasks.report.write import add_opinion
 from vault_council._tasks.rules.schedule import load_of
 from vault_kit import clock
 

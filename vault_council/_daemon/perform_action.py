@@ -26,12 +26,13 @@ from vault_council._plans import write_notes as plan_write_notes
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.vault import Vault
-from vault_council._tasks import attempt, report
+from vault_council._tasks import attempt
 from vault_council._tasks import start as task_start
 from vault_council._tasks.activity import last_activity
 from vault_council._tasks.archive import archive
 from vault_council._tasks.branch import claim_branch
 from vault_council._tasks.record import AttemptResult
+from vault_council._tasks.report import write as report
 
 SlowPart = Callable[[], None]
 

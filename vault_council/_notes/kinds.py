@@ -326,7 +326,12 @@ class Report(Metered):
     decided: f.Moment | None = None  # when it merged
     role: f.Word = "implement"
     lines: f.Number = 0  # added and removed
+    size: f.FreeText = ""  # the files and lines, in words
     flagged: f.Switch = True
+    problems: f.Lines = ()  # a short label for each finding that turns the headline red
+    warnings: f.Lines = ()  # and for each that turns it amber
+    proof: f.Word = ""
+    proof_says: f.FreeText = ""  # what the proof shows, in one sentence
     decisions: f.Links = ()  # these two are what its brief held
     lessons: f.Links = ()
     lesson: f.FreeText = ""  # one that the executor proposes

@@ -22,7 +22,7 @@ from vault_council._plans.rules.split_reply import PlanStep
 from vault_council._reporting.generated_notes import progress_path
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
-from vault_council._tasks.report import links_to_given
+from vault_council._tasks.report.properties import links_to_given
 from vault_kit import inert
 from vault_kit.edit import Changes, append, new_note, set_properties, with_body
 from vault_kit.links import file_name, fold, title_of, wikilink

@@ -80,6 +80,7 @@ class AttemptResult(Record):
     commit: str = ""
     fork: str = ""  # where the commit left the base
     flags: tuple[str, ...] = ()
+    severe_flags: tuple[str, ...] = ()  # those of `flags` that turn the headline red
     files: tuple[FileChange, ...] = ()
     left_out: tuple[str, ...] = ()
     aside: bool = False  # its snapshot holds edits outside the scope
