@@ -85,9 +85,13 @@ class Body:
         return _parser().parse(self.text)
 
     @cached_property
+    def code_blocks(self) -> list[range]:
+        """The lines of each fenced or indented block of code."""
+        return [range(*t.map) for t in self._tokens if t.map and t.type in ("fence", "code_block")]
+
+    @cached_property
     def _code_lines(self) -> set[int]:
-        blocks = (t.map for t in self._tokens if t.map and t.type in ("fence", "code_block"))
-        return {line for start, end in blocks for line in range(start, end)}
+        return {line for block in self.code_blocks for line in block}
 
     def is_code(self, line: int) -> bool:
         return line in self._code_lines
@@ -192,21 +196,22 @@ class Body:
 
     def without_comments(self) -> str:
         """Returns the text without `%%comments%%`. In a fence or a code span, `%%` opens none."""
-        spans = pairwise([(0, 0), *self._comments, (len(self.text), 0)])
+        spans = pairwise([(0, 0), *self.comment_spans, (len(self.text), 0)])
         return "".join(self.text[start:end] for (_, start), (end, _) in spans)
 
     def is_commented_out(self, line: int) -> bool:
-        if not self._comments:
+        if not self.comment_spans:
             return False
-        begun = bisect_left(self._comments, (self._offsets[line], 0))
-        return begun > 0 and self._offsets[line] < self._comments[begun - 1][1]
+        begun = bisect_left(self.comment_spans, (self._offsets[line], 0))
+        return begun > 0 and self._offsets[line] < self.comment_spans[begun - 1][1]
 
     @cached_property
     def _offsets(self) -> list[int]:
         return [0, *accumulate(map(len, self.lines))]
 
     @cached_property
-    def _comments(self) -> list[tuple[int, int]]:
+    def comment_spans(self) -> list[tuple[int, int]]:
+        """The offsets in the text at which each `%%comment%%` starts and ends."""
         if "%%" not in self.text:
             return []
         fences = (token.map for token in self._tokens if token.map and token.type == "fence")
