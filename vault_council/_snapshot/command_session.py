@@ -11,7 +11,7 @@ from vault_council._notes.allowed_settings import load_allowed
 from vault_council._notes.catalog import Catalog, is_inside
 from vault_council._notes.kinds import FORMAT
 from vault_council._snapshot.build import Snapshot, SnapshotBuilder
-from vault_council._snapshot.records import Records
+from vault_council._snapshot.records import Records, last_changes
 from vault_council._snapshot.summaries.summarize import summarize
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import VaultHome
@@ -19,6 +19,7 @@ from vault_kit import clock
 from vault_kit.links import fold, link_targets
 
 _HOLD_SECONDS = 0.2  # the daemon guards a replaced file for longer; here someone is waiting
+_MAX_REREADS = 3  # a busy daemon may never pause, and a command must still answer
 
 
 def refuse_newer(catalog: Catalog, project: str) -> None:
@@ -57,11 +58,11 @@ class Session:
 
     def snapshot(self) -> Snapshot:
         """Returns a snapshot, after looking at every note in the vault."""
-        return self._snapshot(self.vault.index.rescan())
+        return self._snapshot(self.vault.index.rescan)
 
     def glance(self) -> Snapshot:
         """Returns a snapshot with every task's status, without walking the person's own notes."""
-        snapshot = self._snapshot(self.vault.index.rescan_kept())
+        snapshot = self._snapshot(self.vault.index.rescan_kept)
         live = snapshot.facts.live.values()
         return self.snapshot() if any(task.missing_since for task in live) else snapshot
 
@@ -76,9 +77,24 @@ class Session:
             self.vault.cache_tasks(summaries, clock.now())
             self.vault.summary_cache.save()
 
-    def _snapshot(self, changed: set[str]) -> Snapshot:
-        self.vault.take_in(changed)
-        records = Records(self.home)
+    def _read_notes_and_records(self, rescan: Callable[[], set[str]]) -> Records:
+        """Reads the notes, and returns the records as they were at the same moment.
+
+        A daemon may finish some work between the two reads. Its result would then be in neither
+        the notes nor the records, and the work would seem to have failed.
+        """
+        changes = last_changes(self.home)
+        self.vault.take_in(rescan())
+        for _ in range(_MAX_REREADS):
+            records = Records(self.home)
+            earlier, changes = changes, last_changes(self.home)
+            if changes == earlier or not (changed_notes := self.vault.index.rescan_kept()):
+                break
+            self.vault.take_in(changed_notes)
+        return records
+
+    def _snapshot(self, rescan: Callable[[], set[str]]) -> Snapshot:
+        records = self._read_notes_and_records(rescan)
         held = dict.fromkeys(records.holds.all(), float("inf"))
         self.builder = SnapshotBuilder(self.vault, records, self.job_runner, remember=False)
         snapshot = self.builder.gather(clock.now(), retry_at=held)

@@ -58,3 +58,8 @@ class Records:
         self.holds = Table(home.store(HoldRecord, "holds"))
         # When each pull request was last checked. It is not stored, so a new daemon checks at once.
         self.looked_at: dict[str, float] = {}
+
+
+def last_changes(home: VaultHome) -> list[int | None]:
+    """Returns a value that changes whenever a record of an attempt, plan or meeting does."""
+    return [home.store(Record, name).last_change_ns() for name in ("runs", "plans", "meetings")]

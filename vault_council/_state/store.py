@@ -58,6 +58,12 @@ class Store(Generic[Model]):
             return (folder / f"{name}.json").stat().st_mtime_ns
         return None
 
+    def last_change_ns(self) -> int | None:
+        """Returns when any record was last written or removed, or None if none ever was."""
+        with suppress(FileNotFoundError, NotADirectoryError), self._folder() as folder:
+            return folder.stat().st_mtime_ns
+        return None
+
     def names(self) -> list[str]:
         with self._folder() as folder:
             return [file.stem for file in folder.glob("*.json")]
