@@ -32,6 +32,10 @@ class AttemptRequest:
         return self.cause not in ("hand", "check", "revert", "pick", "recheck", "widen")
 
 
+class StuckReason(str):
+    """A reason for waiting that does not end by itself: the person has to change something."""
+
+
 @dataclass(frozen=True)
 class Route:
     """Which executor takes a task, and why."""
@@ -280,6 +284,7 @@ class ShownStatus:
     why: str
     source: StatusSource = StatusSource.OTHER
     is_merging: bool = False  # its commit is in the merge queue, so it needs nobody's review
+    is_stuck: bool = False  # it has been asked to go on, and cannot until the person acts
 
 
 @dataclass
@@ -290,6 +295,7 @@ class RoundPlan:
     views: dict[str, ShownStatus] = field(default_factory=dict)
     plans: dict[str, ShownStatus] = field(default_factory=dict)
     meetings: dict[str, ShownStatus] = field(default_factory=dict)
+    problems: dict[str, Problem] = field(default_factory=dict)  # by the key of each one's notice
     wake_at: float | None = None
     settled: bool = True  # only a person can move things
 

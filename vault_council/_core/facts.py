@@ -369,6 +369,7 @@ class Problem:
     text: str
     path: str | None = None  # the note concerned
     typed_at: float = 0
+    stops_project: bool = False  # none of the project's tasks can start meanwhile
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ class TaskSummary(NamedTuple):
     scope: tuple[str, ...]
     branch_prefix: str
     answered_at: float | None  # the time of its latest answer that another task's brief could hold
+    merged_at: float | None
     events: tuple[Plain, ...]  # these three hold the fields of TrustEvent, Spend and Merge
     spends: tuple[Plain, ...]
     merges: tuple[Plain, ...]
@@ -113,6 +114,15 @@ class TaskSummaries:
             return sorted(answered, key=lambda each: each.answered_at or 0, reverse=True)
 
         return self.total("answered", by_time)
+
+    def merged(self) -> list[TaskSummary]:
+        """Returns the merged tasks, the latest merge first."""
+
+        def by_time(tasks: list[TaskSummary]) -> list[TaskSummary]:
+            merged = [each for each in tasks if each.status == "merged"]
+            return sorted(merged, key=lambda each: each.merged_at or 0, reverse=True)
+
+        return self.total("merged", by_time)
 
     def of_plan(self, path: str) -> list[TaskSummary]:
         """Returns the tasks of the plan whose note is at `path`."""

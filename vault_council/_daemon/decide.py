@@ -174,9 +174,12 @@ class _RoundPlanner:
         """Adds a notice for each new problem, and removes the notices of solved ones."""
         found = list(self._facts.problems)
         if self._waiting and (why := routing.why_none_is_ready(self._facts)):
-            found += [Problem(key, "No executor can work", why) for key in sorted(self._waiting)]
+            found += [
+                Problem(key, "No executor can work", why, stops_project=True)
+                for key in sorted(self._waiting)
+            ]
         found += _lasting_errors(self._facts)
-        problems = {notice_key(problem): problem for problem in found}
+        problems = self.decision.problems = {notice_key(problem): problem for problem in found}
         told = {page.properties.get("about") for page in self._facts.notices}
         for key, problem in problems.items():
             if problem.project and key not in told and key not in self._facts.unwritable:
@@ -360,4 +363,5 @@ def _view(task: TaskFacts, state: TaskState, turn: NextStep) -> ShownStatus:
         why += f" {scope_warning(task.note.scope)}"
     if task.outdated:
         why += f" It was briefed with {', '.join(task.outdated)}, now superseded."
-    return ShownStatus(state.status, why, state.source, is_merging=bool(state.merge))
+    is_stuck = state.is_stuck or isinstance(turn, do.StuckReason)
+    return ShownStatus(state.status, why, state.source, bool(state.merge), is_stuck)

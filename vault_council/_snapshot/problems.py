@@ -144,7 +144,8 @@ def _of_settings(
         if project.problem:
             yield _unreadable(project, key)
         if problem := troubles[key].problem:
-            yield Problem(key, "Work is held up", f"No work can start, since {problem}.")
+            text = f"No work can start, since {problem}."
+            yield Problem(key, "Work is held up", text, stops_project=True)
     for executor in catalog.executor_notes.values():
         if executor.problem:
             yield _unreadable(executor, None)

@@ -9,7 +9,7 @@ from vault_council._calls.rules.caps import (
     project_cap_reached,
     task_cap_reached,
 )
-from vault_council._core.actions import Route
+from vault_council._core.actions import Route, StuckReason
 from vault_council._core.facts import ExecutorFacts, Facts, TaskFacts
 from vault_council._executors.rules.complexity import EFFORTS, score
 from vault_council._notes.fields import Privacy, may_see, strictest
@@ -168,7 +168,8 @@ class _Router:
     def route(self) -> Route:
         executors = self._facts.executors
         if self._note.assigned_to and not self._assigned:
-            return self._none(f"there is no executor named {self._note.assigned_to}.", {})
+            unknown = StuckReason(f"there is no executor named {self._note.assigned_to}.")
+            return self._none(unknown, {})
         if not executors:
             return self._none("there is no executor in Council/Executors.", {})
         refused = {name: why for name, each in executors.items() if (why := self._refusal(each))}
@@ -177,7 +178,9 @@ class _Router:
         if not order:
             shown = [self._assigned] if self._is_pinned() and self._assigned else list(refused)
             each_says = "; ".join(f"{name} {refused[name]}" for name in shown)
-            return self._none(f"no executor can take it ({each_says}).", refused)
+            waits = f"no executor can take it ({each_says})."
+            may_end = any(refused[name] == self._unavailable[name] for name in shown)
+            return self._none(waits if may_end else StuckReason(waits), refused)
         chosen = next((name for name in order if self._can_stand_in(name, order[0])), None)
         reasons = refused | {
             name: self._full(name) or _lost_on(ranks[name], ranks[chosen or order[0]])

@@ -178,7 +178,8 @@ def _after_a_split(
         which = "its draft task" if drafts == 1 else f"its {drafts} draft tasks"
         return WorkState("review", f"Read {which}, then set the status to approved.")
     if left := [task.id for task in tasks if _is_wanted(task) and not is_merged(task)]:
-        return WorkState("running", f"Waiting for {', '.join(sorted(left)[:10])} to merge.")
+        first = sorted(left, key=id_order)[:10]
+        return WorkState("running", f"Waiting for {', '.join(first)} to merge.")
     if not progress(plan, facts):
         return WorkState("draft", "It has no tasks. Set the status to ready to have it split.")
     return WorkState("done", "All its tasks have merged.")

@@ -179,6 +179,7 @@ def _summary(
         scope=task.note.scope,
         branch_prefix=task.branch_prefix,
         answered_at=max(answered, default=None),
+        merged_at=latest.report.decided if latest else None,
         events=tuple(events_of(task)),
         spends=tuple(spends_on(task, facts.executors)),
         merges=tuple(merges_of(task)),

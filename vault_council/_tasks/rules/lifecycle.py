@@ -19,6 +19,7 @@ from vault_kit.links import title_of
 
 MISSING_SECONDS = 60
 CONTINUE, REVIEW_AS_IT_IS = "Continue", "Review it as it is"
+AWAITS_REVIEW = "Waiting for you to approve or reject its report."
 
 _FAILURES = ("failed", "gates-failed", "interrupted")
 # After these the commit under review has changed, although the person asked for no new attempt.
@@ -49,6 +50,7 @@ class TaskState:
     stop: Stop | None = None
     wake_at: float | None = None
     source: StatusSource = StatusSource.OTHER
+    is_stuck: bool = False  # what the person asked for cannot be done until they do more
 
 
 def is_running(task: TaskFacts) -> bool:
@@ -159,7 +161,8 @@ def _after_an_attempt(task: TaskFacts, asked: str | None, now: float) -> TaskSta
     # The box stays ticked after a verdict, but it no longer approves anything.
     ticked = bool(latest and review and review.approve and latest.report.verdict is None)
     if rejects and (ticked or asked == "approved"):
-        return TaskState(asked or "review", "It is both approved and rejected; take one back.")
+        why = "It is both approved and rejected; take one back."
+        return TaskState(asked or "review", why, is_stuck=True)
     if rejects:
         return _rejected(task, by_status=asked == "rejected", now=now)
     if latest and review and review.pick and latest.report.verdict is None:
@@ -191,7 +194,7 @@ def _recorded(
     if latest is None:
         why = f"The report of attempt {task.started} is missing or unreadable."
         if approved:  # it may be only for a moment, and the approval must outlast that
-            return TaskState("approved", f"{why} The merge waits for it.")
+            return TaskState("approved", f"{why} The merge waits for it.", is_stuck=True)
         return TaskState("failed", f"{why} Restore it, or set the status to ready.")
     report = latest.report
     if report.outcome == "running":
@@ -250,7 +253,7 @@ def _in_review(task: TaskFacts, report: Report, approved: bool, ticked: bool) ->
         return TaskState("review", "Its commit has changed, so only the report's box approves it.")
     if report.no_winner:
         return TaskState("review", "Its race has no winner. Pick an entry in its report.")
-    return TaskState("review", "Waiting for you to approve or reject its report.")
+    return TaskState("review", AWAITS_REVIEW)
 
 
 def _failing_on_base(task: TaskFacts, report: Report) -> TaskState:
@@ -300,7 +303,7 @@ def _rejected(task: TaskFacts, by_status: bool, now: float) -> TaskState:
         if used
         else "Waiting for your feedback, in the feedback property or in the report."
     )
-    return TaskState("rejected" if by_status else "review", why)
+    return TaskState("rejected" if by_status else "review", why, is_stuck=True)
 
 
 def _with_feedback(task: TaskFacts, state: TaskState, now: float) -> TaskState:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from vault_council._calls.rules.caps import project_cap_reached, task_cap_reached
-from vault_council._core.actions import AttemptRequest, Route, Start
+from vault_council._core.actions import AttemptRequest, Route, Start, StuckReason
 from vault_council._core.facts import AttemptStage, Facts, TaskFacts
 from vault_council._core.task_identity import id_order
 from vault_council._executors.rules import routing
@@ -74,7 +74,9 @@ def _needs(task: TaskFacts) -> Hashable:
 def _cap(task: TaskFacts, request: AttemptRequest, facts: Facts, now: float) -> str | None:
     if not request.needs_executor:
         return None
-    reached = task_cap_reached(task, facts) or project_cap_reached(task.project, facts, now)
+    if reached := task_cap_reached(task, facts):
+        return StuckReason(f"{reached}.")
+    reached = project_cap_reached(task.project, facts, now)
     return reached and f"{reached}."
 
 
@@ -112,21 +114,27 @@ def _obstacle(task: TaskFacts, facts: Facts, states: Mapping[str, TaskState]) ->
     if task.note and task.note.reverts and not task.branch.tip:
         undone = facts.tasks.get(task.reverts or "")
         if not (undone and undone.project == task.project and undone.latest and is_merged(undone)):
-            return f"it reverts {task.note.reverts}, which is no merged task of this project."
+            why = f"it reverts {task.note.reverts}, which is no merged task of this project."
+            return StuckReason(why)
     unmerged, may_stack = [], stacking.stacks(task, facts)
+    awaits_unwanted = False  # a task that nobody has asked to run
     for each in task.dependencies:
         if each.task_id is None:
             found = "is not a task" if each.note_exists else "does not exist"
-            return f"it depends on {each.written}, which {found}."
+            return StuckReason(f"it depends on {each.written}, which {found}.")
         other = facts.tasks[each.task_id]
         stands_on = may_stack and other.project == task.project
         if not (is_merged(other) or (stands_on and stacking.commit_under_review(other, states))):
             status = (states.get(other.id) or facts.cached.tasks[other.id]).status
             unmerged.append(each.task_id + (f" ({status})" if status in _NEEDS_THE_PERSON else ""))
+            awaits_unwanted |= status in ("draft", "cancelled")
     if unmerged and (cycle := _cycle(task, facts)):
-        return f"its dependencies form a cycle, {' → '.join(cycle)}."
+        return StuckReason(f"its dependencies form a cycle, {' → '.join(cycle)}.")
     until = "pass the gates" if may_stack else "merge"
-    return f"waiting for {' and '.join(unmerged)} to {until}." if unmerged else None
+    if not unmerged:
+        return None
+    why = f"waiting for {' and '.join(unmerged)} to {until}."
+    return StuckReason(why) if awaits_unwanted else why
 
 
 def _pause(project: Project, request: AttemptRequest, in_review: int) -> str | None:
@@ -144,7 +152,7 @@ def _stack(
     if not request.needs_executor and request.cause != "recheck":  # its commit stays where it is
         return stacking.stack_of(task)
     layers: dict[str, str] = {}
-    for id_ in sorted({each.task_id for each in task.dependencies if each.task_id}):
+    for id_ in sorted({each.task_id for each in task.dependencies if each.task_id}, key=id_order):
         other = facts.tasks[id_]
         if not is_merged(other) and (commit := stacking.commit_under_review(other, states)):
             # Each layer brings only its own changes, so those below it must come first.
