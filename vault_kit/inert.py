@@ -27,12 +27,18 @@ _CONTROLS = re.compile(
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 # Each pattern matches the empty place where a gap goes.
+# Tasks and Dataview read a date after one of these emoji, and Tasks reads a word after the others.
+_BEFORE_A_TASK_FIELD = r"""
+    (?<=[\u2795\u23f3\u231b\u2705\u274c\U0001f6eb\U0001f4c5\U0001f4c6\U0001f5d3\ufe0f])
+    (?=\s*+\d{4}-\d\d-\d\d)
+  | (?<=[\u26d4\U0001f194\U0001f501\U0001f3c1])(?=\ufe0f?[ ]*+\w)
+"""
 _ACTS_EVEN_IN_CODE = r"""
     (?<=<)(?=%)                          # Templater
   | (?<=:)(?=:)                          # Dataview's inline fields
   | (?<=%)(?=%)                          # a comment, which would hide what follows
 """
-_ACTS_IN_PROSE = r"""
+_ACTS_IN_PROSE = rf"""
     (?<=<)(?=\S)                         # HTML
   | (?<=&)(?=\#?\w+;)                    # entities, which can spell any of these
   | (?<=[!\[])(?=\[)                     # images, embeds and wikilinks
@@ -41,6 +47,7 @@ _ACTS_IN_PROSE = r"""
   | (?<=\w)(?<!http)(?<!https)(?=://)    # bare obsidian:// and file:// addresses
   | (?<=\#)(?=[^\s\#])                   # tags
   | (?<=\$)(?=[$=])                      # maths blocks and Dataview's inline JavaScript
+  | {_BEFORE_A_TASK_FIELD}
 """
 _IN_CODE = re.compile(_ACTS_EVEN_IN_CODE, re.VERBOSE)
 _IN_PROSE = re.compile(f"{_ACTS_EVEN_IN_CODE}|{_ACTS_IN_PROSE}", re.VERBOSE)

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -41,3 +42,12 @@ def test_a_summary_is_still_rendered_markdown():
 @given(hostile.filter(lambda text: text == inert.printable(text)))
 def test_restoring_gives_the_text_back(text):
     assert inert.restore(inert.quote(text)) == text.strip()
+
+
+@pytest.mark.parametrize("form", [inert.quote, inert.line, inert.block, inert.with_links])
+@pytest.mark.parametrize("emoji", [*"📅📆🗓⏳⌛🛫➕✅❌🆔⛔🔁", "🗓\ufe0f", "⛔\ufe0f"])  # noqa: RUF001
+@pytest.mark.parametrize("space", ["", " ", "  "])
+def test_an_emoji_field_of_tasks_or_dataview_is_only_text(form, emoji, space):
+    text = f"- Release {emoji}{space}2027-01-08"
+    assert not re.search(rf"[{emoji}]\s*\d", form(text))
+    assert inert.restore(form(text)).split() == text.split()

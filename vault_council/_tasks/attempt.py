@@ -272,7 +272,8 @@ class _Stages:
         project = run.context.project
         if run.number > 1 and project.merge_style == "merge" and project.merge != "pr":
             buried = secrets_in_history(self._repo.history(fork, run.parents[0]), ended.secrets)
-            findings = findings.replace(flags=(*buried, *findings.flags))
+            for flag in buried:
+                findings = findings.with_flag(flag, is_severe=True)
         conversation = ended.conversation
         if outage and outage.unexplained:
             self._job_runner.sandbox_policy.forget_trial(run.context, run.executor, run.settings)

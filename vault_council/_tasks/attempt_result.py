@@ -1,7 +1,7 @@
 """Sums up an attempt for its report, within a size that a phone can show."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from vault_council._calls.call import CallResult
@@ -11,15 +11,21 @@ from vault_council._core.secrets import without_secrets
 from vault_council._core.wording import cut_to, some_of, with_cut_notice
 from vault_council._executors.rules.cooldowns import earliest_retry
 from vault_council._git.repository import Repository, repository
-from vault_council._git.rules.change_filter import IGNORED
 from vault_council._git.rules.scope import matcher, matching_nothing, scope_warning
 from vault_council._git.unsafe_settings import files_that_git_runs
 from vault_council._git.workspaces.collect_changes import Collected
 from vault_council._replies.prose import denial_in
 from vault_council._tasks.gates.definitions import gate_patterns
 from vault_council._tasks.record import AttemptResult
+from vault_council._tasks.rules import left_out
+from vault_council._tasks.rules.file_order import by_risk
 from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
-from vault_council._tasks.rules.review_flags import TESTS, flags, with_conflict_markers
+from vault_council._tasks.rules.review_flags import (
+    TESTS,
+    RiskyChange,
+    risky_changes,
+    with_conflict_markers,
+)
 from vault_kit.inert import printable
 
 MAX_DIFF_CHARACTERS = 60_000
@@ -58,7 +64,8 @@ def with_work(
         outage=outage,
     )
     if findings.dissent:
-        findings = findings.replace(flags=("It disagrees with the task; see the inbox.",))
+        disagrees = "It disagrees with the task; see the inbox."
+        findings = findings.replace(flags=(*findings.flags, disagrees))
     if findings.outcome == "limit":
         question = f"{findings.why} Shall it go on?"
         return findings.replace(question=question, options=(CONTINUE, REVIEW_AS_IT_IS))
@@ -66,7 +73,7 @@ def with_work(
         question = clean(said.question) or summary or "It is blocked, and did not say by what."
         return findings.replace(question=question, options=tuple(map(clean, said.options)))
     if findings.outcome == "done" and (denial := denial_in(summary)):
-        doubt = f'It counts as done, but its summary says: "{denial[:200]}"'
+        doubt = f'It may not be finished. Its summary says: "{denial[:200]}"'
         findings = findings.replace(flags=(*findings.flags, doubt))
     if findings.outcome == "done" and (report is None or report.is_message):
         return findings.replace(
@@ -88,11 +95,11 @@ def with_changes(
     repo = repository(context.repo)
     files = [replace(f, path=printable(f.path)) for f in repo.changes(fork, findings.commit)]
     patch = repo.patch(fork, findings.commit)
-    raised = list(findings.flags)
+    risks: list[RiskyChange] = []
     if files or findings.outcome in ("done", "running"):
         paths = [file.path for file in files]
         has_tests = any(map(matcher(TESTS), paths))
-        raised += flags(
+        risks = risky_changes(
             paths,
             patch,
             secrets,
@@ -100,27 +107,35 @@ def with_changes(
             gate_patterns=gate_patterns(repo, fork, context.project),
             run_by_git=files_that_git_runs(repo),
         )
+    for risk in risks:
+        findings = findings.with_flag(printable(risk.flag), is_severe=risk.is_severe)
     if collected:
-        if refused := [path for path, why in collected.left_out.items() if why != IGNORED]:
-            raised.append(f"Left out of the commit: {some_of(refused)}.")
-        if collected.errors:
-            raised.append(f"Some files could not be read: {collected.errors[:500]}")
-        lines = [printable(f"{path}: {why}") for path, why in collected.left_out.items()]
-        if len(lines) > MAX_LISTED:
-            lines[MAX_LISTED:] = [f"and {len(lines) - MAX_LISTED} more"]
-        findings = findings.replace(left_out=tuple(lines))
+        findings = _with_left_out(findings, collected)
     if findings.outcome == "done" and (marked := with_conflict_markers(patch)):
         why = f"Conflict markers are left in {some_of(marked)}."
         findings = findings.replace(outcome="failed", why=why)
-    diffs, omitted = _diffs_that_fit(patch, secrets)
+    with_secrets = {path for risk in risks if risk.is_severe for path in risk.paths}
+    files = by_risk(files, patch, with_secrets, {path for risk in risks for path in risk.paths})
+    diffs, omitted = _diffs_that_fit(patch, secrets, [file.path for file in files])
     return findings.replace(
         fork=fork,
         files=tuple(files),
         images=tuple(file.path for file in files if _IMAGE.search(file.path))[:_MAX_IMAGES],
-        flags=tuple(dict.fromkeys(map(printable, raised))),
+        flags=tuple(dict.fromkeys(map(printable, findings.flags))),
         diffs=tuple(diffs),
         diffs_omitted=omitted,
     )
+
+
+def _with_left_out(findings: AttemptResult, collected: Collected) -> AttemptResult:
+    if dropped := left_out.dropped(collected.left_out):
+        flag = f"Left out of the commit: {some_of(dropped)}."
+        findings = findings.with_flag(printable(flag), is_severe=True)
+    if collected.errors:
+        flag = f"Some files could not be read: {collected.errors[:500]}"
+        findings = findings.with_flag(printable(flag), is_severe=True)
+    lines = left_out.listing(collected.left_out, MAX_LISTED)
+    return findings.replace(left_out=tuple(map(printable, lines)))
 
 
 def _new_files(repo: Repository, before: str, after: str) -> set[str]:
@@ -140,21 +155,30 @@ def with_unmatched_scope(
     return findings
 
 
-def _diffs_that_fit(patch: str, secrets: Collection[str]) -> tuple[list[tuple[str, str]], bool]:
-    """Returns the diffs that fit in a report, and whether any were omitted.
+def _diffs_that_fit(
+    patch: str, secrets: Collection[str], order: Sequence[str] = ()
+) -> tuple[list[tuple[str, str]], bool]:
+    """Returns the diffs that fit in a report, in that order of paths, and whether any did not.
 
     A long one, such as a lock file's, does not keep out the short ones after it.
     """
+    positions = {path: position for position, path in enumerate(order)}
     diffs, room, omitted = list[tuple[str, str]](), MAX_DIFF_CHARACTERS, False
-    for section in re.split(r"^diff --git ", patch, flags=re.MULTILINE)[1:]:
-        names, _, rest = section.partition("\n")
-        header, found, hunks = rest.partition("\n@@ ")
-        notable = re.findall(r"^(?:\w+ mode|rename|deleted|Binary) .*\n?", header, re.MULTILINE)
-        text = "\n".join([*map(str.strip, notable), *([f"@@ {hunks}"] if found else [])])
+    for path, text in sorted(_diffs_in(patch), key=lambda each: positions.get(each[0], 0)):
         if len(text) > room or len(diffs) >= MAX_LISTED:
             omitted = True
         elif text:
             room -= len(text)
-            path = re.split(r' "?b/', names)[-1].removesuffix('"')
-            diffs.append((printable(path), without_secrets(printable(text), secrets)))
+            diffs.append((path, without_secrets(printable(text), secrets)))
     return diffs, omitted
+
+
+def _diffs_in(patch: str) -> Iterator[tuple[str, str]]:
+    """Yields each file's path, and its hunks below any remark of git's such as a rename."""
+    for section in re.split(r"^diff --git ", patch, flags=re.MULTILINE)[1:]:
+        names, _, rest = section.partition("\n")
+        header, found, hunks = rest.partition("\n@@ ")
+        notable = re.findall(r"^(?:\w+ mode|rename|deleted|Binary) .*\n?", header, re.MULTILINE)
+        path = re.split(r' "?b/', names)[-1].removesuffix('"')
+        text = "\n".join([*map(str.strip, notable), *([f"@@ {hunks}"] if found else [])])
+        yield printable(path), text

@@ -100,6 +100,14 @@ class AttemptResult(Record):
     def lines(self) -> int:
         return sum((file.added or 0) + (file.removed or 0) for file in self.files)
 
+    def with_flag(self, flag: str, *, is_severe: bool = False) -> "AttemptResult":
+        """Adds a flag, unless it has it. The flag's first clause becomes its label."""
+        severe = (*self.severe_flags, flag) if is_severe else self.severe_flags
+        flags = (*self.flags, flag)
+        return self.replace(
+            flags=tuple(dict.fromkeys(flags)), severe_flags=tuple(dict.fromkeys(severe))
+        )
+
 
 class AttemptRecord(Record):
     """A task's last attempt. It keeps the settings that were in effect when it began."""

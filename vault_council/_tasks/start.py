@@ -116,7 +116,10 @@ def _gated_again(run: AttemptRecord, last: AttemptRecord, *, has_panel: bool) ->
     if run.request.cause == "recheck":  # what was left out still is
         found, aside = last.findings, last.findings.aside and last.number == run.widens
         findings = findings.replace(
-            flags=(*found.flags, *flags), left_out=found.left_out, aside=aside
+            flags=(*found.flags, *flags),
+            severe_flags=found.severe_flags,
+            left_out=found.left_out,
+            aside=aside,
         )
     return run.replace(conversation=last.conversation, findings=findings, wording=last.wording)
 
@@ -252,7 +255,7 @@ def recovered(
     if commit := task.branch.offered.get(report.attempt):
         why = "Done, and the gates passed. The rest of this report was lost."
         findings = AttemptResult(
-            outcome="done", why=why, commit=commit, flags=("See the diff in git.",)
+            outcome="done", why=why, commit=commit, flags=("The diff is not shown. See it in git.",)
         )
     else:
         why = "This machine has no record of how the attempt ended."

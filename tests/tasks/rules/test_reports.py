@@ -58,11 +58,12 @@ def patch(path, line):
     ],
 )
 def test_flags(path, line, expected):
-    assert review_flags.flags([path], patch(path, line), [SECRET]) == expected
+    risks = review_flags.risky_changes([path], patch(path, line), [SECRET])
+    assert [each.flag for each in risks] == expected
 
 
 def test_an_empty_diff_and_a_secret_in_the_history_are_flagged():
-    assert review_flags.flags([], "") == ["The diff is empty."]
+    assert [each.flag for each in review_flags.risky_changes([], "")] == ["The diff is empty."]
     assert "in a.py" in review_flags.secrets_in_history(patch("a.py", SECRET), [SECRET])[0]
     assert review_flags.secrets_in_history(patch("a.py", "x = 1"), [SECRET]) == []
 

@@ -16,7 +16,7 @@ LOWEST_FAIR_SCORE = 5
 
 _LABEL_CHARACTERS = 50
 _LABELS_SHOWN = 4
-_FIRST_CLAUSE = re.compile(r".*?(?=[:;,.](?:\s|$)|$)")
+_FIRST_CLAUSE = re.compile(r".*?(?=[:;.](?:\s|$)|$)")
 _CALLOUT_OF_OUTCOME = {
     **dict.fromkeys(("revise", "base-red", "quota", "signed-out", "outage", "silence"), "warning"),
     **dict.fromkeys(("blocked", "limit"), "question"),
@@ -77,9 +77,9 @@ def labels_of(concerns: Iterable[Concern], severity: Severity) -> list[str]:
 
 
 def size_of(found: AttemptResult) -> str:
-    """Returns the size of all that approving would merge, or nothing if there is no commit."""
+    """Returns the size of all that approving would merge, or nothing if it was not measured."""
     if not found.files:
-        return "No changes" if found.commit else ""
+        return "No changes" if found.fork else ""
     added = sum(file.added or 0 for file in found.files)
     removed = sum(file.removed or 0 for file in found.files)
     files = "1 file" if len(found.files) == 1 else f"{len(found.files)} files"
@@ -145,7 +145,9 @@ def _label_of(flag: str) -> str:
     """Returns the first clause of a flag's sentence."""
     clause = _FIRST_CLAUSE.match(" ".join(flag.split()))
     label = clause[0] if clause else flag
-    return label if len(label) <= _LABEL_CHARACTERS else f"{label[:_LABEL_CHARACTERS].rstrip()}…"
+    if len(label) <= _LABEL_CHARACTERS:
+        return label
+    return label[:_LABEL_CHARACTERS].rsplit(" ", 1)[0].rstrip(",") + "…"
 
 
 def _of_panel(found: AttemptResult) -> Iterator[Concern]:

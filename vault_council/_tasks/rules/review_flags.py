@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from vault_council._core.secrets import holds_secret
 from vault_council._core.wording import some_of
@@ -31,10 +32,20 @@ _AGENTS_AND_EDITORS = (
 )
 # Once merged, these decide whether later files are encrypted, and where LFS files are uploaded.
 _HOW_GIT_STORES_FILES = (".gitattributes", "/.lfsconfig", "/.git-crypt")
+_SECRET_ADDED = "A likely secret was added"
 _OUR_MARKER = re.compile(r"(<{7}|>{7}) [0-9a-f]{40}")
 
 
-def flags(
+@dataclass(frozen=True)
+class RiskyChange:
+    """One kind of risky change in a diff, with the flag's sentence and the files concerned."""
+
+    flag: str
+    paths: tuple[str, ...] = ()
+    is_severe: bool = False
+
+
+def risky_changes(
     paths: Sequence[str],
     patch: str,
     known_secrets: Collection[str] = (),
@@ -42,17 +53,17 @@ def flags(
     new_files: Collection[str] = (),
     gate_patterns: Collection[str] = (),
     run_by_git: Collection[str] = (),
-) -> list[str]:
-    """Returns a sentence on each kind of risky change in a diff.
+) -> list[RiskyChange]:
+    """Returns each kind of risky change in a diff, the worst first.
 
     `gate_patterns` match the files that define the project's gates. `run_by_git` has the files that
     the person's git settings run, outside any sandbox.
     """
     if not paths:
-        return ["The diff is empty."]
+        return [RiskyChange("The diff is empty.", is_severe=True)]
     secrets = [path for path, line in added_lines(patch) if holds_secret(line, known_secrets)]
     found: dict[str, Iterable[str]] = {
-        "A likely secret was added": dict.fromkeys(secrets),
+        _SECRET_ADDED: dict.fromkeys(secrets),
         "Files that define a gate changed": matching(gate_patterns, paths),
         "Settings of an agent or an editor changed": filter(
             caseless_matcher(_AGENTS_AND_EDITORS), paths
@@ -64,8 +75,12 @@ def flags(
         "A file that your git runs changed": (path for path in paths if path in run_by_git),
         "Dependencies changed": filter(matcher(DEPENDENCY_FILES), paths),
     }
-    listed = ((title, list(names)) for title, names in found.items())
-    return [f"{title}: {some_of(names)}." for title, names in listed if names]
+    listed = ((title, tuple(names)) for title, names in found.items())
+    return [
+        RiskyChange(f"{title}: {some_of(names)}.", names, is_severe=title == _SECRET_ADDED)
+        for title, names in listed
+        if names
+    ]
 
 
 def secrets_in_history(history: str, known: Collection[str]) -> list[str]:
