@@ -32,7 +32,7 @@ def test_links_bring_notes_headings_blocks_and_attachments(world):
     links = (
         "[[whole]] ![[Parts#A#Sub B]] [[Parts#^id|it]] [[Parts#Gone]] [[Long]] ![[mock up.png|99]]"
     )
-    task = world.task("Use", f"{KEEP_BRIEF}; cat .council/knowledge/* > d", f"FIRST {links}")
+    task = world.task("Use", f"{KEEP_BRIEF}; cat .council/knowledge/[Lm]* > d", f"FIRST {links}")
     world.run()
     brief = world.git("show", "council/T-001:c")
     assert (

@@ -89,6 +89,9 @@ class Workspace:
         self._clock.effect()
         self._folder.ours = dict(files)
 
+    def take_back_notes(self):
+        self._folder.ours.pop("knowledge/notes", None)
+
     def read(self, name, limit):
         text = self._folder.ours.get(name)
         return text.encode()[:limit] if text else None

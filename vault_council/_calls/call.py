@@ -1,9 +1,8 @@
 """The one way to call a model. Attempts, plans, reviews, judges and seats all go through here."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from vault_council._calls.job_runner import OUTPUT_BYTES, JobRunner
 from vault_council._calls.max_parallel import adopt, take_slot
@@ -18,7 +17,7 @@ from vault_council._executors.manifest import manifest_of
 from vault_council._executors.prices import listed_price
 from vault_council._git.rules.change_filter import Bounds
 from vault_council._git.rules.scope import hidden_globs
-from vault_council._git.workspaces.workspace import Workspace
+from vault_council._git.workspaces.workspace import OurFiles, Workspace
 from vault_council._jobs.environment import secrets_in
 from vault_council._jobs.job import Access, Job, Payer, Result, Step
 from vault_council._jobs.sandbox.mise_trust import mise_trust
@@ -46,7 +45,7 @@ class ModelCall:
     access: Access | None  # None runs it outside the sandbox
     resumes: driver.Conversation | None = None
     # If given, `tree` is checked out before the call starts, and these are put in `.council`.
-    files: Mapping[str, str | Path] | None = None
+    files: OurFiles | None = None
     stop: bool = False  # it has been called off, so no job that has yet to start is started
     # The caps that it must start within. The scheduler has checked those of an attempt's own call.
     budget: Budget = field(default_factory=Budget)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from vault_council._calls.local_or_remote import Runners
 from vault_council._calls.mask_secrets import known_secrets
@@ -14,13 +13,17 @@ from vault_council._calls.sandbox_policy import SandboxPolicy
 from vault_council._calls.wait_for_jobs import AwaitedJob, Waiting
 from vault_council._executors.driver import Call
 from vault_council._git.repository import repository
-from vault_council._git.workspaces.workspace import Workspaces
+from vault_council._git.workspaces.note_copies import INDEX_NAME
+from vault_council._git.workspaces.workspace import OurFiles, Workspaces
 from vault_council._jobs.job import Job, Result
 from vault_council._jobs.local_runner import LocalRunner
 from vault_council._knowledge.brief import BriefSources
+from vault_council._knowledge.lookup.covered_notes import CoveredNotes
+from vault_council._knowledge.lookup.filtered_notes import FilteredNotes
 from vault_council._notes.kinds import Executor
 from vault_council._remote.messages import JobSpec
 from vault_council._remote.runner import RemoteRunner
+from vault_council._resources import render
 from vault_council._state.home import VaultHome, this_machine
 from vault_kit.note import digest
 
@@ -40,12 +43,19 @@ class JobRunner:
         self.runner = runner or Runners(local, RemoteRunner(home))
         self.workspaces = workspaces or Workspaces(home)
         self.budget = Budget()
+        self._notes: CoveredNotes | None = None
 
     def within(self, budget: Budget) -> "JobRunner":
         """Returns this runner for one step of one piece of work, with the caps on that work."""
         limited = copy(self)
         limited.budget = budget
         return limited
+
+    def with_notes(self, notes: CoveredNotes) -> "JobRunner":
+        """Returns this runner for one step of a project's work, whose models may look things up."""
+        informed = copy(self)
+        informed._notes = notes
+        return informed
 
     def result_of(self, job: AwaitedJob) -> Result:
         """Returns the result of a job that has been started. Raises Waiting until it has ended."""
@@ -101,10 +111,14 @@ class JobRunner:
         job = replace(job, files=list(files), git_objects=objects)
         return replace(job, queue=queue, order=order.model_dump_json())
 
-    def knowledge_files(self, given: BriefSources) -> dict[str, str | Path]:
+    def knowledge_files(self, given: BriefSources) -> OurFiles:
         """Returns the notes and attachments of a brief, by their paths under `.council`."""
         attached = {name: self.home.vault / path for name, path in given.attachments.items()}
-        return {f"knowledge/{name}": each for name, each in (given.files | attached).items()}
+        files = {f"knowledge/{name}": each for name, each in (given.files | attached).items()}
+        if not (self._notes and given.lookup and given.lookup.has_notes):
+            return {**files, f"knowledge/{INDEX_NAME}": render("prompts/index.md", count=0)}
+        notes = FilteredNotes(self._notes, given.lookup.privacy, given.lookup.best)
+        return {**files, "knowledge/notes": notes}
 
     def has_started(self, key: str) -> bool:
         return self.runner.poll(key) != "unknown"

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from vault_council._calls.call import CallResult, ModelCall, call_executor, hidden_from
 from vault_council._calls.job_runner import JobRunner
@@ -16,6 +15,7 @@ from vault_council._executors import driver
 from vault_council._executors.cli_behind_acp import owner_of
 from vault_council._executors.rules.cooldowns import earliest_retry
 from vault_council._git.repository import repository
+from vault_council._git.workspaces.workspace import OurFiles
 from vault_council._knowledge.brief import BriefSources
 from vault_council._notes.kinds import Executor
 from vault_council._replies.form import ReplyForm, Value
@@ -32,7 +32,7 @@ class ReadOnlyCalls:
         job_runner: JobRunner,
         context: ProjectContext,
         commit: str,
-        files: Mapping[str, str | Path],
+        files: OurFiles,
     ) -> None:
         self._job_runner = job_runner
         self._context = context

@@ -47,7 +47,7 @@ def review(
         return shown | paging.one_page(_DIFF, diff, number, "council_review")
     assisted = facts.projects[task.project].settings.review_assist
     assisted = assisted and page is None and report.outcome == "done"
-    why_unassisted = ensure_opinion(session, task, facts) if assisted else None
+    why_unassisted = ensure_opinion(session, task, snapshot) if assisted else None
     privacy_filter = PrivacyFilter(session.vault.index, facts, clearance)
     if (released := privacy_filter.release(task.latest.page.path)) is None:
         raise CouncilError(f"The report of {task.id} is local-only, or cannot be read.")

@@ -9,7 +9,9 @@ from vault_council._core.facts import ExecutorFacts, Facts, TaskFacts
 from vault_council._executors.cooldown_records import cool_down
 from vault_council._executors.rules import routing
 from vault_council._executors.seat_model import as_seat
+from vault_council._knowledge.lookup.covered_notes import covered_notes
 from vault_council._resources import render
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.command_session import Session
 from vault_council._snapshot.records import Records
 from vault_council._tasks.report.write import add_opinion
@@ -17,10 +19,10 @@ from vault_council._tasks.rules.schedule import load_of
 from vault_kit import clock
 
 
-def ensure_opinion(session: Session, task: TaskFacts, facts: Facts) -> str | None:
+def ensure_opinion(session: Session, task: TaskFacts, snapshot: Snapshot) -> str | None:
     """Adds a second opinion to the report unless it has one. Returns why there is none, if so."""
     assert task.latest
-    report = task.latest.report
+    report, facts = task.latest.report, snapshot.facts
     if report.reviewer:
         return None if report.opinion else f"{report.reviewer} gave no opinion"
     if isinstance(reviewer := _assistant(task, facts), str):
@@ -29,7 +31,8 @@ def ensure_opinion(session: Session, task: TaskFacts, facts: Facts) -> str | Non
     if not (run and run.brief.review):
         return "this machine has no brief for that attempt"
     prompt = run.brief.review + render("prompts/diff.md", findings=run.findings)
-    key, job_runner = f"{task.id}-{run.number}-assist", session.job_runner
+    notes = covered_notes(session.vault.index, snapshot.catalog, facts, task.project)
+    key, job_runner = f"{task.id}-{run.number}-assist", session.job_runner.with_notes(notes)
     calls = ReadOnlyCalls.with_brief(job_runner, run.context, run.findings.commit, run.brief.given)
     ask = partial(calls.ask, key, reviewer.name, as_seat(reviewer), prompt)
     reply = finish_step(job_runner.runner, ask)

@@ -27,6 +27,7 @@ from vault_kit.writer import STAGED
 DAY = 24 * 3600
 LOG_DAYS, LOG_BYTES = 14, 1 << 30
 CACHE_DAYS, CACHE_BYTES = 30, 10 << 30
+NOTES_DAYS, NOTES_BYTES = 7, 1 << 30
 HOME_DAYS = 30
 BRANCH_DAYS = 30
 MEETING_DAYS = 90
@@ -105,6 +106,7 @@ def collect(home: VaultHome, now: float, staged_before: float = 0) -> Counter[st
         "job logs": sweep(set(jobs) - live, LOG_DAYS, LOG_BYTES),
         "package caches": sweep(caches, CACHE_DAYS, CACHE_BYTES),
         "copies of history": sweep(_children(pool.histories), CACHE_DAYS),
+        "copies of notes": sweep(_children(pool.note_copies), NOTES_DAYS, NOTES_BYTES),
         "private homes": sweep(homes, HOME_DAYS),
         "records of meetings": sweep(meetings, MEETING_DAYS),
         "probes": sweep(_children(home.root / PROBES), CACHE_DAYS),

@@ -155,6 +155,8 @@ class Daemon:
             "prompts/review.md",
             "prompts/about.md",
             "prompts/knowledge.md",
+            "prompts/lookup.md",
+            "prompts/index.md",
             "prompts/conflicts.md",
             "prompts/left-out.md",
             "notes/given.md",

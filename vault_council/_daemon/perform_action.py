@@ -11,6 +11,7 @@ from vault_council._core.facts import AttemptStage, GateTurn, MeetingFacts, Plan
 from vault_council._executors.cooldown_records import cool_down, note_success
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._executors.seat_model import as_seat
+from vault_council._knowledge.lookup.covered_notes import covered_notes
 from vault_council._knowledge.write_notes import Learner
 from vault_council._meetings import run as meeting_run
 from vault_council._meetings import start as meeting_start
@@ -96,7 +97,7 @@ class Dispatcher:
                         turn=GateTurn.GRANTED if turn else run.turn,
                     ),
                 )
-                capped = self._job_runner.within(budget_of(task.project, task, snapshot.facts, now))
+                capped = self._runner_for(task.project, task, snapshot, now)
                 return partial(attempt.advance, capped, self._records, task.id, stop)
             case do.AskOpinion(reviewer=name) if run:
                 reviewer = as_seat(snapshot.facts.executors[name]) if name else None
@@ -173,7 +174,7 @@ class Dispatcher:
             case do.StartPlan():
                 plans.put(plan.id, plan_start.planning(self._vault, snapshot, plan, action, now))
             case do.AdvancePlan(stop=stop):
-                capped = self._job_runner.within(budget_of(plan.project, None, snapshot.facts, now))
+                capped = self._runner_for(plan.project, None, snapshot, now)
                 return partial(plan_run.advance, capped, self._records, plan.id, stop)
             case do.ConcludePlan() if run := plans.get(plan.id):
                 for reply in run.replies:
@@ -195,8 +196,7 @@ class Dispatcher:
                 )
             case do.AdvanceMeeting(answers=answers, stop=stop):
                 told = meeting.id, dict(answers), stop
-                budget = budget_of(meeting.project, None, snapshot.facts, now)
-                capped = self._job_runner.within(budget)
+                capped = self._runner_for(meeting.project, None, snapshot, now)
                 return partial(meeting_run.advance, capped, self._records, *told)
             case do.AskInInbox(keys=keys) if run:
                 meeting_write_notes.ask(self._vault, folder, meeting, run, keys)
@@ -218,6 +218,14 @@ class Dispatcher:
                 learner.record_defect(facts.tasks[action.task_id], now)
             case do.WriteDecision(question=path):
                 learner.remember(next(each for each in work.questions if each.page.path == path))
+
+    def _runner_for(
+        self, project: str, task: TaskFacts | None, snapshot: Snapshot, now: float
+    ) -> JobRunner:
+        """Returns the runner for one step of work, with its caps and its project's notes."""
+        notes = covered_notes(self._vault.index, snapshot.catalog, snapshot.facts, project)
+        budget = budget_of(project, task, snapshot.facts, now)
+        return self._job_runner.within(budget).with_notes(notes)
 
     def _note_health(
         self,

@@ -9,6 +9,9 @@ from typing import Literal
 from vault_council._jobs.environment import with_job_variables
 from vault_council._sign_ins.lending import SignIn
 
+KNOWLEDGE_FOLDER = ".council/knowledge"  # in a workspace; a job may only read it
+NOTES_FOLDER = f"{KNOWLEDGE_FOLDER}/notes"
+
 Ending = Literal[
     "exited",
     "timeout",

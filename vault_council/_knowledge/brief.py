@@ -10,6 +10,7 @@ from vault_council._errors import CouncilError
 from vault_council._executors.manifest import manifest_of
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._knowledge.collect_notes import ContextCollector, ContextSources, Knowledge
+from vault_council._knowledge.lookup.record import Lookup
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.rules.decisions_and_lessons import PRIVATE_CHECK, gates_of
 from vault_council._knowledge.tools_3d import find_3d_tools
@@ -34,6 +35,7 @@ class BriefSources:
     withheld: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()  # each path, with the heading or block that was given
+    lookup: Lookup | None = None  # None in a record from before there was a knowledge folder
 
     @classmethod
     def of(cls, knowledge: Knowledge, privacy: Privacy) -> "BriefSources":
@@ -44,8 +46,9 @@ class BriefSources:
         files = {name: f"{source.text}\n" for name, source in knowledge.aside.items()}
         sources = tuple(f"{each.path}#{each.part}".removesuffix("#") for each in knowledge.given)
         left_out = tuple(knowledge.withheld), tuple(knowledge.missing)
+        privacy = knowledge.privacy(privacy)
         return cls(
-            knowledge.privacy(privacy), by_kind, files, knowledge.attachments, *left_out, sources
+            privacy, by_kind, files, knowledge.attachments, *left_out, sources, knowledge.lookup
         )
 
 

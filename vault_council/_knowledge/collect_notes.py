@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
 
@@ -11,12 +11,16 @@ from vault_council._core import user_input
 from vault_council._core.facts import Facts, PlanFacts, QuestionFacts, TaskFacts
 from vault_council._core.summaries import TaskSummary
 from vault_council._git.rules.scope import overlap
+from vault_council._git.workspaces.note_copies import INDEX_NAME
+from vault_council._knowledge.lookup.record import Lookup, plan_lookup
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.rules import decisions_and_lessons
+from vault_council._knowledge.rules.applicability import fits_scope
 from vault_council._knowledge.search_scope import indexed, searchable
 from vault_council._knowledge.token_budget import Source, SourceKind, fit
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.fields import Privacy, may_see, strictest
+from vault_council._notes.knowledge_kinds import Plan
 from vault_council._plans.rules.parse import MAX_PLAN_CHARACTERS
 from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
 from vault_kit.body import Body
@@ -55,6 +59,7 @@ class Knowledge:
     missing: list[str] = field(default_factory=list)  # the links that led nowhere
     # the paths of the searched notes that bear on the work at all, the most relevant first
     ranked: list[str] = field(default_factory=list)
+    lookup: Lookup | None = None
 
     @property
     def given(self) -> list[Source]:
@@ -73,7 +78,7 @@ class ContextCollector:
         self, context: ContextSources, privacy_filter: PrivacyFilter, project: str, privacy: Privacy
     ) -> None:
         self._context, self._filter, self._project = context, privacy_filter, project
-        self._facts = context.facts
+        self._facts, self._privacy = context.facts, privacy
         self._release = cache(privacy_filter.release)  # a note may be linked part by part
         # A note that nobody linked must not make the work local-only, which would limit it to local
         # executors.
@@ -88,7 +93,7 @@ class ContextCollector:
         self._add_links(task.page.path, body, "linked")
         if task.plan and (plan := self._add("plan", task.plan)):
             self._add_links(task.plan, plan, "plan", skip=task.page.path)
-        self._add_answers(self._earlier_answers(task))
+        self._add_answers(self._earlier_answers(task), task.note.scope)
         for each in task.dependencies:
             if each.task_id and (latest := self._facts.tasks[each.task_id].latest):
                 summary = self._filter.section(latest.page.path, "Summary")[:_SUMMARY_CHARACTERS]
@@ -109,10 +114,13 @@ class ContextCollector:
         """Collects a plan's decisions, links, answers and search matches."""
         self._add_decisions(())
         self._add_links(plan.page.path, body, "linked")
-        self._add_answers(plan.questions)
+        self._add_answers(plan.questions, ())
+        self._add_project_plan(plan.page.path)
         return self._finish(plan.page.path, body)
 
-    def for_meeting(self, path: str, body: Body, about: Iterable[str]) -> Knowledge:
+    def for_meeting(
+        self, path: str, body: Body, about: Iterable[str], *, is_planning: bool
+    ) -> Knowledge:
         """Collects a meeting's decisions, links and search matches.
 
         `about` holds the paths of the tasks or decisions under discussion, whose links count too.
@@ -122,6 +130,8 @@ class ContextCollector:
             if found := self._add("linked", subject):
                 self._add_links(subject, found, "linked", skip=path)
         self._add_links(path, body, "linked")
+        if is_planning:
+            self._add_project_plan(path)
         return self._finish(path, body)
 
     def _finish(self, path: str, body: Body) -> Knowledge:
@@ -132,7 +142,17 @@ class ContextCollector:
         self._found.inline.extend(inline)
         for source in aside:
             self._found.aside[self._file_name(source.path)] = source
-        return self._found
+        context = self._context
+        lookup = plan_lookup(
+            context.index,
+            context.catalog,
+            self._facts,
+            self._project,
+            classes=(self._filter.clearance, self._privacy),
+            given=self._found.given,
+            ranked=self._found.ranked,
+        )
+        return replace(self._found, lookup=lookup)
 
     def _add(
         self, kind: SourceKind, path: str, text: str | None = None, part: str = ""
@@ -142,7 +162,7 @@ class ContextCollector:
         If `text` is given, it must have been read from that note through the privacy filter.
         """
         released = self._release(path)
-        unasked = kind in ("answer", "dependency", "lesson", "match")
+        unasked = kind in ("project-plan", "answer", "dependency", "lesson", "match")
         if released is None or (unasked and not may_see(self._unasked_limit, released.privacy)):
             if path not in self._found.withheld:
                 self._found.withheld.append(path)
@@ -157,6 +177,14 @@ class ContextCollector:
     def _add_decisions(self, scope: tuple[str, ...]) -> None:
         for decision in decisions_and_lessons.decisions_for(self._project, scope, self._facts):
             self._add_rule("decision", decision.page.path)
+
+    def _add_project_plan(self, own_path: str) -> None:
+        """Adds the `Plan.md` in the project's folder, whatever its words."""
+        catalog = self._context.catalog
+        wanted = fold(f"{catalog.folder_of(self._project)}/Plan.md")
+        for path in (each.path for each in catalog.of(Plan) if fold(each.path) == wanted):
+            if path != own_path and not self._is_huge_plan(path):
+                self._add("project-plan", path)
 
     def _add_rule(self, kind: SourceKind, path: str) -> None:
         """Adds a decision or a lesson."""
@@ -209,7 +237,9 @@ class ContextCollector:
         plans = (plan for plan in self._facts.plans.values() if plan.page.path == task.plan)
         return [*(asked for plan in plans for asked in plan.questions), *others]
 
-    def _add_answers(self, questions: Iterable[QuestionFacts]) -> None:
+    def _add_answers(self, questions: Iterable[QuestionFacts], scope: tuple[str, ...]) -> None:
+        """Adds the first few answers, but none that lets a file outside the scope be changed."""
+        shared = self._facts.projects[self._project].settings.always_in_scope
         answered = [
             (asked.page.path, text)
             for asked in questions
@@ -217,7 +247,9 @@ class ContextCollector:
             if not asked.question.decision  # its decision replaces it, and may be superseded
         ]
         for path, text in answered[:_MAX_ANSWERS]:
-            self._add("answer", path, f"Q: {self._filter.section(path, 'Question')}\nA: {text}")
+            exchange = f"Q: {self._filter.section(path, 'Question')}\nA: {text}"
+            if fits_scope(exchange, scope, shared):
+                self._add("answer", path, exchange)
 
     def _add_matches(self, own_path: str, text: str) -> None:
         """Adds the notes that a search for the text finds.
@@ -263,7 +295,8 @@ class ContextCollector:
 
     def _file_name(self, path: str) -> str:
         """Returns a name for the file in .council/knowledge that is not taken yet."""
-        name, taken = posixpath.basename(path), {*self._found.aside, *self._found.attachments}
+        name = posixpath.basename(path)
+        taken = {INDEX_NAME, *self._found.aside, *self._found.attachments}
         return name if fold(name) not in map(fold, taken) else f"{len(taken)} {name}"
 
 

@@ -9,15 +9,26 @@ from typing import Literal
 
 from vault_council._notes.fields import Privacy
 
-SourceKind = Literal["linked", "plan", "decision", "answer", "dependency", "lesson", "match"]
+SourceKind = Literal[
+    "linked", "plan", "project-plan", "decision", "answer", "dependency", "lesson", "match"
+]
 
 SHOWN_ORDER: tuple[SourceKind, ...] = (
-    *("linked", "plan", "decision", "answer", "dependency", "lesson", "match"),
+    *("linked", "plan", "project-plan", "decision", "answer", "dependency", "lesson", "match"),
 )
 # Decisions are binding and lessons are one line each, so a long linked note must not crowd them
 # out.
-_PRIORITY_ORDER = ("decision", "lesson", "answer", "dependency", "linked", "plan", "match")
-_KEPT_ASIDE = ("decision", "linked", "plan")
+_PRIORITY_ORDER = (
+    "decision",
+    "lesson",
+    "answer",
+    "dependency",
+    "linked",
+    "plan",
+    "project-plan",
+    "match",
+)
+_KEPT_ASIDE = ("decision", "linked", "plan", "project-plan")
 _HEADING_TOKENS = 10
 
 

@@ -16,6 +16,7 @@ from vault_council._calls.wait_for_jobs import AwaitedJob, Wait, try_step
 from vault_council._errors import CouncilError
 from vault_council._executors import driver
 from vault_council._executors.cli_behind_acp import owner_of
+from vault_council._git.workspaces.workspace import OurFiles
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Access
 from vault_council._jobs.sandbox.layout import expand
@@ -48,7 +49,7 @@ class MeetingContext:
     key: str  # of this run; the keys of its jobs start with it
     context: ProjectContext
     commit: str
-    files: Mapping[str, str | Path]  # for .council
+    files: OurFiles  # for .council
     own_setup: bool = False
     can_follow_up: bool = False  # if so, each seat keeps its folder, and so its conversation
     spent: Sequence[EndedCall] = ()  # by the same work, before its seats were called

@@ -83,7 +83,8 @@ def _briefed(
     if (question := gate.release(path)) is None:
         raise CouncilError(f"The note {path} cannot be read.")
     library = ContextCollector(context_sources(vault, snapshot), gate, meeting.project, privacy)
-    knowledge = library.for_meeting(path, question.body, about)
+    is_planning = any(stage.reply == "criteria" for stage in chain.stages)
+    knowledge = library.for_meeting(path, question.body, about, is_planning=is_planning)
     given, text = BriefSources.of(knowledge, privacy), without_gaps(question.body.text).strip()
     brief = render(
         "prompts/meeting.md", title=title_of(path), body=text, terms=chain.note, knowledge=knowledge

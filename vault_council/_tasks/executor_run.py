@@ -68,6 +68,11 @@ class ExecutorRun:
         If its report is unreadable, or it left neither a report nor changes, it is asked once
         more in the same conversation.
         """
+        work = self._work_and_report(bounds)
+        self._workspace.take_back_notes()
+        return work
+
+    def _work_and_report(self, bounds: Bounds) -> ExecutorWork:
         first = self._first_call()
         if self._job_runner.has_started(self._report_key):  # it may be changing the files just now
             second = self._ask_for_report(first, self._run.tree)

@@ -15,13 +15,14 @@ from pathspec import GitIgnoreSpec
 
 from vault_council._executors.chat.command_line import KEY_NAMES
 from vault_council._git.rules.scope import OUR_FOLDER
+from vault_council._jobs.job import KNOWLEDGE_FOLDER
 from vault_council._jobs.start_process import DETACHED, kill_group, runnable
 
 MAX_CHARACTERS = 20_000
 _MAX_SECONDS = 480  # below the ten minutes of silence that count as an outage
 _MAX_MATCH_CHARACTERS = 300
 _MAX_SEARCHED_BYTES = 2_000_000
-_NEVER_LISTED = (".git/", "node_modules/", ".venv/", "__pycache__/")
+_NEVER_LISTED = (".git/", "node_modules/", ".venv/", "__pycache__/", f"/{KNOWLEDGE_FOLDER}/")
 
 
 class Tools:

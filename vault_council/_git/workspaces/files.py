@@ -144,6 +144,8 @@ def remove(path: Path) -> None:
     if is_folder(path):
         _remove_folder(path)
     else:
+        if sys.platform == "win32" and path.is_file() and not path.is_symlink():
+            path.chmod(stat.S_IWRITE)  # Windows deletes no read-only file
         path.unlink(missing_ok=True)
 
 

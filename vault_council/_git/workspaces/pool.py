@@ -55,6 +55,7 @@ class Pool:
         self.trash = home.root / "trash"
         self.conversations = home.root / "conversations"  # private homes of evicted leases
         self.histories = home.root / "histories"  # the packs that `history: full` shares
+        self.note_copies = home.root / "note-copies"  # what jobs find in `.council/knowledge`
         self.changed = threading.Event()
         self.maintenance_lock = threading.Lock()  # held while pool maintenance has a busy place
         self._table = home.root / "pool"

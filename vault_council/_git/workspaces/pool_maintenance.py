@@ -14,6 +14,7 @@ from vault_council._git.repository import repository
 from vault_council._git.workspaces.files import remove
 from vault_council._git.workspaces.fill_and_reset import MANY_FILES, Folder, State
 from vault_council._git.workspaces.git_context import GitContext
+from vault_council._git.workspaces.note_copies import NoteCopies
 from vault_council._git.workspaces.pool import Place, Pool, names_in, pool_of
 from vault_council._jobs.job import Access
 from vault_council._state.home import VaultHome
@@ -87,13 +88,16 @@ def check_out_ahead(home: VaultHome) -> None:
 
 
 def drain(home: VaultHome) -> dict[Path, OSError]:
-    """Deletes the folders that no lease holds, and returns those it could not, with the error.
+    """Deletes the workspaces and the copies of notes that no lease holds.
 
-    It is safe to call while the daemon is running.
+    Returns the folders that it could not delete, with the error. It is safe to call while the
+    daemon is running.
     """
     pool = pool_of(home)
     for place in (*pool.having("idle"), *pool.having("used")):
         _drop(pool, place)
+    for copy in NoteCopies(pool).free():
+        pool.discard(copy)
     failures = {}
     for path in (pool.trash / name for name in names_in(pool.trash)):
         try:

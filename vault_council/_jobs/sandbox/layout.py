@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vault_council._jobs.job import Access, Step, git_objects_of
+from vault_council._jobs.job import KNOWLEDGE_FOLDER, Access, Step, git_objects_of
 from vault_council._jobs.sandbox import toolchains
 from vault_council._jobs.sandbox.install_settings import InstallSettings
 from vault_council._jobs.sandbox.paths import is_within, join, normal, parents, resolver
@@ -105,6 +105,7 @@ def mounts(access: Access, step: Step, places: Places, env: Mapping[str, str]) -
         *(Mount(Permission.WRITE, path) for path in paths([*access.sign_in, *access.write])),
         Mount(Permission.READ, str(git_objects_of(places.workspace))),
         Mount(Permission.READ if access.read_only else Permission.WRITE, str(places.workspace)),
+        *_knowledge_rule(places.workspace),
     ]
     layout = _effective_rules(rules)
     # A path that the project or the CLI asks for by name is shown with nothing hidden.
@@ -114,6 +115,13 @@ def mounts(access: Access, step: Step, places: Places, env: Mapping[str, str]) -
     if hiding := _hiding_settings(shown, needed, asked_for, real):
         return _effective_rules([*hiding, *rules])
     return layout
+
+
+def _knowledge_rule(workspace: Path) -> Iterator[Mount]:
+    """Yields the rule that keeps the notes read-only, unless a job has left a link on the way."""
+    folder = workspace / KNOWLEDGE_FOLDER
+    if folder.is_dir() and not (folder.is_symlink() or folder.parent.is_symlink()):
+        yield Mount(Permission.READ, str(folder))
 
 
 def _hiding_settings(

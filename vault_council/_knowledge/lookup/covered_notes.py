@@ -1,0 +1,56 @@
+"""Says which of the vault's notes go into a project's knowledge folder, privacy aside."""
+
+from dataclasses import dataclass
+
+from vault_council._core.facts import Facts
+from vault_council._knowledge.search_scope import indexed, searchable
+from vault_council._notes.catalog import Catalog
+from vault_kit.index import Index
+from vault_kit.properties import Value
+
+# Tasks, reports, questions and lessons are searchable too, but each is briefed only where it
+# applies.
+COVERED_KINDS = (None, "plan", "decision")
+
+
+@dataclass(frozen=True)
+class CoveredNotes:
+    """A project's notes as of one round. Unlike the catalog, another thread may use it."""
+
+    index: Index
+    facts: Facts
+    project: str
+    paths: set[str]
+    # The properties of the notes whose class may depend on another note, by path.
+    derived: dict[str, dict[str, Value]]
+
+
+def covered_notes(index: Index, catalog: Catalog, facts: Facts, project: str) -> CoveredNotes:
+    """Returns the person's own notes, plans and decisions that search covers for a project."""
+    paths = searchable(index, catalog, project, cached=None)
+    paths.discard(catalog.project_notes[project].path)
+    derived = {}
+    for path in indexed(index, paths):
+        kind, entry = catalog.kind_of(path), index.entries[path]
+        if kind not in COVERED_KINDS:
+            paths.remove(path)
+        elif kind or '"playbook"' in entry.properties_json:
+            derived[path] = entry.properties
+    paths -= {each.path for each in catalog.executor_notes.values()}
+    return CoveredNotes(index, facts, project, paths, derived)
+
+
+def warnings_of(facts: Facts) -> dict[str, str]:
+    """Returns a sentence for each note that a reader should not take as it stands, by path.
+
+    A copy has no properties, so it would not show a decision's status.
+    """
+    return {
+        each.page.path: (
+            "This decision is superseded, so it no longer holds."
+            if each.status == "superseded"
+            else "This decision has not been accepted, so it does not bind you."
+        )
+        for each in facts.decisions
+        if each.status != "accepted"
+    }
