@@ -40,18 +40,20 @@ def trace(
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Go from code to the task, report, plan and decisions behind it."""
-    from vault_council._reporting import queries
+    """Go from code to the task, report, plan, decisions and other notes behind it."""
+    from vault_council._knowledge import trace as tracing
 
     with session_in(vault) as session:
-        origins = queries.trace(session, place, project)
+        origins = tracing.trace(session, place, project)
     if as_json:
         print(json.dumps([asdict(each) for each in origins]))
         return
     for each in origins:
         say(f"{each.commit[:10]} {each.subject}{'' if each.task_id else ' (no task made this)'}")
         notes = [("task", each.task), ("report", each.report), ("plan", each.plan)]
-        for label, path in (*notes, *(("decision", path) for path in each.decisions)):
+        notes += [("decision", path) for path in each.decisions]
+        notes += [("note", path) for path in each.notes]
+        for label, path in notes:
             if path:
                 say(f"  {label}: {path}")
 

@@ -1,15 +1,17 @@
 """Reads our `Council-*` commit trailers from the repo's history."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from vault_council._git.repository import Repository
+from vault_council._git.rules.branch_names import RefKind, TaskRef, all_refs_of, parse_ref
 
 _TRAILERS = (
     f"%(trailers:key=Council-{key},valueonly,separator=%x20)"
     for key in ("Task", "Executor", "Role")
 )
-_FORMAT = "--format=" + "%x00".join(["%H", "%s", *_TRAILERS])
+_FORMAT = "--format=" + "%x00".join(["%H", "%s", *_TRAILERS, "%at", "%T", "%b"])
+_FIELDS = 8
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,9 @@ class Commit:
     task_id: str
     executor: str
     role: str
+    time: float = 0  # when it was authored, which a rebase keeps
+    tree: str = ""
+    body: str = ""
 
 
 def commits_that_changed(repo: Repository, path: str, line: int | None) -> list[Commit]:
@@ -44,6 +49,29 @@ def task_merges(repo: Repository, base: str) -> Iterator[tuple[Commit, int]]:
         yield merge, sum((file.added or 0) + (file.removed or 0) for file in files)
 
 
+def landings(repo: Repository) -> dict[str, TaskRef]:
+    """Returns the commits that are known to have merged an attempt, each with its ref."""
+    shown = "--format=%(objectname) %(refname)"
+    rows = repo.git("for-each-ref", shown, all_refs_of(RefKind.LANDED)).line.splitlines()
+    return {commit: ref for commit, name in map(str.split, rows) if (ref := parse_ref(name))}
+
+
+def by_tree(repo: Repository, commits: Sequence[str]) -> dict[str, str]:
+    """Returns those of the commits that the repo still has, by their trees."""
+    if not commits:
+        return {}
+    return {each.tree: each.id for each in _log(repo, "--no-walk", "--ignore-missing", *commits)}
+
+
+def has_work_of(repo: Repository, commit: str, task_id: str) -> bool:
+    """Returns whether the commit, or one before it, has this task's trailer."""
+    return bool(_log(repo, "--max-count=1", f"--grep=^Council-Task: {task_id}$", commit))
+
+
 def _log(repo: Repository, *arguments: str) -> list[Commit]:
     fields = repo.git("log", "--no-show-signature", "-z", _FORMAT, *arguments).fields
-    return [Commit(*fields[start : start + 5]) for start in range(0, len(fields), 5)]
+    rows = (fields[start : start + _FIELDS] for start in range(0, len(fields), _FIELDS))
+    return [
+        Commit(id_, subject, task_id, executor, role, float(time), tree, body)
+        for id_, subject, task_id, executor, role, time, tree, body in rows
+    ]

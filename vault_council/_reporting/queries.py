@@ -1,11 +1,8 @@
-"""Answers queries on the vault: search, savings, the handoff, and where code came from."""
+"""Answers queries on the vault: search, savings and the handoff."""
 
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from vault_council._daemon.decide import decide
-from vault_council._errors import CouncilError
 from vault_council._git import history
 from vault_council._git.repository import repository
 from vault_council._knowledge.privacy import PrivacyFilter
@@ -21,19 +18,6 @@ from vault_council._snapshot.find_vault import find_project, projects_meant
 from vault_kit import clock, inert
 from vault_kit.edit import append, new_note, set_properties
 from vault_kit.search import Hit
-
-
-@dataclass(frozen=True)
-class Origin:
-    """A commit, with the notes of the task that made it."""
-
-    commit: str
-    subject: str
-    task_id: str = ""
-    task: str | None = None  # this field and those below are paths in the vault
-    report: str | None = None
-    plan: str | None = None
-    decisions: tuple[str, ...] = ()
 
 
 def search(
@@ -87,47 +71,6 @@ def handoff(session: Session, project: str | None, note: str = "") -> list[str]:
             added = render("views/handoff-note.md", note=note, now=now)
             session.vault.update(paths[-1], partial(append, addition=added))
     return paths
-
-
-def trace(session: Session, place: str, project: str | None) -> list[Origin]:
-    """Returns where `FILE` or `FILE:LINE` came from.
-
-    For a line, that is the commit that last changed it. For a file, it is each task that changed
-    it, latest first.
-    """
-    name, colon, line = place.rpartition(":")
-    name, number = (name, int(line)) if colon and line.isdigit() else (place, None)
-    snapshot, file = session.snapshot(), Path(name).resolve()
-    holding = [key for key, repo in snapshot.allowed.repos.items() if file.is_relative_to(repo)]
-    if holding and file.exists():
-        repo = snapshot.allowed.repos[holding[0]]
-        name = file.relative_to(repo).as_posix()
-    else:
-        key = find_project(snapshot.catalog, snapshot.allowed, project)
-        if key not in snapshot.allowed.repos:
-            raise CouncilError(
-                f"{key} is not set up on this machine. Run `council init` in its repo."
-            )
-        repo = snapshot.allowed.repos[key]
-    commits = history.commits_that_changed(repository(repo), name, number)
-    if not commits:
-        raise CouncilError(f"No commit has changed {place}. Check the path.")
-    by_task = {each.task_id: each for each in commits[::-1] if each.task_id}
-    chosen = [each for each in commits if by_task.get(each.task_id) is each] or commits[:1]
-    return [_origin(each, snapshot) for each in chosen]
-
-
-def _origin(commit: history.Commit, snapshot: Snapshot) -> Origin:
-    """Looks up the task, report, plan and decisions behind a commit."""
-    task = snapshot.facts.tasks.get(commit.task_id)
-    if task is None or not task.attempts:
-        return Origin(commit.id, commit.subject, commit.task_id)
-    own = (each for each in task.attempts if each.report.commit == commit.id)
-    attempt = next(own, task.attempts[-1])
-    note = task.page.path if task.missing_since is None else None
-    return Origin(
-        commit.id, commit.subject, task.id, note, attempt.page.path, task.plan, attempt.decisions
-    )
 
 
 def _backfill(session: Session, snapshot: Snapshot, key: str) -> None:
