@@ -133,7 +133,7 @@ class Dispatcher:
                 context = task_start.project_context(task, snapshot).replace(
                     project=project, privacy=privacy
                 )
-                work = [approved_work.approved(each, snapshot.facts) for each in tasks]
+                work = [approved_work.approved(self._vault, each, snapshot.facts) for each in tasks]
                 return partial(land.land, self._job_runner, self._records, context, work)
             case do.UpdatePullRequest(commit=commit):
                 self._records.looked_at[task.id] = now

@@ -1,7 +1,7 @@
 """Builds the commit that merges approved work. Moving the base to it is the caller's job."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from vault_council._core.wording import some_of
 from vault_council._errors import CouncilError
@@ -23,6 +23,8 @@ class Approved:
     stacked: bool = False
     gates: tuple[str, ...] = ()
     branch_prefix: str = DEFAULT_BRANCH_PREFIX
+    # The body of the merge's message. A change to it is no reason to gate the merge again.
+    summary: str = field(default="", compare=False)
 
     @property
     def branch(self) -> str:
@@ -56,8 +58,7 @@ def build_merge(
         raise CannotMerge(f"{project.base} no longer has the commits that it was built on.")
     if merged.conflicts:
         raise CannotMerge(f"It conflicts with {project.base} in {some_of(merged.conflicts)}.")
-    template = project.commit_message or ("{id}: {title}" if squash else "Merge {id}: {title}")
-    message = commit_message(template, work.task_id, work.title, work.executor, work.role)
+    message = merge_message(work, project, "{id}: {title}" if squash else "Merge {id}: {title}")
     if squash:
         message += f"Council-Commit: {work.commit}\n"
     parents = [base] if squash else [base, work.commit]
@@ -88,8 +89,18 @@ def undo_merge(repo: Repository, base: str, commit: str, message: str, now: floa
     raise GitError("The base has no merge commit of that task. Revert its commits with git.")
 
 
-def commit_message(template: str, task_id: str, title: str, executor: str, role: str) -> str:
-    """Fills in the message template, and appends our trailers.
+def merge_message(work: Approved, project: Project, subject: str) -> str:
+    """Returns our subject with the work's summary, or else just the project's own message."""
+    about = work.task_id, work.title, work.executor, work.role
+    if project.commit_message:
+        return commit_message(project.commit_message, *about)
+    return commit_message(subject, *about, body=work.summary)
+
+
+def commit_message(
+    template: str, task_id: str, title: str, executor: str, role: str, *, body: str = ""
+) -> str:
+    """Fills in the message template, and appends the body and our trailers.
 
     A placeholder inside a value is not expanded, and a line break in one becomes a space.
     """
@@ -98,4 +109,4 @@ def commit_message(template: str, task_id: str, title: str, executor: str, role:
     text = re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), template).strip()
     trailers = {"Council-Task": "id", "Council-Executor": "executor", "Council-Role": "role"}
     lines = [f"{name}: {values[key]}" for name, key in trailers.items() if values[key]]
-    return "\n".join([text, "", *lines, ""])
+    return "\n".join([f"{text}\n\n{body}" if body else text, "", *lines, ""])

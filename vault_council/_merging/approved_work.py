@@ -4,7 +4,7 @@ from vault_council._calls.mask_secrets import known_secrets
 from vault_council._core.facts import Facts, TaskFacts
 from vault_council._core.secrets import without_secrets
 from vault_council._executors.rules.routing import privacy_of
-from vault_council._git.merge_commits import Approved, commit_message
+from vault_council._git.merge_commits import Approved, merge_message
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
 from vault_council._merging.pull_request_text import describe, for_github
@@ -12,10 +12,12 @@ from vault_council._merging.pull_requests import PullRequestDraft
 from vault_council._merging.rules.github_references import title_for_commits
 from vault_council._merging.rules.queue import pull_answered
 from vault_council._snapshot.vault import Vault
+from vault_council._merging.rules.commit_body import commit_body
+from vault_council._tasks.report.summary import summary_of
 from vault_kit.links import title_of
 
 
-def approved(task: TaskFacts, facts: Facts) -> Approved:
+def approved(vault: Vault, task: TaskFacts, facts: Facts) -> Approved:
     """Returns the commit of the task's latest attempt, with the details that merging it needs."""
     assert task.latest
     report, project = task.latest.report, facts.projects[task.project].settings
@@ -23,16 +25,25 @@ def approved(task: TaskFacts, facts: Facts) -> Approved:
     title = title_for_commits(title, task, project)
     about = task.id, report.attempt, title, task.author, report.role
     gates = gates_of(task, facts)
-    return Approved(*about, report.commit, bool(report.stack), gates, task.branch_prefix)
+    summary = "" if project.commit_message else _summary_for_git(vault, task, facts)
+    return Approved(*about, report.commit, bool(report.stack), gates, task.branch_prefix, summary)
+
+
+def _summary_for_git(vault: Vault, task: TaskFacts, facts: Facts) -> str:
+    """Returns the body of the merge's message, which is empty for local-only work."""
+    assert task.latest
+    privacy_filter = PrivacyFilter(vault.index, facts, "internal")
+    if not all(map(privacy_filter.may_release, (task.page.path, task.latest.page.path))):
+        return ""
+    return commit_body(without_secrets(summary_of(vault, task.latest), known_secrets(vault.home)))
 
 
 def pull_request_draft(
     vault: Vault, task: TaskFacts, facts: Facts, is_approved: bool
 ) -> PullRequestDraft:
     """Returns what the task's pull request should contain. Only approved work is described."""
-    work, project = approved(task, facts), facts.projects[task.project].settings
-    about = work.task_id, work.title, work.executor, work.role
-    message = commit_message(project.commit_message or "{id}: {title}", *about)
+    work, project = approved(vault, task, facts), facts.projects[task.project].settings
+    message = merge_message(work, project, "{id}: {title}")
     description = (
         describe(PrivacyFilter(vault.index, facts, "internal"), task) if is_approved else ""
     )

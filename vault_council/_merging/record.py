@@ -29,7 +29,11 @@ class MergeRecord(Record):
         """True if both are the same merge. A harmless setting that changes makes no difference."""
         project, theirs = self.context.project, other.context.project
         alike = all(getattr(project, n) == getattr(theirs, n) for n in project.guarded_fields())
-        return alike and (self.base, self.batch) == (other.base, other.batch)
+        if not (alike and (self.base, self.batch) == (other.base, other.batch)):
+            return False
+        # A summary that has since become local-only must not land with the commit that holds it.
+        pairs = zip(self.batch, other.batch, strict=True)
+        return all(now.summary or not built.summary for built, now in pairs)
 
 
 class FlakyGatesRecord(Record):

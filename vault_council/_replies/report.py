@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from vault_council._core.call_outcome import ExecutorReport, Usage
+from vault_council._replies.evidence import as_section
 from vault_council._replies.find_json import TooBroken, json_values
 from vault_council._replies.form import without_thinking
 from vault_council._replies.further_work import AskedGlobs, FollowUps
@@ -80,12 +81,13 @@ class _Fields(ReplyPart):
     follow_ups: FollowUps = ()
     needs_scope: AskedGlobs = ()
     summary: Text = ""
+    evidence: Texts = ()
     tokens_in: Text = ""
     tokens_out: Text = ""
 
 
 _IN_TEXT = {"status", "question", "options", "dissent", "lesson", "tokensin", "tokensout"}
-_OTHERS_IN_TEXT = _Fields.names().keys() - {"summary"}
+_OTHERS_IN_TEXT = _Fields.names().keys() - {"summary", "evidence"}
 
 
 def parse_report(text: str) -> ExecutorReport:
@@ -104,7 +106,7 @@ def parse_report(text: str) -> ExecutorReport:
     explained = [each for each in map(flattened, stated) if len(words_of(each)) > 2]
     return ExecutorReport(
         status,
-        "\n\n".join(filter(None, [fields.summary, summary])) or "\n".join(explained),
+        "\n\n".join(filter(None, [fields.summary, summary, as_section(fields.evidence)])) or "\n".join(explained),
         question.strip(),
         options[:_MAX_OPTIONS],
         fields.dissent,

@@ -62,6 +62,7 @@ class AttemptResult(Record):
     outcome: Outcome = "running"
     why: str = ""
     summary: str = ""
+    claims: tuple[str, ...] = ()  # the executor's evidence for each criterion, in their order
     dissent: str = ""
     lesson: str = ""
     question: str = ""

@@ -57,6 +57,7 @@ def concerns_in(found: AttemptResult) -> list[Concern]:
         *_of_panel(found),
         *(of_opinion(found.opinion) if found.opinion else ()),
         *_of_gates(found),
+        *_of_claims(found),
     ]
 
 
@@ -164,3 +165,9 @@ def _of_gates(found: AttemptResult) -> Iterator[Concern]:
         yield Concern(Severity.WARNING, "Teardown failed")
     if found.caveat or any(check.caveat for check in found.checks):
         yield Concern(Severity.WARNING, "A warning on how it ran")
+
+
+def _of_claims(found: AttemptResult) -> Iterator[Concern]:
+    if missing := found.claims.count(""):
+        criteria = "1 criterion" if missing == 1 else f"{missing} criteria"
+        yield Concern(Severity.WARNING, f"No evidence for {criteria}")

@@ -1,0 +1,57 @@
+"""Reads the summary of a written report, and builds the summary and the evidence of a new one."""
+
+import re
+from contextlib import suppress
+from itertools import takewhile
+
+from vault_council._core.facts import AttemptFacts, TaskFacts
+from vault_council._replies.evidence import read_evidence
+from vault_council._snapshot.vault import Vault
+from vault_council._tasks.record import AttemptRecord
+from vault_council._tasks.rules.whole_summary import whole_summary
+from vault_kit import inert
+from vault_kit.body import Body
+from vault_kit.properties import NoteError
+
+_SECTION = re.compile(r"^## Summary[ \t]*$(.*?)(?=^#{1,2} |\Z)", re.MULTILINE | re.DOTALL)
+# After any other outcome, the summary tells of the trouble and not of the change.
+_DESCRIBE_THE_CHANGE = ("done", "gates-failed", "base-red", "revise")
+
+
+def summary_of(vault: Vault, attempt: AttemptFacts) -> str:
+    """Returns a report's summary as plain text, with any edits that the person has made to it.
+
+    The caller checks the report's privacy class. The note is not parsed, since its diffs are long.
+    """
+    with suppress(OSError, NoteError):
+        text = vault.index.read(attempt.page.path).body.replace("\r\n", "\n")
+        if found := _SECTION.search(text):
+            visible = Body(found[1]).without_comments()
+            return inert.without_gaps(re.sub(r"^> ?", "", visible, flags=re.MULTILINE)).strip()
+    return ""
+
+
+def with_whole_summary(vault: Vault, task: TaskFacts, run: AttemptRecord) -> AttemptRecord:
+    """Returns the attempt with a summary of all that it would merge, and its claims set apart."""
+    found = run.findings
+    if found.outcome not in _DESCRIBE_THE_CHANGE:
+        return run
+    if found.outcome == "done":  # no other report lists the criteria
+        said = read_evidence(found.summary, run.brief.criteria)
+        found = found.replace(summary=said.summary, claims=said.claims)
+    summary = whole_summary(_earlier_summary(vault, task, run), found.summary)
+    return run.replace(findings=found.replace(summary=summary))
+
+
+def _earlier_summary(vault: Vault, task: TaskFacts, run: AttemptRecord) -> str:
+    """Returns the last summary of work that this attempt builds on, and that has not merged.
+
+    No privacy check is needed, since an attempt is at least as private as those before it.
+    """
+    if run.request.cause == "pick":  # that summary is of another entry
+        return ""
+    earlier = (each for each in task.attempts[::-1] if each.report.attempt < run.number)
+    for each in takewhile(lambda each: each.report.verdict not in ("merged", "reverted"), earlier):
+        if each.report.outcome in _DESCRIBE_THE_CHANGE and (summary := summary_of(vault, each)):
+            return summary
+    return ""
