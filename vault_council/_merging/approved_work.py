@@ -9,10 +9,10 @@ from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
 from vault_council._merging.pull_request_text import describe, for_github
 from vault_council._merging.pull_requests import PullRequestDraft
+from vault_council._merging.rules.commit_body import commit_body
 from vault_council._merging.rules.github_references import title_for_commits
 from vault_council._merging.rules.queue import pull_answered
 from vault_council._snapshot.vault import Vault
-from vault_council._merging.rules.commit_body import commit_body
 from vault_council._tasks.report.summary import summary_of
 from vault_kit.links import title_of
 

@@ -20,6 +20,7 @@ _ITEM = re.compile(
     re.IGNORECASE,
 )
 _TABLE_RULE = re.compile(r"\|[-:| ]+")
+_AFTER_A_REPEAT = r'[*_"]*(?:$|[.:][*_"]*(?: |$)| [-\N{EM DASH}] )'
 _JOINING = " :.-\N{EN DASH}\N{EM DASH}"
 
 
@@ -119,6 +120,6 @@ def _criterion_of(item: _Item, criteria: Sequence[str], position: int | None) ->
 
 def _without_repeat(text: str, criterion: str) -> str:
     """Removes the criterion's own words from the start of a claim. They alone are no evidence."""
-    repeat = rf'[*_"]*{re.escape(criterion.rstrip("."))}[*_".]*(?:$|[*_]*:[*_]*| [-\N{{EM DASH}}] )'
+    repeat = rf'[*_"]*{re.escape(criterion.rstrip("."))}{_AFTER_A_REPEAT}'
     found = re.match(repeat, text.strip(), re.IGNORECASE)
     return text.strip()[found.end() :].lstrip(_JOINING) if found else text.strip()

@@ -106,7 +106,8 @@ def parse_report(text: str) -> ExecutorReport:
     explained = [each for each in map(flattened, stated) if len(words_of(each)) > 2]
     return ExecutorReport(
         status,
-        "\n\n".join(filter(None, [fields.summary, summary, as_section(fields.evidence)])) or "\n".join(explained),
+        "\n\n".join(filter(None, [fields.summary, summary, as_section(fields.evidence)]))
+        or "\n".join(explained),
         question.strip(),
         options[:_MAX_OPTIONS],
         fields.dissent,

@@ -20,6 +20,8 @@ def main() -> None:
     for name, text in turn.get("files", {}).items():
         Path(name).write_text(text, "utf-8")
     report = f"---\n{turn['report']}\n---\n{turn['summary']}\n\n*Scripted: no model wrote this.*\n"
+    if "evidence" in turn:
+        report += f"\n## Evidence\n\n1. {turn['evidence']}\n"
     Path(".council/REPORT.md").write_text(report, "utf-8")
 
 
