@@ -46,6 +46,7 @@ def _environment() -> "Environment":
         line=inert.line, block=inert.block, quote=inert.quote, code=inert.code, link=wikilink
     )
     environment.filters.update(source_link=_source_link, moment=_moment, words=_words)
+    environment.filters.update(with_links=inert.with_links)
     return environment
 
 

@@ -58,10 +58,10 @@ def test_comments_by_the_chair_and_the_person_reach_the_executor(world, chair):
     chair("verdict", comments=comments, **judged)
     world.run()
     told = world.git("show", "council/T-001:told")
-    assert "Comment on lib.py, line 5: Typed by hand." in told
-    assert told.count("Comment on lib.py, line 6: Use x[0] at 6.") == 1
+    assert "on `lib.py`, line 5: Typed by hand." in told
+    assert told.count("on `lib.py`, line 6: Use x[0] at 6.") == 1
     assert "      5 +new Vec<u8>\n->    6  old 6\n      7  old 7" in told
-    assert "Comment on lib.py, line 30: Use x[0] at 30." in told
+    assert "on `lib.py`, line 30: Use x[0] at 30." in told
     assert "     29  old 29\n->   30  old 30\n     31  old 31" in told
     assert not list(world.vault.glob("Council/app/Lessons/*"))
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from vault_council._notes.diff_comments import END_OF_DIFFS, add_comment, read_comments
+from vault_council._notes.diff_comments import END_OF_DIFFS, add_comment, as_text, read_comments
 from vault_kit import inert
 from vault_kit.body import Body
 from vault_kit.note import parse
@@ -26,7 +26,8 @@ DIFFS = (
 LEFT_OUT = inert.code("x: outside the scope", "[!warning]- Left out of the commit")
 REPORT = (
     f"---\ncouncil: report\n---\n## Changes\n\n{DIFFS[0]}\n\n{DIFFS[1]}\n\n{END_OF_DIFFS}\n\n"
-    f"- big.lock (+900)\n\n{LEFT_OUT}\n\n## Feedback\n\n- [ ] Approve\n- [ ] Reject\n"
+    f"- big.lock (+900 \N{MINUS SIGN}0)\n\n{LEFT_OUT}\n\n"
+    "## Feedback\n\n- [ ] Approve\n- [ ] Reject\n"
 )
 
 
@@ -62,8 +63,8 @@ def test_a_line_typed_in_a_diff_is_a_comment_on_the_line_above(line, text, newli
 
 def test_a_comment_is_sent_with_the_code_around_it():
     (comment,) = read_comments(Body(typed("in rows:", "> Keep this.")))
-    assert str(comment).split("\n") == [
-        "Comment on src/a b.py, removed line 12: Keep this.",
+    assert as_text([comment]).split("\n") == [
+        "Comment 1, on `src/a b.py`, removed line 12: Keep this.",
         "",
         "```text",
         "     10      seen = []",
@@ -124,4 +125,4 @@ def test_a_tools_comments_read_back_exactly_and_do_nothing_in_the_note(report):
 
 def test_with_diffs_off_a_comment_keeps_its_line_and_has_no_code():
     (comment,) = read_comments(Body(add_comment(REPORT, "c.py", 7, "Why?", [])))
-    assert str(comment) == "Comment on c.py, line 7: Why?"
+    assert as_text([comment]) == "Comment 1, on `c.py`, line 7: Why?"

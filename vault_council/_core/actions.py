@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from vault_council._core.facts import NoteVersion, Problem
+from vault_council._notes.diff_comments import LineComment
 from vault_council._notes.kinds import Cause, StatusSource
 from vault_kit.edit import Changes
 
@@ -20,6 +21,8 @@ class AttemptRequest:
     answer: str = ""
     receipts: tuple[str, ...] = ()
     comments: str = ""  # the end of `feedback`, which is about single lines and files
+    line_comments: tuple[LineComment, ...] = ()  # the same, one by one
+    widens: int = 0  # the attempt whose edits outside the scope are kept before the rework
 
     @property
     def general_feedback(self) -> str:

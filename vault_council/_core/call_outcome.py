@@ -82,6 +82,7 @@ class ExecutorReport:
     usage: Usage = field(default_factory=Usage)
     fault: str = ""  # why its status could not be read, in which case `status` is assumed
     is_message: bool = False  # it was read from the executor's final message, and not the file
+    text: str = field(default="", compare=False)  # the whole file, as it was written
     follow_ups: tuple[FollowUp, ...] = ()
     needs_scope: tuple[str, ...] = ()  # as it wrote them, so they may not be valid globs
 

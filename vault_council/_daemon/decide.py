@@ -31,6 +31,7 @@ from vault_council._reporting.rules.notice_keys import notice_key
 from vault_council._tasks.rules import note_properties
 from vault_council._tasks.rules.archiving import archive_at
 from vault_council._tasks.rules.gates import GateTurns, requeue_after_gate_change
+from vault_council._tasks.rules.late_feedback import late_feedback_problems
 from vault_council._tasks.rules.lifecycle import TaskState, assess, is_merged, is_running
 from vault_council._tasks.rules.review_flags import untracked_warning
 from vault_council._tasks.rules.schedule import load_of, schedule
@@ -179,6 +180,7 @@ class _RoundPlanner:
                 for key in sorted(self._waiting)
             ]
         found += _lasting_errors(self._facts)
+        found += late_feedback_problems(self._facts)
         problems = self.decision.problems = {notice_key(problem): problem for problem in found}
         told = {page.properties.get("about") for page in self._facts.notices}
         for key, problem in problems.items():

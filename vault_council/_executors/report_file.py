@@ -15,6 +15,7 @@ def read_report(workspace: Workspace) -> ExecutorReport | None:
     if (read := workspace.read("REPORT.md", MAX_REPORT_BYTES + 1)) is None:
         return None
     data, more = read[:MAX_REPORT_BYTES], read[MAX_REPORT_BYTES:]
-    claim = parse_report(TextIOWrapper(BytesIO(data), "utf-8-sig", "replace").read() + "\n")
+    text = TextIOWrapper(BytesIO(data), "utf-8-sig", "replace").read()
+    claim = replace(parse_report(text + "\n"), text=text)
     cut = f"REPORT.md is over the limit of {MAX_REPORT_BYTES // 1000} kB; the rest was not read."
     return replace(claim, summary=f"{cut}\n\n{claim.summary}") if more else claim

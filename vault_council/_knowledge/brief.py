@@ -12,11 +12,18 @@ from vault_council._executors.rules.routing import privacy_of
 from vault_council._knowledge.collect_notes import ContextCollector, ContextSources, Knowledge
 from vault_council._knowledge.lookup.record import Lookup
 from vault_council._knowledge.privacy import PrivacyFilter
+from vault_council._knowledge.review_context import (
+    not_yet_sent,
+    other_reviews,
+    typed_answers,
+    typed_feedback,
+)
 from vault_council._knowledge.rules.decisions_and_lessons import PRIVATE_CHECK, gates_of
 from vault_council._knowledge.tools_3d import find_3d_tools
 from vault_council._notes.fields import Privacy
 from vault_council._notes.replies import read_review
 from vault_council._resources import render
+from vault_council._tasks.second_round.record import SecondRound
 from vault_kit import inert
 from vault_kit.links import title_of
 
@@ -90,11 +97,13 @@ def brief(
     *,
     is_retry: bool = False,
     left_out: Sequence[str] = (),
+    second_round: SecondRound | None = None,
 ) -> Brief:
     """Renders the brief for an attempt, using only notes that the executor's clearance may see.
 
     `unshown` is the output of failed gates that the last report leaves out, under `diffs: off`.
     `left_out` has a line for each of the last attempt's changes that was not committed.
+    `second_round` has the comments to which the executor is asked to reply.
     """
     assert task.note
     privacy_filter = PrivacyFilter(context.index, context.facts, clearance)
@@ -102,11 +111,15 @@ def brief(
     if released is None:
         raise CouncilError(f"{task.id} cannot be read, or is too private for {executor}.")
     body, privacy = released.body, privacy_of(task)
-    knowledge = ContextCollector(context, privacy_filter, task.project, privacy).for_task(
-        task, body, executor
-    )
     merges = [each.report.attempt for each in task.attempts if each.report.verdict == "merged"]
     unmerged = [each for each in task.attempts if each.report.attempt > max(merges, default=0)]
+    typed = (
+        *typed_feedback(task, request, unmerged, privacy_filter),
+        *typed_answers(task.questions),
+    )
+    knowledge = ContextCollector(context, privacy_filter, task.project, privacy).for_task(
+        task, body, executor, typed
+    )
     history = [_earlier_attempt(task, each, privacy_filter) for each in unmerged]
     gates = gates_of(task, context.facts)
     commands = [gate for gate in gates if not gate.startswith(PRIVATE_CHECK)]
@@ -129,6 +142,8 @@ def brief(
         "request": request,
         "is_retry": is_retry,
         "history": history,
+        "second_round": second_round,
+        "other_reviews": other_reviews(request, unmerged, privacy_filter),
         "failure": history[-1].failure + unshown if history else "",
         "answered": [each for each in history if each.answer],
     }
@@ -178,9 +193,8 @@ def _earlier_attempt(
         if a.report.attempt > report.attempt
     ]
     released = privacy_filter.release(path) if later and report.verdict == "rejected" else None
-    typed = read_review(released.body).all_feedback if released else ""
     return _EarlierAttempt(
-        late_feedback="" if any(typed in each for each in later) else typed,
+        late_feedback=not_yet_sent(read_review(released.body), later) if released else "",
         number=report.attempt,
         outcome=report.verdict or report.outcome,
         why=inert.without_gaps(report.why),

@@ -14,6 +14,7 @@ from vault_council._git.rules.scope import overlap
 from vault_council._git.workspaces.note_copies import INDEX_NAME
 from vault_council._knowledge.lookup.record import Lookup, plan_lookup
 from vault_council._knowledge.privacy import PrivacyFilter
+from vault_council._knowledge.review_context import TypedIn, typed_answers
 from vault_council._knowledge.rules import decisions_and_lessons
 from vault_council._knowledge.rules.applicability import fits_scope
 from vault_council._knowledge.search_scope import indexed, searchable
@@ -57,6 +58,7 @@ class Knowledge:
     # the paths of notes that were too private or unreadable
     withheld: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)  # the links that led nowhere
+    in_feedback: set[str] = field(default_factory=set)  # the paths that feedback and answers link
     # the paths of the searched notes that bear on the work at all, the most relevant first
     ranked: list[str] = field(default_factory=list)
     lookup: Lookup | None = None
@@ -86,10 +88,13 @@ class ContextCollector:
         self._sources: dict[tuple[str, str], Source] = {}
         self._found = Knowledge()
 
-    def for_task(self, task: TaskFacts, body: Body, executor: str) -> Knowledge:
+    def for_task(
+        self, task: TaskFacts, body: Body, executor: str, typed: Iterable[TypedIn] = ()
+    ) -> Knowledge:
         """Collects a task's decisions, links, plan, answers, dependencies, lessons and matches."""
         assert task.note
         self._add_decisions(task.note.scope)
+        self._add_typed_links(typed, skip=task.page.path)
         self._add_links(task.page.path, body, "linked")
         if task.plan and (plan := self._add("plan", task.plan)):
             self._add_links(task.plan, plan, "plan", skip=task.page.path)
@@ -114,6 +119,7 @@ class ContextCollector:
         """Collects a plan's decisions, links, answers and search matches."""
         self._add_decisions(())
         self._add_links(plan.page.path, body, "linked")
+        self._add_typed_links(typed_answers(plan.questions), skip=plan.page.path)
         self._add_answers(plan.questions, ())
         self._add_project_plan(plan.page.path)
         return self._finish(plan.page.path, body)
@@ -203,6 +209,14 @@ class ContextCollector:
                 self._add_attachment(target, source)
             elif path not in (source, skip) and self._context.catalog.kind_of(path) != "view":
                 self._add(kind, path, part=part)
+
+    def _add_typed_links(self, typed: Iterable[TypedIn], skip: str) -> None:
+        """Adds what the person linked or pasted in feedback and answers."""
+        for source, text in typed:
+            if "[" in text:
+                self._add_links(source, Body(text), "linked", skip)
+        notes = (each.path for each in self._sources.values() if each.kind == "linked")
+        self._found.in_feedback.update(notes, self._found.attachments.values())
 
     def _add_attachment(self, target: str, source: str) -> None:
         """Adds a linked file, or records it as missing if it is absent or too large."""

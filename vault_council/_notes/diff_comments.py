@@ -1,37 +1,54 @@
 """Reads and adds the comments that a reviewer types inside or between a report's diffs.
 
 Each diff is a callout that holds a fenced patch. Any line there that is not part of the patch is a
-comment on the line of code above it. A line typed below a callout is a comment on its whole file.
+comment on the line of code above it. A line typed below a callout is a comment on its whole file,
+and one above the first callout is a comment on the whole change.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, takewhile
 
+from vault_council._notes.diff_hunks import (
+    GIT_REMARK,
+    HUNK_HEADER,
+    CodeLine,
+    Hunk,
+    Row,
+    hunks_of,
+    read_hunk,
+)
 from vault_kit import inert
 from vault_kit.body import Body
 from vault_kit.edit import add_section_before, newline_of, with_body
 from vault_kit.note import parse
 
-CHANGES = "Changes"
+CHANGES, SINCE_REVIEW, SCOPE = "Changes", "Since your last review", "Scope"
 END_OF_DIFFS = "%% To comment, type a line in a diff above, or below one. Reject sends it. %%"
 CONTEXT_LINES = 3
 
+# The patches that a report was written with, by the title of their section and their file's path.
+WrittenPatches = Mapping[tuple[str, str], str]
+
+_SECTIONS = (SINCE_REVIEW, CHANGES, SCOPE)
 _ADDED_BY_A_TOOL = "» "  # so that no comment can look like a line of the patch
-_TITLE = re.compile(r"> ?\[!note\][-+]? (.+?)(?: \((?:\+\d+ \N{MINUS SIGN}\d+|binary)\))?\s*")
-_OPENING_FENCE = re.compile(r"> ?(`{3,})diff\s*")
-_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@.*")
-_GIT_REMARK = re.compile(
-    r"(?:old|new|deleted file) mode \d+|rename (?:from|to) .+|Binary files .+ differ"
-    r"|\\ No newline at end of file"
+_TITLE = re.compile(
+    r"> ?\[!note\][-+]? (?P<path>.+?)"
+    r"(?: \((?:\+\d+ \N{MINUS SIGN}\d+|binary)\)(?P<typed>.*))?\s*"
 )
-_LIKE_PROSE = re.compile(r"[-+]? [^\W_]|$")  # a list item, a stray space, or an empty line
+_OPENING_FENCE = re.compile(r"> ?(`{3,})diff\b(.*)")
+# What we write in a section of diffs, outside their callouts.
+_OUR_LINE = re.compile(
+    r"- .+ \((?:\+\d+ \N{MINUS SIGN}\d+|binary)\)|- and \d+ more|> ?\[!.*|- \[.\] Widen .*"
+    r"|!\[\[.*/Reports/Images/.*\]\]|The edits outside the scope are kept aside\."
+    r"|.* In the repo: `git diff \w+ \w+`"
+)
 
 
 @dataclass(frozen=True)
 class LineComment:
-    """A comment on a line of a file, or on the whole file."""
+    """A comment on a line of a file, on the whole file, or with no path on the whole change."""
 
     path: str
     text: str
@@ -39,61 +56,46 @@ class LineComment:
     removed: bool = False  # if so, `line` counts in the file as it was before the change
     code: str = ""  # the lines around it, numbered
 
-    def __str__(self) -> str:
-        place = f", {'removed line' if self.removed else 'line'} {self.line}" if self.line else ""
-        code = f"\n\n```text\n{self.code}\n```" if self.code else ""
-        return f"Comment on {self.path}{place}: {self.text}{code}"
-
-
-@dataclass(frozen=True)
-class _Row:
-    """A line of the report, without its quote mark."""
-
-    position: int  # in the report's body
-    text: str
-    quoted: bool
-
-
-@dataclass(frozen=True)
-class _CodeLine:
-    """A line of a patch."""
-
-    row: _Row
-    number: int
-
     @property
-    def removed(self) -> bool:
-        return self.row.text.startswith("-")
-
-
-@dataclass(frozen=True)
-class _Hunk:
-    """A hunk of a patch, and the lines that were typed in it."""
-
-    start: int  # its first line's number in the new file
-    code: list[_CodeLine]
-    typed: list[_Row]
+    def place(self) -> str:
+        """Says what it is about. The path is a code span, since `[[id]].tsx` is no link."""
+        line = f", {'removed line' if self.removed else 'line'} {self.line}" if self.line else ""
+        return f"`{self.path}`{line}" if self.path else "the whole change"
 
 
 @dataclass(frozen=True)
 class _Diff:
     """One callout, and the lines that were typed on its file as a whole."""
 
+    section: str
     path: str
     lines: range  # of the callout, in the report's body
-    hunks: list[_Hunk]
-    typed: list[_Row]
+    hunks: list[Hunk]
+    typed: list[Row]
 
 
-def read_comments(body: Body) -> tuple[LineComment, ...]:
-    """Returns the comments in a report's diffs, without what is inside `%%`."""
-    found = (comment for diff in _diffs(body) for comment in _comments_in(diff))
+def read_comments(body: Body, written: WrittenPatches | None = None) -> tuple[LineComment, ...]:
+    """Returns the comments in a report's diffs, without what is inside `%%`.
+
+    Without the `written` patches, words added to the end of a line of code cannot be found.
+    """
+    found = (comment for diff in _diffs(body, written) for comment in _comments_in(diff))
     return tuple(dict.fromkeys(comment for comment in found if comment.text))
 
 
+def as_text(comments: Iterable[LineComment]) -> str:
+    """Returns the comments for a model, each with its number, its place and the code around it."""
+    return "\n\n".join(
+        f"Comment {number}, on {each.place}: {each.text}"
+        + (f"\n\n```text\n{each.code}\n```" if each.code else "")
+        for number, each in enumerate(comments, 1)
+    )
+
+
 def without_diffs(body: Body) -> str:
-    """Returns the report's text with only the title of each diff."""
-    dropped = {number for diff in _diffs(body) for number in diff.lines[1:]}
+    """Returns the report's text with only the title of each diff of the commit."""
+    diffs = (diff for diff in _diffs(body) if diff.section != SCOPE)
+    dropped = {number for diff in diffs for number in diff.lines[1:]}
     return "".join(line for number, line in enumerate(body.lines) if number not in dropped)
 
 
@@ -111,35 +113,57 @@ def add_comment(note: str, path: str, line: int, text: str, source: Sequence[str
     if (position := _position_below(body, path, line)) is not None:
         return _inserted(note, body, position, typed)
     excerpt = _excerpt(path, line, source, typed)
-    if (end := _end_marker(body)) is not None:
+    if (end := _end_marker(body, CHANGES)) is not None:
         return _inserted(note, body, end, excerpt)
     if section := body.section(CHANGES):
         return _inserted(note, body, section.start, f"\n{excerpt}")
     return add_section_before(note, "Feedback", f"## {CHANGES}\n\n{excerpt}{END_OF_DIFFS}\n\n")
 
 
-def _diffs(body: Body) -> Iterator[_Diff]:
-    if (section := body.section(CHANGES)) is None:
-        return
-    marker = _end_marker(body)
-    lines = [line.rstrip("\r\n") for line in body.lines[: marker or section.stop]]
-    starts = [
-        (position, title[1], opening[1])
-        for position in range(section.start, len(lines) - 1)
-        if (title := _TITLE.fullmatch(lines[position]))
-        if (opening := _OPENING_FENCE.fullmatch(lines[position + 1]))
-    ]
-    ends = [*(start for start, _, _ in starts), len(lines)][1:]
-    for (start, path, fence), end in zip(starts, ends, strict=True):
-        rows = [_row(position, lines[position]) for position in range(start + 2, end)]
-        size = _closing_fence(rows, fence)
-        # Without the marker, what follows the last callout may be our own text.
-        below = rows[size + 1 :] if marker or end < len(lines) else []
-        callout = range(start, min(start + size + 3, end))  # with its title and both fences
-        yield _diff(inert.without_gaps(path), callout, rows[:size], below)
+def _diffs(body: Body, written: WrittenPatches | None = None) -> Iterator[_Diff]:
+    for title in _SECTIONS:
+        if (section := body.section(title)) is not None:
+            yield from _diffs_in(body, title, section, written or {})
 
 
-def _closing_fence(rows: list[_Row], fence: str) -> int:
+def _diffs_in(body: Body, title: str, section: range, written: WrittenPatches) -> Iterator[_Diff]:
+    """Yields the diffs of one section. Under Changes, the first stands for the whole change."""
+    marker = _end_marker(body, title)
+    # A heading that is typed in a diff does not end the section, if the marker shows where it ends.
+    rows = [_row(body, position) for position in range(section.start, marker or section.stop)]
+    starts = list(_callout_starts(body, rows))
+    if title != SCOPE:
+        above = rows[: starts[0][0]] if starts else rows
+        yield _Diff(title, "", range(0), [], _not_ours(body, above))
+    ends = [*(start for start, _, _ in starts), len(rows)][1:]
+    for (start, heading, opening), end in zip(starts, ends, strict=True):
+        fence = _OPENING_FENCE.fullmatch(_line(body, rows[opening].position))
+        assert fence
+        closing = opening + 1 + _closing_fence(rows[opening + 1 : end], fence[1])
+        below = rows[closing + 1 : end]
+        if end == len(rows):
+            below = _below_the_last(body, below, marker) if title != SCOPE or marker else []
+        beside = [Row(rows[start].position, each or "", True) for each in (heading[2], fence[2])]
+        path = inert.without_gaps(heading["path"])
+        above, hunks = _hunks(rows[opening + 1 : closing], written.get((title, path)))
+        callout = range(section.start + start, section.start + min(closing + 1, end))
+        typed = [*beside, *rows[start + 1 : opening], *above, *below]
+        yield _Diff(title, path, callout, hunks, typed)
+
+
+def _callout_starts(body: Body, rows: list[Row]) -> Iterator[tuple[int, re.Match[str], int]]:
+    """Yields the index of each diff's title, that title, and the index of its opening fence."""
+    pending: tuple[int, re.Match[str]] | None = None
+    for index, row in enumerate(rows):
+        line = _line(body, row.position)
+        if heading := _TITLE.fullmatch(line):
+            pending = index, heading
+        elif pending and _OPENING_FENCE.fullmatch(line):
+            yield *pending, index
+            pending = None
+
+
+def _closing_fence(rows: list[Row], fence: str) -> int:
     """Returns where a patch ends: at the last fence before the next callout.
 
     An earlier fence belongs to a comment that quotes code.
@@ -149,71 +173,66 @@ def _closing_fence(rows: list[_Row], fence: str) -> int:
     return max(fences, default=len(own))
 
 
-def _end_marker(body: Body) -> int | None:
-    section = body.section(CHANGES)
-    below = range(section.start, len(body.lines)) if section else ()
+def _end_marker(body: Body, title: str) -> int | None:
+    """Returns the line of the marker that ends a section's diffs. Older reports have none."""
+    if (section := body.section(title)) is None:
+        return None
+    others = (each.start for each in map(body.section, _SECTIONS) if each is not None)
+    limit = min((start for start in others if start > section.start), default=len(body.lines))
+    below = range(section.start, limit)
     return next((n for n in below if body.lines[n].strip() == END_OF_DIFFS), None)
 
 
-def _row(position: int, line: str) -> _Row:
-    return _Row(position, inert.without_gaps(re.sub(r"^> ?", "", line)), line.startswith(">"))
+def _below_the_last(body: Body, rows: list[Row], marker: int | None) -> list[Row]:
+    """Returns what is typed below a section's last diff, where our own text may follow."""
+    if marker is None:
+        return _not_ours(body, rows)
+    # We leave the line below the marker empty, so a paragraph that starts there was typed.
+    after = (_row(body, position) for position in range(marker + 1, len(body.lines)))
+    paragraph = takewhile(lambda row: row.text.strip() and not row.text.startswith("#"), after)
+    return [*rows, *_not_ours(body, list(paragraph))]
 
 
-def _diff(path: str, lines: range, inside: list[_Row], below: list[_Row]) -> _Diff:
-    above_the_hunks: list[_Row] = []
-    hunks: list[tuple[re.Match[str], list[_Row]]] = []
-    for row in (each for each in inside if not (each.quoted and _GIT_REMARK.fullmatch(each.text))):
-        if row.quoted and (header := _HUNK.fullmatch(row.text)):
+def _not_ours(body: Body, rows: list[Row]) -> list[Row]:
+    """Leaves out our own lines, and our callouts that hold no diff."""
+    typed, in_callout = [], False
+    for row in rows:
+        is_ours = _OUR_LINE.fullmatch(_line(body, row.position).rstrip()) is not None
+        in_callout = row.quoted and (in_callout or is_ours)
+        if not (is_ours or in_callout):
+            typed.append(row)
+    return typed
+
+
+def _line(body: Body, position: int) -> str:
+    return body.lines[position].rstrip("\r\n")
+
+
+def _row(body: Body, position: int) -> Row:
+    line = _line(body, position)
+    return Row(position, inert.without_gaps(re.sub(r"^> ?", "", line)), line.startswith(">"))
+
+
+def _hunks(rows: list[Row], written: str | None) -> tuple[list[Row], list[Hunk]]:
+    """Returns the lines that were typed above a patch's first hunk, and its hunks."""
+    above: list[Row] = []
+    hunks: list[tuple[re.Match[str], list[Row]]] = []
+    for row in (each for each in rows if not (each.quoted and GIT_REMARK.fullmatch(each.text))):
+        if row.quoted and (header := HUNK_HEADER.fullmatch(row.text)):
             hunks.append((header, []))
         elif hunks:
             hunks[-1][1].append(row)
         else:
-            above_the_hunks.append(row)
-    return _Diff(path, lines, [_hunk(*each) for each in hunks], [*above_the_hunks, *below])
-
-
-def _hunk(header: re.Match[str], rows: list[_Row]) -> _Hunk:
-    old, old_count, new, new_count = (int(number or 1) for number in header.groups())
-    like_code = [row for row in rows if row.quoted and row.text[:1] in ("", " ", "+", "-")]
-    patch = _without_surplus(like_code, old_count, new_count)
-    code, start = [], new
-    for row in patch:
-        code.append(_CodeLine(row, old if row.text.startswith("-") else new))
-        if not row.text.startswith("+"):
-            old += 1
-        if not row.text.startswith("-"):
-            new += 1
-    in_patch = {row.position for row in patch}
-    return _Hunk(start, code, [row for row in rows if row.position not in in_patch])
-
-
-def _without_surplus(rows: list[_Row], old_count: int, new_count: int) -> list[_Row]:
-    """Drops the typed lines that look like a patch's, such as `- Why?`.
-
-    The hunk's header says how many there are, but not which, so those most like prose go first.
-    """
-    old_surplus = sum(not row.text.startswith("+") for row in rows) - old_count
-    new_surplus = sum(not row.text.startswith("-") for row in rows) - new_count
-    typed = set()
-    for row in sorted(rows, key=_likeness_to_code):
-        in_old, in_new = not row.text.startswith("+"), not row.text.startswith("-")
-        if (old_surplus > 0 or not in_old) and (new_surplus > 0 or not in_new):
-            typed.add(row.position)
-            old_surplus -= 1 if in_old else 0
-            new_surplus -= 1 if in_new else 0
-    return [row for row in rows if row.position not in typed]
-
-
-def _likeness_to_code(row: _Row) -> tuple[bool, bool]:
-    """Ranks a line. An unchanged line starts with a space anyway, so that says the least."""
-    return not _LIKE_PROSE.match(row.text), row.text.startswith(" ")
+            above.append(row)
+    known = hunks_of(inert.without_gaps(written or ""))
+    return above, [read_hunk(header, own, known.get(header.groups())) for header, own in hunks]
 
 
 def _comments_in(diff: _Diff) -> Iterator[LineComment]:
     for hunk in diff.hunks:
 
-        def lines_above(row: _Row, hunk: _Hunk = hunk) -> int:
-            return sum(each.row.position < row.position for each in hunk.code)
+        def lines_above(row: Row, hunk: Hunk = hunk) -> int:
+            return sum(each.row.position <= row.position for each in hunk.code)
 
         for above, rows in groupby(hunk.typed, lines_above):
             if not hunk.code:
@@ -225,12 +244,12 @@ def _comments_in(diff: _Diff) -> Iterator[LineComment]:
     yield LineComment(diff.path, _text_of(diff.typed))
 
 
-def _text_of(rows: list[_Row]) -> str:
+def _text_of(rows: list[Row]) -> str:
     text = "\n".join(row.text.removeprefix(_ADDED_BY_A_TOOL) for row in rows)
     return Body(text).without_comments().strip()
 
 
-def _numbered(code: list[_CodeLine], index: int) -> str:
+def _numbered(code: list[CodeLine], index: int) -> str:
     """Returns the lines around one of them, with their numbers and an arrow at that one."""
     return "\n".join(
         f"{'->' if each is code[index] else '  '} {each.number:>4} {each.row.text}".rstrip()
@@ -243,7 +262,7 @@ def _position_below(body: Body, path: str, line: int) -> int | None:
 
     A deleted file has no new lines, so there the old ones count.
     """
-    diffs = [diff for diff in _diffs(body) if diff.path == path]
+    diffs = [diff for diff in _diffs(body) if (diff.section, diff.path) == (CHANGES, path)]
     if diffs and not line:
         return diffs[0].lines.start + 2  # below the title and the opening fence
     for hunk in (hunk for diff in diffs for hunk in diff.hunks):

@@ -345,6 +345,8 @@ class Report(Metered):
     failed_gate_output: f.FreeText = ""  # the last line that it printed
     gated_by: f.Text = ""  # a digest of the settings under which a gate failed on the base
     stacked_on: f.Lines = ()  # "id commit", of dependencies that had not merged
+    follow_up: f.Link = ""  # the draft task made from what was typed beside Approve
+    followed_up: f.Lines = ()  # the receipts of that text
     redirected: f.Switch = False  # feedback came while it ran
     pull_request: f.Text = ""
     branch_prefix: f.BranchPrefix = DEFAULT_BRANCH_PREFIX  # of the task's branch

@@ -1,10 +1,11 @@
 """Reads what the user has ticked and typed in a question or a report."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 
-from vault_council._notes.diff_comments import LineComment, read_comments
+from vault_council._notes.diff_comments import LineComment, WrittenPatches, as_text, read_comments
 from vault_kit import inert
 from vault_kit.body import Body, Checkbox
 
@@ -13,6 +14,10 @@ WIDEN = "Widen the scope and keep them"
 ANSWER, FEEDBACK, OPTIONS = "Answer", "Feedback", "Options"
 _PICK = "Pick "
 _NAME = re.compile(r" \([A-Za-z0-9-]+\)$")  # of the task, at the end of a box
+_TICKED_REJECT = re.compile(rf"\[x\] {REJECT}", re.IGNORECASE)
+_PLAIN_VERDICT = re.compile(rf"- \[.\] (?:{APPROVE}|{REJECT})")
+# The first of our own lines below the boxes at the top of a report.
+_BELOW_THE_BOXES = re.compile(rf"#|> ?\[!|.*\[\[#{FEEDBACK}\]\]|It is built on ")
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,7 @@ class Review:
 
     @property
     def comments_text(self) -> str:
-        return "\n\n".join(map(str, self.comments))
+        return as_text(self.comments)
 
     @property
     def all_feedback(self) -> str:
@@ -51,16 +56,23 @@ def pick_label(executor: str) -> str:
     return f"{_PICK}{executor}"
 
 
-def read_review(body: Body) -> Review:
-    """Reads a report. Words typed on the line of Approve or Reject count as feedback."""
+def read_review(body: Body, written: WrittenPatches | None = None) -> Review:
+    """Reads a report. Words typed beside or right below Approve and Reject count as feedback."""
     race = body.section("Race") or range(0)
     picks = (
         box.words for box in body.checkboxes if box.ticked and box.line in race and not box.quoted
     )
     pick = _NAME.sub("", next(picks, "")).removeprefix(_PICK)
     approve, reject, widen = map(body.is_ticked, (APPROVE, REJECT, WIDEN))
-    typed = _typed_under(body, FEEDBACK, _our_boxes(body, APPROVE, REJECT))
-    return Review(approve, reject, typed, pick, widen, read_comments(body))
+    boxes = _our_boxes(body, APPROVE, REJECT)
+    typed = f"{_typed_under(body, FEEDBACK, boxes)}\n\n{_typed_among(body, boxes)}".strip()
+    return Review(approve, reject, typed, pick, widen, read_comments(body, written))
+
+
+def may_hold_feedback(report: str) -> bool:
+    """Returns whether a report may be rejected or have text under Feedback, without parsing it."""
+    below = report.rpartition(f"\n## {FEEDBACK}")[2]
+    return bool(_TICKED_REJECT.search(report) or _PLAIN_VERDICT.sub("", below).strip())
 
 
 def read_answer(body: Body, work_id: str = "") -> Answer:
@@ -88,6 +100,18 @@ def option_of(box: Checkbox, work_id: str) -> str:
 
 def _our_boxes(body: Body, *labels: str) -> dict[Checkbox, str]:
     return {box: label for label in labels for box in body.boxes_labelled(label)}
+
+
+def _typed_among(body: Body, boxes: Collection[Checkbox]) -> str:
+    """Returns the lines typed between and right below the boxes that stand above Feedback."""
+    section = body.section(FEEDBACK)
+    end = len(body.lines) if section is None else section.start
+    ours = {box.line for box in boxes if box.line < end}
+    below = range(min(ours), end) if ours else ()
+    near = takewhile(lambda line: not _BELOW_THE_BOXES.match(body.lines[line]), below)
+    typed = body.text_of([line for line in near if line not in ours])
+    # Pressing Enter after a box makes Obsidian begin another.
+    return Body(re.sub(r"(?m)^- \[ \] *$", "", typed)).without_comments().strip()
 
 
 def _typed_under(body: Body, heading: str, our_boxes: Mapping[Checkbox, str]) -> str:

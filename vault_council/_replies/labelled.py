@@ -45,7 +45,7 @@ def labelled(text: str, names: Collection[str], other_names: Collection[str] = (
     Lines in a code block, and indented lines, start no field.
     """
     lines, fields, rest = list(_one_label_a_line(text, names)), dict[str, LabelledValue](), []
-    in_code = set(_code_lines(lines))
+    in_code = set(code_lines(lines))
     labels = {
         number: label
         for number, line in enumerate(_rows_as_labels(lines))
@@ -125,7 +125,7 @@ def _fences(lines: list[str]) -> Iterator[tuple[int, int]]:
         yield first, len(lines)
 
 
-def _code_lines(lines: list[str]) -> Iterator[int]:
+def code_lines(lines: list[str]) -> Iterator[int]:
     for first, last in _fences(lines):
         yield from range(first, last + 1)
 
@@ -133,7 +133,7 @@ def _code_lines(lines: list[str]) -> Iterator[int]:
 def _one_label_a_line(text: str, names: Collection[str]) -> Iterator[str]:
     """Yields the lines, splitting one such as `Score: 4/10 | Satisfied: no` after a short value."""
     lines = text.split("\n")
-    in_code = set(_code_lines(lines))
+    in_code = set(code_lines(lines))
     for number, whole in enumerate(lines):
         line = whole
         while number not in in_code and (pair := _TWO_LABELS.fullmatch(line)):

@@ -154,7 +154,9 @@ class SnapshotBuilder:
             )
             for key in catalog.project_notes
         }
-        reader = TaskReader(self._vault, catalog, identities.locations, now, self._unstarted)
+        reader = TaskReader(
+            self._vault, catalog, identities.locations, now, self._unstarted, self._records.runs.get
+        )
         self._unstarted, self.locations = reader.unstarted, reader.locations
         plans, plan_copies = read_plans(vault, catalog, reader, self._records.plans.all(), now)
         decisions = read_decisions(vault, catalog, allowed, now)

@@ -28,6 +28,7 @@ from vault_council._tasks.gates.stage import GateStage
 from vault_council._tasks.record import AttemptRecord, AttemptResult
 from vault_council._tasks.rules.gates import why_done
 from vault_council._tasks.rules.review_flags import secrets_in_history
+from vault_council._tasks.second_round.widen import paths_kept_aside
 from vault_kit.inert import printable
 
 _IN_THE_WORKSPACE = (AttemptStage.SETUP, AttemptStage.WORK)
@@ -163,9 +164,9 @@ class _Stages:
                 access=sandbox.access,
             )
         if run.request.cause == "widen":
-            with_them, without = self._repo.all_edits(run.branch, run.widens)
-            kept = self._repo.changes(without, with_them)
-            findings = findings.replace(widened=tuple(each.path for each in kept))
+            findings = findings.replace(
+                widened=paths_kept_aside(self._repo, run.branch, run.widens)
+            )
         fork = self._record_fork(findings.commit, run.fork)
         return run.replace(
             stage=AttemptStage.GATES, findings=with_changes(findings, run.context, fork)
@@ -175,7 +176,12 @@ class _Stages:
         sandbox = self._job_runner.sandbox_policy.of(
             entrant.context, entrant.executor, entrant.settings
         )
-        findings = AttemptResult(caveat=printable(sandbox.caveat), protection=sandbox.protection)
+        findings = AttemptResult(
+            caveat=printable(sandbox.caveat),
+            protection=sandbox.protection,
+            widened=entrant.findings.widened,
+            second_round=entrant.findings.second_round,
+        )
         return entrant.replace(stage=AttemptStage.SETUP, access=sandbox.access, findings=findings)
 
     def _record_fork(self, commit: str, built_on: str | None) -> str:

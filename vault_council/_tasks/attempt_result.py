@@ -10,7 +10,7 @@ from vault_council._core.call_outcome import ExecutorReport, Outage, Usage, tota
 from vault_council._core.secrets import without_secrets
 from vault_council._core.wording import cut_to, some_of, with_cut_notice
 from vault_council._executors.rules.cooldowns import earliest_retry
-from vault_council._git.repository import Repository, repository
+from vault_council._git.repository import FileChange, Repository, repository
 from vault_council._git.rules.scope import matcher, matching_nothing, scope_warning
 from vault_council._git.unsafe_settings import files_that_git_runs
 from vault_council._git.workspaces.collect_changes import Collected
@@ -26,6 +26,9 @@ from vault_council._tasks.rules.review_flags import (
     risky_changes,
     with_conflict_markers,
 )
+from vault_council._tasks.second_round.changes import reviewed_work
+from vault_council._tasks.second_round.record import ChangesSinceReview
+from vault_council._tasks.second_round.replies import with_replies
 from vault_kit.inert import printable
 
 MAX_DIFF_CHARACTERS = 60_000
@@ -63,6 +66,7 @@ def with_work(
         cooldown_until=outage and earliest_retry(outage, ended.at),
         outage=outage,
     )
+    findings = with_replies(findings, said.text, transcript.message, clean)
     if findings.dissent:
         disagrees = "It disagrees with the task; see the inbox."
         findings = findings.replace(flags=(*findings.flags, disagrees))
@@ -117,6 +121,7 @@ def with_changes(
     with_secrets = {path for risk in risks if risk.is_severe for path in risk.paths}
     files = by_risk(files, patch, with_secrets, {path for risk in risks for path in risk.paths})
     diffs, omitted = _diffs_that_fit(patch, secrets, [file.path for file in files])
+    findings = _with_changes_since_review(findings, repo, fork, secrets, files)
     return findings.replace(
         fork=fork,
         files=tuple(files),
@@ -136,6 +141,32 @@ def _with_left_out(findings: AttemptResult, collected: Collected) -> AttemptResu
         findings = findings.with_flag(printable(flag), is_severe=True)
     lines = left_out.listing(collected.left_out, MAX_LISTED)
     return findings.replace(left_out=tuple(map(printable, lines)))
+
+
+def _with_changes_since_review(
+    findings: AttemptResult,
+    repo: Repository,
+    fork: str,
+    secrets: Collection[str],
+    in_order: Sequence[FileChange],
+) -> AttemptResult:
+    """Adds the diff since the last review, if any. Its files are in the order of the whole diff."""
+    review = findings.second_round
+    if review is None or (reviewed := reviewed_work(repo, review, fork)) is None:
+        return findings
+    places = {each.path: place for place, each in enumerate(in_order)}
+    files = [
+        replace(f, path=printable(f.path)) for f in repo.changes(reviewed.tree, findings.commit)
+    ]
+    files.sort(key=lambda each: places.get(each.path, len(places)))
+    patch = repo.patch(reviewed.tree, findings.commit)
+    changes = ChangesSinceReview(
+        files=tuple(files),
+        diffs=tuple(_diffs_that_fit(patch, secrets, [each.path for each in files])[0]),
+        base_moved=reviewed.base_moved,
+        conflicts=tuple(map(printable, reviewed.conflicts)),
+    )
+    return findings.replace(second_round=review.replace(changes=changes))
 
 
 def _new_files(repo: Repository, before: str, after: str) -> set[str]:

@@ -41,6 +41,8 @@ def with_starting_point(run: AttemptRecord) -> AttemptRecord:
             run = run.replace(findings=run.findings.replace(flags=(*run.findings.flags, flag)))
     base, tip, fork = repo.tips_and_fork(run.branch, project.trunk)
     run = run.replace(tip=tip)
+    if run.request.widens and not run.retries:  # the rework starts from the edits that are kept
+        run = run.replace(tip=_keep_aside(repo, run, run.request.widens))
     if not run.request.needs_executor and run.request.cause != "recheck":
         commit = _commit_to_gate(repo, run, base)
         return run.replace(fork=fork, findings=run.findings.replace(commit=commit))
@@ -53,6 +55,13 @@ def with_starting_point(run: AttemptRecord) -> AttemptRecord:
     commit = publish(repo, run, commit)
     aside = run.findings.aside and _carry_aside(repo, run, commit)
     return run.replace(findings=run.findings.replace(commit=commit, aside=aside))
+
+
+def _keep_aside(repo: Repository, run: AttemptRecord, attempt: int) -> str:
+    """Puts an attempt's edits outside the scope on the branch, and returns its new tip."""
+    all_edits, kept = repo.all_edits(run.branch, attempt)
+    commit = repo.commit(f"{all_edits}^{{tree}}", [kept], message_of(run), run.began)
+    return publish(repo, run.replace(tip=kept), commit)
 
 
 def _carry_aside(repo: Repository, run: AttemptRecord, commit: str) -> bool:
@@ -140,9 +149,7 @@ def _commit_to_gate(repo: Repository, run: AttemptRecord, base: str) -> str:
     if run.request.cause == "pick":
         return publish(repo, run, run.findings.race[0].commit)
     if run.request.cause == "widen":
-        all_edits, kept = repo.all_edits(run.branch, run.widens)
-        commit = repo.commit(f"{all_edits}^{{tree}}", [kept], message, run.began)
-        return publish(repo, run.replace(tip=kept), commit)
+        return _keep_aside(repo, run, run.widens)
     if tip and tip != run.landed and not repo.contains(base, tip):
         return tip
     # Offering a commit that the base has would count as merged, with nobody asked.

@@ -1,19 +1,24 @@
 """Reads one task out of its notes: the task, its reports and its questions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from vault_council._core import facts as f
 from vault_council._core.summaries import TaskSummary
 from vault_council._core.task_identity import TaskLocation
+from vault_council._core.user_input import QUIET_SECONDS
 from vault_council._executors.rules.complexity import outline
 from vault_council._notes.catalog import Catalog, ParsedNote
+from vault_council._notes.diff_comments import CHANGES, SINCE_REVIEW, WrittenPatches
 from vault_council._notes.kinds import PERSON_STATUSES, PRODUCT_STATUSES, Question, Report, Task
-from vault_council._notes.replies import read_answer, read_review
+from vault_council._notes.replies import may_hold_feedback, read_answer, read_review
 from vault_council._snapshot.vault import Vault
+from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.rules.lifecycle import is_merged
 from vault_kit.links import fold, title_of
+from vault_kit.properties import NoteError
 
 Unstarted = dict[str, tuple[object, f.TaskFacts]]  # by id, each with what it was read from
 
@@ -31,9 +36,11 @@ class TaskReader:
         locations: Mapping[str, TaskLocation],
         now: float,
         before: Unstarted,
+        record_of: Callable[[str], AttemptRecord | None],
     ) -> None:
         self.unstarted: Unstarted = {}
         self._before = before
+        self._record_of = record_of
         self.locations = {i: s for i, s in locations.items() if s.project in catalog.project_notes}
         self._vault = vault
         self._now = now
@@ -85,10 +92,9 @@ class TaskReader:
         questions: Sequence[ParsedNote[Question]],
         branch: f.Branch,
     ) -> f.TaskFacts:
-        # Parsing a body is slow. What is typed in a merged report counts once its task is reopened.
-        last = reports[-1].note if reports else None
-        is_over = found and found.note and found.note.status == "merged"
-        to_read = reports[-1] if last and not (is_over and last.verdict == "merged") else None
+        is_over = bool(found and found.note and found.note.status == "merged")
+        is_read = reports and not (is_over and self._is_merged_and_untouched(reports[-1]))
+        to_read = reports[-1] if is_read else None
         task = f.TaskFacts(
             task_id,
             seen.project,
@@ -100,6 +106,16 @@ class TaskReader:
             branch=branch,
         )
         return self._with_note(task, found) if found else task
+
+    def _is_merged_and_untouched(self, found: ParsedNote[Report]) -> bool:
+        """Returns whether a report need not be parsed, which is slow for years of them."""
+        if not (found.note and found.note.verdict == "merged"):
+            return False
+        if found.entry.body_modified > (found.note.decided or 0) + QUIET_SECONDS:
+            return False
+        with suppress(OSError, NoteError):  # sync may bring an edit that is older than the merge
+            return not may_hold_feedback(self._vault.index.text(found.path))
+        return True
 
     def _with_note(self, task: f.TaskFacts, found: ParsedNote[Task]) -> f.TaskFacts:
         page, note = self._vault.page(found.entry, self._now), found.note
@@ -170,7 +186,8 @@ class TaskReader:
         )
         if not with_body:
             return attempt
-        review = vault.reading(entry, read_review)
+        written = _written_patches(self._record_of(found.note.task_id), found.note.attempt)
+        review = vault.reading(entry, partial(read_review, written=written))
         return replace(
             attempt,
             review=review,
@@ -195,3 +212,13 @@ class TaskReader:
 
     def _linked(self, note: Report | Question, source: str) -> str | None:
         return self._vault.index.links.resolve(note.task, source)
+
+
+def _written_patches(run: AttemptRecord | None, attempt: int) -> WrittenPatches:
+    """Returns the patches that an attempt's report was written with, if this machine has them."""
+    if run is None or run.number != attempt:
+        return {}
+    review = run.findings.second_round
+    since = review.changes.diffs if review and review.changes else ()
+    sections = {CHANGES: run.findings.diffs, SINCE_REVIEW: since}
+    return {(title, path): patch for title, diffs in sections.items() for path, patch in diffs}

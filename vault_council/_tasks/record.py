@@ -16,6 +16,7 @@ from vault_council._knowledge.brief import Brief
 from vault_council._meetings.record import SeatReview
 from vault_council._notes.kinds import Executor, Outcome
 from vault_council._state.record import Record
+from vault_council._tasks.second_round.record import SecondRound
 
 
 class GateResult(Record):
@@ -88,6 +89,7 @@ class AttemptResult(Record):
     widened: tuple[str, ...] = ()  # the paths of those that the person chose to keep
     diffs: tuple[tuple[str, str], ...] = ()
     diffs_omitted: bool = False
+    second_round: SecondRound | None = None
     checks: tuple[GateResult, ...] = ()
     gate_remarks: tuple[str, ...] = ()
     opinion: Reply | None = None

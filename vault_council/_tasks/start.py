@@ -11,6 +11,7 @@ from vault_council._errors import CouncilError
 from vault_council._executors.driver import Limits
 from vault_council._executors.rules.routing import claude_coder, privacy_of, reviewers
 from vault_council._executors.seat_model import as_seat
+from vault_council._git.repository import repository
 from vault_council._knowledge.brief import Brief, brief
 from vault_council._knowledge.collect_notes import ContextSources
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
@@ -26,7 +27,10 @@ from vault_council._tasks.rules.races import race_entries
 from vault_council._tasks.rules.review_flags import untracked_warning
 from vault_council._tasks.rules.schedule import load_of
 from vault_council._tasks.rules.stacking import stack_of
+from vault_council._tasks.second_round.begin import second_round, unsent_warning
+from vault_council._tasks.second_round.widen import paths_kept_aside, with_scope_of
 from vault_kit.body import Body, without_tick_marks
+from vault_kit.inert import printable
 from vault_kit.links import title_of
 from vault_kit.note import digest
 from vault_kit.properties import NoteError
@@ -56,9 +60,16 @@ def attempt(
     now: float,
 ) -> AttemptRecord:
     """Returns the record of a new attempt. `last` is that of the attempt before it."""
+    kept: tuple[str, ...] = ()
+    if start.request.widens:
+        repo = repository(snapshot.allowed.repos[task.project])
+        kept = paths_kept_aside(repo, task.branch_name, start.request.widens)
+        task = with_scope_of(task, kept)
     assert task.note
     run, name = _record(snapshot, task, start.number, start.request, now), start.route.executor
     flags = (untracked_warning(task.untracked),) if task.untracked else ()
+    unsent = unsent_warning(task, start.request)
+    review = second_round(task, start.request, last)
     run = run.replace(scope=task.note.scope, role=task.note.role, route=start.route)
     run = run.replace(
         stack=start.stack,
@@ -71,7 +82,7 @@ def attempt(
         landed=task.latest.report.commit if task.latest and is_merged(task) else "",
         wording=wording_of(vault, task),
         untracked=task.untracked,
-        findings=AttemptResult(flags=flags),
+        findings=AttemptResult(flags=(*flags, *unsent), widened=kept, second_round=review),
     )
     if name:
         return _for_an_executor(vault, snapshot, task, run, last)
@@ -104,7 +115,10 @@ def repeated(
         landed=last.landed,
         same_stack=start.stack == last.stack,
         findings=run.findings.replace(
-            usage=so_far.usage, priced=so_far.priced, seconds=so_far.seconds
+            usage=so_far.usage,
+            priced=so_far.priced,
+            seconds=so_far.seconds,
+            second_round=so_far.second_round,
         ),
     )
 
@@ -112,11 +126,13 @@ def repeated(
 def _gated_again(run: AttemptRecord, last: AttemptRecord, *, has_panel: bool) -> AttemptRecord:
     """Carries over the last attempt's result, since only its gates run again."""
     flags = ("The panel has not reviewed this commit.",) if has_panel else ()
-    findings = AttemptResult(summary=last.findings.summary, flags=flags)
+    findings = run.findings.replace(
+        summary=last.findings.summary, flags=(*run.findings.flags, *flags)
+    )
     if run.request.cause == "recheck":  # what was left out still is
         found, aside = last.findings, last.findings.aside and last.number == run.widens
         findings = findings.replace(
-            flags=(*found.flags, *flags),
+            flags=(*found.flags, *findings.flags),
             severe_flags=found.severe_flags,
             left_out=found.left_out,
             aside=aside,
@@ -153,7 +169,8 @@ def _for_an_executor(
         clearance,
         _hidden_gate_output(last),
         is_retry=is_retry,
-        left_out=last.findings.left_out if last else (),
+        left_out=_still_left_out(last, run.findings.widened),
+        second_round=run.findings.second_round,
     )
     conversation = (
         last.conversation if last and (is_retry or run.request.cause != "ready") else None
@@ -184,6 +201,13 @@ def wording_of(vault: Vault, task: TaskFacts) -> str:
         text = Body(vault.index.read(task.page.path).body).without_comments()
         return digest(" ".join(re.sub(r"\[.\]", "", without_tick_marks(text)).split()))
     return ""
+
+
+def _still_left_out(last: AttemptRecord | None, kept: tuple[str, ...]) -> list[str]:
+    """Returns the last attempt's lines on what it could not commit, but for paths now kept."""
+    openings = tuple(f"{printable(path)}: " for path in kept)
+    lines = last.findings.left_out if last else ()
+    return [line for line in lines if not line.startswith(openings)]
 
 
 def _hidden_gate_output(last: AttemptRecord | None) -> str:
@@ -240,7 +264,9 @@ def _picked(run: AttemptRecord, task: TaskFacts, last: AttemptRecord | None) -> 
     panel = task.note and task.note.review == "panel"
     flags = ("The panel has not reviewed this entry.",) if panel else ()
     return run.replace(
-        findings=AttemptResult(race=tuple(entries), summary=entries[0].summary, flags=flags)
+        findings=AttemptResult(
+            race=tuple(entries), summary=entries[0].summary, flags=(*run.findings.flags, *flags)
+        )
     )
 
 

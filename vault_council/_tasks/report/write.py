@@ -5,7 +5,6 @@ from datetime import datetime
 
 from vault_council._calls.record import Reply
 from vault_council._core.facts import AttemptFacts, TaskFacts
-from vault_council._git.rules.scope import literal_glob
 from vault_council._notes.kinds import OUTAGES
 from vault_council._notes.replies import FEEDBACK, REJECT
 from vault_council._resources import render
@@ -21,6 +20,8 @@ from vault_council._tasks.report.properties import (
     verdict_of,
 )
 from vault_council._tasks.rules.headline import of_opinion
+from vault_council._tasks.second_round.follow_up import file_follow_ups
+from vault_council._tasks.second_round.widen import widened_scope
 from vault_council._tasks.start import wording_of
 from vault_kit import inert
 from vault_kit.body import Body
@@ -74,8 +75,7 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> 
         edited = "The task's text was edited while it ran. This is the work on the earlier text."
         run = run.replace(findings=(found := found.replace(flags=(edited, *found.flags))))
     if found.widened and task.note and task.note.scope:
-        plain = (literal_glob(path) for path in found.widened if inert.is_plain(path))
-        scope = {"scope": list(dict.fromkeys([*task.note.scope, *plain]))}
+        scope = {"scope": widened_scope(task.note.scope, found.widened)}
         vault.update(task.page.path, lambda text: set_properties(text, scope))
     properties = outcome_properties(task, run)
     report = body_of(vault, folder, task, run, headline.from_properties(properties))
@@ -137,6 +137,7 @@ def record_merge(vault: Vault, folder: str, task: TaskFacts, now: float) -> None
     vault.writer.create(
         memory, new_note({"council": "memory"}, "What has merged, oldest first.\n\n")
     )
+    file_follow_ups(vault, folder, task)
     decided = datetime.fromtimestamp(now).isoformat(timespec="milliseconds")
     merged = {"verdict": "merged", "decided": decided}
     vault.update(memory, lambda text: text if commit in text else append(text, line))

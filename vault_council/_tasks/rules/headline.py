@@ -58,6 +58,7 @@ def concerns_in(found: AttemptResult) -> list[Concern]:
         *(of_opinion(found.opinion) if found.opinion else ()),
         *_of_gates(found),
         *_of_claims(found),
+        *_of_second_round(found),
     ]
 
 
@@ -156,6 +157,17 @@ def _of_panel(found: AttemptResult) -> Iterator[Concern]:
     if scores and (lowest := min(scores)) < LOWEST_GOOD_SCORE:
         severity = Severity.PROBLEM if lowest < LOWEST_FAIR_SCORE else Severity.WARNING
         yield Concern(severity, f"Scored {lowest:g}/10 on the panel")
+
+
+def _of_second_round(found: AttemptResult) -> Iterator[Concern]:
+    review = found.second_round
+    if review is None or found.outcome != "done":
+        return
+    if (review.comments or review.feedback) and review.changes and not review.changes.files:
+        yield Concern(Severity.WARNING, "Unchanged since review")
+    if count := len(review.unanswered):
+        comments = "1 comment" if count == 1 else f"{count} comments"
+        yield Concern(Severity.WARNING, f"{comments} unanswered")
 
 
 def _of_gates(found: AttemptResult) -> Iterator[Concern]:

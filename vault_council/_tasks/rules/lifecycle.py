@@ -15,6 +15,7 @@ from vault_council._notes.kinds import (
     Report,
     StatusSource,
 )
+from vault_council._notes.replies import Review
 from vault_kit.links import title_of
 
 MISSING_SECONDS = 60
@@ -313,9 +314,15 @@ def _with_feedback(task: TaskFacts, state: TaskState, now: float) -> TaskState:
     if feedback.counts_at > now:
         why = f"{state.why}waiting for you to finish typing the feedback."
         return replace(state, why=why, request=None, wake_at=feedback.counts_at)
-    comments = task.latest.review.comments_text if task.latest else ""
+    review = task.latest.review if task.latest else Review()
+    is_undecided = task.latest is not None and task.latest.report.verdict is None
     request = AttemptRequest(
-        state.request.cause, feedback.text, receipts=feedback.receipts, comments=comments
+        state.request.cause,
+        feedback.text,
+        receipts=feedback.receipts,
+        comments=review.comments_text,
+        line_comments=review.comments,
+        widens=task.started if review.widen and is_undecided else 0,
     )
     return replace(state, request=request)
 
