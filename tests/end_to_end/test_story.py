@@ -51,9 +51,9 @@ def test_three_tasks_go_from_notes_to_the_base_branch(make_world, tmp_path):
         "--format=%(trailers:key=Council-Task,key=Council-Executor,valueonly,separator=%x20)",
     ).split("\n") == ["T-003 codex", "T-001 claude", "T-002 codex"]
     assert world.note("Council/app/Memory.md").text.count("merged T-") == 3
-    everything = query_results(world.vault, "Council/app/Dashboard.md")
-    assert [len(table["rows"]) for table in everything[:7]] == [0] * 7
-    assert [row[2] for row in everything[7]["rows"]] == ["merged"] * 3
+    assert needs_you(world) == ["Nothing."]
+    tasks = query_results(world.vault, "Council/app/Dashboard history.md")[0]["rows"]
+    assert [": merged" in row for (row,) in tasks] == [True] * 3
     assert not world.leases()
     assert world.inbox("notice") == []
 

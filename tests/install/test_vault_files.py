@@ -10,6 +10,7 @@ import pytest
 from tests.support.hosts import ROOT
 from vault_council._daemon import background
 from vault_council._install import vault_files
+from vault_council._install.dashboards import ProjectPlaces, dashboard_files
 from vault_council._install.update import refresh_kit
 from vault_council._mcp.server import TOOLS
 
@@ -23,10 +24,10 @@ def test_an_update_replaces_only_what_the_person_has_left_alone(world, monkeypat
         world.note(path).append("Mine.\n")
     for path in GONE:
         world.note(path).path.unlink()
-    newer = {
-        path: f"{text}# New\n" for path, text in vault_files.kit_files(["Council/app"]).items()
-    }
-    monkeypatch.setattr(vault_files, "kit_files", lambda folders: newer)
+    current = vault_files.kit_files() | dashboard_files([ProjectPlaces("Council/app")])
+    newer = {path: f"{text}new: true\n" for path, text in current.items()}
+    monkeypatch.setattr(vault_files, "kit_files", lambda: newer)
+    monkeypatch.setattr(vault_files, "_dashboards", lambda session: {})
 
     for _ in range(2):
         refresh_kit(world.home, restore=False)

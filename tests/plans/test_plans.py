@@ -78,7 +78,7 @@ def test_a_checklist_becomes_tasks_with_no_model_and_is_followed_to_the_end(worl
     assert not any("P-001 progress" in each for each in briefs)
     progress = world.note("Council/app/Reports/P-001 progress.md").text
     assert "```mermaid" in progress
-    assert 'n1["T-002 Write the guide (merged)"]\n    style n1 fill:#b7e4c7' in progress
+    assert 'n1["Write the guide"]:::internal-link\n    style n1 fill:#b7e4c7' in progress
     world.merge(made["Build the parser"])
     assert (plan["status"], plan["progress"]) == ("done", "2 of 2 merged")
 

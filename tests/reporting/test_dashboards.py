@@ -1,99 +1,164 @@
-"""Every query's rows, against a vault that the daemon wrote and in which values are missing."""
+"""Every view's rows, against a vault that the daemon wrote and in which values are missing."""
 
+import json
 import re
+import time
+from pathlib import Path
 
-import pytest
 import yaml
 
 from tests.support.dashboards import query_results
-from tests.support.world import make_repo
-from vault_kit.generated_block import with_generated
+from tests.support.world import make_repo, mtimes
+from vault_council._install.update import refresh_kit
+from vault_council._snapshot.quick_home import find_quickly
+from vault_council._snapshot.summaries import saved_status
+from vault_kit import clock
 
 
-@pytest.fixture
-def busy(world):
+def make_busy(world):
     world.add_project("site", make_repo(world.folder / "site", {"x": ""}))
-    world.configure(folders="Work")
+    world.note("Work/Joined.md").write(
+        '---\ncouncil: task\nproject: "[[app]]"\nstatus: redy\n---\nA'
+    )
+    world.configure(folders="work")
     merged = world.task("Merged", r"touch m; report done Ok 'tokens_in: 70\n'")
-    world.task("Review", r"touch r; report done Ok 'dissent: It is too slow\n'")
-    world.task("Blocked", "ask Which")
-    world.task("Failed", "exit 1")
-    world.task("Queued", depends_on="[[Failed]]")
-    world.task("Elsewhere", "touch e", project="site")
+    world.task("Review", r"touch r; report done Ok 'dissent: It is too slow\n'", priority="urgent")
+    world.task("Blocked", 'ask "Which colour"', priority="high")
+    world.task("Queued", depends_on="[[Blocked]]")
+    world.task("Elsewhere", "touch e", project="site", priority="low")
     world.note("Council/app/Tasks/Bare.md").write("Nothing set.")
     world.note("Council/app/Tasks/Broken.md").write("---\na: b: c\n---\n")
-    world.note("Work/Joined.md").write('---\ncouncil: task\nproject: "[[app]]"\n---\n')
     world.note("Council/app/Plans/Launch.md").write("---\nstatus: ready\n---\n- [ ] Step\n")
     world.note("Council/app/Lessons/Mine.md").write("Be brief.")
-    world.note("Mine.md").write("---\ntype: task\nstatus: review\nid: 1\n---\n")
+    world.note("Mine.md").write("---\ntype: task\nstatus: ready\nid: 1\n---\n")
     world.executor("resting", cooldown_until="2099-01-01T00:00:00", roles="none")
     world.run()
     world.merge(merged)
-    return world
 
 
-def tables(world, note):
-    titles = re.findall(r"^## (.*)", world.note(note).text, re.MULTILINE)
-    results = dict(zip(titles, query_results(world.vault, note), strict=True))
-    return {title: result["rows"] for title, result in results.items()}
+def paths(rows):
+    """Returns the note that each row links to first."""
+    return [re.search(r"\[\[(.*?)(\.md)?(\||\]\])", row)[1] + ".md" for row in rows]
 
 
-def names(rows, column=0):
-    return {
-        re.search(r"([^/|\[\]]+?)(\.md)?(\||\]\]|$)", str(r[column]).split("/")[-1])[1]
-        for r in rows
+def titles(rows):
+    return {path.rpartition("/")[2].removesuffix(".md") for path in paths(rows)}
+
+
+def dashboard(world, folder):
+    needs_you, others = query_results(world.vault, f"{folder}/Dashboard.md")
+    groups = {re.search(r"\*\*(.*)\*\*", key)[1]: rows for key, rows in others["rows"]}
+    return {"Needs you": [row for (row,) in needs_you["rows"]], **groups}
+
+
+def board(world, folder):
+    sections = world.note(f"{folder}/Board.md").text.split("\n## ")[1:]
+    return {s.partition("\n")[0]: re.findall(r"^(?:\d+\.|-) (.*)", s, re.M) for s in sections}
+
+
+def test_every_view_shows_the_rows_of_one_rule(world):
+    make_busy(world)
+    status = json.loads(world.council("status", "--json"))
+    kinds = [row["kind"] for row in status["needs_you"]]
+    assert kinds[:3] + kinds[-1:] == ["review", "question", "plan", "review"]
+    assert sorted(kinds[3:-1]) == ["dissent", "notice", "stuck"]
+    assert {"Which colour", "It is too slow"} < {row["text"] for row in status["needs_you"]}
+    assert "Question, high priority, unblocks 1, in app: Which colour" in world.council("status")
+
+    keys = {
+        "Needs you": "needs_you",
+        "Running": "running",
+        "Merged since yesterday": "merged_since_yesterday",
     }
+    for folder, projects in {"Council": ("app", "site"), "Council/app": ("app",)}.items():
+        shown, data = board(world, folder), world.note(f"{folder}/Dashboard data.md")
+        queried = dashboard(world, folder)
+        assert paths(queried.pop("Earlier")) == [f"{folder}/Dashboard history.md"]
+        assert list(queried.items()) == list(shown.items())
+        in_bases = list(zip(data["row_sections"], data["row_paths"], strict=True))
+        for heading, key in keys.items():
+            expected = [row["path"] for row in status[key] if row["project"] in projects]
+            assert paths(shown[heading]) == expected == [p for s, p in in_bases if s == key]
+    assert list(board(world, "Council/site")) == ["Needs you"]
+    assert list(dashboard(world, "Council/site")) == ["Needs you", "Earlier"]
 
+    before = mtimes(world.vault)
+    world.run()
+    assert mtimes(world.vault) == before
 
-def test_every_query_and_its_twins_show_the_truth(busy):
-    busy.task("Unseen")
-    own, everything = (tables(busy, f"Council/{d}Dashboard.md") for d in ("app/", ""))
-    inbox = {"T-003 question on Blocked", "T-002 dissent in attempt 1", "Cannot be read - Broken"}
-    truth = {
-        "Needs you": {"Review", "Failed", "Launch", *inbox},
-        "Not picked up": {"Unseen"},
-        "Running": {"Queued"},
-        "In review": {"Review"},
-        "Blocked": {"Blocked"},
-        "Failed": {"Failed"},
-        "Plans": {"Launch"},
-        "Work by executor": {"shell"},
-        "Trust and cooldowns": {"shell", "resting"},
-        "Savings": {"Savings"},
-        "Lessons": {"Mine"},
-    }
-    assert set(own) == {*truth, "All tasks"}
-    for title, expected in truth.items():
-        assert names(own[title]) == expected, title
-        also = {"Elsewhere"} if title in ("Needs you", "In review") else set()
-        assert names(everything[title]) == expected | also, title
-    tasks = {"Merged", "Review", "Blocked", "Failed", "Queued", "Bare", "Joined", "Step"}
-    assert names(own["All tasks"], 1) == tasks == names(everything["All tasks"], 1) - {"Elsewhere"}
-    assert [own["Work by executor"], everything["Work by executor"]] == [
-        [["shell", attempts, 1, 70]] for attempts in (6, 7)
+    world.task("Unseen")
+    world.note("Work/Joined.md").set(status="Ready")
+    assert titles(dashboard(world, "Council/app")["Not picked up"]) == {"Unseen", "Joined"}
+    assert "Not picked up" not in dashboard(world, "Council/site")
+
+    results = query_results(world.vault, "Council/app/Dashboard history.md")
+    tasks, plans, work, trust, savings, lessons = (each["rows"] for each in results)
+    expected = {"Merged", "Review", "Blocked", "Queued", "Bare", "Joined", "Step"}
+    assert titles(row for (row,) in tasks) == expected
+    assert [titles(row[0] for row in rows) for rows in (plans, trust, lessons)] == [
+        {"Launch"},
+        {"shell", "resting"},
+        {"Mine"},
     ]
-    assert own["Savings"][0][1:3] == [70, 70]
-    assert sorted(bool(row[2]) for row in own["Trust and cooldowns"]) == [False, True]
+    assert work == [["shell", 3, 1, 70]]
+    assert savings[0][1].startswith("70 tokens, 70 of them")
+    assert "until 2099-01-01" in world.note("Council/app/Board history.md").text
 
-    base = yaml.safe_load(busy.note("Council/app/Dashboard.base").text)
-    assert [view["name"] for view in base["views"]] == list(own)
-    assert "Council/app" in base["filters"]["and"][-1]
-    board = busy.note("Council/app/Board.md").text
-    needs_you = board.partition("## Needs you")[2].partition("## ")[0]
-    assert all(name in needs_you for name in truth["Needs you"])
-    assert "Elsewhere" not in board
-    assert "until 2099-01-01" in board
-    assert "Elsewhere" in busy.note("Council/Board.md").text
+    base = yaml.safe_load(world.note("Council/app/Dashboard.base").text)
+    assert "Council/app/Dashboard data.md" in base["formulas"]["data"]
+    assert 'file.inFolder("Work")' in base["filters"]["and"][1]
+    (kanban,) = (view for view in base["views"] if view["type"] == "kanban")
+    assert kanban["groupBy"]["property"] == "note.status"  # a formula would forbid dragging
 
-    busy.note("Council/app/Tasks/Unseen.md").path.unlink()
-    busy.council("handoff")
-    sections = busy.note("Council/app/Handoff.md").text.split("## ")[1:]
+    world.note("Council/app/Tasks/Unseen.md").path.unlink()
+    world.council("handoff")
+    sections = world.note("Council/app/Handoff.md").text.split("## ")[1:]
     for section, name in zip(sections, ("Merged", "Nothing", "Blocked", "Queued"), strict=True):
         assert name in section
 
 
-def test_words_typed_inside_a_generated_block_are_kept():
-    typed = with_generated("Above\n", "one\ntwo").replace("two", "two\nmine") + "Below\n"
-    again = with_generated(typed, "one\ntwo\nthree")
-    assert all(word in again for word in ("Above", "three", "> mine", "Below"))
-    assert with_generated(again, "one\ntwo\nthree") == again
+def test_a_rename_leaves_a_clean_board_and_a_merge_leaves_the_saved_status(world, monkeypatch):
+    task, page = world.task("Old", "touch c"), world.note("Council/app/Board.md")
+    world.run()
+    world.merge(task)
+    task.path.rename(task.path.with_name("New.md"))
+    page.replace("[[Council/app/Tasks/Old|", "[[New|")  # as Obsidian does
+    world.run()
+    assert paths(board(world, "Council/app")["Merged since yesterday"]) == [
+        "Council/app/Tasks/New.md"
+    ]
+    assert "Old" not in page.text
+
+    world.council("status")
+    assert saved_status.load(find_quickly(world.vault))
+    monkeypatch.setattr(clock, "now", lambda: time.time() + 49 * 3600)
+    assert saved_status.load(find_quickly(world.vault)) is None
+
+
+def test_history_orders_ids_by_number(world):
+    for id_ in ("T-998", "T-1000", "T-999"):
+        world.task(id_, council="task", id=id_, status="draft")
+    rows = query_results(world.vault, "Council/Dashboard history.md")[0]["rows"]
+    assert [row.split()[0] for (row,) in rows] == ["T-1000", "T-999", "T-998"]
+
+
+def test_the_released_dashboards_are_replaced_unless_edited_even_with_no_record(world):
+    fixture = Path(__file__).parents[1] / "formats/1.yaml"
+    files = yaml.load(fixture.read_text("utf-8"), yaml.CSafeLoader)["files"]
+    released = {path.removeprefix("vault/"): text for path, text in files.items()}
+    names = [f"Council/{f}Dashboard.{kind}" for f in ("", "app/") for kind in ("md", "base")]
+    current = {name: world.note(name).text for name in names}
+    for name in names:
+        world.note(name).write(released[name])
+    saved_by_obsidian = yaml.safe_dump(yaml.safe_load(released[names[3]]))
+    world.note(names[3]).write(saved_by_obsidian)
+    next(world.home.root.rglob("kit.json")).unlink()
+    refresh_kit(world.home, restore=False)
+    assert {name: world.note(name).text for name in names} == current
+
+    edited = {name: released[name].replace("Needs you", "Mine") for name in names}
+    edited[names[0]] = current[names[0]].replace("Needs you", "Mine")
+    for name, text in edited.items():
+        world.note(name).write(text)
+    refresh_kit(world.home, restore=False)
+    assert {name: world.note(name).text for name in names} == edited

@@ -17,6 +17,7 @@ from vault_council._daemon.decide import decide
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes.fields import Privacy
 from vault_council._plans.rules.lifecycle import tasks_of
+from vault_council._reporting.rules.needs_you import needs_you
 from vault_council._reporting.rules.overview import Item, Overview, overview
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.command_session import Session
@@ -65,11 +66,9 @@ class Briefing:
             if (meeting := facts.meetings[id_]).project in self._projects
         ]
         self._meetings_asking = {m.id for m in self._meetings if unanswered(facts.meetings[m.id])}
-        self.needs_you = [
-            *(item for item in self._meetings if item.id in self._meetings_asking),
-            *self.seen.needs_you,
-        ]
         self.items = {i.id: i for i in (*self._meetings, *self.seen.plans, *self.seen.tasks)}
+        waiting = dict.fromkeys(row.id for row in needs_you(facts, next_round))
+        self.needs_you = [self.items[id_] for id_ in waiting if id_ in self.items]
         attempts = {id_: task.started for id_, task in facts.live.items()}
         attempts |= {id_: task.attempt for id_, task in facts.cached.tasks.items()}
         self._states = {i: f"{item.status} {attempts.get(i, 0)}" for i, item in self.items.items()}
@@ -164,7 +163,7 @@ class Briefing:
                 row["untrusted_questions"] = list(map(asdict, questions))
             elif len(questions) > 1:
                 row["more_questions"] = f"{len(questions) - 1}; council_result lists them"
-        elif item.status not in ("review", "draft"):
+        elif item.status != "review" and (item.status != "draft" or item in self.needs_you):
             why = self._daemons_reason(work) or item.why
             row["untrusted_why"] = short(why, 160)  # it may quote an executor's error
         return row

@@ -71,8 +71,11 @@ def keep_watching(home: "VaultHome", restart_after: float = inf) -> None:
 def status(
     vault: VaultOption = None,
     as_json: JsonOption = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also list every task and plan, as a pipe always gets.")
+    ] = False,
 ) -> None:
-    """Show how every task stands."""
+    """Show what needs you, what is running, and what has merged since yesterday."""
     from vault_council._cli.status_and_new import print_status
 
-    print_status(vault, as_json=as_json)
+    print_status(vault, as_json=as_json, everything=everything)

@@ -2,9 +2,9 @@
 
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from vault_council._cli.common import say
 from vault_council._reporting import board
@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 _FINISHED = ("merged", "cancelled")
 _LIVE_ROWS = 20
 _WORTH_TELLING = 1000  # notes to index
+_MORNING_HEADINGS = {
+    "needs_you": "Needs you",
+    "running": "Running",
+    "merged_since_yesterday": "Merged since yesterday",
+}
 _COLOURS = {
     "blocked": "yellow",
     "review": "yellow",
@@ -108,6 +113,21 @@ def live_table(heading: str) -> Iterator[LiveTable]:
 
     with Live("Reading the vault.", auto_refresh=False) as live:  # a first look takes a while
         yield LiveTable(heading, live)
+
+
+def print_morning(status: Mapping[str, Any]) -> None:
+    """Prints the sections of the morning view that have rows, from the JSON of the status."""
+    lines = ["Nothing needs you.", ""] if status["tasks"] and not status["needs_you"] else []
+    for name, heading in _MORNING_HEADINGS.items():
+        if rows := status[name]:
+            lines += [heading, *(line for row in rows for line in _morning_lines(row)), ""]
+    sys.stdout.writelines(f"{printable(line)}\n" for line in lines)
+    sys.stdout.flush()
+
+
+def _morning_lines(row: Mapping[str, Any]) -> tuple[str, str]:
+    name, text = f"{row['id']} {row['title']}", f"{row['label']}: {row['text']}"
+    return f"  {' '.join(name.split())}", f"    {' '.join(text.split())}"
 
 
 def print_board(rows: Sequence[board.Row], problems: Sequence[str]) -> None:

@@ -6,6 +6,7 @@ plainest forms are recognised here, and Typer calls the same functions for every
 
 import gc
 import json
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -23,10 +24,10 @@ _FEW_LIVE = 1000  # with more live tasks, a second snapshot would delay `new` no
 def run_if_plain(command: str, arguments: Sequence[str]) -> bool:
     """Runs the command if its arguments are plain, and returns whether it did."""
     if command == "status":
-        given = _parse(arguments, flags=["--json"], options=["--vault"])
+        given = _parse(arguments, flags=["--json", "--all"], options=["--vault"])
         if given is None or given[""]:
             return False
-        print_status(_vault(given), as_json=bool(given["--json"]))
+        print_status(_vault(given), as_json=bool(given["--json"]), everything=bool(given["--all"]))
         return True
     options = ["--body", "--criterion", "--project", "--vault"]
     given = _parse(arguments, flags=["--ready"], options=options)
@@ -40,19 +41,24 @@ def run_if_plain(command: str, arguments: Sequence[str]) -> bool:
     return True
 
 
-def print_status(vault: Path | None, *, as_json: bool) -> None:
-    """Prints every task, plan and problem."""
+def print_status(vault: Path | None, *, as_json: bool, everything: bool = False) -> None:
+    """Prints the morning view. A pipe, or `everything`, also gets every task, plan and problem."""
     gc.disable()  # the process ends at once, and collecting would take a tenth of its time
     board, has_daemon = _board(vault)
     if as_json:
         # The board is a JSON object already, and parsing it only to add one key would be slow.
         print(f'{board.removesuffix("}")}, "daemon": {json.dumps(has_daemon)}}}', flush=True)
         return
-    from vault_council._cli.progress import print_board
+    from vault_council._cli.progress import print_board, print_morning
     from vault_council._reporting.board import Row
 
     listed = json.loads(board)
-    print_board([Row(**each) for each in (*listed["plans"], *listed["tasks"])], listed["problems"])
+    work = [*listed["plans"], *listed["tasks"]]
+    print_morning(listed)
+    if everything or not work or not sys.stdout.isatty():
+        print_board([Row(**each) for each in work], listed["problems"])
+    else:
+        print(f"`council status --all` lists all {len(work):,} tasks and plans.", flush=True)
     if not has_daemon:
         print("The daemon is not running. Start it with `council watch`.", flush=True)
 
@@ -77,7 +83,7 @@ def create_task(vault: Path | None, card: "NewTask", project: str | None) -> Non
 
 
 def _board(vault: Path | None) -> tuple[str, bool]:
-    """Returns the tasks, plans and problems as JSON, and whether a daemon is running."""
+    """Returns the status as JSON, and whether a daemon is running."""
     if (home := find_quickly(vault)) and (saved := saved_status.load(home)) and saved.board:
         return saved.board, home.daemon_is_running()
     from vault_council._cli.common import session_in

@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from vault_council._notes.allowed_settings import save_allowed
+from vault_council._install.vault_files import update_dashboards
+from vault_council._notes.allowed_settings import Allowed, save_allowed
 from vault_council._notes.knowledge_kinds import Decision
 from vault_council._notes.meeting_kinds import Meeting
 from vault_council._remote import allowlist
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.choose_vault_and_project import VAULT_VARIABLE
+from vault_council._snapshot.command_session import open_session
 from vault_council._state.home import VaultHome, council_home, this_machine
 
 
@@ -18,6 +20,7 @@ def allow(home: VaultHome, shown: Snapshot) -> None:
     since.
     """
     allowed, catalog = shown.allowed, shown.catalog
+    folders_before = _folders(allowed)
     for key, project in catalog.project_notes.items():
         if key in allowed.repos and project.note and not project.problem:
             allowed.projects[key] = project.note
@@ -30,6 +33,13 @@ def allow(home: VaultHome, shown: Snapshot) -> None:
     valid = (each for each in catalog.of(Meeting) if not each.problem)
     allowed.own_setup = [each.mark for each in valid if each.note and each.note.own_setup]
     save_allowed(home, allowed)
+    if _folders(allowed) != folders_before:
+        with open_session(home) as session:
+            update_dashboards(session)
+
+
+def _folders(allowed: Allowed) -> dict[str, tuple[str, ...]]:
+    return {key: each.folders for key, each in allowed.projects.items() if each.folders}
 
 
 def is_only_a_worker(vault: Path | None) -> bool:

@@ -20,6 +20,8 @@ from vault_council._notes.kinds import FORMAT, Project
 from vault_council._project_commands.detect import detect_commands
 from vault_council._reporting import chair_start_summary, inbox_notices
 from vault_council._reporting.generated_notes import savings_of
+from vault_council._reporting.read_inbox import InboxReader
+from vault_council._reporting.rules.morning import morning
 from vault_council._resources import render
 from vault_council._snapshot.command_session import Session, refuse_newer
 from vault_council._state.home import council_home, remember_vault, this_machine
@@ -75,7 +77,7 @@ def initialise(session: Session, repo: Path, name: str | None, *, find_clis: boo
     folder = catalog.folder_of(name) if name in catalog.project_notes else f"{ROOT}/{name}"
     for path, text in notes.items():
         session.vault.writer.create(path, text)
-    done.faults = install_kit(session, [folder], restore=False).faults
+    done.faults = install_kit(session, restore=False).faults
     for path in (f"{ROOT}/Executors", *(f"{folder}/{each}" for each in _USER_FOLDERS)):
         (session.home.vault / path).mkdir(parents=True, exist_ok=True)
     done.executors = add_executors(session) if find_clis else []
@@ -89,8 +91,9 @@ def initialise(session: Session, repo: Path, name: str | None, *, find_clis: boo
 def _write_digest(session: Session) -> None:
     """Writes the session digest, so that the plugin's hook works before any daemon has run."""
     snapshot, now = session.snapshot(), time.time()
-    decision = decide(snapshot.facts, now)
-    chair_start_summary.write(session.vault, snapshot, decision, now, partial(savings_of, snapshot))
+    inbox = InboxReader(session.vault.index).read(snapshot)
+    view = morning(snapshot.facts, decide(snapshot.facts, now), inbox, now)
+    chair_start_summary.write(session.vault, snapshot, view, now, partial(savings_of, snapshot))
 
 
 def _project_note(done: Initialised, allowed: Allowed) -> dict[str, str]:

@@ -12,8 +12,7 @@ from vault_council._state.home import VaultHome
 def refresh_kit(home: VaultHome, *, restore: bool) -> KitReport:
     """Rewrites the files that we installed in the vault. `restore` brings back deleted ones."""
     with open_session(home) as session:
-        catalog = session.snapshot().catalog
-        return install_kit(session, list(map(catalog.folder_of, catalog.projects)), restore=restore)
+        return install_kit(session, restore=restore)
 
 
 def restart(home: VaultHome, say: Callable[[str], None]) -> None:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pydantic import BaseModel
 
 from vault_council._errors import CouncilError
-from vault_council._install import mcp_server_entry
+from vault_council._install import dashboards, mcp_server_entry
 from vault_council._install.property_types import add_property_types
 from vault_council._meetings import chains
 from vault_council._notes.catalog import ROOT
@@ -45,26 +45,44 @@ class KitReport:
     faults: list[str] = field(default_factory=list)
 
 
-def install_kit(session: Session, project_folders: list[str], *, restore: bool) -> KitReport:
+def install_kit(session: Session, *, restore: bool) -> KitReport:
     """Installs or updates the kit, keeping any file that the user has edited.
 
     Files that the user deleted come back only with `restore`.
     """
-    store, report = session.home.store(_InstalledFiles), KitReport()
-    installed = store.get("kit") or _InstalledFiles()
+    report = KitReport()
     entry = mcp_server_entry.own_server(session.home.vault) | mcp_server_entry.ALWAYS_LOAD
     server = json.dumps(entry, sort_keys=True)
-    files = kit_files(project_folders) | {SERVERS_FILE: server}
+    files = kit_files() | _dashboards(session) | {SERVERS_FILE: server}
     if (session.home.vault / ".obsidian").is_dir():  # creating it would mark the folder as a vault
         files[_SNIPPET] = (resources("templates") / "kit" / "council.css").read_text("utf-8")
         try:
             add_property_types(session.vault.index)
         except CouncilError as error:
             report.faults.append(str(error))
+    _install(session, files, report, restore=restore)
+    return report
+
+
+def update_dashboards(session: Session) -> None:
+    """Makes the unedited dashboards read the projects' `folders` as they are now."""
+    _install(session, _dashboards(session), KitReport(), restore=False)
+
+
+def _dashboards(session: Session) -> dict[str, str]:
+    catalog, index = session.snapshot().catalog, session.vault.index
+    places = [dashboards.places_of(catalog, index, key) for key in sorted(catalog.projects)]
+    return dashboards.dashboard_files(places)
+
+
+def _install(session: Session, files: dict[str, str], report: KitReport, *, restore: bool) -> None:
+    """Writes each file that is missing or outdated, and adds the outcomes to the report."""
+    store = session.home.store(_InstalledFiles)
+    installed = store.get("kit") or _InstalledFiles()
     for path, text in files.items():
         try:
             found = _read(session, path)
-            outcome = _outcome(found, text, installed.digests.get(path), restore)
+            outcome = _outcome(path, found, text, installed.digests, restore)
             if outcome in (FileOutcome.ADDED, FileOutcome.UPDATED):
                 _write(session, path, found, text)
         except CouncilError as error:
@@ -72,9 +90,8 @@ def install_kit(session: Session, project_folders: list[str], *, restore: bool) 
             continue
         report.outcomes[path] = outcome
         if outcome not in (FileOutcome.EDITED, FileOutcome.DELETED):
-            installed.digests[path] = digest(text)
+            installed.digests[path] = dashboards.fingerprint(path, text)
     store.put("kit", installed)
-    return report
 
 
 def workflow(name: str) -> str:
@@ -82,12 +99,17 @@ def workflow(name: str) -> str:
     return (resources("templates") / "workflows" / f"{name}.md").read_text("utf-8")
 
 
-def _outcome(found: str | None, wanted: str, written: str | None, restore: bool) -> FileOutcome:
-    """Decides what to do with one file. `written` is the digest of what we last wrote there."""
+def _outcome(
+    path: str, found: str | None, wanted: str, digests: dict[str, str], restore: bool
+) -> FileOutcome:
+    """Decides what to do with one file. `digests` are those of what we last wrote, by path."""
+    written = digests.get(path)
     if found is None:
         return FileOutcome.DELETED if written and not restore else FileOutcome.ADDED
-    if found == wanted:
+    if dashboards.fingerprint(path, found) == dashboards.fingerprint(path, wanted):
         return FileOutcome.CURRENT
+    if dashboards.is_dashboard(path) and dashboards.is_unedited(path, found, digests.values()):
+        return FileOutcome.UPDATED
     return FileOutcome.UPDATED if digest(found) == written else FileOutcome.EDITED
 
 
@@ -113,39 +135,14 @@ def _write(session: Session, path: str, found: str | None, text: str) -> None:
         session.vault.writer.update(path, lambda now: text if now == found else now)
 
 
-def kit_files(project_folders: list[str]) -> dict[str, str]:
-    """Returns the text of each of the kit's files, by its path in the vault."""
-    dashboard, base = (
-        (resources("dataview") / f"Dashboard.{kind}").read_text("utf-8") for kind in ("md", "base")
-    )
+def kit_files() -> dict[str, str]:
+    """Returns the text of each file that is the same in every vault, by its path there."""
     templates = (resources("templates") / "obsidian").iterdir()
     files = {f"{ROOT}/Templates/{file.name}": file.read_text("utf-8") for file in templates}
     files |= {f"{chains.FOLDER}/{name}.md": text for name, text in chains.built_in().items()}
     files |= {f"{playbooks.FOLDER}/{name}.md": text for name, text in playbooks.built_in().items()}
-    files |= {f"{ROOT}/Dashboard.md": dashboard, f"{ROOT}/Dashboard.base": base}
     files |= {f".claude/commands/council-{name}.md": workflow(name) for name in _COMMANDS}
     rules = resources("templates") / "kit" / "rules.md"
     # not CLAUDE.md, which belongs to the user
     files[".claude/rules/council.md"] = rules.read_text("utf-8")
-    for folder in project_folders:
-        files[f"{folder}/Dashboard.md"] = _narrowed_dashboard(dashboard)
-        files[f"{folder}/Dashboard.base"] = _narrowed_base(base, folder)
     return files
-
-
-def _narrowed_dashboard(text: str) -> str:
-    """Limits a Dataview dashboard to one project.
-
-    It then shows executors, the notes in its own folder, and those that name its project.
-    """
-    within = (
-        'WHERE startswith(file.path, this.file.folder + "/") OR council = "executor"'
-        ' OR startswith(default(project.file.path, ""), this.file.folder + "/")'
-    )
-    return text.replace("\nWHERE ", f"\n{within}\nWHERE ")
-
-
-def _narrowed_base(text: str, folder: str) -> str:
-    """Limits a Bases dashboard to executors and the notes in one folder."""
-    within = f'file.inFolder({json.dumps(folder, ensure_ascii=False)}) || council == "executor"'
-    return text.replace("views:\n", f"    - {json.dumps(within, ensure_ascii=False)}\nviews:\n", 1)

@@ -3,11 +3,20 @@
 Today it is in properties and block ids. These functions are for the notes that lack those.
 """
 
+import json
 import re
 from collections.abc import Callable
+from typing import Any
+
+from vault_kit.note import digest
 
 SectionReader = Callable[[str], str]  # returns the text under one of a report's headings
 
+# Digests of the words of the first release's dashboards: for the whole vault, and for a project.
+RELEASED_DASHBOARDS = ("2f8707fd7c8e03f2", "079f356252fe2080")
+
+_RELEASED_BASE = "602c2a8253d3ea36"
+_RELEASED_PROJECT_FILTER = re.compile(r'file\.inFolder\("[^"]*"\) \|\| council == "executor"')
 _STATUS_SOURCE_BY_WHY = {"Queued: ": "ready", "Approved in the report: ": "approve-box"}
 _FAILED_GATE = re.compile(r"Failed: (.*)\n(?:> )?`{3,}\w*\n((?s:.*?))\n(?:> )?`{3,}")
 _PASSED_GATE = re.compile(r"^- Passed: (.*)", re.MULTILINE)
@@ -40,3 +49,12 @@ def without_withheld(text: str) -> str:
 def passed_gates(section: SectionReader) -> list[str]:
     """Returns a report's `passed_gates`."""
     return _PASSED_GATE.findall(section("Gates"))
+
+
+def is_released_base(base: Any) -> bool:
+    """Returns whether parsed YAML is the first release's Bases file, for the vault or a project."""
+    match base:
+        case {"filters": {"and": [*shared, str(last)], **others}} if not others:
+            if _RELEASED_PROJECT_FILTER.fullmatch(last):
+                base = base | {"filters": {"and": shared}}
+    return digest(json.dumps(base, sort_keys=True, default=str)) == _RELEASED_BASE

@@ -6,10 +6,10 @@ Each line of the file is a folder, a tab, and text for a session in that folder.
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from vault_council._core.actions import RoundPlan
 from vault_council._core.facts import Facts
 from vault_council._executors.rules import routing
 from vault_council._reporting.needs_attention import Need, needs
+from vault_council._reporting.rules.morning import Morning
 from vault_council._reporting.rules.savings import Savings
 from vault_council._resources import render
 from vault_council._snapshot.build import Snapshot
@@ -19,9 +19,7 @@ from vault_council._state.atomic_write import write_atomically
 SavingsOf = Callable[[frozenset[str]], Savings]
 
 
-def write(
-    vault: Vault, snapshot: Snapshot, decision: RoundPlan, now: float, saved: SavingsOf
-) -> None:
+def write(vault: Vault, snapshot: Snapshot, view: Morning, now: float, saved: SavingsOf) -> None:
     """Writes the digest, skipping the write if it is unchanged."""
     projects, ready = snapshot.catalog.projects, list(_ready(snapshot.facts, now))
     places: dict[str, list[str]] = {str(vault.home.vault): sorted(projects)} if projects else {}
@@ -34,7 +32,7 @@ def write(
             "views/digest.txt",
             policies={key: projects[key].settings.delegation for key in keys},
             ready=ready,
-            needs=_counted(needs(vault, snapshot, decision, keys)),
+            needs=_counted(needs(vault, snapshot, view.of(keys).needs_you)),
             saved=saved(frozenset(keys)),
         )
         lines += [f"{folder}\t{line}\n" for line in text.splitlines()]

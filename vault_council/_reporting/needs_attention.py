@@ -1,23 +1,23 @@
 """Lists what waits for the user, in words that are safe to send off this machine."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from vault_council._core.actions import RoundPlan
-from vault_council._core.user_input import answer_to
+from vault_council._core.facts import PlanFacts, TaskFacts
 from vault_council._knowledge.privacy import PrivacyFilter
-from vault_council._meetings.rules.lifecycle import open_questions
 from vault_council._notes.fields import may_see
-from vault_council._reporting.rules.overview import overview
+from vault_council._reporting.rules.morning_row import MorningRow, RowKind
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_kit.inert import printable
-from vault_kit.links import title_of
 
-_PHRASE_BY_STATUS = {
-    "blocked": "has a question",
-    "review": "is ready for review",
-    "failed": "has failed",
+# The status is part of the key by which we remember that a notification was sent.
+_STATUS_AND_PHRASE = {
+    RowKind.QUESTION: ("blocked", "has a question"),
+    RowKind.BLOCKED: ("blocked", "is blocked"),
+    RowKind.REVIEW: ("review", "is ready for review"),
+    RowKind.PLAN: ("review", "is ready for review"),
+    RowKind.FAILED: ("failed", "has failed"),
 }
 _TITLE_LENGTH = 60
 
@@ -31,38 +31,37 @@ class Need:
     path: str  # the note to open
 
 
-def needs(
-    vault: Vault, snapshot: Snapshot, decision: RoundPlan, of: Collection[str]
-) -> Iterator[Need]:
-    """Yields the needs in the projects `of`, leaving out names and paths that are local-only."""
+def needs(vault: Vault, snapshot: Snapshot, rows: Iterable[MorningRow]) -> Iterator[Need]:
+    """Yields the needs of these rows, leaving out names and paths that are local-only."""
     facts, privacy_filter = snapshot.facts, PrivacyFilter(vault.index, snapshot.facts, "internal")
-    for item in overview(facts, decision, of).needs_you:
-        plan = facts.plans.get(item.id)
-        if not (work := plan or facts.tasks.get(item.id)):
-            continue
-        privacy = (
-            plan.privacy if plan else privacy_filter.class_of(item.path, dict(work.page.properties))
-        )
-        if may_see(privacy_filter.clearance, privacy):
-            title = printable(" ".join(title_of(item.path).split()))[:_TITLE_LENGTH]
-            name, path = f'{item.id} "{title}"', item.act_in or item.path
-        else:
-            name = f"A local-only {'plan' if plan else 'task'}"
-            path = board_of(snapshot, work.project)
-        yield Need(
-            f"{item.id} {work.started} {item.status}",
-            f"{name} {_PHRASE_BY_STATUS[item.status]}",
-            path,
-        )
-    for meeting in (each for each in facts.meetings.values() if each.project in of):
-        for asked in open_questions(meeting):
-            if not answer_to(asked).text:
-                text = f"The meeting {meeting.id} has a question"
-                yield Need(asked.page.path, text, board_of(snapshot, meeting.project))
-    # The names and texts of inbox notes are left out, since they may be about a private task.
-    for project, entry in (*snapshot.catalog.notices, *snapshot.catalog.dissents):
-        if project in of and entry.properties.get("status") == "open":
-            yield Need(entry.path, "A note waits in the inbox", board_of(snapshot, project))
+    for row in (row for row in rows if row.project):
+        board = board_of(snapshot, row.project)
+        status, phrase = _STATUS_AND_PHRASE.get(row.kind, ("stuck", "cannot go on"))
+        if work := facts.plans.get(row.id) or facts.tasks.get(row.id):
+            name, path = _name_and_path(work, row, privacy_filter)
+            yield Need(f"{row.id} {work.started} {status}", f"{name} {phrase}", path or board)
+        elif meeting := facts.meetings.get(row.id):
+            is_question = row.kind is RowKind.QUESTION
+            key = row.path if is_question else f"{row.id} {meeting.started} {status}"
+            yield Need(key, f"The meeting {row.id} {phrase}", board)
+        elif row.kind is RowKind.DECISION:
+            yield Need(row.path, "A decision is proposed", board)
+        else:  # the name and text of an inbox note may be about a private task
+            yield Need(row.path, "A note waits in the inbox", board)
+
+
+def _name_and_path(
+    work: TaskFacts | PlanFacts, row: MorningRow, privacy_filter: PrivacyFilter
+) -> tuple[str, str | None]:
+    """Returns what to call the work, and the note to open unless its path is private."""
+    if isinstance(work, PlanFacts):
+        kind, privacy = "plan", work.privacy
+    else:
+        kind, privacy = "task", privacy_filter.class_of(work.page.path, dict(work.page.properties))
+    if not may_see(privacy_filter.clearance, privacy):
+        return f"A local-only {kind}", None
+    title = printable(" ".join(row.title.split()))[:_TITLE_LENGTH]
+    return f'{row.id} "{title}"', row.path
 
 
 def board_of(snapshot: Snapshot, project: str) -> str:

@@ -3,22 +3,25 @@
 import json
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from vault_council._core.actions import RoundPlan
 from vault_council._errors import CouncilError
 from vault_council._jobs.start_process import DETACHED
 from vault_council._notes.catalog import ROOT
 from vault_council._reporting import send_notification
 from vault_council._reporting.needs_attention import Need, board_of, needs
+from vault_council._reporting.rules.morning_row import MorningRow, RowKind
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 
 _MAX_SEPARATE_MESSAGES = 3
+# Work is stuck for a moment whenever a property is half typed, and the others hold up no work.
+_SILENT_KINDS = (RowKind.STUCK, RowKind.DECISION, RowKind.OUTDATED)
 
 
 class _Notified(BaseModel):
@@ -35,18 +38,26 @@ class Notifier:
         self._store = vault.home.store(_Notified)
         self._senders: list[subprocess.Popen[bytes]] = []
 
-    def tell(self, snapshot: Snapshot, decision: RoundPlan) -> None:
+    def tell(self, snapshot: Snapshot, rows: Sequence[MorningRow]) -> None:
         """Sends a notification for each new need, if any channel is turned on."""
         self._senders = [each for each in self._senders if each.poll() is None]
         with suppress(OSError, CouncilError):  # a notification is not worth stopping work for
             if send_notification.channels().any:
-                self._tell(snapshot, decision)
+                self._tell(snapshot, rows)
 
-    def _tell(self, snapshot: Snapshot, decision: RoundPlan) -> None:
+    def _tell(self, snapshot: Snapshot, rows: Sequence[MorningRow]) -> None:
         ours = [
             key for key in snapshot.catalog.projects if not snapshot.facts.projects[key].foreign
         ]
-        waiting = list(needs(self._vault, snapshot, decision, ours))
+        notices = {page.path for page in snapshot.facts.notices}
+        worth_telling = (
+            row
+            for row in rows
+            if row.project in ours and row.kind not in _SILENT_KINDS
+            if row.kind is not RowKind.NOTICE or row.path in notices
+        )
+        # A plan with three questions has three rows, and is one need.
+        waiting = list({n.key: n for n in needs(self._vault, snapshot, worth_telling)}.values())
         notified = (self._store.get("told") or _Notified()).keys
         # A task may leave a status and come back to it, as when sync removes its note for a moment.
         work = {*snapshot.facts.live, *snapshot.facts.plans}

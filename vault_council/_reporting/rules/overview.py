@@ -1,4 +1,4 @@
-"""Builds the overview of some projects that the board and the handoff show."""
+"""Builds the overview of some projects that the history, the handoff and a chair are shown."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -10,6 +10,7 @@ from vault_council._core.actions import RoundPlan, ShownStatus
 from vault_council._core.facts import ExecutorFacts, Facts, LessonFacts
 from vault_council._core.summaries import CACHEABLE_STATUSES, TaskSummary
 from vault_council._core.task_identity import id_order
+from vault_council._reporting.rules.needs_you import needs_you
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Overview:
     live: list[Item]  # in id order, as are the summaries below
     cached: list[TaskSummary]
     plans: list[Item]
-    needs_you: list[Item]
+    needs_you: list[Item]  # the greatest impact first
     executors: list[tuple[ExecutorFacts, Counter[str]]]  # each with a count of its tasks by status
     lessons: list[LessonFacts]
 
@@ -91,13 +92,13 @@ def overview(facts: Facts, decision: RoundPlan, projects: Collection[str]) -> Ov
         for id_, view in decision.plans.items()
         if (plan := facts.plans[id_]).project in projects
     ]
-    waiting = ("blocked", "review", "failed")
-    merging = {id_ for id_, view in decision.views.items() if view.is_merging}
+    by_id = {item.id: item for item in (*plans, *tasks)}
+    waiting = dict.fromkeys(row.id for row in needs_you(facts, decision))
     return Overview(
         tasks,
         cached,
         plans,
-        [i for i in (*plans, *tasks) if i.status in waiting and i.id not in merging],
+        [by_id[id_] for id_ in waiting if id_ in by_id],
         [
             (executor, Counter({status: n for (by, status), n in counts.items() if by == name}))
             for name, executor in sorted(facts.executors.items())

@@ -14,6 +14,8 @@ from vault_council._git.command import GitError
 from vault_council._git.repository import repository
 from vault_council._notes.allowed_settings import load_allowed
 from vault_council._reporting import board
+from vault_council._reporting.read_inbox import InboxReader
+from vault_council._reporting.rules.morning import Morning, morning
 from vault_council._snapshot import build
 from vault_council._snapshot.command_session import Session
 from vault_council._snapshot.quick_home import machine_file
@@ -26,6 +28,7 @@ from vault_kit import clock
 # In any other status, `why` may depend on the time, on a running job or on an executor's health.
 _STEADY_TASKS = ("draft", "blocked", "review", "failed", "merged", "cancelled")
 _STEADY_PLANS = ("draft", "review", "running", "done", "failed", "cancelled")
+_STEADY_MEETINGS = ("draft", "done", "failed", "cancelled")
 _STATE_DEPTH = 2  # no record lies deeper, but a discarded workspace may hold any number of folders
 
 
@@ -42,18 +45,20 @@ def compute_status(session: Session) -> SavedStatus:
     assert session.builder
     facts, now = snapshot.facts, clock.now()
     plan = decide(facts, now)
+    view = morning(facts, plan, InboxReader(session.vault.index).read(snapshot), now)
     if len(facts.cached.tasks) > build.FEW_CACHED:  # then a snapshot does not list their refs
         cached = facts.cached.tasks
         ref_stamps = {p: s for p, s in ref_stamps.items() if os.path.basename(p) not in cached}
     copied = {id_ for id_, location in session.builder.locations.items() if location.copies}
     status = SavedStatus(
-        board=_as_json(facts, plan),
+        board=_as_json(facts, plan, view),
         highest_id=highest_id([facts.cached.highest, *facts.live]),
         has_unwritten_ids=any(not t.note or t.note.id != t.id for t in facts.live.values()),
         folders={key: snapshot.catalog.folder_of(key) for key in snapshot.catalog.project_notes},
         repos={key: str(repo) for key, repo in snapshot.allowed.repos.items()},
         id_counter=str(counter),
         computed_at=now,
+        valid_until=view.valid_until,
         notes=session.vault.index.checkpoint(),
         merged_notes=_merged_notes(facts, copied),
         stamps=stamps | ref_stamps,
@@ -66,12 +71,14 @@ def compute_status(session: Session) -> SavedStatus:
     return status
 
 
-def _as_json(facts: Facts, plan: RoundPlan) -> str:
+def _as_json(facts: Facts, plan: RoundPlan, view: Morning) -> str:
+    several, sections = len(facts.projects) > 1, view.shortened().sections.items()
     return json.dumps(
         {
             "tasks": list(map(vars, board.rows(facts, plan))),
             "plans": list(map(vars, board.plans(facts, plan))),
             "problems": board.problems(facts),
+            **{name: [r.as_json(with_project=several) for r in rows] for name, rows in sections},
         }
     )
 
@@ -89,7 +96,12 @@ def _inputs_are_complete(facts: Facts) -> bool:
 
 
 def _is_steady(facts: Facts, plan: RoundPlan, now: float) -> bool:
-    """Returns whether every task and plan will show the same until one of the inputs changes."""
+    """Returns whether all the work will show the same until one of the inputs changes."""
+    if any(
+        plan.meetings[id_].status not in _STEADY_MEETINGS or each.run or each.hold
+        for id_, each in facts.meetings.items()
+    ):
+        return False
     return all(
         plan.views[id_].status in _STEADY_TASKS and _is_idle(task, now)
         for id_, task in facts.live.items()

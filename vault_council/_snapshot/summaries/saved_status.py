@@ -22,13 +22,14 @@ _MOST_EDITED = 50  # each is read again by every command, until the status is co
 class SavedStatus(NamedTuple):
     """What `status` and `new` need to know, followed by the inputs from which it was computed."""
 
-    board: str | None  # JSON with the tasks, plans and problems; None if it is not reusable
+    board: str | None  # JSON as `status --json` prints it; None if it is not reusable
     highest_id: str
     has_unwritten_ids: bool  # an id that is not in its note yet changes when another is given out
     folders: dict[str, str]  # by project, like the next
     repos: dict[str, str]
     id_counter: str  # its path
     computed_at: float
+    valid_until: float  # "since yesterday" ends by itself
     notes: Checkpoint
     merged_notes: set[str]  # those of merged tasks, whose bodies no rule reads
     stamps: dict[str, int | None]  # of the files and folders of local state and git refs
@@ -42,7 +43,7 @@ def load(home: QuickHome) -> SavedStatus | None:
     saved = SavedStatus._make(row)
     saved = saved._replace(notes=Checkpoint._make(saved.notes))
     is_current = (
-        saved.computed_at <= clock.now()
+        saved.computed_at <= clock.now() < saved.valid_until
         and all(stamp_at(path) == stamp for path, stamp in saved.stamps.items())
         and all(os.path.isfile(path) == exists for path, exists in saved.named_files.items())
         and _notes_are_equivalent(home, saved)
