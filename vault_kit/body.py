@@ -1,7 +1,7 @@
 """Parses the structure of a note's body: sections, checkboxes and links."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import accumulate, pairwise
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from vault_kit.links import references_in
 
-__all__ = ["Body", "Checkbox", "without_tick_marks"]
+__all__ = ["Body", "Checkbox", "Heading", "without_tick_marks"]
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -57,6 +57,13 @@ class Checkbox:
         return found["remark"].lstrip("-\N{EN DASH}\N{EM DASH} ") if found else ""
 
 
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    rank: int  # 1 for `#`
+    line: int
+
+
 def without_tick_marks(text: str) -> str:
     """Removes what plugins add to a checkbox: `✅ date`, `[completion:: date]` and a block id."""
     return _TICK_MARK.sub("", text)
@@ -98,17 +105,25 @@ class Body:
 
     def section(self, title: str) -> range | None:
         """Returns the lines below the first heading of that title, up to the next of its rank."""
-        headings = [
-            (token.tag, self._tokens[position + 1].content, token.map)
-            for position, token in enumerate(self._tokens)
+        wanted = _heading_key(title)
+        found = next((each for each in self.headings if _heading_key(each.text) == wanted), None)
+        return self.lines_below(found) if found else None
+
+    def lines_below(self, heading: Heading) -> range:
+        """Returns the lines below the heading, up to the next of its rank or a higher one."""
+        later = self.headings[bisect_right(self.headings, heading.line, key=lambda h: h.line) :]
+        ends = (each.line for each in later if each.rank <= heading.rank)
+        return range(heading.line + 1, next(ends, len(self.lines)))
+
+    @cached_property
+    def headings(self) -> list[Heading]:
+        """The headings outside lists and quotes."""
+        return [
+            Heading(text.content, len(token.markup), token.map[0])
+            for token, text in pairwise(self._tokens)
             if token.type == "heading_open" and token.level == 0 and token.map
             if token.markup.startswith("#")  # text typed above a rule is not meant as a heading
         ]
-        for position, (rank, text, lines) in enumerate(headings):
-            if _heading_key(text) == _heading_key(title):
-                ends = (later[0] for tag, _, later in headings[position + 1 :] if tag <= rank)
-                return range(lines[1], next(ends, len(self.lines)))
-        return None
 
     def text_of(self, lines: range | list[int] | None) -> str:
         return "\n".join(self.lines[line].rstrip("\r\n") for line in lines or ()).strip()
@@ -184,15 +199,6 @@ class Body:
             return excerpt
         rest = "\n\n".join(paragraphs[paragraphs.index(best) :])
         return rest if len(rest) <= characters else rest[: characters + 2].rpartition("\n\n")[0]
-
-    def heading_above(self, line: int) -> str:
-        above = bisect_left(self._headings, (line, ""))
-        return self._headings[above - 1][1] if above else ""
-
-    @cached_property
-    def _headings(self) -> list[tuple[int, str]]:
-        opened = (pair for pair in pairwise(self._tokens) if pair[0].type == "heading_open")
-        return [(token.map[0], text.content) for token, text in opened if token.map]
 
     def without_comments(self) -> str:
         """Returns the text without `%%comments%%`. In a fence or a code span, `%%` opens none."""

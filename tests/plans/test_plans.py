@@ -259,3 +259,28 @@ def test_a_planner_that_is_out_of_quota_is_replaced(make_world):
 def test_a_split_is_validated(steps, error):
     reply = f"Here {{it}} is:\n```json\n{json.dumps({'tasks': steps})}\n```"
     assert error in split_form([], [], may_overlap=False).read(reply).faults[0]
+
+
+def test_a_plans_order_fields_and_omissions_reach_the_notes(world):
+    world.task("Earlier work", status="draft")
+    plan = plan_note(
+        world,
+        "## Phase 1: Data\n\n- [ ] Schema 🆔 a0\n  ```sh\n  touch schema\n  ```\n\n"
+        "## Phase 2\n\n- [ ] Export CSV 🆔 a1 ⛔ a0 ⏫ 📅 2027-01-08 ^x1\n"
+        "- [ ] Announce it (depends on [[Earlier work]])\n\n"
+        "## Open questions\n\n- [ ] Which delimiter?\n",
+    )
+    world.run()
+    made = tasks_in(world)
+    export = made["Export CSV"]
+    assert export["depends_on"] == ["[[Council/app/Tasks/Schema|Schema]]"]
+    assert (export["priority"], str(export["due"])) == ("high", "2027-01-08")
+    assert "In the plan, this is “Export CSV”, under Phase 2." in export.text
+    assert "P-001 split 1 names what the split left out" in plan["why"]
+    split = world.note("Council/app/Reports/P-001 split 1.md")
+    assert "“Which delimiter?” is no task, since it is under a heading of criteria" in split.text
+
+    plan.set(status="approved")
+    world.run()
+    assert (made["Schema"]["status"], export["status"]) == ("review", "queued")
+    assert "T-001 (draft)" in made["Announce it"]["why"]

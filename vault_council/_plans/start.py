@@ -3,12 +3,12 @@
 from vault_council._calls.record import ProjectContext
 from vault_council._core import actions as do
 from vault_council._core.facts import PlanFacts, PlanForm
+from vault_council._errors import CouncilError
 from vault_council._executors.seat_model import as_seat
 from vault_council._plans.prompt import plan_brief
 from vault_council._plans.record import PlanRecord
 from vault_council._plans.rules.lifecycle import steps_of
 from vault_council._plans.rules.parse import MAX_PLAN_CHARACTERS, proposal_of_checklist
-from vault_council._plans.rules.split_reply import MAX_STEPS
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.start import context_sources
@@ -28,12 +28,14 @@ def planning(
         why = f"It is longer than {MAX_PLAN_CHARACTERS:,} characters; divide it into several plans."
         return run.replace(outcome="failed", why=why)
     if not start.planner:
-        steps = proposal_of_checklist(Body(vault.index.read(plan.page.path).body))
-        if len(steps.tasks) > MAX_STEPS:
-            return run.replace(
-                outcome="failed", why=f"It has more than {MAX_STEPS} items; split it."
-            )
-        return run.replace(outcome="done", proposal=steps)
+        try:
+            proposal = proposal_of_checklist(Body(vault.index.read(plan.page.path).body))
+        except CouncilError as error:
+            return run.replace(outcome="failed", why=str(error))
+        why = ""
+        if proposal.not_followed:
+            why = f"{plan.id} split {start.number} names what the split left out."
+        return run.replace(outcome="done", proposal=proposal, why=why)
     settings = as_seat(snapshot.facts.executors[start.planner])
     prompt, given, overlap = plan_brief(context_sources(vault, snapshot), plan, settings.privacy)
     return run.replace(

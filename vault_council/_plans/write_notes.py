@@ -17,8 +17,8 @@ from vault_council._core.task_identity import next_id
 from vault_council._notes.fields import word
 from vault_council._plans.record import PlanRecord
 from vault_council._plans.rules.lifecycle import steps_of
-from vault_council._plans.rules.parse import match
-from vault_council._plans.rules.split_reply import PlanStep
+from vault_council._plans.rules.match_steps import match
+from vault_council._plans.rules.split_reply import PlanStep, StepDetails
 from vault_council._reporting.generated_notes import progress_path
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
@@ -98,9 +98,8 @@ class _TaskWriter:
         """Writes the tasks, and returns what became of each, by its path."""
         steps, existing = self._run.proposal.tasks, self._existing
         closed = self._run.proposal.closed
-        keys = match(
-            steps, {k: title_of(t.page.path) for k, t in existing.items() if k not in closed}
-        )
+        titles = {key: title_of(t.page.path) for key, t in existing.items() if key not in closed}
+        keys = match(steps, titles, started=[key for key, t in existing.items() if t.started])
         kept = {key: reason for key, task in existing.items() if (reason := self._why_kept(task))}
         # A link in a note that we do not rewrite must go on working.
         rewritten = {existing[key].id for key in keys.values() if key not in kept}
@@ -158,13 +157,18 @@ class _TaskWriter:
 
     def _fill(self, step: PlanStep, paths: Mapping[str, str]) -> None:
         # A checklist is the person's own text. A planner's is data.
-        body = (
-            render("notes/planned-task.md", step=step) if self._run.executor else f"{step.body}\n"
-        )
+        template = "notes/planned-task.md" if self._run.executor else "notes/checklist-task.md"
+        details = self._run.proposal.details.get(step.key, StepDetails())
+        body = render(template, step=step, details=details)
+        depends_on = [
+            *(paths[each] for each in step.depends_on),
+            *(f"{name}.md" for name in details.other_tasks),
+        ]
         planned: Changes = {
             "role": step.role if self._run.executor else None,
             "scope": step.scope or None,
-            "depends_on": [wikilink(paths[each]) for each in step.depends_on] or None,
+            "depends_on": [wikilink(each) for each in depends_on] or None,
+            **details.model_dump(include={"priority", "due", "not_before"}, exclude_none=True),
         }
 
         def fill(text: str) -> str:

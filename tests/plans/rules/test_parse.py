@@ -6,6 +6,7 @@ import pytest
 
 from vault_council._core.facts import PlanForm
 from vault_council._plans.rules import parse
+from vault_council._plans.rules.match_steps import match
 from vault_council._plans.rules.split_reply import PlanStep, split_form
 from vault_council._replies.form import Unreadable
 from vault_kit.body import Body
@@ -69,4 +70,20 @@ def test_a_reworded_step_is_the_same_task_and_a_similar_one_is_not():
     titles = {"same": "Ship", "new1": "Write the user guide", "new2": "Test B"}
     steps = [PlanStep(key=key, title=title) for key, title in titles.items()]
     existing = {"same": "Release", "old1": "Write the guide", "old2": "Test A"}
-    assert parse.match(steps, existing) == {"same": "same", "new1": "old1"}
+    assert match(steps, existing) == {"same": "same", "new1": "old1"}
+
+
+@pytest.mark.parametrize(
+    ("title", "started", "is_same"),
+    [
+        ("Add a metrics page for caching", False, False),
+        ("Add a metrics page for caching", True, False),
+        ("Add caching tests", False, True),
+        ("Add caching tests", True, False),
+        ("add cacheing", True, True),
+    ],
+)
+def test_new_work_is_not_taken_for_a_task_that_shares_its_words(title, started, is_same):
+    steps = [PlanStep(key="new", title=title)]
+    matched = match(steps, {"old": "Add caching"}, started=["old"] if started else [])
+    assert matched == ({"new": "old"} if is_same else {})

@@ -176,7 +176,8 @@ def _after_a_split(
         return WorkState("failed", f"{last.why} Set the status to ready to try again.")
     if drafts := sum(map(_is_draft, tasks)):
         which = "its draft task" if drafts == 1 else f"its {drafts} draft tasks"
-        return WorkState("review", f"Read {which}, then set the status to approved.")
+        why = f"Read {which}, then set the status to approved. {last.why if last else ''}"
+        return WorkState("review", why.strip())
     if left := [task.id for task in tasks if _is_wanted(task) and not is_merged(task)]:
         first = sorted(left, key=id_order)[:10]
         return WorkState("running", f"Waiting for {', '.join(first)} to merge.")

@@ -1,97 +1,102 @@
-"""Turns a checklist into steps, and matches the steps of any split with existing tasks."""
+"""Decides whether a plan needs a planner, and splits one that does not."""
 
 import re
-import textwrap
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from difflib import SequenceMatcher, get_close_matches
-from itertools import count
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from vault_council._core.facts import PlanForm
-from vault_council._plans.rules.split_reply import PlanStep, Proposal
-from vault_kit.body import Body, Checkbox
+from vault_council._errors import CouncilError
+from vault_council._plans.rules.checklist.items import Item, PlanOutline, outline_of
+from vault_council._plans.rules.checklist.labels import plain_text, shortened
+from vault_council._plans.rules.checklist.order import Dependencies, dependencies_of, waits_for
+from vault_council._plans.rules.split_reply import MAX_STEPS, PlanStep, Proposal, StepDetails
+from vault_kit.body import Body
 from vault_kit.note import digest
 
 MAX_PLAN_CHARACTERS = 500_000  # parsing a longer plan would hold up all other work
-_TITLE_CHARACTERS = 70
-_LABEL_CHARACTERS = 1000  # a title is made from no more
-_NOT_WORK = re.compile(r"criteri|acceptance|done when|definition of done|questions", re.IGNORECASE)
+_LONG_PROSE = 2000  # characters outside the items
+_PRIORITIES = {"highest": "urgent", "high": "high", "low": "low", "lowest": "low"}
 
 
 def form_of(body: Body) -> PlanForm:
-    """Returns whether a plan is a checklist, prose, or too long to be parsed at all."""
+    """Returns whether a plan is a checklist, needs a planner, or is too long to be parsed."""
     if len(body.text) > MAX_PLAN_CHARACTERS:
         return PlanForm.TOO_LONG
-    items = _outermost(body)
-    size = len(re.sub(r"(?m)^(#|!\[\[).*|\s", "", body.without_comments()))
-    # Prose may happen to hold one checkbox.
-    stray = len(items) == 1 and size > 4 * len(body.text_of(range(items[0].line, items[0].end)))
-    return PlanForm.CHECKLIST if items and not stray else PlanForm.PROSE
+    outline = outline_of(body)
+    return PlanForm.CHECKLIST if _items_are_the_work(body, outline) else PlanForm.PROSE
+
+
+def _items_are_the_work(body: Body, outline: PlanOutline) -> bool:
+    """Returns whether the items cover the plan. Prose may happen to hold a few checkboxes too."""
+    if not outline.items:
+        return False
+    in_items = sum(len(item.typed) + len(item.details) + len("- [ ] ") for item in outline.items)
+    in_all = len(re.sub(r"(?m)^(#|!\[\[).*|\s", "", body.without_comments()))
+    if len(outline.items) == 1 and in_all > 4 * in_items:
+        return False
+    if in_all > max(_LONG_PROSE, 10 * in_items):
+        return False
+    with_items = {item.phases[0] for item in outline.items if item.phases}
+    named_phases = [each for each in outline.phases if each.label.word in ("phase", "milestone")]
+    return 2 * len(with_items.intersection(named_phases)) >= len(named_phases)
 
 
 def proposal_of_checklist(body: Body) -> Proposal:
-    """Returns a step for each open item, with what is nested under it exactly as typed."""
-    steps: dict[str, PlanStep] = {}
-    closed = []
-    numbers: defaultdict[str, Iterator[int]] = defaultdict(count)
-    for box in _outermost(body):
-        nested = "".join(body.lines[box.line + 1 : box.end]).replace("\r\n", "\n")
-        text, title = f"{box.label}\n\n{textwrap.dedent(nested).strip()}".strip(), _title(box.label)
-        key = next(key for n in numbers[title] if (key := digest(f"{title}{n}")[:8]) not in steps)
-        steps[key] = PlanStep(key=key, title=title, body=text)
-        if box.ticked or re.match(r"[^\[]*\[-\]", body.lines[box.line]):
-            closed.append(key)
-    for key in closed:
-        del steps[key]
-    return Proposal(tasks=[*steps.values()], closed=closed)
+    """Returns a step for each open item. Raises if there are too many, or if they form a cycle."""
+    outline = outline_of(body)
+    items, keys = outline.items, _keys(outline.items)
+    if sum(not item.closed for item in items) > MAX_STEPS:
+        raise CouncilError(
+            f"It has more than {MAX_STEPS} items; divide it, or set split to model to have"
+            " a planner group them."
+        )
+    waits = dependencies_of(items)
+    cycle = [item.label.title for place, item in enumerate(items) if waits_for(waits, place, place)]
+    if cycle:
+        raise CouncilError(f"These items wait for each other: {'; '.join(cycle)}.")
+    proposal = Proposal(not_followed=list(_not_followed(outline, waits)))
+    for item, key, wait in zip(items, keys, waits, strict=True):
+        if item.closed:
+            proposal.closed.append(key)
+            continue
+        text = f"{item.line.description}\n\n{item.details}".strip()
+        depends_on = tuple(keys[place] for place in wait.items)
+        proposal.tasks.append(
+            PlanStep(key=key, title=item.label.title, body=text, depends_on=depends_on)
+        )
+        proposal.details[key] = _details(item, wait)
+    return proposal
 
 
-def _outermost(body: Body) -> list[Checkbox]:
-    """Returns the top-level checkboxes, except in quotes, comments, criteria and questions."""
-    items: list[Checkbox] = []
-    for box in body.checkboxes:
-        nested = items and box.line < items[-1].end
-        aside = box.quoted or body.is_commented_out(box.line) or not _title(box.label)
-        if not (nested or aside or _NOT_WORK.search(body.heading_above(box.line), 0, 200)):
-            items.append(box)
-    return items
+def _keys(items: Sequence[Item]) -> list[str]:
+    """Returns a key for each item. Tasks store these, so the way they are made cannot change."""
+    seen, keys = Counter[str](), []
+    for item in items:
+        words = shortened(plain_text(item.typed))
+        keys.append(digest(f"{words}{seen[words]}")[:8])
+        seen[words] += 1
+    return keys
 
 
-def match(steps: Sequence[PlanStep], titles: Mapping[str, str]) -> dict[str, str]:
-    """Maps the key of each step that already has a task to that task's key in `titles`."""
-    matched = {step.key: step.key for step in steps if step.key in titles}
-    pairs = sorted(
-        (-SequenceMatcher(None, step.title.casefold(), title.casefold()).ratio(), step.key, key)
-        for step in steps
-        if step.key not in matched
-        for key, title in titles.items()
-        if key not in matched
-    )
-    new_titles = {step.key: step.title for step in steps}
-    for _, new, old in pairs:
-        free = new not in matched and old not in matched.values()
-        if free and _is_rewording(titles[old], new_titles[new]):
-            matched[new] = old
-    return matched
-
-
-def _is_rewording(old: str, new: str) -> bool:
-    """Returns whether two titles differ only by added or dropped words, or by typos."""
-    shorter, longer = sorted((re.findall(r"\w+", each.casefold()) for each in (old, new)), key=len)
-    return bool(shorter) and all(
-        word in longer or (word.isalpha() and get_close_matches(word, longer, cutoff=0.85))
-        for word in shorter
+def _details(item: Item, wait: Dependencies) -> StepDetails:
+    fields = item.line.fields
+    starts = [fields[name] for name in ("start", "scheduled") if name in fields]
+    return StepDetails(
+        headings=[shortened(each.label.text) for each in item.sections],
+        priority=_PRIORITIES.get(fields.get("priority", "").lower()),
+        due=fields.get("due"),
+        not_before=max(starts, default=None),
+        other_tasks=wait.notes,
     )
 
 
-def _title(label: str) -> str:
-    """Returns an item's text as a short title, without link markup or comments."""
-    shown = re.sub(
-        r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^)]*\)",
-        r"\1\2",
-        label[:_LABEL_CHARACTERS],
-    )
-    words = " ".join(Body(shown).without_comments().split())
-    if len(words) <= _TITLE_CHARACTERS:
-        return words
-    return words[:_TITLE_CHARACTERS].rsplit(" ", 1)[0]
+def _not_followed(outline: PlanOutline, waits: Sequence[Dependencies]) -> Iterator[str]:
+    """Yields a sentence for each thing in the plan that the split leaves out."""
+    for each in outline.skipped:
+        name = f"“{each.title}”" if each.title else "A checkbox"
+        yield f"{name} is no task, since {each.reason.value}."
+    for item, wait in zip(outline.items, waits, strict=True):
+        for name in wait.unknown:
+            yield f"“{item.label.title}” does not wait for “{name}”, which names no item."
+        if "repeat" in item.line.fields and not item.closed:
+            yield f"“{item.label.title}” runs once; a plan's items do not repeat."

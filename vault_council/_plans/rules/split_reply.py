@@ -127,12 +127,24 @@ def _tasks_in(text: str) -> list[dict[str, Any]]:
     return tasks if any("scope" in each for each in tasks) else []
 
 
+class StepDetails(BaseModel):
+    """What a checklist says about a step that a planner may not say."""
+
+    headings: list[str] = []  # those above it in the plan, outermost first
+    priority: str | None = None
+    due: str | None = None
+    not_before: str | None = None
+    other_tasks: list[str] = []  # those outside the plan that it waits for
+
+
 class Proposal(BaseModel):
     """The result of a split: tasks, or else questions."""
 
     tasks: list[PlanStep] = []
     questions: list[OpenQuestion] = []
     closed: list[str] = []  # the keys of items that are ticked
+    details: dict[str, StepDetails] = {}  # by key
+    not_followed: list[str] = []  # a sentence for each thing in a checklist that is left out
 
 
 class SplitReply(TypedReply):

@@ -1,0 +1,148 @@
+"""A plan that is already divided keeps its structure."""
+
+import pytest
+
+from vault_council._core.facts import PlanForm
+from vault_council._errors import CouncilError
+from vault_council._plans.rules.parse import form_of, proposal_of_checklist
+from vault_kit.body import Body
+
+
+def split(text):
+    return proposal_of_checklist(Body(text))
+
+
+def order(text):
+    """Returns each title, with those that it waits for, as in `A B C<AB`."""
+    tasks = split(text).tasks
+    titles = {task.key: task.title for task in tasks}
+    waits = ("".join(sorted(titles[key] for key in task.depends_on)) for task in tasks)
+    return " ".join(f"{t.title}<{w}".rstrip("<") for t, w in zip(tasks, waits, strict=True))
+
+
+ORDERS = {
+    "## Phase 1\n- [ ] A\n- [ ] B\n## Phase 2\n- [ ] C\n- [ ] D": "A B C<AB D<AB",
+    "## 🚀 PHASE ONE\n- [ ] A\n## **Phase II: x**\n- [ ] B\n## Docs\n- [ ] C": "A B<A C<B",
+    "**Week 1**\n- [ ] A\n\n**Week 2:**\n- [ ] B": "A B<A",
+    "## Milestone: x\n- [ ] A\n## Milestone: y\n- [ ] B": "A B<A",
+    "## Phase 1\n- [ ] A\n## Phase 2\n- [x] B\n## Phase 3\n- [ ] C": "A C<A",
+    "## Phase 1\n### Web\n- [ ] A\n### API\n- [ ] B\n## Phase 2\n- [ ] C": "A B C<AB",
+    "## Web\n- [ ] A\n## 3D view\n- [ ] B\n## Part of the API\n- [ ] C": "A B C",
+    "1. [ ] A\n1. [x] B\n1. [ ] C": "A C<A",
+    "## Web\n1. [ ] A\n2. [ ] B\n## API\n1. [ ] C\n2. [ ] D": "A B<A C D<C",
+    "## 1. Core\n- [ ] 1.1 A\n- [ ] 1.2 B\n## 2. Docs\n- [ ] 2.1 C": "A B<A C<B",
+    "- [ ] T001 A\n- [ ] T002 [P] [US1] B\n- [ ] T003 [P] C\n- [ ] T004 D": "A B<A C<A D<BC",
+    "## Tests\n- [ ] T001 [P] A\n## Code\n- [ ] T002 [P] B": "A B<A",
+    "- [ ] 1. A\n- [ ] 1.1 x\n- [ ]* 1.2 y\n- [ ] 2. B\n  - [ ] 2.1 z": "A B<A",
+    "### Task 1: A\ntext\n### Task 2 - B\n- [ ] x\n### Task 3. C\n- [x] y": "A B<A",
+    "- [ ] A\n- [ ] B\n- [ ] C (depends on a and B)": "A B C<AB",
+    "- [ ] A\n- [ ] B\n  - **Blocked by:** A.\n- [ ] C\n  Depends on: none": "A B<A C",
+    "- [ ] T001 [P] A\n- [ ] T002 [P] B\n- [ ] C (depends on T001-T002)": "A B C<AB",
+    "## Task 1: A\n**Depends on:** Task 2 passing.\n## Task 2: B\nx": "A<B B",
+    "## Task 1: A\nx\n## Task 2: B\nx\n## Task 3: C\nDependencies: Tasks 1, 2": "A B<A C<AB",
+    "- [ ] A, depends on Phase 2\n## Phase 2\n- [ ] B\n- [ ] C": "A<BC B C",
+    "- [ ] A ⛔ b\n- [ ] B 🆔 b\n- [ ] C  [dependsOn:: b, d]\n- [x] D 🆔 d": "A<B B C<B",
+    "- [ ] A\n- [ ] B\n  ```\n  depends on A\n  ```\n  %% depends on A %%": "A B",
+}
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("text", ORDERS)
+def test_order(text, newline):
+    assert order(text.replace("\n", newline)) == ORDERS[text]
+    assert split(text).not_followed == []
+
+
+def test_a_task_heading_takes_its_whole_section():
+    section = "Prose.\n\n```sh\n# Task 9: no\n```\n\n- [ ] Test\n\n#### Then\n\n- [ ] Commit"
+    proposal = split(f"# Plan\n## Chunk 1\n### Task 3: Parser\n\n{section}\n\n---\n\n## Notes\n")
+    (task,) = proposal.tasks
+    assert (task.title, task.body) == ("Parser", f"Task 3: Parser\n\n{section}")
+    assert proposal.details[task.key].headings == ["Plan", "Chunk 1"]
+
+
+def test_a_title_that_holds_a_number_or_a_dependency_word_is_kept_whole():
+    titles = ["Python 3.12 support", "Show what a package depends on", "2FA for admins"]
+    proposal = split("".join(f"- [ ] {title}\n" for title in titles))
+    assert [task.title for task in proposal.tasks] == titles
+    assert proposal.not_followed == []
+
+
+def test_fields_of_the_tasks_plugin_leave_the_title():
+    proposal = split("- [ ] Export CSV 🆔 a1 ⏫ 🛫 2027-01-02 ⏳ 2027-01-05 📅 2027-01-08 ^x1\n")
+    (task,) = proposal.tasks
+    details = proposal.details[task.key]
+    assert (task.title, task.body) == ("Export CSV", "Export CSV")
+    assert (details.priority, details.not_before, details.due) == (
+        "high",
+        "2027-01-05",
+        "2027-01-08",
+    )
+
+
+@pytest.mark.parametrize(
+    ("heading", "is_work"),
+    [
+        ("Security questions", True),
+        ("Search criteria UI", True),
+        ("Acceptance tests for the API", True),
+        ("Questions page", True),
+        ("Acceptance Criteria", False),
+        ("5. Success criteria (MVP)", False),
+        ("Criteria", False),
+        ("Risks and open questions", False),
+        ("Questions for the team", False),
+        ("Definition of Done", False),
+    ],
+)
+def test_only_headings_of_criteria_or_questions_hold_no_work(heading, is_work):
+    proposal = split(f"## {heading}\n\n- [ ] A\n")
+    assert (len(proposal.tasks), len(proposal.not_followed)) == ((1, 0) if is_work else (0, 1))
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("- [ ]* 2. Fuzz it", "“Fuzz it” is no task, since it is marked optional"),
+        ("> - [ ] Private", "A checkbox is no task, since it is in a quote"),
+        ("%%\n- [ ] Private\n%%", "A checkbox is no task, since it is in a comment"),
+        ("- [ ] Loose\n## Task 1: A", "“Loose” is no task, since it is in none of the plan's task"),
+        ("- [P] tasks = different files", "it only explains the mark [P]"),
+        ("- [ ] A ⛔ gone", "“A” does not wait for “gone”"),
+        ("- [ ] A\n  - Depends on: the design", "“A” does not wait for “the design”"),
+        ("- [ ] A 🔁 every week", "“A” runs once"),
+    ],
+)
+def test_what_is_left_out_is_named(text, said):
+    (sentence,) = split(text).not_followed
+    assert said in sentence
+
+
+def test_tasks_outside_the_plan_are_waited_for():
+    (details,) = split("- [ ] A (depends on [[Old, big task|it]] and T-012)").details.values()
+    assert details.other_tasks == ["Old, big task", "T-012"]
+
+
+def test_a_cycle_is_refused_by_name():
+    with pytest.raises(CouncilError, match="wait for each other: A; B"):
+        split("- [ ] A 🆔 a ⛔ b\n- [ ] B 🆔 b ⛔ a\n- [ ] C ⛔ a")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Some prose. " * 300 + "\n\n- [ ] Test it\n- [ ] Ship it\n",
+        "## Phase 1\nDo x.\n## Phase 2\nDo y.\n## Phase 3\n- [ ] Test it\n- [ ] Ship it\n",
+    ],
+    ids=["mostly prose", "most phases have no items"],
+)
+def test_a_plan_whose_boxes_do_not_cover_it_goes_to_the_planner(text):
+    assert form_of(Body(text)) is PlanForm.PROSE
+
+
+def test_keys_are_those_that_the_first_release_stored():
+    assert [task.key for task in split("- [ ] 1. Add [[x|it]] ⏫\n- [ ] B\n- [ ] B").tasks] == [
+        "bc7c3e18",
+        "7dd1377f",
+        "029e3260",
+    ]

@@ -1,0 +1,88 @@
+"""Reads one heading or checkbox of a plan: its title, its number, and what kind of part it is."""
+
+import re
+from dataclasses import dataclass
+
+from vault_kit.body import Body
+
+_TITLE_CHARACTERS = 70
+_LABEL_CHARACTERS = 1000  # no more of a label is read
+_LINK = re.compile(r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^)]*\)")
+_PHASE_WORDS = "phase|milestone|stage|step|part|chunk|wave|sprint|iteration|week|day"
+_ORDINAL = r"\d+(?:\.\d+)*[a-z]?|(?-i:[A-Z]\d*|[IVX]+)|one|two|three|four|five|six|seven|eight|nine"
+_NUMBER = re.compile(
+    rf"""[^\w\[]*(?:\[[ x]\][^\w\[]*)?(?:
+        (?P<word>task|ticket|{_PHASE_WORDS})[ ]*\#?(?P<after_word>{_ORDINAL})(?!\w)
+      | \[?(?P<id>(?-i:T)\d{{2,4}}[a-z]?)\b\]?          # spec-kit's T001
+      | (?P<dotted>\d{{1,2}}(?:\.\d{{1,2}}[a-z]?)+)\.?(?=[ *:])
+      | (?P<plain>\d{{1,3}})[.)](?=[ *])
+    )[\s*:.\N{{EN DASH}}\N{{EM DASH}}-]*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_UNNUMBERED_PHASE = re.compile(r"\W*(?:phase|milestone|stage)\s*:", re.IGNORECASE)
+_MARKERS = re.compile(r"(?:\[(?:P|P\d|US-?\d+)\]\s*)*")  # spec-kit's: parallel, priority, story
+_DEPENDENCY_REMARK = re.compile(
+    r"[,;(\N{EN DASH}\N{EM DASH}-] ?(?:depends on|blocked by)\b.*", re.IGNORECASE
+)
+_CHECKS_OR_QUESTIONS = re.compile(
+    r"""\b(?:acceptance|success|exit|completion|done|verification|validation)\ criteria\b
+      | \b(?:definition\ of\ done|done\ when|(?:open|unresolved|outstanding)\ questions)\b
+      | ^\W*(?:criteria|acceptance|questions)\W*(?:$|\(|(?<=\ )(?:for|to)\ )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Label:
+    """The text of a heading or a checkbox, such as `Task 3: Parser` or `T012 [P] Add the model`."""
+
+    text: str  # without links' markup and comments
+    word: str  # what stands before the number, such as "task", in lower case
+    number: str  # such as "3", "1.2" or "t012"; empty if it has none
+    rest: str  # what follows the number and the markers
+    parallel: bool  # it is marked [P]
+
+    @property
+    def title(self) -> str:
+        """A short name for the task."""
+        words = _DEPENDENCY_REMARK.sub("", self.rest).replace("**", "").strip()
+        return shortened(words or self.text)
+
+    @property
+    def names_a_task(self) -> bool:
+        """Whether a heading with this text starts the section of one task."""
+        return self.word in ("task", "ticket") or self.number.startswith("t0")
+
+    @property
+    def names_a_phase(self) -> bool:
+        """Whether what stands under a heading with this text follows what stands above it."""
+        return bool(self.number or _UNNUMBERED_PHASE.match(self.text))
+
+    @property
+    def names_checks_or_questions(self) -> bool:
+        """Whether the checkboxes under a heading with this text are something other than work."""
+        return bool(_CHECKS_OR_QUESTIONS.search(self.rest))
+
+
+def read_label(typed: str) -> Label:
+    text = plain_text(typed)
+    found = _NUMBER.match(text)
+    word, number, rest = "", "", text
+    if found:
+        number = found["after_word"] or found["id"] or found["dotted"] or found["plain"]
+        word, rest = found["word"] or "", text[found.end() :]
+    markers = _MARKERS.match(rest)
+    assert markers
+    return Label(text, word.lower(), number.lower(), rest[markers.end() :], "[P]" in markers[0])
+
+
+def plain_text(typed: str) -> str:
+    """Returns the start of a label without the markup of links, and without comments."""
+    shown = _LINK.sub(r"\1\2", typed[:_LABEL_CHARACTERS])
+    return " ".join(Body(shown).without_comments().split())
+
+
+def shortened(words: str) -> str:
+    if len(words) <= _TITLE_CHARACTERS:
+        return words
+    return words[:_TITLE_CHARACTERS].rsplit(" ", 1)[0]
