@@ -4,6 +4,7 @@ import json
 import re
 from contextlib import suppress
 
+from vault_council._errors import CouncilError
 from vault_council._executors.events import parse as events_parse
 from vault_council._executors.events.reset_times import reset_time
 from vault_council._meetings.rules import replies
@@ -152,11 +153,20 @@ _STEP = {"key": "a", "title": "A", "scope": "…", "criteria": ["c"], "depends_o
 _SPLIT = json.dumps({"tasks": [_STEP, _STEP | {"key": "b", "scope": "b", "depends_on": []}]})
 
 
-@parser([*MARKDOWN, "{", '"a":', ",", "*"], "…", "- [ ] …", _SPLIT.replace("\\u2026", "…"))
+@parser(
+    [*MARKDOWN, "{", '"a":', ",", "*"],
+    "…",
+    "- [ ] …",
+    "## Task 1 …\nDepends on …",
+    _SPLIT.replace("\\u2026", "…"),
+)
 def plan_splits(text):
     plan_parse.form_of(Body(text))
-    steps = plan_parse.proposal_of_checklist(Body(text)).tasks
-    assert len({step.key for step in steps}) == len(steps)
+    with suppress(CouncilError):  # too many items, or a cycle
+        steps = plan_parse.proposal_of_checklist(Body(text)).tasks
+        keys = {step.key for step in steps}
+        assert len(keys) == len(steps)
+        assert all(keys.issuperset(step.depends_on) for step in steps)
     split = split_form((), (), may_overlap=False).read(text)
     if not isinstance(split, Unreadable):
         assert split.value.questions or 0 < len(split.value.tasks) <= MAX_STEPS
