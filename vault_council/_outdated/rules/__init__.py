@@ -1,0 +1,1 @@
+"""The pure rules for checking notes against the code."""
