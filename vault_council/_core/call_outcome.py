@@ -7,6 +7,7 @@ from typing import Literal
 from vault_council._jobs.job import Result
 from vault_council._notes.kinds import Outcome
 
+OutageKind = Literal["quota", "signed-out", "outage"]  # those that an executor can report
 OUTAGE_WORDS = {
     "quota": "is out of quota",
     "signed-out": "is not signed in",
@@ -34,7 +35,7 @@ class Usage:
 class Outage:
     """The executor cannot work just now, whatever the task."""
 
-    kind: Literal["quota", "signed-out", "outage", "silence"]
+    kind: OutageKind | Literal["silence"]
     message: str = ""
     resets_at: float | None = None
     unexplained: bool = False  # it ended in an error that we do not know, before any work

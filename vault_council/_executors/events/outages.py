@@ -1,16 +1,14 @@
 """Distinguishes an executor's outage from a task's failure, using only the CLI's own errors."""
 
 import re
-from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from vault_council._core.call_outcome import Outage
+from vault_council._core.call_outcome import Outage, OutageKind
 from vault_council._executors.events.parsed import Fault, ParsedEvents
 from vault_council._executors.events.reset_times import reset_time
 from vault_council._jobs.job import Result
 
-OutageKind = Literal["quota", "signed-out", "outage"]
 _BY_STATUS: dict[int, OutageKind] = {401: "signed-out", 402: "quota", 408: "outage", 429: "quota"}
 _STALLED = ("silent", "timeout")
 _MAX_MESSAGE_CHARACTERS = 500

@@ -7,13 +7,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from email.utils import parsedate_to_datetime
-from typing import Literal
 
-from vault_council._core.call_outcome import Outage, Usage
+from vault_council._core.call_outcome import Outage, OutageKind, Usage
 from vault_council._executors.events.reset_times import reset_time
 
-FailureKind = Literal["quota", "signed-out", "outage"]
-_KINDS: dict[int, FailureKind] = {
+_KINDS: dict[int, OutageKind] = {
     401: "signed-out",
     402: "quota",
     403: "signed-out",
@@ -28,7 +26,7 @@ class Failure(Exception):
     """An error that ends a run. With a `kind`, it is an outage and not the task's fault."""
 
     def __init__(
-        self, text: str, kind: FailureKind | None = None, resets_at: float | None = None
+        self, text: str, kind: OutageKind | None = None, resets_at: float | None = None
     ) -> None:
         self.text = " ".join(text.split())[:_MAX_CHARACTERS]
         self.outage = Outage(kind, self.text, resets_at) if kind else None
