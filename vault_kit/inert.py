@@ -16,6 +16,7 @@ __all__ = [
     "printable",
     "quote",
     "restore",
+    "restore_links",
     "with_links",
     "without_gaps",
 ]
@@ -84,14 +85,18 @@ def block(text: str) -> str:
 
 def with_links(text: str, may_link: Callable[[str], bool] = lambda link: True) -> str:
     """Works like `block`, but keeps checkboxes and the wikilinks that `may_link` accepts."""
+    made = re.sub(rf"^([^\S\n]*[-*+] )\[{_GAP}(?=.\] )", r"\1[", block(text), flags=re.MULTILINE)
+    return restore_links(made, may_link)
+
+
+def restore_links(inert_text: str, may_link: Callable[[str], bool]) -> str:
+    """Returns inert text in which the wikilinks that `may_link` accepts work again."""
 
     def link(found: re.Match[str]) -> str:
         live = without_gaps(found[0])
-        return live if may_link(live) else found[0]
+        return _IN_CODE.sub(_GAP, live) if may_link(live) else found[0]
 
-    made = re.sub(rf"\[{_GAP}\[[^\[\]\n]+\]\]", link, block(text))
-    made = re.sub(rf"^([^\S\n]*[-*+] )\[{_GAP}(?=.\] )", r"\1[", made, flags=re.MULTILINE)
-    return _IN_CODE.sub(_GAP, made)
+    return re.sub(rf"\[{_GAP}\[[^\[\]\n]+\]\]", link, inert_text)
 
 
 def quote(text: str, callout: str | None = None) -> str:

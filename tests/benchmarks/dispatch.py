@@ -148,6 +148,30 @@ def signed_in(stage):
     yield Row("Save `ready` → executor running, with a fresh token", started, least, "s", "≤ 3x")
 
 
+def knowledge(stage):
+    """Every note is in a `knowledge` folder, and one of them is edited before each task."""
+    world, bare, notes = (
+        stage.world("knowledge"),
+        _small(stage, "knowledge-floor"),
+        stage.size(5000),
+    )
+    fill(world.vault, notes)
+    counted = f'[ "$(find .council/knowledge/notes -type f | wc -l)" -eq {notes} ] || exit 1'
+    words = " ".join(world.note("Notes/0/Note 0.md").text.split()[20:60])
+    with (
+        _at_work(world, script=f"# {words}\n{counted}", knowledge="Notes") as (person, _),
+        _floor(bare, like=world) as floor,
+    ):
+
+        def edit_and_start():
+            world.note("Notes/0/Note 1.md").append("More.\n")
+            return person.start_and_merge()
+
+        started, least = medians_of(ROUNDS, edit_and_start, floor)
+    work = f"Save `ready` → executor running, with {notes:,} notes to look up"
+    yield Row(work, started, least, "s", "≤ 3x")
+
+
 def large(stage):
     with _at_work(stage.large) as (ours, _), _at_work(_small(stage, "small")) as (theirs, _):
         times = medians_of(ROUNDS, ours.start_and_merge, theirs.start_and_merge)

@@ -43,7 +43,7 @@ class JobRunner:
         self.runner = runner or Runners(local, RemoteRunner(home))
         self.workspaces = workspaces or Workspaces(home)
         self.budget = Budget()
-        self._notes: CoveredNotes | None = None
+        self.notes: CoveredNotes | None = None
 
     def within(self, budget: Budget) -> "JobRunner":
         """Returns this runner for one step of one piece of work, with the caps on that work."""
@@ -54,7 +54,7 @@ class JobRunner:
     def with_notes(self, notes: CoveredNotes) -> "JobRunner":
         """Returns this runner for one step of a project's work, whose models may look things up."""
         informed = copy(self)
-        informed._notes = notes
+        informed.notes = notes
         return informed
 
     def result_of(self, job: AwaitedJob) -> Result:
@@ -115,9 +115,9 @@ class JobRunner:
         """Returns the notes and attachments of a brief, by their paths under `.council`."""
         attached = {name: self.home.vault / path for name, path in given.attachments.items()}
         files = {f"knowledge/{name}": each for name, each in (given.files | attached).items()}
-        if not (self._notes and given.lookup and given.lookup.has_notes):
+        if not (self.notes and given.lookup and given.lookup.has_notes):
             return {**files, f"knowledge/{INDEX_NAME}": render("prompts/index.md", count=0)}
-        notes = FilteredNotes(self._notes, given.lookup.privacy, given.lookup.best)
+        notes = FilteredNotes(self.notes, given.lookup.privacy, given.lookup.best)
         return {**files, "knowledge/notes": notes}
 
     def has_started(self, key: str) -> bool:

@@ -34,6 +34,7 @@ def init(
         _show_what_was_done(done, session.home.vault)
         if done.project:
             _offer_trial(session, done.name, done.project)
+        _offer_knowledge(session, done)
         snapshot = session.snapshot()
     if not snapshot.catalog.executor_notes:
         say("No coding agent was found. Install Codex or Claude Code, and run this again.")
@@ -141,6 +142,30 @@ def _offer_trial(session: "Session", name: str, project: "Project") -> None:
             say("These commands have not been tried. To try them, run `council doctor`.")
     if not project.gates:
         say("The project has no gates. Add `gates` to its note, and run `council allow`.")
+
+
+def _offer_knowledge(session: "Session", done: "Initialised") -> None:
+    """Names the folders that look like the project's. On a terminal, asks about each."""
+    from vault_council._install.knowledge_folders import add_knowledge, folders_to_offer
+
+    if not (offered := folders_to_offer(session, done.name, done.repo.name)):
+        return
+    say("These folders look like this project's. Agents can read a folder listed as `knowledge`,")
+    say("apart from its `local-only` notes, and cloud agents send what they read to their vendors.")
+    chosen = []
+    for each in offered:
+        shown = f"{each.path} ({'1 note' if each.notes == 1 else f'{each.notes:,} notes'})"
+        if not is_interactive():
+            say(f"  {shown}")
+        elif typer.confirm(printable(f"Let agents read {shown}?"), default=False):
+            chosen.append(each.path)
+    if chosen:
+        add_knowledge(session, done.name, chosen)
+        say(f"  knowledge: {_shown(chosen)}")
+    else:
+        example = f"knowledge: {_shown([each.path for each in offered])}"
+        say(f"None was added. To add them, put `{example}` in the project's note,")
+        say("and run `council allow`.")
 
 
 def _demo_meeting(folder: Path) -> None:

@@ -5,6 +5,7 @@ from concurrent.futures import Executor, Future
 from math import inf
 
 from vault_council._core.actions import RoundPlan
+from vault_council._knowledge.lookup.spare_copies import SpareCopies
 from vault_council._reporting.generated_notes import Views
 from vault_council._snapshot.build import Snapshot, repos_of
 from vault_council._snapshot.git_facts import RepoFacts, ask
@@ -28,6 +29,7 @@ class IdleWork:
         self.has_cached_many = False
         self._vault, self._ref_check, self._threads = vault, ref_check, threads
         self._on_done = on_done
+        self._spare_copies = SpareCopies(vault.home, vault.index, threads)
         self._due_at = inf
         self._listings: dict[str, Future[RepoFacts]] = {}
         self._listed_at = 0.0
@@ -50,6 +52,7 @@ class IdleWork:
             self.has_cached_many |= len(summaries) > _MANY_INVALIDATED
         vault.summary_cache.save()
         self._start_ref_checks(snapshot, decision, now)
+        self._spare_copies.make_due(snapshot.catalog, snapshot.facts)
 
     def collect(self) -> None:
         """Compares the summaries with the refs that other threads have finished listing."""

@@ -11,7 +11,8 @@ from vault_council._core.facts import AttemptStage, GateTurn, MeetingFacts, Plan
 from vault_council._executors.cooldown_records import cool_down, note_success
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._executors.seat_model import as_seat
-from vault_council._knowledge.lookup.covered_notes import covered_notes
+from vault_council._knowledge.lookup.covered_notes import CoveredNotes, covered_notes
+from vault_council._knowledge.lookup.given_notes import GivenNotes
 from vault_council._knowledge.write_notes import Learner
 from vault_council._meetings import run as meeting_run
 from vault_council._meetings import start as meeting_start
@@ -179,7 +180,8 @@ class Dispatcher:
             case do.ConcludePlan() if run := plans.get(plan.id):
                 for reply in run.replies:
                     self._note_health(snapshot, reply.executor, reply)
-                plan_write_notes.conclude(self._vault, folder, plan, run, snapshot.facts)
+                given = GivenNotes(self._notes_of(plan.project, snapshot), run.given)
+                plan_write_notes.conclude(self._vault, folder, plan, run, snapshot.facts, given)
                 plans.remove(plan.id)
         return None
 
@@ -203,7 +205,8 @@ class Dispatcher:
             case do.WriteMinutes() if run:
                 for call in run.calls.values():
                     self._note_health(snapshot, call.executor, call)
-                meeting_write_notes.conclude(self._vault, folder, meeting, run)
+                given = GivenNotes(self._notes_of(meeting.project, snapshot), run.given)
+                meeting_write_notes.conclude(self._vault, folder, meeting, run, given)
                 runs.put(meeting.id, run.replace(closed=True))
         return None
 
@@ -223,9 +226,11 @@ class Dispatcher:
         self, project: str, task: TaskFacts | None, snapshot: Snapshot, now: float
     ) -> JobRunner:
         """Returns the runner for one step of work, with its caps and its project's notes."""
-        notes = covered_notes(self._vault.index, snapshot.catalog, snapshot.facts, project)
         budget = budget_of(project, task, snapshot.facts, now)
-        return self._job_runner.within(budget).with_notes(notes)
+        return self._job_runner.within(budget).with_notes(self._notes_of(project, snapshot))
+
+    def _notes_of(self, project: str, snapshot: Snapshot) -> CoveredNotes:
+        return covered_notes(self._vault.index, snapshot.catalog, snapshot.facts, project)
 
     def _note_health(
         self,

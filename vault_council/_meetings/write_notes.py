@@ -13,6 +13,7 @@ from vault_council._calls.shared_note_parts import (
 )
 from vault_council._core.call_outcome import total
 from vault_council._core.facts import DecisionFacts, Facts, MeetingFacts
+from vault_council._knowledge.lookup.given_notes import GivenNotes
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings.record import MeetingRecord
 from vault_council._meetings.rules import criteria_lock
@@ -77,14 +78,16 @@ def ask(
         )
 
 
-def conclude(vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecord) -> None:
+def conclude(
+    vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecord, given: GivenNotes
+) -> None:
     """Writes what the meeting produced. The minutes come last, so they mark it as complete."""
     if any(minutes.attempt == run.number for _, minutes in meeting.minutes):
         return
     calls = {} if run.dry_run else run.calls
     tally = run.agenda and Tally(run.agenda, proceed(run.agenda, calls))
     finished = tally and run.outcome not in (*UNFINISHED, "dry-run")
-    made = _Products(vault, folder, meeting, run).write(tally) if tally and finished else []
+    made = _Products(vault, folder, meeting, run, given).write(tally) if tally and finished else []
     paid = [call for key, call in calls.items() if call.executor and key not in run.inherited]
     locked = (
         criteria_lock.fingerprint(criteria_lock.numbered(tally.criteria))
@@ -115,14 +118,23 @@ def conclude(vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecor
 class _Products:
     """Writes a meeting's tasks and plan. None is written twice."""
 
-    def __init__(self, vault: Vault, folder: str, meeting: MeetingFacts, run: MeetingRecord):
+    def __init__(
+        self,
+        vault: Vault,
+        folder: str,
+        meeting: MeetingFacts,
+        run: MeetingRecord,
+        given: GivenNotes,
+    ):
         self._vault, self._folder, self._meeting, self._run = vault, folder, meeting, run
+        self._given = given
 
     def write(self, tally: Tally) -> list[str]:
         id_, number, paths = self._meeting.id, self._run.number, []
         values = {"meeting": self._meeting.page.path, "why": self._run.why}
         for title, found in tally.beyond_scope.items():
             body = render("notes/finding.md", found=found, **values)
+            body = self._given.with_live_links(body, f"{self._folder}/Tasks/")
             name = f"{title[:70]} ({id_})"
             draft = Draft(
                 name,
@@ -138,9 +150,9 @@ class _Products:
             values |= {"text": result.reply.words, "criteria": criteria}
             name = f"{title_of(self._meeting.page.path)[:60]} ({id_} plan {number})"
             plan = {"council": "plan", "status": "draft", "split": "model"}
-            paths.append(
-                self._create("Plans", name, plan, render("notes/agreed-plan.md", **values))
-            )
+            body = render("notes/agreed-plan.md", **values)
+            body = self._given.with_live_links(body, f"{self._folder}/Plans/")
+            paths.append(self._create("Plans", name, plan, body))
             paths.append(self._handoff(tally, criteria, result.reply.words))
         return paths
 

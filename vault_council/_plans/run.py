@@ -7,6 +7,7 @@ from vault_council._calls.read_only_call import ReadOnlyCalls
 from vault_council._calls.wait_for_jobs import Wait, try_step
 from vault_council._errors import CouncilError
 from vault_council._git.repository import repository
+from vault_council._knowledge.lookup.given_notes import GivenNotes
 from vault_council._plans.record import PlanRecord
 from vault_council._plans.rules.split_reply import split_form
 from vault_council._snapshot.records import Records
@@ -33,8 +34,13 @@ def _split(job_runner: JobRunner, run: PlanRecord) -> PlanRecord:
     assert run.settings
     base = repository(run.context.repo).require_tip(run.context.project.trunk)
     shared = run.context.project.always_in_scope
+    assert job_runner.notes
     form = split_form(
-        run.given.sources, run.existing, may_overlap=run.overlap, always_in_scope=shared
+        run.given.sources,
+        run.existing,
+        may_overlap=run.overlap,
+        always_in_scope=shared,
+        look_up=GivenNotes(job_runner.notes, run.given).find,
     )
     stem, began = f"{run.plan_id}-{run.number}", int(run.began)
     keys = f"{stem}-plan-{began}", f"{stem}-replan-{began}"

@@ -14,6 +14,7 @@ from vault_council._calls.shared_note_parts import (
 from vault_council._core.call_outcome import total
 from vault_council._core.facts import Facts, PlanFacts, TaskFacts
 from vault_council._core.task_identity import next_id
+from vault_council._knowledge.lookup.given_notes import GivenNotes
 from vault_council._notes.fields import word
 from vault_council._plans.record import PlanRecord
 from vault_council._plans.rules.lifecycle import steps_of
@@ -32,13 +33,15 @@ _PLANNED = ("role", "scope", "depends_on")
 _DROPPED = "dropped"  # in `planned`, so that a step that comes back is a draft again
 
 
-def conclude(vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord, facts: Facts) -> None:
+def conclude(
+    vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord, facts: Facts, given: GivenNotes
+) -> None:
     """Writes the tasks or the questions of a split, and then the note that records it."""
     if any(split.attempt == run.number for _, split in plan.splits):
         return
     fates = {}
     if run.outcome == "done":
-        fates = _TaskWriter(vault, folder, plan, run, facts).write()
+        fates = _TaskWriter(vault, folder, plan, run, facts, given).write()
     if run.outcome == "done" and not any(split.outcome == "done" for _, split in plan.splits):
         embed = f"![[{progress_path(folder, plan.id)[: -len('.md')]}]]"
         vault.update(plan.page.path, lambda t: t if embed in t else append(t, f"\n{embed}\n"))
@@ -82,7 +85,13 @@ class _TaskWriter:
     """Writes a proposal's tasks. One that has started or been edited is never changed."""
 
     def __init__(
-        self, vault: Vault, folder: str, plan: PlanFacts, run: PlanRecord, facts: Facts
+        self,
+        vault: Vault,
+        folder: str,
+        plan: PlanFacts,
+        run: PlanRecord,
+        facts: Facts,
+        given: GivenNotes,
     ) -> None:
         self._vault, self._folder, self._plan, self._run, self._facts = (
             vault,
@@ -91,6 +100,7 @@ class _TaskWriter:
             run,
             facts,
         )
+        self._given = given
         self._existing = steps_of(plan, facts)
         self._fates: dict[str, str] = {}
 
@@ -160,6 +170,8 @@ class _TaskWriter:
         template = "notes/planned-task.md" if self._run.executor else "notes/checklist-task.md"
         details = self._run.proposal.details.get(step.key, StepDetails())
         body = render(template, step=step, details=details)
+        if self._run.executor:
+            body = self._given.with_live_links(body, paths[step.key])
         depends_on = [
             *(paths[each] for each in step.depends_on),
             *(f"{name}.md" for name in details.other_tasks),

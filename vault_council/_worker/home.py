@@ -4,6 +4,7 @@ import io
 import itertools
 import os
 import shutil
+import stat
 import subprocess
 import sys
 import threading
@@ -16,7 +17,16 @@ from pathlib import Path
 from typing import Literal
 
 from vault_council._git.workspaces.files import remove
-from vault_council._jobs.job import Access, Job, NotStarted, Result, Step, git_objects_of
+from vault_council._git.workspaces.note_copies import READ_ONLY
+from vault_council._jobs.job import (
+    KNOWLEDGE_FOLDER,
+    Access,
+    Job,
+    NotStarted,
+    Result,
+    Step,
+    git_objects_of,
+)
 from vault_council._jobs.local_runner import LocalRunner
 from vault_council._jobs.sandbox.wrap import Sandbox
 from vault_council._jobs.start_process import DETACHED
@@ -119,7 +129,12 @@ class WorkerSlot:
             with self._base(store, blob) as file:
                 names += archives.unpack(file, self.path)
         with store.fetched(job_prefix(job_ref.id), job_ref.brief) as brief:
-            return names + archives.unpack(brief, self.path)
+            ours = archives.unpack(brief, self.path)
+        knowledge = (name for name in ours if name.startswith(f"{KNOWLEDGE_FOLDER}/"))
+        for name, status in archives.present(self.path, knowledge).items():
+            if stat.S_ISREG(status.st_mode):
+                (self.path / name).chmod(READ_ONLY)
+        return names + ours
 
     def run(
         self,

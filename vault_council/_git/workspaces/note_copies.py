@@ -175,8 +175,11 @@ class NoteCopies:
         with _making_spare.setdefault(notes.key, threading.Lock()):
             if not self.free(notes.key):
                 staged = self._root / f"{_LENT}.{uuid.uuid4().hex}"
-                _Copy(self._pool, staged).update(notes)
-                self._free(staged, notes.key)
+                try:
+                    _Copy(self._pool, staged).update(notes)
+                    self._free(staged, notes.key)
+                finally:
+                    files.remove(staged)  # it is still there only if, say, the disk is full
 
     def free(self, key: str = "") -> list[Path]:
         """Returns the copies that are not lent, for one key or for all. The latest used is last."""

@@ -1,7 +1,7 @@
 """Defines a planner's reply, and the rules that its split must keep."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
 from typing import Annotated, Any
@@ -185,17 +185,19 @@ def split_form(
     *,
     may_overlap: bool,
     always_in_scope: Sequence[str] = (),
+    look_up: Callable[[str], str | None] = lambda source: None,
 ) -> ReplyForm[SplitReply]:
     """Returns the form of a planner's reply.
 
     `given` are the notes that it may cite, and `existing` the keys of tasks it may depend on.
+    `look_up` returns the path of a note in its knowledge folder, which it may cite too.
     """
 
     def resolve(reply: SplitReply) -> SplitReply:
         keys = {name_of(step.title): step.key for step in reply.tasks}
         keys |= {name_of(key): key for key in (*existing, *(step.key for step in reply.tasks))}
         exact = {*existing, *(step.key for step in reply.tasks)}
-        steps = (_with_keys(_with_notes(step, given), keys, exact) for step in reply.tasks)
+        steps = (_with_keys(_with_notes(step, given, look_up), keys, exact) for step in reply.tasks)
         return reply.model_copy(update={"tasks": tuple(steps)})
 
     def check(reply: SplitReply) -> Iterable[str]:
@@ -203,7 +205,8 @@ def split_form(
             return []
         if not 0 < len(reply.tasks) <= MAX_STEPS:
             return [f"There must be from 1 to {MAX_STEPS} tasks, or some questions."]
-        faults = list(_faults(reply.tasks, given, existing))
+        looked_up = [path for step in reply.tasks for path in step.cites if look_up(path) == path]
+        faults = list(_faults(reply.tasks, {*given, *looked_up}, existing))
         return faults or _order_faults(reply.tasks, may_overlap, always_in_scope)
 
     return ReplyForm(SplitReply, check, resolve)
@@ -218,14 +221,16 @@ def _with_keys(step: PlanStep, keys: dict[str, str], exact: Collection[str]) -> 
     return step.model_copy(update={"depends_on": tuple(needs)})
 
 
-def _with_notes(step: PlanStep, given: Collection[str]) -> PlanStep:
+def _with_notes(
+    step: PlanStep, given: Collection[str], look_up: Callable[[str], str | None]
+) -> PlanStep:
     """Resolves notes that are cited by title. A source that is no note is named in the body."""
     paths = {name_of(title_of(path)): path for path in given}
     cites: list[str] = []
     others: list[str] = []
     for source in step.cites:
         title = source.strip("[]").rpartition("/")[2].removesuffix(".md")
-        path = source if source in given else paths.get(name_of(title), source)
+        path = source if source in given else paths.get(name_of(title)) or look_up(source) or source
         (cites if path in given or ".md" in path else others).append(path)
     body = f"{step.body}\n\nSee also: {', '.join(others)}" if others else step.body
     return step.model_copy(update={"cites": tuple(cites), "body": body})
