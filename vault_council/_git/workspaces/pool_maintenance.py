@@ -14,7 +14,7 @@ from vault_council._git.repository import repository
 from vault_council._git.workspaces.files import remove
 from vault_council._git.workspaces.fill_and_reset import MANY_FILES, Folder, State
 from vault_council._git.workspaces.git_context import GitContext
-from vault_council._git.workspaces.note_copies import NoteCopies
+from vault_council._git.workspaces.note_copies import copies_of
 from vault_council._git.workspaces.pool import Place, Pool, names_in, pool_of
 from vault_council._jobs.job import Access
 from vault_council._state.home import VaultHome
@@ -96,7 +96,7 @@ def drain(home: VaultHome) -> dict[Path, OSError]:
     pool = pool_of(home)
     for place in (*pool.having("idle"), *pool.having("used")):
         _drop(pool, place)
-    for copy in NoteCopies(pool).free():
+    for copy in copies_of(pool).free():
         pool.discard(copy)
     failures = {}
     for path in (pool.trash / name for name in names_in(pool.trash)):

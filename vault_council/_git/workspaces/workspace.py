@@ -19,7 +19,7 @@ from vault_council._git.workspaces.files import is_folder, make_parents, remove
 from vault_council._git.workspaces.fill_and_reset import Folder, State
 from vault_council._git.workspaces.git_context import GitContext
 from vault_council._git.workspaces.lfs_files import has_lfs_store, lfs_files
-from vault_council._git.workspaces.note_copies import READ_ONLY, NoteCopies, NoteSet
+from vault_council._git.workspaces.note_copies import READ_ONLY, NoteSet, copies_of
 from vault_council._git.workspaces.pool import Place, names_in, pool_of
 from vault_council._jobs.job import KNOWLEDGE_FOLDER
 from vault_council._state.home import VaultHome
@@ -62,7 +62,7 @@ class Workspaces:
         """
         pool = pool_of(self._home)
         if place := pool.find(lease):
-            NoteCopies(pool).take_back(self._home.workspaces / place.name)
+            copies_of(pool).take_back(self._home.workspaces / place.name)
         if place and place.kind:
             # While it is marked as leased, pool maintenance cannot evict it.
             if held := pool.move(place, "leased", lease):
@@ -140,7 +140,7 @@ class Workspace:
         self._check_history()
         hide = (*hide, *private_notes(self._repo, self._pool.home.vault, *{tree, base}))
         if held := self._pool.find(self._lease):
-            NoteCopies(self._pool).take_back(self._pool.home.workspaces / held.name)
+            copies_of(self._pool).take_back(self._pool.home.workspaces / held.name)
             before = Folder(self._pool, held.name).load().hide
             if hide_the_same_secrets(before, hide):  # an upgrade must not cost a task its files
                 hide = before
@@ -211,13 +211,13 @@ class Workspace:
             elif isinstance(content, str):
                 file.write_text(content, "utf-8", errors="replace")
             else:
-                NoteCopies(self._pool).lend(content, self.path)
+                copies_of(self._pool).lend(content, self.path)
             if file.is_relative_to(self.path / KNOWLEDGE_FOLDER) and file.is_file():
                 file.chmod(READ_ONLY)
 
     def take_back_notes(self) -> None:
         """Moves the vault's notes out of `.council/`, for a later job. This one must have ended."""
-        NoteCopies(self._pool).take_back(self.path)
+        copies_of(self._pool).take_back(self.path)
 
     def read(self, name: str, limit: int) -> bytes | None:
         """Returns up to `limit` bytes of a file in `.council/`, or None if it is no regular file.

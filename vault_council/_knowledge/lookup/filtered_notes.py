@@ -2,14 +2,12 @@
 
 import os
 import posixpath
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from heapq import nsmallest
 from itertools import chain, islice
 from pathlib import Path
 
-from vault_council._git.workspaces import note_copies
-from vault_council._knowledge.lookup.covered_notes import CoveredNotes, warnings_of
+from vault_council._knowledge.lookup.covered_notes import CoveredNotes, seems_allowed, warnings_of
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes.fields import Privacy
 from vault_council._resources import render
@@ -17,16 +15,16 @@ from vault_kit.inert import printable, without_gaps
 from vault_kit.links import title_of
 from vault_kit.note import digest
 
+MAX_NOTES = 10_000
+MAX_BYTES = 50_000_000
 INDEX_ROWS = 30
-_LISTED_FOLDERS = 12
 _OPENING_CHARACTERS = 100
-_READ_CHARACTERS = 2000
+_READ_CHARACTERS = 600
 # Raise this when a copy's text changes for the same note, so that old copies are not reused.
 _FORMAT = 1
 # An agent would obey a file of such a name, as if it were the repo's instructions.
-_INSTRUCTIONS = re.compile(
-    r"(?:^|/)(?:agents|claude|gemini|qwen)(?:\.local|\.override)?\.md$",
-    re.IGNORECASE | re.MULTILINE,
+_INSTRUCTION_FILES = (
+    *("agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md", "qwen.md"),
 )
 
 
@@ -47,6 +45,7 @@ class FilteredNotes:
         self._filter = PrivacyFilter(covered.index, covered.facts, privacy)
         self._warnings = warnings_of(covered.facts)
         self._renamed: dict[str, str] = {}  # the paths of the notes whose copies have other names
+        self._is_cut = False
         self.key = copy_key(covered.project, privacy)
 
     def versions(self) -> Mapping[str, int | str]:
@@ -54,33 +53,44 @@ class FilteredNotes:
 
         It asks the disk and not the index, since a note made private must never depend on an event.
         """
-        covered, root = self._covered, self._covered.index.root
-        found = {}
-        for path in covered.paths:
-            try:  # noqa: SIM105, since `suppress` would double the time that this takes
-                found[path] = os.stat(f"{root}/{path}")
-            except OSError:
-                pass
-        versions: dict[str, int | str] = {
-            path: hash((each.st_mtime_ns, each.st_ctime_ns, each.st_size, each.st_ino))
-            for path, each in self._best_first(found).items()
-        }
+        covered = self._covered
+        versions, sizes = self._stamps()
+        self._is_cut = False
+        if len(versions) > MAX_NOTES or sum(sizes) > MAX_BYTES:
+            kept = self._within_limit(dict(zip(versions, sizes, strict=True)))
+            versions = {path: versions[path] for path in kept}
         for path in versions.keys() & (covered.derived.keys() | self._warnings.keys()):
             privacy = self._filter.class_of(path, covered.derived.get(path, {}))
             versions[path] = f"{versions[path]} {privacy} {self._warnings.get(path, '')}"
-        if _INSTRUCTIONS.search("\n".join(versions)):
-            self._renamed = {_name_of(path): path for path in versions}
-            return {name: versions[path] for name, path in self._renamed.items()}
+        all_paths = "\n".join(versions).lower()
+        if any(name in all_paths for name in _INSTRUCTION_FILES):
+            self._renamed = {name: path for path in versions if (name := _name_of(path)) != path}
+            versions |= {name: versions.pop(path) for name, path in self._renamed.items()}
         return versions
 
-    def _best_first(self, found: dict[str, os.stat_result]) -> dict[str, os.stat_result]:
-        """Orders the notes if not all may fit: the relevant, plans and decisions, the newest."""
-        size = sum(each.st_size for each in found.values())
-        if len(found) <= note_copies.MAX_NOTES and size <= note_copies.MAX_BYTES // 2:
-            return found
-        newest = sorted(found, key=lambda path: (-found[path].st_mtime_ns, path))
-        order = chain(self._best, sorted(self._covered.derived), newest)
-        return {path: found[path] for path in order if path in found}
+    def _stamps(self) -> tuple[dict[str, int | str], list[int]]:
+        """Returns a stamp for each note that exists, and their sizes. It runs before each job."""
+        root, stamps, sizes = self._covered.index.root, dict[str, int | str](), []
+        for path in self._covered.paths:
+            try:
+                found = os.stat(f"{root}/{path}")
+            except OSError:
+                continue
+            stamps[path] = hash((found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino))
+            sizes.append(found.st_size)
+        return stamps, sizes
+
+    def _within_limit(self, sizes: dict[str, int]) -> Iterator[str]:
+        """Yields the notes that fit: the relevant ones, plans and decisions, then the newest."""
+        index, count, size = self._covered.index, 0, 0
+        newest = sorted(sizes, key=lambda path: (-index.modified(path), path))
+        for path in dict.fromkeys(chain(self._best, sorted(self._covered.derived), newest)):
+            if path in sizes and seems_allowed(index, self._filter, path):
+                count, size = count + 1, size + sizes[path]
+                if count > MAX_NOTES or size > MAX_BYTES:
+                    self._is_cut = True
+                    return
+                yield path
 
     def text(self, name: str) -> str | None:
         """Returns a note without its properties and comments, or None if it is withheld."""
@@ -90,7 +100,7 @@ class FilteredNotes:
         text = without_gaps(released.body.text).replace("\r\n", "\n")
         return f"> {self._warnings[path]}\n\n{text}" if path in self._warnings else text
 
-    def index(self, folder: Path, names: Collection[str], is_cut: bool) -> str:
+    def index(self, folder: Path, names: Collection[str]) -> str:
         """Returns INDEX.md. It is made from the copies, so it can name nothing that is withheld."""
         relevant = (name for name in map(_name_of, self._best) if name in names)
         listed = list(islice(dict.fromkeys(relevant), INDEX_ROWS))
@@ -100,24 +110,13 @@ class FilteredNotes:
         for name in listed:
             warning = self._warnings.get(self._renamed.get(name, name), "")
             rows.append((name, warning, _opening(folder / name, skip=warning)))
-        return render(
-            "prompts/index.md",
-            rows=rows,
-            count=len(names),
-            folders=list(islice(_folders(names), _LISTED_FOLDERS)),
-            is_cut=is_cut,
-        )
+        return render("prompts/index.md", rows=rows, count=len(names), is_cut=self._is_cut)
 
 
 def _name_of(path: str) -> str:
     """Returns the path of a note's copy."""
-    return f"{path[:-3]} (note).md" if _INSTRUCTIONS.search(path) else path
-
-
-def _folders(names: Collection[str]) -> Iterator[str]:
-    """Yields the folders that hold notes, the shallowest first."""
-    folders = {name.rpartition("/")[0] for name in names} - {""}
-    yield from sorted(folders, key=lambda folder: (folder.count("/"), folder))
+    is_obeyed = posixpath.basename(path).lower() in _INSTRUCTION_FILES
+    return f"{path[:-3]} (note).md" if is_obeyed else path
 
 
 def _opening(file: Path, skip: str) -> str:

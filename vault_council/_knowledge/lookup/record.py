@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from vault_council._core.facts import Facts
-from vault_council._knowledge.lookup.covered_notes import COVERED_KINDS, covered_notes
+from vault_council._knowledge.lookup.covered_notes import (
+    COVERED_KINDS,
+    covered_notes,
+    seems_allowed,
+)
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.token_budget import Source
 from vault_council._notes.catalog import Catalog
-from vault_council._notes.fields import PRIVACY_ORDER, Privacy, may_see
-from vault_kit.body import Body
+from vault_council._notes.fields import PRIVACY_ORDER, Privacy
 from vault_kit.index import Index
+from vault_kit.links import link_targets_in
 
 _MAX_BEST = 200
 _MAX_FOLLOWED_LINKS = 40
@@ -45,11 +50,7 @@ def plan_lookup(
     privacy = min(classes, key=PRIVACY_ORDER.index)
     notes = PrivacyFilter(index, facts, privacy)
     covered = covered_notes(index, catalog, facts, project).paths
-
-    def is_allowed(path: str) -> bool:
-        entry = index.entries.get(path)  # a note with no entry has no `privacy`
-        return may_see(privacy, notes.class_of(path, entry.properties) if entry else "internal")
-
+    is_allowed = partial(seems_allowed, index, notes)
     have = dict.fromkeys(each.path for each in given)
     onward = [
         path
@@ -75,7 +76,7 @@ def _linked_from(
     links = (
         resolve(target, each.path)
         for each in sources
-        if each.kind in _FOLLOWED_KINDS and ("[[" in each.text or "](" in each.text)
-        for target, _ in Body(each.text).references()
+        if each.kind in _FOLLOWED_KINDS
+        for target in link_targets_in(each.text)
     )
     yield from islice(dict.fromkeys(filter(None, links)), _MAX_FOLLOWED_LINKS)

@@ -3,7 +3,7 @@
 from concurrent.futures import Executor, Future
 
 from vault_council._core.facts import Facts
-from vault_council._git.workspaces.note_copies import NoteCopies
+from vault_council._git.workspaces.note_copies import copies_of
 from vault_council._git.workspaces.pool import pool_of
 from vault_council._knowledge.lookup.covered_notes import covered_notes
 from vault_council._knowledge.lookup.filtered_notes import FilteredNotes, copy_key
@@ -20,7 +20,7 @@ class SpareCopies:
     """Keeps one copy free for the next job of each project that has many notes."""
 
     def __init__(self, home: VaultHome, index: Index, threads: Executor) -> None:
-        self._copies = NoteCopies(pool_of(home))
+        self._copies = copies_of(pool_of(home))
         self._index = index
         self._threads = threads
         self._making: Future[None] | None = None
