@@ -15,7 +15,7 @@ FIRST = "Added `parse_duration`, which reads hours and minutes, with tests for e
 @pytest.mark.parametrize(
     ("summary", "acts"),
     [
-        ("Fixes #12 and GH-3, thanks @ann", r"#\d|GH-\d|@\w"),
+        ("Fixes #12 and GH-3, thanks @someone", r"#\d|GH-\d|@\w"),
         ("Done [skip ci] [ci skip] [no ci] [skip actions]", r"\[\w"),
         ("This reverts commit abc123.", "This reverts"),
         ("BREAKING CHANGE: all of it", "BREAKING CHANGE"),
