@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from vault_council._core.call_outcome import Usage
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import PaidCall
+from vault_council._notes.spent_boxes import HAS_BOXES
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
 from vault_kit import inert
@@ -51,11 +52,13 @@ def write_question(
 
     With `may_remember`, the note offers to keep the answer as a decision.
     """
-    properties = {**origin.properties("question"), **(extra_properties or {}), "status": "open"}
+    state: Changes = {"status": "open", HAS_BOXES: True}
+    properties = {**origin.properties("question"), **(extra_properties or {}), **state}
     body = render(
         "notes/question.md",
         executor=asker,
         task=origin.path,
+        work_id=origin.id,
         question=question,
         options=options,
         may_remember=may_remember,

@@ -55,6 +55,7 @@ class Edit:
 
     page: NoteVersion
     changes: Changes
+    closes_boxes: bool = False  # it also takes out the checkboxes of ours that are spent
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from vault_council._git.workspaces.pool_maintenance import maintaining_pool
 from vault_council._merging.github import GitHub, GitHubOfRepo
 from vault_council._notes.allowed_settings import allowed_at
 from vault_council._notes.catalog import ROOT
+from vault_council._notes.spent_boxes import close_boxes
 from vault_council._reporting import inbox_notices
 from vault_council._reporting.rules.notice_keys import notice_key
 from vault_council._resources import compile_templates
@@ -313,7 +314,9 @@ class Daemon:
 
     def _edit(self, edit: do.Edit) -> None:
         def change(text: str) -> str:
-            return set_properties(text, edit.changes) if digest(text) == edit.page.digest else text
+            if digest(text) != edit.page.digest:
+                return text
+            return set_properties(close_boxes(text) if edit.closes_boxes else text, edit.changes)
 
         with suppress(FileNotFoundError):
             self.vault.update(edit.page.path, change)

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pydantic import BaseModel
 
 from vault_council._errors import CouncilError
-from vault_council._install import dashboards, mcp_server_entry
+from vault_council._install import css_snippet, dashboards, mcp_server_entry
 from vault_council._install.property_types import add_property_types
 from vault_council._meetings import chains
 from vault_council._notes.catalog import ROOT
@@ -17,7 +17,6 @@ from vault_council._snapshot.command_session import Session
 from vault_kit.note import digest
 
 SERVERS_FILE = ".mcp.json"
-_SNIPPET = ".obsidian/snippets/council.css"
 _COMMANDS = ("status", "answer", "decide", "handoff", "plan", "task", "review", "ask")
 
 
@@ -55,7 +54,7 @@ def install_kit(session: Session, *, restore: bool) -> KitReport:
     server = json.dumps(entry, sort_keys=True)
     files = kit_files() | _dashboards(session) | {SERVERS_FILE: server}
     if (session.home.vault / ".obsidian").is_dir():  # creating it would mark the folder as a vault
-        files[_SNIPPET] = (resources("templates") / "kit" / "council.css").read_text("utf-8")
+        files[css_snippet.PATH] = css_snippet.snippet_text()
         try:
             add_property_types(session.vault.index)
         except CouncilError as error:

@@ -76,7 +76,7 @@ def meeting_edits(meeting: MeetingFacts, view: do.ShownStatus) -> Iterator[do.Ed
     waited_on = open_questions(meeting)
     for asked in (each for each in meeting.questions if each not in waited_on):
         status = "answered" if user_input.answer_to(asked).text else "closed"
-        yield from edit_if_changed(asked.page, {"status": status})
+        yield from edit_if_changed(asked.page, {"status": status}, boxes_are_spent=True)
 
 
 def _starting(meeting: MeetingFacts, facts: Facts, now: float) -> WorkState:

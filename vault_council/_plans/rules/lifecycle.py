@@ -94,8 +94,12 @@ def plan_edits(plan: PlanFacts, view: do.ShownStatus, facts: Facts) -> Iterator[
     for asked in plan.questions:
         if asked.linked != plan.page.path:
             yield from edit_if_changed(asked.page, {"task": wikilink(plan.page.path)})
-        if asked.question.attempt < plan.started and user_input.answer_to(asked).text:
-            yield from edit_if_changed(asked.page, {"status": "answered"})
+        is_past = asked.question.attempt < plan.started
+        is_answered = is_past and bool(user_input.answer_to(asked).text)
+        # An answer can be remembered until the plan is over.
+        spent = view.status in ("done", "cancelled") or (is_past and not is_answered)
+        values = {"status": "answered"} if is_answered else {}
+        yield from edit_if_changed(asked.page, values, boxes_are_spent=spent)
 
 
 def progress(plan: PlanFacts, facts: Facts) -> str:

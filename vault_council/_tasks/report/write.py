@@ -7,6 +7,7 @@ from vault_council._calls.record import Reply
 from vault_council._core.facts import AttemptFacts, TaskFacts
 from vault_council._notes.kinds import OUTAGES
 from vault_council._notes.replies import FEEDBACK, REJECT
+from vault_council._notes.spent_boxes import HAS_BOXES, close_boxes
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.record import AttemptRecord
@@ -19,6 +20,7 @@ from vault_council._tasks.report.properties import (
     outcome_properties,
     verdict_of,
 )
+from vault_council._tasks.report.summary import with_whole_summary
 from vault_council._tasks.rules.headline import of_opinion
 from vault_council._tasks.second_round.follow_up import file_follow_ups
 from vault_council._tasks.second_round.widen import widened_scope
@@ -47,7 +49,8 @@ def open_report(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) 
 def reopen_report(vault: Vault, report: AttemptFacts, run: AttemptRecord) -> None:
     """Shows that an attempt runs again after an outage. What the person typed there stays."""
     placeholder = render("notes/running.md", run=run)
-    changes = {**opening_properties(run), "why": None}
+    outdated = dict.fromkeys(("why", "size", "problems", "warnings", HAS_BOXES))
+    changes = {**opening_properties(run), **outdated}
 
     def reopen(text: str) -> str:
         return set_properties(_with_our_text(text, placeholder, run), changes)
@@ -68,9 +71,10 @@ def _with_our_text(text: str, new: str, run: AttemptRecord) -> str:
 def conclude(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> AttemptRecord:
     """Writes the report, above what the person typed there. Returns the record to keep."""
     latest, as_given, run = task.latest, run, race_and_panel.with_headline(run)
-    found = run.findings
     if latest and latest.report.outcome != "running":
         return run.replace(outage_report="")
+    run = with_whole_summary(vault, task, run)
+    found = run.findings
     if run.wording and wording_of(vault, task) not in ("", run.wording):
         edited = "The task's text was edited while it ran. This is the work on the earlier text."
         run = run.replace(findings=(found := found.replace(flags=(edited, *found.flags))))
@@ -83,7 +87,7 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> 
         tell_dissent(vault, folder, task, run)
 
     def fill_in(text: str) -> str:
-        return set_properties(_with_our_text(text, report, run), properties)
+        return set_properties(_with_our_text(text, report, run), {**properties, HAS_BOXES: True})
 
     vault.update(latest.page.path if latest else open_report(vault, folder, task, run), fill_in)
     # A race's entries, and edits that were set aside, are kept under the attempt's number.
@@ -141,4 +145,4 @@ def record_merge(vault: Vault, folder: str, task: TaskFacts, now: float) -> None
     decided = datetime.fromtimestamp(now).isoformat(timespec="milliseconds")
     merged = {"verdict": "merged", "decided": decided}
     vault.update(memory, lambda text: text if commit in text else append(text, line))
-    vault.update(report.page.path, lambda text: set_properties(text, merged))
+    vault.update(report.page.path, lambda text: set_properties(close_boxes(text), merged))

@@ -8,7 +8,6 @@ from vault_council._core.edit_if_changed import edit_if_changed
 from vault_council._core.facts import (
     AttemptFacts,
     ExecutorFacts,
-    NoteVersion,
     QuestionFacts,
     TaskFacts,
 )
@@ -20,13 +19,22 @@ from vault_kit.links import wikilink
 
 def edits(task: TaskFacts, view: ShownStatus) -> Iterator[Edit]:
     """Yields the edits that bring a task's note, reports and questions up to date."""
-    wanted: list[tuple[NoteVersion, dict[str, NewValue]]] = []
+    is_over = view.status in ("merged", "cancelled") and not is_running(task)
     if task.note and not task.empty:
-        wanted.append((task.page, _task(task, view)))
-    wanted += [(each.page, _report(task, view, each)) for each in task.attempts]
-    wanted += [(each.page, _question(task, each)) for each in task.questions]
-    for page, values in wanted:
-        yield from edit_if_changed(page, values)
+        has_just_merged = view.status == "merged" and task.note.status != "merged"
+        we_wrote_it = bool(task.note.step or task.page.properties.get("fixes"))
+        spent = has_just_merged and we_wrote_it
+        yield from edit_if_changed(task.page, _task(task, view), boxes_are_spent=spent)
+    for each in task.attempts:
+        spent = is_over or each.report.attempt < task.started
+        yield from edit_if_changed(each.page, _report(task, view, each), boxes_are_spent=spent)
+    for asked in task.questions:
+        # An answer that was delivered can be corrected, or remembered, until the task is over.
+        was_skipped = asked.question.attempt < task.started and not user_input.last_receipt(
+            task, asked
+        )
+        spent = is_over or was_skipped
+        yield from edit_if_changed(asked.page, _question(task, asked), boxes_are_spent=spent)
 
 
 def executor_edits(executor: ExecutorFacts, now: float) -> Iterator[Edit]:
