@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from vault_council._cli.common import VaultOption, is_interactive, say
+from vault_council._cli.offer_snippet import SnippetOption, offer_snippet
 from vault_council._errors import CouncilError
 
 if TYPE_CHECKING:
@@ -25,12 +26,15 @@ app.add_typer(notify_app, name="notify")
 def kit(
     vault: VaultOption = None,
     restore: Annotated[bool, typer.Option("--restore", help="Bring back deleted files.")] = False,
+    snippet: SnippetOption = None,
 ) -> None:
     """Install or update the Claudian commands, dashboards, templates and playbooks."""
     from vault_council._install.update import refresh_kit
 
-    report = refresh_kit(_home(vault), restore=restore)
+    home = _home(vault)
+    report = refresh_kit(home, restore=restore)
     _show(report)
+    offer_snippet(home.vault, snippet)
     if report.faults:
         raise CouncilError("\n".join(report.faults))
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vault_council._cli.common import VaultOption, is_interactive, say, session_in
+from vault_council._cli.offer_snippet import SnippetOption, offer_snippet
 from vault_council._errors import CouncilError
 from vault_kit.inert import printable
 
@@ -23,6 +24,7 @@ def init(
     vault: VaultOption = None,
     repo: Annotated[Path, typer.Option(help="The git repo.")] = Path(),
     name: Annotated[str | None, typer.Option(help="The project's name, if not the repo's.")] = None,
+    snippet: SnippetOption = None,
 ) -> None:
     """Bind a repo to a project in the vault. No note of yours is overwritten."""
     from vault_council._install.init import initialise
@@ -36,6 +38,7 @@ def init(
             _offer_trial(session, done.name, done.project)
         _offer_knowledge(session, done)
         snapshot = session.snapshot()
+    offer_snippet(session.home.vault, snippet)
     if not snapshot.catalog.executor_notes:
         say("No coding agent was found. Install Codex or Claude Code, and run this again.")
     if pending(snapshot.catalog, snapshot.allowed):
