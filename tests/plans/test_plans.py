@@ -284,3 +284,24 @@ def test_a_plans_order_fields_and_omissions_reach_the_notes(world):
     world.run()
     assert (made["Schema"]["status"], export["status"]) == ("review", "queued")
     assert "T-001 (draft)" in made["Announce it"]["why"]
+
+
+def test_a_planner_gets_the_projects_plan_and_its_links_to_given_notes_work(world):
+    world.note("Council/app/Plan.md").write("ROADMAP")
+    world.note("Given.md").write("Linked from the plan")
+    world.note("Council/app/Duration grammar.md").write("Only in the folder")
+    world.note("Council/app/Salaries.md").write("---\nprivacy: local-only\n---\n")
+    world.note("Diary.md").write("Not searched")
+    made = step(
+        "parse",
+        body="Follow [[Duration grammar#Units|it]], ![[Given]], [[Salaries]] and [[Diary]].",
+        criteria=["Matches [[duration grammar]]"],
+        cites=[".council/knowledge/notes/Council/app/Duration grammar.md"],
+    )
+    planner(world, ("ROADMAP", {"tasks": [made]}))
+    plan_note(world, "Ship it. [[Given]]")
+    world.run()
+    text = tasks_in(world)["Parse"].text
+    links = ["Duration grammar", "Given", "duration grammar", "Council/app/Duration grammar"]
+    assert Body(text.partition("\n---\n")[2]).links() == links
+    assert "![[" not in text
