@@ -16,6 +16,7 @@ from vault_council._notes.diff_comments import without_diffs
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Report
 from vault_council._notes.replies import WIDEN, pick_label
+from vault_council._outputs.review import diff_for_review
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.command_session import Session, find_task
 from vault_council._tasks.rules.lifecycle import is_running
@@ -58,7 +59,11 @@ def review(
     count = max(len(report_pages), len(diff_pages))
     if not 1 <= number <= count:
         raise CouncilError(f"The review has {count} pages. Ask for one of those.")
-    reply: dict[str, object] = {"task": task.id, "commit": report.commit, "outcome": report.outcome}
+    reply: dict[str, object] = {
+        "task": task.id,
+        "commit": report.revision,
+        "outcome": report.outcome,
+    }
     if number == 1:
         decisions = [each for each in task.latest.decisions if privacy_filter.may_release(each)]
         reply |= {"executor": task.author, "decisions": decisions}
@@ -125,7 +130,7 @@ def _choices(report: Report, body: Body) -> dict[str, object]:
 def _diff(session: Session, snapshot: Snapshot, task: TaskFacts, commit: str) -> str:
     """Returns a commit's diff, with secrets masked. Files that are never shared are counted."""
     if not commit:
-        return ""
+        return diff_for_review(session, task)
     repo, project = repo_with(snapshot, task, commit), snapshot.facts.projects[task.project]
     fork = repo.fork(task.branch_name) or f"{commit}^"
     hidden = caseless_matcher(hidden_globs(project.settings.never_share))

@@ -23,6 +23,8 @@ def ensure_opinion(session: Session, task: TaskFacts, snapshot: Snapshot) -> str
     """Adds a second opinion to the report unless it has one. Returns why there is none, if so."""
     assert task.latest
     report, facts = task.latest.report, snapshot.facts
+    if report.output_digest:
+        return "the result is a note"
     if report.reviewer:
         return None if report.opinion else f"{report.reviewer} gave no opinion"
     if isinstance(reviewer := _assistant(task, facts), str):

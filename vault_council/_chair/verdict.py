@@ -13,6 +13,7 @@ from vault_council._errors import CouncilError
 from vault_council._git.rules.scope import caseless_matcher, hidden_globs
 from vault_council._notes.diff_comments import add_comment
 from vault_council._notes.replies import APPROVE, WIDEN, pick_label
+from vault_council._outputs.review import commented_note
 from vault_council._snapshot.command_session import Session
 from vault_council._tasks import commands as task_commands
 from vault_council._tasks.rules.lifecycle import assess, is_merged, is_running
@@ -114,7 +115,9 @@ def _chosen(note: str, task: TaskFacts, label: str) -> str:
 
 def _source_of(session: Session, task: TaskFacts, comment: ReviewComment) -> tuple[str, list[str]]:
     """Checks a comment, and returns its file's path and the lines that the report may show."""
-    if not (task.latest and task.latest.report.commit):
+    if task.latest and task.latest.report.output_digest and comment.text.strip():
+        return commented_note(session, task, comment.file, comment.line)
+    if not (task.latest and task.latest.report.revision):
         raise CouncilError(f"{task.id} has no commit for `comments` to be about. Give `feedback`.")
     if not comment.text.strip():
         raise CouncilError(f"The comment on {comment.file} has no text.")

@@ -22,6 +22,9 @@ def new(
     depends_on: Annotated[list[str] | None, typer.Option(help="A task to merge first.")] = None,
     role: Annotated[str | None, typer.Option(help="The kind of work.")] = None,
     assign: Annotated[str | None, typer.Option(help="The executor to do it.")] = None,
+    output: Annotated[
+        str | None, typer.Option(help="A note for it to write, in place of a commit.")
+    ] = None,
     ready: Annotated[bool, typer.Option("--ready", help="Start it. Else it is a draft.")] = False,
     project: ProjectOption = None,
     vault: VaultOption = None,
@@ -31,7 +34,7 @@ def new(
     from vault_council._tasks.new_note import NewTask
 
     lists = criterion or (), scope or (), depends_on or ()
-    create_task(vault, NewTask(title, body, *lists, role, assign, ready), project)
+    create_task(vault, NewTask(title, body, *lists, role, assign, ready, output=output), project)
 
 
 @app.command()

@@ -153,6 +153,13 @@ class RecordMerge:
 
 
 @dataclass(frozen=True)
+class WriteOutput:
+    """Writes an approved note into the vault, and records that as the task's merge."""
+
+    task_id: str
+
+
+@dataclass(frozen=True)
 class Release:
     """Frees the workspaces and the local record of a merged or cancelled task."""
 
@@ -272,7 +279,9 @@ class RemoveNotice:
 
 
 TaskAction = Start | Advance | AskOpinion | ShowActivity | WriteReport | Recover | Release
-LandingAction = Land | UpdatePullRequest | AbandonLanding | SendBack | RecordMerge | Archive
+LandingAction = (
+    Land | UpdatePullRequest | AbandonLanding | SendBack | RecordMerge | WriteOutput | Archive
+)
 PlanAction = StartPlan | AdvancePlan | ConcludePlan
 KnowledgeAction = WriteLesson | RecordDefect | WriteDecision
 MeetingAction = StartMeeting | AdvanceMeeting | AskInInbox | WriteMinutes

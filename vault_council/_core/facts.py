@@ -159,6 +159,23 @@ class Outline:
 
 
 @dataclass(frozen=True)
+class OutputTarget:
+    """The note that a task with `output` writes."""
+
+    path: str
+    source: str = ""  # the existing note whose text it changes: itself, or an accepted decision
+    placeholder: str = ""  # an empty note of the same name, which the new one replaces
+
+    @property
+    def supersedes(self) -> bool:
+        return self.source not in ("", self.path)
+
+    @property
+    def title(self) -> str:
+        return title_of(self.path)
+
+
+@dataclass(frozen=True)
 class TaskFacts:
     """All that is known of one task, from its notes, its branch and local state."""
 
@@ -175,8 +192,10 @@ class TaskFacts:
     defect_since: float = 0
     dependencies: tuple[Dependency, ...] = ()
     plan: str | None = None  # its path
-    inherited: Privacy = "public"  # from the plan that it was made from
+    inherited: Privacy = "public"  # from the plan that it was made from, or the note it changes
     reverts: str | None = None  # a task's id
+    output: OutputTarget | None = None  # None also if it is refused, or has been written
+    output_typed_at: float = 0
     outdated: tuple[str, ...] = ()  # decisions that it was briefed with, since superseded
     merges_itself: bool = False
     attempts: tuple[AttemptFacts, ...] = ()  # oldest first

@@ -205,14 +205,17 @@ class _RoundPlanner:
 
     def _add_work(self, task: TaskFacts, state: TaskState, turn: NextStep) -> None:
         report_typed_at = task.latest.page.typed_at if task.latest else 0
+        memory_typed_at = self._facts.projects[task.project].memory_typed_at
         if is_running(task):
             self._add_running(task, state, report_typed_at)
         elif task.landing and self._is_merge_outdated(task, state, turn):
             self._add(do.AbandonLanding(task.id))
         elif state.merge and _has_come_back(task):
             self._add(do.SendBack(task.id), report_typed_at)
+        elif state.writes_note:
+            typed_at = max(report_typed_at, memory_typed_at, task.output_typed_at)
+            self._add(do.WriteOutput(task.id), typed_at)
         elif is_merged(task) and task.latest and task.latest.report.verdict != "merged":
-            memory_typed_at = self._facts.projects[task.project].memory_typed_at
             self._add(do.RecordMerge(task.id), max(report_typed_at, memory_typed_at))
         elif isinstance(turn, do.Start):
             # Taking up an attempt again writes to its report, in which the person may be typing.

@@ -22,6 +22,9 @@ from vault_council._merging import approved_work, flaky_gates, land
 from vault_council._merging.github import GitHubOfRepo
 from vault_council._merging.pull_requests import update_pull_request
 from vault_council._notes.fields import strictest
+from vault_council._outputs.propose import with_proposal
+from vault_council._outputs.start import for_output
+from vault_council._outputs.write_note import write_approved
 from vault_council._plans import run as plan_run
 from vault_council._plans import start as plan_start
 from vault_council._plans import write_notes as plan_write_notes
@@ -76,12 +79,14 @@ class Dispatcher:
         run = runs.get(task.id)
         match action:
             case do.Start(number=number) if run and task.latest and number == task.started:
-                run = task_start.repeated(self._vault, snapshot, task, action, run, now)
+                again = task_start.repeated(self._vault, snapshot, task, action, run, now)
+                run = for_output(self._vault, snapshot, task, again, run)
                 runs.put(task.id, run)
                 report.reopen_report(self._vault, task.latest, run)
             case do.Start():
                 claim_branch(snapshot.allowed.repos[task.project], task, self._vault.home.vault)
-                run = task_start.attempt(self._vault, snapshot, task, action, run, now)
+                begun = task_start.attempt(self._vault, snapshot, task, action, run, now)
+                run = for_output(self._vault, snapshot, task, begun, run)
                 runs.put(task.id, run)
                 report.open_report(self._vault, folder, task, run)
             case do.Advance(stop=stop, turn=turn) if run:
@@ -111,6 +116,7 @@ class Dispatcher:
                 self._note_health(snapshot, run.executor, found, task.id)
                 for reply in filter(None, (found.opinion, *found.calls)):
                     self._note_health(snapshot, reply.executor, reply)
+                run = with_proposal(self._vault, snapshot, task, run)
                 run = report.conclude(self._vault, folder, task, run)
                 runs.put(task.id, run.replace(closed=True))
             case do.Recover():
@@ -156,6 +162,8 @@ class Dispatcher:
             case do.SendBack() if task.latest and task.pull:
                 verdict = "returned" if task.pull.url else "conflict"
                 report.send_back(self._vault, task.latest, verdict, task.pull.feedback, checks=())
+            case do.WriteOutput():
+                write_approved(self._vault, snapshot, task, now)
             case do.Archive(tasks=ids):
                 old = [snapshot.facts.tasks[id_] for id_ in ids]
                 archive(self._vault, snapshot.catalog.folder_of(task.project), old, now)

@@ -121,7 +121,7 @@ def brief(
         task, body, executor, typed
     )
     history = [_earlier_attempt(task, each, privacy_filter) for each in unmerged]
-    gates = gates_of(task, context.facts)
+    gates = () if task.output else gates_of(task, context.facts)
     commands = [gate for gate in gates if not gate.startswith(PRIVATE_CHECK)]
     criteria = tuple(inert.without_gaps(box.label) for box in body.checkboxes if box.label)
     values = {
@@ -129,6 +129,7 @@ def brief(
         "title": title_of(task.page.path),
         "body": inert.without_gaps(body.text).strip().replace("\r\n", "\n"),
         "scope": task.note.scope,
+        "output": task.output,
         "always_in_scope": context.facts.projects[task.project].settings.always_in_scope,
         "has_git_history": context.facts.projects[task.project].settings.history == "full",
         "gates": commands,

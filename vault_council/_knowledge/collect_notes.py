@@ -103,6 +103,9 @@ class ContextCollector:
             if each.task_id and (latest := self._facts.tasks[each.task_id].latest):
                 summary = self._filter.section(latest.page.path, "Summary")[:_SUMMARY_CHARACTERS]
                 self._add("dependency", latest.page.path, summary)
+                written, index = latest.report.output, self._context.index
+                if written and (note := index.links.resolve(written, latest.page.path)):
+                    self._add("dependency", note)
         lessons = (
             each.page.path
             for each in decisions_and_lessons.lessons_for(task, executor, self._facts)

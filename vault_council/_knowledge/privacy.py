@@ -17,6 +17,7 @@ from vault_kit.inert import restore, without_gaps
 from vault_kit.links import link_targets
 from vault_kit.properties import NoteError, Value
 
+OUTPUT_OF = "output_of"  # the property that links a note to the tasks that wrote it
 _ABOUT_EVERYTHING = ("memory", "notice", "backfill")  # these kinds name tasks of any class
 # The line that names the notes withheld from a brief has this block id, whatever its wording.
 _WITHHELD = re.compile(r"^.* \^withheld[ \t\r]*$\n?", re.MULTILINE)
@@ -97,6 +98,9 @@ class PrivacyFilter:
             return strictest(own, *self._derived.values(), *self._facts.cached.classes())
         if named := link_targets(properties.get("playbook")):
             own = strictest(own, playbooks.privacy_of_playbook(self._index, named[0]))
+        for link in link_targets(properties.get(OUTPUT_OF)):
+            task = self._index.links.resolve(link, path) or ""
+            own = strictest(own, self._derived.get(task, "public"), self._class_from_summary(task))
         return strictest(own, self._derived.get(path, "public"), self._class_from_summary(path))
 
     def _class_from_summary(self, path: str) -> Privacy:

@@ -263,6 +263,7 @@ class Task(Classified):
     output: f.WholeNote = ""  # the note that it writes, in place of a commit
     attempt: f.Number = 0
     commit: f.Text = ""
+    output_digest: f.Text = ""  # as `commit`, for a task with `output`
     status_source: Annotated[StatusSource, f.AsWord] = StatusSource.OTHER
 
     @model_validator(mode="before")
@@ -321,6 +322,8 @@ class Report(Metered):
     task: f.Link = ""
     cause: Annotated[Cause, f.AsWord] = "ready"
     commit: f.Text = ""
+    output_digest: f.Text = ""  # of the note that it proposes, in place of a commit
+    output: f.Link = ""  # that note, once it is written
     why: f.FreeText = ""
     verdict: Annotated[Verdict, f.AsWord] | None = None
     decided: f.Moment | None = None  # when it merged
@@ -362,6 +365,11 @@ class Report(Metered):
     review_seconds: f.Amount = 0
     opinion: f.Word = ""
     given: f.Lines = ()  # a receipt for each answer or feedback that this attempt was handed
+
+    @property
+    def revision(self) -> str:
+        """What a verdict on it is about: its commit, or the digest of the note that it proposes."""
+        return self.commit or self.output_digest
 
     @property
     def author(self) -> str:

@@ -30,6 +30,7 @@ from vault_council._notes.allowed_settings import Allowed, load_allowed
 from vault_council._notes.catalog import Catalog, ParsedNote
 from vault_council._notes.fields import strictest
 from vault_council._notes.kinds import Question, Report, Task
+from vault_council._outputs.read import with_output
 from vault_council._remote.job_records import sent_jobs
 from vault_council._snapshot.git_facts import ProjectRepo, Repos
 from vault_council._snapshot.problems import problems, project_trouble
@@ -170,6 +171,7 @@ class SnapshotBuilder:
                 task, allowed.repos.get(task.project), branches.base_tip(task)
             )
             task = with_plan_and_decisions(task, vault, plans, superseded)
+            task = with_output(task, vault, catalog, decisions, now)
             task = with_records(task, self._records, self._is_running)
             return (with_delay(task, self._records) if any_remote else task).replace(
                 frozen=troubles[task.project].freezes(task),

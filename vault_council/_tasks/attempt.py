@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from vault_council._calls.call import CallResult
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.mask_secrets import masked
 from vault_council._calls.read_only_call import ReadOnlyCalls
@@ -10,7 +11,7 @@ from vault_council._calls.record import ProjectContext, Reply
 from vault_council._calls.sandbox_policy import NoSandbox
 from vault_council._calls.wait_for_jobs import Wait, Waiting, try_step
 from vault_council._core.actions import Stop
-from vault_council._core.call_outcome import outcome_of
+from vault_council._core.call_outcome import Outage, outcome_of
 from vault_council._core.facts import AttemptStage, GateTurn
 from vault_council._errors import CouncilError
 from vault_council._git.command import GitError
@@ -18,6 +19,7 @@ from vault_council._git.repository import repository
 from vault_council._git.rules.change_filter import Bounds
 from vault_council._git.workspaces.collect_changes import Collected
 from vault_council._notes.kinds import Outcome
+from vault_council._outputs.workspace import with_note
 from vault_council._resources import render
 from vault_council._snapshot.records import Records
 from vault_council._tasks import branch, race, review_panel
@@ -43,7 +45,7 @@ def advance(job_runner: JobRunner, records: Records, task_id: str, stop: Stop | 
     run = _run_stages(job_runner, run, partial(records.runs.put, task_id))
     if (
         run.stage == AttemptStage.FINISHED
-        and run.findings.commit
+        and (run.findings.commit or run.findings.output)
         and run.findings.outcome != "blocked"
     ):
         job_runner.workspaces.park(run.lease)
@@ -62,7 +64,8 @@ def _run_stages(
             keep(run := stages.waiting_for(result))
             break
         run = result.replace(awaited=())
-        if run.findings.commit:  # file names and gates' output are the executor's doing too
+        # File names and gates' output are the executor's doing too.
+        if run.findings.commit or run.output:
             run = run.replace(findings=masked(run.findings, job_runner.secrets()))
         keep(run)
     return run
@@ -261,11 +264,15 @@ class _Stages:
         if collected is None:
             return self._finish("interrupted", "Its workspace vanished, so nothing was committed.")
 
-        outage = ended.outage(has_worked=collected.changed or report is not None)
+        outage = ended.outage(has_worked=work.changed or report is not None)
         outcome, why = outcome_of(
-            run.executor, ended.result, ended.transcript, outage, report, collected.changed
+            run.executor, ended.result, ended.transcript, outage, report, work.changed
         )
         findings = with_work(run.findings.replace(outcome=outcome, why=why), ended, report, outage)
+        if run.output:  # there is nothing to commit, and so nothing to gate
+            findings = with_note(findings, run, self._workspace, collected, ended.secrets)
+            self._keep_conversation(ended, outage)
+            return self._finish(findings.outcome, findings.why, findings)
         findings = findings.replace(
             commit=self._commit(collected, outcome),
             aside=collected.all_edits != collected.tree and not run.race_letter,
@@ -280,15 +287,18 @@ class _Stages:
             buried = secrets_in_history(self._repo.history(fork, run.parents[0]), ended.secrets)
             for flag in buried:
                 findings = findings.with_flag(flag, is_severe=True)
-        conversation = ended.conversation
+        self._keep_conversation(ended, outage)
+        if findings.outcome == "done" and not run.stop:
+            return self._run.replace(stage=AttemptStage.GATES, findings=findings)
+        return self._finish(findings.outcome, findings.why, findings)
+
+    def _keep_conversation(self, ended: CallResult, outage: Outage | None) -> None:
+        run, conversation = self._run, ended.conversation
         if outage and outage.unexplained:
             self._job_runner.sandbox_policy.forget_trial(run.context, run.executor, run.settings)
             if run.retries:  # the conversation itself may be what the CLI cannot take
                 conversation = None
         self._run = run.replace(conversation=conversation)
-        if findings.outcome == "done" and not run.stop:
-            return self._run.replace(stage=AttemptStage.GATES, findings=findings)
-        return self._finish(findings.outcome, findings.why, findings)
 
     def _commit(self, collected: Collected, outcome: Outcome) -> str:
         run, repo = self._run, self._repo

@@ -176,7 +176,8 @@ def approve(
     task = at_commit(session, name, commit)
     report = task.latest and task.latest.report
     offered = report and report.outcome == "done" and report.verdict is None
-    if not (task.latest and report and offered and task.branch.tip in (None, report.commit)):
+    is_current = report and (report.output_digest or task.branch.tip in (None, report.commit))
+    if not (task.latest and report and offered and is_current):
         raise CouncilError(f"{task.id} has nothing to approve. {assess(task, clock.now()).why}")
     if commit and (task.latest.review.reject or assess(task, float("inf")).request):
         raise CouncilError(f"{task.id} is about to run again. Review what comes of that.")
@@ -247,6 +248,9 @@ def defect(session: Session, name: str, text: str) -> str:
 def revert(session: Session, name: str) -> str:
     """Creates a task that undoes a merged one, and returns the new task's id."""
     task = _merged(session, name)
+    if task.latest and task.latest.report.output_digest:
+        note = task.latest.report.output
+        raise CouncilError(f"{task.id} has no commit to revert. Edit or delete its note, {note}.")
     link = wikilink(task.page.path)
     for other in session.snapshot().facts.live.values():
         if other.reverts == task.id and not (
@@ -266,7 +270,7 @@ def revert(session: Session, name: str) -> str:
 def at_commit(session: Session, name: str, commit: str | None) -> TaskFacts:
     """Returns the task. Raises an error if `commit` is given and is not the one under review."""
     task = find_task(session.glance().facts, name)
-    offered = task.latest.report.commit if task.latest else ""
+    offered = task.latest.report.revision if task.latest else ""
     if commit is not None and not (is_hash_of(commit, offered) or commit == offered):
         raise CouncilError(f"That is not the commit that {task.id} offers now. Review it again.")
     return task

@@ -12,6 +12,7 @@ from vault_council._executors.report_file import read_report
 from vault_council._git.rules.change_filter import Bounds
 from vault_council._git.workspaces.collect_changes import Collected
 from vault_council._git.workspaces.workspace import Workspace
+from vault_council._outputs.workspace import has_written, output_files
 from vault_council._remote.job_records import leaked_secrets
 from vault_council._replies.report import report_in_message
 from vault_council._resources import render
@@ -25,10 +26,11 @@ class ExecutorWork:
     ended: CallResult
     report: ExecutorReport | None
     collected: Collected | None  # None if the workspace has vanished
+    wrote_note: bool = False
 
     @property
     def changed(self) -> bool:
-        return self.collected is not None and self.collected.changed
+        return self.wrote_note or (self.collected is not None and self.collected.changed)
 
     @property
     def lacks_account(self) -> bool:
@@ -56,8 +58,11 @@ class ExecutorRun:
         """Puts the task, any answer and the linked notes in the workspace."""
         brief = self._run.brief
         answer = {"ANSWER.md": brief.answer} if brief.answer else {}
+        note = output_files(self._run.output)
         knowledge = self._job_runner.knowledge_files(brief.given)
-        self._workspace.put({"TASK.md": self._with_conflicts(brief.task), **answer, **knowledge})
+        self._workspace.put(
+            {"TASK.md": self._with_conflicts(brief.task), **answer, **note, **knowledge}
+        )
 
     def has_started(self) -> bool:
         return any(map(self._job_runner.has_started, (self._resume_key, self._fresh_key)))
@@ -95,6 +100,7 @@ class ExecutorRun:
     def _left_by(self, ended: CallResult, bounds: Bounds) -> ExecutorWork:
         """Reads the workspace. The final message stands in for a report that cannot be read."""
         work = ExecutorWork(ended, read_report(self._workspace), self._workspace.collect(bounds))
+        work = replace(work, wrote_note=has_written(self._run.output, self._workspace))
         if (work.report and not work.report.fault) or not _stopped_by_itself(ended):
             return work
         transcript = ended.transcript

@@ -12,7 +12,7 @@ from vault_council._snapshot.quick_home import QuickHome
 from vault_council._snapshot.summaries import saved_status
 from vault_kit import inert
 from vault_kit.edit import Changes, new_note
-from vault_kit.links import file_name
+from vault_kit.links import file_name, link_targets_in
 from vault_kit.note import parse
 from vault_kit.writer import Writer
 
@@ -33,7 +33,7 @@ class NewTask:
     assigned_to: str | None = None
     ready: bool = False
     reverts: str | None = None  # a link
-    output: str | None = None  # a link to the note that it writes
+    output: str | None = None  # the note that it writes, as a name or a link
     privacy: "Privacy | None" = None
     by_person: bool = True
 
@@ -93,13 +93,17 @@ def create_from_saved_status(
     return task_id, path
 
 
+def _as_link(name: str) -> str:
+    return name if link_targets_in(name) or "[" in name else f"[[{name.strip()}]]"
+
+
 def _properties(card: NewTask) -> Changes:
     return {
         "status": "ready" if card.ready else "draft",
         "role": card.role and inert.line(card.role),
         "scope": card.scope or None,
         "reverts": card.reverts,
-        "output": card.output,
+        "output": card.output and _as_link(card.output),
         "privacy": card.privacy,
         "assigned_to": card.assigned_to and inert.line(card.assigned_to),
     }

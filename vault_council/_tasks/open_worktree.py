@@ -52,6 +52,8 @@ def open_task(session: Session, task: TaskFacts, context: ProjectContext, tell: 
             " will be merged with what you commit here."
         )
     if not worktree.exists():
+        if task.note and task.note.output and not branch.tip:
+            raise CouncilError(f"{task.id} writes a note, and has no branch. See its report.")
         if is_merged(task):
             raise CouncilError(f"{task.id} is merged, so its work is in {context.project.base}.")
         if not branch.tip:

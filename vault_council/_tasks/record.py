@@ -15,6 +15,7 @@ from vault_council._jobs.job import Access, Payer
 from vault_council._knowledge.brief import Brief
 from vault_council._meetings.record import SeatReview
 from vault_council._notes.kinds import Executor, Outcome
+from vault_council._outputs.record import OutputResult, OutputStart
 from vault_council._state.record import Record
 from vault_council._tasks.second_round.record import SecondRound
 
@@ -97,6 +98,7 @@ class AttemptResult(Record):
     judgements: tuple[Judgement, ...] = ()
     seats: tuple[SeatReview, ...] = ()
     calls: tuple[Reply, ...] = ()  # of entrants, judges and seats
+    output: OutputResult | None = None  # in place of a commit
     no_winner: bool = False  # several entries of its race passed, and no judge ranked them
 
     @property
@@ -136,6 +138,7 @@ class AttemptRecord(Record):
     limits: Limits | None = None
     brief: Brief = Brief()
     conversation: Conversation | None = None
+    output: OutputStart | None = None  # set if its result is a note
 
     stage: AttemptStage = AttemptStage.NEW
     then: AttemptStage = AttemptStage.NEW  # what follows teardown

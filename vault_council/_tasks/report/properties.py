@@ -62,6 +62,7 @@ def outcome_properties(task: TaskFacts, run: AttemptRecord) -> Changes:
         "outcome": found.outcome,
         "why": inert.line(found.why),
         "commit": found.commit or None,
+        "output_digest": found.output.digest if found.output else None,
         **usage_properties(found.usage),
         "cost_from": "price list" if found.priced else None,
         "paid_by": found.paid_by or None,

@@ -132,7 +132,7 @@ def record_merge(vault: Vault, folder: str, task: TaskFacts, now: float) -> None
     """Marks the report as merged, and adds a line to the project's Memory.md."""
     assert task.latest
     report, memory = task.latest, f"{folder}/Memory.md"
-    commit = report.report.commit[:12]
+    commit = report.report.revision[:12]
     by = f" by {inert.line(task.author)}" if task.author else ""
     line = (
         f"- {datetime.fromtimestamp(now):%Y-%m-%d} merged {task.id} {wikilink(task.page.path)}{by}"

@@ -48,6 +48,7 @@ class TaskState:
     why: str
     request: AttemptRequest | None = None  # the attempt that it needs
     merge: str | None = None  # the approved commit
+    writes_note: bool = False  # the note that it proposes is approved
     stop: Stop | None = None
     wake_at: float | None = None
     source: StatusSource = StatusSource.OTHER
@@ -130,7 +131,7 @@ def _wanted(task: TaskFacts, now: float) -> TaskState:
     if asked == "ready":
         return _ready(task, now)
     if is_merged(task):
-        return TaskState("merged", "Its work is on the base branch.")
+        return _merged(task)
     verdict = task.latest and task.latest.report.verdict
     if verdict == "reverted":
         return TaskState("cancelled", "Its merge was reverted. Set the status to ready to redo it.")
@@ -145,6 +146,12 @@ def _wanted(task: TaskFacts, now: float) -> TaskState:
     if not task.started:
         return TaskState("draft", "It has not run yet. Set the status to ready to start it.")
     return _after_an_attempt(task, asked, now)
+
+
+def _merged(task: TaskFacts) -> TaskState:
+    if task.latest and task.latest.report.output_digest:
+        return TaskState("merged", "Its note is in the vault.")
+    return TaskState("merged", "Its work is on the base branch.")
 
 
 def _ready(task: TaskFacts, now: float) -> TaskState:
@@ -226,14 +233,16 @@ def _after_a_failed_merge(task: TaskFacts) -> TaskState:
     if task.merges_itself and failures(task) >= MAX_FAILURES:
         why = f"Gave up after {failures(task)} failures. Its work could not be merged."
         return TaskState("failed", f"{why} Set the status to ready, or reject it with feedback.")
-    return TaskState(
-        "queued", "Back to its executor, to fit the new base: ", AttemptRequest("conflict")
-    )
+    changed = "the note as it is now" if task.output else "the new base"
+    why = f"Back to its executor, to fit {changed}: "
+    return TaskState("queued", why, AttemptRequest("conflict"))
 
 
 def _in_review(task: TaskFacts, report: Report, approved: bool, ticked: bool) -> TaskState:
     """Returns the state of finished work, and names its commit if that may merge."""
     assert task.note
+    if task.note.output or report.output_digest:
+        return _note_in_review(task, report, approved, ticked)
     if task.branch.offered.get(report.attempt) != report.commit:
         why = "The repo has no record that this report's commit passed its gates."
         return TaskState("failed", f"{why} Set the status to ready to run it again.")
@@ -254,6 +263,25 @@ def _in_review(task: TaskFacts, report: Report, approved: bool, ticked: bool) ->
         return TaskState("review", "Its commit has changed, so only the report's box approves it.")
     if report.no_winner:
         return TaskState("review", "Its race has no winner. Pick an entry in its report.")
+    return TaskState("review", AWAITS_REVIEW)
+
+
+def _note_in_review(task: TaskFacts, report: Report, approved: bool, ticked: bool) -> TaskState:
+    """Returns the state of a task whose result is a note. Only the person's approval writes it."""
+    assert task.note
+    if not (task.note.output and report.output_digest):
+        why = "Its `output` was added or removed after this attempt began."
+        return TaskState("review", f"{why} Undo that, or set the status to ready.", is_stuck=True)
+    changed = any(each.cause in _UNREQUESTED_CAUSES for each in _since_last_asked(task))
+    by_status = approved and task.note.output_digest == report.output_digest and not changed
+    if by_status or ticked:
+        source = StatusSource.OTHER if by_status else StatusSource.APPROVE_BOX
+        if task.problem:
+            return TaskState("approved", "Approved, but it waits.", source=source, is_stuck=True)
+        why = "Approved, and its note is about to be written."
+        return TaskState("approved", why, writes_note=True, source=source)
+    if changed:
+        return TaskState("review", "Its note was redrafted, so only the report's box approves it.")
     return TaskState("review", AWAITS_REVIEW)
 
 
@@ -350,7 +378,7 @@ def _with_answers(task: TaskFacts, recorded: TaskState, now: float) -> TaskState
 
 def _without_note(task: TaskFacts, now: float) -> TaskState:
     if is_merged(task):
-        return TaskState("merged", "Its work is on the base branch.")
+        return _merged(task)
     if task.missing_since is None:
         return TaskState("unreadable", f"Its note cannot be read: {task.problem}.")
     if now < (deadline := task.missing_since + MISSING_SECONDS):

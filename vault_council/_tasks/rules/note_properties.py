@@ -70,6 +70,7 @@ def _task(task: TaskFacts, view: ShownStatus) -> dict[str, NewValue]:
         "executor": inert.line(task.author) or None,
         "branch": task.branch_name if task.branch.tip else None,
         "commit": (latest and latest.report.commit) or None,
+        "output_digest": (latest and latest.report.output_digest) or None,
         "pull_request": next(filter(None, pulls), None),
         "report": wikilink(latest.page.path) if latest else None,
     }

@@ -116,6 +116,8 @@ def _obstacle(task: TaskFacts, facts: Facts, states: Mapping[str, TaskState]) ->
         if not (undone and undone.project == task.project and undone.latest and is_merged(undone)):
             why = f"it reverts {task.note.reverts}, which is no merged task of this project."
             return StuckReason(why)
+        if undone.latest.report.output_digest:
+            return StuckReason(f"it reverts {undone.id}, which made no commit. Edit its note.")
     unmerged, may_stack = [], stacking.stacks(task, facts)
     awaits_unwanted = False  # a task that nobody has asked to run
     for each in task.dependencies:
@@ -196,5 +198,5 @@ def _crowding(task: TaskFacts, facts: Facts, running: list[TaskFacts]) -> str | 
 
 def _scope(task: TaskFacts, project: Project) -> tuple[str, ...]:
     """Returns the part of the task's scope in which no other task may work at the same time."""
-    source = task.run or task.note
+    source = None if task.output else task.run or task.note  # an output task changes no file
     return exclusive_part(source.scope, project.always_in_scope) if source else ()

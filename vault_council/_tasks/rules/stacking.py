@@ -13,6 +13,8 @@ Stack = tuple[tuple[str, str], ...]  # ids, each with a commit
 
 def stacks(task: TaskFacts, facts: Facts) -> bool:
     """Returns whether the task may be stacked. Its own setting overrides the project's."""
+    if task.note and task.note.output:
+        return False
     own = task.note.stack if task.note else None
     return facts.projects[task.project].settings.stack if own is None else own
 

@@ -1,0 +1,1 @@
+"""Tasks whose result is a note: what may be written, its review, and writing it."""

@@ -1,0 +1,72 @@
+"""Decides where a new output note goes, and which notes a task may never write."""
+
+import posixpath
+import re
+from collections.abc import Collection
+
+from vault_council._notes.catalog import ROOT, is_inside
+from vault_kit.links import file_name, fold
+
+DECISIONS = "Decisions"
+
+# The names that have a meaning in a project's folder.
+_OUR_FOLDERS = ("archive", "inbox", "lessons", "meetings", "plans", "reports", "tasks")
+_OUR_NOTES = ("board.md", "dashboard.md", "handoff.md", "memory.md", "plan.md", "savings.md")
+_INSTRUCTIONS = re.compile(
+    r"(claude|agents?|gemini|qwen|crush|warp|skill|copilot-instructions)(\.local|\.override)?\.md"
+    r"|.+\.(agent|chatmode|instructions|prompt)\.md"
+)
+_INSTRUCTION_FOLDERS = ("commands", "skills")
+INSTRUCTS_AGENTS = "it instructs agents"
+IS_A_TEMPLATE = "it is a template"
+IS_OUTSIDE = "it is outside the vault"
+
+
+def new_path(name: str, folder: str) -> str:
+    """Returns the path for a note that does not exist yet, given the project's folder."""
+    path = name if fold(name).endswith(".md") else f"{name}.md"
+    if is_inside(path, folder):
+        return folder + path[len(folder) :]
+    return path if is_inside(path, ROOT) else f"{folder}/{path}"
+
+
+def refusal_of_name(name: str) -> str | None:
+    """Returns why `output` cannot be this, whichever notes exist."""
+    parts = re.split(r"[/\\]", name)
+    if ".." in parts or re.match(r"[/\\~]|[A-Za-z]:[/\\]|\w+://", name):
+        return f"{IS_OUTSIDE}, or is not named from the vault's top"
+    return "it is hidden" if any(part.startswith(".") for part in parts) else None
+
+
+def refusal_of_new(path: str, folder: str) -> str | None:
+    """Returns why no note can be created at this path."""
+    if not is_inside(path, folder):
+        return f"a new note goes in {folder}"
+    name = path[len(folder) + 1 : -len(".md")]
+    if fold(name) == fold(DECISIONS):
+        return f"it would bind every task at once. Name a note in the folder {DECISIONS}"
+    if (fitting := "/".join(map(file_name, name.split("/")))) != name:
+        return f"a note cannot have that name. Try {fitting}"
+    if re.search(r"\.(pdf|png|jpe?g|svg|canvas|base|txt)$", name, re.IGNORECASE):
+        return "only a Markdown note can be written"
+    return None
+
+
+def refusal(path: str, kind: str | None, project_folders: Collection[str]) -> str | None:
+    """Returns why a model may not write the note at this path. `kind` is its `council` property."""
+    *folders, name = fold(path).split("/")
+    if any(part.startswith(".") for part in (*folders, name)):
+        return "it is hidden"
+    if _INSTRUCTIONS.fullmatch(name) or any(each in _INSTRUCTION_FOLDERS for each in folders):
+        return INSTRUCTS_AGENTS
+    if "templates" in (each.strip("_ 0123456789-") for each in folders):
+        return IS_A_TEMPLATE
+    if kind not in (None, "decision"):
+        return f"it is one of vault-council's own notes ({kind})"
+    own = next((each for each in project_folders if is_inside(path, each)), None)
+    if own is None:
+        return "it is among vault-council's own notes" if is_inside(path, ROOT) else None
+    first = fold(path).split("/")[own.count("/") + 1]
+    if first in (*_OUR_FOLDERS, *_OUR_NOTES, f"{fold(posixpath.basename(own))}.md"):
+        return "vault-council keeps its own notes under that name"
+    return None
