@@ -104,6 +104,13 @@ class SearchStore:
         found = self._for_each(f"SELECT json_group_array(doc) {_USES}", terms, chosen)
         return {term: Counter(json.loads(uses)) for term, uses in found}
 
+    def holding(self, phrase: str, chosen: bytearray, most: int) -> list[int]:
+        """Returns the ids of at most so many chosen notes that have a phrase's terms in a row."""
+        quoted = spelt(phrase).replace('"', " ").replace("\0", " ")
+        is_chosen = "substr(?, rowid + 1, 1) = x'01'"
+        query = f"SELECT rowid FROM texts WHERE texts MATCH ? AND {is_chosen} LIMIT ?"
+        return [id_ for (id_,) in self._run(query, (f'"{quoted}"', chosen, most))]
+
     def _for_each(self, query: str, terms: Collection[str], chosen: bytearray) -> sqlite3.Cursor:
         values = {"terms": json.dumps([*terms], ensure_ascii=False), "chosen": chosen}
         return self._run(f"SELECT value, ({query}) FROM json_each(:terms) AS wanted", values)

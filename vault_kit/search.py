@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from vault_kit import _search_rank as rank
 from vault_kit import clock
@@ -16,7 +16,7 @@ from vault_kit._search_store import SearchStore, terms_of
 from vault_kit._search_text import excerpt, links_of, without_comments
 from vault_kit.index import Index
 
-__all__ = ["WEAK", "Hit", "Matches", "Search"]
+__all__ = ["WEAK", "Hit", "Matches", "Search", "links_of", "terms_in", "without_comments"]
 
 MAX_TERMS = 64
 WIDESPREAD = 1000  # a term in this many notes is slow to score, and says little
@@ -35,6 +35,8 @@ my no not of on only or other our s she should so some such t than that the thei
 these they this those to too up very was we were what when where which while who why will with
 would you your"""
 
+Result = TypeVar("Result")
+
 
 class Hit(NamedTuple):
     path: str
@@ -46,20 +48,27 @@ class Matches:
     """The scores of one search, from which hits are made by these scores or by the caller's own."""
 
     def __init__(
-        self, words: Scores, scores: Scores, excerpt_of: Callable[[str], str | None]
+        self, words: Scores, scores: Scores, excerpt_of: Callable[[str, str], str | None]
     ) -> None:
         self.words = words  # by BM25 alone
         self.scores = scores  # with the votes and the seeds
         self._excerpt_of = excerpt_of
 
-    def hits(self, limit: int, scores: Scores | None = None) -> list[Hit]:
-        """Returns the best notes first, less any that may have been made private meanwhile."""
+    def hits(
+        self, limit: int, scores: Scores | None = None, about: Mapping[str, str] = {}
+    ) -> list[Hit]:
+        """Returns the best notes first, less any that may have been made private meanwhile.
+
+        `about` has, for some notes, words that their excerpts should show before the query's.
+        """
         scores = self.scores if scores is None else scores
-        excerpts = ((path, self._excerpt_of(path)) for path in rank.best(scores, limit))
+        excerpts = (
+            (path, self._excerpt_of(path, about.get(path, ""))) for path in rank.best(scores, limit)
+        )
         return [Hit(path, scores[path], shown) for path, shown in excerpts if shown is not None]
 
 
-_NO_MATCHES = Matches({}, {}, lambda _: None)
+_NO_MATCHES = Matches({}, {}, lambda _path, _about: None)
 
 
 class Search:
@@ -83,20 +92,39 @@ class Search:
 
     def match(self, text: str, within: Collection[str], linked: Collection[str] = ()) -> Matches:
         """Scores the notes in `within`. `linked` are those that the text's own note links."""
+        return self._ask(within, lambda query: query.matches(text, linked)) or _NO_MATCHES
+
+    def words(self, text: str, within: Collection[str]) -> Scores:
+        """Scores the notes by BM25 alone, which is quicker since it opens none of them."""
+        return self._ask(within, lambda query: query.words(text)) or {}
+
+    def holding(
+        self, phrases: Collection[str], within: Collection[str], most: int
+    ) -> dict[str, list[str]]:
+        """Returns the notes with each phrase's terms in a row, unless there are over `most`."""
+        return self._ask(within, lambda query: query.holding(phrases, most)) or {}
+
+    @property
+    def may_skip_backlog(self) -> bool:
+        """Whether a search goes ahead without notes that `step` has still to index."""
+        return not self.waits and self._folders is not None
+
+    def _ask(self, within: Collection[str], ask: Callable[["_Query"], Result]) -> Result | None:
+        """Returns `ask` of a query over these notes, or None if there are none to search."""
         if not within:
-            return _NO_MATCHES
+            return None
         wanted, corpus = within if isinstance(within, set) else set(within), self._corpus
 
-        def search(store: SearchStore) -> Matches:
+        def search(store: SearchStore) -> Result | None:
             corpus.attach(store)
             lacking = corpus.lacking(wanted)
-            if not self.waits and self._folders is not None and len(lacking) > PATIENCE:
+            if self.may_skip_backlog and len(lacking) > PATIENCE:
                 first = [*(lacking & self._index.entries.keys()), *lacking][:PATIENCE]
                 self._backlog = self._backlog or [*lacking]
                 lacking = set(first)
             corpus.learn(store, lacking)
             corpus.choose(wanted)
-            return _Query(self._index, store, corpus).matches(text, linked)
+            return ask(_Query(self._index, store, corpus)) if corpus.chosen else None
 
         with self._lock:
             self.end_transaction()
@@ -141,7 +169,7 @@ class Search:
                         return
                 self._corpus.forget()
 
-    def _on_a_sound_database(self, search: Callable[[SearchStore], Matches]) -> Matches:
+    def _on_a_sound_database(self, search: Callable[[SearchStore], Result]) -> Result:
         with suppress(OSError):
             self._database.parent.mkdir(parents=True, exist_ok=True)
             for _ in range(2):
@@ -153,16 +181,16 @@ class Search:
                     self._database.unlink(missing_ok=True)
         return self._on(":memory:", search)  # costs time, nothing more
 
-    def _on(self, database: Path | str, search: Callable[[SearchStore], Matches]) -> Matches:
+    def _on(self, database: Path | str, search: Callable[[SearchStore], Result]) -> Result:
         store = SearchStore(database, _WAIT_SECONDS)
         try:
-            matches = search(store)
+            result = search(store)
             store.close(commit=True)
         except BaseException:
             self._corpus.forget()
             store.close(commit=False)
             raise
-        return matches
+        return result
 
 
 class _Query:
@@ -172,27 +200,47 @@ class _Query:
         self._store = store
         self._corpus = corpus
 
+    def words(self, text: str) -> Scores:
+        return self._by_words(*self._terms(text))
+
+    def holding(self, phrases: Collection[str], most: int) -> dict[str, list[str]]:
+        found = {each: self._store.holding(each, self._corpus.mask, most + 1) for each in phrases}
+        return {
+            phrase: sorted(self._corpus.paths[id_] for id_ in ids)
+            for phrase, ids in found.items()
+            if 0 < len(ids) <= most
+        }
+
     def matches(self, text: str, linked: Collection[str]) -> Matches:
-        corpus, asked = self._corpus, _asked(text)
-        if not corpus.chosen:
-            return _NO_MATCHES
-        counts = self._store.counts(self._affordable(asked), corpus.mask)
-        worth = rank.weights(asked, {t: len(counts[t]) for t in counts}, len(corpus.chosen))
-        by_id = rank.by_words(worth, counts, corpus.lengths, corpus.usual_length)
-        words = {corpus.paths[id_]: score for id_, score in by_id.items()}
+        corpus = self._corpus
+        worth, counts = self._terms(text)
+        words = self._by_words(worth, counts)
         voters = rank.best(words, rank.VOTERS)
         exact = [path for path in voters if all(corpus.ids[path] in c for c in counts.values())]
         scores = rank.with_votes(words, self._links(voters), exact)
         if seeds := sorted(corpus.chosen.intersection(linked)):
             scores = rank.with_seeds(scores, self._links(seeds))
 
-        def excerpt_of(path: str) -> str | None:
+        def excerpt_of(path: str, about: str) -> str | None:
             if (known := self._read(path)) is None:
                 return None
             terms = [term for term in worth if corpus.ids.get(path) in counts[term]]
-            return excerpt(without_comments(known[1].body), terms[:_EXCERPT_TERMS])
+            first = terms_in(about) if about else []
+            return excerpt(without_comments(known[1].body), [*first, *terms[:_EXCERPT_TERMS]])
 
         return Matches(words, scores, excerpt_of)
+
+    def _terms(self, text: str) -> tuple[Scores, Mapping[str, Mapping[int, int]]]:
+        """Returns what each of the text's terms is worth, and how often each note has it."""
+        asked = _asked(text)
+        counts = self._store.counts(self._affordable(asked), self._corpus.mask)
+        spread = {term: len(counts[term]) for term in counts}
+        return rank.weights(asked, spread, len(self._corpus.chosen)), counts
+
+    def _by_words(self, worth: Scores, counts: Mapping[str, Mapping[int, int]]) -> Scores:
+        corpus = self._corpus
+        by_id = rank.by_words(worth, counts, corpus.lengths, corpus.usual_length)
+        return {corpus.paths[id_]: score for id_, score in by_id.items()}
 
     def _affordable(self, terms: Collection[str]) -> Collection[str]:
         """Returns only the rarest terms, if scoring them all would be slow."""
@@ -212,6 +260,11 @@ class _Query:
         known = self._read(source)
         paths = (self._resolve(target, source) for target in (links_of(known[1]) if known else ()))
         return {path for path in paths if path and path in self._corpus.chosen and path != source}
+
+
+def terms_in(text: str) -> list[str]:
+    """Returns the distinct terms of a text, as a search reads them, without the filler words."""
+    return [term for term in terms_of(text) if term not in _fillers()]
 
 
 def _asked(text: str) -> Mapping[str, float]:

@@ -86,9 +86,12 @@ class _Tracer:
             return Origin(commit.id, commit.subject, task_id)
         attempt = _attempt_behind(commit, task)
         note = task.page.path if task.missing_since is None else None
-        shown = note, attempt.page.path, task.plan, *attempt.decisions
+        report, decisions = attempt.page.path, attempt.decisions
+        shown = note, report, task.plan, *decisions
         others = tuple(path for path in self._briefed(attempt) if path not in shown)
-        return Origin(commit.id, commit.subject, task.id, *shown[:3], attempt.decisions, others)
+        return Origin(
+            commit.id, commit.subject, task.id, note, report, task.plan, decisions, others
+        )
 
     def _task_of(self, commit: Commit) -> str:
         """Returns the id of the commit's task, or "". A squash may have lost the trailer."""
