@@ -120,6 +120,8 @@ def _base(places: ProjectPlaces) -> str:
         for each in places.elsewhere
     ]
     data = f"file({_quoted(f'{places.folder}/Dashboard data.md')}).properties"
+    if places.folder != ROOT:  # where the plus of a Kanban column puts its note
+        text += f"newItemFolder: {_quoted(f'{places.folder}/Tasks')}\n"
     text = text.replace(_BASES_DATA, _quoted(data))
     return text.replace(_BASES_FOLDERS, _quoted(" || ".join(tests)))
 

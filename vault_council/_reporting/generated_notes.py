@@ -46,7 +46,8 @@ def publish(
     `previous` is the text that was last written there, if that is known.
     """
     properties = {"council": "view", **(properties or {})}
-    if vault.writer.create(path, with_generated(new_note(properties, ""), text)):
+    is_new = path not in vault.index.entries
+    if is_new and vault.writer.create(path, with_generated(new_note(properties, ""), text)):
         vault.wrote(path, typed_at=0)
     else:
         vault.update(

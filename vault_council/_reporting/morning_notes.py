@@ -1,6 +1,8 @@
 """Writes the morning view's rows as Markdown for the Board, and as properties for dashboards."""
 
 import re
+from functools import lru_cache
+from typing import NamedTuple
 
 from vault_council._reporting.rules.morning import Morning
 from vault_council._reporting.rules.morning_row import MorningRow, RowKind
@@ -13,10 +15,18 @@ _MOST_CHARACTERS = 180  # about four lines on a phone
 _BOXES_BLOCK = "decide"  # the block id of the boxes in a note on outdated knowledge
 
 
+class _InertRow(NamedTuple):
+    """A row as it stands in a note."""
+
+    markdown: str
+    name: str  # these two hold no Markdown
+    text: str
+
+
 def markdown_rows(view: Morning, *, with_project: bool) -> dict[str, list[str]]:
     """Returns each section's rows, one line of inert Markdown each, by the section's name."""
     sections = view.sections.items()
-    return {name: [_markdown(row, with_project) for row in rows] for name, rows in sections}
+    return {name: [_inert(row, with_project).markdown for row in rows] for name, rows in sections}
 
 
 def data_properties(view: Morning, *, with_project: bool) -> Changes:
@@ -29,18 +39,20 @@ def data_properties(view: Morning, *, with_project: bool) -> Changes:
     lists = markdown_rows(view, with_project=with_project) | {
         "row_sections": [section for section, _ in rows],
         "row_paths": [row.path for _, row in rows],
-        "row_names": [_name(row) for _, row in rows],
-        "row_texts": [f"{_label(row, with_project)}: {_text(row)}" for _, row in rows],
+        "row_names": [_inert(row, with_project).name for _, row in rows],
+        "row_texts": [_inert(row, with_project).text for _, row in rows],
     }
     return {"view": "dashboard data", **{name: each or None for name, each in lists.items()}}
 
 
-def _markdown(row: MorningRow, with_project: bool) -> str:
-    name = wikilink(row.path, _name(row)) if row.path else _name(row)
-    line = f"{name}<br>**{_label(row, with_project)}:** {_text(row)}"
-    if row.kind is RowKind.OUTDATED and name.startswith("[["):
-        return f"{line} ![[{row.path.removesuffix('.md')}#^{_BOXES_BLOCK}]]"
-    return line
+@lru_cache(maxsize=512)  # most rows are the same as at the last refresh
+def _inert(row: MorningRow, with_project: bool) -> _InertRow:
+    name, label, text = _name(row), _label(row, with_project), _text(row)
+    link = wikilink(row.path, name) if row.path else name
+    markdown = f"{link}<br>**{label}:** {text}"
+    if row.kind is RowKind.OUTDATED and link.startswith("[["):
+        markdown += f" ![[{row.path.removesuffix('.md')}#^{_BOXES_BLOCK}]]"
+    return _InertRow(markdown, name, f"{label}: {text}")
 
 
 def _name(row: MorningRow) -> str:

@@ -19,7 +19,9 @@ def review_summary(report: Report) -> str:
         sentences.append("Flagged")
     if report.proof in _PROOFS:
         sentences.append(f"Proof: {_PROOFS[report.proof]}")
-    return " ".join(f"{each.rstrip('.')}." for each in dict.fromkeys(sentences))
+    return " ".join(
+        each if each.endswith((".", "…")) else f"{each}." for each in dict.fromkeys(sentences)
+    )
 
 
 def _size_in_lines(report: Report) -> str:
