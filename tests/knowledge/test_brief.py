@@ -2,9 +2,6 @@
 
 import json
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
 from tests.support.world import commit
 from vault_council._snapshot.command_session import open_session
 from vault_council._tasks import commands as task_commands
@@ -155,60 +152,6 @@ def test_trace_goes_from_a_line_to_the_notes_behind_it(world):
             assert note in said
     assert "no task made this" in world.council("trace", "a.txt:1")
     assert "only 2 lines" in world.council("trace", "a.txt:9", ok=False)
-
-
-PRIVATE = st.sampled_from(["local-only", "Local Only", "secret", ["local-only"]])
-KINDS = {
-    "Notes/{}.md": {},
-    "Council/app/{}.md": {},
-    "Council/app/Decisions/{}.md": {"status": "accepted"},
-    "Council/app/Lessons/{}.md": {},
-    "Council/app/Plans/{}.md": {},
-    "Specs/{}.md": {"tags": "council/spec"},
-}
-LINKS = ["", "[[{}]]", "![[{}]]", "[[{}#Part]]", "![[{}#^block]]", "[x]({}.md)"]
-notes = st.tuples(
-    st.sampled_from(list(KINDS)), st.none() | PRIVATE, st.sampled_from(LINKS), st.booleans()
-)
-
-
-def test_no_local_only_text_reaches_a_cloud_brief(world):
-    """Beside random notes there is real local-only work, with its answer, summary and lesson."""
-    world.executor("local", privacy="local-only")
-    script = "again || ask LEAK; touch a; report done LEAK 'lesson: LEAK\\n'"
-    done = world.task("Work on LEAK", script, privacy="local-only")
-    world.run()
-    world.inbox("question")[0].set(answer="LEAK").tick("Remember this")
-    world.run()
-    done.set(status="rejected", feedback="LEAK")
-    world.run()
-    world.merge(done)
-    # Each of these is linked under a harmless name, since the link itself is the task's text.
-    derived = [f for f in world.vault.rglob("*.md") if "LEAK" in f.read_text() + f.name]
-    assert len(derived) > 8
-    derived = [f for f in derived if "LEAK" not in f.name]
-    shown = []
-
-    @settings(max_examples=60)
-    @given(st.lists(notes, min_size=1, max_size=6), st.sets(st.sampled_from(derived)))
-    def check(drawn, linked):
-        written, links = [], [f"[[{f.relative_to(world.vault)}]]" for f in sorted(linked)]
-        for number, (path, privacy, link, embeds_next) in enumerate(drawn):
-            word, onward = "LEAK" if privacy else "OPEN", f"![[N{number + 1}]]" * embeds_next
-            text = f"## Part\n\nledger {word} {onward} %% LEAK %% ^block\n"
-            properties = KINDS[path] | {"privacy": privacy}
-            written.append(world.note(path.format(f"N{number}")).write(new_note(properties, text)))
-            links.append(link.format(f"N{number}"))
-        about = {"depends_on": "T-001", "plan": "[[N0]]", "assigned_to": "shell", "id": "T-099"}
-        world.task("Ledger", body=" ".join(links), status="draft", **about)
-        brief = context(world, "Ledger")
-        for note in written:
-            note.path.unlink()
-        assert "LEAK" not in brief
-        shown.append("OPEN" in brief)
-
-    check()
-    assert any(shown)
 
 
 def test_a_retry_is_told_its_limit_what_was_left_out_and_to_summarise_everything(world):

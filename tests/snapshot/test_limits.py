@@ -11,6 +11,7 @@ from vault_council._executors.report_file import MAX_REPORT_BYTES
 from vault_council._git.rules import change_filter
 from vault_council._jobs import log
 from vault_council._knowledge import collect_notes
+from vault_council._knowledge.lookup import filtered_notes
 from vault_council._meetings import chains, seating
 from vault_council._meetings.rules import engine
 from vault_council._plans.rules.split_reply import MAX_QUESTIONS, MAX_STEPS
@@ -91,6 +92,8 @@ def test_the_manual_states_the_limits_that_the_code_has():
         f"A note | {MAX_NOTE_BYTES // 10**6} MB |",
         f"Nesting in properties | {yaml_properties.MAX_DEPTH} deep |",
         f"An attachment in a brief | {collect_notes.MAX_ATTACHMENT_BYTES // 10**6} MB |",
+        f"{filtered_notes.MAX_NOTES:,} notes or {filtered_notes.MAX_BYTES // 10**6} MB |",
+        f"of notes | {gc.NOTES_DAYS} days, or beyond {gc.NOTES_BYTES >> 30} GiB",
         f"A file name that we make | {links._MAX_NAME_BYTES} bytes |",
         f"Tasks in a plan | {MAX_STEPS} |",
         f"a meeting's chair | {MAX_QUESTIONS};",
