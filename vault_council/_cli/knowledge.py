@@ -14,16 +14,23 @@ app = typer.Typer()
 @app.command()
 def search(
     text: str,
+    scope: Annotated[
+        list[str] | None, typer.Option(help="Rank as for a task with this glob. Repeatable.")
+    ] = None,
     limit: Annotated[int, typer.Option(min=1, help="How many notes.")] = 10,
     project: ProjectOption = None,
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Search the project's notes, and show the best matches."""
+    from vault_council._knowledge.commands import search_for_scope
     from vault_council._reporting import queries
 
     with session_in(vault) as session:
-        hits = queries.search(session, text, project, limit)
+        if scope:
+            hits = search_for_scope(session, text, scope, project, limit)
+        else:
+            hits = queries.search(session, text, project, limit)
     if as_json:
         print(json.dumps([hit._asdict() for hit in hits]))
         return

@@ -1,4 +1,4 @@
-"""Does the daemon's low-priority work: generated notes, task summaries and checks of refs."""
+"""Does the daemon's low-priority work: generated notes, summaries, history and checks of refs."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
@@ -51,6 +51,9 @@ class IdleWork:
             vault.cache_tasks(summaries, now)
             self.has_cached_many |= len(summaries) > _MANY_INVALIDATED
         vault.summary_cache.save()
+        vault.history.step(snapshot.facts)
+        if vault.history.backlog:
+            decision.wake(now, unsettled=False)
         self._start_ref_checks(snapshot, decision, now)
         self._spare_copies.make_due(snapshot.catalog, snapshot.facts)
 

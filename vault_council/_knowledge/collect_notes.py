@@ -17,21 +17,24 @@ from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.review_context import TypedIn, typed_answers
 from vault_council._knowledge.rules import decisions_and_lessons
 from vault_council._knowledge.rules.applicability import fits_scope
-from vault_council._knowledge.search_scope import indexed, searchable
+from vault_council._knowledge.search_scope import is_huge_plan, rankable
 from vault_council._knowledge.token_budget import Source, SourceKind, fit
 from vault_council._notes.catalog import Catalog
-from vault_council._notes.fields import Privacy, may_see, strictest
+from vault_council._notes.fields import PRIVACY_ORDER, Privacy, may_see, strictest
 from vault_council._notes.knowledge_kinds import Plan
-from vault_council._plans.rules.parse import MAX_PLAN_CHARACTERS
-from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
+from vault_council._ranking.history_table import Visible
+from vault_council._ranking.rank import Ranker, Ranking, Wanted
+from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS, is_merged
 from vault_kit.body import Body
 from vault_kit.index import Index
 from vault_kit.inert import without_gaps
 from vault_kit.links import fold, title_of
-from vault_kit.search import WEAK, Search
+from vault_kit.search import Search
 
 MAX_ATTACHMENT_BYTES = 20_000_000
 _MAX_MATCHES = 5
+_MAX_RELATED_TASKS = 3
+_RELATED_CHARACTERS = 600
 _FEW_NOTES = 20
 _MAX_ANSWERS = 8
 _WHOLE_MATCH_CHARACTERS = 2000  # a longer note contributes only the passage that matches
@@ -46,6 +49,7 @@ class ContextSources:
     search: Search
     catalog: Catalog
     facts: Facts
+    ranker: Ranker
 
 
 @dataclass(frozen=True)
@@ -116,7 +120,7 @@ class ContextCollector:
                 < decisions_and_lessons.MAX_LESSONS
             ):
                 self._add_rule("lesson", path)
-        return self._finish(task.page.path, body)
+        return self._finish(task.page.path, body, task)
 
     def for_plan(self, plan: PlanFacts, body: Body) -> Knowledge:
         """Collects a plan's decisions, links, answers and search matches."""
@@ -143,9 +147,9 @@ class ContextCollector:
             self._add_project_plan(path)
         return self._finish(path, body)
 
-    def _finish(self, path: str, body: Body) -> Knowledge:
+    def _finish(self, path: str, body: Body, task: TaskFacts | None = None) -> Knowledge:
         """Adds the search matches, and fits all the sources into the project's token budget."""
-        self._add_matches(path, f"{title_of(path)}\n{body.text}")
+        self._add_matches(path, f"{title_of(path)}\n{body.text}", task)
         budget = self._facts.projects[self._project].settings.budget
         inline, aside = fit(list(self._sources.values()), budget)
         self._found.inline.extend(inline)
@@ -171,7 +175,7 @@ class ContextCollector:
         If `text` is given, it must have been read from that note through the privacy filter.
         """
         released = self._release(path)
-        unasked = kind in ("project-plan", "answer", "dependency", "lesson", "match")
+        unasked = kind in ("project-plan", "answer", "dependency", "lesson", "match", "history")
         if released is None or (unasked and not may_see(self._unasked_limit, released.privacy)):
             if path not in self._found.withheld:
                 self._found.withheld.append(path)
@@ -192,7 +196,7 @@ class ContextCollector:
         catalog = self._context.catalog
         wanted = fold(f"{catalog.folder_of(self._project)}/Plan.md")
         for path in (each.path for each in catalog.of(Plan) if fold(each.path) == wanted):
-            if path != own_path and not self._is_huge_plan(path):
+            if path != own_path and not is_huge_plan(self._context.index, catalog, path):
                 self._add("project-plan", path)
 
     def _add_rule(self, kind: SourceKind, path: str) -> None:
@@ -268,47 +272,41 @@ class ContextCollector:
             if fits_scope(exchange, scope, shared):
                 self._add("answer", path, exchange)
 
-    def _add_matches(self, own_path: str, text: str) -> None:
-        """Adds the notes that a search for the text finds.
-
-        Only plans and the user's own notes are searched. Decisions and lessons are chosen by rules.
-        """
-        index, catalog = self._context.index, self._context.catalog
-        within = searchable(index, catalog, self._project, cached=None)
-        within -= {own_path, catalog.project_notes[self._project].path}
-        within -= {
-            path
-            for path in indexed(index, within)
-            if catalog.kind_of(path) not in (None, "plan")
-            or not self._may_search(path)
-            or self._is_huge_plan(path)
-        }
+    def _add_matches(self, own_path: str, text: str, task: TaskFacts | None) -> None:
+        """Adds the notes that a search for the text finds, and for a task its related tasks."""
+        context, catalog = self._context, self._context.catalog
+        limit = min(self._filter.clearance, self._unasked_limit, key=PRIVACY_ORDER.index)
+        within = rankable(context.index, catalog, self._project, self._filter, limit) - {own_path}
         have = {path for path, _ in self._sources}
-        matches = self._context.search.match(text, within, have)
-        self._found.ranked.extend(sorted(matches.scores, key=lambda p: (-matches.scores[p], p)))
-        hits = matches.hits(_MAX_MATCHES + len(have))
-        for hit in [hit for hit in hits if hit.path not in have][:_MAX_MATCHES]:
+        if task and task.note:
+            wanted = Wanted(text, task.note.scope, Visible(self._project, limit, task.id), have)
+            ranking = context.ranker.rank(wanted, within)
+        else:
+            ranking = Ranking.by_words(context.search.match(text, within, have))
+        self._found.ranked.extend(ranking.paths)
+        # Decisions are chosen by their own rules.
+        new = (p for p in ranking.paths if p not in have and catalog.kind_of(p) != "decision")
+        for hit in ranking.hits_of(islice(new, _MAX_MATCHES)):
             is_spec = hit.path in catalog.specs or fold(posixpath.basename(hit.path)) == "plan.md"
             released = self._release(hit.path)
             # Among a few notes on one subject no word is rare, so the search score is unreliable.
             alike = released and len(within) < _FEW_NOTES and _share_words(text, released.body.text)
-            if released and (is_spec or alike or hit.score >= WEAK):
+            if released and (is_spec or alike or ranking.is_strong(hit.path)):
                 short = len(released.body.text) <= _WHOLE_MATCH_CHARACTERS
                 self._add("match", hit.path, None if short else released.body.around(hit.excerpt))
+        if task:
+            self._add_summaries(task, ranking.merged_tasks)
 
-    def _is_huge_plan(self, path: str) -> bool:
-        """Returns whether a note is a plan so long that parsing it would slow every brief."""
-        if self._context.catalog.kind_of(path) != "plan":
-            return False
-        file = self._context.index.root / path
-        return file.is_file() and file.stat().st_size > MAX_PLAN_CHARACTERS
-
-    def _may_search(self, path: str) -> bool:
-        """Tells whether a note's privacy class lets it be added as a search match."""
-        entry = self._context.index.entries[path]
-        marked = '"privacy"' in entry.properties_json
-        privacy = self._filter.class_of(path, entry.properties) if marked else "internal"
-        return may_see(self._filter.clearance, privacy) and may_see(self._unasked_limit, privacy)
+    def _add_summaries(self, task: TaskFacts, merged: Iterable[str]) -> None:
+        """Adds what the first few of these merged tasks did. Its dependencies are there already."""
+        skipped = {each.task_id for each in task.dependencies}
+        skipped |= {each.reverts for each in self._facts.live.values() if is_merged(each)}
+        for id_ in islice((id_ for id_ in merged if id_ not in skipped), _MAX_RELATED_TASKS):
+            other = self._facts.tasks[id_]
+            report = other.latest.page.path if other.latest else ""
+            if report and (summary := self._filter.section(report, "Summary")):
+                shown = summary[:_RELATED_CHARACTERS]
+                self._add("history", report, f"{id_}, {title_of(other.page.path)}: {shown}")
 
     def _file_name(self, path: str) -> str:
         """Returns a name for the file in .council/knowledge that is not taken yet."""

@@ -1,4 +1,4 @@
-"""Records a decision for a front end, and says which others bind the same files."""
+"""What the front ends ask of the knowledge: to record a decision, or to search for a scope."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,13 +8,18 @@ from vault_council._core.facts import DecisionFacts
 from vault_council._errors import CouncilError
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.rules.decisions_and_lessons import decisions_for
+from vault_council._knowledge.search_scope import rankable
 from vault_council._notes.fields import Privacy
+from vault_council._notes.kinds import Task
 from vault_council._notes.knowledge_kinds import Decision
+from vault_council._ranking.history_table import Visible
+from vault_council._ranking.rank import Ranker, Ranking, Wanted
 from vault_council._snapshot.command_session import Session
-from vault_council._snapshot.find_vault import find_project
+from vault_council._snapshot.find_vault import find_project, projects_meant
 from vault_kit import inert
 from vault_kit.edit import Changes, new_note
 from vault_kit.links import file_name, fold, link_targets, wikilink
+from vault_kit.search import Hit
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,44 @@ def decide(
         replaced,
         [each for each in binding if each in visible and each not in replaced],
     )
+
+
+def search_for_scope(
+    session: Session,
+    text: str,
+    scope: Sequence[str],
+    project: str | None,
+    limit: int,
+    clearance: Privacy = "local-only",
+) -> list[Hit]:
+    """Returns the best notes for a task with this text and scope, as its brief would rank them."""
+    hits = [
+        h for each in rankings(session, text, scope, project, clearance) for h in each.hits(limit)
+    ]
+    best: dict[str, Hit] = {}  # projects can share a note
+    for hit in sorted(hits, key=lambda hit: (-hit.score, hit.path)):
+        best.setdefault(hit.path, hit)
+    return list(best.values())[:limit]
+
+
+def rankings(
+    session: Session, text: str, scope: Sequence[str], project: str | None, clearance: Privacy
+) -> list[Ranking]:
+    """Ranks the notes of each project that is meant, for a task with this text and scope."""
+    task, problem = Task.read({"scope": list(scope)})
+    if problem or task is None:
+        raise CouncilError(f"Nothing was searched, since {problem}.")
+    snapshot, vault = session.snapshot(), session.vault
+    facts, catalog = snapshot.facts, snapshot.catalog
+    ranker = Ranker(vault.index, vault.search, vault.history, facts, snapshot.allowed.repos)
+    privacy_filter = PrivacyFilter(vault.index, facts, clearance)
+    return [
+        ranker.rank(
+            Wanted(text, task.scope, Visible(key, clearance)),
+            rankable(vault.index, catalog, key, privacy_filter, clearance),
+        )
+        for key in projects_meant(catalog, snapshot.allowed, project)
+    ]
 
 
 def _find(decisions: Sequence[DecisionFacts], name: str) -> DecisionFacts:

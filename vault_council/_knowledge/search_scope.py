@@ -1,7 +1,10 @@
 """Limits which notes are searched for a project, since the rest of a vault is private."""
 
 from vault_council._core.summaries import TaskSummaries
+from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes.catalog import Catalog
+from vault_council._notes.fields import Privacy, may_see
+from vault_council._plans.rules.parse import MAX_PLAN_CHARACTERS
 from vault_kit.index import Index
 
 _ONLY_VIEWS = ("view", "dashboard", "notice", "dissent", "backfill")
@@ -23,6 +26,38 @@ def searchable(
     paths.update(*map(index.under, folders))
     paths -= {path for path in indexed(index, paths) if catalog.kind_of(path) in _ONLY_VIEWS}
     return paths
+
+
+def rankable(
+    index: Index, catalog: Catalog, project: str, privacy_filter: PrivacyFilter, limit: Privacy
+) -> set[str]:
+    """Returns the notes that are ranked for a brief: plans, decisions and the person's own notes.
+
+    None has a stricter class than `limit`.
+    """
+
+    def is_allowed(path: str) -> bool:
+        entry, kind = index.entries[path], catalog.kind_of(path)
+        if kind not in (None, "plan", "decision") or is_huge_plan(index, catalog, path):
+            return False
+        is_plain = kind is None and '"privacy"' not in entry.properties_json
+        privacy = "internal" if is_plain else privacy_filter.class_of(path, entry.properties)
+        return may_see(limit, privacy)
+
+    paths = searchable(index, catalog, project, cached=None)
+    paths.discard(catalog.project_notes[project].path)
+    if not may_see(limit, "internal"):  # which is the class of a note that has no entry
+        paths = indexed(index, paths)
+    paths.difference_update([path for path in indexed(index, paths) if not is_allowed(path)])
+    return paths
+
+
+def is_huge_plan(index: Index, catalog: Catalog, path: str) -> bool:
+    """Returns whether a note is a plan so long that parsing it would slow every brief."""
+    if catalog.kind_of(path) != "plan":
+        return False
+    file = index.root / path
+    return file.is_file() and file.stat().st_size > MAX_PLAN_CHARACTERS
 
 
 def indexed(index: Index, paths: set[str]) -> set[str]:

@@ -10,11 +10,20 @@ from typing import Literal
 from vault_council._notes.fields import Privacy
 
 SourceKind = Literal[
-    "linked", "plan", "project-plan", "decision", "answer", "dependency", "lesson", "match"
+    "linked",
+    "plan",
+    "project-plan",
+    "decision",
+    "answer",
+    "dependency",
+    "lesson",
+    "match",
+    "history",
 ]
 
 SHOWN_ORDER: tuple[SourceKind, ...] = (
     *("linked", "plan", "project-plan", "decision", "answer", "dependency", "lesson", "match"),
+    "history",
 )
 # Decisions are binding and lessons are one line each, so a long linked note must not crowd them
 # out.
@@ -27,6 +36,7 @@ _PRIORITY_ORDER = (
     "plan",
     "project-plan",
     "match",
+    "history",
 )
 _KEPT_ASIDE = ("decision", "linked", "plan", "project-plan")
 _HEADING_TOKENS = 10

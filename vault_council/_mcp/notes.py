@@ -27,11 +27,17 @@ def why(session: "Session", task: str) -> object:
 
 
 @tool(Effect.READS)
-def search(session: "Session", text: str, limit: int = 5, project: str = "") -> object:
-    """Find the project's notes that bear on a text. Read one with council_obsidian."""
+def search(
+    session: "Session", text: str, limit: int = 5, project: str = "", scope: list[str] = []
+) -> object:
+    """Find notes on a text, or on globs in `scope` too. Read one with council_obsidian."""
+    from vault_council._knowledge.commands import search_for_scope
     from vault_council._reporting import queries
 
-    hits = queries.search(session, text, project or None, limit, CLEARANCE)
+    if scope:
+        hits = search_for_scope(session, text, scope, project or None, limit, CLEARANCE)
+    else:
+        hits = queries.search(session, text, project or None, limit, CLEARANCE)
     return [{"path": hit.path, "untrusted_excerpt": hit.excerpt} for hit in hits]
 
 

@@ -17,6 +17,10 @@ def search_file(cache: Path) -> Path:
     return cache / "search.sqlite"
 
 
+def history_file(cache: Path) -> Path:
+    return cache / "history.sqlite"
+
+
 def summaries_file(cache: Path) -> Path:
     return cache / "summaries.sqlite"
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from typing import TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 from vault_council._core.facts import NoteVersion
 from vault_council._core.summaries import TaskSummary
@@ -19,6 +20,9 @@ from vault_kit.index import Index
 from vault_kit.properties import NoteError
 from vault_kit.search import Search
 from vault_kit.writer import Writer
+
+if TYPE_CHECKING:
+    from vault_council._ranking.history import TaskHistory
 
 _WORDS = ("council", "privacy", "playbook")  # a note elsewhere with none of these is not parsed
 
@@ -45,6 +49,12 @@ class Vault:
         )
         self.has_snapshot = False  # after the first snapshot, a change is known to be recent
         self._edited_while_cached: set[str] = set()  # notes of cached tasks that we saw change
+
+    @cached_property
+    def history(self) -> "TaskHistory":
+        from vault_council._ranking.history import TaskHistory  # most commands rank nothing
+
+        return TaskHistory(self.index, cache_folder.history_file(self.home.cache))
 
     def catalog(self, allowed: Allowed) -> Catalog:
         projects = self.cataloguer.catalog(allowed).projects.values()

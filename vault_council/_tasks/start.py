@@ -19,6 +19,7 @@ from vault_council._meetings.filed import filed_prompt
 from vault_council._meetings.seating import pick_panel, vendor_of
 from vault_council._merging.rules.github_references import title_for_commits
 from vault_council._notes.fields import PRIVACY_ORDER
+from vault_council._ranking.rank import Ranker
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.record import AttemptRecord, AttemptResult, RaceEntry
@@ -38,7 +39,10 @@ from vault_kit.properties import NoteError
 
 def context_sources(vault: Vault, snapshot: Snapshot) -> ContextSources:
     """Returns the sources from which a brief is collected."""
-    return ContextSources(vault.index, vault.search, snapshot.catalog, snapshot.facts)
+    ranker = Ranker(
+        vault.index, vault.search, vault.history, snapshot.facts, snapshot.allowed.repos
+    )
+    return ContextSources(vault.index, vault.search, snapshot.catalog, snapshot.facts, ranker)
 
 
 def project_context(task: TaskFacts, snapshot: Snapshot) -> ProjectContext:
