@@ -94,6 +94,23 @@ class WriteReport:
 
 
 @dataclass(frozen=True)
+class AdvanceProof:
+    """Begins the proof of an attempt's commit, or takes it one step on."""
+
+    task_id: str
+    attempt: int
+    stop: bool = False
+
+
+@dataclass(frozen=True)
+class WriteProof:
+    """Adds the result of a proof to the attempt's report."""
+
+    task_id: str
+    attempt: int
+
+
+@dataclass(frozen=True)
 class Recover:
     """Takes over an attempt whose report says `running`, and of which the machine knows nothing."""
 
@@ -279,14 +296,33 @@ class RemoveNotice:
 
 
 TaskAction = Start | Advance | AskOpinion | ShowActivity | WriteReport | Recover | Release
+ProofAction = AdvanceProof | WriteProof
 LandingAction = (
     Land | UpdatePullRequest | AbandonLanding | SendBack | RecordMerge | WriteOutput | Archive
 )
 PlanAction = StartPlan | AdvancePlan | ConcludePlan
 KnowledgeAction = WriteLesson | RecordDefect | WriteDecision
 MeetingAction = StartMeeting | AdvanceMeeting | AskInInbox | WriteMinutes
-Work = TaskAction | LandingAction | PlanAction | KnowledgeAction | MeetingAction | AssessDecision
+Work = (
+    ProofAction
+    | TaskAction
+    | LandingAction
+    | PlanAction
+    | KnowledgeAction
+    | MeetingAction
+    | AssessDecision
+)
 Action = Work | Edit | ProbeExecutor | WriteNotice | RemoveNotice
+
+
+def proof_name(task_id: str) -> str:
+    """Returns the name under which a task's proof is busy or held, so that the task is not."""
+    return f"{task_id}.proof"
+
+
+def subject_of(action: Work) -> str:
+    """Returns the name of what is busy during the action, and is held if the action fails."""
+    return proof_name(action.task_id) if isinstance(action, ProofAction) else action.task_id
 
 
 @dataclass(frozen=True)

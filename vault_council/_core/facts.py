@@ -121,6 +121,17 @@ class Landing:
 
 
 @dataclass(frozen=True)
+class ProofRun:
+    """A proof that this machine has begun, and not yet written in its report."""
+
+    attempt: int
+    job_running: bool = False
+    stopping: bool = False
+    has_ended: bool = False
+    stalled: bool = False  # no worker takes its job, and only a person can change that
+
+
+@dataclass(frozen=True)
 class PullRequestFacts:
     """A task's pull request, as it was last seen."""
 
@@ -209,6 +220,9 @@ class TaskFacts:
     branch_is_taken: bool = False  # by someone else, here or on the remote
     work_is_lost: bool = False  # it was merged, and the base has since been reset
     landing: Landing | None = None
+    proof: ProofRun | None = None
+    proof_busy: bool = False  # these two are like `busy` and `hold`, which a proof never sets
+    proof_hold: Hold | None = None
     leased: bool = False
     hold: Hold | None = None
     busy: bool = False  # a slow action on it is under way

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from vault_council._core.actions import Action
+from vault_council._core.actions import Action, Work, subject_of
 from vault_council._core.facts import Facts, Problem
 from vault_council._errors import CouncilError
 from vault_council._git.branches import BranchBlocked
@@ -78,7 +78,8 @@ class Retries:
             self.retry_at.clear()
             self._unwritable.clear()
             return True
-        wanted = {getattr(action, "task_id", None) for action in actions} | {*busy, *self._merging}
+        wanted = {subject_of(action) for action in actions if isinstance(action, Work)}
+        wanted |= {*busy, *self._merging}
         due = [id_ for id_ in self._holds.all() if self.retry_at.get(id_, 0) <= now]
         outdated = [id_ for id_ in due if id_ not in wanted]
         for task_id in outdated:

@@ -33,6 +33,7 @@ from vault_council._tasks.rules.archiving import archive_at
 from vault_council._tasks.rules.gates import GateTurns, requeue_after_gate_change
 from vault_council._tasks.rules.late_feedback import late_feedback_problems
 from vault_council._tasks.rules.lifecycle import TaskState, assess, is_merged, is_running
+from vault_council._tasks.rules.proof_schedule import has_proof_to_finish, next_proof_step
 from vault_council._tasks.rules.review_flags import untracked_warning
 from vault_council._tasks.rules.schedule import load_of, schedule
 from vault_council._tasks.rules.stacking import restacked
@@ -52,6 +53,8 @@ def decide(facts: Facts, now: float) -> RoundPlan:
     planner = _RoundPlanner(facts, turns, now)
     for id_, state in states.items():
         planner.add_task(facts.tasks[id_], state, turns.get(id_))
+    for id_ in states:  # last, since a proof takes only a turn at the gates that nothing wants
+        planner.add_proof(facts.tasks[id_])
     for plan in facts.plans.values():
         planner.add_plan(plan)
     for meeting in facts.meetings.values():
@@ -105,6 +108,17 @@ class _RoundPlanner:
         if task.hold or len(self.decision.actions) == before:
             for edit in note_properties.edits(task, view):
                 self.add_edit(edit)
+
+    def add_proof(self, task: TaskFacts) -> None:
+        """Adds the next action on the task's proof, for which `council run` stays."""
+        if task.frozen or not has_proof_to_finish(task):
+            return
+        if task.proof_busy or (task.proof and task.proof.job_running and not task.proof.stalled):
+            self.decision.settled = False
+        if task.proof_hold and task.proof_hold.retry_at > self._now:
+            self.decision.wake(task.proof_hold.retry_at, unsettled=False)
+        elif step := next_proof_step(task, self._facts.projects[task.project], self._gates):
+            self._add(step.action, step.typed_at)
 
     def add_plan(self, plan: PlanFacts) -> None:
         state = assess_plan(plan, self._facts, self._load, self._now)
@@ -226,6 +240,8 @@ class _RoundPlanner:
             self._add(turn)
         elif isinstance(turn, do.UpdatePullRequest):
             self._add_poll(turn, 0 if turn.commit and not task.pull else task.looked_at)
+        elif has_proof_to_finish(task):
+            return  # it needs its workspace and its report
         elif (task.leased or task.last_run) and state.status in ("merged", "cancelled"):
             self._add(do.Release(task.id))
         elif state.status in ("merged", "cancelled"):

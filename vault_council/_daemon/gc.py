@@ -80,7 +80,7 @@ def collect(home: VaultHome, now: float, staged_before: float = 0) -> Counter[st
     """
     # Listed before the records are read, so that no job is newer than what we know of its work.
     jobs, records, pool = _children(home.jobs), Records(home), pool_of(home)
-    in_progress = {*records.plans.all(), *records.merges.all()}
+    in_progress = {*records.plans.all(), *records.merges.all(), *records.proofs.all()}
     in_progress |= {id_ for id_, run in records.runs.all().items() if not run.closed}
     in_progress |= {id_ for id_, run in records.meetings.all().items() if not run.closed}
     runner, owners = (

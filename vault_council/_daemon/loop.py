@@ -277,17 +277,17 @@ class Daemon:
                 settings = snapshot.facts.executors[action.executor].settings
                 slow = partial(health.probe_anew, self._home, action.executor, settings)
                 self._off_thread(health.busy_name(action.executor), slow)
-            elif action.task_id not in failed:
+            elif (subject := do.subject_of(action)) not in failed:
                 try:
                     slow_part = self._dispatcher.perform(action, snapshot, now)
                 except Exception as error:  # one task's trouble must not stop the others
-                    failed.add(action.task_id)
-                    self._retries.record(action.task_id, error, now)
+                    failed.add(subject)
+                    self._retries.record(subject, error, now)
                     continue
                 if slow_part:
-                    self._off_thread(action.task_id, slow_part)
+                    self._off_thread(subject, slow_part)
                 else:
-                    self._retries.record(action.task_id, None, now)
+                    self._retries.record(subject, None, now)
 
     def _off_thread(self, name: str, work: Callable[[], object]) -> None:
         self._busy[name] = self._threads.submit(work)

@@ -36,6 +36,7 @@ from vault_council._tasks import start as task_start
 from vault_council._tasks.activity import last_activity
 from vault_council._tasks.archive import archive
 from vault_council._tasks.branch import claim_branch
+from vault_council._tasks.proof import perform as proof
 from vault_council._tasks.record import AttemptResult
 from vault_council._tasks.report import write as report
 
@@ -67,6 +68,11 @@ class Dispatcher:
             return None
         if isinstance(action, do.KnowledgeAction):
             self._knowledge_action(action, snapshot, now)
+            return None
+        if isinstance(action, do.AdvanceProof):
+            return proof.prepare_step(self._job_runner, self._records, action, snapshot, now)
+        if isinstance(action, do.WriteProof):
+            proof.write_down(self._vault, self._records, action, snapshot)
             return None
         if isinstance(action, do.LandingAction):
             return self._merge_action(action, facts.tasks[action.task_id], snapshot, now)

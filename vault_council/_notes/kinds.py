@@ -19,6 +19,7 @@ from pydantic import (
 from vault_council._notes import earlier_versions
 from vault_council._notes import fields as f
 from vault_council._notes.fields import Harmless
+from vault_council._notes.proof import Proof
 
 FORMAT = 1
 MAX_FAILURES = 3
@@ -333,7 +334,8 @@ class Report(Metered):
     flagged: f.Switch = True
     problems: f.Lines = ()  # a short label for each finding that turns the headline red
     warnings: f.Lines = ()  # and for each that turns it amber
-    proof: f.Word = ""
+    proof: Annotated[Proof, f.AsWord] | None = None
+    proof_due: f.Switch = False  # the gates have yet to run without the change
     proof_says: f.FreeText = ""  # what the proof shows, in one sentence
     decisions: f.Links = ()  # these two are what its brief held
     lessons: f.Links = ()

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from vault_council._calls.job_runner import JobRunner
 from vault_council._core import facts as f
+from vault_council._core.actions import proof_name
 from vault_council._core.summaries import Tasks
 from vault_council._core.task_identity import (
     Candidate,
@@ -122,6 +123,7 @@ class SnapshotBuilder:
         summary_cache.invalidate(
             [*named, *runs, *at_work, *records.merges.all(), *records.holds.all()]
         )
+        summary_cache.invalidate(list(records.proofs.all()))
         places = repos_of(catalog, allowed)
         # Listing the refs of many cached tasks is slow, so the daemon leaves that to idle time.
         if len(summary_cache.summaries.tasks) <= FEW_CACHED:
@@ -178,6 +180,8 @@ class SnapshotBuilder:
                 leased=task.id in leased,
                 hold=self._hold(task.id, retry_at),
                 busy=task.id in busy,
+                proof_hold=self._hold(proof_name(task.id), retry_at),
+                proof_busy=proof_name(task.id) in busy,
             )
 
         live: dict[str, f.TaskFacts] = {}

@@ -22,7 +22,7 @@ from vault_council._tasks.record import AttemptRecord
 def with_records(
     task: f.TaskFacts, records: Records, is_running: Callable[[str], bool]
 ) -> f.TaskFacts:
-    """Adds the task's attempt, merge and pull request, as this machine has them stored."""
+    """Adds the task's attempt, merge, proof and pull request, as this machine has them stored."""
     if (run := records.runs.get(task.id)) is not None:
         under_way = f.Run(
             run.number,
@@ -44,6 +44,11 @@ def with_records(
         batch = tuple((each.task_id, each.commit) for each in merge.batch)
         landing = f.Landing(merge.commit, is_running(merge.job), merge.failure, batch)
         task = task.replace(landing=landing)
+    if (proof := records.proofs.get(task.id)) is not None:
+        job_running = bool(proof.jobs) and all(map(is_running, proof.jobs))
+        task = task.replace(
+            proof=f.ProofRun(proof.attempt, job_running, proof.stopping, bool(proof.result))
+        )
     if (seen := records.pulls.get(task.id)) and task.latest:
         is_current = seen.pull and seen.pull.commit == task.latest.report.commit
         task = task.replace(pull=seen.pull if is_current else None, remote_branch_taken=seen.taken)
@@ -97,6 +102,9 @@ def _with_retries(task: f.TaskFacts, run: AttemptRecord) -> f.TaskFacts:
 
 def with_delay(task: f.TaskFacts, records: Records) -> f.TaskFacts:
     """Adds the reason why no worker has taken the task's remote job, if there is one."""
+    if task.proof and (proof := records.proofs.get(task.id)):
+        waits = filter(None, (delay_of(records.home, job) for job in proof.jobs))
+        task = task.replace(proof=replace(task.proof, stalled=any(each.stalled for each in waits)))
     run, merge = records.runs.get(task.id), records.merges.get(task.id)
     jobs = [*(run.jobs if run and task.run else ()), *([merge.job] if merge else ())]
     delays = [delay_of(records.home, job) for job in jobs]
@@ -163,6 +171,10 @@ def awaited_jobs(facts: f.Facts, records: Records) -> list[str]:
             jobs += split.jobs if (split := records.plans.get(id_)) else ()
     for task in (each for each in idle if each.run and each.run.job_running):
         jobs += run.jobs if (run := records.runs.get(task.id)) else ()
+    for id_, proof in records.proofs.all().items():
+        owner = facts.live.get(id_)
+        if owner and owner.proof and owner.proof.job_running and not owner.proof_busy:
+            jobs += proof.jobs
     for id_, meeting in facts.meetings.items():
         if meeting.run and meeting.run.job_running and not meeting.busy:
             jobs += record.jobs if (record := records.meetings.get(id_)) else ()

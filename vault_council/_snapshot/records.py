@@ -8,6 +8,7 @@ from vault_council._plans.record import PlanRecord
 from vault_council._state.home import VaultHome
 from vault_council._state.record import Record
 from vault_council._state.store import Model, Store
+from vault_council._tasks.proof.record import ProofRecord
 from vault_council._tasks.record import AttemptRecord
 
 
@@ -45,11 +46,12 @@ class Table(Generic[Model]):
 
 
 class Records:
-    """The tables of attempts, plans, meetings, merges, pull requests and holds."""
+    """The tables of attempts, proofs, plans, meetings, merges, pull requests and holds."""
 
     def __init__(self, home: VaultHome) -> None:
         self.home = home
         self.runs = Table(home.store(AttemptRecord, "runs"))
+        self.proofs = Table(home.store(ProofRecord, "proofs"))
         self.plans = Table(home.store(PlanRecord, "plans"))
         self.meetings = Table(home.store(MeetingRecord, "meetings"))
         self.merges = Table(home.store(MergeRecord, "merges"))

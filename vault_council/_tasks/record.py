@@ -29,6 +29,7 @@ class GateResult(Record):
     teardown: bool = False  # if so, its failure is reported but fails nothing
     caveat: str = ""  # such as one from a worker, about its sandbox or its teardown
     flaky: bool = False  # it passed only when run again, and `output` is that of its failure
+    cut_off: bool = False  # it did not exit by itself, as after a timeout
 
 
 class GateFix(Record):

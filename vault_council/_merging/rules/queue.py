@@ -25,6 +25,8 @@ def merge_queue(facts: Facts, states: Mapping[str, TaskState], now: float) -> di
         project = facts.projects[task.project]
         if problem := task.problem or project.problem:
             steps[id_] = f"{problem}."
+        elif states[id_].status == "review" and task.latest and task.latest.report.proof_due:
+            steps[id_] = "waiting for its proof."  # which may yet call for a review
         elif project.settings.merge == "pr":
             steps[id_] = _waiting_for_stack(unmerged_below(task, facts)) or do.UpdatePullRequest(
                 id_, commit

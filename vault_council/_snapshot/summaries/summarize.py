@@ -132,6 +132,8 @@ def _is_self_contained(task: f.TaskFacts, view: ShownStatus) -> bool:
         return False
     if task.branch_is_taken or task.work_is_lost or task.scope_matches_nothing:
         return False
+    if task.proof or task.proof_hold or task.proof_busy:
+        return False
     under_way = task.run or task.landing or task.leased or task.hold or task.busy
     about_another = task.note.reverts or task.page.properties.get("fixes")
     has_history = task.started or task.questions or task.plan

@@ -72,9 +72,12 @@ class Gates:
             wanted = commands
         return GatedCommit(self._commit, with_earlier_runs(checks, earlier), run.key)
 
-    def fails_first_run(self, commands: Sequence[str]) -> bool:
+    def first_run(self, commands: Sequence[str]) -> list[GateResult]:
         """Makes only the first run. `run` can then make the others."""
-        return failure_in(next(self._runs()).run(commands)) is not None
+        return next(self._runs()).run(commands)
+
+    def fails_first_run(self, commands: Sequence[str]) -> bool:
+        return failure_in(self.first_run(commands)) is not None
 
     def has_begun(self) -> bool:
         return next(self._runs()).has_begun()

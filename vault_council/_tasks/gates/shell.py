@@ -121,7 +121,11 @@ class Shell:
             if not runner.remote.has(key):
                 output = self._about_unset_variables() + output
             ending = "" if result.ending == "exited" else f"\n[{result.ending}] {result.message}"
-            checks[-1] = checks[-1].replace(passed=False, output=without_secrets(output + ending))
+            checks[-1] = checks[-1].replace(
+                passed=False,
+                output=without_secrets(output + ending),
+                cut_off=result.ending != "exited",
+            )
             if result.message and not result.exit_codes and runner.remote.has(key):
                 checks[-1] = checks[-1].replace(command=result.message)  # no gate has run
         if checks and result.caveat:

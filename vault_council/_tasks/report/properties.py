@@ -12,6 +12,7 @@ from vault_council._core.wording import cut_to
 from vault_council._knowledge.brief import BriefSources
 from vault_council._notes.kinds import DEFAULT_BRANCH_PREFIX
 from vault_council._replies.opinion import opinion_in
+from vault_council._tasks.proof.write import proof_properties
 from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.report import race_and_panel
 from vault_council._tasks.rules.gates import gating_digest
@@ -77,6 +78,7 @@ def outcome_properties(task: TaskFacts, run: AttemptRecord) -> Changes:
         "gated_by": gating_digest(project, project.gates) if found.outcome == "base-red" else None,
         "passed_gates": [inert.line(c.command) for c in found.checks if c.passed] or None,
         **_failed_gate_properties(run),
+        **proof_properties(run),
         "activity": None,
         "redirected": is_redirected(task) or None,
         "flagged": bool(found.flags),

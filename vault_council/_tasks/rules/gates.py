@@ -87,15 +87,28 @@ class GateTurns:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._taken = Counter(task.project for task in facts.live.values() if _has_turn(task))
+        self._taken.update(
+            task.project for task in facts.live.values() if task.proof and not task.proof.has_ended
+        )
+        self._awaited: set[str] = set()  # the projects in which work was refused a turn
 
     def take(self, task: TaskFacts) -> bool:
         """Reserves one of the project's `gates_parallel` turns. Returns False if none is free."""
-        limit = self._facts.projects[task.project].settings.gates_parallel
-        if _has_turn(task) or limit is None:
+        if _has_turn(task) or self.take_spare(task.project):
             return True
-        if free := self._taken[task.project] < limit:
-            self._taken[task.project] += 1
+        self._awaited.add(task.project)
+        return False
+
+    def take_spare(self, project: str) -> bool:
+        """Reserves a turn if one is free. Unlike `take`, it makes no proof give way."""
+        limit = self._facts.projects[project].settings.gates_parallel
+        if free := limit is None or self._taken[project] < limit:
+            self._taken[project] += 1
         return free
+
+    def is_awaited(self, project: str) -> bool:
+        """Returns whether an attempt or a merge has been refused a turn in this round."""
+        return project in self._awaited
 
 
 def _has_turn(task: TaskFacts) -> bool:

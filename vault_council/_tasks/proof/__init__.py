@@ -1,0 +1,1 @@
+"""The proof: a run of the gates on the base plus only the tests of a change."""
