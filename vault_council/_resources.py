@@ -46,7 +46,7 @@ def _environment() -> "Environment":
         line=inert.line, block=inert.block, quote=inert.quote, code=inert.code, link=wikilink
     )
     environment.filters.update(source_link=_source_link, moment=_moment, words=_words)
-    environment.filters.update(with_links=inert.with_links)
+    environment.filters.update(with_links=inert.with_links, live_links=_live_links)
     return environment
 
 
@@ -54,6 +54,11 @@ def _source_link(source: str) -> str:
     """Returns a wikilink to a note, or to a heading or block in it if the source names one."""
     path, has_part, part = source.partition(".md#")
     return f"[[{path}#{inert.line(part)}]]" if has_part else wikilink(source)
+
+
+def _live_links(text: str) -> str:
+    """Makes the wikilinks work in inert text that the person wrote."""
+    return inert.restore_links(text, lambda link: True)
 
 
 def _moment(seconds: float) -> str:

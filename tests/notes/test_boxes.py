@@ -52,3 +52,12 @@ def test_an_option_is_never_taken_for_the_box_of_the_same_words():
     note = "## Options\n\n- [ ] Send\n- [x] Remember this host\n\n## Answer\n\n- [ ] Send\n"
     assert read_answer(Body(note)) == Answer(("Remember this host",))
     assert read_answer(Body(tick(note, "Send"))) == Answer(("Remember this host",), send=True)
+
+
+def test_lines_typed_around_the_boxes_count_as_feedback():
+    note = (
+        "A plugin's banner\n# T-1: Add c\n\n> [!success] Done.\n> **Size:** 1 file\n\n"
+        "- [ ] Approve (T-1)\n- [x] Reject (T-1)\n- [ ] \nToo slow.\n\n"
+        "To reject, first type under [[#Feedback]].\nAnd too long.\n\n## Feedback\n"
+    )
+    assert read_review(Body(note)) == Review(reject=True, feedback="Too slow.\n\nAnd too long.")

@@ -31,8 +31,11 @@ REPORT = (
 )
 
 
-def comments(note):
-    return [(c.path, c.line, c.text) for c in read_comments(Body(parse(note).body))]
+WRITTEN = {("Changes", "src/a b.py"): PATCH}
+
+
+def comments(note, written=None):
+    return [(c.path, c.line, c.text) for c in read_comments(Body(parse(note).body), written)]
 
 
 def typed(below, text, note=REPORT):
@@ -50,15 +53,50 @@ def typed(below, text, note=REPORT):
         ("> - Why check?", "- Why check?"),
         ("> + Good idea", "+ Good idea"),
         (">  Why check?", "Why check?"),
+        ("> +        Why check it?", "+        Why check it?"),  # as Enter continues the line above
+        (">         why check?", "why check?"),
         ("## Why check?", "## Why check?"),
         ("> Try:\n> ```\n> f(row)\n> ```", "Try:\n```\nf(row)\n```"),
         ("> Why? %%only for me%%", "Why?"),
     ],
 )
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_a_line_typed_in_a_diff_is_a_comment_on_the_line_above(line, text, newline):
+@pytest.mark.parametrize("written", [WRITTEN, None], ids=["with the record", "without it"])
+def test_a_line_typed_in_a_diff_is_a_comment_on_the_line_above(line, text, newline, written):
     note = typed("check(row)", line).replace("\n", newline)
-    assert comments(note) == [("src/a b.py", 13, text)]
+    assert comments(note, written) == [("src/a b.py", 13, text)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("check(row)", "check(row) why?", [(13, "why?")]),
+        ("check(row)", "check(row)\n> +        verify(row)", [(13, "+        verify(row)")]),
+        ("check(row)", "checked(row)", [(13, "I edited this line to read: checked(row)")]),
+        ("> +    for row in sorted(rows):\n> +        check(row)", "> +  check(row)", []),
+        ("> +    for row in sorted(rows):\n", "", []),
+        ("return seen\n", "return seen\nA set?\n", [(15, "A set?")]),
+        ("1)\n", "1) too long\n", [(0, "too long")]),
+        ("1)\n", "1)\n> Too long.\n", [(0, "Too long.")]),
+    ],
+)
+def test_what_is_typed_on_or_around_a_line_of_the_patch_is_found(old, new, expected):
+    assert old in REPORT
+    found = comments(REPORT.replace(old, new, 1), WRITTEN)
+    assert found == [("src/a b.py", line, text) for line, text in expected]
+
+
+@pytest.mark.parametrize(
+    ("note", "below", "path"),
+    [
+        (REPORT, "## Changes", ""),
+        (REPORT, END_OF_DIFFS, "old"),
+        (REPORT.replace(f"{END_OF_DIFFS}\n\n", ""), f"{DIFFS[1]}\n", "old"),
+    ],
+    ids=["above the first", "below the marker", "from an earlier version"],
+)
+def test_a_line_at_either_end_of_the_diffs_is_a_comment(note, below, path):
+    assert comments(typed(below, "Why?", note)) == [(path, 0, "Why?")]
 
 
 def test_a_comment_is_sent_with_the_code_around_it():

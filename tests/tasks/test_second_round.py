@@ -52,11 +52,13 @@ def test_the_next_report_answers_each_comment_and_opens_with_what_changed(world)
     assert report.text.index("## Since your last review") < report.text.index("## Summary")
     assert "> [!note]- c (+3" in section(report, "Changes")
 
+    report.replace("It counts.\n", "It counts.\n> Not far enough.\n")
     report.replace("> +three\n", "> +three\nAnd four.\n").tick("Reject")  # in the newer diff
     world.run()
     asked = section(world.report(task), "What you asked for")
-    assert asked.startswith("> Comment 1, on `c`, line 3: And four.")
-    assert "Comment 2" not in asked
+    assert "Comment 1, on the reply to comment 1, on `c`, line 1: Not far enough." in asked
+    assert "Comment 2, on `c`, line 3: And four." in asked
+    assert "Comment 3" not in asked
     assert "Unchanged since review" in world.report(task)["warnings"]
 
 

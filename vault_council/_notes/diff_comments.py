@@ -28,8 +28,8 @@ CHANGES, SINCE_REVIEW, SCOPE = "Changes", "Since your last review", "Scope"
 END_OF_DIFFS = "%% To comment, type a line in a diff above, or below one. Reject sends it. %%"
 CONTEXT_LINES = 3
 
-# The patches that a report was written with, by the title of their section and their file's path.
-WrittenPatches = Mapping[tuple[str, str], str]
+# The patches and replies that a report was written with, by section and by path or number.
+WrittenParts = Mapping[tuple[str, str], str]
 
 _SECTIONS = (SINCE_REVIEW, CHANGES, SCOPE)
 _ADDED_BY_A_TOOL = "» "  # so that no comment can look like a line of the patch
@@ -55,10 +55,13 @@ class LineComment:
     line: int = 0  # 0 for the whole file
     removed: bool = False  # if so, `line` counts in the file as it was before the change
     code: str = ""  # the lines around it, numbered
+    responds_to: str = ""  # the earlier comment, if it is typed under the reply to one
 
     @property
     def place(self) -> str:
         """Says what it is about. The path is a code span, since `[[id]].tsx` is no link."""
+        if self.responds_to:
+            return f"the reply to {self.responds_to}"
         line = f", {'removed line' if self.removed else 'line'} {self.line}" if self.line else ""
         return f"`{self.path}`{line}" if self.path else "the whole change"
 
@@ -74,7 +77,7 @@ class _Diff:
     typed: list[Row]
 
 
-def read_comments(body: Body, written: WrittenPatches | None = None) -> tuple[LineComment, ...]:
+def read_comments(body: Body, written: WrittenParts | None = None) -> tuple[LineComment, ...]:
     """Returns the comments in a report's diffs, without what is inside `%%`.
 
     Without the `written` patches, words added to the end of a line of code cannot be found.
@@ -120,13 +123,13 @@ def add_comment(note: str, path: str, line: int, text: str, source: Sequence[str
     return add_section_before(note, "Feedback", f"## {CHANGES}\n\n{excerpt}{END_OF_DIFFS}\n\n")
 
 
-def _diffs(body: Body, written: WrittenPatches | None = None) -> Iterator[_Diff]:
+def _diffs(body: Body, written: WrittenParts | None = None) -> Iterator[_Diff]:
     for title in _SECTIONS:
         if (section := body.section(title)) is not None:
             yield from _diffs_in(body, title, section, written or {})
 
 
-def _diffs_in(body: Body, title: str, section: range, written: WrittenPatches) -> Iterator[_Diff]:
+def _diffs_in(body: Body, title: str, section: range, written: WrittenParts) -> Iterator[_Diff]:
     """Yields the diffs of one section. Under Changes, the first stands for the whole change."""
     marker = _end_marker(body, title)
     # A heading that is typed in a diff does not end the section, if the marker shows where it ends.

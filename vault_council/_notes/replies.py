@@ -3,9 +3,10 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
-from vault_council._notes.diff_comments import LineComment, WrittenPatches, as_text, read_comments
+from vault_council._notes.diff_comments import LineComment, WrittenParts, as_text, read_comments
+from vault_council._notes.reply_comments import read_responses
 from vault_kit import inert
 from vault_kit.body import Body, Checkbox
 
@@ -16,8 +17,10 @@ _PICK = "Pick "
 _NAME = re.compile(r" \([A-Za-z0-9-]+\)$")  # of the task, at the end of a box
 _TICKED_REJECT = re.compile(rf"\[x\] {REJECT}", re.IGNORECASE)
 _PLAIN_VERDICT = re.compile(rf"- \[.\] (?:{APPROVE}|{REJECT})")
-# The first of our own lines below the boxes at the top of a report.
-_BELOW_THE_BOXES = re.compile(rf"#|> ?\[!|.*\[\[#{FEEDBACK}\]\]|It is built on ")
+# Our own lines above a report's first section, and the empty box that Enter makes after a box.
+_OUR_OPENING = re.compile(
+    r"# |>|To reject, first type under |Answer in \[|It is built on |- \[ \]\s*$"
+)
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,8 @@ def pick_label(executor: str) -> str:
     return f"{_PICK}{executor}"
 
 
-def read_review(body: Body, written: WrittenPatches | None = None) -> Review:
-    """Reads a report. Words typed beside or right below Approve and Reject count as feedback."""
+def read_review(body: Body, written: WrittenParts | None = None) -> Review:
+    """Reads a report. Words typed beside or around Approve and Reject count as feedback."""
     race = body.section("Race") or range(0)
     picks = (
         box.words for box in body.checkboxes if box.ticked and box.line in race and not box.quoted
@@ -65,8 +68,9 @@ def read_review(body: Body, written: WrittenPatches | None = None) -> Review:
     pick = _NAME.sub("", next(picks, "")).removeprefix(_PICK)
     approve, reject, widen = map(body.is_ticked, (APPROVE, REJECT, WIDEN))
     boxes = _our_boxes(body, APPROVE, REJECT)
-    typed = f"{_typed_under(body, FEEDBACK, boxes)}\n\n{_typed_among(body, boxes)}".strip()
-    return Review(approve, reject, typed, pick, widen, read_comments(body, written))
+    typed = f"{_typed_under(body, FEEDBACK, boxes)}\n\n{_typed_at_the_top(body, boxes)}".strip()
+    comments = (*read_responses(body, written), *read_comments(body, written))
+    return Review(approve, reject, typed, pick, widen, comments)
 
 
 def may_hold_feedback(report: str) -> bool:
@@ -102,16 +106,14 @@ def _our_boxes(body: Body, *labels: str) -> dict[Checkbox, str]:
     return {box: label for label in labels for box in body.boxes_labelled(label)}
 
 
-def _typed_among(body: Body, boxes: Collection[Checkbox]) -> str:
-    """Returns the lines typed between and right below the boxes that stand above Feedback."""
-    section = body.section(FEEDBACK)
-    end = len(body.lines) if section is None else section.start
-    ours = {box.line for box in boxes if box.line < end}
-    below = range(min(ours), end) if ours else ()
-    near = takewhile(lambda line: not _BELOW_THE_BOXES.match(body.lines[line]), below)
-    typed = body.text_of([line for line in near if line not in ours])
-    # Pressing Enter after a box makes Obsidian begin another.
-    return Body(re.sub(r"(?m)^- \[ \] *$", "", typed)).without_comments().strip()
+def _typed_at_the_top(body: Body, boxes: Collection[Checkbox]) -> str:
+    """Returns the lines typed around the boxes that open a report, above its first section."""
+    top = takewhile(lambda pair: not pair[1].startswith("## "), enumerate(body.lines))
+    # What stands above the headline was put there by a plugin, such as a banner.
+    below = dropwhile(lambda pair: not pair[1].startswith("> [!"), top)
+    ours = {box.line for box in boxes}
+    typed = [n for n, line in below if n not in ours and not _OUR_OPENING.match(line)]
+    return Body(body.text_of(typed)).without_comments().strip()
 
 
 def _typed_under(body: Body, heading: str, our_boxes: Mapping[Checkbox, str]) -> str:

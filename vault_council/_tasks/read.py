@@ -11,12 +11,12 @@ from vault_council._core.task_identity import TaskLocation
 from vault_council._core.user_input import QUIET_SECONDS
 from vault_council._executors.rules.complexity import outline
 from vault_council._notes.catalog import Catalog, ParsedNote
-from vault_council._notes.diff_comments import CHANGES, SINCE_REVIEW, WrittenPatches
 from vault_council._notes.kinds import PERSON_STATUSES, PRODUCT_STATUSES, Question, Report, Task
 from vault_council._notes.replies import may_hold_feedback, read_answer, read_review
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.rules.lifecycle import is_merged
+from vault_council._tasks.second_round.written import as_written
 from vault_kit.links import fold, title_of
 from vault_kit.properties import NoteError
 
@@ -186,7 +186,7 @@ class TaskReader:
         )
         if not with_body:
             return attempt
-        written = _written_patches(self._record_of(found.note.task_id), found.note.attempt)
+        written = as_written(self._record_of(found.note.task_id), found.note.attempt)
         review = vault.reading(entry, partial(read_review, written=written))
         return replace(
             attempt,
@@ -212,13 +212,3 @@ class TaskReader:
 
     def _linked(self, note: Report | Question, source: str) -> str | None:
         return self._vault.index.links.resolve(note.task, source)
-
-
-def _written_patches(run: AttemptRecord | None, attempt: int) -> WrittenPatches:
-    """Returns the patches that an attempt's report was written with, if this machine has them."""
-    if run is None or run.number != attempt:
-        return {}
-    review = run.findings.second_round
-    since = review.changes.diffs if review and review.changes else ()
-    sections = {CHANGES: run.findings.diffs, SINCE_REVIEW: since}
-    return {(title, path): patch for title, diffs in sections.items() for path, patch in diffs}

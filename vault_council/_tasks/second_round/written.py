@@ -1,0 +1,19 @@
+"""Recalls what a report was written with, so that what was typed in it can be told apart."""
+
+from vault_council._notes.diff_comments import CHANGES, SINCE_REVIEW, WrittenParts
+from vault_council._notes.reply_comments import YOUR_COMMENTS
+from vault_council._tasks.record import AttemptRecord
+
+
+def as_written(run: AttemptRecord | None, attempt: int) -> WrittenParts:
+    """Returns the patches and the replies of an attempt's report, if this machine has them."""
+    if run is None or run.number != attempt:
+        return {}
+    parts = {(CHANGES, path): patch for path, patch in run.findings.diffs}
+    if review := run.findings.second_round:
+        since = review.changes.diffs if review.changes else ()
+        parts |= {(SINCE_REVIEW, path): patch for path, patch in since}
+        parts[YOUR_COMMENTS, ""] = f"{review.feedback}\n{review.feedback_reply}"
+        for number, each in enumerate(review.comments, 1):
+            parts[YOUR_COMMENTS, str(number)] = f"{each.comment.text}\n{each.reply}"
+    return parts
