@@ -49,7 +49,7 @@ class Checkbox:
     @property
     def words(self) -> str:
         """The label without the dates, fields and block id that plugins add to it."""
-        return without_tick_marks(self.label).strip()
+        return " ".join(without_tick_marks(self.label).split())
 
     def typed_after(self, label: str) -> str:
         """Returns what follows the label and its name, as in `Approve (T-1) but rename it`."""

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from vault_council._notes.diff_comments import END_OF_DIFFS, add_comment, as_text, read_comments
+from vault_council._notes.diff_callouts import END_OF_DIFFS
+from vault_council._notes.diff_comments import add_comment, as_text, read_comments
 from vault_kit import inert
 from vault_kit.body import Body
 from vault_kit.note import parse
@@ -97,6 +98,12 @@ def test_what_is_typed_on_or_around_a_line_of_the_patch_is_found(old, new, expec
 )
 def test_a_line_at_either_end_of_the_diffs_is_a_comment(note, below, path):
     assert comments(typed(below, "Why?", note)) == [(path, 0, "Why?")]
+
+
+@pytest.mark.parametrize("heading", ["", "## The changes", "##\N{NO-BREAK SPACE}Changes"])
+def test_comments_are_found_when_the_heading_is_gone(heading):
+    note = typed("check(row)", "> Why?").replace("## Changes", heading)
+    assert comments(note) == [("src/a b.py", 13, "Why?")]
 
 
 def test_a_comment_is_sent_with_the_code_around_it():

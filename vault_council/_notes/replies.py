@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 
-from vault_council._notes.diff_comments import LineComment, WrittenParts, as_text, read_comments
+from vault_council._notes.diff_callouts import WrittenParts
+from vault_council._notes.diff_comments import LineComment, as_text, read_comments
 from vault_council._notes.reply_comments import read_responses
 from vault_kit import inert
 from vault_kit.body import Body, Checkbox

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
-from vault_council._notes.diff_comments import LineComment, WrittenParts
+from vault_council._notes.diff_callouts import WrittenParts
+from vault_council._notes.diff_comments import LineComment
 from vault_kit import inert
 from vault_kit.body import Body
 
@@ -25,15 +26,20 @@ def read_responses(body: Body, written: WrittenParts | None = None) -> Iterator[
     it, only lines that have no quote mark can be told from our own.
     """
     section = body.section(YOUR_COMMENTS) or range(0)
-    lines = [inert.without_gaps(body.lines[number]).rstrip() for number in section]
+    # Another kind of callout belongs to the next section, whose heading has been deleted.
+    lines = list(takewhile(_is_in_section, (body.lines[number].rstrip() for number in section)))
     titles = {n: title for n, line in enumerate(lines) if (title := _TITLE.fullmatch(line))}
     for start, end in pairwise([*titles, len(lines)]):
         title, below = titles[start], lines[start + 1 : end]
         exchange = (written or {}).get((YOUR_COMMENTS, title["number"] or ""))
         typed = "\n".join(_typed_part(line, exchange) for line in below)
         if text := Body(typed).without_comments().strip():
-            subject = title["subject"][0].lower() + title["subject"][1:]
+            subject = title["subject"][0].lower() + inert.without_gaps(title["subject"][1:])
             yield LineComment("", text, responds_to=subject.replace("your ", "the earlier ", 1))
+
+
+def _is_in_section(line: str) -> bool:
+    return not line.startswith("> [!") or _TITLE.fullmatch(line) is not None
 
 
 def _typed_part(line: str, exchange: str | None) -> str:

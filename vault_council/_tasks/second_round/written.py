@@ -1,6 +1,6 @@
 """Recalls what a report was written with, so that what was typed in it can be told apart."""
 
-from vault_council._notes.diff_comments import CHANGES, SINCE_REVIEW, WrittenParts
+from vault_council._notes.diff_callouts import CHANGES, SINCE_REVIEW, WrittenParts
 from vault_council._notes.reply_comments import YOUR_COMMENTS
 from vault_council._tasks.record import AttemptRecord
 
