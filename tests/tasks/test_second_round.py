@@ -1,5 +1,7 @@
 """What a reviewer types reaches the executor, and the next report responds to it."""
 
+import re
+
 import pytest
 
 from tests.support.world import commit
@@ -102,7 +104,7 @@ def test_links_and_images_in_feedback_comments_and_answers_are_attached(world):
     report.tick("Reject")
     world.run()
     knowledge = section(world.report(task), "Knowledge")
-    assert "[[Notes/Salaries|Salaries]] ^withheld" in knowledge
+    assert re.search(r"Withheld.*Notes/Salaries", knowledge)
     assert "too large: Gone" in knowledge
     assert "Linked: [[Notes/Style|Style]]\n" in knowledge  # and nothing that the code links
 

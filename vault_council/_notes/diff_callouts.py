@@ -5,7 +5,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 
-from vault_council._notes.diff_hunks import GIT_REMARK, HUNK_HEADER, Hunk, Row, hunks_of, read_hunk
+from vault_council._notes.diff_hunks import (
+    GIT_REMARK,
+    HUNK_HEADER,
+    Hunk,
+    ReportRow,
+    hunks_of,
+    read_hunk,
+)
 from vault_kit import inert
 from vault_kit.body import Body
 
@@ -29,17 +36,17 @@ _OUR_LINE = re.compile(
 
 
 @dataclass(frozen=True)
-class Diff:
+class DiffCallout:
     """One callout, and the lines that were typed on its file as a whole."""
 
     section: str
     path: str
     lines: range  # of the callout, in the report's body
     hunks: list[Hunk]
-    typed: list[Row]
+    typed: list[ReportRow]
 
 
-def diffs_in(body: Body, written: WrittenParts | None = None) -> Iterator[Diff]:
+def diffs_in(body: Body, written: WrittenParts | None = None) -> Iterator[DiffCallout]:
     """Yields a report's diffs, from the top."""
     for title, section in sorted(_sections(body).items(), key=lambda each: each[1].start):
         yield from _diffs_of(body, title, section, written or {})
@@ -89,14 +96,16 @@ def _is_marker(body: Body, position: int) -> bool:
     return position < len(body.lines) and body.lines[position].strip() == END_OF_DIFFS
 
 
-def _diffs_of(body: Body, title: str, section: range, written: WrittenParts) -> Iterator[Diff]:
+def _diffs_of(
+    body: Body, title: str, section: range, written: WrittenParts
+) -> Iterator[DiffCallout]:
     """Yields the diffs of one section, after one with no path for what is typed above them."""
     marker = section.stop if _is_marker(body, section.stop) else None
     rows = [_row(body, position) for position in section]
     starts = list(_callout_starts(body, rows))
     if title != SCOPE:
         above = rows[: starts[0][0]] if starts else rows
-        yield Diff(title, "", range(0), [], _not_ours(body, above))
+        yield DiffCallout(title, "", range(0), [], _not_ours(body, above))
     ends = [*(start for start, _, _ in starts), len(rows)][1:]
     for (start, heading, opening), end in zip(starts, ends, strict=True):
         fence = _OPENING_FENCE.fullmatch(_line(body, rows[opening].position))
@@ -105,15 +114,17 @@ def _diffs_of(body: Body, title: str, section: range, written: WrittenParts) -> 
         below = rows[closing + 1 : end]
         if end == len(rows):
             below = _below_the_last(body, below, marker) if title != SCOPE or marker else []
-        beside = [Row(rows[start].position, each or "", True) for each in (heading[2], fence[2])]
+        beside = [
+            ReportRow(rows[start].position, each or "", True) for each in (heading[2], fence[2])
+        ]
         path = inert.without_gaps(heading["path"])
         above, hunks = _hunks(rows[opening + 1 : closing], written.get((title, path)))
         callout = range(section.start + start, section.start + min(closing + 1, end))
         typed = [*beside, *rows[start + 1 : opening], *above, *below]
-        yield Diff(title, path, callout, hunks, typed)
+        yield DiffCallout(title, path, callout, hunks, typed)
 
 
-def _callout_starts(body: Body, rows: list[Row]) -> Iterator[tuple[int, re.Match[str], int]]:
+def _callout_starts(body: Body, rows: list[ReportRow]) -> Iterator[tuple[int, re.Match[str], int]]:
     """Yields the index of each diff's title, that title, and the index of its opening fence."""
     pending: tuple[int, re.Match[str]] | None = None
     for index, row in enumerate(rows):
@@ -125,7 +136,7 @@ def _callout_starts(body: Body, rows: list[Row]) -> Iterator[tuple[int, re.Match
             pending = None
 
 
-def _closing_fence(rows: list[Row], fence: str) -> int:
+def _closing_fence(rows: list[ReportRow], fence: str) -> int:
     """Returns where a patch ends: at the last fence before the next callout.
 
     An earlier fence belongs to a comment that quotes code.
@@ -135,7 +146,7 @@ def _closing_fence(rows: list[Row], fence: str) -> int:
     return max(fences, default=len(own))
 
 
-def _below_the_last(body: Body, rows: list[Row], marker: int | None) -> list[Row]:
+def _below_the_last(body: Body, rows: list[ReportRow], marker: int | None) -> list[ReportRow]:
     """Returns what is typed below a section's last diff, where our own text may follow."""
     if marker is None:
         return _not_ours(body, rows)
@@ -145,7 +156,7 @@ def _below_the_last(body: Body, rows: list[Row], marker: int | None) -> list[Row
     return [*rows, *_not_ours(body, list(paragraph))]
 
 
-def _not_ours(body: Body, rows: list[Row]) -> list[Row]:
+def _not_ours(body: Body, rows: list[ReportRow]) -> list[ReportRow]:
     """Leaves out our own lines, and our callouts that hold no diff."""
     typed, in_callout = [], False
     for row in rows:
@@ -160,15 +171,15 @@ def _line(body: Body, position: int) -> str:
     return body.lines[position].rstrip("\r\n")
 
 
-def _row(body: Body, position: int) -> Row:
+def _row(body: Body, position: int) -> ReportRow:
     line = _line(body, position)
-    return Row(position, inert.without_gaps(re.sub(r"^> ?", "", line)), line.startswith(">"))
+    return ReportRow(position, inert.without_gaps(re.sub(r"^> ?", "", line)), line.startswith(">"))
 
 
-def _hunks(rows: list[Row], written: str | None) -> tuple[list[Row], list[Hunk]]:
+def _hunks(rows: list[ReportRow], written: str | None) -> tuple[list[ReportRow], list[Hunk]]:
     """Returns the lines that were typed above a patch's first hunk, and its hunks."""
-    above: list[Row] = []
-    hunks: list[tuple[re.Match[str], list[Row]]] = []
+    above: list[ReportRow] = []
+    hunks: list[tuple[re.Match[str], list[ReportRow]]] = []
     for row in (each for each in rows if not (each.quoted and GIT_REMARK.fullmatch(each.text))):
         if row.quoted and (header := HUNK_HEADER.fullmatch(row.text)):
             hunks.append((header, []))
@@ -178,5 +189,3 @@ def _hunks(rows: list[Row], written: str | None) -> tuple[list[Row], list[Hunk]]
             above.append(row)
     known = hunks_of(inert.without_gaps(written or ""))
     return above, [read_hunk(header, own, known.get(header.groups())) for header, own in hunks]
-
-

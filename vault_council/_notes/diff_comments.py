@@ -5,20 +5,23 @@ comment on the line of code above it. A line typed below a callout is a comment 
 and one above the first callout is a comment on the whole change.
 """
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from itertools import groupby
 
-from vault_council._notes.diff_callouts import CHANGES, END_OF_DIFFS, SCOPE, Diff, WrittenParts, diffs_in, end_marker
+from vault_council._notes.diff_callouts import (
+    CHANGES,
+    END_OF_DIFFS,
+    SCOPE,
+    DiffCallout,
+    WrittenParts,
+    diffs_in,
+    end_marker,
+)
 from vault_council._notes.diff_hunks import (
-    GIT_REMARK,
-    HUNK_HEADER,
     CodeLine,
     Hunk,
-    Row,
-    hunks_of,
-    read_hunk,
+    ReportRow,
 )
 from vault_kit import inert
 from vault_kit.body import Body
@@ -96,10 +99,10 @@ def add_comment(note: str, path: str, line: int, text: str, source: Sequence[str
     return add_section_before(note, "Feedback", f"## {CHANGES}\n\n{excerpt}{END_OF_DIFFS}\n\n")
 
 
-def _comments_in(diff: Diff) -> Iterator[LineComment]:
+def _comments_in(diff: DiffCallout) -> Iterator[LineComment]:
     for hunk in diff.hunks:
 
-        def lines_above(row: Row, hunk: Hunk = hunk) -> int:
+        def lines_above(row: ReportRow, hunk: Hunk = hunk) -> int:
             return sum(each.row.position <= row.position for each in hunk.code)
 
         for above, rows in groupby(hunk.typed, lines_above):
@@ -112,7 +115,7 @@ def _comments_in(diff: Diff) -> Iterator[LineComment]:
     yield LineComment(diff.path, _text_of(diff.typed))
 
 
-def _text_of(rows: list[Row]) -> str:
+def _text_of(rows: list[ReportRow]) -> str:
     text = "\n".join(row.text.removeprefix(_ADDED_BY_A_TOOL) for row in rows)
     return Body(text).without_comments().strip()
 

@@ -15,7 +15,7 @@ _LIKE_A_SENTENCE = re.compile(r"[-+]?\s*(?:[^\W\d_][^=;{}]*[?!]|[A-Z][a-z']* [^=
 
 
 @dataclass(frozen=True)
-class Row:
+class ReportRow:
     """A line of the report, without its quote mark."""
 
     position: int  # in the report's body
@@ -27,7 +27,7 @@ class Row:
 class CodeLine:
     """A line of a patch."""
 
-    row: Row
+    row: ReportRow
     number: int
 
     @property
@@ -41,7 +41,7 @@ class Hunk:
 
     start: int  # its first line's number in the new file
     code: list[CodeLine]
-    typed: list[Row]
+    typed: list[ReportRow]
 
 
 def hunks_of(patch: str) -> dict[tuple[str, ...], list[str]]:
@@ -56,7 +56,7 @@ def hunks_of(patch: str) -> dict[tuple[str, ...], list[str]]:
     return hunks
 
 
-def read_hunk(header: re.Match[str], rows: list[Row], written: Sequence[str] | None) -> Hunk:
+def read_hunk(header: re.Match[str], rows: list[ReportRow], written: Sequence[str] | None) -> Hunk:
     """Reads the rows below a hunk's header. `written` is what we put there, if that is known."""
     old, old_count, new, new_count = (int(number or 1) for number in header.groups())
     if written is None:
@@ -73,7 +73,9 @@ def read_hunk(header: re.Match[str], rows: list[Row], written: Sequence[str] | N
     return Hunk(start, code, typed)
 
 
-def _by_comparing(rows: list[Row], written: Sequence[str]) -> tuple[list[Row], list[Row]]:
+def _by_comparing(
+    rows: list[ReportRow], written: Sequence[str]
+) -> tuple[list[ReportRow], list[ReportRow]]:
     """Returns the rows of the patch and the typed ones, even words added to a line of code.
 
     White space is ignored, since editors and linters change it.
@@ -82,7 +84,7 @@ def _by_comparing(rows: list[Row], written: Sequence[str]) -> tuple[list[Row], l
     theirs = [_squeezed(row.text) if row.quoted else None for row in rows]
     if ours == theirs:
         return rows, []
-    patch, typed = list[Row](), list[Row]()
+    patch, typed = list[ReportRow](), list[ReportRow]()
     matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
     for kind, first, last, start, end in matcher.get_opcodes():
         if kind == "equal":
@@ -93,7 +95,7 @@ def _by_comparing(rows: list[Row], written: Sequence[str]) -> tuple[list[Row], l
             edited = next((row for row in left if _is_edit_of(row, line)), None)
             if edited is None:  # it was deleted, but the lines below keep their numbers
                 position = patch[-1].position if patch else -1
-                patch.append(Row(position, line, quoted=True))
+                patch.append(ReportRow(position, line, quoted=True))
                 continue
             above, left = left[: left.index(edited)], left[left.index(edited) + 1 :]
             patch.append(replace(edited, text=line))
@@ -106,7 +108,7 @@ def _squeezed(line: str) -> str:
     return "".join(line.split())
 
 
-def _is_edit_of(row: Row, line: str) -> bool:
+def _is_edit_of(row: ReportRow, line: str) -> bool:
     was, now = _squeezed(line), _squeezed(row.text)
     return row.quoted and (now.startswith(was) or SequenceMatcher(None, was, now).ratio() > 0.5)
 
@@ -117,7 +119,9 @@ def _words_added(edited: str, line: str) -> str:
     return f"I edited this line to read: {edited[1:].strip()}"
 
 
-def _by_counting(rows: list[Row], old_count: int, new_count: int) -> tuple[list[Row], list[Row]]:
+def _by_counting(
+    rows: list[ReportRow], old_count: int, new_count: int
+) -> tuple[list[ReportRow], list[ReportRow]]:
     """Returns the rows of the patch and the typed ones, which may look alike, as `- Why?` does.
 
     The hunk's header says how many of those there are, but not which, so the most like prose go.
@@ -135,7 +139,7 @@ def _by_counting(rows: list[Row], old_count: int, new_count: int) -> tuple[list[
     return [row for row in rows if row in patch], [row for row in rows if row not in patch]
 
 
-def _likeness_to_code(row: Row) -> tuple[bool, bool, bool]:
+def _likeness_to_code(row: ReportRow) -> tuple[bool, bool, bool]:
     """Ranks a line. An unchanged line starts with a space anyway, so that says the least."""
     is_sentence, is_item = _LIKE_A_SENTENCE.match(row.text), _LIKE_A_LIST_ITEM.match(row.text)
     return not is_sentence, not is_item, row.text.startswith(" ")

@@ -6,7 +6,7 @@ import posixpath
 from vault_council._core.call_outcome import PAYER_WORDS
 from vault_council._core.facts import TaskFacts
 from vault_council._git.repository import repository
-from vault_council._notes.diff_comments import END_OF_DIFFS
+from vault_council._notes.diff_callouts import END_OF_DIFFS
 from vault_council._notes.replies import APPROVE, REJECT, WIDEN
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
