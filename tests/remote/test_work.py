@@ -300,3 +300,15 @@ def test_a_worker_lends_its_own_sign_in_and_goes_on_after_a_refusal(
     assert world.report(task)["paid_by"] == "subscription"
     assert "It ran in our sandbox" in world.report(task).text
     assert model.server.refresh_token in file.read_text()
+
+
+def test_a_job_on_a_worker_looks_things_up_and_no_note_stays_behind(world, queue, store, workers):
+    world.note("Council/app/Colours.md").write("PURPLE")
+    world.note("Council/app/Salaries.md").write("---\nprivacy: local-only\n---\nSECRET")
+    world.executor(queue=queue)
+    workers.start(queue)
+    notes = ".council/knowledge/notes"
+    world.task("Look", f"{{ grep -rh '' {notes}; find {notes} -type f -perm -200; }} > seen")
+    world.run()
+    assert world.git("show", "council/T-001:seen") == "PURPLE"
+    wait_for(lambda: b"PURPLE" not in stored(store))

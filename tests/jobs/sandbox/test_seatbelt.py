@@ -213,6 +213,15 @@ def test_a_read_only_job_reads_its_workspace_and_writes_only_its_home(jobs):
     assert os.listdir(jobs.workspace()) == ["a"]
 
 
+def test_a_job_greps_its_notes_and_can_write_only_beside_them(jobs):
+    note = plant(jobs.workspace() / ".council/knowledge/notes/A.md", "kept")
+    spoil = "(cd .council/knowledge/notes; echo spoilt | tee A.md B.md; rm -f A.md) > /dev/null"
+    assert jobs.run(f"{spoil}; grep -r kept .council/knowledge").endswith("notes/A.md:kept")
+    assert os.listdir(note.parent) == ["A.md"]
+    rules = Rules.of(jobs.wrapper())
+    assert rules.allows("file-write-create", f"{jobs.workspace()}/.council/REPORT.md")
+
+
 REFUSED = """
 import os, socket, sys
 try:
