@@ -161,10 +161,18 @@ def test_a_long_queue_is_counted_but_needs_are_all_listed():
     assert (len(view.needs_you), len(view.running), view.running[-1].name) == (60, 11, "20 more")
 
 
-def test_a_plan_graph_is_one_column_without_implied_arrows():
-    def step(id_, title, *after):
-        return GraphStep(id_, f"{title}.md", title, "draft", after)
+def step(id_, title, *after):
+    return GraphStep(id_, f"{title}.md", title, "draft", after)
 
+
+def test_a_plan_with_too_many_arrows_for_a_phone_is_drawn_in_stages():
+    parts = [step(f"T-00{number}", "Part", "T-001") for number in (2, 3, 4)]
+    graph = plan_graph([step("T-005", "End", "T-002", "T-004"), *parts, step("T-001", "Start")])
+    assert (list(graph.arrows), graph.stages) == ([], [[0], [1, 2, 3], [4]])
+    assert [each.id for each in graph.steps] == [f"T-00{number}" for number in range(1, 6)]
+
+
+def test_a_plan_graph_is_one_column_without_implied_arrows():
     graph = plan_graph(
         [
             step("T-997", "Ship", "T-998", "T-1001"),
@@ -173,8 +181,8 @@ def test_a_plan_graph_is_one_column_without_implied_arrows():
             step("T-998", "C++"),
         ]
     )
-    assert [each.id for each in graph.steps] == ["T-998", "T-1000", "T-1001", "T-997"]
+    assert [each.id for each in graph.steps] == ["T-998", "T-1001", "T-997", "T-1000"]
     assert graph.steps[0].label == "C#43;#43;"
-    assert '"' not in graph.steps[1].label
-    assert (graph.arrows, graph.spacers) == ([(0, 2), (2, 3)], [(0, 1), (1, 2)])
+    assert '"' not in graph.steps[3].label
+    assert (graph.arrows, graph.spacers) == ([(0, 1), (1, 2)], [(2, 3)])
     assert len(plan_graph([step("T-001", "A", "T-002"), step("T-002", "B", "T-001")]).arrows) == 2

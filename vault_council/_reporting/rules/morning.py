@@ -101,17 +101,16 @@ def _of_task(row: MorningRow, task: TaskFacts) -> MorningRow:
 
 def _merged_since(start: float, facts: Facts, decision: RoundPlan) -> Iterator[MorningRow]:
     for each in takewhile(lambda task: (task.merged_at or 0) >= start, facts.cached.merged()):
-        yield _merged(each.id, each.project, each.path, each.executor, each.merged_at or 0)
+        yield _merged(each.id, each.project, each.path, each.merged_at or 0)
     for id_ in (id_ for id_, view in decision.views.items() if view.status == "merged"):
         task = facts.tasks[id_]
         moment = task.latest.report.decided if task.latest else None
         if moment and moment >= start and task.missing_since is None:
-            yield _merged(id_, task.project, task.page.path, task.author, moment)
+            yield _merged(id_, task.project, task.page.path, moment)
 
 
-def _merged(id_: str, project: str, path: str, executor: str | None, moment: float) -> MorningRow:
-    by = f", by {executor}" if executor else ""
-    text = f"{_date_and_time(moment)}{by}."
+def _merged(id_: str, project: str, path: str, moment: float) -> MorningRow:
+    text = _date_and_time(moment)  # the Dataview dashboard looks for this date
     return MorningRow(RowKind.MERGED, id_, title_of(path), project, path, text, since=moment)
 
 
