@@ -143,6 +143,12 @@ def brief(
         "request": request,
         "is_retry": is_retry,
         "history": history,
+        "follow_ups": dict.fromkeys(
+            inert.without_gaps(title)
+            for each in task.attempts
+            if each.report.follow_ups and privacy_filter.may_release(each.page.path)
+            for title in each.report.follow_ups
+        ),
         "second_round": second_round,
         "other_reviews": other_reviews(request, unmerged, privacy_filter),
         "failure": history[-1].failure + unshown if history else "",

@@ -46,6 +46,7 @@ Cause = Literal[
     "upstream",  # its pull request came back
     "recheck",  # the base, on which a gate failed, has moved; only the gates run
     "widen",  # the person keeps the edits outside the scope; only the gates run
+    "grant",  # the person allows the wider scope that the executor asked for
     "check",  # the person wants unfinished work reviewed as it is; only the gates run
 ]
 Outcome = Literal[
@@ -340,6 +341,8 @@ class Report(Metered):
     decisions: f.Links = ()  # these two are what its brief held
     lessons: f.Links = ()
     lesson: f.FreeText = ""  # one that the executor proposes
+    needs_scope: f.Globs = ()  # what the executor asks to have added to the task's scope
+    follow_ups: f.Lines = ()  # the titles of the executor's follow-ups that have a task
     learnt: f.Words = ()  # the kinds of lesson already drawn from it
     defects: Annotated[tuple[f.Moment, ...], BeforeValidator(f.listed)] = ()
     defect_texts: Annotated[tuple[f.FreeText, ...], BeforeValidator(f.listed)] = ()

@@ -13,6 +13,7 @@ from vault_kit.body import Body, Checkbox
 
 APPROVE, REJECT, SEND, REMEMBER = "Approve", "Reject", "Send", "Remember this"
 WIDEN = "Widen the scope and keep them"
+GRANT_SCOPE = "Widen the scope as asked"
 ANSWER, FEEDBACK, OPTIONS = "Answer", "Feedback", "Options"
 _PICK = "Pick "
 _NAME = re.compile(r" \([A-Za-z0-9-]+\)$")  # of the task, at the end of a box
@@ -34,6 +35,7 @@ class Review:
     pick: str = ""  # the race entry that the user picked instead
     widen: bool = False
     comments: tuple[LineComment, ...] = ()
+    grant_scope: bool = False
 
     @property
     def comments_text(self) -> str:
@@ -69,9 +71,10 @@ def read_review(body: Body, written: WrittenParts | None = None) -> Review:
     pick = _NAME.sub("", next(picks, "")).removeprefix(_PICK)
     approve, reject, widen = map(body.is_ticked, (APPROVE, REJECT, WIDEN))
     boxes = _our_boxes(body, APPROVE, REJECT)
-    typed = f"{_typed_under(body, FEEDBACK, boxes)}\n\n{_typed_at_the_top(body, boxes)}".strip()
+    under = _typed_under(body, FEEDBACK, boxes | _our_boxes(body, WIDEN, GRANT_SCOPE))
+    typed = f"{under}\n\n{_typed_at_the_top(body, boxes)}".strip()
     comments = (*read_responses(body, written), *read_comments(body, written))
-    return Review(approve, reject, typed, pick, widen, comments)
+    return Review(approve, reject, typed, pick, widen, comments, body.is_ticked(GRANT_SCOPE))
 
 
 def may_hold_feedback(report: str) -> bool:

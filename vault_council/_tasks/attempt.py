@@ -30,6 +30,7 @@ from vault_council._tasks.gates.stage import GateStage
 from vault_council._tasks.record import AttemptRecord, AttemptResult
 from vault_council._tasks.rules.gates import why_done
 from vault_council._tasks.rules.review_flags import secrets_in_history
+from vault_council._tasks.scope_findings import with_edits_aside, with_scope_request
 from vault_council._tasks.second_round.widen import paths_kept_aside
 from vault_kit.inert import printable
 
@@ -170,6 +171,7 @@ class _Stages:
             findings = findings.replace(
                 widened=paths_kept_aside(self._repo, run.branch, run.widens)
             )
+        findings = with_edits_aside(findings, self._repo, run, self._job_runner.secrets())
         fork = self._record_fork(findings.commit, run.fork)
         return run.replace(
             stage=AttemptStage.GATES, findings=with_changes(findings, run.context, fork)
@@ -282,6 +284,9 @@ class _Stages:
         fork = self._record_fork(findings.commit, run.fork)
         findings = with_changes(findings, run.context, fork, collected, ended.secrets)
         findings = with_unmatched_scope(findings, self._repo, run.scope)
+        findings = with_edits_aside(findings, self._repo, run, ended.secrets)
+        if report and report.needs_scope:
+            findings = with_scope_request(findings, report.needs_scope, bounds, ended.secrets)
         project = run.context.project
         if run.number > 1 and project.merge_style == "merge" and project.merge != "pr":
             buried = secrets_in_history(self._repo.history(fork, run.parents[0]), ended.secrets)

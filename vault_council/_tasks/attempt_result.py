@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from vault_council._calls.call import CallResult
 from vault_council._calls.record import ProjectContext
-from vault_council._core.call_outcome import ExecutorReport, Outage, Usage, total
+from vault_council._core.call_outcome import ExecutorReport, FollowUp, Outage, Usage, total
 from vault_council._core.secrets import without_secrets
 from vault_council._core.wording import cut_to, some_of, with_cut_notice
 from vault_council._executors.rules.cooldowns import earliest_retry
@@ -34,6 +34,7 @@ from vault_kit.inert import printable
 MAX_DIFF_CHARACTERS = 60_000
 MAX_LISTED = 100
 _MAX_TEXT_CHARACTERS = 20_000
+_MAX_FOLLOW_UPS = 20
 _MAX_IMAGES = 12
 _IMAGE = re.compile(r"\.(png|jpe?g|gif|webp)$", re.IGNORECASE)  # not SVG, which can hold links
 
@@ -56,6 +57,10 @@ def with_work(
         caveat=findings.caveat or clean(ended.result.caveat),
         dissent=clean(said.dissent),
         lesson=clean(said.lesson),
+        follow_ups=tuple(
+            FollowUp(clean(each.title), clean(each.detail))
+            for each in said.follow_ups[:_MAX_FOLLOW_UPS]
+        ),
         log=clean(ended.errors) if findings.outcome == "failed" else "",
         usage=total([findings.usage, priced]),
         priced=findings.priced or priced != usage,
@@ -120,7 +125,7 @@ def with_changes(
         findings = findings.replace(outcome="failed", why=why)
     with_secrets = {path for risk in risks if risk.is_severe for path in risk.paths}
     files = by_risk(files, patch, with_secrets, {path for risk in risks for path in risk.paths})
-    diffs, omitted = _diffs_that_fit(patch, secrets, [file.path for file in files])
+    diffs, omitted = diffs_that_fit(patch, secrets, [file.path for file in files])
     findings = _with_changes_since_review(findings, repo, fork, secrets, files)
     return findings.replace(
         fork=fork,
@@ -162,7 +167,7 @@ def _with_changes_since_review(
     patch = repo.patch(reviewed.tree, findings.commit)
     changes = ChangesSinceReview(
         files=tuple(files),
-        diffs=tuple(_diffs_that_fit(patch, secrets, [each.path for each in files])[0]),
+        diffs=tuple(diffs_that_fit(patch, secrets, [each.path for each in files])[0]),
         base_moved=reviewed.base_moved,
         conflicts=tuple(map(printable, reviewed.conflicts)),
     )
@@ -186,7 +191,7 @@ def with_unmatched_scope(
     return findings
 
 
-def _diffs_that_fit(
+def diffs_that_fit(
     patch: str, secrets: Collection[str], order: Sequence[str] = ()
 ) -> tuple[list[tuple[str, str]], bool]:
     """Returns the diffs that fit in a report, in that order of paths, and whether any did not.

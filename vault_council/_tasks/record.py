@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from vault_council._calls.record import ProjectContext, Reply
 from vault_council._calls.wait_for_jobs import AwaitedJob, WaitReason
 from vault_council._core.actions import AttemptRequest, Route, Stop
-from vault_council._core.call_outcome import Outage, Usage
+from vault_council._core.call_outcome import FollowUp, Outage, Usage
 from vault_council._core.facts import AttemptStage, GateTurn
 from vault_council._executors.driver import Conversation, Limits
 from vault_council._git.repository import FileChange
@@ -88,6 +88,12 @@ class AttemptResult(Record):
     files: tuple[FileChange, ...] = ()
     left_out: tuple[str, ...] = ()
     aside: bool = False  # its snapshot holds edits outside the scope
+    aside_commit: str = ""
+    aside_files: tuple[FileChange, ...] = ()
+    aside_diffs: tuple[tuple[str, str], ...] = ()
+    needs_scope: tuple[str, ...] = ()  # the globs that it asks for, and that can be granted
+    refused_scope: tuple[str, ...] = ()  # a line on each of the others
+    follow_ups: tuple[FollowUp, ...] = ()
     widened: tuple[str, ...] = ()  # the paths of those that the person chose to keep
     diffs: tuple[tuple[str, str], ...] = ()
     diffs_omitted: bool = False

@@ -28,6 +28,7 @@ from vault_council._tasks.rules.races import race_entries
 from vault_council._tasks.rules.review_flags import untracked_warning
 from vault_council._tasks.rules.schedule import load_of
 from vault_council._tasks.rules.stacking import stack_of
+from vault_council._tasks.scope_findings import carried_over, with_granted_edits
 from vault_council._tasks.second_round.begin import second_round, unsent_warning
 from vault_council._tasks.second_round.widen import paths_kept_aside, with_scope_of
 from vault_kit.body import Body, without_tick_marks
@@ -64,6 +65,7 @@ def attempt(
     now: float,
 ) -> AttemptRecord:
     """Returns the record of a new attempt. `last` is that of the attempt before it."""
+    start = replace(start, request=with_granted_edits(start.request, task, last))
     kept: tuple[str, ...] = ()
     if start.request.widens:
         repo = repository(snapshot.allowed.repos[task.project])
@@ -141,6 +143,7 @@ def _gated_again(run: AttemptRecord, last: AttemptRecord, *, has_panel: bool) ->
             left_out=found.left_out,
             aside=aside,
         )
+    findings = carried_over(findings, last.findings, widens=run.request.cause == "widen")
     return run.replace(conversation=last.conversation, findings=findings, wording=last.wording)
 
 

@@ -55,7 +55,16 @@ def in_scope(scope: Sequence[str]) -> Matcher:
 
     An empty scope is the whole repo. A scope with only exclusions is everything that they leave.
     """
-    return matcher(scope if any(glob[:1] != "!" for glob in scope) else ["**", *scope])
+    globs = scope if included(scope) else ["**", *scope]
+    return matcher([each for glob in globs for each in _with_contents(glob)])
+
+
+def _with_contents(glob: str) -> list[str]:
+    """Makes an excluded folder exclude its files, which `**` would otherwise keep."""
+    if not glob.startswith("!"):
+        return [glob]
+    folder = glob[1:].rstrip("/")
+    return [glob, f"!{folder}/**" if "/" in folder else f"!**/{folder}/**"]
 
 
 def matching_nothing(scope: Sequence[str], paths: Sequence[str]) -> list[str]:

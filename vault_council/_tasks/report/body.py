@@ -7,10 +7,11 @@ from vault_council._core.call_outcome import PAYER_WORDS
 from vault_council._core.facts import TaskFacts
 from vault_council._git.repository import repository
 from vault_council._notes.diff_callouts import END_OF_DIFFS
-from vault_council._notes.replies import APPROVE, REJECT, WIDEN
+from vault_council._notes.replies import APPROVE, GRANT_SCOPE, REJECT, WIDEN
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.attempt_result import MAX_LISTED
+from vault_council._tasks.drafts.follow_ups import FiledFollowUp
 from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.report import race_and_panel
 from vault_council._tasks.report.inbox_notes import ask
@@ -21,7 +22,14 @@ from vault_kit.links import file_name
 _MAX_IMAGE_BYTES = 5_000_000
 
 
-def body_of(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord, headline: str) -> str:
+def body_of(
+    vault: Vault,
+    folder: str,
+    task: TaskFacts,
+    run: AttemptRecord,
+    headline: str,
+    proposals: list[FiledFollowUp],
+) -> str:
     """Returns the report's text, after writing the question and the images that it links."""
     found = run.findings
     return render(
@@ -35,6 +43,8 @@ def body_of(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord, head
         likely_cause=advice_on(found, sandboxed=run.access is not None),
         max_listed=MAX_LISTED,
         widen=WIDEN,
+        grant_scope=GRANT_SCOPE,
+        proposals=proposals,
         end_of_diffs=END_OF_DIFFS,
         given=run.brief.given,
         opinion=found.opinion and verdict_of(found.opinion),

@@ -79,6 +79,7 @@ def outcome_properties(task: TaskFacts, run: AttemptRecord) -> Changes:
         "passed_gates": [inert.line(c.command) for c in found.checks if c.passed] or None,
         **_failed_gate_properties(run),
         **proof_properties(run),
+        "needs_scope": found.needs_scope or None,
         "activity": None,
         "redirected": is_redirected(task) or None,
         "flagged": bool(found.flags),

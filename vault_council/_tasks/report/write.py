@@ -10,6 +10,7 @@ from vault_council._notes.replies import FEEDBACK, REJECT
 from vault_council._notes.spent_boxes import HAS_BOXES, close_boxes
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
+from vault_council._tasks.drafts.follow_ups import file_proposals, follow_up_properties
 from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.report import headline, race_and_panel
 from vault_council._tasks.report.body import body_of
@@ -81,8 +82,9 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> 
     if found.widened and task.note and task.note.scope:
         scope = {"scope": widened_scope(task.note.scope, found.widened)}
         vault.update(task.page.path, lambda text: set_properties(text, scope))
-    properties = outcome_properties(task, run)
-    report = body_of(vault, folder, task, run, headline.from_properties(properties))
+    follow_ups = file_proposals(vault, folder, task, run)
+    properties = {**outcome_properties(task, run), **follow_up_properties(follow_ups)}
+    report = body_of(vault, folder, task, run, headline.from_properties(properties), follow_ups)
     if found.dissent:
         tell_dissent(vault, folder, task, run)
 

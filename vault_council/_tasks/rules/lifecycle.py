@@ -16,6 +16,7 @@ from vault_council._notes.kinds import (
     StatusSource,
 )
 from vault_council._notes.replies import Review
+from vault_council._tasks.rules.scope_requests import is_granted, scope_to_write
 from vault_kit.links import title_of
 
 MISSING_SECONDS = 60
@@ -116,6 +117,8 @@ def assess(task: TaskFacts, now: float) -> TaskState:
     if task.frozen:
         return TaskState(task.note.status if task.note else "unreadable", task.frozen)
     state = _wanted(task, now) if task.note else _without_note(task, now)
+    if state.request and scope_to_write(task):  # so that it takes turns by the wider scope
+        state = replace(state, why=f"{state.why}its scope is being widened.", request=None)
     return _while_running(task, state) if is_running(task) else state
 
 
@@ -177,7 +180,8 @@ def _after_an_attempt(task: TaskFacts, asked: str | None, now: float) -> TaskSta
         return TaskState(
             "queued", "Another entry was picked: ", AttemptRequest("pick", answer=review.pick)
         )
-    if latest and review and review.widen and latest.report.verdict is None:
+    granted = _with_granted_scope(task)
+    if latest and review and review.widen and latest.report.verdict is None and not granted:
         return TaskState("queued", "Keeping the edits outside its scope: ", AttemptRequest("widen"))
     if is_redirected(task):
         return _with_feedback(
@@ -189,7 +193,16 @@ def _after_an_attempt(task: TaskFacts, asked: str | None, now: float) -> TaskSta
             "failed", f"{why} Restore it there, or set the status to ready to redo it."
         )
     recorded = _recorded(task, latest, asked == "approved", ticked)
-    return _with_answers(task, recorded, now)  # a correction goes before an approval
+    # A correction, or a wider scope, goes before an approval.
+    return _with_answers(task, granted or recorded, now)
+
+
+def _with_granted_scope(task: TaskFacts) -> TaskState | None:
+    """Requests an attempt if a wider scope is granted, unless an answer has yet to be sent."""
+    asked = (each.answer for each in task.questions if each.question.attempt == task.started)
+    if not is_granted(task) or any(answer.text and not answer.send for answer in asked):
+        return None
+    return TaskState("queued", "Going on with a wider scope: ", AttemptRequest("grant"))
 
 
 def _recorded(
@@ -307,6 +320,9 @@ def _blocked(task: TaskFacts, report: Report) -> TaskState:
 
 
 def _failed(task: TaskFacts, report: Report) -> TaskState:
+    if report.needs_scope and report.outcome in ("failed", "gates-failed"):  # as a retry would
+        advice = "It asks for a wider scope. Grant that in its report, or reject it with feedback."
+        return TaskState("blocked", f"{report.why} {advice}")
     is_set_up_error = report.outcome == "error" and not _failed_to_catch_up(report)
     if is_set_up_error or report.cause in ("hand", "check", "revert", "pick"):
         return TaskState("failed", f"{report.why} Fix that, then set the status to ready.")

@@ -12,6 +12,7 @@ from vault_council._core.facts import (
     TaskFacts,
 )
 from vault_council._tasks.rules.lifecycle import is_running
+from vault_council._tasks.rules.scope_requests import scope_to_write
 from vault_kit import inert
 from vault_kit.edit import Changes, NewValue
 from vault_kit.links import wikilink
@@ -58,6 +59,8 @@ def _task(task: TaskFacts, view: ShownStatus) -> dict[str, NewValue]:
         values["status"] = view.status
     if note.attempt < (user_input.feedback_used_in(task) or 0):
         values["feedback"] = None
+    if scope := scope_to_write(task):
+        values["scope"] = scope
     values["why"] = inert.line(view.why)
     is_ambiguous = view.status in ("queued", "approved")
     values["status_source"] = view.source.value if is_ambiguous else None
@@ -92,7 +95,11 @@ def _report(task: TaskFacts, view: ShownStatus, attempt: AttemptFacts) -> dict[s
 
 def _question(task: TaskFacts, asked: QuestionFacts) -> dict[str, NewValue]:
     values = _link(task, asked.linked)
-    if user_input.last_receipt(task, asked) and asked.question.status != "answered":
+    is_granted = any(
+        (each.report.attempt, each.report.cause) == (asked.question.attempt + 1, "grant")
+        for each in task.attempts
+    )
+    if (is_granted or user_input.last_receipt(task, asked)) and asked.question.status != "answered":
         values["status"] = "answered"
     return values
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from vault_council._core.facts import TaskFacts
 from vault_council._git.repository import Repository
-from vault_council._git.rules.scope import literal_glob
+from vault_council._git.rules.scope import in_scope, literal_glob
+from vault_council._tasks.rules.scope_requests import widened
 from vault_kit import inert
 
 
@@ -15,9 +16,9 @@ def paths_kept_aside(repo: Repository, branch: str, attempt: int) -> tuple[str, 
 
 
 def widened_scope(scope: Sequence[str], paths: Sequence[str]) -> tuple[str, ...]:
-    """Returns the scope with a glob for each path. An empty scope holds them already."""
-    globs = (literal_glob(path) for path in paths if inert.is_plain(path))
-    return tuple(dict.fromkeys([*scope, *globs])) if scope else ()
+    """Returns the scope with a glob for each path that it lacks."""
+    lacking = (path for path in paths if inert.is_plain(path) and not in_scope(scope)(path))
+    return tuple(widened(scope, map(literal_glob, lacking)))
 
 
 def with_scope_of(task: TaskFacts, paths: Sequence[str]) -> TaskFacts:

@@ -1,6 +1,6 @@
 """Recalls what a report was written with, so that what was typed in it can be told apart."""
 
-from vault_council._notes.diff_callouts import CHANGES, SINCE_REVIEW, WrittenParts
+from vault_council._notes.diff_callouts import CHANGES, SCOPE, SINCE_REVIEW, WrittenParts
 from vault_council._notes.reply_comments import YOUR_COMMENTS
 from vault_council._tasks.record import AttemptRecord
 
@@ -10,6 +10,7 @@ def as_written(run: AttemptRecord | None, attempt: int) -> WrittenParts:
     if run is None or run.number != attempt:
         return {}
     parts = {(CHANGES, path): patch for path, patch in run.findings.diffs}
+    parts |= {(SCOPE, path): patch for path, patch in run.findings.aside_diffs}
     if review := run.findings.second_round:
         since = review.changes.diffs if review.changes else ()
         parts |= {(SINCE_REVIEW, path): patch for path, patch in since}
