@@ -93,7 +93,7 @@ def test_a_later_job_sees_the_vault_as_it_is_and_gates_see_no_notes(world, sandb
     assert not list(world.home.workspaces.rglob("A.md"))
     hidden.write(private("B"))
     deleted.path.unlink()
-    world.task("Second", f"{LIST} | grep -v '^./.ignore' > second", scope="second")
+    world.task("Second", f"{LIST} | grep -v '^./.gitignore' > second", scope="second")
     world.run()
     seen = world.git("show", "council/T-002:second")
     assert seen.endswith("\n./notes/Council/app/A.md:A")

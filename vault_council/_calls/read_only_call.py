@@ -121,6 +121,7 @@ class ReadOnlyCalls:
         sandbox = job_runner.sandbox_policy.of(
             context, name, settings, read_only=True, own_setup=own_setup
         )
+        git = replace(context.git_context(), ignores_our_folder=False)
         limits = driver.Limits(context.project.max_minutes, context.project.max_turns)
         return ModelCall(
             key=key,
@@ -131,9 +132,7 @@ class ReadOnlyCalls:
                 prompt, limits, read_only=True, own_setup=own_setup, reply_schema=schema
             ),
             lease=lease,
-            workspace=job_runner.workspaces.open(
-                lease, repository(context.repo), audience, context.git_context()
-            ),
+            workspace=job_runner.workspaces.open(lease, repository(context.repo), audience, git),
             tree=self._commit,
             hidden=hidden,
             access=sandbox.access,

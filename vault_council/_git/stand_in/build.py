@@ -110,6 +110,7 @@ class StandIn:
             old_tags=old_tags,
             shallow=history.shallow_commits(repo) if ancestor else (),
             submodules=self._submodule_names(exported),
+            ignores_our_folder=context.ignores_our_folder,
         )
         self._record.write_text(json.dumps(vars(described)))
         self.reset()

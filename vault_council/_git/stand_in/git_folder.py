@@ -53,6 +53,7 @@ class StandInRefs:
     old_tags: Mapping[str, str] = field(default_factory=dict)  # full name -> commit
     shallow: Sequence[str] = ()  # the commits at which a shallow clone's history ends
     submodules: Mapping[str, str] = field(default_factory=dict)  # name -> path
+    ignores_our_folder: bool = True
 
     def __post_init__(self) -> None:  # a worker is sent these, and does not trust them
         are_refs = self.head in self.refs and all(name.startswith("refs/") for name in self.refs)
@@ -88,11 +89,12 @@ def write_git_folder(
         "hooks",
     ):
         (folder / name).mkdir()
+    ours = [OUR_FOLDER] if refs.ignores_our_folder else []
     files = {
         "HEAD": f"ref: {refs.head}\n",
         "objects/info/alternates": f"{git_objects_of(workspace).as_posix()}\n",
         "info/attributes": _ATTRIBUTES,
-        "info/exclude": "".join(f"{ignore_rule(path)}\n" for path in (OUR_FOLDER, *ignored)),
+        "info/exclude": "".join(f"{ignore_rule(path)}\n" for path in (*ours, *ignored)),
         "packed-refs": "".join(f"{id_} {name}\n" for name, id_ in refs.old_tags.items()),
         "shallow": "".join(f"{commit}\n" for commit in refs.shallow),
     }

@@ -15,3 +15,6 @@ class GitContext:
     fork: str = ""  # the commit at which the work began; without one, the merge base is used
     full_history: bool = False
     writable: Sequence[str] = ()  # what jobs may write outside it; no filter is run from there
+    # Gemini's own tools can neither search nor read what git ignores, and a job that only reads
+    # has no shell to use instead.
+    ignores_our_folder: bool = True

@@ -28,7 +28,7 @@ INDEX_NAME = "INDEX.md"
 _LENT = "lent"
 _KEY, _MANIFEST = "key", "manifest.json"
 READ_ONLY = 0o444
-# Without this, ripgrep would skip the notes that the repo's `.gitignore` happens to match.
+# Without this, search tools would skip the notes that the repo's `.gitignore` happens to match.
 _IGNORE_NOTHING = "!*\n"
 
 
@@ -133,7 +133,7 @@ class NoteCopies:
         copy.update(notes)
         (folder := workspace / KNOWLEDGE_FOLDER).mkdir(parents=True, exist_ok=True)
         index = notes.index(copy.notes, copy.manifest.stamps.keys())
-        for name, text in ((INDEX_NAME, index), (".ignore", _IGNORE_NOTHING)):
+        for name, text in ((INDEX_NAME, index), (".gitignore", _IGNORE_NOTHING)):
             (folder / name).write_text(text, "utf-8", errors="replace")
             (folder / name).chmod(READ_ONLY)
         copy.notes.rename(workspace / NOTES_FOLDER)
