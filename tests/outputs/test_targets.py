@@ -34,7 +34,6 @@ def test_a_new_note_goes_in_the_projects_folder_and_an_existing_one_stays(world)
 
 
 def test_notes_that_configure_or_instruct_are_refused(world, tmp_path):
-    world.executor()
     world.task("Other", status="draft")
     files = {
         "Work/Elsewhere.md": "---\ncouncil: task\n---\n",
@@ -78,7 +77,6 @@ def test_notes_that_configure_or_instruct_are_refused(world, tmp_path):
 
 
 def test_what_only_applies_to_a_commit_is_explained(world):
-    world.executor()
     settings = {"race": 2, "review": "panel", "reverts": "[[Other]]", "stack": True}
     tasks = {k: world.task(f"With {k}", output="New", **{k: v}) for k, v in settings.items()}
     world.run()

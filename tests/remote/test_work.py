@@ -312,3 +312,15 @@ def test_a_job_on_a_worker_looks_things_up_and_no_note_stays_behind(world, queue
     world.run()
     assert world.git("show", "council/T-001:seen") == "PURPLE"
     wait_for(lambda: b"PURPLE" not in stored(store))
+
+
+def test_a_worker_updates_a_note_without_seeing_its_comments(world, queue, store, workers):
+    world.executor(queue=queue)
+    workers.start(queue)
+    note = world.note("Council/app/Cache.md").write("One %% between us %%\n")
+    task = world.task("Extend", "echo Two >> .council/OUTPUT.md; touch c.txt", output="Cache")
+    world.run()
+    assert "Edits to the repo were dropped: c.txt." in world.report(task).text
+    world.merge(task)
+    assert note.text.endswith("---\nOne %% between us %%\nTwo\n")
+    assert b"between us" not in stored(store)

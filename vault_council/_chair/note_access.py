@@ -7,6 +7,7 @@ from vault_council._errors import CouncilError
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.search_scope import searchable
 from vault_council._notes.fields import Privacy, may_see
+from vault_council._outputs.rules import targets
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.command_session import Session
 from vault_kit.body import Body
@@ -75,6 +76,18 @@ def sanitise_model_text(session: Session, snapshot: Snapshot, text: str) -> str:
     """
     project_paths, resolve = _project_paths(session, snapshot), session.vault.index.links.resolve
     return with_links(text, lambda link: resolve(link_targets(link)[0]) in project_paths)
+
+
+def permitted_output(session: Session, snapshot: Snapshot, folder: str, name: str) -> str:
+    """Returns the link for an `output` that a model asks for, given the project's folder.
+
+    The executor is shown that note, so a name that is not open to the model stands for a new one.
+    """
+    target = next(iter(link_targets(name)), "").partition("|")[0]
+    path = session.vault.index.links.resolve(target)
+    if path is None or path not in _project_paths(session, snapshot):
+        path = targets.new_path(target, folder)
+    return f"[[{path[: -len('.md')]}]]"
 
 
 def activate_links(session: Session, paths: Iterable[str]) -> None:

@@ -1,7 +1,7 @@
 """Limits which notes are searched for a project, since the rest of a vault is private."""
 
 from vault_council._core.summaries import TaskSummaries
-from vault_council._knowledge.privacy import PrivacyFilter
+from vault_council._knowledge.privacy import OUTPUT_OF, PrivacyFilter
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.fields import Privacy, may_see
 from vault_council._plans.rules.parse import MAX_PLAN_CHARACTERS
@@ -40,7 +40,9 @@ def rankable(
         entry, kind = index.entries[path], catalog.kind_of(path)
         if kind not in (None, "plan", "decision") or is_huge_plan(index, catalog, path):
             return False
-        is_plain = kind is None and '"privacy"' not in entry.properties_json
+        is_plain = kind is None and not any(
+            f'"{name}"' in entry.properties_json for name in ("privacy", OUTPUT_OF)
+        )
         privacy = "internal" if is_plain else privacy_filter.class_of(path, entry.properties)
         return may_see(limit, privacy)
 

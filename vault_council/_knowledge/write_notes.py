@@ -14,6 +14,7 @@ from vault_council._executors.rules.trust import new_defect
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes import earlier_versions
 from vault_council._notes.fields import Privacy
+from vault_council._outputs.rules.targets import same_output
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
 from vault_kit import inert
@@ -69,6 +70,7 @@ class Learner:
                 "fixes": mark,
                 "role": task.note.role,
                 "scope": task.note.scope or None,
+                **same_output(task),
                 "privacy": privacy_property(privacy_of(task)),
             }
             body = render("notes/fix.md", task=task.page.path, defect=defect)

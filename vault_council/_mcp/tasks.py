@@ -36,6 +36,7 @@ class Card(BaseModel):
     role: str = ""
     depends_on: list[str] = []
     assigned_to: str = ""
+    output: str = ""
 
 
 class Comment(BaseModel):
@@ -74,8 +75,9 @@ def plan(
     playbook: str = _DEFAULT_PLAYBOOK,
     project: str = "",
 ) -> object:
-    """Make draft tasks from your `cards` (scope: globs it may change; depends_on: titles or ids),
-    or have an executor draft them from a `goal`. Start them with council_dispatch."""
+    """Make draft tasks from your `cards` (scope: globs it may change; depends_on: titles or ids;
+    output: a note to write, not code), or have an executor draft them from a `goal`.
+    Start them with council_dispatch."""
     from vault_council._chair import note_access
     from vault_council._plans import commands as plan_commands
     from vault_council._tasks import commands as task_commands

@@ -7,6 +7,7 @@ from vault_council._outputs.rules.merge import EditsConflict, merged
 from vault_council._outputs.rules.passages import Passage, shown_text, split_note
 from vault_council._outputs.rules.revise import CannotRevise, Revision, revise
 from vault_kit.index import Index
+from vault_kit.inert import without_gaps
 from vault_kit.links import title_of
 
 
@@ -35,9 +36,17 @@ def passages_of(privacy_filter: PrivacyFilter, path: str, body: str) -> list[Pas
         return []
     if (released := privacy_filter.release(path)) is None:
         why = f"it cannot be read, or is more private than {privacy_filter.clearance}"
-        raise NoLongerFits(f"The executor may not see {title_of(path)}: {why}.")
+        fix = "If so, give the task that note's `privacy`."
+        raise NoLongerFits(f"The executor may not see {title_of(path)}: {why}. {fix}")
     lines = {line.strip() for line in released.body.lines}
     return split_note(body, lambda line: line.strip() in lines)
+
+
+def shown_after(revision: Revision, passages: list[Passage]) -> str:
+    """Returns a revised note as a model is shown it. What was hidden before stays hidden."""
+    unfiltered = shown_text(split_note("".join(each.stored for each in passages)))
+    hidden = {*unfiltered.split("\n")} - {*shown_text(passages).split("\n")}
+    return shown_text(split_note(revision.body, lambda line: without_gaps(line) not in hidden))
 
 
 def with_edits_since(name: str, before: str, text: str, passages: list[Passage]) -> str:

@@ -9,26 +9,26 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
-from vault_council._outputs.record import Proposal
+from vault_council._outputs.record import ProposedNote
 from vault_council._snapshot.vault import Vault
 
 _FOLDER = "Reports/.proposals"
 _DIGEST_CHARACTERS = 40
 
 
-def store(vault: Vault, folder: str, proposal: Proposal) -> str:
+def store(vault: Vault, folder: str, proposal: ProposedNote) -> str:
     """Stores a proposal under the project's folder, and returns its digest."""
     data = proposal.model_dump_json().encode()
     vault.writer.create(_path(folder, proposal.task_id, _digest(data)), data)
     return _digest(data)
 
 
-def load(vault: Vault, folder: str, task_id: str, digest: str) -> Proposal | None:
+def load(vault: Vault, folder: str, task_id: str, digest: str) -> ProposedNote | None:
     """Returns the proposal with this digest, or None if it is missing or has been changed."""
     if digest.isalnum():
         with suppress(FileNotFoundError, ValidationError):
             data = (vault.home.vault / _path(folder, task_id, digest)).read_bytes()
-            return Proposal.model_validate_json(data) if _digest(data) == digest else None
+            return ProposedNote.model_validate_json(data) if _digest(data) == digest else None
     return None
 
 

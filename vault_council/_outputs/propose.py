@@ -1,6 +1,8 @@
 """Turns an executor's text into the proposal that its report shows, and stores that."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, cached_property
 
 from vault_council._core.facts import OutputTarget, TaskFacts
 from vault_council._core.wording import some_of
@@ -10,14 +12,16 @@ from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.search_scope import searchable
 from vault_council._notes.fields import may_see, strictest
 from vault_council._outputs import current_note, proposals
-from vault_council._outputs.record import Proposal
+from vault_council._outputs.record import ProposedNote
 from vault_council._outputs.rules.citations import cited_notes
 from vault_council._outputs.rules.diff import counts_of, diff_of
-from vault_council._outputs.rules.passages import shown_text, split_note
+from vault_council._outputs.rules.passages import Passage, shown_text
 from vault_council._outputs.rules.revise import Revision
+from vault_council._outputs.rules.targets import is_new_decision
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.record import AttemptRecord
+from vault_council._tasks.second_round.record import ChangesSinceReview, SecondRound
 from vault_kit.inert import printable
 from vault_kit.links import title_of
 
@@ -51,7 +55,7 @@ class _Proposer:
         assert run.findings.output
         self._vault, self._snapshot, self._task, self._run = vault, snapshot, task, run
         self._result, self._folder = run.findings.output, snapshot.catalog.folder_of(task.project)
-        self._draft = Proposal(
+        self._draft = ProposedNote(
             task_id=task.id,
             attempt=run.number,
             target=run.output.target,
@@ -61,6 +65,7 @@ class _Proposer:
             after=self._result.text,
         )
         self._filter = PrivacyFilter(vault.index, snapshot.facts, self._draft.privacy)
+        self._release = cache(self._filter.release)  # a note may be cited part by part
 
     def kept_for_later(self, run: AttemptRecord) -> AttemptRecord:
         output = self._result.replace(
@@ -78,8 +83,7 @@ class _Proposer:
         before = shown_text(passages)
         links, missing = self._links(target, before, text)
         revision = current_note.revised(name, passages, text, links)
-        hidden = {line.strip() for e in passages if not e.shown for line in e.stored.split("\n")}
-        after = shown_text(split_note(revision.body, lambda line: line.strip() not in hidden))
+        after = current_note.shown_after(revision, passages)
         proposal = draft.replace(target=target, before=before, text=text, after=after, links=links)
         diff = diff_of(before, after)
         output = self._result.replace(
@@ -95,11 +99,28 @@ class _Proposer:
             flags=(*flags, *run.findings.flags),
             files=(FileChange(target.path, *counts_of(diff)),) if diff else (),
             diffs=((target.path, diff),) if diff else (),
+            second_round=self._since_review(proposal, passages),
         )
         # `diffs: off` keeps code out of the vault. This is a note, which must be seen to be judged.
         project = run.context.project.model_copy(update={"diffs": True})
         context = run.context.replace(project=project, privacy=proposal.privacy)
         return run.replace(findings=findings, context=context)
+
+    def _since_review(self, proposal: ProposedNote, passages: list[Passage]) -> SecondRound | None:
+        """Returns the last review, if there was one, with how the note has changed since."""
+        if (review := self._run.findings.second_round) is None:
+            return None
+        reports = {each.report.attempt: each.report for each in self._task.attempts}
+        digest = reports[review.attempt].output_digest if review.attempt in reports else ""
+        if (reviewed := proposals.load(self._vault, self._folder, self._task.id, digest)) is None:
+            return review
+        path, text = proposal.target.path, reviewed.after
+        with suppress(current_note.NoLongerFits):  # the person's own edits are no news to them
+            text = current_note.with_edits_since(path, reviewed.before, text, passages)
+        if not (diff := diff_of(text, proposal.after)):
+            return review.replace(changes=ChangesSinceReview())
+        files = (FileChange(path, *counts_of(diff)),)
+        return review.replace(changes=ChangesSinceReview(files=files, diffs=((path, diff),)))
 
     def _links(
         self, target: OutputTarget, before: str, text: str
@@ -112,14 +133,29 @@ class _Proposer:
         live, missing = dict[str, None](), []
         for name, part in cited_notes(text):
             path = index.links.resolve(name, target.path) if name else None
-            released = self._filter.release(path) if path else None
-            if released or not name or index.attachment(name, target.path):
+            released = self._release(path) if path and self._may_link(target, path) else None
+            is_file = index.attachment(name, target.path) and not self._is_decision(target)
+            if released or is_file or not name:
                 live[name] = None
-            elif not (path and (name, part) in persons):
+            elif not ((name, part) in persons and (path or index.attachment(name, target.path))):
                 missing.append(name)
             if released and part and released.body.part(part) is None:
                 missing.append(f"{name}#{part}")
         return tuple(live), list(dict.fromkeys(missing))
+
+    def _may_link(self, target: OutputTarget, path: str) -> bool:
+        """A meeting on a decision is given what that links, so it may link only what was given."""
+        given = (path in paths for paths in self._run.brief.given.by_kind.values())
+        return not self._is_decision(target) or path in self._covered or any(given)
+
+    def _is_decision(self, target: OutputTarget) -> bool:
+        kind = self._snapshot.catalog.kind_of(target.path)
+        return kind == "decision" or is_new_decision(target, self._folder)
+
+    @cached_property
+    def _covered(self) -> set[str]:
+        """The notes that the project's search covers."""
+        return searchable(self._vault.index, self._snapshot.catalog, self._task.project, None)
 
     def _flags(
         self, target: OutputTarget, revision: Revision, missing: list[str], *, is_changed: bool
@@ -134,23 +170,21 @@ class _Proposer:
         if not is_changed:
             yield "It changes nothing in the note."
             return
-        released = self._filter.release(target.source) if target.source else None
+        released = self._release(target.source) if target.source else None
         if released and not may_see(released.privacy, self._draft.privacy):
             yield f"The note becomes {self._draft.privacy}, as the task or a source is."
 
     def _remarks(self, target: OutputTarget) -> Iterator[str]:
-        catalog, project = self._snapshot.catalog, self._run.context.project
+        project = self._run.context.project
         if project.merge == "pr":
             yield "No pull request is opened, since this is a note and there is no commit."
         if project.merge == "auto":
             yield "`merge: auto` never applies to a note."
-        if target.source == target.path:
-            covered = searchable(self._vault.index, catalog, self._task.project, cached=None)
-            if target.path not in covered:
-                yield (
-                    "The project's search does not cover this note. For later tasks to find it,"
-                    " list its folder in the project's `knowledge`."
-                )
+        if target.source == target.path and target.path not in self._covered:
+            yield (
+                "The project's search does not cover this note. For later tasks to find it, list"
+                " its folder in the project's `knowledge`."
+            )
 
 
 def _why(target: OutputTarget, *, is_changed: bool) -> str:

@@ -26,7 +26,7 @@ class OutputResult(Record):
     remarks: tuple[str, ...] = ()
 
 
-class Proposal(Record):
+class ProposedNote(Record):
     """All that decides what approving a report writes."""
 
     task_id: str

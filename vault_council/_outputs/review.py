@@ -3,7 +3,7 @@
 from vault_council._core.facts import TaskFacts
 from vault_council._errors import CouncilError
 from vault_council._outputs import proposals
-from vault_council._outputs.record import Proposal
+from vault_council._outputs.record import ProposedNote
 from vault_council._outputs.rules.diff import diff_of
 from vault_council._outputs.rules.output_file import FILE
 from vault_council._snapshot.command_session import Session
@@ -32,7 +32,7 @@ def commented_note(
     return path, lines
 
 
-def _latest(session: Session, task: TaskFacts) -> Proposal | None:
+def _latest(session: Session, task: TaskFacts) -> ProposedNote | None:
     assert task.latest
     folder = session.glance().catalog.folder_of(task.project)
     return proposals.load(session.vault, folder, task.id, task.latest.report.output_digest)

@@ -8,7 +8,7 @@ from vault_council._executors.rules.routing import privacy_of
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._outputs import proposals
 from vault_council._outputs.current_note import NoLongerFits, passages_of, with_edits_since
-from vault_council._outputs.record import OutputResult, OutputStart, Proposal
+from vault_council._outputs.record import OutputResult, OutputStart, ProposedNote
 from vault_council._outputs.rules.output_file import MAX_BYTES
 from vault_council._outputs.rules.passages import shown_text
 from vault_council._snapshot.build import Snapshot
@@ -52,7 +52,7 @@ def for_output(
 
 def _earlier_proposals(
     vault: Vault, folder: str, task: TaskFacts, last: AttemptRecord | None
-) -> Iterator[Proposal]:
+) -> Iterator[ProposedNote]:
     """Yields the task's proposals, the latest first. Those that were written are gone."""
     # An attempt that is taken up again after an outage is not among the task's reports.
     digests = [last.findings.output.digest] if last and last.findings.output else []

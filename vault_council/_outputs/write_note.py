@@ -1,19 +1,19 @@
 """Writes an approved proposal into the vault, once."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from vault_council._calls.shared_note_parts import privacy_property
 from vault_council._core.facts import OutputTarget, TaskFacts
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._knowledge.privacy import OUTPUT_OF, PrivacyFilter
 from vault_council._notes import fields
-from vault_council._notes.catalog import is_inside
 from vault_council._notes.kinds import Classified
 from vault_council._notes.knowledge_kinds import Decision
 from vault_council._outputs import current_note, proposals
 from vault_council._outputs.current_note import NoLongerFits
-from vault_council._outputs.record import Proposal
-from vault_council._outputs.rules.targets import DECISIONS
+from vault_council._outputs.record import ProposedNote
+from vault_council._outputs.rules.targets import is_new_decision
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.report import write as report
@@ -41,7 +41,8 @@ def write_approved(vault: Vault, snapshot: Snapshot, task: TaskFacts, now: float
             return
     written = {"output": wikilink(path)}
     vault.update(task.latest.page.path, lambda text: set_properties(text, written))
-    report.record_merge(vault, folder, task, now)
+    latest = replace(task.latest, report=task.latest.report.model_copy(update={"output": path}))
+    report.record_merge(vault, folder, task.replace(attempts=(*task.attempts[:-1], latest)), now)
     proposals.discard(vault, folder, task.id)
 
 
@@ -70,7 +71,7 @@ class _NoteWriter:
         if proposal is None:
             raise NoLongerFits("The text that you reviewed is no longer stored as it was.")
         self._vault, self._task, self._folder = vault, task, folder
-        self._proposal: Proposal = proposal
+        self._proposal: ProposedNote = proposal
         self._privacy = fields.strictest(proposal.privacy, privacy_of(task))
         self._filter = PrivacyFilter(vault.index, snapshot.facts, self._privacy)
 
@@ -110,7 +111,7 @@ class _NoteWriter:
             "privacy": privacy_property(self._privacy),
             OUTPUT_OF: [self._link()],
         }
-        if not (target.supersedes or is_inside(target.path, f"{self._folder}/{DECISIONS}")):
+        if not is_new_decision(target, self._folder):
             return properties
         # Without its reach and its check, accepting a successor would change more than its text.
         decision = Decision.read(source.properties)[0] or Decision()

@@ -99,5 +99,7 @@ def _drafted_already(session: Session, facts: Facts, card: NewTask) -> tuple[str
                 *card.body.split(),
                 *(w for c in card.criteria for w in f"- [ ] {c}".split()),
             ]:
-                return (task.id, task.page.path) if task.note.scope == tuple(card.scope) else None
+                is_same_kind = bool(task.note.output) == bool(card.output)
+                is_same = is_same_kind and task.note.scope == tuple(card.scope)
+                return (task.id, task.page.path) if is_same else None
     return None

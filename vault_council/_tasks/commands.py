@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from vault_council._calls.shared_note_parts import privacy_property
-from vault_council._chair.note_access import sanitise_model_text
+from vault_council._chair.note_access import permitted_output, sanitise_model_text
 from vault_council._chair.questions import current_questions
 from vault_council._core import user_input
 from vault_council._core.actions import AttemptRequest, Route
@@ -66,6 +67,8 @@ def new_task(session: Session, card: NewTask, project: str | None = None) -> tup
         if card.by_person
         else sanitise_model_text(session, snapshot, card.body)
     )
+    if card.output and not card.by_person:
+        card = replace(card, output=permitted_output(session, snapshot, folder, card.output))
     with session.home.id_counter() as counter:
         task_id = next_id(
             [counter.read_text(), snapshot.facts.cached.highest, *snapshot.facts.live]

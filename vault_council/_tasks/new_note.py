@@ -48,6 +48,8 @@ def check_card(card: NewTask) -> None:
     from vault_council._notes.kinds import Task
 
     problem = Task.read(parse(new_note(properties, "")).properties)[1]
+    if not inert.is_plain(card.output or ""):
+        problem = "its `output` holds markup"
     if problem or not all(map(inert.is_plain, card.scope)):
         raise CouncilError(f"No task was made, since {problem or 'its scope holds markup'}.")
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from vault_council._core.facts import Facts
-from vault_council._knowledge.privacy import PrivacyFilter
+from vault_council._knowledge.privacy import OUTPUT_OF, PrivacyFilter
 from vault_council._knowledge.search_scope import indexed, searchable
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.fields import may_see
@@ -38,7 +38,7 @@ def covered_notes(index: Index, catalog: Catalog, facts: Facts, project: str) ->
         kind, entry = catalog.kind_of(path), index.entries[path]
         if kind not in COVERED_KINDS or (kind == "plan" and _is_huge(index, path)):
             paths.remove(path)
-        elif kind or '"playbook"' in entry.properties_json:
+        elif kind or any(f'"{name}"' in entry.properties_json for name in ("playbook", OUTPUT_OF)):
             derived[path] = entry.properties
     paths -= {each.path for each in catalog.executor_notes.values()}
     return CoveredNotes(index, facts, project, paths, derived)

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 from vault_council._outputs.rules.passages import markup_in, split_shown
 from vault_kit.links import references_in
 
-_NOT_A_PATH = re.compile(r"\[\[[^\[\]\n]+\]\]|\b[a-z][\w+.-]*://\S+")
-_WORD = re.compile(r"(?<![\w./@~$*{}<>\\-])(?:\./)?\.?[\w@][\w.@%/+-]*+(?![*{<(])")
+_NOT_A_PATH = re.compile(r"\[\[[^\[\]\n]+\]\]|\b[a-z]{2,10}://\S+")
+_WORD = re.compile(r"(?<![\w./@~$*{}<>%+\\-])(?:\./)?\.?[\w@][\w.@%/+-]*+(?![*{<(])")
 _SUFFIX = re.compile(r"\.([A-Za-z][A-Za-z0-9]{0,7})$")
 _COMMON_SUFFIXES = {
     *("c", "cpp", "cs", "css", "go", "h", "html", "java", "js", "json", "jsx", "kt", "md", "php"),
@@ -38,7 +38,7 @@ def missing_paths(text: str, files: Collection[str]) -> list[str]:
     suffixes = _COMMON_SUFFIXES | {found[1] for file in files if (found := _SUFFIX.search(file))}
     top_folders = {file.partition("/")[0] for file in files if "/" in file}
     cited = []
-    for word, is_marked in _words(text):
+    for word, is_marked in dict.fromkeys(_words(text)):
         path = posixpath.normpath(word)
         suffix = _SUFFIX.search(path)
         is_file = bool(suffix and suffix[1] in suffixes)

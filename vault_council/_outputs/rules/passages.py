@@ -14,8 +14,8 @@ from vault_kit.body import Body
 from vault_kit.inert import without_gaps
 
 _LASTING = r"""
-    <%.*?%>                                      # Templater
-  | <!--.*?-->
+    <%(?:(?!<%).)*?%>                            # Templater
+  | <!--(?:(?!<!--).)*?-->
   | (?<![^\s(])`\$?=[^`]+`                       # Dataview's inline queries
   | \[[^\[\]\n:]+::(?:[^\[\]\n]|\[\[[^\[\]\n]+\]\])*\]   # its inline fields
   | \([^()\n:]+::[^()\n]*\)
@@ -37,7 +37,7 @@ _MARKUP = re.compile(
 )
 _FENCE = re.compile(r"(?:`{3,}|~{3,})[ \t]*([^\s`]*)")
 _QUERY_LANGUAGE = re.compile(r"dataview(js)?|datacore\w*|tasks|query|base|tracker|todoist")
-_FIELD_LINE = re.compile(r"[ \t>]*(?:[-*+] )?[*_]*\w[\w /-]*[*_]*::(?:\s|\Z)")
+_FIELD_LINE = re.compile(r"[ \t>]*+(?:[-*+] )?\**+\w[\w /-]*+\**+::(?:\s|\Z)")
 
 
 @dataclass(frozen=True)

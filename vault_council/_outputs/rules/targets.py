@@ -4,14 +4,19 @@ import posixpath
 import re
 from collections.abc import Collection
 
+from vault_council._core.facts import OutputTarget, TaskFacts
 from vault_council._notes.catalog import ROOT, is_inside
-from vault_kit.links import file_name, fold
+from vault_kit.edit import Changes
+from vault_kit.links import file_name, fold, wikilink
 
 DECISIONS = "Decisions"
 
 # The names that have a meaning in a project's folder.
 _OUR_FOLDERS = ("archive", "inbox", "lessons", "meetings", "plans", "reports", "tasks")
-_OUR_NOTES = ("board.md", "dashboard.md", "handoff.md", "memory.md", "plan.md", "savings.md")
+_OUR_NOTES = (
+    *("board.md", "board history.md", "dashboard.md", "dashboard history.md", "handoff.md"),
+    *("memory.md", "plan.md", "savings.md"),
+)
 _INSTRUCTIONS = re.compile(
     r"(claude|agents?|gemini|qwen|crush|warp|skill|copilot-instructions)(\.local|\.override)?\.md"
     r"|.+\.(agent|chatmode|instructions|prompt)\.md"
@@ -28,6 +33,12 @@ def new_path(name: str, folder: str) -> str:
     if is_inside(path, folder):
         return folder + path[len(folder) :]
     return path if is_inside(path, ROOT) else f"{folder}/{path}"
+
+
+def is_new_decision(target: OutputTarget, folder: str) -> bool:
+    """Returns whether writing the target creates a decision, given the project's folder."""
+    is_filed_as_one = not target.source and is_inside(target.path, f"{folder}/{DECISIONS}")
+    return target.supersedes or is_filed_as_one
 
 
 def refusal_of_name(name: str) -> str | None:
@@ -70,3 +81,9 @@ def refusal(path: str, kind: str | None, project_folders: Collection[str]) -> st
     if first in (*_OUR_FOLDERS, *_OUR_NOTES, f"{fold(posixpath.basename(own))}.md"):
         return "vault-council keeps its own notes under that name"
     return None
+
+
+def same_output(merged: TaskFacts) -> Changes:
+    """Returns the property with which a further task changes the note that this one wrote."""
+    written = merged.latest.report.output if merged.latest else ""
+    return {"output": wikilink(f"{written.removesuffix('.md')}.md")} if written else {}

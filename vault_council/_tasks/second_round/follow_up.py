@@ -6,6 +6,7 @@ from vault_council._core.facts import AttemptFacts, TaskFacts
 from vault_council._core.user_input import feedback_receipt
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._notes.replies import Review, read_review
+from vault_council._outputs.rules.targets import same_output
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.drafts.filing import Draft, file_draft
@@ -42,6 +43,7 @@ def _follow_up(
         origin=report,
         privacy=privacy_of(task),
         same_as=f"{task.id} approved in attempt {attempt.report.attempt}",
+        properties=same_output(task),
     )
     # Once its record is gone, the report is read without its patches, which may find less.
     readings = (review, _review_in(vault, attempt))
