@@ -98,7 +98,7 @@ def test_feedback_and_typed_text_outlast_a_retry(world, scripts):
     world.run()
     assert (task["status"], task["attempt"], report["cause"]) == ("review", "2", "rejected")
     assert "loud" in world.files_on("council/T-001")
-    assert all(report.text.count(text) == 1 for text in ("A note to myself.", "> Louder"))
+    assert all(report.text.count(text) == 1 for text in ("A note to myself.", "\n> Louder"))
 
     prompts = (scripts / "prompts").read_text()
     report.write(stale)  # as sync may

@@ -9,7 +9,9 @@ import pytest
 
 from tests.support.hosts import ROOT
 from vault_council._daemon import background
-from vault_council._install import vault_files
+from vault_council._errors import CouncilError
+from vault_council._install import css_snippet, vault_files
+from vault_council._install.css_snippet import snippet_text
 from vault_council._install.dashboards import ProjectPlaces, dashboard_files
 from vault_council._install.update import refresh_kit
 from vault_council._mcp.server import TOOLS
@@ -100,3 +102,39 @@ def test_obsidian_gets_a_snippet_and_the_types_that_the_vault_has_no_use_of(worl
     types.write('{"types": []}')
     assert "types.json cannot be read" in refresh_kit(world.home, restore=False).faults[0]
     assert types.text == '{"types": []}'
+
+
+def test_the_snippet_is_turned_on_only_when_asked_and_other_settings_stay(world):
+    theirs = {"cssTheme": "Ångström", "enabledCssSnippets": ["wide"]}
+    appearance = world.note(".obsidian/appearance.json").write(f"\ufeff{json.dumps(theirs)}")
+    before = appearance.text
+    assert "council kit --snippet" in world.council("kit")
+    assert appearance.text == before
+
+    world.council("kit", "--snippet")
+    assert json.loads(appearance.text) == theirs | {"enabledCssSnippets": ["wide", "council"]}
+    assert not css_snippet.is_off(world.vault)
+
+    appearance.write("{")
+    with pytest.raises(CouncilError, match="left as it is"):
+        css_snippet.turn_on(world.vault)
+    assert appearance.text == "{"
+
+
+def hidden_by_the_snippet(properties):
+    """Applies the snippet's rules that name properties to a note that has these."""
+    hidden = set()
+    for condition, names in re.findall(r"(?s)container(:has\S+)\s+:is\((.*?)\)", snippet_text()):
+        if set(re.findall(r'"(\w+)"', condition)) <= set(properties):
+            hidden |= set(re.findall(r'"(\w+)"', names)) & set(properties)
+    return hidden
+
+
+def test_the_snippet_hides_all_of_a_reports_bookkeeping_and_nothing_of_the_persons(world):
+    theirs = {"started": "2027-01-04", "about": "money", "tags": "work"}
+    task = world.task("Mine", "touch c", **theirs)
+    world.run()
+    report = world.report(task).set(tags="read").properties
+
+    assert hidden_by_the_snippet(task.properties) == {"council", "branch", "commit"}
+    assert report.keys() - hidden_by_the_snippet(report) == {"task", "tags"}

@@ -100,9 +100,10 @@ def test_an_old_note_brought_back_by_sync_neither_runs_nor_merges(world):
 def test_the_box_of_an_earlier_report_approves_nothing(world):
     task = world.task("Write", "echo x >> c")
     world.run()
+    as_on_a_phone = world.report(task).text
     task.set(status="ready")
     world.run()
-    world.report(task, 1).tick("Approve")
+    world.report(task, 1).write(as_on_a_phone).tick("Approve")
     world.run()
     assert (task["status"], task["attempt"]) == ("review", "2")
 

@@ -55,8 +55,8 @@ def reviewed(text, outcome="done"):
             "[!warning] A gate is flaky",
         ),
         (
-            CLEAN.with_flag("CI changed: a.").with_flag("The diff is empty.", is_severe=True),
-            "[!danger] The diff is empty",
+            CLEAN.with_flag("CI changed: a.").with_flag("Left out: b.", is_severe=True),
+            "[!danger] Left out",
         ),
     ],
 )

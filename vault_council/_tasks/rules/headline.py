@@ -51,11 +51,11 @@ class Headline:
 
 
 def concerns_in(found: AttemptResult) -> list[Concern]:
-    """Returns every finding of an attempt that lowers its headline."""
+    """Returns every finding of an attempt that lowers its headline. A reviewer's come first."""
     return [
-        *_of_flags(found),
         *_of_panel(found),
         *(of_opinion(found.opinion) if found.opinion else ()),
+        *_of_flags(found),
         *_of_gates(found),
         *_of_claims(found),
         *_of_second_round(found),

@@ -60,7 +60,7 @@ def risky_changes(
     the person's git settings run, outside any sandbox.
     """
     if not paths:
-        return [RiskyChange("The diff is empty.", is_severe=True)]
+        return [RiskyChange("The diff is empty.")]
     secrets = [path for path, line in added_lines(patch) if holds_secret(line, known_secrets)]
     found: dict[str, Iterable[str]] = {
         _SECRET_ADDED: dict.fromkeys(secrets),
