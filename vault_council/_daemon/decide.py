@@ -267,9 +267,10 @@ class _RoundPlanner:
         due = archive_at(task, self._facts.projects[task.project])
         if due is None:
             return
+        notes = (task.page, *(a.page for a in task.attempts), *(q.page for q in task.questions))
         if due > self._now:
             self.decision.wake(due, unsettled=False)
-        elif self._now < (quiet_at := task.page.typed_at + QUIET_SECONDS):
+        elif self._now < (quiet_at := max(each.typed_at for each in notes) + QUIET_SECONDS):
             self.decision.wake(quiet_at)
         else:
             self._to_archive[task.project].append(task.id)
