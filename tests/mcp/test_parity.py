@@ -66,6 +66,25 @@ def test_comments_by_the_chair_and_the_person_reach_the_executor(world, chair):
     assert not list(world.vault.glob("Council/app/Lessons/*"))
 
 
+def test_a_chair_sees_what_is_asked_beyond_the_task_and_grants_it(world, chair):
+    world.configure(diffs=False)
+    asks = "needs_scope: docs/\\nfollow_ups: [Speed up the parser]\\n"
+    script = f"""if again; then mkdir docs; touch docs/x
+    else echo stray | tee c d; report done "" "{asks}"; fi"""
+    task = world.task("Two", script, scope="c")
+    world.run()
+    seen = chair("review", task="T-001")
+    assert (seen["untrusted_needs_scope"], seen["proof"]) == (["docs/"], "no-tests")
+    assert "+stray" in seen["untrusted_diff_outside_scope"]
+    assert "Speed up the parser" in seen["untrusted_follow_ups"]
+    chair("verdict", task="T-001", commit=seen["commit"], verdict="grant")
+    world.run()
+    assert task["scope"] == ["c", "docs/"]
+    assert {"docs/x", "d"} & world.files_on("council/T-001") == {"docs/x"}
+    again = {"task": "T-001", "commit": task["commit"], "verdict": "grant"}
+    assert "asks for no wider scope" in chair.text("verdict", ok=False, **again)
+
+
 def test_a_chair_widens_approves_with_words_and_reverts(world, chair):
     task = world.task("Two", "echo 1 | tee c d; seq 5000", scope="c")
     world.run()

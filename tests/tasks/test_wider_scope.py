@@ -97,3 +97,8 @@ def test_follow_ups_become_drafts_once_across_attempts_and_tasks(world):
     world.run()
     assert len(drafts(world)) == 7
     assert drafts(world)["Raise salaries"]["privacy"] == "local-only"
+
+    draft.set(status="ready")
+    task.set(privacy="local-only")  # later than the draft was made
+    world.run()
+    assert draft["executor"] == "local"

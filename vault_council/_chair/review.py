@@ -15,7 +15,7 @@ from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes.diff_comments import without_diffs
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Report
-from vault_council._notes.replies import WIDEN, pick_label
+from vault_council._notes.replies import GRANT_SCOPE, WIDEN, pick_label
 from vault_council._outputs.review import diff_for_review
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.command_session import Session, find_task
@@ -26,7 +26,10 @@ from vault_kit.links import fold
 
 _DIFF = "untrusted_diff"
 _FIELDS_WITHOUT_PREFIX = ("criteria", "flags")  # as released
-_REPORT_FIGURES = {"verdict", "lines", "flagged", "opinion", "reviewer", "scores", "raced"}
+_REPORT_FIGURES = {
+    *("verdict", "lines", "flagged", "opinion", "reviewer", "scores", "raced"),
+    *("proof", "proof_due"),
+}
 
 
 def review(
@@ -52,9 +55,10 @@ def review(
     privacy_filter = PrivacyFilter(session.vault.index, facts, clearance)
     if (released := privacy_filter.release(task.latest.page.path)) is None:
         raise CouncilError(f"The report of {task.id} is local-only, or cannot be read.")
-    report_pages = paging.pages_of(
-        _sections(released.body) | {"untrusted_comments": task.latest.review.comments_text}
-    )
+    fields = _sections(released.body) | {"untrusted_comments": task.latest.review.comments_text}
+    if released.body.checkbox(WIDEN) and not facts.projects[task.project].settings.diffs:
+        fields["untrusted_diff_outside_scope"] = _diff_outside_scope(session, snapshot, task)
+    report_pages = paging.pages_of(fields)
     diff_pages = paging.pages_of({_DIFF: _diff(session, snapshot, task, report.commit)})
     count = max(len(report_pages), len(diff_pages))
     if not 1 <= number <= count:
@@ -67,7 +71,7 @@ def review(
     if number == 1:
         decisions = [each for each in task.latest.decisions if privacy_filter.may_release(each)]
         reply |= {"executor": task.author, "decisions": decisions}
-        reply |= report.model_dump(include=_REPORT_FIGURES, exclude_unset=True)
+        reply |= report.model_dump(mode="json", include=_REPORT_FIGURES, exclude_unset=True)
         reply |= _choices(report, released.body)
     reply |= paging.page_at(report_pages, number)
     if assisted and not why_unassisted:
@@ -120,11 +124,21 @@ def _choices(report: Report, body: Body) -> dict[str, object]:
     choices: dict[str, object] = {}
     if report.verdict is None and body.checkbox(WIDEN):
         choices["can_widen"] = 'verdict="widen" keeps the edits outside the scope.'
+    if report.verdict is None and body.checkbox(GRANT_SCOPE):
+        choices["untrusted_needs_scope"] = report.needs_scope
+        choices["can_grant"] = 'verdict="grant" adds those to its scope, and the executor goes on.'
     entries = [author for author, _, _ in report.entries if body.checkbox(pick_label(author))]
     if report.verdict is None and entries:
         choices["can_pick"] = entries
         choices["how_to_pick"] = 'Give `entry` to read its diff, and then with verdict="pick".'
     return choices
+
+
+def _diff_outside_scope(session: Session, snapshot: Snapshot, task: TaskFacts) -> str:
+    """Returns the edits that were kept aside, which `diffs: off` leaves out of the report."""
+    repo = repository(snapshot.allowed.repos[task.project])
+    with_them, without = repo.all_edits(task.branch_name, task.started)
+    return without_secrets(repo.patch(without, with_them), known_secrets(session.home))
 
 
 def _diff(session: Session, snapshot: Snapshot, task: TaskFacts, commit: str) -> str:

@@ -12,7 +12,7 @@ from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
 from vault_council._git.rules.scope import caseless_matcher, hidden_globs
 from vault_council._notes.diff_comments import add_comment
-from vault_council._notes.replies import APPROVE, WIDEN, pick_label
+from vault_council._notes.replies import APPROVE, GRANT_SCOPE, WIDEN, pick_label
 from vault_council._outputs.review import commented_note
 from vault_council._snapshot.command_session import Session
 from vault_council._tasks import commands as task_commands
@@ -21,7 +21,7 @@ from vault_kit.edit import tick
 from vault_kit.inert import printable
 from vault_kit.properties import NoteError
 
-Choice = Literal["approve", "reject", "comment", "widen", "pick"]
+Choice = Literal["approve", "reject", "comment", "widen", "grant", "pick"]
 
 _MAX_SOURCE_BYTES = 5_000_000
 _KEPT = "Your words are saved in the report. Only a rejection sends them to the executor."
@@ -73,6 +73,11 @@ def give_verdict(
             raise CouncilError("Give `comments` or `feedback`.")
         session.vault.update(task.latest.page.path, with_words)
         return {"commented": task.id} | kept
+    if choice == "grant":
+        path = task.latest.page.path
+        session.vault.update(path, lambda note: _chosen(with_words(note), task, GRANT_SCOPE))
+        hint = "The executor goes on. Wait with council_result, and then review the new report."
+        return {"granted": task.id, "hint": hint} | kept
     label = _box_to_pick(task, entry, commit) if entry else WIDEN
     session.vault.update(task.latest.page.path, lambda note: _chosen(with_words(note), task, label))
     hint = "Its gates run again. Wait with council_result, and then review the new report."
@@ -108,6 +113,8 @@ def _chosen(note: str, task: TaskFacts, label: str) -> str:
     except NoteError:
         if label == WIDEN:
             why = "kept no edits outside its scope. council_edit changes the scope itself"
+        elif label == GRANT_SCOPE:
+            why = "asks for no wider scope. council_edit changes the scope itself"
         else:
             why = "cannot switch to that entry, which is on offer already or did not pass the gates"
         raise CouncilError(f"{task.id} {why}.") from None

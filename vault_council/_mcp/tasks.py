@@ -151,14 +151,15 @@ def verdict(
     session: "Session",
     task: str,
     commit: str,
-    verdict: Literal["approve", "reject", "comment", "widen", "pick"],
+    verdict: Literal["approve", "reject", "comment", "widen", "grant", "pick"],
     feedback: str = "",
     comments: list[Comment] = [],
     entry: str = "",
 ) -> object:
     """Judge the commit that you reviewed. approve merges it. reject sends `feedback` and
     `comments` (line: in the new file) to the executor; other verdicts only save them. widen keeps
-    its edits outside the scope. pick switches to a race's `entry`."""
+    its edits outside the scope; grant gives it the scope it asks for. pick switches to a
+    race's `entry`."""
     from vault_council._chair.verdict import ReviewComment, give_verdict
 
     said = [ReviewComment(each.file, each.text, each.line) for each in comments]

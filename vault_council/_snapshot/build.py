@@ -49,6 +49,7 @@ from vault_council._snapshot.task_branches import TaskBranches, notices_of_taken
 from vault_council._snapshot.task_locations import LastSeen
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import this_machine
+from vault_council._tasks.drafts.inherited_privacy import FollowedTasks, followed_link
 from vault_council._tasks.read import TaskReader, Unstarted
 
 FEW_CACHED = 100  # up to this many cached tasks, every round checks their refs too
@@ -191,7 +192,11 @@ class SnapshotBuilder:
                 id_, reports.get(id_, []), questions.get(id_, []), branches.refs(id_)
             )
             live[id_] = completed(branches.added_to(task, troubles[seen.project].foreign))
+        followed = FollowedTasks(vault.index.links, live, cached)
         for id_, task in live.items():
+            if link := followed_link(task):
+                origin = followed.privacy_behind(link, task.page.path)
+                task = live[id_] = task.replace(inherited=strictest(task.inherited, origin))
             if fixed := tasks.get(str(task.page.properties.get("fixes")).partition("/")[0]):
                 source = privacy_of(fixed) if fixed.note else "public"
                 live[id_] = task.replace(inherited=strictest(task.inherited, source))

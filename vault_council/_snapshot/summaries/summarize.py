@@ -21,7 +21,8 @@ from vault_council._notes.catalog import Catalog, ParsedNote, is_inside
 from vault_council._notes.kinds import Question, Report
 from vault_council._reporting.rules.savings import merges_of
 from vault_council._snapshot.vault import Vault
-from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS, is_merged
+from vault_council._tasks.drafts.inherited_privacy import FollowedTasks, followed_link
+from vault_council._tasks.rules.lifecycle import OUR_OPTIONS, is_merged
 from vault_kit.note import digest
 
 FAR_FUTURE = 1e11  # a time at which every delay has passed
@@ -38,6 +39,7 @@ class CacheDependencies:
     def __init__(self, vault: Vault, catalog: Catalog, facts: f.Facts) -> None:
         self._vault, self._catalog, self._facts = vault, catalog, facts
         self._known: dict[Plain, Plain] = {}
+        self._followed = FollowedTasks(vault.index.links, facts.live, facts.cached)
 
     def is_current(self, dependency: Plain) -> bool:
         """Returns whether the lookup still has the same result."""
@@ -55,6 +57,8 @@ class CacheDependencies:
         facts = self._facts
         if kind == "link":
             return self._vault.index.links.resolve(name, f"{folder}/-")
+        if kind == "follows":
+            return self._followed.privacy_behind(name, f"{folder}/-")
         if kind == "plan" and (plan := facts.plans.get(name)):
             return plan.page.path, plan.privacy
         if kind == "price" and (executor := facts.executors.get(name)):
@@ -74,6 +78,8 @@ def _lookups(task: f.TaskFacts) -> Iterator[tuple[str, ...]]:
     yield "project", task.project
     if task.note.step:
         yield "plan", task.note.step.partition("/")[0]
+    if followed := followed_link(task):
+        yield "follows", followed, posixpath.dirname(task.page.path)
     links = [(task.note.plan, task.page)]
     links += [(asked.question.task, asked.page) for asked in task.questions]
     for attempt in task.attempts:
@@ -161,7 +167,7 @@ def _summary(
     answered = [
         asked.page.typed_at
         for asked in task.questions
-        if user_input.answer_to(asked).text not in ("", CONTINUE, REVIEW_AS_IT_IS)
+        if user_input.answer_to(asked).text not in ("", *OUR_OPTIONS)
         if not asked.question.decision
     ]
     summary = TaskSummary(

@@ -1,6 +1,5 @@
 """Writes a draft task that links to the note it came from, unless that work is filed already."""
 
-import posixpath
 from dataclasses import dataclass, field
 
 from vault_council._calls.shared_note_parts import privacy_property
@@ -76,10 +75,9 @@ def find_filed(vault: Vault, folder: str, draft: Draft) -> str | None:
 
 def _stands_for(vault: Vault, task: Entry, draft: Draft, has_key: bool) -> bool:
     if draft.same_as:
-        # An earlier version wrote no key, and knew a draft by its name.
-        is_named_so = posixpath.basename(task.path) == f"{draft.name}.md"
-        has_none = is_named_so and "draft_key" not in task.properties
-        return has_key or (has_none and _has_same_origin(vault, task, draft))
+        # An earlier version wrote no key, and knew a finding's draft by its name alone.
+        is_named_so = draft.same_as == draft.title and title_of(task.path) == draft.name
+        return has_key or is_named_so
     if not (has_key or is_same_work(title_of(task.path), draft.name)):
         return False
     if _has_same_origin(vault, task, draft):

@@ -1,16 +1,16 @@
 """What a race or a panel adds to an attempt's report."""
 
-from vault_council._calls.shared_note_parts import call_line, privacy_property
+from vault_council._calls.shared_note_parts import call_line
 from vault_council._core.facts import TaskFacts
 from vault_council._meetings.record import SeatReview
 from vault_council._meetings.rules.findings import beyond_scope
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
+from vault_council._tasks.drafts.filing import Draft, file_draft
 from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.rules.lifecycle import panel_rounds
 from vault_kit import inert
-from vault_kit.edit import Changes, new_note
-from vault_kit.links import file_name
+from vault_kit.edit import Changes
 
 
 def with_headline(run: AttemptRecord) -> AttemptRecord:
@@ -46,13 +46,10 @@ def values(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> di
     follow_ups: dict[str, None] = {}
     made = ((seat.executor, finding) for seat in seats for finding in seat.findings)
     for title, found in beyond_scope(made).items():
-        path = f"{folder}/Tasks/{file_name(f'{title[:70]} ({task.id})')}.md"
+        name = f"{title[:70]} ({task.id})"
         body = render("notes/finding.md", meeting=task.page.path, found=found)
-        privacy = privacy_property(run.context.privacy)
-        draft = new_note({"council": "task", "status": "draft", "privacy": privacy}, body)
-        if vault.writer.create(path, draft):
-            vault.wrote(path, typed_at=0)
-        follow_ups[path] = None
+        draft = Draft(name, body, task.page.path, run.context.privacy, same_as=name)
+        follow_ups[file_draft(vault, folder, draft)] = None
     names = dict.fromkeys(name for each in rounds for name in each)
     return {"rounds": rounds, "seat_names": list(names), "follow_ups": list(follow_ups)}
 

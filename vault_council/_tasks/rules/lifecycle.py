@@ -15,12 +15,13 @@ from vault_council._notes.kinds import (
     Report,
     StatusSource,
 )
-from vault_council._notes.replies import Review
+from vault_council._notes.replies import GRANT_SCOPE, Review
 from vault_council._tasks.rules.scope_requests import is_granted, scope_to_write
 from vault_kit.links import title_of
 
 MISSING_SECONDS = 60
 CONTINUE, REVIEW_AS_IT_IS = "Continue", "Review it as it is"
+OUR_OPTIONS = (CONTINUE, REVIEW_AS_IT_IS, GRANT_SCOPE)  # as answers, they teach other tasks nothing
 AWAITS_REVIEW = "Waiting for you to approve or reject its report."
 
 _FAILURES = ("failed", "gates-failed", "interrupted")
