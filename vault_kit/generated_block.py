@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from vault_kit.edit import append, newline_of
 from vault_kit.note import digest
 
-__all__ = ["with_generated", "without_generated"]
+__all__ = ["was_edited", "with_generated", "without_generated"]
 
 _BLOCK = re.compile(
     r"%% Rewritten from here on \((\w+)\)\. %%[ \t]*\r?\n((?>(?:[^%]++|%(?!% Rewritten ))*))"
@@ -57,6 +57,12 @@ def _lines_not_among(ours: list[str], lines: list[str]) -> Iterator[str]:
 def _wording(text: str) -> str:
     """Returns the text without what Obsidian changes on a rename, or a formatter on a save."""
     return _FORMATTING.sub("", _LINK.sub("@", text)).casefold()
+
+
+def was_edited(note: str) -> bool:
+    """Returns whether a person has typed inside the block, now or before it was last written."""
+    found = _BLOCK.search(note)
+    return bool(_KEPT.search(note) or (found and _mark(found[2]) != found[1]))
 
 
 def _mark(text: str) -> str:

@@ -22,6 +22,7 @@ from vault_council._merging import approved_work, flaky_gates, land
 from vault_council._merging.github import GitHubOfRepo
 from vault_council._merging.pull_requests import update_pull_request
 from vault_council._notes.fields import strictest
+from vault_council._outdated.report_section import pending_check
 from vault_council._outputs.propose import with_proposal
 from vault_council._outputs.start import for_output
 from vault_council._outputs.write_note import write_approved
@@ -117,6 +118,10 @@ class Dispatcher:
                 runs.put(
                     task.id, run.replace(reviewer=name, reviewer_settings=reviewer, stage=stage)
                 )
+            case do.WriteReport() if run and (
+                check := pending_check(self._vault, self._records, snapshot, task.project, run)
+            ):
+                return check  # the next round writes the report
             case do.WriteReport() if run:
                 found = run.findings
                 self._note_health(snapshot, run.executor, found, task.id)

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from vault_council._core.facts import Facts
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._notes import earlier_versions, fields
 from vault_council._notes.fields import Privacy, may_see, strictest
 from vault_council._notes.kinds import Classified
+from vault_council._outdated.rules.report_privacy import without_private_entries
 from vault_council._plans import playbooks
 from vault_kit.body import Body
 from vault_kit.generated_block import without_generated
@@ -50,7 +51,14 @@ class PrivacyFilter:
         if self.clearance != "local-only":
             # Even the name of a private note can give something away.
             text = earlier_versions.without_withheld(_WITHHELD.sub("", text))
+        text = without_private_entries(text, partial(self._may_name, source=path, limit=privacy))
         return Released(Body(text), privacy)
+
+    def _may_name(self, link: str, source: str, limit: Privacy) -> bool:
+        """Returns whether a link leads to a note that is no more private than `limit`."""
+        path = self._index.links.resolve(link, source)
+        permitted = self._read_if_permitted(path) if path else None
+        return permitted is not None and may_see(limit, permitted[1])
 
     def may_release(self, path: str) -> bool:
         """Returns whether `release` would return the note, without the cost of parsing its body."""

@@ -7,7 +7,7 @@ from vault_council._notes.fields import Privacy, may_see
 from vault_council._plans.rules.parse import MAX_PLAN_CHARACTERS
 from vault_kit.index import Index
 
-_ONLY_VIEWS = ("view", "dashboard", "notice", "dissent", "backfill")
+_ONLY_VIEWS = ("view", "dashboard", "notice", "dissent", "outdated", "backfill")
 
 
 def searchable(

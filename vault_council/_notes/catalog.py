@@ -10,7 +10,14 @@ from typing import Any, Generic, Literal, TypeVar
 from vault_council._notes import fields
 from vault_council._notes.allowed_settings import Allowed, SettingChange, in_effect, waiting
 from vault_council._notes.kinds import Executor, Project, Properties, Question, Report, Task
-from vault_council._notes.knowledge_kinds import Backfill, Decision, Lesson, Plan, Split
+from vault_council._notes.knowledge_kinds import (
+    Backfill,
+    Decision,
+    DoubtProperties,
+    Lesson,
+    Plan,
+    Split,
+)
 from vault_council._notes.meeting_kinds import Meeting, Minutes
 from vault_kit.edit import comment_after
 from vault_kit.entry import Entry
@@ -30,6 +37,7 @@ _KINDS: dict[str | None, tuple[type[Properties], tuple[str, ...]]] = {
     "split": (Split, ()),
     "decision": (Decision, ("decisions", "decisions.md")),
     "lesson": (Lesson, ("lessons",)),
+    "outdated": (DoubtProperties, ()),
     "backfill": (Backfill, ()),
     "meeting": (Meeting, ("meetings",)),
     "minutes": (Minutes, ()),

@@ -66,6 +66,16 @@ class Lesson(Classified):
     key: f.Text = ""  # of its first wording, so that a repeat is known after an edit
 
 
+class DoubtProperties(Classified):
+    """The inbox note which says that another note names something gone from the code."""
+
+    status: f.Word = "open"
+    note: f.Link
+    gone: f.Lines = ()  # "kind | name | path | new name"
+    checked: f.Text = ""  # the digest of that note's body
+    task: f.Link = ""  # the one drafted to update it
+
+
 class Backfill(Classified):
     """The note that lists the merges which `council savings --backfill` found in git."""
 

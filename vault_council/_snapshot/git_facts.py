@@ -78,6 +78,10 @@ class Repos:
             branches[name] = replace(branches[name], merged=branches[name].merged | {attempt})
         return replace(found, branches=branches, lost=lost)
 
+    def last_base_tip(self, place: ProjectRepo) -> str | None:
+        """Returns the base's tip as of the last snapshot."""
+        return (self._known.get(place) or self.facts(place, ())).base_tip
+
     def forget(self) -> None:
         self._known.clear()
 

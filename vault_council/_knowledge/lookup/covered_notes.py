@@ -8,6 +8,7 @@ from vault_council._knowledge.privacy import OUTPUT_OF, PrivacyFilter
 from vault_council._knowledge.search_scope import indexed, searchable
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.fields import may_see
+from vault_council._outdated.read import doubtful_notes
 from vault_council._plans.rules.parse import MAX_PLAN_CHARACTERS
 from vault_kit.index import Index
 from vault_kit.properties import Value
@@ -27,6 +28,7 @@ class CoveredNotes:
     paths: set[str]
     # The properties of the notes whose class may depend on another note, by path.
     derived: dict[str, dict[str, Value]]
+    doubts: dict[str, str]  # a warning for each doubtful note, by path
 
 
 def covered_notes(index: Index, catalog: Catalog, facts: Facts, project: str) -> CoveredNotes:
@@ -41,7 +43,9 @@ def covered_notes(index: Index, catalog: Catalog, facts: Facts, project: str) ->
         elif kind or any(f'"{name}"' in entry.properties_json for name in ("playbook", OUTPUT_OF)):
             derived[path] = entry.properties
     paths -= {each.path for each in catalog.executor_notes.values()}
-    return CoveredNotes(index, facts, project, paths, derived)
+    return CoveredNotes(
+        index, facts, project, paths, derived, doubtful_notes(index, catalog, project)
+    )
 
 
 def seems_allowed(index: Index, notes: PrivacyFilter, path: str) -> bool:

@@ -43,7 +43,7 @@ class FilteredNotes:
         self._covered = covered
         self._best = best
         self._filter = PrivacyFilter(covered.index, covered.facts, privacy)
-        self._warnings = warnings_of(covered.facts)
+        self._warnings = covered.doubts | warnings_of(covered.facts)
         self._renamed: dict[str, str] = {}  # the paths of the notes whose copies have other names
         self._is_cut = False
         self.key = copy_key(covered.project, privacy)

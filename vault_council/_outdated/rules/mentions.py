@@ -19,6 +19,10 @@ _FILE_NAME = re.compile(r"[\w.+-]*[\w+-]\.[A-Za-z]\w{0,9}|\.[a-z][\w-]+|[A-Z][a-
 _IDENTIFIER = re.compile(r"[^\W\d][\w$]*")
 _COMPOUND = re.compile(r"[^\W_]_+[^\W_]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|\A_[^\W_]")
 _DOTTED = re.compile(r"[@$]?[^\W\d][\w$]*(?:(?:\.|::)[^\W\d][\w$]*)*")
+# Another capitalised word after it makes it part of a proper name, as in "the Open Source licence".
+_AFTER_AN_ARTICLE = re.compile(
+    r"\b(?:[Tt]he|[Aa]n?|[Oo]ur|[Ee]ach) \**([A-Z][a-z]{3,})\b(?![ -][A-Z])"
+)
 # After a dot, these make a file's name. Anything else may as well be a method or a field.
 _EXTENSIONS = frozenset(
     """
@@ -72,6 +76,13 @@ def mentions_in(text: str) -> Iterator[Mention]:
                 continue
             if len(token) <= _MAX_NAME_CHARACTERS:
                 yield from _read_token(token, number, is_code=token in spans)
+
+
+def possible_classes_in(text: str) -> Iterator[Mention]:
+    """Yields each capitalised word after an article, as in "the Tokenizer". It may be a class."""
+    for number, line in enumerate(text.split("\n")):
+        for word in _AFTER_AN_ARTICLE.findall(line[:_MAX_LINE_CHARACTERS]):
+            yield Mention(NameKind.SYMBOL, word, number)
 
 
 def is_compound(symbol: str) -> bool:
