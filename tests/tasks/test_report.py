@@ -48,7 +48,9 @@ def test_the_whole_summary_reaches_the_merge_and_dependants_and_spent_boxes_go(w
         f"if told 'Ren''ame the'; then report done 'Renamed it.'; else report done '{FIRST}'; fi"
     )
     task = world.task("Parse", script, body="## Criteria\n\n- [ ] It parses", fixes="T-000/1")
-    later = world.task("Use it", "cp .council/TASK.md brief", depends_on=["[[Parse]]"])
+    later = world.task(
+        "Use it", "cp .council/TASK.md brief", body="- [x] It is used", depends_on=["[[Parse]]"]
+    )
     world.run()
     world.inbox("question")[0].tick("blue")
     world.run()
@@ -64,6 +66,8 @@ def test_the_whole_summary_reaches_the_merge_and_dependants_and_spent_boxes_go(w
     )
     brief = world.git("show", f"{later['branch']}:brief")
     assert FIRST in brief
+    assert "`## Evidence`" in brief
+    assert "\n1. It is used\n" in brief
     assert "Renamed it." in brief
     assert open_boxes(world) == ["Approve (T-002)", "Reject (T-002)"]
 

@@ -22,7 +22,7 @@ _STILL_SHOWN = {"task", "meeting", "plan", "verdict", "activity", "pull_request"
 
 
 @dataclass(frozen=True)
-class _Kind:
+class _HiddenProperties:
     """Properties to hide. CSS cannot read the value of `council`, so `marks` identify the kind."""
 
     description: str
@@ -36,13 +36,15 @@ def snippet_text() -> str:
     of_a_record |= {"cost_from", "paid_by", "model"}
     hidden = tuple(sorted(of_a_record - _STILL_SHOWN))
     kinds = [
-        _Kind("Every note of ours.", (), ("council", "task_id", "status_source", HAS_BOXES)),
-        _Kind("A task that has run.", ("report",), ("branch", "commit")),
-        _Kind("A task that a plan made.", ("planned",), ("step", "planned")),
-        _Kind("A notice.", ("about", "written"), ("about", "written")),
-        _Kind("A report, whose text says the same.", ("task_id", "outcome"), hidden),
-        _Kind("The minutes of a meeting.", ("meeting_id", "outcome"), hidden),
-        _Kind("The split of a plan.", ("plan_id", "outcome"), hidden),
+        _HiddenProperties(
+            "Every note of ours.", (), ("council", "task_id", "status_source", HAS_BOXES)
+        ),
+        _HiddenProperties("A task that has run.", ("report",), ("branch", "commit")),
+        _HiddenProperties("A task that a plan made.", ("planned",), ("step", "planned")),
+        _HiddenProperties("A notice.", ("about", "written"), ("about", "written")),
+        _HiddenProperties("A report, whose text says the same.", ("task_id", "outcome"), hidden),
+        _HiddenProperties("The minutes of a meeting.", ("meeting_id", "outcome"), hidden),
+        _HiddenProperties("The split of a plan.", ("plan_id", "outcome"), hidden),
     ]
     return render("kit/council.css", kinds=kinds)
 

@@ -4,6 +4,8 @@ from vault_council._core.facts import AttemptFacts
 from vault_council._merging.record import FlakyGatesRecord
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
+from vault_council._tasks.report import headline
+from vault_council._tasks.rules.headline import FLAKY_GATE
 from vault_kit.body import Body
 from vault_kit.edit import add_section_before
 from vault_kit.note import parse
@@ -19,6 +21,7 @@ def add_to_report(vault: Vault, report: AttemptFacts, flaky: FlakyGatesRecord | 
         headings = [line.strip() for line in Body(parse(text).body).lines if line.startswith("## ")]
         if section.partition("\n")[0] in headings:
             return text
-        return add_section_before(text, next(iter(headings), "").removeprefix("## "), section)
+        text = add_section_before(text, next(iter(headings), "").removeprefix("## "), section)
+        return headline.amend(text, {}, [FLAKY_GATE])
 
     vault.update(report.page.path, add)

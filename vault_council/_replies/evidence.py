@@ -25,7 +25,7 @@ _JOINING = " :.-\N{EN DASH}\N{EM DASH}"
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ClaimedEvidence:
     """A summary without its evidence, and the claim for each criterion, which may be empty."""
 
     summary: str
@@ -33,19 +33,19 @@ class Evidence:
 
 
 @dataclass
-class _Item:
+class _EvidenceItem:
     """One entry of the list of evidence."""
 
     number: int | None
     text: str
 
 
-def read_evidence(summary: str, criteria: Sequence[str]) -> Evidence:
+def read_evidence(summary: str, criteria: Sequence[str]) -> ClaimedEvidence:
     """Takes the claims out of a summary's Evidence section. What fits no criterion stays in it."""
     lines = summary.split("\n")
     start = next((n for n, line in enumerate(lines) if _HEADING.fullmatch(line)), None)
     if start is None or not criteria:
-        return Evidence(summary, ("",) * len(criteria))
+        return ClaimedEvidence(summary, ("",) * len(criteria))
     end = _end_of_list(lines, start + 1)
     items, claims, others = list(_items(lines[start + 1 : end])), [""] * len(criteria), []
     for position, item in enumerate(items):
@@ -56,7 +56,7 @@ def read_evidence(summary: str, criteria: Sequence[str]) -> Evidence:
             claims[index] = f"{claims[index]} {_without_repeat(item.text, criteria[index])}".strip()
     kept = [lines[start], *others] if others else []
     parts = ("\n".join(part).strip() for part in (lines[:start], kept, lines[end:]))
-    return Evidence("\n\n".join(filter(None, parts)), tuple(claims))
+    return ClaimedEvidence("\n\n".join(filter(None, parts)), tuple(claims))
 
 
 def as_section(entries: Sequence[str]) -> str:
@@ -82,13 +82,15 @@ def _opens_item(line: str) -> bool:
     return bool(found and (found["bullet"] or found["number"]))
 
 
-def _items(lines: Sequence[str]) -> Iterator[_Item]:
-    items: list[_Item] = []
+def _items(lines: Sequence[str]) -> Iterator[_EvidenceItem]:
+    items: list[_EvidenceItem] = []
     indent = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
     for line in (line[indent:] for line in _without_table(lines) if line.strip()):
         found = _ITEM.fullmatch(line)
         if found and (_opens_item(line) or not items):
-            items.append(_Item(int(found["number"]) if found["number"] else None, found["text"]))
+            items.append(
+                _EvidenceItem(int(found["number"]) if found["number"] else None, found["text"])
+            )
         else:
             items[-1].text += f" {line.strip().removeprefix('- ')}"
     return (item for item in items if item.text.strip())
@@ -103,7 +105,7 @@ def _without_table(lines: Sequence[str]) -> Iterator[str]:
             yield "- " + ": ".join(cell.strip() for cell in line.strip("| ").split("|"))
 
 
-def _criterion_of(item: _Item, criteria: Sequence[str], position: int | None) -> int | None:
+def _criterion_of(item: _EvidenceItem, criteria: Sequence[str], position: int | None) -> int | None:
     """Returns the criterion that the item quotes, or else the one at its number or position."""
     said = words_of(item.text)
     quoted = [

@@ -187,7 +187,7 @@ def with_unmatched_scope(
         return findings
     paths = [*repo.paths(findings.commit), *(each.path for each in findings.files)]
     if unmatched := matching_nothing(scope, paths):
-        return findings.replace(flags=(*findings.flags, printable(scope_warning(unmatched))))
+        return findings.with_flag(printable(f"A glob matches nothing. {scope_warning(unmatched)}"))
     return findings
 
 

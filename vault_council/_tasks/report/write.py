@@ -22,7 +22,7 @@ from vault_council._tasks.report.properties import (
     verdict_of,
 )
 from vault_council._tasks.report.summary import with_whole_summary
-from vault_council._tasks.rules.headline import of_opinion
+from vault_council._tasks.rules.headline import SENT_BACK, of_opinion
 from vault_council._tasks.second_round.follow_up import file_follow_ups
 from vault_council._tasks.second_round.widen import widened_scope
 from vault_council._tasks.start import wording_of
@@ -123,9 +123,8 @@ def send_back(
     def add(text: str) -> str:
         body = Body(parse(text).body)
         first = next((line for line in body.lines if line.startswith("## ")), "")
-        return set_properties(
-            add_section_before(text, first[3:].strip(), section), {"verdict": verdict}
-        )
+        text = add_section_before(text, first[3:].strip(), section)
+        return headline.amend(text, {"verdict": verdict}, [SENT_BACK])
 
     vault.update(report.page.path, add)
 

@@ -23,7 +23,7 @@ _SAYS_IT_IS_GENERATED = re.compile(r"^\W*(?:@generated\b|.*(?i:generated).*DO NO
 _HEADER_LINES = 5
 
 
-class _Rank(IntEnum):
+class _FileGroup(IntEnum):
     """The groups of files, in the order in which they are shown."""
 
     SECRET = auto()
@@ -44,18 +44,18 @@ def by_risk(
     is_lock, is_test, is_prose = map(matcher, (_LOCK_FILES, TESTS, _PROSE))
     has_generated_name, claims = matcher(_GENERATED), set(_said_to_be_generated(patch))
 
-    def rank(path: str) -> _Rank:
+    def rank(path: str) -> _FileGroup:
         if path in with_secrets:
-            return _Rank.SECRET
+            return _FileGroup.SECRET
         if is_lock(path):
-            return _Rank.GENERATED
+            return _FileGroup.GENERATED
         if path in flagged:
-            return _Rank.FLAGGED
+            return _FileGroup.FLAGGED
         if has_generated_name(path) or path in claims:
-            return _Rank.GENERATED
+            return _FileGroup.GENERATED
         if is_test(path):
-            return _Rank.TEST
-        return _Rank.PROSE if is_prose(path) else _Rank.CODE
+            return _FileGroup.TEST
+        return _FileGroup.PROSE if is_prose(path) else _FileGroup.CODE
 
     return sorted(files, key=lambda f: (rank(f.path), -(f.added or 0) - (f.removed or 0), f.path))
 

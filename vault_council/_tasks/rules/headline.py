@@ -50,6 +50,10 @@ class Headline:
     lines: tuple[str, ...]
 
 
+FLAKY_GATE = Concern(Severity.WARNING, "A gate is flaky")
+SENT_BACK = Concern(Severity.PROBLEM, "Sent back")
+
+
 def concerns_in(found: AttemptResult) -> list[Concern]:
     """Returns every finding of an attempt that lowers its headline. A reviewer's come first."""
     return [
@@ -172,7 +176,7 @@ def _of_second_round(found: AttemptResult) -> Iterator[Concern]:
 
 def _of_gates(found: AttemptResult) -> Iterator[Concern]:
     if any(check.flaky for check in found.checks):
-        yield Concern(Severity.WARNING, "A gate is flaky")
+        yield FLAKY_GATE
     if any(check.teardown and not check.passed for check in found.checks):
         yield Concern(Severity.WARNING, "Teardown failed")
     if found.caveat or any(check.caveat for check in found.checks):
