@@ -7,7 +7,6 @@ import pytest
 from vault_council._chair.review import review
 from vault_council._chair.verdict import ReviewComment, give_verdict
 from vault_council._core import user_input
-from vault_council._daemon import decide
 from vault_council._errors import CouncilError
 from vault_council._snapshot.command_session import open_session
 from vault_council._tasks import commands
@@ -38,7 +37,8 @@ RENAME = f"sed -i.old 's/put()/store()/' {OUT}"
 @pytest.fixture(autouse=True)
 def _nobody_is_typing(monkeypatch):
     """Each run is a new daemon, which would otherwise wait after the last one's own writes."""
-    monkeypatch.setattr(decide, "QUIET_SECONDS", 0)
+    for module in ("_daemon.decide", "_core.status_requests", "_reporting.generated_notes"):
+        monkeypatch.setattr(f"vault_council.{module}.QUIET_SECONDS", 0)
     monkeypatch.setattr(user_input, "SETTLE_SECONDS", 0)
 
 
