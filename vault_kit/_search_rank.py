@@ -78,4 +78,8 @@ def with_seeds(scores: Scores, links: Mapping[str, Collection[str]]) -> Scores:
 
 
 def best(scores: Scores, limit: int) -> list[str]:
-    return heapq.nsmallest(limit, scores, key=lambda key: (-scores[key], key))
+    """Returns the keys with the highest scores. Among equals, they are in alphabetical order."""
+    highest = heapq.nlargest(limit, scores.values())  # quicker than comparing by a key
+    least = min(highest, default=math.inf)
+    top = [key for key, score in scores.items() if score >= least]
+    return sorted(top, key=lambda key: (-scores[key], key))[:limit]

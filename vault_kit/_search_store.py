@@ -28,6 +28,7 @@ _TABLES = (
     f"PRAGMA user_version = {_LAYOUT}",
 )
 _USES = "FROM uses WHERE term = wanted.value AND substr(:chosen, doc + 1, 1) = x'01'"
+_HOLDING = "SELECT rowid FROM texts WHERE texts MATCH ? AND substr(?, rowid + 1, 1) = x'01' LIMIT ?"
 _splitting = threading.Lock()
 
 
@@ -94,26 +95,26 @@ class SearchStore:
         self._run("INSERT INTO texts (rowid, words) VALUES (?, ?)", (id_, words))
         return SearchRow(id_, stamp, len(words))
 
-    def spread(self, terms: Collection[str], chosen: bytearray, most: int) -> dict[str, int]:
-        """Returns how many of the chosen notes have each term, counting no further than `most`."""
-        count = f"SELECT count(*) FROM (SELECT DISTINCT doc {_USES} LIMIT {most})"
-        return dict(self._for_each(count, terms, chosen))
-
     def counts(self, terms: Collection[str], chosen: bytearray) -> dict[str, Counter[int]]:
         """Returns how often each chosen note has each term. `chosen` is 1 at their ids."""
-        found = self._for_each(f"SELECT json_group_array(doc) {_USES}", terms, chosen)
-        return {term: Counter(json.loads(uses)) for term, uses in found}
+        uses = f"SELECT json_group_array(doc) {_USES}"
+        query = f"SELECT value, ({uses}) FROM json_each(:terms) AS wanted"
+        values = {"terms": json.dumps([*terms], ensure_ascii=False), "chosen": chosen}
+        return {term: Counter(json.loads(uses)) for term, uses in self._run(query, values)}
+
+    def spread(self, word: str, chosen: bytearray, most: int) -> int:
+        """Returns how many of the chosen notes have a word, counting no further than `most`."""
+        query = f"SELECT count(*) FROM ({_HOLDING})"
+        return int(self._run(query, (_quoted(word), chosen, most)).fetchone()[0])
 
     def holding(self, phrase: str, chosen: bytearray, most: int) -> list[int]:
         """Returns the ids of at most so many chosen notes that have a phrase's terms in a row."""
-        quoted = spelt(phrase).replace('"', " ").replace("\0", " ")
-        is_chosen = "substr(?, rowid + 1, 1) = x'01'"
-        query = f"SELECT rowid FROM texts WHERE texts MATCH ? AND {is_chosen} LIMIT ?"
-        return [id_ for (id_,) in self._run(query, (f'"{quoted}"', chosen, most))]
+        return [id_ for (id_,) in self._run(_HOLDING, (_quoted(spelt(phrase)), chosen, most))]
 
-    def _for_each(self, query: str, terms: Collection[str], chosen: bytearray) -> sqlite3.Cursor:
-        values = {"terms": json.dumps([*terms], ensure_ascii=False), "chosen": chosen}
-        return self._run(f"SELECT value, ({query}) FROM json_each(:terms) AS wanted", values)
+
+def _quoted(text: str) -> str:
+    """Returns an FTS5 query that matches the text as a phrase, whatever signs it has."""
+    return '"' + text.replace('"', " ").replace("\0", " ") + '"'
 
 
 def terms_of(text: str) -> dict[str, int]:
@@ -129,9 +130,33 @@ def terms_of(text: str) -> dict[str, int]:
             run("ROLLBACK")
 
 
+def words_of(text: str) -> dict[str, str]:
+    """Returns, for each of a text's terms, a word that has it as its stem.
+
+    FTS5 stems what it is asked to match, and the stem of a stem can be another term.
+    """
+    with _splitting:
+        run = _splitter().execute
+        run("BEGIN")
+        try:
+            for table in ("texts", "unstemmed"):
+                run(f"INSERT INTO {table} VALUES (?)", (spelt(text),))
+            words = dict(run("SELECT offset, term FROM words WHERE length(term) < 1000"))
+            stems = run("SELECT offset, term FROM stems WHERE length(term) < 1000")
+            return {stem: words.get(offset, stem) for offset, stem in stems}
+        finally:
+            run("ROLLBACK")
+
+
 @cache
 def _splitter() -> sqlite3.Connection:
     connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
     connection.execute(f"CREATE VIRTUAL TABLE texts USING fts5(words, content = '', {_TOKENIZE})")
     connection.execute("CREATE VIRTUAL TABLE terms USING fts5vocab(texts, row)")
+    connection.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(texts, instance)")
+    unstemmed = _TOKENIZE.replace("porter ", "")
+    connection.execute(
+        f"CREATE VIRTUAL TABLE unstemmed USING fts5(words, content = '', {unstemmed})"
+    )
+    connection.execute("CREATE VIRTUAL TABLE words USING fts5vocab(unstemmed, instance)")
     return connection

@@ -11,17 +11,18 @@ from typing import NamedTuple, TypeVar
 from vault_kit import _search_rank as rank
 from vault_kit import clock
 from vault_kit._search_corpus import Corpus
-from vault_kit._search_rank import WEAK, Scores
-from vault_kit._search_store import SearchStore, terms_of
+from vault_kit._search_rank import WEAK, Scores, best
+from vault_kit._search_store import SearchStore, terms_of, words_of
 from vault_kit._search_text import excerpt, links_of, without_comments
 from vault_kit.index import Index
 
-__all__ = ["WEAK", "Hit", "Matches", "Search", "links_of", "terms_in", "without_comments"]
+__all__ = ["WEAK", "Hit", "Matches", "Search", "best", "links_of", "terms_in", "without_comments"]
 
 MAX_TERMS = 64
 WIDESPREAD = 1000  # a term in this many notes is slow to score, and says little
 MAX_WIDESPREAD_TERMS = 4
-HUGE = 10_000  # among this many notes, one is scored only if there is no other term
+ENOUGH_TERMS = 10  # with so many other terms, none of those is scored
+HUGE = 10_000  # among this many notes, one of those is scored only if there is no other term
 _EXCERPT_TERMS = 4
 _FILLER_COUNT = 0.0001
 _WAIT_SECONDS = 2.0
@@ -63,7 +64,7 @@ class Matches:
         """
         scores = self.scores if scores is None else scores
         excerpts = (
-            (path, self._excerpt_of(path, about.get(path, ""))) for path in rank.best(scores, limit)
+            (path, self._excerpt_of(path, about.get(path, ""))) for path in best(scores, limit)
         )
         return [Hit(path, scores[path], shown) for path, shown in excerpts if shown is not None]
 
@@ -215,7 +216,7 @@ class _Query:
         corpus = self._corpus
         worth, counts = self._terms(text)
         words = self._by_words(worth, counts)
-        voters = rank.best(words, rank.VOTERS)
+        voters = best(words, rank.VOTERS)
         exact = [path for path in voters if all(corpus.ids[path] in c for c in counts.values())]
         scores = rank.with_votes(words, self._links(voters), exact)
         if seeds := sorted(corpus.chosen.intersection(linked)):
@@ -233,7 +234,7 @@ class _Query:
     def _terms(self, text: str) -> tuple[Scores, Mapping[str, Mapping[int, int]]]:
         """Returns what each of the text's terms is worth, and how often each note has it."""
         asked = _asked(text)
-        counts = self._store.counts(self._affordable(asked), self._corpus.mask)
+        counts = self._store.counts(self._affordable(text, asked), self._corpus.mask)
         spread = {term: len(counts[term]) for term in counts}
         return rank.weights(asked, spread, len(self._corpus.chosen)), counts
 
@@ -242,15 +243,21 @@ class _Query:
         by_id = rank.by_words(worth, counts, corpus.lengths, corpus.usual_length)
         return {corpus.paths[id_]: score for id_, score in by_id.items()}
 
-    def _affordable(self, terms: Collection[str]) -> Collection[str]:
+    def _affordable(self, text: str, terms: Collection[str]) -> Collection[str]:
         """Returns only the rarest terms, if scoring them all would be slow."""
         if len(self._corpus.chosen) < WIDESPREAD or len(terms) <= MAX_WIDESPREAD_TERMS:
             return terms
-        spread = self._store.spread(terms, self._corpus.mask, WIDESPREAD)
+        words, chosen = words_of(text), self._corpus.mask
+        spread = {term: self._store.spread(words[term], chosen, WIDESPREAD) for term in terms}
         rarest = sorted(filter(spread.get, terms), key=lambda t: (spread[t], -len(t), t))
         narrow = sum(spread[term] < WIDESPREAD for term in rarest)
         absent = [term for term in terms if not spread[term]]  # free, and they lower the scores
-        wide = MAX_WIDESPREAD_TERMS if len(self._corpus.chosen) < HUGE else int(not narrow)
+        if narrow >= ENOUGH_TERMS:
+            wide = 0
+        elif len(self._corpus.chosen) < HUGE:
+            wide = MAX_WIDESPREAD_TERMS
+        else:
+            wide = 0 if narrow else 1
         return rarest[: min(MAX_TERMS, narrow + wide)] + absent
 
     def _links(self, sources: list[str]) -> dict[str, set[str]]:

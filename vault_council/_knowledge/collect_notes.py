@@ -63,7 +63,7 @@ class Knowledge:
     withheld: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)  # the links that led nowhere
     in_feedback: set[str] = field(default_factory=set)  # the paths that feedback and answers link
-    # the paths of the searched notes that bear on the work at all, the most relevant first
+    # the paths of the searched notes that bear most on the work, the most relevant first
     ranked: list[str] = field(default_factory=list)
     lookup: Lookup | None = None
 

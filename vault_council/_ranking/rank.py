@@ -13,8 +13,9 @@ from vault_council._ranking.rules.combine import Signals, combined
 from vault_council._ranking.rules.earlier_tasks import Likeness
 from vault_council._ranking.scoped_code import scoped_code
 from vault_kit.index import Index
-from vault_kit.search import WEAK, Hit, Matches, Search, terms_in, without_comments
+from vault_kit.search import WEAK, Hit, Matches, Search, best, terms_in, without_comments
 
+_MAX_RANKED = 300
 _MAX_NOTES_OF_A_NAME = 15  # a name that more notes hold says little of any of them
 _MAX_NAMING_NOTES = 25
 _STRONG_SCOPE_WORDS = 1.0  # as when a note has a rare word of the scope's paths
@@ -50,8 +51,8 @@ class Ranking:
 
     @cached_property
     def paths(self) -> list[str]:
-        """Every note that has a score, best first."""
-        return sorted(sorted(self.scores), key=self.scores.__getitem__, reverse=True)
+        """The best few hundred notes, best first."""
+        return best(self.scores, _MAX_RANKED)
 
     def hits(self, limit: int) -> list[Hit]:
         return self.matches.hits(limit, self.scores, self.found_by)

@@ -1,5 +1,6 @@
 """Finds the earlier tasks that are most like a task, and counts their links as votes for notes."""
 
+import heapq
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -91,7 +92,8 @@ def _rarity(having: int, tasks: int) -> float:
 
 def nearest(cosines: Mapping[str, float], limit: int = NEIGHBOURS) -> list[str]:
     """Returns the tasks with the highest cosines. Among equals, the latest comes first."""
-    alike = (task for task in cosines if cosines[task])
+    least = min(heapq.nlargest(limit, cosines.values()), default=0)
+    alike = (task for task, cosine in cosines.items() if cosine and cosine >= least)
     return sorted(alike, key=lambda task: (cosines[task], id_order(task)), reverse=True)[:limit]
 
 
