@@ -24,10 +24,10 @@ from vault_council._notes.fields import PRIVACY_ORDER, Privacy, may_see, stricte
 from vault_council._notes.knowledge_kinds import Plan
 from vault_council._ranking.history_table import Visible
 from vault_council._ranking.rank import Ranker, Ranking, Wanted
-from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS, is_merged
+from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
 from vault_kit.body import Body
 from vault_kit.index import Index
-from vault_kit.inert import without_gaps
+from vault_kit.inert import restore, without_gaps
 from vault_kit.links import fold, title_of
 from vault_kit.search import Search
 
@@ -35,6 +35,7 @@ MAX_ATTACHMENT_BYTES = 20_000_000
 _MAX_MATCHES = 5
 _MAX_RELATED_TASKS = 3
 _RELATED_CHARACTERS = 600
+_REPORT_OPENING = 6000  # a report's summary is near its start, and its diffs are slow to parse
 _FEW_NOTES = 20
 _MAX_ANSWERS = 8
 _WHOLE_MATCH_CHARACTERS = 2000  # a longer note contributes only the passage that matches
@@ -299,14 +300,24 @@ class ContextCollector:
 
     def _add_summaries(self, task: TaskFacts, merged: Iterable[str]) -> None:
         """Adds what the first few of these merged tasks did. Its dependencies are there already."""
-        skipped = {each.task_id for each in task.dependencies}
-        skipped |= {each.reverts for each in self._facts.live.values() if is_merged(each)}
-        for id_ in islice((id_ for id_ in merged if id_ not in skipped), _MAX_RELATED_TASKS):
-            other = self._facts.tasks[id_]
-            report = other.latest.page.path if other.latest else ""
-            if report and (summary := self._filter.section(report, "Summary")):
-                shown = summary[:_RELATED_CHARACTERS]
-                self._add("history", report, f"{id_}, {title_of(other.page.path)}: {shown}")
+        needs = {each.task_id for each in task.dependencies}
+        others = (self._facts.tasks[id_] for id_ in merged if id_ not in needs)
+        summaries = ((each, self._merged_summary(each)) for each in others)
+        for other, summary in islice((each for each in summaries if each[1]), _MAX_RELATED_TASKS):
+            assert other.latest
+            text = f"{other.id}, {title_of(other.page.path)}: {summary}"
+            self._add("history", other.latest.page.path, text)
+
+    def _merged_summary(self, task: TaskFacts) -> str:
+        """Returns the start of a task's summary, or "" if it is withheld or has been reverted."""
+        if task.latest is None or task.latest.report.verdict != "merged":
+            return ""
+        released = self._release(task.latest.page.path)
+        opening = Body(released.body.text[:_REPORT_OPENING] if released else "")
+        summary = restore(opening.text_of(opening.section("Summary")))
+        if len(summary) > _RELATED_CHARACTERS:
+            return f"{summary[:_RELATED_CHARACTERS]} [The rest is not shown.]"
+        return summary
 
     def _file_name(self, path: str) -> str:
         """Returns a name for the file in .council/knowledge that is not taken yet."""

@@ -22,6 +22,7 @@ from vault_kit.links import link_targets_in
 _QUOTED_TRAILER = re.compile(r"^[ \t]*Council-Task: (\S+)", re.MULTILINE)
 _PULL_REQUEST = re.compile(r"\(#(\d+)\)$")
 _COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
+_HAS_MERGED = ("merged", "reverted")
 _LATEST_MERGES = 500  # so many are compared by their files; the ids must fit in a command line
 
 
@@ -136,7 +137,7 @@ class _Tracer:
         for live in facts.live.values():
             if live.project == self._project:
                 reports |= {attempt.page.path: live.id for attempt in live.attempts}
-        return {p: id_ for p, id_ in reports.items() if self._property(p, "verdict") == "merged"}
+        return {p: id_ for p, id_ in reports.items() if self._property(p, "verdict") in _HAS_MERGED}
 
     @cached_property
     def _by_pull_request(self) -> dict[str, str]:
@@ -168,7 +169,7 @@ def _attempt_behind(commit: Commit, task: TaskFacts) -> AttemptFacts:
     """
     attempts = task.attempts
     own = next((each for each in attempts if each.report.commit == commit.id), None)
-    merged = [each for each in attempts if each.report.verdict == "merged"]
+    merged = [each for each in attempts if each.report.verdict in _HAS_MERGED]
     if own:
         return next((each for each in merged if each.report.attempt >= own.report.attempt), own)
     # A commit made by a squash or a rebase belongs to the last attempt that began before it.

@@ -111,20 +111,22 @@ class TaskHistory:
         if not is_known:
             self._cached, self._live, self._unread = {}, {}, {}
         cached, live = facts.cached.tasks, _live(facts)
-        changed = {id_: state for id_, state in live.items() if self._live.get(id_) != state}
-        gone = self._live.keys() - live.keys()
+        changed = [id_ for id_, state in live.items() if self._live.get(id_) != state]
+        changed += self._live.keys() - live.keys()
         if cached is not self._cached:
-            before = self._cached.get
-            changed |= {id_: _of_summary(s) for id_, s in cached.items() if before(id_) is not s}
-            gone |= self._cached.keys() - cached.keys()
+            changed += (id_ for id_, each in cached.items() if self._cached.get(id_) is not each)
+            changed += self._cached.keys() - cached.keys()
         self._cached, self._live = cached, live
-        stored = table.versions([*changed, *gone] if is_known else None)
-        for id_ in (*changed, *gone):
-            if id_ not in live or id_ in changed:
-                self._unread.pop(id_, None)
-        stale = [id_ for id_, state in changed.items() if stored.get(id_) != state.version]
-        table.remove([*stale, *(id_ for id_ in stored if id_ not in cached and id_ not in live)])
-        self._unread |= {id_: changed[id_] for id_ in sorted(stale, key=id_order)}
+        stored = table.versions(changed if is_known else None)
+        table.remove(id_ for id_ in stored if id_ not in cached and id_ not in live)
+        stale = {}
+        for id_ in changed:
+            self._unread.pop(id_, None)
+            state = _of_summary(cached[id_]) if id_ in cached else live.get(id_)
+            if state and stored.get(id_) != state.version:
+                stale[id_] = state
+        table.remove(stale.keys() & stored.keys())
+        self._unread |= {id_: stale[id_] for id_ in sorted(stale, key=id_order)}
         for _ in range(min(len(self._unread), most or len(self._unread))):
             if row := self._read(*self._unread.popitem()):
                 table.add(row)

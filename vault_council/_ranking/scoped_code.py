@@ -17,7 +17,7 @@ from vault_council._ranking.rules.places import Place, places_in
 _MAX_FILES_OF_A_GLOB = 40
 _MAX_LISTED = 400
 _MAX_FILES = 60
-_MAX_PARSED_BYTES = 150_000  # an executor is waiting to start
+_MAX_PARSED_BYTES = 100_000  # an executor is waiting to start
 _NOT_SOURCE = ("node_modules", "__pycache__")
 
 
