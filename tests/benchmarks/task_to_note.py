@@ -4,6 +4,7 @@ uv run python -m tests.benchmarks.task_to_note CLONES [SET...] [--half older|new
 """
 
 import argparse
+import os
 import posixpath
 import random
 import shutil
@@ -160,6 +161,7 @@ def main():
     for name in options.sets or citing_commits.SETS:
         print(f"{name}: ", end="")
         with tempfile.TemporaryDirectory() as folder:
+            os.environ["COUNCIL_HOME"] = f"{folder}/state"
             results = list(trials(citing_commits.SETS[name], options, Path(folder), embeddings))
         report(results)
         everything += results
