@@ -1,7 +1,7 @@
 """What a brief stores about its knowledge folder, and how that is worked out."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 
@@ -30,6 +30,7 @@ class Lookup:
     privacy: Privacy  # the strictest class that the folder may hold
     has_notes: bool = False
     best: tuple[str, ...] = ()  # the paths of the most relevant notes, the best first
+    doubts: dict[str, str] = field(default_factory=dict)  # warnings about given notes, by path
     # The next two are only for the person: notes that the brief's own notes link to, and that the
     # job cannot open.
     not_searched: tuple[str, ...] = ()
@@ -49,7 +50,8 @@ def plan_lookup(
     """Returns the folder for a brief. `classes` are the reader's clearance and the work's class."""
     privacy = min(classes, key=PRIVACY_ORDER.index)
     notes = PrivacyFilter(index, facts, privacy)
-    covered = covered_notes(index, catalog, facts, project).paths
+    found = covered_notes(index, catalog, facts, project)
+    covered = found.paths
     is_allowed = partial(seems_allowed, index, notes)
     have = dict.fromkeys(each.path for each in given)
     onward = [
@@ -64,6 +66,7 @@ def plan_lookup(
         privacy,
         has_notes=any(map(is_allowed, covered)),
         best=tuple(islice(filter(covered.__contains__, best), _MAX_BEST)),
+        doubts={path: warning for path, warning in found.doubts.items() if path in have},
         not_searched=tuple(p for p in onward if p not in covered and p not in too_private),
         too_private=tuple(too_private),
     )
