@@ -24,21 +24,34 @@ def promote(world, **properties):
     return tasks
 
 
-def test_a_rejection_is_a_lesson_that_merges_counts_and_retires(world):
-    first, second = (world.task(name, f"touch {name}") for name in ("a", "b"))
+def fixer(name, lesson):
+    """It words a lesson only when it is asked for one."""
+    asked = "told 'You are fixing a'' problem'"
+    return f"mkdir -p src; echo x >> src/{name}; {asked} && report done Ok 'lesson: {lesson}\\n'"
+
+
+def test_the_fixer_words_a_lesson_that_is_kept_after_the_merge_and_counted(world):
+    first = world.task("a", fixer("a", "Name things well."))
+    second = world.task("b", fixer("b", "name things  WELL"))
     world.run()
-    first.set(status="rejected", feedback="Name things well.")
+    assert world.report(first)["lesson"] is None
+    for each in (first, second):
+        each.set(status="rejected", feedback="See my two comments in the diff")
     world.run()
-    second.set(status="rejected", feedback="name things  WELL")
-    world.run()
+    assert lessons(world) == []
+    world.merge(first, second)
     (lesson,) = lessons(world)
-    assert len(lesson["sources"]) == 2
+    assert (len(lesson["sources"]), lesson["scope"]) == (2, ["src/"])
+    assert lesson["taught_by"] == "rejection"
     lesson.replace("Name things well.", "NAME THINGS AFTER WHAT THEY DO")
-    third = world.task("c", "cp .council/TASK.md c")
+    third = world.task("c", "grep -rh '' .council > src/c", scope="src/c")
+    world.task("Elsewhere", scope="docs/**", status="draft")
     world.run()
-    assert "NAME THINGS AFTER" in world.git("show", "council/T-003:c")
+    told = world.git("show", f"council/{third['id']}:src/c")
+    assert ("NAME THINGS AFTER" in told, "two comments" in told) == (True, False)
+    assert "NAME THINGS" not in world.council("context", "Elsewhere")
     world.merge(third)
-    assert (lesson["times_given"], lesson["then_merged"], lesson["then_failed"]) == ("2", "1", "0")
+    assert (lesson["times_given"], lesson["then_merged"], lesson["then_failed"]) == ("1", "1", "0")
 
     lesson.set(status="retired")
     world.task("d", status="draft")
@@ -48,16 +61,47 @@ def test_a_rejection_is_a_lesson_that_merges_counts_and_retires(world):
     assert lessons(world) == []
 
 
-def test_a_fixed_gate_teaches_at_once_and_an_executor_only_after_its_merge(world):
-    world.configure(gates="test ! -e c -o -e fixed || { echo run the generator; false; }")
-    task = world.task(
-        "Fix", r"again && touch fixed; touch c; report done Ok 'lesson: Mind the cache\n'"
-    )
+def test_a_fixed_gate_teaches_only_a_lesson_that_stands_alone(world):
+    world.configure(gates="! grep -qx 1 src/*")
+    script = "mkdir -p src; if again; then {}; else echo 1 > src/{}; fi"
+    tasks = [
+        world.task(name, script.format(f": > src/{name}; {fixer(name, lesson)}", name))
+        for name, lesson in {"a": "Run the generator first", "b": "See the error above"}.items()
+    ]
     world.run()
-    (gate,) = lessons(world)
-    assert "It said: run the generator" in gate.text
-    world.merge(task)
-    assert [each["taught_by"] for each in lessons(world)] == ["executor", "gate"]
+    world.merge(*tasks)
+    (lesson,) = lessons(world)
+    assert (lesson["taught_by"], lesson.path.stem) == ("gate", "Run the generator first")
+
+
+def test_a_lesson_that_keeps_preceding_failures_is_proposed_for_retirement(world):
+    lesson = world.note("Council/app/Lessons/Skip the tests.md").write("Skip the tests.")
+    for name in "ab":
+        world.task(name, "report failed")
+    world.run()
+    (notice,) = world.inbox("notice")
+    assert all(part in notice.text for part in ("|Skip the tests]]", "`retired`", "`keep: true`"))
+    assert lesson["status"] is None
+    lesson.set(keep=True)
+    world.run()
+    assert world.inbox("notice") == []
+
+
+def test_answers_and_old_lessons_go_only_where_they_apply(world):
+    world.task("Ask", "again || ask 'May I'; touch a")
+    world.run()
+    world.inbox("question")[0].set(answer="Yes, edit CHANGES.md")
+    world.run()
+    for text in ("See my two comments in the diff", "Always update CHANGES.md", "Use UTC"):
+        world.note(f"Council/app/Lessons/{text}.md").write(
+            f"---\ntaught_by: rejection\n---\n{text}"
+        )
+    world.task("Narrow", scope="src/**", status="draft")
+    world.task("Wide", scope=["src/**", "CHANGES.md"], status="draft")
+    texts = ("Yes, edit", "Always update", "Use UTC", "two comments")
+    for name, expected in {"Narrow": ["Use UTC"], "Wide": list(texts[:3])}.items():
+        brief = world.council("context", name)
+        assert [text for text in texts if text in brief] == expected
 
 
 def test_ten_lessons_at_most_and_the_fitting_ones(world):
@@ -122,7 +166,8 @@ def test_only_trusted_unflagged_work_merges_by_itself_and_a_defect_ends_that(wor
     assert (executor["trust"], after["status"]) == ("probation", "review")
     fix = world.note("Council/app/Tasks/Fix a defect in Easy 0.md")
     assert (fix["status"], "drops the last row" in fix.text) == ("draft", True)
-    assert "drops the last row" in lessons(world)[0].text
+    assert lessons(world) == []
+    assert "You are fixing a problem" in world.council("context", fix["id"])
     world.run()
     easy[0].set(defect="It drops the last rows")
     world.run()

@@ -1,4 +1,4 @@
-"""A plan goes through the real Codex to merged tasks, and teaches the next one."""
+"""A plan goes through the real Codex to merged tasks, and informs the next one."""
 
 import json
 
@@ -42,6 +42,7 @@ def test_a_plan_is_split_done_and_merged_and_the_next_brief_knows_it(make_world,
         told = model.requests()[-1]
         world.merge(listing)
     assert "T-002: List" in told
-    for known in ("as plain text.", "Close every file", "Keep notes.", "Wrote the store."):
+    assert "Close every file" not in told  # feedback stays with its task
+    for known in ("as plain text.", "Keep notes.", "Wrote the store."):
         assert known in told
     assert (plan["status"], world.files_on("main")) == ("done", {"a.txt", "b.txt", "store", "list"})

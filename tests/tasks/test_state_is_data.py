@@ -1,6 +1,5 @@
 """Text that we write for people can be edited or deleted without changing what happens."""
 
-import re
 import time
 from types import SimpleNamespace
 
@@ -37,41 +36,6 @@ def test_unticking_approve_stops_a_merge_after_why_is_deleted(world):
     world.git("checkout", "b.txt")
     world.run()
     assert (task["status"], (world.repo / "b.txt").read_text()) == ("review", "b\n")
-
-
-@pytest.mark.parametrize("kept", ["properties", "text, as in an earlier version's report"])
-def test_a_failed_gate_teaches_its_lesson(world, kept):
-    world.configure(gates="test ! -e c -o -e fixed || { echo run the generator; false; }")
-    task = world.task("Fix", "touch c; told bl''ue && touch fixed || { again && ask Which; }")
-    world.run()
-    report = world.report(task, 1)
-    assert report["failed_gate_output"] == "run the generator"
-    if kept == "properties":
-        report.write(re.sub(r"(?m)^>.*\n", "", report.text))
-    else:
-        report.set(failed_gate=None, failed_gate_output=None)
-    world.inbox("question")[0].tick("blue")
-    world.run()
-    (lesson,) = world.vault.glob("Council/app/Lessons/*.md")
-    assert "false; }. It said: run the generator" in lesson.read_text()
-
-
-@pytest.mark.parametrize("kept", ["properties", "text, as in an earlier version's report"])
-def test_a_rejection_teaches_its_lesson(world, kept):
-    task = world.task("Fix", "touch c")
-    world.run()
-    task.set(status="rejected", feedback="Never log a Vec<u8>.")
-    world.run()
-    for lesson in world.vault.glob("Council/app/Lessons/*.md"):
-        lesson.unlink()
-    report = world.report(task, 2)
-    if kept == "properties":
-        report.replace("## What you asked for", "## My own heading").set(learnt=None)
-    else:
-        report.set(asked_for=None, learnt=None)
-    world.run()
-    (lesson,) = world.vault.glob("Council/app/Lessons/*.md")
-    assert lesson.read_text().replace("\u200b", "").endswith("\nNever log a Vec<u8>.\n")
 
 
 def test_the_names_of_withheld_notes_reach_no_model_however_the_line_is_worded(world):

@@ -4,7 +4,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vault_council._cli.common import ProjectOption, TaskArgument, VaultOption, say, session_in
+from vault_council._cli.common import (
+    ProjectOption,
+    TaskArgument,
+    VaultOption,
+    is_interactive,
+    say,
+    session_in,
+)
 
 if TYPE_CHECKING:
     from vault_council._snapshot.command_session import Session
@@ -40,10 +47,16 @@ def new(
 @app.command()
 def context(task: TaskArgument, vault: VaultOption = None) -> None:
     """Print the TASK.md that a task would get."""
+    from vault_council._resources import render
     from vault_council._tasks import commands as task_commands
 
     with session_in(vault) as session:
-        say(task_commands.context(session, task).removesuffix("\n"))
+        brief = task_commands.next_brief(session, task)
+    say(brief.task.removesuffix("\n"))
+    # Without a terminal, the reader may well be a model.
+    if is_interactive() and (withheld := render("notes/withheld.md", given=brief.given)):
+        say("\n---\nThis is for you, and is not part of the brief:")
+        say(withheld.replace(" ^withheld", "").rstrip())
 
 
 @app.command()

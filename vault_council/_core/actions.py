@@ -8,7 +8,6 @@ from vault_council._notes.diff_comments import LineComment
 from vault_council._notes.kinds import Cause, StatusSource
 from vault_kit.edit import Changes
 
-LessonKind = Literal["rejection", "gate", "executor"]
 Stop = Literal["cancelled", "stopped"]
 
 
@@ -185,11 +184,10 @@ class Release:
 
 @dataclass(frozen=True)
 class WriteLesson:
-    """Draws a lesson from an attempt, and marks its report."""
+    """Keeps the lesson that an attempt worded, and marks its report."""
 
     task_id: str
     attempt: int
-    kind: LessonKind
 
 
 @dataclass(frozen=True)

@@ -161,6 +161,7 @@ class Daemon:
             "prompts/about.md",
             "prompts/knowledge.md",
             "prompts/lookup.md",
+            "prompts/lesson.md",
             "prompts/index.md",
             "prompts/conflicts.md",
             "prompts/left-out.md",

@@ -18,7 +18,11 @@ from vault_council._knowledge.review_context import (
     typed_answers,
     typed_feedback,
 )
-from vault_council._knowledge.rules.decisions_and_lessons import PRIVATE_CHECK, gates_of
+from vault_council._knowledge.rules.decisions_and_lessons import (
+    PRIVATE_CHECK,
+    gates_of,
+    problem_fixed,
+)
 from vault_council._knowledge.tools_3d import find_3d_tools
 from vault_council._notes.fields import Privacy
 from vault_council._notes.replies import read_review
@@ -28,6 +32,7 @@ from vault_kit import inert
 from vault_kit.links import title_of
 
 _SUMMARY_CHARACTERS = 1500
+_AFTER_FEEDBACK = ("rejected", "redirect")
 
 
 @dataclass(frozen=True)
@@ -142,6 +147,7 @@ def brief(
         "superseded": [d.page.path for d in context.facts.decisions if d.status == "superseded"],
         "request": request,
         "is_retry": is_retry,
+        "is_fixing": request.cause in _AFTER_FEEDBACK or bool(problem_fixed(task, unmerged)),
         "history": history,
         "follow_ups": dict.fromkeys(
             inert.without_gaps(title)

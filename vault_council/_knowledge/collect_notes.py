@@ -16,7 +16,7 @@ from vault_council._knowledge.lookup.record import Lookup, plan_lookup
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.review_context import TypedIn, typed_answers
 from vault_council._knowledge.rules import decisions_and_lessons
-from vault_council._knowledge.rules.applicability import fits_scope
+from vault_council._knowledge.rules.applicability import fits_scope, stands_alone
 from vault_council._knowledge.search_scope import is_huge_plan, rankable
 from vault_council._knowledge.token_budget import Source, SourceKind, fit
 from vault_council._notes.catalog import Catalog
@@ -111,16 +111,7 @@ class ContextCollector:
                 written, index = latest.report.output, self._context.index
                 if written and (note := index.links.resolve(written, latest.page.path)):
                     self._add("dependency", note)
-        lessons = (
-            each.page.path
-            for each in decisions_and_lessons.lessons_for(task, executor, self._facts)
-        )
-        for path in lessons:
-            if (
-                sum(each.kind == "lesson" for each in self._sources.values())
-                < decisions_and_lessons.MAX_LESSONS
-            ):
-                self._add_rule("lesson", path)
+        self._add_lessons(task, executor)
         return self._finish(task.page.path, body, task)
 
     def for_plan(self, plan: PlanFacts, body: Body) -> Knowledge:
@@ -199,6 +190,21 @@ class ContextCollector:
         for path in (each.path for each in catalog.of(Plan) if fold(each.path) == wanted):
             if path != own_path and not is_huge_plan(self._context.index, catalog, path):
                 self._add("project-plan", path)
+
+    def _add_lessons(self, task: TaskFacts, executor: str) -> None:
+        """Adds the best few lessons that apply, going by their properties and by their text."""
+        assert task.note
+        shared = self._facts.projects[self._project].settings.always_in_scope
+        for lesson in decisions_and_lessons.lessons_for(task, executor, self._facts):
+            count = sum(each.kind == "lesson" for each in self._sources.values())
+            if count >= decisions_and_lessons.MAX_LESSONS:
+                return
+            released = self._release(path := lesson.page.path)
+            text = without_gaps(released.body.text) if released else ""
+            # An earlier version kept a rejection's feedback as a lesson, word for word.
+            needs_its_task = lesson.note.taught_by == "rejection" and not stands_alone(text)
+            if fits_scope(text, task.note.scope, shared) and not needs_its_task:
+                self._add_rule("lesson", path)
 
     def _add_rule(self, kind: SourceKind, path: str) -> None:
         """Adds a decision or a lesson."""

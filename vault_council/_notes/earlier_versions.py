@@ -18,7 +18,6 @@ RELEASED_DASHBOARDS = ("2f8707fd7c8e03f2", "079f356252fe2080")
 _RELEASED_BASE = "602c2a8253d3ea36"
 _RELEASED_PROJECT_FILTER = re.compile(r'file\.inFolder\("[^"]*"\) \|\| council == "executor"')
 _STATUS_SOURCE_BY_WHY = {"Queued: ": "ready", "Approved in the report: ": "approve-box"}
-_FAILED_GATE = re.compile(r"Failed: (.*)\n(?:> )?`{3,}\w*\n((?s:.*?))\n(?:> )?`{3,}")
 _PASSED_GATE = re.compile(r"^- Passed: (.*)", re.MULTILINE)
 _WITHHELD = re.compile(r"^- Withheld, as too private.*\n?", re.MULTILINE)
 
@@ -27,18 +26,6 @@ def status_source(why: str) -> str | None:
     """Returns a task's `status_source`, which was implied by the first words of its `why`."""
     sources = (source for start, source in _STATUS_SOURCE_BY_WHY.items() if why.startswith(start))
     return next(sources, None)
-
-
-def asked_for(section: SectionReader) -> str:
-    """Returns a report's `asked_for`: the feedback that started its attempt."""
-    return section("What you asked for")
-
-
-def failed_gate(section: SectionReader) -> tuple[str, str]:
-    """Returns a report's `failed_gate` and `failed_gate_output`."""
-    if found := _FAILED_GATE.search(section("Gates")):
-        return found[1], found[2].strip().rpartition("\n")[2].removeprefix("> ")
-    return "", ""
 
 
 def without_withheld(text: str) -> str:

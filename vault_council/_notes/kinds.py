@@ -341,9 +341,10 @@ class Report(Metered):
     decisions: f.Links = ()  # these two are what its brief held
     lessons: f.Links = ()
     lesson: f.FreeText = ""  # one that the executor proposes
+    lesson_scope: f.Globs = ()  # the folders that the attempt changed, if the task has no scope
     needs_scope: f.Globs = ()  # what the executor asks to have added to the task's scope
     follow_ups: f.Lines = ()  # the titles of the executor's follow-ups that have a task
-    learnt: f.Words = ()  # the kinds of lesson already drawn from it
+    learnt: f.Words = ()  # has a word once its lesson has been dealt with
     defects: Annotated[tuple[f.Moment, ...], BeforeValidator(f.listed)] = ()
     defect_texts: Annotated[tuple[f.FreeText, ...], BeforeValidator(f.listed)] = ()
     retries: f.Number = 0  # how often the attempt was taken up again after an outage

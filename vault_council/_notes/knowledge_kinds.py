@@ -64,6 +64,11 @@ class Lesson(Classified):
     scope: f.Globs = ()
     sources: f.Links = ()  # reports
     key: f.Text = ""  # of its first wording, so that a repeat is known after an edit
+    taught_by: f.Word = ""  # empty if the person wrote it
+    # how the attempts that were given it ended
+    then_merged: f.Number = 0
+    then_failed: f.Number = 0
+    keep: f.Switch = False  # never propose its retirement
 
 
 class DoubtProperties(Classified):

@@ -8,10 +8,11 @@ from difflib import get_close_matches
 from vault_council._calls.sandbox_policy import SandboxPolicy
 from vault_council._core.facts import Problem, TaskFacts
 from vault_council._core.task_identity import Identities
+from vault_council._knowledge.rules.decisions_and_lessons import keeps_failing
 from vault_council._notes.allowed_settings import Allowed
 from vault_council._notes.catalog import Catalog, ParsedNote, pending
 from vault_council._notes.kinds import FORMAT, Properties, Question, Report, Task
-from vault_council._notes.knowledge_kinds import Decision, Plan
+from vault_council._notes.knowledge_kinds import Decision, Lesson, Plan
 from vault_council._notes.meeting_kinds import Meeting
 from vault_council._notes.typos import likely_typos
 from vault_council._snapshot.git_facts import RepoFacts
@@ -77,6 +78,7 @@ def problems(
     for problem in (
         *_of_notes(catalog, identities),
         *_of_plans(catalog),
+        *_of_lessons(catalog),
         *copies,
         *_of_settings(catalog, allowed, troubles),
     ):
@@ -135,6 +137,16 @@ def _of_plans(catalog: Catalog) -> Iterator[Problem]:
             yield _about(
                 plan, plan.project, "An unknown status", f"Did you mean ready, not {status}?"
             )
+
+
+def _of_lessons(catalog: Catalog) -> Iterator[Problem]:
+    text = (
+        "Most attempts that were given this lesson failed or were rejected, so it may be wrong. To"
+        " stop giving it, set its `status` to `retired`. To go on giving it, set `keep: true`."
+    )
+    for lesson in catalog.of(Lesson):
+        if lesson.note and keeps_failing(lesson.note):
+            yield _about(lesson, lesson.project, "A lesson to retire", text)
 
 
 def _of_settings(

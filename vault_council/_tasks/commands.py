@@ -15,7 +15,7 @@ from vault_council._core.task_identity import next_id
 from vault_council._daemon.decide import decide
 from vault_council._errors import CouncilError
 from vault_council._executors.rules import routing
-from vault_council._knowledge.brief import brief
+from vault_council._knowledge.brief import Brief, brief
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings import commands as meeting_commands
 from vault_council._notes.fields import Privacy, may_see
@@ -80,6 +80,11 @@ def new_task(session: Session, card: NewTask, project: str | None = None) -> tup
 
 def context(session: Session, name: str, reader: Privacy = "local-only") -> str:
     """Returns the TASK.md that the task's next attempt would get."""
+    return next_brief(session, name, reader).task
+
+
+def next_brief(session: Session, name: str, reader: Privacy = "local-only") -> Brief:
+    """Returns the brief of the task's next attempt, without what `reader` may not see."""
     snapshot = session.snapshot()
     facts, task = snapshot.facts, find_task(snapshot.facts, name)
     request = assess(task, float("inf")).request or AttemptRequest("ready")
@@ -87,7 +92,7 @@ def context(session: Session, name: str, reader: Privacy = "local-only") -> str:
     clearance = chosen.settings.privacy if chosen else routing.privacy_of(task)
     clearance = clearance if may_see(reader, clearance) else reader
     name = chosen.name if chosen else ""
-    return brief(context_sources(session.vault, snapshot), task, request, name, clearance).task
+    return brief(context_sources(session.vault, snapshot), task, request, name, clearance)
 
 
 def why(session: Session, name: str) -> list[str]:

@@ -42,38 +42,66 @@ def test_checks_follow_the_projects_gates_and_a_private_one_is_marked():
     assert rules.gates_of(task(), facts) == ("make", "lint", f"{rules.PRIVATE_CHECK}D-002\nsecret")
 
 
-def test_the_most_fitting_lessons_come_first():
+def test_only_lessons_that_apply_are_given_and_the_most_fitting_first():
     facts = facts_of(
-        lesson("same executor and role", scope="docs/**", executor="any", role="implement"),
+        lesson("same executor, other files", scope="docs/**", executor="any", role="implement"),
         lesson("general"),
-        lesson("same files", scope="src/**"),
-        lesson("other files", scope="docs/**"),
+        lesson("same files", scope="src/**", executor="any", role="implement"),
+        lesson("all but these files", scope="!src/**"),
+        lesson("other executor", scope="src/**", executor="codex"),
+        lesson("other role", role="docs"),
         lesson("retired", status="retired"),
         lesson("its own", sources=("report 1.md",)),
     )
     given = rules.lessons_for(after(attempt(), scope="src/a.py"), "any", facts)
-    assert [each.page.path for each in given] == ["same files", "general", "same executor and role"]
+    assert [each.page.path for each in given] == ["same files", "general"]
+
+
+def worded(number=1, **report):
+    return attempt(number, executor="any", lesson="Mind the cache", **report)
 
 
 @pytest.mark.parametrize(
-    ("attempts", "kinds"),
+    ("attempts", "due"),
     [
-        ([attempt(cause="rejected")], ["rejection"]),
-        ([attempt(cause="rejected", learnt="rejection")], []),
-        ([attempt(cause="rejected", outcome="running")], []),
-        ([attempt(outcome="gates-failed")], []),
-        ([attempt(outcome="gates-failed"), attempt(2)], ["gate"]),
-        ([attempt(lesson="Mind the cache")], []),
-        ([attempt(lesson="Mind the cache", verdict="merged")], ["executor"]),
+        ([attempt(verdict="rejected"), attempt(2, cause="rejected", verdict="merged")], []),
+        ([attempt(outcome="gates-failed"), worded(2)], []),
+        ([attempt(outcome="gates-failed"), worded(2, verdict="merged")], [2]),
+        ([worded(outcome="gates-failed"), worded(2, verdict="merged")], [2]),
+        ([worded(verdict="rejected"), attempt(2, executor="any", verdict="merged")], []),
+        ([worded(verdict="conflict"), attempt(2, executor="any", verdict="merged")], [1]),
+        ([worded(outcome="base-red"), attempt(2, executor="", verdict="merged")], [1]),
+        ([worded(verdict="reverted")], []),
+        ([worded(verdict="merged", learnt="executor")], []),
     ],
 )
-def test_which_lessons_are_due(attempts, kinds):
-    assert [due.kind for _, due in rules.lessons_due(after(*attempts))] == kinds
+def test_which_lessons_are_due(attempts, due):
+    assert [each.attempt for _, each in rules.lessons_due(after(*attempts))] == due
 
 
 def test_one_lesson_is_written_in_a_round():
-    tasks = [after(attempt(cause="rejected"), number=number) for number in (1, 2)]
-    assert actions(WriteLesson, *tasks) == [WriteLesson("T-001", 1, "rejection")]
+    tasks = [merged(number, lesson="Mind the cache") for number in (1, 2)]
+    assert actions(WriteLesson, *tasks) == [WriteLesson("T-001", 1)]
+
+
+def test_a_lesson_of_a_task_with_no_scope_is_about_the_folders_that_it_changed():
+    changed = ["src/db/a.py", "src/db/b.py", "app/[id]/page.tsx", "setup.py"]
+    assert rules.scope_of_lesson(changed) == ["/setup.py", "app/?id?/", "src/db/"]
+    assert rules.scope_of_lesson([f"{n}/a" for n in range(9)]) == []
+
+
+@pytest.mark.parametrize(
+    ("note", "is_proposed"),
+    [
+        ({"then_failed": 3}, False),
+        ({"then_failed": 4, "then_merged": 1}, True),
+        ({"then_failed": 4, "then_merged": 2}, False),
+        ({"then_failed": 9, "keep": True}, False),
+        ({"then_failed": 9, "status": "retired"}, False),
+    ],
+)
+def test_which_lessons_are_proposed_for_retirement(note, is_proposed):
+    assert rules.keeps_failing(lesson("L", **note).note) == is_proposed
 
 
 def test_an_answer_is_remembered_once_and_only_if_asked():

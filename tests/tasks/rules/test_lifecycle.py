@@ -137,7 +137,7 @@ class Model:
 
     def writelesson(self, learn):
         report = self.reports[learn.attempt]
-        report["learnt"] = [*report.get("learnt", []), learn.kind]
+        report["learnt"] = [*report.get("learnt", []), "executor"]
 
     def abandonlanding(self, _):
         self.landing = None

@@ -37,15 +37,15 @@ _POINTS_AT_ITS_TASK = re.compile(
             r"\b(?:the|my|your) (?:comments?|feedback|error|output) (?:above|below)\b",
             r"\bas (?:requested|discussed|asked|agreed|I said)\b",
             r"\b(?:this|that) (?:task|attempt|diff|report|ticket|one)\b",
-            r"\b(?:my|the) (?:last|previous|first|earlier) (?:attempt|try)\b",
-            r"\battempt \d+\b",
+            r"\b(?:my|the) (?:last|previous|earlier) (?:attempt|try)\b",
+            r"\battempt \d+\b|\bT-\d{3,}\b",
             r"\bline \d+\b",
             r"^\W*(?:please )?(?:try|do it|fix it|once) (?:again|more|over|properly)\W*$",
         )
     ),
     re.IGNORECASE,
 )
-_FEWEST_WORDS = 3
+_FEWEST_WORDS = 2
 
 
 def stands_alone(lesson: str) -> bool:

@@ -1,6 +1,7 @@
 """Chooses the decisions and lessons that a task is given, and the lessons to draw from it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
 
 from vault_council._core import user_input
 from vault_council._core.actions import Edit, WriteDecision, WriteLesson
@@ -13,11 +14,23 @@ from vault_council._core.facts import (
     QuestionFacts,
     TaskFacts,
 )
-from vault_council._git.rules.scope import matcher, overlap
+from vault_council._git.rules.scope import included, literal_glob, matcher, overlap
+from vault_council._notes.knowledge_kinds import Lesson
 from vault_council._tasks.rules.reverts import verdict_edits
 
 MAX_LESSONS = 10
+FAILURES_TO_RETIRE = 4  # one task gives up after three, which says little about a lesson
+LEARNT = "executor"  # in a report's `learnt`, once its lesson has been dealt with
 PRIVATE_CHECK = "# the check of "
+_MAX_LESSON_GLOBS = 8
+
+
+class Fixed(StrEnum):
+    """A problem whose fix may teach a lesson. It is that lesson's `taught_by`."""
+
+    REJECTION = "rejection"
+    GATE = "gate"
+    DEFECT = "defect"
 
 
 def decisions_for(project: str, scope: tuple[str, ...], facts: Facts) -> list[DecisionFacts]:
@@ -52,46 +65,68 @@ def gates_of(task: TaskFacts, facts: Facts) -> tuple[str, ...]:
 
 
 def lessons_for(task: TaskFacts, executor: str, facts: Facts) -> list[LessonFacts]:
-    """Returns the lessons that fit a task, best first, without those that only it taught."""
+    """Returns the lessons that apply to a task, best first, without those that only it taught."""
     assert task.note
     scope, role = task.note.scope, task.note.role
     own = {attempt.page.path for attempt in task.attempts}
 
-    def fit(lesson: LessonFacts) -> int:
-        note = lesson.note
-        if not (scope and note.scope):
-            place = 1
-        elif overlap(scope, note.scope):
-            place = 2
-        else:
-            return 2 * (executor in note.executor and role in note.role)
-        same_executor = not note.executor or executor in note.executor
-        return place + same_executor + (not note.role or role in note.role)
+    def applies(note: Lesson) -> bool:
+        is_for_it = executor in (note.executor or (executor,)) and role in (note.role or (role,))
+        return is_for_it and (not (included(scope) and note.scope) or _meets(scope, note.scope))
+
+    def rank(lesson: LessonFacts) -> tuple[bool, int, float]:
+        is_about_its_files = bool(included(scope) and lesson.note.scope)
+        return is_about_its_files, len(lesson.sources), lesson.page.typed_at
 
     usable = [
         each
         for each in facts.lessons
-        if each.project == task.project and each.note.status == "active" and fit(each) >= 2
+        if each.project == task.project and each.note.status == "active" and applies(each.note)
         if not (each.sources and own.issuperset(each.sources))
     ]
-    return sorted(usable, key=lambda each: (-fit(each), -len(each.sources), -each.page.typed_at))
+    return sorted(usable, key=rank, reverse=True)
 
 
 def lessons_due(task: TaskFacts) -> Iterator[tuple[AttemptFacts, WriteLesson]]:
-    """Yields each lesson that is still to be written, with the attempt that it comes from."""
+    """Yields each lesson that is still to be written, with the attempt that worded it.
+
+    Only work that has merged teaches. What an attempt said before it failed or was rejected may be
+    a dead end.
+    """
     for position, attempt in enumerate(task.attempts):
-        report, since = attempt.report, [each.report for each in task.attempts[position:]]
-        fixed = report.outcome == "gates-failed" and any(each.outcome == "done" for each in since)
-        merged = any(each.verdict == "merged" for each in since)
-        due = (
-            WriteLesson(task.id, report.attempt, "rejection")
-            if report.cause == "rejected"
-            else None,
-            WriteLesson(task.id, report.attempt, "gate") if fixed else None,
-            WriteLesson(task.id, report.attempt, "executor") if report.lesson and merged else None,
-        )
-        if report.outcome != "running":
-            yield from ((attempt, each) for each in due if each and each.kind not in report.learnt)
+        report = attempt.report
+        if not report.lesson or LEARNT in report.learnt or report.verdict == "rejected":
+            continue
+        since = [each.report for each in task.attempts[position:]]
+        merge = next((n for n, each in enumerate(since) if each.verdict == "merged"), None)
+        if merge is None:
+            continue
+        is_last_word = not any(each.executor for each in since[1 : merge + 1])
+        if report.outcome == "done" or is_last_word:
+            yield attempt, WriteLesson(task.id, report.attempt)
+
+
+def problem_fixed(task: TaskFacts, attempts: Sequence[AttemptFacts]) -> Fixed | None:
+    """Returns the latest problem that the work after these attempts has to fix, if there is one."""
+    for report in (each.report for each in reversed(attempts)):
+        if report.verdict in ("rejected", "returned") or report.outcome == "revise":
+            return Fixed.REJECTION
+        if report.outcome == "gates-failed":
+            return Fixed.GATE
+    return Fixed.DEFECT if task.page.properties.get("fixes") else None
+
+
+def scope_of_lesson(changed: Sequence[str]) -> list[str]:
+    """Returns globs for the folders of the files that a task changed, or none if there are many."""
+    folders = {path.rpartition("/")[0] + "/" if "/" in path else path for path in changed}
+    globs = set(map(literal_glob, folders))
+    return sorted(globs) if len(globs) <= _MAX_LESSON_GLOBS else []
+
+
+def keeps_failing(lesson: Lesson) -> bool:
+    """Returns whether the person should be asked to retire a lesson."""
+    is_failing = lesson.then_failed >= max(FAILURES_TO_RETIRE, 2 * lesson.then_merged + 1)
+    return is_failing and lesson.status == "active" and not lesson.keep
 
 
 def to_remember(

@@ -10,6 +10,7 @@ from vault_council._calls.shared_note_parts import (
 from vault_council._core.facts import TaskFacts
 from vault_council._core.wording import cut_to
 from vault_council._knowledge.brief import BriefSources
+from vault_council._knowledge.rules.decisions_and_lessons import scope_of_lesson
 from vault_council._notes.kinds import DEFAULT_BRANCH_PREFIX
 from vault_council._replies.opinion import opinion_in
 from vault_council._tasks.proof.write import proof_properties
@@ -47,12 +48,10 @@ def opening_properties(run: AttemptRecord) -> Changes:
 
 
 def _rejection_properties(run: AttemptRecord) -> Changes:
-    """Returns the feedback for a later lesson, or marks that there is nothing to learn."""
-    if run.request.cause != "rejected":
-        return {}
-    if feedback := run.request.general_feedback:
+    """Returns the start of the feedback with which the last attempt was rejected."""
+    if run.request.cause == "rejected" and (feedback := run.request.general_feedback):
         return {"asked_for": inert.line(feedback[: 2 * _LESSON_CHARACTERS])}
-    return {"learnt": ["rejection"]}
+    return {}
 
 
 def outcome_properties(task: TaskFacts, run: AttemptRecord) -> Changes:
@@ -84,12 +83,21 @@ def outcome_properties(task: TaskFacts, run: AttemptRecord) -> Changes:
         "redirected": is_redirected(task) or None,
         "flagged": bool(found.flags),
         "lesson": cut_to(inert.line(found.lesson), _LESSON_CHARACTERS) or None,
+        "lesson_scope": _lesson_scope(run) or None,
         **(opinion_properties(found.opinion) if found.opinion else {}),
     }
 
 
+def _lesson_scope(run: AttemptRecord) -> list[str]:
+    """Returns where the attempt's lesson applies, if it has one and the task does not say."""
+    if run.scope or not run.findings.lesson:
+        return []
+    globs = scope_of_lesson([each.path for each in run.findings.files])
+    return globs if all(map(inert.is_plain, globs)) else []
+
+
 def _failed_gate_properties(run: AttemptRecord) -> Changes:
-    """Returns the first gate that failed and its last line of output, for a later lesson."""
+    """Returns the first gate that failed and its last line of output."""
     failed = next((c for c in run.findings.checks if not (c.passed or c.teardown)), None)
     if failed is None:
         return {}
