@@ -36,7 +36,8 @@ _PAST_HEADING = re.compile(
 _SENTENCE_END = re.compile(r"(?<=[.!?]) +(?=[A-Z`*])")
 _OF_THE_PAST = re.compile(
     r"\b(formerly|previously|no longer|used to be|retired"
-    r"|(was|were|been|be) (removed|deleted|renamed|replaced|dropped))\b",
+    r"|(was|were|been|be) (removed|deleted|renamed|replaced|dropped))\b"
+    r"|^[\W\d]*(remove|delete|drop|rename|replace|deprecate)\b",
     re.IGNORECASE,
 )
 

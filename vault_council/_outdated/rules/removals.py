@@ -22,6 +22,10 @@ _TEST = re.compile(
     r"(^|/)(tests?|specs?|__tests__|testdata|fixtures|e2e)/|(^|/)(test_|conftest\.)"
     r"|[._](test|spec)\.\w+$|Tests?\.\w+$"
 )
+_SAMPLES = re.compile(
+    r"(^|/)(examples?|samples?|demos?|experiments?|scaffold\w*|fixtures|testdata|vendor)/"
+)
+_SETTINGS = re.compile(r"^\.|^[^.]+$|\.(json|ya?ml|toml|ini|cfg|conf|env|lock|xml|txt)$")
 # These files speak of code, or record what it once was.
 _NOT_CODE = re.compile(
     r"(\.(md|mdx|markdown|rst|adoc|txt|log|lock|snap|map|diff|patch|svg|csv|jsonl)"
@@ -65,7 +69,7 @@ def removed_paths(gone: Mapping[str, str], remaining: Iterable[str]) -> list[Rem
     found: dict[str, Removal] = {}
     for path, new_path in {**gone, **_new_folders(gone)}.items():
         for name in _spellings(path):
-            if name not in alive:
+            if name not in alive and _is_telling(name, path, is_file=path in gone):
                 found.setdefault(name, Removal(RemovalKind.PATH, name, path, new_path))
     return list(found.values())
 
@@ -129,6 +133,20 @@ def keeps_alive(path: str, source: bytes, removal: Removal) -> bool:
 
 def is_test(path: str) -> bool:
     return bool(_TEST.search(path))
+
+
+def _is_telling(name: str, path: str, *, is_file: bool) -> bool:
+    """Returns whether a note that has this spelling is likely to mean this very path.
+
+    A `config.yaml` or a `scripts/` may be any, such as one in the folder of the program's user.
+    """
+    if name == path:
+        return True
+    if _SAMPLES.search(path.removesuffix(name)):
+        return False
+    if is_file:
+        return "/" in name or not _SETTINGS.search(name)
+    return name != posixpath.basename(path)
 
 
 def _spellings(path: str) -> list[str]:
