@@ -37,6 +37,7 @@ class FakeGit:
         self.remote = {}  # its branches other than the base, which it shares with `refs`
         self.on_push = lambda ref, commit: None
         self._moves = 0
+        self._indexes = {}  # the files in each temporary index
 
     def add_tree(self, files):
         id_ = _id(sorted(files.items()))
@@ -219,6 +220,26 @@ class FakeGit:
         self.on_move(ref, was, new)
         return ""
 
+    def _git_read_tree(self, name):
+        self._indexes[self._env["GIT_INDEX_FILE"]] = dict(self.files(name))
+        return ""
+
+    def _git_update_index(self, *args):
+        if "--index-info" not in args:
+            return None
+        files = self._indexes[self._env["GIT_INDEX_FILE"]]
+        texts = {_id(text): text for tree in self.trees.values() for text in tree.values()}
+        for row in self._stdin.split("\0")[:-1]:
+            mode, blob, path = row.split(maxsplit=2)
+            if int(mode):
+                files[path] = texts[blob]
+            else:
+                del files[path]
+        return ""
+
+    def _git_write_tree(self):
+        return self.add_tree(self._indexes.pop(self._env["GIT_INDEX_FILE"]))
+
     def _git_commit_tree(self, tree, *args):
         parents = [self._resolve(args[n + 1]) for n, each in enumerate(args) if each == "-p"]
         date = self._env.get("GIT_COMMITTER_DATE")
@@ -257,6 +278,11 @@ class FakeGit:
                 rows.append(f"{added}\t{removed}\t{path}\0")
             elif "patch" in options:
                 rows += [f"diff --git a/{path} b/{path}\n", *diff]
+            elif "raw" in options:
+                modes = ("100644" if path in each else "000000" for each in (old, new))
+                blobs = (_id(each.get(path)) for each in (old, new))
+                status = "A" if path not in old else "M" if path in new else "D"
+                rows.append(f":{' '.join([*modes, *blobs, status])}\0{path}\0")
             elif "name-only" in options:
                 rows.append(f"{path}\0")
             else:

@@ -9,8 +9,9 @@ from types import SimpleNamespace
 from tests.simulation.fake_git import BASE
 from tests.simulation.fake_replies import ending_of_call, reply_to
 from tests.simulation.fake_workspace import Folder
+from tests.simulation.proofs import a_test_fails, add_test
 from tests.simulation.words import ENV_VALUE, secrets_in, work_in
-from vault_council._jobs.job import Job, Result
+from vault_council._jobs.job import Job, NotStarted, Result
 
 _OUTCOMES = {
     "done": 6,
@@ -54,6 +55,7 @@ class FakeRunner:
     def __init__(self, world):
         self._world, self._clock, self._random = world, world.clock, world.random
         self.jobs = {}
+        self.fail_to_start = None  # the end of a key, set by a story
         self.remote = SimpleNamespace(resume=lambda wake: None, has=lambda key: False)
 
     @property
@@ -63,15 +65,20 @@ class FakeRunner:
     def start(self, job):
         if job.key in self.jobs:
             return
+        if self.fail_to_start and job.key.endswith(self.fail_to_start):
+            raise NotStarted("its supervisor is missing")
         self._clock.pause()
         self._clock.effect()
         folder = self._world.workspaces.folders.get(job.workspace, Folder())
         run = Running(job, folder, dict(folder.files))
         self._world.log("job starts", job.key, run.executor)
         self._world.invariants.job_starts(run)
+        self._world.proofs.job_starts(run)
         self.jobs[job.key] = run
         seconds = self._random.choice((0.01, 0.3, 2, 8) if run.executor else (0.01, 0.3, 2))
         seconds = 8 if run.executor and self._world.chance("slow executor", 0) else seconds
+        if "-proof-" in job.key and self._world.chance("slow proof", 0.1):
+            seconds = 30
         if run.executor and "TASK.md" in folder.ours:
             self._clock.after(seconds / 2, partial(self._edit, run))
         self._clock.after(seconds, partial(self._finish, run))
@@ -111,6 +118,10 @@ class FakeRunner:
         for run in self.running:
             self._end(run, "lost")
 
+    def time_out_all(self):
+        for run in self.running:
+            self._end(run, "timeout", -15)
+
     def _end(self, run, ending, *codes, said=""):
         if run.result is None:
             run.result, run.ended_at = Result(ending, list(codes), 1), self._clock.time()
@@ -147,9 +158,11 @@ class FakeRunner:
         """
         commands = [step.argv[-1].rpartition("\n")[2] for step in run.job.steps]
         lines = "".join(run.files.values()).split()
+        is_red = "bug" in lines or lines.count("clash") > 1 or a_test_fails(run.files)
         if self._world.chance("lost gate", 0.1):
             self._end(run, "lost")
-        elif "gate" in commands[0] and ("bug" in lines or lines.count("clash") > 1):
+        elif "gate" in commands[0] and is_red:
+            self._world.proofs.gate_ends(run, "red")
             self._world.home.jobs.mkdir(exist_ok=True)
             self.log(run.job.key, 0).write_text(f"It broke, with {ENV_VALUE}\n")
             self._end(run, "exited", 1, said="red")
@@ -157,6 +170,8 @@ class FakeRunner:
             self._end(run, "exited", *[0] * commands.index("last gate"), 1, said="red after merge")
         else:
             self._world.invariants.commands_passed(run, commands)
+            if "gate" in commands[0]:
+                self._world.proofs.gate_ends(run, "green")
             self._end(run, "exited", *[0] * len(commands), said="green")
 
     def _edit(self, run):
@@ -169,6 +184,10 @@ class FakeRunner:
         path = "src/shared.txt" if self._world.chance("shared file", 0.6) else f"src/{task_id}.txt"
         for each in [path] + ["docs/stray.txt"] * self._world.chance("stray edit", 0.2):
             files[each] = files.get(each, "") + f"{self._world.words.work(task_id, run.executor)}\n"
+        if self._world.chance("test", 0.4):
+            add_test(files, task_id, needs_code=True)
+        elif self._world.chance("idle test", 0.2):
+            add_test(files, task_id, needs_code=False)
 
     def _repaired(self, text):
         """Of a conflict it keeps both sides, less what was dropped or reverted from the base."""
@@ -199,5 +218,7 @@ class FakeRunner:
             status = outcome if outcome in ("blocked", "failed") else "done"
             more = f"question: Which? {said}\noptions: [red, blue]\n" * (outcome == "blocked")
             more += f"lesson: {said}\n" * self._world.chance("lesson", 0.3)
+            if self._world.chance("needs scope", 0.3):
+                more += "needs_scope: docs/\n"
             run.folder.ours["REPORT.md"] = f"---\nstatus: {status}\n{more}---\n{said}\n"
         return self._end(run, "exited", _NO_QUOTA if outcome == "quota" else 0, said=outcome)

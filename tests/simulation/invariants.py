@@ -20,9 +20,10 @@ NAMES = {
     6: "Everything settles when the faults stop",
     7: "Caches change nothing",
     8: "Paid calls are bounded",
+    9: "A proof is true",
 }
 _ASKED_WITH = {"ready": "ready", "rejected": "rejected", "answer": "answer", "correction": "answer"}
-_ASKED_FOR = {*_ASKED_WITH, "redirect", "widen"}
+_ASKED_FOR = {*_ASKED_WITH, "redirect", "widen", "grant"}
 _WAITS_FOR_THE_PERSON = re.compile(
     r"waiting for T-\d+.* to (merge|pass the gates)|which does not exist|which is not a task"
     r"|form a cycle|which is no merged task"
@@ -87,6 +88,7 @@ class Invariants:
         if gone:
             gone -= set(typed_in("\n".join(self._world.disk.notes.values())))
         require(not gone, 1, f"{sorted(gone)} went from {path}")
+        self._world.proofs.note_written(before, after)
         require(ENV_VALUE not in (after or ""), 5, f"a value from .env is in {path}")
         if after and property_of(after, "id") and origin_of(after):
             self.origins[property_of(after, "id")] = origin_of(after)
@@ -114,6 +116,8 @@ class Invariants:
         if property_of(report, "cause") == "revert":
             return self.origins.get(task_id_of(report)) in self.reverts
         if self._world.settings.get("merge") != "auto" or property_of(report, "flagged") != "false":
+            return False
+        if property_of(report, "proof_due"):
             return False
         new_work = self._own_work(task_id_of(report), commit) - work_in(self._git.files(BASE))
         authors = {self._world.words.authors[word] for word in new_work}

@@ -1,10 +1,13 @@
 """The simulation is worth only as much as its git, so that is compared with the real one."""
 
 from random import Random
+from types import SimpleNamespace
 
 from tests.simulation.fake_git import FakeGit
 from tests.support.world import commit, git, make_repo
-from vault_council._git.command import Git
+from vault_council._git.command import Git, using
+from vault_council._git.partial_change import changes_between, tree_with
+from vault_council._git.repository import repository
 
 COMMITS = 14
 
@@ -51,6 +54,29 @@ def test_it_answers_as_git_does_about_a_random_history(tmp_path):
         )
     assert merges
     assert conflicts
+
+
+def test_it_applies_part_of_a_change_as_git_does(tmp_path):
+    before, after = (
+        {"a": "1\n", "t/b": "1\n", "t/c": "1\n"},
+        {"a": "2\n", "t/b": "2\n", "t/d": "2\n"},
+    )
+    real, fake = make_repo(tmp_path / "repo", before), FakeGit(tmp_path / "fake")
+    git(real, "rm", "--quiet", "t/c")
+    commit(real, after)
+
+    def only_t(repo, old, new):
+        changes = [each for each in changes_between(repo, old, new) if each.path.startswith("t/")]
+        return tree_with(repo, old, changes)
+
+    tree = only_t(repository(real), "HEAD^", "HEAD")
+    files = {p: git(real, "show", f"{tree}:{p}") + "\n" for p in repository(real).paths(tree)}
+    with using(
+        SimpleNamespace(run=lambda _, args, env, stdin, seconds: fake.run(args, stdin, env))
+    ):
+        faked = only_t(repository(tmp_path / "fake"), *map(fake.add_tree, (before, after)))
+    assert fake.files(faked) == files == {"a": "1\n", "t/b": "2\n", "t/d": "2\n"}
+    assert git(real, "status", "--porcelain") == ""
 
 
 def _renamed(text, real_of):

@@ -19,6 +19,7 @@ from vault_council._merging.rules.queue import merge_queue
 from vault_council._notes.replies import read_review
 from vault_council._snapshot import git_facts
 from vault_council._tasks import executor_run
+from vault_council._tasks.proof import run as proof_run
 from vault_council._tasks.report import write as task_report
 from vault_council._tasks.rules import lifecycle, note_properties
 from vault_kit.note import Note
@@ -135,6 +136,20 @@ def failures_to_merge_are_not_counted():
 @bug(8, **ENDLESS_DEBATE)
 def a_debate_goes_on_past_its_rounds():
     return patch.object(Agenda, "rounds", 30)
+
+
+@bug(9, "gates", "test")
+def the_proof_runs_on_the_whole_change():
+    return patch.object(proof_run, "is_test", lambda path: True)
+
+
+@bug(9, "gates", "test")
+def the_proof_does_not_try_the_base():
+    def run_gates(self, commit, commands):
+        self._gates("tests", commit).first_run(commands)
+        return proof_run.ProofEnding.FAILED, None
+
+    return patch.object(proof_run._ProofRun, "_run_gates", run_gates)
 
 
 @pytest.mark.parametrize(("plant", "invariant", "features"), BUGS)

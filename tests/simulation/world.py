@@ -20,6 +20,7 @@ from tests.simulation.freshness import compare_with_a_fresh_survey
 from tests.simulation.invariants import Invariants, Violation, require
 from tests.simulation.paid_calls import PaidCalls
 from tests.simulation.person import PRIVATE_NOTE, PROJECT, Person
+from tests.simulation.proofs import Proofs
 from tests.simulation.scheduler import Scheduler
 from tests.simulation.sync import Sync
 from tests.simulation.track_record import earlier_work
@@ -94,6 +95,7 @@ class World:
         self.disk, self.invariants = Disk(self, self.home.vault), Invariants(self)
         self.workspaces, self.runner = Workspaces(self), FakeRunner(self)
         self.paid_calls, self.github = PaidCalls(self), FakeGitHub(self)
+        self.proofs = Proofs(self)
         self.git.on_push = self.github.pushed
         self.sync, self.person = Sync(self), Person(self)
         self.clock.on_effect, self.clock.on_pause = self._maybe_crash, self._maybe_stall
@@ -253,10 +255,15 @@ class World:
             self.clock.dead = True
             self._crash()
 
-    def _crash(self):
+    def lose_machine_and_state(self):
+        self.clock.kill()
+        self._crash("state")
+        self.wait(10)
+
+    def _crash(self, kind=None):
         self._daemon = self._decision = None
         self.disk.hint = lambda path: None
-        kind = self.weighted({"daemon": 6, "machine": 2, "state": 1})
+        kind = kind or self.weighted({"daemon": 6, "machine": 2, "state": 1})
         self.log("the daemon is killed" if kind == "daemon" else "the machine dies")
         if kind != "daemon":
             self.runner.lose_all()
@@ -317,6 +324,8 @@ class World:
             )
             require(self.clock.elapsed <= deadline, 6, f"it is not done: {self._decision}")
             if self._decision.wake_at is None or self._only_polls():
+                tasks = self._snapshot.facts.live.values()
+                self.proofs.at_rest([a.page.path for t in tasks if t.note for a in t.attempts])
                 return self.invariants.at_rest(self._tasks())
             held = [id_ for id_, task in self._snapshot.facts.tasks.items() if task.hold]
             soon = self._decision.wake_at < self.clock.time() + PATIENCE_SECONDS
