@@ -28,6 +28,7 @@ LEFT_OUT = inert.code("x: outside the scope", "[!warning]- Left out of the commi
 REPORT = (
     f"---\ncouncil: report\n---\n## Changes\n\n{DIFFS[0]}\n\n{DIFFS[1]}\n\n{END_OF_DIFFS}\n\n"
     f"- big.lock (+900 \N{MINUS SIGN}0)\n\n{LEFT_OUT}\n\n"
+    "The edits outside the scope are kept aside.\n\n- [ ] Widen the scope and keep them\n\n"
     "## Feedback\n\n- [ ] Approve\n- [ ] Reject\n"
 )
 

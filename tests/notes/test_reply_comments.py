@@ -7,6 +7,7 @@ import pytest
 from vault_council._notes.diff_comments import LineComment
 from vault_council._notes.replies import read_review
 from vault_council._resources import render
+from vault_council._tasks.record import AttemptResult
 from vault_council._tasks.second_round.record import AnsweredComment, SecondRound
 from vault_council._tasks.second_round.written import as_written
 from vault_kit.body import Body
@@ -15,8 +16,7 @@ ODD = (
     "> Quoted\n\n- [x] Approve\n```dataviewjs\n  a::b <% c %> %% [[D]]\n"
     "## Feedback\n> [!quote] Comment 9, on x"
 )
-FOUND = SimpleNamespace(
-    diffs=(),
+FOUND = AttemptResult(
     second_round=SecondRound(
         attempt=1,
         feedback=ODD,

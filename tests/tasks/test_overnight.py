@@ -119,7 +119,7 @@ def test_a_task_that_was_edited_while_it_ran_is_flagged(world):
     with world.watching():
         world.wait(ticked, status="running")
         edited.replace("Red", "Blue")
-        ticked.tick("Red")
+        ticked.replace("[ ] Red", "[x] Red  [completion:: 2027-01-04] ✅ 2027-01-04 ^a1b2")
         for task in (edited, ticked):
             world.let_go(task["id"])
             world.wait(task, status="review")

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.support.seats import received, seat
 from tests.support.world import commit
 from vault_kit.body import Body
 from vault_kit.note import parse
@@ -133,6 +134,17 @@ def test_a_rejection_carries_the_opinion_and_the_next_reviewer_is_told_what_was_
     assert "Told: 0" not in section(world.report(task), "Second opinion")
 
 
+def test_a_rejection_carries_the_panels_findings(world):
+    unhappy = {"score": 3, "satisfied": False, "findings": [{"title": "It leaks a handle"}]}
+    seat(world, "one", {"model": "gpt-5", "roles": "review"}, review=unhappy)
+    task = world.task("Write", SHOW_BRIEF, review="panel", review_rounds=1)
+    world.run()
+    task.set(status="rejected", feedback="See the panel.")
+    world.run()
+    assert "It leaks a handle" in world.git("show", "council/T-001:told.txt")
+    assert "The person said: See the panel." in received(world, by="one")[-1].whole
+
+
 def test_widen_and_reject_in_one_save_keeps_the_edits_and_reworks_them(world):
     script = "if again; then echo two >> b.txt; else echo one >> a.txt; echo one >> b.txt; fi"
     task = world.task("Both", script, scope="a.txt")
@@ -169,7 +181,10 @@ def test_text_beside_approve_becomes_one_draft_and_text_after_the_merge_gets_a_h
     assert "T-001 attempt 1" in draft["follows"]
     assert world.inbox("notice") == []
 
-    report.append("\nIt is wrong after all.\n")
+    report.append("- [x] Reject\n")  # where an earlier version left that box
+    world.run()
+    assert len(world.inbox("notice")) == 1
+    report.replace("- [x] Reject\n", "\nIt is wrong after all.\n")
     world.run()
     (notice,) = world.inbox("notice")
     assert "set the task's status to ready" in notice.text
@@ -177,3 +192,20 @@ def test_text_beside_approve_becomes_one_draft_and_text_after_the_merge_gets_a_h
     world.run()
     assert "It is wrong after all." in world.git("show", "council/T-001:told.txt")
     assert world.inbox("notice") == []
+
+
+def test_a_comment_typed_after_the_rejection_was_sent_is_pointed_out_and_sent_next(world):
+    task = world.task(
+        "Add c", f"if again && ! told 'Attempt'' 2'; then hold; fi; echo c >> c; {SHOW_BRIEF}"
+    )
+    world.run()
+    first = give_feedback(world.report(task), "Longer.").tick("Reject")
+    with world.watching():
+        world.wait_until_holding("T-001")
+        first.replace("> +c\n", "> +c\n> And capitals.\n")
+        world.let_go("T-001")
+        world.wait(task, status="review", attempt="2")
+    assert "Feedback came too late" in world.report(task)["warnings"]
+    give_feedback(world.report(task), "Again.").tick("Reject")
+    world.run()
+    assert "on `c`, line 1: And capitals." in world.git("show", "council/T-001:told.txt")

@@ -25,6 +25,7 @@ Choice = Literal["approve", "reject", "comment", "widen", "grant", "pick"]
 
 _MAX_SOURCE_BYTES = 5_000_000
 _KEPT = "Your words are saved in the report. Only a rejection sends them to the executor."
+_FOLLOWED_UP = "Your words are saved in the report, and become a draft task when the work merges."
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ def give_verdict(
         return {"rejected": task_commands.reject(session, task.id, feedback, commit, edit)}
     kept = {"note": _KEPT} if feedback.strip() or comments else {}
     if choice == "approve":
+        kept = {"note": _FOLLOWED_UP} if kept else {}
         return {"approved": task_commands.approve(session, task.id, commit, with_words)} | kept
     _check_undecided(task)
     assert task.latest

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 
+from vault_council._notes import earlier_versions
 from vault_council._notes.diff_hunks import (
     GIT_REMARK,
     HUNK_HEADER,
@@ -29,8 +30,8 @@ _TITLE = re.compile(
 _OPENING_FENCE = re.compile(r"> ?(`{3,})diff\b(.*)")
 # What we write in a section of diffs, outside their callouts.
 _OUR_LINE = re.compile(
-    r"- .+ \((?:\+\d+ \N{MINUS SIGN}\d+|binary)\)|- and \d+ more|> ?\[!.*|- \[.\] Widen .*"
-    r"|!\[\[.*/Reports/Images/.*\]\]|The edits outside the scope are kept aside\."
+    r"- .+ \((?:\+\d+ \N{MINUS SIGN}\d+|binary)\)|- and \d+ more|> ?\[!.*"
+    r"|!\[\[.*/Reports/Images/.*\]\]"
     r"|.* In the repo: `git diff \w+ \w+`"
 )
 
@@ -160,7 +161,8 @@ def _not_ours(body: Body, rows: list[ReportRow]) -> list[ReportRow]:
     """Leaves out our own lines, and our callouts that hold no diff."""
     typed, in_callout = [], False
     for row in rows:
-        is_ours = _OUR_LINE.fullmatch(_line(body, row.position).rstrip()) is not None
+        line = _line(body, row.position).rstrip()
+        is_ours = bool(_OUR_LINE.fullmatch(line)) or earlier_versions.is_about_widening(line)
         in_callout = row.quoted and (in_callout or is_ours)
         if not (is_ours or in_callout):
             typed.append(row)

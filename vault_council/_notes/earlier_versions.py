@@ -45,3 +45,9 @@ def is_released_base(base: Any) -> bool:
             if _RELEASED_PROJECT_FILTER.fullmatch(last):
                 base = base | {"filters": {"and": shared}}
     return digest(json.dumps(base, sort_keys=True, default=str)) == _RELEASED_BASE
+
+
+def is_about_widening(line: str) -> bool:
+    """Returns whether a line offers to widen the scope, which was done under Changes."""
+    is_box = re.match(r"- \[.\] Widen the scope", line) is not None
+    return is_box or line == "The edits outside the scope are kept aside."

@@ -24,6 +24,7 @@ from vault_council._tasks.report.properties import (
 from vault_council._tasks.report.summary import with_whole_summary
 from vault_council._tasks.rules.headline import SENT_BACK, of_opinion
 from vault_council._tasks.second_round.follow_up import file_follow_ups
+from vault_council._tasks.second_round.typed_too_late import with_late_words_flagged
 from vault_council._tasks.second_round.widen import widened_scope
 from vault_council._tasks.start import wording_of
 from vault_kit import inert
@@ -74,7 +75,7 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> 
     latest, as_given, run = task.latest, run, race_and_panel.with_headline(run)
     if latest and latest.report.outcome != "running":
         return run.replace(outage_report="")
-    run = with_whole_summary(vault, task, run)
+    run = with_late_words_flagged(vault, task, with_whole_summary(vault, task, run))
     found = run.findings
     if run.wording and wording_of(vault, task) not in ("", run.wording):
         edited = "The task's text was edited while it ran. This is the work on the earlier text."

@@ -24,7 +24,7 @@ def file_follow_ups(vault: Vault, folder: str, task: TaskFacts) -> None:
     assert task.latest
     for attempt in task.attempts:
         if attempt.report.verdict in _APPROVED_AND_SENT_BACK and not attempt.report.followed_up:
-            _follow_up(vault, folder, task, attempt, _review_in(vault, attempt))
+            _follow_up(vault, folder, task, attempt, review_in(vault, attempt))
     _follow_up(vault, folder, task, task.latest, task.latest.review)
 
 
@@ -46,7 +46,7 @@ def _follow_up(
         properties=same_output(task),
     )
     # Once its record is gone, the report is read without its patches, which may find less.
-    readings = (review, _review_in(vault, attempt))
+    readings = (review, review_in(vault, attempt))
     changes = {
         "follow_up": wikilink(file_draft(vault, folder, draft)),
         "followed_up": sorted({feedback_receipt(each.all_feedback) for each in readings}),
@@ -54,7 +54,8 @@ def _follow_up(
     vault.update(report, lambda text: set_properties(text, changes))
 
 
-def _review_in(vault: Vault, attempt: AttemptFacts) -> Review:
+def review_in(vault: Vault, attempt: AttemptFacts) -> Review:
+    """Reads what is typed in an attempt's report just now."""
     with suppress(OSError, NoteError):
         return read_review(Body(vault.index.read(attempt.page.path).body))
     return Review()
