@@ -21,6 +21,9 @@ _UNSPACED = re.compile(f"[{_SYLLABIC}{_ALPHABETIC}]+")
 _SYLLABLE = re.compile(f"[{_SYLLABIC}]")
 _FENCED = re.compile(r"^[ \t>]*+(`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?:^[ \t>]*\1|\Z)", re.MULTILINE)
 _PASSAGE = re.compile(r"\S.{0,199}(?!\S)|\S{1,200}")
+_NOT_SEARCHED = re.compile(
+    r"^.* \^withheld[ \t\r]*$|^## .*\n\s*+%% Not searched\. %%.*(?:\n(?!## ).*)*", re.MULTILINE
+)
 
 
 class Document(NamedTuple):
@@ -32,12 +35,23 @@ def document(path: str, note: Note) -> Document:
     values = [note.properties.get(key) for key in ("title", "aliases", "alias")]
     names = [name for value in values for name in (value if isinstance(value, list) else [value])]
     said = (COMMENT.sub("", name) for name in names if isinstance(name, str))
-    return Document("\n".join(dict.fromkeys([title_of(path), *said])), without_comments(note.body))
+    return Document("\n".join(dict.fromkeys([title_of(path), *said])), searched_text(note.body))
 
 
 def links_of(note: Note) -> set[str]:
     properties = COMMENT.sub("", json.dumps(note.properties, ensure_ascii=False))
-    return {*_links(without_comments(note.body)), *link_targets_in(properties)} - {""}
+    return {*_links(searched_text(note.body)), *link_targets_in(properties)} - {""}
+
+
+def searched_text(body: str) -> str:
+    """Returns a body without its comments, and without the parts that are marked as not searched.
+
+    Those are each line with the block id `^withheld`, and each section of the second rank that
+    begins with the comment `%% Not searched. %%`. They may name notes that the searcher cannot see.
+    """
+    if "^withheld" in body or "%% Not searched. %%" in body:
+        body = _NOT_SEARCHED.sub("", body)
+    return without_comments(body)
 
 
 def without_comments(text: str) -> str:

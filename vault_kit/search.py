@@ -13,7 +13,7 @@ from vault_kit import clock
 from vault_kit._search_corpus import Corpus
 from vault_kit._search_rank import WEAK, Scores, best
 from vault_kit._search_store import SearchStore, terms_of, words_of
-from vault_kit._search_text import excerpt, links_of, without_comments
+from vault_kit._search_text import excerpt, links_of, searched_text, without_comments
 from vault_kit.index import Index
 
 __all__ = ["WEAK", "Hit", "Matches", "Search", "best", "links_of", "terms_in", "without_comments"]
@@ -227,7 +227,7 @@ class _Query:
                 return None
             terms = [term for term in worth if corpus.ids.get(path) in counts[term]]
             first = terms_in(about) if about else []
-            return excerpt(without_comments(known[1].body), [*first, *terms[:_EXCERPT_TERMS]])
+            return excerpt(searched_text(known[1].body), [*first, *terms[:_EXCERPT_TERMS]])
 
         return Matches(words, scores, excerpt_of)
 

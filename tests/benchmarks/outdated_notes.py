@@ -15,9 +15,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from vault_council._git.command import GitError
 from vault_council._git.repository import Repository, repository
 from vault_council._outdated.check import Change, check_notes
-from vault_council._outdated.git_queries import changed_files, read_sources
+from vault_council._outdated.git_queries import read_sources
 from vault_council._outdated.rules.mentions import names_in
 from vault_council._outdated.rules.outdated_lines import OutdatedNote
 
@@ -40,23 +41,25 @@ def notes_at(repo: Repository, commit: str, folder: str) -> dict[str, str]:
 
 def replay(repo: Repository, folder: str, tip: str) -> list[Flag]:
     commits = repo.git("rev-list", "--first-parent", "--reverse", tip).line.split()
-    notes, flags, seconds = {}, [], []
+    notes, flags, seconds, unreadable = {}, [], [], 0
     named, ever, edited = {}, set(), set()
     for before, after in pairwise(commits):
-        files = changed_files(repo, before, after)
-        touched = {each.old_path for each in files}
+        touched = set(repo.git("diff-tree", "-r", "-z", "--name-only", before, after).fields)
         if notes:
             began = time.perf_counter()
-            found = check_notes(Change(repo, before, after), notes, notes.__getitem__)
+            try:
+                found = check_notes(Change(repo, before, after), notes, notes.__getitem__)
+            except GitError:  # a clone may lack large files
+                found, unreadable = [], unreadable + 1
             seconds.append(time.perf_counter() - began)
             flags += [Flag(after, each, each.path in touched) for each in found]
             edited |= {path for path in notes if named[path] & touched}
-        if any(folder in each.old_path or folder in each.new_path for each in files):
+        if any(path.startswith(folder) for path in touched):
             old, notes = notes, notes_at(repo, after, folder)
             named |= {p: names_in(text).paths for p, text in notes.items() if old.get(p) != text}
             ever |= notes.keys()
     left = [each for each in flags if not each.was_updated]
-    print(f"Commits checked: {len(seconds)}. Notes: {len(notes)} at the end, {len(ever)} in all.")
+    print(f"Commits: {len(seconds)}, of which git could not read {unreadable}. Notes: {len(ever)}.")
     print(f"Notes that name a file which was later edited: {len(edited)}.")
     print(f"Flags: {len(flags)}, on {len({each.note.path for each in flags})} notes.")
     print(f"Of those, the same commit edited the note in {len(flags) - len(left)}.")

@@ -7,6 +7,7 @@ import pytest
 from tests.support.world import commit, mtimes, wait_for
 from vault_council._chair.review import review
 from vault_council._git import command
+from vault_council._reporting.queries import search
 from vault_council._snapshot.command_session import open_session
 
 ROWS = "def parse_row(line):\n    return line.split(',')\n\ndef count_rows(rows):\n    return 1\n"
@@ -50,12 +51,14 @@ def test_a_task_lists_the_note_and_its_dependant_is_warned(world, design):
     report = world.report(rename).text
     section = report.split("## Outdated notes\n")[1].split("\n## ")[0]
     assert "- [[Work/Design|Design]]\n  - Line 3: `parse_row` is now `read_row`." in section
-    assert "Each line goes through parse_row." in section
+    assert "`read_row`. “Each line goes through parse_row.”\n" in section
     assert "Diary" in section
     assert "Layout" not in section
     assert not world.inbox("outdated")
     with open_session(world.home) as session:
         shown = str(review(session, rename["id"], None, "internal"))
+        shown += str(search(session, "Diary dislike parse_row", None, 10, "internal"))
+        assert not search(session, "Diary dislike", None, 10, "internal")
     assert "Each line goes through" in shown
     assert "Diary" not in shown
     assert "dislike" not in shown
@@ -67,6 +70,9 @@ def test_a_task_lists_the_note_and_its_dependant_is_warned(world, design):
         assert WARNING in given
         assert "Diary" not in given
     assert design.text == text
+    assert "![[Council/app/Inbox/Outdated - Design#^decide]]" in (
+        world.note("Council/app/Board.md").text
+    )
 
 
 def test_a_commit_made_while_the_daemon_was_off_reaches_the_very_next_brief(world, design):

@@ -14,7 +14,7 @@ from tests.benchmarks import link_recovery
 from vault_kit import _search_corpus, search
 from vault_kit._search_rank import WEAK
 from vault_kit._search_store import SearchStore
-from vault_kit._search_text import without_comments
+from vault_kit._search_text import searched_text, without_comments
 from vault_kit.body import Body
 from vault_kit.index import Index
 from vault_kit.search import Search
@@ -95,6 +95,11 @@ def test_the_excerpt_is_a_short_passage_with_the_rarest_term(vault):
     excerpt = vault.find("project happiness")[0].excerpt
     assert "A happy ending" in excerpt
     assert len(excerpt) <= 200
+
+
+def test_parts_marked_as_not_searched_are_left_out():
+    body = "a\r\n- b ^withheld\r\n## c\r\n\r\n%% Not searched. %%\r\n- d\r\n## e\r\nf"
+    assert searched_text(body).split() == ["a", "##", "e", "f"]
 
 
 def test_comments_are_not_indexed_shown_or_followed(vault):

@@ -51,7 +51,10 @@ class PrivacyFilter:
         if self.clearance != "local-only":
             # Even the name of a private note can give something away.
             text = earlier_versions.without_withheld(_WITHHELD.sub("", text))
-        text = without_private_entries(text, partial(self._may_name, source=path, limit=privacy))
+        entry = self._index.entries.get(path)
+        if entry and "task_id" in entry.properties:  # a report, and not a note of the person's
+            may_name = partial(self._may_name, source=path, limit=privacy)
+            text = without_private_entries(text, may_name)
         return Released(Body(text), privacy)
 
     def _may_name(self, link: str, source: str, limit: Privacy) -> bool:
