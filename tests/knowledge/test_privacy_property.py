@@ -1,9 +1,17 @@
 """Whatever the vault holds, no local-only text or name reaches a cloud model."""
 
+from contextlib import suppress
+from itertools import product
+
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.knowledge import folder_of
+from vault_council._chair.note_access import read_note
+from vault_council._chair.review import review
+from vault_council._errors import CouncilError
+from vault_council._reporting import queries
 from vault_council._snapshot.command_session import open_session
 from vault_council._tasks import commands as task_commands
 from vault_kit.edit import new_note
@@ -78,3 +86,65 @@ def test_no_local_only_text_reaches_a_cloud_brief_or_its_knowledge_folder(world)
 
     check()
     assert shown == {"brief", "index", "notes"}
+
+
+# This executor puts all that it was given into its note.
+COPY_EVERYTHING = """
+find .council/ -name '*.md' -exec sh -c 'echo "$1"; cat "$1"' - {} \\; > everything
+mv everything .council/OUTPUT.md
+"""
+TARGETS = {
+    "new": None,
+    "open": ("Wiki", {}),
+    "private": ("Wiki", {"privacy": "local-only"}),
+    "decision": ("Council/app/Decisions", {"status": "accepted", "applies_to": "none/"}),
+}
+
+
+@pytest.mark.long
+def test_no_local_only_text_reaches_a_cloud_model_through_an_output_note(world):
+    """Tries each kind of target with each way in which private text can enter a task."""
+    world.configure(knowledge="Wiki", max_parallel=8)
+    world.executor("local", privacy="local-only")
+    world.note("Wiki/Secret.md").write("---\nprivacy: local-only\n---\nledger LEAK\n")
+    ways = {
+        "link": {"body": "From [[Secret]]."},
+        "task": {"body": "LEAK", "privacy": "local-only"},
+        "later": {"body": "LEAK"},  # it is made local-only once its note is written
+    }
+    cases = [*product(TARGETS, ways, ["local"]), *product(TARGETS, ["link"], ["shell"])]
+    tasks = {}
+    for number, (target, way, executor) in enumerate(cases):
+        if TARGETS[target]:
+            folder, properties = TARGETS[target]
+            text = f"ledger {'LEAK' if target == 'private' else 'OPEN'} %% LEAK %%\n"
+            world.note(f"{folder}/N{number}.md").write(new_note(properties, text))
+        about = {"output": f"N{number}", "assigned_to": executor, "scope": "a.txt", **ways[way]}
+        tasks[target, way, executor] = world.task(f"Write {number}", COPY_EVERYTHING, **about)
+    world.run()
+    assert tasks.pop(("private", "link", "shell"))["status"] == "queued"
+    world.merge(*tasks.values())
+    assert {task["status"] for task in tasks.values()} == {"merged"}
+    paths = {case: world.report(task)["output"][2:].split("|")[0] for case, task in tasks.items()}
+    for (_, _, executor), path in paths.items():
+        text = world.note(f"{path}.md").text.replace("%% LEAK %%", "")
+        assert ("LEAK" in text) == (executor == "local"), path
+
+    links = " ".join(f"[[{path}]]" for path in paths.values())
+    ids = [task["id"] for task in tasks.values()]
+    world.task("Ledger", body=links, status="draft", depends_on=ids, assigned_to="shell")
+    assert "LEAK" in str(folder_of(world, "Ledger"))  # so the copies are stale from here on
+    for (_, way, _), task in tasks.items():
+        if way == "later":
+            task.set(privacy="local-only")
+    with open_session(world.home) as session:
+        seen = [task_commands.context(session, "Ledger")]
+        seen += queries.search(session, "ledger LEAK", None, 100, "internal")
+        for id_, path in zip(ids, paths.values(), strict=True):
+            with suppress(CouncilError):
+                seen.append(read_note(session, path, 1, "internal"))
+            with suppress(CouncilError):
+                seen.append(review(session, id_, None, "internal"))
+    for place in (str(seen), str(folder_of(world, "Ledger"))):
+        assert "LEAK" not in place
+        assert "OPEN" in place

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.support.agents import connect, scripted
 from vault_council._chair.review import review
 from vault_council._chair.verdict import ReviewComment, give_verdict
 from vault_council._core import user_input
@@ -287,3 +288,19 @@ def test_a_chair_can_only_name_a_note_that_is_open_to_it(world):
         paths = [commands.new_task(session, card)[1] for card in cards]
     outputs = [world.note(path)["output"] for path in paths]
     assert outputs == ["[[Council/app/Diary]]", "[[Council/app/Design/Cache]]"]
+
+
+@pytest.mark.long
+def test_claude_code_edits_the_note_with_its_own_tools(make_world, tmp_path):
+    world = make_world()
+    note = world.note("Council/app/Cache.md").write(NOTE)
+    with scripted(tmp_path / "model") as model:
+        world.executor("claude", **connect("claude", model))
+        edit = {"file_path": OUT, "old_string": "put()", "new_string": "store()"}
+        read = {"tool": "Read", "input": {"file_path": OUT}}
+        model.play(read, {"tool": "Edit", "input": edit}, {"say": "I renamed the function."})
+        task = world.task("Update", output="Cache")
+        world.run()
+        assert "the budget" not in "".join(model.requests())
+    world.merge(task)
+    assert parse(note.text).body == parse(NOTE).body.replace("put()", "store()")
