@@ -24,6 +24,7 @@ GUARDS = [
     shared.requested_status,
     lifecycle.status_asked_for,
     lifecycle._in_review,
+    lifecycle._note_in_review,
     lifecycle._since_last_asked,
     stacking.unmerged_below,
     trust.with_trust,
@@ -34,6 +35,7 @@ GUARDS = [
 TESTS = [
     "tests/merging/rules",
     "tests/core/rules",
+    "tests/outputs/rules/test_approving.py",
     "tests/tasks/rules/test_status_source.py",
     "tests/executors/rules/test_trust.py",
 ]

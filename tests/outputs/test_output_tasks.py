@@ -21,6 +21,7 @@ OUT = ".council/OUTPUT.md"
 NOTE = """---
 aliases: [caching] # mine
 ---
+
 # Cache
 
 %% Ask about the budget. %%
@@ -31,6 +32,8 @@ LIST
 ```
 
 Entries last an hour.
+
+%% Or longer? %%
 """
 RENAME = f"sed -i.old 's/put()/store()/' {OUT}"
 

@@ -12,7 +12,7 @@ from vault_council._git.workspaces.collect_changes import Collected
 from vault_council._git.workspaces.workspace import Workspace
 from vault_council._outputs.record import OutputResult, OutputStart
 from vault_council._outputs.rules.citations import missing_paths
-from vault_council._outputs.rules.output_file import FILE, MAX_BYTES, parse_output
+from vault_council._outputs.rules.output_file import FILE, MAX_BYTES, parse_output, with_margins_of
 from vault_council._tasks.attempt_result import MAX_LISTED
 from vault_council._tasks.record import AttemptRecord, AttemptResult
 from vault_kit.inert import printable
@@ -55,7 +55,7 @@ def with_note(
         flags.append("A secret was masked in the note.")
     if run.output.given != before and parsed.text.split() == run.output.given.split():
         flags.append("The note is the same as in the last attempt.")
-    text = _masked(parsed.text, before, secrets)
+    text = with_margins_of(before, _masked(parsed.text, before, secrets))
     missing = missing_paths(text, repository(run.context.repo).paths(run.tree))
     output = OutputResult(text=text, missing_paths=tuple(map(printable, missing)))
     return findings.replace(output=output, flags=tuple(map(printable, flags)))

@@ -35,6 +35,18 @@ def parse_output(written: str) -> OutputText:
     return OutputText(_with_fence_closed(f"{text}\n") if text else "", names)
 
 
+def with_margins_of(before: str, text: str) -> str:
+    """Returns the text with the blank lines that `before` has at each end.
+
+    They may be all that parts it from one of the person's comments.
+    """
+    lines = before.split("\n")[:-1]
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    if not filled:
+        return text
+    return "\n" * filled[0] + text + "\n" * (len(lines) - 1 - filled[-1])
+
+
 def _unwrapped(text: str) -> str:
     """Removes a fence around the whole text. Models nest fences of the same length inside it."""
     found = _WRAPPED.fullmatch(text.strip())
