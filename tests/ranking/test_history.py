@@ -10,6 +10,7 @@ import pytest
 from tests.support.world import commit
 from vault_council._errors import CouncilError
 from vault_council._knowledge.commands import search_for_scope
+from vault_council._mcp import notes as mcp_notes
 from vault_council._ranking import history
 from vault_council._ranking.history_table import Pool, Visible
 from vault_council._snapshot import cache_folder
@@ -85,6 +86,13 @@ def test_a_hidden_task_or_note_changes_no_score(world, session):
     assert set(found(session, "src/tax.py")) == {"Rounding", "Secret", "Sessions"}
 
 
+def test_a_chair_searches_by_scope_within_its_clearance(world, session):
+    earlier(world, "Tax", "[[Rounding]]", "tax.py")
+    earlier(world, "Secret", "[[Sessions]]", "tax.py", privacy="local-only")
+    (hit,) = mcp_notes.search(session, "Repair it", scope=["tax.py"])
+    assert hit["path"] == "Notes/Rounding.md"
+
+
 def test_a_long_backlog_is_read_in_steps_with_the_latest_tasks_first(world, session, monkeypatch):
     monkeypatch.setattr(history, "PATIENCE", 2)
     for number in range(1, 6):
@@ -119,12 +127,13 @@ def test_a_brief_learns_from_merged_tasks_even_once_they_are_archived(world):
         script = f"echo '{title}' >> {file}; report done 'SUMMARY OF {title}'"
         return world.task(title, script, body, scope=file, **properties)
 
-    tasks = [work("Tax", "a.txt", "[[Rounding]]"), work("Expiry", "b.txt", "[[Sessions]]")]
+    tasks = [work("Tax", "a.txt", "[[Rounding]]", id="T-001")]
+    tasks.append(work("Expiry", "b.txt", "[[Sessions]]"))
     tasks.append(work("Secret", "c.txt", privacy="local-only", assigned_to="local"))
     world.run()
     world.merge(*tasks)
     with open_session(world.home) as session:
-        task = session.snapshot().facts.tasks[tasks[0]["id"]]
+        task = session.snapshot().facts.tasks["T-001"]
         archive(session.vault, "Council/app", [task], now=time.time() + 60)
     world.run()
     assert not tasks[0].path.exists()
@@ -134,5 +143,8 @@ def test_a_brief_learns_from_merged_tasks_even_once_they_are_archived(world):
     assert "Halves go to the even cent." in brief
     assert "SUMMARY OF Tax" in brief
     assert not any(word in brief for word in ("cookie", "Expiry", "Secret"))
+    world.note("Council/app/Archive/Reports/T-001 attempt 1.md").set(verdict="reverted")
+    with open_session(world.home) as session:
+        assert "SUMMARY OF Tax" not in task_commands.context(session, "Repair it")
     said = world.council("search", "Repair it", "--scope", "a.txt", "--scope", "c.txt", "--json")
     assert [hit["path"] for hit in json.loads(said)] == ["Notes/Rounding.md"]

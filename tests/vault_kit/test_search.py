@@ -231,6 +231,21 @@ def test_a_large_vault_is_scored_by_the_rarest_terms(vault, monkeypatch):
     assert len(vault.names("project notes weekly work")) == len(OTHERS)
 
 
+def test_a_large_vault_counts_a_term_whose_stem_has_another_stem(vault, monkeypatch):
+    monkeypatch.setattr(search, "WIDESPREAD", 5)
+    monkeypatch.setattr(search, "ENOUGH_TERMS", 2)
+    vault.write({"Treaty": "They agreed."})  # "agreed" gives "agre", and that gives "agr"
+    vault.write({"Zoo": "An okapi."})
+    assert sorted(vault.names("project notes weekly okapi agreed")) == ["Treaty", "Zoo"]
+
+
+def test_a_phrase_is_found_only_in_permitted_notes_and_only_if_few_have_it(vault):
+    vault.write({"A": "Call `read_row`.", "B": "row read", "Hidden": "read_row"})
+    within = vault.index.entries.keys() - {"Hidden.md"}
+    phrases = ["read_row", "weekly work", '" OR *', ""]
+    assert vault.search.holding(phrases, within, most=3) == {"read_row": ["A.md"]}
+
+
 def drop_texts(file):
     with closing(sqlite3.connect(file)) as connection:
         connection.execute("DROP TABLE texts")
