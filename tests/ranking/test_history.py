@@ -50,6 +50,7 @@ def test_a_scope_finds_what_tasks_on_those_files_linked(world, session):
     earlier(world, "Expiry", "", "src/auth/**", related="[[Sessions]]")
     for scope in ("src/billing/tax.py", "src/billing", "src/billing/new.py", "**/tax.py"):
         assert found(session, scope) == ["Rounding"]
+    assert found(session, str(world.repo.resolve() / "src/billing")) == ["Rounding"]
     assert found(session, "src/auth/new/file.py") == ["Sessions"]
     assert found(session, "src/**") == ["Sessions", "Rounding"]
     assert found(session, "src/**", "!src/auth/**") == ["Rounding"]

@@ -1,7 +1,8 @@
 """What the front ends ask of the knowledge: to record a decision, or to search for a scope."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from vault_council._chair.note_access import sanitise_model_text
 from vault_council._core.facts import DecisionFacts
@@ -96,10 +97,11 @@ def rankings(
     session: Session, text: str, scope: Sequence[str], project: str | None, clearance: Privacy
 ) -> list[Ranking]:
     """Ranks the notes of each project that is meant, for a task with this text and scope."""
-    task, problem = Task.read({"scope": list(scope)})
+    snapshot, vault = session.snapshot(), session.vault
+    globs = [_from_the_root(glob, snapshot.allowed.repos.values()) for glob in scope]
+    task, problem = Task.read({"scope": globs})
     if problem or task is None:
         raise CouncilError(f"Nothing was searched, since {problem}.")
-    snapshot, vault = session.snapshot(), session.vault
     facts, catalog = snapshot.facts, snapshot.catalog
     ranker = Ranker(vault.index, vault.search, vault.history, facts, snapshot.allowed.repos)
     privacy_filter = PrivacyFilter(vault.index, facts, clearance)
@@ -110,6 +112,14 @@ def rankings(
         )
         for key in projects_meant(catalog, snapshot.allowed, project)
     ]
+
+
+def _from_the_root(glob: str, repos: Iterable[Path]) -> str:
+    """Rewrites a full path into one of the repos, as a shell completes it, as a glob."""
+    for repo in repos:
+        if Path(glob).is_relative_to(repo):
+            return f"/{Path(glob).relative_to(repo).as_posix()}"
+    return glob
 
 
 def _find(decisions: Sequence[DecisionFacts], name: str) -> DecisionFacts:
