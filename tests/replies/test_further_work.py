@@ -30,6 +30,11 @@ def header(fields):
             ' uploads", "description": "A timeout loses the file."}]}',
             [WITH_DETAIL],
         ),
+        (header('follow_ups: "Retry failed uploads: A timeout loses the file."'), [WITH_DETAIL]),
+        (
+            header("follow_ups:\n- **Retry failed uploads** - A timeout loses the file."),
+            [WITH_DETAIL],
+        ),
         (header("follow_ups: []"), []),
         (header("follow_ups: None - it is complete"), []),
         (header("follow_ups:\n  - No follow-ups are needed."), []),

@@ -84,6 +84,16 @@ def test_a_cancelled_task_stops_its_proof():
     assert play(story).happened["job ends cancelled"] == 1
 
 
+def test_a_later_attempt_stops_it_and_gets_its_own():
+    def story(world):
+        start_a_slow_proof(world)
+        world.person.set_status("rejected")
+        world.wait(20)
+        assert property_of(report(world), "proof") == "inconclusive"
+
+    assert play(story).happened["a proof is fails-without-change"] == 1
+
+
 def test_a_gate_that_times_out_is_no_proof():
     def story(world):
         start_a_slow_proof(world)

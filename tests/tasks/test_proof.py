@@ -47,7 +47,9 @@ def test_tests_that_need_the_change_are_proof_and_a_failure_has_to_repeat(world)
 
 def test_new_tests_that_pass_without_the_change_lower_the_headline(world):
     task = world.task("Fix", IDLE_TEST)
-    world.run()
+    said = world.council("run")
+    assert "T-001 proof: The new tests are being run without the change." in said
+    assert "T-001 proof: Its tests also pass without the change." in said
     report = world.report(task)
     assert (report["proof"], report["flagged"]) == ("passes-without-change", "true")
     assert "> [!warning] Tests pass without the change" in report.text
@@ -100,6 +102,7 @@ def test_a_stacked_task_is_proved_against_the_work_below_it(world):
     assert "The gates ran on main with T-00" in world.report(task).text
 
 
+@pytest.mark.long
 def test_it_delays_neither_the_report_nor_the_merge_and_outlasts_a_restart(world):
     world.configure(gates=[HOLD, GATE])
     task = world.task("Fix", IDLE_TEST)
@@ -116,15 +119,3 @@ def test_it_delays_neither_the_report_nor_the_merge_and_outlasts_a_restart(world
     assert "my own words" in report.text
     assert "- [x] Approve" in report.text
     assert (proof_jobs(world), world.leases()) == (["tests"], set())
-
-
-def test_a_later_attempt_stops_it(world):
-    world.configure(gates=[HOLD, GATE])
-    task = world.task("Fix", f"if again; then rm tests/new.sh; else {FIX}; fi")
-    with world.watching():
-        holding(world)
-        world.wait(task, status="review")
-        world.report(task).append("Leave out the test.\n").tick("Reject")
-        world.wait(world.report(task, 1), proof="inconclusive")
-        world.wait(world.report(task, 2), proof="no-tests")
-    assert "no longer on offer" in world.report(task, 1).text

@@ -41,6 +41,7 @@ class ChangeLines:
         self._heading = heading
         self._shown: dict[str, tuple[str, str]] = {}
         self._problems: set[str] = set()
+        self._proving: set[str] = set()  # the ids of the tasks whose proof has been announced
         self._to_index = 0
 
     def indexing(self, progress: tuple[int, int] | None) -> None:
@@ -67,10 +68,21 @@ class ChangeLines:
             self._shown[row.id] = row.status, row.why
             if last != self._shown[row.id] and (last or row.status not in (*_FINISHED, "draft")):
                 say(f"{time.strftime('%X')} {_line(row)}")
+        self._say_proofs(snapshot)
         problems = board.problems(snapshot.facts)
         for problem in (each for each in problems if each not in self._problems):
             say(f"{time.strftime('%X')} {problem}")
         self._problems = set(problems)
+
+    def _say_proofs(self, snapshot: "Snapshot") -> None:
+        """Prints when a proof begins and what it finds, since no status shows that."""
+        facts = snapshot.facts
+        proving = {t.id for t in facts.live.values() if t.latest and t.latest.report.proof_due}
+        for id_ in sorted(proving ^ self._proving):
+            task = facts.tasks.get(id_)
+            if task and task.latest and task.latest.report.proof_says:
+                say(f"{time.strftime('%X')} {id_} proof: {task.latest.report.proof_says}")
+        self._proving = proving
 
 
 class LiveTable:

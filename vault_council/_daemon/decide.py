@@ -383,6 +383,10 @@ def _view(task: TaskFacts, state: TaskState, turn: NextStep) -> ShownStatus:
         why += f" {untracked_warning(task.untracked)}"
     if task.scope_matches_nothing and task.note:
         why += f" {scope_warning(task.note.scope)}"
+    if task.proof_hold:
+        why += f" Its proof is held up. {task.proof_hold.reason}"
+    elif task.proof and task.proof.stalled:
+        why += " Its proof waits for a worker."
     if task.outdated:
         why += f" It was briefed with {', '.join(task.outdated)}, now superseded."
     is_stuck = state.is_stuck or isinstance(turn, do.StuckReason)

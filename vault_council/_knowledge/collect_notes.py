@@ -24,7 +24,7 @@ from vault_council._notes.fields import PRIVACY_ORDER, Privacy, may_see, stricte
 from vault_council._notes.knowledge_kinds import Plan
 from vault_council._ranking.history_table import Visible
 from vault_council._ranking.rank import Ranker, Ranking, Wanted
-from vault_council._tasks.rules.lifecycle import CONTINUE, REVIEW_AS_IT_IS
+from vault_council._tasks.rules.lifecycle import OUR_OPTIONS
 from vault_kit.body import Body
 from vault_kit.index import Index
 from vault_kit.inert import restore, without_gaps
@@ -271,7 +271,7 @@ class ContextCollector:
         answered = [
             (asked.page.path, text)
             for asked in questions
-            if (text := user_input.answer_to(asked).text) not in ("", CONTINUE, REVIEW_AS_IT_IS)
+            if (text := user_input.answer_to(asked).text) not in ("", *OUR_OPTIONS)
             if not asked.question.decision  # its decision replaces it, and may be superseded
         ]
         for path, text in answered[:_MAX_ANSWERS]:

@@ -12,6 +12,10 @@ from vault_council._replies.values import Text, flattened, is_nothing, items, un
 _NO_FOLLOW_UPS = re.compile(r"\W*(?:no|nothing) (?:follow|further|more|else)", re.IGNORECASE)
 _BOX = re.compile(r"^\[[ xX]\] ")
 _END_OF_TITLE = re.compile(r"\n|(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!?] +(?=[A-Z])")
+_LABELLING_TITLE = re.compile(
+    r"((?:\S+ ){2,12}?\S+?)(?:\*\*)?(?::| [-\u2013\u2014])(?:\*\*)? (.+)", re.S
+)
+_MAX_ITEM_CHARACTERS = 2000
 _REASON = re.compile(r"\s+(?:[#(\u2013\u2014]|- |(?:to|for|because|since|so) )|:\s|\n")
 _SEPARATOR = re.compile(r"[,;]\s*(?![^{]*\})|\s+and\s+")
 
@@ -38,13 +42,15 @@ def _declines(follow_up: FollowUp) -> bool:
 
 
 def _follow_up(item: Any) -> FollowUp:
-    """Reads one item. The first sentence of a plain text is its title."""
+    """Reads one item. A plain text's title is its first sentence, up to a colon or a dash."""
     if isinstance(item, dict) or (isinstance(item, str) and _Item.from_text(item)):
         fields = _Item.model_validate(item)
         if fields.title:
             return FollowUp(fields.title, fields.detail)
-    text = _BOX.sub("", flattened(item).strip())
+    text = _BOX.sub("", flattened(item).strip())[:_MAX_ITEM_CHARACTERS]
     title, *detail = _END_OF_TITLE.split(text, maxsplit=1)
+    if (labelling := _LABELLING_TITLE.match(text)) and labelling.end(1) < len(title):
+        title, *detail = labelling.groups()
     return FollowUp(title.replace("**", "").rstrip(". "), "".join(detail).strip())
 
 
@@ -53,7 +59,7 @@ def _globs(value: object) -> list[str]:
     globs: list[str] = []
     for item in items(unless_declined(value)):
         text = flattened(next(iter(item.values())) if isinstance(item, dict) else item).strip()
-        text = re.sub(r"^(?:glob|path|file|pattern):\s+", "", text)
+        text = re.sub(r"^(?:glob|path|file|pattern):\s+", "", text[:_MAX_ITEM_CHARACTERS])
         named = _REASON.split(text, maxsplit=1)[0]
         globs += [each.strip().strip("`\"'") for each in _SEPARATOR.split(named)]
     # `*` and `**` are globs here, though elsewhere they are a way to say nothing.
