@@ -18,7 +18,7 @@ from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes.fields import Privacy
 from vault_council._plans.rules.lifecycle import tasks_of
 from vault_council._reporting.rules.needs_you import needs_you
-from vault_council._reporting.rules.overview import Item, Overview, overview
+from vault_council._reporting.rules.overview import Overview, OverviewItem, overview
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.command_session import Session
 from vault_council._snapshot.find_vault import projects_meant
@@ -61,7 +61,7 @@ class Briefing:
         self.seen: Overview = overview(facts, next_round, self._projects)
         self._can_start = {each.task_id for each in next_round.actions if isinstance(each, Start)}
         self._meetings = [
-            Item(id_, meeting.page.path, view.status, view.why)
+            OverviewItem(id_, meeting.page.path, view.status, view.why)
             for id_, view in next_round.meetings.items()
             if (meeting := facts.meetings[id_]).project in self._projects
         ]
@@ -94,7 +94,7 @@ class Briefing:
                 old.unlink()
         return digest(text)
 
-    def is_in_progress(self, item: Item) -> bool:
+    def is_in_progress(self, item: OverviewItem) -> bool:
         """Returns whether the work goes on without the chair or the person."""
         return item.status in _IN_PROGRESS and item.id not in self._meetings_asking
 
@@ -122,7 +122,8 @@ class Briefing:
             board["untrusted_handoff"] = handoff
         shown = {
             name: [
-                self.row(each) if isinstance(each, Item) else each for each in listed[:_MOST_LISTED]
+                self.row(each) if isinstance(each, OverviewItem) else each
+                for each in listed[:_MOST_LISTED]
             ]
             for name, listed in lists.items()
         }
@@ -132,7 +133,7 @@ class Briefing:
         """Returns a page of all the work: first what needs someone, and last what is over."""
         waiting = {item.id for item in self.needs_you}
 
-        def rank(item: Item) -> tuple[bool, bool]:
+        def rank(item: OverviewItem) -> tuple[bool, bool]:
             return item.id not in waiting, item.status in ("merged", "done", "cancelled")
 
         items, start = sorted(self.items.values(), key=rank), (page - 1) * _ROWS_ON_A_PAGE
@@ -141,7 +142,7 @@ class Briefing:
         shown = {"cursor": self.cursor(), "work": rows, **_how_to_see_cut_text(rows)}
         return shown | paging.position(page, pages, "council_status")
 
-    def row(self, item: Item, *, whole: bool = False) -> dict[str, object]:
+    def row(self, item: OverviewItem, *, whole: bool = False) -> dict[str, object]:
         """Returns one piece of work, with its open question or the reason for its status."""
 
         def short(text: str, size: int) -> str:
@@ -182,7 +183,7 @@ class Briefing:
             return str(work.page.properties.get("why") or "")
         return ""
 
-    def tasks_of_plan(self, plan: Item) -> dict[str, object]:
+    def tasks_of_plan(self, plan: OverviewItem) -> dict[str, object]:
         """Returns enough of each of a plan's tasks to judge the split, or nothing for a task."""
         found = self._snapshot.facts.plans.get(plan.id)
         tasks = tasks_of(found, self._snapshot.facts) if found else []
@@ -225,7 +226,7 @@ def _how_to_see_cut_text(shown: object) -> dict[str, str]:
     return {"cut": hint} if "…" in to_json(shown) else {}
 
 
-def _status(item: Item) -> str:
+def _status(item: OverviewItem) -> str:
     """Returns the status, which is short unless the person has mistyped it."""
     return item.status if len(item.status) <= _STATUS_BYTES else _cut(item.status, _STATUS_BYTES)
 

@@ -118,7 +118,7 @@ def _project_views(
     if ours and min(facts.projects) in ours:
         places[ROOT] = list(facts.projects)
     for folder, projects in places.items():
-        shown, several = rows.of(projects).shortened(), len(projects) > 1
+        shown, several = rows.of(projects), len(projects) > 1
         lines = markdown_rows(shown, with_project=several)
         yield f"{folder}/Board.md", _View(render("views/board.md", rows=lines, folder=folder), {})
         data = data_properties(shown, with_project=several)

@@ -14,6 +14,7 @@ from vault_council._reporting.rules.inbox import Inbox
 from vault_council._reporting.rules.morning import morning
 from vault_council._reporting.rules.morning_row import MorningRow, RowKind
 from vault_council._reporting.rules.plan_graph import GraphStep, plan_graph
+from vault_council._tasks.rules.proof import PASSES_WITHOUT
 from vault_kit.inert import without_gaps
 
 
@@ -133,8 +134,23 @@ def test_a_review_gives_its_size_findings_and_proof():
     given = after(attempt(proof="no-tests", **found), priority="urgent")
     assert markdown_rows(view_of(given), with_project=False)["needs_you"] == [
         "[[report 1|T-001 T-001]]<br>**🔴 Review, urgent:** 7 files. A secret. CI changed."
-        " Proof: no tests."
+        " Proof: none, as it has no tests."
     ]
+
+
+@pytest.mark.parametrize(
+    ("report", "text"),
+    [
+        ({"size": "1 file", "proof_due": True}, "1 file. Proof: still running."),
+        (
+            {"size": "1 file", "proof": "passes-without-change", "warnings": [PASSES_WITHOUT]},
+            "1 file. Proof: none, as its tests also pass without the change.",
+        ),
+        ({"lines": 40}, "40 lines. Flagged."),  # as the first release wrote it
+    ],
+)
+def test_a_review_is_summed_up_from_whatever_its_report_has(report, text):
+    assert view_of(after(attempt(**report))).needs_you[0].text == text
 
 
 def test_a_question_is_given_in_its_own_words_which_do_nothing():
@@ -157,7 +173,7 @@ def test_since_yesterday_begins_and_ends_at_midnight():
 
 
 def test_a_long_queue_is_counted_but_needs_are_all_listed():
-    view = view_of(*map(task, range(1, 31)), *map(in_review, range(31, 91))).shortened()
+    view = view_of(*map(task, range(1, 31)), *map(in_review, range(31, 91)))
     assert (len(view.needs_you), len(view.running), view.running[-1].name) == (60, 11, "20 more")
 
 

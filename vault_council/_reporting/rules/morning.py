@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import takewhile
 from math import inf
+from typing import NamedTuple
 
 from vault_council._core.actions import RoundPlan, ShownStatus
 from vault_council._core.facts import Facts, TaskFacts
@@ -15,7 +15,7 @@ from vault_council._reporting.rules.morning_row import MorningRow, RowKind
 from vault_council._reporting.rules.needs_you import needs_you, reason_for
 from vault_kit.links import title_of
 
-MOST_QUEUED, MOST_MERGED = 10, 30
+_MOST_QUEUED, _MOST_MERGED = 10, 30
 _KIND_BY_STATUS = {
     "running": RowKind.RUNNING,
     "planning": RowKind.RUNNING,
@@ -28,13 +28,41 @@ _KIND_BY_STATUS = {
 _RUNNING_ORDER = (RowKind.RUNNING, RowKind.MERGING, RowKind.QUEUED)
 
 
+class _RecentMerge(NamedTuple):
+    """A merge since yesterday. There may be thousands, so only those shown are made into rows."""
+
+    moment: float
+    task_id: str
+    project: str
+    path: str
+
+
 @dataclass(frozen=True)
 class Morning:
-    """The rows of the morning view, each list in the order in which it is shown."""
+    """The morning view. Each list of rows is in the order in which it is shown."""
 
     needs_you: list[MorningRow]
-    running: list[MorningRow]  # the queued ones come last
-    merged: list[MorningRow]  # the latest first
+    under_way: list[MorningRow]  # the queued ones come last
+    merges: list[_RecentMerge]  # the latest first
+
+    @property
+    def running(self) -> list[MorningRow]:
+        """The work under way, with one row in place of the end of a long queue."""
+        started = [row for row in self.under_way if row.kind is not RowKind.QUEUED]
+        queued = [row for row in self.under_way if row.kind is RowKind.QUEUED]
+        rows = [*started, *queued[:_MOST_QUEUED]]
+        if (more := len(queued) - _MOST_QUEUED) > 0:
+            rows.append(MorningRow(RowKind.QUEUED, "", f"{more} more", "", "", "after those."))
+        return rows
+
+    @property
+    def merged(self) -> list[MorningRow]:
+        """The latest merges, and one row that counts the rest."""
+        rows = [_merged_row(each) for each in self.merges[:_MOST_MERGED]]
+        if (more := len(self.merges) - _MOST_MERGED) > 0:
+            text = f"since {_date_and_time(self.merges[-1].moment)}"
+            rows.append(MorningRow(RowKind.MERGED, "", f"{more} more", "", "", text))
+        return rows
 
     @property
     def sections(self) -> dict[str, list[MorningRow]]:
@@ -45,25 +73,18 @@ class Morning:
             "merged_since_yesterday": self.merged,
         }
 
-    def of(self, projects: Collection[str]) -> "Morning":
-        """Returns the rows of these projects, and those that concern every project."""
-
-        def kept(rows: list[MorningRow]) -> list[MorningRow]:
-            return [row for row in rows if not row.project or row.project in projects]
-
-        return Morning(kept(self.needs_you), kept(self.running), kept(self.merged))
-
-    def shortened(self) -> "Morning":
-        """Returns the view with one row in place of the end of a long queue or list of merges."""
-        started = [row for row in self.running if row.kind is not RowKind.QUEUED]
-        queued = [row for row in self.running if row.kind is RowKind.QUEUED]
-        running = [*started, *_first(queued, MOST_QUEUED)]
-        return Morning(self.needs_you, running, _first(self.merged, MOST_MERGED))
-
     @property
     def valid_until(self) -> float:
         """The midnight at which the first of its merges is no longer one since yesterday."""
-        return _midnight(self.merged[-1].since, days_later=2) if self.merged else inf
+        return _midnight(self.merges[-1].moment, days_later=2) if self.merges else inf
+
+    def of(self, projects: Collection[str]) -> "Morning":
+        """Returns the view of these projects, with the problems that concern every project."""
+        return Morning(
+            [row for row in self.needs_you if not row.project or row.project in projects],
+            [row for row in self.under_way if row.project in projects],
+            [merge for merge in self.merges if merge.project in projects],
+        )
 
 
 def morning(facts: Facts, decision: RoundPlan, inbox: Inbox, now: float) -> Morning:
@@ -72,9 +93,9 @@ def morning(facts: Facts, decision: RoundPlan, inbox: Inbox, now: float) -> Morn
     listed = {row.id for row in waiting}
     running = [row for row in _under_way(facts, decision) if row.id not in listed]
     running.sort(key=lambda row: (_RUNNING_ORDER.index(row.kind), row.priority, id_order(row.id)))
-    merged = list(_merged_since(_midnight(now, days_later=-1), facts, decision))
-    merged.sort(key=lambda row: (row.since, id_order(row.id)), reverse=True)
-    return Morning(waiting, running, merged)
+    merges = list(_merges_since(_midnight(now, days_later=-1), facts, decision))
+    merges.sort(key=lambda each: (each.moment, len(each.task_id), each.task_id), reverse=True)
+    return Morning(waiting, running, merges)
 
 
 def _under_way(facts: Facts, decision: RoundPlan) -> Iterator[MorningRow]:
@@ -99,29 +120,22 @@ def _of_task(row: MorningRow, task: TaskFacts) -> MorningRow:
     return replace(row, priority=task.note.priority) if task.note else row
 
 
-def _merged_since(start: float, facts: Facts, decision: RoundPlan) -> Iterator[MorningRow]:
-    for each in takewhile(lambda task: (task.merged_at or 0) >= start, facts.cached.merged()):
-        yield _merged(each.id, each.project, each.path, each.merged_at or 0)
+def _merges_since(start: float, facts: Facts, decision: RoundPlan) -> Iterator[_RecentMerge]:
+    for each in facts.cached.merged():
+        if each.merged_at is None or each.merged_at < start:
+            break
+        yield _RecentMerge(each.merged_at, each.id, each.project, each.path)
     for id_ in (id_ for id_, view in decision.views.items() if view.status == "merged"):
         task = facts.tasks[id_]
         moment = task.latest.report.decided if task.latest else None
         if moment and moment >= start and task.missing_since is None:
-            yield _merged(id_, task.project, task.page.path, moment)
+            yield _RecentMerge(moment, id_, task.project, task.page.path)
 
 
-def _merged(id_: str, project: str, path: str, moment: float) -> MorningRow:
+def _merged_row(merge: _RecentMerge) -> MorningRow:
+    moment, id_, project, path = merge
     text = _date_and_time(moment)  # the Dataview dashboard looks for this date
     return MorningRow(RowKind.MERGED, id_, title_of(path), project, path, text, since=moment)
-
-
-def _first(rows: list[MorningRow], most: int) -> list[MorningRow]:
-    """Returns the first rows, and one that counts the rest."""
-    if len(rows) <= most + 1:
-        return rows
-    last = rows[-1]
-    text = f"since {_date_and_time(last.since)}." if last.kind is RowKind.MERGED else "after those."
-    rest = MorningRow(last.kind, "", f"{len(rows) - most} more", "", "", text, since=last.since)
-    return [*rows[:most], rest]
 
 
 def _date_and_time(moment: float) -> str:

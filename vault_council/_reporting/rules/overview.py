@@ -14,7 +14,7 @@ from vault_council._reporting.rules.needs_you import needs_you
 
 
 @dataclass(frozen=True)
-class Item:
+class OverviewItem:
     """One task or plan in an overview."""
 
     id: str
@@ -30,15 +30,15 @@ class Item:
 class Overview:
     """The tasks, plans, executors and active lessons of some projects."""
 
-    live: list[Item]  # in id order, as are the summaries below
+    live: list[OverviewItem]  # in id order, as are the summaries below
     cached: list[TaskSummary]
-    plans: list[Item]
-    needs_you: list[Item]  # the greatest impact first
+    plans: list[OverviewItem]
+    needs_you: list[OverviewItem]  # the greatest impact first
     executors: list[tuple[ExecutorFacts, Counter[str]]]  # each with a count of its tasks by status
     lessons: list[LessonFacts]
 
     @cached_property
-    def tasks(self) -> list[Item]:
+    def tasks(self) -> list[OverviewItem]:
         """Returns every task, in id order."""
         return self.latest(self.count)
 
@@ -46,13 +46,15 @@ class Overview:
     def count(self) -> int:
         return len(self.live) + len(self.cached)
 
-    def latest(self, most: int) -> list[Item]:
+    def latest(self, most: int) -> list[OverviewItem]:
         """Returns the `most` tasks with the highest ids, in id order."""
         cached = self.cached[-most:]
-        items = [Item(t.id, t.path, t.status, t.why, t.executor or "", t.report) for t in cached]
+        items = [
+            OverviewItem(t.id, t.path, t.status, t.why, t.executor or "", t.report) for t in cached
+        ]
         return sorted([*items, *self.live], key=lambda each: id_order(each.id))[-most:]
 
-    def having(self, *statuses: str) -> list[Item]:
+    def having(self, *statuses: str) -> list[OverviewItem]:
         """Returns the tasks that have one of these statuses."""
         among = self.live if set(statuses).isdisjoint(CACHEABLE_STATUSES) else self.tasks
         return [item for item in among if item.status in statuses]
@@ -79,10 +81,10 @@ def overview(facts: Facts, decision: RoundPlan, projects: Collection[str]) -> Ov
             report = task.latest.page.path if task.latest else None
             act_in = asked[0] if asked and view.status == "blocked" else report
             executor = task.author
-            tasks.append(Item(id_, task.page.path, view.status, view.why, executor, act_in))
+            tasks.append(OverviewItem(id_, task.page.path, view.status, view.why, executor, act_in))
     counts = Counter(map(attrgetter("executor", "status"), [*tasks, *cached]))
     plans = [
-        Item(
+        OverviewItem(
             id_,
             plan.page.path,
             view.status,

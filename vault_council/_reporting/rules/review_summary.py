@@ -1,28 +1,33 @@
 """Says in a line what a reviewer should know of a change before opening its report."""
 
 from vault_council._notes.kinds import Report
+from vault_council._notes.proof import Proof
+from vault_council._tasks.rules.proof import PASSES_WITHOUT
 
 _PROOFS = {
-    "fails-without-change": "its tests fail without the change",
-    "passes-without-change": "its tests also pass without the change",
-    "no-tests": "no tests",
-    "inconclusive": "inconclusive",
+    Proof.FAILS_WITHOUT_CHANGE: "yes, its tests fail without the change",
+    Proof.PASSES_WITHOUT_CHANGE: "none, as its tests also pass without the change",
+    Proof.NO_TESTS: "none, as it has no tests",
+    Proof.INCONCLUSIVE: "inconclusive",
 }
 
 
 def review_summary(report: Report) -> str:
     """Returns the change's size, its findings, the worst first, and its proof."""
-    sentences = [report.size or _size_in_lines(report)]
-    if findings := [*report.problems, *report.warnings]:
-        sentences += findings
-    elif report.flagged and not report.size:  # an earlier version kept its findings in the body
-        sentences.append("Flagged")
-    if report.proof in _PROOFS:
+    findings = [*report.problems, *report.warnings]
+    if report.flagged and not (findings or report.size):
+        findings = ["Flagged"]  # an earlier version kept its findings in the report's body
+    # The proof's own sentence says that.
+    sentences = [_size(report), *(each for each in findings if each != PASSES_WITHOUT)]
+    if report.proof:
         sentences.append(f"Proof: {_PROOFS[report.proof]}")
-    return " ".join(
-        each if each.endswith((".", "…")) else f"{each}." for each in dict.fromkeys(sentences)
-    )
+    elif report.proof_due:
+        sentences.append("Proof: still running")
+    return " ".join(each if each.endswith((".", "…")) else f"{each}." for each in sentences)
 
 
-def _size_in_lines(report: Report) -> str:
-    return "1 line" if report.lines == 1 else f"{report.lines} lines"
+def _size(report: Report) -> str:
+    lines = "1 line" if report.lines == 1 else f"{report.lines} lines"
+    if report.output_digest:
+        return f"A note, {report.size or lines}"
+    return report.size or lines

@@ -72,7 +72,7 @@ def compute_status(session: Session) -> SavedStatus:
 
 
 def _as_json(facts: Facts, plan: RoundPlan, view: Morning) -> str:
-    several, sections = len(facts.projects) > 1, view.shortened().sections.items()
+    several, sections = len(facts.projects) > 1, view.sections.items()
     return json.dumps(
         {
             "tasks": list(map(vars, board.rows(facts, plan))),

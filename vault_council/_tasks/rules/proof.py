@@ -10,6 +10,7 @@ from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.rules.headline import Concern, Severity
 from vault_council._tasks.rules.review_flags import TESTS
 
+PASSES_WITHOUT = "Tests pass without the change"  # the label of that finding
 # A test that lacks its data or its helpers would fail for that reason alone.
 _TESTS_AND_THEIR_DATA = (
     *TESTS,
@@ -88,5 +89,5 @@ def sentence_on(result: ProofResult) -> str:
 def concerns_about(result: ProofResult) -> list[Concern]:
     """Returns a concern if new tests pass without the code that they came with."""
     if result.ending is ProofEnding.PASSED and result.expects_failure:
-        return [Concern(Severity.WARNING, "Tests pass without the change")]
+        return [Concern(Severity.WARNING, PASSES_WITHOUT)]
     return []
