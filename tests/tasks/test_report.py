@@ -24,7 +24,7 @@ def test_a_report_opens_with_its_worst_finding_and_the_chair_is_shown_the_same(w
     report = world.report(task)
 
     opening = parse(report.text).body.partition("\n## ")[0]
-    assert opening.startswith("# T-001: Add b\n\n> [!danger] Left out of the commit\n")
+    assert opening.startswith("### T-001: Add b\n\n> [!danger] Left out of the commit\n")
     assert "**Size:** 3 files, +11 \N{MINUS SIGN}0" in opening
     assert "- [ ] Approve (T-001)\n- [ ] Reject (T-001)\n" in opening
     assert report["problems"] == ["Left out of the commit"]
@@ -35,7 +35,8 @@ def test_a_report_opens_with_its_worst_finding_and_the_chair_is_shown_the_same(w
 
     with open_session(world.home) as session:
         shown = review(session, "T-001", None, "internal")
-    assert all(label in shown["untrusted_headline"] for label in report["warnings"])
+    assert report["problems"][0] in shown["untrusted_headline"]
+    assert list(shown["warnings"]) == report["warnings"]
     assert shown["untrusted_summary"] == "Did it."
     assert shown["criteria"] == (
         "- It runs\n  - The executor claims: I ran it\n- It is quick\n  - No evidence was given."

@@ -28,7 +28,7 @@ _DIFF = "untrusted_diff"
 _FIELDS_WITHOUT_PREFIX = ("criteria", "flags")  # as released
 _REPORT_FIGURES = {
     *("verdict", "lines", "flagged", "opinion", "reviewer", "scores", "raced"),
-    *("proof", "proof_due"),
+    *("problems", "warnings", "proof", "proof_due"),
 }
 
 

@@ -64,6 +64,12 @@ def test_the_headline_is_the_worst_finding(found, expected):
     assert first_line(found) == f"> {expected}"
 
 
+def test_findings_that_do_not_fit_the_first_screen_are_counted():
+    labels = [f"Finding number {n} of a great many" for n in range(6)]
+    also = headline.from_properties(DONE | {"warnings": labels}).split("\n")[1]
+    assert also == f"> **Also:** {labels[1]} · {labels[2]} · 3 more"
+
+
 def test_work_that_no_gate_has_checked_is_not_green():
     assert first_line(CLEAN, passed_gates=None).startswith("> [!info]")
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import accumulate
 
 from vault_council._calls.record import Reply
 from vault_council._notes.kinds import Report
@@ -15,7 +16,7 @@ LOWEST_GOOD_SCORE = 7
 LOWEST_FAIR_SCORE = 5
 
 _LABEL_CHARACTERS = 50
-_LABELS_SHOWN = 4
+_ALSO_CHARACTERS = 75  # more would push the boxes off a phone's first screen
 _FIRST_CLAUSE = re.compile(r".*?(?=[:;.](?:\s|$)|$)")
 _CALLOUT_OF_OUTCOME = {
     **dict.fromkeys(("revise", "base-red", "quota", "signed-out", "outage", "silence"), "warning"),
@@ -125,8 +126,13 @@ def _callout(report: Report) -> str:
 
 
 def _also(labels: list[str]) -> str:
-    more = len(labels) - _LABELS_SHOWN
-    shown = [*labels[:_LABELS_SHOWN], *([f"{more} more"] if more > 0 else [])]
+    """Returns the line with as many labels as fit, and a count of the others."""
+    lengths = accumulate(map(len, labels))
+    shown = [
+        label for label, so_far in zip(labels, lengths, strict=True) if so_far <= _ALSO_CHARACTERS
+    ]
+    if more := len(labels) - len(shown):
+        shown.append(f"{more} more")
     return f"**Also:** {' · '.join(shown)}" if shown else ""
 
 
