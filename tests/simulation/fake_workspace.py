@@ -7,6 +7,7 @@ from pathlib import Path
 from vault_council._git.rules.change_filter import OUTSIDE_SCOPE, Change, refusals
 from vault_council._git.rules.scope import caseless_matcher
 from vault_council._git.workspaces.workspace import Collected
+from vault_council._knowledge.lookup.filtered_notes import FilteredNotes
 
 
 @dataclass
@@ -87,7 +88,7 @@ class Workspace:
 
     def put(self, files):
         self._clock.effect()
-        self._folder.ours = dict(files)
+        self._folder.ours = {name: _as_text(each) for name, each in files.items()}
 
     def take_back_notes(self):
         self._folder.ours.pop("knowledge/notes", None)
@@ -115,6 +116,14 @@ class Workspace:
         aside = {p: edits[p] for p, why in left_out.items() if why == OUTSIDE_SCOPE}
         trees = map(self._git.add_tree, (kept, kept | aside))
         return Collected(*trees, bool(edits), left_out)
+
+
+def _as_text(content):
+    """Joins the notes of a knowledge folder, so that the invariants see all that a job can read."""
+    if not isinstance(content, FilteredNotes):
+        return content
+    texts = {name: content.text(name) for name in sorted(content.versions())}
+    return "\n".join(f"{name}\n{text}" for name, text in texts.items() if text is not None)
 
 
 @cache

@@ -70,10 +70,10 @@ class FilteredNotes:
 
     def _stamps(self) -> tuple[dict[str, int | str], list[int]]:
         """Returns a stamp for each note that exists, and their sizes. It runs before each job."""
-        root, stamps, sizes = self._covered.index.root, dict[str, int | str](), []
+        root, stamps, sizes = f"{self._covered.index.root}/", dict[str, int | str](), []
         for path in self._covered.paths:
             try:
-                found = os.stat(f"{root}/{path}")
+                found = os.stat(root + path)
             except OSError:
                 continue
             stamps[path] = hash((found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino))
