@@ -21,7 +21,7 @@ from vault_kit.note import Note, digest
 _FEW_NAMES = 20  # up to this many, a search for each is quicker than splitting a note into words
 _MAX_LINES = 50
 _QUOTED_CHARACTERS = 240
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"[^\W_]\w*(?<!_)")  # without the underscores that may mean emphasis
 _NO_LONGER_IN_FORCE = re.compile(
     r"\W*(superseded|deprecated|rejected|obsolete|outdated|retired|archived|withdrawn)",
     re.IGNORECASE,
@@ -65,10 +65,11 @@ class RemovedNames:
 
     def __init__(self, removals: Iterable[Removal]) -> None:
         self._by_name = {(_kind_of(each), each.name): each for each in removals}
-        self._clues = {max(_WORD.findall(name), key=len, default="") for _, name in self._by_name}
+        self._clues = {_clue_to(name) for _, name in self._by_name}
 
     def may_be_in(self, text: str) -> bool:
         """Returns False for most texts that have none of the names, at little cost."""
+        text = text.replace("\\_", "_")
         if len(self._clues) <= _FEW_NAMES:
             return any(clue in text for clue in self._clues)
         return not self._clues.isdisjoint(_WORD.findall(text))
@@ -80,7 +81,8 @@ class RemovedNames:
         visible = without_gaps(Body(note.body).without_comments())
         background = _background_lines(visible)
         lines, found = visible.split("\n"), dict[Removal, OutdatedLine]()
-        mentions = merge(mentions_in(visible), possible_classes_in(visible), key=lambda m: m.line)
+        likely = "\n".join(line if self.may_be_in(line) else "" for line in lines)
+        mentions = merge(mentions_in(likely), possible_classes_in(likely), key=lambda m: m.line)
         for mention in mentions:
             removal = self._by_name.get((mention.kind, mention.name))
             line = lines[mention.line].strip()
@@ -96,6 +98,12 @@ def outdated_note(path: str, note: Note, lines: Iterable[OutdatedLine]) -> Outda
     """Returns the note with those of its lines that do not know of the rename already."""
     unaware = tuple(each for each in lines if not _knows_new_name(each))
     return OutdatedNote(path, digest(note.body), unaware) if unaware else None
+
+
+def _clue_to(name: str) -> str:
+    """Returns a word that every text with this name has. For a path, it is from the last part."""
+    words: list[str] = _WORD.findall(posixpath.basename(name)) or _WORD.findall(name)
+    return max(words, key=len, default="")
 
 
 def _kind_of(removal: Removal) -> NameKind:
