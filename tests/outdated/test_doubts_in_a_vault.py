@@ -9,6 +9,7 @@ from vault_council._chair.review import review
 from vault_council._git import command
 from vault_council._reporting.queries import search
 from vault_council._snapshot.command_session import open_session
+from vault_council._snapshot.records import Records
 
 ROWS = "def parse_row(line):\n    return line.split(',')\n\ndef count_rows(rows):\n    return 1\n"
 RENAMED = ROWS.replace("parse_row", "read_row")
@@ -55,6 +56,8 @@ def test_a_task_lists_the_note_and_its_dependant_is_warned(world, design):
     assert "Diary" in section
     assert "Layout" not in section
     assert not world.inbox("outdated")
+    stored = Records(world.home).runs.get(rename["id"])  # as a new daemon would read it
+    assert stored.findings.outdated[0].lines[0].removal.renamed_to == "read_row"
     with open_session(world.home) as session:
         shown = str(review(session, rename["id"], None, "internal"))
         shown += str(search(session, "Diary dislike parse_row", None, 10, "internal"))

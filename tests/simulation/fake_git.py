@@ -130,6 +130,8 @@ class FakeGit:
 
     def _git_rev_list(self, *args):
         options, names = _split(args)
+        if "timestamp" in options and "first-parent" in options:
+            return self._dated_first_parents(names[0])
         old, _, new = names[0].rpartition("..")
         found = self._history(new)
         for each in filter(None, [old, *(name[1:] for name in names[1:])]):
@@ -143,6 +145,13 @@ class FakeGit:
             if id_ in found and ("no-merges" if commit.parents[1:] else "merges") not in options
         ]
         return "".join(rows[: int(options.get("max-count", len(rows)))])
+
+    def _dated_first_parents(self, name):
+        """Commits have no dates here, so each is as old as can be."""
+        line = [self._resolve(name)]
+        while parents := self.commits[line[-1]].parents:
+            line.append(parents[0])
+        return "".join(f"0 {each}\n" for each in line)
 
     def _git_log(self, *args):
         if "--format=%h %as %an: %s" in args:
@@ -273,6 +282,7 @@ class FakeGit:
         for path in sorted(p for p in {*old, *new} if old.get(p) != new.get(p)):
             sides = (each.get(path, "").splitlines(True) for each in (old, new))
             diff = list(unified_diff(*sides, f"a/{path}", f"b/{path}"))
+            status = "A" if path not in old else "M" if path in new else "D"
             if "numstat" in options:
                 added, removed = (sum(line[0] == sign for line in diff[2:]) for sign in "+-")
                 rows.append(f"{added}\t{removed}\t{path}\0")
@@ -281,10 +291,11 @@ class FakeGit:
             elif "raw" in options:
                 modes = ("100644" if path in each else "000000" for each in (old, new))
                 blobs = (_id(each.get(path)) for each in (old, new))
-                status = "A" if path not in old else "M" if path in new else "D"
                 rows.append(f":{' '.join([*modes, *blobs, status])}\0{path}\0")
             elif "name-only" in options:
                 rows.append(f"{path}\0")
+            elif "name-status" in options:
+                rows.append(f"{status}\0{path}\0")
             else:
                 return None
         return "".join(rows)

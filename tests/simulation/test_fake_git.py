@@ -28,6 +28,7 @@ def test_it_answers_as_git_does_about_a_random_history(tmp_path):
         agreed("merge-base", "--is-ancestor", one, other)
         agreed("merge-base", one, other)
         agreed("diff-tree", "-r", "--numstat", "-z", one, other)
+        agreed("diff-tree", "-r", "--name-status", "-z", one, other)
         merge = "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"
         tree, *paths = fake.run([*merge, one, other]).fields
         real_tree, *real_paths = Git(repo)(*merge, real_of[one], real_of[other], ok=(0, 1)).fields

@@ -3,6 +3,7 @@
 While no base moves and no doubt or doubted note changes, it starts no process and reads no file.
 """
 
+import logging
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import suppress
@@ -30,6 +31,8 @@ MAX_NEW_DOUBTS = 100  # from one check
 _PATIENCE_SECONDS = 5.0
 _POLL_SECONDS = 1.0
 _RETRY_SECONDS = 60.0
+
+log = logging.getLogger(__name__)
 
 
 class Progress(Enum):
@@ -105,6 +108,10 @@ class NoteMonitor:
             self._record(snapshot, project, findings)
             self._stored.put(digest(project), check.target)
         except (GitError, OSError):  # the daemon reports a broken repo or a full disk elsewhere
+            self._retry_at[project] = now + _RETRY_SECONDS
+            return False
+        except Exception:  # a fault of ours here must not stop the tasks
+            log.exception("The notes of %s could not be checked", project)
             self._retry_at[project] = now + _RETRY_SECONDS
             return False
         self._checked[project] = check.target

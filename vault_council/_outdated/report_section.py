@@ -11,6 +11,7 @@ from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.record import AttemptRecord
+from vault_kit.inert import printable
 
 MAX_LISTED_NOTES = 100
 
@@ -37,8 +38,8 @@ def pending_check(
             outdated = check_notes(change, notes, vault.index.text)
             checked = found.replace(outdated=tuple(outdated[:MAX_LISTED_NOTES]))
         except GitError as error:  # the work is good without it, and the merge is checked again
-            flag = f"Notes could not be checked against this change: {error}"
-            checked = found.replace(outdated=(), flags=(*found.flags, flag))
+            flag = printable(f"Notes not checked: {error}")
+            checked = found.replace(outdated=()).with_flag(flag)
         records.runs.put(run.task_id, run.replace(findings=checked))
 
     return check
