@@ -95,6 +95,8 @@ class _RoundPlanner:
         if state.wake_at:
             # A deleted note with nothing running is no reason for `council run` to stay.
             self.decision.wake(state.wake_at, unsettled=bool(task.note) or is_running(task))
+        if state.request and task.note and task.note.earliest_start > self._now:
+            self.decision.wake(task.note.earliest_start, unsettled=False)
         if task.waits_until > self._now:
             self.decision.wake(task.waits_until, unsettled=False)
         if task.landing and task.landing.job_running and not task.stalled:

@@ -15,6 +15,7 @@ Privacy = Literal["public", "internal", "local-only"]
 PRIVACY_ORDER: tuple[Privacy, ...] = ("public", "internal", "local-only")
 TOP_TIER = 3
 _TIERS = {"cheap": 1, "low": 1, "standard": 2, "medium": 2, "strong": 3, "high": 3}
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _PRIORITIES = {"urgent": 1, "highest": 1, "high": 2, "normal": 3, "medium": 3, "low": 4}
 
 
@@ -154,8 +155,11 @@ def _moment(value: Any) -> Any:
     """Reads an ISO time as seconds since the epoch. With no zone it is local, as in Obsidian."""
     if not isinstance(value := one(value), str):
         return value
+    text = value.strip().removeprefix("[[").removesuffix("]]")  # a link to a daily note
+    if date := _YEAR_FIRST.match(text):
+        text = f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}{text[date.end() :]}"
     try:
-        return datetime.fromisoformat(value.strip()).timestamp()
+        return datetime.fromisoformat(text).timestamp()
     except (ValueError, OverflowError):
         raise ValueError("write a time as 2026-01-31T17:30") from None
 

@@ -247,6 +247,8 @@ class Task(Classified):
     depends_on: f.Links = ()
     assigned_to: f.Link = ""
     priority: f.Priority = 3
+    not_before: f.Moment | None = None
+    scheduled: f.Moment | None = None  # the name that TaskNotes gives to `not_before`
     feedback: f.FreeText = ""
     max_minutes: f.MinuteCount | None = None
     max_turns: f.Count | None = None
@@ -267,6 +269,11 @@ class Task(Classified):
     commit: f.Text = ""
     output_digest: f.Text = ""  # as `commit`, for a task with `output`
     status_source: Annotated[StatusSource, f.AsWord] = StatusSource.OTHER
+
+    @property
+    def earliest_start(self) -> float:
+        """The time before which it does not start, or 0."""
+        return max(self.not_before or 0, self.scheduled or 0)
 
     @model_validator(mode="before")
     @classmethod

@@ -30,6 +30,7 @@ def schedule(facts: Facts, states: Mapping[str, TaskState], now: float) -> dict[
         crowded = _crowding(task, facts, running)
         turn = (
             _obstacle(task, facts, states)
+            or _too_early(task, request, now)
             or _pause(facts.projects[task.project].settings, request, in_review[task.project])
             or _cap(task, request, facts, now)
             # Routing is slow, and of one that must wait anyway it could only find a second reason.
@@ -137,6 +138,16 @@ def _obstacle(task: TaskFacts, facts: Facts, states: Mapping[str, TaskState]) ->
         return None
     why = f"waiting for {' and '.join(unmerged)} to {until}."
     return StuckReason(why) if awaits_unwanted else why
+
+
+def _too_early(task: TaskFacts, request: AttemptRequest, now: float) -> str | None:
+    """Returns why a task that was set to ready waits for a date. Work under way goes on."""
+    note = task.note
+    if not (note and request.cause == "ready" and note.earliest_start > now):
+        return None
+    name = "not_before" if note.not_before == note.earliest_start else "scheduled"
+    moment = f"{datetime.fromtimestamp(note.earliest_start):%Y-%m-%d %H:%M}"
+    return f"it waits until {moment.removesuffix(' 00:00')}. Delete `{name}` to start it now."
 
 
 def _pause(project: Project, request: AttemptRequest, in_review: int) -> str | None:

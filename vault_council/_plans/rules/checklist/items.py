@@ -70,7 +70,7 @@ class PlanOutline:
 
 def outline_of(body: Body) -> PlanOutline:
     """Returns the plan's task sections if it has any, and otherwise its outermost checkboxes."""
-    reader = _Reader(body)
+    reader = _PlanReader(body)
     sections = list(reader.task_sections())
     items = [item for item, _ in sections]
     in_sections = {line for _, lines in sections for line in lines}
@@ -88,7 +88,7 @@ def outline_of(body: Body) -> PlanOutline:
     return PlanOutline(items, skipped, reader.outermost_phases())
 
 
-class _Reader:
+class _PlanReader:
     def __init__(self, body: Body) -> None:
         self._body = body
         with_plain_boxes, optional = _OPTIONAL_BOX.subn(r"\1 ", body.text)
