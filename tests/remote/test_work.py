@@ -186,6 +186,16 @@ def test_gates_and_a_second_opinion_run_on_a_queue(make_world, queue, workers):
     assert task["status"] == "merged"
 
 
+def test_a_proof_runs_on_the_gates_worker(world, queue, workers):
+    world.configure(gates_queue=queue, gates="pwd; ! test -e new.test.sh || sh new.test.sh")
+    world.executor()
+    workers.start(queue)
+    task = world.task("One", "echo new > a.txt; echo 'grep new a.txt' > new.test.sh")
+    world.run()
+    assert world.report(task)["proof"] == "fails-without-change"
+    assert "/worker/" in world.report(task).text.partition("## Proof")[2].partition("## Gates")[0]
+
+
 def test_a_worker_gives_its_own_values_of_the_projects_env_to_no_executor(world, queue, workers):
     given = 'test "${TOKEN#from-}" = the-worker'
     world.configure(gates_queue=queue, env="TOKEN", setup=given, gates=f"{given} && echo $TOKEN")

@@ -23,6 +23,9 @@ def prepare_step(
     context = project_context(task, snapshot)
     if (record := records.proofs.get(task.id)) is None:
         assert task.latest
+        # The gates must be those that the commit has passed, even if the project's have changed.
+        if (run := records.runs.get(task.id)) and run.number == action.attempt:
+            context = run.context.replace(repo=context.repo)
         record = ProofRecord(
             task_id=task.id,
             attempt=action.attempt,
