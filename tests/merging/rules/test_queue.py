@@ -156,3 +156,13 @@ def test_work_that_merges_itself_updates_its_open_pull_request():
 
 def test_a_task_with_no_attempt_answers_no_pull_request():
     assert pull_answered(task()) == ""
+
+
+def test_only_a_merge_that_nobody_approved_waits_for_the_proof():
+    def unreviewed(**report):
+        return after(attempt(flagged=False, **report), facts={"merges_itself": True})
+
+    landing = [Land("T-001", batch(1))]
+    assert queue(unreviewed(proof_due=True)) == ["waiting for its proof."]
+    assert queue(unreviewed(proof="inconclusive")) == landing
+    assert queue(after(attempt(proof_due=True), status="approved")) == landing

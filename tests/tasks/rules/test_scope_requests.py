@@ -1,6 +1,8 @@
 import pytest
 
+from tests.support.facts import NOW, after, attempt, edits, question, ticked
 from vault_council._git.rules.scope import hidden_globs, in_scope
+from vault_council._tasks.rules.lifecycle import assess
 from vault_council._tasks.rules.same_work import is_same_work
 from vault_council._tasks.rules.scope_requests import MAX_GLOBS, read_request, widened
 
@@ -74,3 +76,38 @@ def test_titles_name_the_same_work_only_if_no_word_is_changed(first, second, exp
 @pytest.mark.parametrize("scope", [["!docs/"], ["!/docs"], ["**", "!docs"], ["*.md", "!docs/"]])
 def test_an_excluded_folder_is_outside_the_scope_with_all_its_files(scope):
     assert (in_scope(scope)("docs/api/a.md"), in_scope(scope)("docs.md")) == (False, True)
+
+
+def asking(scope, *, outcome="done", questions=(), **boxes):
+    asked = attempt(outcome=outcome, needs_scope=["docs/"], review=ticked(**boxes))
+    return after(asked, scope=scope, facts={"questions": questions})
+
+
+def test_the_scope_is_written_before_the_attempt_is_requested():
+    narrow = asking(["src/"], grant_scope=True)
+    assert assess(narrow, NOW).request is None
+    assert edits(narrow)["T-001.md"]["scope"] == ["src/", "docs/"]
+    assert "scope" not in edits(asking(["src/"]))["T-001.md"]
+
+
+@pytest.mark.parametrize(
+    ("boxes", "cause"),
+    [
+        ({}, "grant"),
+        ({"approve": True}, "grant"),
+        ({"widen": True}, "grant"),
+        ({"reject": True, "feedback": "Also this."}, "rejected"),
+    ],
+)
+def test_a_grant_resumes_the_executor_whatever_else_is_ticked(boxes, cause):
+    state = assess(asking(["src/", "docs/"], grant_scope=True, **boxes), NOW)
+    assert (state.request.cause, state.merge) == (cause, None)
+
+
+def test_a_grant_waits_for_an_answer_that_is_typed_and_then_carries_it():
+    def blocked(**answer):
+        asked = (question(text="Only the index.", **answer),)
+        return assess(asking(["docs/"], outcome="blocked", questions=asked, grant_scope=True), NOW)
+
+    assert (blocked().request, "tick Send" in blocked().why) == (None, True)
+    assert blocked(send=True).request.answer == "Only the index."

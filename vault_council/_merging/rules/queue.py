@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from vault_council._core import actions as do
 from vault_council._core.facts import Facts, TaskFacts
 from vault_council._tasks.rules.lifecycle import TaskState
+from vault_council._tasks.rules.proof_schedule import awaits_proof
 from vault_council._tasks.rules.stacking import unmerged_below
 
 MAX_BATCH = 50
@@ -25,7 +26,7 @@ def merge_queue(facts: Facts, states: Mapping[str, TaskState], now: float) -> di
         project = facts.projects[task.project]
         if problem := task.problem or project.problem:
             steps[id_] = f"{problem}."
-        elif states[id_].status == "review" and task.latest and task.latest.report.proof_due:
+        elif states[id_].status == "review" and awaits_proof(task):
             steps[id_] = "waiting for its proof."  # which may yet call for a review
         elif project.settings.merge == "pr":
             steps[id_] = _waiting_for_stack(unmerged_below(task, facts)) or do.UpdatePullRequest(

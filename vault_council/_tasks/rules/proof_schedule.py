@@ -14,6 +14,11 @@ class ProofStep(NamedTuple):
     typed_at: float = 0
 
 
+def awaits_proof(task: TaskFacts) -> bool:
+    """Returns whether the task's latest report has yet to get its proof."""
+    return task.latest is not None and task.latest.report.proof_due
+
+
 def has_proof_to_finish(task: TaskFacts) -> bool:
     """Returns whether a proof of the task is under way, or a report of it awaits one."""
     return bool(task.proof or task.proof_busy) or any(a.report.proof_due for a in task.attempts)
