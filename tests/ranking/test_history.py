@@ -12,7 +12,7 @@ from vault_council._errors import CouncilError
 from vault_council._knowledge.commands import search_for_scope
 from vault_council._mcp import notes as mcp_notes
 from vault_council._ranking import history
-from vault_council._ranking.history_table import Pool, Visible
+from vault_council._ranking.history_table import TaskPool, Visible
 from vault_council._snapshot import cache_folder
 from vault_council._snapshot.command_session import open_session
 from vault_council._tasks import commands as task_commands
@@ -101,7 +101,7 @@ def test_a_long_backlog_is_read_in_steps_with_the_latest_tasks_first(world, sess
     facts, tasks = session.snapshot().facts, session.vault.history
 
     def latest(table):
-        return table.latest(Pool.LINKING, Visible("app", "internal"), 9)
+        return table.latest(TaskPool.LINKING, Visible("app", "internal"), 9)
 
     assert tasks.query(facts, latest, waits=False) == ["T-005", "T-004"]
     tasks.step(facts)

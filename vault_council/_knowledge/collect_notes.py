@@ -23,7 +23,7 @@ from vault_council._notes.catalog import Catalog
 from vault_council._notes.fields import PRIVACY_ORDER, Privacy, may_see, strictest
 from vault_council._notes.knowledge_kinds import Plan
 from vault_council._ranking.history_table import Visible
-from vault_council._ranking.rank import Ranker, Ranking, Wanted
+from vault_council._ranking.rank import NoteRanking, Ranker, Wanted
 from vault_council._tasks.rules.lifecycle import OUR_OPTIONS
 from vault_kit.body import Body
 from vault_kit.index import Index
@@ -289,7 +289,7 @@ class ContextCollector:
             wanted = Wanted(text, task.note.scope, Visible(self._project, limit, task.id), have)
             ranking = context.ranker.rank(wanted, within)
         else:
-            ranking = Ranking.by_words(context.search.match(text, within, have))
+            ranking = NoteRanking.by_words(context.search.match(text, within, have))
         self._found.ranked.extend(ranking.paths)
         # Decisions are chosen by their own rules.
         new = (p for p in ranking.paths if p not in have and catalog.kind_of(p) != "decision")

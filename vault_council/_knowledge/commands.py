@@ -14,7 +14,7 @@ from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Task
 from vault_council._notes.knowledge_kinds import Decision
 from vault_council._ranking.history_table import Visible
-from vault_council._ranking.rank import Ranker, Ranking, Wanted
+from vault_council._ranking.rank import NoteRanking, Ranker, Wanted
 from vault_council._snapshot.command_session import Session
 from vault_council._snapshot.find_vault import find_project, projects_meant
 from vault_kit import inert
@@ -95,7 +95,7 @@ def search_for_scope(
 
 def rankings(
     session: Session, text: str, scope: Sequence[str], project: str | None, clearance: Privacy
-) -> list[Ranking]:
+) -> list[NoteRanking]:
     """Ranks the notes of each project that is meant, for a task with this text and scope."""
     snapshot, vault = session.snapshot(), session.vault
     globs = [_from_the_root(glob, snapshot.allowed.repos.values()) for glob in scope]

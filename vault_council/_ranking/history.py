@@ -13,7 +13,7 @@ from vault_council._core.task_identity import id_order
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import Task
-from vault_council._ranking.history_table import HistoryTable, Pool, TaskRow
+from vault_council._ranking.history_table import HistoryTable, TaskPool, TaskRow
 from vault_council._ranking.rules.places import places_in
 from vault_council._tasks.rules.lifecycle import is_merged
 from vault_kit.index import Index
@@ -22,7 +22,7 @@ from vault_kit.note import Note, digest
 from vault_kit.search import links_of, terms_in, without_comments
 
 # How much of a task's text is compared. Most tasks end up merged, so less is kept for that pool.
-OPENING = {Pool.LINKING: 800, Pool.MERGED: 300}
+OPENING = {TaskPool.LINKING: 800, TaskPool.MERGED: 300}
 PATIENCE = 200  # how many tasks a brief reads itself, if `step` is there to read the rest
 _IN_A_STEP = 100
 # These properties link other work, and not notes to read.
@@ -140,8 +140,8 @@ class TaskHistory:
         theirs = {key: value for key, value in note.properties.items() if key not in _NOT_KNOWLEDGE}
         links = sorted(links_of(Note(theirs, note.body)))
         text = f"{title_of(state.path)}\n{without_comments(note.body)}"
-        is_in = {Pool.LINKING: bool(links), Pool.MERGED: state.is_merged}
-        words = {pool: terms_in(text[: OPENING[pool]]) for pool in Pool if is_in[pool]}
+        is_in = {TaskPool.LINKING: bool(links), TaskPool.MERGED: state.is_merged}
+        words = {pool: terms_in(text[: OPENING[pool]]) for pool in TaskPool if is_in[pool]}
         where = state.project, state.path, state.privacy
         return TaskRow(id_, state.version, *where, links, places_in(state.scope), words)
 

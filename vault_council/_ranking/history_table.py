@@ -15,7 +15,7 @@ from typing import NamedTuple
 from vault_council._core.task_identity import id_order
 from vault_council._notes.fields import PRIVACY_ORDER, Privacy
 from vault_council._ranking.rules.earlier_tasks import COMMON, Use
-from vault_council._ranking.rules.places import Place, keys_to_look_up, keys_to_store
+from vault_council._ranking.rules.places import RepoPlace, keys_to_look_up, keys_to_store
 
 _LAYOUT = 1  # raise it when the tables, or what is stored in them, change
 _TABLES = (
@@ -29,7 +29,7 @@ _EVERY_TASK = "task"  # a key that every task of a pool has
 _WAIT_SECONDS = 1.0
 
 
-class Pool(StrEnum):
+class TaskPool(StrEnum):
     """The tasks that are compared with a new one, for one purpose."""
 
     LINKING = "linking"  # they link notes, which may be relevant again
@@ -45,8 +45,8 @@ class TaskRow(NamedTuple):
     path: str
     privacy: Privacy
     links: Sequence[str]  # as typed, since the notes that they reach can change
-    places: Sequence[Place]
-    words: Mapping[Pool, Collection[str]]  # for each pool that it is in
+    places: Sequence[RepoPlace]
+    words: Mapping[TaskPool, Collection[str]]  # for each pool that it is in
 
 
 @dataclass(frozen=True)
@@ -127,14 +127,14 @@ class HistoryTable:
         path, links = self._run("SELECT path, links FROM tasks WHERE id = ?", (id_,)).fetchone()
         return path, json.loads(links)
 
-    def count(self, pool: Pool, visible: Visible) -> int:
+    def count(self, pool: TaskPool, visible: Visible) -> int:
         return self._count(pool, visible, _EVERY_TASK, -1)
 
-    def latest(self, pool: Pool, visible: Visible, limit: int) -> list[str]:
+    def latest(self, pool: TaskPool, visible: Visible, limit: int) -> list[str]:
         return [use.task for use in self._uses(pool, visible, _EVERY_TASK, limit)]
 
     def uses_of_words(
-        self, pool: Pool, visible: Visible, words: Iterable[str]
+        self, pool: TaskPool, visible: Visible, words: Iterable[str]
     ) -> dict[str, list[Use]]:
         """Returns the uses of each word that is not `COMMON`."""
         keys = (f"word {word}" for word in words)
@@ -142,23 +142,23 @@ class HistoryTable:
         return {key: self._uses(pool, visible, key, COMMON) for key in rare}
 
     def uses_near(
-        self, pool: Pool, visible: Visible, places: Sequence[Place]
-    ) -> dict[Place, list[Use]]:
+        self, pool: TaskPool, visible: Visible, places: Sequence[RepoPlace]
+    ) -> dict[RepoPlace, list[Use]]:
         """Returns, for each place, the latest uses of the places that may be close to it."""
         keys = {place: keys_to_look_up(place) for place in places}
         uses = {key: self._uses(pool, visible, key, COMMON) for key in set().union(*keys.values())}
         return {place: [use for key in keys[place] for use in uses[key]] for place in places}
 
-    def _count(self, pool: Pool, visible: Visible, key: str, most: int) -> int:
+    def _count(self, pool: TaskPool, visible: Visible, key: str, most: int) -> int:
         query = f"SELECT count(*) FROM (SELECT 1 {_USES} LIMIT ?)"
         return int(self._run(query, (*_values(pool, visible, key), most)).fetchone()[0])
 
-    def _uses(self, pool: Pool, visible: Visible, key: str, most: int) -> list[Use]:
+    def _uses(self, pool: TaskPool, visible: Visible, key: str, most: int) -> list[Use]:
         query = f"SELECT task, size, glob {_USES} ORDER BY number DESC, task DESC LIMIT ?"
         return list(map(Use._make, self._run(query, (*_values(pool, visible, key), most))))
 
 
-def _values(pool: Pool, visible: Visible, key: str) -> tuple[str, str, int, str]:
+def _values(pool: TaskPool, visible: Visible, key: str) -> tuple[str, str, int, str]:
     return f"{pool} {visible.project}", key, PRIVACY_ORDER.index(visible.clearance), visible.own_id
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vault_council._core.facts import Facts
 from vault_council._ranking.history import OPENING, TaskHistory
-from vault_council._ranking.history_table import HistoryTable, Pool, Visible
+from vault_council._ranking.history_table import HistoryTable, TaskPool, Visible
 from vault_council._ranking.rules import earlier_tasks, naming, places
 from vault_council._ranking.rules.combine import Signals, combined
 from vault_council._ranking.rules.earlier_tasks import Likeness
@@ -32,7 +32,7 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class NoteRanking:
     """The notes that bear on a task."""
 
     signals: Signals
@@ -45,7 +45,7 @@ class Ranking:
     found_by: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def by_words(cls, matches: Matches) -> "Ranking":
+    def by_words(cls, matches: Matches) -> "NoteRanking":
         """Returns the ranking of a plain search, for work that is not a task."""
         return cls(Signals(), matches.scores, matches)
 
@@ -76,7 +76,7 @@ class Ranker:
     facts: Facts
     repos: Mapping[str, Path]
 
-    def rank(self, wanted: Wanted, within: set[str]) -> Ranking:
+    def rank(self, wanted: Wanted, within: set[str]) -> NoteRanking:
         """Ranks the notes in `within`. A note outside it is not read, and affects no score."""
         signals, vouched_for, merged = self.history.query(
             self.facts,
@@ -96,17 +96,17 @@ class Ranker:
             signals = replace(signals, words=matches.words, scope_words=by_paths, named=named)
             vouched_for |= {path for path in by_paths if by_paths[path] >= _STRONG_SCOPE_WORDS}
             vouched_for |= {path for path in named if named[path] >= naming.CLEARLY_NAMED}
-        return Ranking(signals, combined(signals), matches, vouched_for, merged, found_by)
+        return NoteRanking(signals, combined(signals), matches, vouched_for, merged, found_by)
 
     def _ask_history(
         self, table: HistoryTable, wanted: Wanted, within: set[str]
     ) -> tuple[Signals, set[str], list[str]]:
         """Returns the earlier tasks' votes, what related ones link, and the related merged ones."""
-        alike = _likenesses(table, Pool.LINKING, wanted)
+        alike = _likenesses(table, TaskPool.LINKING, wanted)
         by_files = {task: likeness.files for task, likeness in alike.items()}
         by_words = {task: likeness.words for task, likeness in alike.items()}
         nearest = {*earlier_tasks.nearest(by_files), *earlier_tasks.nearest(by_words)}
-        latest = table.latest(Pool.LINKING, wanted.visible, earlier_tasks.LATEST)
+        latest = table.latest(TaskPool.LINKING, wanted.visible, earlier_tasks.LATEST)
         links = {task: self._linked_by(table, task) & within for task in nearest.union(latest)}
         signals = Signals(
             same_files=earlier_tasks.votes_by_likeness(by_files, links),
@@ -114,7 +114,7 @@ class Ranker:
             recent=earlier_tasks.votes_by_recency(latest, links),
         )
         vouched_for = {note for task in nearest if alike[task].is_related for note in links[task]}
-        merged = _likenesses(table, Pool.MERGED, wanted)
+        merged = _likenesses(table, TaskPool.MERGED, wanted)
         related = {
             task: each.files + each.words for task, each in merged.items() if each.is_related
         }
@@ -139,13 +139,13 @@ class Ranker:
         }
 
 
-def _likenesses(table: HistoryTable, pool: Pool, wanted: Wanted) -> dict[str, Likeness]:
+def _likenesses(table: HistoryTable, pool: TaskPool, wanted: Wanted) -> dict[str, Likeness]:
     """Compares the task with the earlier ones of a pool."""
     if not (tasks := table.count(pool, wanted.visible)):
         return {}
     near = table.uses_near(pool, wanted.visible, places.places_in(wanted.scope))
     if exclusions := [glob[1:] for glob in wanted.scope if glob.startswith("!")]:
         for uses in near.values():
-            uses[:] = [use for use in uses if not places.Place(use.glob).lies_in(exclusions)]
+            uses[:] = [use for use in uses if not places.RepoPlace(use.glob).lies_in(exclusions)]
     words = table.uses_of_words(pool, wanted.visible, terms_in(wanted.text[: OPENING[pool]]))
     return earlier_tasks.likenesses(near, words, tasks)

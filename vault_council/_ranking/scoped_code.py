@@ -11,7 +11,7 @@ from vault_council._git.rules.scope import in_scope
 from vault_council._outdated.rules.grammars import grammar_of
 from vault_council._outdated.rules.symbols import symbols_defined
 from vault_council._ranking.rules.naming import ScopedCode
-from vault_council._ranking.rules.places import Place, places_in
+from vault_council._ranking.rules.places import RepoPlace, places_in
 
 # A glob over more than this is broad, and says little about any one of its files.
 _MAX_FILES_OF_A_GLOB = 40
@@ -34,7 +34,7 @@ def scoped_code(repo: Path | None, scope: Sequence[str]) -> ScopedCode:
     return ScopedCode(tuple(files), tuple(folders), _symbols(repo, files) if repo else frozenset())
 
 
-def _files_in(repo: Path, place: Place) -> list[str]:
+def _files_in(repo: Path, place: RepoPlace) -> list[str]:
     """Returns the files that a glob matches, or none if it is broad."""
     if os.path.isfile(repo / place.path):  # its name has no extension
         return [place.path]

@@ -8,7 +8,7 @@ from vault_council._ranking.rules import earlier_tasks, naming, places
 from vault_council._ranking.rules.combine import Signals, combined
 from vault_council._ranking.rules.earlier_tasks import Use
 from vault_council._ranking.rules.naming import ScopedCode
-from vault_council._ranking.rules.places import Place, closeness
+from vault_council._ranking.rules.places import RepoPlace, closeness
 
 CLOSENESS = [
     ("src/auth/login.py", "/src/auth/login.py", places.SAME_FILE),
@@ -33,14 +33,14 @@ CLOSENESS = [
 
 @pytest.mark.parametrize(("first", "second", "expected"), CLOSENESS)
 def test_closeness(first, second, expected):
-    assert closeness(Place(first), Place(second)) == expected
-    assert closeness(Place(second), Place(first)) == expected
+    assert closeness(RepoPlace(first), RepoPlace(second)) == expected
+    assert closeness(RepoPlace(second), RepoPlace(first)) == expected
 
 
 def test_a_close_place_is_found_by_its_keys():
     close = [pair for *pair, expected in CLOSENESS if expected]
     for pair, step in product(close, (1, -1)):
-        ours, theirs = map(Place, pair[::step])
+        ours, theirs = map(RepoPlace, pair[::step])
         assert set(places.keys_to_look_up(ours)) & set(places.keys_to_store(theirs)), pair
 
 
@@ -52,8 +52,8 @@ def test_a_scopes_places_and_their_words():
 
 def test_a_rare_file_counts_for_more_than_one_that_every_task_changes():
     uses = {
-        Place("CHANGES.md"): [Use(f"T-{n}", 1, "CHANGES.md") for n in range(2, 30)],
-        Place("money.py"): [Use("T-1", 1, "money.py")],
+        RepoPlace("CHANGES.md"): [Use(f"T-{n}", 1, "CHANGES.md") for n in range(2, 30)],
+        RepoPlace("money.py"): [Use("T-1", 1, "money.py")],
     }
     alike = earlier_tasks.likenesses(uses, {}, tasks=29)
     assert alike["T-1"].files > 10 * alike["T-29"].files > 0
@@ -61,7 +61,7 @@ def test_a_rare_file_counts_for_more_than_one_that_every_task_changes():
 
 @pytest.mark.parametrize(("tasks", "is_related"), [(20, False), (100, True)])
 def test_a_top_folder_relates_tasks_only_if_most_are_elsewhere(tasks, is_related):
-    uses = {Place("src/**"): [Use(f"T-{n}", 1, "src/**") for n in range(20)]}
+    uses = {RepoPlace("src/**"): [Use(f"T-{n}", 1, "src/**") for n in range(20)]}
     assert earlier_tasks.likenesses(uses, {}, tasks)["T-1"].is_related is is_related
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from vault_council._core.task_identity import id_order
-from vault_council._ranking.rules.places import SAME_FOLDER, SAME_TOP_FOLDER, Place, closeness
+from vault_council._ranking.rules.places import SAME_FOLDER, SAME_TOP_FOLDER, RepoPlace, closeness
 
 COMMON = 200  # a word or a place that this many tasks have counts as if all had it
 NEIGHBOURS = 20
@@ -47,7 +47,7 @@ class Likeness:
 
 
 def likenesses(
-    places: Mapping[Place, Sequence[Use]], words: Mapping[str, Sequence[Use]], tasks: int
+    places: Mapping[RepoPlace, Sequence[Use]], words: Mapping[str, Sequence[Use]], tasks: int
 ) -> dict[str, Likeness]:
     """Compares a task with the earlier ones, of which there are `tasks`.
 
@@ -72,9 +72,9 @@ def likenesses(
     return dict(found)
 
 
-def _closest(place: Place, uses: Sequence[Use]) -> dict[Use, float]:
+def _closest(place: RepoPlace, uses: Sequence[Use]) -> dict[Use, float]:
     """Returns each task's use that is closest to the place, with its closeness."""
-    nearness = {glob: closeness(place, Place(glob)) for glob in {use.glob for use in uses}}
+    nearness = {glob: closeness(place, RepoPlace(glob)) for glob in {use.glob for use in uses}}
     closest = {use.task: use for use in sorted(uses, key=lambda use: nearness[use.glob])}
     return {use: nearness[use.glob] for use in closest.values() if nearness[use.glob]}
 

@@ -24,7 +24,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
 
 @dataclass(frozen=True)
-class Place:
+class RepoPlace:
     """One glob, without braces. It need not match any file yet."""
 
     glob: str
@@ -74,13 +74,13 @@ class Place:
         return matcher(globs)(self.path if self.is_file else f"{self.path}/any".lstrip("/"))
 
 
-def places_in(scope: Sequence[str]) -> list[Place]:
+def places_in(scope: Sequence[str]) -> list[RepoPlace]:
     """Returns the places of a scope. The whole repo is no place, and nor is an exclusion."""
-    places = map(Place, dict.fromkeys(expanded(included(scope))))
+    places = map(RepoPlace, dict.fromkeys(expanded(included(scope))))
     return [place for place in places if place.narrowness][:MAX_PLACES]
 
 
-def closeness(ours: Place, theirs: Place) -> float:
+def closeness(ours: RepoPlace, theirs: RepoPlace) -> float:
     """Returns 1 for the same file, less for a wider overlap or a shared folder, and else 0."""
     if _overlap(ours, theirs):
         return min(ours.narrowness, theirs.narrowness)
@@ -88,7 +88,7 @@ def closeness(ours: Place, theirs: Place) -> float:
     return SIDE_BY_SIDE if is_beside and ours.folder else 0
 
 
-def _overlap(first: Place, second: Place) -> bool:
+def _overlap(first: RepoPlace, second: RepoPlace) -> bool:
     """Returns whether some file could be in both. It avoids comparing patterns, which is slow."""
     if first.is_plain and second.is_plain:
         shorter, longer = sorted((first.path, second.path), key=len)
@@ -102,7 +102,7 @@ def _overlap(first: Place, second: Place) -> bool:
     return overlap((first.glob,), (second.glob,))
 
 
-def keys_to_store(place: Place) -> list[str]:
+def keys_to_store(place: RepoPlace) -> list[str]:
     """Returns the keys under which `keys_to_look_up` finds this place from any that is close."""
     keys = [f"at {place.path}", *(f"with {name}" for name in place.names)]
     if place.is_file and place.folder:
@@ -112,7 +112,7 @@ def keys_to_store(place: Place) -> list[str]:
     return keys
 
 
-def keys_to_look_up(place: Place) -> list[str]:
+def keys_to_look_up(place: RepoPlace) -> list[str]:
     """Returns the keys of the places that may be the same, wider, narrower, or beside this one."""
     keys = [f"at {path}" for path in (place.path, *_folders_above(place.path), "")]
     if place.is_file:
@@ -129,7 +129,7 @@ def _folders_above(path: str) -> list[str]:
     return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
 
 
-def words_of(places: Iterable[Place]) -> str:
+def words_of(places: Iterable[RepoPlace]) -> str:
     """Returns the words in the last two names of each place: `auth/logIn.ts` has three."""
     words: list[str] = []
     for place in places:
