@@ -17,7 +17,7 @@ from pathlib import Path
 
 from vault_council._git.command import GitError
 from vault_council._git.repository import Repository, repository
-from vault_council._outdated.check import Change, check_notes
+from vault_council._outdated.check import CodeChange, check_notes
 from vault_council._outdated.git_queries import read_sources
 from vault_council._outdated.rules.mentions import names_in
 from vault_council._outdated.rules.outdated_lines import OutdatedNote
@@ -48,7 +48,7 @@ def replay(repo: Repository, folder: str, tip: str) -> list[Flag]:
         if notes:
             began = time.perf_counter()
             try:
-                found = check_notes(Change(repo, before, after), notes, notes.__getitem__)
+                found = check_notes(CodeChange(repo, before, after), notes, notes.__getitem__)
             except GitError:  # a clone may lack large files
                 found, unreadable = [], unreadable + 1
             seconds.append(time.perf_counter() - began)

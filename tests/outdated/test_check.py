@@ -5,7 +5,7 @@ import pytest
 from tests.support.world import commit, git, make_repo
 from vault_council._git.repository import repository
 from vault_council._outdated import check
-from vault_council._outdated.check import Change, check_notes, restored
+from vault_council._outdated.check import CodeChange, check_notes, restored
 
 PARSE_ROW = "def parse_row(line):\n    cells = line.split(',')\n    return cells\n"
 READ_ROW = PARSE_ROW.replace("parse_row", "read_row")
@@ -24,7 +24,7 @@ def changed(folder, changes):
     for name in [name for name, text in changes.items() if text is None]:
         git(folder, "rm", "--quiet", name)
     after = commit(folder, {name: text for name, text in changes.items() if text is not None})
-    return Change(repository(folder), before, after, hidden=["secret/"])
+    return CodeChange(repository(folder), before, after, hidden=["secret/"])
 
 
 def gone(change, text):
@@ -89,7 +89,7 @@ def test_a_symbol_that_an_unchanged_file_defines_still_exists(tmp_path):
     git(repo, "config", "grep.lineNumber", "true")
     git(repo, "config", "color.ui", "always")
     before, after = git(repo, "rev-parse", "HEAD"), commit(repo, {"a.py": KEEP})
-    assert gone(Change(repository(repo), before, after), NOTE) == {}
+    assert gone(CodeChange(repository(repo), before, after), NOTE) == {}
 
 
 def test_a_moved_file_is_listed_only_by_a_spelling_that_no_longer_fits(tmp_path):
@@ -99,6 +99,14 @@ def test_a_moved_file_is_listed_only_by_a_spelling_that_no_longer_fits(tmp_path)
         "app/rows.py": "lib/rows.py",
         "app.rows": "lib/rows.py",
     }
+
+
+def test_a_single_word_that_the_code_still_uses_is_not_listed(tmp_path):
+    without = ROWS.partition("class")[0]
+    removed = changed(tmp_path / "one", {"src/app/rows.py": without})
+    assert gone(removed, "Use the Tokenizer.") == {"Tokenizer": ""}
+    imported = changed(tmp_path / "two", {"src/app/rows.py": f"from a import Tokenizer\n{without}"})
+    assert gone(imported, "Use the Tokenizer.") == {}
 
 
 def test_restored_names_are_found(tmp_path):

@@ -28,7 +28,7 @@ from vault_council._merging.github import GitHub, GitHubOfRepo
 from vault_council._notes.allowed_settings import allowed_at
 from vault_council._notes.catalog import ROOT
 from vault_council._notes.spent_boxes import close_boxes
-from vault_council._outdated.monitor import NoteMonitor, Progress
+from vault_council._outdated.monitor import BriefReadiness, NoteMonitor
 from vault_council._reporting import inbox_notices
 from vault_council._reporting.rules.notice_keys import notice_key
 from vault_council._resources import compile_templates
@@ -228,7 +228,7 @@ class Daemon:
         self._home.check_daemon_lock()  # facts read from deleted records must not reach the notes
         snapshot = replace(snapshot, facts=self._retries.added_to(snapshot.facts, now))
         decision = decide(snapshot.facts, now)
-        if self._note_monitor.do(snapshot, decision, now) is Progress.BRIEFS_MUST_WAIT:
+        if self._note_monitor.do(snapshot, decision, now) is BriefReadiness.MUST_WAIT:
             return Round(snapshot, decision, acted=False)
         self._idle_work.do(snapshot, decision, now, at_once=decision.settled and not self._busy)
         self._act(decision.actions, snapshot, now)

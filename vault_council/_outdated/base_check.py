@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from vault_council._git.repository import Repository
-from vault_council._outdated.check import Change, check_notes, restored
+from vault_council._outdated.check import CodeChange, check_notes, restored
 from vault_council._outdated.git_queries import dated_history
 from vault_council._outdated.rules.baselines import baselines
 from vault_council._outdated.rules.outdated_lines import OutdatedNote
@@ -35,7 +35,7 @@ class BaseCheck:
             found
             for commit, notes in self._baselines(index).items()
             for found in check_notes(
-                Change(self.repo, commit, self.tip, self.hidden), notes, index.text
+                CodeChange(self.repo, commit, self.tip, self.hidden), notes, index.text
             )
         ]
         return BaseFindings(outdated, restored(self.repo, self.tip, self.doubted))

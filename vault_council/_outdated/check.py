@@ -30,7 +30,7 @@ _MAX_FILES_WITH_NAME = 50  # a name that is in more files is taken to exist stil
 
 
 @dataclass(frozen=True)
-class Change:
+class CodeChange:
     """The difference between two commits of a repo."""
 
     repo: Repository
@@ -40,7 +40,7 @@ class Change:
 
 
 def check_notes(
-    change: Change, paths: Iterable[str], text_of: Callable[[str], str]
+    change: CodeChange, paths: Iterable[str], text_of: Callable[[str], str]
 ) -> list[OutdatedNote]:
     """Returns the notes that name a path or a symbol which the change removes or renames."""
     is_hidden = caseless_matcher(change.hidden)
@@ -73,7 +73,7 @@ def restored(repo: Repository, commit: str, removals: Collection[Removal]) -> se
     return {each for each in paths if each.name in alive} | _existing(repo, commit, symbols)
 
 
-def _parse(change: Change, files: Sequence[ChangedFile]) -> list[ChangedSource]:
+def _parse(change: CodeChange, files: Sequence[ChangedFile]) -> list[ChangedSource]:
     """Parses both versions of the changed source files. Deleted ones come first, new ones last."""
     parsed = [each for each in files if grammar_of(each.old_path or each.new_path)]
     if not any(each.old_path for each in parsed):
@@ -93,7 +93,7 @@ def _parse(change: Change, files: Sequence[ChangedFile]) -> list[ChangedSource]:
     return sources
 
 
-def _removed_paths(change: Change, files: Sequence[ChangedFile]) -> list[Removal]:
+def _removed_paths(change: CodeChange, files: Sequence[ChangedFile]) -> list[Removal]:
     gone = {each.old_path: each.new_path for each in files if each.old_path != each.new_path}
     gone.pop("", None)
     return rules.removed_paths(gone, change.repo.paths(change.after)) if gone else []

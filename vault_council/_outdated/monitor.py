@@ -35,11 +35,11 @@ _RETRY_SECONDS = 60.0
 log = logging.getLogger(__name__)
 
 
-class Progress(Enum):
-    NOTHING_TO_WAIT_FOR = auto()
+class BriefReadiness(Enum):
+    READY = auto()
     # A task is about to start, and its brief could lack a warning that is on its way, as when it
     # depends on the task that has just merged. A later round is due, and should start it instead.
-    BRIEFS_MUST_WAIT = auto()
+    MUST_WAIT = auto()
 
 
 class CheckedCommit(Record):
@@ -69,7 +69,7 @@ class NoteMonitor:
         self._retry_at: dict[str, float] = {}
         self._settled: dict[str, tuple[str, int | None]] = {}  # each doubt as it was last seen
 
-    def do(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> Progress:
+    def do(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> BriefReadiness:
         """Starts and finishes checks, and acts on what has changed about the doubts."""
         catalog, facts = snapshot.catalog, snapshot.facts
         doubts = read_doubts(self._vault.index, catalog)
@@ -94,8 +94,8 @@ class NoteMonitor:
                 behind.add(project)
         starts = (each for each in decision.actions if isinstance(each, Start))
         if any(facts.tasks[each.task_id].project in behind for each in starts):
-            return Progress.BRIEFS_MUST_WAIT
-        return Progress.NOTHING_TO_WAIT_FOR
+            return BriefReadiness.MUST_WAIT
+        return BriefReadiness.READY
 
     def _is_resting(self, project: str, now: float) -> bool:
         return 0 < self._retry_at.get(project, 0) - now <= _RETRY_SECONDS

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from vault_council._git.command import GitError
 from vault_council._git.repository import repository
 from vault_council._git.rules.scope import hidden_globs
-from vault_council._outdated.check import Change, check_notes
+from vault_council._outdated.check import CodeChange, check_notes
 from vault_council._outdated.checked_notes import checked_notes
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.records import Records
@@ -31,7 +31,7 @@ def pending_check(
     if not (notes := checked_notes(vault.index, snapshot.catalog, project)):
         return None
     hidden = hidden_globs(run.context.project.never_share)
-    change = Change(repository(run.context.repo), found.fork, found.commit, hidden)
+    change = CodeChange(repository(run.context.repo), found.fork, found.commit, hidden)
 
     def check() -> None:
         try:

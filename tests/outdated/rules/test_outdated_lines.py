@@ -8,6 +8,7 @@ REMOVALS = [
     Removal(RemovalKind.DEFINITION, "parse_row", "rows.py", "read_row"),
     Removal(RemovalKind.DEFINITION, "load", "rows.py"),
     Removal(RemovalKind.DEFINITION, "Tokenizer", "rows.py"),
+    Removal(RemovalKind.DEFINITION, "Helper", "tests/helper.py"),
     Removal(RemovalKind.VALUE, "size", "rows.py"),
 ]
 
@@ -34,6 +35,7 @@ def lines_of(text, removals=REMOVALS):
         "## Changelog\n- Added parse_row",
         "We load the rows, and try_parse_row them.",
         "Tokenizer is a word, and the Tokenizer Guild meets today.",
+        "Ask the `Helper`.",
         "The `size` of a row",
     ],
 )

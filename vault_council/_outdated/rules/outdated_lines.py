@@ -13,7 +13,7 @@ from vault_council._outdated.rules.mentions import (
     mentions_in,
     possible_classes_in,
 )
-from vault_council._outdated.rules.removals import Removal, RemovalKind
+from vault_council._outdated.rules.removals import Removal, RemovalKind, is_test
 from vault_kit.body import Body
 from vault_kit.inert import without_gaps
 from vault_kit.note import Note, digest
@@ -135,7 +135,7 @@ def _means(mention: Mention, removal: Removal) -> bool:
     """Returns whether the mention is of this symbol. An ordinary word may as well be another."""
     if removal.kind is RemovalKind.PATH or is_compound(mention.name):
         return True
-    return removal.kind is RemovalKind.DEFINITION
+    return removal.kind is RemovalKind.DEFINITION and not is_test(removal.path)
 
 
 def _speaks_of_the_past(line: str, name: str) -> bool:

@@ -125,8 +125,8 @@ def keeps_alive(path: str, source: bytes, removal: Removal) -> bool:
     """Returns whether a file that holds the symbol's name as a word shows that it still exists."""
     if grammar_of(path) is None:
         return True  # it may be defined there, in a language that we cannot parse
-    is_ordinary_word = removal.name.islower() and not is_compound(removal.name)
-    if removal.kind is RemovalKind.VALUE or is_ordinary_word:
+    # A single word that the code still uses, such as `Register`, may be a library's.
+    if removal.kind is RemovalKind.VALUE or not is_compound(removal.name):
         return is_in_code(path, source, removal.name)
     return removal.name in symbols_defined(path, source)
 
