@@ -8,6 +8,9 @@ from tests.support.knowledge import folder_of
 from tests.support.seats import meeting, minutes
 from tests.support.world import NoteFile
 from vault_council._executors.chat.tools import Tools
+from vault_council._jobs.job import Access, Step
+from vault_council._jobs.sandbox.layout import Mount, Places, mounts
+from vault_council._jobs.sandbox.permission import Permission
 from vault_council._knowledge.lookup import filtered_notes
 
 LIST = "(cd .council/knowledge && grep -r '' . | sort)"
@@ -141,3 +144,15 @@ def test_the_tool_loop_searches_the_notes_only_when_asked(tmp_path):
     assert (
         tools.search("needle", ".council/knowledge") == ".council/knowledge/notes/A.md:1: needle\n"
     )
+
+
+@pytest.mark.parametrize("link", [None, ".council", ".council/knowledge"])
+def test_the_sandbox_mounts_the_folder_but_no_link_left_in_its_place(tmp_path, link):
+    workspace = tmp_path / "workspace"
+    (folder := workspace / ".council/knowledge").mkdir(parents=True)
+    if link:
+        (workspace / link).rename(tmp_path / "elsewhere")
+        (workspace / link).symlink_to(tmp_path / "elsewhere")
+    places = Places(workspace, tmp_path / "home", tmp_path / "cache", [])
+    layout = mounts(Access("cache"), Step(["sh"]), places, os.environ)
+    assert (Mount(Permission.READ, str(folder)) in layout) == (link is None)
