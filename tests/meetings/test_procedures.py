@@ -195,6 +195,7 @@ def test_a_plan_goes_from_questions_to_a_locked_handoff(world):
     (question,) = world.inbox("question")
     assert (note["status"], note["why"]) == ("running", "Waiting for 1 in the inbox.")
     assert "The default is: Linux" in question.text
+    assert "**Question:** Which OS?" in world.note("Council/app/Board.md").text
     question.tick("Mac")
     world.run()
     assert note["why"] == "Agreed: 1 of 1 reviewers accept round 2."
