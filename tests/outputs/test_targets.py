@@ -17,7 +17,10 @@ def test_a_new_note_goes_in_the_projects_folder_and_an_existing_one_stays(world)
     world.note("Ideas/Cache.md").write("Mine\n")
     world.note("Clicked.md").write("")
     world.task("Same name", status="draft", output="[[Same name]]")
+    world.task("Done before", status="draft")
+    world.note("Ideas/Done before.md").write("Its note\n")
     paths = {
+        "Done before": "Ideas/Done before.md",
         "[[New]]": "Council/app/New.md",
         "Other.md": "Council/app/Other.md",
         "[[Design/Deep|it]]": "Council/app/Design/Deep.md",
@@ -30,7 +33,7 @@ def test_a_new_note_goes_in_the_projects_folder_and_an_existing_one_stays(world)
     assert {name: each.path for name, each in resolved(world, paths).items()} == paths
     with open_session(world.home) as session:
         tasks = session.snapshot().facts.tasks.values()
-        assert "Council/app/Same name.md" in [task.output.path for task in tasks]
+        assert "Council/app/Same name.md" in [t.output.path for t in tasks if t.output]
 
 
 def test_notes_that_configure_or_instruct_are_refused(world, tmp_path):

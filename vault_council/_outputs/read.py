@@ -104,9 +104,12 @@ class _TargetFinder:
     def _existing(self, name: str) -> Entry | None:
         own = self._task.page.path
         path = self._index.links.resolve(name, own)
-        if path == own and "/" not in name:  # a task is often named after the note that it writes
-            others = {each for each in self._index.under("") if each != own}
-            path = LinkResolver(others).resolve(name, f"{self._folder}/-")
+        # A task is often named after the note that it writes, and then a link finds the task first.
+        if path and "/" not in name and self._catalog.kind_of(path) in ("task", "cached"):
+            ending = fold(posixpath.basename(path))
+            namesakes = {each for each in self._index.under("") if fold(each).endswith(ending)}
+            other = LinkResolver(namesakes - {path, own}).resolve(name, f"{self._folder}/-")
+            path = other if other or path == own else path
         return self._index.entry(path) if path else None
 
     def _was_made_by_a_click(self, entry: Entry, name: str) -> bool:
