@@ -19,8 +19,8 @@ from vault_council._git.command import GitError
 from vault_council._git.repository import Repository, repository
 from vault_council._outdated.check import CodeChange, check_notes
 from vault_council._outdated.git_queries import read_sources
+from vault_council._outdated.rules.findings import OutdatedNote
 from vault_council._outdated.rules.mentions import names_in
-from vault_council._outdated.rules.outdated_lines import OutdatedNote
 
 NOT_NOTES = ("readme.md", "index.md", "template.md")
 

@@ -7,8 +7,7 @@ from vault_council._git.repository import Repository
 from vault_council._outdated.check import CodeChange, check_notes, restored
 from vault_council._outdated.git_queries import dated_history
 from vault_council._outdated.rules.baselines import baselines
-from vault_council._outdated.rules.outdated_lines import OutdatedNote
-from vault_council._outdated.rules.removals import Removal
+from vault_council._outdated.rules.findings import OutdatedNote, Removal
 from vault_kit.index import Index
 
 

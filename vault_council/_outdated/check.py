@@ -12,14 +12,10 @@ from vault_council._git.rules.scope import caseless_matcher
 from vault_council._outdated import git_queries
 from vault_council._outdated.git_queries import ChangedFile
 from vault_council._outdated.rules import removals as rules
+from vault_council._outdated.rules.findings import OutdatedLine, OutdatedNote, Removal, RemovalKind
 from vault_council._outdated.rules.grammars import grammar_of
-from vault_council._outdated.rules.outdated_lines import (
-    OutdatedLine,
-    OutdatedNote,
-    RemovedNames,
-    outdated_note,
-)
-from vault_council._outdated.rules.removals import ChangedSource, Removal, RemovalKind
+from vault_council._outdated.rules.outdated_lines import RemovedNames, outdated_note
+from vault_council._outdated.rules.removals import ChangedSource
 from vault_council._outdated.rules.symbols import definitions_in
 from vault_kit.note import Note, parse
 from vault_kit.properties import NoteError

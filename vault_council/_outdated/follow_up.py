@@ -7,8 +7,7 @@ from vault_council._notes.fields import Privacy, strictest
 from vault_council._outdated import write_notes
 from vault_council._outdated.read import Doubt
 from vault_council._outdated.rules.doubts import STANDING, Boxes, DoubtStatus, DoubtStep, next_step
-from vault_council._outdated.rules.outdated_lines import OutdatedNote
-from vault_council._outdated.rules.removals import Removal
+from vault_council._outdated.rules.findings import OutdatedNote, Removal
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_kit.edit import set_properties

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.knowledge_kinds import DoubtProperties
 from vault_council._outdated.rules.doubts import DOUBTFUL, from_property, warning_about
-from vault_council._outdated.rules.removals import Removal
+from vault_council._outdated.rules.findings import Removal
 from vault_kit.entry import Entry
 from vault_kit.index import Index
 

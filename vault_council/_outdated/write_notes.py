@@ -14,8 +14,8 @@ from vault_council._outdated.rules.doubts import (
     as_property,
     in_words,
 )
-from vault_council._outdated.rules.outdated_lines import OutdatedLine, RemovedNames
-from vault_council._outdated.rules.removals import Removal
+from vault_council._outdated.rules.findings import OutdatedLine, Removal
+from vault_council._outdated.rules.outdated_lines import RemovedNames
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.drafts.filing import Draft, file_draft

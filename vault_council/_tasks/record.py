@@ -15,7 +15,7 @@ from vault_council._jobs.job import Access, Payer
 from vault_council._knowledge.brief import Brief
 from vault_council._meetings.record import SeatReview
 from vault_council._notes.kinds import Executor, Outcome
-from vault_council._outdated.rules.outdated_lines import OutdatedNote
+from vault_council._outdated.rules.findings import OutdatedNote
 from vault_council._outputs.record import OutputResult, OutputStart
 from vault_council._state.record import Record
 from vault_council._tasks.second_round.record import SecondRound

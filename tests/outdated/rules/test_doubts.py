@@ -9,7 +9,7 @@ from vault_council._outdated.rules.doubts import (
     in_words,
     next_step,
 )
-from vault_council._outdated.rules.removals import Removal, RemovalKind
+from vault_council._outdated.rules.findings import Removal, RemovalKind
 from vault_council._outdated.rules.report_privacy import without_private_entries
 from vault_kit import inert
 from vault_kit.body import Body

@@ -1,7 +1,7 @@
 import pytest
 
+from vault_council._outdated.rules.findings import Removal, RemovalKind
 from vault_council._outdated.rules.outdated_lines import RemovedNames, outdated_note
-from vault_council._outdated.rules.removals import Removal, RemovalKind
 from vault_kit.note import parse
 
 REMOVALS = [

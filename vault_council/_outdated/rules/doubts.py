@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from urllib.parse import quote, unquote
 
-from vault_council._outdated.rules.removals import Removal, RemovalKind
+from vault_council._outdated.rules.findings import Removal, RemovalKind
 from vault_kit.body import Body
 from vault_kit.inert import printable
 

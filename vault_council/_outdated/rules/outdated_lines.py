@@ -3,9 +3,9 @@
 import posixpath
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from heapq import merge
 
+from vault_council._outdated.rules.findings import OutdatedLine, OutdatedNote, Removal, RemovalKind
 from vault_council._outdated.rules.mentions import (
     Mention,
     NameKind,
@@ -13,7 +13,7 @@ from vault_council._outdated.rules.mentions import (
     mentions_in,
     possible_classes_in,
 )
-from vault_council._outdated.rules.removals import Removal, RemovalKind, is_test
+from vault_council._outdated.rules.removals import is_test
 from vault_kit.body import Body
 from vault_kit.inert import without_gaps
 from vault_kit.note import Note, digest
@@ -40,24 +40,6 @@ _OF_THE_PAST = re.compile(
     r"|^[\W\d]*(remove|delete|drop|rename|replace|deprecate)\b",
     re.IGNORECASE,
 )
-
-
-@dataclass(frozen=True)
-class OutdatedLine:
-    """A line of a note, and the removed name that it has."""
-
-    number: int  # in the file, counted from 1
-    text: str  # the part around the name, if the line is long
-    removal: Removal
-
-
-@dataclass(frozen=True)
-class OutdatedNote:
-    """A note that names something removed. It has the first line with each such name."""
-
-    path: str
-    body_digest: str
-    lines: tuple[OutdatedLine, ...]
 
 
 class RemovedNames:

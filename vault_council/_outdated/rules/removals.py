@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from enum import StrEnum
 from itertools import islice
 
+from vault_council._outdated.rules.findings import Removal, RemovalKind
 from vault_council._outdated.rules.grammars import grammar_of
 from vault_council._outdated.rules.mentions import is_compound, path_endings
 from vault_council._outdated.rules.symbols import Definition, is_in_code, symbols_defined
@@ -32,22 +32,6 @@ _NOT_CODE = re.compile(
     r"|(^|/)(changelog|changes|history|news|readme))$",
     re.IGNORECASE,
 )
-
-
-class RemovalKind(StrEnum):
-    PATH = "path"
-    DEFINITION = "definition"  # a function or a type, which exists only where it is defined
-    VALUE = "value"  # a field or a constant, which exists wherever code still uses its name
-
-
-@dataclass(frozen=True, order=True)
-class Removal:
-    """A name that a change took out of the code."""
-
-    kind: RemovalKind
-    name: str  # as a note would spell it; for a path, that may be only its ending
-    path: str  # the file that defined the symbol, or the whole path
-    renamed_to: str = ""
 
 
 @dataclass(frozen=True)
