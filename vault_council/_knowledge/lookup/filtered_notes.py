@@ -71,7 +71,7 @@ class FilteredNotes:
     def _stamps(self) -> tuple[dict[str, int | str], list[int]]:
         """Returns a stamp for each note that exists, and their sizes. It runs before each job."""
         root, stamps, sizes = f"{self._covered.index.root}/", dict[str, int | str](), []
-        for path in self._covered.paths:
+        for path in sorted(self._covered.paths):  # the system finds neighbouring files sooner
             try:
                 found = os.stat(root + path)
             except OSError:
