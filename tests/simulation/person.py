@@ -11,6 +11,7 @@ from tests.simulation.invariants import linked_path
 from tests.simulation.organizer import Organizer
 from tests.simulation.track_record import EARLIER
 from tests.simulation.words import origin_of
+from vault_council._notes.replies import GRANT_SCOPE
 
 PROJECT = "Council/app"
 PRIVATE_NOTE = "Private"
@@ -111,7 +112,10 @@ class Person:
             return
         text = self._disk.notes[path := self._random.choice(waiting)]
         status, report = property_of(text, "status"), self.filed("report", text)
-        if status == "blocked" and (question := self.filed("question", text)):
+        asks = report and f"[ ] {GRANT_SCOPE}" in self._disk.notes[report]
+        if asks and self._world.chance("grant", 0.7):
+            self.edit(report, lambda text: text.replace(f"[ ] {GRANT_SCOPE}", f"[x] {GRANT_SCOPE}"))
+        elif status == "blocked" and (question := self.filed("question", text)):
             self.edit(question, self.answer)
         elif status != "review" or not report:
             self.edit(path, partial(self._with_status, "ready"))
