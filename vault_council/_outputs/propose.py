@@ -166,7 +166,8 @@ class _Proposer:
             yield f"It cites notes that were not found: {some_of(missing)}."
         if revision.kept:
             kept = [" ".join(each.split())[:60] for each in revision.kept]
-            yield f"It tried to change a query, field or tag: {some_of(kept)}. Yours are kept."
+            what = "a query, diagram, field or tag"
+            yield f"It tried to change {what}: {some_of(kept)}. Yours are kept."
         if not is_changed:
             yield "It changes nothing in the note."
             return

@@ -73,6 +73,26 @@ def test_a_changed_query_or_field_is_inert_beside_the_original():
     assert f"reviewed:{GAP}: never\n" in body
 
 
+def test_a_diagram_stays_drawn_when_a_model_renames_something_in_it():
+    diagram = "```mermaid\ngraph TD\n  put_entry --> disk\n```\n"
+    revision = revised(diagram, diagram.replace("put_entry", "store"))
+    assert revision.body.startswith(diagram)
+    assert revision.body.count("```mermaid") == 1
+    assert revision.kept == (diagram.strip(),)
+
+
+def test_only_the_changed_lines_of_a_block_of_code_are_made_inert():
+    code = "```cpp\n#include <vector>\nstd::vector<int> rows;\nput_entry(rows[0]);\n```\n"
+    body = revised(code, code.replace("put_entry", "store")).body
+    assert body == code.replace("put_entry(rows[0", f"store(rows[{GAP}0")
+    assert "::" not in revised(code, "std::vector<int> rows;\n").body
+
+
+def test_a_model_cannot_put_a_line_inside_a_templater_command_in_a_block_of_code():
+    body = revised("```js\n<%*\n%>\n```\n", "```js\n<%*\nsteal()\n%>\n```\n").body
+    assert "<%" not in body
+
+
 def test_a_moved_query_stays_live_and_is_not_doubled():
     body = revised(NOTE, QUERY + shown(NOTE).replace(QUERY, "")).body
     assert body.startswith(QUERY)

@@ -36,7 +36,11 @@ _MARKUP = re.compile(
     rf"(?P<lasting>{_LASTING})|(?P<other>{_OTHER})|`[^`\n]+`", re.VERBOSE | re.DOTALL
 )
 _FENCE = re.compile(r"(?:`{3,}|~{3,})[ \t]*([^\s`]*)")
-_QUERY_LANGUAGE = re.compile(r"dataview(js)?|datacore\w*|tasks|query|base|tracker|todoist")
+# Obsidian or a well-known plugin runs or draws such a block. A model's version would not work.
+_PROTECTED_LANGUAGE = re.compile(
+    r"dataview(js)?|datacore\w*|tasks|query|base|tracker|todoist|js-engine|button|meta-bind[\w-]*"
+    r"|mermaid|plantuml(-\w+)?|d2|tikz|chart|leaflet|compressed-json"
+)
 _FIELD_LINE = re.compile(r"[ \t>]*+(?:[-*+] )?\**+\w[\w /-]*+\**+::(?:\s|\Z)")
 
 
@@ -71,9 +75,9 @@ class Passage:
 
     @property
     def is_protected(self) -> bool:
-        """Whether it is a query or an inline field, which only the person may change."""
+        """Whether it is a query, a diagram or an inline field, which only the person may change."""
         if self.is_code:
-            return bool(_QUERY_LANGUAGE.fullmatch(self.language.lower()))
+            return bool(_PROTECTED_LANGUAGE.fullmatch(self.language.lower()))
         return bool(_FIELD_LINE.match(self.stored))
 
     @property

@@ -1,7 +1,7 @@
 """Works a model's version of a note into the stored one.
 
 What the model left as it was stays as it is stored. What it wrote is made inert. The person's
-comments, queries, inline fields and tags stay, whatever the model did with them.
+comments, queries, diagrams, inline fields and tags stay, whatever the model did with them.
 """
 
 import re
@@ -15,6 +15,9 @@ from vault_council._outputs.rules.passages import Passage, markup_in, split_note
 from vault_kit import inert
 
 _WIKILINK = re.compile(r"!?(?P<opening>\[\[(?P<note>[^\[\]|#\\]*)#?).*\]\]")
+_FENCES = ("```", "~~~")
+# Each of these could pair up with another, and take the model's lines between them with it.
+_DELIMITER = re.compile(r"<%|%>|%%|```|~~~")
 
 
 class CannotRevise(CouncilError):
@@ -26,7 +29,7 @@ class Revision:
     """A note's new body."""
 
     body: str
-    kept: tuple[str, ...]  # the person's queries, fields and tags that the model had removed
+    kept: tuple[str, ...]  # the person's queries, diagrams, fields and tags that it had removed
 
 
 def revise(stored: list[Passage], text: str, links: Collection[str]) -> Revision:
@@ -97,11 +100,13 @@ def _anchors(old: list[Passage], new: list[Passage]) -> list[int]:
 class _InertWriter:
     """Makes a model's passages inert, except for the person's own markup that they repeat.
 
-    A line in which the model changed one word must not lose its tag, its checkbox or its image.
+    A line in which the model changed one word must not lose its tag, its checkbox or its image. In
+    a block of code that it changed, the other lines must not gain invisible characters.
     """
 
     def __init__(self, removed: list[Passage], links: Collection[str]) -> None:
         self._unused = Counter(each.text for passage in removed for each in passage.markup)
+        self._unused.update(line for passage in removed for line in _lines_of_code(passage))
         self._links = links
 
     def write(self, passage: Passage) -> str:
@@ -109,7 +114,7 @@ class _InertWriter:
         if not text.strip():
             return "\n"
         indent, text = text[: len(text) - len(text.lstrip())], text.strip()
-        live = set[int]() if passage.is_code else set(self._live_offsets(text))
+        live = set(self._offsets_kept(passage) if passage.is_code else self._live_offsets(text))
         characters, offset = [], 0
         for character in inert.block(text):
             if inert.without_gaps(character):
@@ -127,6 +132,14 @@ class _InertWriter:
         self._unused[markup] -= 1
         return self._unused[markup] >= 0
 
+    def _offsets_kept(self, code: Passage) -> Iterator[int]:
+        """Yields the offsets, in a block of code, within the lines that are the person's."""
+        candidates, start = set(_lines_of_code(code)), 0
+        for line in inert.printable(code.shown).splitlines(keepends=True):
+            if line in candidates and self._take(line):
+                yield from range(start + 1, start + len(line))
+            start += len(line)
+
     def _live_offsets(self, text: str) -> Iterator[int]:
         """Yields the offsets in the text before which no gap is to go."""
         for each in markup_in(text):
@@ -137,6 +150,13 @@ class _InertWriter:
                 # An embed becomes a link, and a label stays inert.
                 yield each.start + link.start("opening") + 1
                 yield each.start + link.end("opening")
+
+
+def _lines_of_code(passage: Passage) -> list[str]:
+    """Returns the lines of a fenced block that are harmless in any other such block."""
+    if not (passage.is_code and passage.shown.startswith(_FENCES)):
+        return []
+    return [line for line in passage.shown.splitlines(keepends=True) if not _DELIMITER.search(line)]
 
 
 def _check(before: list[Passage], after: list[Passage]) -> None:
