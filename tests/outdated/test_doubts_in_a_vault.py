@@ -102,10 +102,11 @@ def test_still_true_lasts_without_local_state_and_a_new_removal_is_raised(world,
     assert new["why"] == "names count_rows, which the code no longer has"
 
 
-def test_editing_the_text_clears_the_doubt_and_editing_a_property_does_not(world, design, doubt):
-    design.set(tags=["design"])
+def test_correcting_the_note_clears_the_doubt_and_other_edits_do_not(world, design, doubt):
+    design.set(tags=["design"]).replace("Each line", "Every line").append("%% Fix this. %%\n")
     world.run()
     assert doubt["status"] == "open"
+    assert "Every line goes through" in doubt.text
     design.replace("parse_row", "read_row")
     world.run()
     assert not doubt.path.exists()
@@ -118,6 +119,19 @@ def test_restoring_the_code_clears_the_doubt_and_keeps_what_was_typed(world, dou
     world.run()
     assert doubt["status"] == "resolved"
     assert "Ask about this." in doubt.text
+
+
+def test_a_lesson_is_offered_no_update_and_retiring_it_ends_its_doubt(world):
+    commit(world.repo, {"rows.py": ROWS})
+    lesson = world.note("Council/app/Lessons/Rows.md").write("Always call parse_row first.\n")
+    world.run()
+    commit(world.repo, {"rows.py": RENAMED})
+    world.run()
+    (doubt,) = world.inbox("outdated")
+    assert "- [ ] Still true\n\n^decide" in doubt.text
+    lesson.set(status="retired")
+    world.run()
+    assert not doubt.path.exists()
 
 
 def test_draft_an_update_makes_one_task(world, design, doubt):

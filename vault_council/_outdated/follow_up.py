@@ -6,18 +6,34 @@ from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes.fields import Privacy, strictest
 from vault_council._outdated import write_notes
 from vault_council._outdated.read import Doubt
-from vault_council._outdated.rules.doubts import STANDING, Boxes, DoubtStatus, DoubtStep, next_step
+from vault_council._outdated.rules.doubts import (
+    STANDING,
+    Boxes,
+    DoubtStatus,
+    DoubtStep,
+    NoteState,
+    next_step,
+)
 from vault_council._outdated.rules.findings import OutdatedNote, Removal
+from vault_council._outdated.rules.outdated_lines import RemovedNames, outdated_note
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_kit.edit import set_properties
+from vault_kit.entry import Entry
 from vault_kit.links import wikilink
+from vault_kit.note import parse
+from vault_kit.properties import NoteError
 
 
 def add_finding(vault: Vault, folder: str, doubts: Sequence[Doubt], found: OutdatedNote) -> None:
     """Records the names that no doubt about the note has yet. It is safe to repeat."""
     own = [each for each in doubts if each.note == found.path]
-    current = [each for each in own if each.properties.checked == found.body_digest]
+    current = [
+        each
+        for each in own
+        if each.properties.checked == found.body_digest
+        or each.properties.status == DoubtStatus.OPEN  # it outlasts an edit
+    ]
     confirmed = [each for each in own if each.properties.status == DoubtStatus.CONFIRMED]
     standing = [each for each in current if each.properties.status != DoubtStatus.RESOLVED]
     known = {removal.name for each in (*standing, *confirmed) for removal in each.removals}
@@ -52,13 +68,39 @@ def step_for(vault: Vault, doubt: Doubt) -> DoubtStep:
         properties.status,
         vault.reading(doubt.entry, Boxes.of),
         has_task=bool(properties.task),
-        is_note_edited=doubt.is_answered_by(note),
+        note=_state_of(vault, doubt, note),
     )
+
+
+def _state_of(vault: Vault, doubt: Doubt, note: Entry) -> NoteState:
+    if note.error or note.is_empty:  # it may be halfway through being saved
+        return NoteState.UNCHANGED
+    try:
+        found = _still_outdated(vault, doubt)
+    except (OSError, NoteError):
+        return NoteState.UNCHANGED
+    if found is None:
+        return NoteState.CORRECTED
+    is_edited = found.body_digest != doubt.properties.checked
+    return NoteState.EDITED if is_edited else NoteState.UNCHANGED
+
+
+def _still_outdated(vault: Vault, doubt: Doubt) -> OutdatedNote | None:
+    """Reads the doubted note, and returns the lines that have the doubt's names now."""
+    assert doubt.note
+    text = vault.index.text(doubt.note)
+    note = parse(text)
+    return outdated_note(doubt.note, note, RemovedNames(doubt.removals).lines_in(text, note))
 
 
 def take_step(vault: Vault, snapshot: Snapshot, doubt: Doubt, step: DoubtStep) -> None:
     if step is DoubtStep.WITHDRAW:
         write_notes.withdraw(vault, doubt)
+        return
+    if step is DoubtStep.REWRITE:
+        if found := _still_outdated(vault, doubt):
+            left = [line.removal for line in found.lines]
+            write_notes.rewrite_doubt(vault, doubt, left, found.body_digest)
         return
     boxes = vault.reading(doubt.entry, Boxes.of)
     changes: dict[str, str | None] = {"status": boxes.status.value}

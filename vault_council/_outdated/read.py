@@ -23,10 +23,6 @@ class Doubt:
     def removals(self) -> tuple[Removal, ...]:
         return from_property(self.properties.gone)
 
-    def is_answered_by(self, note: Entry) -> bool:
-        """Returns whether the doubted note's text has been edited since it was checked."""
-        return not (note.error or note.is_empty) and note.body_digest != self.properties.checked
-
 
 def read_doubts(index: Index, catalog: Catalog) -> list[Doubt]:
     """Returns every doubt, whatever its status. It reads no file."""

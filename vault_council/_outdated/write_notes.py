@@ -5,7 +5,7 @@ The doubted note itself is never written to.
 
 from collections.abc import Sequence
 
-from vault_council._notes.fields import Privacy
+from vault_council._notes.fields import Privacy, word
 from vault_council._outdated.read import Doubt
 from vault_council._outdated.rules.doubts import (
     DRAFT_AN_UPDATE,
@@ -16,6 +16,7 @@ from vault_council._outdated.rules.doubts import (
 )
 from vault_council._outdated.rules.findings import OutdatedLine, Removal
 from vault_council._outdated.rules.outdated_lines import RemovedNames
+from vault_council._outputs.rules import targets
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.drafts.filing import Draft, file_draft
@@ -41,13 +42,19 @@ def write_doubt(vault: Vault, folder: str, note: str, digest: str, gone: Sequenc
     }
     text = with_generated(new_note(properties, ""), _finding(vault, note, gone))
     name = file_name(f"Outdated - {title_of(note)}")
-    vault.create(f"{folder}/Inbox", name, f"{text}\n{_boxes()}")
+    kind = word(vault.index.read(note).properties.get("council"))
+    is_refused = targets.refusal(note, str(kind) if kind else None, [folder]) is not None
+    vault.create(f"{folder}/Inbox", name, f"{text}\n{_boxes(offers_update=not is_refused)}")
 
 
-def rewrite_doubt(vault: Vault, doubt: Doubt, gone: Sequence[Removal]) -> None:
-    """Changes the names that a doubt lists. Its boxes, and what the person wrote, stay."""
+def rewrite_doubt(vault: Vault, doubt: Doubt, gone: Sequence[Removal], digest: str = "") -> None:
+    """Changes the names that a doubt lists. Its boxes, and what the person wrote, stay.
+
+    `digest` is that of the note's body, if the note has been checked again.
+    """
     assert doubt.note
-    finding, properties = _finding(vault, doubt.note, gone), _properties_for(gone)
+    finding = _finding(vault, doubt.note, gone)
+    properties = {**_properties_for(gone), "checked": digest or doubt.properties.checked}
     vault.update(
         doubt.entry.path, lambda old: with_generated(set_properties(old, properties), finding)
     )
@@ -100,13 +107,15 @@ def _lines_of(vault: Vault, note: str, gone: Sequence[Removal]) -> list[Outdated
     return RemovedNames(gone).lines_in(text, parse(text))
 
 
-def _boxes() -> str:
-    return render("notes/outdated/boxes.md", still_true=STILL_TRUE, update=DRAFT_AN_UPDATE)
+def _boxes(*, offers_update: bool) -> str:
+    update = DRAFT_AN_UPDATE if offers_update else ""
+    return render("notes/outdated/boxes.md", still_true=STILL_TRUE, update=update)
 
 
 def _typed_in(body: str) -> str:
     """Returns what the person wrote around our text, and beside the boxes."""
-    rest, ours = Body(without_generated(body)), _boxes().splitlines()
+    rest = Body(without_generated(body))
+    ours = (_boxes(offers_update=True) + _boxes(offers_update=False)).splitlines()
     boxes = {box.line: box.words for box in rest.checkboxes}
     typed = []
     for number, line in enumerate(rest.lines):

@@ -4,6 +4,7 @@ from vault_council._outdated.rules.baselines import MAX_BASELINES, baselines
 from vault_council._outdated.rules.doubts import (
     Boxes,
     DoubtStep,
+    NoteState,
     as_property,
     from_property,
     in_words,
@@ -32,23 +33,24 @@ def test_a_sentence_names_three_and_counts_the_rest():
 
 
 @pytest.mark.parametrize(
-    ("status", "ticked", "has_task", "is_note_edited", "step"),
+    ("status", "ticked", "has_task", "note", "step"),
     [
-        ("open", "", False, False, DoubtStep.NOTHING),
-        ("open", "", False, True, DoubtStep.WITHDRAW),
-        ("open", "still TRUE, I checked", False, False, DoubtStep.SHOW_BOXES),
-        ("confirmed", "Still true ✅ 2026-01-01", False, True, DoubtStep.NOTHING),
-        ("confirmed", "", False, False, DoubtStep.SHOW_BOXES),
-        ("open", "Draft an update", False, True, DoubtStep.DRAFT_UPDATE),
-        ("updating", "Draft an update", True, False, DoubtStep.NOTHING),
-        ("updating", "Draft an update", True, True, DoubtStep.WITHDRAW),
-        ("updating", "", True, False, DoubtStep.SHOW_BOXES),
-        ("done", "", False, True, DoubtStep.NOTHING),
+        ("open", "", False, NoteState.UNCHANGED, DoubtStep.NOTHING),
+        ("open", "", False, NoteState.EDITED, DoubtStep.REWRITE),
+        ("open", "", False, NoteState.CORRECTED, DoubtStep.WITHDRAW),
+        ("open", "still TRUE, I checked", False, NoteState.UNCHANGED, DoubtStep.SHOW_BOXES),
+        ("confirmed", "Still true ✅ 2026-01-01", False, NoteState.EDITED, DoubtStep.NOTHING),
+        ("confirmed", "", False, NoteState.UNCHANGED, DoubtStep.SHOW_BOXES),
+        ("open", "Draft an update", False, NoteState.EDITED, DoubtStep.DRAFT_UPDATE),
+        ("updating", "Draft an update", True, NoteState.UNCHANGED, DoubtStep.NOTHING),
+        ("updating", "Draft an update", True, NoteState.EDITED, DoubtStep.WITHDRAW),
+        ("updating", "", True, NoteState.UNCHANGED, DoubtStep.SHOW_BOXES),
+        ("done", "", False, NoteState.EDITED, DoubtStep.NOTHING),
     ],
 )
-def test_the_next_step(status, ticked, has_task, is_note_edited, step):
+def test_the_next_step(status, ticked, has_task, note, step):
     boxes = Boxes.of(Body(f"- [ ] Still true\r\n- [X] {ticked}\r\n"))
-    assert next_step(status, boxes, has_task=has_task, is_note_edited=is_note_edited) is step
+    assert next_step(status, boxes, has_task=has_task, note=note) is step
 
 
 def test_each_note_is_compared_with_the_code_at_its_last_edit():

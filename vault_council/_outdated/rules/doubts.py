@@ -35,6 +35,15 @@ class DoubtStep(Enum):
     WITHDRAW = auto()
     DRAFT_UPDATE = auto()
     SHOW_BOXES = auto()  # make its properties agree with its boxes
+    REWRITE = auto()  # list the lines of its note as they are now
+
+
+class NoteState(Enum):
+    """What has become of a doubted note since it was checked."""
+
+    UNCHANGED = auto()
+    EDITED = auto()  # and it still has one of the names
+    CORRECTED = auto()  # it has none of the names, or says that it is no longer in force
 
 
 @dataclass(frozen=True)
@@ -60,15 +69,17 @@ class Boxes:
         return DoubtStatus.UPDATING if self.wants_update else DoubtStatus.OPEN
 
 
-def next_step(status: str, boxes: Boxes, *, has_task: bool, is_note_edited: bool) -> DoubtStep:
+def next_step(status: str, boxes: Boxes, *, has_task: bool, note: NoteState) -> DoubtStep:
     """Returns what to do about a doubt whose note still exists."""
     if status not in STANDING:
         return DoubtStep.NOTHING
     if boxes.wants_update and not has_task:
         return DoubtStep.DRAFT_UPDATE
     # "Still true" outlasts edits, or a later look at the history could raise the doubt again.
-    if is_note_edited and not boxes.still_true:
-        return DoubtStep.WITHDRAW
+    if note is not NoteState.UNCHANGED and not boxes.still_true:
+        # The dashboard no longer lists a doubt that has a task, so the update must end it.
+        is_over = note is NoteState.CORRECTED or boxes.wants_update
+        return DoubtStep.WITHDRAW if is_over else DoubtStep.REWRITE
     if status != boxes.status or has_task != boxes.wants_update:
         return DoubtStep.SHOW_BOXES
     return DoubtStep.NOTHING
