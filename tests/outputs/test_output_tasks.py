@@ -9,6 +9,7 @@ from vault_council._chair.review import review
 from vault_council._chair.verdict import ReviewComment, give_verdict
 from vault_council._core import user_input
 from vault_council._errors import CouncilError
+from vault_council._reporting.queries import search
 from vault_council._snapshot.command_session import open_session
 from vault_council._tasks import commands
 from vault_council._tasks.new_note import NewTask
@@ -256,6 +257,33 @@ def test_a_private_note_waits_for_a_cleared_executor_and_private_sources_carry_o
     world.merge(derived, new)
     assert shared["privacy"] == world.note("Council/app/Clicked.md")["privacy"] == "local-only"
     assert not world.note("Clicked.md").path.exists()
+
+
+def test_a_note_made_private_later_takes_the_reports_that_quote_it_along(world):
+    task = world.task("Research", writes("The margin is zebra"), output="Prices")
+    world.run()
+    world.merge(task)
+
+    def seen_by_a_chair():
+        with open_session(world.home) as session:
+            return [hit.path for hit in search(session, "zebra", None, 10, "internal")]
+
+    assert "Council/app/Reports/T-001 attempt 1.md" in seen_by_a_chair()
+    world.note("Council/app/Prices.md").set(privacy="local-only")
+    assert seen_by_a_chair() == ["Council/app/Tasks/Research.md"]  # its script has the word
+    with open_session(world.home) as session, pytest.raises(CouncilError, match="local-only"):
+        review(session, "T-001", None, "internal")
+
+
+def test_a_dependant_gets_a_note_that_is_too_long_for_its_brief(world):
+    world.note("Ideas/Cache.md").write("Call `put()`.\n" + "Some more words.\n" * 1500)
+    task = world.task("Update", RENAME, output="Cache")
+    check = "grep -q 'store()' .council/knowledge/Cache.md && cp .council/TASK.md brief.txt"
+    after = world.task("Build", check, depends_on="[[Update]]")
+    world.run()
+    world.merge(task)
+    given = world.git("show", f"council/{after['id']}:brief.txt")
+    assert "from Ideas/Cache.md, which a dependency wrote" in given
 
 
 def test_council_new_makes_one_and_no_pull_request_is_opened(world):

@@ -110,7 +110,7 @@ class ContextCollector:
                 self._add("dependency", latest.page.path, summary)
                 written, index = latest.report.output, self._context.index
                 if written and (note := index.links.resolve(written, latest.page.path)):
-                    self._add("dependency", note)
+                    self._add("output", note)
         self._add_lessons(task, executor)
         return self._finish(task.page.path, body, task)
 
@@ -167,7 +167,7 @@ class ContextCollector:
         If `text` is given, it must have been read from that note through the privacy filter.
         """
         released = self._release(path)
-        unasked = kind in ("project-plan", "answer", "dependency", "lesson", "match", "history")
+        unasked = kind not in ("linked", "plan", "decision")
         if released is None or (unasked and not may_see(self._unasked_limit, released.privacy)):
             if path not in self._found.withheld:
                 self._found.withheld.append(path)

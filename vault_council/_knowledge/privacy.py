@@ -112,7 +112,29 @@ class PrivacyFilter:
         for link in link_targets(properties.get(OUTPUT_OF)):
             task = self._index.links.resolve(link, path) or ""
             own = strictest(own, self._derived.get(task, "public"), self._class_from_summary(task))
+        if "task_id" in properties and "output_digest" in properties:  # a report that quotes a note
+            own = strictest(own, self._classes_of_outputs.get(self._task_of(path), "public"))
         return strictest(own, self._derived.get(path, "public"), self._class_from_summary(path))
+
+    def _task_of(self, report: str) -> str:
+        """Returns the path of the task that a report belongs to, or "" if there is none."""
+        if summary := self._facts.cached.by_path.get(report):
+            return summary.path
+        tasks = self._facts.live.values()
+        return next((t.page.path for t in tasks for a in t.attempts if a.page.path == report), "")
+
+    @cached_property
+    def _classes_of_outputs(self) -> dict[str, Privacy]:
+        """Returns the `privacy` that each task's output note has now, by the task's path."""
+        classes: dict[str, Privacy] = {}
+        for path, entry in list(self._index.entries.items()):
+            if f'"{OUTPUT_OF}"' in entry.properties_json:
+                classified, _ = Classified.read(entry.properties)
+                privacy = classified.privacy if classified else "local-only"
+                for link in link_targets(entry.properties.get(OUTPUT_OF)):
+                    if task := self._index.links.resolve(link, path):
+                        classes[task] = strictest(privacy, classes.get(task, "public"))
+        return classes
 
     def _class_from_summary(self, path: str) -> Privacy:
         """Returns the class of the summarised task that a note belongs to, or else "public"."""

@@ -16,14 +16,15 @@ SourceKind = Literal[
     "decision",
     "answer",
     "dependency",
+    "output",  # the note that a dependency wrote
     "lesson",
     "match",
     "history",
 ]
 
 SHOWN_ORDER: tuple[SourceKind, ...] = (
-    *("linked", "plan", "project-plan", "decision", "answer", "dependency", "lesson", "match"),
-    "history",
+    *("linked", "plan", "project-plan", "decision", "answer", "dependency", "output", "lesson"),
+    *("match", "history"),
 )
 # Decisions are binding and lessons are one line each, so a long linked note must not crowd them
 # out.
@@ -33,12 +34,13 @@ _PRIORITY_ORDER = (
     "answer",
     "dependency",
     "linked",
+    "output",
     "plan",
     "project-plan",
     "match",
     "history",
 )
-_KEPT_ASIDE = ("decision", "linked", "plan", "project-plan")
+_KEPT_ASIDE = ("decision", "linked", "output", "plan", "project-plan")
 _HEADING_TOKENS = 10
 
 

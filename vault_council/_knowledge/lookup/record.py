@@ -20,7 +20,7 @@ from vault_kit.links import link_targets_in
 
 _MAX_BEST = 200
 _MAX_FOLLOWED_LINKS = 40
-_FOLLOWED_KINDS = ("linked", "plan", "project-plan", "decision", "match")
+_FOLLOWED_KINDS = ("linked", "output", "plan", "project-plan", "decision", "match")
 
 
 @dataclass(frozen=True)
