@@ -235,14 +235,14 @@ def test_the_same_files_are_gated_again_if_anything_else_differs(world, runs, mo
 
 def test_a_change_to_what_defines_a_gate_is_flagged_and_a_new_test_is_not(make_world):
     files = {"check.sh": "sh rules/lint\n", "rules/lint": "true\n", "tests/test_old.py": ""}
-    world = make_world(files | {"a.txt": ""})
+    world = make_world(files)
     world.executor()
     world.configure(gates="sh check.sh", setup=None)
     flags = {
         "echo : > rules/lint": "Files that define a gate changed: rules/lint.",
         "mkdir .claude; echo {} > .claude/settings.json": "an agent or an editor changed",
         "mv tests/test_old.py tests/test_renamed.py": "Tests changed: tests/test",
-        "echo x | tee a.txt tests/test_né.py": None,
+        "echo x > tests/test_né.py": None,
     }
     tasks = [world.task(f"Task {number}", script) for number, script in enumerate(flags)]
     world.run()
