@@ -42,7 +42,7 @@ def test_the_fixer_words_a_lesson_that_is_kept_after_the_merge_and_counted(world
     world.merge(first, second)
     (lesson,) = lessons(world)
     assert (len(lesson["sources"]), lesson["scope"]) == (2, ["src/"])
-    assert lesson["taught_by"] == "rejection"
+    assert (lesson["taught_by"], lesson["worded_by"]) == ("rejection", "shell")
     first_wording = lesson.text.splitlines()[-1]  # either task's may have been kept
     lesson.replace(f"\n{first_wording}\n", "\nNAME THINGS AFTER WHAT THEY DO\n")
     third = world.task("c", "grep -rh '' .council > src/c", scope="src/c")

@@ -114,6 +114,7 @@ class Learner:
                 "council": "lesson",
                 "status": "active",
                 "taught_by": str(problem_fixed(task, earlier) or "executor"),
+                "worded_by": inert.line(source.report.executor),
                 "scope": scope or None,
                 "sources": [wikilink(source.page.path)],
                 "privacy": privacy_property(privacy),

@@ -65,6 +65,7 @@ class Lesson(Classified):
     sources: f.Links = ()  # reports
     key: f.Text = ""  # of its first wording, so that a repeat is known after an edit
     taught_by: f.Word = ""  # empty if the person wrote it
+    worded_by: f.Text = ""  # the executor that fixed the problem; an earlier version set none
     # how the attempts that were given it ended
     then_merged: f.Number = 0
     then_failed: f.Number = 0

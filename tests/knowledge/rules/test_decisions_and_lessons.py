@@ -57,6 +57,19 @@ def test_only_lessons_that_apply_are_given_and_the_most_fitting_first():
     assert [each.page.path for each in given] == ["same files", "general"]
 
 
+def test_a_lesson_of_an_earlier_version_is_not_limited_to_the_executor_that_learnt_it():
+    learnt = {"taught_by": "executor", "executor": "codex"}
+    facts = facts_of(
+        lesson("same files", scope="src/**", role="docs", **learnt),
+        lesson("same role", role="implement", **learnt),
+        lesson("other files", scope="docs/**", role="implement", **learnt),
+        lesson("nothing in common", role="docs", **learnt),
+        lesson("limited by the person", scope="src/**", worded_by="any", **learnt),
+    )
+    given = rules.lessons_for(after(attempt(), scope="src/a.py"), "any", facts)
+    assert [each.page.path for each in given] == ["same files", "same role"]
+
+
 def worded(number=1, **report):
     return attempt(number, executor="any", lesson="Mind the cache", **report)
 

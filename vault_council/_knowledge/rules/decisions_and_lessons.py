@@ -71,8 +71,15 @@ def lessons_for(task: TaskFacts, executor: str, facts: Facts) -> list[LessonFact
     own = {attempt.page.path for attempt in task.attempts}
 
     def applies(note: Lesson) -> bool:
-        is_for_it = executor in (note.executor or (executor,)) and role in (note.role or (role,))
-        return is_for_it and (not (included(scope) and note.scope) or _meets(scope, note.scope))
+        both_have_scopes = bool(included(scope) and note.scope)
+        if both_have_scopes and not _meets(scope, note.scope):
+            return False
+        fits_executor = not note.executor or executor in note.executor
+        fits_role = not note.role or role in note.role
+        if note.taught_by and not note.worded_by:
+            # An earlier version set these two itself, to say where the lesson was learnt.
+            return both_have_scopes or fits_executor or fits_role
+        return fits_executor and fits_role
 
     def rank(lesson: LessonFacts) -> tuple[bool, int, float]:
         is_about_its_files = bool(included(scope) and lesson.note.scope)
