@@ -5,9 +5,13 @@ from vault_council._knowledge.privacy import OUTPUT_OF, PrivacyFilter
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.fields import Privacy, may_see
 from vault_council._plans.rules.parse import MAX_PLAN_CHARACTERS
+from vault_kit.entry import Entry
 from vault_kit.index import Index
 
 _ONLY_VIEWS = ("view", "dashboard", "notice", "dissent", "outdated", "backfill")
+# Tasks, reports, questions and lessons are searchable too, but each is briefed only where it
+# applies.
+KNOWLEDGE_KINDS = (None, "plan", "decision")
 
 
 def searchable(
@@ -28,26 +32,37 @@ def searchable(
     return paths
 
 
+def knowledge_notes(index: Index, catalog: Catalog, project: str) -> set[str]:
+    """Returns the searchable notes that are plans, decisions or the person's own, of any class."""
+    paths = searchable(index, catalog, project, cached=None)
+    paths.discard(catalog.project_notes[project].path)
+    paths -= {each.path for each in catalog.executor_notes.values()}
+    paths -= {
+        path
+        for path in indexed(index, paths)
+        if catalog.kind_of(path) not in KNOWLEDGE_KINDS or is_huge_plan(index, catalog, path)
+    }
+    return paths
+
+
+def has_derived_class(catalog: Catalog, entry: Entry) -> bool:
+    """Returns whether a note's privacy class may depend on another note."""
+    has_source = any(f'"{name}"' in entry.properties_json for name in ("playbook", OUTPUT_OF))
+    return has_source or catalog.kind_of(entry.path) is not None
+
+
 def rankable(
     index: Index, catalog: Catalog, project: str, privacy_filter: PrivacyFilter, limit: Privacy
 ) -> set[str]:
-    """Returns the notes that are ranked for a brief: plans, decisions and the person's own notes.
-
-    None has a stricter class than `limit`.
-    """
+    """Returns the notes that are ranked for a brief. None has a stricter class than `limit`."""
 
     def is_allowed(path: str) -> bool:
-        entry, kind = index.entries[path], catalog.kind_of(path)
-        if kind not in (None, "plan", "decision") or is_huge_plan(index, catalog, path):
-            return False
-        is_plain = kind is None and not any(
-            f'"{name}"' in entry.properties_json for name in ("privacy", OUTPUT_OF)
-        )
+        entry = index.entries[path]
+        is_plain = not ('"privacy"' in entry.properties_json or has_derived_class(catalog, entry))
         privacy = "internal" if is_plain else privacy_filter.class_of(path, entry.properties)
         return may_see(limit, privacy)
 
-    paths = searchable(index, catalog, project, cached=None)
-    paths.discard(catalog.project_notes[project].path)
+    paths = knowledge_notes(index, catalog, project)
     if not may_see(limit, "internal"):  # which is the class of a note that has no entry
         paths = indexed(index, paths)
     paths.difference_update([path for path in indexed(index, paths) if not is_allowed(path)])

@@ -1,21 +1,15 @@
 """Says which of the vault's notes go into a project's knowledge folder, privacy aside."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 from vault_council._core.facts import Facts
-from vault_council._knowledge.privacy import OUTPUT_OF, PrivacyFilter
-from vault_council._knowledge.search_scope import indexed, searchable
+from vault_council._knowledge.privacy import PrivacyFilter
+from vault_council._knowledge.search_scope import has_derived_class, indexed, knowledge_notes
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.fields import may_see
 from vault_council._outdated.read import doubtful_notes
-from vault_council._plans.rules.parse import MAX_PLAN_CHARACTERS
 from vault_kit.index import Index
 from vault_kit.properties import Value
-
-# Tasks, reports, questions and lessons are searchable too, but each is briefed only where it
-# applies.
-COVERED_KINDS = (None, "plan", "decision")
 
 
 @dataclass(frozen=True)
@@ -33,16 +27,9 @@ class CoveredNotes:
 
 def covered_notes(index: Index, catalog: Catalog, facts: Facts, project: str) -> CoveredNotes:
     """Returns the person's own notes, plans and decisions that search covers for a project."""
-    paths = searchable(index, catalog, project, cached=None)
-    paths.discard(catalog.project_notes[project].path)
-    derived = {}
-    for path in indexed(index, paths):
-        kind, entry = catalog.kind_of(path), index.entries[path]
-        if kind not in COVERED_KINDS or (kind == "plan" and _is_huge(index, path)):
-            paths.remove(path)
-        elif kind or any(f'"{name}"' in entry.properties_json for name in ("playbook", OUTPUT_OF)):
-            derived[path] = entry.properties
-    paths -= {each.path for each in catalog.executor_notes.values()}
+    paths = knowledge_notes(index, catalog, project)
+    entries = (index.entries[path] for path in indexed(index, paths))
+    derived = {each.path: each.properties for each in entries if has_derived_class(catalog, each)}
     return CoveredNotes(
         index, facts, project, paths, derived, doubtful_notes(index, catalog, project)
     )
@@ -52,12 +39,6 @@ def seems_allowed(index: Index, notes: PrivacyFilter, path: str) -> bool:
     """Returns whether the filter would release a note, going by the index and not by the file."""
     entry = index.entries.get(path)  # a note with no entry has no `privacy`
     return may_see(notes.clearance, notes.class_of(path, entry.properties) if entry else "internal")
-
-
-def _is_huge(index: Index, path: str) -> bool:
-    with suppress(OSError):
-        return (index.root / path).stat().st_size > MAX_PLAN_CHARACTERS
-    return False
 
 
 def warnings_of(facts: Facts) -> dict[str, str]:

@@ -6,12 +6,9 @@ from functools import partial
 from itertools import islice
 
 from vault_council._core.facts import Facts
-from vault_council._knowledge.lookup.covered_notes import (
-    COVERED_KINDS,
-    covered_notes,
-    seems_allowed,
-)
+from vault_council._knowledge.lookup.covered_notes import covered_notes, seems_allowed
 from vault_council._knowledge.privacy import PrivacyFilter
+from vault_council._knowledge.search_scope import KNOWLEDGE_KINDS
 from vault_council._knowledge.token_budget import Source
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.fields import PRIVACY_ORDER, Privacy
@@ -57,7 +54,7 @@ def plan_lookup(
     onward = [
         path
         for path in _linked_from(given, index.links.resolve)
-        if path not in have and catalog.kind_of(path) in COVERED_KINDS
+        if path not in have and catalog.kind_of(path) in KNOWLEDGE_KINDS
     ]
     too_private = [path for path in onward if not is_allowed(path)]
     linked = [each.path for each in given if each.kind == "linked"]
