@@ -36,6 +36,18 @@ def test_a_new_note_goes_in_the_projects_folder_and_an_existing_one_stays(world)
         assert "Council/app/Same name.md" in [t.output.path for t in tasks if t.output]
 
 
+def test_a_decision_record_that_is_accepted_in_its_text_gets_a_successor(world):
+    texts = {
+        "Heading": "# Use SQLite\n\n## Status\n\nAccepted\n\n## Decision\n",
+        "Label": "# Use SQLite\n\n- **Status:** accepted (2024-01-05)\n",
+        "Open": "# Use SQLite\n\n## Status\n\nProposed, and not yet accepted\n",
+    }
+    for name, text in texts.items():
+        world.note(f"Work/adr/{name}.md").write(text)
+    found = resolved(world, texts)
+    assert [name for name, target in found.items() if target.supersedes] == ["Heading", "Label"]
+
+
 def test_notes_that_configure_or_instruct_are_refused(world, tmp_path):
     world.task("Other", status="draft")
     files = {

@@ -16,6 +16,7 @@ from vault_council._notes.kinds import Classified, Task
 from vault_council._outputs.rules import targets
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.rules.lifecycle import is_merged
+from vault_kit.body import Body
 from vault_kit.entry import Entry
 from vault_kit.links import LinkResolver, file_name, fold, title_of
 
@@ -80,7 +81,7 @@ class _TargetFinder:
         self, task: TaskFacts, vault: Vault, catalog: Catalog, decisions: Sequence[DecisionFacts]
     ) -> None:
         self._task, self._catalog, self._decisions = task, catalog, decisions
-        self._index, self._root = vault.index, vault.home.vault
+        self._vault, self._index, self._root = vault, vault.index, vault.home.vault
         self._folder = catalog.folder_of(task.project)
 
     def find(self, name: str) -> OutputTarget:
@@ -123,8 +124,12 @@ class _TargetFinder:
             if each.page.path == entry.path:
                 return self._catalog.folder_of(each.project) if each.status == "accepted" else None
         is_decision = self._kind(entry) == "decision" or _DECISION_FOLDER.search(fold(entry.path))
-        is_accepted = fields.word(entry.properties.get("status")) == "accepted"
-        return self._folder if is_decision and is_accepted else None
+        return self._folder if is_decision and self._is_accepted(entry) else None
+
+    def _is_accepted(self, entry: Entry) -> bool:
+        if status := entry.properties.get("status"):
+            return str(fields.word(status)) == "accepted"
+        return self._vault.reading(entry, _says_it_is_accepted)
 
     def _successor(self, decision: Entry, folder: str) -> OutputTarget:
         name = file_name(re.sub(r" \([A-Z]-\d+\)$", "", title_of(decision.path)))
@@ -166,6 +171,10 @@ class _TargetFinder:
             if real.is_relative_to(top := os.path.realpath(self._root / prefix)):
                 return prefix + real.relative_to(top).as_posix()
         raise _Refused(targets.IS_OUTSIDE)
+
+
+def _says_it_is_accepted(body: Body) -> bool:
+    return bool(re.match(r"\W*accepted\b", targets.status_in(body.text), re.IGNORECASE))
 
 
 def _template_folders(root: Path) -> Iterator[str]:

@@ -24,7 +24,8 @@ from vault_kit.writer import Writer
 if TYPE_CHECKING:
     from vault_council._ranking.history import TaskHistory
 
-_WORDS = ("council", "privacy", "playbook")  # a note elsewhere with none of these is not parsed
+# A note outside our folder that has none of these is not parsed.
+_WORDS = ("council", "privacy", "playbook", "output_of")
 
 Reading = TypeVar("Reading")
 

@@ -14,6 +14,7 @@ from vault_council._outdated.rules.mentions import (
     possible_classes_in,
 )
 from vault_council._outdated.rules.removals import is_test
+from vault_council._outputs.rules.targets import status_in
 from vault_kit.body import Body
 from vault_kit.inert import without_gaps
 from vault_kit.note import Note, digest
@@ -26,7 +27,6 @@ _NO_LONGER_IN_FORCE = re.compile(
     r"\W*(superseded|deprecated|rejected|obsolete|outdated|retired|archived|withdrawn)",
     re.IGNORECASE,
 )
-_STATUS_LINE = re.compile(r"^[\W_]*status[*_:\s]+(.*)", re.IGNORECASE | re.MULTILINE)
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
 _DECISION_HEADING = re.compile(r"^#{1,6} +Decision\b", re.IGNORECASE | re.MULTILINE)
 _CONTEXT_HEADING = re.compile(r"(context|background|problem)\b", re.IGNORECASE)
@@ -95,7 +95,7 @@ def _kind_of(removal: Removal) -> NameKind:
 def _is_in_force(note: Note) -> bool:
     """Returns False for a note that says, as a property or on a line, that it no longer holds."""
     stated = [str(value) for name, value in note.properties.items() if name.lower() == "status"]
-    stated += _STATUS_LINE.findall(note.body)[:1]
+    stated.append(status_in(note.body))
     return not any(map(_NO_LONGER_IN_FORCE.match, stated))
 
 

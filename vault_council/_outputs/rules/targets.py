@@ -22,6 +22,7 @@ _INSTRUCTIONS = re.compile(
     r"|.+\.(agent|chatmode|instructions|prompt)\.md"
 )
 _INSTRUCTION_FOLDERS = ("commands", "skills")
+_STATUS_LINE = re.compile(r"^[\W_]*status[*_:\s]+(.*)", re.IGNORECASE | re.MULTILINE)
 INSTRUCTS_AGENTS = "it instructs agents"
 IS_A_TEMPLATE = "it is a template"
 IS_OUTSIDE = "it is outside the vault"
@@ -39,6 +40,12 @@ def is_new_decision(target: OutputTarget, folder: str) -> bool:
     """Returns whether writing the target creates a decision, given the project's folder."""
     is_filed_as_one = not target.source and is_inside(target.path, f"{folder}/{DECISIONS}")
     return target.supersedes or is_filed_as_one
+
+
+def status_in(body: str) -> str:
+    """Returns what follows a note's first "Status" label or heading, as a decision record has."""
+    found = _STATUS_LINE.search(body)
+    return found[1] if found else ""
 
 
 def refusal_of_name(name: str) -> str | None:
