@@ -27,7 +27,7 @@ FOUND = AttemptResult(
     ),
 )
 REPORT = render("notes/second_round/comments.md", found=FOUND) + "## Feedback\n"
-WRITTEN = as_written(SimpleNamespace(number=2, findings=FOUND), 2)
+WRITTEN = as_written(SimpleNamespace(number=2, findings=FOUND, report_text=""), 2)
 
 
 @pytest.mark.parametrize("written", [WRITTEN, None])

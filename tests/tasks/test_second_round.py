@@ -194,6 +194,45 @@ def test_text_beside_approve_becomes_one_draft_and_text_after_the_merge_gets_a_h
     assert world.inbox("notice") == []
 
 
+def test_a_remark_under_a_criterion_is_sent_and_one_under_the_summary_stays_out_of_git(world):
+    task = world.task("Add c", f"echo c >> c; {SHOW_BRIEF}", body="- [ ] It is quick")
+    world.run()
+    world.report(task).replace("was given.\n", "was given.\n  - Time it.\n").tick("Reject")
+    world.run()
+    told = world.git("show", "council/T-001:told.txt")
+    assert "Comment 1, on the report's Criteria section: - Time it." in told
+    assert "Comment 2" not in told
+
+    world.report(task).replace("> Did it.\n", "> Did it.\n\nAsk Legal about it.\n")
+    world.merge(task)
+    assert "Did it." in world.git("log", "-1", "main")
+    assert "Legal" not in world.git("log", "--all")
+    assert list(world.vault.glob("Council/app/Tasks/Follow up T-001 - Ask Legal*.md"))
+    assert world.inbox("notice") == []
+
+
+def test_the_feedback_property_beside_an_approval_becomes_a_draft(world):
+    task = world.task("Add c", "echo c > c")
+    world.run()
+    task.set(status="approved", feedback="Document it too.")
+    world.run()
+    assert task["status"] == "merged"
+    assert list(world.vault.glob("Council/app/Tasks/Follow up T-001 - Document it too*.md"))
+    assert world.inbox("notice") == []
+
+
+def test_words_at_the_end_of_a_line_of_code_outlast_a_failed_merge(world):
+    task = world.task("Change a", "echo mine > a.txt")
+    world.run()
+    commit(world.repo, {"a.txt": "theirs\n"})
+    world.report(task).replace("> +mine\n", "> +mine Capitalise it.\n")
+    world.merge(task)
+    assert world.report(task, 1)["verdict"] == "conflict"
+    world.merge(task)
+    assert task["status"] == "merged"
+    assert len(list(world.vault.glob("Council/app/Tasks/Follow up T-001 - Capitalise*.md"))) == 1
+
+
 def test_a_comment_typed_after_the_rejection_was_sent_is_pointed_out_and_sent_next(world):
     task = world.task(
         "Add c", f"if again && ! told 'Attempt'' 2'; then hold; fi; echo c >> c; {SHOW_BRIEF}"

@@ -31,11 +31,16 @@ def feedback_used_in(task: TaskFacts) -> int | None:
     return next((a.report.attempt for a in task.attempts[::-1] if receipt in a.report.given), None)
 
 
+def unsent_property(task: TaskFacts) -> str:
+    """Returns the task's `feedback` property, unless an attempt has been given it."""
+    return _uncommented(task.note.feedback) if task.note and feedback_used_in(task) is None else ""
+
+
 def new_feedback(task: TaskFacts) -> TypedText:
     """Returns undelivered feedback from the task's property and from its latest report."""
     parts, receipts = [], []
     if task.note and task.note.feedback and feedback_used_in(task) is None:
-        parts.append((_uncommented(task.note.feedback), task.feedback_since + SETTLE_SECONDS))
+        parts.append((unsent_property(task), task.feedback_since + SETTLE_SECONDS))
         receipts.append(feedback_receipt(task.note.feedback))
     if (latest := task.latest) and latest.review.all_feedback:
         # Unlike Send, Reject may be ticked first, and then shares a save with the first words.

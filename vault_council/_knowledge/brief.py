@@ -212,7 +212,7 @@ def _earlier_attempt(
         outcome=report.verdict or report.outcome,
         why=inert.without_gaps(report.why),
         feedback=privacy_filter.section(path, "What you asked for"),
-        summary=_shortened(privacy_filter.section(path, "Summary")),
+        summary=_shortened(privacy_filter.summary(path)),
         failure=privacy_filter.section(path, "Sent back") or gates or panel,
         question=privacy_filter.section(asked.page.path, "Question") if asked else "",
         answer=user_input.answer_to(asked).text if asked else "",

@@ -22,12 +22,13 @@ from vault_council._knowledge.token_budget import Source, SourceKind, fit
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.fields import PRIVACY_ORDER, Privacy, may_see, strictest
 from vault_council._notes.knowledge_kinds import Plan
+from vault_council._notes.report_summary import summary_in
 from vault_council._ranking.history_table import Visible
 from vault_council._ranking.rank import NoteRanking, Ranker, Wanted
 from vault_council._tasks.rules.lifecycle import OUR_OPTIONS
 from vault_kit.body import Body
 from vault_kit.index import Index
-from vault_kit.inert import restore, without_gaps
+from vault_kit.inert import without_gaps
 from vault_kit.links import fold, title_of
 from vault_kit.search import Search
 
@@ -35,7 +36,6 @@ MAX_ATTACHMENT_BYTES = 20_000_000
 _MAX_MATCHES = 5
 _MAX_RELATED_TASKS = 3
 _RELATED_CHARACTERS = 600
-_REPORT_OPENING = 6000  # a report's summary is near its start, and its diffs are slow to parse
 _FEW_NOTES = 20
 _MAX_ANSWERS = 8
 _WHOLE_MATCH_CHARACTERS = 2000  # a longer note contributes only the passage that matches
@@ -106,7 +106,7 @@ class ContextCollector:
         self._add_answers(self._earlier_answers(task), task.note.scope)
         for each in task.dependencies:
             if each.task_id and (latest := self._facts.tasks[each.task_id].latest):
-                summary = self._filter.section(latest.page.path, "Summary")[:_SUMMARY_CHARACTERS]
+                summary = self._filter.summary(latest.page.path)[:_SUMMARY_CHARACTERS]
                 self._add("dependency", latest.page.path, summary)
                 written, index = latest.report.output, self._context.index
                 if written and (note := index.links.resolve(written, latest.page.path)):
@@ -319,8 +319,7 @@ class ContextCollector:
         if task.latest is None or task.latest.report.verdict != "merged":
             return ""
         released = self._release(task.latest.page.path)
-        opening = Body(released.body.text[:_REPORT_OPENING] if released else "")
-        summary = restore(opening.text_of(opening.section("Summary")))
+        summary = summary_in(released.body.text) if released else ""
         if len(summary) > _RELATED_CHARACTERS:
             return f"{summary[:_RELATED_CHARACTERS]} [The rest is not shown.]"
         return summary

@@ -9,6 +9,7 @@ from vault_council._executors.rules.routing import privacy_of
 from vault_council._notes import earlier_versions, fields
 from vault_council._notes.fields import Privacy, may_see, strictest
 from vault_council._notes.kinds import Classified
+from vault_council._notes.report_summary import summary_in
 from vault_council._outdated.rules.report_privacy import without_private_entries
 from vault_council._plans import playbooks
 from vault_kit.body import Body
@@ -83,6 +84,11 @@ class PrivacyFilter:
         """Returns a section of a note that we wrote, with the escaping for Obsidian undone."""
         released = self.release(path)
         return restore(released.body.text_of(released.body.section(title))) if released else ""
+
+    def summary(self, path: str) -> str:
+        """Returns the summary in a report, without the comments that are typed around it."""
+        released = self.release(path)
+        return summary_in(released.body.text) if released else ""
 
     def own_words(self, path: str) -> str:
         """Returns only what someone has written around the generated part of a view."""

@@ -21,7 +21,7 @@ def describe(privacy: PrivacyFilter, task: TaskFacts) -> str:
     if not (privacy.release(report) and privacy.release(task.page.path)):
         return f"The notes of {task.id} are private, and are not shown here."
     # An attempt that only ran the gates again has no summary, so we look in earlier reports.
-    summaries = (privacy.section(each.page.path, "Summary") for each in task.attempts[::-1])
+    summaries = (privacy.summary(each.page.path) for each in task.attempts[::-1])
     passed = task.latest.report.passed_gates or earlier_versions.passed_gates(
         partial(privacy.section, report)
     )

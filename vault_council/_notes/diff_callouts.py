@@ -22,12 +22,17 @@ END_OF_DIFFS = "%% To comment, type a line in a diff above, or below one. Reject
 
 # The patches and replies that a report was written with, by section and by path or number.
 WrittenParts = Mapping[tuple[str, str], str]
+OTHER_TEXT = ("", "")  # the key of all that the report was written with, but for its patches
 
 _TITLE = re.compile(
     r"> ?\[!note\][-+]? (?P<path>.+?)"
     r"(?: \((?:\+\d+ \N{MINUS SIGN}\d+|binary)\)(?P<typed>.*))?\s*"
 )
 _OPENING_FENCE = re.compile(r"> ?(`{3,})diff\b(.*)")
+_WHOLE_CALLOUT = re.compile(
+    r"^> \[!note\][-+] .+ \(\+\d+ \N{MINUS SIGN}\d+\)\n> (`{3,})diff\n(?:>.*\n)*?> \1$",
+    re.MULTILINE,
+)
 # What we write in a section of diffs, outside their callouts.
 _OUR_LINE = re.compile(
     r"- .+ \((?:\+\d+ \N{MINUS SIGN}\d+|binary)\)|- and \d+ more|> ?\[!.*"
@@ -51,6 +56,11 @@ def diffs_in(body: Body, written: WrittenParts | None = None) -> Iterator[DiffCa
     """Yields a report's diffs, from the top."""
     for title, section in sorted(_sections(body).items(), key=lambda each: each[1].start):
         yield from _diffs_of(body, title, section, written or {})
+
+
+def without_patches(report: str) -> str:
+    """Returns the text that we have just rendered, without its diffs' callouts."""
+    return _WHOLE_CALLOUT.sub("", report)
 
 
 def end_marker(body: Body) -> int | None:

@@ -43,12 +43,15 @@ class LineComment:
     removed: bool = False  # if so, `line` counts in the file as it was before the change
     code: str = ""  # the lines around it, numbered
     responds_to: str = ""  # the earlier comment, if it is typed under the reply to one
+    section: str = ""  # of the report, if it is typed in one that has no diffs
 
     @property
     def place(self) -> str:
         """Says what it is about. The path is a code span, since `[[id]].tsx` is no link."""
         if self.responds_to:
             return f"the reply to {self.responds_to}"
+        if self.section:
+            return f"the report's {self.section} section"
         line = f", {'removed line' if self.removed else 'line'} {self.line}" if self.line else ""
         return f"`{self.path}`{line}" if self.path else "the whole change"
 
@@ -60,6 +63,12 @@ def read_comments(body: Body, written: WrittenParts | None = None) -> tuple[Line
     """
     found = (comment for diff in diffs_in(body, written) for comment in _comments_in(diff))
     return tuple(dict.fromkeys(comment for comment in found if comment.text))
+
+
+def lines_of_diffs(body: Body) -> set[int]:
+    """Returns the lines in which `read_comments` looks."""
+    diffs = diffs_in(body)
+    return {line for diff in diffs for line in (*diff.lines, *(r.position for r in diff.typed))}
 
 
 def as_text(comments: Iterable[LineComment]) -> str:

@@ -71,6 +71,7 @@ OUTAGES = ("quota", "signed-out", "outage", "silence")
 ROLES = ("implement", "docs", "assets", "3d", "review", "chores", "data")
 # What became of an attempt afterwards.
 Verdict = Literal["merged", "rejected", "cancelled", "conflict", "returned", "reverted"]
+APPROVED_AND_SENT_BACK: tuple[Verdict, ...] = ("conflict", "returned")
 
 
 class Properties(BaseModel):

@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 
-from vault_council._notes.diff_callouts import WrittenParts
+from vault_council._notes.diff_callouts import OTHER_TEXT, WrittenParts
 from vault_council._notes.diff_comments import LineComment, as_text, read_comments
-from vault_council._notes.reply_comments import read_responses
+from vault_council._notes.reply_comments import exchanges_in, read_responses
+from vault_council._notes.section_comments import read_section_comments
 from vault_kit import inert
 from vault_kit.body import Body, Checkbox
 
@@ -71,9 +72,14 @@ def read_review(body: Body, written: WrittenParts | None = None) -> Review:
     pick = _NAME.sub("", next(picks, "")).removeprefix(_PICK)
     approve, reject, widen = map(body.is_ticked, (APPROVE, REJECT, WIDEN))
     boxes = _our_boxes(body, APPROVE, REJECT)
-    under = _typed_under(body, FEEDBACK, boxes | _our_boxes(body, WIDEN, GRANT_SCOPE))
-    typed = f"{under}\n\n{_typed_at_the_top(body, boxes)}".strip()
+    all_boxes = boxes | _our_boxes(body, WIDEN, GRANT_SCOPE)
+    at_the_top = _typed_at_the_top(body, boxes)
+    around = Body(body.text_of(at_the_top)).without_comments().strip()
+    typed = f"{_typed_under(body, FEEDBACK, all_boxes)}\n\n{around}".strip()
     comments = (*read_responses(body, written), *read_comments(body, written))
+    if written and OTHER_TEXT in written:
+        taken = {*at_the_top, *(box.line for box in all_boxes), *_lines_read_elsewhere(body)}
+        comments += tuple(read_section_comments(body, written[OTHER_TEXT], taken))
     return Review(approve, reject, typed, pick, widen, comments, body.is_ticked(GRANT_SCOPE))
 
 
@@ -110,14 +116,21 @@ def _our_boxes(body: Body, *labels: str) -> dict[Checkbox, str]:
     return {box: label for label in labels for box in body.boxes_labelled(label)}
 
 
-def _typed_at_the_top(body: Body, boxes: Collection[Checkbox]) -> str:
+def _lines_read_elsewhere(body: Body) -> set[int]:
+    """Returns the lines of the replies, and those from the heading of the feedback on."""
+    feedback = body.section(FEEDBACK)
+    below = () if feedback is None else range(feedback.start - 1, len(body.lines))
+    replies = (line for _, lines in exchanges_in(body) for line in lines)
+    return {*replies, *below}
+
+
+def _typed_at_the_top(body: Body, boxes: Collection[Checkbox]) -> list[int]:
     """Returns the lines typed around the boxes that open a report, above its first section."""
     top = takewhile(lambda pair: not pair[1].startswith("## "), enumerate(body.lines))
     # What stands above the headline was put there by a plugin, such as a banner.
     below = dropwhile(lambda pair: not pair[1].startswith("> [!"), top)
     ours = {box.line for box in boxes}
-    typed = [n for n, line in below if n not in ours and not _OUR_OPENING.match(line)]
-    return Body(body.text_of(typed)).without_comments().strip()
+    return [n for n, line in below if n not in ours and not _OUR_OPENING.match(line)]
 
 
 def _typed_under(body: Body, heading: str, our_boxes: Mapping[Checkbox, str]) -> str:

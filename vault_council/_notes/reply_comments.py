@@ -25,17 +25,22 @@ def read_responses(body: Body, written: WrittenParts | None = None) -> Iterator[
     `written` has each exchange under its comment's number, or "" for the general feedback. Without
     it, only lines that have no quote mark can be told from our own.
     """
+    for title, below in exchanges_in(body):
+        exchange = (written or {}).get((YOUR_COMMENTS, title["number"] or ""))
+        typed = "\n".join(_typed_part(body.lines[n].rstrip(), exchange) for n in below)
+        if text := Body(typed).without_comments().strip():
+            subject = title["subject"][0].lower() + inert.without_gaps(title["subject"][1:])
+            yield LineComment("", text, responds_to=subject.replace("your ", "the earlier ", 1))
+
+
+def exchanges_in(body: Body) -> Iterator[tuple[re.Match[str], range]]:
+    """Yields the title of each comment's callout, and the lines from there to the next."""
     section = body.section(YOUR_COMMENTS) or range(0)
     # Another kind of callout belongs to the next section, whose heading has been deleted.
     lines = list(takewhile(_is_in_section, (body.lines[number].rstrip() for number in section)))
     titles = {n: title for n, line in enumerate(lines) if (title := _TITLE.fullmatch(line))}
     for start, end in pairwise([*titles, len(lines)]):
-        title, below = titles[start], lines[start + 1 : end]
-        exchange = (written or {}).get((YOUR_COMMENTS, title["number"] or ""))
-        typed = "\n".join(_typed_part(line, exchange) for line in below)
-        if text := Body(typed).without_comments().strip():
-            subject = title["subject"][0].lower() + inert.without_gaps(title["subject"][1:])
-            yield LineComment("", text, responds_to=subject.replace("your ", "the earlier ", 1))
+        yield titles[start], section[start + 1 : end]
 
 
 def _is_in_section(line: str) -> bool:

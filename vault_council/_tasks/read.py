@@ -186,7 +186,10 @@ class TaskReader:
         )
         if not with_body:
             return attempt
-        written = as_written(self._record_of(found.note.task_id), found.note.attempt)
+        run = self._record_of(found.note.task_id)
+        # Sync may have put another machine's report of the same number in the place of ours.
+        is_ours = run is not None and run.findings.commit == found.note.commit
+        written = as_written(run if is_ours else None, found.note.attempt)
         review = vault.reading(entry, partial(read_review, written=written))
         return replace(
             attempt,

@@ -179,6 +179,7 @@ class AttemptRecord(Record):
     closed: bool = False  # its report is written
     retries: int = 0  # how often it was taken up again after an outage
     outage_report: str = ""  # what we wrote in its report about that, to be replaced
+    report_text: str = ""  # as we wrote it, without its diffs; whatever else it holds was typed
 
     @model_validator(mode="before")
     @classmethod

@@ -1,5 +1,6 @@
 """Writes a draft task that links to the note it came from, unless that work is filed already."""
 
+import re
 from dataclasses import dataclass, field
 
 from vault_council._calls.shared_note_parts import privacy_property
@@ -15,6 +16,8 @@ from vault_kit.links import file_name, link_targets, title_of, wikilink
 from vault_kit.note import digest
 
 _NAME_CHARACTERS = 80
+# In a list item that links the note, plugins would read `📅 2027-01-08` as a field.
+_SIGN_BEFORE_A_DATE = re.compile(r"[^\w\x00-\x7f]+(?=\s*\d{4}-\d\d-\d\d)")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Draft:
     @property
     def name(self) -> str:
         """The name of its note, cut at a word if the title is long."""
-        name = file_name(without_gaps(printable(self.title)))
+        name = file_name(_SIGN_BEFORE_A_DATE.sub(" ", without_gaps(printable(self.title))))
         if len(name) <= _NAME_CHARACTERS:
             return name
         return file_name(name[: _NAME_CHARACTERS + 1].rsplit(" ", 1)[0][:_NAME_CHARACTERS])

@@ -1,33 +1,24 @@
 """Reads the summary of a written report, and builds the summary and the evidence of a new one."""
 
-import re
 from contextlib import suppress
 from itertools import takewhile
 
 from vault_council._core.facts import AttemptFacts, TaskFacts
+from vault_council._notes.report_summary import summary_in
 from vault_council._replies.evidence import read_evidence
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.rules.whole_summary import whole_summary
-from vault_kit import inert
-from vault_kit.body import Body
 from vault_kit.properties import NoteError
 
-_SECTION = re.compile(r"^## Summary[ \t]*$(.*?)(?=^#{1,2} |\Z)", re.MULTILINE | re.DOTALL)
 # After any other outcome, the summary tells of the trouble and not of the change.
 _DESCRIBE_THE_CHANGE = ("done", "gates-failed", "base-red", "revise")
 
 
 def summary_of(vault: Vault, attempt: AttemptFacts) -> str:
-    """Returns a report's summary as plain text, with any edits that the person has made to it.
-
-    The caller checks the report's privacy class. The note is not parsed, since its diffs are long.
-    """
+    """Returns a report's summary as plain text. The caller checks the report's privacy class."""
     with suppress(OSError, NoteError):
-        text = vault.index.read(attempt.page.path).body.replace("\r\n", "\n")
-        if found := _SECTION.search(text):
-            visible = Body(found[1]).without_comments()
-            return inert.without_gaps(re.sub(r"^> ?", "", visible, flags=re.MULTILINE)).strip()
+        return summary_in(vault.index.read(attempt.page.path).body)
     return ""
 
 

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from vault_council._calls.record import Reply
 from vault_council._core.facts import AttemptFacts, TaskFacts
+from vault_council._notes.diff_callouts import without_patches
 from vault_council._notes.kinds import OUTAGES
 from vault_council._notes.replies import FEEDBACK, REJECT
 from vault_council._notes.spent_boxes import HAS_BOXES, close_boxes
@@ -23,7 +24,7 @@ from vault_council._tasks.report.properties import (
 )
 from vault_council._tasks.report.summary import with_whole_summary
 from vault_council._tasks.rules.headline import SENT_BACK, of_opinion
-from vault_council._tasks.second_round.follow_up import file_follow_ups
+from vault_council._tasks.second_round.follow_up import file_before_record_goes, file_follow_ups
 from vault_council._tasks.second_round.typed_too_late import with_late_words_flagged
 from vault_council._tasks.second_round.widen import widened_scope
 from vault_council._tasks.start import wording_of
@@ -43,6 +44,8 @@ from vault_kit.note import parse
 
 def open_report(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> str:
     """Creates the report of an attempt that has just begun, and returns its path."""
+    if not run.request.feedback:
+        file_before_record_goes(vault, folder, task)
     properties = {**origin_of(task, run).properties("report"), **opening_properties(run)}
     text = new_note(properties, f"{render('notes/running.md', run=run)}## {FEEDBACK}\n\n")
     return vault.create(f"{folder}/Reports", f"{task.id} attempt {run.number}", text)
@@ -95,7 +98,11 @@ def conclude(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> 
     vault.update(latest.page.path if latest else open_report(vault, folder, task, run), fill_in)
     # A race's entries, and edits that were set aside, are kept under the attempt's number.
     can_repeat = found.outcome in OUTAGES and not (found.race or found.aside or found.dissent)
-    return as_given.replace(outage_report=report if can_repeat else "")
+    # Our earlier texts stay in the note if the person has typed in them.
+    ours = "\n".join([report, render("notes/running.md", run=run), run.outage_report])
+    return as_given.replace(
+        outage_report=report if can_repeat else "", report_text=without_patches(ours)
+    )
 
 
 def add_opinion(vault: Vault, report: str, reply: Reply) -> None:

@@ -2,11 +2,10 @@
 
 from vault_council._core.actions import AttemptRequest
 from vault_council._core.facts import TaskFacts
+from vault_council._notes.kinds import APPROVED_AND_SENT_BACK
 from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.rules.lifecycle import is_merged
 from vault_council._tasks.second_round.record import AnsweredComment, SecondRound
-
-_APPROVED_AND_SENT_BACK = ("conflict", "returned")
 
 
 def second_round(
@@ -27,7 +26,7 @@ def second_round(
     if is_merged(task):  # all of the new work is new to the reviewer
         return asked if request.feedback else None
     was_under_review = report.outcome not in ("running", "stopped") or bool(comments)
-    if (request.feedback and was_under_review) or report.verdict in _APPROVED_AND_SENT_BACK:
+    if (request.feedback and was_under_review) or report.verdict in APPROVED_AND_SENT_BACK:
         return asked.replace(commit=report.commit, fork=found.fork if found else "")
     earlier = found and found.second_round
     if not earlier:

@@ -1,10 +1,12 @@
 """Makes a draft task of what the person typed in a report that they approved."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from vault_council._core.facts import AttemptFacts, TaskFacts
-from vault_council._core.user_input import feedback_receipt
+from vault_council._core.user_input import feedback_receipt, unsent_property
 from vault_council._executors.rules.routing import privacy_of
+from vault_council._notes.kinds import APPROVED_AND_SENT_BACK
 from vault_council._notes.replies import Review, read_review
 from vault_council._outputs.rules.targets import same_output
 from vault_council._resources import render
@@ -16,16 +18,27 @@ from vault_kit.edit import set_properties
 from vault_kit.links import title_of, wikilink
 from vault_kit.properties import NoteError
 
-_APPROVED_AND_SENT_BACK = ("conflict", "returned")
-
 
 def file_follow_ups(vault: Vault, folder: str, task: TaskFacts) -> None:
     """Files a draft for each approved report of merged work that has feedback. Safe to repeat."""
     assert task.latest
     for attempt in task.attempts:
-        if attempt.report.verdict in _APPROVED_AND_SENT_BACK and not attempt.report.followed_up:
+        if attempt.report.verdict in APPROVED_AND_SENT_BACK and not attempt.report.followed_up:
             _follow_up(vault, folder, task, attempt, review_in(vault, attempt))
-    _follow_up(vault, folder, task, task.latest, task.latest.review)
+    review = task.latest.review
+    feedback = f"{unsent_property(task)}\n\n{review.feedback}".strip()
+    _follow_up(vault, folder, task, task.latest, replace(review, feedback=feedback))
+
+
+def file_before_record_goes(vault: Vault, folder: str, task: TaskFacts) -> None:
+    """Files the draft for approved work that was sent back, if waiting would lose a comment.
+
+    Some comments are found only with the attempt's record, which the next attempt replaces.
+    """
+    latest = task.latest
+    is_sent_back = latest and latest.report.verdict in APPROVED_AND_SENT_BACK
+    if latest and is_sent_back and latest.review.comments != review_in(vault, latest).comments:
+        _follow_up(vault, folder, task, latest, latest.review)
 
 
 def _follow_up(
@@ -46,7 +59,7 @@ def _follow_up(
         properties=same_output(task),
     )
     # Once its record is gone, the report is read without its patches, which may find less.
-    readings = (review, review_in(vault, attempt))
+    readings = (review, attempt.review, review_in(vault, attempt))
     changes = {
         "follow_up": wikilink(file_draft(vault, folder, draft)),
         "followed_up": sorted({feedback_receipt(each.all_feedback) for each in readings}),

@@ -11,7 +11,8 @@ def with_late_words_flagged(vault: Vault, task: TaskFacts, run: AttemptRecord) -
     rejected = next((a for a in task.attempts if a.report.attempt == run.number - 1), None)
     if rejected is None or run.request.cause != "rejected":
         return run
-    review, sent = review_in(vault, rejected), [each.text for each in run.request.line_comments]
+    review = review_in(vault, rejected)  # which cannot find comments outside the diffs
+    sent = [each.text for each in run.request.line_comments if not each.section]
     new = [each.text for each in review.comments if each.text not in sent]
     # Without its record, a comment that looks like code may be misread as another.
     is_finished_later = any(text.startswith(tuple(sent)) for text in new)
