@@ -18,7 +18,7 @@ RELEASED = json.loads(Path(__file__).with_name("released_tools.json").read_text(
 # Words in backticks in the workflows that are values, or fields of a reply, and not arguments.
 NOT_ARGUMENTS = {
     *("compare", "lenses", "debate", "review", "plan", "caller", "blocked", "failed", "council"),
-    *("withheld", "how_to_allow", "also_binding", "can_pick", "can_widen", "pages"),
+    *("withheld", "how_to_allow", "also_binding", "can_pick", "can_widen", "can_grant", "pages"),
 }
 
 
