@@ -27,7 +27,9 @@ class Echo(Server):
 
     def _start(self, tool, arguments):
         future = Future()
-        future.set_result(json.loads(json.dumps(arguments, default=lambda m: m.model_dump())))
+        # A card's fields that were added since the release are left out, unless they were given.
+        text = json.dumps(arguments, default=lambda card: card.model_dump(exclude_unset=True))
+        future.set_result(json.loads(text))
         return future
 
 
