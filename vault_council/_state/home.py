@@ -88,7 +88,9 @@ class VaultHome:
     def daemon_lock(self) -> Iterator[None]:
         """Makes this process the vault's only daemon, and migrates the state of an old release."""
         self.create()
-        if (lock := locks.try_lock(self.root / "daemon.lock")) is None:
+        # A killed daemon's lock outlives it for a moment if it was starting a program, because the
+        # child holds the daemon's files until its `exec`.
+        if (lock := locks.try_lock(self.root / "daemon.lock", wait_seconds=1)) is None:
             raise CouncilError(
                 "A daemon is already running for this vault. Leave it to it, or stop it first."
             )

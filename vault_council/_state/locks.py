@@ -47,10 +47,14 @@ else:
         return file
 
 
-def try_lock(path: Path) -> BinaryIO | None:
-    """Returns the file, which is locked until it is closed, or None if another holds the lock."""
-    while (file := _open(path, exclusive=True)) is None and not is_locked(path):
-        clock.sleep(_RETRY_SECONDS)  # another process was only checking it, in `is_locked`
+def try_lock(path: Path, *, wait_seconds: float = 0) -> BinaryIO | None:
+    """Returns the file, which is locked until it is closed, or None if another keeps the lock."""
+    deadline = clock.monotonic() + wait_seconds
+    while (file := _open(path, exclusive=True)) is None:
+        # A process that was only checking the lock, in `is_locked`, does not count as holding it.
+        if clock.monotonic() >= deadline and is_locked(path):
+            return None
+        clock.sleep(_RETRY_SECONDS)
     return file
 
 
