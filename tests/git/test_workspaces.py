@@ -20,7 +20,8 @@ def test_an_executor_sees_no_history_and_no_secret(world):
     world.task("Look", f"{script} > listing; git ls-files >> listing")
     world.run()
     seen = {name.removeprefix("./") for name in world.git("show", "council/T-001:listing").split()}
-    assert seen == {"a.txt", "b.txt", ".env.example", ".council/TASK.md", "listing"}
+    ours = {".council/TASK.md", ".council/knowledge/INDEX.md"}
+    assert seen == {"a.txt", "b.txt", ".env.example", "listing", *ours}
     assert changed(world) == {"A\tlisting"}
 
 
@@ -80,8 +81,8 @@ def test_a_submodule_is_there_at_its_pinned_commit_and_never_changes(world):
         ("echo x > src/.env", set(), "src/.env: never shared"),
         ("echo x > src/conf/.ENV", set(), "src/conf/.ENV: never shared"),
         ("rm -r src/conf; touch src/conf", {"D\tsrc/conf/x"}, "src/conf: in the place"),
-        ("echo x > src/a.log", set(), "src/a.log: ignored"),
-        (": > .gitignore; echo x > src/a.log", set(), "src/a.log: ignored"),
+        ("echo x > src/a.log", set(), "1 ignored by git: src/a.log"),
+        (": > .gitignore; echo x > src/a.log", set(), "1 ignored by git: src/a.log"),
         ("echo new >> .gitignore", set(), ".gitignore: outside the scope"),
         ("git init -q src/sub; touch src/sub/f; git init -q", {"A\tsrc/sub/f"}, ""),
     ],

@@ -102,8 +102,7 @@ def test_the_manual_states_the_limits_that_the_code_has():
         f"`REPORT.md` | {MAX_REPORT_BYTES // 1000} kB |",
         f"dissent or lesson | {attempt_result._MAX_TEXT_CHARACTERS:,} characters;",
         f"A changed file | {change_filter.MAX_FILE_BYTES >> 20} MiB",
-        f"{attempt_result.MAX_DIFF_CHARACTERS:,} characters"
-        f" and {attempt_result.MAX_LISTED} files |",
+        f"{attempt_result.MAX_DIFF_CHARACTERS:,} characters and {attempt_result.MAX_LISTED} files,",
         f"{attempt_result._MAX_IMAGES}, of {report_body._MAX_IMAGE_BYTES // 10**6} MB each |",
         f"A step's log | {log.MAX_BYTES >> 20} MiB | The first {log.HEAD_BYTES >> 20} MiB",
         f"and the last {log.TAIL_BYTES >> 20} MiB",
