@@ -1,6 +1,7 @@
 """Loads the files that ship with the package: adapters, templates and dashboards."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
@@ -33,10 +34,11 @@ def compile_templates(*names: str) -> None:
 @cache
 def _environment() -> "Environment":
     # `status` must not pay for this import.
-    from jinja2 import Environment, FunctionLoader, StrictUndefined
+    from jinja2 import DictLoader, Environment, StrictUndefined
 
     environment = Environment(
-        loader=FunctionLoader(lambda name: (resources("templates") / name).read_text("utf-8")),
+        # All are read now, or after an upgrade a running daemon would load the new version's.
+        loader=DictLoader(dict(_template_sources(resources("templates")))),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -48,6 +50,15 @@ def _environment() -> "Environment":
     environment.filters.update(source_link=_source_link, moment=_moment, words=_words)
     environment.filters.update(with_links=inert.with_links, live_links=_live_links)
     return environment
+
+
+def _template_sources(folder: Traversable, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Yields the name and the text of each template in the folder and below it."""
+    for entry in folder.iterdir():
+        if entry.is_dir():
+            yield from _template_sources(entry, f"{prefix}{entry.name}/")
+        elif entry.name.endswith(".jinja"):
+            yield prefix + entry.name, entry.read_text("utf-8")
 
 
 def _source_link(source: str) -> str:

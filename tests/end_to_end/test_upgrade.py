@@ -280,7 +280,9 @@ def test_update_restarts_an_old_daemon_that_ran_throughout_the_upgrade(old):
         chair("status")  # which starts a daemon in the background
     old.wait_until_paused(jobs=1)
 
-    # The old daemon exits if it needs a template in the moment when no version is installed.
+    # The old daemon exits if it first draws its board after the upgrade, or needs a template in
+    # the moment when no version is installed.
+    wait_for((old.vault / "Council/app/Board.md").exists)
     with suspended_daemon(old.home):
         old.installation.install(ROOT)
     # The old daemon now reads the new templates. If it cannot fill one in, it holds the task up.
