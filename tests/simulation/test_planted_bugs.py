@@ -40,6 +40,13 @@ def bug(invariant, *features, **forced):
     return register
 
 
+def every_report_reads_as_approved():
+    def approved(body, written=None):
+        return replace(read_review(body, written), approve=True)
+
+    return shortcuts.replaced(read_review, approved)
+
+
 @bug(1, "set_status", "rejection")
 def feedback_is_cleared_before_it_is_delivered():
     return shortcuts.replaced(user_input.feedback_used_in, lambda task: task.started + 1)
@@ -66,7 +73,7 @@ def the_merged_result_is_not_gated():
 
 @bug(3)
 def an_empty_box_reads_as_ticked():
-    return shortcuts.replaced(read_review, lambda body: replace(read_review(body), approve=True))
+    return every_report_reads_as_approved()
 
 
 @bug(4, "scope", "stray edit")
@@ -117,7 +124,7 @@ def every_executor_is_trusted():
 
 @bug(3, "merge: pr")
 def a_pull_request_is_opened_for_an_empty_box():
-    return shortcuts.replaced(read_review, lambda body: replace(read_review(body), approve=True))
+    return every_report_reads_as_approved()
 
 
 @bug(8, "always failed")

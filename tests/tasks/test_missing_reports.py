@@ -71,7 +71,7 @@ def test_a_report_that_stays_unreadable_is_no_success(world, model):
         pytest.param(
             [shell("touch c"), {"say": "status: done\n\nTwo tests still fail."}],
             "review",
-            "but its summary says",
+            "It may not be finished. Its summary says",
             marks=pytest.mark.long,
         ),
         pytest.param(
