@@ -79,6 +79,7 @@ class BoundProject:
 class Catalog:
     """The parsed notes of a vault, by project and kind."""
 
+    council_folder: str = ROOT  # it holds the executors, playbooks, chains and templates
     project_notes: dict[str, ParsedNote[Project]] = field(default_factory=dict)
     executor_notes: dict[str, ParsedNote[Executor]] = field(default_factory=dict)
     projects: dict[str, BoundProject] = field(default_factory=dict)

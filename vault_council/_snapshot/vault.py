@@ -51,6 +51,10 @@ class Vault:
         self.has_snapshot = False  # after the first snapshot, a change is known to be recent
         self._edited_while_cached: set[str] = set()  # notes of cached tasks that we saw change
 
+    @property
+    def council_folder(self) -> str:
+        return ROOT
+
     @cached_property
     def history(self) -> "TaskHistory":
         from vault_council._ranking.history import TaskHistory  # most commands rank nothing
