@@ -65,6 +65,8 @@ class SandboxPolicy:
     ) -> SandboxChoice:
         """Returns the sandbox for an executor's job or, given no executor, for setup and gates."""
         project = context.project
+        if project.network == "restricted":
+            raise NoSandbox("The network is restricted, which this machine cannot enforce.")
         if executor and executor.queue:  # a worker decides for itself
             return SandboxChoice(None)
         if project.sandbox == "off":

@@ -60,6 +60,8 @@ def in_effect(written: Kind | None, allowed: Kind) -> Kind:
     if written is None:
         return allowed
     guarded = {name: getattr(allowed, name) for name in allowed.guarded_fields()}
+    if isinstance(written, Project) and written.network == "restricted":
+        del guarded["network"]  # only opening the network has to wait
     return written.model_copy(update=guarded)
 
 

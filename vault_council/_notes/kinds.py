@@ -19,6 +19,7 @@ from pydantic import (
 from vault_council._notes import earlier_versions
 from vault_council._notes import fields as f
 from vault_council._notes.fields import Harmless
+from vault_council._notes.network import AllowedHosts, Network
 from vault_council._notes.proof import Proof
 
 FORMAT = 1
@@ -154,6 +155,8 @@ class Project(Settings):
     sandbox: Annotated[Literal["auto", "required", "off"], BeforeValidator(_false_is_off)] = "auto"
     sandbox_read: f.Lines = ()
     sandbox_write: f.Lines = ()
+    network: Network = "open"
+    network_allow: AllowedHosts = ()
     max_parallel: Annotated[f.Number, Harmless] = 3
     branch_prefix: Annotated[f.BranchPrefix, Harmless] = DEFAULT_BRANCH_PREFIX
     always_in_scope: Annotated[f.Globs, Harmless] = ()
@@ -257,6 +260,7 @@ class Task(Classified):
     max_usd: f.Amount | None = None
     auto_effort: f.Switch = True
     stack: f.Switch | None = None
+    network: Network = "open"  # it cannot loosen the project's
     race: Annotated[f.Count, Field(le=8)] = 1
     review: Annotated[Literal["panel", "person"], f.AsWord] = "person"
     review_rounds: f.Count = 3

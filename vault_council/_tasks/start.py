@@ -7,6 +7,7 @@ from dataclasses import replace
 from vault_council._calls.record import ProjectContext
 from vault_council._core import actions as do
 from vault_council._core.facts import AttemptStage, Facts, TaskFacts
+from vault_council._core.network import network_of
 from vault_council._errors import CouncilError
 from vault_council._executors.driver import Limits
 from vault_council._executors.rules.routing import claude_coder, privacy_of, reviewers
@@ -50,7 +51,7 @@ def project_context(task: TaskFacts, snapshot: Snapshot) -> ProjectContext:
     """Returns the task's settings. The checks of the decisions that bind it count as gates."""
     project = snapshot.facts.projects[task.project].settings
     own = {"gates": gates_of(task, snapshot.facts), "branch_prefix": task.branch_prefix}
-    project = project.model_copy(update=own)
+    project = project.model_copy(update=own | {"network": network_of(task, project)})
     return ProjectContext(
         repo=snapshot.allowed.repos[task.project], project=project, privacy=privacy_of(task)
     )
