@@ -12,6 +12,7 @@ from typing import Any
 from vault_council._chair.questions import read_question, unanswered
 from vault_council._chair.rules import paging
 from vault_council._core.actions import Start
+from vault_council._core.facts import TaskFacts
 from vault_council._core.status_requests import WorkFacts
 from vault_council._daemon.decide import decide
 from vault_council._knowledge.privacy import PrivacyFilter
@@ -154,7 +155,7 @@ class Briefing:
         work = self._work(item.id)
         if len(self._projects) > 1:
             row["project"] = short(work.project, 30)
-        row["title"] = short(title_of(item.path), 80)
+        row["title"] = short(work.title if isinstance(work, TaskFacts) else title_of(item.path), 80)
         is_asking = item.status == "blocked" or item.id in self._meetings_asking
         read = (read_question(each, self._filter) for each in unanswered(work) if is_asking)
         if questions := list(filter(None, read)):

@@ -247,6 +247,11 @@ class TaskFacts:
         return max(reported, self.last_run, self.branch.last_attempt)
 
     @property
+    def title(self) -> str:
+        """Its `title` property, or else its note's name. It is not inert."""
+        return (self.note and self.note.title) or title_of(self.page.path)
+
+    @property
     def branch_name(self) -> str:
         return self.branch_prefix + self.id
 

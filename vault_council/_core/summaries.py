@@ -28,6 +28,7 @@ class TaskSummary(NamedTuple):
     id: str
     project: str
     path: str
+    title: str
     status: str
     why: str
     attempt: int

@@ -29,7 +29,6 @@ from vault_council._notes.replies import read_review
 from vault_council._resources import render
 from vault_council._tasks.second_round.record import SecondRound
 from vault_kit import inert
-from vault_kit.links import title_of
 
 _SUMMARY_CHARACTERS = 1500
 _AFTER_FEEDBACK = ("rejected", "redirect")
@@ -131,7 +130,7 @@ def brief(
     criteria = tuple(inert.without_gaps(box.label) for box in body.checkboxes if box.label)
     values = {
         "id": task.id,
-        "title": title_of(task.page.path),
+        "title": task.title,
         "body": inert.without_gaps(body.text).strip().replace("\r\n", "\n"),
         "scope": task.note.scope,
         "output": task.output,

@@ -141,7 +141,7 @@ class ContextCollector:
 
     def _finish(self, path: str, body: Body, task: TaskFacts | None = None) -> Knowledge:
         """Adds the search matches, and fits all the sources into the project's token budget."""
-        self._add_matches(path, f"{title_of(path)}\n{body.text}", task)
+        self._add_matches(path, f"{task.title if task else title_of(path)}\n{body.text}", task)
         budget = self._facts.projects[self._project].settings.budget
         inline, aside = fit(list(self._sources.values()), budget)
         self._found.inline.extend(inline)
@@ -311,7 +311,7 @@ class ContextCollector:
         summaries = ((each, self._merged_summary(each)) for each in others)
         for other, summary in islice((each for each in summaries if each[1]), _MAX_RELATED_TASKS):
             assert other.latest
-            text = f"{other.id}, {title_of(other.page.path)}: {summary}"
+            text = f"{other.id}, {other.title}: {summary}"
             self._add("history", other.latest.page.path, text)
 
     def _merged_summary(self, task: TaskFacts) -> str:

@@ -18,7 +18,7 @@ from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
 from vault_kit import inert
 from vault_kit.edit import Changes, new_note, set_properties
-from vault_kit.links import file_name, title_of, wikilink
+from vault_kit.links import file_name, wikilink
 from vault_kit.note import digest
 
 _LINE_CHARACTERS = 300
@@ -63,7 +63,7 @@ class Learner:
                 "privacy": privacy_property(privacy_of(task)),
             }
             body = render("notes/fix.md", task=task.page.path, defect=defect)
-            name = file_name(f"Fix a defect in {title_of(task.page.path)}")
+            name = file_name(f"Fix a defect in {task.title}")
             self._vault.create(f"{self._folder}/Tasks", name, new_note(properties, body))
         moments = [datetime.fromtimestamp(at) for at in (*merged.report.defects, now)]
         counted = {"defects": [each.isoformat(timespec="milliseconds") for each in moments]}

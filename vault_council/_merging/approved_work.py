@@ -14,14 +14,13 @@ from vault_council._merging.rules.github_references import title_for_commits
 from vault_council._merging.rules.queue import pull_answered
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.report.summary import summary_of
-from vault_kit.links import title_of
 
 
 def approved(vault: Vault, task: TaskFacts, facts: Facts) -> Approved:
     """Returns the commit of the task's latest attempt, with the details that merging it needs."""
     assert task.latest
     report, project = task.latest.report, facts.projects[task.project].settings
-    title = project.title_in_git(title_of(task.page.path), privacy_of(task))
+    title = project.title_in_git(task.title, privacy_of(task))
     title = title_for_commits(title, task, project)
     about = task.id, report.attempt, title, task.author, report.role
     gates = gates_of(task, facts)

@@ -8,12 +8,14 @@ from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
 
 from vault_council._notes.globs import alternatives
+from vault_kit.inert import printable, without_gaps
 from vault_kit.links import link_targets
 
 ID_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 Privacy = Literal["public", "internal", "local-only"]
 PRIVACY_ORDER: tuple[Privacy, ...] = ("public", "internal", "local-only")
 TOP_TIER = 3
+_MAX_TITLE = 200
 _TIERS = {"cheap": 1, "low": 1, "standard": 2, "medium": 2, "strong": 3, "high": 3}
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _PRIORITIES = {"urgent": 1, "highest": 1, "high": 2, "normal": 3, "medium": 3, "low": 4}
@@ -85,6 +87,13 @@ def _as_typed(value: Any) -> Any:
             for item in value
         )
     return (value or "").strip()
+
+
+def _title(value: Any) -> str:
+    """Reads a title as one line. A placeholder such as `{{title}}`, left by a template, is none."""
+    text = "" if isinstance(value, dict) else _as_typed(value)
+    is_placeholder = re.fullmatch(r"\{\{.*\}\}|<%.*%>", text)
+    return "" if is_placeholder else printable(" ".join(without_gaps(text).split()))[:_MAX_TITLE]
 
 
 def _links(value: Any) -> list[str]:
@@ -252,6 +261,7 @@ AsWord = BeforeValidator(word)
 
 Text = Annotated[str, One]
 FreeText = Annotated[str, BeforeValidator(_as_typed)]
+Title = Annotated[str, BeforeValidator(_title)]
 Word = Annotated[str, AsWord]
 Number = Annotated[int, One, Field(ge=0)]
 Count = Annotated[PositiveInt, One]

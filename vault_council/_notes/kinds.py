@@ -245,6 +245,7 @@ class Task(Classified):
     """A task note."""
 
     id: f.TaskId | None = None
+    title: f.Title = ""  # used in place of the file's name
     status: NoteStatus = "draft"
     role: f.Word = "implement"
     scope: f.Globs = ()

@@ -34,7 +34,7 @@ def rows(facts: "Facts", decision: "RoundPlan", most_cached: int | None = None) 
     cached = (
         Row(
             t.id,
-            title_of(t.path),
+            t.title,
             t.status,
             t.path,
             t.project,
@@ -85,7 +85,7 @@ def _row(task: "TaskFacts", status: str, why: str) -> Row:
     asked = (each.page.path for each in task.questions if each.question.attempt == task.started)
     return Row(
         id=task.id,
-        title=title_of(task.page.path),
+        title=task.title,
         status=status,
         path=task.page.path,
         project=task.project,

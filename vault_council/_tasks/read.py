@@ -156,7 +156,8 @@ class TaskReader:
         """Returns the outline of the task's text. Parsing is slow, so a merged task has none."""
         if found.note and found.note.status == "merged" and is_merged(task):
             return f.Outline()
-        return self._vault.reading(found.entry, partial(outline, title_of(found.path)))
+        title = (found.note and found.note.title) or title_of(found.path)
+        return self._vault.reading(found.entry, partial(outline, title))
 
     def _dependency(self, link: str, source: str) -> f.Dependency:
         path = self._vault.index.links.resolve(link, source)

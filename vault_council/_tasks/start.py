@@ -34,7 +34,6 @@ from vault_council._tasks.second_round.begin import second_round, unsent_warning
 from vault_council._tasks.second_round.widen import paths_kept_aside, with_scope_of
 from vault_kit.body import Body, without_tick_marks
 from vault_kit.inert import printable
-from vault_kit.links import title_of
 from vault_kit.note import digest
 from vault_kit.properties import NoteError
 
@@ -306,7 +305,7 @@ def recovered(
 def _record(
     snapshot: Snapshot, task: TaskFacts, number: int, request: do.AttemptRequest, now: float
 ) -> AttemptRecord:
-    title, context = title_of(task.page.path), project_context(task, snapshot)
+    title, context = task.title, project_context(task, snapshot)
     title = title_for_commits(title, task, context.project)
     return AttemptRecord(
         task_id=task.id, number=number, title=title, request=request, began=now, context=context

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from vault_council._core.facts import PlanForm
 from vault_council._errors import CouncilError
+from vault_council._notes.line_properties import properties_of_line
 from vault_council._plans.rules.checklist.items import Item, PlanOutline, outline_of
 from vault_council._plans.rules.checklist.labels import plain_text, shortened
 from vault_council._plans.rules.checklist.order import Dependencies, dependencies_of, waits_for
@@ -15,7 +16,6 @@ from vault_kit.note import digest
 
 MAX_PLAN_CHARACTERS = 500_000  # parsing a longer plan would hold up all other work
 _LONG_PROSE = 2000  # characters outside the items
-_PRIORITIES = {"highest": "urgent", "high": "high", "low": "low", "lowest": "low"}
 
 
 def form_of(body: Body) -> PlanForm:
@@ -79,13 +79,12 @@ def _keys(items: Sequence[Item]) -> list[str]:
 
 
 def _details(item: Item, wait: Dependencies) -> StepDetails:
-    fields = item.line.fields
-    starts = [fields[name] for name in ("start", "scheduled") if name in fields]
+    properties = properties_of_line(item.line)
     return StepDetails(
         headings=[shortened(each.label.text) for each in item.sections],
-        priority=_PRIORITIES.get(fields.get("priority", "").lower()),
-        due=fields.get("due"),
-        not_before=max(starts, default=None),
+        priority=properties["priority"],
+        due=properties["due"],
+        not_before=properties["not_before"],
         other_tasks=wait.notes,
     )
 

@@ -35,6 +35,7 @@ class _RecentMerge(NamedTuple):
     task_id: str
     project: str
     path: str
+    title: str
 
 
 @dataclass(frozen=True)
@@ -117,25 +118,25 @@ def _of_task(row: MorningRow, task: TaskFacts) -> MorningRow:
         # Its `why` names the stage, and would have every view written again at each stage.
         by = f", by {task.author}" if task.author else ""
         row = replace(row, text=f"Attempt {task.started}{by}.")
-    return replace(row, priority=task.note.priority) if task.note else row
+    return replace(row, title=task.title, priority=task.note.priority) if task.note else row
 
 
 def _merges_since(start: float, facts: Facts, decision: RoundPlan) -> Iterator[_RecentMerge]:
     for each in facts.cached.merged():
         if each.merged_at is None or each.merged_at < start:
             break
-        yield _RecentMerge(each.merged_at, each.id, each.project, each.path)
+        yield _RecentMerge(each.merged_at, each.id, each.project, each.path, each.title)
     for id_ in (id_ for id_, view in decision.views.items() if view.status == "merged"):
         task = facts.tasks[id_]
         moment = task.latest.report.decided if task.latest else None
         if moment and moment >= start and task.missing_since is None:
-            yield _RecentMerge(moment, id_, task.project, task.page.path)
+            yield _RecentMerge(moment, id_, task.project, task.page.path, task.title)
 
 
 def _merged_row(merge: _RecentMerge) -> MorningRow:
-    moment, id_, project, path = merge
+    moment, id_, project, path, title = merge
     text = _date_and_time(moment)  # the Dataview dashboard looks for this date
-    return MorningRow(RowKind.MERGED, id_, title_of(path), project, path, text, since=moment)
+    return MorningRow(RowKind.MERGED, id_, title, project, path, text, since=moment)
 
 
 def _date_and_time(moment: float) -> str:

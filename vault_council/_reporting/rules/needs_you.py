@@ -78,6 +78,7 @@ class _NeedFinder:
             return []
         row = replace(
             self._row(task, view, task.latest.report if task.latest else None),
+            title=task.title,
             priority=task.note.priority,
             unblocks=self._waiting_for(task.id),
         )

@@ -174,6 +174,7 @@ def _summary(
         id=task.id,
         project=task.project,
         path=task.page.path,
+        title=task.title,
         status=view.status,
         why=view.why,
         attempt=task.started,
