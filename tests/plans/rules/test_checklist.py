@@ -43,6 +43,23 @@ ORDERS = {
     "- [ ] A, depends on Phase 2\n## Phase 2\n- [ ] B\n- [ ] C": "A<BC B C",
     "- [ ] A ⛔ b\n- [ ] B 🆔 b\n- [ ] C  [dependsOn:: b, d]\n- [x] D 🆔 d": "A<B B C<B",
     "- [ ] A\n- [ ] B\n  ```\n  depends on A\n  ```\n  %% depends on A %%": "A B",
+    "1. Storage\n   - [ ] A\n   - [ ] B\n2. Flow\n   - [ ] C": "A B C<AB",
+    "- Phase 1\n\t- Web\n\t\t- [ ] A\n\t- [ ] B\n- Phase 2\n\t- [ ] C": "A B C<AB",
+    "- Web\n  - [ ] A\n- API\n  - [ ] B": "A B",
+    "Phase 1:\n- [ ] A\n\nPhase 2\n---\n- [ ] B\n\n**Phase 3**: x\n\n- [ ] C": "A B<A C<B",
+    "## Fase 1\n- [ ] A\n## Étape 2\n- [ ] B\n## 阶段 3\n- [ ] C": "A B<A C<B",
+    "**Task 1: A**\n- [ ] Test\n- [ ] Commit\n\n**Task 2: B**\n- [ ] Commit": "A B<A",
+    "## Steps (in order)\n- [ ] A\n- [ ] B\n## In order to ship\n- [ ] C": "A B<A C",
+    "## 1. x\n- [ ] A\n## 2. y (parallel)\n- [ ] 2.1 B\n- [ ] 2.2 C": "A B<A C<A",
+    "## API\n- [ ] A\n- [ ] B\n## Web\nDepends on API.\n- [ ] C": "A B C<AB",
+    "## API\n- [ ] A\n## Web (depends on API)\n- [ ] B\n- [ ] C (deps: Web)": "A B<A C<AB",
+    "## Web\nDependencies: react, vite\n- [ ] A\n- [ ] B": "A B",
+    "- [ ] A\n- [ ] B (after A)\n- [ ] C (needs Docker)": "A B (after A)<A C (needs Docker)",
+    "- [ ] A\n- [ ] B\n- [ ] C\n  - Depends on:\n    - A\n  - B": "A B C<A",
+    "## Task 1: A\n## Task 2: B\n**Depends on:**\n- Task 3\n## Task 3: C": "A B<AC C<A",
+    "- [ ] A\n  - [ ] x 🆔 x\n- [ ] B ⛔ x\n- [ ] C\n  - [ ] y ⛔ x": "A B<A C<A",
+    "- [ ] ~~A~~\n- [ ] 2. ~~B~~\n- [ ] C #api #v2": "C",
+    "## ✅ Task 1: A\n## Task 2: B ✅ Done\n## Task 3: Draw ✅ twice": "Draw ✅ twice",
 }
 
 
@@ -93,6 +110,9 @@ def test_fields_of_the_tasks_plugin_leave_the_title():
         ("Risks and open questions", False),
         ("Questions for the team", False),
         ("Definition of Done", False),
+        ("Out of scope (v2)", False),
+        ("Non-goals", False),
+        ("Deferred loading", True),
     ],
 )
 def test_only_headings_of_criteria_or_questions_hold_no_work(heading, is_work):
@@ -110,6 +130,13 @@ def test_only_headings_of_criteria_or_questions_hold_no_work(heading, is_work):
         ("- [P] tasks = different files", "it only explains the mark [P]"),
         ("- [ ] A ⛔ gone", "“A” does not wait for “gone”"),
         ("- [ ] A\n  - Depends on: the design", "“A” does not wait for “the design”"),
+        ("Acceptance criteria:\n- [ ] Fast", "“Fast” is no task, since it is under a heading"),
+        ("- [x] A\n  - [ ] B\n  - [x] C", "“B” is no task, since it is a step of an item that"),
+        ("- [ ] A\n- B\n- [ ] C", "“B” is no task, since it has no checkbox"),
+        ("- [ ] A\n\n-[ ] B", "“B” is no task, since it has no checkbox"),
+        ("- [] B", "“B” is no task, since it has no checkbox"),
+        ("## Phase 1\n- [ ] A\n## Phase 2\nDo y.", "“Phase 2” is no task, since it holds no"),
+        ("## Goal\n## Task 1: A\n## Release\nTag it.", "“Release” is no task, since it is in none"),
         ("- [ ] A 🔁 every week", "“A” runs once"),
     ],
 )
@@ -133,8 +160,9 @@ def test_a_cycle_is_refused_by_name():
     [
         "Some prose. " * 300 + "\n\n- [ ] Test it\n- [ ] Ship it\n",
         "## Phase 1\nDo x.\n## Phase 2\nDo y.\n## Phase 3\n- [ ] Test it\n- [ ] Ship it\n",
+        "## 1. Parser\n- [ ] Test\n- [ ] Commit\n## 2. Printer\n- [ ] Test\n- [ ] Commit\n",
     ],
-    ids=["mostly prose", "most phases have no items"],
+    ids=["mostly prose", "most phases have no items", "the boxes are steps"],
 )
 def test_a_plan_whose_boxes_do_not_cover_it_goes_to_the_planner(text):
     assert form_of(Body(text)) is PlanForm.PROSE

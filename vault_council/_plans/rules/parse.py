@@ -9,13 +9,15 @@ from vault_council._errors import CouncilError
 from vault_council._notes.line_properties import properties_of_line
 from vault_council._plans.rules.checklist.items import Item, PlanOutline, outline_of
 from vault_council._plans.rules.checklist.labels import plain_text, shortened
-from vault_council._plans.rules.checklist.order import Dependencies, dependencies_of, waits_for
+from vault_council._plans.rules.checklist.order import dependencies_of, waits_for
+from vault_council._plans.rules.checklist.stated_dependencies import Dependencies
 from vault_council._plans.rules.split_reply import MAX_STEPS, PlanStep, Proposal, StepDetails
 from vault_kit.body import Body
 from vault_kit.note import digest
 
 MAX_PLAN_CHARACTERS = 500_000  # parsing a longer plan would hold up all other work
 _LONG_PROSE = 2000  # characters outside the items
+_COMMIT_STEP = re.compile(r"(?:git )?commit(?: (?:the )?changes| and push)?\W*$", re.IGNORECASE)
 
 
 def form_of(body: Body) -> PlanForm:
@@ -30,6 +32,8 @@ def _items_are_the_work(body: Body, outline: PlanOutline) -> bool:
     """Returns whether the items cover the plan. Prose may happen to hold a few checkboxes too."""
     if not outline.items:
         return False
+    if sum(bool(_COMMIT_STEP.match(item.label.title)) for item in outline.items) > 1:
+        return False  # the boxes are steps of larger tasks, which have no headings that say so
     in_items = sum(len(item.typed) + len(item.details) + len("- [ ] ") for item in outline.items)
     in_all = len(re.sub(r"(?m)^(#|!\[\[).*|\s", "", body.without_comments()))
     if len(outline.items) == 1 and in_all > 4 * in_items:
@@ -50,7 +54,7 @@ def proposal_of_checklist(body: Body) -> Proposal:
             f"It has more than {MAX_STEPS} items; divide it, or set split to model to have"
             " a planner group them."
         )
-    waits = dependencies_of(items)
+    waits = dependencies_of(outline)
     cycle = [item.label.title for place, item in enumerate(items) if waits_for(waits, place, place)]
     if cycle:
         raise CouncilError(f"These items wait for each other: {'; '.join(cycle)}.")

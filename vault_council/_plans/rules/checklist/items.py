@@ -1,31 +1,23 @@
-"""Finds the pieces of work in a plan, and the checkboxes that are not work."""
+"""Finds the pieces of work in a plan, and what might be taken for work but is not."""
 
 import re
 import textwrap
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
 from vault_council._plans.rules.checklist.labels import Label, plain_text, read_label
-from vault_kit.body import Body, Checkbox, Heading
+from vault_council._plans.rules.checklist.sections import LIST_ITEM, Section, Sections
+from vault_kit.body import Body, Checkbox
 from vault_kit.task_line import TaskLine, read_task_line
 
-_BOLD_LINE = re.compile(r"\*\*([^*]{1,100})\*\*:?\s*")
-_BOLD_LINE_RANK = 7  # people use one as a heading, below all real headings
 _LIST_NUMBER = re.compile(r"\s*(\d+)[.)]\s")
 _OPTIONAL_BOX = re.compile(r"(?m)^([ \t]*[-*+] \[.\])\*")  # Kiro's `- [ ]* Write tests`
 _CANCELLED_BOX = re.compile(r"[^\[]*\[-\]")
+_MISTYPED_BOX = re.compile(r"\s*(?:(?:[-*+]|\d+[.)]) ?)?\[ {0,2}\](?!\() ?(\w.*)")
 _LEGEND = re.compile(r"\W*\[P\] (?:tasks|=)")  # spec-kit ends a plan with such a line
 _CLOSING_RULE = re.compile(r"\n\s*\n(?:---+|\*\*\*+)\Z")
-
-
-@dataclass(frozen=True)
-class Section:
-    """A heading of the plan. Two headings of the same text are different sections."""
-
-    label: Label
-    line: int
 
 
 @dataclass(frozen=True)
@@ -36,6 +28,7 @@ class Item:
     typed: str  # the label as it stands in the plan
     line: TaskLine
     details: str  # what is nested under the checkbox or stands in the section, as typed
+    steps: tuple[TaskLine, ...]  # the checkboxes in `details`
     sections: tuple[Section, ...]  # those that it is in, outermost first
     closed: bool  # it is ticked or cancelled
 
@@ -43,16 +36,25 @@ class Item:
     def phases(self) -> tuple[Section, ...]:
         return tuple(each for each in self.sections if each.label.names_a_phase)
 
+    @property
+    def ids(self) -> list[str]:
+        """The Tasks plugin's ids of the item and of its steps."""
+        return [each.fields["id"] for each in (self.line, *self.steps) if "id" in each.fields]
+
 
 class SkipReason(Enum):
-    """Why an open checkbox makes no task."""
+    """Why a part of the plan makes no task."""
 
     CHECK_OR_QUESTION = "it is under a heading of criteria or questions"
+    EXCLUDED = "its heading leaves it out of the plan"
     OUTSIDE_TASKS = "it is in none of the plan's task sections"
     OPTIONAL = "it is marked optional with *"
     LEGEND = "it only explains the mark [P]"
     QUOTED = "it is in a quote or a callout"
     COMMENTED = "it is in a comment"
+    IN_CLOSED_ITEM = "it is a step of an item that is ticked or cancelled"
+    NO_BOX = "it has no checkbox, which is written `- [ ] `"
+    EMPTY_PHASE = "it holds no checkbox and no task section"
 
 
 @dataclass(frozen=True)
@@ -66,26 +68,12 @@ class PlanOutline:
     items: list[Item]
     skipped: list[Skipped]
     phases: list[Section]  # the outermost ones, whether or not they hold items
+    openings: dict[Section, str]  # for each section of an item, its text above its first box
 
 
 def outline_of(body: Body) -> PlanOutline:
     """Returns the plan's task sections if it has any, and otherwise its outermost checkboxes."""
-    reader = _PlanReader(body)
-    sections = list(reader.task_sections())
-    items = [item for item, _ in sections]
-    in_sections = {line for _, lines in sections for line in lines}
-    skipped = []
-    for box in reader.outermost_boxes():
-        if box.line in in_sections or not plain_text(box.label):
-            continue
-        item = reader.item_of(box)
-        reason = reader.skip_reason(box, item) or (SkipReason.OUTSIDE_TASKS if sections else None)
-        if reason is None:
-            items.append(item)
-        elif not item.closed:
-            is_private = reason in (SkipReason.QUOTED, SkipReason.COMMENTED)
-            skipped.append(Skipped("" if is_private else item.label.title, reason))
-    return PlanOutline(items, skipped, reader.outermost_phases())
+    return _PlanReader(body).outline()
 
 
 class _PlanReader:
@@ -93,88 +81,164 @@ class _PlanReader:
         self._body = body
         with_plain_boxes, optional = _OPTIONAL_BOX.subn(r"\1 ", body.text)
         self._boxes = (Body(with_plain_boxes) if optional else body).checkboxes
-        self._headings = sorted(self._shown_headings(), key=lambda each: each.line)
-        self._paths: list[tuple[Section, ...]] = []  # for each heading, it and those above it
-        above: list[tuple[int, Section]] = []
-        for heading in self._headings:
-            above = [each for each in above if each[0] < heading.rank]
-            label = read_label(read_task_line(heading.text).description)
-            above.append((heading.rank, Section(label, heading.line)))
-            self._paths.append(tuple(section for _, section in above))
+        self._outermost: list[Checkbox] = []
+        for box in self._boxes:
+            if not self._outermost or box.line >= self._outermost[-1].end:
+                self._outermost.append(box)
+        self._sections = Sections(body, self._outermost)
 
-    def _shown_headings(self) -> Iterator[Heading]:
-        body = self._body
-        bold = (
-            Heading(found[1], _BOLD_LINE_RANK, number)
-            for number, line in enumerate(body.lines)
-            if (found := _BOLD_LINE.fullmatch(line)) and not body.is_code(number)
-        )
-        return (each for each in (*body.headings, *bold) if not body.is_commented_out(each.line))
+    def outline(self) -> PlanOutline:
+        tasks = self._task_sections()
+        items = [self._item_of_section(each) for each in tasks]
+        in_tasks = {line for each in tasks for line in self._sections.lines_of(each)}
+        skipped = list(self._sections_between(tasks))
+        for box in self._joined_boxes():
+            if box.line in in_tasks or not plain_text(box.label):
+                continue
+            item = self._item_of_box(box)
+            reason = self._skip_reason(box, item) or (SkipReason.OUTSIDE_TASKS if tasks else None)
+            if reason is None:
+                items.append(item)
+                skipped += self._open_steps(box) if item.closed else []
+            elif not item.closed:
+                is_private = reason in (SkipReason.QUOTED, SkipReason.COMMENTED)
+                skipped.append(Skipped("" if is_private else item.label.title, reason))
+        phases = self._outermost_phases()
+        if not tasks:
+            skipped += self._lines_without_boxes()
+        skipped += self._empty_phases(phases, items)
+        with_items = {each for item in items for each in item.sections}
+        box_lines = {box.line for box in self._boxes}
+        openings = {each: self._sections.opening_of(each, box_lines) for each in with_items}
+        return PlanOutline(items, skipped, phases, openings)
 
-    def outermost_phases(self) -> list[Section]:
-        firsts = ([each for each in path if each.label.names_a_phase][:1] for path in self._paths)
+    def _outermost_phases(self) -> list[Section]:
+        paths = (self._sections.around(each.line) for each in self._sections.all)
+        firsts = ([each for each in path if each.label.names_a_phase][:1] for path in paths)
         return list(dict.fromkeys(section for first in firsts for section in first))
 
-    def task_sections(self) -> Iterator[tuple[Item, range]]:
-        """Yields each outermost section such as "Task 3", with its lines."""
-        end = 0
-        for heading, (*above, section) in zip(self._headings, self._paths, strict=True):
-            is_title = heading.rank == 1 and sum(h.rank == 1 for h in self._headings) == 1
-            is_heading = heading.rank < _BOLD_LINE_RANK and not is_title
-            if heading.line < end or not (is_heading and section.label.names_a_task):
-                continue
-            lines = self._body.lines_below(heading)
-            end = lines.stop
-            first, last = (bisect_left(self._boxes, n, key=_line_of) for n in (lines.start, end))
-            boxes = self._boxes[first:last]
-            is_marked_done = "✅" in heading.text or "[x]" in heading.text.lower()
-            closed = is_marked_done or (bool(boxes) and all(map(self._is_closed, boxes)))
-            details = _CLOSING_RULE.sub("", self._text(lines))
-            line = read_task_line(heading.text)
-            yield Item(section.label, heading.text, line, details, tuple(above), closed), lines
+    def _task_sections(self) -> list[Section]:
+        """Returns the outermost sections such as "Task 3".
 
-    def outermost_boxes(self) -> list[Checkbox]:
+        A line that is no real heading often just mentions a task. It counts only if it has steps
+        below it, and no heading names a task.
+        """
+        top = [each for each in self._sections.all if each.rank == 1]
+        title = top[0] if len(top) == 1 else None
+        named = [s for s in self._sections.all if s.label.names_a_task and s is not title]
+        found = [each for each in named if each.has_real_heading]
+        if not found and any(self._boxes_in(self._sections.lines_of(each)) for each in named):
+            found = named
+        tasks = set(found)
+        return [each for each in found if tasks.isdisjoint(self._sections.around(each.line)[:-1])]
+
+    def _item_of_section(self, section: Section) -> Item:
+        lines = self._sections.lines_of(section)
+        boxes = self._boxes_in(lines)
+        return Item(
+            label=section.label,
+            typed=section.typed,
+            line=read_task_line(section.typed),
+            details=_CLOSING_RULE.sub("", self._text(lines)),
+            steps=tuple(read_task_line(box.label) for box in boxes),
+            sections=self._sections.around(section.line)[:-1],
+            closed=read_label(section.typed).is_marked_done
+            or (bool(boxes) and all(map(self._is_closed, boxes))),
+        )
+
+    def _joined_boxes(self) -> list[Checkbox]:
         """Returns the boxes that are in no other. Box 2.1 is in box 2, indented or not."""
         found: list[Checkbox] = []
-        prefix = None
-        for box in self._boxes:
-            if found and box.line < found[-1].end:
-                continue
+        prefix, around = None, self._sections.around
+        for box in self._outermost:
             number = read_label(box.label).number
-            if prefix and number.startswith(prefix) and self._in_one_section(found[-1], box):
+            if prefix and number.startswith(prefix) and around(found[-1].line) == around(box.line):
                 found[-1] = replace(found[-1], end=box.end)
             else:
                 found.append(box)
                 prefix = f"{number}." if number else None
         return found
 
-    def item_of(self, box: Checkbox) -> Item:
+    def _item_of_box(self, box: Checkbox) -> Item:
         line = read_task_line(box.label)
         label = read_label(line.description)
         if not label.number and (listed := _LIST_NUMBER.match(self._body.lines[box.line])):
             label = replace(label, number=listed[1])
-        details = self._text(range(box.line + 1, box.end))
-        sections = self._sections_at(box.line)
-        return Item(label, box.label, line, details, sections, self._is_closed(box))
+        below = range(box.line + 1, box.end)
+        return Item(
+            label=label,
+            typed=box.label,
+            line=line,
+            details=self._text(below),
+            steps=tuple(read_task_line(each.label) for each in self._boxes_in(below)),
+            sections=self._sections.around(box.line),
+            closed=self._is_closed(box) or label.is_struck_out,
+        )
 
-    def skip_reason(self, box: Checkbox, item: Item) -> SkipReason | None:
+    def _skip_reason(self, box: Checkbox, item: Item) -> SkipReason | None:
         if self._body.is_commented_out(box.line):
             return SkipReason.COMMENTED
         if box.quoted:
             return SkipReason.QUOTED
         if any(each.label.names_checks_or_questions for each in item.sections[-2:]):
             return SkipReason.CHECK_OR_QUESTION
+        if any(each.label.names_what_is_excluded for each in item.sections):
+            return SkipReason.EXCLUDED
         typed = self._body.lines[box.line]
         if _LEGEND.match(typed):
             return SkipReason.LEGEND
         return SkipReason.OPTIONAL if _OPTIONAL_BOX.match(typed) else None
 
-    def _sections_at(self, line: int) -> tuple[Section, ...]:
-        count = bisect_left(self._headings, line, key=_line_of)
-        return self._paths[count - 1] if count else ()
+    def _open_steps(self, closed: Checkbox) -> Iterator[Skipped]:
+        for box in self._boxes_in(range(closed.line + 1, closed.end)):
+            if not (self._is_closed(box) or box.quoted or self._body.is_commented_out(box.line)):
+                yield Skipped(_title(box.label), SkipReason.IN_CLOSED_ITEM)
 
-    def _in_one_section(self, first: Checkbox, second: Checkbox) -> bool:
-        return self._sections_at(first.line) == self._sections_at(second.line)
+    def _sections_between(self, tasks: Sequence[Section]) -> Iterator[Skipped]:
+        """Yields each heading that stands among the task sections as one of them, but is none."""
+        around, known = self._sections.around, set(tasks)
+        places = {(each.rank, around(each.line)[:-1]) for each in tasks}
+        parents = {parent for each in tasks for parent in around(each.line)}
+        for each in self._sections.all if tasks else ():
+            is_sibling = (each.rank, around(each.line)[:-1]) in places
+            if (
+                is_sibling
+                and each.line > tasks[0].line
+                and each not in known
+                and each not in parents
+            ):
+                yield Skipped(each.label.title, SkipReason.OUTSIDE_TASKS)
+
+    def _lines_without_boxes(self) -> Iterator[Skipped]:
+        """Yields each mistyped box, and each plain list item that stands next to a box."""
+        boxes = {box.line: box for box in self._outermost}
+        nested = {line for box in self._outermost for line in range(box.line + 1, box.end)}
+        neighbours = {line for box in self._outermost for line in (box.line - 1, box.end)}
+        headings = {each.line for each in self._sections.all}
+        for number, text in enumerate(self._body.lines):
+            if number in boxes or number in nested or number in headings:
+                continue
+            found = _MISTYPED_BOX.match(text)
+            if not found and number in neighbours and self._body.lines[number - 1].strip():
+                found = LIST_ITEM.match(text)
+            if found and not (self._body.is_code(number) or self._body.is_commented_out(number)):
+                yield Skipped(_title(found[1]), SkipReason.NO_BOX)
+
+    def _empty_phases(self, phases: Sequence[Section], items: Sequence[Item]) -> Iterator[Skipped]:
+        """Yields each phase with no work, if others of its kind have some."""
+        used = {each for item in items for each in item.phases}
+        kinds = {(each.rank, each.label.word) for each in used}
+        for each in phases:
+            is_unused = each not in used and (each.rank, each.label.word) in kinds
+            if is_unused and not self._boxes_in(self._sections.lines_of(each)):
+                yield Skipped(each.label.text, SkipReason.EMPTY_PHASE)
+
+    def _boxes_in(self, lines: range) -> list[Checkbox]:
+        first, last = (
+            bisect_left(self._boxes, line, key=lambda box: box.line)
+            for line in (lines.start, lines.stop)
+        )
+        return self._boxes[first:last]
 
     def _is_closed(self, box: Checkbox) -> bool:
         return box.ticked or bool(_CANCELLED_BOX.match(self._body.lines[box.line]))
@@ -184,5 +248,5 @@ class _PlanReader:
         return textwrap.dedent(text).strip()
 
 
-def _line_of(part: Checkbox | Heading) -> int:
-    return part.line
+def _title(typed: str) -> str:
+    return read_label(read_task_line(typed).description).title

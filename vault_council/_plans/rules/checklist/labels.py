@@ -8,22 +8,38 @@ from vault_kit.body import Body
 _TITLE_CHARACTERS = 70
 _LABEL_CHARACTERS = 1000  # no more of a label is read
 _LINK = re.compile(r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^)]*\)")
-_PHASE_WORDS = "phase|milestone|stage|step|part|chunk|wave|sprint|iteration|week|day"
+_TASK_WORDS = ("task", "ticket", "tarea", "tarefa", "tâche", "aufgabe", "задача", "任务", "タスク")
+_PHASE_WORDS = (
+    "phase|milestone|stage|step|part|chunk|wave|sprint|iteration|week|day"
+    "|fase|etapa|paso|étape|schritt|этап|фаза|шаг|阶段|階段|步骤|フェーズ"
+)
 _ORDINAL = r"\d+(?:\.\d+)*[a-z]?|(?-i:[A-Z]\d*|[IVX]+)|one|two|three|four|five|six|seven|eight|nine"
 _NUMBER = re.compile(
     rf"""[^\w\[]*(?:\[[ x]\][^\w\[]*)?(?:
-        (?P<word>task|ticket|{_PHASE_WORDS})[ ]*\#?(?P<after_word>{_ORDINAL})(?!\w)
+        (?P<word>{"|".join(_TASK_WORDS)}|{_PHASE_WORDS})[ ]*\#?(?P<after_word>{_ORDINAL})(?!\w)
       | \[?(?P<id>(?-i:T)\d{{2,4}}[a-z]?)\b\]?          # spec-kit's T001
       | (?P<dotted>\d{{1,2}}(?:\.\d{{1,2}}[a-z]?)+)\.?(?=[ *:])
       | (?P<plain>\d{{1,3}})[.)](?=[ *])
-    )[\s*:.\N{{EN DASH}}\N{{EM DASH}}-]*""",
+    )[\s*:.\N{{FULLWIDTH COLON}}\N{{EN DASH}}\N{{EM DASH}}-]*""",
     re.IGNORECASE | re.VERBOSE,
 )
 _UNNUMBERED_PHASE = re.compile(r"\W*(?:phase|milestone|stage)\s*:", re.IGNORECASE)
 _MARKERS = re.compile(r"(?:\[(?:P|P\d|US-?\d+)\]\s*)*")  # spec-kit's: parallel, priority, story
 _DEPENDENCY_REMARK = re.compile(
-    r"[,;(\N{EN DASH}\N{EM DASH}-] ?(?:depends on|blocked by)\b.*", re.IGNORECASE
+    r"[,;(\N{EN DASH}\N{EM DASH}-] ?(?:depends on\b|blocked by\b|(?:depends|deps):).*",
+    re.IGNORECASE,
 )
+_CLOSING_TAGS = re.compile(r"(?: #[^\W\d][\w/-]*)+\Z")
+_DONE_MARK = re.compile(
+    r"^\W*(?:✅|\[x\])|(?:✅|\[x\])\W*(?:(?:done|completed?|\d{4}-\d\d-\d\d)\b.*)?$", re.IGNORECASE
+)
+_EXCLUDED = re.compile(
+    r"\W*(?:out[ -]of[ -]scope|not in scope|non[ -]?goals|not doing|won.?t do|deferred|someday)"
+    r"\W*(?:$|\(|(?<= )(?:for|to|maybe)\b)",
+    re.IGNORECASE,
+)
+_IN_ORDER = re.compile(r"\b(?:in (?:this )?order\b(?! to\b)|sequential(?:ly)?\W*$)", re.IGNORECASE)
+_IN_PARALLEL = re.compile(r"\((?:(?:can|may) (?:run|be done) )?(?:in )?parallel\)", re.IGNORECASE)
 _CHECKS_OR_QUESTIONS = re.compile(
     r"""\b(?:acceptance|success|exit|completion|done|verification|validation)\ criteria\b
       | \b(?:definition\ of\ done|done\ when|(?:open|unresolved|outstanding)\ questions)\b
@@ -46,12 +62,21 @@ class Label:
     def title(self) -> str:
         """A short name for the task."""
         words = _DEPENDENCY_REMARK.sub("", self.rest).replace("**", "").strip()
-        return shortened(words or self.text)
+        return shortened(_CLOSING_TAGS.sub("", words) or self.text)
+
+    @property
+    def is_struck_out(self) -> bool:
+        return any(each.startswith("~~") and each.endswith("~~") for each in (self.text, self.rest))
+
+    @property
+    def is_marked_done(self) -> bool:
+        """Whether a heading with this text says that its task is done or dropped."""
+        return self.is_struck_out or any(map(_DONE_MARK.search, (self.text, self.rest)))
 
     @property
     def names_a_task(self) -> bool:
         """Whether a heading with this text starts the section of one task."""
-        return self.word in ("task", "ticket") or self.number.startswith("t0")
+        return self.word in _TASK_WORDS or self.number.startswith("t0")
 
     @property
     def names_a_phase(self) -> bool:
@@ -62,6 +87,19 @@ class Label:
     def names_checks_or_questions(self) -> bool:
         """Whether the checkboxes under a heading with this text are something other than work."""
         return bool(_CHECKS_OR_QUESTIONS.search(self.rest))
+
+    @property
+    def names_what_is_excluded(self) -> bool:
+        """Whether a heading with this text lists work that is not to be done now."""
+        return bool(_EXCLUDED.match(self.rest))
+
+    @property
+    def says_in_order(self) -> bool:
+        return bool(_IN_ORDER.search(self.rest))
+
+    @property
+    def says_in_parallel(self) -> bool:
+        return bool(_IN_PARALLEL.search(self.rest))
 
 
 def read_label(typed: str) -> Label:
