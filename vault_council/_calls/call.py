@@ -117,10 +117,13 @@ def step_for(executor: Executor, call: driver.Call, access: Access | None) -> St
 def call_executor(job_runner: JobRunner, call: ModelCall) -> CallResult:
     """Starts the call if it is new and a slot is free, and raises Waiting until it has ended.
 
-    Raises CapReached if it is new and its budget is used up.
+    Raises CapReached if it is new and its budget is used up, or it would enter a reserve.
     """
-    if call.budget.caps and not (call.stop or job_runner.has_started(call.key)):
+    is_limited = call.budget.caps or call.budget.refused
+    if is_limited and not (call.stop or job_runner.has_started(call.key)):
         call.budget.check(call.executor)
+        if call.request.read_only:  # an attempt may always be asked for its report
+            call.budget.check_reserve(call.executor)
     private = call.context.privacy == "local-only"
     request = replace(
         call.request,
@@ -146,12 +149,14 @@ def _run_renewing_token(job_runner: JobRunner, call: ModelCall) -> CallResult:
 
 def _run_job(job_runner: JobRunner, call: ModelCall) -> CallResult:
     key, settings, runner = call.key, call.settings, job_runner.runner
+    limits = settings.max_parallel, call.budget.at_once.get(call.executor)
+    limit = min(filter(None, limits), default=None)
     if not job_runner.has_started(key):
         if call.stop:
             return CallResult(Result("cancelled", []), Transcript(), "", clock.now(), "", ())
-        with take_slot(job_runner, key, call.executor, settings.max_parallel):
+        with take_slot(job_runner, key, call.executor, limit):
             runner.start(_prepare_job(job_runner, call))
-    elif settings.max_parallel:
+    elif limit:
         adopt(job_runner, key, call.executor)
     result = job_runner.result_of(AwaitedJob(key, call.executor))
     errors, at = runner.tail(key, 0, "err", OUTPUT_BYTES), runner.ended_at(key)

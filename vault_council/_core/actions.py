@@ -280,6 +280,14 @@ class ProbeExecutor:
 
 
 @dataclass(frozen=True)
+class ReadUsage:
+    """Asks an executor's CLI for its subscription's usage. It calls no model."""
+
+    executor: str
+    is_needed: bool  # work depends on it, which is worth a refresh of the token
+
+
+@dataclass(frozen=True)
 class WriteNotice:
     """Tells the person of a problem, in an inbox note."""
 
@@ -310,7 +318,7 @@ Work = (
     | MeetingAction
     | AssessDecision
 )
-Action = Work | Edit | ProbeExecutor | WriteNotice | RemoveNotice
+Action = Work | Edit | ProbeExecutor | ReadUsage | WriteNotice | RemoveNotice
 
 
 def proof_name(task_id: str) -> str:

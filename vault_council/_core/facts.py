@@ -6,6 +6,7 @@ from enum import Enum, StrEnum, auto
 from typing import Any, Literal, Self
 
 from vault_council._core.summaries import Tasks, TaskSummaries
+from vault_council._core.usage_windows import UsageFacts
 from vault_council._notes.fields import Privacy
 from vault_council._notes.kinds import (
     DEFAULT_BRANCH_PREFIX,
@@ -396,6 +397,7 @@ class ExecutorFacts:
     lasting_error: str = ""  # what it has said in several outages in a row
     record: TrackRecord = field(default_factory=TrackRecord)
     models: tuple[str, ...] = ()  # those that its last probe listed
+    usage: UsageFacts | None = None  # None if nobody would expect it to have a subscription
 
 
 @dataclass(frozen=True)

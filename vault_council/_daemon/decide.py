@@ -37,6 +37,7 @@ from vault_council._tasks.rules.proof_schedule import has_proof_to_finish, next_
 from vault_council._tasks.rules.review_flags import untracked_warning
 from vault_council._tasks.rules.schedule import load_of, schedule
 from vault_council._tasks.rules.stacking import restacked
+from vault_council._usage.rules.when_to_read import add_readings
 
 _PROBE_AGAIN_SECONDS = 60
 _POLL_SECONDS = 60
@@ -64,6 +65,7 @@ def decide(facts: Facts, now: float) -> RoundPlan:
     for edit in decisions_and_lessons.knowledge_edits(facts):
         planner.add_edit(edit)
     planner.add_executors()
+    planner.add_usage_readings()
     planner.add_notices()
     planner.add_archiving()
     return planner.decision
@@ -184,8 +186,12 @@ class _RoundPlanner:
                     self.decision.wake(due, unsettled=False)
                 else:
                     self._add(do.ProbeExecutor(executor.name))
-            for edit in note_properties.executor_edits(executor, self._now):
+            for edit in note_properties.executor_edits(executor, self._facts, self._now):
                 self.add_edit(edit)
+
+    def add_usage_readings(self) -> None:
+        """Adds the readings of usage that are due, in place of any calls that must wait for one."""
+        add_readings(self.decision, self._facts, self._load, self._now)
 
     def add_notices(self) -> None:
         """Adds a notice for each new problem, and removes the notices of solved ones."""

@@ -38,6 +38,7 @@ from vault_council._snapshot.records import Records
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import VaultHome
 from vault_council._state.record import Record
+from vault_council._usage import readings
 from vault_kit import clock
 from vault_kit.edit import set_properties
 from vault_kit.note import digest
@@ -284,6 +285,8 @@ class Daemon:
                 settings = snapshot.facts.executors[action.executor].settings
                 slow = partial(health.probe_anew, self._home, action.executor, settings)
                 self._off_thread(health.busy_name(action.executor), slow)
+            elif isinstance(action, do.ReadUsage):
+                self._read_usage(action, snapshot)
             elif (subject := do.subject_of(action)) not in failed:
                 try:
                     slow_part = self._dispatcher.perform(action, snapshot, now)
@@ -295,6 +298,13 @@ class Daemon:
                     self._off_thread(subject, slow_part)
                 else:
                     self._retries.record(subject, None, now)
+
+    def _read_usage(self, action: do.ReadUsage, snapshot: Snapshot) -> None:
+        executor = snapshot.facts.executors[action.executor]
+        assert executor.usage
+        account, read = executor.usage.account, self._snapshot_builder.usage.read
+        slow = partial(read, account, executor.settings, is_needed=action.is_needed)
+        self._off_thread(readings.busy_name(account), slow)
 
     def _off_thread(self, name: str, work: Callable[[], object]) -> None:
         self._busy[name] = self._threads.submit(work)

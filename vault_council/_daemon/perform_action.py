@@ -8,6 +8,7 @@ from vault_council._calls.record import Reply
 from vault_council._calls.rules.caps import budget_of
 from vault_council._core import actions as do
 from vault_council._core.facts import AttemptStage, GateTurn, MeetingFacts, PlanFacts, TaskFacts
+from vault_council._core.status_requests import WorkFacts
 from vault_council._executors.cooldown_records import cool_down, note_success
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._executors.seat_model import as_seat
@@ -40,6 +41,7 @@ from vault_council._tasks.branch import claim_branch
 from vault_council._tasks.proof import perform as proof
 from vault_council._tasks.record import AttemptResult
 from vault_council._tasks.report import write as report
+from vault_council._usage.rules.calls_under_way import within_reserves
 
 SlowPart = Callable[[], None]
 
@@ -110,7 +112,7 @@ class Dispatcher:
                         turn=GateTurn.GRANTED if turn else run.turn,
                     ),
                 )
-                capped = self._runner_for(task.project, task, snapshot, now)
+                capped = self._runner_for(task, snapshot, now)
                 return partial(attempt.advance, capped, self._records, task.id, stop)
             case do.AskOpinion(reviewer=name) if run:
                 reviewer = as_seat(snapshot.facts.executors[name]) if name else None
@@ -194,7 +196,7 @@ class Dispatcher:
             case do.StartPlan():
                 plans.put(plan.id, plan_start.planning(self._vault, snapshot, plan, action, now))
             case do.AdvancePlan(stop=stop):
-                capped = self._runner_for(plan.project, None, snapshot, now)
+                capped = self._runner_for(plan, snapshot, now)
                 return partial(plan_run.advance, capped, self._records, plan.id, stop)
             case do.ConcludePlan() if run := plans.get(plan.id):
                 for reply in run.replies:
@@ -217,7 +219,7 @@ class Dispatcher:
                 )
             case do.AdvanceMeeting(answers=answers, stop=stop):
                 told = meeting.id, dict(answers), stop
-                capped = self._runner_for(meeting.project, None, snapshot, now)
+                capped = self._runner_for(meeting, snapshot, now)
                 return partial(meeting_run.advance, capped, self._records, *told)
             case do.AskInInbox(keys=keys) if run:
                 meeting_write_notes.ask(self._vault, folder, meeting, run, keys)
@@ -241,11 +243,12 @@ class Dispatcher:
             case do.WriteDecision(question=path):
                 learner.remember(next(each for each in work.questions if each.page.path == path))
 
-    def _runner_for(
-        self, project: str, task: TaskFacts | None, snapshot: Snapshot, now: float
-    ) -> JobRunner:
+    def _runner_for(self, work: WorkFacts, snapshot: Snapshot, now: float) -> JobRunner:
         """Returns the runner for one step of work, with its caps and its project's notes."""
+        project, task = work.project, work if isinstance(work, TaskFacts) else None
         budget = budget_of(project, task, snapshot.facts, now)
+        if not isinstance(work, PlanFacts):  # a plan's call follows its start at once
+            budget = within_reserves(budget, snapshot.facts, work.id)
         return self._job_runner.within(budget).with_notes(self._notes_of(project, snapshot))
 
     def _notes_of(self, project: str, snapshot: Snapshot) -> CoveredNotes:

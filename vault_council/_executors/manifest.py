@@ -132,6 +132,17 @@ class ProbeRules(BaseModel):
     effort: re.Pattern[str] | None = None  # its group is an effort of the model named before it
 
 
+class UsageRules(BaseModel):
+    """A manifest's `[usage]` table: how to ask the CLI for its subscription's usage windows."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    protocol: Literal["codex", "claude", "grok", "copilot"]
+    ask: list[list[str]]  # groups of arguments that make the CLI answer on standard input
+    # It answers only once any refresh has ended, so a sign-in in a keyring needs none beforehand.
+    waits_for_refresh: bool = False
+
+
 class Manifest(BaseModel):
     """An adapter: how to call one CLI, read its output, and run it in the sandbox."""
 
@@ -171,6 +182,7 @@ class Manifest(BaseModel):
     install: str = ""  # the command, for a CLI that is not on npm
     login: str = ""
     probe: ProbeRules = ProbeRules()
+    usage: UsageRules | None = None
 
     @property
     def variables(self) -> list[str]:

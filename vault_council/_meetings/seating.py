@@ -177,6 +177,7 @@ class Seating:
             replace(executor, unready=None),  # its sign-in is about to be checked afresh
             self.facts,
             self.now,
+            as_seat=True,
         )
         if settings.max_parallel == 0:
             absent = "has a max_parallel of 0"

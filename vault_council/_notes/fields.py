@@ -18,6 +18,7 @@ TOP_TIER = 3
 _MAX_TITLE = 200
 _TIERS = {"cheap": 1, "low": 1, "standard": 2, "medium": 2, "strong": 3, "high": 3}
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
+IDLE = 1_000_000  # the priority of work that runs only on quota that would expire; it sorts last
 _PRIORITIES = {"urgent": 1, "highest": 1, "high": 2, "normal": 3, "medium": 3, "low": 4}
 
 
@@ -130,9 +131,11 @@ def _privacy(value: Any) -> Any:
 def _priority(value: Any) -> Any:
     """Reads a priority that is a word, a number, or a number such as `p1`."""
     value = word(value)
+    if value == "idle":
+        return IDLE
     if isinstance(value, str) and not re.fullmatch(r"p?-?\d+", value):
         if value not in _PRIORITIES:
-            raise ValueError("use urgent, high, normal, low, or a number (1 goes first)")
+            raise ValueError("use urgent, high, normal, low, idle, or a number (1 goes first)")
         return _PRIORITIES[value]
     return value.removeprefix("p") if isinstance(value, str) else value
 
@@ -152,6 +155,17 @@ def _amount(value: Any) -> Any:
     if short := re.fullmatch(r"(\d+(?:\.\d+)?) ?([km])", typed):
         return round(float(short[1]) * {"k": 1e3, "m": 1e6}[short[2]])
     return typed
+
+
+def _percentage(value: Any) -> Any:
+    """Reads a whole percentage such as `30` or `30%`. A word such as `off` gives 0."""
+    typed = str(one(value)).strip().lower()
+    if typed in ("off", "false", "no", "none"):
+        return 0
+    whole = re.fullmatch(r"(\d{1,3})(\.0+)?\s*(%|percent)?", typed)
+    if not whole or int(whole[1]) > 100:
+        raise ValueError("write a whole percentage from 0 to 100, as in 30 or 30%")
+    return int(whole[1])
 
 
 def _days(value: Any) -> Any:
@@ -269,6 +283,7 @@ MinuteCount = Annotated[PositiveFloat, One, Field(allow_inf_nan=False)]
 Tokens = Annotated[int, BeforeValidator(_amount), Field(ge=0)]
 Amount = Annotated[float, BeforeValidator(_amount), Field(ge=0, allow_inf_nan=False)]
 Days = Annotated[Annotated[float, Field(ge=0, allow_inf_nan=False)] | None, BeforeValidator(_days)]
+Percentage = Annotated[int, BeforeValidator(_percentage)]
 Moment = Annotated[float, BeforeValidator(_moment)]
 Tier = Annotated[int, BeforeValidator(_tier)]
 Switch = Annotated[bool, One]

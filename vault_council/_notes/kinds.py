@@ -220,6 +220,7 @@ class Executor(Settings):
     silence_minutes: Annotated[f.MinuteCount | None, Harmless] = None
     daily_tokens: Annotated[f.Tokens | None, Harmless] = None
     daily_usd: Annotated[f.Amount | None, Harmless] = None
+    reserve: Annotated[f.Percentage | None, Harmless] = None  # of each usage window
     price_in: Annotated[f.Amount | None, Harmless] = None  # for a million tokens
     price_out: Annotated[f.Amount | None, Harmless] = None
     cooldown_until: Annotated[f.Moment | None, Harmless] = None
@@ -275,6 +276,11 @@ class Task(Classified):
     commit: f.Text = ""
     output_digest: f.Text = ""  # as `commit`, for a task with `output`
     status_source: Annotated[StatusSource, f.AsWord] = StatusSource.OTHER
+
+    @property
+    def is_idle(self) -> bool:
+        """True if it runs only on quota that would otherwise expire."""
+        return self.priority == f.IDLE
 
     @property
     def earliest_start(self) -> float:

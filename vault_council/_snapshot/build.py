@@ -51,6 +51,7 @@ from vault_council._snapshot.vault import Vault
 from vault_council._state.home import this_machine
 from vault_council._tasks.drafts.inherited_privacy import FollowedTasks, followed_link
 from vault_council._tasks.read import TaskReader, Unstarted
+from vault_council._usage.readings import UsageReadings
 
 FEW_CACHED = 100  # up to this many cached tasks, every round checks their refs too
 
@@ -73,6 +74,7 @@ class SnapshotBuilder:
         self, vault: Vault, records: Records, job_runner: JobRunner, *, remember: bool
     ) -> None:
         self.repos = Repos()
+        self.usage = UsageReadings()
         self._vault = vault
         self._records = records
         self._job_runner = job_runner
@@ -240,7 +242,7 @@ class SnapshotBuilder:
         lessons = read_lessons(vault, catalog, now)
         facts = f.Facts(projects, executors, tasks, found, notices, plans, decisions, lessons)
         facts = replace(facts, meetings=meetings, minutes=read_minutes(catalog))
-        return Snapshot(with_trust(facts), catalog, allowed)
+        return Snapshot(self.usage.added_to(with_trust(facts), busy, now), catalog, allowed)
 
     def vault_was_unreadable(self, now: float) -> None:
         """Restarts the time for which each missing note has been missing from a readable vault."""

@@ -20,6 +20,7 @@ from vault_council._meetings.filed import filed_prompt
 from vault_council._meetings.seating import pick_panel, vendor_of
 from vault_council._merging.rules.github_references import title_for_commits
 from vault_council._notes.fields import PRIVACY_ORDER
+from vault_council._notes.kinds import Task
 from vault_council._ranking.rank import Ranker
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
@@ -194,7 +195,7 @@ def _for_an_executor(
         wants_opinion=project.second_opinion and not executor.record.trusted,
     )
     if racing:
-        run = _with_entrants(run, names, task.note.race, snapshot.facts, now)
+        run = _with_entrants(run, names, task.note, snapshot.facts, now)
     if task.note.review != "panel":
         return run
     folder = snapshot.catalog.folder_of(task.project)
@@ -225,7 +226,7 @@ def _hidden_gate_output(last: AttemptRecord | None) -> str:
 
 
 def _with_entrants(
-    run: AttemptRecord, names: list[str], wanted: int, facts: Facts, now: float
+    run: AttemptRecord, names: list[str], note: Task, facts: Facts, now: float
 ) -> AttemptRecord:
     run = run.replace(wants_opinion=False)
     entrants = tuple(
@@ -237,15 +238,17 @@ def _with_entrants(
         for place, name in enumerate(names)
         for settings in [facts.executors[name].settings if place else run.settings]
     )
-    judges = {each.name: as_seat(each) for each in reviewers(run.context.privacy, facts, now)}
-    return run.replace(entrants=entrants, entrants_wanted=wanted, judges=judges)
+    able = reviewers(run.context.privacy, facts, now, idle=note.is_idle)
+    judges = {each.name: as_seat(each) for each in able}
+    return run.replace(entrants=entrants, entrants_wanted=note.race, judges=judges)
 
 
 def _with_panel(
     run: AttemptRecord, task: TaskFacts, working: list[str], facts: Facts, now: float
 ) -> AttemptRecord:
     assert task.note
-    able = {each.name: as_seat(each) for each in reviewers(run.context.privacy, facts, now)}
+    reviewing = reviewers(run.context.privacy, facts, now, idle=task.note.is_idle)
+    able = {each.name: as_seat(each) for each in reviewing}
     authors = {*working, *(each.report.author for each in task.attempts)}
     seats = pick_panel({name: vendor_of(each) for name, each in able.items()}, authors)
     held = 0 if run.request.cause in ("ready", "rejected") else len(panel_rounds(task))

@@ -71,6 +71,9 @@ class Budget:
     caps: tuple[_Cap, ...] = ()
     executors: Mapping[str, ExecutorFacts] = field(default_factory=dict)  # for their prices
     unrecorded: tuple[Spend, ...] = ()
+    # What the reserves allow of read-only calls, by executor: why none, or else how many at once.
+    refused: Mapping[str, str] = field(default_factory=dict)
+    at_once: Mapping[str, int] = field(default_factory=dict)
 
     def after(self, calls: Iterable[EndedCall]) -> "Budget":
         """Returns what is left after these calls, which are not in the ledger yet."""
@@ -84,6 +87,11 @@ class Budget:
         for cap in self.caps:
             if cap.covers(executor) and (why := cap.reached(self.unrecorded)):
                 raise CapReached(f"A cap is reached: {why}.")
+
+    def check_reserve(self, executor: str) -> None:
+        """Raises CapReached if a read-only call to this executor would enter its reserve."""
+        if why := self.refused.get(executor):
+            raise CapReached(f"A reserve is reached: {why}.")
 
 
 def budget_of(project: str, task: TaskFacts | None, facts: Facts, now: float) -> Budget:

@@ -14,6 +14,7 @@ from vault_council._core.facts import ExecutorFacts, Facts, TaskFacts
 from vault_council._executors.rules.complexity import EFFORTS, score
 from vault_council._notes.fields import Privacy, may_see, strictest
 from vault_council._notes.kinds import OUTAGES, Cause
+from vault_council._usage.rules import room
 from vault_kit.links import fold
 
 _CHARACTERS_PER_TOKEN = 4
@@ -43,15 +44,23 @@ def ineligible_reason(executor: ExecutorFacts, privacy: Privacy) -> str | None:
     return executor.problem
 
 
-def unavailable_reason(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
+def unavailable_reason(
+    executor: ExecutorFacts, facts: Facts, now: float, *, as_seat: bool = False
+) -> str | None:
     """Returns why it can take no work just now, for a reason that ends by itself."""
     if (until := executor.settings.cooldown_until or 0) > now:
         return f"is cooling down until {datetime.fromtimestamp(until):%Y-%m-%d %H:%M}"
-    return _other_obstacle(executor, facts, now)
+    return _other_obstacle(executor, facts, now, as_seat=as_seat)
 
 
-def _other_obstacle(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
-    return executor.unready or executor_cap_reached(executor, facts, now)
+def _other_obstacle(
+    executor: ExecutorFacts, facts: Facts, now: float, *, as_seat: bool = False
+) -> str | None:
+    return (
+        executor.unready
+        or executor_cap_reached(executor, facts, now)
+        or room.reserve_reached(executor, as_seat=as_seat)
+    )
 
 
 def _to_be_replaced(executor: ExecutorFacts, facts: Facts, now: float) -> str | None:
@@ -83,21 +92,27 @@ def readers(role: str, privacy: Privacy, facts: Facts, now: float) -> list[Execu
     def rank(each: ExecutorFacts) -> tuple[object, ...]:
         settings = each.settings
         named = role in (*settings.prefers, *settings.roles)
-        return settings.last_resort, not named, -settings.tier, not each.record.trusted, each.name
+        is_tight = room.free_share(each, Counter()) < room.LITTLE_ROOM
+        first = room.is_used_up(each), settings.last_resort, not named, -settings.tier
+        return *first, not each.record.trusted, is_tight, each.name
 
     able = (
         each
         for each in facts.executors.values()
-        if not (ineligible_reason(each, privacy) or unavailable_reason(each, facts, now))
+        if not ineligible_reason(each, privacy)
+        if not unavailable_reason(each, facts, now, as_seat=True)
         if not each.settings.roles or fitting & set(each.settings.roles)
     )
     return sorted(able, key=rank)
 
 
-def reviewers(privacy: Privacy, facts: Facts, now: float) -> list[ExecutorFacts]:
+def reviewers(
+    privacy: Privacy, facts: Facts, now: float, *, idle: bool = False
+) -> list[ExecutorFacts]:
     """Returns the executors that may be called to judge or review, best first."""
     able = readers("review", privacy, facts, now)
-    return [each for each in able if each.settings.max_parallel != 0]
+    spare = (each for each in able if not (idle and room.idle_refusal(each, now)))
+    return [each for each in spare if each.settings.max_parallel != 0]
 
 
 def second_reviewers(task: TaskFacts, author: str, facts: Facts, now: float) -> list[ExecutorFacts]:
@@ -106,7 +121,8 @@ def second_reviewers(task: TaskFacts, author: str, facts: Facts, now: float) -> 
         task.note and task_cap_reached(task, facts)
     ):
         return []
-    return [each for each in reviewers(privacy_of(task), facts, now) if each.name != author]
+    able = reviewers(privacy_of(task), facts, now, idle=bool(task.note and task.note.is_idle))
+    return [each for each in able if each.name != author]
 
 
 def executor_named(link: str, facts: Facts) -> str | None:
@@ -129,7 +145,11 @@ def _coder(task: TaskFacts, facts: Facts) -> str | None:
 
 
 def is_full(executor: ExecutorFacts, load: Counter[str]) -> bool:
-    """True if the executor has as many calls as its `max_parallel` allows."""
+    """True if it has as many calls as its `max_parallel`, or its reserve, allows."""
+    return _is_at_max_parallel(executor, load) or room.is_taken_up(executor, load)
+
+
+def _is_at_max_parallel(executor: ExecutorFacts, load: Counter[str]) -> bool:
     limit = executor.settings.max_parallel
     return limit is not None and load[executor.name] >= limit
 
@@ -142,7 +162,7 @@ class _Router:
     ) -> None:
         assert task.note
         self._task, self._note, self._cause = task, task.note, cause
-        self._facts, self._load = facts, load
+        self._facts, self._load, self._now = facts, load, now
         self._score = score(task, cause)
         project = facts.projects[task.project].settings
         self._automatic = project.auto_effort and self._note.auto_effort
@@ -179,7 +199,7 @@ class _Router:
             shown = [self._assigned] if self._is_pinned() and self._assigned else list(refused)
             each_says = "; ".join(f"{name} {refused[name]}" for name in shown)
             waits = f"no executor can take it ({each_says})."
-            may_end = any(refused[name] == self._unavailable[name] for name in shown)
+            may_end = any(self._may_end(executors[name], refused[name]) for name in shown)
             return self._none(waits if may_end else StuckReason(waits), refused)
         chosen = next((name for name in order if self._can_stand_in(name, order[0])), None)
         reasons = refused | {
@@ -192,6 +212,16 @@ class _Router:
         automatic = EFFORTS[self._score.tier] if self._automatic and settings.auto_effort else ""
         reasons = {chosen: ""} | reasons | {chosen: self._why_chosen(chosen)}
         return Route(chosen, "" if settings.effort else automatic, self._lines(reasons))
+
+    def _may_end(self, executor: ExecutorFacts, refusal: str) -> bool:
+        """True if the refusal ends without the person changing anything."""
+        has_windows = executor.usage is not None and bool(executor.usage.account)
+        if self._note.is_idle and not has_windows:
+            return False
+        return refusal in (self._unavailable[executor.name], self._idle_refusal(executor))
+
+    def _idle_refusal(self, executor: ExecutorFacts) -> str | None:
+        return room.idle_refusal(executor, self._now) if self._note.is_idle else None
 
     def _none(self, waits: str, reasons: Mapping[str, str]) -> Route:
         return Route(reasons=self._lines(reasons), waits=waits)
@@ -230,7 +260,7 @@ class _Router:
         size = self._task.outline.characters // _CHARACTERS_PER_TOKEN + _FIXED_TOKENS
         if settings.context and settings.context < size:
             return f"has a context of {settings.context} tokens, and the brief is about {size}"
-        return None
+        return self._idle_refusal(executor)
 
     def _rank(self, executor: ExecutorFacts) -> Rank:
         name, settings = executor.name, executor.settings
@@ -240,9 +270,11 @@ class _Router:
         record, role, small = executor.record, self._note.role, self._score.tier == 1
         good, bad = record.good.get(role, 0), record.bad.get(role, 0)
         place = self._chain.index(name) if name in self._chain else len(self._chain)
+        free = room.free_share(executor, self._load)
         return {
             "does not have the conversation": not goes_on,
             "comes later along the fallback": place,
+            "has used up a usage window": room.is_used_up(executor),
             "is a last resort": settings.last_resort,
             "is of too low a tier": max(0, -above),
             "is on probation, and the task is not small": not (small or record.trusted),
@@ -250,8 +282,10 @@ class _Router:
             "is of a higher tier than is needed": max(0, above),
             "did not make the last attempt": name != self._previous,
             f"has a worse record for {role}": bad / max(1, good + bad),
+            "has little room in its usage windows": free < room.LITTLE_ROOM,
             "is busier": self._load[name],
             "is trusted, and small tasks go to those on probation": small and record.trusted,
+            "has less room in its usage windows": -free,
             f"has fewer approvals for {role}": -good,
         }
 
@@ -259,7 +293,9 @@ class _Router:
         executor = self._facts.executors[name]
         if executor.retries_soon:
             return "is cooling down for a moment"
-        full = is_full(executor, self._load)
+        if room.is_taken_up(executor, self._load, idle=self._note.is_idle):
+            return "has room for no more calls until one ends, as its reserve stands"
+        full = _is_at_max_parallel(executor, self._load)
         return f"is at its max_parallel of {executor.settings.max_parallel}" if full else None
 
     def _can_stand_in(self, name: str, best: str) -> bool:

@@ -148,7 +148,7 @@ def _planner(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> t
         lacks_role = None if assigned or each.name in able else "may neither plan nor implement"
         busy = "is busy" if routing.is_full(each, load) else None
         why = routing.ineligible_reason(each, plan.privacy) or routing.unavailable_reason(
-            each, facts, now
+            each, facts, now, as_seat=True
         )
         if not (why := why or lacks_role or busy):
             return each.name, ""

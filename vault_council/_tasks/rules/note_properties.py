@@ -8,11 +8,13 @@ from vault_council._core.edit_if_changed import edit_if_changed
 from vault_council._core.facts import (
     AttemptFacts,
     ExecutorFacts,
+    Facts,
     QuestionFacts,
     TaskFacts,
 )
 from vault_council._tasks.rules.lifecycle import is_running
 from vault_council._tasks.rules.scope_requests import scope_to_write
+from vault_council._usage.rules.wording import usage_properties
 from vault_kit import inert
 from vault_kit.edit import Changes, NewValue
 from vault_kit.links import wikilink
@@ -38,14 +40,15 @@ def edits(task: TaskFacts, view: ShownStatus) -> Iterator[Edit]:
         yield from edit_if_changed(asked.page, _question(task, asked), boxes_are_spent=spent)
 
 
-def executor_edits(executor: ExecutorFacts, now: float) -> Iterator[Edit]:
-    """Yields the edit that shows an executor's trust and health, and clears a past cooldown."""
+def executor_edits(executor: ExecutorFacts, facts: Facts, now: float) -> Iterator[Edit]:
+    """Yields the edit that shows its trust, health and usage, and clears a past cooldown."""
     if executor.page:
         trust = "trusted" if executor.record.trusted else "probation"
         has_ended = (executor.settings.cooldown_until or 0) <= now
         over: Changes = {"cooldown_until": None, "cooldown_why": None} if has_ended else {}
+        shown = {**executor.shown, **usage_properties(executor, facts)}
         yield from edit_if_changed(
-            executor.page, {**executor.shown, **over, "council": "executor", "trust": trust}
+            executor.page, {**shown, **over, "council": "executor", "trust": trust}
         )
 
 

@@ -48,15 +48,16 @@ def schedule(facts: Facts, states: Mapping[str, TaskState], now: float) -> dict[
     return turns
 
 
-def load_of(facts: Facts) -> Counter[str]:
-    """Counts, by executor, the calls that are running or are about to."""
+def load_of(facts: Facts, without: str = "") -> Counter[str]:
+    """Counts, by executor, the calls that are running or are about to, but for one id's."""
     load: Counter[str] = Counter()
-    runs = [task.run for task in facts.live.values()] + [plan.run for plan in facts.plans.values()]
+    runs = [task.run for task in facts.live.values() if task.id != without]
+    runs += [plan.run for plan in facts.plans.values()]
     for run in filter(None, runs):
         load[run.reviewer if run.stage == AttemptStage.OPINION else run.executor] += 1
         load.update(run.other_executors)
     for meeting in facts.meetings.values():
-        if meeting.run:
+        if meeting.run and meeting.id != without:
             load.update(meeting.run.executors)
     return load
 
@@ -69,7 +70,8 @@ def _place_in_line(task: TaskFacts) -> tuple[int, tuple[int, str]]:
 def _needs(task: TaskFacts) -> Hashable:
     """Returns a key that is the same for tasks that the same executors can take."""
     assert task.note
-    return task.project, task.note.role, task.note.assigned_to, routing.privacy_of(task)
+    note = task.note
+    return task.project, note.role, note.assigned_to, note.is_idle, routing.privacy_of(task)
 
 
 def _cap(task: TaskFacts, request: AttemptRequest, facts: Facts, now: float) -> str | None:

@@ -1,0 +1,1 @@
+"""Reads the usage windows of subscriptions, and schedules work by them."""
