@@ -125,10 +125,12 @@ def call_executor(job_runner: JobRunner, call: ModelCall) -> CallResult:
         if call.request.read_only:  # an attempt may always be asked for its report
             call.budget.check_reserve(call.executor)
     private = call.context.privacy == "local-only"
+    # A vendor runs some web tools on its own servers, where no proxy of ours can filter them.
+    is_restricted = call.context.project.network == "restricted"
     request = replace(
         call.request,
         session=call.resumes.session if call.resumes else call.request.session,
-        web=call.request.web and not private,
+        web=call.request.web and not (private or is_restricted),
         local_only=private,
     )
     call = replace(call, request=request)

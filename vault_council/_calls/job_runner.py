@@ -21,7 +21,7 @@ from vault_council._knowledge.brief import BriefSources
 from vault_council._knowledge.lookup.covered_notes import CoveredNotes
 from vault_council._knowledge.lookup.filtered_notes import FilteredNotes
 from vault_council._notes.kinds import Executor
-from vault_council._remote.messages import JobSpec
+from vault_council._remote.messages import JobSpec, reach_of
 from vault_council._remote.runner import RemoteRunner
 from vault_council._resources import render
 from vault_council._state.home import VaultHome, this_machine
@@ -97,7 +97,7 @@ class JobRunner:
             lease=digest(f"{origin} {self.home.vault} {lease or job.key}"),
             cache=digest(origin),
             private=context.privacy == "local-only",
-            **project.model_dump(include={"sandbox", "sandbox_read", "sandbox_write"}),
+            **reach_of(project),
             setup=() if reads else project.setup,
             teardown=() if reads else project.teardown,
             env=() if reads else project.env,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from vault_council._calls.call import CallResult, ModelCall, call_executor, hidden_from
 from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.record import ProjectContext, Reply
+from vault_council._calls.restricted_network import refusal_sentence, refused_in
 from vault_council._calls.rules.caps import EndedCall
 from vault_council._calls.rules.retry import Correction, Exchange, ask_with_retry, with_reply
 from vault_council._core.call_outcome import ExecutorReport, outcome_of
@@ -114,7 +115,7 @@ class ReadOnlyCalls:
         the calls that the same work has made already, which count against its caps.
         """
         context, job_runner = self._context, self._job_runner
-        audience = "" if keep_path else f"reading {context.privacy}"
+        audience = "" if keep_path else context.audience("reading")
         hidden = hidden_from(settings, context.project)
         if own_setup:
             hidden += tuple(owner_of(settings).repo_setup)
@@ -148,6 +149,8 @@ def reply_of(name: str, ended: CallResult) -> Reply:
     outcome, why = outcome_of(
         name, ended.result, transcript, outage, ExecutorReport("done"), changed=False
     )
+    if outcome != "done":
+        why = f"{why} {refusal_sentence(refused_in([ended.result]))}".strip()
     text = without_secrets(printable(transcript.message), ended.secrets)
     return Reply(
         executor=name,

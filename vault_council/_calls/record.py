@@ -21,6 +21,8 @@ class ProjectContext(Record):
         """Returns the name of the group of jobs that may reuse one another's workspaces."""
         if self.project.sandbox == "off":  # setup then installs into another home folder
             return f"{use} {self.privacy} bare"
+        if self.project.network == "restricted":  # what they leave must not run on an open one
+            return f"{use} {self.privacy} restricted"
         return f"{use} {self.privacy}"
 
     def git_context(self, branch: str = "", fork: str | None = None) -> GitContext:

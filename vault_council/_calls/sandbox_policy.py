@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from vault_council._calls.record import ProjectContext
+from vault_council._calls.restricted_network import with_allowed_hosts
 from vault_council._calls.sandbox_trials import TrialResult, Trials
 from vault_council._errors import CouncilError
 from vault_council._executors.cli_behind_acp import owner_of
@@ -35,7 +36,7 @@ class JobFolders(Protocol):
 
 
 class NoSandbox(CouncilError):
-    """The project requires the sandbox, and the job cannot run in it."""
+    """The project, or a restricted network, requires the sandbox, and the job cannot run in it."""
 
 
 @dataclass(frozen=True)
@@ -65,16 +66,20 @@ class SandboxPolicy:
     ) -> SandboxChoice:
         """Returns the sandbox for an executor's job or, given no executor, for setup and gates."""
         project = context.project
-        if project.network == "restricted":
-            raise NoSandbox("The network is restricted, which this machine cannot enforce.")
+        is_restricted = project.network == "restricted"
         if executor and executor.queue:  # a worker decides for itself
             return SandboxChoice(None)
+        if is_restricted and (why := self.cannot_restrict(project)):
+            raise NoSandbox(f"The network cannot be restricted, since {why}.")
         if project.sandbox == "off":
             return SandboxChoice(
                 None, protection="outside our sandbox, which the project turns off"
             )
         verdict = self.verdict(project, name, executor)
         if verdict.protection is Protection.OWN:
+            if is_restricted:
+                why = f"{name} cannot run in the sandbox: {verdict.reason}"
+                raise NoSandbox(f"The network cannot be restricted, since {why}.")
             if project.sandbox == "required":
                 raise NoSandbox(f"The project requires the sandbox, and {verdict.reason}.")
             who = (
@@ -88,6 +93,11 @@ class SandboxPolicy:
         own_sandbox_off = verdict.protection is Protection.OURS
         # Local-only work gets a cache of its own, which no cloud executor reads.
         cache = f"{context.repo} {context.privacy == 'local-only'}"
+        protection = PROTECTION_WORDS[verdict.protection]
+        if is_restricted:
+            access = with_allowed_hosts(access, context, executor)
+            cache += " restricted"  # or it could leave code for a job that has an open network
+            protection += ", on a restricted network"
         if read_only:
             access = replace(access, read=(*access.read, *access.write), write=())
         if read_only and own_sandbox_off:  # its commands could write what a later task builds on
@@ -100,7 +110,19 @@ class SandboxPolicy:
             read=(*access.read, *own),
             own_sandbox_off=own_sandbox_off,
         )
-        return SandboxChoice(access, protection=PROTECTION_WORDS[verdict.protection])
+        return SandboxChoice(access, protection=protection)
+
+    def cannot_restrict(self, project: Project) -> str | None:
+        """Returns why none of the project's jobs can be restricted here, to follow "since"."""
+        if project.sandbox == "off":
+            return "that needs the sandbox, which the project turns off"
+        return self.trials.network_failure()
+
+    def known_verdict(self, project: Project, name: str, executor: Executor) -> TrialResult | None:
+        """Returns what `verdict` would, or None if that would take a trial of the CLI."""
+        if self.failure() or not manifest_of(executor).program:
+            return self.verdict(project, name, executor)
+        return self.trials.known_verdict(executor, _access(project, name, executor))
 
     def failure(self) -> str | None:
         """Returns why gates cannot use the sandbox on this machine, if they cannot."""

@@ -70,6 +70,8 @@ class Trials:
         self._sandbox_lock = threading.Lock()
         self._sandbox_tried_at = 0.0
         self._sandbox_failure: str | None = None
+        self._network_tried_at = 0.0
+        self._network_failure: str | None = None
 
     def sandbox_failure(self) -> str | None:
         """Returns why the sandbox cannot run a plain gate, if it cannot."""
@@ -94,6 +96,20 @@ class Trials:
             return f"a gate cannot write a temporary folder in it ({failure})"
         return None
 
+    def network_failure(self) -> str | None:
+        """Returns why no job's network can be restricted on this machine, if none can."""
+        if sys.platform != "linux":
+            return "that needs Linux"
+        if failure := self.sandbox_failure():
+            return f"that needs the sandbox, and {failure}"
+        with self._sandbox_lock:
+            is_old = clock.now() > self._network_tried_at + _SANDBOX_RETRY_SECONDS
+            if not self._network_tried_at or (self._network_failure and is_old):
+                failure = self._sandbox.failure_of(Step(["true"]), restricted=True)
+                self._network_failure = failure and f"no network namespace can be made ({failure})"
+                self._network_tried_at = clock.now()
+            return self._network_failure
+
     def gate_limits(self) -> dict[str, str]:
         """Returns what some gates need and cannot do in the sandbox, each with its error."""
         steps = {
@@ -105,12 +121,19 @@ class Trials:
     def verdict(self, executor: Executor, access: Access, *, anew: bool = False) -> TrialResult:
         key = _key(executor, access)
         with self._locks[key]:
-            known = None if anew else self._verdicts.get(key)
-            if known and known.holds_at(clock.now()):
+            if not anew and (known := self._known(key)):
                 return known
             verdict = self._try(executor, access)
             self._verdicts.put(key, verdict)
             return verdict
+
+    def known_verdict(self, executor: Executor, access: Access) -> TrialResult | None:
+        """Returns the result of an earlier trial if it still holds. This runs none."""
+        return self._known(_key(executor, access))
+
+    def _known(self, key: str) -> TrialResult | None:
+        known = self._verdicts.get(key)
+        return known if known and known.holds_at(clock.now()) else None
 
     def forget(self, executor: Executor, access: Access) -> None:
         self._verdicts.remove(_key(executor, access))

@@ -143,6 +143,17 @@ class UsageRules(BaseModel):
     waits_for_refresh: bool = False
 
 
+class NetworkRules(BaseModel):
+    """A manifest's `[network]` table: what the CLI needs under `network: restricted`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    hosts: list[str] = []  # where it reaches its vendor's models, over HTTPS
+    # The names of the variables, and of the keys in its settings, that hold another model address.
+    endpoint_settings: list[str] = []
+    unneeded: list[str] = []  # hosts that it asks for and works without, which no report lists
+
+
 class Manifest(BaseModel):
     """An adapter: how to call one CLI, read its output, and run it in the sandbox."""
 
@@ -165,6 +176,7 @@ class Manifest(BaseModel):
     files: Files = Files()
     sign_in: SignInRules = SignInRules()
     trial: TrialRules | None = None
+    network: NetworkRules = NetworkRules()
     # Paths of the user's skills and similar setup, shown to a seat that may use them.
     own_setup: list[str] = []
     # Globs of the repository's files that such a seat would run too. They are not exported.

@@ -61,6 +61,8 @@ class Access:
     copied: Sequence[str] = ()
     foreign: Sequence[str] = ()  # the folders of all known CLIs, which are hidden
     own_sandbox_off: bool = False  # the CLI's own sandbox cannot start inside ours
+    hosts: Sequence[str] | None = None  # all that it may connect to; None leaves the network open
+    local_only: bool = False  # those must also be on this machine, or on a private network
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,7 @@ class Result:
     caveat: str = ""  # from a worker: a warning about its sandbox or its teardown
     protection: str = ""  # from a worker: which sandbox the executor ran in
     paid_by: Payer = ""
+    refused: Sequence[str] = ()  # the hosts that a restricted job asked for in vain
 
     @property
     def succeeded(self) -> bool:
@@ -111,7 +114,8 @@ class Result:
 
     @classmethod
     def from_json(cls, text: str) -> "Result":
-        return cls(**json.loads(text))
+        fields = json.loads(text)
+        return cls(**fields | {"refused": tuple(fields.get("refused", ()))})
 
 
 def git_objects_of(workspace: Path) -> Path:

@@ -38,6 +38,7 @@ _PACKAGE_PARENT = str(Path(__file__).parents[2])
 _MAX_ERROR_CHARACTERS = 300
 # This is the supervisor's stderr, so it is locked for exactly as long as the supervisor lives.
 LOCK = "supervisor.log"
+_REFUSALS = "refused"  # a restricted job's proxy lists hosts in this file
 
 
 class LocalRunner:
@@ -136,7 +137,9 @@ class LocalRunner:
         if child := self._children.pop(key, None):
             child.wait()
         with suppress(FileNotFoundError, ValueError):  # a power cut can leave it empty
-            return Result.from_json((folder / "result.json").read_text("utf-8"))
+            return _with_refusals(
+                Result.from_json((folder / "result.json").read_text("utf-8")), folder
+            )
         self._end_orphans(folder)
         return Result("lost", [], message=_supervisor_error(folder))
 
@@ -225,7 +228,8 @@ class LocalRunner:
         argv = step.argv
         if job.access:
             assert self._sandbox
-            argv = [*self._sandbox.wrapper(job.access, step, workspace), *argv]
+            refusals = self._jobs / job.key / _REFUSALS
+            argv = [*self._sandbox.wrapper(job.access, step, workspace, refusals=refusals), *argv]
         elif step.sign_in:
             env |= mirrored_env(step.sign_in)
         return list(argv), env, (step.soft_seconds, step.hard_seconds, step.silent_seconds or inf)
@@ -236,6 +240,12 @@ class LocalRunner:
             recorded = json.loads((folder / "processes.json").read_bytes())
             processes.kill_all({int(pid): started for pid, started in recorded.items()})
             (folder / "processes.json").unlink()
+
+
+def _with_refusals(result: Result, folder: Path) -> Result:
+    with suppress(FileNotFoundError):
+        return replace(result, refused=tuple((folder / _REFUSALS).read_text("ascii").split()))
+    return result
 
 
 def _supervisor_error(folder: Path) -> str:

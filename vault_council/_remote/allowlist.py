@@ -91,6 +91,7 @@ def _sandbox(settings: JobSpec | Project) -> Iterator[str]:
         yield _entry("sandbox", "off")
     yield from (_entry("sandbox_read", path) for path in settings.sandbox_read)
     yield from (_entry("sandbox_write", path) for path in settings.sandbox_write)
+    yield from (_entry("network_allow", host) for host in settings.network_allow)
 
 
 def _entry(what: str, value: object) -> str:

@@ -3,14 +3,17 @@
 Neither trusts the other, so both validate.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from vault_council._executors.driver import Call
 from vault_council._git.stand_in.git_folder import StandInRefs
 from vault_council._jobs.job import Result
-from vault_council._notes.kinds import Executor
+from vault_council._notes.kinds import Executor, Project
+from vault_council._notes.network import AllowedHosts
+
+_REACH = {"sandbox_read", "sandbox_write", "network_allow"}
 
 
 class Message(BaseModel):
@@ -25,7 +28,10 @@ class JobSpec(Message):
     lease: str  # jobs of one lease get the same path on a worker, so they can resume
     cache: str
     private: bool = False  # it is for a local-only task
-    sandbox: Literal["auto", "required", "off"] = "auto"
+    # `restricted` is `required` with a restricted network. It is not a field of its own, because a
+    # worker from before that setting would ignore one, whereas this makes it decline the job.
+    sandbox: Literal["auto", "required", "off", "restricted"] = "auto"
+    network_allow: AllowedHosts = ()
     sandbox_read: tuple[str, ...] = ()
     sandbox_write: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
@@ -39,6 +45,14 @@ class JobSpec(Message):
     git: StandInRefs | None = None
 
     @property
+    def project(self) -> Project:
+        """Returns the project's settings that decide what the job may reach."""
+        settings = self.model_dump(include={"sandbox", *_REACH})
+        if self.sandbox == "restricted":
+            settings |= {"sandbox": "required", "network": "restricted"}
+        return Project(**settings)
+
+    @property
     def steps(self) -> int:
         """Returns the number of steps: one for each gate, or one for an executor."""
         return len(self.commands) or 1
@@ -47,6 +61,13 @@ class JobSpec(Message):
     def edits(self) -> bool:
         """Returns whether the job may change files, which must then be sent back."""
         return bool(self.call and not self.call.read_only)
+
+
+def reach_of(project: Project) -> dict[str, Any]:
+    """Returns the fields of a JobSpec from which `JobSpec.project` is read."""
+    if project.network == "restricted":
+        return project.model_dump(include=_REACH) | {"sandbox": "restricted"}
+    return project.model_dump(include={"sandbox", *_REACH} - {"network_allow"})
 
 
 class Blob(Message):

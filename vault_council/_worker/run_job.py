@@ -24,7 +24,6 @@ from vault_council._executors import driver
 from vault_council._git.rules.scope import OUR_FOLDER
 from vault_council._jobs.environment import secrets_in
 from vault_council._jobs.job import Access, Result, Step, label_of, shell_steps
-from vault_council._notes.kinds import Project
 from vault_council._remote import allowlist, archives
 from vault_council._remote.blob_store import BlobStore, Damaged, Missing, job_prefix
 from vault_council._remote.job_records import LEAKED, unconfigured
@@ -86,11 +85,8 @@ class _JobAdmission:
 
     def _plan(self, spec: JobSpec, again: bool) -> "_LocalPlan":
         """Turns a job's settings into steps and sandbox rules for this machine."""
-        settings = spec.model_dump(include={"sandbox", "sandbox_read", "sandbox_write"})
         privacy = "local-only" if spec.private else "internal"
-        context = ProjectContext(
-            repo=Path(spec.cache), project=Project(**settings), privacy=privacy
-        )
+        context = ProjectContext(repo=Path(spec.cache), project=spec.project, privacy=privacy)
         shell = own = self._sandbox_policy.of(context)
         steps, call = shell_steps(spec.commands, spec.env), spec.call
         if spec.executor and call:
@@ -195,6 +191,7 @@ class _RunningJob:
         stand_in.reset()
         baseline = Baseline(slot.path, slot.scratch / "git", unpacked) if spec.edits else None
         result = slot.run(Phase.WORK, plan.steps, plan.sandbox.access, self._stopped)
+        result = replace(result, refused=(*setup.refused, *result.refused))
         changes = None
         if baseline and self._upload_results and slot.path.is_dir():
             changes = self._send_changes(slot, baseline)
@@ -209,7 +206,7 @@ class _RunningJob:
         last = max(len(setup.exit_codes) - 1, 0)
         why = f"setup failed on the worker: {label_of(self._spec.setup[last])}"
         logs = {"0.err" if self._spec.call else "0.out": slot.log(Phase.SETUP, last, "out")}
-        result = Result("unstartable", [], setup.seconds, why)
+        result = Result("unstartable", [], setup.seconds, why, refused=setup.refused)
         return RemoteResult(result=result, logs=self._send_logs(slot, logs))
 
     def _send_logs(self, slot: WorkerSlot, logs: dict[str, Path]) -> Blob | None:

@@ -1,5 +1,6 @@
 """Sends HTTP requests to a model server, and converts every error to a `Failure`."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -68,6 +69,8 @@ class ModelServer:
                 timeout=httpx2.Timeout(seconds, connect=_SHORT_TIMEOUT_SECONDS),
                 # A proxy would carry a private prompt off the machine.
                 trust_env=not (options.on_this_machine or options.local_only),
+                # A restricted job has no other way to a server, and that proxy is our own.
+                proxy=None if options.on_this_machine else os.environ.get("COUNCIL_PROXY"),
             ) as response:
                 yield response
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:

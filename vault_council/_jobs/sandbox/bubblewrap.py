@@ -7,12 +7,21 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from vault_council._jobs.network.command import ProxiedCommand
 from vault_council._jobs.sandbox.layout import CACHE_VARIABLES, Mount
 from vault_council._jobs.sandbox.permission import Permission
 
 
-def wrapper(layout: list[Mount], workspace: Path, env: Mapping[str, str]) -> list[str]:
-    """Returns the bubblewrap arguments that go before a step's own."""
+def wrapper(
+    layout: list[Mount],
+    workspace: Path,
+    env: Mapping[str, str],
+    proxied: ProxiedCommand | None = None,
+) -> list[str]:
+    """Returns the bubblewrap arguments that go before a step's own.
+
+    With `proxied`, the step gets a network of its own, and is pointed at the proxy.
+    """
     argv = [shutil.which("bwrap") or "bwrap", "--ro-bind", "/", "/", "--dev", "/dev"]
     argv += ["--proc", "/proc", "--unshare-user", "--unshare-pid", "--unshare-ipc"]
     argv += ["--die-with-parent", "--new-session", "--cap-drop", "ALL"]
@@ -31,17 +40,23 @@ def wrapper(layout: list[Mount], workspace: Path, env: Mapping[str, str]) -> lis
     # Codex refuses a home that lies in the temporary folder.
     temporary = "/var/tmp" if Path(env["HOME"]).is_relative_to("/tmp") else "/tmp"
     argv += [part for name in CACHE_VARIABLES for part in ("--unsetenv", name)]
-    argv += _java_home(env)
+    java, variables = _java_home(env), dict[str, str]()
+    if proxied:
+        argv.append("--unshare-net")
+        java += proxied.java_options
+        variables |= proxied.variables
+    if java:
+        variables["JAVA_TOOL_OPTIONS"] = " ".join([*java, env.get("JAVA_TOOL_OPTIONS", "")]).strip()
+    argv += [part for name, value in variables.items() for part in ("--setenv", name, value)]
     return [*argv, "--setenv", "TMPDIR", temporary, "--chdir", str(workspace), "--"]
 
 
 def _java_home(env: Mapping[str, str]) -> list[str]:
-    """Points Java at $HOME where that is not the account's home folder, which it would use."""
+    """Returns the option that points Java at $HOME, if that is not the account's home folder."""
     if sys.platform != "win32":
         import pwd
 
         with suppress(KeyError):  # a container may have no entry for this user
             if pwd.getpwuid(os.getuid()).pw_dir == env["HOME"]:
                 return []
-    options = f'-Duser.home="{env["HOME"]}" {env.get("JAVA_TOOL_OPTIONS", "")}'
-    return ["--setenv", "JAVA_TOOL_OPTIONS", options.strip()]
+    return [f'-Duser.home="{env["HOME"]}"']

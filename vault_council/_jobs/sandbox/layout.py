@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vault_council._jobs.job import KNOWLEDGE_FOLDER, Access, Step, git_objects_of
+from vault_council._jobs.network.command import socket_files
 from vault_council._jobs.sandbox import toolchains
 from vault_council._jobs.sandbox.install_settings import InstallSettings
 from vault_council._jobs.sandbox.paths import is_within, join, normal, parents, resolver
@@ -112,9 +113,11 @@ def mounts(access: Access, step: Step, places: Places, env: Mapping[str, str]) -
     asked_for = [*paths([*access.settings, *access.read]), *writable, *_OWN_CODE]
     asked_for.append(str(places.workspace))
     shown = [each.path for each in layout if each.kind == Permission.READ and each.path in needed]
-    if hiding := _hiding_settings(shown, needed, asked_for, real):
-        return _effective_rules([*hiding, *rules])
-    return layout
+    hiding = _hiding_settings(shown, needed, asked_for, real)
+    if access.hosts is not None:  # a service behind a socket could reach the network for the job
+        sockets = (path for path in map(real, socket_files()) if not is_within(path, asked_for))
+        hiding += [Mount(Permission.HIDDEN, path) for path in sockets]
+    return _effective_rules([*hiding, *rules]) if hiding else layout
 
 
 def _knowledge_rule(workspace: Path) -> Iterator[Mount]:

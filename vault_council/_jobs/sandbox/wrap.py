@@ -10,6 +10,7 @@ from pathlib import Path
 
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.job import Access, Step
+from vault_council._jobs.network.command import ProxiedCommand
 from vault_council._jobs.sandbox import bubblewrap, seatbelt
 from vault_council._jobs.sandbox.layout import Mount, Places, expand, mounts
 from vault_council._jobs.sandbox.private_home import prepare
@@ -26,12 +27,19 @@ class Sandbox:
         self._protected = protected
 
     def wrapper(
-        self, access: Access, step: Step, workspace: Path, on_linux: Sequence[Mount] = ()
+        self,
+        access: Access,
+        step: Step,
+        workspace: Path,
+        on_linux: Sequence[Mount] = (),
+        refusals: Path | None = None,
     ) -> list[str]:
         """Prepares the job's private home, and returns the arguments that go before the step's.
 
-        `on_linux` has further rules, for what only bubblewrap can do.
+        `on_linux` has further rules, for what only bubblewrap can do. A restricted step lists the
+        hosts that it is refused in the file `refusals`, or else on stderr.
         """
+        assert access.hosts is None or sys.platform == "linux", "only Linux can restrict a network"
         env = environment_for(step.env or (), os.environ)
         env["HOME"] = os.path.realpath(env.get("HOME") or Path.home())
         private_home = self._homes / workspace.name / access.user
@@ -42,15 +50,19 @@ class Sandbox:
             # A record from an earlier version may still ask for the real file.
             access = replace(access, sign_in=(), read=(*access.read, str(step.sign_in.copy.parent)))
             links[expand(step.sign_in.template, env)] = step.sign_in.copy
+        proxied = None if access.hosts is None else ProxiedCommand(access)
+        if proxied:  # our Python runs in the sandbox first, so it must be shown
+            step = replace(step, argv=[*step.argv, sys.executable])
         layout = mounts(access, step, places, env)
         prepare(private_home, layout, access, env, links)
         for used in (cache, private_home.parent):  # `council gc` reads these times of last use
             os.utime(used)
         if sys.platform == "darwin":
             return seatbelt.wrapper(layout, places, env)
-        return bubblewrap.wrapper([*layout, *on_linux], workspace, env)
+        command = bubblewrap.wrapper([*layout, *on_linux], workspace, env, proxied)
+        return proxied.around(command, refusals) if proxied else command
 
-    def failure_of(self, step: Step) -> str | None:
+    def failure_of(self, step: Step, *, restricted: bool = False) -> str | None:
         """Runs a short command in the sandbox, as a gate would run.
 
         Returns why it failed, or None.
@@ -59,7 +71,8 @@ class Sandbox:
             workspace = Path(folder, "workspace")
             workspace.mkdir()
             trial = self.with_homes_in(Path(folder, "homes"))
-            return failure_of(step, workspace, trial.wrapper(Access("trial"), step, workspace))
+            access = Access("trial", hosts=() if restricted else None)
+            return failure_of(step, workspace, trial.wrapper(access, step, workspace))
 
     def with_homes_in(self, homes: Path) -> "Sandbox":
         """Returns a Sandbox like this one that keeps its private homes in another folder."""

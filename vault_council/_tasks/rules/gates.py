@@ -63,8 +63,8 @@ def why_done(checks: Sequence[GateResult], project: Project) -> str:
 def gating_digest(project: Project, gates: Sequence[str]) -> str:
     """Returns a digest of the settings that a person may change to fix a gate."""
     reach = project.gate_files, project.sandbox, project.sandbox_read, project.sandbox_write
-    # With no `env`, this is the digest that earlier versions wrote in reports.
-    return digest(json.dumps([gates, project.setup, project.gates_queue, *reach, *project.env]))
+    later = *project.env, *project.network_allow  # without them, it is as earlier versions wrote it
+    return digest(json.dumps([gates, project.setup, project.gates_queue, *reach, *later]))
 
 
 def requeue_after_gate_change(

@@ -1,0 +1,1 @@
+"""The filtering proxy through which a job with a restricted network reaches the outside."""
