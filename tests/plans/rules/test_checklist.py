@@ -58,6 +58,9 @@ ORDERS = {
     "- [ ] A\n- [ ] B\n- [ ] C\n  - Depends on:\n    - A\n  - B": "A B C<A",
     "## Task 1: A\n## Task 2: B\n**Depends on:**\n- Task 3\n## Task 3: C": "A B<AC C<A",
     "- [ ] A\n  - [ ] x 🆔 x\n- [ ] B ⛔ x\n- [ ] C\n  - [ ] y ⛔ x": "A B<A C<A",
+    "## x (parallel)\n- [ ] T001 [P] A\n- [ ] T002 [P] B\n- [ ] T003 C:": "A B C<AB",
+    "## High priority\n### 1. A\n- [ ] x\n- [ ] y\n## Low priority\n### 2. B\n- [ ] z": "A B<A",
+    "- [ ] A\n- **Acceptance:** it works": "A",
     "- [ ] ~~A~~\n- [ ] 2. ~~B~~\n- [ ] C #api #v2": "C",
     "## ✅ Task 1: A\n## Task 2: B ✅ Done\n## Task 3: Draw ✅ twice": "Draw ✅ twice",
 }
@@ -76,6 +79,13 @@ def test_a_task_heading_takes_its_whole_section():
     (task,) = proposal.tasks
     assert (task.title, task.body) == ("Parser", f"Task 3: Parser\n\n{section}")
     assert proposal.details[task.key].headings == ["Plan", "Chunk 1"]
+
+
+def test_a_sample_of_markdown_with_a_fence_in_it_does_not_end_its_task():
+    section = "```markdown\nReply so:\n```\n## Verdict\n### Step 1\n```\n```\n\nThen commit."
+    proposal = split(f"## Phase 1\n### Task 1: A\n{section}\n## Phase 2\n### Task 2: B\n## Notes")
+    assert [task.body for task in proposal.tasks] == [f"Task 1: A\n\n{section}", "Task 2: B"]
+    assert [each.headings for each in proposal.details.values()] == [["Phase 1"], ["Phase 2"]]
 
 
 def test_a_title_that_holds_a_number_or_a_dependency_word_is_kept_whole():
@@ -124,6 +134,7 @@ def test_only_headings_of_criteria_or_questions_hold_no_work(heading, is_work):
     ("text", "said"),
     [
         ("- [ ]* 2. Fuzz it", "“Fuzz it” is no task, since it is marked optional"),
+        ("- [ ]\\* 2. Fuzz it", "“Fuzz it” is no task, since it is marked optional"),
         ("> - [ ] Private", "A checkbox is no task, since it is in a quote"),
         ("%%\n- [ ] Private\n%%", "A checkbox is no task, since it is in a comment"),
         ("- [ ] Loose\n## Task 1: A", "“Loose” is no task, since it is in none of the plan's task"),
@@ -161,8 +172,9 @@ def test_a_cycle_is_refused_by_name():
         "Some prose. " * 300 + "\n\n- [ ] Test it\n- [ ] Ship it\n",
         "## Phase 1\nDo x.\n## Phase 2\nDo y.\n## Phase 3\n- [ ] Test it\n- [ ] Ship it\n",
         "## 1. Parser\n- [ ] Test\n- [ ] Commit\n## 2. Printer\n- [ ] Test\n- [ ] Commit\n",
+        "## Phase 1\n" + "- [ ] Add one more\n" * 101,
     ],
-    ids=["mostly prose", "most phases have no items", "the boxes are steps"],
+    ids=["mostly prose", "most phases have no items", "the boxes are steps", "too many"],
 )
 def test_a_plan_whose_boxes_do_not_cover_it_goes_to_the_planner(text):
     assert form_of(Body(text)) is PlanForm.PROSE

@@ -17,6 +17,7 @@ from vault_kit.note import digest
 
 MAX_PLAN_CHARACTERS = 500_000  # parsing a longer plan would hold up all other work
 _LONG_PROSE = 2000  # characters outside the items
+_MOST_TO_GROUP = 500  # items
 _COMMIT_STEP = re.compile(r"(?:git )?commit(?: (?:the )?changes| and push)?\W*$", re.IGNORECASE)
 
 
@@ -32,6 +33,9 @@ def _items_are_the_work(body: Body, outline: PlanOutline) -> bool:
     """Returns whether the items cover the plan. Prose may happen to hold a few checkboxes too."""
     if not outline.items:
         return False
+    open_items = [item for item in outline.items if not item.closed]
+    if MAX_STEPS < len(open_items) <= _MOST_TO_GROUP and all(item.phases for item in open_items):
+        return False  # too many for a task each, but the phases show a planner how to group them
     if sum(bool(_COMMIT_STEP.match(item.label.title)) for item in outline.items) > 1:
         return False  # the boxes are steps of larger tasks, which have no headings that say so
     in_items = sum(len(item.typed) + len(item.details) + len("- [ ] ") for item in outline.items)

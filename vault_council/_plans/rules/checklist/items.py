@@ -13,9 +13,10 @@ from vault_kit.body import Body, Checkbox
 from vault_kit.task_line import TaskLine, read_task_line
 
 _LIST_NUMBER = re.compile(r"\s*(\d+)[.)]\s")
-_OPTIONAL_BOX = re.compile(r"(?m)^([ \t]*[-*+] \[.\])\*")  # Kiro's `- [ ]* Write tests`
+_OPTIONAL_BOX = re.compile(r"(?m)^([ \t]*[-*+] \[.\])\\?\*")  # Kiro's `- [ ]* Write tests`
 _CANCELLED_BOX = re.compile(r"[^\[]*\[-\]")
 _MISTYPED_BOX = re.compile(r"\s*(?:(?:[-*+]|\d+[.)]) ?)?\[ {0,2}\](?!\() ?(\w.*)")
+_REMARK = re.compile(r"\s*[-*+] \*\*[^*]+(?::\*\*|\*\*:)")  # as in `- **Note:** …`
 _LEGEND = re.compile(r"\W*\[P\] (?:tasks|=)")  # spec-kit ends a plan with such a line
 _CLOSING_RULE = re.compile(r"\n\s*\n(?:---+|\*\*\*+)\Z")
 
@@ -125,12 +126,19 @@ class _PlanReader:
         """
         top = [each for each in self._sections.all if each.rank == 1]
         title = top[0] if len(top) == 1 else None
-        named = [s for s in self._sections.all if s.label.names_a_task and s is not title]
+        named = [each for each in self._sections.all if self._is_task(each) and each is not title]
         found = [each for each in named if each.has_real_heading]
         if not found and any(self._boxes_in(self._sections.lines_of(each)) for each in named):
             found = named
         tasks = set(found)
         return [each for each in found if tasks.isdisjoint(self._sections.around(each.line)[:-1])]
+
+    def _is_task(self, section: Section) -> bool:
+        """Under a heading such as "High priority", a number starts a task and not a phase."""
+        parents = self._sections.around(section.line)[-2:-1]
+        is_ranked = any(each.label.names_a_priority for each in parents)
+        label = section.label
+        return label.names_a_task or (is_ranked and bool(label.number) and not label.word)
 
     def _item_of_section(self, section: Section) -> Item:
         lines = self._sections.lines_of(section)
@@ -220,7 +228,7 @@ class _PlanReader:
                 continue
             found = _MISTYPED_BOX.match(text)
             if not found and number in neighbours and self._body.lines[number - 1].strip():
-                found = LIST_ITEM.match(text)
+                found = None if _REMARK.match(text) else LIST_ITEM.match(text)
             if found and not (self._body.is_code(number) or self._body.is_commented_out(number)):
                 yield Skipped(_title(found[1]), SkipReason.NO_BOX)
 

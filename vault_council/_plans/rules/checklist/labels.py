@@ -38,6 +38,7 @@ _EXCLUDED = re.compile(
     r"\W*(?:$|\(|(?<= )(?:for|to|maybe)\b)",
     re.IGNORECASE,
 )
+_PRIORITY = re.compile(r"\W*(?:top|high|medium|low)[ -]priority\b", re.IGNORECASE)
 _IN_ORDER = re.compile(r"\b(?:in (?:this )?order\b(?! to\b)|sequential(?:ly)?\W*$)", re.IGNORECASE)
 _IN_PARALLEL = re.compile(r"\((?:(?:can|may) (?:run|be done) )?(?:in )?parallel\)", re.IGNORECASE)
 _CHECKS_OR_QUESTIONS = re.compile(
@@ -62,7 +63,7 @@ class Label:
     def title(self) -> str:
         """A short name for the task."""
         words = _DEPENDENCY_REMARK.sub("", self.rest).replace("**", "").strip()
-        return shortened(_CLOSING_TAGS.sub("", words) or self.text)
+        return shortened(_CLOSING_TAGS.sub("", words).rstrip(":") or self.text)
 
     @property
     def is_struck_out(self) -> bool:
@@ -92,6 +93,10 @@ class Label:
     def names_what_is_excluded(self) -> bool:
         """Whether a heading with this text lists work that is not to be done now."""
         return bool(_EXCLUDED.match(self.rest))
+
+    @property
+    def names_a_priority(self) -> bool:
+        return bool(_PRIORITY.match(self.text))
 
     @property
     def says_in_order(self) -> bool:

@@ -83,4 +83,6 @@ def _sequences(items: Sequence[Item], places: list[int]) -> list[list[list[int]]
 
 
 def _is_parallel(item: Item) -> bool:
-    return item.label.parallel or any(each.label.says_in_parallel for each in item.sections[-1:])
+    if item.label.parallel or item.label.number.startswith("t"):  # spec-kit marks each one itself
+        return item.label.parallel
+    return any(each.label.says_in_parallel for each in item.sections[-1:])
