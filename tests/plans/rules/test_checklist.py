@@ -61,6 +61,7 @@ ORDERS = {
     "## x (parallel)\n- [ ] T001 [P] A\n- [ ] T002 [P] B\n- [ ] T003 C:": "A B C<AB",
     "## High priority\n### 1. A\n- [ ] x\n- [ ] y\n## Low priority\n### 2. B\n- [ ] z": "A B<A",
     "- [ ] A\n- **Acceptance:** it works": "A",
+    "## T001: A [P]\n## T002: B [P]\n## T003: C": "A B C<AB",
     "- [ ] ~~A~~\n- [ ] 2. ~~B~~\n- [ ] C #api #v2": "C",
     "## ✅ Task 1: A\n## Task 2: B ✅ Done\n## Task 3: Draw ✅ twice": "Draw ✅ twice",
 }
@@ -139,6 +140,7 @@ def test_only_headings_of_criteria_or_questions_hold_no_work(heading, is_work):
         ("%%\n- [ ] Private\n%%", "A checkbox is no task, since it is in a comment"),
         ("- [ ] Loose\n## Task 1: A", "“Loose” is no task, since it is in none of the plan's task"),
         ("- [P] tasks = different files", "it only explains the mark [P]"),
+        ("- [P] tareas en paralelo\n- Otra nota", "it only explains the mark [P]"),
         ("- [ ] A ⛔ gone", "“A” does not wait for “gone”"),
         ("- [ ] A\n  - Depends on: the design", "“A” does not wait for “the design”"),
         ("Acceptance criteria:\n- [ ] Fast", "“Fast” is no task, since it is under a heading"),
@@ -172,9 +174,10 @@ def test_a_cycle_is_refused_by_name():
         "Some prose. " * 300 + "\n\n- [ ] Test it\n- [ ] Ship it\n",
         "## Phase 1\nDo x.\n## Phase 2\nDo y.\n## Phase 3\n- [ ] Test it\n- [ ] Ship it\n",
         "## 1. Parser\n- [ ] Test\n- [ ] Commit\n## 2. Printer\n- [ ] Test\n- [ ] Commit\n",
-        "## Phase 1\n" + "- [ ] Add one more\n" * 101,
+        "## Phase 1\n" + "- [ ] Add one more\n" * 101 + "## Later\n- [ ] Ship it\n",
+        "| ID | Name |\n|--|--|\n| T1 | A |\n| T2 | B |\n\n## Task 1: A\nOnly A has details.\n",
     ],
-    ids=["mostly prose", "most phases have no items", "the boxes are steps", "too many"],
+    ids=["mostly prose", "phases with no items", "boxes are steps", "too many", "tasks in a table"],
 )
 def test_a_plan_whose_boxes_do_not_cover_it_goes_to_the_planner(text):
     assert form_of(Body(text)) is PlanForm.PROSE

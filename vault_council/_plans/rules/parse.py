@@ -18,6 +18,7 @@ from vault_kit.note import digest
 MAX_PLAN_CHARACTERS = 500_000  # parsing a longer plan would hold up all other work
 _LONG_PROSE = 2000  # characters outside the items
 _MOST_TO_GROUP = 500  # items
+_TASK_IN_TABLE = re.compile(r"(?m)^\| *\**(?:T|Task )(\d[\d.]*)\** *\|")
 _COMMIT_STEP = re.compile(r"(?:git )?commit(?: (?:the )?changes| and push)?\W*$", re.IGNORECASE)
 
 
@@ -26,20 +27,19 @@ def form_of(body: Body) -> PlanForm:
     if len(body.text) > MAX_PLAN_CHARACTERS:
         return PlanForm.TOO_LONG
     outline = outline_of(body)
-    return PlanForm.CHECKLIST if _items_are_the_work(body, outline) else PlanForm.PROSE
+    is_checklist = _items_are_the_work(body, outline) and not _need_grouping(outline.items)
+    return PlanForm.CHECKLIST if is_checklist else PlanForm.PROSE
 
 
 def _items_are_the_work(body: Body, outline: PlanOutline) -> bool:
     """Returns whether the items cover the plan. Prose may happen to hold a few checkboxes too."""
     if not outline.items:
         return False
-    open_items = [item for item in outline.items if not item.closed]
-    if MAX_STEPS < len(open_items) <= _MOST_TO_GROUP and all(item.phases for item in open_items):
-        return False  # too many for a task each, but the phases show a planner how to group them
-    if sum(bool(_COMMIT_STEP.match(item.label.title)) for item in outline.items) > 1:
-        return False  # the boxes are steps of larger tasks, which have no headings that say so
+    shown = body.without_comments()
+    if len(set(_TASK_IN_TABLE.findall(shown))) > len(outline.items):
+        return False
     in_items = sum(len(item.typed) + len(item.details) + len("- [ ] ") for item in outline.items)
-    in_all = len(re.sub(r"(?m)^(#|!\[\[).*|\s", "", body.without_comments()))
+    in_all = len(re.sub(r"(?m)^(#|!\[\[).*|\s", "", shown))
     if len(outline.items) == 1 and in_all > 4 * in_items:
         return False
     if in_all > max(_LONG_PROSE, 10 * in_items):
@@ -47,6 +47,14 @@ def _items_are_the_work(body: Body, outline: PlanOutline) -> bool:
     with_items = {item.phases[0] for item in outline.items if item.phases}
     named_phases = [each for each in outline.phases if each.label.word in ("phase", "milestone")]
     return 2 * len(with_items.intersection(named_phases)) >= len(named_phases)
+
+
+def _need_grouping(items: Sequence[Item]) -> bool:
+    """Returns whether the items are only steps of larger tasks, which a planner can find."""
+    open_items = [item for item in items if not item.closed]
+    if MAX_STEPS < len(open_items) <= _MOST_TO_GROUP and any(item.phases for item in open_items):
+        return True
+    return sum(bool(_COMMIT_STEP.match(item.label.title)) for item in items) > 1
 
 
 def proposal_of_checklist(body: Body) -> Proposal:

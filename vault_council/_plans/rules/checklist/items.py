@@ -17,7 +17,7 @@ _OPTIONAL_BOX = re.compile(r"(?m)^([ \t]*[-*+] \[.\])\\?\*")  # Kiro's `- [ ]* W
 _CANCELLED_BOX = re.compile(r"[^\[]*\[-\]")
 _MISTYPED_BOX = re.compile(r"\s*(?:(?:[-*+]|\d+[.)]) ?)?\[ {0,2}\](?!\() ?(\w.*)")
 _REMARK = re.compile(r"\s*[-*+] \*\*[^*]+(?::\*\*|\*\*:)")  # as in `- **Note:** …`
-_LEGEND = re.compile(r"\W*\[P\] (?:tasks|=)")  # spec-kit ends a plan with such a line
+_LEGEND = re.compile(r"\W*\[P\] ")  # spec-kit ends a plan with `- [P] tasks = different files`
 _CLOSING_RULE = re.compile(r"\n\s*\n(?:---+|\*\*\*+)\Z")
 
 
@@ -92,7 +92,7 @@ class _PlanReader:
         tasks = self._task_sections()
         items = [self._item_of_section(each) for each in tasks]
         in_tasks = {line for each in tasks for line in self._sections.lines_of(each)}
-        skipped = list(self._sections_between(tasks))
+        skipped, boxes_of_items = list(self._sections_between(tasks)), []
         for box in self._joined_boxes():
             if box.line in in_tasks or not plain_text(box.label):
                 continue
@@ -100,13 +100,14 @@ class _PlanReader:
             reason = self._skip_reason(box, item) or (SkipReason.OUTSIDE_TASKS if tasks else None)
             if reason is None:
                 items.append(item)
+                boxes_of_items.append(box)
                 skipped += self._open_steps(box) if item.closed else []
             elif not item.closed:
                 is_private = reason in (SkipReason.QUOTED, SkipReason.COMMENTED)
                 skipped.append(Skipped("" if is_private else item.label.title, reason))
         phases = self._outermost_phases()
         if not tasks:
-            skipped += self._lines_without_boxes()
+            skipped += self._lines_without_boxes(boxes_of_items)
         skipped += self._empty_phases(phases, items)
         with_items = {each for item in items for each in item.sections}
         box_lines = {box.line for box in self._boxes}
@@ -217,14 +218,13 @@ class _PlanReader:
             ):
                 yield Skipped(each.label.title, SkipReason.OUTSIDE_TASKS)
 
-    def _lines_without_boxes(self) -> Iterator[Skipped]:
-        """Yields each mistyped box, and each plain list item that stands next to a box."""
-        boxes = {box.line: box for box in self._outermost}
-        nested = {line for box in self._outermost for line in range(box.line + 1, box.end)}
-        neighbours = {line for box in self._outermost for line in (box.line - 1, box.end)}
+    def _lines_without_boxes(self, boxes_of_items: Sequence[Checkbox]) -> Iterator[Skipped]:
+        """Yields each mistyped box, and each plain list item that stands next to an item."""
+        in_boxes = {line for box in self._outermost for line in range(box.line, box.end)}
+        neighbours = {line for box in boxes_of_items for line in (box.line - 1, box.end)}
         headings = {each.line for each in self._sections.all}
         for number, text in enumerate(self._body.lines):
-            if number in boxes or number in nested or number in headings:
+            if number in in_boxes or number in headings:
                 continue
             found = _MISTYPED_BOX.match(text)
             if not found and number in neighbours and self._body.lines[number - 1].strip():

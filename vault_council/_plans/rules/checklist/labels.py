@@ -116,7 +116,9 @@ def read_label(typed: str) -> Label:
         word, rest = found["word"] or "", text[found.end() :]
     markers = _MARKERS.match(rest)
     assert markers
-    return Label(text, word.lower(), number.lower(), rest[markers.end() :], "[P]" in markers[0])
+    rest = rest[markers.end() :]
+    parallel = "[P]" in markers[0] or rest.endswith(" [P]")
+    return Label(text, word.lower(), number.lower(), rest.removesuffix(" [P]"), parallel)
 
 
 def plain_text(typed: str) -> str:
