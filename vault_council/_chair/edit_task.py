@@ -7,9 +7,10 @@ from vault_council._core.facts import Facts
 from vault_council._errors import CouncilError
 from vault_council._executors.rules.routing import executor_named
 from vault_council._notes.kinds import Task
+from vault_council._notes.other_tools import set_task_properties
 from vault_council._snapshot.command_session import Session, find_task
 from vault_kit import inert
-from vault_kit.edit import NewValue, append, as_read, set_properties
+from vault_kit.edit import NewValue, append, as_read
 from vault_kit.links import wikilink
 
 # Not `privacy`, nor `status` and the others that could approve work without naming its commit.
@@ -35,7 +36,7 @@ def edit_task(session: Session, name: str, properties: Mapping[str, NewValue], m
     addition = sanitise_model_text(session, snapshot, more)
 
     def edit(text: str) -> str:
-        text = set_properties(text, changes)
+        text = set_task_properties(text, changes)
         return append(text, f"\n{addition}\n") if addition not in text else text
 
     session.vault.update(task.page.path, edit)

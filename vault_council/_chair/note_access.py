@@ -19,6 +19,7 @@ from vault_kit.obsidian import open_link
 
 # The others are left out, since a link or a `why` can name a private note.
 _PROPERTIES = (
+    *("council_id", "council_status", "council_priority"),
     *("id", "status", "outcome", "verdict", "role", "scope", "applies_to", "gates", "base"),
     *("assigned_to", "priority", "race", "review", "procedure", "seats", "scores", "raced"),
 )

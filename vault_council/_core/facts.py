@@ -157,6 +157,7 @@ class Dependency:
     written: str
     task_id: str | None  # None if the link reaches no task
     note_exists: bool = True
+    is_other_tools: bool = False  # it is no task of ours, but can be marked as done in its own tool
 
 
 @dataclass(frozen=True)
@@ -168,6 +169,8 @@ class Outline:
     hard_words: tuple[str, ...] = ()
     easy_words: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()  # words that may name a file
+    is_blank: bool = False  # it has no text besides comments
+    is_unfilled: bool = False  # it has only a template's headings and empty boxes
 
 
 @dataclass(frozen=True)
@@ -199,6 +202,7 @@ class TaskFacts:
     frozen: str | None = None  # why this machine must leave the task and its notes alone
     missing_since: float | None = None
     empty: bool = False
+    is_elsewhere: bool = False  # its note is in one of the project's further `folders`
     outline: Outline = field(default_factory=Outline)
     feedback_since: float = 0
     defect_since: float = 0

@@ -21,6 +21,7 @@ class Candidate:
     readable: bool = True
     modified: float = 0
     file_id: str = ""
+    their_id: str = ""  # the one that another tool gave it
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class TaskLocation:
     missing_since: float | None = None
     file_id: str = ""  # kept only until the note has its id
     copies: tuple[str, ...] = ()  # the paths of other notes with its id
+    their_id: str = ""  # Backlog.md drops our id whenever it saves or renames the note
 
 
 @dataclass
@@ -104,7 +106,9 @@ def identify(
         # A task that has run stays with its project, since its branch is in that repo.
         project = reported[id_].project if id_ in reported else holder.project or known[id_].project
         file_id = "" if holder.claimed_id else holder.file_id
-        locations[id_] = TaskLocation(project, holder.path, holder.body_digest, None, file_id)
+        locations[id_] = TaskLocation(
+            project, holder.path, holder.body_digest, None, file_id, their_id=holder.their_id
+        )
     repeats = defaultdict(list)
     for path, id_ in sorted(copies.items()):
         repeats[id_].append(path)
@@ -114,6 +118,8 @@ def identify(
 
 
 def _has_moved(seen: TaskLocation, to: Candidate) -> bool:
+    if seen.their_id and to.their_id:
+        return (seen.project, seen.their_id.casefold()) == (to.project, to.their_id.casefold())
     return seen.body_digest == to.body_digest != "" or seen.file_id == to.file_id != ""
 
 

@@ -25,6 +25,7 @@ from vault_council._knowledge.rules import decisions_and_lessons
 from vault_council._meetings.rules.lifecycle import assess_meeting, meeting_edits
 from vault_council._merging.rules.queue import merge_queue
 from vault_council._notes.kinds import Task
+from vault_council._notes.other_tools.hints import hints
 from vault_council._notes.typos import likely_typos
 from vault_council._plans.rules.lifecycle import assess_plan, plan_edits
 from vault_council._reporting.rules.notice_keys import notice_key
@@ -387,6 +388,8 @@ def _view(task: TaskFacts, state: TaskState, turn: NextStep) -> ShownStatus:
         why = state.why + (f" Note that {task.problem}." if task.problem and task.note else "")
     if task.note and state.status not in ("merged", "cancelled"):
         why = f"{why} {likely_typos(task.page.properties, Task)}".rstrip()
+    if task.note:
+        why = " ".join([why, *hints(task.page.properties, state.status)])
     if task.untracked and state.status in ("draft", "queued", "running"):
         why += f" {untracked_warning(task.untracked)}"
     if task.scope_matches_nothing and task.note:

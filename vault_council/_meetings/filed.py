@@ -4,6 +4,7 @@ from vault_council._core.facts import Facts
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes.catalog import is_inside
 from vault_council._notes.fields import Privacy, word
+from vault_council._notes.other_tools import as_ours
 from vault_council._resources import render
 from vault_kit.index import Index
 from vault_kit.inert import without_gaps
@@ -21,7 +22,7 @@ def filed_prompt(index: Index, facts: Facts, folder: str, privacy: Privacy) -> s
     paths = (path for path in index.entries if is_inside(path, f"{folder}/Tasks"))
     may_release, titles = PrivacyFilter(index, facts, privacy).may_release, []
     for path in sorted(paths, key=index.modified, reverse=True):
-        status = word(index.entries[path].properties.get("status"))
+        status = word(as_ours(index.entries[path].properties).get("status"))
         if status in _OPEN_STATUSES and may_release(path):
             titles.append(without_gaps(title_of(path)))
         if len(titles) == _MOST_LISTED:

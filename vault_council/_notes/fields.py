@@ -2,10 +2,19 @@
 
 import re
 from datetime import datetime
+from functools import cache
 from typing import Annotated, Any, Literal
 
 from pathspec import GitIgnoreSpec
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+)
 
 from vault_council._notes.globs import alternatives
 from vault_kit.inert import printable, without_gaps
@@ -19,7 +28,12 @@ _MAX_TITLE = 200
 _TIERS = {"cheap": 1, "low": 1, "standard": 2, "medium": 2, "strong": 3, "high": 3}
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 IDLE = 1_000_000  # the priority of work that runs only on quota that would expire; it sorts last
-_PRIORITIES = {"urgent": 1, "highest": 1, "high": 2, "normal": 3, "medium": 3, "low": 4}
+_PRIORITIES = {
+    **dict.fromkeys(("urgent", "highest", "critical"), 1),
+    "high": 2,
+    **dict.fromkeys(("normal", "medium", "none"), 3),
+    **dict.fromkeys(("low", "lowest"), 4),
+}
 
 
 class Harmless:
@@ -49,6 +63,19 @@ def word(value: Any) -> Any:
 def listed(value: Any) -> Any:
     """Returns a list's non-empty items, or a list of one for any other value."""
     return [item for item in value if item] if isinstance(value, list | tuple) else [value]
+
+
+def read_as(type_: Any, value: Any) -> Any:
+    """Returns the value as one of the types below reads it, or None if it is invalid."""
+    try:
+        return _adapter(type_).validate_python(value)
+    except ValidationError:
+        return None
+
+
+@cache
+def _adapter(type_: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(type_)
 
 
 def _refuse_a_broken_list(value: Any, bullet: str = "-") -> None:

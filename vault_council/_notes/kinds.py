@@ -20,14 +20,14 @@ from vault_council._notes import earlier_versions
 from vault_council._notes import fields as f
 from vault_council._notes.fields import Harmless
 from vault_council._notes.network import AllowedHosts, Network
+from vault_council._notes.other_tools import as_ours, with_our_id
 from vault_council._notes.proof import Proof
+from vault_council._notes.statuses import PERSON_STATUSES as PERSON_STATUSES
+from vault_council._notes.statuses import PRODUCT_STATUSES as PRODUCT_STATUSES
 
 FORMAT = 1
 MAX_FAILURES = 3
 DEFAULT_BRANCH_PREFIX = "council/"
-
-PERSON_STATUSES = ("draft", "ready", "approved", "rejected", "cancelled")
-PRODUCT_STATUSES = ("queued", "running", "blocked", "review", "merged", "failed")
 
 # Why an attempt started.
 Cause = Literal[
@@ -113,6 +113,16 @@ class Classified(Properties):
         meant = [name for name in names if f.word(given[name]) == "local-only"]
         is_typo = meant and get_close_matches("privacy", meant, cutoff=0.7)
         return given | {"privacy": "local-only"} if is_typo else given
+
+
+class Numbered(Classified):
+    """A note to which we give an id. That is in `council_id` if it has an `id` of its own."""
+
+    id: f.TaskId | None = None
+
+    @classmethod
+    def read(cls, properties: Mapping[str, Any]) -> tuple[Self | None, str | None]:
+        return super().read(with_our_id(properties))
 
 
 class Settings(Properties):
@@ -281,6 +291,10 @@ class Task(Classified):
     def is_idle(self) -> bool:
         """True if it runs only on quota that would otherwise expire."""
         return self.priority == f.IDLE
+
+    @classmethod
+    def read(cls, properties: Mapping[str, Any]) -> tuple[Self | None, str | None]:
+        return super().read(as_ours(properties))
 
     @property
     def earliest_start(self) -> float:

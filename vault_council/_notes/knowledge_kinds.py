@@ -6,13 +6,12 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from vault_council._notes import fields as f
-from vault_council._notes.kinds import Classified, Metered, NoteStatus
+from vault_council._notes.kinds import Classified, Metered, NoteStatus, Numbered
 
 
-class Plan(Classified):
+class Plan(Numbered):
     """A plan note."""
 
-    id: f.TaskId | None = None
     status: NoteStatus = "draft"
     playbook: f.Link = "feature"
     split: Annotated[Literal["checklist", "model"], f.AsWord] | None = None

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from vault_council._notes import fields as f
-from vault_council._notes.kinds import Calls, Classified, Metered, NoteStatus
+from vault_council._notes.kinds import Calls, Classified, Metered, NoteStatus, Numbered
 
 DEFAULT_CAP = 7.0
 PERSON, CALLER = "me", "caller"  # the seats that no executor takes
@@ -55,10 +55,9 @@ class ChainNote(Terms):
     reviews_code: f.Switch = False
 
 
-class Meeting(Terms):
+class Meeting(Numbered, Terms):
     """A meeting note."""
 
-    id: f.TaskId | None = None
     status: NoteStatus = "draft"
     procedure: f.Link = "compare"
     chain: f.Link = ""  # in the place of the procedure's own

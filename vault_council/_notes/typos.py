@@ -3,28 +3,32 @@
 Like any unknown property, they are kept and ignored.
 """
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import lru_cache
 
 from vault_council._notes.kinds import Properties
+from vault_council._notes.other_tools.dependencies import DEPENDENCY_PROPERTIES
 
 # We write these for the user and for dashboards, so they are not typos.
 _SHOWN = {
     *("council", "id", "project", "tags", "branch", "report", "executor", "pull_request"),
     *("superseded", "progress", "minutes", "outcome", "why"),
     *("ready", "trust", "version", "models", "efforts", "cooldown_why"),
+    *("council_id", "council_status", "council_priority", "council_branch", "status_seen"),
+    *DEPENDENCY_PROPERTIES,
 }
 _ALSO_CALLED = {
-    **dict.fromkeys(("depends", "dependencies", "blocked_by"), "depends_on"),
+    "depends": "depends_on",
     **dict.fromkeys(("assignee", "assign", "agent"), "assigned_to"),
     "state": "status",
 }
 
 
-def likely_typos(names: Collection[str], kind: type[Properties]) -> str:
-    """Returns a sentence for each likely typo among the names, or an empty string."""
-    return _typo_sentences(frozenset(names), kind)
+def likely_typos(properties: Mapping[str, object], kind: type[Properties]) -> str:
+    """Returns a sentence for each likely typo among the properties, or an empty string."""
+    # Backlog.md writes `assignee: []` in every task.
+    return _typo_sentences(frozenset(n for n, value in properties.items() if value != []), kind)
 
 
 @lru_cache(maxsize=1024)

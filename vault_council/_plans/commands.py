@@ -10,6 +10,8 @@ from vault_council._core.facts import Facts, PlanFacts
 from vault_council._daemon import decide as rules
 from vault_council._errors import CouncilError
 from vault_council._executors.rules.routing import executor_named
+from vault_council._notes.other_tools import set_task_properties
+from vault_council._notes.other_tools.ownership import is_done_elsewhere
 from vault_council._plans import playbooks
 from vault_council._plans.rules.split_reply import MAX_STEPS
 from vault_council._reporting.rules.overview import view_of
@@ -77,10 +79,13 @@ def dispatch(session: Session, names: Sequence[str]) -> dict[str, str]:
     for work in [find_work(facts, name) for name in names]:
         is_plan = isinstance(work, PlanFacts)
         status = (decision.plans[work.id] if is_plan else view_of(work.id, facts, decision)).status
-        if status in ("draft", "failed", "cancelled") or (is_plan and status == "review"):
+        if not (is_plan or work.started) and is_done_elsewhere(work.page.properties):
+            fates[work.id] = "left as it is: done in another tool"
+        elif status in ("draft", "failed", "cancelled") or (is_plan and status == "review"):
             asked = "approved" if status == "review" else "ready"
             changes: Changes = {"status": asked, "attempt": work.started or None}
-            session.vault.update(work.page.path, partial(set_properties, changes=changes))
+            write = set_properties if is_plan else set_task_properties
+            session.vault.update(work.page.path, partial(write, changes=changes))
             fates[work.id] = "started"
         else:
             fates[work.id] = f"left as it is: {status}"

@@ -31,6 +31,7 @@ from vault_council._notes.allowed_settings import Allowed, load_allowed
 from vault_council._notes.catalog import Catalog, ParsedNote
 from vault_council._notes.fields import strictest
 from vault_council._notes.kinds import Question, Report, Task
+from vault_council._notes.other_tools.ownership import their_id
 from vault_council._outputs.read import with_output
 from vault_council._remote.job_records import sent_jobs
 from vault_council._snapshot.git_facts import ProjectRepo, Repos
@@ -350,6 +351,7 @@ def _candidate(found: ParsedNote[Task]) -> Candidate:
         readable,
         entry.modified,
         entry.file_id,
+        their_id(entry.properties),
     )
 
 

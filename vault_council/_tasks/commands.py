@@ -19,6 +19,7 @@ from vault_council._knowledge.brief import Brief, brief
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings import commands as meeting_commands
 from vault_council._notes.fields import Privacy, may_see
+from vault_council._notes.other_tools import set_task_properties
 from vault_council._notes.replies import (
     ANSWER,
     APPROVE,
@@ -219,7 +220,7 @@ def reject(
     session.vault.update(task.latest.page.path, write)
     if task.latest.report.verdict == "cancelled" or status_asked_for(task) == "cancelled":
         again: Changes = {"status": "rejected", "attempt": task.started}
-        session.vault.update(task.page.path, lambda text: set_properties(text, again))
+        session.vault.update(task.page.path, lambda text: set_task_properties(text, again))
     else:
         _take_back(session, task, "approved", "draft")
     return task.id
@@ -240,7 +241,8 @@ def cancel(session: Session, name: str) -> str:
     task = find_work(facts, name)
     if isinstance(task, TaskFacts) and is_merged(task):
         raise CouncilError(f"{task.id} has already merged. `council revert` undoes that.")
-    session.vault.update(task.page.path, lambda text: set_properties(text, {"status": "cancelled"}))
+    write = set_task_properties if isinstance(task, TaskFacts) else set_properties
+    session.vault.update(task.page.path, lambda text: write(text, {"status": "cancelled"}))
     return task.id
 
 
@@ -266,7 +268,7 @@ def revert(session: Session, name: str) -> str:
         ):
             raise CouncilError(f"{other.id} reverts {task.id} already. `council status` shows it.")
     title, privacy = (
-        f"Revert {title_of(task.page.path)}",
+        f"Revert {task.title}",
         privacy_property(routing.privacy_of(task)),
     )
     card = NewTask(
@@ -300,7 +302,7 @@ def _take_back(session: Session, task: TaskFacts, *statuses: str) -> None:
     """Resets the task's status if it is one of these, which contradict the new verdict."""
     if task.note and task.note.status in statuses:
         session.vault.update(
-            task.page.path, lambda text: set_properties(text, {"status": "review"})
+            task.page.path, lambda text: set_task_properties(text, {"status": "review"})
         )
 
 

@@ -10,10 +10,12 @@ from vault_council._core.summaries import TaskSummary
 from vault_council._core.task_identity import TaskLocation
 from vault_council._core.user_input import QUIET_SECONDS
 from vault_council._executors.rules.complexity import outline
-from vault_council._notes.catalog import Catalog, ParsedNote
+from vault_council._notes.catalog import Catalog, ParsedNote, is_inside
 from vault_council._notes.kinds import PERSON_STATUSES, PRODUCT_STATUSES, Question, Report, Task
+from vault_council._notes.other_tools.ownership import their_id
 from vault_council._notes.replies import may_hold_feedback, read_answer, read_review
 from vault_council._snapshot.vault import Vault
+from vault_council._tasks.other_tools import OtherToolsTasks
 from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.rules.lifecycle import is_merged
 from vault_council._tasks.second_round.written import as_written
@@ -46,6 +48,9 @@ class TaskReader:
         self._now = now
         self._cached = vault.summary_cache.summaries
         self._notes = {found.path: found for found in catalog.tasks}
+        self._other_tools = OtherToolsTasks(vault.index)
+        self._reported = {found.note.task_id for found in catalog.reports if found.note}
+        self._catalog = catalog
         self._ids = {fold(id_): id_ for id_ in self.locations}
         self._at_path = {s.path: i for i, s in self.locations.items() if s.missing_since is None}
         self._deleted = {
@@ -135,6 +140,9 @@ class TaskReader:
             note=note,
             problem=found.problem or stray,
             empty=found.entry.is_empty,
+            is_elsewhere=not (
+                stray or is_inside(found.path, self._catalog.folder_of(found.project or ""))
+            ),
             outline=self._outline(task, found),
             feedback_since=since,
             defect_since=self._vault.since(
@@ -149,8 +157,32 @@ class TaskReader:
             return task
         return task.replace(
             reverts=self._dependency(note.reverts, path).task_id if note.reverts else None,
-            dependencies=tuple(self._dependency(link, path) for link in note.depends_on),
+            dependencies=tuple(
+                filter(None, (self._awaited(link, task) for link in note.depends_on))
+            ),
         )
+
+    def _awaited(self, link: str, task: f.TaskFacts) -> f.Dependency | None:
+        """Returns a dependency, or None if it has been done without us."""
+        source = task.page.path
+        path = self._vault.index.links.resolve(link, source)
+        if path is None and (their_id(task.page.properties) or not self._by_id(link)):
+            path = self._other_tools.path_of(link, source)
+        found = self._dependency(link, source, path)
+        if found.task_id in self.locations:
+            path = self.locations[found.task_id].path
+        elif found.task_id:
+            path = self._cached.tasks[found.task_id].path
+        if path and self._other_tools.is_done(path, has_run_here=self._has_run(found.task_id)):
+            return None
+        if path and not found.task_id and self._other_tools.is_task(path):
+            return replace(found, is_other_tools=True)
+        return found
+
+    def _has_run(self, task_id: str | None) -> bool:
+        if summary := self._cached.tasks.get(task_id or ""):
+            return summary.attempt > 0
+        return task_id in self._reported
 
     def _outline(self, task: f.TaskFacts, found: ParsedNote[Task]) -> f.Outline:
         """Returns the outline of the task's text. Parsing is slow, so a merged task has none."""
@@ -159,8 +191,8 @@ class TaskReader:
         title = (found.note and found.note.title) or title_of(found.path)
         return self._vault.reading(found.entry, partial(outline, title))
 
-    def _dependency(self, link: str, source: str) -> f.Dependency:
-        path = self._vault.index.links.resolve(link, source)
+    def _dependency(self, link: str, source: str, path: str | None = None) -> f.Dependency:
+        path = path or self._vault.index.links.resolve(link, source)
         linked = self._at_path.get(path) if path else self._deleted.get(fold(link.split("/")[-1]))
         if (summary := self._cached.by_path.get(path or "")) and summary.path == path:
             linked = summary.id

@@ -18,6 +18,7 @@ _HARD = re.compile(
     r"|performance|protocol|algorithm|distributed|memory leak)\w*"
 )
 _PATH = re.compile(r"(?<![\w./:@~-])(?=[\w-]{0,100}[./][\w.-])[\w./-]{1,200}\w")
+_TEMPLATE_LINE = re.compile(r"\W*(?:(?:acceptance )?criteria\W*|description\W*)?")
 _MAX_PATHS = 100
 _EASY = re.compile(r"\b(typos?|rename|bump|reword|reformat|lint|changelog)\b")
 
@@ -56,7 +57,9 @@ def outline(title: str, body: Body) -> Outline:
     words = f"{title}\n{text}".lower()
     paths = tuple(dict.fromkeys(_PATH.findall(text)))[:_MAX_PATHS]
     hard, easy = (tuple(sorted(set(pattern.findall(words)))) for pattern in (_HARD, _EASY))
-    return Outline(len(text), len(body.checkboxes), hard, easy, paths)
+    is_blank = not text.strip()
+    is_unfilled = not is_blank and all(map(_TEMPLATE_LINE.fullmatch, text.lower().splitlines()))
+    return Outline(len(text), len(body.checkboxes), hard, easy, paths, is_blank, is_unfilled)
 
 
 def score(task: TaskFacts, cause: Cause) -> Score:

@@ -15,6 +15,7 @@ from vault_council._core.status_requests import (
     waiting_for_note,
     was_cut_off,
 )
+from vault_council._notes.other_tools.ownership import id_property
 from vault_kit import inert
 from vault_kit.links import wikilink
 
@@ -65,7 +66,7 @@ def meeting_edits(meeting: MeetingFacts, view: do.ShownStatus) -> Iterator[do.Ed
         meeting.page,
         {
             "council": "meeting",
-            "id": meeting.id,
+            id_property(meeting.page.properties): meeting.id,
             "status": view.status,
             "why": inert.line(view.why),
             "attempt": max(meeting.started, meeting.note.attempt) or None,

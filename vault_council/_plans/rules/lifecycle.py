@@ -22,6 +22,8 @@ from vault_council._core.task_identity import id_order
 from vault_council._executors.rules import routing
 from vault_council._notes.kinds import MAX_FAILURES, OUTAGES
 from vault_council._notes.knowledge_kinds import Plan, Split
+from vault_council._notes.other_tools import task_changes
+from vault_council._notes.other_tools.ownership import id_property
 from vault_council._tasks.rules.lifecycle import is_merged
 from vault_kit import inert
 from vault_kit.links import fold, wikilink
@@ -68,7 +70,11 @@ def assess_plan(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -
     if asked == "ready" or (asked == "approved" and not (plan.splits or tasks_of(plan, facts))):
         return _split(plan, "ready", facts, load, now)
     if asked == "approved":
-        drafts = [do.Edit(each.page, {"status": "ready"}) for each in tasks if _is_draft(each)]
+        drafts = [
+            do.Edit(each.page, task_changes(each.page.properties, {"status": "ready"}))
+            for each in tasks
+            if _is_draft(each)
+        ]
         if drafts:
             return WorkState("approved", "Its tasks are being set to ready.", drafts)
     elif asked:
@@ -84,7 +90,7 @@ def plan_edits(plan: PlanFacts, view: do.ShownStatus, facts: Facts) -> Iterator[
         plan.page,
         {
             "council": "plan",
-            **({} if plan.problem else {"id": plan.id}),
+            **({} if plan.problem else {id_property(plan.page.properties): plan.id}),
             "status": view.status,
             "why": inert.line(view.why),
             "attempt": attempt or None,

@@ -7,6 +7,7 @@ from vault_council._calls.shared_note_parts import privacy_property
 from vault_council._notes.catalog import ROOT, is_inside
 from vault_council._notes.fields import Privacy, may_see, word
 from vault_council._notes.kinds import Classified
+from vault_council._notes.other_tools import as_ours
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.rules.same_work import is_same_work
 from vault_kit.edit import Changes, new_note
@@ -89,7 +90,9 @@ def _stands_for(vault: Vault, task: Entry, draft: Draft, has_key: bool) -> bool:
     classified, _ = Classified.read(task.properties)
     may_link = classified is not None and may_see(draft.privacy, classified.privacy)
     return (
-        may_link and task.path != draft.origin and word(task.properties.get("status")) != "merged"
+        may_link
+        and task.path != draft.origin
+        and word(as_ours(task.properties).get("status")) != "merged"
     )
 
 

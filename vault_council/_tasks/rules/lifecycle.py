@@ -15,6 +15,7 @@ from vault_council._notes.kinds import (
     Report,
     StatusSource,
 )
+from vault_council._notes.other_tools.ownership import is_done_elsewhere
 from vault_council._notes.replies import GRANT_SCOPE, Review
 from vault_council._tasks.rules.scope_requests import is_granted, scope_to_write
 from vault_kit.links import title_of
@@ -125,6 +126,8 @@ def assess(task: TaskFacts, now: float) -> TaskState:
 
 def _wanted(task: TaskFacts, now: float) -> TaskState:
     """Returns the state that the task would be in if no attempt were running."""
+    if not task.started and is_done_elsewhere(task.page.properties):
+        return TaskState("cancelled", "It is marked as done. To run it, change its `status` first.")
     asked = status_asked_for(task)
     if asked == "draft":
         return TaskState("draft", "Set the status to ready to start it.")

@@ -12,6 +12,8 @@ from vault_council._core.facts import (
     QuestionFacts,
     TaskFacts,
 )
+from vault_council._notes.other_tools import task_changes
+from vault_council._notes.other_tools.ownership import has_their_status
 from vault_council._tasks.rules.lifecycle import is_running
 from vault_council._tasks.rules.scope_requests import scope_to_write
 from vault_council._usage.rules.wording import usage_properties
@@ -27,7 +29,8 @@ def edits(task: TaskFacts, view: ShownStatus) -> Iterator[Edit]:
         has_just_merged = view.status == "merged" and task.note.status != "merged"
         we_wrote_it = bool(task.note.step or task.page.properties.get("fixes"))
         spent = has_just_merged and we_wrote_it
-        yield from edit_if_changed(task.page, _task(task, view), boxes_are_spent=spent)
+        values = task_changes(task.page.properties, _task(task, view))
+        yield from edit_if_changed(task.page, values, boxes_are_spent=spent)
     for each in task.attempts:
         spent = is_over or each.report.attempt < task.started
         yield from edit_if_changed(each.page, _report(task, view, each), boxes_are_spent=spent)
@@ -58,7 +61,9 @@ def _task(task: TaskFacts, view: ShownStatus) -> dict[str, NewValue]:
     values: dict[str, NewValue] = {} if task.page.properties.get("council") else {"council": "task"}
     if note.id != task.id:
         values["id"] = task.id
-    if note.status != view.status:
+    if task.is_elsewhere and not task.page.properties.get("project"):
+        values["project"] = task.project  # for the dashboards
+    if note.status != view.status or has_their_status(task.page.properties):
         values["status"] = view.status
     if note.attempt < (user_input.feedback_used_in(task) or 0):
         values["feedback"] = None

@@ -1,5 +1,6 @@
 """Which of the tasks that want an attempt may start now, and what the others wait for."""
 
+import re
 from collections import Counter, deque
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
@@ -15,6 +16,7 @@ from vault_council._notes.kinds import Project
 from vault_council._tasks.rules import stacking
 from vault_council._tasks.rules.lifecycle import TaskState, is_merged, is_running
 
+_NO_NAME = re.compile(r"(untitled|(new )?task)( \d+)?", re.IGNORECASE)
 _NEEDS_THE_PERSON = ("draft", "failed", "cancelled", "unreadable")
 
 
@@ -30,6 +32,7 @@ def schedule(facts: Facts, states: Mapping[str, TaskState], now: float) -> dict[
         crowded = _crowding(task, facts, running)
         turn = (
             _obstacle(task, facts, states)
+            or _nothing_to_do(task)
             or _too_early(task, request, now)
             or _pause(facts.projects[task.project].settings, request, in_review[task.project])
             or _cap(task, request, facts, now)
@@ -124,6 +127,8 @@ def _obstacle(task: TaskFacts, facts: Facts, states: Mapping[str, TaskState]) ->
     unmerged, may_stack = [], stacking.stacks(task, facts)
     awaits_unwanted = False  # a task that nobody has asked to run
     for each in task.dependencies:
+        if each.is_other_tools:
+            return StuckReason(f"waiting for {each.written} to be marked as done.")
         if each.task_id is None:
             found = "is not a task" if each.note_exists else "does not exist"
             return StuckReason(f"it depends on {each.written}, which {found}.")
@@ -140,6 +145,16 @@ def _obstacle(task: TaskFacts, facts: Facts, states: Mapping[str, TaskState]) ->
         return None
     why = f"waiting for {' and '.join(unmerged)} to {until}."
     return StuckReason(why) if awaits_unwanted else why
+
+
+def _nothing_to_do(task: TaskFacts) -> str | None:
+    """Returns a reason if a new task is empty. With no text at all, its name may be enough."""
+    note = task.note
+    if note is None or task.started or note.title or note.feedback or note.reverts or note.step:
+        return None
+    if task.outline.is_unfilled or (task.outline.is_blank and _NO_NAME.fullmatch(task.title)):
+        return StuckReason("it is empty. Write in it what should be done.")
+    return None
 
 
 def _too_early(task: TaskFacts, request: AttemptRequest, now: float) -> str | None:

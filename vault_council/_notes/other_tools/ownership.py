@@ -1,0 +1,99 @@
+"""Recognises another tool's task, and tells which of its properties belong to that tool."""
+
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from vault_council._notes.fields import ID_PATTERN, listed, one, word
+from vault_council._notes.other_tools.their_status import DONE, NOT_BEGUN, status_word
+from vault_council._notes.statuses import PERSON_STATUSES, PRODUCT_STATUSES
+
+NoteProperties = Mapping[str, Any]
+
+_NUMBERED_BY_US = re.compile(r"T-\d{3,}")
+_LABEL = "council"
+
+
+def is_backlog_task(properties: NoteProperties) -> bool:
+    """Tells whether a note has the properties that Backlog.md writes in every task."""
+    return all(properties.get(name) for name in ("id", "title", "created_date"))
+
+
+def is_other_tools_task(properties: NoteProperties) -> bool:
+    """Tells whether a note looks like a task of Backlog.md or of TaskNotes."""
+    if not properties.get("status"):
+        return False
+    is_stamped = "datecreated" in properties or "datemodified" in properties
+    return is_backlog_task(properties) or is_stamped or "task" in _labels(properties)
+
+
+def is_labelled_for_us(properties: NoteProperties) -> bool:
+    """Tells whether another tool's task has the label or tag `council`.
+
+    Backlog.md keeps a label when it saves a task, but drops the property `council`.
+    """
+    return is_other_tools_task(properties) and _LABEL in _labels(properties)
+
+
+def their_id(properties: NoteProperties) -> str:
+    """Returns the note's `id` if it cannot serve as ours, or else "".
+
+    Every Backlog.md project counts from 1, and uses the id of an archived task again.
+    """
+    value = one(properties.get("id"))
+    if not value:
+        return ""
+    is_usable = isinstance(value, str) and ID_PATTERN.fullmatch(value.strip())
+    if is_usable and not (properties.get("council_id") or is_backlog_task(properties)):
+        return ""
+    return str(value).strip()
+
+
+def id_property(properties: NoteProperties) -> str:
+    """Returns the name of the property that holds our id."""
+    return "council_id" if their_id(properties) or properties.get("council_id") else "id"
+
+
+def has_their_status(properties: NoteProperties) -> bool:
+    """Tells whether `status` is another tool's, so that ours is in `council_status`."""
+    status = status_word(properties.get("status"))
+    if properties.get("council_status") or status in NOT_BEGUN or is_backlog_task(properties):
+        return True
+    if not status:
+        return False
+    if _is_meant_as_ours(status):
+        # TaskNotes may have been given a status such as `ready`. A note that was made here, or
+        # that an earlier version took over, is ours even so.
+        is_numbered = _NUMBERED_BY_US.fullmatch(str(properties.get("id")))
+        return "datecreated" in properties and "task" in _labels(properties) and not is_numbered
+    return bool(their_id(properties)) or is_other_tools_task(properties)
+
+
+def is_done_elsewhere(properties: NoteProperties) -> bool:
+    """Tells whether the task is marked as done in the other tool."""
+    return status_word(properties.get("status")) in DONE and has_their_status(properties)
+
+
+def has_their_priority(properties: NoteProperties) -> bool:
+    """Tells whether `priority` is another tool's, so that a new one goes in `council_priority`."""
+    return bool(properties.get("council_priority")) or has_their_status(properties)
+
+
+def has_their_branch(properties: NoteProperties) -> bool:
+    """Tells whether `branch` names something other than a task's branch, which ends in its id."""
+    branch = str(properties.get("branch") or "")
+    id_ = str(properties.get(id_property(properties)))
+    return bool(branch) and not (branch.endswith(id_) or re.search(r"T-\d+$", branch))
+
+
+def _is_meant_as_ours(status: str) -> bool:
+    """Tells whether a status is one of ours, half of one, or a typo of one."""
+    if status in PRODUCT_STATUSES or any(each.startswith(status) for each in PERSON_STATUSES):
+        return True
+    return bool(get_close_matches(status, PERSON_STATUSES, cutoff=0.8))
+
+
+def _labels(properties: NoteProperties) -> set[str]:
+    values = (*listed(properties.get("tags")), *listed(properties.get("labels")))
+    return {word(each) for value in values if value for each in re.findall(r"[\w/-]+", str(value))}
