@@ -19,6 +19,9 @@ from vault_council._notes.knowledge_kinds import (
     Split,
 )
 from vault_council._notes.meeting_kinds import Meeting, Minutes
+from vault_council._notes.not_tasks import is_only_filed_there
+from vault_council._notes.other_tools import as_ours
+from vault_council._notes.other_tools.ownership import is_labelled_for_us, is_other_tools_task
 from vault_kit.edit import comment_after
 from vault_kit.entry import Entry
 from vault_kit.index import Index
@@ -75,6 +78,15 @@ class BoundProject:
     settings: Project  # those in effect
 
 
+@dataclass(frozen=True)
+class Stray:
+    """A task, plan or meeting that is ready, and belongs to no project."""
+
+    path: str
+    kind: str
+    named: str | None  # the project that it names, but whose folders do not hold it
+
+
 @dataclass
 class Catalog:
     """The parsed notes of a vault, by project and kind."""
@@ -87,6 +99,7 @@ class Catalog:
     filed: dict[type[Properties], list[ParsedNote[Any]]] = field(default_factory=dict)
     notices: list[tuple[str, Entry]] = field(default_factory=list)  # each with its project
     dissents: list[tuple[str, Entry]] = field(default_factory=list)
+    strays: list[Stray] = field(default_factory=list)
     specs: dict[str, str | None] = field(default_factory=dict)  # path -> project; None for all
     owners: dict[str, str] = field(default_factory=dict)  # path -> project
     kinds: dict[str, str | None] = field(default_factory=dict)  # by path
@@ -185,10 +198,12 @@ class Cataloguer:
             self._parsed.pop(path, None)
             ours |= self._properties.pop(path, None) is not None
             entry = self._index.entries.get(path)
-            marked = entry and ('"council": ' in entry.properties_json or SPEC_TAG in entry.tags)
+            marked = entry and _is_marked(entry)
             if entry and (marked or is_inside(path, ROOT)):
                 self._properties[path] = entry.properties
                 ours = True
+            elif entry and '"status": ' in entry.properties_json:  # a task may wait for it
+                ours = ours or is_other_tools_task(entry.properties)
         self._last = None if paths else self._last  # a link may reach another note now
         return ours
 
@@ -233,6 +248,8 @@ class Cataloguer:
 
     def _declared_kind(self, path: str) -> str | None:
         kind = fields.word(self._properties[path].get("council"))
+        if kind is None and is_labelled_for_us(self._properties[path]):
+            return "task"
         return kind if isinstance(kind, str) else None
 
     def _add_settings(self, catalog: Catalog, path: str) -> None:
@@ -250,6 +267,8 @@ class Cataloguer:
         if is_inside(path, f"{ROOT}/Templates"):
             return
         project, implied = self._project_of(catalog, path)
+        if implied and is_only_filed_there(path, self._properties[path], implied):
+            implied = None
         kind, entry = self._declared_kind(path) or implied, self._index.entries[path]
         if SPEC_TAG in entry.tags.split():
             named = link_targets(self._properties[path].get("project"))
@@ -263,10 +282,18 @@ class Cataloguer:
             model = _KINDS[kind][0]
             catalog.filed.setdefault(model, []).append(self._found(path, model, project))
         if project is None:
+            self._add_stray(catalog, path, kind)
             return
         catalog.owners[path] = project
         if kind in ("notice", "dissent"):
             (catalog.notices if kind == "notice" else catalog.dissents).append((project, entry))
+
+    def _add_stray(self, catalog: Catalog, path: str, kind: str | None) -> None:
+        properties = self._properties[path]
+        status = fields.word((as_ours(properties) if kind == "task" else properties).get("status"))
+        if kind in ("task", "plan", "meeting") and status == "ready":
+            named = self._named_by(path, catalog.projects.values())
+            catalog.strays.append(Stray(path, kind, named))
 
     def _project_of(self, catalog: Catalog, path: str) -> tuple[str | None, str | None]:
         """Returns the project that a note belongs to, and the kind that its folder implies."""
@@ -283,12 +310,30 @@ class Cataloguer:
                 "meeting",
             ):
                 return self._project_of(catalog, task or "")[0], None
-        named = link_targets(self._properties[path].get("project"))
-        for project in catalog.projects.values():
-            listed = any(is_inside(path, folder) for folder in project.settings.folders)
-            if listed and any(self._names(project, name, path) for name in named):
-                return project.key, None
-        return None, None
+        return self._project_by_folders(catalog, path), None
+
+    def _project_by_folders(self, catalog: Catalog, path: str) -> str | None:
+        """Returns the project that lists the note's folder, and that the note names.
+
+        Backlog.md would drop a `project`, so another tool's task need not name the only one.
+        """
+        properties = self._properties[path]
+        listing = [
+            project
+            for project in catalog.projects.values()
+            if any(is_inside(path, folder) for folder in project.settings.folders)
+        ]
+        if named := self._named_by(path, listing):
+            return named
+        if len(listing) != 1 or properties.get("project") or not is_other_tools_task(properties):
+            return None
+        return None if self._named_by(path, catalog.projects.values()) else listing[0].key
+
+    def _named_by(self, path: str, projects: Iterable[BoundProject]) -> str | None:
+        """Returns the first of these that the note names in `project`, or TaskNotes' `projects`."""
+        properties = self._properties[path]
+        names = link_targets(properties.get("project") or properties.get("projects"))
+        return next((p.key for p in projects for n in names if self._names(p, n, path)), None)
 
     def _names(self, project: BoundProject, name: str, source: str) -> bool:
         # People often have a note of their own under the project's name, so the name is enough.
@@ -321,6 +366,13 @@ class Cataloguer:
         if entry.error:
             return ParsedNote(entry, None, entry.error, project)
         return ParsedNote(entry, *kind.read(self._as_typed(entry.path, properties)), project)
+
+
+def _is_marked(entry: Entry) -> bool:
+    """Tells whether a note says that it is ours, wherever it is."""
+    if '"council": ' in entry.properties_json or SPEC_TAG in entry.tags:
+        return True
+    return "council" in entry.properties_json.lower() and is_labelled_for_us(entry.properties)
 
 
 def _last_read(found: ParsedNote[Kind], kind: type[Kind]) -> Kind | None:

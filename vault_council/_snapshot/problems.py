@@ -14,8 +14,10 @@ from vault_council._notes.catalog import Catalog, ParsedNote, pending
 from vault_council._notes.kinds import FORMAT, Properties, Question, Report, Task
 from vault_council._notes.knowledge_kinds import Decision, Lesson, Plan
 from vault_council._notes.meeting_kinds import Meeting
+from vault_council._notes.other_tools.ownership import id_property
 from vault_council._notes.typos import likely_typos
 from vault_council._snapshot.git_facts import RepoFacts
+from vault_council._snapshot.notes_without_a_project import how_to_adopt
 from vault_council._snapshot.vault import Vault
 from vault_kit.links import title_of
 
@@ -99,18 +101,18 @@ def _has_tasks(project: str, identities: Identities) -> bool:
 
 
 def _of_notes(catalog: Catalog, identities: Identities) -> Iterator[Problem]:
-    known = {seen.path for seen in identities.locations.values()}
+    accounted_for = {seen.path for seen in identities.locations.values()} | {*identities.copies}
     for task in catalog.tasks:
         if task.entry.error:
             yield _unreadable(task, task.project)
         elif task_id := identities.copies.get(task.path):
             text = f"It is a copy of {task_id}, so it is not run. Delete it; or, to make it a task"
-            fix = "of its own, clear its id and give it a name of its own."
+            name = id_property(task.entry.properties)
+            fix = f"of its own, clear its {name} and give it a name of its own."
             yield _about(task, task.project, "Two notes with one id", f"{text} {fix}")
-        elif task.path not in known and task.note and task.note.status == "ready":
-            text = "It is in no project. Move it to a project's Tasks folder; or list its folder"
-            fix = "in the project's `folders`, and give it a `project` link."
-            yield _about(task, None, "A task without a project", f"{text} {fix}")
+    for stray in (each for each in catalog.strays if each.path not in accounted_for):
+        title = f"A {stray.kind} without a project"
+        yield Problem(stray.named or "", title, how_to_adopt(stray, catalog), stray.path)
     attempts = Counter((r.note.task_id, r.note.attempt) for r in catalog.reports if r.note)
     # The original has the shortest path, and counts unless sync has brought it back unfinished.
     ranked = sorted(catalog.reports, key=lambda r: bool(r.note and r.note.outcome == "running"))
