@@ -21,6 +21,7 @@ NAMES = {
     7: "Caches change nothing",
     8: "Paid calls are bounded",
     9: "A proof is true",
+    10: "No task is made twice",
 }
 _ASKED_WITH = {"ready": "ready", "rejected": "rejected", "answer": "answer", "correction": "answer"}
 _ASKED_FOR = {*_ASKED_WITH, "redirect", "widen", "grant"}
@@ -75,6 +76,10 @@ class Invariants:
     def approves(self, text):
         self._approved.add((task_id_of(text), property_of(text, "commit")))
 
+    def has_merged(self, task):
+        """Returns whether the work of the task with this note has reached the base."""
+        return bool(self._own_work(task_id_of(task), BASE)) or task_id_of(task) in self._brought
+
     def lines_merged(self, seen, merged):
         """The note then reads just as a true approval would, so docs/simulation.md excuses two."""
         task_id, shown = property_of(merged, "id"), int(property_of(seen, "attempt") or 0)
@@ -89,6 +94,7 @@ class Invariants:
             gone -= set(typed_in("\n".join(self._world.disk.notes.values())))
         require(not gone, 1, f"{sorted(gone)} went from {path}")
         self._world.proofs.note_written(before, after)
+        self._world.diarist.note_written(path, before, after)
         require(ENV_VALUE not in (after or ""), 5, f"a value from .env is in {path}")
         if after and property_of(after, "id") and origin_of(after):
             self.origins[property_of(after, "id")] = origin_of(after)

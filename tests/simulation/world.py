@@ -11,6 +11,7 @@ from random import Random
 from unittest.mock import patch
 
 from tests.simulation import ports, shortcuts
+from tests.simulation.diarist import Diarist
 from tests.simulation.disk import Disk, property_of
 from tests.simulation.fake_git import BASE, FETCHED_BASE, FakeGit, Unsimulated
 from tests.simulation.fake_github import FakeGitHub
@@ -98,6 +99,7 @@ class World:
         self.proofs = Proofs(self)
         self.git.on_push = self.github.pushed
         self.sync, self.person = Sync(self), Person(self)
+        self.diarist = Diarist(self)
         self.clock.on_effect, self.clock.on_pause = self._maybe_crash, self._maybe_stall
         self.clock.wake_at = lambda: self._decision and self._decision.wake_at
         self.git.before_change, self.git.on_move = self.clock.effect, self.invariants.ref_moved
@@ -137,6 +139,9 @@ class World:
         elif self.has("meeting", 0.15):
             self.person.organizer.create_meeting()
             tasks -= 1
+        if self.has("capture"):
+            self.diarist.begin()
+            tasks = max(0, tasks - 1)
         for _ in range(tasks):
             self.person.create()
         self.clock.elapsed += self.random.choice((0, 10))
@@ -186,6 +191,7 @@ class World:
         optional |= {"stack": (True, 0.5), "merge_style": ("squash", 0.4)}
         optional |= {"gates_parallel": (1, 0.15), "archive_after": (0, 0.1)}
         self.settings |= {name: v for name, (v, share) in optional.items() if self.has(name, share)}
+        self.settings |= self.diarist.settings
         self._choose_how_to_merge()
         self.log("the project has", *(f"{name} {v}" for name, v in self.settings.items()))
         self.disk.write(f"{PROJECT}/app.md", new_note(self.settings, ""))
@@ -326,6 +332,7 @@ class World:
             if self._decision.wake_at is None or self._only_polls():
                 tasks = self._snapshot.facts.live.values()
                 self.proofs.at_rest([a.page.path for t in tasks if t.note for a in t.attempts])
+                self.diarist.at_rest()
                 return self.invariants.at_rest(self._tasks())
             held = [id_ for id_, task in self._snapshot.facts.tasks.items() if task.hold]
             soon = self._decision.wake_at < self.clock.time() + PATIENCE_SECONDS

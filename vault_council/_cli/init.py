@@ -37,6 +37,7 @@ def init(
         if done.project:
             _offer_trial(session, done.name, done.project)
         _offer_knowledge(session, done)
+        _offer_daily_notes(session, done.name)
         snapshot = session.snapshot()
     offer_snippet(session.home.vault, snippet)
     if not snapshot.catalog.executor_notes:
@@ -168,6 +169,22 @@ def _offer_knowledge(session: "Session", done: "Initialised") -> None:
     else:
         example = f"knowledge: {_shown([each.path for each in offered])}"
         say(f"None was added. To add them, put `{example}` in the project's note,")
+        say("and run `council allow`.")
+
+
+def _offer_daily_notes(session: "Session", project: str) -> None:
+    """Names the folder of daily notes. On a terminal, asks whether to capture lines from it."""
+    from vault_council._install.daily_notes import add_folder, folder_to_offer
+
+    if (folder := folder_to_offer(session, project)) is None:
+        return
+    say(f"Your daily notes are in {folder}. If the project lists that folder, a checkbox there")
+    say("that you tag #council becomes a draft task. Agents get only it and what is nested in it.")
+    if is_interactive() and typer.confirm(printable(f"List {folder}?"), default=True):
+        add_folder(session, project, folder)
+        say(f"  folders: {_shown([folder])}")
+    else:
+        say(f"To list it, add {_shown(folder)} to `folders` in the project's note,")
         say("and run `council allow`.")
 
 

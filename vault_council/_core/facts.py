@@ -213,6 +213,7 @@ class TaskFacts:
     output: OutputTarget | None = None  # None also if it is refused, or has been written
     output_typed_at: float = 0
     outdated: tuple[str, ...] = ()  # decisions that it was briefed with, since superseded
+    awaits_line: bool = False  # the line that it was captured from has just changed
     merges_itself: bool = False
     attempts: tuple[AttemptFacts, ...] = ()  # oldest first
     questions: tuple[QuestionFacts, ...] = ()

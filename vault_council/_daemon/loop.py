@@ -12,6 +12,7 @@ from functools import partial
 from math import inf
 
 from vault_council._calls.job_runner import JobRunner
+from vault_council._capture.monitor import CaptureMonitor
 from vault_council._core import actions as do
 from vault_council._daemon import gc
 from vault_council._daemon.action_retries import Retries
@@ -152,6 +153,7 @@ class Daemon:
         self._note_monitor = NoteMonitor(
             self.vault, self._snapshot_builder.repos, self._threads, self._round_due.set
         )
+        self._capture = CaptureMonitor(self.vault)
         self._job_watcher = JobWatcher(self._job_runner.runner.wait, self._round_due.set)
         for record in Record.__subclasses__():  # a command builds only those that it needs
             record.model_rebuild()
@@ -228,7 +230,10 @@ class Daemon:
         snapshot = self._snapshot_builder.gather(now, self._busy, self._retries.retry_at)
         self._home.check_daemon_lock()  # facts read from deleted records must not reach the notes
         snapshot = replace(snapshot, facts=self._retries.added_to(snapshot.facts, now))
+        snapshot = self._capture.added_to(snapshot, now)
         decision = decide(snapshot.facts, now)
+        if self._capture.act(snapshot, decision, now):
+            return Round(snapshot, decision, acted=True)
         if self._note_monitor.do(snapshot, decision, now) is BriefReadiness.MUST_WAIT:
             return Round(snapshot, decision, acted=False)
         self._idle_work.do(snapshot, decision, now, at_once=decision.settled and not self._busy)

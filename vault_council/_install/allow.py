@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from vault_council._capture.earlier_lines import list_earlier_lines
 from vault_council._install.vault_files import update_dashboards
 from vault_council._notes.allowed_settings import Allowed, save_allowed
 from vault_council._notes.knowledge_kinds import Decision
@@ -32,6 +33,9 @@ def allow(home: VaultHome, shown: Snapshot) -> None:
             allowed.checks[decision.path] = decision.note.check
     valid = (each for each in catalog.of(Meeting) if not each.problem)
     allowed.own_setup = [each.mark for each in valid if each.note and each.note.own_setup]
+    if _folders(allowed) != folders_before:  # first, since a daemon may capture at once
+        with open_session(home) as session:
+            list_earlier_lines(session.vault, session.glance().catalog, _folders(allowed))
     save_allowed(home, allowed)
     if _folders(allowed) != folders_before:
         with open_session(home) as session:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from vault_council._capture.earlier_lines import list_earlier_lines
 from vault_council._core.facts import Problem
 from vault_council._daemon.decide import decide
 from vault_council._errors import CouncilError
@@ -81,11 +82,19 @@ def initialise(session: Session, repo: Path, name: str | None, *, find_clis: boo
     for path in (f"{ROOT}/Executors", *(f"{folder}/{each}" for each in _USER_FOLDERS)):
         (session.home.vault / path).mkdir(parents=True, exist_ok=True)
     done.executors = add_executors(session) if find_clis else []
+    _begin_capture(session, name)
     _write_digest(session)
     if notes and not session.home.daemon_is_running():  # the daemon withdraws this notice
         text = "Nothing happens until you run `council watch` in a terminal, and leave it running."
         inbox_notices.notify(session.vault, folder, Problem(name, "Start the daemon", text))
     return done
+
+
+def _begin_capture(session: Session, project: str) -> None:
+    """Lists the tagged lines that are there already, so that those typed later count as new."""
+    catalog = session.glance().catalog
+    if bound := catalog.projects.get(project):
+        list_earlier_lines(session.vault, catalog, {project: bound.settings.folders})
 
 
 def _write_digest(session: Session) -> None:

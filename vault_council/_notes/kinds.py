@@ -174,6 +174,7 @@ class Project(Settings):
     max_in_review: Annotated[f.Count | None, Harmless] = None
     paused: Annotated[f.Switch, Harmless] = False
     stack: Annotated[f.Switch, Harmless] = False
+    capture: Annotated[Literal["draft", "ready"], f.AsWord, Harmless] = "draft"
     diffs: Annotated[f.Switch, Harmless] = True
     archive_after: Annotated[f.Days, Harmless] = None
     auto_effort: Annotated[f.Switch, Harmless] = True

@@ -33,6 +33,7 @@ def schedule(facts: Facts, states: Mapping[str, TaskState], now: float) -> dict[
         turn = (
             _obstacle(task, facts, states)
             or _nothing_to_do(task)
+            or (task.awaits_line and "waiting for its line to stay unchanged.")
             or _too_early(task, request, now)
             or _pause(facts.projects[task.project].settings, request, in_review[task.project])
             or _cap(task, request, facts, now)

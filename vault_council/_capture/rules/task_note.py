@@ -1,0 +1,129 @@
+"""Writes the text of a captured task, and changes it without losing what was typed in it."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from urllib.parse import unquote
+
+from vault_council._capture.rules.facts import CapturedTask
+from vault_council._capture.rules.lines import TaggedLine, shown_text
+from vault_council._capture.rules.wording import LineVersion, without_tags
+from vault_council._notes.fields import listed
+from vault_council._notes.line_properties import LINE_PROPERTIES, properties_of_line
+from vault_kit import inert
+from vault_kit.body import LINE
+from vault_kit.edit import Changes, NewValue, append, newline_of, set_properties, with_body
+from vault_kit.links import file_name, link_targets, wikilink
+from vault_kit.note import digest, parse
+from vault_kit.properties import Value
+from vault_kit.task_line import TaskLine
+
+SOURCE = "captured_from"  # a property, since a link in the body would send the note to a model
+TITLE, VERSIONS, CARRIED = "captured_line", "captured_versions", "captured_fields"
+_OUR_PART = "captured_text"  # how many lines of the body we wrote, and their digest
+
+_NAME_CHARACTERS = 80
+_MARKDOWN_LINK = re.compile(
+    r"\[([^\[\]\n|]*)\]\((?!\w+:)<?([^()<>\n|]+?\.\w{2,4}(?:#[^()<>]*)?)>?\)"
+)
+
+
+def note_name(title: str) -> str:
+    """Returns the name for the note of a line's task, cut at a word if it is long."""
+    name = file_name(inert.printable(without_tags(shown_text(inert.without_gaps(title)))))
+    if len(name) <= _NAME_CHARACTERS:
+        return name
+    return file_name(name[: _NAME_CHARACTERS + 1].rsplit(" ", 1)[0][:_NAME_CHARACTERS])
+
+
+def carried_fields(line: TaggedLine, task_for: Callable[[str], str]) -> tuple[str, ...]:
+    """Returns what a line's fields give its task, as `name: value`.
+
+    `task_for` turns an id of the Tasks plugin into one of ours.
+    """
+    read = TaskLine(line.title, line.fields)
+    values = [*properties_of_line(read).items(), ("id", line.fields.get("id"))]
+    values += [("depends_on", task_for(id_)) for id_ in read.waits_for]
+    return tuple(f"{name}: {inert.line(value)}" for name, value in values if value)
+
+
+def line_id_of(task: CapturedTask) -> str | None:
+    """Returns the id that the Tasks plugin gave the task's line."""
+    return next(iter(_values(task.carried, "id")), None)
+
+
+def properties_from_line(
+    line: TaggedLine, source: str, versions: Sequence[LineVersion], carried: Sequence[str]
+) -> Changes:
+    """Returns the properties that tie a task to its line."""
+    return {
+        SOURCE: wikilink(source),
+        TITLE: inert.line(line.title),
+        CARRIED: carried or None,
+        VERSIONS: " ".join(map(str, versions)),
+    }
+
+
+def with_fields(text: str, before: Sequence[str], after: Sequence[str]) -> str:
+    """Applies what has changed in a line's fields. Any other value stays as the person set it."""
+    changes: dict[str, NewValue] = {
+        name: next(iter(_values(after, name)), None)
+        for name in LINE_PROPERTIES
+        if _values(before, name) != _values(after, name)
+    }
+    old, new = _values(before, "depends_on"), _values(after, "depends_on")
+    if old != new:
+        own = _entries(parse(text).properties.get("depends_on"))
+        changes["depends_on"] = [*(each for each in own if each not in (*old, *new)), *new] or None
+    return set_properties(text, changes)
+
+
+def with_line_text(text: str, line: TaggedLine, *, keeps_details: bool = False) -> str:
+    """Puts the line and its details in the place of what we last wrote in the body.
+
+    If the person has edited that, it stays, and the new text is added below. With `keeps_details`,
+    only its first line is replaced, and the rest counts as the person's from now on.
+    """
+    note, new = parse(text), _body_of(line)
+    lines: list[str] = LINE.findall(note.body)
+    if old := _find(lines, note.properties):
+        replaced = slice(old.start, old.start + 1 if keeps_details else old.stop)
+        lines[replaced] = [new.replace("\n", newline_of(text))]
+        text = with_body(text, "".join(lines))
+    elif not note.body.strip():
+        text = append(text, new)
+    # When Obsidian renames a note, it changes the links to it in the line and in the task alike.
+    elif not _find(lines, {_OUR_PART: _mark(LINE.findall(new))}):
+        text = append(text, f"\nThe line that this task was made from now reads:\n\n{new}")
+    return set_properties(text, {_OUR_PART: _mark(LINE.findall(new))})
+
+
+def _body_of(line: TaggedLine) -> str:
+    text = "\n\n".join(filter(None, [line.title, line.details]))
+    # Only wikilinks stay live in inert text.
+    text = _MARKDOWN_LINK.sub(lambda link: f"[[{unquote(link[2])}|{link[1] or 'link'}]]", text)
+    return f"{inert.with_links(text)}\n"
+
+
+def _mark(lines: Sequence[str]) -> str:
+    return f"{len(lines)} lines {digest(chr(10).join(each.rstrip() for each in lines))[:8]}"
+
+
+def _find(lines: Sequence[str], properties: Mapping[str, Value]) -> range | None:
+    """Returns the lines that we last wrote, if they are still as we left them."""
+    mark = str(properties.get(_OUR_PART))
+    count = int(found[1]) if (found := re.match(r"(\d{1,6}) ", mark)) else 0
+    places = (range(start, start + count) for start in range(len(lines) - count + 1) if count)
+    return next((each for each in places if _mark(lines[each.start : each.stop]) == mark), None)
+
+
+def _values(carried: Sequence[str], name: str) -> list[str]:
+    return [each.partition(": ")[2] for each in carried if each.startswith(f"{name}: ")]
+
+
+def _entries(depends_on: Value) -> list[str]:
+    """Returns each entry of `depends_on` as it can be written back."""
+    items = listed(depends_on) if depends_on else []
+    return [
+        item if isinstance(item, str) else f"[[{', '.join(link_targets([item]))}]]"
+        for item in items
+    ]
