@@ -8,9 +8,11 @@ from functools import partial
 from vault_council._calls.local_or_remote import Runners
 from vault_council._calls.mask_secrets import known_secrets
 from vault_council._calls.record import ProjectContext
+from vault_council._calls.restricted_network import refused_in
 from vault_council._calls.rules.caps import Budget
 from vault_council._calls.sandbox_policy import SandboxPolicy
 from vault_council._calls.wait_for_jobs import AwaitedJob, Waiting
+from vault_council._core.secrets import without_secrets
 from vault_council._executors.driver import Call
 from vault_council._git.repository import repository
 from vault_council._git.workspaces.note_copies import INDEX_NAME
@@ -119,6 +121,13 @@ class JobRunner:
             return {**files, f"knowledge/{INDEX_NAME}": render("prompts/index.md", count=0)}
         notes = FilteredNotes(self.notes, given.lookup.privacy, given.lookup.best)
         return {**files, "knowledge/notes": notes}
+
+    def refused_under(self, stem: str) -> tuple[str, ...]:
+        """Returns the hosts refused to the job with this key, and to those whose keys extend it."""
+        keys = [stem, *sorted(folder.name for folder in self.home.jobs.glob(f"{stem}-*"))]
+        results = (each for each in map(self.runner.poll, keys) if isinstance(each, Result))
+        secrets = [each.lower() for each in self.secrets()]  # as a host's name is
+        return tuple(without_secrets(host, secrets) for host in refused_in(results))
 
     def has_started(self, key: str) -> bool:
         return self.runner.poll(key) != "unknown"

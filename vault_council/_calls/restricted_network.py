@@ -12,8 +12,6 @@ from vault_council._jobs.job import Access, Result
 from vault_council._jobs.rules.allowed_hosts import Destination
 from vault_council._notes.kinds import Executor
 
-MAX_LISTED_HOSTS = 20
-
 
 def with_allowed_hosts(
     access: Access, context: ProjectContext, executor: Executor | None

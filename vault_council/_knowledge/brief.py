@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from vault_council._core import user_input
 from vault_council._core.actions import AttemptRequest
 from vault_council._core.facts import AttemptFacts, Facts, TaskFacts
+from vault_council._core.network import network_of
 from vault_council._errors import CouncilError
 from vault_council._executors.manifest import manifest_of
 from vault_council._executors.rules.routing import privacy_of
@@ -136,6 +137,7 @@ def brief(
         "output": task.output,
         "always_in_scope": context.facts.projects[task.project].settings.always_in_scope,
         "has_git_history": context.facts.projects[task.project].settings.history == "full",
+        "network": network_of(task, context.facts.projects[task.project].settings),
         "gates": commands,
         "has_private_checks": len(commands) < len(gates),
         "criteria": criteria,

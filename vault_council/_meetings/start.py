@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from vault_council._calls.record import ProjectContext
 from vault_council._core.facts import Facts, MeetingFacts, TaskFacts
+from vault_council._core.network import with_network, with_network_of
 from vault_council._errors import CouncilError
 from vault_council._knowledge.brief import BriefSources
 from vault_council._knowledge.collect_notes import ContextCollector
@@ -37,7 +38,9 @@ def convene(
     earlier = [each.privacy for _, each in meeting.minutes] if note.follow_up else []
     privacy = strictest(note.privacy, *earlier, *[last.context.privacy] if last and earlier else [])
     context = ProjectContext(
-        repo=snapshot.allowed.repos[meeting.project], project=project, privacy=privacy
+        repo=snapshot.allowed.repos[meeting.project],
+        project=with_network(project, note.network),
+        privacy=privacy,
     )
     run = MeetingRecord(
         meeting_id=meeting.id,
@@ -95,8 +98,9 @@ def _briefed(
     follow_up = note.follow_up and f"\n# A follow-up question\n\n{without_gaps(note.follow_up)}\n"
     branch = note.branch or (task.branch_name if task and chain.note.reviews_code else "")
     unnamed = chain.note.reviews_code and not (branch or note.files)
+    project = with_network_of([task] if task else [], run.context.project)
     return run.replace(
-        context=run.context.replace(privacy=given.privacy),
+        context=run.context.replace(project=project, privacy=given.privacy),
         given=given,
         subject=Subject(branch, note.uncommitted or unnamed, note.files),
         agenda=Agenda(meeting.id, chain, seats, (brief, filed, follow_up), "", note.take_defaults),

@@ -13,6 +13,7 @@ from vault_council._calls.shared_note_parts import (
 )
 from vault_council._core.call_outcome import total
 from vault_council._core.facts import DecisionFacts, Facts, MeetingFacts
+from vault_council._core.network import inherited_network
 from vault_council._knowledge.lookup.given_notes import GivenNotes
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings.record import MeetingRecord
@@ -143,13 +144,19 @@ class _Products:
                 self._run.context.privacy,
                 same_as=name,
                 origin_property="meeting",
+                properties=inherited_network(self._meeting.note),
             )
             paths.append(file_draft(self._vault, self._folder, draft))
         if (result := tally.result) and result.stage.makes == "plan":
             criteria = criteria_lock.numbered(tally.criteria)
             values |= {"text": result.reply.words, "criteria": criteria}
             name = f"{title_of(self._meeting.page.path)[:60]} ({id_} plan {number})"
-            plan = {"council": "plan", "status": "draft", "split": "model"}
+            plan = {
+                "council": "plan",
+                "status": "draft",
+                "split": "model",
+                **inherited_network(self._meeting.note),
+            }
             body = render("notes/agreed-plan.md", **values)
             body = self._given.with_live_links(body, f"{self._folder}/Plans/")
             paths.append(self._create("Plans", name, plan, body))

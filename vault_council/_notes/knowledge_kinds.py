@@ -7,6 +7,7 @@ from pydantic import AfterValidator
 
 from vault_council._notes import fields as f
 from vault_council._notes.kinds import Classified, Metered, NoteStatus, Numbered
+from vault_council._notes.network import Network
 
 
 class Plan(Numbered):
@@ -14,6 +15,7 @@ class Plan(Numbered):
 
     status: NoteStatus = "draft"
     playbook: f.Link = "feature"
+    network: Network = "open"  # for its planner, and for the tasks that it makes
     split: Annotated[Literal["checklist", "model"], f.AsWord] | None = None
     assigned_to: f.Link = ""
     attempt: f.Number = 0

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from vault_council._notes import fields as f
 from vault_council._notes.kinds import Calls, Classified, Metered, NoteStatus, Numbered
+from vault_council._notes.network import Network
 
 DEFAULT_CAP = 7.0
 PERSON, CALLER = "me", "caller"  # the seats that no executor takes
@@ -64,6 +65,7 @@ class Meeting(Numbered, Terms):
     model: f.ModelName = ""
     continues: Conversations = ()
     own_setup: f.Switch = False
+    network: Network = "open"
     dry_run: f.Switch = False
     take_defaults: f.Switch = False
     follow_up: f.FreeText = ""

@@ -3,6 +3,7 @@
 from vault_council._calls.record import ProjectContext
 from vault_council._core import actions as do
 from vault_council._core.facts import PlanFacts, PlanForm
+from vault_council._core.network import with_network
 from vault_council._errors import CouncilError
 from vault_council._executors.seat_model import as_seat
 from vault_council._plans.prompt import plan_brief
@@ -19,7 +20,7 @@ def planning(
     vault: Vault, snapshot: Snapshot, plan: PlanFacts, start: do.StartPlan, now: float
 ) -> PlanRecord:
     """Returns the record of a new split. A checklist needs no model, so it is done at once."""
-    project = snapshot.facts.projects[plan.project].settings
+    project = with_network(snapshot.facts.projects[plan.project].settings, plan.note.network)
     context = ProjectContext(
         repo=snapshot.allowed.repos[plan.project], project=project, privacy=plan.privacy
     )

@@ -13,6 +13,7 @@ from vault_council._calls.shared_note_parts import (
 )
 from vault_council._core.call_outcome import total
 from vault_council._core.facts import Facts, PlanFacts, TaskFacts
+from vault_council._core.network import inherited_network
 from vault_council._core.task_identity import next_id
 from vault_council._knowledge.lookup.given_notes import GivenNotes
 from vault_council._notes.fields import word
@@ -149,6 +150,7 @@ class _TaskWriter:
             "plan": wikilink(self._plan.page.path),
             "step": f"{self._plan.id}/{step.key}",
             "privacy": privacy_property(self._run.context.privacy),
+            **inherited_network(self._plan.note),
         }
         path = self._vault.create(
             f"{self._folder}/Tasks", file_name(step.title), new_note(properties, "")

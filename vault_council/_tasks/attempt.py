@@ -8,7 +8,7 @@ from vault_council._calls.job_runner import JobRunner
 from vault_council._calls.mask_secrets import masked
 from vault_council._calls.read_only_call import ReadOnlyCalls
 from vault_council._calls.record import ProjectContext, Reply
-from vault_council._calls.sandbox_policy import NoSandbox
+from vault_council._calls.sandbox_policy import NoSandbox, SandboxChoice
 from vault_council._calls.wait_for_jobs import Wait, Waiting, try_step
 from vault_council._core.actions import Stop
 from vault_council._core.call_outcome import Outage, outcome_of
@@ -156,7 +156,9 @@ class _Stages:
 
     def _start(self) -> AttemptRecord:
         run = branch.with_starting_point(self._run)
-        sandbox = self._job_runner.sandbox_policy.of(run.context, run.executor, run.settings)
+        sandbox = SandboxChoice(None)  # a worker that runs the gates decides for itself
+        if run.request.needs_executor or not run.context.project.gates_queue:
+            sandbox = self._job_runner.sandbox_policy.of(run.context, run.executor, run.settings)
         findings = run.findings.replace(caveat=printable(sandbox.caveat))
         if run.request.needs_executor:
             findings = findings.replace(protection=sandbox.protection)
@@ -371,6 +373,9 @@ class _Stages:
         self, outcome: Outcome, why: str, findings: AttemptResult | None = None
     ) -> AttemptRecord:
         findings = findings or self._run.findings
+        if self._run.context.project.network == "restricted":
+            stem = f"{self._run.task_id}-{self._run.number}"
+            findings = findings.replace(refused=self._job_runner.refused_under(stem))
         if stop := self._run.stop:
             why = _STOPPED[stop] + (f" {why}" if outcome == "error" else "")
             outcome = stop

@@ -80,6 +80,7 @@ class AttemptResult(Record):
     outage: Outage | None = None
     caveat: str = ""  # on the sandbox
     protection: str = ""  # which sandbox the executor ran in
+    refused: tuple[str, ...] = ()  # the hosts that a restricted network kept its jobs from
     paid_by: Payer = ""
     images: tuple[str, ...] = ()
     commit: str = ""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from vault_council._calls.record import ProjectContext
 from vault_council._core import actions as do
 from vault_council._core.facts import AttemptStage, Facts, TaskFacts
-from vault_council._core.network import network_of
+from vault_council._core.network import with_network_of
 from vault_council._errors import CouncilError
 from vault_council._executors.driver import Limits
 from vault_council._executors.rules.routing import claude_coder, privacy_of, reviewers
@@ -20,7 +20,7 @@ from vault_council._meetings.filed import filed_prompt
 from vault_council._meetings.seating import pick_panel, vendor_of
 from vault_council._merging.rules.github_references import title_for_commits
 from vault_council._notes.fields import PRIVACY_ORDER
-from vault_council._notes.kinds import Task
+from vault_council._notes.kinds import Project, Task
 from vault_council._ranking.rank import Ranker
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
@@ -29,7 +29,7 @@ from vault_council._tasks.rules.lifecycle import is_merged, panel_rounds
 from vault_council._tasks.rules.races import race_entries
 from vault_council._tasks.rules.review_flags import untracked_warning
 from vault_council._tasks.rules.schedule import load_of
-from vault_council._tasks.rules.stacking import stack_of
+from vault_council._tasks.rules.stacking import Stack, stack_of
 from vault_council._tasks.scope_findings import carried_over, with_granted_edits
 from vault_council._tasks.second_round.begin import second_round, unsent_warning
 from vault_council._tasks.second_round.widen import paths_kept_aside, with_scope_of
@@ -51,10 +51,17 @@ def project_context(task: TaskFacts, snapshot: Snapshot) -> ProjectContext:
     """Returns the task's settings. The checks of the decisions that bind it count as gates."""
     project = snapshot.facts.projects[task.project].settings
     own = {"gates": gates_of(task, snapshot.facts), "branch_prefix": task.branch_prefix}
-    project = project.model_copy(update=own | {"network": network_of(task, project)})
+    project = with_network_of([task], project.model_copy(update=own))
+    project = _with_network_of_stack(project, stack_of(task), snapshot.facts)
     return ProjectContext(
         repo=snapshot.allowed.repos[task.project], project=project, privacy=privacy_of(task)
     )
+
+
+def _with_network_of_stack(project: Project, stack: Stack, facts: Facts) -> Project:
+    """Restricts work that is built on a restricted task's, whose code nobody has approved yet."""
+    below = (facts.tasks[id_] for id_, _ in stack if id_ in facts.tasks)
+    return with_network_of([each for each in below if not is_merged(each)], project)
 
 
 def attempt(
@@ -78,7 +85,9 @@ def attempt(
     unsent = unsent_warning(task, start.request)
     review = second_round(task, start.request, last)
     run = run.replace(scope=task.note.scope, role=task.note.role, route=start.route)
+    project = _with_network_of_stack(run.context.project, start.stack, snapshot.facts)
     run = run.replace(
+        context=run.context.replace(project=project),
         stack=start.stack,
         stack_prefixes={
             id_: snapshot.facts.tasks[id_].branch_prefix

@@ -145,6 +145,7 @@ def _scratch_vault(
         executor = settings.model_dump(exclude=_LEFT_OUT, exclude_defaults=True)
         trial = {
             **project.model_dump(include={"sandbox", "sandbox_read", "sandbox_write"}),
+            **project.model_dump(include={"network", "network_allow"}),
             "base": "main",
             "gates": [f"grep -qi hello {_FILE}"],
             "second_opinion": False,

@@ -30,7 +30,22 @@ def versions() -> Iterator[DoctorFinding]:
 
 
 def sandbox(sandbox_policy: SandboxPolicy, projects: list[Project]) -> Iterator[DoctorFinding]:
-    """Reports whether the sandbox works here, and what gates cannot do inside it."""
+    """Reports whether the sandbox works here, what gates cannot do in it, and on its network."""
+    yield from _files(sandbox_policy, projects)
+    yield from _network(sandbox_policy, projects)
+
+
+def _network(sandbox_policy: SandboxPolicy, projects: list[Project]) -> Iterator[DoctorFinding]:
+    """Reports whether a network can be restricted here, if a project asks for that."""
+    restricted = [project for project in projects if project.network == "restricted"]
+    if why := next(filter(None, map(sandbox_policy.cannot_restrict, restricted)), None):
+        text = f"it cannot be restricted, since {why}; no restricted job runs on this machine"
+        yield DoctorFinding(Level.WARNING, "network", text, _fix_for(why))
+    elif restricted:
+        yield DoctorFinding(Level.OK, "network", "it can be restricted")
+
+
+def _files(sandbox_policy: SandboxPolicy, projects: list[Project]) -> Iterator[DoctorFinding]:
     modes = {project.sandbox for project in projects}
     if modes <= {"off"}:
         yield DoctorFinding(Level.NOTE, "sandbox", "off in every project")

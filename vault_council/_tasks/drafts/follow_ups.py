@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from vault_council._core.call_outcome import FollowUp
 from vault_council._core.facts import TaskFacts
+from vault_council._core.network import inherited_network
 from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.drafts.filing import Draft, file_draft, find_filed
@@ -45,7 +46,10 @@ def file_proposals(
     filed: list[FiledFollowUp] = []
     for follow_up in run.findings.follow_ups:
         body = render("notes/follow-up.md", follow_up=follow_up, task=task.page.path, run=run)
-        draft = Draft(follow_up.title, body, task.page.path, run.context.privacy)
+        network = inherited_network(task.note)
+        draft = Draft(
+            follow_up.title, body, task.page.path, run.context.privacy, properties=network
+        )
         if any(is_same_work(draft.name, each.name) for each in filed):
             continue
         if any(is_same_work(draft.name, name) for name in earlier):

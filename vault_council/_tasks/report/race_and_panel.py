@@ -2,6 +2,7 @@
 
 from vault_council._calls.shared_note_parts import call_line
 from vault_council._core.facts import TaskFacts
+from vault_council._core.network import inherited_network
 from vault_council._meetings.record import SeatReview
 from vault_council._meetings.rules.findings import beyond_scope
 from vault_council._resources import render
@@ -48,7 +49,14 @@ def values(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) -> di
     for title, found in beyond_scope(made).items():
         name = f"{title[:70]} ({task.id})"
         body = render("notes/finding.md", meeting=task.page.path, found=found)
-        draft = Draft(name, body, task.page.path, run.context.privacy, same_as=name)
+        draft = Draft(
+            name,
+            body,
+            task.page.path,
+            run.context.privacy,
+            same_as=name,
+            properties=inherited_network(task.note),
+        )
         follow_ups[file_draft(vault, folder, draft)] = None
     names = dict.fromkeys(name for each in rounds for name in each)
     return {"rounds": rounds, "seat_names": list(names), "follow_ups": list(follow_ups)}

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from vault_council._core.facts import AttemptFacts, TaskFacts
+from vault_council._core.network import inherited_network
 from vault_council._core.user_input import feedback_receipt, unsent_property
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._notes.kinds import APPROVED_AND_SENT_BACK
@@ -56,7 +57,7 @@ def _follow_up(
         origin=report,
         privacy=privacy_of(task),
         same_as=f"{task.id} approved in attempt {attempt.report.attempt}",
-        properties=same_output(task),
+        properties={**same_output(task), **inherited_network(task.note)},
     )
     # Once its record is gone, the report is read without its patches, which may find less.
     readings = (review, attempt.review, review_in(vault, attempt))
