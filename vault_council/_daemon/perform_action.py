@@ -8,6 +8,7 @@ from vault_council._calls.record import Reply
 from vault_council._calls.rules.caps import budget_of
 from vault_council._core import actions as do
 from vault_council._core.facts import AttemptStage, GateTurn, MeetingFacts, PlanFacts, TaskFacts
+from vault_council._core.network import with_network_of
 from vault_council._core.status_requests import WorkFacts
 from vault_council._executors.cooldown_records import cool_down, note_success
 from vault_council._executors.rules.routing import privacy_of
@@ -148,7 +149,7 @@ class Dispatcher:
         match action:
             case do.Land(batch=batch):
                 tasks = [snapshot.facts.tasks[id_] for id_, _ in batch]
-                project = snapshot.facts.projects[task.project].settings
+                project = with_network_of(tasks, snapshot.facts.projects[task.project].settings)
                 privacy = strictest(*map(privacy_of, tasks))
                 context = task_start.project_context(task, snapshot).replace(
                     project=project, privacy=privacy
