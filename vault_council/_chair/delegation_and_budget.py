@@ -11,6 +11,8 @@ from vault_council._executors.rules import routing
 from vault_council._notes.kinds import Project
 from vault_council._snapshot.command_session import Session
 from vault_council._snapshot.find_vault import find_project
+from vault_council._usage.commands import with_current_usage
+from vault_council._usage.rules.wording import usage_by_executor
 from vault_kit import clock
 from vault_kit.edit import set_properties
 
@@ -80,11 +82,12 @@ def should_delegate(
 
 
 def budget(session: Session, project: str | None) -> dict[str, object]:
-    """Returns the project's spending today, its caps, and whether each executor can work."""
-    snapshot, now = session.snapshot(), clock.now()
+    """Returns the project's spending today, its caps, and each executor's state and usage."""
+    snapshot, now = with_current_usage(session, session.snapshot()), clock.now()
     facts, key = snapshot.facts, find_project(snapshot.catalog, snapshot.allowed, project)
     today = [spend for spend in spent_today(facts, now) if spend.project == key]
     caps = {"max_tokens", "max_usd", "daily_tokens", "daily_usd"}
+    usage = usage_by_executor(facts)
     return {
         "today": {
             "tokens": sum(spend.tokens or 0 for spend in today),
@@ -99,4 +102,5 @@ def budget(session: Session, project: str | None) -> dict[str, object]:
             or "can work"
             for name, each in facts.executors.items()
         },
+        **({"usage": usage} if usage else {}),
     }

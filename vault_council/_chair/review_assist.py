@@ -16,17 +16,19 @@ from vault_council._snapshot.command_session import Session
 from vault_council._snapshot.records import Records
 from vault_council._tasks.report.write import add_opinion
 from vault_council._tasks.rules.schedule import load_of
+from vault_council._usage.commands import with_current_usage
 from vault_kit import clock
 
 
 def ensure_opinion(session: Session, task: TaskFacts, snapshot: Snapshot) -> str | None:
     """Adds a second opinion to the report unless it has one. Returns why there is none, if so."""
     assert task.latest
-    report, facts = task.latest.report, snapshot.facts
+    report = task.latest.report
     if report.output_digest:
         return "the result is a note"
     if report.reviewer:
         return None if report.opinion else f"{report.reviewer} gave no opinion"
+    facts = with_current_usage(session, snapshot).facts
     if isinstance(reviewer := _assistant(task, facts), str):
         return reviewer
     run = Records(session.home).runs.get(task.id)
@@ -63,7 +65,7 @@ def _assistant(task: TaskFacts, facts: Facts) -> ExecutorFacts | str:
         return f"{name} is busy"
     privacy = routing.privacy_of(task)
     if why := routing.ineligible_reason(named, privacy) or routing.unavailable_reason(
-        named, facts, now
+        named, facts, now, as_seat=True
     ):
         return f"{name} {why}"
     return project_cap_reached(task.project, facts, now) or task_cap_reached(task, facts) or named

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vault_council._errors import CouncilError
+from vault_council._executors.manifest import manifest_of
 from vault_council._executors.probe import probe
 from vault_council._notes.allowed_settings import save_allowed
 from vault_council._notes.catalog import ROOT
@@ -95,6 +96,8 @@ def _for_account(original: Executor, account: ClaudeProfile) -> Executor:
     env = (*kept, account.setting, *(f"{name}=" for name in _OTHER_SIGN_INS))
     # A last resort only takes work that reaches it as a fallback, or that no other executor can do.
     changes = {"env": env, "enabled": True, "last_resort": True, "cooldown_until": None}
+    if original.reserve is None:  # the copy is a new note, though the original may be an old one
+        changes["reserve"] = manifest_of(original).defaults.get("reserve")
     return original.model_copy(update=changes)
 
 

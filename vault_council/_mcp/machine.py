@@ -71,7 +71,7 @@ def probe(session: "Session") -> object:
 
 @tool(Effect.READS)
 def budget(session: "Session", project: str = "") -> object:
-    """Today's spending, the caps, and which executors can work now."""
+    """Today's spending, caps, usage windows, and who can work now."""
     from vault_council._chair import delegation_and_budget as chair_settings
 
     return chair_settings.budget(session, project or None)

@@ -23,6 +23,8 @@ from vault_council._reporting.rules.savings import Merge, Savings, savings
 from vault_council._resources import render
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
+from vault_council._usage.rules.wording import usage_by_executor
+from vault_kit import inert
 from vault_kit.edit import Changes, as_read, new_note, set_properties
 from vault_kit.generated_block import with_generated
 from vault_kit.links import title_of
@@ -117,11 +119,13 @@ def _project_views(
     # Two machines must not both write the notes that are about every project.
     if ours and min(facts.projects) in ours:
         places[ROOT] = list(facts.projects)
+    usage = [inert.line(f"{name}: {words}") for name, words in usage_by_executor(facts).items()]
     for folder, projects in places.items():
         shown, several = rows.of(projects), len(projects) > 1
         lines = markdown_rows(shown, with_project=several)
-        yield f"{folder}/Board.md", _View(render("views/board.md", rows=lines, folder=folder), {})
-        data = data_properties(shown, with_project=several)
+        board = render("views/board.md", rows=lines, usage=usage, folder=folder)
+        yield f"{folder}/Board.md", _View(board, {})
+        data = {**data_properties(shown, with_project=several), "usage_rows": usage or None}
         yield f"{folder}/{DATA_NOTE}", _View(_DATA_NOTE_TEXT, data)
         seen, saved = overview(facts, decision, projects), saved_in(frozenset(projects))
         history = render("views/board-history.md", seen=seen, saved=saved, folder=folder)

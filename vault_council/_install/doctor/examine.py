@@ -35,6 +35,7 @@ from vault_council._remote.connection import no_worker, queue_unavailable_reason
 from vault_council._reporting import board, send_notification
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.command_session import Session
+from vault_council._usage.commands import with_current_usage
 from vault_kit.edit import Changes, set_properties
 
 _OVERNIGHT = (
@@ -69,7 +70,7 @@ def probe_all(session: Session, snapshot: Snapshot, *, refresh: bool) -> dict[st
 def examine(session: Session, *, refresh: bool) -> list[DoctorFinding]:
     """Runs every check that calls no paid model. `refresh` ignores cached results."""
     probes = probe_all(session, session.snapshot(), refresh=refresh)
-    snapshot = session.snapshot()
+    snapshot = with_current_usage(session, session.snapshot(), anew=refresh)
     projects = [each.settings for each in snapshot.facts.projects.values()]
     findings = [
         *_vault(session, snapshot),
@@ -217,6 +218,8 @@ def _executor(
     else:
         yield from executors.readiness(name, settings, probed)
         yield from executors.seat(executor)
+    if _could_work(executor, probed):
+        yield from executors.usage(executor)
     if probed and not settings.queue:
         yield from executors.withheld_variables(name, settings)
     if verdict and (project := _sandboxed_project(snapshot)):

@@ -23,6 +23,8 @@ from vault_council._meetings import chains
 from vault_council._meetings.seating import executor_named
 from vault_council._notes.kinds import Executor, Project
 from vault_council._sign_ins.refresh import is_being_refreshed
+from vault_council._usage.rules.room import reserve_of
+from vault_council._usage.rules.wording import usage_in_words
 from vault_kit.index import Index
 
 _TOKENS_THAT_CAN_PUSH = ("GH_TOKEN", "GITHUB_TOKEN")
@@ -49,6 +51,17 @@ def seat(executor: ExecutorFacts) -> Iterator[DoctorFinding]:
     if (model := seat_model(executor)) != executor.settings.model:
         text = f"uses {model or 'its default model'} for meetings, plans and reviews"
         yield DoctorFinding(Level.OK, executor.name, text)
+
+
+def usage(executor: ExecutorFacts) -> Iterator[DoctorFinding]:
+    """Gives the usage windows of the executor's subscription, and what is kept of them."""
+    if not (found := executor.usage):
+        return
+    level, text = Level.NOTE if found.unknown else Level.OK, f"usage: {usage_in_words(found)}"
+    if reserve := reserve_of(executor):
+        kept = "cannot be checked" if found.unknown else "is kept for you"
+        text += f"; a reserve of {reserve}% {kept}"
+    yield DoctorFinding(level, executor.name, text)
 
 
 def chain_models(index: Index, facts: Facts) -> Iterator[DoctorFinding]:

@@ -4,10 +4,17 @@ from dataclasses import dataclass
 from enum import StrEnum
 from math import inf
 
+from vault_council._notes.fields import IDLE
 from vault_kit.inert import without_gaps
 
 NORMAL_PRIORITY = 3
-_PRIORITY_NAMES = {1: "urgent", 2: "high priority", NORMAL_PRIORITY: "", 4: "low priority"}
+_PRIORITY_NAMES = {
+    1: "urgent",
+    2: "high priority",
+    NORMAL_PRIORITY: "",
+    4: "low priority",
+    IDLE: "idle",
+}
 
 
 class RowKind(StrEnum):

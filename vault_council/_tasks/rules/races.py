@@ -18,7 +18,8 @@ def race_entries(
     chosen = [first]
     while len(chosen) < task.note.race:
         rest = {name: each for name, each in facts.executors.items() if name not in chosen}
-        route = routing.route(unassigned, "ready", replace(facts, executors=rest), load, now)
+        with_chosen = load + Counter(chosen)  # some may share an account
+        route = routing.route(unassigned, "ready", replace(facts, executors=rest), with_chosen, now)
         if not route.executor:
             break
         chosen.append(route.executor)

@@ -5,7 +5,7 @@ the call stays outside the reserve.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from math import inf
 
@@ -30,6 +30,8 @@ def add_readings(decision: do.RoundPlan, facts: Facts, load: Counter[str], now: 
     readable = [each for each in facts.executors.values() if _is_readable(each)]
     if not readable:
         return
+    if any(map(reserve_of, readable)) or any(map(_is_idle, facts.live.values())):
+        _start_a_race_alone(decision, facts)
     awaited = _hold_back_calls(decision, facts, readable, load, now)
     has_idle_work = any(
         _is_idle(facts.tasks[id_])
@@ -53,7 +55,16 @@ def add_readings(decision: do.RoundPlan, facts: Facts, load: Counter[str], now: 
                     decision.wake(moment, unsettled=False)
 
 
-def needs_reading(executor: ExecutorFacts, calls: int, now: float, *, idle: bool = False) -> bool:
+def out_of_date(facts: Facts, now: float, *, anew: bool = False) -> dict[str, ExecutorFacts]:
+    """Returns an executor to ask for each account that has not been read just now."""
+    return {
+        _usage(each).account: each
+        for each in facts.executors.values()
+        if _is_readable(each) and (anew or _age(_usage(each).asked_at, now) > FRESH_SECONDS)
+    }
+
+
+def _needs_reading(executor: ExecutorFacts, calls: int, now: float, *, idle: bool = False) -> bool:
     """True if only a new reading can show that this many calls stay outside the reserve."""
     usage = _usage(executor)
     if not (idle or reserve_of(executor)) or usage.failures >= _FAILURES_WAITED_FOR:
@@ -67,6 +78,22 @@ def needs_reading(executor: ExecutorFacts, calls: int, now: float, *, idle: bool
         return False
     fit = min(calls_that_fit(executor, idle=idle, as_seat=each) or inf for each in (False, True))
     return calls + usage.calls_ended + age / _SECONDS_PER_UNSEEN_CALL > fit
+
+
+def _start_a_race_alone(decision: do.RoundPlan, facts: Facts) -> None:
+    """Leaves for the next round the starts that would share this one with a race.
+
+    A race's entries are chosen as it starts, so it and the others could not allow for each other.
+    """
+    starts = [each.task_id for each in decision.actions if isinstance(each, do.Start)]
+    races = (at for at, id_ in enumerate(starts) if (n := facts.tasks[id_].note) and n.race > 1)
+    if (first := next(races, None)) is not None:
+        _take_out(decision, starts[max(1, first) :])
+
+
+def _take_out(decision: do.RoundPlan, ids: Collection[str]) -> None:
+    kept = [a for a in decision.actions if not (isinstance(a, do.Work) and a.task_id in ids)]
+    decision.actions[:] = kept
 
 
 def _hold_back_calls(
@@ -89,7 +116,7 @@ def _hold_back_calls(
             each
             for each in readable
             if each.name in called
-            and needs_reading(each, max(1, calls_on_account(each, load)), now, idle=idle)
+            and _needs_reading(each, max(1, calls_on_account(each, load)), now, idle=idle)
         ]
         if isinstance(action, do.Start) and action.route.executor and task:
             unread += _unread_candidates(task, readable, now)
@@ -97,11 +124,7 @@ def _hold_back_calls(
             awaited.update(_usage(each).account for each in unread)
             held.add(action.task_id)
             _say_why(decision, action, unread[0].name)
-    decision.actions[:] = (
-        each
-        for each in decision.actions
-        if not (isinstance(each, do.Work) and each.task_id in held)
-    )
+    _take_out(decision, held)
     return awaited
 
 

@@ -1,0 +1,192 @@
+"""Usage in a real vault, with a small program in the place of Claude Code."""
+
+import json
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support.dashboards import query_results
+from tests.support.hosts import hook
+from tests.support.world import AGENT, mtimes
+from vault_council._chair.delegation_and_budget import budget
+from vault_council._daemon.loop import Daemon
+from vault_council._install.find_and_install_agents import add_executors
+from vault_council._snapshot.command_session import open_session
+from vault_council._state.home import council_home
+from vault_council._usage import ask_cli
+from vault_council._usage.rules.when_to_read import POLL_SECONDS
+from vault_council._usage.rules.wording import moment
+from vault_kit import clock
+
+MANIFEST = """
+program = "sh"
+events = "text"
+work = [["{args}"]]
+[sign_in]
+file = "~/.claude/.credentials.json"
+format = "claude"
+refresh = ["-c", "touch ~/refreshed"]
+api_keys = ["KEY"]
+[usage]
+protocol = "claude"
+ask = [["-c", "read -r request; echo >> ~/asked; echo Starting; . ~/answer"]]
+[probe]
+keys = ["KEY"]
+"""
+
+
+class Account:
+    def __init__(self, world):
+        self.world, self.resets_at = world, int(time.time()) + 3000
+        self.note = self.executor("claude", reserve="30%")
+
+    def executor(self, name, **settings):
+        return self.world.executor(name, adapter="plan", args=["-c", AGENT], **settings)
+
+    def sign_in(self, seconds_left):
+        login = {"accessToken": "dummy-token", "expiresAt": (time.time() + seconds_left) * 1000}
+        write(Path.home() / ".claude/.credentials.json", json.dumps({"claudeAiOauth": login}))
+
+    def has_used(self, share):
+        resets_at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self.resets_at))
+        limits = {"five_hour": {"utilization": share, "resets_at": resets_at}}
+        reply = {"type": "control_response", "response": {"response": {"rate_limits": limits}}}
+        self.answers(f"echo '{json.dumps(reply)}'")
+        return f"5-hour: {share}% used, resets {moment(self.resets_at)}"
+
+    def answers(self, script):
+        write(Path.home() / "answer", script)
+
+    @property
+    def readings(self):
+        file = Path.home() / "asked"
+        return len(file.read_text()) if file.exists() else 0
+
+
+def write(file, text):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text)
+
+
+@pytest.fixture
+def account(make_world):
+    world = make_world()
+    world.configure(sandbox="off")
+    write(council_home() / "adapters/plan.toml", MANIFEST)
+    account = Account(world)
+    account.sign_in(30 * 24 * 3600)
+    return account
+
+
+def skip_ahead(monkeypatch, seconds):
+    monkeypatch.setattr(clock, "now", lambda: time.time() + seconds)
+
+
+def settle(daemon):
+    """Runs rounds until nothing is left to do. Unlike `world.run`, it keeps the daemon's memory."""
+    daemon.run(lambda *_: None, until_settled=True)
+
+
+def test_the_figures_are_shown_everywhere_and_a_task_starts_after_the_reset(account, monkeypatch):
+    world, shown = account.world, account.has_used(80)
+    account.executor("by-key", env=["KEY=dummy"], roles="docs")
+    task = world.task("Add c", "touch c")
+    world.run()
+    assert f"claude keeps a reserve of 30% until {moment(account.resets_at)}" in task["why"]
+    usage = {"by-key": "unknown, since an API key pays for it", "claude": shown}
+    rows = [f"{name}: {words}" for name, words in usage.items()]
+    assert account.note["usage"] == shown
+    assert f"## Usage\n\n- {rows[0]}\n- {rows[1]}\n" in world.note("Council/Board.md").text
+    assert dict(query_results(world.vault, "Council/Dashboard.md")[1]["rows"])["**Usage**"] == rows
+    with open_session(world.home) as session:
+        assert budget(session, None)["usage"] == usage
+    assert account.readings == 1
+
+    skip_ahead(monkeypatch, 3001)
+    account.resets_at += 5 * 3600
+    account.has_used(0)
+    world.run()
+    assert task["status"] == "review"
+
+
+@pytest.mark.parametrize(
+    ("script", "why"),
+    [
+        ("exit 1", "its CLI ended without an answer"),
+        ("exec sleep 600", "its CLI did not answer in time"),
+        ("""echo '{"type": "control_response", "response": 7}'""", "answer was not understood"),
+    ],
+)
+def test_unknown_usage_blocks_nothing_but_idle_work(account, monkeypatch, script, why):
+    if "sleep" in script:
+        monkeypatch.setattr(ask_cli, "TIMEOUT_SECONDS", 0.2)
+    account.answers(script)
+    task, idle = account.world.task("Now", "touch c"), account.world.task("Idle", priority="idle")
+    account.world.run()
+    assert (task["status"], idle["status"]) == ("review", "queued")
+    assert "claude has unknown usage" in idle["why"]
+    assert account.note["usage"].startswith("unknown, since ")
+    assert why in account.note["usage"]
+
+
+def test_a_poll_writes_nothing_for_the_same_figures_and_refreshes_no_token(account, monkeypatch):
+    world, shown = account.world, account.has_used(10)
+    daemon = Daemon(world.home)
+    settle(daemon)
+    before = mtimes(world.vault) | mtimes(council_home() / "usage")
+    skip_ahead(monkeypatch, POLL_SECONDS + 1)
+    settle(daemon)
+    assert (account.readings, account.note["usage"]) == (2, shown)
+    assert mtimes(world.vault) | mtimes(council_home() / "usage") == before
+
+    account.sign_in(-60)
+    skip_ahead(monkeypatch, 2 * POLL_SECONDS + 2)
+    settle(daemon)
+    daemon.close()
+    assert account.readings == 2
+    assert not (Path.home() / "refreshed").exists()
+
+
+def test_what_a_call_has_used_is_read_before_the_next_one_starts(account):
+    world = account.world
+    account.has_used(64)
+    use = f"sed -i.old s/64,/71,/ {Path.home()}/answer; touch c"
+    tasks = [world.task(name, use) for name in ("One", "Two")]
+    world.run()
+    assert [task["status"] for task in tasks] == ["review", "queued"]
+    assert "with 71% of its 5-hour window used" in tasks[1]["why"]
+
+
+def test_the_plugin_warns_by_the_real_figure_once(account, tmp_path):
+    def said(share, **env):
+        account.has_used(share)
+        for stored in council_home().glob("usage/*.json"):
+            stored.unlink()
+        account.world.run()
+        return hook("PostToolUse", tmp_path, **env)
+
+    write(Path.home() / "plugin data/window", f"{int(time.time() - 4 * 3600)}\n")
+    assert said(40) == ""
+    warning = json.loads(said(85))["systemMessage"]
+    resets = moment(account.resets_at)
+    assert f"85% of Claude's 5-hour usage window is used, and it resets at {resets}." in warning
+    assert said(95) == ""
+    assert "3.5 hours" in said(95, CLAUDE_CONFIG_DIR=str(tmp_path))
+
+
+def test_only_a_new_claude_note_gets_a_reserve(make_world, tmp_path, monkeypatch):
+    world = make_world()
+    for name in ("claude", "codex"):
+        write(tmp_path / "bin" / name, "#!/bin/sh\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+
+    def reserves():
+        with open_session(world.home) as session:
+            add_executors(session)
+        return [world.note(f"Council/Executors/{n}.md")["reserve"] for n in ("claude", "codex")]
+
+    assert reserves() == ["30", None]
+    world.note("Council/Executors/claude.md").set(reserve=None)
+    assert reserves() == [None, None]
