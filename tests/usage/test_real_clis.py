@@ -54,7 +54,7 @@ class Quota:
         }.get(request.route)
         if body:
             self.answers.wait()
-        return body and (self.status, body)
+        return body and (self.status, body if self.status == 200 else {})
 
 
 @pytest.fixture
