@@ -254,7 +254,9 @@ def a_crash_before_the_link_and_lost_local_state_make_no_second_task(desk):
     desk.world.disk.hint = lambda path: desk.world.next_time.add("crash")  # once it has written
     desk.world.clock.run(until=lambda: not desk.world.clock.threads)
     assert (desk.names, desk.notes[MONDAY]) == (["Export orders"], LINE)
-    desk.world.disk.write(MONDAY, "- [ ] Export all orders #council\n")
+    desk.save(MONDAY, edited := "- [ ] Export all orders #council\n", then=10)
+    assert desk.is_linked(MONDAY)
+    desk.world.disk.write(MONDAY, edited)
     desk.world.lose_machine_and_state()
     assert (desk.names, desk.is_linked(MONDAY)) == (["Export all orders"], True)
 
