@@ -69,6 +69,11 @@ def test_their_status_counts_when_it_changes(theirs, seen, ours, expected):
         (f"{TASKNOTES}status: review\nid: T-001", {"id", "status", "priority", "branch"}),
         ("id: login\nbranch: council/login", {"id", "status", "priority", "branch"}),
         ("id: 12.3\nstatus: ready", {"council_id", "status", "priority", "branch"}),
+        ("branch: fix/ABT-123", {"id", "status", "priority", "council_branch"}),
+        (
+            "id: 6aba-6d79\ntags: task\nstatus: ready",
+            {"council_id", "status", "priority", "branch"},
+        ),
         ("branch: feature/csv", {"id", "status", "priority", "council_branch"}),
         *(
             (text, {"id", "council_status", "status_seen", "council_priority", "branch"})

@@ -134,15 +134,14 @@ class TaskReader:
             typed_at = max(typed_at, since)
         if half_typed:
             typed_at = max(typed_at, status_since)
+        folder = self._catalog.folder_of(found.project) if found.project else None
         stray = None if found.project else "its note is outside the project's folders"
         return task.replace(
             page=replace(page, typed_at=typed_at),
             note=note,
             problem=found.problem or stray,
             empty=found.entry.is_empty,
-            is_elsewhere=not (
-                stray or is_inside(found.path, self._catalog.folder_of(found.project or ""))
-            ),
+            is_elsewhere=folder is not None and not is_inside(found.path, folder),
             outline=self._outline(task, found),
             feedback_since=since,
             defect_since=self._vault.since(

@@ -11,7 +11,7 @@ from vault_council._notes.statuses import PERSON_STATUSES, PRODUCT_STATUSES
 
 NoteProperties = Mapping[str, Any]
 
-_NUMBERED_BY_US = re.compile(r"T-\d{3,}")
+_NUMBERED_BY_US = re.compile(r"[TPM]-\d{3,}")
 _LABEL = "council"
 
 
@@ -37,17 +37,19 @@ def is_labelled_for_us(properties: NoteProperties) -> bool:
 
 
 def their_id(properties: NoteProperties) -> str:
-    """Returns the note's `id` if it cannot serve as ours, or else "".
+    """Returns the note's `id` if it is another tool's or cannot name a branch, or else "".
 
     Every Backlog.md project counts from 1, and uses the id of an archived task again.
     """
     value = one(properties.get("id"))
     if not value:
         return ""
-    is_usable = isinstance(value, str) and ID_PATTERN.fullmatch(value.strip())
-    if is_usable and not (properties.get("council_id") or is_backlog_task(properties)):
+    id_ = str(value).strip()
+    if properties.get("council_id") or is_backlog_task(properties):
+        return id_
+    if _NUMBERED_BY_US.fullmatch(id_):
         return ""
-    return str(value).strip()
+    return id_ if is_other_tools_task(properties) or not ID_PATTERN.fullmatch(id_) else ""
 
 
 def id_property(properties: NoteProperties) -> str:
@@ -84,7 +86,7 @@ def has_their_branch(properties: NoteProperties) -> bool:
     """Tells whether `branch` names something other than a task's branch, which ends in its id."""
     branch = str(properties.get("branch") or "")
     id_ = str(properties.get(id_property(properties)))
-    return bool(branch) and not (branch.endswith(id_) or re.search(r"T-\d+$", branch))
+    return bool(branch) and not (branch.endswith(id_) or re.search(r"\bT-\d{3,}$", branch))
 
 
 def _is_meant_as_ours(status: str) -> bool:

@@ -89,11 +89,8 @@ def _stands_for(vault: Vault, task: Entry, draft: Draft, has_key: bool) -> bool:
     # Work that has merged may be needed again, and a link would give away a private task's name.
     classified, _ = Classified.read(task.properties)
     may_link = classified is not None and may_see(draft.privacy, classified.privacy)
-    return (
-        may_link
-        and task.path != draft.origin
-        and word(as_ours(task.properties).get("status")) != "merged"
-    )
+    is_merged = word(as_ours(task.properties).get("status")) == "merged"
+    return may_link and task.path != draft.origin and not is_merged
 
 
 def _has_same_origin(vault: Vault, task: Entry, draft: Draft) -> bool:
