@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import agents, other_subscriptions
 from tests.support.agents import by_subscription, report, shell
+from tests.support.subscription import Proxy
 from vault_council._notes.kinds import Executor
 from vault_council._usage import ask_cli
 from vault_council._usage.accounts import subscription_of
@@ -83,6 +84,8 @@ def test_each_reading_is_new_calls_no_model_and_keeps_the_login(name, window, mo
     assert subscription_of(settings)
     for quota.used in (80, 85):
         (found,) = ask_cli.ask(settings)
+        for thread in (each for each in threading.enumerate() if each.name == "usage"):
+            thread.join()  # the CLI saves its settings as it exits
         other_subscriptions.save(".claude.json", {})  # Claude Code reuses its answer for a minute
         assert (found.name, found.used, found.resets_at) == (window, quota.used, quota.resets_at)
     quota.status = 500
@@ -120,3 +123,28 @@ def test_a_task_waits_out_the_reserve(name, model, make_world):
     assert "5-hour: 20% used" in world.council("doctor", "--refresh")
     world.run()
     assert task["status"] == "review"
+
+
+@pytest.mark.parametrize("name", ["claude"])
+def test_a_setup_token_keeps_its_reserve_by_what_its_calls_report(
+    name, model, make_world, monkeypatch
+):
+    world, resets_at, send = make_world(), int(time.time()) + 3000, Proxy.send
+    figures = {"status": "allowed", "reset": resets_at, "representative-claim": "five_hour"}
+    figures |= {"5h-utilization": 0.8, "5h-reset": resets_at}
+    added = {f"anthropic-ratelimit-unified-{key}": str(each) for key, each in figures.items()}
+    monkeypatch.setattr(
+        Proxy,
+        "send",
+        lambda self, status, kind, text, _=None: send(self, status, kind, text, added),
+    )
+    model.play(shell(f"touch c; {report('done')}"), {"say": "Done."})
+    settings = by_subscription(name, model)
+    settings["env"].append(f"CLAUDE_CODE_OAUTH_TOKEN={model.server.issue(False)}")
+    world.configure(sandbox="off", max_parallel=1)
+    note = world.executor(name, **settings, reserve=30)
+    tasks = world.task("One"), world.task("Two")
+    world.run()
+    assert [task["status"] for task in tasks] == ["review", "queued"]
+    assert f"keeps a reserve of 30% until {moment(resets_at)}" in tasks[1]["why"]
+    assert note["usage"].startswith("unknown, since Claude Code gives none for this kind")

@@ -23,6 +23,7 @@ from vault_council._jobs.job import Access, Job, Payer, Result, Step
 from vault_council._jobs.sandbox.mise_trust import mise_trust
 from vault_council._notes.kinds import Executor, Project
 from vault_council._resources import render
+from vault_council._usage import from_calls
 from vault_kit import clock
 from vault_kit.inert import printable
 
@@ -165,6 +166,7 @@ def _run_job(job_runner: JobRunner, call: ModelCall) -> CallResult:
     transcript = driver.transcript_of(
         settings, runner.lines(key, 0), errors, result, at, read_only=call.request.read_only
     )
+    from_calls.note_figures(settings, runner.lines(key, 0), at)
     own_price = settings.price_in is not None or settings.privacy == "local-only"
     model = "" if own_price else transcript.model or settings.model
     env = step_for(settings, call.request, call.access).env or ()

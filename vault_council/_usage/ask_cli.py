@@ -104,7 +104,7 @@ def _converse(
             child.communicate(timeout=_LONGEST_REFRESH_SECONDS if may_refresh else _EXIT_SECONDS)
         _end(child)
 
-    threading.Thread(target=talk, daemon=True).start()
+    threading.Thread(target=talk, name="usage", daemon=True).start()
     try:
         return answer.result(TIMEOUT_SECONDS)
     except TimeoutError:

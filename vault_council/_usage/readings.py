@@ -12,8 +12,8 @@ from vault_council._executors.seat_model import seat_model
 from vault_council._notes.kinds import Executor
 from vault_council._tasks.rules.schedule import load_of
 from vault_council._usage import accounts, chair_warning
-from vault_council._usage.record import UsageReading, stored_readings
-from vault_council._usage.rules.windows import as_of, steadied
+from vault_council._usage.record import UsageReading, seen_in_calls, stored_readings
+from vault_council._usage.rules.windows import as_of, fullest, steadied
 from vault_kit import clock
 
 _ACCOUNTS_KEPT_SECONDS = 5  # finding an account reads several files, too many for every round
@@ -105,6 +105,9 @@ class UsageReadings:
     ) -> UsageFacts:
         reading = self._last(account)
         windows = as_of(reading.windows, now)
+        has_reset = windows != reading.windows
+        if reading.unknown and (seen := seen_in_calls().get(account)):
+            windows = fullest(as_of((*seen.windows, *windows), now))
         # After another process's reading, it is not known how many calls have ended.
         ended = self._ended[account] - self._ended_when_read.get(account, -1)
         return UsageFacts(
@@ -114,7 +117,7 @@ class UsageReadings:
             asked_at=reading.asked_at,
             polled_at=reading.polled_at,
             failures=reading.failures,
-            has_reset=windows != reading.windows,
+            has_reset=has_reset,
             calls_ended=ended,
             busy=busy,
             executors=tuple(each.name for each in executors),

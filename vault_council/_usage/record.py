@@ -19,3 +19,8 @@ class UsageReading(Record):
 def stored_readings() -> Cache[UsageReading]:
     """Returns the readings, by account."""
     return Cache(council_home() / "usage", UsageReading)
+
+
+def seen_in_calls() -> Cache[UsageReading]:
+    """Returns the figures that calls have reported, by account. They stand in for a reading."""
+    return Cache(council_home() / "usage/from-calls", UsageReading)

@@ -3,9 +3,11 @@
 A reply of another shape raises one of `MALFORMED`. A reply that names no window gives none.
 """
 
+import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -40,6 +42,23 @@ def claude_windows(response: Message) -> Iterator[Window]:
     for each, seconds, model in listed:
         if each and each.get("utilization") is not None:
             yield _window(each["utilization"], seconds, _time(each.get("resets_at")), model)
+
+
+def claude_event_windows(lines: Iterable[str]) -> tuple[Window, ...]:
+    """Returns the windows of the last `rate_limit_event` that has any. It raises nothing."""
+    windows: tuple[Window, ...] = ()
+    for line in (each for each in lines if '"rate_limit_event"' in each):
+        with suppress(*MALFORMED):
+            found = json.loads(line)["rate_limit_info"]["unifiedWindows"]
+            windows = (
+                tuple(
+                    _window(round(100 * each["utilization"], 2), seconds, each["resetsAt"])
+                    for key, seconds in (("five_hour", 5 * HOUR), ("seven_day", 7 * DAY))
+                    if (each := found.get(key))
+                )
+                or windows
+            )
+    return windows
 
 
 def grok_windows(result: Message) -> Iterator[Window]:

@@ -47,6 +47,12 @@ def steadied(new: Sequence[Window], old: Sequence[Window], now: float) -> tuple[
     return tuple(replace(each, resets_at=resets_at(each)) for each in as_of(new, now))
 
 
+def fullest(windows: Sequence[Window]) -> tuple[Window, ...]:
+    """Returns the most used of each name. Within one window, that is the latest."""
+    names = dict.fromkeys(each.name for each in windows)
+    return tuple(max((w for w in windows if w.name == n), key=lambda w: w.used) for n in names)
+
+
 def last_fifth_at(window: Window) -> float | None:
     """Returns when the last fifth of the window begins, if its end is known."""
     return window.resets_at and window.resets_at - window.seconds / 5
