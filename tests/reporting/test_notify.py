@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 import threading
+import time
+from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
@@ -11,6 +13,8 @@ import pytest
 
 from tests.support.hosts import stand_in
 from tests.support.world import wait_for
+from vault_council._reporting import send_notification
+from vault_council._reporting.obsidian_links import link_for_this_machine, link_to_plugin
 from vault_council._state.home import council_home
 
 pytestmark = pytest.mark.long
@@ -105,3 +109,72 @@ def test_the_desktop_is_told_too(world, monkeypatch):
     world.run()
     wait_for(lambda: "obsidian://open" in calls.read_text())
     assert '"Colour" has a question' in calls.read_text()
+
+
+def make_digest_due(world, *options):
+    """Asks for a digest at a time that has just come, as if that had been done two hours ago."""
+    world.council("notify", "digest", f"{datetime.now():%H:%M}", *options)
+    wanted = send_notification.channels()
+    wanted.digest.chosen -= 7200
+    send_notification.set_channels(wanted)
+
+
+def test_the_digest_comes_once_and_names_nothing_private(world, server):
+    url = send_notification.channels().url
+    world.council("notify", "off")
+    world.executor(privacy="local-only")
+    done = world.task("Colour", "touch c"), world.task("Payroll", "touch p", privacy="local-only")
+    world.task("Size", "ask Which?")
+    world.task("Bonus", "ask Salaries?", privacy="local-only")
+    world.run()
+    world.merge(*done)
+    merged_in = int(time.time())
+    set_url(url)
+    wait_for(lambda: int(time.time()) > merged_in)  # a digest ends at a whole second
+    make_digest_due(world, "--only")
+    with world.watching():
+        wait_for(lambda: server.messages)
+    world.run()
+    world.council("notify", "test")  # it arrives after any second digest would have been begun
+    heading, *lines, link = server.messages[0].splitlines()
+    assert heading.startswith("Daily digest, since 2")
+    assert sorted(lines[1:3]) == ["• A local-only task", '• T-001 "Colour"']
+    assert sorted(lines[4:6]) == [
+        "• A local-only task has a question",
+        '• T-003 "Size" has a question',
+    ]
+    assert [lines[0], lines[3], *lines[6:]] == [
+        "Merged: 2",
+        "Waiting for you: 2",
+        "Spent: 4 calls, tokens unknown, cost unknown",
+        "Quota left: unknown",
+    ]
+    assert link == "obsidian://open?vault=my%20vault&file=Council%2Fapp%2FBoard.md"
+    assert [each.splitlines()[0] for each in server.messages[1:]] == ["This is a test"]
+
+
+def test_a_digest_needs_a_channel_and_a_time(world):
+    assert "council notify desktop" in world.council("notify", "digest", ok=False)
+    world.council("notify", "desktop")
+    assert send_notification.channels().digest is None
+    assert "not a time of day" in world.council("notify", "digest", "noonish", ok=False)
+    assert "at 08:00" in world.council("notify", "digest")
+    world.council("notify", "digest", "Off")
+    assert send_notification.channels() == send_notification.Channels(desktop=True)
+
+
+def test_links_use_the_name_that_the_vault_has_elsewhere(world, server):
+    assert "without the path" in world.council("notify", "vault-name", "/my/notes", ok=False)
+    world.council("notify", "vault-name", "Köln & co")
+    named = "vault=K%C3%B6ln%20%26%20co"
+    world.task("Colour", "ask Which?")
+    world.run()
+    wait_for(lambda: server.messages)
+    world.council("notify", "test")
+    assert [each.splitlines()[-1].partition("&file=")[0] for each in server.messages] == [
+        f"obsidian://open?{named}"
+    ] * 2
+    assert link_for_this_machine(world.home, "a b.md") == f"obsidian://open?{named}&file=a%20b.md"
+    assert link_to_plugin(world.home, "dataview") == f"obsidian://show-plugin?id=dataview&{named}"
+    assert "open?vault=my%20vault" in world.council("notify", "vault-name", "--reset")
+    assert link_for_this_machine(world.home, "a.md").startswith("obsidian://open?path=")

@@ -135,9 +135,54 @@ def notify_url() -> None:
     _set_channels(url=url.strip())
 
 
+@notify_app.command("digest")
+def notify_digest(
+    time: Annotated[str, typer.Argument(help="A local time of day, or `off`.")] = "08:00",
+    only: Annotated[bool, typer.Option("--only", help="Send no other notification.")] = False,
+) -> None:
+    """Get one message a day: merged, waiting for you, spent, and quota left."""
+    from vault_council._reporting import send_notification
+    from vault_council._reporting.rules.digest_schedule import DigestSchedule, read_time
+    from vault_kit import clock
+
+    channels, schedule = send_notification.channels(), None
+    if time.strip().lower() != "off":
+        schedule = DigestSchedule(at=read_time(time), chosen=clock.now(), only=only)
+    elif only:
+        raise CouncilError("--only goes with a time. `council notify off` stops all notifications.")
+    if schedule and not channels.any:
+        raise CouncilError("First say where: run `council notify desktop` or `council notify url`.")
+    send_notification.set_channels(channels.model_copy(update={"digest": schedule}))
+    if schedule:
+        say(f"The daemon sends a digest each day at {schedule.at:%H:%M}, this machine's time.")
+        say("It is the only notification." if only else "Other notifications go on.")
+    else:
+        say("The digest is off.")
+
+
+@notify_app.command("vault-name")
+def notify_vault_name(
+    name: Annotated[str | None, typer.Argument(help="Without it, the name is shown.")] = None,
+    reset: Annotated[bool, typer.Option("--reset", help="Use the folder's name again.")] = False,
+    vault: VaultOption = None,
+) -> None:
+    """Set the name that the vault has on your devices, for obsidian:// links."""
+    from vault_council._reporting import obsidian_links
+
+    home = _home(vault)
+    if reset and name is not None:
+        raise CouncilError("Give a name or --reset, not both.")
+    if reset:
+        obsidian_links.reset_vault_name(home)
+    elif name is not None:
+        obsidian_links.set_vault_name(home, name)
+    say(f"Links to {home.vault} open the vault “{obsidian_links.vault_name(home)}”:")
+    say(obsidian_links.link_for_any_device(home))
+
+
 @notify_app.command("off")
 def notify_off() -> None:
-    """Turn notifications off, and forget the URL."""
+    """Turn notifications and the digest off, and forget the URL."""
     from vault_council._reporting import send_notification
 
     send_notification.set_channels(send_notification.Channels())
@@ -145,13 +190,16 @@ def notify_off() -> None:
 
 
 @notify_app.command("test")
-def notify_test() -> None:
-    """Send a test notification."""
-    from vault_council._reporting import send_notification
+def notify_test(vault: VaultOption = None) -> None:
+    """Send a test notification, with a link to the vault."""
+    from vault_council._reporting import obsidian_links, send_notification
+    from vault_council._state.home import this_machine
 
     if not send_notification.channels().any:
         raise CouncilError("Notifications are off. `council notify --help` says how to set them.")
-    send_notification.deliver([("This is a test", "obsidian://open")])
+    has_vault = vault or any(each.is_dir() for each in this_machine().vaults)
+    link = obsidian_links.link_for_any_device(_home(vault)) if has_vault else "obsidian://open"
+    send_notification.deliver([("This is a test", link)])
     say("Sent.")
 
 

@@ -79,7 +79,7 @@ class Views:
         with suppress(OSError):
             chair_start_summary.write(self._vault, snapshot, rows, now, saved)
         if not decision.actions:  # or what needs the person may be about to resolve itself
-            self._notifier.tell(snapshot, rows.needs_you)
+            self._notifier.tell(snapshot, decision, rows.needs_you, now)
         for path, view in (
             *_project_views(snapshot, decision, rows, saved),
             *_plan_views(self._vault, snapshot, decision),

@@ -38,7 +38,8 @@ def needs(vault: Vault, snapshot: Snapshot, rows: Iterable[MorningRow]) -> Itera
         board = board_of(snapshot, row.project)
         status, phrase = _STATUS_AND_PHRASE.get(row.kind, ("stuck", "cannot go on"))
         if work := facts.plans.get(row.id) or facts.tasks.get(row.id):
-            name, path = _name_and_path(work, row, privacy_filter)
+            name, is_private = _name_of(work, row.title, privacy_filter)
+            path = board if is_private else row.path
             yield Need(f"{row.id} {work.started} {status}", f"{name} {phrase}", path or board)
         elif meeting := facts.meetings.get(row.id):
             is_question = row.kind is RowKind.QUESTION
@@ -50,18 +51,25 @@ def needs(vault: Vault, snapshot: Snapshot, rows: Iterable[MorningRow]) -> Itera
             yield Need(row.path, "A note waits in the inbox", board)
 
 
-def _name_and_path(
-    work: TaskFacts | PlanFacts, row: MorningRow, privacy_filter: PrivacyFilter
-) -> tuple[str, str | None]:
-    """Returns what to call the work, and the note to open unless its path is private."""
+def names_of_tasks(vault: Vault, snapshot: Snapshot, ids: Iterable[str]) -> list[str]:
+    """Returns what to call each task, leaving out names that are local-only."""
+    privacy_filter = PrivacyFilter(vault.index, snapshot.facts, "internal")
+    tasks = (snapshot.facts.tasks[id_] for id_ in ids)
+    return [_name_of(task, task.title, privacy_filter)[0] for task in tasks]
+
+
+def _name_of(
+    work: TaskFacts | PlanFacts, title: str, privacy_filter: PrivacyFilter
+) -> tuple[str, bool]:
+    """Returns what to call the work, and whether its name and its notes' paths are private."""
     if isinstance(work, PlanFacts):
         kind, privacy = "plan", work.privacy
     else:
         kind, privacy = "task", privacy_filter.class_of(work.page.path, dict(work.page.properties))
     if not may_see(privacy_filter.clearance, privacy):
-        return f"A local-only {kind}", None
-    title = printable(" ".join(row.title.split()))[:_TITLE_LENGTH]
-    return f'{row.id} "{title}"', row.path
+        return f"A local-only {kind}", True
+    title = printable(" ".join(title.split()))[:_TITLE_LENGTH]
+    return f'{work.id} "{title}"', False
 
 
 def board_of(snapshot: Snapshot, project: str) -> str:

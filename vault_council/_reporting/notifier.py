@@ -1,20 +1,20 @@
-"""Notifies the user, once, of each new thing that waits for them."""
+"""Notifies the user, once, of each new thing that waits for them, and sends the daily digest."""
 
 import json
 import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
-from urllib.parse import quote
 
 from pydantic import BaseModel
 
+from vault_council._core.actions import RoundPlan
 from vault_council._errors import CouncilError
 from vault_council._jobs.start_process import DETACHED
-from vault_council._notes.catalog import ROOT
 from vault_council._reporting import send_notification
+from vault_council._reporting.daily_digest import DailyDigest
 from vault_council._reporting.needs_attention import Need, board_of, needs
+from vault_council._reporting.obsidian_links import link_for_any_device
 from vault_council._reporting.rules.morning_row import MorningRow, RowKind
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
@@ -36,19 +36,29 @@ class Notifier:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
         self._store = vault.home.store(_Notified)
+        self._digest = DailyDigest(vault)
         self._senders: list[subprocess.Popen[bytes]] = []
 
-    def tell(self, snapshot: Snapshot, rows: Sequence[MorningRow]) -> None:
-        """Sends a notification for each new need, if any channel is turned on."""
+    def tell(
+        self, snapshot: Snapshot, decision: RoundPlan, rows: Sequence[MorningRow], now: float
+    ) -> None:
+        """Sends a notification for each new need and a digest that is due, if a channel is on."""
         self._senders = [each for each in self._senders if each.poll() is None]
         with suppress(OSError, CouncilError):  # a notification is not worth stopping work for
-            if send_notification.channels().any:
-                self._tell(snapshot, rows)
+            channels, projects = send_notification.channels(), snapshot.facts.projects
+            ours = [key for key in snapshot.catalog.projects if not projects[key].foreign]
+            if not (channels.any and ours):
+                return
+            schedule = channels.digest
+            if not (schedule and schedule.only):
+                self._tell_new_needs(snapshot, rows, ours)
+            if schedule and (period := self._digest.take_due_period(schedule, now)):
+                text = self._digest.text(period, snapshot, decision, rows, ours)
+                self._send([Need("", text, _board_of_all(snapshot, ours))])
 
-    def _tell(self, snapshot: Snapshot, rows: Sequence[MorningRow]) -> None:
-        ours = [
-            key for key in snapshot.catalog.projects if not snapshot.facts.projects[key].foreign
-        ]
+    def _tell_new_needs(
+        self, snapshot: Snapshot, rows: Sequence[MorningRow], ours: Sequence[str]
+    ) -> None:
         notices = {page.path for page in snapshot.facts.notices}
         worth_telling = (
             row
@@ -66,14 +76,13 @@ class Notifier:
             self._store.put("told", _Notified(keys=keys))
         new = [need for need in waiting if need.key not in notified]
         if len(new) > _MAX_SEPARATE_MESSAGES:
-            board = board_of(snapshot, ours[0]) if len(ours) == 1 else f"{ROOT}/Board.md"
-            new = [Need("", f"{len(new)} things need you", board)]
+            new = [Need("", f"{len(new)} things need you", _board_of_all(snapshot, ours))]
         if new:
             self._send(new)
 
     def _send(self, new: list[Need]) -> None:
         """Sends from a separate process, which may be slow and may outlive `council run`."""
-        messages = [(need.text, _link(self._vault.home.vault, need.path)) for need in new]
+        messages = [(need.text, link_for_any_device(self._vault.home, need.path)) for need in new]
         sender = subprocess.Popen(
             [sys.executable, "-P", "-m", send_notification.__name__, json.dumps(messages)],
             stdin=subprocess.DEVNULL,
@@ -84,6 +93,7 @@ class Notifier:
         self._senders.append(sender)
 
 
-def _link(vault: Path, path: str) -> str:
-    """Returns an Obsidian link. It has the vault's name, not its path, so it works on a phone."""
-    return f"obsidian://open?vault={quote(vault.name, safe='')}&file={quote(path, safe='')}"
+def _board_of_all(snapshot: Snapshot, projects: Sequence[str]) -> str:
+    if len(projects) == 1:
+        return board_of(snapshot, projects[0])
+    return f"{snapshot.catalog.council_folder}/Board.md"

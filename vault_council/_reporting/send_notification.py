@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel
 
 from vault_council._errors import CouncilError
+from vault_council._reporting.rules.digest_schedule import DigestSchedule
 from vault_council._state.home import Store, council_home
 from vault_kit import clock
 
@@ -27,10 +28,11 @@ _APPLESCRIPT = (
 
 
 class Channels(BaseModel):
-    """Where this machine sends notifications."""
+    """Where this machine sends notifications, and whether it sends a daily digest."""
 
     desktop: bool = False
     url: str = ""  # a secret: it appears in no note, log or message
+    digest: DigestSchedule | None = None
 
     @property
     def any(self) -> bool:

@@ -33,6 +33,7 @@ from vault_council._notes.allowed_settings import load_allowed
 from vault_council._notes.kinds import ROLES, Project
 from vault_council._remote.connection import no_worker, queue_unavailable_reason
 from vault_council._reporting import board, send_notification
+from vault_council._reporting.obsidian_links import link_to_plugin
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.command_session import Session
 from vault_council._usage.commands import with_current_usage
@@ -161,9 +162,8 @@ def _vault(session: Session, snapshot: Snapshot) -> Iterator[DoctorFinding]:
         yield DoctorFinding(Level.OK, "Dataview", "enabled")
     else:
         text = "not enabled, so Dashboard.md shows no tables"
-        yield DoctorFinding(
-            Level.WARNING, "Dataview", text, "open obsidian://show-plugin?id=dataview"
-        )
+        link = link_to_plugin(session.home, "dataview")
+        yield DoctorFinding(Level.WARNING, "Dataview", text, f"open {link}")
     if session.home.daemon_is_running():
         yield DoctorFinding(Level.OK, "daemon", "running")
     else:

@@ -28,8 +28,8 @@ _KIND_BY_STATUS = {
 _RUNNING_ORDER = (RowKind.RUNNING, RowKind.MERGING, RowKind.QUEUED)
 
 
-class _RecentMerge(NamedTuple):
-    """A merge since yesterday. There may be thousands, so only those shown are made into rows."""
+class RecentMerge(NamedTuple):
+    """A task's merge. There may be thousands, so only those shown are made into rows."""
 
     moment: float
     task_id: str
@@ -44,7 +44,7 @@ class Morning:
 
     needs_you: list[MorningRow]
     under_way: list[MorningRow]  # the queued ones come last
-    merges: list[_RecentMerge]  # the latest first
+    merges: list[RecentMerge]  # the latest first
 
     @property
     def running(self) -> list[MorningRow]:
@@ -94,7 +94,7 @@ def morning(facts: Facts, decision: RoundPlan, inbox: Inbox, now: float) -> Morn
     listed = {row.id for row in waiting}
     running = [row for row in _under_way(facts, decision) if row.id not in listed]
     running.sort(key=lambda row: (_RUNNING_ORDER.index(row.kind), row.priority, id_order(row.id)))
-    merges = list(_merges_since(_midnight(now, days_later=-1), facts, decision))
+    merges = list(merges_since(_midnight(now, days_later=-1), facts, decision))
     merges.sort(key=lambda each: (each.moment, len(each.task_id), each.task_id), reverse=True)
     return Morning(waiting, running, merges)
 
@@ -121,19 +121,20 @@ def _of_task(row: MorningRow, task: TaskFacts) -> MorningRow:
     return replace(row, title=task.title, priority=task.note.priority) if task.note else row
 
 
-def _merges_since(start: float, facts: Facts, decision: RoundPlan) -> Iterator[_RecentMerge]:
+def merges_since(start: float, facts: Facts, decision: RoundPlan) -> Iterator[RecentMerge]:
+    """Yields the tasks that merged at or after `start`, in no particular order."""
     for each in facts.cached.merged():
         if each.merged_at is None or each.merged_at < start:
             break
-        yield _RecentMerge(each.merged_at, each.id, each.project, each.path, each.title)
+        yield RecentMerge(each.merged_at, each.id, each.project, each.path, each.title)
     for id_ in (id_ for id_, view in decision.views.items() if view.status == "merged"):
         task = facts.tasks[id_]
         moment = task.latest.report.decided if task.latest else None
         if moment and moment >= start and task.missing_since is None:
-            yield _RecentMerge(moment, id_, task.project, task.page.path, task.title)
+            yield RecentMerge(moment, id_, task.project, task.page.path, task.title)
 
 
-def _merged_row(merge: _RecentMerge) -> MorningRow:
+def _merged_row(merge: RecentMerge) -> MorningRow:
     moment, id_, project, path, title = merge
     text = _date_and_time(moment)  # the Dataview dashboard looks for this date
     return MorningRow(RowKind.MERGED, id_, title, project, path, text, since=moment)
