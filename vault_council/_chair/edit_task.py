@@ -6,6 +6,7 @@ from vault_council._chair.note_access import sanitise_model_text
 from vault_council._core.facts import Facts
 from vault_council._errors import CouncilError
 from vault_council._executors.rules.routing import executor_named
+from vault_council._issues.rules.untrusted import is_untrusted
 from vault_council._notes.kinds import Task
 from vault_council._notes.other_tools import set_task_properties
 from vault_council._snapshot.command_session import Session, find_task
@@ -33,7 +34,12 @@ def edit_task(session: Session, name: str, properties: Mapping[str, NewValue], m
         key: None if value in ("", []) else _as_written(key, value, note, snapshot.facts)
         for key, value in properties.items()
     }
-    addition = sanitise_model_text(session, snapshot, more)
+    # Only the person may link notes into work that draws on an issue.
+    addition = (
+        inert.with_links(more, lambda link: False)
+        if is_untrusted(task, snapshot.facts)
+        else sanitise_model_text(session, snapshot, more)
+    )
 
     def edit(text: str) -> str:
         text = set_task_properties(text, changes)

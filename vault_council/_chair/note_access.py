@@ -1,9 +1,10 @@
 """Lets a model read the projects' own notes, and no other note in the vault."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from vault_council._chair.rules import paging
 from vault_council._errors import CouncilError
+from vault_council._issues.untrusted_notes import UntrustedNotes
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.search_scope import searchable
 from vault_council._notes.fields import Privacy, may_see
@@ -24,7 +25,8 @@ _PROPERTIES = (
     *("assigned_to", "priority", "race", "review", "procedure", "seats", "scores", "raced"),
 )
 _HOW_TO_ALLOW = (
-    "No executor gets these notes: each is outside the project, local-only or missing. Tell the"
+    "No executor gets these notes: each is outside the project, local-only, missing or made from"
+    " a GitHub issue. Tell the"
     " person, and do not copy them in. To allow one, the person tags it #council/spec, or lists its"
     " folder in the project's `knowledge` and runs `council allow`; then repeat this call. Or they"
     " type the link into the new note themselves."
@@ -75,8 +77,8 @@ def sanitise_model_text(session: Session, snapshot: Snapshot, text: str) -> str:
 
     A link sends its note to executors, so any other link could leak a private note.
     """
-    project_paths, resolve = _project_paths(session, snapshot), session.vault.index.links.resolve
-    return with_links(text, lambda link: resolve(link_targets(link)[0]) in project_paths)
+    is_linkable, resolve = _linkable(session, snapshot), session.vault.index.links.resolve
+    return with_links(text, lambda link: is_linkable(resolve(link_targets(link)[0])))
 
 
 def permitted_output(session: Session, snapshot: Snapshot, folder: str, name: str) -> str:
@@ -97,7 +99,7 @@ def activate_links(session: Session, paths: Iterable[str]) -> None:
     A note may be a draft from an earlier call, since which the person has allowed its source.
     """
     snapshot, resolve = session.snapshot(), session.vault.index.links.resolve
-    project_paths = _project_paths(session, snapshot)
+    is_linkable = _linkable(session, snapshot)
 
     def relinked(text: str) -> str:
         body = parse(text).body
@@ -105,7 +107,7 @@ def activate_links(session: Session, paths: Iterable[str]) -> None:
 
         def may_link(link: str) -> bool:
             target = link_targets(link)[0]
-            return target in active or resolve(target) in project_paths
+            return target in active or is_linkable(resolve(target))
 
         linked = with_links(without_gaps(body), may_link)
         return with_body(text, f"{linked}\n") if set(Body(linked).links()) > active else text
@@ -132,6 +134,13 @@ def withheld_links(session: Session, paths: Iterable[str], clearance: Privacy) -
             if not is_sent and (f"[[{target}" in as_given or target.endswith(".md")):
                 withheld[target] = None
     return {"withheld": list(withheld), "how_to_allow": _HOW_TO_ALLOW} if withheld else {}
+
+
+def _linkable(session: Session, snapshot: Snapshot) -> Callable[[str | None], bool]:
+    """Returns a test for the notes that a model may link: the projects' trusted ones."""
+    paths = _project_paths(session, snapshot)
+    untrusted = UntrustedNotes(session.vault.index, snapshot.facts.issue_marks)
+    return lambda path: path is not None and path in paths and not untrusted.issue_behind(path)
 
 
 def _project_paths(session: Session, snapshot: Snapshot) -> set[str]:

@@ -15,6 +15,7 @@ from vault_council._core.actions import Start
 from vault_council._core.facts import TaskFacts
 from vault_council._core.status_requests import WorkFacts
 from vault_council._daemon.decide import decide
+from vault_council._issues.rules.untrusted import is_untrusted
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._notes.fields import Privacy
 from vault_council._plans.rules.lifecycle import tasks_of
@@ -155,7 +156,8 @@ class Briefing:
         work = self._work(item.id)
         if len(self._projects) > 1:
             row["project"] = short(work.project, 30)
-        row["title"] = short(work.title if isinstance(work, TaskFacts) else title_of(item.path), 80)
+        field = "untrusted_title" if is_untrusted(work, self._snapshot.facts) else "title"
+        row[field] = short(work.title if isinstance(work, TaskFacts) else title_of(item.path), 80)
         is_asking = item.status == "blocked" or item.id in self._meetings_asking
         read = (read_question(each, self._filter) for each in unanswered(work) if is_asking)
         if questions := list(filter(None, read)):

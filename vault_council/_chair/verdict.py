@@ -11,6 +11,7 @@ from vault_council._core.facts import TaskFacts
 from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
 from vault_council._git.rules.scope import caseless_matcher, hidden_globs
+from vault_council._issues.rules.chair import leave_to_the_person
 from vault_council._notes.diff_comments import add_comment
 from vault_council._notes.replies import APPROVE, GRANT_SCOPE, WIDEN, pick_label
 from vault_council._outputs.review import commented_note
@@ -51,6 +52,10 @@ def give_verdict(
     if bool(entry) != (choice == "pick"):
         raise CouncilError('`entry` and verdict="pick" go together. Nothing was done.')
     task = task_commands.at_commit(session, name, None if entry else commit)
+    is_stopped = assess(task, float("inf")).status in ("draft", "cancelled")
+    if choice == "approve" or (choice == "reject" and is_stopped):
+        act = "approve it" if choice == "approve" else "start it"
+        leave_to_the_person(task, session.glance().facts, act)
     sources = [_source_of(session, task, each) for each in comments]
 
     def commented(note: str) -> str:

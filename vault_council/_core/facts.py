@@ -171,6 +171,7 @@ class Outline:
     paths: tuple[str, ...] = ()  # words that may name a file
     is_blank: bool = False  # it has no text besides comments
     is_unfilled: bool = False  # it has only a template's headings and empty boxes
+    issue_url: str = ""  # if that address is all that it says
 
 
 @dataclass(frozen=True)
@@ -418,6 +419,15 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class IssueMark:
+    """A task, plan or meeting that draws on an issue's text, and does not say so yet."""
+
+    page: NoteVersion
+    url: str  # of the issue
+    is_meeting: bool = False
+
+
+@dataclass(frozen=True)
 class Facts:
     """Everything that one round decides from."""
 
@@ -432,6 +442,7 @@ class Facts:
     unwritable: frozenset[str] = frozenset()  # paths and notice keys whose last write failed
     meetings: Mapping[str, MeetingFacts] = field(default_factory=dict)
     minutes: tuple[tuple[str, Minutes], ...] = ()  # by project; they outlast a meeting's note
+    issue_marks: tuple[IssueMark, ...] = ()
 
     @property
     def live(self) -> Mapping[str, TaskFacts]:

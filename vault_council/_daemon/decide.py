@@ -21,6 +21,7 @@ from vault_council._core.user_input import QUIET_SECONDS, SETTLE_SECONDS
 from vault_council._executors.rules import routing
 from vault_council._executors.rules.trust import new_defect
 from vault_council._git.rules.scope import scope_warning
+from vault_council._issues.rules.untrusted import marking_edits, remark_on_issue
 from vault_council._knowledge.rules import decisions_and_lessons
 from vault_council._meetings.rules.lifecycle import assess_meeting, meeting_edits
 from vault_council._merging.rules.queue import merge_queue
@@ -53,6 +54,8 @@ def decide(facts: Facts, now: float) -> RoundPlan:
     states = restacked(requeue_after_gate_change(states, facts), facts)
     turns = schedule(facts, states, now) | merge_queue(facts, states, now)
     planner = _RoundPlanner(facts, turns, now)
+    for edit in marking_edits(facts):
+        planner.add_edit(edit)
     for id_, state in states.items():
         planner.add_task(facts.tasks[id_], state, turns.get(id_))
     for id_ in states:  # last, since a proof takes only a turn at the gates that nothing wants
@@ -400,5 +403,6 @@ def _view(task: TaskFacts, state: TaskState, turn: NextStep) -> ShownStatus:
         why += " Its proof waits for a worker."
     if task.outdated:
         why += f" It was briefed with {', '.join(task.outdated)}, now superseded."
+    why += remark_on_issue(task, state.status)
     is_stuck = state.is_stuck or isinstance(turn, do.StuckReason)
     return ShownStatus(state.status, why, state.source, bool(state.merge), is_stuck)

@@ -25,6 +25,7 @@ from vault_council._daemon.restart import RestartWanted
 from vault_council._errors import CouncilError
 from vault_council._executors import health
 from vault_council._git.workspaces.pool_maintenance import maintaining_pool
+from vault_council._issues.importer import IssueImporter
 from vault_council._merging.github import GitHub, GitHubOfRepo
 from vault_council._notes.allowed_settings import allowed_at
 from vault_council._notes.catalog import ROOT
@@ -154,6 +155,7 @@ class Daemon:
             self.vault, self._snapshot_builder.repos, self._threads, self._round_due.set
         )
         self._capture = CaptureMonitor(self.vault)
+        self._importer = IssueImporter(self.vault, self._threads, self._round_due.set)
         self._job_watcher = JobWatcher(self._job_runner.runner.wait, self._round_due.set)
         for record in Record.__subclasses__():  # a command builds only those that it needs
             record.model_rebuild()
@@ -164,6 +166,7 @@ class Daemon:
             "prompts/about.md",
             "prompts/knowledge.md",
             "prompts/lookup.md",
+            "prompts/untrusted.md",
             "prompts/lesson.md",
             "prompts/index.md",
             "prompts/conflicts.md",
@@ -235,6 +238,8 @@ class Daemon:
         if self._capture.act(snapshot, decision, now):
             return Round(snapshot, decision, acted=True)
         if self._note_monitor.do(snapshot, decision, now) is BriefReadiness.MUST_WAIT:
+            return Round(snapshot, decision, acted=False)
+        if not self._importer.do(snapshot, decision, now):
             return Round(snapshot, decision, acted=False)
         self._idle_work.do(snapshot, decision, now, at_once=decision.settled and not self._busy)
         self._act(decision.actions, snapshot, now)

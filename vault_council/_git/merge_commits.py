@@ -25,6 +25,7 @@ class Approved:
     branch_prefix: str = DEFAULT_BRANCH_PREFIX
     # The body of the merge's message. A change to it is no reason to gate the merge again.
     summary: str = field(default="", compare=False)
+    closes: str = field(default="", compare=False)  # the line that closes its issue
 
     @property
     def branch(self) -> str:
@@ -90,11 +91,12 @@ def undo_merge(repo: Repository, base: str, commit: str, message: str, now: floa
 
 
 def merge_message(work: Approved, project: Project, subject: str) -> str:
-    """Returns our subject with the work's summary, or else just the project's own message."""
+    """Returns our subject with the work's summary, or else the project's own message."""
     about = work.task_id, work.title, work.executor, work.role
     if project.commit_message:
-        return commit_message(project.commit_message, *about)
-    return commit_message(subject, *about, body=work.summary)
+        return commit_message(project.commit_message, *about, body=work.closes)
+    body = "\n\n".join(filter(None, (work.summary, work.closes)))
+    return commit_message(subject, *about, body=body)
 
 
 def commit_message(

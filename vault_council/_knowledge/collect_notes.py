@@ -12,6 +12,7 @@ from vault_council._core.facts import Facts, PlanFacts, QuestionFacts, TaskFacts
 from vault_council._core.summaries import TaskSummary
 from vault_council._git.rules.scope import overlap
 from vault_council._git.workspaces.note_copies import INDEX_NAME
+from vault_council._issues.untrusted_notes import UntrustedNotes
 from vault_council._knowledge.lookup.record import Lookup, plan_lookup
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.review_context import TypedIn, typed_answers
@@ -67,6 +68,7 @@ class Knowledge:
     # the paths of the searched notes that bear most on the work, the most relevant first
     ranked: list[str] = field(default_factory=list)
     lookup: Lookup | None = None
+    issue: str = ""  # the address of the issue that the work draws on, whose text is untrusted
 
     @property
     def given(self) -> list[Source]:
@@ -79,7 +81,11 @@ class Knowledge:
 
 
 class ContextCollector:
-    """Collects the context for one brief. Use a new collector for each."""
+    """Collects the context for one brief. Use a new collector for each.
+
+    Work that draws on an issue gets only its decisions and what the person links. Other work gets
+    no note that draws on one.
+    """
 
     def __init__(
         self, context: ContextSources, privacy_filter: PrivacyFilter, project: str, privacy: Privacy
@@ -92,18 +98,22 @@ class ContextCollector:
         self._unasked_limit = strictest(privacy, "internal")
         self._sources: dict[tuple[str, str], Source] = {}
         self._found = Knowledge()
+        self._untrusted = UntrustedNotes(context.index, context.facts.issue_marks)
+        self._issue = ""
 
     def for_task(
         self, task: TaskFacts, body: Body, executor: str, typed: Iterable[TypedIn] = ()
     ) -> Knowledge:
         """Collects a task's decisions, links, plan, answers, dependencies, lessons and matches."""
         assert task.note
+        self._issue = self._untrusted.issue_behind(task.page.path)
         self._add_decisions(task.note.scope)
         self._add_typed_links(typed, skip=task.page.path)
         self._add_links(task.page.path, body, "linked")
         if task.plan and (plan := self._add("plan", task.plan)):
             self._add_links(task.plan, plan, "plan", skip=task.page.path)
-        self._add_answers(self._earlier_answers(task), task.note.scope)
+        if not self._issue:
+            self._add_answers(self._earlier_answers(task), task.note.scope)
         for each in task.dependencies:
             if each.task_id and (latest := self._facts.tasks[each.task_id].latest):
                 summary = self._filter.summary(latest.page.path)[:_SUMMARY_CHARACTERS]
@@ -111,16 +121,19 @@ class ContextCollector:
                 written, index = latest.report.output, self._context.index
                 if written and (note := index.links.resolve(written, latest.page.path)):
                     self._add("output", note)
-        self._add_lessons(task, executor)
+        if not self._issue:
+            self._add_lessons(task, executor)
         return self._finish(task.page.path, body, task)
 
     def for_plan(self, plan: PlanFacts, body: Body) -> Knowledge:
         """Collects a plan's decisions, links, answers and search matches."""
+        self._issue = self._untrusted.issue_behind(plan.page.path)
         self._add_decisions(())
         self._add_links(plan.page.path, body, "linked")
         self._add_typed_links(typed_answers(plan.questions), skip=plan.page.path)
         self._add_answers(plan.questions, ())
-        self._add_project_plan(plan.page.path)
+        if not self._issue:
+            self._add_project_plan(plan.page.path)
         return self._finish(plan.page.path, body)
 
     def for_meeting(
@@ -130,23 +143,27 @@ class ContextCollector:
 
         `about` holds the paths of the tasks or decisions under discussion, whose links count too.
         """
+        self._issue = self._untrusted.issue_behind(path)
         self._add_decisions(())
         for subject in about:
             if found := self._add("linked", subject):
                 self._add_links(subject, found, "linked", skip=path)
         self._add_links(path, body, "linked")
-        if is_planning:
+        if is_planning and not self._issue:
             self._add_project_plan(path)
         return self._finish(path, body)
 
     def _finish(self, path: str, body: Body, task: TaskFacts | None = None) -> Knowledge:
         """Adds the search matches, and fits all the sources into the project's token budget."""
-        self._add_matches(path, f"{task.title if task else title_of(path)}\n{body.text}", task)
+        if not self._issue:
+            self._add_matches(path, f"{task.title if task else title_of(path)}\n{body.text}", task)
         budget = self._facts.projects[self._project].settings.budget
         inline, aside = fit(list(self._sources.values()), budget)
         self._found.inline.extend(inline)
         for source in aside:
             self._found.aside[self._file_name(source.path)] = source
+        if self._issue:  # it gets no folder of notes to look things up in
+            return replace(self._found, issue=self._issue)
         context = self._context
         lookup = plan_lookup(
             context.index,
@@ -166,6 +183,10 @@ class ContextCollector:
 
         If `text` is given, it must have been read from that note through the privacy filter.
         """
+        if not self._issue and self._untrusted.issue_behind(path):
+            if kind == "linked":
+                self._found.withheld.append(path)
+            return None
         released = self._release(path)
         unasked = kind not in ("linked", "plan", "decision")
         if released is None or (unasked and not may_see(self._unasked_limit, released.privacy)):

@@ -1,6 +1,7 @@
 """Limits which notes are searched for a project, since the rest of a vault is private."""
 
 from vault_council._core.summaries import TaskSummaries
+from vault_council._issues.untrusted_notes import has_mark
 from vault_council._knowledge.privacy import OUTPUT_OF, PrivacyFilter
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.fields import Privacy, may_see
@@ -40,7 +41,9 @@ def knowledge_notes(index: Index, catalog: Catalog, project: str) -> set[str]:
     paths -= {
         path
         for path in indexed(index, paths)
-        if catalog.kind_of(path) not in KNOWLEDGE_KINDS or is_huge_plan(index, catalog, path)
+        if catalog.kind_of(path) not in KNOWLEDGE_KINDS
+        or is_huge_plan(index, catalog, path)
+        or has_mark(index.entries[path])
     }
     return paths
 

@@ -5,6 +5,7 @@ from vault_council._core.facts import Facts, TaskFacts
 from vault_council._core.secrets import without_secrets
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._git.merge_commits import Approved, merge_message
+from vault_council._issues.rules.untrusted import closing_line
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.rules.decisions_and_lessons import gates_of
 from vault_council._merging.pull_request_text import describe, for_github
@@ -25,7 +26,8 @@ def approved(vault: Vault, task: TaskFacts, facts: Facts) -> Approved:
     about = task.id, report.attempt, title, task.author, report.role
     gates = gates_of(task, facts)
     summary = "" if project.commit_message else _summary_for_git(vault, task, facts)
-    return Approved(*about, report.commit, bool(report.stack), gates, task.branch_prefix, summary)
+    texts = summary, closing_line(task)
+    return Approved(*about, report.commit, bool(report.stack), gates, task.branch_prefix, *texts)
 
 
 def _summary_for_git(vault: Vault, task: TaskFacts, facts: Facts) -> str:
@@ -46,6 +48,8 @@ def pull_request_draft(
     description = (
         describe(PrivacyFilter(vault.index, facts, "internal"), task) if is_approved else ""
     )
+    if is_approved and work.closes:
+        description = f"{description}\n\n{work.closes}"
     texts = (
         for_github(message.partition("\n")[0]),
         without_secrets(description, known_secrets(vault.home)),

@@ -1,8 +1,5 @@
 """Reads and writes pull requests with the person's own `gh` command."""
 
-import os
-import shutil
-import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -13,12 +10,11 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
-from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
 from vault_council._git.repository import repository
+from vault_council._merging.gh_command import failure_of, run_gh
 from vault_council._merging.github_address import address_of
 
-_TIMEOUT_SECONDS = 60
 _TRUSTED_ASSOCIATIONS = (
     "OWNER",
     "MEMBER",
@@ -208,26 +204,9 @@ class GitHub:
 
     def _gh(self, *arguments: str, stdin: str = "") -> str:
         """Runs `gh` and returns its output. Raises CouncilError if it fails or times out."""
-        if not (program := shutil.which("gh")):
-            raise CouncilError("Pull requests need gh. Install it, and run `gh auth login`.")
-        env = os.environ | {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1"}
-        if self._address:  # left to itself, gh prefers a remote called `upstream`
-            env["GH_REPO"] = self._address
-        try:
-            done = subprocess.run(
-                [program, *arguments],
-                input=stdin,
-                capture_output=True,
-                encoding="utf-8",
-                cwd=self.repo,
-                env=env,
-                timeout=_TIMEOUT_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            raise CouncilError(f"gh gave no answer in {_TIMEOUT_SECONDS} s.") from None
+        done = run_gh(self.repo, *arguments, stdin=stdin, address=self._address)
         if done.returncode:
-            message = without_secrets(" ".join(done.stderr.split()))[:300].rstrip(".")
-            raise CouncilError(f"gh says: {message}.")
+            raise failure_of(done)
         return done.stdout
 
 

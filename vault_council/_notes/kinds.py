@@ -140,6 +140,12 @@ def _false_is_off(value: Any) -> Any:
     return "off" if f.word(value) == "false" else f.word(value)
 
 
+def _one_label(label: str) -> str:
+    if "," in label:  # GitHub would look for issues that have all of them
+        raise ValueError("name one label, with no comma")
+    return label.strip()
+
+
 _SwitchOrExecutor = Annotated[f.Switch | f.Link, Field(union_mode="left_to_right")]
 
 
@@ -172,6 +178,7 @@ class Project(Settings):
     always_in_scope: Annotated[f.Globs, Harmless] = ()
     gates_parallel: Annotated[f.Count | None, Harmless] = None
     max_in_review: Annotated[f.Count | None, Harmless] = None
+    issues_label: Annotated[f.Text, AfterValidator(_one_label), Harmless] = ""
     paused: Annotated[f.Switch, Harmless] = False
     stack: Annotated[f.Switch, Harmless] = False
     capture: Annotated[Literal["draft", "ready"], f.AsWord, Harmless] = "draft"
@@ -283,6 +290,8 @@ class Task(Classified):
     defect: Annotated[tuple[f.FreeText, ...], BeforeValidator(f.listed)] = ()
     reverts: f.Link = ""
     output: f.WholeNote = ""  # the note that it writes, in place of a commit
+    imported_issue: f.Text = ""  # the address of the issue whose text it quotes
+    issue_state: f.Word = "open"  # or edited, closed or gone
     attempt: f.Number = 0
     commit: f.Text = ""
     output_digest: f.Text = ""  # as `commit`, for a task with `output`

@@ -10,6 +10,8 @@ from vault_council._core.facts import Facts, PlanFacts
 from vault_council._daemon import decide as rules
 from vault_council._errors import CouncilError
 from vault_council._executors.rules.routing import executor_named
+from vault_council._issues.rules.chair import leave_to_the_person
+from vault_council._issues.rules.untrusted import is_untrusted
 from vault_council._notes.other_tools import set_task_properties
 from vault_council._notes.other_tools.ownership import is_done_elsewhere
 from vault_council._plans import playbooks
@@ -76,7 +78,10 @@ def dispatch(session: Session, names: Sequence[str]) -> dict[str, str]:
     """Sets tasks to ready, and plans to approved. Returns what became of each."""
     facts = session.snapshot().facts
     decision, fates = rules.decide(facts, clock.now()), {}
-    for work in [find_work(facts, name) for name in names]:
+    wanted = [find_work(facts, name) for name in names]
+    for work in wanted:
+        leave_to_the_person(work, facts, "start it")
+    for work in wanted:
         is_plan = isinstance(work, PlanFacts)
         status = (decision.plans[work.id] if is_plan else view_of(work.id, facts, decision)).status
         if not (is_plan or work.started) and is_done_elsewhere(work.page.properties):
@@ -97,7 +102,7 @@ def _drafted_already(session: Session, facts: Facts, card: NewTask) -> tuple[str
     name = file_name(card.title)
     cached = [id_ for id_, each in facts.cached.tasks.items() if title_of(each.path) == name]
     for task in (facts.tasks[id_] for id_ in (*cached, *facts.live)):
-        named = title_of(task.page.path) == name
+        named = title_of(task.page.path) == name and not is_untrusted(task, facts)
         if named and task.note and task.note.status == "draft" and not task.started:
             body = inert.without_gaps(session.vault.index.read(task.page.path).body).split()
             if body == [

@@ -20,6 +20,7 @@ from vault_council._core.task_identity import (
 from vault_council._executors.health import executor_facts
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._executors.rules.trust import with_trust
+from vault_council._issues.read import IssueReader
 from vault_council._knowledge.read import (
     read_decisions,
     read_lessons,
@@ -82,6 +83,7 @@ class SnapshotBuilder:
         self._remember = remember
         self._machine = this_machine().name
         self._last_seen = LastSeen(vault.home)
+        self._issues = IssueReader(vault)
         self._has_gathered = False
         self._unstarted: Unstarted = {}
         self.named_files: dict[str, bool] = {}  # whether each file that a task names exists
@@ -243,6 +245,7 @@ class SnapshotBuilder:
         lessons = read_lessons(vault, catalog, now)
         facts = f.Facts(projects, executors, tasks, found, notices, plans, decisions, lessons)
         facts = replace(facts, meetings=meetings, minutes=read_minutes(catalog))
+        facts = self._issues.added_to(facts, catalog, now)
         return Snapshot(self.usage.added_to(with_trust(facts), busy, now), catalog, allowed)
 
     def vault_was_unreadable(self, now: float) -> None:

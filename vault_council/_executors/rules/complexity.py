@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vault_council._core.facts import Outline, TaskFacts
+from vault_council._issues.rules.text import address_alone
 from vault_council._notes.fields import TOP_TIER
 from vault_council._notes.kinds import Cause
 from vault_council._tasks.rules.lifecycle import failures
@@ -59,7 +60,8 @@ def outline(title: str, body: Body) -> Outline:
     hard, easy = (tuple(sorted(set(pattern.findall(words)))) for pattern in (_HARD, _EASY))
     is_blank = not text.strip()
     is_unfilled = not is_blank and all(map(_TEMPLATE_LINE.fullmatch, text.lower().splitlines()))
-    return Outline(len(text), len(body.checkboxes), hard, easy, paths, is_blank, is_unfilled)
+    url = address.url if (address := address_alone(title, text)) else ""
+    return Outline(len(text), len(body.checkboxes), hard, easy, paths, is_blank, is_unfilled, url)
 
 
 def score(task: TaskFacts, cause: Cause) -> Score:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from vault_council._core.facts import Facts, TaskFacts, TrackRecord
 from vault_council._core.summaries import Plain, Tasks, TaskSummary
+from vault_council._issues.rules.untrusted import is_untrusted
 from vault_council._knowledge.rules.decisions_and_lessons import decisions_for
 from vault_kit import inert
 
@@ -102,6 +103,7 @@ def with_trust(facts: Facts) -> Facts:
     for task in facts.live.values():
         is_undecided = task.latest and task.latest.report.verdict not in ("merged", "cancelled")
         automatic = facts.projects[task.project].settings.merge == "auto"
+        automatic = automatic and not is_untrusted(task, facts)
         if is_undecided and automatic and _all_by(task, trusted):
             decisions = decisions_for(task.project, task.note.scope if task.note else (), facts)
             checks_allowed = all(each.check == each.note.check for each in decisions)

@@ -15,6 +15,7 @@ from vault_council._core.facts import (
     TaskFacts,
 )
 from vault_council._git.rules.scope import included, literal_glob, matcher, overlap
+from vault_council._issues.rules.untrusted import marked_issue
 from vault_council._notes.knowledge_kinds import Lesson
 from vault_council._tasks.rules.reverts import verdict_edits
 
@@ -98,8 +99,10 @@ def lessons_due(task: TaskFacts) -> Iterator[tuple[AttemptFacts, WriteLesson]]:
     """Yields each lesson that is still to be written, with the attempt that worded it.
 
     Only work that has merged teaches. What an attempt said before it failed or was rejected may be
-    a dead end.
+    a dead end. Work on an issue teaches nothing, or a stranger could word every later brief.
     """
+    if marked_issue(task.page.properties):
+        return
     for position, attempt in enumerate(task.attempts):
         report = attempt.report
         if not report.lesson or LEARNT in report.learnt or report.verdict == "rejected":

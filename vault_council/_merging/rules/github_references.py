@@ -3,6 +3,7 @@
 import re
 
 from vault_council._core.facts import TaskFacts
+from vault_council._issues.rules.untrusted import marked_issue
 from vault_council._notes.kinds import Project
 
 # Each alternative matches the empty place where a zero-width space breaks a reference.
@@ -22,4 +23,5 @@ def title_for_commits(title: str, task: TaskFacts, project: Project) -> str:
     A plan writes the titles of its tasks, and a revert repeats the title of what it undoes.
     """
     is_generated = task.note and (task.note.step or task.note.reverts)
+    is_generated = is_generated or marked_issue(task.page.properties)
     return without_references(title) if project.merge == "pr" or is_generated else title

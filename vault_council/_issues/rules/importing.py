@@ -1,0 +1,125 @@
+"""Decides which issues become tasks, and what is noted on the tasks that exist."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from vault_council._core.facts import TaskFacts
+from vault_council._issues.rules.issue import GitHubAnswer, Issue, IssueAddress, NoSuchIssue
+from vault_council._issues.rules.untrusted import IMPORTED
+from vault_council._tasks.rules.lifecycle import is_merged, is_running, status_asked_for
+from vault_kit.edit import NewValue
+
+_ID = re.compile(r"\(id (\d+)\)")
+
+
+@dataclass(frozen=True)
+class ImportedTask:
+    """A note that names an issue as its source, wherever it is in the vault."""
+
+    path: str
+    project: str | None  # None outside the projects' folders
+    address: IssueAddress
+    status: str = "draft"
+    state: str = "open"
+    digest: str = ""  # of the text that it quotes
+    has_started: bool = False
+
+    @property
+    def is_over(self) -> bool:
+        return self.status in ("merged", "cancelled", "canceled")
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether its issue is asked about even without the label. A reopened one is listed."""
+        return not self.is_over and self.state not in ("closed", "gone")
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """The issues that have ever been imported, which outlast their tasks."""
+
+    addresses: frozenset[IssueAddress] = frozenset()
+    ids: frozenset[tuple[str, int]] = frozenset()  # each with its host
+
+    @classmethod
+    def parse(cls, text: str) -> "Ledger":
+        rows = [(at, line) for line in text.splitlines() if (at := IssueAddress.first_in(line))]
+        ids = ((at.host, int(found[1])) for at, line in rows if (found := _ID.search(line)))
+        return cls(frozenset(at for at, _ in rows), frozenset(ids))
+
+    def has(self, issue: Issue) -> bool:
+        return issue.address in self.addresses or (issue.address.host, issue.id) in self.ids
+
+    def lines_for(self, issues: Iterable[Issue]) -> str:
+        """Returns the lines to append, for those of the issues that it lacks."""
+        new = (f"- {each.address.url} (id {each.id})\n" for each in issues if not self.has(each))
+        return "".join(dict.fromkeys(new))
+
+
+def address_to_expand(task: TaskFacts) -> IssueAddress | None:
+    """Returns the address that is all the task says, if its issue is to be fetched.
+
+    A task that has run is left as it is, unless it was imported and its quote has been deleted.
+    """
+    if not (task.outline.issue_url and task.note) or task.frozen:
+        return None
+    if is_running(task) or is_merged(task) or status_asked_for(task) == "cancelled":
+        return None
+    if task.started and not task.note.imported_issue:
+        return None
+    return IssueAddress.first_in(task.outline.issue_url)
+
+
+def current_issue(task: ImportedTask, answer: GitHubAnswer) -> Issue | NoSuchIssue | None:
+    """Returns what the answer says of a task's issue, or None if it says nothing."""
+    listed = (each for each in answer.labelled if each.address == task.address)
+    return answer.asked.get(task.address) or next(listed, None)
+
+
+def issues_with_tasks(answer: GitHubAnswer, tasks: Sequence[ImportedTask]) -> list[Issue]:
+    """Returns the issues in the answer that have a task, even if under an earlier address."""
+    taken = {each.address for each in tasks}
+    found = [*((each.address, each) for each in answer.labelled), *answer.asked.items()]
+    return [issue for address, issue in found if address in taken and isinstance(issue, Issue)]
+
+
+def new_issues(answer: GitHubAnswer, tasks: Sequence[ImportedTask], ledger: Ledger) -> list[Issue]:
+    """Returns the labelled issues that have never had a task."""
+    taken = {each.address for each in issues_with_tasks(answer, tasks)}
+    return [each for each in answer.labelled if not (each.address in taken or ledger.has(each))]
+
+
+def import_properties(issue: Issue) -> dict[str, NewValue]:
+    """Returns the properties of a task that has just been given an issue's text."""
+    return {
+        "status": "draft",  # even if it was ready, since the person has not seen this text
+        IMPORTED: issue.address.url,
+        "issue_state": "open" if issue.is_open else "closed",
+        "issue_digest": issue.digest,
+        "network": "restricted",
+    }
+
+
+def noted_changes(task: ImportedTask, issue: Issue | NoSuchIssue) -> dict[str, NewValue]:
+    """Returns the properties that tell of an edit or a closing. The quoted text never changes.
+
+    A waiting task becomes a draft when its issue closes. Set to ready again, it runs.
+    """
+    changes: dict[str, NewValue] = {}
+    if isinstance(issue, Issue) and issue.address != task.address:
+        changes[IMPORTED] = issue.address.url
+    if (state := _state(task, issue)) != task.state:
+        changes["issue_state"] = state
+        is_waiting = task.status in ("ready", "queued") and not task.has_started
+        if state in ("closed", "gone") and is_waiting:
+            changes |= {"status": "draft", "status_source": None}
+    return {} if task.is_over else changes
+
+
+def _state(task: ImportedTask, issue: Issue | NoSuchIssue) -> str:
+    if isinstance(issue, NoSuchIssue):
+        return "gone"
+    if not issue.is_open:
+        return "closed"
+    return "edited" if task.digest not in ("", issue.digest) else "open"
