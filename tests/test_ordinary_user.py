@@ -1,5 +1,6 @@
 """The README's first steps work for someone who is not root, on a Python from conda-forge."""
 
+import os
 import shlex
 import shutil
 import sys
@@ -9,11 +10,27 @@ import pytest
 from tests.support.agents import PACKAGES
 from tests.support.npm import needs
 from tests.support.ordinary_user import NEWEST_PYTHON, OLDEST_PYTHON, ordinary_user
+from tests.support.servers import site
 
 pytestmark = [
     pytest.mark.long,
     pytest.mark.skipif(sys.platform != "linux", reason="they look at bubblewrap's calls"),
 ]
+
+LOW_PORT = 1021  # set aside for experiments
+RESTRICTED_JOB = """
+import subprocess, sys
+from pathlib import Path
+from vault_council._jobs.job import Access, Step
+from vault_council._jobs.sandbox.wrap import Sandbox
+
+address, folder = sys.argv[1], Path.home() / "restricted"
+(folder / "work").mkdir(parents=True)
+step = Step(["sh", "-c", f"curl -sS --noproxy '*' {address} && curl -sS --noproxy '' {address}"])
+sandbox = Sandbox(folder / "homes", folder / "caches", list)
+wrapper = sandbox.wrapper(Access("c", hosts=[address]), step, folder / "work")
+subprocess.run([*wrapper, *step.argv], check=True)
+"""
 
 
 def record_sandboxes(user):
@@ -45,6 +62,14 @@ def check_the_demo(user):
     assert any("-m unittest" in call for call in succeeded)
 
 
+def check_a_restricted_job(user, python):
+    """It reaches an allowed port, directly and by the proxy, even one that only root may open."""
+    host = f"127.0.{os.getpid() // 250 % 250}.{os.getpid() % 250 + 2}"  # tests run side by side
+    with site(host, LOW_PORT if os.geteuid() == 0 else 0) as server:
+        printed = user.run(python, "-c", RESTRICTED_JOB, server.address).stdout
+    assert printed == "hellohello"
+
+
 @pytest.mark.parametrize("python", [OLDEST_PYTHON, NEWEST_PYTHON])
 def test_the_demo_runs_in_the_sandbox_on_a_python_from_conda(python):
     with ordinary_user(python) as user:
@@ -54,6 +79,7 @@ def test_the_demo_runs_in_the_sandbox_on_a_python_from_conda(python):
         assert int(uid) != 0
         assert prefix == str(user.home / "conda")
         check_the_demo(user)
+        check_a_restricted_job(user, tool)
 
 
 def test_the_demo_runs_in_the_sandbox_where_sandboxes_cannot_nest():

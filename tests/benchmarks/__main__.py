@@ -20,6 +20,7 @@ GROUPS = {  # `status` comes before the rows that fill its vault with other note
     "mcp": commands.mcp,
     "dispatch": dispatch.small,
     "signed-in": dispatch.signed_in,
+    "network": dispatch.network,
     "knowledge": dispatch.knowledge,
     "noise": dispatch.noise,
     "queue": throughput.queue,

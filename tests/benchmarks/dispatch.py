@@ -13,6 +13,7 @@ from watchdog.observers import Observer
 
 from tests.benchmarks.harness import Row, cpu_once_idle, medians_of, megabytes
 from tests.benchmarks.notes import fill
+from tests.support.servers import site
 from tests.support.world import AGENT, NoteFile, commit, git, wait_for
 from vault_council._calls.job_runner import JobRunner
 from vault_council._jobs.job import Job, Step
@@ -146,6 +147,24 @@ def signed_in(stage):
     ):
         started, least = medians_of(ROUNDS, person.start_and_merge, floor)
     yield Row("Save `ready` → executor running, with a fresh token", started, least, "s", "≤ 3x")
+
+
+def network(stage):
+    """Two daemons take turns. The second executor asks a server on loopback before its stamp."""
+    with site() as server:
+        asks = ["sh", "-c", f"curl -sSf -o /dev/null {server.address} && {STAMPED[2]}"]
+        for name, command, work, target in (
+            ("start", STAMPED, "executor running", "≤ 50 ms more"),
+            ("reply", asks, "its first reply from an allowed port", ""),
+        ):
+            settings = {"executor": {"command": command}, "network_allow": server.address}
+            closed, opened = _small(stage, f"closed-{name}"), _small(stage, f"open-{name}")
+            with (
+                _at_work(closed, network="restricted", **settings) as (ours, _),
+                _at_work(opened, **settings) as (theirs, _),
+            ):
+                times = medians_of(ROUNDS, ours.start_and_merge, theirs.start_and_merge)
+            yield Row(f"Save `ready` → {work}, network restricted", *times, "s", target)
 
 
 def knowledge(stage):

@@ -34,6 +34,7 @@ def test_each_setting_that_could_run_something_must_be_allowed(world):
         *(spec(**{name: (f"make; {name}",)}) for name in ("setup", "teardown", "commands")),
         spec(commands=(f"{PRIVATE_CHECK}D-1\nmake\nmore",)),
         spec(sandbox="off"),
+        spec(sandbox="restricted", network_allow=("localhost:5432",)),
         spec(sandbox_read=("/",)),
         spec(sandbox_write=("/opt",)),
         spec(call=Call("", Limits(1, 1), own_setup=True)),
