@@ -23,7 +23,7 @@ _DATES = {
     "❌": "cancelled",
 }
 _NAMES = _DATES | {"🆔": "id", "⛔": "dependson", "🔁": "repeat", "🏁": "oncompletion"}
-_AFTER_EMOJI = "\N{VARIATION SELECTOR-16}? *"
+_AFTER_EMOJI = "\N{VARIATION SELECTOR-16}?[ \N{NO-BREAK SPACE}]*"
 _ID = r"[A-Za-z0-9_-]+"
 _EMOJI_VALUES = {
     "".join(_DATES): r"\d{4}-\d\d-\d\d",

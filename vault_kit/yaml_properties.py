@@ -16,6 +16,7 @@ __all__ = ["read_properties"]
 MAX_DEPTH = 20
 _TOO_DEEP = f"properties are nested more than {MAX_DEPTH} deep"
 _YAML_LINE = re.compile("[^\r\n\x85\u2028\u2029]*(?:\r\n|[\r\n\x85\u2028\u2029])?")
+_NO_BREAK_SPACE = re.compile("(?<![^\\s:-])\xa0")  # where YAML needs a space
 _QUOTE_HINT = "a value that starts with * @ or [[, or holds ': ', needs double quotes"
 
 
@@ -42,6 +43,25 @@ def values(header: re.Match[str], first_line: int) -> dict[str, Value]:
 
 def read_properties(block: str, first_line: int) -> list[Property]:
     """The block's properties in order. `first_line` is its line in the note, for messages."""
+    try:
+        return _properties(block, first_line)
+    except NoteError:
+        # Pasted text brings these, and no editor shows them.
+        if (found := _NO_BREAK_SPACE.search(block)) and _is_valid(block.replace("\xa0", " ")):
+            line = first_line + block.count("\n", 0, found.start())
+            raise NoteError("it has a no-break space; type an ordinary one", line) from None
+        raise
+
+
+def _is_valid(block: str) -> bool:
+    try:
+        _properties(block, 0)
+    except NoteError:
+        return False
+    return True
+
+
+def _properties(block: str, first_line: int) -> list[Property]:
     try:
         return _Reader(block, first_line).properties()
     except yaml.MarkedYAMLError as error:

@@ -15,6 +15,7 @@ from vault_kit.task_line import read_task_line
         ("Export  [priority:: soonish]", {"priority": "soonish"}),
         ("Export ⏫ 📅 2027-01-08", {"priority": "high", "due": "2027-01-08"}),
         ("Export 🛫 2027-01-05 ⏳ 2027-01-03", {"not_before": "2027-01-05"}),
+        ("Export\u00a0⏳\u00a02027-01-03", {"not_before": "2027-01-03"}),
         ("Export  [scheduled:: 2027-01-03]  [start:: ]", {"not_before": "2027-01-03"}),
     ],
 )

@@ -11,6 +11,7 @@ from vault_council._notes.other_tools.dependencies import is_same_id
 from vault_council._notes.other_tools.hints import hints
 from vault_council._notes.typos import likely_typos
 from vault_kit.note import parse
+from vault_kit.properties import NoteError
 
 BACKLOG = "id: TASK-1\ntitle: Export\nassignee: []\ncreated_date: '2027-01-05 10:00'\n"
 TASKNOTES = "tags:\n  - task\ndateCreated: 2027-01-05T10:00:00+01:00\n"
@@ -109,6 +110,15 @@ def test_a_note_s_own_id_is_no_fault(kind):
 )
 def test_priorities(text, priority):
     assert read(text).priority == priority
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["title: A\u00a0b\nstatus:\u00a0open", "dependencies:\n\u00a0\u00a0- TASK-1\nid: TASK-2"],
+)
+def test_a_no_break_space_that_breaks_the_properties_is_named(text):
+    with pytest.raises(NoteError, match="line 3: it has a no-break space"):
+        properties(text)
 
 
 def test_a_mistyped_priority_of_ours_is_still_a_fault():
