@@ -33,6 +33,7 @@ class Diarist:
         self._world, self._disk, self._random = world, world.disk, world.random
         self._days = 1
         self._edits = 0
+        self._made = set()
 
     @property
     def settings(self):
@@ -58,7 +59,8 @@ class Diarist:
         origin = self._world.person.new_origin()
         self._world.invariants.asks["ready", origin] += 1
         details = f"\t- Do {origin}, {self._world.words.typed(False)}.\n"
-        item = f"- [ ] job{number_of(origin)} #council ⏫\n{details}"
+        words = " ".join(word + number_of(origin) for word in ("job", "in", "four", "parts"))
+        item = f"- [ ] {words} #council ⏫\n{details}"
         self._edit(self._today, lambda text: text + item)
 
     def reword(self):
@@ -103,7 +105,9 @@ class Diarist:
         elif before is None and (job := _job_of(after or "")):
             ids = {property_of(text, "id") for text in self._open_tasks(job)}
             require(len(ids) <= 1, 10, f"{job} is the line of {sorted(ids)}")
-            self._world.log("a line becomes a task", job)
+            if (task_id := property_of(after, "id")) not in self._made:  # else it is renamed
+                self._made.add(task_id)
+                self._world.log("a line becomes a task", job)
 
     def at_rest(self):
         """Requires that each open line links a task, or that a notice says why not."""

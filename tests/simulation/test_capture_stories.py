@@ -185,6 +185,17 @@ def a_line_rolled_over_without_link_or_details_is_the_same_task(desk):
 
 
 @story()
+def a_copy_that_is_edited_before_we_see_it_is_known_by_its_details(desk):
+    desk.save(MONDAY, LINE + DETAILS, then=1)
+    desk.save(TUESDAY, f"- [ ] Export old orders #council\n{DETAILS}", then=0)
+    desk.save(MONDAY, f"{LINE}{DETAILS}\n")
+    assert (desk.names, desk.is_linked(MONDAY)) == (["Export old orders"], True)
+    desk.save("Daily/2027-01-06.md", f"- [ ] Export new orders #council\n{DETAILS}")
+    desk.save("Daily/2027-01-07.md", "- [ ] Export all new orders #council\n")
+    assert desk.names == ["Export all new orders", "Export new orders"]
+
+
+@story()
 def a_line_that_is_cut_and_pasted_much_later_is_the_same_task(desk):
     desk.save(MONDAY, LINE + DETAILS)
     desk.save(MONDAY, "", then=600)

@@ -8,6 +8,8 @@ import pytest
 from tests.simulation import shortcuts
 from tests.simulation.organizer import ENDLESS_DEBATE
 from tests.simulation.world import simulate
+from vault_council._capture import write_notes as capture_notes
+from vault_council._capture.rules import match as line_match
 from vault_council._core import user_input
 from vault_council._core.secrets import without_secrets
 from vault_council._executors.rules import trust
@@ -157,6 +159,26 @@ def the_proof_does_not_try_the_base():
         return proof_run.ProofEnding.FAILED, None
 
     return patch.object(proof_run._ProofRun, "_run_gates", run_gates)
+
+
+@bug(10, "capture", "roll_over", "undo_link")
+def a_line_is_known_only_by_its_link():
+    def match(self, real=line_match._LineMatcher.match):
+        found = real(self)
+        for lines in found.of_task.values():
+            is_copy = len(lines) > 1
+            found.new += [each for each in lines if is_copy and not each.line.link]
+        return found
+
+    return patch.object(line_match._LineMatcher, "match", match)
+
+
+@bug(1, "capture", "write_diary")
+def adding_a_link_drops_the_end_of_the_note():
+    def edited(text, links, ticks, real=capture_notes.edited):
+        return real(text, links, ticks).partition("\n\n")[0]
+
+    return patch.object(capture_notes, "edited", edited)
 
 
 @pytest.mark.parametrize(("plant", "invariant", "features"), BUGS)

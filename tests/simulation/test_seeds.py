@@ -27,6 +27,8 @@ MUST_HAPPEN_WITH = {
     "a proof is fails-without-change": {"gates": True, "test": True},
     "a proof is passes-without-change": {"gates": True, "idle test": True},
     "a proof is inconclusive": {"gates": True, "test": True, "slow proof": True},
+    "a line is ticked": {"capture": True, "capture: ready": True, "last word": True},
+    "person rolls over": {"capture": True, "roll_over": True},
     "attempt for grant": {"scope": True, "needs scope": True, "grant": True},
     "a merge without review": {"merge: auto": True},
     "job ends red after merge": {"merge: auto": True, "after_merge": True, "always flaw": True},

@@ -6,6 +6,7 @@ import tempfile
 import traceback
 from collections import Counter
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from random import Random
 from unittest.mock import patch
@@ -305,7 +306,8 @@ class World:
         self.clock.round_began = self.clock.elapsed
         self.happened["round"] += 1
         require(self._rounds < MAX_ROUNDS, 6, f"it is still at {decision.actions}")
-        if not decision.actions and self.chance("second survey", 0.1):
+        has_acted = decision.actions or (decision.wake_at or inf) <= self.clock.time()
+        if not has_acted and self.chance("second survey", 0.1):
             compare_with_a_fresh_survey(self, snapshot)
         self.clock.tick()
         if self.has("quick threads", 0.75):  # they end before the next round, unless they stall

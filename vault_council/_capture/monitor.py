@@ -64,7 +64,9 @@ class CaptureMonitor:
             decision.wake(self._plan.wake_at)
         for retry_at, _ in self._unwritable.values():
             decision.wake(retry_at, unsettled=False)
-        return bool(due) or self._reader.has_changes
+        if is_outdated := bool(due) or self._reader.has_changes:
+            decision.wake(now)
+        return is_outdated
 
     def _plan_if_due(self, snapshot: Snapshot, now: float) -> None:
         catalog, facts, reader = snapshot.catalog, snapshot.facts, self._reader

@@ -44,7 +44,8 @@ class _LineMatcher:
         by_words = self._tasks_by_words()
         unknown = [each for each in unlinked if not self._match_by_words(each, by_words)]
         just_gone = [task for task in self._facts.tasks.values() if self._has_just_gone(task)]
-        found.new = [each for each in unknown if not self._match_as_edit(each, just_gone)]
+        unknown = [each for each in unknown if not self._match_as_edit(each, just_gone)]
+        found.new = [each for each in unknown if not self._match_as_copy(each)]
         return found
 
     def _match_by_link(self, placed: PlacedLine) -> bool:
@@ -119,10 +120,34 @@ class _LineMatcher:
             if any(each.line.version.words != placed.line.version.words for each in others):
                 continue
             is_in_place = task.source == placed.note.path and task.follows_its_line
-            if (is_reworded if is_in_place else is_continued)(task.title, placed.line.title):
+            details = placed.line.version.details
+            is_likely = is_in_place or (details and details == task.versions[-1].details)
+            if (is_reworded if is_likely else is_continued)(task.title, placed.line.title):
                 self._found.of_task[task.id].append(placed)
                 return True
         return False
+
+    def _match_as_copy(self, placed: PlacedLine) -> bool:
+        for task_id, lines in self._found.of_task.items():
+            is_here = any(each.note is placed.note for each in lines)
+            if not is_here and any(is_edited_copy(placed, each) for each in lines):
+                self._found.of_task[task_id].append(placed)
+                return True
+        return False
+
+
+def is_edited_copy(first: PlacedLine, second: PlacedLine) -> bool:
+    """Returns whether a line was copied to another note and edited, before we could link it.
+
+    Similar words alone do not show that, since people often ask for similar work.
+    """
+    if first.note is second.note or first.project != second.project:
+        return False
+    ours, theirs = first.line, second.line
+    starts = {each.details.partition("\n")[0] for each in (ours, theirs)}
+    has_same_details = ours.details and len(starts) == 1
+    has_same_id = "id" in ours.fields and ours.fields["id"] == theirs.fields.get("id")
+    return bool(has_same_id or has_same_details) and is_reworded(ours.title, theirs.title)
 
 
 def _is_rewritten_copy(placed: PlacedLine, task: CapturedTask) -> bool:

@@ -13,7 +13,7 @@ from vault_council._capture.rules.facts import (
     ReadyByLine,
     SourceNote,
 )
-from vault_council._capture.rules.match import LineMatches, match_lines
+from vault_council._capture.rules.match import LineMatches, is_edited_copy, match_lines
 from vault_council._capture.rules.task_note import carried_fields, line_id_of
 from vault_council._capture.rules.wording import LineVersion, without_tags
 from vault_council._core.facts import NoteVersion, Problem
@@ -118,26 +118,32 @@ class _CapturePlanner:
         return plan
 
     def _add_new_tasks(self) -> None:
-        """Adds one task for each wording. The next plan finds that the other lines are copies."""
-        alike = defaultdict[tuple[str, str], list[PlacedLine]](list)
+        """Adds one task for a line and its copies. The next plan finds that they are its lines."""
+        groups: dict[tuple[str, str], list[PlacedLine]] = {}  # by project and words
         for each in self._matches.new:
-            key, line = each.project or "", each.line
-            if key in self._facts.projects and line.is_blank and without_tags(line.title):
-                alike[key, line.version.words].append(each)
-        for (key, words), lines in alike.items():
-            placed = max(lines, key=lambda each: (bool(each.line.details), each.unchanged_since))
-            copies = [each for each in lines if each.note is not placed.note]
-            project = self._facts.projects[key]
-            is_own_request = words not in project.earlier_words and not placed.line.is_quoted
-            step = MakeTask(
-                placed,
-                key,
-                _versions((), copies, placed),
-                self._carried(key, placed),
-                strictest(*(each.note.privacy for each in lines)),
-                ReadyByLine.DUE if project.starts_lines and is_own_request else ReadyByLine.NEVER,
-            )
-            self._add(step, placed.note.page.typed_at)
+            project, line = each.project or "", each.line
+            if project in self._facts.projects and line.is_blank and without_tags(line.title):
+                key = project, line.version.words
+                if key not in groups and (line.details or "id" in line.fields):
+                    key = next((k for k, g in groups.items() if is_edited_copy(each, g[-1])), key)
+                groups.setdefault(key, []).append(each)
+        for (project, _), lines in groups.items():
+            self._add_new_task(project, lines)
+
+    def _add_new_task(self, key: str, lines: list[PlacedLine]) -> None:
+        placed = max(lines, key=lambda each: (bool(each.line.details), each.unchanged_since))
+        project = self._facts.projects[key]
+        is_earlier = any(each.line.version.words in project.earlier_words for each in lines)
+        starts = project.starts_lines and not (is_earlier or placed.line.is_quoted)
+        step = MakeTask(
+            placed,
+            key,
+            _versions((), [each for each in lines if each.note is not placed.note], placed),
+            self._carried(key, placed),
+            strictest(*(each.note.privacy for each in lines)),
+            ReadyByLine.DUE if starts else ReadyByLine.NEVER,
+        )
+        self._add(step, placed.note.page.typed_at)
 
     def _add_task(self, task: CapturedTask, lines: list[PlacedLine]) -> None:
         for placed in lines:
