@@ -24,6 +24,8 @@ _CHUNK_BYTES = 256 * 1024
 _MAX_REFUSALS = 100
 _PLAIN_URL = re.compile(r"http://([^/?#]*)/?(.*)", re.IGNORECASE)
 _NOT_PASSED_ON = (b"host", b"connection", b"keep-alive", b"upgrade")
+# Once a job has closed its half of a connection, asyncio itself holds the task only weakly.
+_HANDLING: set[object] = set()
 
 
 class FilteringProxy:
@@ -200,6 +202,8 @@ async def _handle(
     reader: asyncio.StreamReader,
     writer: asyncio.StreamWriter,
 ) -> None:
+    task = asyncio.current_task()
+    _HANDLING.add(task)
     try:
         await handler((reader, writer))
     except h11.ProtocolError:
@@ -208,6 +212,7 @@ async def _handle(
         pass
     finally:
         writer.close()
+        _HANDLING.discard(task)
 
 
 def serve(
