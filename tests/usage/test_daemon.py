@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.dashboards import query_results
 from tests.support.hosts import hook
+from tests.support.seats import meeting
 from tests.support.world import AGENT, mtimes
 from vault_council._chair.delegation_and_budget import budget
 from vault_council._daemon.loop import Daemon
@@ -42,7 +43,8 @@ class Account:
         self.note = self.executor("claude", reserve="30%")
 
     def executor(self, name, **settings):
-        return self.world.executor(name, adapter="plan", args=["-c", AGENT], **settings)
+        settings = {"adapter": "plan", "args": ["-c", AGENT]} | settings
+        return self.world.executor(name, **settings)
 
     def sign_in(self, seconds_left):
         login = {"accessToken": "dummy-token", "expiresAt": (time.time() + seconds_left) * 1000}
@@ -54,6 +56,12 @@ class Account:
         reply = {"type": "control_response", "response": {"response": {"rate_limits": limits}}}
         self.answers(f"echo '{json.dumps(reply)}'")
         return f"5-hour: {share}% used, resets {moment(self.resets_at)}"
+
+    def script_that_uses(self, up_to):
+        """Returns a command for a call, after which that share is used."""
+        file = Path.home() / "answer"
+        change = f"""'s/"utilization": [0-9]*/"utilization": {up_to}/'"""
+        return f"sed {change} {file} > {file}.$$; mv {file}.$$ {file}"
 
     def answers(self, script):
         write(Path.home() / "answer", script)
@@ -151,11 +159,47 @@ def test_a_poll_writes_nothing_for_the_same_figures_and_refreshes_no_token(accou
 def test_what_a_call_has_used_is_read_before_the_next_one_starts(account):
     world = account.world
     account.has_used(64)
-    use = f"sed -i.old s/64,/71,/ {Path.home()}/answer; touch c"
+    use = f"{account.script_that_uses(71)}; touch c"
     tasks = [world.task(name, use) for name in ("One", "Two")]
     world.run()
     assert [task["status"] for task in tasks] == ["review", "queued"]
     assert "with 71% of its 5-hour window used" in tasks[1]["why"]
+
+
+def test_a_meeting_stops_when_a_seat_reaches_the_reserve_and_seats_take_turns(account):
+    world, home = account.world, Path.home()
+    account.has_used(64)
+    page = world.vault / "Council/app/Meetings/Store.md"
+    seen = f"until grep -q 'Waiting for claude' '{page}'; do sleep .05; done"
+    speak = f"{seen}; echo >> {home}/spoke; {account.script_that_uses(71)}; echo Yes"
+    account.executor("claude", reserve=30, args=["-c", speak])
+    world.note("Council/Chains/once.md").write("## One\n\nSpeak.\n")
+    note = meeting(world, chain="once", seats="claude, claude")
+    world.run()
+    assert (note["outcome"], (home / "spoke").read_text()) == ("capped", "\n")
+    assert "A reserve is reached: claude keeps a reserve of 30% until" in note["why"]
+
+
+def test_a_race_allows_for_its_own_entries_and_for_other_starts(account):
+    world = account.world
+    account.has_used(60)
+    for name in ("second", "third"):
+        account.executor(name)
+    use = f"{account.script_that_uses(70)}; touch c"
+    race, other = world.task("A race", use, race=3, priority="high"), world.task("Other")
+    world.run()
+    assert (len(world.report(race)["raced"]), other["status"]) == (2, "queued")
+
+
+@pytest.mark.long
+def test_a_running_daemon_starts_the_task_when_the_window_resets(account):
+    account.resets_at = int(time.time()) + 15
+    account.has_used(90)
+    task = account.world.task("Add c", "touch c")
+    with account.world.watching():
+        account.world.wait(task, status="review")
+    assert time.time() >= account.resets_at
+    assert account.note["usage"] == "5-hour: 0% used"
 
 
 def test_the_plugin_warns_by_the_real_figure_once(account, tmp_path):

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,6 +13,7 @@ from vault_council._notes.kinds import Executor
 from vault_council._tasks.rules.schedule import load_of
 from vault_council._usage import accounts, chair_warning
 from vault_council._usage.record import UsageReading, seen_in_calls, stored_readings
+from vault_council._usage.rules.calls_under_way import calls_to_collect
 from vault_council._usage.rules.windows import as_of, fullest, steadied
 from vault_kit import clock
 
@@ -29,7 +30,8 @@ class UsageReadings:
 
     def __init__(self) -> None:
         self._latest: dict[str, UsageReading] = {}  # these may be newer than the stored ones
-        self._running: Counter[str] = Counter()  # calls by account, as are the next two
+        self._running: Counter[str] = Counter()  # calls by account, as are the next three
+        self._to_collect: Counter[str] = Counter()
         self._ended: Counter[str] = Counter()
         self._ended_when_read: dict[str, int] = {}
         self._accounts: dict[Executor, tuple[str, str]] = {}  # or else why it has none
@@ -47,11 +49,9 @@ class UsageReadings:
                 by_account[account].append(each)
             elif why_none:
                 changed[name] = replace(each, usage=UsageFacts(unknown=why_none))
-        load = load_of(facts) if by_account else Counter()
+        if by_account:
+            self._count_ended_calls(facts, by_account)
         for account, executors in by_account.items():
-            running = sum(load[each.name] for each in executors)
-            self._ended[account] += max(0, self._running[account] - running)
-            self._running[account] = running
             usage = self._usage_of(account, executors, busy_name(account) in busy, now)
             by_model = any(window.model for window in usage.windows)
             for each in executors:
@@ -86,6 +86,17 @@ class UsageReadings:
             with suppress(OSError):  # this process knows it all the same
                 stored_readings().put(account, reading)
                 chair_warning.write(account, settings, reading)
+
+    def _count_ended_calls(
+        self, facts: Facts, by_account: Mapping[str, list[ExecutorFacts]]
+    ) -> None:
+        """Compares the calls with the last round's. One counted twice only brings a reading on."""
+        running, to_collect = (
+            Counter({key: sum(calls[e.name] for e in each) for key, each in by_account.items()})
+            for calls in (load_of(facts), calls_to_collect(facts))
+        )
+        self._ended += (self._running - running) + (to_collect - self._to_collect)
+        self._running, self._to_collect = running, to_collect
 
     def _account_of(self, settings: Executor) -> tuple[str, str]:
         if settings not in self._accounts:

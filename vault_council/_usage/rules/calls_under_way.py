@@ -1,13 +1,30 @@
-"""Keeps judges, reviewers and seats outside the reserve, since they start long after they are
-chosen."""
+"""Allows for the calls of work under way, whose judges and seats were chosen long before."""
 
+from collections import Counter
 from dataclasses import replace
 from math import isfinite
 
 from vault_council._calls.rules.caps import Budget
-from vault_council._core.facts import Facts
+from vault_council._core.facts import AttemptStage, Facts
 from vault_council._tasks.rules.schedule import load_of
 from vault_council._usage.rules.room import calls_on_account, calls_that_fit, reserve_reached
+
+
+def calls_to_collect(facts: Facts) -> Counter[str]:
+    """Counts, by executor, the calls of each meeting or race in which one has just ended.
+
+    `load_of` counts those until the very step that may call the next seat or a judge.
+    """
+    calls: Counter[str] = Counter()
+    for meeting in facts.meetings.values():
+        if meeting.run and meeting.run.due and not meeting.busy:
+            calls.update(meeting.run.executors)
+    for task in facts.live.values():
+        run = task.run
+        has_begun = run and run.other_executors and run.stage != AttemptStage.NEW
+        if run and has_begun and not (run.job_running or task.busy):
+            calls.update((run.executor, *run.other_executors))
+    return calls
 
 
 def within_reserves(budget: Budget, facts: Facts, work_id: str) -> Budget:
