@@ -15,6 +15,7 @@ from tests.support.world import AGENT, commit, git
 from vault_council._chair.rules.delegation import should_delegate
 from vault_council._mcp import server
 from vault_council._notes.kinds import Project
+from vault_council._reporting.obsidian_links import set_vault_name
 
 
 def card(title, script, **more):
@@ -170,6 +171,8 @@ def test_the_other_tools(world):
             assert chair("plan", cards=[card("A", "")])["drafts"] == {"T-001": "A"}
         assert "Use tabs." in chair("context", task="T-001")["untrusted_brief"]
         assert chair("obsidian", note="T-001")["link"].startswith("obsidian://open?path=")
+        set_vault_name(world.home, "Notes")
+        assert chair("obsidian", note="T-001")["link"].startswith("obsidian://open?vault=Notes&")
         chair("cancel", task="A")
         assert chair("status")["counts"] == {"cancelled": 1}
 

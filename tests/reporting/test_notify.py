@@ -14,7 +14,7 @@ import pytest
 from tests.support.hosts import stand_in
 from tests.support.world import wait_for
 from vault_council._reporting import send_notification
-from vault_council._reporting.obsidian_links import link_for_this_machine, link_to_plugin
+from vault_council._reporting.obsidian_links import link_for_this_machine
 from vault_council._state.home import council_home
 
 pytestmark = pytest.mark.long
@@ -175,6 +175,7 @@ def test_links_use_the_name_that_the_vault_has_elsewhere(world, server):
         f"obsidian://open?{named}"
     ] * 2
     assert link_for_this_machine(world.home, "a b.md") == f"obsidian://open?{named}&file=a%20b.md"
-    assert link_to_plugin(world.home, "dataview") == f"obsidian://show-plugin?id=dataview&{named}"
+    assert f"obsidian://show-plugin?id=dataview&{named}" in world.council("doctor")
+    assert "id=dataview&vault=<vault>" in world.council("doctor", "--json")
     assert "open?vault=my%20vault" in world.council("notify", "vault-name", "--reset")
     assert link_for_this_machine(world.home, "a.md").startswith("obsidian://open?path=")

@@ -9,6 +9,7 @@ from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.search_scope import searchable
 from vault_council._notes.fields import Privacy, may_see
 from vault_council._outputs.rules import targets
+from vault_council._reporting.obsidian_links import link_for_this_machine
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.command_session import Session
 from vault_kit.body import Body
@@ -16,7 +17,6 @@ from vault_kit.edit import with_body
 from vault_kit.inert import with_links, without_gaps
 from vault_kit.links import link_targets
 from vault_kit.note import parse
-from vault_kit.obsidian import open_link
 
 # The others are left out, since a link or a `why` can name a private note.
 _PROPERTIES = (
@@ -66,7 +66,7 @@ def read_note(session: Session, name: str, page: int, clearance: Privacy) -> dic
     assert path
     return {
         "path": path,
-        "link": open_link(session.home.vault / path),
+        "link": link_for_this_machine(session.home, path),
         "untrusted_properties": {k: v for k, v in properties.items() if k in _PROPERTIES},
         **paging.one_page("untrusted_text", text, page, "council_obsidian"),
     }

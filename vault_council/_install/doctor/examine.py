@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote
 
 from vault_council._calls.mask_secrets import known_secrets
 from vault_council._calls.sandbox_trials import TrialResult
@@ -33,7 +34,7 @@ from vault_council._notes.allowed_settings import load_allowed
 from vault_council._notes.kinds import ROLES, Project
 from vault_council._remote.connection import no_worker, queue_unavailable_reason
 from vault_council._reporting import board, send_notification
-from vault_council._reporting.obsidian_links import link_to_plugin
+from vault_council._reporting.obsidian_links import chosen_name, link_to_plugin
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.command_session import Session
 from vault_council._usage.commands import with_current_usage
@@ -123,6 +124,8 @@ def as_bug_report(session: Session, findings: list[DoctorFinding]) -> list[dict[
     """Returns the findings without secrets, note text or the user's own paths."""
     repos = dict.fromkeys(map(str, load_allowed(session.home).repos.values()), "<repo>")
     folders = {str(Path.home()): "~", **repos, str(session.home.vault): "<vault>"}
+    if name := chosen_name(session.home):
+        folders[f"vault={quote(name, safe='')}"] = "vault=<vault>"  # in a link
     secrets = known_secrets(session.home)
     return [for_a_bug_report(each, secrets, folders) for each in findings]
 

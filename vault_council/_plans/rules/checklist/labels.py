@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from vault_kit.body import Body
 
@@ -65,6 +66,10 @@ class Label:
         words = _DEPENDENCY_REMARK.sub("", self.rest).replace("**", "").strip()
         return shortened(_CLOSING_TAGS.sub("", words).rstrip(":") or self.text)
 
+    @cached_property
+    def comparable_title(self) -> str:
+        return comparable(self.title)
+
     @property
     def is_struck_out(self) -> bool:
         return any(each.startswith("~~") and each.endswith("~~") for each in (self.text, self.rest))
@@ -125,6 +130,11 @@ def plain_text(typed: str) -> str:
     """Returns the start of a label without the markup of links, and without comments."""
     shown = _LINK.sub(r"\1\2", typed[:_LABEL_CHARACTERS])
     return " ".join(Body(shown).without_comments().split())
+
+
+def comparable(name: str) -> str:
+    """Returns a name without what varies between its mentions: case, markup and quotes."""
+    return plain_text(name).casefold().strip(" .*_`()\"'“”")
 
 
 def shortened(words: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from vault_council._plans.rules.checklist.items import Item, PlanOutline
-from vault_council._plans.rules.checklist.labels import plain_text, read_label
+from vault_council._plans.rules.checklist.labels import comparable, plain_text, read_label
 from vault_council._plans.rules.checklist.sections import LIST_ITEM
 from vault_kit.body import Body
 from vault_kit.links import link_targets
@@ -101,7 +101,7 @@ def _named(name: str, item: Item, items: Sequence[Item]) -> list[int]:
     """Returns the items that a name means: by title, by number, by a range, or by their phase."""
     if titled := _titled(name, items):
         return titled
-    name = _normalised(name)
+    name = comparable(name)
     if span := _RANGE.match(name):
         first, last = (_numbered(number, item, items) for number in span.groups())
         if first and last:
@@ -121,12 +121,12 @@ def _named(name: str, item: Item, items: Sequence[Item]) -> list[int]:
 
 def _titled(name: str, items: Sequence[Item]) -> list[int]:
     """Returns the item that has this title, or else all under the heading that has it."""
-    wanted = _normalised(name)
+    wanted = comparable(name)
     for place, each in enumerate(items):
-        if _normalised(each.label.title) == wanted:
+        if each.label.comparable_title == wanted:
             return [place]
     sections = {section for each in items for section in each.sections}
-    named = {section for section in sections if _normalised(section.label.title) == wanted}
+    named = {section for section in sections if section.label.comparable_title == wanted}
     return [place for place, each in enumerate(items) if named.intersection(each.sections)]
 
 
@@ -135,7 +135,3 @@ def _numbered(number: str, item: Item, items: Sequence[Item]) -> list[int]:
     places = [place for place, each in enumerate(items) if number and each.label.number == number]
     nearby = [place for place in places if items[place].sections == item.sections]
     return (nearby or places)[:1]
-
-
-def _normalised(name: str) -> str:
-    return plain_text(name).casefold().strip(" .*_`()\"'“”")
