@@ -1,9 +1,11 @@
 """What the rules can ask for. Every action is data, and is safe to repeat."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 from vault_council._core.facts import NoteVersion, Problem
+from vault_council._core.repeat_facts import RepeatProgress
 from vault_council._notes.diff_comments import LineComment
 from vault_council._notes.kinds import Cause, StatusSource
 from vault_kit.edit import Changes
@@ -273,6 +275,33 @@ class AssessDecision:
 
 
 @dataclass(frozen=True)
+class StoreProgress:
+    """Stores how far a repeating task's schedule has got."""
+
+    task_id: str
+    progress: RepeatProgress
+    ends_condition: bool = False  # the progress holds the result of `only_if`
+
+
+@dataclass(frozen=True)
+class AdvanceCondition:
+    """Begins a repeating task's `only_if` for this due time, or takes it one step on."""
+
+    task_id: str
+    due: datetime
+    stop: bool = False
+
+
+@dataclass(frozen=True)
+class MakeRun:
+    """Writes a repeating task's run for this due time, and stores the progress that follows."""
+
+    task_id: str
+    due: datetime
+    progress: RepeatProgress
+
+
+@dataclass(frozen=True)
 class ProbeExecutor:
     """Looks again at an executor that was not ready. It calls no model."""
 
@@ -309,6 +338,7 @@ LandingAction = (
 PlanAction = StartPlan | AdvancePlan | ConcludePlan
 KnowledgeAction = WriteLesson | RecordDefect | WriteDecision
 MeetingAction = StartMeeting | AdvanceMeeting | AskInInbox | WriteMinutes
+RepeatAction = StoreProgress | AdvanceCondition | MakeRun
 Work = (
     ProofAction
     | TaskAction
@@ -316,6 +346,7 @@ Work = (
     | PlanAction
     | KnowledgeAction
     | MeetingAction
+    | RepeatAction
     | AssessDecision
 )
 Action = Work | Edit | ProbeExecutor | ReadUsage | WriteNotice | RemoveNotice

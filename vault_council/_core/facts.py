@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import Any, Literal, Self
 
+from vault_council._core.repeat_facts import RepeatFacts
 from vault_council._core.summaries import Tasks, TaskSummaries
 from vault_council._core.usage_windows import UsageFacts
 from vault_council._notes.fields import Privacy
@@ -442,6 +443,7 @@ class Facts:
     unwritable: frozenset[str] = frozenset()  # paths and notice keys whose last write failed
     meetings: Mapping[str, MeetingFacts] = field(default_factory=dict)
     minutes: tuple[tuple[str, Minutes], ...] = ()  # by project; they outlast a meeting's note
+    repeats: Mapping[str, RepeatFacts] = field(default_factory=dict)  # by task id
     issue_marks: tuple[IssueMark, ...] = ()
 
     @property

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from vault_council._core import actions as do
 from vault_council._core.actions import Action, RoundPlan, ShownStatus
@@ -41,6 +42,9 @@ from vault_council._tasks.rules.schedule import load_of, schedule
 from vault_council._tasks.rules.stacking import restacked
 from vault_council._usage.rules.when_to_read import add_readings
 
+if TYPE_CHECKING:
+    from vault_council._repeats.rules.lifecycle import RepeatStep
+
 _PROBE_AGAIN_SECONDS = 60
 _POLL_SECONDS = 60
 
@@ -52,10 +56,14 @@ def decide(facts: Facts, now: float) -> RoundPlan:
     """Returns the actions to perform now, each status to show, and when to look again."""
     states = {id_: assess(facts.tasks[id_], now) for id_ in sorted(facts.live, key=id_order)}
     states = restacked(requeue_after_gate_change(states, facts), facts)
+    repeats = _repeat_steps(facts, states, now)
+    states = {**states, **{id_: step.state for id_, step in repeats.items() if step.state}}
     turns = schedule(facts, states, now) | merge_queue(facts, states, now)
     planner = _RoundPlanner(facts, turns, now)
     for edit in marking_edits(facts):
         planner.add_edit(edit)
+    for id_, step in repeats.items():
+        planner.add_repeat(id_, step)
     for id_, state in states.items():
         planner.add_task(facts.tasks[id_], state, turns.get(id_))
     for id_ in states:  # last, since a proof takes only a turn at the gates that nothing wants
@@ -75,6 +83,16 @@ def decide(facts: Facts, now: float) -> RoundPlan:
     return planner.decision
 
 
+def _repeat_steps(
+    facts: Facts, states: Mapping[str, TaskState], now: float
+) -> Mapping[str, "RepeatStep"]:
+    if not facts.repeats:  # then the libraries that read schedules need not be imported
+        return {}
+    from vault_council._repeats.rules.lifecycle import repeat_steps
+
+    return repeat_steps(facts, states, now)
+
+
 class _RoundPlanner:
     """Collects the actions of one round in a `RoundPlan`."""
 
@@ -87,6 +105,7 @@ class _RoundPlanner:
         self._learning = False
         self._waiting: set[str] = set()  # the projects with work that wants an executor
         self._gates = GateTurns(facts)
+        self._repeating: set[str] = set()  # the repeating tasks that have an action in this round
         self._to_archive: defaultdict[str, list[str]] = defaultdict(list)
 
     def add_task(self, task: TaskFacts, state: TaskState, turn: NextStep) -> None:
@@ -94,7 +113,7 @@ class _RoundPlanner:
         if isinstance(turn, do.Land) and not self._gates.take(task):
             turn = "waiting for its turn at the gates."
         view = self.decision.views[task.id] = _view(task, state, turn)
-        if task.frozen:
+        if task.frozen or task.id in self._repeating:
             return
         if isinstance(turn, str) and state.request and state.request.needs_executor:
             self._waiting.add(task.project)
@@ -114,8 +133,23 @@ class _RoundPlanner:
                 self._add_learning(task)
         # An action is about to change how things stand, so their display waits for the next round.
         if task.hold or len(self.decision.actions) == before:
-            for edit in note_properties.edits(task, view):
+            for edit in note_properties.edits(task, view, state.properties):
                 self.add_edit(edit)
+
+    def add_repeat(self, task_id: str, step: "RepeatStep") -> None:
+        """Adds a repeating task's next action. `council run` stays for no later due time."""
+        repeat = self._facts.repeats[task_id]
+        if step.due_at:
+            self.decision.wake(step.due_at, unsettled=False)
+        if repeat.busy or (repeat.condition and repeat.condition.job_running):
+            self.decision.settled = False
+        if repeat.retry_at > self._now:
+            self.decision.wake(repeat.retry_at, unsettled=False)
+        elif step.action and not repeat.busy:
+            is_new = isinstance(step.action, do.AdvanceCondition) and not repeat.condition
+            if not is_new or self._gates.take_spare(self._facts.live[task_id].project):
+                self._add(step.action)
+                self._repeating.add(task_id)
 
     def add_proof(self, task: TaskFacts) -> None:
         """Adds the next action on the task's proof, for which `council run` stays."""

@@ -31,6 +31,7 @@ from vault_council._outputs.write_note import write_approved
 from vault_council._plans import run as plan_run
 from vault_council._plans import start as plan_start
 from vault_council._plans import write_notes as plan_write_notes
+from vault_council._repeats.perform import perform_repeat
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.records import Records
 from vault_council._snapshot.vault import Vault
@@ -73,6 +74,10 @@ class Dispatcher:
         if isinstance(action, do.KnowledgeAction):
             self._knowledge_action(action, snapshot, now)
             return None
+        if isinstance(action, do.RepeatAction):
+            return perform_repeat(
+                self._vault, self._records, self._job_runner, action, snapshot, now
+            )
         if isinstance(action, do.AdvanceProof):
             return proof.prepare_step(self._job_runner, self._records, action, snapshot, now)
         if isinstance(action, do.WriteProof):

@@ -7,6 +7,7 @@ from pathlib import Path
 from vault_council._capture.earlier_lines import list_earlier_lines
 from vault_council._install.vault_files import update_dashboards
 from vault_council._notes.allowed_settings import Allowed, save_allowed
+from vault_council._notes.catalog import conditions_in
 from vault_council._notes.knowledge_kinds import Decision
 from vault_council._notes.meeting_kinds import Meeting
 from vault_council._remote import allowlist
@@ -36,6 +37,9 @@ def allow(home: VaultHome, shown: Snapshot) -> None:
     if _folders(allowed) != folders_before:  # first, since a daemon may capture at once
         with open_session(home) as session:
             list_earlier_lines(session.vault, session.glance().catalog, _folders(allowed))
+    for key, _, commands in conditions_in(catalog):
+        if not allowed.has_condition(key, commands):
+            allowed.conditions.setdefault(key, []).append(commands)
     save_allowed(home, allowed)
     if _folders(allowed) != folders_before:
         with open_session(home) as session:

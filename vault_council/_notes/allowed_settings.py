@@ -21,6 +21,11 @@ class Allowed(BaseModel):
     executors: dict[str, Executor] = {}
     checks: dict[str, tuple[str, ...]] = {}  # decisions' commands, by the note's path
     own_setup: list[str] = []  # the marks of meetings whose seats may use the person's own
+    conditions: dict[str, list[tuple[str, ...]]] = {}  # tasks' `only_if`, by project
+
+    def has_condition(self, project: str, commands: tuple[str, ...]) -> bool:
+        """Returns whether a task of the project may run these commands as its `only_if`."""
+        return not commands or commands in self.conditions.get(project, ())
 
     def check_in_effect(self, path: str, written: tuple[str, ...]) -> tuple[str, ...]:
         """Returns a decision's allowed commands. They stay allowed when its note is renamed."""

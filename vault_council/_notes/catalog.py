@@ -137,7 +137,7 @@ class Catalog:
 class PendingSettings:
     """A note with settings that wait for `council allow`."""
 
-    kind: Literal["project", "executor", "decision", "meeting"]
+    kind: Literal["project", "executor", "decision", "meeting", "task"]
     name: str
     path: str
     changes: list[SettingChange]
@@ -169,11 +169,25 @@ def pending(catalog: Catalog, allowed: Allowed) -> list[PendingSettings]:
         if (meeting := _if_valid(each)) and each.project
         if meeting.own_setup and each.mark not in allowed.own_setup
     ]
+    found += [
+        PendingSettings("task", project, path, [SettingChange("only_if", None, commands)])
+        for project, path, commands in conditions_in(catalog)
+        if not allowed.has_condition(project, commands)
+    ]
     new_projects = allowed.repos.keys() - allowed.projects.keys()
     return [
         each
         for each in found
         if each.changes or (each.kind == "project" and each.name in new_projects)
+    ]
+
+
+def conditions_in(catalog: Catalog) -> list[tuple[str, str, tuple[str, ...]]]:
+    """Returns the project, the path and the `only_if` of each repeating task that has one."""
+    return [
+        (each.project, each.path, each.note.only_if)
+        for each in catalog.tasks
+        if each.note and each.note.only_if and each.note.repeat and each.project
     ]
 
 

@@ -252,6 +252,10 @@ def _one_spelling(status: str) -> str:
 NoteStatus = Annotated[f.Word, AfterValidator(_one_spelling)]
 
 
+def _unless_off(schedule: str) -> str:
+    return "" if f.word(schedule) in ("false", "no", "none", "never", "off") else schedule
+
+
 class StatusSource(StrEnum):
     """Why we set a task's status to `queued` or `approved`. Both statuses are ambiguous alone."""
 
@@ -273,6 +277,10 @@ class Task(Classified):
     priority: f.Priority = 3
     not_before: f.Moment | None = None
     scheduled: f.Moment | None = None  # the name that TaskNotes gives to `not_before`
+    repeat: Annotated[f.FreeText, AfterValidator(_unless_off)] = ""  # a schedule
+    only_if: f.Lines = ()  # commands that must succeed for a run to be made
+    next_run: f.FreeText = ""  # we write these two, so no value in them is an error
+    last_due: f.FreeText = ""
     feedback: f.FreeText = ""
     max_minutes: f.MinuteCount | None = None
     max_turns: f.Count | None = None
@@ -376,6 +384,7 @@ class Report(Metered):
     lines: f.Number = 0  # added and removed
     size: f.FreeText = ""  # the files and lines, in words
     flagged: f.Switch = True
+    unchanged: f.Switch = False  # a run of a repeating task found nothing to change
     problems: f.Lines = ()  # a short label for each finding that turns the headline red
     warnings: f.Lines = ()  # and for each that turns it amber
     proof: Annotated[Proof, f.AsWord] | None = None

@@ -18,9 +18,11 @@ from vault_council._outputs.rules.diff import counts_of, diff_of
 from vault_council._outputs.rules.passages import Passage, shown_text
 from vault_council._outputs.rules.revise import Revision
 from vault_council._outputs.rules.targets import is_new_decision
+from vault_council._repeats.rules.unchanged import closed_if_unchanged
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.record import AttemptRecord
+from vault_council._tasks.rules.review_flags import UNCHANGED_NOTE
 from vault_council._tasks.second_round.record import ChangesSinceReview, SecondRound
 from vault_kit.inert import printable
 from vault_kit.links import title_of
@@ -101,6 +103,7 @@ class _Proposer:
             diffs=((target.path, diff),) if diff else (),
             second_round=self._since_review(proposal, passages),
         )
+        findings = closed_if_unchanged(run, findings)
         # `diffs: off` keeps code out of the vault. This is a note, which must be seen to be judged.
         project = run.context.project.model_copy(update={"diffs": True})
         context = run.context.replace(project=project, privacy=proposal.privacy)
@@ -169,7 +172,7 @@ class _Proposer:
             what = "a query, diagram, field or tag"
             yield f"It tried to change {what}: {some_of(kept)}. Yours are kept."
         if not is_changed:
-            yield "It changes nothing in the note."
+            yield UNCHANGED_NOTE
             return
         released = self._release(target.source) if target.source else None
         if released and not may_see(released.privacy, self._draft.privacy):

@@ -35,6 +35,7 @@ from vault_council._notes.kinds import Question, Report, Task
 from vault_council._notes.other_tools.ownership import their_id
 from vault_council._outputs.read import with_output
 from vault_council._remote.job_records import sent_jobs
+from vault_council._repeats.read import read_repeats
 from vault_council._snapshot.git_facts import ProjectRepo, Repos
 from vault_council._snapshot.problems import problems, project_trouble
 from vault_council._snapshot.record_facts import (
@@ -246,6 +247,8 @@ class SnapshotBuilder:
         facts = f.Facts(projects, executors, tasks, found, notices, plans, decisions, lessons)
         facts = replace(facts, meetings=meetings, minutes=read_minutes(catalog))
         facts = self._issues.added_to(facts, catalog, now)
+        repeats = read_repeats(live, allowed, self._records, self._is_running, busy, retry_at)
+        facts = replace(facts, repeats=repeats)
         return Snapshot(self.usage.added_to(with_trust(facts), busy, now), catalog, allowed)
 
     def vault_was_unreadable(self, now: float) -> None:

@@ -175,6 +175,9 @@ def awaited_jobs(facts: f.Facts, records: Records) -> list[str]:
         owner = facts.live.get(id_)
         if owner and owner.proof and owner.proof.job_running and not owner.proof_busy:
             jobs += proof.jobs
+    for id_, repeat in facts.repeats.items():
+        if repeat.condition and repeat.condition.job_running and not repeat.busy:
+            jobs += condition.jobs if (condition := records.conditions.get(id_)) else ()
     for id_, meeting in facts.meetings.items():
         if meeting.run and meeting.run.job_running and not meeting.busy:
             jobs += record.jobs if (record := records.meetings.get(id_)) else ()

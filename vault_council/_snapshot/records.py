@@ -5,6 +5,7 @@ from typing import Generic
 from vault_council._meetings.record import MeetingRecord
 from vault_council._merging.record import FlakyGatesRecord, MergeRecord, PullRecord
 from vault_council._plans.record import PlanRecord
+from vault_council._repeats.record import ConditionRecord, ProgressRecord
 from vault_council._state.home import VaultHome
 from vault_council._state.record import Record
 from vault_council._state.store import Model, Store
@@ -46,7 +47,7 @@ class Table(Generic[Model]):
 
 
 class Records:
-    """The tables of attempts, proofs, plans, meetings, merges, pull requests and holds."""
+    """The tables of attempts, plans, meetings, merges and all other work under way."""
 
     def __init__(self, home: VaultHome) -> None:
         self.home = home
@@ -57,6 +58,8 @@ class Records:
         self.merges = Table(home.store(MergeRecord, "merges"))
         self.flaky_gates = Table(home.store(FlakyGatesRecord, "flaky-gates"))
         self.pulls = Table(home.store(PullRecord, "pulls"))
+        self.repeats = Table(home.store(ProgressRecord, "repeats"))
+        self.conditions = Table(home.store(ConditionRecord, "conditions"))
         self.holds = Table(home.store(HoldRecord, "holds"))
         # When each pull request was last checked. It is not stored, so a new daemon checks at once.
         self.looked_at: dict[str, float] = {}

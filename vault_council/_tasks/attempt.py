@@ -20,10 +20,16 @@ from vault_council._git.rules.change_filter import Bounds
 from vault_council._git.workspaces.collect_changes import Collected
 from vault_council._notes.kinds import Outcome
 from vault_council._outputs.workspace import with_note
+from vault_council._repeats.rules.unchanged import closed_if_unchanged, race_closed_if_unchanged
 from vault_council._resources import render
 from vault_council._snapshot.records import Records
 from vault_council._tasks import branch, race, review_panel
-from vault_council._tasks.attempt_result import with_changes, with_unmatched_scope, with_work
+from vault_council._tasks.attempt_result import (
+    with_changes,
+    with_left_out,
+    with_unmatched_scope,
+    with_work,
+)
 from vault_council._tasks.executor_run import ExecutorRun
 from vault_council._tasks.gates.shell import Shell
 from vault_council._tasks.gates.stage import GateStage
@@ -221,7 +227,8 @@ class _Stages:
         self._run = run.replace(
             entrants=(), turn=GateTurn.NONE, route=winner.route, settings=winner.settings
         )
-        if found.outcome == "done" and not run.stop:
+        found = race_closed_if_unchanged(run, found, entrants.values())
+        if found.outcome == "done" and not (run.stop or found.unchanged):
             return self._run.replace(stage=AttemptStage.GATES, findings=found)
         return self._finish(found.outcome, found.why, found)
 
@@ -277,6 +284,9 @@ class _Stages:
             findings = with_note(findings, run, self._workspace, collected, ended.secrets)
             self._keep_conversation(ended, outage)
             return self._finish(findings.outcome, findings.why, findings)
+        asks_for_scope = report and report.needs_scope
+        if not asks_for_scope and (closed := self._closed_quietly(findings, collected)):
+            return closed
         findings = findings.replace(
             commit=self._commit(collected, outcome),
             aside=collected.all_edits != collected.tree and not run.race_letter,
@@ -298,6 +308,19 @@ class _Stages:
         if findings.outcome == "done" and not run.stop:
             return self._run.replace(stage=AttemptStage.GATES, findings=findings)
         return self._finish(findings.outcome, findings.why, findings)
+
+    def _closed_quietly(self, found: AttemptResult, collected: Collected) -> AttemptRecord | None:
+        """Ends a run that found nothing to change. It leaves no commit, and so no branch."""
+        run = self._run
+        if not (run.closes_if_unchanged and run.fork):
+            return None
+        if self._repo.changes(run.fork, collected.all_edits):
+            return None
+        found = closed_if_unchanged(run, with_left_out(found, collected))
+        if not found.unchanged:
+            return None
+        self._repo.keep_all_edits(run.branch, run.number, run.parents[0])  # it records the number
+        return self._finish("done", found.why, found)
 
     def _keep_conversation(self, ended: CallResult, outage: Outage | None) -> None:
         run, conversation = self._run, ended.conversation

@@ -119,7 +119,7 @@ def with_changes(
     for risk in risks:
         findings = findings.with_flag(printable(risk.flag), is_severe=risk.is_severe)
     if collected:
-        findings = _with_left_out(findings, collected)
+        findings = with_left_out(findings, collected)
     if findings.outcome == "done" and (marked := with_conflict_markers(patch)):
         why = f"Conflict markers are left in {some_of(marked)}."
         findings = findings.replace(outcome="failed", why=why)
@@ -137,7 +137,8 @@ def with_changes(
     )
 
 
-def _with_left_out(findings: AttemptResult, collected: Collected) -> AttemptResult:
+def with_left_out(findings: AttemptResult, collected: Collected) -> AttemptResult:
+    """Adds the files that were changed, but cannot be part of the commit."""
     if dropped := left_out.dropped(collected.left_out):
         flag = f"Left out of the commit: {some_of(dropped)}."
         findings = findings.with_flag(printable(flag), is_severe=True)

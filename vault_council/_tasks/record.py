@@ -110,6 +110,7 @@ class AttemptResult(Record):
     calls: tuple[Reply, ...] = ()  # of entrants, judges and seats
     output: OutputResult | None = None  # in place of a commit
     no_winner: bool = False  # several entries of its race passed, and no judge ranked them
+    unchanged: bool = False  # it found nothing to change, and closes without review
 
     @property
     def lines(self) -> int:
@@ -173,6 +174,7 @@ class AttemptRecord(Record):
     filed: str = ""  # the part of the panel's brief that lists the tasks that exist already
     rounds_left: int = 0
     wants_opinion: bool = False
+    closes_if_unchanged: bool = False  # as a run of a repeating task does
     reviewer: str = ""
     reviewer_settings: Executor | None = None
     findings: AttemptResult = AttemptResult()

@@ -22,6 +22,7 @@ from vault_council._merging.rules.github_references import title_for_commits
 from vault_council._notes.fields import PRIVACY_ORDER
 from vault_council._notes.kinds import Project, Task
 from vault_council._ranking.rank import Ranker
+from vault_council._repeats.rules.unchanged import may_close_quietly
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.record import AttemptRecord, AttemptResult, RaceEntry
@@ -98,6 +99,7 @@ def attempt(
         landed=task.latest.report.commit if task.latest and is_merged(task) else "",
         wording=wording_of(vault, task),
         untracked=task.untracked,
+        closes_if_unchanged=may_close_quietly(task, start.request),
         findings=AttemptResult(flags=(*flags, *unsent), widened=kept, second_round=review),
     )
     if name:

@@ -19,6 +19,7 @@ from vault_council._executors.rules.trust import events_of
 from vault_council._knowledge.rules.decisions_and_lessons import lesson_outcomes
 from vault_council._notes.catalog import Catalog, ParsedNote, is_inside
 from vault_council._notes.kinds import Question, Report
+from vault_council._repeats.rules.run_note import repeat_id_of
 from vault_council._reporting.rules.savings import merges_of
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.drafts.inherited_privacy import FollowedTasks, followed_link
@@ -138,6 +139,8 @@ def _is_self_contained(task: f.TaskFacts, view: ShownStatus) -> bool:
         return False
     if task.branch_is_taken or task.work_is_lost or task.scope_matches_nothing:
         return False
+    if task.note.repeat or task.note.next_run or (view.status == "draft" and repeat_id_of(task)):
+        return False  # the rules of repeating tasks read only live ones
     if task.proof or task.proof_hold or task.proof_busy:
         return False
     under_way = task.run or task.landing or task.leased or task.hold or task.busy

@@ -11,8 +11,9 @@ from vault_kit.links import LinkResolver, link_targets
 
 
 def followed_link(task: TaskFacts) -> str:
-    """Returns the target of the task's `follows` link, or an empty string."""
-    return next(iter(link_targets(task.page.properties.get("follows"))), "")
+    """Returns the target of the task's `run_of` or `follows` link, or an empty string."""
+    properties = task.page.properties
+    return next(iter(link_targets(properties.get("run_of") or properties.get("follows"))), "")
 
 
 class FollowedTasks:

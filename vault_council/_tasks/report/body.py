@@ -37,7 +37,9 @@ def body_of(
         run=run,
         found=found,
         headline=headline,
-        verdicts=(APPROVE, REJECT) if found.outcome == "done" else (REJECT,),
+        verdicts=(APPROVE, REJECT)
+        if found.outcome == "done" and not found.unchanged
+        else (REJECT,),
         figures=_figures(run),
         question=ask(vault, folder, task, run) if found.question else None,
         likely_cause=advice_on(found, sandboxed=run.access is not None),

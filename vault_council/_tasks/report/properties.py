@@ -82,6 +82,7 @@ def outcome_properties(task: TaskFacts, run: AttemptRecord) -> Changes:
         "activity": None,
         "redirected": is_redirected(task) or None,
         "flagged": bool(found.flags),
+        "unchanged": found.unchanged or None,
         "lesson": cut_to(inert.line(found.lesson), _LESSON_CHARACTERS) or None,
         "lesson_scope": _lesson_scope(run) or None,
         **(opinion_properties(found.opinion) if found.opinion else {}),

@@ -90,6 +90,8 @@ class GateTurns:
         self._taken.update(
             task.project for task in facts.live.values() if task.proof and not task.proof.has_ended
         )
+        conditions = (each.condition for each in facts.repeats.values())
+        self._taken.update(each.project for each in conditions if each and not each.result)
         self._awaited: set[str] = set()  # the projects in which work was refused a turn
 
     def take(self, task: TaskFacts) -> bool:

@@ -1,6 +1,6 @@
 """The life cycle of a task: its status and next step, given its note, reports and branch."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 
 from vault_council._core import user_input
@@ -18,6 +18,7 @@ from vault_council._notes.kinds import (
 from vault_council._notes.other_tools.ownership import is_done_elsewhere
 from vault_council._notes.replies import GRANT_SCOPE, Review
 from vault_council._tasks.rules.scope_requests import is_granted, scope_to_write
+from vault_kit.edit import Changes
 from vault_kit.links import title_of
 
 MISSING_SECONDS = 60
@@ -25,6 +26,7 @@ CONTINUE, REVIEW_AS_IT_IS = "Continue", "Review it as it is"
 OUR_OPTIONS = (CONTINUE, REVIEW_AS_IT_IS, GRANT_SCOPE)  # as answers, they teach other tasks nothing
 AWAITS_REVIEW = "Waiting for you to approve or reject its report."
 
+_CLOSED_UNCHANGED = "Closed, since it found nothing to change."
 _FAILURES = ("failed", "gates-failed", "interrupted")
 # After these the commit under review has changed, although the person asked for no new attempt.
 _UNREQUESTED_CAUSES = ("conflict", "hand", "restack", "upstream")
@@ -56,6 +58,7 @@ class TaskState:
     wake_at: float | None = None
     source: StatusSource = StatusSource.OTHER
     is_stuck: bool = False  # what the person asked for cannot be done until they do more
+    properties: Changes = field(default_factory=dict)  # further ones, for its note to show
 
 
 def is_running(task: TaskFacts) -> bool:
@@ -148,6 +151,8 @@ def _wanted(task: TaskFacts, now: float) -> TaskState:
             "cancelled", "Its pull request was closed. Set the status to ready to redo it."
         )
     if asked == "cancelled" or (verdict == "cancelled" and asked is None):
+        if task.latest and task.latest.report.unchanged:
+            return TaskState("cancelled", _CLOSED_UNCHANGED)
         kept = " Its branch is kept." if task.branch.tip else ""
         return TaskState("cancelled", f"Cancelled.{kept} Set the status to ready to run it.")
     if not task.started:
@@ -162,6 +167,11 @@ def _merged(task: TaskFacts) -> TaskState:
 
 
 def _ready(task: TaskFacts, now: float) -> TaskState:
+    if task.note and task.note.repeat:  # only its runs start; the rules in `_repeats` make them
+        return TaskState("ready", "It repeats.")
+    if task.note and task.note.only_if:
+        why = "It does not start, since `only_if` needs `repeat`. Add that, or delete `only_if`."
+        return TaskState("ready", why, is_stuck=True)
     queued = TaskState("queued", "Queued: ", AttemptRequest("ready"), source=StatusSource.READY)
     if task.note and task.note.reverts and not task.branch.tip:
         return replace(queued, request=AttemptRequest("revert"))
@@ -196,6 +206,8 @@ def _after_an_attempt(task: TaskFacts, asked: str | None, now: float) -> TaskSta
         return TaskState(
             "failed", f"{why} Restore it there, or set the status to ready to redo it."
         )
+    if latest and latest.report.unchanged:
+        return TaskState("cancelled", _CLOSED_UNCHANGED)
     recorded = _recorded(task, latest, asked == "approved", ticked)
     # A correction, or a wider scope, goes before an approval.
     return _with_answers(task, granted or recorded, now)

@@ -22,14 +22,17 @@ from vault_kit.edit import Changes, NewValue
 from vault_kit.links import wikilink
 
 
-def edits(task: TaskFacts, view: ShownStatus) -> Iterator[Edit]:
-    """Yields the edits that bring a task's note, reports and questions up to date."""
+def edits(task: TaskFacts, view: ShownStatus, further: Changes) -> Iterator[Edit]:
+    """Yields the edits that bring a task's note, reports and questions up to date.
+
+    `further` holds more properties for the task's own note.
+    """
     is_over = view.status in ("merged", "cancelled") and not is_running(task)
     if task.note and not task.empty:
         has_just_merged = view.status == "merged" and task.note.status != "merged"
         we_wrote_it = bool(task.note.step or task.page.properties.get("fixes"))
         spent = has_just_merged and we_wrote_it
-        values = task_changes(task.page.properties, _task(task, view))
+        values = task_changes(task.page.properties, {**_task(task, view), **further})
         yield from edit_if_changed(task.page, values, boxes_are_spent=spent)
     for each in task.attempts:
         spent = is_over or each.report.attempt < task.started

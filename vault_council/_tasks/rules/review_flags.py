@@ -32,6 +32,8 @@ _AGENTS_AND_EDITORS = (
 )
 # Once merged, these decide whether later files are encrypted, and where LFS files are uploaded.
 _HOW_GIT_STORES_FILES = (".gitattributes", "/.lfsconfig", "/.git-crypt")
+EMPTY_DIFF = "The diff is empty."
+UNCHANGED_NOTE = "It changes nothing in the note."
 _SECRET_ADDED = "A likely secret was added"
 _OUR_MARKER = re.compile(r"(<{7}|>{7}) [0-9a-f]{40}")
 
@@ -60,7 +62,7 @@ def risky_changes(
     the person's git settings run, outside any sandbox.
     """
     if not paths:
-        return [RiskyChange("The diff is empty.")]
+        return [RiskyChange(EMPTY_DIFF)]
     secrets = [path for path, line in added_lines(patch) if holds_secret(line, known_secrets)]
     found: dict[str, Iterable[str]] = {
         _SECRET_ADDED: dict.fromkeys(secrets),

@@ -31,7 +31,8 @@ def schedule(facts: Facts, states: Mapping[str, TaskState], now: float) -> dict[
     for task, request in sorted(wishes, key=lambda pair: _place_in_line(pair[0])):
         crowded = _crowding(task, facts, running)
         turn = (
-            _obstacle(task, facts, states)
+            _depends_on_a_repeat(task, facts)
+            or _obstacle(task, facts, states)
             or _nothing_to_do(task)
             or (task.awaits_line and "waiting for its line to stay unchanged.")
             or _too_early(task, request, now)
@@ -155,6 +156,14 @@ def _nothing_to_do(task: TaskFacts) -> str | None:
         return None
     if task.outline.is_unfilled or (task.outline.is_blank and _NO_NAME.fullmatch(task.title)):
         return StuckReason("it is empty. Write in it what should be done.")
+    return None
+
+
+def _depends_on_a_repeat(task: TaskFacts, facts: Facts) -> str | None:
+    for each in task.dependencies:
+        other = facts.live.get(each.task_id or "")
+        if other and other.note and other.note.repeat and not is_merged(other):
+            return StuckReason(f"it depends on {other.id}, which repeats and so never merges.")
     return None
 
 
