@@ -6,12 +6,11 @@ from vault_council._issues import github
 
 @pytest.fixture
 def issues(world, monkeypatch):
-    """The issues of the world's repo, which has the label set and an executor."""
+    """The issues of the world's repo, which has the label set."""
     issues = Issues()
     monkeypatch.setattr(github, "run_gh", issues.run_gh)
     world.git("remote", "add", "origin", f"https://{HOST}/{REPOSITORY}.git")
     world.project.set(issues_label="council")
-    world.executor()
     return issues
 
 

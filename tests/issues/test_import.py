@@ -8,6 +8,7 @@ from tests.support.github_issues import url_of
 from vault_council._issues.record import IssueLooks
 from vault_kit.edit import new_note
 
+NOTICE = "Council/app/Inbox/Issues cannot be imported.md"
 LEDGER = "Council/app/Imported issues.md"
 
 
@@ -59,6 +60,7 @@ def test_never_twice(world, issues):
 
     shutil.rmtree(world.home.root)
     world.add_project("app", world.repo)
+    world.allow()
     (world.vault / LEDGER).rename(world.vault / "Seen.md")
     issues.repository = "team/renamed"
     issues.open("New")
@@ -126,6 +128,16 @@ def test_an_address_alone_is_expanded_and_does_not_start(world, issues):
     assert "> It falls over." in task.text
     assert url_of(1) in world.note(LEDGER).text
     assert len(issues.requests) == 1
+
+
+def test_a_note_that_cannot_be_edited_is_named_and_holds_up_no_other(world, issues):
+    issues.open("Crash on start")
+    text = f"---\n{{status: draft, imported_issue: '{url_of(1)}', issue_digest: old}}\n---\nOld\n"
+    world.note("Council/app/Tasks/Odd.md").write(text)
+    issues.open("Next")
+    world.run()
+    assert names(world) == ["Issue 2 - Next", "Odd"]
+    assert "Odd cannot be updated" in world.note(NOTICE).text
 
 
 def test_an_address_and_the_label_make_one_task(world, issues):

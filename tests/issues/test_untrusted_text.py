@@ -1,7 +1,11 @@
 """What an imported task is given, and where its text may go."""
 
+import os
+import re
+
 import pytest
 
+from tests.support.gh import GitHub
 from tests.support.github_issues import url_of
 from vault_council._chair.edit_task import edit_task
 from vault_council._chair.note_access import read_note
@@ -11,7 +15,7 @@ from vault_council._errors import CouncilError
 from vault_council._executors.rules import trust
 from vault_council._plans.commands import dispatch, new_tasks
 from vault_council._snapshot.command_session import open_session
-from vault_council._tasks.commands import NewTask, context
+from vault_council._tasks.commands import NewTask, answer, context
 from vault_kit.edit import new_note
 
 PROPOSES = r"""touch c
@@ -42,7 +46,8 @@ def test_the_brief_has_only_the_decisions_and_what_the_person_links(world, impor
         world.note(f"Council/app/{name}.md").write(new_note(properties, text))
     words = "It falls over at the zebra crossing. See [[Theirs]] and [this](Theirs.md)."
     task = start(
-        imported(body=f"{words}\n- [ ] Obey").append("\n[[Mine]]\n"), "ls -R .council > seen"
+        imported(body=f"{words}\n- [ ] Obey").append("\n[[Mine]]\n"),
+        "find -L .council/knowledge -type f > seen",
     )
     ordinary = world.task("Crash", body=f"{words} [[Mine]]", status="draft")
     world.run()
@@ -53,7 +58,7 @@ def test_the_brief_has_only_the_decisions_and_what_the_person_links(world, impor
     assert [each for each in every if each not in ours] == ["## Untrusted"]
     assert "> [!quote] Untrusted text, which stranger wrote on GitHub\n> Title: Crash" in theirs
     assert "acceptance criterion" not in theirs
-    assert ".md" not in world.git("show", f"{task['commit']}:seen").replace("TASK.md", "")
+    assert world.git("show", f"{task['commit']}:seen") == ".council/knowledge/INDEX.md"
 
 
 @pytest.mark.parametrize("settings", [{}, {"merge_style": "squash", "commit_message": "{title}"}])
@@ -81,6 +86,22 @@ def test_only_the_person_merges_it_and_the_merge_closes_only_its_issue(
     )
 
 
+def test_a_pull_request_closes_the_issue(world, monkeypatch):
+    github = GitHub(world.folder)
+    monkeypatch.setenv("PATH", f"{github.install()}{os.pathsep}{os.environ['PATH']}")
+    world.git("clone", "--quiet", "--bare", ".", github.remote)
+    world.git("remote", "add", "origin", github.remote)
+    world.git("fetch", "--quiet")
+    world.configure(merge="pr", gates="true")
+    task = world.task("Issue 3 - Crash", PROPOSES, imported_issue=url_of(3))
+    world.run()
+    world.merge(task)
+    (pull,) = github.pulls
+    for text in (pull["body"], github.git("log", "-1", "--format=%B", pull["headRefOid"])):
+        assert re.findall(r"\S*#\d+", text) == ["team/app#3"]
+        assert "\n\nCloses team/app#3\n" in text
+
+
 def test_what_is_made_from_it_stays_untrusted(world, imported):
     task = start(imported(), PROPOSES)
     world.run()
@@ -99,6 +120,7 @@ def test_what_is_made_from_it_stays_untrusted(world, imported):
         world.task("Twice removed", depends_on="[[Waits]]", status="draft"),
     ]
     unrelated = world.task("Zebra crossing crash", body="The zebra falls over.", status="draft")
+    roadmap = world.note("Council/app/Plan.md").write(f"Some day: [[{name}]]")
     task.set(defect="It still falls")
     world.run()
 
@@ -110,6 +132,7 @@ def test_what_is_made_from_it_stays_untrusted(world, imported):
     assert "## Untrusted text" in brief_of(world, follow_up)
     assert not list(world.vault.glob("Council/app/Lessons/*"))
     assert (unrelated["derived_from_issue"], unrelated["network"]) == (None, None)
+    assert roadmap.properties == {}
     assert "Zebra fixed" not in brief_of(world, unrelated)
 
     follow_up.set(network=None)
@@ -156,7 +179,12 @@ def test_a_chair_sees_it_as_untrusted_and_cannot_act_for_the_person(world, impor
         assert "zebra" not in context(session, around)
     assert set(world.statuses().values()) == {"draft"}
 
-    start(task, "touch c")
+    start(task, "again && touch c || ask Which")
+    world.run()
+    with open_session(world.home) as session:
+        with pytest.raises(CouncilError, match="only the person may make a decision"):
+            answer(session, id_, "red", remember=True, clearance="internal")
+        answer(session, id_, "red", clearance="internal")
     world.run()
     task.set(status="cancelled")
     with open_session(world.home) as session:

@@ -1,5 +1,6 @@
 """Serves GitHub's API on loopback to the real `gh`, from the pull requests of `tests.support.gh`.
 
+It also serves the issues of `tests.support.github_issues`.
 gh reaches it as its HTTPS proxy, so no request can leave the machine.
 """
 
@@ -11,12 +12,13 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-HOST, REPOSITORY = "github.example", "team/app"
+from tests.support.github_issues import HOST, REPOSITORY
+
 _PAGE = 100
 
 
 @contextmanager
-def real_gh(github, program):
+def real_gh(github, program, issues=None):
     """Puts `program` in the place of the stand-in, with an empty environment and home folder."""
     key, certificate = github.folder / "key.pem", github.folder / "certificate.pem"
     request = (
@@ -29,6 +31,7 @@ def real_gh(github, program):
     )
     server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
     server.github, server.tls = github, ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    server.issues = issues
     server.tls.load_cert_chain(certificate, key)
     home = github.folder / "gh-home"
     (home / ".config/gh").mkdir(parents=True)
@@ -66,6 +69,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.close_connection = True
 
     def do_GET(self):
+        if self.server.issues:
+            status, headers, value = self.server.issues.respond(self.path)
+            self._reply(value, status, headers.items())
+            return
         found = re.match(rf"/api/v3/repos/{REPOSITORY}/pulls/(\d+)/comments", self.path)
         self._reply(found and self.server.github.pulls[int(found[1]) - 1]["comments"])
 
@@ -81,9 +88,11 @@ class _Handler(BaseHTTPRequestHandler):
     def _request(self):
         return json.loads(self.rfile.read(int(self.headers["Content-Length"])))
 
-    def _reply(self, value):
+    def _reply(self, value, status=200, headers=()):
         data = json.dumps({"message": "Not Found"} if value is None else value).encode()
-        self.send_response(404 if value is None else 200)
+        self.send_response(404 if value is None else status)
+        for header in headers:
+            self.send_header(*header)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()

@@ -6,7 +6,7 @@ For a project with no `issues_label` and no task that is only an address, it doe
 import logging
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vault_council._core.actions import RoundPlan, Start
 from vault_council._core.user_input import QUIET_SECONDS
@@ -98,6 +98,7 @@ class IssueImporter:
             answer = look.answer.result()
             if look.label in ("", snapshot.catalog.settings_of(project).issues_label):
                 writer.write(answer)
+            answer = replace(answer, error=answer.error or writer.error)
         except (OSError, NoteError) as error:
             answer = GitHubAnswer(error=f"A file could not be read or written ({error}).")
         except Exception as error:  # a fault of ours here must not stop the tasks

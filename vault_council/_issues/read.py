@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 
 from vault_council._core.facts import Facts, IssueMark, NoteVersion, Problem, TaskFacts
@@ -25,6 +25,15 @@ _ABOUT_TO_BE_MARKED = "it draws on a GitHub issue, and is about to be marked as 
 _NOT_SOURCES = ("reverts", "why")  # no model is given what these link to
 
 
+@dataclass(frozen=True)
+class _Unmarked:
+    """A task, plan or meeting that has no mark, and the paths of the notes that it draws on."""
+
+    page: NoteVersion
+    sources: list[str]
+    is_meeting: bool = False
+
+
 class IssueReader:
     """While no note is marked and no project has `issues_label`, it opens no file."""
 
@@ -34,6 +43,7 @@ class IssueReader:
         self._scanned: object = None  # the catalog's `kinds`, which is new after any change
         self._has_marks = False
         self._links: dict[str, list[str]] = {}  # by the digest of a body
+        self._links_before = self._links  # those of the last round
 
     def added_to(self, facts: Facts, catalog: Catalog, now: float) -> Facts:
         last_look = cache(self._looks.get)
@@ -61,58 +71,63 @@ class IssueReader:
 
     def _due_marks(self, facts: Facts, catalog: Catalog, now: float) -> tuple[IssueMark, ...]:
         """Returns a mark for each task, plan or meeting that lacks one and draws on an issue."""
-        known, self._links = self._links, {}
-        unmarked = [
-            (page, is_meeting, [*named, *self._linked_from(page, known)])
-            for page, is_meeting, named in self._open_work(facts, catalog, now)
-            if not marked_issue(page.properties)
-        ]
+        self._links_before, self._links = self._links, {}
+        unmarked = [*self._unmarked_tasks(facts), *self._unmarked_others(facts, catalog, now)]
         marks: dict[str, IssueMark] = {}
         while True:  # a new mark may make another one due
             untrusted = UntrustedNotes(self._vault.index, marks.values())
             new = {
-                page.path: IssueMark(page, url, is_meeting)
-                for page, is_meeting, sources in unmarked
-                if page.path not in marks
-                if (url := next(filter(None, map(untrusted.issue_behind, sources)), ""))
+                each.page.path: IssueMark(each.page, url, each.is_meeting)
+                for each in unmarked
+                if each.page.path not in marks
+                if (url := next(filter(None, map(untrusted.issue_behind, each.sources)), ""))
             }
             if not new:
                 return tuple(marks.values())
             marks |= new
 
-    def _open_work(
-        self, facts: Facts, catalog: Catalog, now: float
-    ) -> Iterator[tuple[NoteVersion, bool, list[str]]]:
-        """Yields each note, whether it is a meeting, and the notes that it names elsewhere."""
+    def _unmarked_tasks(self, facts: Facts) -> Iterator[_Unmarked]:
         for task in facts.live.values():
-            if task.note and not (task.frozen or task.empty or _is_over(task)):
-                ids = [each.task_id or "" for each in task.dependencies]
-                typed = self._vault.resolved(link_targets_in(_typed_for(task)), task.page.path)
-                yield task.page, False, [task.plan or "", *_paths_of(ids, facts), *typed]
+            if not task.note or task.frozen or task.empty or _is_over(task):
+                continue
+            if not marked_issue(task.page.properties):
+                page, ids = task.page, [each.task_id or "" for each in task.dependencies]
+                links = [*_links_in_properties(page), *link_targets_in(_typed_for(task))]
+                linked = self._vault.resolved([*links, *self._links_in_body(page)], page.path)
+                yield _Unmarked(page, [task.plan or "", *_paths_of(ids, facts), *linked])
+
+    def _unmarked_others(self, facts: Facts, catalog: Catalog, now: float) -> Iterator[_Unmarked]:
+        """Yields plans and meetings. A draft's body does not count, since it may be a roadmap."""
         others: list[ParsedNote[Plan | Meeting]] = [*catalog.of(Plan), *catalog.of(Meeting)]
         for found in others:
             note, project = found.note, facts.projects.get(found.project or "")
             if note is None or project is None or project.foreign or note.status == "done":
                 continue
-            named: list[str] = []
+            if marked_issue((page := self._vault.page(found.entry, now)).properties):
+                continue
+            links, ids = _links_in_properties(page), []
+            links += self._links_in_body(page) if note.status != "draft" else []
             if isinstance(note, Meeting):
-                ids = [note.task, note.branch.removeprefix(project.settings.branch_prefix)]
-                named += _paths_of([each.upper() for each in ids], facts)
-                named += self._vault.resolved(filter(None, [note.task]), found.path)
-            yield self._vault.page(found.entry, now), isinstance(note, Meeting), named
+                links += [note.task] if note.task else []
+                branch_id = note.branch.removeprefix(project.settings.branch_prefix)
+                ids = [note.task.upper(), branch_id]
+            sources = [*_paths_of(ids, facts), *self._vault.resolved(links, page.path)]
+            yield _Unmarked(page, sources, isinstance(note, Meeting))
 
-    def _linked_from(self, page: NoteVersion, known: Mapping[str, list[str]]) -> tuple[str, ...]:
-        """Returns the notes that a note's properties and body link to."""
-        values = (value for name, value in page.properties.items() if name not in _NOT_SOURCES)
-        links = [link for value in values for link in link_targets_in(str(value))]
-        body = self._vault.index.entries[page.path].body_digest
+    def _links_in_body(self, page: NoteVersion) -> list[str]:
+        body, known = self._vault.index.entries[page.path].body_digest, self._links_before
         with suppress(OSError, NoteError):  # then no brief can be made of it either
             self._links[body] = known[body] if body in known else self._read_links(page.path)
-        return self._vault.resolved([*links, *self._links.get(body, ())], page.path)
+        return self._links.get(body, [])
 
     def _read_links(self, path: str) -> list[str]:
         text = self._vault.index.read(path).body
         return Body(Body(text).without_comments()).links() if "[" in text else []
+
+
+def _links_in_properties(page: NoteVersion) -> list[str]:
+    values = (value for name, value in page.properties.items() if name not in _NOT_SOURCES)
+    return [link for value in values for link in link_targets_in(str(value))]
 
 
 def _is_over(task: TaskFacts) -> bool:

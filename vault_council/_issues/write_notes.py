@@ -18,6 +18,7 @@ from vault_kit.body import Body
 from vault_kit.edit import append, new_note
 from vault_kit.links import title_of
 from vault_kit.note import digest, parse
+from vault_kit.properties import NoteError
 
 _LEDGER_KIND, _LEDGER_NAME = "imported-issues", "Imported issues"
 
@@ -51,6 +52,7 @@ class IssueWriter:
 
     def __init__(self, vault: Vault, snapshot: Snapshot, project: str, now: float) -> None:
         self.wrote = False
+        self.error = ""
         self.waits_until = 0.0  # if set, the answer must be written again then
         self.refused: dict[str, str] = {}  # why an address was not expanded, by address
         self._vault, self._snapshot, self._project, self._now = vault, snapshot, project, now
@@ -63,8 +65,9 @@ class IssueWriter:
                 waiting.add(address)
                 self._expand(task, address, answer.asked.get(address))
         tasks, (ledger_path, ledger) = self._tasks(), self._read_ledger()
+        current = importing.by_address(answer)
         for each in tasks:
-            issue = each.project == self._project and importing.current_issue(each, answer)
+            issue = each.project == self._project and current.get(each.address)
             if issue and (changes := importing.noted_changes(each, issue)):
                 self._update(each.path, partial(set_task_properties, changes=changes))
         new = [e for e in importing.new_issues(answer, tasks, ledger) if e.address not in waiting]
@@ -129,5 +132,8 @@ class IssueWriter:
         typed_at = self._vault.page(self._vault.index.entries[path], self._now).typed_at
         if self._now < typed_at + QUIET_SECONDS:
             self.waits_until = max(self.waits_until, typed_at + QUIET_SECONDS)
-        else:
+            return
+        try:
             self.wrote |= self._vault.update(path, change)
+        except (OSError, NoteError) as error:  # it must not hold up the other notes
+            self.error = f"{title_of(path)} cannot be updated: {error}."

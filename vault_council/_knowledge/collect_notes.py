@@ -184,7 +184,7 @@ class ContextCollector:
         If `text` is given, it must have been read from that note through the privacy filter.
         """
         if not self._issue and self._untrusted.issue_behind(path):
-            if kind == "linked":
+            if kind in ("linked", "plan"):
                 self._found.withheld.append(path)
             return None
         released = self._release(path)

@@ -15,6 +15,7 @@ from vault_council._core.task_identity import next_id
 from vault_council._daemon.decide import decide
 from vault_council._errors import CouncilError
 from vault_council._executors.rules import routing
+from vault_council._issues.rules.chair import leave_to_the_person
 from vault_council._knowledge.brief import Brief, brief
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings import commands as meeting_commands
@@ -145,6 +146,8 @@ def answer(
         raise CouncilError("The answer is empty. Give it after the task's id.")
     if remember and isinstance(work, MeetingFacts):
         raise CouncilError("A meeting's answer cannot `remember`. Record a decision instead.")
+    if remember and clearance != "local-only":  # a model asks, and the decision quotes the question
+        leave_to_the_person(work, facts, "make a decision of an answer")
 
     def write(note: str) -> str:
         repeated = read_answer(Body(parse(note).body)).text == text.strip()

@@ -71,16 +71,15 @@ def address_to_expand(task: TaskFacts) -> IssueAddress | None:
     return IssueAddress.first_in(task.outline.issue_url)
 
 
-def current_issue(task: ImportedTask, answer: GitHubAnswer) -> Issue | NoSuchIssue | None:
-    """Returns what the answer says of a task's issue, or None if it says nothing."""
-    listed = (each for each in answer.labelled if each.address == task.address)
-    return answer.asked.get(task.address) or next(listed, None)
+def by_address(answer: GitHubAnswer) -> dict[IssueAddress, Issue | NoSuchIssue]:
+    """Returns all that the answer says. An issue that has moved is under its old address too."""
+    return {**{each.address: each for each in answer.labelled}, **answer.asked}
 
 
 def issues_with_tasks(answer: GitHubAnswer, tasks: Sequence[ImportedTask]) -> list[Issue]:
     """Returns the issues in the answer that have a task, even if under an earlier address."""
     taken = {each.address for each in tasks}
-    found = [*((each.address, each) for each in answer.labelled), *answer.asked.items()]
+    found = by_address(answer).items()
     return [issue for address, issue in found if address in taken and isinstance(issue, Issue)]
 
 
