@@ -89,6 +89,14 @@ def test_a_sample_of_markdown_with_a_fence_in_it_does_not_end_its_task():
     assert [each.headings for each in proposal.details.values()] == [["Phase 1"], ["Phase 2"]]
 
 
+@pytest.mark.parametrize("heading", ["Phase 2:", "**Phase 2**"])
+def test_a_phase_that_is_typed_just_below_an_item_is_no_part_of_it(heading):
+    proposal = split(f"Phase 1:\n- [ ] A\nand more\n{heading}\n- [ ] B\n")
+    first, second = proposal.tasks
+    assert (first.body, second.depends_on) == ("A\n\nand more", (first.key,))
+    assert [each.headings for each in proposal.details.values()] == [["Phase 1"], ["Phase 2"]]
+
+
 def test_a_title_that_holds_a_number_or_a_dependency_word_is_kept_whole():
     titles = ["Python 3.12 support", "Show what a package depends on", "2FA for admins"]
     proposal = split("".join(f"- [ ] {title}\n" for title in titles))
@@ -147,6 +155,7 @@ def test_only_headings_of_criteria_or_questions_hold_no_work(heading, is_work):
         ("- [x] A\n  - [ ] B\n  - [x] C", "“B” is no task, since it is a step of an item that"),
         ("- [ ] A\n- B\n- [ ] C", "“B” is no task, since it has no checkbox"),
         ("- [ ] A\n\n-[ ] B", "“B” is no task, since it has no checkbox"),
+        ("- [ ] A\n-[ ] B", "“B” is no task, since it has no checkbox"),
         ("- [] B", "“B” is no task, since it has no checkbox"),
         ("## Phase 1\n- [ ] A\n## Phase 2\nDo y.", "“Phase 2” is no task, since it holds no"),
         ("## Goal\n## Task 1: A\n## Release\nTag it.", "“Release” is no task, since it is in none"),

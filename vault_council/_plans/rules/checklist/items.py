@@ -8,7 +8,13 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from vault_council._plans.rules.checklist.labels import Label, plain_text, read_label
-from vault_council._plans.rules.checklist.sections import LIST_ITEM, Section, Sections
+from vault_council._plans.rules.checklist.sections import (
+    LIST_ITEM,
+    Section,
+    Sections,
+    indentation,
+    reads_as_heading,
+)
 from vault_kit.body import Body, Checkbox
 from vault_kit.task_line import TaskLine, read_task_line
 
@@ -85,7 +91,7 @@ class _PlanReader:
         self._outermost: list[Checkbox] = []
         for box in self._boxes:
             if not self._outermost or box.line >= self._outermost[-1].end:
-                self._outermost.append(box)
+                self._outermost.append(replace(box, end=self._end_of(box)))
         self._sections = Sections(body, self._outermost)
 
     def outline(self) -> PlanOutline:
@@ -113,6 +119,20 @@ class _PlanReader:
         box_lines = {box.line for box in self._boxes}
         openings = {each: self._sections.opening_of(each, box_lines) for each in with_items}
         return PlanOutline(items, skipped, phases, openings)
+
+    def _end_of(self, box: Checkbox) -> int:
+        """Returns the line after a box's item.
+
+        To Markdown, an unindented line just below an item continues it. A mistyped box, or a line
+        such as `Phase 2:`, is not meant to.
+        """
+        margin = indentation(self._body.lines[box.line])
+        for number in range(box.line + 1, box.end):
+            line = self._body.lines[number]
+            is_unindented = indentation(line) <= margin and not self._body.is_code(number)
+            if is_unindented and (_MISTYPED_BOX.match(line) or reads_as_heading(line)):
+                return number
+        return box.end
 
     def _outermost_phases(self) -> list[Section]:
         paths = (self._sections.around(each.line) for each in self._sections.all)

@@ -44,7 +44,7 @@ class Sections:
         is_in_sample = False
         for number, line in enumerate(body.lines):
             if line.strip():  # a list item ends where its indentation does
-                path = _above(path, _LIST_RANK + _indentation(line))
+                path = _above(path, _LIST_RANK + indentation(line))
             if (heading := headings.get(number)) and not body.is_commented_out(number):
                 label = read_label(read_task_line(heading.text).description)
                 is_in_sample &= not _goes_on_with_the_plan(label, path)
@@ -84,9 +84,15 @@ def _above(path: tuple[Section, ...], rank: int) -> tuple[Section, ...]:
     return tuple(each for each in path if each.rank < rank)
 
 
-def _indentation(line: str) -> int:
+def indentation(line: str) -> int:
     expanded = line.expandtabs(4)
     return len(expanded) - len(expanded.lstrip())
+
+
+def reads_as_heading(line: str) -> bool:
+    """Returns whether a line is bold, or names a phase or a task, and is short enough."""
+    is_short = len(line.strip()) <= _LONGEST_INTRODUCTION
+    return is_short and bool(_BOLD_LINE.fullmatch(line) or read_label(line).word)
 
 
 def _bold_lines(body: Body) -> Iterator[Heading]:
@@ -107,7 +113,7 @@ def _introductions(body: Body, boxes: Sequence[Checkbox]) -> Iterator[Heading]:
         text = body.lines[number].strip()
         if len(text) <= _LONGEST_INTRODUCTION and not text.startswith(">"):
             if read_label(text).word:
-                yield Heading(text, _BOLD_RANK, number)
+                yield Heading(text.removesuffix(":"), _BOLD_RANK, number)
             elif text.endswith(":"):
                 yield Heading(text.removesuffix(":"), _INTRODUCTION_RANK, number)
 
@@ -119,7 +125,7 @@ def _list_items(body: Body, boxes: Sequence[Checkbox]) -> Iterator[Heading]:
     for box in boxes:
         for number in range(end_of_last, box.line + 1):
             if (line := body.lines[number]).strip() and not body.is_code(number):
-                rank = _LIST_RANK + _indentation(line)
+                rank = _LIST_RANK + indentation(line)
                 parents = [each for each in parents if each.rank < rank]
                 if number < box.line and (found := LIST_ITEM.match(line)):
                     parents.append(Heading(found[1].strip(), rank, number))
