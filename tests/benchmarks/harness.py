@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.benchmarks.notes import fill
+from tests.benchmarks.notes import add_daily_notes, fill
 from tests.support.history import add_finished_tasks
 from tests.support.world import World
 
@@ -68,8 +68,9 @@ class Stage:
 
     @cached_property
     def large(self):
-        """The same vault, filled up with a person's own notes."""
-        fill(self.seasoned.vault, self.notes - 2 * self.tasks)
+        """The same vault, filled up with a person's own notes. Lines in some are captured."""
+        add_daily_notes(self.seasoned, days := self.size(1000))
+        fill(self.seasoned.vault, self.notes - 2 * self.tasks - 2 * days)
         os.sync()  # or a later row would wait for the disk to take them
         return self.seasoned
 

@@ -1,6 +1,7 @@
 """A person's own notes, made up."""
 
 import random
+from datetime import date, timedelta
 from itertools import accumulate
 
 _SYLLABLES = [c + v for c in "bcdfghklmnprstvz" for v in "aeiou"]
@@ -21,3 +22,17 @@ def fill(vault, notes):
         links = " and ".join(f"[[Note {chance.randrange(notes)}]]" for _ in range(3))
         body = ".\n".join(chance.choices(lines, k=chance.randint(5, 35)))
         (folder / f"Note {number}.md").write_text(f"{header}# Note\n\n{body}.\n\nSee {links}.\n")
+
+
+def add_daily_notes(world, days):
+    """Each has a line that the daemon has made a draft of. All but the last 30 are ticked."""
+    world.configure(folders=["Daily"])
+    notes = [world.note(f"Daily/{date(2024, 1, 1) + timedelta(day)}.md") for day in range(days)]
+    diary = "A paragraph about the day, with a link to [[Note 1]].\n\n" * 20
+    for day, note in enumerate(notes):
+        todo = f"- [ ] Shop\n- [ ] Look into report {day} #council ⏫\n\t- It has a stack trace.\n"
+        note.write(f"# Today\n\n{todo}\n{diary}")
+    world.council("run", "--vault", world.vault)
+    assert all("→ T-" in note.text for note in notes)
+    for note in notes[:-30]:
+        note.tick("Look into")

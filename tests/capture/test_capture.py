@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from tests.support.world import NoteFile, make_repo
+from vault_council._capture.read import CaptureReader
 from vault_council._capture.record import earlier_lines_store
 from vault_council._install.daily_notes import folder_of_dated_notes
 from vault_kit.note import digest
@@ -136,6 +137,14 @@ def test_a_task_that_another_depends_on_keeps_its_name_and_gets_a_title(world):
     note.replace("Add c #", "Add c and d #")
     world.run()
     assert tasks(world)["Add c"]["title"] == "Add c and d"
+
+
+def test_a_task_that_is_not_recognised_is_not_made_over_and_over(world, monkeypatch):
+    monkeypatch.setattr(CaptureReader, "tasks", lambda *args: {})
+    world.note(TODAY).write(LINE)
+    world.run()
+    assert list(tasks(world)) == ["Add c"]
+    assert "is not read as a task of app" in notices(world)
 
 
 @pytest.mark.parametrize(

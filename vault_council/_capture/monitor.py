@@ -11,9 +11,15 @@ from vault_council._capture.earlier_lines import forget_earlier_lines, list_earl
 from vault_council._capture.read import CaptureReader
 from vault_council._capture.record import LineHistory
 from vault_council._capture.rules.facts import CaptureFacts, CapturingProject
-from vault_council._capture.rules.steps import CapturePlan, CaptureStep, EditLines, plan_capture
+from vault_council._capture.rules.steps import (
+    CapturePlan,
+    CaptureStep,
+    EditLines,
+    MakeTask,
+    plan_capture,
+)
 from vault_council._capture.sources import LineSources, folders_by_project
-from vault_council._capture.write_notes import take_step
+from vault_council._capture.write_notes import edit_note, make_task
 from vault_council._core.actions import RoundPlan
 from vault_council._core.facts import Problem
 from vault_council._core.summaries import Tasks
@@ -37,6 +43,7 @@ class CaptureMonitor:
         self._earlier: dict[str, set[str]] = {}  # the words of earlier lines, by project
         self._plan = CapturePlan()
         self._planned_at = 0.0
+        self._made: dict[object, str] = {}  # the path of each task that the last plan made
         self._settings: object = None  # these two are what the plan was made from
         self._tasks: object = None
         self._unwritable: dict[str, tuple[float, Problem]] = {}  # by path, with when to try again
@@ -94,6 +101,8 @@ class CaptureMonitor:
         known = CaptureFacts(projects, reader.notes(now), reader.tasks(facts, now), *history)
         self._plan, self._planned_at = plan_capture(known, now), now
         self._tasks, self._unwritable = live, waiting
+        wanted = {step.key for step in self._plan.steps if isinstance(step, MakeTask)}
+        self._made = {key: path for key, path in self._made.items() if key in wanted}
         with suppress(OSError):  # it is stored with the next plan
             self._remember(known)
 
@@ -113,10 +122,18 @@ class CaptureMonitor:
             self._store.put(_HISTORY, history)
             self._history = history
 
+    def _make_once(self, step: MakeTask, snapshot: Snapshot) -> None:
+        """Raises if the last plan made this task, since it would then be made in every round."""
+        if (path := self._made.get(step.key)) and path in self._vault.index.entries:
+            raise ValueError(f"{path} was written, and is not read as a task of {step.project}")
+        self._made[step.key] = make_task(self._vault, snapshot, step)
+
     def _take(self, step: CaptureStep, snapshot: Snapshot, now: float) -> None:
         path = step.page.path
         try:
-            if take_step(self._vault, snapshot, step) and isinstance(step, EditLines):
+            if isinstance(step, MakeTask):
+                self._make_once(step, snapshot)
+            elif edit_note(self._vault, step) and isinstance(step, EditLines):
                 ticks = dict.fromkeys((task_id, path) for task_id in step.ticks.values())
                 self._store_history(ticked=(*self._history.ticked, *ticks)[-_KEPT_TICKS:])
         except Exception as error:  # one note's trouble must not stop the tasks

@@ -9,7 +9,6 @@ from vault_council._calls.shared_note_parts import privacy_property
 from vault_council._capture.rules import task_note
 from vault_council._capture.rules.edit_line import edited
 from vault_council._capture.rules.steps import (
-    CaptureStep,
     EditLines,
     FollowLine,
     MakeTask,
@@ -26,12 +25,9 @@ from vault_kit.note import digest, parse
 _BESIDE_A_NOTE = " (task)"
 
 
-def take_step(vault: Vault, snapshot: Snapshot, step: CaptureStep) -> bool:
-    """Returns whether the step was taken. Raises OSError or ValueError if it cannot be."""
+def edit_note(vault: Vault, step: FollowLine | SetOnTask | EditLines) -> bool:
+    """Returns whether the note was edited. Raises OSError or ValueError if it cannot be."""
     match step:
-        case MakeTask():
-            _make_task(vault, snapshot, step)
-            return True
         case FollowLine():
             return _follow_line(vault, step)
         case SetOnTask(page, changes):
@@ -54,8 +50,8 @@ def _edit(vault: Vault, page: NoteVersion, change: Callable[[str], str]) -> bool
         return False
 
 
-def _make_task(vault: Vault, snapshot: Snapshot, step: MakeTask) -> None:
-    """Writes the task. The line gets its link in a later step, which finds it by its words."""
+def make_task(vault: Vault, snapshot: Snapshot, step: MakeTask) -> str:
+    """Writes the task, and returns its path. A later step finds it by its words, and links it."""
     (note, line), facts = step.placed, snapshot.facts
     with vault.home.id_counter() as counter:
         task_id = next_id([counter.read_text(), facts.cached.highest, *facts.live])
@@ -71,7 +67,7 @@ def _make_task(vault: Vault, snapshot: Snapshot, step: MakeTask) -> None:
     tied = task_note.properties_from_line(line, note.path, step.versions, step.carried)
     text = task_note.with_line_text(set_properties(text, tied), line)
     folder = f"{snapshot.catalog.folder_of(step.project)}/Tasks"
-    vault.create(folder, _free_name(vault, folder, line.title), text)
+    return vault.create(folder, _free_name(vault, folder, line.title), text)
 
 
 def _follow_line(vault: Vault, step: FollowLine) -> bool:

@@ -40,6 +40,10 @@ class MakeTask:
     def page(self) -> NoteVersion:
         return self.placed.note.page
 
+    @property
+    def key(self) -> tuple[str, LineVersion]:
+        return self.project, self.placed.line.version
+
 
 @dataclass(frozen=True)
 class FollowLine:
