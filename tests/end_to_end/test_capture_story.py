@@ -70,14 +70,15 @@ def test_from_a_daily_note_to_a_merge(world):
 def test_init_offers_the_daily_notes_and_run_waits_for_typing_to_stop(world):
     (world.vault / ".obsidian").mkdir()
     (world.vault / ".obsidian/daily-notes.json").write_text(json.dumps({"folder": "My days/"}))
-    said = world.council("init", "--vault", world.vault, cwd=world.repo)
+    said = world.council("init", "--vault", world.vault, "--name", "app", cwd=world.repo)
     assert 'add "My days" to `folders`' in said
     assert world.project["folders"] is None
 
     ours, terminal = pytest.importorskip("pty").openpty()
     os.write(ours, b"y\n")
     init = [sys.executable, "-m", "vault_council", "init", "--vault", world.vault, "--no-snippet"]
-    subprocess.run(init, cwd=world.repo, stdin=terminal, stdout=terminal, check=True)
+    streams = {"stdin": terminal, "stdout": terminal}
+    subprocess.run([*init, "--name", "app"], cwd=world.repo, check=True, **streams)
     os.close(terminal)
     os.close(ours)
     assert world.project["folders"] == ["My days"]
