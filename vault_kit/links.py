@@ -84,6 +84,8 @@ class LinkResolver:
         self._paths = paths
         self._suffix = suffix
         self._complete = complete
+        # Gives the present path for one in a folder that has moved, so that old links still work.
+        self.follow: Callable[[str], str] | None = None
         # To save memory, a name is kept as its hash, and a single path is not put in a set.
         self._by_name: dict[int, str | set[str]] | None = None
 
@@ -120,7 +122,10 @@ class LinkResolver:
         return as_named or self._find(target + self._suffix, source)
 
     def _find(self, wanted: str, source: str) -> str | None:
-        if (exact := wanted.removeprefix("/")) in self._paths:
+        exact = wanted.removeprefix("/")
+        if self.follow and (moved := self.follow(exact)) in self._paths:
+            return moved
+        if exact in self._paths:
             return exact
         wanted, folder = fold(wanted), fold(posixpath.dirname(source))
         if wanted.startswith(("./", "../")):

@@ -5,7 +5,7 @@ import shutil
 import threading
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -60,6 +60,8 @@ class Writer:
 
     def __init__(self, root: Path, hold_seconds: float = 1.0) -> None:
         self._root = root
+        # Folders that the person may move at any moment. One that is gone is not made again.
+        self.movable_folders: Collection[str] = ()
         self._began_empty = root.is_dir() and _is_empty(root)
         self._hold_seconds = hold_seconds
         self._held: deque[_Replaced] = deque()
@@ -74,7 +76,7 @@ class Writer:
         # An unmounted vault must not be made anew, nor its empty mount point filled.
         if _is_empty(self._root) and not self._began_empty:
             raise FileNotFoundError(f"{self._root} is empty, as if it were not mounted")
-        file.parent.mkdir(parents=True, exist_ok=True)
+        self.make_folder_for(path)
         with _staged(file, content.encode() if isinstance(content, str) else content) as staged:
             try:
                 os.link(staged, file)  # unlike a rename, this fails if someone else got there
@@ -85,6 +87,23 @@ class Writer:
                     return False
                 staged.rename(file)
         return True
+
+    def make_folder_for(self, path: str) -> None:
+        """Makes the folders above a file. Raises if one of them is a movable one, and is gone."""
+        around = (each for each in self.movable_folders if fold(path).startswith(fold(f"{each}/")))
+        parts = path.split("/")[:-1]
+        if (top := max(around, key=len, default=None)) is None:
+            self._root.joinpath(*parts).mkdir(parents=True, exist_ok=True)
+            return
+        for depth in range(top.count("/") + 2, len(parts) + 1):
+            self._root.joinpath(*parts[:depth]).mkdir(exist_ok=True)
+
+    def folder_moved(self, old: str, new: str) -> None:
+        """Has a late save to a note that we have just replaced go to the note's new place."""
+        with self._lock:
+            for held in self._held:
+                if held.path.is_relative_to(self._root / old) and not held.path.exists():
+                    held.path = self._root / new / held.path.relative_to(self._root / old)
 
     def create_unique(self, folder: str, name: str, text: str) -> str:
         """Creates `name.md`, or `name 2.md` and so on, and returns its path."""

@@ -14,7 +14,6 @@ from vault_council._snapshot.command_session import open_session
         ("click", ["Click notes/Click ADRs/A.md", "Clickbait/B.md"], ["Click notes"]),
         ("click", ["Work/Click API.md", "Work/click plan.md", "Work/Other.md"], ["Work"]),
         ("click", ["Daily/Click API.md", "Daily/1.md", "Daily/2.md", "Click.md"], []),
-        ("click", ["Council/click/Notes.md"], []),
         ("app", ["App ideas/A.md", "Projects/App/B.md"], ["Projects/App"]),
     ],
 )

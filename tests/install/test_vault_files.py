@@ -12,9 +12,10 @@ from vault_council._daemon import background
 from vault_council._errors import CouncilError
 from vault_council._install import css_snippet, vault_files
 from vault_council._install.css_snippet import snippet_text
-from vault_council._install.dashboards import ProjectPlaces, dashboard_files
 from vault_council._install.update import refresh_kit
+from vault_council._kit.dashboards import ProjectPlaces, dashboard_files
 from vault_council._mcp.server import TOOLS
+from vault_council._notes.catalog import Catalog
 
 KEPT = ".claude/commands/council-plan.md", "Council/Playbooks/feature.md"
 GONE = ".claude/commands/council-ask.md", "Council/app/Dashboard.base"
@@ -26,10 +27,10 @@ def test_an_update_replaces_only_what_the_person_has_left_alone(world, monkeypat
         world.note(path).append("Mine.\n")
     for path in GONE:
         world.note(path).path.unlink()
-    current = vault_files.kit_files() | dashboard_files([ProjectPlaces("Council/app")])
+    current = vault_files.kit_files(Catalog()) | dashboard_files([ProjectPlaces("Council/app")])
     newer = {path: f"{text}new: true\n" for path, text in current.items()}
-    monkeypatch.setattr(vault_files, "kit_files", lambda: newer)
-    monkeypatch.setattr(vault_files, "_dashboards", lambda session: {})
+    monkeypatch.setattr(vault_files, "kit_files", lambda catalog: newer)
+    monkeypatch.setattr(vault_files, "dashboards_of", lambda catalog, index: {})
 
     for _ in range(2):
         refresh_kit(world.home, restore=False)

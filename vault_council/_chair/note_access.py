@@ -89,7 +89,7 @@ def permitted_output(session: Session, snapshot: Snapshot, folder: str, name: st
     target = next(iter(link_targets(name)), "").partition("|")[0]
     path = session.vault.index.links.resolve(target)
     if path is None or path not in _project_paths(session, snapshot):
-        path = targets.new_path(target, folder)
+        path = targets.new_path(target, folder, session.vault.folders.layout)
     return f"[[{path[: -len('.md')]}]]"
 
 

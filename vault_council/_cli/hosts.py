@@ -12,7 +12,7 @@ from vault_council._cli.offer_snippet import SnippetOption, offer_snippet
 from vault_council._errors import CouncilError
 
 if TYPE_CHECKING:
-    from vault_council._install.vault_files import KitReport
+    from vault_council._kit.installer import KitReport
     from vault_council._state.home import VaultHome
 
 app = typer.Typer()
@@ -217,7 +217,7 @@ def _home(vault: Path | None) -> "VaultHome":
 
 
 def _show(report: "KitReport") -> None:
-    from vault_council._install.vault_files import FileOutcome
+    from vault_council._kit.installer import FileOutcome
 
     messages = {
         FileOutcome.ADDED: "Added {}",

@@ -24,6 +24,9 @@ def init(
     vault: VaultOption = None,
     repo: Annotated[Path, typer.Option(help="The git repo.")] = Path(),
     name: Annotated[str | None, typer.Option(help="The project's name, if not the repo's.")] = None,
+    folder: Annotated[
+        str | None, typer.Option(help="Where in the vault our notes go, if not in Council.")
+    ] = None,
     snippet: SnippetOption = None,
 ) -> None:
     """Bind a repo to a project in the vault. No note of yours is overwritten."""
@@ -32,7 +35,7 @@ def init(
     from vault_council._snapshot.find_vault import vaults_to_offer
 
     with session_in(_choose_vault(vaults_to_offer(vault))) as session:
-        done = initialise(session, repo.expanduser(), name, find_clis=True)
+        done = initialise(session, repo.expanduser(), name, find_clis=True, parent=folder)
         _show_what_was_done(done, session.home.vault)
         if done.project:
             _offer_trial(session, done.name, done.project)
@@ -44,9 +47,9 @@ def init(
         say("No coding agent was found. Install Codex or Claude Code, and run this again.")
     if pending(snapshot.catalog, snapshot.allowed):
         say("Some settings in the vault are not in effect yet. Run `council allow`.")
-    folder = snapshot.catalog.folder_of(done.name)
+    tasks = f"{snapshot.catalog.folder_of(done.name)}/Tasks"
     start = "" if session.home.daemon_is_running() else "run `council watch`, and "
-    say(f"Next: {start}write a note in {folder}/Tasks, and set its status to ready.")
+    say(f"Next: {start}write a note in {tasks}, and set its status to ready.")
     say("To see first that each agent works here, run `council doctor --live`.")
 
 

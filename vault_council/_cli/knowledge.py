@@ -102,4 +102,4 @@ def playbooks(vault: VaultOption = None) -> None:
 
     with session_in(vault) as session:
         session.snapshot()
-        say("\n".join(names(session.vault.index)))
+        say("\n".join(names(session.vault.index, session.vault.council_folder)))

@@ -18,6 +18,7 @@ from vault_council._notes.kinds import (
     Task,
 )
 from vault_council._notes.knowledge_kinds import Decision, Lesson, Plan, Split
+from vault_council._notes.layout import DEFAULT_COUNCIL_FOLDER
 from vault_council._notes.meeting_kinds import Meeting, Minutes
 from vault_council._notes.replies import Answer, Review
 from vault_kit.edit import Changes
@@ -445,6 +446,7 @@ class Facts:
     minutes: tuple[tuple[str, Minutes], ...] = ()  # by project; they outlast a meeting's note
     repeats: Mapping[str, RepeatFacts] = field(default_factory=dict)  # by task id
     issue_marks: tuple[IssueMark, ...] = ()
+    council_folder: str = DEFAULT_COUNCIL_FOLDER
 
     @property
     def live(self) -> Mapping[str, TaskFacts]:

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
+from pathlib import Path
 
 from vault_council._calls.job_runner import JobRunner
 from vault_council._capture.monitor import CaptureMonitor
@@ -24,11 +25,11 @@ from vault_council._daemon.perform_action import Dispatcher
 from vault_council._daemon.restart import RestartWanted
 from vault_council._errors import CouncilError
 from vault_council._executors import health
+from vault_council._folders.follow import MoveFollower
 from vault_council._git.workspaces.pool_maintenance import maintaining_pool
 from vault_council._issues.importer import IssueImporter
 from vault_council._merging.github import GitHub, GitHubOfRepo
 from vault_council._notes.allowed_settings import allowed_at
-from vault_council._notes.catalog import ROOT
 from vault_council._notes.spent_boxes import close_boxes
 from vault_council._outdated.monitor import BriefReadiness, NoteMonitor
 from vault_council._reporting import inbox_notices
@@ -134,9 +135,10 @@ class Daemon:
     ) -> None:
         self._home = home
         self._interrupted = False
-        self._mounted = self._mount()
         self._round_due = clock.new_event()
         self.vault = Vault(home, hold_seconds)
+        self._mounted = self._mount()
+        self._move_follower = MoveFollower(self.vault)
         self._watcher = watcher(self.vault.index, self._round_due.set, self.vault.search)
         self._records = Records(home)
         self._job_runner = job_runner or JobRunner(home)
@@ -205,6 +207,9 @@ class Daemon:
                     raise
                 clock.sleep(_POLL_SECONDS)  # until there is room for our own records
                 continue
+            if done is None:
+                self._wait_for_folders(until_settled)
+                continue
             observe(done.snapshot, done.decision)
             self._give_way(clock.thread_time() - began)
             if done.acted:
@@ -222,12 +227,18 @@ class Daemon:
                 with suppress(OSError):  # the machine slept, and sync has yet to catch up
                     self.vault_was_unreadable(clock.now())
 
-    def step(self, now: float, changed: set[str]) -> Round:
-        """Runs one round, without sleeping. `changed` holds the notes that were read again."""
+    def step(self, now: float, changed: set[str]) -> Round | None:
+        """Runs one round, without sleeping. `changed` holds the notes that were read again.
+
+        There is no round while a folder is being moved, or none of ours can be found.
+        """
         ours = self.vault.take_in(changed)  # first: a full disk may end the round at any write
         self._collect_finished(now)
         if ours:
             self._retries.retry_now()  # the person may have fixed what was wrong
+        if self._move_follower.must_wait(changed, now) or self._has_no_folder():
+            self.vault_was_unreadable(now)
+            return None
         if self.vault.index.unread:  # a note that is missed may be among them
             self.vault_was_unreadable(now)
         snapshot = self._snapshot_builder.gather(now, self._busy, self._retries.retry_at)
@@ -243,6 +254,7 @@ class Daemon:
             return Round(snapshot, decision, acted=False)
         self._idle_work.do(snapshot, decision, now, at_once=decision.settled and not self._busy)
         self._act(decision.actions, snapshot, now)
+        self._move_follower.update_notes(snapshot.catalog, decision, now)
         dropped = self._retries.drop_outdated(decision.actions, self._busy, now)
         return Round(snapshot, decision, dropped or bool(decision.actions))
 
@@ -266,7 +278,7 @@ class Daemon:
                 self._mounted = mount
                 self._watcher.hint(None)
             if mount is None:
-                raise OSError(f"it has no folder {ROOT}")
+                raise OSError(f"it has no folder {self.vault.council_folder}")
             return self._watcher.catch_up()
         except OSError as error:
             if must_succeed:
@@ -275,6 +287,18 @@ class Daemon:
                 self.vault_was_unreadable(clock.now())
             self._watcher.hint(None)
             return None
+
+    def _has_no_folder(self) -> bool:
+        is_there = (self._home.vault / self.vault.council_folder).exists()
+        return not (
+            is_there or self.vault.folders.located.project_notes or not self._allowed_stamp()
+        )
+
+    def _wait_for_folders(self, must_succeed: bool) -> None:
+        if must_succeed and self._has_no_folder():
+            error = f"it has no folder {self.vault.council_folder}"
+            raise CouncilError(f"The vault cannot be read ({error}). Is it mounted?")
+        clock.sleep(_POLL_SECONDS)
 
     def _give_way(self, round_seconds: float) -> None:
         """Pauses briefly, since long rounds in a row would keep the GIL from the other threads."""
@@ -289,6 +313,8 @@ class Daemon:
     def _act(self, actions: list[do.Action], snapshot: Snapshot, now: float) -> None:
         failed: set[str] = set()
         for action in actions:
+            if not self.vault.folders.is_in_place():  # the snapshot's paths have just gone
+                return
             if isinstance(action, do.Edit | do.WriteNotice | do.RemoveNotice):
                 self._write(action, snapshot, now)
             elif isinstance(action, do.ProbeExecutor):
@@ -382,14 +408,15 @@ class Daemon:
                 moved = (
                     self._snapshot_builder.repos.have_moved() or self._allowed_stamp() != allowed
                 )
-                moved |= self._mount() != self._mounted
+                moved |= self._mount() != self._mounted or not self.vault.folders.is_in_place()
                 if moved or not all(map(self._job_runner.runner.is_running, jobs)):
                     return
 
     def _mount(self) -> tuple[int, int] | None:
         """Returns the vault's device and inode, or None if it is gone or an empty mount point."""
         with suppress(OSError):
-            if (self._home.vault / ROOT).exists() or not self._allowed_stamp():
+            has_our_folder = (self._home.vault / self.vault.council_folder).exists()
+            if has_our_folder or _has_files(self._home.vault) or not self._allowed_stamp():
                 return (found := self._home.vault.stat()).st_dev, found.st_ino
         return None
 
@@ -397,3 +424,7 @@ class Daemon:
         with suppress(OSError):
             return allowed_at(self._home)
         return None
+
+
+def _has_files(folder: Path) -> bool:
+    return any(not child.name.startswith(".") for child in folder.iterdir())

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from vault_council._git.repository import Repository
 from vault_council._git.rules.scope import literal_glob
-from vault_council._notes.catalog import ROOT
+from vault_council._notes.layout import DEFAULT_COUNCIL_FOLDER, Layout, load_layout
+from vault_council._state.home import VaultHome
 
 _GREP = ("grep", "-lziE", "--no-color", "--no-recurse-submodules")
-_VAULT_FOLDERS = (ROOT, ".obsidian", ".trash")
+_OBSIDIANS_FOLDERS = (".obsidian", ".trash")
 _LOG = (
     *("log", "--full-history", "--root", "--diff-merges=separate", "--no-follow", "--no-renames"),
     *("--no-show-signature", "--no-textconv", "--no-ext-diff"),
@@ -70,11 +71,18 @@ def _notes_in(repo: Repository, vault: Path) -> _NotesInRepo | None:
         prefix, folders = "", []
     elif vault.is_relative_to(repo.path):
         prefix = "".join(f"{part}/" for part in vault.relative_to(repo.path).parts)
-        folders = [prefix + name for name in _VAULT_FOLDERS]
+        folders = [prefix + name for name in (*_our_folders(vault), *_OBSIDIANS_FOLDERS)]
     else:
         return None
     others = (f":(exclude,literal){folder}" for folder in folders)
     return _NotesInRepo(folders, [f":(icase){glob.escape(prefix)}*.md", *others])
+
+
+def _our_folders(vault: Path) -> list[str]:
+    """Returns our folders, and where they once were, since the repo's commits may have either."""
+    layout = load_layout(VaultHome(vault)) or Layout()
+    folders = dict.fromkeys([DEFAULT_COUNCIL_FOLDER, *layout.folders, *layout.former])
+    return [each for each in folders if not any(each.startswith(f"{f}/") for f in folders)]
 
 
 def _marked_private(repo: Repository, notes: _NotesInRepo, trees: Sequence[str]) -> list[str]:

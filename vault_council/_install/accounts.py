@@ -12,7 +12,6 @@ from vault_council._errors import CouncilError
 from vault_council._executors.manifest import manifest_of
 from vault_council._executors.probe import probe
 from vault_council._notes.allowed_settings import save_allowed
-from vault_council._notes.catalog import ROOT
 from vault_council._notes.kinds import Executor
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.command_session import Session
@@ -113,7 +112,9 @@ def _copy(session: Session, snapshot: Snapshot, original: str, account: ClaudePr
             "enabled": True,
         }
         body = f"The executor {original}, on the Claude account {account.name}.\n"
-        session.vault.create(f"{ROOT}/Executors", name, new_note(properties, body))
+        session.vault.create(
+            f"{session.vault.council_folder}/Executors", name, new_note(properties, body)
+        )
     chain = {"fallback": list(dict.fromkeys([name, *settings.fallback]))}
     path = snapshot.catalog.executor_notes[original].path
     session.vault.update(path, lambda text: set_properties(text, chain))

@@ -12,7 +12,6 @@ from vault_council._executors.driver import locate
 from vault_council._executors.find_program import find
 from vault_council._executors.manifest import manifests
 from vault_council._notes.allowed_settings import save_allowed
-from vault_council._notes.catalog import ROOT
 from vault_council._notes.kinds import Executor
 from vault_council._resources import render
 from vault_council._snapshot.command_session import Session
@@ -41,7 +40,7 @@ def add_executors(session: Session) -> list[str]:
     save_allowed(session.home, snapshot.allowed)
     for name, properties in wanted.items():
         text = new_note({"council": "executor", **properties}, render("vault/executor.md"))
-        session.vault.create(f"{ROOT}/Executors", name, text)
+        session.vault.create(f"{session.vault.council_folder}/Executors", name, text)
     return list(wanted)
 
 

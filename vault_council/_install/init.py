@@ -13,11 +13,12 @@ from vault_council._errors import CouncilError
 from vault_council._git.branch_prefixes import prefix_for_a_new_project
 from vault_council._git.command import Git, GitError
 from vault_council._git.repository import repository
+from vault_council._install.choose_folder import make_project_folder
 from vault_council._install.find_and_install_agents import add_executors
 from vault_council._install.vault_files import install_kit
 from vault_council._notes.allowed_settings import Allowed, save_allowed
-from vault_council._notes.catalog import ROOT, SHARED_FOLDERS
 from vault_council._notes.kinds import FORMAT, Project
+from vault_council._notes.layout import SHARED_FOLDERS
 from vault_council._project_commands.detect import detect_commands
 from vault_council._reporting import chair_start_summary, inbox_notices
 from vault_council._reporting.generated_notes import savings_of
@@ -48,10 +49,13 @@ class Initialised:
     faults: list[str] = field(default_factory=list)  # why any of the kit's files were not installed
 
 
-def initialise(session: Session, repo: Path, name: str | None, *, find_clis: bool) -> Initialised:
+def initialise(
+    session: Session, repo: Path, name: str | None, *, find_clis: bool, parent: str | None = None
+) -> Initialised:
     """Binds the repo to a project, and creates the project's note, folders and kit files.
 
-    With `find_clis`, it also writes a note for each installed agent.
+    With `find_clis`, it also writes a note for each installed agent. `parent` is the folder
+    in which a new project's own goes.
     """
     repo = _repo_root(repo)
     for place in (repo, session.home.vault):
@@ -66,24 +70,27 @@ def initialise(session: Session, repo: Path, name: str | None, *, find_clis: boo
     if name in catalog.project_notes:
         refuse_newer(catalog, name)
     done = Initialised(name, repo)
+    folder = make_project_folder(session.vault, name, parent)
     is_bound = repo in allowed.repos.values()
     allowed.repos[name] = repo
     allowed.bases.setdefault(name, _current_branch(repo))
 
     if name not in catalog.project_notes and not is_bound:
         done.branch_prefix = prefix_for_a_new_project(repository(repo), session.home.vault)
-    notes = {} if name in catalog.project_notes else _project_note(done, allowed)
+    notes = {} if name in catalog.project_notes else _project_note(done, allowed, folder)
     save_allowed(session.home, allowed)
     remember_vault(session.home.vault)
-    folder = catalog.folder_of(name) if name in catalog.project_notes else f"{ROOT}/{name}"
     for path, text in notes.items():
         session.vault.writer.create(path, text)
     done.faults = install_kit(session, restore=False).faults
-    for path in (f"{ROOT}/Executors", *(f"{folder}/{each}" for each in _USER_FOLDERS)):
+    executors = f"{session.vault.council_folder}/Executors"
+    for path in (executors, *(f"{folder}/{each}" for each in _USER_FOLDERS)):
         (session.home.vault / path).mkdir(parents=True, exist_ok=True)
     done.executors = add_executors(session) if find_clis else []
     _begin_capture(session, name)
     _write_digest(session)
+    if not session.vault.folders.moves:  # or else it is the daemon that waits for their end
+        session.vault.folders.remember(time.time())
     if notes and not session.home.daemon_is_running():  # the daemon withdraws this notice
         text = "Nothing happens until you run `council watch` in a terminal, and leave it running."
         inbox_notices.notify(session.vault, folder, Problem(name, "Start the daemon", text))
@@ -105,7 +112,7 @@ def _write_digest(session: Session) -> None:
     chair_start_summary.write(session.vault, snapshot, view, now, partial(savings_of, snapshot))
 
 
-def _project_note(done: Initialised, allowed: Allowed) -> dict[str, str]:
+def _project_note(done: Initialised, allowed: Allowed, folder: str) -> dict[str, str]:
     """Builds and allows the note of a new project, and returns its text by its path."""
     proposal = detect_commands(repository(done.repo), allowed.bases[done.name])
     done.remarks = proposal.remarks
@@ -123,7 +130,7 @@ def _project_note(done: Initialised, allowed: Allowed) -> dict[str, str]:
     }
     text = new_note(properties, render("vault/project.md"))
     done.project = allowed.projects[done.name] = Project.model_validate(parse(text).properties)
-    return {f"{ROOT}/{done.name}/{done.name}.md": text}
+    return {f"{folder}/{done.name}.md": text}
 
 
 def _repo_root(folder: Path) -> Path:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from vault_council._notes.allowed_settings import load_allowed, save_allowed
-from vault_council._notes.catalog import ROOT, is_inside
+from vault_council._notes.catalog import is_inside
 from vault_council._snapshot.command_session import Session
 from vault_kit.edit import set_properties
 from vault_kit.links import fold, title_of
@@ -32,7 +32,7 @@ def folders_like(names: Iterable[str], notes: Collection[str]) -> list[OfferedFo
     """
     wanted = [words for words in map(_words, names) if words]
     counts, titled = Counter[str](), Counter[str]()
-    for path in (each for each in notes if not is_inside(each, ROOT)):
+    for path in notes:
         folder = posixpath.dirname(path)
         titled[folder] += _is_named(title_of(path), wanted)
         while folder:
@@ -53,7 +53,9 @@ def folders_to_offer(session: Session, project: str, repo_name: str) -> list[Off
     note = session.snapshot().catalog.project_notes[project].note
     if note is None or note.knowledge:
         return []
-    return folders_like((project, repo_name), session.vault.index.under(""))
+    index, ours = session.vault.index, session.vault.folders.layout.folders
+    others = set(index.under("")).difference(*map(index.under, ours))
+    return folders_like((project, repo_name), others)
 
 
 def add_knowledge(session: Session, project: str, folders: Sequence[str]) -> None:

@@ -19,7 +19,7 @@ from vault_council._executors.account import account_of
 from vault_council._executors.find_program import find, path_setting
 from vault_council._install import daemon_variables, mcp_server_entry
 from vault_council._install.mcp_server_entry import NAME, ServerEntry
-from vault_council._install.vault_files import workflow
+from vault_council._kit.files import workflow
 from vault_council._notes.kinds import Executor
 from vault_council._resources import render
 from vault_council._sign_ins.refresh import refresh_if_due

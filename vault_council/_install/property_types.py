@@ -1,11 +1,11 @@
 """Tells Obsidian which of our properties are lists, numbers and checkboxes."""
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 
 from vault_council._errors import CouncilError
 from vault_council._install.mcp_server_entry import replace_file
-from vault_council._notes.catalog import ROOT
 from vault_kit.index import Index
 from vault_kit.properties import NoteError
 
@@ -17,7 +17,7 @@ _TYPES = {
 }
 
 
-def add_property_types(index: Index) -> None:
+def add_property_types(index: Index, our_folders: Iterable[str]) -> None:
     """Adds the types of our properties to Obsidian's `types.json`.
 
     A property has one type in the whole vault, so a name that the user already uses is skipped.
@@ -30,7 +30,7 @@ def add_property_types(index: Index) -> None:
     except (ValueError, AttributeError):
         raise CouncilError(f"{file} cannot be read, so no property types were added.") from None
     new = {n: kind for kind, names in _TYPES.items() for n in names.split() if n not in theirs}
-    for path in index.under("") - index.under(ROOT) if new else ():
+    for path in set(index.under("")).difference(*map(index.under, our_folders)) if new else ():
         with suppress(OSError, NoteError):
             used = index.read(path).properties
             new = new if "council" in used else {n: new[n] for n in new if n not in used}

@@ -5,7 +5,6 @@ from textwrap import indent
 from vault_council._calls.record import ProjectContext
 from vault_council._install.command_trial import CommandTrial, FailedCommand, Tell
 from vault_council._notes.allowed_settings import load_allowed, save_allowed
-from vault_council._notes.catalog import ROOT
 from vault_council._notes.kinds import Project
 from vault_council._project_commands.rules.likely_cause import Cause
 from vault_council._snapshot.command_session import Session
@@ -53,7 +52,8 @@ def _without(project: Project, failed: FailedCommand) -> Project:
 def _store(session: Session, name: str, project: Project) -> None:
     """Writes the commands to the note, and allows them."""
     changes: Changes = {"setup": list(project.setup), "gates": list(project.gates)}
-    session.vault.update(f"{ROOT}/{name}/{name}.md", lambda text: set_properties(text, changes))
+    path = session.snapshot().catalog.project_notes[name].path
+    session.vault.update(path, lambda text: set_properties(text, changes))
     allowed = load_allowed(session.home)
     commands = {"setup": project.setup, "gates": project.gates}
     allowed.projects[name] = allowed.projects[name].model_copy(update=commands)

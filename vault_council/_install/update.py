@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from vault_council._daemon import background
 from vault_council._install.service import commands as service_commands
-from vault_council._install.vault_files import KitReport, install_kit
+from vault_council._install.vault_files import install_kit
+from vault_council._kit.installer import KitReport
 from vault_council._snapshot.command_session import open_session
 from vault_council._state.home import VaultHome
 

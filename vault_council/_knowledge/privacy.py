@@ -42,6 +42,7 @@ class PrivacyFilter:
         self.clearance = clearance
         self._index = index
         self._facts = facts
+        self.council_folder = facts.council_folder  # where the playbooks and chains are
 
     def release(self, path: str) -> Released | None:
         """Returns the text of a note, or None if it is unreadable or above this clearance."""
@@ -114,7 +115,9 @@ class PrivacyFilter:
         if fields.word(properties.get("council")) in _ABOUT_EVERYTHING:
             return strictest(own, *self._derived.values(), *self._facts.cached.classes())
         if named := link_targets(properties.get("playbook")):
-            own = strictest(own, playbooks.privacy_of_playbook(self._index, named[0]))
+            own = strictest(
+                own, playbooks.privacy_of_playbook(self._index, self.council_folder, named[0])
+            )
         for link in link_targets(properties.get(OUTPUT_OF)):
             task = self._index.links.resolve(link, path) or ""
             own = strictest(own, self._derived.get(task, "public"), self._class_from_summary(task))

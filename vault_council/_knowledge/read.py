@@ -116,7 +116,7 @@ def _plan(
     note = found.note
     assert note
     assert found.project
-    playbook = playbooks.find(vault.index, note.playbook)
+    playbook = playbooks.find(vault.index, vault.council_folder, note.playbook)
     unknown = None if playbook else f"the playbook {note.playbook} is missing or unreadable"
     classes = [note.privacy, *(split.privacy for _, split in splits)]
     if playbook and "privacy" in playbook[0].model_fields_set:

@@ -3,11 +3,12 @@
 from vault_council._core.summaries import TaskSummaries
 from vault_council._issues.untrusted_notes import has_mark
 from vault_council._knowledge.privacy import OUTPUT_OF, PrivacyFilter
-from vault_council._notes.catalog import Catalog
+from vault_council._notes.catalog import Catalog, is_inside
 from vault_council._notes.fields import Privacy, may_see
 from vault_council._plans.rules.parse import MAX_PLAN_CHARACTERS
 from vault_kit.entry import Entry
 from vault_kit.index import Index
+from vault_kit.links import fold
 
 _ONLY_VIEWS = ("view", "dashboard", "notice", "dissent", "outdated", "backfill")
 # Tasks, reports, questions and lessons are searchable too, but each is briefed only where it
@@ -28,7 +29,14 @@ def searchable(
     paths |= {path for path, owner in catalog.specs.items() if owner in (None, project)}
     if cached:
         paths |= cached.paths_in(project)
-    paths.update(*map(index.under, folders))
+    ours = [catalog.council_folder, *map(catalog.folder_of, catalog.project_notes)]
+    for folder in folders:
+        # Moving our folders into a listed one must not open one project's notes to another.
+        moved_in = [each for each in ours if is_inside(each, folder)]
+        if moved_in and fold(folder) != fold(catalog.council_folder):
+            paths |= set(index.under(folder)).difference(*map(index.under, moved_in))
+        else:
+            paths.update(index.under(folder))
     paths -= {path for path in indexed(index, paths) if catalog.kind_of(path) in _ONLY_VIEWS}
     return paths
 

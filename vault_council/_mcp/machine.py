@@ -113,7 +113,7 @@ def _doctor_lines(session: "Session", *, refresh: bool) -> list[str]:
     """
     from vault_council._install.doctor.examine import examine
     from vault_council._knowledge.privacy import PrivacyFilter
-    from vault_council._notes.catalog import ROOT
+    from vault_council._notes.layout import deepest_around
     from vault_council._reporting import board
 
     facts = session.snapshot().facts
@@ -121,10 +121,11 @@ def _doctor_lines(session: "Session", *, refresh: bool) -> list[str]:
         PrivacyFilter(session.vault.index, facts, CLEARANCE),
         board.problems(facts),
     )
+    ours = session.vault.folders.layout.folders
     private = {
         t
         for t, p in zip(problems, facts.problems, strict=True)
-        if p.path and not (p.path.startswith(f"{ROOT}/") and privacy_filter.release(p.path))
+        if p.path and not (deepest_around(p.path, ours) and privacy_filter.release(p.path))
     }
     return [
         f"{each.level} {each.subject}: "

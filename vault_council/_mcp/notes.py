@@ -143,7 +143,7 @@ def playbooks(session: "Session") -> object:
     from vault_council._plans.playbooks import names
 
     session.snapshot()
-    return names(session.vault.index)
+    return names(session.vault.index, session.vault.council_folder)
 
 
 @tool(Effect.READS)

@@ -15,7 +15,7 @@ from vault_council._errors import CouncilError
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings.rules.replies import KINDS
 from vault_council._notes import fields as f
-from vault_council._notes.catalog import ROOT, is_inside
+from vault_council._notes.catalog import is_inside
 from vault_council._notes.kinds import Properties
 from vault_council._notes.meeting_kinds import ChainNote, Meeting, Terms
 from vault_council._resources import resources
@@ -25,7 +25,7 @@ from vault_kit.links import fold, title_of
 from vault_kit.note import parse
 from vault_kit.properties import NoteError
 
-FOLDER = f"{ROOT}/Chains"
+FOLDER = "Chains"  # in the council folder
 _SETTINGS = re.compile(r"\s*```ya?ml[ \t]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -71,9 +71,9 @@ def built_in() -> dict[str, str]:
     return {title_of(file.name): file.read_text("utf-8") for file in sorted(files, key=str)}
 
 
-def names(index: Index) -> list[str]:
+def names(index: Index, council: str) -> list[str]:
     """Returns the names of the built-in chains and of those in the vault."""
-    own = (fold(title_of(path)) for path in index.entries if is_inside(path, FOLDER))
+    own = (fold(title_of(path)) for path in index.entries if is_inside(path, f"{council}/{FOLDER}"))
     return sorted({*built_in(), *own})
 
 
@@ -98,14 +98,16 @@ def find(index: Index, privacy_filter: PrivacyFilter, name: str) -> Chain:
 
 def _named(index: Index, privacy_filter: PrivacyFilter, name: str) -> Chain:
     """Loads a chain from the vault, or else the built-in one."""
+    council = privacy_filter.council_folder
     for spelling in (name.rpartition("/")[2], "-".join(fold(name).split())):
-        if path := index.links.resolve(f"/{FOLDER}/{spelling}"):
+        if path := index.links.resolve(f"/{council}/{FOLDER}/{spelling}"):
             if (released := privacy_filter.release(path)) is None:
                 raise CouncilError(f"The chain {path} cannot be read.")
             return _chain(title_of(path), index.entries[path].properties, released.body.text)
         if spelling in built_in():
             return built_in_chain(spelling)
-    raise CouncilError(f"There is no procedure {name}. Use one of {', '.join(names(index))}.")
+    known = ", ".join(names(index, council))
+    raise CouncilError(f"There is no procedure {name}. Use one of {known}.")
 
 
 def _chain(name: str, properties: Mapping[str, object], text: str) -> Chain:

@@ -209,7 +209,7 @@ def chain_offers(session: Session) -> list[ChainOffer]:
     """Describes each chain as it would be seated now. Sign-ins are taken from the last probe."""
     facts, index = session.snapshot().facts, session.vault.index
     privacy_filter, found = PrivacyFilter(index, facts, "local-only"), []
-    for name in chains.names(index):
+    for name in chains.names(index, facts.council_folder):
         try:
             found.append(
                 _offer(chains.find(index, privacy_filter, name).for_meeting(Meeting()), facts)

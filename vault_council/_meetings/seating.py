@@ -168,7 +168,7 @@ class Seating:
             cleared = may_see(seat.clearance, self.privacy)
             return seat if cleared else replace(seat, absent=f"may not see {self.privacy} notes")
         if not executor:
-            return Seat(name, absent="is no executor in Council/Executors")
+            return Seat(name, absent=f"is no executor in {self.facts.council_folder}/Executors")
         settings = as_seat(executor)
         settings = settings.model_copy(
             update={"model": model or self.meeting.model or settings.model}

@@ -4,7 +4,6 @@ import posixpath
 from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, Generic, Literal, TypeVar
 
 from vault_council._notes import fields
@@ -18,6 +17,15 @@ from vault_council._notes.knowledge_kinds import (
     Plan,
     Split,
 )
+from vault_council._notes.layout import (
+    DEFAULT_COUNCIL_FOLDER,
+    Layout,
+    Located,
+    deepest_around,
+    is_filed_in,
+    path_within,
+)
+from vault_council._notes.layout import is_inside as is_inside
 from vault_council._notes.meeting_kinds import Meeting, Minutes
 from vault_council._notes.not_tasks import is_only_filed_there
 from vault_council._notes.other_tools import as_ours
@@ -28,8 +36,6 @@ from vault_kit.index import Index
 from vault_kit.links import fold, link_targets, title_of
 from vault_kit.properties import Value
 
-ROOT = "Council"
-SHARED_FOLDERS = ("Executors", "Playbooks", "Chains", "Templates")
 SPEC_TAG = "council/spec"
 # The value of `council`: its properties, and the names in a project's folder that imply it.
 _KINDS: dict[str | None, tuple[type[Properties], tuple[str, ...]]] = {
@@ -91,7 +97,7 @@ class Stray:
 class Catalog:
     """The parsed notes of a vault, by project and kind."""
 
-    council_folder: str = ROOT  # it holds the executors, playbooks, chains and templates
+    council_folder: str = DEFAULT_COUNCIL_FOLDER  # it holds the executors and the kit
     project_notes: dict[str, ParsedNote[Project]] = field(default_factory=dict)
     executor_notes: dict[str, ParsedNote[Executor]] = field(default_factory=dict)
     projects: dict[str, BoundProject] = field(default_factory=dict)
@@ -103,6 +109,7 @@ class Catalog:
     specs: dict[str, str | None] = field(default_factory=dict)  # path -> project; None for all
     owners: dict[str, str] = field(default_factory=dict)  # path -> project
     kinds: dict[str, str | None] = field(default_factory=dict)  # by path
+    ignored: set[str] = field(default_factory=set)  # copies of notes that are in their places
     cached: Container[str] = ()  # the notes of cached tasks, which are in none of the above
 
     def of(self, kind: type[Kind]) -> list[ParsedNote[Kind]]:
@@ -191,11 +198,6 @@ def conditions_in(catalog: Catalog) -> list[tuple[str, str, tuple[str, ...]]]:
     ]
 
 
-@lru_cache(maxsize=4096)
-def is_inside(path: str, folder: str) -> bool:
-    return fold(path).startswith(f"{fold(folder)}/")
-
-
 class Cataloguer:
     """Builds the catalog. It remembers what it has parsed, and parses only changed notes."""
 
@@ -204,6 +206,13 @@ class Cataloguer:
         self._properties: dict[str, dict[str, Value]] = {}  # of the notes that may be ours
         self._parsed: dict[str, ParsedNote[Properties]] = {}
         self._last: tuple[Allowed, Catalog] | None = None
+        self._folders = Located(Layout(), {}, {}, {})
+        self._prefixes: tuple[str, ...] = ()
+
+    def use(self, folders: Located) -> None:
+        """Sorts by these folders from now on. Notes in a new one must be passed to `update`."""
+        self._folders, self._last = folders, None
+        self._prefixes = tuple(fold(f"{each}/") for each in folders.layout.folders)
 
     def update(self, paths: set[str]) -> bool:
         """Takes in changed paths, and tells whether any of them may be ours."""
@@ -213,7 +222,7 @@ class Cataloguer:
             ours |= self._properties.pop(path, None) is not None
             entry = self._index.entries.get(path)
             marked = entry and _is_marked(entry)
-            if entry and (marked or is_inside(path, ROOT)):
+            if entry and (marked or fold(path).startswith(self._prefixes)):
                 self._properties[path] = entry.properties
                 ours = True
             elif entry and '"status": ' in entry.properties_json:  # a task may wait for it
@@ -242,14 +251,27 @@ class Cataloguer:
         return self._last[1]
 
     def _sort(self, allowed: Allowed) -> Catalog:
-        catalog = Catalog()
-        paths = sorted(self._properties, key=lambda path: (len(path), path))  # originals first
+        layout = self._folders.layout
+        catalog = Catalog(layout.council.folder)
+        if layout.former or self._folders.copies:
+            catalog.ignored = set(filter(self._is_a_copy, self._properties))
+        paths = sorted(self._properties.keys() - catalog.ignored, key=_originals_first)
+        project_notes = {path: key for key, path in self._folders.project_notes.items()}
         for path in paths:
-            self._add_settings(catalog, path)
+            if path in project_notes:
+                catalog.project_notes[project_notes[path]] = self._found(path, Project)
+            else:
+                self._add_executor(catalog, path)
         for key, project in catalog.project_notes.items():
             if key in allowed.projects:
                 settings = in_effect(_last_read(project, Project), allowed.projects[key])
-                settings = settings.model_copy(update={"base": settings.base or allowed.bases[key]})
+                settings = settings.model_copy(
+                    update={
+                        "base": settings.base or allowed.bases[key],
+                        "folders": tuple(map(self._followed, settings.folders)),
+                        "knowledge": tuple(map(self._followed, settings.knowledge)),
+                    }
+                )
                 catalog.projects[key] = BoundProject(key, project.path, settings)
         for name, executor in catalog.executor_notes.items():
             if name in allowed.executors:
@@ -260,25 +282,34 @@ class Cataloguer:
             self._add_work(catalog, path)
         return catalog
 
+    def _followed(self, folder: str) -> str:
+        """Returns where a listed folder is now, if it has moved along with one of ours."""
+        present = self._folders.layout.current_path(folder)
+        return folder if present == folder or self._index.under(folder) else present
+
     def _declared_kind(self, path: str) -> str | None:
         kind = fields.word(self._properties[path].get("council"))
         if kind is None and is_labelled_for_us(self._properties[path]):
             return "task"
         return kind if isinstance(kind, str) else None
 
-    def _add_settings(self, catalog: Catalog, path: str) -> None:
-        parts, kind = fold(path).split("/"), self._declared_kind(path)
-        if parts[0] != fold(ROOT) or len(parts) < 3 or parts[1] == "templates":
+    def _add_executor(self, catalog: Catalog, path: str) -> None:
+        council, kind = catalog.council_folder, self._declared_kind(path)
+        first, *rest = fold(path_within(path, council)).split("/")
+        if not is_inside(path, council) or not rest or first == "templates":
             return
-        if kind == "executor" or (not kind and parts[1] == "executors"):
+        if kind == "executor" or (not kind and first == "executors"):
             catalog.executor_notes.setdefault(title_of(path), self._found(path, Executor))
-        elif kind == "project" or (not kind and parts[2] == f"{parts[1]}.md"):
-            # `id` is the name given to `init`. It lets the note and its folder be renamed.
-            key = self._properties[path].get("id") or path.split("/")[-2]
-            catalog.project_notes.setdefault(str(key), self._found(path, Project))
+
+    def _is_a_copy(self, path: str) -> bool:
+        """Returns whether a note is in a copy of a project's folder, or was left by a move."""
+        layout, copies = self._folders.layout, self._folders.copies
+        if copies and (copy := deepest_around(path, [*copies, *layout.folders])) in copies:
+            return is_filed_in(path, copy or "")
+        return (present := layout.current_path(path)) != path and present in self._index.entries
 
     def _add_work(self, catalog: Catalog, path: str) -> None:
-        if is_inside(path, f"{ROOT}/Templates"):
+        if is_inside(path, f"{catalog.council_folder}/Templates"):
             return
         project, implied = self._project_of(catalog, path)
         if implied and is_only_filed_there(path, self._properties[path], implied):
@@ -311,10 +342,9 @@ class Cataloguer:
 
     def _project_of(self, catalog: Catalog, path: str) -> tuple[str | None, str | None]:
         """Returns the project that a note belongs to, and the kind that its folder implies."""
-        for key, found in catalog.project_notes.items():
-            folder = posixpath.dirname(found.path)
-            if is_inside(path, folder):
-                return key, _IMPLIED_KINDS.get(fold(path).split("/")[folder.count("/") + 1])
+        keys = {catalog.folder_of(key): key for key in reversed(catalog.project_notes)}
+        if (folder := deepest_around(path, [*keys, catalog.council_folder]) or "") in keys:
+            return keys[folder], _IMPLIED_KINDS.get(fold(path_within(path, folder)).split("/")[0])
         if self._declared_kind(path) in ("report", "question"):  # these follow their task
             links = link_targets(self._properties[path].get("task"))
             task = next((self._index.links.resolve(link, path) for link in links), None)
@@ -387,6 +417,10 @@ def _is_marked(entry: Entry) -> bool:
     if '"council": ' in entry.properties_json or SPEC_TAG in entry.tags:
         return True
     return "council" in entry.properties_json.lower() and is_labelled_for_us(entry.properties)
+
+
+def _originals_first(path: str) -> tuple[int, str]:
+    return len(path), path
 
 
 def _last_read(found: ParsedNote[Kind], kind: type[Kind]) -> Kind | None:

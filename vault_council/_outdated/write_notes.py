@@ -43,7 +43,8 @@ def write_doubt(vault: Vault, folder: str, note: str, digest: str, gone: Sequenc
     text = with_generated(new_note(properties, ""), _finding(vault, note, gone))
     name = file_name(f"Outdated - {title_of(note)}")
     kind = word(vault.index.read(note).properties.get("council"))
-    is_refused = targets.refusal(note, str(kind) if kind else None, [folder]) is not None
+    refusal = targets.refusal(note, str(kind) if kind else None, [folder], vault.council_folder)
+    is_refused = refusal is not None
     vault.create(f"{folder}/Inbox", name, f"{text}\n{_boxes(offers_update=not is_refused)}")
 
 

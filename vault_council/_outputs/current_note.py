@@ -1,5 +1,7 @@
 """Reads the target as it is now, which may be days after the executor was shown it."""
 
+from dataclasses import replace
+
 from vault_council._core.facts import OutputTarget, TaskFacts
 from vault_council._errors import CouncilError
 from vault_council._knowledge.privacy import PrivacyFilter
@@ -17,6 +19,8 @@ class NoLongerFits(CouncilError):
 
 def target_now(index: Index, task: TaskFacts, planned: OutputTarget) -> OutputTarget:
     """Returns the task's target, if it is still the planned one. It may have been renamed."""
+    if follow := index.links.follow:
+        planned = replace(planned, path=follow(planned.path), source=follow(planned.source))
     target, name = task.output, title_of(planned.source or planned.path)
     if target is None:
         raise NoLongerFits(f"Since it began, {task.problem or 'the task has lost its `output`'}.")

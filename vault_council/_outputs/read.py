@@ -21,7 +21,7 @@ from vault_kit.entry import Entry
 from vault_kit.links import LinkResolver, file_name, fold, title_of
 
 # Obsidian's own templates and Templater's: the file of settings, and the key of the folder in it.
-_TEMPLATE_SETTINGS = (
+TEMPLATE_SETTINGS = (
     (".obsidian/templates.json", "folder"),
     (".obsidian/plugins/templater-obsidian/data.json", "templates_folder"),
 )
@@ -90,7 +90,7 @@ class _TargetFinder:
             raise _Refused(why)
         entry = self._existing(name)
         if entry is None or self._was_made_by_a_click(entry, name):
-            path = targets.new_path(name, self._folder)
+            path = targets.new_path(name, self._folder, self._vault.folders.layout)
             if (taken := self._existing(f"/{path}")) is None:
                 self._check(path, None)
                 if why := targets.refusal_of_new(path, self._folder):
@@ -152,10 +152,12 @@ class _TargetFinder:
     def _check(self, path: str, entry: Entry | None) -> None:
         """Raises _Refused if the note may not be written, here or where a symbolic link leads."""
         folders = [self._catalog.folder_of(key) for key in self._catalog.project_notes]
-        if why := targets.refusal(path, self._kind(entry), folders):
+        if why := targets.refusal(path, self._kind(entry), folders, self._catalog.council_folder):
             raise _Refused(why)
         real = self._real_path(path)
-        if why := targets.refusal(real, self._kind(self._index.entry(real)), folders):
+        if why := targets.refusal(
+            real, self._kind(self._index.entry(real)), folders, self._catalog.council_folder
+        ):
             raise _Refused(why)
         if any(is_inside(real, folder) for folder in _template_folders(self._root)):
             raise _Refused(targets.IS_A_TEMPLATE)
@@ -178,7 +180,7 @@ def _says_it_is_accepted(body: Body) -> bool:
 
 
 def _template_folders(root: Path) -> Iterator[str]:
-    for file, key in _TEMPLATE_SETTINGS:
+    for file, key in TEMPLATE_SETTINGS:
         # The format is the app's own business, so anything unexpected means "none".
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
             yield json.loads((root / file).read_bytes())[key].strip("/")

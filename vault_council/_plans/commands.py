@@ -64,8 +64,8 @@ def new_plan(session: Session, title: str, goal: str, playbook: str, project: st
     planner = executor_named(assist, snapshot.facts) if isinstance(assist, str) else None
     if isinstance(assist, str) and not planner:
         raise CouncilError(f"plan-assist names {assist}, but there is no such executor.")
-    if playbooks.find(session.vault.index, playbook) is None:
-        known = ", ".join(playbooks.names(session.vault.index))
+    if playbooks.find(session.vault.index, session.vault.council_folder, playbook) is None:
+        known = ", ".join(playbooks.names(session.vault.index, session.vault.council_folder))
         raise CouncilError(f"There is no playbook {playbook}. Use {known}.")
     properties = {"council": "plan", "status": "ready", "playbook": playbook, "split": "model"}
     body = f"{sanitise_model_text(session, snapshot, goal)}\n"

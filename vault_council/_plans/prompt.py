@@ -22,7 +22,7 @@ def plan_brief(
     notes = PrivacyFilter(sources.index, sources.facts, clearance)
     released, found = (
         notes.release(plan.page.path),
-        playbooks.find(sources.index, plan.note.playbook),
+        playbooks.find(sources.index, sources.facts.council_folder, plan.note.playbook),
     )
     if not (released and found):
         raise CouncilError(f"{plan.id} or its playbook cannot be read.")

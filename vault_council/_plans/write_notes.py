@@ -15,6 +15,7 @@ from vault_council._core.call_outcome import total
 from vault_council._core.facts import Facts, PlanFacts, TaskFacts
 from vault_council._core.network import inherited_network
 from vault_council._core.task_identity import next_id
+from vault_council._folders.rules.relink import with_bare_links
 from vault_council._knowledge.lookup.given_notes import GivenNotes
 from vault_council._notes.fields import word
 from vault_council._plans.record import PlanRecord
@@ -134,8 +135,9 @@ class _TaskWriter:
         assert task.note
         if task.started:
             return "it has started"
-        unedited = _fingerprint(task.page.path, self._vault.index.read(task.page.path))
-        if task.note.planned not in ("", unedited, f"{_DROPPED} {unedited}"):
+        path, note = task.page.path, self._vault.index.read(task.page.path)
+        unedited = "", _fingerprint(path, note), _fingerprint(path, note, exact_links=True)
+        if task.note.planned.removeprefix(f"{_DROPPED} ") not in unedited:
             return "you have edited or renamed it"
         return None
 
@@ -208,6 +210,10 @@ class _TaskWriter:
             self._fates[task.page.path] = "cancelled: it is ticked, or no longer in the plan"
 
 
-def _fingerprint(path: str, note: Note) -> str:
+def _fingerprint(path: str, note: Note, *, exact_links: bool = False) -> str:
+    """Returns a digest that a move does not change. Earlier versions used `exact_links`."""
     words = [title_of(path), *note.body.split()]
-    return "h" + digest(json.dumps([words, *(note.properties.get(name) for name in _PLANNED)]))
+    values = [note.properties.get(name) for name in _PLANNED]
+    if exact_links:
+        return "h" + digest(json.dumps([words, *values]))
+    return "h" + digest(with_bare_links(f"{' '.join(words)} {json.dumps(values)}"))

@@ -9,7 +9,7 @@ from vault_council._core.actions import RoundPlan
 from vault_council._core.facts import Facts, PlanFacts
 from vault_council._core.task_identity import id_order
 from vault_council._core.user_input import QUIET_SECONDS
-from vault_council._notes.catalog import ROOT, Catalog
+from vault_council._notes.catalog import Catalog
 from vault_council._notes.knowledge_kinds import Backfill
 from vault_council._plans.rules.lifecycle import live_tasks_of, progress, tasks_of
 from vault_council._reporting import chair_start_summary
@@ -113,12 +113,12 @@ def _own_projects(snapshot: Snapshot) -> list[str]:
 def _project_views(
     snapshot: Snapshot, decision: RoundPlan, rows: Morning, saved_in: chair_start_summary.SavingsOf
 ) -> Iterator[tuple[str, _View]]:
-    """Yields the views in each project's folder, and in `Council` those of all projects."""
+    """Yields the views in each project's folder, and those of them all in the council folder."""
     facts, ours = snapshot.facts, _own_projects(snapshot)
     places = {snapshot.catalog.folder_of(key): [key] for key in ours}
     # Two machines must not both write the notes that are about every project.
     if ours and min(facts.projects) in ours:
-        places[ROOT] = list(facts.projects)
+        places[snapshot.catalog.council_folder] = list(facts.projects)
     usage = [inert.line(f"{name}: {words}") for name, words in usage_by_executor(facts).items()]
     for folder, projects in places.items():
         shown, several = rows.of(projects), len(projects) > 1

@@ -6,7 +6,7 @@ from vault_council._resources import render
 from vault_council._snapshot.vault import Vault
 from vault_kit.edit import new_note, set_properties
 from vault_kit.links import file_name, title_of
-from vault_kit.note import digest
+from vault_kit.note import Note, digest
 from vault_kit.properties import NoteError
 
 _PROPERTIES = {"council", "status", "about", "written"}
@@ -24,10 +24,14 @@ def notify(vault: Vault, folder: str, problem: Problem) -> None:
     vault.create(f"{folder}/Inbox", file_name(name), text)
 
 
+def is_unedited_notice(note: Note) -> bool:
+    is_as_written = digest(note.body) == note.properties.get("written")
+    return is_as_written and set(note.properties) <= _PROPERTIES
+
+
 def withdraw(vault: Vault, page: NoteVersion) -> None:
     """Deletes the notice. If the user has written in it, it is marked resolved instead."""
-    note = vault.index.read(page.path)
-    if digest(note.body) == note.properties.get("written") and set(note.properties) <= _PROPERTIES:
+    if is_unedited_notice(vault.index.read(page.path)):
         (vault.home.vault / page.path).unlink()
         vault.refresh(page.path)
     else:

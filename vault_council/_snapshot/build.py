@@ -49,7 +49,7 @@ from vault_council._snapshot.summaries.compare_git_refs import RefCheck
 from vault_council._snapshot.summaries.preload import preload
 from vault_council._snapshot.summaries.summarize import CacheDependencies, claims
 from vault_council._snapshot.task_branches import TaskBranches, notices_of_taken_branches
-from vault_council._snapshot.task_locations import LastSeen
+from vault_council._snapshot.task_locations import LastSeen, after_moves
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import this_machine
 from vault_council._tasks.drafts.inherited_privacy import FollowedTasks, followed_link
@@ -248,7 +248,7 @@ class SnapshotBuilder:
         facts = replace(facts, meetings=meetings, minutes=read_minutes(catalog))
         facts = self._issues.added_to(facts, catalog, now)
         repeats = read_repeats(live, allowed, self._records, self._is_running, busy, retry_at)
-        facts = replace(facts, repeats=repeats)
+        facts = replace(facts, repeats=repeats, council_folder=catalog.council_folder)
         return Snapshot(self.usage.added_to(with_trust(facts), busy, now), catalog, allowed)
 
     def vault_was_unreadable(self, now: float) -> None:
@@ -278,8 +278,9 @@ class SnapshotBuilder:
             last_seen = self._last_seen.but_for(cached.tasks)
             given = counter.read_text()
             used = [given, cached.highest, *self.ref_check.highest_ids, *runs]
+            expected = after_moves(last_seen, self._vault.folders.layout, catalog.kinds)
             identities = identify(
-                list(map(_candidate, catalog.tasks)), last_seen, reported, used, now
+                list(map(_candidate, catalog.tasks)), expected, reported, used, now
             )
             highest = highest_id([given, *identities.locations])
             if self._remember and highest != given:

@@ -1,7 +1,7 @@
 """Opens a vault for one command. This works the same with or without a daemon."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from vault_council._calls.job_runner import JobRunner
 from vault_council._core.actions import RoundPlan
@@ -94,12 +94,17 @@ class Session:
         return records
 
     def _snapshot(self, rescan: Callable[[], set[str]]) -> Snapshot:
-        records = self._read_notes_and_records(rescan)
+        records, folders = self._read_notes_and_records(rescan), self.vault.folders
+        if folders.needs_search():
+            self.vault.search_for_folders()
         held = dict.fromkeys(records.holds.all(), float("inf"))
         self.builder = SnapshotBuilder(self.vault, records, self.job_runner, remember=False)
         snapshot = self.builder.gather(clock.now(), retry_at=held)
         if not self.home.daemon_is_running():
             self.vault.summary_cache.save()  # so that the next command need not list every ref
+            if folders.moves and all(map(folders.came_whole, folders.moves)):
+                with suppress(OSError):  # the next command finds them again
+                    folders.remember(clock.now())
         return snapshot
 
 

@@ -7,7 +7,8 @@ from difflib import get_close_matches
 
 from vault_council._calls.sandbox_policy import SandboxPolicy
 from vault_council._core.facts import Problem, TaskFacts
-from vault_council._core.task_identity import Identities
+from vault_council._core.task_identity import Identities, TaskLocation
+from vault_council._folders.problems import folder_problems
 from vault_council._knowledge.rules.decisions_and_lessons import keeps_failing
 from vault_council._notes.allowed_settings import Allowed
 from vault_council._notes.catalog import Catalog, ParsedNote, pending
@@ -79,6 +80,7 @@ def problems(
     copies = [_about(each, each.project, "Two notes with one id", text) for each in repeated]
     for problem in (
         *_of_notes(catalog, identities),
+        *(each for each in folder_problems(vault.folders.located) if each.project),
         *_of_plans(catalog),
         *_of_lessons(catalog),
         *copies,
@@ -90,7 +92,10 @@ def problems(
             problem = replace(problem, typed_at=edited)
         if problem.project in ours or (ours and not problem.project):
             found.append(replace(problem, project=problem.project or ours[0]))
-    for key in sorted(allowed.repos.keys() - catalog.project_notes.keys()):
+    strays = [each for each in folder_problems(vault.folders.located) if not each.project]
+    found += [replace(each, project=ours[0] if ours else "") for each in strays]
+    gone = allowed.repos.keys() - catalog.project_notes.keys() - vault.folders.located.strays.keys()
+    for key in sorted(gone):
         text = f"The note of the project {key} is gone, so its tasks are left alone. Restore it."
         found += [Problem("", "A project is gone", text)] if _has_tasks(key, identities) else []
     return tuple(found)
@@ -106,10 +111,9 @@ def _of_notes(catalog: Catalog, identities: Identities) -> Iterator[Problem]:
         if task.entry.error:
             yield _unreadable(task, task.project)
         elif task_id := identities.copies.get(task.path):
-            text = f"It is a copy of {task_id}, so it is not run. Delete it; or, to make it a task"
             name = id_property(task.entry.properties)
-            fix = f"of its own, clear its {name} and give it a name of its own."
-            yield _about(task, task.project, "Two notes with one id", f"{text} {fix}")
+            text = _advice_on_a_copy(task_id, identities.locations.get(task_id), name)
+            yield _about(task, task.project, "Two notes with one id", text)
     for stray in (each for each in catalog.strays if each.path not in accounted_for):
         title = f"A {stray.kind} without a project"
         yield Problem(stray.named or "", title, how_to_adopt(stray, catalog), stray.path)
@@ -130,6 +134,16 @@ def _of_notes(catalog: Catalog, identities: Identities) -> Iterator[Problem]:
             continue  # a notice about a notice could go on for ever
         if ours.entry.error or (ours.problem and "task_id" in ours.entry.properties):
             yield _unreadable(ours, ours.project)
+
+
+def _advice_on_a_copy(task_id: str, original: TaskLocation | None, id_name: str) -> str:
+    own = f"to make it a task of its own, clear its {id_name} and give it a name of its own."
+    if original and original.missing_since is None:
+        return f"It is a copy of {task_id}, so it is not run. Delete it; or, {own}"
+    return (
+        f"It was a copy of {task_id}, whose own note is missing, so it may be the only one left."
+        f" It is not run. Restore the other note; or, {own}"
+    )
 
 
 def _of_plans(catalog: Catalog) -> Iterator[Problem]:

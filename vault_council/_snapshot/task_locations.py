@@ -5,11 +5,13 @@ not yet numbered. A record holds a hundred tasks, so that a change to one rewrit
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Container, Mapping
+from dataclasses import replace
 
 from pydantic import BaseModel
 
 from vault_council._core.task_identity import TaskLocation, shard_of
+from vault_council._notes.layout import Layout
 from vault_council._state.home import VaultHome
 
 _ENDINGS = [f"{number:02}" for number in range(100)]
@@ -17,6 +19,26 @@ _ENDINGS = [f"{number:02}" for number in range(100)]
 
 class TaskLocations(BaseModel):
     tasks: dict[str, TaskLocation] = {}
+
+
+def after_moves(
+    last_seen: Mapping[str, TaskLocation], layout: Layout, notes: Container[str]
+) -> Mapping[str, TaskLocation]:
+    """Returns the locations with the paths that the notes have since their folders moved."""
+    if not layout.former:
+        return last_seen
+
+    def present(path: str) -> str:
+        return path if path in notes else layout.current_path(path)
+
+    def moved(seen: TaskLocation) -> TaskLocation:
+        path, copies = present(seen.path), tuple(map(present, seen.copies))
+        # Sync may delete a note first. One that has no id yet is then known by its path alone.
+        has_arrived = seen.file_id and path != seen.path and path in notes
+        missing_since = None if has_arrived else seen.missing_since
+        return replace(seen, path=path, copies=copies, missing_since=missing_since)
+
+    return {id_: moved(seen) for id_, seen in last_seen.items()}
 
 
 class LastSeen:

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, TypeVar
 from vault_council._core.facts import NoteVersion
 from vault_council._core.summaries import TaskSummary
 from vault_council._core.user_input import QUIET_SECONDS, SETTLE_SECONDS
+from vault_council._folders.finder import FolderFinder
 from vault_council._notes.allowed_settings import Allowed
-from vault_council._notes.catalog import ROOT, Catalog, Cataloguer
+from vault_council._notes.catalog import Catalog, Cataloguer
+from vault_council._notes.layout import Layout, Located, deepest_around, load_layout
 from vault_council._snapshot import cache_folder
 from vault_council._snapshot.summaries.cache import SummaryCache
 from vault_council._state.home import VaultHome
@@ -36,7 +38,10 @@ class Vault:
     def __init__(self, home: VaultHome, hold_seconds: float) -> None:
         self.home = home
         cache_folder.move_old_caches(home)
-        self.index = Index(home.vault, cache_folder.index_file(home.cache), [ROOT], _WORDS)
+        recorded = load_layout(home)
+        kept = _outermost((recorded or Layout()).folders)
+        self.index = Index(home.vault, cache_folder.index_file(home.cache), kept, _WORDS)
+        self.folders = FolderFinder(home, self.index, recorded)
         self.cataloguer = Cataloguer(self.index)
         self.search = Search(self.index, cache_folder.search_file(home.cache))
         self.writer = Writer(home.vault, hold_seconds)
@@ -45,15 +50,41 @@ class Vault:
         self.summary_cache = SummaryCache(
             cache_folder.summaries_file(home.cache), self.index, self.cataloguer.update
         )
-        self.cataloguer.update(
-            self.index.entries.keys() - self.summary_cache.summaries.by_path.keys()
-        )
         self.has_snapshot = False  # after the first snapshot, a change is known to be recent
         self._edited_while_cached: set[str] = set()  # notes of cached tasks that we saw change
+        self._located: Located | None = None
+        self.folders.see(self.index.entries.keys() - self.summary_cache.summaries.by_path.keys())
+        self._use_folders()
 
     @property
     def council_folder(self) -> str:
-        return ROOT
+        return self.folders.layout.council.folder
+
+    def search_for_folders(self) -> set[str]:
+        """Looks through the whole vault for a folder that has moved. Returns what had changed."""
+        self.take_in(changed := self.index.rescan())
+        self.folders.finish_search()
+        self._use_folders()
+        return changed
+
+    def _use_folders(self) -> bool:
+        """Brings everything in line with where the folders are. Returns whether one was new."""
+        before, located = self._located, self.folders.located
+        if located == before:
+            return False
+        self._located, layout = located, located.layout
+        self.cataloguer.use(located)
+        self.index.links.follow = layout.current_path if layout.former else None
+        self.writer.movable_folders = [*layout.folders, *layout.former] if layout.projects else ()
+        if before and before.layout.folders == layout.folders:
+            return False
+        for old, new in self.folders.moves:
+            self.writer.folder_moved(old.folder, new.folder)
+        self.cataloguer.update(
+            self.index.entries.keys() - self.summary_cache.summaries.by_path.keys()
+        )
+        self.take_in(self.index.keep(_outermost(layout.folders)))
+        return True
 
     @cached_property
     def history(self) -> "TaskHistory":
@@ -79,7 +110,8 @@ class Vault:
         for path in live if self.has_snapshot else ():
             if path in cached_before and path in self.index.entries and path not in self._seen:
                 self._record_edit(path, cached_before[path])
-        return self.cataloguer.update(live)
+        self.folders.see(live)
+        return self.cataloguer.update(live) | self._use_folders()
 
     def cache_tasks(self, tasks: Collection[TaskSummary], now: float) -> None:
         """Replaces these tasks by their summaries, and frees what was parsed from their notes."""
@@ -165,3 +197,7 @@ class Vault:
         if entry := self.index.entries.get(path):
             self._seen.setdefault(path, {})["body"] = entry.body_digest, typed_at
             self._seen[path]["save"] = entry.digest, self._seen[path].get("save", (None, 0))[1]
+
+
+def _outermost(folders: Collection[str]) -> list[str]:
+    return [each for each in dict.fromkeys(folders) if not deepest_around(each, folders)]

@@ -47,7 +47,7 @@ def archive(vault: Vault, folder: str, tasks: Sequence[TaskFacts], now: float) -
     for path in linking:
         vault.update(path, partial(relinked, path))
     for old, new in moves.items():
-        (root / new).parent.mkdir(parents=True, exist_ok=True)
+        vault.writer.make_folder_for(new)
         (root / old).rename(root / new)
         vault.refresh(old)
         vault.wrote(new, typed_at=0)

@@ -87,7 +87,12 @@ def create_from_saved_status(
         counter.write_text(task_id)
         saved.stamps[saved.id_counter] = saved_status.stamp_at(saved.id_counter)
     text = note_text(card, task_id, inert.with_links(card.body))
-    path = Writer(home.vault).create_unique(f"{folder}/Tasks", file_name(card.title), text)
+    writer = Writer(home.vault)
+    writer.movable_folders = [folder]
+    try:
+        path = writer.create_unique(f"{folder}/Tasks", file_name(card.title), text)
+    except FileNotFoundError:  # the folder has just been moved
+        return None
     if not saved.has_unwritten_ids:
         # The board lacks the new task, but the rest is still enough for the next `new`.
         saved.notes.add(home.vault, path, text)

@@ -12,6 +12,7 @@ from vault_council._errors import CouncilError
 from vault_council._executors.driver import Limits
 from vault_council._executors.rules.routing import claude_coder, privacy_of, reviewers
 from vault_council._executors.seat_model import as_seat
+from vault_council._folders.rules.relink import with_bare_links
 from vault_council._git.repository import repository
 from vault_council._knowledge.brief import Brief, brief
 from vault_council._knowledge.collect_notes import ContextSources
@@ -215,9 +216,9 @@ def _for_an_executor(
 
 
 def wording_of(vault: Vault, task: TaskFacts) -> str:
-    """Returns a digest of the task's text, ignoring comments and what ticking a box changes."""
+    """Returns a digest of the task's text, without comments and what a tick or a move changes."""
     with suppress(OSError, NoteError):
-        text = Body(vault.index.read(task.page.path).body).without_comments()
+        text = with_bare_links(Body(vault.index.read(task.page.path).body).without_comments())
         return digest(" ".join(re.sub(r"\[.\]", "", without_tick_marks(text)).split()))
     return ""
 

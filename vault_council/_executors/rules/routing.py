@@ -191,7 +191,9 @@ class _Router:
             unknown = StuckReason(f"there is no executor named {self._note.assigned_to}.")
             return self._none(unknown, {})
         if not executors:
-            return self._none("there is no executor in Council/Executors.", {})
+            return self._none(
+                f"there is no executor in {self._facts.council_folder}/Executors.", {}
+            )
         refused = {name: why for name, each in executors.items() if (why := self._refusal(each))}
         ranks = {name: self._rank(each) for name, each in executors.items() if name not in refused}
         order = sorted(ranks, key=lambda name: (*ranks[name].values(), name))

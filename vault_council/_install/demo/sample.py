@@ -18,7 +18,6 @@ from vault_council._git.command import Git
 from vault_council._install.allow import allow
 from vault_council._install.init import initialise
 from vault_council._meetings import commands as meeting_commands
-from vault_council._notes.catalog import ROOT
 from vault_council._reporting import board
 from vault_council._resources import resources
 from vault_council._snapshot.command_session import Session, open_session
@@ -43,7 +42,9 @@ def create(folder: Path, *, live: bool) -> VaultHome:
             _add_scripted(session, "scripted", "scripted_executor.py", str(_SCRIPT))
         # The proposed setup would need the network, and the sample has nothing to install.
         gates: Changes = {"setup": None, "gates": [f"{shlex.quote(sys.executable)} -m unittest -q"]}
-        session.vault.update(f"{ROOT}/{_NAME}/{_NAME}.md", lambda t: set_properties(t, gates))
+        session.vault.update(
+            f"{session.vault.council_folder}/{_NAME}/{_NAME}.md", lambda t: set_properties(t, gates)
+        )
         allow(home, session.snapshot())
         for task in script["task"]:
             task_commands.new_task(session, task_commands.NewTask(**task["card"], ready=True))
@@ -133,4 +134,6 @@ def _add_scripted(session: Session, name: str, program: str, *args: str, **price
     command = [sys.executable, "-I", str(Path(__file__).with_name(program)), *args]
     properties: Changes = {"council": "executor", "adapter": "command", "command": command}
     body = "A stand-in for the demo. It replays a script, and calls no model.\n"
-    session.vault.create(f"{ROOT}/Executors", name, new_note({**properties, **prices}, body))
+    session.vault.create(
+        f"{session.vault.council_folder}/Executors", name, new_note({**properties, **prices}, body)
+    )

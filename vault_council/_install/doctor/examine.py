@@ -259,7 +259,9 @@ def _chains(offers: list[meeting_commands.ChainOffer]) -> Iterator[DoctorFinding
         yield DoctorFinding(Level.OK, f"chain {offer.name}", f"{', '.join(offer.seats)}; {price}")
     if unable := ", ".join(each.name for each in offers if not each.can_run):
         yield DoctorFinding(
-            Level.NOTE, "chains that cannot run", f"{unable}; see their seats in {FOLDER}"
+            Level.NOTE,
+            "chains that cannot run",
+            f"{unable}; see their seats in the folder {FOLDER}",
         )
 
 

@@ -67,7 +67,7 @@ def usage(executor: ExecutorFacts) -> Iterator[DoctorFinding]:
 def chain_models(index: Index, facts: Facts) -> Iterator[DoctorFinding]:
     """Warns of each chain that names a model which its executor does not list."""
     privacy_filter = PrivacyFilter(index, facts, "local-only")
-    for name in chains.names(index):
+    for name in chains.names(index, facts.council_folder):
         with suppress(CouncilError):  # another finding says that the chain cannot run
             chain = chains.find(index, privacy_filter, name)
             if missing := ", ".join(_unlisted_in(chain, facts)):
@@ -75,7 +75,7 @@ def chain_models(index: Index, facts: Facts) -> Iterator[DoctorFinding]:
                     Level.WARNING,
                     f"chain {name}",
                     f"names a model that is not listed: {missing}",
-                    f"council models; change its seats in {chains.FOLDER}",
+                    f"council models; change its seats in {facts.council_folder}/{chains.FOLDER}",
                 )
 
 

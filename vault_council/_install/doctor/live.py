@@ -18,8 +18,8 @@ from vault_council._install.demo.sample import make_repo
 from vault_council._install.doctor.executors import keyring_fix
 from vault_council._install.doctor.finding import DoctorFinding, Level
 from vault_council._notes.allowed_settings import Allowed, save_allowed
-from vault_council._notes.catalog import ROOT
 from vault_council._notes.kinds import OUTAGES, Executor, Project
+from vault_council._notes.layout import DEFAULT_COUNCIL_FOLDER
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.command_session import open_session
 from vault_council._snapshot.records import Records
@@ -158,7 +158,7 @@ def _scratch_vault(
             f"{_PROJECT}/Tasks/Say hello": new_note({**task, "assigned_to": name}, _TASK),
         }
         for path, text in notes.items():
-            file = scratch.vault / ROOT / f"{path}.md"
+            file = scratch.vault / DEFAULT_COUNCIL_FOLDER / f"{path}.md"
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(text, "utf-8")
         allowed = Allowed(

@@ -5,7 +5,8 @@ import re
 from collections.abc import Collection
 
 from vault_council._core.facts import OutputTarget, TaskFacts
-from vault_council._notes.catalog import ROOT, is_inside
+from vault_council._notes.catalog import is_inside
+from vault_council._notes.layout import Layout, deepest_around
 from vault_kit.edit import Changes
 from vault_kit.links import file_name, fold, wikilink
 
@@ -28,12 +29,12 @@ IS_A_TEMPLATE = "it is a template"
 IS_OUTSIDE = "it is outside the vault"
 
 
-def new_path(name: str, folder: str) -> str:
+def new_path(name: str, folder: str, layout: Layout) -> str:
     """Returns the path for a note that does not exist yet, given the project's folder."""
-    path = name if fold(name).endswith(".md") else f"{name}.md"
+    path = layout.current_path(name if fold(name).endswith(".md") else f"{name}.md")
     if is_inside(path, folder):
         return folder + path[len(folder) :]
-    return path if is_inside(path, ROOT) else f"{folder}/{path}"
+    return path if deepest_around(path, layout.folders) else f"{folder}/{path}"
 
 
 def is_new_decision(target: OutputTarget, folder: str) -> bool:
@@ -70,7 +71,9 @@ def refusal_of_new(path: str, folder: str) -> str | None:
     return None
 
 
-def refusal(path: str, kind: str | None, project_folders: Collection[str]) -> str | None:
+def refusal(
+    path: str, kind: str | None, project_folders: Collection[str], council: str
+) -> str | None:
     """Returns why a model may not write the note at this path. `kind` is its `council` property."""
     *folders, name = fold(path).split("/")
     if any(part.startswith(".") for part in (*folders, name)):
@@ -81,9 +84,10 @@ def refusal(path: str, kind: str | None, project_folders: Collection[str]) -> st
         return IS_A_TEMPLATE
     if kind not in (None, "decision"):
         return f"it is one of vault-council's own notes ({kind})"
-    own = next((each for each in project_folders if is_inside(path, each)), None)
-    if own is None:
-        return "it is among vault-council's own notes" if is_inside(path, ROOT) else None
+    own = deepest_around(path, [*project_folders, council])
+    if own in (None, council):
+        return "it is among vault-council's own notes" if own else None
+    assert own
     first = fold(path).split("/")[own.count("/") + 1]
     if first in (*_OUR_FOLDERS, *_OUR_NOTES, f"{fold(posixpath.basename(own))}.md"):
         return "vault-council keeps its own notes under that name"

@@ -65,7 +65,7 @@ def compute_status(session: Session) -> SavedStatus:
         named_files=session.builder.named_files,
     )
     session.refresh_summaries(snapshot, plan)
-    if _inputs_are_complete(facts):
+    if _inputs_are_complete(facts) and session.vault.folders.is_as_recorded():
         is_steady = _is_steady(facts, plan, now)
         saved_status.save(home.cache, status if is_steady else status._replace(board=None))
     return status

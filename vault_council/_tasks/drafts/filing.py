@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass, field
 
 from vault_council._calls.shared_note_parts import privacy_property
-from vault_council._notes.catalog import ROOT, is_inside
+from vault_council._notes.catalog import is_inside
 from vault_council._notes.fields import Privacy, may_see, word
 from vault_council._notes.kinds import Classified
+from vault_council._notes.layout import deepest_around
 from vault_council._notes.other_tools import as_ours
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.rules.same_work import is_same_work
@@ -66,7 +67,7 @@ def find_filed(vault: Vault, folder: str, draft: Draft) -> str | None:
     """Returns the path of the project's task that stands for this draft, if there is one."""
     key, entries = draft.key, vault.index.entries
     for path in sorted(entries):
-        if is_inside(path, ROOT) and not is_inside(path, folder):
+        if deepest_around(path, vault.folders.layout.folders) not in (None, folder):
             continue  # it is another project's
         entry = entries[path]
         has_key = f'"{key}"' in entry.properties_json

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 import yaml
 
 from vault_council._notes import earlier_versions
-from vault_council._notes.catalog import ROOT, Catalog, is_inside
+from vault_council._notes.catalog import Catalog
+from vault_council._notes.layout import DEFAULT_COUNCIL_FOLDER as _SHIPPED
+from vault_council._notes.layout import is_inside
 from vault_council._resources import resources
 from vault_kit.edit import set_properties
 from vault_kit.index import Index
@@ -21,10 +23,15 @@ _BASE = "Dashboard.base"
 _UNREADABLE = (yaml.YAMLError, ValueError, TypeError)
 _OWN_PROPERTIES = {"council", "view", "written"}
 # The parts of the shipped files that stand for "every project's notes".
-_DATAVIEW_FOLDERS = f'FROM "{ROOT}"'
+_DATAVIEW_FOLDERS = f'FROM "{_SHIPPED}"'
+_DATAVIEW_IS_INSIDE = 'startswith(file.path, this.file.folder + "/")'
+_DATAVIEW_IS_OURS = f'startswith(file.path, "{_SHIPPED}/")'
+_DATAVIEW_TEMPLATES = f'"{_SHIPPED}/Templates/"'
 _DATAVIEW_ELSEWHERE = " OR project\n"
-_BASES_FOLDERS = f"""'file.inFolder("{ROOT}")'"""
-_BASES_DATA = f"""'file("{ROOT}/Dashboard data.md").properties'"""
+_BASES_FOLDERS = f"""'file.inFolder("{_SHIPPED}")'"""
+_BASES_TEMPLATES = f"""'!file.inFolder("{_SHIPPED}/Templates")'"""
+_BASES_SUBFOLDER = """'file.path.lower().split("/")[2]'"""
+_BASES_DATA = f"""'file("{_SHIPPED}/Dashboard data.md").properties'"""
 
 
 @dataclass(frozen=True)
@@ -46,14 +53,24 @@ def places_of(catalog: Catalog, index: Index, key: str) -> ProjectPlaces:
     return ProjectPlaces(catalog.folder_of(key), tuple(names), tuple(spelt))
 
 
-def dashboard_files(projects: Sequence[ProjectPlaces]) -> dict[str, str]:
+def dashboard_files(projects: Sequence[ProjectPlaces], council: str = _SHIPPED) -> dict[str, str]:
     """Returns the text of each dashboard, for the whole vault and for each project, by path."""
     elsewhere = tuple(dict.fromkeys(each for project in projects for each in project.elsewhere))
     files: dict[str, str] = {}
-    for places in (ProjectPlaces(ROOT, elsewhere=elsewhere), *projects):
-        files |= {f"{places.folder}/{name}": _page(name, places) for name in _PAGES}
-        files[f"{places.folder}/{_BASE}"] = _base(places)
+    for places in (ProjectPlaces(council, elsewhere=elsewhere), *projects):
+        shown = [each.folder for each in projects if places.folder in (council, each.folder)]
+        files |= {f"{places.folder}/{name}": _page(name, places, council, shown) for name in _PAGES}
+        files[f"{places.folder}/{_BASE}"] = _base(places, council, shown)
     return files
+
+
+def also_reading(text: str, council: str, folder: str) -> str:
+    """Returns a page with each Dataview query that reads the council folder reading another too."""
+    ours, other = f"FROM {_quoted(council)}", _quoted(folder)
+    lines = text.splitlines(keepends=True)
+    return "".join(
+        line if other in line else line.replace(ours, f"{ours} OR {other}") for line in lines
+    )
 
 
 def is_dashboard(path: str) -> bool:
@@ -89,13 +106,20 @@ def _digest_of_words(body: str) -> str:
     return digest(" ".join(body.split()))
 
 
-def _page(name: str, places: ProjectPlaces) -> str:
-    """Returns a Dataview page whose queries read `Council` and the further folders only."""
+def _page(name: str, places: ProjectPlaces, council: str, shown: Sequence[str]) -> str:
+    """Returns a Dataview page on the projects in `shown`. Its queries read our folders only."""
     text = (resources("dataview") / name).read_text("utf-8")
-    folders = " OR ".join(map(_quoted, (ROOT, *places.elsewhere)))
+    outside = [each for each in shown if not is_inside(each, council)]
+    folders = " OR ".join(map(_quoted, (council, *outside, *places.elsewhere)))
+    tests = [f"startswith(file.path, {_quoted(f'{each}/')})" for each in (council, *outside)]
     text = text.replace(_DATAVIEW_FOLDERS, f"FROM {folders}")
-    if places.folder != ROOT:
+    text = text.replace(_DATAVIEW_IS_OURS, " OR ".join(tests))
+    text = text.replace(_DATAVIEW_TEMPLATES, _quoted(f"{council}/Templates/"))
+    if places.folder != council:
         text = text.replace(_DATAVIEW_ELSEWHERE, f"{_dataview_names_project(places)}\n")
+    elif outside:
+        either = " OR ".join([_DATAVIEW_IS_INSIDE, *tests[1:]])
+        text = text.replace(_DATAVIEW_IS_INSIDE, f"({either})")
     return set_properties(text, {"written": _digest_of_words(parse(text).body)})
 
 
@@ -109,21 +133,35 @@ def _dataview_names_project(places: ProjectPlaces) -> str:
     return "".join(f"\n  OR {test}" for test in tests)
 
 
-def _base(places: ProjectPlaces) -> str:
+def _base(places: ProjectPlaces, council: str, shown: Sequence[str]) -> str:
     """Returns the Bases file for these places. Every project's has the executors too."""
     text = (resources("dataview") / _BASE).read_text("utf-8")
-    tests = [f"file.inFolder({_quoted(places.folder)})"]
-    if places.folder != ROOT:
+    outside = [each for each in shown if not is_inside(f"{each}/", places.folder)]
+    tests = [f"file.inFolder({_quoted(each)})" for each in (places.folder, *outside)]
+    if places.folder != council:
         tests.append('council == "executor"')
     tests += [
         f"(file.inFolder({_quoted(each)}) && {_bases_names_project(places)})"
         for each in places.elsewhere
     ]
     data = f"file({_quoted(f'{places.folder}/Dashboard data.md')}).properties"
-    if places.folder != ROOT:  # where the plus of a Kanban column puts its note
+    if places.folder != council:  # where the plus of a Kanban column puts its note
         text += f"newItemFolder: {_quoted(f'{places.folder}/Tasks')}\n"
     text = text.replace(_BASES_DATA, _quoted(data))
+    not_a_template = f"!file.inFolder({_quoted(f'{council}/Templates')})"
+    text = text.replace(_BASES_TEMPLATES, _quoted(not_a_template))
+    text = text.replace(_BASES_SUBFOLDER, _quoted(_bases_subfolder(council, shown)))
     return text.replace(_BASES_FOLDERS, _quoted(" || ".join(tests)))
+
+
+def _bases_subfolder(council: str, projects: Sequence[str]) -> str:
+    """Returns a formula for the first name in a note's path below its project's folder."""
+    usual = council.count("/") + 2
+    depth = str(usual)
+    for folder in projects:
+        if (own := folder.count("/") + 1) != usual:
+            depth = f"if(file.inFolder({_quoted(folder)}), {own}, {depth})"
+    return f'file.path.lower().split("/")[{depth}]'
 
 
 def _bases_names_project(places: ProjectPlaces) -> str:

@@ -1,0 +1,169 @@
+"""Has the daemon follow a move: wait for its end, record it, and then update links and the kit."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from functools import partial
+
+from vault_council._core.actions import RoundPlan
+from vault_council._core.user_input import QUIET_SECONDS
+from vault_council._folders import left_behind
+from vault_council._folders.arrival import Arrival
+from vault_council._folders.rules.relink import may_need_relinking, relinked
+from vault_council._kit.after_a_move import update_kit
+from vault_council._notes.allowed_settings import load_allowed
+from vault_council._notes.catalog import Catalog
+from vault_council._notes.layout import deepest_around
+from vault_council._snapshot.vault import Vault
+from vault_council._state.home import this_machine
+from vault_kit import clock
+from vault_kit.edit import Changes, set_properties
+from vault_kit.properties import NoteError
+
+_LATE_SECONDS = 7 * 24 * 3600  # for so long, a device that was offline may write in the old place
+OBSIDIAN_SECONDS = 5.0  # it may rewrite the links itself, by their places in the unchanged text
+_SECONDS_IN_A_ROUND = 0.5
+_REGENERATED = ("view", "notice")
+
+
+class MoveFollower:
+    """Does all that a move calls for. While nothing has moved, that is one `stat` per folder."""
+
+    def __init__(self, vault: Vault) -> None:
+        self._vault, self._finder = vault, vault.folders
+        self._arrival = Arrival(vault.folders, vault.index)
+        self._machine = this_machine().name
+        self._checks_old_places = True
+        self._to_relink: set[str] = set()
+        self._is_relinking_all = False
+        vault.index.listeners.append(self._note_changed)
+
+    def must_wait(self, changed: set[str], now: float) -> bool:
+        """Returns whether a move is under way. If one has just ended, it is recorded."""
+        vault, finder, arrival = self._vault, self._finder, self._arrival
+        if not finder.is_in_place() or finder.needs_search():  # an event may be late, or lost
+            changed = changed | vault.search_for_folders()
+        arrival.see(changed, now)
+        if self._checks_old_places and not finder.moves and self._has_late_files(now):
+            arrival.begin(now)
+        elif not finder.moves:
+            self._checks_old_places = False
+        if arrival.is_under_way(now):
+            return True
+        if finder.moves or self._checks_old_places:
+            self._bring_along()
+            self._is_relinking_all &= not finder.moves
+        arrival.end()
+        finder.remember(now, marks_lost=True)
+        self._checks_old_places = False
+        return False
+
+    def update_notes(self, catalog: Catalog, decision: RoundPlan, now: float) -> None:
+        """Mends some of the links into former folders, and asks for a round if more are left."""
+        layout = self._finder.layout
+        if (self._to_relink or not layout.is_followed) and self._hosts_any(catalog):
+            if layout.moved_at <= now < layout.moved_at + OBSIDIAN_SECONDS:
+                decision.wake(layout.moved_at + OBSIDIAN_SECONDS)
+                return
+            if not (layout.is_followed or self._is_relinking_all):
+                with suppress(OSError, ValueError):  # `council kit` says what is wrong
+                    update_kit(self._vault, catalog)
+                with suppress(OSError, ValueError):  # this machine still knows where it is
+                    self._mark_project_notes(catalog)
+                self._to_relink |= self._vault.index.under("")
+                self._is_relinking_all = True
+            self._relink_some(catalog, decision, now)
+            if self._is_relinking_all and not self._to_relink:
+                self._finder.record(self._finder.layout.model_copy(update={"is_followed": True}))
+                self._is_relinking_all = False
+
+    def _note_changed(self, path: str) -> None:
+        """An attempt that began before a move names old paths, as may a note that syncs late."""
+        layout = self._finder.recorded
+        if layout.former:
+            self._checks_old_places |= layout.current_path(path) != path
+            if deepest_around(path, layout.folders):
+                self._to_relink.add(path)
+
+    def _old_places(self) -> list[str]:
+        """Returns the former folders that are ours to empty."""
+        layout, copies = self._finder.layout, self._finder.located.copies
+        if not layout.former:
+            return []
+        catalog = self._vault.catalog(load_allowed(self._vault.home))
+        hosted = self._hosted_folders(catalog)
+        # A project's note in an old place means that the folder is on its way back there.
+        returning = {deepest_around(f"{each}/", [old]) for each in copies for old in layout.former}
+        return [o for o, new in layout.former.items() if new in hosted and o not in returning]
+
+    def _has_late_files(self, now: float) -> bool:
+        layout, root = self._finder.layout, self._vault.home.vault
+        if not layout.moved_at or now > layout.moved_at + _LATE_SECONDS:
+            return False
+        files = (
+            p for old in self._old_places() for p in left_behind.left_behind(root, layout, old)
+        )
+        return not all(left_behind.is_only_a_copy(root, layout, path) for path in files)
+
+    def _bring_along(self) -> None:
+        vault, layout, former = self._vault, self._finder.layout, self._old_places()
+        vault.refresh(*left_behind.bring_along(vault.home.vault, vault.writer, layout, former))
+
+    def _mark_project_notes(self, catalog: Catalog) -> None:
+        """Gives a moved project's note what `init` writes, so that any machine can find it."""
+        hosted, moved = self._hosted_folders(catalog), self._finder.layout.former.values()
+        for key, found in catalog.project_notes.items():
+            is_marked = {"council", "id"} <= found.entry.properties.keys()
+            if not is_marked and (folder := catalog.folder_of(key)) in hosted and folder in moved:
+                marks: Changes = {"council": "project", "id": key}
+                self._vault.update(found.path, partial(set_properties, changes=marks))
+
+    def _hosted_folders(self, catalog: Catalog) -> Collection[str]:
+        """Returns the folders in which this machine writes."""
+        hosts = {key: catalog.settings_of(key).host for key in catalog.projects}
+        ours = [key for key, host in hosts.items() if host in ("", self._machine)]
+        is_first = bool(ours) and min(catalog.project_notes) in ours
+        return [*map(catalog.folder_of, ours), *[catalog.council_folder] * is_first]
+
+    def _hosts_any(self, catalog: Catalog) -> bool:
+        if not (hosted := self._hosted_folders(catalog)):
+            self._to_relink.clear()
+        return bool(hosted)
+
+    def _relink_some(self, catalog: Catalog, decision: RoundPlan, now: float) -> None:
+        layout, hosted = self._finder.layout, self._hosted_folders(catalog)
+        until, being_typed_in = clock.monotonic() + _SECONDS_IN_A_ROUND, set()
+        for path in sorted(self._to_relink):
+            if clock.monotonic() > until:
+                decision.wake(now)
+                break
+            is_ours = deepest_around(path, layout.folders) in (None, *hosted)
+            # A note that cannot be read or written keeps its links, which still resolve for us.
+            with suppress(OSError, NoteError):
+                if is_ours and path not in catalog.ignored and not self._relink(path, now):
+                    being_typed_in.add(path)
+                    decision.wake(now + QUIET_SECONDS)
+            self._to_relink.discard(path)
+        self._to_relink |= being_typed_in
+
+    def _relink(self, path: str, now: float) -> bool:
+        """Mends a note's links. Returns False if that must wait until the typing has stopped."""
+        vault, layout = self._vault, self._finder.layout
+        change = partial(relinked, source=path, layout=layout, files=_Files(vault))
+        text = vault.index.text(path)
+        entry = vault.index.entry(path) if may_need_relinking(text, layout) else None
+        if not entry or entry.properties.get("council") in _REGENERATED or change(text) == text:
+            return True
+        if now < vault.page(entry, now).typed_at + QUIET_SECONDS:
+            return False
+        vault.update(path, change)
+        return True
+
+
+class _Files:
+    """Tells whether the vault has a note or an attachment at a path."""
+
+    def __init__(self, vault: Vault) -> None:
+        self._index = vault.index
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._index or self._index.attachment(f"/{path}", "") == path

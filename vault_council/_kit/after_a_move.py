@@ -1,0 +1,55 @@
+"""Makes the kit's files, and Obsidian's setting of the template folder, follow a move."""
+
+import json
+import re
+from contextlib import suppress
+from functools import partial
+
+from vault_council._kit import dashboards
+from vault_council._kit.files import RULES, dashboards_of, kit_files
+from vault_council._kit.installer import FileOutcome, KitInstaller, KitReport
+from vault_council._notes.catalog import Catalog
+from vault_council._notes.layout import Layout, deepest_around, is_inside
+from vault_council._outputs.read import TEMPLATE_SETTINGS
+from vault_council._snapshot.vault import Vault
+
+_QUOTED = re.compile(r"""(?<=["`])[^"`\\\n]+(?=["`\\])""")
+
+
+def update_kit(vault: Vault, catalog: Catalog) -> None:
+    """Rewrites the unedited files, and changes only the paths in the edited ones. It adds none."""
+    layout, installer, report = vault.folders.layout, KitInstaller(vault), KitReport()
+    files = kit_files(catalog) | dashboards_of(catalog, vault.index)
+    present = {path: text for path, text in files.items() if (vault.home.vault / path).exists()}
+    installer.install(present, report, restore=False)
+    for path, outcome in report.outcomes.items():
+        if outcome is FileOutcome.EDITED and (path == RULES or dashboards.is_dashboard(path)):
+            vault.writer.update(path, partial(_with_new_paths, path, layout))
+    for path, key in TEMPLATE_SETTINGS:
+        with suppress(FileNotFoundError, ValueError):
+            vault.writer.update(path, partial(_with_new_template_folder, key, layout))
+
+
+def _with_new_paths(path: str, layout: Layout, text: str) -> str:
+    """Changes each quoted path that begins with a former folder."""
+
+    def present(quoted: re.Match[str]) -> str:
+        old = quoted[0].rstrip("/")
+        is_spelt_alike = any(f"{old}/".startswith(f"{each}/") for each in layout.former)
+        return layout.current_path(old) + quoted[0][len(old) :] if is_spelt_alike else quoted[0]
+
+    text, council = _QUOTED.sub(present, text), layout.council.folder
+    own = deepest_around(path, layout.folders)
+    for folder in layout.folders[1:] if own == council else filter(None, [own]):
+        if not is_inside(folder, council):
+            text = dashboards.also_reading(text, council, folder)
+    return text
+
+
+def _with_new_template_folder(key: str, layout: Layout, text: str) -> str:
+    settings = json.loads(text)
+    old = settings.get(key) if isinstance(settings, dict) else None
+    if not isinstance(old, str) or layout.current_path(old.strip("/")) == old.strip("/"):
+        return text
+    settings[key] = layout.current_path(old.strip("/"))
+    return json.dumps(settings, indent=2, ensure_ascii=False)
