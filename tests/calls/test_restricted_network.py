@@ -14,6 +14,7 @@ from vault_council._calls.restricted_network import refused_in, with_allowed_hos
 from vault_council._executors.endpoints import configured_hosts
 from vault_council._jobs.job import Access, Result
 from vault_council._notes.kinds import Executor, Project
+from vault_council._state.home import council_home
 
 VIA_PROXY = "curl -sSf --noproxy ''"  # even to a loopback address
 
@@ -70,6 +71,35 @@ def test_a_task_cannot_loosen_its_project_and_a_refusal_says_what_would_allow_it
         assert task["status"] == "review"
 
 
+def test_where_it_cannot_be_enforced_no_attempt_is_spent(world):
+    world.configure(sandbox="off")
+    task = world.task("Closed", "touch c", network="restricted")
+    world.run()
+    assert (task["status"], task["attempt"]) == ("queued", None)
+    assert "needs the sandbox, which the project turns off" in task["why"]
+
+    # This CLI starts only outside the sandbox, which hides the file that it wants.
+    NoteFile(Path.home() / "keyring").write("")
+    manifest = 'program = "sh"\nevents = "text"\nwork = [["-c", "touch c"]]\n'
+    manifest += 'probe.version = ["-c", "test -e ~/keyring && echo 1.0"]'
+    NoteFile(council_home() / "adapters/picky.toml").write(manifest)
+    world.executor(adapter="picky")
+    world.configure(sandbox="auto")
+    world.run()
+    assert (task["status"], task["attempt"]) == ("queued", None)
+    assert "shell cannot run with `network: restricted`" in task["why"]
+    assert not list(world.home.jobs.glob("T-*"))
+
+
+def test_a_restricted_project_that_cannot_be_enforced_splits_no_plan(world):
+    world.configure(sandbox="off", network="restricted")
+    plan = world.note("Council/app/Plans/Prose.md").write("---\nstatus: ready\n---\nDo much.\n")
+    world.run()
+    assert "delete `network` from the project's note" in plan["why"]
+    assert not list(world.home.jobs.glob("P-*"))
+
+
+@pytest.mark.long
 def test_the_proxy_outlives_the_daemon(world):
     with site() as service:
         world.configure(network="restricted", network_allow=service.address)

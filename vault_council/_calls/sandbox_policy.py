@@ -1,6 +1,6 @@
 """Decides whether a job runs in the sandbox, and what it may reach there."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -117,6 +117,11 @@ class SandboxPolicy:
         if project.sandbox == "off":
             return "that needs the sandbox, which the project turns off"
         return self.trials.network_failure()
+
+    def try_executors(self, project: Project, executors: Mapping[str, Executor]) -> None:
+        """Runs the trials that `known_verdict` lacks."""
+        for name, executor in executors.items():
+            self.verdict(project, name, executor)
 
     def known_verdict(self, project: Project, name: str, executor: Executor) -> TrialResult | None:
         """Returns what `verdict` would, or None if that would take a trial of the CLI."""

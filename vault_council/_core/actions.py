@@ -40,6 +40,12 @@ class StuckReason(str):
     """A reason for waiting that does not end by itself: the person has to change something."""
 
 
+class AwaitsTrial(str):
+    """A reason for waiting that ends once these executors have been tried in the sandbox."""
+
+    executors: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Route:
     """Which executor takes a task, and why."""
@@ -175,6 +181,14 @@ class WriteOutput:
     """Writes an approved note into the vault, and records that as the task's merge."""
 
     task_id: str
+
+
+@dataclass(frozen=True)
+class TrySandbox:
+    """Finds out whether these executors run in the sandbox, which a restricted task needs."""
+
+    task_id: str
+    executors: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -330,7 +344,9 @@ class RemoveNotice:
     page: NoteVersion
 
 
-TaskAction = Start | Advance | AskOpinion | ShowActivity | WriteReport | Recover | Release
+TaskAction = (
+    Start | Advance | AskOpinion | ShowActivity | WriteReport | Recover | Release | TrySandbox
+)
 ProofAction = AdvanceProof | WriteProof
 LandingAction = (
     Land | UpdatePullRequest | AbandonLanding | SendBack | RecordMerge | WriteOutput | Archive

@@ -370,6 +370,15 @@ class LessonFacts:
 
 
 @dataclass(frozen=True)
+class RestrictionFacts:
+    """Which of a project's jobs cannot have a restricted network on this machine."""
+
+    impossible: str = ""  # why none can; this and the next field's reasons follow "since"
+    outside_sandbox: Mapping[str, str] = field(default_factory=dict)  # by executor
+    untried: tuple[str, ...] = ()  # the executors of which only a trial can tell
+
+
+@dataclass(frozen=True)
 class ProjectFacts:
     """A project's settings in effect, and whether work can go on in it."""
 
@@ -378,6 +387,7 @@ class ProjectFacts:
     problem: str | None = None  # no work starts or merges while this stands
     memory_typed_at: float = 0
     foreign: bool = False  # its notes are not ours to write
+    restriction: RestrictionFacts = RestrictionFacts()  # read only while a task needs it
 
 
 @dataclass(frozen=True)

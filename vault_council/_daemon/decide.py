@@ -128,6 +128,7 @@ class _RoundPlanner:
             self.decision.settled = False
         before = len(self.decision.actions)
         if self._can_act(task):
+            self._add_sandbox_trial(task, turn)
             self._add_work(task, state, turn)
             if len(self.decision.actions) == before:
                 self._add_learning(task)
@@ -262,6 +263,10 @@ class _RoundPlanner:
             self.decision.wake(work.hold.retry_at, unsettled=False)
             return False
         return not work.busy
+
+    def _add_sandbox_trial(self, task: TaskFacts, turn: NextStep) -> None:
+        if isinstance(turn, do.AwaitsTrial):
+            self._add(do.TrySandbox(task.id, turn.executors))
 
     def _add_work(self, task: TaskFacts, state: TaskState, turn: NextStep) -> None:
         report_typed_at = task.latest.page.typed_at if task.latest else 0

@@ -85,6 +85,10 @@ class Dispatcher:
             return None
         if isinstance(action, do.LandingAction):
             return self._merge_action(action, facts.tasks[action.task_id], snapshot, now)
+        if isinstance(action, do.TrySandbox):
+            project = facts.projects[facts.tasks[action.task_id].project].settings
+            executors = {name: facts.executors[name].settings for name in action.executors}
+            return partial(self._job_runner.sandbox_policy.try_executors, project, executors)
         return self._task_action(action, facts.tasks[action.task_id], snapshot, now)
 
     def _task_action(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from vault_council._calls.job_runner import JobRunner
+from vault_council._calls.restriction_facts import with_restriction
 from vault_council._core import facts as f
 from vault_council._core.actions import proof_name
 from vault_council._core.summaries import Tasks
@@ -249,7 +250,13 @@ class SnapshotBuilder:
         facts = self._issues.added_to(facts, catalog, now)
         repeats = read_repeats(live, allowed, self._records, self._is_running, busy, retry_at)
         facts = replace(facts, repeats=repeats, council_folder=catalog.council_folder)
-        return Snapshot(self.usage.added_to(with_trust(facts), busy, now), catalog, allowed)
+        return Snapshot(
+            self.usage.added_to(
+                with_trust(with_restriction(facts, self._job_runner.sandbox_policy)), busy, now
+            ),
+            catalog,
+            allowed,
+        )
 
     def vault_was_unreadable(self, now: float) -> None:
         """Restarts the time for which each missing note has been missing from a readable vault."""

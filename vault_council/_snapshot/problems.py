@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
+from vault_council._calls.rules.restriction import cannot_be_restricted
 from vault_council._calls.sandbox_policy import SandboxPolicy
 from vault_council._core.facts import Problem, TaskFacts
 from vault_council._core.task_identity import Identities, TaskLocation
@@ -61,6 +62,10 @@ def project_trouble(
         return ProjectProblem(f"the repo has no commit on the branch {settings.base}")
     if settings.sandbox == "required" and (failure := sandbox_policy.failure()):
         return ProjectProblem(f"the project requires the sandbox, and {failure}")
+    has_workers = any(each.queue for each in catalog.executors.values())
+    if settings.network == "restricted" and (settings.sandbox == "off" or not has_workers):
+        why = sandbox_policy.cannot_restrict(settings)
+        return ProjectProblem(why and cannot_be_restricted(why, settings))
     return ProjectProblem()
 
 

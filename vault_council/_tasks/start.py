@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from vault_council._calls.record import ProjectContext
+from vault_council._calls.rules.restriction import without_refused_executors
 from vault_council._core import actions as do
 from vault_council._core.facts import AttemptStage, Facts, TaskFacts
 from vault_council._core.network import with_network_of
@@ -206,13 +207,14 @@ def _for_an_executor(
         conversation=conversation if own == (name, executor.settings.adapter) else None,
         wants_opinion=project.second_opinion and not executor.record.trusted,
     )
+    facts = without_refused_executors(snapshot.facts, task)
     if racing:
-        run = _with_entrants(run, names, task.note, snapshot.facts, now)
+        run = _with_entrants(run, names, task.note, facts, now)
     if task.note.review != "panel":
         return run
     folder = snapshot.catalog.folder_of(task.project)
     filed = filed_prompt(vault.index, snapshot.facts, folder, run.context.privacy)
-    return _with_panel(run.replace(filed=filed), task, names, snapshot.facts, now)
+    return _with_panel(run.replace(filed=filed), task, names, facts, now)
 
 
 def wording_of(vault: Vault, task: TaskFacts) -> str:

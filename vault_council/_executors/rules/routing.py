@@ -9,6 +9,7 @@ from vault_council._calls.rules.caps import (
     project_cap_reached,
     task_cap_reached,
 )
+from vault_council._calls.rules.restriction import restriction_refusal
 from vault_council._core.actions import Route, StuckReason
 from vault_council._core.facts import ExecutorFacts, Facts, TaskFacts
 from vault_council._executors.rules.complexity import EFFORTS, score
@@ -122,7 +123,11 @@ def second_reviewers(task: TaskFacts, author: str, facts: Facts, now: float) -> 
     ):
         return []
     able = reviewers(privacy_of(task), facts, now, idle=bool(task.note and task.note.is_idle))
-    return [each for each in able if each.name != author]
+    return [
+        each
+        for each in able
+        if each.name != author and not restriction_refusal(task, each.name, facts)
+    ]
 
 
 def executor_named(link: str, facts: Facts) -> str | None:
@@ -252,7 +257,11 @@ class _Router:
 
     def _refusal(self, executor: ExecutorFacts) -> str | None:
         name, settings = executor.name, executor.settings
-        if why := ineligible_reason(executor, privacy_of(self._task)) or self._unavailable[name]:
+        if why := (
+            ineligible_reason(executor, privacy_of(self._task))
+            or restriction_refusal(self._task, name, self._facts)
+            or self._unavailable[name]
+        ):
             return why
         if self._is_pinned() and name != self._assigned:
             return f"is not {self._assigned}, to which the task is assigned"

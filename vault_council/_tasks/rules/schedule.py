@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from vault_council._calls.rules.caps import project_cap_reached, task_cap_reached
+from vault_council._calls.rules.restriction import awaited_trial, restriction_obstacle
 from vault_council._core.actions import AttemptRequest, Route, Start, StuckReason
 from vault_council._core.facts import AttemptStage, Facts, TaskFacts
 from vault_council._core.task_identity import id_order
@@ -35,6 +36,7 @@ def schedule(facts: Facts, states: Mapping[str, TaskState], now: float) -> dict[
             or _obstacle(task, facts, states)
             or _nothing_to_do(task)
             or (task.awaits_line and "waiting for its line to stay unchanged.")
+            or restriction_obstacle(task, request, facts)
             or _too_early(task, request, now)
             or _pause(facts.projects[task.project].settings, request, in_review[task.project])
             or _cap(task, request, facts, now)
@@ -45,7 +47,8 @@ def schedule(facts: Facts, states: Mapping[str, TaskState], now: float) -> dict[
         if isinstance(turn, Start):
             if request.needs_executor:
                 routable.add(_needs(task))
-            turn = crowded or replace(turn, stack=_stack(task, request, facts, states))
+            wait = crowded or awaited_trial(task, turn.route.executor, facts)
+            turn = wait or replace(turn, stack=_stack(task, request, facts, states))
         if isinstance(turn, Start):
             running.append(task)
             load[turn.route.executor] += 1
@@ -76,7 +79,14 @@ def _needs(task: TaskFacts) -> Hashable:
     """Returns a key that is the same for tasks that the same executors can take."""
     assert task.note
     note = task.note
-    return task.project, note.role, note.assigned_to, note.is_idle, routing.privacy_of(task)
+    return (
+        task.project,
+        note.role,
+        note.assigned_to,
+        note.is_idle,
+        routing.privacy_of(task),
+        task.note.network,
+    )
 
 
 def _cap(task: TaskFacts, request: AttemptRequest, facts: Facts, now: float) -> str | None:

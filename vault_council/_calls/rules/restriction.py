@@ -1,0 +1,64 @@
+"""Keeps restricted work from starting where its network cannot be restricted."""
+
+from dataclasses import replace
+
+from vault_council._core.actions import AttemptRequest, AwaitsTrial, StuckReason
+from vault_council._core.facts import Facts, TaskFacts
+from vault_council._core.network import network_of
+from vault_council._notes.kinds import Project
+
+
+def restriction_obstacle(task: TaskFacts, request: AttemptRequest, facts: Facts) -> str | None:
+    """Returns why the task cannot start, if a job that it needs here cannot be restricted."""
+    project = facts.projects[task.project]
+    settings, why = project.settings, project.restriction.impossible
+    if not why or network_of(task, settings) == "open":
+        return None
+    works_here = request.needs_executor and not any(
+        each.settings.queue and each.settings.enabled for each in facts.executors.values()
+    )
+    gates_here = not settings.gates_queue and bool(
+        not request.needs_executor or (settings.gates and not task.output)
+    )
+    if not (works_here or gates_here or settings.sandbox == "off"):
+        return None
+    return StuckReason(f"{cannot_be_restricted(why, settings)}.")
+
+
+def cannot_be_restricted(why: str, project: Project) -> str:
+    """Returns the words for a network that cannot be restricted, with the way out."""
+    where = " from the project's note" if project.network == "restricted" else ""
+    way_out = f"To run on an open network, delete `network`{where}"
+    return f"its network cannot be restricted, since {why}. {way_out}"
+
+
+def restriction_refusal(task: TaskFacts, executor: str, facts: Facts) -> str | None:
+    """Returns why the executor cannot work on a restricted task, to follow the executor's name."""
+    project = facts.projects[task.project]
+    if network_of(task, project.settings) == "open" or facts.executors[executor].settings.queue:
+        return None
+    why = project.restriction.impossible or project.restriction.outside_sandbox.get(executor)
+    return f"cannot run with `network: restricted`, since {why}" if why else None
+
+
+def without_refused_executors(facts: Facts, task: TaskFacts) -> Facts:
+    """Returns the facts with only the executors that may judge or review the task's work."""
+    able = {n: e for n, e in facts.executors.items() if not restriction_refusal(task, n, facts)}
+    return replace(facts, executors=able)
+
+
+def awaited_trial(task: TaskFacts, executor: str, facts: Facts) -> AwaitsTrial | None:
+    """Returns the wait for the sandbox trials that must come before a restricted attempt.
+
+    Other attempts begin with the trial. This one would be spent if the trial failed.
+    """
+    project = facts.projects[task.project]
+    if not (executor and task.note) or network_of(task, project.settings) == "open":
+        return None
+    calls_others = task.note.race > 1 or task.note.review == "panel"
+    names = tuple(each for each in project.restriction.untried if calls_others or each == executor)
+    if not names:
+        return None
+    wait = AwaitsTrial(f"trying {' and '.join(names)} in the sandbox first.")
+    wait.executors = names
+    return wait
