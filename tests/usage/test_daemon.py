@@ -111,6 +111,12 @@ def test_the_figures_are_shown_everywhere_and_a_task_starts_after_the_reset(acco
         assert budget(session, None)["usage"] == usage
     assert account.readings == 1
 
+    account.note.set(reserve="0.3")
+    world.run()
+    assert task["status"] == "queued"
+    assert "`reserve` is invalid: write a whole percentage" in world.inbox("notice")[0].text
+    account.note.set(reserve=30)
+
     skip_ahead(monkeypatch, 3001)
     account.resets_at += 5 * 3600
     account.has_used(0)

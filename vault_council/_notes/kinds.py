@@ -244,6 +244,14 @@ class Executor(Settings):
     cooldown_until: Annotated[f.Moment | None, Harmless] = None
     enabled: Annotated[f.Switch, Harmless] = True
 
+    @classmethod
+    def read(cls, properties: Mapping[str, Any]) -> tuple[Self | None, str | None]:
+        """Takes an invalid `reserve` as the largest, so that a typo cannot spend what it kept."""
+        note, problem = super().read(properties)
+        if note and note.reserve is None and properties.get("reserve") not in (None, "", []):
+            note = note.model_copy(update={"reserve": 100})
+        return note, problem
+
 
 def _one_spelling(status: str) -> str:
     return "cancelled" if status == "canceled" else status

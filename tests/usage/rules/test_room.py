@@ -243,5 +243,5 @@ def test_quota_left_names_subscriptions_alone():
 )
 def test_a_reserve_is_read_as_people_type_it(typed, reserve):
     note, problem = Executor.read({"adapter": "claude", "reserve": typed})
-    assert note.reserve == reserve
+    assert note.reserve == (100 if reserve is None else reserve)
     assert (reserve is None) == ("`reserve` is invalid: write a whole percentage" in str(problem))
