@@ -13,7 +13,7 @@ from vault_council._notes.typos import likely_typos
 from vault_kit.note import parse
 from vault_kit.properties import NoteError
 
-BACKLOG = "id: TASK-1\ntitle: Export\nassignee: []\ncreated_date: '2027-01-05 10:00'\n"
+BACKLOG = "id: TASK-1\ntitle: Export\nassignee: []\nlabels: []\ncreated_date: '2027-01-05 10:00'\n"
 TASKNOTES = "tags:\n  - task\ndateCreated: 2027-01-05T10:00:00+01:00\n"
 
 
@@ -68,6 +68,7 @@ def test_their_status_counts_when_it_changes(theirs, seen, ours, expected):
         ("status: redy\ntags: task", {"id", "status", "priority", "branch"}),
         ("status: done\nid: T-001", {"id", "status", "priority", "branch"}),
         (f"{TASKNOTES}status: review\nid: T-001", {"id", "status", "priority", "branch"}),
+        ("id: T-001\ntitle: A\ncreated_date: 2027-01-05", {"id", "status", "priority", "branch"}),
         ("id: login\nbranch: council/login", {"id", "status", "priority", "branch"}),
         ("id: 12.3\nstatus: ready", {"council_id", "status", "priority", "branch"}),
         ("branch: fix/ABT-123", {"id", "status", "priority", "council_branch"}),

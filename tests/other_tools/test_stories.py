@@ -1,5 +1,8 @@
 """Notes that TaskNotes and Backlog.md would write, taken through real rounds."""
 
+import pytest
+
+from tests.support.dashboards import query_results
 from tests.support.world import make_repo
 from vault_council._chair.edit_task import edit_task
 from vault_council._plans.commands import dispatch
@@ -12,7 +15,7 @@ def backlog_text(number, status, script="touch c", dependencies="[]", title="Exp
     return (
         f"---\nid: TASK-{number}\ntitle: {title}\nstatus: {status}\nassignee: []\n"
         f"created_date: '2027-01-05 10:00'\nlabels:\n  - council\ndependencies: {dependencies}\n"
-        f"priority: medium\n---\n\n## Description\n\n```sh\n{script}\n```\n"
+        f"project: web\npriority: medium\n---\n\n## Description\n\n```sh\n{script}\n```\n"
     )
 
 
@@ -28,6 +31,7 @@ def keeps_every_line(note, original):
     return all(each in lines for each in original.splitlines())
 
 
+@pytest.mark.long
 def test_a_backlog_task_runs_once_although_its_tool_drops_our_properties(world):
     world.configure(folders="backlog")
     texts = backlog_text(1.1, "Ready"), backlog_text(2, "Ready", "touch d", "[task-1.1, task-3]")
@@ -37,7 +41,10 @@ def test_a_backlog_task_runs_once_although_its_tool_drops_our_properties(world):
     done.write(backlog_text(3, "Done").replace("council", "old"))
     world.run()
     assert (first["council_id"], first["council_status"]) == ("T-001", "review")
-    assert (first["project"], second["why"]) == ("app", "Queued: waiting for T-001 to merge.")
+    assert (first["council_project"], second["why"]) == (
+        "app",
+        "Queued: waiting for T-001 to merge.",
+    )
     assert keeps_every_line(first, texts[0])
     assert keeps_every_line(second, texts[1])
     assert done["council_id"] is None
@@ -72,6 +79,7 @@ def test_two_backlogs_may_use_the_same_ids(world):
     assert not [each for each in world.inbox("notice") if "one id" in each.path.name]
 
 
+@pytest.mark.long
 def test_a_tasknotes_task_waits_for_its_date_and_for_a_task_of_the_person_s(world):
     world.configure(folders="TaskNotes")
     own = world.note("TaskNotes/Tasks/Ask legal.md").write(tasknotes_text("open"))
@@ -169,3 +177,58 @@ def test_a_ready_note_outside_the_folders_gets_a_notice_that_names_its_folder(wo
     world.configure(folders="Work/Shop")
     world.run()
     assert (task["attempt"], notices()) == ("1", [])
+
+
+def test_the_dashboards_show_our_id_and_status(world):
+    world.add_project("site", make_repo(world.folder / "site", {"x": ""}))
+    world.configure(folders="backlog")
+    task = world.note("backlog/tasks/task-1.md").write(backlog_text(1, "Ready"))
+    task.set(scheduled="2099-01-05")
+    world.run()
+
+    def shown(page):
+        return str([each["rows"] for each in query_results(world.vault, f"Council/{page}.md")])
+
+    for page in ("Dashboard history", "app/Dashboard history"):
+        assert "T-001 [[backlog/tasks/task-1.md|task-1]]: queued" in shown(page)
+    assert "task-1" not in shown("site/Dashboard history")
+    assert "Not picked up" not in shown("app/Dashboard")
+    task.set(council_status="ready")
+    assert "Not picked up" in shown("app/Dashboard")
+
+
+def test_a_run_of_another_tool_s_repeating_task_is_ours_alone(world):
+    template = world.note("Council/app/Tasks/task-1.md").write(backlog_text(1, "Ready"))
+    template.set(repeat="daily", next_run="2020-01-01T00:00")
+    world.run()
+    (path,) = world.vault.glob("Council/app/**/task-1 *.md")
+    run = world.note(path)
+    assert (run["id"], run["status"], run["council_id"]) == ("T-002", "review", None)
+    assert (template["status"], template["council_status"]) == ("Ready", "ready")
+
+
+def test_init_leaves_the_person_s_links_as_they_were(world):
+    own = "Reading/Libraries/Python/click.md"
+    world.note(own).write("My notes on click.\n")
+    repo = make_repo(world.folder / "click", {"x": ""})
+    for _ in range(2):
+        world.council("init", "--vault", world.vault, "--repo", repo)
+    with open_session(world.home) as session:
+        assert session.vault.index.links.resolve("click", "Daily/Today.md") == own
+        assert session.snapshot().catalog.projects["click"].path == "Council/click/click project.md"
+    assert [path.name for path in world.vault.glob("Council/click/click*")] == ["click project.md"]
+
+    world.note("Council/click/click project.md").set(folders="Work")
+    world.allow()
+    task = world.note("Work/A.md").write('---\ncouncil: task\nproject: "[[click]]"\n---\nDo it.\n')
+    world.run()
+    assert task["id"] == "T-001"
+
+
+def test_init_says_which_link_a_note_of_a_fixed_name_takes(make_world, tmp_path):
+    own = tmp_path / "vault/Areas/Home/Dashboard.md"
+    own.parent.mkdir(parents=True)
+    own.write_text("Mine.\n")
+    world = make_world()
+    said = world.council("init", "--vault", tmp_path / "vault", "--repo", world.repo)
+    assert "[[Dashboard]] may now lead to Council/Dashboard.md, not to your Areas/Home/" in said

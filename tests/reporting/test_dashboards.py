@@ -107,8 +107,8 @@ def test_every_view_shows_the_rows_of_one_rule(world):
     base = yaml.safe_load(world.note("Council/app/Dashboard.base").text)
     assert "Council/app/Dashboard data.md" in base["formulas"]["data"]
     assert 'file.inFolder("Work")' in base["filters"]["and"][1]
-    (kanban,) = (view for view in base["views"] if view["type"] == "kanban")
-    assert kanban["groupBy"]["property"] == "note.status"  # a formula would forbid dragging
+    groups = [view["groupBy"]["property"] for view in base["views"] if view["type"] == "kanban"]
+    assert groups == ["note.status", "note.council_status"]  # a formula would forbid dragging
 
     world.note("Council/app/Tasks/Unseen.md").path.unlink()
     world.council("handoff")

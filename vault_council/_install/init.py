@@ -14,6 +14,7 @@ from vault_council._git.branch_prefixes import prefix_for_a_new_project
 from vault_council._git.command import Git, GitError
 from vault_council._git.repository import repository
 from vault_council._install.choose_folder import make_project_folder
+from vault_council._install.clashing_names import name_for_project_note, remarks_on_clashes
 from vault_council._install.find_and_install_agents import add_executors
 from vault_council._install.vault_files import install_kit
 from vault_council._notes.allowed_settings import Allowed, save_allowed
@@ -45,7 +46,7 @@ class Initialised:
     branch_prefix: str | None = None  # if the default one is taken
     # the executors whose notes were just written
     executors: list[str] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)  # which commands were not proposed, and why
+    remarks: list[str] = field(default_factory=list)  # such as why a command was not proposed
     faults: list[str] = field(default_factory=list)  # why any of the kit's files were not installed
 
 
@@ -77,7 +78,10 @@ def initialise(
 
     if name not in catalog.project_notes and not is_bound:
         done.branch_prefix = prefix_for_a_new_project(repository(repo), session.home.vault)
-    notes = {} if name in catalog.project_notes else _project_note(done, allowed, folder)
+    index = session.vault.index
+    before = set(index.under(""))
+    note_path = f"{folder}/{name_for_project_note(index, name)}.md"
+    notes = {} if name in catalog.project_notes else _project_note(done, allowed, note_path)
     save_allowed(session.home, allowed)
     remember_vault(session.home.vault)
     for path, text in notes.items():
@@ -89,6 +93,7 @@ def initialise(
     done.executors = add_executors(session) if find_clis else []
     _begin_capture(session, name)
     _write_digest(session)
+    done.remarks += remarks_on_clashes(index, before)
     if not session.vault.folders.moves:  # or else it is the daemon that waits for their end
         session.vault.folders.remember(time.time())
     if notes and not session.home.daemon_is_running():  # the daemon withdraws this notice
@@ -112,7 +117,7 @@ def _write_digest(session: Session) -> None:
     chair_start_summary.write(session.vault, snapshot, view, now, partial(savings_of, snapshot))
 
 
-def _project_note(done: Initialised, allowed: Allowed, folder: str) -> dict[str, str]:
+def _project_note(done: Initialised, allowed: Allowed, path: str) -> dict[str, str]:
     """Builds and allows the note of a new project, and returns its text by its path."""
     proposal = detect_commands(repository(done.repo), allowed.bases[done.name])
     done.remarks = proposal.remarks
@@ -130,7 +135,7 @@ def _project_note(done: Initialised, allowed: Allowed, folder: str) -> dict[str,
     }
     text = new_note(properties, render("vault/project.md"))
     done.project = allowed.projects[done.name] = Project.model_validate(parse(text).properties)
-    return {f"{folder}/{done.name}.md": text}
+    return {path: text}
 
 
 def _repo_root(folder: Path) -> Path:

@@ -27,7 +27,7 @@ _DATAVIEW_FOLDERS = f'FROM "{_SHIPPED}"'
 _DATAVIEW_IS_INSIDE = 'startswith(file.path, this.file.folder + "/")'
 _DATAVIEW_IS_OURS = f'startswith(file.path, "{_SHIPPED}/")'
 _DATAVIEW_TEMPLATES = f'"{_SHIPPED}/Templates/"'
-_DATAVIEW_ELSEWHERE = " OR project\n"
+_DATAVIEW_ELSEWHERE = " OR project OR council_project\n"
 _BASES_FOLDERS = f"""'file.inFolder("{_SHIPPED}")'"""
 _BASES_TEMPLATES = f"""'!file.inFolder("{_SHIPPED}/Templates")'"""
 _BASES_SUBFOLDER = """'file.path.lower().split("/")[2]'"""
@@ -128,6 +128,7 @@ def _dataview_names_project(places: ProjectPlaces) -> str:
         return ""
     tests = ['contains(string(project), "[[" + this.file.folder + "/")']
     for name in places.names:
+        tests.append(f"lower(string(council_project)) = {_quoted(name)}")
         tests.append(f"lower(string(project)) = {_quoted(name)}")
         tests.append(f"endswith(lower(string(project)), {_quoted(f'|{name}]]')})")
     return "".join(f"\n  OR {test}" for test in tests)
@@ -169,7 +170,8 @@ def _bases_names_project(places: ProjectPlaces) -> str:
         return "council"
     names = "|".join(re.sub(r"([^\w ])", r"\\\1", name) for name in places.names)
     pattern = rf"/(^|\[\[|\/)({names})(\.md)?(\||\]\]|$)/"
-    return f"council && project && {pattern}.matches(project.toString().lower())"
+    named = "if(council_project, council_project, project)"
+    return f"council && {named} && {pattern}.matches({named}.toString().lower())"
 
 
 def _quoted(text: str) -> str:

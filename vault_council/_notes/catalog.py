@@ -359,7 +359,7 @@ class Cataloguer:
     def _project_by_folders(self, catalog: Catalog, path: str) -> str | None:
         """Returns the project that lists the note's folder, and that the note names.
 
-        Backlog.md would drop a `project`, so another tool's task need not name the only one.
+        Another tool's task need not name the only one, since that tool has projects of its own.
         """
         properties = self._properties[path]
         listing = [
@@ -369,9 +369,13 @@ class Cataloguer:
         ]
         if named := self._named_by(path, listing):
             return named
-        if len(listing) != 1 or properties.get("project") or not is_other_tools_task(properties):
+        if len(listing) != 1 or not is_other_tools_task(properties):
             return None
-        return None if self._named_by(path, catalog.projects.values()) else listing[0].key
+        # One of ours that it names may not be set up on this machine.
+        ours = (
+            BoundProject(key, each.path, Project()) for key, each in catalog.project_notes.items()
+        )
+        return None if self._named_by(path, ours) else listing[0].key
 
     def _named_by(self, path: str, projects: Iterable[BoundProject]) -> str | None:
         """Returns the first of these that the note names in `project`, or TaskNotes' `projects`."""

@@ -15,7 +15,8 @@ _SHOWN = {
     *("council", "id", "project", "tags", "branch", "report", "executor", "pull_request"),
     *("superseded", "progress", "minutes", "outcome", "why"),
     *("ready", "trust", "version", "models", "efforts", "cooldown_why"),
-    *("council_id", "council_status", "council_priority", "council_branch", "status_seen"),
+    *("council_id", "council_status", "council_priority", "council_branch", "council_project"),
+    "status_seen",
     *DEPENDENCY_PROPERTIES,
 }
 _ALSO_CALLED = {

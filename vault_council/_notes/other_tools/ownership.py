@@ -17,7 +17,8 @@ _LABEL = "council"
 
 def is_backlog_task(properties: NoteProperties) -> bool:
     """Tells whether a note has the properties that Backlog.md writes in every task."""
-    return all(properties.get(name) for name in ("id", "title", "created_date"))
+    has_values = all(properties.get(name) for name in ("id", "title", "created_date"))
+    return has_values and "assignee" in properties and "labels" in properties
 
 
 def is_other_tools_task(properties: NoteProperties) -> bool:

@@ -42,7 +42,9 @@ def our_status(properties: Mapping[str, Any]) -> str:
     if theirs == "ready" or (theirs in _REQUESTS and has_changed):
         return theirs
     is_reopened = ours == "cancelled" and seen in (*DONE, *_DROPPED)
-    is_withdrawn = ours == "queued" and seen == "ready" and theirs in (*NOT_BEGUN, "draft")
+    is_withdrawn = (
+        ours in ("ready", "queued") and seen == "ready" and theirs in (*NOT_BEGUN, "draft")
+    )
     if (is_reopened or is_withdrawn) and not properties.get("attempt"):
         return "draft"
     if not ours and theirs not in NOT_BEGUN and properties.get("attempt"):

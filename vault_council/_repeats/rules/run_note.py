@@ -16,7 +16,8 @@ _NOT_INHERITED = (
     *("repeat", "only_if", "next_run", "last_due", "not_before", "scheduled"),
     *("id", "aliases", "alias", "step", "planned", "draft_key", "fixes", "feedback", "defect"),
     *("why", "status_source", "attempt", "executor", "branch", "commit", "output_digest"),
-    *("council_id", "council_status"),
+    *("council_id", "council_status", "council_branch", "council_project", "status_seen"),
+    *("created_date", "datecreated", "datemodified"),  # with these, it would be another tool's
     *("report", "pull_request", "superseded"),
 )
 _OF_ITS_SOURCE = ("captured_", "ready_by_line", "issue_")  # these stand for one line or issue

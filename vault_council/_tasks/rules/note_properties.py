@@ -13,7 +13,7 @@ from vault_council._core.facts import (
     TaskFacts,
 )
 from vault_council._notes.other_tools import task_changes
-from vault_council._notes.other_tools.ownership import has_their_status
+from vault_council._notes.other_tools.ownership import has_their_status, is_other_tools_task
 from vault_council._tasks.rules.lifecycle import is_running
 from vault_council._tasks.rules.scope_requests import scope_to_write
 from vault_council._usage.rules.wording import usage_properties
@@ -64,8 +64,8 @@ def _task(task: TaskFacts, view: ShownStatus) -> dict[str, NewValue]:
     values: dict[str, NewValue] = {} if task.page.properties.get("council") else {"council": "task"}
     if note.id != task.id:
         values["id"] = task.id
-    if task.is_elsewhere and not task.page.properties.get("project"):
-        values["project"] = task.project  # for the dashboards
+    if is_other_tools_task(task.page.properties):  # it need not name its project, as dashboards ask
+        values["council_project"] = task.project if task.is_elsewhere else None
     if note.status != view.status or has_their_status(task.page.properties):
         values["status"] = view.status
     if note.attempt < (user_input.feedback_used_in(task) or 0):
