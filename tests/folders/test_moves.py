@@ -167,6 +167,30 @@ def test_nothing_happens_while_sync_delivers_a_move(world, monkeypatch):
     assert not (world.vault / "Council").exists()
 
 
+def test_no_work_starts_without_a_private_playbook_that_a_move_has_not_delivered(world):
+    world.note("Council/Playbooks/feature.md").set(privacy="local-only")
+    world.run()
+    now, aside = clock.now(), world.folder / "on the phone"
+    with closing(Daemon(world.home)) as daemon:
+        step(daemon, now)
+        (world.vault / "Council").rename(aside)
+        assert (step(daemon, now + 1), step(daemon, now + 600)) == (None, None)
+        shutil.copytree(aside, world.vault / "Agents", ignore=shutil.ignore_patterns("feature.md"))
+        assert step(daemon, now + 601) is None
+        assert [each.title for each in snapshot_of(world).facts.problems] == [
+            "A folder is being moved"
+        ]
+        project = step(daemon, now + 800).snapshot.facts.projects["app"]
+    assert "has not arrived" in project.problem
+    assert notices(world) == ["Work is held up"]
+    playbook = world.note("Agents/Playbooks/feature.md").write("Late.")
+    assert snapshot_of(world).facts.projects["app"].problem is None
+    playbook.path.unlink()
+    assert snapshot_of(world).facts.projects["app"].problem
+    world.allow()
+    assert snapshot_of(world).facts.projects["app"].problem is None
+
+
 def test_what_sync_leaves_behind_is_brought_along_and_runs_once(world):
     task = world.task("Only once", "touch c")
     copy(world, "Council/app", "Shop")  # as the phone had it, with no id

@@ -254,7 +254,7 @@ class Daemon:
             return Round(snapshot, decision, acted=False)
         self._idle_work.do(snapshot, decision, now, at_once=decision.settled and not self._busy)
         self._act(decision.actions, snapshot, now)
-        self._move_follower.update_notes(snapshot.catalog, decision, now)
+        self._move_follower.update_notes(snapshot, decision, now)
         dropped = self._retries.drop_outdated(decision.actions, self._busy, now)
         return Round(snapshot, decision, dropped or bool(decision.actions))
 

@@ -6,6 +6,7 @@ plan that makes it private, so the daemon does nothing.
 
 import posixpath
 from collections.abc import Iterable, Iterator, Set
+from math import inf
 
 from vault_council._folders.finder import FolderFinder
 from vault_council._notes.layout import deepest_around, is_filed_in, path_within
@@ -40,8 +41,8 @@ class Arrival:
         self._known -= went
         self._private.update(filter(self._makes_others_private, entries.keys() & changed))
         came, went = came & changed, went & changed
-        if self._changed_at is None and not self._is_any_missing():  # they were simply deleted
-            self._left = {p: at for p, at in self._left.items() if 0 <= now - at < STILL_SECONDS}
+        if self._changed_at is None and self._left and not self._finder.moves:
+            self._forget_deleted(now - STILL_SECONDS)
         ours = self._finder.recorded.folders
         self._left |= {path: now for path in went if deepest_around(path, ours)}
         if self._has_looked and (came or went):
@@ -50,7 +51,7 @@ class Arrival:
             goes_on = self._changed_at is not None and self._involves_any(came | went)
             if mirrors or goes_on or not self._private.isdisjoint(went):
                 self._changed_at = now
-        self._private -= went
+        self._private -= went - self._left.keys()
         self._has_looked = True
 
     def begin(self, now: float) -> None:
@@ -70,13 +71,25 @@ class Arrival:
         is_overdue = bool(moves or self._suspected) and any(self._awaited())
         return now < self._changed_at + (OVERDUE_SECONDS if is_overdue else STILL_SECONDS)
 
+    def awaited_private_notes(self) -> list[str]:
+        """Returns the new paths of the notes that make others private, and have not arrived."""
+        layout = self._finder.layout
+        moved = (p for p in self._awaited() if p in self._private and layout.current_path(p) != p)
+        return sorted(map(layout.current_path, moved))
+
     def end(self) -> None:
         if self._changed_at is not None or self._finder.moves:
-            self._changed_at, self._left, self._suspected = None, {}, set()
+            self._changed_at, self._suspected = None, set()
+            self._forget_deleted(inf)
 
-    def _is_any_missing(self) -> bool:
-        places = (self._finder.recorded.council, *self._finder.recorded.projects.values())
-        return any(place.is_lost for place in places)
+    def _forget_deleted(self, before: float) -> None:
+        """Stops expecting the notes that left before then, unless their whole folder is missing."""
+        missing = self._finder.missing_folders()
+        deleted = [p for p, at in self._left.items() if at < before]
+        for path in (each for each in deleted if not deepest_around(each, missing)):
+            del self._left[path]
+            if path not in self._index.entries:
+                self._private.discard(path)
 
     def _note_changed(self, path: str) -> None:
         if (path in self._index.entries) != (path in self._known):

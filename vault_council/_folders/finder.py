@@ -80,6 +80,13 @@ class FolderFinder:
         """Returns whether no folder is on its way, or yet to be found."""
         return not (self.moves or self._lost(newly=True))
 
+    def missing_folders(self) -> list[str]:
+        """Returns the last places of the folders that are nowhere to be seen."""
+        layout = self.layout
+        is_there = any(path.startswith(f"{layout.council.folder}/") for path in self._landmarks)
+        lost = [layout.projects[key].folder for key in self._lost()]
+        return lost if is_there else [layout.council.folder, *lost]
+
     def needs_search(self) -> bool:
         """Returns whether a folder has left its place, or is being looked for the first time."""
         if self._has_searched:

@@ -8,11 +8,13 @@ from vault_council._core.actions import RoundPlan
 from vault_council._core.user_input import QUIET_SECONDS
 from vault_council._folders import left_behind
 from vault_council._folders.arrival import Arrival
+from vault_council._folders.problems import missing_private_notes
 from vault_council._folders.rules.relink import may_need_relinking, relinked
 from vault_council._kit.after_a_move import update_kit
-from vault_council._notes.allowed_settings import load_allowed
+from vault_council._notes.allowed_settings import Allowed, load_allowed, save_allowed
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.layout import deepest_around
+from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import this_machine
 from vault_kit import clock
@@ -52,14 +54,19 @@ class MoveFollower:
         if finder.moves or self._checks_old_places:
             self._bring_along()
             self._is_relinking_all &= not finder.moves
+        if finder.moves and (awaited := arrival.awaited_private_notes()):
+            allowed = load_allowed(vault.home)
+            allowed.awaited_private = sorted({*allowed.awaited_private, *awaited})
+            save_allowed(vault.home, allowed)
         arrival.end()
         finder.remember(now, marks_lost=True)
         self._checks_old_places = False
         return False
 
-    def update_notes(self, catalog: Catalog, decision: RoundPlan, now: float) -> None:
+    def update_notes(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> None:
         """Mends some of the links into former folders, and asks for a round if more are left."""
-        layout = self._finder.layout
+        layout, catalog = self._finder.layout, snapshot.catalog
+        self._forget_arrived(snapshot.allowed)
         if (self._to_relink or not layout.is_followed) and self._hosts_any(catalog):
             if layout.moved_at <= now < layout.moved_at + OBSIDIAN_SECONDS:
                 decision.wake(layout.moved_at + OBSIDIAN_SECONDS)
@@ -75,6 +82,12 @@ class MoveFollower:
             if self._is_relinking_all and not self._to_relink:
                 self._finder.record(self._finder.layout.model_copy(update={"is_followed": True}))
                 self._is_relinking_all = False
+
+    def _forget_arrived(self, allowed: Allowed) -> None:
+        """Stops waiting for private notes that have come, so that they may be deleted again."""
+        if allowed.awaited_private and not missing_private_notes(self._vault, allowed):
+            present = load_allowed(self._vault.home)
+            save_allowed(self._vault.home, present.model_copy(update={"awaited_private": []}))
 
     def _note_changed(self, path: str) -> None:
         """An attempt that began before a move names old paths, as may a note that syncs late."""

@@ -40,6 +40,7 @@ def allow(home: VaultHome, shown: Snapshot) -> None:
     for key, _, commands in conditions_in(catalog):
         if not allowed.has_condition(key, commands):
             allowed.conditions.setdefault(key, []).append(commands)
+    allowed.awaited_private = []
     save_allowed(home, allowed)
     if _folders(allowed) != folders_before:
         with open_session(home) as session:

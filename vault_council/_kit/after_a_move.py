@@ -1,4 +1,4 @@
-"""Makes the kit's files, and Obsidian's setting of the template folder, follow a move."""
+"""Makes the kit's files, and Obsidian's settings of templates, follow a move."""
 
 import json
 import re
@@ -13,6 +13,7 @@ from vault_council._notes.layout import Layout, deepest_around, is_inside
 from vault_council._outputs.read import TEMPLATE_SETTINGS
 from vault_council._snapshot.vault import Vault
 
+_DAILY_TEMPLATE = ".obsidian/daily-notes.json", "template"
 _QUOTED = re.compile(r"""(?<=["`])[^"`\\\n]+(?=["`\\])""")
 
 
@@ -25,9 +26,9 @@ def update_kit(vault: Vault, catalog: Catalog) -> None:
     for path, outcome in report.outcomes.items():
         if outcome is FileOutcome.EDITED and (path == RULES or dashboards.is_dashboard(path)):
             vault.writer.update(path, partial(_with_new_paths, path, layout))
-    for path, key in TEMPLATE_SETTINGS:
+    for path, key in (*TEMPLATE_SETTINGS, _DAILY_TEMPLATE):
         with suppress(FileNotFoundError, ValueError):
-            vault.writer.update(path, partial(_with_new_template_folder, key, layout))
+            vault.writer.update(path, partial(_with_new_setting, key, layout))
 
 
 def _with_new_paths(path: str, layout: Layout, text: str) -> str:
@@ -46,7 +47,7 @@ def _with_new_paths(path: str, layout: Layout, text: str) -> str:
     return text
 
 
-def _with_new_template_folder(key: str, layout: Layout, text: str) -> str:
+def _with_new_setting(key: str, layout: Layout, text: str) -> str:
     settings = json.loads(text)
     old = settings.get(key) if isinstance(settings, dict) else None
     if not isinstance(old, str) or layout.current_path(old.strip("/")) == old.strip("/"):

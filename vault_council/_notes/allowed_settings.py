@@ -21,6 +21,7 @@ class Allowed(BaseModel):
     executors: dict[str, Executor] = {}
     checks: dict[str, tuple[str, ...]] = {}  # decisions' commands, by the note's path
     own_setup: list[str] = []  # the marks of meetings whose seats may use the person's own
+    awaited_private: list[str] = []  # private notes that a move has not delivered; they stop work
     conditions: dict[str, list[tuple[str, ...]]] = {}  # tasks' `only_if`, by project
 
     def has_condition(self, project: str, commands: tuple[str, ...]) -> bool:

@@ -68,11 +68,12 @@ class Notifier:
         )
         # A plan with three questions has three rows, and is one need.
         waiting = list({n.key: n for n in needs(self._vault, snapshot, worth_telling)}.values())
-        notified = (self._store.get("told") or _Notified()).keys
+        told = (self._store.get("told") or _Notified()).keys
+        notified = set(map(self._vault.folders.layout.current_path, told))  # some keys are paths
         # A task may leave a status and come back to it, as when sync removes its note for a moment.
         work = {*snapshot.facts.live, *snapshot.facts.plans}
         keys = {need.key for need in waiting} | {k for k in notified if k.partition(" ")[0] in work}
-        if keys != notified:
+        if keys != told:
             self._store.put("told", _Notified(keys=keys))
         new = [need for need in waiting if need.key not in notified]
         if len(new) > _MAX_SEPARATE_MESSAGES:

@@ -21,6 +21,7 @@ from vault_council._core.task_identity import (
 from vault_council._executors.health import executor_facts
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._executors.rules.trust import with_trust
+from vault_council._folders.problems import why_privacy_is_unknown
 from vault_council._issues.read import IssueReader
 from vault_council._knowledge.read import (
     read_decisions,
@@ -38,7 +39,7 @@ from vault_council._outputs.read import with_output
 from vault_council._remote.job_records import sent_jobs
 from vault_council._repeats.read import read_repeats
 from vault_council._snapshot.git_facts import ProjectRepo, Repos
-from vault_council._snapshot.problems import problems, project_trouble
+from vault_council._snapshot.problems import ProjectProblem, problems, project_trouble
 from vault_council._snapshot.record_facts import (
     with_delay,
     with_records,
@@ -165,6 +166,8 @@ class SnapshotBuilder:
             )
             for key in catalog.project_notes
         }
+        if unknown := why_privacy_is_unknown(vault, allowed):
+            troubles = {k: t if t.problem else ProjectProblem(unknown) for k, t in troubles.items()}
         reader = TaskReader(
             self._vault, catalog, identities.locations, now, self._unstarted, self._records.runs.get
         )

@@ -80,12 +80,12 @@ def problems(
 ) -> tuple[Problem, ...]:
     """Returns every problem. One that belongs to no project goes to the first project's inbox."""
     ours = sorted(key for key, trouble in troubles.items() if not trouble.foreign)
-    found = []
+    found, of_folders = [], list(folder_problems(vault))
     text = "Another note has its id, so it is left alone. Clear its id, or delete it."
     copies = [_about(each, each.project, "Two notes with one id", text) for each in repeated]
     for problem in (
         *_of_notes(catalog, identities),
-        *(each for each in folder_problems(vault.folders.located) if each.project),
+        *(each for each in of_folders if each.project),
         *_of_plans(catalog),
         *_of_lessons(catalog),
         *copies,
@@ -97,8 +97,8 @@ def problems(
             problem = replace(problem, typed_at=edited)
         if problem.project in ours or (ours and not problem.project):
             found.append(replace(problem, project=problem.project or ours[0]))
-    strays = [each for each in folder_problems(vault.folders.located) if not each.project]
-    found += [replace(each, project=ours[0] if ours else "") for each in strays]
+    first = ours[0] if ours else ""
+    found += [replace(each, project=first) for each in of_folders if not each.project]
     gone = allowed.repos.keys() - catalog.project_notes.keys() - vault.folders.located.strays.keys()
     for key in sorted(gone):
         text = f"The note of the project {key} is gone, so its tasks are left alone. Restore it."
