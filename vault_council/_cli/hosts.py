@@ -193,12 +193,15 @@ def notify_off() -> None:
 def notify_test(vault: VaultOption = None) -> None:
     """Send a test notification, with a link to the vault."""
     from vault_council._reporting import obsidian_links, send_notification
-    from vault_council._state.home import this_machine
 
     if not send_notification.channels().any:
         raise CouncilError("Notifications are off. `council notify --help` says how to set them.")
-    has_vault = vault or any(each.is_dir() for each in this_machine().vaults)
-    link = obsidian_links.link_for_any_device(_home(vault)) if has_vault else "obsidian://open"
+    try:
+        link = obsidian_links.link_for_any_device(_home(vault))
+    except CouncilError:
+        if vault:
+            raise
+        link = "obsidian://open"  # a channel can be tried before any vault is set up
     send_notification.deliver([("This is a test", link)])
     say("Sent.")
 
