@@ -30,7 +30,7 @@ def add_daily_notes(world, days):
     notes = [world.note(f"Daily/{date(2024, 1, 1) + timedelta(day)}.md") for day in range(days)]
     diary = "A paragraph about the day, with a link to [[Note 1]].\n\n" * 20
     for day, note in enumerate(notes):
-        todo = f"- [ ] Shop\n- [ ] Look into report {day} #council ⏫\n\t- It has a stack trace.\n"
+        todo = f"- [ ] Shop\n- [ ] Look into report {day} #council ⏫\n\t- See log {day}.\n"
         note.write(f"# Today\n\n{todo}\n{diary}")
     world.council("run", "--vault", world.vault)
     assert all("→ T-" in note.text for note in notes)

@@ -1,6 +1,7 @@
 """The person's daily notes, whose tagged lines become tasks, and what must hold for those."""
 
 import re
+from collections import Counter
 from functools import partial
 
 from tests.simulation.disk import property_of
@@ -32,7 +33,7 @@ class Diarist:
     def __init__(self, world):
         self._world, self._disk, self._random = world, world.disk, world.random
         self._days = 1
-        self._edits = 0
+        self._edits = Counter()
         self._made = set()
 
     @property
@@ -128,8 +129,10 @@ class Diarist:
         return f"{FOLDER}/2027-01-{self._days:02}.md"
 
     def _reworded(self, item):
-        self._edits += 1
-        return item.replace(" #council", f" edit{self._edits} #council", 1)
+        """Adds a word to the latest wording, even on a device that has an older one."""
+        self._edits[job := _ITEM.match(item)[1]] += 1
+        added = "".join(f" edit{number}" for number in range(self._edits[job]))
+        return re.sub(r"( edit\d+)* #council", f"{added} #council", item, count=1)
 
     def _change_an_item(self, change):
         def changed(text):

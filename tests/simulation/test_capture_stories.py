@@ -190,9 +190,37 @@ def a_copy_that_is_edited_before_we_see_it_is_known_by_its_details(desk):
     desk.save(TUESDAY, f"- [ ] Export old orders #council\n{DETAILS}", then=0)
     desk.save(MONDAY, f"{LINE}{DETAILS}\n")
     assert (desk.names, desk.is_linked(MONDAY)) == (["Export old orders"], True)
-    desk.save("Daily/2027-01-06.md", f"- [ ] Export new orders #council\n{DETAILS}")
-    desk.save("Daily/2027-01-07.md", "- [ ] Export all new orders #council\n")
-    assert desk.names == ["Export all new orders", "Export new orders"]
+    desk.save("Daily/2027-01-06.md", f"- [ ] Export very old orders #council\n{DETAILS}")
+    assert desk.names == ["Export very old orders"]
+    for day in (MONDAY, TUESDAY, "Daily/2027-01-06.md"):
+        desk.replace(day, "[ ]", "[>]")
+    desk.save("Daily/2027-01-07.md", f"- [ ] Export orders #council\n{DETAILS}\t- Soon.\n")
+    assert (desk.names, "Soon." in desk.body) == (["Export orders"], True)
+
+
+@story()
+def a_task_that_has_moved_unnoticed_is_not_made_again(desk):
+    desk.save(MONDAY, LINE)
+    desk.world.next_time.add("missed event")
+    desk.world.disk.rename(desk.path, desk.path.replace("/Tasks/", "/Tasks/Later/"))
+    desk.save(MONDAY, LINE)
+    assert desk.is_linked(MONDAY)
+
+
+@story()
+def similar_work_on_another_day_is_another_task(desk):
+    desk.save(MONDAY, "- [ ] Fix bug 12 #council\n\t- Add a test.\n")
+    desk.save(TUESDAY, "- [ ] Fix bug 13 #council\n\t- Add a test.\n")
+    desk.save("Daily/2027-01-06.md", "- [ ] Fix bug 12 on phones #council\n")
+    assert desk.names == ["Fix bug 12", "Fix bug 12 on phones", "Fix bug 13"]
+
+
+@story()
+def a_line_replaced_by_a_similar_one_keeps_its_earlier_text_in_a_comment(desk):
+    desk.save(MONDAY, LINE + DETAILS)
+    desk.save(MONDAY, "- [ ] Export invoices #council\n")
+    shown, _, comment = desk.body.partition("\n%%")
+    assert (shown, "Export orders\n\n- Do origin1" in comment) == ("Export invoices\n", True)
 
 
 @story()

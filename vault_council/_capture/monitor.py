@@ -63,6 +63,13 @@ class CaptureMonitor:
     def act(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> bool:
         """Takes the steps that are due. Returns whether the snapshot is outdated by that."""
         due = [step for step in self._plan.steps if step.page.path not in self._unwritable]
+        if self._reader.has_lost_a_task and any(isinstance(step, MakeTask) for step in due):
+            # If it has moved and we missed that event, the new line may be its own.
+            self._reader.has_lost_a_task = False
+            with suppress(OSError):  # the vault has gone, which the next round finds
+                self._vault.take_in(self._vault.index.rescan_kept())
+            decision.wake(now)
+            return True
         for step in due:
             self._take(step, snapshot, now)
         if due:

@@ -36,6 +36,7 @@ class CaptureReader:
         self._notes: dict[str, SourceNote] = {}
         self._tasks: dict[str, CapturedTask] = {}  # by path, and without what only a round knows
         self._changed = set[str]()
+        self.has_lost_a_task = False  # a captured task's note has been deleted or moved
         self.read_all_again()
         self._index.listeners.append(self._take_change)
 
@@ -52,7 +53,8 @@ class CaptureReader:
         changed, self._changed = self._changed, set()
         for path in changed:
             entry = self._index.entries.get(path)
-            self._tasks.pop(path, None)
+            if self._tasks.pop(path, None) and entry is None:
+                self.has_lost_a_task = True
             if entry and _MARK in entry.properties_json and (task := _task_in(entry)):
                 self._tasks[path] = task
             if entry and (has_tag(entry) or path in self._notes) and sources.is_persons_note(entry):

@@ -14,6 +14,7 @@ from vault_council._capture.rules.steps import (
     MakeTask,
     SetOnTask,
 )
+from vault_council._capture.rules.wording import is_continued
 from vault_council._core.facts import NoteVersion
 from vault_council._core.task_identity import next_id
 from vault_council._snapshot.build import Snapshot
@@ -82,6 +83,9 @@ def _follow_line(vault: Vault, step: FollowLine) -> bool:
         if title == old_name or (title is None and is_named_by_us and not is_renamed):
             text = set_properties(text, {"title": name})
         text = task_note.with_fields(text, task.carried, step.carried)
+        # Only similar words tie such a line to the task, and it may be other work.
+        if not (line.link or task.knows_words(line) or is_continued(task.title, line.title)):
+            text = task_note.with_earlier_text_kept(text)
         held, version = task.versions[-1], line.version
         if (held.details, task.title) != (version.details, line.title):
             was_left_behind = not line.details and note.path != task.source

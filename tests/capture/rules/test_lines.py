@@ -20,7 +20,7 @@ def lines_of(text):
         "- [ ] Export CSV #council",
         "* [ ] #council Export CSV\r\n",
         "+\t[ ]  Export #Council CSV  ",
-        "12) [ ] Export\N{NO-BREAK SPACE}CSV\N{NO-BREAK SPACE}#council",
+        "12) [ ] Export CSV #council".replace(" ", "\N{NO-BREAK SPACE}"),
         "- Work\n\t\t- [ ] Export CSV #council\n",
         "> [!todo] Today\n> - [ ] Export CSV #council\n",
         "- [ ] Export CSV #council 🆔 csv ⛔ schema ⏫ 📅 2027-01-08 ^b1",
@@ -119,7 +119,7 @@ def test_a_field_typed_before_our_link_is_made_readable_again():
 
 
 def test_a_tick_changes_one_character():
-    text = "\ufeff> 1. [/] Keep [ ] this #council\r\n- [ ] Other\r\n"
+    text = "\ufeff> 1.\N{NO-BREAK SPACE}[/] Keep [ ] this #council\r\n- [ ] Other\r\n"
     assert edited(text, {}, [0]) == text.replace("[/]", "[x]")
 
 

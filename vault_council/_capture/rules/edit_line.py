@@ -3,7 +3,15 @@
 import re
 from collections.abc import Collection, Mapping
 
-from vault_council._capture.rules.lines import BOX, HIDDEN, LINK, OUR_LINK, masked, visible_lines
+from vault_council._capture.rules.lines import (
+    BOX,
+    HIDDEN,
+    LINK,
+    OUR_LINK,
+    masked,
+    visible_lines,
+    with_plain_spaces,
+)
 from vault_council._capture.rules.wording import without_tags
 from vault_kit.body import CODE_SPAN, Body
 from vault_kit.edit import with_body
@@ -21,13 +29,14 @@ def task_link(path: str, task_id: str) -> str:
 
 def edited(text: str, links: Mapping[int, str], ticks: Collection[int] = ()) -> str:
     """Returns the note with these links and ticks, by line number, and every other byte kept."""
-    body = Body(parse(text).body)
-    visible, lines = visible_lines(body), list(body.lines)
+    body = parse(text).body
+    visible, lines = visible_lines(Body(with_plain_spaces(body))), Body(body).lines
+    for number in ticks:
+        if box := BOX.match(visible[number]):
+            line = lines[number]
+            lines[number] = f"{line[: box.start('mark')]}x{line[box.end('mark') :]}"
     for number, link in links.items():
         lines[number] = _with_link(lines[number], visible[number], link)
-    for number in ticks:
-        if box := BOX.match(lines[number]):
-            lines[number] = f"{box.string[: box.start('mark')]}x{box.string[box.end('mark') :]}"
     return with_body(text, "".join(lines))
 
 

@@ -69,6 +69,7 @@ class TaggedLines:
 
 def read_lines(text: str, project_of: ProjectOfLink) -> TaggedLines:
     """Returns the tagged checkboxes of a body, but none in code or in a comment."""
+    text = with_plain_spaces(text)
     boxes = dict(_tagged_boxes(LINE.findall(text)))
     found: list[TaggedLine] = []
     # Parsing is slow, and years of daily notes hold only ticked lines.
@@ -83,6 +84,11 @@ def read_lines(text: str, project_of: ProjectOfLink) -> TaggedLines:
         ]
     closed = (_link_in(box["label"]) for box in boxes.values() if box["mark"] in _CLOSED_MARKS)
     return TaggedLines(tuple(found), frozenset(link.task_id for link in closed if link))
+
+
+def with_plain_spaces(text: str) -> str:
+    """Replaces no-break spaces, which text pasted from a web page has."""
+    return text.replace("\N{NO-BREAK SPACE}", " ")
 
 
 def visible_lines(body: Body) -> list[str]:

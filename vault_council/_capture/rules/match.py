@@ -4,7 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from vault_council._capture.rules.facts import CapturedTask, CaptureFacts, PlacedLine
-from vault_council._capture.rules.wording import is_continued, is_reworded
+from vault_council._capture.rules.lines import TaggedLine
+from vault_council._capture.rules.task_note import line_id_of
+from vault_council._capture.rules.wording import LineVersion, is_continued, is_reworded
+
+_Marks = tuple[str, LineVersion, str | None]  # a line's title, its version and its Tasks id
 
 
 @dataclass
@@ -128,26 +132,38 @@ class _LineMatcher:
         return False
 
     def _match_as_copy(self, placed: PlacedLine) -> bool:
-        for task_id, lines in self._found.of_task.items():
-            is_here = any(each.note is placed.note for each in lines)
-            if not is_here and any(is_edited_copy(placed, each) for each in lines):
-                self._found.of_task[task_id].append(placed)
-                return True
+        """Matches a line that was copied without our link, and edited before we could add one."""
+        for task in self._facts.tasks.values() if placed.line.details or placed.line.fields else ():
+            lines = self._found.of_task.get(task.id, ())
+            may_be_copy = (lines or not task.is_merged) and task.project == placed.project
+            if may_be_copy and all(each.note is not placed.note for each in lines):
+                known = [(task.title, each, line_id_of(task)) for each in task.versions]
+                known += [_marks(each.line) for each in lines]
+                if any(_is_alike(_marks(placed.line), each) for each in known):
+                    self._found.of_task[task.id].append(placed)
+                    return True
         return False
 
 
 def is_edited_copy(first: PlacedLine, second: PlacedLine) -> bool:
-    """Returns whether a line was copied to another note and edited, before we could link it.
+    """Returns whether one line was copied to another note, and one of the two edited since."""
+    is_elsewhere = first.note is not second.note
+    is_alike = is_elsewhere and _is_alike(_marks(first.line), _marks(second.line))
+    return is_alike and first.project == second.project
 
-    Similar words alone do not show that, since people often ask for similar work.
-    """
-    if first.note is second.note or first.project != second.project:
-        return False
-    ours, theirs = first.line, second.line
-    starts = {each.details.partition("\n")[0] for each in (ours, theirs)}
-    has_same_details = ours.details and len(starts) == 1
-    has_same_id = "id" in ours.fields and ours.fields["id"] == theirs.fields.get("id")
-    return bool(has_same_id or has_same_details) and is_reworded(ours.title, theirs.title)
+
+def _marks(line: TaggedLine) -> _Marks:
+    return line.title, line.version, line.fields.get("id")
+
+
+def _is_alike(first: _Marks, second: _Marks) -> bool:
+    """Similar words alone are not enough, since people often ask for similar work."""
+    (title, version, line_id), (other_title, other_version, other_id) = first, second
+    if line_id and line_id == other_id:
+        return is_reworded(title, other_title)
+    # `Fix bug 12` and `Fix bug 13` may have the same steps, so no word may have been replaced.
+    has_same_start = version.first_detail == other_version.first_detail != ""
+    return has_same_start and is_continued(title, other_title)
 
 
 def _is_rewritten_copy(placed: PlacedLine, task: CapturedTask) -> bool:

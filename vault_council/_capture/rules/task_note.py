@@ -97,6 +97,16 @@ def with_line_text(text: str, line: TaggedLine, *, keeps_details: bool = False) 
     return set_properties(text, {_OUR_PART: _mark(LINE.findall(new))})
 
 
+def with_earlier_text_kept(text: str) -> str:
+    """Copies what we last wrote in the body into a comment, which no model is given."""
+    note = parse(text)
+    lines: list[str] = LINE.findall(note.body)
+    if (old := _find(lines, note.properties)) is None:
+        return text
+    earlier = "\n".join(each.rstrip() for each in lines[old.start : old.stop])
+    return append(text, f"\n%% Before its line was reworded, this task read:\n{earlier}\n%%\n")
+
+
 def _body_of(line: TaggedLine) -> str:
     text = "\n\n".join(filter(None, [line.title, line.details]))
     # Only wikilinks stay live in inert text.

@@ -10,6 +10,7 @@ from vault_kit.note import digest
 
 _TAG = re.compile(r"(?<!\S)#[\w/-]*[^\W\d][\w/-]*")
 _TYPO_RATIO = 0.8
+_DETAIL_DIGITS = 5
 _MAX_COMPARED_WORDS = 60
 
 
@@ -18,7 +19,11 @@ class LineVersion(NamedTuple):
 
     words: str  # whatever their case, and without tags
     line: str  # the exact title, and the fields
-    details: str  # empty if nothing is nested
+    details: str  # of their first line, then of them all; empty if nothing is nested
+
+    @property
+    def first_detail(self) -> str:
+        return self.details[:_DETAIL_DIGITS]
 
     def __str__(self) -> str:
         return "-".join(self)
@@ -27,7 +32,8 @@ class LineVersion(NamedTuple):
 def version_of(title: str, details: str, fields: Mapping[str, str]) -> LineVersion:
     words = " ".join(fold(without_tags(title)).split()).rstrip(".")
     line = f"{title} {sorted(fields.items())}"
-    return LineVersion(digest(words)[:10], digest(line)[:6], details and digest(details)[:6])
+    nested = (digest(each)[:_DETAIL_DIGITS] for each in (details.partition("\n")[0], details))
+    return LineVersion(digest(words)[:10], digest(line)[:6], details and "".join(nested))
 
 
 def read_versions(text: str) -> tuple[LineVersion, ...]:
