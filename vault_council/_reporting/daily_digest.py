@@ -11,7 +11,7 @@ from vault_council._reporting.rules.digest_schedule import (
     Period,
     advance,
 )
-from vault_council._reporting.rules.digest_text import MOST_NAMED, Tally, calls_in, digest_text
+from vault_council._reporting.rules.digest_text import MOST_NAMED, DigestList, calls_in, digest_text
 from vault_council._reporting.rules.morning import merges_since
 from vault_council._reporting.rules.morning_row import MorningRow
 from vault_council._snapshot.build import Snapshot
@@ -56,8 +56,8 @@ class DailyDigest:
         quota = quota_left(facts, period.end)
         return digest_text(
             period,
-            Tally(len(merges), names_of_tasks(self._vault, snapshot, latest)),
-            Tally(len(waiting), [need.text for need in waiting]),
+            DigestList(len(merges), names_of_tasks(self._vault, snapshot, latest)),
+            DigestList(len(waiting), [need.text for need in waiting]),
             calls_in(period, facts, projects),
             {printable(name): printable(left) for name, left in quota.items()},
         )

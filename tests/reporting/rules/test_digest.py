@@ -15,7 +15,7 @@ from vault_council._reporting.rules.digest_schedule import (
     advance,
     read_time,
 )
-from vault_council._reporting.rules.digest_text import Tally, digest_text
+from vault_council._reporting.rules.digest_text import DigestList, digest_text
 
 
 @pytest.fixture
@@ -133,7 +133,9 @@ def test_anything_else_is_refused(typed):
 def text_of(*usage, merged=(0, []), quota=None):
     calls = [Spend("attempt", "app", "claude", "done", 0, 1, *each) for each in usage]
     period = Period(at("01-04 08:00"), at("01-05 08:00"))
-    return digest_text(period, Tally(*merged), Tally(0, []), calls, quota or {}).splitlines()
+    return digest_text(
+        period, DigestList(*merged), DigestList(0, []), calls, quota or {}
+    ).splitlines()
 
 
 def test_the_message():

@@ -12,7 +12,7 @@ MOST_NAMED = 3  # in each list, so that the message fits a phone's notification
 
 
 @dataclass(frozen=True)
-class Tally:
+class DigestList:
     """How many there are of something, and the names of the first few."""
 
     count: int
@@ -30,7 +30,11 @@ def calls_in(period: Period, facts: Facts, projects: Collection[str]) -> list[Sp
 
 
 def digest_text(
-    period: Period, merged: Tally, waiting: Tally, calls: Sequence[Spend], quota: Mapping[str, str]
+    period: Period,
+    merged: DigestList,
+    waiting: DigestList,
+    calls: Sequence[Spend],
+    quota: Mapping[str, str],
 ) -> str:
     """Returns the message. `quota` says, for each executor with a subscription, what is left."""
     quota_lines = [f"Quota left for {name}: {left}" for name, left in quota.items()]
@@ -44,7 +48,7 @@ def digest_text(
     return "\n".join(lines)
 
 
-def _listed(heading: str, tally: Tally) -> list[str]:
+def _listed(heading: str, tally: DigestList) -> list[str]:
     names = tally.names[:MOST_NAMED]
     more = [f"and {tally.count - len(names)} more"] if tally.count > len(names) else []
     return [f"{heading}: {tally.count or 'nothing'}", *(f"• {each}" for each in (*names, *more))]
