@@ -7,12 +7,14 @@ import pytest
 
 from tests.support.gh import GitHub
 from tests.support.github_issues import url_of
+from tests.support.seats import meeting, received, seat
 from vault_council._chair.edit_task import edit_task
 from vault_council._chair.note_access import read_note
 from vault_council._chair.status import Briefing
 from vault_council._chair.verdict import give_verdict
 from vault_council._errors import CouncilError
 from vault_council._executors.rules import trust
+from vault_council._meetings.filed import filed_prompt
 from vault_council._plans.commands import dispatch, new_tasks
 from vault_council._snapshot.command_session import open_session
 from vault_council._tasks.commands import NewTask, answer, context
@@ -22,6 +24,9 @@ PROPOSES = r"""touch c
 more='lesson: Always mail the zebra keys first\nfollow_ups:\n  - Feed the zebra\n'
 report done "Zebra fixed. Closes #77" "$more"
 """
+
+
+NOTHING_MORE = {"comments": [], "entry": ""}
 
 
 def start(task, script):
@@ -111,7 +116,9 @@ def test_what_is_made_from_it_stays_untrusted(world, imported):
     plan = world.note("Council/app/Plans/Split.md")
     plan.write(new_note({}, f"For [[{name}]]:\n\n- [ ] First step\n- [ ] Second step\n"))
     plan.set(status="ready")
-    meeting = world.note("Council/app/Meetings/Weigh.md").write(new_note({"task": task["id"]}, "?"))
+    weighing = world.note("Council/app/Meetings/Weigh.md").write(
+        new_note({"task": task["id"]}, "?")
+    )
     derived = [
         follow_up,
         world.task("Links", body=f"As in [[{name}]]", status="draft"),
@@ -124,11 +131,11 @@ def test_what_is_made_from_it_stays_untrusted(world, imported):
     task.set(defect="It still falls")
     world.run()
 
-    derived += [plan, meeting, world.note("Council/app/Tasks/First step.md")]
+    derived += [plan, weighing, world.note("Council/app/Tasks/First step.md")]
     derived.append(world.note(f"Council/app/Tasks/Fix a defect in {name}.md"))
     for each in derived:
         assert (each["derived_from_issue"], each["network"]) == (url_of(1), "restricted"), each.path
-    assert meeting["web"] == "false"
+    assert weighing["web"] == "false"
     assert "## Untrusted text" in brief_of(world, follow_up)
     assert not list(world.vault.glob("Council/app/Lessons/*"))
     assert (unrelated["derived_from_issue"], unrelated["network"]) == (None, None)
@@ -140,6 +147,25 @@ def test_what_is_made_from_it_stays_untrusted(world, imported):
     late = world.task("Late", body=f"[[{report.path.stem}]]", status="draft")
     world.run()
     assert (follow_up["network"], late["network"]) == (None, "restricted")
+
+
+def test_a_meeting_on_it_is_told_as_little_and_no_other_hears_its_title(world, imported):
+    world.note("Council/app/Zebra crossing.md").write(
+        "RANKED. It falls over at the zebra crossing."
+    )
+    name = imported().path.stem
+    seat(world, "alpha")
+    note = meeting(world, f"Is [[{name}]] real?", procedure="ask", seats="alpha", status="draft")
+    note.set(derived_from_issue=url_of(1), status="ready")  # and `network` has been deleted
+    world.run()
+    (asked,) = received(world)
+    assert [each in asked.whole for each in ("zebra", "## Untrusted", "RANKED")] == [1, 1, 0]
+
+    world.task("Mine", status="draft")
+    with open_session(world.home) as session:
+        facts, index = session.snapshot().facts, session.vault.index
+        filed = filed_prompt(index, facts, "Council/app", "internal")
+    assert ("Mine" in filed, name in filed) == (True, False)
 
 
 def test_ready_work_that_links_to_it_does_not_start_before_it_is_marked(world, imported):
@@ -167,6 +193,8 @@ def test_a_chair_sees_it_as_untrusted_and_cannot_act_for_the_person(world, impor
         assert (row["untrusted_title"], "title" in row) == (task.path.stem, False)
         assert "Untrusted text" in read_note(session, id_, 1, "internal")["untrusted_text"]
         edit_task(session, id_, {}, "Read [[Design]].")
+        with pytest.raises(CouncilError, match="only the person may set"):
+            edit_task(session, id_, {"depends_on": ""}, "")
         cards = [
             NewTask("Go round", f"Do {link}", by_person=False),
             NewTask("After", depends_on=[id_], by_person=False),
@@ -179,17 +207,23 @@ def test_a_chair_sees_it_as_untrusted_and_cannot_act_for_the_person(world, impor
         assert "zebra" not in context(session, around)
     assert set(world.statuses().values()) == {"draft"}
 
-    start(task, "again && touch c || ask Which")
+    start(task, "again && echo more >> c || ask Which")
     world.run()
     with open_session(world.home) as session:
         with pytest.raises(CouncilError, match="only the person may make a decision"):
             answer(session, id_, "red", remember=True, clearance="internal")
+        with pytest.raises(CouncilError, match="only the person may link"):
+            answer(session, id_, "See [[Design]]", clearance="internal")
         answer(session, id_, "red", clearance="internal")
     world.run()
+    with open_session(world.home) as session:
+        for link in ("[[Design]]", "[it](Design.md)", "[\u200b[Design]]"):
+            with pytest.raises(CouncilError, match="only the person may link"):
+                give_verdict(session, id_, task["commit"], "reject", feedback=link, **NOTHING_MORE)
+        with pytest.raises(CouncilError, match="only the person may link"):
+            edit_task(session, id_, {"feedback": "Read [[Design]]"}, "")
     task.set(status="cancelled")
     with open_session(world.home) as session:
         for choice in ("approve", "reject"):
             with pytest.raises(CouncilError, match="only the person may"):
-                give_verdict(
-                    session, id_, task["commit"], choice, feedback="No", comments=[], entry=""
-                )
+                give_verdict(session, id_, task["commit"], choice, feedback="No", **NOTHING_MORE)

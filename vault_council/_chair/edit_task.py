@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
-from vault_council._chair.note_access import sanitise_model_text
+from vault_council._chair.note_access import sanitise_model_text, without_forbidden_links
 from vault_council._core.facts import Facts
 from vault_council._errors import CouncilError
 from vault_council._executors.rules.routing import executor_named
+from vault_council._issues.rules.chair import leave_to_the_person, refuse_links
 from vault_council._issues.rules.untrusted import is_untrusted
 from vault_council._notes.kinds import Task
 from vault_council._notes.other_tools import set_task_properties
@@ -27,9 +28,13 @@ def edit_task(session: Session, name: str, properties: Mapping[str, NewValue], m
     task = find_task(snapshot.facts, name)
     if unknown := sorted(properties.keys() - set(EDITABLE)):
         raise CouncilError(f"You cannot set `{unknown[0]}`. Use {', '.join(EDITABLE)}.")
+    if "depends_on" in properties:  # a dependency's summary and notes go into the brief
+        leave_to_the_person(task, snapshot.facts, "set its `depends_on`")
     note, problem = Task.read({key: as_read(value) for key, value in properties.items()})
     if problem or note is None:
         raise CouncilError(f"Nothing was changed, since {problem}.")
+    refuse_links(task, snapshot.facts, note.feedback)
+    note = note.model_copy(update={"feedback": without_forbidden_links(session, note.feedback)})
     changes = {
         key: None if value in ("", []) else _as_written(key, value, note, snapshot.facts)
         for key, value in properties.items()

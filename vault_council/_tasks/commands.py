@@ -5,7 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from vault_council._calls.shared_note_parts import privacy_property
-from vault_council._chair.note_access import permitted_output, sanitise_model_text
+from vault_council._chair.note_access import (
+    permitted_output,
+    sanitise_model_text,
+    without_forbidden_links,
+)
 from vault_council._chair.questions import current_questions
 from vault_council._core import user_input
 from vault_council._core.actions import AttemptRequest, Route
@@ -15,7 +19,7 @@ from vault_council._core.task_identity import next_id
 from vault_council._daemon.decide import decide
 from vault_council._errors import CouncilError
 from vault_council._executors.rules import routing
-from vault_council._issues.rules.chair import leave_to_the_person
+from vault_council._issues.rules.chair import leave_to_the_person, refuse_links
 from vault_council._knowledge.brief import Brief, brief
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings import commands as meeting_commands
@@ -146,8 +150,11 @@ def answer(
         raise CouncilError("The answer is empty. Give it after the task's id.")
     if remember and isinstance(work, MeetingFacts):
         raise CouncilError("A meeting's answer cannot `remember`. Record a decision instead.")
-    if remember and clearance != "local-only":  # a model asks, and the decision quotes the question
-        leave_to_the_person(work, facts, "make a decision of an answer")
+    if clearance != "local-only":  # a model answers
+        refuse_links(work, facts, text)
+        text = without_forbidden_links(session, text)
+        if remember:  # the decision would quote the question
+            leave_to_the_person(work, facts, "make a decision of an answer")
 
     def write(note: str) -> str:
         repeated = read_answer(Body(parse(note).body)).text == text.strip()
