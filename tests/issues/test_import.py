@@ -38,6 +38,17 @@ def test_open_labelled_issues_arrive_as_restricted_drafts(world, issues):
     assert not list(world.vault.glob("Council/app/Reports/*"))
 
 
+def test_where_the_network_cannot_be_restricted_it_waits_until_that_is_deleted(world, imported):
+    world.configure(sandbox="off")
+    task = imported().append("\n```sh\ntouch c\n```\n").set(status="ready")
+    world.run()
+    assert (task["status"], task["attempt"]) == ("queued", None)
+    assert "`network`" in task["why"]
+    task.set(network=None)
+    world.run()
+    assert (task["status"], task["network"]) == ("review", None)
+
+
 def test_without_a_label_github_is_never_asked(world, issues, imported):
     task = imported()
     world.project.set(issues_label=None)

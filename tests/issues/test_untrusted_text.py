@@ -26,6 +26,7 @@ report done "Zebra fixed. Closes #77" "$more"
 """
 
 
+OWN_MESSAGE = {"merge_style": "squash", "commit_message": "{title}"}
 NOTHING_MORE = {"comments": [], "entry": ""}
 
 
@@ -66,7 +67,7 @@ def test_the_brief_has_only_the_decisions_and_what_the_person_links(world, impor
     assert world.git("show", f"{task['commit']}:seen") == ".council/knowledge/INDEX.md"
 
 
-@pytest.mark.parametrize("settings", [{}, {"merge_style": "squash", "commit_message": "{title}"}])
+@pytest.mark.parametrize("settings", [{}, pytest.param(OWN_MESSAGE, marks=pytest.mark.long)])
 def test_only_the_person_merges_it_and_the_merge_closes_only_its_issue(
     world, imported, monkeypatch, settings
 ):
@@ -91,6 +92,7 @@ def test_only_the_person_merges_it_and_the_merge_closes_only_its_issue(
     )
 
 
+@pytest.mark.long
 def test_a_pull_request_closes_the_issue(world, monkeypatch):
     github = GitHub(world.folder)
     monkeypatch.setenv("PATH", f"{github.install()}{os.pathsep}{os.environ['PATH']}")
@@ -149,6 +151,7 @@ def test_what_is_made_from_it_stays_untrusted(world, imported):
     assert (follow_up["network"], late["network"]) == (None, "restricted")
 
 
+@pytest.mark.long
 def test_a_meeting_on_it_is_told_as_little_and_no_other_hears_its_title(world, imported):
     world.note("Council/app/Zebra crossing.md").write(
         "RANKED. It falls over at the zebra crossing."
