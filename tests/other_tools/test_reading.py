@@ -122,6 +122,12 @@ def test_a_no_break_space_that_breaks_the_properties_is_named(text):
         properties(text)
 
 
+def test_labels_stand_for_the_restrictions_that_backlog_would_drop():
+    labelled, plain = read("labels: [Local-only, restricted]\nprivacy: public"), read("labels: [a]")
+    assert (labelled.privacy, labelled.network) == ("local-only", "restricted")
+    assert (plain.privacy, plain.network) == ("internal", read("").network)
+
+
 def test_a_mistyped_priority_of_ours_is_still_a_fault():
     assert "`priority` is invalid" in Task.read(properties("priority: someday"))[1]
 
@@ -170,6 +176,7 @@ def test_ids_are_compared_as_in_backlog(written, id_, is_same):
         ("status: open\npriority: someday", "counts as normal"),
         ("blockedBy:\n  - uid: A\n    gap: P1D", "gap are ignored"),
         (f"{BACKLOG}status: Done", "neither approves nor cancels"),
+        (f"{BACKLOG}privacy: local-only", "add the label local-only"),
     ],
 )
 def test_an_instruction_that_is_not_followed_gets_a_hint(text, hint):

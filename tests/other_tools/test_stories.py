@@ -5,6 +5,8 @@ import pytest
 from tests.support.dashboards import query_results
 from tests.support.world import make_repo
 from vault_council._chair.edit_task import edit_task
+from vault_council._git.private_notes import private_notes
+from vault_council._git.repository import repository
 from vault_council._plans.commands import dispatch
 from vault_council._resources import resources
 from vault_council._snapshot.command_session import open_session
@@ -179,6 +181,7 @@ def test_a_ready_note_outside_the_folders_gets_a_notice_that_names_its_folder(wo
     assert (task["attempt"], notices()) == ("1", [])
 
 
+@pytest.mark.long
 def test_the_dashboards_show_our_id_and_status(world):
     world.add_project("site", make_repo(world.folder / "site", {"x": ""}))
     world.configure(folders="backlog")
@@ -205,6 +208,17 @@ def test_a_run_of_another_tool_s_repeating_task_is_ours_alone(world):
     run = world.note(path)
     assert (run["id"], run["status"], run["council_id"]) == ("T-002", "review", None)
     assert (template["status"], template["council_status"]) == ("Ready", "ready")
+
+
+def test_a_task_in_the_repo_that_is_labelled_local_only_is_withheld(tmp_path):
+    files = {
+        "backlog/a.md": "---\nlabels:\n  - local-only\n---\n",
+        "backlog/b.md": "---\nlabels: [local-only, web]\n---\n",
+        "backlog/c.md": "---\nlabels: [web]\n---\nAdd a local-only mode.\n",
+    }
+    repo = make_repo(tmp_path / "repo", files)
+    withheld = " ".join(private_notes(repository(repo), repo, "HEAD"))
+    assert [name in withheld for name in files] == [True, True, False]
 
 
 def test_init_leaves_the_person_s_links_as_they_were(world):

@@ -17,6 +17,7 @@ from vault_council._capture.rules.steps import (
 from vault_council._capture.rules.wording import is_continued
 from vault_council._core.facts import NoteVersion
 from vault_council._core.task_identity import next_id
+from vault_council._notes.other_tools import set_task_properties
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_kit.edit import Changes, new_note, set_properties
@@ -32,7 +33,7 @@ def edit_note(vault: Vault, step: FollowLine | SetOnTask | EditLines) -> bool:
         case FollowLine():
             return _follow_line(vault, step)
         case SetOnTask(page, changes):
-            return _edit(vault, page, lambda text: set_properties(text, changes))
+            return _edit(vault, page, lambda text: set_task_properties(text, changes))
         case EditLines(page, links, ticks):
             return _edit(vault, page, lambda text: edited(text, links, ticks))
 

@@ -21,9 +21,11 @@ _LOG = (
 )
 _COMMITS_AT_ONCE = 200
 _PROPERTY = r"^\W*{}\W*:"
+_LABEL = r"^\W*(labels\W(.*\W)?)?local-only(\W*$|,)"  # as Backlog.md's tasks state their class
 # An unknown privacy class means local-only. A note with a `council` property may inherit its class,
 # so it is withheld too.
 _PRIVATE = (
+    *("-e", _LABEL, "--or"),
     *("-e", _PROPERTY.format("council"), "--or", "-e", _PROPERTY.format("privacy")),
     *("--and", "--not", "-e", r":\W*(public|internal)\W*$"),
 )
@@ -58,7 +60,8 @@ def private_note_in_history(repo: Repository, vault: Path, commit: str) -> str |
         if found := repo.git(*_LOG, *shown, commit, "--", *paths).fields:
             return found[0]
     # These commits add or remove one of the properties, so each private note is in one of them.
-    marks = ("--format=%H", "--no-patch", "-i", "-G", _PROPERTY.format("(council|privacy)"))
+    mark = f"{_PROPERTY.format('(council|privacy)')}|{_LABEL}"
+    marks = ("--format=%H", "--no-patch", "-i", "-G", mark)
     commits = repo.git(*_LOG, *marks, commit, "--", *notes.pathspecs).line.split()
     for start in range(0, len(commits), _COMMITS_AT_ONCE):
         if found := _marked_private(repo, notes, commits[start : start + _COMMITS_AT_ONCE]):

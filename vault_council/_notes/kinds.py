@@ -21,6 +21,7 @@ from vault_council._notes import fields as f
 from vault_council._notes.fields import Harmless
 from vault_council._notes.network import AllowedHosts, Network
 from vault_council._notes.other_tools import as_ours, with_our_id
+from vault_council._notes.other_tools.ownership import has_backlog_label
 from vault_council._notes.proof import Proof
 from vault_council._notes.statuses import PERSON_STATUSES as PERSON_STATUSES
 from vault_council._notes.statuses import PRODUCT_STATUSES as PRODUCT_STATUSES
@@ -113,6 +114,12 @@ class Classified(Properties):
         meant = [name for name in names if f.word(given[name]) == "local-only"]
         is_typo = meant and get_close_matches("privacy", meant, cutoff=0.7)
         return given | {"privacy": "local-only"} if is_typo else given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_privacy_label(cls, given: Any) -> Any:
+        is_labelled = has_backlog_label(given, "local-only")
+        return given | {"privacy": "local-only"} if is_labelled else given
 
 
 class Numbered(Classified):

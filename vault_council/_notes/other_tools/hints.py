@@ -1,5 +1,6 @@
 """Words the hints for properties of a task that look like instructions, and are not followed."""
 
+from vault_council._notes.fields import word
 from vault_council._notes.other_tools import ownership
 from vault_council._notes.other_tools.dependencies import their_dependencies
 from vault_council._notes.other_tools.ownership import NoteProperties
@@ -22,6 +23,7 @@ _INSTEAD = {
     }.items()
     for name in names.split()
 }
+_LABELS = {"privacy": "local-only", "network": "restricted"}
 # The statuses whose `why` tells the person to set a status.
 _WAITS_FOR_A_STATUS = ("draft", "failed", "cancelled")
 
@@ -41,6 +43,13 @@ def hints(properties: NoteProperties, status: str) -> list[str]:
         for name, value in properties.items()
         if value and name in _INSTEAD
     ]
+    if ownership.is_backlog_task(properties):
+        found += [
+            f"Backlog.md drops `{name}` when it saves; add the label {label}."
+            for name, label in _LABELS.items()
+            if word(properties.get(name)) == label
+            and not ownership.has_backlog_label(properties, label)
+        ]
     if ownership.has_their_branch(properties):
         found.append("The property branch is ignored; a task gets a branch of its own.")
     if has_unknown_priority(properties):

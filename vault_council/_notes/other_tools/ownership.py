@@ -37,6 +37,11 @@ def is_labelled_for_us(properties: NoteProperties) -> bool:
     return is_other_tools_task(properties) and _LABEL in _labels(properties)
 
 
+def has_backlog_label(properties: NoteProperties, label: str) -> bool:
+    """Tells whether `labels` holds this one. It can stand for a property that would be dropped."""
+    return "labels" in properties and label in _labels({"labels": properties["labels"]})
+
+
 def their_id(properties: NoteProperties) -> str:
     """Returns the note's `id` if it is another tool's or cannot name a branch, or else "".
 

@@ -21,6 +21,8 @@ def as_ours(properties: NoteProperties) -> dict[str, Any]:
     ours = with_our_id(properties)
     if ownership.has_their_status(properties):
         ours["status"] = our_status(properties)
+    if ownership.has_backlog_label(properties, "restricted"):
+        ours["network"] = "restricted"
     if properties.get("council_priority") or has_unknown_priority(properties):
         ours["priority"] = properties.get("council_priority")
     if theirs := their_dependencies(properties):
