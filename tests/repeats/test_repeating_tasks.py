@@ -121,6 +121,8 @@ def test_only_if_needs_allow_and_its_failure_costs_no_model_call(world):
     assert all("only-if" in job.name for job in world.home.jobs.glob("*"))
     assert (world.leases(), world.inbox("notice")) == (set(), [])
 
+    assert "nothing to do" in world.council("logs", weekly["id"])
+
     commit(world.repo, {"todo": "x"})
     (run,) = run_on(world, "01-14T09:00")
     assert (run["status"], run["only_if"]) == ("review", None)
@@ -171,6 +173,25 @@ def test_a_note_as_windows_saves_it_repeats_as_a_clean_one_does(world):
     weekly = world.note("Council/app/Tasks/Look.md").write(text.replace("\n", "\r\n"))
     assert [run["repeat"] for run in run_on(world, "01-07T09:00")] == [None]
     assert weekly["next_run"] == "2097-01-14T09:00"
+
+
+def test_a_run_of_another_tools_task_is_a_task_of_ours(world):
+    world.executor()
+    theirs = {"status": "open", "tags": ["task"], "dateCreated": "2096-01-01", "id": "their-7"}
+    weekly = world.task("Look", "touch c", **WEEKLY, **theirs, council_status="ready")
+    weekly.set(title="See", priority="someday")
+    (run,) = run_on(world, "01-07T09:00")
+    assert (run["status"], run["id"], run["title"]) == ("review", "T-002", "See 2097-01-07 09.00")
+    assert (weekly["status"], weekly["id"]) == ("open", "their-7")
+
+
+def test_only_if_does_not_run_where_the_tasks_network_cannot_be_restricted(world):
+    world.configure(sandbox="off")
+    weekly = world.task("Look", "true", **WEEKLY, only_if="true", network="restricted")
+    world.allow()
+    assert run_on(world, "01-07T09:00") == []
+    assert "network cannot be restricted" in weekly["why"]
+    assert not list(world.home.jobs.glob("*"))
 
 
 @pytest.mark.long

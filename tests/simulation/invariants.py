@@ -22,6 +22,7 @@ NAMES = {
     8: "Paid calls are bounded",
     9: "A proof is true",
     10: "No task is made twice",
+    11: "No start enters the reserve",
 }
 _ASKED_WITH = {"ready": "ready", "rejected": "rejected", "answer": "answer", "correction": "answer"}
 _ASKED_FOR = {*_ASKED_WITH, "redirect", "widen", "grant"}

@@ -55,10 +55,11 @@ class Outcome:
         return "\n".join([*self.trace, "", verdict, replay])
 
 
-def simulate(seed, features=None, story=None):
+def simulate(seed, features=None, story=None, kind=None):
     """Runs one seed, and returns its outcome.
 
     `features` are forced on or off. `story` replaces the storm, and then no other feature is on.
+    `kind` is a subclass of World.
     """
     memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     with (
@@ -66,7 +67,8 @@ def simulate(seed, features=None, story=None):
         patch.dict(os.environ),
         patch.object(build, "FEW_CACHED", _FEW_CACHED),  # some seeds lower this threshold
     ):
-        world = shortcuts.current.world = World(seed, Path(folder).resolve(), features or {})
+        world = (kind or World)(seed, Path(folder).resolve(), features or {})
+        shortcuts.current.world = world
         found = None, ""
         try:
             with ports.connected_to(world):

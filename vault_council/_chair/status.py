@@ -98,6 +98,8 @@ class Briefing:
 
     def is_in_progress(self, item: OverviewItem) -> bool:
         """Returns whether the work goes on without the chair or the person."""
+        if item.status == "ready" and item.id in self._snapshot.facts.repeats:
+            return False  # only its runs ever end
         return item.status in _IN_PROGRESS and item.id not in self._meetings_asking
 
     def board(self, since: str) -> dict[str, Any]:

@@ -11,13 +11,13 @@ from vault_council._snapshot.command_session import Session, find_task
 def log_lines(session: Session, name: str, attempt: int | None) -> Iterator[str]:
     """Yields the output of an attempt's jobs, oldest first, with secrets masked.
 
-    Without an attempt number, it yields the latest attempt and the task's merge jobs.
+    Without an attempt number, it yields the latest attempt and the jobs of merges and `only_if`.
     """
     facts = session.snapshot().facts
     task = find_task(facts, name)
     patterns = [f"{task.id}-{attempt or task.started}-*"]
     if not attempt:
-        patterns.append(f"{task.id}-merge-*")
+        patterns += [f"{task.id}-merge-*", f"{task.id}-only-if-*"]
     jobs = [job for pattern in patterns for job in session.home.jobs.glob(f"{pattern}/job.json")]
     if not jobs:
         raise CouncilError(f"This machine has no log of {task.id}. Has that attempt run here?")

@@ -6,6 +6,7 @@ from datetime import datetime
 from vault_council._core.facts import TaskFacts
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._issues.rules.untrusted import DERIVED, IMPORTED
+from vault_council._notes.other_tools.translate import has_unknown_priority
 from vault_kit.edit import NewValue, set_properties
 from vault_kit.links import file_name, title_of, wikilink
 
@@ -13,7 +14,7 @@ _DATE = re.compile(r"\{\{\s*date\s*\}\}", re.IGNORECASE)
 _NAME_CHARACTERS = 80
 # Every other property is inherited, so that a setting that restricts a task cannot be forgotten.
 _NOT_INHERITED = (
-    *("repeat", "only_if", "next_run", "last_due", "not_before", "scheduled"),
+    *("repeat", "only_if", "next_run", "last_due", "not_before", "scheduled", "due"),
     *("id", "aliases", "alias", "step", "planned", "draft_key", "fixes", "feedback", "defect"),
     *("why", "status_source", "attempt", "executor", "branch", "commit", "output_digest"),
     *("council_id", "council_status", "council_branch", "council_project", "status_seen"),
@@ -76,6 +77,8 @@ def text_of_run(repeating: TaskFacts, text: str, due: datetime) -> str:
         "run_of": wikilink(repeating.page.path),
         "run_key": run_key(repeating.id, due),
     }
+    if has_unknown_priority(repeating.page.properties):  # it is another tool's
+        changes["priority"] = None
     if (privacy := privacy_of(repeating)) != repeating.note.privacy:
         changes["privacy"] = privacy
     if title := repeating.note.title:
