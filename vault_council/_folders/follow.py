@@ -93,7 +93,8 @@ class MoveFollower:
         """An attempt that began before a move names old paths, as may a note that syncs late."""
         layout = self._finder.recorded
         if layout.former:
-            self._checks_old_places |= layout.current_path(path) != path
+            has_old_copy = any(each in self._vault.index.entries for each in layout.old_paths(path))
+            self._checks_old_places |= has_old_copy or layout.current_path(path) != path
             if deepest_around(path, layout.folders):
                 self._to_relink.add(path)
 

@@ -79,6 +79,11 @@ class Layout(BaseModel):
             return path
         return posixpath.join(self.former[old], path_within(f"{path}/", old)).rstrip("/")
 
+    def old_paths(self, path: str) -> list[str]:
+        """Returns the paths that a note had before its folder's moves."""
+        moves = ((old, new) for old, new in self.former.items() if is_inside(path, new))
+        return [f"{old}/{path_within(path, new)}" for old, new in moves]
+
 
 class Located(NamedTuple):
     """The folders as they are now, and what may be taken for them."""

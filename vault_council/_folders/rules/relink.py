@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Container
 from urllib.parse import quote, unquote
 
-from vault_council._notes.layout import Layout, is_inside, path_within
+from vault_council._notes.layout import Layout
 from vault_kit.body import Body
 from vault_kit.links import fold
 
@@ -58,12 +58,7 @@ def _moved_target(target: str, source: str, layout: Layout, files: Container[str
 
     meant = [target.removeprefix("/")]
     if target.startswith(("./", "../")):  # either end may have moved
-        sources = [source]
-        sources += [
-            f"{old}/{path_within(source, new)}"
-            for old, new in layout.former.items()
-            if is_inside(source, new)
-        ]
+        sources = [source, *layout.old_paths(source)]
         meant = [posixpath.normpath(f"{each}/../{target}") for each in sources]
     if exists(meant[0]) and not _exists_elsewhere(meant[0], layout, exists):
         return None
