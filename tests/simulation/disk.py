@@ -62,6 +62,13 @@ class Disk:
         self._changed(to, self.notes[path])
         self._changed(path, None)
 
+    def rename_folder(self, folder, to):
+        os.makedirs(os.path.dirname(f"{self._root}/{to}"), exist_ok=True)
+        os.rename(f"{self._root}/{folder}", f"{self._root}/{to}")
+        for path in [each for each in self.notes if each.startswith(f"{folder}/")]:
+            self._changed(to + path[len(folder) :], self.notes[path])
+            self._changed(path, None)
+
     def changes_task(self, task_id, seen_within=0):
         self.seen_by[task_id] = max(self.seen_by[task_id], self._world.clock.elapsed + seen_within)
 

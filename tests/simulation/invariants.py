@@ -96,6 +96,7 @@ class Invariants:
         require(not gone, 1, f"{sorted(gone)} went from {path}")
         self._world.proofs.note_written(before, after)
         self._world.diarist.note_written(path, before, after)
+        self._world.mover.note_written(after)
         require(ENV_VALUE not in (after or ""), 5, f"a value from .env is in {path}")
         if after and property_of(after, "id") and origin_of(after):
             self.origins[property_of(after, "id")] = origin_of(after)
@@ -278,7 +279,8 @@ class Invariants:
         """`tasks` gives the path of each task's note."""
         for name, folder in self._world.workspaces.folders.items():
             self._require_kept(work_in(folder.files) - work_in(folder.baseline), f"stale in {name}")
-        notes = self._world.disk.notes
+        notes, is_a_copy = self._world.disk.notes, self._world.mover.is_left_as_a_copy
+        notes = {path: text for path, text in notes.items() if not is_a_copy(path)}
         notices = "".join(t for t in notes.values() if property_of(t, "council") == "notice")
         for path in sorted(notes.keys() - tasks.values()):
             is_told = f"[[{path.removesuffix('.md')}" in notices

@@ -42,6 +42,7 @@ class Person:
     def __init__(self, world):
         self._world, self._random, self._disk = world, world.random, world.disk
         self._invariants, self._git = world.invariants, world.git
+        self.folder = PROJECT  # until it is moved
         self._private = set()
         self._titles = []
         self._names = self._origins = 0
@@ -94,7 +95,7 @@ class Person:
 
     def write_note(self, name, lines, body):
         self._world.log("person creates", name, *lines)
-        self._disk.write(f"{PROJECT}/{name}.md", "\n".join(["---", *lines, "---", body, ""]))
+        self._disk.write(f"{self.folder}/{name}.md", "\n".join(["---", *lines, "---", body, ""]))
 
     def _write_task(self, origin, lines, body):
         self._titles.append(title := f"Task {len(self._titles) + 1}")
@@ -171,9 +172,8 @@ class Person:
     def rename(self):
         if path := self.any_note("task", "task", "report", "question"):
             self._names += 1
-            folder = "/".join(path.replace("/Archive", "").split("/")[:3]) + self._random.choice(
-                ["", "/Later"]
-            )
+            parts = path.replace("/Archive", "").split("/")[: self.folder.count("/") + 2]
+            folder = "/".join(parts) + self._random.choice(["", "/Later"])
             name = self._random.choice([posixpath.basename(path), f"Renamed {self._names}.md"])
             if (to := f"{folder}/{name}") not in self._disk.versions:
                 on_phone = self._world.chance("phone", 0.4)
@@ -314,7 +314,7 @@ class Person:
         return [
             path
             for path, text in self._disk.notes.items()
-            if path.replace("/Archive", "").startswith(f"{PROJECT}/{folder}")
+            if path.replace("/Archive", "").startswith(f"{self.folder}/{folder}")
             if f"/{EARLIER}" not in path
             if kind == "task" or re.fullmatch(_KINDS.get(kind, kind), property_of(text, "council"))
         ]

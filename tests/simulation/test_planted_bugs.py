@@ -13,6 +13,7 @@ from vault_council._capture.rules import match as line_match
 from vault_council._core import user_input
 from vault_council._core.secrets import without_secrets
 from vault_council._executors.rules import trust
+from vault_council._folders import left_behind
 from vault_council._git.repository import Repository
 from vault_council._knowledge import privacy
 from vault_council._meetings.rules.engine import Agenda
@@ -179,6 +180,16 @@ def adding_a_link_drops_the_end_of_the_note():
         return real(text, links, ticks).partition("\n\n")[0]
 
     return patch.object(capture_notes, "edited", edited)
+
+
+@bug(1, "folder move", "move on the phone", "type", phone=False)
+def what_a_move_leaves_behind_is_deleted():
+    return patch.object(left_behind, "_is_generated", lambda note: True)
+
+
+@bug(10, "folder move", "move on the phone", phone=False, copy=False, rename=False, crash=False)
+def the_version_with_no_id_keeps_the_name():
+    return patch.object(left_behind, "_rank", lambda file: (False, 0))
 
 
 @pytest.mark.parametrize(("plant", "invariant", "features"), BUGS)

@@ -20,6 +20,7 @@ MUST_HAPPEN = (
     *("the clock jumps back", "the clock jumps on", "the disk is full", "git fails"),
     *("the vault is unmounted", "squash commit", "a fresh survey is compared"),
     *(f"sync delivers with {way}" for way in ("copy of ours", "copy of theirs", "last writer")),
+    *("a folder moves", "the move has been delivered"),
     *("person moves", "person deletes", "person commits to the base", "person commits to a branch"),
 )
 # Each of these needs several features at once. Forcing them only shortens the search.

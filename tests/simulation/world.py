@@ -20,6 +20,7 @@ from tests.simulation.fake_jobs import FakeRunner
 from tests.simulation.fake_workspace import Workspaces
 from tests.simulation.freshness import compare_with_a_fresh_survey
 from tests.simulation.invariants import Invariants, Violation, require
+from tests.simulation.mover import Mover
 from tests.simulation.paid_calls import PaidCalls
 from tests.simulation.person import PRIVATE_NOTE, PROJECT, Person
 from tests.simulation.proofs import Proofs
@@ -103,6 +104,7 @@ class World:
         self.git.on_push = self.github.pushed
         self.sync, self.person = Sync(self), Person(self)
         self.diarist = Diarist(self)
+        self.mover = Mover(self)
         self.clock.on_effect, self.clock.on_pause = self._maybe_crash, self._maybe_stall
         self.clock.wake_at = lambda: self._decision and self._decision.wake_at
         self.git.before_change, self.git.on_move = self.clock.effect, self.invariants.ref_moved
@@ -145,6 +147,8 @@ class World:
         if self.has("capture"):
             self.diarist.begin()
             tasks = max(0, tasks - 1)
+        if self.has("folder move", 0.2):
+            self.mover.begin()
         for _ in range(tasks):
             self.person.create()
         self.clock.elapsed += self.random.choice((0, 10))
