@@ -104,7 +104,9 @@ class CaptureMonitor:
             key: CapturingProject(each.capture == "ready", self._earlier[key])
             for key, each in ours.items()
         }
-        history = frozenset(self._history.without_line), frozenset(self._history.ticked)
+        present = self._vault.folders.layout.current_path
+        ticked = frozenset((task_id, present(path)) for task_id, path in self._history.ticked)
+        history = frozenset(self._history.without_line), ticked
         known = CaptureFacts(projects, reader.notes(now), reader.tasks(facts, now), *history)
         self._plan, self._planned_at = plan_capture(known, now), now
         self._tasks, self._unwritable = live, waiting
