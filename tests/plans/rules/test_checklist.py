@@ -64,6 +64,12 @@ ORDERS = {
     "## T001: A [P]\n## T002: B [P]\n## T003: C": "A B C<AB",
     "- [ ] ~~A~~\n- [ ] 2. ~~B~~\n- [ ] C #api #v2": "C",
     "## ✅ Task 1: A\n## Task 2: B ✅ Done\n## Task 3: Draw ✅ twice": "Draw ✅ twice",
+    "## Task 1: A\n### Dependencies\n\n- Task 2\n## Task 2: B": "A<B B",
+    "## Task 1: A\n**Prerequisites:** Docker, Task 2\n## Task 2: B": "A<B B",
+    "- [ ] A\n- [ ] B no longer depends on A": "A B no longer depends on A",
+    "## Task 1: A\n## Final Task: B\n- [ ] x": "A B<A",
+    "## 第一阶段\n- [ ] A\n## 第2段階\n- [ ] B\n## 3단계\n- [ ] C": "A B<A C<B",
+    "## Web\n- [ ] A\n## API\n- [ ] B\n## Verification\n- [ ] C": "A B C<AB",
 }
 
 
@@ -126,6 +132,8 @@ def test_fields_of_the_tasks_plugin_leave_the_title():
         ("Acceptance Criteria", False),
         ("5. Success criteria (MVP)", False),
         ("Criteria", False),
+        ("Validation Checklist", False),
+        ("Review checklist page", True),
         ("Risks and open questions", False),
         ("Questions for the team", False),
         ("Definition of Done", False),
@@ -185,11 +193,44 @@ def test_a_cycle_is_refused_by_name():
         "## 1. Parser\n- [ ] Test\n- [ ] Commit\n## 2. Printer\n- [ ] Test\n- [ ] Commit\n",
         "## Phase 1\n" + "- [ ] Add one more\n" * 101 + "## Later\n- [ ] Ship it\n",
         "| ID | Name |\n|--|--|\n| T1 | A |\n| T2 | B |\n\n## Task 1: A\nOnly A has details.\n",
+        "## Task 1: A\n## Task 2: B\n## Summary\n### Task 1: A\n### Task 2: B\n",
     ],
-    ids=["mostly prose", "phases with no items", "boxes are steps", "too many", "tasks in a table"],
+    ids=["mostly prose", "empty phases", "boxes are steps", "too many", "a table", "repeats"],
 )
 def test_a_plan_whose_boxes_do_not_cover_it_goes_to_the_planner(text):
     assert form_of(Body(text)) is PlanForm.PROSE
+
+
+PHASES = "## Phase 1: Storage\n- [ ] T001 Add it\n## Phase 2: Web\n- [ ] T002 Show it\n\n"
+
+
+@pytest.mark.parametrize(
+    ("apart", "name"),
+    [
+        ("## Dependencies\n### Phase dependencies\nPhase 1 needs Phase 2.", "“Dependencies”"),
+        ("## Execution order\n```\nT002 → T001\n```", "“Execution order”"),
+        ("**Dependency graph**\n- Storage follows web.", "“Dependency graph”"),
+        ("## 依赖\nT002 → T001", "“依赖”"),
+        ("| Task | Depends on |\n|--|--|\n| T001 | T002 |", "column “Depends on”"),
+    ],
+)
+def test_an_order_that_is_given_apart_goes_to_the_planner_or_is_named(apart, name):
+    assert form_of(Body(PHASES + apart)) is PlanForm.PROSE
+    (sentence,) = split(PHASES + apart).not_followed
+    assert f"{name} was not read" in sentence
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "## Dependencies\n- react 18.2\n- vite 2.1, for the web",
+        "| Dependency | Version |\n|--|--|\n| react | 18 |",
+        "## Update dependencies\n- [ ] Those of T001 and T002",
+        "```\n| Task | Depends on |\n```",
+    ],
+)
+def test_libraries_are_no_order(rest):
+    assert form_of(Body(PHASES + rest)) is PlanForm.CHECKLIST
 
 
 def test_keys_are_those_that_the_first_release_stored():

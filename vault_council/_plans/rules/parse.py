@@ -10,6 +10,7 @@ from vault_council._notes.line_properties import properties_of_line
 from vault_council._plans.rules.checklist.items import Item, PlanOutline, outline_of
 from vault_council._plans.rules.checklist.labels import plain_text, shortened
 from vault_council._plans.rules.checklist.order import dependencies_of, waits_for
+from vault_council._plans.rules.checklist.separate_dependencies import separate_dependencies
 from vault_council._plans.rules.checklist.stated_dependencies import Dependencies
 from vault_council._plans.rules.split_reply import MAX_STEPS, PlanStep, Proposal, StepDetails
 from vault_kit.body import Body
@@ -27,7 +28,11 @@ def form_of(body: Body) -> PlanForm:
     if len(body.text) > MAX_PLAN_CHARACTERS:
         return PlanForm.TOO_LONG
     outline = outline_of(body)
-    is_checklist = _items_are_the_work(body, outline) and not _need_grouping(outline.items)
+    is_checklist = (
+        _items_are_the_work(body, outline)
+        and not _need_grouping(outline.items)
+        and not any(separate_dependencies(body, outline))
+    )
     return PlanForm.CHECKLIST if is_checklist else PlanForm.PROSE
 
 
@@ -50,9 +55,12 @@ def _items_are_the_work(body: Body, outline: PlanOutline) -> bool:
 
 
 def _need_grouping(items: Sequence[Item]) -> bool:
-    """Returns whether the items are only steps of larger tasks, which a planner can find."""
+    """Returns whether the items are steps or repeats of the real tasks, which a planner can find."""
     open_items = [item for item in items if not item.closed]
     if MAX_STEPS < len(open_items) <= _MOST_TO_GROUP and any(item.phases for item in open_items):
+        return True
+    named = [(each.label.number, each.label.title) for each in items if each.label.names_a_task]
+    if len(set(named)) < len(named):  # as when a summary repeats the tasks' headings
         return True
     return sum(bool(_COMMIT_STEP.match(item.label.title)) for item in items) > 1
 
@@ -70,7 +78,7 @@ def proposal_of_checklist(body: Body) -> Proposal:
     cycle = [item.label.title for place, item in enumerate(items) if waits_for(waits, place, place)]
     if cycle:
         raise CouncilError(f"These items wait for each other: {'; '.join(cycle)}.")
-    proposal = Proposal(not_followed=list(_not_followed(outline, waits)))
+    proposal = Proposal(not_followed=list(_not_followed(body, outline, waits)))
     for item, key, wait in zip(items, keys, waits, strict=True):
         if item.closed:
             proposal.closed.append(key)
@@ -105,8 +113,10 @@ def _details(item: Item, wait: Dependencies) -> StepDetails:
     )
 
 
-def _not_followed(outline: PlanOutline, waits: Sequence[Dependencies]) -> Iterator[str]:
+def _not_followed(body: Body, outline: PlanOutline, waits: Sequence[Dependencies]) -> Iterator[str]:
     """Yields a sentence for each thing in the plan that the split leaves out."""
+    for name in separate_dependencies(body, outline):
+        yield f"{name} was not read; check each task's depends_on against it."
     for each in outline.skipped:
         name = f"“{each.title}”" if each.title else "A checkbox"
         yield f"{name} is no task, since {each.reason.value}."

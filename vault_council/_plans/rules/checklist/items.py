@@ -3,7 +3,7 @@
 import re
 import textwrap
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -76,6 +76,9 @@ class PlanOutline:
     skipped: list[Skipped]
     phases: list[Section]  # the outermost ones, whether or not they hold items
     openings: dict[Section, str]  # for each section of an item, its text above its first box
+    dependency_sections: dict[
+        Section, str
+    ]  # those that stand apart from the items, with their text
 
 
 def outline_of(body: Body) -> PlanOutline:
@@ -118,7 +121,17 @@ class _PlanReader:
         with_items = {each for item in items for each in item.sections}
         box_lines = {box.line for box in self._boxes}
         openings = {each: self._sections.opening_of(each, box_lines) for each in with_items}
-        return PlanOutline(items, skipped, phases, openings)
+        apart = (e for e in self._sections.all if e not in with_items and e.line not in in_tasks)
+        return PlanOutline(items, skipped, phases, openings, self._about_dependencies(apart))
+
+    def _about_dependencies(self, sections: Iterable[Section]) -> dict[Section, str]:
+        """Returns the text of the outermost of these sections that are about dependencies."""
+        found: dict[Section, str] = {}
+        for each in sections:
+            is_outermost = found.keys().isdisjoint(self._sections.around(each.line))
+            if each.label.names_dependencies and is_outermost:
+                found[each] = self._text(self._sections.lines_of(each))
+        return found
 
     def _end_of(self, box: Checkbox) -> int:
         """Returns the line after a box's item.

@@ -18,6 +18,8 @@ _ORDINAL = r"\d+(?:\.\d+)*[a-z]?|(?-i:[A-Z]\d*|[IVX]+)|one|two|three|four|five|s
 _NUMBER = re.compile(
     rf"""[^\w\[]*(?:\[[ x]\][^\w\[]*)?(?:
         (?P<word>{"|".join(_TASK_WORDS)}|{_PHASE_WORDS})[ ]*\#?(?P<after_word>{_ORDINAL})(?!\w)
+      | (?P<before_word>final|last|第[\d一二三四五六七八九十]+|\d+(?=단계))[ ]?
+        (?P<later_word>(?:task|phase)(?=\**:)|阶段|階段|段階|단계)
       | \[?(?P<id>(?-i:T)\d{{2,4}}[a-z]?)\b\]?          # spec-kit's T001
       | (?P<dotted>\d{{1,2}}(?:\.\d{{1,2}}[a-z]?)+)\.?(?=[ *:])
       | (?P<plain>\d{{1,3}})[.)](?=[ *])
@@ -42,9 +44,16 @@ _EXCLUDED = re.compile(
 _PRIORITY = re.compile(r"\W*(?:top|high|medium|low)[ -]priority\b", re.IGNORECASE)
 _IN_ORDER = re.compile(r"\b(?:in (?:this )?order\b(?! to\b)|sequential(?:ly)?\W*$)", re.IGNORECASE)
 _IN_PARALLEL = re.compile(r"\((?:(?:can|may) (?:run|be done) )?(?:in )?parallel\)", re.IGNORECASE)
+_VERIFICATION = re.compile(r"\W*(?:final |manual )?(?:verification|validation)\W*$", re.IGNORECASE)
+_DEPENDENCIES = re.compile(
+    r"d[eé]pend[eêa]nc|(?:execution|implementation|task) order|order of (?:execution|work)"
+    r"|abhängigkeit|зависимост|依存|依赖|依賴|의존",
+    re.IGNORECASE,
+)
 _CHECKS_OR_QUESTIONS = re.compile(
     r"""\b(?:acceptance|success|exit|completion|done|verification|validation)\ criteria\b
       | \b(?:definition\ of\ done|done\ when|(?:open|unresolved|outstanding)\ questions)\b
+      | \b(?:acceptance|verification|validation|review)\ checklist\W*$
       | ^\W*(?:criteria|acceptance|questions)\W*(?:$|\(|(?<=\ )(?:for|to)\ )""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -100,6 +109,15 @@ class Label:
         return bool(_EXCLUDED.match(self.rest))
 
     @property
+    def names_verification(self) -> bool:
+        """Whether the checkboxes under a heading with this text try out the work above it."""
+        return bool(_VERIFICATION.match(self.text))
+
+    @property
+    def names_dependencies(self) -> bool:
+        return not self.word and bool(_DEPENDENCIES.search(self.rest))
+
+    @property
     def names_a_priority(self) -> bool:
         return bool(_PRIORITY.match(self.text))
 
@@ -117,8 +135,9 @@ def read_label(typed: str) -> Label:
     found = _NUMBER.match(text)
     word, number, rest = "", "", text
     if found:
-        number = found["after_word"] or found["id"] or found["dotted"] or found["plain"]
-        word, rest = found["word"] or "", text[found.end() :]
+        forms = ("after_word", "before_word", "id", "dotted", "plain")
+        number = next(filter(None, found.group(*forms)))
+        word, rest = found["word"] or found["later_word"] or "", text[found.end() :]
     markers = _MARKERS.match(rest)
     assert markers
     rest = rest[markers.end() :]

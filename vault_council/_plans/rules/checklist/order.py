@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from vault_council._plans.rules.checklist.items import Item, PlanOutline
+from vault_council._plans.rules.checklist.sections import Section
 from vault_council._plans.rules.checklist.stated_dependencies import (
     Dependencies,
     stated_dependencies,
@@ -46,7 +47,7 @@ def _implied(items: Sequence[Item]) -> Iterator[tuple[int, int]]:
     """Yields each item with one that it follows, since phases and numbered items run in order."""
     open_places = (place for place, item in enumerate(items) if not item.closed)
     end_of_last_phase: list[int] = []
-    for _, places in groupby(open_places, key=lambda place: items[place].phases):
+    for _, places in groupby(open_places, key=lambda place: _phase_of(items[place])):
         ends = []
         for sequence in _sequences(items, list(places)):
             before = end_of_last_phase
@@ -55,6 +56,11 @@ def _implied(items: Sequence[Item]) -> Iterator[tuple[int, int]]:
                 before = together
             ends += before
         end_of_last_phase = ends
+
+
+def _phase_of(item: Item) -> list[Section]:
+    """Returns the sections that place an item in the plan's order. "Verification" is one."""
+    return [e for e in item.sections if e.label.names_a_phase or e.label.names_verification]
 
 
 def _sequences(items: Sequence[Item], places: list[int]) -> list[list[list[int]]]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from vault_council._plans.rules.checklist.items import Item, PlanOutline
 from vault_council._plans.rules.checklist.labels import comparable, plain_text, read_label
@@ -11,13 +11,20 @@ from vault_council._plans.rules.checklist.sections import LIST_ITEM
 from vault_kit.body import Body
 from vault_kit.links import link_targets
 
-_IN_LABEL = re.compile(r"\b(?:depends on\b:?|blocked by\b:?|depends:|deps:)(.*)", re.IGNORECASE)
+_IN_LABEL = re.compile(
+    r"(?<!not )(?<!no longer )\b(?:depends on\b:?|blocked by\b:?|depends:|deps:)(.*)", re.IGNORECASE
+)
 _ON_ITS_OWN_LINE = re.compile(
-    r"[-*_(\s]*(?:depends on\b|blocked by\b|(?:dependencies|depends|deps)(?=[*_]*:))[*_:\s]*(.*)",
+    r"[-*_(#\s]*(?:depends on\b|blocked by\b|(?:dependencies|depends|deps)(?=[*_]*(?::|\s*$)))"
+    r"[*_:\s]*(.*)",
     re.IGNORECASE,
 )
 # These words are mostly said of other things, as in "(requires Docker)".
 _PERHAPS_IN_LABEL = re.compile(r"[(,;] ?(?:after|requires|needs)\b:?(.*)", re.IGNORECASE)
+_PERHAPS_ON_ITS_OWN_LINE = re.compile(
+    r"[-*_(#\s]*(?:after|requires|needs|prerequisites?)(?=[*_]*(?::|\s*$))[*_:\s]*(.*)",
+    re.IGNORECASE,
+)
 _SEPARATOR = re.compile(r"[,;&+]|\band\b")
 _NOTHING = re.compile(r"\W*(?:(?:none|nothing|no|n/a)\b.*)?", re.IGNORECASE)
 _RANGE = re.compile(r"(?:tasks? )?(t?\d[\w.]*) ?(?:[-\N{EN DASH}]|to|through) ?(t?\d[\w.]*)")
@@ -49,7 +56,8 @@ def stated_dependencies(item: Item, outline: PlanOutline) -> Dependencies:
             found.notes += notes
         else:
             found.unknown.append(plain_text(name).strip(" .*_()"))
-    for name in _names_in(_PERHAPS_IN_LABEL.findall(item.label.text), items):
+    perhaps = _PERHAPS_IN_LABEL.findall(item.label.text)
+    for name in _names_in([*perhaps, *_below(item.details, _PERHAPS_ON_ITS_OWN_LINE)], items):
         places += _named(name, item, items)
     for section in item.sections:
         # A heading's dependencies are often libraries or documents, so no name is reported.
@@ -68,19 +76,24 @@ def _other_tasks(name: str) -> list[str]:
 def _phrases(label: str, details: str) -> Iterator[str]:
     """Yields what follows "depends on": in the label, on a line below it, or as a list."""
     phrases = _IN_LABEL.findall(Body(label).without_comments()[:_MAX_LINE])
+    phrases += _below(details, _ON_ITS_OWN_LINE)
+    yield from (each.strip() for each in phrases if not _NOTHING.fullmatch(each.strip()))
+
+
+def _below(details: str, opening: re.Pattern[str]) -> Iterator[str]:
+    """Yields the rest of each line that opens so, or else the items of the list below that line."""
     body = Body(Body(details).without_comments())
     lines = [line[:_MAX_LINE] for number, line in enumerate(body.lines) if not body.is_code(number)]
     for number, line in enumerate(lines):
-        if found := _ON_ITS_OWN_LINE.match(line):
-            phrases += [found[1]] if found[1].strip() else _listed(lines[number + 1 :], line)
-    yield from (each.strip() for each in phrases if not _NOTHING.fullmatch(each.strip()))
+        if found := opening.match(line):
+            yield from [found[1]] if found[1].strip() else _listed(lines[number + 1 :], line)
 
 
 def _listed(lines: Sequence[str], introduction: str) -> list[str]:
     """Returns the items of the list that follows a line such as "Depends on:"."""
     margin = len(introduction) - len(introduction.lstrip())
     indent = margin + 1 if LIST_ITEM.match(introduction) else margin
-    below = takewhile(lambda line: not line[:indent].strip(), lines)
+    below = takewhile(lambda line: not line[:indent].strip(), dropwhile(str.isspace, lines))
     return [found[1] for found in takewhile(bool, map(LIST_ITEM.match, below)) if found]
 
 
