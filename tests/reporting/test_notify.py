@@ -1,23 +1,29 @@
 """Notifications, through the real Apprise to a server on loopback."""
 
 import json
+import re
 import subprocess
 import sys
 import threading
 import time
 from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 from tests.support.hosts import stand_in
 from tests.support.world import wait_for
+from tests.usage import test_daemon as usage
+from vault_council._daemon.loop import serve
 from vault_council._reporting import send_notification
 from vault_council._reporting.obsidian_links import link_for_this_machine
 from vault_council._state.home import council_home
+from vault_council._usage.rules.wording import moment
 
 pytestmark = pytest.mark.long
+account = usage.account
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -151,6 +157,33 @@ def test_the_digest_comes_once_and_names_nothing_private(world, server):
     ]
     assert link == "obsidian://open?vault=my%20vault&file=Council%2Fapp%2FBoard.md"
     assert [each.splitlines()[0] for each in server.messages[1:]] == ["This is a test"]
+
+
+def test_the_digest_waits_for_a_reading_of_the_quota(account, server):
+    account.has_used(35)
+    account.answers(f"sleep 1; {(Path.home() / 'answer').read_text()}")  # a round passes meanwhile
+    make_digest_due(account.world)
+    account.world.run()
+    assert quota_in_digest(server) == f"5-hour: 65% left until {time_of(account.resets_at)}"
+
+
+def test_a_quota_that_could_not_be_read_anew_is_dated(account, server, monkeypatch):
+    account.has_used(35)
+    account.world.run()
+    account.sign_in(seconds_left=60)  # a poll refreshes no token
+    make_digest_due(account.world)
+    usage.skip_ahead(monkeypatch, 2400)
+    serve(account.world.home, lambda *_: None, until_settled=True)
+    assert re.fullmatch(r"5-hour: 65% left until .* \(as of .*\d\)", quota_in_digest(server))
+
+
+def time_of(at):
+    return moment(at).removeprefix(f"{datetime.now():%Y-%m-%d} ")
+
+
+def quota_in_digest(server):
+    wait_for(lambda: server.messages)
+    return server.messages[0].splitlines()[-2].removeprefix("Quota left for claude: ")
 
 
 def test_a_digest_needs_a_channel_and_a_time(world):

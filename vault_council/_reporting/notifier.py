@@ -52,7 +52,9 @@ class Notifier:
             schedule = channels.digest
             if not (schedule and schedule.only):
                 self._tell_new_needs(snapshot, rows, ours)
-            if schedule and (period := self._digest.take_due_period(schedule, now)):
+            if not schedule or _is_reading_usage(snapshot):  # as just after a start or a sleep
+                return
+            if period := self._digest.take_due_period(schedule, now):
                 text = self._digest.text(period, snapshot, decision, rows, ours)
                 self._send([Need("", text, _board_of_all(snapshot, ours))])
 
@@ -92,6 +94,10 @@ class Notifier:
             **DETACHED,
         )
         self._senders.append(sender)
+
+
+def _is_reading_usage(snapshot: Snapshot) -> bool:
+    return any(each.usage and each.usage.busy for each in snapshot.facts.executors.values())
 
 
 def _board_of_all(snapshot: Snapshot, projects: Sequence[str]) -> str:
