@@ -6,6 +6,8 @@ from vault_council._core.facts import ExecutorFacts, Facts
 from vault_council._core.usage_windows import UsageFacts, Window
 from vault_kit.edit import Changes
 
+_CURRENT_SECONDS = 30 * 60  # an older figure is given with its time
+
 
 def percent(share: float) -> str:
     return f"{share:.0f}%"
@@ -53,10 +55,12 @@ def quota_left(facts: Facts, now: float) -> dict[str, str]:
     def left(usage: UsageFacts) -> str:
         if usage.unknown:
             return "unknown"
-        return "; ".join(
+        figures = "; ".join(
             f"{each.name}: {percent(100 - each.used)} left{_until(each, ' until', now)}"
             for each in usage.windows
         )
+        is_old = now - usage.asked_at > _CURRENT_SECONDS
+        return f"{figures} (as of {moment(usage.asked_at)})" if is_old else figures
 
     return {
         name: left(each.usage)
