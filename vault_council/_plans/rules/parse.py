@@ -55,7 +55,7 @@ def _items_are_the_work(body: Body, outline: PlanOutline) -> bool:
 
 
 def _need_grouping(items: Sequence[Item]) -> bool:
-    """Returns whether the items are steps or repeats of the real tasks, which a planner can find."""
+    """Returns whether the items are steps or repeats of the real tasks, which a planner finds."""
     open_items = [item for item in items if not item.closed]
     if MAX_STEPS < len(open_items) <= _MOST_TO_GROUP and any(item.phases for item in open_items):
         return True
