@@ -37,7 +37,7 @@ echo hello > {_FILE}
 """
 _MINUTES = 5
 # These settings could delay the task, or send it to another executor.
-_LEFT_OUT = {"cooldown_until", "fallback", "max_parallel", "daily_tokens", "daily_usd"}
+_LEFT_OUT = {"cooldown_until", "fallback", "max_parallel", "daily_tokens", "daily_usd", "reserve"}
 
 
 class _FirstAttemptEnded(Exception):
