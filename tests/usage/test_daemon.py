@@ -9,10 +9,14 @@ import pytest
 from tests.support.dashboards import query_results
 from tests.support.hosts import hook
 from tests.support.seats import meeting
-from tests.support.world import AGENT, mtimes
+from tests.support.world import AGENT, mtimes, wait_for
 from vault_council._chair.delegation_and_budget import budget
 from vault_council._daemon.loop import Daemon
+from vault_council._executors.account import account_of
+from vault_council._install.doctor.live import try_executor
 from vault_council._install.find_and_install_agents import add_executors
+from vault_council._notes.kinds import Executor, Project
+from vault_council._sign_ins.refresh import is_being_refreshed
 from vault_council._snapshot.command_session import open_session
 from vault_council._state.home import council_home
 from vault_council._usage import ask_cli
@@ -27,8 +31,12 @@ work = [["{args}"]]
 [sign_in]
 file = "~/.claude/.credentials.json"
 format = "claude"
-refresh = ["-c", "touch ~/refreshed"]
+refresh = ["-c", "touch ~/refreshed; while [ -e ~/slow ]; do sleep .05; done"]
 api_keys = ["KEY"]
+[sign_in.keyring]
+file = "~/keyring"
+pattern = "signed in"
+fix = "log in to a file"
 [usage]
 protocol = "claude"
 ask = [["-c", "read -r request; echo >> ~/asked; echo Starting; . ~/answer"]]
@@ -49,6 +57,10 @@ class Account:
     def sign_in(self, seconds_left):
         login = {"accessToken": "dummy-token", "expiresAt": (time.time() + seconds_left) * 1000}
         write(Path.home() / ".claude/.credentials.json", json.dumps({"claudeAiOauth": login}))
+
+    def sign_in_to_a_keyring(self):
+        (Path.home() / ".claude/.credentials.json").unlink()
+        write(Path.home() / "keyring", "signed in")
 
     def has_used(self, share):
         resets_at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self.resets_at))
@@ -162,6 +174,42 @@ def test_a_poll_writes_nothing_for_the_same_figures_and_refreshes_no_token(accou
     assert not (Path.home() / "refreshed").exists()
 
 
+def test_a_keyring_is_not_polled_until_a_call_has_ended(account, monkeypatch):
+    world, shown = account.world, account.has_used(10)
+    account.sign_in_to_a_keyring()
+    account.note.set(reserve=None)
+    daemon = Daemon(world.home)
+    settle(daemon)
+    assert account.readings == 0
+
+    world.task("Add c", "touch c")
+    settle(daemon)
+    skip_ahead(monkeypatch, 121)
+    settle(daemon)
+    daemon.close()
+    assert account.note["usage"] == shown
+
+
+@pytest.mark.parametrize("in_keyring", [False, True])
+def test_a_reading_neither_joins_a_slow_refresh_nor_waits_long_for_it(
+    account, monkeypatch, in_keyring
+):
+    monkeypatch.setattr(ask_cli, "REFRESH_WAIT_SECONDS", 0.2)
+    account.has_used(10)
+    account.sign_in(-60)
+    if in_keyring:
+        account.sign_in_to_a_keyring()
+    write(slow := Path.home() / "slow", "")
+    try:
+        with pytest.raises(ask_cli.UsageUnknown, match="still being refreshed"):
+            ask_cli.ask(Executor(adapter="plan"))
+        wait_for((Path.home() / "refreshed").exists)
+        assert is_being_refreshed(account_of(Executor(adapter="plan")).sign_in)
+    finally:
+        slow.unlink()
+    assert account.readings == 0
+
+
 def test_what_a_call_has_used_is_read_before_the_next_one_starts(account):
     world = account.world
     account.has_used(64)
@@ -223,6 +271,13 @@ def test_the_plugin_warns_by_the_real_figure_once(account, tmp_path):
     assert f"85% of Claude's 5-hour usage window is used, and it resets at {resets}." in warning
     assert said(95) == ""
     assert "3.5 hours" in said(95, CLAUDE_CONFIG_DIR=str(tmp_path))
+
+
+def test_doctor_live_may_use_the_reserve(account):
+    account.has_used(90)
+    settings = Executor(adapter="plan", args=["-c", "echo hello > hello.txt"], reserve=30)
+    findings = try_executor(account.world.home, "claude", settings, Project(sandbox="off"))
+    assert list(findings)[-1].text == "merge: merged"
 
 
 def test_only_a_new_claude_note_gets_a_reserve(make_world, tmp_path, monkeypatch):

@@ -139,8 +139,6 @@ class UsageRules(BaseModel):
 
     protocol: Literal["codex", "claude", "grok", "copilot"]
     ask: list[list[str]]  # groups of arguments that make the CLI answer on standard input
-    # It answers only once any refresh has ended, so a sign-in in a keyring needs none beforehand.
-    waits_for_refresh: bool = False
 
 
 class NetworkRules(BaseModel):

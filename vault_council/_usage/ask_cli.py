@@ -16,6 +16,7 @@ from vault_council._executors.manifest import fill
 from vault_council._jobs.environment import environment_for
 from vault_council._jobs.start_process import DETACHED, kill_group, runnable
 from vault_council._notes.kinds import Executor
+from vault_council._sign_ins.lending import SignIn
 from vault_council._sign_ins.mirror import mirrored_env
 from vault_council._sign_ins.refresh import is_due, refresh_if_due
 from vault_council._state.home import council_home
@@ -25,16 +26,17 @@ from vault_council._usage.rules.vendor_replies import MALFORMED
 from vault_kit import clock
 
 TIMEOUT_SECONDS = 20.0
+REFRESH_WAIT_SECONDS = 20.0
 _EXIT_SECONDS = 5
 _LONGEST_REFRESH_SECONDS = 600
 
 
 def would_refresh(settings: Executor) -> bool:
-    """True if a reading would first have to refresh the token, as far as we can see."""
+    """True if a reading would refresh the token, or might: a keyring's expiry cannot be seen."""
     account = account_of(settings)
-    return account.sign_in is not None and (
-        account.is_lent and is_due(account.sign_in, account.stored, clock.now())
-    )
+    if account.sign_in and account.is_lent:
+        return is_due(account.sign_in, account.stored, clock.now())
+    return not account.paying_variable
 
 
 def ask(settings: Executor) -> Sequence[Window]:
@@ -45,9 +47,9 @@ def ask(settings: Executor) -> Sequence[Window]:
     if not (rules and (program := find(manifest.program, env))):
         raise UsageUnknown("its CLI was not found")
     try:
-        if sign_in and (account.is_lent or not rules.waits_for_refresh):
+        if sign_in:
             # A due refresh is completed first. The CLI then gets a copy that it cannot refresh.
-            refresh_if_due(sign_in, env)
+            _refresh_in_time(sign_in, env)
             env |= mirrored_env(sign_in)
         leading = manifest.sign_in.use_file if account.is_lent else []
         arguments = fill(rules.ask, {"token_variable": account.paying_variable})
@@ -65,6 +67,23 @@ def ask(settings: Executor) -> Sequence[Window]:
     if not windows:
         raise UsageUnknown("its plan has no usage windows")
     return windows
+
+
+def _refresh_in_time(sign_in: SignIn, env: Mapping[str, str]) -> None:
+    """Waits for a due refresh. A slow one goes on without us, since starts wait for a reading."""
+    refreshed: Future[object] = Future()
+
+    def refresh() -> None:
+        try:
+            refreshed.set_result(refresh_if_due(sign_in, env))
+        except Exception as error:
+            refreshed.set_exception(error)
+
+    threading.Thread(target=refresh, name="usage", daemon=True).start()
+    try:
+        refreshed.result(REFRESH_WAIT_SECONDS)
+    except TimeoutError:
+        raise UsageUnknown("its sign-in is still being refreshed") from None
 
 
 def _converse(

@@ -62,14 +62,17 @@ class UsageReadings:
     def read(self, account: str, settings: Executor, *, is_needed: bool) -> None:
         """Asks the executor's CLI, which takes a while. A failure is recorded, and not raised.
 
-        A poll that no work needs refreshes no token, and stores nothing unless it has news.
+        A poll that no work needs stores nothing unless it has news, and refreshes no token unless
+        a call has just used the account.
         """
         from vault_council._usage import ask_cli
 
         last, now, ended = self._last(account), clock.now(), self._ended[account]
+        was_called = ended > self._ended_when_read.get(account, 0)
         try:
-            if not is_needed and ask_cli.would_refresh(settings):
+            if not (is_needed or was_called) and ask_cli.would_refresh(settings):
                 self._latest[account] = last.replace(polled_at=now)
+                self._ended_when_read[account] = ended
                 return
             windows = steadied(ask_cli.ask(settings), last.windows, now)
             reading = UsageReading(windows=windows, unknown="")
