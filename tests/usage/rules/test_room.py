@@ -1,5 +1,6 @@
 """Reserves, idle work and the choice of an executor, as a whole round decides them."""
 
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -10,6 +11,7 @@ from vault_council._core.facts import AttemptStage, NoteVersion, Run
 from vault_council._core.usage_windows import UsageFacts, Window
 from vault_council._daemon.decide import decide
 from vault_council._notes.kinds import Executor
+from vault_council._tasks.rules.races import race_entries
 from vault_council._usage.rules.when_to_read import POLL_SECONDS
 from vault_council._usage.rules.wording import moment, quota_left
 
@@ -90,10 +92,29 @@ def test_a_task_is_told_until_when_and_the_daemon_wakes_at_each_reset():
     assert (decision.wake_at, decision.views["T-001"].is_stuck) == (NOW + 60, False)
 
 
-def test_a_pinned_task_moves_on_as_it_does_in_a_cooldown():
-    executors = {"a": {"reserve": 30, "fallback": "c"}, "b": {}, "c": {}}
-    facts = facts_of(task(assigned_to="a"), executors=executors)
-    assert chosen(read(facts, "a", short(80))) == ["c"]
+@pytest.mark.parametrize(
+    ("a", "c", "expected"),
+    [
+        ({}, {}, []),
+        ({"fallback": "c"}, {}, ["c"]),
+        ({"fallback": "c"}, {"enabled": False}, []),
+        ({"cooldown_until": "2099-01-01"}, {}, ["b"]),
+    ],
+)
+def test_at_the_reserve_an_assigned_task_goes_to_a_fallback_or_waits(a, c, expected):
+    facts = facts_of(task(assigned_to="a"), executors={"a": {"reserve": 30} | a, "b": {}, "c": c})
+    facts = read(facts, "a", short(80))
+    assert chosen(facts) == expected
+    if not expected:
+        assert "(a keeps a reserve of 30% until" in why(facts)
+        assert not decide(facts, NOW).views["T-001"].is_stuck
+
+
+@pytest.mark.parametrize(("coder", "expected"), [("sonnet", ["a"]), ("opus", [])])
+def test_the_window_of_a_projects_coder_counts(coder, expected):
+    claude = Executor(adapter="claude", model="haiku", reserve=30)
+    facts = with_executor(facts_of(task(), executors={"a": {}}, coder=coder), "a", settings=claude)
+    assert chosen(read(facts, "a", short(0), weekly(90, model="opus"))) == expected
 
 
 def test_with_no_reserve_nothing_waits_whatever_the_reading():
@@ -201,6 +222,33 @@ def test_idle_work_runs_only_on_quota_that_would_expire(windows, usage, refusal)
     assert decide(facts, NOW).views["T-001"].is_stuck == ("account" in usage)
 
 
+@pytest.mark.parametrize(
+    ("week", "reserve", "starts"),
+    [
+        (weekly(10, left=WEEK / 2), 30, 4),
+        (weekly(33, left=WEEK / 2), 30, 2),
+        (weekly(35, left=WEEK / 2), 30, 0),
+        (weekly(60, left=WEEK * 6 / 7), None, 0),
+        (weekly(67, left=WEEK / 5), 30, 3),
+    ],
+)
+def test_idle_work_in_a_short_window_leaves_the_rest_of_the_week_its_share(week, reserve, starts):
+    tasks = (task(number, priority="idle") for number in range(1, 5))
+    assert len(chosen(one(*tasks, windows=[short(0, left=60), week], reserve=reserve))) == starts
+
+
+def test_idle_work_is_told_when_the_week_has_quota_to_spare():
+    facts = one(task(priority="idle"), windows=[short(0, left=60), weekly(41)])
+    assert f"a takes no idle work before {moment(NOW + WEEK / 10)}, since with 41%" in why(facts)
+
+
+def test_an_idle_race_has_no_more_entries_than_the_week_can_spare():
+    racing = task(priority="idle", race=3)
+    facts = facts_of(racing, executors={"a": {"reserve": 30}, "b": {}, "c": {}})
+    facts = read(facts, "a b c", short(0, left=60), weekly(33))
+    assert len(race_entries(facts.tasks["T-001"], "a", facts, Counter(), NOW)) == 2
+
+
 def test_idle_work_goes_last_and_the_daemon_wakes_for_it():
     tasks = task(1, priority="idle"), task(2, priority=99)
     (start,) = of_kind(do.Start, one(*tasks, windows=[short(65, left=60)]))
@@ -224,6 +272,11 @@ def test_an_idle_daemon_polls_rarely_and_edits_a_note_only_for_new_figures():
     assert decide(same, decision.wake_at).actions == [do.ReadUsage("a", False)]
     (edit,) = of_kind(do.Edit, read(same, "a", short(43)))
     assert edit.changes == {"usage": shown.replace("42%", "43%")}
+
+
+def test_a_call_is_followed_up_although_the_last_poll_was_left_out():
+    facts = one(windows=[short(42)], age=8 * HOUR, polled_at=NOW - 120, calls_ended=1)
+    assert of_kind(do.ReadUsage, facts) == [do.ReadUsage("a", False)]
 
 
 def test_quota_left_names_subscriptions_alone():

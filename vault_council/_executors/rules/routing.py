@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 
 from vault_council._calls.rules.caps import (
@@ -83,7 +84,19 @@ def why_none_is_ready(facts: Facts) -> str | None:
 
 
 def route(task: TaskFacts, cause: Cause, facts: Facts, load: Counter[str], now: float) -> Route:
-    return _Router(task, cause, facts, load, now).route()
+    return _Router(task, cause, _with_coder_model(task, facts), load, now).route()
+
+
+def _with_coder_model(task: TaskFacts, facts: Facts) -> Facts:
+    """Gives Claude's executors the model that the task would use, which may have its own window."""
+    if not (model := claude_coder(task, facts)):
+        return facts
+    claudes = {
+        name: replace(each, settings=each.settings.model_copy(update={"model": model}))
+        for name, each in facts.executors.items()
+        if each.settings.adapter == "claude"
+    }
+    return replace(facts, executors={**facts.executors, **claudes})
 
 
 def readers(role: str, privacy: Privacy, facts: Facts, now: float) -> list[ExecutorFacts]:
@@ -189,6 +202,7 @@ class _Router:
         self._stopped = outcome in OUTAGES and outcome != "outage"
         wanted = dict.fromkeys([self._assigned or "", *(each.executor for each in reports)])
         self._chain = self._fallbacks([name for name in wanted if self._unavailable.get(name)])
+        self._only = self._only_ones_allowed()
 
     def route(self) -> Route:
         executors = self._facts.executors
@@ -203,7 +217,7 @@ class _Router:
         ranks = {name: self._rank(each) for name, each in executors.items() if name not in refused}
         order = sorted(ranks, key=lambda name: (*ranks[name].values(), name))
         if not order:
-            shown = [self._assigned] if self._is_pinned() and self._assigned else list(refused)
+            shown = self._only or list(refused)
             each_says = "; ".join(f"{name} {refused[name]}" for name in shown)
             waits = f"no executor can take it ({each_says})."
             may_end = any(self._may_end(executors[name], refused[name]) for name in shown)
@@ -247,13 +261,23 @@ class _Router:
             chain += [each for each in dict.fromkeys(named) if each and each not in chain]
         return chain[len(start) :]
 
-    def _is_pinned(self) -> bool:
-        """True if only the assigned executor may take the task, as it is unless unavailable."""
-        if not self._assigned:
-            return False
-        has_moved_on = self._previous not in (None, self._assigned) and self._cause == "answer"
-        cannot = ineligible_reason(self._facts.executors[self._assigned], privacy_of(self._task))
-        return bool(cannot) or not (self._unavailable[self._assigned] or has_moved_on)
+    def _only_ones_allowed(self) -> list[str]:
+        """Returns the executors to which an assignment keeps the task, or none if any will do.
+
+        Any will do while the assigned one is unavailable. But a reserve is reached in ordinary use,
+        so it lets the task go only to the fallbacks that the person has named.
+        """
+        if not (name := self._assigned):
+            return []
+        executor, unavailable = self._facts.executors[name], self._unavailable[name]
+        if ineligible_reason(executor, privacy_of(self._task)):
+            return [name]
+        if self._previous not in (None, name) and self._cause == "answer":  # it has moved on
+            return []
+        if not unavailable:
+            return [name]
+        is_at_reserve = unavailable == room.reserve_reached(executor)
+        return [name, *self._fallbacks([name])] if is_at_reserve else []
 
     def _refusal(self, executor: ExecutorFacts) -> str | None:
         name, settings = executor.name, executor.settings
@@ -263,7 +287,7 @@ class _Router:
             or self._unavailable[name]
         ):
             return why
-        if self._is_pinned() and name != self._assigned:
+        if self._only and name not in self._only:
             return f"is not {self._assigned}, to which the task is assigned"
         asked_for = name in (self._assigned, self._previous, *self._chain)
         if settings.roles and self._note.role not in settings.roles and not asked_for:
@@ -304,8 +328,10 @@ class _Router:
         executor = self._facts.executors[name]
         if executor.retries_soon:
             return "is cooling down for a moment"
-        if room.is_taken_up(executor, self._load, idle=self._note.is_idle):
+        if room.is_taken_up(executor, self._load):
             return "has room for no more calls until one ends, as its reserve stands"
+        if self._note.is_idle and room.is_taken_up_for_idle(executor, self._load, self._now):
+            return "has no more quota to spare for idle work until a call ends"
         full = _is_at_max_parallel(executor, self._load)
         return f"is at its max_parallel of {executor.settings.max_parallel}" if full else None
 

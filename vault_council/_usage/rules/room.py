@@ -32,14 +32,26 @@ def calls_that_fit(executor: ExecutorFacts, *, idle: bool = False, as_seat: bool
     return min((_fitting(each, reserve) for each in _counted(executor, as_seat)), default=inf)
 
 
+def idle_calls_that_fit(executor: ExecutorFacts, now: float) -> float:
+    """Returns how many calls fit outside the reserve, and in the quota that would expire."""
+    reserve = reserve_of(executor, idle=True)
+    windows = _counted(executor, False)
+    return min((_fitting(w, _kept_from_idle(w, reserve, now)) for w in windows), default=inf)
+
+
 def calls_on_account(executor: ExecutorFacts, load: Counter[str]) -> int:
     """Counts the calls, among `load`, that the executor's account pays for."""
     return sum(load[name] for name in executor.usage.executors) if executor.usage else 0
 
 
-def is_taken_up(executor: ExecutorFacts, load: Counter[str], *, idle: bool = False) -> bool:
+def is_taken_up(executor: ExecutorFacts, load: Counter[str]) -> bool:
     """True if the calls under way may use all the room that there is outside the reserve."""
-    return 0 < calls_that_fit(executor, idle=idle) <= calls_on_account(executor, load)
+    return 0 < calls_that_fit(executor) <= calls_on_account(executor, load)
+
+
+def is_taken_up_for_idle(executor: ExecutorFacts, load: Counter[str], now: float) -> bool:
+    """True if the calls under way may use all the room that there is for idle work."""
+    return idle_calls_that_fit(executor, now) <= calls_on_account(executor, load)
 
 
 def reserve_reached(
@@ -65,9 +77,14 @@ def idle_refusal(executor: ExecutorFacts, now: float) -> str | None:
         return "has unknown usage, on which idle work never runs"
     if why := reserve_reached(executor, idle=True):
         return why
-    begins = min(filter(None, map(last_fifth_at, _counted(executor, False))), default=None)
+    windows, reserve = _counted(executor, False), reserve_of(executor, idle=True)
+    begins = min(filter(None, map(last_fifth_at, windows)), default=None)
     if begins is None:
         return "has no window under way, so it has no quota that is about to expire"
+    last = max(windows, key=lambda each: _has_spare_from(each, reserve))
+    if (spare_from := _has_spare_from(last, reserve)) > max(begins, now):
+        used = f"with {percent(last.used)} of its {last.name} window used"
+        return f"takes no idle work before {moment(spare_from)}, since {used} none is to spare"
     return None if begins <= now else f"takes idle work from {moment(begins)}"
 
 
@@ -95,8 +112,27 @@ def _counted(executor: ExecutorFacts, as_seat: bool) -> list[Window]:
     return [each for each in usage.windows if each.model in model]
 
 
-def _fitting(window: Window, reserve: int) -> int:
-    return max(0, floor((100 - reserve - window.used) / _allowance(window)))
+def _kept_from_idle(window: Window, reserve: int, now: float) -> float:
+    """Returns the percentage points of the window that idle work must leave.
+
+    Work in the last hour of five is charged to the week too. So until its own last fifth, a long
+    window also keeps an even share for the time that is still to come.
+    """
+    if window.seconds <= DAY or not window.resets_at or (last_fifth_at(window) or 0) <= now:
+        return reserve
+    return reserve + (100 - reserve) * (window.resets_at - now) / window.seconds
+
+
+def _has_spare_from(window: Window, reserve: int) -> float:
+    """Returns when `_kept_from_idle` first leaves room for a call, if the reserve does."""
+    if window.seconds <= DAY or not window.resets_at:
+        return 0
+    left = 1 - (window.used + _allowance(window)) / (100 - reserve)
+    return min(window.resets_at - left * window.seconds, last_fifth_at(window) or inf)
+
+
+def _fitting(window: Window, kept: float) -> int:
+    return max(0, floor((100 - kept - window.used) / _allowance(window)))
 
 
 def _allowance(window: Window) -> int:

@@ -12,7 +12,12 @@ from math import inf
 from vault_council._core import actions as do
 from vault_council._core.facts import AttemptStage, ExecutorFacts, Facts, TaskFacts
 from vault_council._core.usage_windows import UsageFacts
-from vault_council._usage.rules.room import calls_on_account, calls_that_fit, reserve_of
+from vault_council._usage.rules.room import (
+    calls_on_account,
+    calls_that_fit,
+    idle_calls_that_fit,
+    reserve_of,
+)
 from vault_council._usage.rules.windows import last_fifth_at
 
 POLL_SECONDS = 15 * 60
@@ -77,6 +82,8 @@ def _needs_reading(executor: ExecutorFacts, calls: int, now: float, *, idle: boo
     if age <= FRESH_SECONDS and not usage.calls_ended:
         return False
     fit = min(calls_that_fit(executor, idle=idle, as_seat=each) or inf for each in (False, True))
+    if idle:
+        fit = min(fit, idle_calls_that_fit(executor, now) or inf)
     return calls + usage.calls_ended + age / _SECONDS_PER_UNSEEN_CALL > fit
 
 
@@ -168,8 +175,8 @@ def _say_why(decision: do.RoundPlan, action: do.Work, executor: str) -> None:
 
 def _poll_interval(usage: UsageFacts) -> float:
     """Returns the time between polls. Ended calls, and a first failure, are followed up sooner."""
-    has_news = usage.calls_ended or usage.failures == 1
-    return 2 * FRESH_SECONDS if has_news and usage.asked_at == usage.polled_at else POLL_SECONDS
+    has_just_failed = usage.failures == 1 and usage.asked_at == usage.polled_at
+    return 2 * FRESH_SECONDS if usage.calls_ended or has_just_failed else POLL_SECONDS
 
 
 def _age(moment: float, now: float) -> float:
