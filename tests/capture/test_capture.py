@@ -139,6 +139,20 @@ def test_a_task_that_another_depends_on_keeps_its_name_and_gets_a_title(world):
     assert tasks(world)["Add c"]["title"] == "Add c and d"
 
 
+def test_the_line_follows_when_the_council_folder_moves(world):
+    world.project.set(capture="draft")
+    note = world.note(TODAY).write("- [ ] Add c #council 🆔 c 📅 2027-01-08\n")
+    world.run()
+    (world.vault / "Council").rename(world.vault / "Agents")
+    note.replace("Add c #", "Add d #")
+    world.run()
+    (task,) = map(NoteFile, world.vault.glob("*/app/Tasks/*.md"))
+    assert (
+        note.text == "- [ ] Add d #council [[Agents/app/Tasks/Add d|→ T-001]] 🆔 c 📅 2027-01-08\n"
+    )
+    assert task["why"] == "Set the status to ready to start it."  # none of our properties is a typo
+
+
 def test_a_task_that_is_not_recognised_is_not_made_over_and_over(world, monkeypatch):
     monkeypatch.setattr(CaptureReader, "tasks", lambda *args: {})
     world.note(TODAY).write(LINE)

@@ -86,3 +86,5 @@ def test_init_offers_the_daily_notes_and_run_waits_for_typing_to_stop(world):
     world.council("run", "--vault", world.vault)
     assert "→ T-001" in note.text
     assert world.statuses() == {"T-001": "draft"}
+    said = world.council("init", "--vault", world.vault, "--name", "lib", cwd=world.repo)
+    assert "It is listed by app too" in said

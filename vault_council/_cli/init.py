@@ -177,13 +177,17 @@ def _offer_knowledge(session: "Session", done: "Initialised") -> None:
 
 def _offer_daily_notes(session: "Session", project: str) -> None:
     """Names the folder of daily notes. On a terminal, asks whether to capture lines from it."""
-    from vault_council._install.daily_notes import add_folder, folder_to_offer
+    from vault_council._install.daily_notes import add_folder, folder_to_offer, projects_listing
 
     if (folder := folder_to_offer(session, project)) is None:
         return
     say(f"Your daily notes are in {folder}. If the project lists that folder, a checkbox there")
     say("that you tag #council becomes a draft task. Agents get only it and what is nested in it.")
-    if is_interactive() and typer.confirm(printable(f"List {folder}?"), default=True):
+    if others := projects_listing(session, folder):
+        say(
+            f"It is listed by {', '.join(others)} too, so each line would have to link its project."
+        )
+    if is_interactive() and typer.confirm(printable(f"List {folder}?"), default=not others):
         add_folder(session, project, folder)
         say(f"  folders: {_shown([folder])}")
     else:

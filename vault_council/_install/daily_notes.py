@@ -37,11 +37,17 @@ def folder_of_dated_notes(paths: Iterable[str]) -> str | None:
 
 def folder_to_offer(session: Session, project: str) -> str | None:
     """Returns the folder of daily notes, unless the project's `folders` hold it already."""
-    note = session.snapshot().catalog.project_notes[project].note
-    if note is None or (folder := daily_notes_folder(session.vault.index)) is None:
-        return None
-    is_listed = any(not each or is_inside(f"{folder}/", each) for each in note.folders)
-    return None if is_listed else folder
+    folder = daily_notes_folder(session.vault.index)
+    return folder if folder and project not in projects_listing(session, folder) else None
+
+
+def projects_listing(session: Session, folder: str) -> list[str]:
+    """Returns the projects whose `folders`, as written, hold this one."""
+    return [
+        key
+        for key, found in session.glance().catalog.project_notes.items()
+        if found.note and any(not f or is_inside(f"{folder}/", f) for f in found.note.folders)
+    ]
 
 
 def add_folder(session: Session, project: str, folder: str) -> None:
