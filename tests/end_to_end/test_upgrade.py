@@ -25,16 +25,13 @@ from platformdirs import user_config_path
 from tests.support.agents import report, scripted, shell
 from tests.support.chair import chairing
 from tests.support.hosts import ROOT, stand_in
-from tests.support.npm import CACHE, needs
+from tests.support.release import source_of_release
 from tests.support.seats import meeting, received, seat, sh
 from tests.support.world import AGENT, NoteFile, World, make_repo, wait_for
 from vault_council._state.home import VaultHome
-from vault_council._state.locks import lock
 from vault_kit.edit import new_note
 
 pytestmark = pytest.mark.long
-
-RELEASE = "7d218abbd1d26a2d287b3ce75bb95b23cec5e3c2"
 
 # `council init`, less its search for the agents and model servers of this machine.
 OLD_INIT = """
@@ -60,22 +57,6 @@ work = [["--endpoint={endpoint}"], ["--model={model}"], ["--session={session}"]]
 ASKS = """if [ -e .council/ANSWER.md ]; then cat kept.tmp .council/ANSWER.md > colour
 else echo ignored > kept.tmp; ask 'Which colour'; fi"""
 SPLIT = {"tasks": [{"key": "a", "title": "Split off", "scope": ["a"], "criteria": ["Works"]}]}
-
-
-def source_of_release():
-    """Returns a folder with the release's files, which is taken from git once."""
-    folder = CACHE / f"release-{RELEASE}"
-    folder.mkdir(parents=True, exist_ok=True)
-    with lock(folder / "lock"):
-        if not (folder / "done").exists():
-            # The checkout may belong to another user, as in a container.
-            git = ["git", "-c", f"safe.directory={ROOT}", "-C", ROOT]
-            archive = subprocess.run([*git, "archive", RELEASE], capture_output=True)
-            if archive.returncode:
-                needs(f"the commit {RELEASE}; run `git fetch --unshallow`")
-            subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-            (folder / "done").touch()
-    return folder
 
 
 class Installation:

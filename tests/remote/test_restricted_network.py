@@ -1,31 +1,18 @@
 """`network: restricted` on a worker. The outside world is a server on loopback."""
 
-import subprocess
-from pathlib import Path
-
 import pytest
 
-from tests.support.npm import needs
+from tests.support.release import source_of_release
 from tests.support.servers import site
 from tests.support.world import wait_for
 
 pytestmark = pytest.mark.long
 
-ROOT = Path(__file__).parents[2]
-BEFORE_THE_SETTING = "e24168b"
 
-
-def test_an_older_worker_declines_the_job_and_a_current_one_restricts_it(
-    make_world, queue, workers, tmp_path
+def test_a_released_worker_declines_the_job_and_a_current_one_restricts_it(
+    make_world, queue, workers
 ):
-    git = ["git", "-c", f"safe.directory={ROOT}", "-C", ROOT]
-    archive = subprocess.run([*git, "archive", BEFORE_THE_SETTING], capture_output=True)
-    if archive.returncode:
-        needs(f"the commit {BEFORE_THE_SETTING}; run `git fetch --unshallow`")
-    (older := tmp_path / "older").mkdir()
-    subprocess.run(["tar", "-x", "-C", older], input=archive.stdout, check=True)
-
-    world = make_world()
+    older, world = source_of_release(), make_world()
     with site() as database, site() as outside:
 
         def probe(job):
