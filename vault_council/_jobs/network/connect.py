@@ -4,9 +4,7 @@ import asyncio
 import socket
 import ssl
 from functools import cache
-
-from python_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError, ProxyType
-from python_socks.async_.asyncio.v2 import Proxy
+from importlib import import_module
 
 from vault_council._jobs.rules.allowed_hosts import Destination, HostFilter, address_in
 from vault_council._jobs.rules.upstream_proxy import UpstreamProxy
@@ -15,7 +13,6 @@ Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 _CONNECT_SECONDS = 60
 _NEXT_ADDRESS_SECONDS = 0.25  # after this long the next address is tried too, as browsers do
-_TYPES = {"socks4": ProxyType.SOCKS4, "socks5": ProxyType.SOCKS5}
 
 
 class HostRefused(Exception):
@@ -73,10 +70,20 @@ async def _first_to_answer(addresses: list[str], port: int) -> Streams:
             each.cancel()
 
 
+def load_tunnel_library() -> None:
+    """Imports what `tunnel_through` needs, since an upgrade may replace it while a job runs."""
+    import_module("python_socks.async_.asyncio.v2")
+
+
 async def tunnel_through(upstream: UpstreamProxy, wanted: Destination) -> Streams:
     """Has the user's proxy look the host up and connect to it."""
+    from python_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError, ProxyType
+    from python_socks.async_.asyncio.v2 import Proxy
+
     proxy = Proxy(
-        _TYPES.get(upstream.scheme, ProxyType.HTTP),
+        {"socks4": ProxyType.SOCKS4, "socks5": ProxyType.SOCKS5}.get(
+            upstream.scheme, ProxyType.HTTP
+        ),
         upstream.host,
         upstream.port,
         upstream.user or None,

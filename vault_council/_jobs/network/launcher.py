@@ -2,13 +2,12 @@
 
 It runs outside the sandbox, where the job can neither signal it nor read its environment. It is
 one of the job's own processes, so it outlives the daemon as they do. The step waits for this
-module's imports, so the proxy's are put off until it is needed.
+module's imports, so the proxy's are done on a thread, while the step's program starts.
 """
 
 import _socket
 import _thread
 import os
-import select
 import sys
 
 assert sys.platform == "linux"
@@ -17,8 +16,6 @@ _CHANNEL = 3  # the file descriptor at which `make_sockets` expects us
 _RESET_SIGNALS = (13, 25)  # SIGPIPE and SIGXFSZ, which Python ignores
 _SET_PARENT_DEATH_SIGNAL, _KILL = 1, 9
 _BACKLOG = 1024
-# The proxy is loaded by then even if it is unused, since an upgrade may replace its code later.
-_LOAD_SECONDS = 2
 
 
 def main(refusals: str, reach: str, entries: str, addresses: str, *sandboxed: str) -> None:
@@ -39,8 +36,8 @@ def main(refusals: str, reach: str, entries: str, addresses: str, *sandboxed: st
     theirs.close()
     _die_with(parent)
     if listeners := _listen(ours, addresses.split()):
-        _thread.start_new_thread(_serve, (listeners, entries.split(), reach == "local", refusals))
         ours.send(b"+")
+        _thread.start_new_thread(_serve, (listeners, entries.split(), reach == "local", refusals))
     ours.close()
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     os._exit(code if code >= 0 else 128 - code)
@@ -99,7 +96,6 @@ def _listen(channel: _socket.socket, addresses: list[str]) -> list[int]:
 
 def _serve(listeners: list[int], entries: list[str], local_only: bool, refusals: str) -> None:
     """Runs the proxy. If that fails the step is ended, or its connections would hang."""
-    select.select(listeners, [], [], _LOAD_SECONDS)
     try:
         from vault_council._jobs.network.proxy import serve
 

@@ -220,6 +220,8 @@ def serve(
 ) -> None:
     """Serves for ever. The first listening socket is the proxy's, and the others are ports."""
     proxy = FilteringProxy(HostFilter(entries, local_only), refusals)
+    if any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in os.environ):
+        connect.load_tunnel_library()
 
     async def serve_all() -> None:
         servers = list[asyncio.Server]()
