@@ -67,6 +67,9 @@ ORDERS = {
     "## Task 1: A\n### Dependencies\n\n- Task 2\n## Task 2: B": "A<B B",
     "## Task 1: A\n**Prerequisites:** Docker, Task 2\n## Task 2: B": "A<B B",
     "- [ ] A\n- [ ] B no longer depends on A": "A B no longer depends on A",
+    "## T001 [P]: A\n## T002 [P] [US1] - B": "A B",
+    "- [-] 1. A\n  - _Requirements: 1.1_\n- [ ] 1.1 x\n- [ ] 2. B": "A B<A",
+    "- [-] 1. A\n- [ ] 2. B": "B",
     "## Task 1: A\n## Final Task: B\n- [ ] x": "A B<A",
     "## 第一阶段\n- [ ] A\n## 第2段階\n- [ ] B\n## 3단계\n- [ ] C": "A B<A C<B",
     "## Web\n- [ ] A\n## API\n- [ ] B\n## Verification\n- [ ] C": "A B C<AB",
@@ -231,6 +234,11 @@ def test_an_order_that_is_given_apart_goes_to_the_planner_or_is_named(apart, nam
 )
 def test_libraries_are_no_order(rest):
     assert form_of(Body(PHASES + rest)) is PlanForm.CHECKLIST
+
+
+def test_a_sample_in_the_last_task_does_not_hide_the_dependencies_after_it():
+    text = "### T001 A\n### T002 B\n```markdown\nx\n```\n## Dependencies\nT002, then T001."
+    assert form_of(Body(text)) is PlanForm.PROSE
 
 
 def test_keys_are_those_that_the_first_release_stored():

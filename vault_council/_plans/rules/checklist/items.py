@@ -21,6 +21,7 @@ from vault_kit.task_line import TaskLine, read_task_line
 _LIST_NUMBER = re.compile(r"\s*(\d+)[.)]\s")
 _OPTIONAL_BOX = re.compile(r"(?m)^([ \t]*[-*+] \[.\])\\?\*")  # Kiro's `- [ ]* Write tests`
 _CANCELLED_BOX = re.compile(r"[^\[]*\[-\]")
+_KIRO_REFERENCE = re.compile(r"(?m)^\s*- _Requirements: ")
 _MISTYPED_BOX = re.compile(r"\s*(?:(?:[-*+]|\d+[.)]) ?)?\[ {0,2}\](?!\() ?(\w.*)")
 _REMARK = re.compile(r"\s*[-*+] \*\*[^*]+(?::\*\*|\*\*:)")  # as in `- **Note:** …`
 _LEGEND = re.compile(r"\W*\[P\] ")  # spec-kit ends a plan with `- [P] tasks = different files`
@@ -282,7 +283,9 @@ class _PlanReader:
         return self._boxes[first:last]
 
     def _is_closed(self, box: Checkbox) -> bool:
-        return box.ticked or bool(_CANCELLED_BOX.match(self._body.lines[box.line]))
+        if _CANCELLED_BOX.match(self._body.lines[box.line]):  # to Kiro, it is in progress
+            return not _KIRO_REFERENCE.search(self._text(range(box.line + 1, box.end)))
+        return box.ticked
 
     def _text(self, lines: range) -> str:
         text = "".join(self._body.lines[lines.start : lines.stop]).replace("\r\n", "\n")

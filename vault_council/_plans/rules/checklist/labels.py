@@ -27,7 +27,8 @@ _NUMBER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _UNNUMBERED_PHASE = re.compile(r"\W*(?:phase|milestone|stage)\s*:", re.IGNORECASE)
-_MARKERS = re.compile(r"(?:\[(?:P|P\d|US-?\d+)\]\s*)*")  # spec-kit's: parallel, priority, story
+# spec-kit's markers: parallel, priority and story.
+_MARKERS = re.compile(r"(?:\[(?:P|P\d|US-?\d+)\]\s*(?:[:-]\s+)?)*")
 _DEPENDENCY_REMARK = re.compile(
     r"[,;(\N{EN DASH}\N{EM DASH}-] ?(?:depends on\b|blocked by\b|(?:depends|deps):).*",
     re.IGNORECASE,

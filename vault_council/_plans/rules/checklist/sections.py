@@ -47,7 +47,7 @@ class Sections:
                 path = _above(path, _LIST_RANK + indentation(line))
             if (heading := headings.get(number)) and not body.is_commented_out(number):
                 label = read_label(read_task_line(heading.text).description)
-                is_in_sample &= not _goes_on_with_the_plan(label, path)
+                is_in_sample &= not _goes_on_with_the_plan(label, heading.rank, path)
                 if not is_in_sample:
                     self.all.append(Section(label, heading.text, number, heading.rank))
                     path = (*_above(path, heading.rank), self.all[-1])
@@ -74,8 +74,10 @@ class Sections:
         return self._body.text_of(range(lines.start, next(ends, lines.stop)))
 
 
-def _goes_on_with_the_plan(label: Label, path: tuple[Section, ...]) -> bool:
-    """Returns whether a heading names another task, or another phase like one in `path`."""
+def _goes_on_with_the_plan(label: Label, rank: int, path: tuple[Section, ...]) -> bool:
+    """Returns whether a heading names another task, a phase like one in `path`, or their order."""
+    if label.names_dependencies and any(e.label.names_a_task and rank < e.rank for e in path):
+        return True
     words = {each.label.word for each in path if each.has_real_heading}
     return label.names_a_task or (bool(label.word) and label.word in words)
 
