@@ -79,6 +79,23 @@ def test_work_in_review_merges_after_a_move(world, old, new, project, rewrites):
     assert mtimes(world.vault) == before
 
 
+def test_awkward_moves_one_after_another(world):
+    world.task("Draft", status="draft")
+    world.note("Day.md").write("[[Council/app/Tasks/Draft]]\n")
+    world.run()
+    old = "Council"
+    for new in ("council", "council/Inner", "Caf\u00e9 & Bob's (2027)", "Council"):
+        move(world, old, "passing")
+        move(world, "passing", new)
+        world.run()
+        snapshot, old = snapshot_of(world), new
+        assert snapshot.catalog.council_folder == new
+        assert snapshot.facts.tasks["T-001"].page.path == f"{new}/app/Tasks/Draft.md"
+        assert (len(snapshot.facts.tasks), notices(world), dead_links(world)) == (1, [], [])
+        assert f'FROM "{new}"' in world.note(f"{new}/app/Dashboard.md").text
+
+
+@pytest.mark.long
 def test_the_kit_follows_and_keeps_what_the_person_did_to_it(world):
     (world.vault / ".obsidian").mkdir()
     refresh_kit(world.home, restore=False)
@@ -299,6 +316,7 @@ def test_a_repo_that_holds_the_vault_withholds_both_places(make_world):
     assert {"notes/Council", "notes/Agents"} <= {each.strip("/") for each in withheld}
 
 
+@pytest.mark.long
 def test_an_output_in_review_is_written_in_the_new_place(world):
     script = "echo Written. > .council/OUTPUT.md"
     world.task("Write", script, output="[[Council/app/Notes/Design]]")
@@ -310,6 +328,7 @@ def test_an_output_in_review_is_written_in_the_new_place(world):
     assert world.note("Shop/Tasks/Write.md")["attempt"] == "1"
 
 
+@pytest.mark.long
 def test_a_plans_tasks_do_not_count_as_edited(world):
     plan = "---\nstatus: ready\n---\n1. [ ] Build\n    - old\n2. [ ] Ship\n    - old\n"
     world.note("Council/app/Plans/Go.md").write(plan)

@@ -31,6 +31,11 @@ pytestmark = pytest.mark.long
 
 SEEDS = 300
 BUGS = []
+MOVE_BY_SYNC = {
+    **dict.fromkeys(("folder move", "move on the phone"), True),
+    **dict.fromkeys(("phone", "copy", "rename", "restore_old", "crash", "kill"), False),
+    **dict.fromkeys(("capture", "plan", "meeting", "race", "views"), False),
+}
 
 
 def bug(invariant, *features, **forced):
@@ -182,12 +187,12 @@ def adding_a_link_drops_the_end_of_the_note():
     return patch.object(capture_notes, "edited", edited)
 
 
-@bug(1, "folder move", "move on the phone", "type", phone=False)
+@bug(1, "type", **MOVE_BY_SYNC)
 def what_a_move_leaves_behind_is_deleted():
     return patch.object(left_behind, "_is_generated", lambda note: True)
 
 
-@bug(10, "folder move", "move on the phone", phone=False, copy=False, rename=False, crash=False)
+@bug(10, **MOVE_BY_SYNC)
 def the_version_with_no_id_keeps_the_name():
     return patch.object(left_behind, "_rank", lambda file: (False, 0))
 

@@ -239,6 +239,7 @@ class Daemon:
         if self._move_follower.must_wait(changed, now) or self._has_no_folder():
             self.vault_was_unreadable(now)
             return None
+        relink_at = self._move_follower.update_notes(now)
         if self.vault.index.unread:  # a note that is missed may be among them
             self.vault_was_unreadable(now)
         snapshot = self._snapshot_builder.gather(now, self._busy, self._retries.retry_at)
@@ -246,6 +247,9 @@ class Daemon:
         snapshot = replace(snapshot, facts=self._retries.added_to(snapshot.facts, now))
         snapshot = self._capture.added_to(snapshot, now)
         decision = decide(snapshot.facts, now)
+        self._move_follower.forget_arrived(snapshot.allowed)
+        if relink_at is not None:
+            decision.wake(relink_at)
         if self._capture.act(snapshot, decision, now):
             return Round(snapshot, decision, acted=True)
         if self._note_monitor.do(snapshot, decision, now) is BriefReadiness.MUST_WAIT:
@@ -254,7 +258,6 @@ class Daemon:
             return Round(snapshot, decision, acted=False)
         self._idle_work.do(snapshot, decision, now, at_once=decision.settled and not self._busy)
         self._act(decision.actions, snapshot, now)
-        self._move_follower.update_notes(snapshot, decision, now)
         dropped = self._retries.drop_outdated(decision.actions, self._busy, now)
         return Round(snapshot, decision, dropped or bool(decision.actions))
 

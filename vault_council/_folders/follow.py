@@ -4,7 +4,6 @@ from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 
-from vault_council._core.actions import RoundPlan
 from vault_council._core.user_input import QUIET_SECONDS
 from vault_council._folders import left_behind
 from vault_council._folders.arrival import Arrival
@@ -14,7 +13,6 @@ from vault_council._kit.after_a_move import update_kit
 from vault_council._notes.allowed_settings import Allowed, load_allowed, save_allowed
 from vault_council._notes.catalog import Catalog
 from vault_council._notes.layout import deepest_around
-from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
 from vault_council._state.home import this_machine
 from vault_kit import clock
@@ -63,27 +61,31 @@ class MoveFollower:
         self._checks_old_places = False
         return False
 
-    def update_notes(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> None:
-        """Mends some of the links into former folders, and asks for a round if more are left."""
-        layout, catalog = self._finder.layout, snapshot.catalog
-        self._forget_arrived(snapshot.allowed)
-        if (self._to_relink or not layout.is_followed) and self._hosts_any(catalog):
-            if layout.moved_at <= now < layout.moved_at + OBSIDIAN_SECONDS:
-                decision.wake(layout.moved_at + OBSIDIAN_SECONDS)
-                return
-            if not (layout.is_followed or self._is_relinking_all):
-                with suppress(OSError, ValueError):  # `council kit` says what is wrong
-                    update_kit(self._vault, catalog)
-                with suppress(OSError, ValueError):  # this machine still knows where it is
-                    self._mark_project_notes(catalog)
-                self._to_relink |= self._vault.index.under("")
-                self._is_relinking_all = True
-            self._relink_some(catalog, decision, now)
-            if self._is_relinking_all and not self._to_relink:
-                self._finder.record(self._finder.layout.model_copy(update={"is_followed": True}))
-                self._is_relinking_all = False
+    def update_notes(self, now: float) -> float | None:
+        """Updates the kit and some of the links. Returns when to go on, if there is more to do."""
+        layout = self._finder.layout
+        if layout.is_followed and not self._to_relink:
+            return None
+        catalog = self._vault.catalog(load_allowed(self._vault.home))
+        if not self._hosted_folders(catalog):
+            self._to_relink.clear()
+            return None
+        if layout.moved_at <= now < layout.moved_at + OBSIDIAN_SECONDS:
+            return layout.moved_at + OBSIDIAN_SECONDS
+        if not (layout.is_followed or self._is_relinking_all):
+            with suppress(OSError, ValueError):  # `council kit` says what is wrong
+                update_kit(self._vault, catalog)
+            with suppress(OSError, ValueError):  # this machine still knows where it is
+                self._mark_project_notes(catalog)
+            self._to_relink |= self._vault.index.under("")
+            self._is_relinking_all = True
+        go_on_at = self._relink_some(catalog, now)
+        if self._is_relinking_all and not self._to_relink:
+            self._finder.record(self._finder.layout.model_copy(update={"is_followed": True}))
+            self._is_relinking_all = False
+        return go_on_at
 
-    def _forget_arrived(self, allowed: Allowed) -> None:
+    def forget_arrived(self, allowed: Allowed) -> None:
         """Stops waiting for private notes that have come, so that they may be deleted again."""
         if allowed.awaited_private and not missing_private_notes(self._vault, allowed):
             present = load_allowed(self._vault.home)
@@ -138,26 +140,19 @@ class MoveFollower:
         is_first = bool(ours) and min(catalog.project_notes) in ours
         return [*map(catalog.folder_of, ours), *[catalog.council_folder] * is_first]
 
-    def _hosts_any(self, catalog: Catalog) -> bool:
-        if not (hosted := self._hosted_folders(catalog)):
-            self._to_relink.clear()
-        return bool(hosted)
-
-    def _relink_some(self, catalog: Catalog, decision: RoundPlan, now: float) -> None:
+    def _relink_some(self, catalog: Catalog, now: float) -> float | None:
         layout, hosted = self._finder.layout, self._hosted_folders(catalog)
-        until, being_typed_in = clock.monotonic() + _SECONDS_IN_A_ROUND, set()
+        until = clock.monotonic() + _SECONDS_IN_A_ROUND
         for path in sorted(self._to_relink):
             if clock.monotonic() > until:
-                decision.wake(now)
-                break
+                return now
             is_ours = deepest_around(path, layout.folders) in (None, *hosted)
             # A note that cannot be read or written keeps its links, which still resolve for us.
             with suppress(OSError, NoteError):
                 if is_ours and path not in catalog.ignored and not self._relink(path, now):
-                    being_typed_in.add(path)
-                    decision.wake(now + QUIET_SECONDS)
+                    continue
             self._to_relink.discard(path)
-        self._to_relink |= being_typed_in
+        return now + QUIET_SECONDS if self._to_relink else None
 
     def _relink(self, path: str, now: float) -> bool:
         """Mends a note's links. Returns False if that must wait until the typing has stopped."""

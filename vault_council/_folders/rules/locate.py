@@ -131,7 +131,9 @@ def _council_folder(last: Layout, found: Mapping[str, str], notes: Mapping[str, 
                 marked.append(above)
             # An executor's note is no proof: sync leaves one behind if we have just edited it.
             has_its_kit |= above == old and fold(name) != "executors"
-    if has_its_kit or any(path.startswith(f"{old}/") for path in found.values()):
+    further_in = tuple(f"{each}/" for each in marked if each.startswith(f"{old}/"))
+    stayed = (p for p in found.values() if p.startswith(f"{old}/") and not p.startswith(further_in))
+    if has_its_kit or any(stayed):
         return old
     inside = [k for k in found if posixpath.dirname(last.projects[k].folder) == old]
     carried = [posixpath.dirname(posixpath.dirname(found[key])) for key in inside]
