@@ -14,6 +14,9 @@ from vault_kit.links import wikilink
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+# After a bracket, it keeps a chair's words from being a link. A model must not copy it into code.
+LINK_BREAK = "\N{WORD JOINER}"
+
 
 def resources(folder: Literal["adapters", "dataview", "templates"]) -> Traversable:
     """Returns one of the package's data folders."""
@@ -22,7 +25,9 @@ def resources(folder: Literal["adapters", "dataview", "templates"]) -> Traversab
 
 def render(name: str, /, **values: object) -> str:
     """Renders the template `NAME.jinja` with these values."""
-    return _environment().get_template(f"{name}.jinja").render(values)
+    text = _environment().get_template(f"{name}.jinja").render(values)
+    is_for_a_model = name.startswith("prompts/") and LINK_BREAK in text
+    return re.sub(rf"(?<=[\[\]]){LINK_BREAK}", "", text) if is_for_a_model else text
 
 
 def compile_templates(*names: str) -> None:

@@ -6,7 +6,7 @@ from vault_council._chair.note_access import sanitise_model_text, without_forbid
 from vault_council._core.facts import Facts
 from vault_council._errors import CouncilError
 from vault_council._executors.rules.routing import executor_named
-from vault_council._issues.rules.chair import leave_to_the_person, refuse_links
+from vault_council._issues.rules.chair import leave_to_the_person
 from vault_council._issues.rules.untrusted import is_untrusted
 from vault_council._notes.kinds import Task
 from vault_council._notes.other_tools import set_task_properties
@@ -33,8 +33,8 @@ def edit_task(session: Session, name: str, properties: Mapping[str, NewValue], m
     note, problem = Task.read({key: as_read(value) for key, value in properties.items()})
     if problem or note is None:
         raise CouncilError(f"Nothing was changed, since {problem}.")
-    refuse_links(task, snapshot.facts, note.feedback)
-    note = note.model_copy(update={"feedback": without_forbidden_links(session, note.feedback)})
+    feedback = without_forbidden_links(session, task, note.feedback)
+    note = note.model_copy(update={"feedback": feedback})
     changes = {
         key: None if value in ("", []) else _as_written(key, value, note, snapshot.facts)
         for key, value in properties.items()

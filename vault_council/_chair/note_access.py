@@ -1,11 +1,12 @@
 """Lets a model read the projects' own notes, and no other note in the vault."""
 
-import re
 from collections.abc import Callable, Iterable
 
 from vault_council._chair.rules import paging
-from vault_council._chair.rules.links import possible_links
+from vault_council._chair.rules.links import with_only_links
+from vault_council._core.status_requests import WorkFacts
 from vault_council._errors import CouncilError
+from vault_council._issues.rules.chair import leave_to_the_person
 from vault_council._issues.untrusted_notes import UntrustedNotes
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._knowledge.search_scope import searchable
@@ -26,7 +27,6 @@ _PROPERTIES = (
     *("id", "status", "outcome", "verdict", "role", "scope", "applies_to", "gates", "base"),
     *("assigned_to", "priority", "race", "review", "procedure", "seats", "scores", "raced"),
 )
-_LINK = re.compile(r"\[+[^\[\]\n]*\]+(?:\([^()\n]*\))?")
 _HOW_TO_ALLOW = (
     "No executor gets these notes: each is outside the project, local-only, missing or made from"
     " a GitHub issue. Tell the"
@@ -84,27 +84,18 @@ def sanitise_model_text(session: Session, snapshot: Snapshot, text: str) -> str:
     return with_links(text, lambda link: is_linkable(resolve(link_targets(link)[0])))
 
 
-def without_forbidden_links(session: Session, text: str) -> str:
-    """Escapes the links in a model's feedback or answer that `sanitise_model_text` would not keep.
+def without_forbidden_links(session: Session, work: WorkFacts, text: str) -> str:
+    """Breaks the links in a model's feedback or answer that `sanitise_model_text` would not keep.
 
-    Making them inert is not enough, since these texts are read back as the person's own words.
+    Raises an error if a link is left in a text for untrusted work, whose brief would follow it.
     """
     if "[" not in text:
         return text
-    index, is_linkable = session.vault.index, _linkable(session, session.snapshot())
-    text = without_gaps(text)
-    forbidden = {each for each in Body(text).links() if not is_linkable(index.links.resolve(each))}
-
-    def escaped(link: re.Match[str]) -> str:
-        if forbidden.isdisjoint(link_targets_in(link[0])):
-            return link[0]
-        return re.sub(r"(?<=\[)(?=\[)|(?<=\])(?=\()", r"\\", link[0])
-
-    text = _LINK.sub(escaped, text)
-    for target in possible_links(text):  # code is left as it is, but may not stay code
-        path = index.links.resolve(target) or index.attachment(target, "")
-        if path and not is_linkable(path):
-            raise CouncilError("Nothing was done. Leave out the link, which you may not make.")
+    snapshot, resolve = session.snapshot(), session.vault.index.links.resolve
+    is_linkable = _linkable(session, snapshot)
+    text = with_only_links(text, lambda target: is_linkable(resolve(target)))
+    if link_targets_in(text):
+        leave_to_the_person(work, snapshot.facts, "link notes in its feedback and answers")
     return text
 
 

@@ -12,7 +12,7 @@ from vault_council._core.facts import TaskFacts
 from vault_council._core.secrets import without_secrets
 from vault_council._errors import CouncilError
 from vault_council._git.rules.scope import caseless_matcher, hidden_globs
-from vault_council._issues.rules.chair import leave_to_the_person, refuse_links
+from vault_council._issues.rules.chair import leave_to_the_person
 from vault_council._notes.diff_comments import add_comment
 from vault_council._notes.replies import APPROVE, GRANT_SCOPE, WIDEN, pick_label
 from vault_council._outputs.review import commented_note
@@ -54,9 +54,8 @@ def give_verdict(
         raise CouncilError('`entry` and verdict="pick" go together. Nothing was done.')
     task = task_commands.at_commit(session, name, None if entry else commit)
     facts = session.glance().facts
-    refuse_links(task, facts, feedback, *(each.text for each in comments))
-    feedback = without_forbidden_links(session, feedback)
-    comments = [replace(c, text=without_forbidden_links(session, c.text)) for c in comments]
+    feedback = without_forbidden_links(session, task, feedback)
+    comments = [replace(c, text=without_forbidden_links(session, task, c.text)) for c in comments]
     is_stopped = assess(task, float("inf")).status in ("draft", "cancelled")
     if choice == "approve" or (choice == "reject" and is_stopped):
         act = "approve it" if choice == "approve" else "start it"

@@ -19,7 +19,7 @@ from vault_council._core.task_identity import next_id
 from vault_council._daemon.decide import decide
 from vault_council._errors import CouncilError
 from vault_council._executors.rules import routing
-from vault_council._issues.rules.chair import leave_to_the_person, refuse_links
+from vault_council._issues.rules.chair import leave_to_the_person
 from vault_council._knowledge.brief import Brief, brief
 from vault_council._knowledge.privacy import PrivacyFilter
 from vault_council._meetings import commands as meeting_commands
@@ -151,8 +151,7 @@ def answer(
     if remember and isinstance(work, MeetingFacts):
         raise CouncilError("A meeting's answer cannot `remember`. Record a decision instead.")
     if clearance != "local-only":  # a model answers
-        refuse_links(work, facts, text)
-        text = without_forbidden_links(session, text)
+        text = without_forbidden_links(session, work, text)
         if remember:  # the decision would quote the question
             leave_to_the_person(work, facts, "make a decision of an answer")
 

@@ -1,13 +1,31 @@
-"""Finds the links that a model's feedback could turn out to hold once it is read from a note."""
+"""Breaks the links in a model's feedback or answer, and leaves its words as they are.
 
-from vault_kit.body import CODE_SPAN, COMMENT
-from vault_kit.inert import without_gaps
+These texts are read back as the person's own, with the gaps of `inert` removed. So a link is broken
+with another invisible character, which stays until a prompt is rendered.
+"""
+
+import re
+from collections.abc import Callable
+
+from vault_council._resources import LINK_BREAK
+from vault_kit.inert import printable, without_gaps
 from vault_kit.links import link_targets_in
 
+# A comment or a code span between the two characters would be removed before links are read.
+_WHERE_A_LINK_FORMS = re.compile(r"(?<=\[)(?=[\[`%])|(?<=\])(?=[`%]|\((?!https?://))")
+_BROKEN_LINK = re.compile(rf"\[{LINK_BREAK}\[[^\[\]\n]+\]\]|\[[^\[\]\n]*\]{LINK_BREAK}\([^()\n]+\)")
 
-def possible_links(text: str) -> set[str]:
-    """Returns the targets of links, even in code or split by a comment or a code span."""
-    readings = [without_gaps(text)]
-    readings += [COMMENT.sub("", each) for each in readings]
-    readings += [CODE_SPAN.sub("", each) for each in readings]
-    return {target for each in readings for target in link_targets_in(each)}
+
+def with_only_links(text: str, may_link: Callable[[str], bool]) -> str:
+    """Returns text that looks the same, and links only to the targets that `may_link` accepts.
+
+    Code is treated as prose is, since what is typed around it may end it.
+    """
+
+    def mended(broken: re.Match[str]) -> str:
+        link = broken[0].replace(LINK_BREAK, "")
+        targets = link_targets_in(link)
+        return link if targets and all(map(may_link, targets)) else broken[0]
+
+    plain = without_gaps(printable(text))
+    return _BROKEN_LINK.sub(mended, _WHERE_A_LINK_FORMS.sub(LINK_BREAK, plain))

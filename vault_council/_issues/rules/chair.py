@@ -3,7 +3,6 @@
 The chair reads the issue's text too, so that text could be what asks it to.
 """
 
-from vault_council._chair.rules.links import possible_links
 from vault_council._core.facts import Facts
 from vault_council._core.status_requests import WorkFacts
 from vault_council._errors import CouncilError
@@ -17,9 +16,3 @@ def leave_to_the_person(work: WorkFacts, facts: Facts, act: str) -> None:
             f"Nothing was done. {work.id} draws on a GitHub issue, so only the person may {act},"
             " in Obsidian. Tell them, and do not copy its text into other work."
         )
-
-
-def refuse_links(work: WorkFacts, facts: Facts, *texts: str) -> None:
-    """Raises an error if a text for untrusted work has links, which its brief would follow."""
-    if any(possible_links(text) for text in texts):
-        leave_to_the_person(work, facts, "link notes in its feedback and answers")
