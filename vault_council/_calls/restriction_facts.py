@@ -1,9 +1,11 @@
 """Finds out, for each project with restricted work, which of its jobs can be restricted here."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
+from vault_council._calls.rules.restriction import is_restricted_draft
 from vault_council._calls.sandbox_policy import SandboxPolicy
-from vault_council._core.facts import Facts, RestrictionFacts
+from vault_council._core.facts import ExecutorFacts, Facts, RestrictionFacts
 from vault_council._core.network import network_of
 from vault_council._executors.rules.protection import Protection
 from vault_council._notes.kinds import Project
@@ -13,26 +15,30 @@ _NOT_ABOUT_TO_RUN = ("draft", "merged", "cancelled")
 
 def with_restriction(facts: Facts, sandbox_policy: SandboxPolicy) -> Facts:
     """Adds each project's `restriction`. A project with no restricted work costs nothing."""
-    wanted = {
+    about_to_run = {
         task.project
         for task in facts.live.values()
         if task.note and task.note.status not in _NOT_ABOUT_TO_RUN
         if network_of(task, facts.projects[task.project].settings) == "restricted"
     }
-    projects = {
-        key: replace(each, restriction=_restriction(each.settings, facts, sandbox_policy))
-        for key, each in facts.projects.items()
-        if key in wanted and not each.problem
-    }
+    with_drafts = {task.project for task in facts.live.values() if is_restricted_draft(task)}
+    projects = {}
+    for key in about_to_run | with_drafts:
+        if not (each := facts.projects[key]).problem:
+            executors = facts.executors if key in about_to_run else {}
+            restriction = _restriction(each.settings, executors, sandbox_policy)
+            projects[key] = replace(each, restriction=restriction)
     return replace(facts, projects={**facts.projects, **projects}) if projects else facts
 
 
-def _restriction(project: Project, facts: Facts, sandbox_policy: SandboxPolicy) -> RestrictionFacts:
+def _restriction(
+    project: Project, executors: Mapping[str, ExecutorFacts], sandbox_policy: SandboxPolicy
+) -> RestrictionFacts:
     if why := sandbox_policy.cannot_restrict(project):
         return RestrictionFacts(impossible=why)
     verdicts = {
         name: sandbox_policy.known_verdict(project, name, each.settings)
-        for name, each in facts.executors.items()
+        for name, each in executors.items()
         if each.settings.enabled and not (each.settings.queue or each.problem or each.unready)
     }
     return RestrictionFacts(

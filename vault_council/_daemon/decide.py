@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
+from vault_council._calls.rules.restriction import warning_for_draft
 from vault_council._core import actions as do
 from vault_council._core.actions import Action, RoundPlan, ShownStatus
 from vault_council._core.facts import (
@@ -112,7 +113,7 @@ class _RoundPlanner:
         """Adds a task's next action, or else the edits that display its status."""
         if isinstance(turn, do.Land) and not self._gates.take(task):
             turn = "waiting for its turn at the gates."
-        view = self.decision.views[task.id] = _view(task, state, turn)
+        view = self.decision.views[task.id] = _view(task, state, turn, self._facts)
         if task.frozen or task.id in self._repeating:
             return
         if isinstance(turn, str) and state.request and state.request.needs_executor:
@@ -412,7 +413,7 @@ def _has_come_back(task: TaskFacts) -> bool:
     return bool(returned or (task.landing and task.landing.failure))
 
 
-def _view(task: TaskFacts, state: TaskState, turn: NextStep) -> ShownStatus:
+def _view(task: TaskFacts, state: TaskState, turn: NextStep, facts: Facts) -> ShownStatus:
     """Returns the status to show, with `why` completed by what the task waits for."""
     if isinstance(turn, str):
         why = state.why + turn
@@ -442,6 +443,6 @@ def _view(task: TaskFacts, state: TaskState, turn: NextStep) -> ShownStatus:
         why += " Its proof waits for a worker."
     if task.outdated:
         why += f" It was briefed with {', '.join(task.outdated)}, now superseded."
-    why += remark_on_issue(task, state.status)
+    why += remark_on_issue(task, state.status) + warning_for_draft(task, facts)
     is_stuck = state.is_stuck or isinstance(turn, do.StuckReason)
     return ShownStatus(state.status, why, state.source, bool(state.merge), is_stuck)

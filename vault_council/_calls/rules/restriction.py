@@ -25,6 +25,17 @@ def restriction_obstacle(task: TaskFacts, request: AttemptRequest, facts: Facts)
     return StuckReason(f"{cannot_be_restricted(why, settings)}.")
 
 
+def is_restricted_draft(task: TaskFacts) -> bool:
+    """Returns whether a draft asks for a restricted network itself, as an imported issue does."""
+    return bool(task.note and task.note.status == "draft" and task.note.network == "restricted")
+
+
+def warning_for_draft(task: TaskFacts, facts: Facts) -> str:
+    """Returns what would keep a restricted draft from starting, after a space, or else ""."""
+    why = is_restricted_draft(task) and restriction_obstacle(task, AttemptRequest("ready"), facts)
+    return f" Note that {why}" if why else ""
+
+
 def cannot_be_restricted(why: str, project: Project) -> str:
     """Returns the words for a network that cannot be restricted, with the way out."""
     where = " from the project's note" if project.network == "restricted" else ""
