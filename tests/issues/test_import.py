@@ -7,6 +7,7 @@ import pytest
 from tests.support.github_issues import url_of
 from vault_council._issues.record import IssueLooks
 from vault_kit.edit import new_note
+from vault_kit.links import file_name
 
 NOTICE = "Council/app/Inbox/Issues cannot be imported.md"
 LEDGER = "Council/app/Imported issues.md"
@@ -38,13 +39,19 @@ def test_open_labelled_issues_arrive_as_restricted_drafts(world, issues):
     assert not list(world.vault.glob("Council/app/Reports/*"))
 
 
-def test_where_the_network_cannot_be_restricted_it_waits_until_that_is_deleted(world, imported):
+def test_where_the_network_cannot_be_restricted_it_says_so_and_waits(world, issues, imported):
     world.configure(sandbox="off")
-    task = imported().append("\n```sh\ntouch c\n```\n").set(status="ready")
+    task = imported()
+    assert (task["status"], "delete `network`" in task["why"]) == ("draft", True)
+    task.append("\n```sh\ntouch c\n```\n").set(status="ready")
     world.run()
     assert (task["status"], task["attempt"]) == ("queued", None)
-    assert "`network`" in task["why"]
-    task.set(network=None)
+    assert task["why"].count("delete `network`") == 1
+    task.set(network=None, status="draft")
+    issues.change(1, body="Edited")
+    world.run()
+    assert (task["issue_state"], "network" in task["why"]) == ("edited", False)
+    task.set(status="ready")
     world.run()
     assert (task["status"], task["network"]) == ("review", None)
 
@@ -161,6 +168,37 @@ def test_an_address_and_the_label_make_one_task(world, issues):
     assert first["imported_issue"]
     assert second["status"] == "queued"
     assert "already has the task Look at this" in second["why"]
+
+
+def test_an_issue_gets_no_second_open_task_after_its_repository_is_renamed(world, issues):
+    world.project.set(issues_label=None)
+    issues.open("Crash on start")
+    bare(world, url_of(1))
+    world.run()
+    issues.repository = "team/renamed"
+    again = [bare(world, url_of(1), "Old"), bare(world, url_of(1, "team/renamed"), "New")]
+    world.run()
+    for task in again:
+        assert "already has the task Look at this" in task["why"]
+
+
+def test_an_address_as_the_name_is_not_the_title(world, issues):
+    issues.open("Crash on start", labels=())
+    task = bare(world, "", file_name(url_of(1)))
+    world.run()
+    assert (task["title"], task["imported_issue"]) == ("Issue 1 of team/app", url_of(1))
+
+
+def test_an_address_in_another_tracker_is_an_ordinary_link(world, issues):
+    world.configure(issues_label=None)
+    world.git("remote", "set-url", "origin", "https://forge.example/team/app.git")
+    addresses = ("forge.example/team/app/issues/1", "errors.example/organizations/team/issues/12/")
+    tasks = [
+        bare(world, f"https://{each}\n\n- [ ] It starts\n", each[:5], status="ready")
+        for each in addresses
+    ]
+    world.run()
+    assert [(task["attempt"], task["network"]) for task in tasks] == [("1", None)] * 2
 
 
 def test_an_address_that_cannot_be_expanded_says_why(world, issues):

@@ -8,6 +8,7 @@ import pytest
 from tests.support.gh import GitHub
 from tests.support.github_issues import url_of
 from tests.support.seats import meeting, received, seat
+from vault_council._capture.rules import steps as capture_steps
 from vault_council._chair.edit_task import edit_task
 from vault_council._chair.note_access import read_note
 from vault_council._chair.status import Briefing
@@ -187,6 +188,32 @@ def test_ready_work_that_links_to_it_does_not_start_before_it_is_marked(world, i
     assert task["network"] == rejected["network"] == "restricted"
 
 
+def test_a_captured_address_does_not_start_by_itself(world, issues, monkeypatch):
+    monkeypatch.setattr(capture_steps, "STAND_SECONDS", 31)  # so it is fetched before that
+    world.configure(folders=["Daily"], capture="ready", issues_label=None)
+    issues.open("Crash on start")
+    world.note("Daily/Today.md").write(f"- [ ] {url_of(1)} #council\n")
+    world.run()
+    (task,) = map(world.note, world.vault.glob("Council/app/Tasks/*.md"))
+    assert (task["imported_issue"], task["status"], task["attempt"]) == (url_of(1), "draft", None)
+
+
+def test_approving_a_plan_starts_no_issue_and_a_chair_starts_nothing_untrusted(world, issues):
+    issues.open("Crash on start", labels=())
+    plan = world.note("Council/app/Plans/Week.md")
+    plan.write(new_note({"status": "ready"}, f"- [ ] {url_of(1)}\n- [ ] Mine\n"))
+    world.run()
+    mine, theirs = map(world.note, sorted(world.vault.glob("Council/app/Tasks/*.md")))
+    mine.append(f"\nAs in [[{theirs.path.stem}]]\n")
+    world.project.set(paused=True)
+    with open_session(world.home) as session, pytest.raises(CouncilError, match="only the person"):
+        dispatch(session, [plan["id"]])
+    plan.set(status="approved")
+    world.run()
+    assert (mine["status"], theirs["status"], plan["status"]) == ("queued", "draft", "running")
+    assert f"Read {theirs['id']}" in plan["why"]
+
+
 def test_a_chair_sees_it_as_untrusted_and_cannot_act_for_the_person(world, imported):
     world.note("Council/app/Design.md").write("PRIVATE")
     task = imported()
@@ -217,7 +244,7 @@ def test_a_chair_sees_it_as_untrusted_and_cannot_act_for_the_person(world, impor
             answer(session, id_, "red", remember=True, clearance="internal")
         with pytest.raises(CouncilError, match="only the person may link"):
             answer(session, id_, "See [[Design]]", clearance="internal")
-        answer(session, id_, "red", clearance="internal")
+        answer(session, id_, "red, as in `colours[[0]]`", clearance="internal")
     world.run()
     with open_session(world.home) as session:
         for link in ("[[Design]]", "[it](Design.md)", "[\u200b[Design]]"):

@@ -127,7 +127,7 @@ def _typed_addresses(
     """Returns the addresses that are alone in tasks, but for any that is still being typed."""
     found = set()
     for task in snapshot.facts.live.values():
-        if task.project == project and (address := address_to_expand(task)):
+        if task.project == project and (address := address_to_expand(task, snapshot.facts)):
             if now < (quiet_at := task.page.typed_at + QUIET_SECONDS):
                 decision.wake(quiet_at)
             else:

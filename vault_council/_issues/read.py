@@ -50,7 +50,7 @@ class IssueReader:
         marks = self._due_marks(facts, catalog, now) if self._any_is_marked(catalog) else ()
         waits = {mark.page.path: _ABOUT_TO_BE_MARKED for mark in marks}
         for task in facts.live.values():
-            if address := address_to_expand(task):
+            if address := address_to_expand(task, facts):
                 waits[task.page.path] = _why_unexpanded(address.url, last_look(task.project))
         notices = [
             Problem(key, "Issues cannot be imported", f"{last.error} It is tried again by itself.")

@@ -59,13 +59,13 @@ class IssueWriter:
         self._folder = snapshot.catalog.folder_of(project)
 
     def write(self, answer: GitHubAnswer) -> None:
-        waiting = set[IssueAddress]()
-        for task in self._snapshot.facts.live.values():
-            if task.project == self._project and (address := importing.address_to_expand(task)):
+        facts, waiting = self._snapshot.facts, set[IssueAddress]()
+        ledger_path, ledger = self._read_ledger()
+        for task in (each for each in facts.live.values() if each.project == self._project):
+            if address := importing.address_to_expand(task, facts):
                 waiting.add(address)
-                self._expand(task, address, answer.asked.get(address))
-        tasks, (ledger_path, ledger) = self._tasks(), self._read_ledger()
-        current = importing.by_address(answer)
+                self._expand(task, address, answer.asked.get(address), ledger)
+        tasks, current = self._tasks(), importing.by_address(answer)
         for each in tasks:
             issue = each.project == self._project and current.get(each.address)
             if issue and (changes := importing.noted_changes(each, issue)):
@@ -87,14 +87,19 @@ class IssueWriter:
         self.wrote = True
 
     def _expand(
-        self, task: TaskFacts, address: IssueAddress, issue: Issue | NoSuchIssue | None
+        self,
+        task: TaskFacts,
+        address: IssueAddress,
+        issue: Issue | NoSuchIssue | None,
+        ledger: Ledger,
     ) -> None:
         """Adds the issue's text to a task that holds only its address."""
         if not isinstance(issue, Issue):
             self.refused |= {address.url: issue.why} if issue else {}
             return
         others = (each for each in self._tasks() if each.path != task.page.path)
-        if twin := next((e for e in others if e.address == issue.address and not e.is_over), None):
+        addresses = {address, issue.address, ledger.first_address(issue)}
+        if twin := next((e for e in others if e.address in addresses and not e.is_over), None):
             self.refused[address.url] = f"it already has the task {title_of(twin.path)}"
             return
 
@@ -104,7 +109,7 @@ class IssueWriter:
                 return note
             body = Body(parse(note).body).without_comments()
             link = "" if IssueAddress.first_in(body) else f"{text.source_link(issue.address)}\n\n"
-            changes = importing.import_properties(issue) | {"status_source": None}
+            changes = importing.expansion_properties(task, issue)
             return append(set_task_properties(note, changes), f"\n{link}{text.quoted(issue)}\n")
 
         self._update(task.page.path, expanded)

@@ -15,6 +15,7 @@ from vault_council._issues.rules.untrusted import is_untrusted
 from vault_council._notes.other_tools import set_task_properties
 from vault_council._notes.other_tools.ownership import is_done_elsewhere
 from vault_council._plans import playbooks
+from vault_council._plans.rules.lifecycle import drafts_to_approve
 from vault_council._plans.rules.split_reply import MAX_STEPS
 from vault_council._reporting.rules.overview import view_of
 from vault_council._snapshot.command_session import Session, find_task, find_work
@@ -80,7 +81,9 @@ def dispatch(session: Session, names: Sequence[str]) -> dict[str, str]:
     decision, fates = rules.decide(facts, clock.now()), {}
     wanted = [find_work(facts, name) for name in names]
     for work in wanted:
-        leave_to_the_person(work, facts, "start it")
+        drafts = drafts_to_approve(work, facts) if isinstance(work, PlanFacts) else []
+        for each in (work, *drafts):
+            leave_to_the_person(each, facts, "start it")
     for work in wanted:
         is_plan = isinstance(work, PlanFacts)
         status = (decision.plans[work.id] if is_plan else view_of(work.id, facts, decision)).status

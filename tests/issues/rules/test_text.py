@@ -56,6 +56,8 @@ def test_what_the_person_could_not_see_is_removed():
         ("Closes #3, fixes GH-4 @ann [skip ci]", "Issue 12 - Closes 3, fixes GH 4 ann skip ci"),
         ("<% tp %> `$= x` [[A]] a:: b\nc 📅 2027-01-01", "Issue 12 - tp x A a b c 2027-01-01"),
         ("🎉", "Issue 12"),
+        ("...", "Issue 12"),
+        ("[BUG] C++: `read_file()` fails", "Issue 12 - BUG C++ read_file fails"),
         ("起動しない हिन्दी", "Issue 12 - 起動しない हिन्दी"),
         ("word " * 60, "Issue 12 -" + " word" * 14),
         ("x" * 256, "Issue 12 - " + "x" * 70),

@@ -1,15 +1,18 @@
 """Decides which issues become tasks, and what is noted on the tasks that exist."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from vault_council._core.facts import TaskFacts
+from vault_council._core.facts import Facts, TaskFacts
 from vault_council._issues.rules.issue import GitHubAnswer, Issue, IssueAddress, NoSuchIssue
+from vault_council._issues.rules.text import address_as_name, label_of
 from vault_council._issues.rules.untrusted import IMPORTED
 from vault_council._tasks.rules.lifecycle import is_merged, is_running, status_asked_for
 from vault_kit.edit import NewValue
 
+# Gitea, Bitbucket and Sentry have addresses of the same form, which are ordinary links.
+_GITHUB_HOST = re.compile(r"\b(github|ghe)\b")
 _ID = re.compile(r"\(id (\d+)\)")
 
 
@@ -40,16 +43,20 @@ class Ledger:
     """The issues that have ever been imported, which outlast their tasks."""
 
     addresses: frozenset[IssueAddress] = frozenset()
-    ids: frozenset[tuple[str, int]] = frozenset()  # each with its host
+    by_id: Mapping[tuple[str, int], IssueAddress] = field(default_factory=dict)  # host and id
 
     @classmethod
     def parse(cls, text: str) -> "Ledger":
         rows = [(at, line) for line in text.splitlines() if (at := IssueAddress.first_in(line))]
-        ids = ((at.host, int(found[1])) for at, line in rows if (found := _ID.search(line)))
-        return cls(frozenset(at for at, _ in rows), frozenset(ids))
+        by_id = {(at.host, int(found[1])): at for at, line in rows if (found := _ID.search(line))}
+        return cls(frozenset(at for at, _ in rows), by_id)
+
+    def first_address(self, issue: Issue) -> IssueAddress | None:
+        """Returns where the issue was when it was imported. Its repository may have a new name."""
+        return self.by_id.get((issue.address.host, issue.id))
 
     def has(self, issue: Issue) -> bool:
-        return issue.address in self.addresses or (issue.address.host, issue.id) in self.ids
+        return issue.address in self.addresses or self.first_address(issue) is not None
 
     def lines_for(self, issues: Iterable[Issue]) -> str:
         """Returns the lines to append, for those of the issues that it lacks."""
@@ -57,7 +64,7 @@ class Ledger:
         return "".join(dict.fromkeys(new))
 
 
-def address_to_expand(task: TaskFacts) -> IssueAddress | None:
+def address_to_expand(task: TaskFacts, facts: Facts) -> IssueAddress | None:
     """Returns the address that is all the task says, if its issue is to be fetched.
 
     A task that has run is left as it is, unless it was imported and its quote has been deleted.
@@ -68,7 +75,9 @@ def address_to_expand(task: TaskFacts) -> IssueAddress | None:
         return None
     if task.started and not task.note.imported_issue:
         return None
-    return IssueAddress.first_in(task.outline.issue_url)
+    address = IssueAddress.first_in(task.outline.issue_url)
+    uses_github = task.note.imported_issue or facts.projects[task.project].settings.issues_label
+    return address if address and (uses_github or _GITHUB_HOST.search(address.host)) else None
 
 
 def by_address(answer: GitHubAnswer) -> dict[IssueAddress, Issue | NoSuchIssue]:
@@ -98,6 +107,15 @@ def import_properties(issue: Issue) -> dict[str, NewValue]:
         "issue_digest": issue.digest,
         "network": "restricted",
     }
+
+
+def expansion_properties(task: TaskFacts, issue: Issue) -> dict[str, NewValue]:
+    """Returns the properties of a task that held only the issue's address until now."""
+    # Under `capture: ready`, the line that it was made from would set it to ready again.
+    changes = import_properties(issue) | {"status_source": None, "ready_by_line": None}
+    if address_as_name(task.title) and not task.page.properties.get("title"):
+        changes["title"] = label_of(issue.address)  # it becomes the subject of the merge
+    return changes
 
 
 def noted_changes(task: ImportedTask, issue: Issue | NoSuchIssue) -> dict[str, NewValue]:

@@ -26,17 +26,21 @@ def note_name(issue: Issue) -> str:
     The number comes first, or a stranger could name a note so that the person's links reach it.
     """
     kept = (
-        each if unicodedata.category(each)[0] in "LMN" or each in ".,'-" else " "
+        each if unicodedata.category(each)[0] in "LMN" or each in ".,'-_+" else " "
         for each in _visible(issue.title)
     )
     title = " ".join(re.sub(r"(?i)(?<=\bGH)-(?=\d)", " ", "".join(kept)).split())
     if len(title) > _TITLE_CHARACTERS:
         title = title[: _TITLE_CHARACTERS + 1].rsplit(" ", 1)[0][:_TITLE_CHARACTERS]
-    return file_name(f"Issue {issue.address.number} - {title}".rstrip(" -"))
+    return file_name(f"Issue {issue.address.number} - {title}".rstrip(" -."))
+
+
+def label_of(address: IssueAddress) -> str:
+    return f"Issue {address.number} of {address.owner}/{address.name}"
 
 
 def source_link(address: IssueAddress) -> str:
-    return f"[Issue {address.number} of {address.owner}/{address.name}]({address.url})"
+    return f"[{label_of(address)}]({address.url})"
 
 
 def quoted(issue: Issue) -> str:
@@ -53,16 +57,19 @@ def _visible(text: str) -> str:
     return _VARIATION_SELECTORS.sub("", "".join(shown))
 
 
+def address_as_name(title: str) -> IssueAddress | None:
+    """Returns the address that a title is, even after a file's name has lost its punctuation."""
+    named = _ADDRESS_AS_NAME.fullmatch(file_name(title)) if title[:4].lower() == "http" else None
+    return named and IssueAddress.first_in(named.expand(r"https://\1/\2/\3/issues/\4"))
+
+
 def address_alone(title: str, text: str) -> IssueAddress | None:
     """Returns the address that is all a task says, but for its headings and its criteria.
 
     `text` is its body without comments. A title that is only an address counts too.
     """
     if "/issues/" not in text.lower():
-        named = (
-            _ADDRESS_AS_NAME.fullmatch(file_name(title)) if title[:4].lower() == "http" else None
-        )
-        return named and IssueAddress.first_in(named.expand(r"https://\1/\2/\3/issues/\4"))
+        return address_as_name(title)
     lines = (inert.without_gaps(line).strip() for line in text.splitlines())
     prose = [line for line in lines if line and not _HEADING_OR_BOX.match(line)]
     found = _ADDRESS_LINE.fullmatch(prose[0]) if len(prose) == 1 else None

@@ -20,6 +20,7 @@ from vault_council._core.status_requests import (
 )
 from vault_council._core.task_identity import id_order
 from vault_council._executors.rules import routing
+from vault_council._issues.rules.untrusted import own_issue
 from vault_council._notes.kinds import MAX_FAILURES, OUTAGES
 from vault_council._notes.knowledge_kinds import Plan, Split
 from vault_council._notes.other_tools import task_changes
@@ -54,6 +55,14 @@ def live_tasks_of(plan: PlanFacts, facts: Facts) -> list[TaskFacts]:
     return [task for task in facts.live.values() if task.plan == plan.page.path and task.note]
 
 
+def drafts_to_approve(plan: PlanFacts, facts: Facts) -> list[TaskFacts]:
+    """Returns the drafts that the plan's approval sets to ready.
+
+    An issue's task is not among them, since its text may arrive after the person has approved.
+    """
+    return [each for each in live_tasks_of(plan, facts) if _is_draft(each) and not own_issue(each)]
+
+
 def steps_of(plan: PlanFacts, facts: Facts) -> dict[str, TaskFacts]:
     """Returns the tasks that planning made, by key. Of copies, the lowest id counts."""
     tasks = sorted(tasks_of(plan, facts), key=lambda task: id_order(task.id), reverse=True)
@@ -72,8 +81,7 @@ def assess_plan(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -
     if asked == "approved":
         drafts = [
             do.Edit(each.page, task_changes(each.page.properties, {"status": "ready"}))
-            for each in tasks
-            if _is_draft(each)
+            for each in drafts_to_approve(plan, facts)
         ]
         if drafts:
             return WorkState("approved", "Its tasks are being set to ready.", drafts)
@@ -184,13 +192,16 @@ def _after_a_split(
         return _split(plan, "planning", facts, load, now)
     if last and last.outcome != "done":
         return WorkState("failed", f"{last.why} Set the status to ready to try again.")
-    if drafts := sum(map(_is_draft, tasks)):
+    if drafts := len(drafts_to_approve(plan, facts)):
         which = "its draft task" if drafts == 1 else f"its {drafts} draft tasks"
         why = f"Read {which}, then set the status to approved. {last.why if last else ''}"
         return WorkState("review", why.strip())
     if left := [task.id for task in tasks if _is_wanted(task) and not is_merged(task)]:
         first = sorted(left, key=id_order)[:10]
-        return WorkState("running", f"Waiting for {', '.join(first)} to merge.")
+        why = f"Waiting for {', '.join(first)} to merge."
+        if unread := sorted((task.id for task in tasks if _is_draft(task)), key=id_order)[:10]:
+            why += f" Read {', '.join(unread)} and set each to ready, since it quotes an issue."
+        return WorkState("running", why)
     if not progress(plan, facts):
         return WorkState("draft", "It has no tasks. Set the status to ready to have it split.")
     return WorkState("done", "All its tasks have merged.")
