@@ -6,13 +6,22 @@ import subprocess
 import pytest
 
 from tests.support.npm import installed
+from tests.support.servers import site
 from tests.support.world import wait_for
 
 pytestmark = pytest.mark.long
 
 
 @pytest.fixture
-def backlog(world, tmp_path_factory):
+def proxy_variables():
+    """Name a proxy on loopback that forwards nothing, so that a stray call ends there."""
+    with site() as proxy:
+        names = "HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"
+        yield dict.fromkeys(names, f"http://{proxy.address}")
+
+
+@pytest.fixture
+def backlog(world, tmp_path_factory, proxy_variables):
     program = installed({"dependencies": {"backlog.md": "1.52.0"}}) / ".bin/backlog"
     environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("backlog"))}
 
@@ -20,7 +29,7 @@ def backlog(world, tmp_path_factory):
         done = subprocess.run(
             [program, *args],
             cwd=world.vault,
-            env=environment,
+            env=environment | proxy_variables,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
