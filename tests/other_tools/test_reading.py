@@ -72,9 +72,10 @@ def test_their_status_counts_when_it_changes(theirs, seen, ours, expected):
         ("id: login\nbranch: council/login", {"id", "status", "priority", "branch"}),
         ("id: 12.3\nstatus: ready", {"council_id", "status", "priority", "branch"}),
         ("branch: fix/ABT-123", {"id", "status", "priority", "council_branch"}),
+        ("id: 6aba-6d79\ntags: task\nstatus: ready", {"id", "status", "priority", "branch"}),
         (
-            "id: 6aba-6d79\ntags: task\nstatus: ready",
-            {"council_id", "status", "priority", "branch"},
+            "id: 6aba-6d79\ntags: task\nstatus: open",
+            {"council_id", "council_status", "status_seen", "council_priority", "branch"},
         ),
         ("branch: feature/csv", {"id", "status", "priority", "council_branch"}),
         *(

@@ -287,11 +287,12 @@ class Cataloguer:
         present = self._folders.layout.current_path(folder)
         return folder if present == folder or self._index.under(folder) else present
 
-    def _declared_kind(self, path: str) -> str | None:
+    def _declared_kind(self, path: str, implied: str | None = None) -> str | None:
+        """Returns the kind that a note names, or else its folder implies, or else its label."""
         kind = fields.word(self._properties[path].get("council"))
-        if kind is None and is_labelled_for_us(self._properties[path]):
-            return "task"
-        return kind if isinstance(kind, str) else None
+        if kind and isinstance(kind, str):
+            return kind
+        return implied or ("task" if is_labelled_for_us(self._properties[path]) else None)
 
     def _add_executor(self, catalog: Catalog, path: str) -> None:
         council, kind = catalog.council_folder, self._declared_kind(path)
@@ -314,7 +315,7 @@ class Cataloguer:
         project, implied = self._project_of(catalog, path)
         if implied and is_only_filed_there(path, self._properties[path], implied):
             implied = None
-        kind, entry = self._declared_kind(path) or implied, self._index.entries[path]
+        kind, entry = self._declared_kind(path, implied), self._index.entries[path]
         if SPEC_TAG in entry.tags.split():
             named = link_targets(self._properties[path].get("project"))
             owners = [

@@ -13,7 +13,7 @@ from vault_council._executors.rules.routing import executor_named
 from vault_council._issues.rules.chair import leave_to_the_person
 from vault_council._issues.rules.untrusted import is_untrusted
 from vault_council._notes.other_tools import set_task_properties
-from vault_council._notes.other_tools.ownership import is_done_elsewhere
+from vault_council._notes.other_tools.ownership import is_archived_elsewhere, is_done_elsewhere
 from vault_council._plans import playbooks
 from vault_council._plans.rules.lifecycle import drafts_to_approve
 from vault_council._plans.rules.split_reply import MAX_STEPS
@@ -87,8 +87,11 @@ def dispatch(session: Session, names: Sequence[str]) -> dict[str, str]:
     for work in wanted:
         is_plan = isinstance(work, PlanFacts)
         status = (decision.plans[work.id] if is_plan else view_of(work.id, facts, decision)).status
-        if not (is_plan or work.started) and is_done_elsewhere(work.page.properties):
+        is_new_task = not (is_plan or work.started)
+        if is_new_task and is_done_elsewhere(work.page.properties):
             fates[work.id] = "left as it is: done in another tool"
+        elif is_new_task and is_archived_elsewhere(work.page.path, work.page.properties):
+            fates[work.id] = "left as it is: archived in another tool"
         elif status in ("draft", "failed", "cancelled") or (is_plan and status == "review"):
             asked = "approved" if status == "review" else "ready"
             changes: Changes = {"status": asked, "attempt": work.started or None}

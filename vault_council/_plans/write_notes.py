@@ -18,6 +18,7 @@ from vault_council._core.task_identity import next_id
 from vault_council._folders.rules.relink import with_bare_links
 from vault_council._knowledge.lookup.given_notes import GivenNotes
 from vault_council._notes.fields import word
+from vault_council._notes.other_tools import as_ours, set_task_properties
 from vault_council._plans.record import PlanRecord
 from vault_council._plans.rules.lifecycle import steps_of
 from vault_council._plans.rules.match_steps import match
@@ -188,14 +189,14 @@ class _TaskWriter:
         }
 
         def fill(text: str) -> str:
-            before = parse(text).properties
+            before = as_ours(parse(text).properties)
             text = set_properties(with_body(text, body), planned)
             mark = _fingerprint(paths[step.key], parse(text))
             # What was approved was the old text. And a step that had been dropped is back.
             was_dropped = str(before.get("planned")).startswith(_DROPPED)
             is_new = mark != before.get("planned") and word(before.get("status")) != "cancelled"
             anew: Changes = {"status": "draft"} if is_new or was_dropped else {}
-            return set_properties(text, {"planned": mark, **anew})
+            return set_task_properties(text, {"planned": mark, **anew})
 
         changed = self._vault.update(paths[step.key], fill)
         self._fates.setdefault(paths[step.key], "changed" if changed else "unchanged")
@@ -206,7 +207,7 @@ class _TaskWriter:
             self._fates[task.page.path] = f"no longer in the plan, but kept: {reason}"
         elif task.note.status != "cancelled":
             changes = {"status": "cancelled", "planned": f"{_DROPPED} {task.note.planned}"}
-            self._vault.update(task.page.path, lambda text: set_properties(text, changes))
+            self._vault.update(task.page.path, lambda text: set_task_properties(text, changes))
             self._fates[task.page.path] = "cancelled: it is ticked, or no longer in the plan"
 
 

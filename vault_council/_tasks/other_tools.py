@@ -23,7 +23,7 @@ class OtherToolsTasks:
         """Returns the note that has this id of another tool's, in or beside the source's folder.
 
         Such ids are unique only within a project. Backlog.md moves a task from `tasks` to
-        `completed`, and one that it has moved to `archive/tasks` gives up its id.
+        `completed`. One that it has moved to `archive/tasks` counts only if no other has its id.
         """
         folder = posixpath.dirname(source)
         project = posixpath.dirname(folder)
@@ -37,14 +37,20 @@ class OtherToolsTasks:
         entry = self._entries.get(path)
         return entry is not None and is_other_tools_task(entry.properties)
 
-    def is_done(self, path: str, *, has_run_here: bool) -> bool:
-        """Tells whether the note is done in its own tool, with no work of ours left to merge."""
+    def is_done(self, path: str, last_report: str | None) -> bool:
+        """Tells whether the note is done in its own tool, with no work of ours left to merge.
+
+        Work that was marked as done and then reverted is not done.
+        """
         if (entry := self._entries.get(path)) is None:
             return False
         properties = entry.properties
         if not is_done_elsewhere(properties):
             return False
-        return not has_run_here or status_word(properties.get("council_status")) == "cancelled"
+        if (report := self._entries.get(last_report or "")) is None:
+            return not properties.get("attempt")
+        is_cancelled = status_word(properties.get("council_status")) == "cancelled"
+        return is_cancelled and status_word(report.properties.get("verdict")) != "reverted"
 
     @cached_property
     def _ids(self) -> list[tuple[str, str]]:

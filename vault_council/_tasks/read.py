@@ -19,7 +19,7 @@ from vault_council._tasks.other_tools import OtherToolsTasks
 from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.rules.lifecycle import is_merged
 from vault_council._tasks.second_round.written import as_written
-from vault_kit.links import fold, title_of
+from vault_kit.links import fold, link_targets, title_of
 from vault_kit.properties import NoteError
 
 Unstarted = dict[str, tuple[object, f.TaskFacts]]  # by id, each with what it was read from
@@ -49,7 +49,8 @@ class TaskReader:
         self._cached = vault.summary_cache.summaries
         self._notes = {found.path: found for found in catalog.tasks}
         self._other_tools = OtherToolsTasks(vault.index)
-        self._reported = {found.note.task_id for found in catalog.reports if found.note}
+        reports = [(e.note.attempt, e.note.task_id, e.path) for e in catalog.reports if e.note]
+        self._last_reports = {task_id: path for _, task_id, path in sorted(reports)}
         self._catalog = catalog
         self._ids = {fold(id_): id_ for id_ in self.locations}
         self._at_path = {s.path: i for i, s in self.locations.items() if s.missing_since is None}
@@ -163,25 +164,27 @@ class TaskReader:
 
     def _awaited(self, link: str, task: f.TaskFacts) -> f.Dependency | None:
         """Returns a dependency, or None if it has been done without us."""
-        source = task.page.path
+        source, properties = task.page.path, task.page.properties
         path = self._vault.index.links.resolve(link, source)
-        if path is None and (their_id(task.page.properties) or not self._by_id(link)):
-            path = self._other_tools.path_of(link, source)
+        if path is None and (their_id(properties) or not self._by_id(link)):
+            # A run has the dependencies of its repeating task, whose ids count in that folder.
+            repeating = self._vault.resolved(link_targets(properties.get("run_of")), source)
+            path = self._other_tools.path_of(link, next(iter(repeating), source))
         found = self._dependency(link, source, path)
         if found.task_id in self.locations:
             path = self.locations[found.task_id].path
         elif found.task_id:
             path = self._cached.tasks[found.task_id].path
-        if path and self._other_tools.is_done(path, has_run_here=self._has_run(found.task_id)):
+        if path and self._other_tools.is_done(path, self._last_report(found.task_id)):
             return None
         if path and not found.task_id and self._other_tools.is_task(path):
             return replace(found, is_other_tools=True)
         return found
 
-    def _has_run(self, task_id: str | None) -> bool:
+    def _last_report(self, task_id: str | None) -> str | None:
         if summary := self._cached.tasks.get(task_id or ""):
-            return summary.attempt > 0
-        return task_id in self._reported
+            return summary.report
+        return self._last_reports.get(task_id or "")
 
     def _outline(self, task: f.TaskFacts, found: ParsedNote[Task]) -> f.Outline:
         """Returns the outline of the task's text. Parsing is slow, so a merged task has none."""

@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from vault_council._notes.fields import listed
+from vault_council._notes.fields import listed, word
 from vault_kit.links import link_targets
 
 # TaskNotes' `blockedBy`, Backlog.md's `dependencies`, and the Tasks plugin's `dependsOn`.
 DEPENDENCY_PROPERTIES = ("blockedby", "blocked_by", "dependencies", "dependson")
+_NO_DEPENDENCY = ("none", "nothing", "no", "false", "n/a")
 _NUMBERED = re.compile(r"(?:([a-z]+)-)?(\d+(?:\.\d+)*)", re.IGNORECASE)
 
 
@@ -47,6 +48,8 @@ def _items(value: Any) -> list[Any]:
 
 
 def _read(item: Any) -> list[TheirDependency]:
+    if word(item) in _NO_DEPENDENCY:
+        return []
     if not (isinstance(item, dict) and item.get("uid")):
         return list(map(TheirDependency, link_targets(item)))
     relation = str(item.get("reltype") or "FINISHTOSTART").strip().upper()

@@ -4,6 +4,7 @@ from vault_council._notes.fields import word
 from vault_council._notes.other_tools import ownership
 from vault_council._notes.other_tools.dependencies import their_dependencies
 from vault_council._notes.other_tools.ownership import NoteProperties
+from vault_council._notes.other_tools.their_status import status_word
 from vault_council._notes.other_tools.translate import has_unknown_priority
 
 _INSTEAD = {
@@ -34,6 +35,8 @@ def hints(properties: NoteProperties, status: str) -> list[str]:
     is_done = ownership.is_done_elsewhere(properties)
     if status in _WAITS_FOR_A_STATUS and not is_done and ownership.has_their_status(properties):
         found.append("Here that is `council_status`, since `status` is another tool's.")
+    if status in ("draft", "cancelled") and _would_start_after_a_save(properties):
+        found.append("Until it is out of Ready, a save in Backlog.md undoes `council_status`.")
     if status in ("merged", "cancelled"):
         return found
     if is_done:
@@ -57,3 +60,8 @@ def hints(properties: NoteProperties, status: str) -> list[str]:
     if not all(each.is_plain for each in their_dependencies(properties)):
         found.append("In blockedBy, reltype and gap are ignored; each task has to finish first.")
     return found
+
+
+def _would_start_after_a_save(properties: NoteProperties) -> bool:
+    is_ready = status_word(properties.get("status")) == "ready" and not properties.get("attempt")
+    return is_ready and ownership.is_backlog_task(properties)

@@ -1,5 +1,6 @@
 """Recognises another tool's task, and tells which of its properties belong to that tool."""
 
+import posixpath
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -26,7 +27,9 @@ def is_other_tools_task(properties: NoteProperties) -> bool:
     if not properties.get("status"):
         return False
     is_stamped = "datecreated" in properties or "datemodified" in properties
-    return is_backlog_task(properties) or is_stamped or "task" in _labels(properties)
+    # Other plugins stamp every note so, but TaskNotes also gives each task a priority.
+    is_by_tasknotes = is_stamped and "priority" in properties
+    return is_backlog_task(properties) or is_by_tasknotes or "task" in _labels(properties)
 
 
 def is_labelled_for_us(properties: NoteProperties) -> bool:
@@ -47,15 +50,16 @@ def their_id(properties: NoteProperties) -> str:
 
     Every Backlog.md project counts from 1, and uses the id of an archived task again.
     """
-    value = one(properties.get("id"))
-    if not value:
+    id_ = _written_id(properties)
+    if not id_ or _needs_council_id(properties):
+        return id_
+    if _has_been_ours_alone(properties):
         return ""
-    id_ = str(value).strip()
-    if properties.get("council_id") or is_backlog_task(properties):
+    if is_backlog_task(properties):
         return id_
     if _NUMBERED_BY_US.fullmatch(id_):
         return ""
-    return id_ if is_other_tools_task(properties) or not ID_PATTERN.fullmatch(id_) else ""
+    return id_ if is_other_tools_task(properties) and has_their_status(properties) else ""
 
 
 def id_property(properties: NoteProperties) -> str:
@@ -66,21 +70,34 @@ def id_property(properties: NoteProperties) -> str:
 def has_their_status(properties: NoteProperties) -> bool:
     """Tells whether `status` is another tool's, so that ours is in `council_status`."""
     status = status_word(properties.get("status"))
-    if properties.get("council_status") or status in NOT_BEGUN or is_backlog_task(properties):
+    if properties.get("council_status") or properties.get("status_seen") or status in NOT_BEGUN:
+        return True
+    if _has_been_ours_alone(properties):  # so any other word is a mistake, which `why` points out
+        return status in (*DONE, "in-progress") and is_other_tools_task(properties)
+    if is_backlog_task(properties):
         return True
     if not status:
         return False
     if _is_meant_as_ours(status):
-        # TaskNotes may have been given a status such as `ready`. A note that was made here, or
-        # that an earlier version took over, is ours even so.
+        # TaskNotes may have been given a status such as `ready`. A note that was made here is
+        # ours even so.
         is_numbered = _NUMBERED_BY_US.fullmatch(str(properties.get("id")))
         return "datecreated" in properties and "task" in _labels(properties) and not is_numbered
-    return bool(their_id(properties)) or is_other_tools_task(properties)
+    return _needs_council_id(properties) or is_other_tools_task(properties)
 
 
 def is_done_elsewhere(properties: NoteProperties) -> bool:
     """Tells whether the task is marked as done in the other tool."""
     return status_word(properties.get("status")) in DONE and has_their_status(properties)
+
+
+def is_archived_elsewhere(path: str, properties: NoteProperties) -> bool:
+    """Tells whether the other tool has archived the task, which leaves its status as it was."""
+    if not has_their_status(properties):
+        return False
+    if is_backlog_task(properties):
+        return posixpath.dirname(path).endswith("/archive/tasks")
+    return "archived" in _labels(properties)
 
 
 def has_their_priority(properties: NoteProperties) -> bool:
@@ -95,6 +112,25 @@ def has_their_branch(properties: NoteProperties) -> bool:
     return bool(branch) and not (branch.endswith(id_) or re.search(r"\bT-\d{3,}$", branch))
 
 
+def _written_id(properties: NoteProperties) -> str:
+    return str(one(properties.get("id")) or "").strip()
+
+
+def _needs_council_id(properties: NoteProperties) -> bool:
+    """Tells whether the note has a `council_id` already, or an `id` that cannot name a branch."""
+    id_ = _written_id(properties)
+    return bool(properties.get("council_id") or (id_ and not ID_PATTERN.fullmatch(id_)))
+
+
+def _has_been_ours_alone(properties: NoteProperties) -> bool:
+    """Tells whether we have written in the note, under our usual names.
+
+    Earlier versions did that in every task, whichever tool had made it.
+    """
+    is_shared = any(name in properties for name in ("council_id", "council_status", "status_seen"))
+    return bool(properties.get("council") and properties.get("why")) and not is_shared
+
+
 def _is_meant_as_ours(status: str) -> bool:
     """Tells whether a status is one of ours, half of one, or a typo of one."""
     if status in PRODUCT_STATUSES or any(each.startswith(status) for each in PERSON_STATUSES):
@@ -103,5 +139,9 @@ def _is_meant_as_ours(status: str) -> bool:
 
 
 def _labels(properties: NoteProperties) -> set[str]:
-    values = (*listed(properties.get("tags")), *listed(properties.get("labels")))
-    return {word(each) for value in values if value for each in re.findall(r"[\w/-]+", str(value))}
+    """Returns the tags and the labels. Unlike a tag, a label may have several words."""
+    return _items(properties.get("tags"), r"[\w/-]+") | _items(properties.get("labels"), r"[^,#]+")
+
+
+def _items(value: Any, pattern: str) -> set[str]:
+    return {word(each) for item in listed(value) if item for each in re.findall(pattern, str(item))}

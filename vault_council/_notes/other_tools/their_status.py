@@ -14,7 +14,7 @@ from vault_council._notes.fields import one
 NOT_BEGUN = ("open", "none", "to-do", "todo", "not-started")
 DONE = ("done", "complete", "completed", "finished")
 _DROPPED = ("cancelled", "canceled", "wont-do", "wontfix", "dropped")
-_REQUESTS = ("ready", "approved", "rejected")
+_REQUESTS = ("draft", "ready", "approved", "rejected")
 
 
 def status_word(value: Any) -> str:
@@ -38,13 +38,12 @@ def our_status(properties: Mapping[str, Any]) -> str:
         return ours
     if theirs in _DROPPED:
         return "cancelled"
+    has_had_its_run = seen == "ready" and properties.get("attempt")
     # An `approved` that we did not see change may be older than the commit under review.
-    if theirs == "ready" or (theirs in _REQUESTS and has_changed):
+    if (theirs == "ready" and not has_had_its_run) or (theirs in _REQUESTS and has_changed):
         return theirs
     is_reopened = ours == "cancelled" and seen in (*DONE, *_DROPPED)
-    is_withdrawn = (
-        ours in ("ready", "queued") and seen == "ready" and theirs in (*NOT_BEGUN, "draft")
-    )
+    is_withdrawn = ours in ("ready", "queued") and seen == "ready" and theirs in NOT_BEGUN
     if (is_reopened or is_withdrawn) and not properties.get("attempt"):
         return "draft"
     if not ours and theirs not in NOT_BEGUN and properties.get("attempt"):

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from vault_council._core.facts import ProjectFacts, TaskFacts
+from vault_council._notes.other_tools.ownership import has_their_status
 from vault_kit.links import fold
 
 ARCHIVE = "Archive"
@@ -19,6 +20,8 @@ def archive_at(task: TaskFacts, project: ProjectFacts) -> float | None:
         return None
     if task.note.status not in ("merged", "cancelled") or latest.report.verdict is None:
         return None
+    if task.is_elsewhere and has_their_status(task.page.properties):
+        return None  # the other tool would lose it
     ended = latest.report.decided or latest.report.started or 0
     if not days:
         return ended

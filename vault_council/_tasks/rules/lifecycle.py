@@ -15,7 +15,7 @@ from vault_council._notes.kinds import (
     Report,
     StatusSource,
 )
-from vault_council._notes.other_tools.ownership import is_done_elsewhere
+from vault_council._notes.other_tools.ownership import is_archived_elsewhere, is_done_elsewhere
 from vault_council._notes.replies import GRANT_SCOPE, Review
 from vault_council._tasks.rules.scope_requests import is_granted, scope_to_write
 from vault_kit.edit import Changes
@@ -131,6 +131,9 @@ def _wanted(task: TaskFacts, now: float) -> TaskState:
     """Returns the state that the task would be in if no attempt were running."""
     if not task.started and is_done_elsewhere(task.page.properties):
         return TaskState("cancelled", "It is marked as done. To run it, change its `status` first.")
+    if not task.started and is_archived_elsewhere(task.page.path, task.page.properties):
+        why = "It is archived. To run it, restore it, and then set the status to ready."
+        return TaskState("cancelled", why)
     asked = status_asked_for(task)
     if asked == "draft":
         return TaskState("draft", "Set the status to ready to start it.")
