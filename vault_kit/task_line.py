@@ -29,7 +29,7 @@ _EMOJI_VALUES = {
     "".join(_DATES): r"\d{4}-\d\d-\d\d",
     "🆔": _ID,
     "⛔": rf"{_ID}(?: *, *{_ID})*",
-    "🔁": r"[A-Za-z0-9, !]+",
+    "🔁": r"(?:[A-Za-z0-9, !]|(?<=\d)[:-](?=\d))+",  # times and dates, which the plugin lacks, too
     "🏁": r"[A-Za-z]+",
 }
 _EMOJI_FIELDS = [

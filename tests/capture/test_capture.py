@@ -113,6 +113,25 @@ def test_lines_from_before_the_upgrade_or_in_a_newly_listed_folder_become_drafts
     assert statuses == {"Old and edited": "draft", "Older": "draft", "New": "queued"}
 
 
+def test_a_line_from_before_the_upgrade_is_a_draft_when_it_is_moved_into_a_listed_folder(world):
+    old = world.note("Archive/Old.md").write("- [ ] Old #council\n")
+    earlier_lines_store(world.home).remove(digest("app"))
+    world.run()
+    world.note(TODAY).write(old.text)
+    old.path.unlink()
+    world.run()
+    assert tasks(world)["Old"]["status"] == "draft"
+
+
+def test_the_runs_of_a_recurring_line_leave_it_open(world):
+    note = world.note(TODAY).write(f"- [ ] Add c #council 🔁 every year 📅 2020-01-06\n{SCRIPT}")
+    world.run()
+    (run,) = (each for each in tasks(world).values() if each["run_of"])
+    world.merge(run)
+    assert (run["status"], tasks(world)["Add c"]["status"]) == ("merged", "ready")
+    assert (note.text[:5], len(tasks(world))) == ("- [ ]", 2)
+
+
 def test_only_the_projects_host_captures_and_a_new_host_makes_no_second_task(world):
     host = world.project["host"]
     world.project.set(capture="draft", host="the other machine")

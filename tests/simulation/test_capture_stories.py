@@ -7,6 +7,7 @@ from tests.simulation.diarist import without_links
 from tests.simulation.disk import property_of, with_property
 from tests.simulation.person import PROJECT
 from tests.simulation.world import simulate
+from vault_kit.body import Body
 
 MONDAY, TUESDAY = "Daily/2027-01-04.md", "Daily/2027-01-05.md"
 LINE, DETAILS = "- [ ] Export orders #council\n", "\t- Do origin1 as CSV.\n"
@@ -51,6 +52,11 @@ class Desk:
     @property
     def body(self):
         return self.notes[self.path].partition("\n---\n")[2]
+
+    @property
+    def given(self):
+        """The part of the task that a model is given."""
+        return Body(self.body).without_comments()
 
     @property
     def notices(self):
@@ -182,6 +188,108 @@ def a_line_rolled_over_without_link_or_details_is_the_same_task(desk):
     assert desk["captured_from"] == f"[[{TUESDAY[:-3]}|2027-01-05]]"
     desk.merge()
     assert [desk.notes[day][:5] for day in (MONDAY, TUESDAY)] == ["- [x]", "- [x]"]
+
+
+# Rollover Daily Todos copies each open checkbox as it is indented, and by default nothing else.
+BOX, STRAY = "\t- [ ] Dates are ISO\n", "\t- [ ] Ring the dentist\n"
+BUSY_DAY = f"{LINE}{DETAILS}{BOX}- Personal\n{STRAY}"
+
+
+def roll_over(desk, source, target, deletes=False):
+    lines = desk.notes[source].splitlines(keepends=True)
+    boxes = [each for each in lines if "- [ ] " in each]
+    desk.save(target, "".join(boxes), then=0)
+    if deletes:
+        desk.save(source, "".join(each for each in lines if each not in boxes), then=0)
+    desk.wait(4)
+
+
+def check_rolled_over_task(desk):
+    assert all(desk.given.count(each) == 1 for each in ("as CSV", "Dates are ISO"))
+    assert ("dentist" in desk.given, "dentist" in desk.body) == (False, True)
+    desk.replace(TUESDAY, STRAY, "\t- [x] Ring the dentist ✅ 2027-01-05\n\t- [ ] Add a header\n")
+    assert all(desk.given.count(each) == 1 for each in ("as CSV", "Dates are ISO", "a header"))
+    assert "dentist" not in desk.given
+
+
+@story()
+def a_roll_over_neither_drops_details_nor_adds_other_checkboxes(desk):
+    desk.save(MONDAY, BUSY_DAY)
+    roll_over(desk, MONDAY, TUESDAY)
+    check_rolled_over_task(desk)
+
+
+@story()
+def nor_does_one_that_deletes_the_original(desk):
+    desk.save(MONDAY, BUSY_DAY)
+    roll_over(desk, MONDAY, TUESDAY, deletes=True)
+    check_rolled_over_task(desk)
+
+
+@story()
+def nor_does_one_before_the_line_was_captured(desk):
+    desk.save(MONDAY, BUSY_DAY, then=1)
+    roll_over(desk, MONDAY, TUESDAY)
+    check_rolled_over_task(desk)
+
+
+@story()
+def what_is_typed_under_a_bare_copy_is_added_to_the_task(desk):
+    desk.save(MONDAY, LINE + DETAILS)
+    roll_over(desk, MONDAY, TUESDAY)
+    desk.save(TUESDAY, f"{desk.notes[TUESDAY]}{BOX}\t- Keep the header.\n")
+    assert all(each in desk.given for each in ("as CSV", "Dates are ISO", "the header"))
+
+
+@story()
+def a_roll_over_after_the_start_is_no_edit(desk):
+    desk.save(MONDAY, LINE + DETAILS + BOX)
+    desk.set("status", "ready")
+    roll_over(desk, MONDAY, TUESDAY)
+    assert desk.notices == ""
+    desk.replace(TUESDAY, "]]", "]] 🔁 every week")
+    assert "before its line was made to recur" in desk.notices
+
+
+@story(starts=True)
+def a_recurring_line_makes_a_repeating_task(desk):
+    desk.save(MONDAY, "- [ ] Export orders #council 🔁 every day at 7:30 📅 2099-01-08\n", then=40)
+    assert (desk["status"], desk["due"]) == ("ready", "")
+    assert "2099-01-08T07:30" in desk["next_run"]
+    line = desk.notes[MONDAY]  # a tick in the Tasks plugin puts the next occurrence above
+    desk.save(MONDAY, line.replace("01-08", "01-09") + line.replace("[ ]", "[x]"), then=40)
+    assert (desk.names, "2099-01-09T07:30" in desk["next_run"]) == (["Export orders"], True)
+    desk.replace(MONDAY, "2099-01-09", "2020-01-09", then=20)
+    assert (desk.names, "its line has just changed" in desk["why"]) == (["Export orders"], True)
+    desk.replace(MONDAY, "[ ]", "[-]")
+    assert desk["status"] == "draft"
+
+
+@story(starts=True)
+def a_web_clipping_only_becomes_a_draft(desk):
+    desk.save(MONDAY, f"---\nsource: https://example.com/post\n---\n{LINE}", then=60)
+    assert desk["status"] == "draft"
+
+
+@story(starts=True)
+def a_quotation_that_changes_a_task_does_not_start_it(desk):
+    desk.save(MONDAY, LINE + DETAILS)
+    desk.save(TUESDAY, f"> {LINE}> \t- Do origin1 as Sam says.\n", then=60)
+    assert desk["status"] == "draft"
+
+
+@story()
+def a_line_whose_folder_was_renamed_is_named_in_the_inbox(desk):
+    desk.save(MONDAY, LINE)
+    desk.world.disk.rename(MONDAY, MONDAY.replace("Daily", "Journal"))
+    desk.wait(30)
+    assert all(each in desk.notices for each in ("folder Journal", "neither follow nor tick"))
+
+
+@story()
+def a_checkbox_in_a_table_is_named_in_the_inbox(desk):
+    desk.save(MONDAY, text := "| To do |\n|---|\n| - [ ] Export orders #council |\n")
+    assert (desk.names, desk.notes[MONDAY], "not in a table" in desk.notices) == ([], text, True)
 
 
 @story()

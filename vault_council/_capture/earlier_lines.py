@@ -46,7 +46,10 @@ def forget_earlier_lines(home: VaultHome, project: str, gone: Collection[str]) -
 def _words(vault: Vault, sources: LineSources, project: str, folder: str) -> tuple[str, ...]:
     words = set[str]()
     for path, entry in list(vault.index.entries.items()):
-        is_there = has_tag(entry) and folder in sources.folders_holding(path, project)
+        if not has_tag(entry):
+            continue
+        # When a project begins to capture, all notes count, since any may be moved to it later.
+        is_there = folder == OWN_FOLDER or folder in sources.folders_holding(path, project)
         if is_there and sources.is_persons_note(entry):
             with suppress(OSError, NoteError):
                 lines = sources.lines_in(path, vault.index.read(path).body)

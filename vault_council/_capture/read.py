@@ -8,7 +8,7 @@ from vault_council._capture.rules.edit_line import hides_fields
 from vault_council._capture.rules.facts import CapturedTask, ReadyByLine, SourceNote
 from vault_council._capture.rules.lines import TaggedLines
 from vault_council._capture.rules.wording import read_versions
-from vault_council._capture.sources import LineSources, has_tag
+from vault_council._capture.sources import LineSources, has_tag, is_clipped
 from vault_council._core.facts import Facts, NoteVersion, TaskFacts
 from vault_council._core.summaries import TaskSummary
 from vault_council._core.task_identity import id_order
@@ -124,6 +124,7 @@ class CaptureReader:
             misplaced_links={
                 number for number, line in enumerate(LINE.findall(body)) if hides_fields(line)
             },
+            is_clipped=is_clipped(entry),
         )
 
     def _live(self, task: TaskFacts) -> CapturedTask:

@@ -29,6 +29,12 @@ def has_tag(entry: Entry | None) -> bool:
     return entry is not None and TAG in entry.tags and TAG in entry.tags.split()
 
 
+def is_clipped(entry: Entry) -> bool:
+    """Returns whether a note names a web page as its source, as web clippers make it do."""
+    sources = (entry.properties.get(name) for name in ("source", "url"))
+    return any(str(each).lower().startswith(("http://", "https://")) for each in sources)
+
+
 def folders_by_project(catalog: Catalog) -> dict[str, tuple[str, ...]]:
     """Returns each project's `folders`. Of a project on another machine, they are as written."""
     return {

@@ -89,8 +89,11 @@ def _follow_line(vault: Vault, step: FollowLine) -> bool:
             text = task_note.with_earlier_text_kept(text)
         held, version = task.versions[-1], line.version
         if (held.details, task.title) != (version.details, line.title):
-            was_left_behind = not line.details and note.path != task.source
-            text = task_note.with_line_text(text, line, keeps_details=was_left_behind)
+            if note.path == task.source:
+                text = task_note.with_line_text(text, line)
+            else:
+                earlier_notes = [vault.index.text(path) for path in step.other_notes]
+                text = task_note.with_copied_line_text(text, line, earlier_notes)
         tied = task_note.properties_from_line(line, note.path, step.versions, step.carried)
         return set_properties(text, tied)
 

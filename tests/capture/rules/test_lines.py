@@ -135,3 +135,56 @@ def test_a_tick_changes_one_character():
 )
 def test_an_edit_is_told_from_other_work(before, after, continued, reworded):
     assert (is_continued(before, after), is_reworded(before, after)) == (continued, reworded)
+
+
+@pytest.mark.parametrize(
+    "date",
+    ["@{2027-01-08}", "@[[2027-01-08]]", "@[2027-01-08](Daily/2027-01-08.md)", "📅 [[2027-01-08]]"],
+)
+def test_a_date_that_links_a_daily_note_is_only_a_date(date):
+    (line,) = lines_of(f"- [ ] Ask @[[Sam]] #council {date}\n\tMoved from {date}")
+    assert (line.title, line.fields) == ("Ask @[[Sam]]", {"due": "2027-01-08"})
+    assert "[" not in line.details
+
+
+def test_a_card_in_the_archive_of_a_kanban_board_is_closed():
+    lanes = "## To do\n\n- [ ] New #council\n\n\n"
+    archive = f"***\n\n## Archiv\n\n- [ ] Old #council {LINK}\n\n"
+    board = read_lines(f"{lanes}{archive}%% kanban:settings\n```\n{{}}\n```\n%%", {}.get)
+    assert ([each.title for each in board.open], board.closed) == (["New"], {"T-007"})
+    assert len(lines_of(lanes + archive)) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "is_misplaced"),
+    [
+        ("| Mon | [ ] Export #council |", True),
+        ("- [ ] Export\n\t#council", True),
+        ("- [x] Export\n\t#council", False),
+        ("- [ ] Export\n#council is a tag", False),
+        ("| Tag | #council |", False),
+        ("```\n| [ ] Export #council |\n```", False),
+    ],
+)
+def test_a_tag_that_misses_its_checkbox_is_noticed(text, is_misplaced):
+    lines = read_lines(text, {}.get)
+    assert (lines.open, lines.has_misplaced_tag) == ((), is_misplaced)
+
+
+@pytest.mark.parametrize(
+    ("above", "is_quoted"),
+    [
+        ("> [!note]\n> Sam wrote:\n> > ", True),
+        ("> [!note]\n> > [!quote]\n> > ", True),
+        ("> [!quote|wide]\n> ", True),
+        ("> Sam wrote:\n> > [!todo]\n> > ", True),
+        ("> [!note]\n> > [!todo]\n> > ", False),
+        ("> [!note]\n> > Sam wrote this.\n>\n> ", False),
+    ],
+)
+def test_a_quotation_counts_at_any_depth(above, is_quoted):
+    assert lines_of(f"{above}- [ ] Export #council")[0].is_quoted == is_quoted
+
+
+def test_one_stray_space_does_not_nest_a_line():
+    assert lines_of("- [ ] Export #council\n\n Saw the dentist.")[0].details == ""

@@ -31,6 +31,7 @@ class SourceNote:
     unchanged_since: Mapping[LineVersion, float] = field(default_factory=dict)
     link_paths: Mapping[str, str | None] = field(default_factory=dict)  # by our links' targets
     misplaced_links: Collection[int] = ()  # the lines on which our link hides a field
+    is_clipped: bool = False  # it was saved from a web page
 
     @property
     def path(self) -> str:
@@ -49,6 +50,10 @@ class PlacedLine(NamedTuple):
         named = self.line.projects or self.note.projects
         possible = [key for key in named if key in self.note.projects]
         return possible[0] if len(possible) == 1 else None
+
+    @property
+    def may_be_a_strangers(self) -> bool:
+        return self.line.is_quoted or self.note.is_clipped
 
     @property
     def unchanged_since(self) -> float:
@@ -84,8 +89,7 @@ class CapturedTask:
         """Returns whether the line is no news. A roll-over may leave what is nested behind."""
         version = line.version
         return any(
-            each.line == version.line and version.details in (each.details, "")
-            for each in self.versions
+            each.line == version.line and version.has_details_of(each) for each in self.versions
         )
 
 

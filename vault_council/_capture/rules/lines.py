@@ -28,7 +28,14 @@ HIDDEN = "\0"  # takes the place of each character of a comment
 
 _TAGGED = re.compile(rf"(?<![^\s\0])#{TAG}(?![\w/-])", re.IGNORECASE)
 _HTML_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
-_CALLOUT = re.compile(r"[ \t>]*\[!(?!quote\]|cite\])", re.IGNORECASE)
+_CALLOUT = re.compile(r"\[!(?!(?:quote|cite)[\]|])", re.IGNORECASE)
+_BOX_IN_A_TABLE = re.compile(r"[ \t>]*\|.*\[ \]")
+_KANBAN_ARCHIVE = re.compile(r"^\*\*\*\s+## .*?^%% kanban:settings", re.DOTALL | re.MULTILINE)
+_KANBAN_DATE = re.compile(r"(?<!\S)@\{(\d{4}-\d\d-\d\d)\}")
+# A date may be written as a link to that day's note, which is not meant for the brief.
+_LINKED_DATE = re.compile(
+    rf"(?P<sign>(?<!\S)@|[📅📆🗓🛫⏳⌛\u2795]\ufe0f? *)(?P<link>{LINK.pattern})"
+)
 _CLOSED_MARKS = "xX->"  # done, cancelled, and moved to another day
 
 ProjectOfLink = Callable[[str], str | None]  # given a link's target
@@ -65,17 +72,22 @@ class TaggedLines:
 
     open: tuple[TaggedLine, ...] = ()
     closed: frozenset[str] = frozenset()  # the ids that ticked or cancelled lines link
+    has_misplaced_tag: bool = False  # on a checkbox in a table, or on a checkbox's second line
 
 
 def read_lines(text: str, project_of: ProjectOfLink) -> TaggedLines:
     """Returns the tagged checkboxes of a body, but none in code or in a comment."""
     text = with_plain_spaces(text)
-    boxes = dict(_tagged_boxes(LINE.findall(text)))
+    if "kanban:settings" in text:  # a card in a board's archive is closed, ticked or not
+        text = _KANBAN_ARCHIVE.sub(lambda cards: cards[0].replace("- [ ] ", "- [-] "), text)
+    lines: list[str] = LINE.findall(text)
+    boxes, misplaced = dict(_tagged_boxes(lines)), list(_misplaced_tags(lines))
     found: list[TaggedLine] = []
     # Parsing is slow, and years of daily notes hold only ticked lines.
-    if any(box["mark"] not in _CLOSED_MARKS for box in boxes.values()):
+    if misplaced or any(box["mark"] not in _CLOSED_MARKS for box in boxes.values()):
         body = Body(text)
         lines = visible_lines(body)
+        misplaced = [number for number in _misplaced_tags(lines) if not body.is_code(number)]
         boxes = {n: box for n, box in _tagged_boxes(lines) if not body.is_code(n)}
         found = [
             _line(lines, number, boxes, project_of)
@@ -83,7 +95,8 @@ def read_lines(text: str, project_of: ProjectOfLink) -> TaggedLines:
             if box["mark"] not in _CLOSED_MARKS
         ]
     closed = (_link_in(box["label"]) for box in boxes.values() if box["mark"] in _CLOSED_MARKS)
-    return TaggedLines(tuple(found), frozenset(link.task_id for link in closed if link))
+    closed_ids = frozenset(link.task_id for link in closed if link)
+    return TaggedLines(tuple(found), closed_ids, bool(misplaced))
 
 
 def with_plain_spaces(text: str) -> str:
@@ -117,6 +130,17 @@ def _tagged_boxes(lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
             yield number, box
 
 
+def _misplaced_tags(lines: list[str]) -> Iterator[int]:
+    """Yields the lines whose tag was meant for an open checkbox, and captures nothing."""
+    for number, line in enumerate(lines):
+        if "#" not in line or BOX.match(line) or not _tags_in(line):
+            continue
+        above = BOX.match(lines[number - 1]) if number and line[0] in " \t" else None
+        is_second_line = above and above["mark"] == " " and not _tags_in(above["label"])
+        if is_second_line or _BOX_IN_A_TABLE.match(line):
+            yield number
+
+
 def _tags_in(label: str) -> list[re.Match[str]]:
     return list(_TAGGED.finditer(masked(LINK, masked(CODE_SPAN, label))))
 
@@ -135,6 +159,9 @@ def _line(
     for tag in reversed(_tags_in(label)):
         label = label[: tag.start()].rstrip() + label[tag.end() :]
     label = " ".join(OUR_LINK.sub(" ", label).replace(HIDDEN, "").split())
+    label = _with_plain_dates(label)
+    due = {"due": date[1]} if (date := _KANBAN_DATE.search(label)) else {}
+    label = " ".join(_KANBAN_DATE.sub("", label).split())
     links = {found[0] for found in LINK.finditer(masked(CODE_SPAN, label))}
     named = {link: key for link in links for t in link_targets_in(link) if (key := project_of(t))}
     task = read_task_line(f" {_without_at_ends(label, named)}")
@@ -144,12 +171,12 @@ def _line(
     return TaggedLine(
         number,
         title,
-        _details(lines, number, boxes),
-        task.fields,
+        _with_plain_dates(_details(lines, number, boxes)),
+        {**due, **task.fields},
         _link_in(box["label"]),
         tuple(sorted(set(named.values()))),
         is_blank=box["mark"] == " ",
-        is_quoted=bool(box["quote"]) and not _is_in_callout(lines, number),
+        is_quoted=_is_quoted(lines, number),
     )
 
 
@@ -163,6 +190,16 @@ def shown_text(text: str) -> str:
         return label or target.rpartition("/")[2]
 
     return LINK.sub(shown, text)
+
+
+def _with_plain_dates(text: str) -> str:
+    def plain(found: re.Match[str]) -> str:
+        date = shown_text(found["link"])
+        if not re.search(r"\d\d", date):  # as in `@[[Sam]]`
+            return found[0]
+        return f"@{{{date}}}" if found["sign"] == "@" else found["sign"] + date
+
+    return _LINKED_DATE.sub(plain, text)
 
 
 def _without_at_ends(text: str, links: Mapping[str, str]) -> str:
@@ -188,7 +225,8 @@ def _details(lines: list[str], number: int, boxes: Mapping[int, re.Match[str]]) 
 def _nested(lines: list[str], number: int, box: re.Match[str]) -> Iterator[tuple[int, str]]:
     """Yields the lines that are indented under a box, without the marks of its quotation.
 
-    Markdown counts an unindented line straight below as part of the item. People do not.
+    Markdown counts an unindented line straight below as part of the item. People do not. Neither
+    counts one stray space as an indent.
     """
     quote = re.compile(rf"(?:[ \t]*>[ ]?){{{box['quote'].count('>')}}}")
     indent = len(box["indent"].expandtabs(4))
@@ -198,13 +236,22 @@ def _nested(lines: list[str], number: int, box: re.Match[str]) -> Iterator[tuple
         text = lines[position][marks.end() :]
         words = text.lstrip(" \t")
         spaces = text[: len(text) - len(words)].expandtabs(4)
-        if len(spaces) <= indent and words.replace(HIDDEN, "").strip():
+        if len(spaces) < indent + 2 and words.replace(HIDDEN, "").strip():
             return
         # Tabs after the first are kept, since they may matter in a block of code.
         yield position, re.sub(r"^ {0,3}\t", "    ", text)
 
 
-def _is_in_callout(lines: list[str], number: int) -> bool:
-    while number and lines[number - 1].lstrip().startswith(">"):
-        number -= 1
-    return bool(_CALLOUT.match(lines[number]))
+def _is_quoted(lines: list[str], number: int) -> bool:
+    """Returns whether any of the quotations around a line is other than a callout."""
+    for depth in range(_quote_depth(lines[number]), 0, -1):
+        while number and _quote_depth(lines[number - 1]) >= depth:
+            number -= 1
+        first = lines[number]
+        if _quote_depth(first) != depth or not _CALLOUT.match(first.lstrip(" \t>")):
+            return True
+    return False
+
+
+def _quote_depth(line: str) -> int:
+    return line[: len(line) - len(line.lstrip(" \t>"))].count(">")

@@ -4,12 +4,17 @@ from collections.abc import Iterator
 
 from vault_council._capture.rules.facts import CapturedTask, CaptureFacts, PlacedLine, SourceNote
 from vault_council._capture.rules.match import LineMatches
+from vault_council._capture.rules.task_note import has_schedule_of
 from vault_council._capture.rules.wording import without_tags
 from vault_council._core.facts import Problem
 from vault_kit.links import title_of
 
 _NOT_CAPTURED = "A line is not a task yet"
 _EDIT_IGNORED = "An edit to a line was not passed on"
+_MISPLACED_TAG = (
+    "The tag counts only on the first line of a list's checkbox, and not in a table."
+    " Write it as `- [ ] What to do #council`."
+)
 
 
 def problems(facts: CaptureFacts, matches: LineMatches) -> list[Problem]:
@@ -17,6 +22,10 @@ def problems(facts: CaptureFacts, matches: LineMatches) -> list[Problem]:
     if not facts.projects:
         return []
     found = [*_of_new_lines(facts, matches), *_of_refused_notes(facts), *_of_edits(facts, matches)]
+    found += _of_lines_that_left(facts, matches)
+    for note in facts.notes:
+        if note.lines.has_misplaced_tag and not note.refusal:
+            found += _about(facts, note, _NOT_CAPTURED, _MISPLACED_TAG)
     for placed, other in matches.like_deleted:
         text = (
             f"A line in {title_of(other.note.path)} has the same words, and its task has been"
@@ -69,6 +78,18 @@ def _of_refused_notes(facts: CaptureFacts) -> Iterator[Problem]:
         yield Problem(min(facts.projects), "Lines outside the folders", text, typed_at=typed_at)
 
 
+def _of_lines_that_left(facts: CaptureFacts, matches: LineMatches) -> Iterator[Problem]:
+    """Yields a problem for each unlisted folder that has the only line of an unfinished task."""
+    for note in facts.notes:
+        for line in note.lines.open if not note.projects else ():
+            task = facts.tasks.get(line.link.task_id) if line.link else None
+            if task is None or task.project not in facts.projects or matches.has_line(task):
+                continue
+            if task.status != "cancelled" and not task.is_merged:
+                text = f"{note.refusal} Until then, their tasks neither follow nor tick them."
+                yield Problem(task.project, "Captured lines have left the folders", text)
+
+
 def _of_edits(facts: CaptureFacts, matches: LineMatches) -> Iterator[Problem]:
     for task_id, lines in matches.of_task.items():
         task = facts.tasks[task_id]
@@ -84,8 +105,9 @@ def _why_edit_is_ignored(facts: CaptureFacts, task: CapturedTask, placed: Placed
     if task.is_merged or task.status == "cancelled":
         return ""
     if task.has_started:
-        details = {"", *(each.details for each in task.versions)}
-        if task.knows_words(line) and line.version.details in details:
+        if not has_schedule_of(task, line):
+            return f"{task.id} started before its line was made to recur. Write a new line."
+        if task.knows_words(line) and any(map(line.version.has_details_of, task.versions)):
             return ""
         return f"{task.id} started before its line was edited. Give the task `feedback` instead."
     if line.projects and task.project not in line.projects:

@@ -53,6 +53,7 @@ class FollowLine:
     placed: PlacedLine
     versions: tuple[LineVersion, ...]
     carried: tuple[str, ...]
+    other_notes: tuple[str, ...]  # the paths of those that have a copy of the line
 
     @property
     def page(self) -> NoteVersion:
@@ -136,13 +137,21 @@ class _CapturePlanner:
 
     def _add_new_task(self, key: str, lines: list[PlacedLine]) -> None:
         placed = max(lines, key=lambda each: (bool(each.line.details), each.unchanged_since))
+        seen = [each for each in lines if each.note is not placed.note]
+        if seen and placed.line.details and not placed.line.version.has_plain_details:
+            # It may have been rolled over. The task is made from the original, and then follows.
+            seen = []
+            placed = min(
+                lines, key=lambda e: (not e.line.version.has_plain_details, e.unchanged_since)
+            )
         project = self._facts.projects[key]
         is_earlier = any(each.line.version.words in project.earlier_words for each in lines)
-        starts = project.starts_lines and not (is_earlier or placed.line.is_quoted)
+        is_own = not any(each.may_be_a_strangers for each in lines)
+        starts = project.starts_lines and is_own and not is_earlier
         step = MakeTask(
             placed,
             key,
-            _versions((), [each for each in lines if each.note is not placed.note], placed),
+            _versions((), seen, placed),
             self._carried(key, placed),
             strictest(*(each.note.privacy for each in lines)),
             ReadyByLine.DUE if starts else ReadyByLine.NEVER,
@@ -181,9 +190,15 @@ class _CapturePlanner:
         placed = _line_to_follow(task, lines)
         carried = self._carried(task.project, placed) if placed else task.carried
         held = task.versions[-1], task.source, task.carried
-        if placed and held != (placed.line.version, placed.note.path, carried):
+        if placed and placed.may_be_a_strangers and task.ready_by_line:
             self._plan.held.add(task.id)
-            step = FollowLine(task, placed, _versions(task.versions, lines, placed), carried)
+            status = {"status": "draft"} if _is_ready_by_us(task) else {}
+            self._add(SetOnTask(task.page, {"ready_by_line": None, **status}), task.page.typed_at)
+        elif placed and held != (placed.line.version, placed.note.path, carried):
+            self._plan.held.add(task.id)
+            others = tuple({each.note.path for each in lines} - {placed.note.path})
+            versions = _versions(task.versions, lines, placed)
+            step = FollowLine(task, placed, versions, carried, others)
             self._add(step, max(task.page.typed_at, placed.note.page.typed_at))
         elif placed and task.ready_by_line:
             self._start_when_due(task, placed)

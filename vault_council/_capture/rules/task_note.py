@@ -1,9 +1,10 @@
 """Writes the text of a captured task, and changes it without losing what was typed in it."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from urllib.parse import unquote
 
+from vault_council._capture.rules import roll_over
 from vault_council._capture.rules.facts import CapturedTask
 from vault_council._capture.rules.lines import TaggedLine, shown_text
 from vault_council._capture.rules.wording import LineVersion, without_tags
@@ -21,6 +22,11 @@ SOURCE = "captured_from"  # a property, since a link in the body would send the 
 TITLE, VERSIONS, CARRIED = "captured_line", "captured_versions", "captured_fields"
 _OUR_PART = "captured_text"  # how many lines of the body we wrote, and their digest
 
+_STRAYS = (
+    "%% These were under the line when it came to another note. A roll-over may have put them"
+    " there, so no model is given them. If they belong to this task, move them out of this comment."
+)
+_STRAYS_COMMENT = re.compile(rf"{re.escape(_STRAYS)}(.*?)%%", re.DOTALL)
 _NAME_CHARACTERS = 80
 _MARKDOWN_LINK = re.compile(
     r"\[([^\[\]\n|]*)\]\((?!\w+:)<?([^()<>\n|]+?\.\w{2,4}(?:#[^()<>]*)?)>?\)"
@@ -41,9 +47,19 @@ def carried_fields(line: TaggedLine, task_for: Callable[[str], str]) -> tuple[st
     `task_for` turns an id of the Tasks plugin into one of ours.
     """
     read = TaskLine(line.title, line.fields)
-    values = [*properties_of_line(read).items(), ("id", line.fields.get("id"))]
+    properties = properties_of_line(read)
+    if repeat := line.fields.get("repeat"):  # its dates are those of the next occurrence
+        first = properties["not_before"] or properties["due"]
+        properties |= {"repeat": repeat, "not_before": first, "due": None}
+    values = [*properties.items(), ("id", line.fields.get("id"))]
     values += [("depends_on", task_for(id_)) for id_ in read.waits_for]
     return tuple(f"{name}: {inert.line(value)}" for name, value in values if value)
+
+
+def has_schedule_of(task: CapturedTask, line: TaggedLine) -> bool:
+    """Returns whether the task has taken the line's recurrence, if there is one."""
+    repeat = line.fields.get("repeat")
+    return not repeat or inert.line(repeat) in _values(task.carried, "repeat")
 
 
 def line_id_of(task: CapturedTask) -> str | None:
@@ -67,7 +83,7 @@ def with_fields(text: str, before: Sequence[str], after: Sequence[str]) -> str:
     """Applies what has changed in a line's fields. Any other value stays as the person set it."""
     changes: dict[str, NewValue] = {
         name: next(iter(_values(after, name)), None)
-        for name in LINE_PROPERTIES
+        for name in (*LINE_PROPERTIES, "repeat")
         if _values(before, name) != _values(after, name)
     }
     old, new = _values(before, "depends_on"), _values(after, "depends_on")
@@ -77,17 +93,16 @@ def with_fields(text: str, before: Sequence[str], after: Sequence[str]) -> str:
     return set_properties(text, changes)
 
 
-def with_line_text(text: str, line: TaggedLine, *, keeps_details: bool = False) -> str:
+def with_line_text(text: str, line: TaggedLine, kept: Sequence[str] = ()) -> str:
     """Puts the line and its details in the place of what we last wrote in the body.
 
-    If the person has edited that, it stays, and the new text is added below. With `keeps_details`,
-    only its first line is replaced, and the rest counts as the person's from now on.
+    If the person has edited that, it stays, and the new text is added below. The lines in `kept`
+    stay too, and count as the person's from now on.
     """
-    note, new = parse(text), _body_of(line)
+    note, new = parse(text), _inert(f"{line.title}\n\n{_details_of(line, text)}")
     lines: list[str] = LINE.findall(note.body)
     if old := _find(lines, note.properties):
-        replaced = slice(old.start, old.start + 1 if keeps_details else old.stop)
-        lines[replaced] = [new.replace("\n", newline_of(text))]
+        lines[old.start : old.stop] = [new.replace("\n", newline_of(text)), *kept]
         text = with_body(text, "".join(lines))
     elif not note.body.strip():
         text = append(text, new)
@@ -95,6 +110,18 @@ def with_line_text(text: str, line: TaggedLine, *, keeps_details: bool = False) 
     elif not _find(lines, {_OUR_PART: _mark(LINE.findall(new))}):
         text = append(text, f"\nThe line that this task was made from now reads:\n\n{new}")
     return set_properties(text, {_OUR_PART: _mark(LINE.findall(new))})
+
+
+def with_copied_line_text(text: str, line: TaggedLine, earlier_notes: Collection[str]) -> str:
+    """Works like `with_line_text`, for a line that a roll-over may have brought to its note."""
+    note = parse(text)
+    if strays := roll_over.strays(line.details.splitlines(), note.body, earlier_notes):
+        text = append(text, f"\n{_STRAYS}\n{_inert(chr(10).join(strays))}%%\n")
+    lines: list[str] = LINE.findall(note.body)
+    old = _find(lines, note.properties)
+    before = lines[old.start + 1 : old.stop] if old else []
+    kept = roll_over.left_behind(before, _details_of(line, text).splitlines())
+    return with_line_text(text, line, kept if "".join(kept).strip() else ())
 
 
 def with_earlier_text_kept(text: str) -> str:
@@ -107,8 +134,15 @@ def with_earlier_text_kept(text: str) -> str:
     return append(text, f"\n%% Before its line was reworded, this task read:\n{earlier}\n%%\n")
 
 
-def _body_of(line: TaggedLine) -> str:
-    text = "\n\n".join(filter(None, [line.title, line.details]))
+def _details_of(line: TaggedLine, task_text: str) -> str:
+    """Returns what is nested under the line, without what the task has set aside as strays."""
+    strays = "".join(_STRAYS_COMMENT.findall(task_text)).splitlines()
+    set_aside = set(filter(None, map(roll_over.words_of, strays)))
+    details = line.details.split("\n")
+    return "\n".join(each for each in details if roll_over.words_of(each) not in set_aside)
+
+
+def _inert(text: str) -> str:
     # Only wikilinks stay live in inert text.
     text = _MARKDOWN_LINK.sub(lambda link: f"[[{unquote(link[2])}|{link[1] or 'link'}]]", text)
     return f"{inert.with_links(text)}\n"

@@ -1,6 +1,7 @@
 """Compares the wordings of lines, to tell a copy or an edit from another piece of work."""
 
 import re
+import textwrap
 from collections.abc import Mapping
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from vault_kit.links import fold
 from vault_kit.note import digest
 
 _TAG = re.compile(r"(?<!\S)#[\w/-]*[^\W\d][\w/-]*")
+_OPEN_BOX = re.compile(r"\s*[-*+] \[[^xX-]\] ")
 _TYPO_RATIO = 0.8
 _DETAIL_DIGITS = 5
 _MAX_COMPARED_WORDS = 60
@@ -19,11 +21,25 @@ class LineVersion(NamedTuple):
 
     words: str  # whatever their case, and without tags
     line: str  # the exact title, and the fields
-    details: str  # of their first line, then of them all; empty if nothing is nested
+    details: str  # of the first nested line, of all, and of the open checkboxes; or empty
 
     @property
     def first_detail(self) -> str:
         return self.details[:_DETAIL_DIGITS]
+
+    @property
+    def has_plain_details(self) -> bool:
+        """Whether anything is nested under it that is not an open checkbox."""
+        return self.details[_DETAIL_DIGITS : 2 * _DETAIL_DIGITS] != self._open_boxes
+
+    @property
+    def _open_boxes(self) -> str:
+        return self.details[2 * _DETAIL_DIGITS :]
+
+    def has_details_of(self, other: "LineVersion") -> bool:
+        """Returns whether it has the other's details, or as many of them as a roll-over copies."""
+        has_its_boxes = not self.has_plain_details and self._open_boxes == other._open_boxes
+        return has_its_boxes or self.details in (other.details, "")
 
     def __str__(self) -> str:
         return "-".join(self)
@@ -32,13 +48,19 @@ class LineVersion(NamedTuple):
 def version_of(title: str, details: str, fields: Mapping[str, str]) -> LineVersion:
     words = " ".join(fold(without_tags(title)).split()).rstrip(".")
     line = f"{title} {sorted(fields.items())}"
-    nested = (digest(each)[:_DETAIL_DIGITS] for each in (details.partition("\n")[0], details))
+    boxes = textwrap.dedent("\n".join(filter(is_open_box, details.split("\n"))))
+    parts = details.partition("\n")[0], details, boxes
+    nested = (digest(each)[:_DETAIL_DIGITS] for each in parts)
     return LineVersion(digest(words)[:10], digest(line)[:6], details and "".join(nested))
 
 
 def read_versions(text: str) -> tuple[LineVersion, ...]:
     """Reads a list of versions, as a task's note has it."""
     return tuple(map(LineVersion._make, re.findall(r"(\w+)-(\w+)-(\w*)", text)))
+
+
+def is_open_box(line: str) -> bool:
+    return bool(_OPEN_BOX.match(line))
 
 
 def without_tags(title: str) -> str:

@@ -164,6 +164,8 @@ class _RepeatPlanner:
             return f"{self.open_runs[0].id} is still open. Merge or cancel that"
         if self.project.settings.paused:
             return "the project is paused"
+        if self.task.awaits_line:
+            return "its line has just changed"
         return "its note must be fixed first" if self.task.problem else self.project.problem
 
     def _why_waiting(self, due: datetime, progress: RepeatProgress) -> str:
