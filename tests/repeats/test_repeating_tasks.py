@@ -7,7 +7,10 @@ from datetime import datetime
 import pytest
 
 from tests.support.world import NoteFile, commit, mtimes, wait_for
+from vault_council._chair.edit_task import edit_task
+from vault_council._errors import CouncilError
 from vault_council._notes.allowed_settings import load_allowed, save_allowed
+from vault_council._snapshot.command_session import open_session
 from vault_kit import clock
 
 MONDAY_AT_NINE = "2097-01-07T09:00"
@@ -183,6 +186,26 @@ def test_a_run_of_another_tools_task_is_a_task_of_ours(world):
     (run,) = run_on(world, "01-07T09:00")
     assert (run["status"], run["id"], run["title"]) == ("review", "T-002", "See 2097-01-07 09.00")
     assert (weekly["status"], weekly["id"]) == ("open", "their-7")
+
+
+def test_a_run_does_not_recur_in_tasknotes(world):
+    world.executor()
+    theirs = {"recurrence": "FREQ=WEEKLY;BYDAY=MO", "complete_instances": ["2096-12-31"]}
+    theirs |= {"timeEntries": ["2096-12-31"], "reminders": ["-PT15M"]}
+    weekly = world.task("Look", "true", **WEEKLY, **theirs, tags=["task"])
+    (run,) = run_on(world, "01-07T09:00")
+    assert {name: run[name] for name in theirs} == dict.fromkeys(theirs)
+    assert "timeentries" not in run.text.lower()
+    assert weekly["recurrence"] == theirs["recurrence"]
+
+
+@pytest.mark.parametrize("name", ["repeat", "Repeat", "only_if", "last_due", "run_key"])
+def test_a_chair_cannot_make_a_task_repeat(world, name):
+    task = world.task("Look", id="T-001", status="draft")
+    before = task.text
+    with open_session(world.home) as session, pytest.raises(CouncilError, match="cannot set"):
+        edit_task(session, "T-001", {name: "every day"}, "")
+    assert task.text == before
 
 
 def test_only_if_does_not_run_where_the_tasks_network_cannot_be_restricted(world):

@@ -280,3 +280,13 @@ def test_a_result_that_is_no_longer_wanted_is_dropped(change):
     note.properties |= change
     assert note.jump("01-02 09:01") == []
     assert note.plan.actions == [do.AdvanceCondition("T-001", datetime(2027, 1, 2, 9), stop=True)]
+
+
+@pytest.mark.parametrize("name", ["next_run", "last_due"])
+@pytest.mark.parametrize("typed", ["0001-01-01T00:01", "0202-01-04", "9999-12-31T23:59"])
+def test_a_time_that_no_clock_shows_counts_for_nothing(name, typed):
+    assert Repeating("every day at 9", **{name: typed}).until("01-02 10:00") == ["01-02 09:00"]
+
+
+def test_a_first_run_in_the_last_year_of_the_calendar_is_never_due():
+    assert Repeating("every day", not_before="9999-12-31T23:59").jump("01-09") == []

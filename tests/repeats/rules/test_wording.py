@@ -1,7 +1,7 @@
 """Schedules as people write them, and the due times that each stands for."""
 
 from datetime import datetime
-from itertools import islice
+from itertools import count, islice, takewhile
 
 import pytest
 from hypothesis import given, settings
@@ -72,8 +72,8 @@ OTHERS = {
 }
 
 
-def times(text, count, anchor=MONDAY):
-    return list(islice(read_schedule(text).times(anchor, anchor), count))
+def times(text, number, anchor=MONDAY):
+    return list(islice(read_schedule(text).times(anchor, anchor), number))
 
 
 @pytest.mark.parametrize(("text", "expected"), (TASKS_PLUGIN | OTHERS).items())
@@ -131,6 +131,35 @@ def test_only_the_latest_of_the_missed_times_is_caught_up():
     now = datetime(2029, 1, 3, 10, 7)
     assert last_until(read_schedule("every 5 minutes"), MONDAY, now) == datetime(2029, 1, 3, 10, 5)
     assert last_until(read_schedule("0 9 * * 1"), MONDAY, now) == datetime(2029, 1, 1, 9)
+
+
+@pytest.mark.parametrize("text", [*TASKS_PLUGIN, *OTHERS])
+@pytest.mark.parametrize("now", [datetime(2027, 1, 11, 9), datetime(2027, 4, 1, 8, 59, 59)])
+def test_the_time_that_is_caught_up_is_the_last_in_a_list_of_all(text, now):
+    schedule, due = read_schedule(text), datetime(2026, 10, 30, 7, 30)
+    missed = [due, *takewhile(lambda each: each <= now, schedule.times(due, due))]
+    assert last_until(schedule, due, now) == missed[-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "latest"),
+    [
+        ("every minute in March", "2026-03-31 23:59"),
+        ("* * * 3 *", "2026-03-31 23:59"),
+        ("every minute until 2020-01-01", "2020-01-01 23:59"),
+    ],
+)
+def test_catching_up_over_decades_lists_few_times(monkeypatch, text, latest):
+    schedule, listed = read_schedule(text), count()
+    real = type(schedule).times
+
+    def counted(self, anchor, after):
+        for each in real(self, anchor, after):
+            assert next(listed) < 200
+            yield each
+
+    monkeypatch.setattr(type(schedule), "times", counted)
+    assert last_until(schedule, datetime(1990, 1, 1), MONDAY) == datetime.fromisoformat(latest)
 
 
 WORDS = "2 1st 2nd last day days week month year hour on the at 9 pm and Friday May of weekday"

@@ -12,6 +12,7 @@ from vault_kit.links import file_name, title_of, wikilink
 
 _DATE = re.compile(r"\{\{\s*date\s*\}\}", re.IGNORECASE)
 _NAME_CHARACTERS = 80
+_YEARS = range(1971, 3000)  # those that every system can turn into seconds since the epoch
 # Every other property is inherited, so that a setting that restricts a task cannot be forgotten.
 _NOT_INHERITED = (
     *("repeat", "only_if", "next_run", "last_due", "not_before", "scheduled", "due"),
@@ -20,6 +21,9 @@ _NOT_INHERITED = (
     *("council_id", "council_status", "council_branch", "council_project", "status_seen"),
     *("created_date", "datecreated", "datemodified"),  # with these, it would be another tool's
     *("report", "pull_request", "superseded"),
+    # TaskNotes would show every run as recurring, and count its reminders and hours again.
+    *("recurrence", "recurrence_anchor", "complete_instances", "skipped_instances"),
+    *("reminders", "timeentries", "icseventid", "completeddate"),
 )
 _OF_ITS_SOURCE = ("captured_", "ready_by_line", "issue_")  # these stand for one line or issue
 
@@ -37,9 +41,10 @@ def due_time_in(text: str) -> datetime | None:
     """Returns the due time that a property holds, or None if it holds none."""
     try:
         due = datetime.fromisoformat(text.strip())
-        return due.astimezone().replace(tzinfo=None) if due.tzinfo else due
+        due = due.astimezone().replace(tzinfo=None) if due.tzinfo else due
     except (ValueError, OverflowError, OSError):
         return None
+    return due if due.year in _YEARS else None
 
 
 def run_key(repeat_id: str, due: datetime) -> str:

@@ -106,9 +106,13 @@ def first_after(schedule: Schedule, anchor: datetime, after: datetime) -> dateti
 
 
 def last_until(schedule: Schedule, due: datetime, now: datetime) -> datetime:
-    """Returns the latest due time that has come, given an earlier one that has."""
-    # Most of a long absence need not be listed, if the schedule is due often.
-    for after in (max(due, now - timedelta(days=1)), due):
-        if missed := list(takewhile(lambda each: each <= now, schedule.times(due, after))):
-            return missed[-1]
-    return due
+    """Returns the latest due time that has come, given an earlier one that has.
+
+    It halves the time in between, since there can be millions of missed times to list.
+    """
+    latest, end = due, now
+    while (following := first_after(schedule, latest, latest)) and following <= end:
+        middle = following + (end - following) / 2
+        later = first_after(schedule, following, middle)
+        latest, end = (later, end) if later and later <= end else (following, middle)
+    return latest
