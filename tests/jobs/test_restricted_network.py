@@ -71,6 +71,18 @@ def test_a_job_reaches_an_allowed_port_and_no_other(jobs):
         assert jobs.run(f"curl -sS {other.address}", hosts=None) == "hello"  # on an open network
 
 
+def test_the_proxy_reaches_an_allowed_host_by_its_name(jobs):
+    with site() as allowed, site() as other:
+        urls = [
+            f"localhost:{allowed.port}",
+            f"-p LocalHost:{allowed.port}",
+            f"localhost:{other.port}",
+        ]
+        printed = jobs.run("; ".join(f"{VIA_PROXY} {url}" for url in urls), urls[:1])
+    assert printed.startswith("hellohellovault-council: the network is restricted")
+    assert (other.seen, jobs.result.refused) == ([], (f"localhost:{other.port}",))
+
+
 def test_its_namespace_has_only_loopback_and_its_own_servers_work(jobs):
     own = """import os, socket, subprocess
 print([name for _, name in socket.if_nameindex()], sorted(os.listdir("/proc/self/fd")))

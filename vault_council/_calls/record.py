@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from vault_council._core.call_outcome import Outage, Usage
+from vault_council._core.network import with_network
 from vault_council._core.wording import with_cut_notice
 from vault_council._git.workspaces.git_context import GitContext
 from vault_council._notes.fields import Privacy
@@ -16,6 +17,10 @@ class ProjectContext(Record):
     repo: Path
     project: Project
     privacy: Privacy
+
+    def at_least_as_restricted_as(self, other: "ProjectContext") -> "ProjectContext":
+        """Returns these settings, with a restricted network if the others have one."""
+        return self.replace(project=with_network(self.project, other.project.network))
 
     def audience(self, use: str) -> str:
         """Returns the name of the group of jobs that may reuse one another's workspaces."""

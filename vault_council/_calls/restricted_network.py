@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from vault_council._calls.record import ProjectContext
+from vault_council._calls.rules.closed_ports import closed_port_sentence
 from vault_council._calls.rules.registries import REGISTRIES
 from vault_council._core.wording import some_of
 from vault_council._executors.endpoints import configured_hosts, vendor_hosts
 from vault_council._executors.manifest import manifests
 from vault_council._jobs.job import Access, Result
-from vault_council._jobs.rules.allowed_hosts import Destination
-from vault_council._notes.kinds import Executor
+from vault_council._jobs.rules.allowed_hosts import Destination, HostFilter
+from vault_council._notes.kinds import Executor, Project
 
 
 def with_allowed_hosts(
@@ -43,3 +44,11 @@ def refusal_sentence(hosts: Sequence[str]) -> str:
         return ""
     listed = some_of(list(hosts))
     return f"The restricted network refused {listed}; the project's `network_allow` can allow that."
+
+
+def likely_refusal(result: Result, output: str, project: Project) -> str:
+    """Returns a sentence on what the network kept from a failed command, or an empty string."""
+    if project.network == "open":
+        return ""
+    forwarded = {each.port for each in HostFilter(project.network_allow).loopback}
+    return refusal_sentence(refused_in([result])) or closed_port_sentence(output, forwarded)

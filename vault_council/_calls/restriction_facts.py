@@ -5,12 +5,19 @@ from dataclasses import replace
 
 from vault_council._calls.rules.restriction import is_restricted_draft
 from vault_council._calls.sandbox_policy import SandboxPolicy
-from vault_council._core.facts import ExecutorFacts, Facts, RestrictionFacts
-from vault_council._core.network import network_of
+from vault_council._core.facts import (
+    ExecutorFacts,
+    Facts,
+    MeetingFacts,
+    PlanFacts,
+    RestrictionFacts,
+)
+from vault_council._core.network import network_of, with_network
 from vault_council._executors.rules.protection import Protection
 from vault_council._notes.kinds import Project
 
 _NOT_ABOUT_TO_RUN = ("draft", "merged", "cancelled")
+_ABOUT_TO_CALL = ("ready", "approved", "planning", "blocked")  # of a plan or a meeting
 
 
 def with_restriction(facts: Facts, sandbox_policy: SandboxPolicy) -> Facts:
@@ -21,6 +28,11 @@ def with_restriction(facts: Facts, sandbox_policy: SandboxPolicy) -> Facts:
         if task.note and task.note.status not in _NOT_ABOUT_TO_RUN
         if network_of(task, facts.projects[task.project].settings) == "restricted"
     }
+    others: list[PlanFacts | MeetingFacts] = [*facts.plans.values(), *facts.meetings.values()]
+    for work in (each for each in others if each.note.status in _ABOUT_TO_CALL):
+        settings = with_network(facts.projects[work.project].settings, work.note.network)
+        if settings.network == "restricted":
+            about_to_run.add(work.project)
     with_drafts = {task.project for task in facts.live.values() if is_restricted_draft(task)}
     projects = {}
     for key in about_to_run | with_drafts:

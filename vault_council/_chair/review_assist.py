@@ -4,6 +4,7 @@ from functools import partial
 
 from vault_council._calls.read_only_call import ReadOnlyCalls
 from vault_council._calls.rules.caps import project_cap_reached, task_cap_reached
+from vault_council._calls.rules.restriction import restriction_refusal
 from vault_council._calls.wait_for_jobs import finish_step
 from vault_council._core.facts import ExecutorFacts, Facts, TaskFacts
 from vault_council._executors.cooldown_records import cool_down
@@ -16,6 +17,7 @@ from vault_council._snapshot.command_session import Session
 from vault_council._snapshot.records import Records
 from vault_council._tasks.report.write import add_opinion
 from vault_council._tasks.rules.schedule import load_of
+from vault_council._tasks.start import project_context
 from vault_council._usage.commands import with_current_usage
 from vault_kit import clock
 
@@ -37,7 +39,8 @@ def ensure_opinion(session: Session, task: TaskFacts, snapshot: Snapshot) -> str
     prompt = run.brief.review + render("prompts/diff.md", findings=run.findings)
     notes = covered_notes(session.vault.index, snapshot.catalog, facts, task.project)
     key, job_runner = f"{task.id}-{run.number}-assist", session.job_runner.with_notes(notes)
-    calls = ReadOnlyCalls.with_brief(job_runner, run.context, run.findings.commit, run.brief.given)
+    context = run.context.at_least_as_restricted_as(project_context(task, snapshot))
+    calls = ReadOnlyCalls.with_brief(job_runner, context, run.findings.commit, run.brief.given)
     ask = partial(calls.ask, key, reviewer.name, as_seat(reviewer), prompt)
     reply = finish_step(job_runner.runner, ask)
     if reply.cooldown_until:
@@ -61,6 +64,8 @@ def _assistant(task: TaskFacts, facts: Facts) -> ExecutorFacts | str:
     named, now = facts.executors[name], clock.now()
     if name == task.author:
         return f"{name} wrote this work"
+    if why := restriction_refusal(task, name, facts):
+        return f"{name} {why}"
     if routing.is_full(named, load):
         return f"{name} is busy"
     privacy = routing.privacy_of(task)

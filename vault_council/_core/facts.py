@@ -100,6 +100,7 @@ class Run:
     turn: GateTurn = GateTurn.NONE
     stack: tuple[tuple[str, str], ...] = ()
     other_executors: tuple[str, ...] = ()  # those that race against `executor`, judge or review
+    is_restricted: bool = False  # its jobs have a restricted network
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from vault_council._core.facts import TaskFacts
 from vault_council._notes.kinds import Project, Task
 from vault_council._notes.knowledge_kinds import Plan
-from vault_council._notes.meeting_kinds import Meeting
 from vault_council._notes.network import NetworkMode, strictest_network
 
 
@@ -24,6 +23,6 @@ def with_network_of(tasks: Iterable[TaskFacts], project: Project) -> Project:
     return with_network(project, *(network_of(task, project) for task in tasks))
 
 
-def inherited_network(origin: Task | Plan | Meeting | None) -> dict[str, str]:
+def inherited_network(origin: Task | Plan | Project | None) -> dict[str, str]:
     """Returns the `network` property of a note that is made from what this work produced."""
     return {"network": "restricted"} if origin and origin.network == "restricted" else {}

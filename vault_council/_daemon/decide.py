@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from vault_council._calls.rules.restriction import warning_for_draft
+from vault_council._calls.rules.restriction import runs_unrestricted, warning_for_draft
 from vault_council._core import actions as do
 from vault_council._core.actions import Action, RoundPlan, ShownStatus
 from vault_council._core.facts import (
@@ -57,6 +58,7 @@ def decide(facts: Facts, now: float) -> RoundPlan:
     """Returns the actions to perform now, each status to show, and when to look again."""
     states = {id_: assess(facts.tasks[id_], now) for id_ in sorted(facts.live, key=id_order)}
     states = restacked(requeue_after_gate_change(states, facts), facts)
+    states = _stopping_unrestricted(states, facts)
     repeats = _repeat_steps(facts, states, now)
     states = {**states, **{id_: step.state for id_, step in repeats.items() if step.state}}
     turns = schedule(facts, states, now) | merge_queue(facts, states, now)
@@ -82,6 +84,16 @@ def decide(facts: Facts, now: float) -> RoundPlan:
     planner.add_notices()
     planner.add_archiving()
     return planner.decision
+
+
+def _stopping_unrestricted(states: dict[str, TaskState], facts: Facts) -> dict[str, TaskState]:
+    """Stops the attempts that began before their task was restricted. Each is then tried again."""
+    why = "Its network is now restricted, so this attempt is being stopped. Its edits are kept."
+    return states | {
+        id_: replace(state, why=why, stop="stopped")
+        for id_, state in states.items()
+        if not state.stop and runs_unrestricted(facts.tasks[id_], facts)
+    }
 
 
 def _repeat_steps(

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import cycle
 
 from vault_council._core.facts import ExecutorFacts, Facts
@@ -122,6 +122,7 @@ class Seating:
     facts: Facts
     now: float
     authors: Collection[str] = ()  # the executors that wrote the work under review
+    refused: Mapping[str, str] = field(default_factory=dict)  # why each cannot be restricted
 
     def seats(self) -> tuple[Seat, ...]:
         """Returns the seats that the chain names, or else a panel of different vendors."""
@@ -149,7 +150,8 @@ class Seating:
             each.name: vendor_of(as_seat(each))
             for role in ("review", "plan")
             for each in routing.readers(role, self.privacy, self.facts, self.now)
-            if each.name not in self.authors and (not adapters or each.settings.adapter in adapters)
+            if each.name not in self.authors and each.name not in self.refused
+            if not adapters or each.settings.adapter in adapters
         }
 
     def _picked(self) -> list[str]:
@@ -184,7 +186,12 @@ class Seating:
         if executor.name in self.authors:
             absent = "wrote this work, and may not judge it"
         settings = at_effort(settings, self.chain.note.effort)
-        return Seat(executor.name, executor.name, settings, absent=absent or "")
+        return Seat(
+            executor.name,
+            executor.name,
+            settings,
+            absent=absent or self.refused.get(executor.name, ""),
+        )
 
     def _with_lenses(self, seats: list[Seat]) -> list[Seat]:
         """Returns a seat for each lens and one for Dissent, reusing executors if they are few."""

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from vault_council._calls.record import ProjectContext
+from vault_council._calls.rules.restriction import refused_readers
 from vault_council._core.facts import Facts, MeetingFacts, TaskFacts
-from vault_council._core.network import with_network, with_network_of
+from vault_council._core.network import with_network
 from vault_council._errors import CouncilError
 from vault_council._knowledge.brief import BriefSources
 from vault_council._knowledge.collect_notes import ContextCollector
@@ -20,7 +21,7 @@ from vault_council._notes.fields import PRIVACY_ORDER, strictest
 from vault_council._resources import render
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
-from vault_council._tasks.start import context_sources
+from vault_council._tasks.start import context_sources, project_context
 from vault_kit.inert import printable, without_gaps
 from vault_kit.links import fold, title_of
 
@@ -79,7 +80,11 @@ def _briefed(
     privacy = strictest(*classes)
     authors = {each.report.author for each in task.attempts} if task else set()
     judged = authors if chain.note.reviews_code else set()
-    seats = Seating(chain, note, privacy, facts, run.began, judged).seats()
+    context = run.context
+    for each_task in filter(None, [task, _task_of_branch(facts, meeting)]):
+        context = context.at_least_as_restricted_as(project_context(each_task, snapshot))
+    refused = refused_readers(meeting.project, context.project, facts)
+    seats = Seating(chain, note, privacy, facts, run.began, judged, refused).seats()
     # All get one brief, so it holds only what the least cleared of them may see.
     cleared = (seat.clearance for seat in seats if not seat.absent)
     gate = PrivacyFilter(vault.index, facts, min(cleared, key=PRIVACY_ORDER.index, default=privacy))
@@ -98,9 +103,8 @@ def _briefed(
     follow_up = note.follow_up and f"\n# A follow-up question\n\n{without_gaps(note.follow_up)}\n"
     branch = note.branch or (task.branch_name if task and chain.note.reviews_code else "")
     unnamed = chain.note.reviews_code and not (branch or note.files)
-    project = with_network_of([task] if task else [], run.context.project)
     return run.replace(
-        context=run.context.replace(project=project, privacy=given.privacy),
+        context=context.replace(privacy=given.privacy),
         given=given,
         subject=Subject(branch, note.uncommitted or unnamed, note.files),
         agenda=Agenda(meeting.id, chain, seats, (brief, filed, follow_up), "", note.take_defaults),
@@ -116,6 +120,13 @@ def _task(vault: Vault, facts: Facts, meeting: MeetingFacts) -> TaskFacts | None
         if named and task.project == meeting.project:
             return task
     raise CouncilError(f"There is no task {name} in this project.")
+
+
+def _task_of_branch(facts: Facts, meeting: MeetingFacts) -> TaskFacts | None:
+    """Returns the task whose branch, here or on a remote, the meeting is about."""
+    tasks = (each for each in facts.live.values() if each.project == meeting.project)
+    branch = f"/{meeting.note.branch}"
+    return next((each for each in tasks if branch.endswith(f"/{each.branch_name}")), None)
 
 
 def _going_on(run: MeetingRecord, last: MeetingRecord) -> MeetingRecord:

@@ -144,7 +144,7 @@ class _Products:
                 self._run.context.privacy,
                 same_as=name,
                 origin_property="meeting",
-                properties=inherited_network(self._meeting.note),
+                properties=inherited_network(self._run.context.project),
             )
             paths.append(file_draft(self._vault, self._folder, draft))
         if (result := tally.result) and result.stage.makes == "plan":
@@ -155,7 +155,7 @@ class _Products:
                 "council": "plan",
                 "status": "draft",
                 "split": "model",
-                **inherited_network(self._meeting.note),
+                **inherited_network(self._run.context.project),
             }
             body = render("notes/agreed-plan.md", **values)
             body = self._given.with_live_links(body, f"{self._folder}/Plans/")

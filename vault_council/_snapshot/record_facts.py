@@ -37,6 +37,7 @@ def with_records(
             stack=run.stack,
             began=run.began,
             other_executors=_other_executors(run),
+            is_restricted=run.context.project.network == "restricted",
         )
         task = task.replace(last_run=run.number, run=None if run.closed else under_way)
         task = _with_retries(task, run)

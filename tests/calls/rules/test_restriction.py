@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.facts import NOW, facts_of, task, with_project
+from tests.support.facts import NOW, facts_of, plan, task, with_project
+from vault_council._calls.rules.closed_ports import closed_port_sentence
 from vault_council._core import actions as do
 from vault_council._core.facts import RestrictionFacts
 from vault_council._daemon.decide import decide
@@ -62,3 +63,27 @@ def test_the_sandbox_trial_comes_before_a_restricted_attempt(note, trials):
     untried = RestrictionFacts(untried=("a", "b"))
     starts, wanted, _ = decided(untried, task(**note), executors={"a": {}, "b": {}})
     assert (wanted, bool(starts)) == (trials, not trials)
+
+
+@pytest.mark.parametrize(("network", "planner"), [("open", "a"), ("restricted", "b")])
+def test_a_planner_that_runs_outside_the_sandbox_is_passed_over(network, planner):
+    facts = facts_of(plan(network=network), executors={"a": {}, "b": {}})
+    outside = RestrictionFacts(outside_sandbox={"a": "it needs the keyring"})
+    actions = decide(with_project(facts, restriction=outside), NOW).actions
+    assert [each.planner for each in actions if isinstance(each, do.StartPlan)] == [planner]
+
+
+@pytest.mark.parametrize(
+    ("output", "port"),
+    [
+        ("Error: connect ECONNREFUSED ::1:6379", 6379),
+        ('to server at "localhost" (127.0.0.1), port 5432 failed: Connection refused', 5432),
+        ("dial tcp 127.0.0.1:9000: connect: connection refused", 9000),
+        ("HTTPConnectionPool(host='localhost', port=8080): [Errno 111] Connection refused", 8080),
+        ("connect ECONNREFUSED 127.0.0.1:11434", None),  # it is listed
+        ("Listening on localhost:3000\nThe payment was refused", None),
+    ],
+)
+def test_a_closed_local_port_is_read_from_a_commands_output(output, port):
+    sentence = closed_port_sentence(output, {11434})
+    assert f"`localhost:{port}`" in sentence if port else sentence == ""

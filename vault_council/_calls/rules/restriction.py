@@ -3,8 +3,15 @@
 from dataclasses import replace
 
 from vault_council._core.actions import AttemptRequest, AwaitsTrial, StuckReason
-from vault_council._core.facts import Facts, TaskFacts
-from vault_council._core.network import network_of
+from vault_council._core.facts import (
+    AttemptStage,
+    Facts,
+    MeetingFacts,
+    PlanFacts,
+    ProjectFacts,
+    TaskFacts,
+)
+from vault_council._core.network import network_of, with_network
 from vault_council._notes.kinds import Project
 
 
@@ -46,7 +53,40 @@ def cannot_be_restricted(why: str, project: Project) -> str:
 def restriction_refusal(task: TaskFacts, executor: str, facts: Facts) -> str | None:
     """Returns why the executor cannot work on a restricted task, to follow the executor's name."""
     project = facts.projects[task.project]
-    if network_of(task, project.settings) == "open" or facts.executors[executor].settings.queue:
+    is_open = network_of(task, project.settings) == "open"
+    return None if is_open else _refusal(project, executor, facts)
+
+
+def refused_readers(project: str, settings: Project, facts: Facts) -> dict[str, str]:
+    """Returns, by executor, why it cannot plan or take a seat under these settings."""
+    if settings.network == "open":
+        return {}
+    refusals = {name: _refusal(facts.projects[project], name, facts) for name in facts.executors}
+    return {name: why for name, why in refusals.items() if why}
+
+
+def reading_obstacle(work: PlanFacts | MeetingFacts, facts: Facts) -> str | None:
+    """Returns why a restricted plan or meeting must wait, if no executor can be restricted."""
+    project = facts.projects[work.project]
+    refused = refused_readers(
+        work.project, with_network(project.settings, work.note.network), facts
+    )
+    enabled = {name for name, each in facts.executors.items() if each.settings.enabled}
+    if not (enabled and enabled <= refused.keys()):
+        return None
+    why = project.restriction.impossible or project.restriction.outside_sandbox[min(enabled)]
+    return cannot_be_restricted(why, project.settings)
+
+
+def runs_unrestricted(task: TaskFacts, facts: Facts) -> bool:
+    """Returns whether the task was made restricted after its present attempt began."""
+    if not task.run or task.run.is_restricted or task.run.stage == AttemptStage.FINISHED:
+        return False
+    return network_of(task, facts.projects[task.project].settings) == "restricted"
+
+
+def _refusal(project: ProjectFacts, executor: str, facts: Facts) -> str | None:
+    if facts.executors[executor].settings.queue:  # its worker decides
         return None
     why = project.restriction.impossible or project.restriction.outside_sandbox.get(executor)
     return f"cannot run with `network: restricted`, since {why}" if why else None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from vault_council._calls.rules.caps import project_cap_reached
+from vault_council._calls.rules.restriction import reading_obstacle
 from vault_council._core import actions as do
 from vault_council._core import user_input
 from vault_council._core.edit_if_changed import edit_if_changed
@@ -83,7 +84,9 @@ def meeting_edits(meeting: MeetingFacts, view: do.ShownStatus) -> Iterator[do.Ed
 def _starting(meeting: MeetingFacts, facts: Facts, now: float) -> WorkState:
     problem = meeting.problem or facts.projects[meeting.project].problem
     if not (problem or meeting.note.dry_run):
-        problem = project_cap_reached(meeting.project, facts, now)
+        problem = project_cap_reached(meeting.project, facts, now) or reading_obstacle(
+            meeting, facts
+        )
     if problem:
         return waiting("ready", problem)
     if state := waiting_for_note(meeting, "ready", now):

@@ -6,10 +6,12 @@ from dataclasses import replace
 from itertools import takewhile
 
 from vault_council._calls.rules.caps import project_cap_reached
+from vault_council._calls.rules.restriction import reading_obstacle, refused_readers
 from vault_council._core import actions as do
 from vault_council._core import user_input
 from vault_council._core.edit_if_changed import edit_if_changed
 from vault_council._core.facts import AttemptStage, Facts, PlanFacts, PlanForm, TaskFacts
+from vault_council._core.network import with_network
 from vault_council._core.status_requests import (
     WorkState,
     next_attempt,
@@ -143,8 +145,8 @@ def _split(plan: PlanFacts, status: str, facts: Facts, load: Counter[str], now: 
         return state
     planner = ""
     if plan.form is PlanForm.PROSE:
-        if reached := project_cap_reached(plan.project, facts, now):
-            return waiting(status, reached)
+        if why := project_cap_reached(plan.project, facts, now) or reading_obstacle(plan, facts):
+            return waiting(status, why)
         planner, why_not = _planner(plan, facts, load, now)
         if not planner:
             return replace(waiting(status, why_not), lacks_executor=True)
@@ -157,14 +159,15 @@ def _planner(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -> t
     able = [each.name for each in routing.readers("plan", plan.privacy, facts, now)]
     assigned = plan.note.assigned_to.rpartition("/")[2]
     names = [name for name in (*able, *facts.executors) if fold(assigned) in ("", fold(name))]
-    refusals = {}
+    settings = with_network(facts.projects[plan.project].settings, plan.note.network)
+    refusals, cannot_restrict = {}, refused_readers(plan.project, settings, facts)
     for each in (facts.executors[name] for name in names):
         lacks_role = None if assigned or each.name in able else "may neither plan nor implement"
         busy = "is busy" if routing.is_full(each, load) else None
         why = routing.ineligible_reason(each, plan.privacy) or routing.unavailable_reason(
             each, facts, now, as_seat=True
         )
-        if not (why := why or lacks_role or busy):
+        if not (why := why or cannot_restrict.get(each.name) or lacks_role or busy):
             return each.name, ""
         refusals[each.name] = f"{each.name} {why}"
     if not refusals:

@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from vault_council._calls.rules.restriction import cannot_be_restricted
 from vault_council._core import actions as do
 from vault_council._core.facts import Facts, ProjectFacts, TaskFacts
+from vault_council._core.network import network_of
 from vault_council._core.repeat_facts import ConditionRun, RepeatFacts, RepeatProgress
 from vault_council._core.user_input import QUIET_SECONDS
 from vault_council._repeats.rules.progress import clock_at, current_progress, next_due, past
@@ -166,6 +168,10 @@ class _RepeatPlanner:
             return "the project is paused"
         if self.task.awaits_line:
             return "its line has just changed"
+        note, settings = self.task.note, self.project.settings
+        is_restricted = note and note.only_if and network_of(self.task, settings) == "restricted"
+        if is_restricted and (why := self.project.restriction.impossible):
+            return cannot_be_restricted(why, settings)
         return "its note must be fixed first" if self.task.problem else self.project.problem
 
     def _why_waiting(self, due: datetime, progress: RepeatProgress) -> str:

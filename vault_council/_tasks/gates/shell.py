@@ -9,7 +9,7 @@ from pathlib import Path
 from vault_council._calls.job_runner import OUTPUT_BYTES, JobRunner
 from vault_council._calls.mask_secrets import values_in_env
 from vault_council._calls.record import ProjectContext
-from vault_council._calls.restricted_network import refusal_sentence, refused_in
+from vault_council._calls.restricted_network import likely_refusal
 from vault_council._calls.wait_for_jobs import AwaitedJob, WaitReason
 from vault_council._core.secrets import without_secrets
 from vault_council._git.workspaces.workspace import Workspace
@@ -122,7 +122,7 @@ class Shell:
             if not runner.remote.has(key):
                 output = self._about_unset_variables() + output
             ending = "" if result.ending == "exited" else f"\n[{result.ending}] {result.message}"
-            if refusal := refusal_sentence(refused_in([result])):
+            if refusal := likely_refusal(result, output, self._project):
                 ending += f"\n{refusal}"
             checks[-1] = checks[-1].replace(
                 passed=False,

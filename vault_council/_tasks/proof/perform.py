@@ -20,12 +20,15 @@ def prepare_step(
 ) -> Callable[[], None]:
     """Stores the proof's record, which it makes if need be, and returns the slow part."""
     task = snapshot.facts.tasks[action.task_id]
-    context = project_context(task, snapshot)
-    if (record := records.proofs.get(task.id)) is None:
+    current, record = project_context(task, snapshot), records.proofs.get(task.id)
+    context = record.context if record else current
+    # The gates must be those that the commit has passed, even if the project's have changed.
+    if (run := records.runs.get(task.id)) and run.number == action.attempt:
+        context = run.context
+    context = context.replace(repo=current.repo)  # the repo may have moved
+    context = context.at_least_as_restricted_as(current)
+    if record is None:
         assert task.latest
-        # The gates must be those that the commit has passed, even if the project's have changed.
-        if (run := records.runs.get(task.id)) and run.number == action.attempt:
-            context = run.context.replace(repo=context.repo)
         record = ProofRecord(
             task_id=task.id,
             attempt=action.attempt,
@@ -34,8 +37,7 @@ def prepare_step(
             context=context,
             began=now,
         )
-    moved = record.context.replace(repo=context.repo)  # the repo may have moved
-    record = record.replace(context=moved, stopping=record.stopping or action.stop)
+    record = record.replace(context=context, stopping=record.stopping or action.stop)
     records.proofs.put(task.id, record)
     return partial(advance_proof, job_runner, records, task.id)
 
