@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pytest
 
+from tests.snapshot.test_saved_status import computed, saved
 from tests.support.world import NoteFile, commit, mtimes, wait_for
 from vault_council._chair.edit_task import edit_task
 from vault_council._errors import CouncilError
@@ -186,6 +187,26 @@ def test_a_run_of_another_tools_task_is_a_task_of_ours(world):
     (run,) = run_on(world, "01-07T09:00")
     assert (run["status"], run["id"], run["title"]) == ("review", "T-002", "See 2097-01-07 09.00")
     assert (weekly["status"], weekly["id"]) == ("open", "their-7")
+
+
+def test_the_saved_status_holds_until_the_next_run_is_due(world):
+    def is_saved_on(moment, *, compute=False):
+        with clock.using(ClockFrom(f"2097-{moment}")):
+            if compute:
+                computed(world)
+            if board := saved(world):
+                assert board == computed(world)
+        return bool(board)
+
+    world.executor()
+    world.task("Tidy", "touch c", **WEEKLY)
+    assert not is_saved_on("01-01T08:00", compute=True)  # its progress has yet to be stored
+    run_on(world, "01-01T08:00")
+    assert is_saved_on("01-01T08:01", compute=True)
+    assert is_saved_on("01-07T08:59")
+    assert not is_saved_on("01-07T09:00")
+    run_on(world, "01-07T09:00")
+    assert is_saved_on("01-15T08:00", compute=True)  # its run waits for review
 
 
 def test_a_run_does_not_recur_in_tasknotes(world):

@@ -398,6 +398,8 @@ class RoundPlan:
     plans: dict[str, ShownStatus] = field(default_factory=dict)
     meetings: dict[str, ShownStatus] = field(default_factory=dict)
     problems: dict[str, Problem] = field(default_factory=dict)  # by the key of each one's notice
+    # By repeating task, the time until which its view holds if no note or record changes.
+    steady_until: dict[str, float] = field(default_factory=dict)
     wake_at: float | None = None
     settled: bool = True  # only a person can move things
 

@@ -12,6 +12,7 @@ class RepeatProgress:
     anchor: datetime  # intervals count from this
     after: datetime  # only later due times count
     last_due: datetime | None = None  # the latest that has had its run, or was skipped
+    runs_that_day: int = 0  # how many were made for the date of `last_due`
     has_open_run: bool = False
     run_id: str = ""  # of that run, by which it is known while its note is away
     skipped: str = ""  # why `last_due` had no run

@@ -153,6 +153,8 @@ class _RoundPlanner:
     def add_repeat(self, task_id: str, step: "RepeatStep") -> None:
         """Adds a repeating task's next action. `council run` stays for no later due time."""
         repeat = self._facts.repeats[task_id]
+        if step.steady_until and not repeat.retry_at:
+            self.decision.steady_until[task_id] = step.steady_until
         if step.due_at:
             self.decision.wake(step.due_at, unsettled=False)
         if repeat.busy or (repeat.condition and repeat.condition.job_running):

@@ -290,3 +290,49 @@ def test_a_time_that_no_clock_shows_counts_for_nothing(name, typed):
 
 def test_a_first_run_in_the_last_year_of_the_calendar_is_never_due():
     assert Repeating("every day", not_before="9999-12-31T23:59").jump("01-09") == []
+
+
+@pytest.mark.parametrize("has_open_run", [False, True])
+def test_a_run_made_by_a_clock_that_was_far_ahead_needs_the_person(has_open_run):
+    daily = Repeating("every day at 9")
+    assert daily.jump("12-24 10:00") == ["12-24 09:00"]
+    daily.others = [run_of("12-24T09:00")] * has_open_run
+    daily.jump("01-02 08:00")
+    assert daily.plan.views["T-001"].is_stuck
+    assert "delete `last_due`" in daily.why
+    del daily.properties["last_due"]
+    daily.jump("01-02 08:01")
+    daily.others = []
+    assert daily.until("01-03 10:00") == ["12-24 09:00", "01-02 09:00", "01-03 09:00"]
+
+
+def test_a_schedule_that_was_set_while_the_clock_was_far_ahead_counts_from_now():
+    daily = Repeating("every day at 9", since="12-24 10:00")
+    daily.jump("01-02 08:00")
+    assert daily.until("01-02 10:00") == ["01-02 09:00"]
+
+
+def test_a_clock_that_is_far_behind_for_a_while_repeats_no_run():
+    daily = Repeating("every day at 9")
+    daily.until("01-02 10:00")
+    daily.jump("2001-01-01 08:00")
+    daily.jump("01-02 10:05")
+    assert daily.until("01-03 10:00") == ["01-02 09:00", "01-03 09:00"]
+
+
+def test_a_schedule_that_never_meets_its_days_needs_the_person():
+    note = Repeating("every 12 months in April")
+    assert note.plan.views["T-001"].is_stuck
+    assert "never meets" in note.why
+    note.properties["not_before"] = "2027-04-01"
+    note.jump("01-02")
+    assert note.until("2028-05-01") == ["04-01 00:00", "04-01 00:00"]
+
+
+def test_a_day_has_at_most_fifty_runs():
+    slip = Repeating("* 9 * * *")
+    assert len(slip.until("01-02 23:00")) == 50
+    assert slip.plan.views["T-001"].is_stuck
+    assert "50 runs in one day" in slip.why
+    assert slip.until("01-03 09:01")[49:] == ["01-02 09:49", "01-03 09:00", "01-03 09:01"]
+    assert not slip.plan.views["T-001"].is_stuck

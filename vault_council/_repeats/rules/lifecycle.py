@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from math import inf
 
 from vault_council._calls.rules.restriction import cannot_be_restricted
 from vault_council._core import actions as do
@@ -11,9 +12,16 @@ from vault_council._core.facts import Facts, ProjectFacts, TaskFacts
 from vault_council._core.network import network_of
 from vault_council._core.repeat_facts import ConditionRun, RepeatFacts, RepeatProgress
 from vault_council._core.user_input import QUIET_SECONDS
-from vault_council._repeats.rules.progress import clock_at, current_progress, next_due, past
+from vault_council._repeats.rules.progress import (
+    MOST_RUNS_A_DAY,
+    clock_at,
+    current_progress,
+    is_far_ahead,
+    next_due,
+    past,
+)
 from vault_council._repeats.rules.run_note import due_time_in, repeat_id_of, shown, written
-from vault_council._repeats.rules.schedules import Schedule, last_until
+from vault_council._repeats.rules.schedules import Recurrence, Schedule, last_until
 from vault_council._repeats.rules.wording import UnreadableSchedule, read_schedule
 from vault_council._tasks.rules.lifecycle import TaskState, is_running
 from vault_kit.edit import NewValue
@@ -29,6 +37,7 @@ class RepeatStep:
     action: do.RepeatAction | None = None
     due_at: float | None = None  # when it next needs a round
     awaits_condition: bool = False  # it wants `only_if` to run, or its result
+    steady_until: float = 0  # its state holds until then, unless a note or a record changes
 
 
 def repeat_steps(
@@ -66,7 +75,7 @@ def _stopping(task_id: str, condition: ConditionRun, step: RepeatStep) -> Repeat
     """Stops a run of `only_if` that is no longer wanted, before anything else is done."""
     is_ending = condition.stopping and condition.job_running
     stop = None if is_ending else do.AdvanceCondition(task_id, condition.due, stop=True)
-    return replace(step, action=stop)
+    return replace(step, action=stop, steady_until=0)
 
 
 @dataclass(frozen=True)
@@ -99,13 +108,14 @@ class _RepeatPlanner:
         if note.id != task.id:  # the progress is stored under its id
             return RepeatStep(step.state)
         if progress != stored:
-            return replace(step, action=do.StoreProgress(task.id, progress))
+            # Until it is stored, the progress depends on the time.
+            return replace(step, action=do.StoreProgress(task.id, progress), steady_until=0)
         return step
 
     def _not_repeating(self, reason: str) -> RepeatStep:
         state = replace(self.ordinary, properties=_NO_NEXT_RUN)
         if state.status == "ready":
-            return RepeatStep(replace(state, why=reason, is_stuck=True))
+            return RepeatStep(replace(state, why=reason, is_stuck=True), steady_until=inf)
         if state.request or state.merge:  # its `why` has yet to be completed
             return RepeatStep(state)
         return RepeatStep(replace(state, why=f"{state.why} {reason}"))
@@ -119,15 +129,28 @@ class _RepeatPlanner:
             times = self._times(due, progress)
             return TaskState("ready", why, is_stuck=is_stuck, properties=times)
 
+        last = progress.last_due
+        if last and is_far_ahead(last, clock_at(self.now)):
+            why = f"No run is made until after {shown(last)}, since the clock has shown that time."
+            state = showing(f"{why} If it was wrong then, delete `last_due`.", is_stuck=True)
+            return RepeatStep(state, due_at=due.timestamp() if due else None)
+        if due is None and isinstance(schedule, Recurrence) and schedule.until:
+            return RepeatStep(showing("Its schedule has no further due time."), steady_until=inf)
         if due is None:
-            return RepeatStep(showing("Its schedule has no further due time."))
+            why = f"Counted from {shown(progress.anchor)}, `repeat` never meets the days it names."
+            state = showing(f"{why} Change it, or set `not_before`.", is_stuck=True)
+            return RepeatStep(state, steady_until=inf)
         if not self.repeat.is_allowed:  # a notice tells the person
-            return RepeatStep(showing("No run is made until `council allow` accepts `only_if`."))
-        if self.now < due.timestamp():
-            state = showing(self._why_waiting(due, progress), is_stuck=progress.needs_fixing)
-            return RepeatStep(state, due_at=due.timestamp())
+            state = showing("No run is made until `council allow` accepts `only_if`.")
+            return RepeatStep(state, steady_until=inf)
+        if self.now < (due_at := due.timestamp()):
+            is_stuck = progress.needs_fixing or progress.runs_that_day >= MOST_RUNS_A_DAY
+            state = showing(self._why_waiting(due, progress), is_stuck=is_stuck)
+            is_set_back = last and last.timestamp() > self.now  # `why` says so until it has passed
+            return RepeatStep(state, due_at=due_at, steady_until=0 if is_set_back else due_at)
         if obstacle := self._obstacle():
-            return RepeatStep(showing(f"A run has been due since {shown(due)}, but {obstacle}."))
+            state = showing(f"A run has been due since {shown(due)}, but {obstacle}.")
+            return RepeatStep(state, steady_until=inf if self.open_runs else 0)
         if self.now < (quiet_at := self.task.page.typed_at + QUIET_SECONDS):
             return RepeatStep(replace(showing("It is being typed in."), wake_at=quiet_at))
         latest = last_until(schedule, due, clock_at(self.now))
@@ -159,7 +182,8 @@ class _RepeatPlanner:
         return do.StoreProgress(task.id, skipped, ends_condition=True), True
 
     def _make_run(self, due: datetime, progress: RepeatProgress) -> do.MakeRun:
-        return do.MakeRun(self.task.id, due, replace(past(progress, due), has_open_run=True))
+        made = replace(past(progress, due, runs=1), has_open_run=True)
+        return do.MakeRun(self.task.id, due, made)
 
     def _obstacle(self) -> str | None:
         if self.open_runs:
@@ -181,6 +205,11 @@ class _RepeatPlanner:
             sentences.append(f"The clock has been set back since the one of {shown(last)}.")
         if last and progress.skipped:
             sentences.append(f"None was made for {shown(last)}, since {progress.skipped}.")
+        if progress.runs_that_day >= MOST_RUNS_A_DAY:
+            sentences.append(
+                f"It has had {MOST_RUNS_A_DAY} runs in one day, which is the limit. "
+                "Make `repeat` rarer, or add `only_if`."
+            )
         return " ".join(sentences)
 
     def _times(self, due: datetime | None, progress: RepeatProgress) -> dict[str, NewValue]:

@@ -10,7 +10,9 @@ from vault_council._notes.kinds import Task
 from vault_council._repeats.rules.run_note import due_time_in, due_time_of
 from vault_council._repeats.rules.schedules import Recurrence, Schedule, first_after
 
+MOST_RUNS_A_DAY = 50  # runs that close or merge by themselves would otherwise spend without end
 _INSTANT = timedelta(seconds=1)
+_FAR_AHEAD = timedelta(days=2)  # more than a time zone or `when done` accounts for
 
 
 def clock_at(moment: float) -> datetime:
@@ -28,12 +30,17 @@ def current_progress(
     """Returns the progress, brought up to date with the note and its open runs.
 
     The machine, the note and the runs each know the last due time. Any of them can be lost or set
-    back, so the latest counts.
+    back, so the latest counts. Only the note is believed about a time that is far ahead, so that
+    the person can take back what a wrong clock left.
     """
     progress = stored or _from_note(note, now)
+    if is_far_ahead(progress.after, now):
+        progress = RepeatProgress(note.repeat, _today(note, now), now)
     if progress.schedule != note.repeat:  # a new schedule has missed nothing
         progress = replace(progress, schedule=note.repeat, anchor=_today(note, now), after=now)
-    known = filter(None, (due_time_in(note.last_due), *map(due_time_of, open_runs)))
+        progress = replace(progress, runs_that_day=0)
+    of_runs = [due for due in map(due_time_of, open_runs) if due and not is_far_ahead(due, now)]
+    known = filter(None, (due_time_in(note.last_due), *of_runs))
     if (latest := max(known, default=None)) and latest > (progress.last_due or datetime.min):
         progress = past(progress, latest)
     has_just_closed = progress.has_open_run and not open_runs
@@ -46,9 +53,19 @@ def current_progress(
     return replace(progress, has_open_run=bool(open_runs), run_id=run_id)
 
 
-def past(progress: RepeatProgress, due: datetime) -> RepeatProgress:
-    """Returns the progress once this due time has been dealt with."""
-    return RepeatProgress(progress.schedule, due, max(due, progress.after), last_due=due)
+def is_far_ahead(due: datetime, now: datetime) -> bool:
+    """Returns whether a time that counts as past shows that the clock was wrong, or now is."""
+    return due > now + _FAR_AHEAD
+
+
+def past(progress: RepeatProgress, due: datetime, *, runs: int = 0) -> RepeatProgress:
+    """Returns the progress once this due time has been dealt with, by making so many runs."""
+    if progress.last_due and progress.last_due.date() == due.date():
+        runs += progress.runs_that_day
+    after = max(due, progress.after)
+    if runs >= MOST_RUNS_A_DAY:
+        after = max(after, datetime.combine(due, time.max))
+    return RepeatProgress(progress.schedule, due, after, last_due=due, runs_that_day=runs)
 
 
 def next_due(note: Task, schedule: Schedule, progress: RepeatProgress) -> datetime | None:

@@ -58,7 +58,7 @@ def compute_status(session: Session) -> SavedStatus:
         repos={key: str(repo) for key, repo in snapshot.allowed.repos.items()},
         id_counter=str(counter),
         computed_at=now,
-        valid_until=view.valid_until,
+        valid_until=min([view.valid_until, *plan.steady_until.values()]),
         notes=session.vault.index.checkpoint(),
         merged_notes=_merged_notes(facts, copied),
         stamps=stamps | ref_stamps,
@@ -96,14 +96,15 @@ def _inputs_are_complete(facts: Facts) -> bool:
 
 
 def _is_steady(facts: Facts, plan: RoundPlan, now: float) -> bool:
-    """Returns whether all the work will show the same until one of the inputs changes."""
+    """Returns whether all the work will show the same until an input changes, or a run is due."""
     if any(
         plan.meetings[id_].status not in _STEADY_MEETINGS or each.run or each.hold
         for id_, each in facts.meetings.items()
     ):
         return False
     return all(
-        plan.views[id_].status in _STEADY_TASKS and _is_idle(task, now)
+        (plan.views[id_].status in _STEADY_TASKS or id_ in plan.steady_until)
+        and _is_idle(task, now)
         for id_, task in facts.live.items()
     ) and all(
         plan.plans[id_].status in _STEADY_PLANS and not (each.run or each.hold)

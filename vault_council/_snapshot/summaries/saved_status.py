@@ -29,7 +29,7 @@ class SavedStatus(NamedTuple):
     repos: dict[str, str]
     id_counter: str  # its path
     computed_at: float
-    valid_until: float  # "since yesterday" ends by itself
+    valid_until: float  # "since yesterday" ends by itself, as does the wait for a repeat
     notes: Checkpoint
     merged_notes: set[str]  # those of merged tasks, whose bodies no rule reads
     stamps: dict[str, int | None]  # of the files and folders of local state and git refs
