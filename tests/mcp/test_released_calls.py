@@ -15,6 +15,10 @@ from vault_council._mcp.server import Server
 
 ROOT = Path(__file__).parents[2]
 RELEASED = json.loads(Path(__file__).with_name("released_tools.json").read_text())
+# Properties and variables whose names begin as a tool's does.
+NOT_TOOLS = {
+    f"council_{name}" for name in ("home", "folder", "branch", "id", "priority", "project")
+}
 # Words in backticks in the workflows that are values, or fields of a reply, and not arguments.
 NOT_ARGUMENTS = {
     *("compare", "lenses", "debate", "review", "plan", "caller", "blocked", "failed", "council"),
@@ -88,7 +92,7 @@ def test_every_call_that_our_texts_ask_for_exists():
     spelt_out = 0
     for file in (file for each in patterns for file in ROOT.glob(each) if file.suffix != ".pyc"):
         text = file.read_text("utf-8")
-        named = set(re.findall(r"\bcouncil_[a-z_]+", text)) - {"council_home", "council_branch"}
+        named = set(re.findall(r"\bcouncil_[a-z_]+", text)) - NOT_TOOLS
         assert named <= tools.keys(), file
         for tool, inside in re.findall(r"\b(council_(?!home)[a-z_]+)\(([^()]*)\)", text):
             without_values = re.sub(r'"[^"]*"|\[.*?\]|\{.*?\}', "", inside, flags=re.DOTALL)
