@@ -336,3 +336,11 @@ def test_a_day_has_at_most_fifty_runs():
     assert "50 runs in one day" in slip.why
     assert slip.until("01-03 09:01")[49:] == ["01-02 09:49", "01-03 09:00", "01-03 09:01"]
     assert not slip.plan.views["T-001"].is_stuck
+
+
+def test_feedback_on_the_repeating_note_is_not_ignored_in_silence():
+    assert "do not get `feedback`" in Repeating("every day", feedback="Use tabs.").why
+
+
+def test_a_tasknotes_task_that_has_repeat_is_not_told_to_use_it():
+    assert "recurrence" not in Repeating("every day", recurrence="FREQ=DAILY").why

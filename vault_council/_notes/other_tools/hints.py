@@ -44,7 +44,7 @@ def hints(properties: NoteProperties, status: str) -> list[str]:
     found += [
         f"The property {name} is ignored; {_INSTEAD[name]}."
         for name, value in properties.items()
-        if value and name in _INSTEAD
+        if value and name in _INSTEAD and not (name == "recurrence" and properties.get("repeat"))
     ]
     if ownership.is_backlog_task(properties):
         found += [

@@ -210,6 +210,8 @@ class _RepeatPlanner:
                 f"It has had {MOST_RUNS_A_DAY} runs in one day, which is the limit. "
                 "Make `repeat` rarer, or add `only_if`."
             )
+        if self.task.note and self.task.note.feedback:
+            sentences.append("Its runs do not get `feedback`; put that in its text.")
         return " ".join(sentences)
 
     def _times(self, due: datetime | None, progress: RepeatProgress) -> dict[str, NewValue]:
