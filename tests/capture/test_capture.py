@@ -172,6 +172,19 @@ def test_the_line_follows_when_the_council_folder_moves(world):
     assert task["why"] == "Set the status to ready to start it."  # none of our properties is a typo
 
 
+def test_a_line_is_ticked_once_its_renamed_folder_is_listed(world):
+    world.note(TODAY).write(LINE + SCRIPT)
+    world.run()
+    (world.vault / "Daily").rename(world.vault / "Journal")
+    world.run()
+    assert "in the folder Journal" in notices(world)
+    world.merge(tasks(world)["Add c"])
+    world.configure(folders=["Journal"])
+    world.run()
+    assert world.note(TODAY.replace("Daily", "Journal")).text.startswith("- [x]")
+    assert (list(tasks(world)), notices(world)) == (["Add c"], "")
+
+
 def test_a_task_that_is_not_recognised_is_not_made_over_and_over(world, monkeypatch):
     monkeypatch.setattr(CaptureReader, "tasks", lambda *args: {})
     world.note(TODAY).write(LINE)

@@ -87,8 +87,8 @@ def read_lines(text: str, project_of: ProjectOfLink) -> TaggedLines:
     if misplaced or any(box["mark"] not in _CLOSED_MARKS for box in boxes.values()):
         body = Body(text)
         lines = visible_lines(body)
-        misplaced = [number for number in _misplaced_tags(lines) if not body.is_code(number)]
-        boxes = {n: box for n, box in _tagged_boxes(lines) if not body.is_code(n)}
+        misplaced = [number for number in _misplaced_tags(lines) if not _is_code(body, number)]
+        boxes = {n: box for n, box in _tagged_boxes(lines) if not _is_code(body, n)}
         found = [
             _line(lines, number, boxes, project_of)
             for number, box in boxes.items()
@@ -122,6 +122,12 @@ def visible_lines(body: Body) -> list[str]:
 def masked(pattern: re.Pattern[str], text: str, filler: str = "_") -> str:
     """Returns the text, at the same length, with each match overwritten."""
     return pattern.sub(lambda found: filler * len(found[0]), text)
+
+
+def _is_code(body: Body, number: int) -> bool:
+    """Parses the note only if the line may be code, since a roll-over leaves many lines open."""
+    is_indented = "\t" in body.lines[number] or "    " in body.lines[number]
+    return (is_indented or "```" in body.text or "~~~" in body.text) and body.is_code(number)
 
 
 def _tagged_boxes(lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
