@@ -14,22 +14,27 @@ from vault_council._usage.rules import room, when_to_read
 
 pytestmark = pytest.mark.long
 
-SEED = 0
+# Any change to the daemon can shift what a seed meets. So the next is tried if one lacks something.
+SEEDS = range(4)
+EVENTS = {
+    *("the machine sleeps", "the 5-hour window resets", "the weekly window resets"),
+    *("a task waits at the reserve", "an idle task starts", "job ends with nothing to do"),
+    "the daemon is killed",
+}
 
 
 def test_a_week_keeps_the_reserve_runs_nothing_twice_and_settles():
-    with shortcuts.installed():
-        outcome = simulate_week(SEED)
-    assert not outcome.failure, "\n".join([*outcome.trace, outcome.failure])
-    happened = outcome.happened
-    assert happened["an issue is imported"] == ISSUES
-    assert happened["merge commit"] >= ISSUES + 2
-    assert happened["the daemon is killed"] + happened["the machine dies"]
-    for event in (
-        *("the machine sleeps", "the 5-hour window resets", "the weekly window resets"),
-        *("a task waits at the reserve", "an idle task starts", "job ends with nothing to do"),
-    ):
-        assert happened[event], event
+    missing = set(EVENTS)
+    for seed in SEEDS:
+        with shortcuts.installed():
+            outcome = simulate_week(seed)
+        assert not outcome.failure, "\n".join([*outcome.trace, f"Seed {seed}: {outcome.failure}"])
+        assert outcome.happened["an issue is imported"] == ISSUES
+        assert outcome.happened["merge commit"] >= ISSUES + 2
+        missing = {event for event in missing if not outcome.happened[event]}
+        if not missing:
+            return
+    pytest.fail(f"No week met {missing}")
 
 
 def the_reserve_is_ignored():
@@ -84,6 +89,11 @@ def a_missed_due_time_is_dropped():
     ],
 )
 def test_a_planted_bug_is_caught(plant, invariant, symptom):
-    with shortcuts.installed(), plant():
-        outcome = simulate_week(SEED)
-    assert (outcome.invariant, symptom in outcome.failure) == (invariant, True), outcome.failure
+    failures = []
+    for seed in SEEDS:
+        with shortcuts.installed(), plant():
+            outcome = simulate_week(seed)
+        if outcome.invariant == invariant and symptom in outcome.failure:
+            return
+        failures.append(outcome.failure)
+    pytest.fail(f"No week caught it: {failures}")
