@@ -103,7 +103,7 @@ class Result:
     caveat: str = ""  # from a worker: a warning about its sandbox or its teardown
     protection: str = ""  # from a worker: which sandbox the executor ran in
     paid_by: Payer = ""
-    refused: Sequence[str] = ()  # the hosts that a restricted job asked for in vain
+    refused: tuple[str, ...] = ()  # the hosts that a restricted job asked for in vain
 
     @property
     def succeeded(self) -> bool:
