@@ -45,7 +45,8 @@ class FolderFinder:
         if self._located is None:
             self._located = locate.locate(self.recorded, self._landmarks, self._work_in)
             if self._recorded is None:
-                self._located = self._located._replace(layout=_from_default(self._located.layout))
+                layout = _from_default(self._located.layout, self._home.vault)
+                self._located = self._located._replace(layout=layout)
         return self._located
 
     @property
@@ -110,12 +111,14 @@ class FolderFinder:
 
     def remember(self, now: float, *, marks_lost: bool = False) -> None:
         """Records the present layout, if it has changed."""
-        layout, moves = self.layout, self.moves
+        layout, moves = locate.with_backups(self.located, now), self.moves
         if not layout.projects:  # `init` has yet to choose the place
             return
-        if moves:
+        if moves or (layout.former and self._recorded is None):
             self._move_permissions(layout)
-            layout = layout.model_copy(update={"moved_at": now})
+        if moves:
+            left_at = layout.left_at | {old.folder: now for old, _ in moves}
+            layout = layout.model_copy(update={"left_at": left_at})
         if marks_lost and self._has_searched:
             layout = self._with_lost_marked(layout)
         self.record(layout)
@@ -184,11 +187,14 @@ def _declared_kind(entry: Entry) -> str | None:
     return kind if isinstance(kind, str) else None
 
 
-def _from_default(layout: Layout) -> Layout:
+def _from_default(layout: Layout, vault: Path) -> Layout:
     """Takes folders that this machine has no record of to have started in their default places."""
     moves = [
         FolderMove(FolderPlace(folder=f"{DEFAULT_COUNCIL_FOLDER}/{key}"), place)
         for key, place in layout.projects.items()
         if place.folder != f"{DEFAULT_COUNCIL_FOLDER}/{key}"
     ]
+    has_moved = layout.council.folder != DEFAULT_COUNCIL_FOLDER
+    if has_moved and not (vault / DEFAULT_COUNCIL_FOLDER).exists():  # or that one is the person's
+        moves.append(FolderMove(FolderPlace(folder=DEFAULT_COUNCIL_FOLDER), layout.council))
     return locate.with_moves(layout, moves)

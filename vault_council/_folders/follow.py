@@ -50,7 +50,7 @@ class MoveFollower:
         if arrival.is_under_way(now):
             return True
         if finder.moves or self._checks_old_places:
-            self._bring_along()
+            self._bring_along(now)
             self._is_relinking_all &= not finder.moves
         if finder.moves and (awaited := arrival.awaited_private_notes()):
             allowed = load_allowed(vault.home)
@@ -100,28 +100,28 @@ class MoveFollower:
             if deepest_around(path, layout.folders):
                 self._to_relink.add(path)
 
-    def _old_places(self) -> list[str]:
-        """Returns the former folders that are ours to empty."""
+    def _old_places(self, now: float) -> list[str]:
+        """Returns the former folders that are ours to empty. In time, each is the person's."""
         layout, copies = self._finder.layout, self._finder.located.copies
-        if not layout.former:
+        left_at = layout.left_at | {old.folder: now for old, _ in self._finder.moves}
+        recent = [o for o in layout.former if o in left_at and now <= left_at[o] + _LATE_SECONDS]
+        if not recent:
             return []
         catalog = self._vault.catalog(load_allowed(self._vault.home))
         hosted = self._hosted_folders(catalog)
         # A project's note in an old place means that the folder is on its way back there.
         returning = {deepest_around(f"{each}/", [old]) for each in copies for old in layout.former}
-        return [o for o, new in layout.former.items() if new in hosted and o not in returning]
+        return [old for old in recent if layout.former[old] in hosted and old not in returning]
 
     def _has_late_files(self, now: float) -> bool:
         layout, root = self._finder.layout, self._vault.home.vault
-        if not layout.moved_at or now > layout.moved_at + _LATE_SECONDS:
-            return False
         files = (
-            p for old in self._old_places() for p in left_behind.left_behind(root, layout, old)
+            p for old in self._old_places(now) for p in left_behind.left_behind(root, layout, old)
         )
         return not all(left_behind.is_only_a_copy(root, layout, path) for path in files)
 
-    def _bring_along(self) -> None:
-        vault, layout, former = self._vault, self._finder.layout, self._old_places()
+    def _bring_along(self, now: float) -> None:
+        vault, layout, former = self._vault, self._finder.layout, self._old_places(now)
         vault.refresh(*left_behind.bring_along(vault.home.vault, vault.writer, layout, former))
 
     def _mark_project_notes(self, catalog: Catalog) -> None:

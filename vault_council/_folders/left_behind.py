@@ -11,7 +11,13 @@ from fnmatch import fnmatch
 from itertools import count
 from pathlib import Path
 
-from vault_council._notes.layout import Layout, deepest_around, is_filed_in
+from vault_council._notes.layout import (
+    SHARED_FOLDERS,
+    Layout,
+    deepest_around,
+    is_filed_in,
+    is_inside,
+)
 from vault_council._reporting.inbox_notices import is_unedited_notice
 from vault_kit.generated_block import was_edited, without_generated
 from vault_kit.links import fold
@@ -29,8 +35,20 @@ def left_behind(vault: Path, layout: Layout, old: str) -> Iterator[str]:
             path = Path(folder, name).relative_to(vault).as_posix()
             is_its_own = deepest_around(path, [*layout.former, *layout.folders]) == old
             is_ours = is_filed_in(path, old) and not fnmatch(name, STAGED)
-            if is_its_own and is_ours and not name.endswith(".icloud"):
+            if not (is_its_own and is_ours) or name.endswith(".icloud"):
+                continue
+            if layout.former[old] != layout.council.folder or _is_council_file(vault, old, path):
                 yield path
+
+
+def _is_council_file(vault: Path, folder: str, path: str) -> bool:
+    """A council folder has no `Meetings/` or `Minutes/`, but a person's of the same name may."""
+    if any(is_inside(path, f"{folder}/{each}") for each in SHARED_FOLDERS):
+        return True
+    with suppress(OSError):
+        note = _note_in(vault / path)
+        return "council" in note.properties if note else path.endswith(".base")
+    return False
 
 
 def is_only_a_copy(vault: Path, layout: Layout, path: str) -> bool:

@@ -12,9 +12,19 @@ def folder_problems(vault: Vault) -> Iterator[Problem]:
     finder = vault.folders
     located, places = finder.located, finder.layout.projects
     for copy, key in located.copies.items():
+        if key not in located.project_notes:
+            text = (
+                f"{places[key].note} is gone, and nothing runs in {copy}, which is taken for a"
+                " backup. Restore that note. Or, to go on with the backup, put it in the place of"
+                f" {places[key].folder}."
+            )
+            yield Problem("", "Only a copy of the project is left", text)
+            continue
         text = (
             f"{copy} also has the note of the project {key}. Only {places[key].folder} is used, so"
             f" nothing in {copy} runs. If you are moving the folder, this ends when the move does."
+            " If it is meant as a new project, change the `id` in its note, and give that name to"
+            " `council init --name`."
         )
         yield Problem(key, "A copy of the project's folder", text)
     for key, path in located.strays.items():

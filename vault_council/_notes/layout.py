@@ -63,12 +63,18 @@ class Layout(BaseModel):
     council: FolderPlace = FolderPlace(folder=DEFAULT_COUNCIL_FOLDER)
     projects: dict[str, FolderPlace] = {}  # by key
     former: dict[str, str] = {}  # the present folder, by each path that it has left
-    moved_at: float = 0  # when the last move was recorded
+    left_at: dict[str, float] = {}  # when each move was recorded, by the path that was left
+    copied_at: dict[str, float] = {}  # when each copy was first seen beside its original
+    backups: tuple[str, ...] = ()  # the copies that have stood for too long to be part of a move
     is_followed: bool = True  # whether the links and the kit have been updated since
 
     @property
     def folders(self) -> list[str]:
         return [self.council.folder, *(each.folder for each in self.projects.values())]
+
+    @property
+    def moved_at(self) -> float:
+        return max(self.left_at.values(), default=0)
 
     def current_path(self, path: str) -> str:
         """Returns where a note or a folder is now, given a path that it had before a move."""
@@ -92,6 +98,7 @@ class Located(NamedTuple):
     project_notes: dict[str, str]  # the path of each that was found, by key
     copies: dict[str, str]  # the project, by each further folder that has its note
     strays: dict[str, str]  # the path of a project's note that has left its folder, by project
+    council_copies: tuple[str, ...] = ()  # further folders with executors, playbooks or chains
 
 
 def load_layout(home: VaultHome) -> Layout | None:

@@ -18,6 +18,7 @@ from vault_kit.links import fold
 _SHARED = tuple(map(fold, SHARED_FOLDERS))
 _SHARED_KINDS = {"executors": "executor", "playbooks": "playbook", "chains": "chain"}
 _STAMPS_KEPT = 3
+_BACKUP_SECONDS = 600.0  # by then, a move that began with a copy would have deleted the original
 
 WorkCounter = Callable[[str], int]  # how many notes of ours are filed in a folder
 
@@ -53,16 +54,20 @@ def locate(last: Layout, notes: Mapping[str, Landmark], work_in: WorkCounter) ->
         if (path := _project_note(key, last, notes, work_in)) is None:
             continue
         old, new = last.projects[key].folder, posixpath.dirname(path)
-        if new == old or work_in(new) or not work_in(old):
+        has_same_files = _has_same_files(last.projects[key], new, notes)
+        if new == old or work_in(new) or (has_same_files and not work_in(old)):
             found[key] = path
-        else:  # or the notes around it would all count as the project's
+        elif work_in(old):  # or the notes around it would all count as the project's
             strays[key] = path
     council, copies = _council_folder(last, found, notes), dict[str, str]()
     for key, path in _named_projects(council, notes, work_in):
-        if path not in found.values() and key not in strays:
-            first = found.setdefault(key, path)
-            folder = posixpath.dirname(path)
-            copies |= {} if is_inside(first, folder) else {folder: key}
+        if path in found.values() or key in strays:
+            continue
+        folder = posixpath.dirname(path)
+        if key in last.projects and key not in found and folder != last.projects[key].folder:
+            copies[folder] = key  # it was passed over above
+        elif not is_inside(found.setdefault(key, path), folder):
+            copies[folder] = key
     lost = {k: p for k, p in last.projects.items() if p.note not in found.values()}
     projects = lost | {key: _place(posixpath.dirname(p), notes, p) for key, p in found.items()}
     place = _place(council, notes)
@@ -70,7 +75,20 @@ def locate(last: Layout, notes: Mapping[str, Landmark], work_in: WorkCounter) ->
     changes = {"council": last.council if is_gone else place, "projects": projects}
     layout = last.model_copy(update=changes)
     copies = {folder: key for folder, key in copies.items() if folder not in layout.folders}
-    return Located(with_moves(layout, moves_between(last, layout)), found, copies, strays)
+    layout = with_moves(layout, moves_between(last, layout))
+    council_copies = tuple(each for each in _marked_folders(notes) if each not in layout.folders)
+    return Located(layout, found, copies, strays, council_copies)
+
+
+def with_backups(located: Located, now: float) -> Layout:
+    """Returns the layout with each copy dated, and with those that have long stood as backups."""
+    layout = located.layout
+    copies = sorted({*located.copies, *located.council_copies})
+    copied_at = {each: min(now, layout.copied_at.get(each, now)) for each in copies}
+    backups = tuple(
+        each for each in copies if each in layout.backups or now > copied_at[each] + _BACKUP_SECONDS
+    )
+    return layout.model_copy(update={"copied_at": copied_at, "backups": backups})
 
 
 def moves_between(last: Layout, now: Layout) -> list[FolderMove]:
@@ -100,9 +118,11 @@ def _project_note(
             return False
         if path == place.note:
             return note.id in (None, key)
+        folder = posixpath.dirname(path)
+        if folder != place.folder and _is_only_a_copy(folder, place, last, notes):
+            return False
         if note.id or path in taken:
             return note.kind == "project" and note.id == key
-        folder = posixpath.dirname(path)
         if folder != place.folder and folder in last.folders:
             return False
         keeps_its_name = posixpath.basename(path) == posixpath.basename(place.note)
@@ -110,25 +130,53 @@ def _project_note(
 
     def likeness(path: str) -> tuple[bool, bool, int]:
         folder = posixpath.dirname(path)
-        has_same_files = not set(place.stamps).isdisjoint(_place(folder, notes).stamps)
-        return folder == place.folder, has_same_files, work_in(folder)
+        return folder == place.folder, _has_same_files(place, folder, notes), work_in(folder)
 
     if place.note in notes and is_its_note(place.note):
         return place.note
     return max(filter(is_its_note, notes), key=likeness, default=None)
 
 
+def _is_only_a_copy(
+    folder: str, place: FolderPlace, last: Layout, notes: Mapping[str, Landmark]
+) -> bool:
+    """Returns whether a folder cannot be where a project has gone, even if it has its note."""
+    old, new = (notes.get(f"{each}/Dashboard.md") for each in (place.folder, folder))
+    # A move would delete the one that it has copied. So only the project's note is missing.
+    has_stayed = old is not None and new is not None and old.digest == new.digest
+    return has_stayed or _is_backup(folder, place, last, notes)
+
+
+def _is_backup(
+    folder: str, place: FolderPlace, last: Layout, notes: Mapping[str, Landmark]
+) -> bool:
+    """The original may have been moved to where a backup used to be."""
+    return folder in last.backups and not _has_same_files(place, folder, notes)
+
+
+def _has_same_files(place: FolderPlace, folder: str, notes: Mapping[str, Landmark]) -> bool:
+    return not set(place.stamps).isdisjoint(_place(folder, notes).stamps)
+
+
+def _marked_folders(notes: Mapping[str, Landmark]) -> list[str]:
+    """Returns the folders that hold a declared executor, playbook or chain in its usual place."""
+    marked = []
+    for path, note in notes.items():
+        above, _, name = posixpath.dirname(path).rpartition("/")
+        if above and note.kind and _SHARED_KINDS.get(fold(name)) == note.kind:
+            marked.append(above)
+    return list(dict.fromkeys(marked))
+
+
 def _council_folder(last: Layout, found: Mapping[str, str], notes: Mapping[str, Landmark]) -> str:
     """Returns the council folder. `found` has the note of each known project that was found."""
     old = last.council.folder
-    shared, marked = Counter[str](), list[str]()
-    has_its_kit = False
-    for path, note in notes.items():
+    marked = [f for f in _marked_folders(notes) if not _is_backup(f, last.council, last, notes)]
+    shared, has_its_kit = Counter[str](), False
+    for path in notes:
         above, _, name = posixpath.dirname(path).rpartition("/")
         if above and fold(name) in _SHARED:
             shared[above] += 1
-            if note.kind and _SHARED_KINDS.get(fold(name)) == note.kind:
-                marked.append(above)
             # An executor's note is no proof: sync leaves one behind if we have just edited it.
             has_its_kit |= above == old and fold(name) != "executors"
     further_in = tuple(f"{each}/" for each in marked if each.startswith(f"{old}/"))
@@ -140,8 +188,7 @@ def _council_folder(last: Layout, found: Mapping[str, str], notes: Mapping[str, 
     candidates = [old, *marked, *(each for each in carried if shared[each] and not shared[old])]
 
     def likeness(folder: str) -> tuple[bool, bool, int]:
-        has_same_files = not set(last.council.stamps).isdisjoint(_place(folder, notes).stamps)
-        return folder in carried, has_same_files, shared[folder]
+        return folder in carried, _has_same_files(last.council, folder, notes), shared[folder]
 
     return max(dict.fromkeys(candidates), key=likeness)
 
