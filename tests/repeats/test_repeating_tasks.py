@@ -1,5 +1,6 @@
 """Repeating tasks in a real vault and repo, with real jobs. Only the date is set."""
 
+import json
 import shutil
 import time
 from datetime import datetime
@@ -148,7 +149,9 @@ def test_an_only_if_that_cannot_run_needs_the_person(world):
     world.allow()
     assert run_on(world, "01-07T09:00") == []
     assert "`only_if` could not be run" in weekly["why"]
-    assert "no-such-program" in world.council("status", "--json").partition('"needs_you"')[2]
+    with clock.using(ClockFrom("2097-01-07T09:05")):
+        (row,) = json.loads(computed(world))["needs_you"]
+    assert "no-such-program" in row["text"]
 
 
 def test_a_digest_revises_its_note_and_closes_when_there_is_no_news(world):
