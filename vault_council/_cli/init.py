@@ -43,14 +43,13 @@ def init(
         _offer_daily_notes(session, done.name)
         snapshot = session.snapshot()
     offer_snippet(session.home.vault, snippet)
-    if not snapshot.catalog.executor_notes:
-        say("No coding agent was found. Install Codex or Claude Code, and run this again.")
     if pending(snapshot.catalog, snapshot.allowed):
         say("Some settings in the vault are not in effect yet. Run `council allow`.")
-    tasks = f"{snapshot.catalog.folder_of(done.name)}/Tasks"
-    start = "" if session.home.daemon_is_running() else "run `council watch`, and "
-    say(f"Next: {start}write a note in {tasks}, and set its status to ready.")
-    say("To see first that each agent works here, run `council doctor --live`.")
+    _show_next_steps(
+        f"{snapshot.catalog.folder_of(done.name)}/Tasks",
+        has_executor=bool(snapshot.catalog.executor_notes),
+        has_daemon=session.home.daemon_is_running(),
+    )
 
 
 @app.command()
@@ -135,6 +134,20 @@ def _show_what_was_done(done: "Initialised", vault: Path) -> None:
         say(f"  executors: {', '.join(done.executors)}")
     for line in (*done.remarks, *done.faults):
         say(line)
+
+
+def _show_next_steps(tasks: str, *, has_executor: bool, has_daemon: bool) -> None:
+    steps = []
+    if not has_executor:
+        say("No coding agent was found.")
+        steps.append("Install one, such as Codex or Claude Code, and run `council setup`.")
+    steps.append("Run `council doctor --live`, to see that each agent works here.")
+    if not has_daemon:
+        steps.append("Run `council watch`, and leave it running.")
+    steps.append(f"Write a note in {tasks}, and set its status to ready.")
+    say("Next:")
+    for number, step in enumerate(steps, 1):
+        say(f"  {number}. {step}")
 
 
 def _offer_trial(session: "Session", name: str, project: "Project") -> None:

@@ -7,13 +7,14 @@ from typing import Annotated
 import typer
 
 from vault_council._cli.common import JsonOption, ProjectOption, VaultOption, say, session_in
+from vault_council._errors import CouncilError
 
 app = typer.Typer()
 
 
 @app.command()
 def search(
-    text: str,
+    text: Annotated[str, typer.Argument(help="The words. Optional with --scope.")] = "",
     scope: Annotated[
         list[str] | None, typer.Option(help="Rank as for a task with this glob. Repeatable.")
     ] = None,
@@ -27,6 +28,8 @@ def search(
     from vault_council._reporting import queries
 
     with session_in(vault) as session:
+        if not (text or scope):
+            raise CouncilError("Give words to search for, or files with --scope.")
         if scope:
             hits = search_for_scope(session, text, scope, project, limit)
         else:

@@ -16,7 +16,8 @@ from vault_kit.index import Index
 
 _DATED_NOTE = re.compile(r"(?:^|/)\d{4}-\d\d-\d\d[^/]*\.md$")
 _DATE_FOLDERS = re.compile(r"(?:^|/)\d{4}(?:[-/].*)?$")  # as in `Journal/2027/01`
-_FEWEST_DATED_NOTES = 3
+_DAILY_NAME = re.compile(r"\b(?:daily|dailies|diary|journals?)\b[^/]*$", re.IGNORECASE)
+_FEWEST_DATED_NOTES = 3  # unless the folder's name says what they are
 
 
 def daily_notes_folder(index: Index) -> str | None:
@@ -31,8 +32,10 @@ def daily_notes_folder(index: Index) -> str | None:
 def folder_of_dated_notes(paths: Iterable[str]) -> str | None:
     dated = (posixpath.dirname(path) for path in paths if _DATED_NOTE.search(path))
     counts = Counter(_DATE_FOLDERS.sub("", folder) for folder in dated)
-    folder = max(sorted(counts), key=counts.__getitem__, default="")
-    return folder if folder and counts[folder] >= _FEWEST_DATED_NOTES else None
+    likely = (
+        f for f, count in counts.items() if count >= _FEWEST_DATED_NOTES or _DAILY_NAME.search(f)
+    )
+    return max(sorted(likely), key=counts.__getitem__, default="") or None
 
 
 def folder_to_offer(session: Session, project: str) -> str | None:

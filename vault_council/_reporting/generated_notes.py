@@ -123,11 +123,13 @@ def _project_views(
     for folder, projects in places.items():
         shown, several = rows.of(projects), len(projects) > 1
         lines = markdown_rows(shown, with_project=several)
-        board = render("views/board.md", rows=lines, usage=usage, folder=folder)
+        seen, saved = overview(facts, decision, projects), saved_in(frozenset(projects))
+        board = render(
+            "views/board.md", rows=lines, usage=usage, drafts=seen.draft_count, folder=folder
+        )
         yield f"{folder}/Board.md", _View(board, {})
         data = {**data_properties(shown, with_project=several), "usage_rows": usage or None}
         yield f"{folder}/{DATA_NOTE}", _View(_DATA_NOTE_TEXT, data)
-        seen, saved = overview(facts, decision, projects), saved_in(frozenset(projects))
         history = render("views/board-history.md", seen=seen, saved=saved, folder=folder)
         yield f"{folder}/Board history.md", _View(history, {})
         savings_text = render("views/savings.md", saved=saved)

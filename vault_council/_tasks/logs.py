@@ -22,10 +22,14 @@ def log_lines(session: Session, name: str, attempt: int | None) -> Iterator[str]
     if not jobs:
         raise CouncilError(f"This machine has no log of {task.id}. Has that attempt run here?")
     secrets = known_secrets(session.home)
+    is_empty = True
     for job in sorted(jobs, key=lambda job: job.stat().st_mtime):
         streams = (*job.parent.glob("*.out"), *job.parent.glob("*.err"))
         for file in sorted(streams, key=lambda file: (int(file.stem), file.suffix != ".out")):
             if file.stat().st_size:
+                is_empty = False
                 yield f"== {job.parent.name}, step {int(file.stem) + 1}, std{file.suffix[1:]}"
                 with file.open(encoding="utf-8", errors="replace") as lines:
                     yield from (without_secrets(line.rstrip("\n"), secrets) for line in lines)
+    if is_empty:
+        yield f"The commands of {task.id} have printed nothing."

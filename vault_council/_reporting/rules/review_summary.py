@@ -29,5 +29,5 @@ def review_summary(report: Report) -> str:
 def _size(report: Report) -> str:
     lines = "1 line" if report.lines == 1 else f"{report.lines} lines"
     if report.output_digest:
-        return f"A note, {report.size or lines}"
+        return f"A note, {(report.size or lines).removeprefix('1 file, ')}"
     return report.size or lines

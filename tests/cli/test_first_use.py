@@ -1,0 +1,69 @@
+"""What the commands and the Board tell someone who has just set a project up."""
+
+import json
+import sys
+
+import pytest
+
+from vault_council._cli import init
+from vault_council._cli.status_and_new import print_status
+from vault_council._install.daily_notes import folder_of_dated_notes
+
+
+def test_init_gives_the_next_steps_in_the_order_in_which_they_work(world, capsys):
+    said = world.council("init", cwd=world.repo)
+    assert said.index("doctor --live") < said.index("council watch") < said.index("/Tasks")
+    assert "council setup" not in said
+    init._show_next_steps("Tasks", has_executor=False, has_daemon=True)
+    said = capsys.readouterr().out
+    assert said.index("council setup") < said.index("doctor --live")
+    assert "council watch" not in said
+
+
+@pytest.mark.parametrize(
+    ("paths", "folder"),
+    [
+        (["Daily/2023-09-12.md", "Daily/2023-09-30.md", "Notes/2023-09-12 Meeting.md"], "Daily"),
+        (["Life/01 journal/2027/2027-01-04.md"], "Life/01 journal"),
+        (["Daily/Index.md", "Journalism/2027-01-04.md", "Daily/Calls/2027-01-04.md"], None),
+    ],
+)
+def test_a_few_dated_notes_are_daily_notes_if_their_folder_is_named_so(paths, folder):
+    assert folder_of_dated_notes(paths) == folder
+
+
+def test_the_morning_view_counts_the_drafts_that_it_does_not_list(world, capsys, monkeypatch):
+    board = world.note("Council/app/Board.md")
+    drafts = [world.task(title, status="draft") for title in ("One", "Two")]
+    world.run()
+    assert "including **2 drafts**." in board.text
+    drafts[0].set(status="cancelled")
+    world.run()
+    assert "including **1 draft**." in board.text
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setattr("gc.disable", lambda: None)
+    print_status(world.vault, as_json=False)
+    assert "including 1 draft." in capsys.readouterr().out
+    drafts[1].set(status="cancelled")
+    world.run()
+    assert "has every task and plan." in board.text
+
+
+def test_a_note_in_review_is_not_also_counted_as_a_file(world):
+    world.task("Design", "echo Cache it > .council/OUTPUT.md; report done Ok", output="Cache")
+    world.run()
+    assert ":** A note, +1 −0." in world.note("Council/app/Board.md").text
+
+
+def test_search_takes_a_scope_without_words(world):
+    world.note("Council/app/Rounding.md").write("Halves are rounded in `a.txt`.")
+    world.note("Council/app/Holidays.md").write("We close in August.")
+    hits = json.loads(world.council("search", "--scope", "a.txt", "--json"))
+    assert [hit["path"] for hit in hits] == ["Council/app/Rounding.md"]
+    assert "Give words" in world.council("search", ok=False)
+
+
+def test_logs_says_so_when_nothing_was_printed(world):
+    world.task("Quiet", "touch c; report done Ok")
+    world.run()
+    assert world.council("logs", "T-001") == "The commands of T-001 have printed nothing.\n"
