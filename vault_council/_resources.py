@@ -9,7 +9,7 @@ from importlib.resources.abc import Traversable
 from typing import TYPE_CHECKING, Literal
 
 from vault_kit import inert
-from vault_kit.links import wikilink
+from vault_kit.links import title_of, wikilink
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -54,6 +54,7 @@ def _environment() -> "Environment":
     )
     environment.filters.update(source_link=_source_link, moment=_moment, words=_words)
     environment.filters.update(with_links=inert.with_links, live_links=_live_links)
+    environment.filters.update(titled_link=_titled_link)
     return environment
 
 
@@ -64,6 +65,16 @@ def _template_sources(folder: Traversable, prefix: str = "") -> Iterator[tuple[s
             yield from _template_sources(entry, f"{prefix}{entry.name}/")
         elif entry.name.endswith(".jinja"):
             yield prefix + entry.name, entry.read_text("utf-8")
+
+
+def link_label(text: str) -> str:
+    """Returns the text made inert, without what would end a link or start code inside it."""
+    return inert.line(re.sub(r"[\[\]|`]", " ", text))
+
+
+def _titled_link(path: str, title: str) -> str:
+    """Returns a wikilink that shows the title, if there is one besides the note's name."""
+    return wikilink(path, None if title in ("", title_of(path)) else link_label(title))
 
 
 def _source_link(source: str) -> str:

@@ -144,7 +144,7 @@ def _show_next_steps(tasks: str, *, has_executor: bool, has_daemon: bool) -> Non
     steps.append("Run `council doctor --live`, to see that each agent works here.")
     if not has_daemon:
         steps.append("Run `council watch`, and leave it running.")
-    steps.append(f"Write a note in {tasks}, and set its status to ready.")
+    steps.append(f"Then write a note in {tasks}, and set its status to ready.")
     say("Next:")
     for number, step in enumerate(steps, 1):
         say(f"  {number}. {step}")

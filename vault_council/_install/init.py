@@ -62,11 +62,12 @@ def initialise(
     for place in (repo, session.home.vault):
         if council_home().is_relative_to(place):
             raise CouncilError(f"Workspaces cannot lie inside {place}. Set COUNCIL_HOME elsewhere.")
-    name = file_name(name or repo.name)
-    if fold(name) in map(fold, SHARED_FOLDERS):
-        raise CouncilError(f"{name} is the name of a shared folder. Choose another with --name.")
     snapshot = session.snapshot()
     allowed, catalog = snapshot.allowed, snapshot.catalog
+    bound = [key for key in catalog.project_notes if allowed.repos.get(key) == repo]
+    name = file_name(name) if name else _default_name(repo, bound)
+    if fold(name) in map(fold, SHARED_FOLDERS):
+        raise CouncilError(f"{name} is the name of a shared folder. Choose another with --name.")
     name = next((key for key in catalog.project_notes if fold(key) == fold(name)), name)
     if name in catalog.project_notes:
         refuse_newer(catalog, name)
@@ -100,6 +101,16 @@ def initialise(
         text = "Nothing happens until you run `council watch` in a terminal, and leave it running."
         inbox_notices.notify(session.vault, folder, Problem(name, "Start the daemon", text))
     return done
+
+
+def _default_name(repo: Path, bound: list[str]) -> str:
+    """Returns the project that the repo is bound to already, or else the repo's own name."""
+    own = file_name(repo.name)
+    if not bound or fold(own) in map(fold, bound):
+        return own
+    if len(bound) > 1:
+        raise CouncilError(f"This repo has several projects. Give --name {' or '.join(bound)}.")
+    return bound[0]
 
 
 def _begin_capture(session: Session, project: str) -> None:

@@ -1,11 +1,11 @@
 """Writes the morning view's rows as Markdown for the Board, and as properties for dashboards."""
 
-import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from vault_council._reporting.rules.morning import Morning
 from vault_council._reporting.rules.morning_row import MorningRow, RowKind
+from vault_council._resources import link_label
 from vault_kit import inert
 from vault_kit.edit import Changes
 from vault_kit.links import wikilink
@@ -47,17 +47,12 @@ def data_properties(view: Morning, *, with_project: bool) -> Changes:
 
 @lru_cache(maxsize=512)  # most rows are the same as at the last refresh
 def _inert(row: MorningRow, with_project: bool) -> _InertRow:
-    name, label, text = _name(row), _label(row, with_project), _text(row)
+    name, label, text = link_label(row.name), _label(row, with_project), _text(row)
     link = wikilink(row.path, name) if row.path else name
     markdown = f"{link}<br>**{label}:** {text}"
     if row.kind is RowKind.OUTDATED and link.startswith("[["):
         markdown += f" ![[{row.path.removesuffix('.md')}#^{_BOXES_BLOCK}]]"
     return _InertRow(markdown, name, f"{label}: {text}")
-
-
-def _name(row: MorningRow) -> str:
-    """Returns the row's name, without what would end a link or start code inside it."""
-    return inert.line(re.sub(r"[\[\]|`]", " ", row.name))
 
 
 def _label(row: MorningRow, with_project: bool) -> str:

@@ -24,6 +24,7 @@ class OverviewItem:
     executor: str = ""
     act_in: str | None = None  # the path of the report or question in which the user acts
     progress: str = ""
+    title: str = ""  # of a task; it is not inert
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class Overview:
         """Returns the `most` tasks with the highest ids, in id order."""
         cached = self.cached[-most:]
         items = [
-            OverviewItem(t.id, t.path, t.status, t.why, t.executor or "", t.report) for t in cached
+            OverviewItem(t.id, t.path, t.status, t.why, t.executor or "", t.report, title=t.title)
+            for t in cached
         ]
         return sorted([*items, *self.live], key=lambda each: id_order(each.id))[-most:]
 
@@ -81,8 +83,17 @@ def overview(facts: Facts, decision: RoundPlan, projects: Collection[str]) -> Ov
             asked = [q.page.path for q in task.questions if q.question.attempt == task.started]
             report = task.latest.page.path if task.latest else None
             act_in = asked[0] if asked and view.status == "blocked" else report
-            executor = task.author
-            tasks.append(OverviewItem(id_, task.page.path, view.status, view.why, executor, act_in))
+            tasks.append(
+                OverviewItem(
+                    id_,
+                    task.page.path,
+                    view.status,
+                    view.why,
+                    task.author,
+                    act_in,
+                    title=task.title,
+                )
+            )
     counts = Counter(map(attrgetter("executor", "status"), [*tasks, *cached]))
     plans = [
         OverviewItem(
