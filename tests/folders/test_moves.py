@@ -5,6 +5,7 @@ import shutil
 from contextlib import closing
 
 import pytest
+import yaml
 
 from tests.folders.moving import copy, dead_links, move, notes_in, notices, rewrite_links
 from tests.support.dashboards import query_results
@@ -132,6 +133,29 @@ def test_the_kit_follows_and_keeps_what_the_person_did_to_it(world):
         "Shop/Dashboard history.md": "edited",
         "A/Agents/Playbooks/bug-hunt.md": "deleted",
     }
+
+
+def test_edited_dashboards_stay_valid_under_a_name_with_quotes(world):
+    world.note("Council/app/Dashboard.md").append("\nMine.\n")
+    world.note("Council/app/Dashboard.base").write(
+        "filters:\n  and:\n"
+        '    - file.inFolder("Council/app")\n'
+        """    - '!file.inFolder("Council/Templates")'\n"""
+        '    - |\n      file.inFolder("Council")\n'
+        "name: Council  # mine\nnewItemFolder: Council/app/Tasks\n"
+    )
+    new = 'Bob\'s "AI" #2'
+    move(world, "Council", new)
+    world.run()
+    escaped, base = new.replace('"', '\\"'), world.note(f"{new}/app/Dashboard.base").text
+    assert f'FROM "{escaped}"' in world.note(f"{new}/app/Dashboard.md").text
+    assert yaml.safe_load(base)["filters"]["and"] == [
+        f'file.inFolder("{escaped}/app")',
+        f'!file.inFolder("{escaped}/Templates")',
+        f'file.inFolder("{escaped}")\n',
+    ]
+    assert yaml.safe_load(base)["newItemFolder"] == f"{new}/app/Tasks"
+    assert "name: Council  # mine\n" in base
 
 
 def test_status_and_new_find_the_folder_and_are_quick_again(world):

@@ -18,7 +18,7 @@ _OUR_NAMES = {
     *("archive", "decisions", "inbox", "lessons", "meetings", "minutes", "plans", "reports"),
     *("tasks", "board.md", "board history.md", "dashboard.md", "dashboard.base"),
     *("dashboard data.md", "dashboard history.md", "decisions.md", "handoff.md", "memory.md"),
-    *("plan.md", "savings.md"),
+    *("imported issues.md", "plan.md", "savings.md"),
 }
 
 
