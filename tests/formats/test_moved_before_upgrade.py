@@ -24,6 +24,8 @@ def test_it_keeps_its_permissions_and_its_links_follow(tmp_path, monkeypatch):
     with open_session(old.home) as session:
         snapshot = session.snapshot()
     assert not [*snapshot.facts.problems, *pending(snapshot.catalog, snapshot.allowed)]
+    # So that an edit to the check leaves the allowed one in effect.
+    assert list(snapshot.allowed.checks) == ["Work/Agents/app/Decisions/Keep b.md"]
     assert (day.text, dead_links(old)) == (f"[[Work/Agents/Executors/{executor}]]", [])
     assert all("T-012" in job.name for job in set(old.home.jobs.iterdir()) - jobs)  # it was running
     assert not (old.vault / "Council").exists()

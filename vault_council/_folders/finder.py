@@ -45,8 +45,7 @@ class FolderFinder:
         if self._located is None:
             self._located = locate.locate(self.recorded, self._landmarks, self._work_in)
             if self._recorded is None:
-                layout = _from_default(self._located.layout, self._home.vault)
-                self._located = self._located._replace(layout=layout)
+                self._located = self._located._replace(layout=_from_default(self._located.layout))
         return self._located
 
     @property
@@ -187,14 +186,11 @@ def _declared_kind(entry: Entry) -> str | None:
     return kind if isinstance(kind, str) else None
 
 
-def _from_default(layout: Layout, vault: Path) -> Layout:
+def _from_default(layout: Layout) -> Layout:
     """Takes folders that this machine has no record of to have started in their default places."""
     moves = [
         FolderMove(FolderPlace(folder=f"{DEFAULT_COUNCIL_FOLDER}/{key}"), place)
         for key, place in layout.projects.items()
         if place.folder != f"{DEFAULT_COUNCIL_FOLDER}/{key}"
     ]
-    has_moved = layout.council.folder != DEFAULT_COUNCIL_FOLDER
-    if has_moved and not (vault / DEFAULT_COUNCIL_FOLDER).exists():  # or that one is the person's
-        moves.append(FolderMove(FolderPlace(folder=DEFAULT_COUNCIL_FOLDER), layout.council))
     return locate.with_moves(layout, moves)
