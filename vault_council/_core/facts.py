@@ -206,6 +206,7 @@ class TaskFacts:
     frozen: str | None = None  # why this machine must leave the task and its notes alone
     missing_since: float | None = None
     empty: bool = False
+    has_copies: bool = False  # other notes repeat it, as after a sync conflict
     is_elsewhere: bool = False  # its note is in one of the project's further `folders`
     outline: Outline = field(default_factory=Outline)
     feedback_since: float = 0

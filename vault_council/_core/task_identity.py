@@ -91,9 +91,7 @@ def identify(
     for each in without_id:
         if each.path in by_path or not (each.readable and each.project):
             continue
-        original = original_of(each.path)
-        claimants = holders.items() if original != each.path else ()
-        if copied := next((i for i, holder in claimants if holder.path == original), None):
+        if copied := _conflicts_with(each.path, holders, known):
             copies[each.path] = copied
         elif moved := next((i for i, seen in unplaced.items() if _has_moved(seen, each)), None):
             holders[moved] = each
@@ -115,6 +113,19 @@ def identify(
     for id_, paths in repeats.items():
         locations[id_] = replace(locations[id_], copies=tuple(paths))
     return Identities(locations, copies)
+
+
+def _conflicts_with(
+    path: str, holders: Mapping[str, Candidate], known: Mapping[str, TaskLocation]
+) -> str | None:
+    """Returns the task of which this is a conflicting copy, even if that has moved since."""
+    original = original_of(path)
+    if original == path:
+        return None
+    for id_, holder in holders.items():
+        if holder.path == original or (id_ in known and path in known[id_].copies):
+            return id_
+    return None
 
 
 def _has_moved(seen: TaskLocation, to: Candidate) -> bool:

@@ -18,6 +18,7 @@ from vault_council._notes.layout import (
     is_filed_in,
     is_inside,
 )
+from vault_council._notes.other_tools import with_our_id
 from vault_council._reporting.inbox_notices import is_unedited_notice
 from vault_kit.generated_block import was_edited, without_generated
 from vault_kit.links import fold
@@ -97,7 +98,7 @@ def _bring(vault: Path, writer: Writer, path: str, new: str) -> list[str]:
 def _rank(file: Path) -> tuple[bool, float]:
     """Orders two versions. One without an id would be taken for a new task, and run again."""
     note = _note_in(file)
-    return bool(note and note.properties.get("id")), file.stat().st_mtime
+    return bool(note and with_our_id(note.properties)["id"]), file.stat().st_mtime
 
 
 def _note_in(file: Path) -> Note | None:

@@ -72,7 +72,7 @@ class TaskReader:
         found = self._notes.get(seen.path) if seen.missing_since is None else None
         if reports or questions or not found:
             return self._with_links(self._read(task_id, seen, found, reports, questions, branch))
-        source, known = (found, seen.project, branch), self._before.get(task_id)
+        source, known = (found, seen.project, seen.copies, branch), self._before.get(task_id)
         if known is None or known[0] != source:
             known = source, self._read(task_id, seen, found, (), (), branch)
         self.unstarted[task_id] = known
@@ -107,6 +107,7 @@ class TaskReader:
             f.NoteVersion(seen.path),
             note=None,
             missing_since=seen.missing_since,
+            has_copies=bool(seen.copies),
             attempts=tuple(self._attempt(each, each is to_read) for each in reports),
             questions=tuple(map(self.asked, questions)),
             branch=branch,

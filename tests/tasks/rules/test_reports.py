@@ -86,6 +86,14 @@ def test_a_finished_task_is_archived_at_the_midnight_after_its_days():
     assert actions(Archive, displayed(task(status="cancelled")), **facts) == []
 
 
+def test_a_task_is_not_archived_before_its_id_is_in_its_note():
+    done = displayed(merged(decided=datetime(2027, 1, 4, 15).isoformat()))
+    facts = {"now": datetime(2027, 1, 7).timestamp(), "archive_after": 0}
+    assert actions(Archive, done, **facts)
+    without_id = replace(done, note=done.note.model_copy(update={"id": None}))
+    assert actions(Archive, without_id, **facts) == []
+
+
 def displayed(given):
     """Returns the task as it is once a round has written to its notes."""
     changes = edits(given)["T-001.md"]

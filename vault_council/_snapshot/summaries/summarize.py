@@ -122,6 +122,8 @@ def summarize(
     irregular |= catalog.specs.keys()
     for id_ in inactive:
         task, view = facts.live[id_], views[id_]
+        if task.has_copies:
+            continue
         paths = {page.path for page in _pages(task)}
         in_project = all(is_inside(path, catalog.folder_of(task.project)) for path in paths)
         is_regular = in_project and claimed[id_] == paths and irregular.isdisjoint(paths)

@@ -20,6 +20,10 @@ def archive_at(task: TaskFacts, project: ProjectFacts) -> float | None:
         return None
     if task.note.status not in ("merged", "cancelled") or latest.report.verdict is None:
         return None
+    if task.note.id != task.id:
+        return None  # in the archive, only its id would show that it is a task
+    if task.has_copies:
+        return None  # a copy that has no id is recognised by the original's place
     if task.is_elsewhere and has_their_status(task.page.properties):
         return None  # the other tool would lose it
     ended = latest.report.decided or latest.report.started or 0
