@@ -42,6 +42,7 @@ def test_every_job_of_a_restricted_task_is_restricted_through_to_its_merge(world
         assert report["proof"] == "passes-without-change", report.text
         assert f'network_allow:\n>   - "{outside.address}"' in report.text
         assert "on a restricted network" in report.text
+        assert "A host was refused" in report["warnings"]
         world.merge(task)
         assert "c" in world.files_on("main")
         assert {line.partition("/")[2] for line in database.lines} == {*commands, "work"}

@@ -61,6 +61,7 @@ def concerns_in(found: AttemptResult) -> list[Concern]:
         *_of_panel(found),
         *(of_opinion(found.opinion) if found.opinion else ()),
         *_of_flags(found),
+        *_of_network(found),
         *_of_gates(found),
         *_of_claims(found),
         *_of_second_round(found),
@@ -178,6 +179,12 @@ def _of_second_round(found: AttemptResult) -> Iterator[Concern]:
     if count := len(review.unanswered):
         comments = "1 comment" if count == 1 else f"{count} comments"
         yield Concern(Severity.WARNING, f"{comments} unanswered")
+
+
+def _of_network(found: AttemptResult) -> Iterator[Concern]:
+    if count := len(found.refused):
+        hosts = "A host was" if count == 1 else f"{count} hosts were"
+        yield Concern(Severity.WARNING, f"{hosts} refused")
 
 
 def _of_gates(found: AttemptResult) -> Iterator[Concern]:
