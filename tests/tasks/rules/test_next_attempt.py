@@ -72,6 +72,8 @@ def test_a_new_attempt_is_requested(given, cause):
         (after(attempt(), facts={"attempts": ()}), "failed", "missing"),
         (after(attempt(), status="approved", facts={"attempts": ()}), "approved", "merge waits"),
         (after(*failed(3)), "failed", "Gave up after 3"),
+        (after(*failed(3)[::2]), "failed", "Gave up after 3"),  # the second report is unreadable
+        (after(*failed(3)[1:]), "failed", "Gave up after 3"),
         (after(attempt(outcome="error")), "failed", "set the status to ready"),
         (after(attempt(outcome="gates-failed", cause="hand")), "failed", "set the status to ready"),
         (after(attempt(outcome="base-red")), "blocked", "the base or the gate"),

@@ -77,14 +77,18 @@ def is_merged(task: TaskFacts) -> bool:
 def failures(task: TaskFacts) -> int:
     """Returns how many attempts have failed since the person last asked for one.
 
-    If nobody approves each merge, a failure to merge counts too.
+    If nobody approves each merge, a failure to merge counts too. A retry shows that the attempt
+    before it failed, even if that one's report is deleted or unreadable.
     """
-    return sum(
+    reports = _since_last_asked(task)
+    reported = sum(
         each.outcome in _FAILURES
         or _failed_to_catch_up(each)
         or (task.merges_itself and each.verdict == "conflict")
-        for each in _since_last_asked(task)
+        for each in reports
     )
+    retried = {each.attempt - 1 for each in reports if each.cause == "retry" and each.attempt > 1}
+    return reported + len(retried - {each.attempt for each in reports})
 
 
 def _failed_to_catch_up(report: Report) -> bool:
