@@ -124,6 +124,14 @@ def test_nothing_merges_itself_unless_the_project_says_so(merge):
     assert not merges_itself(after(by("good")), merge=merge)
 
 
+@pytest.mark.parametrize("mark", ["imported_issue", "derived_from_issue"])
+def test_work_that_draws_on_an_imported_issue_never_merges_itself(mark):
+    work = after(by("good"))
+    page = replace(work.page, properties={mark: "https://github.com/team/app/issues/12"})
+    assert merges_itself(work)
+    assert not merges_itself(replace(work, page=page))
+
+
 def test_trust_that_was_earned_in_cached_tasks_counts_for_that_executor_alone():
     summaries = [
         SimpleNamespace(id=each.id, status="merged", notes=(), events=tuple(events_of(each)))
