@@ -1,12 +1,11 @@
 """What an imported task is given, and where its text may go."""
 
-import os
 import re
 
 import pytest
 
-from tests.support.gh import GitHub
 from tests.support.github_issues import url_of
+from tests.support.pull_requests import use_pull_requests
 from tests.support.seats import meeting, received, seat
 from vault_council._capture.rules import steps as capture_steps
 from vault_council._chair.edit_task import edit_task
@@ -95,12 +94,7 @@ def test_only_the_person_merges_it_and_the_merge_closes_only_its_issue(
 
 @pytest.mark.long
 def test_a_pull_request_closes_the_issue(world, monkeypatch):
-    github = GitHub(world.folder)
-    monkeypatch.setenv("PATH", f"{github.install()}{os.pathsep}{os.environ['PATH']}")
-    world.git("clone", "--quiet", "--bare", ".", github.remote)
-    world.git("remote", "add", "origin", github.remote)
-    world.git("fetch", "--quiet")
-    world.configure(merge="pr", gates="true")
+    github = use_pull_requests(world, monkeypatch)
     task = world.task("Issue 3 - Crash", PROPOSES, imported_issue=url_of(3))
     world.run()
     world.merge(task)

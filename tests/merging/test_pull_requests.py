@@ -1,24 +1,17 @@
 """`merge: pr`, against a real bare remote and a stand-in for gh."""
 
-import os
 import re
 
 import pytest
 
-from tests.support.gh import GitHub
+from tests.support.pull_requests import use_pull_requests
 from tests.support.seats import seat
 from tests.support.world import commit, git
 
 
 @pytest.fixture
 def github(world, monkeypatch):
-    github = GitHub(world.folder)
-    monkeypatch.setenv("PATH", f"{github.install()}{os.pathsep}{os.environ['PATH']}")
-    world.git("clone", "--quiet", "--bare", ".", github.remote)
-    world.git("remote", "add", "origin", github.remote)
-    world.git("fetch", "--quiet")
-    world.configure(merge="pr", gates="true")
-    return github
+    return use_pull_requests(world, monkeypatch)
 
 
 def teammate_pushes(github, branch, files):

@@ -253,13 +253,10 @@ class SnapshotBuilder:
         facts = self._issues.added_to(facts, catalog, now)
         repeats = read_repeats(live, allowed, self._records, self._is_running, busy, retry_at)
         facts = replace(facts, repeats=repeats, council_folder=catalog.council_folder)
-        return Snapshot(
-            self.usage.added_to(
-                with_trust(with_restriction(facts, self._job_runner.sandbox_policy)), busy, now
-            ),
-            catalog,
-            allowed,
-        )
+        facts = with_restriction(facts, self._job_runner.sandbox_policy)
+        facts = with_trust(facts)
+        facts = self.usage.added_to(facts, busy, now)
+        return Snapshot(facts, catalog, allowed)
 
     def vault_was_unreadable(self, now: float) -> None:
         """Restarts the time for which each missing note has been missing from a readable vault."""
