@@ -111,15 +111,18 @@ def why(session: Session, name: str) -> list[str]:
     view, request = view_of(task.id, facts, next_round), assess(task, float("inf")).request
     lines = [f"{task.id} is {view.status}. {view.why}"]
     if task.latest and not request:
-        body = Body(session.vault.index.read(task.latest.page.path).body)
-        past = [
-            line[2:] for line in inert.restore(body.text_of(body.section("Routing"))).split("\n")
-        ]
+        past = _reasons_in_report(Body(session.vault.index.read(task.latest.page.path).body))
         run = Records(session.home).runs.get(task.id)
-        if reasons := past[1:] or (run and run.route.reasons):
+        if reasons := past or (run and run.route.reasons):
             return [*lines, f"Attempt {task.started}:", *(f"  {each}" for each in reasons)]
     reasons = _next_route(task, request or AttemptRequest("ready"), facts).reasons
     return [*lines, "If it started now:", *(f"  {each}" for each in reasons)]
+
+
+def _reasons_in_report(body: Body) -> list[str]:
+    """Returns the list in a report's Routing callout, without the rest of that section."""
+    lines = inert.without_gaps(body.text_of(body.section("Routing"))).split("\n")
+    return [line.removeprefix("> - ") for line in lines if line.startswith("> - ")]
 
 
 def _next_route(task: TaskFacts, request: AttemptRequest, facts: Facts) -> Route:
