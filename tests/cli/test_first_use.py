@@ -1,12 +1,10 @@
 """What the commands and the Board tell someone who has just set a project up."""
 
 import json
-import sys
 
 import pytest
 
 from vault_council._cli import init
-from vault_council._cli.status_and_new import print_status
 from vault_council._errors import CouncilError
 from vault_council._install.daily_notes import folder_of_dated_notes
 from vault_council._install.init import initialise
@@ -42,23 +40,6 @@ def test_a_second_init_keeps_a_project_that_is_not_named_after_its_repo(world):
 )
 def test_a_few_dated_notes_are_daily_notes_if_their_folder_is_named_so(paths, folder):
     assert folder_of_dated_notes(paths) == folder
-
-
-def test_the_morning_view_counts_the_drafts_that_it_does_not_list(world, capsys, monkeypatch):
-    board = world.note("Council/app/Board.md")
-    drafts = [world.task(title, status="draft") for title in ("One", "Two")]
-    world.run()
-    assert "including **2 drafts**." in board.text
-    drafts[0].set(status="cancelled")
-    world.run()
-    assert "including **1 draft**." in board.text
-    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    monkeypatch.setattr("gc.disable", lambda: None)
-    print_status(world.vault, as_json=False)
-    assert "including 1 draft." in capsys.readouterr().out
-    drafts[1].set(status="cancelled")
-    world.run()
-    assert "has every task and plan." in board.text
 
 
 def test_a_note_in_review_is_not_also_counted_as_a_file(world):

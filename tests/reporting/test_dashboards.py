@@ -65,10 +65,14 @@ def test_every_view_shows_the_rows_of_one_rule(world):
     assert {"Which colour", "It is too slow"} < {row["text"] for row in status["needs_you"]}
     assert "Question, high priority, unblocks 1, in app: Which colour" in world.council("status")
 
+    assert [row["title"] for row in status["drafts"]] == ["Bare"]  # the plan's row stands for Step
+    assert "\nDrafts\n" in world.council("status")
+
     keys = {
         "Needs you": "needs_you",
         "Running": "running",
         "Merged since yesterday": "merged_since_yesterday",
+        "Drafts": "drafts",
     }
     for folder, projects in {"Council": ("app", "site"), "Council/app": ("app",)}.items():
         shown, data = board(world, folder), world.note(f"{folder}/Dashboard data.md")
@@ -107,6 +111,8 @@ def test_every_view_shows_the_rows_of_one_rule(world):
     base = yaml.safe_load(world.note("Council/app/Dashboard.base").text)
     assert "Council/app/Dashboard data.md" in base["formulas"]["data"]
     assert 'file.inFolder("Work")' in base["filters"]["and"][1]
+    filters = {view["name"]: view["filters"] for view in base["views"]}
+    assert all(filters[name] == f'formula.section == "{key}"' for name, key in keys.items())
     groups = [view["groupBy"]["property"] for view in base["views"] if view["type"] == "kanban"]
     assert groups == ["note.status", "note.council_status"]  # a formula would forbid dragging
 

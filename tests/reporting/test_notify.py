@@ -132,6 +132,8 @@ def test_the_digest_comes_once_and_names_nothing_private(world, server):
     done = world.task("Colour", "touch c"), world.task("Payroll", "touch p", privacy="local-only")
     world.task("Size", "ask Which?")
     world.task("Bonus", "ask Salaries?", privacy="local-only")
+    world.task("Idea", status="draft")
+    world.task("Layoffs", status="draft", privacy="local-only")
     world.run()
     world.merge(*done)
     merged_in = int(time.time())
@@ -152,6 +154,7 @@ def test_the_digest_comes_once_and_names_nothing_private(world, server):
     assert [lines[0], lines[3], *lines[6:]] == [
         "Merged: 2",
         "Waiting for you: 2",
+        *("Drafts: 2", "• A local-only task", '• T-005 "Idea"'),
         "Spent: 4 calls, tokens unknown, cost unknown",
         "Quota left: unknown",
     ]

@@ -24,6 +24,7 @@ _MORNING_HEADINGS = {
     "needs_you": "Needs you",
     "running": "Running",
     "merged_since_yesterday": "Merged since yesterday",
+    "drafts": "Drafts",
 }
 _COLOURS = {
     "blocked": "yellow",

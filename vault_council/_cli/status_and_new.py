@@ -58,9 +58,7 @@ def print_status(vault: Path | None, *, as_json: bool, everything: bool = False)
     if everything or not work or not sys.stdout.isatty():
         print_board([Row(**each) for each in work], listed["problems"])
     else:
-        drafts = sum(each["status"] == "draft" for each in listed["tasks"])
-        including = f", including {drafts:,} draft{'s' * (drafts > 1)}" if drafts else ""
-        print(f"`council status --all` lists every task and plan{including}.", flush=True)
+        print("`council status --all` lists every task and plan.", flush=True)
     if not has_daemon:
         print("The daemon is not running. Start it with `council watch`.", flush=True)
 

@@ -12,7 +12,7 @@ from vault_council._reporting.rules.digest_schedule import (
     advance,
 )
 from vault_council._reporting.rules.digest_text import MOST_NAMED, DigestList, calls_in, digest_text
-from vault_council._reporting.rules.morning import merges_since
+from vault_council._reporting.rules.morning import Morning, merges_since
 from vault_council._reporting.rules.morning_row import MorningRow
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
@@ -42,7 +42,7 @@ class DailyDigest:
         period: Period,
         snapshot: Snapshot,
         decision: RoundPlan,
-        needs_you: Sequence[MorningRow],
+        view: Morning,
         projects: Collection[str],
     ) -> str:
         facts = snapshot.facts
@@ -52,12 +52,14 @@ class DailyDigest:
             if each.project in projects and period.holds(each.moment)
         )
         latest = [each.task_id for each in reversed(merges[-MOST_NAMED:])]
-        waiting = self._waiting(snapshot, needs_you, projects)
+        waiting = self._waiting(snapshot, view.needs_you, projects)
+        drafts = [each.task_id for each in view.drafts if each.project in projects]
         quota = quota_left(facts, period.end)
         return digest_text(
             period,
             DigestList(len(merges), names_of_tasks(self._vault, snapshot, latest)),
             DigestList(len(waiting), [need.text for need in waiting]),
+            DigestList(len(drafts), names_of_tasks(self._vault, snapshot, drafts[:MOST_NAMED])),
             calls_in(period, facts, projects),
             {printable(name): printable(left) for name, left in quota.items()},
         )

@@ -79,7 +79,7 @@ class Views:
         with suppress(OSError):
             chair_start_summary.write(self._vault, snapshot, rows, now, saved)
         if not decision.actions:  # or what needs the person may be about to resolve itself
-            self._notifier.tell(snapshot, decision, rows.needs_you, now)
+            self._notifier.tell(snapshot, decision, rows, now)
         for path, view in (
             *_project_views(snapshot, decision, rows, saved),
             *_plan_views(self._vault, snapshot, decision),
@@ -124,9 +124,7 @@ def _project_views(
         shown, several = rows.of(projects), len(projects) > 1
         lines = markdown_rows(shown, with_project=several)
         seen, saved = overview(facts, decision, projects), saved_in(frozenset(projects))
-        board = render(
-            "views/board.md", rows=lines, usage=usage, drafts=seen.draft_count, folder=folder
-        )
+        board = render("views/board.md", rows=lines, usage=usage, folder=folder)
         yield f"{folder}/Board.md", _View(board, {})
         data = {**data_properties(shown, with_project=several), "usage_rows": usage or None}
         yield f"{folder}/{DATA_NOTE}", _View(_DATA_NOTE_TEXT, data)

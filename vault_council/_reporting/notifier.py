@@ -15,6 +15,7 @@ from vault_council._reporting import send_notification
 from vault_council._reporting.daily_digest import DailyDigest
 from vault_council._reporting.needs_attention import Need, board_of, needs
 from vault_council._reporting.obsidian_links import link_for_any_device
+from vault_council._reporting.rules.morning import Morning
 from vault_council._reporting.rules.morning_row import MorningRow, RowKind
 from vault_council._snapshot.build import Snapshot
 from vault_council._snapshot.vault import Vault
@@ -39,9 +40,7 @@ class Notifier:
         self._digest = DailyDigest(vault)
         self._senders: list[subprocess.Popen[bytes]] = []
 
-    def tell(
-        self, snapshot: Snapshot, decision: RoundPlan, rows: Sequence[MorningRow], now: float
-    ) -> None:
+    def tell(self, snapshot: Snapshot, decision: RoundPlan, view: Morning, now: float) -> None:
         """Sends a notification for each new need and a digest that is due, if a channel is on."""
         self._senders = [each for each in self._senders if each.poll() is None]
         with suppress(OSError, CouncilError):  # a notification is not worth stopping work for
@@ -51,11 +50,11 @@ class Notifier:
                 return
             schedule = channels.digest
             if not (schedule and schedule.only):
-                self._tell_new_needs(snapshot, rows, ours)
+                self._tell_new_needs(snapshot, view.needs_you, ours)
             if not schedule or _is_reading_usage(snapshot):  # as just after a start or a sleep
                 return
             if period := self._digest.take_due_period(schedule, now):
-                text = self._digest.text(period, snapshot, decision, rows, ours)
+                text = self._digest.text(period, snapshot, decision, view, ours)
                 self._send([Need("", text, _board_of_all(snapshot, ours))])
 
     def _tell_new_needs(

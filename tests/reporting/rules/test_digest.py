@@ -130,11 +130,11 @@ def test_anything_else_is_refused(typed):
         read_time(typed)
 
 
-def text_of(*usage, merged=(0, []), quota=None):
+def text_of(*usage, merged=(0, []), drafts=(0, []), quota=None):
     calls = [Spend("attempt", "app", "claude", "done", 0, 1, *each) for each in usage]
     period = Period(at("01-04 08:00"), at("01-05 08:00"))
     return digest_text(
-        period, DigestList(*merged), DigestList(0, []), calls, quota or {}
+        period, DigestList(*merged), DigestList(0, []), DigestList(*drafts), calls, quota or {}
     ).splitlines()
 
 

@@ -202,3 +202,11 @@ def test_a_plan_graph_is_one_column_without_implied_arrows():
     assert '"' not in graph.steps[3].label
     assert (graph.arrows, graph.spacers) == ([(0, 1), (1, 2)], [(2, 3)])
     assert len(plan_graph([step("T-001", "A", "T-002"), step("T-002", "B", "T-001")]).arrows) == 2
+
+
+def test_the_newest_drafts_are_listed_unless_they_need_the_person_already():
+    drafts = [task(number, status="draft") for number in range(990, 1002)]
+    view = view_of(*drafts, task(1002, status="draft", facts={"problem": "bad"}), task(1003))
+    names = [row.id or row.title for row in view.sections["drafts"]]
+    assert names == [*(f"T-{number}" for number in range(1001, 991, -1)), "2 more"]
+    assert view.of(["another"]).sections["drafts"] == []

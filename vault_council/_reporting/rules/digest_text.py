@@ -33,6 +33,7 @@ def digest_text(
     period: Period,
     merged: DigestList,
     waiting: DigestList,
+    drafts: DigestList,
     calls: Sequence[Spend],
     quota: Mapping[str, str],
 ) -> str:
@@ -42,6 +43,7 @@ def digest_text(
         f"Daily digest, since {datetime.fromtimestamp(period.start):%Y-%m-%d %H:%M}",
         *_listed("Merged", merged),
         *_listed("Waiting for you", waiting),
+        *(_listed("Drafts", drafts) if drafts.count else ()),
         f"Spent: {_spent(calls)}",
         *(quota_lines or ["Quota left: unknown"]),
     ]

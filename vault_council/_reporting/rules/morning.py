@@ -15,7 +15,7 @@ from vault_council._reporting.rules.morning_row import MorningRow, RowKind
 from vault_council._reporting.rules.needs_you import needs_you, reason_for
 from vault_kit.links import title_of
 
-_MOST_QUEUED, _MOST_MERGED = 10, 30
+_MOST_QUEUED, _MOST_MERGED, _MOST_DRAFTS = 10, 30, 10
 _KIND_BY_STATUS = {
     "running": RowKind.RUNNING,
     "planning": RowKind.RUNNING,
@@ -38,6 +38,16 @@ class RecentMerge(NamedTuple):
     title: str
 
 
+class WaitingDraft(NamedTuple):
+    """A draft task. As with merges, only those shown are made into rows."""
+
+    task_id: str
+    title: str
+    project: str
+    path: str
+    why: str
+
+
 @dataclass(frozen=True)
 class Morning:
     """The morning view. Each list of rows is in the order in which it is shown."""
@@ -45,6 +55,7 @@ class Morning:
     needs_you: list[MorningRow]
     under_way: list[MorningRow]  # the queued ones come last
     merges: list[RecentMerge]  # the latest first
+    drafts: list[WaitingDraft]  # the newest first
 
     @property
     def running(self) -> list[MorningRow]:
@@ -66,12 +77,21 @@ class Morning:
         return rows
 
     @property
+    def draft_rows(self) -> list[MorningRow]:
+        """The newest drafts, and one row that counts the rest."""
+        rows = [MorningRow(RowKind.DRAFT, *each) for each in self.drafts[:_MOST_DRAFTS]]
+        if (more := len(self.drafts) - _MOST_DRAFTS) > 0:
+            rows.append(MorningRow(RowKind.DRAFT, "", f"{more} more", "", "", "older than those."))
+        return rows
+
+    @property
     def sections(self) -> dict[str, list[MorningRow]]:
         """The rows by the name that their section has in properties and in JSON."""
         return {
             "needs_you": self.needs_you,
             "running": self.running,
             "merged_since_yesterday": self.merged,
+            "drafts": self.draft_rows,
         }
 
     @property
@@ -85,6 +105,7 @@ class Morning:
             [row for row in self.needs_you if not row.project or row.project in projects],
             [row for row in self.under_way if row.project in projects],
             [merge for merge in self.merges if merge.project in projects],
+            [draft for draft in self.drafts if draft.project in projects],
         )
 
 
@@ -96,7 +117,22 @@ def morning(facts: Facts, decision: RoundPlan, inbox: Inbox, now: float) -> Morn
     running.sort(key=lambda row: (_RUNNING_ORDER.index(row.kind), row.priority, id_order(row.id)))
     merges = list(merges_since(_midnight(now, days_later=-1), facts, decision))
     merges.sort(key=lambda each: (each.moment, len(each.task_id), each.task_id), reverse=True)
-    return Morning(waiting, running, merges)
+    drafts = list(_drafts(facts, decision, waiting))
+    drafts.sort(key=lambda each: (len(each.task_id), each.task_id), reverse=True)
+    return Morning(waiting, running, merges, drafts)
+
+
+def _drafts(facts: Facts, decision: RoundPlan, waiting: list[MorningRow]) -> Iterator[WaitingDraft]:
+    """Yields the drafts, except those that need the person already, alone or through a plan."""
+    for each in facts.cached.tasks.values():
+        if each.status == "draft":
+            yield WaitingDraft(each.id, each.title, each.project, each.path, each.why)
+    listed = {row.id for row in waiting}
+    plans = {row.path for row in waiting if row.kind is RowKind.PLAN}
+    for id_, view in decision.views.items():
+        task = facts.tasks[id_]
+        if view.status == "draft" and task.note and id_ not in listed and task.plan not in plans:
+            yield WaitingDraft(id_, task.title, task.project, task.page.path, view.why)
 
 
 def _under_way(facts: Facts, decision: RoundPlan) -> Iterator[MorningRow]:

@@ -34,6 +34,7 @@ class RowKind(StrEnum):
     MERGING = "merging"
     QUEUED = "queued"
     MERGED = "merged"
+    DRAFT = "draft"
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,6 @@ class Overview:
     needs_you: list[OverviewItem]  # the greatest impact first
     executors: list[tuple[ExecutorFacts, Counter[str]]]  # each with a count of its tasks by status
     lessons: list[LessonFacts]
-    draft_count: int
 
     @cached_property
     def tasks(self) -> list[OverviewItem]:
@@ -122,5 +121,4 @@ def overview(facts: Facts, decision: RoundPlan, projects: Collection[str]) -> Ov
             for each in facts.lessons
             if each.project in projects and each.note.status == "active"
         ],
-        sum(n for (_, status), n in counts.items() if status == "draft"),
     )
