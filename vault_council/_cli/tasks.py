@@ -36,7 +36,7 @@ def new(
     project: ProjectOption = None,
     vault: VaultOption = None,
 ) -> None:
-    """Write a task note. The options that take lists can be repeated."""
+    """Write a task note. TITLE may be a GitHub issue's address. List options can be repeated."""
     from vault_council._cli.status_and_new import create_task
     from vault_council._tasks.new_note import NewTask
 
