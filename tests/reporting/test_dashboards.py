@@ -26,6 +26,7 @@ def make_busy(world):
     world.task("Blocked", 'ask "Which colour"', priority="high")
     world.task("Queued", depends_on="[[Blocked]]")
     world.task("Elsewhere", "touch e", project="site", priority="low")
+    world.task("Weekly", repeat="every Monday at 9", not_before="2100-01-04")
     world.note("Council/app/Tasks/Bare.md").write("Nothing set.")
     world.note("Council/app/Tasks/Broken.md").write("---\na: b: c\n---\n")
     world.note("Council/app/Plans/Launch.md").write("---\nstatus: ready\n---\n- [ ] Step\n")
@@ -67,12 +68,17 @@ def test_every_view_shows_the_rows_of_one_rule(world):
 
     assert [row["title"] for row in status["drafts"]] == ["Bare"]  # the plan's row stands for Step
     assert "\nDrafts\n" in world.council("status")
+    assert [row["title"] for row in status["running"]] == ["Queued"]
+    assert [(row["title"], row["label"], row["text"]) for row in status["repeating"]] == [
+        ("Weekly", "Repeating, in app", "The next run is due at 2100-01-04 09:00.")
+    ]
 
     keys = {
         "Needs you": "needs_you",
         "Running": "running",
         "Merged since yesterday": "merged_since_yesterday",
         "Drafts": "drafts",
+        "Repeating": "repeating",
     }
     for folder, projects in {"Council": ("app", "site"), "Council/app": ("app",)}.items():
         shown, data = board(world, folder), world.note(f"{folder}/Dashboard data.md")
@@ -97,7 +103,7 @@ def test_every_view_shows_the_rows_of_one_rule(world):
 
     results = query_results(world.vault, "Council/app/Dashboard history.md")
     tasks, plans, work, trust, savings, lessons = (each["rows"] for each in results)
-    expected = {"Merged", "Review", "Blocked", "Queued", "Bare", "Joined", "Step"}
+    expected = {"Merged", "Review", "Blocked", "Queued", "Bare", "Joined", "Step", "Weekly"}
     assert titles(row for (row,) in tasks) == expected
     assert [titles(row[0] for row in rows) for rows in (plans, trust, lessons)] == [
         {"Launch"},

@@ -25,6 +25,7 @@ _MORNING_HEADINGS = {
     "running": "Running",
     "merged_since_yesterday": "Merged since yesterday",
     "drafts": "Drafts",
+    "repeating": "Repeating",
 }
 _COLOURS = {
     "blocked": "yellow",

@@ -25,7 +25,7 @@ _KIND_BY_STATUS = {
     "queued": RowKind.QUEUED,
     "rejected": RowKind.QUEUED,
 }
-_RUNNING_ORDER = (RowKind.RUNNING, RowKind.MERGING, RowKind.QUEUED)
+_RUNNING_ORDER = (RowKind.RUNNING, RowKind.MERGING, RowKind.QUEUED, RowKind.REPEATING)
 
 
 class RecentMerge(NamedTuple):
@@ -54,6 +54,7 @@ class Morning:
 
     needs_you: list[MorningRow]
     under_way: list[MorningRow]  # the queued ones come last
+    repeating: list[MorningRow]
     merges: list[RecentMerge]  # the latest first
     drafts: list[WaitingDraft]  # the newest first
 
@@ -92,6 +93,7 @@ class Morning:
             "running": self.running,
             "merged_since_yesterday": self.merged,
             "drafts": self.draft_rows,
+            "repeating": self.repeating,
         }
 
     @property
@@ -104,6 +106,7 @@ class Morning:
         return Morning(
             [row for row in self.needs_you if not row.project or row.project in projects],
             [row for row in self.under_way if row.project in projects],
+            [row for row in self.repeating if row.project in projects],
             [merge for merge in self.merges if merge.project in projects],
             [draft for draft in self.drafts if draft.project in projects],
         )
@@ -113,13 +116,15 @@ def morning(facts: Facts, decision: RoundPlan, inbox: Inbox, now: float) -> Morn
     """Returns the morning view of every project."""
     waiting = needs_you(facts, decision, inbox)
     listed = {row.id for row in waiting}
-    running = [row for row in _under_way(facts, decision) if row.id not in listed]
-    running.sort(key=lambda row: (_RUNNING_ORDER.index(row.kind), row.priority, id_order(row.id)))
+    rows = [row for row in _under_way(facts, decision) if row.id not in listed]
+    rows.sort(key=lambda row: (_RUNNING_ORDER.index(row.kind), row.priority, id_order(row.id)))
+    running = [row for row in rows if row.kind is not RowKind.REPEATING]
+    repeating = [row for row in rows if row.kind is RowKind.REPEATING]
     merges = list(merges_since(_midnight(now, days_later=-1), facts, decision))
     merges.sort(key=lambda each: (each.moment, len(each.task_id), each.task_id), reverse=True)
     drafts = list(_drafts(facts, decision, waiting))
     drafts.sort(key=lambda each: (len(each.task_id), each.task_id), reverse=True)
-    return Morning(waiting, running, merges, drafts)
+    return Morning(waiting, running, repeating, merges, drafts)
 
 
 def _drafts(facts: Facts, decision: RoundPlan, waiting: list[MorningRow]) -> Iterator[WaitingDraft]:
@@ -154,6 +159,8 @@ def _of_task(row: MorningRow, task: TaskFacts) -> MorningRow:
         # Its `why` names the stage, and would have every view written again at each stage.
         by = f", by {task.author}" if task.author else ""
         row = replace(row, text=f"Attempt {task.started}{by}.")
+    elif row.kind is RowKind.QUEUED and task.note and task.note.repeat:
+        row = replace(row, kind=RowKind.REPEATING)
     return replace(row, title=task.title, priority=task.note.priority) if task.note else row
 
 

@@ -35,6 +35,7 @@ class RowKind(StrEnum):
     QUEUED = "queued"
     MERGED = "merged"
     DRAFT = "draft"
+    REPEATING = "repeating"  # it never runs itself, and makes a run when it is due
 
 
 @dataclass(frozen=True)
