@@ -73,6 +73,15 @@ ORDERS = {
     "## Task 1: A\n## Final Task: B\n- [ ] x": "A B<A",
     "## 第一阶段\n- [ ] A\n## 第2段階\n- [ ] B\n## 3단계\n- [ ] C": "A B<A C<B",
     "## Web\n- [ ] A\n## API\n- [ ] B\n## Verification\n- [ ] C": "A B C<AB",
+    "## Web\n- [ ] A\n## Tests\n### Unit\n- [ ] B\n### UI\n- [ ] C\n## API\n- [ ] D": "A B<A C<A D",
+    "## Web\n1. [ ] A\n2. [ ] B\n## Release\n1. [ ] C\n2. [ ] D": "A B<A C<B D<C",
+    "## Steps to finish\n- [ ] A\n- [ ] B\n## Next steps\n- [ ] C": "A B<A C",
+    "- [ ] A\n  - **Blocks:** B and C\n- [ ] B\n- [ ] C\n  Blocks: none": "A B<A C<A",
+    "## Task 1: A\n## Task 2: B\nBlocks:\n- Task 1": "A<B B",
+    "- [ ] A\n- [ ] B, blocks A\n- [ ] C, blocks x": "A<B, blocks A B, blocks A C, blocks x",
+    "## Web\n- [ ] A\n## API\nBlocks: Web\n- [ ] B\n- [ ] C": "A<BC B C",
+    "## 高優先級\n### 1. A\n- [ ] x\n- [ ] y\n### 2. B\n- [ ] z": "A B<A",
+    "## T099 A\n- [ ] x\n## T100 B\n- [ ] y": "A B<A",
 }
 
 
@@ -104,6 +113,80 @@ def test_a_phase_that_is_typed_just_below_an_item_is_no_part_of_it(heading):
     first, second = proposal.tasks
     assert (first.body, second.depends_on) == ("A\n\nand more", (first.key,))
     assert [each.headings for each in proposal.details.values()] == [["Phase 1"], ["Phase 2"]]
+
+
+@pytest.mark.parametrize(
+    ("titles", "waits"),
+    [
+        ("Write the test|Make it pass|Tidy up|Commit", [[], [0], [1], [2]]),
+        ("Add a failing test|Add the flag|Document it", [[], [0], [1]]),
+        ("Add a|Add b|Run all tests|Open a PR", [[], [], [0, 1], [2]]),
+        ("Add a|Add b|Add unit tests|Update the README|Test by hand", [[], [], [0, 1], [], [0, 1]]),
+        ("Add a|Then wire it up|Add b|Deploy to staging", [[], [0], [], [1, 2]]),
+        ("Create the Rust project|Add a|Add b", [[], [0], [0]]),
+        ("Add a|Speed up the tests|Release the lock early|Add b", [[], [], [], []]),
+        ("Create the project page|Run jobs in a queue|Commit messages in French", [[], [], []]),
+        ("Test the parser|Test the printer", [[], []]),
+    ],
+)
+def test_boxes_without_numbers_wait_only_if_their_words_say_so(titles, waits):
+    tasks = split("".join(f"- [ ] {title}\n" for title in titles.split("|"))).tasks
+    keys = [task.key for task in tasks]
+    assert [[keys.index(key) for key in task.depends_on] for task in tasks] == waits
+
+
+def test_running_the_tests_follows_every_list_of_its_phase_and_ends_it():
+    text = "## Phase 1\n### x\n- [ ] A\n### y\n- [ ] B\n- [ ] Run tests\n## Phase 2\n- [ ] C"
+    assert order(text) == "A B Run tests<AB C<Run tests"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "sample",
+    [
+        "```markdown\n## Usage\n```",
+        "```markdown\n## Usage\n```sh\nrun\n```\n## Task 9: No\n- [x] No\n```",
+        "```md\nRun:\n```\nrun\n```\n\n## More\n```\n\n```\nplain\n```",
+        '```python\nPROMPT = """\n```json\n{}\n```\n# Rules\n"""\n```',
+        "````markdown\n```sh\n## Usage\n````",
+    ],
+)
+def test_a_sample_ends_where_its_author_ended_it(sample, newline):
+    text = f"### Task 1: A\n{sample}\n\n### Task 2: B\n{sample}\n\n## Notes\nBye."
+    bodies = [task.body for task in split(text.replace("\n", newline)).tasks]
+    assert bodies == [f"Task 1: A\n\n{sample}", f"Task 2: B\n\n{sample}"]
+
+
+@pytest.mark.parametrize(
+    ("rest", "name"),
+    [
+        ("## Now\n### 1. Push to the server\n```sh\ngit push\n```", "1. Push to the server"),
+        ("## Add dark mode\nIt follows the system.", "Add dark mode"),
+        ("## Bugs\n- Fix the crash\n- Remove the old flag\n- Slow start", "Bugs"),
+        ("## Goals\n- Add search\n- Improve speed", None),
+        ("## Test plan\nBy hand.", None),
+        ("## Links\n- The design\n- The forum", None),
+        ("## Out of scope\n### Add dark mode", None),
+        ("## Add dark mode ✅", None),
+    ],
+)
+def test_work_without_boxes_goes_to_the_planner_or_is_named(rest, name):
+    text = f"## Extras\n- [ ] A\n- [ ] B\n\n{rest}"
+    assert form_of(Body(text)) is (PlanForm.PROSE if name else PlanForm.CHECKLIST)
+    said = f"“{name}” is no task, since it describes work, but holds no checkbox."
+    assert split(text).not_followed == ([said] if name else [])
+
+
+@pytest.mark.parametrize(
+    ("phase", "form"),
+    [
+        ("## Phase 3: API\n- Add the route", PlanForm.PROSE),
+        ("## Phase 3: API\nNothing is needed here.", PlanForm.CHECKLIST),
+        ("# Recap\n## Phase 2: Web\n- Add the page", PlanForm.CHECKLIST),
+    ],
+)
+def test_one_phase_of_work_without_boxes_is_not_lost(phase, form):
+    assert form_of(Body(PHASES + phase)) is form
 
 
 def test_a_title_that_holds_a_number_or_a_dependency_word_is_kept_whole():
@@ -170,6 +253,8 @@ def test_only_headings_of_criteria_or_questions_hold_no_work(heading, is_work):
         ("- [] B", "“B” is no task, since it has no checkbox"),
         ("## Phase 1\n- [ ] A\n## Phase 2\nDo y.", "“Phase 2” is no task, since it holds no"),
         ("## Goal\n## Task 1: A\n## Release\nTag it.", "“Release” is no task, since it is in none"),
+        ("- [ ] A\n  Blocks: the launch", "“A” does not block “the launch”"),
+        ("- [ ] T001 A\n- [ ] T002 B\n## Ready?\n- [ ] C", "“C” is no task, since it has no id"),
         ("- [ ] A 🔁 every week", "“A” runs once"),
     ],
 )
@@ -196,9 +281,10 @@ def test_a_cycle_is_refused_by_name():
         "## 1. Parser\n- [ ] Test\n- [ ] Commit\n## 2. Printer\n- [ ] Test\n- [ ] Commit\n",
         "## Phase 1\n" + "- [ ] Add one more\n" * 101 + "## Later\n- [ ] Ship it\n",
         "| ID | Name |\n|--|--|\n| T1 | A |\n| T2 | B |\n\n## Task 1: A\nOnly A has details.\n",
+        "## Web\n- [ ] A\n- [ ] B\n## Schedule\n1. Stage 1: the server\n2. Stage 2: the web\n",
         "## Task 1: A\n## Task 2: B\n## Summary\n### Task 1: A\n### Task 2: B\n",
     ],
-    ids=["mostly prose", "empty phases", "boxes are steps", "too many", "a table", "repeats"],
+    ids=["mostly prose", "empty phases", "steps", "too many", "a table", "stages", "repeats"],
 )
 def test_a_plan_whose_boxes_do_not_cover_it_goes_to_the_planner(text):
     assert form_of(Body(text)) is PlanForm.PROSE
@@ -215,12 +301,49 @@ PHASES = "## Phase 1: Storage\n- [ ] T001 Add it\n## Phase 2: Web\n- [ ] T002 Sh
         ("**Dependency graph**\n- Storage follows web.", "“Dependency graph”"),
         ("## 依赖\nT002 → T001", "“依赖”"),
         ("| Task | Depends on |\n|--|--|\n| T001 | T002 |", "column “Depends on”"),
+        ("| Phase | Deps |\n|--|--|\n| 1 | Phase 2 |", "column “Deps”"),
+        ("## Dependencies\n- Show it blocks Add it", "“Dependencies”"),
     ],
 )
-def test_an_order_that_is_given_apart_goes_to_the_planner_or_is_named(apart, name):
+def test_an_order_against_the_numbers_goes_to_the_planner_or_is_named(apart, name):
     assert form_of(Body(PHASES + apart)) is PlanForm.PROSE
     (sentence,) = split(PHASES + apart).not_followed
     assert f"{name} was not read" in sentence
+
+
+STORIES = (
+    "## Phase 1: Setup\n- [ ] T001 [P] A\n- [ ] T002 [P] B\n- [ ] T003 [P] C\n"
+    "## Phase 2: User Story 1 - Search\n- [ ] T004 D\n## Phase 3: Export (US2)\n- [ ] T005 E\n"
+    "## Dependencies\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("said", "start"),
+    [
+        ("- **Setup (Phase 1)**: No dependencies - BLOCKS Phases 2-3", "A B C"),
+        ("- **User Story 2 (P2)**: Can start after Setup. It needs US1", "A B C"),
+        ("- US2 can run in parallel with US1 after Phase 1", "A B C"),
+        ("- US1 does not depend on US2; T001 and T002 can run together", "A B C"),
+        ("- US1 depends on Phase 1; US2 depends on US1", "A B C"),
+        ("- T003 should run after T001-T002", "A B C<AB"),
+        ("- T001 blocks T002, T003", "A B<A C<A"),
+        ("```\nT001 → T002 → T003 → T005\n```", "A B<A C<B"),
+        ("| ID | Name | Depends on |\n|--|--|--|\n| T002 | x | T001 |", "A B<A C"),
+        ("- **User Story 1**: Shows results. Depends on User Story 2", None),
+        ("- Tests (T005) before the code (T004)", None),
+    ],
+)
+def test_an_order_that_agrees_with_the_numbers_is_added_to_them(said, start):
+    assert form_of(Body(STORIES + said)) is (PlanForm.CHECKLIST if start else PlanForm.PROSE)
+    assert order(STORIES + said) == f"{start or 'A B C'} D<ABC E<D"
+    how = "was read only for" if start else "was not read"
+    assert how in split(STORIES + said).not_followed[0]
+
+
+def test_an_order_for_boxes_without_numbers_goes_to_the_planner():
+    text = "- [ ] Parser\n- [ ] Printer\n## Dependencies\nThe printer builds on the parser."
+    assert form_of(Body(text)) is PlanForm.PROSE
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from vault_council._plans.rules.checklist.labels import Label, plain_text, read_label
+from vault_council._plans.rules.checklist.samples import with_whole_samples
 from vault_council._plans.rules.checklist.sections import (
     LIST_ITEM,
     Section,
@@ -15,6 +16,7 @@ from vault_council._plans.rules.checklist.sections import (
     indentation,
     reads_as_heading,
 )
+from vault_council._plans.rules.checklist.work_without_boxes import work_without_boxes
 from vault_kit.body import Body, Checkbox
 from vault_kit.task_line import TaskLine, read_task_line
 
@@ -63,6 +65,8 @@ class SkipReason(Enum):
     IN_CLOSED_ITEM = "it is a step of an item that is ticked or cancelled"
     NO_BOX = "it has no checkbox, which is written `- [ ] `"
     EMPTY_PHASE = "it holds no checkbox and no task section"
+    WORK_WITHOUT_BOX = "it describes work, but holds no checkbox"
+    NO_TASK_ID = "it has no id such as T001, as the plan's tasks have"
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,9 @@ def outline_of(body: Body) -> PlanOutline:
 
 class _PlanReader:
     def __init__(self, body: Body) -> None:
+        self._typed_lines = body.lines
+        if (mended := with_whole_samples(body.lines)) != body.text:
+            body = Body(mended)
         self._body = body
         with_plain_boxes, optional = _OPTIONAL_BOX.subn(r"\1 ", body.text)
         self._boxes = (Body(with_plain_boxes) if optional else body).checkboxes
@@ -103,11 +110,13 @@ class _PlanReader:
         items = [self._item_of_section(each) for each in tasks]
         in_tasks = {line for each in tasks for line in self._sections.lines_of(each)}
         skipped, boxes_of_items = list(self._sections_between(tasks)), []
-        for box in self._joined_boxes():
-            if box.line in in_tasks or not plain_text(box.label):
-                continue
-            item = self._item_of_box(box)
+        boxes = [e for e in self._joined_boxes() if e.line not in in_tasks and plain_text(e.label)]
+        candidates = [self._item_of_box(box) for box in boxes]
+        without_ids = _lists_without_ids(candidates)
+        for box, item in zip(boxes, candidates, strict=True):
             reason = self._skip_reason(box, item) or (SkipReason.OUTSIDE_TASKS if tasks else None)
+            if reason is None and item.sections in without_ids:
+                reason = SkipReason.NO_TASK_ID
             if reason is None:
                 items.append(item)
                 boxes_of_items.append(box)
@@ -118,11 +127,17 @@ class _PlanReader:
         phases = self._outermost_phases()
         if not tasks:
             skipped += self._lines_without_boxes(boxes_of_items)
-        skipped += self._empty_phases(phases, items)
         with_items = {each for item in items for each in item.sections}
         box_lines = {box.line for box in self._boxes}
         openings = {each: self._sections.opening_of(each, box_lines) for each in with_items}
-        apart = (e for e in self._sections.all if e not in with_items and e.line not in in_tasks)
+        apart = [e for e in self._sections.all if e not in with_items and e.line not in in_tasks]
+        no_boxes = (e for e in apart if not self._boxes_in(self._sections.lines_of(e)))
+        is_numbered = all(item.label.number for item in items)
+        work = work_without_boxes(
+            self._body, self._sections, set(no_boxes) - set(tasks), with_items, is_numbered
+        )
+        skipped += [Skipped(each.label.text, SkipReason.WORK_WITHOUT_BOX) for each in work]
+        skipped += self._empty_phases([each for each in phases if each not in work], items)
         return PlanOutline(items, skipped, phases, openings, self._about_dependencies(apart))
 
     def _about_dependencies(self, sections: Iterable[Section]) -> dict[Section, str]:
@@ -288,8 +303,17 @@ class _PlanReader:
         return box.ticked
 
     def _text(self, lines: range) -> str:
-        text = "".join(self._body.lines[lines.start : lines.stop]).replace("\r\n", "\n")
+        text = "".join(self._typed_lines[lines.start : lines.stop]).replace("\r\n", "\n")
         return textwrap.dedent(text).strip()
+
+
+def _lists_without_ids(items: Sequence[Item]) -> set[tuple[Section, ...]]:
+    """Returns the sections of the checklists that a plan of spec-kit's has besides its phases."""
+    with_ids = [item for item in items if item.label.has_task_id]
+    if 2 * len(with_ids) <= len(items):
+        return set()
+    others = {item.sections for item in items if not item.phases}
+    return others - {item.sections for item in with_ids}
 
 
 def _title(typed: str) -> str:

@@ -26,6 +26,7 @@ _NUMBER = re.compile(
     )[\s*:.\N{{FULLWIDTH COLON}}\N{{EN DASH}}\N{{EM DASH}}-]*""",
     re.IGNORECASE | re.VERBOSE,
 )
+_TASK_ID = re.compile(r"t\d{3}")
 _UNNUMBERED_PHASE = re.compile(r"\W*(?:phase|milestone|stage)\s*:", re.IGNORECASE)
 # spec-kit's markers: parallel, priority and story.
 _MARKERS = re.compile(r"(?:\[(?:P|P\d|US-?\d+)\]\s*(?:[:-]\s+)?)*")
@@ -42,8 +43,14 @@ _EXCLUDED = re.compile(
     r"\W*(?:$|\(|(?<= )(?:for|to|maybe)\b)",
     re.IGNORECASE,
 )
-_PRIORITY = re.compile(r"\W*(?:top|high|medium|low)[ -]priority\b", re.IGNORECASE)
-_IN_ORDER = re.compile(r"\b(?:in (?:this )?order\b(?! to\b)|sequential(?:ly)?\W*$)", re.IGNORECASE)
+_PRIORITY = re.compile(
+    r"\W*(?:(?:top|high|medium|low)[ -]priority\b|[高中低][优優]先)", re.IGNORECASE
+)
+_IN_ORDER = re.compile(
+    r"\b(?:in (?:this )?order\b(?! to\b)|sequential(?:ly)?\W*$|step[ -]by[ -]step\b)"
+    r"|^\W*(?:implementation )?steps(?: to .*)?\W*$",
+    re.IGNORECASE,
+)
 _IN_PARALLEL = re.compile(r"\((?:(?:can|may) (?:run|be done) )?(?:in )?parallel\)", re.IGNORECASE)
 _VERIFICATION = re.compile(r"\W*(?:final |manual )?(?:verification|validation)\W*$", re.IGNORECASE)
 _DEPENDENCIES = re.compile(
@@ -92,7 +99,12 @@ class Label:
     @property
     def names_a_task(self) -> bool:
         """Whether a heading with this text starts the section of one task."""
-        return self.word in _TASK_WORDS or self.number.startswith("t0")
+        return self.word in _TASK_WORDS or self.has_task_id
+
+    @property
+    def has_task_id(self) -> bool:
+        """Whether its number is one of spec-kit's, such as T012."""
+        return bool(_TASK_ID.match(self.number))
 
     @property
     def names_a_phase(self) -> bool:

@@ -1,8 +1,8 @@
 """Works out which items of a plan wait for which. Items are named by their place in the list."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise, product
 
 from vault_council._plans.rules.checklist.items import Item, PlanOutline
 from vault_council._plans.rules.checklist.sections import Section
@@ -10,15 +10,21 @@ from vault_council._plans.rules.checklist.stated_dependencies import (
     Dependencies,
     stated_dependencies,
 )
+from vault_council._plans.rules.checklist.statements import Statement
+from vault_council._plans.rules.checklist.step_words import shown_by_words
 
 
-def dependencies_of(outline: PlanOutline) -> list[Dependencies]:
-    """Returns what each item waits for, because it says so or because of where it stands.
+def dependencies_of(outline: PlanOutline, apart: Iterable[Statement]) -> list[Dependencies]:
+    """Returns what each item waits for, because the plan says so or because of where it stands.
 
     No item waits for a closed one. An order that the plan only implies gives way to a stated one.
+    `apart` is what the plan says in a section or table of dependencies.
     """
     items = outline.items
     found = [Dependencies() if i.closed else stated_dependencies(i, outline) for i in items]
+    for earlier, each in enumerate(found):
+        for later in each.blocks:
+            found[later].items += [] if earlier in found[later].items else [earlier]
     above: defaultdict[int, list[int]] = defaultdict(list)
     for later, earlier in _implied(items):
         above[later].append(earlier)
@@ -29,7 +35,20 @@ def dependencies_of(outline: PlanOutline) -> list[Dependencies]:
                 candidates += [each for each in above.get(earlier, ()) if each not in candidates]
             elif earlier not in found[later].items:
                 found[later].items.append(earlier)
+    open_places = [place for place, item in enumerate(items) if not item.closed]
+    for later, earlier in _pairs(apart, open_places):
+        if not (waits_for(found, later, earlier) or waits_for(found, earlier, later)):
+            found[later].items.append(earlier)
     return found
+
+
+def _pairs(statements: Iterable[Statement], places: Sequence[int]) -> list[tuple[int, int]]:
+    """Returns each item with one that it follows. Near ones come first, and so imply far ones."""
+    found: set[tuple[int, int]] = set()
+    for each in statements:
+        later = [place for place in places if place in each.later]
+        found.update(product(later, (place for place in places if place in each.earlier)))
+    return sorted(found, key=lambda pair: (pair[0], -pair[1]))
 
 
 def waits_for(found: Sequence[Dependencies], later: int, earlier: int) -> bool:
@@ -48,14 +67,27 @@ def _implied(items: Sequence[Item]) -> Iterator[tuple[int, int]]:
     open_places = (place for place, item in enumerate(items) if not item.closed)
     end_of_last_phase: list[int] = []
     for _, places in groupby(open_places, key=lambda place: _phase_of(items[place])):
-        ends = []
-        for sequence in _sequences(items, list(places)):
-            before = end_of_last_phase
-            for together in sequence:
-                yield from ((later, earlier) for later in together for earlier in before)
-                before = together
-            ends += before
-        end_of_last_phase = ends
+        follows = _within_phase(items, list(places))
+        for later, above in follows.items():
+            yield from ((later, earlier) for earlier in above or end_of_last_phase)
+        end_of_last_phase = _last_of(list(follows), follows)
+
+
+def _within_phase(items: Sequence[Item], places: list[int]) -> dict[int, list[int]]:
+    """Returns, for each item of a phase, the others that it directly follows."""
+    follows: dict[int, list[int]] = {place: [] for place in places}
+    for sequence in _sequences(items, places):
+        for before, together in pairwise(sequence):
+            follows.update(dict.fromkeys(together, before))
+    for later, above in shown_by_words(items, places):
+        follows[later] = _last_of(sorted({*follows[later], *above}), follows)
+    return follows
+
+
+def _last_of(places: list[int], follows: dict[int, list[int]]) -> list[int]:
+    """Returns those of the items that none of the others follows."""
+    followed = {earlier for place in places for earlier in follows[place]}
+    return [place for place in places if place not in followed]
 
 
 def _phase_of(item: Item) -> list[Section]:

@@ -11,7 +11,6 @@ from vault_kit.task_line import read_task_line
 # The ranks of lines that serve as headings, below those of all real headings.
 _BOLD_RANK, _INTRODUCTION_RANK, _LIST_RANK = 7, 8, 9
 _BOLD_LINE = re.compile(r"\*\*([^*]{1,100})\*\*:?\s*")
-_MARKDOWN_FENCE = re.compile(r"\s*```(?:markdown|md)\s*$", re.IGNORECASE)
 _UNDERLINE = re.compile(r"(?:-+|=+)\s*")
 LIST_ITEM = re.compile(r"\s*(?:[-*+]\s+|(?=\d+[.)]\s))(.*)")  # the text keeps its number
 _LONGEST_INTRODUCTION = 100
@@ -41,20 +40,13 @@ class Sections:
         informal = (*_bold_lines(body), *_introductions(body, boxes), *_list_items(body, boxes))
         headings = {each.line: each for each in (*reversed(informal), *body.headings)}
         path: tuple[Section, ...] = ()
-        is_in_sample = False
         for number, line in enumerate(body.lines):
             if line.strip():  # a list item ends where its indentation does
                 path = _above(path, _LIST_RANK + indentation(line))
             if (heading := headings.get(number)) and not body.is_commented_out(number):
                 label = read_label(read_task_line(heading.text).description)
-                is_in_sample &= not _goes_on_with_the_plan(label, heading.rank, path)
-                if not is_in_sample:
-                    self.all.append(Section(label, heading.text, number, heading.rank))
-                    path = (*_above(path, heading.rank), self.all[-1])
-            # A fence inside a task's sample of Markdown ends the sample early, and the rest of its
-            # headings would then end the task.
-            if _MARKDOWN_FENCE.match(line):
-                is_in_sample |= any(each.label.names_a_task and each.rank > 1 for each in path)
+                self.all.append(Section(label, heading.text, number, heading.rank))
+                path = (*_above(path, heading.rank), self.all[-1])
             self._around.append(path)
 
     def around(self, line: int) -> tuple[Section, ...]:
@@ -72,14 +64,6 @@ class Sections:
         lines = self.lines_of(section)
         ends = (n for n in lines if n in box_lines or self._around[n][-1] is not section)
         return self._body.text_of(range(lines.start, next(ends, lines.stop)))
-
-
-def _goes_on_with_the_plan(label: Label, rank: int, path: tuple[Section, ...]) -> bool:
-    """Returns whether a heading names another task, a phase like one in `path`, or their order."""
-    if label.names_dependencies and any(e.label.names_a_task and rank < e.rank for e in path):
-        return True
-    words = {each.label.word for each in path if each.has_real_heading}
-    return label.names_a_task or (bool(label.word) and label.word in words)
 
 
 def _above(path: tuple[Section, ...], rank: int) -> tuple[Section, ...]:

@@ -25,6 +25,11 @@ _PERHAPS_ON_ITS_OWN_LINE = re.compile(
     r"[-*_(#\s]*(?:after|requires|needs|prerequisites?)(?=[*_]*(?::|\s*$))[*_:\s]*(.*)",
     re.IGNORECASE,
 )
+_BLOCKS_IN_LABEL = re.compile(r"(?:[(,;\N{EN DASH}\N{EM DASH}]| -) ?blocks\b:?(.*)", re.IGNORECASE)
+_BLOCKS_ON_ITS_OWN_LINE = re.compile(
+    r"[-*_(#\s]*(?:blocks|blocking|unblocks|required by)(?=[*_]*(?::|\s*$))[*_:\s]*(.*)",
+    re.IGNORECASE,
+)
 _SEPARATOR = re.compile(r"[,;&+]|\band\b")
 _NOTHING = re.compile(r"\W*(?:(?:none|nothing|no|n/a)\b.*)?", re.IGNORECASE)
 _RANGE = re.compile(r"(?:tasks? )?(t?\d[\w.]*) ?(?:[-\N{EN DASH}]|to|through) ?(t?\d[\w.]*)")
@@ -34,11 +39,13 @@ _MAX_LINE = 500
 
 @dataclass
 class Dependencies:
-    """What one item waits for."""
+    """What one item waits for, and what it says must wait for it."""
 
     items: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # tasks outside the plan, by name or id
     unknown: list[str] = field(default_factory=list)  # names that match nothing
+    blocks: list[int] = field(default_factory=list)  # the items that it says wait for it
+    unknown_blocked: list[str] = field(default_factory=list)  # such names that match nothing
 
 
 def stated_dependencies(item: Item, outline: PlanOutline) -> Dependencies:
@@ -64,9 +71,29 @@ def stated_dependencies(item: Item, outline: PlanOutline) -> Dependencies:
         for name in _names_in(_phrases(section.typed, outline.openings[section]), items):
             named = _named(name, item, items)
             places += [place for place in named if section not in items[place].sections]
-    others = (place for place in places if items[place] is not item and not items[place].closed)
-    found.items = list(dict.fromkeys(others))
+    found.items = _open_others(places, item, items)
+    found.blocks, found.unknown_blocked = _blocked(item, outline)
     return found
+
+
+def _blocked(item: Item, outline: PlanOutline) -> tuple[list[int], list[str]]:
+    """Returns the open items that an item or its heading "blocks", and the names of no item."""
+    items, places, unknown = outline.items, [], []
+    below = _below(item.details, _BLOCKS_ON_ITS_OWN_LINE)
+    for name in _names_in((each for each in below if not _NOTHING.fullmatch(each.strip())), items):
+        places += (named := _named(name, item, items))
+        unknown += [] if named else [plain_text(name).strip(" .*_()")]
+    for name in _names_in(_BLOCKS_IN_LABEL.findall(item.label.text), items):
+        places += _named(name, item, items)
+    for section in item.sections:
+        below = _below(outline.openings[section], _BLOCKS_ON_ITS_OWN_LINE)
+        for name in _names_in([*_BLOCKS_IN_LABEL.findall(section.label.text), *below], items):
+            places += [p for p in _named(name, item, items) if section not in items[p].sections]
+    return _open_others(places, item, items), unknown
+
+
+def _open_others(places: Iterable[int], item: Item, items: Sequence[Item]) -> list[int]:
+    return list(dict.fromkeys(p for p in places if items[p] is not item and not items[p].closed))
 
 
 def _other_tasks(name: str) -> list[str]:
