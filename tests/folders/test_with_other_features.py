@@ -67,4 +67,4 @@ def test_a_need_is_not_told_again(world, monkeypatch):
     world.run()
     move(world, "Council", "Agents")
     world.run()
-    assert sent == ["A note waits in the inbox"]
+    assert sent == ["An executor disagrees with its task"]

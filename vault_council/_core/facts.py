@@ -425,7 +425,7 @@ class Problem:
     """Something for the person to fix. A notice stays in the inbox until they do."""
 
     project: str
-    title: str
+    title: str  # fixed words that name no task or note, since notifications quote it
     text: str
     path: str | None = None  # the note concerned
     typed_at: float = 0

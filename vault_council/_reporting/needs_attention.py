@@ -19,6 +19,11 @@ _STATUS_AND_PHRASE = {
     RowKind.PLAN: ("review", "is ready for review"),
     RowKind.FAILED: ("failed", "has failed"),
 }
+_SUBJECTS = {
+    RowKind.DECISION: "A decision is proposed",
+    RowKind.DISSENT: "An executor disagrees with its task",
+    RowKind.OUTDATED: "A note may be outdated",
+}
 _TITLE_LENGTH = 60
 
 
@@ -45,10 +50,11 @@ def needs(vault: Vault, snapshot: Snapshot, rows: Iterable[MorningRow]) -> Itera
             is_question = row.kind is RowKind.QUESTION
             key = row.path if is_question else f"{row.id} {meeting.started} {status}"
             yield Need(key, f"The meeting {row.id} {phrase}", board)
-        elif row.kind is RowKind.DECISION:
-            yield Need(row.path, "A decision is proposed", board)
-        else:  # the name and text of an inbox note may be about a private task
-            yield Need(row.path, "A note waits in the inbox", board)
+        elif row.kind is RowKind.NOTICE:
+            # Its text, and the note's name after the colon, may be about a private task.
+            yield Need(row.path, f"Notice: {row.title.partition(':')[0]}", board)
+        else:
+            yield Need(row.path, _SUBJECTS.get(row.kind, "A note waits in the inbox"), board)
 
 
 def names_of_tasks(vault: Vault, snapshot: Snapshot, ids: Iterable[str]) -> list[str]:

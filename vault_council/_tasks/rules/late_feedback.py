@@ -18,7 +18,7 @@ def late_feedback_problems(facts: Facts) -> Iterator[Problem]:
                 " Otherwise delete the text and clear Reject."
             )
             typed_at = task.latest.page.typed_at + SETTLE_SECONDS
-            title = f"Feedback on {task.id} came after its merge"
+            title = "Feedback came after the merge"
             yield Problem(task.project, title, text, task.latest.page.path, typed_at)
 
 
