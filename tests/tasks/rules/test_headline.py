@@ -49,6 +49,8 @@ def reviewed(text, outcome="done"):
         (reviewed("Verdict: concerns"), "[!warning] Reviewer has concerns"),
         (reviewed("Hmm, hard to say."), "[!warning] Unclear opinion"),
         (reviewed("", "error"), "[!warning] No second opinion"),
+        (CLEAN.replace(refused=["a.example:443"]), "[!warning] A host was refused"),
+        (CLEAN.replace(refused=["a.example", "b.example"]), "[!warning] 2 hosts were refused"),
         (CLEAN.replace(caveat="It ran unprotected."), "[!warning] A warning on how it ran"),
         (
             CLEAN.replace(checks=[GateResult(command="make", passed=True, flaky=True)]),
