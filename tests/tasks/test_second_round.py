@@ -248,3 +248,25 @@ def test_a_comment_typed_after_the_rejection_was_sent_is_pointed_out_and_sent_ne
     give_feedback(world.report(task), "Again.").tick("Reject")
     world.run()
     assert "on `c`, line 1: And capitals." in world.git("show", "council/T-001:told.txt")
+
+
+def test_a_rework_keeps_the_evidence_that_still_stands_and_says_whose_it_is(world):
+    world.configure(gates="true")
+    script = r"""
+        if again; then echo more >> a.py; echo check_new > b.py; report done Reworked.
+        else echo check_a > a.py; echo check_b > b.py
+          report done "$(printf 'Ok.\n\n## Evidence\n\n1. check_a passes\n2. check_b passes')"
+        fi"""
+    task = world.task("Two", script, body="- [ ] It adds\n- [ ] It subtracts")
+    world.run()
+    for number in (2, 3):
+        give_feedback(world.report(task), "Tidy up.").tick("Reject")
+        world.run()
+        assert task["attempt"] == str(number)
+        assert section(world.report(task), "Criteria").strip().splitlines() == [
+            "- It adds",
+            "  - Claimed in attempt 1, and not repeated since: check_a passes",
+            "- It subtracts",
+            "  - No evidence was given.",
+        ]
+        assert "No evidence for 1 criterion" in world.report(task)["warnings"]

@@ -67,6 +67,7 @@ class AttemptResult(Record):
     why: str = ""
     summary: str = ""
     claims: tuple[str, ...] = ()  # the executor's evidence for each criterion, in their order
+    claimed_in: tuple[int, ...] = ()  # the attempt that gave each of those
     dissent: str = ""
     lesson: str = ""
     question: str = ""

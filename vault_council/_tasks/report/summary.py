@@ -9,6 +9,7 @@ from vault_council._replies.evidence import read_evidence
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.rules.whole_summary import whole_summary
+from vault_council._tasks.second_round.evidence import claims_of
 from vault_kit.properties import NoteError
 
 # After any other outcome, the summary tells of the trouble and not of the change.
@@ -28,8 +29,12 @@ def with_whole_summary(vault: Vault, task: TaskFacts, run: AttemptRecord) -> Att
     if found.outcome not in _DESCRIBE_THE_CHANGE:
         return run
     if found.outcome == "done":  # no other report lists the criteria
-        said = read_evidence(found.summary, run.brief.criteria)
-        found = found.replace(summary=said.summary, claims=said.claims)
+        claims = claims_of(run)
+        found = found.replace(
+            summary=read_evidence(found.summary, run.brief.criteria).summary,
+            claims=tuple(each.text for each in claims),
+            claimed_in=tuple(each.attempt for each in claims),
+        )
     summary = whole_summary(_earlier_summary(vault, task, run), found.summary)
     return run.replace(findings=found.replace(summary=summary))
 

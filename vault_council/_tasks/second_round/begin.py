@@ -5,6 +5,7 @@ from vault_council._core.facts import TaskFacts
 from vault_council._notes.kinds import APPROVED_AND_SENT_BACK
 from vault_council._tasks.record import AttemptRecord
 from vault_council._tasks.rules.lifecycle import is_merged
+from vault_council._tasks.second_round.evidence import undisputed_claims
 from vault_council._tasks.second_round.record import AnsweredComment, SecondRound
 
 
@@ -27,7 +28,8 @@ def second_round(
         return asked if request.feedback else None
     was_under_review = report.outcome not in ("running", "stopped") or bool(comments)
     if (request.feedback and was_under_review) or report.verdict in APPROVED_AND_SENT_BACK:
-        return asked.replace(commit=report.commit, fork=found.fork if found else "")
+        claims = undisputed_claims(last, asked) if last and found else ()
+        return asked.replace(commit=report.commit, fork=found.fork if found else "", claims=claims)
     earlier = found and found.second_round
     if not earlier:
         return None

@@ -12,6 +12,14 @@ class AnsweredComment(Record):
     reply: str = ""
 
 
+class CriterionClaim(Record):
+    """The evidence that an attempt gave for a criterion. Its text is empty if it gave none."""
+
+    criterion: str
+    text: str
+    attempt: int
+
+
 class ChangesSinceReview(Record):
     """How the task's own work differs from what was reviewed."""
 
@@ -30,6 +38,7 @@ class SecondRound(Record):
     feedback: str = ""
     feedback_reply: str = ""
     comments: tuple[AnsweredComment, ...] = ()
+    claims: tuple[CriterionClaim, ...] = ()  # those in the reviewed report that nobody questioned
     changes: ChangesSinceReview | None = None  # None if they could not be worked out
 
     @property
