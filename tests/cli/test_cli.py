@@ -7,6 +7,11 @@ import pytest
 
 from tests.support.ollama import stand_in
 from tests.support.world import NoteFile, commit, make_repo
+from vault_council._snapshot.command_session import open_session
+from vault_council._state.home import VaultHome
+from vault_council._tasks.commands import new_task
+from vault_council._tasks.new_note import NewTask, note_text
+from vault_kit.note import parse
 
 
 @pytest.mark.long
@@ -30,6 +35,19 @@ def test_a_task_goes_from_new_to_merged_by_commands(world):
     world.run()
     assert world.statuses() == {"T-001": "merged"}
     assert "already merged" in world.council("cancel", "T-001", ok=False)
+
+
+def test_a_title_that_no_file_name_can_hold_reaches_the_executor_whole(world):
+    title = "Return 404 for GET /users/:id?all=1, in <b> and `[[Tag]]` #council"
+    with open_session(VaultHome(world.vault)) as session:
+        _, path = new_task(session, NewTask(title, "Soon."))
+    assert f"# {title}\n\nSoon." in world.council("context", "T-001")
+    assert not any(each in world.note(path).text for each in ("<b>", "[[Tag]]", "#council"))
+
+
+@pytest.mark.parametrize("title", ["Lock  accounts.", "https://github.com/team/app/issues/12"])
+def test_a_title_that_its_file_name_stands_for_is_not_repeated(title):
+    assert parse(note_text(NewTask(title), "T-001", "Soon.")).body.strip() == "Soon."
 
 
 def test_tasks_made_at_once_get_distinct_ids_and_names(world):

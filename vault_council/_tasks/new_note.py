@@ -63,7 +63,8 @@ def note_text(card: NewTask, task_id: str, body: str, links: Sequence[str] = ())
         **_properties(card),
         "depends_on": links or None,
     }
-    return new_note(properties, "\n\n".join(filter(None, [body, criteria])) + "\n")
+    parts = _heading(card.title), body, criteria
+    return new_note(properties, "\n\n".join(filter(None, parts)) + "\n")
 
 
 def create_from_saved_status(
@@ -98,6 +99,15 @@ def create_from_saved_status(
         saved.notes.add(home.vault, path, text)
         saved_status.save(home.cache, saved._replace(board=None, highest_id=task_id))
     return task_id, path
+
+
+def _heading(title: str) -> str:
+    """Returns the title as a heading if a file's name cannot hold all of it, or else ""."""
+    if file_name(title) == " ".join(title.split()).rstrip("."):
+        return ""
+    # Issue import reads such an address from the name, but not if a heading has it too.
+    is_issue_address = title.lower().startswith("http") and "/issues/" in title.lower()
+    return "" if is_issue_address else f"# {inert.line(title)}"
 
 
 def _as_link(name: str) -> str:
