@@ -140,7 +140,7 @@ def list_accounts(vault: VaultOption = None) -> None:
 
 
 def _show(findings: list["DoctorFinding"]) -> None:
-    for each in findings:
+    for each in (each for each in findings if not each.is_json_only):
         say(f"{each.level:8}{each.subject}: {each.text}")
         for line in each.output.splitlines():
             say(f"{'':8}  | {line}")

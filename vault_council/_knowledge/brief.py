@@ -24,7 +24,7 @@ from vault_council._knowledge.rules.decisions_and_lessons import (
     gates_of,
     problem_fixed,
 )
-from vault_council._knowledge.tools_3d import find_3d_tools
+from vault_council._knowledge.tools_3d import ROLES_3D, find_3d_tools
 from vault_council._notes.fields import Privacy
 from vault_council._notes.replies import read_review
 from vault_council._resources import render
@@ -143,7 +143,7 @@ def brief(
         "criteria": criteria,
         "limit": _limit_in_words(task, executor, context.facts),
         "left_out": left_out if history or is_retry else (),
-        "tools": find_3d_tools() if task.note.role in ("assets", "3d") else {},
+        "tools": find_3d_tools() if task.note.role in ROLES_3D else {},
         "knowledge": knowledge,
         "superseded": [d.page.path for d in context.facts.decisions if d.status == "superseded"],
         "request": request,

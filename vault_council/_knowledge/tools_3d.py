@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+ROLES_3D = ("assets", "3d")  # the roles whose briefs name these programs
 _MAC_BLENDER = "/Applications/Blender.app/Contents/MacOS/Blender"
 
 

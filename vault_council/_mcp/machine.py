@@ -132,4 +132,5 @@ def _doctor_lines(session: "Session", *, refresh: bool) -> list[str]:
         + ("a note needs the person; see the inbox" if each.text in private else each.text)
         + (f" (fix: {each.fix})" if each.fix else "")
         for each in examine(session, refresh=refresh)
+        if not each.is_json_only
     ]

@@ -22,7 +22,7 @@ from vault_council._resources import resources
 from vault_kit.body import Body
 from vault_kit.index import Index
 from vault_kit.links import fold, title_of
-from vault_kit.note import parse
+from vault_kit.note import digest, parse
 from vault_kit.properties import NoteError
 
 FOLDER = "Chains"  # in the council folder
@@ -75,6 +75,14 @@ def names(index: Index, council: str) -> list[str]:
     """Returns the names of the built-in chains and of those in the vault."""
     own = (fold(title_of(path)) for path in index.entries if is_inside(path, f"{council}/{FOLDER}"))
     return sorted({*built_in(), *own})
+
+
+def own_names(index: Index, council: str) -> set[str]:
+    """Returns the names of the chains that the person has written or edited."""
+    shipped = built_in()
+    paths = (path for path in index.entries if is_inside(path, f"{council}/{FOLDER}"))
+    named = ((fold(title_of(path)), index.entries[path].digest) for path in paths)
+    return {name for name, found in named if name not in shipped or found != digest(shipped[name])}
 
 
 def built_in_chain(name: str) -> Chain:

@@ -27,9 +27,9 @@ from vault_council._install.service import commands as service_commands
 from vault_council._install.service.check_environment import problems_under
 from vault_council._install.service.managers import manager_for
 from vault_council._install.vault_files import SERVERS_FILE
-from vault_council._knowledge.tools_3d import find_3d_tools
+from vault_council._knowledge.tools_3d import ROLES_3D, find_3d_tools
 from vault_council._meetings import commands as meeting_commands
-from vault_council._meetings.chains import FOLDER
+from vault_council._meetings.chains import FOLDER, own_names
 from vault_council._notes.allowed_settings import load_allowed
 from vault_council._notes.kinds import ROLES, Project
 from vault_council._remote.connection import no_worker, queue_unavailable_reason
@@ -89,15 +89,11 @@ def examine(session: Session, *, refresh: bool) -> list[DoctorFinding]:
         *_service(session, snapshot),
         *_notifying(),
     ]
-    findings += _chains(meeting_commands.chain_offers(session))
+    own_chains = own_names(session.vault.index, snapshot.facts.council_folder)
+    findings += _chains(meeting_commands.chain_offers(session), own_chains)
     findings += executors.chain_models(session.vault.index, snapshot.facts)
     findings.append(DoctorFinding(Level.NOTE, "overnight", _OVERNIGHT))
-    for name, command in find_3d_tools().items():
-        missing = "not found, so its scripts are delivered with instructions"
-        findings.append(
-            DoctorFinding(Level.OK if command else Level.NOTE, name, command or missing)
-        )
-    return [*findings, *machine.versions()]
+    return [*findings, *_tools_3d(snapshot), *machine.versions()]
 
 
 def examine_live(session: Session) -> Iterator[DoctorFinding]:
@@ -252,16 +248,35 @@ def _queue(subject: str, queue: str, gap: str | None) -> DoctorFinding:
     return DoctorFinding(Level.PROBLEM, subject, f"cannot work, since {gap}", fix)
 
 
-def _chains(offers: list[meeting_commands.ChainOffer]) -> Iterator[DoctorFinding]:
-    """Reports the seats and price of each meeting chain, and names those that cannot run."""
+def _tools_3d(snapshot: Snapshot) -> Iterator[DoctorFinding]:
+    """Reports Blender and Unreal. That one is missing matters only if a task could use it."""
+    tasks = snapshot.facts.live.values()
+    is_wanted = any(task.note and task.note.role in ROLES_3D for task in tasks)
+    for name, command in find_3d_tools().items():
+        if command:
+            yield DoctorFinding(Level.OK, name, command)
+        else:
+            text = "not found, so its scripts are delivered with instructions"
+            yield DoctorFinding(Level.NOTE, name, text, is_json_only=not is_wanted)
+
+
+def _chains(offers: list[meeting_commands.ChainOffer], own: set[str]) -> Iterator[DoctorFinding]:
+    """Reports the seats and price of each meeting chain, and names those that cannot run.
+
+    Of those, a terminal shows only the person's own.
+    """
     for offer in (each for each in offers if each.can_run):
         price = f"at worst about {offer.worst_usd:.2f} USD, capped at {offer.cap_usd:g}"
         yield DoctorFinding(Level.OK, f"chain {offer.name}", f"{', '.join(offer.seats)}; {price}")
-    if unable := ", ".join(each.name for each in offers if not each.can_run):
+    if unable := [each.name for each in offers if not each.can_run]:
+        shown = [name for name in unable if name in own]
+        advice = f"see their seats in the folder {FOLDER}"
         yield DoctorFinding(
             Level.NOTE,
             "chains that cannot run",
-            f"{unable}; see their seats in the folder {FOLDER}",
+            f"{', '.join(shown)}; {advice}",
+            public_text=f"{', '.join(unable)}; {advice}",
+            is_json_only=not shown,
         )
 
 

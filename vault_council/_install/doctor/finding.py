@@ -31,6 +31,7 @@ class DoctorFinding:
     public_subject: str = ""
     stops_work: bool = False
     output: str = ""  # of a command that failed; a bug report leaves it out
+    is_json_only: bool = False  # it is about something that the person does not use
 
 
 def for_a_bug_report(
