@@ -21,6 +21,7 @@ _UNSPACED = re.compile(f"[{_SYLLABIC}{_ALPHABETIC}]+")
 _SYLLABLE = re.compile(f"[{_SYLLABIC}]")
 _FENCED = re.compile(r"^[ \t>]*+(`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?:^[ \t>]*\1|\Z)", re.MULTILINE)
 _PASSAGE = re.compile(r"\S.{0,199}(?!\S)|\S{1,200}")
+_EMBED = re.compile(r"!\[\[[^\[\]]*\]\]\s*")
 _NOT_SEARCHED = re.compile(
     r"^.* \^withheld[ \t\r]*$|^## .*\n\s*+%% Not searched\. %%.*(?:\n(?!## ).*)*", re.MULTILINE
 )
@@ -100,8 +101,13 @@ def _pairs(match: re.Match[str]) -> str:
 
 
 def excerpt(body: str, terms: Iterable[str]) -> str:
-    """Returns the first passage with the first of these terms, or with the next too, and so on."""
-    passages = [(passage, _plain(passage)) for passage in _PASSAGE.findall(body)]
+    """Returns the first passage with the first of these terms, or with the next too, and so on.
+
+    An embed on a line of its own shows only a path, so it is chosen only if there is nothing else.
+    """
+    found = _PASSAGE.findall(body)
+    prose = [passage for passage in found if not _EMBED.fullmatch(passage)]
+    passages = [(passage, _plain(passage)) for passage in prose or found]
     for term in terms:
         if len(passages) < 2:
             break

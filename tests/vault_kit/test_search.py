@@ -97,6 +97,13 @@ def test_the_excerpt_is_a_short_passage_with_the_rarest_term(vault):
     assert len(excerpt) <= 200
 
 
+def test_an_embed_is_the_excerpt_only_of_a_note_that_has_nothing_else(vault):
+    embed = "![[Shop/Reports/P-001 progress]]"
+    vault.write({"Plan": f"- [ ] Export reports\r\n\r\n{embed}\r\n", "Bare": embed})
+    excerpts = {hit.path: hit.excerpt for hit in vault.find("shop progress")}
+    assert excerpts == {"Plan.md": "- [ ] Export reports", "Bare.md": embed}
+
+
 def test_parts_marked_as_not_searched_are_left_out():
     body = "a\r\n- b ^withheld\r\n## c\r\n\r\n%% Not searched. %%\r\n- d\r\n## e\r\nf"
     assert searched_text(body).split() == ["a", "##", "e", "f"]
