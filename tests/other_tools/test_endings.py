@@ -4,7 +4,9 @@ import pytest
 
 from tests.other_tools.test_reading import BACKLOG, TASKNOTES, properties, read
 from tests.other_tools.test_stories import backlog_text, tasknotes_text
+from vault_council._errors import CouncilError
 from vault_council._notes.other_tools.hints import hints
+from vault_council._snapshot.command_session import find_task, open_session
 
 
 @pytest.mark.long
@@ -91,3 +93,22 @@ def test_a_run_of_a_repeating_task_waits_for_the_same_tasks(world):
     world.run()
     (run,) = map(world.note, world.vault.glob("Council/app/Tasks/task-2 *.md"))
     assert run["status"] == "review", run["why"]
+
+
+def test_commands_take_the_id_that_the_other_tool_gave(world):
+    world.configure(folders="backlog")
+    draft = world.note("Council/app/Tasks/Export.md").write(backlog_text(7, "To Do"))
+    other = backlog_text("7.1", "To Do")
+    live = world.note("backlog/tasks/task-7.1 - Import.md").write(other)
+    world.run()
+    world.council("status")  # which caches the draft
+    with open_session(world.home) as session:
+        facts = session.glance().facts
+    assert draft["council_id"] in facts.cached.tasks
+    for name, note in {"TASK-7": draft, "task-007": draft, "task-7.1": live}.items():
+        assert find_task(facts, name).id == note["council_id"]
+    for name in ("7", "BACK-7", "TASK-8"):
+        with pytest.raises(CouncilError, match="There is no task"):
+            find_task(facts, name)
+    world.note("Council/app/Tasks/Other.md").write(backlog_text(7, "To Do", title="Other"))
+    assert "Several tasks are called TASK-7" in world.council("cancel", "TASK-7", ok=False)

@@ -26,6 +26,7 @@ class TaskSummary(NamedTuple):
     """What the rules need of a cached task. It holds built-in values only, which load quickly."""
 
     id: str
+    their_id: str  # the one that another tool gave it
     project: str
     path: str
     title: str

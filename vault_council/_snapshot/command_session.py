@@ -10,6 +10,8 @@ from vault_council._errors import CouncilError
 from vault_council._notes.allowed_settings import load_allowed
 from vault_council._notes.catalog import Catalog, is_inside
 from vault_council._notes.kinds import FORMAT
+from vault_council._notes.other_tools.dependencies import is_same_id
+from vault_council._notes.other_tools.ownership import their_id
 from vault_council._snapshot.build import Snapshot, SnapshotBuilder
 from vault_council._snapshot.records import Records, last_changes
 from vault_council._snapshot.summaries.summarize import summarize
@@ -127,14 +129,14 @@ def find_work(facts: Facts, name: str) -> TaskFacts | PlanFacts:
 
 
 def find_task(facts: Facts, name: str) -> TaskFacts:
-    """Returns the task that has this id, or whose note has this name or path."""
+    """Returns the task that has this id, or else this note's name or path, or another tool's id."""
     wanted = fold(next(iter(link_targets(name)), "")).removesuffix(".md")
     paths = {id_: task.path for id_, task in facts.cached.tasks.items()}
     paths |= {id_: t.page.path for id_, t in facts.live.items() if t.missing_since is None}
     named = [id_ for id_ in facts.tasks if fold(id_) == wanted] or [
         id_ for id_, path in paths.items() if f"/{fold(path)}".endswith(f"/{wanted}.md")
     ]
-    found = [facts.tasks[id_] for id_ in named]
+    found = [facts.tasks[id_] for id_ in named or _with_their_id(facts, wanted)]
     if len(found) > 1:
         ids = ", ".join(task.id for task in found)
         raise CouncilError(f"Several tasks are called {name}. Use one of the ids {ids}.")
@@ -144,3 +146,12 @@ def find_task(facts: Facts, name: str) -> TaskFacts:
         why = found[0].problem or "it is gone"
         raise CouncilError(f"The note of {found[0].id} cannot be read: {why}.")
     return found[0]
+
+
+def _with_their_id(facts: Facts, name: str) -> list[str]:
+    """Returns our ids of the tasks to which another tool has given this id."""
+    if name.isdigit():  # a bare number might be meant as one of our ids
+        return []
+    theirs = {id_: task.their_id for id_, task in facts.cached.tasks.items()}
+    theirs |= {id_: their_id(task.page.properties) for id_, task in facts.live.items()}
+    return sorted(id_ for id_, each in theirs.items() if each and is_same_id(name, each))

@@ -19,6 +19,7 @@ from vault_council._executors.rules.trust import events_of
 from vault_council._knowledge.rules.decisions_and_lessons import lesson_outcomes
 from vault_council._notes.catalog import Catalog, ParsedNote, is_inside
 from vault_council._notes.kinds import Question, Report
+from vault_council._notes.other_tools.ownership import their_id
 from vault_council._repeats.rules.run_note import repeat_id_of
 from vault_council._reporting.rules.savings import merges_of
 from vault_council._snapshot.vault import Vault
@@ -177,6 +178,7 @@ def _summary(
     ]
     summary = TaskSummary(
         id=task.id,
+        their_id=their_id(task.page.properties),
         project=task.project,
         path=task.page.path,
         title=task.title,
