@@ -81,6 +81,9 @@ ORDERS = {
     "- [ ] A\n- [ ] B, blocks A\n- [ ] C, blocks x": "A<B, blocks A B, blocks A C, blocks x",
     "## Web\n- [ ] A\n## API\nBlocks: Web\n- [ ] B\n- [ ] C": "A<BC B C",
     "## 高優先級\n### 1. A\n- [ ] x\n- [ ] y\n### 2. B\n- [ ] z": "A B<A",
+    "## `T001` A [P] [US1]\n## `T002` B [P]\n## `T003` C": "A B C<AB",
+    "[ ] **A**:\n  - [ ] x\n  - [ ] y\n\n[x] C\n  - [x] z\n\n[ ] B\n  - [ ] z": "A B",
+    "- [ ] 1. A\n  - Deps: 2.1\n- [ ] 2. B\n  - [ ] 2.1 x": "A<B B",
     "## T099 A\n- [ ] x\n## T100 B\n- [ ] y": "A B<A",
 }
 
@@ -133,6 +136,11 @@ def test_boxes_without_numbers_wait_only_if_their_words_say_so(titles, waits):
     tasks = split("".join(f"- [ ] {title}\n" for title in titles.split("|"))).tasks
     keys = [task.key for task in tasks]
     assert [[keys.index(key) for key in task.depends_on] for task in tasks] == waits
+
+
+def test_the_criteria_of_a_phase_are_told_from_its_tasks_by_their_ids():
+    text = "## Phase 1\n### Independent test criteria\n- [ ] Fast\n\n- [ ] T001 A\n- [ ] T002 B"
+    assert order(text) == "A B<A"
 
 
 def test_running_the_tests_follows_every_list_of_its_phase_and_ends_it():
@@ -339,6 +347,12 @@ def test_an_order_that_agrees_with_the_numbers_is_added_to_them(said, start):
     assert order(STORIES + said) == f"{start or 'A B C'} D<ABC E<D"
     how = "was read only for" if start else "was not read"
     assert how in split(STORIES + said).not_followed[0]
+
+
+def test_boxes_in_a_summary_of_the_phases_go_to_the_planner():
+    phases = "## Phase 1\n- [ ] A\n## Phase 2\n- [ ] B\n"
+    assert form_of(Body(phases + "## Progress summary\n- [ ] A, again")) is PlanForm.PROSE
+    assert form_of(Body(phases + "## Docs\n- [ ] C")) is PlanForm.CHECKLIST
 
 
 def test_an_order_for_boxes_without_numbers_goes_to_the_planner():

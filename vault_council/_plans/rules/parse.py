@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 
 from vault_council._core.facts import PlanForm
 from vault_council._errors import CouncilError
@@ -24,6 +25,7 @@ MAX_PLAN_CHARACTERS = 500_000  # parsing a longer plan would hold up all other w
 _LONG_PROSE = 2000  # characters outside the items
 _MOST_TO_GROUP = 500  # items
 _TASK_IN_TABLE = re.compile(r"(?m)^\| *\**(?:T|Task )(\d[\d.]*)\** *\|")
+_SUMMARY = re.compile(r"\b(?:summary|recap)\b|总结|總結", re.IGNORECASE)
 _LISTED_PHASE = re.compile(
     r"(?im)^(?:[-*+]|\d+[.)]|#+) [^\w\[\n]{0,8}((?:phase|milestone|stage) ?\d+|第\w[阶階]段)"
 )
@@ -67,6 +69,12 @@ def _need_grouping(items: Sequence[Item]) -> bool:
     """Returns whether the items are steps or repeats of the real tasks, which a planner finds."""
     open_items = [item for item in items if not item.closed]
     if MAX_STEPS < len(open_items) <= _MOST_TO_GROUP and any(item.phases for item in open_items):
+        return True
+    later = dropwhile(lambda item: not item.phases, open_items)
+    headings = {
+        each for item in later if not item.phases for each in item.sections if each.rank > 1
+    }
+    if any(_SUMMARY.search(each.label.text) for each in headings):  # it repeats the phases' work
         return True
     named = [(each.label.number, each.label.title) for each in items if each.label.names_a_task]
     if len(set(named)) < len(named):  # as when a summary repeats the tasks' headings

@@ -22,6 +22,7 @@ from vault_kit.task_line import TaskLine, read_task_line
 
 _LIST_NUMBER = re.compile(r"\s*(\d+)[.)]\s")
 _OPTIONAL_BOX = re.compile(r"(?m)^([ \t]*[-*+] \[.\])\\?\*")  # Kiro's `- [ ]* Write tests`
+_PARENT_WITHOUT_DASH = re.compile(r"(?m)^(?=\[[ xX]\] .*\n[ \t]+[-*+] \[.\])")  # `[ ] Export`
 _CANCELLED_BOX = re.compile(r"[^\[]*\[-\]")
 _KIRO_REFERENCE = re.compile(r"(?m)^\s*- _Requirements: ")
 _MISTYPED_BOX = re.compile(r"\s*(?:(?:[-*+]|\d+[.)]) ?)?\[ {0,2}\](?!\() ?(\w.*)")
@@ -97,8 +98,8 @@ class _PlanReader:
         if (mended := with_whole_samples(body.lines)) != body.text:
             body = Body(mended)
         self._body = body
-        with_plain_boxes, optional = _OPTIONAL_BOX.subn(r"\1 ", body.text)
-        self._boxes = (Body(with_plain_boxes) if optional else body).checkboxes
+        plain = _PARENT_WITHOUT_DASH.sub("- ", _OPTIONAL_BOX.sub(r"\1 ", body.text))
+        self._boxes = (body if plain == body.text else Body(plain)).checkboxes
         self._outermost: list[Checkbox] = []
         for box in self._boxes:
             if not self._outermost or box.line >= self._outermost[-1].end:
@@ -238,7 +239,8 @@ class _PlanReader:
             return SkipReason.COMMENTED
         if box.quoted:
             return SkipReason.QUOTED
-        if any(each.label.names_checks_or_questions for each in item.sections[-2:]):
+        is_check = any(each.label.names_checks_or_questions for each in item.sections[-2:])
+        if is_check and not (item.label.has_task_id and item.phases):
             return SkipReason.CHECK_OR_QUESTION
         if any(each.label.names_what_is_excluded for each in item.sections):
             return SkipReason.EXCLUDED

@@ -20,7 +20,7 @@ _NUMBER = re.compile(
         (?P<word>{"|".join(_TASK_WORDS)}|{_PHASE_WORDS})[ ]*\#?(?P<after_word>{_ORDINAL})(?!\w)
       | (?P<before_word>final|last|第[\d一二三四五六七八九十]+|\d+(?=단계))[ ]?
         (?P<later_word>(?:task|phase)(?=\**:)|阶段|階段|段階|단계)
-      | \[?(?P<id>(?-i:T)\d{{2,4}}[a-z]?)\b\]?          # spec-kit's T001
+      | \[?(?P<id>(?-i:T)\d{{2,4}}[a-z]?)\b[\]`]?       # spec-kit's T001
       | (?P<dotted>\d{{1,2}}(?:\.\d{{1,2}}[a-z]?)+)\.?(?=[ *:])
       | (?P<plain>\d{{1,3}})[.)](?=[ *])
     )[\s*:.\N{{FULLWIDTH COLON}}\N{{EN DASH}}\N{{EM DASH}}-]*""",
@@ -30,6 +30,7 @@ _TASK_ID = re.compile(r"t\d{3}")
 _UNNUMBERED_PHASE = re.compile(r"\W*(?:phase|milestone|stage)\s*:", re.IGNORECASE)
 # spec-kit's markers: parallel, priority and story.
 _MARKERS = re.compile(r"(?:\[(?:P|P\d|US-?\d+)\]\s*(?:[:-]\s+)?)*")
+_CLOSING_MARKERS = re.compile(r" \[P\](?: \[US-?\d+\])*\Z")
 _DEPENDENCY_REMARK = re.compile(
     r"[,;(\N{EN DASH}\N{EM DASH}-] ?(?:depends on\b|blocked by\b|(?:depends|deps):).*",
     re.IGNORECASE,
@@ -59,7 +60,8 @@ _DEPENDENCIES = re.compile(
     re.IGNORECASE,
 )
 _CHECKS_OR_QUESTIONS = re.compile(
-    r"""\b(?:acceptance|success|exit|completion|done|verification|validation)\ criteria\b
+    r"""\b(?:acceptance|success|exit|completion|done|verification|validation|test)\ criteria\b
+      | (?:验收|测试|驗收|測試)(?:标准|標準)
       | \b(?:definition\ of\ done|done\ when|(?:open|unresolved|outstanding)\ questions)\b
       | \b(?:acceptance|verification|validation|review)\ checklist\W*$
       | ^\W*(?:criteria|acceptance|questions)\W*(?:$|\(|(?<=\ )(?:for|to)\ )""",
@@ -154,8 +156,9 @@ def read_label(typed: str) -> Label:
     markers = _MARKERS.match(rest)
     assert markers
     rest = rest[markers.end() :]
-    parallel = "[P]" in markers[0] or rest.endswith(" [P]")
-    return Label(text, word.lower(), number.lower(), rest.removesuffix(" [P]"), parallel)
+    title = _CLOSING_MARKERS.sub("", rest)
+    parallel = "[P]" in markers[0] + rest[len(title) :]
+    return Label(text, word.lower(), number.lower(), title, parallel)
 
 
 def plain_text(typed: str) -> str:

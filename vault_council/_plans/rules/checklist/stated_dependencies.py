@@ -33,6 +33,7 @@ _BLOCKS_ON_ITS_OWN_LINE = re.compile(
 _SEPARATOR = re.compile(r"[,;&+]|\band\b")
 _NOTHING = re.compile(r"\W*(?:(?:none|nothing|no|n/a)\b.*)?", re.IGNORECASE)
 _RANGE = re.compile(r"(?:tasks? )?(t?\d[\w.]*) ?(?:[-\N{EN DASH}]|to|through) ?(t?\d[\w.]*)")
+_STEP_NUMBER = re.compile(r"(\d+)\.[\d.]+")
 _TASK_ID = re.compile(r"\bT-\d+\b")
 _MAX_LINE = 500
 
@@ -171,7 +172,17 @@ def _titled(name: str, items: Sequence[Item]) -> list[int]:
 
 
 def _numbered(number: str, item: Item, items: Sequence[Item]) -> list[int]:
-    """Returns the item of that number. If several lists have one, it is that of `item`'s list."""
+    """Returns the item of that number. If several lists have one, it is that of `item`'s list.
+
+    A step such as 2.1, which is no item itself, stands for item 2.
+    """
     places = [place for place, each in enumerate(items) if number and each.label.number == number]
+    if not places and (step := _STEP_NUMBER.fullmatch(number)):
+        with_step = (p for p, each in enumerate(items) if each.label.number == step[1])
+        places = [p for p in with_step if number in _numbers_of_steps(items[p])]
     nearby = [place for place in places if items[place].sections == item.sections]
     return (nearby or places)[:1]
+
+
+def _numbers_of_steps(item: Item) -> list[str]:
+    return [read_label(step.description).number for step in item.steps]
