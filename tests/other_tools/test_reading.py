@@ -50,6 +50,9 @@ def test_a_task_that_nobody_has_begun_is_a_draft(status):
         ("In Progress", "ready", "queued", "queued"),
         ("In Progress", "to-do", "ready", "ready"),
         ("To Do", "done", "cancelled", "draft"),
+        ("To Do", "done", "done", "draft"),
+        ("Done", "done", "done", "cancelled"),
+        ("To Do", "to-do", "done", "done"),  # typed by the person, so `why` calls it unknown
         ("In Progress", "to-do", "cancelled", "cancelled"),
         ("Approved", "ready", "review", "approved"),
         ("Approved", "approved", "review", "review"),

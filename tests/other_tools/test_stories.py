@@ -124,10 +124,12 @@ def test_a_task_that_is_done_elsewhere_is_not_run_until_it_is_reopened(world):
     after = world.task("After", "touch d", depends_on="[[Old]]")
     world.run()
     assert (task["council_status"], task["attempt"], after["status"]) == (
-        "cancelled",
+        "done",
         None,
         "review",
     )
+    assert world.statuses()[task["id"]] == "done"
+    assert "|Old]]: done" in world.note("Council/app/Board history.md").text
     task.set(status="open")
     world.run()
     assert task["council_status"] == "draft"

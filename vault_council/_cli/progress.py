@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from vault_council._core.actions import RoundPlan
     from vault_council._snapshot.build import Snapshot
 
-_FINISHED = ("merged", "cancelled")
+_FINISHED = ("merged", "done", "cancelled")
 _LIVE_ROWS = 20
 _WORTH_TELLING = 1000  # notes to index
 _MORNING_HEADINGS = {

@@ -31,6 +31,7 @@ class TaskSummary(NamedTuple):
     path: str
     title: str
     status: str
+    shown_status: str
     why: str
     attempt: int
     executor: str | None

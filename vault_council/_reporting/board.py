@@ -35,7 +35,7 @@ def rows(facts: "Facts", decision: "RoundPlan", most_cached: int | None = None) 
         Row(
             t.id,
             t.title,
-            t.status,
+            t.shown_status,
             t.path,
             t.project,
             t.why,
@@ -86,7 +86,7 @@ def _row(task: "TaskFacts", status: str, why: str) -> Row:
     return Row(
         id=task.id,
         title=task.title,
-        status=status,
+        status=task.shown_status(status),
         path=task.page.path,
         project=task.project,
         why=why,

@@ -33,6 +33,8 @@ def our_status(properties: Mapping[str, Any]) -> str:
     theirs, ours, seen = (
         status_word(properties.get(name)) for name in ("status", "council_status", "status_seen")
     )
+    if ours == "done" and seen in DONE and not properties.get("attempt"):
+        ours = "cancelled"  # see `shown_status`
     has_changed = bool(seen) and theirs != seen
     if ours and not has_changed:
         return ours

@@ -41,6 +41,15 @@ def has_unknown_priority(properties: NoteProperties) -> bool:
     return is_theirs and fields.read_as(fields.Priority, priority) is None
 
 
+def shown_status(status: str, properties: NoteProperties) -> str:
+    """Returns our status as the person sees it.
+
+    To the rules, a task that was done in the other tool and never ran here is a cancelled one.
+    """
+    is_closed_unrun = status == "cancelled" and not properties.get("attempt")
+    return "done" if is_closed_unrun and ownership.is_done_elsewhere(properties) else status
+
+
 def task_changes(properties: NoteProperties, changes: Changes) -> dict[str, NewValue]:
     """Returns changes to a task's properties, under names that are ours to write in this note."""
     names = {"id": ownership.id_property(properties)}
@@ -48,6 +57,8 @@ def task_changes(properties: NoteProperties, changes: Changes) -> dict[str, NewV
     if "status" in changes and ownership.has_their_status(properties):
         names["status"] = "council_status"
         seen["status_seen"] = status_word(properties.get("status")) or "none"
+        if changes["status"] == "cancelled" and not changes.get("attempt"):
+            changes = {**changes, "status": shown_status("cancelled", properties)}
     if "priority" in changes and ownership.has_their_priority(properties):
         names["priority"] = "council_priority"
     if ownership.has_their_branch(properties):

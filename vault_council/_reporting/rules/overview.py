@@ -51,7 +51,9 @@ class Overview:
         """Returns the `most` tasks with the highest ids, in id order."""
         cached = self.cached[-most:]
         items = [
-            OverviewItem(t.id, t.path, t.status, t.why, t.executor or "", t.report, title=t.title)
+            OverviewItem(
+                t.id, t.path, t.shown_status, t.why, t.executor or "", t.report, title=t.title
+            )
             for t in cached
         ]
         return sorted([*items, *self.live], key=lambda each: id_order(each.id))[-most:]
@@ -86,7 +88,7 @@ def overview(facts: Facts, decision: RoundPlan, projects: Collection[str]) -> Ov
                 OverviewItem(
                     id_,
                     task.page.path,
-                    view.status,
+                    task.shown_status(view.status),
                     view.why,
                     task.author,
                     act_in,

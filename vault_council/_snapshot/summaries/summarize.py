@@ -183,6 +183,7 @@ def _summary(
         path=task.page.path,
         title=task.title,
         status=view.status,
+        shown_status=task.shown_status(view.status),
         why=view.why,
         attempt=task.started,
         executor=task.author or None,
