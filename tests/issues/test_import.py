@@ -186,7 +186,20 @@ def test_an_address_as_the_name_is_not_the_title(world, issues):
     issues.open("Crash on start", labels=())
     task = bare(world, "", file_name(url_of(1)))
     world.run()
-    assert (task["title"], task["imported_issue"]) == ("Issue 1 of team/app", url_of(1))
+    assert (task["title"], task["imported_issue"]) == ("Issue 1 - Crash on start", url_of(1))
+
+
+def test_a_task_made_from_an_address_is_named_after_the_issue(world, issues):
+    world.configure(folders=["Daily"])
+    for title in ("Crash", "Hang", "Leak"):
+        issues.open(title, labels=())
+    world.council("new", url_of(1))
+    world.note("Daily/Today.md").write(f"- [ ] {url_of(2)} #council\n")
+    world.note("Council/app/Plans/Week.md").write(f"---\nstatus: ready\n---\n- [ ] {url_of(3)}\n")
+    world.run()
+    assert names(world) == [f"Issue {number} of team app" for number in (1, 2, 3)]
+    titles = [world.note(f"Council/app/Tasks/{name}.md")["title"] for name in names(world)]
+    assert titles == ["Issue 1 - Crash", "Issue 2 - Hang", "Issue 3 - Leak"]
 
 
 def test_an_address_in_another_tracker_is_an_ordinary_link(world, issues):

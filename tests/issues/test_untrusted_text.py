@@ -197,7 +197,7 @@ def test_approving_a_plan_starts_no_issue_and_a_chair_starts_nothing_untrusted(w
     plan = world.note("Council/app/Plans/Week.md")
     plan.write(new_note({"status": "ready"}, f"- [ ] {url_of(1)}\n- [ ] Mine\n"))
     world.run()
-    mine, theirs = map(world.note, sorted(world.vault.glob("Council/app/Tasks/*.md")))
+    theirs, mine = map(world.note, sorted(world.vault.glob("Council/app/Tasks/*.md")))
     mine.append(f"\nAs in [[{theirs.path.stem}]]\n")
     world.project.set(paused=True)
     with open_session(world.home) as session, pytest.raises(CouncilError, match="only the person"):

@@ -66,9 +66,10 @@ def print_status(vault: Path | None, *, as_json: bool, everything: bool = False)
 def create_task(vault: Path | None, card: "NewTask", project: str | None) -> None:
     """Writes a task note, and prints its id and path."""
     gc.disable()
-    from vault_council._tasks.new_note import create_from_saved_status
+    from vault_council._tasks.new_note import create_from_saved_status, with_address_as_text
     from vault_kit.inert import printable
 
+    card = with_address_as_text(card)
     if (home := find_quickly(vault)) and (made := create_from_saved_status(home, card, project)):
         print(printable(" ".join(made)), flush=True)
         return

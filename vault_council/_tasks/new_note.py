@@ -1,7 +1,7 @@
 """Makes the note of a new task. It imports little, so that `council new` starts quickly."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,6 +52,16 @@ def check_card(card: NewTask) -> None:
         problem = "its `output` holds markup"
     if problem or not all(map(inert.is_plain, card.scope)):
         raise CouncilError(f"No task was made, since {problem or 'its scope holds markup'}.")
+
+
+def with_address_as_text(card: NewTask) -> NewTask:
+    """Returns the card with a readable title, if all that it says is an issue's address."""
+    if card.body or "/issues/" not in card.title:
+        return card
+    from vault_council._issues.rules.text import readable_title
+
+    title = readable_title(card.title)
+    return card if title == card.title else replace(card, title=title, body=card.title)
 
 
 def note_text(card: NewTask, task_id: str, body: str, links: Sequence[str] = ()) -> str:

@@ -8,6 +8,7 @@ from vault_council._capture.rules import roll_over
 from vault_council._capture.rules.facts import CapturedTask
 from vault_council._capture.rules.lines import TaggedLine, shown_text
 from vault_council._capture.rules.wording import LineVersion, without_tags
+from vault_council._issues.rules.text import readable_title
 from vault_council._notes.fields import listed
 from vault_council._notes.line_properties import LINE_PROPERTIES, properties_of_line
 from vault_kit import inert
@@ -35,7 +36,8 @@ _MARKDOWN_LINK = re.compile(
 
 def note_name(title: str) -> str:
     """Returns the name for the note of a line's task, cut at a word if it is long."""
-    name = file_name(inert.printable(without_tags(shown_text(inert.without_gaps(title)))))
+    words = inert.printable(without_tags(shown_text(inert.without_gaps(title))))
+    name = file_name(readable_title(words))
     if len(name) <= _NAME_CHARACTERS:
         return name
     return file_name(name[: _NAME_CHARACTERS + 1].rsplit(" ", 1)[0][:_NAME_CHARACTERS])

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from vault_council._core.facts import Facts, TaskFacts
 from vault_council._issues.rules.issue import GitHubAnswer, Issue, IssueAddress, NoSuchIssue
-from vault_council._issues.rules.text import address_as_name, label_of
+from vault_council._issues.rules.text import address_as_name, label_of, note_name
 from vault_council._issues.rules.untrusted import IMPORTED
 from vault_council._tasks.rules.lifecycle import is_merged, is_running, status_asked_for
 from vault_kit.edit import NewValue
+from vault_kit.links import file_name
 
 # Gitea, Bitbucket and Sentry have addresses of the same form, which are ordinary links.
 _GITHUB_HOST = re.compile(r"\b(github|ghe)\b")
@@ -113,8 +114,9 @@ def expansion_properties(task: TaskFacts, issue: Issue) -> dict[str, NewValue]:
     """Returns the properties of a task that held only the issue's address until now."""
     # Under `capture: ready`, the line that it was made from would set it to ready again.
     changes = import_properties(issue) | {"status_source": None, "ready_by_line": None}
-    if address_as_name(task.title) and not task.page.properties.get("title"):
-        changes["title"] = label_of(issue.address)  # it becomes the subject of the merge
+    is_unnamed = address_as_name(task.title) or task.title == file_name(label_of(issue.address))
+    if is_unnamed and not task.page.properties.get("title"):
+        changes["title"] = note_name(issue)  # it becomes the subject of the merge
     return changes
 
 

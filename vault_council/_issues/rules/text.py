@@ -63,6 +63,14 @@ def address_as_name(title: str) -> IssueAddress | None:
     return named and IssueAddress.first_in(named.expand(r"https://\1/\2/\3/issues/\4"))
 
 
+def readable_title(title: str) -> str:
+    """Returns the title, or words that name the issue if it is only an address.
+
+    They leave out the host, so the task's text must hold the address.
+    """
+    return label_of(address) if (address := address_as_name(title)) else title
+
+
 def address_alone(title: str, text: str) -> IssueAddress | None:
     """Returns the address that is all a task says, but for its headings and its criteria.
 

@@ -7,6 +7,7 @@ from itertools import dropwhile
 
 from vault_council._core.facts import PlanForm
 from vault_council._errors import CouncilError
+from vault_council._issues.rules.text import readable_title
 from vault_council._notes.line_properties import properties_of_line
 from vault_council._plans.rules.checklist.items import Item, PlanOutline, SkipReason, outline_of
 from vault_council._plans.rules.checklist.labels import plain_text, shortened
@@ -103,9 +104,8 @@ def proposal_of_checklist(body: Body) -> Proposal:
             continue
         text = f"{item.line.description}\n\n{item.details}".strip()
         depends_on = tuple(keys[place] for place in wait.items)
-        proposal.tasks.append(
-            PlanStep(key=key, title=item.label.title, body=text, depends_on=depends_on)
-        )
+        title = readable_title(item.label.title)
+        proposal.tasks.append(PlanStep(key=key, title=title, body=text, depends_on=depends_on))
         proposal.details[key] = _details(item, wait)
     return proposal
 
