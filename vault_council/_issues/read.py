@@ -40,14 +40,14 @@ class IssueReader:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
         self._looks = IssueLooks(vault.home)
-        self._scanned: object = None  # the catalog's `kinds`, which is new after any change
-        self._has_marks = False
+        self._marked = {path for path, entry in vault.index.entries.items() if has_mark(entry)}
+        vault.index.listeners.append(self._take_change)
         self._links: dict[str, list[str]] = {}  # by the digest of a body
         self._links_before = self._links  # those of the last round
 
     def added_to(self, facts: Facts, catalog: Catalog, now: float) -> Facts:
         last_look = cache(self._looks.get)
-        marks = self._due_marks(facts, catalog, now) if self._any_is_marked(catalog) else ()
+        marks = self._due_marks(facts, catalog, now) if self._marked else ()
         waits = {mark.page.path: _ABOUT_TO_BE_MARKED for mark in marks}
         for task in facts.live.values():
             if address := address_to_expand(task, facts):
@@ -63,11 +63,12 @@ class IssueReader:
         problems = (*facts.problems, *notices)
         return replace(_waiting(facts, waits), issue_marks=marks, problems=problems)
 
-    def _any_is_marked(self, catalog: Catalog) -> bool:
-        if self._scanned is not catalog.kinds:
-            self._scanned = catalog.kinds
-            self._has_marks = any(map(has_mark, self._vault.index.entries.values()))
-        return self._has_marks
+    def _take_change(self, path: str) -> None:
+        entry = self._vault.index.entries.get(path)
+        if entry and has_mark(entry):
+            self._marked.add(path)
+        else:
+            self._marked.discard(path)
 
     def _due_marks(self, facts: Facts, catalog: Catalog, now: float) -> tuple[IssueMark, ...]:
         """Returns a mark for each task, plan or meeting that lacks one and draws on an issue."""
