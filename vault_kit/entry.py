@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
+from sys import intern
 from typing import Any, NamedTuple
 
 from vault_kit.body import inline_tags
@@ -67,7 +68,8 @@ class EntryCache:
         self._words = " ".join(sorted(words))
 
     def entries(self) -> dict[str, Entry]:
-        return {row[0]: Entry._make(row) for row in self._rows(f"SELECT * FROM {_TABLE}")}
+        entries = map(_interned, self._rows(f"SELECT * FROM {_TABLE}"))
+        return {entry.path: entry for entry in entries}
 
     def entry(self, path: str) -> Entry | None:
         rows = self._rows(f"SELECT * FROM {_TABLE} WHERE path = ?", path)
@@ -122,6 +124,12 @@ class EntryCache:
             with suppress(OSError):
                 self._database.unlink()
             return []
+
+
+def _interned(row: tuple[Any, ...]) -> Entry:
+    """Makes an entry whose path and digests are shared with any other cache that interns them."""
+    path, stamp, modified, whole, body, *rest = row
+    return Entry(intern(path), stamp, modified, intern(whole), intern(body), *rest)
 
 
 @lru_cache(maxsize=1024)

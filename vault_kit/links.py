@@ -4,6 +4,7 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from urllib.parse import quote, unquote
 
 from vault_kit.properties import Value
@@ -14,6 +15,7 @@ _LINK = re.compile(r"\[\[([^\[\]\n]+)\]\]|\[[^\[\]\n]*\]\((?!\w+:)<?([^()<>\n]+)
 _UNFIT_FOR_NAMES = re.compile(r'[*"\\/<>:|?#^\[\]%`\x00-\x1f\x7f-\x9f]')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 _MAX_NAME_BYTES = 180
+_NAME_GROUPS = 20_000  # in a large vault, a key for each name would take three times the memory
 
 
 def link_targets_in(text: str) -> list[str]:
@@ -86,33 +88,27 @@ class LinkResolver:
         self._complete = complete
         # Gives the present path for one in a folder that has moved, so that old links still work.
         self.follow: Callable[[str], str] | None = None
-        # To save memory, a name is kept as its hash, and a single path is not put in a set.
-        self._by_name: dict[int, str | set[str]] | None = None
+        self._by_name: dict[int, list[str]] | None = None  # by `_group_of` the name
 
-    def prepare(self) -> dict[int, str | set[str]]:
+    def prepare(self) -> dict[int, list[str]]:
         if self._by_name is None:
             self._complete()
-            self._by_name = {}
+            by_name: dict[int, list[str]] = {}
             for path in self._paths:
-                self.add(path)
+                by_name.setdefault(_group_of(fold(path)), []).append(path)
+            self._by_name = by_name
         return self._by_name
 
     def add(self, path: str) -> None:
         if self._by_name is not None:
-            name = hash(fold(path.rpartition("/")[2]))
-            known = self._by_name.setdefault(name, path)
-            if isinstance(known, set):
-                known.add(path)
-            elif known != path:
-                self._by_name[name] = {known, path}
+            group = self._by_name.setdefault(_group_of(fold(path)), [])
+            if path not in group:
+                group.append(path)
 
     def remove(self, path: str) -> None:
         if self._by_name is not None:
-            name = hash(fold(path.rpartition("/")[2]))
-            if isinstance(known := self._by_name.get(name), set):
-                known.discard(path)
-            elif known == path:
-                del self._by_name[name]
+            with suppress(KeyError, ValueError):
+                self._by_name[_group_of(fold(path))].remove(path)
 
     def resolve(self, target: str, source: str = "") -> str | None:
         """Resolves like Obsidian: the exact path, then the source's folder, then the shortest."""
@@ -130,8 +126,7 @@ class LinkResolver:
         wanted, folder = fold(wanted), fold(posixpath.dirname(source))
         if wanted.startswith(("./", "../")):
             wanted = "/" + posixpath.normpath(posixpath.join(folder, wanted))
-        known = self.prepare().get(hash(posixpath.basename(wanted)), ())
-        named = {path: fold(path) for path in ([known] if isinstance(known, str) else known)}
+        named = {path: fold(path) for path in self.prepare().get(_group_of(wanted), ())}
         if wanted.startswith("/"):
             return min((path for path in named if named[path] == wanted[1:]), default=None)
 
@@ -140,3 +135,8 @@ class LinkResolver:
 
         matches = (path for path in named if f"/{named[path]}".endswith(f"/{wanted}"))
         return min(matches, key=rank, default=None)
+
+
+def _group_of(folded_path: str) -> int:
+    """Returns a number that every path with this file name has, and a few others too."""
+    return hash(folded_path.rpartition("/")[2]) % _NAME_GROUPS

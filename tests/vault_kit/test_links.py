@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from vault_kit import links
 from vault_kit.body import Body
 from vault_kit.links import LinkResolver, file_name, link_targets, wikilink
 from vault_kit.note import parse
@@ -44,3 +45,16 @@ def test_any_title_gives_a_name_that_a_link_reaches(title):
     assert not set(file_name(title)) & set('*"\\/<>:|?')
     assert len(path.encode()) < 255
     assert LinkResolver([path]).resolve(link_targets(wikilink(path))[0]) == path
+
+
+def test_notes_whose_names_share_a_group_are_told_apart(monkeypatch):
+    monkeypatch.setattr(links, "_NAME_GROUPS", 1)
+    paths = [*NOTES]
+    resolver = LinkResolver(paths)
+    assert (resolver.resolve("task"), resolver.resolve("ask")) == ("long/Task.md", None)
+    paths.append("a/Ask.md")
+    for _ in range(2):
+        resolver.add("a/Ask.md")
+    assert resolver.resolve("ask") == "a/Ask.md"
+    resolver.remove(paths.pop())
+    assert (resolver.resolve("task"), resolver.resolve("ask")) == ("long/Task.md", None)

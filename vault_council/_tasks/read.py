@@ -14,6 +14,7 @@ from vault_council._notes.catalog import Catalog, ParsedNote, is_inside
 from vault_council._notes.kinds import PERSON_STATUSES, PRODUCT_STATUSES, Question, Report, Task
 from vault_council._notes.other_tools.ownership import their_id
 from vault_council._notes.replies import may_hold_feedback, read_answer, read_review
+from vault_council._snapshot.summaries import plain_branch
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.other_tools import OtherToolsTasks
 from vault_council._tasks.record import AttemptRecord
@@ -83,7 +84,7 @@ class TaskReader:
         found = next(iter(read([task.path], Task, task.project)), None)
         reports = read(task.reports, Report, task.project)
         questions = read(task.questions, Question, task.project)
-        seen, branch = TaskLocation(task.project, task.path), f.Branch(*task.branch)
+        seen, branch = TaskLocation(task.project, task.path), plain_branch.from_plain(task.branch)
         facts = self._read(task.id, seen, found, reports, questions, branch)
         return self._with_links(facts).replace(
             last_run=task.last_run, branch_prefix=task.branch_prefix

@@ -9,6 +9,7 @@ from vault_council._git.repository import repository
 from vault_council._git.rules.branch_names import ids_under
 from vault_council._snapshot.git_facts import ProjectRepo, RepoFacts, Repos, stamp_of
 from vault_council._snapshot.summaries.cache import SummaryCache
+from vault_council._snapshot.summaries.plain_branch import to_plain
 
 _NO_REFS = Branch()
 
@@ -50,7 +51,7 @@ class RefCheck:
             id_
             for id_, task in self._cache.summaries.tasks.items()
             if task.project == project and not all_refs.error
-            if task.branch != tuple(vars(branches.get(task.branch_prefix + id_, _NO_REFS)).values())
+            if task.branch != to_plain(branches.get(task.branch_prefix + id_, _NO_REFS))
         ]
         highest = highest_id(ids_under(all_refs.prefix, branches))
         self._cache.mark_refs_checked(project, (all_refs.stamp, highest))

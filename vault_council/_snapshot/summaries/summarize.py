@@ -22,6 +22,7 @@ from vault_council._notes.kinds import Question, Report
 from vault_council._notes.other_tools.ownership import their_id
 from vault_council._repeats.rules.run_note import repeat_id_of
 from vault_council._reporting.rules.savings import merges_of
+from vault_council._snapshot.summaries import plain_branch
 from vault_council._snapshot.vault import Vault
 from vault_council._tasks.drafts.inherited_privacy import FollowedTasks, followed_link
 from vault_council._tasks.rules.lifecycle import OUR_OPTIONS, is_merged
@@ -203,7 +204,7 @@ def _summary(
         fates=tuple(lesson_outcomes(task)),
         digests=tuple(page.digest for page in _pages(task)),
         bodies=tuple(vault.index.entries[page.path].body_digest for page in _pages(task)),
-        branch=tuple(vars(task.branch).values()),
+        branch=plain_branch.to_plain(task.branch),
         last_run=task.last_run,
         dependencies=(),
     )
