@@ -59,11 +59,20 @@ def without_comments(text: str) -> str:
     """Removes comments as `Body` does, but parses Markdown only where a `%%` could be in code."""
     if "%%" not in text:
         return text
-    above = text[: text.rindex("%%")]
-    marked = (line for line in LINE.findall(text) if "%%" in line)
-    if "```" in above or "~~~" in above or any(map(_may_be_code, marked)):
+    lines: list[str] = LINE.findall(text)
+    marked = [line for line in lines if "%%" in line]
+    above = LINE.findall(text, 0, text.rindex("%%"))
+    fences = [line for line in above if "```" in line or "~~~" in line]
+    if _may_be_fenced(marked, fences) or any(map(_may_be_code, marked)):
         return Body(text).without_comments()
     return COMMENT.sub("", text)
+
+
+def _may_be_fenced(lines: list[str], fences: list[str]) -> bool:
+    """Code in a quotation, as in a callout, ends at the first line that is not quoted."""
+    if not all(fence.startswith(">") for fence in fences):
+        return True
+    return bool(fences) and any(line.lstrip().startswith(">") for line in lines)
 
 
 def _may_be_code(line: str) -> bool:

@@ -148,7 +148,7 @@ class Search:
                 if self._filling is None:
                     self._filling = SearchStore(self._database, 0), clock.monotonic()
                     self._corpus.attach(self._filling[0])
-                    self._backlog = [p for p in self._backlog if p not in self._corpus.ids]
+                    self._drop_indexed()
                 store, since = self._filling
                 self._corpus.learn(store, self._backlog[-_IN_A_STEP:])
                 del self._backlog[-_IN_A_STEP:]
@@ -158,6 +158,11 @@ class Search:
                 return
             if not self._backlog or clock.monotonic() > since + _FILL_SECONDS:
                 self.end_transaction()
+
+    def _drop_indexed(self) -> None:
+        """Empties most of the backlog at once, if it seems to be indexed, as after a restart."""
+        if self._backlog and self._backlog[-1] in self._corpus.ids:
+            self._backlog = [path for path in self._backlog if path not in self._corpus.ids]
 
     def end_transaction(self, *, commit: bool = True) -> None:
         """Ends the transaction that `step` has left open, if there is one."""

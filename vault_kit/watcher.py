@@ -68,7 +68,10 @@ class Watcher(events.FileSystemEventHandler):
         """Returns how many notes have been read and how many there are, or None if none is left."""
         left = len(self._index.unread) + (self._search.backlog if self._search else 0)
         self._total = max(self._total, left) if left else 0
-        return (self._total - left, self._total) if left else None
+        if not left:
+            return None
+        notes = min(self._total, len(self._index)) or 1  # a searched note is in both counts
+        return notes * (self._total - left) // self._total, notes
 
     def seconds_to_rescan(self) -> float:
         """Returns the time until `step` has something to do."""

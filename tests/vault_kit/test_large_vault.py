@@ -95,6 +95,15 @@ def test_during_the_first_index_links_resolve_and_no_class_is_guessed(vault):
         assert "Notes/Secret.md" in watcher.catch_up()
 
 
+def test_a_note_that_waits_to_be_read_and_to_be_indexed_counts_once(vault):
+    index = opened(vault)
+    search = Search(index, vault.parent / "search.sqlite")
+    with closing(Watcher(index, lambda: None, search)) as watcher:
+        watcher.catch_up()
+        search.prepare([""])
+        assert watcher.progress == (0, len(OTHERS | KEPT))
+
+
 def test_a_search_leaves_a_long_backlog_to_the_steps(vault, monkeypatch, reads):
     monkeypatch.setattr(vault_search, "PATIENCE", 5)
     index = opened(vault)

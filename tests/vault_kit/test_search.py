@@ -116,7 +116,11 @@ def test_comments_are_not_indexed_shown_or_followed(vault):
     assert [hit.excerpt for hit in vault.find("okapi")] == ["okapi  `%%` shown"]
 
 
-@given(st.lists(st.sampled_from(["%%", "%", "`", "```", "~~~", *"\n\r\t a>-", "    "])))
+@given(st.lists(st.sampled_from(["%%", "%", "`", "```", "~~~", *"\n\r\t a>-", "    ", "\n> "])))
+@example(["> ```\n", "> %%a%%\n", "> ```\n", "%%b%%"])
+@example(["> ```\n", "  > %%a%%"])
+@example(["> ```\n", "%%a%%\n", "> ```"])
+@example(["```\n", "> ```\n", "%%a%%"])
 def test_the_quick_way_to_drop_comments_agrees_with_the_parser(pieces):
     text = "".join(pieces)
     assert without_comments(text) == Body(text).without_comments()
