@@ -1,6 +1,10 @@
 """The daemon gives back the memory that it no longer needs."""
 
 import gc
+import platform
+import subprocess
+import sys
+from pathlib import Path
 from types import FunctionType
 
 import pytest
@@ -31,6 +35,22 @@ def test_tasks_leave_none_of_our_closures_in_a_reference_cycle(world):
         gc.garbage.clear()
     assert task["status"] == "review"
     assert not [name for name in closures if name.startswith("vault_") and "<locals>" in name]
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc is trimmed")
+def test_trimming_returns_memory_that_was_freed_below_a_live_object():
+    script = """
+import os
+from tests.benchmarks.harness import megabytes
+from vault_council._daemon.trim_heap import trim_heap
+blocks = [b"x" * (10_000 + n % 2) for n in range(4000)]
+del blocks[:-1]
+before = megabytes(os.getpid())
+trim_heap()
+print(before - megabytes(os.getpid()))
+"""
+    root = Path(__file__).parents[2]
+    assert float(subprocess.check_output([sys.executable, "-c", script], cwd=root)) > 30
 
 
 @pytest.mark.long

@@ -8,11 +8,12 @@ from contextlib import closing
 import pytest
 
 from tests.support.world import commit
+from vault_council._daemon.loop import Daemon
 from vault_council._errors import CouncilError
 from vault_council._knowledge.commands import search_for_scope
 from vault_council._mcp import notes as mcp_notes
 from vault_council._ranking import history
-from vault_council._ranking.history_table import TaskPool, Visible
+from vault_council._ranking.history_table import HistoryTable, TaskPool, Visible
 from vault_council._snapshot import cache_folder
 from vault_council._snapshot.command_session import open_session
 from vault_council._tasks import commands as task_commands
@@ -107,6 +108,24 @@ def test_a_long_backlog_is_read_in_steps_with_the_latest_tasks_first(world, sess
     tasks.step(facts)
     assert tasks.backlog == 0
     assert len(tasks.query(facts, latest, waits=False)) == 5
+
+
+def test_an_idle_daemon_reads_the_backlog_without_a_round_for_each_step(world, monkeypatch):
+    monkeypatch.setattr(history, "_IN_A_STEP", 1)
+    for number in range(1, 31):
+        earlier(world, f"Task {number}", "[[Rounding]]", "tax.py", id=f"T-{number:03}")
+    rounds = []
+    with closing(Daemon(world.home)) as daemon:
+
+        def stop_once_read(_progress):
+            if not daemon.vault.history.backlog:
+                daemon.interrupt()
+
+        with world.home.daemon_lock(), pytest.raises(KeyboardInterrupt):
+            daemon.run(lambda *seen: rounds.append(seen), False, stop_once_read)
+    with closing(HistoryTable(cache_folder.history_file(world.home.cache))) as table:
+        assert len(table.versions()) == 30
+    assert len(rounds) < 15
 
 
 def test_a_scope_finds_the_notes_that_name_its_files_or_symbols(world, session):

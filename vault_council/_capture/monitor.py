@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 class CaptureMonitor:
-    """Each round calls `added_to` before it decides, and `act` before its own actions."""
+    """Each round calls `added_to` before it decides, and `do` before its own actions."""
 
     def __init__(self, vault: Vault) -> None:
         self._vault, self._reader = vault, CaptureReader(vault)
@@ -60,8 +60,11 @@ class CaptureMonitor:
             facts = replace(facts, tasks=facts.tasks.with_live({**facts.live, **marked}))
         return snapshot if facts is snapshot.facts else replace(snapshot, facts=facts)
 
-    def act(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> bool:
-        """Takes the steps that are due. Returns whether the snapshot is outdated by that."""
+    def do(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> bool:
+        """Takes the steps that are due. Returns whether the round's actions may be performed.
+
+        They may not if a step, or a line that has just been saved, has outdated the snapshot.
+        """
         due = [step for step in self._plan.steps if step.page.path not in self._unwritable]
         if self._reader.has_lost_a_task and any(isinstance(step, MakeTask) for step in due):
             # If it has moved and we missed that event, the new line may be its own.
@@ -69,7 +72,7 @@ class CaptureMonitor:
             with suppress(OSError):  # the vault has gone, which the next round finds
                 self._vault.take_in(self._vault.index.rescan_kept())
             decision.wake(now)
-            return True
+            return False
         for step in due:
             self._take(step, snapshot, now)
         if due:
@@ -80,7 +83,7 @@ class CaptureMonitor:
             decision.wake(retry_at, unsettled=False)
         if is_outdated := bool(due) or self._reader.has_changes:
             decision.wake(now)
-        return is_outdated
+        return not is_outdated
 
     def _plan_if_due(self, snapshot: Snapshot, now: float) -> None:
         catalog, facts, reader = snapshot.catalog, snapshot.facts, self._reader

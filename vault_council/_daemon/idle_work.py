@@ -52,8 +52,6 @@ class IdleWork:
             self.has_cached_many |= len(summaries) > _MANY_INVALIDATED
         vault.summary_cache.save()
         vault.history.step(snapshot.facts)
-        if vault.history.backlog:
-            decision.wake(now, unsettled=False)
         self._start_ref_checks(snapshot, decision, now)
         self._spare_copies.make_due(snapshot.catalog, snapshot.facts)
 

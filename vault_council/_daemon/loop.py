@@ -4,13 +4,12 @@ import errno
 import logging
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
-from pathlib import Path
 
 from vault_council._calls.job_runner import JobRunner
 from vault_council._capture.monitor import CaptureMonitor
@@ -23,15 +22,15 @@ from vault_council._daemon.idle_work import IdleWork
 from vault_council._daemon.job_watcher import JobWatcher
 from vault_council._daemon.perform_action import Dispatcher
 from vault_council._daemon.restart import RestartWanted
-from vault_council._errors import CouncilError
+from vault_council._daemon.trim_heap import trim_heap
+from vault_council._daemon.vault_presence import VaultPresence
 from vault_council._executors import health
 from vault_council._folders.follow import MoveFollower
 from vault_council._git.workspaces.pool_maintenance import maintaining_pool
 from vault_council._issues.importer import IssueImporter
 from vault_council._merging.github import GitHub, GitHubOfRepo
-from vault_council._notes.allowed_settings import allowed_at
 from vault_council._notes.spent_boxes import close_boxes
-from vault_council._outdated.monitor import BriefReadiness, NoteMonitor
+from vault_council._outdated.monitor import NoteMonitor
 from vault_council._reporting import inbox_notices
 from vault_council._reporting.rules.notice_keys import notice_key
 from vault_council._resources import compile_templates
@@ -137,7 +136,8 @@ class Daemon:
         self._interrupted = False
         self._round_due = clock.new_event()
         self.vault = Vault(home, hold_seconds)
-        self._mounted = self._mount()
+        self._presence = VaultPresence(self.vault)
+        self._mounted = self._presence.mount()
         self._move_follower = MoveFollower(self.vault)
         self._watcher = watcher(self.vault.index, self._round_due.set, self.vault.search)
         self._records = Records(home)
@@ -199,7 +199,7 @@ class Daemon:
             if (changed := self._catch_up(until_settled)) is None:
                 clock.sleep(_POLL_SECONDS)
                 continue
-            allowed, began = self._allowed_stamp(), clock.thread_time()
+            allowed, began = self._presence.allowed_stamp(), clock.thread_time()
             try:
                 done = self.step(clock.now(), changed)
             except OSError as error:
@@ -221,7 +221,7 @@ class Daemon:
             latest = min(clock.now() + _LONGEST_SLEEP_SECONDS, done.decision.wake_at or inf)
             is_too_large = over and self._idle_work.has_cached_many and restart_after < clock.now()
             self._sleep(done, allowed, indexing or (lambda _: None), until_indexed=is_too_large)
-            if is_too_large and not (self._watcher.progress or self._interrupted):
+            if is_too_large and not (self._is_indexing or self._interrupted):
                 raise RestartWanted
             if clock.now() > latest + _OVERSLEPT_SECONDS:
                 with suppress(OSError):  # the machine slept, and sync has yet to catch up
@@ -236,7 +236,7 @@ class Daemon:
         self._collect_finished(now)
         if ours:
             self._retries.retry_now()  # the person may have fixed what was wrong
-        if self._move_follower.must_wait(changed, now) or self._has_no_folder():
+        if self._move_follower.must_wait(changed, now) or self._presence.has_no_folder():
             self.vault_was_unreadable(now)
             return None
         relink_at = self._move_follower.update_notes(now)
@@ -250,12 +250,9 @@ class Daemon:
         self._move_follower.forget_arrived(snapshot.allowed)
         if relink_at is not None:
             decision.wake(relink_at)
-        if self._capture.act(snapshot, decision, now):
-            return Round(snapshot, decision, acted=True)
-        if self._note_monitor.do(snapshot, decision, now) is BriefReadiness.MUST_WAIT:
-            return Round(snapshot, decision, acted=False)
-        if not self._importer.do(snapshot, decision, now):
-            return Round(snapshot, decision, acted=False)
+        for monitor in (self._capture, self._note_monitor, self._importer):
+            if not monitor.do(snapshot, decision, now):  # it has asked for the next round
+                return Round(snapshot, decision, acted=False)
         self._idle_work.do(snapshot, decision, now, at_once=decision.settled and not self._busy)
         self._act(decision.actions, snapshot, now)
         dropped = self._retries.drop_outdated(decision.actions, self._busy, now)
@@ -276,31 +273,25 @@ class Daemon:
 
     def _catch_up(self, must_succeed: bool) -> set[str] | None:
         """Returns the paths of the notes that have changed, or None if the vault is unreadable."""
+        cause = None
         try:
-            if (mount := self._mount()) != self._mounted:  # our watches are on the old one
+            if (mount := self._presence.mount()) != self._mounted:  # our watches are on the old one
                 self._mounted = mount
                 self._watcher.hint(None)
-            if mount is None:
-                raise OSError(f"it has no folder {self.vault.council_folder}")
-            return self._watcher.catch_up()
+            if mount is not None:
+                return self._watcher.catch_up()
         except OSError as error:
-            if must_succeed:
-                raise CouncilError(f"The vault cannot be read ({error}). Is it mounted?") from None
-            with suppress(OSError):
-                self.vault_was_unreadable(clock.now())
-            self._watcher.hint(None)
-            return None
-
-    def _has_no_folder(self) -> bool:
-        is_there = (self._home.vault / self.vault.council_folder).exists()
-        return not (
-            is_there or self.vault.folders.located.project_notes or not self._allowed_stamp()
-        )
+            cause = error
+        if must_succeed:
+            raise self._presence.error(cause)
+        with suppress(OSError):
+            self.vault_was_unreadable(clock.now())
+        self._watcher.hint(None)
+        return None
 
     def _wait_for_folders(self, must_succeed: bool) -> None:
-        if must_succeed and self._has_no_folder():
-            error = f"it has no folder {self.vault.council_folder}"
-            raise CouncilError(f"The vault cannot be read ({error}). Is it mounted?")
+        if must_succeed and self._presence.has_no_folder():
+            raise self._presence.error()
         clock.sleep(_POLL_SECONDS)
 
     def _give_way(self, round_seconds: float) -> None:
@@ -385,49 +376,48 @@ class Daemon:
     def _sleep(
         self, last: Round, allowed: object, indexing: Indexing, *, until_indexed: bool
     ) -> None:
-        """Sleeps until something may have changed. Meanwhile the index does its own work.
+        """Sleeps until something may have changed. Meanwhile notes and tasks are indexed.
 
-        With `until_indexed`, it also returns as soon as every note has been indexed.
+        With `until_indexed`, it also returns as soon as all of them have been.
         """
-        watcher, wake_at = self._watcher, last.decision.wake_at
+        watcher, history, wake_at = self._watcher, self.vault.history, last.decision.wake_at
         jobs = awaited_jobs(last.snapshot.facts, self._records)
         self._job_watcher.watch(jobs)
         seconds = min(_LONGEST_SLEEP_SECONDS, wake_at - clock.now() if wake_at else inf)
         # The wall clock can be set back, and the steady one stands still while a laptop sleeps.
         wall, steady = clock.now() + seconds, clock.monotonic() + seconds
-        poll_at = clock.monotonic() + _POLL_SECONDS
+        poll_at, is_trimmed = clock.monotonic() + _POLL_SECONDS, False
         while (left := min(wall - clock.now(), steady - clock.monotonic())) > 0:
-            if until_indexed and not watcher.progress:
+            if until_indexed and not self._is_indexing:
                 return
-            # The index would take turns with the threads, and so slow a start.
-            pause = _POLL_SECONDS if self._busy else watcher.seconds_to_rescan()
+            pause = 0 if history.backlog else watcher.seconds_to_rescan()
+            if self._busy:  # indexing would take turns with the threads, and so slow a start
+                pause = _POLL_SECONDS
             if self._round_due.wait(max(0, min(left, pause, poll_at - clock.monotonic()))):
                 return
             watcher.step()
+            if history.backlog:
+                history.step(last.snapshot.facts)
             indexing(watcher.progress)
             if clock.monotonic() >= poll_at:
                 poll_at = clock.monotonic() + _POLL_SECONDS
                 self._home.check_daemon_lock()
-                moved = (
-                    self._snapshot_builder.repos.have_moved() or self._allowed_stamp() != allowed
-                )
-                moved |= self._mount() != self._mounted or not self.vault.folders.is_in_place()
-                if moved or not all(map(self._job_runner.runner.is_running, jobs)):
+                if self._has_changed(allowed, jobs):
                     return
+                if not (is_trimmed or self._busy or self._is_indexing):
+                    trim_heap()
+                    is_trimmed = True
 
-    def _mount(self) -> tuple[int, int] | None:
-        """Returns the vault's device and inode, or None if it is gone or an empty mount point."""
-        with suppress(OSError):
-            has_our_folder = (self._home.vault / self.vault.council_folder).exists()
-            if has_our_folder or _has_files(self._home.vault) or not self._allowed_stamp():
-                return (found := self._home.vault.stat()).st_dev, found.st_ino
-        return None
+    @property
+    def _is_indexing(self) -> bool:
+        return bool(self._watcher.progress or self.vault.history.backlog)
 
-    def _allowed_stamp(self) -> object:
-        with suppress(OSError):
-            return allowed_at(self._home)
-        return None
-
-
-def _has_files(folder: Path) -> bool:
-    return any(not child.name.startswith(".") for child in folder.iterdir())
+    def _has_changed(self, allowed: object, jobs: Collection[str]) -> bool:
+        """Polls the things that give no event when they change."""
+        return (
+            self._snapshot_builder.repos.have_moved()
+            or self._presence.allowed_stamp() != allowed
+            or self._presence.mount() != self._mounted
+            or not self.vault.folders.is_in_place()
+            or not all(map(self._job_runner.runner.is_running, jobs))
+        )

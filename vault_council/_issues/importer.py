@@ -46,9 +46,9 @@ class IssueImporter:
         self._last: dict[str, polling.LastLook] = {}
 
     def do(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> bool:
-        """Starts and finishes looks. Returns False if the round's actions must not be performed.
+        """Starts and finishes looks. Returns whether the round's actions may be performed.
 
-        That is so when notes have changed under it, or it would start a task whose issue may just
+        They may not if notes have just been written, or if a task would start whose issue may just
         have been closed.
         """
         facts, may_act = snapshot.facts, True

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import Enum, auto
 
 from vault_council._core.actions import RoundPlan, Start
 from vault_council._core.user_input import QUIET_SECONDS
@@ -33,13 +32,6 @@ _POLL_SECONDS = 1.0
 _RETRY_SECONDS = 60.0
 
 log = logging.getLogger(__name__)
-
-
-class BriefReadiness(Enum):
-    READY = auto()
-    # A task is about to start, and its brief could lack a warning that is on its way, as when it
-    # depends on the task that has just merged. A later round is due, and should start it instead.
-    MUST_WAIT = auto()
 
 
 class CheckedCommit(Record):
@@ -69,8 +61,12 @@ class NoteMonitor:
         self._retry_at: dict[str, float] = {}
         self._settled: dict[str, tuple[str, int | None]] = {}  # each doubt as it was last seen
 
-    def do(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> BriefReadiness:
-        """Starts and finishes checks, and acts on what has changed about the doubts."""
+    def do(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> bool:
+        """Starts and finishes checks, and acts on what has changed about the doubts.
+
+        Returns whether the round's actions may be performed. They may not if a task would start
+        without a warning that is on its way, as when it depends on the task that has just merged.
+        """
         catalog, facts = snapshot.catalog, snapshot.facts
         doubts = read_doubts(self._vault.index, catalog)
         ours = [key for key in catalog.projects if not facts.projects[key].foreign]
@@ -93,9 +89,7 @@ class NoteMonitor:
             if [each for each in own if self._settle(snapshot, each, decision, now)]:
                 behind.add(project)
         starts = (each for each in decision.actions if isinstance(each, Start))
-        if any(facts.tasks[each.task_id].project in behind for each in starts):
-            return BriefReadiness.MUST_WAIT
-        return BriefReadiness.READY
+        return all(facts.tasks[each.task_id].project not in behind for each in starts)
 
     def _is_resting(self, project: str, now: float) -> bool:
         return 0 < self._retry_at.get(project, 0) - now <= _RETRY_SECONDS
