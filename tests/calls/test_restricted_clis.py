@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.agents import by_subscription, report, scripted, shell, subscribed
+from tests.support.agents import by_subscription, connect, report, scripted, shell, subscribed
 from tests.support.servers import site
 
 pytestmark = pytest.mark.long
@@ -34,6 +34,18 @@ def test_a_cli_works_on_its_subscription(name, make_world, tmp_path):
         assert "WebSearch" not in tools
     written = world.report(task).text
     assert 'network_allow:\n>   - "other.test"\n> ```' in written, written
+
+
+def test_codex_with_another_provider_asks_for_no_host_of_its_own(make_world, tmp_path):
+    world = make_world()
+    with scripted(tmp_path / "model") as model:
+        world.executor("codex", **connect("codex", model))
+        # The pause leaves time for what Codex does in the background.
+        model.play({"sleep": 1}, shell(f"touch c; {report('done')}"), {"say": "Done."})
+        task = world.task("Work", network="restricted")
+        world.run()
+    assert task["status"] == "review", task.text
+    assert "refused" not in world.report(task).text
 
 
 def test_the_tool_loop_reaches_a_local_model_for_a_local_only_task(make_world, tmp_path):
