@@ -59,7 +59,11 @@ def test_init_drops_the_gate_that_fails_and_says_why(world):
         "The remaining commands pass on main.",
     ):
         assert part in said
-    assert world.note("Council/web/web.md")["gates"] == ["make test"]
+    note = world.note("Council/web/web.md")
+    assert note["gates"] == ["make test"]
+    dropped = note.text.partition("\n\n## Dropped commands\n")[2]
+    assert "From `gates`\n> ```text\n> make all\n" in dropped
+    assert "no-such-compiler was not found" in dropped
     assert "No setting is waiting" in world.council("allow")
     assert not world.leases()
 
