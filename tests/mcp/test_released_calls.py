@@ -84,6 +84,16 @@ def test_an_unknown_argument_is_refused_by_name_for_every_tool():
             assert "wait_for_previous" not in chair(name, **call, wait_for_previous=True)
 
 
+def test_a_wrong_field_inside_an_argument_is_refused_in_plain_words():
+    with chairing(server=Echo(None)) as chair:
+        said = chair.text("plan", ok=False, cards=[{"repeat": "daily", "scope": 3}])
+    assert said == (
+        "Nothing was done: `cards[0].title` is required; "
+        "`cards[0].scope` is wrong (Input should be a valid list); "
+        "`cards[0].repeat` is not a field that it takes."
+    )
+
+
 def test_every_call_that_our_texts_ask_for_exists():
     with chairing(server=Echo(None)) as chair:
         listed = chair.request("list_tools").tools

@@ -18,6 +18,7 @@ from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import CallToolResult, InputRequiredResult, Resource, ToolAnnotations
 from mcp.types import Tool as ListedTool
+from pydantic import ValidationError
 
 from vault_council import __version__
 from vault_council._errors import CouncilError
@@ -37,6 +38,7 @@ INSTRUCTIONS = (
 )
 _PROGRESS_SECONDS = 2.0
 _ADDED_BY_CLIENTS = ("wait_for_previous",)  # Gemini CLI adds this to every tool's schema
+_FAULTS = {"extra_forbidden": "is not a field that it takes", "missing": "is required"}
 _LISTED_NOTES = 100
 _NOTE_URI = "council://note/"
 
@@ -73,13 +75,19 @@ class Server(MCPServer):
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
-        """Refuses a call with an unknown argument, which the library would drop in silence."""
+        """Names what is wrong with a call's arguments. The library would drop an unknown one."""
         known = self._parameters.get(name)
         if known is not None and (unknown := arguments.keys() - {*known, *_ADDED_BY_CLIENTS}):
             takes = ", ".join(known) or "no arguments"
             named = ", ".join(f"`{each}`" for each in sorted(unknown))
             raise ToolError(f"Nothing was done: {name} has no argument {named}. It takes {takes}.")
-        return await super().call_tool(name, arguments, context)
+        try:
+            return await super().call_tool(name, arguments, context)
+        except ToolError as error:
+            # A subclass would mean that the tool itself has raised it.
+            if type(error) is ToolError and isinstance(error.__cause__, ValidationError):
+                raise ToolError(f"Nothing was done: {_faults_in(error.__cause__)}.") from None
+            raise
 
     async def list_resources(self) -> list[Resource]:
         """Lists the most recently changed notes that the chair may read."""
@@ -181,6 +189,16 @@ class Server(MCPServer):
             raise ToolError(_for_a_model(str(error))) from None
         except (OSError, NoteError) as error:
             raise ToolError(f"Nothing more was done: {error}. Tell the person.") from None
+
+
+def _faults_in(error: ValidationError) -> str:
+    """Words the faults in a call's arguments, without the library's codes and links."""
+    faults = []
+    for each in error.errors():
+        place = "".join(f"[{n}]" if isinstance(n, int) else f".{n}" for n in each["loc"])
+        wording = _FAULTS.get(each["type"], f"is wrong ({each['msg']})")
+        faults.append(f"`{place.removeprefix('.')}` {wording}")
+    return "; ".join(faults)
 
 
 def _for_a_model(message: str) -> str:
