@@ -178,7 +178,10 @@ def test_a_ready_note_outside_the_folders_gets_a_notice_that_names_its_folder(wo
 
     advice = "Add Work/Shop to `folders` in the note of the project app, and run `council allow`"
     assert [advice in text for text in notices()] == [True, True]
-    world.configure(folders="Work/Shop")
+    world.project.set(folders="Work")
+    world.run()
+    assert ["until you accept the `folders` of app" in text for text in notices()] == [True, True]
+    world.allow()
     world.run()
     assert (task["attempt"], notices()) == ("1", [])
 

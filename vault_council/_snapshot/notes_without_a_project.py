@@ -18,7 +18,18 @@ def how_to_adopt(stray: Stray, catalog: Catalog) -> str:
     ]
     if listing and not stray.named:
         return f"It names no project. Set its `project` to {' or '.join(listing)}, or {move}."
+    if awaited := _listing_it_once_allowed(stray, catalog):
+        return f"It is not run until you accept the `folders` of {awaited} with `council allow`."
     where = f"the note of the project {stray.named}" if stray.named else "a project's note"
     link = "" if stray.named else ", link to that note in `project`"
     add = f"Add {folder} to `folders` in {where}{link}, and run `council allow`"
     return f"It is in no project's folders, so it is not run. {add}. Or {move}."
+
+
+def _listing_it_once_allowed(stray: Stray, catalog: Catalog) -> str | None:
+    """Returns a project whose note lists the folder already, although that is not in effect."""
+    for key in [stray.named] if stray.named else catalog.projects:
+        typed = catalog.project_notes[key].note
+        if typed and any(is_inside(stray.path, each) for each in typed.folders):
+            return key
+    return None

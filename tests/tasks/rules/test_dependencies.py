@@ -1,5 +1,7 @@
 """Tasks wait for the tasks that they depend on, or are stacked on their gated commits."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.support.facts import actions, after, attempt, merged, task, ticked, view
@@ -87,3 +89,19 @@ def test_a_cycle_of_stacks_is_left_in_review():
 def test_a_pause_or_a_full_review_pile_holds_new_work():
     assert "paused" in view(task(), paused=True).why
     assert "max_in_review" in view(task(2), after(attempt()), max_in_review=1).why
+
+
+@pytest.mark.parametrize(
+    ("status", "ready_by_line", "dependency", "words"),
+    [
+        ("ready", "set", Dependency("milk", None, False), "If a checkbox has that id"),
+        ("ready", "set", Dependency("Milk", None), "Milk, which is not a task"),
+        ("draft", "due", None, "It starts by itself"),
+        ("draft", None, None, "Set the status to ready"),
+        ("ready", "due", None, "about to start"),
+    ],
+)
+def test_what_a_captured_task_waits_for(status, ready_by_line, dependency, words):
+    plain = task(status=status, facts={"dependencies": (dependency,) if dependency else ()})
+    properties = {"captured_from": "[[Today]]", "ready_by_line": ready_by_line}
+    assert words in view(replace(plain, page=replace(plain.page, properties=properties))).why

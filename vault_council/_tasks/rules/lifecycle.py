@@ -140,7 +140,7 @@ def _wanted(task: TaskFacts, now: float) -> TaskState:
         return TaskState("cancelled", why)
     asked = status_asked_for(task)
     if asked == "draft":
-        return TaskState("draft", "Set the status to ready to start it.")
+        return TaskState("draft", _how_a_draft_starts(task))
     if asked and asked not in PERSON_STATUSES:
         nearest = get_close_matches(asked, PERSON_STATUSES, n=1)
         hint = f"did you mean {nearest[0]}?" if nearest else f"use {', '.join(PERSON_STATUSES)}."
@@ -165,6 +165,12 @@ def _wanted(task: TaskFacts, now: float) -> TaskState:
     if not task.started:
         return TaskState("draft", "It has not run yet. Set the status to ready to start it.")
     return _after_an_attempt(task, asked, now)
+
+
+def _how_a_draft_starts(task: TaskFacts) -> str:
+    if task.page.properties.get("ready_by_line") == "due":
+        return "It starts by itself once you stop editing its checkbox, if that is open."
+    return "Set the status to ready to start it."
 
 
 def _merged(task: TaskFacts) -> TaskState:

@@ -9,7 +9,7 @@ from datetime import datetime
 from vault_council._calls.rules.caps import project_cap_reached, task_cap_reached
 from vault_council._calls.rules.restriction import awaited_trial, restriction_obstacle
 from vault_council._core.actions import AttemptRequest, Route, Start, StuckReason
-from vault_council._core.facts import AttemptStage, Facts, TaskFacts
+from vault_council._core.facts import AttemptStage, Dependency, Facts, TaskFacts
 from vault_council._core.task_identity import id_order
 from vault_council._executors.rules import routing
 from vault_council._git.rules.scope import exclusive_part, overlap
@@ -142,8 +142,7 @@ def _obstacle(task: TaskFacts, facts: Facts, states: Mapping[str, TaskState]) ->
         if each.is_other_tools:
             return StuckReason(f"waiting for {each.written} to be marked as done.")
         if each.task_id is None:
-            found = "is not a task" if each.note_exists else "does not exist"
-            return StuckReason(f"it depends on {each.written}, which {found}.")
+            return StuckReason(f"it depends on {each.written}, which {_why_no_task(task, each)}.")
         other = facts.tasks[each.task_id]
         stands_on = may_stack and other.project == task.project
         if not (is_merged(other) or (stands_on and stacking.commit_under_review(other, states))):
@@ -157,6 +156,16 @@ def _obstacle(task: TaskFacts, facts: Facts, states: Mapping[str, TaskState]) ->
         return None
     why = f"waiting for {' and '.join(unmerged)} to {until}."
     return StuckReason(why) if awaits_unwanted else why
+
+
+def _why_no_task(task: TaskFacts, dependency: Dependency) -> str:
+    """Says why one of the task's dependencies leads to no task."""
+    if dependency.note_exists:
+        return "is not a task"
+    if "captured_from" in task.page.properties:
+        fix = "If a checkbox has that id, tag it `#council`; or remove the id from `depends_on`"
+        return f"is no task's id. {fix}"
+    return "does not exist"
 
 
 def _nothing_to_do(task: TaskFacts) -> str | None:
