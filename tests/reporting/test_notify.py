@@ -17,6 +17,7 @@ from tests.support.hosts import stand_in
 from tests.support.world import wait_for
 from tests.usage import test_daemon as usage
 from vault_council._daemon.loop import serve
+from vault_council._errors import CouncilError
 from vault_council._reporting import send_notification
 from vault_council._reporting.obsidian_links import link_for_this_machine
 from vault_council._state.home import council_home
@@ -215,3 +216,11 @@ def test_links_use_the_name_that_the_vault_has_elsewhere(world, server):
     assert "id=dataview&vault=<vault>" in world.council("doctor", "--json")
     assert "open?vault=my%20vault" in world.council("notify", "vault-name", "--reset")
     assert link_for_this_machine(world.home, "a.md").startswith("obsidian://open?path=")
+
+
+@pytest.mark.parametrize(("has_remote", "extras"), [(False, "[notify]"), (True, "[notify,remote]")])
+def test_the_advice_to_install_apprise_keeps_the_other_extra(monkeypatch, has_remote, extras):
+    monkeypatch.setitem(sys.modules, "apprise", None)
+    monkeypatch.setattr(send_notification, "find_spec", lambda name: has_remote)
+    with pytest.raises(CouncilError, match=re.escape(extras)):
+        send_notification._apprise("json://127.0.0.1")

@@ -4,6 +4,7 @@ import html
 import json
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -106,9 +107,10 @@ def _apprise(url: str) -> "Apprise":
     try:
         from apprise import Apprise
     except ImportError:
-        raise CouncilError(
-            "A URL needs the extra `notify`. In your clone, run `uv tool install '.[notify]'`."
-        ) from None
+        # uv removes the extras that an install does not name.
+        extras = "notify,remote" if find_spec("temporalio") else "notify"
+        fix = f"In your clone, run `uv tool install '.[{extras}]'`."
+        raise CouncilError(f"A URL needs the extra `notify`. {fix}") from None
     service = Apprise()
     if not service.add(url):
         raise CouncilError("That is not an Apprise URL. Give one such as ntfys://HOST/TOPIC.")
