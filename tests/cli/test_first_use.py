@@ -15,7 +15,9 @@ def test_init_gives_the_next_steps_in_the_order_in_which_they_work(world, capsys
     said = world.council("init", cwd=world.repo)
     assert said.index("doctor --live") < said.index("council watch") < said.index("app/Tasks")
     assert "council setup" not in said
-    init._show_next_steps("Tasks", has_executor=False, has_daemon=True)
+    init._show_next_steps(
+        "Tasks", has_executor=False, has_daemon=True, must_allow=False, other_host=""
+    )
     said = capsys.readouterr().out
     assert said.index("council setup") < said.index("doctor --live")
     assert "council watch" not in said

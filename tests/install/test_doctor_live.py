@@ -23,6 +23,7 @@ def test_live_takes_a_task_through_each_executor_and_names_each_fix(world, tmp_p
         world.executor("claude", **by_subscription("claude", anthropic))
         world.executor("idle", command=["true"], enabled=False)
         world.executor("lazy", command=["sh", "-c", f"echo run >> {tmp_path}/runs"])
+        world.executor("astray", command=["sh", "-c", f"echo bye > hello.txt; {report('done')}"])
         world.configure(sandbox_write=str(tmp_path))
         states = set(world.home.root.parent.iterdir())
 
@@ -35,6 +36,7 @@ def test_live_takes_a_task_through_each_executor_and_names_each_fix(world, tmp_p
     assert "problem claude live: model: claude is not signed in" in said
     assert "→ claude auth login" in said
     assert "problem lazy live: edit: lazy changed nothing" in said
+    assert "problem astray live: edit: it did not write hello to hello.txt." in said
     assert (tmp_path / "runs").read_text() == "run\n"  # a failure is not paid for again
     assert "idle live" not in said
     assert codex["cooldown_until"] is None

@@ -175,3 +175,7 @@ def test_doctor_finds_what_only_the_shell_has(world, monkeypatch, linux):
     for gap in ("does not find my-tests", "is not given $MY_KEY", "finds that mine was not found"):
         assert f"service: {gap}" in said
     assert "hush" not in said
+    said = world.council("doctor", "--refresh")  # the shell lacks it too now
+    assert "problem mine:" in said
+    assert "service: finds that mine" not in said
+    assert "service: running, and every other executor" in said

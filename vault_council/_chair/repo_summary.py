@@ -4,7 +4,6 @@ from collections import Counter
 from posixpath import splitext
 
 from vault_council._chair.rules.paging import most_common
-from vault_council._errors import CouncilError
 from vault_council._git.repository import repository
 from vault_council._git.rules.scope import caseless_matcher, hidden_globs
 from vault_council._project_commands.detect import detect_commands
@@ -47,9 +46,7 @@ def analyze(session: Session, project: str | None) -> dict[str, object]:
     """
     snapshot = session.snapshot()
     key = find_project(snapshot.catalog, snapshot.allowed, project)
-    if key not in snapshot.catalog.projects:
-        raise CouncilError(f"{key} is not set up on this machine. Run `council init` in its repo.")
-    repo, settings = repository(snapshot.allowed.repos[key]), snapshot.catalog.settings_of(key)
+    repo, settings = repository(snapshot.allowed.repo_of(key)), snapshot.catalog.settings_of(key)
     hidden = caseless_matcher(hidden_globs(settings.never_share))
     listing = repo.git("ls-tree", "-r", "--name-only", "-z", repo.require_tip(settings.base))
     paths = [path for path in listing.fields if not hidden(path)]

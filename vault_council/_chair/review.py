@@ -96,10 +96,16 @@ def race_entry(report: Report, name: str) -> tuple[str, str, str]:
 
 def repo_with(snapshot: Snapshot, task: TaskFacts, commit: str) -> Repository:
     """Returns the task's repo, or raises an error if it lacks the commit that a report names."""
-    repo = repository(snapshot.allowed.repos[task.project])
-    if not (re.fullmatch("[0-9a-f]+", commit) and repo.has(commit)):
-        raise CouncilError(f"The repo lacks the commit of {task.id}. Run it again with dispatch.")
-    return repo
+    project = snapshot.facts.projects[task.project]
+    if task.project in snapshot.allowed.repos or not project.foreign:
+        repo = repository(snapshot.allowed.repo_of(task.project))
+        if re.fullmatch("[0-9a-f]+", commit) and repo.has(commit):
+            return repo
+    if project.foreign:
+        where = project.settings.host or "the project's host"
+        instead = f"Read its report with council_obsidian: {task.id} attempt {task.started}."
+        raise CouncilError(f"The commit of {task.id} is on {where}. {instead}")
+    raise CouncilError(f"The repo lacks the commit of {task.id}. Run it again with dispatch.")
 
 
 def _sections(report: Body) -> dict[str, str]:
@@ -136,7 +142,7 @@ def _choices(report: Report, body: Body) -> dict[str, object]:
 
 def _diff_outside_scope(session: Session, snapshot: Snapshot, task: TaskFacts) -> str:
     """Returns the edits that were kept aside, which `diffs: off` leaves out of the report."""
-    repo = repository(snapshot.allowed.repos[task.project])
+    repo = repository(snapshot.allowed.repo_of(task.project))
     with_them, without = repo.all_edits(task.branch_name, task.started)
     return without_secrets(repo.patch(without, with_them), known_secrets(session.home))
 

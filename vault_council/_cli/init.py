@@ -43,12 +43,13 @@ def init(
         _offer_daily_notes(session, done.name)
         snapshot = session.snapshot()
     offer_snippet(session.home.vault, snippet)
-    if pending(snapshot.catalog, snapshot.allowed):
-        say("Some settings in the vault are not in effect yet. Run `council allow`.")
+    project = snapshot.facts.projects.get(done.name)
     _show_next_steps(
         f"{snapshot.catalog.folder_of(done.name)}/Tasks",
         has_executor=bool(snapshot.catalog.executor_notes),
         has_daemon=session.home.daemon_is_running(),
+        must_allow=bool(pending(snapshot.catalog, snapshot.allowed)),
+        other_host=project.settings.host if project and project.foreign else "",
     )
 
 
@@ -136,12 +137,18 @@ def _show_what_was_done(done: "Initialised", vault: Path) -> None:
         say(line)
 
 
-def _show_next_steps(tasks: str, *, has_executor: bool, has_daemon: bool) -> None:
+def _show_next_steps(
+    tasks: str, *, has_executor: bool, has_daemon: bool, must_allow: bool, other_host: str
+) -> None:
     steps = []
+    if must_allow:
+        steps.append("Run `council allow`, since some settings in the vault are not in effect yet.")
     if not has_executor:
         say("No coding agent was found.")
         steps.append("Install one, such as Codex or Claude Code, and run `council setup`.")
     steps.append("Run `council doctor --live`, to see that each agent works here.")
+    if other_host:
+        steps.append(f"The project runs on {other_host}. To move it here, run `council takeover`.")
     if not has_daemon:
         steps.append("Run `council watch`, and leave it running.")
     steps.append(f"Then write a note in {tasks}, and set its status to ready.")

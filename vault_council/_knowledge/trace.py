@@ -56,11 +56,7 @@ def trace(session: Session, place: str, project: str | None) -> list[Origin]:
         name = file.relative_to(repo).as_posix()
     else:
         key = find_project(snapshot.catalog, snapshot.allowed, project)
-        if key not in snapshot.allowed.repos:
-            raise CouncilError(
-                f"{key} is not set up on this machine. Run `council init` in its repo."
-            )
-        repo = snapshot.allowed.repos[key]
+        repo = snapshot.allowed.repo_of(key)
     commits = history.commits_that_changed(repository(repo), name, number)
     if not commits:
         raise CouncilError(f"No commit has changed {place}. Check the path.")

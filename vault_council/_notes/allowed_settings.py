@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from vault_council._errors import CouncilError
 from vault_council._notes.kinds import Executor, Project, Settings
 from vault_council._state.home import VaultHome
 
@@ -23,6 +24,13 @@ class Allowed(BaseModel):
     own_setup: list[str] = []  # the marks of meetings whose seats may use the person's own
     awaited_private: list[str] = []  # private notes that a move has not delivered; they stop work
     conditions: dict[str, list[tuple[str, ...]]] = {}  # tasks' `only_if`, by project
+
+    def repo_of(self, project: str) -> Path:
+        """Returns a project's repo. Raises CouncilError if this machine has none for it."""
+        if project not in self.repos:
+            fix = "Run `council init` in its repo."
+            raise CouncilError(f"{project} is not set up on this machine. {fix}")
+        return self.repos[project]
 
     def has_condition(self, project: str, commands: tuple[str, ...]) -> bool:
         """Returns whether a task of the project may run these commands as its `only_if`."""

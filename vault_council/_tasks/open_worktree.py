@@ -56,6 +56,9 @@ def open_task(session: Session, task: TaskFacts, context: ProjectContext, tell: 
             raise CouncilError(f"{task.id} writes a note, and has no branch. See its report.")
         if is_merged(task):
             raise CouncilError(f"{task.id} is merged, so its work is in {context.project.base}.")
+        if not branch.tip and task.latest and task.latest.report.commit:
+            fix = f"Fetch it from the machine on which {task.id} ran."
+            raise CouncilError(f"This repo lacks {task.branch_name}. {fix}")
         if not branch.tip:
             hint = " `council cancel` stops it and keeps its edits." if is_running(task) else ""
             raise CouncilError(f"{task.id} has no branch until its first attempt ends.{hint}")

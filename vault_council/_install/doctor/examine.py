@@ -23,6 +23,7 @@ from vault_council._executors.rules import routing
 from vault_council._install import mcp_hosts, mcp_server_entry
 from vault_council._install.doctor import executors, live, machine
 from vault_council._install.doctor.finding import DoctorFinding, Level, for_a_bug_report
+from vault_council._install.doctor.projects import check_projects
 from vault_council._install.service import commands as service_commands
 from vault_council._install.service.check_environment import problems_under
 from vault_council._install.service.managers import manager_for
@@ -42,8 +43,8 @@ from vault_kit.edit import Changes, set_properties
 
 _OVERNIGHT = (
     "idle sleep is held off while work runs, but a closed lid still sleeps the machine;"
-    " Obsidian Sync moves notes only while the app is open, so leave it open here to steer"
-    " from a phone"
+    " Obsidian Sync moves notes only while the app or its headless client runs, so leave one"
+    " running here to steer from a phone"
 )
 
 
@@ -76,6 +77,7 @@ def examine(session: Session, *, refresh: bool) -> list[DoctorFinding]:
     projects = [each.settings for each in snapshot.facts.projects.values()]
     findings = [
         *_vault(session, snapshot),
+        *check_projects(snapshot),
         *machine.sandbox(session.job_runner.sandbox_policy, projects),
     ]
     verdicts = _verdicts(session, snapshot, probes, refresh=refresh)
@@ -86,7 +88,7 @@ def examine(session: Session, *, refresh: bool) -> list[DoctorFinding]:
         *_roles(snapshot),
         *_claudian(session),
         *_codex(),
-        *_service(session, snapshot),
+        *_service(session, snapshot, probes),
         *_notifying(),
     ]
     own_chains = own_names(session.vault.index, snapshot.facts.council_folder)
@@ -317,12 +319,15 @@ def _codex() -> Iterator[DoctorFinding]:
         )
 
 
-def _service(session: Session, snapshot: Snapshot) -> Iterator[DoctorFinding]:
+def _service(
+    session: Session, snapshot: Snapshot, probes: dict[str, Probed]
+) -> Iterator[DoctorFinding]:
     """Checks that the login service runs, and that executors work in its environment."""
     if not (record := service_commands.installed(session.home)):
         yield DoctorFinding(Level.NOTE, "service", "not installed", "council service install")
         return
-    gaps = problems_under(record.env, session.home, snapshot.catalog)
+    unready = [name for name, probed in probes.items() if probed.gap]
+    gaps = problems_under(record.env, session.home, snapshot.catalog, unready)
     if not service_commands.is_active(manager_for(session.home, record.env)):
         gaps.append("is not running")
     for gap in gaps:
@@ -330,8 +335,9 @@ def _service(session: Session, snapshot: Snapshot) -> Iterator[DoctorFinding]:
         fix = "" if "$" in gap else "council service install"
         yield DoctorFinding(Level.WARNING, "service", gap, fix)
     if not gaps:
+        which = "every other executor" if unready else "every executor"
         yield DoctorFinding(
-            Level.OK, "service", "running, and every executor is ready in its environment"
+            Level.OK, "service", f"running, and {which} is ready in its environment"
         )
 
 

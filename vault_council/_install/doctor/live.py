@@ -69,7 +69,10 @@ def try_executor(
             return
         yield DoctorFinding(Level.OK, subject, f"model: {_call_in_words(found)}")
         if found.outcome != "done":
-            details = " ".join(f"{found.why} {found.question or found.summary}".split())[:400]
+            # The gate looks for the file, so it fails on the base too.
+            is_wrong = found.outcome == "base-red"
+            why = f"it did not write hello to {_FILE}." if is_wrong else found.why
+            details = " ".join(f"{why} {found.question or found.summary}".split())[:400]
             yield _failed(subject, f"edit: {details}", _fix_for_work(found))
             return
         yield DoctorFinding(Level.OK, subject, f"edit: it wrote {_FILE}")

@@ -12,9 +12,9 @@ from vault_council._snapshot.command_session import Session
 
 
 def try_commands(session: Session, tell: Tell, *, refresh: bool) -> Iterator[DoctorFinding]:
-    """Yields findings for each project. `refresh` tries even a base that has passed before."""
+    """Yields findings for each project that is set up here. `refresh` ignores earlier passes."""
     snapshot = session.snapshot()
-    for name, project in sorted(snapshot.facts.projects.items()):
+    for name, project in sorted(snapshot.catalog.projects.items()):
         repo = snapshot.allowed.repos[name]
         context = ProjectContext(repo=repo, project=project.settings, privacy="internal")
         subject = f"commands of {name}"

@@ -8,7 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from vault_council._executors.health import Probed
@@ -21,10 +21,15 @@ from vault_council._snapshot.command_session import open_session
 from vault_council._state.home import VaultHome
 
 
-def problems_under(env: dict[str, str], home: VaultHome, catalog: Catalog) -> list[str]:
-    """Returns each problem that the service would have under `env`, worded to follow its name."""
+def problems_under(
+    env: dict[str, str], home: VaultHome, catalog: Catalog, unready: Collection[str]
+) -> list[str]:
+    """Returns each problem that the service would have under `env`, worded to follow its name.
+
+    `unready` names the executors that do not work in the shell either, which are left out.
+    """
     refused = folder_access.gaps(home)  # the subprocess has our access, not the service's
-    command = [sys.executable, "-P", "-m", __name__, str(home.vault)]
+    command = [sys.executable, "-P", "-m", __name__, str(home.vault), *unready]
     done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
         return [*refused, f"cannot start: {done.stderr.decode(errors='replace').strip()[-200:]}"]
@@ -35,7 +40,9 @@ def _programs(catalog: Catalog, env: dict[str, str]) -> Iterator[str]:
     """Yields a problem for each needed program that is on our PATH, but not on the service's."""
     settings = [project.settings for project in catalog.projects.values()]
     lines = [line for each in settings for line in (*each.setup, *each.gates, *each.after_merge)]
-    for program in sorted({"git", "bwrap", *(word for line in lines for word in line.split()[:1])}):
+    uses_github = any(each.merge == "pr" or each.issues_label for each in settings)
+    ours = ("git", "bwrap", "gh") if uses_github else ("git", "bwrap")
+    for program in sorted({*ours, *(word for line in lines for word in line.split()[:1])}):
         if shutil.which(program) and not shutil.which(program, path=env.get("PATH", os.defpath)):
             yield f"does not find {program} on its PATH"
 
@@ -55,14 +62,14 @@ def _enabled(catalog: Catalog) -> list[tuple[str, Executor]]:
     return [(name, each) for name, each in executors if each.enabled and not each.queue]
 
 
-def _unready(home: VaultHome) -> Iterator[str]:
+def _unready(home: VaultHome, left_out: Collection[str]) -> Iterator[str]:
     """Probes each executor in this process's environment, and yields the problems."""
     with open_session(home) as session:
         executors = _enabled(session.snapshot().catalog)
     for name, executor in executors:
-        if gap := Probed(at=0, found=probe(executor)).gap:
+        if name not in left_out and (gap := Probed(at=0, found=probe(executor)).gap):
             yield f"finds that {name} {gap}"
 
 
 if __name__ == "__main__":
-    print(json.dumps(list(_unready(VaultHome(Path(sys.argv[1]))))))
+    print(json.dumps(list(_unready(VaultHome(Path(sys.argv[1])), sys.argv[2:]))))
