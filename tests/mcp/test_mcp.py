@@ -265,5 +265,5 @@ def test_a_chair_convenes_and_takes_a_seat(make_world):
         assert chair("result", job=priced["id"])["outcome"] == "dry-run"
         waiting = chair("debate", question="Or?", seats=["one", "caller"])["id"]
         assert chair("cancel", task=waiting) == {"cancelled": waiting}
-    assert "cannot run: plan-local" in world.council("doctor")
+    assert 'cannot run", "text": "plan-local' in world.council("doctor", "--json")
     assert world.note("Council/Chains/debate.md").path.exists()
