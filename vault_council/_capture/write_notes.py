@@ -118,6 +118,7 @@ def _is_named_in_a_property(vault: Vault, path: str) -> bool:
         path in vault.resolved(link_targets(list(entry.properties.values())), entry.path)
         for entry in vault.index.entries.values()
         if entry.path != path and name in entry.properties_json.lower()
+        if entry.properties.get("council") != "view"  # we rewrite those after the rename
     )
 
 
