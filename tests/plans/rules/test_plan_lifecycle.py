@@ -112,3 +112,16 @@ def test_progress_is_shown_and_a_delivered_answer_is_marked():
 def test_of_two_copies_of_a_step_the_older_counts():
     copies = [task(number, step="P-001/a", facts=OF_PLAN) for number in (2, 1)]
     assert steps_of(plan(), facts_of(*copies))["a"].id == "T-001"
+
+
+@pytest.mark.parametrize(
+    ("status", "tasks", "start"),
+    [
+        ("running", [CANCELLED], "All its tasks are cancelled"),
+        ("draft", [CANCELLED], "All its tasks are cancelled"),  # as we have then written it
+        ("draft", [CANCELLED, STARTED], "Set the status to ready to have it split again"),
+        ("draft", [], "Set the status to ready to have it split into tasks"),
+    ],
+)
+def test_a_plan_that_is_a_draft_again_says_why(status, tasks, start):
+    assert state(plan("done", status=status), *tasks).why.startswith(start)

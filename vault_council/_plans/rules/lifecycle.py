@@ -88,7 +88,7 @@ def assess_plan(plan: PlanFacts, facts: Facts, load: Counter[str], now: float) -
         if drafts:
             return WorkState("approved", "Its tasks are being set to ready.", drafts)
     elif asked:
-        return WorkState(asked, "Set the status to ready to have it split into tasks.")
+        return WorkState(asked, _how_to_split(plan, facts))
     return _after_a_split(plan, tasks, facts, load, now)
 
 
@@ -206,8 +206,15 @@ def _after_a_split(
             why += f" Read {', '.join(unread)} and set each to ready, since it quotes an issue."
         return WorkState("running", why)
     if not progress(plan, facts):
-        return WorkState("draft", "It has no tasks. Set the status to ready to have it split.")
+        return WorkState("draft", _how_to_split(plan, facts))
     return WorkState("done", "All its tasks have merged.")
+
+
+def _how_to_split(plan: PlanFacts, facts: Facts) -> str:
+    if not tasks_of(plan, facts):
+        return "Set the status to ready to have it split into tasks."
+    again = "Set the status to ready to have it split again."
+    return again if progress(plan, facts) else f"All its tasks are cancelled. {again}"
 
 
 def _interruptions(plan: PlanFacts) -> int:
