@@ -134,3 +134,10 @@ def test_all_that_git_ignores_is_counted_in_one_line():
         "setup.py: outside the scope",
         "12 ignored by git: local.cfg, .pytest_cache/, src/__pycache__/",
     ]
+
+
+def test_a_finding_that_is_the_title_is_not_listed_again():
+    race = {"no_winner": True, "why": "The race has no winner, since no judge ranked its entries."}
+    warnings = {"warnings": ["The race has no winner", "A gate is flaky"]}
+    lines = headline.from_properties(DONE | race | warnings).splitlines()
+    assert lines[1] == "> **Also:** A gate is flaky"

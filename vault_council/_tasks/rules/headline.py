@@ -101,7 +101,8 @@ def headline_of(report: Report) -> Headline:
         title, others = labels[0], labels[1:]
         lines = [_also(others), report.why]
     else:
-        title, lines = report.why, [_also(labels)]
+        title = report.why
+        lines = [_also([each for each in labels if not title.startswith(each)])]
     lines += [
         report.size and f"**Size:** {report.size}",
         report.proof_says and f"**Proof:** {report.proof_says}",
