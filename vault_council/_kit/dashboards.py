@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 import yaml
 
@@ -77,6 +78,7 @@ def is_dashboard(path: str) -> bool:
     return path.rpartition("/")[2] in (*_PAGES, _BASE)
 
 
+@lru_cache  # parsing a base is slow, and an install asks about the same text several times
 def fingerprint(path: str, text: str) -> str:
     """Returns a digest that stays the same when Obsidian saves a base in its own layout."""
     if path.endswith(_BASE):

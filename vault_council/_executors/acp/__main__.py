@@ -1,5 +1,11 @@
 """Runs the driver as a program, as its manifest asks."""
 
+import atexit
+import gc
+
 from vault_council._executors.acp import main
 
+# Our libraries define many classes, and collecting garbage among them would slow every call.
+gc.set_threshold(100_000)
+atexit.register(gc.freeze)
 main()
