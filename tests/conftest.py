@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -23,6 +24,16 @@ def pytest_configure(config):
     """A bare `pytest` leaves out the long proofs. Naming a file, or giving `-m`, runs them."""
     if config.args_source is config.ArgsSource.TESTPATHS and not config.option.markexpr:
         config.option.markexpr = "not long"
+
+
+def pytest_sessionstart():
+    """Makes garbage collection rare, as the `council` command does."""
+    gc.set_threshold(50_000, 2, 2)
+
+
+def pytest_collection_finish():
+    """Spares later garbage collections the modules and tests, which live to the end."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -122,7 +122,9 @@ class Subscription(ScriptedModel):
     @staticmethod
     def _certificate(folder: Path) -> ssl.SSLContext:
         folder.mkdir(parents=True, exist_ok=True)
-        new = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2"]
+        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]  # RSA keys are slow to make
+        key += ["-pkeyopt", "ec_param_enc:named_curve"]
+        new = ["openssl", "req", "-x509", *key, "-nodes", "-days", "2"]
         names = "subjectAltName=" + ",".join(f"DNS:{host}" for host in HOSTS)
         for argv in (
             [*new, "-subj", "/CN=Test CA", "-keyout", "ca.key", "-out", "ca.pem"],

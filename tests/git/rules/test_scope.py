@@ -15,7 +15,7 @@ from vault_council._git.rules.scope import (
 from vault_council._notes.kinds import Task
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")  # from an earlier test's garbage
 @pytest.mark.parametrize(
     ("typed", "inside", "outside"),
     [
