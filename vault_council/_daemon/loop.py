@@ -397,7 +397,7 @@ class Daemon:
                 return
             watcher.step()
             if history.backlog:
-                history.step(last.snapshot.facts)
+                history.read_on()
             indexing(watcher.progress)
             if clock.monotonic() >= poll_at:
                 poll_at = clock.monotonic() + _POLL_SECONDS

@@ -68,6 +68,18 @@ class TaskHistory:
             with self._lock:
                 self._on_the_file(lambda table: self._update(table, facts, _IN_A_STEP))
 
+    def read_on(self) -> None:
+        """Reads some more of the backlog, without looking for other changes."""
+
+        def read(table: HistoryTable) -> None:
+            if table.revision == self._revision:
+                self._add_unread(table, _IN_A_STEP)
+            else:  # another process has written, so the next `step` compares every task
+                self._forget()
+
+        with self._lock:
+            self._on_the_file(read)
+
     def query(self, facts: Facts, ask: Callable[[HistoryTable], Result], *, waits: bool) -> Result:
         """Returns `ask` of the table. Unless it `waits`, older tasks may not have been read yet."""
 
@@ -109,7 +121,7 @@ class TaskHistory:
         """Removes every row that is out of date, and reads at most so many tasks, latest first."""
         is_known = table.revision == self._revision
         if not is_known:
-            self._cached, self._live, self._unread = {}, {}, {}
+            self._forget()
         cached, live = facts.cached.tasks, _live(facts)
         changed = [id_ for id_, state in live.items() if self._live.get(id_) != state]
         changed += self._live.keys() - live.keys()
@@ -127,6 +139,12 @@ class TaskHistory:
                 stale[id_] = state
         table.remove(stale.keys() & stored.keys())
         self._unread |= {id_: stale[id_] for id_ in sorted(stale, key=id_order)}
+        self._add_unread(table, most)
+
+    def _forget(self) -> None:
+        self._cached, self._live, self._unread = {}, {}, {}
+
+    def _add_unread(self, table: HistoryTable, most: int | None) -> None:
         for _ in range(min(len(self._unread), most or len(self._unread))):
             if row := self._read(*self._unread.popitem()):
                 table.add(row)
