@@ -69,6 +69,9 @@ class TaskSummaries:
         self.by_path: dict[str, TaskSummary] = {}  # by the path of each of a task's notes
         self.highest = ""  # the highest id that has been cached
         self._totals: dict[Hashable, Any] = {}
+        self._version = object()
+        # The version that this is a copy of, and the ids that differ from it.
+        self._last_change: tuple[object, set[str]] = None, set()
 
     def changed(
         self, add: Collection[TaskSummary] = (), remove: Collection[TaskSummary] = ()
@@ -78,6 +81,7 @@ class TaskSummaries:
         new.tasks = self.tasks | {each.id: each for each in add}
         new.by_path = self.by_path | {path: each for each in add for path in each.notes}
         new.highest = highest_id([self.highest, *(each.id for each in add)])
+        new._last_change = self._version, {each.id for each in (*add, *remove)}
         for each in remove:
             del new.tasks[each.id]
             for path in each.notes:
@@ -85,6 +89,15 @@ class TaskSummaries:
         if all(each.status == "draft" for each in (*add, *remove)):
             new._totals = self._totals
         return new
+
+    def changed_since(self, earlier: "TaskSummaries") -> set[str]:
+        """Returns the ids of the summaries that have been added, replaced or removed."""
+        if earlier is self:
+            return set()
+        if self._last_change[0] is earlier._version:  # this spares a start a look at every task
+            return self._last_change[1]
+        differing = {id_ for id_, each in self.tasks.items() if earlier.tasks.get(id_) is not each}
+        return differing | (earlier.tasks.keys() - self.tasks.keys())
 
     @cached_property
     def in_order(self) -> list[str]:

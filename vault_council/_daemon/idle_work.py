@@ -34,6 +34,7 @@ class IdleWork:
         self._listings: dict[str, Future[RepoFacts]] = {}
         self._listed_at = 0.0
         self._live_tasks = 0  # in the last round
+        self._has_just_cached = False
 
     def do(self, snapshot: Snapshot, decision: RoundPlan, now: float, *, at_once: bool) -> None:
         """Does the work if `at_once` is set or it has waited long enough, else schedules it."""
@@ -47,10 +48,8 @@ class IdleWork:
             return
         self._due_at = inf
         self.views.refresh(snapshot, decision, now)
-        if summaries := list(summarize(vault, snapshot.catalog, snapshot.facts, decision.views)):
-            vault.cache_tasks(summaries, now)
-            self.has_cached_many |= len(summaries) > _MANY_INVALIDATED
-        vault.summary_cache.save()
+        self._cache_inactive_tasks(snapshot, decision, now)
+        snapshot.facts.cached.answered()  # computed now, so that the next brief need not
         vault.history.step(snapshot.facts)
         self._start_ref_checks(snapshot, decision, now)
         self._spare_copies.make_due(snapshot.catalog, snapshot.facts)
@@ -59,6 +58,18 @@ class IdleWork:
         """Compares the summaries with the refs that other threads have finished listing."""
         for key in [key for key, future in self._listings.items() if future.done()]:
             self._ref_check.compare(key, self._listings.pop(key).result())
+
+    def _cache_inactive_tasks(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> None:
+        vault = self._vault
+        if summaries := list(summarize(vault, snapshot.catalog, snapshot.facts, decision.views)):
+            vault.cache_tasks(summaries, now)
+            self.has_cached_many |= len(summaries) > _MANY_INVALIDATED
+            # The next round adds up all summaries again, and should not be one that starts a task.
+            # A summary that never holds must not keep the daemon awake, so this is not repeated.
+            if not self._has_just_cached:
+                decision.wake(now, unsettled=False)
+        self._has_just_cached = bool(summaries)
+        vault.summary_cache.save()
 
     def _start_ref_checks(self, snapshot: Snapshot, decision: RoundPlan, now: float) -> None:
         places = repos_of(snapshot.catalog, snapshot.allowed)

@@ -18,6 +18,7 @@ from vault_kit.index import Index
 from vault_kit.inert import restore, without_gaps
 from vault_kit.links import link_targets
 from vault_kit.properties import NoteError, Value
+from vault_kit.search import without_comments
 
 OUTPUT_OF = "output_of"  # the property that links a note to the tasks that wrote it
 _ABOUT_EVERYTHING = ("memory", "notice", "backfill")  # these kinds name tasks of any class
@@ -49,7 +50,7 @@ class PrivacyFilter:
         if (permitted := self._read_if_permitted(path)) is None:
             return None
         body, privacy = permitted
-        text = _PROGRESS.sub("", Body(body).without_comments())
+        text = _PROGRESS.sub("", without_comments(body))
         if self.clearance != "local-only":
             # Even the name of a private note can give something away.
             text = earlier_versions.without_withheld(_WITHHELD.sub("", text))

@@ -2,13 +2,13 @@
 
 import sqlite3
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from vault_council._core.facts import Facts, TaskFacts
-from vault_council._core.summaries import TaskSummary
+from vault_council._core.summaries import TaskSummaries, TaskSummary
 from vault_council._core.task_identity import id_order
 from vault_council._executors.rules.routing import privacy_of
 from vault_council._notes.fields import Privacy
@@ -54,7 +54,7 @@ class TaskHistory:
         self._database = database
         self._lock = threading.Lock()
         self._revision: int | None = None  # of the table, when the next three were last true of it
-        self._cached: Mapping[str, TaskSummary] = {}
+        self._cached = TaskSummaries()
         self._live: dict[str, _TaskState] = {}
         self._unread: dict[str, _TaskState] = {}  # the latest last
 
@@ -64,7 +64,7 @@ class TaskHistory:
 
     def step(self, facts: Facts) -> None:
         """Reads some of the tasks that have changed, so that the next brief need not."""
-        if self._unread or facts.cached.tasks is not self._cached or _live(facts) != self._live:
+        if self._unread or facts.cached is not self._cached or _live(facts) != self._live:
             with self._lock:
                 self._on_the_file(lambda table: self._update(table, facts, _IN_A_STEP))
 
@@ -125,10 +125,8 @@ class TaskHistory:
         cached, live = facts.cached.tasks, _live(facts)
         changed = [id_ for id_, state in live.items() if self._live.get(id_) != state]
         changed += self._live.keys() - live.keys()
-        if cached is not self._cached:
-            changed += (id_ for id_, each in cached.items() if self._cached.get(id_) is not each)
-            changed += self._cached.keys() - cached.keys()
-        self._cached, self._live = cached, live
+        changed += facts.cached.changed_since(self._cached)
+        self._cached, self._live = facts.cached, live
         stored = table.versions(changed if is_known else None)
         table.remove(id_ for id_ in stored if id_ not in cached and id_ not in live)
         stale = {}
@@ -142,7 +140,7 @@ class TaskHistory:
         self._add_unread(table, most)
 
     def _forget(self) -> None:
-        self._cached, self._live, self._unread = {}, {}, {}
+        self._cached, self._live, self._unread = TaskSummaries(), {}, {}
 
     def _add_unread(self, table: HistoryTable, most: int | None) -> None:
         for _ in range(min(len(self._unread), most or len(self._unread))):

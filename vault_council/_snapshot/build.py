@@ -115,7 +115,7 @@ class SnapshotBuilder:
 
     def ids_at_recorded_location(self) -> set[str]:
         """Returns the ids of the live tasks that are exactly where the daemon last saw them."""
-        recorded = self._last_seen.but_for(self._vault.summary_cache.summaries.tasks)
+        recorded = self._last_seen.but_for(self._vault.summary_cache.summaries)
         return {id_ for id_, location in self.locations.items() if recorded.get(id_) == location}
 
     def _invalidate_mentioned(self, allowed: Allowed, at_work: set[str]) -> None:
@@ -260,7 +260,7 @@ class SnapshotBuilder:
 
     def vault_was_unreadable(self, now: float) -> None:
         """Restarts the time for which each missing note has been missing from a readable vault."""
-        before = self._last_seen.but_for(self._vault.summary_cache.summaries.tasks)
+        before = self._last_seen.but_for(self._vault.summary_cache.summaries)
         missing = {id_: seen for id_, seen in before.items() if seen.missing_since is not None}
         self._last_seen.update(
             missing, {id_: replace(seen, missing_since=now) for id_, seen in missing.items()}
@@ -282,7 +282,7 @@ class SnapshotBuilder:
         with self._vault.home.id_counter() as counter:
             if not self._remember:  # the daemon may have written since
                 self._last_seen.forget()
-            last_seen = self._last_seen.but_for(cached.tasks)
+            last_seen = self._last_seen.but_for(cached)
             given = counter.read_text()
             used = [given, cached.highest, *self.ref_check.highest_ids, *runs]
             expected = after_moves(last_seen, self._vault.folders.layout, catalog.kinds)

@@ -5,11 +5,12 @@ not yet numbered. A record holds a hundred tasks, so that a change to one rewrit
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Container, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
 from pydantic import BaseModel
 
+from vault_council._core.summaries import TaskSummaries
 from vault_council._core.task_identity import TaskLocation, shard_of
 from vault_council._notes.layout import Layout
 from vault_council._state.home import VaultHome
@@ -53,22 +54,24 @@ class LastSeen:
         self._is_loaded = False
         self._ids: set[str] = set()
         self._shards: dict[str, dict[str, TaskLocation]] = {}
-        self._others: tuple[Collection[str], list[str]] | None = None
+        self._cached = TaskSummaries()
+        self._others: set[str] = set()  # those of `_ids` that are not in `_cached`
 
-    def _load(self, cached: Collection[str]) -> None:
+    def _load(self, cached: TaskSummaries) -> None:
         for name in self._store.names():
             hundred = [f"T-{name}{ending}" for ending in _ENDINGS]
-            unneeded = all(map(cached.__contains__, hundred))  # until one of them is live
+            unneeded = all(map(cached.tasks.__contains__, hundred))  # until one of them is live
             self._ids.update(hundred if unneeded else self._shard(name))
+        self._cached, self._others = cached, self._ids.difference(cached.tasks)
         self._is_loaded = True
 
-    def but_for(self, ids: Collection[str]) -> dict[str, TaskLocation]:
-        """Returns the locations of all tasks except `ids`, which the caller must not mutate."""
+    def but_for(self, cached: TaskSummaries) -> dict[str, TaskLocation]:
+        """Returns the locations of all tasks except the cached ones."""
         if not self._is_loaded:
-            self._load(ids)
-        if self._others is None or self._others[0] is not ids:
-            self._others = ids, sorted(self._ids.difference(ids))
-        wanted = self._others[1]
+            self._load(cached)
+        changed, self._cached = cached.changed_since(self._cached), cached
+        self._update_others(changed)
+        wanted = sorted(self._others)
         return {id_: seen for id_ in wanted if (seen := self._shard(shard_of(id_)).get(id_))}
 
     def update(self, before: Mapping[str, TaskLocation], after: Mapping[str, TaskLocation]) -> None:
@@ -81,9 +84,13 @@ class LastSeen:
             shard |= {id_: after[id_] for id_ in sorted(ids) if id_ in after}
             self._store.put(name, TaskLocations(tasks=shard))
             self._shards[name] = shard
-            self._others = None
             self._ids -= ids
             self._ids |= shard.keys()
+            self._update_others(ids | shard.keys())
+
+    def _update_others(self, ids: set[str]) -> None:
+        self._others -= ids
+        self._others |= (ids & self._ids).difference(self._cached.tasks)
 
     def _shard(self, name: str) -> dict[str, TaskLocation]:
         if name not in self._shards:
