@@ -5,6 +5,7 @@ import pytest
 from tests.support.dashboards import query_results
 from tests.support.world import make_repo
 from vault_council._chair.edit_task import edit_task
+from vault_council._chair.status import Briefing
 from vault_council._git.private_notes import private_notes
 from vault_council._git.repository import repository
 from vault_council._plans.commands import dispatch
@@ -128,7 +129,12 @@ def test_a_task_that_is_done_elsewhere_is_not_run_until_it_is_reopened(world):
         None,
         "review",
     )
-    assert world.statuses()[task["id"]] == "done"
+    assert f"{task['id']} done: Old." in world.council("status", "--all")
+    # A program waits until a task is merged or cancelled.
+    assert world.statuses()[task["id"]] == "cancelled"
+    with open_session(world.home) as session:
+        counts = Briefing(session, None, "internal").board("")["counts"]
+    assert counts == {"cancelled": 1, "review": 1}
     assert "|Old]]: done" in world.note("Council/app/Board history.md").text
     task.set(status="open")
     world.run()

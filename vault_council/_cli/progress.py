@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from vault_council._core.actions import RoundPlan
     from vault_council._snapshot.build import Snapshot
 
-_FINISHED = ("merged", "done", "cancelled")
+_FINISHED = ("merged", "cancelled")
 _LIVE_ROWS = 20
 _WORTH_TELLING = 1000  # notes to index
 _MORNING_HEADINGS = {
@@ -158,7 +158,7 @@ def print_board(rows: Sequence[board.Row], problems: Sequence[str]) -> None:
 
 
 def _line(row: board.Row) -> str:
-    return without_gaps(" ".join(f"{row.id} {row.status}: {row.title}. {row.why}".split()))
+    return without_gaps(" ".join(f"{row.id} {row.shown_status}: {row.title}. {row.why}".split()))
 
 
 def _table(rows: Sequence[board.Row], notes: Sequence[str]) -> "RenderableType":
@@ -171,6 +171,6 @@ def _table(rows: Sequence[board.Row], notes: Sequence[str]) -> "RenderableType":
 
     table = Table("Id", "Task", "Status", "Executor", "Why", box=None, pad_edge=False)
     for row in rows:
-        status = text(row.status, _COLOURS.get(row.status, ""))
+        status = text(row.shown_status, _COLOURS.get(row.shown_status, ""))
         table.add_row(text(row.id), text(row.title), status, text(row.executor), text(row.why))
     return Group(table, *map(text, notes))

@@ -20,7 +20,7 @@ from vault_council._notes.kinds import (
 from vault_council._notes.knowledge_kinds import Decision, Lesson, Plan, Split
 from vault_council._notes.layout import DEFAULT_COUNCIL_FOLDER
 from vault_council._notes.meeting_kinds import Meeting, Minutes
-from vault_council._notes.other_tools.translate import shown_status
+from vault_council._notes.other_tools.translate import status_for_a_person
 from vault_council._notes.replies import Answer, Review
 from vault_kit.edit import Changes
 from vault_kit.links import title_of
@@ -265,7 +265,7 @@ class TaskFacts:
 
     def shown_status(self, status: str) -> str:
         """Returns the word by which lists show this status of it."""
-        return status if self.started else shown_status(status, self.page.properties)
+        return status if self.started else status_for_a_person(status, self.page.properties)
 
     @property
     def branch_name(self) -> str:

@@ -18,6 +18,7 @@ class Row:
     id: str
     title: str
     status: str
+    shown_status: str  # the word for a person, which programs do not rely on
     path: str
     project: str
     why: str
@@ -35,6 +36,7 @@ def rows(facts: "Facts", decision: "RoundPlan", most_cached: int | None = None) 
         Row(
             t.id,
             t.title,
+            t.status,
             t.shown_status,
             t.path,
             t.project,
@@ -63,6 +65,7 @@ def plans(facts: "Facts", decision: "RoundPlan") -> list[Row]:
             id_,
             title_of(plan.page.path),
             view.status,
+            view.status,
             plan.page.path,
             plan.project,
             view.why,
@@ -86,7 +89,8 @@ def _row(task: "TaskFacts", status: str, why: str) -> Row:
     return Row(
         id=task.id,
         title=task.title,
-        status=task.shown_status(status),
+        status=status,
+        shown_status=task.shown_status(status),
         path=task.page.path,
         project=task.project,
         why=why,

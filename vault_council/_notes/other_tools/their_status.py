@@ -34,7 +34,7 @@ def our_status(properties: Mapping[str, Any]) -> str:
         status_word(properties.get(name)) for name in ("status", "council_status", "status_seen")
     )
     if ours == "done" and seen in DONE and not properties.get("attempt"):
-        ours = "cancelled"  # see `shown_status`
+        ours = "cancelled"  # see `status_for_a_person`
     has_changed = bool(seen) and theirs != seen
     if ours and not has_changed:
         return ours

@@ -41,8 +41,8 @@ def has_unknown_priority(properties: NoteProperties) -> bool:
     return is_theirs and fields.read_as(fields.Priority, priority) is None
 
 
-def shown_status(status: str, properties: NoteProperties) -> str:
-    """Returns our status as the person sees it.
+def status_for_a_person(status: str, properties: NoteProperties) -> str:
+    """Returns our status as its note and the lists show it.
 
     To the rules, a task that was done in the other tool and never ran here is a cancelled one.
     """
@@ -58,7 +58,7 @@ def task_changes(properties: NoteProperties, changes: Changes) -> dict[str, NewV
         names["status"] = "council_status"
         seen["status_seen"] = status_word(properties.get("status")) or "none"
         if changes["status"] == "cancelled" and not changes.get("attempt"):
-            changes = {**changes, "status": shown_status("cancelled", properties)}
+            changes = {**changes, "status": status_for_a_person("cancelled", properties)}
     if "priority" in changes and ownership.has_their_priority(properties):
         names["priority"] = "council_priority"
     if ownership.has_their_branch(properties):

@@ -25,6 +25,7 @@ class OverviewItem:
     act_in: str | None = None  # the path of the report or question in which the user acts
     progress: str = ""
     title: str = ""  # of a task; it is not inert
+    shown_status: str = ""  # of a task: the word for a person
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,14 @@ class Overview:
         cached = self.cached[-most:]
         items = [
             OverviewItem(
-                t.id, t.path, t.shown_status, t.why, t.executor or "", t.report, title=t.title
+                t.id,
+                t.path,
+                t.status,
+                t.why,
+                t.executor or "",
+                t.report,
+                title=t.title,
+                shown_status=t.shown_status,
             )
             for t in cached
         ]
@@ -88,11 +96,12 @@ def overview(facts: Facts, decision: RoundPlan, projects: Collection[str]) -> Ov
                 OverviewItem(
                     id_,
                     task.page.path,
-                    task.shown_status(view.status),
+                    view.status,
                     view.why,
                     task.author,
                     act_in,
                     title=task.title,
+                    shown_status=task.shown_status(view.status),
                 )
             )
     counts = Counter(map(attrgetter("executor", "status"), [*tasks, *cached]))
