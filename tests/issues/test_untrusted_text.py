@@ -251,3 +251,11 @@ def test_a_chair_sees_it_as_untrusted_and_cannot_act_for_the_person(world, impor
         for choice in ("approve", "reject"):
             with pytest.raises(CouncilError, match="only the person may"):
                 give_verdict(session, id_, task["commit"], choice, feedback="No", **NOTHING_MORE)
+
+
+def test_a_session_that_waits_gains_no_listener_with_each_snapshot(world):
+    with open_session(world.home) as session:
+        session.snapshot()
+        listeners = len(session.vault.index.listeners)
+        session.snapshot()
+        assert len(session.vault.index.listeners) == listeners

@@ -11,7 +11,7 @@ from vault_council._core.user_input import answer_to
 from vault_council._issues.record import IssueLookRecord, IssueLooks
 from vault_council._issues.rules.importing import address_to_expand
 from vault_council._issues.rules.untrusted import marked_issue
-from vault_council._issues.untrusted_notes import UntrustedNotes, has_mark
+from vault_council._issues.untrusted_notes import UntrustedNotes
 from vault_council._notes.catalog import Catalog, ParsedNote
 from vault_council._notes.knowledge_kinds import Plan
 from vault_council._notes.meeting_kinds import Meeting
@@ -40,14 +40,12 @@ class IssueReader:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
         self._looks = IssueLooks(vault.home)
-        self._marked = {path for path, entry in vault.index.entries.items() if has_mark(entry)}
-        vault.index.listeners.append(self._take_change)
         self._links: dict[str, list[str]] = {}  # by the digest of a body
         self._links_before = self._links  # those of the last round
 
     def added_to(self, facts: Facts, catalog: Catalog, now: float) -> Facts:
         last_look = cache(self._looks.get)
-        marks = self._due_marks(facts, catalog, now) if self._marked else ()
+        marks = self._due_marks(facts, catalog, now) if self._vault.marked_notes.paths else ()
         waits = {mark.page.path: _ABOUT_TO_BE_MARKED for mark in marks}
         for task in facts.live.values():
             if address := address_to_expand(task, facts):
@@ -62,13 +60,6 @@ class IssueReader:
             return facts
         problems = (*facts.problems, *notices)
         return replace(_waiting(facts, waits), issue_marks=marks, problems=problems)
-
-    def _take_change(self, path: str) -> None:
-        entry = self._vault.index.entries.get(path)
-        if entry and has_mark(entry):
-            self._marked.add(path)
-        else:
-            self._marked.discard(path)
 
     def _due_marks(self, facts: Facts, catalog: Catalog, now: float) -> tuple[IssueMark, ...]:
         """Returns a mark for each task, plan or meeting that lacks one and draws on an issue."""

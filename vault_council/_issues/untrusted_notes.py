@@ -19,6 +19,22 @@ def has_mark(entry: Entry) -> bool:
     return (IMPORTED in text or DERIVED in text) and bool(marked_issue(entry.properties))
 
 
+class MarkedNotes:
+    """Keeps the paths of the notes that have a mark, looking only at those that change."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self.paths = {path for path, entry in index.entries.items() if has_mark(entry)}
+        index.listeners.append(self._take_change)
+
+    def _take_change(self, path: str) -> None:
+        entry = self._index.entries.get(path)
+        if entry and has_mark(entry):
+            self.paths.add(path)
+        else:
+            self.paths.discard(path)
+
+
 class UntrustedNotes:
     """Knows the marked notes, those that are about to be marked, and the results of both."""
 

@@ -10,6 +10,7 @@ from vault_council._core.facts import NoteVersion
 from vault_council._core.summaries import TaskSummary
 from vault_council._core.user_input import QUIET_SECONDS, SETTLE_SECONDS
 from vault_council._folders.finder import FolderFinder
+from vault_council._issues.untrusted_notes import MarkedNotes
 from vault_council._notes.allowed_settings import Allowed
 from vault_council._notes.catalog import Catalog, Cataloguer
 from vault_council._notes.layout import Layout, Located, deepest_around, load_layout
@@ -91,6 +92,11 @@ class Vault:
         from vault_council._ranking.history import TaskHistory  # most commands rank nothing
 
         return TaskHistory(self.index, cache_folder.history_file(self.home.cache))
+
+    @cached_property
+    def marked_notes(self) -> MarkedNotes:
+        """The notes that are marked as holding text from an issue."""
+        return MarkedNotes(self.index)
 
     def catalog(self, allowed: Allowed) -> Catalog:
         projects = self.cataloguer.catalog(allowed).projects.values()
