@@ -13,6 +13,7 @@ from tests.support.world import AGENT, mtimes, wait_for
 from vault_council._chair.delegation_and_budget import budget
 from vault_council._daemon.loop import Daemon
 from vault_council._executors.account import account_of
+from vault_council._install.doctor.examine import examine
 from vault_council._install.doctor.live import try_executor
 from vault_council._install.find_and_install_agents import add_executors
 from vault_council._notes.kinds import Executor, Project
@@ -106,6 +107,21 @@ def skip_ahead(monkeypatch, seconds):
 def settle(daemon):
     """Runs rounds until nothing is left to do. Unlike `world.run`, it keeps the daemon's memory."""
     daemon.run(lambda *_: None, until_settled=True)
+
+
+@pytest.mark.parametrize(
+    ("settings", "why"),
+    [({"queue": "gpu"}, "it runs on a worker"), ({"env": ["KEY=dummy"]}, "an API key pays for it")],
+)
+def test_a_reserve_that_cannot_be_kept_is_named_in_the_note_and_by_doctor(account, settings, why):
+    account.has_used(10)
+    note = account.executor("other", reserve=20, **settings)
+    account.world.run()
+    said = f"unknown, since {why}, so its reserve of 20% is not kept"
+    assert note["usage"] == said
+    with open_session(account.world.home) as session:
+        findings = examine(session, refresh=False)
+    assert [f.text for f in findings if "reserve of 20%" in f.text] == [f"usage: {said}"]
 
 
 def test_the_figures_are_shown_everywhere_and_a_task_starts_after_the_reset(account, monkeypatch):

@@ -219,7 +219,7 @@ def _executor(
     else:
         yield from executors.readiness(name, settings, probed)
         yield from executors.seat(executor)
-    if _could_work(executor, probed):
+    if settings.queue or _could_work(executor, probed):
         yield from executors.usage(executor)
     if probed and not settings.queue:
         yield from executors.withheld_variables(name, settings)

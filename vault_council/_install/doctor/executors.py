@@ -24,7 +24,7 @@ from vault_council._meetings.seating import executor_named
 from vault_council._notes.kinds import Executor, Project
 from vault_council._sign_ins.refresh import is_being_refreshed
 from vault_council._usage.rules.room import reserve_of
-from vault_council._usage.rules.wording import usage_in_words
+from vault_council._usage.rules.wording import usage_of_executor
 from vault_kit.index import Index
 
 _TOKENS_THAT_CAN_PUSH = ("GH_TOKEN", "GITHUB_TOKEN")
@@ -57,8 +57,8 @@ def usage(executor: ExecutorFacts) -> Iterator[DoctorFinding]:
     """Gives the usage windows of the executor's subscription, and what is kept of them."""
     if not (found := executor.usage):
         return
-    level, text = Level.NOTE if found.unknown else Level.OK, f"usage: {usage_in_words(found)}"
-    if reserve := reserve_of(executor):
+    level, text = Level.NOTE if found.unknown else Level.OK, f"usage: {usage_of_executor(executor)}"
+    if found.account and (reserve := reserve_of(executor)):
         kept = "cannot be checked" if found.unknown else "is kept for you"
         text += f"; a reserve of {reserve}% {kept}"
     yield DoctorFinding(level, executor.name, text)

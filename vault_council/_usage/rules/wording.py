@@ -29,6 +29,15 @@ def usage_in_words(usage: UsageFacts) -> str:
     return f"unknown, since {usage.unknown}" + (f" (last read: {figures})" * is_still_of_use)
 
 
+def usage_of_executor(executor: ExecutorFacts) -> str:
+    """Returns its usage in words, and says so if it has a reserve that can have no effect."""
+    if not (usage := executor.usage):
+        return ""
+    if (reserve := executor.settings.reserve) and not usage.account:
+        return f"{usage_in_words(usage)}, so its reserve of {reserve}% is not kept"
+    return usage_in_words(usage)
+
+
 def usage_properties(executor: ExecutorFacts, facts: Facts) -> Changes:
     """Returns the property that shows usage in the executor's note.
 
@@ -36,8 +45,8 @@ def usage_properties(executor: ExecutorFacts, facts: Facts) -> Changes:
     """
     if not facts.projects or facts.projects[min(facts.projects)].foreign:
         return {}
-    usage = executor.usage if executor.settings.enabled else None
-    return {"usage": usage_in_words(usage) if usage else None}
+    usage = usage_of_executor(executor) if executor.settings.enabled else ""
+    return {"usage": usage or None}
 
 
 def usage_by_executor(facts: Facts) -> dict[str, str]:
