@@ -24,6 +24,7 @@ ID_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 Privacy = Literal["public", "internal", "local-only"]
 PRIVACY_ORDER: tuple[Privacy, ...] = ("public", "internal", "local-only")
 TOP_TIER = 3
+IN_A_NOTE = "in a note"  # the context of validation for what was typed, and not stored by us
 _MAX_TITLE = 200
 _TIERS = {"cheap": 1, "low": 1, "standard": 2, "medium": 2, "strong": 3, "high": 3}
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")

@@ -89,7 +89,7 @@ class Properties(BaseModel):
         """
         given = {key: value for key, value in properties.items() if value not in (None, "", [])}
         try:
-            return cls.model_validate(given), None
+            return cls.model_validate(given, context=f.IN_A_NOTE), None
         except ValidationError as error:
             faults = {str(fault["loc"][0]): fault["msg"] for fault in error.errors()}
         name, message = next(iter(faults.items()))

@@ -4,7 +4,7 @@ import ipaddress
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
 from vault_council._notes import fields as f
 
@@ -14,6 +14,7 @@ _ENTRY = re.compile(
     r"(?:[a-z][a-z0-9+.-]*://)?(?P<host>\[[^\]]+\]|[^:/@\[\]]+)(?::(?P<port>[0-9]{1,5}))?/?"
 )
 _NAME = re.compile(r"(\*\.)?[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
+_LONGEST_NAME = 253
 _HOW_TO_WRITE = "write each as example.com, *.example.com or localhost:5432, with no path"
 
 
@@ -63,7 +64,16 @@ def _host(typed: str) -> str:
     return name
 
 
+def _known_to_the_proxy(entry: str, info: ValidationInfo) -> str:
+    """Refuses a typed entry that the proxy could never match. One that is stored must still load."""
+    is_typed = info.context == f.IN_A_NOTE
+    if is_typed and "%" in entry:
+        raise ValueError("write an IPv6 address without its zone")
+    if is_typed and len(entry.partition(":")[0]) > _LONGEST_NAME:
+        raise ValueError(f"a host's name has at most {_LONGEST_NAME} characters")
+    return entry
+
+
+_Entry = Annotated[str, AfterValidator(_host_and_port), AfterValidator(_known_to_the_proxy)]
 Network = Annotated[NetworkMode, f.AsWord]
-AllowedHosts = Annotated[
-    tuple[Annotated[str, AfterValidator(_host_and_port)], ...], BeforeValidator(_entries)
-]
+AllowedHosts = Annotated[tuple[_Entry, ...], BeforeValidator(_entries)]
