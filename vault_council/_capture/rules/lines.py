@@ -30,7 +30,8 @@ _TAGGED = re.compile(rf"(?<![^\s\0])#{TAG}(?![\w/-])", re.IGNORECASE)
 _HTML_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _CALLOUT = re.compile(r"\[!(?!(?:quote|cite)[\]|])", re.IGNORECASE)
 _BOX_IN_A_TABLE = re.compile(r"[ \t>]*\|.*\[ \]")
-_KANBAN_ARCHIVE = re.compile(r"^\*\*\*\s+## .*?^%% kanban:settings", re.DOTALL | re.MULTILINE)
+_KANBAN_ARCHIVE = re.compile(r"^\*\*\*\s+## ", re.MULTILINE)
+_KANBAN_SETTINGS = "\n%% kanban:settings"
 _KANBAN_DATE = re.compile(r"(?<!\S)@\{(\d{4}-\d\d-\d\d)\}")
 # A date may be written as a link to that day's note, which is not meant for the brief.
 _LINKED_DATE = re.compile(
@@ -77,9 +78,7 @@ class TaggedLines:
 
 def read_lines(text: str, project_of: ProjectOfLink) -> TaggedLines:
     """Returns the tagged checkboxes of a body, but none in code or in a comment."""
-    text = with_plain_spaces(text)
-    if "kanban:settings" in text:  # a card in a board's archive is closed, ticked or not
-        text = _KANBAN_ARCHIVE.sub(lambda cards: cards[0].replace("- [ ] ", "- [-] "), text)
+    text = _with_archive_closed(with_plain_spaces(text))
     lines: list[str] = LINE.findall(text)
     boxes, misplaced = dict(_tagged_boxes(lines)), list(_misplaced_tags(lines))
     found: list[TaggedLine] = []
@@ -89,14 +88,24 @@ def read_lines(text: str, project_of: ProjectOfLink) -> TaggedLines:
         lines = visible_lines(body)
         misplaced = [number for number in _misplaced_tags(lines) if not _is_code(body, number)]
         boxes = {n: box for n, box in _tagged_boxes(lines) if not _is_code(body, n)}
+        quoted = set(_quoted_lines(lines)) if ">" in text else set()
         found = [
-            _line(lines, number, boxes, project_of)
+            _line(lines, number, boxes, project_of, is_quoted=number in quoted)
             for number, box in boxes.items()
             if box["mark"] not in _CLOSED_MARKS
         ]
     closed = (_link_in(box["label"]) for box in boxes.values() if box["mark"] in _CLOSED_MARKS)
     closed_ids = frozenset(link.task_id for link in closed if link)
     return TaggedLines(tuple(found), closed_ids, bool(misplaced))
+
+
+def _with_archive_closed(text: str) -> str:
+    """Closes the cards in a Kanban board's archive, ticked or not."""
+    board, mark, settings = text.rpartition(_KANBAN_SETTINGS)
+    if not (archive := _KANBAN_ARCHIVE.search(board)):
+        return text
+    cards = board[archive.start() :].replace("- [ ] ", "- [-] ")
+    return board[: archive.start()] + cards + mark + settings
 
 
 def with_plain_spaces(text: str) -> str:
@@ -112,7 +121,8 @@ def visible_lines(body: Body) -> list[str]:
             " " * len(line) if body.is_code(number) else masked(CODE_SPAN, line)
             for number, line in enumerate(body.lines)
         )
-        spans += (comment.span() for comment in _HTML_COMMENT.finditer(prose))
+        end = prose.rfind("-->") + 3  # each `<!--` after that would be read to the note's end
+        spans += (comment.span() for comment in _HTML_COMMENT.finditer(prose, 0, end))
     characters = list(body.text) if spans else []
     for start, end in spans:
         characters[start:end] = re.sub(r"[^\r\n]", HIDDEN, body.text[start:end])
@@ -151,6 +161,15 @@ def _tags_in(label: str) -> list[re.Match[str]]:
     return list(_TAGGED.finditer(masked(LINK, masked(CODE_SPAN, label))))
 
 
+def _without_our_tags(label: str) -> str:
+    """Returns the label without them, and without the spaces before them."""
+    kept, start = [], 0
+    for tag in _tags_in(label):
+        kept.append(label[start : tag.start()].rstrip())
+        start = tag.end()
+    return "".join(kept) + label[start:]
+
+
 def _link_in(label: str) -> TaskLink | None:
     if (found := OUR_LINK.search(label)) is None:
         return None
@@ -158,12 +177,15 @@ def _link_in(label: str) -> TaskLink | None:
 
 
 def _line(
-    lines: list[str], number: int, boxes: Mapping[int, re.Match[str]], project_of: ProjectOfLink
+    lines: list[str],
+    number: int,
+    boxes: Mapping[int, re.Match[str]],
+    project_of: ProjectOfLink,
+    *,
+    is_quoted: bool,
 ) -> TaggedLine:
     box = boxes[number]
-    label = box["label"]
-    for tag in reversed(_tags_in(label)):
-        label = label[: tag.start()].rstrip() + label[tag.end() :]
+    label = _without_our_tags(box["label"])
     label = " ".join(OUR_LINK.sub(" ", label).replace(HIDDEN, "").split())
     label = _with_plain_dates(label)
     due = {"due": date[1]} if (date := _KANBAN_DATE.search(label)) else {}
@@ -182,7 +204,7 @@ def _line(
         _link_in(box["label"]),
         tuple(sorted(set(named.values()))),
         is_blank=box["mark"] == " ",
-        is_quoted=_is_quoted(lines, number),
+        is_quoted=is_quoted,
     )
 
 
@@ -248,15 +270,17 @@ def _nested(lines: list[str], number: int, box: re.Match[str]) -> Iterator[tuple
         yield position, re.sub(r"^ {0,3}\t", "    ", text)
 
 
-def _is_quoted(lines: list[str], number: int) -> bool:
-    """Returns whether any of the quotations around a line is other than a callout."""
-    for depth in range(_quote_depth(lines[number]), 0, -1):
-        while number and _quote_depth(lines[number - 1]) >= depth:
-            number -= 1
-        first = lines[number]
-        if _quote_depth(first) != depth or not _CALLOUT.match(first.lstrip(" \t>")):
-            return True
-    return False
+def _quoted_lines(lines: list[str]) -> Iterator[int]:
+    """Yields each line that has a quotation around it which is other than a callout."""
+    levels: list[bool] = []  # for each depth, whether there is such a quotation so far
+    for number, line in enumerate(lines):
+        depth = _quote_depth(line)
+        del levels[depth:]
+        while len(levels) < depth:
+            is_callout = len(levels) + 1 == depth and _CALLOUT.match(line.lstrip(" \t>"))
+            levels.append(not is_callout or any(levels[-1:]))
+        if any(levels[-1:]):
+            yield number
 
 
 def _quote_depth(line: str) -> int:
