@@ -65,7 +65,7 @@ def _host(typed: str) -> str:
 
 
 def _known_to_the_proxy(entry: str, info: ValidationInfo) -> str:
-    """Refuses a typed entry that the proxy could never match. One that is stored must still load."""
+    """Refuses a typed entry that the proxy could never match. A stored one must still load."""
     is_typed = info.context == f.IN_A_NOTE
     if is_typed and "%" in entry:
         raise ValueError("write an IPv6 address without its zone")

@@ -84,10 +84,10 @@ def read_lines(text: str, project_of: ProjectOfLink) -> TaggedLines:
     found: list[TaggedLine] = []
     # Parsing is slow, and years of daily notes hold only ticked lines.
     if misplaced or any(box["mark"] not in _CLOSED_MARKS for box in boxes.values()):
-        body = Body(text)
+        body, has_fence = Body(text), "```" in text or "~~~" in text
         lines = visible_lines(body)
-        misplaced = [number for number in _misplaced_tags(lines) if not _is_code(body, number)]
-        boxes = {n: box for n, box in _tagged_boxes(lines) if not _is_code(body, n)}
+        misplaced = [n for n in _misplaced_tags(lines) if not _is_code(body, n, has_fence)]
+        boxes = {n: box for n, box in _tagged_boxes(lines) if not _is_code(body, n, has_fence)}
         quoted = set(_quoted_lines(lines)) if ">" in text else set()
         found = [
             _line(lines, number, boxes, project_of, is_quoted=number in quoted)
@@ -134,10 +134,10 @@ def masked(pattern: re.Pattern[str], text: str, filler: str = "_") -> str:
     return pattern.sub(lambda found: filler * len(found[0]), text)
 
 
-def _is_code(body: Body, number: int) -> bool:
+def _is_code(body: Body, number: int, has_fence: bool) -> bool:
     """Parses the note only if the line may be code, since a roll-over leaves many lines open."""
     is_indented = "\t" in body.lines[number] or "    " in body.lines[number]
-    return (is_indented or "```" in body.text or "~~~" in body.text) and body.is_code(number)
+    return (is_indented or has_fence) and body.is_code(number)
 
 
 def _tagged_boxes(lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
