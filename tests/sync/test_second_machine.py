@@ -1,11 +1,13 @@
 """What commands and tools say on a machine that has the vault, but does not run all of it."""
 
 import shutil
+import sys
 
 import pytest
 
 from tests.support.chair import chairing
 from vault_council._errors import CouncilError
+from vault_council._install.doctor.examine import _claudian
 from vault_council._install.doctor.project_commands import try_commands
 from vault_council._install.doctor.projects import check_projects
 from vault_council._notes.allowed_settings import load_allowed, save_allowed
@@ -70,3 +72,11 @@ def test_work_that_is_in_another_machines_repo_is_said_to_be_there(world):
         assert "is on laptop" in chair.text("review", ok=False, task="T-001")
         world.project.set(host=None)
         assert "not set up on this machine" in chair.text("review", ok=False, task="T-001")
+
+
+def test_doctor_does_not_send_a_server_to_replace_the_laptops_entry_for_claudian(world):
+    servers = world.note(".mcp.json")
+    servers.write(servers.text.replace(sys.executable, "/laptop/python"))
+    with open_session(world.home) as session:
+        (finding,) = _claudian(session)
+    assert finding.fix.startswith("only if you use Claudian here")

@@ -306,9 +306,9 @@ def _claudian(session: Session) -> Iterator[DoctorFinding]:
         return
     if server and mcp_server_entry.is_own(server) and not shutil.which(str(server.get("command"))):
         text = f"the command of `{mcp_server_entry.NAME}` in {SERVERS_FILE} is not on this machine"
-        yield DoctorFinding(
-            Level.WARNING, "Claudian", text, "delete that entry, then council kit --restore"
-        )
+        # Sync may have brought the file from a machine on which the entry works.
+        fix = "only if you use Claudian here: delete that entry, then council kit --restore"
+        yield DoctorFinding(Level.WARNING, "Claudian", text, fix)
 
 
 def _codex() -> Iterator[DoctorFinding]:
