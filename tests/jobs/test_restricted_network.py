@@ -19,7 +19,7 @@ from tests.support.servers import site, unix_socket
 from tests.support.world import is_alive, wait_for
 from vault_council._jobs.job import Access, Job, Step
 from vault_council._jobs.local_runner import LocalRunner
-from vault_council._jobs.sandbox.wrap import Sandbox
+from vault_council._jobs.sandbox.wrap import Sandbox, failure_of
 
 VIA_PROXY = "curl -sS --noproxy ''"  # even to a loopback address
 
@@ -180,3 +180,14 @@ def test_nothing_is_left_when_a_job_is_cancelled_or_its_supervisor_dies(jobs):
         wait_for(lambda: not is_alive(str(jobs.workspace)))
         jobs.runner.wait(key)
         assert jobs.runner.poll(key).ending == name
+
+
+def test_a_step_does_not_run_if_the_launcher_cannot_enter_its_network(tmp_path, jobs):
+    step = Step(["touch", "ran"])
+    sandbox = Sandbox(tmp_path / "homes", tmp_path / "caches", list)
+    wrapper = sandbox.wrapper(Access("c", hosts=()), step, jobs.workspace)
+    assert failure_of(step, jobs.workspace, wrapper) is None
+    (jobs.workspace / "ran").unlink()
+    wrapper.remove("--unshare-net")  # the machine's own network cannot be entered again
+    assert "cannot enter the sandbox's network" in failure_of(step, jobs.workspace, wrapper)
+    assert not (jobs.workspace / "ran").exists()

@@ -1,7 +1,6 @@
 """Builds the parts of a command line that put a sandboxed step behind the filtering proxy."""
 
 import os
-import shlex
 import sys
 from contextlib import suppress
 from functools import cache
@@ -18,7 +17,9 @@ _LAUNCHER = (
     "import sys; sys.path += sys.argv[1].split(':');"
     "from vault_council._jobs.network.launcher import main; main(*sys.argv[2:])"
 )
-_MAKE_SOCKETS = str(Path(__file__).with_name("make_sockets.py"))
+# This runs first in the sandbox. It tells the launcher which process it is, and waits until the
+# proxy listens. If the launcher fails, the step does not run.
+_WAIT_FOR_LAUNCHER = 'echo >&3 && read -r _ <&3 && exec "$@" 3>&-'
 # After the usual four come those of tools that ignore them, or prefer their own settings.
 _PROXY_VARIABLES = (
     *("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"),
@@ -64,8 +65,7 @@ class ProxiedCommand:
         reach = "local" if self._access.local_only else "any"
         addresses = " ".join(f"{each.host}/{each.port}" for each in self._listeners)
         launcher = [*python, "-c", _LAUNCHER, _import_path(), str(refusals or ""), reach]
-        first = shlex.join([*python, _MAKE_SOCKETS, *(each.host for each in self._listeners)])
-        inside = ["/bin/sh", "-c", f'{first} && exec "$@" 3>&-', "sh"]
+        inside = ["/bin/sh", "-c", _WAIT_FOR_LAUNCHER, "sh"]
         return [*launcher, " ".join(self._entries), addresses, *bubblewrap, *inside]
 
 

@@ -1,8 +1,9 @@
 """Runs one step in its sandbox, and serves as that step's proxy until it ends.
 
 It runs outside the sandbox, where the job can neither signal it nor read its environment. It is
-one of the job's own processes, so it outlives the daemon as they do. The step waits for this
-module's imports, so the proxy's are done on a thread, while the step's program starts.
+one of the job's own processes, so it outlives the daemon as they do. The step waits for the
+imports at the top. So ctypes is imported while bubblewrap starts, and the proxy on a thread, once
+the step's program has started.
 """
 
 import _socket
@@ -12,10 +13,12 @@ import sys
 
 assert sys.platform == "linux"
 
-_CHANNEL = 3  # the file descriptor at which `make_sockets` expects us
+_CHANNEL = 3  # the file descriptor on which the sandbox's first command reports, and then waits
+_CREDENTIALS_BYTES = 12  # the sender's process id, user and group
 _RESET_SIGNALS = (13, 25)  # SIGPIPE and SIGXFSZ, which Python ignores
 _SET_PARENT_DEATH_SIGNAL, _KILL = 1, 9
 _BACKLOG = 1024
+_HEAD_START_SECONDS = 0.03  # for the step, which loading the proxy would slow; a connection ends it
 
 
 def main(refusals: str, reach: str, entries: str, addresses: str, *sandboxed: str) -> None:
@@ -26,6 +29,7 @@ def main(refusals: str, reach: str, entries: str, addresses: str, *sandboxed: st
     """
     parent = os.getppid()
     ours, theirs = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
+    ours.setsockopt(_socket.SOL_SOCKET, _socket.SO_PASSCRED, 1)
     child = os.posix_spawn(
         sandboxed[0],
         sandboxed,
@@ -36,7 +40,7 @@ def main(refusals: str, reach: str, entries: str, addresses: str, *sandboxed: st
     theirs.close()
     _die_with(parent)
     if listeners := _listen(ours, addresses.split()):
-        ours.send(b"+")
+        ours.send(b"\n")
         _thread.start_new_thread(_serve, (listeners, entries.split(), reach == "local", refusals))
     ours.close()
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -71,32 +75,48 @@ def _die_with(parent: int) -> None:
         os._exit(1)
 
 
+def _waiting_process(channel: _socket.socket) -> int | None:
+    """Returns the id of the shell that waits in the sandbox, or None if that did not start."""
+    sent, attached, *_ = channel.recvmsg(1, _socket.CMSG_SPACE(_CREDENTIALS_BYTES))
+    return int.from_bytes(attached[0][2][:4], sys.byteorder) if sent else None
+
+
 def _listen(channel: _socket.socket, addresses: list[str]) -> list[int]:
     """Listens on each address inside the namespace. Returns none if the sandbox did not start.
 
     A port below 1024 works too, since whoever makes a user namespace has every right in it.
     """
+    from vault_council._jobs.network.namespace_sockets import make_sockets
+
+    if (pid := _waiting_process(channel)) is None:
+        return []
+    places = [(host, int(port)) for host, port in (each.split("/") for each in addresses)]
+    families = [_socket.AF_INET6 if ":" in host else _socket.AF_INET for host, _ in places]
+    try:
+        sockets = make_sockets(pid, families)
+    except OSError as error:
+        sys.exit(f"vault-council cannot enter the sandbox's network: {error}")
     listeners = []
-    for host, _, port in (each.partition("/") for each in addresses):
-        sent, attached, *_ = channel.recvmsg(1, _socket.CMSG_SPACE(4))
-        if not sent:
-            return []
-        for *_, descriptor in attached:
-            listener = _socket.socket(fileno=int.from_bytes(descriptor, sys.byteorder))
-            try:
-                listener.bind((host, int(port)))
-            except OSError as error:
-                if ":" in host:  # IPv6 is turned off
-                    continue
-                sys.exit(f"vault-council cannot open port {port} in the sandbox: {error}")
-            listener.listen(_BACKLOG)
-            listeners.append(listener.detach())
+    for (host, port), listener in zip(places, sockets, strict=True):
+        if listener is None:
+            continue
+        try:
+            listener.bind((host, port))
+        except OSError as error:
+            if ":" in host:  # IPv6 is turned off
+                continue
+            sys.exit(f"vault-council cannot open port {port} in the sandbox: {error}")
+        listener.listen(_BACKLOG)
+        listeners.append(listener.detach())
     return listeners
 
 
 def _serve(listeners: list[int], entries: list[str], local_only: bool, refusals: str) -> None:
     """Runs the proxy. If that fails the step is ended, or its connections would hang."""
     try:
+        import select
+
+        select.select(listeners, [], [], _HEAD_START_SECONDS)
         from vault_council._jobs.network.proxy import serve
 
         serve(listeners, entries, local_only, refusals)

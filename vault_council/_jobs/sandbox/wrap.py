@@ -51,8 +51,6 @@ class Sandbox:
             access = replace(access, sign_in=(), read=(*access.read, str(step.sign_in.copy.parent)))
             links[expand(step.sign_in.template, env)] = step.sign_in.copy
         proxied = None if access.hosts is None else ProxiedCommand(access)
-        if proxied:  # our Python runs in the sandbox first, so it must be shown
-            step = replace(step, argv=[*step.argv, sys.executable])
         layout = mounts(access, step, places, env)
         prepare(private_home, layout, access, env, links)
         for used in (cache, private_home.parent):  # `council gc` reads these times of last use
