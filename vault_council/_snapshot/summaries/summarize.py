@@ -3,8 +3,7 @@
 import posixpath
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from vault_council._calls.rules.usage import spends_on
@@ -28,6 +27,7 @@ from vault_council._tasks.drafts.inherited_privacy import FollowedTasks, followe
 from vault_council._tasks.rules.lifecycle import OUR_OPTIONS, is_merged
 from vault_kit.note import digest
 
+_DECIDED_TOGETHER = 100
 FAR_FUTURE = 1e11  # a time at which every delay has passed
 # These settings change often, and affect only which tasks start and what their briefs hold.
 _IRRELEVANT_SETTINGS = {"max_parallel", "paused", "knowledge", "budget"}
@@ -122,15 +122,18 @@ def summarize(
     claimed = claims(catalog, {task.page.path: id_ for id_, task in facts.live.items()}.get)
     irregular = {each.path for each in (*catalog.reports, *catalog.questions) if each.problem}
     irregular |= catalog.specs.keys()
-    for id_ in inactive:
-        task, view = facts.live[id_], views[id_]
+    candidates = []
+    for task in (facts.live[id_] for id_ in inactive):
         if task.has_copies:
             continue
         paths = {page.path for page in _pages(task)}
         in_project = all(is_inside(path, catalog.folder_of(task.project)) for path in paths)
-        is_regular = in_project and claimed[id_] == paths and irregular.isdisjoint(paths)
-        if is_regular and _is_self_contained(task, view) and _needs_no_action(task, view, facts):
-            yield _summary(vault, task, view, facts, dependencies)
+        is_regular = in_project and claimed[task.id] == paths and irregular.isdisjoint(paths)
+        if is_regular and _is_self_contained(task, views[task.id]):
+            candidates.append(task)
+    for start in range(0, len(candidates), _DECIDED_TOGETHER):
+        for task in _needing_no_action(candidates[start : start + _DECIDED_TOGETHER], views, facts):
+            yield _summary(vault, task, views[task.id], facts, dependencies)
 
 
 def _pages(task: f.TaskFacts) -> list[f.NoteVersion]:
@@ -153,13 +156,20 @@ def _is_self_contained(task: f.TaskFacts, view: ShownStatus) -> bool:
     return not (under_way or about_another or (view.status == "draft" and has_history))
 
 
-def _needs_no_action(task: f.TaskFacts, view: ShownStatus, facts: f.Facts) -> bool:
-    """Returns whether the rules would never act on this task, at any later time."""
-    alone = f.Facts(facts.projects, {}, {task.id: replace(task, dependencies=())})
-    eventually = decide(alone, FAR_FUTURE)
-    return (
-        not eventually.actions and eventually.wake_at is None and eventually.views[task.id] == view
-    )
+def _needing_no_action(
+    tasks: Sequence[f.TaskFacts], views: Mapping[str, ShownStatus], facts: f.Facts
+) -> list[f.TaskFacts]:
+    """Returns those of these self-contained tasks on which the rules would never act.
+
+    Most often that is all of them, which one call of the rules shows.
+    """
+    alone = {task.id: task.replace(dependencies=()) for task in tasks}
+    eventually = decide(f.Facts(facts.projects, {}, alone), FAR_FUTURE)
+    if not eventually.actions and eventually.wake_at is None:
+        return [task for task in tasks if eventually.views[task.id] == views[task.id]]
+    if len(tasks) == 1:
+        return []
+    return [task for task in tasks if _needing_no_action([task], views, facts)]
 
 
 def _summary(
