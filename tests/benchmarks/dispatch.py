@@ -192,8 +192,12 @@ def knowledge(stage):
 
 
 def large(stage):
-    with _at_work(stage.large) as (ours, _), _at_work(_small(stage, "small")) as (theirs, _):
-        times = medians_of(ROUNDS, ours.start_and_merge, theirs.start_and_merge)
+    rounds = 3 * ROUNDS  # the target is close to the noise of fewer
+    with (
+        _at_work(stage.large, rounds + 1) as (ours, _),
+        _at_work(_small(stage, "small"), rounds + 1) as (theirs, _),
+    ):
+        times = medians_of(rounds, ours.start_and_merge, theirs.start_and_merge)
     work = f"Save `ready` at {stage.notes:,} notes and {stage.tasks:,} finished tasks"
     yield Row(work, *times, "s", "≤ 1.3x")
 

@@ -6,6 +6,7 @@ Times are seconds of processor, the daemon's start and its children included.
 import os
 import shutil
 import sqlite3
+import statistics
 import time
 from contextlib import closing
 
@@ -63,10 +64,12 @@ def index(stage):
     # The daemon deletes old branches 30 s after it starts, which is no part of indexing.
     for command in ("gc", "run"):
         world.council(command, "--vault", world.vault)
-    floor = _index_floor(world)
+    floors = [_index_floor(world)]
     for which, folders in (("searching all of them", ["/"]), ("searching the project", None)):
         world.configure(knowledge=folders)
         total, meanwhile, memory = _first_index(world, f"Meanwhile, {which}")
+        floors.append(_index_floor(world))
+        floor = statistics.mean(floors[-2:])  # before and after, since the machine's speed drifts
         yield Row(f"First index of {stage.notes:,} notes, {which}", total, floor, "s", "≤ 2x")
         if folders:
             yield Row("Until a task runs, beside all of that", meanwhile, total, "s", "< 1x")

@@ -187,6 +187,17 @@ class Vault:
         self.wrote(path, typed_at=0)
         return path
 
+    def create_numbered(self, folder: str, name: str, text: str) -> str:
+        """Like `create`, for a name that has an id of ours, and so is nearly always free.
+
+        It asks the index first, since listing a folder of thousands of reports would slow a start.
+        """
+        path = f"{folder}/{name}.md"
+        if self.index.links.resolve(f"/{path}") or not self.writer.create(path, text):
+            return self.create(folder, name, text)
+        self.wrote(path, typed_at=0)
+        return path
+
     def update(self, path: str, change: Callable[[str], str]) -> bool:
         """Applies `change` to a note's text, and returns whether that changed it."""
         try:

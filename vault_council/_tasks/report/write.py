@@ -48,7 +48,7 @@ def open_report(vault: Vault, folder: str, task: TaskFacts, run: AttemptRecord) 
         file_before_record_goes(vault, folder, task)
     properties = {**origin_of(task, run).properties("report"), **opening_properties(run)}
     text = new_note(properties, f"{render('notes/running.md', run=run)}## {FEEDBACK}\n\n")
-    return vault.create(f"{folder}/Reports", f"{task.id} attempt {run.number}", text)
+    return vault.create_numbered(f"{folder}/Reports", f"{task.id} attempt {run.number}", text)
 
 
 def reopen_report(vault: Vault, report: AttemptFacts, run: AttemptRecord) -> None:
