@@ -114,6 +114,7 @@ class CaptureReader:
             page = replace(page, typed_at=now)
         lines = before.lines if before and entry.error else sources.lines_in(path, body)
         known = before.unchanged_since if before else {}
+        raw_lines: list[str] = LINE.findall(body) if lines.open else []
         return SourceNote(
             page,
             lines,
@@ -121,9 +122,7 @@ class CaptureReader:
             privacy_filter.class_of(path, entry.properties),
             sources.refusal(entry),
             {line.version: known.get(line.version, page.typed_at) for line in lines.open},
-            misplaced_links={
-                number for number, line in enumerate(LINE.findall(body)) if hides_fields(line)
-            },
+            misplaced_links={n for n, line in enumerate(raw_lines) if hides_fields(line)},
             is_clipped=is_clipped(entry),
         )
 
