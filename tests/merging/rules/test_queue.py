@@ -64,6 +64,15 @@ def test_each_project_has_its_own_batch():
     assert steps(facts) == {"T-001": land(1), "T-002": land(2)}
 
 
+def test_the_next_batch_waits_until_the_last_has_recorded_its_culprit():
+    def after_moving_the_base(**facts):
+        return queue(merged(1, facts=facts), approved(2), approved(3))[1:]
+
+    assert after_moving_the_base(landing=landing(1, 2, 3), busy=True) == [ITS_TURN, ITS_TURN]
+    assert after_moving_the_base(landing=landing(1, 2, 3)) == [land(2, 3), GATING]
+    assert after_moving_the_base(busy=True) == [land(2, 3), GATING]
+
+
 def test_a_problem_stops_its_task_or_its_whole_project():
     assert queue(approved(1, problem="it is broken"), approved(2)) == ["it is broken.", land(2)]
     assert steps(with_project(facts_of(approved()), problem="no repo")) == {"T-001": "no repo."}

@@ -39,8 +39,11 @@ def merge_queue(facts: Facts, states: Mapping[str, TaskState], now: float) -> di
     for id_, state in states.items():
         if _waits_on_the_remote(facts.tasks[id_], state, facts):
             steps[id_] = do.UpdatePullRequest(id_)
-    for queue in queues.values():
-        batch = _current_batch(queue, facts) or _next_batch(queue, facts)
+    # A batch that has moved the base may have yet to record which of its tasks failed.
+    concluding = {task.project for task in facts.live.values() if task.busy and task.landing}
+    for key, queue in queues.items():
+        following = {} if key in concluding else _next_batch(queue, facts)
+        batch = _current_batch(queue, facts) or following
         for id_ in queue:
             steps[id_] = _reason_for_waiting(facts.tasks[id_], batch, facts)
         if batch:
