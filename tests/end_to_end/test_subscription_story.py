@@ -117,8 +117,8 @@ def work_through_an_outage(user, repo, vault, models):
     for model in models:
         model.server.is_down = False
 
-    for task in tasks:
-        wait_for(lambda task=task: task["status"] == "review", whys)
+    for task in tasks:  # a retry that began just before the end of the outage waits out its pause
+        wait_for(lambda task=task: task["status"] == "review", whys, patience=240)
     for task in tasks:
         user.run("council", "approve", task["id"], cwd=repo)
     wait_for(lambda: all(task["status"] == "merged" for task in tasks), whys)
