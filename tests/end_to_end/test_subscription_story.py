@@ -6,7 +6,7 @@ Claude Code by subscription. The outage lasts COUNCIL_STORY_OUTAGE_SECONDS, by d
 
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -117,8 +117,15 @@ def work_through_an_outage(user, repo, vault, models):
     for model in models:
         model.server.is_down = False
 
-    for task in tasks:  # a retry that began just before the end of the outage waits out its pause
-        wait_for(lambda task=task: task["status"] == "review", whys, patience=240)
+    def is_in_review(task):
+        # A retry may begin a new conversation, in which the model plays its script from the top.
+        for flag in holding():
+            with suppress(FileNotFoundError):
+                flag.with_name("go").touch()
+        return task["status"] == "review"
+
+    for task in tasks:
+        wait_for(lambda task=task: is_in_review(task), whys)
     for task in tasks:
         user.run("council", "approve", task["id"], cwd=repo)
     wait_for(lambda: all(task["status"] == "merged" for task in tasks), whys)

@@ -32,8 +32,8 @@ eval "$(sed -n '/^```sh$/,/^```$/{/^```$/q;/^```/!p;}' .council/TASK.md)"
 PATIENCE = 90  # seconds; only a broken test waits this long
 
 
-def wait_for(condition, what="", patience=None):
-    deadline = time.monotonic() + (patience or PATIENCE)
+def wait_for(condition, what=""):
+    deadline = time.monotonic() + PATIENCE
     while not (found := condition()):
         assert time.monotonic() < deadline, f"never happened: {what() if callable(what) else what}"
         time.sleep(0.03)
